@@ -1,0 +1,51 @@
+"""Prompt Workbench: run every prompt variant on every case, grade each cell, see what broke.
+
+The names in `__all__` are the public API. Each is imported on first use.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from workbench.api.results import Run
+    from workbench.api.running import arun, run
+    from workbench.api.suite import Suite, example, load
+    from workbench.core.case import Case
+    from workbench.core.errors import InputError, WorkbenchError
+    from workbench.core.grade import Grade
+    from workbench.core.model import Reply
+
+_HOMES = {
+    "api.results": ("Run",),
+    "api.running": ("arun", "run"),
+    "api.suite": ("Suite", "example", "load"),
+    "core.case": ("Case",),
+    "core.errors": ("InputError", "WorkbenchError"),
+    "core.grade": ("Grade",),
+    "core.model": ("Reply",),
+}
+
+__all__ = [
+    "Case",
+    "Grade",
+    "InputError",
+    "Reply",
+    "Run",
+    "Suite",
+    "WorkbenchError",
+    "arun",
+    "example",
+    "load",
+    "run",
+]
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"workbench.{home}"), name)
+    raise AttributeError(f"module 'workbench' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

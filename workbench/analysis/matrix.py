@@ -1,0 +1,154 @@
+"""Cells arranged by variant and case, with each variant's totals, the winner and the changes."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from math import fsum
+from typing import Literal, NamedTuple
+
+from workbench.core.case import Case
+from workbench.core.cell import Cell, Status
+from workbench.core.prices import total_cost
+
+Change = Literal["regressed", "fixed", "unstable"]
+_CHANGES: dict[tuple[Status, Status], Change] = {
+    ("pass", "fail"): "regressed",
+    ("fail", "pass"): "fixed",
+}
+
+
+class Square(NamedTuple):
+    """One variant on one case, over all its repeats."""
+
+    status: Status
+    score: float | None
+    passed: int
+    failed: int
+    cells: Sequence[Cell]
+
+    @classmethod
+    def of(cls, cells: Sequence[Cell]) -> Square:
+        """It passes if most repeats do, and has no result while missing ones could change that."""
+        if len(cells) == 1:
+            status = cells[0].status
+            return cls(status, cells[0].score, int(status == "pass"), int(status == "fail"), cells)
+        counts = Counter(cell.status for cell in cells)
+        passed, failed = counts["pass"], counts["fail"]
+        if 2 * passed > len(cells):
+            status = "pass"
+        elif 2 * failed >= len(cells):
+            status = "fail"
+        else:
+            status = "pending" if counts["pending"] else "error" if counts["error"] else "ungraded"
+        return cls(status, mean(cell.score for cell in cells), passed, failed, cells)
+
+    @property
+    def typical(self) -> Cell:
+        """The first repeat that has the square's status."""
+        return next(cell for cell in self.cells if cell.status == self.status)
+
+
+class Totals(NamedTuple):
+    """One variant's results. Apart from `cases`, the counts are of cells, so repeats add up."""
+
+    cases: int
+    passed: int
+    failed: int
+    errors: int
+    ungraded: int
+    pending: int
+    pass_rate: float | None
+    mean_score: float | None
+    cost: float | None
+    latency_ms: float | None
+
+    @classmethod
+    def of(cls, cells: Sequence[Cell]) -> Totals:
+        counts = Counter([cell.status for cell in cells])
+        replies = [cell.reply for cell in cells if cell.reply is not None]
+        passed, failed = counts["pass"], counts["fail"]
+        return cls(
+            len({cell.case.id for cell in cells}),
+            passed,
+            failed,
+            counts["error"],
+            counts["ungraded"],
+            counts["pending"],
+            passed / (passed + failed) if passed + failed else None,
+            mean([cell.score for cell in cells]),
+            total_cost([reply.cost for reply in replies]) if replies else None,
+            mean([reply.latency_ms for reply in replies]),
+        )
+
+    @property
+    def unresolved(self) -> int:
+        return self.errors + self.pending
+
+    @property
+    def rate_bounds(self) -> tuple[float, float]:
+        """The pass rate if every cell without a result were to fail, and if it were to pass."""
+        possible = self.passed + self.failed + self.unresolved or 1
+        return self.passed / possible, (self.passed + self.unresolved) / possible
+
+
+class Matrix:
+    def __init__(self, cells: Iterable[Cell]) -> None:
+        self.cases: dict[str, Case] = {}
+        self.columns: dict[str, list[Cell]] = {}
+        grouped: dict[str, dict[str, list[Cell]]] = {}
+        for cell in cells:
+            if cell.variant not in grouped:
+                grouped[cell.variant], self.columns[cell.variant] = {}, []
+            self.columns[cell.variant].append(cell)
+            self.cases[cell.case.id] = cell.case
+            grouped[cell.variant].setdefault(cell.case.id, []).append(cell)
+        self.squares = {
+            variant: {case_id: Square.of(repeats) for case_id, repeats in column.items()}
+            for variant, column in grouped.items()
+        }
+
+    @cached_property
+    def totals(self) -> dict[str, Totals]:
+        return {variant: Totals.of(cells) for variant, cells in self.columns.items()}
+
+    @property
+    def winner(self) -> str | None:
+        return pick_winner(self.totals)[0]
+
+    def changes(self, baseline: str, candidate: str) -> dict[str, Change]:
+        """The cases that went from pass to fail, or from fail to pass. An error is neither."""
+        after = self.squares[candidate]
+        return {
+            case_id: change
+            for case_id, before in self.squares[baseline].items()
+            if case_id in after and (change := _CHANGES.get((before.status, after[case_id].status)))
+        }
+
+
+def pick_winner(totals: dict[str, Totals]) -> tuple[str | None, str]:
+    """The variant with the highest pass rate and then mean score, or else why there is none."""
+    ranks = {
+        name: (t.pass_rate, round(t.mean_score or 0, 9))
+        for name, t in totals.items()
+        if t.pass_rate is not None
+    }
+    if not ranks:
+        return None, "no cell has been graded"
+    leader = max(ranks, key=ranks.__getitem__)
+    first = totals[leader]
+    for name, rival in totals.items():
+        open_ended = name != leader and (first.unresolved or rival.unresolved)
+        if open_ended and rival.rate_bounds[1] >= first.rate_bounds[0]:
+            cause = "pending cells" if first.pending or rival.pending else "errors"
+            return None, f"{cause} could change the order"
+    if tied := [name for name in ranks if name != leader and ranks[name] == ranks[leader]]:
+        return None, f"{leader} ties with {', '.join(tied)}"
+    return leader, ""
+
+
+def mean(values: Iterable[float | None]) -> float | None:
+    """The mean of the values that are known."""
+    known = [value for value in values if value is not None]
+    return fsum(known) / len(known) if known else None

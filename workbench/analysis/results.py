@@ -1,0 +1,86 @@
+"""Everything that is known about one run."""
+
+from __future__ import annotations
+
+import secrets
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from workbench.analysis.matrix import Change, Matrix, pick_winner
+from workbench.core.cell import Cell
+from workbench.core.suite import BaseSuite
+from workbench.core.wording import counted, dollars, percent
+
+
+def new_run_id() -> str:
+    return f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{secrets.token_hex(2)}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Results:
+    suite: BaseSuite
+    cells: Sequence[Cell]
+    calls: int = 0
+    cached: int = 0
+    cost: float | None = 0.0  # what this run spent; stored replies are free
+    stopped: str | None = None  # why it ended early
+    run_id: str = field(default_factory=new_run_id)
+
+    @cached_property
+    def matrix(self) -> Matrix:
+        return Matrix(self.cells)
+
+    @cached_property
+    def changes(self) -> dict[str, dict[str, Change]]:
+        """Each variant's changes against the baseline."""
+        return {v: self.matrix.changes(self.suite.baseline, v) for v in self.matrix.squares}
+
+    @property
+    def complete(self) -> bool:
+        return self.stopped is None and not any(t.unresolved for t in self.matrix.totals.values())
+
+    def changed(self, variant: str, change: Change) -> list[str]:
+        return [case_id for case_id, kind in self.changes[variant].items() if kind == change]
+
+    def headline(self) -> str:
+        """The winner and what it broke, in a sentence or two."""
+        totals, baseline = self.matrix.totals, self.suite.baseline
+        winner, why_none = pick_winner(totals)
+        if winner is None:
+            return f"No winner: {why_none}."
+        rate = percent(totals[winner].pass_rate)
+        if totals[winner].errors:
+            rate += f" ({counted(totals[winner].errors, 'error')})"
+        if len(totals) == 1:
+            return f"{winner} passes {rate}."
+        if winner == baseline:
+            return f"{winner}, the baseline, wins with {rate}."
+        fixed, broken = (len(self.changed(winner, kind)) for kind in ("fixed", "regressed"))
+        return (
+            f"{winner} wins with {rate}. Against {baseline} it fixes {counted(fixed, 'case')} "
+            + (f"and breaks {broken:,}." if broken else "and breaks none.")
+        )
+
+    def warnings(self) -> list[str]:
+        """Why cells have no result."""
+        notes = []
+        if pending := sum(totals.pending for totals in self.matrix.totals.values()):
+            why = f": {self.stopped}" if self.stopped else ""
+            notes.append(
+                f"Incomplete, with {counted(pending, 'cell')} still to run{why}. "
+                "What arrived is kept, and the next run makes only the missing calls."
+            )
+        elif self.stopped:
+            notes.append(f"Stopped: {self.stopped}.")
+        if errors := [cell for cell in self.cells if cell.status == "error"]:
+            first = errors[0]
+            notes.append(
+                f"{counted(len(errors), 'error')}, counted as neither passed nor failed. "
+                f"The first, {first.variant} on {first.case.id}: {first.reason}"
+            )
+        return notes
+
+    def spending(self) -> str:
+        return f"{counted(self.calls, 'call')} · {self.cached:,} cached · cost {dollars(self.cost)}"

@@ -1,0 +1,97 @@
+"""Sets up the engine for a piece of work, and waits for it from ordinary code or a notebook."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from concurrent.futures import wait
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any, TypedDict, TypeVar
+
+import anyio
+from anyio.from_thread import start_blocking_portal
+
+from workbench.api.handover import from_command
+from workbench.api.progress import progress_display
+from workbench.core.errors import Place
+from workbench.core.suite import BaseSuite
+from workbench.engine.caller import Caller
+from workbench.engine.settings import Settings, Sitting
+from workbench.store import Database
+
+T = TypeVar("T")
+Work = Callable[[Caller], Awaitable[T]]
+
+_REFRESH = 0.1  # seconds between looks at the progress
+
+
+class CallOptions(TypedDict, total=False):
+    """The options of everything that calls models. None means the default."""
+
+    store: str | Path | None
+    concurrency: int | None
+    repeats: int | None
+    fresh: bool | None
+    retries: int | None
+    timeout: float | None
+    progress: bool | None
+
+
+def given(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in options.items() if value is not None}
+
+
+def settings_for(suite: BaseSuite, options: Mapping[str, Any]) -> Settings:
+    """The options, checked, with the store's folder settled."""
+    settings = Settings.parse(from_command("options") | given(options), Place())
+    store = settings.store or suite.folder / ".workbench"
+    return settings.model_copy(update={"store": store.expanduser().absolute()})
+
+
+@contextmanager
+def open_caller(settings: Settings, sitting: Sitting | None = None) -> Iterator[Caller]:
+    assert settings.store is not None
+    if sitting is None:
+        shared = from_command("sitting")
+        sitting = Sitting(**shared) if shared else Sitting.new()
+    with Database(settings.store) as database:
+        yield Caller(database, settings, sitting)
+
+
+def wait_for(work: Work[T], settings: Settings, sitting: Sitting | None = None) -> T:
+    """Do the work on a loop of its own. An interrupt stops its calls, and a second one aborts."""
+    with (
+        open_caller(settings, sitting) as caller,
+        progress_display(caller.progress, settings.progress) as refresh,
+        start_blocking_portal() as portal,
+    ):
+        future = portal.start_task_soon(caller.drive, partial(work, caller))
+        try:
+            while not wait([future], _REFRESH).done:
+                refresh()
+        except KeyboardInterrupt:
+            portal.call(caller.stop)
+        return future.result()
+
+
+async def await_for(work: Work[T], settings: Settings) -> T:
+    """Do the work on the running loop."""
+    with (
+        open_caller(settings) as caller,
+        progress_display(caller.progress, settings.progress) as refresh,
+    ):
+
+        async def keep_refreshing() -> None:
+            while True:
+                await anyio.sleep(_REFRESH)
+                refresh()
+
+        try:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(keep_refreshing)
+                result = await caller.drive(partial(work, caller))
+                tasks.cancel_scope.cancel()
+        except ExceptionGroup as group:
+            raise group.exceptions[0] from group.exceptions[0].__cause__
+    return result

@@ -1,0 +1,89 @@
+"""Shows a run's progress where the user is: in a notebook, a terminal or a log."""
+
+from __future__ import annotations
+
+import html
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any
+
+from workbench.engine.progress import Progress
+
+Refresh = Callable[[], None]
+
+_LOG_EVERY = 5.0  # seconds
+
+
+def kernel() -> Any:
+    """The Jupyter kernel that this code runs in, or None."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    return getattr(shell, "kernel", None)
+
+
+def headless() -> bool:
+    """Whether this is a kernel that nobody is looking at, as under papermill."""
+    return not getattr(kernel(), "_allow_stdin", True)
+
+
+def progress_display(progress: Progress, wanted: bool) -> AbstractContextManager[Refresh]:
+    """A context that gives a function to call now and then."""
+    if not wanted:
+        return nullcontext(lambda: None)
+    if kernel() is not None and not headless():
+        return _in_notebook(progress)
+    return _in_terminal(progress) if sys.stderr.isatty() else _in_log(progress)
+
+
+def _line(progress: Progress) -> str:
+    return f"{progress.step} {progress.done:,} of {progress.total:,} · {progress}"
+
+
+@contextmanager
+def _in_notebook(progress: Progress) -> Iterator[Refresh]:
+    from IPython.display import DisplayHandle
+
+    handle: Any = DisplayHandle()  # type: ignore[no-untyped-call]
+    handle.display({"text/plain": ""}, raw=True)
+
+    def refresh() -> None:
+        bar = f'<progress value="{progress.done}" max="{progress.total or 1}"></progress>'
+        text = f'<span class="mathjax_ignore">{html.escape(_line(progress))}</span>'
+        handle.update({"text/html": f"{bar} {text}"}, raw=True)
+
+    try:
+        yield refresh
+    finally:
+        handle.update({"text/plain": ""}, raw=True)
+
+
+@contextmanager
+def _in_terminal(progress: Progress) -> Iterator[Refresh]:
+    from rich.console import Console
+    from rich.progress import BarColumn, TextColumn
+    from rich.progress import Progress as Bars
+
+    columns = BarColumn(20), TextColumn("{task.description}", markup=False)
+    with Bars(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
+    ) as bars:
+        bar = bars.add_task("")
+        yield lambda: bars.update(
+            bar, description=_line(progress), completed=progress.done, total=progress.total or None
+        )
+
+
+@contextmanager
+def _in_log(progress: Progress) -> Iterator[Refresh]:
+    last, announced = time.monotonic(), False
+
+    def refresh() -> None:
+        nonlocal last, announced
+        now = time.monotonic()
+        first_wait = progress.waiting_until > now and not announced
+        if first_wait or now - last >= _LOG_EVERY:
+            last, announced = now, announced or first_wait
+            print(_line(progress), file=sys.stderr, flush=True)
+
+    yield refresh

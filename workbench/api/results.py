@@ -1,0 +1,121 @@
+"""A run's results, as users hold them."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from workbench.analysis.results import Results
+from workbench.api.calling import wait_for
+from workbench.api.suite import Suite
+from workbench.core.errors import Place
+from workbench.core.functions import FunctionLoader
+from workbench.engine.caller import Caller
+from workbench.engine.evaluation import Evaluation
+from workbench.engine.settings import Settings
+from workbench.files.export import export_rows
+from workbench.graders import build_graders
+from workbench.graders.base import Context
+from workbench.views import frames
+from workbench.views.table import plain_text
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+class Run:
+    """The graded cells of one run. In a notebook it shows as a heatmap.
+
+    `calls` counts the requests made, `cached` the cells that came from the store, and `cost` is
+    the dollars that this run spent, or None if that is unknown.
+    """
+
+    def __init__(self, results: Results, settings: Settings) -> None:
+        self._results, self._settings = results, settings
+        self.suite = Suite._of(results.suite)
+        self.run_id = results.run_id
+        self.calls, self.cached, self.cost = results.calls, results.cached, results.cost
+
+    @classmethod
+    def _of(cls, evaluation: Evaluation) -> Run:
+        caller = evaluation.caller
+        progress = caller.progress
+        spending = progress.calls, progress.cached, progress.cost
+        results = Results(evaluation.suite, tuple(evaluation.cells), *spending, caller.halt.reason)
+        return cls(results, caller.settings)
+
+    @cached_property
+    def cells(self) -> DataFrame:
+        """A row for each variant, case and repeat."""
+        return frames.cells(self._results)
+
+    @cached_property
+    def summary(self) -> DataFrame:
+        """A row for each variant, indexed by its name."""
+        return frames.summary(self._results)
+
+    @cached_property
+    def matrix(self) -> DataFrame:
+        """The statuses, with cases down and variants across. Of repeats, the majority decides."""
+        return frames.matrix(self._results)
+
+    @property
+    def winner(self) -> str | None:
+        """The variant with the highest pass rate, then the highest mean score.
+
+        There is none on a tie, or while errors could change it.
+        """
+        return self._results.matrix.winner
+
+    @property
+    def complete(self) -> bool:
+        """False if an error, an interrupt or a limit left cells without a result."""
+        return self._results.complete
+
+    def regrade(self, graders: Any) -> Run:
+        """A new Run of the same replies, with these graders in place of the suite's.
+
+        A case's own graders still apply. The model under test is not called.
+        """
+        context = Context(FunctionLoader(self.suite.folder), self.suite.syntax)
+        suite = self.suite._with(graders=build_graders(graders, Place(path="graders"), context))
+
+        async def grade(caller: Caller) -> Run:
+            evaluation = Evaluation(suite, caller, self._results.cells)
+            await evaluation.fill()
+            return Run._of(evaluation)
+
+        return wait_for(grade, self._settings.model_copy(update={"fresh": False}))
+
+    def diff(self, baseline: str | None = None, candidate: str | None = None) -> DataFrame:
+        """A row for each case that regressed or was fixed, with both outputs.
+
+        The defaults are the suite's baseline and the last other variant.
+        """
+        return frames.diff(self._results, *self.suite.pair(baseline, candidate))
+
+    def export(self, path: str | Path) -> None:
+        """Write `cells` as CSV, JSONL or XLSX, by the path's ending."""
+        export_rows([cell.row() for cell in self._results.cells], Path(path))
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `workbench run --json` prints."""
+        return {
+            "run_id": self.run_id,
+            "calls": self.calls,
+            "cached": self.cached,
+            "cost": self.cost,
+            "winner": self.winner,
+            "baseline": self.suite.baseline,
+            "complete": self.complete,
+            "variants": frames.variant_records(self._results),
+        }
+
+    def __repr__(self) -> str:
+        return plain_text(self._results)
+
+    def _repr_html_(self) -> str:
+        from workbench.views.heatmap import heatmap_html
+
+        return heatmap_html(self._results)

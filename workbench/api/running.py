@@ -1,0 +1,53 @@
+"""Running a suite."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Unpack
+
+from workbench.api.calling import CallOptions, await_for, settings_for, wait_for
+from workbench.api.handover import to_command
+from workbench.api.results import Run
+from workbench.api.suite import Suite, SuiteLike, as_suite
+from workbench.core.suite import Names
+from workbench.engine.caller import Caller
+from workbench.engine.evaluation import Evaluation
+
+
+def run(
+    suite: SuiteLike,
+    *,
+    variants: Names = None,
+    tags: Names = None,
+    split: str = "dev",
+    **options: Unpack[CallOptions],
+) -> Run:
+    """Run every variant on every case, calling models only for replies that are not stored.
+
+    `variants`, `tags` and `split` (dev, holdout or all) choose a part of the suite. The options
+    are `store`, `concurrency`, `repeats`, `fresh`, `retries`, `timeout` and `progress`.
+    Bad input raises InputError before any call. An interrupt gives an incomplete Run.
+    """
+    chosen = as_suite(suite).select(variants=variants, tags=tags, split=split)
+    return wait_for(partial(evaluate, chosen), settings_for(chosen, options))
+
+
+async def arun(
+    suite: SuiteLike,
+    *,
+    variants: Names = None,
+    tags: Names = None,
+    split: str = "dev",
+    **options: Unpack[CallOptions],
+) -> Run:
+    """`run` on the caller's event loop. If it is cancelled, the replies that arrived are stored."""
+    chosen = as_suite(suite).select(variants=variants, tags=tags, split=split)
+    return await await_for(partial(evaluate, chosen), settings_for(chosen, options))
+
+
+async def evaluate(suite: Suite, caller: Caller) -> Run:
+    evaluation = Evaluation(suite, caller)
+    await evaluation.fill()
+    result = Run._of(evaluation)
+    to_command("run", {"text": repr(result), "complete": result.complete, **result.to_dict()})
+    return result

@@ -1,0 +1,68 @@
+"""Suites, from a file or from Python."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from workbench.core.bundled import bundled
+from workbench.core.errors import InputError, suggest
+from workbench.core.suite import BaseSuite
+from workbench.core.template import Syntax
+from workbench.files.suite import build_suite, read_suite
+
+
+class Suite(BaseSuite):
+    """Cases × variants, with graders. The arguments are the keys of a suite file.
+
+    `cases` may also be a DataFrame, and a model, a variant or a grader may be a function.
+    Paths are relative to the working folder. Bad input raises InputError here, before any call.
+
+    >>> Suite(cases=[{"input": "hi", "said": "HI"}], variants={"live": {"recorded": "said"}})
+    <Suite 'suite': 1 case × live>
+    """
+
+    def __init__(
+        self,
+        *,
+        cases: Any,
+        variants: Any,
+        graders: Any = None,
+        model: Any = None,
+        params: Mapping[str, Any] | None = None,
+        baseline: str | None = None,
+        judge: Any = None,
+        gate: Mapping[str, Any] | None = None,
+        template: Syntax = "plain",
+        name: str | None = None,
+        description: str | None = None,
+    ) -> None:
+        keys = {key: value for key, value in locals().items() if key != "self"}
+        vars(self).update(vars(build_suite(keys)))
+
+    @classmethod
+    def _of(cls, suite: BaseSuite) -> Suite:
+        public = cls.__new__(cls)
+        vars(public).update(vars(suite))
+        return public
+
+
+SuiteLike = Suite | str | Path
+
+
+def load(path: str | Path) -> Suite:
+    """Read a suite from a YAML file, or from a folder that holds `suite.yaml`."""
+    return Suite._of(read_suite(path))
+
+
+def example(name: str = "triage") -> Path:
+    """The folder of an example suite that ships with the package."""
+    names = sorted(file.parent.name for file in bundled("suites").glob("*/suite.yaml"))
+    if name not in names:
+        raise InputError(f"there is no example {name!r}. {suggest(name, names)}")
+    return bundled("suites") / name
+
+
+def as_suite(suite: SuiteLike) -> Suite:
+    return suite if isinstance(suite, Suite) else load(suite)

@@ -1,0 +1,33 @@
+"""Layer 5: the `workbench` command. Each command imports what it needs only when it runs."""
+
+from __future__ import annotations
+
+import io
+import sys
+
+import typer
+
+from workbench.cli import evaluate, setup
+from workbench.cli.output import BAD_INPUT, complain
+from workbench.core.errors import WorkbenchError
+
+app = typer.Typer(
+    help="Run every prompt variant on every case, grade each cell, and see what broke.",
+    epilog="Exit codes: 0 done, 1 gate blocked, 2 bad input, 3 cells left without a result.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # they would print local variables, and so keys
+)
+for command in (setup.init, evaluate.run, evaluate.report):
+    app.command()(command)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        app(prog_name="workbench")
+    except WorkbenchError as error:
+        complain(f"Error: {error}")
+        sys.exit(BAD_INPUT)

@@ -1,0 +1,84 @@
+"""The commands that run a suite."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Exit, Option
+
+from workbench.cli.flags import Json, SuitePath, call_flags
+from workbench.cli.output import INCONCLUSIVE, complain, say, say_json, say_table, users_code
+
+if TYPE_CHECKING:
+    from workbench.analysis.results import Results
+
+_MOST_LISTED = 10
+
+
+@call_flags
+def run(
+    suite: SuitePath,
+    options: dict[str, Any],
+    variant: Annotated[list[str] | None, Option(help="Only this variant; repeatable.")] = None,
+    tag: Annotated[list[str] | None, Option(help="Only cases with this tag; repeatable.")] = None,
+    split: Annotated[str, Option(help="dev, holdout or all.")] = "dev",
+    out: Annotated[Path | None, Option(help="Write the cells as .csv, .jsonl or .xlsx.")] = None,
+    json: Json = False,
+) -> None:
+    """Run every variant on every case, and show the winner and the regressions."""
+    from workbench.api import running
+    from workbench.files.export import check_export
+
+    if out is not None:
+        check_export(out)
+    with users_code():
+        result = running.run(suite, variants=variant, tags=tag, split=split, **options)
+    if out is not None:
+        result.export(out)
+    if json:
+        say_json(result.to_dict())
+    else:
+        _show(result._results)
+    complain(*result._results.warnings())
+    raise Exit(0 if result.complete else INCONCLUSIVE)
+
+
+def _show(results: "Results") -> None:
+    from workbench.core.values import shorten
+    from workbench.views.table import totals_rows
+
+    say(f"{results.suite.name}: {results.headline()}")
+    say_table(totals_rows(results))
+    for variant, column in results.matrix.squares.items():
+        if regressed := results.changed(variant, "regressed"):
+            say(f"Regressed in {variant} (unconfirmed):")
+            for case_id in regressed[:_MOST_LISTED]:
+                cell = column[case_id].typical
+                label = shorten(" ".join((cell.case.name or cell.case.input).split()), 50)
+                say(f"  ▼ {case_id}  {label}  {shorten(cell.reason, 100)}")
+            if len(regressed) > _MOST_LISTED:
+                say(f"  and {len(regressed) - _MOST_LISTED:,} more; --out lists every cell")
+    say(results.spending())
+
+
+@call_flags
+def report(
+    suite: SuitePath,
+    options: dict[str, Any],
+    out: Annotated[Path | None, Option(help="The page. By default, reports/NAME.html.")] = None,
+    notebook: Annotated[Path | None, Option(help="Your own notebook, to run instead.")] = None,
+    cached: Annotated[bool, Option("--cached", help="Reuse stored replies.")] = False,
+    json: Json = False,
+) -> None:
+    """Run the notebook through papermill on fresh samples, and write one HTML page."""
+    from workbench.report.write import write_report
+
+    with users_code():
+        outcome = write_report(
+            suite, out, notebook, options | {"fresh": options["fresh"] or not cached}
+        )
+    text = outcome.pop("text", "")
+    if json:
+        say_json(outcome)
+    else:
+        say(text, f"Wrote {outcome['report']}")
+    raise Exit(0 if outcome.get("complete", True) else INCONCLUSIVE)

@@ -1,0 +1,55 @@
+"""What commands print, and their exit codes."""
+
+from __future__ import annotations
+
+import json
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from typing import Any
+
+BLOCKED, BAD_INPUT, INCONCLUSIVE = 1, 2, 3
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def _harmless(text: str) -> str:
+    """The text without the control characters that a terminal would obey."""
+    return _CONTROL.sub("\ufffd", text)
+
+
+def say(*lines: str) -> None:
+    for line in lines:
+        print(_harmless(line))
+
+
+def complain(*lines: str) -> None:
+    for line in lines:
+        print(_harmless(line), file=sys.stderr)
+
+
+def say_json(data: Any) -> None:
+    print(json.dumps(data, ensure_ascii=False, indent=2, default=str))
+
+
+def say_table(rows: Sequence[Sequence[str]], left: int = 1) -> None:
+    """Print a header and its rows. The first `left` columns are text, and the rest are figures."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for index, name in enumerate(rows[0]):
+        table.add_column(Text(name), justify="left" if index < left else "right", overflow="fold")
+    for row in rows[1:]:
+        table.add_row(*(Text(_harmless(cell)) for cell in row))
+    Console(width=None if sys.stdout.isatty() else 200).print(table)
+
+
+@contextmanager
+def users_code() -> Iterator[None]:
+    """While a suite's own functions may run, what they print goes to standard error."""
+    with redirect_stdout(sys.stderr):
+        yield

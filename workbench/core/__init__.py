@@ -1,0 +1,1 @@
+"""Layer 0: the records that every other layer passes around."""

@@ -1,0 +1,72 @@
+"""A graded cell."""
+
+from __future__ import annotations
+
+from typing import Any, Literal, NamedTuple
+
+from workbench.core.case import Case
+from workbench.core.model import Reply
+from workbench.core.values import as_text, encodable
+
+Status = Literal["pass", "fail", "error", "ungraded", "pending"]
+
+
+class Mark(NamedTuple):
+    """What one grader made of one cell."""
+
+    grader: str
+    status: Status
+    score: float | None
+    reason: str
+    weight: float = 1.0
+
+
+class Cell(NamedTuple):
+    """One variant on one case, once. It has no reply while pending, or if the call failed."""
+
+    variant: str
+    case: Case
+    repeat: int = 0
+    status: Status = "pending"
+    reply: Reply | None = None
+    reply_id: int | None = None  # the reply's row in the store
+    cached: bool = False
+    score: float | None = None
+    reason: str = ""
+    answer: str | None = None
+    marks: tuple[Mark, ...] = ()
+
+    def failed(self, reason: str) -> Cell:
+        return self._replace(status="error", reason=encodable(reason))
+
+    def ungraded(self) -> Cell:
+        """The cell as it was before grading. One whose call failed stays an error."""
+        if self.reply is None:
+            return self
+        return Cell(*self[:3], "pending", self.reply, self.reply_id, self.cached)
+
+    def row(self) -> dict[str, Any]:
+        """The cell as a row of `Run.cells`."""
+        reply, case = self.reply, self.case
+        return {
+            "variant": self.variant,
+            "case_id": case.id,
+            "repeat": self.repeat,
+            "status": self.status,
+            "score": self.score,
+            "reason": self.reason,
+            "output": reply and reply.text,
+            "answer": self.answer,
+            "input": case.input,
+            "expected": None if case.expected is None else as_text(case.expected),
+            "tags": list(case.tags),
+            "latency_ms": reply and reply.latency_ms,
+            "input_tokens": reply and reply.input_tokens,
+            "cached_tokens": reply and reply.cached_tokens,
+            "output_tokens": reply and reply.output_tokens,
+            "cost": reply and reply.cost,
+            "model": reply and reply.model,
+            "cached": self.cached,
+            "finish": reply and reply.finish,
+            "tool_calls": [call._asdict() for call in reply.tool_calls] if reply else [],
+        }

@@ -1,0 +1,61 @@
+"""Errors meant for the user, and the places in their files that those errors point to."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class WorkbenchError(Exception):
+    """A problem whose message is written for the user."""
+
+
+class InputError(WorkbenchError, ValueError):
+    """Bad input: the message names the file, the place and the fix."""
+
+
+class Place(NamedTuple):
+    """Where a value came from.
+
+    >>> str(Place("suite.yaml", 7, "variants.v1"))
+    'suite.yaml, line 7, variants.v1'
+    """
+
+    file: str = ""
+    line: int | None = None
+    path: str = ""
+
+    def __str__(self) -> str:
+        parts = (self.file, f"line {self.line}" if self.line else "", self.path)
+        return ", ".join(part for part in parts if part)
+
+    def at(self, container: object, key: str | int) -> Place:
+        """The place of `container[key]`, where this is the place of `container`."""
+        line = getattr(container, "lines", {}).get(key, self.line)
+        path = f"{self.path}[{key}]" if isinstance(key, int) else f"{self.path}.{key}".lstrip(".")
+        return Place(self.file, line, path)
+
+    def error(self, message: str) -> InputError:
+        where = str(self)
+        return InputError(f"{where}: {message}" if where else message)
+
+
+def suggest(word: object, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or else lists them.
+
+    >>> suggest("gradres", ["cases", "graders"])
+    "Did you mean 'graders'?"
+    """
+    names = {name.casefold(): name for name in known}
+    if nearest := difflib.get_close_matches(str(word).casefold(), names, n=1):
+        return f"Did you mean {names[nearest[0]]!r}?"
+    if not names:
+        return "There are none to choose from."
+    listed = list(names.values())
+    return f"Choose from: {', '.join(listed[:25])}{', ...' if len(listed) > 25 else ''}."
+
+
+def describe(error: BaseException) -> str:
+    """An exception from someone else's code, as one line."""
+    return f"{type(error).__name__}: {error}".removesuffix(": ")

@@ -1,0 +1,64 @@
+"""What graders are given and what they return."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+from workbench.core.model import Reply
+
+if TYPE_CHECKING:
+    from workbench.core.case import Case
+
+
+@dataclass(frozen=True, slots=True)
+class Grade:
+    """A grader's verdict. The score runs from 0 to 1; left out, it is 1 for a pass and else 0."""
+
+    passed: bool
+    score: float | None = None
+    reason: str = ""
+
+    def __post_init__(self) -> None:
+        if self.score is None:
+            object.__setattr__(self, "score", 1.0 if self.passed else 0.0)
+
+
+class Attempt(NamedTuple):
+    """One reply to one case. `answer` is the part of the reply that `extract` picked."""
+
+    answer: str
+    reply: Reply
+    case: Case
+
+
+class Check(Protocol):
+    """What a suite needs to know of a grader."""
+
+    @property
+    def waits(self) -> bool:
+        """Whether `grade` gives an awaitable."""
+
+    @property
+    def label(self) -> str: ...
+
+    @property
+    def weight(self) -> float: ...
+
+    @property
+    def extract(self) -> str | None: ...
+
+    @property
+    def negate(self) -> bool: ...
+
+    @property
+    def reads_expected(self) -> bool: ...
+
+    def bind(self, case: Case) -> Any:
+        """The value to compare this case's answers with. Raises InputError if there is none."""
+
+    def grade(self, attempt: Attempt, value: Any) -> Grade | Awaitable[Grade]: ...
+
+    def spec(self) -> dict[str, Any]:
+        """The options, as a suite would state them."""

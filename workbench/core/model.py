@@ -1,0 +1,80 @@
+"""A model, what is asked of it, and what it answers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from workbench.core.errors import Place
+from workbench.core.prices import Price
+from workbench.core.values import as_text
+
+Finish = Literal["complete", "tool_call", "truncated", "refusal"]
+
+
+@dataclass(frozen=True, slots=True)
+class Model:
+    """A provider and a model's name there. It names a key's variable, and never holds a key."""
+
+    provider: str
+    name: str = ""
+    base_url: str | None = None
+    api_key_env: str | None = None
+    price: Price | None = field(default=None, compare=False)
+    function: Callable[..., Any] | None = None
+    place: Place = field(default=Place(), compare=False, repr=False)
+
+    def __str__(self) -> str:
+        return f"{self.provider}:{self.name}" if self.name else self.provider
+
+
+class Message(NamedTuple):
+    role: str
+    content: str
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """Everything that decides a reply."""
+
+    model: Model
+    messages: tuple[Message, ...]
+    params: Mapping[str, Any]
+
+    def message_dicts(self) -> list[dict[str, str]]:
+        return [{"role": role, "content": content} for role, content in self.messages]
+
+
+class ToolCall(NamedTuple):
+    """A call that the model asked for. Arguments that were not valid JSON stay text."""
+
+    name: str
+    arguments: Any
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """A model's answer. What is not known is None, never zero.
+
+    `input_tokens` includes cached tokens, and `output_tokens` includes reasoning.
+    """
+
+    text: str
+    finish: Finish = "complete"
+    tool_calls: tuple[ToolCall, ...] = ()
+    model: str | None = None
+    input_tokens: int | None = None
+    cached_tokens: int | None = None
+    output_tokens: int | None = None
+    reasoning_tokens: int | None = None
+    latency_ms: float | None = None
+    cost: float | None = None
+
+    @property
+    def shown(self) -> str:
+        """The text, then each tool call on a line of its own."""
+        if not self.tool_calls:
+            return self.text
+        calls = [f"{call.name}({as_text(call.arguments)})" for call in self.tool_calls]
+        return "\n".join([self.text, *calls] if self.text else calls)

@@ -1,0 +1,43 @@
+"""Checking a mapping of options against a pydantic model, with errors that point into the file."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from workbench.core.errors import Place, suggest
+from workbench.core.values import quote
+
+
+class Options(BaseModel):
+    """A set of keys that a user may write. Any other key is an error."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, allow_inf_nan=False)
+
+    @classmethod
+    def parse(cls, raw: object, place: Place) -> Self:
+        keys = [field.alias or name for name, field in cls.model_fields.items()]
+        if not isinstance(raw, Mapping):
+            raise place.error(
+                f"expected `key: value` pairs, not {quote(raw)}. The keys are: {', '.join(keys)}."
+            )
+        for key in raw:
+            if key not in keys:
+                raise place.at(raw, key).error(f"unknown key {key!r}. {suggest(key, keys)}")
+        try:
+            return cls.model_validate(dict(raw))
+        except ValidationError as invalid:
+            problem = invalid.errors()[0]
+            if problem["loc"]:
+                place = place.at(raw, problem["loc"][0])
+            raise place.error(_explain(problem)) from None
+
+
+def _explain(problem: Mapping[str, Any]) -> str:
+    if problem["type"] == "missing":
+        return f"the key {problem['loc'][-1]!r} is missing. Add it."
+    if problem["type"] == "value_error":
+        return str(problem["ctx"]["error"])
+    return f"{problem['msg'].replace('Input', 'it', 1)}, not {quote(problem['input'])}."

@@ -1,0 +1,53 @@
+"""What a call costs, in dollars."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from math import fsum
+
+from pydantic import NonNegativeFloat
+
+from workbench.core.options import Options
+
+
+class Price(Options):
+    """Dollars per million tokens. Cached input costs the same as other input unless stated."""
+
+    input: NonNegativeFloat
+    output: NonNegativeFloat
+    cached_input: NonNegativeFloat | None = None
+
+    def cost(self, input_tokens: float, cached_tokens: float, output_tokens: float) -> float:
+        """The cost of a call, where `input_tokens` includes the cached ones.
+
+        >>> Price(input=10, cached_input=1, output=20).cost(100, 80, 10)
+        0.00048
+        """
+        cached_rate = self.input if self.cached_input is None else self.cached_input
+        cached = min(cached_tokens, input_tokens)
+        fresh = input_tokens - cached
+        return (fresh * self.input + cached * cached_rate + output_tokens * self.output) / 1e6
+
+
+def list_price(
+    vendor: str, model: str, *, service_tier: str | None = None, **tokens: int
+) -> float | None:
+    """The vendor's published price for this usage, or None if the model is not listed."""
+    from genai_prices import Usage, calc_price
+
+    try:
+        price = calc_price(
+            Usage(**tokens),
+            model,
+            provider_id=vendor,
+            price_context={"service_tier": service_tier} if service_tier else None,
+        )
+    except (LookupError, ValueError):
+        return None
+    return float(price.total_price)
+
+
+def total_cost(costs: Iterable[float | None]) -> float | None:
+    """The sum, which is unknown if any part of it is."""
+    listed = list(costs)
+    return None if None in listed else fsum(cost or 0 for cost in listed)

@@ -1,0 +1,109 @@
+"""A suite after loading: cases, variants and graders, all resolved."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import Field
+
+from workbench.core.case import SPLITS, Case
+from workbench.core.errors import InputError, Place, suggest
+from workbench.core.grade import Check
+from workbench.core.model import Model
+from workbench.core.options import Options
+from workbench.core.template import Syntax
+from workbench.core.values import fold
+from workbench.core.variant import Variant
+from workbench.core.wording import counted
+
+Names = str | Iterable[str] | None
+Fraction = Annotated[float, Field(ge=0, le=1)]
+
+
+class GateRules(Options):
+    """A suite's `gate` key."""
+
+    min_pass_rate: Fraction | None = None
+    max_regression_rate: Fraction = 0
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BaseSuite:
+    """What the lower layers know of a suite. `workbench.Suite` adds the constructor."""
+
+    name: str
+    cases: tuple[Case, ...]
+    variants: dict[str, Variant]
+    baseline: str
+    graders: tuple[Check, ...] | None = None  # None: a case's `expected` means `exact`
+    description: str = ""
+    judge: Model | None = None
+    gate: GateRules = field(default_factory=GateRules)
+    syntax: Syntax = "plain"
+    path: Path | None = None
+    folder: Path = Path()  # what the suite's paths are relative to
+
+    def __repr__(self) -> str:
+        cases = counted(len(self.cases), "case")
+        return f"<Suite {self.name!r}: {cases} × {', '.join(self.variants)}>"
+
+    def _with(self, **changes: Any) -> Self:
+        changed = copy.copy(self)
+        vars(changed).update(changes)
+        return changed
+
+    def variant(self, name: str) -> Variant:
+        """The variant of this name."""
+        if name not in self.variants:
+            raise self._error(f"there is no variant {name!r}. {suggest(name, self.variants)}")
+        return self.variants[name]
+
+    def pair(self, baseline: str | None, candidate: str | None) -> tuple[str, str]:
+        """Two variants to compare: by default the suite's baseline, and the last other one."""
+        baseline = self.variant(baseline or self.baseline).name
+        others = [name for name in self.variants if name != baseline]
+        if candidate is None and not others:
+            raise self._error(f"{baseline!r} is the only variant. Add one to compare it with.")
+        return baseline, self.variant(candidate or others[-1]).name
+
+    def select(self, *, variants: Names = None, tags: Names = None, split: str = "all") -> Self:
+        """The suite cut down to some variants, and to cases with any of the tags in one split.
+
+        Retired cases are left out. If the baseline is too, the first variant kept takes its place.
+        """
+        if split not in (*SPLITS, "all"):
+            raise InputError(f"there is no split {split!r}. {suggest(split, (*SPLITS, 'all'))}")
+        wanted = {self.variant(name).name for name in _listed(variants)}
+        kept = {name: v for name, v in self.variants.items() if not wanted or name in wanted}
+        cases = [
+            case for case in self._tagged(tags) if split in (case.split, "all") and not case.retired
+        ]
+        if not cases:
+            raise self._error(
+                f"no case is left to run in the split {split!r}. "
+                "Choose another split or tag, or add a case that is not retired."
+            )
+        baseline = self.baseline if self.baseline in kept else next(iter(kept))
+        return self._with(cases=tuple(cases), variants=kept, baseline=baseline)
+
+    def _tagged(self, tags: Names) -> Iterable[Case]:
+        names = _listed(tags)
+        if not names:
+            return self.cases
+        known = {fold(tag): tag for case in self.cases for tag in case.tags}
+        for tag in names:
+            if fold(tag) not in known:
+                raise self._error(f"no case has the tag {tag!r}. {suggest(tag, known.values())}")
+        wanted = {fold(tag) for tag in names}
+        return [case for case in self.cases if not wanted.isdisjoint(map(fold, case.tags))]
+
+    def _error(self, message: str) -> InputError:
+        return Place(str(self.path or "")).error(message)
+
+
+def _listed(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else list(names or ())

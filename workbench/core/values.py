@@ -1,0 +1,130 @@
+"""Values as users typed them.
+
+`007`, `no` and `1.50` must reach a prompt unchanged, while `max_tokens: 200` must reach an API as
+a number. So readers leave unquoted scalars as `Plain` text, and the code that knows what a value
+is for picks `as_typed` or `as_data`.
+"""
+
+from __future__ import annotations
+
+import datetime
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any, Self
+
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
+_DECIMAL = re.compile(r"-?(?:(?:0|[1-9][0-9]*)?\.[0-9]+|[0-9]+(?=[eE]))(?:[eE][-+]?[0-9]+)?")
+
+
+class Plain(str):
+    """An unquoted YAML scalar: text that may stand for a number or a boolean."""
+
+    __slots__ = ()
+
+
+class Number(float):
+    """A decimal number that remembers its spelling."""
+
+    __slots__ = ("text",)
+    text: str
+
+    def __new__(cls, text: str | float) -> Self:
+        number = super().__new__(cls, text)
+        number.text = str(text)
+        return number
+
+
+class LocatedDict(dict[str, Any]):
+    """A mapping from a file, with the line of each key."""
+
+    lines: dict[str, int]
+
+
+class LocatedList(list[Any]):
+    """A list from a file, with the line of each item."""
+
+    lines: dict[int, int]
+
+
+def as_data(value: Any) -> Any:
+    """The value with its unquoted numbers and booleans read as such.
+
+    >>> as_data({"n": Plain("2"), "code": Plain("007"), "on": Plain("true")})
+    {'n': 2, 'code': '007', 'on': True}
+    """
+    if isinstance(value, Plain):
+        if _INTEGER.fullmatch(value):
+            return int(value)
+        if _DECIMAL.fullmatch(value):
+            return Number(value)
+        return {"true": True, "false": False}.get(value.lower(), str(value))
+    if isinstance(value, Mapping):
+        return {str(key): as_data(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [as_data(item) for item in value]
+    return value
+
+
+def as_typed(value: Any) -> Any:
+    """A scalar as the text that was typed; a list or a mapping as data."""
+    return str(value) if isinstance(value, str) else as_data(value)
+
+
+def as_text(value: Any) -> str:
+    """The text that stands for a value in a prompt or a table.
+
+    >>> as_text(None), as_text(Number("1.50")), as_text(["é", 1])
+    ('', '1.50', '["é", 1]')
+    """
+    if isinstance(value, str):
+        return value
+    if value is None:
+        return ""
+    if isinstance(value, Number):
+        return value.text
+    if isinstance(value, bool | dict | list | tuple):
+        return to_json(value)
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        return value.date().isoformat()
+    return str(value)
+
+
+def is_blank(value: Any) -> bool:
+    """Whether a value is missing. Zero and false are values."""
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def to_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, default=as_text)
+
+
+def encodable(text: str) -> str:
+    """The text without the half surrogate pairs that JSON can carry and UTF-8 cannot."""
+    return text.encode(errors="replace").decode()
+
+
+def digest(value: Any) -> str:
+    """A stable hash of JSON data. The order of keys counts."""
+    return hashlib.sha256(json.dumps(value, default=as_text).encode()).hexdigest()[:32]
+
+
+@lru_cache(maxsize=4096)
+def fold(name: str) -> str:
+    """A name with its letter case and spacing evened out.
+
+    >>> fold(" Last Answer")
+    'last_answer'
+    """
+    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+
+
+def shorten(text: str, limit: int = 80) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def quote(value: Any, limit: int = 80) -> str:
+    """A value, quoted and cut short, for use in a message."""
+    return repr(shorten(str(as_text(value)), limit))

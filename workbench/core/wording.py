@@ -1,0 +1,39 @@
+"""Figures as people read them, the same in the terminal, the notebook and the report."""
+
+from __future__ import annotations
+
+import math
+
+
+def counted(count: int, noun: str) -> str:
+    """
+    >>> counted(1, "case"), counted(1200, "case")
+    ('1 case', '1,200 cases')
+    """
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def percent(rate: float | None) -> str:
+    """A rate, never rounded to all or nothing.
+
+    >>> percent(0.636), percent(0.5), percent(0.99999), percent(None)
+    ('63.6%', '50%', '99.9%', '–')
+    """
+    if rate is None:
+        return "–"
+    shown = min(max(rate, 0.001), 0.999) if 0 < rate < 1 else rate
+    return f"{shown * 100:.1f}".removesuffix(".0") + "%"
+
+
+def decimal(value: float | None) -> str:
+    return "–" if value is None else f"{value:.2f}"
+
+
+def dollars(cost: float | None) -> str:
+    """
+    >>> dollars(1234.5), dollars(0.000123), dollars(0), dollars(None)
+    ('$1,234.50', '$0.00012', '$0', 'unknown')
+    """
+    if cost is None:
+        return "unknown"
+    return f"${cost:,.{max(2, 1 - math.floor(math.log10(abs(cost))))}f}" if cost else "$0"

@@ -1,0 +1,1 @@
+"""Layer 2: plans calls, makes them, and grades the replies."""

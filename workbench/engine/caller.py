@@ -1,0 +1,94 @@
+"""The one way to a model's reply: from the store if it is there, and else by a call."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable, Collection
+from dataclasses import replace
+from typing import TypeVar
+
+import anyio
+
+from workbench.core.model import Model, Reply, Request
+from workbench.core.values import digest
+from workbench.engine.halt import Halt, Halted
+from workbench.engine.lane import Lane
+from workbench.engine.progress import Progress
+from workbench.engine.settings import Settings, Sitting
+from workbench.providers import provider_for
+from workbench.providers.base import CallError, OutOfCredit, Refused
+from workbench.store import Database, Replies, Sample, Slot, StoreError
+
+T = TypeVar("T")
+
+_GRACE = 2.0  # seconds for calls under way, when another call ends the run
+_GRACE_ON_STOP = 0.5
+
+
+class Caller:
+    def __init__(self, database: Database, settings: Settings, sitting: Sitting) -> None:
+        self.database = database
+        self.settings = settings
+        self.progress = Progress()
+        self.halt = Halt()
+        self._sitting = sitting
+        self._replies = Replies(database)
+        self._lanes: dict[Model, Lane] = {}
+
+    async def drive(self, work: Callable[[], Awaitable[T]]) -> T:
+        """Do work that makes calls, then close the connections."""
+        try:
+            result = await work()
+        finally:
+            with anyio.CancelScope(shield=True):
+                for lane in self._lanes.values():
+                    await lane.close()
+        if self.halt.error is not None:
+            raise self.halt.error
+        return result
+
+    def stop(self, reason: str = "it was interrupted") -> None:
+        self.halt.trigger(reason, _GRACE_ON_STOP)
+
+    def lane(self, model: Model) -> Lane:
+        if model not in self._lanes:
+            self._lanes[model] = Lane(provider_for(model), self.settings, self.halt, self.progress)
+        return self._lanes[model]
+
+    def slot(self, request: Request, sample: int = 0, series: str = "") -> Slot:
+        model, provider = request.model, self.lane(request.model).provider
+        params = sorted(request.params.items())
+        key = digest([model.provider, model.name, provider.endpoint, request.messages, params])
+        return Slot(key, series if provider.reusable else f"{self._sitting.token}{series}", sample)
+
+    def stored(self, slots: Collection[Slot]) -> dict[Slot, Sample]:
+        return self._replies.newest(slots, self._sitting.began if self.settings.fresh else 0)
+
+    async def call(self, request: Request, slot: Slot) -> Sample:
+        """Call the model and store its reply. Raises CallError, or Halted if the run stops."""
+        model = request.model
+        try:
+            reply = await self.lane(model).call(request)
+        except Refused as refusal:
+            self.halt.trigger(str(refusal), _GRACE, model.place.error(str(refusal)))
+            raise Halted from None
+        except OutOfCredit as limit:
+            self.halt.trigger(str(limit).removesuffix("."), _GRACE)
+            raise Halted from None
+        except CallError as error:
+            if error.paid is not None:
+                self.progress.pay(priced(error.paid, model).cost)
+            raise
+        self.progress.pay(priced(reply, model).cost)
+        try:
+            return Sample(reply, self._replies.add(slot, reply))
+        except StoreError as error:
+            self.halt.trigger(str(error).removesuffix("."), _GRACE)
+            return Sample(reply)
+
+
+def priced(reply: Reply, model: Model) -> Reply:
+    """The reply at the suite's own price, if it states one. So a new price needs no new call."""
+    if model.price is None or reply.input_tokens is None or reply.output_tokens is None:
+        return reply
+    cost = model.price.cost(reply.input_tokens, reply.cached_tokens or 0, reply.output_tokens)
+    return replace(reply, cost=cost)

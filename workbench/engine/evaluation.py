@@ -1,0 +1,151 @@
+"""Fills a suite's matrix: plans every call, makes those that are not stored, and grades."""
+
+from __future__ import annotations
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable
+
+import anyio
+from anyio.lowlevel import checkpoint
+
+from workbench.core.case import Case
+from workbench.core.cell import Cell
+from workbench.core.errors import InputError
+from workbench.core.model import Reply
+from workbench.core.suite import BaseSuite
+from workbench.core.values import as_text
+from workbench.core.variant import Variant
+from workbench.engine.caller import Caller, priced
+from workbench.engine.grading import Grading
+from workbench.engine.halt import Halted
+from workbench.engine.lane import Lane
+from workbench.providers.base import CallError
+from workbench.store import Sample, Slot
+
+MOST_CELLS = 2_000_000
+
+
+class Evaluation:
+    """Making one calls nothing, and raises InputError for whatever would fail on every try.
+
+    `cells` runs by variant, then case, then repeat. `on_cell` gets the index of each that changes.
+    Given `cells`, it grades those again instead of looking for replies.
+    """
+
+    def __init__(
+        self, suite: BaseSuite, caller: Caller, cells: Iterable[Cell] | None = None
+    ) -> None:
+        self.suite = suite
+        self.caller = caller
+        self.grading = Grading(suite, caller)
+        self.on_cell: Callable[[int], None] = lambda index: None
+        self.cells: list[Cell] = []
+        self._missing: dict[Slot, list[int]] = {}  # identical requests share one call
+        if cells is None:
+            self._plan()
+        else:
+            self.cells = [cell.ungraded() for cell in cells]
+
+    @property
+    def needed(self) -> int:
+        """How many calls it takes to fill the matrix."""
+        return len(self._missing)
+
+    def check_access(self) -> None:
+        """Raise InputError if a call that is needed lacks its key."""
+        for lane in self._queues():
+            lane.provider.check_access()
+
+    async def grade_stored(self) -> None:
+        """Grade the cells that have a reply already."""
+        await self._grade_all(self._replied())
+
+    async def fill(self) -> None:
+        """Make the calls and grade every cell. Cells stay pending if the run stops first."""
+        self.check_access()
+        progress = self.caller.progress
+        progress.begin("Running", len(self.cells))
+        progress.done = sum(cell.status != "pending" for cell in self.cells)
+        progress.errors = sum(cell.status == "error" for cell in self.cells)
+        async with anyio.create_task_group() as workers:
+            workers.start_soon(self._grade_all, self._replied())
+            for lane, queue in self._queues().items():
+                for _ in range(min(lane.width, len(queue))):
+                    workers.start_soon(self._work, queue)
+
+    def _plan(self) -> None:
+        suite, repeats = self.suite, self.caller.settings.repeats
+        if (size := len(suite.variants) * len(suite.cases) * repeats) > MOST_CELLS:
+            raise InputError(
+                f"this run has {size:,} cells, and the limit is {MOST_CELLS:,}. "
+                "Choose fewer variants, tags or repeats."
+            )
+        for variant in suite.variants.values():
+            for case in suite.cases:
+                if variant.recorded is not None:  # one output, however many repeats
+                    self.cells.append(_recorded(variant, case))
+                    continue
+                key, series, _ = self.caller.slot(variant.request(case))
+                for repeat in range(repeats):
+                    self._missing.setdefault(Slot(key, series, repeat), []).append(len(self.cells))
+                    self.cells.append(Cell(variant.name, case, repeat))
+        for slot, sample in self.caller.stored(self._missing).items():
+            for index in self._missing.pop(slot, ()):
+                self.cells[index] = self._with_reply(self.cells[index], sample)
+                self.caller.progress.cached += 1
+
+    def _queues(self) -> dict[Lane, deque[Slot]]:
+        lanes = {n: self.caller.lane(v.model) for n, v in self.suite.variants.items() if v.model}
+        queues: dict[Lane, deque[Slot]] = defaultdict(deque)
+        for slot, indexes in self._missing.items():
+            queues[lanes[self.cells[indexes[0]].variant]].append(slot)
+        return queues
+
+    def _replied(self) -> list[int]:
+        return [
+            i for i, c in enumerate(self.cells) if c.reply is not None and c.status == "pending"
+        ]
+
+    async def _grade_all(self, indexes: list[int]) -> None:
+        for count, index in enumerate(indexes):
+            if count % 500 == 0:
+                await checkpoint()
+            self._settle(index, await self.grading.grade(self.cells[index]))
+
+    async def _work(self, queue: deque[Slot]) -> None:
+        while queue:
+            slot = queue.popleft()
+            first = self.cells[self._missing[slot][0]]
+            request = self.suite.variants[first.variant].request(first.case)
+            try:
+                sample = await self.caller.call(request, slot)
+            except Halted:
+                return
+            except CallError as error:
+                for index in self._missing.pop(slot):
+                    self._settle(index, self.cells[index].failed(str(error)))
+                continue
+            for index in self._missing.pop(slot):
+                cell = self._with_reply(self.cells[index], sample)
+                self._settle(index, await self.grading.grade(cell))
+
+    def _with_reply(self, cell: Cell, sample: Sample) -> Cell:
+        model = self.suite.variants[cell.variant].model
+        assert model is not None
+        reply = priced(sample.reply, model)
+        return Cell(
+            cell.variant, cell.case, cell.repeat, "pending", reply, sample.id, sample.cached
+        )
+
+    def _settle(self, index: int, cell: Cell) -> None:
+        self.cells[index] = cell
+        self.caller.progress.done += cell.status != "pending"
+        self.caller.progress.errors += cell.status == "error"
+        self.on_cell(index)
+
+
+def _recorded(variant: Variant, case: Case) -> Cell:
+    output = case.get(variant.recorded or "")
+    if output is None:
+        return Cell(variant.name, case).failed(f"nothing is recorded in {variant.recorded!r}")
+    return Cell(variant.name, case, reply=Reply(as_text(output)))

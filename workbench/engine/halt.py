@@ -1,0 +1,56 @@
+"""Stopping early, so that no call starts and the ones under way get a moment to land."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import anyio
+
+
+class Halted(Exception):
+    """The run is stopping, so this piece of work stays undone."""
+
+
+class Halt:
+    """Use it from the event loop's thread. `error` is to be raised once the work has stopped."""
+
+    def __init__(self) -> None:
+        self.reason: str | None = None
+        self.error: Exception | None = None
+        self._deadline = math.inf
+        self._scopes: dict[anyio.CancelScope, bool] = {}
+
+    def trigger(self, reason: str, grace: float, error: Exception | None = None) -> None:
+        if self.reason is None:
+            self.reason, self.error = reason, error
+        now = anyio.current_time()
+        self._deadline = min(self._deadline, now + grace)
+        for scope, graceful in self._scopes.items():
+            scope.deadline = min(scope.deadline, self._deadline if graceful else now)
+
+    @contextmanager
+    def waiting(self) -> Iterator[None]:
+        """Work that costs nothing to drop. It raises Halted as soon as the run stops."""
+        if self.reason is not None:
+            raise Halted
+        with self._watch(math.inf, graceful=False):
+            yield
+
+    @contextmanager
+    def working(self, timeout: float = math.inf) -> Iterator[None]:
+        """Work that may go on through the grace period. Raises Halted or TimeoutError."""
+        with self._watch(min(anyio.current_time() + timeout, self._deadline), graceful=True):
+            yield
+
+    @contextmanager
+    def _watch(self, deadline: float, *, graceful: bool) -> Iterator[None]:
+        with anyio.CancelScope(deadline=deadline) as scope:
+            self._scopes[scope] = graceful
+            try:
+                yield
+            finally:
+                del self._scopes[scope]
+        if scope.cancelled_caught:
+            raise TimeoutError if self.reason is None else Halted

@@ -1,0 +1,51 @@
+"""Counts of the work so far. The engine writes them, and any thread may read them."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass
+
+from workbench.core.values import shorten
+from workbench.core.wording import counted, dollars
+
+
+@dataclass(slots=True)
+class Progress:
+    step: str = "Running"
+    done: int = 0
+    total: int = 0
+    calls: int = 0  # a call that is retried counts once
+    cached: int = 0  # cells whose reply was in the store
+    errors: int = 0
+    spent: float = 0.0
+    unpriced: int = 0  # replies of unknown cost
+    waiting_for: str = ""
+    waiting_until: float = 0.0
+
+    @property
+    def cost(self) -> float | None:
+        """The dollars spent, or None if a reply's cost is unknown."""
+        return None if self.unpriced else round(self.spent, 10)
+
+    def begin(self, step: str, total: int) -> None:
+        self.step, self.done, self.total = step, 0, total
+
+    def pay(self, cost: float | None) -> None:
+        self.spent += cost or 0
+        self.unpriced += cost is None
+
+    def wait(self, reason: str, seconds: float) -> None:
+        self.waiting_for = reason
+        self.waiting_until = max(self.waiting_until, time.monotonic() + seconds)
+
+    def __str__(self) -> str:
+        parts = [
+            counted(self.calls, "call"),
+            f"{self.cached:,} cached",
+            counted(self.errors, "error"),
+        ]
+        if self.spent:
+            parts.append(("at least " if self.unpriced else "") + dollars(self.spent))
+        if (left := self.waiting_until - time.monotonic()) > 0:
+            parts.append(f"retrying in {left:.0f} s after {shorten(self.waiting_for, 60)}")
+        return " · ".join(parts)

@@ -1,0 +1,34 @@
+"""The options of anything that calls models."""
+
+from __future__ import annotations
+
+import time
+import uuid
+from pathlib import Path
+from typing import Annotated, NamedTuple, Self
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+
+from workbench.core.options import Options
+
+
+class Settings(Options):
+    store: Path | None = None
+    concurrency: Annotated[int, Field(ge=1, le=1024)] = 8
+    repeats: PositiveInt = 1
+    fresh: bool = False
+    retries: NonNegativeInt = 4
+    timeout: PositiveFloat = 600
+    progress: bool = True
+
+
+class Sitting(NamedTuple):
+    """Work that counts as one run: fresh samples are those since it began, and a Python
+    function's replies are reused only within it."""
+
+    began: float
+    token: str
+
+    @classmethod
+    def new(cls) -> Self:
+        return cls(time.time(), uuid.uuid4().hex)

@@ -1,0 +1,1 @@
+"""Layer 2: reads and writes suites, case tables and exports."""

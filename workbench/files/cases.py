@@ -1,0 +1,114 @@
+"""Cases from rows."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from workbench.core.case import DESCRIPTIVE, PRIORITIES, SPLITS, Case
+from workbench.core.errors import Place, suggest
+from workbench.core.values import as_text, as_typed, digest, fold, is_blank, quote
+from workbench.files.grid import Row
+from workbench.files.yaml_tree import parse_yaml
+from workbench.graders import build_graders
+from workbench.graders.base import Context
+
+KNOWN_FIELDS = DESCRIPTIVE | {"input"}
+
+_YES, _NO = ("true", "yes", "y", "x", "1"), ("false", "no", "n", "0")
+
+
+def build_cases(rows: Iterable[Row], outputs: Collection[str], context: Context) -> list[Case]:
+    """`outputs` holds the folded names of recorded columns, which have no part in an id."""
+    cases = [build_case(row, context) for row in rows]
+    seen: dict[str, Case] = {}
+    for case in cases:
+        if case.id and seen.setdefault(case.id, case) is not case:
+            raise case.place.error(
+                f"the id {case.id!r} is already used at {seen[case.id].place}. "
+                "Give each case its own id, or leave the id out."
+            )
+    _derive_ids(cases, outputs, set(seen))
+    return cases
+
+
+def build_case(row: Row, context: Context) -> Case:
+    """A case, whose id is empty unless the row gives one."""
+    raw, place = {}, row.place
+    for key, value in row.fields.items():
+        name = fold(key) if fold(key) in KNOWN_FIELDS else key.strip()
+        if name in raw:
+            raise place.error(f"the field {name!r} is there twice. Keep one of them.")
+        raw[name] = value
+    graders = raw.pop("graders", None)
+    if isinstance(graders, str):
+        graders = parse_yaml(graders, place)
+    where = place.at(row.fields, "graders") if graders else place
+    return Case(
+        as_text(raw.get("id")).strip(),
+        {name: as_typed(value) for name, value in raw.items()},
+        build_graders(graders, where, context) if graders else (),
+        _tags(raw.get("tags")),
+        _choice(raw, "priority", PRIORITIES, "medium", place),
+        _choice(raw, "split", SPLITS, "dev", place),
+        _choice(raw, "retired", _YES + _NO, "no", place) in _YES,
+        _threshold(raw.get("threshold"), place),
+        place,
+    )
+
+
+def _tags(value: Any) -> tuple[str, ...]:
+    if value is None:
+        return ()
+    if not isinstance(value, list | tuple | set):
+        value = [tag.strip("[]'\" ") for tag in re.split(r"[,;|\n，、；]", as_text(value))]
+    return tuple(dict.fromkeys(tag for item in value if (tag := as_text(item).strip())))
+
+
+def _choice(
+    raw: dict[str, Any], name: str, choices: Sequence[str], default: str, place: Place
+) -> str:
+    value = raw.get(name)
+    if is_blank(value):
+        return default
+    word = fold(as_text(value)).replace("_", "")
+    if word not in choices:
+        raise place.error(f"{name} cannot be {quote(value)}. {suggest(word, choices)}")
+    return word
+
+
+def _threshold(value: Any, place: Place) -> float | None:
+    if is_blank(value):
+        return None
+    text = as_text(value).strip().replace(",", ".")
+    if match := re.fullmatch(r"(\d*\.?\d+) ?(%?)", text):
+        number = float(match[1]) / (100 if match[2] else 1)
+        if number <= 1:
+            return number
+    raise place.error(f"threshold cannot be {quote(value)}. Give a number from 0 to 1.")
+
+
+def _derive_ids(cases: list[Case], outputs: Collection[str], taken: set[str]) -> None:
+    """Give each case without an id one from its inputs, the same wherever its row stands."""
+    alike = defaultdict(list)
+    for index, case in enumerate(cases):
+        if not case.id:
+            inputs = sorted(
+                (name, text)
+                for key, value in case.fields.items()
+                if key not in DESCRIPTIVE and (name := fold(key)) not in outputs
+                if (text := as_text(value))
+            )
+            alike[digest(inputs or case.name)[:12]].append(index)
+    for stem, indexes in alike.items():
+        if len(indexes) > 1:
+            indexes.sort(key=lambda i: (cases[i].name, as_text(cases[i].expected)))
+        count = 1
+        for index in indexes:
+            while (case_id := stem if count == 1 else f"{stem}-{count}") in taken:
+                count += 1
+            taken.add(case_id)
+            cases[index] = replace(cases[index], id=case_id)

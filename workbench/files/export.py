@@ -1,0 +1,79 @@
+"""Writes rows as CSV, JSONL or XLSX, so that text stays text in a spreadsheet."""
+
+from __future__ import annotations
+
+import csv
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from workbench.core.errors import InputError
+from workbench.core.values import as_text, shorten, to_json
+from workbench.files.output import check_writable, replacing
+
+Rows = Sequence[Mapping[str, Any]]
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_LONGEST_XLSX_CELL = 32_767
+_MOST_XLSX_ROWS = 1_048_575
+
+
+def check_export(path: Path) -> None:
+    """Raise InputError if rows could not be written there."""
+    if path.suffix.lower() not in _WRITERS:
+        raise InputError(f"{path} cannot be written. End its name with {', '.join(_WRITERS)}.")
+    check_writable(path)
+
+
+def export_rows(rows: Rows, path: Path) -> None:
+    check_export(path)
+    with replacing(path) as draft:
+        _WRITERS[path.suffix.lower()](rows, draft)
+
+
+def _flat(value: Any) -> Any:
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return ", ".join(value)
+    return as_text(value) if isinstance(value, list | dict) else value
+
+
+def _write_csv(rows: Rows, path: Path) -> None:
+    def cell(value: Any) -> Any:
+        value = _flat(value)
+        formula = isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS)
+        return f"'{value}" if formula else value
+
+    # Excel reads a file as UTF-8 only if it starts with a byte-order mark.
+    with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerows([map(cell, row) for row in rows[:1]])
+        writer.writerows(map(cell, row.values()) for row in rows)
+
+
+def _write_jsonl(rows: Rows, path: Path) -> None:
+    with path.open("w", encoding="utf-8", errors="replace") as file:
+        file.writelines(to_json(row) + "\n" for row in rows)
+
+
+def _write_xlsx(rows: Rows, path: Path) -> None:
+    from xlsxwriter import Workbook
+
+    if len(rows) > _MOST_XLSX_ROWS:
+        raise InputError(f"a sheet holds {_MOST_XLSX_ROWS:,} rows. Write CSV or JSONL instead.")
+    with Workbook(path, {"constant_memory": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        lines = [*(list(row) for row in rows[:1]), *(row.values() for row in rows)]
+        for line, values in enumerate(lines):
+            for column, value in enumerate(map(_flat, values)):
+                if isinstance(value, str):
+                    sheet.write_string(line, column, shorten(value, _LONGEST_XLSX_CELL))
+                elif value is not None:
+                    sheet.write(line, column, value)
+
+
+_WRITERS: dict[str, Callable[[Rows, Path], None]] = {
+    ".csv": _write_csv,
+    ".jsonl": _write_jsonl,
+    ".xlsx": _write_xlsx,
+}

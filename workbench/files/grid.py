@@ -1,0 +1,73 @@
+"""Turns a grid of cells, as a spreadsheet holds it, into rows with named fields."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+from workbench.core.errors import Place
+from workbench.core.values import as_text, fold, is_blank, quote
+
+HEADER_WITHIN = 30  # rows that are not empty
+
+Line = tuple[int, Sequence[Any]]  # its number in the file, and its cells
+
+
+class Row(NamedTuple):
+    fields: dict[str, Any]
+    place: Place
+
+
+def find_header(lines: Sequence[Line], wanted: Collection[str]) -> tuple[tuple[int, int], int]:
+    """How well the likeliest header fits, and its position. Anything above it is a title.
+
+    It is the first row that holds the most `wanted` names, or else the first widest row.
+    """
+    fits = [
+        (len({fold(as_text(cell)[:200]) for cell in cells}.intersection(wanted)), _filled(cells))
+        for _, cells in lines
+    ]
+    position = max(range(len(fits)), key=lambda i: (fits[i][0], 0 if fits[i][0] else fits[i][1]))
+    return fits[position], position
+
+
+def named_rows(lines: Iterable[Line], wanted: Collection[str], place: Place) -> Iterator[Row]:
+    """The rows under the header. Empty rows, and the header's own repeats, are left out."""
+    lines = (line for line in lines if not all(map(is_blank, line[1])))
+    top = list(islice(lines, HEADER_WITHIN))
+    if not top:
+        return
+    _, position = find_header(top, wanted)
+    header_line, header = top[position]
+    names = [" ".join(as_text(cell).split()) for cell in header]
+    _check_distinct(names, place._replace(line=header_line))
+    first = next(i for i, name in enumerate(names) if name)  # pandas puts its index before it
+    unnamed = [i for i, name in enumerate(names) if i > first and not name]
+    for number, cells in chain(top[position + 1 :], lines):
+        if cells == header:
+            continue
+        here = Place(place.file, number, place.path)
+        for column in chain(unnamed, range(len(names), len(cells))):
+            if column < len(cells) and not is_blank(cells[column]):
+                raise here.error(
+                    f"{quote(cells[column])} is in column {column + 1}, which has no name on line "
+                    f"{header_line}. Name the column, or put quotes around text that holds the "
+                    "separator."
+                )
+        padded = chain(cells, [""] * (len(names) - len(cells)))
+        fields = {name: cell for name, cell in zip(names, padded, strict=False) if name}
+        if not all(map(is_blank, fields.values())):
+            yield Row(fields, here)
+
+
+def _filled(cells: Sequence[Any]) -> int:
+    return sum(not is_blank(cell) for cell in cells)
+
+
+def _check_distinct(names: list[str], place: Place) -> None:
+    seen = set()
+    for name in filter(None, names):
+        if fold(name) in seen:
+            raise place.error(f"two columns are named {name!r}. Rename or remove one.")
+        seen.add(fold(name))

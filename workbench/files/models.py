@@ -1,0 +1,75 @@
+"""A model from the ways in which a suite may name one."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import urlsplit
+
+from workbench.core.errors import InputError, Place, suggest
+from workbench.core.functions import REFERENCE, FunctionLoader, function_name
+from workbench.core.model import Model
+from workbench.core.options import Options
+from workbench.core.prices import Price
+from workbench.core.values import quote
+from workbench.providers import PROVIDERS
+
+
+class ModelKeys(Options):
+    id: Any
+    base_url: str | None = None
+    api_key_env: str | None = None
+    price: Any = None
+
+
+def build_model(raw: object, place: Place, functions: FunctionLoader) -> Model:
+    """From `provider:name`, `local`, a function, `file.py:function`, or a mapping with an `id`."""
+    if isinstance(raw, Model):
+        return raw
+    keys = ModelKeys.parse(raw if isinstance(raw, Mapping) else {"id": raw}, place)
+    price = None if keys.price is None else Price.parse(keys.price, place.at(raw, "price"))
+    function = keys.id if callable(keys.id) else None
+    if isinstance(keys.id, str) and REFERENCE.fullmatch(keys.id):
+        try:
+            function = functions.load(keys.id.removeprefix("python:"))
+        except InputError as error:
+            raise place.error(str(error)) from error.__cause__
+    provider, name = ("python", function_name(function)) if function else _split(keys.id, place)
+    if not PROVIDERS[provider].remote and (keys.base_url or keys.api_key_env):
+        raise place.error(f"a {provider} model takes no `base_url` or `api_key_env`. Remove it.")
+    if keys.base_url is not None:
+        _check_url(keys.base_url, place.at(raw, "base_url"))
+    if keys.api_key_env is not None and not re.fullmatch(r"[A-Za-z_]\w{0,59}", keys.api_key_env):
+        raise place.at(raw, "api_key_env").error(
+            "this takes the name of an environment variable, such as MY_KEY, and never the key."
+        )
+    return Model(provider, name, keys.base_url, keys.api_key_env, price, function, place)
+
+
+def _split(text: object, place: Place) -> tuple[str, str]:
+    provider, colon, name = (part.strip() for part in str(text).partition(":"))
+    provider = provider.lower()
+    named = [known for known in PROVIDERS if known not in ("python", "local")]
+    if (provider == "local" and not name) or (provider in named and name):
+        return provider, name
+    hint = suggest(provider, named) if colon and name and provider != "local" else ""
+    raise place.error(
+        f"{quote(text)} is not a model. Write {', '.join(f'{p}:NAME' for p in named)}, local, "
+        f"or file.py:function. {hint}".strip()
+    )
+
+
+def _check_url(url: str, place: Place) -> None:
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable:
+        raise place.error("this is not an address. Write it like http://127.0.0.1:8080/v1.")
+    if parts.username or parts.password or parts.query:
+        raise place.error(
+            "an address with a password or a query could put a key into reports. "
+            "Remove that part, and name the key's variable in `api_key_env`."
+        )

@@ -1,0 +1,143 @@
+"""A suite from its YAML file, or from the same keys given in Python."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from workbench.core.case import Case
+from workbench.core.errors import InputError, Place, suggest
+from workbench.core.functions import FunctionLoader
+from workbench.core.options import Options
+from workbench.core.suite import BaseSuite, GateRules
+from workbench.core.template import Syntax, template
+from workbench.core.values import fold
+from workbench.core.variant import Variant
+from workbench.files.cases import KNOWN_FIELDS, build_cases
+from workbench.files.models import build_model
+from workbench.files.tables import read_rows
+from workbench.files.text import read_text
+from workbench.files.variants import Shared, draft_variants, read_params
+from workbench.files.yaml_tree import parse_yaml
+from workbench.graders import build_graders
+from workbench.graders.base import Context
+
+FORMAT = 1
+
+
+class SuiteKeys(Options):
+    version: int = FORMAT
+    name: str | None = None
+    description: str | None = None
+    model: Any = None
+    params: Any = None
+    judge: Any = None
+    cases: Any = None
+    variants: Any = None
+    baseline: str | None = None
+    graders: Any = None
+    gate: Any = None
+    template: Syntax = "plain"
+
+
+def suite_file(path: str | Path) -> Path:
+    """The YAML file that a path means: itself, or the one in that folder."""
+    path = Path(path).expanduser()
+    if not path.is_dir():
+        return path
+    for name in ("suite.yaml", "suite.yml"):
+        if (path / name).is_file():
+            return path / name
+    raise InputError(f"{path} holds no suite.yaml. Name a suite's file, or run `workbench init`.")
+
+
+def read_suite(path: str | Path) -> BaseSuite:
+    file = suite_file(path)
+    if file.is_file() and file.suffix.lower() not in (".yaml", ".yml", ".json"):
+        raise InputError(f"{file} is not a suite. Name a YAML file, or run `workbench init`.")
+    raw = parse_yaml(read_text(file, Place()), Place(str(file)))
+    if raw is None:
+        raise InputError(f"{file} is empty. `workbench init` writes a suite to start from.")
+    return build_suite(raw, file)
+
+
+def build_suite(raw: Mapping[str, Any], file: Path | None = None) -> BaseSuite:
+    top, folder = Place(str(file or "")), file.parent if file else Path()
+    version = raw.get("version", FORMAT) if isinstance(raw, Mapping) else FORMAT
+    if str(version) not in (f"{FORMAT}", f"{FORMAT}.0"):
+        raise top.at(raw, "version").error(
+            f"this release reads version {FORMAT}, not {version}. Correct it, or upgrade."
+        )
+    keys = SuiteKeys.parse(raw, top)
+    at = {key: top.at(raw, key) for key in SuiteKeys.model_fields}
+    context = Context(FunctionLoader(folder), keys.template)
+    model, judge = (
+        None if value is None else build_model(value, at[key], context.functions)
+        for key, value in (("model", keys.model), ("judge", keys.judge))
+    )
+    shared = Shared(folder, model, read_params(keys.params, at["params"]), context)
+    drafts = draft_variants(keys.variants, at["variants"], shared)
+    graders = None if keys.graders is None else build_graders(keys.graders, at["graders"], context)
+    baseline = keys.baseline or next(iter(drafts))
+    if baseline not in drafts:
+        raise at["baseline"].error(f"there is no variant {baseline!r}. {suggest(baseline, drafts)}")
+
+    outputs = {fold(d.variant.recorded) for d in drafts.values() if d.variant.recorded}
+    wanted = KNOWN_FIELDS | outputs | {fold(n) for d in drafts.values() for n in d.names()}
+    rows = [] if keys.cases is None else read_rows(keys.cases, folder, wanted, at["cases"])
+    cases = build_cases(rows, outputs, context)
+    if not cases:
+        where = f" in {keys.cases}" if isinstance(keys.cases, str | Path) else ""
+        raise at["cases"].error(f"there are no cases{where}. Add one with an `input`.")
+    fields = {fold(name) for name in {name for case in cases for name in case.fields}}
+    variants = {name: draft.placed(fields) for name, draft in drafts.items()}
+    for variant in variants.values():
+        check_fields(variant, cases)
+    return BaseSuite(
+        keys.name or _default_name(file),
+        tuple(cases),
+        variants,
+        baseline,
+        graders,
+        keys.description or "",
+        judge,
+        GateRules.parse(keys.gate or {}, at["gate"]),
+        keys.template,
+        file,
+        folder.absolute(),
+    )
+
+
+def check_fields(variant: Variant, cases: Sequence[Case]) -> None:
+    """Raise InputError if the variant reads a field that a case lacks."""
+    # Most cases have the same fields, so one of each kind is enough.
+    kinds = list({tuple(c.fields): c for c in reversed(cases) if not c.retired}.values())
+    known = sorted({name for case in kinds for name in case.fields})
+    if variant.recorded is not None and not any(variant.recorded in case for case in kinds):
+        raise variant.place.error(
+            f"no case has the column {variant.recorded!r}. {suggest(variant.recorded, known)}"
+        )
+    for _, text in variant.turns:
+        parsed = template(text, variant.syntax)
+        if variant.syntax == "jinja":  # it may test for a name, so only rendering can tell
+            continue
+        for name in sorted(parsed.required | parsed.optional):
+            lacking = [case for case in kinds if name not in case]
+            if lacking and len(lacking) < len(kinds):
+                raise lacking[0].place.error(
+                    f"this case has no {name!r}, which the variant {variant.name!r} uses. "
+                    "Add the field, even if it is empty."
+                )
+            if lacking and name in parsed.required:
+                default = name == "input" and variant.user is None
+                fix = ' Rename a column to input, or give a `user` such as "{{ text }}".' * default
+                raise variant.place.error(
+                    f"the template uses {name!r}, which no case has. {suggest(name, known)}{fix}"
+                )
+
+
+def _default_name(file: Path | None) -> str:
+    if file is None:
+        return "suite"
+    return file.absolute().parent.name if file.stem == "suite" else file.stem

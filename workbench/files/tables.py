@@ -1,0 +1,115 @@
+"""Rows from a file of any supported kind, from a list, or from a DataFrame."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from workbench.core.errors import Place
+from workbench.core.values import Number, encodable, is_blank, quote
+from workbench.files.delimited import delimited_rows
+from workbench.files.grid import Row
+from workbench.files.text import read_text
+from workbench.files.yaml_tree import parse_yaml
+
+
+def read_rows(source: Any, folder: Path, wanted: Collection[str], place: Place) -> Iterable[Row]:
+    """`wanted` holds the folded names of likely columns, by which a header is recognised."""
+    if isinstance(source, str | Path):
+        path = folder / Path(source).expanduser()
+        reader = _READERS.get(path.suffix.lower())
+        if reader is None:
+            raise place.error(f"{path} is not a table. Use one of: {', '.join(_READERS)}.")
+        return reader(read_text(path, place), wanted, Place(str(path)))
+    if hasattr(source, "convert_dtypes"):
+        return _frame_rows(source, place)
+    if isinstance(source, Mapping) or not isinstance(source, Iterable):
+        raise place.error(f"expected a list or a file's path, not {quote(source)}.")
+    return _listed_rows(source, place)
+
+
+def _listed_rows(items: Iterable[Any], place: Place) -> Iterator[Row]:
+    for index, item in enumerate(items):
+        yield from _row(item, place.at(items, index))
+
+
+def _row(item: Any, place: Place) -> Iterator[Row]:
+    if isinstance(item, str):
+        item = {"input": item}
+    if item is not None and not isinstance(item, Mapping):
+        raise place.error(f"expected named fields such as `input`, not {quote(item)}.")
+    if item:
+        yield Row({str(key): value for key, value in item.items()}, place)
+
+
+def _frame_rows(frame: Any, place: Place) -> Iterator[Row]:
+    if frame.ndim == 1:
+        frame = frame.to_frame("input")
+    if any(frame.index.names) and set(frame.index.names).isdisjoint(frame.columns):
+        frame = frame.reset_index()
+    if frame.columns.has_duplicates:
+        repeated = frame.columns[frame.columns.duplicated()][0]
+        raise place.error(f"two columns are named {repeated!r}. Rename or remove one.")
+    # A column of whole numbers with a gap in it is floats, whose 7 would read as 7.0.
+    values = frame.convert_dtypes().astype(object).where(frame.notna(), None)
+    for index, record in enumerate(values.to_dict("records")):
+        fields = {str(k): v.tolist() if hasattr(v, "tolist") else v for k, v in record.items()}
+        if not all(map(is_blank, fields.values())):
+            yield Row(fields, place.at(frame, index))
+
+
+def _parse_json(text: str, place: Place) -> Any:
+    def pairs(items: list[tuple[str, Any]]) -> dict[str, Any]:
+        fields = {k: encodable(v) if isinstance(v, str) else v for k, v in items}
+        if len(fields) < len(items):
+            keys = [key for key, _ in items]
+            repeated = next(key for key in keys if keys.count(key) > 1)
+            raise ValueError(f"the key {repeated!r} is there twice")
+        return fields
+
+    try:
+        return json.loads(
+            text, parse_float=Number, parse_constant=lambda _: None, object_pairs_hook=pairs
+        )
+    except json.JSONDecodeError as error:
+        fix = "Each line holds one whole object. " if place.line else ""
+        raise place._replace(line=place.line or error.lineno).error(
+            f"this is not valid JSON: {error.msg} at column {error.colno}. {fix}"
+            "Keys and text go in double quotes, and no comma comes before a closing bracket."
+        ) from None
+    except (ValueError, RecursionError) as error:
+        raise place.error(f"this JSON cannot be read: {error}.") from None
+
+
+def _jsonl_rows(text: str, wanted: Collection[str], place: Place) -> Iterator[Row]:
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip() and not line.lstrip().startswith("#"):
+            here = Place(place.file, number)
+            yield from _row(_parse_json(line, here), here)
+
+
+def _document_rows(parse: Callable[[str, Place], Any]) -> Any:
+    def rows(text: str, wanted: Collection[str], place: Place) -> Iterator[Row]:
+        document = parse(text, place) if text.strip() else []
+        if isinstance(document, Mapping):  # as in {"cases": [...]}
+            lists = [v for v in document.values() if isinstance(v, list)]
+            lists = [v for v in lists if v and isinstance(v[0], Mapping)]
+            document = lists[0] if len(lists) == 1 and "input" not in document else document
+        if not isinstance(document, list | None):
+            raise place.error('expected a list, as in [{"input": "..."}, {"input": "..."}].')
+        return _listed_rows(document or [], place)
+
+    return rows
+
+
+_READERS: dict[str, Callable[[str, Collection[str], Place], Iterable[Row]]] = {
+    ".csv": delimited_rows,
+    ".tsv": delimited_rows,
+    ".jsonl": _jsonl_rows,
+    ".ndjson": _jsonl_rows,
+    ".json": _document_rows(_parse_json),
+    ".yaml": _document_rows(parse_yaml),
+    ".yml": _document_rows(parse_yaml),
+}

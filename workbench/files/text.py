@@ -1,0 +1,41 @@
+"""Users' files as bytes and as text."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from workbench.core.errors import Place, suggest
+
+LARGEST_FILE = 500 * 2**20
+
+
+def read_bytes(path: Path, named_at: Place) -> bytes:
+    """A file's content. `named_at` is where the user wrote its path."""
+    try:
+        if (size := path.stat().st_size) > LARGEST_FILE:
+            raise named_at.error(
+                f"{path} has {size // 2**20:,} MB, and the limit is {LARGEST_FILE // 2**20} MB. "
+                "Split it."
+            )
+        return path.read_bytes()
+    except FileNotFoundError:
+        beside = [other.name for other in path.parent.glob("[!.]*")]
+        hint = suggest(path.name, beside) if beside else "Check the path."
+        raise named_at.error(f"the file {path} does not exist. {hint}") from None
+    except OSError as error:
+        raise named_at.error(f"{path} cannot be read: {error.strerror}. Check the path.") from None
+
+
+def read_text(path: Path, named_at: Place) -> str:
+    """A file's text, with every line ending as a line feed."""
+    decoded = from_bytes(
+        read_bytes(path, named_at),
+        cp_isolation=["utf_8", "utf_16", "gb18030", "cp1252"],
+        threshold=10,  # prompts and test cases are often messy on purpose
+        preemptive_behaviour=False,  # a `charset=` in them is content
+    ).best()
+    if decoded is None:
+        raise Place(str(path)).error("this is not text in a known encoding. Save it as UTF-8.")
+    return str(decoded).replace("\r\n", "\n").replace("\r", "\n")

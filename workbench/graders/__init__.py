@@ -1,0 +1,55 @@
+"""Graders. A new one is a subclass of `Grader` and a line in `GRADERS`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from workbench.core.errors import InputError, Place, suggest
+from workbench.core.functions import REFERENCE
+from workbench.graders import numeric, python, structured, text
+from workbench.graders.base import Context, Grader
+
+GRADERS: dict[str, type[Grader]] = {
+    "exact": text.Exact,
+    "contains": text.Contains,
+    "not_contains": text.NotContains,
+    "regex": text.Regex,
+    "length": text.Length,
+    "similarity": text.Similarity,
+    "number": numeric.NumberEquals,
+    "latency": numeric.Latency,
+    "cost": numeric.Cost,
+    "json_valid": structured.JsonValid,
+    "json_schema": structured.JsonSchema,
+    "json_equals": structured.JsonEquals,
+    "tool_call": structured.ToolCalled,
+    "python": python.PythonGrader,
+}
+
+
+def build_graders(raw: object, place: Place, context: Context) -> tuple[Grader, ...]:
+    """Graders from a list of them, or from one."""
+    if not isinstance(raw, list | tuple):
+        return (build_grader(raw, place, context),)
+    return tuple(build_grader(item, place.at(raw, i), context) for i, item in enumerate(raw))
+
+
+def build_grader(raw: object, place: Place, context: Context) -> Grader:
+    """A grader from a mapping of options, a type's name, a function or `file.py:function`."""
+    if isinstance(raw, Grader):
+        return raw
+    if callable(raw) or (isinstance(raw, str) and REFERENCE.fullmatch(raw)):
+        raw = {"type": "python", "value": raw}
+    elif isinstance(raw, str):
+        raw = {"type": raw}
+    if not isinstance(raw, Mapping) or "type" not in raw:
+        raise place.error("a grader needs a type, as in {type: exact}. " + suggest("", GRADERS))
+    kind = str(raw["type"])
+    if kind not in GRADERS:
+        raise place.at(raw, "type").error(f"unknown grader {kind!r}. {suggest(kind, GRADERS)}")
+    grader = GRADERS[kind].parse(raw, place)
+    try:
+        grader.prepare(place, context)
+    except InputError as error:
+        raise place.error(str(error)) from error.__cause__
+    return grader

@@ -1,0 +1,139 @@
+"""The options and the value that graders have in common."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Iterator
+from typing import Annotated, Any, ClassVar, NamedTuple
+
+from pydantic import BeforeValidator, NonNegativeFloat
+
+from workbench.core.case import Case
+from workbench.core.errors import InputError, Place
+from workbench.core.functions import FunctionLoader
+from workbench.core.grade import Attempt, Grade
+from workbench.core.options import Options
+from workbench.core.patterns import compile_pattern
+from workbench.core.template import Syntax, template
+from workbench.core.values import as_text, as_typed, fold
+
+Typed = Annotated[Any, BeforeValidator(as_typed)]
+
+
+class Context(NamedTuple):
+    """What a grader takes from its suite."""
+
+    functions: FunctionLoader
+    syntax: Syntax = "plain"
+
+
+class CannotGrade(Exception):
+    """The reply lacks what the grader measures. The cell is an error, not a failure."""
+
+
+class Grader(Options):
+    """A check of one answer. Its fields are the options that a suite may set."""
+
+    type: str
+    name: str | None = None
+    extract: str | None = None
+    negate: bool = False
+    weight: NonNegativeFloat = 1.0
+
+    _place: Place = Place()
+    _syntax: Syntax = "plain"
+
+    @property
+    def label(self) -> str:
+        return self.name or (f"not {self.type}" if self.negate else self.type)
+
+    @property
+    def waits(self) -> bool:
+        return False
+
+    @property
+    def reads_expected(self) -> bool:
+        return False
+
+    def prepare(self, place: Place, context: Context) -> None:
+        """Check, once, whatever does not depend on the case."""
+        self._place, self._syntax = place, context.syntax
+        if self.extract is not None:
+            compile_pattern(self.extract)
+
+    def bind(self, case: Case) -> Any:
+        return None
+
+    def grade(self, attempt: Attempt, value: Any) -> Grade | Awaitable[Grade]:
+        raise NotImplementedError
+
+    def spec(self) -> dict[str, Any]:
+        fields = type(self).model_fields
+        return {name: getattr(self, name) for name in fields if name in self.model_fields_set}
+
+
+class ValueGrader(Grader):
+    """A grader that compares with `value`: a template, by default the case's `expected`."""
+
+    value: Typed = None
+
+    # What `value` is, for messages and forms.
+    value_hint: ClassVar[str] = "the text to compare with"
+
+    @property
+    def reads_expected(self) -> bool:
+        return self.value is None or "expected" in map(fold, self.value_fields())
+
+    def value_fields(self) -> Iterator[str]:
+        """The names of the case fields that `value` may read."""
+        for text in _strings(self.value):
+            parsed = template(text, self._syntax)
+            yield from parsed.required | parsed.optional
+
+    def prepare(self, place: Place, context: Context) -> None:
+        super().prepare(place, context)
+        if self.value is not None and not any(self.value_fields()):
+            self.convert(self.value)
+
+    def bind(self, case: Case) -> Any:
+        try:
+            value = self.default(case) if self.value is None else self.fill(self.value, case)
+            if value is None:
+                raise InputError(
+                    "there is no value to compare with. Give the case an `expected`, "
+                    f"or give the grader a `value`: {self.value_hint}."
+                )
+            return self.convert(value)
+        except InputError as error:
+            where = f" ({case.place})" if str(case.place) else ""
+            raise self._place.error(f"{self.label} on case {case.id!r}{where}: {error}") from None
+
+    def default(self, case: Case) -> Any:
+        return case.expected
+
+    def fill(self, value: Any, case: Case) -> Any:
+        """The value with the case's fields put in. A lone field keeps its type."""
+        if isinstance(value, list):
+            return [self.fill(item, case) for item in value]
+        if isinstance(value, dict):
+            return {key: self.fill(item, case) for key, item in value.items()}
+        if not isinstance(value, str):
+            return value
+        parsed = template(value, self._syntax)
+        if name := parsed.only_field(case):
+            return None if case[name] == "" else case[name]
+        return self.render(value, case)
+
+    def render(self, text: str, case: Case) -> str:
+        return template(text, self._syntax).render(case)
+
+    def convert(self, value: Any) -> Any:
+        """The value in the form that `grade` takes. Raises InputError if it has no such form."""
+        return as_text(value)
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)

@@ -1,0 +1,138 @@
+"""The user's own function as a grader."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Mapping
+from numbers import Real
+from typing import Any
+
+import anyio
+from anyio.lowlevel import RunVar
+
+from workbench.core.case import Case
+from workbench.core.errors import InputError, Place, suggest
+from workbench.core.functions import call_function, function_name
+from workbench.core.grade import Attempt, Grade
+from workbench.core.suite import Fraction
+from workbench.core.values import quote, shorten
+from workbench.graders.base import CannotGrade, Context, Grader
+
+_PROVIDED: dict[str, Callable[[Attempt], Any]] = {
+    "output": lambda attempt: attempt.answer,
+    "answer": lambda attempt: attempt.answer,
+    "expected": lambda attempt: attempt.case.expected,
+    "input": lambda attempt: attempt.case.input,
+    "case": lambda attempt: attempt.case,
+    "reply": lambda attempt: attempt.reply,
+}
+# Graders run off the event loop but one at a time, so they need not be thread-safe.
+_ONE_THREAD: RunVar[anyio.CapacityLimiter] = RunVar("python graders")
+
+Wiring = list[tuple[inspect.Parameter, str]]
+
+
+class PythonGrader(Grader):
+    """A function, or `file.py:function`, that returns a bool, a score from 0 to 1, or a grade.
+
+    Its parameters are filled by name: `output`, `expected`, `input`, `case`, `reply`, or any field
+    of the case. Under other names, the first gets the output and the second the expected value.
+    """
+
+    value: Any
+    threshold: Fraction | None = None
+
+    _function: Callable[..., Any]
+    _parameters: list[inspect.Parameter]
+
+    @property
+    def label(self) -> str:
+        name = function_name(self._function).replace("<lambda>", "python")
+        return self.name or (f"not {name}" if self.negate else name)
+
+    @property
+    def waits(self) -> bool:
+        return True
+
+    @property
+    def reads_expected(self) -> bool:
+        return any(
+            p.name in ("expected", "case")
+            or (position == 1 and p.name not in _PROVIDED and p.default is p.empty)
+            for position, p in enumerate(self._parameters)
+        )
+
+    def prepare(self, place: Place, context: Context) -> None:
+        super().prepare(place, context)
+        value = self.value
+        self._function = value if callable(value) else context.functions.load(str(value))
+        try:
+            parameters = inspect.signature(self._function).parameters.values()
+        except ValueError:
+            raise InputError("Python cannot see this function's parameters. Wrap it.") from None
+        self._parameters = [
+            parameter.replace(kind=parameter.POSITIONAL_ONLY)
+            if parameter.kind is parameter.VAR_POSITIONAL
+            else parameter
+            for position, parameter in enumerate(parameters)
+            if parameter.kind is not parameter.VAR_KEYWORD
+            and (position == 0 or parameter.kind is not parameter.VAR_POSITIONAL)
+        ]
+
+    def bind(self, case: Case) -> Wiring:
+        wiring = []
+        for position, parameter in enumerate(self._parameters):
+            source = parameter.name
+            if position == 0 and source not in _PROVIDED:
+                source = "output"
+            elif source not in _PROVIDED and source not in case:
+                if parameter.default is not parameter.empty:
+                    continue
+                if position > 1 or case.expected is None:
+                    raise self._place.error(
+                        f"{self.label} takes {source!r}, which case {case.id!r} does not have. "
+                        + suggest(source, [*_PROVIDED, *case.fields])
+                    )
+                source = "expected"
+            wiring.append((parameter, source))
+        return wiring
+
+    async def grade(self, attempt: Attempt, value: Wiring) -> Grade:
+        args, kwargs = [], {}
+        for parameter, source in value:
+            given = _PROVIDED[source](attempt) if source in _PROVIDED else attempt.case[source]
+            if parameter.kind is parameter.POSITIONAL_ONLY:
+                args.append(given)
+            else:
+                kwargs[parameter.name] = given
+        if _ONE_THREAD.get(None) is None:
+            _ONE_THREAD.set(anyio.CapacityLimiter(1))
+        return self._read(await call_function(self._function, _ONE_THREAD.get(), *args, **kwargs))
+
+    def _read(self, result: Any) -> Grade:
+        passed, score, reason = None, None, ""
+        if isinstance(result, Grade):
+            passed, score, reason = result.passed, result.score, result.reason
+        elif isinstance(result, Mapping):
+            passed, score = result.get("passed", result.get("pass")), result.get("score")
+            reason = result.get("reason") or ""
+        else:
+            verdict = result
+            if isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], str):
+                verdict, reason = result
+            passed, score = (verdict, None) if _is_bool(verdict) else (None, verdict)
+        if score is not None and not (isinstance(score, Real) and 0 <= float(score) <= 1):
+            raise CannotGrade(f"it gave {quote(score)}, not a bool or a score from 0 to 1")
+        if score is not None and (passed is None or self.threshold is not None):
+            passed = score >= (0.5 if self.threshold is None else self.threshold)
+        if not _is_bool(passed):
+            raise CannotGrade(
+                f"it returned {shorten(repr(result))}; return a bool, a score from 0 to 1, "
+                "or wb.Grade(passed, score, reason)"
+            )
+        said = f"returned {bool(passed)}" if score is None else f"scored {float(score):.2f}"
+        return Grade(bool(passed), None if score is None else float(score), str(reason) or said)
+
+
+def _is_bool(value: Any) -> bool:
+    return type(value).__name__ == "bool"  # NumPy's too

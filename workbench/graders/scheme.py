@@ -1,0 +1,99 @@
+"""Grading one cell: which graders apply to a case, and how their grades add up."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from workbench.core.case import Case
+from workbench.core.cell import Cell, Mark, Status
+from workbench.core.errors import Place, describe
+from workbench.core.grade import Attempt, Check, Grade
+from workbench.core.patterns import extract
+from workbench.graders.base import CannotGrade
+from workbench.graders.text import Exact
+
+NO_ANSWER = "no answer"
+_NOTES = {"truncated": "cut off at the token limit", "refusal": "refusal"}
+_IMPLIED = Exact.parse({"type": "exact"}, Place())
+
+
+class Bound(NamedTuple):
+    """A grader, with the value that it compares one case's answers with."""
+
+    grader: Check
+    value: Any
+
+
+Scheme = tuple[Bound, ...]
+
+
+def scheme_for(case: Case, shared: Sequence[Check] | None) -> Scheme:
+    """The suite's graders and then the case's own. Raises InputError if one cannot be used."""
+    if shared is None:
+        implied = case.expected is not None and not any(g.reads_expected for g in case.graders)
+        shared = [_IMPLIED] if implied else []
+    return tuple(Bound(grader, grader.bind(case)) for grader in (*shared, *case.graders))
+
+
+async def grade_cell(cell: Cell, scheme: Scheme, pattern: str | None) -> Cell:
+    """The cell with its reply graded. `pattern` is its variant's `extract`."""
+    reply, case = cell.reply, cell.case
+    if reply is None:
+        return cell
+    try:
+        answer = reply.text if pattern is None else extract(pattern, reply.text)
+    except TimeoutError as error:
+        return cell.failed(str(error))
+    marks, picked = [], []
+    for grader, value in scheme:
+        own = answer
+        try:
+            if own is not None and grader.extract is not None:
+                own = extract(grader.extract, own)
+                picked.append(own)
+            if own is None:
+                marks.append(Mark(grader.label, "fail", 0.0, NO_ANSWER, grader.weight))
+                continue
+            grade = grader.grade(Attempt(own, reply, case), value)
+            marks.append(_mark(grader, grade if isinstance(grade, Grade) else await grade))
+        except Exception as error:
+            why = str(error) if isinstance(error, CannotGrade | TimeoutError) else describe(error)
+            marks.append(Mark(grader.label, "error", None, why, grader.weight))
+    status, score, reason = combine(marks, case.threshold)
+    if note := _NOTES.get(reply.finish):
+        reason = f"{reason} ({note})" if reason else note
+    if picked and pattern is None:
+        answer = picked[0]
+    return cell._replace(status=status, score=score, reason=reason, answer=answer, marks=(*marks,))
+
+
+def _mark(grader: Check, grade: Grade) -> Mark:
+    passed, score = grade.passed, grade.score or 0.0
+    if grader.negate:
+        passed, score = not passed, 1 - score
+    return Mark(grader.label, "pass" if passed else "fail", score, grade.reason, grader.weight)
+
+
+def combine(marks: Sequence[Mark], threshold: float | None) -> tuple[Status, float | None, str]:
+    """A status, a weighted mean score and a reason. Marks of weight 0 have no say."""
+    if len(marks) == 1 and threshold is None and marks[0].weight and marks[0].status != "error":
+        return marks[0].status, marks[0].score, marks[0].reason
+    counted = [mark for mark in marks if mark.weight]
+    if not counted:
+        return "ungraded", None, ""
+    if broken := [mark for mark in counted if mark.status == "error"]:
+        return "error", None, _reasons(broken)
+    total = sum((mark.score or 0) * mark.weight for mark in counted)
+    score = round(total / sum(mark.weight for mark in counted), 12)
+    failed = [mark for mark in counted if mark.status == "fail"]
+    if all(mark.reason == NO_ANSWER for mark in counted):
+        return "fail", 0.0, NO_ANSWER
+    if threshold is None:
+        return "fail" if failed else "pass", score, _reasons(failed or counted)
+    reason = f"score {score:.2f}, needs {threshold:g}; {_reasons(failed or counted)}"
+    return "pass" if score >= threshold else "fail", score, reason
+
+
+def _reasons(marks: Sequence[Mark]) -> str:
+    return "; ".join(f"{mark.grader}: {mark.reason}" for mark in marks)

@@ -1,0 +1,21 @@
+"""Providers. A new one is a subclass of `Provider` and a line in `PROVIDERS`."""
+
+from workbench.core.model import Model
+from workbench.providers.anthropic import AnthropicMessages
+from workbench.providers.base import Provider
+from workbench.providers.function import PythonFunction
+from workbench.providers.local import EmbeddedModel
+from workbench.providers.openai_chat import OpenAIChat
+from workbench.providers.openai_responses import OpenAIResponses
+
+PROVIDERS: dict[str, type[Provider]] = {
+    "openai": OpenAIResponses,
+    "openai-chat": OpenAIChat,
+    "anthropic": AnthropicMessages,
+    "local": EmbeddedModel,
+    "python": PythonFunction,
+}
+
+
+def provider_for(model: Model) -> Provider:
+    return PROVIDERS[model.provider](model)

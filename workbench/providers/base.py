@@ -1,0 +1,69 @@
+"""What the engine needs from a provider, and the ways in which a call can fail."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from workbench.core.model import Model, Reply, Request
+
+
+class CallError(Exception):
+    """This call failed. `paid` is what the service sent, and billed, all the same."""
+
+    def __init__(self, message: str, paid: Reply | None = None) -> None:
+        super().__init__(message)
+        self.paid = paid
+
+
+class TransientError(CallError):
+    """The call may work if tried again. `wait` is the pause that the service asked for."""
+
+    def __init__(self, message: str, wait: float | None = None) -> None:
+        super().__init__(message)
+        self.wait = wait
+
+
+class Unreachable(TransientError):
+    """No connection could be made."""
+
+
+class Refused(CallError):
+    """The service refuses the key or does not know the model, so no other call can work."""
+
+
+class OutOfCredit(CallError):
+    """The account has reached a billing limit, so no other call can work."""
+
+
+class Provider(ABC):
+    """Calls one model. Making one is cheap: SDKs and weights load in `open`."""
+
+    reusable: ClassVar[bool] = True  # whether a later run may use a stored reply
+    serial: ClassVar[bool] = False  # whether it takes one call at a time
+    remote: ClassVar[bool] = False  # whether a call that timed out is worth another try
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+
+    @property
+    @abstractmethod
+    def endpoint(self) -> str:
+        """What answers the calls. Replies from different endpoints are stored apart."""
+
+    def check_params(self, params: Mapping[str, Any]) -> None:  # noqa: B027
+        """Raise InputError if the params cannot be sent."""
+
+    def check_access(self) -> None:  # noqa: B027
+        """Raise InputError if a key or a package is missing."""
+
+    async def open(self) -> None:  # noqa: B027
+        """Get ready to call."""
+
+    @abstractmethod
+    async def complete(self, request: Request) -> Reply:
+        """Make one attempt. Raises CallError if it fails."""
+
+    async def close(self) -> None:  # noqa: B027
+        """Release what `open` took."""

@@ -1,0 +1,71 @@
+"""The embedded model: SmolLM2-360M-Instruct on the CPU, with no key."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Mapping
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+import anyio
+from pydantic import NonNegativeFloat, PositiveInt
+
+from workbench.core.errors import Place
+from workbench.core.model import Reply, Request
+from workbench.core.options import Options
+from workbench.providers.base import Provider
+
+if TYPE_CHECKING:
+    from workbench.providers.local.generate import Generator
+
+REPOSITORY = "HuggingFaceTB/SmolLM2-360M-Instruct"
+REVISION = "a10cc1512eabd3dde888204e902eca88bddb4951"
+# Raise this with any change to the graph or to decoding that can change an answer.
+BUILD = 1
+
+_PACKAGES = ("huggingface_hub", "ml_dtypes", "onnx", "onnxruntime", "safetensors", "tokenizers")
+
+
+class Decoding(Options):
+    """The params that the embedded model takes. It is greedy unless given a temperature."""
+
+    max_tokens: PositiveInt = 256
+    temperature: NonNegativeFloat = 0
+    stop: str | list[str] = []  # noqa: RUF012
+
+
+class EmbeddedModel(Provider):
+    serial = True
+
+    _generator: Generator
+
+    @property
+    def endpoint(self) -> str:
+        return f"{REPOSITORY}@{REVISION}/{BUILD}"
+
+    def check_params(self, params: Mapping[str, Any]) -> None:
+        Decoding.parse(params, Place(path="in the `params` of the embedded model"))
+
+    def check_access(self) -> None:
+        if not all(map(find_spec, _PACKAGES)):
+            raise self.model.place.error(
+                "the embedded model needs the extra `local`. "
+                'In a clone of Prompt Workbench, run: pip install ".[local]"'
+            )
+
+    async def open(self) -> None:
+        from workbench.providers.local.generate import load
+
+        self._generator = await anyio.to_thread.run_sync(
+            load, REPOSITORY, REVISION, BUILD, abandon_on_cancel=True
+        )
+
+    async def complete(self, request: Request) -> Reply:
+        decoding = Decoding.model_validate(request.params)
+        abandoned = threading.Event()
+        try:
+            return await anyio.to_thread.run_sync(
+                self._generator.reply, request.messages, decoding, abandoned, abandon_on_cancel=True
+            )
+        finally:
+            abandoned.set()

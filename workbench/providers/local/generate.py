@@ -1,0 +1,167 @@
+"""Generates text from the converted model, reusing the work done on a shared prompt prefix.
+
+A prompt is computed in chunks whose bounds depend on that prompt alone, and only whole chunks are
+reused. So the arithmetic, and with it a greedy answer, is the same whatever was asked before.
+"""
+
+from __future__ import annotations
+
+import json
+import mmap
+import threading
+import time
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from workbench.core.model import Finish, Message, Reply
+from workbench.providers.base import CallError
+from workbench.providers.local.weights import model_folder
+
+if TYPE_CHECKING:
+    from workbench.providers.local import Decoding
+
+_CHUNK = 32  # tokens
+# The model's chat template supplies this when a conversation has no system turn.
+_DEFAULT_SYSTEM = "You are a helpful AI assistant named SmolLM, trained by Hugging Face"
+_LOADING = threading.Lock()
+
+
+def load(repository: str, revision: str, build: int) -> Generator:
+    """The process's one copy of the model."""
+    with _LOADING:
+        return _load(repository, revision, build)
+
+
+@cache
+def _load(repository: str, revision: str, build: int) -> Generator:
+    return Generator(repository, model_folder(repository, revision, build))
+
+
+class Generator:
+    def __init__(self, name: str, folder: Path) -> None:
+        config = json.loads((folder / "config.json").read_bytes())
+        self._name = name
+        self._window: int = config["max_position_embeddings"]
+        self._start, self._end = config["bos_token_id"], config["eos_token_id"]
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
+        self._session = onnxruntime.InferenceSession(
+            folder / "model.onnx", providers=["CPUExecutionProvider"]
+        )
+        self._binding = self._session.io_binding()
+        self._binding.bind_output("logits")
+        self._caches = [
+            self._bind_cache(past.name, (1, past.shape[1], self._window, past.shape[3]))
+            for past in self._session.get_inputs()
+            if past.name.startswith("past.")
+        ]
+        self._computed: list[list[int]] = []  # the chunks whose keys and values are in the caches
+        self._lock = threading.Lock()
+
+    def _bind_cache(self, name: str, shape: tuple[int, ...]) -> NDArray[np.float32]:
+        # One buffer is both past and present. Mapped pages take memory only once they are used.
+        buffer = np.frombuffer(mmap.mmap(-1, int(np.prod(shape)) * 4), np.float32)
+        where = ("cpu", 0, np.float32, shape, buffer.ctypes.data)
+        self._binding.bind_input(name, *where)
+        self._binding.bind_output(name.replace("past", "present"), *where)
+        return buffer
+
+    def reply(
+        self, messages: Sequence[Message], decoding: Decoding, abandoned: threading.Event
+    ) -> Reply:
+        chunks = self._chunks(messages)
+        length = sum(map(len, chunks))
+        if length >= self._window:
+            raise CallError(f"the prompt has {length} tokens; this model takes {self._window}")
+        stops = [decoding.stop] if isinstance(decoding.stop, str) else decoding.stop
+        with self._lock:
+            started = time.perf_counter()
+            logits, reused = self._read_prompt(chunks, abandoned)
+            tokens: list[int] = []
+            text = ""
+            finish: Finish = "complete"
+            while (token := _pick(logits, decoding.temperature)) != self._end:
+                tokens.append(token)
+                text = self._tokenizer.decode(tokens)
+                if cuts := [text.index(stop) for stop in stops if stop and stop in text]:
+                    text = text[: min(cuts)]
+                    break
+                if len(tokens) >= min(decoding.max_tokens, self._window - length):
+                    finish = "truncated"
+                    break
+                logits = self._step([token], length + len(tokens) - 1, abandoned)
+        return Reply(
+            text,
+            finish,
+            model=self._name,
+            input_tokens=length,
+            cached_tokens=reused,
+            output_tokens=len(tokens),
+            latency_ms=(time.perf_counter() - started) * 1000,
+            cost=0.0,
+        )
+
+    def _chunks(self, messages: Sequence[Message]) -> list[list[int]]:
+        if messages[0].role != "system":
+            messages = [Message("system", _DEFAULT_SYSTEM), *messages]
+        turns = [
+            [self._start, *self._encode(f"{role}\n{content}"), self._end, *self._encode("\n")]
+            for role, content in messages
+        ]
+        turns[-1] += [self._start, *self._encode("assistant\n")]
+        return [turn[i : i + _CHUNK] for turn in turns for i in range(0, len(turn), _CHUNK)]
+
+    def _encode(self, text: str) -> list[int]:
+        # A turn marker typed in a message is text, not the end of that turn.
+        encoding = self._tokenizer.encode(
+            text, add_special_tokens=False, encode_special_tokens=True
+        )
+        return list(encoding.ids)
+
+    def _read_prompt(
+        self, chunks: list[list[int]], abandoned: threading.Event
+    ) -> tuple[NDArray[np.float32], int]:
+        """The logits after the prompt, and how many of its tokens were already computed."""
+        shared = 0
+        for known, chunk in zip(self._computed, chunks[:-1], strict=False):
+            if known != chunk:
+                break
+            shared += 1
+        del self._computed[shared:]
+        position = reused = sum(map(len, self._computed))
+        for chunk in chunks[shared:]:
+            logits = self._step(chunk, position, abandoned)
+            self._computed.append(chunk)
+            position += len(chunk)
+        return logits, reused
+
+    def _step(
+        self, tokens: list[int], position: int, abandoned: threading.Event
+    ) -> NDArray[np.float32]:
+        if abandoned.is_set():
+            raise CallError("stopped")
+        length = position + len(tokens)
+        inputs = {
+            "tokens": np.array([tokens], np.int64),
+            "last_position": np.array([length - 1], np.int32),
+            "length": np.array(length, np.int32),
+        }
+        for name, value in inputs.items():
+            self._binding.bind_cpu_input(name, value)
+        self._session.run_with_iobinding(self._binding)
+        logits: NDArray[np.float32] = self._binding.get_outputs()[0].numpy()[0, 0].copy()
+        return logits
+
+
+def _pick(logits: NDArray[np.float32], temperature: float) -> int:
+    if temperature:  # adding Gumbel noise and taking the best is sampling from the softmax
+        return int(
+            np.argmax(logits / temperature + np.random.default_rng().gumbel(size=len(logits)))
+        )
+    return int(np.argmax(logits))

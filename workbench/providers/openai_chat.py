@@ -1,0 +1,52 @@
+"""OpenAI's Chat Completions API, and the many servers that speak it."""
+
+from __future__ import annotations
+
+from workbench.core.model import Finish, Reply, Request, ToolCall
+from workbench.providers.base import TransientError
+from workbench.providers.http import Json, read_arguments
+from workbench.providers.openai import OpenAIProvider
+from workbench.providers.strict_schema import openai_format
+from workbench.providers.tools import read_tools
+
+
+class OpenAIChat(OpenAIProvider):
+    path = "/chat/completions"
+
+    def body(self, request: Request) -> Json:
+        params = dict(request.params)
+        body: Json = {"model": self.model.name, "messages": request.message_dicts()}
+        if self.at_vendor:
+            # OpenAI's reasoning models refuse `max_tokens`; other servers ignore its successor.
+            body["store"] = False
+            if "max_tokens" in params:
+                body["max_completion_tokens"] = params.pop("max_tokens")
+        if tools := read_tools(params.pop("tools", [])):
+            body["tools"] = [
+                t if "type" in t else {"type": "function", "function": t} for t in tools
+            ]
+        if "schema" in params:
+            schema = openai_format(params.pop("schema"))
+            body["response_format"] = {"type": "json_schema", "json_schema": schema}
+        return body | params
+
+    def read(self, data: Json, request: Request) -> Reply:
+        choice = data["choices"][0]
+        message, stop = choice["message"], choice.get("finish_reason")
+        if stop == "error":
+            raise TransientError(f"the server gave up midway: {choice.get('error', 'no message')}")
+        text = message.get("content") or ""
+        if isinstance(text, list):
+            text = "".join(part["text"] for part in text if part["type"] == "text")
+        calls = [
+            ToolCall(call["function"]["name"], read_arguments(call["function"]["arguments"]))
+            for call in message.get("tool_calls") or ()
+        ]
+        finish: Finish = "tool_call" if calls else "complete"
+        if message.get("refusal") or stop == "content_filter":
+            text, finish = message.get("refusal") or text, "refusal"
+        elif stop == "length":
+            finish = "truncated"
+        return self.reply(
+            data, request, (text, finish, calls), ("prompt_tokens", "completion_tokens")
+        )

@@ -1,0 +1,58 @@
+"""OpenAI's Responses API."""
+
+from __future__ import annotations
+
+from workbench.core.model import Finish, Reply, Request, ToolCall
+from workbench.providers.base import CallError, TransientError
+from workbench.providers.http import Json, read_arguments
+from workbench.providers.openai import OpenAIProvider
+from workbench.providers.strict_schema import openai_format
+from workbench.providers.tools import read_tools
+
+_CUT_SHORT: dict[str, Finish] = {"max_output_tokens": "truncated", "content_filter": "refusal"}
+
+
+class OpenAIResponses(OpenAIProvider):
+    path = "/responses"
+
+    def body(self, request: Request) -> Json:
+        params = dict(request.params)
+        body: Json = {"model": self.model.name, "input": request.message_dicts(), "store": False}
+        if "max_tokens" in params:
+            body["max_output_tokens"] = params.pop("max_tokens")
+        if tools := read_tools(params.pop("tools", [])):
+            function = {"type": "function", "strict": False}
+            body["tools"] = [tool if "type" in tool else function | tool for tool in tools]
+        if "schema" in params:
+            schema = {"type": "json_schema", **openai_format(params.pop("schema"))}
+            body["text"] = {**params.pop("text", {}), "format": schema}
+        return body | params
+
+    def read(self, data: Json, request: Request) -> Reply:
+        status = data.get("status") or "completed"
+        if status == "failed":
+            error = data.get("error") or {}
+            transient = error.get("code") in ("server_error", "rate_limit_exceeded")
+            message = f"the response failed ({error.get('code')}): {error.get('message')}"
+            raise TransientError(message) if transient else CallError(message)
+        parts = [
+            part
+            for item in data["output"]
+            if item["type"] == "message" and item.get("phase") in (None, "final_answer")
+            for part in item["content"]
+        ]
+        calls = [
+            ToolCall(item["name"], read_arguments(item["arguments"]))
+            for item in data["output"]
+            if item["type"] == "function_call"
+        ]
+        text = "".join(part["text"] for part in parts if part["type"] == "output_text")
+        finish: Finish = "tool_call" if calls else "complete"
+        if refusal := "".join(part["refusal"] for part in parts if part["type"] == "refusal"):
+            text, finish = text + refusal, "refusal"
+        why = (data.get("incomplete_details") or {}).get("reason", "")
+        content = (text, _CUT_SHORT.get(why, finish), calls)
+        reply = self.reply(data, request, content, ("input_tokens", "output_tokens"))
+        if status != "completed" and why not in _CUT_SHORT:
+            raise CallError(f"the response is {status} ({why or 'no reason given'})", reply)
+        return reply

@@ -1,0 +1,98 @@
+"""A user's JSON Schema in the form that OpenAI's strict mode accepts, and the reply back again.
+
+Strict mode wants every object closed and every property required. So an optional property is sent
+as a nullable one, and where the reply has null for it, it is taken out again.
+"""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from workbench.core.values import to_json
+
+_UNSUPPORTED = {
+    *("allOf", "oneOf", "not", "if", "then", "else"),
+    *("dependentRequired", "dependentSchemas", "patternProperties"),
+}
+
+
+class _NotStrict(Exception):
+    pass
+
+
+def openai_format(schema: dict[str, Any]) -> dict[str, Any]:
+    """The `{name, schema, strict}` of a request. What strict mode cannot express goes as it is."""
+    try:
+        if schema.get("type") != "object":
+            raise _NotStrict
+        return {"name": "answer", "schema": _strict(schema), "strict": True}
+    except _NotStrict:
+        return {"name": "answer", "schema": schema, "strict": False}
+
+
+def _strict(schema: Any) -> dict[str, Any]:
+    if not isinstance(schema, dict) or not _UNSUPPORTED.isdisjoint(schema):
+        raise _NotStrict
+    strict = dict(schema)
+    for key in ("$defs", "definitions"):
+        if key in schema:
+            strict[key] = {name: _strict(part) for name, part in schema[key].items()}
+    if "anyOf" in schema:
+        strict["anyOf"] = [_strict(part) for part in schema["anyOf"]]
+    if "items" in schema or "array" in _types(schema):
+        strict["items"] = _strict(schema.get("items"))
+    if "properties" in schema or "object" in _types(schema):
+        if schema.get("additionalProperties", False) is not False or "properties" not in schema:
+            raise _NotStrict
+        strict["properties"] = {
+            name: {"anyOf": [_strict(part), {"type": "null"}]}
+            if _made_nullable(schema, name)
+            else _strict(part)
+            for name, part in schema["properties"].items()
+        }
+        strict |= {"required": list(schema["properties"]), "additionalProperties": False}
+    return strict
+
+
+def _types(schema: Any) -> list[str]:
+    kinds = schema.get("type", []) if isinstance(schema, dict) else []
+    return [kinds] if isinstance(kinds, str) else [kind or "null" for kind in kinds or [None]]
+
+
+def _made_nullable(parent: dict[str, Any], name: str) -> bool:
+    part = parent["properties"][name]
+    if name in parent.get("required", ()) or not isinstance(part, dict):
+        return False
+    return not any("type" in p and "null" in _types(p) for p in (part, *part.get("anyOf", ())))
+
+
+def without_added_nulls(text: str, schema: dict[str, Any] | None) -> str:
+    """The reply as the user's own schema allows it. Unchanged unless there is such a null."""
+    if schema is None or "null" not in text or not openai_format(schema)["strict"]:
+        return text
+    try:
+        data = json.loads(text)
+        cleaned = _clean(data, schema, schema)
+    except (ValueError, LookupError, RecursionError):
+        return text
+    return text if cleaned == data else to_json(cleaned)
+
+
+def _clean(data: Any, schema: dict[str, Any], root: dict[str, Any]) -> Any:
+    if "$ref" in schema:
+        target = root
+        for step in schema["$ref"].split("/")[1:]:
+            target = target[step]
+        return _clean(data, target, root)
+    for option in schema.get("anyOf", ()):
+        data = _clean(data, option, root)
+    if isinstance(data, list) and "items" in schema:
+        return [_clean(item, schema["items"], root) for item in data]
+    if isinstance(data, dict) and set(data) == set(schema.get("properties", ())):
+        return {
+            name: _clean(item, schema["properties"][name], root)
+            for name, item in data.items()
+            if item is not None or not _made_nullable(schema, name)
+        }
+    return data

@@ -1,0 +1,81 @@
+"""Runs a notebook from top to bottom, on the Python that runs this code."""
+
+from __future__ import annotations
+
+import logging
+import os
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import papermill
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
+from nbclient.exceptions import DeadKernelError
+from papermill.exceptions import PapermillExecutionError
+
+from workbench.core.errors import InputError, Place, WorkbenchError, describe
+from workbench.core.values import shorten
+from workbench.files.text import read_text
+
+
+def read_notebook(path: Path) -> Any:
+    text = read_text(path, Place())
+    try:
+        return nbformat.reads(text, as_version=4)  # type: ignore[no-untyped-call]
+    except Exception as error:
+        raise InputError(
+            f"{path} is not a notebook ({shorten(describe(error))}). Name an .ipynb file."
+        ) from None
+
+
+def execute(
+    notebook: Path, executed: Path, parameters: Mapping[str, Any], environment: Mapping[str, str]
+) -> None:
+    """Run `notebook`, and save it as `executed`, as far as it got."""
+    source = read_notebook(notebook)
+
+    class OwnKernel(AsyncKernelManager):
+        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+            # With no folders to search, an installed kernel of the same name cannot take over.
+            self.kernel_spec_manager = KernelSpecManager(kernel_dirs=[])
+            options |= {"env": {**os.environ, **environment}, "stdout": sys.__stderr__}
+            await super().start_kernel(**options)
+
+    logging.getLogger("papermill").setLevel(logging.ERROR)
+    executed.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        papermill.execute_notebook(
+            source,
+            executed,
+            dict(parameters),
+            kernel_name="python3",
+            language="python",
+            kernel_manager_class=OwnKernel,
+            progress_bar=False,
+            stderr_file=sys.stderr,
+            iopub_timeout=120,
+        )
+    except PapermillExecutionError as error:
+        if error.ename in ("InputError", "StoreError"):
+            raise InputError(error.evalue) from None
+        first_line = shorten(error.source.strip().partition("\n")[0])
+        raise WorkbenchError(
+            f"{notebook}, cell {_number(read_notebook(executed), error.exec_count)} "
+            f"({first_line!r}) raised {error.ename}: {error.evalue}\n"
+            f"The notebook is in {executed}, as far as it ran. The last report is unchanged."
+        ) from None
+    except DeadKernelError:
+        raise WorkbenchError(
+            f"the kernel died while it ran {notebook}. It is in {executed}, as far as it ran."
+        ) from None
+
+
+def _number(executed: Any, execution_count: int) -> int:
+    """A cell's position in the user's notebook, not counting the cells that papermill adds."""
+    added = {"injected-parameters", "papermill-error-cell-tag"}
+    own = [cell for cell in executed.cells if added.isdisjoint(cell.metadata.get("tags", ()))]
+    counts = [cell.get("execution_count") for cell in own]
+    return counts.index(execution_count) + 1 if execution_count in counts else 1

@@ -1,0 +1,80 @@
+"""Stored replies. They are only ever added, so an old run keeps its own."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections import defaultdict
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+from workbench.core.model import Reply, ToolCall
+from workbench.store.database import Database
+
+_REPLY = (
+    "text, finish, tool_calls, model, input_tokens, cached_tokens, output_tokens, "
+    "reasoning_tokens, latency_ms, cost"
+)
+
+
+class Slot(NamedTuple):
+    """One sample of one request. A series keeps samples that serve one purpose together."""
+
+    key: str
+    series: str = ""
+    sample: int = 0
+
+
+class Sample(NamedTuple):
+    """A reply and its row in the store. `cached` is false if this run paid for it."""
+
+    reply: Reply
+    id: int | None = None
+    cached: bool = False
+
+
+class Replies:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, slot: Slot, reply: Reply) -> int:
+        """Commit a reply, and return its id."""
+        return self._database.write(
+            f"INSERT INTO replies (key, series, sample, created, {_REPLY}) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (
+                *slot,
+                time.time(),
+                reply.text,
+                reply.finish,
+                json.dumps(reply.tool_calls, default=str) if reply.tool_calls else None,
+                reply.model,
+                reply.input_tokens,
+                reply.cached_tokens,
+                reply.output_tokens,
+                reply.reasoning_tokens,
+                reply.latency_ms,
+                reply.cost,
+            ),
+        )
+
+    def newest(self, slots: Collection[Slot], since: float = 0) -> dict[Slot, Sample]:
+        """The newest reply in each of the slots that has one from this time or later."""
+        keys: dict[str, set[str]] = defaultdict(set)
+        for slot in slots:
+            keys[slot.series].add(slot.key)
+        found = {}
+        for series, wanted in keys.items():
+            for key, sample, row_id, *fields in self._database.read(
+                f"SELECT key, sample, max(id), {_REPLY} FROM replies "
+                "WHERE key IN (SELECT value FROM json_each(?)) AND series = ? AND created >= ? "
+                "GROUP BY key, sample",
+                (json.dumps(list(wanted)), series, since),
+            ):
+                found[Slot(key, series, sample)] = Sample(_reply(*fields), row_id, True)
+        return found
+
+
+def _reply(text: str, finish: Any, tool_calls: str | None, *rest: Any) -> Reply:
+    calls = tuple(ToolCall(*call) for call in json.loads(tool_calls)) if tool_calls else ()
+    return Reply(text, finish, calls, *rest)

@@ -1,0 +1,1 @@
+"""Layer 2: results as HTML, text and charts."""

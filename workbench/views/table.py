@@ -1,0 +1,35 @@
+"""A run's totals as rows of text, for terminals and Markdown."""
+
+from __future__ import annotations
+
+from workbench.analysis.results import Results
+from workbench.core.wording import decimal, percent
+
+
+def totals_rows(results: Results) -> list[list[str]]:
+    """A header, then a row for each variant."""
+    rows = [["variant", "pass rate", "passed", "failed", "errors", "score", "regressed", "fixed"]]
+    winner = results.matrix.winner
+    for name, totals in results.matrix.totals.items():
+        is_baseline = name == results.suite.baseline
+        changes = [len(results.changed(name, kind)) for kind in ("regressed", "fixed")]
+        rows.append(
+            [
+                name + " ★" * (name == winner) + " (baseline)" * is_baseline,
+                percent(totals.pass_rate),
+                *(f"{count:,}" for count in (totals.passed, totals.failed, totals.errors)),
+                decimal(totals.mean_score),
+                *("" if is_baseline else f"{count:,}" for count in changes),
+            ]
+        )
+    return rows
+
+
+def plain_text(results: Results) -> str:
+    rows = totals_rows(results)
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = [
+        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
+        for row in rows
+    ]
+    return "\n".join([f"{results.suite.name}: {results.headline()}", *results.warnings(), *lines])
