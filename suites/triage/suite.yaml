@@ -3,48 +3,50 @@ name: triage
 description: Route support messages to a team. The messages are model-written and model-labelled.
 
 model: local
-params: {max_tokens: 8}
+params: {max_tokens: 10}
 cases: cases.csv
 
 variants:
   # A first try: the task, and one example for each team.
   v1:
-    system: "Sort each support message into one category: billing, shipping, account or bug."
+    system: "Sort each support message into one category: billing, shipping, account or technical."
     messages:
-      - {user: "Can I pay yearly instead of monthly?", assistant: billing}
-      - {user: "When will my order be sent?", assistant: shipping}
-      - {user: "I want a different username.", assistant: account}
-      - {user: "The menu flickers and then disappears.", assistant: bug}
+      - {user: "Message: Can I pay yearly instead of monthly?", assistant: "Category: billing"}
+      - {user: "Message: When will my order be sent?", assistant: "Category: shipping"}
+      - {user: "Message: I want a different username.", assistant: "Category: account"}
+      - {user: "Message: The menu flickers and then disappears.", assistant: "Category: technical"}
+    user: "Message: {{ input }}"
 
   # Say what each category means.
   v2:
     system: |-
-      Sort each support message into one category: billing, shipping, account or bug.
+      Sort each support message into one category: billing, shipping, account or technical.
       billing is for charges, refunds and invoices.
       shipping is for parcels and delivery.
       account is for signing in, passwords and profiles.
-      bug is for errors in the app or the site.
+      technical is for errors in the app or the site.
     messages:
-      - {user: "Can I pay yearly instead of monthly?", assistant: billing}
-      - {user: "When will my order be sent?", assistant: shipping}
-      - {user: "I want a different username.", assistant: account}
-      - {user: "The menu flickers and then disappears.", assistant: bug}
+      - {user: "Message: Can I pay yearly instead of monthly?", assistant: "Category: billing"}
+      - {user: "Message: When will my order be sent?", assistant: "Category: shipping"}
+      - {user: "Message: I want a different username.", assistant: "Category: account"}
+      - {user: "Message: The menu flickers and then disappears.", assistant: "Category: technical"}
+    user: "Message: {{ input }}"
 
-  # Add examples that are complaints, as most real messages are.
+  # Show instead of telling: four more examples, all complaints, as most real messages are.
   v3:
-    system: |-
-      Sort each support message into one category: billing, shipping, account or bug.
-      Answer with the category only.
+    system: "Sort each support message into one category: billing, shipping, account or technical."
     messages:
-      - {user: "Can I pay yearly instead of monthly?", assistant: billing}
-      - {user: "When will my order be sent?", assistant: shipping}
-      - {user: "I want a different username.", assistant: account}
-      - {user: "The menu flickers and then disappears.", assistant: bug}
-      - {user: "You took too much money from my card.", assistant: billing}
-      - {user: "The driver never showed up with my package.", assistant: shipping}
-      - {user: "My login no longer works.", assistant: account}
+      - {user: "Message: Can I pay yearly instead of monthly?", assistant: "Category: billing"}
+      - {user: "Message: When will my order be sent?", assistant: "Category: shipping"}
+      - {user: "Message: I want a different username.", assistant: "Category: account"}
+      - {user: "Message: The menu flickers and then disappears.", assistant: "Category: technical"}
+      - {user: "Message: The driver never showed up with my package.", assistant: "Category: shipping"}
+      - {user: "Message: You took too much money from my card.", assistant: "Category: billing"}
+      - {user: "Message: The website shows an error and will not load.", assistant: "Category: technical"}
+      - {user: "Message: My login no longer works.", assistant: "Category: account"}
+    user: "Message: {{ input }}"
 
 baseline: v1
 
 graders:
-  - {type: exact, ignore_case: true}
+  - {type: exact, ignore_case: true, extract: 'Category: (\w+)'}

@@ -30,12 +30,14 @@ def read_bytes(path: Path, named_at: Place) -> bytes:
 
 def read_text(path: Path, named_at: Place) -> str:
     """A file's text, with every line ending as a line feed."""
-    decoded = from_bytes(
+    readings = from_bytes(
         read_bytes(path, named_at),
         cp_isolation=["utf_8", "utf_16", "gb18030", "cp1252"],
         threshold=10,  # prompts and test cases are often messy on purpose
         preemptive_behaviour=False,  # a `charset=` in them is content
-    ).best()
+    )
+    # They come best first, but that ranking can put Windows-1252 above valid UTF-8, as for "£5 €6".
+    decoded = min(readings, key=lambda r: "utf_8" not in r.could_be_from_charset, default=None)
     if decoded is None:
         raise Place(str(path)).error("this is not text in a known encoding. Save it as UTF-8.")
     return str(decoded).replace("\r\n", "\n").replace("\r", "\n")

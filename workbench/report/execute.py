@@ -41,6 +41,7 @@ def execute(
         async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
             # With no folders to search, an installed kernel of the same name cannot take over.
             self.kernel_spec_manager = KernelSpecManager(kernel_dirs=[])
+            self.transport_encryption = "auto"
             options |= {"env": {**os.environ, **environment}, "stdout": sys.__stderr__}
             await super().start_kernel(**options)
 

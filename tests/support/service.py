@@ -1,0 +1,124 @@
+"""A loopback server that speaks OpenAI's two APIs and Anthropic's."""
+
+import json
+import threading
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+
+APIS = ("openai", "openai-chat", "anthropic")
+
+
+@dataclass
+class Raw:
+    """An answer that is sent as it is."""
+
+    body: Any = field(default_factory=dict)
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+
+
+def failure(status, message="it broke", headers=None, **details):
+    return Raw({"type": "error", "error": {"message": message, **details}}, status, headers or {})
+
+
+@dataclass
+class Call:
+    path: str
+    headers: Any
+    body: Any
+
+    @property
+    def messages(self):
+        system = (
+            [{"role": "system", "content": self.body["system"]}] if "system" in self.body else []
+        )
+        return system + (self.body.get("messages") or self.body["input"])
+
+    @property
+    def user(self):
+        return self.messages[-1]["content"]
+
+    @property
+    def system(self):
+        return "".join(turn["content"] for turn in self.messages if turn["role"] == "system")
+
+
+def completed(path, text, model="served-1"):
+    """A whole, ordinary answer of 100 tokens in (80 of them cached) and 10 out."""
+    if path.endswith("/chat/completions"):
+        choice = {"message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
+        usage = {"prompt_tokens": 100, "prompt_tokens_details": {"cached_tokens": 80}}
+        return {"model": model, "choices": [choice], "usage": usage | {"completion_tokens": 10}}
+    if path.endswith("/responses"):
+        message = {"type": "message", "content": [{"type": "output_text", "text": text}]}
+        usage = {"input_tokens": 100, "input_tokens_details": {"cached_tokens": 80}}
+        usage["output_tokens"] = 10
+        return {"model": model, "status": "completed", "output": [message], "usage": usage}
+    usage = {"input_tokens": 20, "cache_read_input_tokens": 80, "output_tokens": 10}
+    content = [{"type": "text", "text": text}]
+    return {"model": model, "content": content, "stop_reason": "end_turn", "usage": usage}
+
+
+class Service(ThreadingHTTPServer):
+    """`answer` takes a Call and gives text, a Raw, or a function that writes to the connection."""
+
+    daemon_threads = True
+    request_queue_size = 512
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.calls = []
+        self.answer = lambda call: call.user
+        self.served = "served-1"
+        self.closing = threading.Event()  # for answers that should hang
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def model(self, api="openai-chat", name="m", **more):
+        url = self.url if api == "anthropic" else f"{self.url}/v1"
+        return {"id": f"{api}:{name}", "base_url": url, **more}
+
+    def in_turn(self, *answers):
+        """Give these answers in order, and the last one from then on."""
+        waiting = list(answers)
+        self.answer = lambda call: waiting.pop(0) if len(waiting) > 1 else waiting[0]
+
+    def handle_error(self, request, client_address):
+        pass  # clients hang up on purpose
+
+    def __exit__(self, *_):
+        self.closing.set()
+        self.shutdown()
+        self.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers.get("content-length", 0)))
+        with suppress(ValueError):
+            body = json.loads(body)
+        call = Call(self.path, self.headers, body)
+        self.server.calls.append(call)
+        answer = self.server.answer(call)
+        if callable(answer):
+            self.close_connection = True
+            return answer(self)
+        if isinstance(answer, str):
+            answer = Raw(completed(self.path, answer, self.server.served))
+        is_text = isinstance(answer.body, str)
+        payload = (answer.body if is_text else json.dumps(answer.body)).encode()
+        kind = "text/html" if is_text else "application/json"
+        self.send_response(answer.status)
+        headers = {"content-type": kind, "content-length": len(payload)} | answer.headers
+        for name, value in headers.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        return self.wfile.write(payload)
+
+    def log_message(self, *_):
+        pass

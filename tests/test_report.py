@@ -1,0 +1,62 @@
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+import workbench as wb
+
+
+def write_notebook(*sources):
+    cells = [new_markdown_cell("## My notes"), *map(new_code_cell, sources)]
+    nbformat.write(new_notebook(cells=cells), "mine.ipynb")
+    return "mine.ipynb"
+
+
+def open_offline(page, file):
+    """Opens a page with the network off. Returns a list that collects requests and errors."""
+    trouble = []
+    page.context.set_offline(True)
+    page.on("request", lambda r: r.url.startswith(("file:", "data:")) or trouble.append(r.url))
+    page.on("pageerror", trouble.append)
+    page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
+    page.goto(Path(file).resolve().as_uri())
+    return trouble
+
+
+@pytest.mark.xdist_group("models")
+def test_the_demos_winner_breaks_a_case(command, page):
+    result = command("report", wb.example(), "--out", "triage.html", "--store", "store", "--json")
+    assert result.code == 0
+    trouble = open_offline(page, "triage.html")
+    winner = result.json["winner"]
+    assert page.locator("[role=grid] [data-status]").count() == 72
+    assert page.locator(f"[data-variant={winner}][data-change=regressed]").count() > 0
+    assert "★ winner" in page.inner_text("body")
+    assert "import workbench" not in page.inner_text("body")
+    assert trouble == []
+
+
+def test_a_users_notebook_gets_the_flags_and_samples_afresh_once(write_suite, command, service):
+    notebook = write_notebook("import workbench as wb", "wb.run(suite)", "wb.run(suite)")
+    wb.run(write_suite(), store="kept")
+    flags = ("report", write_suite(), "--notebook", notebook, "--store", "kept", "--out", "r.html")
+    assert (command(*flags, "--cached").code, len(service.calls)) == (0, 2)
+    assert (command(*flags).code, len(service.calls)) == (0, 4)
+    assert "My notes</h2>" in Path("r.html").read_text(encoding="utf-8")
+
+
+def test_a_notebook_that_raises_names_the_cell_and_keeps_the_last_report(write_suite, command):
+    Path("r.html").write_text("last good")
+    notebook = write_notebook("x = 1", "x / 0")
+    result = command("report", write_suite(), "--notebook", notebook, "--out", "r.html")
+    assert result.code == 2
+    assert "cell 3 ('x / 0') raised ZeroDivisionError" in result.err
+    assert Path("r.html").read_text() == "last good"
+    assert nbformat.read("r.ipynb", 4).metadata.papermill.exception
+
+
+def test_bad_input_needs_no_kernel(write_suite, command):
+    result = command("report", write_suite(model="anthropic:m"))
+    assert (result.code, Path("reports").exists()) == (2, False)
+    assert "ANTHROPIC_API_KEY" in result.err
