@@ -10,6 +10,7 @@ import pytest
 import yaml
 from hypothesis import settings
 
+from tests.support.lab import Notebook, jupyterlab
 from tests.support.service import Service
 from workbench import cli
 from workbench.engine import lane
@@ -91,11 +92,34 @@ def program(name):
 
 @pytest.fixture(scope="session")
 def browser():
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
+    expect.set_options(timeout=60_000)
     path = program("chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture(scope="session")
+def lab(tmp_path_factory):
+    with jupyterlab(tmp_path_factory.getbasetemp(), tmp_path_factory.mktemp("home")) as address_of:
+        yield address_of
+
+
+@pytest.fixture
+def notebook(page, lab):
+    """Opens a notebook of these cells in JupyterLab, and runs them."""
+    opened = []
+
+    def run(*sources, **options):
+        opened.append(Notebook(page, lab, *sources, **options))
+        opened[-1].command("notebook:run-all-cells")
+        return opened[-1]
+
+    yield run
+    assert [error for each in opened for error in each.errors] == []
+    for each in opened:
+        each.close()
 
 
 @pytest.fixture

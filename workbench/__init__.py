@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from workbench.core.errors import InputError, WorkbenchError
     from workbench.core.grade import Grade
     from workbench.core.model import Reply
+    from workbench.widgets.workbench import Workbench
 
 _HOMES = {
     "api.results": ("Run",),
@@ -23,6 +24,7 @@ _HOMES = {
     "core.errors": ("InputError", "WorkbenchError"),
     "core.grade": ("Grade",),
     "core.model": ("Reply",),
+    "widgets.workbench": ("Workbench",),
 }
 
 __all__ = [
@@ -32,6 +34,7 @@ __all__ = [
     "Reply",
     "Run",
     "Suite",
+    "Workbench",
     "WorkbenchError",
     "arun",
     "example",

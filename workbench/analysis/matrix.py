@@ -8,6 +8,7 @@ from functools import cached_property
 from math import fsum
 from typing import Literal, NamedTuple
 
+from workbench.analysis.stats import wilson
 from workbench.core.case import Case
 from workbench.core.cell import Cell, Status
 from workbench.core.prices import total_cost
@@ -47,6 +48,8 @@ class Square(NamedTuple):
     @property
     def typical(self) -> Cell:
         """The first repeat that has the square's status."""
+        if len(self.cells) == 1:
+            return self.cells[0]
         return next(cell for cell in self.cells if cell.status == self.status)
 
 
@@ -60,6 +63,8 @@ class Totals(NamedTuple):
     ungraded: int
     pending: int
     pass_rate: float | None
+    pass_rate_low: float | None  # the ends of its 95% interval
+    pass_rate_high: float | None
     mean_score: float | None
     cost: float | None
     latency_ms: float | None
@@ -69,6 +74,9 @@ class Totals(NamedTuple):
         counts = Counter([cell.status for cell in cells])
         replies = [cell.reply for cell in cells if cell.reply is not None]
         passed, failed = counts["pass"], counts["fail"]
+        rate = passed / (passed + failed) if passed + failed else None
+        graded = len({cell.case.id for cell in cells if cell.status in ("pass", "fail")})
+        low, high = (None, None) if rate is None else wilson(rate, graded)
         return cls(
             len({cell.case.id for cell in cells}),
             passed,
@@ -76,7 +84,9 @@ class Totals(NamedTuple):
             counts["error"],
             counts["ungraded"],
             counts["pending"],
-            passed / (passed + failed) if passed + failed else None,
+            rate,
+            low,
+            high,
             mean([cell.score for cell in cells]),
             total_cost([reply.cost for reply in replies]) if replies else None,
             mean([reply.latency_ms for reply in replies]),
@@ -116,6 +126,20 @@ class Matrix:
     @property
     def winner(self) -> str | None:
         return pick_winner(self.totals)[0]
+
+    def by_tag(self) -> dict[str, dict[str, Totals]]:
+        """For each tag, each variant's totals on the cases that have it."""
+        tagged: dict[str, list[str]] = {}
+        for case in self.cases.values():
+            for tag in case.tags or ("untagged",):
+                tagged.setdefault(tag, []).append(case.id)
+        return {
+            tag: {
+                variant: Totals.of([cell for case_id in ids for cell in column[case_id].cells])
+                for variant, column in self.squares.items()
+            }
+            for tag, ids in sorted(tagged.items())
+        }
 
     def changes(self, baseline: str, candidate: str) -> dict[str, Change]:
         """The cases that went from pass to fail, or from fail to pass. An error is neither."""

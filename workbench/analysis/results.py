@@ -65,22 +65,29 @@ class Results:
 
     def warnings(self) -> list[str]:
         """Why cells have no result."""
-        notes = []
-        if pending := sum(totals.pending for totals in self.matrix.totals.values()):
-            why = f": {self.stopped}" if self.stopped else ""
-            notes.append(
-                f"Incomplete, with {counted(pending, 'cell')} still to run{why}. "
-                "What arrived is kept, and the next run makes only the missing calls."
-            )
-        elif self.stopped:
-            notes.append(f"Stopped: {self.stopped}.")
-        if errors := [cell for cell in self.cells if cell.status == "error"]:
-            first = errors[0]
-            notes.append(
-                f"{counted(len(errors), 'error')}, counted as neither passed nor failed. "
-                f"The first, {first.variant} on {first.case.id}: {first.reason}"
-            )
-        return notes
+        pending = any(totals.pending for totals in self.matrix.totals.values())
+        not_run = "Incomplete: some cells have not been run." if pending else ""
+        return [note for note in (self.stop_note() or not_run, self.error_note()) if note]
+
+    def stop_note(self) -> str:
+        if self.stopped is None:
+            return ""
+        pending = sum(totals.pending for totals in self.matrix.totals.values())
+        left = f", with {counted(pending, 'cell')} still to run" if pending else ""
+        return (
+            f"Incomplete{left}: {self.stopped}. "
+            "What arrived is kept, and the next run makes only the missing calls."
+        )
+
+    def error_note(self) -> str:
+        errors = sum(totals.errors for totals in self.matrix.totals.values())
+        if not errors:
+            return ""
+        first = next(cell for cell in self.cells if cell.status == "error")
+        return (
+            f"{counted(errors, 'error')}, counted as neither passed nor failed. "
+            f"The first, {first.variant} on {first.case.id}: {first.reason}"
+        )
 
     def spending(self) -> str:
         return f"{counted(self.calls, 'call')} · {self.cached:,} cached · cost {dollars(self.cost)}"

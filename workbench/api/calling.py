@@ -59,8 +59,16 @@ def open_caller(settings: Settings, sitting: Sitting | None = None) -> Iterator[
         yield Caller(database, settings, sitting)
 
 
-def wait_for(work: Work[T], settings: Settings, sitting: Sitting | None = None) -> T:
-    """Do the work on a loop of its own. An interrupt stops its calls, and a second one aborts."""
+def wait_for(
+    work: Work[T],
+    settings: Settings,
+    sitting: Sitting | None = None,
+    watch: Callable[[Caller], bool] = lambda caller: True,
+) -> T:
+    """Do the work on a loop of its own. An interrupt stops its calls, and a second one aborts.
+
+    `watch` is called several times a second, and stops the calls by returning false.
+    """
     with (
         open_caller(settings, sitting) as caller,
         progress_display(caller.progress, settings.progress) as refresh,
@@ -70,6 +78,8 @@ def wait_for(work: Work[T], settings: Settings, sitting: Sitting | None = None) 
         try:
             while not wait([future], _REFRESH).done:
                 refresh()
+                if not watch(caller):
+                    portal.call(caller.stop, "it was stopped")
         except KeyboardInterrupt:
             portal.call(caller.stop)
         return future.result()

@@ -37,14 +37,6 @@ class Run:
         self.run_id = results.run_id
         self.calls, self.cached, self.cost = results.calls, results.cached, results.cost
 
-    @classmethod
-    def _of(cls, evaluation: Evaluation) -> Run:
-        caller = evaluation.caller
-        progress = caller.progress
-        spending = progress.calls, progress.cached, progress.cost
-        results = Results(evaluation.suite, tuple(evaluation.cells), *spending, caller.halt.reason)
-        return cls(results, caller.settings)
-
     @cached_property
     def cells(self) -> DataFrame:
         """A row for each variant, case and repeat."""
@@ -84,7 +76,7 @@ class Run:
         async def grade(caller: Caller) -> Run:
             evaluation = Evaluation(suite, caller, self._results.cells)
             await evaluation.fill()
-            return Run._of(evaluation)
+            return Run(evaluation.results(), caller.settings)
 
         return wait_for(grade, self._settings.model_copy(update={"fresh": False}))
 

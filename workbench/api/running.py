@@ -48,6 +48,6 @@ async def arun(
 async def evaluate(suite: Suite, caller: Caller) -> Run:
     evaluation = Evaluation(suite, caller)
     await evaluation.fill()
-    result = Run._of(evaluation)
+    result = Run(evaluation.results(), caller.settings)
     to_command("run", {"text": repr(result), "complete": result.complete, **result.to_dict()})
     return result

@@ -20,6 +20,7 @@ app = typer.Typer(
 )
 for command in (setup.init, evaluate.run, evaluate.report):
     app.command()(command)
+app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(setup.lab)
 
 
 def main() -> None:

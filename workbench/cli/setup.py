@@ -4,9 +4,9 @@ import shlex
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Context, Exit
 
-from workbench.cli.flags import Json
+from workbench.cli.flags import Json, SuitePath
 from workbench.cli.output import say, say_json
 
 
@@ -21,3 +21,10 @@ def init(
         say_json({"files": files})
     else:
         say(*(f"Wrote {file}" for file in files), f"Next: workbench run {shlex.quote(str(folder))}")
+
+
+def lab(context: Context, suite: SuitePath) -> None:
+    """Open the live workbench on a suite. Further flags go to JupyterLab."""
+    from workbench.report.lab import open_lab
+
+    raise Exit(open_lab(suite, context.args))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -46,6 +46,7 @@ class BaseSuite:
     syntax: Syntax = "plain"
     path: Path | None = None
     folder: Path = Path()  # what the suite's paths are relative to
+    sources: Mapping[Path, str] = field(default_factory=dict)  # its files' hashes, when loaded
 
     def __repr__(self) -> str:
         cases = counted(len(self.cases), "case")

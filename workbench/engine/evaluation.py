@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable
+from collections.abc import Collection, Iterable
 
 import anyio
 from anyio.lowlevel import checkpoint
 
+from workbench.analysis.results import Results
 from workbench.core.case import Case
 from workbench.core.cell import Cell
 from workbench.core.errors import InputError
@@ -28,7 +29,7 @@ MOST_CELLS = 2_000_000
 class Evaluation:
     """Making one calls nothing, and raises InputError for whatever would fail on every try.
 
-    `cells` runs by variant, then case, then repeat. `on_cell` gets the index of each that changes.
+    `cells` runs by variant, then case, then repeat.
     Given `cells`, it grades those again instead of looking for replies.
     """
 
@@ -38,7 +39,6 @@ class Evaluation:
         self.suite = suite
         self.caller = caller
         self.grading = Grading(suite, caller)
-        self.on_cell: Callable[[int], None] = lambda index: None
         self.cells: list[Cell] = []
         self._missing: dict[Slot, list[int]] = {}  # identical requests share one call
         if cells is None:
@@ -51,25 +51,31 @@ class Evaluation:
         """How many calls it takes to fill the matrix."""
         return len(self._missing)
 
-    def check_access(self) -> None:
+    def check_access(self, only: Collection[str] = ()) -> None:
         """Raise InputError if a call that is needed lacks its key."""
-        for lane in self._queues():
+        for lane in self._queues(only):
             lane.provider.check_access()
+
+    def results(self) -> Results:
+        """The cells as they stand. Any thread may ask."""
+        progress = self.caller.progress
+        spending = progress.calls, progress.cached, progress.cost
+        return Results(self.suite, tuple(self.cells), *spending, self.caller.halt.reason)
 
     async def grade_stored(self) -> None:
         """Grade the cells that have a reply already."""
         await self._grade_all(self._replied())
 
-    async def fill(self) -> None:
-        """Make the calls and grade every cell. Cells stay pending if the run stops first."""
-        self.check_access()
+    async def fill(self, only: Collection[str] = ()) -> None:
+        """Make the calls, or `only` some variants', and grade. What a halt leaves stays pending."""
+        self.check_access(only)
         progress = self.caller.progress
         progress.begin("Running", len(self.cells))
         progress.done = sum(cell.status != "pending" for cell in self.cells)
         progress.errors = sum(cell.status == "error" for cell in self.cells)
         async with anyio.create_task_group() as workers:
             workers.start_soon(self._grade_all, self._replied())
-            for lane, queue in self._queues().items():
+            for lane, queue in self._queues(only).items():
                 for _ in range(min(lane.width, len(queue))):
                     workers.start_soon(self._work, queue)
 
@@ -94,11 +100,12 @@ class Evaluation:
                 self.cells[index] = self._with_reply(self.cells[index], sample)
                 self.caller.progress.cached += 1
 
-    def _queues(self) -> dict[Lane, deque[Slot]]:
+    def _queues(self, only: Collection[str]) -> dict[Lane, deque[Slot]]:
         lanes = {n: self.caller.lane(v.model) for n, v in self.suite.variants.items() if v.model}
         queues: dict[Lane, deque[Slot]] = defaultdict(deque)
         for slot, indexes in self._missing.items():
-            queues[lanes[self.cells[indexes[0]].variant]].append(slot)
+            if not only or any(self.cells[index].variant in only for index in indexes):
+                queues[lanes[self.cells[indexes[0]].variant]].append(slot)
         return queues
 
     def _replied(self) -> list[int]:
@@ -122,7 +129,7 @@ class Evaluation:
             except Halted:
                 return
             except CallError as error:
-                for index in self._missing.pop(slot):
+                for index in self._missing[slot]:
                     self._settle(index, self.cells[index].failed(str(error)))
                 continue
             for index in self._missing.pop(slot):
@@ -141,7 +148,6 @@ class Evaluation:
         self.cells[index] = cell
         self.caller.progress.done += cell.status != "pending"
         self.caller.progress.errors += cell.status == "error"
-        self.on_cell(index)
 
 
 def _recorded(variant: Variant, case: Case) -> Cell:

@@ -14,21 +14,21 @@ from workbench.files.grid import HEADER_WITHIN, Line, Row, find_header, named_ro
 from workbench.files.text import LARGEST_FILE
 
 _SEPARATORS = ",;\t|"
-_NO_SEPARATOR = "\x1f"
+NO_SEPARATOR = "\x1f"
 
 
 def delimited_rows(text: str, wanted: Collection[str], place: Place) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), LARGEST_FILE))
-    return named_rows(_lines(text, place, **_dialect(text, wanted)), wanted, place)
+    return named_rows(records(text, place, **find_dialect(text, wanted)), wanted, place)
 
 
-def _dialect(text: str, wanted: Collection[str]) -> dict[str, Any]:
+def find_dialect(text: str, wanted: Collection[str]) -> dict[str, Any]:
     best: tuple[int, int] = (0, 0)
     dialect: dict[str, Any] = {}
     for separator in _SEPARATORS:
         top: list[Line] = []
         with suppress(InputError):
-            for line in _lines(text[:1_000_000], Place(), delimiter=separator, strict=False):
+            for line in records(text[:1_000_000], Place(), delimiter=separator, strict=False):
                 if len(top) == HEADER_WITHIN:
                     break
                 if not all(map(is_blank, line[1])):
@@ -39,12 +39,12 @@ def _dialect(text: str, wanted: Collection[str]) -> dict[str, Any]:
         header = top[position][1]
         if fit > best:
             # Under a lone column name, a comma is part of the text.
-            best, dialect = fit, {"delimiter": separator if len(header) > 1 else _NO_SEPARATOR}
+            best, dialect = fit, {"delimiter": separator if len(header) > 1 else NO_SEPARATOR}
             dialect["skipinitialspace"] = any(name.startswith(" ") for name in header[1:])
     return dialect
 
 
-def _lines(text: str, place: Place, strict: bool = True, **dialect: Any) -> Iterator[Line]:
+def records(text: str, place: Place, strict: bool = True, **dialect: Any) -> Iterator[Line]:
     reader = csv.reader(io.StringIO(text), strict=strict, **dialect)
     start = 1
     try:

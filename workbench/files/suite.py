@@ -17,7 +17,7 @@ from workbench.core.variant import Variant
 from workbench.files.cases import KNOWN_FIELDS, build_cases
 from workbench.files.models import build_model
 from workbench.files.tables import read_rows
-from workbench.files.text import read_text
+from workbench.files.text import fingerprint, read_text
 from workbench.files.variants import Shared, draft_variants, read_params
 from workbench.files.yaml_tree import parse_yaml
 from workbench.graders import build_graders
@@ -94,6 +94,7 @@ def build_suite(raw: Mapping[str, Any], file: Path | None = None) -> BaseSuite:
     variants = {name: draft.placed(fields) for name, draft in drafts.items()}
     for variant in variants.values():
         check_fields(variant, cases)
+    case_files = {case.place.file for case in cases} - {""}
     return BaseSuite(
         keys.name or _default_name(file),
         tuple(cases),
@@ -104,8 +105,12 @@ def build_suite(raw: Mapping[str, Any], file: Path | None = None) -> BaseSuite:
         judge,
         GateRules.parse(keys.gate or {}, at["gate"]),
         keys.template,
-        file,
+        file and file.absolute(),
         folder.absolute(),
+        {
+            path.absolute(): fingerprint(path)
+            for path in filter(None, (file, *map(Path, case_files)))
+        },
     )
 
 

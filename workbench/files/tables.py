@@ -60,7 +60,7 @@ def _frame_rows(frame: Any, place: Place) -> Iterator[Row]:
             yield Row(fields, place.at(frame, index))
 
 
-def _parse_json(text: str, place: Place) -> Any:
+def parse_json(text: str, place: Place) -> Any:
     def pairs(items: list[tuple[str, Any]]) -> dict[str, Any]:
         fields = {k: encodable(v) if isinstance(v, str) else v for k, v in items}
         if len(fields) < len(items):
@@ -87,7 +87,7 @@ def _jsonl_rows(text: str, wanted: Collection[str], place: Place) -> Iterator[Ro
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip() and not line.lstrip().startswith("#"):
             here = Place(place.file, number)
-            yield from _row(_parse_json(line, here), here)
+            yield from _row(parse_json(line, here), here)
 
 
 def _document_rows(parse: Callable[[str, Place], Any]) -> Any:
@@ -109,7 +109,7 @@ _READERS: dict[str, Callable[[str, Collection[str], Place], Iterable[Row]]] = {
     ".tsv": delimited_rows,
     ".jsonl": _jsonl_rows,
     ".ndjson": _jsonl_rows,
-    ".json": _document_rows(_parse_json),
+    ".json": _document_rows(parse_json),
     ".yaml": _document_rows(parse_yaml),
     ".yml": _document_rows(parse_yaml),
 }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -26,6 +27,10 @@ def read_bytes(path: Path, named_at: Place) -> bytes:
         raise named_at.error(f"the file {path} does not exist. {hint}") from None
     except OSError as error:
         raise named_at.error(f"{path} cannot be read: {error.strerror}. Check the path.") from None
+
+
+def fingerprint(path: Path) -> str:
+    return hashlib.sha256(read_bytes(path, Place())).hexdigest()
 
 
 def read_text(path: Path, named_at: Place) -> str:

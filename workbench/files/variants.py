@@ -73,7 +73,7 @@ class Draft(NamedTuple):
 
 def draft_variants(raw: object, place: Place, shared: Shared) -> dict[str, Draft]:
     drafts: dict[str, Draft] = {}
-    for name, entry, where in _entries(raw, place, shared.folder):
+    for name, entry, where in variant_entries(raw, place, shared.folder):
         if name in drafts or not name.strip():
             raise where.error(f"the name {name!r} is empty or taken. Give each variant its own.")
         drafts[name] = _draft(name, entry, where, shared)
@@ -97,7 +97,7 @@ def version_files(folder: Path) -> list[Path]:
     )
 
 
-def _entries(raw: object, place: Place, folder: Path) -> Iterator[tuple[str, Any, Place]]:
+def variant_entries(raw: object, place: Place, folder: Path) -> Iterator[tuple[str, Any, Place]]:
     if isinstance(raw, Mapping):
         for name, entry in raw.items():
             yield str(name), entry, place.at(raw, str(name))
@@ -152,7 +152,7 @@ def _draft(name: str, raw: Any, place: Place, shared: Shared) -> Draft:
             raise place.error("`file` is the whole prompt. Write system: {file: ...} instead.")
         prompt = _text({"file": keys.file}, place.at(raw, "file"), shared.folder)
     model, params = _call_settings(keys, raw, place, shared)
-    messages = tuple(_messages(keys.messages, place.at(raw, "messages"), shared.folder))
+    messages = tuple(read_messages(keys.messages, place.at(raw, "messages"), shared.folder))
     syntax = shared.context.syntax
     variant = Variant(
         name,
@@ -195,7 +195,7 @@ def _call_settings(
     return model, params
 
 
-def _messages(raw: object, place: Place, folder: Path) -> Iterator[Message]:
+def read_messages(raw: object, place: Place, folder: Path) -> Iterator[Message]:
     if not isinstance(raw, list | tuple | None):
         raise place.error("expected a list of {role, content}.")
     for index, turn in enumerate(raw or ()):

@@ -15,7 +15,7 @@ from workbench.graders.text import Exact
 
 NO_ANSWER = "no answer"
 _NOTES = {"truncated": "cut off at the token limit", "refusal": "refusal"}
-_IMPLIED = Exact.parse({"type": "exact"}, Place())
+IMPLIED = Exact.parse({"type": "exact"}, Place())
 
 
 class Bound(NamedTuple):
@@ -32,7 +32,7 @@ def scheme_for(case: Case, shared: Sequence[Check] | None) -> Scheme:
     """The suite's graders and then the case's own. Raises InputError if one cannot be used."""
     if shared is None:
         implied = case.expected is not None and not any(g.reads_expected for g in case.graders)
-        shared = [_IMPLIED] if implied else []
+        shared = [IMPLIED] if implied else []
     return tuple(Bound(grader, grader.bind(case)) for grader in (*shared, *case.graders))
 
 

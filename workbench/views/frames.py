@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _NUMBERS = (
-    *("score", "mean_score", "pass_rate", "cost", "latency_ms"),
+    *("score", "mean_score", "pass_rate", "pass_rate_low", "pass_rate_high", "cost", "latency_ms"),
     *("input_tokens", "cached_tokens", "output_tokens"),
 )
 _SIDES = ("status", "output", "reason")

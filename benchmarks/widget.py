@@ -1,0 +1,96 @@
+"""Times the live workbench in real JupyterLab. Run it as `python -m benchmarks.widget`."""
+
+import os
+import shutil
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+from playwright.sync_api import sync_playwright
+
+from tests.support.lab import Notebook, jupyterlab
+
+SETUP = """
+import asyncio, workbench as wb, workbench.widgets.screen
+names = ["v1", "v2", "v3", "v4"]
+def recorded(cells):
+    cases = [{"id": i, "input": f"Question {i}", "expected": str(i % 7),
+              **{v: f"It is {(i + (i % 5 < n)) % 7}" for n, v in enumerate(names)}}
+             for i in range(cells // 4)]
+    variants = {v: {"recorded": v} for v in names}
+    return wb.Suite(cases=cases, variants=variants, graders=["exact", "contains"])
+async def slow(messages):
+    await asyncio.sleep(30 if messages[-1]["content"] > "8" else 0.01)
+    return "a"
+small, large = recorded(10_000), recorded(100_000)
+busy = wb.Suite(cases=[str(i) for i in range(10_000)], variants={"v1": slow})
+"""
+SCROLL = """async (grid) => {
+    const frames = [];
+    for (let i = 0, last = performance.now(); i < 120; i++) {
+        grid.scrollTop += 400;
+        await new Promise(requestAnimationFrame);
+        frames.push(performance.now() - last);
+        last = performance.now();
+    }
+    return frames.sort((a, b) => a - b)[114] / 1000;
+}"""
+
+
+def timed(page, action, condition):
+    started = time.perf_counter()
+    action()
+    page.wait_for_function(condition)
+    return time.perf_counter() - started
+
+
+def report(name, seconds, target):
+    print(f"{name:<52}{seconds:7.3f} s{seconds / target:7.2f} × the target of {target:g} s")
+
+
+def measure(page, address_of):
+    cells = "wb.Workbench(small)", "wb.Workbench(large)", "wb.Workbench(busy)"
+    lab = Notebook(page, address_of, SETUP, *cells)
+
+    def run_next():
+        lab.command("notebook:run-cell-and-select-next")
+
+    def painted():
+        return timed(page, run_next, "document.querySelector('[data-variant]')")
+
+    run_next()
+    painted()
+    box = page.locator(".wb-graders").get_by_label("exact")
+    first = "document.querySelector('[data-variant]').dataset.status"
+    switches = [
+        timed(page, lambda: box.dispatch_event("click"), f"{first} == '{status}'")
+        for status in ("pass", "fail") * 4
+    ]
+    report("grader switch on screen, 10,000 cells", median(switches), 0.5)
+
+    lab.command("notebook:clear-all-cell-outputs")
+    report("first paint, with grading, 100,000 cells", painted(), 1)
+    report(
+        "scrolling frame, 95th percentile, 100,000 cells",
+        page.locator(".grid").evaluate(SCROLL),
+        1 / 30,
+    )
+
+    lab.command("notebook:clear-all-cell-outputs")
+    painted()
+    lab.button("Run").click()
+    page.wait_for_function(f"{first} == 'ungraded'")
+    answers = [timed(page, lambda: lab.python("1"), "true") for _ in range(9)]
+    report("kernel's answer during a run", median(answers), 0.5)
+    stop = lab.button("Stop")
+    idle = "!document.querySelector('.wb-start').disabled"
+    report("Stop, with calls hanging", timed(page, lambda: stop.dispatch_event("click"), idle), 1)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        os.chdir(root := Path(folder).resolve())
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        with jupyterlab(root, root / "home") as address_of:
+            measure(browser.new_page(viewport={"width": 1400, "height": 1100}), address_of)

@@ -1,0 +1,147 @@
+"""Writes edits into a suite's files. A saved prompt is never changed: edits become new versions."""
+
+from __future__ import annotations
+
+import codecs
+import copy
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from workbench.core.errors import InputError, Place
+from workbench.core.suite import BaseSuite
+from workbench.core.values import fold
+from workbench.files.case_edits import edit_case_file, edit_case_list
+from workbench.files.edits import Copy, Edits
+from workbench.files.output import check_writable, write_text
+from workbench.files.text import fingerprint, read_bytes, read_text
+from workbench.files.variants import Draft, variant_entries
+from workbench.files.yaml_edit import YamlDocument, plain
+
+
+def save_edits(suite: BaseSuite, edits: Edits) -> list[Path]:
+    """Returns the files written. If one of them changed since it was read, nothing is written."""
+    if suite.path is None:
+        raise InputError(
+            "this suite was made in Python, so it has no file. Its edits are in .suite."
+        )
+    _check_unchanged(suite, suite.path)
+    document = YamlDocument(read_text(suite.path, Place()))
+    before, root = str(document), document.root
+    files: dict[Path, str] = {}
+    for name, variant in edits.variants.items():
+        files |= _add_variant(suite, root, name, variant)
+    for path in files:
+        if path.exists():
+            raise InputError(f"{path} has appeared on disk. Nothing was saved. Reload, then save.")
+    if edits.expected or edits.cases:
+        files |= _edit_cases(suite, root, edits)
+    if edits.graders is not None:
+        _set_graders(suite, root, edits)
+    if edits.baseline is not None:
+        root["baseline"] = edits.baseline
+    if str(document) != before:
+        files[suite.path] = str(document)
+    for path in files:
+        check_writable(path)
+    for path, text in files.items():
+        write_text(path, _in_style_of(path, text))
+    return list(files)
+
+
+def _check_unchanged(suite: BaseSuite, path: Path) -> None:
+    if fingerprint(path) != suite.sources.get(path):
+        raise InputError(
+            f"{path} has changed on disk since it was loaded. Nothing was saved. "
+            "Reload, which keeps your edits, then save."
+        )
+
+
+def _in_style_of(path: Path, text: str) -> str:
+    """Keep Windows line ends, and mark UTF-8 as such in a table that Excel may have saved."""
+    old = read_bytes(path, Place()) if path.exists() else b""
+    plain_utf8 = old.decode(errors="replace").encode() == old and not old.startswith(
+        codecs.BOM_UTF8
+    )
+    text = text.replace("\n", "\r\n") if b"\r" in old else text
+    return text if plain_utf8 or path.suffix.lower() not in (".csv", ".tsv") else "\ufeff" + text
+
+
+def _add_variant(suite: BaseSuite, root: Any, name: str, new: Copy) -> dict[Path, str]:
+    variant, source, listed = new.variant, suite.variant(new.source), root["variants"]
+    folder = listed if isinstance(listed, str) else "prompts"
+    if isinstance(listed, str):
+        prompt = variant.user if variant.user is not None else variant.system or ""
+        fields = {fold(name) for case in suite.cases for name in case.fields}
+        bare = replace(variant, system=None, user=None, messages=())
+        if Draft(bare, prompt).placed(fields) == variant:
+            return {suite.folder / folder / f"{name}.txt": prompt + "\n"}
+    entries = {key: entry for key, entry, _ in variant_entries(listed, Place(), suite.folder)}
+    if isinstance(listed, str):  # a folder holds one prompt per version, and this has more
+        root["variants"] = listed = {
+            key: {"file": Path(os.path.relpath(entry["file"], suite.folder)).as_posix()}
+            for key, entry in entries.items()
+        }
+    kept = entries[new.source] if isinstance(entries[new.source], Mapping) else {}
+    entry: dict[str, Any] = {}
+    files: dict[Path, str] = {}
+    texts = {"system": variant.system, "user": variant.user}
+    edited = {role: text for role, text in texts.items() if text != getattr(source, role)}
+    for role, text in texts.items():
+        if role in kept and role not in edited:
+            entry[role] = _copied(kept[role])
+        elif text is not None:
+            second = ".user" * bool(files)
+            entry[role] = {"file": f"{folder}/{name}{second}.txt"}
+            files[suite.folder / entry[role]["file"]] = text + "\n"
+    if variant.messages:
+        entry["messages"] = plain([turn._asdict() for turn in variant.messages])
+    entry |= {k: _copied(kept[k]) for k in ("model", "params", "tools", "extract") if k in kept}
+    if isinstance(listed, list):
+        listed.append({"name": name, **entry})
+    else:
+        listed[name] = entry
+    return files
+
+
+def _copied(node: Any) -> Any:
+    """A part of the document, without its comments and anchors."""
+    if isinstance(node, Mapping):
+        return {key: _copied(item) for key, item in node.items()}
+    return [_copied(item) for item in node] if isinstance(node, list) else copy.copy(node)
+
+
+def _edit_cases(suite: BaseSuite, root: Any, edits: Edits) -> dict[Path, str]:
+    added = [
+        fields
+        | ({"expected": edits.expected[fields["id"]]} if fields["id"] in edits.expected else {})
+        for fields in edits.cases
+    ]
+    corrections = {
+        case: edits.expected[case.id] for case in suite.cases if case.id in edits.expected
+    }
+    if isinstance(root["cases"], list):
+        edit_case_list(root["cases"], {c: plain(e) for c, e in corrections.items()}, plain(added))
+        return {}
+    path = suite.folder / root["cases"]
+    _check_unchanged(suite, path)
+    return {
+        path: edit_case_file(path, read_text(path, Place()), suite.cases[0], corrections, added)
+    }
+
+
+def _set_graders(suite: BaseSuite, root: Any, edits: Edits) -> None:
+    wanted, saved = edits.graders or (), suite.graders or ()
+    nodes = root.get("graders")
+    if not isinstance(nodes, list):
+        root["graders"] = [plain(grader.spec()) for grader in wanted]
+        return
+    kept = [nodes[saved.index(g)] if g in saved else plain(g.spec()) for g in wanted]
+    del nodes[len(kept) :]
+    for index, node in enumerate(kept):
+        if index == len(nodes):
+            nodes.append(node)
+        elif nodes[index] is not node:
+            nodes[index] = node

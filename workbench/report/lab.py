@@ -1,0 +1,38 @@
+"""Opens the workbench notebook in JupyterLab."""
+
+from __future__ import annotations
+
+import json
+import signal
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from workbench.api.suite import load
+from workbench.core.bundled import bundled
+from workbench.files.output import write_text
+
+
+def notebook_for(path: Path) -> Path:
+    """The suite's own copy of the notebook, which is written beside it the first time."""
+    file = load(path).path
+    assert file is not None
+    copy = file.with_name("workbench.ipynb" if file.stem == "suite" else f"{file.stem}.ipynb")
+    if not copy.exists():
+        notebook = json.loads(bundled("notebooks/workbench.ipynb").read_bytes())
+        for cell in notebook["cells"]:
+            if "parameters" in cell["metadata"].get("tags", ()):
+                cell["source"][0] = f"suite = {file.name!r}\n"
+        write_text(copy, json.dumps(notebook, indent=1, ensure_ascii=False) + "\n")
+    return copy
+
+
+def open_lab(path: Path, flags: Sequence[str]) -> int:
+    """Run JupyterLab until the user ends it, and return its exit code."""
+    notebook = notebook_for(path)
+    command = [sys.executable, "-m", "jupyterlab", str(notebook), *flags]
+    with subprocess.Popen(command, cwd=notebook.parent) as server:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server gets it too, and asks first
+        signal.signal(signal.SIGTERM, lambda *_: server.terminate())
+        return server.wait()

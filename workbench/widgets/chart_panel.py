@@ -1,0 +1,38 @@
+"""The charts beside the matrix."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+import ipywidgets as w
+
+from workbench.widgets.parts import Panel
+from workbench.widgets.session import Session
+
+
+def show_figures(output: Any, figures: Iterable[Any]) -> None:
+    """Put figures into an Output, from any thread. It is far lighter than a FigureWidget."""
+    config = {"config": {"displayModeBar": False, "responsive": True}}
+    output.outputs = tuple(
+        {
+            "output_type": "display_data",
+            "data": {"application/vnd.plotly.v1+json": json.loads(figure.to_json()) | config},
+            "metadata": {},
+        }
+        for figure in figures
+    )
+
+
+class ChartPanel(Panel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.widget = w.Output()
+
+    def draw(self) -> None:
+        from workbench.views import charts
+
+        if not self.session.busy or not self.widget.outputs:
+            kinds = charts.pass_rates, charts.by_tag, charts.cost_against_quality
+            show_figures(self.widget, (chart(self.session.results) for chart in kinds))

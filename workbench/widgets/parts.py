@@ -1,0 +1,107 @@
+"""Small pieces that every panel uses."""
+
+from __future__ import annotations
+
+import html
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import ipywidgets as w
+
+from workbench.core.errors import WorkbenchError, describe
+from workbench.core.values import encodable, shorten
+from workbench.widgets.session import Session
+
+_LIVE_TYPING_UP_TO = 3000  # cells; above this, a field counts once it is left
+
+
+def styled(widget: Any, *classes: str) -> Any:
+    for name in classes:
+        widget.add_class(f"wb-{name}")
+    return widget
+
+
+def row(*children: Any) -> Any:
+    return styled(w.HBox(children), "row")
+
+
+def labelled(label: str, *children: Any) -> Any:
+    return styled(w.VBox([styled(w.HTML(html.escape(label)), "label"), *children]), "group")
+
+
+def set_options(dropdown: Any, options: Any, value: Any) -> None:
+    if list(dropdown.options) != list(options):
+        dropdown.options = list(options)
+    dropdown.value = value
+
+
+class Message:
+    """A line of plain text that takes no room while it is empty."""
+
+    def __init__(self, kind: str = "problem") -> None:
+        self.widget = styled(w.HTML(layout={"display": "none"}), kind)
+
+    def show(self, text: str = "") -> None:
+        self.widget.value = html.escape(encodable(shorten(text[:1].upper() + text[1:], 1000)))
+        self.widget.layout.display = None if text else "none"
+
+    def say(self, text: str) -> None:
+        """Show text that may start with a name, whose letter case must stay."""
+        self.show(f" {text}" if text else "")
+
+
+class Panel:
+    """A part of the workbench. `refresh` makes it show the session, and fires no handlers."""
+
+    widget: Any
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.problem = Message()
+        self._state = threading.local()
+
+    def refresh(self) -> None:
+        with self.quietly():
+            self.draw()
+
+    def draw(self) -> None:
+        raise NotImplementedError
+
+    @contextmanager
+    def quietly(self) -> Iterator[None]:
+        was, self._state.quiet = getattr(self._state, "quiet", False), True
+        try:
+            yield
+        finally:
+            self._state.quiet = was
+
+    def button(self, label: str, action: Callable[[], object], **options: Any) -> Any:
+        button = w.Button(description=label, layout={"width": "auto"}, **options)
+        button.on_click(lambda _: self.attempt(action, self.problem))
+        return button
+
+    def watch(
+        self, control: Any, action: Callable[[Any], object], beside: Message | None = None
+    ) -> Any:
+        """Call `action` with each value that the user gives. If it fails, say why `beside` it."""
+
+        def changed(change: Any) -> None:
+            if not getattr(self._state, "quiet", False):
+                self.attempt(lambda: action(change.new), beside or self.problem)
+
+        control.observe(changed, "value")
+        return control
+
+    def text(self, kind: Any = w.Text, **options: Any) -> Any:
+        live = len(self.session.results.cells) <= _LIVE_TYPING_UP_TO
+        return kind(continuous_update=live, layout={"width": "auto"}, **options)
+
+    def attempt(self, action: Callable[[], object], message: Message) -> None:
+        try:
+            message.show()
+            action()
+        except Exception as error:  # otherwise it would reach only JupyterLab's log
+            message.show(str(error) if isinstance(error, WorkbenchError) else describe(error))
+            self.refresh()

@@ -1,0 +1,89 @@
+"""Lays the panels out, and keeps them showing the session."""
+
+from __future__ import annotations
+
+import threading
+from typing import Any
+
+import ipywidgets as w
+from IPython.display import DisplayHandle, display
+
+from workbench.analysis.results import Results
+from workbench.views.heatmap import heatmap_html
+from workbench.views.table import plain_text
+from workbench.widgets.case_panel import CasePanel
+from workbench.widgets.cell_panel import CellPanel
+from workbench.widgets.chart_panel import ChartPanel
+from workbench.widgets.controls import Pickers, RunBar
+from workbench.widgets.grader_panel import GraderPanel
+from workbench.widgets.grid import Grid
+from workbench.widgets.parts import Panel, styled
+from workbench.widgets.prompt_panel import PromptPanel
+from workbench.widgets.session import Session
+
+_SNAPSHOT_SQUARES = 3000
+_SNAPSHOT_DELAY = 0.5  # seconds of quiet before the static copy is drawn again
+
+
+class Screen:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._grid, self._cell = Grid(), CellPanel(session)
+        self._bars: list[Panel] = [RunBar(session), Pickers(session)]
+        self._tabs: dict[str, Panel] = {
+            "Cell": self._cell,
+            "Prompts": PromptPanel(session),
+            "Graders": GraderPanel(session),
+            "New case": CasePanel(session),
+            "Charts": ChartPanel(session),
+        }
+        self._side = w.Tab([panel.widget for panel in self._tabs.values()], titles=list(self._tabs))
+        main = styled(w.HBox([self._grid, styled(self._side, "side")]), "main")
+        self.widget = styled(w.VBox([*(bar.widget for bar in self._bars), main]), "app")
+        for name in ("wb", "tex2jax_ignore", "mathjax_ignore"):
+            self.widget.add_class(name)
+        self._lock = threading.RLock()
+        self._drawn: tuple[Results, bool] | None = None
+        self._snapshot: Any = None
+        self._timer: threading.Timer | None = None
+        self._grid.observe(self._open_cell, "selected")
+        self._side.observe(lambda _: self._draw(), "selected_index")
+        session.listeners.append(self._draw)
+        self._draw()
+
+    def display(self) -> None:
+        """Show the widget, and after it a static copy for when the notebook has no kernel."""
+        display(self.widget)  # type: ignore[no-untyped-call]
+        self._snapshot = DisplayHandle()  # type: ignore[no-untyped-call]
+        self._snapshot.display(self._static(), raw=True)
+
+    def _draw(self) -> None:
+        with self._lock:
+            state = self._session.results, self._session.busy
+            if state != self._drawn:
+                self._drawn = state
+                self._grid.show(*state)
+                self._schedule_snapshot()
+            for panel in (*self._bars, list(self._tabs.values())[self._side.selected_index or 0]):
+                panel.refresh()
+
+    def _open_cell(self, change: Any) -> None:
+        with self._lock:
+            self._cell.open(*change.new)
+            self._side.selected_index = 0
+
+    def _static(self) -> dict[str, str]:
+        results = self._session.results
+        page = heatmap_html(results, _SNAPSHOT_SQUARES)
+        wrapped = f'<div class="{self._grid.snapshot_class}">{page}</div>'
+        return {"text/html": wrapped, "text/plain": plain_text(results)}
+
+    def _schedule_snapshot(self) -> None:
+        if self._timer is not None:
+            self._timer.cancel()
+        if self._snapshot is not None and not self._session.busy:
+            self._timer = threading.Timer(
+                _SNAPSHOT_DELAY, lambda: self._snapshot.update(self._static(), raw=True)
+            )
+            self._timer.daemon = True
+            self._timer.start()

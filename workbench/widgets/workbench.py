@@ -1,0 +1,92 @@
+"""The live workbench, as users hold it."""
+
+from __future__ import annotations
+
+import time
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
+
+from workbench.api.calling import CallOptions, settings_for
+from workbench.api.progress import headless
+from workbench.api.results import Run
+from workbench.api.running import run
+from workbench.api.suite import Suite, SuiteLike, as_suite
+from workbench.widgets.session import Session, View
+
+if TYPE_CHECKING:
+    from workbench.widgets.screen import Screen
+
+
+class Workbench:
+    """The live matrix and its controls, for JupyterLab. It takes the options of `run`.
+
+    Opening it shows what is stored, and calls nothing until Run is pressed. Where nobody can press
+    Run, as under papermill, it runs the suite at once and shows as static HTML.
+    """
+
+    def __init__(self, suite: SuiteLike, **options: Unpack[CallOptions]) -> None:
+        suite = as_suite(suite)
+        settings = settings_for(suite, options)
+        view = View(repeats=settings.repeats, fresh_since=time.time() if settings.fresh else None)
+        self._session = Session(suite, settings, view)
+        self._run = Run(self._session.results, settings)
+        self._headless = headless()
+        if self._headless:
+            self._run = run(suite, **options)
+            self._session.results = self._run._results
+
+    @property
+    def run(self) -> Run:
+        """What the screen shows, with the variants, graders, tags and baseline picked there."""
+        if self._run._results is not self._session.results:
+            self._run = Run(self._session.results, self._session.settings)
+        return self._run
+
+    @property
+    def suite(self) -> Suite:
+        """The whole suite, with the edits made here."""
+        return self._session.suite
+
+    @property
+    def widget(self) -> Any:
+        """The ipywidget, to place in a layout of your own."""
+        return self._screen.widget
+
+    def start(self) -> None:
+        """Press Run. It returns at once."""
+        self._session.start()
+
+    def stop(self) -> None:
+        """Press Stop."""
+        self._session.stop()
+
+    def wait(self) -> Run:
+        """Wait until the run ends, and return it. An interrupt stops it."""
+        try:
+            self._session.wait()
+        except KeyboardInterrupt:
+            self._session.stop()
+            self._session.wait()
+        return self.run
+
+    def save(self) -> list[Path]:
+        """Press Save, and return the files written."""
+        return self._session.save()
+
+    @cached_property
+    def _screen(self) -> Screen:
+        from workbench.widgets.screen import Screen
+
+        return Screen(self._session)
+
+    def _ipython_display_(self) -> None:
+        from IPython.display import display
+
+        if self._headless:
+            display(self.run)  # type: ignore[no-untyped-call]
+        else:
+            self._screen.display()
+
+    def __repr__(self) -> str:
+        return repr(self.run)
