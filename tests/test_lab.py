@@ -64,6 +64,11 @@ def test_run_stop_resume_regrade_and_open_a_cell(notebook, page, service, suite)
     page.keyboard.press("ArrowLeft")
     expect(page.locator(".detail .headline")).to_contain_text("v1 · b")
 
+    lab.tab("Gate")
+    lab.button("Check the gate").click()
+    expect(page.locator(".verdict")).to_contain_text("2 cases regressed from v1 to v2")
+    expect(lab.button("Run")).to_be_enabled()
+
     calls = len(service.calls)
     page.locator(".wb-graders").get_by_label("exact").uncheck()
     expect(app).to_contain_text("v2 wins with 100%")

@@ -60,3 +60,56 @@ def test_bad_input_needs_no_kernel(write_suite, command):
     result = command("report", write_suite(model="anthropic:m"))
     assert (result.code, Path("reports").exists()) == (2, False)
     assert "ANTHROPIC_API_KEY" in result.err
+
+
+def test_a_blocked_report_offline_with_and_without_scripts(
+    write_suite, command, service, browser, page
+):
+    nasty = "</script><img src=x> <!-- $5"
+    service.answer = lambda call: nasty if (call.system, call.user) == ("Two.", "b") else call.user
+    suite = write_suite(variants=["One.", "Two."])
+    flags = "--out", "r.html", "--junit", "j.xml"
+    assert command("report", suite, *flags).code == 0
+    assert command("report", suite, *flags, "--gate", "--cached").code == 1
+    assert 'failures="2"' in Path("j.xml").read_text()
+
+    trouble = open_offline(page, "r.html")
+    text = page.inner_text("body")
+    order = [
+        text.index(words) for words in ("Gate: blocked", nasty, "Every case", "Cost", "Trends")
+    ]
+    assert order == sorted(order)
+    page.get_by_label("Filter").select_option("Regressions")
+    assert page.locator("[data-case]:visible").count() == 2
+    page.locator("[data-change=regressed]").click()
+    assert page.locator("dialog .text").all_inner_texts() == ["b", "b", nasty, "b"]
+    assert trouble == []
+    with browser.new_context(java_script_enabled=False) as context:
+        open_offline(plain := context.new_page(), "r.html")
+        assert plain.locator("[data-change=regressed]").is_visible()
+
+    open_offline(page, "r-archive/index.html")
+    assert page.locator("tbody td:nth-child(2)").all_inner_texts() == ["blocked"] * 2
+    page.locator("a").first.click()
+    assert page.locator("[data-verdict=blocked]").is_visible()
+
+
+def test_drift_shows_even_in_a_users_notebook_that_does_not_gate(write_suite, command, service):
+    wb.accept_baseline(write_suite())
+    service.in_turn("a")
+    notebook = write_notebook("import workbench as wb", "wb.run(suite)")
+    result = command(
+        "report", "suite.yaml", "--notebook", notebook, "--out", "mine.html", "--gate", "--json"
+    )
+    assert (result.code, result.json["drifted"], len(service.calls)) == (1, ["b"], 6 + 2 + 10)
+    assert "Drifted" in Path("mine.html").read_text(encoding="utf-8")
+    assert "papermill" not in nbformat.read("mine.ipynb", 4).metadata
+
+
+def test_ten_thousand_long_answers_stay_under_15_mb():
+    names = ["v1", "v2", "v3", "v4"]
+    said = dict.fromkeys(names, "很长的<回答> " * 300)
+    cases = [{"input": f"{i}" + "问题" * 200, "expected": "答案", **said} for i in range(2500)]
+    page = wb.run(wb.Suite(cases=cases, variants={v: {"recorded": v} for v in names}))._repr_html_()
+    assert page.count("data-status=") == 10_000
+    assert len(page.encode()) < 14_900_000

@@ -7,9 +7,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from workbench.api.gating import accept_baseline, assert_gate, gate
+    from workbench.api.history import History, history
     from workbench.api.results import Run
     from workbench.api.running import arun, run
     from workbench.api.suite import Suite, example, load
+    from workbench.api.verdict import Gate
     from workbench.core.case import Case
     from workbench.core.errors import InputError, WorkbenchError
     from workbench.core.grade import Grade
@@ -17,6 +20,9 @@ if TYPE_CHECKING:
     from workbench.widgets.workbench import Workbench
 
 _HOMES = {
+    "api.gating": ("accept_baseline", "assert_gate", "gate"),
+    "api.history": ("History", "history"),
+    "api.verdict": ("Gate",),
     "api.results": ("Run",),
     "api.running": ("arun", "run"),
     "api.suite": ("Suite", "example", "load"),
@@ -29,15 +35,21 @@ _HOMES = {
 
 __all__ = [
     "Case",
+    "Gate",
     "Grade",
+    "History",
     "InputError",
     "Reply",
     "Run",
     "Suite",
     "Workbench",
     "WorkbenchError",
+    "accept_baseline",
     "arun",
+    "assert_gate",
     "example",
+    "gate",
+    "history",
     "load",
     "run",
 ]

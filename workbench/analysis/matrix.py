@@ -53,6 +53,9 @@ class Square(NamedTuple):
         return next(cell for cell in self.cells if cell.status == self.status)
 
 
+Column = dict[str, Square]  # by case id
+
+
 class Totals(NamedTuple):
     """One variant's results. Apart from `cases`, the counts are of cells, so repeats add up."""
 
@@ -127,6 +130,10 @@ class Matrix:
     def winner(self) -> str | None:
         return pick_winner(self.totals)[0]
 
+    def served(self, variant: str) -> list[str]:
+        """The models that gave a variant's replies, as the service named them."""
+        return sorted({c.reply.model for c in self.columns[variant] if c.reply and c.reply.model})
+
     def by_tag(self) -> dict[str, dict[str, Totals]]:
         """For each tag, each variant's totals on the cases that have it."""
         tagged: dict[str, list[str]] = {}
@@ -142,13 +149,16 @@ class Matrix:
         }
 
     def changes(self, baseline: str, candidate: str) -> dict[str, Change]:
-        """The cases that went from pass to fail, or from fail to pass. An error is neither."""
-        after = self.squares[candidate]
-        return {
-            case_id: change
-            for case_id, before in self.squares[baseline].items()
-            if case_id in after and (change := _CHANGES.get((before.status, after[case_id].status)))
-        }
+        return changes_between(self.squares[baseline], self.squares[candidate])
+
+
+def changes_between(old: Column, new: Column) -> dict[str, Change]:
+    """The cases that went from pass to fail, or from fail to pass. An error is neither."""
+    return {
+        case_id: change
+        for case_id, before in old.items()
+        if case_id in new and (change := _CHANGES.get((before.status, new[case_id].status)))
+    }
 
 
 def pick_winner(totals: dict[str, Totals]) -> tuple[str | None, str]:

@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import secrets
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from workbench.analysis.gate import Decision
+from workbench.analysis.lead import Lead, winners_lead
 from workbench.analysis.matrix import Change, Matrix, pick_winner
+from workbench.analysis.sequential import Finding
 from workbench.core.cell import Cell
 from workbench.core.suite import BaseSuite
 from workbench.core.wording import counted, dollars, percent
 
 
 def new_run_id() -> str:
-    return f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{secrets.token_hex(2)}"
+    return f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{secrets.token_hex(3)}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,6 +30,7 @@ class Results:
     cost: float | None = 0.0  # what this run spent; stored replies are free
     stopped: str | None = None  # why it ended early
     run_id: str = field(default_factory=new_run_id)
+    decision: Decision | None = None  # the gate's, if it was asked
 
     @cached_property
     def matrix(self) -> Matrix:
@@ -35,7 +39,28 @@ class Results:
     @cached_property
     def changes(self) -> dict[str, dict[str, Change]]:
         """Each variant's changes against the baseline."""
-        return {v: self.matrix.changes(self.suite.baseline, v) for v in self.matrix.squares}
+        changes = {v: self.matrix.changes(self.suite.baseline, v) for v in self.matrix.squares}
+        for variant, column in changes.items():
+            for case_id, finding in self.findings(variant).items():
+                if finding.outcome == "unstable" and case_id in column:
+                    column[case_id] = "unstable"
+        return changes
+
+    @cached_property
+    def lead(self) -> Lead | None:
+        return winners_lead(self.matrix)
+
+    def findings(self, variant: str) -> Mapping[str, Finding]:
+        """What the gate made of a variant's flips against the baseline."""
+        if self.decision is None:
+            return {}
+        asked = self.decision.question.baseline, self.decision.question.candidate
+        return self.decision.flips if asked == (self.suite.baseline, variant) else {}
+
+    def without_holdout(self) -> Results:
+        cases = tuple(case for case in self.suite.cases if case.split == "dev")
+        cells = [cell for cell in self.cells if cell.case.split == "dev"]
+        return replace(self, suite=self.suite._with(cases=cases), cells=cells)
 
     @property
     def complete(self) -> bool:

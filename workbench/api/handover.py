@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,6 @@ def from_command(topic: str) -> dict[str, Any]:
     return receive(Path(folder), topic) if folder else {}
 
 
-def to_command(topic: str, message: dict[str, Any]) -> None:
+def to_command(topic: str, message: Callable[[], dict[str, Any]]) -> None:
     if folder := os.environ.get(VARIABLE):
-        send(Path(folder), topic, message)
+        send(Path(folder), topic, message())

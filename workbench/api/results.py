@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from workbench.analysis.lead import Lead
 from workbench.analysis.results import Results
 from workbench.api.calling import wait_for
 from workbench.api.suite import Suite
@@ -61,6 +62,12 @@ class Run:
         return self._results.matrix.winner
 
     @property
+    def lead(self) -> Lead | None:
+        """Whether the winner's lead is more than noise: `over`, `p_value`, `significant`, and the
+        `cases_needed` to settle it."""
+        return self._results.lead
+
+    @property
     def complete(self) -> bool:
         """False if an error, an interrupt or a limit left cells without a result."""
         return self._results.complete
@@ -99,10 +106,14 @@ class Run:
             "cached": self.cached,
             "cost": self.cost,
             "winner": self.winner,
+            "lead": self.lead and self.lead._asdict(),
             "baseline": self.suite.baseline,
             "complete": self.complete,
             "variants": frames.variant_records(self._results),
         }
+
+    def _handover(self) -> dict[str, Any]:
+        return {"text": repr(self), "headline": self._results.headline(), "json": self.to_dict()}
 
     def __repr__(self) -> str:
         return plain_text(self._results)

@@ -12,6 +12,7 @@ from workbench.api.suite import Suite, SuiteLike, as_suite
 from workbench.core.suite import Names
 from workbench.engine.caller import Caller
 from workbench.engine.evaluation import Evaluation
+from workbench.engine.journal import record
 
 
 def run(
@@ -45,9 +46,11 @@ async def arun(
     return await await_for(partial(evaluate, chosen), settings_for(chosen, options))
 
 
-async def evaluate(suite: Suite, caller: Caller) -> Run:
+async def evaluate(suite: Suite, caller: Caller, keep: bool = True) -> Run:
+    """Fill the suite's matrix, and `keep` the run in its history."""
     evaluation = Evaluation(suite, caller)
     await evaluation.fill()
-    result = Run(evaluation.results(), caller.settings)
-    to_command("run", {"text": repr(result), "complete": result.complete, **result.to_dict()})
+    results = evaluation.results()
+    result = Run(record(caller.database, results) if keep else results, caller.settings)
+    to_command("run", result._handover)
     return result

@@ -7,9 +7,9 @@ import sys
 
 import typer
 
-from workbench.cli import evaluate, setup
-from workbench.cli.output import BAD_INPUT, complain
-from workbench.core.errors import WorkbenchError
+from workbench.cli import evaluate, gating, past, setup
+from workbench.cli.output import BAD_INPUT, INCONCLUSIVE, complain
+from workbench.core.errors import Incomplete, WorkbenchError
 
 app = typer.Typer(
     help="Run every prompt variant on every case, grade each cell, and see what broke.",
@@ -18,8 +18,11 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # they would print local variables, and so keys
 )
-for command in (setup.init, evaluate.run, evaluate.report):
+for command in (setup.init, evaluate.run, gating.gate, gating.report, past.history):
     app.command()(command)
+baseline = typer.Typer(help="Keep an accepted baseline for the gate.", no_args_is_help=True)
+baseline.command()(gating.accept)
+app.add_typer(baseline, name="baseline")
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(setup.lab)
 
 
@@ -31,4 +34,4 @@ def main() -> None:
         app(prog_name="workbench")
     except WorkbenchError as error:
         complain(f"Error: {error}")
-        sys.exit(BAD_INPUT)
+        sys.exit(INCONCLUSIVE if isinstance(error, Incomplete) else BAD_INPUT)

@@ -1,4 +1,4 @@
-"""The commands that run a suite."""
+"""The command that runs a suite."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -46,7 +46,7 @@ def _show(results: "Results") -> None:
     from workbench.core.values import shorten
     from workbench.views.table import totals_rows
 
-    say(f"{results.suite.name}: {results.headline()}")
+    say(f"{results.suite.name}: {results.headline()}", *[str(results.lead)] * bool(results.lead))
     say_table(totals_rows(results))
     for variant, column in results.matrix.squares.items():
         if regressed := results.changed(variant, "regressed"):
@@ -58,27 +58,3 @@ def _show(results: "Results") -> None:
             if len(regressed) > _MOST_LISTED:
                 say(f"  and {len(regressed) - _MOST_LISTED:,} more; --out lists every cell")
     say(results.spending())
-
-
-@call_flags
-def report(
-    suite: SuitePath,
-    options: dict[str, Any],
-    out: Annotated[Path | None, Option(help="The page. By default, reports/NAME.html.")] = None,
-    notebook: Annotated[Path | None, Option(help="Your own notebook, to run instead.")] = None,
-    cached: Annotated[bool, Option("--cached", help="Reuse stored replies.")] = False,
-    json: Json = False,
-) -> None:
-    """Run the notebook through papermill on fresh samples, and write one HTML page."""
-    from workbench.report.write import write_report
-
-    with users_code():
-        outcome = write_report(
-            suite, out, notebook, options | {"fresh": options["fresh"] or not cached}
-        )
-    text = outcome.pop("text", "")
-    if json:
-        say_json(outcome)
-    else:
-        say(text, f"Wrote {outcome['report']}")
-    raise Exit(0 if outcome.get("complete", True) else INCONCLUSIVE)

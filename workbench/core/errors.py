@@ -15,6 +15,10 @@ class InputError(WorkbenchError, ValueError):
     """Bad input: the message names the file, the place and the fix."""
 
 
+class Incomplete(WorkbenchError):
+    """Errors or a stop left the work without a result."""
+
+
 class Place(NamedTuple):
     """Where a value came from.
 

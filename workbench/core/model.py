@@ -25,6 +25,10 @@ class Model:
     function: Callable[..., Any] | None = None
     place: Place = field(default=Place(), compare=False, repr=False)
 
+    def spec(self) -> dict[str, str]:
+        keys = {"id": str(self), "base_url": self.base_url, "api_key_env": self.api_key_env}
+        return {key: value for key, value in keys.items() if value is not None}
+
     def __str__(self) -> str:
         return f"{self.provider}:{self.name}" if self.name else self.provider
 

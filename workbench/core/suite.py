@@ -10,13 +10,14 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field
 
-from workbench.core.case import SPLITS, Case
+from workbench.core.case import DESCRIPTIVE, SPLITS, Case
 from workbench.core.errors import InputError, Place, suggest
+from workbench.core.functions import function_name
 from workbench.core.grade import Check
 from workbench.core.model import Model
 from workbench.core.options import Options
 from workbench.core.template import Syntax
-from workbench.core.values import fold
+from workbench.core.values import as_text, digest, fold, to_json
 from workbench.core.variant import Variant
 from workbench.core.wording import counted
 
@@ -63,12 +64,38 @@ class BaseSuite:
             raise self._error(f"there is no variant {name!r}. {suggest(name, self.variants)}")
         return self.variants[name]
 
+    @property
+    def models(self) -> list[Model]:
+        """Every model that the suite names."""
+        return [*filter(None, (*(v.model for v in self.variants.values()), self.judge))]
+
+    def case_hashes(self) -> dict[str, str]:
+        """A hash of what each case asks and expects, without its tags or recorded outputs."""
+        skipped = DESCRIPTIVE - {"expected", "threshold"}
+        skipped |= {fold(variant.recorded or "") for variant in self.variants.values()}
+        return {
+            case.id: digest(
+                sorted(
+                    (fold(name), text)
+                    for name, value in case.fields.items()
+                    if fold(name) not in skipped and (text := as_text(value))
+                )
+                + [("graders", _described(case.graders))] * bool(case.graders)
+            )[:12]
+            for case in self.cases
+        }
+
+    def graders_hash(self) -> str:
+        return digest(_described(self.graders or ()))[:12]
+
     def pair(self, baseline: str | None, candidate: str | None) -> tuple[str, str]:
         """Two variants to compare: by default the suite's baseline, and the last other one."""
         baseline = self.variant(baseline or self.baseline).name
         others = [name for name in self.variants if name != baseline]
         if candidate is None and not others:
             raise self._error(f"{baseline!r} is the only variant. Add one to compare it with.")
+        if candidate == baseline:
+            raise self._error(f"{baseline!r} is both the baseline and the candidate. Change one.")
         return baseline, self.variant(candidate or others[-1]).name
 
     def select(self, *, variants: Names = None, tags: Names = None, split: str = "all") -> Self:
@@ -104,6 +131,12 @@ class BaseSuite:
 
     def _error(self, message: str) -> InputError:
         return Place(str(self.path or "")).error(message)
+
+
+def _described(graders: Iterable[Check]) -> str:
+    """The graders' options as text, in which a function stands by its name."""
+    specs = (grader.spec().items() for grader in graders)
+    return to_json([{k: function_name(v) if callable(v) else v for k, v in spec} for spec in specs])
 
 
 def _listed(names: Names) -> list[str]:

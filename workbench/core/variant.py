@@ -10,6 +10,7 @@ from workbench.core.case import Case
 from workbench.core.errors import InputError, Place
 from workbench.core.model import Message, Model, Request
 from workbench.core.template import Syntax, template
+from workbench.core.values import digest
 
 DEFAULT_USER = "{{ input }}"
 
@@ -44,6 +45,25 @@ class Variant:
         elif not turns or turns[-1].role != "user":
             turns.append(Message("user", DEFAULT_USER))
         return tuple(turns)
+
+    @property
+    def version(self) -> str:
+        """A hash of everything but the name."""
+        return digest(self.spec())[:8]
+
+    def spec(self) -> dict[str, Any]:
+        """The keys that are set, as JSON data."""
+        keys = {
+            "system": self.system,
+            "messages": [turn._asdict() for turn in self.messages] or None,
+            "user": self.user,
+            "model": self.model and self.model.spec(),
+            "params": dict(sorted(self.params.items())) or None,
+            "extract": self.extract,
+            "recorded": self.recorded,
+            "syntax": None if self.syntax == "plain" else self.syntax,
+        }
+        return {key: value for key, value in keys.items() if value is not None}
 
     def render(self, case: Case) -> tuple[Message, ...]:
         """The messages that this variant sends for a case."""

@@ -37,3 +37,15 @@ def dollars(cost: float | None) -> str:
     if cost is None:
         return "unknown"
     return f"${cost:,.{max(2, 1 - math.floor(math.log10(abs(cost))))}f}" if cost else "$0"
+
+
+def p_value(p: float) -> str:
+    """
+    >>> p_value(0.70688), p_value(0.0022), p_value(5e-12)
+    ('p = 0.71', 'p = 0.0022', 'p < 0.001')
+    """
+    return "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
+
+
+def interval(low: float | None, high: float | None) -> str:
+    return "" if low is None or high is None else f"{100 * low:.0f}–{100 * high:.0f}%"

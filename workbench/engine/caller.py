@@ -8,6 +8,7 @@ from typing import TypeVar
 
 import anyio
 
+from workbench.core.errors import InputError
 from workbench.core.model import Model, Reply, Request
 from workbench.core.values import digest
 from workbench.engine.halt import Halt, Halted
@@ -33,6 +34,7 @@ class Caller:
         self._sitting = sitting
         self._replies = Replies(database)
         self._lanes: dict[Model, Lane] = {}
+        self._asking: dict[Slot, anyio.Event] = {}
 
     async def drive(self, work: Callable[[], Awaitable[T]]) -> T:
         """Do work that makes calls, then close the connections."""
@@ -62,6 +64,28 @@ class Caller:
 
     def stored(self, slots: Collection[Slot]) -> dict[Slot, Sample]:
         return self._replies.newest(slots, self._sitting.began if self.settings.fresh else 0)
+
+    async def ask(self, request: Request, sample: int = 0, series: str = "") -> Sample:
+        """A stored reply, or else a new one. Of several tasks that ask at once, one calls."""
+        slot = self.slot(request, sample, series)
+        while (answered := self._asking.get(slot)) is not None:
+            await answered.wait()
+        found = self.stored([slot]).get(slot)
+        if found is None:
+            self._check_access(request.model)
+            self._asking[slot] = anyio.Event()
+            try:
+                found = await self.call(request, slot)
+            finally:
+                self._asking.pop(slot).set()
+        return found._replace(reply=priced(found.reply, request.model))
+
+    def _check_access(self, model: Model) -> None:
+        try:
+            self.lane(model).provider.check_access()
+        except InputError as error:
+            self.halt.trigger(str(error), _GRACE, error)
+            raise Halted from None
 
     async def call(self, request: Request, slot: Slot) -> Sample:
         """Call the model and store its reply. Raises CallError, or Halted if the run stops."""

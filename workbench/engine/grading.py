@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from workbench.core.cell import Cell
 from workbench.core.suite import BaseSuite
+from workbench.core.variant import Variant
 from workbench.engine.caller import Caller
 from workbench.engine.halt import Halted
 from workbench.graders.scheme import grade_cell, scheme_for
@@ -22,9 +23,10 @@ class Grading:
             if any(bound.grader.waits for bound in scheme)
         }
 
-    async def grade(self, cell: Cell) -> Cell:
+    async def grade(self, cell: Cell, variant: Variant | None = None) -> Cell:
         """The cell, graded. It stays pending if the run stops first."""
-        scheme, pattern = self._schemes[cell.case.id], self._variants[cell.variant].extract
+        scheme = self._schemes[cell.case.id]
+        pattern = (variant or self._variants[cell.variant]).extract
         if cell.case.id not in self._slow:
             return await grade_cell(cell, scheme, pattern)
         try:

@@ -75,7 +75,7 @@ def _add_variant(suite: BaseSuite, root: Any, name: str, new: Copy) -> dict[Path
     if isinstance(listed, str):
         prompt = variant.user if variant.user is not None else variant.system or ""
         fields = {fold(name) for case in suite.cases for name in case.fields}
-        bare = replace(variant, system=None, user=None, messages=())
+        bare = replace(source, name=name, system=None, user=None)
         if Draft(bare, prompt).placed(fields) == variant:
             return {suite.folder / folder / f"{name}.txt": prompt + "\n"}
     entries = {key: entry for key, entry, _ in variant_entries(listed, Place(), suite.folder)}
@@ -99,6 +99,13 @@ def _add_variant(suite: BaseSuite, root: Any, name: str, new: Copy) -> dict[Path
     if variant.messages:
         entry["messages"] = plain([turn._asdict() for turn in variant.messages])
     entry |= {k: _copied(kept[k]) for k in ("model", "params", "tools", "extract") if k in kept}
+    if variant.params != source.params:
+        entry.pop("tools", None)
+        entry["params"] = dict.fromkeys(root.get("params") or ()) | plain(dict(variant.params))
+    if variant.model is not None and variant.model != source.model:
+        entry["model"] = plain(variant.model.spec())
+    if variant.extract != source.extract:
+        entry["extract"] = variant.extract
     if isinstance(listed, list):
         listed.append({"name": name, **entry})
     else:

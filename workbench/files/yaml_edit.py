@@ -37,6 +37,12 @@ class YamlDocument:
         return text.getvalue()
 
 
+def to_yaml(value: Any) -> str:
+    document = YamlDocument("- ")
+    document.root = plain(value)
+    return str(document)
+
+
 def plain(value: Any) -> Any:
     """Data in the types that a document can hold."""
     if isinstance(value, dict):

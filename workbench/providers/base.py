@@ -52,6 +52,15 @@ class Provider(ABC):
     def endpoint(self) -> str:
         """What answers the calls. Replies from different endpoints are stored apart."""
 
+    @property
+    def key_variable(self) -> str | None:
+        """The environment variable that it reads a key from."""
+        return None
+
+    def deterministic(self, params: Mapping[str, Any]) -> bool:
+        """Whether a request always gets the same answer. On a hosted model it never does."""
+        return False
+
     def check_params(self, params: Mapping[str, Any]) -> None:  # noqa: B027
         """Raise InputError if the params cannot be sent."""
 

@@ -62,6 +62,10 @@ class HttpProvider(Provider):
     def endpoint(self) -> str:
         return self._url
 
+    @property
+    def key_variable(self) -> str | None:
+        return self._key_env
+
     @abstractmethod
     def body(self, request: Request) -> Json:
         """The request in the API's form."""

@@ -20,8 +20,10 @@ class Block(NamedTuple):
     content: Any
 
 
-def page_html(notebook: Any, title: str, subtitle: str) -> str:
-    blocks = [block for cell in notebook.cells for block in _blocks(cell)]
+def page_html(notebook: Any, title: str, subtitle: str, opening: str = "") -> str:
+    """`opening` is HTML that comes before the notebook's own output."""
+    blocks = [Block("text/html", opening)] if opening else []
+    blocks += [block for cell in notebook.cells for block in _blocks(cell)]
     plotly = ""
     if any(block.kind == _PLOTLY for block in blocks):
         from plotly.offline import get_plotlyjs

@@ -21,4 +21,15 @@ STEPS: tuple[tuple[str, ...], ...] = (
         )""",
         "CREATE INDEX replies_by_slot ON replies (key, series, sample)",
     ),
+    (
+        """CREATE TABLE runs (
+            id TEXT PRIMARY KEY,
+            suite TEXT NOT NULL,      -- its name
+            created REAL NOT NULL,
+            about TEXT NOT NULL,
+            cases TEXT NOT NULL REFERENCES blobs,
+            cells TEXT NOT NULL REFERENCES blobs
+        )""",
+        "CREATE TABLE blobs (hash TEXT PRIMARY KEY, content BLOB NOT NULL)",
+    ),
 )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import time
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 from workbench.core.model import Reply, ToolCall
@@ -73,6 +73,12 @@ class Replies:
             ):
                 found[Slot(key, series, sample)] = Sample(_reply(*fields), row_id, True)
         return found
+
+    def with_ids(self, costs: Mapping[int, float | None]) -> dict[int, Reply]:
+        """The replies with these ids, each at the cost given for it."""
+        query = f"SELECT id, {_REPLY} FROM replies WHERE id IN (SELECT value FROM json_each(?))"
+        rows = self._database.read(query, (json.dumps(list(costs)),))
+        return {row[0]: _reply(*row[1:-1], costs[row[0]]) for row in rows}
 
 
 def _reply(text: str, finish: Any, tool_calls: str | None, *rest: Any) -> Reply:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from workbench.analysis.matrix import Column, changes_between
 from workbench.analysis.results import Results
 
 if TYPE_CHECKING:
@@ -52,13 +53,33 @@ def matrix(results: Results) -> DataFrame:
 
 
 def diff(results: Results, baseline: str, candidate: str) -> DataFrame:
+    squares = results.matrix.squares
+    rows = _changes(squares[baseline], squares[candidate], ("baseline", "candidate"))
+    return frame(rows, _diff_columns("baseline", "candidate"))
+
+
+def run_diff(before: Results, after: Results, variants: list[str], cases: set[str]) -> DataFrame:
+    rows = [
+        row
+        for name in variants
+        for row in _changes(
+            before.matrix.squares[name], after.matrix.squares[name], ("before", "after")
+        )
+        if row["case_id"] in cases
+    ]
+    return frame(rows, ["variant", *_diff_columns("before", "after")])
+
+
+def _changes(old: Column, new: Column, sides: tuple[str, str]) -> list[dict[str, Any]]:
     rows = []
-    for case_id, change in results.matrix.changes(baseline, candidate).items():
+    for case_id, change in changes_between(old, new).items():
         row: dict[str, Any] = {"change": change}
-        for side, variant in (("baseline", baseline), ("candidate", candidate)):
-            cell = results.matrix.squares[variant][case_id].typical.row()
+        for side, column in zip(sides, (old, new), strict=True):
+            cell = column[case_id].typical.row()
             row |= cell | {f"{side}_{name}": cell[name] for name in _SIDES}
         rows.append(row)
-    sides = [f"{side}_{name}" for name in _SIDES for side in ("baseline", "candidate")]
-    rows.sort(key=lambda row: row["change"] != "regressed")
-    return frame(rows, ["case_id", "change", "input", "expected", *sides])
+    return sorted(rows, key=lambda row: row["change"] != "regressed")
+
+
+def _diff_columns(*sides: str) -> list[str]:
+    return ["case_id", "change", "input", "expected", *(f"{s}_{n}" for n in _SIDES for s in sides)]

@@ -9,7 +9,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from workbench.core.values import as_text, encodable, shorten
-from workbench.core.wording import counted, decimal, dollars, percent
+from workbench.core.wording import counted, decimal, dollars, interval, percent
 from workbench.views.words import caption, word_diff
 
 TEMPLATES = Path(__file__).with_name("templates")
@@ -26,7 +26,17 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    for show in (caption, word_diff, as_text, shorten, counted, decimal, dollars, percent):
+    for show in (
+        caption,
+        word_diff,
+        as_text,
+        shorten,
+        counted,
+        decimal,
+        dollars,
+        interval,
+        percent,
+    ):
         jinja.filters[show.__name__] = show
     jinja.globals.update(GLYPHS=GLYPHS, CHANGE_GLYPHS=CHANGE_GLYPHS)
     return jinja

@@ -3,12 +3,24 @@
 from __future__ import annotations
 
 from workbench.analysis.results import Results
-from workbench.core.wording import decimal, percent
+from workbench.core.wording import decimal, interval, percent
 
 
 def totals_rows(results: Results) -> list[list[str]]:
     """A header, then a row for each variant."""
-    rows = [["variant", "pass rate", "passed", "failed", "errors", "score", "regressed", "fixed"]]
+    rows = [
+        [
+            "variant",
+            "pass rate",
+            "95% in",
+            "passed",
+            "failed",
+            "errors",
+            "score",
+            "regressed",
+            "fixed",
+        ]
+    ]
     winner = results.matrix.winner
     for name, totals in results.matrix.totals.items():
         is_baseline = name == results.suite.baseline
@@ -17,6 +29,7 @@ def totals_rows(results: Results) -> list[list[str]]:
             [
                 name + " ★" * (name == winner) + " (baseline)" * is_baseline,
                 percent(totals.pass_rate),
+                interval(totals.pass_rate_low, totals.pass_rate_high),
                 *(f"{count:,}" for count in (totals.passed, totals.failed, totals.errors)),
                 decimal(totals.mean_score),
                 *("" if is_baseline else f"{count:,}" for count in changes),
@@ -32,4 +45,7 @@ def plain_text(results: Results) -> str:
         "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
         for row in rows
     ]
-    return "\n".join([f"{results.suite.name}: {results.headline()}", *results.warnings(), *lines])
+    lead = [str(results.lead)] if results.lead else []
+    return "\n".join(
+        [f"{results.suite.name}: {results.headline()}", *lead, *results.warnings(), *lines]
+    )

@@ -96,6 +96,7 @@ class View {
     this.id = `wb-${Math.random().toString(36).slice(2)}`;
     const root = make("div", "wb wb-matrix", el);
     this.headline = make("div", "headline", root);
+    this.lead = make("div", "soft lead", root);
     this.buildToolbar(make("div", "toolbar", root));
     this.grid = make("div", "grid", root);
     setAttributes(this.grid, {
@@ -149,7 +150,7 @@ class View {
     }
     const column = table.columns.findIndex(({ name }) => name === variant);
     this.cursor = this.cursor?.line >= 0 && column >= 0 ? { ...this.cursor, column } : null;
-    this.headline.textContent = table.headline;
+    [this.headline.textContent, this.lead.textContent] = table.headline;
     const total = table.ids.length.toLocaleString("en");
     const shown = table.matching < table.ids.length ? `${table.matching.toLocaleString("en")} of ` : "";
     const key = [...table.statuses, ...table.changes].map(([name, glyph]) => `${glyph}\u00a0${name}`);

@@ -44,7 +44,7 @@ class Grid(anywidget.AnyWidget):
     def show(self, results: Results, running: bool) -> None:
         cases = list(results.matrix.cases.values())
         columns = [_column(results, name) for name in results.matrix.squares]
-        state = {"headline": results.headline(), "columns": columns}
+        state = {"headline": [results.headline(), str(results.lead or "")], "columns": columns}
         captions = [column["captions"] for column in columns]
         with self.hold_sync():
             if running and cases == self._cases and len(captions) == len(self._captions):

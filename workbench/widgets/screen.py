@@ -15,6 +15,7 @@ from workbench.widgets.case_panel import CasePanel
 from workbench.widgets.cell_panel import CellPanel
 from workbench.widgets.chart_panel import ChartPanel
 from workbench.widgets.controls import Pickers, RunBar
+from workbench.widgets.gate_panel import GatePanel
 from workbench.widgets.grader_panel import GraderPanel
 from workbench.widgets.grid import Grid
 from workbench.widgets.parts import Panel, styled
@@ -35,6 +36,7 @@ class Screen:
             "Prompts": PromptPanel(session),
             "Graders": GraderPanel(session),
             "New case": CasePanel(session),
+            "Gate": GatePanel(session),
             "Charts": ChartPanel(session),
         }
         self._side = w.Tab([panel.widget for panel in self._tabs.values()], titles=list(self._tabs))
@@ -74,7 +76,7 @@ class Screen:
 
     def _static(self) -> dict[str, str]:
         results = self._session.results
-        page = heatmap_html(results, _SNAPSHOT_SQUARES)
+        page = heatmap_html(results, _SNAPSHOT_SQUARES, scripts=False)
         wrapped = f'<div class="{self._grid.snapshot_class}">{page}</div>'
         return {"text/html": wrapped, "text/plain": plain_text(results)}
 

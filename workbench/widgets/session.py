@@ -16,6 +16,7 @@ from workbench.core.errors import InputError, WorkbenchError, describe
 from workbench.core.grade import Check
 from workbench.engine.caller import Caller
 from workbench.engine.evaluation import Evaluation
+from workbench.engine.journal import record
 from workbench.engine.progress import Progress
 from workbench.engine.settings import Settings, Sitting
 from workbench.files.edits import Edits
@@ -111,8 +112,18 @@ class Session:
                 await evaluation.fill(only)
             finally:
                 self.needed = evaluation.needed
+            if caller.progress.calls:
+                record(caller.database, evaluation.results())
 
         self.background(fill)
+
+    async def look_again(self, caller: Caller) -> None:
+        """Show the replies that other work in the background has stored."""
+        evaluation = Evaluation(
+            self.results.suite, Caller(caller.database, *self._calling(self.view))
+        )
+        await evaluation.grade_stored()
+        self.results, self.needed = evaluation.results(), evaluation.needed
 
     def background(self, work: Work[None]) -> None:
         """Do work that calls models on another thread, so that the kernel stays free."""

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from workbench.api.calling import CallOptions, settings_for
+from workbench.api.history import History
+from workbench.api.nightly import run_for_report
 from workbench.api.progress import headless
 from workbench.api.results import Run
-from workbench.api.running import run
 from workbench.api.suite import Suite, SuiteLike, as_suite
 from workbench.widgets.session import Session, View
 
@@ -22,7 +23,7 @@ class Workbench:
     """The live matrix and its controls, for JupyterLab. It takes the options of `run`.
 
     Opening it shows what is stored, and calls nothing until Run is pressed. Where nobody can press
-    Run, as under papermill, it runs the suite at once and shows as static HTML.
+    Run, as under papermill, it runs and gates the suite at once, and shows as a static report.
     """
 
     def __init__(self, suite: SuiteLike, **options: Unpack[CallOptions]) -> None:
@@ -33,7 +34,7 @@ class Workbench:
         self._run = Run(self._session.results, settings)
         self._headless = headless()
         if self._headless:
-            self._run = run(suite, **options)
+            self._run = run_for_report(suite, settings)
             self._session.results = self._run._results
 
     @property
@@ -84,7 +85,7 @@ class Workbench:
         from IPython.display import display
 
         if self._headless:
-            display(self.run)  # type: ignore[no-untyped-call]
+            display(self.run, History(self.suite, self._session.settings))  # type: ignore[no-untyped-call]
         else:
             self._screen.display()
 

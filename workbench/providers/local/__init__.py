@@ -43,6 +43,9 @@ class EmbeddedModel(Provider):
     def endpoint(self) -> str:
         return f"{REPOSITORY}@{REVISION}/{BUILD}"
 
+    def deterministic(self, params: Mapping[str, Any]) -> bool:
+        return not Decoding.model_validate(params).temperature
+
     def check_params(self, params: Mapping[str, Any]) -> None:
         Decoding.parse(params, Place(path="in the `params` of the embedded model"))
 

@@ -1,0 +1,37 @@
+"""What got worse in a variant from one run to the next."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from workbench.analysis.matrix import Totals
+from workbench.analysis.results import Results
+from workbench.core.wording import percent
+
+PASS_RATE_DROP = 0.05
+
+
+def alerts_between(before: Results, after: Results, variant: str) -> Iterator[str]:
+    """Compares on the cases that both runs share unchanged, so that new cases raise no alarm."""
+    shared = shared_cases(before, after)
+    old, new = (
+        Totals.of([cell for cell in run.matrix.columns[variant] if cell.case.id in shared])
+        for run in (before, after)
+    )
+    if (
+        round((old.pass_rate or 0) - (new.pass_rate or 0), 9) > PASS_RATE_DROP
+        and new.pass_rate is not None
+    ):
+        yield (
+            f"The pass rate of {variant} fell from {percent(old.pass_rate)} to "
+            f"{percent(new.pass_rate)} since run {before.run_id}."
+        )
+    was, now = before.matrix.served(variant), after.matrix.served(variant)
+    if was and now and was != now:
+        yield f"The model served for {variant} changed from {', '.join(was)} to {', '.join(now)}."
+
+
+def shared_cases(before: Results, after: Results) -> set[str]:
+    both = before.suite.variants | after.suite.variants  # so that the same columns are left out
+    old, new = (run.suite._with(variants=both).case_hashes() for run in (before, after))
+    return {case_id for case_id, _ in old.items() & new.items()}

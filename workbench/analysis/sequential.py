@@ -1,0 +1,47 @@
+"""The sequential test that tells a broken case from a flaky one."""
+
+from __future__ import annotations
+
+from math import log
+from typing import Literal, NamedTuple
+
+Outcome = Literal["confirmed", "unstable", "unconfirmed"]
+
+FLIP_ALPHA = 0.025  # half of the gate's 5%; the overall test has the other half
+MOST_PAIRS = 30
+STREAK = 10  # equal results in a row, where only one side can be sampled again
+
+_BROKEN = 0.93, 0.17  # the pass chances of the baseline and the candidate on a broken case
+_FLAKY = 0.55
+_GIVE_UP = -3.0
+
+
+class Finding(NamedTuple):
+    """What more samples made of a flip. It is unconfirmed if errors or a stop got in the way."""
+
+    outcome: Outcome
+    evidence: str
+    steady: bool = False  # every sample agreed with the first
+
+
+def judge_flip(
+    baseline_passes: int, candidate_passes: int, pairs: int, flips: int
+) -> Outcome | None:
+    """The outcome after these fresh pairs of samples, or None if it takes more.
+
+    `flips` is how many cases are under test. Whatever pass chance the two variants share, the
+    likelihood ratio reaches flips / α with a probability of at most α / flips (Ville's inequality).
+    """
+    broken = _likelihood(baseline_passes, pairs, _BROKEN[0])
+    broken += _likelihood(candidate_passes, pairs, _BROKEN[1])
+    passes, samples = baseline_passes + candidate_passes, 2 * pairs
+    if broken - _likelihood(passes, samples, passes / samples) >= log(flips / FLIP_ALPHA):
+        return "confirmed"
+    if broken - _likelihood(passes, samples, _FLAKY) < _GIVE_UP or pairs >= MOST_PAIRS:
+        return "unstable"
+    return None
+
+
+def _likelihood(passes: int, samples: int, chance: float) -> float:
+    parts = (passes, chance), (samples - passes, 1 - chance)
+    return sum(count * log(p) for count, p in parts if count)

@@ -1,0 +1,141 @@
+"""The regression gate, and accepting a baseline for it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Unpack
+
+from workbench.analysis.accepted import SAMPLES, Accepted
+from workbench.analysis.gate import Question
+from workbench.api.calling import CallOptions, given, settings_for, wait_for
+from workbench.api.handover import from_command, to_command
+from workbench.api.running import evaluate
+from workbench.api.suite import Suite, SuiteLike, as_suite
+from workbench.api.verdict import Gate
+from workbench.core.errors import Incomplete, InputError, Place
+from workbench.core.suite import GateRules
+from workbench.engine.caller import Caller
+from workbench.engine.evaluation import Evaluation
+from workbench.engine.journal import record
+from workbench.engine.resampling import decide
+from workbench.files.accepted import accepted_file, read_accepted, write_accepted
+from workbench.files.output import check_writable
+from workbench.graders.scheme import scheme_for
+from workbench.providers import provider_for
+
+
+class GateOptions(GateRules):
+    baseline: str | None = None
+    candidate: str | None = None
+    accepted: bool = False
+    strict: bool = False
+    show_holdout: bool = False
+
+
+def gate(
+    suite: SuiteLike,
+    *,
+    baseline: str | None = None,
+    candidate: str | None = None,
+    accepted: bool | None = None,
+    strict: bool | None = None,
+    min_pass_rate: float | None = None,
+    max_regression_rate: float | None = None,
+    show_holdout: bool | None = None,
+    **options: Unpack[CallOptions],
+) -> Gate:
+    """Decide whether the candidate may replace the baseline, confirming each flip first.
+
+    The defaults are the suite's baseline, its last other variant, and its `gate` key. With
+    `accepted`, the candidate is held against the accepted baseline instead. It takes the options
+    of `run`.
+    """
+    rules = {name: value for name, value in locals().items() if name in GateOptions.model_fields}
+    suite = as_suite(suite).select()
+    question = ask(suite, rules)
+    chosen = suite.select(variants=question.variants)
+    return wait_for(partial(check, chosen, question), settings_for(suite, options))
+
+
+def assert_gate(suite: SuiteLike, **options: Any) -> Gate:
+    """`gate` for a pytest test: it fails, with the reasons, unless the verdict is a pass."""
+    __tracebackhide__ = True
+    result = gate(suite, **options)
+    if result.verdict != "pass":
+        raise AssertionError(repr(result))
+    return result
+
+
+def accept_baseline(
+    suite: SuiteLike, variant: str | None = None, **options: Unpack[CallOptions]
+) -> Path:
+    """Sample a variant, by default the last, on every case, and write the results beside the suite.
+
+    If errors leave a case without a result, nothing is written.
+    """
+    suite = as_suite(suite)
+    accepting = suite.variant(variant or list(suite.variants)[-1])
+    chosen, path = suite.select(variants=accepting.name), accepted_file(suite)
+    _check_graded(chosen)
+    check_writable(path)
+    steady = accepting.model and provider_for(accepting.model).deterministic(accepting.params)
+    settings = settings_for(suite, {"repeats": 1 if steady else SAMPLES} | given(options))
+    results = wait_for(partial(evaluate, chosen, keep=False), settings)._results
+    if not results.complete:
+        raise Incomplete(" ".join(["nothing was accepted.", *results.warnings()]))
+    write_accepted(path, Accepted.of(chosen, results.matrix, accepting.name))
+    return path
+
+
+def ask(suite: Suite, rules: Mapping[str, Any], *, watch_drift: bool = False) -> Question:
+    """The question that these rules put. `watch_drift` uses any accepted baseline as well."""
+    asked = GateOptions.parse(
+        suite.gate.model_dump() | from_command("rules") | given(rules), Place()
+    )
+    _check_graded(suite)
+    names, accepted, watched = list(suite.variants), None, []
+    alone = asked.baseline is None and (asked.accepted or len(names) == 1)
+    if alone:
+        baseline, candidate = None, suite.variant(asked.candidate or names[-1]).name
+    else:
+        baseline, candidate = suite.pair(asked.baseline, asked.candidate)
+    if asked.accepted or (watch_drift and accepted_file(suite).exists()):
+        accepted = read_accepted(accepted_file(suite))
+        changes = accepted.changes(suite)
+        if len(changes.added) + len(changes.changed) == len(suite.cases):
+            raise InputError(
+                f"the suite and {accepted_file(suite)} have no cases in common. "
+                "Run `workbench baseline accept` again."
+            )
+        if accepted.variant in names and not (asked.accepted and asked.candidate):
+            watched.append(accepted.variant)
+        if asked.accepted or not watched:
+            watched.append(candidate)
+    elif alone and asked.min_pass_rate is None:
+        raise InputError(
+            f"{candidate} is the only variant, so there is nothing to hold it against. "
+            "Add a variant, set a minimum pass rate, or accept a baseline and use --accepted."
+        )
+    limits = asked.strict, asked.min_pass_rate, asked.max_regression_rate, asked.show_holdout
+    return Question(baseline, candidate, accepted, tuple(dict.fromkeys(watched)), *limits)
+
+
+async def check(suite: Suite, question: Question, caller: Caller) -> Gate:
+    """Run every variant of the suite on every case, and answer the question."""
+    evaluation = Evaluation(suite._with(baseline=question.baseline or suite.baseline), caller)
+    await evaluation.fill()
+    decision = await decide(evaluation, question)
+    results = replace(evaluation.results(), decision=decision)
+    everyday = results.without_holdout()
+    everyday = record(caller.database, everyday) if everyday.cells else everyday
+    result = Gate(results if question.show_holdout else everyday, caller.settings)
+    to_command("gate", result._handover)
+    return result
+
+
+def _check_graded(suite: Suite) -> None:
+    if not any(b.grader.weight for case in suite.cases for b in scheme_for(case, suite.graders)):
+        raise InputError("no case has a grader, so a gate could never block. Add `graders`.")

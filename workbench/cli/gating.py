@@ -1,0 +1,137 @@
+"""The commands that give a verdict."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Exit, Option
+
+from workbench.cli.flags import Json, SuitePath, call_flags, flag_group
+from workbench.cli.output import BLOCKED, INCONCLUSIVE, say, say_json, users_code
+
+_CODES = {"pass": 0, "blocked": BLOCKED, "inconclusive": INCONCLUSIVE}
+
+
+def _gate(*names: str, **settings: Any) -> Any:
+    return Option(*names, rich_help_panel="Gate", **settings)
+
+
+rule_flags = flag_group(
+    "rules",
+    baseline=Annotated[str | None, _gate(help="By default, the suite's baseline.")],
+    candidate=Annotated[str | None, _gate(help="By default, the last variant.")],
+    accepted=Annotated[
+        bool | None, _gate("--accepted", help="Compare with the accepted baseline.")
+    ],
+    strict=Annotated[bool | None, _gate("--strict", help="Block on any flip, unconfirmed.")],
+    min_pass_rate=Annotated[float | None, _gate(help="From 0 to 1.")],
+    max_regression_rate=Annotated[float | None, _gate(help="From 0 to 1; 0 by default.")],
+    show_holdout=Annotated[bool | None, _gate("--show-holdout", help="Name holdout cases too.")],
+)
+summary_flags = flag_group(
+    "summaries",
+    junit=Annotated[Path | None, _gate(help="Write JUnit XML here.")],
+    markdown=Annotated[Path | None, _gate(help="Write a summary for a pull request here.")],
+)
+
+
+def _writable(summaries: dict[str, Path | None]) -> dict[str, Path]:
+    from workbench.files.output import check_writable
+
+    wanted = {kind: path for kind, path in summaries.items() if path is not None}
+    for path in wanted.values():
+        check_writable(path)
+    return wanted
+
+
+def _write(wanted: dict[str, Path], texts: dict[str, Any]) -> None:
+    from workbench.files.output import write_text
+
+    for kind, path in wanted.items():
+        write_text(path, texts[kind])
+
+
+@call_flags
+@summary_flags
+@rule_flags
+def gate(
+    suite: SuitePath,
+    options: dict[str, Any],
+    rules: dict[str, Any],
+    summaries: dict[str, Any],
+    json: Json = False,
+) -> None:
+    """Block if the candidate broke a case. Each flip is confirmed by sampling it again."""
+    from workbench.api import gating
+
+    wanted = _writable(summaries)
+    with users_code():
+        result = gating.gate(suite, **rules, **options)
+    _write(wanted, result._handover() if wanted else {})
+    if json:
+        say_json(result.to_dict())
+    else:
+        say(repr(result.run), "", repr(result), result.run._results.spending())
+    raise Exit(_CODES[result.verdict])
+
+
+@call_flags
+@summary_flags
+@rule_flags
+def report(
+    suite: SuitePath,
+    options: dict[str, Any],
+    rules: dict[str, Any],
+    summaries: dict[str, Any],
+    out: Annotated[Path | None, Option(help="The page. By default, reports/NAME.html.")] = None,
+    notebook: Annotated[Path | None, Option(help="Your own notebook, to run instead.")] = None,
+    cached: Annotated[bool, Option("--cached", help="Reuse stored replies.")] = False,
+    gate: Annotated[bool, Option("--gate", help="Exit as the gate does.")] = False,
+    json: Json = False,
+) -> None:
+    """Run the notebook through papermill on fresh samples, and write one HTML page."""
+    from workbench.report.write import write_report
+
+    wanted = _writable(summaries)
+    options["fresh"] = options["fresh"] or not cached
+    with users_code():
+        run, verdict, files = write_report(
+            suite, out, notebook, options, rules, gate or bool(wanted)
+        )
+    _write(wanted, verdict)
+    data = run.get("json", {}) | verdict.get("json", {}) | files
+    if json:
+        say_json(data)
+    else:
+        say(*(part["text"] + "\n" for part in (run, verdict) if part), f"Wrote {files['report']}")
+    raise Exit(
+        _CODES[data["verdict"]] if gate else 0 if data.get("complete", True) else INCONCLUSIVE
+    )
+
+
+@call_flags
+def accept(
+    suite: SuitePath,
+    options: dict[str, Any],
+    variant: Annotated[str | None, Option(help="By default, the last variant.")] = None,
+    json: Json = False,
+) -> None:
+    """Sample each case three times, and write the results beside the suite, for git."""
+    from workbench.api.gating import accept_baseline
+    from workbench.files.accepted import read_accepted
+
+    with users_code():
+        path = accept_baseline(suite, variant, **options)
+    accepted = read_accepted(path)
+    steady = sum(case.passed == case.samples for case in accepted.cases.values())
+    if json:
+        say_json(
+            {
+                "file": path,
+                "variant": accepted.variant,
+                "cases": len(accepted.cases),
+                "passing": steady,
+            }
+        )
+    else:
+        say(f"Accepted {accepted.variant}: {steady:,} of {len(accepted.cases):,} always pass.")
+        say(f"Wrote {path}. Commit it.")

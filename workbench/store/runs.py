@@ -1,0 +1,93 @@
+"""Past runs. A run's cases and cells are kept as compressed JSON, once for each content."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import time
+import zlib
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from workbench.core.case import Case
+from workbench.core.cell import Cell, Mark
+from workbench.core.model import Reply
+from workbench.core.values import as_text
+from workbench.store.database import Database
+from workbench.store.replies import Replies
+
+
+class RunRecord(NamedTuple):
+    """`about` is JSON data: the variants with their prompts and totals, the commit, and so on."""
+
+    id: str
+    created: float
+    about: dict[str, Any]
+
+
+class Runs:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(
+        self,
+        run_id: str,
+        suite: str,
+        about: dict[str, Any],
+        cases: Sequence[Case],
+        cells: Sequence[Cell],
+    ) -> None:
+        position = {case.id: index for index, case in enumerate(cases)}
+        case_rows = [
+            (c.id, dict(c.fields), c.tags, c.priority, c.split, c.threshold) for c in cases
+        ]
+        cell_rows = [
+            (
+                *(cell.variant, position[cell.case.id], cell.repeat, cell.status),
+                *(cell.reply_id, cell.reply and cell.reply.cost),
+                *(cell.reply.text if cell.reply and cell.reply_id is None else None, cell.cached),
+                *(cell.score, cell.reason, cell.answer, cell.marks),
+            )
+            for cell in cells
+        ]
+        with self._database.transaction():
+            blobs = self._put(case_rows), self._put(cell_rows)
+            self._database.write(
+                "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?)",
+                (run_id, suite, time.time(), json.dumps(about, default=as_text), *blobs),
+            )
+
+    def of_suite(self, suite: str) -> list[RunRecord]:
+        """Oldest first."""
+        query = "SELECT id, created, about FROM runs WHERE suite = ? ORDER BY rowid"
+        rows = self._database.read(query, (suite,))
+        return [RunRecord(run_id, created, json.loads(about)) for run_id, created, about in rows]
+
+    def contents(self, run_id: str) -> tuple[list[Case], list[Cell]]:
+        """A run's cases, without their graders, and its cells."""
+        [hashes] = self._database.read("SELECT cases, cells FROM runs WHERE id = ?", (run_id,))
+        case_rows, cell_rows = map(self._get, hashes)
+        cases = [
+            Case(case_id, fields, (), tuple(tags), priority, split, threshold=threshold)
+            for case_id, fields, tags, priority, split, threshold in case_rows
+        ]
+        replies = Replies(self._database).with_ids({row[4]: row[5] for row in cell_rows if row[4]})
+        cells = []
+        for variant, index, repeat, status, reply_id, _, text, *grading, marks in cell_rows:
+            reply = replies.get(reply_id) if text is None else Reply(text)
+            cell = Cell(variant, cases[index], repeat, status, reply, reply_id, *grading)
+            cells.append(cell._replace(marks=tuple(Mark(*mark) for mark in marks)))
+        return cases, cells
+
+    def _put(self, value: Any) -> str:
+        content = json.dumps(value, default=as_text, separators=(",", ":")).encode()
+        key = hashlib.sha256(content).hexdigest()
+        if not self._database.read("SELECT 1 FROM blobs WHERE hash = ?", (key,)):
+            self._database.write(
+                "INSERT INTO blobs VALUES (?, ?)", (key, zlib.compress(content, 1))
+            )
+        return key
+
+    def _get(self, key: str) -> Any:
+        [(content,)] = self._database.read("SELECT content FROM blobs WHERE hash = ?", (key,))
+        return json.loads(zlib.decompress(content))

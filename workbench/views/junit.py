@@ -1,0 +1,45 @@
+"""A gate's verdict as JUnit XML. A case fails there only if it is part of why the gate blocked."""
+
+from __future__ import annotations
+
+import re
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from workbench.analysis.results import Results
+from workbench.views.breaks import breaks
+
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def junit_xml(results: Results) -> str:
+    decision, name = results.decision, results.suite.name
+    assert decision is not None
+    root = Element("testsuites")
+    suite = SubElement(root, "testsuite", name=name)
+
+    def add(group: str, test: str, kind: str | None, message: str, text: str = "") -> None:
+        case = SubElement(suite, "testcase", classname=group, name=test)
+        if kind is not None:
+            SubElement(case, kind, message=message).text = text or message
+
+    kinds = {"pass": None, "blocked": "failure", "inconclusive": "error"}
+    add(name, "gate", kinds[decision.verdict], " ".join(decision.reasons))
+    candidate = decision.question.candidate
+    found = {item.cell.case.id: item for item in reversed(breaks(results)) if item.gated}
+    for case_id, square in results.matrix.squares.get(candidate, {}).items():
+        kind, message, text = None, square.typical.reason, ""
+        if item := found.get(case_id):
+            blocks = item.label in ("regressed", "drifted") and decision.verdict == "blocked"
+            kind = "failure" if blocks else "error" if item.label == "unconfirmed" else "skipped"
+            message = f"{item.label}: {item.cell.reason}"
+            text = f"{item.evidence}\n\n{item.before_name}: {item.before}\n\nnow: {item.after}"
+        elif square.status in ("error", "pending"):
+            kind = "error"
+        elif square.status != "pass":
+            kind, message = "skipped", f"{square.status}, but no regression: {message}"
+        add(f"{name}.{candidate}", case_id, kind, message, text)
+    suite.set("tests", str(len(suite)))
+    for total, kind in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
+        suite.set(total, str(len(suite.findall(f"testcase/{kind}"))))
+    indent(root)
+    return _NOT_XML.sub("\ufffd", tostring(root, "unicode")) + "\n"
