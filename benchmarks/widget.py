@@ -70,7 +70,11 @@ def measure(page, address_of):
     report("grader switch on screen, 10,000 cells", median(switches), 0.5)
 
     lab.command("notebook:clear-all-cell-outputs")
-    report("first paint, with grading, 100,000 cells", painted(), 1)
+    report("first paint, 100,000 cells", painted(), 1)
+    idle = "!document.querySelector('.wb-start').disabled"
+    graded = timed(page, lambda: None, f"{first} == 'fail' && {idle}")
+    print(f"every cell graded {graded:.1f} s later")
+    page.wait_for_timeout(2000)
     report(
         "scrolling frame, 95th percentile, 100,000 cells",
         page.locator(".grid").evaluate(SCROLL),
@@ -84,7 +88,6 @@ def measure(page, address_of):
     answers = [timed(page, lambda: lab.python("1"), "true") for _ in range(9)]
     report("kernel's answer during a run", median(answers), 0.5)
     stop = lab.button("Stop")
-    idle = "!document.querySelector('.wb-start').disabled"
     report("Stop, with calls hanging", timed(page, lambda: stop.dispatch_event("click"), idle), 1)
 
 

@@ -9,6 +9,7 @@ from math import fsum
 from typing import Literal, NamedTuple
 
 from workbench.analysis.stats import wilson
+from workbench.core.bulk import in_bulk
 from workbench.core.case import Case
 from workbench.core.cell import Cell, Status
 from workbench.core.prices import total_cost
@@ -107,6 +108,7 @@ class Totals(NamedTuple):
 
 
 class Matrix:
+    @in_bulk()
     def __init__(self, cells: Iterable[Cell]) -> None:
         self.cases: dict[str, Case] = {}
         self.columns: dict[str, list[Cell]] = {}

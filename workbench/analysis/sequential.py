@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 
 Outcome = Literal["confirmed", "unstable", "unconfirmed"]
 
-FLIP_ALPHA = 0.025  # half of the gate's 5%; the overall test has the other half
-MOST_PAIRS = 30
+FLIP_ALPHA = 0.01  # of the gate's 5%, the overall test has 2.5% and drift has the rest
+MOST_PAIRS = 40
 STREAK = 10  # equal results in a row, where only one side can be sampled again
 
 _BROKEN = 0.93, 0.17  # the pass chances of the baseline and the candidate on a broken case

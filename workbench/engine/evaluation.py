@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterable
+from contextlib import nullcontext
 
 import anyio
 from anyio.lowlevel import checkpoint
 
 from workbench.analysis.results import Results
+from workbench.core.bulk import in_bulk
 from workbench.core.case import Case
 from workbench.core.cell import Cell
 from workbench.core.errors import InputError
@@ -33,6 +35,7 @@ class Evaluation:
     Given `cells`, it grades those again instead of looking for replies.
     """
 
+    @in_bulk()
     def __init__(
         self, suite: BaseSuite, caller: Caller, cells: Iterable[Cell] | None = None
     ) -> None:
@@ -114,10 +117,11 @@ class Evaluation:
         ]
 
     async def _grade_all(self, indexes: list[int]) -> None:
-        for count, index in enumerate(indexes):
-            if count % 500 == 0:
-                await checkpoint()
-            self._settle(index, await self.grading.grade(self.cells[index]))
+        with nullcontext() if self.grading.waits else in_bulk():
+            for count, index in enumerate(indexes):
+                if count % 500 == 0:
+                    await checkpoint()
+                self._settle(index, await self.grading.grade(self.cells[index]))
 
     async def _work(self, queue: deque[Slot]) -> None:
         while queue:

@@ -23,6 +23,11 @@ class Grading:
             if any(bound.grader.waits for bound in scheme)
         }
 
+    @property
+    def waits(self) -> bool:
+        """Whether any grader runs the user's code or asks a model."""
+        return bool(self._slow)
+
     async def grade(self, cell: Cell, variant: Variant | None = None) -> Cell:
         """The cell, graded. It stays pending if the run stops first."""
         scheme = self._schemes[cell.case.id]

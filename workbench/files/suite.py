@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from workbench.core.bulk import in_bulk
 from workbench.core.case import Case
 from workbench.core.errors import InputError, Place, suggest
 from workbench.core.functions import FunctionLoader
@@ -52,6 +53,7 @@ def suite_file(path: str | Path) -> Path:
     raise InputError(f"{path} holds no suite.yaml. Name a suite's file, or run `workbench init`.")
 
 
+@in_bulk()
 def read_suite(path: str | Path) -> BaseSuite:
     file = suite_file(path)
     if file.is_file() and file.suffix.lower() not in (".yaml", ".yml", ".json"):
@@ -62,6 +64,7 @@ def read_suite(path: str | Path) -> BaseSuite:
     return build_suite(raw, file)
 
 
+@in_bulk()
 def build_suite(raw: Mapping[str, Any], file: Path | None = None) -> BaseSuite:
     top, folder = Place(str(file or "")), file.parent if file else Path()
     version = raw.get("version", FORMAT) if isinstance(raw, Mapping) else FORMAT

@@ -1,6 +1,6 @@
 // Draws the rows in view. All text goes in through textContent, so none of it is ever markup.
 const ROW = 27; // pixels
-const MARGIN = 20; // rows drawn beyond each edge
+const MARGIN = 8; // rows drawn beyond each edge
 const DRAW_ALL = 150; // rows, up to which the browser's own search should find every one
 
 function make(tag, className, parent, text) {
@@ -110,7 +110,7 @@ class View {
     this.head.role = "row";
     this.body.role = "rowgroup";
     this.foot = make("div", "soft foot", root);
-    this.grid.onscroll = () => this.drawRows();
+    this.grid.onscroll = () => this.drawRows(false);
     this.grid.onkeydown = (event) => this.onKey(event);
     this.body.onpointerdown = (event) => {
       const cell = event.target.closest("[data-status]");
@@ -178,7 +178,7 @@ class View {
     }
   }
 
-  drawRows() {
+  drawRows(changed = true) {
     const all = this.lines.length <= DRAW_ALL;
     const top = Math.floor(this.grid.scrollTop / ROW);
     const first = all ? 0 : Math.max(0, top - MARGIN);
@@ -190,6 +190,7 @@ class View {
       }
     }
     for (let line = end - 1; line >= first; line--) {
+      if (this.drawn.has(line) && !changed) continue;
       if (!this.drawn.has(line)) {
         const node = make("div", "line");
         node.style.top = `${line * ROW}px`;

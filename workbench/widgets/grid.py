@@ -11,6 +11,7 @@ import anywidget
 from traitlets import List, Unicode
 
 from workbench.analysis.results import Results
+from workbench.core.bulk import in_bulk
 from workbench.core.wording import counted, decimal, dollars, percent
 from workbench.views.html import CHANGE_GLYPHS, GLYPHS, TEMPLATES
 from workbench.views.words import caption
@@ -41,6 +42,7 @@ class Grid(anywidget.AnyWidget):
         self._cases: list[Any] = []
         self._captions: list[list[str]] = []
 
+    @in_bulk()
     def show(self, results: Results, running: bool) -> None:
         cases = list(results.matrix.cases.values())
         columns = [_column(results, name) for name in results.matrix.squares]

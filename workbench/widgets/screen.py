@@ -57,7 +57,9 @@ class Screen:
         """Show the widget, and after it a static copy for when the notebook has no kernel."""
         display(self.widget)  # type: ignore[no-untyped-call]
         self._snapshot = DisplayHandle()  # type: ignore[no-untyped-call]
-        self._snapshot.display(self._static(), raw=True)
+        self._snapshot.display(
+            self._static() if self._session.loaded else {"text/plain": ""}, raw=True
+        )
 
     def _draw(self) -> None:
         with self._lock:

@@ -12,6 +12,8 @@ from typing import Any
 from workbench.analysis.results import Results
 from workbench.api.calling import Work, wait_for
 from workbench.api.suite import Suite, load
+from workbench.core.bulk import in_bulk
+from workbench.core.cell import Cell
 from workbench.core.errors import InputError, WorkbenchError, describe
 from workbench.core.grade import Check
 from workbench.engine.caller import Caller
@@ -39,10 +41,8 @@ class View:
 
 
 class Session:
-    """Listeners are told of every change, from the thread that made it."""
-
-    results: Results
-    needed: int  # the calls that Run would make
+    """`needed` is the calls that Run would make. Listeners are told of every change, from the
+    thread that made it."""
 
     def __init__(self, suite: Suite, settings: Settings, view: View) -> None:
         self.saved = self.suite = suite
@@ -57,7 +57,24 @@ class Session:
         self._thread: threading.Thread | None = None
         self._evaluation: Evaluation | None = None
         self._next_update = 0.0
-        self._show(suite, self.edits, view, same_replies=False)
+        chosen = self._chosen(suite, view)
+        with in_bulk():
+            blank = [Cell(name, case) for name in chosen.variants for case in chosen.cases]
+        self.results, self.needed, self.loaded = Results(chosen, blank), 0, False
+
+    def load(self, *, wait: bool = True) -> None:
+        """Fill the matrix from the store, unless that is done or under way."""
+
+        async def look(caller: Caller) -> None:
+            self._evaluation = evaluation = Evaluation(self.results.suite, caller)
+            caller.progress.begin("Grading", len(evaluation.cells))
+            await evaluation.grade_stored()
+            caller.progress.begin("", 0)
+            self.needed = evaluation.needed
+
+        if not self.loaded:
+            self.loaded = True
+            self._show(self.saved, self.edits, self.view, False) if wait else self.background(look)
 
     @property
     def graders(self) -> tuple[Check, ...]:
@@ -102,7 +119,7 @@ class Session:
 
     def start(self, only: Collection[str] = ()) -> None:
         """Make the missing calls in the background, for every variant shown or only for some."""
-        chosen = self.results.suite
+        chosen, self.loaded = self.results.suite, True
 
         async def fill(caller: Caller) -> None:
             evaluation = Evaluation(chosen, caller)

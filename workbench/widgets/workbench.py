@@ -18,6 +18,8 @@ from workbench.widgets.session import Session, View
 if TYPE_CHECKING:
     from workbench.widgets.screen import Screen
 
+_LOADED_AT_ONCE = 20_000  # cells; a larger matrix shows first, and is graded while it does
+
 
 class Workbench:
     """The live matrix and its controls, for JupyterLab. It takes the options of `run`.
@@ -35,11 +37,14 @@ class Workbench:
         self._headless = headless()
         if self._headless:
             self._run = run_for_report(suite, settings)
-            self._session.results = self._run._results
+            self._session.results, self._session.loaded = self._run._results, True
+        elif len(self._session.results.cells) <= _LOADED_AT_ONCE:
+            self._session.load()
 
     @property
     def run(self) -> Run:
         """What the screen shows, with the variants, graders, tags and baseline picked there."""
+        self._session.load()
         if self._run._results is not self._session.results:
             self._run = Run(self._session.results, self._session.settings)
         return self._run
@@ -52,7 +57,9 @@ class Workbench:
     @property
     def widget(self) -> Any:
         """The ipywidget, to place in a layout of your own."""
-        return self._screen.widget
+        widget = self._screen.widget
+        self._session.load(wait=False)
+        return widget
 
     def start(self) -> None:
         """Press Run. It returns at once."""
@@ -88,6 +95,7 @@ class Workbench:
             display(self.run, History(self.suite, self._session.settings))  # type: ignore[no-untyped-call]
         else:
             self._screen.display()
+            self._session.load(wait=False)
 
     def __repr__(self) -> str:
         return repr(self.run)
