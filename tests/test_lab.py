@@ -84,7 +84,7 @@ def test_run_stop_resume_regrade_and_open_a_cell(notebook, page, service, suite)
     app.get_by_label("Search").fill("so: b")
     expect(page.locator("[data-variant]")).to_have_count(2)
     lab.tab("Charts")
-    expect(page.locator(".js-plotly-plot")).to_have_count(3)
+    expect(page.locator(".js-plotly-plot")).to_have_count(4)
 
 
 def test_edit_fill_one_column_and_save(notebook, page, service, suite):

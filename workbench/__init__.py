@@ -7,9 +7,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from workbench.api.comparing import calibrate, compare
     from workbench.api.gating import accept_baseline, assert_gate, gate
     from workbench.api.history import History, history
     from workbench.api.results import Run
+    from workbench.api.reviewing import agreement
     from workbench.api.running import arun, run
     from workbench.api.suite import Suite, example, load
     from workbench.api.verdict import Gate
@@ -17,12 +19,16 @@ if TYPE_CHECKING:
     from workbench.core.errors import InputError, WorkbenchError
     from workbench.core.grade import Grade
     from workbench.core.model import Reply
+    from workbench.widgets.review import Review
     from workbench.widgets.workbench import Workbench
 
 _HOMES = {
     "api.gating": ("accept_baseline", "assert_gate", "gate"),
     "api.history": ("History", "history"),
     "api.verdict": ("Gate",),
+    "api.comparing": ("calibrate", "compare"),
+    "api.reviewing": ("agreement",),
+    "widgets.review": ("Review",),
     "api.results": ("Run",),
     "api.running": ("arun", "run"),
     "api.suite": ("Suite", "example", "load"),
@@ -40,13 +46,17 @@ __all__ = [
     "History",
     "InputError",
     "Reply",
+    "Review",
     "Run",
     "Suite",
     "Workbench",
     "WorkbenchError",
     "accept_baseline",
+    "agreement",
     "arun",
     "assert_gate",
+    "calibrate",
+    "compare",
     "example",
     "gate",
     "history",

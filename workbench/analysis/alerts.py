@@ -4,20 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from workbench.analysis.judged import dimension_means
 from workbench.analysis.matrix import Totals
 from workbench.analysis.results import Results
 from workbench.core.wording import percent
 
 PASS_RATE_DROP = 0.05
+JUDGE_SCORE_DROP = 0.3
 
 
 def alerts_between(before: Results, after: Results, variant: str) -> Iterator[str]:
     """Compares on the cases that both runs share unchanged, so that new cases raise no alarm."""
     shared = shared_cases(before, after)
-    old, new = (
-        Totals.of([cell for cell in run.matrix.columns[variant] if cell.case.id in shared])
-        for run in (before, after)
-    )
+    cells = [
+        [c for c in run.matrix.columns[variant] if c.case.id in shared] for run in (before, after)
+    ]
+    earlier, later = map(dimension_means, cells)
+    for name, score in later.items():
+        if round((was_score := earlier.get(name, score)) - score, 9) > JUDGE_SCORE_DROP:
+            yield f"The judge's {name} score of {variant} fell from {was_score:.2f} to {score:.2f}."
+    old, new = map(Totals.of, cells)
     if (
         round((old.pass_rate or 0) - (new.pass_rate or 0), 9) > PASS_RATE_DROP
         and new.pass_rate is not None

@@ -8,11 +8,14 @@ from functools import cached_property
 from typing import Any, Literal
 
 from workbench.analysis.accepted import Accepted, CaseChanges
+from workbench.analysis.judged import ScoreShift, score_shift
 from workbench.analysis.matrix import Matrix, Totals
 from workbench.analysis.sequential import Finding, Outcome
 from workbench.analysis.stats import ALPHA, mcnemar
 from workbench.core.suite import BaseSuite
 from workbench.core.wording import counted, p_value, percent
+
+FIRST_LAYER = 0.8  # the pass rate on deterministic graders that earns a judge
 
 Verdict = Literal["pass", "blocked", "inconclusive"]
 
@@ -29,6 +32,8 @@ class Question:
     min_pass_rate: float | None = None
     max_regression_rate: float = 0
     show_holdout: bool = False
+    layers: bool = False
+    min_gain: float | None = None
 
     @property
     def variants(self) -> list[str]:
@@ -45,6 +50,7 @@ class Decision:
     flips: Mapping[str, Finding] = field(default_factory=dict)  # by case id
     drifts: Mapping[tuple[str, str], Finding] = field(default_factory=dict)  # by variant and case
     stopped: str | None = None
+    unjudged: bool = False  # the first layer blocked, so the matrix has only its graders
 
     @property
     def verdict(self) -> Verdict:
@@ -76,12 +82,37 @@ class Decision:
 
     @property
     def p_value(self) -> float | None:
-        return mcnemar(len(self.flips), len(self.fixed)) if self.question.baseline else None
+        return (
+            mcnemar(len(self.flips), len(self.fixed))
+            if self.question.baseline and not self.unjudged
+            else None
+        )
 
     @cached_property
     def case_changes(self) -> CaseChanges:
         accepted = self.question.accepted
         return accepted.changes(self.suite) if accepted else CaseChanges([], [], [])
+
+    @cached_property
+    def shift(self) -> ScoreShift | None:
+        """The judge's scores, where a rule asks for them."""
+        question, squares = self.question, self.matrix.squares
+        if question.baseline is None or not (question.layers or question.min_gain is not None):
+            return None
+        return score_shift(squares[question.baseline], squares[question.candidate])
+
+    @property
+    def awaiting_review(self) -> list[str]:
+        """Holdout cases are not among them: raters would have to see those."""
+        if not (self.question.layers and self.shift and self.shift.needs_review):
+            return []
+        column = self.matrix.squares[self.question.candidate]
+        return [
+            case_id
+            for case_id in self.shift.lower
+            if case_id not in self._holdout
+            if not any(mark.by == "person" for mark in column[case_id].cells[0].marks)
+        ]
 
     def shown(self, case_ids: Iterable[str]) -> list[str]:
         return [c for c in case_ids if self.question.show_holdout or c not in self._holdout]
@@ -129,6 +160,19 @@ class Decision:
         """The rules that block, however the cells without a result might turn out."""
         question, regressed, blocks = self.question, self.regressed, []
         candidate, limit = question.candidate, question.max_regression_rate
+        if self.unjudged:
+            return [
+                f"On the deterministic graders {self._rate()}, under {percent(FIRST_LAYER)}, "
+                "so no judge was asked."
+            ]
+        gain, shift = question.min_gain, self.shift
+        if (
+            shift
+            and gain is not None
+            and not self._unresolved
+            and round(shift.after - shift.before, 9) < gain
+        ):
+            blocks.append(f"{self._score_shift()}, and must rise by {gain:g}.")
         if regressed and (question.strict or len(regressed) / self._compared > limit):
             rule = "strict allows none" if question.strict else f"the limit is {percent(limit)}"
             blocks.append(
@@ -163,12 +207,16 @@ class Decision:
             doubts.append(f"The run is incomplete, with {counted(pending, 'cell')} still to run.")
         if unconfirmed := self.others("unconfirmed"):
             doubts.append(f"Some flips could not be confirmed: {self._named(unconfirmed)}.")
+        if waiting := self.awaiting_review:
+            doubts.append(f"{self._score_shift()}, so people must rate {self._named(waiting)}.")
         if doubts and self.stopped:
             doubts.append(f"It ended early: {self.stopped}.")
         return doubts
 
     def _observations(self) -> Iterator[str]:
         question, p = self.question, self.p_value
+        if self.unjudged:
+            return
         if question.baseline and not self._doubts and not self.regressed:
             yield f"No case regressed from {question.baseline} to {question.candidate}."
         elif self.regressed and not self._blocks:
@@ -228,6 +276,10 @@ class Decision:
         name = self.question.candidate
         totals = self.matrix.totals[name]
         return f"{name} passes {percent(totals.pass_rate)} ({counted(totals.errors, 'error')})"
+
+    def _score_shift(self) -> str:
+        assert self.shift is not None
+        return f"The mean judge score went from {self.shift.before:.2f} to {self.shift.after:.2f}"
 
     def _flip_counts(self) -> str:
         flips = (

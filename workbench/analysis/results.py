@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import secrets
 import time
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,6 +14,7 @@ from workbench.analysis.lead import Lead, winners_lead
 from workbench.analysis.matrix import Change, Matrix, pick_winner
 from workbench.analysis.sequential import Finding
 from workbench.core.cell import Cell
+from workbench.core.failures import failure_of
 from workbench.core.suite import BaseSuite
 from workbench.core.wording import counted, dollars, percent
 
@@ -31,6 +33,8 @@ class Results:
     stopped: str | None = None  # why it ended early
     run_id: str = field(default_factory=new_run_id)
     decision: Decision | None = None  # the gate's, if it was asked
+    judge_calls: int = 0  # the judges' part of `calls` and `cost`
+    judge_cost: float | None = 0.0
 
     @cached_property
     def matrix(self) -> Matrix:
@@ -89,10 +93,11 @@ class Results:
         )
 
     def warnings(self) -> list[str]:
-        """Why cells have no result."""
+        """Why cells have no result, and why results may mislead."""
         pending = any(totals.pending for totals in self.matrix.totals.values())
         not_run = "Incomplete: some cells have not been run." if pending else ""
-        return [note for note in (self.stop_note() or not_run, self.error_note()) if note]
+        notes = [note for note in (self.stop_note() or not_run, self.error_note()) if note]
+        return notes + self.suite.self_judging(self.suite.judges)
 
     def stop_note(self) -> str:
         if self.stopped is None:
@@ -115,4 +120,20 @@ class Results:
         )
 
     def spending(self) -> str:
-        return f"{counted(self.calls, 'call')} · {self.cached:,} cached · cost {dollars(self.cost)}"
+        total = (
+            f"{counted(self.calls, 'call')} · {self.cached:,} cached · cost {dollars(self.cost)}"
+        )
+        judging = f"{counted(self.judge_calls, 'call')}, cost {dollars(self.judge_cost)}"
+        return f"{total} · of which judging: {judging}" if self.judge_calls else total
+
+    def failure_counts(self) -> dict[str, Counter[str]]:
+        """For each class of failure that occurs, its count in each variant."""
+        counts: dict[str, Counter[str]] = {}
+        for cell in self.cells:
+            if cell.status != "pass" and (name := self.failure_class(cell)):
+                counts.setdefault(name, Counter())[cell.variant] += 1
+        return counts
+
+    def failure_class(self, cell: Cell) -> str:
+        failure = failure_of(cell, self.suite.failure_classes)
+        return failure.name if failure else ""

@@ -43,19 +43,22 @@ def given(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def settings_for(suite: BaseSuite, options: Mapping[str, Any]) -> Settings:
+    return settings_in(suite.folder, options)
+
+
+def settings_in(folder: Path, options: Mapping[str, Any]) -> Settings:
     """The options, checked, with the store's folder settled."""
     settings = Settings.parse(from_command("options") | given(options), Place())
-    store = settings.store or suite.folder / ".workbench"
+    store = settings.store or folder / ".workbench"
     return settings.model_copy(update={"store": store.expanduser().absolute()})
 
 
 @contextmanager
 def open_caller(settings: Settings, sitting: Sitting | None = None) -> Iterator[Caller]:
-    assert settings.store is not None
     if sitting is None:
         shared = from_command("sitting")
         sitting = Sitting(**shared) if shared else Sitting.new()
-    with Database(settings.store) as database:
+    with Database(settings.folder) as database:
         yield Caller(database, settings, sitting)
 
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from workbench.analysis.accepted import SAMPLES, Accepted
-from workbench.analysis.gate import Question
+from workbench.analysis.gate import FIRST_LAYER, Decision, Question
+from workbench.analysis.results import Results
 from workbench.api.calling import CallOptions, given, settings_for, wait_for
 from workbench.api.handover import from_command, to_command
 from workbench.api.running import evaluate
@@ -45,6 +46,8 @@ def gate(
     min_pass_rate: float | None = None,
     max_regression_rate: float | None = None,
     show_holdout: bool | None = None,
+    layers: bool | None = None,
+    min_gain: float | None = None,
     **options: Unpack[CallOptions],
 ) -> Gate:
     """Decide whether the candidate may replace the baseline, confirming each flip first.
@@ -119,21 +122,49 @@ def ask(suite: Suite, rules: Mapping[str, Any], *, watch_drift: bool = False) ->
             f"{candidate} is the only variant, so there is nothing to hold it against. "
             "Add a variant, set a minimum pass rate, or accept a baseline and use --accepted."
         )
+    if asked.min_gain is not None and (alone or not suite.judges):
+        raise InputError("`min_gain` needs a baseline variant and a judge among the graders.")
     limits = asked.strict, asked.min_pass_rate, asked.max_regression_rate, asked.show_holdout
-    return Question(baseline, candidate, accepted, tuple(dict.fromkeys(watched)), *limits)
+    return Question(
+        baseline,
+        candidate,
+        accepted,
+        tuple(dict.fromkeys(watched)),
+        *limits,
+        asked.layers,
+        asked.min_gain,
+    )
 
 
 async def check(suite: Suite, question: Question, caller: Caller) -> Gate:
     """Run every variant of the suite on every case, and answer the question."""
-    evaluation = Evaluation(suite._with(baseline=question.baseline or suite.baseline), caller)
-    await evaluation.fill()
-    decision = await decide(evaluation, question)
-    results = replace(evaluation.results(), decision=decision)
+    results = await _layers(
+        suite._with(baseline=question.baseline or suite.baseline), question, caller
+    )
     everyday = results.without_holdout()
     everyday = record(caller.database, everyday) if everyday.cells else everyday
     result = Gate(results if question.show_holdout else everyday, caller.settings)
     to_command("gate", result._handover)
     return result
+
+
+async def _layers(suite: Suite, question: Question, caller: Caller) -> Results:
+    evaluation = Evaluation(suite, caller)
+    if question.layers and (suite.graders is not None or suite.judges):
+        evaluation.check_access()
+        caller.progress.cached = 0
+        first = Evaluation(suite.keeping_graders(lambda grader: not grader.judge), caller)
+        await first.fill()
+        results = first.results()
+        totals = results.matrix.totals[question.candidate]
+        if totals.pass_rate is not None and totals.rate_bounds[1] < FIRST_LAYER:
+            return replace(
+                results, decision=Decision(question, suite, results.matrix, unjudged=True)
+            )
+        evaluation = Evaluation(suite, caller, first.cells)
+    await evaluation.fill()
+    decision = await decide(evaluation, question)
+    return replace(evaluation.results(), decision=decision)
 
 
 def _check_graded(suite: Suite) -> None:

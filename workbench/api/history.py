@@ -137,8 +137,16 @@ class History:
             seen = versions.setdefault((row["variant"], row["version"]), first | {"runs": 0})
             seen["runs"] += 1
             if row["pass_rate"] is not None or "pass_rate" not in seen:
-                kept = "run_id", "cases", "pass_rate", "errors", "mean_score", "model"
-                seen |= {key: row[key] for key in kept}
+                kept = (
+                    "run_id",
+                    "cases",
+                    "pass_rate",
+                    "errors",
+                    "mean_score",
+                    "judge_scores",
+                    "model",
+                )
+                seen |= {key: row.get(key) for key in kept}
         return list(versions.values())
 
     def _version(self, version: str) -> tuple[str, dict[str, Any]]:
@@ -167,5 +175,4 @@ class History:
         return self._recalled[record.id]
 
     def _open(self) -> Database:
-        assert self._settings.store is not None
-        return Database(self._settings.store)
+        return Database(self._settings.folder)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,13 +12,14 @@ from workbench.analysis.results import Results
 from workbench.api.calling import wait_for
 from workbench.api.suite import Suite
 from workbench.core.errors import Place
-from workbench.core.functions import FunctionLoader
+from workbench.core.prices import total_cost
 from workbench.engine.caller import Caller
+from workbench.engine.classifying import classify
 from workbench.engine.evaluation import Evaluation
 from workbench.engine.settings import Settings
 from workbench.files.export import export_rows
+from workbench.files.models import context_of
 from workbench.graders import build_graders
-from workbench.graders.base import Context
 from workbench.views import frames
 from workbench.views.table import plain_text
 
@@ -29,7 +31,8 @@ class Run:
     """The graded cells of one run. In a notebook it shows as a heatmap.
 
     `calls` counts the requests made, `cached` the cells that came from the store, and `cost` is
-    the dollars that this run spent, or None if that is unknown.
+    the dollars that this run spent, or None if that is unknown. `judge_calls` and `judge_cost`
+    are the judges' part of those.
     """
 
     def __init__(self, results: Results, settings: Settings) -> None:
@@ -37,6 +40,7 @@ class Run:
         self.suite = Suite._of(results.suite)
         self.run_id = results.run_id
         self.calls, self.cached, self.cost = results.calls, results.cached, results.cost
+        self.judge_calls, self.judge_cost = results.judge_calls, results.judge_cost
 
     @cached_property
     def cells(self) -> DataFrame:
@@ -77,7 +81,7 @@ class Run:
 
         A case's own graders still apply. The model under test is not called.
         """
-        context = Context(FunctionLoader(self.suite.folder), self.suite.syntax)
+        context = context_of(self.suite)
         suite = self.suite._with(graders=build_graders(graders, Place(path="graders"), context))
 
         async def grade(caller: Caller) -> Run:
@@ -86,6 +90,26 @@ class Run:
             return Run(evaluation.results(), caller.settings)
 
         return wait_for(grade, self._settings.model_copy(update={"fresh": False}))
+
+    def classify(self) -> Run:
+        """A new Run in which the suite's judge has classed the failures that no rule decides."""
+        judge = self.suite.needed_judge()
+
+        async def work(caller: Caller) -> Run:
+            before, spent = self._results, caller.progress
+            cells = await classify(caller, judge, self.suite, before.cells)
+            after = replace(
+                before,
+                cells=cells,
+                calls=before.calls + spent.calls,
+                cost=total_cost([before.cost, spent.cost]),
+                judge_calls=before.judge_calls + spent.calls,
+                judge_cost=total_cost([before.judge_cost, spent.cost]),
+                stopped=before.stopped or caller.halt.reason,
+            )
+            return Run(after, self._settings)
+
+        return wait_for(work, self._settings)
 
     def diff(self, baseline: str | None = None, candidate: str | None = None) -> DataFrame:
         """A row for each case that regressed or was fixed, with both outputs.
@@ -96,7 +120,7 @@ class Run:
 
     def export(self, path: str | Path) -> None:
         """Write `cells` as CSV, JSONL or XLSX, by the path's ending."""
-        export_rows([cell.row() for cell in self._results.cells], Path(path))
+        export_rows([c.row(self.suite.failure_classes) for c in self._results.cells], Path(path))
 
     def to_dict(self) -> dict[str, Any]:
         """What `workbench run --json` prints."""
@@ -105,6 +129,9 @@ class Run:
             "calls": self.calls,
             "cached": self.cached,
             "cost": self.cost,
+            "judge_calls": self.judge_calls,
+            "judge_cost": self.judge_cost,
+            "failure_classes": self._results.failure_counts(),
             "winner": self.winner,
             "lead": self.lead and self.lead._asdict(),
             "baseline": self.suite.baseline,

@@ -26,9 +26,11 @@ class Gate:
         self.regressed, self.fixed = shown(decision.regressed), shown(decision.fixed)
         self.unstable, self.drifted = shown(decision.others("unstable")), shown(decision.drifted)
         self.unconfirmed = shown(decision.others("unconfirmed"))
+        self.awaiting_review = decision.awaiting_review
         self.added, self.changed, self.removed = map(shown, changes)
         self.p_value, self.holdout = decision.p_value, decision.holdout
         self.warnings = decision.warnings + [note for note in [results.error_note()] if note]
+        self.warnings += results.suite.self_judging(results.suite.judges)
         self.calls, self.cost, self.run_id = results.calls, results.cost, results.run_id
         self.run = Run(results, settings)
 

@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from workbench.cli import evaluate, gating, past, setup
+from workbench.cli import evaluate, gating, judging, past, setup
 from workbench.cli.output import BAD_INPUT, INCONCLUSIVE, complain
 from workbench.core.errors import Incomplete, WorkbenchError
 
@@ -18,11 +18,20 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # they would print local variables, and so keys
 )
-for command in (setup.init, evaluate.run, gating.gate, gating.report, past.history):
+for command in (
+    setup.init,
+    evaluate.run,
+    gating.gate,
+    gating.report,
+    past.history,
+    judging.compare,
+    judging.calibrate,
+):
     app.command()(command)
 baseline = typer.Typer(help="Keep an accepted baseline for the gate.", no_args_is_help=True)
 baseline.command()(gating.accept)
 app.add_typer(baseline, name="baseline")
+app.add_typer(judging.review, name="review")
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(setup.lab)
 
 

@@ -22,16 +22,22 @@ def run(
     tag: Annotated[list[str] | None, Option(help="Only cases with this tag; repeatable.")] = None,
     split: Annotated[str, Option(help="dev, holdout or all.")] = "dev",
     out: Annotated[Path | None, Option(help="Write the cells as .csv, .jsonl or .xlsx.")] = None,
+    classify: Annotated[bool, Option("--classify", help="Have the judge class failures.")] = False,
     json: Json = False,
 ) -> None:
     """Run every variant on every case, and show the winner and the regressions."""
     from workbench.api import running
+    from workbench.api.suite import load
     from workbench.files.export import check_export
 
     if out is not None:
         check_export(out)
     with users_code():
-        result = running.run(suite, variants=variant, tags=tag, split=split, **options)
+        loaded = load(suite)
+        if classify:
+            loaded.needed_judge()
+        result = running.run(loaded, variants=variant, tags=tag, split=split, **options)
+        result = result.classify() if classify else result
     if out is not None:
         result.export(out)
     if json:
@@ -57,4 +63,7 @@ def _show(results: "Results") -> None:
                 say(f"  ▼ {case_id}  {label}  {shorten(cell.reason, 100)}")
             if len(regressed) > _MOST_LISTED:
                 say(f"  and {len(regressed) - _MOST_LISTED:,} more; --out lists every cell")
+    classes = results.failure_counts()
+    if set(classes) - {"unclassified"}:
+        say("Failures: " + ", ".join(f"{name} {count.total()}" for name, count in classes.items()))
     say(results.spending())

@@ -25,6 +25,8 @@ rule_flags = flag_group(
     strict=Annotated[bool | None, _gate("--strict", help="Block on any flip, unconfirmed.")],
     min_pass_rate=Annotated[float | None, _gate(help="From 0 to 1.")],
     max_regression_rate=Annotated[float | None, _gate(help="From 0 to 1; 0 by default.")],
+    layers=Annotated[bool | None, _gate("--layers", help="Rules first, then judges, then people.")],
+    min_gain=Annotated[float | None, _gate(help="The rise in mean judge score that it needs.")],
     show_holdout=Annotated[bool | None, _gate("--show-holdout", help="Name holdout cases too.")],
 )
 summary_flags = flag_group(

@@ -33,6 +33,10 @@ def say_json(data: Any) -> None:
     print(json.dumps(data, ensure_ascii=False, indent=2, default=str))
 
 
+def say_result(result: Any, as_json: bool) -> None:
+    say_json(result.to_dict()) if as_json else say(repr(result))
+
+
 def say_table(rows: Sequence[Sequence[str]], left: int = 1) -> None:
     """Print a header and its rows. The first `left` columns are text, and the rest are figures."""
     from rich import box

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Mapping
 from typing import Any, Literal, NamedTuple
 
 from workbench.core.case import Case
+from workbench.core.failures import CLASSES, Failure, failure_of
 from workbench.core.model import Reply
+from workbench.core.prices import total_cost
 from workbench.core.values import as_text, encodable
 
 Status = Literal["pass", "fail", "error", "ungraded", "pending"]
@@ -19,6 +22,11 @@ class Mark(NamedTuple):
     score: float | None
     reason: str
     weight: float = 1.0
+    by: Literal["rule", "judge", "person"] = "rule"
+    details: Mapping[str, Any] | None = None
+
+    def detail(self, name: str) -> Any:
+        return self.details.get(name) if self.details else None
 
 
 class Cell(NamedTuple):
@@ -35,19 +43,24 @@ class Cell(NamedTuple):
     reason: str = ""
     answer: str | None = None
     marks: tuple[Mark, ...] = ()
+    failure: Failure | None = None  # as a judge classed it
 
     def failed(self, reason: str) -> Cell:
         return self._replace(status="error", reason=encodable(reason))
 
-    def ungraded(self) -> Cell:
+    def ungraded(self, case: Case) -> Cell:
         """The cell as it was before grading. One whose call failed stays an error."""
         if self.reply is None:
-            return self
-        return Cell(*self[:3], "pending", self.reply, self.reply_id, self.cached)
+            return self._replace(case=case)
+        return Cell(
+            self.variant, case, self.repeat, "pending", self.reply, self.reply_id, self.cached
+        )
 
-    def row(self) -> dict[str, Any]:
+    def row(self, classes: Collection[str] = CLASSES) -> dict[str, Any]:
         """The cell as a row of `Run.cells`."""
         reply, case = self.reply, self.case
+        failure = failure_of(self, classes)
+        judged = [mark for mark in self.marks if mark.by == "judge"]
         return {
             "variant": self.variant,
             "case_id": case.id,
@@ -69,4 +82,13 @@ class Cell(NamedTuple):
             "cached": self.cached,
             "finish": reply and reply.finish,
             "tool_calls": [call._asdict() for call in reply.tool_calls] if reply else [],
+            "judge_status": _worst(judged),
+            "judge_cost": total_cost(mark.detail("cost") for mark in judged) if judged else None,
+            "human_status": _worst([mark for mark in self.marks if mark.by == "person"]),
+            "failure_class": failure and failure.name,
+            "failure_confidence": failure and failure.confidence,
         }
+
+
+def _worst(marks: list[Mark]) -> Status | None:
+    return min((mark.status for mark in marks), default=None)  # error, fail, pass, ungraded

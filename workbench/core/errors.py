@@ -19,6 +19,14 @@ class Incomplete(WorkbenchError):
     """Errors or a stop left the work without a result."""
 
 
+class CannotGrade(Exception):
+    """A grader has no verdict on this reply. The cell is an error, not a failure."""
+
+
+class Halted(Exception):
+    """The run is stopping, so this piece of work stays undone."""
+
+
 class Place(NamedTuple):
     """Where a value came from.
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
+from workbench.core.judging import Ask, Judge
 from workbench.core.model import Reply
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ class Grade:
     passed: bool
     score: float | None = None
     reason: str = ""
+    details: Mapping[str, Any] | None = None  # JSON data that is kept with the cell
 
     def __post_init__(self) -> None:
         if self.score is None:
@@ -31,6 +33,7 @@ class Attempt(NamedTuple):
     answer: str
     reply: Reply
     case: Case
+    ask: Ask | None = None
 
 
 class Check(Protocol):
@@ -39,6 +42,18 @@ class Check(Protocol):
     @property
     def waits(self) -> bool:
         """Whether `grade` gives an awaitable."""
+
+    @property
+    def judge(self) -> Judge | None:
+        """The model that it asks, if any."""
+
+    @property
+    def calls(self) -> int:
+        """How often it asks that model about one answer."""
+
+    @property
+    def failure_class(self) -> str | None:
+        """The class of failure that failing it amounts to, if that is always the same."""
 
     @property
     def label(self) -> str: ...

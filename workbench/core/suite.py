@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -12,14 +12,19 @@ from pydantic import Field
 
 from workbench.core.case import DESCRIPTIVE, SPLITS, Case
 from workbench.core.errors import InputError, Place, suggest
+from workbench.core.failures import CLASSES
 from workbench.core.functions import function_name
 from workbench.core.grade import Check
+from workbench.core.judging import Judge
 from workbench.core.model import Model
 from workbench.core.options import Options
+from workbench.core.rating import ReviewRules
 from workbench.core.template import Syntax
 from workbench.core.values import as_text, digest, fold, to_json
 from workbench.core.variant import Variant
 from workbench.core.wording import counted
+
+NO_JUDGE = "there is no judge. Give the suite one, such as `judge: openai:gpt-5.6-sol`."
 
 Names = str | Iterable[str] | None
 Fraction = Annotated[float, Field(ge=0, le=1)]
@@ -30,6 +35,8 @@ class GateRules(Options):
 
     min_pass_rate: Fraction | None = None
     max_regression_rate: Fraction = 0
+    layers: bool = False
+    min_gain: float | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,12 +49,14 @@ class BaseSuite:
     baseline: str
     graders: tuple[Check, ...] | None = None  # None: a case's `expected` means `exact`
     description: str = ""
-    judge: Model | None = None
+    judge: Judge | None = None
     gate: GateRules = field(default_factory=GateRules)
     syntax: Syntax = "plain"
     path: Path | None = None
     folder: Path = Path()  # what the suite's paths are relative to
     sources: Mapping[Path, str] = field(default_factory=dict)  # its files' hashes, when loaded
+    review: ReviewRules = field(default_factory=ReviewRules)
+    failure_classes: Mapping[str, str] = field(default_factory=CLASSES.copy)
 
     def __repr__(self) -> str:
         cases = counted(len(self.cases), "case")
@@ -67,7 +76,35 @@ class BaseSuite:
     @property
     def models(self) -> list[Model]:
         """Every model that the suite names."""
-        return [*filter(None, (*(v.model for v in self.variants.values()), self.judge))]
+        judges = [judge.model for judge in (self.judge, *self.judges) if judge]
+        return [variant.model for variant in self.variants.values() if variant.model] + judges
+
+    @property
+    def judges(self) -> list[Judge]:
+        """The judges that its graders ask, one for each model."""
+        graders = (*(self.graders or ()), *(g for case in self.cases for g in case.graders))
+        return list({g.judge.model: g.judge for g in graders if g.judge}.values())
+
+    def needed_judge(self) -> Judge:
+        if self.judge is None:
+            raise self._error(NO_JUDGE)
+        return self.judge
+
+    def self_judging(self, judges: Iterable[Judge]) -> list[str]:
+        """A warning for each of these judges that would grade its own outputs."""
+        own = {(v.model.name, v.model.function) for v in self.variants.values() if v.model}
+        return [
+            f"{judge.model} judges its own outputs, and models tend to favour those."
+            for judge in judges
+            if (judge.model.name, judge.model.function) in own
+        ]
+
+    def keeping_graders(self, keep: Callable[[Check], bool]) -> Self:
+        """The suite with only some of its own and its cases' graders, and none implied."""
+        cases = (
+            replace(c, graders=(*filter(keep, c.graders),), threshold=None) for c in self.cases
+        )
+        return self._with(cases=tuple(cases), graders=tuple(filter(keep, self.graders or ())))
 
     def case_hashes(self) -> dict[str, str]:
         """A hash of what each case asks and expects, without its tags or recorded outputs."""

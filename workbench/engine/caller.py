@@ -8,10 +8,10 @@ from typing import TypeVar
 
 import anyio
 
-from workbench.core.errors import InputError
+from workbench.core.errors import Halted, InputError
 from workbench.core.model import Model, Reply, Request
 from workbench.core.values import digest
-from workbench.engine.halt import Halt, Halted
+from workbench.engine.halt import Halt
 from workbench.engine.lane import Lane
 from workbench.engine.progress import Progress
 from workbench.engine.settings import Settings, Sitting
@@ -22,7 +22,10 @@ from workbench.store import Database, Replies, Sample, Slot, StoreError
 T = TypeVar("T")
 
 _GRACE = 2.0  # seconds for calls under way, when another call ends the run
-_GRACE_ON_STOP = 0.5
+_GRACE_ON_STOP = 0.2
+JUDGE_SERIES = "judge"
+
+Check = Callable[[Reply], None]  # raises CallError for a reply that must not be stored
 
 
 class Caller:
@@ -31,6 +34,7 @@ class Caller:
         self.settings = settings
         self.progress = Progress()
         self.halt = Halt()
+        self.frugal = False  # if set, `ask` gives only what is stored
         self._sitting = sitting
         self._replies = Replies(database)
         self._lanes: dict[Model, Lane] = {}
@@ -65,17 +69,21 @@ class Caller:
     def stored(self, slots: Collection[Slot]) -> dict[Slot, Sample]:
         return self._replies.newest(slots, self._sitting.began if self.settings.fresh else 0)
 
-    async def ask(self, request: Request, sample: int = 0, series: str = "") -> Sample:
+    async def ask(
+        self, request: Request, sample: int = 0, series: str = "", check: Check | None = None
+    ) -> Sample:
         """A stored reply, or else a new one. Of several tasks that ask at once, one calls."""
         slot = self.slot(request, sample, series)
         while (answered := self._asking.get(slot)) is not None:
             await answered.wait()
         found = self.stored([slot]).get(slot)
         if found is None:
+            if self.frugal:
+                raise Halted
             self._check_access(request.model)
             self._asking[slot] = anyio.Event()
             try:
-                found = await self.call(request, slot)
+                found = await self.call(request, slot, check)
             finally:
                 self._asking.pop(slot).set()
         return found._replace(reply=priced(found.reply, request.model))
@@ -87,11 +95,13 @@ class Caller:
             self.halt.trigger(str(error), _GRACE, error)
             raise Halted from None
 
-    async def call(self, request: Request, slot: Slot) -> Sample:
+    async def call(self, request: Request, slot: Slot, check: Check | None = None) -> Sample:
         """Call the model and store its reply. Raises CallError, or Halted if the run stops."""
-        model = request.model
+        model, judging = request.model, slot.series.endswith(JUDGE_SERIES)
         try:
-            reply = await self.lane(model).call(request)
+            reply = await self.lane(model).call(request, judging)
+            if check is not None:
+                check(reply)
         except Refused as refusal:
             self.halt.trigger(str(refusal), _GRACE, model.place.error(str(refusal)))
             raise Halted from None
@@ -100,9 +110,9 @@ class Caller:
             raise Halted from None
         except CallError as error:
             if error.paid is not None:
-                self.progress.pay(priced(error.paid, model).cost)
+                self.progress.pay(priced(error.paid, model).cost, judging)
             raise
-        self.progress.pay(priced(reply, model).cost)
+        self.progress.pay(priced(reply, model).cost, judging)
         try:
             return Sample(reply, self._replies.add(slot, reply))
         except StoreError as error:

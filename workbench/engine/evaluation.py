@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterable
-from contextlib import nullcontext
 
 import anyio
 from anyio.lowlevel import checkpoint
@@ -13,14 +12,13 @@ from workbench.analysis.results import Results
 from workbench.core.bulk import in_bulk
 from workbench.core.case import Case
 from workbench.core.cell import Cell
-from workbench.core.errors import InputError
+from workbench.core.errors import Halted, InputError
 from workbench.core.model import Reply
 from workbench.core.suite import BaseSuite
 from workbench.core.values import as_text
 from workbench.core.variant import Variant
 from workbench.engine.caller import Caller, priced
 from workbench.engine.grading import Grading
-from workbench.engine.halt import Halted
 from workbench.engine.lane import Lane
 from workbench.providers.base import CallError
 from workbench.store import Sample, Slot
@@ -47,27 +45,51 @@ class Evaluation:
         if cells is None:
             self._plan()
         else:
-            self.cells = [cell.ungraded() for cell in cells]
+            cases = {case.id: case for case in suite.cases}
+            self.cells = [cell.ungraded(cases[cell.case.id]) for cell in cells]
 
     @property
     def needed(self) -> int:
-        """How many calls it takes to fill the matrix."""
+        """How many calls to the models under test it takes to fill the matrix."""
         return len(self._missing)
+
+    @property
+    def judging_needed(self) -> int:
+        """At most how many calls to judges the cells without a result take."""
+        waiting = (
+            (c for c in self.cells if c.status in ("pending", "error"))
+            if self.grading.waits
+            else ()
+        )
+        return sum(map(self.grading.judge_calls, waiting))
 
     def check_access(self, only: Collection[str] = ()) -> None:
         """Raise InputError if a call that is needed lacks its key."""
         for lane in self._queues(only):
             lane.provider.check_access()
+        for judge in self.suite.judges if self._missing else ():
+            self.caller.lane(judge.model).provider.check_access()
 
     def results(self) -> Results:
         """The cells as they stand. Any thread may ask."""
         progress = self.caller.progress
         spending = progress.calls, progress.cached, progress.cost
-        return Results(self.suite, tuple(self.cells), *spending, self.caller.halt.reason)
+        return Results(
+            self.suite,
+            tuple(self.cells),
+            *spending,
+            self.caller.halt.reason,
+            judge_calls=progress.judge_calls,
+            judge_cost=progress.judge_cost,
+        )
 
     async def grade_stored(self) -> None:
-        """Grade the cells that have a reply already."""
-        await self._grade_all(self._replied())
+        """Grade the cells that have a reply, as far as that takes no call to a judge."""
+        self.caller.frugal = True
+        try:
+            await self._grade_all(self._replied())
+        finally:
+            self.caller.frugal = False
 
     async def fill(self, only: Collection[str] = ()) -> None:
         """Make the calls, or `only` some variants', and grade. What a halt leaves stays pending."""
@@ -117,11 +139,21 @@ class Evaluation:
         ]
 
     async def _grade_all(self, indexes: list[int]) -> None:
-        with nullcontext() if self.grading.waits else in_bulk():
-            for count, index in enumerate(indexes):
+        waiting = enumerate(indexes)
+
+        async def grade() -> None:
+            for count, index in waiting:
                 if count % 500 == 0:
                     await checkpoint()
                 self._settle(index, await self.grading.grade(self.cells[index]))
+
+        if self.grading.waits:
+            async with anyio.create_task_group() as graders:
+                for _ in range(self.caller.settings.concurrency):
+                    graders.start_soon(grade)
+        else:
+            with in_bulk():
+                await grade()
 
     async def _work(self, queue: deque[Slot]) -> None:
         while queue:

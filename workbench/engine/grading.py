@@ -1,13 +1,18 @@
-"""Grades the cells of a suite."""
+"""Grades the cells of a suite: by its graders, and then by what people said."""
 
 from __future__ import annotations
 
+from functools import partial
+
 from workbench.core.cell import Cell
+from workbench.core.errors import Halted
+from workbench.core.rating import item_id, verdicts_by_item
 from workbench.core.suite import BaseSuite
 from workbench.core.variant import Variant
 from workbench.engine.caller import Caller
-from workbench.engine.halt import Halted
-from workbench.graders.scheme import grade_cell, scheme_for
+from workbench.engine.judging import ask_judge
+from workbench.graders.scheme import grade_cell, overruled, scheme_for
+from workbench.store import Ratings
 
 
 class Grading:
@@ -16,7 +21,9 @@ class Grading:
     def __init__(self, suite: BaseSuite, caller: Caller) -> None:
         self._variants = suite.variants
         self._caller = caller
+        self._ask = partial(ask_judge, caller)
         self._schemes = {case.id: scheme_for(case, suite.graders) for case in suite.cases}
+        self._verdicts = verdicts_by_item(Ratings(caller.database).of_suite(suite.name))
         self._slow = {
             case_id
             for case_id, scheme in self._schemes.items()
@@ -28,14 +35,21 @@ class Grading:
         """Whether any grader runs the user's code or asks a model."""
         return bool(self._slow)
 
+    def judge_calls(self, cell: Cell) -> int:
+        """The most calls that grading a cell takes, if each reply is usable."""
+        return sum(b.grader.calls for b in self._schemes[cell.case.id] if b.grader.judge)
+
     async def grade(self, cell: Cell, variant: Variant | None = None) -> Cell:
         """The cell, graded. It stays pending if the run stops first."""
         scheme = self._schemes[cell.case.id]
         pattern = (variant or self._variants[cell.variant]).extract
         if cell.case.id not in self._slow:
-            return await grade_cell(cell, scheme, pattern)
-        try:
-            with self._caller.halt.working():
-                return await grade_cell(cell, scheme, pattern)
-        except Halted:
-            return cell
+            cell = await grade_cell(cell, scheme, pattern)
+        else:
+            try:
+                with self._caller.halt.working():
+                    cell = await grade_cell(cell, scheme, pattern, self._ask)
+            except Halted:
+                return cell
+        said = self._verdicts and cell.reply and self._verdicts.get(item_id(cell))
+        return overruled(cell, said) if said else cell

@@ -8,9 +8,7 @@ from contextlib import contextmanager
 
 import anyio
 
-
-class Halted(Exception):
-    """The run is stopping, so this piece of work stays undone."""
+from workbench.core.errors import Halted
 
 
 class Halt:

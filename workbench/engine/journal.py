@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from workbench.analysis.judged import dimension_means
 from workbench.analysis.results import Results
 from workbench.core.model import Message, Model
 from workbench.core.suite import BaseSuite
@@ -31,6 +32,7 @@ def record(database: Database, results: Results) -> Results:
                 "version": suite.variants[name].version,
                 "prompt": suite.variants[name].spec(),
                 "served": matrix.served(name),
+                "judge_scores": dimension_means(matrix.columns[name]),
                 **totals._asdict(),
             }
             for name, totals in matrix.totals.items()

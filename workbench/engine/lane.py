@@ -9,9 +9,10 @@ from dataclasses import replace
 import anyio
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, stop_after_attempt
 
+from workbench.core.errors import Halted
 from workbench.core.model import Reply, Request
 from workbench.core.values import encodable
-from workbench.engine.halt import Halt, Halted
+from workbench.engine.halt import Halt
 from workbench.engine.progress import Progress
 from workbench.engine.settings import Settings
 from workbench.providers.base import CallError, Provider, TransientError, Unreachable
@@ -33,7 +34,7 @@ class Lane:
         self._answered = False
         self._dead: Unreachable | None = None
 
-    async def call(self, request: Request) -> Reply:
+    async def call(self, request: Request, judging: bool) -> Reply:
         """A usable reply. Raises CallError once the retries are spent, or Halted."""
         async with self._places:
             if not self._open:
@@ -43,6 +44,7 @@ class Lane:
             if self._dead is not None:
                 raise CallError(str(self._dead))
             self._progress.calls += 1
+            self._progress.judge_calls += judging
             retrying = AsyncRetrying(
                 retry=retry_if_exception_type(TransientError),
                 stop=stop_after_attempt(self._settings.retries + 1),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from dataclasses import dataclass
 
+from workbench.core.prices import total_cost
 from workbench.core.values import shorten
 from workbench.core.wording import counted, dollars
 
@@ -19,6 +20,8 @@ class Progress:
     errors: int = 0
     spent: float = 0.0
     unpriced: int = 0  # replies of unknown cost
+    judge_calls: int = 0  # the part of `calls` that went to judges
+    judge_cost: float | None = 0.0
     waiting_for: str = ""
     waiting_until: float = 0.0
 
@@ -30,7 +33,9 @@ class Progress:
     def begin(self, step: str, total: int) -> None:
         self.step, self.done, self.total = step, 0, total
 
-    def pay(self, cost: float | None) -> None:
+    def pay(self, cost: float | None, judging: bool) -> None:
+        if judging:
+            self.judge_cost = total_cost([self.judge_cost, cost])
         self.spent += cost or 0
         self.unpriced += cost is None
 
@@ -46,6 +51,10 @@ class Progress:
         ]
         if self.spent:
             parts.append(("at least " if self.unpriced else "") + dollars(self.spent))
+        if self.judge_calls:
+            parts.append(
+                f"judging: {counted(self.judge_calls, 'call')}, {dollars(self.judge_cost)}"
+            )
         if (left := self.waiting_until - time.monotonic()) > 0:
             parts.append(f"retrying in {left:.0f} s after {shorten(self.waiting_for, 60)}")
         return " · ".join(parts)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from workbench.core.case import Case
 from workbench.core.cell import Cell
+from workbench.core.errors import Halted
 from workbench.core.variant import Variant
 from workbench.engine.caller import Caller
 from workbench.engine.grading import Grading
-from workbench.engine.halt import Halted
 from workbench.providers.base import CallError
 
 

@@ -21,6 +21,11 @@ class Settings(Options):
     timeout: PositiveFloat = 600
     progress: bool = True
 
+    @property
+    def folder(self) -> Path:
+        assert self.store is not None, "the API settles the store's folder first"
+        return self.store
+
 
 class Sitting(NamedTuple):
     """Work that counts as one run: fresh samples are those since it began, and a Python

@@ -8,15 +8,14 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
 
 from workbench.core.errors import Place
-from workbench.core.functions import FunctionLoader
 from workbench.core.grade import Check
 from workbench.core.suite import BaseSuite
 from workbench.core.variant import Variant
 from workbench.core.wording import counted
 from workbench.files.cases import build_cases
 from workbench.files.grid import Row
+from workbench.files.models import context_of
 from workbench.files.suite import check_fields
-from workbench.graders.base import Context
 
 S = TypeVar("S", bound=BaseSuite)
 
@@ -58,7 +57,7 @@ class Edits:
     def applied_to(self, suite: S) -> S:
         """The edited suite. Raises InputError if an edit does not fit."""
         rows = [Row(fields, Place(path="the new case")) for fields in self.cases]
-        context = Context(FunctionLoader(suite.folder), suite.syntax)
+        context = context_of(suite)
         cases = [
             replace(case, fields={**case.fields, "expected": self.expected[case.id]})
             if case.id in self.expected

@@ -9,11 +9,15 @@ from urllib.parse import urlsplit
 
 from workbench.core.errors import InputError, Place, suggest
 from workbench.core.functions import REFERENCE, FunctionLoader, function_name
+from workbench.core.judging import Judge
 from workbench.core.model import Model
 from workbench.core.options import Options
 from workbench.core.prices import Price
-from workbench.core.values import quote
-from workbench.providers import PROVIDERS
+from workbench.core.suite import NO_JUDGE, BaseSuite
+from workbench.core.template import Syntax
+from workbench.core.values import as_data, quote
+from workbench.graders.base import Context
+from workbench.providers import PROVIDERS, provider_for
 
 
 class ModelKeys(Options):
@@ -73,3 +77,36 @@ def _check_url(url: str, place: Place) -> None:
             "an address with a password or a query could put a key into reports. "
             "Remove that part, and name the key's variable in `api_key_env`."
         )
+
+
+def build_judge(raw: object, place: Place, functions: FunctionLoader) -> Judge:
+    """A model, whose mapping form may also have `params`."""
+    if isinstance(raw, Judge):
+        return raw
+    params: Any = {}
+    if isinstance(raw, Mapping) and "params" in raw:
+        params, raw = as_data(raw["params"]), {k: v for k, v in raw.items() if k != "params"}
+    model = build_model(raw, place, functions)
+    try:
+        if not isinstance(params, dict):
+            raise InputError("`params` takes pairs, such as {max_tokens: 500}.")
+        provider_for(model).check_params({k: v for k, v in params.items() if v is not None})
+    except InputError as error:
+        raise place.error(str(error)) from None
+    return Judge(model, params)
+
+
+def grader_context(functions: FunctionLoader, syntax: Syntax, judge: Judge | None) -> Context:
+    def judge_for(raw: object) -> Judge:
+        if raw is not None:
+            return build_judge(raw, Place(), functions)
+        if judge is None:
+            raise InputError(NO_JUDGE)
+        return judge
+
+    return Context(functions, syntax, judge_for)
+
+
+def context_of(suite: BaseSuite) -> Context:
+    """For building more graders for a suite that is loaded."""
+    return grader_context(FunctionLoader(suite.folder), suite.syntax, suite.judge)

@@ -9,20 +9,22 @@ from typing import Any
 from workbench.core.bulk import in_bulk
 from workbench.core.case import Case
 from workbench.core.errors import InputError, Place, suggest
+from workbench.core.failures import CLASSES
 from workbench.core.functions import FunctionLoader
+from workbench.core.judging import Judge
 from workbench.core.options import Options
-from workbench.core.suite import BaseSuite, GateRules
+from workbench.core.rating import ReviewRules
+from workbench.core.suite import NO_JUDGE, BaseSuite, GateRules
 from workbench.core.template import Syntax, template
 from workbench.core.values import fold
 from workbench.core.variant import Variant
 from workbench.files.cases import KNOWN_FIELDS, build_cases
-from workbench.files.models import build_model
+from workbench.files.models import build_judge, build_model, grader_context
 from workbench.files.tables import read_rows
 from workbench.files.text import fingerprint, read_text
 from workbench.files.variants import Shared, draft_variants, read_params
 from workbench.files.yaml_tree import parse_yaml
 from workbench.graders import build_graders
-from workbench.graders.base import Context
 
 FORMAT = 1
 
@@ -39,6 +41,8 @@ class SuiteKeys(Options):
     baseline: str | None = None
     graders: Any = None
     gate: Any = None
+    review: Any = None
+    failure_classes: list[str] | dict[str, str] | None = None
     template: Syntax = "plain"
 
 
@@ -55,13 +59,26 @@ def suite_file(path: str | Path) -> Path:
 
 @in_bulk()
 def read_suite(path: str | Path) -> BaseSuite:
+    return build_suite(*_read_keys(path))
+
+
+def read_judge(path: str | Path) -> Judge:
+    """A suite's judge, without the rest of it."""
+    raw, file = _read_keys(path)
+    place = Place(str(file))
+    if SuiteKeys.parse(raw, place).judge is None:
+        raise place.error(NO_JUDGE)
+    return build_judge(raw["judge"], place.at(raw, "judge"), FunctionLoader(file.parent))
+
+
+def _read_keys(path: str | Path) -> tuple[Any, Path]:
     file = suite_file(path)
     if file.is_file() and file.suffix.lower() not in (".yaml", ".yml", ".json"):
         raise InputError(f"{file} is not a suite. Name a YAML file, or run `workbench init`.")
     raw = parse_yaml(read_text(file, Place()), Place(str(file)))
     if raw is None:
         raise InputError(f"{file} is empty. `workbench init` writes a suite to start from.")
-    return build_suite(raw, file)
+    return raw, file
 
 
 @in_bulk()
@@ -74,11 +91,10 @@ def build_suite(raw: Mapping[str, Any], file: Path | None = None) -> BaseSuite:
         )
     keys = SuiteKeys.parse(raw, top)
     at = {key: top.at(raw, key) for key in SuiteKeys.model_fields}
-    context = Context(FunctionLoader(folder), keys.template)
-    model, judge = (
-        None if value is None else build_model(value, at[key], context.functions)
-        for key, value in (("model", keys.model), ("judge", keys.judge))
-    )
+    functions = FunctionLoader(folder)
+    model = None if keys.model is None else build_model(keys.model, at["model"], functions)
+    judge = None if keys.judge is None else build_judge(keys.judge, at["judge"], functions)
+    context = grader_context(functions, keys.template, judge)
     shared = Shared(folder, model, read_params(keys.params, at["params"]), context)
     drafts = draft_variants(keys.variants, at["variants"], shared)
     graders = None if keys.graders is None else build_graders(keys.graders, at["graders"], context)
@@ -97,6 +113,7 @@ def build_suite(raw: Mapping[str, Any], file: Path | None = None) -> BaseSuite:
     variants = {name: draft.placed(fields) for name, draft in drafts.items()}
     for variant in variants.values():
         check_fields(variant, cases)
+    classes = keys.failure_classes or CLASSES
     case_files = {case.place.file for case in cases} - {""}
     return BaseSuite(
         keys.name or _default_name(file),
@@ -114,6 +131,8 @@ def build_suite(raw: Mapping[str, Any], file: Path | None = None) -> BaseSuite:
             path.absolute(): fingerprint(path)
             for path in filter(None, (file, *map(Path, case_files)))
         },
+        ReviewRules.parse(keys.review or {}, at["review"]),
+        classes if isinstance(classes, dict) else {name: CLASSES.get(name, "") for name in classes},
     )
 
 

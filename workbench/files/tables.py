@@ -12,6 +12,7 @@ from workbench.core.values import Number, encodable, is_blank, quote
 from workbench.files.delimited import delimited_rows
 from workbench.files.grid import Row
 from workbench.files.text import read_text
+from workbench.files.workbook import WORKBOOK_SUFFIXES, workbook_rows
 from workbench.files.yaml_tree import parse_yaml
 
 
@@ -19,9 +20,11 @@ def read_rows(source: Any, folder: Path, wanted: Collection[str], place: Place) 
     """`wanted` holds the folded names of likely columns, by which a header is recognised."""
     if isinstance(source, str | Path):
         path = folder / Path(source).expanduser()
+        if path.suffix.lower() in WORKBOOK_SUFFIXES:
+            return workbook_rows(path, None, wanted, place)
         reader = _READERS.get(path.suffix.lower())
         if reader is None:
-            raise place.error(f"{path} is not a table. Use one of: {', '.join(_READERS)}.")
+            raise place.error(f"{path} is not a table. Use one of: {', '.join(_READERS)}, .xlsx.")
         return reader(read_text(path, place), wanted, Place(str(path)))
     if hasattr(source, "convert_dtypes"):
         return _frame_rows(source, place)

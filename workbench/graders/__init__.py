@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from workbench.core.errors import InputError, Place, suggest
 from workbench.core.functions import REFERENCE
-from workbench.graders import numeric, python, structured, text
+from workbench.graders import judges, numeric, python, structured, text
 from workbench.graders.base import Context, Grader
 
 GRADERS: dict[str, type[Grader]] = {
@@ -24,6 +24,9 @@ GRADERS: dict[str, type[Grader]] = {
     "json_equals": structured.JsonEquals,
     "tool_call": structured.ToolCalled,
     "python": python.PythonGrader,
+    "judge": judges.JudgeVerdict,
+    "judge_score": judges.JudgeScore,
+    "judge_rubric": judges.JudgeRubric,
 }
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from typing import Annotated, Any, ClassVar, NamedTuple
 
 from pydantic import BeforeValidator, NonNegativeFloat
@@ -11,6 +11,7 @@ from workbench.core.case import Case
 from workbench.core.errors import InputError, Place
 from workbench.core.functions import FunctionLoader
 from workbench.core.grade import Attempt, Grade
+from workbench.core.judging import Judge
 from workbench.core.options import Options
 from workbench.core.patterns import compile_pattern
 from workbench.core.template import Syntax, template
@@ -23,11 +24,8 @@ class Context(NamedTuple):
     """What a grader takes from its suite."""
 
     functions: FunctionLoader
-    syntax: Syntax = "plain"
-
-
-class CannotGrade(Exception):
-    """The reply lacks what the grader measures. The cell is an error, not a failure."""
+    syntax: Syntax
+    judge: Callable[[Any], Judge]  # from a grader's own `model`, or from None the suite's
 
 
 class Grader(Options):
@@ -45,6 +43,18 @@ class Grader(Options):
     @property
     def label(self) -> str:
         return self.name or (f"not {self.type}" if self.negate else self.type)
+
+    @property
+    def judge(self) -> Judge | None:
+        return None
+
+    @property
+    def calls(self) -> int:
+        return 1
+
+    @property
+    def failure_class(self) -> str | None:
+        return None
 
     @property
     def waits(self) -> bool:

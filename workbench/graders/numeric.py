@@ -8,10 +8,10 @@ from typing import Any, ClassVar
 
 from pydantic import NonNegativeFloat
 
-from workbench.core.errors import InputError
+from workbench.core.errors import CannotGrade, InputError
 from workbench.core.grade import Attempt, Grade
 from workbench.core.values import as_text, quote, shorten
-from workbench.graders.base import CannotGrade, Grader, ValueGrader
+from workbench.graders.base import Grader, ValueGrader
 
 _NUMBER = re.compile(
     r"""
@@ -64,6 +64,10 @@ class Latency(Grader):
     """The call took at most `max` milliseconds. A stored reply keeps the time that it took."""
 
     max: NonNegativeFloat
+
+    @property
+    def failure_class(self) -> str:
+        return "timeout"
 
     def grade(self, attempt: Attempt, value: None) -> Grade:
         took = attempt.reply.latency_ms

@@ -11,12 +11,12 @@ import anyio
 from anyio.lowlevel import RunVar
 
 from workbench.core.case import Case
-from workbench.core.errors import InputError, Place, suggest
+from workbench.core.errors import CannotGrade, InputError, Place, suggest
 from workbench.core.functions import call_function, function_name
 from workbench.core.grade import Attempt, Grade
 from workbench.core.suite import Fraction
 from workbench.core.values import quote, shorten
-from workbench.graders.base import CannotGrade, Context, Grader
+from workbench.graders.base import Context, Grader
 
 _PROVIDED: dict[str, Callable[[Attempt], Any]] = {
     "output": lambda attempt: attempt.answer,

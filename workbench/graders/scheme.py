@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from workbench.core.case import Case
 from workbench.core.cell import Cell, Mark, Status
-from workbench.core.errors import Place, describe
+from workbench.core.errors import CannotGrade, Halted, Place, describe
 from workbench.core.grade import Attempt, Check, Grade
+from workbench.core.judging import Ask
 from workbench.core.patterns import extract
-from workbench.graders.base import CannotGrade
+from workbench.core.rating import Rating, majority
+from workbench.core.values import encodable
 from workbench.graders.text import Exact
 
 NO_ANSWER = "no answer"
@@ -36,7 +38,9 @@ def scheme_for(case: Case, shared: Sequence[Check] | None) -> Scheme:
     return tuple(Bound(grader, grader.bind(case)) for grader in (*shared, *case.graders))
 
 
-async def grade_cell(cell: Cell, scheme: Scheme, pattern: str | None) -> Cell:
+async def grade_cell(
+    cell: Cell, scheme: Scheme, pattern: str | None, ask: Ask | None = None
+) -> Cell:
     """The cell with its reply graded. `pattern` is its variant's `extract`."""
     reply, case = cell.reply, cell.case
     if reply is None:
@@ -53,13 +57,34 @@ async def grade_cell(cell: Cell, scheme: Scheme, pattern: str | None) -> Cell:
                 own = extract(grader.extract, own)
                 picked.append(own)
             if own is None:
-                marks.append(Mark(grader.label, "fail", 0.0, NO_ANSWER, grader.weight))
+                marks.append(
+                    Mark(
+                        grader.label,
+                        "fail",
+                        0.0,
+                        NO_ANSWER,
+                        grader.weight,
+                        "rule",
+                        {"class": "format"},
+                    )
+                )
                 continue
-            grade = grader.grade(Attempt(own, reply, case), value)
+            grade = grader.grade(Attempt(own, reply, case, ask), value)
             marks.append(_mark(grader, grade if isinstance(grade, Grade) else await grade))
+        except Halted:
+            raise
         except Exception as error:
             why = str(error) if isinstance(error, CannotGrade | TimeoutError) else describe(error)
-            marks.append(Mark(grader.label, "error", None, why, grader.weight))
+            marks.append(
+                Mark(
+                    grader.label,
+                    "error",
+                    None,
+                    encodable(why),
+                    grader.weight,
+                    "judge" if grader.judge else "rule",
+                )
+            )
     status, score, reason = combine(marks, case.threshold)
     if note := _NOTES.get(reply.finish):
         reason = f"{reason} ({note})" if reason else note
@@ -72,7 +97,30 @@ def _mark(grader: Check, grade: Grade) -> Mark:
     passed, score = grade.passed, grade.score or 0.0
     if grader.negate:
         passed, score = not passed, 1 - score
-    return Mark(grader.label, "pass" if passed else "fail", score, grade.reason, grader.weight)
+    details = grade.details
+    if not grade.passed and grader.failure_class:
+        details = {"class": grader.failure_class}
+    by: Literal["judge", "rule"] = "judge" if grader.judge else "rule"
+    return Mark(
+        grader.label, "pass" if passed else "fail", score, grade.reason, grader.weight, by, details
+    )
+
+
+def overruled(cell: Cell, ratings: list[Rating]) -> Cell:
+    """The cell with people's verdict in place of its judges'. Those stay on show, at weight 0."""
+    passed = majority(ratings)
+    said = "; ".join(f"{r.rater} says {r.verdict}" + f" ({r.note})" * bool(r.note) for r in ratings)
+    if passed is None:
+        return cell._replace(
+            marks=(*cell.marks, Mark("review", "ungraded", None, said, 0, "person"))
+        )
+    weight = sum(mark.weight for mark in cell.marks if mark.by == "judge") or 1
+    marks = [mark._replace(weight=0) if mark.by == "judge" else mark for mark in cell.marks]
+    marks.append(
+        Mark("review", "pass" if passed else "fail", float(passed), said, weight, "person")
+    )
+    status, score, reason = combine(marks, cell.case.threshold)
+    return cell._replace(status=status, score=score, reason=reason, marks=(*marks,))
 
 
 def combine(marks: Sequence[Mark], threshold: float | None) -> tuple[Status, float | None, str]:

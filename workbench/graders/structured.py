@@ -8,11 +8,11 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 
 from workbench.core.case import Case
-from workbench.core.errors import InputError
+from workbench.core.errors import CannotGrade, InputError
 from workbench.core.grade import Attempt, Grade
 from workbench.core.model import ToolCall
 from workbench.core.values import as_text, quote, shorten, to_json
-from workbench.graders.base import CannotGrade, Grader, Typed, ValueGrader
+from workbench.graders.base import Grader, Typed, ValueGrader
 
 if TYPE_CHECKING:
     from jsonschema.protocols import Validator
@@ -73,7 +73,7 @@ class _ReadsJson(Grader):
         try:
             data = parse_json(attempt.answer, strict=self.strict)
         except ValueError as error:
-            return Grade(False, 0.0, f"not JSON: {error}")
+            return Grade(False, 0.0, f"not JSON: {error}", {"class": "format"})
         return self.grade_data(data, value)
 
     def grade_data(self, data: Any, value: Any) -> Grade:
@@ -104,6 +104,10 @@ class JsonSchema(_ReadsJson, ValueGrader):
     """The answer is JSON that fits the schema. A reference to another document is not fetched."""
 
     value_hint: ClassVar[str] = "a JSON Schema"
+
+    @property
+    def failure_class(self) -> str:
+        return "format"
 
     def convert(self, value: Any) -> Validator:
         return _validator(to_json(_json_value(value)))

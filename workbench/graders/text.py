@@ -9,13 +9,13 @@ import regex
 from pydantic import NonNegativeInt, model_validator
 
 from workbench.core.case import Case
-from workbench.core.errors import InputError
+from workbench.core.errors import CannotGrade, InputError
 from workbench.core.grade import Attempt, Grade
 from workbench.core.patterns import compile_pattern, matches
 from workbench.core.suite import Fraction
 from workbench.core.template import template
 from workbench.core.values import as_text, is_blank, quote
-from workbench.graders.base import CannotGrade, Grader, ValueGrader
+from workbench.graders.base import Grader, ValueGrader
 
 # Chinese and Japanese are written without spaces, so each of their characters counts as a word.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
@@ -126,7 +126,12 @@ class Length(Grader):
     def grade(self, attempt: Attempt, value: None) -> Grade:
         size = self._measure(attempt)
         if self.max is not None and size > self.max:
-            return Grade(False, 0.0, f"{size} {self.unit}, over the limit of {self.max}")
+            return Grade(
+                False,
+                0.0,
+                f"{size} {self.unit}, over the limit of {self.max}",
+                {"class": "too long"},
+            )
         if self.min is not None and size < self.min:
             return Grade(False, 0.0, f"{size} {self.unit}, under the minimum of {self.min}")
         return Grade(True, 1.0, f"{size} {self.unit}")

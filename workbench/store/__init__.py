@@ -1,7 +1,8 @@
-"""The store: one SQLite file that keeps every reply and every run."""
+"""The store: one SQLite file that keeps replies, runs and ratings."""
 
 from workbench.store.database import Database, StoreError
+from workbench.store.ratings import Ratings
 from workbench.store.replies import Replies, Sample, Slot
 from workbench.store.runs import RunRecord, Runs
 
-__all__ = ["Database", "Replies", "RunRecord", "Runs", "Sample", "Slot", "StoreError"]
+__all__ = ["Database", "Ratings", "Replies", "RunRecord", "Runs", "Sample", "Slot", "StoreError"]

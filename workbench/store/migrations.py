@@ -32,4 +32,17 @@ STEPS: tuple[tuple[str, ...], ...] = (
         )""",
         "CREATE TABLE blobs (hash TEXT PRIMARY KEY, content BLOB NOT NULL)",
     ),
+    (
+        """CREATE TABLE ratings (
+            id INTEGER PRIMARY KEY,
+            suite TEXT NOT NULL,
+            created REAL NOT NULL,
+            item TEXT NOT NULL,       -- a hash of the case and the output
+            rater TEXT NOT NULL,
+            verdict TEXT,
+            scores TEXT NOT NULL,
+            note TEXT NOT NULL,
+            picked TEXT NOT NULL
+        )""",
+    ),
 )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import html
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -103,3 +104,30 @@ def cost_against_quality(results: Results) -> Any:
     title, unit = ("Cost", "dollars per 1,000 calls") if priced else ("Time", "ms per call")
     x = {"title": {"text": unit}, "rangemode": "tozero"}
     return figure(f"{title} against quality", points, x, RATE_AXIS)
+
+
+def failure_classes(results: Results) -> Any:
+    counts, names = results.failure_counts(), list(results.suite.variants)
+    bars = [
+        go.Bar(name=label, x=labels(names), y=[count[name] for name in names])
+        for label, count in zip(labels(counts), counts.values(), strict=True)
+    ]
+    chart = figure("Failures by class", bars, {"type": "category"}, {})
+    return chart.update_layout(barmode="stack", showlegend=True)
+
+
+def judge_against_people(rows: list[dict[str, Any]]) -> Any:
+    counts = Counter((row["people"], row["judge"]) for row in rows)
+    ends = [0, 1] if rows and all(set(point) <= {0, 1} for point in counts) else [1, 5]
+    points = go.Scatter(
+        x=[people for people, _ in counts],
+        y=[judge for _, judge in counts],
+        text=list(counts.values()),
+        mode="markers+text",
+        textposition="middle right",
+        marker={"color": BLUE, "size": [8 + 4 * count**0.5 for count in counts.values()]},
+    )
+    diagonal = go.Scatter(x=ends, y=ends, mode="lines", line={"color": INK, "dash": "dot"})
+    x, y = ({"title": {"text": who}, "dtick": 1} for who in ("people", "the judge"))
+    chart = figure("The judge against people, with counts", [diagonal, points], x, y, 340)
+    return chart.update_layout(showlegend=False, width=480)

@@ -12,7 +12,17 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _NUMBERS = (
-    *("score", "mean_score", "pass_rate", "pass_rate_low", "pass_rate_high", "cost", "latency_ms"),
+    *(
+        "score",
+        "mean_score",
+        "pass_rate",
+        "pass_rate_low",
+        "pass_rate_high",
+        "judge_cost",
+        "failure_confidence",
+        "cost",
+        "latency_ms",
+    ),
     *("input_tokens", "cached_tokens", "output_tokens"),
 )
 _SIDES = ("status", "output", "reason")
@@ -27,7 +37,7 @@ def frame(rows: Iterable[Mapping[str, Any]], columns: list[str] | None = None) -
 
 
 def cells(results: Results) -> DataFrame:
-    return frame(cell.row() for cell in results.cells)
+    return frame(cell.row(results.suite.failure_classes) for cell in results.cells)
 
 
 def variant_records(results: Results) -> dict[str, dict[str, Any]]:

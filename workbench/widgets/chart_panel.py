@@ -34,5 +34,10 @@ class ChartPanel(Panel):
         from workbench.views import charts
 
         if not self.session.busy or not self.widget.outputs:
-            kinds = charts.pass_rates, charts.by_tag, charts.cost_against_quality
+            kinds = (
+                charts.pass_rates,
+                charts.by_tag,
+                charts.cost_against_quality,
+                charts.failure_classes,
+            )
             show_figures(self.widget, (chart(self.session.results) for chart in kinds))

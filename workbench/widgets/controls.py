@@ -45,9 +45,13 @@ class RunBar(Panel):
             )
         else:
             needed = f"{counted(session.needed, 'call')} needed" if session.needed else "Up to date"
+            if session.judging_needed:
+                judging = f"up to {counted(session.judging_needed, 'judge call')}"
+                needed = f"{needed}, and {judging}" if session.needed else f"{judging} needed"
             self._status.show(f"{needed} · last run: {progress}" if progress.total else needed)
-        errors = session.results.error_note()
-        self._trouble.say(session.problem or session.results.stop_note() or errors)
+        results = session.results
+        caution = " ".join(results.suite.self_judging(results.suite.judges))
+        self._trouble.say(session.problem or results.stop_note() or results.error_note() or caution)
         has_file, unsaved = session.saved.path is not None, str(session.edits)
         self._unsaved.show(f"Unsaved: {unsaved}" if unsaved else self._written)
         self._save.disabled = session.busy or not unsaved

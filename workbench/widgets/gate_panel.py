@@ -10,28 +10,23 @@ from workbench.api.gating import ask, check
 from workbench.api.suite import Suite
 from workbench.engine.caller import Caller
 from workbench.views.html import render
-from workbench.widgets.parts import Panel, labelled, row, set_options, styled
+from workbench.widgets.parts import CandidatePanel, labelled, row, styled
 from workbench.widgets.session import Session
 
 
-class GatePanel(Panel):
+class GatePanel(CandidatePanel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._candidate = w.Dropdown(layout={"width": "auto"})
         self._strict = w.Checkbox(description="strict", indent=False, layout={"width": "auto"})
         self._check = self.button("Check the gate", self._start)
         self._verdict = w.HTML()
-        bar = labelled("Candidate", row(self._candidate, self._strict, self._check))
+        bar = labelled("Candidate", row(self.candidate, self._strict, self._check))
         self.widget = styled(w.VBox([bar, self.problem.widget, self._verdict]), "form")
 
     def draw(self) -> None:
         results = self.session.results
-        others = [name for name in results.suite.variants if name != results.suite.baseline]
-        picked = self._candidate.value
-        set_options(
-            self._candidate, others, picked if picked in others else next(reversed(others), None)
-        )
-        self._check.disabled = self.session.busy or not others
+        super().draw()
+        self._check.disabled = self.session.busy or self.candidate.value is None
         self._verdict.value = (
             render("verdict.html", decision=results.decision)
             if results.decision
@@ -42,7 +37,7 @@ class GatePanel(Panel):
     def _start(self) -> None:
         session, shown = self.session, self.session.results.suite
         suite = Suite._of(shown)._with(cases=session.suite.cases).select(tags=session.view.tags)
-        question = ask(suite, {"candidate": self._candidate.value, "strict": self._strict.value})
+        question = ask(suite, {"candidate": self.candidate.value, "strict": self._strict.value})
 
         async def work(caller: Caller) -> None:
             results = (

@@ -10,12 +10,12 @@ import ipywidgets as w
 from pydantic.fields import FieldInfo
 
 from workbench.core.errors import InputError, Place
-from workbench.core.functions import FunctionLoader, function_name
+from workbench.core.functions import function_name
 from workbench.core.grade import Check
 from workbench.core.values import as_text
+from workbench.files.models import context_of
 from workbench.files.yaml_tree import parse_yaml
 from workbench.graders import GRADERS, build_grader
-from workbench.graders.base import Context
 from workbench.widgets.parts import Message, Panel, labelled, row, set_options, styled
 from workbench.widgets.session import Session
 
@@ -72,7 +72,9 @@ class GraderPanel(Panel):
         small: list[Any] = []
         boxes = []
         for name, field in kind.model_fields.items():
-            if name == "type":
+            if name == "type" or (
+                name == "value" and "criteria" in kind.model_fields and name not in spec
+            ):
                 continue
             control, message = self._control(name, field), Message()
             self._messages.append(message)
@@ -107,15 +109,17 @@ class GraderPanel(Panel):
         return self.text(w.Textarea, value=text, rows=2, placeholder=hint)
 
     def _set(self, name: str, value: Any) -> None:
-        is_list = isinstance(value, str) and value.startswith("[") and value.rstrip().endswith("]")
-        if is_list and name != "extract" and self._spec["type"] not in ("regex", "exact"):
+        ends = value.strip()[:1] + value.strip()[-1:] if isinstance(value, str) else ""
+        takes_data = name in ("arguments", "dimensions", "examples", "model")
+        takes_list = name == "value" and self._spec["type"].endswith("contains")
+        if (takes_data and ends in ("[]", "{}")) or (takes_list and ends == "[]"):
             value = parse_yaml(value, Place())
         self._spec = {k: v for k, v in (self._spec | {name: value}).items() if v != ""}
         self._apply()
 
     def _apply(self) -> None:
         session, before = self.session, (self._index, self._in_form)
-        context = Context(FunctionLoader(session.suite.folder), session.suite.syntax)
+        context = context_of(session.suite)
         grader = build_grader(self._spec, Place(), context)
         graders, view = list(session.graders), session.view
         if self._index is None:

@@ -1,5 +1,6 @@
 // Draws the rows in view. All text goes in through textContent, so none of it is ever markup.
 const ROW = 27; // pixels
+const CLASS = "Class: ";
 const MARGIN = 8; // rows drawn beyond each edge
 const DRAW_ALL = 150; // rows, up to which the browser's own search should find every one
 
@@ -50,7 +51,8 @@ class Table {
 
   /** Lines to draw: `{row}` for a case, `{tag, rows}` for the head of a group. */
   lines({ filter, search, sort, grouped }) {
-    const keep = {
+    const classed = new Set(this.columns.flatMap((c) => c.classes[filter.slice(CLASS.length)] ?? []));
+    const keep = filter.startsWith(CLASS) ? (row) => classed.has(row) : {
       Failures: (row) => this.count(row, "fail"),
       Regressions: (row) => this.regressed(row),
       Disagreements: (row) => this.count(row, "pass") && this.count(row, "fail"),
@@ -127,6 +129,8 @@ class View {
       return select;
     };
     const filter = choice("Filter", ["All cases", "Failures", "Regressions", "Disagreements", "Errors"]);
+    this.offer = (name) =>
+      [...filter.options].some(({ value }) => value === name) || make("option", "", filter, name);
     const sort = choice("Sort", ["Suite order", "Regressions first", "Hardest first", "By id"]);
     const search = make("input", "", bar);
     setAttributes(search, { type: "search", placeholder: "Search", "aria-label": "Search" });
@@ -143,6 +147,7 @@ class View {
 
   update() {
     const { table } = this;
+    for (const { classes } of table.columns) Object.keys(classes).forEach((name) => this.offer(CLASS + name));
     this.lines = table.lines(this.wishes());
     const [variant, id] = this.model.get("selected");
     if (table.ids[this.lines[this.cursor?.line]?.row] !== id) {

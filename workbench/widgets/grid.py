@@ -84,5 +84,15 @@ def _column(results: Results, name: str) -> dict[str, Any]:
         ],
         "statuses": "".join([_STATUS_CODES[square.status] for square in squares]),
         "changes": "".join([_CHANGE_CODES[changes.get(case_id)] for case_id in matrix.cases]),
+        "classes": _failure_classes(results, name),
         "captions": [caption(square, with_answers) for square in squares],
     }
+
+
+def _failure_classes(results: Results, name: str) -> dict[str, list[int]]:
+    """The rows that have each class of failure."""
+    rows: dict[str, list[int]] = {}
+    for row, square in enumerate(results.matrix.squares[name].values()):
+        if square.status != "pass" and (kind := results.failure_class(square.typical)):
+            rows.setdefault(kind, []).append(row)
+    return rows

@@ -95,7 +95,9 @@ class Panel:
         return control
 
     def text(self, kind: Any = w.Text, **options: Any) -> Any:
-        live = len(self.session.results.cells) <= _LIVE_TYPING_UP_TO
+        live = (
+            len(self.session.suite.cases) * len(self.session.suite.variants) <= _LIVE_TYPING_UP_TO
+        )
         return kind(continuous_update=live, layout={"width": "auto"}, **options)
 
     def attempt(self, action: Callable[[], object], message: Message) -> None:
@@ -105,3 +107,18 @@ class Panel:
         except Exception as error:  # otherwise it would reach only JupyterLab's log
             message.show(str(error) if isinstance(error, WorkbenchError) else describe(error))
             self.refresh()
+
+
+class CandidatePanel(Panel):
+    """A panel that holds one variant against the baseline."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.candidate = w.Dropdown(layout={"width": "auto"})
+
+    def draw(self) -> None:
+        suite, picked = self.session.results.suite, self.candidate.value
+        others = [name for name in suite.variants if name != suite.baseline]
+        set_options(
+            self.candidate, others, picked if picked in others else next(reversed(others), None)
+        )

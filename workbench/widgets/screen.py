@@ -18,11 +18,12 @@ from workbench.widgets.controls import Pickers, RunBar
 from workbench.widgets.gate_panel import GatePanel
 from workbench.widgets.grader_panel import GraderPanel
 from workbench.widgets.grid import Grid
+from workbench.widgets.judge_panel import JudgePanel
 from workbench.widgets.parts import Panel, styled
 from workbench.widgets.prompt_panel import PromptPanel
 from workbench.widgets.session import Session
 
-_SNAPSHOT_SQUARES = 3000
+_SNAPSHOT_SQUARES = 1000
 _SNAPSHOT_DELAY = 0.5  # seconds of quiet before the static copy is drawn again
 
 
@@ -37,6 +38,7 @@ class Screen:
             "Graders": GraderPanel(session),
             "New case": CasePanel(session),
             "Gate": GatePanel(session),
+            **({"Judge": JudgePanel(session)} if session.suite.judge else {}),
             "Charts": ChartPanel(session),
         }
         self._side = w.Tab([panel.widget for panel in self._tabs.values()], titles=list(self._tabs))

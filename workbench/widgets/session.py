@@ -12,7 +12,6 @@ from typing import Any
 from workbench.analysis.results import Results
 from workbench.api.calling import Work, wait_for
 from workbench.api.suite import Suite, load
-from workbench.core.bulk import in_bulk
 from workbench.core.cell import Cell
 from workbench.core.errors import InputError, WorkbenchError, describe
 from workbench.core.grade import Check
@@ -58,9 +57,9 @@ class Session:
         self._evaluation: Evaluation | None = None
         self._next_update = 0.0
         chosen = self._chosen(suite, view)
-        with in_bulk():
-            blank = [Cell(name, case) for name in chosen.variants for case in chosen.cases]
-        self.results, self.needed, self.loaded = Results(chosen, blank), 0, False
+        first_rows = [Cell(name, case) for name in chosen.variants for case in chosen.cases[:50]]
+        self.results, self.loaded = Results(chosen, first_rows), False
+        self.needed = self.judging_needed = 0
 
     def load(self, *, wait: bool = True) -> None:
         """Fill the matrix from the store, unless that is done or under way."""
@@ -70,7 +69,7 @@ class Session:
             caller.progress.begin("Grading", len(evaluation.cells))
             await evaluation.grade_stored()
             caller.progress.begin("", 0)
-            self.needed = evaluation.needed
+            self._count(evaluation)
 
         if not self.loaded:
             self.loaded = True
@@ -128,7 +127,7 @@ class Session:
             try:
                 await evaluation.fill(only)
             finally:
-                self.needed = evaluation.needed
+                self._count(evaluation)
             if caller.progress.calls:
                 record(caller.database, evaluation.results())
 
@@ -140,7 +139,8 @@ class Session:
             self.results.suite, Caller(caller.database, *self._calling(self.view))
         )
         await evaluation.grade_stored()
-        self.results, self.needed = evaluation.results(), evaluation.needed
+        self.results = evaluation.results()
+        self._count(evaluation)
 
     def background(self, work: Work[None]) -> None:
         """Do work that calls models on another thread, so that the kernel stays free."""
@@ -197,9 +197,12 @@ class Session:
         evaluation = wait_for(look, *self._calling(view))
         self.saved, self.suite, self.edits, self.view = saved, suite, edits, view
         self.results, self.problem = evaluation.results(), ""
-        if not same_replies:
-            self.needed = evaluation.needed
+        self._count(evaluation, same_replies)
         self._notify()
+
+    def _count(self, evaluation: Evaluation, same_replies: bool = False) -> None:
+        self.judging_needed = evaluation.judging_needed
+        self.needed = self.needed if same_replies else evaluation.needed
 
     def _chosen(self, suite: Suite, view: View) -> Suite:
         shown = [name for name in suite.variants if name not in view.hidden]

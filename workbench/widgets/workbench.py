@@ -38,7 +38,7 @@ class Workbench:
         if self._headless:
             self._run = run_for_report(suite, settings)
             self._session.results, self._session.loaded = self._run._results, True
-        elif len(self._session.results.cells) <= _LOADED_AT_ONCE:
+        elif len(suite.cases) * len(suite.variants) * settings.repeats <= _LOADED_AT_ONCE:
             self._session.load()
 
     @property

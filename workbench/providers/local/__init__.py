@@ -5,15 +5,16 @@ from __future__ import annotations
 import threading
 from collections.abc import Mapping
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import anyio
-from pydantic import NonNegativeFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveInt
 
 from workbench.core.errors import Place
 from workbench.core.model import Reply, Request
 from workbench.core.options import Options
 from workbench.providers.base import Provider
+from workbench.providers.local.shaped import check_shape
 
 if TYPE_CHECKING:
     from workbench.providers.local.generate import Generator
@@ -32,6 +33,7 @@ class Decoding(Options):
     max_tokens: PositiveInt = 256
     temperature: NonNegativeFloat = 0
     stop: str | list[str] = []  # noqa: RUF012
+    shape: Annotated[dict[str, Any] | None, Field(alias="schema")] = None
 
 
 class EmbeddedModel(Provider):
@@ -48,6 +50,8 @@ class EmbeddedModel(Provider):
 
     def check_params(self, params: Mapping[str, Any]) -> None:
         Decoding.parse(params, Place(path="in the `params` of the embedded model"))
+        if "schema" in params:
+            check_shape(params["schema"])
 
     def check_access(self) -> None:
         if not all(map(find_spec, _PACKAGES)):

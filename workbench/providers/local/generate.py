@@ -20,8 +20,10 @@ import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from workbench.core.model import Finish, Message, Reply
+from workbench.core.model import Message, Reply
+from workbench.core.values import to_json
 from workbench.providers.base import CallError
+from workbench.providers.local.shaped import write_shaped
 from workbench.providers.local.weights import model_folder
 
 if TYPE_CHECKING:
@@ -83,26 +85,18 @@ class Generator:
         with self._lock:
             started = time.perf_counter()
             logits, reused = self._read_prompt(chunks, abandoned)
-            tokens: list[int] = []
-            text = ""
-            finish: Finish = "complete"
-            while (token := _pick(logits, decoding.temperature)) != self._end:
-                tokens.append(token)
-                text = self._tokenizer.decode(tokens)
-                if cuts := [text.index(stop) for stop in stops if stop and stop in text]:
-                    text = text[: min(cuts)]
-                    break
-                if len(tokens) >= min(decoding.max_tokens, self._window - length):
-                    finish = "truncated"
-                    break
-                logits = self._step([token], length + len(tokens) - 1, abandoned)
+            writer = _Writer(self, logits, length, decoding.temperature, abandoned)
+            if decoding.shape is None:
+                text = writer.freely(stops, decoding.max_tokens)
+            else:
+                text = to_json(write_shaped(decoding.shape, writer))
         return Reply(
             text,
-            finish,
+            "truncated" if writer.cut_off and decoding.shape is None else "complete",
             model=self._name,
             input_tokens=length,
             cached_tokens=reused,
-            output_tokens=len(tokens),
+            output_tokens=writer.position - length,
             latency_ms=(time.perf_counter() - started) * 1000,
             cost=0.0,
         )
@@ -157,6 +151,69 @@ class Generator:
         self._session.run_with_iobinding(self._binding)
         logits: NDArray[np.float32] = self._binding.get_outputs()[0].numpy()[0, 0].copy()
         return logits
+
+
+class _Writer:
+    """Adds tokens after a prompt. They are computed only when the next one has to be picked."""
+
+    def __init__(
+        self,
+        model: Generator,
+        logits: NDArray[np.float32],
+        position: int,
+        temperature: float,
+        abandoned: threading.Event,
+    ) -> None:
+        self._model, self._logits, self._temperature = model, logits, temperature
+        self._abandoned = abandoned
+        self._unread: list[int] = []
+        self.position, self.cut_off = position, False
+
+    def force(self, text: str) -> None:
+        self._add(self._model._encode(text))
+
+    def choose(self, options: list[str]) -> str:
+        """One of the options, picked token by token among those that still fit."""
+        left = {
+            option: [*self._model._encode(option), *self._model._encode("}")] for option in options
+        }
+        depth = 0
+        while len(left) > 1:
+            allowed = sorted({tokens[depth] for tokens in left.values()})
+            token = allowed[_pick(self._next()[allowed], self._temperature) if allowed[1:] else 0]
+            left = {option: tokens for option, tokens in left.items() if tokens[depth] == token}
+            if depth + 1 < len(next(iter(left.values()))):  # the brace only tells 1 from 10
+                self._add([token])
+            depth += 1
+        [(option, tokens)] = left.items()
+        self._add(tokens[depth:-1])
+        return option
+
+    def freely(self, stops: Sequence[str], limit: int) -> str:
+        tokens: list[int] = []
+        text = ""
+        while (token := _pick(self._next(), self._temperature)) != self._model._end:
+            text = self._model._tokenizer.decode([*tokens, token])
+            if cuts := [text.index(stop) for stop in stops if stop and stop in text]:
+                return text[: min(cuts)]
+            tokens.append(token)
+            self._add([token])
+            if len(tokens) >= limit or self.position >= self._model._window:
+                self.cut_off = True
+                break
+        return text
+
+    def _add(self, tokens: list[int]) -> None:
+        self._unread += tokens
+        self.position += len(tokens)
+
+    def _next(self) -> NDArray[np.float32]:
+        if self.position > self._model._window:
+            raise CallError("the answer does not fit after so long a prompt")
+        if self._unread:
+            start = self.position - len(self._unread)
+            self._logits, self._unread = self._model._step(self._unread, start, self._abandoned), []
+        return self._logits
 
 
 def _pick(logits: NDArray[np.float32], temperature: float) -> int:

@@ -15,7 +15,8 @@ function enhance(root, details) {
   };
   bar.hidden = false;
   bar.oninput = () => {
-    const keep = filters[bar.querySelector("select").value] ?? (() => true);
+    const { value, selectedIndex } = bar.querySelector("select");
+    const keep = filters[value] ?? ((row) => !selectedIndex || has(row, `[data-class="${CSS.escape(value)}"]`));
     const words = bar.querySelector("input").value.trim().toLowerCase();
     rows.forEach((row, index) => {
       const text = () => [row.cells[1].dataset.case, ...details[index]].join("\n").toLowerCase();

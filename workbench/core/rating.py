@@ -1,0 +1,64 @@
+"""People's ratings of outputs, and the guide that they rate by."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Annotated, NamedTuple
+
+from pydantic import Field
+
+from workbench.core.options import Options
+from workbench.core.values import as_text, digest
+
+if TYPE_CHECKING:
+    from workbench.core.cell import Cell
+
+SCALE = (1, 2, 3, 4, 5)
+_OVERALL: dict[str, str | dict[int, str]] = {"overall": "How well does it answer the input?"}
+_LEVELS = {1: "unusable", 2: "major faults", 3: "acceptable", 4: "good", 5: "could not be better"}
+
+
+class ReviewRules(Options):
+    """A suite's `review` key. A dimension is described by a text, or by one for each score."""
+
+    dimensions: Annotated[dict[str, str | dict[int, str]], Field(min_length=1)] = _OVERALL
+    share: Annotated[float, Field(ge=0, le=1)] = 0.1
+    seed: int = 0
+
+    def guide(self) -> dict[str, tuple[str, list[str]]]:
+        """For each dimension, its question and what each score means."""
+        return {
+            name: (about, list(_LEVELS.values()))
+            if isinstance(about, str)
+            else ("", [about.get(score, "") for score in SCALE])
+            for name, about in self.dimensions.items()
+        }
+
+
+class Rating(NamedTuple):
+    item: str
+    rater: str
+    verdict: str | None
+    scores: Mapping[str, int]
+    note: str = ""
+    picked: tuple[str, ...] = ()  # why it was in the queue
+
+
+def item_id(cell: Cell) -> str:
+    """What a rating belongs to: this output for this case, whichever variant gave it."""
+    case, output = cell.case, cell.reply.shown if cell.reply else ""
+    return "i" + digest([case.id, case.input, as_text(case.expected), output])[:15]
+
+
+def verdicts_by_item(ratings: Iterable[Rating]) -> dict[str, list[Rating]]:
+    verdicts: dict[str, list[Rating]] = {}
+    for rating in ratings:
+        if rating.verdict is not None:
+            verdicts.setdefault(rating.item, []).append(rating)
+    return verdicts
+
+
+def majority(ratings: list[Rating]) -> bool | None:
+    """Whether most raters passed it. None if they are tied."""
+    ayes = sum(rating.verdict == "pass" for rating in ratings)
+    return None if 2 * ayes == len(ratings) else 2 * ayes > len(ratings)

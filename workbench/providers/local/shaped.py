@@ -1,0 +1,59 @@
+"""Structured output for a small model: we write the JSON's frame, and it fills in the values."""
+
+from __future__ import annotations
+
+import json
+from typing import Any, Protocol
+
+from workbench.core.errors import InputError
+
+_LONGEST_STRING = 40  # tokens
+
+
+class Writer(Protocol):
+    def force(self, text: str) -> None: ...
+
+    def choose(self, options: list[str]) -> str: ...
+
+    def freely(self, stops: list[str], limit: int) -> str: ...
+
+
+def check_shape(schema: Any) -> None:
+    """Raise InputError unless `write_shaped` can fill this schema."""
+    if isinstance(schema, dict) and "properties" in schema:
+        for part in schema["properties"].values():
+            check_shape(part)
+    elif not isinstance(schema, dict) or not (_options(schema) or schema.get("type") == "string"):
+        raise InputError(
+            "on the embedded model, a `schema` may hold only objects, strings, enums, booleans, "
+            "and numbers with a minimum and a maximum at most 100 apart."
+        )
+
+
+def write_shaped(schema: dict[str, Any], writer: Writer, lead: str = "") -> Any:
+    """A value that fits the schema. `lead` is the part of the frame that is still to be written."""
+    if "properties" in schema:
+        value: dict[str, Any] = {}
+        for name, part in schema["properties"].items():
+            opening = ", " if value else f"{lead} {{".lstrip()
+            value[name] = write_shaped(part, writer, f"{opening}{json.dumps(name)}:")
+        writer.force("}")
+        return value
+    if options := _options(schema):
+        writer.force(lead)
+        return json.loads(writer.choose([f" {json.dumps(option)}" for option in options]))
+    writer.force(f'{lead} "')
+    text = writer.freely(['"', "\n"], _LONGEST_STRING)
+    writer.force('"')
+    return text
+
+
+def _options(schema: dict[str, Any]) -> list[Any]:
+    if schema.get("type") == "boolean":
+        return [True, False]
+    low, high = schema.get("minimum"), schema.get("maximum")
+    if low is None or high is None or high - low > 100:
+        return list(schema.get("enum", ()))
+    if high - low <= 1 and schema.get("type") == "number":
+        return [round(low + step * (high - low) / 10, 6) for step in range(11)]
+    return [whole for whole in range(int(low), int(high) + 1) if whole >= low]
