@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from workbench.api.comparing import calibrate, compare
     from workbench.api.gating import accept_baseline, assert_gate, gate
     from workbench.api.history import History, history
+    from workbench.api.linting import lint
     from workbench.api.results import Run
     from workbench.api.reviewing import agreement
     from workbench.api.running import arun, run
@@ -29,6 +30,7 @@ _HOMES = {
     "api.comparing": ("calibrate", "compare"),
     "api.reviewing": ("agreement",),
     "widgets.review": ("Review",),
+    "api.linting": ("lint",),
     "api.results": ("Run",),
     "api.running": ("arun", "run"),
     "api.suite": ("Suite", "example", "load"),
@@ -60,6 +62,7 @@ __all__ = [
     "example",
     "gate",
     "history",
+    "lint",
     "load",
     "run",
 ]

@@ -18,10 +18,9 @@ from workbench.core.values import as_text, fold, is_blank
 from workbench.engine.caller import Caller
 from workbench.engine.duels import judge_pairs
 from workbench.engine.evaluation import Evaluation
+from workbench.files.spellings import PAIR_COLUMNS
 from workbench.files.suite import read_judge, suite_file
 from workbench.files.tables import read_rows
-
-_PAIR_COLUMNS = {"input": "input", "better": "output_better", "worse": "output_worse"}
 
 
 class ShippingRule(Options):
@@ -101,9 +100,9 @@ def calibrate(
 
 def _read_pairs(source: Any) -> list[Pair]:
     pairs = []
-    for row in read_rows(source, Path(), {*_PAIR_COLUMNS, *_PAIR_COLUMNS.values()}, Place()):
+    for row in read_rows(source, Path(), {*PAIR_COLUMNS, *PAIR_COLUMNS.values()}, Place()):
         fields = {fold(name): value for name, value in row.fields.items()}
-        texts = [fields.get(name, fields.get(other)) for name, other in _PAIR_COLUMNS.items()]
+        texts = [fields.get(name, fields.get(other)) for name, other in PAIR_COLUMNS.items()]
         if None in texts or all(map(is_blank, texts[1:])):
             raise row.place.error(
                 "a pair needs an `input`, a `better` and a `worse`. Fill them in."

@@ -114,6 +114,11 @@ class History:
 
         return trends_html(list(self._rows()), self.alerts)
 
+    def _version_runs(self) -> list[Results]:
+        """The latest run of each of the last twenty prompt versions."""
+        latest = {version["run_id"] for version in self._versions()[-20:]}
+        return [self._results(record) for record in self._records if record.id in latest]
+
     def _rows(self) -> Iterator[dict[str, Any]]:
         for run_id, created, about in self._records:
             for name, facts in about["variants"].items():

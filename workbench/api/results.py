@@ -19,7 +19,7 @@ from workbench.engine.evaluation import Evaluation
 from workbench.engine.settings import Settings
 from workbench.files.export import export_rows
 from workbench.files.models import context_of
-from workbench.graders import build_graders
+from workbench.files.spellings import read_graders
 from workbench.views import frames
 from workbench.views.table import plain_text
 
@@ -82,7 +82,7 @@ class Run:
         A case's own graders still apply. The model under test is not called.
         """
         context = context_of(self.suite)
-        suite = self.suite._with(graders=build_graders(graders, Place(path="graders"), context))
+        suite = self.suite._with(graders=read_graders(graders, Place(path="graders"), context))
 
         async def grade(caller: Caller) -> Run:
             evaluation = Evaluation(suite, caller, self._results.cells)

@@ -34,6 +34,8 @@ class Suite(BaseSuite):
         baseline: str | None = None,
         judge: Any = None,
         gate: Mapping[str, Any] | None = None,
+        columns: Mapping[str, str] | None = None,
+        lint: Mapping[str, Any] | None = None,
         review: Mapping[str, Any] | None = None,
         failure_classes: Any = None,
         template: Syntax = "plain",

@@ -26,8 +26,11 @@ for command in (
     past.history,
     judging.compare,
     judging.calibrate,
+    setup.lint,
+    setup.schema,
 ):
     app.command()(command)
+app.command("import")(setup.import_config)
 baseline = typer.Typer(help="Keep an accepted baseline for the gate.", no_args_is_help=True)
 baseline.command()(gating.accept)
 app.add_typer(baseline, name="baseline")

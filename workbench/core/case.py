@@ -17,6 +17,8 @@ SPLITS = ("dev", "holdout")
 # Fields that describe a case. Every other field is one of its inputs.
 DESCRIPTIVE = frozenset(
     {"id", "name", "expected", "graders", "tags", "priority", "split", "retired", "threshold"}
+    | {"conditions", "checks", "category", "metadata"}
+    | {"expected_keywords", "expected_not", "min_length", "max_length"}
 )
 
 

@@ -6,8 +6,8 @@ from collections.abc import Awaitable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from workbench.core.judging import Ask, Judge
-from workbench.core.model import Reply
+from workbench.core.judging import Inquiry, Judge, Ruling
+from workbench.core.model import Model, Reply
 
 if TYPE_CHECKING:
     from workbench.core.case import Case
@@ -27,13 +27,21 @@ class Grade:
             object.__setattr__(self, "score", 1.0 if self.passed else 0.0)
 
 
+class Helpers(Protocol):
+    """How a grader reaches models. Both raise CannotGrade if there is no usable answer."""
+
+    async def ask(self, judge: Judge, inquiry: Inquiry, sample: int = 0) -> Ruling: ...
+
+    async def embed(self, model: Model, text: str) -> list[float]: ...
+
+
 class Attempt(NamedTuple):
     """One reply to one case. `answer` is the part of the reply that `extract` picked."""
 
     answer: str
     reply: Reply
     case: Case
-    ask: Ask | None = None
+    helpers: Helpers | None = None
 
 
 class Check(Protocol):
@@ -48,8 +56,11 @@ class Check(Protocol):
         """The model that it asks, if any."""
 
     @property
-    def calls(self) -> int:
-        """How often it asks that model about one answer."""
+    def models(self) -> list[Model]:
+        """The model of each call that it makes for one answer."""
+
+    @property
+    def binary(self) -> bool: ...
 
     @property
     def failure_class(self) -> str | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -37,10 +37,6 @@ class Ruling(NamedTuple):
 
     answer: dict[str, Any]
     cost: float | None
-
-
-# Takes the number of the sample, so that votes are apart. Raises CannotGrade.
-Ask = Callable[[Judge, Inquiry, int], Awaitable[Ruling]]
 
 
 def choice(*options: str) -> Schema:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -20,7 +21,7 @@ from workbench.core.model import Model
 from workbench.core.options import Options
 from workbench.core.rating import ReviewRules
 from workbench.core.template import Syntax
-from workbench.core.values import as_text, digest, fold, to_json
+from workbench.core.values import as_text, digest, fold
 from workbench.core.variant import Variant
 from workbench.core.wording import counted
 
@@ -37,6 +38,20 @@ class GateRules(Options):
     max_regression_rate: Fraction = 0
     layers: bool = False
     min_gain: float | None = None
+
+
+class LintRules(Options):
+    """A suite's `lint` key."""
+
+    min_cases: int = 20
+    tags: tuple[str, ...] = ("happy-path", "edge-case", "safety", "boundary")
+    min_high_priority: Fraction = 0.3
+    mix: Mapping[str, Fraction] = Field(
+        default={"happy-path": 0.3, "edge-case": 0.4, "past-failure": 0.3}
+    )
+    mix_tolerance: Fraction = 0.2
+    min_versions: Annotated[int, Field(ge=1)] = 3
+    ignore: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,6 +72,8 @@ class BaseSuite:
     sources: Mapping[Path, str] = field(default_factory=dict)  # its files' hashes, when loaded
     review: ReviewRules = field(default_factory=ReviewRules)
     failure_classes: Mapping[str, str] = field(default_factory=CLASSES.copy)
+    lint: LintRules = field(default_factory=LintRules)
+    columns: Mapping[str, str] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         cases = counted(len(self.cases), "case")
@@ -76,14 +93,23 @@ class BaseSuite:
     @property
     def models(self) -> list[Model]:
         """Every model that the suite names."""
-        judges = [judge.model for judge in (self.judge, *self.judges) if judge]
-        return [variant.model for variant in self.variants.values() if variant.model] + judges
+        own = [variant.model for variant in self.variants.values() if variant.model]
+        return own + self.grading_models + ([self.judge.model] if self.judge else [])
+
+    @property
+    def grading_models(self) -> list[Model]:
+        """The judges and embedding models that its graders ask."""
+        return list(
+            dict.fromkeys(model for grader in self._all_graders() for model in grader.models)
+        )
 
     @property
     def judges(self) -> list[Judge]:
         """The judges that its graders ask, one for each model."""
-        graders = (*(self.graders or ()), *(g for case in self.cases for g in case.graders))
-        return list({g.judge.model: g.judge for g in graders if g.judge}.values())
+        return list({g.judge.model: g.judge for g in self._all_graders() if g.judge}.values())
+
+    def _all_graders(self) -> Iterable[Check]:
+        return (*(self.graders or ()), *(grader for case in self.cases for grader in case.graders))
 
     def needed_judge(self) -> Judge:
         if self.judge is None:
@@ -108,7 +134,7 @@ class BaseSuite:
 
     def case_hashes(self) -> dict[str, str]:
         """A hash of what each case asks and expects, without its tags or recorded outputs."""
-        skipped = DESCRIPTIVE - {"expected", "threshold"}
+        skipped = DESCRIPTIVE - {"expected", "threshold", "expected_keywords", "expected_not"}
         skipped |= {fold(variant.recorded or "") for variant in self.variants.values()}
         return {
             case.id: digest(
@@ -172,8 +198,8 @@ class BaseSuite:
 
 def _described(graders: Iterable[Check]) -> str:
     """The graders' options as text, in which a function stands by its name."""
-    specs = (grader.spec().items() for grader in graders)
-    return to_json([{k: function_name(v) if callable(v) else v for k, v in spec} for spec in specs])
+    specs = [grader.spec() for grader in graders]
+    return json.dumps(specs, default=lambda v: function_name(v) if callable(v) else as_text(v))
 
 
 def _listed(names: Names) -> list[str]:

@@ -11,7 +11,7 @@ from workbench.core.case import Case
 from workbench.core.errors import InputError, describe, suggest
 from workbench.core.values import as_text
 
-Syntax = Literal["plain", "jinja"]
+Syntax = Literal["plain", "jinja", "nunjucks"]
 
 _NAME = r"[^\W\d](?:[\w .-]{0,98}\w)?"
 _FIELD = re.compile(rf"\{{\{{\s{{0,20}}({_NAME})\s{{0,20}}\}}\}}|\{{({_NAME})\}}")
@@ -86,6 +86,22 @@ class JinjaTemplate(Template):
             ) from None
 
 
+class NunjucksTemplate(Template):
+    """A template from promptfoo, where a missing name prints nothing."""
+
+    def __init__(self, text: str) -> None:
+        from workbench.core import nunjucks
+
+        self.text, self._nunjucks = text, nunjucks
+        self.required, self.optional = frozenset(), nunjucks.names(text)
+
+    def only_field(self, case: Case) -> None:
+        return None
+
+    def render(self, case: Case, show: Callable[[Any], str] = as_text) -> str:
+        return self._nunjucks.render(self.text, self._nunjucks.variables(case))
+
+
 @lru_cache(maxsize=2048)
 def template(text: str, syntax: Syntax = "plain") -> Template:
-    return JinjaTemplate(text) if syntax == "jinja" else Template(text)
+    return {"plain": Template, "jinja": JinjaTemplate, "nunjucks": NunjucksTemplate}[syntax](text)

@@ -67,8 +67,8 @@ class Evaluation:
         """Raise InputError if a call that is needed lacks its key."""
         for lane in self._queues(only):
             lane.provider.check_access()
-        for judge in self.suite.judges if self._missing else ():
-            self.caller.lane(judge.model).provider.check_access()
+        for model in self.suite.grading_models if self._missing else ():
+            self.caller.lane(model).provider.check_access()
 
     def results(self) -> Results:
         """The cells as they stand. Any thread may ask."""

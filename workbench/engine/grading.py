@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from functools import partial
-
 from workbench.core.cell import Cell
 from workbench.core.errors import Halted
 from workbench.core.rating import item_id, verdicts_by_item
 from workbench.core.suite import BaseSuite
 from workbench.core.variant import Variant
 from workbench.engine.caller import Caller
-from workbench.engine.judging import ask_judge
+from workbench.engine.judging import StoredHelpers
 from workbench.graders.scheme import grade_cell, overruled, scheme_for
 from workbench.store import Ratings
 
@@ -21,7 +19,7 @@ class Grading:
     def __init__(self, suite: BaseSuite, caller: Caller) -> None:
         self._variants = suite.variants
         self._caller = caller
-        self._ask = partial(ask_judge, caller)
+        self._helpers = StoredHelpers(caller)
         self._schemes = {case.id: scheme_for(case, suite.graders) for case in suite.cases}
         self._verdicts = verdicts_by_item(Ratings(caller.database).of_suite(suite.name))
         self._slow = {
@@ -37,7 +35,7 @@ class Grading:
 
     def judge_calls(self, cell: Cell) -> int:
         """The most calls that grading a cell takes, if each reply is usable."""
-        return sum(b.grader.calls for b in self._schemes[cell.case.id] if b.grader.judge)
+        return sum(len(bound.grader.models) for bound in self._schemes[cell.case.id])
 
     async def grade(self, cell: Cell, variant: Variant | None = None) -> Cell:
         """The cell, graded. It stays pending if the run stops first."""
@@ -48,7 +46,7 @@ class Grading:
         else:
             try:
                 with self._caller.halt.working():
-                    cell = await grade_cell(cell, scheme, pattern, self._ask)
+                    cell = await grade_cell(cell, scheme, pattern, self._helpers)
             except Halted:
                 return cell
         said = self._verdicts and cell.reply and self._verdicts.get(item_id(cell))

@@ -27,7 +27,7 @@ def edit_case_file(
 ) -> str:
     """`sample` is any case from the file, by whose fields the header is found again."""
     kind = path.suffix.lower()
-    if kind in (".csv", ".tsv"):
+    if kind in (".csv", ".tsv", ".txt"):
         return _edit_delimited(text, sample, corrections, added)
     if kind in (".jsonl", ".ndjson"):
         lines = text.rstrip("\n").split("\n")

@@ -6,14 +6,14 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from workbench.core.case import DESCRIPTIVE, PRIORITIES, SPLITS, Case
 from workbench.core.errors import Place, suggest
 from workbench.core.values import as_text, as_typed, digest, fold, is_blank, quote
 from workbench.files.grid import Row
-from workbench.files.yaml_tree import parse_yaml
-from workbench.graders import build_graders
+from workbench.files.spellings import case_graders, listed_values
 from workbench.graders.base import Context
 
 KNOWN_FIELDS = DESCRIPTIVE | {"input"}
@@ -43,15 +43,12 @@ def build_case(row: Row, context: Context) -> Case:
         if name in raw:
             raise place.error(f"the field {name!r} is there twice. Keep one of them.")
         raw[name] = value
-    graders = raw.pop("graders", None)
-    if isinstance(graders, str):
-        graders = parse_yaml(graders, place)
-    where = place.at(row.fields, "graders") if graders else place
+    graders = case_graders(raw, place, context)
     return Case(
         as_text(raw.get("id")).strip(),
         {name: as_typed(value) for name, value in raw.items()},
-        build_graders(graders, where, context) if graders else (),
-        _tags(raw.get("tags")),
+        graders,
+        _tags(raw),
         _choice(raw, "priority", PRIORITIES, "medium", place),
         _choice(raw, "split", SPLITS, "dev", place),
         _choice(raw, "retired", _YES + _NO, "no", place) in _YES,
@@ -60,12 +57,16 @@ def build_case(row: Row, context: Context) -> Case:
     )
 
 
-def _tags(value: Any) -> tuple[str, ...]:
-    if value is None:
+def _tags(raw: dict[str, Any]) -> tuple[str, ...]:
+    tags, category = raw.get("tags"), raw.get("category")
+    if tags is None and category is None:
         return ()
-    if not isinstance(value, list | tuple | set):
-        value = [tag.strip("[]'\" ") for tag in re.split(r"[,;|\n，、；]", as_text(value))]
-    return tuple(dict.fromkeys(tag for item in value if (tag := as_text(item).strip())))
+    return _split_tags(as_text(tags), as_text(category))
+
+
+@lru_cache(maxsize=4096)
+def _split_tags(*cells: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(tag for cell in cells for tag in listed_values(cell)))
 
 
 def _choice(
@@ -105,7 +106,7 @@ def _derive_ids(cases: list[Case], outputs: Collection[str], taken: set[str]) ->
             alike[digest(inputs or case.name)[:12]].append(index)
     for stem, indexes in alike.items():
         if len(indexes) > 1:
-            indexes.sort(key=lambda i: (cases[i].name, as_text(cases[i].expected)))
+            indexes.sort(key=lambda i: (cases[i].name, as_text(cases[i].expected), cases[i].tags))
         count = 1
         for index in indexes:
             while (case_id := stem if count == 1 else f"{stem}-{count}") in taken:

@@ -54,7 +54,11 @@ def build_model(raw: object, place: Place, functions: FunctionLoader) -> Model:
 def _split(text: object, place: Place) -> tuple[str, str]:
     provider, colon, name = (part.strip() for part in str(text).partition(":"))
     provider = provider.lower()
-    named = [known for known in PROVIDERS if known not in ("python", "local")]
+    named = [
+        known
+        for known, kind in PROVIDERS.items()
+        if kind.chats and known not in ("python", "local")
+    ]
     if (provider == "local" and not name) or (provider in named and name):
         return provider, name
     hint = suggest(provider, named) if colon and name and provider != "local" else ""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -42,3 +42,13 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8", errors="replace", newline="")
+
+
+def write_new(folder: Path, files: Mapping[str, str]) -> list[Path]:
+    """Write files into a folder, unless one of them is there already."""
+    for name in files:
+        if (folder / name).exists():
+            raise InputError(f"{folder / name} exists already. Name a new folder.")
+    for name, text in files.items():
+        write_text(folder / name, text)
+    return [folder / name for name in files]

@@ -18,6 +18,7 @@ from workbench.files.edits import Copy, Edits
 from workbench.files.output import check_writable, write_text
 from workbench.files.text import fingerprint, read_bytes, read_text
 from workbench.files.variants import Draft, variant_entries
+from workbench.files.workbook import WORKBOOK_SUFFIXES
 from workbench.files.yaml_edit import YamlDocument, plain
 
 
@@ -129,14 +130,29 @@ def _edit_cases(suite: BaseSuite, root: Any, edits: Edits) -> dict[Path, str]:
     corrections = {
         case: edits.expected[case.id] for case in suite.cases if case.id in edits.expected
     }
-    if isinstance(root["cases"], list):
-        edit_case_list(root["cases"], {c: plain(e) for c, e in corrections.items()}, plain(added))
-        return {}
-    path = suite.folder / root["cases"]
-    _check_unchanged(suite, path)
-    return {
-        path: edit_case_file(path, read_text(path, Place()), suite.cases[0], corrections, added)
-    }
+    if suite.columns or isinstance(root["cases"], Mapping):
+        raise InputError(
+            "cases that come through `columns` or `sheet` cannot be saved from here. "
+            "Nothing was saved. Make the change in their file."
+        )
+    files = {}
+    homes = {case.place.file: case for case in suite.cases}
+    for home, sample in homes.items():
+        own = {case: value for case, value in corrections.items() if case.place.file == home}
+        new = added if home == suite.cases[-1].place.file else []
+        path = next(
+            p for p in suite.sources if p.parts[-len(Path(home).parts) :] == Path(home).parts
+        )
+        if path == suite.path:
+            edit_case_list(root["cases"], {c: plain(e) for c, e in own.items()}, plain(new))
+        elif own or new:
+            if path.suffix.lower() in WORKBOOK_SUFFIXES:
+                raise InputError(
+                    f"{path} is a workbook, which is never rewritten. Nothing was saved."
+                )
+            _check_unchanged(suite, path)
+            files[path] = edit_case_file(path, read_text(path, Place()), sample, own, new)
+    return files
 
 
 def _set_graders(suite: BaseSuite, root: Any, edits: Edits) -> None:

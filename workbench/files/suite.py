@@ -14,17 +14,17 @@ from workbench.core.functions import FunctionLoader
 from workbench.core.judging import Judge
 from workbench.core.options import Options
 from workbench.core.rating import ReviewRules
-from workbench.core.suite import NO_JUDGE, BaseSuite, GateRules
+from workbench.core.suite import NO_JUDGE, BaseSuite, GateRules, LintRules
 from workbench.core.template import Syntax, template
 from workbench.core.values import fold
 from workbench.core.variant import Variant
 from workbench.files.cases import KNOWN_FIELDS, build_cases
 from workbench.files.models import build_judge, build_model, grader_context
-from workbench.files.tables import read_rows
+from workbench.files.sources import case_rows
+from workbench.files.spellings import read_graders
 from workbench.files.text import fingerprint, read_text
 from workbench.files.variants import Shared, draft_variants, read_params
 from workbench.files.yaml_tree import parse_yaml
-from workbench.graders import build_graders
 
 FORMAT = 1
 
@@ -41,6 +41,8 @@ class SuiteKeys(Options):
     baseline: str | None = None
     graders: Any = None
     gate: Any = None
+    columns: dict[str, str] | None = None
+    lint: Any = None
     review: Any = None
     failure_classes: list[str] | dict[str, str] | None = None
     template: Syntax = "plain"
@@ -97,14 +99,18 @@ def build_suite(raw: Mapping[str, Any], file: Path | None = None) -> BaseSuite:
     context = grader_context(functions, keys.template, judge)
     shared = Shared(folder, model, read_params(keys.params, at["params"]), context)
     drafts = draft_variants(keys.variants, at["variants"], shared)
-    graders = None if keys.graders is None else build_graders(keys.graders, at["graders"], context)
+    graders = None if keys.graders is None else read_graders(keys.graders, at["graders"], context)
     baseline = keys.baseline or next(iter(drafts))
     if baseline not in drafts:
         raise at["baseline"].error(f"there is no variant {baseline!r}. {suggest(baseline, drafts)}")
 
     outputs = {fold(d.variant.recorded) for d in drafts.values() if d.variant.recorded}
     wanted = KNOWN_FIELDS | outputs | {fold(n) for d in drafts.values() for n in d.names()}
-    rows = [] if keys.cases is None else read_rows(keys.cases, folder, wanted, at["cases"])
+    rows = (
+        []
+        if keys.cases is None
+        else case_rows(keys.cases, keys.columns or {}, folder, wanted, at["cases"])
+    )
     cases = build_cases(rows, outputs, context)
     if not cases:
         where = f" in {keys.cases}" if isinstance(keys.cases, str | Path) else ""
@@ -133,6 +139,8 @@ def build_suite(raw: Mapping[str, Any], file: Path | None = None) -> BaseSuite:
         },
         ReviewRules.parse(keys.review or {}, at["review"]),
         classes if isinstance(classes, dict) else {name: CLASSES.get(name, "") for name in classes},
+        LintRules.parse(keys.lint or {}, at["lint"]),
+        keys.columns or {},
     )
 
 
@@ -147,7 +155,7 @@ def check_fields(variant: Variant, cases: Sequence[Case]) -> None:
         )
     for _, text in variant.turns:
         parsed = template(text, variant.syntax)
-        if variant.syntax == "jinja":  # it may test for a name, so only rendering can tell
+        if variant.syntax != "plain":  # it may test for a name, so only rendering can tell
             continue
         for name in sorted(parsed.required | parsed.optional):
             lacking = [case for case in kinds if name not in case]
@@ -158,7 +166,7 @@ def check_fields(variant: Variant, cases: Sequence[Case]) -> None:
                 )
             if lacking and name in parsed.required:
                 default = name == "input" and variant.user is None
-                fix = ' Rename a column to input, or give a `user` such as "{{ text }}".' * default
+                fix = " Or say which column is the input, as in `columns: {text: input}`." * default
                 raise variant.place.error(
                     f"the template uses {name!r}, which no case has. {suggest(name, known)}{fix}"
                 )

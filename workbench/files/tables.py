@@ -16,12 +16,14 @@ from workbench.files.workbook import WORKBOOK_SUFFIXES, workbook_rows
 from workbench.files.yaml_tree import parse_yaml
 
 
-def read_rows(source: Any, folder: Path, wanted: Collection[str], place: Place) -> Iterable[Row]:
+def read_rows(
+    source: Any, folder: Path, wanted: Collection[str], place: Place, sheet: str | None = None
+) -> Iterable[Row]:
     """`wanted` holds the folded names of likely columns, by which a header is recognised."""
     if isinstance(source, str | Path):
         path = folder / Path(source).expanduser()
         if path.suffix.lower() in WORKBOOK_SUFFIXES:
-            return workbook_rows(path, None, wanted, place)
+            return workbook_rows(path, sheet, wanted, place)
         reader = _READERS.get(path.suffix.lower())
         if reader is None:
             raise place.error(f"{path} is not a table. Use one of: {', '.join(_READERS)}, .xlsx.")
@@ -44,7 +46,10 @@ def _row(item: Any, place: Place) -> Iterator[Row]:
     if item is not None and not isinstance(item, Mapping):
         raise place.error(f"expected named fields such as `input`, not {quote(item)}.")
     if item:
-        yield Row({str(key): value for key, value in item.items()}, place)
+        # NaN, as in a DataFrame's records, is the one value that differs from itself.
+        yield Row(
+            {str(k): None if isinstance(v, float) and v != v else v for k, v in item.items()}, place
+        )
 
 
 def _frame_rows(frame: Any, place: Place) -> Iterator[Row]:
@@ -110,9 +115,11 @@ def _document_rows(parse: Callable[[str, Place], Any]) -> Any:
 _READERS: dict[str, Callable[[str, Collection[str], Place], Iterable[Row]]] = {
     ".csv": delimited_rows,
     ".tsv": delimited_rows,
+    ".txt": delimited_rows,  # what Excel calls "Unicode Text"
     ".jsonl": _jsonl_rows,
     ".ndjson": _jsonl_rows,
     ".json": _document_rows(parse_json),
     ".yaml": _document_rows(parse_yaml),
     ".yml": _document_rows(parse_yaml),
 }
+TABLE_SUFFIXES = (*(suffix for suffix in _READERS if suffix != ".txt"), *WORKBOOK_SUFFIXES)

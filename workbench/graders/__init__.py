@@ -6,7 +6,16 @@ from collections.abc import Mapping
 
 from workbench.core.errors import InputError, Place, suggest
 from workbench.core.functions import REFERENCE
-from workbench.graders import judges, numeric, python, structured, text
+from workbench.graders import (
+    group,
+    judges,
+    numeric,
+    promptfoo_python,
+    python,
+    similarity,
+    structured,
+    text,
+)
 from workbench.graders.base import Context, Grader
 
 GRADERS: dict[str, type[Grader]] = {
@@ -15,7 +24,7 @@ GRADERS: dict[str, type[Grader]] = {
     "not_contains": text.NotContains,
     "regex": text.Regex,
     "length": text.Length,
-    "similarity": text.Similarity,
+    "similarity": similarity.Similarity,
     "number": numeric.NumberEquals,
     "latency": numeric.Latency,
     "cost": numeric.Cost,
@@ -27,6 +36,9 @@ GRADERS: dict[str, type[Grader]] = {
     "judge": judges.JudgeVerdict,
     "judge_score": judges.JudgeScore,
     "judge_rubric": judges.JudgeRubric,
+    "group": group.Group,
+    "promptfoo_python": promptfoo_python.PromptfooPython,
+    "unsupported": group.Unsupported,
 }
 
 

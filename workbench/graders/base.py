@@ -12,6 +12,7 @@ from workbench.core.errors import InputError, Place
 from workbench.core.functions import FunctionLoader
 from workbench.core.grade import Attempt, Grade
 from workbench.core.judging import Judge
+from workbench.core.model import Model
 from workbench.core.options import Options
 from workbench.core.patterns import compile_pattern
 from workbench.core.template import Syntax, template
@@ -35,6 +36,7 @@ class Grader(Options):
     name: str | None = None
     extract: str | None = None
     negate: bool = False
+    binary: bool = False
     weight: NonNegativeFloat = 1.0
 
     _place: Place = Place()
@@ -49,8 +51,8 @@ class Grader(Options):
         return None
 
     @property
-    def calls(self) -> int:
-        return 1
+    def models(self) -> list[Model]:
+        return [self.judge.model] if self.judge else []
 
     @property
     def failure_class(self) -> str | None:
@@ -102,7 +104,7 @@ class ValueGrader(Grader):
     def prepare(self, place: Place, context: Context) -> None:
         super().prepare(place, context)
         if self.value is not None and not any(self.value_fields()):
-            self.convert(self.value)
+            self.convert(self.fill(self.value, Case("", {})))
 
     def bind(self, case: Case) -> Any:
         try:

@@ -14,6 +14,7 @@ from workbench.core.case import Case
 from workbench.core.errors import CannotGrade, InputError, Place
 from workbench.core.grade import Attempt, Grade
 from workbench.core.judging import Judge, Ruling, Schema, Unusable
+from workbench.core.model import Model
 from workbench.core.options import Options
 from workbench.core.prices import total_cost
 from workbench.core.suite import Fraction
@@ -94,11 +95,11 @@ class _Judged(Grader):
         return ""
 
     async def ask(self, attempt: Attempt, brief: Brief, sample: int = 0) -> Ruling:
-        assert attempt.ask is not None
+        assert attempt.helpers is not None
         output = attempt.answer if attempt.answer != attempt.reply.text else attempt.reply.shown
         texts = {"input": attempt.case.input, "reference": brief.reference, "output": output}
         asked = judging.inquiry(brief.task, texts, self.shape(), self._examples)
-        return await attempt.ask(self._judge, asked, sample)
+        return await attempt.helpers.ask(self._judge, asked, sample)
 
     def _example(self, number: int, raw: Any) -> tuple[dict[str, str], dict[str, Any]]:
         try:
@@ -130,8 +131,8 @@ class JudgeVerdict(_Judged):
         return False
 
     @property
-    def calls(self) -> int:
-        return self.votes
+    def models(self) -> list[Model]:
+        return [self.judge.model] * self.votes
 
     def shape(self) -> Schema:
         score = {} if self.threshold is None else {"score": judging.number(0, 1)}

@@ -105,9 +105,12 @@ class PythonGrader(Grader):
                 args.append(given)
             else:
                 kwargs[parameter.name] = given
+        return self._read(await self.call(*args, **kwargs))
+
+    async def call(self, /, *args: Any, **kwargs: Any) -> Any:
         if _ONE_THREAD.get(None) is None:
             _ONE_THREAD.set(anyio.CapacityLimiter(1))
-        return self._read(await call_function(self._function, _ONE_THREAD.get(), *args, **kwargs))
+        return await call_function(self._function, _ONE_THREAD.get(), *args, **kwargs)
 
     def _read(self, result: Any) -> Grade:
         passed, score, reason = None, None, ""

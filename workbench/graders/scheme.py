@@ -8,8 +8,7 @@ from typing import Any, Literal, NamedTuple
 from workbench.core.case import Case
 from workbench.core.cell import Cell, Mark, Status
 from workbench.core.errors import CannotGrade, Halted, Place, describe
-from workbench.core.grade import Attempt, Check, Grade
-from workbench.core.judging import Ask
+from workbench.core.grade import Attempt, Check, Grade, Helpers
 from workbench.core.patterns import extract
 from workbench.core.rating import Rating, majority
 from workbench.core.values import encodable
@@ -39,7 +38,7 @@ def scheme_for(case: Case, shared: Sequence[Check] | None) -> Scheme:
 
 
 async def grade_cell(
-    cell: Cell, scheme: Scheme, pattern: str | None, ask: Ask | None = None
+    cell: Cell, scheme: Scheme, pattern: str | None, helpers: Helpers | None = None
 ) -> Cell:
     """The cell with its reply graded. `pattern` is its variant's `extract`."""
     reply, case = cell.reply, cell.case
@@ -49,6 +48,19 @@ async def grade_cell(
         answer = reply.text if pattern is None else extract(pattern, reply.text)
     except TimeoutError as error:
         return cell.failed(str(error))
+    marks, picked = await mark_all(scheme, Attempt(answer or "", reply, case, helpers), answer)
+    status, score, reason = combine(marks, case.threshold)
+    if note := _NOTES.get(reply.finish):
+        reason = f"{reason} ({note})" if reason else note
+    if picked and pattern is None:
+        answer = picked[0]
+    return cell._replace(status=status, score=score, reason=reason, answer=answer, marks=(*marks,))
+
+
+async def mark_all(
+    scheme: Scheme, attempt: Attempt, answer: str | None
+) -> tuple[list[Mark], list[str | None]]:
+    """Each grader's mark, and what their own `extract`s picked out of the answer."""
     marks, picked = [], []
     for grader, value in scheme:
         own = answer
@@ -69,7 +81,7 @@ async def grade_cell(
                     )
                 )
                 continue
-            grade = grader.grade(Attempt(own, reply, case, ask), value)
+            grade = grader.grade(attempt if own is answer else attempt._replace(answer=own), value)
             marks.append(_mark(grader, grade if isinstance(grade, Grade) else await grade))
         except Halted:
             raise
@@ -85,16 +97,11 @@ async def grade_cell(
                     "judge" if grader.judge else "rule",
                 )
             )
-    status, score, reason = combine(marks, case.threshold)
-    if note := _NOTES.get(reply.finish):
-        reason = f"{reason} ({note})" if reason else note
-    if picked and pattern is None:
-        answer = picked[0]
-    return cell._replace(status=status, score=score, reason=reason, answer=answer, marks=(*marks,))
+    return marks, picked
 
 
 def _mark(grader: Check, grade: Grade) -> Mark:
-    passed, score = grade.passed, grade.score or 0.0
+    passed, score = grade.passed, float(grade.passed) if grader.binary else grade.score or 0.0
     if grader.negate:
         passed, score = not passed, 1 - score
     details = grade.details

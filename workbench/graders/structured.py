@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
+from itertools import islice
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 
 from workbench.core.case import Case
@@ -55,6 +58,28 @@ def difference(want: Any, got: Any, path: str = "$") -> str | None:
     return next(filter(None, (difference(*pair) for pair in pairs)), None)
 
 
+def _objects_in(text: str) -> Iterator[dict[str, Any]]:
+    """The objects among other text, read leniently: keys may be bare, and braces left open."""
+    import yaml
+
+    end = 0
+    for opening in islice(re.finditer(r"\{", text), 100):
+        if opening.start() < end:
+            continue
+        depth, span = 0, text[opening.start() :]
+        for brace in re.finditer(r'"(?:\\.|[^"\\])*"|[{}]', span):
+            if (depth := depth + (brace[0] == "{") - (brace[0] == "}")) == 0:
+                span = span[: brace.end()]
+                break
+        with suppress(ValueError, RecursionError, yaml.YAMLError):
+            try:
+                data = json.loads(span + "}" * depth)
+            except ValueError:  # with no aliases, which could expand without bound
+                data = yaml.safe_load(span[:20_000].replace("*", "∗") + "}" * depth)
+            end = opening.start() + len(span)
+            yield data
+
+
 def _json_value(value: Any) -> Any:
     if not isinstance(value, str):
         return value
@@ -68,8 +93,13 @@ def _json_value(value: Any) -> Any:
 
 class _ReadsJson(Grader):
     strict: bool = False
+    anywhere: bool = False
 
     def grade(self, attempt: Attempt, value: Any) -> Grade:
+        if self.anywhere:
+            grades = [self.grade_data(data, value) for data in _objects_in(attempt.answer)]
+            none = Grade(False, 0.0, "no JSON object", {"class": "format"})
+            return max(grades, key=lambda grade: grade.passed, default=none)
         try:
             data = parse_json(attempt.answer, strict=self.strict)
         except ValueError as error:

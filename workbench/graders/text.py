@@ -14,7 +14,7 @@ from workbench.core.grade import Attempt, Grade
 from workbench.core.patterns import compile_pattern, matches
 from workbench.core.suite import Fraction
 from workbench.core.template import template
-from workbench.core.values import as_text, is_blank, quote
+from workbench.core.values import as_text, quote
 from workbench.graders.base import Grader, ValueGrader
 
 # Chinese and Japanese are written without spaces, so each of their characters counts as a word.
@@ -22,7 +22,7 @@ _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
 _WORD = regex.compile(rf"[{_UNSPACED}]|[\p{{L}}\p{{N}}][^\s{_UNSPACED}]*")
 
 
-def _normal(text: str, ignore_case: bool) -> str:
+def normal(text: str, ignore_case: bool) -> str:
     text = unicodedata.normalize("NFC", text).replace("\r\n", "\n")
     return text.casefold() if ignore_case else text
 
@@ -32,6 +32,7 @@ class Exact(ValueGrader):
 
     ignore_case: bool = False
     collapse_space: bool = False
+    trim: bool = True
 
     def grade(self, attempt: Attempt, value: str) -> Grade:
         if self._even(attempt.answer) == self._even(value):
@@ -39,8 +40,10 @@ class Exact(ValueGrader):
         return Grade(False, 0.0, f"expected {quote(value)}, got {quote(attempt.answer.strip())}")
 
     def _even(self, text: str) -> str:
-        text = _normal(text, self.ignore_case)
-        return " ".join(text.split()) if self.collapse_space else text.strip()
+        text = normal(text, self.ignore_case)
+        return (
+            " ".join(text.split()) if self.collapse_space else text.strip() if self.trim else text
+        )
 
 
 class _Search(ValueGrader):
@@ -55,8 +58,8 @@ class _Search(ValueGrader):
         return [as_text(item) for item in values]
 
     def found(self, answer: str, values: list[str]) -> list[str]:
-        text = _normal(answer, self.ignore_case)
-        return [value for value in values if _normal(value, self.ignore_case) in text]
+        text = normal(answer, self.ignore_case)
+        return [value for value in values if normal(value, self.ignore_case) in text]
 
 
 class Contains(_Search):
@@ -144,27 +147,6 @@ class Length(Grader):
         if attempt.reply.output_tokens is None:
             raise CannotGrade("this reply has no token count; measure words or characters instead")
         return attempt.reply.output_tokens - (attempt.reply.reasoning_tokens or 0)
-
-
-class Similarity(ValueGrader):
-    """Edit similarity (1 - Levenshtein distance ÷ the longer length) reaches `threshold`."""
-
-    threshold: Fraction = 0.8
-    ignore_case: bool = False
-    method: Literal["edit"] = "edit"
-
-    def convert(self, value: Any) -> str:
-        if is_blank(value):
-            raise InputError("the value is empty. Give the text to compare with.")
-        return _normal(as_text(value), self.ignore_case).strip()
-
-    def grade(self, attempt: Attempt, value: str) -> Grade:
-        from rapidfuzz.distance import Levenshtein
-
-        answer = _normal(attempt.answer, self.ignore_case).strip()
-        score = round(Levenshtein.normalized_similarity(answer, value), 12)
-        reason = f"similarity {score:.2f} to {quote(value)}, needs {self.threshold:g}"
-        return Grade(score >= self.threshold, score, reason)
 
 
 def _listed(values: list[str]) -> str:

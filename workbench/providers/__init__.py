@@ -3,6 +3,7 @@
 from workbench.core.model import Model
 from workbench.providers.anthropic import AnthropicMessages
 from workbench.providers.base import Provider
+from workbench.providers.embeddings import LocalEmbeddings, OpenAIEmbeddings
 from workbench.providers.function import PythonFunction
 from workbench.providers.local import EmbeddedModel
 from workbench.providers.openai_chat import OpenAIChat
@@ -14,6 +15,8 @@ PROVIDERS: dict[str, type[Provider]] = {
     "anthropic": AnthropicMessages,
     "local": EmbeddedModel,
     "python": PythonFunction,
+    "openai-embeddings": OpenAIEmbeddings,
+    "local-embeddings": LocalEmbeddings,
 }
 
 

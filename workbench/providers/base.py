@@ -42,6 +42,7 @@ class Provider(ABC):
 
     reusable: ClassVar[bool] = True  # whether a later run may use a stored reply
     serial: ClassVar[bool] = False  # whether it takes one call at a time
+    chats: ClassVar[bool] = True  # whether a suite may name it as a model
     remote: ClassVar[bool] = False  # whether a call that timed out is worth another try
 
     def __init__(self, model: Model) -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from rich.cells import cell_len, set_cell_size
+
 from workbench.analysis.results import Results
 from workbench.core.wording import decimal, interval, percent
 
@@ -40,9 +42,9 @@ def totals_rows(results: Results) -> list[list[str]]:
 
 def plain_text(results: Results) -> str:
     rows = totals_rows(results)
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     lines = [
-        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
+        "  ".join([set_cell_size(row[0], widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
         for row in rows
     ]
     lead = [str(results.lead)] if results.lead else []

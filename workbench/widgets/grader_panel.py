@@ -30,7 +30,10 @@ class GraderPanel(Panel):
         narrow = {"width": "auto"}
         self._picker = self.watch(w.Dropdown(layout=narrow), self._open)
         self._remove = self.button("Remove", self._drop)
-        kinds = [("Add a grader…", ""), *((kind, kind) for kind in GRADERS)]
+        kinds = [
+            ("Add a grader…", ""),
+            *((kind, kind) for kind in GRADERS if kind not in ("unsupported", "promptfoo_python")),
+        ]
         self._adder = styled(
             self.watch(w.Dropdown(options=kinds, layout=narrow), self._add), "adder"
         )
@@ -110,7 +113,7 @@ class GraderPanel(Panel):
 
     def _set(self, name: str, value: Any) -> None:
         ends = value.strip()[:1] + value.strip()[-1:] if isinstance(value, str) else ""
-        takes_data = name in ("arguments", "dimensions", "examples", "model")
+        takes_data = name in ("arguments", "dimensions", "examples", "model", "graders")
         takes_list = name == "value" and self._spec["type"].endswith("contains")
         if (takes_data and ends in ("[]", "{}")) or (takes_list and ends == "[]"):
             value = parse_yaml(value, Place())

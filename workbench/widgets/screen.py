@@ -19,6 +19,7 @@ from workbench.widgets.gate_panel import GatePanel
 from workbench.widgets.grader_panel import GraderPanel
 from workbench.widgets.grid import Grid
 from workbench.widgets.judge_panel import JudgePanel
+from workbench.widgets.lint_panel import LintPanel
 from workbench.widgets.parts import Panel, styled
 from workbench.widgets.prompt_panel import PromptPanel
 from workbench.widgets.session import Session
@@ -39,6 +40,7 @@ class Screen:
             "New case": CasePanel(session),
             "Gate": GatePanel(session),
             **({"Judge": JudgePanel(session)} if session.suite.judge else {}),
+            "Lint": LintPanel(session),
             "Charts": ChartPanel(session),
         }
         self._side = w.Tab([panel.widget for panel in self._tabs.values()], titles=list(self._tabs))

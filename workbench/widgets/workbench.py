@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from workbench.api.calling import CallOptions, settings_for
 from workbench.api.history import History
+from workbench.api.linting import lint_to_show
 from workbench.api.nightly import run_for_report
 from workbench.api.progress import headless
 from workbench.api.results import Run
@@ -92,7 +93,13 @@ class Workbench:
         from IPython.display import display
 
         if self._headless:
-            display(self.run, History(self.suite, self._session.settings))  # type: ignore[no-untyped-call]
+            settings = self._session.settings
+            shown = (
+                self.run,
+                History(self.suite, settings),
+                lint_to_show(self.suite, settings.folder),
+            )
+            display(*shown)  # type: ignore[no-untyped-call]
         else:
             self._screen.display()
             self._session.load(wait=False)

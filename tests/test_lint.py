@@ -1,0 +1,58 @@
+import workbench as wb
+
+
+def rules(findings):
+    return {finding.rule: list(finding.cases) for finding in findings}
+
+
+def healthy():
+    tags = ["happy-path"] * 6 + ["edge-case, safety, boundary"] * 8 + ["Past failure"] * 6
+    priorities = ["high"] * 6 + ["low"] * 14
+    return [
+        {
+            "id": i,
+            "input": f"A message, number {i}.",
+            "expected": "a",
+            "tags": tag,
+            "priority": priority,
+        }
+        for i, (tag, priority) in enumerate(zip(tags, priorities, strict=True))
+    ]
+
+
+def test_a_healthy_suite_and_a_weak_one(write_suite, command, service):
+    assert wb.lint(write_suite(cases=healthy())) == []
+    result = command("lint", write_suite(), "--json")
+    found = [finding["rule"] for finding in result.json["findings"]]
+    assert (result.code, found) == (0, ["few-cases", "missing-tags", "few-high-priority", "mix"])
+    assert (
+        wb.lint(write_suite(lint={"min_cases": 2, "tags": [], "min_high_priority": 0, "mix": {}}))
+        == []
+    )
+    assert service.calls == []
+
+
+def test_duplicates_conflicts_ungraded_cases_and_leaks(write_suite):
+    cases = healthy()
+    cases[1]["input"] = "a message,  number 0."
+    cases[3] |= {"input": cases[2]["input"], "expected": "b"}
+    del cases[4]["expected"]
+    cases[6]["split"] = "holdout"
+    prompt = "Examples: A message, number 5. A MESSAGE, number 6."
+    assert rules(wb.lint(write_suite(cases=cases, variants=[prompt]))) == {
+        "no-grader": ["4"],
+        "holdout-leak": ["6"],
+        "leak": ["5"],
+        "conflict": ["2", "3"],
+        "duplicate": ["0", "1"],
+    }
+
+
+def test_cases_that_every_version_passes_or_fails(write_suite, service):
+    service.answer = lambda call: "a" if call.user != "c" or call.system == "One." else "x"
+    cases = [{"id": c, "input": c, "expected": e} for c, e in zip("abc", "aba", strict=True)]
+    for count, prompt in enumerate(("One.", "Two.", "Three."), 1):
+        wb.run(write_suite(cases=cases, variants=[prompt]))
+        found = rules(wb.lint("suite.yaml"))
+        assert ("always-passes" in found) == (count == 3)
+    assert (found["always-passes"], found["always-fails"]) == (["a"], ["b"])

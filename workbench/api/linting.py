@@ -1,0 +1,43 @@
+"""Checking a suite for weaknesses."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from workbench.analysis.lint import Finding, lint_suite
+from workbench.api.calling import settings_for
+from workbench.api.history import History
+from workbench.api.suite import SuiteLike, as_suite
+from workbench.graders.scheme import scheme_for
+
+
+class Findings(list[Finding]):
+    """Each has a `rule`, a `message` and the ids of its `cases`."""
+
+    def __repr__(self) -> str:
+        return "\n".join(f"{finding.rule}: {finding}" for finding in self) or "No findings."
+
+    def _repr_html_(self) -> str:
+        from workbench.views.html import render
+
+        return render("lint.html", findings=self)
+
+    def _without(self, hidden: set[str]) -> Findings:
+        return Findings(f._replace(cases=[c for c in f.cases if c not in hidden]) for f in self)
+
+
+def lint(suite: SuiteLike, *, store: str | Path | None = None) -> Findings:
+    """What makes the suite a weak test, by its cases, prompts and history. It calls nothing."""
+    suite = as_suite(suite)
+    for case in suite.cases:
+        if not case.retired:
+            scheme_for(case, suite.graders)
+    settings = settings_for(suite, {"store": store})
+    past = History(suite, settings)._version_runs() if settings.folder.is_dir() else []
+    return Findings(lint_suite(suite, past))
+
+
+def lint_to_show(suite: SuiteLike, store: Path) -> Findings:
+    """For the widget and the report, which name no holdout case."""
+    suite = as_suite(suite)
+    return lint(suite, store=store)._without({c.id for c in suite.cases if c.split == "holdout"})

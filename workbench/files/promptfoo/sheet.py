@@ -1,0 +1,66 @@
+"""Tests in promptfoo's CSV form."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from workbench.core.errors import Place
+from workbench.core.values import Plain, as_data
+from workbench.files.delimited import delimited_rows
+
+_SPECIAL = {"description", "prefix", "suffix", "metric", "threshold", "provideroutput"}
+_CELL = re.compile(r"((?:not-)?[a-z][a-z-]*)(?:\((\d+(?:\.\d+)?)\))?(?::(.*))?", re.DOTALL)
+_SHORT = {"grade": "llm-rubric", "fn": "javascript", "eval": "javascript"}
+_THRESHOLDS = {"similar": 0.8, "levenshtein": 0.75, "latency": 0.75, "cost": 0.75}
+# Every type that promptfoo knows, so that none is taken for text to compare with.
+_TYPES = re.compile(
+    r"equals|i?contains(-(any|all|json|sql|xml|html))?|starts-with|regex|levenshtein|similar|latency"
+    r"|is-(json|sql|xml|html|refusal|valid-[a-z-]+)|rouge-[nls]|bleu|gleu|meteor|cost|python|javascript"
+    r"|llm-rubric|g-eval|factuality|model-graded-[a-z-]+|context-[a-z]+|answer-relevance|classifier"
+    r"|conversation-relevance|moderation|perplexity(-score)?|webhook|select-best|max-score|guardrails"
+    r"|finish-reason|trace-[a-z-]+|pi|ruby"
+)
+
+
+def sheet_tests(text: str, place: Place) -> Iterator[tuple[dict[str, Any], Place]]:
+    for fields, where in delimited_rows(
+        text, {"_expected", *(f"_{name}" for name in _SPECIAL)}, place
+    ):
+        test: dict[str, Any] = {"vars": {}, "assert": [], "options": {}, "metadata": {}}
+        for name, cell in fields.items():
+            if not name.startswith("__"):
+                test["vars"][name] = cell
+            elif not cell.strip() or name in ("__metadata", "__metric"):
+                continue
+            elif name.startswith("__expected"):
+                test["assert"].append(_assertion(cell.strip()))
+            elif name.startswith("__metadata:"):
+                key, parts = name.partition(":")[2], re.split(r"(?<!\\),", cell)
+                listed = [part.strip().replace("\\,", ",") for part in parts]
+                test["metadata"][key.removesuffix("[]")] = listed if key.endswith("[]") else cell
+            elif name in ("__prefix", "__suffix"):
+                test["options"][name[2:]] = cell
+            else:
+                test[name[2:]] = as_data(Plain(cell.strip())) if name == "__threshold" else cell
+        if metric := fields.get("__metric"):
+            test["assert"] = [assertion | {"metric": metric} for assertion in test["assert"]]
+        yield test, where
+
+
+def _assertion(cell: str) -> dict[str, Any]:
+    match = _CELL.fullmatch(cell)
+    if cell.startswith("file://") and re.search(r"\.(py|[cm]?[jt]s)(:\w+)?$", cell):
+        return {"type": "python" if ".py" in cell else "javascript", "value": cell}
+    kind = (
+        _SHORT.get(match[1], match[1])
+        if match and match[3] is not None
+        else match[1]
+        if match
+        else ""
+    )
+    if not match or not _TYPES.fullmatch(bare := kind.removeprefix("not-")):
+        return {"type": "equals", "value": cell}
+    threshold = float(match[2]) if match[2] else _THRESHOLDS.get(bare)
+    return {"type": kind, "value": match[3] and match[3].strip(), "threshold": threshold}

@@ -1,0 +1,68 @@
+"""Graders that stand for others."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from workbench.core.case import Case
+from workbench.core.errors import CannotGrade, InputError, Place
+from workbench.core.grade import Attempt, Grade
+from workbench.core.judging import Judge
+from workbench.core.model import Model
+from workbench.core.prices import total_cost
+from workbench.core.suite import Fraction
+from workbench.graders.base import Context, Grader
+from workbench.graders.scheme import Bound, Scheme, combine, mark_all
+
+
+class Group(Grader):
+    """All of its graders pass, or their weighted mean score reaches `threshold`."""
+
+    graders: Any
+    threshold: Fraction | None = None
+
+    _members: tuple[Grader, ...]
+
+    @property
+    def judge(self) -> Judge | None:
+        return next((member.judge for member in self._members if member.judge), None)
+
+    @property
+    def models(self) -> list[Model]:
+        return [model for member in self._members for model in member.models]
+
+    @property
+    def waits(self) -> bool:
+        return any(member.waits for member in self._members)
+
+    @property
+    def reads_expected(self) -> bool:
+        return any(member.reads_expected for member in self._members)
+
+    def prepare(self, place: Place, context: Context) -> None:
+        from workbench.graders import build_graders
+
+        super().prepare(place, context)
+        self._members = build_graders(self.graders, Place(path="graders"), context)
+        if not any(member.weight for member in self._members):
+            raise InputError("a group needs a grader with a weight above 0. Add one.")
+
+    def bind(self, case: Case) -> Scheme:
+        return tuple(Bound(member, member.bind(case)) for member in self._members)
+
+    async def grade(self, attempt: Attempt, value: Scheme) -> Grade:
+        marks, _ = await mark_all(value, attempt, attempt.answer)
+        status, score, reason = combine(marks, self.threshold)
+        if status == "error":
+            raise CannotGrade(reason)
+        cost = total_cost(mark.detail("cost") for mark in marks if mark.by == "judge")
+        return Grade(status == "pass", score, f"({reason})", {"cost": cost})
+
+
+class Unsupported(Grader):
+    """Always an error. It stands for a missing check, so that no case passes without that."""
+
+    value: str = "a check is missing"
+
+    def grade(self, attempt: Attempt, value: None) -> Grade:
+        raise CannotGrade(f"{self.value}. Replace this grader, or remove it.")

@@ -1,0 +1,98 @@
+"""How close an answer is to the value: by its letters, its words or its meaning."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Awaitable
+from dataclasses import replace
+from typing import Any, Literal
+
+from pydantic import NonNegativeFloat
+
+from workbench.core.errors import InputError, Place
+from workbench.core.grade import Attempt, Grade
+from workbench.core.model import Model
+from workbench.core.suite import Fraction
+from workbench.core.values import as_text, is_blank, quote
+from workbench.graders.base import Context, ValueGrader
+from workbench.graders.text import normal
+
+_EMBEDDERS = {
+    "local": "local-embeddings",
+    "openai": "openai-embeddings",
+    "openai-chat": "openai-embeddings",
+}
+_TOKEN = re.compile(r"\w+(?=n't\b)|n't\b|'\w+|\w+(?:[-.]\w+)*|[^\w\s]")
+
+
+class Similarity(ValueGrader):
+    """The similarity to the value, or to the closest of several, reaches `threshold`."""
+
+    method: Literal["edit", "overlap", "embedding"] = "edit"
+    threshold: Fraction = 0.8
+    max_distance: NonNegativeFloat | None = None  # in edits, in place of `threshold`
+    ignore_case: bool = False
+    model: Any = None
+
+    _embedder: Model | None = None
+
+    @property
+    def models(self) -> list[Model]:
+        return [self._embedder] * 2 if self._embedder else []
+
+    @property
+    def waits(self) -> bool:
+        return self._embedder is not None
+
+    def prepare(self, place: Place, context: Context) -> None:
+        super().prepare(place, context)
+        if self.method == "embedding" or self.model is not None:
+            model = context.judge(self.model or "local").model
+            if model.provider not in _EMBEDDERS:
+                raise InputError(f"{model} has no embeddings. Use `local`, or openai:NAME.")
+            self._embedder = replace(model, provider=_EMBEDDERS[model.provider])
+
+    def convert(self, value: Any) -> list[str]:
+        values = value if isinstance(value, list) else [value]
+        if not values or any(map(is_blank, values)):
+            raise InputError("the value is empty. Give the text to compare with.")
+        return [as_text(item) for item in values]
+
+    def grade(self, attempt: Attempt, value: list[str]) -> Grade | Awaitable[Grade]:
+        from rapidfuzz.distance import Levenshtein
+
+        if self.model is not None or self.method == "embedding":
+            return self._by_meaning(attempt, value)
+        answer, *texts = (normal(text, self.ignore_case) for text in (attempt.answer, *value))
+        if self.max_distance is not None:
+            edits = min(Levenshtein.distance(answer, text) for text in texts)
+            return Grade(
+                edits <= self.max_distance, reason=f"{edits} edits, limit {self.max_distance:g}"
+            )
+        if self.method == "edit":
+            return self._closest(
+                value, [Levenshtein.normalized_similarity(answer.strip(), t.strip()) for t in texts]
+            )
+        said = set(_TOKEN.findall(answer))
+        return self._closest(
+            value, [len(said.intersection(w)) / len(w) for w in map(_TOKEN.findall, texts)]
+        )
+
+    async def _by_meaning(self, attempt: Attempt, value: list[str]) -> Grade:
+        assert attempt.helpers is not None
+        assert self._embedder is not None
+        if not attempt.answer.strip():
+            return Grade(False, 0.0, "the answer is empty")
+        answer, *others = [
+            await attempt.helpers.embed(self._embedder, t) for t in (attempt.answer, *value)
+        ]
+        dots = [math.fsum(a * b for a, b in zip(answer, other, strict=True)) for other in others]
+        sizes = [math.hypot(*answer) * math.hypot(*other) for other in others]
+        return self._closest(value, [dot / size for dot, size in zip(dots, sizes, strict=True)])
+
+    def _closest(self, values: list[str], scores: list[float]) -> Grade:
+        best, value = max(zip(scores, values, strict=True))
+        score = min(max(round(best, 9), 0.0), 1.0)
+        reason = f"similarity {score:.2f} to {quote(value)}, needs {self.threshold:g}"
+        return Grade(score >= self.threshold, score, reason)

@@ -1,0 +1,92 @@
+"""Embeddings, as replies whose text is the vector in JSON, stored like any other call."""
+
+from __future__ import annotations
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import anyio
+
+from workbench.core.errors import describe
+from workbench.core.model import Reply, Request
+from workbench.core.values import shorten
+from workbench.providers.base import Refused
+from workbench.providers.http import Json, count
+from workbench.providers.local import EmbeddedModel
+from workbench.providers.openai import OpenAIProvider
+
+REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+_WINDOW = 256  # tokens; the model was trained on no more
+
+
+class OpenAIEmbeddings(OpenAIProvider):
+    path = "/embeddings"
+    chats = False
+
+    def body(self, request: Request) -> Json:
+        return {"model": self.model.name, "input": request.messages[0].content}
+
+    def read(self, data: Json, request: Request) -> Reply:
+        vector, tokens = data["data"][0]["embedding"], count(data.get("usage"), "prompt_tokens")
+        if not sum(value * value for value in vector) > 0:
+            raise TypeError
+        cost = self.cost(data, None, input_tokens=tokens, output_tokens=0)
+        return Reply(
+            json.dumps(vector),
+            model=data.get("model"),
+            input_tokens=tokens,
+            output_tokens=0,
+            cost=cost,
+        )
+
+
+class LocalEmbeddings(EmbeddedModel):
+    chats = False
+
+    @property
+    def endpoint(self) -> str:
+        return f"{REPOSITORY}@{REVISION}"
+
+    async def open(self) -> None:
+        await anyio.to_thread.run_sync(_load, abandon_on_cancel=True)
+
+    async def complete(self, request: Request) -> Reply:
+        vector = await anyio.to_thread.run_sync(_embed, request.messages[0].content)
+        return Reply(json.dumps(vector), model=REPOSITORY, cost=0.0)
+
+
+@cache
+def _load() -> tuple[Any, Any]:
+    import onnxruntime
+    from huggingface_hub import hf_hub_download
+    from tokenizers import Tokenizer
+
+    try:
+        graph, words = (
+            hf_hub_download(REPOSITORY, f, revision=REVISION)
+            for f in ("onnx/model.onnx", "tokenizer.json")
+        )
+    except Exception as error:
+        raise Refused(
+            f"{REPOSITORY} could not be downloaded ({shorten(describe(error), 200)})."
+        ) from error
+    settings = json.loads(Path(words).read_bytes()) | {"padding": None, "truncation": None}
+    session = onnxruntime.InferenceSession(graph, providers=["CPUExecutionProvider"])
+    return session, Tokenizer.from_str(json.dumps(settings)).compile()
+
+
+def _embed(text: str) -> list[float]:
+    import numpy as np
+
+    session, tokenizer = _load()
+    *tokens, end = tokenizer.encode(text).ids
+    ids = np.array([[*tokens[: _WINDOW - 1], end]], np.int64)
+    inputs = {
+        "input_ids": ids,
+        "attention_mask": np.ones_like(ids),
+        "token_type_ids": np.zeros_like(ids),
+    }
+    return [round(float(value), 6) for value in session.run(None, inputs)[0][0].mean(axis=0)]
