@@ -215,3 +215,8 @@ def test_the_chinese_example_in_the_terminal_and_the_report(command, service, pa
     assert "missing '退款'" in command("run", ".").out
     page.set_content(wb.run(".")._repr_html_())
     assert page.locator("[data-case=退款][data-change=regressed]").inner_text().endswith("不知道")
+
+
+@pytest.mark.parametrize("typed", ["1200", "1,200", "1\xa0200", "1.200E+03", "１２００", 1200.0])
+def test_a_length_however_it_is_spelled(typed):
+    assert suite_of([{"input": "a", "max_length": typed}]).cases[0].graders[0].max == 1200

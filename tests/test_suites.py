@@ -56,7 +56,7 @@ def test_jinja_is_opt_in_and_sandboxed():
 def test_yaml_values_stay_as_typed_and_params_become_data():
     suite = load_text("""
 model: openai:m
-params: {max_tokens: 200, temperature: 0.5, stop: [no]}
+params: {max_tokens: "200", temperature: 0.5, stop: [no]}
 cases: [{code: 007, reply: no, day: 2024-01-02, price: 1.50, na: NA}]
 variants: {1: {user: "{code} {reply} {day} {price} {na}"}}
 """)
@@ -74,6 +74,7 @@ RECORDS = [dict(zip(("id", "input", "expected"), row, strict=True)) for row in C
     [
         ("a.csv", CSV.encode()),
         ("a.CSV", CSV.encode("utf-8-sig")),
+        ("a.csv", f"```csv\n{CSV}```\n".encode()),
         ("a.csv", CSV.encode("utf-16")),
         ("a.csv", CSV.encode("cp1252")),
         ("a.csv", CSV.replace("\n", "\r\n").encode()),
@@ -210,6 +211,8 @@ def test_broken_yaml(text, message):
     [
         ("a.csv", "input,expected\na,b\nc, d,e", "a.csv, line 3: 'e' is in column 3"),
         ("a.csv", 'input,expected\n"a,b\nc,d', "a.csv, line 2: the quotes"),
+        ("a.csv", "id,input,n\n1,a,2\nTotal,,2", "line 3: this looks like a row of totals"),
+        ("a.csv", "input,max_length\na,1.200", "line 2: max_length cannot be '1.200'"),
         ("a.csv", "input,Input\na,b", "two columns are named"),
         ("a.csv", "input,expected\n", "no cases in a.csv"),
         ("a.jsonl", '{"input": "a"}\n{"input": "b",}', "a.jsonl, line 2: this is not valid JSON"),

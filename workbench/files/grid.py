@@ -10,6 +10,7 @@ from workbench.core.errors import Place
 from workbench.core.values import as_text, fold, is_blank, quote
 
 HEADER_WITHIN = 30  # rows that are not empty
+_TOTALS = ("total", "totals", "grand total", "合计", "总计")
 
 Line = tuple[int, Sequence[Any]]  # its number in the file, and its cells
 
@@ -45,9 +46,13 @@ def named_rows(lines: Iterable[Line], wanted: Collection[str], place: Place) -> 
     first = next(i for i, name in enumerate(names) if name)  # pandas puts its index before it
     unnamed = [i for i, name in enumerate(names) if i > first and not name]
     for number, cells in chain(top[position + 1 :], lines):
-        if cells == header:
+        if cells == header or (len(cells) == 1 and cells[0] == "```"):
             continue
         here = Place(place.file, number, place.path)
+        if _is_total(cells):
+            raise here.error(
+                "this looks like a row of totals. Remove it, or fill in its empty cells."
+            )
         for column in chain(unnamed, range(len(names), len(cells))):
             if column < len(cells) and not is_blank(cells[column]):
                 raise here.error(
@@ -59,6 +64,14 @@ def named_rows(lines: Iterable[Line], wanted: Collection[str], place: Place) -> 
         fields = {name: cell for name, cell in zip(names, padded, strict=False) if name}
         if not all(map(is_blank, fields.values())):
             yield Row(fields, here)
+
+
+def _is_total(cells: Sequence[Any]) -> bool:
+    if not cells or as_text(cells[0]).strip(" :").lower() not in _TOTALS:
+        return False
+    return any(map(is_blank, cells)) and not any(
+        c.isalpha() for cell in cells[1:] for c in as_text(cell)
+    )
 
 
 def _filled(cells: Sequence[Any]) -> int:

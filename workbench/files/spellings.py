@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+import unicodedata
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
@@ -53,13 +54,18 @@ def case_graders(fields: dict[str, Any], place: Place, context: Context) -> tupl
             graders += _shorthand(type=kind, name=name, value=f"{{{{ {name} }}}}")
     for name in _LENGTH_FIELDS:
         if not is_blank(size := fields.get(name)):
-            whole = re.fullmatch(
-                r"(\d{1,9}|\d{1,3}(?:,\d{3})+)(?:[.,]0{1,2})?", as_text(size).strip()
-            )
-            if not whole:
-                raise place.error(f"{name} cannot be {quote(size)}. Give a whole number.")
-            graders += _shorthand(type="length", name=name, **{name[:3]: whole[1].replace(",", "")})
+            graders += _shorthand(type="length", name=name, **{name[:3]: _whole(size, name, place)})
     return graders
+
+
+def _whole(value: Any, name: str, place: Place) -> str:
+    text = re.sub(
+        r"(?<=\d)[, ](?=\d{3}\b)", "", unicodedata.normalize("NFKC", as_text(value)).strip()
+    )
+    # 1.200 is left out: it may mean 1200.
+    if re.fullmatch(r"[0-9]{1,9}([.,]0{1,2})?|[0-9](\.[0-9]+)?[eE]\+?0?[0-9]", text):
+        return str(round(float(text.replace(",", "."))))
+    raise place.error(f"{name} cannot be {quote(value)}. Give a whole number, such as 1200.")
 
 
 def listed_values(value: Any) -> list[str]:

@@ -13,7 +13,7 @@ from workbench.core.model import Message, Model
 from workbench.core.options import Options
 from workbench.core.patterns import compile_pattern
 from workbench.core.template import template
-from workbench.core.values import as_data, as_text, fold, quote
+from workbench.core.values import Plain, as_data, as_text, fold, quote
 from workbench.core.variant import Variant
 from workbench.files.models import build_model
 from workbench.files.text import read_text
@@ -85,7 +85,11 @@ def draft_variants(raw: object, place: Place, shared: Shared) -> dict[str, Draft
 def read_params(raw: object, place: Place) -> dict[str, Any]:
     if not isinstance(raw, Mapping | None):
         raise place.error(f"expected pairs such as {{max_tokens: 200}}, not {quote(raw)}.")
-    return dict(as_data(raw or {}))
+    params = dict(as_data(raw or {}))
+    for name in ("max_tokens", "temperature", "top_p"):  # numbers even if they were put in quotes
+        if isinstance(params.get(name), str):
+            params[name] = as_data(Plain(params[name]))
+    return params
 
 
 def version_files(folder: Path) -> list[Path]:
