@@ -55,7 +55,7 @@ def test_the_sequential_tests_exact_error_rates(flips):
 
 @pytest.mark.parametrize("size", [50, 200])
 def test_a_simulation_through_the_real_gate(size):
-    unchanged = simulate(size, "none", 80)
+    unchanged = simulate(size, "none", 300)
     assert unchanged["blocked"] <= 0.05
     assert unchanged["naive"] > 0.75
     assert unchanged["extra calls"] <= 0.25

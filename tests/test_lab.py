@@ -99,7 +99,9 @@ def test_edit_fill_one_column_and_save(notebook, page, service, suite):
     page.locator(".wb-system textarea").fill("Kind.")
     expect(page.locator(".wb-side ins")).to_have_text("Kind")
     lab.button("Fill this column").click()
-    expect(page.locator(".wb-app")).to_contain_text("3 calls needed · last run: 3 calls")
+    expect(page.locator(".wb-app")).to_contain_text(
+        "3 calls needed, cost unknown · last run: 3 calls"
+    )
     assert {call.system for call in service.calls[3:]} == {"Kind."}
     lab.button("Make baseline").click()
 

@@ -8,18 +8,23 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from workbench.api.comparing import calibrate, compare
+    from workbench.api.costs import estimate, monthly_cost
     from workbench.api.gating import accept_baseline, assert_gate, gate
     from workbench.api.history import History, history
     from workbench.api.linting import lint
+    from workbench.api.logging import Log
     from workbench.api.results import Run
     from workbench.api.reviewing import agreement
+    from workbench.api.rollout import rollout
     from workbench.api.running import arun, run
     from workbench.api.suite import Suite, example, load
     from workbench.api.verdict import Gate
+    from workbench.core.assign import assign
     from workbench.core.case import Case
     from workbench.core.errors import InputError, WorkbenchError
     from workbench.core.grade import Grade
     from workbench.core.model import Reply
+    from workbench.widgets.mining import mine
     from workbench.widgets.review import Review
     from workbench.widgets.workbench import Workbench
 
@@ -31,6 +36,11 @@ _HOMES = {
     "api.reviewing": ("agreement",),
     "widgets.review": ("Review",),
     "api.linting": ("lint",),
+    "api.costs": ("estimate", "monthly_cost"),
+    "api.logging": ("Log",),
+    "api.rollout": ("rollout",),
+    "core.assign": ("assign",),
+    "widgets.mining": ("mine",),
     "api.results": ("Run",),
     "api.running": ("arun", "run"),
     "api.suite": ("Suite", "example", "load"),
@@ -47,6 +57,7 @@ __all__ = [
     "Grade",
     "History",
     "InputError",
+    "Log",
     "Reply",
     "Review",
     "Run",
@@ -57,13 +68,18 @@ __all__ = [
     "agreement",
     "arun",
     "assert_gate",
+    "assign",
     "calibrate",
     "compare",
+    "estimate",
     "example",
     "gate",
     "history",
     "lint",
     "load",
+    "mine",
+    "monthly_cost",
+    "rollout",
     "run",
 ]
 

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from workbench.analysis.judged import dimension_means
-from workbench.analysis.matrix import Totals
+from workbench.analysis.matrix import Totals, mean
 from workbench.analysis.results import Results
-from workbench.core.wording import percent
+from workbench.core.wording import dollars, percent
 
 PASS_RATE_DROP = 0.05
 JUDGE_SCORE_DROP = 0.3
+COST_RISE = 0.3
+CACHE_HIT_DROP = 0.1
 
 
 def alerts_between(before: Results, after: Results, variant: str) -> Iterator[str]:
@@ -32,9 +34,22 @@ def alerts_between(before: Results, after: Results, variant: str) -> Iterator[st
             f"The pass rate of {variant} fell from {percent(old.pass_rate)} to "
             f"{percent(new.pass_rate)} since run {before.run_id}."
         )
+    then, cost = (mean(cell.reply.cost for cell in side if cell.reply) for side in cells)
+    if then and cost and round(cost / then, 9) > 1 + COST_RISE:
+        yield f"The cost of a call of {variant} rose from {dollars(then)} to {dollars(cost)}."
+    then, hits = (run.matrix.cache_hit_rate(variant) for run in (before, after))
+    if then is not None and hits is not None and round(then - hits, 9) > CACHE_HIT_DROP:
+        yield f"The cache hit rate of {variant} fell from {percent(then)} to {percent(hits)}."
     was, now = before.matrix.served(variant), after.matrix.served(variant)
     if was and now and was != now:
         yield f"The model served for {variant} changed from {', '.join(was)} to {', '.join(now)}."
+
+
+def dear_calls(results: Results, limit: float) -> Iterator[str]:
+    for variant, cells in results.matrix.columns.items():
+        cost, case_id = max(((cell.reply and cell.reply.cost) or 0, cell.case.id) for cell in cells)
+        if cost > limit:
+            yield f"{variant} cost {dollars(cost)} on {case_id}, over the limit of {dollars(limit)}."
 
 
 def shared_cases(before: Results, after: Results) -> set[str]:

@@ -136,6 +136,12 @@ class Matrix:
         """The models that gave a variant's replies, as the service named them."""
         return sorted({c.reply.model for c in self.columns[variant] if c.reply and c.reply.model})
 
+    def cache_hit_rate(self, variant: str) -> float | None:
+        """The share of a variant's input tokens that the provider had cached."""
+        replies = [cell.reply for cell in self.columns[variant] if cell.reply]
+        tokens = sum(reply.input_tokens or 0 for reply in replies)
+        return sum(reply.cached_tokens or 0 for reply in replies) / tokens if tokens else None
+
     def by_tag(self) -> dict[str, dict[str, Totals]]:
         """For each tag, each variant's totals on the cases that have it."""
         tagged: dict[str, list[str]] = {}

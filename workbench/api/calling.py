@@ -33,6 +33,7 @@ class CallOptions(TypedDict, total=False):
     concurrency: int | None
     repeats: int | None
     fresh: bool | None
+    max_cost: float | None
     retries: int | None
     timeout: float | None
     progress: bool | None

@@ -55,7 +55,7 @@ async def compare_pair(
     judge, suite = suite.needed_judge(), suite.select(variants=names)
     evaluation = Evaluation(suite.keeping_graders(lambda grader: False), caller)
     if evaluation.needed:
-        caller.lane(judge.model).provider.check_access()
+        caller.check_access(judge.model)
     await evaluation.fill()
     squares = evaluation.results().matrix.squares
     pairs, broken = [], []

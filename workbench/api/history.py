@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from workbench.analysis.alerts import alerts_between, shared_cases
+from workbench.analysis.alerts import alerts_between, dear_calls, shared_cases
 from workbench.analysis.results import Results
 from workbench.api.calling import settings_for
 from workbench.api.results import Run
@@ -59,6 +59,8 @@ class History:
         """What got worse in the latest run."""
         found: list[str] = []
         for latest in self._records[-1:]:
+            if (limit := self._suite.alerts.max_call_cost) is not None:
+                found += dear_calls(self._results(latest), limit)
             for name, now in latest.about["variants"].items():
                 for earlier in reversed(self._records[:-1]):
                     then = earlier.about["variants"].get(name)

@@ -11,7 +11,7 @@ from workbench.analysis.lead import Lead
 from workbench.analysis.results import Results
 from workbench.api.calling import wait_for
 from workbench.api.suite import Suite
-from workbench.core.errors import Place
+from workbench.core.errors import InputError, Place, suggest
 from workbench.core.prices import total_cost
 from workbench.engine.caller import Caller
 from workbench.engine.classifying import classify
@@ -19,6 +19,7 @@ from workbench.engine.evaluation import Evaluation
 from workbench.engine.settings import Settings
 from workbench.files.export import export_rows
 from workbench.files.models import context_of
+from workbench.files.run_log import append_cells, archive_failures
 from workbench.files.spellings import read_graders
 from workbench.views import frames
 from workbench.views.table import plain_text
@@ -109,7 +110,9 @@ class Run:
             )
             return Run(after, self._settings)
 
-        return wait_for(work, self._settings)
+        cap = self._settings.max_cost
+        left = None if cap is None else max(cap - (self.cost or 0), 0)
+        return wait_for(work, self._settings.model_copy(update={"max_cost": left}))
 
     def diff(self, baseline: str | None = None, candidate: str | None = None) -> DataFrame:
         """A row for each case that regressed or was fixed, with both outputs.
@@ -121,6 +124,24 @@ class Run:
     def export(self, path: str | Path) -> None:
         """Write `cells` as CSV, JSONL or XLSX, by the path's ending."""
         export_rows([c.row(self.suite.failure_classes) for c in self._results.cells], Path(path))
+
+    def export_log(self, path: str | Path) -> None:
+        """Append the cells to a debug log."""
+        append_cells(
+            self._results, (c for c in self._results.cells if c.status != "pending"), Path(path)
+        )
+
+    def archive_failures(self, folder: str | Path) -> dict[str, Path]:
+        """Append the failures to a debug log for each class, and return those files."""
+        return archive_failures(self._results, Path(folder))
+
+    def chart(self, kind: str = "pass_rate") -> Any:
+        """A plotly figure: `pass_rate`, `tags`, `cost` (against quality) or `failures`."""
+        from workbench.views.charts import CHARTS
+
+        if kind not in CHARTS:
+            raise InputError(f"there is no chart {kind!r}. {suggest(kind, CHARTS)}")
+        return CHARTS[kind](self._results)
 
     def to_dict(self) -> dict[str, Any]:
         """What `workbench run --json` prints."""

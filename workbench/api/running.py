@@ -26,8 +26,9 @@ def run(
     """Run every variant on every case, calling models only for replies that are not stored.
 
     `variants`, `tags` and `split` (dev, holdout or all) choose a part of the suite. The options
-    are `store`, `concurrency`, `repeats`, `fresh`, `retries`, `timeout` and `progress`.
-    Bad input raises InputError before any call. An interrupt gives an incomplete Run.
+    are `store`, `concurrency`, `repeats`, `fresh`, `max_cost`, `retries`, `timeout` and
+    `progress`. Bad input raises InputError before any call. An interrupt, or the cap, gives an
+    incomplete Run.
     """
     chosen = as_suite(suite).select(variants=variants, tags=tags, split=split)
     return wait_for(partial(evaluate, chosen), settings_for(chosen, options))

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from workbench.core.bundled import bundled
+from workbench.core.case import Case
 from workbench.core.errors import InputError, suggest
 from workbench.core.suite import BaseSuite
 from workbench.core.template import Syntax
@@ -34,6 +35,7 @@ class Suite(BaseSuite):
         baseline: str | None = None,
         judge: Any = None,
         gate: Mapping[str, Any] | None = None,
+        alerts: Mapping[str, float] | None = None,
         columns: Mapping[str, str] | None = None,
         lint: Mapping[str, Any] | None = None,
         review: Mapping[str, Any] | None = None,
@@ -44,6 +46,10 @@ class Suite(BaseSuite):
     ) -> None:
         keys = {key: value for key, value in locals().items() if key != "self"}
         vars(self).update(vars(build_suite(keys)))
+
+    def render(self, variant: str, /, **fields: Any) -> list[dict[str, str]]:
+        """The `{role, content}` messages that a variant sends for these fields, such as `input`."""
+        return [turn._asdict() for turn in self.variant(variant).render(Case("", fields))]
 
     @classmethod
     def _of(cls, suite: BaseSuite) -> Suite:

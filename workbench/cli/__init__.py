@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from workbench.cli import evaluate, gating, judging, past, setup
+from workbench.cli import evaluate, gating, judging, past, production, setup
 from workbench.cli.output import BAD_INPUT, INCONCLUSIVE, complain
 from workbench.core.errors import Incomplete, WorkbenchError
 
@@ -28,6 +28,10 @@ for command in (
     judging.calibrate,
     setup.lint,
     setup.schema,
+    evaluate.estimate,
+    production.grade,
+    production.mine,
+    production.rollout,
 ):
     app.command()(command)
 app.command("import")(setup.import_config)

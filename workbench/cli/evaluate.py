@@ -1,4 +1,4 @@
-"""The command that runs a suite."""
+"""The commands that run a suite, and say what that would take."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -6,21 +6,34 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Exit, Option
 
 from workbench.cli.flags import Json, SuitePath, call_flags
-from workbench.cli.output import INCONCLUSIVE, complain, say, say_json, say_table, users_code
+from workbench.cli.output import (
+    INCONCLUSIVE,
+    complain,
+    say,
+    say_json,
+    say_result,
+    say_table,
+    users_code,
+)
 
 if TYPE_CHECKING:
     from workbench.analysis.results import Results
 
 _MOST_LISTED = 10
 
+Variants = Annotated[list[str] | None, Option(help="Only this variant; repeatable.")]
+Tags = Annotated[list[str] | None, Option(help="Only cases with this tag; repeatable.")]
+Split = Annotated[str, Option(help="dev, holdout or all.")]
+
 
 @call_flags
 def run(
     suite: SuitePath,
     options: dict[str, Any],
-    variant: Annotated[list[str] | None, Option(help="Only this variant; repeatable.")] = None,
-    tag: Annotated[list[str] | None, Option(help="Only cases with this tag; repeatable.")] = None,
-    split: Annotated[str, Option(help="dev, holdout or all.")] = "dev",
+    variant: Variants = None,
+    tag: Tags = None,
+    split: Split = "dev",
+    log: Annotated[Path | None, Option(help="Append the cells to this debug log.")] = None,
     out: Annotated[Path | None, Option(help="Write the cells as .csv, .jsonl or .xlsx.")] = None,
     classify: Annotated[bool, Option("--classify", help="Have the judge class failures.")] = False,
     json: Json = False,
@@ -29,9 +42,12 @@ def run(
     from workbench.api import running
     from workbench.api.suite import load
     from workbench.files.export import check_export
+    from workbench.files.output import check_writable
 
     if out is not None:
         check_export(out)
+    if log is not None:
+        check_writable(log)
     with users_code():
         loaded = load(suite)
         if classify:
@@ -40,6 +56,8 @@ def run(
         result = result.classify() if classify else result
     if out is not None:
         result.export(out)
+    if log is not None:
+        result.export_log(log)
     if json:
         say_json(result.to_dict())
     else:
@@ -67,3 +85,20 @@ def _show(results: "Results") -> None:
     if set(classes) - {"unclassified"}:
         say("Failures: " + ", ".join(f"{name} {count.total()}" for name, count in classes.items()))
     say(results.spending())
+
+
+@call_flags
+def estimate(
+    suite: SuitePath,
+    options: dict[str, Any],
+    variant: Variants = None,
+    tag: Tags = None,
+    split: Split = "dev",
+    json: Json = False,
+) -> None:
+    """Show the calls that a run would make, and their likely cost."""
+    from workbench.api import costs
+
+    with users_code():
+        result = costs.estimate(suite, variants=variant, tags=tag, split=split, **options)
+    say_result(result, json)

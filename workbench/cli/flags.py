@@ -54,6 +54,7 @@ call_flags = flag_group(
     concurrency=Annotated[int | None, _calling(min=1, help="Calls at once, for each model.")],
     repeats=Annotated[int | None, _calling(min=1, help="Samples of each cell.")],
     fresh=Annotated[bool | None, _calling("--fresh", help="Ask for new samples.")],
+    max_cost=Annotated[float | None, _calling(min=0, help="Stop at this many dollars.")],
     retries=Annotated[int | None, _calling(min=0, help="Further tries of a call; 4 by default.")],
     timeout=Annotated[float | None, _calling(help="Seconds for one try; 600 by default.")],
 )

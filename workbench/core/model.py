@@ -46,6 +46,11 @@ class Request:
     messages: tuple[Message, ...]
     params: Mapping[str, Any]
 
+    def texts(self) -> list[str]:
+        """Everything in it that is billed as input."""
+        extras = [as_text(self.params[name]) for name in ("tools", "schema") if name in self.params]
+        return [content for _, content in self.messages] + extras
+
     def message_dicts(self) -> list[dict[str, str]]:
         return [{"role": role, "content": content} for role, content in self.messages]
 

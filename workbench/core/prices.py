@@ -30,14 +30,14 @@ class Price(Options):
 
 
 def list_price(
-    vendor: str, model: str, *, service_tier: str | None = None, **tokens: int
+    vendor: str, model: str, *, service_tier: str | None = None, **tokens: int | None
 ) -> float | None:
     """The vendor's published price for this usage, or None if the model is not listed."""
     from genai_prices import Usage, calc_price
 
     try:
         price = calc_price(
-            Usage(**tokens),
+            Usage(**{name: count for name, count in tokens.items() if count is not None}),
             model,
             provider_id=vendor,
             price_context={"service_tier": service_tier} if service_tier else None,
@@ -51,3 +51,8 @@ def total_cost(costs: Iterable[float | None]) -> float | None:
     """The sum, which is unknown if any part of it is."""
     listed = list(costs)
     return None if None in listed else fsum(cost or 0 for cost in listed)
+
+
+def tokens_in(texts: Iterable[str]) -> float:
+    """A guess: a token is about four bytes of text, and each text takes a few more."""
+    return sum(len(text.encode(errors="replace")) / 4 + 4 for text in texts)

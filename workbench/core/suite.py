@@ -40,6 +40,12 @@ class GateRules(Options):
     min_gain: float | None = None
 
 
+class AlertRules(Options):
+    """A suite's `alerts` key."""
+
+    max_call_cost: Annotated[float, Field(ge=0)] | None = None
+
+
 class LintRules(Options):
     """A suite's `lint` key."""
 
@@ -74,6 +80,7 @@ class BaseSuite:
     failure_classes: Mapping[str, str] = field(default_factory=CLASSES.copy)
     lint: LintRules = field(default_factory=LintRules)
     columns: Mapping[str, str] = field(default_factory=dict)
+    alerts: AlertRules = field(default_factory=AlertRules)
 
     def __repr__(self) -> str:
         cases = counted(len(self.cases), "case")

@@ -10,7 +10,9 @@ import anyio
 
 from workbench.core.errors import Halted, InputError
 from workbench.core.model import Model, Reply, Request
+from workbench.core.prices import tokens_in
 from workbench.core.values import digest
+from workbench.engine.budget import Budget
 from workbench.engine.halt import Halt
 from workbench.engine.lane import Lane
 from workbench.engine.progress import Progress
@@ -23,6 +25,7 @@ T = TypeVar("T")
 
 _GRACE = 2.0  # seconds for calls under way, when another call ends the run
 _GRACE_ON_STOP = 0.2
+_ASSUMED_LIMIT = 4096  # output tokens, where a request sets no limit
 JUDGE_SERIES = "judge"
 
 Check = Callable[[Reply], None]  # raises CallError for a reply that must not be stored
@@ -36,6 +39,7 @@ class Caller:
         self.halt = Halt()
         self.frugal = False  # if set, `ask` gives only what is stored
         self._sitting = sitting
+        self._budget = None if settings.max_cost is None else Budget(settings.max_cost, self.halt)
         self._replies = Replies(database)
         self._lanes: dict[Model, Lane] = {}
         self._asking: dict[Slot, anyio.Event] = {}
@@ -88,15 +92,47 @@ class Caller:
                 self._asking.pop(slot).set()
         return found._replace(reply=priced(found.reply, request.model))
 
+    def check_access(self, model: Model) -> None:
+        """Raise InputError if the model lacks its key, or the price that a cap needs."""
+        provider = self.lane(model).provider
+        provider.check_access()
+        if self._budget is not None and provider.quote(1, 1) is None:
+            raise model.place.error(
+                f"a cost cap needs the price of {model}, which is not known. Give it in dollars "
+                f'per million tokens: {{id: "{model}", price: {{input: 2.5, output: 15}}}}.'
+            )
+
     def _check_access(self, model: Model) -> None:
         try:
-            self.lane(model).provider.check_access()
+            self.check_access(model)
         except InputError as error:
             self.halt.trigger(str(error), _GRACE, error)
             raise Halted from None
 
     async def call(self, request: Request, slot: Slot, check: Check | None = None) -> Sample:
         """Call the model and store its reply. Raises CallError, or Halted if the run stops."""
+        if self._budget is None:
+            return await self._call(request, slot, check, lambda cost: None)
+        limit = request.params.get("max_tokens", _ASSUMED_LIMIT)
+        # No token is shorter than a byte, which is a quarter of the usual guess.
+        worst = self.lane(request.model).provider.quote(4 * tokens_in(request.texts()), limit)
+        if not worst:
+            return await self._call(request, slot, check, lambda cost: None)
+        async with self._budget.holding(request.model, worst) as charge:
+            return await self._call(request, slot, check, charge)
+
+    async def _call(
+        self,
+        request: Request,
+        slot: Slot,
+        check: Check | None,
+        charge: Callable[[float | None], None],
+    ) -> Sample:
+        def pay(reply: Reply) -> None:
+            cost = priced(reply, model).cost
+            self.progress.pay(cost, judging)
+            charge(cost)
+
         model, judging = request.model, slot.series.endswith(JUDGE_SERIES)
         try:
             reply = await self.lane(model).call(request, judging)
@@ -110,9 +146,9 @@ class Caller:
             raise Halted from None
         except CallError as error:
             if error.paid is not None:
-                self.progress.pay(priced(error.paid, model).cost, judging)
+                pay(error.paid)
             raise
-        self.progress.pay(priced(reply, model).cost, judging)
+        pay(reply)
         try:
             return Sample(reply, self._replies.add(slot, reply))
         except StoreError as error:

@@ -53,22 +53,16 @@ class Evaluation:
         """How many calls to the models under test it takes to fill the matrix."""
         return len(self._missing)
 
-    @property
-    def judging_needed(self) -> int:
-        """At most how many calls to judges the cells without a result take."""
-        waiting = (
-            (c for c in self.cells if c.status in ("pending", "error"))
-            if self.grading.waits
-            else ()
-        )
-        return sum(map(self.grading.judge_calls, waiting))
+    def missing(self) -> list[Cell]:
+        """One cell for each of those calls."""
+        return [self.cells[indexes[0]] for indexes in self._missing.values()]
 
     def check_access(self, only: Collection[str] = ()) -> None:
         """Raise InputError if a call that is needed lacks its key."""
         for lane in self._queues(only):
-            lane.provider.check_access()
+            self.caller.check_access(lane.provider.model)
         for model in self.suite.grading_models if self._missing else ():
-            self.caller.lane(model).provider.check_access()
+            self.caller.check_access(model)
 
     def results(self) -> Results:
         """The cells as they stand. Any thread may ask."""
@@ -190,4 +184,6 @@ def _recorded(variant: Variant, case: Case) -> Cell:
     output = case.get(variant.recorded or "")
     if output is None:
         return Cell(variant.name, case).failed(f"nothing is recorded in {variant.recorded!r}")
-    return Cell(variant.name, case, reply=Reply(as_text(output)))
+    about = case.fields.get("metadata")  # a log's cases know their tokens, time and cost
+    facts = about.get("logged") if isinstance(about, dict) else None
+    return Cell(variant.name, case, reply=Reply(as_text(output), **facts or {}))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from workbench.core.cell import Cell
 from workbench.core.errors import Halted
+from workbench.core.model import Model
 from workbench.core.rating import item_id, verdicts_by_item
 from workbench.core.suite import BaseSuite
 from workbench.core.variant import Variant
@@ -33,9 +34,9 @@ class Grading:
         """Whether any grader runs the user's code or asks a model."""
         return bool(self._slow)
 
-    def judge_calls(self, cell: Cell) -> int:
-        """The most calls that grading a cell takes, if each reply is usable."""
-        return sum(len(bound.grader.models) for bound in self._schemes[cell.case.id])
+    def models(self, cell: Cell) -> list[Model]:
+        """The model of each call that grading a cell takes."""
+        return [model for bound in self._schemes[cell.case.id] for model in bound.grader.models]
 
     async def grade(self, cell: Cell, variant: Variant | None = None) -> Cell:
         """The cell, graded. It stays pending if the run stops first."""

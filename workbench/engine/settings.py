@@ -7,7 +7,7 @@ import uuid
 from pathlib import Path
 from typing import Annotated, NamedTuple, Self
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from workbench.core.options import Options
 
@@ -17,6 +17,7 @@ class Settings(Options):
     concurrency: Annotated[int, Field(ge=1, le=1024)] = 8
     repeats: PositiveInt = 1
     fresh: bool = False
+    max_cost: NonNegativeFloat | None = None
     retries: NonNegativeInt = 4
     timeout: PositiveFloat = 600
     progress: bool = True

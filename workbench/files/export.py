@@ -31,6 +31,15 @@ def export_rows(rows: Rows, path: Path) -> None:
         _WRITERS[path.suffix.lower()](rows, draft)
 
 
+def unguarded(cell: str) -> str:
+    """A cell of a CSV that we wrote, without the quote that kept it from being a formula."""
+    return (
+        cell[1:]
+        if cell.startswith("'") and cell[1:].lstrip(" ").startswith(_FORMULA_STARTS)
+        else cell
+    )
+
+
 def _flat(value: Any) -> Any:
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         return ", ".join(value)

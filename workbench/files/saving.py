@@ -12,7 +12,7 @@ from typing import Any
 
 from workbench.core.errors import InputError, Place
 from workbench.core.suite import BaseSuite
-from workbench.core.values import fold
+from workbench.core.values import fold, to_json
 from workbench.files.case_edits import edit_case_file, edit_case_list
 from workbench.files.edits import Copy, Edits
 from workbench.files.output import check_writable, write_text
@@ -20,6 +20,8 @@ from workbench.files.text import fingerprint, read_bytes, read_text
 from workbench.files.variants import Draft, variant_entries
 from workbench.files.workbook import WORKBOOK_SUFFIXES
 from workbench.files.yaml_edit import YamlDocument, plain
+
+_ADDED = "added.jsonl"  # for new cases, where the suite's own file cannot take them
 
 
 def save_edits(suite: BaseSuite, edits: Edits) -> list[Path]:
@@ -130,12 +132,22 @@ def _edit_cases(suite: BaseSuite, root: Any, edits: Edits) -> dict[Path, str]:
     corrections = {
         case: edits.expected[case.id] for case in suite.cases if case.id in edits.expected
     }
-    if suite.columns or isinstance(root["cases"], Mapping):
+    files: dict[Path, str] = {}
+    last = Path(suite.cases[-1].place.file)
+    mapped = suite.columns or isinstance(root["cases"], Mapping)
+    if corrections and mapped:
         raise InputError(
-            "cases that come through `columns` or `sheet` cannot be saved from here. "
+            "cases that come through `columns` or `sheet` cannot be corrected from here. "
             "Nothing was saved. Make the change in their file."
         )
-    files = {}
+    if added and last.name != _ADDED and (mapped or last.suffix.lower() in WORKBOOK_SUFFIXES):
+        if (suite.folder / _ADDED).exists():
+            raise InputError(
+                f"{suite.folder / _ADDED} is in the way. Nothing was saved. Rename it."
+            )
+        sources = root["cases"] if isinstance(root["cases"], list) else [root["cases"]]
+        root["cases"] = [*sources, _ADDED]
+        files[suite.folder / _ADDED], added = "".join(to_json(case) + "\n" for case in added), []
     homes = {case.place.file: case for case in suite.cases}
     for home, sample in homes.items():
         own = {case: value for case, value in corrections.items() if case.place.file == home}

@@ -8,7 +8,7 @@ from workbench.core.case import PRIORITIES, SPLITS
 from workbench.core.options import Options
 from workbench.core.prices import Price
 from workbench.core.rating import ReviewRules
-from workbench.core.suite import GateRules, LintRules
+from workbench.core.suite import AlertRules, GateRules, LintRules
 from workbench.files.models import ModelKeys
 from workbench.files.sources import FileKeys
 from workbench.files.spellings import GRADER_FIELDS, GRADER_TYPES, VALUE_NAMES
@@ -68,6 +68,7 @@ def suite_schema() -> Schema:
             graders=graders,
             gate=_keys(GateRules),
             review=_keys(ReviewRules),
+            alerts=_keys(AlertRules),
             lint=_keys(LintRules),
         ),
         "title": "A Prompt Workbench suite",

@@ -14,7 +14,7 @@ from workbench.core.functions import FunctionLoader
 from workbench.core.judging import Judge
 from workbench.core.options import Options
 from workbench.core.rating import ReviewRules
-from workbench.core.suite import NO_JUDGE, BaseSuite, GateRules, LintRules
+from workbench.core.suite import NO_JUDGE, AlertRules, BaseSuite, GateRules, LintRules
 from workbench.core.template import Syntax, template
 from workbench.core.values import fold
 from workbench.core.variant import Variant
@@ -42,6 +42,7 @@ class SuiteKeys(Options):
     graders: Any = None
     gate: Any = None
     columns: dict[str, str] | None = None
+    alerts: Any = None
     lint: Any = None
     review: Any = None
     failure_classes: list[str] | dict[str, str] | None = None
@@ -141,6 +142,7 @@ def build_suite(raw: Mapping[str, Any], file: Path | None = None) -> BaseSuite:
         classes if isinstance(classes, dict) else {name: CLASSES.get(name, "") for name in classes},
         LintRules.parse(keys.lint or {}, at["lint"]),
         keys.columns or {},
+        AlertRules.parse(keys.alerts or {}, at["alerts"]),
     )
 
 

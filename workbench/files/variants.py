@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +12,7 @@ from workbench.core.model import Message, Model
 from workbench.core.options import Options
 from workbench.core.patterns import compile_pattern
 from workbench.core.template import template
-from workbench.core.values import Plain, as_data, as_text, fold, quote
+from workbench.core.values import Plain, as_data, as_text, fold, natural_order, quote
 from workbench.core.variant import Variant
 from workbench.files.models import build_model
 from workbench.files.text import read_text
@@ -97,7 +96,7 @@ def version_files(folder: Path) -> list[Path]:
     files = [f for f in folder.glob("[!.]*") if f.suffix.lower() in PROMPT_SUFFIXES]
     return sorted(
         (file for file in files if file.stem.lower() != "readme"),
-        key=lambda f: [int(p) if p.isdecimal() else p for p in re.split(r"(\d+)", f.stem.lower())],
+        key=lambda file: natural_order(file.stem),
     )
 
 

@@ -62,6 +62,11 @@ class Provider(ABC):
         """Whether a request always gets the same answer. On a hosted model it never does."""
         return False
 
+    def quote(self, input_tokens: float, output_tokens: float, cached: float = 0) -> float | None:
+        """What a call of this size costs, or None if no price is known."""
+        price = self.model.price
+        return None if price is None else price.cost(input_tokens, cached, output_tokens)
+
     def check_params(self, params: Mapping[str, Any]) -> None:  # noqa: B027
         """Raise InputError if the params cannot be sent."""
 

@@ -146,13 +146,24 @@ class HttpProvider(Provider):
             raise
         return reply
 
+    def quote(self, input_tokens: float, output_tokens: float, cached: float = 0) -> float | None:
+        if self.model.price is not None or not self.at_vendor:
+            return super().quote(input_tokens, output_tokens, cached)
+        read, written, reused = map(round, (input_tokens, output_tokens, cached))
+        return list_price(
+            self.vendor,
+            self.model.name,
+            input_tokens=read,
+            output_tokens=written,
+            cache_read_tokens=reused or None,
+        )
+
     def cost(self, data: Json, tier: str | None, **tokens: int | None) -> float | None:
         """The list price of an answer, where its tokens are counted and the vendor served it."""
         if not self.at_vendor or tokens["input_tokens"] is None or tokens["output_tokens"] is None:
             return None
-        counts = {name: count for name, count in tokens.items() if count is not None}
         name = data.get("model") or self.model.name
-        return list_price(self.vendor, name, service_tier=tier, **counts)
+        return list_price(self.vendor, name, service_tier=tier, **tokens)
 
     def _environment(self, suffix: str) -> str:
         return os.environ.get(f"{self.vendor.upper()}_{suffix}", "")

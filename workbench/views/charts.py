@@ -131,3 +131,11 @@ def judge_against_people(rows: list[dict[str, Any]]) -> Any:
     x, y = ({"title": {"text": who}, "dtick": 1} for who in ("people", "the judge"))
     chart = figure("The judge against people, with counts", [diagonal, points], x, y, 340)
     return chart.update_layout(showlegend=False, width=480)
+
+
+CHARTS = {
+    "pass_rate": pass_rates,
+    "tags": by_tag,
+    "cost": cost_against_quality,
+    "failures": failure_classes,
+}

@@ -34,10 +34,6 @@ class ChartPanel(Panel):
         from workbench.views import charts
 
         if not self.session.busy or not self.widget.outputs:
-            kinds = (
-                charts.pass_rates,
-                charts.by_tag,
-                charts.cost_against_quality,
-                charts.failure_classes,
+            show_figures(
+                self.widget, (draw(self.session.results) for draw in charts.CHARTS.values())
             )
-            show_figures(self.widget, (chart(self.session.results) for chart in kinds))

@@ -9,7 +9,6 @@ from typing import Any
 
 import ipywidgets as w
 
-from workbench.core.wording import counted
 from workbench.widgets.parts import Message, Panel, labelled, row, set_options, styled
 from workbench.widgets.session import Session
 
@@ -44,11 +43,8 @@ class RunBar(Panel):
                 f"{progress.step} {progress.done:,} of {progress.total:,} · {progress}"
             )
         else:
-            needed = f"{counted(session.needed, 'call')} needed" if session.needed else "Up to date"
-            if session.judging_needed:
-                judging = f"up to {counted(session.judging_needed, 'judge call')}"
-                needed = f"{needed}, and {judging}" if session.needed else f"{judging} needed"
-            self._status.show(f"{needed} · last run: {progress}" if progress.total else needed)
+            last = f" · last run: {progress}" * bool(progress.total)
+            self._status.show(f"{session.needed}{last}")
         results = session.results
         caution = " ".join(results.suite.self_judging(results.suite.judges))
         self._trouble.say(session.problem or results.stop_note() or results.error_note() or caution)

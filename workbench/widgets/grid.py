@@ -26,7 +26,7 @@ class Grid(anywidget.AnyWidget):
     _esm = _HERE / "grid.js"
     _css = "".join(
         file.read_text(encoding="utf-8")
-        for file in (TEMPLATES / "theme.css", _HERE / "workbench.css")
+        for file in (TEMPLATES / "theme.css", TEMPLATES / "controls.css", _HERE / "workbench.css")
     )
 
     # JSON as text, which traitlets need not walk. `news` is what changed since `columns` was sent.

@@ -16,6 +16,7 @@ from workbench.core.cell import Cell
 from workbench.core.errors import InputError, WorkbenchError, describe
 from workbench.core.grade import Check
 from workbench.engine.caller import Caller
+from workbench.engine.estimate import Estimate, estimate_of
 from workbench.engine.evaluation import Evaluation
 from workbench.engine.journal import record
 from workbench.engine.progress import Progress
@@ -40,7 +41,7 @@ class View:
 
 
 class Session:
-    """`needed` is the calls that Run would make. Listeners are told of every change, from the
+    """`needed` is what Run would take. Listeners are told of every change, from the
     thread that made it."""
 
     def __init__(self, suite: Suite, settings: Settings, view: View) -> None:
@@ -59,7 +60,7 @@ class Session:
         chosen = self._chosen(suite, view)
         first_rows = [Cell(name, case) for name in chosen.variants for case in chosen.cases[:50]]
         self.results, self.loaded = Results(chosen, first_rows), False
-        self.needed = self.judging_needed = 0
+        self.needed = Estimate()
 
     def load(self, *, wait: bool = True) -> None:
         """Fill the matrix from the store, unless that is done or under way."""
@@ -201,8 +202,8 @@ class Session:
         self._notify()
 
     def _count(self, evaluation: Evaluation, same_replies: bool = False) -> None:
-        self.judging_needed = evaluation.judging_needed
-        self.needed = self.needed if same_replies else evaluation.needed
+        now = estimate_of(evaluation)
+        self.needed = self.needed.with_judging_of(now) if same_replies else now
 
     def _chosen(self, suite: Suite, view: View) -> Suite:
         shown = [name for name in suite.variants if name not in view.hidden]

@@ -45,6 +45,9 @@ class EmbeddedModel(Provider):
     def endpoint(self) -> str:
         return f"{REPOSITORY}@{REVISION}/{BUILD}"
 
+    def quote(self, input_tokens: float, output_tokens: float, cached: float = 0) -> float:
+        return super().quote(input_tokens, output_tokens, cached) or 0.0
+
     def deterministic(self, params: Mapping[str, Any]) -> bool:
         return not Decoding.model_validate(params).temperature
 

@@ -1,0 +1,128 @@
+"""Turning production's failures into cases."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from workbench.api.logging import Log
+from workbench.api.suite import SuiteLike, as_suite, load
+from workbench.core.errors import InputError, Place
+from workbench.core.masking import masked
+from workbench.core.values import as_text, fold, is_blank, quote
+from workbench.files.edits import Edits
+from workbench.files.export import export_rows, unguarded
+from workbench.files.log import LogReader
+from workbench.files.mining import candidates, table_entries
+from workbench.files.saving import save_edits
+from workbench.files.tables import read_rows
+from workbench.graders.scheme import scheme_for
+from workbench.views import frames
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_SHEET = ("id", "source", "why", "output", "expected", "confirm")
+_YES, _NO = ("yes", "y", "x", "true", "1"), ("", "no", "n", "false", "0")
+
+
+class Mine:
+    """The failures in a log, waiting to be confirmed. `warnings` names unreadable lines."""
+
+    def __init__(
+        self,
+        suite: SuiteLike,
+        log: Any,
+        *,
+        columns: Mapping[str, str] | None = None,
+        below: float = 7,
+    ) -> None:
+        self.suite = as_suite(suite)
+        log = log.path if isinstance(log, Log) else log
+        is_file = isinstance(log, str | Path)
+        self._source = Path(log).name if is_file else "table"
+        reader = (
+            LogReader(Path(log))
+            if is_file and not columns and str(log).endswith((".jsonl", ".log"))
+            else None
+        )
+        found = candidates(reader or table_entries(log, columns or {}), self.suite, below)
+        self._waiting = {candidate.id: candidate for candidate in found}
+        self.warnings = reader.warnings if reader else []
+
+    @property
+    def candidates(self) -> DataFrame:
+        """What has been neither confirmed nor skipped, with personal details masked."""
+        return frames.frame(
+            self._rows(), None if self._waiting else ["id", "why", "input", "output"]
+        )
+
+    def confirm(self, candidate: str, expected: str, **fields: str) -> None:
+        """Add a candidate to the suite's files. `fields` replace its inputs."""
+        if candidate not in self._waiting:
+            raise InputError(f"there is no candidate {candidate!r}. See .candidates.")
+        inputs = self._waiting[candidate].fields | fields
+        self.suite = load(add_cases(self.suite, [_case(candidate, inputs, expected, self._source)]))
+        self.skip(candidate)
+
+    def skip(self, candidate: str) -> None:
+        self._waiting.pop(candidate, None)
+
+    def export_sheet(self, path: str | Path) -> None:
+        """Write the candidates as CSV or XLSX, with `expected` and `confirm` to fill in."""
+        if Path(path).exists():
+            raise InputError(f"{path} exists, and may hold somebody's work. Name a new file.")
+        blanks = {"expected": None, "confirm": None, "source": self._source}
+        export_rows([row | blanks for row in self._rows()], Path(path))
+
+    def __repr__(self) -> str:
+        return "\n".join(
+            [f"Candidates from {self._source}: {len(self._waiting):,}", *self.warnings]
+        )
+
+    def _rows(self) -> list[dict[str, Any]]:
+        found = self._waiting.values()
+        names = dict.fromkeys(name for candidate in found for name in candidate.fields)
+        return [{"id": c.id, "why": c.why, **names, **c.fields, "output": c.output} for c in found]
+
+
+def confirm_sheet(suite: SuiteLike, path: Path) -> list[str]:
+    """Add the confirmed rows of a filled sheet, all or none, and return their ids."""
+    suite, cases = as_suite(suite), []
+    known = {case.id for case in suite.cases}
+    for fields, place in read_rows(path, Path(), _SHEET, Place()):
+        row = {fold(name): unguarded(as_text(value)) for name, value in fields.items()}
+        if not {"id", "confirm"} <= set(row):
+            raise place.error(
+                "there is no `id` or `confirm` column. Use a sheet from `workbench mine`."
+            )
+        if fold(row["confirm"]) not in _YES + _NO:
+            raise place.error(f"confirm is {quote(row['confirm'])}. Write yes, or leave it empty.")
+        if fold(row["confirm"]) in _YES and row["id"] not in known:
+            inputs = {name: value for name, value in row.items() if name not in _SHEET}
+            try:
+                cases.append(
+                    _case(row["id"], inputs, row.get("expected", ""), row.get("source", path.name))
+                )
+            except InputError as error:
+                raise place.error(f"{error} Nothing was added.") from None
+    if cases:
+        add_cases(suite, cases)
+    return [case["id"] for case in cases]
+
+
+def add_cases(suite: SuiteLike, cases: list[dict[str, Any]]) -> Path:
+    suite, edits = as_suite(suite), Edits(cases=tuple(cases))
+    for case in edits.applied_to(suite).cases[-len(cases) :]:
+        scheme_for(case, suite.graders)
+    save_edits(suite, edits)
+    assert suite.path is not None
+    return suite.path
+
+
+def _case(case_id: str, inputs: Mapping[str, Any], expected: str, source: str) -> dict[str, Any]:
+    if is_blank(expected):
+        raise InputError("a confirmed case needs what was expected. Write that first.")
+    tags = ["past-failure", f"source:{source}"]
+    return {"id": case_id, **masked(dict(inputs)), "expected": expected, "tags": tags}

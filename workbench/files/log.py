@@ -1,0 +1,118 @@
+"""The debug log: one JSON object a line, for evaluation and production alike."""
+
+from __future__ import annotations
+
+import codecs
+import math
+import os
+import uuid
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import from_json
+
+from workbench.core.errors import InputError
+from workbench.core.values import as_text, digest, to_json
+
+Entry = dict[str, Any]
+
+_NUMBERS = (
+    "input_tokens",
+    "cached_tokens",
+    "output_tokens",
+    "latency_ms",
+    "cost",
+    "judge_score",
+    "share",
+)
+_MOST_NAMED = 20
+
+
+def new_entry(fields: Mapping[str, Any]) -> Entry:
+    when = fields.get("time") or datetime.now(UTC)
+    own = {"id": uuid.uuid4().hex, "input_hash": digest(as_text(fields.get("input")))[:16]}
+    stamp = when.isoformat(timespec="milliseconds") if isinstance(when, datetime) else when
+    return {"format": 1, **own, **{k: v for k, v in fields.items() if v is not None}, "time": stamp}
+
+
+def append(path: Path, entry: Mapping[str, Any]) -> None:
+    """Add a line in one write, so that several processes can share a log. Raises OSError."""
+    line = (to_json(_plain(entry)) + "\n").encode(errors="replace")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a+b", buffering=0) as file:
+        if file.seek(0, os.SEEK_END):
+            file.seek(-1, os.SEEK_END)
+            line = line if file.read(1) == b"\n" else b"\n" + line  # so a torn line spoils no other
+        file.write(line)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+class LogReader:
+    """Gives each call, with later feedback merged in, holding only that feedback in memory.
+
+    After reading, `bad` counts the lines that could not be read, and `bad_lines` has the first few.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.bad = 0
+        self.bad_lines: list[int] = []
+
+    def __iter__(self) -> Iterator[Entry]:
+        self.bad, self.bad_lines = 0, []
+        updates: dict[str, Entry] = {}
+        for _, line in self._lines():
+            if b'"about"' in line and (update := _parsed(line)) and "about" in update:
+                about = str(update.pop("about"))
+                updates[about] = _merged(updates.get(about, {}), update)
+        for number, line in self._lines():
+            entry = _parsed(line)
+            if entry is None:
+                self.bad += 1
+                self.bad_lines += [number] * (self.bad <= _MOST_NAMED)
+            elif "about" not in entry:
+                update = updates.get(str(entry.get("id"))) if updates else None
+                yield entry if update is None else _merged(entry, update)
+
+    @property
+    def warnings(self) -> list[str]:
+        lines = ", ".join(map(str, self.bad_lines)) + ", ..." * (self.bad > _MOST_NAMED)
+        return [f"{self.path}: unreadable lines, left out: {self.bad:,} (line {lines})."] * bool(
+            self.bad
+        )
+
+    def _lines(self) -> Iterator[tuple[int, bytes]]:
+        try:
+            with self.path.open("rb") as file:
+                file.seek(3 if file.read(3) == codecs.BOM_UTF8 else 0)
+                yield from ((n, line) for n, line in enumerate(file, 1) if not line.isspace())
+        except OSError as error:
+            raise InputError(
+                f"{self.path} cannot be read: {error.strerror}. Check the path."
+            ) from None
+
+
+def _parsed(line: bytes) -> Entry | None:
+    try:
+        entry = from_json(line, allow_inf_nan=False, cache_strings="keys")
+    except ValueError:
+        return None
+    if not isinstance(entry, dict) or not isinstance(entry.get("metrics") or {}, dict):
+        return None
+    for name in _NUMBERS:
+        if type(entry.get(name)) not in (float, int, type(None)):
+            return None
+    return entry
+
+
+def _merged(entry: Entry, update: Entry) -> Entry:
+    metrics = (entry.get("metrics") or {}) | (update.get("metrics") or {})
+    return entry | update | ({"metrics": metrics} if metrics else {})
