@@ -11,7 +11,7 @@ install: .venv/installed
 	touch $@
 
 demo: install
-	$(BIN)/workbench report suites/triage --out reports/triage.html
+	$(BIN)/workbench report suites/triage --blame --out reports/triage.html
 
 lab: install
 	$(BIN)/jupyter lab notebooks/workbench.ipynb

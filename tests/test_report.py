@@ -26,12 +26,15 @@ def open_offline(page, file):
 
 @pytest.mark.xdist_group("models")
 def test_the_demos_winner_breaks_a_case(command, page):
-    result = command("report", wb.example(), "--out", "triage.html", "--store", "store", "--json")
+    result = command(
+        "report", wb.example(), "--out", "triage.html", "--store", "store", "--blame", "--json"
+    )
     assert result.code == 0
     trouble = open_offline(page, "triage.html")
     winner = result.json["winner"]
     assert page.locator("[role=grid] [data-status]").count() == 72
     assert page.locator(f"[data-variant={winner}][data-change=regressed]").count() > 0
+    assert page.locator("[data-guilty]").count() > 0
     assert "★ winner" in page.inner_text("body")
     assert "import workbench" not in page.inner_text("body")
     assert trouble == []

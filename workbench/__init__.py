@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from workbench.api.blaming import blame
     from workbench.api.comparing import calibrate, compare
     from workbench.api.costs import estimate, monthly_cost
     from workbench.api.gating import accept_baseline, assert_gate, gate
@@ -41,6 +42,7 @@ _HOMES = {
     "api.rollout": ("rollout",),
     "core.assign": ("assign",),
     "widgets.mining": ("mine",),
+    "api.blaming": ("blame",),
     "api.results": ("Run",),
     "api.running": ("arun", "run"),
     "api.suite": ("Suite", "example", "load"),
@@ -69,6 +71,7 @@ __all__ = [
     "arun",
     "assert_gate",
     "assign",
+    "blame",
     "calibrate",
     "compare",
     "estimate",

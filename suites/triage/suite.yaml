@@ -32,17 +32,19 @@ variants:
       - {user: "Message: The menu flickers and then disappears.", assistant: "Category: technical"}
     user: "Message: {{ input }}"
 
-  # Show instead of telling: four more examples, all complaints, as most real messages are.
+  # Keep that, and add an example that is a complaint, as most real messages are.
   v3:
-    system: "Sort each support message into one category: billing, shipping, account or technical."
+    system: |-
+      Sort each support message into one category: billing, shipping, account or technical.
+      billing is for charges, refunds and invoices.
+      shipping is for parcels and delivery.
+      account is for signing in, passwords and profiles.
+      technical is for errors in the app or the site.
     messages:
       - {user: "Message: Can I pay yearly instead of monthly?", assistant: "Category: billing"}
       - {user: "Message: When will my order be sent?", assistant: "Category: shipping"}
       - {user: "Message: I want a different username.", assistant: "Category: account"}
       - {user: "Message: The menu flickers and then disappears.", assistant: "Category: technical"}
-      - {user: "Message: The driver never showed up with my package.", assistant: "Category: shipping"}
-      - {user: "Message: You took too much money from my card.", assistant: "Category: billing"}
-      - {user: "Message: The website shows an error and will not load.", assistant: "Category: technical"}
       - {user: "Message: My login no longer works.", assistant: "Category: account"}
     user: "Message: {{ input }}"
 

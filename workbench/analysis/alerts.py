@@ -49,7 +49,8 @@ def dear_calls(results: Results, limit: float) -> Iterator[str]:
     for variant, cells in results.matrix.columns.items():
         cost, case_id = max(((cell.reply and cell.reply.cost) or 0, cell.case.id) for cell in cells)
         if cost > limit:
-            yield f"{variant} cost {dollars(cost)} on {case_id}, over the limit of {dollars(limit)}."
+            over = f"over the limit of {dollars(limit)}"
+            yield f"{variant} cost {dollars(cost)} on {case_id}, {over}."
 
 
 def shared_cases(before: Results, after: Results) -> set[str]:

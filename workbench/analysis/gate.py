@@ -34,6 +34,7 @@ class Question:
     show_holdout: bool = False
     layers: bool = False
     min_gain: float | None = None
+    blame: bool = False
 
     @property
     def variants(self) -> list[str]:
@@ -55,6 +56,11 @@ class Decision:
     @property
     def verdict(self) -> Verdict:
         return "blocked" if self._blocks else "inconclusive" if self._doubts else "pass"
+
+    @property
+    def has_gaps(self) -> bool:
+        """Whether errors or a stop left cells or flips without a result."""
+        return bool(self._unresolved or self.others("unconfirmed"))
 
     @cached_property
     def fixed(self) -> list[str]:

@@ -134,8 +134,8 @@ def _settled(suite: BaseSuite, past: Iterable[Results]) -> Iterator[Finding]:
                 if column[case_id].status in ("pass", "fail"):
                     seen[case_id].add((version, column[case_id].status))
     for status, rule, advice in (
-        ("pass", "always-passes", "passes some cases. Retire those that guard nothing."),
-        ("fail", "always-fails", "fails some cases. Check what they expect."),
+        ("pass", "always-passes", "passes these cases. Retire those that guard nothing."),
+        ("fail", "always-fails", "fails these cases. Check what they expect."),
     ):
         enough = (item for item in seen.items() if len(item[1]) >= suite.lint.min_versions)
         if alike := [case_id for case_id, marks in enough if all(s == status for _, s in marks)]:

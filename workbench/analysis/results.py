@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from workbench.analysis.blame import Explanation
 from workbench.analysis.gate import Decision
 from workbench.analysis.lead import Lead, winners_lead
 from workbench.analysis.matrix import Change, Matrix, pick_winner
@@ -33,6 +34,7 @@ class Results:
     stopped: str | None = None  # why it ended early
     run_id: str = field(default_factory=new_run_id)
     decision: Decision | None = None  # the gate's, if it was asked
+    blame: Explanation | None = None
     judge_calls: int = 0  # the judges' part of `calls` and `cost`
     judge_cost: float | None = 0.0
 

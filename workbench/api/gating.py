@@ -18,6 +18,7 @@ from workbench.api.suite import Suite, SuiteLike, as_suite
 from workbench.api.verdict import Gate
 from workbench.core.errors import Incomplete, InputError, Place
 from workbench.core.suite import GateRules
+from workbench.engine.blaming import explain
 from workbench.engine.caller import Caller
 from workbench.engine.evaluation import Evaluation
 from workbench.engine.journal import record
@@ -33,6 +34,7 @@ class GateOptions(GateRules):
     candidate: str | None = None
     accepted: bool = False
     strict: bool = False
+    blame: bool = False
     show_holdout: bool = False
 
 
@@ -48,6 +50,7 @@ def gate(
     show_holdout: bool | None = None,
     layers: bool | None = None,
     min_gain: float | None = None,
+    blame: bool | None = None,
     **options: Unpack[CallOptions],
 ) -> Gate:
     """Decide whether the candidate may replace the baseline, confirming each flip first.
@@ -133,6 +136,7 @@ def ask(suite: Suite, rules: Mapping[str, Any], *, watch_drift: bool = False) ->
         *limits,
         asked.layers,
         asked.min_gain,
+        asked.blame,
     )
 
 
@@ -164,7 +168,8 @@ async def _layers(suite: Suite, question: Question, caller: Caller) -> Results:
         evaluation = Evaluation(suite, caller, first.cells)
     await evaluation.fill()
     decision = await decide(evaluation, question)
-    return replace(evaluation.results(), decision=decision)
+    why = await explain(decision, caller) if question.blame and decision.regressed else None
+    return replace(evaluation.results(), decision=decision, blame=why)
 
 
 def _check_graded(suite: Suite) -> None:

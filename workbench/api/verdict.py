@@ -31,6 +31,7 @@ class Gate:
         self.p_value, self.holdout = decision.p_value, decision.holdout
         self.warnings = decision.warnings + [note for note in [results.error_note()] if note]
         self.warnings += results.suite.self_judging(results.suite.judges)
+        self.blame = results.blame.lines() if results.blame else []
         self.calls, self.cost, self.run_id = results.calls, results.cost, results.run_id
         self.run = Run(results, settings)
 
@@ -56,7 +57,7 @@ class Gate:
 
     def __repr__(self) -> str:
         notes = [f"Warning: {warning}" for warning in self.warnings]
-        return "\n- ".join([f"Gate: {self.verdict}", *self.reasons, *notes])
+        return "\n- ".join([f"Gate: {self.verdict}", *self.reasons, *notes, *self.blame])
 
     def _repr_html_(self) -> str:
         return self.run._repr_html_()

@@ -22,6 +22,7 @@ for command in (
     setup.init,
     evaluate.run,
     gating.gate,
+    gating.blame,
     gating.report,
     past.history,
     judging.compare,

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Exit, Option
 
 from workbench.cli.flags import Json, SuitePath, call_flags, flag_group
-from workbench.cli.output import BLOCKED, INCONCLUSIVE, say, say_json, users_code
+from workbench.cli.output import BLOCKED, INCONCLUSIVE, say, say_json, say_result, users_code
 
 _CODES = {"pass": 0, "blocked": BLOCKED, "inconclusive": INCONCLUSIVE}
 
@@ -27,6 +27,7 @@ rule_flags = flag_group(
     max_regression_rate=Annotated[float | None, _gate(help="From 0 to 1; 0 by default.")],
     layers=Annotated[bool | None, _gate("--layers", help="Rules first, then judges, then people.")],
     min_gain=Annotated[float | None, _gate(help="The rise in mean judge score that it needs.")],
+    blame=Annotated[bool | None, _gate("--blame", help="Name the edits that broke cases.")],
     show_holdout=Annotated[bool | None, _gate("--show-holdout", help="Name holdout cases too.")],
 )
 summary_flags = flag_group(
@@ -108,6 +109,28 @@ def report(
     raise Exit(
         _CODES[data["verdict"]] if gate else 0 if data.get("complete", True) else INCONCLUSIVE
     )
+
+
+@call_flags
+def blame(
+    suite: SuitePath,
+    options: dict[str, Any],
+    baseline: Annotated[str | None, Option(help="By default, the suite's baseline.")] = None,
+    candidate: Annotated[str | None, Option(help="By default, the last variant.")] = None,
+    credit: Annotated[
+        bool, Option("--credit", help="Name the edits that fixed cases too.")
+    ] = False,
+    json: Json = False,
+) -> None:
+    """Name the edit that broke each case, and try the prompt without it."""
+    from workbench.api import blaming
+
+    with users_code():
+        result = blaming.blame(
+            suite, baseline=baseline, candidate=candidate, credit=credit, **options
+        )
+    say_result(result, json)
+    raise Exit(0 if result.complete else INCONCLUSIVE)
 
 
 @call_flags

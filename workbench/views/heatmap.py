@@ -55,6 +55,7 @@ def verdict_html(results: Results) -> str:
     return render(
         "opening.html",
         decision=results.decision,
+        blame=results.blame,
         breaks=found[:MOST_EXPLAINED],
         more_breaks=len(found[MOST_EXPLAINED:]),
     )

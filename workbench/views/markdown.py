@@ -23,6 +23,9 @@ def gate_markdown(results: Results) -> str:
         "",
         *(f"| {' | '.join(map(prose, row))} |" for row in (header, ["---"] * len(header), *rows)),
     ]
+    if results.blame is not None:
+        why = results.blame.lines()[:_MOST_LISTED]
+        lines += ["", "**Why**", *(f"- {prose(shorten(line, 1000))}" for line in why)]
     found = [item for item in breaks(results) if item.gated]
     for item in found[:_MOST_LISTED]:
         lines += [

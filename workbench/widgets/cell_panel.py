@@ -2,26 +2,30 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import ipywidgets as w
 
 from workbench.core.errors import Place
 from workbench.core.values import as_text
+from workbench.core.variant import Variant
 from workbench.files.tables import parse_json
 from workbench.views.detail import detail_html
 from workbench.widgets.parts import Panel, labelled, row, styled
 from workbench.widgets.session import Session
+from workbench.widgets.why_panel import WhyPanel
 
 
 class CellPanel(Panel):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, add_variant: Callable[[Variant], None]) -> None:
         super().__init__(session)
         self.variant = self.case_id = ""
         self._detail = w.HTML()
         self._expected = w.Textarea(rows=1, layout={"width": "auto", "flex": "1"})
         self._correct = self.button("Correct", self._set_expected)
         self._form = labelled("Expected value", row(self._expected, self._correct))
-        self.actions = w.VBox()  # for other panels' buttons on this cell
-        parts = [self.actions, self._detail, self._form, self.problem.widget]
+        self._why = WhyPanel(session, add_variant)
+        parts = [self._why.widget, self._detail, self._form, self.problem.widget]
         self.widget = styled(w.VBox(parts), "form")
 
     def open(self, variant: str, case_id: str) -> None:
@@ -32,7 +36,8 @@ class CellPanel(Panel):
         self.refresh()
 
     def draw(self) -> None:
-        results = self.session.results
+        results, self._why.cell = self.session.results, (self.variant, self.case_id)
+        self._why.refresh()
         is_open = self.case_id in results.matrix.squares.get(self.variant, ())
         self._form.layout.display = None if is_open else "none"
         self._correct.disabled = self.session.busy

@@ -31,11 +31,12 @@ _SNAPSHOT_DELAY = 0.5  # seconds of quiet before the static copy is drawn again
 class Screen:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._grid, self._cell = Grid(), CellPanel(session)
+        prompts = PromptPanel(session)
+        self._grid, self._cell = Grid(), CellPanel(session, prompts.add)
         self._bars: list[Panel] = [RunBar(session), Pickers(session)]
         self._tabs: dict[str, Panel] = {
             "Cell": self._cell,
-            "Prompts": PromptPanel(session),
+            "Prompts": prompts,
             "Graders": GraderPanel(session),
             "New case": CasePanel(session),
             "Gate": GatePanel(session),

@@ -1,0 +1,39 @@
+"""Simulates a noisy model through blame. Run it as `python -m benchmarks.blame [TRIALS]`."""
+
+import random
+import sys
+import tempfile
+from collections import Counter
+
+import workbench as wb
+
+RULES = [f"Follow rule {letter}." for letter in "ABCDEFGHIJKLMNOP"]
+
+
+def trial(seed, noise, store):
+    """One of 16 added sentences breaks the case, and `noise` of all answers are turned over."""
+    dice, guilty = random.Random(seed), RULES[seed % len(RULES)]
+
+    async def model(messages):
+        return "no" if (guilty in messages[0]["content"]) != (dice.random() < noise) else "yes"
+
+    variants = ["Be brief.", " ".join(["Be brief.", *RULES])]
+    suite = wb.Suite(
+        cases=[{"id": "c", "input": "c", "expected": "yes"}], variants=variants, model=model
+    )
+    result = wb.blame(suite, store=store, progress=False)
+    if "c" not in result.probes:
+        return "the gate saw no regression"
+    if "c" not in result.culprits:
+        return "could not tell"
+    return "right" if result.culprits["c"] == [guilty] else "wrong"
+
+
+def simulate(trials, noise=0.1):
+    with tempfile.TemporaryDirectory() as store:
+        return Counter(trial(seed, noise, store) for seed in range(trials))
+
+
+if __name__ == "__main__":
+    for outcome, count in simulate(int(sys.argv[1]) if sys.argv[1:] else 2000).most_common():
+        print(f"{count:6,}  {outcome}")
