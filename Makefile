@@ -1,13 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo lab test
+.PHONY: install demo lab test bench
 
 install: .venv/installed
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable ".[local,dev]"
+	$(BIN)/python -m pip install --quiet --editable ".[local,dask,dev]"
 	touch $@
 
 demo: install
@@ -22,3 +22,6 @@ test: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest --numprocesses auto --dist loadgroup
+
+bench: install
+	$(BIN)/python -m benchmarks.engine

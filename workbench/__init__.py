@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from workbench.api.reviewing import agreement
     from workbench.api.rollout import rollout
     from workbench.api.running import arun, run
+    from workbench.api.storage import Store
     from workbench.api.suite import Suite, example, load
     from workbench.api.verdict import Gate
     from workbench.core.assign import assign
@@ -43,6 +44,7 @@ _HOMES = {
     "core.assign": ("assign",),
     "widgets.mining": ("mine",),
     "api.blaming": ("blame",),
+    "api.storage": ("Store",),
     "api.results": ("Run",),
     "api.running": ("arun", "run"),
     "api.suite": ("Suite", "example", "load"),
@@ -63,6 +65,7 @@ __all__ = [
     "Reply",
     "Review",
     "Run",
+    "Store",
     "Suite",
     "Workbench",
     "WorkbenchError",

@@ -1,4 +1,4 @@
-from workbench.cli import main
+from workbench.cli import start
 
 if __name__ == "__main__":
-    main()
+    start()

@@ -36,6 +36,8 @@ class CallOptions(TypedDict, total=False):
     max_cost: float | None
     retries: int | None
     timeout: float | None
+    batch: bool | None
+    dask: Any
     progress: bool | None
 
 

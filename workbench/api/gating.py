@@ -146,7 +146,7 @@ async def check(suite: Suite, question: Question, caller: Caller) -> Gate:
         suite._with(baseline=question.baseline or suite.baseline), question, caller
     )
     everyday = results.without_holdout()
-    everyday = record(caller.database, everyday) if everyday.cells else everyday
+    everyday = record(caller, everyday) if everyday.cells else everyday
     result = Gate(results if question.show_holdout else everyday, caller.settings)
     to_command("gate", result._handover)
     return result

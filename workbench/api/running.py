@@ -26,9 +26,9 @@ def run(
     """Run every variant on every case, calling models only for replies that are not stored.
 
     `variants`, `tags` and `split` (dev, holdout or all) choose a part of the suite. The options
-    are `store`, `concurrency`, `repeats`, `fresh`, `max_cost`, `retries`, `timeout` and
-    `progress`. Bad input raises InputError before any call. An interrupt, or the cap, gives an
-    incomplete Run.
+    are `store`, `concurrency`, `repeats`, `fresh`, `max_cost`, `retries`, `timeout`, `batch`,
+    `dask` and `progress`. Bad input raises InputError before any call. An interrupt, or the cap,
+    gives an incomplete Run.
     """
     chosen = as_suite(suite).select(variants=variants, tags=tags, split=split)
     return wait_for(partial(evaluate, chosen), settings_for(chosen, options))
@@ -52,6 +52,6 @@ async def evaluate(suite: Suite, caller: Caller, keep: bool = True) -> Run:
     evaluation = Evaluation(suite, caller)
     await evaluation.fill()
     results = evaluation.results()
-    result = Run(record(caller.database, results) if keep else results, caller.settings)
+    result = Run(record(caller, results) if keep else results, caller.settings)
     to_command("run", result._handover)
     return result

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import sys
 
@@ -25,6 +26,7 @@ for command in (
     gating.blame,
     gating.report,
     past.history,
+    past.store,
     judging.compare,
     judging.calibrate,
     setup.lint,
@@ -52,3 +54,12 @@ def main() -> None:
     except WorkbenchError as error:
         complain(f"Error: {error}")
         sys.exit(INCONCLUSIVE if isinstance(error, Incomplete) else BAD_INPUT)
+
+
+def start() -> None:
+    """`main` as a whole process, which is too short for frequent cycle collection to pay."""
+    gc.set_threshold(100_000)
+    try:
+        main()
+    finally:
+        gc.freeze()  # or the interpreter's exit would search every module once more

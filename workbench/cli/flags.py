@@ -51,10 +51,14 @@ def _calling(*names: str, **settings: Any) -> Any:
 call_flags = flag_group(
     "options",
     store=Store,
-    concurrency=Annotated[int | None, _calling(min=1, help="Calls at once, for each model.")],
+    concurrency=Annotated[int | None, _calling(min=1, help="Most calls at once, for each model.")],
     repeats=Annotated[int | None, _calling(min=1, help="Samples of each cell.")],
     fresh=Annotated[bool | None, _calling("--fresh", help="Ask for new samples.")],
     max_cost=Annotated[float | None, _calling(min=0, help="Stop at this many dollars.")],
     retries=Annotated[int | None, _calling(min=0, help="Further tries of a call; 4 by default.")],
     timeout=Annotated[float | None, _calling(help="Seconds for one try; 600 by default.")],
+    batch=Annotated[
+        bool | None, _calling("--batch", help="Use batch APIs: half price, up to a day.")
+    ],
+    dask=Annotated[str | None, _calling(metavar="ADDRESS", help="Work on this Dask cluster.")],
 )

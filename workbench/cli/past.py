@@ -1,11 +1,11 @@
-"""The command that looks back."""
+"""The commands that look at what is stored."""
 
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from workbench.cli.flags import Json, Store, SuitePath
-from workbench.cli.output import say, say_json, say_table
+from workbench.cli.output import complain, say, say_json, say_result, say_table
 
 if TYPE_CHECKING:
     from workbench.api.history import History
@@ -50,6 +50,25 @@ def history(
     else:
         return _show(past)
     return say_json(data) if json else say(text)
+
+
+def store(
+    suite: SuitePath,
+    prune: Annotated[
+        float | None,
+        Option(metavar="DAYS", help="Delete older runs, and older replies that no run uses."),
+    ] = None,
+    store: Store = None,
+    json: Json = False,
+) -> None:
+    """Show the store's size, or prune it. Ratings and each suite's latest run always stay."""
+    from workbench.api import storage
+
+    kept = storage.Store(suite, store=store)
+    if prune is not None:
+        complain(f"Before: {kept}")
+        kept.prune(prune)
+    say_result(kept, json)
 
 
 def _run_name(text: str) -> str | int:

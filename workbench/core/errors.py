@@ -68,6 +68,13 @@ def suggest(word: object, known: Iterable[str]) -> str:
     return f"Choose from: {', '.join(listed[:25])}{', ...' if len(listed) > 25 else ''}."
 
 
+def missing_extra(extra: str, needed_by: str) -> InputError:
+    return InputError(
+        f"{needed_by} needs the extra `{extra}`. "
+        f'In a clone of Prompt Workbench, run: pip install ".[{extra}]"'
+    )
+
+
 def describe(error: BaseException) -> str:
     """An exception from someone else's code, as one line."""
     return f"{type(error).__name__}: {error}".removesuffix(": ")

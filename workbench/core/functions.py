@@ -17,6 +17,7 @@ from workbench.core.errors import InputError, describe, suggest
 from workbench.core.values import digest
 
 REFERENCE = re.compile(r"(.+\.py):(\w+)")
+_LOADED: dict[str, ModuleType] = {}
 
 
 class FunctionLoader:
@@ -44,7 +45,7 @@ def _execute(path: Path) -> ModuleType:
         raise InputError(f"the file {path} does not exist. Paths are relative to the suite.")
     module = ModuleType(f"{path.stem}_{digest(str(path.resolve()))[:8]}")
     module.__file__ = str(path)
-    sys.modules[module.__name__] = module
+    sys.modules[module.__name__] = _LOADED[module.__name__] = module
     if (folder := str(path.resolve().parent)) not in sys.path:
         sys.path.append(folder)  # so that the file can import its neighbours
     try:
@@ -53,6 +54,10 @@ def _execute(path: Path) -> ModuleType:
     except (Exception, SystemExit) as error:
         raise InputError(f"{path} cannot be imported: {describe(error)}") from error
     return module
+
+
+def loaded_modules() -> list[ModuleType]:
+    return list(_LOADED.values())
 
 
 def function_name(function: Callable[..., Any]) -> str:
@@ -65,12 +70,13 @@ async def call_function(
     """Call a sync or async function without blocking the event loop."""
     if inspect.iscoroutinefunction(function):
         return await function(*args, **kwargs)
-    call = partial(_without_exit, partial(function, *args, **kwargs))
+    call = partial(without_exit, partial(function, *args, **kwargs))
     result = await anyio.to_thread.run_sync(call, abandon_on_cancel=True, limiter=threads)
     return await result if inspect.isawaitable(result) else result
 
 
-def _without_exit(call: Callable[[], Any]) -> Any:
+def without_exit(call: Callable[[], Any]) -> Any:
+    """A function's `exit()` is its own error, and must not end the run."""
     try:
         return call()
     except SystemExit as stop:

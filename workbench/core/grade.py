@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
@@ -28,9 +28,12 @@ class Grade:
 
 
 class Helpers(Protocol):
-    """How a grader reaches models. Both raise CannotGrade if there is no usable answer."""
+    """How a grader reaches models, and runs the user's code."""
 
-    async def ask(self, judge: Judge, inquiry: Inquiry, sample: int = 0) -> Ruling: ...
+    async def call(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any: ...
+
+    async def ask(self, judge: Judge, inquiry: Inquiry, sample: int = 0) -> Ruling:
+        """Raises CannotGrade if there is no usable answer, as `embed` does."""
 
     async def embed(self, model: Model, text: str) -> list[float]: ...
 

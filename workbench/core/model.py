@@ -13,6 +13,13 @@ from workbench.core.values import as_text
 Finish = Literal["complete", "tool_call", "truncated", "refusal"]
 
 
+class Limits(NamedTuple):
+    """What the user says that a service allows."""
+
+    requests_per_minute: float | None = None
+    tokens_per_minute: float | None = None
+
+
 @dataclass(frozen=True, slots=True)
 class Model:
     """A provider and a model's name there. It names a key's variable, and never holds a key."""
@@ -24,6 +31,7 @@ class Model:
     price: Price | None = field(default=None, compare=False)
     function: Callable[..., Any] | None = None
     place: Place = field(default=Place(), compare=False, repr=False)
+    limits: Limits = field(default=Limits(), compare=False, repr=False)
 
     def spec(self) -> dict[str, str]:
         keys = {"id": str(self), "base_url": self.base_url, "api_key_env": self.api_key_env}
@@ -79,6 +87,7 @@ class Reply:
     reasoning_tokens: int | None = None
     latency_ms: float | None = None
     cost: float | None = None
+    batched: bool = False  # whether it came through a batch API, at its discount
 
     @property
     def shown(self) -> str:

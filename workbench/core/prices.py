@@ -9,6 +9,8 @@ from pydantic import NonNegativeFloat
 
 from workbench.core.options import Options
 
+BATCH_SHARE = 0.5  # of the usual price, at both vendors
+
 
 class Price(Options):
     """Dollars per million tokens. Cached input costs the same as other input unless stated."""

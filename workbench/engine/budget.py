@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from typing import NoReturn
 
 import anyio
 
@@ -39,8 +40,7 @@ class Budget:
             self._spent >= self._cap
             or round(self._spent + self._dearest.get(model, 0) - self._cap, 12) > 0
         ):
-            self._halt.trigger(f"it reached the cost cap of {dollars(self._cap)}", math.inf)
-            raise Halted
+            self.stop()
         hold = min(self._hold(model, worst), 2 * self._cap)
 
         def charge(cost: float | None) -> None:
@@ -55,6 +55,19 @@ class Budget:
             self._held, self._under_way = self._held - hold, self._under_way - 1
             self._changed.set()
             self._changed = anyio.Event()
+
+    def reserve(self, worst: float) -> bool:
+        """Set aside the most that one request of a batch can cost, if that fits under the cap."""
+        fits = self._spent + self._held + worst <= self._cap
+        self._spent += worst * fits
+        return fits
+
+    def settle(self, reserved: float, cost: float) -> None:
+        self._spent += cost - reserved
+
+    def stop(self) -> NoReturn:
+        self._halt.trigger(f"it reached the cost cap of {dollars(self._cap)}", math.inf)
+        raise Halted
 
     def _hold(self, model: Model, worst: float) -> float:
         """A model's first call goes alone, since only its reply shows how it is billed."""

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import TypeVar
 
 import anyio
 
-from workbench.core.errors import Halted, InputError
+from workbench.core.errors import Halted, Place, WorkbenchError
 from workbench.core.model import Model, Reply, Request
-from workbench.core.prices import tokens_in
+from workbench.core.prices import BATCH_SHARE, tokens_in
 from workbench.core.values import digest
 from workbench.engine.budget import Budget
+from workbench.engine.cluster import MOST_TASKS, Cluster, ClusterLost, OnCluster
 from workbench.engine.halt import Halt
 from workbench.engine.lane import Lane
 from workbench.engine.progress import Progress
@@ -26,32 +28,46 @@ T = TypeVar("T")
 _GRACE = 2.0  # seconds for calls under way, when another call ends the run
 _GRACE_ON_STOP = 0.2
 _ASSUMED_LIMIT = 4096  # output tokens, where a request sets no limit
+_USUAL_WIDTH = 16
 JUDGE_SERIES = "judge"
 
 Check = Callable[[Reply], None]  # raises CallError for a reply that must not be stored
 
 
 class Caller:
+    """`width` is how many tasks it takes to keep a model or the graders busy."""
+
     def __init__(self, database: Database, settings: Settings, sitting: Sitting) -> None:
         self.database = database
         self.settings = settings
         self.progress = Progress()
         self.halt = Halt()
         self.frugal = False  # if set, `ask` gives only what is stored
+        self.asked: set[int] = set()  # the ids of the replies that `ask` gave
+        self.budget = None if settings.max_cost is None else Budget(settings.max_cost, self.halt)
+        self.cluster = None if settings.dask is None else Cluster(settings.dask)
+        self.width = settings.concurrency or (MOST_TASKS if self.cluster else _USUAL_WIDTH)
         self._sitting = sitting
-        self._budget = None if settings.max_cost is None else Budget(settings.max_cost, self.halt)
         self._replies = Replies(database)
         self._lanes: dict[Model, Lane] = {}
         self._asking: dict[Slot, anyio.Event] = {}
+        self._can_store = False
 
     async def drive(self, work: Callable[[], Awaitable[T]]) -> T:
         """Do work that makes calls, then close the connections."""
         try:
             result = await work()
+        except ExceptionGroup as group:
+            error: Exception = group
+            while isinstance(error, ExceptionGroup):
+                error = error.exceptions[0]
+            raise error from error.__cause__
         finally:
             with anyio.CancelScope(shield=True):
                 for lane in self._lanes.values():
                     await lane.close()
+                if self.cluster is not None:
+                    await self.cluster.close()
         if self.halt.error is not None:
             raise self.halt.error
         return result
@@ -60,9 +76,14 @@ class Caller:
         self.halt.trigger(reason, _GRACE_ON_STOP)
 
     def lane(self, model: Model) -> Lane:
-        if model not in self._lanes:
-            self._lanes[model] = Lane(provider_for(model), self.settings, self.halt, self.progress)
-        return self._lanes[model]
+        if (lane := self._lanes.get(model)) is None:
+            provider = provider_for(model)
+            if self.cluster is not None and not (self.settings.batch and provider.batches):
+                provider = OnCluster(provider, self.cluster)
+            lane = self._lanes[model] = Lane(provider, self.settings, self.halt, self.progress)
+        if any(model.limits):
+            lane.pace.obey(model.limits)
+        return lane
 
     def slot(self, request: Request, sample: int = 0, series: str = "") -> Slot:
         model, provider = request.model, self.lane(request.model).provider
@@ -90,35 +111,51 @@ class Caller:
                 found = await self.call(request, slot, check)
             finally:
                 self._asking.pop(slot).set()
+        self.asked.add(found.id or 0)
         return found._replace(reply=priced(found.reply, request.model))
 
     def check_access(self, model: Model) -> None:
-        """Raise InputError if the model lacks its key, or the price that a cap needs."""
+        """Raise if a call would lack its key, the price that a cap needs, or room in the store."""
         provider = self.lane(model).provider
         provider.check_access()
-        if self._budget is not None and provider.quote(1, 1) is None:
+        if self.budget is not None and provider.quote(1, 1) is None:
             raise model.place.error(
                 f"a cost cap needs the price of {model}, which is not known. Give it in dollars "
                 f'per million tokens: {{id: "{model}", price: {{input: 2.5, output: 15}}}}.'
             )
+        if not self._can_store:
+            self.database.check_writable()
+            self._can_store = True
 
     def _check_access(self, model: Model) -> None:
         try:
             self.check_access(model)
-        except InputError as error:
+        except WorkbenchError as error:
             self.halt.trigger(str(error), _GRACE, error)
+            raise Halted from None
+
+    def worst_cost(self, request: Request) -> float:
+        limit = request.params.get("max_tokens", _ASSUMED_LIMIT)
+        # No token is shorter than a byte, which is a quarter of the usual guess.
+        return self.lane(request.model).provider.quote(4 * tokens_in(request.texts()), limit) or 0
+
+    @contextmanager
+    def ending_the_run(self, place: Place) -> Iterator[None]:
+        """Turn a failure after which no other call can work into a halt."""
+        try:
+            yield
+        except Refused as refusal:
+            self.halt.trigger(str(refusal), _GRACE, place.error(str(refusal)))
+            raise Halted from None
+        except (OutOfCredit, ClusterLost, StoreError) as trouble:
+            self.halt.trigger(str(trouble).removesuffix("."), _GRACE)
             raise Halted from None
 
     async def call(self, request: Request, slot: Slot, check: Check | None = None) -> Sample:
         """Call the model and store its reply. Raises CallError, or Halted if the run stops."""
-        if self._budget is None:
+        if self.budget is None or not (worst := self.worst_cost(request)):
             return await self._call(request, slot, check, lambda cost: None)
-        limit = request.params.get("max_tokens", _ASSUMED_LIMIT)
-        # No token is shorter than a byte, which is a quarter of the usual guess.
-        worst = self.lane(request.model).provider.quote(4 * tokens_in(request.texts()), limit)
-        if not worst:
-            return await self._call(request, slot, check, lambda cost: None)
-        async with self._budget.holding(request.model, worst) as charge:
+        async with self.budget.holding(request.model, worst) as charge:
             return await self._call(request, slot, check, charge)
 
     async def _call(
@@ -135,25 +172,18 @@ class Caller:
 
         model, judging = request.model, slot.series.endswith(JUDGE_SERIES)
         try:
-            reply = await self.lane(model).call(request, judging)
+            with self.ending_the_run(model.place):
+                reply = await self.lane(model).call(request, judging)
             if check is not None:
                 check(reply)
-        except Refused as refusal:
-            self.halt.trigger(str(refusal), _GRACE, model.place.error(str(refusal)))
-            raise Halted from None
-        except OutOfCredit as limit:
-            self.halt.trigger(str(limit).removesuffix("."), _GRACE)
-            raise Halted from None
         except CallError as error:
             if error.paid is not None:
                 pay(error.paid)
             raise
         pay(reply)
-        try:
+        with suppress(Halted), self.ending_the_run(model.place):
             return Sample(reply, self._replies.add(slot, reply))
-        except StoreError as error:
-            self.halt.trigger(str(error).removesuffix("."), _GRACE)
-            return Sample(reply)
+        return Sample(reply)  # the store cannot take it, but this run's results still have it
 
 
 def priced(reply: Reply, model: Model) -> Reply:
@@ -161,4 +191,4 @@ def priced(reply: Reply, model: Model) -> Reply:
     if model.price is None or reply.input_tokens is None or reply.output_tokens is None:
         return reply
     cost = model.price.cost(reply.input_tokens, reply.cached_tokens or 0, reply.output_tokens)
-    return replace(reply, cost=cost)
+    return replace(reply, cost=cost * BATCH_SHARE if reply.batched else cost)

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from workbench.analysis.matrix import mean
-from workbench.core.prices import tokens_in, total_cost
+from workbench.core.prices import BATCH_SHARE, tokens_in, total_cost
 from workbench.core.wording import counted, dollars
 from workbench.engine.evaluation import Evaluation
 
@@ -60,7 +60,8 @@ def estimate_of(evaluation: Evaluation) -> Estimate:
                 tokens_in(variant.request(case).texts()) for case in own[:: len(own) // 200 + 1]
             ]
             each = lane(variant.model).provider.quote(mean(sizes) or 0, outputs[name])
-            costs.append(each and each * len(own))
+            is_batch = evaluation.caller.settings.batch and lane(variant.model).provider.batches
+            costs.append(each and each * len(own) * (BATCH_SHARE if is_batch else 1))
     shown: dict[Any, list[float]] = {}
     for cell in evaluation.cells if evaluation.grading.waits else ():
         if cell.status in ("pending", "error"):

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections import defaultdict, deque
+import math
+from collections import defaultdict
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 
 import anyio
 from anyio.lowlevel import checkpoint
@@ -13,13 +15,15 @@ from workbench.core.bulk import in_bulk
 from workbench.core.case import Case
 from workbench.core.cell import Cell
 from workbench.core.errors import Halted, InputError
-from workbench.core.model import Reply
+from workbench.core.model import Reply, Request
 from workbench.core.suite import BaseSuite
 from workbench.core.values import as_text
 from workbench.core.variant import Variant
+from workbench.engine.batching import Batching
 from workbench.engine.caller import Caller, priced
 from workbench.engine.grading import Grading
 from workbench.engine.lane import Lane
+from workbench.engine.ordering import CallQueue
 from workbench.providers.base import CallError
 from workbench.store import Sample, Slot
 
@@ -92,11 +96,10 @@ class Evaluation:
         progress.begin("Running", len(self.cells))
         progress.done = sum(cell.status != "pending" for cell in self.cells)
         progress.errors = sum(cell.status == "error" for cell in self.cells)
-        async with anyio.create_task_group() as workers:
-            workers.start_soon(self._grade_all, self._replied())
-            for lane, queue in self._queues(only).items():
-                for _ in range(min(lane.width, len(queue))):
-                    workers.start_soon(self._work, queue)
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(self._grade_all, self._replied())
+            for lane, slots in self._queues(only).items():
+                tasks.start_soon(self._fill_lane, lane, slots)
 
     def _plan(self) -> None:
         suite, repeats = self.suite, self.caller.settings.repeats
@@ -119,9 +122,9 @@ class Evaluation:
                 self.cells[index] = self._with_reply(self.cells[index], sample)
                 self.caller.progress.cached += 1
 
-    def _queues(self, only: Collection[str]) -> dict[Lane, deque[Slot]]:
+    def _queues(self, only: Collection[str]) -> dict[Lane, list[Slot]]:
         lanes = {n: self.caller.lane(v.model) for n, v in self.suite.variants.items() if v.model}
-        queues: dict[Lane, deque[Slot]] = defaultdict(deque)
+        queues: dict[Lane, list[Slot]] = defaultdict(list)
         for slot, indexes in self._missing.items():
             if not only or any(self.cells[index].variant in only for index in indexes):
                 queues[lanes[self.cells[indexes[0]].variant]].append(slot)
@@ -143,28 +146,55 @@ class Evaluation:
 
         if self.grading.waits:
             async with anyio.create_task_group() as graders:
-                for _ in range(self.caller.settings.concurrency):
+                for _ in range(self.caller.width):
                     graders.start_soon(grade)
         else:
             with in_bulk():
                 await grade()
 
-    async def _work(self, queue: deque[Slot]) -> None:
-        while queue:
-            slot = queue.popleft()
-            first = self.cells[self._missing[slot][0]]
-            request = self.suite.variants[first.variant].request(first.case)
-            try:
-                sample = await self.caller.call(request, slot)
-            except Halted:
-                return
-            except CallError as error:
+    async def _fill_lane(self, lane: Lane, slots: list[Slot]) -> None:
+        # Slow graders work beside the calls. Under a cap they hold the calls back, so that the
+        # money goes to whole cells.
+        apart = self.grading.waits and self.caller.budget is None
+        to_grade, ungraded = anyio.create_memory_object_stream[int](math.inf)
+
+        async def grade() -> None:
+            async for index in ungraded:
+                self._settle(index, await self.grading.grade(self.cells[index]))
+
+        async def arrived(slot: Slot, outcome: Sample | CallError) -> None:
+            if isinstance(outcome, CallError):
                 for index in self._missing[slot]:
-                    self._settle(index, self.cells[index].failed(str(error)))
-                continue
+                    self._settle(index, self.cells[index].failed(str(outcome)))
+                return
             for index in self._missing.pop(slot):
-                cell = self._with_reply(self.cells[index], sample)
-                self._settle(index, await self.grading.grade(cell))
+                self.cells[index] = self._with_reply(self.cells[index], outcome)
+                if apart:
+                    to_grade.send_nowait(index)
+                else:
+                    self._settle(index, await self.grading.grade(self.cells[index]))
+
+        async def call(slot: Slot) -> bool:
+            try:
+                await arrived(slot, await self.caller.call(self._request(slot), slot))
+            except CallError as error:
+                await arrived(slot, error)
+            except Halted:
+                return False
+            return True
+
+        with ungraded:
+            async with anyio.create_task_group() as graders:
+                for _ in range(min(max(self.caller.width, lane.width), len(slots)) * apart):
+                    graders.start_soon(grade)
+                with to_grade, suppress(Halted):
+                    if api := lane.provider.batches:
+                        slots = await Batching(self.caller, api, self._request, arrived).fill(slots)
+                    await CallQueue(slots, self._request).work_through(call, lane.width)
+
+    def _request(self, slot: Slot) -> Request:
+        first = self.cells[self._missing[slot][0]]
+        return self.suite.variants[first.variant].request(first.case)
 
     def _with_reply(self, cell: Cell, sample: Sample) -> Cell:
         model = self.suite.variants[cell.variant].model

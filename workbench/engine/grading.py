@@ -9,7 +9,7 @@ from workbench.core.rating import item_id, verdicts_by_item
 from workbench.core.suite import BaseSuite
 from workbench.core.variant import Variant
 from workbench.engine.caller import Caller
-from workbench.engine.judging import StoredHelpers
+from workbench.engine.helpers import StoredHelpers
 from workbench.graders.scheme import grade_cell, overruled, scheme_for
 from workbench.store import Ratings
 

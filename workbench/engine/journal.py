@@ -14,10 +14,11 @@ from workbench.core.model import Message, Model
 from workbench.core.suite import BaseSuite
 from workbench.core.values import digest
 from workbench.core.variant import Variant
+from workbench.engine.caller import Caller
 from workbench.store import Database, RunRecord, Runs, StoreError
 
 
-def record(database: Database, results: Results) -> Results:
+def record(caller: Caller, results: Results) -> Results:
     """Keep a run. If the store cannot take it, the results say so and are otherwise whole."""
     suite, matrix = results.suite, results.matrix
     about = {
@@ -39,7 +40,9 @@ def record(database: Database, results: Results) -> Results:
         },
     }
     try:
-        Runs(database).add(results.run_id, suite.name, about, suite.cases, results.cells)
+        Runs(caller.database).add(
+            results.run_id, suite.name, about, suite.cases, results.cells, caller.asked
+        )
     except StoreError as error:
         return replace(results, stopped=results.stopped or str(error).removesuffix("."))
     return results

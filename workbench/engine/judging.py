@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import json
-
 from workbench.core.errors import CannotGrade
 from workbench.core.judging import Inquiry, Judge, Ruling, Unusable, read_answer
-from workbench.core.model import Message, Model, Reply, Request
+from workbench.core.model import Reply, Request
 from workbench.core.values import quote
 from workbench.engine.caller import JUDGE_SERIES, Caller
 from workbench.providers.base import CallError
@@ -42,22 +40,3 @@ async def ask_judge(caller: Caller, judge: Judge, inquiry: Inquiry, sample: int 
     except CallError as error:
         raise CannotGrade(f"the judge failed: {error}") from None
     return Ruling(read_answer(reply.text, inquiry.schema), reply.cost)
-
-
-class StoredHelpers:
-    """Judges and embeddings for graders, with every reply going through the store."""
-
-    def __init__(self, caller: Caller) -> None:
-        self._caller = caller
-
-    async def ask(self, judge: Judge, inquiry: Inquiry, sample: int = 0) -> Ruling:
-        return await ask_judge(self._caller, judge, inquiry, sample)
-
-    async def embed(self, model: Model, text: str) -> list[float]:
-        try:
-            sample = await self._caller.ask(
-                Request(model, (Message("user", text),), {}), 0, JUDGE_SERIES
-            )
-        except CallError as error:
-            raise CannotGrade(f"no embedding: {error}") from None
-        return list(json.loads(sample.reply.text))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 import uuid
 from pathlib import Path
-from typing import Annotated, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
@@ -14,12 +14,14 @@ from workbench.core.options import Options
 
 class Settings(Options):
     store: Path | None = None
-    concurrency: Annotated[int, Field(ge=1, le=1024)] = 8
+    concurrency: Annotated[int, Field(ge=1, le=1024)] | None = None
     repeats: PositiveInt = 1
     fresh: bool = False
     max_cost: NonNegativeFloat | None = None
     retries: NonNegativeInt = 4
     timeout: PositiveFloat = 600
+    batch: bool = False
+    dask: Any = None  # a scheduler's address, or a client
     progress: bool = True
 
     @property

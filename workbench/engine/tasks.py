@@ -28,6 +28,6 @@ async def for_each(
     if items:
         caller.progress.begin(step, len(items))
     async with anyio.create_task_group() as workers:
-        for _ in range(min(caller.settings.concurrency, len(items))):
+        for _ in range(min(caller.width, len(items))):
             workers.start_soon(worker)
     return [results[index] for index in range(len(items))]

@@ -7,10 +7,12 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
+from pydantic import PositiveFloat
+
 from workbench.core.errors import InputError, Place, suggest
 from workbench.core.functions import REFERENCE, FunctionLoader, function_name
 from workbench.core.judging import Judge
-from workbench.core.model import Model
+from workbench.core.model import Limits, Model
 from workbench.core.options import Options
 from workbench.core.prices import Price
 from workbench.core.suite import NO_JUDGE, BaseSuite
@@ -25,6 +27,8 @@ class ModelKeys(Options):
     base_url: str | None = None
     api_key_env: str | None = None
     price: Any = None
+    requests_per_minute: PositiveFloat | None = None
+    tokens_per_minute: PositiveFloat | None = None
 
 
 def build_model(raw: object, place: Place, functions: FunctionLoader) -> Model:
@@ -48,7 +52,8 @@ def build_model(raw: object, place: Place, functions: FunctionLoader) -> Model:
         raise place.at(raw, "api_key_env").error(
             "this takes the name of an environment variable, such as MY_KEY, and never the key."
         )
-    return Model(provider, name, keys.base_url, keys.api_key_env, price, function, place)
+    limits = Limits(keys.requests_per_minute, keys.tokens_per_minute)
+    return Model(provider, name, keys.base_url, keys.api_key_env, price, function, place, limits)
 
 
 def _split(text: object, place: Place) -> tuple[str, str]:

@@ -72,7 +72,7 @@ class Latency(Grader):
     def grade(self, attempt: Attempt, value: None) -> Grade:
         took = attempt.reply.latency_ms
         if took is None:
-            raise CannotGrade("a recorded output has no latency")
+            raise CannotGrade("a recorded or batched output has no latency")
         return Grade(took <= self.max, reason=f"{took:.0f} ms, limit {self.max:g} ms")
 
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from workbench.core.case import Case
-from workbench.core.errors import describe
+from workbench.core.errors import Halted, describe
 from workbench.core.grade import Attempt, Grade
 from workbench.core.values import shorten
 from workbench.graders.base import Typed
@@ -30,7 +30,9 @@ class PromptfooPython(PythonGrader):
 
     async def grade(self, attempt: Attempt, value: Any) -> Grade:
         try:
-            result = await self.call(attempt.answer, value)
+            result = await self.call(attempt, attempt.answer, value)
+        except Halted:
+            raise
         except Exception as error:
             return Grade(False, 0.0, describe(error))
         if isinstance(result, str):

@@ -7,12 +7,9 @@ from collections.abc import Callable, Mapping
 from numbers import Real
 from typing import Any
 
-import anyio
-from anyio.lowlevel import RunVar
-
 from workbench.core.case import Case
 from workbench.core.errors import CannotGrade, InputError, Place, suggest
-from workbench.core.functions import call_function, function_name
+from workbench.core.functions import function_name
 from workbench.core.grade import Attempt, Grade
 from workbench.core.suite import Fraction
 from workbench.core.values import quote, shorten
@@ -26,8 +23,6 @@ _PROVIDED: dict[str, Callable[[Attempt], Any]] = {
     "case": lambda attempt: attempt.case,
     "reply": lambda attempt: attempt.reply,
 }
-# Graders run off the event loop but one at a time, so they need not be thread-safe.
-_ONE_THREAD: RunVar[anyio.CapacityLimiter] = RunVar("python graders")
 
 Wiring = list[tuple[inspect.Parameter, str]]
 
@@ -105,12 +100,11 @@ class PythonGrader(Grader):
                 args.append(given)
             else:
                 kwargs[parameter.name] = given
-        return self._read(await self.call(*args, **kwargs))
+        return self._read(await self.call(attempt, *args, **kwargs))
 
-    async def call(self, /, *args: Any, **kwargs: Any) -> Any:
-        if _ONE_THREAD.get(None) is None:
-            _ONE_THREAD.set(anyio.CapacityLimiter(1))
-        return await call_function(self._function, _ONE_THREAD.get(), *args, **kwargs)
+    async def call(self, attempt: Attempt, /, *args: Any, **kwargs: Any) -> Any:
+        assert attempt.helpers is not None
+        return await attempt.helpers.call(self._function, *args, **kwargs)
 
     def _read(self, result: Any) -> Grade:
         passed, score, reason = None, None, ""

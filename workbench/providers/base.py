@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 from workbench.core.model import Model, Reply, Request
+
+if TYPE_CHECKING:
+    from workbench.providers.batches import BatchApi
 
 
 class CallError(Exception):
@@ -25,12 +28,20 @@ class TransientError(CallError):
         self.wait = wait
 
 
+class Throttled(TransientError):
+    """The service asks for fewer calls."""
+
+
 class Unreachable(TransientError):
     """No connection could be made."""
 
 
 class Refused(CallError):
     """The service refuses the key or does not know the model, so no other call can work."""
+
+
+class NotFound(Refused):
+    """The service does not have what was asked for."""
 
 
 class OutOfCredit(CallError):
@@ -40,10 +51,13 @@ class OutOfCredit(CallError):
 class Provider(ABC):
     """Calls one model. Making one is cheap: SDKs and weights load in `open`."""
 
-    reusable: ClassVar[bool] = True  # whether a later run may use a stored reply
-    serial: ClassVar[bool] = False  # whether it takes one call at a time
-    chats: ClassVar[bool] = True  # whether a suite may name it as a model
-    remote: ClassVar[bool] = False  # whether a call that timed out is worth another try
+    reusable = True  # whether a later run may use a stored reply
+    chats = True  # whether a suite may name it as a model
+    remote = False  # whether a call that timed out is worth another try
+
+    # Calls at once, unless the user says: how many to start with, and how far that may grow.
+    at_once = 8
+    most_at_once = 8
 
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -56,6 +70,11 @@ class Provider(ABC):
     @property
     def key_variable(self) -> str | None:
         """The environment variable that it reads a key from."""
+        return None
+
+    @property
+    def batches(self) -> BatchApi | None:
+        """Its batch API, if it has one."""
         return None
 
     def deterministic(self, params: Mapping[str, Any]) -> bool:

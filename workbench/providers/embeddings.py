@@ -29,7 +29,7 @@ class OpenAIEmbeddings(OpenAIProvider):
     def body(self, request: Request) -> Json:
         return {"model": self.model.name, "input": request.messages[0].content}
 
-    def read(self, data: Json, request: Request) -> Reply:
+    def read(self, data: Json, schema: Json | None) -> Reply:
         vector, tokens = data["data"][0]["embedding"], count(data.get("usage"), "prompt_tokens")
         if not sum(value * value for value in vector) > 0:
             raise TypeError

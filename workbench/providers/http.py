@@ -7,22 +7,27 @@ import math
 import os
 import time
 from abc import abstractmethod
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
 from importlib import import_module
 from types import ModuleType
 from typing import Any, ClassVar
 
+import anyio
+
+from workbench.core.bulk import in_bulk
 from workbench.core.errors import InputError, describe
 from workbench.core.model import Model, Reply, Request
 from workbench.core.prices import list_price
 from workbench.core.values import quote, shorten
 from workbench.providers.base import (
     CallError,
+    NotFound,
     OutOfCredit,
     Provider,
     Refused,
+    Throttled,
     TransientError,
     Unreachable,
 )
@@ -31,6 +36,7 @@ from workbench.providers.tools import read_tools
 Json = dict[str, Any]
 
 _NO_KEY = "no-key"  # the SDKs refuse an empty key, and would replace None with the default one
+_LARGEST_ANSWER = 64 * 2**20
 _RESERVED = ("model", "messages", "input", "system", "stream", "api_key", "extra_headers")
 
 
@@ -38,6 +44,7 @@ class HttpProvider(Provider):
     """A service reached through its official SDK, with that SDK's retries turned off."""
 
     remote = True
+    at_once, most_at_once = 16, 64
 
     vendor: ClassVar[str]  # also the SDK's package, and the prefix of its environment variables
     client_class: ClassVar[str]
@@ -45,8 +52,8 @@ class HttpProvider(Provider):
     path: ClassVar[str]
     account_headers: ClassVar[tuple[str, ...]] = ()
 
-    _sdk: ModuleType
-    _client: Any = None
+    sdk: ModuleType
+    client: Any = None
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
@@ -71,8 +78,8 @@ class HttpProvider(Provider):
         """The request in the API's form."""
 
     @abstractmethod
-    def read(self, data: Json, request: Request) -> Reply:
-        """The API's answer as a Reply."""
+    def read(self, data: Json, schema: Json | None) -> Reply:
+        """The API's answer as a Reply. `schema` is the request's."""
 
     @abstractmethod
     def out_of_credit(self, error: Any) -> bool:
@@ -101,48 +108,83 @@ class HttpProvider(Provider):
             )
 
     async def open(self) -> None:
-        self._sdk = import_module(self.vendor)
-        self._client = getattr(self._sdk, self.client_class)(
-            api_key=self._key,
-            base_url=self._url,
-            max_retries=0,
-            timeout=self._sdk.Timeout(None, connect=10),  # the engine limits the whole call
-            default_headers=self._headers(),
-            http_client=self._sdk.DefaultAioHttpClient(),
-        )
+        with in_bulk():
+            self.sdk = import_module(self.vendor)
+            self.client = getattr(self.sdk, self.client_class)(
+                api_key=self._key,
+                base_url=self._url,
+                max_retries=0,
+                timeout=self.sdk.Timeout(None, connect=10),  # the engine limits the whole call
+                default_headers=self._headers(),
+                http_client=self.sdk.DefaultAioHttpClient(),
+            )
+        self._http = import_module("httpx2")
 
     async def close(self) -> None:
-        if self._client is not None:
-            await self._client.close()
+        if self.client is not None:
+            await self.client.close()
 
-    async def send(self, body: Json) -> object:
-        return await self._client.post(self.path, body=body, cast_to=object)
+    async def send(self, body: Json, **options: Any) -> object:
+        """The answer as JSON data, or as text if it is not that."""
+        response = await self.client.post(
+            self._url + self.path,  # a relative address costs the SDK more to parse
+            body=body,
+            cast_to=self._http.Response,
+            stream=True,
+            options=options,
+        )
+        content = bytearray()
+        try:
+            async for chunk in response.aiter_bytes():
+                content += chunk
+                if len(content) > _LARGEST_ANSWER:
+                    raise CallError(f"the answer runs past {_LARGEST_ANSWER // 2**20} MB")
+        finally:
+            if not response.is_closed:
+                with anyio.CancelScope(shield=True):
+                    await response.aclose()
+        try:
+            return json.loads(content)
+        except ValueError:
+            return content.decode(errors="replace")
 
     async def complete(self, request: Request) -> Reply:
         body = self.body(request)
-        try:
+        with self.failures():
             data = await self.send(body)
-        except self._sdk.APIStatusError as error:
+        return self.checked(data, request.params.get("schema"))
+
+    @contextmanager
+    def failures(self) -> Iterator[None]:
+        """Raise what goes wrong inside the SDK as the CallError that says what to do next."""
+        try:
+            yield
+        except CallError:
+            raise
+        except self.sdk.APIStatusError as error:
             raise self._status_failure(error) from None
-        except self._sdk.APIConnectionError as error:
+        except self.sdk.APIConnectionError as error:
             cause = error.__cause__ or error
             kind = Unreachable if type(cause).__name__.startswith("Connect") else TransientError
-            raise kind(self._scrub(f"no answer from {self._url}: {describe(cause)}")) from None
+            raise kind(self.scrub(f"no answer from {self._url}: {describe(cause)}")) from None
         except Exception as error:
-            raise TransientError(self._scrub(f"the answer broke off: {describe(error)}")) from None
+            raise TransientError(self.scrub(f"the answer broke off: {describe(error)}")) from None
+
+    def checked(self, data: object, schema: Json | None) -> Reply:
+        """`read`, for an answer that may have any shape."""
         try:
             if not isinstance(data, dict):
                 raise TypeError
-            reply = self.read(data, request)
+            reply = self.read(data, schema)
             if not isinstance(reply.text, str):
                 raise TypeError
         except (LookupError, TypeError, AttributeError):
             raise TransientError(
-                f"the server's answer is not this API's: {quote(self._scrub(str(data)), 200)}. "
+                f"the server's answer is not this API's: {quote(self.scrub(str(data)), 200)}. "
                 "Check `base_url`."
             ) from None
         except CallError as error:
-            error.args = (self._scrub(str(error)),)
+            error.args = (self.scrub(str(error)),)
             raise
         return reply
 
@@ -177,32 +219,40 @@ class HttpProvider(Provider):
         ]
         names = [name.strip() for name in (*custom, *self.account_headers) if name.strip()]
         bearer = f"Bearer {self._key}"
-        hidden = {name: self._sdk.omit for name in names if name.lower() != "authorization"}
+        hidden = {name: self.sdk.omit for name in names if name.lower() != "authorization"}
         return hidden | {n: bearer for n in (*names, "Authorization") if n not in hidden}
 
     def _status_failure(self, error: Any) -> CallError:
         status, headers = error.status_code, error.response.headers
-        detail = error.body.get("error", error.body) if isinstance(error.body, dict) else error.body
-        said = detail.get("message", detail) if isinstance(detail, dict) else detail
-        message = shorten(self._scrub(f"HTTP {status}: {said or 'no message'}"), 400)
+        message = shorten(
+            self.scrub(f"HTTP {status}: {error_text(error.body) or 'no message'}"), 400
+        )
         if status == 402 or self.out_of_credit(error):
             return OutOfCredit(f"{self.model} has reached a billing limit ({message}).")
         if status in (401, 403):
             fix = f"Check {self._key_env}." if self._key_env else "Name one with `api_key_env`."
             return Refused(f"{self.model} refused the key ({message}). {fix}")
         if status == 404 or getattr(error, "code", None) == "model_not_found":
-            return Refused(
+            return NotFound(
                 f"{self.model} was not found ({message}). Check the model's name and `base_url`."
             )
         advice = headers.get("x-should-retry")
         if advice == "true" or (advice != "false" and (status in (408, 409, 429) or status >= 500)):
-            return TransientError(message, retry_after(headers))
+            return (Throttled if status == 429 else TransientError)(message, retry_after(headers))
         if status == 200:  # an error event inside a stream
             return TransientError(message)
         return CallError(message)
 
-    def _scrub(self, text: str) -> str:
+    def scrub(self, text: str) -> str:
+        """The text without the key, which a server may echo."""
         return text.replace(self._key, "[key]") if self._key_env else text
+
+
+def error_text(body: object) -> str:
+    """The message in an error's body, however deep the service put it."""
+    while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
+        body = inner
+    return str(body or "")
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:

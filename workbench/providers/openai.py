@@ -1,12 +1,14 @@
-"""What OpenAI's two APIs share."""
+"""What OpenAI's two APIs share, their batches included."""
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 from typing import Any
 
 from workbench.core.model import Finish, Reply, Request, ToolCall
-from workbench.providers.http import HttpProvider, Json, count
+from workbench.providers.batches import BatchApi, Outcomes
+from workbench.providers.http import HttpProvider, Json, count, error_text
 from workbench.providers.strict_schema import without_added_nulls
 
 _BILLING = ("insufficient_quota", "credit_balance_exhausted", "organization_usage_limit_exceeded")
@@ -18,6 +20,10 @@ class OpenAIProvider(HttpProvider):
     default_url = "https://api.openai.com/v1"
     account_headers = ("OpenAI-Organization", "OpenAI-Project")
 
+    @property
+    def batches(self) -> BatchApi:
+        return _Batches(self)
+
     def out_of_credit(self, error: Any) -> bool:
         code = error.code or ""
         return error.type in _BILLING or code in _BILLING or code.endswith("_spend_limit_exceeded")
@@ -25,7 +31,7 @@ class OpenAIProvider(HttpProvider):
     def reply(
         self,
         data: Json,
-        request: Request,
+        schema: Json | None,
         content: tuple[str, Finish, Sequence[ToolCall]],
         usage_names: tuple[str, str],
     ) -> Reply:
@@ -35,7 +41,7 @@ class OpenAIProvider(HttpProvider):
         input_tokens, output_tokens = count(usage, read), count(usage, written)
         cached = count(usage, f"{read}_details", "cached_tokens")
         return Reply(
-            without_added_nulls(text, request.params.get("schema")),
+            without_added_nulls(text, schema),
             finish,
             tuple(calls),
             model=data.get("model"),
@@ -52,3 +58,53 @@ class OpenAIProvider(HttpProvider):
                 output_tokens=output_tokens,
             ),
         )
+
+
+class _Batches(BatchApi):
+    most_requests, most_bytes = 50_000, 195_000_000
+
+    def item(self, item_id: str, request: Request) -> Json:
+        body = self.provider.body(request)
+        return {"custom_id": item_id, "method": "POST", "url": self._endpoint, "body": body}
+
+    async def create(self, items: Sequence[Json], mark: str) -> str:
+        client, lines = self.provider.client, "".join(f"{json.dumps(item)}\n" for item in items)
+        file = await client.files.create(file=("batch.jsonl", lines.encode()), purpose="batch")
+        batch = await client.batches.create(
+            input_file_id=file.id,
+            endpoint=self._endpoint,
+            completion_window="24h",
+            metadata={"workbench": mark},
+        )
+        return str(batch.id)
+
+    async def find(self, mark: str, size: int, since: float) -> list[str]:
+        async for batch in self.provider.client.batches.list():
+            if (batch.metadata or {}).get("workbench") == mark:
+                return [batch.id]
+            if batch.created_at < since:
+                break
+        return []
+
+    async def outcomes(self, batch_id: str) -> Outcomes | None:
+        client = self.provider.client
+        batch = await client.batches.retrieve(batch_id)
+        if batch.status not in ("completed", "failed", "expired", "cancelled"):
+            return None
+        answers, errors = {}, {}
+        for file_id in filter(None, (batch.output_file_id, batch.error_file_id)):
+            content = (await client.files.content(file_id)).content
+            for line in map(json.loads, filter(bytes.strip, content.splitlines())):
+                response = line.get("response") or {}
+                if response.get("status_code") == 200:
+                    answers[line["custom_id"]] = response.get("body")
+                else:
+                    errors[line["custom_id"]] = error_text(
+                        line.get("error") or response.get("body")
+                    )
+        why = [f" ({error.message})" for error in (batch.errors and batch.errors.data) or ()]
+        return Outcomes(answers, errors, batch.status + "".join(why[:1]))
+
+    @property
+    def _endpoint(self) -> str:
+        return f"/v1{self.provider.path}"

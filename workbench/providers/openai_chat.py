@@ -30,7 +30,7 @@ class OpenAIChat(OpenAIProvider):
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
         return body | params
 
-    def read(self, data: Json, request: Request) -> Reply:
+    def read(self, data: Json, schema: Json | None) -> Reply:
         choice = data["choices"][0]
         message, stop = choice["message"], choice.get("finish_reason")
         if stop == "error":
@@ -48,5 +48,5 @@ class OpenAIChat(OpenAIProvider):
         elif stop == "length":
             finish = "truncated"
         return self.reply(
-            data, request, (text, finish, calls), ("prompt_tokens", "completion_tokens")
+            data, schema, (text, finish, calls), ("prompt_tokens", "completion_tokens")
         )

@@ -28,7 +28,7 @@ class OpenAIResponses(OpenAIProvider):
             body["text"] = {**params.pop("text", {}), "format": schema}
         return body | params
 
-    def read(self, data: Json, request: Request) -> Reply:
+    def read(self, data: Json, schema: Json | None) -> Reply:
         status = data.get("status") or "completed"
         if status == "failed":
             error = data.get("error") or {}
@@ -52,7 +52,7 @@ class OpenAIResponses(OpenAIProvider):
             text, finish = text + refusal, "refusal"
         why = (data.get("incomplete_details") or {}).get("reason", "")
         content = (text, _CUT_SHORT.get(why, finish), calls)
-        reply = self.reply(data, request, content, ("input_tokens", "output_tokens"))
+        reply = self.reply(data, schema, content, ("input_tokens", "output_tokens"))
         if status != "completed" and why not in _CUT_SHORT:
             raise CallError(f"the response is {status} ({why or 'no reason given'})", reply)
         return reply

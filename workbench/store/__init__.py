@@ -1,8 +1,20 @@
-"""The store: one SQLite file that keeps replies, runs and ratings."""
+"""The store: one SQLite file that keeps replies, runs, ratings and open batches."""
 
+from workbench.store.batches import Batches, OpenBatch
 from workbench.store.database import Database, StoreError
 from workbench.store.ratings import Ratings
 from workbench.store.replies import Replies, Sample, Slot
 from workbench.store.runs import RunRecord, Runs
 
-__all__ = ["Database", "Ratings", "Replies", "RunRecord", "Runs", "Sample", "Slot", "StoreError"]
+__all__ = [
+    "Batches",
+    "Database",
+    "OpenBatch",
+    "Ratings",
+    "Replies",
+    "RunRecord",
+    "Runs",
+    "Sample",
+    "Slot",
+    "StoreError",
+]

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
-
-from tenacity import Retrying, retry_if_exception_message, stop_after_delay, wait_random
 
 from workbench.core.errors import WorkbenchError
 from workbench.store.migrations import STEPS
@@ -61,6 +60,10 @@ class Database:
         with self._lock, self._explained():
             return self._connection.execute(statement, values).lastrowid or 0
 
+    def check_writable(self) -> None:
+        """Raise StoreError now, rather than after a reply is paid for."""
+        self.write(f"PRAGMA application_id = {_APPLICATION_ID}")
+
     @contextmanager
     def transaction(self) -> Iterator[None]:
         with self._lock, self._explained(), self._connection:
@@ -69,13 +72,7 @@ class Database:
 
     def _prepare(self) -> None:
         outdated = self._version() < len(STEPS)
-        # SQLite does not wait for a lock while it changes the journal mode.
-        Retrying(
-            retry=retry_if_exception_message(match=".*locked"),
-            stop=stop_after_delay(_BUSY_SECONDS),
-            wait=wait_random(0, 0.05),
-            reraise=True,
-        )(self._connection.execute, "PRAGMA journal_mode = WAL")
+        self._use_wal()
         self._connection.execute("PRAGMA synchronous = NORMAL")
         if outdated:
             with self.transaction():
@@ -84,6 +81,17 @@ class Database:
                         self._connection.execute(statement)
                 self._connection.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
                 self._connection.execute(f"PRAGMA user_version = {len(STEPS)}")
+
+    def _use_wal(self) -> None:
+        deadline = time.monotonic() + _BUSY_SECONDS
+        while True:
+            try:
+                self._connection.execute("PRAGMA journal_mode = WAL")
+                return
+            except sqlite3.OperationalError as error:  # SQLite does not wait for this one lock
+                if "locked" not in str(error) or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.02)
 
     def _version(self) -> int:
         [(version, application, tables)] = self.read(

@@ -17,22 +17,20 @@ STEPS: tuple[tuple[str, ...], ...] = (
             output_tokens INTEGER,
             reasoning_tokens INTEGER,
             latency_ms REAL,
-            cost REAL
+            cost REAL,
+            batched INTEGER NOT NULL
         )""",
         "CREATE INDEX replies_by_slot ON replies (key, series, sample)",
-    ),
-    (
         """CREATE TABLE runs (
             id TEXT PRIMARY KEY,
             suite TEXT NOT NULL,      -- its name
             created REAL NOT NULL,
             about TEXT NOT NULL,
             cases TEXT NOT NULL REFERENCES blobs,
-            cells TEXT NOT NULL REFERENCES blobs
+            cells TEXT NOT NULL REFERENCES blobs,
+            replies TEXT NOT NULL REFERENCES blobs  -- the ids of all that it used, judges' too
         )""",
         "CREATE TABLE blobs (hash TEXT PRIMARY KEY, content BLOB NOT NULL)",
-    ),
-    (
         """CREATE TABLE ratings (
             id INTEGER PRIMARY KEY,
             suite TEXT NOT NULL,
@@ -43,6 +41,13 @@ STEPS: tuple[tuple[str, ...], ...] = (
             scores TEXT NOT NULL,
             note TEXT NOT NULL,
             picked TEXT NOT NULL
+        )""",
+        """CREATE TABLE batches (
+            mark TEXT PRIMARY KEY,
+            model TEXT NOT NULL,      -- a hash of the provider, the name and the address
+            created REAL NOT NULL,
+            id TEXT,                  -- the service's; missing until it has answered
+            items TEXT                -- missing once it is collected
         )""",
     ),
 )

@@ -1,4 +1,4 @@
-"""Stored replies. They are only ever added, so an old run keeps its own."""
+"""Stored replies. None is ever overwritten, so an old run keeps its own."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from workbench.store.database import Database
 
 _REPLY = (
     "text, finish, tool_calls, model, input_tokens, cached_tokens, output_tokens, "
-    "reasoning_tokens, latency_ms, cost"
+    "reasoning_tokens, latency_ms, cost, batched"
 )
 
 
@@ -41,7 +41,7 @@ class Replies:
         """Commit a reply, and return its id."""
         return self._database.write(
             f"INSERT INTO replies (key, series, sample, created, {_REPLY}) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 *slot,
                 time.time(),
@@ -55,6 +55,7 @@ class Replies:
                 reply.reasoning_tokens,
                 reply.latency_ms,
                 reply.cost,
+                reply.batched,
             ),
         )
 
@@ -78,9 +79,10 @@ class Replies:
         """The replies with these ids, each at the cost given for it."""
         query = f"SELECT id, {_REPLY} FROM replies WHERE id IN (SELECT value FROM json_each(?))"
         rows = self._database.read(query, (json.dumps(list(costs)),))
-        return {row[0]: _reply(*row[1:-1], costs[row[0]]) for row in rows}
+        return {row[0]: _reply(*row[1:-2], costs[row[0]], row[-1]) for row in rows}
 
 
 def _reply(text: str, finish: Any, tool_calls: str | None, *rest: Any) -> Reply:
     calls = tuple(ToolCall(*call) for call in json.loads(tool_calls)) if tool_calls else ()
-    return Reply(text, finish, calls, *rest)
+    facts: Any = (*rest[:-1], bool(rest[-1]))
+    return Reply(text, finish, calls, *facts)

@@ -6,7 +6,7 @@ import hashlib
 import json
 import time
 import zlib
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import Any, NamedTuple
 
 from workbench.core.case import Case
@@ -36,7 +36,10 @@ class Runs:
         about: dict[str, Any],
         cases: Sequence[Case],
         cells: Sequence[Cell],
+        other_replies: Set[int],
     ) -> None:
+        """`other_replies` are those that it used besides its cells', such as its judges'."""
+        used = sorted(other_replies | {cell.reply_id for cell in cells if cell.reply_id})
         position = {case.id: index for index, case in enumerate(cases)}
         case_rows = [
             (c.id, dict(c.fields), c.tags, c.priority, c.split, c.threshold) for c in cases
@@ -51,9 +54,9 @@ class Runs:
             for cell in cells
         ]
         with self._database.transaction():
-            blobs = self._put(case_rows), self._put(cell_rows)
+            blobs = self._put(case_rows), self._put(cell_rows), self._put(used)
             self._database.write(
-                "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?)",
+                "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?)",
                 (run_id, suite, time.time(), json.dumps(about, default=as_text), *blobs),
             )
 
@@ -78,6 +81,10 @@ class Runs:
             cell = Cell(variant, cases[index], repeat, status, reply, reply_id, *grading)
             cells.append(cell._replace(marks=tuple(Mark(*mark) for mark in marks)))
         return cases, cells
+
+    def replies_in_use(self) -> set[int]:
+        hashes = self._database.read("SELECT DISTINCT replies FROM runs")
+        return {reply_id for (key,) in hashes for reply_id in self._get(key)}
 
     def _put(self, value: Any) -> str:
         content = json.dumps(value, default=as_text, separators=(",", ":")).encode()

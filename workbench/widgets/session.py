@@ -130,7 +130,7 @@ class Session:
             finally:
                 self._count(evaluation)
             if caller.progress.calls:
-                record(caller.database, evaluation.results())
+                record(caller, evaluation.results())
 
         self.background(fill)
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import anyio
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
-from workbench.core.errors import Place
+from workbench.core.errors import Place, missing_extra
 from workbench.core.model import Reply, Request
 from workbench.core.options import Options
 from workbench.providers.base import Provider
@@ -37,7 +37,7 @@ class Decoding(Options):
 
 
 class EmbeddedModel(Provider):
-    serial = True
+    at_once = most_at_once = 1
 
     _generator: Generator
 
@@ -58,10 +58,7 @@ class EmbeddedModel(Provider):
 
     def check_access(self) -> None:
         if not all(map(find_spec, _PACKAGES)):
-            raise self.model.place.error(
-                "the embedded model needs the extra `local`. "
-                'In a clone of Prompt Workbench, run: pip install ".[local]"'
-            )
+            raise missing_extra("local", "the embedded model")
 
     async def open(self) -> None:
         from workbench.providers.local.generate import load

@@ -1,0 +1,152 @@
+"""Sends calls and Python graders to a Dask cluster. Only this side, the driver, has the store."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable, Mapping
+from concurrent.futures import CancelledError
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import anyio
+
+from workbench.core.errors import describe, missing_extra
+from workbench.core.functions import loaded_modules
+from workbench.core.model import Reply, Request
+from workbench.core.values import shorten
+from workbench.engine import worker
+from workbench.providers.base import CallError, Provider, Refused
+
+MOST_TASKS = 256
+_CONNECT_SECONDS = 10
+
+
+class ClusterLost(Exception):
+    """The scheduler has gone, so no other task can work."""
+
+
+class Cluster:
+    """It connects at its first task. Dask runs a task again if its worker dies."""
+
+    def __init__(self, dask: Any) -> None:
+        if not find_spec("distributed"):
+            raise missing_extra("dask", "a Dask cluster")
+        self.threads = 1
+        self._dask = dask
+        self._client: Any = None
+        self._trouble: Refused | None = None
+        self._opening = anyio.Lock()
+        self._packed: dict[int, tuple[object, bytes]] = {}
+
+    async def open(self) -> None:
+        async with self._opening:
+            if self._client is None and self._trouble is None:
+                try:
+                    await anyio.to_thread.run_sync(self._connect, abandon_on_cancel=True)
+                except Exception as error:
+                    self._trouble = Refused(
+                        f"the Dask scheduler at {self._dask} cannot be used "
+                        f"({shorten(describe(error), 200)}). Check the address, as in "
+                        "tcp://HOST:8786, and that it has workers."
+                    )
+        if self._trouble is not None:
+            raise self._trouble
+
+    async def close(self) -> None:
+        if self._client not in (None, self._dask):
+            await anyio.to_thread.run_sync(self._client.close)
+
+    async def run(self, task: Callable[..., Any], subject: object, *arguments: Any) -> Any:
+        """Run one of `worker`'s tasks. `subject` is a model or a function, which workers keep."""
+        from distributed import KilledWorker
+
+        try:
+            if id(subject) not in self._packed:
+                self._packed[id(subject)] = subject, _pack(subject)
+            packed = self._packed[id(subject)][1], _pack(arguments)
+        except Exception as error:
+            raise Refused(
+                f"a function cannot be sent to the Dask workers ({shorten(describe(error), 200)}). "
+                "Have it make its clients and locks when it is called."
+            ) from None
+        try:
+            future = self._client.submit(task, _folders(), *packed, pure=False)
+            done = asyncio.Event()
+            loop = asyncio.get_running_loop()
+            future.add_done_callback(
+                lambda _: loop.is_closed() or loop.call_soon_threadsafe(done.set)
+            )
+            try:
+                await done.wait()
+                return await anyio.to_thread.run_sync(future.result, abandon_on_cancel=True)
+            finally:
+                future.release()
+        except KilledWorker:
+            raise CallError("every Dask worker that tried this died") from None
+        except (Exception, CancelledError) as error:
+            if self._client.status != "running" or isinstance(error, CancelledError):
+                raise ClusterLost("the connection to the Dask scheduler was lost") from None
+            raise
+
+    def _connect(self) -> None:
+        from distributed import Client
+
+        client, is_client = self._dask, isinstance(self._dask, Client)
+        if not is_client or client.asynchronous:
+            address = client.scheduler.address if is_client else client
+            client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+        self._client = client
+        client.wait_for_workers(1, timeout=6 * _CONNECT_SECONDS)
+        self.threads = sum(client.nthreads().values())
+
+
+class OnCluster(Provider):
+    """A provider whose calls the workers make, with the keys in their own environment."""
+
+    def __init__(self, provider: Provider, cluster: Cluster) -> None:
+        super().__init__(provider.model)
+        self._provider, self._cluster = provider, cluster
+        self.reusable, self.chats, self.remote = provider.reusable, provider.chats, provider.remote
+        self.most_at_once = MOST_TASKS
+
+    @property
+    def endpoint(self) -> str:
+        return self._provider.endpoint
+
+    def deterministic(self, params: Mapping[str, Any]) -> bool:
+        return self._provider.deterministic(params)
+
+    def quote(self, input_tokens: float, output_tokens: float, cached: float = 0) -> float | None:
+        return self._provider.quote(input_tokens, output_tokens, cached)
+
+    async def open(self) -> None:
+        await self._cluster.open()
+        # For each thread, one task at work and one on its way.
+        self.at_once = self.most_at_once = 2 * self._cluster.threads
+
+    async def complete(self, request: Request) -> Reply:
+        try:
+            reply: Reply = await self._cluster.run(
+                worker.complete, self.model, request.messages, request.params
+            )
+        except (CallError, ClusterLost):
+            raise
+        except Exception as error:
+            raise Refused(
+                f"a Dask worker cannot run this ({shorten(describe(error), 200)}). Install the "
+                "same release of Prompt Workbench there, and whatever your functions import."
+            ) from None
+        return reply
+
+
+def _pack(value: object) -> bytes:
+    import cloudpickle
+
+    for module in loaded_modules():  # a suite's own files cannot be imported by name
+        cloudpickle.register_pickle_by_value(module)
+    return bytes(cloudpickle.dumps(value))
+
+
+def _folders() -> tuple[str, ...]:
+    return tuple({str(Path(module.__file__ or "").resolve().parent) for module in loaded_modules()})

@@ -1,0 +1,75 @@
+"""The tasks that a Dask worker runs. Each process keeps its models and functions loaded."""
+
+from __future__ import annotations
+
+import asyncio
+import inspect
+import pickle
+import sys
+import threading
+import time
+from collections.abc import Coroutine, Sequence
+from dataclasses import replace
+from functools import cache, lru_cache
+from typing import Any
+
+from workbench.core.errors import InputError
+from workbench.core.functions import without_exit
+from workbench.core.model import Reply, Request
+from workbench.providers import provider_for
+from workbench.providers.base import Provider, Refused
+
+_LOADING = threading.RLock()
+_ONE_GRADER = threading.Lock()  # as on the driver, graders need not be thread-safe
+
+
+def complete(folders: Sequence[str], model: bytes, request: bytes) -> Reply:
+    with _LOADING:
+        _see(folders)
+        provider = _provider(model)
+    started = time.perf_counter()
+    reply: Reply = _wait(provider.complete(Request(provider.model, *pickle.loads(request))))
+    took = (time.perf_counter() - started) * 1000
+    return replace(reply, latency_ms=took) if reply.latency_ms is None else reply
+
+
+def grade(folders: Sequence[str], function: bytes, arguments: bytes) -> Any:
+    _see(folders)
+    args, kwargs = pickle.loads(arguments)
+    with _ONE_GRADER:
+        result = without_exit(lambda: _function(function)(*args, **kwargs))
+    return _wait(result) if inspect.iscoroutine(result) else result
+
+
+def _see(folders: Sequence[str]) -> None:
+    """Let a suite's files import their neighbours, where the worker has the same folders."""
+    sys.path.extend(folder for folder in folders if folder not in sys.path)
+
+
+@lru_cache(maxsize=32)
+def _function(packed: bytes) -> Any:
+    return pickle.loads(packed)
+
+
+@lru_cache(maxsize=32)
+def _provider(packed: bytes) -> Provider:
+    provider = provider_for(pickle.loads(packed))
+    try:
+        provider.check_access()
+    except InputError as error:
+        raise Refused(f"on a Dask worker, {error}") from None
+    _wait(provider.open())
+    return provider
+
+
+def _wait(work: Coroutine[Any, Any, Any]) -> Any:
+    with _LOADING:
+        loop = _loop()
+    return asyncio.run_coroutine_threadsafe(work, loop).result()
+
+
+@cache
+def _loop() -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="workbench", daemon=True).start()
+    return loop

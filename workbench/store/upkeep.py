@@ -1,0 +1,42 @@
+"""Measuring the store, and pruning it."""
+
+from __future__ import annotations
+
+import json
+
+from workbench.store.database import Database
+from workbench.store.runs import Runs
+
+_COUNTED = {
+    "replies": "replies",
+    "runs": "runs",
+    "ratings": "ratings",
+    "open_batches": "batches WHERE items IS NOT NULL",
+}
+
+
+def counts(database: Database) -> dict[str, int]:
+    return {
+        name: database.read(f"SELECT count(*) FROM {rows}")[0][0] for name, rows in _COUNTED.items()
+    }
+
+
+def prune(database: Database, before: float) -> None:
+    """Delete older runs but each suite's latest, then older replies that no run uses."""
+    with database.transaction():
+        database.write(
+            "DELETE FROM runs WHERE created < ? "
+            "AND rowid NOT IN (SELECT max(rowid) FROM runs GROUP BY suite)",
+            (before,),
+        )
+        database.write(
+            "DELETE FROM blobs WHERE hash NOT IN "
+            "(SELECT cases FROM runs UNION SELECT cells FROM runs UNION SELECT replies FROM runs)"
+        )
+        database.write(
+            "DELETE FROM replies WHERE created < ? AND id NOT IN (SELECT value FROM json_each(?))",
+            (before, json.dumps(list(Runs(database).replies_in_use()))),
+        )
+        database.write("DELETE FROM batches WHERE created < ? AND items IS NULL", (before,))
+    database.write("VACUUM")
+    database.read("PRAGMA wal_checkpoint(TRUNCATE)")
