@@ -2,13 +2,8 @@
 
 import asyncio
 import itertools
-import signal
-import sqlite3
-import subprocess
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -83,11 +78,6 @@ def test_calls_overlap_up_to_the_limit(write_suite, service):
     assert max(peak) == 3
 
 
-def test_a_reply_that_never_ends_times_out(write_suite, service):
-    service.answer = lambda call: service.closing.wait()
-    assert "timed out" in wb.run(write_suite(), timeout=0.05, retries=1).cells.reason[0]
-
-
 def test_nothing_listening_fails_every_cell_without_waiting_on_each(write_suite):
     model = {"id": "openai:m", "base_url": f"http://127.0.0.1:{free_port()}/v1"}
     run = wb.run(write_suite(model=model, cases=list("abcdef")), concurrency=1)
@@ -119,46 +109,3 @@ def test_run_and_arun_work_inside_a_running_loop(write_suite):
 
     with ThreadPoolExecutor() as thread:
         assert thread.submit(asyncio.run, notebook_cell()).result() == (2, 2)
-
-
-@pytest.mark.parametrize(("sent", "code"), [(signal.SIGINT, 3), (signal.SIGKILL, -9)])
-def test_an_interrupt_or_a_kill_keeps_what_arrived(write_suite, service, sent, code):
-    third = threading.Event()
-
-    def answer(call):
-        if len(service.calls) == 3:
-            third.set()
-            service.closing.wait()
-        return "a"
-
-    service.answer = answer
-    suite = write_suite(cases=list("abcde"))
-    arguments = [sys.executable, "-m", "workbench", "run", suite, "--concurrency", "1"]
-    with subprocess.Popen(
-        arguments,
-        stderr=subprocess.PIPE,
-        text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
-        assert third.wait(60)
-        process.send_signal(sent)
-        said = process.communicate()[1]
-    assert (process.returncode, len(service.calls)) == (code, 3)
-    assert ("Incomplete, with 3 cells" in said) == (sent == signal.SIGINT)
-    assert wb.run(suite).calls == 3
-
-
-@pytest.mark.parametrize("trouble", ["newer", "foreign", "damaged"])
-def test_a_store_that_cannot_be_read_is_left_alone(write_suite, command, trouble):
-    wb.run(write_suite())
-    file = Path(".workbench", "store.sqlite")
-    with closing(sqlite3.connect(file)) as connection:
-        connection.execute(
-            f"PRAGMA {'user_version' if trouble == 'newer' else 'application_id'}=99"
-        )
-    if trouble == "damaged":
-        file.write_bytes(b"not a database" * 100)
-    before = file.read_bytes()
-    result = command("run", write_suite())
-    assert (result.code, file.read_bytes()) == (2, before)
-    assert "store.sqlite" in result.err

@@ -120,5 +120,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         return self.wfile.write(payload)
 
+    do_GET = do_POST
+
     def log_message(self, *_):
         pass

@@ -28,7 +28,16 @@ GRADER_TYPES = {
     "max_length": "length",
     "min_length": "length",
 }
-VALUE_NAMES = ("pattern", "phrases", "keywords", "schema", "assertion", "expected", "fn")
+VALUE_NAMES = (
+    "pattern",
+    "phrases",
+    "keywords",
+    "schema",
+    "assertion",
+    "expected",
+    "fn",
+    "function",
+)
 GRADER_FIELDS = ("graders", "conditions", "checks")
 PAIR_COLUMNS = {"input": "input", "better": "output_better", "worse": "output_worse"}
 
