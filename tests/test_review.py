@@ -98,7 +98,7 @@ def test_the_corrected_interval_covers_the_truth_behind_a_lenient_judge(sample):
         truth = [dice.random() < 0.6 for _ in range(400)]
         judged = [dice.random() < (0.95 if good else 0.5) for good in truth]
         rate = correct(judged, list(zip(judged, truth, strict=True))[:sample])
-        covered += rate.low <= 0.6 <= rate.high
+        covered += rate.pass_rate_low <= 0.6 <= rate.pass_rate_high
         estimates.append(rate.pass_rate)
     assert covered >= 465
     assert sum(estimates) / 500 == pytest.approx(0.6, abs=0.02)

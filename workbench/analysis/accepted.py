@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple, Self
 from pydantic import NonNegativeInt
 
 from workbench.analysis.matrix import Matrix
+from workbench.core.hashes import case_hashes, graders_hash
 from workbench.core.options import Options
 from workbench.core.suite import BaseSuite
 from workbench.core.values import shorten
@@ -39,7 +40,7 @@ class Accepted(Options):
 
     @classmethod
     def of(cls, suite: BaseSuite, matrix: Matrix, variant: str) -> Self:
-        hashes = suite.case_hashes()
+        hashes = case_hashes(suite)
         cases = {}
         for case_id, square in matrix.squares[variant].items():
             reply, is_dev = square.typical.reply, square.typical.case.split == "dev"
@@ -54,13 +55,13 @@ class Accepted(Options):
             variant=variant,
             date=time.strftime("%Y-%m-%d", time.gmtime()),
             prompt=suite.variants[variant].version,
-            graders=suite.graders_hash(),
+            graders=graders_hash(suite),
             models=matrix.served(variant),
             cases=cases,
         )
 
     def changes(self, suite: BaseSuite) -> CaseChanges:
-        now = suite.case_hashes()
+        now = case_hashes(suite)
         return CaseChanges(
             [case_id for case_id in now if case_id not in self.cases],
             [c for c in now if c in self.cases and self.cases[c].hash != now[c]],
@@ -71,7 +72,7 @@ class Accepted(Options):
         """The cases that passed every time, and have not been changed since."""
         return [
             case_id
-            for case_id, now in suite.case_hashes().items()
+            for case_id, now in case_hashes(suite).items()
             if (then := self.cases.get(case_id)) and then.hash == now
             if then.passed == then.samples > 0
         ]

@@ -44,9 +44,7 @@ class Agreement:
 
         if self.items < 2 or len(self._values) < 2:
             return None
-        if (
-            self.level == "interval"
-        ):  # the general method takes too much memory for fine-grained scores
+        if self.level == "interval":  # the general method needs too much memory for fine scores
             units = [np.array(list(unit.values())) for unit in self._units]
             pooled = np.concatenate(units)
             within = sum(len(unit) * unit.var(ddof=1) for unit in units) / len(pooled)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from workbench.analysis.judged import dimension_means
 from workbench.analysis.matrix import Totals, mean
 from workbench.analysis.results import Results
+from workbench.core.hashes import case_hashes
 from workbench.core.wording import dollars, percent
 
 PASS_RATE_DROP = 0.05
@@ -55,5 +56,5 @@ def dear_calls(results: Results, limit: float) -> Iterator[str]:
 
 def shared_cases(before: Results, after: Results) -> set[str]:
     both = before.suite.variants | after.suite.variants  # so that the same columns are left out
-    old, new = (run.suite._with(variants=both).case_hashes() for run in (before, after))
+    old, new = (case_hashes(run.suite._with(variants=both)) for run in (before, after))
     return {case_id for case_id, _ in old.items() & new.items()}

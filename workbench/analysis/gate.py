@@ -12,6 +12,7 @@ from workbench.analysis.judged import ScoreShift, score_shift
 from workbench.analysis.matrix import Matrix, Totals
 from workbench.analysis.sequential import Finding, Outcome
 from workbench.analysis.stats import ALPHA, mcnemar
+from workbench.core.hashes import graders_hash
 from workbench.core.suite import BaseSuite
 from workbench.core.wording import counted, p_value, percent
 
@@ -264,7 +265,7 @@ class Decision:
         for kind, case_ids in self.case_changes._asdict().items():
             if case_ids:
                 yield f"Cases {kind} since acceptance, and not compared: {self._named(case_ids)}."
-        if accepted.graders != self.suite.graders_hash():
+        if accepted.graders != graders_hash(self.suite):
             yield "The suite's graders have changed since acceptance."
         if accepted.variant in self.question.watched:
             served = self.matrix.served(accepted.variant)

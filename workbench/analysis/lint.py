@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from workbench.analysis.results import Results
 from workbench.core.case import DESCRIPTIVE, Case
+from workbench.core.hashes import case_hashes
+from workbench.core.roles import recorded_fields
 from workbench.core.suite import BaseSuite
 from workbench.core.values import as_text, fold
 from workbench.core.wording import percent
@@ -26,7 +28,7 @@ class Finding(NamedTuple):
 
 def lint_suite(suite: BaseSuite, past: Iterable[Results]) -> list[Finding]:
     cases = [case for case in suite.cases if not case.retired]
-    outputs = {fold(variant.recorded or "") for variant in suite.variants.values()}
+    outputs = recorded_fields(suite)
     inputs = {
         case.id: [
             " ".join(as_text(value).casefold().split())
@@ -122,11 +124,11 @@ def _leaks(
 
 
 def _settled(suite: BaseSuite, past: Iterable[Results]) -> Iterator[Finding]:
-    now = suite.case_hashes()
+    now = case_hashes(suite)
     seen: dict[str, set[tuple[str, str]]] = {c.id: set() for c in suite.cases if not c.retired}
     for results in past:
         unchanged = [
-            c for c, then in results.suite.case_hashes().items() if now.get(c) == then and c in seen
+            c for c, then in case_hashes(results.suite).items() if now.get(c) == then and c in seen
         ]
         for name, column in results.matrix.squares.items():
             version = results.suite.variants[name].version

@@ -65,10 +65,10 @@ class Comparison:
         return asdict(self)
 
     def __repr__(self) -> str:
-        tally = f"{self.wins} won, {self.losses} lost, {self.ties} tied, " + counted(
-            self.errors, "error"
-        )
-        rate = f"{percent(self.win_rate)} {interval(self.win_rate_low, self.win_rate_high)}".strip()
+        errors, rate = counted(self.errors, "error"), percent(self.win_rate)
+        tally = f"{self.wins} won, {self.losses} lost, {self.ties} tied, {errors}"
+        if self.win_rate is not None:
+            rate += f" ({interval(self.win_rate_low, self.win_rate_high)})"
         head = f"{self.candidate} against {self.baseline}: {tally}. Win rate {rate}."
         return "\n".join([head, self.reason, *self.warnings])
 
@@ -135,18 +135,18 @@ class Calibration:
                 leans += [(p == longer) - (longer == "first") for p in picks if p != "tie"]
         broken = [f"The first error: {duel.reason}" for duel in duels if duel.winner is None]
         return cls(
-            len(duels),
-            len(broken),
-            first,
-            second,
-            mean([first, second]),
-            mean(duel.in_order == duel.swapped for duel in judged),
-            gap,
-            None if gap is None else gap > BIAS_LIMIT,
-            mean(leans),
-            calls,
-            cost,
-            broken[:1],
+            pairs=len(duels),
+            errors=len(broken),
+            accuracy_better_first=first,
+            accuracy_better_second=second,
+            accuracy=mean([first, second]),
+            consistency=mean(duel.in_order == duel.swapped for duel in judged),
+            position_bias=gap,
+            biased=None if gap is None else gap > BIAS_LIMIT,
+            length_bias=mean(leans),
+            calls=calls,
+            cost=cost,
+            warnings=broken[:1],
         )
 
     def to_dict(self) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from workbench.analysis.matrix import Change, Matrix, pick_winner
 from workbench.analysis.sequential import Finding
 from workbench.core.cell import Cell
 from workbench.core.failures import failure_of
+from workbench.core.roles import self_judging
 from workbench.core.suite import BaseSuite
 from workbench.core.wording import counted, dollars, percent
 
@@ -99,7 +100,7 @@ class Results:
         pending = any(totals.pending for totals in self.matrix.totals.values())
         not_run = "Incomplete: some cells have not been run." if pending else ""
         notes = [note for note in (self.stop_note() or not_run, self.error_note()) if note]
-        return notes + self.suite.self_judging(self.suite.judges)
+        return notes + self_judging(self.suite)
 
     def stop_note(self) -> str:
         if self.stopped is None:

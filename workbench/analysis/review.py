@@ -74,8 +74,8 @@ class Corrected(NamedTuple):
     judge_pass_rate: float | None
     rated: int
     pass_rate: float | None = None
-    low: float | None = None
-    high: float | None = None
+    pass_rate_low: float | None = None
+    pass_rate_high: float | None = None
 
 
 def corrected_rate(

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass
-from datetime import UTC, date, datetime
+from datetime import date
 from math import sqrt
 from statistics import fmean
 from typing import Any, Literal, NamedTuple
 
 from pydantic import NonNegativeFloat, NonNegativeInt
 
+from workbench.analysis.stages import Group, latest_stage
 from workbench.analysis.stats import ALPHA
 from workbench.core.errors import InputError, suggest
-from workbench.core.options import Options
-from workbench.core.suite import Fraction
+from workbench.core.options import Fraction, Options
 from workbench.core.values import natural_order
 from workbench.core.wording import counted, percent
+
+_Z_MISFIT = 3.29  # p < 0.001
+
+Finding = tuple[bool | None, str]  # a rule is met, clearly broken or undecided; and why
 
 
 class RolloutRules(Options):
@@ -30,20 +33,6 @@ class RolloutRules(Options):
     min_days: NonNegativeInt = 7
     min_users: NonNegativeInt = 100
     lower_is_better: tuple[str, ...] = ()
-
-
-class Group:
-    """One variant's users in one stage. `sums` has each figure's total and count for each user."""
-
-    def __init__(self) -> None:
-        self.users: set[str] = set()
-        self.sums: dict[str, dict[str, complex]] = defaultdict(dict)  # total + count × 1j, for size
-        self.days: set[date] = set()
-
-    def means(self, figure: str, left_out: set[str]) -> list[float]:
-        return [
-            s.real / s.imag for user, s in self.sums.get(figure, {}).items() if user not in left_out
-        ]
 
 
 class Difference(NamedTuple):
@@ -82,101 +71,104 @@ class Advice:
 
 
 def advise(entries: Iterable[Mapping[str, Any]], rules: RolloutRules) -> Advice:
-    groups, share, warnings = _latest_stage(entries, rules)
+    groups, share, unplaced = latest_stage(entries, rules.share, rules.since)
     baseline, candidate = _pair(groups, rules)
-    users = {name: len(group.users) for name, group in groups.items()}
+    warnings = []
+    if unplaced:
+        calls = counted(unplaced, "call")
+        warnings.append(f"{calls} had no user, variant or time, and are left out.")
     if baseline not in groups or candidate not in groups:
         reason = "This stage has no calls from both variants, so there is nothing to compare."
+        users = {name: len(group.users) for name, group in groups.items()}
         return Advice("hold", [reason], warnings, baseline, candidate, users, 0, {})
+
     old, new = groups[baseline], groups[candidate]
-    if both := old.users & new.users:
-        warnings.append(
-            f"{counted(len(both), 'user')} got both variants, and are left out. "
+    both = old.users & new.users
+    users = {baseline: len(old.users - both), candidate: len(new.users - both)}
+    figures, gaps = _differences(old, new, both)
+    days = _days_together(old, new)
+    scored = min(len(group.means("judge_score", both)) for group in (old, new))
+    findings = [*_enough(scored, days, rules), *(_finding(*f, rules) for f in figures.items())]
+    findings.sort(key=lambda finding: (False, None, True).index(finding[0]))
+    verdicts = [verdict for verdict, _ in findings]
+    harmful = False in verdicts and min(users.values()) >= rules.min_users
+    return Advice(
+        advice="roll back" if harmful else "advance" if all(verdicts) else "hold",
+        reasons=[reason for _, reason in findings],
+        warnings=[*warnings, *_split_warnings(users, len(both), candidate, share), *gaps],
+        baseline=baseline,
+        candidate=candidate,
+        users=users,
+        days=days,
+        figures={name: figure._asdict() for name, figure in figures.items()},
+    )
+
+
+def _split_warnings(
+    users: Mapping[str, int], in_both: int, candidate: str, share: float | None
+) -> Iterator[str]:
+    if in_both:
+        yield (
+            f"{counted(in_both, 'user')} got both variants, and are left out. "
             "Set `since` to this stage's start."
         )
-    sizes = len(old.users - both), len(new.users - both)
-    if share is not None and abs(sizes[1] - share * sum(sizes)) > 3.29 * sqrt(
-        sum(sizes) * share * (1 - share)
+    own, total = users[candidate], sum(users.values())
+    if share is not None and abs(own - share * total) > _Z_MISFIT * sqrt(
+        total * share * (1 - share)
     ):
-        got = percent(sizes[1] / sum(sizes))
-        warnings.append(
-            f"{candidate} has {got} of the users, which does not fit a share of {percent(share)}."
-        )
-    metrics = sorted(
-        {name for group in (old, new) for name in group.sums if name.startswith("metrics.")}
-    )
-    samples = {
-        f: (old.means(f, both), new.means(f, both))
-        for f in ("judge_score", "cost", "tokens", *metrics)
-    }
-    figures = {
-        name: _difference(*sides, ALPHA / (len(metrics) if name in metrics else 1))
-        for name, sides in samples.items()
-        if min(map(len, sides)) > 1
-    }
+        got = percent(own / total)
+        yield f"{candidate} has {got} of the users, which does not fit a share of {percent(share)}."
+
+
+def _differences(
+    old: Group, new: Group, left_out: set[str]
+) -> tuple[dict[str, Difference], list[str]]:
+    """The figures that can be compared, and a warning for each that cannot."""
+    metrics = sorted(name for name in {*old.sums, *new.sums} if name.startswith("metrics."))
+    figures, gaps = {}, []
+    for name in ("judge_score", "cost", "tokens", *metrics):
+        before, after = old.means(name, left_out), new.means(name, left_out)
+        if min(len(before), len(after)) > 1:
+            alpha = ALPHA / len(metrics) if name in metrics else ALPHA
+            figures[name] = _difference(before, after, alpha)
     if "cost" in figures:
         figures.pop("tokens", None)
     else:
-        warnings.append(
-            "The log has no costs, so "
-            + ("tokens stand in." if "tokens" in figures else "cost is not checked.")
-        )
-    warnings += [
-        f"Too few users have {name} to compare it." for name in metrics if name not in figures
-    ]
-    shared_days = [day for day in new.days if old.days and min(old.days) <= day <= max(old.days)]
-    days, scored = (
-        (max(shared_days) - min(shared_days)).days + 1 if shared_days else 0,
-        min(map(len, samples["judge_score"])),
-    )
-    findings = [
-        (
-            scored >= max(rules.min_users, 2) or None,
-            f"The smaller group has {counted(scored, 'user')} with a judge score, "
-            f"and needs {rules.min_users}.",
-        ),
-        (
-            days >= rules.min_days or None,
-            f"The stage has run for {counted(days, 'day')}, and needs {rules.min_days}.",
-        ),
-        *_findings(figures, rules),
-    ]
-    verdicts = [verdict for verdict, _ in findings]
-    harmful = False in verdicts and min(sizes) >= rules.min_users
-    reasons = [text for _, text in sorted(findings, key=lambda f: (False, None, True).index(f[0]))]
-    return Advice(
-        "roll back" if harmful else "advance" if all(verdicts) else "hold",
-        *(reasons, warnings, baseline, candidate, {baseline: sizes[0], candidate: sizes[1]}, days),
-        {name: figure._asdict() for name, figure in figures.items()},
-    )
+        instead = "tokens stand in" if "tokens" in figures else "cost is not checked"
+        gaps.append(f"The log has no costs, so {instead}.")
+    gaps += [f"Too few users have {name} to compare it." for name in metrics if name not in figures]
+    return figures, gaps
 
 
-def _findings(
-    figures: Mapping[str, Difference], rules: RolloutRules
-) -> Iterator[tuple[bool | None, str]]:
-    """For each rule: True if it is met, False if it is clearly broken, and otherwise None."""
-    for name, figure in figures.items():
-        if name == "judge_score":
-            met, broken = (
-                round(figure.difference, 9) >= rules.min_gain
-                and figure.low > min(rules.min_gain, 0),
-                figure.high < 0,
-            )
-            text = (
-                f"The judge score went from {figure}, and needs a clear gain of {rules.min_gain:g}."
-            )
-        elif name in ("cost", "tokens"):
-            allowed = rules.max_cost_increase * figure.baseline * (1 + 1e-9)
-            met, broken = figure.difference <= allowed, figure.low > allowed
-            text = (
-                f"The {name} of a call went from {figure}, "
-                + f"and may rise {percent(rules.max_cost_increase)}."
-            )
-        else:
-            metric = name.removeprefix("metrics.")
-            broken = figure.low > 0 if metric in rules.lower_is_better else figure.high < 0
-            met, text = not broken, f"{metric} went from {figure}{', which is worse' * broken}."
-        yield True if met else False if broken else None, text
+def _days_together(old: Group, new: Group) -> int:
+    first, last = min(old.days), max(old.days)
+    days = [day for day in new.days if first <= day <= last]
+    return (max(days) - min(days)).days + 1 if days else 0
+
+
+def _enough(scored: int, days: int, rules: RolloutRules) -> Iterator[Finding]:
+    users = f"The smaller group has {counted(scored, 'user')} with a judge score"
+    yield scored >= max(rules.min_users, 2) or None, f"{users}, and needs {rules.min_users}."
+    length = f"The stage has run for {counted(days, 'day')}"
+    yield days >= rules.min_days or None, f"{length}, and needs {rules.min_days}."
+
+
+def _finding(name: str, figure: Difference, rules: RolloutRules) -> Finding:
+    if name == "judge_score":
+        gain = rules.min_gain
+        met = round(figure.difference, 9) >= gain and figure.low > min(gain, 0)
+        broken = figure.high < 0
+        text = f"The judge score went from {figure}, and needs a clear gain of {gain:g}."
+    elif name in ("cost", "tokens"):
+        rise = rules.max_cost_increase
+        allowed = rise * figure.baseline * (1 + 1e-9)
+        met, broken = figure.difference <= allowed, figure.low > allowed
+        text = f"The {name} of a call went from {figure}, and may rise {percent(rise)}."
+    else:
+        metric = name.removeprefix("metrics.")
+        broken = figure.low > 0 if metric in rules.lower_is_better else figure.high < 0
+        met, text = not broken, f"{metric} went from {figure}{', which is worse' * broken}."
+    return True if met else False if broken else None, text
 
 
 def _difference(before: list[float], after: list[float], alpha: float) -> Difference:
@@ -189,57 +181,6 @@ def _difference(before: list[float], after: list[float], alpha: float) -> Differ
     half = float(stdtrit(min(len(before), len(after)) - 1, 1 - alpha / 2)) * error
     gap = round(means[1] - means[0], 12)
     return Difference(*means, gap, gap - half, gap + half)
-
-
-def _latest_stage(
-    entries: Iterable[Mapping[str, Any]], rules: RolloutRules
-) -> tuple[dict[str, Group], float | None, list[str]]:
-    """Each variant's group in the stage that began last. A stage is the calls with one `share`."""
-    stages: dict[float | None, dict[str, Group]] = defaultdict(lambda: defaultdict(Group))
-    unplaced = 0
-    for entry in entries:
-        user, variant = entry.get("user"), entry.get("variant") or entry.get("prompt_version")
-        day = _day(entry.get("time"))
-        if user is None or variant is None or day is None:
-            unplaced += 1
-        elif rules.since is None or day >= rules.since:
-            group, user = stages[entry.get("share")][str(variant)], str(user)
-            group.users.add(user)
-            group.days.add(day)
-            tokens = (entry.get("input_tokens") or 0) + (entry.get("output_tokens") or 0) or None
-            figures = [
-                ("judge_score", entry.get("judge_score")),
-                ("cost", entry.get("cost")),
-                ("tokens", tokens),
-            ]
-            figures += [
-                (f"metrics.{name}", value) for name, value in (entry.get("metrics") or {}).items()
-            ]
-            for name, value in figures:
-                if isinstance(value, int | float):
-                    sums = group.sums[name]
-                    sums[user] = sums.get(user, 0j) + value + 1j
-    warnings = [
-        f"{counted(unplaced, 'call')} had no user, variant or time, and are left out."
-    ] * bool(unplaced)
-    began = {
-        share: min(min(g.days) for g in stage.values()) for share, stage in reversed(stages.items())
-    }
-    latest = (
-        rules.share
-        if rules.share in stages and rules.share is not None
-        else max(began, key=began.__getitem__, default=None)
-    )
-    return dict(stages[latest]), latest if rules.share is None else rules.share, warnings
-
-
-def _day(time: Any) -> date | None:
-    try:
-        if isinstance(time, str):
-            return date.fromisoformat(time[:10])
-        return datetime.fromtimestamp(time, UTC).date()
-    except (TypeError, ValueError, OverflowError, OSError):
-        return None
 
 
 def _pair(groups: Mapping[str, Group], rules: RolloutRules) -> tuple[str | None, str | None]:

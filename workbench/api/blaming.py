@@ -9,6 +9,7 @@ from workbench.analysis.blame import Explanation
 from workbench.api.calling import CallOptions, settings_for, wait_for
 from workbench.api.gating import ask
 from workbench.api.suite import SuiteLike, as_suite
+from workbench.core.roles import pair_of
 from workbench.engine.blaming import explain, obstacle
 from workbench.engine.caller import Caller
 from workbench.engine.evaluation import Evaluation
@@ -69,7 +70,7 @@ def blame(
     With `credit`, also find the edits that fixed cases. It takes the options of `run`.
     """
     suite = as_suite(suite)
-    names, settings = suite.pair(baseline, candidate), settings_for(suite, options)
+    names, settings = pair_of(suite, baseline, candidate), settings_for(suite, options)
     if message := obstacle(*map(suite.variant, names)):
         return Blame(Explanation(message), 0, 0.0)
     suite = suite.select(variants=names, split="dev")

@@ -14,7 +14,7 @@ from anyio.from_thread import start_blocking_portal
 
 from workbench.api.handover import from_command
 from workbench.api.progress import progress_display
-from workbench.core.errors import Place
+from workbench.core.errors import Place, ungrouped
 from workbench.core.suite import BaseSuite
 from workbench.engine.caller import Caller
 from workbench.engine.settings import Settings, Sitting
@@ -103,11 +103,9 @@ async def await_for(work: Work[T], settings: Settings) -> T:
                 await anyio.sleep(_REFRESH)
                 refresh()
 
-        try:
+        with ungrouped():
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(keep_refreshing)
                 result = await caller.drive(partial(work, caller))
                 tasks.cancel_scope.cancel()
-        except ExceptionGroup as group:
-            raise group.exceptions[0] from group.exceptions[0].__cause__
     return result

@@ -12,8 +12,9 @@ from workbench.analysis.pairwise import Calibration, Comparison, Duel, Pair, tal
 from workbench.api.calling import CallOptions, given, settings_for, settings_in, wait_for
 from workbench.api.suite import Suite, SuiteLike, as_suite
 from workbench.core.errors import InputError, Place
-from workbench.core.options import Options
-from workbench.core.suite import BaseSuite, Fraction
+from workbench.core.options import Fraction, Options
+from workbench.core.roles import keeping_graders, needed_judge, pair_of, self_judging
+from workbench.core.suite import BaseSuite
 from workbench.core.values import as_text, fold, is_blank
 from workbench.engine.caller import Caller
 from workbench.engine.duels import judge_pairs
@@ -45,15 +46,15 @@ def compare(
     """
     keys = {"criteria": criteria, "min_win_rate": min_win_rate, "min_cases": min_cases}
     rule, suite = ShippingRule.parse(given(keys), Place()), as_suite(suite).select(split="dev")
-    work = partial(compare_pair, suite, suite.pair(baseline, candidate), rule)
+    work = partial(compare_pair, suite, pair_of(suite, baseline, candidate), rule)
     return wait_for(work, settings_for(suite, options))
 
 
 async def compare_pair(
     suite: BaseSuite, names: tuple[str, str], rule: ShippingRule, caller: Caller
 ) -> Comparison:
-    judge, suite = suite.needed_judge(), suite.select(variants=names)
-    evaluation = Evaluation(suite.keeping_graders(lambda grader: False), caller)
+    judge, suite = needed_judge(suite), suite.select(variants=names)
+    evaluation = Evaluation(keeping_graders(suite, lambda grader: False), caller)
     if evaluation.needed:
         caller.check_access(judge.model)
     await evaluation.fill()
@@ -74,7 +75,7 @@ async def compare_pair(
         **tally_comparison(duels, rule.min_win_rate, rule.min_cases),
         calls=caller.progress.calls,
         cost=caller.progress.cost,
-        warnings=errors[:1] + suite.self_judging([judge]),
+        warnings=errors[:1] + self_judging(suite, [judge]),
     )
 
 
@@ -86,7 +87,7 @@ def calibrate(
     Of a suite file, only the `judge` key is needed.
     """
     if isinstance(suite, Suite):
-        judge, folder = suite.needed_judge(), suite.folder
+        judge, folder = needed_judge(suite), suite.folder
     else:
         judge, folder = read_judge(suite), suite_file(suite).parent
     known = _read_pairs(pairs)

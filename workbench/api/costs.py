@@ -15,9 +15,9 @@ from workbench.api.suite import SuiteLike, as_suite
 from workbench.core.errors import InputError, Place
 from workbench.core.functions import FunctionLoader
 from workbench.core.model import Model
-from workbench.core.options import Options
+from workbench.core.options import Fraction, Options
 from workbench.core.prices import Price
-from workbench.core.suite import Fraction, Names
+from workbench.core.suite import Names
 from workbench.engine.caller import Caller
 from workbench.engine.estimate import Estimate, estimate_of
 from workbench.engine.evaluation import Evaluation

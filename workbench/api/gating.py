@@ -16,8 +16,9 @@ from workbench.api.handover import from_command, to_command
 from workbench.api.running import evaluate
 from workbench.api.suite import Suite, SuiteLike, as_suite
 from workbench.api.verdict import Gate
-from workbench.core.errors import Incomplete, InputError, Place
-from workbench.core.suite import GateRules
+from workbench.core.errors import IncompleteError, InputError, Place
+from workbench.core.roles import judges_of, keeping_graders, pair_of
+from workbench.core.rules import GateRules
 from workbench.engine.blaming import explain
 from workbench.engine.caller import Caller
 from workbench.engine.evaluation import Evaluation
@@ -91,7 +92,7 @@ def accept_baseline(
     settings = settings_for(suite, {"repeats": 1 if steady else SAMPLES} | given(options))
     results = wait_for(partial(evaluate, chosen, keep=False), settings)._results
     if not results.complete:
-        raise Incomplete(" ".join(["nothing was accepted.", *results.warnings()]))
+        raise IncompleteError(" ".join(["nothing was accepted.", *results.warnings()]))
     write_accepted(path, Accepted.of(chosen, results.matrix, accepting.name))
     return path
 
@@ -107,7 +108,7 @@ def ask(suite: Suite, rules: Mapping[str, Any], *, watch_drift: bool = False) ->
     if alone:
         baseline, candidate = None, suite.variant(asked.candidate or names[-1]).name
     else:
-        baseline, candidate = suite.pair(asked.baseline, asked.candidate)
+        baseline, candidate = pair_of(suite, asked.baseline, asked.candidate)
     if asked.accepted or (watch_drift and accepted_file(suite).exists()):
         accepted = read_accepted(accepted_file(suite))
         changes = accepted.changes(suite)
@@ -125,19 +126,10 @@ def ask(suite: Suite, rules: Mapping[str, Any], *, watch_drift: bool = False) ->
             f"{candidate} is the only variant, so there is nothing to hold it against. "
             "Add a variant, set a minimum pass rate, or accept a baseline and use --accepted."
         )
-    if asked.min_gain is not None and (alone or not suite.judges):
+    if asked.min_gain is not None and (alone or not judges_of(suite)):
         raise InputError("`min_gain` needs a baseline variant and a judge among the graders.")
-    limits = asked.strict, asked.min_pass_rate, asked.max_regression_rate, asked.show_holdout
-    return Question(
-        baseline,
-        candidate,
-        accepted,
-        tuple(dict.fromkeys(watched)),
-        *limits,
-        asked.layers,
-        asked.min_gain,
-        asked.blame,
-    )
+    others = asked.model_dump(exclude={"baseline", "candidate", "accepted"})
+    return Question(baseline, candidate, accepted, tuple(dict.fromkeys(watched)), **others)
 
 
 async def check(suite: Suite, question: Question, caller: Caller) -> Gate:
@@ -154,10 +146,10 @@ async def check(suite: Suite, question: Question, caller: Caller) -> Gate:
 
 async def _layers(suite: Suite, question: Question, caller: Caller) -> Results:
     evaluation = Evaluation(suite, caller)
-    if question.layers and (suite.graders is not None or suite.judges):
+    if question.layers and (suite.graders is not None or judges_of(suite)):
         evaluation.check_access()
         caller.progress.cached = 0
-        first = Evaluation(suite.keeping_graders(lambda grader: not grader.judge), caller)
+        first = Evaluation(keeping_graders(suite, lambda grader: not grader.judge), caller)
         await first.fill()
         results = first.results()
         totals = results.matrix.totals[question.candidate]

@@ -10,7 +10,7 @@ from workbench.api.logging import Log
 from workbench.api.suite import SuiteLike, as_suite, load
 from workbench.core.errors import InputError, Place
 from workbench.core.masking import masked
-from workbench.core.values import as_text, fold, is_blank, quote
+from workbench.core.values import NO, YES, as_text, fold, is_blank, quote
 from workbench.files.edits import Edits
 from workbench.files.export import export_rows, unguarded
 from workbench.files.log import LogReader
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _SHEET = ("id", "source", "why", "output", "expected", "confirm")
-_YES, _NO = ("yes", "y", "x", "true", "1"), ("", "no", "n", "false", "0")
 
 
 class Mine:
@@ -97,9 +96,9 @@ def confirm_sheet(suite: SuiteLike, path: Path) -> list[str]:
             raise place.error(
                 "there is no `id` or `confirm` column. Use a sheet from `workbench mine`."
             )
-        if fold(row["confirm"]) not in _YES + _NO:
+        if fold(row["confirm"]) not in (*YES, *NO, ""):
             raise place.error(f"confirm is {quote(row['confirm'])}. Write yes, or leave it empty.")
-        if fold(row["confirm"]) in _YES and row["id"] not in known:
+        if fold(row["confirm"]) in YES and row["id"] not in known:
             inputs = {name: value for name, value in row.items() if name not in _SHEET}
             try:
                 cases.append(

@@ -13,6 +13,7 @@ from workbench.api.calling import wait_for
 from workbench.api.suite import Suite
 from workbench.core.errors import InputError, Place, suggest
 from workbench.core.prices import total_cost
+from workbench.core.roles import needed_judge, pair_of
 from workbench.engine.caller import Caller
 from workbench.engine.classifying import classify
 from workbench.engine.evaluation import Evaluation
@@ -94,7 +95,7 @@ class Run:
 
     def classify(self) -> Run:
         """A new Run in which the suite's judge has classed the failures that no rule decides."""
-        judge = self.suite.needed_judge()
+        judge = needed_judge(self.suite)
 
         async def work(caller: Caller) -> Run:
             before, spent = self._results, caller.progress
@@ -119,7 +120,7 @@ class Run:
 
         The defaults are the suite's baseline and the last other variant.
         """
-        return frames.diff(self._results, *self.suite.pair(baseline, candidate))
+        return frames.diff(self._results, *pair_of(self.suite, baseline, candidate))
 
     def export(self, path: str | Path) -> None:
         """Write `cells` as CSV, JSONL or XLSX, by the path's ending."""

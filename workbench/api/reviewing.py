@@ -189,10 +189,9 @@ class ReviewBook:
             self.judge_agreement(),
         ]
         for name, rate in facts["corrected"].items():
-            figure = f"{percent(rate['pass_rate'])} ({interval(rate['low'], rate['high'])})"
-            lines.append(
-                f"Corrected pass rate of {name}: {NOT_ENOUGH if rate['low'] is None else figure}"
-            )
+            ends = interval(rate["pass_rate_low"], rate["pass_rate_high"])
+            figure = f"{percent(rate['pass_rate'])} ({ends})" if ends else NOT_ENOUGH
+            lines.append(f"Corrected pass rate of {name}: {figure}")
         return "\n".join(map(str, lines))
 
     def _corrected(self) -> dict[str, dict[str, Any]]:

@@ -10,7 +10,7 @@ import typer
 
 from workbench.cli import evaluate, gating, judging, past, production, setup
 from workbench.cli.output import BAD_INPUT, INCONCLUSIVE, complain
-from workbench.core.errors import Incomplete, WorkbenchError
+from workbench.core.errors import IncompleteError, WorkbenchError
 
 app = typer.Typer(
     help="Run every prompt variant on every case, grade each cell, and see what broke.",
@@ -53,7 +53,7 @@ def main() -> None:
         app(prog_name="workbench")
     except WorkbenchError as error:
         complain(f"Error: {error}")
-        sys.exit(INCONCLUSIVE if isinstance(error, Incomplete) else BAD_INPUT)
+        sys.exit(INCONCLUSIVE if isinstance(error, IncompleteError) else BAD_INPUT)
 
 
 def start() -> None:

@@ -41,6 +41,7 @@ def run(
     """Run every variant on every case, and show the winner and the regressions."""
     from workbench.api import running
     from workbench.api.suite import load
+    from workbench.core.roles import needed_judge
     from workbench.files.export import check_export
     from workbench.files.output import check_writable
 
@@ -51,7 +52,7 @@ def run(
     with users_code():
         loaded = load(suite)
         if classify:
-            loaded.needed_judge()
+            needed_judge(loaded)
         result = running.run(loaded, variants=variant, tags=tag, split=split, **options)
         result = result.classify() if classify else result
     if out is not None:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 
@@ -15,7 +16,7 @@ class InputError(WorkbenchError, ValueError):
     """Bad input: the message names the file, the place and the fix."""
 
 
-class Incomplete(WorkbenchError):
+class IncompleteError(WorkbenchError):
     """Errors or a stop left the work without a result."""
 
 
@@ -78,3 +79,15 @@ def missing_extra(extra: str, needed_by: str) -> InputError:
 def describe(error: BaseException) -> str:
     """An exception from someone else's code, as one line."""
     return f"{type(error).__name__}: {error}".removesuffix(": ")
+
+
+@contextmanager
+def ungrouped() -> Iterator[None]:
+    """Raise the first error from a task group as itself."""
+    try:
+        yield
+    except ExceptionGroup as group:
+        error: Exception = group
+        while isinstance(error, ExceptionGroup):
+            error = error.exceptions[0]
+        raise error from error.__cause__

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from workbench.core.errors import Place, suggest
 from workbench.core.values import quote
+
+Fraction = Annotated[float, Field(ge=0, le=1)]
 
 
 class Options(BaseModel):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from pydantic import Field
 
-from workbench.core.options import Options
+from workbench.core.options import Fraction, Options
 from workbench.core.values import as_text, digest
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ class ReviewRules(Options):
     """A suite's `review` key. A dimension is described by a text, or by one for each score."""
 
     dimensions: Annotated[dict[str, str | dict[int, str]], Field(min_length=1)] = _OVERALL
-    share: Annotated[float, Field(ge=0, le=1)] = 0.1
+    share: Fraction = 0.1
     seed: int = 0
 
     def guide(self) -> dict[str, tuple[str, list[str]]]:

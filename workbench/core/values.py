@@ -10,10 +10,14 @@ from __future__ import annotations
 import datetime
 import hashlib
 import json
+import math
 import re
 from collections.abc import Mapping
 from functools import lru_cache
+from numbers import Real
 from typing import Any, Self
+
+YES, NO = ("true", "yes", "y", "x", "1"), ("false", "no", "n", "0")  # as typed into a cell
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
 _DECIMAL = re.compile(r"-?(?:(?:0|[1-9][0-9]*)?\.[0-9]+|[0-9]+(?=[eE]))(?:[eE][-+]?[0-9]+)?")
@@ -90,6 +94,19 @@ def as_text(value: Any) -> str:
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         return value.date().isoformat()
     return str(value)
+
+
+def as_number(value: Any) -> float | None:
+    """A number, or one that was typed into a cell with a decimal point or comma.
+
+    >>> as_number("4,5"), as_number("good")
+    (4.5, None)
+    """
+    try:
+        number = float(value if isinstance(value, Real) else as_text(value).replace(",", "."))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
 
 
 def is_blank(value: Any) -> bool:

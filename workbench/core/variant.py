@@ -61,7 +61,7 @@ class Variant:
             "params": dict(sorted(self.params.items())) or None,
             "extract": self.extract,
             "recorded": self.recorded,
-            "syntax": None if self.syntax == "plain" else self.syntax,
+            "template": None if self.syntax == "plain" else self.syntax,
         }
         return {key: value for key, value in keys.items() if value is not None}
 

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import anyio
 
-from workbench.core.errors import Halted, Place, WorkbenchError
+from workbench.core.errors import Halted, Place, WorkbenchError, ungrouped
 from workbench.core.model import Model, Reply, Request
 from workbench.core.prices import BATCH_SHARE, tokens_in
 from workbench.core.values import digest
@@ -56,12 +56,8 @@ class Caller:
     async def drive(self, work: Callable[[], Awaitable[T]]) -> T:
         """Do work that makes calls, then close the connections."""
         try:
-            result = await work()
-        except ExceptionGroup as group:
-            error: Exception = group
-            while isinstance(error, ExceptionGroup):
-                error = error.exceptions[0]
-            raise error from error.__cause__
+            with ungrouped():
+                result = await work()
         finally:
             with anyio.CancelScope(shield=True):
                 for lane in self._lanes.values():

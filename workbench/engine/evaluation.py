@@ -16,6 +16,7 @@ from workbench.core.case import Case
 from workbench.core.cell import Cell
 from workbench.core.errors import Halted, InputError
 from workbench.core.model import Reply, Request
+from workbench.core.roles import grading_models
 from workbench.core.suite import BaseSuite
 from workbench.core.values import as_text
 from workbench.core.variant import Variant
@@ -65,7 +66,7 @@ class Evaluation:
         """Raise InputError if a call that is needed lacks its key."""
         for lane in self._queues(only):
             self.caller.check_access(lane.provider.model)
-        for model in self.suite.grading_models if self._missing else ():
+        for model in grading_models(self.suite) if self._missing else ():
             self.caller.check_access(model)
 
     def results(self) -> Results:

@@ -10,6 +10,7 @@ from typing import Any
 
 from workbench.analysis.judged import dimension_means
 from workbench.analysis.results import Results
+from workbench.core.hashes import case_hashes, graders_hash
 from workbench.core.model import Message, Model
 from workbench.core.suite import BaseSuite
 from workbench.core.values import digest
@@ -17,17 +18,19 @@ from workbench.core.variant import Variant
 from workbench.engine.caller import Caller
 from workbench.store import Database, RunRecord, Runs, StoreError
 
+_SPENDING = ("calls", "cached", "cost", "judge_calls", "judge_cost", "stopped")
+
 
 def record(caller: Caller, results: Results) -> Results:
     """Keep a run. If the store cannot take it, the results say so and are otherwise whole."""
     suite, matrix = results.suite, results.matrix
     about = {
         "commit": _git_commit(suite.folder),
-        "cases_hash": digest(sorted(suite.case_hashes().items()))[:12],
-        "graders_hash": suite.graders_hash(),
+        "cases_hash": digest(sorted(case_hashes(suite).items()))[:12],
+        "graders_hash": graders_hash(suite),
         "baseline": suite.baseline,
         "verdict": results.decision and results.decision.verdict,
-        "spending": [results.calls, results.cached, results.cost, results.stopped],
+        "spending": {name: getattr(results, name) for name in _SPENDING},
         "variants": {
             name: {
                 "version": suite.variants[name].version,
@@ -58,8 +61,7 @@ def recall(database: Database, run: RunRecord, suite: BaseSuite) -> Results:
         cases=tuple(by_id.values()), variants=variants, baseline=run.about["baseline"]
     )
     cells = [cell._replace(case=by_id[cell.case.id]) for cell in cells]
-    calls, cached, cost, stopped = run.about["spending"]
-    return Results(then, cells, calls, cached, cost, stopped, run.id)
+    return Results(then, cells, run_id=run.id, **run.about["spending"])
 
 
 def past_variant(name: str, spec: Mapping[str, Any]) -> Variant:
@@ -68,7 +70,8 @@ def past_variant(name: str, spec: Mapping[str, Any]) -> Variant:
         provider, _, model_name = named["id"].partition(":")
         model = Model(provider, model_name, named.get("base_url"), named.get("api_key_env"))
     messages = tuple(Message(**turn) for turn in spec.get("messages", ()))
-    return Variant(name, **{**spec, "model": model, "messages": messages})
+    keys = {**spec, "model": model, "messages": messages}
+    return Variant(name, syntax=keys.pop("template", "plain"), **keys)
 
 
 def _git_commit(folder: Path) -> str | None:

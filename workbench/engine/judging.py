@@ -23,10 +23,7 @@ async def ask_judge(caller: Caller, judge: Judge, inquiry: Inquiry, sample: int 
                 f"its reply is unusable ({error}): {quote(reply.text, 300)}", reply
             ) from None
 
-    params = {
-        "schema": inquiry.schema,
-        **judge.params,
-    }  # `schema: null` turns structured output off
+    params = {"schema": inquiry.schema, **judge.params}  # null there turns structured output off
     request = Request(
         judge.model, inquiry.messages, {k: v for k, v in params.items() if v is not None}
     )

@@ -11,14 +11,12 @@ from typing import Any
 
 from workbench.core.case import DESCRIPTIVE, PRIORITIES, SPLITS, Case
 from workbench.core.errors import Place, suggest
-from workbench.core.values import as_text, as_typed, digest, fold, is_blank, quote
+from workbench.core.values import NO, YES, as_text, as_typed, digest, fold, is_blank, quote
 from workbench.files.grid import Row
 from workbench.files.spellings import case_graders, listed_values
 from workbench.graders.base import Context
 
 KNOWN_FIELDS = DESCRIPTIVE | {"input"}
-
-_YES, _NO = ("true", "yes", "y", "x", "1"), ("false", "no", "n", "0")
 
 
 def build_cases(rows: Iterable[Row], outputs: Collection[str], context: Context) -> list[Case]:
@@ -51,7 +49,7 @@ def build_case(row: Row, context: Context) -> Case:
         _tags(raw),
         _choice(raw, "priority", PRIORITIES, "medium", place),
         _choice(raw, "split", SPLITS, "dev", place),
-        _choice(raw, "retired", _YES + _NO, "no", place) in _YES,
+        _choice(raw, "retired", YES + NO, "no", place) in YES,
         _threshold(raw.get("threshold"), place),
         place,
     )

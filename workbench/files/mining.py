@@ -10,7 +10,7 @@ from workbench.core.case import DESCRIPTIVE, Case
 from workbench.core.errors import Place
 from workbench.core.masking import masked
 from workbench.core.suite import BaseSuite
-from workbench.core.values import as_text, digest, fold, is_blank, quote
+from workbench.core.values import as_number, as_text, digest, fold, is_blank, quote
 from workbench.files.sources import case_rows
 
 _KEYS = {"input", "output", "feedback", "judge_score", "score"}
@@ -41,7 +41,7 @@ def table_entries(source: Any, columns: Mapping[str, str]) -> Iterator[dict[str,
         if "input" not in entry:
             raise place.error("there is no column `input`. Say which one it is with `columns`.")
         score = entry.get("judge_score", entry.get("score"))
-        entry["judge_score"] = _number(score)
+        entry["judge_score"] = as_number(score)
         if entry["judge_score"] is None and not is_blank(score):
             raise place.error(f"the score {quote(score)} is not a number. Correct it, or empty it.")
         yield entry
@@ -85,12 +85,5 @@ def _id(fields: Mapping[str, Any]) -> str:
 def _is_negative(feedback: Any) -> bool:
     if feedback is None:
         return False
-    number = _number(feedback)
+    number = as_number(feedback)
     return fold(as_text(feedback)) in _NEGATIVE if number is None else number <= 0
-
-
-def _number(value: Any) -> float | None:
-    try:
-        return float(as_text(value).replace(",", "."))
-    except ValueError:
-        return None

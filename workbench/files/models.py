@@ -15,7 +15,8 @@ from workbench.core.judging import Judge
 from workbench.core.model import Limits, Model
 from workbench.core.options import Options
 from workbench.core.prices import Price
-from workbench.core.suite import NO_JUDGE, BaseSuite
+from workbench.core.roles import NO_JUDGE
+from workbench.core.suite import BaseSuite
 from workbench.core.template import Syntax
 from workbench.core.values import as_data, quote
 from workbench.graders.base import Context
@@ -118,4 +119,4 @@ def grader_context(functions: FunctionLoader, syntax: Syntax, judge: Judge | Non
 
 def context_of(suite: BaseSuite) -> Context:
     """For building more graders for a suite that is loaded."""
-    return grader_context(FunctionLoader(suite.folder), suite.syntax, suite.judge)
+    return grader_context(FunctionLoader(suite.folder), suite.template, suite.judge)

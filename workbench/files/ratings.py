@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 from workbench.analysis.review import Item
 from workbench.core.errors import InputError, Place, suggest
 from workbench.core.rating import SCALE, Rating, ReviewRules
-from workbench.core.values import as_text, fold, is_blank, quote
+from workbench.core.values import as_number, as_text, fold, is_blank, quote
 from workbench.files.export import export_rows
 from workbench.files.tables import read_rows
 
@@ -84,9 +83,9 @@ def checked_rating(
     for name, score in given.items():
         if name not in rules.dimensions:
             raise InputError(f"there is no dimension {name!r}. {suggest(name, rules.dimensions)}")
-        if _number(score) not in SCALE:
+        if as_number(score) not in SCALE:
             raise InputError(f"{name} is {quote(score)}. Give a whole number from 1 to 5.")
-    numbers = {name: int(_number(score)) for name, score in given.items()}
+    numbers = {name: int(as_number(score) or 0) for name, score in given.items()}
     return Rating(item, rater.strip(), _VERDICTS.get(word), numbers, as_text(note))
 
 
@@ -102,7 +101,7 @@ def read_scores(
         seen.add(aspect)
         if is_blank(score) or (dimension is not None and fold(aspect) != fold(dimension)):
             continue
-        if not math.isfinite(value := _number(score)):
+        if (value := as_number(score)) is None:
             if not named:
                 raise place.error(
                     f'{quote(score)} is not a number. For words, use level="nominal".'
@@ -126,10 +125,3 @@ def _rows(
                 f"there is no column {missing[0]!r}. It needs {', '.join(needed)}."
             )
         yield fields, row.place
-
-
-def _number(value: Any) -> float:
-    try:
-        return float(value if isinstance(value, int | float) else as_text(value).replace(",", "."))
-    except ValueError:
-        return math.nan

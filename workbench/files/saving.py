@@ -55,7 +55,7 @@ def save_edits(suite: BaseSuite, edits: Edits) -> list[Path]:
 
 
 def _check_unchanged(suite: BaseSuite, path: Path) -> None:
-    if fingerprint(path) != suite.sources.get(path):
+    if fingerprint(path) != suite._sources.get(path):
         raise InputError(
             f"{path} has changed on disk since it was loaded. Nothing was saved. "
             "Reload, which keeps your edits, then save."
@@ -153,7 +153,7 @@ def _edit_cases(suite: BaseSuite, root: Any, edits: Edits) -> dict[Path, str]:
         own = {case: value for case, value in corrections.items() if case.place.file == home}
         new = added if home == suite.cases[-1].place.file else []
         path = next(
-            p for p in suite.sources if p.parts[-len(Path(home).parts) :] == Path(home).parts
+            p for p in suite._sources if p.parts[-len(Path(home).parts) :] == Path(home).parts
         )
         if path == suite.path:
             edit_case_list(root["cases"], {c: plain(e) for c, e in own.items()}, plain(new))

@@ -11,6 +11,7 @@ from pathlib import Path
 from string import Template
 
 from workbench.core.errors import InputError
+from workbench.core.roles import all_models
 from workbench.core.suite import BaseSuite
 from workbench.core.values import to_json
 from workbench.files.output import write_text
@@ -25,7 +26,7 @@ class _Blanks(Template):
 
 
 def key_variables(suite: BaseSuite) -> list[str]:
-    names = (provider_for(model).key_variable for model in suite.models)
+    names = (provider_for(model).key_variable for model in all_models(suite))
     return sorted({name for name in names if name})
 
 
@@ -42,7 +43,7 @@ def write_workflow(suite: BaseSuite) -> Path:
     blanks = {
         "suite": to_json(relative),
         "source": to_json(_git_source() or f"${{{{ vars.{SOURCE_VARIABLE} }}}}"),
-        "extras": "[local]" * any(model.provider == "local" for model in suite.models),
+        "extras": "[local]" * any(model.provider == "local" for model in all_models(suite)),
         "keys": "".join(f"\n  {name}: ${{{{ secrets.{name} }}}}" for name in key_variables(suite)),
     }
     template = Path(__file__).with_name("workflow.yml.in").read_text(encoding="utf-8")

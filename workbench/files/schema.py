@@ -8,7 +8,7 @@ from workbench.core.case import PRIORITIES, SPLITS
 from workbench.core.options import Options
 from workbench.core.prices import Price
 from workbench.core.rating import ReviewRules
-from workbench.core.suite import AlertRules, GateRules, LintRules
+from workbench.core.rules import AlertRules, GateRules, LintRules
 from workbench.files.models import ModelKeys
 from workbench.files.sources import FileKeys
 from workbench.files.spellings import GRADER_FIELDS, GRADER_TYPES, VALUE_NAMES

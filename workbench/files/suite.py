@@ -14,7 +14,9 @@ from workbench.core.functions import FunctionLoader
 from workbench.core.judging import Judge
 from workbench.core.options import Options
 from workbench.core.rating import ReviewRules
-from workbench.core.suite import NO_JUDGE, AlertRules, BaseSuite, GateRules, LintRules
+from workbench.core.roles import NO_JUDGE
+from workbench.core.rules import AlertRules, GateRules, LintRules
+from workbench.core.suite import BaseSuite
 from workbench.core.template import Syntax, template
 from workbench.core.values import fold
 from workbench.core.variant import Variant
@@ -122,27 +124,27 @@ def build_suite(raw: Mapping[str, Any], file: Path | None = None) -> BaseSuite:
         check_fields(variant, cases)
     classes = keys.failure_classes or CLASSES
     case_files = {case.place.file for case in cases} - {""}
+    if not isinstance(classes, dict):
+        classes = {name: CLASSES.get(name, "") for name in classes}
+    sources = filter(None, (file, *map(Path, case_files)))
     return BaseSuite(
-        keys.name or _default_name(file),
-        tuple(cases),
-        variants,
-        baseline,
-        graders,
-        keys.description or "",
-        judge,
-        GateRules.parse(keys.gate or {}, at["gate"]),
-        keys.template,
-        file and file.absolute(),
-        folder.absolute(),
-        {
-            path.absolute(): fingerprint(path)
-            for path in filter(None, (file, *map(Path, case_files)))
-        },
-        ReviewRules.parse(keys.review or {}, at["review"]),
-        classes if isinstance(classes, dict) else {name: CLASSES.get(name, "") for name in classes},
-        LintRules.parse(keys.lint or {}, at["lint"]),
-        keys.columns or {},
-        AlertRules.parse(keys.alerts or {}, at["alerts"]),
+        name=keys.name or _default_name(file),
+        description=keys.description or "",
+        cases=tuple(cases),
+        columns=keys.columns or {},
+        variants=variants,
+        baseline=baseline,
+        template=keys.template,
+        graders=graders,
+        judge=judge,
+        failure_classes=classes,
+        gate=GateRules.parse(keys.gate or {}, at["gate"]),
+        review=ReviewRules.parse(keys.review or {}, at["review"]),
+        lint=LintRules.parse(keys.lint or {}, at["lint"]),
+        alerts=AlertRules.parse(keys.alerts or {}, at["alerts"]),
+        path=file and file.absolute(),
+        folder=folder.absolute(),
+        _sources={path.absolute(): fingerprint(path) for path in sources},
     )
 
 

@@ -156,18 +156,16 @@ def _draft(name: str, raw: Any, place: Place, shared: Shared) -> Draft:
         prompt = _text({"file": keys.file}, place.at(raw, "file"), shared.folder)
     model, params = _call_settings(keys, raw, place, shared)
     messages = tuple(read_messages(keys.messages, place.at(raw, "messages"), shared.folder))
-    syntax = shared.context.syntax
     variant = Variant(
         name,
-        text("system"),
-        messages,
-        text("user"),
-        model,
-        params,
-        keys.extract,
-        None,
-        syntax,
-        place,
+        system=text("system"),
+        messages=messages,
+        user=text("user"),
+        model=model,
+        params=params,
+        extract=keys.extract,
+        syntax=shared.context.syntax,
+        place=place,
     )
     return Draft(variant, prompt)
 

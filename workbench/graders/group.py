@@ -9,8 +9,8 @@ from workbench.core.errors import CannotGrade, InputError, Place
 from workbench.core.grade import Attempt, Grade
 from workbench.core.judging import Judge
 from workbench.core.model import Model
+from workbench.core.options import Fraction
 from workbench.core.prices import total_cost
-from workbench.core.suite import Fraction
 from workbench.graders.base import Context, Grader
 from workbench.graders.scheme import Bound, Scheme, combine, mark_all
 

@@ -15,9 +15,8 @@ from workbench.core.errors import CannotGrade, InputError, Place
 from workbench.core.grade import Attempt, Grade
 from workbench.core.judging import Judge, Ruling, Schema, Unusable
 from workbench.core.model import Model
-from workbench.core.options import Options
+from workbench.core.options import Fraction, Options
 from workbench.core.prices import total_cost
-from workbench.core.suite import Fraction
 from workbench.core.template import template
 from workbench.core.values import as_data, as_text, fold
 from workbench.graders.base import Context, Grader, Typed

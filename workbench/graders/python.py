@@ -11,7 +11,7 @@ from workbench.core.case import Case
 from workbench.core.errors import CannotGrade, InputError, Place, suggest
 from workbench.core.functions import function_name
 from workbench.core.grade import Attempt, Grade
-from workbench.core.suite import Fraction
+from workbench.core.options import Fraction
 from workbench.core.values import quote, shorten
 from workbench.graders.base import Context, Grader
 

@@ -69,17 +69,8 @@ async def mark_all(
                 own = extract(grader.extract, own)
                 picked.append(own)
             if own is None:
-                marks.append(
-                    Mark(
-                        grader.label,
-                        "fail",
-                        0.0,
-                        NO_ANSWER,
-                        grader.weight,
-                        "rule",
-                        {"class": "format"},
-                    )
-                )
+                missing = Mark(grader.label, "fail", 0.0, NO_ANSWER, grader.weight)
+                marks.append(missing._replace(details={"class": "format"}))
                 continue
             grade = grader.grade(attempt if own is answer else attempt._replace(answer=own), value)
             marks.append(_mark(grader, grade if isinstance(grade, Grade) else await grade))
@@ -87,16 +78,7 @@ async def mark_all(
             raise
         except Exception as error:
             why = str(error) if isinstance(error, CannotGrade | TimeoutError) else describe(error)
-            marks.append(
-                Mark(
-                    grader.label,
-                    "error",
-                    None,
-                    encodable(why),
-                    grader.weight,
-                    "judge" if grader.judge else "rule",
-                )
-            )
+            marks.append(Mark(grader.label, "error", None, encodable(why), *_standing(grader)))
     return marks, picked
 
 
@@ -107,10 +89,12 @@ def _mark(grader: Check, grade: Grade) -> Mark:
     details = grade.details
     if not grade.passed and grader.failure_class:
         details = {"class": grader.failure_class}
-    by: Literal["judge", "rule"] = "judge" if grader.judge else "rule"
-    return Mark(
-        grader.label, "pass" if passed else "fail", score, grade.reason, grader.weight, by, details
-    )
+    status: Status = "pass" if passed else "fail"
+    return Mark(grader.label, status, score, grade.reason, *_standing(grader), details)
+
+
+def _standing(grader: Check) -> tuple[float, Literal["judge", "rule"]]:
+    return grader.weight, "judge" if grader.judge else "rule"
 
 
 def overruled(cell: Cell, ratings: list[Rating]) -> Cell:

@@ -13,7 +13,7 @@ from pydantic import NonNegativeFloat
 from workbench.core.errors import InputError, Place
 from workbench.core.grade import Attempt, Grade
 from workbench.core.model import Model
-from workbench.core.suite import Fraction
+from workbench.core.options import Fraction
 from workbench.core.values import as_text, is_blank, quote
 from workbench.graders.base import Context, ValueGrader
 from workbench.graders.text import normal

@@ -11,8 +11,8 @@ from pydantic import NonNegativeInt, model_validator
 from workbench.core.case import Case
 from workbench.core.errors import CannotGrade, InputError
 from workbench.core.grade import Attempt, Grade
+from workbench.core.options import Fraction
 from workbench.core.patterns import compile_pattern, matches
-from workbench.core.suite import Fraction
 from workbench.core.template import template
 from workbench.core.values import as_text, quote
 from workbench.graders.base import Grader, ValueGrader

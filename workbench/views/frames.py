@@ -11,20 +11,9 @@ from workbench.analysis.results import Results
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_NUMBERS = (
-    *(
-        "score",
-        "mean_score",
-        "pass_rate",
-        "pass_rate_low",
-        "pass_rate_high",
-        "judge_cost",
-        "failure_confidence",
-        "cost",
-        "latency_ms",
-    ),
-    *("input_tokens", "cached_tokens", "output_tokens"),
-)
+_RATES = {"score", "mean_score", "pass_rate", "pass_rate_low", "pass_rate_high"}
+_USAGE = {"input_tokens", "cached_tokens", "output_tokens", "latency_ms", "cost", "judge_cost"}
+_NUMBERS = _RATES | _USAGE | {"failure_confidence"}
 _SIDES = ("status", "output", "reason")
 
 
@@ -33,7 +22,7 @@ def frame(rows: Iterable[Mapping[str, Any]], columns: list[str] | None = None) -
     from pandas import DataFrame
 
     table = DataFrame(list(rows), columns=columns)
-    return table.astype({name: float for name in _NUMBERS if name in table})
+    return table.astype({name: float for name in table if name in _NUMBERS})
 
 
 def cells(results: Results) -> DataFrame:

@@ -8,6 +8,7 @@ import ipywidgets as w
 
 from workbench.core.case import DESCRIPTIVE, PRIORITIES
 from workbench.core.errors import InputError
+from workbench.core.roles import recorded_fields
 from workbench.core.values import digest, fold
 from workbench.widgets.parts import Message, Panel, labelled, row, styled
 from workbench.widgets.session import Session
@@ -17,7 +18,7 @@ class CasePanel(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         suite, wide = session.suite, {"width": "auto"}
-        outputs = {fold(variant.recorded or "") for variant in suite.variants.values()}
+        outputs = recorded_fields(suite)
         names = dict.fromkeys(name for case in suite.cases[:100] for name in case.fields)
         self._inputs = [
             name for name in names if name not in DESCRIPTIVE and fold(name) not in outputs

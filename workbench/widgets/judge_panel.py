@@ -8,6 +8,7 @@ import ipywidgets as w
 
 from workbench.analysis.pairwise import Comparison
 from workbench.api.comparing import ShippingRule, compare_pair
+from workbench.core.roles import needed_judge
 from workbench.engine.caller import Caller
 from workbench.engine.classifying import classify
 from workbench.views.html import render
@@ -56,7 +57,7 @@ class JudgePanel(CandidatePanel):
         session, suite = self.session, self.session.results.suite
 
         async def work(caller: Caller) -> None:
-            cells = await classify(caller, suite.needed_judge(), suite, session.results.cells)
+            cells = await classify(caller, needed_judge(suite), suite, session.results.cells)
             session.results = replace(session.results, cells=cells)
 
         session.background(work)

@@ -38,13 +38,7 @@ class Target(NamedTuple):
 
 def read_providers(config: Config, raw: Any, place: Place) -> Iterator[Target]:
     for entry, where in each(raw, place):
-        name = (
-            entry
-            if isinstance(entry, str)
-            else str(entry.get("id") or [*entry][:1])
-            if isinstance(entry, dict)
-            else entry
-        )
+        name = (entry.get("id") or [*entry][:1]) if isinstance(entry, dict) else entry
         try:
             if isinstance(entry, str) and entry.lower().endswith(DATA_SUFFIXES):
                 for path in config.paths(entry, where):

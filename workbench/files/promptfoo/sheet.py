@@ -53,13 +53,9 @@ def _assertion(cell: str) -> dict[str, Any]:
     match = _CELL.fullmatch(cell)
     if cell.startswith("file://") and re.search(r"\.(py|[cm]?[jt]s)(:\w+)?$", cell):
         return {"type": "python" if ".py" in cell else "javascript", "value": cell}
-    kind = (
-        _SHORT.get(match[1], match[1])
-        if match and match[3] is not None
-        else match[1]
-        if match
-        else ""
-    )
+    kind = match[1] if match else ""
+    if match and match[3] is not None:
+        kind = _SHORT.get(kind, kind)
     if not match or not _TYPES.fullmatch(bare := kind.removeprefix("not-")):
         return {"type": "equals", "value": cell}
     threshold = float(match[2]) if match[2] else _THRESHOLDS.get(bare)

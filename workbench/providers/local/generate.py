@@ -25,6 +25,7 @@ from workbench.core.values import to_json
 from workbench.providers.base import CallError
 from workbench.providers.local.shaped import write_shaped
 from workbench.providers.local.weights import model_folder
+from workbench.providers.local.writer import TokenWriter
 
 if TYPE_CHECKING:
     from workbench.providers.local import Decoding
@@ -50,8 +51,8 @@ class Generator:
     def __init__(self, name: str, folder: Path) -> None:
         config = json.loads((folder / "config.json").read_bytes())
         self._name = name
-        self._window: int = config["max_position_embeddings"]
-        self._start, self._end = config["bos_token_id"], config["eos_token_id"]
+        self.window: int = config["max_position_embeddings"]
+        self._start, self.end = config["bos_token_id"], config["eos_token_id"]
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
         self._session = onnxruntime.InferenceSession(
             folder / "model.onnx", providers=["CPUExecutionProvider"]
@@ -59,7 +60,7 @@ class Generator:
         self._binding = self._session.io_binding()
         self._binding.bind_output("logits")
         self._caches = [
-            self._bind_cache(past.name, (1, past.shape[1], self._window, past.shape[3]))
+            self._bind_cache(past.name, (1, past.shape[1], self.window, past.shape[3]))
             for past in self._session.get_inputs()
             if past.name.startswith("past.")
         ]
@@ -79,13 +80,13 @@ class Generator:
     ) -> Reply:
         chunks = self._chunks(messages)
         length = sum(map(len, chunks))
-        if length >= self._window:
-            raise CallError(f"the prompt has {length} tokens; this model takes {self._window}")
+        if length >= self.window:
+            raise CallError(f"the prompt has {length} tokens; this model takes {self.window}")
         stops = [decoding.stop] if isinstance(decoding.stop, str) else decoding.stop
         with self._lock:
             started = time.perf_counter()
             logits, reused = self._read_prompt(chunks, abandoned)
-            writer = _Writer(self, logits, length, decoding.temperature, abandoned)
+            writer = TokenWriter(self, logits, length, decoding.temperature, abandoned)
             if decoding.shape is None:
                 text = writer.freely(stops, decoding.max_tokens)
             else:
@@ -105,18 +106,21 @@ class Generator:
         if messages[0].role != "system":
             messages = [Message("system", _DEFAULT_SYSTEM), *messages]
         turns = [
-            [self._start, *self._encode(f"{role}\n{content}"), self._end, *self._encode("\n")]
+            [self._start, *self.encode(f"{role}\n{content}"), self.end, *self.encode("\n")]
             for role, content in messages
         ]
-        turns[-1] += [self._start, *self._encode("assistant\n")]
+        turns[-1] += [self._start, *self.encode("assistant\n")]
         return [turn[i : i + _CHUNK] for turn in turns for i in range(0, len(turn), _CHUNK)]
 
-    def _encode(self, text: str) -> list[int]:
+    def encode(self, text: str) -> list[int]:
         # A turn marker typed in a message is text, not the end of that turn.
         encoding = self._tokenizer.encode(
             text, add_special_tokens=False, encode_special_tokens=True
         )
         return list(encoding.ids)
+
+    def decode(self, tokens: list[int]) -> str:
+        return str(self._tokenizer.decode(tokens))
 
     def _read_prompt(
         self, chunks: list[list[int]], abandoned: threading.Event
@@ -130,12 +134,12 @@ class Generator:
         del self._computed[shared:]
         position = reused = sum(map(len, self._computed))
         for chunk in chunks[shared:]:
-            logits = self._step(chunk, position, abandoned)
+            logits = self.step(chunk, position, abandoned)
             self._computed.append(chunk)
             position += len(chunk)
         return logits, reused
 
-    def _step(
+    def step(
         self, tokens: list[int], position: int, abandoned: threading.Event
     ) -> NDArray[np.float32]:
         if abandoned.is_set():
@@ -151,74 +155,3 @@ class Generator:
         self._session.run_with_iobinding(self._binding)
         logits: NDArray[np.float32] = self._binding.get_outputs()[0].numpy()[0, 0].copy()
         return logits
-
-
-class _Writer:
-    """Adds tokens after a prompt. They are computed only when the next one has to be picked."""
-
-    def __init__(
-        self,
-        model: Generator,
-        logits: NDArray[np.float32],
-        position: int,
-        temperature: float,
-        abandoned: threading.Event,
-    ) -> None:
-        self._model, self._logits, self._temperature = model, logits, temperature
-        self._abandoned = abandoned
-        self._unread: list[int] = []
-        self.position, self.cut_off = position, False
-
-    def force(self, text: str) -> None:
-        self._add(self._model._encode(text))
-
-    def choose(self, options: list[str]) -> str:
-        """One of the options, picked token by token among those that still fit."""
-        left = {
-            option: [*self._model._encode(option), *self._model._encode("}")] for option in options
-        }
-        depth = 0
-        while len(left) > 1:
-            allowed = sorted({tokens[depth] for tokens in left.values()})
-            token = allowed[_pick(self._next()[allowed], self._temperature) if allowed[1:] else 0]
-            left = {option: tokens for option, tokens in left.items() if tokens[depth] == token}
-            if depth + 1 < len(next(iter(left.values()))):  # the brace only tells 1 from 10
-                self._add([token])
-            depth += 1
-        [(option, tokens)] = left.items()
-        self._add(tokens[depth:-1])
-        return option
-
-    def freely(self, stops: Sequence[str], limit: int) -> str:
-        tokens: list[int] = []
-        text = ""
-        while (token := _pick(self._next(), self._temperature)) != self._model._end:
-            text = self._model._tokenizer.decode([*tokens, token])
-            if cuts := [text.index(stop) for stop in stops if stop and stop in text]:
-                return text[: min(cuts)]
-            tokens.append(token)
-            self._add([token])
-            if len(tokens) >= limit or self.position >= self._model._window:
-                self.cut_off = True
-                break
-        return text
-
-    def _add(self, tokens: list[int]) -> None:
-        self._unread += tokens
-        self.position += len(tokens)
-
-    def _next(self) -> NDArray[np.float32]:
-        if self.position > self._model._window:
-            raise CallError("the answer does not fit after so long a prompt")
-        if self._unread:
-            start = self.position - len(self._unread)
-            self._logits, self._unread = self._model._step(self._unread, start, self._abandoned), []
-        return self._logits
-
-
-def _pick(logits: NDArray[np.float32], temperature: float) -> int:
-    if temperature:  # adding Gumbel noise and taking the best is sampling from the softmax
-        return int(
-            np.argmax(logits / temperature + np.random.default_rng().gumbel(size=len(logits)))
-        )
-    return int(np.argmax(logits))

@@ -1,0 +1,74 @@
+"""Who plays which part in a suite: its models, its judges, and the two variants to compare."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import TypeVar
+
+from workbench.core.grade import Check
+from workbench.core.judging import Judge
+from workbench.core.model import Model
+from workbench.core.suite import BaseSuite
+from workbench.core.values import fold
+
+S = TypeVar("S", bound=BaseSuite)
+
+NO_JUDGE = "there is no judge. Give the suite one, such as `judge: openai:gpt-5.6-sol`."
+
+
+def all_models(suite: BaseSuite) -> list[Model]:
+    own = [variant.model for variant in suite.variants.values() if variant.model]
+    return own + grading_models(suite) + ([suite.judge.model] if suite.judge else [])
+
+
+def grading_models(suite: BaseSuite) -> list[Model]:
+    """The judges and embedding models that its graders ask."""
+    return list(dict.fromkeys(model for grader in _all_graders(suite) for model in grader.models))
+
+
+def judges_of(suite: BaseSuite) -> list[Judge]:
+    """The judges that its graders ask, one for each model."""
+    return list({g.judge.model: g.judge for g in _all_graders(suite) if g.judge}.values())
+
+
+def needed_judge(suite: BaseSuite) -> Judge:
+    if suite.judge is None:
+        raise suite._error(NO_JUDGE)
+    return suite.judge
+
+
+def self_judging(suite: BaseSuite, judges: Iterable[Judge] | None = None) -> list[str]:
+    """A warning for each judge, by default of its graders', that would grade its own outputs."""
+    own = {(v.model.name, v.model.function) for v in suite.variants.values() if v.model}
+    return [
+        f"{judge.model} judges its own outputs, and models tend to favour those."
+        for judge in (judges_of(suite) if judges is None else judges)
+        if (judge.model.name, judge.model.function) in own
+    ]
+
+
+def keeping_graders(suite: S, keep: Callable[[Check], bool]) -> S:
+    """The suite with only some of its own and its cases' graders, and none implied."""
+    cases = (replace(c, graders=(*filter(keep, c.graders),), threshold=None) for c in suite.cases)
+    return suite._with(cases=tuple(cases), graders=tuple(filter(keep, suite.graders or ())))
+
+
+def pair_of(suite: BaseSuite, baseline: str | None, candidate: str | None) -> tuple[str, str]:
+    """Two variants to compare: by default the suite's baseline, and the last other one."""
+    baseline = suite.variant(baseline or suite.baseline).name
+    others = [name for name in suite.variants if name != baseline]
+    if candidate is None and not others:
+        raise suite._error(f"{baseline!r} is the only variant. Add one to compare it with.")
+    if candidate == baseline:
+        raise suite._error(f"{baseline!r} is both the baseline and the candidate. Change one.")
+    return baseline, suite.variant(candidate or others[-1]).name
+
+
+def recorded_fields(suite: BaseSuite) -> set[str]:
+    """The folded names of the case fields that hold outputs."""
+    return {fold(variant.recorded) for variant in suite.variants.values() if variant.recorded}
+
+
+def _all_graders(suite: BaseSuite) -> Iterable[Check]:
+    return (*(suite.graders or ()), *(grader for case in suite.cases for grader in case.graders))
