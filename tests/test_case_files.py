@@ -13,7 +13,7 @@ import workbench as wb
 from tests.support.service import Raw
 from tests.test_graders import grade
 from tests.test_suites import suite_of
-from workbench.core.bundled import bundled
+from workbench.core.package import bundled
 
 
 def workbook(name, **sheets):

@@ -2,10 +2,12 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import workbench as wb
+from workbench.engine import progress
 
 HEAVY = {"openai", "anthropic", "pandas", "plotly", "numpy"}
 
@@ -91,3 +93,46 @@ def test_init_writes_a_suite_and_never_overwrites(command):
     Path("mine/cases.csv").write_text("precious")
     assert command("init", "mine").code == 2
     assert Path("mine/cases.csv").read_text() == "precious"
+
+
+def test_the_version(command):
+    assert command("--version").out == f"Prompt Workbench {wb.__version__}\n"
+
+
+def test_a_limit_draws_the_same_cases_in_any_order_and_raising_it_only_adds(write_suite, command):
+    cases = [f"question {i}" for i in range(30)]
+    few = wb.run(write_suite(cases=cases), limit=5).cells
+    more = command("run", write_suite(cases=cases[::-1]), "--limit", 12, "--json").json
+    assert (len(few), more["cached"], more["calls"]) == (5, 5, 7)
+    assert list(few.input) != cases[:5]
+    with pytest.raises(wb.InputError, match="limit is 0"):
+        wb.run(write_suite(), limit=0)
+
+
+def test_with_no_regression_it_shows_what_some_failures_said(write_suite, service, command):
+    service.in_turn("no\nidea")
+    assert "said “no idea”: expected 'a'" in command("run", write_suite()).out
+
+
+def test_a_case_with_no_id_of_its_own_is_named_by_its_text(write_suite, service, command):
+    service.answer = lambda call: "no" if "Rule." in call.system else "yes"
+    cases = [{"input": "Is it late?", "expected": "yes"}]
+    suite = write_suite(cases=cases, variants={"v1": "Answer.", "v2": "Answer. Rule."})
+    assert all("“Is it late?”" in command(name, suite).out for name in ("gate", "blame"))
+
+
+@pytest.mark.parametrize("name", ["starter", "triage", "replies", "chinese"])
+def test_init_copies_a_whole_example(command, name):
+    assert command("init", "copy", "--example", name).code == 0
+    copy, original = wb.load("copy"), wb.load(wb.example(name))
+    assert (copy.variants, len(copy.cases)) == (original.variants, len(original.cases))
+
+
+def test_progress_says_how_long_is_left(monkeypatch):
+    clock = SimpleNamespace(monotonic=lambda: 100)
+    monkeypatch.setattr(progress, "time", clock)
+    work = progress.Progress(done=500, total=1000)
+    work.pay(None, judging=False)
+    assert work.line().startswith("Running 500 of 1,000 ·")
+    work.done, clock.monotonic = 600, lambda: 160
+    assert work.line().startswith("Running 600 of 1,000, about 4 min left ·")

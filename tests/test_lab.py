@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 import workbench as wb
 from tests.support.service import failure
-from workbench.core.bundled import bundled
+from workbench.core.package import bundled
 from workbench.report.lab import notebook_for
 
 pytestmark = pytest.mark.xdist_group("lab")

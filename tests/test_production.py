@@ -17,8 +17,8 @@ from playwright.sync_api import expect
 import workbench as wb
 from tests.test_case_files import workbook
 from workbench.analysis.rollout import RolloutRules, advise
-from workbench.core.bundled import bundled
 from workbench.core.masking import masked
+from workbench.core.package import bundled
 
 APP = """
 import sys, workbench as wb

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 import workbench as wb
 from tests.test_judges import FAIL, JUDGE, PASS, recorded, score, shown
 from workbench.analysis.review import correct
-from workbench.core.bundled import bundled
+from workbench.core.package import bundled
 from workbench.files.export import export_rows
 
 EVERYTHING = {"review": {"share": 1}}

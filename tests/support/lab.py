@@ -19,7 +19,7 @@ _SETTINGS = {
 
 
 @contextmanager
-def jupyterlab(root, home):
+def jupyterlab(root, home, program=(sys.executable, "-m", "jupyterlab")):
     """Serves the folder `root`, with settings of its own in `home`."""
     for name, values in _SETTINGS.items():
         file = home / "settings" / "@jupyterlab" / f"{name}.jupyterlab-settings"
@@ -34,7 +34,7 @@ def jupyterlab(root, home):
     environment |= {"JUPYTERLAB_SETTINGS_DIR": str(home / "settings"), "JUPYTER_TOKEN": token}
     flags = "--no-browser", "--allow-root", "--expose-app-in-browser", "--ip=127.0.0.1"
     offline = "--LabApp.extension_manager=readonly"
-    command = [sys.executable, "-m", "jupyterlab", *flags, offline, f"--port={port}"]
+    command = [*program, *flags, offline, f"--port={port}"]
     with serving(command, f"http://127.0.0.1:{port}/api", cwd=root, env=environment):
         yield (
             lambda file: (

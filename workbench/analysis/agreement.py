@@ -63,10 +63,12 @@ class Agreement:
 
     @property
     def spearman(self) -> float | None:
+        """Spearman's rank correlation."""
         return self._correlate("spearmanr")
 
     @property
     def kendall(self) -> float | None:
+        """Kendall's tau."""
         return self._correlate("kendalltau")
 
     @property
@@ -92,6 +94,7 @@ class Agreement:
 
     @property
     def fleiss_kappa(self) -> float | None:
+        """Fleiss' kappa, over all raters at once."""
         return self._pooled(lambda shares: sum(p * p for p in shares))
 
     @property
@@ -116,6 +119,7 @@ class Agreement:
         return "trusted" if r > 0.8 else "rewrite the judge" if r < 0.7 else "borderline"
 
     def to_dict(self) -> dict[str, Any]:
+        """The main figures."""
         names = "items", "correlation", "mae", "exact", "kappa", "alpha", "acceptable"
         return {name: getattr(self, name) for name in names}
 

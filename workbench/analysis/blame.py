@@ -8,6 +8,7 @@ from math import ceil, log2
 from typing import NamedTuple
 
 from workbench.analysis.prompt_edits import PromptEdits
+from workbench.core.case import Case, mentions
 from workbench.core.variant import Variant
 from workbench.core.wording import counted
 
@@ -34,11 +35,11 @@ class Proposal(NamedTuple):
     fixed: list[str]
     lost: list[str]  # fixed by the candidate, and not by this
 
-    def __str__(self) -> str:
-        lost = f" It loses the fixes of {', '.join(self.lost)}." * bool(self.lost)
+    def sentence(self, cases: Mapping[str, Case]) -> str:
+        lost = f" It loses the fixes of {mentions(self.lost, cases, 2)}." if self.lost else ""
         return (
             f"Without the guilty edits, the prompt fixes {counted(len(self.fixed), 'case')} and "
-            f"breaks {', '.join(self.regressed) or 'none'} (gate: {self.verdict}).{lost}"
+            f"breaks {mentions(self.regressed, cases) or 'none'} (gate: {self.verdict}).{lost}"
         )
 
 
@@ -51,6 +52,7 @@ class Explanation:
     proposal: Proposal | None = None
     estimated_calls: int = 0
     unfinished: bool = False
+    cases: Mapping[str, Case] = field(default_factory=dict)
     credit: bool = False  # whether `mended` was asked for, or only sought to find trades
 
     @property
@@ -86,21 +88,19 @@ class Explanation:
         lines = [self.message] if self.message else []
         for verb, found in (("broken", self.broken), ("fixed", self.mended if self.credit else {})):
             for case_id, causes in found.items():
+                case = mentions([case_id], self.cases)
                 ways = [
                     " and ".join(map(named, group)) + " together" * (len(group) > 1)
                     for group in causes.sets
                 ]
                 if ways:
-                    lines.append(f"{case_id} is {verb} by {', and also by '.join(ways)}.")
+                    lines.append(f"{case} is {verb} by {', and also by '.join(ways)}.")
                 if causes.doubt:
-                    lines.append(
-                        f"{case_id}: could not tell{' more' * bool(ways)}: {causes.doubt}."
-                    )
-        for edit, breaks, fixes in self.trades():
-            lines.append(
-                f"A trade: {named(edit)} breaks {', '.join(breaks)} and fixes {', '.join(fixes)}."
-            )
-        return lines + ([str(self.proposal)] if self.proposal else [])
+                    lines.append(f"{case}: could not tell{' more' * bool(ways)}: {causes.doubt}.")
+        for edit, broken, fixed in self.trades():
+            breaks, fixes = mentions(broken, self.cases), mentions(fixed, self.cases, 2)
+            lines.append(f"A trade: {named(edit)} breaks {breaks} and fixes {fixes}.")
+        return lines + ([self.proposal.sentence(self.cases)] if self.proposal else [])
 
 
 def calls_to_search(edits: int, steady: bool) -> int:

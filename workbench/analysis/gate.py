@@ -12,6 +12,7 @@ from workbench.analysis.judged import ScoreShift, score_shift
 from workbench.analysis.matrix import Matrix, Totals
 from workbench.analysis.sequential import Finding, Outcome
 from workbench.analysis.stats import ALPHA, mcnemar
+from workbench.core.case import mentions
 from workbench.core.hashes import graders_hash
 from workbench.core.suite import BaseSuite
 from workbench.core.wording import counted, p_value, percent
@@ -296,6 +297,6 @@ class Decision:
 
     def _named(self, case_ids: list[str]) -> str:
         shown = self.shown(case_ids)
-        more, hidden = len(shown[5:]), len(case_ids) - len(shown)
-        rest = [f"{more:,} more"] * bool(more) + [counted(hidden, "holdout case")] * bool(hidden)
-        return ", ".join([*shown[:5], *rest])
+        hidden = len(case_ids) - len(shown)
+        parts = mentions(shown, self.matrix.cases), hidden and counted(hidden, "holdout case")
+        return ", ".join(str(part) for part in parts if part)

@@ -17,6 +17,8 @@ _SHORTEST_LEAK = 16  # bytes; a shorter text can be in a prompt by chance
 
 
 class Finding(NamedTuple):
+    """One weakness of a suite, with the ids of the cases that have it."""
+
     rule: str
     message: str
     cases: Sequence[str] = ()

@@ -62,6 +62,7 @@ class Comparison:
     cases: list[dict[str, str]] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
+        """What its command prints with `--json`."""
         return asdict(self)
 
     def __repr__(self) -> str:
@@ -122,7 +123,7 @@ class Calibration:
     warnings: list[str]
 
     @classmethod
-    def of(cls, duels: Sequence[Duel], calls: int, cost: float | None) -> Calibration:
+    def _of(cls, duels: Sequence[Duel], calls: int, cost: float | None) -> Calibration:
         """In each pair, the better output is first."""
         judged = [duel for duel in duels if duel.winner is not None]
         first = mean(duel.in_order == "first" for duel in judged)
@@ -150,6 +151,7 @@ class Calibration:
         )
 
     def to_dict(self) -> dict[str, Any]:
+        """What its command prints with `--json`."""
         return asdict(self)
 
     def __repr__(self) -> str:

@@ -63,6 +63,7 @@ class Advice:
     figures: dict[str, dict[str, float]]
 
     def to_dict(self) -> dict[str, Any]:
+        """What its command prints with `--json`."""
         return asdict(self)
 
     def __repr__(self) -> str:

@@ -94,7 +94,7 @@ def calibrate(
 
     async def work(caller: Caller) -> Calibration:
         duels = await judge_pairs(caller, judge, known, criteria)
-        return Calibration.of(duels, caller.progress.calls, caller.progress.cost)
+        return Calibration._of(duels, caller.progress.calls, caller.progress.cost)
 
     return wait_for(work, settings_in(folder, options))
 

@@ -38,10 +38,11 @@ def estimate(
     variants: Names = None,
     tags: Names = None,
     split: str = "dev",
+    limit: int | None = None,
     **options: Unpack[CallOptions],
 ) -> Estimate:
     """The calls that `run` would make, and their likely cost. It makes none."""
-    chosen = as_suite(suite).select(variants=variants, tags=tags, split=split)
+    chosen = as_suite(suite).select(variants=variants, tags=tags, split=split, limit=limit)
 
     async def look(caller: Caller) -> Estimate:
         evaluation = Evaluation(chosen, caller)

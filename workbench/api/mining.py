@@ -66,6 +66,7 @@ class Mine:
         self.skip(candidate)
 
     def skip(self, candidate: str) -> None:
+        """Set a candidate aside. Mining the log again brings it back."""
         self._waiting.pop(candidate, None)
 
     def export_sheet(self, path: str | Path) -> None:

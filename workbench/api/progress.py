@@ -36,10 +36,6 @@ def progress_display(progress: Progress, wanted: bool) -> AbstractContextManager
     return _in_terminal(progress) if sys.stderr.isatty() else _in_log(progress)
 
 
-def _line(progress: Progress) -> str:
-    return f"{progress.step} {progress.done:,} of {progress.total:,} · {progress}"
-
-
 @contextmanager
 def _in_notebook(progress: Progress) -> Iterator[Refresh]:
     from IPython.display import DisplayHandle
@@ -49,7 +45,7 @@ def _in_notebook(progress: Progress) -> Iterator[Refresh]:
 
     def refresh() -> None:
         bar = f'<progress value="{progress.done}" max="{progress.total or 1}"></progress>'
-        text = f'<span class="mathjax_ignore">{html.escape(_line(progress))}</span>'
+        text = f'<span class="mathjax_ignore">{html.escape(progress.line())}</span>'
         handle.update({"text/html": f"{bar} {text}"}, raw=True)
 
     try:
@@ -70,7 +66,7 @@ def _in_terminal(progress: Progress) -> Iterator[Refresh]:
     ) as bars:
         bar = bars.add_task("")
         yield lambda: bars.update(
-            bar, description=_line(progress), completed=progress.done, total=progress.total or None
+            bar, description=progress.line(), completed=progress.done, total=progress.total or None
         )
 
 
@@ -84,6 +80,6 @@ def _in_log(progress: Progress) -> Iterator[Refresh]:
         first_wait = progress.waiting_until > now and not announced
         if first_wait or now - last >= _LOG_EVERY:
             last, announced = now, announced or first_wait
-            print(_line(progress), file=sys.stderr, flush=True)
+            print(progress.line(), file=sys.stderr, flush=True)
 
     yield refresh

@@ -153,7 +153,7 @@ class Run:
             "cost": self.cost,
             "judge_calls": self.judge_calls,
             "judge_cost": self.judge_cost,
-            "failure_classes": self._results.failure_counts(),
+            "failures": self._results.failure_counts(),
             "winner": self.winner,
             "lead": self.lead and self.lead._asdict(),
             "baseline": self.suite.baseline,

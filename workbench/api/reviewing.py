@@ -51,10 +51,12 @@ class JudgeAgreement(Agreement):
 
     @property
     def worst(self) -> DataFrame:
+        """The ten outputs on which the judge is furthest from people."""
         differing = [row for row in self._rows if row["judge"] != row["people"]]
         return frames.frame(differing[:10], ["case_id", "judge", "people", "output", "reason"])
 
     def plot(self) -> Any:
+        """A plotly figure of the judge's scores against people's."""
         from workbench.views.charts import judge_against_people
 
         return judge_against_people(self._rows)

@@ -21,16 +21,17 @@ def run(
     variants: Names = None,
     tags: Names = None,
     split: str = "dev",
+    limit: int | None = None,
     **options: Unpack[CallOptions],
 ) -> Run:
     """Run every variant on every case, calling models only for replies that are not stored.
 
-    `variants`, `tags` and `split` (dev, holdout or all) choose a part of the suite. The options
-    are `store`, `concurrency`, `repeats`, `fresh`, `max_cost`, `retries`, `timeout`, `batch`,
-    `dask` and `progress`. Bad input raises InputError before any call. An interrupt, or the cap,
-    gives an incomplete Run.
+    `variants`, `tags`, `split` (dev, holdout or all) and `limit` choose a part of the suite. The
+    options are `store`, `concurrency`, `repeats`, `fresh`, `max_cost`, `retries`, `timeout`,
+    `batch`, `dask` and `progress`. Bad input raises InputError before any call. An interrupt, or
+    the cap, gives an incomplete Run.
     """
-    chosen = as_suite(suite).select(variants=variants, tags=tags, split=split)
+    chosen = as_suite(suite).select(variants=variants, tags=tags, split=split, limit=limit)
     return wait_for(partial(evaluate, chosen), settings_for(chosen, options))
 
 
@@ -40,10 +41,11 @@ async def arun(
     variants: Names = None,
     tags: Names = None,
     split: str = "dev",
+    limit: int | None = None,
     **options: Unpack[CallOptions],
 ) -> Run:
     """`run` on the caller's event loop. If it is cancelled, the replies that arrived are stored."""
-    chosen = as_suite(suite).select(variants=variants, tags=tags, split=split)
+    chosen = as_suite(suite).select(variants=variants, tags=tags, split=split, limit=limit)
     return await await_for(partial(evaluate, chosen), settings_for(chosen, options))
 
 

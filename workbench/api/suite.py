@@ -6,9 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from workbench.core.bundled import bundled
 from workbench.core.case import Case
-from workbench.core.errors import InputError, suggest
+from workbench.core.package import IS_CHECKOUT
 from workbench.core.suite import BaseSuite
 from workbench.core.template import Syntax
 from workbench.files.suite import build_suite, read_suite
@@ -67,11 +66,20 @@ def load(path: str | Path) -> Suite:
 
 
 def example(name: str = "triage") -> Path:
-    """The folder of an example suite that ships with the package."""
-    names = sorted(file.parent.name for file in bundled("suites").glob("*/suite.yaml"))
-    if name not in names:
-        raise InputError(f"there is no example {name!r}. {suggest(name, names)}")
-    return bundled("suites") / name
+    """The folder of an example suite: triage, replies, chinese or starter.
+
+    Outside a clone, it is copied to `workbench-examples` in the working folder on first use, so
+    that its store and your edits have a home.
+    """
+    from workbench.files.scaffold import copy_example, example_folder
+
+    original = example_folder(name)
+    if IS_CHECKOUT:
+        return original
+    copy = Path("workbench-examples", name).absolute()
+    if not (copy / "suite.yaml").exists():
+        copy_example(name, copy)
+    return copy
 
 
 def as_suite(suite: SuiteLike) -> Suite:

@@ -5,11 +5,14 @@ from __future__ import annotations
 import gc
 import io
 import sys
+from typing import Annotated
 
 import typer
 
 from workbench.cli import evaluate, gating, judging, past, production, setup
-from workbench.cli.output import BAD_INPUT, INCONCLUSIVE, complain
+from workbench.cli.flags import Command
+from workbench.cli.output import BAD_INPUT, INCONCLUSIVE, complain, say
+from workbench.core import package
 from workbench.core.errors import IncompleteError, WorkbenchError
 
 app = typer.Typer(
@@ -19,30 +22,32 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # they would print local variables, and so keys
 )
-for command in (
-    setup.init,
-    evaluate.run,
-    gating.gate,
-    gating.blame,
-    gating.report,
-    past.history,
-    past.store,
-    judging.compare,
-    judging.calibrate,
-    setup.lint,
-    setup.schema,
-    evaluate.estimate,
-    production.grade,
-    production.mine,
-    production.rollout,
-):
-    app.command()(command)
-app.command("import")(setup.import_config)
+_GROUPS: dict[str, tuple[Command, ...]] = {
+    "Set up": (setup.init, setup.lint, setup.schema),
+    "Evaluate": (evaluate.run, evaluate.estimate, past.history, past.store),
+    "Decide": (gating.gate, gating.blame, gating.report),
+    "Judges and review": (judging.compare, judging.calibrate),
+    "Production": (production.grade, production.mine, production.rollout),
+}
+for group, commands in _GROUPS.items():
+    for command in commands:
+        app.command(rich_help_panel=group)(command)
+app.command("import", rich_help_panel="Set up")(setup.import_config)
+_passing_on = {"allow_extra_args": True, "ignore_unknown_options": True}
+app.command(context_settings=_passing_on, rich_help_panel="Evaluate")(setup.lab)
 baseline = typer.Typer(help="Keep an accepted baseline for the gate.", no_args_is_help=True)
 baseline.command()(gating.accept)
-app.add_typer(baseline, name="baseline")
-app.add_typer(judging.review, name="review")
-app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(setup.lab)
+app.add_typer(baseline, name="baseline", rich_help_panel="Decide")
+app.add_typer(judging.review, name="review", rich_help_panel="Judges and review")
+
+
+@app.callback(invoke_without_command=True)
+def _before(
+    version: Annotated[bool, typer.Option("--version", help="The release.")] = False,
+) -> None:
+    if version:
+        say(f"Prompt Workbench {package.version()}")
+        raise typer.Exit
 
 
 def main() -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Exit, Option
 
-from workbench.cli.flags import Json, SuitePath, call_flags
+from workbench.cli.flags import Json, SuitePath, call_flags, flag_group
 from workbench.cli.output import (
     INCONCLUSIVE,
     complain,
@@ -19,20 +19,22 @@ from workbench.cli.output import (
 if TYPE_CHECKING:
     from workbench.analysis.results import Results
 
-_MOST_LISTED = 10
 
-Variants = Annotated[list[str] | None, Option(help="Only this variant; repeatable.")]
-Tags = Annotated[list[str] | None, Option(help="Only cases with this tag; repeatable.")]
-Split = Annotated[str, Option(help="dev, holdout or all.")]
+part_flags = flag_group(
+    "part",
+    variants=Annotated[list[str] | None, Option("--variant", help="Only this one; repeatable.")],
+    tags=Annotated[list[str] | None, Option("--tag", help="Only cases with this; repeatable.")],
+    split=Annotated[str | None, Option(help="dev (the default), holdout or all.")],
+    limit=Annotated[int | None, Option(min=1, help="Only so many cases, the same each time.")],
+)
 
 
 @call_flags
+@part_flags
 def run(
     suite: SuitePath,
     options: dict[str, Any],
-    variant: Variants = None,
-    tag: Tags = None,
-    split: Split = "dev",
+    part: dict[str, Any],
     log: Annotated[Path | None, Option(help="Append the cells to this debug log.")] = None,
     out: Annotated[Path | None, Option(help="Write the cells as .csv, .jsonl or .xlsx.")] = None,
     classify: Annotated[bool, Option("--classify", help="Have the judge class failures.")] = False,
@@ -40,6 +42,7 @@ def run(
 ) -> None:
     """Run every variant on every case, and show the winner and the regressions."""
     from workbench.api import running
+    from workbench.api.calling import given
     from workbench.api.suite import load
     from workbench.core.roles import needed_judge
     from workbench.files.export import check_export
@@ -53,7 +56,7 @@ def run(
         loaded = load(suite)
         if classify:
             needed_judge(loaded)
-        result = running.run(loaded, variants=variant, tags=tag, split=split, **options)
+        result = running.run(loaded, **given(part), **options)
         result = result.classify() if classify else result
     if out is not None:
         result.export(out)
@@ -68,38 +71,27 @@ def run(
 
 
 def _show(results: "Results") -> None:
-    from workbench.core.values import shorten
-    from workbench.views.table import totals_rows
+    from workbench.views.table import samples, totals_rows
 
-    say(f"{results.suite.name}: {results.headline()}", *[str(results.lead)] * bool(results.lead))
+    say(f"{results.suite.name}: {results.headline()}")
+    if results.lead:
+        say(str(results.lead))
     say_table(totals_rows(results))
-    for variant, column in results.matrix.squares.items():
-        if regressed := results.changed(variant, "regressed"):
-            say(f"Regressed in {variant} (unconfirmed):")
-            for case_id in regressed[:_MOST_LISTED]:
-                cell = column[case_id].typical
-                label = shorten(" ".join((cell.case.name or cell.case.input).split()), 50)
-                say(f"  ▼ {case_id}  {label}  {shorten(cell.reason, 100)}")
-            if len(regressed) > _MOST_LISTED:
-                say(f"  and {len(regressed) - _MOST_LISTED:,} more; --out lists every cell")
-    classes = results.failure_counts()
-    if set(classes) - {"unclassified"}:
-        say("Failures: " + ", ".join(f"{name} {count.total()}" for name, count in classes.items()))
-    say(results.spending())
+    say(*samples(results), results.spending())
 
 
 @call_flags
+@part_flags
 def estimate(
     suite: SuitePath,
     options: dict[str, Any],
-    variant: Variants = None,
-    tag: Tags = None,
-    split: Split = "dev",
+    part: dict[str, Any],
     json: Json = False,
 ) -> None:
     """Show the calls that a run would make, and their likely cost."""
     from workbench.api import costs
+    from workbench.api.calling import given
 
     with users_code():
-        result = costs.estimate(suite, variants=variant, tags=tag, split=split, **options)
+        result = costs.estimate(suite, **given(part), **options)
     say_result(result, json)

@@ -2,12 +2,15 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Exit, Option
 
 from workbench.cli.flags import Json, Store, SuitePath
 from workbench.cli.output import say, say_json, users_code
+
+if TYPE_CHECKING:
+    from workbench.core.suite import BaseSuite
 
 
 def init(
@@ -16,6 +19,9 @@ def init(
     ] = Path(),
     out: Annotated[Path | None, Option(help="The folder; by default, the table's.")] = None,
     sheet: Annotated[str | None, Option(help="The workbook's sheet.")] = None,
+    example: Annotated[
+        str, Option(help="With no table: starter, triage, replies or chinese.")
+    ] = "starter",
     github: Annotated[bool, Option("--github", help="Write a GitHub Actions workflow.")] = False,
     cron: Annotated[
         bool, Option("--cron", help="Print a crontab line for a nightly report.")
@@ -24,7 +30,7 @@ def init(
 ) -> None:
     """Write a suite that needs no key. With --github or --cron, a suite there is kept."""
     from workbench.files import schedules
-    from workbench.files.scaffold import copy_starter, suite_around
+    from workbench.files.scaffold import copy_example, suite_around
     from workbench.files.suite import read_suite
     from workbench.files.tables import TABLE_SUFFIXES
 
@@ -35,14 +41,14 @@ def init(
         table, path = path, out or path.parent
         files = suite_around(table, path, sheet)
     else:
-        files = copy_starter(path := out or path)
+        files = copy_example(example, path := out or path)
     suite, quoted = read_suite(path), shlex.quote(str(path))
     keys, notes, line = " and ".join(schedules.key_variables(suite)), [], None
     if files:
         notes += [
             f"The column {theirs!r} is taken as `{ours}`." for theirs, ours in suite.columns.items()
         ]
-        notes.append(f"Next: workbench run {quoted}")
+        notes += _first_steps(suite, quoted)
     if github:
         files.append(schedules.write_workflow(suite))
         notes.append(f"Run `workbench baseline accept {quoted}`, and commit its file.")
@@ -61,11 +67,26 @@ def init(
         say(*(f"Wrote {file}" for file in files), *notes)
 
 
-def lab(context: Context, suite: SuitePath) -> None:
+def _first_steps(suite: "BaseSuite", quoted: str) -> list[str]:
+    limit = " --limit 50" if len(suite.cases) > 100 else ""
+    steps = [f"Next: workbench run {quoted}{limit}"]
+    if len(suite.variants) == 1:
+        steps.append("Then write prompts/v2.txt, and run again to compare the two.")
+        steps.append("The model is `local`, which is weak: name your own in suite.yaml.")
+    return steps
+
+
+def lab(
+    context: Context,
+    suite: SuitePath,
+    notebook: Annotated[
+        str, Option("--open", metavar="NAME", help="workbench, review or production.")
+    ] = "workbench",
+) -> None:
     """Open the live workbench on a suite. Further flags go to JupyterLab."""
     from workbench.report.lab import open_lab
 
-    raise Exit(open_lab(suite, context.args))
+    raise Exit(open_lab(suite, notebook, context.args))
 
 
 def import_config(

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from workbench.core.errors import Place
-from workbench.core.values import as_text, fold, is_blank
+from workbench.core.values import as_text, fold, is_blank, shorten
 
 if TYPE_CHECKING:
     from workbench.core.grade import Check
@@ -38,6 +38,7 @@ class Case:
 
     @property
     def name(self) -> str:
+        """What is shown in place of the input, or an empty text."""
         return as_text(self.fields.get("name"))
 
     @property
@@ -66,6 +67,7 @@ class Case:
         return self._key(name) is not None
 
     def get(self, name: str, default: Any = None) -> Any:
+        """A field, whatever its name's letter case, or else the default."""
         key = self._key(name)
         return default if key is None else self.fields[key]
 
@@ -74,3 +76,20 @@ class Case:
             return name
         folded = fold(name)
         return next((key for key in self.fields if fold(key) == folded), None)
+
+
+def mention(case: Case) -> str:
+    """A case in a sentence. An id that nobody typed says nothing, so its text goes with it.
+
+    >>> mention(Case("late", {"id": "late"})), mention(Case("3f2a", {"input": "Where\\nis it?"}))
+    ('late', '3f2a “Where is it?”')
+    """
+    if not is_blank(case.fields.get("id")):
+        return case.id
+    return f"{case.id} “{shorten(' '.join((case.name or case.input).split()), 40)}”"
+
+
+def mentions(ids: Sequence[str], cases: Mapping[str, Case], most: int = 5) -> str:
+    """The first few of these cases, and how many more there are."""
+    named = [mention(cases[each]) if each in cases else each for each in ids[:most]]
+    return ", ".join(named + ([f"{len(ids) - most:,} more"] if len(ids) > most else []))

@@ -20,6 +20,10 @@ class IncompleteError(WorkbenchError):
     """Errors or a stop left the work without a result."""
 
 
+class StoreError(WorkbenchError):
+    """The store cannot be read or written."""
+
+
 class CannotGrade(Exception):
     """A grader has no verdict on this reply. The cell is an error, not a failure."""
 
@@ -67,13 +71,6 @@ def suggest(word: object, known: Iterable[str]) -> str:
         return "There are none to choose from."
     listed = list(names.values())
     return f"Choose from: {', '.join(listed[:25])}{', ...' if len(listed) > 25 else ''}."
-
-
-def missing_extra(extra: str, needed_by: str) -> InputError:
-    return InputError(
-        f"{needed_by} needs the extra `{extra}`. "
-        f'In a clone of Prompt Workbench, run: pip install ".[{extra}]"'
-    )
 
 
 def describe(error: BaseException) -> str:

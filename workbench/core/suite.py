@@ -16,7 +16,7 @@ from workbench.core.judging import Judge
 from workbench.core.rating import ReviewRules
 from workbench.core.rules import AlertRules, GateRules, LintRules
 from workbench.core.template import Syntax
-from workbench.core.values import fold
+from workbench.core.values import digest, fold
 from workbench.core.variant import Variant
 from workbench.core.wording import counted
 
@@ -60,10 +60,18 @@ class BaseSuite:
             raise self._error(f"there is no variant {name!r}. {suggest(name, self.variants)}")
         return self.variants[name]
 
-    def select(self, *, variants: Names = None, tags: Names = None, split: str = "all") -> Self:
+    def select(
+        self,
+        *,
+        variants: Names = None,
+        tags: Names = None,
+        split: str = "all",
+        limit: int | None = None,
+    ) -> Self:
         """The suite cut down to some variants, and to cases with any of the tags in one split.
 
         Retired cases are left out. If the baseline is too, the first variant kept takes its place.
+        `limit` keeps so many cases, drawn by their ids, so that raising it only adds cases.
         """
         if split not in (*SPLITS, "all"):
             raise InputError(f"there is no split {split!r}. {suggest(split, (*SPLITS, 'all'))}")
@@ -77,6 +85,11 @@ class BaseSuite:
                 f"no case is left to run in the split {split!r}. "
                 "Choose another split or tag, or add a case that is not retired."
             )
+        if limit is not None:
+            if not (hasattr(limit, "__index__") and limit > 0):
+                raise InputError(f"limit is {limit!r}. Give a number of cases, such as 100.")
+            drawn = set(sorted((case.id for case in cases), key=digest)[:limit])
+            cases = [case for case in cases if case.id in drawn]
         baseline = self.baseline if self.baseline in kept else next(iter(kept))
         return self._with(cases=tuple(cases), variants=kept, baseline=baseline)
 

@@ -78,9 +78,10 @@ async def explain(
                 steady.get(case_id, True)
             )
 
-        return dict(zip(case_ids, await for_each(case_ids, one, caller, "Searching"), strict=True))
+        step = "Tracing fixes" if to_pass else "Tracing breaks"
+        return dict(zip(case_ids, await for_each(case_ids, one, caller, step), strict=True))
 
-    found = Explanation("", edits, await search(regressed, False), estimated_calls=calls)
+    found = Explanation("", edits, await search(regressed, False), estimated_calls=calls, cases=dev)
     proposal = await _try(found, decision, fixed, caller) if propose and found.guilty else None
     mended = await search(fixed if credit else proposal.lost if proposal else [], True)
     unsure |= any(causes.interrupted for causes in (*found.broken.values(), *mended.values()))

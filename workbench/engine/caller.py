@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import anyio
 
-from workbench.core.errors import Halted, Place, WorkbenchError, ungrouped
+from workbench.core.errors import Halted, Place, StoreError, WorkbenchError, ungrouped
 from workbench.core.model import Model, Reply, Request
 from workbench.core.prices import BATCH_SHARE, tokens_in
 from workbench.core.values import digest
@@ -21,7 +21,7 @@ from workbench.engine.progress import Progress
 from workbench.engine.settings import Settings, Sitting
 from workbench.providers import provider_for
 from workbench.providers.base import CallError, OutOfCredit, Refused
-from workbench.store import Database, Replies, Sample, Slot, StoreError
+from workbench.store import Database, Replies, Sample, Slot
 
 T = TypeVar("T")
 

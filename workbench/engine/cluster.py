@@ -11,9 +11,10 @@ from typing import Any
 
 import anyio
 
-from workbench.core.errors import describe, missing_extra
+from workbench.core.errors import describe
 from workbench.core.functions import loaded_modules
 from workbench.core.model import Reply, Request
+from workbench.core.package import missing_extra
 from workbench.core.values import shorten
 from workbench.engine import worker
 from workbench.providers.base import CallError, Provider, Refused

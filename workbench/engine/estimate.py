@@ -24,6 +24,7 @@ class Estimate:
     judge_cost: float | None = 0.0
 
     def to_dict(self) -> dict[str, Any]:
+        """What its command prints with `--json`."""
         return asdict(self)
 
     def __repr__(self) -> str:
@@ -35,7 +36,7 @@ class Estimate:
         )
         return f"{counted(self.calls, 'call')} needed{judging}{price}"
 
-    def with_judging_of(self, other: Estimate) -> Estimate:
+    def _with_judging_of(self, other: Estimate) -> Estimate:
         own = None if self.cost is None or self.judge_cost is None else self.cost - self.judge_cost
         calls = self.calls - self.judge_calls + other.judge_calls
         return Estimate(

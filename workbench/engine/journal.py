@@ -10,13 +10,14 @@ from typing import Any
 
 from workbench.analysis.judged import dimension_means
 from workbench.analysis.results import Results
+from workbench.core.errors import StoreError
 from workbench.core.hashes import case_hashes, graders_hash
 from workbench.core.model import Message, Model
 from workbench.core.suite import BaseSuite
 from workbench.core.values import digest
 from workbench.core.variant import Variant
 from workbench.engine.caller import Caller
-from workbench.store import Database, RunRecord, Runs, StoreError
+from workbench.store import Database, RunRecord, Runs
 
 _SPENDING = ("calls", "cached", "cost", "judge_calls", "judge_cost", "stopped")
 

@@ -10,10 +10,11 @@ from typing import TypeVar
 
 import anyio
 
-from workbench.core.errors import Halted
+from workbench.core.errors import Halted, describe
 from workbench.core.model import Reply, Request
 from workbench.core.prices import tokens_in
 from workbench.core.values import encodable
+from workbench.engine.cluster import ClusterLost
 from workbench.engine.halt import Halt
 from workbench.engine.pace import Pace
 from workbench.engine.progress import Progress
@@ -126,6 +127,10 @@ class Lane:
         except Throttled:
             self.pace.refused()
             raise
+        except (CallError, ClusterLost, Halted):
+            raise
+        except Exception as error:  # a provider's own fault costs one cell, and not the run
+            raise CallError(f"{self.provider.model} raised {describe(error)}") from error
         took = time.perf_counter() - started
         self._answers += 1
         if took < self._settings.timeout / 10:  # else calls may be queueing at the server

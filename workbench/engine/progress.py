@@ -9,6 +9,8 @@ from workbench.core.prices import total_cost
 from workbench.core.values import shorten
 from workbench.core.wording import counted, dollars
 
+_FEWEST_TO_TIME = 10  # pieces of work
+
 
 @dataclass(slots=True)
 class Progress:
@@ -24,6 +26,7 @@ class Progress:
     judge_cost: float | None = 0.0
     waiting_for: str = ""
     waiting_until: float = 0.0
+    _first_reply: tuple[float, int] | None = None  # its time, and `done` then
 
     @property
     def cost(self) -> float | None:
@@ -31,9 +34,10 @@ class Progress:
         return None if self.unpriced else round(self.spent, 10)
 
     def begin(self, step: str, total: int) -> None:
-        self.step, self.done, self.total = step, 0, total
+        self.step, self.done, self.total, self._first_reply = step, 0, total, None
 
     def pay(self, cost: float | None, judging: bool) -> None:
+        self._first_reply = self._first_reply or (time.monotonic(), self.done)
         if judging:
             self.judge_cost = total_cost([self.judge_cost, cost])
         self.spent += cost or 0
@@ -42,6 +46,16 @@ class Progress:
     def wait(self, reason: str, seconds: float) -> None:
         self.waiting_for = reason
         self.waiting_until = max(self.waiting_until, time.monotonic() + seconds)
+
+    def line(self) -> str:
+        return f"{self.step} {self.done:,} of {self.total:,}{self._time_left()} · {self}"
+
+    def _time_left(self) -> str:
+        since, before = self._first_reply or (0, self.done)
+        if self.done - before < _FEWEST_TO_TIME:
+            return ""
+        minutes = (time.monotonic() - since) / 60 * (self.total - self.done) / (self.done - before)
+        return f", about {minutes:,.0f} min left" if minutes >= 1 else ""
 
     def __str__(self) -> str:
         parts = [

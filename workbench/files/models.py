@@ -60,13 +60,10 @@ def build_model(raw: object, place: Place, functions: FunctionLoader) -> Model:
 def _split(text: object, place: Place) -> tuple[str, str]:
     provider, colon, name = (part.strip() for part in str(text).partition(":"))
     provider = provider.lower()
-    named = [
-        known
-        for known, kind in PROVIDERS.items()
-        if kind.chats and known not in ("python", "local")
-    ]
-    if (provider == "local" and not name) or (provider in named and name):
+    takes_a_name = provider not in ("python", "local") and provider in PROVIDERS
+    if (provider == "local" and not name) or (takes_a_name and name and PROVIDERS[provider].chats):
         return provider, name
+    named = [known for known in PROVIDERS if not re.fullmatch("python|local|.*-embeddings", known)]
     hint = suggest(provider, named) if colon and name and provider != "local" else ""
     raise place.error(
         f"{quote(text)} is not a model. Write {', '.join(f'{p}:NAME' for p in named)}, local, "

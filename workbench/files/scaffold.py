@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from workbench.core.bundled import bundled
-from workbench.core.errors import InputError, Place
+from workbench.core.errors import InputError, Place, suggest
+from workbench.core.package import bundled
 from workbench.core.values import as_text, fold, is_blank, to_json
 from workbench.files.cases import KNOWN_FIELDS
 from workbench.files.output import write_new
@@ -29,10 +29,18 @@ _LIKELY = {
 _SCHEMA_FILE = "suite.schema.json"
 
 
-def copy_starter(folder: Path) -> list[Path]:
-    starter = bundled("suites/starter")
-    names = ("suite.yaml", "cases.csv", "prompts/v1.txt", "prompts/v2.txt")
-    return _write(folder, {name: (starter / name).read_text(encoding="utf-8") for name in names})
+def example_folder(name: str) -> Path:
+    names = sorted(file.parent.name for file in bundled("suites").glob("*/suite.yaml"))
+    if name not in names:
+        raise InputError(f"there is no example {name!r}. {suggest(name, names)}")
+    return bundled("suites") / name
+
+
+def copy_example(name: str, folder: Path) -> list[Path]:
+    example = example_folder(name)
+    files = [example / "suite.yaml", *example.glob("*.csv"), *sorted(example.rglob("v*.txt"))]
+    texts = {f.relative_to(example).as_posix(): f.read_text(encoding="utf-8") for f in files}
+    return _write(folder, texts)
 
 
 def suite_around(table: Path, folder: Path, sheet: str | None) -> list[Path]:

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import json
 import os
 import shlex
 import sys
-from importlib.metadata import distribution
 from pathlib import Path
 from string import Template
 
 from workbench.core.errors import InputError
+from workbench.core.package import source
 from workbench.core.roles import all_models
 from workbench.core.suite import BaseSuite
 from workbench.core.values import to_json
@@ -66,7 +65,4 @@ def crontab_line(suite: BaseSuite) -> str:
 
 def _git_source() -> str | None:
     """The git URL that this package was installed from, if others can use it too."""
-    origin = json.loads(distribution("prompt-workbench").read_text("direct_url.json") or "{}")
-    if "vcs_info" not in origin or not origin["url"].startswith("https://"):
-        return None
-    return f"git+{origin['url']}@{origin['vcs_info']['commit_id']}"
+    return source() if source().startswith("git+https://") else None

@@ -1,4 +1,4 @@
-"""Graders. A new one is a subclass of `Grader` and a line in `GRADERS`."""
+"""Graders. A new one is a subclass of `Grader` and a line here, or an entry point."""
 
 from __future__ import annotations
 
@@ -6,6 +6,8 @@ from collections.abc import Mapping
 
 from workbench.core.errors import InputError, Place, suggest
 from workbench.core.functions import REFERENCE
+from workbench.core.registry import Registry
+from workbench.core.values import fold
 from workbench.graders import (
     group,
     judges,
@@ -18,7 +20,7 @@ from workbench.graders import (
 )
 from workbench.graders.base import Context, Grader
 
-GRADERS: dict[str, type[Grader]] = {
+_BUILT_IN: dict[str, type[Grader]] = {
     "exact": text.Exact,
     "contains": text.Contains,
     "not_contains": text.NotContains,
@@ -40,6 +42,7 @@ GRADERS: dict[str, type[Grader]] = {
     "promptfoo_python": promptfoo_python.PromptfooPython,
     "unsupported": group.Unsupported,
 }
+GRADERS = Registry("workbench.graders", Grader, fold, _BUILT_IN)
 
 
 def build_graders(raw: object, place: Place, context: Context) -> tuple[Grader, ...]:

@@ -76,6 +76,7 @@ class Grader(Options):
         return None
 
     def grade(self, attempt: Attempt, value: Any) -> Grade | Awaitable[Grade]:
+        """The verdict. Raise CannotGrade if there is none, which makes the cell an error."""
         raise NotImplementedError
 
     def spec(self) -> dict[str, Any]:

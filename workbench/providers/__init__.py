@@ -1,6 +1,7 @@
-"""Providers. A new one is a subclass of `Provider` and a line in `PROVIDERS`."""
+"""Providers. A new one is a subclass of `Provider` and a line here, or an entry point."""
 
 from workbench.core.model import Model
+from workbench.core.registry import Registry
 from workbench.providers.anthropic import AnthropicMessages
 from workbench.providers.base import Provider
 from workbench.providers.embeddings import LocalEmbeddings, OpenAIEmbeddings
@@ -9,7 +10,7 @@ from workbench.providers.local import EmbeddedModel
 from workbench.providers.openai_chat import OpenAIChat
 from workbench.providers.openai_responses import OpenAIResponses
 
-PROVIDERS: dict[str, type[Provider]] = {
+_BUILT_IN: dict[str, type[Provider]] = {
     "openai": OpenAIResponses,
     "openai-chat": OpenAIChat,
     "anthropic": AnthropicMessages,
@@ -18,6 +19,7 @@ PROVIDERS: dict[str, type[Provider]] = {
     "openai-embeddings": OpenAIEmbeddings,
     "local-embeddings": LocalEmbeddings,
 }
+PROVIDERS = Registry("workbench.providers", Provider, str.lower, _BUILT_IN)
 
 
 def provider_for(model: Model) -> Provider:

@@ -53,7 +53,7 @@ class Provider(ABC):
 
     reusable = True  # whether a later run may use a stored reply
     chats = True  # whether a suite may name it as a model
-    remote = False  # whether a call that timed out is worth another try
+    remote = False  # whether it takes `base_url` and `api_key_env`, and a timeout is retried
 
     # Calls at once, unless the user says: how many to start with, and how far that may grow.
     at_once = 8
@@ -63,9 +63,9 @@ class Provider(ABC):
         self.model = model
 
     @property
-    @abstractmethod
     def endpoint(self) -> str:
         """What answers the calls. Replies from different endpoints are stored apart."""
+        return self.model.base_url or ""
 
     @property
     def key_variable(self) -> str | None:

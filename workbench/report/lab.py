@@ -1,4 +1,4 @@
-"""Opens the workbench notebook in JupyterLab."""
+"""Opens one of the package's notebooks in JupyterLab."""
 
 from __future__ import annotations
 
@@ -10,27 +10,31 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from workbench.api.suite import load
-from workbench.core.bundled import bundled
+from workbench.core.errors import InputError, suggest
+from workbench.core.package import bundled
 from workbench.files.output import write_text
 
 
-def notebook_for(path: Path) -> Path:
-    """The suite's own copy of the notebook, which is written beside it the first time."""
+def notebook_for(path: Path, name: str = "workbench") -> Path:
+    """The suite's own copy of a notebook, which is written beside it the first time."""
+    names = sorted(notebook.stem for notebook in bundled("notebooks").glob("*.ipynb"))
+    if name not in names:
+        raise InputError(f"there is no notebook {name!r}. {suggest(name, names)}")
     file = load(path).path
     assert file is not None
-    copy = file.with_name("workbench.ipynb" if file.stem == "suite" else f"{file.stem}.ipynb")
+    copy = file.with_name(f"{name}.ipynb" if file.stem == "suite" else f"{file.stem}-{name}.ipynb")
     if not copy.exists():
-        notebook = json.loads(bundled("notebooks/workbench.ipynb").read_bytes())
+        notebook = json.loads(bundled(f"notebooks/{name}.ipynb").read_bytes())
         for cell in notebook["cells"]:
-            if "parameters" in cell["metadata"].get("tags", ()):
+            if cell["source"][0].startswith("suite = None"):
                 cell["source"][0] = f"suite = {file.name!r}\n"
         write_text(copy, json.dumps(notebook, indent=1, ensure_ascii=False) + "\n")
     return copy
 
 
-def open_lab(path: Path, flags: Sequence[str]) -> int:
+def open_lab(path: Path, name: str, flags: Sequence[str]) -> int:
     """Run JupyterLab until the user ends it, and return its exit code."""
-    notebook = notebook_for(path)
+    notebook = notebook_for(path, name)
     command = [sys.executable, "-m", "jupyterlab", str(notebook), *flags]
     with subprocess.Popen(command, cwd=notebook.parent) as server:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server gets it too, and asks first

@@ -14,8 +14,8 @@ from workbench.api.calling import given, open_caller, settings_for, wait_for
 from workbench.api.gating import check
 from workbench.api.nightly import report_question
 from workbench.api.suite import load
-from workbench.core.bundled import bundled
 from workbench.core.errors import InputError
+from workbench.core.package import bundled
 from workbench.engine.evaluation import Evaluation
 from workbench.engine.settings import Sitting
 from workbench.files.output import check_writable, write_text

@@ -1,7 +1,7 @@
 """The store: one SQLite file that keeps replies, runs, ratings and open batches."""
 
 from workbench.store.batches import Batches, OpenBatch
-from workbench.store.database import Database, StoreError
+from workbench.store.database import Database
 from workbench.store.ratings import Ratings
 from workbench.store.replies import Replies, Sample, Slot
 from workbench.store.runs import RunRecord, Runs
@@ -16,5 +16,4 @@ __all__ = [
     "Runs",
     "Sample",
     "Slot",
-    "StoreError",
 ]

@@ -10,16 +10,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from workbench.core.errors import WorkbenchError
+from workbench.core.errors import StoreError
 from workbench.store.migrations import STEPS
 
 FILE_NAME = "store.sqlite"
 _APPLICATION_ID = int.from_bytes(b"PrWb")
 _BUSY_SECONDS = 30
-
-
-class StoreError(WorkbenchError):
-    """The store cannot be read or written."""
 
 
 class Database:

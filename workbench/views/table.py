@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from rich.cells import cell_len, set_cell_size
 
 from workbench.analysis.matrix import Change
 from workbench.analysis.results import Results
+from workbench.core.cell import Cell
+from workbench.core.failures import UNCLASSIFIED
+from workbench.core.values import shorten
 from workbench.core.wording import decimal, interval, percent
 
 _COUNTS = ("passed", "failed", "errors")
@@ -43,3 +48,31 @@ def plain_text(results: Results) -> str:
     return "\n".join(
         [f"{results.suite.name}: {results.headline()}", *lead, *results.warnings(), *lines]
     )
+
+
+def samples(results: Results) -> Iterator[str]:
+    """The regressions or, where there are none, some failures of the last variant."""
+    squares = results.matrix.squares
+    regressed = {name: ids for name in squares if (ids := results.changed(name, "regressed"))}
+    for name, ids in regressed.items():
+        yield f"Regressed in {name} (unconfirmed):"
+        yield from _listed("▼", [squares[name][case_id].typical for case_id in ids], 10)
+    name, column = list(squares.items())[-1]
+    if not regressed and (failed := [s.typical for s in column.values() if s.status == "fail"]):
+        yield f"Failed in {name}:"
+        yield from _listed("✗", failed, 3)
+    classes = results.failure_counts()
+    if set(classes) - {UNCLASSIFIED}:
+        yield "Failures: " + ", ".join(f"{name} {count.total()}" for name, count in classes.items())
+
+
+def _listed(glyph: str, cells: list[Cell], most: int) -> Iterator[str]:
+    def brief(text: str, limit: int) -> str:
+        return shorten(" ".join(text.split()), limit)
+
+    for cell in cells[:most]:
+        said = brief(cell.reply.shown if cell.reply else "", 50)
+        yield f"  {glyph} {cell.case.id}  {brief(cell.case.name or cell.case.input, 70)}"
+        yield f"      said “{said}”: {brief(cell.reason, 100)}"
+    if len(cells) > most:
+        yield f"  and {len(cells) - most:,} more; --out lists every cell"

@@ -40,9 +40,7 @@ class RunBar(Panel):
         self._bar.layout.display = None if session.busy else "none"
         self._bar.max, self._bar.value = max(progress.total, 1), progress.done
         if session.busy:
-            self._status.show(
-                f"{progress.step} {progress.done:,} of {progress.total:,} · {progress}"
-            )
+            self._status.show(progress.line())
         else:
             last = f" · last run: {progress}" * bool(progress.total)
             self._status.show(f"{session.needed}{last}")

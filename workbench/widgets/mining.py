@@ -26,6 +26,8 @@ def mine(
 
 
 class Mined(Mine):
+    """The failures in a log, waiting to be confirmed. In JupyterLab it shows as a form."""
+
     @cached_property
     def widget(self) -> Any:
         """The ipywidget."""

@@ -203,7 +203,7 @@ class Session:
 
     def _count(self, evaluation: Evaluation, same_replies: bool = False) -> None:
         now = estimate_of(evaluation)
-        self.needed = self.needed.with_judging_of(now) if same_replies else now
+        self.needed = self.needed._with_judging_of(now) if same_replies else now
 
     def _chosen(self, suite: Suite, view: View) -> Suite:
         shown = [name for name in suite.variants if name not in view.hidden]

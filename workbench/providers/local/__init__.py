@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import anyio
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
-from workbench.core.errors import Place, missing_extra
+from workbench.core.errors import Place
 from workbench.core.model import Reply, Request
 from workbench.core.options import Options
+from workbench.core.package import missing_extra
 from workbench.providers.base import Provider
 from workbench.providers.local.shaped import check_shape
 

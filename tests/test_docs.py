@@ -1,0 +1,62 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+import yaml
+
+import workbench as wb
+from tests.support.docs import PAGES, commands, examples
+
+# These two need a package to be installed, so test_install.py and test_plugins.py run them.
+OWN_PAGES = [p for p in PAGES if examples(p) and p.name not in ("README.md", "extending.md")]
+
+
+@pytest.fixture
+def readers_folder(service):
+    """The files that the examples take for granted."""
+    keys = {"model": service.model(), "cases": [{"input": "a", "expected": "a"}]}
+    promptfoo = {"prompts": ["{{q}}"], "providers": ["echo"], "tests": [{"vars": {"q": "a"}}]}
+    files = {
+        "my-suite/suite.yaml": json.dumps(keys | {"variants": ["One.", "Two."]}),
+        "promptfooconfig.yaml": json.dumps(promptfoo),
+        "cases.csv": "input,expected,last_answer,language\na,a,a,English\n",
+        "prompts/v2.txt": "Classify it.",
+    }
+    for name, text in files.items():
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(text)
+    wb.accept_baseline("my-suite")
+
+
+@pytest.mark.parametrize("page", OWN_PAGES, ids=lambda page: page.name)
+def test_examples(page, readers_folder, command):
+    names = {}
+    for language, text in examples(page):
+        if language == "python":
+            exec(text, names)
+        elif language == "yaml":
+            keys = {"model": "local", "cases": "cases.csv", "variants": ["Answer."]}
+            Path("suite.yaml").write_text(json.dumps(keys | yaml.safe_load(text)))
+            assert wb.estimate(".").calls > 0
+        else:
+            assert (language, {command(*words).code for words in commands(text)}) == ("sh", {0})
+    for name, test in names.items():
+        if name.startswith("test_"):
+            test()
+
+
+def test_links():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.M)
+        return {"", *(re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings)}
+
+    broken, linked = [], set()
+    for page in PAGES:
+        for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            linked.add(target := page.parent / file if file else page)
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {file}#{anchor}")
+    assert (broken, set(PAGES) - linked) == ([], {PAGES[0]})
