@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo lab test bench
+.PHONY: install demo lab test test-oldest bench
 
 install: .venv/installed
 
@@ -22,6 +22,13 @@ test: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest --numprocesses auto --dist loadgroup
+
+# The tests again, with each dependency at its lower bound.
+test-oldest:
+	$(PYTHON) -m venv --clear .venv-oldest
+	sed -nE 's/.*"([a-z0-9.-]+)(\[.*\])?>=([0-9.]+)".*/\1==\3/p' pyproject.toml > .venv-oldest/pins.txt
+	.venv-oldest/bin/pip install --quiet --constraint .venv-oldest/pins.txt --editable ".[local,dask,dev]"
+	.venv-oldest/bin/pytest --numprocesses auto --dist loadgroup
 
 bench: install
 	$(BIN)/python -m benchmarks.engine
