@@ -59,6 +59,22 @@ def test_bad_lines_are_named_and_the_rest_is_read(caplog):
     assert "left out: 4 (line 2, 3, 4, 5)" in caplog.text
 
 
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ('{"cost": NaN}', "the JSON is not valid"),
+        ("[{}]", "the JSON is not an object"),
+        ('{"metrics": [1]}', "`metrics` is not an object"),
+        ('{"latency_ms": "120"}', "`latency_ms` is not a number"),
+    ],
+)
+def test_the_first_bad_line_has_its_cause(caplog, line, cause):
+    log = wb.Log("calls.jsonl")
+    log.path.write_text(f'{{"input": "a"}}\n{line}\ntorn\n')
+    assert [entry["input"] for entry in log] == ["a"]
+    assert f"On line 2, {cause}." in caplog.text
+
+
 def test_a_log_that_cannot_be_written_breaks_nothing(write_suite, caplog):
     with wb.Log("suite.yaml/calls.jsonl").call(wb.load(write_suite()), "v1", "q") as call:
         call.record("a")

@@ -139,6 +139,17 @@ def test_scenarios_and_csv_tests(imported):
     assert suite.cases[0].name == "one"
 
 
+@pytest.mark.parametrize("spell", [str, str.upper, str.title])
+def test_special_csv_columns_in_any_letter_case(imported, spell):
+    header = spell("__expected,__description,__metric,__threshold,__metadata")
+    Path("t.csv").write_text(f"out,{header}:Team\nab,contains: b,one,tone,0.5,web\n")
+    suite, _ = imported(tests="file://t.csv")
+    [case] = suite.cases
+    assert (case.name, case.threshold, case["metadata"]) == ("one", 0.5, {"Team": "web"})
+    assert list(wb.run(suite).cells.status) == ["pass"]
+    assert [grader.name for grader in case.graders] == ["tone"]
+
+
 def test_prompts_and_providers(imported):
     Path("two.txt").write_text("One {{q}}\n---\nTwo {{q}}\n")
     Path("chat.json").write_text(

@@ -65,29 +65,35 @@ class LogReader:
         self.path = path
         self.bad = 0
         self.bad_lines: list[int] = []
+        self._first_cause = ""
 
     def __iter__(self) -> Iterator[Entry]:
         self.bad, self.bad_lines = 0, []
         updates: dict[str, Entry] = {}
         for _, line in self._lines():
-            if b'"about"' in line and (update := _parsed(line)) and "about" in update:
+            update = _parsed(line) if b'"about"' in line else None
+            if isinstance(update, dict) and "about" in update:
                 about = str(update.pop("about"))
                 updates[about] = _merged(updates.get(about, {}), update)
         for number, line in self._lines():
             entry = _parsed(line)
-            if entry is None:
+            if isinstance(entry, str):
                 self.bad += 1
-                self.bad_lines += [number] * (self.bad <= _MOST_NAMED)
+                if self.bad == 1:
+                    self._first_cause = f"On line {number}, {entry}."
+                if self.bad <= _MOST_NAMED:
+                    self.bad_lines.append(number)
             elif "about" not in entry:
                 update = updates.get(str(entry.get("id"))) if updates else None
                 yield entry if update is None else _merged(entry, update)
 
     @property
     def warnings(self) -> list[str]:
-        lines = ", ".join(map(str, self.bad_lines)) + ", ..." * (self.bad > _MOST_NAMED)
-        return [f"{self.path}: unreadable lines, left out: {self.bad:,} (line {lines})."] * bool(
-            self.bad
-        )
+        if not self.bad:
+            return []
+        lines = ", ".join(map(str, self.bad_lines)) + (", ..." if self.bad > _MOST_NAMED else "")
+        count = f"unreadable lines, left out: {self.bad:,} (line {lines})"
+        return [f"{self.path}: {count}. {self._first_cause}"]
 
     def _lines(self) -> Iterator[tuple[int, bytes]]:
         try:
@@ -100,16 +106,19 @@ class LogReader:
             ) from None
 
 
-def _parsed(line: bytes) -> Entry | None:
+def _parsed(line: bytes) -> Entry | str:
+    """The entry, or why the line is not one."""
     try:
         entry = from_json(line, allow_inf_nan=False, cache_strings="keys")
     except ValueError:
-        return None
-    if not isinstance(entry, dict) or not isinstance(entry.get("metrics") or {}, dict):
-        return None
+        return "the JSON is not valid. Write one whole object a line, in UTF-8, with null for NaN"
+    if not isinstance(entry, dict):
+        return "the JSON is not an object. Write one object a line"
+    if not isinstance(entry.get("metrics") or {}, dict):
+        return "`metrics` is not an object. Give each number a name"
     for name in _NUMBERS:
         if type(entry.get(name)) not in (float, int, type(None)):
-            return None
+            return f"`{name}` is not a number. Write a number without quotes, or null"
     return entry
 
 

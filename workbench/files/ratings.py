@@ -104,7 +104,8 @@ def read_scores(
         if (value := as_number(score)) is None:
             if not named:
                 raise place.error(
-                    f'{quote(score)} is not a number. For words, use level="nominal".'
+                    f"{quote(score)} is not a number. Leave a missing score empty, "
+                    'or use level="nominal" if the scores are words.'
                 )
             value = codes.setdefault(fold(as_text(score)), -1e9 - len(codes))
         item, rater = (as_text(fields[key]).strip() for key in ("item", "rater"))

@@ -11,6 +11,7 @@ from workbench.core.values import Plain, as_data
 from workbench.files.delimited import delimited_rows
 
 _SPECIAL = {"description", "prefix", "suffix", "metric", "threshold", "provideroutput"}
+_KEYS = {"__description": "description", "__metric": "metric", "__provideroutput": "providerOutput"}
 _CELL = re.compile(r"((?:not-)?[a-z][a-z-]*)(?:\((\d+(?:\.\d+)?)\))?(?::(.*))?", re.DOTALL)
 _SHORT = {"grade": "llm-rubric", "fn": "javascript", "eval": "javascript"}
 _THRESHOLDS = {"similar": 0.8, "levenshtein": 0.75, "latency": 0.75, "cost": 0.75}
@@ -29,22 +30,26 @@ def sheet_tests(text: str, place: Place) -> Iterator[tuple[dict[str, Any], Place
         text, {"_expected", *(f"_{name}" for name in _SPECIAL)}, place
     ):
         test: dict[str, Any] = {"vars": {}, "assert": [], "options": {}, "metadata": {}}
-        for name, cell in fields.items():
+        for column, cell in fields.items():
+            name, _, key = column.partition(":")
+            name = name.lower()
             if not name.startswith("__"):
-                test["vars"][name] = cell
-            elif not cell.strip() or name in ("__metadata", "__metric"):
+                test["vars"][column] = cell
+            elif not cell.strip() or column.lower() == "__metadata":
                 continue
             elif name.startswith("__expected"):
                 test["assert"].append(_assertion(cell.strip()))
-            elif name.startswith("__metadata:"):
-                key, parts = name.partition(":")[2], re.split(r"(?<!\\),", cell)
+            elif name == "__metadata":
+                parts = re.split(r"(?<!\\),", cell)
                 listed = [part.strip().replace("\\,", ",") for part in parts]
                 test["metadata"][key.removesuffix("[]")] = listed if key.endswith("[]") else cell
             elif name in ("__prefix", "__suffix"):
                 test["options"][name[2:]] = cell
+            elif name == "__threshold":
+                test["threshold"] = as_data(Plain(cell.strip()))
             else:
-                test[name[2:]] = as_data(Plain(cell.strip())) if name == "__threshold" else cell
-        if metric := fields.get("__metric"):
+                test[_KEYS.get(name, column[2:])] = cell
+        if metric := test.pop("metric", None):
             test["assert"] = [assertion | {"metric": metric} for assertion in test["assert"]]
         yield test, where
 
