@@ -90,13 +90,14 @@ class Explanation:
             for case_id, causes in found.items():
                 case = mentions([case_id], self.cases)
                 ways = [
-                    " and ".join(map(named, group)) + " together" * (len(group) > 1)
+                    " and ".join(map(named, group)) + (" together" if len(group) > 1 else "")
                     for group in causes.sets
                 ]
                 if ways:
                     lines.append(f"{case} is {verb} by {', and also by '.join(ways)}.")
                 if causes.doubt:
-                    lines.append(f"{case}: could not tell{' more' * bool(ways)}: {causes.doubt}.")
+                    more = " more" if ways else ""
+                    lines.append(f"{case}: could not tell{more}: {causes.doubt}.")
         for edit, broken, fixed in self.trades():
             breaks, fixes = mentions(broken, self.cases), mentions(fixed, self.cases, 2)
             lines.append(f"A trade: {named(edit)} breaks {breaks} and fixes {fixes}.")

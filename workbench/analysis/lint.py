@@ -24,7 +24,7 @@ class Finding(NamedTuple):
     cases: Sequence[str] = ()
 
     def __str__(self) -> str:
-        more = f", and {len(self.cases) - 5:,} more" * (len(self.cases) > 5)
+        more = f", and {len(self.cases) - 5:,} more" if len(self.cases) > 5 else ""
         return f"{self.message} ({', '.join(self.cases[:5])}{more})" if self.cases else self.message
 
 

@@ -175,6 +175,8 @@ def _joined(slots: Sequence[Slot], applied: Collection[int]) -> str:
     for slot in slots:
         if (piece := slot.under(applied)) is not None:
             was_first = any(piece is first for first in firsts)
-            lead = piece.lead if was_first == (not text) or not piece.body else gap * bool(text)
+            lead = (
+                piece.lead if was_first == (not text) or not piece.body else (gap if text else "")
+            )
             text += lead + piece.body
     return text

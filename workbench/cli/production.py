@@ -71,7 +71,7 @@ def mine(
             {"candidates": rows, "file": out if rows else None, "warnings": found.warnings}
         )
     advice = f"In {out}, fill in `expected` and put yes under `confirm`. Then pass it to --confirm."
-    return say(repr(found), *[advice] * bool(rows))
+    return say(repr(found), advice) if rows else say(repr(found))
 
 
 @flag_group(

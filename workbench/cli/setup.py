@@ -56,10 +56,12 @@ def init(
             notes.append(
                 f"Set the repository variable {schedules.SOURCE_VARIABLE} to this tool's git+ URL."
             )
-        notes += [f"Add {keys} to the repository's secrets."] * bool(keys)
+        if keys:
+            notes.append(f"Add {keys} to the repository's secrets.")
     if cron:
         line = schedules.crontab_line(suite)
-        notes += [f"Put {keys} in ~/{schedules.KEYS_FILE}, as NAME=value lines."] * bool(keys)
+        if keys:
+            notes.append(f"Put {keys} in ~/{schedules.KEYS_FILE}, as NAME=value lines.")
         notes += ["Add this line with `crontab -e`:", line]
     if json:
         say_json({"files": files, "crontab": line})

@@ -155,7 +155,8 @@ class Batching:
             if batch.id is None:
                 batch = batch._replace(id=await self._ask(partial(self._find, batch)))
                 (self._batches.put if batch.id else self._batches.remove)(batch)
-            known += [batch] * bool(batch.id)
+            if batch.id:
+                known.append(batch)
         return known
 
     async def _find(self, batch: OpenBatch) -> str | None:

@@ -68,8 +68,10 @@ async def explain(
         return Explanation(f"{message} There is nothing to blame.", unfinished=unsure)
     edits, sampler = PromptEdits(baseline, candidate), Sampler(caller, Grading(suite, caller))
     steady = {case_id: decision.flips[case_id].steady for case_id in regressed}
-    searches = [*steady.values(), *[True] * (len(fixed) * credit)]
-    calls = sum(calls_to_search(len(edits.edits), each) for each in searches) + len(dev) * propose
+    searches = [*steady.values(), *(True for _ in fixed if credit)]
+    calls = sum(calls_to_search(len(edits.edits), each) for each in searches)
+    if propose:
+        calls += len(dev)
     announce(calls)
 
     async def search(case_ids: list[str], to_pass: bool) -> dict[str, Causes]:

@@ -30,10 +30,10 @@ class Estimate:
     def __repr__(self) -> str:
         if not self.calls:
             return "Up to date"
-        judging = f" (up to {self.judge_calls:,} for judging)" * bool(self.judge_calls)
-        price = (
-            f", about {dollars(self.cost)}" if self.cost else ", cost unknown" * (self.cost is None)
-        )
+        judging = f" (up to {self.judge_calls:,} for judging)" if self.judge_calls else ""
+        price = f", about {dollars(self.cost)}" if self.cost else ""
+        if self.cost is None:
+            price = ", cost unknown"
         return f"{counted(self.calls, 'call')} needed{judging}{price}"
 
     def _with_judging_of(self, other: Estimate) -> Estimate:

@@ -29,7 +29,8 @@ class CallQueue(Generic[T]):
         groups: dict[int, list[T]] = {}
         for item in items:
             *earlier, (_, last) = request_of(item).messages
-            groups.setdefault(hash((*earlier, last[:_HEAD] * (len(last) > _HEAD))), []).append(item)
+            head = last[:_HEAD] if len(last) > _HEAD else ""
+            groups.setdefault(hash((*earlier, head)), []).append(item)
         self._groups = list(groups.values())
 
     async def work_through(self, call: Callable[[T], Awaitable[bool]], at_once: int) -> None:

@@ -96,7 +96,7 @@ def _add_variant(suite: BaseSuite, root: Any, name: str, new: Copy) -> dict[Path
         if role in kept and role not in edited:
             entry[role] = _copied(kept[role])
         elif text is not None:
-            second = ".user" * bool(files)
+            second = ".user" if files else ""
             entry[role] = {"file": f"{folder}/{name}{second}.txt"}
             files[suite.folder / entry[role]["file"]] = text + "\n"
     if variant.messages:

@@ -42,7 +42,7 @@ def write_workflow(suite: BaseSuite) -> Path:
     blanks = {
         "suite": to_json(relative),
         "source": to_json(_git_source() or f"${{{{ vars.{SOURCE_VARIABLE} }}}}"),
-        "extras": "[local]" * any(model.provider == "local" for model in all_models(suite)),
+        "extras": "[local]" if any(m.provider == "local" for m in all_models(suite)) else "",
         "keys": "".join(f"\n  {name}: ${{{{ secrets.{name} }}}}" for name in key_variables(suite)),
     }
     template = Path(__file__).with_name("workflow.yml.in").read_text(encoding="utf-8")

@@ -170,7 +170,9 @@ def check_fields(variant: Variant, cases: Sequence[Case]) -> None:
                 )
             if lacking and name in parsed.required:
                 default = name == "input" and variant.user is None
-                fix = " Or say which column is the input, as in `columns: {text: input}`." * default
+                fix = ""
+                if default:
+                    fix = " Or say which column is the input, as in `columns: {text: input}`."
                 raise variant.place.error(
                     f"the template uses {name!r}, which no case has. {suggest(name, known)}{fix}"
                 )

@@ -150,7 +150,7 @@ class JudgeVerdict(_Judged):
             raise broken[0]
         passed = ayes * 2 > self.votes
         reason = next(reason for vote, reason in votes if vote == passed)
-        tally = f"{ayes} of {self.votes} votes pass: " * (self.votes > 1)
+        tally = f"{ayes} of {self.votes} votes pass: " if self.votes > 1 else ""
         details = _judged(rulings, split=0 < ayes < len(votes))
         return Grade(passed, ayes / len(votes), tally + reason, details)
 
@@ -266,4 +266,6 @@ def _judged(rulings: list[Ruling], **details: Any) -> dict[str, Any]:
 def _disagreement(answer: Mapping[str, Any], passed: bool) -> str:
     said = fold(str(answer.get("verdict")))
     differs = said in ("pass", "fail") and (said == "pass") != passed
-    return f" (the judge also said {said}, which disagrees; the threshold decides)" * differs
+    if not differs:
+        return ""
+    return f" (the judge also said {said}, which disagrees; the threshold decides)"

@@ -100,7 +100,9 @@ def _standing(grader: Check) -> tuple[float, Literal["judge", "rule"]]:
 def overruled(cell: Cell, ratings: list[Rating]) -> Cell:
     """The cell with people's verdict in place of its judges'. Those stay on show, at weight 0."""
     passed = majority(ratings)
-    said = "; ".join(f"{r.rater} says {r.verdict}" + f" ({r.note})" * bool(r.note) for r in ratings)
+    said = "; ".join(
+        f"{r.rater} says {r.verdict}" + (f" ({r.note})" if r.note else "") for r in ratings
+    )
     if passed is None:
         return cell._replace(
             marks=(*cell.marks, Mark("review", "ungraded", None, said, 0, "person"))

@@ -22,11 +22,13 @@ def totals_rows(results: Results) -> list[list[str]]:
     rows = [["variant", "pass rate", "95% CI", *_COUNTS, "score", *_CHANGES]]
     winner = results.matrix.winner
     for name, totals in results.matrix.totals.items():
+        star = " ★" if name == winner else ""
         is_baseline = name == results.suite.baseline
+        role = " (baseline)" if is_baseline else ""
         changes = [len(results.changed(name, kind)) for kind in _CHANGES]
         rows.append(
             [
-                name + " ★" * (name == winner) + " (baseline)" * is_baseline,
+                name + star + role,
                 percent(totals.pass_rate),
                 interval(totals.pass_rate_low, totals.pass_rate_high),
                 *(f"{getattr(totals, count):,}" for count in _COUNTS),

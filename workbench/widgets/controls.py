@@ -42,7 +42,7 @@ class RunBar(Panel):
         if session.busy:
             self._status.show(progress.line())
         else:
-            last = f" · last run: {progress}" * bool(progress.total)
+            last = f" · last run: {progress}" if progress.total else ""
             self._status.show(f"{session.needed}{last}")
         results = session.results
         caution = " ".join(self_judging(results.suite))

@@ -43,9 +43,8 @@ class WhyPanel(Panel):
         found, pair = self._found.get(self._key()), self._pair()
         hindrance = obstacle(*pair)
         calls = 0 if hindrance else calls_to_search(len(PromptEdits(*pair).edits), steady=True)
-        self._cost.say(
-            hindrance or f"About {calls} calls, once the flip is confirmed" * (not found)
-        )
+        price = "" if found else f"About {calls} calls, once the flip is confirmed"
+        self._cost.say(hindrance or price)
         self._why.disabled = self.session.busy or bool(hindrance)
         self._why.layout.display = "none" if found and found.guilty else None
         self._add.disabled = self.session.busy

@@ -32,7 +32,8 @@ def import_promptfoo(file: Path, out: Path) -> Imported:
     for key in root:
         if key not in _KEYS | _HARMLESS:
             loss = config.lose(key, config.place.at(root, key), "this key has no counterpart")
-            everywhere += [loss] * (key in _CHANGES_EVERY_CASE)
+            if key in _CHANGES_EVERY_CASE:
+                everywhere.append(loss)
     assertions = Assertions(config, out)
     cases, wrapped = read_cases(config, assertions, everywhere)
     variants, files = read_variants(config, cases, wrapped)

@@ -84,7 +84,8 @@ class Assertions:
             negate = False
         if kind == "assert-set":
             members = self.read(entry.get("assert"), place.at(entry, "assert"), values, options)
-            members += [ALWAYS] * all(member.get("weight") == 0 for member in members)
+            if all(member.get("weight") == 0 for member in members):
+                members.append(ALWAYS)
             if not (isinstance(limit or 0, int | float) and 0 <= (limit or 0) <= 1):
                 raise Lost("its threshold is not from 0 to 1")
             return {"type": "group", "threshold": limit or None, "graders": members}
@@ -252,7 +253,7 @@ def _javascript_pattern(pattern: str) -> str:
     pattern = re.sub(
         r"\\.|\[\^\]|\[(?:\\.|[^\]\\])*\]|\$", lambda m: changes.get(m[0], m[0]), pattern
     )
-    return "(?a)" * bool(re.search(r"\\[wdbWDB]", pattern)) + pattern
+    return f"(?a){pattern}" if re.search(r"\\[wdbWDB]", pattern) else pattern
 
 
 def _literal(value: Any) -> Any:

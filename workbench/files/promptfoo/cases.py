@@ -158,7 +158,9 @@ def _cases(
         if test.get("providerOutput") is not None:
             case["provider_output"] = test["providerOutput"]
         case = case or {"name": "no vars"}
-        yield case | {"graders": graders + [ALWAYS] * all(g.get("weight") == 0 for g in graders)}
+        if all(grader.get("weight") == 0 for grader in graders):
+            graders.append(ALWAYS)
+        yield case | {"graders": graders}
 
 
 def _choices(config: Config, value: Any, place: Place, expand: bool) -> list[Any]:

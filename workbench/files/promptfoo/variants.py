@@ -106,7 +106,8 @@ def _prompts(config: Config, raw: Any, place: Place) -> Iterator[Prompt]:
             for path in config.paths(source, where):
                 texts = _file_prompts(config, path, where)
                 for number, (own, text) in enumerate(texts, 1):
-                    name = own or (label or path.stem) + f"-{number}" * (len(texts) > 1)
+                    suffix = f"-{number}" if len(texts) > 1 else ""
+                    name = own or (label or path.stem) + suffix
                     yield Prompt(
                         own or f"{label or source.removeprefix('file://')}: {text}",
                         name,
