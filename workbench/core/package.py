@@ -28,7 +28,9 @@ def source() -> str:
     """The URL that pip installed it from, or an empty text if that is not known."""
     origin = json.loads(_distribution().read_text("direct_url.json") or "{}")
     if "vcs_info" in origin:
-        return f"git+{origin['url']}@{origin['vcs_info']['commit_id']}"
+        # The pip that comes with Python 3.11 refuses `name @ git+URL` if the URL has no host.
+        url = origin["url"].replace("file:///", "file://localhost/", 1)
+        return f"git+{url}@{origin['vcs_info']['commit_id']}"
     return str(origin.get("url", ""))
 
 
