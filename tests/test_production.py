@@ -163,6 +163,29 @@ def test_the_whole_circle(write_suite, service, command, in_workbook):
     assert list(wb.mine(suite, log).candidates.input) == ["never mind"]
 
 
+@pytest.mark.parametrize(
+    ("text", "expected", "home"),
+    [
+        ("=SUM(A1:A2)", "b", "added.jsonl"),
+        (" @all", "b", "added.jsonl"),
+        ("sum", "-A1", "added.jsonl"),
+        ("two less seven", "-5", "cases.csv"),
+    ],
+)
+def test_a_mined_text_never_becomes_a_formula_in_a_case_file(write_suite, text, expected, home):
+    Path("cases.csv").write_text("input,expected\na,a\n")
+    suite, log = write_suite(cases="cases.csv"), wb.Log("calls.jsonl")
+    for said in (text, "plain"):
+        log.write(input=said, feedback="down")
+    mined = wb.mine(suite, log)
+    for candidate, answer in zip(mined.candidates.id, (expected, "c"), strict=True):
+        mined.confirm(candidate, answer)
+    cases = [(case.input, case.expected) for case in wb.load(suite).cases]
+    assert cases == [("a", "a"), (text, expected), ("plain", "c")]
+    assert text in Path(home).read_text()
+    assert (text in Path("cases.csv").read_text()) == (home == "cases.csv")
+
+
 @pytest.mark.xdist_group("lab")
 def test_confirming_in_the_form(notebook, page, write_suite):
     write_suite()

@@ -12,14 +12,27 @@ from typing import Any
 
 from workbench.core.case import Case
 from workbench.core.errors import Place
-from workbench.core.values import as_text, fold, is_blank, to_json
+from workbench.core.values import as_number, as_text, fold, is_blank, to_json
 from workbench.files.delimited import NO_SEPARATOR, find_dialect, records
+from workbench.files.export import is_formula
 from workbench.files.grid import HEADER_WITHIN, find_header
 from workbench.files.tables import parse_json
+from workbench.files.workbook import WORKBOOK_SUFFIXES
 from workbench.files.yaml_edit import YamlDocument, plain
 
 Corrections = Mapping[Case, Any]  # each case's new expected value
 Added = Sequence[Mapping[str, Any]]
+
+_DELIMITED = (".csv", ".tsv", ".txt")
+
+
+def can_take(path: Path, added: Added) -> bool:
+    """A workbook is never rewritten, and a CSV cannot say that `=1+1` is text."""
+    kind = path.suffix.lower()
+    if kind not in _DELIMITED:
+        return kind not in WORKBOOK_SUFFIXES
+    texts = (text for row in added for name in row for text in (name, _cell(name, row[name])))
+    return not any(is_formula(text) and as_number(text) is None for text in texts)
 
 
 def edit_case_file(
@@ -27,7 +40,7 @@ def edit_case_file(
 ) -> str:
     """`sample` is any case from the file, by whose fields the header is found again."""
     kind = path.suffix.lower()
-    if kind in (".csv", ".tsv", ".txt"):
+    if kind in _DELIMITED:
         return _edit_delimited(text, sample, corrections, added)
     if kind in (".jsonl", ".ndjson"):
         lines = text.rstrip("\n").split("\n")
@@ -92,7 +105,7 @@ def _edit_delimited(text: str, sample: Case, corrections: Corrections, added: Ad
             header.append(name)
         column = [*map(fold, header)].index(fold(name))
         cells.extend([""] * (len(header) - len(cells)))
-        cells[column] = ", ".join(value) if name == "tags" else as_text(value)
+        cells[column] = _cell(name, value)
 
     for case, expected in corrections.items():
         put(rows[case.place.line or 0], "expected", expected)
@@ -113,3 +126,7 @@ def _edit_delimited(text: str, sample: Case, corrections: Corrections, added: Ad
             out.write("\n".join(lines[start - 1 : end - 1]) + "\n")
     writer.writerows(new)
     return out.getvalue()
+
+
+def _cell(name: str, value: Any) -> str:
+    return ", ".join(value) if name == "tags" else as_text(value)

@@ -31,13 +31,14 @@ def export_rows(rows: Rows, path: Path) -> None:
         _WRITERS[path.suffix.lower()](rows, draft)
 
 
+def is_formula(value: Any) -> bool:
+    """Whether a spreadsheet program might run this cell of a CSV."""
+    return isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS)
+
+
 def unguarded(cell: str) -> str:
     """A cell of a CSV that we wrote, without the quote that kept it from being a formula."""
-    return (
-        cell[1:]
-        if cell.startswith("'") and cell[1:].lstrip(" ").startswith(_FORMULA_STARTS)
-        else cell
-    )
+    return cell[1:] if cell.startswith("'") and is_formula(cell[1:]) else cell
 
 
 def _flat(value: Any) -> Any:
@@ -49,8 +50,7 @@ def _flat(value: Any) -> Any:
 def _write_csv(rows: Rows, path: Path) -> None:
     def cell(value: Any) -> Any:
         value = _flat(value)
-        formula = isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS)
-        return f"'{value}" if formula else value
+        return f"'{value}" if is_formula(value) else value
 
     # Excel reads a file as UTF-8 only if it starts with a byte-order mark.
     with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:

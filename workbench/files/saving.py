@@ -13,7 +13,7 @@ from typing import Any
 from workbench.core.errors import InputError, Place
 from workbench.core.suite import BaseSuite
 from workbench.core.values import fold, to_json
-from workbench.files.case_edits import edit_case_file, edit_case_list
+from workbench.files.case_edits import can_take, edit_case_file, edit_case_list
 from workbench.files.edits import Copy, Edits
 from workbench.files.output import check_writable, write_text
 from workbench.files.text import fingerprint, read_bytes, read_text
@@ -140,7 +140,7 @@ def _edit_cases(suite: BaseSuite, root: Any, edits: Edits) -> dict[Path, str]:
             "cases that come through `columns` or `sheet` cannot be corrected from here. "
             "Nothing was saved. Make the change in their file."
         )
-    if added and last.name != _ADDED and (mapped or last.suffix.lower() in WORKBOOK_SUFFIXES):
+    if added and last.name != _ADDED and (mapped or not can_take(last, added)):
         if (suite.folder / _ADDED).exists():
             raise InputError(
                 f"{suite.folder / _ADDED} is in the way. Nothing was saved. Rename it."
