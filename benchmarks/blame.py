@@ -10,7 +10,7 @@ import workbench as wb
 RULES = [f"Follow rule {letter}." for letter in "ABCDEFGHIJKLMNOP"]
 
 
-def trial(seed, noise, store):
+def trial(seed, noise, repeats, store):
     """One of 16 added sentences breaks the case, and `noise` of all answers are turned over."""
     dice, guilty = random.Random(seed), RULES[seed % len(RULES)]
 
@@ -21,7 +21,7 @@ def trial(seed, noise, store):
     suite = wb.Suite(
         cases=[{"id": "c", "input": "c", "expected": "yes"}], variants=variants, model=model
     )
-    result = wb.blame(suite, store=store, progress=False)
+    result = wb.blame(suite, repeats=repeats, store=store, progress=False)
     if "c" not in result.probes:
         return "the gate saw no regression"
     if "c" not in result.culprits:
@@ -29,11 +29,14 @@ def trial(seed, noise, store):
     return "right" if result.culprits["c"] == [guilty] else "wrong"
 
 
-def simulate(trials, noise=0.1):
+def simulate(trials, noise=0.1, repeats=1):
     with tempfile.TemporaryDirectory() as store:
-        return Counter(trial(seed, noise, store) for seed in range(trials))
+        return Counter(trial(seed, noise, repeats, store) for seed in range(trials))
 
 
 if __name__ == "__main__":
-    for outcome, count in simulate(int(sys.argv[1]) if sys.argv[1:] else 2000).most_common():
-        print(f"{count:6,}  {outcome}")
+    trials = int(sys.argv[1]) if sys.argv[1:] else 2000
+    for repeats in (1, 3):
+        print(f"repeats={repeats}")
+        for outcome, count in simulate(trials, repeats=repeats).most_common():
+            print(f"{count:6,}  {outcome}")

@@ -126,6 +126,12 @@ def test_a_simulation_with_ten_percent_noise():
     assert outcomes["wrong"] <= 0.02 * searched
 
 
+def test_repeats_uncover_the_breaks_that_noise_hides():
+    outcomes = simulate(200, repeats=3)
+    assert outcomes["right"] >= 0.9 * outcomes.total()
+    assert outcomes["wrong"] <= 0.02 * outcomes.total()
+
+
 def test_trades_credit_and_the_holdout():
     seen = set()
 
