@@ -54,8 +54,11 @@ class Generator:
         self.window: int = config["max_position_embeddings"]
         self._start, self.end = config["bos_token_id"], config["eos_token_id"]
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
+        options = onnxruntime.SessionOptions()
+        # Threads that spin while they wait starve each other when anything else needs a core.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._session = onnxruntime.InferenceSession(
-            folder / "model.onnx", providers=["CPUExecutionProvider"]
+            folder / "model.onnx", options, providers=["CPUExecutionProvider"]
         )
         self._binding = self._session.io_binding()
         self._binding.bind_output("logits")
