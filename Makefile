@@ -5,8 +5,9 @@ BIN := .venv/bin
 
 install: .venv/installed
 
+# A current pip installs in half the time of the one that comes with Python 3.11.
 .venv/installed: pyproject.toml
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv --upgrade-deps .venv
 	$(BIN)/python -m pip install --quiet --editable ".[local,dask,dev]"
 	touch $@
 

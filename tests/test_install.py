@@ -29,9 +29,10 @@ def shell(*words, codes=(0,)):
 def scripts(tmp_path_factory):
     """The folder of commands of an environment that has the wheel, with no extra."""
     home = tmp_path_factory.mktemp("user")
-    shell(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", home, ROOT)
+    pip = sys.executable, "-m", "pip"
+    shell(*pip, "wheel", "--no-deps", "--wheel-dir", home, ROOT)
     shell(sys.executable, "-m", "venv", home / "venv")
-    shell(home / "venv/bin/pip", "install", "--no-compile", *home.glob("*.whl"))
+    shell(*pip, "--python", home / "venv", "install", *home.glob("*.whl"))
     return home / "venv/bin"
 
 
