@@ -53,9 +53,9 @@ def test_the_sequential_tests_exact_error_rates(flips):
     assert chance_of_confirming(0.95, 0.2, flips) > 0.96
 
 
-@pytest.mark.parametrize(("size", "trials"), [(50, 300), (200, 100)])
-def test_a_simulation_through_the_real_gate(size, trials):
-    unchanged = simulate(size, "none", trials)
+@pytest.mark.parametrize("size", [50, 200])
+def test_a_simulation_through_the_real_gate(size):
+    unchanged = simulate(size, "none", 300)
     assert unchanged["blocked"] <= 0.05
     assert unchanged["naive"] > 0.75
     assert unchanged["extra calls"] <= 0.25

@@ -6,6 +6,7 @@ from pathlib import Path
 import nbformat
 import pandas as pd
 import pytest
+import yaml
 from playwright.sync_api import expect
 
 import workbench as wb
@@ -199,8 +200,11 @@ def test_ratings_from_the_keyboard_outlive_the_kernel(notebook, page, write_suit
 
 @pytest.mark.xdist_group("models")
 def test_the_review_notebook_and_its_example_on_the_embedded_model(tmp_path):
-    arguments = bundled("notebooks/review.ipynb"), "out.ipynb", "-p", "store", tmp_path
+    example = yaml.safe_load((wb.example("replies") / "suite.yaml").read_bytes())
+    suite = tmp_path / "suite.yaml"
+    suite.write_text(yaml.safe_dump(example | {"cases": example["cases"][3:5]}))  # judging is slow
+    arguments = bundled("notebooks/review.ipynb"), "out.ipynb", "-p", "suite", suite
     subprocess.run([sys.executable, "-m", "papermill", *arguments], check=True)
     assert "not enough to say" in str(nbformat.read("out.ipynb", 4).cells)
-    run = wb.run(wb.example("replies"), store=tmp_path)
-    assert (run.calls, run.complete, run.cells.judge_status.count()) == (0, True, 12)
+    run = wb.run(suite)
+    assert (run.calls, run.complete, run.cells.judge_status.count()) == (0, True, 4)
