@@ -49,6 +49,20 @@ def test_a_broken_one_is_named_and_none_replaces_a_built_in_one(run):
     assert run(graders=[{"type": "exact", "value": "to rome"}])[0]["passed"] == 1
 
 
+@pytest.mark.parametrize(
+    ("method", "keys"),
+    [
+        ("grade", {"graders": [{"type": "ends_with", "value": "!"}]}),
+        ("complete", {"model": "casing:upper"}),
+    ],
+)
+def test_one_that_lacks_its_method_is_refused_before_any_call(run, service, method, keys):
+    Path("site/my_package.py").write_text(EXAMPLE["python"].replace(f"def {method}(", "def other("))
+    totals, said = run(**keys)
+    assert (totals, service.calls) == (None, [])
+    assert f"does not define {method}" in said
+
+
 def test_a_fault_in_a_provider_is_an_error_cell(run):
     Path("site/my_package.py").write_text(EXAMPLE["python"].replace("[-1].content", "[9]"))
     totals, said = run(model="casing:upper")

@@ -47,6 +47,8 @@ class Registry(Mapping[str, type[T]]):
             found: type[T] = point.load()
             if not (isinstance(found, type) and issubclass(found, self._base)):
                 raise TypeError(f"{point.value} is not a subclass of {self._base.__name__}")
+            if lacking := sorted(getattr(found, "__abstractmethods__", ())):
+                raise TypeError(f"{point.value} does not define {', '.join(lacking)}")
         except Exception as error:
             raise InputError(
                 f"{point.name!r}, from the package {point.dist.name}, cannot be loaded "

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from collections.abc import Awaitable, Callable, Iterator
 from typing import Annotated, Any, ClassVar, NamedTuple
 
@@ -75,9 +76,9 @@ class Grader(Options):
     def bind(self, case: Case) -> Any:
         return None
 
+    @abstractmethod
     def grade(self, attempt: Attempt, value: Any) -> Grade | Awaitable[Grade]:
         """The verdict. Raise CannotGrade if there is none, which makes the cell an error."""
-        raise NotImplementedError
 
     def spec(self) -> dict[str, Any]:
         fields = type(self).model_fields

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from abc import abstractmethod
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
@@ -54,8 +55,9 @@ class _Judged(Grader):
     def reads_expected(self) -> bool:
         return True
 
+    @abstractmethod
     def shape(self) -> Schema:
-        raise NotImplementedError
+        """The JSON Schema of the judge's answer."""
 
     def prepare(self, place: Place, context: Context) -> None:
         super().prepare(place, context)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -106,8 +107,9 @@ class _ReadsJson(Grader):
             return Grade(False, 0.0, f"not JSON: {error}", {"class": "format"})
         return self.grade_data(data, value)
 
+    @abstractmethod
     def grade_data(self, data: Any, value: Any) -> Grade:
-        raise NotImplementedError
+        """The verdict on one parsed JSON value."""
 
 
 class JsonValid(_ReadsJson):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -52,7 +53,7 @@ class Message:
         self.show(f" {text}" if text else "")
 
 
-class Panel:
+class Panel(ABC):
     """A part of the workbench. `refresh` makes it show the session, and fires no handlers."""
 
     widget: Any
@@ -66,8 +67,9 @@ class Panel:
         with self.quietly():
             self.draw()
 
+    @abstractmethod
     def draw(self) -> None:
-        raise NotImplementedError
+        """Set the panel's widgets from the session."""
 
     @contextmanager
     def quietly(self) -> Iterator[None]:
