@@ -60,9 +60,10 @@ class LocalEmbeddings(EmbeddedModel):
 
 @cache
 def _load() -> tuple[Any, Any]:
-    import onnxruntime
     from huggingface_hub import hf_hub_download
     from tokenizers import Tokenizer
+
+    from workbench.providers.local.session import open_session
 
     try:
         graph, words = (
@@ -74,8 +75,7 @@ def _load() -> tuple[Any, Any]:
             f"{REPOSITORY} could not be downloaded ({shorten(describe(error), 200)})."
         ) from error
     settings = json.loads(Path(words).read_bytes()) | {"padding": None, "truncation": None}
-    session = onnxruntime.InferenceSession(graph, providers=["CPUExecutionProvider"])
-    return session, Tokenizer.from_str(json.dumps(settings)).compile()
+    return open_session(graph), Tokenizer.from_str(json.dumps(settings)).compile()
 
 
 def _embed(text: str) -> list[float]:

@@ -16,13 +16,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from workbench.core.model import Message, Reply
 from workbench.core.values import to_json
 from workbench.providers.base import CallError
+from workbench.providers.local.session import open_session
 from workbench.providers.local.shaped import write_shaped
 from workbench.providers.local.weights import model_folder
 from workbench.providers.local.writer import TokenWriter
@@ -54,12 +54,7 @@ class Generator:
         self.window: int = config["max_position_embeddings"]
         self._start, self.end = config["bos_token_id"], config["eos_token_id"]
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
-        options = onnxruntime.SessionOptions()
-        # Threads that spin while they wait starve each other when anything else needs a core.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(
-            folder / "model.onnx", options, providers=["CPUExecutionProvider"]
-        )
+        self._session = open_session(folder / "model.onnx")
         self._binding = self._session.io_binding()
         self._binding.bind_output("logits")
         self._caches = [
