@@ -175,8 +175,9 @@ def _joined(slots: Sequence[Slot], applied: Collection[int]) -> str:
     for slot in slots:
         if (piece := slot.under(applied)) is not None:
             was_first = any(piece is first for first in firsts)
-            lead = (
-                piece.lead if was_first == (not text) or not piece.body else (gap if text else "")
-            )
-            text += lead + piece.body
+            if was_first == (not text) or not piece.body:
+                text += piece.lead
+            elif text:
+                text += gap
+            text += piece.body
     return text

@@ -168,10 +168,8 @@ def _finding(name: str, figure: Difference, rules: RolloutRules) -> Finding:
     else:
         metric = name.removeprefix("metrics.")
         broken = figure.low > 0 if metric in rules.lower_is_better else figure.high < 0
-        met, text = (
-            not broken,
-            f"{metric} went from {figure}{', which is worse' if broken else ''}.",
-        )
+        met = not broken
+        text = f"{metric} went from {figure}{', which is worse' if broken else ''}."
     return True if met else False if broken else None, text
 
 
