@@ -1,15 +1,24 @@
 """Edits reach the suite's files, and nothing else in those files changes."""
 
+import json
+import random
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
 import workbench as wb
+from tests.support import layouts
+from workbench.core.errors import Place
+from workbench.core.values import Number
+from workbench.files import suite_edits
 from workbench.files.edits import Copy, Edits
+from workbench.files.models import context_of
 from workbench.files.saving import save_edits
+from workbench.files.spellings import read_graders
 
 
 def load(cases, variants="{v1: {system: One.}}"):
@@ -19,7 +28,15 @@ def load(cases, variants="{v1: {system: One.}}"):
 
 def state(suite):
     cases = [(case.id, case.input, case.expected, case.tags) for case in suite.cases]
-    return cases, {name: (v.turns, v.params) for name, v in suite.variants.items()}
+    graders = suite.graders and [sorted(map(spelled, g.spec().items())) for g in suite.graders]
+    variants = {name: (v.turns, v.params) for name, v in suite.variants.items()}
+    return cases, variants, graders, suite.baseline
+
+
+def spelled(value):
+    return (
+        [*map(spelled, value)] if isinstance(value, list | tuple) else getattr(value, "text", value)
+    )
 
 
 def saved(suite, edits):
@@ -93,3 +110,111 @@ def test_from_python_the_workbench_spends_nothing_until_started(write_suite, ser
     bench.start()
     assert bench.wait().summary.pass_rate["v1"] == 1
     assert wb.Workbench(write_suite()).run.cached == 2
+
+
+def graders(suite, *specs):
+    return read_graders(list(specs), Place(), context_of(suite))
+
+
+def second_version(suite, system="Two."):
+    return {"v9": Copy(replace(suite.variant("v1"), name="v9", system=system), "v1")}
+
+
+def random_edits(suite, r):
+    changes, kept = {}, list(suite.graders or ())
+    if r.random() < 0.5:
+        turn = suite.variant("v1").turns[0]._replace(role="user", content=r.choice(layouts.TEXTS))
+        variant = replace(suite.variant("v1"), name="v9", system="Nine.", messages=(turn,))
+        changes |= {"variants": {"v9": Copy(variant, "v1")}, "baseline": r.choice([None, "v9"])}
+    if r.random() < 0.5:
+        changes["expected"] = {r.choice(suite.cases).id: r.choice(layouts.TEXTS)}
+    if r.random() < 0.4:
+        changes["cases"] = ({"id": "new", "input": r.choice(layouts.TEXTS), "expected": "no"},)
+    for _ in range(r.randint(0, 2)):
+        at, action = r.randrange(len(kept) or 1), r.choice(["remove", "edit", "add"])
+        if action == "add" or not kept:
+            value = [r.choice(layouts.TEXTS), Number("10.00")]
+            kept.insert(
+                r.choice([at, len(kept)]), *graders(suite, {"type": "contains", "value": value})
+            )
+        elif action == "edit":
+            spec = {k: v for k, v in kept[at].spec().items() if k != "any"}
+            kept[at : at + 1] = graders(suite, spec | {"name": r.choice(layouts.TEXTS)})
+        else:
+            del kept[at]
+        changes["graders"] = tuple(kept)
+    return Edits(**changes)
+
+
+@pytest.mark.parametrize("first", range(0, 600, 100))
+def test_any_layout_takes_any_edit_and_keeps_its_comments_in_order(first):
+    for seed in range(first, first + 100):
+        Path("prompts/v9.txt").unlink(missing_ok=True)
+        writer = layouts.Writer(r := random.Random(seed))
+        Path("suite.yaml").write_text(before := writer.suite(), encoding="utf-8")
+        suite = wb.load(".")
+        saved(suite, random_edits(suite, r))
+        after = Path("suite.yaml").read_text(encoding="utf-8")
+        in_order = [sorted(writer.comments, key=text.index) for text in (before, after)]
+        assert in_order[0] == in_order[1], seed
+        assert False not in [case.get("expected") for case in yaml.safe_load(after)["cases"]], seed
+
+
+LISTED = """model: local
+cases: [q]  # the cases
+variants:
+  v1: {system: One.}
+graders:
+  # above
+  - {type: contains, value: [10.00, no]}  # beside
+  - type: length
+    max: 99
+"""
+
+
+def test_a_new_prompt_adds_its_lines_and_touches_no_other():
+    Path("suite.yaml").write_text(LISTED)
+    saved(suite := wb.load("."), Edits(second_version(suite)))
+    added = "  v9:\n    system: {file: prompts/v9.txt}\n"
+    assert Path("suite.yaml").read_text() == LISTED.replace("graders:", f"{added}graders:")
+
+
+def test_an_edited_grader_keeps_the_spelling_of_its_other_options():
+    Path("suite.yaml").write_text(LISTED)
+    first, second = (suite := wb.load(".")).graders
+    saved(suite, Edits(graders=(*graders(suite, first.spec() | {"name": "no"}), second)))
+    assert Path("suite.yaml").read_text() == LISTED.replace("no]}", "no], name: 'no'}")
+
+
+def test_removing_every_grader_keeps_the_comments():
+    Path("suite.yaml").write_text(LISTED)
+    saved(wb.load("."), Edits(graders=()))
+    assert Path("suite.yaml").read_text().endswith("graders: []\n  # above\n  # beside\n")
+
+
+@pytest.mark.parametrize(
+    ("damage", "said"),
+    [(lambda t: t + "[", "would not load"), (lambda t: t.replace("10.00", "10"), "the graders")],
+)
+def test_text_that_would_not_read_back_is_never_written(monkeypatch, damage, said):
+    Path("suite.yaml").write_text(LISTED.replace("[q]", "c.csv"))
+    Path("c.csv").write_text("id,input\na,1\n")
+    before, rewritten = {p: p.read_bytes() for p in Path().glob("*.*")}, suite_edits.rewritten
+    monkeypatch.setattr(suite_edits, "rewritten", lambda *given: damage(rewritten(*given)))
+    with pytest.raises(wb.InputError, match=f"nothing was saved.*{said}.*edits are kept"):
+        save_edits(suite := wb.load("."), Edits(second_version(suite), {"a": "x"}))
+    assert {p: p.read_bytes() for p in Path().rglob("*.*")} == before
+
+
+def test_a_suite_in_json_stays_json():
+    keys = {"model": "local", "cases": ["q"], "variants": {"v1": "One."}, "params": {"stop": "7"}}
+    Path("s.json").write_text(json.dumps(keys))
+    save_edits(suite := wb.load("s.json"), Edits(second_version(suite)))
+    assert json.loads(Path("s.json").read_text())["params"] == {"stop": "7"}
+
+
+def test_a_last_block_with_no_line_break_gains_none():
+    Path("suite.yaml").write_text(
+        "model: local\ncases: [q]\nvariants:\n  v1:\n    user: |\n      Hi"
+    )
+    saved(suite := wb.load("."), Edits(second_version(suite, "a\r\nb")))

@@ -26,7 +26,7 @@ def history(
 ) -> None:
     """Show past runs and each prompt version's scores, or bring an earlier prompt back."""
     from workbench.api import history as api
-    from workbench.files.yaml_edit import to_yaml
+    from workbench.files.yaml_text import to_yaml
 
     past = api.history(suite, store=store)
     data: Any

@@ -12,13 +12,14 @@ from typing import Any
 
 from workbench.core.case import Case
 from workbench.core.errors import Place
-from workbench.core.values import as_number, as_text, fold, is_blank, to_json
+from workbench.core.values import as_number, as_text, fold, is_blank
 from workbench.files.delimited import NO_SEPARATOR, find_dialect, records
 from workbench.files.export import is_formula
 from workbench.files.grid import HEADER_WITHIN, find_header
+from workbench.files.spellings import listed_values
 from workbench.files.tables import parse_json
-from workbench.files.workbook import WORKBOOK_SUFFIXES
-from workbench.files.yaml_edit import YamlDocument, plain
+from workbench.files.yaml_edit import editable, rewritten
+from workbench.files.yaml_tree import parse_yaml
 
 Corrections = Mapping[Case, Any]  # each case's new expected value
 Added = Sequence[Mapping[str, Any]]
@@ -26,11 +27,15 @@ Added = Sequence[Mapping[str, Any]]
 _DELIMITED = (".csv", ".tsv", ".txt")
 
 
+def is_text(path: Path) -> bool:
+    """Only text is ever rewritten: no workbook, Parquet or packed file is."""
+    return path.suffix.lower() in (*_DELIMITED, ".jsonl", ".ndjson", ".json", ".yaml", ".yml")
+
+
 def can_take(path: Path, added: Added) -> bool:
-    """A workbook is never rewritten, and a CSV cannot say that `=1+1` is text."""
-    kind = path.suffix.lower()
-    if kind not in _DELIMITED:
-        return kind not in WORKBOOK_SUFFIXES
+    """A CSV cannot say that `=1+1` is text."""
+    if path.suffix.lower() not in _DELIMITED:
+        return is_text(path)
     texts = (text for row in added for name in row for text in (name, _cell(name, row[name])))
     return not any(is_formula(text) and as_number(text) is None for text in texts)
 
@@ -46,16 +51,15 @@ def edit_case_file(
         lines = text.rstrip("\n").split("\n")
         for case, expected in corrections.items():
             index = (case.place.line or 0) - 1
-            lines[index] = _as_json(_corrected(parse_json(lines[index], case.place), expected))
-        return "\n".join([*lines, *map(to_json, added)]) + "\n"
+            lines[index] = spelled_json(_corrected(parse_json(lines[index], case.place), expected))
+        return "\n".join([*lines, *map(spelled_json, added)]) + "\n"
     if kind == ".json":
         root = parse_json(text, Place(str(path)))
         edit_case_list(_case_list(root), corrections, added)
-        return _as_json(root, indent=2) + "\n"
-    document = YamlDocument(text)
-    fixes = {case: plain(expected) for case, expected in corrections.items()}
-    edit_case_list(_case_list(document.root), fixes, plain(added))
-    return str(document)
+        return spelled_json(root, indent=2) + "\n"
+    root = editable(parse_yaml(text, Place(str(path))))
+    edit_case_list(_case_list(root), corrections, added)
+    return rewritten(text, root)
 
 
 def edit_case_list(items: list[Any], corrections: Corrections, added: Added) -> None:
@@ -78,7 +82,7 @@ def _corrected(item: Any, expected: Any) -> Any:
     return item
 
 
-def _as_json(value: Any, indent: int | None = None) -> str:
+def spelled_json(value: Any, indent: int | None = None) -> str:
     """JSON in which a decimal number keeps its spelling, since 1.50 in a prompt is not 1.5."""
 
     def spelled(part: Any) -> Any:
@@ -129,4 +133,6 @@ def _edit_delimited(text: str, sample: Case, corrections: Corrections, added: Ad
 
 
 def _cell(name: str, value: Any) -> str:
-    return ", ".join(value) if name == "tags" else as_text(value)
+    if name == "tags" and listed_values(joined := ", ".join(value)) == list(value):
+        return joined
+    return spelled_json(value) if isinstance(value, list | dict) else as_text(value)

@@ -16,7 +16,7 @@ from workbench.files.output import write_new
 from workbench.files.schema import suite_schema
 from workbench.files.sources import case_rows
 from workbench.files.suite import build_suite
-from workbench.files.yaml_edit import to_yaml
+from workbench.files.yaml_text import to_yaml
 
 _LIKELY = {
     "input": ("input", "question", "prompt", "text", "query", "message", "review", "输入", "问题"),

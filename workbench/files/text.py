@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -11,9 +14,23 @@ from workbench.core.errors import Place, suggest
 
 LARGEST_FILE = 500 * 2**20
 
+_UNWRITTEN: ContextVar[Mapping[Path, bytes] | None] = ContextVar("unwritten", default=None)
+
+
+@contextmanager
+def as_if_written(files: Mapping[Path, bytes]) -> Iterator[None]:
+    """Inside, these files read as this content, so that a change can be tried before it is made."""
+    token = _UNWRITTEN.set({path.resolve(): content for path, content in files.items()})
+    try:
+        yield
+    finally:
+        _UNWRITTEN.reset(token)
+
 
 def read_bytes(path: Path, named_at: Place) -> bytes:
     """A file's content. `named_at` is where the user wrote its path."""
+    if (unwritten := _UNWRITTEN.get()) and path.resolve() in unwritten:
+        return unwritten[path.resolve()]
     try:
         if (size := path.stat().st_size) > LARGEST_FILE:
             raise named_at.error(

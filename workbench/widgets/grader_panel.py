@@ -14,10 +14,13 @@ from workbench.core.functions import function_name
 from workbench.core.grade import Check
 from workbench.core.values import as_text
 from workbench.files.models import context_of
+from workbench.files.yaml_text import one_line
 from workbench.files.yaml_tree import parse_yaml
 from workbench.graders import GRADERS, build_grader
 from workbench.widgets.parts import Message, Panel, labelled, row, set_options, styled
 from workbench.widgets.session import Session
+
+_TAKE_LISTS = ("contains", "not_contains", "exact", "label", "choice", "number", "similarity")
 
 
 class GraderPanel(Panel):
@@ -106,16 +109,20 @@ class GraderPanel(Panel):
                 options=get_args(field.annotation), value=value, layout={"width": "auto"}
             )
         text = function_name(value) if callable(value) else as_text(value)
+        if isinstance(value, list) and self._takes_list(name):
+            text = one_line(value)  # in which 10.00 keeps its spelling
         if field.annotation is not Any:
             return self.text(value=text, placeholder="a regex" if name == "extract" else "")
         hint = getattr(GRADERS[self._spec["type"]], "value_hint", "") if name == "value" else ""
         return self.text(w.Textarea, value=text, rows=2, placeholder=hint)
 
+    def _takes_list(self, name: str) -> bool:
+        return name == "labels" or (name == "value" and self._spec["type"] in _TAKE_LISTS)
+
     def _set(self, name: str, value: Any) -> None:
         ends = value.strip()[:1] + value.strip()[-1:] if isinstance(value, str) else ""
         takes_data = name in ("arguments", "dimensions", "examples", "model", "graders")
-        takes_list = name == "value" and self._spec["type"].endswith("contains")
-        if (takes_data and ends in ("[]", "{}")) or (takes_list and ends == "[]"):
+        if (takes_data and ends in ("[]", "{}")) or (self._takes_list(name) and ends == "[]"):
             value = parse_yaml(value, Place())
         self._spec = {k: v for k, v in (self._spec | {name: value}).items() if v != ""}
         self._apply()

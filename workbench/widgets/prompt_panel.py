@@ -12,7 +12,7 @@ from workbench.core.errors import InputError, Place
 from workbench.core.variant import DEFAULT_USER, Variant
 from workbench.files.edits import Copy, next_version
 from workbench.files.variants import read_messages
-from workbench.files.yaml_edit import to_yaml
+from workbench.files.yaml_text import to_yaml
 from workbench.files.yaml_tree import parse_yaml
 from workbench.views.detail import prompt_diff_html
 from workbench.widgets.parts import Message, Panel, labelled, row, set_options, styled

@@ -10,7 +10,7 @@ from workbench.files.promptfoo.assertions import Assertions
 from workbench.files.promptfoo.cases import read_cases
 from workbench.files.promptfoo.config import Config, Loss
 from workbench.files.promptfoo.variants import read_variants
-from workbench.files.yaml_edit import to_yaml
+from workbench.files.yaml_text import to_yaml
 
 _KEYS = {"description", "prompts", "providers", "targets", "tests", "defaultTest", "scenarios"}
 _HARMLESS = {"assertionTemplates", "$schema", "sharing", "outputPath", "tags", "writeLatestResults"}
