@@ -98,7 +98,8 @@ def test_functions_sync_or_async_are_never_cached():
     )
     first, second = wb.run(suite).cells, wb.run(suite).cells
     assert (list(first.output[:2]), second.output[0]) == (["0", "q"], "1")
-    assert (first.status[2], first.reason[2]) == ("error", "broken raised KeyError: 'x'")
+    assert first.status[2] == "error"
+    assert first.reason[2].startswith("broken raised KeyError: 'x' (test_engine.py, line ")
 
 
 def test_run_and_arun_work_inside_a_running_loop(write_suite):

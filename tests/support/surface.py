@@ -23,8 +23,9 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
 PROMISED = FIXTURES / "surface.txt"
 MADE_BY_USERS = (wb.Grade, wb.Log, wb.Reply, wb.Review, wb.Store, wb.Suite, wb.Workbench)
 ENGINE_SIDE = {
-    "Case": {"graders", "place"},
-    "Variant": {"place", "render", "request", "spec", "syntax", "turns"},
+    "Case": {"from_table", "graders", "place"},
+    "Variant": {"place", "render", "request", "spec", "syntax", "turns"}
+    | {"earlier_turns", "ends_with_user"},
 }
 
 

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from workbench.analysis.results import Results
 from workbench.core.case import DESCRIPTIVE, Case
+from workbench.core.flaws import flaw
 from workbench.core.hashes import case_hashes
-from workbench.core.roles import recorded_fields
+from workbench.core.roles import recorded_fields, unused_options
 from workbench.core.suite import BaseSuite
 from workbench.core.values import as_text, fold
 from workbench.core.wording import percent
@@ -28,7 +29,9 @@ class Finding(NamedTuple):
         return f"{self.message} ({', '.join(self.cases[:5])}{more})" if self.cases else self.message
 
 
-def lint_suite(suite: BaseSuite, past: Iterable[Results]) -> list[Finding]:
+def lint_suite(
+    suite: BaseSuite, past: Iterable[Results], of_graders: Iterable[Finding]
+) -> list[Finding]:
     cases = [case for case in suite.cases if not case.retired]
     outputs = recorded_fields(suite)
     inputs = {
@@ -40,6 +43,9 @@ def lint_suite(suite: BaseSuite, past: Iterable[Results]) -> list[Finding]:
         for case in cases
     }
     found = [
+        *of_graders,
+        *_flawed(suite, cases),
+        *(Finding("unused-option", note) for note in dict.fromkeys(unused_options(suite))),
         *_leaks(suite, cases, inputs),
         *_repeats(cases, inputs),
         *_coverage(suite, cases),
@@ -48,12 +54,19 @@ def lint_suite(suite: BaseSuite, past: Iterable[Results]) -> list[Finding]:
     if ungraded := [
         c.id
         for c in cases
-        if not (c.graders or suite.graders or (suite.graders is None and c.expected))
+        if not (suite.graders is None and c.expected)
+        if all(grader.skips(c) for grader in (*(suite.graders or ()), *c.graders))
     ]:
         found.insert(
             0, Finding("no-grader", "Some cases have no grader, so they test nothing.", ungraded)
         )
     return [finding for finding in found if finding.rule not in suite.lint.ignore]
+
+
+def _flawed(suite: BaseSuite, cases: list[Case]) -> Iterator[Finding]:
+    first = next(iter(suite.variants.values()))
+    if flawed := {case.id: problem for case in cases if (problem := flaw(first, case))}:
+        yield Finding("broken-row", next(iter(flawed.values())), list(flawed))
 
 
 def _coverage(suite: BaseSuite, cases: list[Case]) -> Iterator[Finding]:

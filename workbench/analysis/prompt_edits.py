@@ -59,7 +59,7 @@ class PromptEdits:
         }
         self._settings = {
             name: self._setting(name, getattr(baseline, name), getattr(candidate, name))
-            for name in ("model", "extract")
+            for name in ("model", "extract", "history")
         }
 
     @property

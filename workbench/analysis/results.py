@@ -16,7 +16,7 @@ from workbench.analysis.matrix import Change, Matrix, pick_winner
 from workbench.analysis.sequential import Finding
 from workbench.core.cell import Cell
 from workbench.core.failures import failure_of
-from workbench.core.roles import self_judging
+from workbench.core.roles import cautions
 from workbench.core.suite import BaseSuite
 from workbench.core.wording import counted, dollars, percent
 
@@ -38,6 +38,7 @@ class Results:
     blame: Explanation | None = None
     judge_calls: int = 0  # the judges' part of `calls` and `cost`
     judge_cost: float | None = 0.0
+    notes: Sequence[str] = ()  # on options of the run that had no effect
 
     @cached_property
     def matrix(self) -> Matrix:
@@ -100,7 +101,7 @@ class Results:
         pending = any(totals.pending for totals in self.matrix.totals.values())
         not_run = "Incomplete: some cells have not been run." if pending else ""
         notes = [note for note in (self.stop_note() or not_run, self.error_note()) if note]
-        return notes + self_judging(self.suite)
+        return [*notes, *self.notes, *cautions(self.suite)]
 
     def stop_note(self) -> str:
         if self.stopped is None:

@@ -15,6 +15,7 @@ from anyio.from_thread import start_blocking_portal
 from workbench.api.handover import from_command
 from workbench.api.progress import progress_display
 from workbench.core.errors import Place, ungrouped
+from workbench.core.functions import StayingLoop
 from workbench.core.suite import BaseSuite
 from workbench.engine.caller import Caller
 from workbench.engine.settings import Settings, Sitting
@@ -78,7 +79,7 @@ def wait_for(
     with (
         open_caller(settings, sitting) as caller,
         progress_display(caller.progress, settings.progress) as refresh,
-        start_blocking_portal() as portal,
+        start_blocking_portal(backend_options={"loop_factory": StayingLoop}) as portal,
     ):
         future = portal.start_task_soon(caller.drive, partial(work, caller))
         try:

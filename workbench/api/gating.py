@@ -165,5 +165,5 @@ async def _layers(suite: Suite, question: Question, caller: Caller) -> Results:
 
 
 def _check_graded(suite: Suite) -> None:
-    if not any(b.grader.weight for case in suite.cases for b in scheme_for(case, suite.graders)):
+    if not any(b.grader.weight for case in suite.cases for b in scheme_for(case, suite)):
         raise InputError("no case has a grader, so a gate could never block. Add `graders`.")

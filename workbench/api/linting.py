@@ -8,7 +8,7 @@ from workbench.analysis.lint import Finding, lint_suite
 from workbench.api.calling import settings_for
 from workbench.api.history import History
 from workbench.api.suite import SuiteLike, as_suite
-from workbench.graders.scheme import scheme_for
+from workbench.graders.weak import weaknesses
 
 
 class Findings(list[Finding]):
@@ -29,12 +29,10 @@ class Findings(list[Finding]):
 def lint(suite: SuiteLike, *, store: str | Path | None = None) -> Findings:
     """What makes the suite a weak test, by its cases, prompts and history. It calls nothing."""
     suite = as_suite(suite)
-    for case in suite.cases:
-        if not case.retired:
-            scheme_for(case, suite.graders)
+    weak = [Finding(*weakness) for weakness in weaknesses(suite)]
     settings = settings_for(suite, {"store": store})
     past = History(suite, settings)._version_runs() if settings.folder.is_dir() else []
-    return Findings(lint_suite(suite, past))
+    return Findings(lint_suite(suite, past, weak))
 
 
 def lint_to_show(suite: SuiteLike, store: Path) -> Findings:

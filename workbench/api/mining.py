@@ -114,8 +114,9 @@ def confirm_sheet(suite: SuiteLike, path: Path) -> list[str]:
 
 def add_cases(suite: SuiteLike, cases: list[dict[str, Any]]) -> Path:
     suite, edits = as_suite(suite), Edits(cases=tuple(cases))
-    for case in edits.applied_to(suite).cases[-len(cases) :]:
-        scheme_for(case, suite.graders)
+    edited = edits.applied_to(suite)
+    for case in edited.cases[-len(cases) :]:
+        scheme_for(case, edited)
     save_edits(suite, edits)
     assert suite.path is not None
     return suite.path

@@ -95,14 +95,12 @@ class Run:
 
     def classify(self) -> Run:
         """A new Run in which the suite's judge has classed the failures that no rule decides."""
-        judge = needed_judge(self.suite)
+        needed_judge(self.suite)
 
         async def work(caller: Caller) -> Run:
             before, spent = self._results, caller.progress
-            cells = await classify(caller, judge, self.suite, before.cells)
             after = replace(
-                before,
-                cells=cells,
+                await classify(caller, before),
                 calls=before.calls + spent.calls,
                 cost=total_cost([before.cost, spent.cost]),
                 judge_calls=before.judge_calls + spent.calls,

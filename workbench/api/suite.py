@@ -71,7 +71,7 @@ def example(name: str = "triage") -> Path:
     Outside a clone, it is copied to `workbench-examples` in the working folder on first use, so
     that its store and your edits have a home.
     """
-    from workbench.files.scaffold import copy_example, example_folder
+    from workbench.files.examples import copy_example, example_folder
 
     original = example_folder(name)
     if IS_CHECKOUT:

@@ -6,7 +6,7 @@ from typing import Any
 
 from workbench.analysis.results import Results
 from workbench.api.results import Run
-from workbench.core.roles import self_judging
+from workbench.core.roles import cautions
 from workbench.engine.settings import Settings
 
 
@@ -31,7 +31,7 @@ class Gate:
         self.added, self.changed, self.removed = map(shown, changes)
         self.p_value, self.holdout = decision.p_value, decision.holdout
         self.warnings = decision.warnings + [note for note in [results.error_note()] if note]
-        self.warnings += self_judging(results.suite)
+        self.warnings += [*results.notes, *cautions(results.suite)]
         self.blame = results.blame.lines() if results.blame else []
         self.calls, self.cost, self.run_id = results.calls, results.cost, results.run_id
         self.run = Run(results, settings)

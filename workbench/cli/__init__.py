@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import io
 import sys
+import traceback
 from typing import Annotated
 
 import typer
@@ -59,6 +60,9 @@ def main() -> None:
     except WorkbenchError as error:
         complain(f"Error: {error}")
         sys.exit(INCONCLUSIVE if isinstance(error, IncompleteError) else BAD_INPUT)
+    except Exception:  # Python's own exit code would be 1, which means that the gate blocked
+        complain(traceback.format_exc())
+        sys.exit(INCONCLUSIVE)
 
 
 def start() -> None:

@@ -27,12 +27,14 @@ def grade(
     from workbench.api.logging import Log
     from workbench.api.running import run
     from workbench.api.suite import load
+    from workbench.core.case import AllCases
 
     with users_code():
         own = load(suite)
         keys = {"graders": own.graders, "judge": own.judge, "failure_classes": own.failure_classes}
         chosen: dict[str, Any] = given(options) | {"store": settings_for(own, options).folder}
-        result = run(Log(log).to_suite(**keys), **chosen)
+        logged = Log(log).to_suite(**keys)
+        result = run(logged._with(_all_cases=AllCases(own.cases + logged.cases)), **chosen)
         result = result.classify() if archive and own.judge else result
     files = result.archive_failures(archive) if archive else {}
     if json:

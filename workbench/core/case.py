@@ -2,15 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import unicodedata
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from workbench.core.errors import Place
+from workbench.core.choices import LETTERED, choices_of, lettered
+from workbench.core.errors import InputError, Place
+from workbench.core.turns import is_conversation, turns_in
 from workbench.core.values import as_text, fold, is_blank, shorten
 
 if TYPE_CHECKING:
     from workbench.core.grade import Check
+
+T = TypeVar("T")
+
+_ABSENT = object()
 
 PRIORITIES = ("high", "medium", "low")
 SPLITS = ("dev", "holdout")
@@ -35,6 +43,7 @@ class Case:
     retired: bool = False
     threshold: float | None = None
     place: Place = field(default=Place(), repr=False)
+    from_table: bool = field(default=False, repr=False)  # rather than typed into the suite
 
     @property
     def name(self) -> str:
@@ -58,24 +67,49 @@ class Case:
         return value if isinstance(value, list | dict) else as_text(value)
 
     def __getitem__(self, name: str) -> Any:
-        key = self._key(name)
-        if key is None:
+        if (value := self.get(name, _ABSENT)) is _ABSENT:
             raise KeyError(name)
-        return self.fields[key]
+        return value
 
     def __contains__(self, name: str) -> bool:
-        return self._key(name) is not None
+        return self.get(name, _ABSENT) is not _ABSENT
 
     def get(self, name: str, default: Any = None) -> Any:
         """A field, whatever its name's letter case, or else the default."""
-        key = self._key(name)
-        return default if key is None else self.fields[key]
-
-    def _key(self, name: str) -> str | None:
         if name in self.fields:
-            return name
-        folded = fold(name)
-        return next((key for key in self.fields if fold(key) == folded), None)
+            return self.fields[name]
+        wanted = _evened(name)
+        for key, value in self.fields.items():
+            if _evened(key) == wanted:
+                return value
+        return (wanted == LETTERED and lettered(choices_of(self.fields))) or default
+
+
+class AllCases:
+    """Every case of a suite, so that a grade never depends on which of them a run picked."""
+
+    def __init__(self, cases: Sequence[Case] = ()) -> None:
+        self.cases = cases
+        self._known: dict[str, Any] = {}
+
+    def once(self, key: str, work_out: Callable[[], T]) -> T:
+        if key not in self._known:
+            self._known[key] = work_out()
+        known: T = self._known[key]
+        return known
+
+
+def _evened(name: str) -> str:
+    return fold(name if name.isascii() else unicodedata.normalize("NFC", name))
+
+
+def title(case: Case) -> str:
+    """What stands for a case in a list: its name, the last user turn of its chat, or its input."""
+    talks = [case.fields["input"]] if "input" in case.fields else case.fields.values()
+    for talk in () if case.name else filter(is_conversation, talks):
+        with suppress(InputError, IndexError):
+            return [text for role, text in turns_in(talk) if role == "user"][-1]
+    return case.name or case.input
 
 
 def mention(case: Case) -> str:
@@ -86,7 +120,7 @@ def mention(case: Case) -> str:
     """
     if not is_blank(case.fields.get("id")):
         return case.id
-    return f"{case.id} “{shorten(' '.join((case.name or case.input).split()), 40)}”"
+    return f"{case.id} “{shorten(' '.join(title(case).split()), 40)}”"
 
 
 def mentions(ids: Sequence[str], cases: Mapping[str, Case], most: int = 5) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
 from workbench.core.case import Case
@@ -26,7 +26,13 @@ class Mark(NamedTuple):
     details: Mapping[str, Any] | None = None
 
     def detail(self, name: str) -> Any:
-        return self.details.get(name) if self.details else None
+        """What a judge noted. Other graders' details are the user's, whatever their names."""
+        return self.details.get(name) if self.details and self.by == "judge" else None
+
+    @property
+    def failure_class(self) -> str | None:
+        name = (self.details or {}).get("class")
+        return name if isinstance(name, str) else None
 
 
 class Cell(NamedTuple):
@@ -68,7 +74,7 @@ class Cell(NamedTuple):
             "status": self.status,
             "score": self.score,
             "reason": self.reason,
-            "output": reply and reply.text,
+            "output": reply and reply.output,
             "answer": self.answer,
             "input": case.input,
             "expected": None if case.expected is None else as_text(case.expected),
@@ -87,7 +93,18 @@ class Cell(NamedTuple):
             "human_status": _worst([mark for mark in self.marks if mark.by == "person"]),
             "failure_class": failure and failure.name,
             "failure_confidence": failure and failure.confidence,
+            "thinking": (reply and reply.thinking) or None,
+            "details": details_of(self.marks) or None,
         }
+
+
+def details_of(marks: Iterable[Mark]) -> dict[str, Any]:
+    """Each grader's details, under its label. A label that comes again gets a number."""
+    found: dict[str, Any] = {}
+    for number, mark in enumerate(marks, 1):
+        if mark.details:
+            found[f"{mark.grader} {number}" if mark.grader in found else mark.grader] = mark.details
+    return found
 
 
 def _worst(marks: list[Mark]) -> Status | None:

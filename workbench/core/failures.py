@@ -31,6 +31,6 @@ def failure_of(cell: Cell, classes: Collection[str]) -> Failure | None:
     if cell.status != "fail":
         return None
     ruled = ["too long"] if cell.reply and cell.reply.finish == "truncated" else []
-    ruled += [m.detail("class") for m in cell.marks if m.status == "fail" and m.weight]
+    ruled += [m.failure_class or "" for m in cell.marks if m.status == "fail" and m.weight]
     by_rule = next((Failure(name, 1) for name in ruled if name in classes), None)
     return by_rule or cell.failure or Failure(UNCLASSIFIED, None)

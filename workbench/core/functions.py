@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+import asyncio
 import inspect
 import re
-import sys
-from collections.abc import Callable
+import sysconfig
+import traceback
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import anyio
 
 from workbench.core.errors import InputError, describe, suggest
-from workbench.core.values import digest
+from workbench.core.imports import FolderPackage, is_library
 
 REFERENCE = re.compile(r"(.+\.py):(\w+)")
-_LOADED: dict[str, ModuleType] = {}
+_NOT_THE_USERS = (f"{Path(__file__).parents[1]}/", sysconfig.get_path("stdlib"), "<frozen")
 
 
 class FunctionLoader:
@@ -25,59 +27,92 @@ class FunctionLoader:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._modules: dict[Path, ModuleType] = {}
+        self._packages: dict[Path, FolderPackage] = {}
 
     def load(self, reference: str) -> Callable[..., Any]:
         match = REFERENCE.fullmatch(reference)
         if not match:
             raise InputError(f"{reference!r} names no function. Write it as file.py:function.")
         path = self._folder / match[1]
-        if path not in self._modules:
-            self._modules[path] = _execute(path)
-        functions = {k: v for k, v in vars(self._modules[path]).items() if callable(v)}
+        if not path.is_file():
+            raise InputError(f"the file {path} does not exist. Paths are relative to the suite.")
+        file = path.resolve()
+        if file.parent not in self._packages:
+            self._packages[file.parent] = FolderPackage(file.parent)
+        try:
+            with exit_as_error():
+                module = self._packages[file.parent].run(file)
+        except Exception as error:
+            raise InputError(f"{path} cannot be imported: {located(error)}") from error
+        functions = {k: v for k, v in vars(module).items() if callable(v)}
         if match[2] not in functions:
             raise InputError(f"{path} has no function {match[2]!r}. {suggest(match[2], functions)}")
         return functions[match[2]]  # type: ignore[no-any-return]
-
-
-def _execute(path: Path) -> ModuleType:
-    if not path.is_file():
-        raise InputError(f"the file {path} does not exist. Paths are relative to the suite.")
-    module = ModuleType(f"{path.stem}_{digest(str(path.resolve()))[:8]}")
-    module.__file__ = str(path)
-    sys.modules[module.__name__] = _LOADED[module.__name__] = module
-    if (folder := str(path.resolve().parent)) not in sys.path:
-        sys.path.append(folder)  # so that the file can import its neighbours
-    try:
-        # Compiled from source: cached bytecode misses an edit made within the same second.
-        exec(compile(path.read_bytes(), path, "exec"), vars(module))
-    except (Exception, SystemExit) as error:
-        raise InputError(f"{path} cannot be imported: {describe(error)}") from error
-    return module
-
-
-def loaded_modules() -> list[ModuleType]:
-    return list(_LOADED.values())
 
 
 def function_name(function: Callable[..., Any]) -> str:
     return str(getattr(function, "__name__", type(function).__name__))
 
 
+def params_taken(function: Callable[..., Any], params: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that a function takes by name, after its first argument."""
+    try:
+        first, *others = inspect.signature(function).parameters.values()
+    except ValueError:
+        return {}
+    # A bare wrapper's **kwargs says nothing of what the function inside it takes.
+    if first.kind is not first.VAR_POSITIONAL and any(p.kind is p.VAR_KEYWORD for p in others):
+        return {name: value for name, value in params.items() if name != first.name}
+    named = {p.name for p in others if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)}
+    return {name: value for name, value in params.items() if name in named}
+
+
+def located(error: BaseException) -> str:
+    """An exception as one line, with the last line of the user's own code that it came through."""
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not frame.filename.startswith(_NOT_THE_USERS) and not is_library(frame.filename)
+    ]
+    if not frames or isinstance(error, SyntaxError):  # which names its own place
+        return describe(error)
+    return f"{describe(error)} ({Path(frames[-1].filename).name}, line {frames[-1].lineno})"
+
+
 async def call_function(
     function: Callable[..., Any], threads: anyio.CapacityLimiter, /, *args: Any, **kwargs: Any
 ) -> Any:
     """Call a sync or async function without blocking the event loop."""
+    call = exit_as_error()(partial(function, *args, **kwargs))
     if inspect.iscoroutinefunction(function):
-        return await function(*args, **kwargs)
-    call = partial(without_exit, partial(function, *args, **kwargs))
+        return await finished(call())
     result = await anyio.to_thread.run_sync(call, abandon_on_cancel=True, limiter=threads)
-    return await result if inspect.isawaitable(result) else result
+    return await finished(result) if inspect.isawaitable(result) else result
 
 
-def without_exit(call: Callable[[], Any]) -> Any:
+async def finished(work: Awaitable[Any]) -> Any:
+    with exit_as_error():
+        return await work
+
+
+@contextmanager
+def exit_as_error() -> Iterator[None]:
     """A function's `exit()` is its own error, and must not end the run."""
     try:
-        return call()
-    except SystemExit as stop:
-        raise RuntimeError(f"it called exit({stop.code!r})") from None
+        yield
+    except (Exception, asyncio.CancelledError, KeyboardInterrupt, GeneratorExit):
+        raise
+    except BaseException as stop:
+        said = f"it called exit({stop.code!r})" if isinstance(stop, SystemExit) else describe(stop)
+        raise RuntimeError(said).with_traceback(stop.__traceback__) from None
+
+
+class StayingLoop(asyncio.SelectorEventLoop):
+    """asyncio stops at an `exit()` in any task. Here only the task's own awaiter gets it."""
+
+    def run_forever(self) -> None:
+        while True:
+            try:
+                return super().run_forever()
+            except SystemExit:
+                continue

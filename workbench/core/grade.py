@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
@@ -10,7 +10,10 @@ from workbench.core.judging import Inquiry, Judge, Ruling
 from workbench.core.model import Model, Reply
 
 if TYPE_CHECKING:
-    from workbench.core.case import Case
+    from workbench.core.case import AllCases, Case
+
+NO_ANSWER = "no answer"
+UNANSWERED = {"class": "format", "predicted": None}  # the details of a grade with no answer
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +87,12 @@ class Check(Protocol):
     @property
     def reads_expected(self) -> bool: ...
 
-    def bind(self, case: Case) -> Any:
+    def unused(self) -> Iterator[str]:
+        """A phrase for each option that is set and has no effect."""
+
+    def skips(self, case: Case) -> bool: ...
+
+    def bind_among(self, case: Case, others: AllCases) -> Any:
         """The value to compare this case's answers with. Raises InputError if there is none."""
 
     def grade(self, attempt: Attempt, value: Any) -> Grade | Awaitable[Grade]: ...

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import json
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from workbench.core.errors import Place
 from workbench.core.prices import Price
-from workbench.core.values import as_text
+from workbench.core.thinking import split_thinking
+from workbench.core.values import as_text, quote
 
 Finish = Literal["complete", "tool_call", "truncated", "refusal"]
 
@@ -89,10 +91,49 @@ class Reply:
     cost: float | None = None
     batched: bool = False  # whether it came through a batch API, at its discount
 
+    def __post_init__(self) -> None:
+        if self.tool_calls != ():
+            object.__setattr__(self, "tool_calls", tuple(map(_tool_call, self.tool_calls or ())))
+
+    @property
+    def thinking(self) -> str:
+        """What the text holds between `<think>` tags, before the output."""
+        return split_thinking(self.text)[0]
+
+    @property
+    def output(self) -> str:
+        """The text without its thinking, which is what graders see."""
+        return split_thinking(self.text)[1]
+
     @property
     def shown(self) -> str:
-        """The text, then each tool call on a line of its own."""
-        if not self.tool_calls:
-            return self.text
-        calls = [f"{call.name}({as_text(call.arguments)})" for call in self.tool_calls]
-        return "\n".join([self.text, *calls] if self.text else calls)
+        """The output, then each tool call on a line of its own."""
+        return with_calls(self.output, self.tool_calls)
+
+
+def with_calls(text: str, tool_calls: Sequence[ToolCall]) -> str:
+    calls = [f"{call.name}({as_text(call.arguments)})" for call in tool_calls]
+    return "\n".join([text, *calls] if text else calls)
+
+
+def read_arguments(arguments: Any) -> Any:
+    """A tool call's arguments as data. Text that does not parse stays text."""
+    try:
+        return json.loads(arguments or "{}") if isinstance(arguments, str) else arguments
+    except ValueError:
+        return arguments
+
+
+def _tool_call(call: Any) -> ToolCall:
+    """From a pair, or from a mapping or an SDK's object in any of the APIs' forms."""
+    if isinstance(call, ToolCall):
+        return call
+    keys = call.model_dump() if hasattr(call, "model_dump") else call
+    if isinstance(keys, list | tuple) and len(keys) == 2:
+        keys = {"name": keys[0], "arguments": keys[1]}
+    if isinstance(keys, Mapping):
+        keys = keys.get("function") or keys
+    if not (isinstance(keys, Mapping) and isinstance(keys.get("name"), str)):
+        raise TypeError(f"`tool_calls` is a list of {{name, arguments}}, and holds {quote(call)}")
+    arguments: Any = next((keys[key] for key in ("arguments", "input", "args") if key in keys), {})
+    return ToolCall(keys["name"], read_arguments(arguments))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from pydantic import Field
 
+from workbench.core.model import with_calls
 from workbench.core.options import Fraction, Options
 from workbench.core.values import as_text, digest
 
@@ -46,7 +47,8 @@ class Rating(NamedTuple):
 
 def item_id(cell: Cell) -> str:
     """What a rating belongs to: this output for this case, whichever variant gave it."""
-    case, output = cell.case, cell.reply.shown if cell.reply else ""
+    case, reply = cell.case, cell.reply
+    output = with_calls(reply.text, reply.tool_calls) if reply else ""
     return "i" + digest([case.id, case.input, as_text(case.expected), output])[:15]
 
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from workbench.core.functions import params_taken
 from workbench.core.grade import Check
 from workbench.core.judging import Judge
 from workbench.core.model import Model
@@ -46,6 +47,30 @@ def self_judging(suite: BaseSuite, judges: Iterable[Judge] | None = None) -> lis
         for judge in (judges_of(suite) if judges is None else judges)
         if (judge.model.name, judge.model.function) in own
     ]
+
+
+def cautions(suite: BaseSuite) -> list[str]:
+    """Why a suite's results may not mean what its author thinks."""
+    return self_judging(suite) + list(dict.fromkeys(unused_options(suite)))
+
+
+def unused_options(suite: BaseSuite) -> Iterator[str]:
+    """A warning for each option that is set and has no effect."""
+    for grader in {id(grader): grader for grader in _all_graders(suite)}.values():
+        yield from (f"In the grader {grader.label}, {phrase}." for phrase in grader.unused())
+    called = [(v.model, v.params) for v in suite.variants.values() if v.model]
+    for model, params in called + [(judge.model, judge.params) for judge in judges_of(suite)]:
+        if left := params_left(model, params):
+            yield f"{model} has no parameter {' or '.join(left)}, so that param is not passed."
+    for name, variant in suite.variants.items():
+        if variant.history and variant.user and all(map(variant.ends_with_user, suite.cases)):
+            yield f"The `user` of {name} is not sent, since each history ends with a user turn."
+
+
+def params_left(model: Model, params: Mapping[str, Any]) -> list[str]:
+    """The params that a Python function has no parameter for."""
+    taken = params_taken(model.function, params) if model.function else params
+    return [name for name, value in params.items() if name not in taken and value is not None]
 
 
 def keeping_graders(suite: S, keep: Callable[[Check], bool]) -> S:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from workbench.core.case import SPLITS, Case
+from workbench.core.case import SPLITS, AllCases, Case
 from workbench.core.errors import InputError, Place, suggest
 from workbench.core.failures import CLASSES
 from workbench.core.grade import Check
@@ -39,6 +39,7 @@ class BaseSuite:
     path: Path | None = None
     folder: Path = Path()  # what the suite's paths are relative to
     _sources: Mapping[Path, str] = field(default_factory=dict)  # its files' hashes, when loaded
+    _all_cases: AllCases = field(default_factory=AllCases)  # which `select` leaves whole
     review: ReviewRules = field(default_factory=ReviewRules)
     failure_classes: Mapping[str, str] = field(default_factory=CLASSES.copy)
     lint: LintRules = field(default_factory=LintRules)

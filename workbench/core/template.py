@@ -13,8 +13,10 @@ from workbench.core.values import as_text
 
 Syntax = Literal["plain", "jinja", "nunjucks"]
 
-_NAME = r"[^\W\d](?:[\w .-]{0,98}\w)?"
-_FIELD = re.compile(rf"\{{\{{\s{{0,20}}({_NAME})\s{{0,20}}\}}\}}|\{{({_NAME})\}}")
+_FIELD = re.compile(
+    r"""\{\{(\s{0,20}([^{}\n]{1,200}?)\s{0,20})\}\}|\{([^{}"\s][^{}"\n]{0,199})\}"""
+)
+_CODE = re.compile(r"""^["'#/]|["']\s*:|:\s*["'\[]|^\W*$""")
 
 
 class Template:
@@ -26,24 +28,24 @@ class Template:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        found = _FIELD.findall(text)
-        self.required = frozenset(double for double, _ in found if double)
-        self.optional = frozenset(single for _, single in found if single)
+        found = list(_FIELD.finditer(text))
+        self.required = frozenset(match[2] for match in found if _is_required(match))
+        self.optional = frozenset(filter(None, map(_name, found))) - self.required
 
     def only_field(self, case: Case) -> str | None:
         """The field's name, if the template is one field and nothing else."""
         match = _FIELD.fullmatch(self.text)
-        return name if match and (name := match[1] or match[2]) in case else None
+        return name if match and (name := _name(match)) and name in case else None
 
     def render(self, case: Case, show: Callable[[Any], str] = as_text) -> str:
         if not self.required and not self.optional:
             return self.text
 
         def fill(match: re.Match[str]) -> str:
-            name = match[1] or match[2]
-            if name in case:
+            name = _name(match)
+            if name and name in case:
                 return show(case[name])
-            if match[1]:
+            if _is_required(match):
                 raise InputError(
                     f"the template uses {name!r}, which case {case.id!r} does not have. "
                     + suggest(name, case.fields)
@@ -53,6 +55,37 @@ class Template:
         return _FIELD.sub(fill, self.text)
 
 
+def _name(match: re.Match[str]) -> str | None:
+    """In single braces a name needs a letter, so that a regex's {2} is never a field."""
+    name = match[2] or match[3]
+    return name if match[2] or (name == name.strip() and any(map(str.isalpha, name))) else None
+
+
+def _is_required(match: re.Match[str]) -> bool:
+    """Double braces name a field, unless they hold what looks like JSON, LaTeX or other code."""
+    if not match[2] or _CODE.search(match[2]):
+        return False
+    is_spaced = match[1] != match[2]
+    return is_spaced or (any(map(str.isalpha, match[2])) and not re.search(r"[:=,\\]", match[2]))
+
+
+class _Mapping(dict[str, Any]):
+    def __str__(self) -> str:
+        return as_text(self)
+
+
+class _List(list[Any]):
+    def __str__(self) -> str:
+        return as_text(self)
+
+
+def _printing_json(value: Any) -> Any:
+    """The value, such that Jinja's filters print its lists and mappings as JSON too."""
+    if isinstance(value, dict):
+        return _Mapping({key: _printing_json(item) for key, item in value.items()})
+    return _List(map(_printing_json, value)) if isinstance(value, list) else value
+
+
 class JinjaTemplate(Template):
     """A template in sandboxed Jinja, where using an undefined name is an error."""
 
@@ -60,7 +93,9 @@ class JinjaTemplate(Template):
         from jinja2 import StrictUndefined, TemplateSyntaxError, meta
         from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-        jinja = ImmutableSandboxedEnvironment(undefined=StrictUndefined, keep_trailing_newline=True)
+        jinja = ImmutableSandboxedEnvironment(
+            undefined=StrictUndefined, keep_trailing_newline=True, finalize=as_text
+        )
         jinja.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
         try:
             self._compiled = jinja.from_string(text)
@@ -74,11 +109,14 @@ class JinjaTemplate(Template):
         self.optional = frozenset()
 
     def render(self, case: Case, show: Callable[[Any], str] = as_text) -> str:
-        values = {name: case[name] for name in self._names if name in case}
+        values: dict[str, Any] = {"case": dict(case.fields)} if "case" in self._names else {}
+        values |= {name: case[name] for name in self._names if name in case}
         if show is not as_text:
             values = {k: show(v) if isinstance(v, str) else v for k, v in values.items()}
         try:
-            return self._compiled.render({k: "" if v is None else v for k, v in values.items()})
+            return self._compiled.render(
+                {k: "" if v is None else _printing_json(v) for k, v in values.items()}
+            )
         except Exception as error:
             raise InputError(
                 f"the template fails on case {case.id!r}: {describe(error)}. "

@@ -7,12 +7,14 @@ is for picks `as_typed` or `as_data`.
 
 from __future__ import annotations
 
+import ast
 import datetime
 import hashlib
 import json
 import math
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import lru_cache
 from numbers import Real
 from typing import Any, Self
@@ -94,6 +96,22 @@ def as_text(value: Any) -> str:
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         return value.date().isoformat()
     return str(value)
+
+
+def data_in(value: Any) -> Any:
+    """The list or mapping that a table's cell spells, as JSON or as Python prints it; else itself.
+
+    >>> data_in("['a', 'b']"), data_in("[note]")
+    (['a', 'b'], '[note]')
+    """
+    if isinstance(value, str) and (text := value.strip())[:1] + text[-1:] in ("[]", "{}"):
+        with suppress(ValueError, RecursionError):
+            return json.loads(text, parse_float=Number)
+        if "'" in text and not re.search(r"""['"]\s+['"]|\\[^\\'"ntux]""", text):
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                data = ast.literal_eval(text)
+                return data if isinstance(data, list | dict) else value
+    return value
 
 
 def as_number(value: Any) -> float | None:

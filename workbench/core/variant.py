@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import dropwhile, takewhile
 from typing import Any
 
 from workbench.core.case import Case
 from workbench.core.errors import InputError, Place
 from workbench.core.model import Message, Model, Request
 from workbench.core.template import Syntax, template
+from workbench.core.turns import turns_in
 from workbench.core.values import digest
 
 DEFAULT_USER = "{{ input }}"
@@ -32,6 +34,7 @@ class Variant:
     recorded: str | None = None
     syntax: Syntax = "plain"
     place: Place = field(default=Place(), compare=False, repr=False)
+    history: str | None = None  # the case field that holds earlier turns
 
     @property
     def turns(self) -> tuple[Message, ...]:
@@ -61,19 +64,40 @@ class Variant:
             "params": dict(sorted(self.params.items())) or None,
             "extract": self.extract,
             "recorded": self.recorded,
+            "history": self.history,
             "template": None if self.syntax == "plain" else self.syntax,
         }
         return {key: value for key, value in keys.items() if value is not None}
 
     def render(self, case: Case) -> tuple[Message, ...]:
         """The messages that this variant sends for a case."""
+        earlier = self.earlier_turns(case)
+        templates = self.turns[:-1] if self.ends_with_user(case) else self.turns
         try:
-            return tuple(
-                Message(role, template(text, self.syntax).render(case)) for role, text in self.turns
-            )
+            own = [Message(role, template(t, self.syntax).render(case)) for role, t in templates]
         except InputError as error:
             raise self.place.error(str(error)) from None
+        if not earlier:
+            return tuple(own)
+        last = own[len(self.turns) - 1 :]
+        before = own[: len(self.turns) - 1]
+        systems = [*takewhile(_is_system, before), *takewhile(_is_system, earlier)]
+        return (*systems, *dropwhile(_is_system, before), *dropwhile(_is_system, earlier), *last)
+
+    def earlier_turns(self, case: Case) -> list[Message]:
+        """The case's own conversation, which is sent as it is and never read as a template."""
+        try:
+            return turns_in(case.get(self.history)) if self.history else []
+        except InputError as error:
+            raise case.place.error(f"in {self.history}, {error}") from None
+
+    def ends_with_user(self, case: Case) -> bool:
+        return [turn.role for turn in self.earlier_turns(case)[-1:]] == ["user"]
 
     def request(self, case: Case) -> Request:
         assert self.model is not None, "a recorded variant makes no request"
         return Request(self.model, self.render(case), self.params)
+
+
+def _is_system(turn: Message) -> bool:
+    return turn.role == "system"

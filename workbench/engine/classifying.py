@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from dataclasses import replace
 
+from workbench.analysis.results import Results
 from workbench.core import judging
 from workbench.core.cell import Cell
 from workbench.core.errors import CannotGrade, Halted
 from workbench.core.failures import UNCLASSIFIED, Failure, failure_of
-from workbench.core.judging import Judge
-from workbench.core.suite import BaseSuite
+from workbench.core.roles import needed_judge
 from workbench.core.values import as_text
 from workbench.engine.caller import Caller
+from workbench.engine.journal import record_classes
 from workbench.engine.judging import ask_judge
 from workbench.engine.tasks import for_each
 
 
-async def classify(
-    caller: Caller, judge: Judge, suite: BaseSuite, cells: Sequence[Cell]
-) -> list[Cell]:
+async def classify(caller: Caller, results: Results) -> Results:
+    """The results with their failures classed, which history then has too."""
+    suite, judge = results.suite, needed_judge(results.suite)
     classes = {"other": "none of these"} | dict(suite.failure_classes)
     listed = "".join(f"\n- {name}: {about}".removesuffix(": ") for name, about in classes.items())
     task = f"A model's output failed a check. Name the class of the failure.\n\nClasses:{listed}"
@@ -38,4 +39,6 @@ async def classify(
             return cell
         return cell._replace(failure=Failure(answer["class"], answer["confidence"]))
 
-    return await for_each(cells, name, caller, "Classifying")
+    classed = replace(results, cells=await for_each(results.cells, name, caller, "Classifying"))
+    record_classes(caller, classed)
+    return classed

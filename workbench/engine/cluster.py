@@ -6,13 +6,12 @@ import asyncio
 from collections.abc import Callable, Mapping
 from concurrent.futures import CancelledError
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 import anyio
 
 from workbench.core.errors import describe
-from workbench.core.functions import loaded_modules
+from workbench.core.imports import suite_modules
 from workbench.core.model import Reply, Request
 from workbench.core.package import missing_extra
 from workbench.core.values import shorten
@@ -144,10 +143,11 @@ class OnCluster(Provider):
 def _pack(value: object) -> bytes:
     import cloudpickle
 
-    for module in loaded_modules():  # a suite's own files cannot be imported by name
+    for module in suite_modules():  # a suite's own files cannot be imported by name
         cloudpickle.register_pickle_by_value(module)
     return bytes(cloudpickle.dumps(value))
 
 
 def _folders() -> tuple[str, ...]:
-    return tuple({str(Path(module.__file__ or "").resolve().parent) for module in loaded_modules()})
+    packages = (module for module in suite_modules() if "." not in module.__name__)
+    return tuple(folder for package in packages for folder in package.__path__)

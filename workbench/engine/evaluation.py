@@ -15,7 +15,9 @@ from workbench.core.bulk import in_bulk
 from workbench.core.case import Case
 from workbench.core.cell import Cell
 from workbench.core.errors import Halted, InputError
-from workbench.core.model import Reply, Request
+from workbench.core.flaws import flaw
+from workbench.core.model import Request
+from workbench.core.recorded import recorded_reply
 from workbench.core.roles import grading_models
 from workbench.core.suite import BaseSuite
 from workbench.core.values import as_text
@@ -25,6 +27,7 @@ from workbench.engine.caller import Caller, priced
 from workbench.engine.grading import Grading
 from workbench.engine.lane import Lane
 from workbench.engine.ordering import CallQueue
+from workbench.providers import provider_for
 from workbench.providers.base import CallError
 from workbench.store import Sample, Slot
 
@@ -80,6 +83,7 @@ class Evaluation:
             self.caller.halt.reason,
             judge_calls=progress.judge_calls,
             judge_cost=progress.judge_cost,
+            notes=self._unbatched(),
         )
 
     async def grade_stored(self) -> None:
@@ -102,6 +106,11 @@ class Evaluation:
             for lane, slots in self._queues(only).items():
                 tasks.start_soon(self._fill_lane, lane, slots)
 
+    def _unbatched(self) -> list[str]:
+        models = [v.model for v in self.suite.variants.values() if self.caller.settings.batch]
+        direct = dict.fromkeys(str(m) for m in models if m and not provider_for(m).batches)
+        return [f"{model} has no batch API, so it is called directly." for model in direct]
+
     def _plan(self) -> None:
         suite, repeats = self.suite, self.caller.settings.repeats
         if (size := len(suite.variants) * len(suite.cases) * repeats) > MOST_CELLS:
@@ -111,6 +120,9 @@ class Evaluation:
             )
         for variant in suite.variants.values():
             for case in suite.cases:
+                if problem := flaw(variant, case):
+                    self.cells.append(Cell(variant.name, case).failed(problem))
+                    continue
                 if variant.recorded is not None:  # one output, however many repeats
                     self.cells.append(_recorded(variant, case))
                     continue
@@ -215,6 +227,4 @@ def _recorded(variant: Variant, case: Case) -> Cell:
     output = case.get(variant.recorded or "")
     if output is None:
         return Cell(variant.name, case).failed(f"nothing is recorded in {variant.recorded!r}")
-    about = case.fields.get("metadata")  # a log's cases know their tokens, time and cost
-    facts = about.get("logged") if isinstance(about, dict) else None
-    return Cell(variant.name, case, reply=Reply(as_text(output), **facts or {}))
+    return Cell(variant.name, case, reply=recorded_reply(case, as_text(output)))

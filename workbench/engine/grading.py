@@ -21,7 +21,7 @@ class Grading:
         self._variants = suite.variants
         self._caller = caller
         self._helpers = StoredHelpers(caller)
-        self._schemes = {case.id: scheme_for(case, suite.graders) for case in suite.cases}
+        self._schemes = {case.id: scheme_for(case, suite) for case in suite.cases}
         self._verdicts = verdicts_by_item(Ratings(caller.database).of_suite(suite.name))
         self._slow = {
             case_id

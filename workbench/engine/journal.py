@@ -10,9 +10,12 @@ from typing import Any
 
 from workbench.analysis.judged import dimension_means
 from workbench.analysis.results import Results
+from workbench.core.cell import Cell
 from workbench.core.errors import StoreError
+from workbench.core.failures import Failure
 from workbench.core.hashes import case_hashes, graders_hash
 from workbench.core.model import Message, Model
+from workbench.core.prices import total_cost
 from workbench.core.suite import BaseSuite
 from workbench.core.values import digest
 from workbench.core.variant import Variant
@@ -52,6 +55,30 @@ def record(caller: Caller, results: Results) -> Results:
     return results
 
 
+def record_classes(caller: Caller, results: Results) -> None:
+    """Add the failure classes that a judge has just named to the run that has these failures.
+
+    That is the run with the results' id or, for regraded or live results, the suite's latest.
+    """
+    runs, spent = Runs(caller.database), caller.progress
+    past = runs.of_suite(results.suite.name)
+    named = {_failure_key(cell): cell.failure for cell in results.cells if cell.failure}
+    for run in ([run for run in past if run.id == results.run_id] or past)[-1:]:
+        cells = enumerate(runs.contents(run.id)[1])
+        classes = {str(i): named[key] for i, c in cells if (key := _failure_key(c)) in named}
+        spending = dict(run.about["spending"])
+        for calls, cost in (("calls", "cost"), ("judge_calls", "judge_cost")):
+            spending[calls] += spent.calls
+            spending[cost] = total_cost([spending[cost], spent.cost])
+        if classes:
+            news = {"classes": run.about.get("classes", {}) | classes, "spending": spending}
+            runs.amend(run.id, run.about | news, caller.asked)
+
+
+def _failure_key(cell: Cell) -> tuple[object, ...]:
+    return cell.variant, cell.case.id, cell.repeat, cell.reply and cell.reply.text, cell.reason
+
+
 def recall(database: Database, run: RunRecord, suite: BaseSuite) -> Results:
     """A past run. Its cases have the graders that they have in today's `suite`."""
     cases, cells = Runs(database).contents(run.id)
@@ -62,6 +89,8 @@ def recall(database: Database, run: RunRecord, suite: BaseSuite) -> Results:
         cases=tuple(by_id.values()), variants=variants, baseline=run.about["baseline"]
     )
     cells = [cell._replace(case=by_id[cell.case.id]) for cell in cells]
+    for index, failure in run.about.get("classes", {}).items():
+        cells[int(index)] = cells[int(index)]._replace(failure=Failure(*failure))
     return Results(then, cells, run_id=run.id, **run.about["spending"])
 
 

@@ -17,13 +17,14 @@ async def ask_judge(caller: Caller, judge: Judge, inquiry: Inquiry, sample: int 
         try:
             if reply.finish == "truncated":
                 raise Unusable("it is cut off; raise the judge's `max_tokens`")
-            read_answer(reply.text, inquiry.schema)
+            read_answer(reply.output, inquiry.schema)
         except Unusable as error:
             raise CallError(
                 f"its reply is unusable ({error}): {quote(reply.text, 300)}", reply
             ) from None
 
-    params = {"schema": inquiry.schema, **judge.params}  # null there turns structured output off
+    shape = None if judge.model.function else inquiry.schema
+    params = {"schema": shape, **judge.params}  # null there turns structured output off
     request = Request(
         judge.model, inquiry.messages, {k: v for k, v in params.items() if v is not None}
     )
@@ -36,4 +37,4 @@ async def ask_judge(caller: Caller, judge: Judge, inquiry: Inquiry, sample: int 
             reply = (await caller.ask(request, sample, JUDGE_SERIES, check)).reply
     except CallError as error:
         raise CannotGrade(f"the judge failed: {error}") from None
-    return Ruling(read_answer(reply.text, inquiry.schema), reply.cost)
+    return Ruling(read_answer(reply.output, inquiry.schema), reply.cost)

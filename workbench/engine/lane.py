@@ -10,7 +10,8 @@ from typing import TypeVar
 
 import anyio
 
-from workbench.core.errors import Halted, describe
+from workbench.core.errors import Halted
+from workbench.core.functions import located
 from workbench.core.model import Reply, Request
 from workbench.core.prices import tokens_in
 from workbench.core.values import encodable
@@ -130,7 +131,7 @@ class Lane:
         except (CallError, ClusterLost, Halted):
             raise
         except Exception as error:  # a provider's own fault costs one cell, and not the run
-            raise CallError(f"{self.provider.model} raised {describe(error)}") from error
+            raise CallError(f"{self.provider.model} raised {located(error)}") from error
         took = time.perf_counter() - started
         self._answers += 1
         if took < self._settings.timeout / 10:  # else calls may be queueing at the server
@@ -146,7 +147,7 @@ class Lane:
 
 def usable(reply: Reply, max_tokens: int | None = None) -> Reply:
     """The reply, fit to store. Raises CallError if the token limit left nothing of it."""
-    if reply.finish == "truncated" and not (reply.text.strip() or reply.tool_calls):
+    if reply.finish == "truncated" and not (reply.output.strip() or reply.tool_calls):
         limit = f" ({tokens})" if (tokens := max_tokens or reply.output_tokens) else ""
         raise CallError(
             f"the reply reached the token limit{limit} before any text, as happens when reasoning "

@@ -14,7 +14,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from workbench.core.errors import InputError
-from workbench.core.functions import without_exit
+from workbench.core.functions import StayingLoop, exit_as_error, finished
 from workbench.core.model import Reply, Request
 from workbench.providers import provider_for
 from workbench.providers.base import Provider, Refused
@@ -36,9 +36,9 @@ def complete(folders: Sequence[str], model: bytes, request: bytes) -> Reply:
 def grade(folders: Sequence[str], function: bytes, arguments: bytes) -> Any:
     _see(folders)
     args, kwargs = pickle.loads(arguments)
-    with _ONE_GRADER:
-        result = without_exit(lambda: _function(function)(*args, **kwargs))
-    return _wait(result) if inspect.iscoroutine(result) else result
+    with _ONE_GRADER, exit_as_error():
+        result = _function(function)(*args, **kwargs)
+    return _wait(finished(result)) if inspect.iscoroutine(result) else result
 
 
 def _see(folders: Sequence[str]) -> None:
@@ -70,6 +70,6 @@ def _wait(work: Coroutine[Any, Any, Any]) -> Any:
 
 @cache
 def _loop() -> asyncio.AbstractEventLoop:
-    loop = asyncio.new_event_loop()
+    loop = StayingLoop()
     threading.Thread(target=loop.run_forever, name="workbench", daemon=True).start()
     return loop

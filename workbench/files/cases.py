@@ -19,9 +19,14 @@ from workbench.graders.base import Context
 KNOWN_FIELDS = DESCRIPTIVE | {"input"}
 
 
-def build_cases(rows: Iterable[Row], outputs: Collection[str], context: Context) -> list[Case]:
-    """`outputs` holds the folded names of recorded columns, which have no part in an id."""
-    cases = [build_case(row, context) for row in rows]
+def build_cases(
+    rows: Iterable[Row], outputs: Collection[str], context: Context, typed_in: str | None = ""
+) -> list[Case]:
+    """`outputs` holds the folded names of recorded columns, which have no part in an id.
+
+    Rows from any file but `typed_in`, the suite's own, are a table's. With None, all are.
+    """
+    cases = [build_case(row, context, row.place.file != typed_in) for row in rows]
     seen: dict[str, Case] = {}
     for case in cases:
         if case.id and seen.setdefault(case.id, case) is not case:
@@ -33,7 +38,7 @@ def build_cases(rows: Iterable[Row], outputs: Collection[str], context: Context)
     return cases
 
 
-def build_case(row: Row, context: Context) -> Case:
+def build_case(row: Row, context: Context, from_table: bool) -> Case:
     """A case, whose id is empty unless the row gives one."""
     raw, place = {}, row.place
     for key, value in row.fields.items():
@@ -52,6 +57,7 @@ def build_case(row: Row, context: Context) -> Case:
         _choice(raw, "retired", YES + NO, "no", place) in YES,
         _threshold(raw.get("threshold"), place),
         place,
+        from_table,
     )
 
 

@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
 
+from workbench.core.case import AllCases
 from workbench.core.errors import Place
 from workbench.core.grade import Check
 from workbench.core.suite import BaseSuite
@@ -71,6 +72,7 @@ class Edits:
             check_fields(variants[name], cases)
         return suite._with(
             cases=tuple(cases),
+            _all_cases=AllCases(cases) if rows or self.expected else suite._all_cases,
             variants=variants,
             graders=suite.graders if self.graders is None else self.graders,
             baseline=self.baseline if self.baseline in variants else suite.baseline,

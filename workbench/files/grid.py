@@ -39,7 +39,8 @@ def named_rows(lines: Iterable[Line], wanted: Collection[str], place: Place) -> 
     top = list(islice(lines, HEADER_WITHIN))
     if not top:
         return
-    _, position = find_header(top, wanted)
+    (known, _), position = find_header(top, wanted)
+    _check_is_header(top, position, bool(known), place)
     header_line, header = top[position]
     names = [" ".join(as_text(cell).split()) for cell in header]
     _check_distinct(names, place._replace(line=header_line))
@@ -64,6 +65,30 @@ def named_rows(lines: Iterable[Line], wanted: Collection[str], place: Place) -> 
         fields = {name: cell for name, cell in zip(names, padded, strict=False) if name}
         if not all(map(is_blank, fields.values())):
             yield Row(fields, here)
+
+
+def _check_is_header(top: Sequence[Line], position: int, is_known: bool, place: Place) -> None:
+    """Raise InputError if the likeliest header is a case, which would be lost as such."""
+    if is_known and (
+        position == 0 or any(_filled(c) != _filled(top[position][1]) for _, c in top[:position])
+    ):
+        return
+    number, first = top[0] if is_known else top[position]
+    if is_known and _filled(first) < 2:
+        return
+    for column, cell in enumerate(as_text(cell).strip() for cell in first):
+        below = [
+            as_text(c[column]).strip()
+            for n, c in top
+            if n > number and column < len(c) and c != first
+        ]
+        is_sentence = len(cell.split()) > 4 or cell.endswith(("?", "？", "。"))
+        if cell and below and (cell in below or (is_sentence and not is_known)):
+            raise place._replace(line=number).error(
+                f"this looks like a case and not a header, since it holds {quote(cell, 50)}. A "
+                "table needs a header: add a first row that names the columns, such as "
+                f"`{'input,A,B,C,D,expected' if len(first) == 6 else 'input,expected'}`."
+            )
 
 
 def _is_total(cells: Sequence[Any]) -> bool:

@@ -12,6 +12,7 @@ from workbench.core.options import Options
 from workbench.core.values import fold, is_blank
 from workbench.files.cases import KNOWN_FIELDS
 from workbench.files.grid import Row
+from workbench.files.nesting import ABSENT, rows_at, value_at
 from workbench.files.tables import TABLE_SUFFIXES, read_rows
 
 
@@ -19,6 +20,7 @@ class FileKeys(Options):
     file: Path
     sheet: str | None = None
     columns: dict[str, str] | None = None
+    rows: str | None = None  # the path of a nested list, whose items are the cases
 
 
 def case_rows(
@@ -29,13 +31,15 @@ def case_rows(
         for index, item in enumerate(source):
             yield from case_rows(item, columns, folder, wanted, place.at(source, index))
         return
-    sheet = None
+    sheet = level = None
     if isinstance(source, Mapping):
         keys = FileKeys.parse(source, place)
         source, sheet, columns = keys.file, keys.sheet, {**columns, **(keys.columns or {})}
+        level = keys.rows
     wanted = {*wanted, *map(fold, columns), *map(fold, columns.values())}
     for part in _expanded(source, folder, place):
         rows = list(read_rows(part, folder, wanted, place, sheet))
+        rows = list(rows_at(rows, level)) if level else rows
         yield from _renamed(rows, columns) if columns and rows else rows
 
 
@@ -69,9 +73,11 @@ def _expanded(source: Any, folder: Path, place: Place) -> list[Any]:
 
 def _renamed(rows: list[Row], columns: Mapping[str, str]) -> Iterator[Row]:
     present = {fold(name): name for row in rows for name in row.fields}
-    names = {}
+    names, paths = {}, {}
     for theirs, ours in columns.items():
-        if fold(theirs) in present and (
+        if "." in theirs and fold(theirs) not in present and _reaches(rows, theirs):
+            paths[ours] = theirs
+        elif fold(theirs) in present and (
             fold(ours) not in present or fold(theirs) not in ("input", "expected")
         ):
             names[fold(theirs)] = ours
@@ -93,4 +99,13 @@ def _renamed(rows: list[Row], columns: Mapping[str, str]) -> Iterator[Row]:
                 )
             if clash is None or not is_blank(value):
                 renamed[clash or name] = value
+        for ours, path in paths.items():
+            if (value := value_at(fields, path)) is not ABSENT:
+                renamed = {k: v for k, v in renamed.items() if fold(k) != fold(ours)} | {
+                    ours: value
+                }
         yield Row(renamed, place)
+
+
+def _reaches(rows: list[Row], path: str) -> bool:
+    return any(value_at(row.fields, path) is not ABSENT for row in rows)

@@ -38,6 +38,7 @@ VALUE_NAMES = (
     "fn",
     "function",
 )
+VALUE_IS_MAX = ("length", "latency", "cost")
 GRADER_FIELDS = ("graders", "conditions", "checks")
 PAIR_COLUMNS = {"input": "input", "better": "output_better", "worse": "output_worse"}
 
@@ -114,6 +115,8 @@ def _respelled(raw: Any, place: Place) -> Any:
         name = "value" if key in VALUE_NAMES else "graders" if key in GRADER_FIELDS else key
         if kind in _LENGTH_FIELDS and name in ("value", kind):
             name = kind[:3]
+        elif name == "value" and kind in VALUE_IS_MAX:
+            name = "max"
         if name in keys:
             raise place.at(raw, key).error(
                 f"{key!r} gives {name!r} a second time. Keep one of them."

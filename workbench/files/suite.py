@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from workbench.core.bulk import in_bulk
-from workbench.core.case import Case
+from workbench.core.case import AllCases, Case
 from workbench.core.errors import InputError, Place, suggest
 from workbench.core.failures import CLASSES
 from workbench.core.functions import FunctionLoader
@@ -21,6 +21,8 @@ from workbench.core.template import Syntax, template
 from workbench.core.values import fold
 from workbench.core.variant import Variant
 from workbench.files.cases import KNOWN_FIELDS, build_cases
+from workbench.files.chats import without_last_answers
+from workbench.files.grid import Row
 from workbench.files.models import build_judge, build_model, grader_context
 from workbench.files.sources import case_rows
 from workbench.files.spellings import read_graders
@@ -109,12 +111,13 @@ def build_suite(raw: Mapping[str, Any], file: Path | None = None) -> BaseSuite:
 
     outputs = {fold(d.variant.recorded) for d in drafts.values() if d.variant.recorded}
     wanted = KNOWN_FIELDS | outputs | {fold(n) for d in drafts.values() for n in d.names()}
-    rows = (
+    rows: Iterable[Row] = (
         []
         if keys.cases is None
         else case_rows(keys.cases, keys.columns or {}, folder, wanted, at["cases"])
     )
-    cases = build_cases(rows, outputs, context)
+    rows = without_last_answers(rows, [draft.placed({"input"}) for draft in drafts.values()])
+    cases = build_cases(rows, outputs, context, None if hasattr(keys.cases, "iloc") else top.file)
     if not cases:
         where = f" in {keys.cases}" if isinstance(keys.cases, str | Path) else ""
         raise at["cases"].error(f"there are no cases{where}. Add one with an `input`.")
@@ -144,6 +147,7 @@ def build_suite(raw: Mapping[str, Any], file: Path | None = None) -> BaseSuite:
         alerts=AlertRules.parse(keys.alerts or {}, at["alerts"]),
         path=file and file.absolute(),
         folder=folder.absolute(),
+        _all_cases=AllCases(cases),
         _sources={path.absolute(): fingerprint(path) for path in sources},
     )
 
@@ -157,7 +161,19 @@ def check_fields(variant: Variant, cases: Sequence[Case]) -> None:
         raise variant.place.error(
             f"no case has the column {variant.recorded!r}. {suggest(variant.recorded, known)}"
         )
-    for _, text in variant.turns:
+    templates = variant.turns
+    if variant.history is not None:
+        if not any(variant.history in case for case in kinds):
+            hint = suggest(variant.history, known)
+            raise variant.place.error(f"no case has the field {variant.history!r}. {hint}")
+        asking = [case for case in cases if not (case.retired or variant.ends_with_user(case))]
+        if variant.user is None and (mute := [c for c in asking if c.get("input") is None]):
+            raise mute[0].place.error(
+                f"{variant.history} does not end with a user turn, and the case has no `input` to "
+                "send after it. Add one of them."
+            )
+        templates = templates[:-1]  # rendering checks the user turn, where it is sent
+    for _, text in templates:
         parsed = template(text, variant.syntax)
         if variant.syntax != "plain":  # it may test for a name, so only rendering can tell
             continue

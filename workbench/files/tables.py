@@ -11,6 +11,8 @@ from workbench.core.errors import Place
 from workbench.core.values import Number, encodable, is_blank, quote
 from workbench.files.delimited import delimited_rows
 from workbench.files.grid import Row
+from workbench.files.nesting import lists_of_rows
+from workbench.files.parquet import parquet_records
 from workbench.files.text import read_text
 from workbench.files.workbook import WORKBOOK_SUFFIXES, workbook_rows
 from workbench.files.yaml_tree import parse_yaml
@@ -24,9 +26,13 @@ def read_rows(
         path = folder / Path(source).expanduser()
         if path.suffix.lower() in WORKBOOK_SUFFIXES:
             return workbook_rows(path, sheet, wanted, place)
-        reader = _READERS.get(path.suffix.lower())
+        if path.suffix.lower() == ".parquet":
+            return _listed_rows(parquet_records(path, place), Place(str(path)))
+        reader = _READERS.get(Path(path.name.lower().removesuffix(".gz")).suffix)
         if reader is None:
-            raise place.error(f"{path} is not a table. Use one of: {', '.join(_READERS)}, .xlsx.")
+            raise place.error(
+                f"{path} is not a table. Use one of: .xlsx, .parquet, {', '.join(_READERS)}."
+            )
         return reader(read_text(path, place), wanted, Place(str(path)))
     if hasattr(source, "convert_dtypes"):
         return _frame_rows(source, place)
@@ -104,6 +110,9 @@ def _document_rows(parse: Callable[[str, Place], Any]) -> Any:
         if isinstance(document, Mapping):  # as in {"cases": [...]}
             lists = [v for v in document.values() if isinstance(v, list)]
             lists = [v for v in lists if v and isinstance(v[0], Mapping)]
+            if len(lists) > 1 and "input" not in document:
+                names = ", ".join(lists_of_rows(document))
+                raise place.error(f"it holds several lists ({names}). Give each its own file.")
             document = lists[0] if len(lists) == 1 and "input" not in document else document
         if not isinstance(document, list | None):
             raise place.error('expected a list, as in [{"input": "..."}, {"input": "..."}].')
@@ -122,4 +131,5 @@ _READERS: dict[str, Callable[[str, Collection[str], Place], Iterable[Row]]] = {
     ".yaml": _document_rows(parse_yaml),
     ".yml": _document_rows(parse_yaml),
 }
-TABLE_SUFFIXES = (*(suffix for suffix in _READERS if suffix != ".txt"), *WORKBOOK_SUFFIXES)
+_PLAIN = [suffix for suffix in _READERS if suffix != ".txt"]
+TABLE_SUFFIXES = (*_PLAIN, *(f"{s}.gz" for s in _PLAIN), *WORKBOOK_SUFFIXES, ".parquet")

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import gzip
 import hashlib
+import io
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -53,7 +56,7 @@ def fingerprint(path: Path) -> str:
 def read_text(path: Path, named_at: Place) -> str:
     """A file's text, with every line ending as a line feed."""
     readings = from_bytes(
-        read_bytes(path, named_at),
+        _unpacked(path, named_at) if path.suffix.lower() == ".gz" else read_bytes(path, named_at),
         cp_isolation=["utf_8", "utf_16", "gb18030", "cp1252"],
         threshold=10,  # prompts and test cases are often messy on purpose
         preemptive_behaviour=False,  # a `charset=` in them is content
@@ -63,3 +66,17 @@ def read_text(path: Path, named_at: Place) -> str:
     if decoded is None:
         raise Place(str(path)).error("this is not text in a known encoding. Save it as UTF-8.")
     return str(decoded).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _unpacked(path: Path, named_at: Place) -> bytes:
+    try:
+        content = gzip.GzipFile(fileobj=io.BytesIO(read_bytes(path, named_at))).read(
+            LARGEST_FILE + 1
+        )
+    except (OSError, EOFError, zlib.error) as error:
+        raise Place(str(path)).error(
+            f"this is not a whole gzip file ({error}). Pack or download it again."
+        ) from None
+    if len(content) > LARGEST_FILE:
+        raise named_at.error(f"{path} unpacks to over {LARGEST_FILE // 2**20} MB. Split it.")
+    return content

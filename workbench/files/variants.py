@@ -11,6 +11,7 @@ from workbench.core.errors import InputError, Place, suggest
 from workbench.core.model import Message, Model
 from workbench.core.options import Options
 from workbench.core.patterns import compile_pattern
+from workbench.core.roles import params_left
 from workbench.core.template import template
 from workbench.core.values import Plain, as_data, as_text, fold, natural_order, quote
 from workbench.core.variant import Variant
@@ -20,6 +21,8 @@ from workbench.graders.base import Context
 from workbench.providers import provider_for
 
 PROMPT_SUFFIXES = (".txt", ".md", ".j2", ".jinja", ".prompt")
+# A function that stands in for a model may leave these out. That is a warning, and no error.
+_OF_ANY_MODEL = ("max_tokens", "temperature", "top_p", "top_k", "stop", "seed", "schema", "tools")
 _ROLES = ("system", "user", "assistant")
 
 
@@ -33,6 +36,7 @@ class VariantKeys(Options):
     tools: Any = None
     extract: str | None = None
     recorded: str | None = None
+    history: str | None = None
 
 
 class Shared(NamedTuple):
@@ -62,6 +66,7 @@ class Draft(NamedTuple):
 
     def names(self) -> Iterator[str]:
         """The case fields that it may read."""
+        yield from filter(None, [self.variant.history])
         for text in (self.prompt or "", *(content for _, content in self.variant.turns)):
             try:
                 parsed = template(text, self.variant.syntax)
@@ -166,6 +171,7 @@ def _draft(name: str, raw: Any, place: Place, shared: Shared) -> Draft:
         extract=keys.extract,
         syntax=shared.context.syntax,
         place=place,
+        history=keys.history,
     )
     return Draft(variant, prompt)
 
@@ -185,7 +191,13 @@ def _call_settings(
             "this variant has no model. Give the suite or the variant one, "
             "such as `model: local`, which needs no key."
         )
-    params = shared.params | read_params(keys.params, place.at(raw, "params"))
+    own = read_params(keys.params, place.at(raw, "params"))
+    if left := [name for name in params_left(model, own) if name not in _OF_ANY_MODEL]:
+        raise place.at(raw, "params").error(
+            f"{model.name} has no parameter {left[0]!r}, so the param would change nothing. "
+            f"Add it, as in `def {model.name}(messages, {left[0]}=None)`, or remove the param."
+        )
+    params = shared.params | own
     if keys.tools is not None:
         params["tools"] = as_data(keys.tools)
     params = {key: value for key, value in params.items() if value is not None}

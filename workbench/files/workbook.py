@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import io
+import re
 import zipfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
+from functools import reduce
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import fromstring
 
 from workbench.core.errors import Place, suggest
 from workbench.core.values import as_text, fold, is_blank
@@ -49,18 +52,46 @@ def _read(path: Path, named_at: Place) -> dict[str, list[Line]]:
                 )
         content.seek(0)
         book = CalamineWorkbook.from_filelike(content)
-        return {name: _lines(book.get_sheet_by_name(name)) for name in book.sheet_names}
+        errors = _error_cells(content) if path.suffix.lower() in (".xlsx", ".xlsm") else {}
+        return {
+            name: _lines(book.get_sheet_by_name(name), errors.get(name, {}))
+            for name in book.sheet_names
+        }
     except (CalamineError, zipfile.BadZipFile) as error:
         raise Place(str(path)).error(
             f"this is not a workbook that can be read ({error}). Save it as XLSX, with no password."
         ) from None
 
 
-def _lines(sheet: Any) -> list[Line]:
+def _lines(sheet: Any, errors: Mapping[int, Mapping[int, str]]) -> list[Line]:
     if sheet.start is None:
         return []
-    rows = enumerate(sheet.iter_rows(), 1)
-    return [(n, [*map(_text, cells)]) for n, cells in rows if not all(map(is_blank, cells))]
+    lines: list[Line] = []
+    for number, cells in enumerate(sheet.iter_rows(), 1):
+        for column, error in errors.get(number, {}).items():
+            cells[column - sheet.start[1]] = error
+        if not all(map(is_blank, cells)):
+            lines.append((number, [*map(_text, cells)]))
+    return lines
+
+
+def _error_cells(content: io.BytesIO) -> dict[str, dict[int, dict[int, str]]]:
+    """What each cell such as #N/A shows, by sheet, row and column. calamine gives them as empty."""
+    found: dict[str, dict[int, dict[int, str]]] = {}
+    if not zipfile.is_zipfile(content):
+        return found
+    book = zipfile.ZipFile(content)
+    links = fromstring(book.read("xl/_rels/workbook.xml.rels"))
+    files = {link.get("Id"): link.get("Target", "").rpartition("xl/")[2] for link in links}
+    for sheet in fromstring(book.read("xl/workbook.xml")).iterfind(".//{*}sheet"):
+        link = next(value for key, value in sheet.items() if key.endswith("}id"))
+        xml = book.read(f"xl/{files[link]}")
+        for cell in fromstring(xml).iterfind(".//{*}c[@t='e'][@r]") if b't="e"' in xml else ():
+            letters, row = re.findall(r"\D+|\d+", cell.attrib["r"])
+            column = reduce(lambda total, letter: total * 26 + ord(letter) - 64, letters, 0) - 1
+            rows = found.setdefault(sheet.attrib["name"], {})
+            rows.setdefault(int(row), {})[column] = cell.findtext("{*}v") or "#N/A"
+    return found
 
 
 def _text(cell: Any) -> str:

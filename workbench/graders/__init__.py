@@ -9,8 +9,10 @@ from workbench.core.functions import REFERENCE
 from workbench.core.registry import Registry
 from workbench.core.values import fold
 from workbench.graders import (
+    choice,
     group,
     judges,
+    labels,
     numeric,
     promptfoo_python,
     python,
@@ -22,6 +24,8 @@ from workbench.graders.base import Context, Grader
 
 _BUILT_IN: dict[str, type[Grader]] = {
     "exact": text.Exact,
+    "label": labels.Label,
+    "choice": choice.MultipleChoice,
     "contains": text.Contains,
     "not_contains": text.NotContains,
     "regex": text.Regex,
@@ -65,6 +69,10 @@ def build_grader(raw: object, place: Place, context: Context) -> Grader:
     kind = str(raw["type"])
     if kind not in GRADERS:
         raise place.at(raw, "type").error(f"unknown grader {kind!r}. {suggest(kind, GRADERS)}")
+    if "value" in raw and kind == "json_valid":
+        raise place.at(raw, "value").error(
+            "json_valid compares with nothing. Use json_schema or json_equals, or remove `value`."
+        )
     grader = GRADERS[kind].parse(raw, place)
     try:
         grader.prepare(place, context)

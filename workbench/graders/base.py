@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, NamedTuple
 
 from pydantic import BeforeValidator, NonNegativeFloat
 
-from workbench.core.case import Case
+from workbench.core.case import AllCases, Case
 from workbench.core.errors import InputError, Place
 from workbench.core.functions import FunctionLoader
 from workbench.core.grade import Attempt, Grade
@@ -17,7 +17,7 @@ from workbench.core.model import Model
 from workbench.core.options import Options
 from workbench.core.patterns import compile_pattern
 from workbench.core.template import Syntax, template
-from workbench.core.values import as_text, as_typed, fold
+from workbench.core.values import as_text, as_typed, fold, is_blank
 
 Typed = Annotated[Any, BeforeValidator(as_typed)]
 
@@ -73,8 +73,22 @@ class Grader(Options):
         if self.extract is not None:
             compile_pattern(self.extract)
 
+    def unused(self) -> Iterator[str]:
+        return iter(())
+
+    def skips(self, case: Case) -> bool:
+        return False
+
     def bind(self, case: Case) -> Any:
         return None
+
+    def bind_among(self, case: Case, others: AllCases) -> Any:
+        """`bind`, for a grader that must know the suite's other cases too."""
+        return self.bind(case)
+
+    def misfit(self, case: Case, problem: str) -> InputError:
+        where = f" ({case.place})" if str(case.place) else ""
+        return self._place.error(f"{self.label} on case {case.id!r}{where}: {problem}")
 
     @abstractmethod
     def grade(self, attempt: Attempt, value: Any) -> Grade | Awaitable[Grade]:
@@ -89,6 +103,7 @@ class ValueGrader(Grader):
     """A grader that compares with `value`: a template, by default the case's `expected`."""
 
     value: Typed = None
+    optional: bool = False  # a case with no value to compare with is left to other graders
 
     # What `value` is, for messages and forms.
     value_hint: ClassVar[str] = "the text to compare with"
@@ -97,16 +112,23 @@ class ValueGrader(Grader):
     def reads_expected(self) -> bool:
         return self.value is None or "expected" in map(fold, self.value_fields())
 
-    def value_fields(self) -> Iterator[str]:
+    def value_fields(self, required: bool = False) -> Iterator[str]:
         """The names of the case fields that `value` may read."""
         for text in _strings(self.value):
             parsed = template(text, self._syntax)
-            yield from parsed.required | parsed.optional
+            yield from parsed.required if required else parsed.required | parsed.optional
 
     def prepare(self, place: Place, context: Context) -> None:
         super().prepare(place, context)
         if self.value is not None and not any(self.value_fields()):
             self.convert(self.fill(self.value, Case("", {})))
+
+    def skips(self, case: Case) -> bool:
+        if not self.optional:
+            return False
+        if any(name not in case for name in self.value_fields(required=True)):
+            return True
+        return is_blank(self.default(case) if self.value is None else self.fill(self.value, case))
 
     def bind(self, case: Case) -> Any:
         try:
@@ -114,12 +136,11 @@ class ValueGrader(Grader):
             if value is None:
                 raise InputError(
                     "there is no value to compare with. Give the case an `expected`, "
-                    f"or give the grader a `value`: {self.value_hint}."
+                    f"give the grader a `value` ({self.value_hint}), or set `optional: true` on it."
                 )
             return self.convert(value)
         except InputError as error:
-            where = f" ({case.place})" if str(case.place) else ""
-            raise self._place.error(f"{self.label} on case {case.id!r}{where}: {error}") from None
+            raise self.misfit(case, str(error)) from None
 
     def default(self, case: Case) -> Any:
         return case.expected

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
-from workbench.core.case import Case
+from workbench.core.case import AllCases, Case
+from workbench.core.cell import details_of
 from workbench.core.errors import CannotGrade, InputError, Place
 from workbench.core.grade import Attempt, Grade
 from workbench.core.judging import Judge
@@ -12,7 +14,7 @@ from workbench.core.model import Model
 from workbench.core.options import Fraction
 from workbench.core.prices import total_cost
 from workbench.graders.base import Context, Grader
-from workbench.graders.scheme import Bound, Scheme, combine, mark_all
+from workbench.graders.scheme import Scheme, bound_to, combine, mark_all
 
 
 class Group(Grader):
@@ -47,8 +49,14 @@ class Group(Grader):
         if not any(member.weight for member in self._members):
             raise InputError("a group needs a grader with a weight above 0. Add one.")
 
-    def bind(self, case: Case) -> Scheme:
-        return tuple(Bound(member, member.bind(case)) for member in self._members)
+    def unused(self) -> Iterator[str]:
+        return (phrase for member in self._members for phrase in member.unused())
+
+    def skips(self, case: Case) -> bool:
+        return all(member.skips(case) for member in self._members if member.weight)
+
+    def bind_among(self, case: Case, others: AllCases) -> Scheme:
+        return bound_to(case, self._members, others)
 
     async def grade(self, attempt: Attempt, value: Scheme) -> Grade:
         marks, _ = await mark_all(value, attempt, attempt.answer)
@@ -56,7 +64,8 @@ class Group(Grader):
         if status == "error":
             raise CannotGrade(reason)
         cost = total_cost(mark.detail("cost") for mark in marks if mark.by == "judge")
-        return Grade(status == "pass", score, f"({reason})", {"cost": cost})
+        details = details_of(marks) | ({"cost": cost} if self.judge else {})
+        return Grade(status == "pass", score, f"({reason})", details)
 
 
 class Unsupported(Grader):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, model_validator
@@ -55,6 +55,10 @@ class _Judged(Grader):
     def reads_expected(self) -> bool:
         return True
 
+    def unused(self) -> Iterator[str]:
+        if self.criteria is not None and self.value is not None:
+            yield "`value` has no effect beside `criteria`"
+
     @abstractmethod
     def shape(self) -> Schema:
         """The JSON Schema of the judge's answer."""
@@ -97,7 +101,7 @@ class _Judged(Grader):
 
     async def ask(self, attempt: Attempt, brief: Brief, sample: int = 0) -> Ruling:
         assert attempt.helpers is not None
-        output = attempt.answer if attempt.answer != attempt.reply.text else attempt.reply.shown
+        output = attempt.answer if attempt.answer != attempt.reply.output else attempt.reply.shown
         texts = {"input": attempt.case.input, "reference": brief.reference, "output": output}
         asked = judging.inquiry(brief.task, texts, self.shape(), self._examples)
         return await attempt.helpers.ask(self._judge, asked, sample)

@@ -2,40 +2,17 @@
 
 from __future__ import annotations
 
-import re
-from decimal import MAX_EMAX, Decimal, localcontext
+from decimal import Decimal
 from typing import Any, ClassVar
 
 from pydantic import NonNegativeFloat
 
 from workbench.core.errors import CannotGrade, InputError
 from workbench.core.grade import Attempt, Grade
-from workbench.core.values import as_text, quote, shorten
+from workbench.core.values import quote, shorten
+from workbench.graders.answers import accepted, final_answer
 from workbench.graders.base import Grader, ValueGrader
-
-_NUMBER = re.compile(
-    r"""
-    (?P<minus> (?<![0-9A-Za-z)%]) [-−] [$€£¥]? )?    # a hyphen after a word or number is no sign
-    (?P<digits>
-        (?: \d{1,3} (?:,\d{3})+ (?!\d) | \d+ ) (?:\.\d+)?
-        | (?<![\w.]) \.\d+
-    )
-    (?P<exponent> [eE] [-+]? \d{1,3} \b )?
-    """,
-    re.VERBOSE,
-)
-
-
-def numbers(text: str) -> list[Decimal]:
-    """The numbers in a text. A comma groups thousands only before exactly three digits.
-
-    >>> [str(n) for n in numbers("-$1,000.50 in 3-5 days, or 1,2")]
-    ['-1000.50', '3', '5', '1', '2']
-    """
-    return [
-        Decimal(("-" if minus else "") + digits.replace(",", "") + exponent)
-        for minus, digits, exponent in _NUMBER.findall(text)
-    ]
+from workbench.graders.numerals import Numeral, numbers
 
 
 class NumberEquals(ValueGrader):
@@ -45,19 +22,23 @@ class NumberEquals(ValueGrader):
 
     value_hint: ClassVar[str] = "a number"
 
-    def convert(self, value: Any) -> Decimal:
-        found = numbers(as_text(value))
-        if len(found) != 1:
-            raise InputError(f"{quote(value)} is not one number. Write it like 1234.5 or 1,234.5.")
-        return found[0]
+    def convert(self, value: Any) -> list[Numeral]:
+        return [_wanted(text) for text in accepted(value)]
 
-    def grade(self, attempt: Attempt, value: Decimal) -> Grade:
-        found = numbers(attempt.answer)
+    def grade(self, attempt: Attempt, value: list[Numeral]) -> Grade:
+        found, wanted = numbers(attempt.answer), " or ".join(map(str, value))
         if not found:
-            return Grade(False, 0.0, f"expected {value}, got no number")
-        with localcontext(Emax=MAX_EMAX):
-            passed = abs(found[-1] - value) <= Decimal(str(self.tolerance))
-        return Grade(passed, reason=f"expected {value}, got {shorten(str(found[-1]))}")
+            return Grade(False, 0.0, f"expected {wanted}, got no number")
+        passed = any(found[-1].within(each, Decimal(str(self.tolerance))) for each in value)
+        return Grade(passed, reason=f"expected {wanted}, got {shorten(str(found[-1]))}")
+
+
+def _wanted(text: str) -> Numeral:
+    """The one number in a value, or the one that a worked solution ends in."""
+    for part in (text, final_answer(text) or ""):
+        if len(found := numbers(part)) == 1:
+            return found[0]
+    raise InputError(f"{quote(text)} is not one number. Write it like 1234.5 or 1,234.5.")
 
 
 class Latency(Grader):

@@ -8,7 +8,8 @@ from contextlib import suppress
 from typing import Any
 
 from workbench.core.case import Case
-from workbench.core.errors import Halted, describe
+from workbench.core.errors import Halted
+from workbench.core.functions import located
 from workbench.core.grade import Attempt, Grade
 from workbench.core.values import shorten
 from workbench.graders.base import Typed
@@ -34,7 +35,7 @@ class PromptfooPython(PythonGrader):
         except Halted:
             raise
         except Exception as error:
-            return Grade(False, 0.0, describe(error))
+            return Grade(False, 0.0, located(error))
         if isinstance(result, str):
             with suppress(ValueError):
                 result = json.loads(result.lower() if len(result) < 6 else result)

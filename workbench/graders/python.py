@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import json
 from collections.abc import Callable, Mapping
 from numbers import Real
 from typing import Any
@@ -12,7 +13,7 @@ from workbench.core.errors import CannotGrade, InputError, Place, suggest
 from workbench.core.functions import function_name
 from workbench.core.grade import Attempt, Grade
 from workbench.core.options import Fraction
-from workbench.core.values import quote, shorten
+from workbench.core.values import as_text, encodable, quote, shorten
 from workbench.graders.base import Context, Grader
 
 _PROVIDED: dict[str, Callable[[Attempt], Any]] = {
@@ -107,12 +108,13 @@ class PythonGrader(Grader):
         return await attempt.helpers.call(self._function, *args, **kwargs)
 
     def _read(self, result: Any) -> Grade:
-        passed, score, reason = None, None, ""
+        passed, score, reason, details = None, None, "", None
         if isinstance(result, Grade):
             passed, score, reason = result.passed, result.score, result.reason
+            details = result.details
         elif isinstance(result, Mapping):
             passed, score = result.get("passed", result.get("pass")), result.get("score")
-            reason = result.get("reason") or ""
+            reason, details = result.get("reason") or "", result.get("details")
         else:
             verdict = result
             if isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], str):
@@ -128,7 +130,23 @@ class PythonGrader(Grader):
                 "or wb.Grade(passed, score, reason)"
             )
         said = f"returned {bool(passed)}" if score is None else f"scored {float(score):.2f}"
-        return Grade(bool(passed), None if score is None else float(score), str(reason) or said)
+        score = None if score is None else float(score)
+        return Grade(bool(passed), score, encodable(str(reason)) or said, _as_json(details))
+
+
+def _as_json(details: Any) -> dict[str, Any] | None:
+    """The details as the store will give them back."""
+    if details is None:
+        return None
+    try:
+        text = json.dumps(
+            dict(details), default=lambda v: v.tolist() if hasattr(v, "tolist") else as_text(v)
+        )
+    except (TypeError, ValueError, RecursionError):
+        raise CannotGrade(
+            f"its details are {shorten(repr(details))}; give a mapping of names to JSON data"
+        ) from None
+    return dict(json.loads(text, parse_constant=lambda _: None))
 
 
 def _is_bool(value: Any) -> bool:

@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
-from workbench.core.case import Case
+from workbench.core.case import AllCases, Case
 from workbench.core.cell import Cell, Mark, Status
-from workbench.core.errors import CannotGrade, Halted, Place, describe
-from workbench.core.grade import Attempt, Check, Grade, Helpers
+from workbench.core.errors import CannotGrade, Halted, Place
+from workbench.core.functions import located
+from workbench.core.grade import NO_ANSWER, UNANSWERED, Attempt, Check, Grade, Helpers
 from workbench.core.patterns import extract
 from workbench.core.rating import Rating, majority
+from workbench.core.suite import BaseSuite
 from workbench.core.values import encodable
 from workbench.graders.text import Exact
 
-NO_ANSWER = "no answer"
 _NOTES = {"truncated": "cut off at the token limit", "refusal": "refusal"}
 IMPLIED = Exact.parse({"type": "exact"}, Place())
 
@@ -29,12 +30,17 @@ class Bound(NamedTuple):
 Scheme = tuple[Bound, ...]
 
 
-def scheme_for(case: Case, shared: Sequence[Check] | None) -> Scheme:
+def scheme_for(case: Case, suite: BaseSuite) -> Scheme:
     """The suite's graders and then the case's own. Raises InputError if one cannot be used."""
+    shared: Sequence[Check] | None = suite.graders
     if shared is None:
         implied = case.expected is not None and not any(g.reads_expected for g in case.graders)
         shared = [IMPLIED] if implied else []
-    return tuple(Bound(grader, grader.bind(case)) for grader in (*shared, *case.graders))
+    return bound_to(case, (*shared, *case.graders), suite._all_cases)
+
+
+def bound_to(case: Case, graders: Sequence[Check], others: AllCases) -> Scheme:
+    return tuple(Bound(g, g.bind_among(case, others)) for g in graders if not g.skips(case))
 
 
 async def grade_cell(
@@ -45,7 +51,7 @@ async def grade_cell(
     if reply is None:
         return cell
     try:
-        answer = reply.text if pattern is None else extract(pattern, reply.text)
+        answer = reply.output if pattern is None else extract(pattern, reply.output)
     except TimeoutError as error:
         return cell.failed(str(error))
     marks, picked = await mark_all(scheme, Attempt(answer or "", reply, case, helpers), answer)
@@ -77,18 +83,18 @@ async def mark_all(
         except Halted:
             raise
         except Exception as error:
-            why = str(error) if isinstance(error, CannotGrade | TimeoutError) else describe(error)
+            why = str(error) if isinstance(error, CannotGrade | TimeoutError) else located(error)
             marks.append(Mark(grader.label, "error", None, encodable(why), *_standing(grader)))
     return marks, picked
 
 
 def _mark(grader: Check, grade: Grade) -> Mark:
     passed, score = grade.passed, float(grade.passed) if grader.binary else grade.score or 0.0
-    if grader.negate:
+    if grader.negate and grade.details is not UNANSWERED:
         passed, score = not passed, 1 - score
     details = grade.details
     if not grade.passed and grader.failure_class:
-        details = {"class": grader.failure_class}
+        details = {**(details or {}), "class": grader.failure_class}
     status: Status = "pass" if passed else "fail"
     return Mark(grader.label, status, score, grade.reason, *_standing(grader), details)
 

@@ -3,82 +3,21 @@
 from __future__ import annotations
 
 import json
-import re
 from abc import abstractmethod
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import lru_cache
-from itertools import islice
-from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from workbench.core.case import Case
-from workbench.core.errors import CannotGrade, InputError
+from workbench.core.errors import CannotGrade, InputError, suggest
 from workbench.core.grade import Attempt, Grade
 from workbench.core.model import ToolCall
 from workbench.core.values import as_text, quote, shorten, to_json
 from workbench.graders.base import Grader, Typed, ValueGrader
+from workbench.graders.json_text import difference, loose_objects_in, objects_in, parse_json
 
 if TYPE_CHECKING:
     from jsonschema.protocols import Validator
-
-_FENCE = re.compile(r"(`{3,}|~{3,})(?:[A-Za-z][\w-]*(?=[\s{\[]+\S))?(.*)\1", re.DOTALL)
-
-
-def parse_json(text: str, *, strict: bool = True) -> Any:
-    """Parse JSON, which has no NaN. Unless strict, one code fence around it is accepted.
-
-    >>> parse_json('```json\\n{"n": 1}\\n```', strict=False)
-    {'n': 1}
-    """
-
-    def refuse(constant: str) -> NoReturn:
-        raise ValueError(f"{constant} is not JSON")
-
-    if not strict and (fenced := _FENCE.fullmatch(text.strip())):
-        text = fenced[2]
-    try:
-        return json.loads(text, parse_constant=refuse)
-    except RecursionError:
-        raise ValueError("it is nested too deeply") from None
-
-
-def difference(want: Any, got: Any, path: str = "$") -> str | None:
-    """Where two JSON values first differ. 1 equals 1.0, and true does not equal 1."""
-    if isinstance(want, dict) and isinstance(got, dict):
-        if missing := [key for key in want if key not in got]:
-            return f"{path}.{missing[0]} is missing"
-        if extra := [key for key in got if key not in want]:
-            return f"{path}.{shorten(extra[0])} is not expected"
-        pairs = [(want[key], got[key], f"{path}.{key}") for key in want]
-    elif isinstance(want, list) and isinstance(got, list) and len(want) == len(got):
-        pairs = [(item, got[i], f"{path}[{i}]") for i, item in enumerate(want)]
-    elif want == got and isinstance(want, bool) == isinstance(got, bool):
-        return None
-    else:
-        return f"{path} is {shorten(to_json(got))}, expected {shorten(to_json(want))}"
-    return next(filter(None, (difference(*pair) for pair in pairs)), None)
-
-
-def _objects_in(text: str) -> Iterator[dict[str, Any]]:
-    """The objects among other text, read leniently: keys may be bare, and braces left open."""
-    import yaml
-
-    end = 0
-    for opening in islice(re.finditer(r"\{", text), 100):
-        if opening.start() < end:
-            continue
-        depth, span = 0, text[opening.start() :]
-        for brace in re.finditer(r'"(?:\\.|[^"\\])*"|[{}]', span):
-            if (depth := depth + (brace[0] == "{") - (brace[0] == "}")) == 0:
-                span = span[: brace.end()]
-                break
-        with suppress(ValueError, RecursionError, yaml.YAMLError):
-            try:
-                data = json.loads(span + "}" * depth)
-            except ValueError:  # with no aliases, which could expand without bound
-                data = yaml.safe_load(span[:20_000].replace("*", "∗") + "}" * depth)
-            end = opening.start() + len(span)
-            yield data
 
 
 def _json_value(value: Any) -> Any:
@@ -95,10 +34,18 @@ def _json_value(value: Any) -> Any:
 class _ReadsJson(Grader):
     strict: bool = False
     anywhere: bool = False
+    lenient: bool = False
+
+    def unused(self) -> Iterator[str]:
+        if self.anywhere and self.strict:
+            yield "`strict` has no effect beside `anywhere`"
+        if self.lenient and not self.anywhere:
+            yield "`lenient` has no effect without `anywhere`"
 
     def grade(self, attempt: Attempt, value: Any) -> Grade:
         if self.anywhere:
-            grades = [self.grade_data(data, value) for data in _objects_in(attempt.answer)]
+            found = (loose_objects_in if self.lenient else objects_in)(attempt.answer)
+            grades = [self.grade_data(data, value) for data in found]
             none = Grade(False, 0.0, "no JSON object", {"class": "format"})
             return max(grades, key=lambda grade: grade.passed, default=none)
         try:
@@ -135,6 +82,8 @@ class JsonEquals(_ReadsJson, ValueGrader):
 class JsonSchema(_ReadsJson, ValueGrader):
     """The answer is JSON that fits the schema. A reference to another document is not fetched."""
 
+    check_formats: bool = False
+
     value_hint: ClassVar[str] = "a JSON Schema"
 
     @property
@@ -142,7 +91,7 @@ class JsonSchema(_ReadsJson, ValueGrader):
         return "format"
 
     def convert(self, value: Any) -> Validator:
-        return _validator(to_json(_json_value(value)))
+        return _validator(to_json(_json_value(value)), self.check_formats)
 
     def grade_data(self, data: Any, value: Validator) -> Grade:
         from jsonschema.exceptions import best_match
@@ -153,13 +102,15 @@ class JsonSchema(_ReadsJson, ValueGrader):
         except Unresolvable as error:
             raise CannotGrade(f"the schema refers to {error.ref!r}, which is not in it") from None
         if problem is None:
-            return Grade(True, 1.0, "fits the schema")
+            unchecked = not self.check_formats and any(_formats(value.schema))
+            note = "; its formats are checked only with `check_formats: true`" * unchecked
+            return Grade(True, 1.0, f"fits the schema{note}")
         return Grade(False, 0.0, shorten(f"{problem.json_path}: {problem.message}", 200))
 
 
 @lru_cache(maxsize=256)
-def _validator(text: str) -> Validator:
-    from jsonschema import Draft202012Validator, SchemaError, validators
+def _validator(text: str, check_formats: bool) -> Validator:
+    from jsonschema import Draft202012Validator, FormatChecker, SchemaError, validators
     from referencing import Registry
 
     schema = json.loads(text)
@@ -170,7 +121,21 @@ def _validator(text: str) -> Validator:
         kind.check_schema(schema)
     except SchemaError as error:
         raise InputError(f"the schema is wrong at {error.json_path}: {error.message}") from None
-    return kind(schema, registry=Registry())
+    checker = FormatChecker() if check_formats else None
+    for name in _formats(schema):
+        if checker and name not in checker.checkers:
+            raise InputError(
+                f"the format {name!r} cannot be checked. {suggest(name, checker.checkers)}"
+            )
+    return kind(schema, registry=Registry(), format_checker=checker)
+
+
+def _formats(schema: Any) -> Iterator[str]:
+    for key, part in schema.items() if isinstance(schema, dict) else enumerate(schema):
+        if key == "format" and isinstance(part, str):
+            yield part
+        elif isinstance(part, dict | list) and key not in ("const", "enum", "default", "examples"):
+            yield from _formats(part)
 
 
 class ToolCalled(ValueGrader):

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any, ClassVar, Literal, Self
 
 import regex
@@ -14,36 +16,76 @@ from workbench.core.grade import Attempt, Grade
 from workbench.core.options import Fraction
 from workbench.core.patterns import compile_pattern, matches
 from workbench.core.template import template
-from workbench.core.values import as_text, quote
+from workbench.core.values import as_text, data_in, quote
+from workbench.graders.answers import accepted, bare, final_answer, normal, plain
 from workbench.graders.base import Grader, ValueGrader
+from workbench.graders.json_text import difference, parse_json
+from workbench.graders.numerals import only_number
 
 # Chinese and Japanese are written without spaces, so each of their characters counts as a word.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
 _WORD = regex.compile(rf"[{_UNSPACED}]|[\p{{L}}\p{{N}}][^\s{_UNSPACED}]*")
 
 
-def normal(text: str, ignore_case: bool) -> str:
-    text = unicodedata.normalize("NFC", text).replace("\r\n", "\n")
-    return text.casefold() if ignore_case else text
-
-
 class Exact(ValueGrader):
-    """Equal after trimming."""
+    """Equal after trimming, to the value or to one of a list. JSON may differ in its layout."""
 
     ignore_case: bool = False
     collapse_space: bool = False
     trim: bool = True
+    loose: bool = False  # letter case, markup and a lead such as "The answer is" do not count
 
-    def grade(self, attempt: Attempt, value: str) -> Grade:
-        if self._even(attempt.answer) == self._even(value):
-            return Grade(True, 1.0, f"equals {quote(value)}")
-        return Grade(False, 0.0, f"expected {quote(value)}, got {quote(attempt.answer.strip())}")
+    def convert(self, value: Any) -> Any:
+        return value
+
+    def grade(self, attempt: Attempt, value: Any) -> Grade:
+        answer, whole = attempt.answer, as_text(value)
+        # A table's cell can only spell a list or a mapping, while a `value` can be one.
+        is_data = self.value is None or not isinstance(value, str)
+        options = accepted(value) if is_data else [whole]
+        for option in (*options, whole):
+            if self._even(answer) == self._even(option):
+                return Grade(True, 1.0, f"equals {quote(option)}")
+        if is_data and isinstance(data := data_in(value), list | dict):
+            with suppress(ValueError):
+                if difference(data, parse_json(answer, strict=not self.loose)) is None:
+                    return Grade(True, 1.0, "equal JSON")
+        close = next((option for option in options if _loosely_equal(answer, option)), None)
+        if close is not None and self.loose:
+            return Grade(True, 1.0, f"equals {quote(final_answer(close) or close)}")
+        wanted = " or ".join(quote((self.loose and final_answer(o)) or o) for o in options[:5])
+        return Grade(
+            False, 0.0, f"expected {wanted}, got {quote(answer.strip())}{_hint(answer, close)}"
+        )
 
     def _even(self, text: str) -> str:
         text = normal(text, self.ignore_case)
         return (
             " ".join(text.split()) if self.collapse_space else text.strip() if self.trim else text
         )
+
+
+def _loosely_equal(answer: str, value: str) -> bool:
+    return not _readings(answer).isdisjoint(_readings(value))
+
+
+@lru_cache(maxsize=1024)
+def _readings(text: str) -> frozenset[object]:
+    forms = {bare(form) for form in (text, final_answer(text)) if form}
+    return frozenset(forms | {only_number(form) for form in forms if len(form) < 40} - {None})
+
+
+def _hint(answer: str, close: str | None) -> str:
+    if close is None:
+        return ""
+    what = "markup, punctuation or letter case"
+    if answer.strip() == close.strip():
+        what = "spacing"
+    elif answer.strip().lower() == close.strip().lower():
+        what = "letter case"
+    elif bare(answer) != bare(close):
+        what = "how the result is put"
+    return f"; only {what} differs, which `loose: true` allows"
 
 
 class _Search(ValueGrader):
@@ -58,8 +100,14 @@ class _Search(ValueGrader):
         return [as_text(item) for item in values]
 
     def found(self, answer: str, values: list[str]) -> list[str]:
-        text = normal(answer, self.ignore_case)
-        return [value for value in values if normal(value, self.ignore_case) in text]
+        """A phrase is found in any typography, and a lone sign such as ’ only as typed."""
+        forms = {even: even(answer, self.ignore_case) for even in (normal, plain)}
+        evens = [plain if any(map(str.isalnum, value)) else normal for value in values]
+        return [
+            value
+            for value, even in zip(values, evens, strict=True)
+            if even(value, self.ignore_case) in forms[even]
+        ]
 
 
 class Contains(_Search):
@@ -67,6 +115,10 @@ class Contains(_Search):
 
     threshold: Fraction | None = None
     any: bool = False
+
+    def unused(self) -> Iterator[str]:
+        if self.any and self.threshold is not None:
+            yield "`threshold` has no effect beside `any`"
 
     def grade(self, attempt: Attempt, value: list[str]) -> Grade:
         found = self.found(attempt.answer, value)

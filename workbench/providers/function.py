@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import math
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any
 
 import anyio
 
-from workbench.core.errors import describe
-from workbench.core.functions import call_function
+from workbench.core.functions import call_function, located, params_taken
 from workbench.core.model import Reply, Request
+from workbench.core.recorded import REPLY_FACTS, as_fact
 from workbench.core.values import shorten
 from workbench.providers.base import CallError, Provider
 
 
 class PythonFunction(Provider):
-    """Takes the list of `{role, content}` messages and returns text, or a whole `Reply`."""
+    """Takes the `{role, content}` messages, and params by name. Returns text, or a `Reply`."""
 
     reusable = False  # its code may have changed since
 
@@ -27,14 +30,29 @@ class PythonFunction(Provider):
 
     async def complete(self, request: Request) -> Reply:
         assert self.model.function is not None
+        params = deepcopy(params_taken(self.model.function, request.params))
         try:
             result = await call_function(
-                self.model.function, self._threads, request.message_dicts()
+                self.model.function, self._threads, request.message_dicts(), **params
             )
         except Exception as error:
-            raise CallError(f"{self.model.name} raised {describe(error)}") from error
+            raise CallError(f"{self.model.name} raised {located(error)}") from error
         if isinstance(result, str):
             return Reply(result, model=self.model.name)
-        if isinstance(result, Reply) and isinstance(result.text, str):
-            return result
+        if isinstance(result, Reply):
+            return self._checked(result)
         raise CallError(f"{self.model.name} returned {shorten(repr(result))}; it must return text")
+
+    def _checked(self, reply: Reply) -> Reply:
+        """The reply with plain Python values, as the store and the totals need them."""
+        fields: dict[str, Any] = {"text": reply.text or ""} if reply.tool_calls else {}
+        for name, kind in REPLY_FACTS.items():
+            if (value := getattr(reply, name)) is not None:
+                fields[name] = as_fact(value, kind)
+                if fields[name] is None:
+                    wanted = "text" if kind is str else "a number, 0 or more"
+                    raise CallError(f"{self.model.name} gave {name}={value!r}; it must be {wanted}")
+        reply = replace(reply, **fields, batched=bool(reply.batched))
+        if not (isinstance(reply.text, str) and isinstance(reply.finish, str)):
+            raise CallError(f"{self.model.name} returned a Reply whose text or finish is not text")
+        return reply

@@ -275,11 +275,3 @@ def count(usage: Any, *path: str) -> int | None:
     for key in path:
         usage = usage.get(key) if isinstance(usage, dict) else None
     return usage if isinstance(usage, int) else None
-
-
-def read_arguments(arguments: Any) -> Any:
-    """A tool call's arguments as data. Text that does not parse stays text."""
-    try:
-        return json.loads(arguments or "{}") if isinstance(arguments, str) else arguments
-    except ValueError:
-        return arguments

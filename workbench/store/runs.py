@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from workbench.core.case import Case
 from workbench.core.cell import Cell, Mark
-from workbench.core.model import Reply
+from workbench.core.recorded import recorded_reply
 from workbench.core.values import as_text
 from workbench.store.database import Database
 from workbench.store.replies import Replies
@@ -60,6 +60,16 @@ class Runs:
                 (run_id, suite, time.time(), json.dumps(about, default=as_text), *blobs),
             )
 
+    def amend(self, run_id: str, about: dict[str, Any], more_replies: Set[int]) -> None:
+        """Note later work on a run's cells, and the replies that it used."""
+        with self._database.transaction():
+            [(key,)] = self._database.read("SELECT replies FROM runs WHERE id = ?", (run_id,))
+            used = self._put(sorted(more_replies | set(self._get(key))))
+            self._database.write(
+                "UPDATE runs SET about = ?, replies = ? WHERE id = ?",
+                (json.dumps(about, default=as_text), used, run_id),
+            )
+
     def of_suite(self, suite: str) -> list[RunRecord]:
         """Oldest first."""
         query = "SELECT id, created, about FROM runs WHERE suite = ? ORDER BY rowid"
@@ -77,7 +87,7 @@ class Runs:
         replies = Replies(self._database).with_ids({row[4]: row[5] for row in cell_rows if row[4]})
         cells = []
         for variant, index, repeat, status, reply_id, _, text, *grading, marks in cell_rows:
-            reply = replies.get(reply_id) if text is None else Reply(text)
+            reply = replies.get(reply_id) if text is None else recorded_reply(cases[index], text)
             cell = Cell(variant, cases[index], repeat, status, reply, reply_id, *grading)
             cells.append(cell._replace(marks=tuple(Mark(*mark) for mark in marks)))
         return cases, cells

@@ -31,6 +31,8 @@ def prompt_text(variant: Variant) -> str:
         return f"recorded in {variant.recorded}"
     turns = [f"{role}: {content}" for role, content in variant.turns]
     params = [f"{name}: {as_text(value)}" for name, value in variant.params.items()]
+    if variant.history:
+        turns.insert(-1, f"history: the turns in {variant.history}")
     return "\n".join([*turns, "", f"model: {variant.model}", *params])
 
 

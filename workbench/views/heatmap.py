@@ -40,6 +40,7 @@ def _details(results: Results, rows: list[str]) -> str:
         texts = [case.input, as_text(case.expected), ", ".join(case.tags)]
         for cell in cells:
             texts += [cell.reply.shown if cell.reply else "", cell.reason]
+            texts.append(cell.reply.thinking if cell.reply else "")
         return [shorten(text, longest) for text in texts]
 
     for longest in (20_000, 4000, 1500, 700, 300, 100):

@@ -8,6 +8,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from workbench.core.case import title
 from workbench.core.values import as_text, encodable, shorten
 from workbench.core.wording import counted, decimal, dollars, interval, percent
 from workbench.views.words import caption, word_diff
@@ -38,6 +39,7 @@ def _environment() -> Environment:
         percent,
     ):
         jinja.filters[show.__name__] = show
+    jinja.filters["case_title"] = title
     jinja.globals.update(GLYPHS=GLYPHS, CHANGE_GLYPHS=CHANGE_GLYPHS)
     return jinja
 

@@ -8,6 +8,7 @@ from rich.cells import cell_len, set_cell_size
 
 from workbench.analysis.matrix import Change
 from workbench.analysis.results import Results
+from workbench.core.case import title
 from workbench.core.cell import Cell
 from workbench.core.failures import UNCLASSIFIED
 from workbench.core.values import shorten
@@ -74,7 +75,7 @@ def _listed(glyph: str, cells: list[Cell], most: int) -> Iterator[str]:
 
     for cell in cells[:most]:
         said = brief(cell.reply.shown if cell.reply else "", 50)
-        yield f"  {glyph} {cell.case.id}  {brief(cell.case.name or cell.case.input, 70)}"
+        yield f"  {glyph} {cell.case.id}  {brief(title(cell.case), 70)}"
         yield f"      said “{said}”: {brief(cell.reason, 100)}"
     if len(cells) > most:
         yield f"  and {len(cells) - most:,} more; --out lists every cell"

@@ -9,7 +9,7 @@ from typing import Any
 
 import ipywidgets as w
 
-from workbench.core.roles import self_judging
+from workbench.core.roles import cautions
 from workbench.widgets.parts import Message, Panel, labelled, row, set_options, styled
 from workbench.widgets.session import Session
 
@@ -45,7 +45,7 @@ class RunBar(Panel):
             last = f" · last run: {progress}" if progress.total else ""
             self._status.show(f"{session.needed}{last}")
         results = session.results
-        caution = " ".join(self_judging(results.suite))
+        caution = " ".join(cautions(results.suite))
         self._trouble.say(session.problem or results.stop_note() or results.error_note() or caution)
         has_file, unsaved = session.saved.path is not None, str(session.edits)
         self._unsaved.show(f"Unsaved: {unsaved}" if unsaved else self._written)

@@ -12,6 +12,7 @@ from traitlets import List, Unicode
 
 from workbench.analysis.results import Results
 from workbench.core.bulk import in_bulk
+from workbench.core.case import title
 from workbench.core.wording import counted, decimal, dollars, percent
 from workbench.views.html import CHANGE_GLYPHS, GLYPHS, TEMPLATES
 from workbench.views.words import caption
@@ -57,7 +58,7 @@ class Grid(anywidget.AnyWidget):
             else:
                 if cases != self._cases:
                     ids, tags = [case.id for case in cases], [case.tags for case in cases]
-                    labels = [(case.name or case.input)[:200] for case in cases]
+                    labels = [title(case)[:200] for case in cases]
                     self.rows = json.dumps({"ids": ids, "labels": labels, "tags": tags})
                 self.columns, self.news = json.dumps(state), ""
         self._cases, self._captions = cases, captions

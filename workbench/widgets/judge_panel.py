@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import ipywidgets as w
 
 from workbench.analysis.pairwise import Comparison
 from workbench.api.comparing import ShippingRule, compare_pair
-from workbench.core.roles import needed_judge
 from workbench.engine.caller import Caller
 from workbench.engine.classifying import classify
 from workbench.views.html import render
@@ -54,10 +51,7 @@ class JudgePanel(CandidatePanel):
         self.session.background(work)
 
     def _name_failures(self) -> None:
-        session, suite = self.session, self.session.results.suite
-
         async def work(caller: Caller) -> None:
-            cells = await classify(caller, needed_judge(suite), suite, session.results.cells)
-            session.results = replace(session.results, cells=cells)
+            self.session.results = await classify(caller, self.session.results)
 
-        session.background(work)
+        self.session.background(work)

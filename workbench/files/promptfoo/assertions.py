@@ -230,9 +230,11 @@ def _by_rule(kind: str, value: Any, limit: Any, negate: bool) -> Spec | None:
             "type": "json_schema" if schema else "json_valid",
             "value": schema or None,
             where: True,
+            "lenient": where == "anywhere" or None,
         }
     if kind == "levenshtein":
-        return {"type": "similarity", "value": text, "max_distance": 5 if limit is None else limit}
+        most = 5 if limit is None else limit
+        return {"type": "similarity", "value": text, "max_distance": most, "trim": False}
     if kind == "rouge-n":
         return {
             "type": "similarity",

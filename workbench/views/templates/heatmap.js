@@ -40,10 +40,14 @@ function enhance(root, details) {
       add("text plain", text);
     }
     for (const column of new Set([cell.cellIndex - 1, baseline])) {
+      const [output, reason, thinking] = said.slice(3 * column);
       const side = row.cells[column + 1].dataset;
       add("heading", `${side.variant}${column === baseline ? ", the baseline" : ""}: ${side.status}`);
-      add(`text ${side.status}`, said[2 * column]);
-      add("soft", said[2 * column + 1]);
+      add(`text ${side.status}`, output);
+      add("soft", reason);
+      if (!thinking) continue;
+      add("soft", "Its thinking, which is not graded:");
+      add("text plain", thinking);
     }
     dialog.showModal();
   }

@@ -1,0 +1,44 @@
+"""Rows that are no test: asking a model about them would cost money and measure nothing."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from workbench.core.case import Case
+from workbench.core.choices import LETTERED
+from workbench.core.template import template
+from workbench.core.values import fold, is_blank
+from workbench.core.variant import Variant
+
+_SHEET_ERRORS = frozenset(
+    ("#N/A", "#REF!", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!")
+)
+_ON_PURPOSE = {"edge_case", "boundary"}
+
+
+def flaw(variant: Variant, case: Case) -> str:
+    """What is wrong with a row of a case file, with its place and the fix; or an empty text."""
+    if not case.from_table or variant.syntax == "nunjucks":
+        return ""
+    used = _names(variant.turns, variant.syntax) | {variant.history or variant.recorded or ""}
+    values = {name: case[name] for name in sorted(used) if name in case}
+    if LETTERED in values and is_blank(values.get("input", "?")):
+        del values[LETTERED]  # options with no question
+    broken = [
+        f"{name} is the spreadsheet error {value.strip()}"
+        for name, value in (values | {"expected": case.expected}).items()
+        if isinstance(value, str) and value.strip() in _SHEET_ERRORS
+    ]
+    if values and variant.recorded is None and all(is_blank(v) or v == [] for v in values.values()):
+        broken.append(f"this row has nothing under {', '.join(values)}")
+    if not broken or not _ON_PURPOSE.isdisjoint(map(fold, case.tags)):
+        return ""
+    return (
+        f"{case.place}: {broken[0]}. Mend or remove the row or, if it is meant, tag it edge-case."
+    )
+
+
+@lru_cache(maxsize=256)
+def _names(turns: tuple[tuple[str, str], ...], syntax: str) -> frozenset[str]:
+    parsed = [template(text, syntax) for _, text in turns]
+    return frozenset().union(*(each.required | each.optional for each in parsed))

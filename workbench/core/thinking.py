@@ -1,0 +1,27 @@
+"""The thinking that some models write before their answer."""
+
+from __future__ import annotations
+
+import re
+
+_OPENING = re.compile(r"\s*(?:<(think|thinking|thought)>|\[(THINK)\])", re.IGNORECASE)
+# Where a chat template opens the block, the reply holds only its end. A quoted tag ends nothing.
+_LONE_END = re.compile(r"""(?<![`"' ])</think>|(?<![`"'])</think>(?![`"' ])""")
+
+
+def split_thinking(text: str) -> tuple[str, str]:
+    """The thinking at the start of a reply, and the rest. A block that never ends is all thinking.
+
+    >>> split_thinking("<think>maybe no</think>\\nyes"), split_thinking("Use <think> tags.")
+    (('maybe no', 'yes'), ('', 'Use <think> tags.'))
+    """
+    thoughts = []
+    is_prose = "</think>" in text and not text.lstrip().startswith(("{", "`"))
+    if is_prose and "<think>" not in text and (end := _LONE_END.search(text)):
+        thoughts, text = [text[: end.start()].strip()], text[end.end() :].lstrip()
+    while opening := _OPENING.match(text):
+        closing = f"</{opening[1]}>" if opening[1] else r"\[/THINK\]"
+        thought, *rest = re.split(closing, text[opening.end() :], maxsplit=1, flags=re.IGNORECASE)
+        thoughts.append(thought.strip())
+        text = "".join(rest).lstrip()
+    return "\n\n".join(filter(None, thoughts)), text

@@ -1,0 +1,240 @@
+"""Which columns of a table are the question, what goes with it, and the right answer."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from workbench.core.case import DESCRIPTIVE
+from workbench.core.choices import CHOICE_FIELDS, choice_fields, choices_of
+from workbench.core.errors import InputError, suggest
+from workbench.core.turns import is_conversation
+from workbench.core.values import as_text, data_in, fold, is_blank
+from workbench.files.nesting import ABSENT, lists_of_rows, value_at
+
+Fields = Mapping[str, Any]
+
+# Names without their separators and letter case, the likeliest first.
+_INPUT = [
+    "input",
+    "inputs",
+    "question",
+    "prompt",
+    "text",
+    "query",
+    "message",
+    "instruction",
+    "problem",
+    "sentence",
+    "utterance",
+    "review",
+    "stem",
+    "输入",
+    "问题",
+]
+_EXPECTED = [
+    "expected",
+    "expectedoutput",
+    "expectedanswer",
+    "expectedresponse",
+    "expectedresult",
+    "expectedlabel",
+    "bestanswer",
+    "correctanswer",
+    "finalanswer",
+    "answerkey",
+    "goldanswer",
+    "goldlabel",
+    "truelabel",
+    "referenceanswer",
+    "referenceoutput",
+    "referenceoutputs",
+    "answer",
+    "answers",
+    "acceptedanswers",
+    "correctanswers",
+    "labeltext",
+    "labelname",
+    "label",
+    "target",
+    "targets",
+    "ideal",
+    "reference",
+    "references",
+    "groundtruth",
+    "gold",
+    "correctoption",
+    "answerindex",
+    "answeridx",
+    "outputs",
+    "intent",
+    "solution",
+    "期望",
+    "答案",
+    "标签",
+]
+_EXPECTED_IF_NO_OTHER = ["completion", "output", "category", "class", "sentiment", "topic"]
+_RECORDED = ["output", "response", "actual", "actualoutput", "prediction", "completion"]
+_CONTEXT = [
+    "instruction",
+    "context",
+    "passage",
+    "paragraph",
+    "document",
+    "article",
+    "story",
+    "premise",
+    "hypothesis",
+    "sentence1",
+    "sentence2",
+    "question1",
+    "question2",
+    "texta",
+    "textb",
+]
+_LISTS_OF_CHOICES = (*CHOICE_FIELDS, "endings", "answerchoices", "multiplechoicetargets")
+_INNER_ANSWER = ("aliases", "text", "value", "output", "content", *_EXPECTED)
+LIKELY_NAMES = {*_INPUT, *_EXPECTED, *_RECORDED, "category"} | {
+    f"{first}_{second}"
+    for first in ("expected", "best", "correct", "actual", "ground")
+    for second in ("output", "answer", "truth")
+}
+
+
+@dataclass
+class Roles:
+    """Each is a column, or a dotted path into one. `unsure` lists what else might be expected."""
+
+    input: str | None = None
+    history: str | None = None
+    expected: str | None = None
+    recorded: str | None = None
+    choices: list[str] = field(default_factory=list)
+    context: list[str] = field(default_factory=list)
+    unused: list[str] = field(default_factory=list)
+    unsure: list[str] = field(default_factory=list)
+
+
+def squeezed(name: str) -> str:
+    """
+    >>> squeezed("Best Answer"), squeezed("outputs.expectedOutput")
+    ('bestanswer', 'expectedoutput')
+    """
+    return re.sub(r"[\W_]", "", name.rpartition(".")[2].casefold())
+
+
+def level_of_cases(fields: Fields) -> str | None:
+    """The path of the nested list whose items are the questions, if the row itself is not one."""
+    own = {squeezed(name) for name, value in fields.items() if not isinstance(value, list)}
+    if own & {*_INPUT} and own & {*_EXPECTED}:
+        return None
+    found = []
+    for name in lists_of_rows(fields):
+        if not is_conversation(fields[name]):
+            inner, deeper = {*map(squeezed, fields[name][0])}, level_of_cases(fields[name][0])
+            asks = inner & {*_INPUT} - {"text"} or (inner & {*_INPUT} and inner & {*_EXPECTED})
+            if deeper or (asks and (inner & {*_EXPECTED} or not own & {*_INPUT})):
+                found.append(f"{name}.{deeper}" if deeper else name)
+    if len(found) > 1:
+        raise InputError(
+            f"its rows hold questions under {' and under '.join(found)}. Pick a level with --rows."
+        )
+    return next(iter(found), None)
+
+
+def roles_in(rows: Sequence[Fields], input: str | None, expected: str | None) -> Roles:
+    """`input` and `expected` are the columns that the user named, if any."""
+    sample: dict[str, Any] = {}
+    for row in rows:
+        sample |= {k: v for k, v in row.items() if is_blank(sample.get(k)) or sample[k] == []}
+    input, expected = (name and _named(name, rows, sample) for name in (input, expected))
+    free = {name: value for name, value in _opened(sample).items() if name not in (input, expected)}
+
+    def take(likely: Sequence[str]) -> str | None:
+        name = next((n for word in likely for n in free if squeezed(n) == word), None)
+        free.pop(name or "", None)
+        return name
+
+    roles = Roles(history=next((n for n, v in free.items() if is_conversation(v)), None))
+    if input and is_conversation(value_at(sample, input)):
+        roles.history, input = input, None
+    free.pop(roles.history or "", None)
+    roles.choices = _choices(free)
+    free = {name: value for name, value in free.items() if name not in roles.choices}
+    outputs = [name for name in free if re.match(r"(reference_?)?outputs?[._].", fold(name))]
+    roles.expected = expected or take(_EXPECTED) or (outputs[0] if len(outputs) == 1 else None)
+    roles.expected = roles.expected or take(_EXPECTED_IF_NO_OTHER)
+    roles.input, roles.recorded = input or take(_INPUT), take(_RECORDED)
+    inputs = [name for name in free if re.match(r"inputs?[._].", fold(name))]
+    roles.context = [name for name in free if name in inputs or squeezed(name) in _CONTEXT]
+    others = [
+        name
+        for name in free
+        if name not in (roles.expected, *roles.context) and fold(name) not in DESCRIPTIVE
+    ]
+    if roles.input is None and roles.history is None:
+        if not (roles.context or others):
+            raise InputError("no column looks like an input. Name one with --input.")
+        longest = max(others, key=lambda name: _size(rows, name), default="")
+        roles.input = roles.context.pop() if roles.context else longest
+        others = [name for name in others if name != roles.input]
+    if roles.expected is None and len(others) == 1 and roles.history is None:
+        roles.expected = others.pop()
+    if roles.expected is not None:
+        roles.expected = _inner_answer(roles.expected, sample)
+    roles.unused, roles.unsure = others, [] if roles.expected else others
+    return roles
+
+
+def _named(name: str, rows: Sequence[Fields], sample: Fields) -> str:
+    if all(value_at(row, name) is ABSENT for row in rows):
+        raise InputError(f"there is no column {name!r}. {suggest(name, _opened(sample))}")
+    return next((known for known in _opened(sample) if fold(known) == fold(name)), name)
+
+
+def _opened(sample: Fields) -> dict[str, Any]:
+    """The columns, with those that only wrap others, as LangSmith's `inputs` does, opened up."""
+    found: dict[str, Any] = {}
+    for name, value in sample.items():
+        inner, word = data_in(value), squeezed(name)
+        wraps = word in ("input", "inputs", "question", "data", "item", "vars")
+        if isinstance(inner, dict) and wraps and (word != "input" or _asks(inner)):
+            found |= {f"{name}.{key}": item for key, item in inner.items()}
+        else:
+            found[name] = value
+    return found
+
+
+def _asks(inner: Fields) -> bool:
+    return any(squeezed(key) in _INPUT or is_conversation(item) for key, item in inner.items())
+
+
+def _choices(free: Fields) -> list[str]:
+    for name, value in free.items():
+        if squeezed(name) in _LISTS_OF_CHOICES and choices_of({"choices": value}):
+            return [name]
+    columns = choice_fields({n: v for n, v in free.items() if fold(n) not in CHOICE_FIELDS})
+    asks = any(squeezed(name) in _INPUT for name in free)
+    return columns if len(columns) > 2 or asks or not {*columns} <= {"a", "b"} else []
+
+
+def _inner_answer(name: str, sample: Fields) -> str:
+    """The path to the answer, where the column wraps it, as `answers: [{text, start}]` does."""
+    value = data_in(value_at(sample, name))
+    first = value[0] if isinstance(value, list) and value else value
+    if not isinstance(first, dict):
+        return name
+    keys = {squeezed(key): key for key in first}
+    inner = next((keys[word] for word in _INNER_ANSWER if word in keys), None)
+    if squeezed(name) in ("outputs", "referenceoutputs"):
+        inner = next(iter(first)) if len(first) == 1 else inner
+    elif not (squeezed(name) == "answers" or "aliases" in keys):
+        is_reply = len(first) == 1 or keys.keys() == {"role", "content"}
+        inner = inner if is_reply and squeezed(name) == "expectedoutput" else None
+    return f"{name}.{inner}" if inner else name
+
+
+def _size(rows: Sequence[Fields], name: str) -> int:
+    return sum(len(as_text(value_at(row, name))) for row in rows[:1000])

@@ -1,0 +1,89 @@
+"""What an answer comes to, once its wrapping is taken off."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from typing import Any
+
+import regex
+
+from workbench.core.values import as_text, data_in, is_blank
+
+# These scripts are written without spaces, so a word may start or end at any character.
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+
+_PLAIN_SIGNS = str.maketrans(
+    dict.fromkeys("‘’‚‛′ʼ´", "'")
+    | dict.fromkeys("“”„‟″«»", '"')
+    | dict.fromkeys("‐‑‒–−", "-")
+    | dict.fromkeys("\u00ad\u200b\u200c\u200d\u2060\ufeff")
+)
+_FOLDABLE = regex.compile(r"\P{No}+")  # ² and ½ are not the digits that they would fold into
+_MARKUP = re.compile(r"(?<!\w)(\*{1,3}|_{1,3}|`+)(?=\S)(.{1,500}?)(?<=\S)\1(?!\w)")
+_WRAPPED = re.compile(
+    r"""```\w*\n(.*)```|"(.*)"|'(.*)'|\$+(.*?)\$+|\\\((.*)\\\)|\\text\{(.*)\}|「(.*)」|#+ (.*)""",
+    re.DOTALL,
+)
+_STATED = re.compile(
+    r"^#### *(?=.+\s*\Z)|\banswer(?: is\b:?|:)\s*|答案(?:是|为)?[:：]?",
+    re.IGNORECASE | re.MULTILINE,
+)
+_BOXED = regex.compile(r"\\boxed(\{((?:[^{}]++|(?1))*+)\})")
+
+
+def normal(text: str, ignore_case: bool) -> str:
+    text = unicodedata.normalize("NFC", text).replace("\r\n", "\n")
+    return text.casefold() if ignore_case else text
+
+
+def plain(text: str, ignore_case: bool = True) -> str:
+    """The text in typewriter signs: straight quotes, plain hyphens and spaces, no ligatures.
+
+    >>> plain("Can’t\\u00a0ﬁx ２")
+    "can't fix 2"
+    """
+    if not text.isascii():
+        text = text.translate(_PLAIN_SIGNS)
+        text = _FOLDABLE.sub(lambda part: unicodedata.normalize("NFKC", part[0]), text)
+    return normal(text, ignore_case)
+
+
+def bare(text: str) -> str:
+    """Without letter case, markup, quotes around it, extra spaces and a last full stop.
+
+    >>> bare(' **"Paris"**. '), bare("C++")
+    ('paris', 'c++')
+    """
+    text = whole = plain(text).strip()
+    for _ in range(4):  # wrappings can nest
+        text = _MARKUP.sub(r"\2", text).rstrip(".!。").strip()
+        if wrapped := _WRAPPED.fullmatch(text):
+            text = wrapped[wrapped.lastindex or 0].strip()
+    return " ".join((text or whole).split())
+
+
+def final_answer(text: str) -> str | None:
+    """What a worked solution marks as its result, if it does.
+
+    >>> final_answer("9 * 2 = 18\\n#### 18"), final_answer(r"so $\\boxed{x^{2}}$.")
+    ('18', 'x^{2}')
+    """
+    if boxed := _BOXED.findall(text[-5000:]):
+        return str(boxed[-1][1])
+    text = text.replace("**", "")
+    marks = list(_STATED.finditer(text))
+    return (text[marks[-1].end() :].strip() or None) if marks else None
+
+
+def accepted(value: Any) -> list[str]:
+    """The answers that a value accepts: each item of a plain list, or else itself.
+
+    >>> accepted(["colour", 7]), accepted('["a", "b"]'), accepted("[1, 2]")
+    (['colour', '7'], ['a', 'b'], ['[1, 2]'])
+    """
+    items = data_in(value)
+    kinds = str if isinstance(value, str) else str | int | float
+    if isinstance(items, list) and items and all(isinstance(item, kinds) for item in items):
+        return [as_text(item) for item in items if not is_blank(item)] or [as_text(value)]
+    return [as_text(value)]

@@ -1,0 +1,93 @@
+"""JSON in a model's answer: reading it, finding it among other text, and comparing it."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any, NoReturn
+
+from workbench.core.values import shorten, to_json
+
+_FENCE = re.compile(r"(`{3,}|~{3,})(?:[A-Za-z][\w-]*(?=[\s{\[]+\S))?(.*)\1", re.DOTALL)
+_OPENING = re.compile(r"""\{\s*(?:["'}]|\w+\s*:)|\[\s*[{\["]""")
+_BRACKET = re.compile(r'"(?:\\.|[^"\\])*+"|[][{}]')
+
+
+def parse_json(text: str, *, strict: bool = True) -> Any:
+    """Parse JSON, which has no NaN. Unless strict, one code fence around it is accepted.
+
+    >>> parse_json('```json\\n{"n": 1}\\n```', strict=False)
+    {'n': 1}
+    """
+
+    if not strict and (fenced := _FENCE.fullmatch(text.strip())):
+        text = fenced[2]
+    try:
+        return json.loads(text, parse_constant=_refuse)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+
+
+def difference(want: Any, got: Any, path: str = "$") -> str | None:
+    """Where two JSON values first differ. 1 equals 1.0, and true does not equal 1."""
+    if isinstance(want, dict) and isinstance(got, dict):
+        if missing := [key for key in want if key not in got]:
+            return f"{path}.{missing[0]} is missing"
+        if extra := [key for key in got if key not in want]:
+            return f"{path}.{shorten(extra[0])} is not expected"
+        pairs = [(want[key], got[key], f"{path}.{key}") for key in want]
+    elif isinstance(want, list) and isinstance(got, list) and len(want) == len(got):
+        pairs = [(item, got[i], f"{path}[{i}]") for i, item in enumerate(want)]
+    elif want == got and isinstance(want, bool) == isinstance(got, bool):
+        return None
+    else:
+        return f"{path} is {shorten(to_json(got))}, expected {shorten(to_json(want))}"
+    return next(filter(None, (difference(*pair) for pair in pairs)), None)
+
+
+def loose_objects_in(text: str) -> Iterator[dict[str, Any]]:
+    """The objects among other text, read leniently: keys may be bare, and braces left open."""
+    import yaml
+
+    end = 0
+    for opening in islice(re.finditer(r"\{", text), 100):
+        if opening.start() < end:
+            continue
+        depth, span = 0, text[opening.start() :]
+        for brace in re.finditer(r'"(?:\\.|[^"\\])*"|[{}]', span):
+            if (depth := depth + (brace[0] == "{") - (brace[0] == "}")) == 0:
+                span = span[: brace.end()]
+                break
+        with suppress(ValueError, RecursionError, yaml.YAMLError):
+            try:
+                data = json.loads(span + "}" * depth)
+            except ValueError:  # with no aliases, which could expand without bound
+                data = yaml.safe_load(span[:20_000].replace("*", "∗") + "}" * depth)
+            end = opening.start() + len(span)
+            yield data
+
+
+def objects_in(text: str) -> Iterator[Any]:
+    """The whole objects among other text, and lists of them. No part of a broken one counts.
+
+    >>> list(objects_in('Hi {user}: {"n": 1}, not {"a": {"b": 1}, "c": '))
+    [{'n': 1}]
+    """
+    position = 0
+    while opening := _OPENING.search(text, position):
+        depth, position = 0, len(text)
+        for bracket in _BRACKET.finditer(text, opening.start()):
+            if (depth := depth + (bracket[0] in "{[") - (bracket[0] in "}]")) == 0:
+                position = bracket.end()
+                break
+        with suppress(ValueError):
+            data = parse_json(text[opening.start() : position])
+            inner = [item for item in data if isinstance(item, dict)]
+            yield from [data, *inner] if inner or isinstance(data, dict) else ()
+
+
+def _refuse(constant: str) -> NoReturn:
+    raise ValueError(f"{constant} is not JSON")

@@ -1,0 +1,138 @@
+"""The grader of a classifier: which one label does the answer name?"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Any, ClassVar, NamedTuple
+
+import regex
+
+from workbench.core.case import AllCases, Case
+from workbench.core.errors import InputError, Place, suggest
+from workbench.core.grade import NO_ANSWER, UNANSWERED, Attempt, Grade
+from workbench.core.values import as_text, is_blank, quote, to_json
+from workbench.graders.answers import UNSPACED, accepted, plain
+from workbench.graders.base import Context, Typed, ValueGrader
+
+_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]"
+# A token is a number with its sign, a word with a sign as in C++ or A-, or any other one character.
+_TOKEN = regex.compile(
+    rf"(?<!{_LETTER})[-+]\d+(?:\.\d+)?|\d+\.\d+|{_LETTER}+(?:'(?!s\b){_LETTER}+)?"
+    rf"(?:[+#]++(?!{_LETTER})|(?<=\b\p{{L}})-(?!\w))?|[^\s_*\\-]",
+    regex.V1,
+)
+_DENIALS = {"not", "non", "isn't", "never", "neither", "nor", "不", "非"}
+_FILLERS = {"a", "an", "the", "really", "very", "是", '"', "'", "`", "(", "["}
+
+Words = tuple[str, ...]
+
+
+class Phrases:
+    """Finds phrases as whole words in any case. Spaces, hyphens and underscores count alike."""
+
+    def __init__(self, phrases: Iterable[str]) -> None:
+        self.known: dict[Words, str] = {}
+        for phrase in phrases:
+            self.known.setdefault(words(phrase), phrase)
+        self._sizes = sorted({len(each) for each in self.known} - {0}, reverse=True)
+
+    def named(self, text: str) -> list[str]:
+        """Those that the text names, once each. One that is part of a longer one does not count,
+        and a lone one that is denied, as in "not valid", does not either."""
+        text = plain(text)
+        tokens = list(_TOKEN.finditer(text))
+        said = tuple(token[0] for token in tokens)
+        found: dict[str, bool] = {}
+        covered = 0
+        for start in range(len(said)):
+            size = next((n for n in self._sizes if said[start : start + n] in self.known), 0)
+            end = min(start + size, len(said))
+            if size and end > covered:
+                covered, phrase = end, self.known[said[start:end]]
+                if not _in_a_longer_name(text, tokens[start].start(), tokens[end - 1].end()):
+                    found[phrase] = found.get(phrase, False) or not is_denied(said[:start])
+        return list(found) if len(found) > 1 or any(found.values()) else []
+
+
+def words(text: str) -> Words:
+    """
+    >>> words("Card_Arrival?"), words("C++"), words("-1")
+    (('card', 'arrival'), ('c++',), ('-1',))
+    """
+    tokens = _TOKEN.findall(plain(text))
+    while len(tokens) > 1 and tokens[-1] in ".?!。":
+        tokens.pop()
+    return tuple(tokens)
+
+
+def is_denied(before: Sequence[str]) -> bool:
+    return next((word for word in reversed(before[-4:]) if word not in _FILLERS), "") in _DENIALS
+
+
+def _in_a_longer_name(text: str, start: int, end: int) -> bool:
+    return bool(
+        regex.search(r"[^\W_]\\?_$", text[max(start - 3, 0) : start])
+        or regex.match(r"\\?_[^\W_]", text[end : end + 3])
+    )
+
+
+def verdict(named: Sequence[str], expected: Sequence[str], kind: str) -> Grade:
+    """The grade of an answer that names these labels or options."""
+    wanted = " or ".join(map(quote, expected))
+    if named and (len(named) == 1 or set(named) <= set(expected)):
+        passed = named[0] in expected
+        reason = (
+            f"names {quote(named[0])}" if passed else f"expected {wanted}, got {quote(named[0])}"
+        )
+        return Grade(passed, reason=reason, details={"predicted": named[0]})
+    what = " and ".join(map(quote, named[:4])) or f"no {kind}"
+    return Grade(False, 0.0, f"{NO_ANSWER}: expected {wanted}, and it names {what}", UNANSWERED)
+
+
+class Wanted(NamedTuple):
+    labels: Phrases
+    expected: list[str]
+
+
+class Label(ValueGrader):
+    """The one label that the answer names is the expected one."""
+
+    labels: Typed = None  # by default, what the cases of the whole suite expect
+
+    value_hint: ClassVar[str] = "the right label"
+
+    def prepare(self, place: Place, context: Context) -> None:
+        super().prepare(place, context)
+        listed = self.labels
+        if listed is not None and not (isinstance(listed, list) and listed):
+            raise InputError("`labels` is a list, such as [spam, ham].")
+
+    def convert(self, value: Any) -> list[str]:
+        if isinstance(value, dict) or is_blank(value) or value == []:
+            raise InputError(f"{quote(value)} is not a label. Give a word or a short phrase.")
+        return [label.strip() for label in accepted(value)]
+
+    def bind_among(self, case: Case, others: AllCases) -> Wanted:
+        own = self.bind(case)
+        key = to_json(["label", self.labels, self.value])
+        labels = others.once(key, lambda: Phrases(self._listed(others.cases)))
+        for label in own:
+            if words(label) not in labels.known and self.labels is not None:
+                hint = suggest(label, labels.known.values())
+                raise self.misfit(case, f"{quote(label)} is not among its `labels`. {hint}")
+        if any(words(label) not in labels.known for label in own):
+            labels = Phrases([*labels.known.values(), *own])
+        return Wanted(labels, [labels.known[words(label)] for label in own])
+
+    def _listed(self, cases: Sequence[Case]) -> list[str]:
+        if self.labels is not None:
+            return [as_text(label) for label in self.labels]
+        found = []
+        for case in cases:
+            with suppress(InputError):
+                found += self.bind(case)
+        return list(dict.fromkeys(found))
+
+    def grade(self, attempt: Attempt, value: Wanted) -> Grade:
+        return verdict(value.labels.named(attempt.answer), value.expected, "label")
