@@ -32,6 +32,9 @@ LABELS += ["C++", "toxic", "1", "-1", "退款", "退款失败", "not spam", "spa
         ("The argument is _valid_, yes: VALID", "valid"),
         ("valid or invalid", None),
         ("It is not valid", None),
+        ("I don't think this is valid.", None),
+        ("It's not related to spam", None),
+        ("I don't see a fault, so: valid", "valid"),
         ("validity", None),
         ("Virtual card not working", "virtual_card_not_working"),
         ('{"label": "card_not_working"}', "card_not_working"),
@@ -50,6 +53,30 @@ LABELS += ["C++", "toxic", "1", "-1", "退款", "退款失败", "not spam", "spa
 )
 def test_the_label_that_an_answer_names(said, label):
     assert predicted({"type": "label", "labels": LABELS}, said, expected="valid") == label
+
+
+@pytest.mark.parametrize(
+    ("said", "label"),
+    [
+        ("I have no idea.", None),
+        ("Yes, there is no problem.", "yes"),
+        ("No it is not.", "no"),
+        ("The answer is no because it rains", "no"),
+        ("No\nNothing says so.", "no"),
+        ("Do you have any other details?", None),
+        ("Other", "other"),
+    ],
+)
+def test_a_small_word_of_a_sentence_is_no_label(said, label):
+    grader = {"type": "label", "labels": ["yes", "no", "other"]}
+    assert predicted(grader, said, expected="no") == label
+
+
+def test_an_option_whose_text_is_a_letter():
+    city = {"choices": ["Rome", "Paris"], "expected": "Paris", "said": "B"}
+    language = {"choices": ["C", "C++", "Java"], "expected": "C"}
+    cases = [city, *(language | {"said": said} for said in ("A", "A. C", "C"))]
+    assert list(cells(cases, "choice").status) == ["pass", "pass", "pass", "fail"]
 
 
 def test_labels_come_from_the_whole_suite_whatever_a_run_picks():
@@ -81,6 +108,8 @@ def test_an_expected_value_that_is_no_label_is_bad_input():
         ("Answer: a", "A"),
         ("A or B", None),
         ("Not B", None),
+        ("Option B is incorrect.", None),
+        ("B is wrong; it is London.", "A"),
         ("**Paris**.", "B"),
         ("It must be vitamin C", "D"),
         ("D) Vitamin C", "D"),
@@ -145,6 +174,11 @@ def test_a_number_that_could_count_from_0_or_1_must_be_settled():
         ("2×10⁻²", "0.02"),
         ("2^10", "1024"),
         ("12 cm²", "12"),
+        ("12 m2", "12"),
+        ("44 g of CO2", "44"),
+        ("9.8 m/s2", "9.8"),
+        ("negative 5", "-5"),
+        ("$1.2M", "1200000"),
         (r"12\text{ m}^2", "12"),
         ("$1.5 million", "1500000"),
         ("**-7**", "-7"),
@@ -167,6 +201,8 @@ DATE = {"properties": {"day": {"type": "string", "format": "date"}}}
 @pytest.mark.parametrize(
     ("grader", "expected", "passes", "fails"),
     [
+        ("number", "18", "\\boxed{18} eggs in 1 day", "\\boxed{9}, half of 18"),
+        ("number", "18", "#### 18\nConfidence: 95%", "#### 18\n#### 9"),
         ("number", "9 * 2 = <<9*2=18>>18\n#### 18", "It is $18.", "9"),
         ("number", r"so 2 + 2 is $\boxed{4}$", "4", "2"),
         ("number", 0.25, "25%", "25"),

@@ -231,3 +231,22 @@ def test_the_first_prompt_beats_chance_on_the_embedded_model(data, command):
     pd.DataFrame(rows).to_csv("five.csv", index=False)
     assert command("init", "five.csv").code == 0
     assert wb.run(".").summary.pass_rate_low["v1"] > 1 / 5
+
+
+@pytest.mark.parametrize(
+    ("table", "warning"),
+    [
+        ("text,label,Priority,split\na,x,P1,train\nb,y,High,dev\n", "kept as other_priority"),
+        ("question,A,B,C,answer\nq,x,y,z,A\nr,x,y,z,B\ns,x,y,z,A or C\n", "'A or C' at"),
+        ("question,answer\nq,0.333333333333\nr,2\n", "`tolerance`"),
+    ],
+)
+def test_init_goes_on_and_says_what_to_look_at(command, table, warning):
+    Path("t.csv").write_text(table)
+    assert warning in str(command("init", "t.csv", "--json").json["warnings"])
+
+
+def test_a_conversation_beside_a_question_is_not_taken_for_its_history(command, data):
+    made = command("init", data / "taubench" / "airline.jsonl", "--out", "air", "--json")
+    assert made.json["columns"]["input"] == "input"
+    assert "talk0" not in made.json["columns"]

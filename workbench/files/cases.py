@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any
 
@@ -17,6 +18,7 @@ from workbench.files.spellings import case_graders, listed_values
 from workbench.graders.base import Context
 
 KNOWN_FIELDS = DESCRIPTIVE | {"input"}
+_SETTINGS = {"priority": PRIORITIES, "split": SPLITS, "retired": YES + NO}
 
 
 def build_cases(
@@ -61,6 +63,18 @@ def build_case(row: Row, context: Context, from_table: bool) -> Case:
     )
 
 
+def misfit_fields(rows: Iterable[Row]) -> list[str]:
+    """The columns that have the name of a case's setting, and values that are no typos of its."""
+    fits: dict[str, dict[str, bool]] = defaultdict(dict)
+    for row in rows:
+        for name, value in row.fields.items():
+            if fold(name) in _SETTINGS and not is_blank(value):
+                if (word := fold(as_text(value)).replace("_", "")) in fits[name]:
+                    continue
+                fits[name][word] = bool(get_close_matches(word, _SETTINGS[fold(name)], cutoff=0.75))
+    return [name for name, words in fits.items() if not all(words.values())]
+
+
 def _tags(raw: dict[str, Any]) -> tuple[str, ...]:
     tags, category = raw.get("tags"), raw.get("category")
     if tags is None and category is None:
@@ -81,7 +95,10 @@ def _choice(
         return default
     word = fold(as_text(value)).replace("_", "")
     if word not in choices:
-        raise place.error(f"{name} cannot be {quote(value)}. {suggest(word, choices)}")
+        raise place.error(
+            f"{name} cannot be {quote(value)}. {suggest(word, choices)} If the column means "
+            f"something else, rename it with `columns: {{{name}: other_{name}}}`."
+        )
     return word
 
 

@@ -29,6 +29,7 @@ _STATED = re.compile(
     r"^#### *(?=.+\s*\Z)|\banswer(?: is\b:?|:)\s*|答案(?:是|为)?[:：]?",
     re.IGNORECASE | re.MULTILINE,
 )
+_HASHED = re.compile(r"^#### *(-?\$?\d[\d,.]*) *$", re.MULTILINE)
 _BOXED = regex.compile(r"\\boxed(\{((?:[^{}]++|(?1))*+)\})")
 
 
@@ -74,6 +75,12 @@ def final_answer(text: str) -> str | None:
     text = text.replace("**", "")
     marks = list(_STATED.finditer(text))
     return (text[marks[-1].end() :].strip() or None) if marks else None
+
+
+def boxed_answer(text: str) -> str | None:
+    """The result under a mark that is never part of a sentence: a box, or `####` and a figure."""
+    marked = [box for _, box in _BOXED.findall(text[-5000:])] or _HASHED.findall(text)
+    return str(marked[-1]) if marked else None
 
 
 def accepted(value: Any) -> list[str]:

@@ -53,7 +53,7 @@ def numbering(questions: Sequence[tuple[list[Choice], str]]) -> int | str | None
     It is None where they are numbers that fit both.
     """
     if all(bare(value) in (bare(c.text) for c in choices) for choices, value in questions):
-        return "text"
+        return None if all(written_letter(value) for _, value in questions) else "text"
     numbers = [(int(v), len(choices)) for choices, v in questions if v.isdecimal() and len(v) < 3]
     if any(number == 0 for number, _ in numbers):
         return 0
@@ -101,7 +101,7 @@ def _letter_of(value: str, choices: list[Choice], style: int | str | None) -> st
     letters = [choice.letter for choice in choices]
     by_text = [c.letter for c in choices if c.text and bare(c.text) == bare(value)]
     by_key = [c.letter for c in choices if c.key == value]
-    if found := (style == "text" and not written_letter(value) and by_text) or by_key:
+    if found := (style == "text" and by_text) or by_key:
         return found[0]
     if (letter := written_letter(value)) in letters:
         return str(letter)
@@ -126,6 +126,11 @@ def _named(answer: str, choices: list[Choice]) -> list[str]:
     whole = {bare(option): letter for option, letter in spelled.items()}
     if bare(text) in whole:
         return [whole[bare(text)]]
+    for choice in choices:  # as in "A. C", where the option is itself a letter
+        if choice.text and words(text) in (
+            words(f"{choice.letter}{s} {choice.text}") for s in ".):"
+        ):
+            return [choice.letter]
     without_options = text
     for option in sorted(spelled, key=len, reverse=True):  # so that "Vitamin C" names no letter
         pattern = rf"(?<!\w){re.escape(plain(option, ignore_case=False))}(?!\w)"
@@ -141,7 +146,8 @@ def _named(answer: str, choices: list[Choice]) -> list[str]:
 def _letters(text: str, known: set[str]) -> Iterator[str]:
     found = [m for m in _LETTER.finditer(text) if m[0].upper() in known and not _is_word(m)]
     for match in found:
-        if len(found) > 1 or not is_denied(words(text[: match.start()][-40:])):
+        around = words(text[: match.start()][-60:]), words(text[match.end() :][:40])
+        if len(found) > 1 or not is_denied(*around):
             yield match[0].upper()
 
 

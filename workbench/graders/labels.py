@@ -22,8 +22,17 @@ _TOKEN = regex.compile(
     rf"(?:[+#]++(?!{_LETTER})|(?<=\b\p{{L}})-(?!\w))?|[^\s_*\\-]",
     regex.V1,
 )
-_DENIALS = {"not", "non", "isn't", "never", "neither", "nor", "不", "非"}
-_FILLERS = {"a", "an", "the", "really", "very", "是", '"', "'", "`", "(", "["}
+_DENIED_BEFORE = regex.compile(
+    r"(?:\b(?:not|non|isn't|never|neither|nor|(?:don't|not) (?:think|believe))|不|非)"
+    r"(?: (?:an?|the|really|very|about|related|to|option|that|this|it|s|is|是|[\"'`(\[]))*$"
+)
+_DENIED_AFTER = regex.compile(r"(?:[\"'`)\]] )?(?:is (?:wrong|incorrect|not (?:right|correct)))\b")
+# Labels that are also the small words of a sentence: "no idea", "any other details".
+_BEFORE_OTHER = {"any", "no", "each", "some"}
+_AFTER_NO = regex.compile(
+    r" (?!(?:i|it|he|she|they|we|you|the|an?|this|that|there|because|since|as|is|and|or|not)\b)"
+    r"[a-z]"
+)
 
 Words = tuple[str, ...]
 
@@ -50,8 +59,14 @@ class Phrases:
             end = min(start + size, len(said))
             if size and end > covered:
                 covered, phrase = end, self.known[said[start:end]]
-                if not _in_a_longer_name(text, tokens[start].start(), tokens[end - 1].end()):
-                    found[phrase] = found.get(phrase, False) or not is_denied(said[:start])
+                first, last = tokens[start].start(), tokens[end - 1].end()
+                before = said[max(start - 8, 0) : start]
+                is_small_word = (said[start:end] == ("no",) and _AFTER_NO.match(text, last)) or (
+                    said[start:end] == ("other",) and _BEFORE_OTHER.intersection(before[-1:])
+                )
+                if not (is_small_word or _in_a_longer_name(text, first, last)):
+                    denied = is_denied(before, said[end : end + 4])
+                    found[phrase] = found.get(phrase, False) or not denied
         return list(found) if len(found) > 1 or any(found.values()) else []
 
 
@@ -66,8 +81,8 @@ def words(text: str) -> Words:
     return tuple(tokens)
 
 
-def is_denied(before: Sequence[str]) -> bool:
-    return next((word for word in reversed(before[-4:]) if word not in _FILLERS), "") in _DENIALS
+def is_denied(before: Sequence[str], after: Sequence[str]) -> bool:
+    return bool(_DENIED_BEFORE.search(" ".join(before)) or _DENIED_AFTER.match(" ".join(after)))
 
 
 def _in_a_longer_name(text: str, start: int, end: int) -> bool:

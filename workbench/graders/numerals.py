@@ -26,6 +26,12 @@ _RESPELLINGS = [
         (r"\0", ""),
         (r"\s*(?:×|x|\*|·|\\times|\\cdot)\s*10\^[{(]?([-+]?\d{1,3})\b[})]?", r"e\1"),
         (r"(?<=[^\W\d])\}?[\^_](?:\{-?\d+\}|-?\d+)", ""),  # as in cm^2 and x_1
+        (r"(\d ?(?:[ckdm]?m|ft|in)|/s|/[ck]?m)[23]\b", r"\1"),  # as in 12 m2
+        (r"\b(?:[CHNOS]|Cl|Na)+\d(?:[CHNOS]\d?)*\b", "…"),  # as in CO2
+        (r"(?i)\bnegative (?=[$€£]?\d)", "-"),
+        (r"([$€£][\d,.]+)[kK]\b", r"\1 thousand"),
+        (r"([$€£][\d,.]+)[mM]\b", r"\1 million"),
+        (r"([$€£][\d,.]+)(?:B|bn)\b", r"\1 billion"),
     )
 ]
 _NUMBER = re.compile(

@@ -10,13 +10,13 @@ from pydantic import NonNegativeFloat
 from workbench.core.errors import CannotGrade, InputError
 from workbench.core.grade import Attempt, Grade
 from workbench.core.values import quote, shorten
-from workbench.graders.answers import accepted, final_answer
+from workbench.graders.answers import accepted, boxed_answer, final_answer
 from workbench.graders.base import Grader, ValueGrader
 from workbench.graders.numerals import Numeral, numbers
 
 
 class NumberEquals(ValueGrader):
-    """The last number in the answer equals the value, within `tolerance`."""
+    """The boxed number, or else the last one, equals the value, within `tolerance`."""
 
     tolerance: NonNegativeFloat = 0
 
@@ -26,7 +26,8 @@ class NumberEquals(ValueGrader):
         return [_wanted(text) for text in accepted(value)]
 
     def grade(self, attempt: Attempt, value: list[Numeral]) -> Grade:
-        found, wanted = numbers(attempt.answer), " or ".join(map(str, value))
+        found = numbers(boxed_answer(attempt.answer) or "") or numbers(attempt.answer)
+        wanted = " or ".join(map(str, value))
         if not found:
             return Grade(False, 0.0, f"expected {wanted}, got no number")
         passed = any(found[-1].within(each, Decimal(str(self.tolerance))) for each in value)

@@ -15,7 +15,7 @@ from workbench.core.suite import BaseSuite
 from workbench.core.turns import turns_in
 from workbench.core.values import fold
 from workbench.core.wording import counted
-from workbench.files.cases import KNOWN_FIELDS
+from workbench.files.cases import KNOWN_FIELDS, misfit_fields
 from workbench.files.examples import write_suite
 from workbench.files.grid import Row
 from workbench.files.init.answers import Form, form_of
@@ -63,6 +63,8 @@ def suite_around(table: Path, folder: Path, hints: Hints) -> Started:
     except InputError as error:
         raise (error if str(table) in str(error) else InputError(f"{table}: {error}")) from None
     columns = _renames(roles, {name for row in rows for name in row.fields})
+    aside = {name: f"other_{fold(name)}" for name in misfit_fields(rows) if name not in columns}
+    columns |= aside
     keys: dict[str, Any] = {"model": "local", "cases": source, "columns": columns}
     trial = build_suite(keys | {"variants": [_variant(roles, columns)]})
     _refuse_flaws(trial)
@@ -75,6 +77,11 @@ def suite_around(table: Path, folder: Path, hints: Hints) -> Started:
     suite = build_suite(keys | graders | {"variants": [_variant(roles, columns)]})
     weak = [each.message for each in weaknesses(suite) if not form.doubt]
     warnings = [*_doubts(roles, form, suite.cases), *weak]
+    warnings += [
+        f"The column {name!r} has other values than a case's `{fold(name)}` takes, so it is "
+        f"kept as {own} and has no effect."
+        for name, own in aside.items()
+    ]
     if hints.sheet and table.suffix.lower() not in WORKBOOK_SUFFIXES:
         warnings.append(f"--sheet has no effect on {table.name}, which is no workbook.")
         del source["sheet"]
@@ -197,6 +204,7 @@ def _notes(
         notes.append("The last assistant turn of each row is `expected`, and is not sent.")
     if roles.unused:
         notes.append(f"Not sent to the model: {', '.join(roles.unused)}.")
+        notes.append(f"To send one, name it in the prompt, as {{{{ {roles.unused[0]} }}}}.")
     if form.grader:
         notes.append(f"The grader is `{form.grader['type']}`, because {form.why}.")
     return notes

@@ -140,6 +140,11 @@ def _number(cases: Sequence[Case]) -> Form:
             f"Some numbers have a decimal comma, so {_some(unclear)} is unclear. A comma before "
             "three digits is read as thousands, and a point as decimals. Respell any that is not."
         )
+    elif endless := [t for t in texts if re.search(r"\.\d{9}", t)]:
+        doubt = (
+            f"An answer must have every digit of {_some(endless)}. To accept a rounded one, "
+            "give the grader a `tolerance`, such as 0.005."
+        )
     prompt = "Work out the answer. End your reply with the result, as a number in digits."
     return Form({"type": "number"}, f"the expected values are {what}", prompt, doubt)
 
@@ -179,7 +184,7 @@ def _exact(cases: Sequence[Case]) -> Form:
     elif odd := _odd_one(cases):
         why = "the expected values are of mixed kinds"
         doubt = (
-            f"Most expected values are numbers or JSON, but {quote(odd.expected, 30)} at "
+            f"Most expected values are numbers, JSON or options, but {quote(odd.expected, 30)} at "
             f"{odd.place} is not. Mend it, or pick a --grader: {', '.join(_FORMS)}."
         )
     return Form({"type": "exact", "loose": True}, why, prompt, doubt)
@@ -187,7 +192,8 @@ def _exact(cases: Sequence[Case]) -> Form:
 
 def _odd_one(cases: Sequence[Case]) -> Case | None:
     no_number = [case for case in cases if not _number_in(as_text(case.expected))]
-    for others in (no_number, [case for case in cases if not _is_json(data_in(case.expected))]):
+    no_json = [case for case in cases if not _is_json(data_in(case.expected))]
+    for others in (no_number, no_json, [case for case in cases if not _picks_an_option(case)]):
         if others and 2 * len(others) <= len(cases):
             return others[0]
     return None

@@ -94,6 +94,7 @@ _CONTEXT = [
     "texta",
     "textb",
 ]
+_EARLIER_TURNS = re.compile("history|messages|conversation|chat|context|turns|dialog", re.I)
 _LISTS_OF_CHOICES = (*CHOICE_FIELDS, "endings", "answerchoices", "multiplechoicetargets")
 _INNER_ANSWER = ("aliases", "text", "value", "output", "content", *_EXPECTED)
 LIKELY_NAMES = {*_INPUT, *_EXPECTED, *_RECORDED, "category"} | {
@@ -157,7 +158,10 @@ def roles_in(rows: Sequence[Fields], input: str | None, expected: str | None) ->
         free.pop(name or "", None)
         return name
 
-    roles = Roles(history=next((n for n, v in free.items() if is_conversation(v)), None))
+    talks = [name for name, value in free.items() if is_conversation(value)]
+    if input or any(squeezed(name) in _INPUT and name not in talks for name in free):
+        talks = [name for name in talks if _EARLIER_TURNS.search(name) or squeezed(name) in _INPUT]
+    roles = Roles(history=next(iter(talks), None))
     if input and is_conversation(value_at(sample, input)):
         roles.history, input = input, None
     free.pop(roles.history or "", None)
