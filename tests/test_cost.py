@@ -40,12 +40,7 @@ def test_an_estimate_counts_judges_and_what_is_stored_and_calls_nothing(
     assert (first["calls"], first["judge_calls"], service.calls) == (8, 4, [])
     assert first["cost"] - first["judge_cost"] == pytest.approx(4 * 0.011, rel=0.2)
     assert wb.run("suite.yaml").calls == 8
-    assert wb.estimate("suite.yaml").to_dict() == {
-        "calls": 0,
-        "cost": 0,
-        "judge_calls": 0,
-        "judge_cost": 0,
-    }
+    assert set(wb.estimate("suite.yaml").to_dict().values()) == {0}
     assert wb.estimate(write_suite(), fresh=True).cost is None
 
 

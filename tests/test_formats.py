@@ -11,8 +11,9 @@ FREE = {"max_cost": 0}  # so that a reply which is not found is not asked for
 
 
 @pytest.fixture(autouse=True)
-def format_1(tmp_path):
-    shutil.copytree(Path(__file__).parent / "fixtures" / "format-1", tmp_path, dirs_exist_ok=True)
+def stored(tmp_path, request):
+    folder = Path(__file__).parent / "fixtures" / f"format-{getattr(request, 'param', 1)}"
+    shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
     (tmp_path / ".workbench").mkdir()
     (tmp_path / "store.sqlite").rename(tmp_path / ".workbench" / "store.sqlite")
 
@@ -69,3 +70,17 @@ def test_the_log():
 
 def test_users_keep_their_side_of_an_experiment():
     assert [user for user in range(12) if wb.assign(user, experiment="v3", share=0.5)] == [1, 5, 7]
+
+
+@pytest.mark.parametrize("stored", [2], indirect=True)
+def test_format_2_knows_the_graders_code_and_what_a_rating_was_about():
+    gate = wb.gate(".", accepted=True, **FREE)
+    assert (gate.verdict, gate.compared, gate.decided_by_people, gate.calls) == ("pass", 2, 1, 0)
+    Path("checks.py").write_text("def short(output):\n    return True\n")
+    assert wb.gate(".", accepted=True, **FREE).verdict == "inconclusive"
+
+
+def test_a_format_1_baseline_is_blamed_against_the_prompt_in_history():
+    suite = Path("suite.yaml")
+    gate = wb.gate(suite, accepted=True, candidate="v1", strict=True, blame=True, **FREE)
+    assert gate.blame[0].startswith("v1 has the accepted prompt, so no edit is to blame")

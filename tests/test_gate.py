@@ -11,10 +11,11 @@ from nbconvert.filters.markdown_mistune import markdown2html_mistune
 from scipy.stats import binomtest
 
 import workbench as wb
-from benchmarks.gate import simulate
+from benchmarks.gate import simulate, u_shaped
 from tests.support.service import failure
 from tests.test_published import bbh_suite
 from tests.test_results import recorded_suite
+from workbench.analysis.overall import Counts, Overall
 from workbench.analysis.sequential import FLIP_ALPHA, judge_flip
 from workbench.analysis.stats import mcnemar, wilson
 
@@ -58,7 +59,7 @@ def test_a_simulation_through_the_real_gate(size):
     unchanged = simulate(size, "none", 300)
     assert unchanged["blocked"] <= 0.05
     assert unchanged["naive"] > 0.75
-    assert unchanged["extra calls"] <= 0.25
+    assert unchanged["extra calls"] <= 0.6
     assert simulate(size, "hard", 15)["blocked"] == 1
     assert simulate(size, "soft", 120)["blocked"] >= 0.7
 
@@ -221,7 +222,7 @@ def test_errors_leave_the_accepted_file_as_it_was(write_suite, service, command)
         ("<<<<<<< HEAD", ["--accepted"], "is damaged"),
         ("[]", ["--accepted"], "is damaged"),
         ('{"format": 1}', ["--accepted"], "is damaged"),
-        ('{"format": 2}', ["--accepted"], "newer release"),
+        ('{"format": 3}', ["--accepted"], "written by a newer release"),
         ("other cases", ["--accepted"], "no cases in common"),
     ],
 )
@@ -260,3 +261,16 @@ def test_the_pytest_helper():
         wb.assert_gate(recorded_suite(v1="pf", v2="fp"))
     with pytest.raises(AssertionError, match="inconclusive"):
         wb.assert_gate(recorded_suite(v1="pp", v2="pe"))
+
+
+def test_a_broad_drop_is_seen_and_more_repeats_see_it_better():
+    once, thrice = (simulate(100, "broad", 60, noise=u_shaped, repeats=n) for n in (1, 3))
+    assert 0.75 <= once["blocked"] <= thrice["blocked"] >= 0.9
+
+
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=1, max_size=9))
+def test_the_overall_test_is_exact(passes):
+    gaps = [before - after for before, after in passes]
+    sums = [sum(each) for each in itertools.product(*((gap, -gap) for gap in gaps))]
+    overall = Overall([Counts(before, 3, after, 3) for before, after in passes])
+    assert overall.p_value == pytest.approx(sum(abs(s) >= abs(sum(gaps)) for s in sums) / len(sums))

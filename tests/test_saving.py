@@ -218,3 +218,12 @@ def test_a_last_block_with_no_line_break_gains_none():
         "model: local\ncases: [q]\nvariants:\n  v1:\n    user: |\n      Hi"
     )
     saved(suite := wb.load("."), Edits(second_version(suite, "a\r\nb")))
+
+
+def test_saving_keeps_a_functions_replies(write_suite):
+    Path("m.py").write_text("def f(messages):\n    return 'a'\n")
+    bench = wb.Workbench(write_suite(model="m.py:f"))
+    bench.start()
+    bench.wait()
+    bench.save()
+    assert list(bench.run.cells.status) == ["pass", "fail"]

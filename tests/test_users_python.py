@@ -143,3 +143,16 @@ def test_history_has_a_logs_usage_and_its_classes():
     past = wb.history(suite)
     row = past.run().cells.loc[0, ["model", "input_tokens", "cost", "failure_class"]]
     assert (row.tolist(), len(past.runs), past.run().judge_calls) == (["m", 7, 0.5, "tone"], 1, 1)
+
+
+def test_a_parameter_of_an_unknown_name_never_gets_a_wrong_value():
+    def status(grader):
+        case = {"expected": "Paris", "said": "Rome", "city": "Rome", "banned_word": "Rome"}
+        suite = wb.Suite(cases=[case], variants={"v": {"recorded": "said"}}, graders=[grader])
+        return wb.run(suite).cells.status[0]
+
+    assert status(lambda expected, actual: (expected, actual) == ("Paris", "Rome")) == "pass"
+    assert status(lambda got, want: (want, got) == ("Paris", "Rome")) == "pass"
+    for misspelt in (lambda output, cty: True, lambda output, banned: True):
+        with pytest.raises(wb.InputError, match="Did you mean"):
+            status(misspelt)

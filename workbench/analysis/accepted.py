@@ -3,24 +3,32 @@
 from __future__ import annotations
 
 import time
-from typing import Literal, NamedTuple, Self
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import NonNegativeInt
 
 from workbench.analysis.matrix import Matrix
-from workbench.core.hashes import case_hashes, graders_hash
+from workbench.core.case import mentions
+from workbench.core.hashes import case_hashes, grader_workings, graders_hash
 from workbench.core.options import Options
 from workbench.core.suite import BaseSuite
 from workbench.core.values import shorten
+from workbench.core.wording import counted
 
 SAMPLES = 3
+FORMAT = 2
 
 
 class AcceptedCase(Options):
     hash: str
     passed: NonNegativeInt
-    samples: NonNegativeInt
+    samples: NonNegativeInt  # that were graded
     output: str = ""  # the start of one; left out for holdout cases
+
+    @property
+    def always_passes(self) -> bool:
+        return self.passed == self.samples > 0
 
 
 class CaseChanges(NamedTuple):
@@ -30,13 +38,15 @@ class CaseChanges(NamedTuple):
 
 
 class Accepted(Options):
-    format: Literal[1]
+    format: Literal[1, 2]
     variant: str
     date: str
     prompt: str  # its hash
     graders: str
     models: list[str]  # as served
     cases: dict[str, AcceptedCase]
+    spec: dict[str, Any] | None = None  # the variant's keys but `model`; not in format 1
+    workings: dict[str, str] | None = None  # the graders' code and models; nor this
 
     @classmethod
     def of(cls, suite: BaseSuite, matrix: Matrix, variant: str) -> Self:
@@ -47,17 +57,19 @@ class Accepted(Options):
             cases[case_id] = AcceptedCase(
                 hash=hashes[case_id],
                 passed=square.passed,
-                samples=len(square.cells),
+                samples=square.passed + square.failed,
                 output=shorten(reply.shown, 120) if reply and is_dev else "",
             )
         return cls(
-            format=1,
+            format=2,
             variant=variant,
             date=time.strftime("%Y-%m-%d", time.gmtime()),
             prompt=suite.variants[variant].version,
             graders=graders_hash(suite),
             models=matrix.served(variant),
             cases=cases,
+            spec={k: v for k, v in suite.variants[variant].spec().items() if k != "model"},
+            workings=grader_workings(suite),
         )
 
     def changes(self, suite: BaseSuite) -> CaseChanges:
@@ -68,11 +80,45 @@ class Accepted(Options):
             [case_id for case_id in self.cases if case_id not in now],
         )
 
-    def dependable(self, suite: BaseSuite) -> list[str]:
-        """The cases that passed every time, and have not been changed since."""
-        return [
-            case_id
+    @property
+    def passing(self) -> list[str]:
+        return [case_id for case_id, case in self.cases.items() if case.always_passes]
+
+    def unchanged(self, suite: BaseSuite) -> dict[str, AcceptedCase]:
+        return {
+            case_id: then
             for case_id, now in case_hashes(suite).items()
             if (then := self.cases.get(case_id)) and then.hash == now
-            if then.passed == then.samples > 0
-        ]
+        }
+
+    def dependable(self, suite: BaseSuite) -> list[str]:
+        """The cases that passed every time, and have not been changed since."""
+        return [case_id for case_id, then in self.unchanged(suite).items() if then.always_passes]
+
+    def grader_changes(self, suite: BaseSuite) -> str:
+        """What differs in the suite's graders since, or an empty text."""
+        if self.graders != graders_hash(suite):
+            return "their list or their options"
+        now = grader_workings(suite) if self.workings else {}
+        then = self.workings or {}
+        return ", ".join(part for part, state in now.items() if then.get(part, state) != state)
+
+    def given_up(self, earlier: Accepted | None, suite: BaseSuite) -> Iterator[str]:
+        """What the gate cannot guard with this baseline, or no longer guards."""
+        passing = set(self.passing)
+        if lost := [c for c in (earlier.passing if earlier else ()) if c not in passing]:
+            assert earlier is not None
+            cases = {case.id: case for case in suite.cases}
+            shown = [case_id for case_id in lost if earlier.cases[case_id].output]
+            shown = [c for c in shown if c not in cases or cases[c].split == "dev"]
+            among = f", among them {mentions(shown, cases)}" if shown else ""
+            yield (
+                f"This replaces the baseline of {earlier.date}, in which {len(earlier.passing):,} "
+                f"of {len(earlier.cases):,} always passed, with {len(passing):,} of "
+                f"{len(self.cases):,}. It gives up {counted(len(lost), 'case')}{among}: the gate "
+                "will no longer catch a break there."
+            )
+        if not passing:
+            yield f"0 of {len(self.cases):,} cases always pass, so this baseline guards no case."
+        if ungraded := sum(not case.samples for case in self.cases.values()):
+            yield f"{ungraded:,} of {len(self.cases):,} cases are ungraded, and so not guarded."

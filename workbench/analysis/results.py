@@ -38,7 +38,7 @@ class Results:
     blame: Explanation | None = None
     judge_calls: int = 0  # the judges' part of `calls` and `cost`
     judge_cost: float | None = 0.0
-    notes: Sequence[str] = ()  # on options of the run that had no effect
+    notes: Sequence[str] = ()  # on how the run was made
 
     @cached_property
     def matrix(self) -> Matrix:
@@ -64,6 +64,13 @@ class Results:
             return {}
         asked = self.decision.question.baseline, self.decision.question.candidate
         return self.decision.flips if asked == (self.suite.baseline, variant) else {}
+
+    def cut_short(self, why: str | None) -> Results:
+        """The results, and any verdict on them, as of a run that ended early."""
+        if why is None:
+            return self
+        decision = self.decision and replace(self.decision, stopped=self.decision.stopped or why)
+        return replace(self, stopped=self.stopped or why, decision=decision)
 
     def without_holdout(self) -> Results:
         cases = tuple(case for case in self.suite.cases if case.split == "dev")

@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 
 Outcome = Literal["confirmed", "unstable", "unconfirmed"]
 
-FLIP_ALPHA = 0.01  # of the gate's 5%, the overall test has 2.5% and drift has the rest
+FLIP_ALPHA = 0.01  # of the gate's 5%; the overall test has the rest
+SHOWN = 10  # the breaks to confirm once the verdict is clear
 MOST_PAIRS = 40
 STREAK = 10  # equal results in a row, where only one side can be sampled again
 
@@ -17,11 +18,13 @@ _GIVE_UP = -3.0
 
 
 class Finding(NamedTuple):
-    """What more samples made of a flip. It is unconfirmed if errors or a stop got in the way."""
+    """What more samples made of a flip. It is unconfirmed if they were not all taken."""
 
     outcome: Outcome
     evidence: str
     steady: bool = False  # every sample agreed with the first
+    passed: bool = False  # the failing side passed a sample
+    skipped: bool = False  # the verdict needed none, as opposed to errors or a stop
 
 
 def judge_flip(
@@ -40,6 +43,15 @@ def judge_flip(
     if broken - _likelihood(passes, samples, _FLAKY) < _GIVE_UP or pairs >= MOST_PAIRS:
         return "unstable"
     return None
+
+
+def pairs_to_confirm(flips: int) -> int:
+    """For a case that goes from always passing to always failing.
+
+    >>> pairs_to_confirm(1), pairs_to_confirm(1000)
+    (5, 11)
+    """
+    return next(n for n in range(1, MOST_PAIRS) if judge_flip(n, 0, n, flips))
 
 
 def _likelihood(passes: int, samples: int, chance: float) -> float:

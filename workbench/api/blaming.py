@@ -84,7 +84,10 @@ def blame(
         evaluation = Evaluation(suite, caller)
         await evaluation.fill()
         found = await explain(
-            await decide(evaluation, question), caller, credit=credit, announce=announce
+            await decide(evaluation, question, thorough=True),
+            caller,
+            credit=credit,
+            announce=announce,
         )
         return Blame(found, caller.progress.calls, caller.progress.cost)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Unpack, overload
 
@@ -10,6 +11,7 @@ from pydantic import NonNegativeFloat
 
 from workbench.analysis.matrix import mean
 from workbench.api.calling import CallOptions, given, settings_for, wait_for
+from workbench.api.gating import ask
 from workbench.api.results import Run
 from workbench.api.suite import SuiteLike, as_suite
 from workbench.core.errors import InputError, Place
@@ -19,7 +21,7 @@ from workbench.core.options import Fraction, Options
 from workbench.core.prices import Price
 from workbench.core.suite import Names
 from workbench.engine.caller import Caller
-from workbench.engine.estimate import Estimate, estimate_of
+from workbench.engine.estimate import Estimate, estimate_of, with_gate
 from workbench.engine.evaluation import Evaluation
 from workbench.files.models import build_model
 from workbench.providers import provider_for
@@ -41,13 +43,23 @@ def estimate(
     limit: int | None = None,
     **options: Unpack[CallOptions],
 ) -> Estimate:
-    """The calls that `run` would make, and their likely cost. It makes none."""
-    chosen = as_suite(suite).select(variants=variants, tags=tags, split=split, limit=limit)
+    """The calls that `run` would make, and their likely cost. It makes none.
+
+    For a whole suite that can be gated, it gives the same for `gate`.
+    """
+    suite, question = as_suite(suite), None
+    chosen = suite.select(variants=variants, tags=tags, split=split, limit=limit)
+    if not (variants or tags or limit):
+        with suppress(InputError):
+            question = ask(suite.select(), {}, watch_drift=True)
 
     async def look(caller: Caller) -> Estimate:
         evaluation = Evaluation(chosen, caller)
         await evaluation.grade_stored()
-        return estimate_of(evaluation)
+        found = estimate_of(evaluation)
+        with suppress(InputError):  # of a holdout case, which `run` would not meet
+            return await with_gate(found, suite, question, caller) if question else found
+        return found
 
     return wait_for(look, settings_for(chosen, {**options, "progress": False}))
 

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
 from workbench.analysis.accepted import SAMPLES, Accepted
-from workbench.analysis.gate import FIRST_LAYER, Decision, Question
+from workbench.analysis.evidence import Evidence
+from workbench.analysis.gate import FIRST_LAYER, Decision
+from workbench.analysis.question import Question
 from workbench.analysis.results import Results
 from workbench.api.calling import CallOptions, given, settings_for, wait_for
 from workbench.api.handover import from_command, to_command
@@ -19,7 +23,7 @@ from workbench.api.verdict import Gate
 from workbench.core.errors import IncompleteError, InputError, Place
 from workbench.core.roles import judges_of, keeping_graders, pair_of
 from workbench.core.rules import GateRules
-from workbench.engine.blaming import explain
+from workbench.engine.blaming import explain, explain_drift
 from workbench.engine.caller import Caller
 from workbench.engine.evaluation import Evaluation
 from workbench.engine.journal import record
@@ -81,8 +85,18 @@ def accept_baseline(
 ) -> Path:
     """Sample a variant, by default the last, on every case, and write the results beside the suite.
 
-    If errors leave a case without a result, nothing is written.
+    If errors leave a case without a result, nothing is written. It warns of the cases that the
+    gate will not guard, such as those that passed in the baseline which this replaces.
     """
+    path, _, losses = accept(suite, variant, options)
+    for loss in losses:
+        warnings.warn(loss, stacklevel=2)
+    return path
+
+
+def accept(
+    suite: SuiteLike, variant: str | None, options: Mapping[str, Any]
+) -> tuple[Path, Accepted, list[str]]:
     suite = as_suite(suite)
     accepting = suite.variant(variant or list(suite.variants)[-1])
     chosen, path = suite.select(variants=accepting.name), accepted_file(suite)
@@ -93,8 +107,11 @@ def accept_baseline(
     results = wait_for(partial(evaluate, chosen, keep=False), settings)._results
     if not results.complete:
         raise IncompleteError(" ".join(["nothing was accepted.", *results.warnings()]))
-    write_accepted(path, Accepted.of(chosen, results.matrix, accepting.name))
-    return path
+    accepted, earlier = Accepted.of(chosen, results.matrix, accepting.name), None
+    with suppress(InputError):  # accepting again is the cure for a damaged file
+        earlier = read_accepted(path)
+    write_accepted(path, accepted)
+    return path, accepted, list(accepted.given_up(earlier, chosen))
 
 
 def ask(suite: Suite, rules: Mapping[str, Any], *, watch_drift: bool = False) -> Question:
@@ -139,6 +156,7 @@ async def check(suite: Suite, question: Question, caller: Caller) -> Gate:
     )
     everyday = results.without_holdout()
     everyday = record(caller, everyday) if everyday.cells else everyday
+    results = results.cut_short(everyday.stopped)
     result = Gate(results if question.show_holdout else everyday, caller.settings)
     to_command("gate", result._handover)
     return result
@@ -154,14 +172,17 @@ async def _layers(suite: Suite, question: Question, caller: Caller) -> Results:
         results = first.results()
         totals = results.matrix.totals[question.candidate]
         if totals.pass_rate is not None and totals.rate_bounds[1] < FIRST_LAYER:
-            return replace(
-                results, decision=Decision(question, suite, results.matrix, unjudged=True)
-            )
+            evidence = Evidence(question, suite, results.matrix)
+            return replace(results, decision=Decision(evidence, unjudged=True))
         evaluation = Evaluation(suite, caller, first.cells)
     await evaluation.fill()
     decision = await decide(evaluation, question)
-    why = await explain(decision, caller) if question.blame and decision.regressed else None
-    return replace(evaluation.results(), decision=decision, blame=why)
+    why = None
+    if question.blame and (decision.regressed or decision.verdict == "blocked"):
+        drift = decision.drifted or (question.accepted and not question.baseline)
+        by_accepted = drift and not decision.regressed
+        why = await (explain_drift if by_accepted else explain)(decision, caller)
+    return replace(evaluation.results(), decision=decision, blame=why).cut_short(caller.halt.reason)
 
 
 def _check_graded(suite: Suite) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from workbench.analysis.gate import Question
+from workbench.analysis.question import Question
 from workbench.api.calling import given, wait_for
 from workbench.api.gating import ask, check
 from workbench.api.handover import from_command

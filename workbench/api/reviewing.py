@@ -13,7 +13,7 @@ from workbench.api.history import history
 from workbench.api.results import Run
 from workbench.api.suite import Suite, SuiteLike
 from workbench.core.errors import InputError, suggest
-from workbench.core.rating import Rating, item_id, majority, verdicts_by_item
+from workbench.core.rating import Rating, item_id, judges_on, majority, verdicts_by_item
 from workbench.core.wording import counted, interval, percent
 from workbench.files.ratings import checked_rating, read_scores, read_sheet, write_sheet
 from workbench.store import Database, Ratings
@@ -83,6 +83,7 @@ class ReviewBook:
         self._queue = review_queue(self._results, self._rules)
         self._picked = {item.id: item.picked for item in self._queue}
         self._cells = {item_id(cell): cell for cell in self._results.cells if cell.reply}
+        self._judges = {item: judges_on(cell) for item, cell in self._cells.items()}
 
     @property
     def queue(self) -> DataFrame:
@@ -123,16 +124,16 @@ class ReviewBook:
     def import_sheet(self, path: str | Path, rater: str | None = None) -> int:
         """Save all of a filled sheet's ratings or none, and return how many there were."""
         past = history(Suite._of(self._results.suite), store=self._folder)
-        earlier, known = list(past._records), set(self._cells)
+        earlier = list(past._records)
 
         def is_item(item: str) -> bool:  # the sheet may be from before the latest run
-            while item not in known and earlier:
+            while item not in self._judges and earlier:
                 results = past._results(earlier.pop())
-                known.update(map(item_id, results.cells))
+                self._judges = {item_id(c): judges_on(c) for c in results.cells} | self._judges
                 self._picked = {
                     i.id: i.picked for i in review_queue(results, self._rules)
                 } | self._picked
-            return item in known
+            return item in self._judges
 
         ratings = read_sheet(Path(path), self._rules, is_item, rater or self.rater)
         self._save(ratings)
@@ -209,5 +210,8 @@ class ReviewBook:
 
     def _save(self, ratings: list[Rating]) -> None:
         with Database(self._folder) as database:
-            kept = (rating._replace(picked=self._picked.get(rating.item, ())) for rating in ratings)
+            kept = (
+                r._replace(picked=self._picked.get(r.item, ()), judges=self._judges[r.item])
+                for r in ratings
+            )
             Ratings(database).add(self._results.suite.name, kept)

@@ -42,6 +42,7 @@ class Suite(BaseSuite):
         template: Syntax = "plain",
         name: str | None = None,
         description: str | None = None,
+        version: int = 1,
     ) -> None:
         keys = {key: value for key, value in locals().items() if key != "self"}
         vars(self).update(vars(build_suite(keys)))

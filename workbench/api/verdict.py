@@ -16,12 +16,16 @@ class Gate:
     `regressed`, `fixed`, `unstable`, `drifted` and `unconfirmed` are lists of case ids, and so are
     `added`, `changed` and `removed`, against an accepted baseline. They leave out holdout cases
     unless asked; `holdout` has those totals. `run` is the Run behind the verdict.
+
+    The verdict rests on `compared` of the `cases`, and on so many `rounds` of samples.
+    `could_have_missed` is the largest overall drop, from 0 to 1, that those leave plausible.
     """
 
     def __init__(self, results: Results, settings: Settings) -> None:
         decision = results.decision
         assert decision is not None
-        shown, changes = decision.shown, decision.case_changes
+        evidence, overall = decision.evidence, decision.overall
+        shown, changes = evidence.shown, evidence.case_changes
         self.verdict, self.reasons = decision.verdict, decision.reasons
         self.baseline, self.candidate = decision.question.baseline, decision.question.candidate
         self.regressed, self.fixed = shown(decision.regressed), shown(decision.fixed)
@@ -30,6 +34,10 @@ class Gate:
         self.awaiting_review = decision.awaiting_review
         self.added, self.changed, self.removed = map(shown, changes)
         self.p_value, self.holdout = decision.p_value, decision.holdout
+        self.cases, self.compared = len(evidence.matrix.cases), evidence.compared
+        self.ungraded, self.decided_by_people = len(evidence.ungraded), evidence.decided_by_people
+        self.rounds, self.complete = 1 + len(decision.rounds), decision.complete
+        self.could_have_missed = overall and overall.most_missed
         self.warnings = decision.warnings + [note for note in [results.error_note()] if note]
         self.warnings += [*results.notes, *cautions(results.suite)]
         self.blame = results.blame.lines() if results.blame else []

@@ -101,14 +101,17 @@ def report(
             suite, out, notebook, options, rules, gate or bool(wanted)
         )
     _write(wanted, verdict)
-    data = run.get("json", {}) | verdict.get("json", {}) | files
+    parts = [part["json"] for part in (run, verdict) if part]
+    data: dict[str, Any] = {key: value for part in parts for key, value in part.items()} | files
+    data["complete"] = all(part["complete"] for part in parts)
     if json:
         say_json(data)
     else:
         say(*(part["text"] + "\n" for part in (run, verdict) if part), f"Wrote {files['report']}")
-    raise Exit(
-        _CODES[data["verdict"]] if gate else 0 if data.get("complete", True) else INCONCLUSIVE
-    )
+    code = _CODES[data.get("verdict", "pass")]
+    if code == BLOCKED and gate:
+        raise Exit(BLOCKED)
+    raise Exit(0 if data["complete"] and code != INCONCLUSIVE else INCONCLUSIVE)
 
 
 @call_flags
@@ -141,22 +144,14 @@ def accept(
     json: Json = False,
 ) -> None:
     """Sample each case three times, and write the results beside the suite, for git."""
-    from workbench.api.gating import accept_baseline
-    from workbench.files.accepted import read_accepted
+    from workbench.api import gating
 
     with users_code():
-        path = accept_baseline(suite, variant, **options)
-    accepted = read_accepted(path)
-    steady = sum(case.passed == case.samples for case in accepted.cases.values())
+        path, accepted, losses = gating.accept(suite, variant, options)
+    cases, passing = len(accepted.cases), len(accepted.passing)
     if json:
-        say_json(
-            {
-                "file": path,
-                "variant": accepted.variant,
-                "cases": len(accepted.cases),
-                "passing": steady,
-            }
-        )
+        facts = {"variant": accepted.variant, "cases": cases, "passing": passing}
+        say_json({"file": path, **facts, "warnings": losses})
     else:
-        say(f"Accepted {accepted.variant}: {steady:,} of {len(accepted.cases):,} always pass.")
-        say(f"Wrote {path}. Commit it.")
+        say(f"Accepted {accepted.variant}: {passing:,} of {cases:,} always pass.")
+        say(*(f"Warning: {loss}" for loss in losses), f"Wrote {path}. Commit it.")

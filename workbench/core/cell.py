@@ -24,6 +24,7 @@ class Mark(NamedTuple):
     weight: float = 1.0
     by: Literal["rule", "judge", "person"] = "rule"
     details: Mapping[str, Any] | None = None
+    subject: str = ""  # of a judge, to tell which ratings are about it
 
     def detail(self, name: str) -> Any:
         """What a judge noted. Other graders' details are the user's, whatever their names."""

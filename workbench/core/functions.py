@@ -17,6 +17,7 @@ import anyio
 
 from workbench.core.errors import InputError, describe, suggest
 from workbench.core.imports import FolderPackage, is_library
+from workbench.core.source import named_source_hash
 
 REFERENCE = re.compile(r"(.+\.py):(\w+)")
 _NOT_THE_USERS = (f"{Path(__file__).parents[1]}/", sysconfig.get_path("stdlib"), "<frozen")
@@ -28,6 +29,7 @@ class FunctionLoader:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._packages: dict[Path, FolderPackage] = {}
+        self._hashes: dict[str, str] = {}
 
     def load(self, reference: str) -> Callable[..., Any]:
         match = REFERENCE.fullmatch(reference)
@@ -48,6 +50,13 @@ class FunctionLoader:
         if match[2] not in functions:
             raise InputError(f"{path} has no function {match[2]!r}. {suggest(match[2], functions)}")
         return functions[match[2]]  # type: ignore[no-any-return]
+
+    def hash(self, reference: str) -> str:
+        """A hash of the source of a function that has been loaded."""
+        if reference not in self._hashes:
+            file, _, name = reference.rpartition(":")
+            self._hashes[reference] = named_source_hash(self._folder / file, name)
+        return self._hashes[reference]
 
 
 def function_name(function: Callable[..., Any]) -> str:

@@ -76,6 +76,10 @@ class Check(Protocol):
     def label(self) -> str: ...
 
     @property
+    def subject(self) -> str:
+        """What it judges, as a text that stays the same while a person's rating still applies."""
+
+    @property
     def weight(self) -> float: ...
 
     @property
@@ -89,6 +93,9 @@ class Check(Protocol):
 
     def unused(self) -> Iterator[str]:
         """A phrase for each option that is set and has no effect."""
+
+    def workings(self) -> Iterator[tuple[str, str]]:
+        """Each thing outside its options that decides its grades, and that thing's state."""
 
     def skips(self, case: Case) -> bool: ...
 

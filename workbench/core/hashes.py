@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from workbench.core.case import DESCRIPTIVE
 from workbench.core.functions import function_name
 from workbench.core.grade import Check
-from workbench.core.roles import recorded_fields
+from workbench.core.roles import all_graders, recorded_fields
 from workbench.core.suite import BaseSuite
 from workbench.core.values import as_text, digest, fold
 
@@ -33,6 +33,15 @@ def case_hashes(suite: BaseSuite) -> dict[str, str]:
 
 def graders_hash(suite: BaseSuite) -> str:
     return digest(_described(suite.graders or ()))[:12]
+
+
+def grader_workings(suite: BaseSuite) -> dict[str, str]:
+    """What decides grades besides the graders' options, such as "the code of checks.py:polite"."""
+    found: dict[str, set[str]] = {}
+    for grader in {id(grader): grader for grader in all_graders(suite)}.values():
+        for part, state in grader.workings():
+            found.setdefault(part, set()).add(state)
+    return {part: " ".join(sorted(states)) for part, states in sorted(found.items())}
 
 
 def _described(graders: Iterable[Check]) -> str:

@@ -12,7 +12,7 @@ from workbench.core.options import Fraction, Options
 from workbench.core.values import as_text, digest
 
 if TYPE_CHECKING:
-    from workbench.core.cell import Cell
+    from workbench.core.cell import Cell, Mark
 
 SCALE = (1, 2, 3, 4, 5)
 _OVERALL: dict[str, str | dict[int, str]] = {"overall": "How well does it answer the input?"}
@@ -43,6 +43,17 @@ class Rating(NamedTuple):
     scores: Mapping[str, int]
     note: str = ""
     picked: tuple[str, ...] = ()  # why it was in the queue
+    judges: tuple[str, ...] | None = None  # those that had graded the output; None if unknown
+
+    def is_about(self, mark: Mark) -> bool:
+        """Where only a judge's label is on record, that stands for it."""
+        if mark.by != "judge" or self.judges is None:
+            return mark.by == "judge"
+        return mark.subject in self.judges or mark.grader in self.judges
+
+
+def judges_on(cell: Cell) -> tuple[str, ...]:
+    return tuple(mark.subject or mark.grader for mark in cell.marks if mark.by == "judge")
 
 
 def item_id(cell: Cell) -> str:

@@ -25,12 +25,12 @@ def all_models(suite: BaseSuite) -> list[Model]:
 
 def grading_models(suite: BaseSuite) -> list[Model]:
     """The judges and embedding models that its graders ask."""
-    return list(dict.fromkeys(model for grader in _all_graders(suite) for model in grader.models))
+    return list(dict.fromkeys(model for grader in all_graders(suite) for model in grader.models))
 
 
 def judges_of(suite: BaseSuite) -> list[Judge]:
     """The judges that its graders ask, one for each model."""
-    return list({g.judge.model: g.judge for g in _all_graders(suite) if g.judge}.values())
+    return list({g.judge.model: g.judge for g in all_graders(suite) if g.judge}.values())
 
 
 def needed_judge(suite: BaseSuite) -> Judge:
@@ -56,7 +56,7 @@ def cautions(suite: BaseSuite) -> list[str]:
 
 def unused_options(suite: BaseSuite) -> Iterator[str]:
     """A warning for each option that is set and has no effect."""
-    for grader in {id(grader): grader for grader in _all_graders(suite)}.values():
+    for grader in {id(grader): grader for grader in all_graders(suite)}.values():
         yield from (f"In the grader {grader.label}, {phrase}." for phrase in grader.unused())
     called = [(v.model, v.params) for v in suite.variants.values() if v.model]
     for model, params in called + [(judge.model, judge.params) for judge in judges_of(suite)]:
@@ -95,5 +95,5 @@ def recorded_fields(suite: BaseSuite) -> set[str]:
     return {fold(variant.recorded) for variant in suite.variants.values() if variant.recorded}
 
 
-def _all_graders(suite: BaseSuite) -> Iterable[Check]:
+def all_graders(suite: BaseSuite) -> Iterable[Check]:
     return (*(suite.graders or ()), *(grader for case in suite.cases for grader in case.graders))

@@ -6,12 +6,16 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from workbench.analysis.blame import Causes, Explanation, Proposal, calls_to_search
-from workbench.analysis.gate import Decision, Question
+from workbench.analysis.gate import Decision
 from workbench.analysis.prompt_edits import PromptEdits
+from workbench.analysis.question import Question
+from workbench.core.case import mentions
+from workbench.core.suite import BaseSuite
 from workbench.core.variant import Variant
 from workbench.engine.caller import Caller
 from workbench.engine.evaluation import Evaluation
 from workbench.engine.grading import Grading
+from workbench.engine.journal import past_prompt, past_variant
 from workbench.engine.resampling import decide
 from workbench.engine.sampler import Sampler
 from workbench.engine.search import Search
@@ -50,7 +54,7 @@ async def explain(
     announce: Callable[[int], object] = lambda calls: None,
 ) -> Explanation:
     """Holdout cases play no part. `announce` is told about how many calls it will take."""
-    suite, question = decision.suite, decision.question
+    suite, question = decision.evidence.suite, decision.question
     if question.baseline is None:
         return Explanation("Blame needs a baseline variant to compare with.")
     baseline, candidate = suite.variants[question.baseline], suite.variants[question.candidate]
@@ -91,21 +95,57 @@ async def explain(
     return replace(found, proposal=proposal, mended=mended, unfinished=unsure, credit=credit)
 
 
+async def explain_drift(decision: Decision, caller: Caller) -> Explanation:
+    """Blame against the accepted prompt. Both sides run on today's model."""
+    suite, question = decision.evidence.suite, decision.question
+    accepted, drifted = question.accepted, {v for v, _ in decision.drifts}
+    assert accepted is not None
+    now = suite.variants[min(question.watched, key=lambda name: name not in drifted)]
+    spec = accepted.spec or past_prompt(caller.database, suite.name, accepted.prompt)
+    if spec is None:
+        return Explanation(
+            "This baseline does not hold its prompt, so there is none to blame against. "
+            "The next `workbench baseline accept` will keep it."
+        )
+    then = replace(past_variant(f"{accepted.variant} as accepted", spec), model=now.model)
+    if replace(then, name=now.name) == now:
+        return Explanation(
+            f"{now.name} has the accepted prompt, so no edit is to blame. The model has changed, "
+            "or the grading has."
+        )
+    if message := obstacle(then, now):
+        return Explanation(message)
+    if all(case.split != "dev" for case in suite.cases):
+        return Explanation("No dev case regressed. There is nothing to blame.")
+    pair = suite._with(variants={v.name: v for v in (then, now)}, baseline=then.name)
+    gated = await _gate_on_dev(pair, Question(then.name, now.name, strict=question.strict), caller)
+    found, before = await explain(gated, caller), gated.matrix.squares[then.name]
+    if alike := [c for c in decision.drifted if c in before and before[c].status == "fail"]:
+        cases = mentions(alike, gated.matrix.cases)
+        note = f"The accepted prompt now fails too, so no edit is to blame, on {cases}."
+        return replace(found, message=f"{note} {found.message}".strip())
+    return found
+
+
+async def _gate_on_dev(suite: BaseSuite, question: Question, caller: Caller) -> Decision:
+    cached = caller.progress.cached
+    evaluation = Evaluation(suite.select(split="dev"), caller)
+    caller.progress.cached = cached  # one side's cells were counted in the run itself
+    await evaluation.fill()
+    return await decide(evaluation, question)
+
+
 async def _try(
     found: Explanation, decision: Decision, fixed: list[str], caller: Caller
 ) -> Proposal:
     asked = decision.question
-    baseline = decision.suite.variants[asked.baseline or ""]
+    baseline = decision.evidence.suite.variants[asked.baseline or ""]
     variant = found.without_guilty(f"{asked.candidate} without the guilty edits")
-    suite = decision.suite._with(
+    suite = decision.evidence.suite._with(
         variants={v.name: v for v in (baseline, variant)}, baseline=baseline.name
     )
-    cached = caller.progress.cached
-    evaluation = Evaluation(suite.select(split="dev"), caller)
-    caller.progress.cached = cached  # the baseline's cells were counted in the run itself
-    await evaluation.fill()
     floor, limit = asked.min_pass_rate, asked.max_regression_rate
     question = Question(baseline.name, variant.name, min_pass_rate=floor, max_regression_rate=limit)
-    gated = await decide(evaluation, question)
+    gated = await _gate_on_dev(suite, question, caller)
     lost = [c for c in fixed if gated.matrix.squares[variant.name][c].status == "fail"]
     return Proposal(variant, gated.verdict, gated.regressed, gated.fixed, lost)

@@ -15,6 +15,7 @@ from workbench.core.prices import BATCH_SHARE, tokens_in
 from workbench.core.values import digest
 from workbench.engine.budget import Budget
 from workbench.engine.cluster import MOST_TASKS, Cluster, ClusterLost, OnCluster
+from workbench.engine.freshness import Freshness
 from workbench.engine.halt import Halt
 from workbench.engine.lane import Lane
 from workbench.engine.progress import Progress
@@ -47,6 +48,7 @@ class Caller:
         self.budget = None if settings.max_cost is None else Budget(settings.max_cost, self.halt)
         self.cluster = None if settings.dask is None else Cluster(settings.dask)
         self.width = settings.concurrency or (MOST_TASKS if self.cluster else _USUAL_WIDTH)
+        self.freshness = Freshness(database, settings.fresh, sitting)
         self._sitting = sitting
         self._replies = Replies(database)
         self._lanes: dict[Model, Lane] = {}
@@ -55,10 +57,13 @@ class Caller:
 
     async def drive(self, work: Callable[[], Awaitable[T]]) -> T:
         """Do work that makes calls, then close the connections."""
+        finished = False
         try:
             with ungrouped():
                 result = await work()
+            finished = self.halt.reason is None
         finally:
+            self.freshness.end(finished)
             with anyio.CancelScope(shield=True):
                 for lane in self._lanes.values():
                     await lane.close()
@@ -88,7 +93,7 @@ class Caller:
         return Slot(key, series if provider.reusable else f"{self._sitting.token}{series}", sample)
 
     def stored(self, slots: Collection[Slot]) -> dict[Slot, Sample]:
-        return self._replies.newest(slots, self._sitting.began if self.settings.fresh else 0)
+        return self.freshness.stored(slots)
 
     async def ask(
         self, request: Request, sample: int = 0, series: str = "", check: Check | None = None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 
 import anyio
@@ -39,19 +39,26 @@ class Evaluation:
 
     `cells` runs by variant, then case, then repeat.
     Given `cells`, it grades those again instead of looking for replies.
+    `series` names, by variant, further samples to take in place of the first ones.
     """
 
     @in_bulk()
     def __init__(
-        self, suite: BaseSuite, caller: Caller, cells: Iterable[Cell] | None = None
+        self,
+        suite: BaseSuite,
+        caller: Caller,
+        cells: Iterable[Cell] | None = None,
+        *,
+        series: Mapping[str, str] | None = None,
     ) -> None:
         self.suite = suite
         self.caller = caller
         self.grading = Grading(suite, caller)
         self.cells: list[Cell] = []
         self._missing: dict[Slot, list[int]] = {}  # identical requests share one call
+        self._planned: list[Slot] = []
         if cells is None:
-            self._plan()
+            self._plan(series or {})
         else:
             cases = {case.id: case for case in suite.cases}
             self.cells = [cell.ungraded(cases[cell.case.id]) for cell in cells]
@@ -83,7 +90,7 @@ class Evaluation:
             self.caller.halt.reason,
             judge_calls=progress.judge_calls,
             judge_cost=progress.judge_cost,
-            notes=self._unbatched(),
+            notes=self._unbatched() + self.caller.freshness.notes,
         )
 
     async def grade_stored(self) -> None:
@@ -94,16 +101,19 @@ class Evaluation:
         finally:
             self.caller.frugal = False
 
-    async def fill(self, only: Collection[str] = ()) -> None:
+    async def fill(self, only: Collection[str] = (), step: str = "Running") -> None:
         """Make the calls, or `only` some variants', and grade. What a halt leaves stays pending."""
         self.check_access(only)
+        queues = self._queues(only)
+        unasked = self._missing.keys() - {slot for slots in queues.values() for slot in slots}
+        self.caller.freshness.take_on([slot for slot in self._planned if slot not in unasked])
         progress = self.caller.progress
-        progress.begin("Running", len(self.cells))
+        progress.begin(step, len(self.cells))
         progress.done = sum(cell.status != "pending" for cell in self.cells)
         progress.errors = sum(cell.status == "error" for cell in self.cells)
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(self._grade_all, self._replied())
-            for lane, slots in self._queues(only).items():
+            for lane, slots in queues.items():
                 tasks.start_soon(self._fill_lane, lane, slots)
 
     def _unbatched(self) -> list[str]:
@@ -111,7 +121,7 @@ class Evaluation:
         direct = dict.fromkeys(str(m) for m in models if m and not provider_for(m).batches)
         return [f"{model} has no batch API, so it is called directly." for model in direct]
 
-    def _plan(self) -> None:
+    def _plan(self, named: Mapping[str, str]) -> None:
         suite, repeats = self.suite, self.caller.settings.repeats
         if (size := len(suite.variants) * len(suite.cases) * repeats) > MOST_CELLS:
             raise InputError(
@@ -126,10 +136,13 @@ class Evaluation:
                 if variant.recorded is not None:  # one output, however many repeats
                     self.cells.append(_recorded(variant, case))
                     continue
-                key, series, _ = self.caller.slot(variant.request(case))
+                key, series, _ = self.caller.slot(
+                    variant.request(case), 0, named.get(variant.name, "")
+                )
                 for repeat in range(repeats):
                     self._missing.setdefault(Slot(key, series, repeat), []).append(len(self.cells))
                     self.cells.append(Cell(variant.name, case, repeat))
+        self._planned = list(self._missing)
         for slot, sample in self.caller.stored(self._missing).items():
             for index in self._missing.pop(slot, ()):
                 self.cells[index] = self._with_reply(self.cells[index], sample)

@@ -51,7 +51,7 @@ def record(caller: Caller, results: Results) -> Results:
             results.run_id, suite.name, about, suite.cases, results.cells, caller.asked
         )
     except StoreError as error:
-        return replace(results, stopped=results.stopped or str(error).removesuffix("."))
+        return results.cut_short(str(error).removesuffix("."))
     return results
 
 
@@ -92,6 +92,12 @@ def recall(database: Database, run: RunRecord, suite: BaseSuite) -> Results:
     for index, failure in run.about.get("classes", {}).items():
         cells[int(index)] = cells[int(index)]._replace(failure=Failure(*failure))
     return Results(then, cells, run_id=run.id, **run.about["spending"])
+
+
+def past_prompt(database: Database, suite: str, version: str) -> dict[str, Any] | None:
+    runs = Runs(database).of_suite(suite)
+    known = {v["version"]: v["prompt"] for run in runs for v in run.about["variants"].values()}
+    return known.get(version)
 
 
 def past_variant(name: str, spec: Mapping[str, Any]) -> Variant:

@@ -36,6 +36,8 @@ class Sitting(NamedTuple):
 
     began: float
     token: str
+    resumes: bool = True  # an unfinished fresh run from before it began
+    goes_on: bool = False  # after this piece of work, so whoever began it must end it
 
     @classmethod
     def new(cls) -> Self:

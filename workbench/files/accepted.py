@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from workbench.analysis.accepted import Accepted
+from workbench.analysis.accepted import FORMAT, Accepted
 from workbench.core.errors import InputError, Place
 from workbench.core.suite import BaseSuite
 from workbench.core.values import to_json
@@ -35,12 +35,15 @@ def read_accepted(path: Path) -> Accepted:
         )
     try:
         raw = parse_json(read_text(path, Place()), Place())
-        newer = isinstance(raw, dict) and isinstance(raw.get("format"), int) and raw["format"] > 1
+        newer = (
+            isinstance(raw, dict) and isinstance(raw.get("format"), int) and raw["format"] > FORMAT
+        )
         if not newer:
             return Accepted.parse(raw, Place())
     except InputError as error:
         raise InputError(
             f"the accepted baseline {path} is damaged ({error}) "
-            "Restore it from git, or run `workbench baseline accept` again."
+            "Restore it from git, or run `workbench baseline accept` again. If a newer release "
+            "wrote it, upgrade Prompt Workbench."
         ) from None
     raise InputError(f"{path} was written by a newer release. Upgrade Prompt Workbench.")

@@ -16,6 +16,7 @@ from workbench.core.judging import Judge
 from workbench.core.model import Model
 from workbench.core.options import Options
 from workbench.core.patterns import compile_pattern
+from workbench.core.source import source_hash
 from workbench.core.template import Syntax, template
 from workbench.core.values import as_text, as_typed, fold, is_blank
 
@@ -48,6 +49,10 @@ class Grader(Options):
         return self.name or (f"not {self.type}" if self.negate else self.type)
 
     @property
+    def subject(self) -> str:
+        return self.label
+
+    @property
     def judge(self) -> Judge | None:
         return None
 
@@ -75,6 +80,11 @@ class Grader(Options):
 
     def unused(self) -> Iterator[str]:
         return iter(())
+
+    def workings(self) -> Iterator[tuple[str, str]]:
+        for model in dict.fromkeys(self.models):
+            code = f" {source_hash(model.function)}" if model.function else ""
+            yield f"the model of {self.label}", f"{model}{code}"
 
     def skips(self, case: Case) -> bool:
         return False

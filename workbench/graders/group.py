@@ -13,6 +13,7 @@ from workbench.core.judging import Judge
 from workbench.core.model import Model
 from workbench.core.options import Fraction
 from workbench.core.prices import total_cost
+from workbench.core.values import digest
 from workbench.graders.base import Context, Grader
 from workbench.graders.scheme import Scheme, bound_to, combine, mark_all
 
@@ -28,6 +29,10 @@ class Group(Grader):
     @property
     def judge(self) -> Judge | None:
         return next((member.judge for member in self._members if member.judge), None)
+
+    @property
+    def subject(self) -> str:
+        return f"group:{digest([member.subject for member in self._members])[:8]}"
 
     @property
     def models(self) -> list[Model]:
@@ -51,6 +56,9 @@ class Group(Grader):
 
     def unused(self) -> Iterator[str]:
         return (phrase for member in self._members for phrase in member.unused())
+
+    def workings(self) -> Iterator[tuple[str, str]]:
+        return (part for member in self._members for part in member.workings())
 
     def skips(self, case: Case) -> bool:
         return all(member.skips(case) for member in self._members if member.weight)

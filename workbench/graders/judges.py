@@ -19,7 +19,7 @@ from workbench.core.model import Model
 from workbench.core.options import Fraction, Options
 from workbench.core.prices import total_cost
 from workbench.core.template import template
-from workbench.core.values import as_data, as_text, fold
+from workbench.core.values import as_data, as_text, digest, fold
 from workbench.graders.base import Context, Grader, Typed
 
 
@@ -46,6 +46,12 @@ class _Judged(Grader):
     @property
     def judge(self) -> Judge:
         return self._judge
+
+    @property
+    def subject(self) -> str:
+        about = ("criteria", "value", "reference", "prompt", "dimensions", "negate")
+        asked = [as_text(value) for option in about if (value := getattr(self, option, None))]
+        return self.name or f"{self.type}:{digest(asked)[:8]}"
 
     @property
     def waits(self) -> bool:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import inspect
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from difflib import get_close_matches
 from numbers import Real
 from typing import Any
 
@@ -13,7 +14,8 @@ from workbench.core.errors import CannotGrade, InputError, Place, suggest
 from workbench.core.functions import function_name
 from workbench.core.grade import Attempt, Grade
 from workbench.core.options import Fraction
-from workbench.core.values import as_text, encodable, quote, shorten
+from workbench.core.source import source_hash
+from workbench.core.values import as_text, encodable, fold, quote, shorten
 from workbench.graders.base import Context, Grader
 
 _PROVIDED: dict[str, Callable[[Attempt], Any]] = {
@@ -24,6 +26,7 @@ _PROVIDED: dict[str, Callable[[Attempt], Any]] = {
     "case": lambda attempt: attempt.case,
     "reply": lambda attempt: attempt.reply,
 }
+_USUAL_FOR_EXPECTED = ("target", "reference", "gold", "label", "truth", "correct")
 
 Wiring = list[tuple[inspect.Parameter, str]]
 
@@ -39,6 +42,7 @@ class PythonGrader(Grader):
     threshold: Fraction | None = None
 
     _function: Callable[..., Any]
+    _code: str
     _parameters: list[inspect.Parameter]
 
     @property
@@ -62,6 +66,7 @@ class PythonGrader(Grader):
         super().prepare(place, context)
         value = self.value
         self._function = value if callable(value) else context.functions.load(str(value))
+        self._code = "" if callable(value) else context.functions.hash(str(value))
         try:
             parameters = inspect.signature(self._function).parameters.values()
         except ValueError:
@@ -75,8 +80,15 @@ class PythonGrader(Grader):
             and (position == 0 or parameter.kind is not parameter.VAR_POSITIONAL)
         ]
 
+    def workings(self) -> Iterator[tuple[str, str]]:
+        if callable(self.value):
+            yield f"the code of {self.label}", source_hash(self.value)
+        else:
+            yield f"the code of {self.value}", self._code
+
     def bind(self, case: Case) -> Wiring:
-        wiring = []
+        wiring: Wiring = []
+        names = {parameter.name for parameter in self._parameters}
         for position, parameter in enumerate(self._parameters):
             source = parameter.name
             if position == 0 and source not in _PROVIDED:
@@ -84,14 +96,26 @@ class PythonGrader(Grader):
             elif source not in _PROVIDED and source not in case:
                 if parameter.default is not parameter.empty:
                     continue
-                if position > 1 or case.expected is None:
+                stands_for = self._stands_for(source, names | {s for _, s in wiring}, case)
+                if position > 1 or stands_for is None:
                     raise self._place.error(
                         f"{self.label} takes {source!r}, which case {case.id!r} does not have. "
                         + suggest(source, [*_PROVIDED, *case.fields])
                     )
-                source = "expected"
+                source = stands_for
             wiring.append((parameter, source))
         return wiring
+
+    @staticmethod
+    def _stands_for(name: str, taken: set[str], case: Case) -> str | None:
+        """What a second parameter of an unknown name gets. A misspelt field gets nothing."""
+        if taken.isdisjoint(("output", "answer", "reply")):
+            return "output"
+        fields = [fold(field) for field in case.fields if field not in _PROVIDED]
+        near = get_close_matches(name, fields, cutoff=0.8) or any(
+            field.startswith(f"{name}_") and name not in _USUAL_FOR_EXPECTED for field in fields
+        )
+        return None if near or "expected" in taken or case.expected is None else "expected"
 
     async def grade(self, attempt: Attempt, value: Wiring) -> Grade:
         args, kwargs = [], {}
@@ -121,7 +145,8 @@ class PythonGrader(Grader):
                 verdict, reason = result
             passed, score = (verdict, None) if _is_bool(verdict) else (None, verdict)
         if score is not None and not (isinstance(score, Real) and 0 <= float(score) <= 1):
-            raise CannotGrade(f"it gave {quote(score)}, not a bool or a score from 0 to 1")
+            hint = "; give a reason as wb.Grade(passed, reason=...)" * isinstance(score, str)
+            raise CannotGrade(f"it gave {quote(score)}, not a bool or a score from 0 to 1{hint}")
         if score is not None and (passed is None or self.threshold is not None):
             passed = score >= (0.5 if self.threshold is None else self.threshold)
         if not _is_bool(passed):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from workbench.core.case import AllCases, Case
 from workbench.core.cell import Cell, Mark, Status
@@ -84,7 +84,7 @@ async def mark_all(
             raise
         except Exception as error:
             why = str(error) if isinstance(error, CannotGrade | TimeoutError) else located(error)
-            marks.append(Mark(grader.label, "error", None, encodable(why), *_standing(grader)))
+            marks.append(_mark_by(grader, "error", None, encodable(why)))
     return marks, picked
 
 
@@ -96,15 +96,20 @@ def _mark(grader: Check, grade: Grade) -> Mark:
     if not grade.passed and grader.failure_class:
         details = {**(details or {}), "class": grader.failure_class}
     status: Status = "pass" if passed else "fail"
-    return Mark(grader.label, status, score, grade.reason, *_standing(grader), details)
+    return _mark_by(grader, status, score, grade.reason)._replace(details=details)
 
 
-def _standing(grader: Check) -> tuple[float, Literal["judge", "rule"]]:
-    return grader.weight, "judge" if grader.judge else "rule"
+def _mark_by(grader: Check, status: Status, score: float | None, reason: str) -> Mark:
+    if grader.judge is None:
+        return Mark(grader.label, status, score, reason, grader.weight)
+    return Mark(grader.label, status, score, reason, grader.weight, "judge", None, grader.subject)
 
 
 def overruled(cell: Cell, ratings: list[Rating]) -> Cell:
-    """The cell with people's verdict in place of its judges'. Those stay on show, at weight 0."""
+    """The cell with people's verdict in place of the judges that they rated it under.
+
+    Those stay on show, at weight 0.
+    """
     passed = majority(ratings)
     said = "; ".join(
         f"{r.rater} says {r.verdict}" + (f" ({r.note})" if r.note else "") for r in ratings
@@ -113,11 +118,12 @@ def overruled(cell: Cell, ratings: list[Rating]) -> Cell:
         return cell._replace(
             marks=(*cell.marks, Mark("review", "ungraded", None, said, 0, "person"))
         )
-    weight = sum(mark.weight for mark in cell.marks if mark.by == "judge") or 1
-    marks = [mark._replace(weight=0) if mark.by == "judge" else mark for mark in cell.marks]
-    marks.append(
-        Mark("review", "pass" if passed else "fail", float(passed), said, weight, "person")
-    )
+    verdict: Status = "pass" if passed else "fail"
+    deciding = [rating for rating in ratings if rating.verdict == verdict]
+    replaced = [mark for mark in cell.marks if any(r.is_about(mark) for r in deciding)]
+    marks = [mark._replace(weight=0) if mark in replaced else mark for mark in cell.marks]
+    weight = sum(mark.weight for mark in replaced) or 1
+    marks.append(Mark("review", verdict, float(passed), said, weight, "person"))
     status, score, reason = combine(marks, cell.case.threshold)
     return cell._replace(status=status, score=score, reason=reason, marks=(*marks,))
 

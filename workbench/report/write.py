@@ -5,6 +5,7 @@ from __future__ import annotations
 import tempfile
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,7 +15,7 @@ from workbench.api.calling import given, open_caller, settings_for, wait_for
 from workbench.api.gating import check
 from workbench.api.nightly import report_question
 from workbench.api.suite import load
-from workbench.core.errors import InputError
+from workbench.core.errors import InputError, StoreError
 from workbench.core.package import bundled
 from workbench.engine.evaluation import Evaluation
 from workbench.engine.settings import Sitting
@@ -22,6 +23,7 @@ from workbench.files.output import check_writable, write_text
 from workbench.report.archive import archive
 from workbench.report.execute import execute, read_notebook
 from workbench.report.page import page_html
+from workbench.store import Database, Renewals
 from workbench.views.heatmap import verdict_html
 
 
@@ -53,7 +55,7 @@ def write_report(
         executed = out.with_suffix(".executed.ipynb")  # that one is somebody's own notebook
     check_writable(out)
     question, settings = report_question(suite, rules, must_gate), settings_for(suite, options)
-    sitting = Sitting.new()
+    sitting = Sitting.new()._replace(goes_on=True)
     with open_caller(settings) as caller:  # bad input shows before a kernel starts
         Evaluation(suite.select(split="all" if question else "dev"), caller).check_access()
     with tempfile.TemporaryDirectory() as scratch:
@@ -68,6 +70,8 @@ def write_report(
         chosen = suite.select(variants=question.variants)  # the notebook left the gate to us
         result = wait_for(partial(check, chosen, question), settings, sitting)
         gate, opening = result._handover(), verdict_html(result.run._results)
+    with suppress(StoreError), Database(settings.folder) as database:
+        Renewals(database, sitting.token, sitting.began).finish()
     run = run or gate.get("run", {})
     stamp = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime())
     page = page_html(read_notebook(executed), suite.name, stamp, opening)

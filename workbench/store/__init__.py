@@ -3,6 +3,7 @@
 from workbench.store.batches import Batches, OpenBatch
 from workbench.store.database import Database
 from workbench.store.ratings import Ratings
+from workbench.store.renewals import Renewals
 from workbench.store.replies import Replies, Sample, Slot
 from workbench.store.runs import RunRecord, Runs
 
@@ -11,6 +12,7 @@ __all__ = [
     "Database",
     "OpenBatch",
     "Ratings",
+    "Renewals",
     "Replies",
     "RunRecord",
     "Runs",

@@ -50,4 +50,14 @@ STEPS: tuple[tuple[str, ...], ...] = (
             items TEXT                -- missing once it is collected
         )""",
     ),
+    (
+        "ALTER TABLE ratings ADD COLUMN judges TEXT",
+        """CREATE TABLE renewals (
+            key TEXT NOT NULL,
+            sample INTEGER NOT NULL,
+            since REAL NOT NULL,      -- when the fresh run began
+            owner TEXT,               -- missing once it has finished
+            PRIMARY KEY (key, sample)
+        ) WITHOUT ROWID""",
+    ),
 )

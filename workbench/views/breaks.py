@@ -19,6 +19,7 @@ class Break(NamedTuple):
     before: str
     evidence: str
     gated: bool
+    skipped: bool
 
     @property
     def after(self) -> str:
@@ -38,7 +39,15 @@ def breaks(results: Results) -> list[Break]:
             label: str = "regressed" if finding.outcome == "confirmed" else finding.outcome
             cell, before = squares[variant][case_id].typical, reply.shown if reply else ""
             found.append(
-                Break(label, cell, baseline, before, finding.evidence, case_id in findings)
+                Break(
+                    label,
+                    cell,
+                    baseline,
+                    before,
+                    finding.evidence,
+                    case_id in findings,
+                    finding.skipped,
+                )
             )
     if decision is not None and (accepted := decision.question.accepted):
         for (variant, case_id), finding in decision.drifts.items():
@@ -46,7 +55,14 @@ def breaks(results: Results) -> list[Break]:
                 label = "drifted" if finding.outcome == "confirmed" else finding.outcome
                 then = f"accepted on {accepted.date}", accepted.cases[case_id].output
                 found.append(
-                    Break(label, squares[variant][case_id].typical, *then, finding.evidence, True)
+                    Break(
+                        label,
+                        squares[variant][case_id].typical,
+                        *then,
+                        finding.evidence,
+                        True,
+                        finding.skipped,
+                    )
                 )
     winner = results.matrix.winner
     return sorted(

@@ -21,6 +21,8 @@ def junit_xml(results: Results) -> str:
         case = SubElement(suite, "testcase", classname=group, name=test)
         if kind is not None:
             SubElement(case, kind, message=message).text = text or message
+        elif test == "gate" and group == name:
+            SubElement(case, "system-out").text = message
 
     kinds = {"pass": None, "blocked": "failure", "inconclusive": "error"}
     add(name, "gate", kinds[decision.verdict], " ".join(decision.reasons))
@@ -30,7 +32,8 @@ def junit_xml(results: Results) -> str:
         kind, message, text = None, square.typical.reason, ""
         if item := found.get(case_id):
             blocks = item.label in ("regressed", "drifted") and decision.verdict == "blocked"
-            kind = "failure" if blocks else "error" if item.label == "unconfirmed" else "skipped"
+            stuck = item.label == "unconfirmed" and not item.skipped
+            kind = "failure" if blocks else "error" if stuck else "skipped"
             message = f"{item.label}: {item.cell.reason}"
             text = f"{item.evidence}\n\n{item.before_name}: {item.before}\n\nnow: {item.after}"
         elif square.status in ("error", "pending"):

@@ -8,6 +8,7 @@ from rich.cells import cell_len, set_cell_size
 
 from workbench.analysis.matrix import Change
 from workbench.analysis.results import Results
+from workbench.analysis.stats import wilson
 from workbench.core.case import title
 from workbench.core.cell import Cell
 from workbench.core.failures import UNCLASSIFIED
@@ -21,11 +22,13 @@ _CHANGES: tuple[Change, ...] = ("regressed", "fixed")
 def totals_rows(results: Results) -> list[list[str]]:
     """A header, then a row for each variant."""
     rows = [["variant", "pass rate", "95% CI", *_COUNTS, "score", *_CHANGES]]
-    winner = results.matrix.winner
+    rows += _accepted_row(results)
+    winner, decision = results.matrix.winner, results.decision
+    has_baseline = decision is None or decision.question.baseline is not None
     for name, totals in results.matrix.totals.items():
         star = " ★" if name == winner else ""
         is_baseline = name == results.suite.baseline
-        role = " (baseline)" if is_baseline else ""
+        role = " (baseline)" if is_baseline and has_baseline else ""
         changes = [len(results.changed(name, kind)) for kind in _CHANGES]
         rows.append(
             [
@@ -38,6 +41,18 @@ def totals_rows(results: Results) -> list[list[str]]:
             ]
         )
     return rows
+
+
+def _accepted_row(results: Results) -> list[list[str]]:
+    """The accepted baseline, on those of today's cases that it has."""
+    accepted = results.decision.question.accepted if results.decision else None
+    same = accepted.unchanged(results.suite).values() if accepted else ()
+    if accepted is None or not (cases := [case for case in same if case.samples]):
+        return []
+    passed, samples = sum(c.passed for c in cases), sum(c.samples for c in cases)
+    rate = percent(passed / samples), interval(*wilson(passed / samples, len(cases)))
+    counts = f"{passed:,}", f"{samples - passed:,}", "0"
+    return [[f"{accepted.variant} (accepted {accepted.date})", *rate, *counts, "", "", ""]]
 
 
 def plain_text(results: Results) -> str:

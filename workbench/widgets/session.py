@@ -104,14 +104,22 @@ class Session:
                 edits, graders=tuple(g for g in edits.graders if g in saved or g not in off)
             )
         written = save_edits(self.saved, edits)
-        self.reload(Edits())
+        self.reload(Edits(), same_functions=True)
         return written
 
-    def reload(self, edits: Edits | None = None) -> None:
+    def reload(self, edits: Edits | None = None, *, same_functions: bool = False) -> None:
         """Read the suite's files again, and keep the unsaved edits."""
         if self.saved.path is None:
             raise InputError("this suite was made in Python, so it has no file to reload.")
         saved = load(self.saved.path)
+        if same_functions:  # and so the same replies
+            old = {str(v.model): v.model for v in self.saved.variants.values() if v.model}
+            variants = {
+                name: replace(v, model=old.get(str(v.model), v.model))
+                for name, v in saved.variants.items()
+                if v.model and v.model.function
+            }
+            saved = saved._with(variants=saved.variants | variants)
         edits = (self.edits if edits is None else edits).renamed_for(saved)
         specs = [grader.spec() for grader in self.view.off]
         off = tuple(g for g in edits.graders or saved.graders or () if g.spec() in specs)
@@ -218,7 +226,7 @@ class Session:
 
     def _calling(self, view: View) -> tuple[Settings, Sitting]:
         changes = {"repeats": view.repeats, "fresh": view.fresh_since is not None}
-        sitting = self._sitting._replace(began=view.fresh_since or 0)
+        sitting = self._sitting._replace(began=view.fresh_since or 0, resumes=False)
         return self.settings.model_copy(update=changes), sitting
 
     def _check_idle(self) -> None:

@@ -7,8 +7,8 @@ from collections.abc import Callable
 import ipywidgets as w
 
 from workbench.analysis.blame import Explanation, calls_to_search
-from workbench.analysis.gate import Question
 from workbench.analysis.prompt_edits import PromptEdits
+from workbench.analysis.question import Question
 from workbench.core.variant import Variant
 from workbench.engine.blaming import explain, obstacle
 from workbench.engine.caller import Caller
@@ -68,7 +68,7 @@ class WhyPanel(Panel):
         async def work(caller: Caller) -> None:
             evaluation = Evaluation(suite, caller)
             await evaluation.fill()
-            decision = await decide(evaluation, Question(names[0], names[1]))
+            decision = await decide(evaluation, Question(names[0], names[1]), thorough=True)
             found = await explain(decision, caller, propose=False)
             unstable = [
                 f"This case is unstable. {f.evidence}"

@@ -1,0 +1,128 @@
+"""A hash of a function's source, with what it uses from its own file and from those beside it.
+
+Comments, docstrings, layout and unrelated functions do not count, and nor does the Python version.
+"""
+
+from __future__ import annotations
+
+import ast
+import inspect
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from workbench.core.imports import is_library
+from workbench.core.values import digest
+
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_IMPORTS = (ast.Import, ast.ImportFrom)
+
+
+def source_hash(function: Callable[..., object]) -> str:
+    """Empty where Python cannot show the source."""
+    inner = inspect.unwrap(function.func if isinstance(function, partial) else function)
+    inner = inner if inspect.isroutine(inner) else type(inner)
+    with suppress(OSError, TypeError, SyntaxError):
+        file, (lines, index) = Path(inspect.getfile(inner)), inspect.findsource(inner)
+        if is_library(str(file)):
+            return ""
+        tree = ast.parse("".join(lines))
+        roots = [node for node in ast.walk(tree) if _starts_at(node, index + 1)]
+        return digest(list(_with_uses(roots, set(), tree, file.parent, {file})))[:12]
+    return ""
+
+
+def named_source_hash(file: Path, name: str) -> str:
+    """The same for `file.py:name`, which may be made by any statement there."""
+    return digest(list(_from_file(file, [name], set())))[:12]
+
+
+def _from_file(file: Path, names: Collection[str], seen: set[Path]) -> Iterator[object]:
+    """What defines these names in a file or, given none, the whole of it."""
+    with suppress(OSError, SyntaxError):
+        tree = ast.parse(file.read_bytes())
+        wanted = {*names} or {name for node in tree.body for name in _sets(node)}
+        roots = [node for node in tree.body if _sets(node) & {*wanted, "*"}]
+        yield from _with_uses(roots, wanted, tree, file.parent, seen | {file})
+
+
+def _with_uses(
+    roots: Collection[ast.AST], used: set[str], tree: ast.Module, folder: Path, seen: set[Path]
+) -> Iterator[object]:
+    found, rest = list(roots), {node: _sets(node) for node in tree.body if node not in roots}
+    for node in found:  # which grows
+        used |= {"*"} | {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
+        for other in [other for other, names in rest.items() if names & used]:
+            found.append(other)
+            del rest[other]
+    for node in found:
+        if not isinstance(node, _IMPORTS):
+            yield _shape(node)
+        for part in ast.walk(node):
+            for module, names in _imported(part, used) if isinstance(part, _IMPORTS) else ():
+                yield module, names
+                path = folder.joinpath(*module.split("."))
+                below: list[tuple[Path, list[str]]] = [(path / f"{name}.py", []) for name in names]
+                for file, wanted in [
+                    (Path(f"{path}.py"), names),
+                    (path / "__init__.py", names),
+                    *below,
+                ]:
+                    yield from () if file in seen else _from_file(file, wanted, seen)
+
+
+def _imported(node: ast.Import | ast.ImportFrom, used: set[str]) -> Iterator[tuple[str, list[str]]]:
+    for alias in node.names:
+        if alias.name == "*" and isinstance(node, ast.ImportFrom):
+            yield node.module or "", []
+        elif _bound_by(alias) in used:
+            is_module = isinstance(node, ast.Import)
+            yield (
+                (alias.name, []) if is_module else (getattr(node, "module", "") or "", [alias.name])
+            )
+
+
+def _bound_by(alias: ast.alias) -> str:
+    return alias.asname or alias.name.partition(".")[0]
+
+
+def _sets(statement: ast.stmt) -> set[str]:
+    """The names that a top-level statement binds, or changes as in `RULES.append(…)`."""
+    if isinstance(statement, _DEFINITIONS):
+        return {statement.name}
+    if isinstance(statement, ast.If) and "__main__" in ast.unparse(statement.test):
+        return set()
+    names = set()
+    for node in ast.walk(statement):
+        match node:
+            case ast.alias():
+                names.add(_bound_by(node))
+            case (
+                ast.Name(name, ast.Store())
+                | ast.FunctionDef(name)
+                | ast.Subscript(ast.Name(name), _, ast.Store())
+                | ast.Attribute(ast.Name(name), _, ast.Store())
+                | ast.Expr(ast.Call(ast.Attribute(ast.Name(name))))
+            ):
+                names.add(name)
+    return names
+
+
+def _starts_at(node: ast.AST, line: int) -> bool:
+    if isinstance(node, _DEFINITIONS):
+        return line in (node.lineno, *(decorator.lineno for decorator in node.decorator_list))
+    return isinstance(node, ast.Lambda) and node.lineno == line
+
+
+def _is_docstring(node: object) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+
+
+def _shape(node: object) -> object:
+    if isinstance(node, list):
+        return [_shape(item) for item in node if not _is_docstring(item)]
+    if not isinstance(node, ast.AST):
+        return repr(node)
+    parts = [(name, _shape(part)) for name, part in ast.iter_fields(node) if part not in (None, [])]
+    return type(node).__name__, parts
