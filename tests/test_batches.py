@@ -103,20 +103,12 @@ def test_a_create_that_got_no_answer_is_repeated_only_if_it_never_arrived(
 
 def test_a_plain_run_does_not_pay_again_for_an_open_batch(suite, service, vendor, command):
     service.answer = lambda call: vendor(call) if call.body else failure(500)
-    assert command("run", suite, "--batch").code == 3
+    assert command("run", suite, "--batch", "--retries", 0).code == 3
     service.answer, vendor.held = vendor, True
     waiting = command("run", suite)
     assert (waiting.code, "Pass --batch" in waiting.err) == (3, True)
     vendor.held = False
     assert (command("run", suite).code, vendor.direct, len(vendor.batches)) == (0, [], 1)
-
-
-def test_a_batch_that_the_service_has_forgotten_is_sent_again(suite, service, vendor):
-    service.answer = lambda call: vendor(call) if call.body else failure(500)
-    assert not wb.run(suite, batch=True).complete
-    vendor.batches.clear()
-    service.answer = vendor
-    assert (wb.run(suite, batch=True).complete, vendor.sent) == (True, [list("abcde")])
 
 
 def test_a_server_without_batches_is_named(suite, service, command):

@@ -9,7 +9,9 @@ import pytest
 from distributed import Client, LocalCluster
 
 import workbench as wb
+from tests.support.batches import BatchService
 from tests.support.llama import free_port
+from tests.test_services import leave_open
 from workbench.engine import cluster
 
 pytestmark = pytest.mark.xdist_group("dask")
@@ -89,3 +91,21 @@ def test_an_address_with_no_scheduler_is_bad_input(write_suite, service, command
     monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.2)
     result = command("run", write_suite(), "--dask", f"tcp://127.0.0.1:{free_port()}")
     assert (result.code, "Dask scheduler" in result.err, service.calls) == (2, True, [])
+
+
+def test_an_open_batch_is_collected_and_not_paid_for_again(write_suite, service, client):
+    leave_open(suite := write_suite(), service, vendor := BatchService(service))
+    vendor.held = True
+    assert not wb.run(suite, dask=client).complete
+    vendor.held = False
+    assert (wb.run(suite, dask=client).complete, vendor.direct) == (True, [])
+
+
+def test_the_time_limit_is_the_calls_own_and_frees_the_worker(write_suite, service, client):
+    def answer(call):
+        service.closing.wait(None if int(call.user) < 4 else 0.7)
+        return call.user
+
+    service.answer = answer
+    run = wb.run(write_suite(cases=CASES[:12]), dask=client, concurrency=12, timeout=2, retries=0)
+    assert [status == "error" for status in run.cells.status] == [True] * 4 + [False] * 8

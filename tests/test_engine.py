@@ -81,7 +81,7 @@ def test_calls_overlap_up_to_the_limit(write_suite, service):
 def test_nothing_listening_fails_every_cell_without_waiting_on_each(write_suite):
     model = {"id": "openai:m", "base_url": f"http://127.0.0.1:{free_port()}/v1"}
     run = wb.run(write_suite(model=model, cases=list("abcdef")), concurrency=1)
-    assert (set(run.cells.status), run.calls) == ({"error"}, 1)
+    assert (set(run.cells.status), run.calls) == ({"error"}, 5)
 
 
 def test_functions_sync_or_async_are_never_cached():

@@ -50,6 +50,8 @@ def test_run_stop_resume_regrade_and_open_a_cell(notebook, page, service, suite)
     expect(lab.cell("v1", "c")).to_have_attribute("data-status", "pending")
     assert lab.python("len(bench.run.cells.query('status == \"pass\"'))") == "2"
     lab.button("Stop").click()
+    expect(app).to_contain_text("Stopping: waiting for 1 call")
+    lab.button("Stop now").click()
     expect(app).to_contain_text("4 calls needed")
     allowed.release(99)
     lab.button("Run").click()

@@ -267,3 +267,10 @@ def test_bad_configs(command, config, message):
     result = command("import", "c.yaml", "--out", "new")
     assert (result.code, Path("new").exists()) == (2, False)
     assert message in result.err
+
+
+def test_a_model_that_refuses_temperature_is_sent_none(command):
+    config = {"prompts": ["{{q}}"], "providers": ["anthropic:messages:claude-opus-4-7"]}
+    Path("p.yaml").write_text(json.dumps(config | {"tests": [{"vars": {"q": "a"}}]}))
+    assert "refuses temperature" in command("import", "p.yaml", "--out", "s").out
+    assert [v.params for v in wb.load("s").variants.values()] == [{"max_tokens": 1024}]

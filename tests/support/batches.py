@@ -1,6 +1,7 @@
 """OpenAI's and Anthropic's batch endpoints, as an `answer` for the loopback service."""
 
 import json
+import math
 import re
 import time
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ class Batch:
     id: str
     calls: dict
     metadata: dict | None = None
+    upload: str | None = None
     created: float = field(default_factory=time.time)
     looks: int = 0
 
@@ -23,13 +25,15 @@ class BatchService:
     """A batch ends at its second look, unless `held`, and lists its results in reverse.
 
     `result` takes an item's Call and gives text, an exception for an error, or None to leave it
-    out. `ending` is the status that OpenAI's batches end with.
+    out. `ending` is the status that OpenAI's batches end with. They fail if they hold more than
+    `room` requests.
     """
 
     def __init__(self, service):
         self.url, service.answer = service.url, self
         self.batches, self.direct, self.held, self.ending = {}, [], False, "completed"
         self.result = lambda call: call.user
+        self.served, self.room, self.deleted = "served-1", math.inf, []
         self._uploads = []
 
     @property
@@ -41,6 +45,9 @@ class BatchService:
         address = urlsplit(call.path)
         path, after = address.path, parse_qs(address.query).get("after")
         describe = self._anthropic if "/messages/" in path else self._openai
+        if call.method == "DELETE":
+            self.deleted.append(path.rpartition("/")[2])
+            return Raw({"deleted": True})
         if path == "/v1/files":
             self._uploads.append([json.loads(x) for x in re.findall(rb'{"custom_id.*', call.body)])
             return Raw({"id": str(len(self._uploads) - 1)})
@@ -69,13 +76,17 @@ class BatchService:
         }
         assert len(calls) == len(items)
         name = f"batch_{time.time_ns()}"
-        self.batches[name] = Batch(name, calls, body.get("metadata"))
+        self.batches[name] = Batch(name, calls, body.get("metadata"), body.get("input_file_id"))
         return self.batches[name]
 
     def _openai(self, batch, ended):
         facts = {"id": batch.id, "created_at": int(batch.created), "metadata": batch.metadata}
         if not ended:
             return facts | {"status": "in_progress"}
+        facts["input_file_id"] = batch.upload
+        if len(batch.calls) > self.room:
+            full = {"code": "token_limit_exceeded", "message": "Enqueued token limit reached"}
+            return facts | {"status": "failed", "errors": {"data": [full]}}
         if self.ending == "failed":
             return facts | {"status": "failed", "errors": {"data": [{"message": "bad file"}]}}
         files = {f"{kind}_file_id": f"{batch.id}-{kind}" for kind in ("output", "error")}
@@ -93,7 +104,7 @@ class BatchService:
     def _lines(self, batch, path):
         for name, call in reversed(batch.calls.items()):
             result = self.result(call)
-            answer = completed(call.path, result) if isinstance(result, str) else None
+            answer = completed(call.path, result, self.served) if isinstance(result, str) else None
             error = {"error": {"message": str(result)}}
             if path.endswith("/results"):
                 kind = "succeeded" if answer else "errored" if result else "expired"

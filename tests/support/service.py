@@ -28,6 +28,7 @@ class Call:
     path: str
     headers: Any
     body: Any
+    method: str = "POST"
 
     @property
     def messages(self):
@@ -102,7 +103,7 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
         with suppress(ValueError):
             body = json.loads(body)
-        call = Call(self.path, self.headers, body)
+        call = Call(self.path, self.headers, body, self.command)
         self.server.calls.append(call)
         answer = self.server.answer(call)
         if callable(answer):
@@ -120,7 +121,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         return self.wfile.write(payload)
 
-    do_GET = do_POST
+    do_GET = do_DELETE = do_POST
 
     def log_message(self, *_):
         pass

@@ -38,6 +38,8 @@ class Results:
     blame: Explanation | None = None
     judge_calls: int = 0  # the judges' part of `calls` and `cost`
     judge_cost: float | None = 0.0
+    unanswered: int = 0  # tries that the service may have billed all the same
+    possibly_billed: float = 0.0  # their part of `cost`
     notes: Sequence[str] = ()  # on how the run was made
 
     @cached_property
@@ -131,9 +133,11 @@ class Results:
         )
 
     def spending(self) -> str:
-        total = (
-            f"{counted(self.calls, 'call')} · {self.cached:,} cached · cost {dollars(self.cost)}"
-        )
+        cost = dollars(self.cost)
+        if self.possibly_billed and self.cost:
+            tries = counted(self.unanswered, "unanswered call")
+            cost = f"up to {cost}, with {dollars(self.possibly_billed)} possibly billed for {tries}"
+        total = f"{counted(self.calls, 'call')} · {self.cached:,} cached · cost {cost}"
         judging = f"{counted(self.judge_calls, 'call')}, cost {dollars(self.judge_cost)}"
         return f"{total} · of which judging: {judging}" if self.judge_calls else total
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from concurrent.futures import wait
 from contextlib import contextmanager
@@ -12,8 +13,8 @@ from typing import Any, TypedDict, TypeVar
 import anyio
 from anyio.from_thread import start_blocking_portal
 
-from workbench.api.handover import from_command
-from workbench.api.progress import progress_display
+from workbench.api.handover import from_command, to_command
+from workbench.api.progress import attended, progress_display
 from workbench.core.errors import Place, ungrouped
 from workbench.core.functions import StayingLoop
 from workbench.core.suite import BaseSuite
@@ -25,6 +26,8 @@ T = TypeVar("T")
 Work = Callable[[Caller], Awaitable[T]]
 
 _REFRESH = 0.1  # seconds between looks at the progress
+_UNATTENDED = 5.0  # seconds for calls under way, where nobody can interrupt a second time
+_INTERRUPTED = "it was interrupted"
 
 
 class CallOptions(TypedDict, total=False):
@@ -59,22 +62,29 @@ def settings_in(folder: Path, options: Mapping[str, Any]) -> Settings:
 
 @contextmanager
 def open_caller(settings: Settings, sitting: Sitting | None = None) -> Iterator[Caller]:
-    if sitting is None:
-        shared = from_command("sitting")
-        sitting = Sitting(**shared) if shared else Sitting.new()
+    in_report = sitting is None and from_command("sitting")
+    sitting = sitting or (Sitting(**in_report) if in_report else Sitting.new())
     with Database(settings.folder) as database:
-        yield Caller(database, settings, sitting)
+        caller = Caller(database, settings, sitting)
+        if from_command("stop"):
+            caller.halt.reason = _INTERRUPTED
+        try:
+            yield caller
+        finally:
+            if in_report:
+                to_command("sitting", sitting.after(caller.progress)._asdict)
 
 
 def wait_for(
     work: Work[T],
     settings: Settings,
     sitting: Sitting | None = None,
-    watch: Callable[[Caller], bool] = lambda caller: True,
+    watch: Callable[[Caller], int] = lambda caller: 0,
 ) -> T:
-    """Do the work on a loop of its own. An interrupt stops its calls, and a second one aborts.
+    """Do the work on a loop of its own. A stop lets the calls under way finish; a second does not.
 
-    `watch` is called several times a second, and stops the calls by returning false.
+    An interrupt is a stop. `watch` is called several times a second, and gives how many others
+    the user has asked for.
     """
     with (
         open_caller(settings, sitting) as caller,
@@ -82,14 +92,20 @@ def wait_for(
         start_blocking_portal(backend_options={"loop_factory": StayingLoop}) as portal,
     ):
         future = portal.start_task_soon(caller.drive, partial(work, caller))
-        try:
-            while not wait([future], _REFRESH).done:
+        interrupts = obeyed = 0
+        while True:
+            try:
+                if (stops := interrupts + watch(caller)) > obeyed:
+                    caller.halt.by_user, obeyed = True, stops
+                    patience = _UNATTENDED if interrupts and not attended() else math.inf
+                    reason = _INTERRUPTED if interrupts else "it was stopped"
+                    portal.call(caller.stop, reason, patience if stops == 1 else 0)
+                if wait([future], _REFRESH).done:
+                    return future.result()
                 refresh()
-                if not watch(caller):
-                    portal.call(caller.stop, "it was stopped")
-        except KeyboardInterrupt:
-            portal.call(caller.stop)
-        return future.result()
+            except KeyboardInterrupt:
+                if (interrupts := interrupts + 1) > 2:
+                    raise
 
 
 async def await_for(work: Work[T], settings: Settings) -> T:

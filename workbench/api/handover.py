@@ -16,7 +16,8 @@ VARIABLE = "WORKBENCH_REPORT"
 
 
 def send(folder: Path, topic: str, message: dict[str, Any]) -> None:
-    (folder / f"{topic}.json").write_text(json.dumps(message, default=str))
+    (draft := folder / f"{topic}.draft").write_text(json.dumps(message, default=str))
+    draft.replace(folder / f"{topic}.json")
 
 
 def receive(folder: Path, topic: str) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
+from workbench.api.handover import from_command
 from workbench.engine.progress import Progress
 
 Refresh = Callable[[], None]
@@ -25,6 +26,13 @@ def kernel() -> Any:
 def headless() -> bool:
     """Whether this is a kernel that nobody is looking at, as under papermill."""
     return not getattr(kernel(), "_allow_stdin", True)
+
+
+def attended() -> bool:
+    """Whether somebody is there to interrupt a second time."""
+    if asked := from_command("stop"):
+        return bool(asked["attended"])
+    return not headless() if kernel() is not None else sys.stderr.isatty()
 
 
 def progress_display(progress: Progress, wanted: bool) -> AbstractContextManager[Refresh]:
@@ -72,14 +80,14 @@ def _in_terminal(progress: Progress) -> Iterator[Refresh]:
 
 @contextmanager
 def _in_log(progress: Progress) -> Iterator[Refresh]:
-    last, announced = time.monotonic(), False
+    last, announced, stopping = time.monotonic(), False, False
 
     def refresh() -> None:
-        nonlocal last, announced
+        nonlocal last, announced, stopping
         now = time.monotonic()
         first_wait = progress.waiting_until > now and not announced
-        if first_wait or now - last >= _LOG_EVERY:
-            last, announced = now, announced or first_wait
+        if first_wait or progress.stopping != stopping or now - last >= _LOG_EVERY:
+            last, announced, stopping = now, announced or first_wait, progress.stopping
             print(progress.line(), file=sys.stderr, flush=True)
 
     yield refresh

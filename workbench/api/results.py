@@ -34,7 +34,8 @@ class Run:
 
     `calls` counts the requests made, `cached` the cells that came from the store, and `cost` is
     the dollars that this run spent, or None if that is unknown. `judge_calls` and `judge_cost`
-    are the judges' part of those.
+    are the judges' part of those. `possibly_billed` is the part of `cost` for calls that got no
+    answer, each at the most that it could have cost.
     """
 
     def __init__(self, results: Results, settings: Settings) -> None:
@@ -43,6 +44,7 @@ class Run:
         self.run_id = results.run_id
         self.calls, self.cached, self.cost = results.calls, results.cached, results.cost
         self.judge_calls, self.judge_cost = results.judge_calls, results.judge_cost
+        self.possibly_billed = results.possibly_billed
 
     @cached_property
     def cells(self) -> DataFrame:
@@ -105,6 +107,8 @@ class Run:
                 cost=total_cost([before.cost, spent.cost]),
                 judge_calls=before.judge_calls + spent.calls,
                 judge_cost=total_cost([before.judge_cost, spent.cost]),
+                unanswered=before.unanswered + spent.unanswered,
+                possibly_billed=before.possibly_billed + spent.possibly_billed,
                 stopped=before.stopped or caller.halt.reason,
             )
             return Run(after, self._settings)
@@ -149,6 +153,7 @@ class Run:
             "calls": self.calls,
             "cached": self.cached,
             "cost": self.cost,
+            "possibly_billed": self.possibly_billed,
             "judge_calls": self.judge_calls,
             "judge_cost": self.judge_cost,
             "failures": self._results.failure_counts(),

@@ -7,6 +7,7 @@ from typing import Any
 from workbench.analysis.results import Results
 from workbench.api.results import Run
 from workbench.core.roles import cautions
+from workbench.core.values import printable
 from workbench.engine.settings import Settings
 
 
@@ -42,6 +43,7 @@ class Gate:
         self.warnings += [*results.notes, *cautions(results.suite)]
         self.blame = results.blame.lines() if results.blame else []
         self.calls, self.cost, self.run_id = results.calls, results.cost, results.run_id
+        self.possibly_billed = results.possibly_billed
         self.run = Run(results, settings)
 
     def to_dict(self) -> dict[str, Any]:
@@ -66,7 +68,7 @@ class Gate:
 
     def __repr__(self) -> str:
         notes = [f"Warning: {warning}" for warning in self.warnings]
-        return "\n- ".join([f"Gate: {self.verdict}", *self.reasons, *notes, *self.blame])
+        return printable("\n- ".join([f"Gate: {self.verdict}", *self.reasons, *notes, *self.blame]))
 
     def _repr_html_(self) -> str:
         return self.run._repr_html_()

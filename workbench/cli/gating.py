@@ -7,6 +7,7 @@ from typer import Exit, Option
 
 from workbench.cli.flags import Json, SuitePath, call_flags, flag_group
 from workbench.cli.output import BLOCKED, INCONCLUSIVE, say, say_json, say_result, users_code
+from workbench.core.wording import counted, dollars
 
 _CODES = {"pass": 0, "blocked": BLOCKED, "inconclusive": INCONCLUSIVE}
 
@@ -97,17 +98,21 @@ def report(
     wanted = _writable(summaries)
     options["fresh"] = options["fresh"] or not cached
     with users_code():
-        run, verdict, files = write_report(
+        run, verdict, files, spent = write_report(
             suite, out, notebook, options, rules, gate or bool(wanted)
         )
     _write(wanted, verdict)
     parts = [part["json"] for part in (run, verdict) if part]
-    data: dict[str, Any] = {key: value for part in parts for key, value in part.items()} | files
+    data: dict[str, Any] = {key: value for part in parts for key, value in part.items()}
+    data |= files | spent
     data["complete"] = all(part["complete"] for part in parts)
     if json:
         say_json(data)
     else:
-        say(*(part["text"] + "\n" for part in (run, verdict) if part), f"Wrote {files['report']}")
+        say(*(part["text"] + "\n" for part in (run, verdict) if part))
+        bound = "up to " if spent["possibly_billed"] and spent["cost"] else ""
+        say(f"{counted(data['calls'], 'call')} · cost {bound}{dollars(spent['cost'])}")
+        say(f"Wrote {files['report']}")
     code = _CODES[data.get("verdict", "pass")]
     if code == BLOCKED and gate:
         raise Exit(BLOCKED)

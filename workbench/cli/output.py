@@ -9,28 +9,24 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
+from workbench.core.values import printable
+
 BLOCKED, BAD_INPUT, INCONCLUSIVE = 1, 2, 3
-
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-
-
-def _harmless(text: str) -> str:
-    """The text without the control characters that a terminal would obey."""
-    return _CONTROL.sub("\ufffd", text)
 
 
 def say(*lines: str) -> None:
     for line in lines:
-        print(_harmless(line))
+        print(printable(line))
 
 
 def complain(*lines: str) -> None:
     for line in lines:
-        print(_harmless(line), file=sys.stderr)
+        print(printable(line), file=sys.stderr)
 
 
 def say_json(data: Any) -> None:
-    print(json.dumps(data, ensure_ascii=False, indent=2, default=str))
+    text = json.dumps(data, ensure_ascii=False, indent=2, default=str)
+    print(re.sub("[\x7f-\x9f]", lambda control: f"\\u{ord(control[0]):04x}", text))
 
 
 def say_result(result: Any, as_json: bool) -> None:
@@ -48,7 +44,7 @@ def say_table(rows: Sequence[Sequence[str]], left: int = 1) -> None:
     for index, name in enumerate(rows[0]):
         table.add_column(Text(name), justify="left" if index < left else "right", overflow="fold")
     for row in rows[1:]:
-        table.add_row(*(Text(_harmless(cell)) for cell in row))
+        table.add_row(*(Text(printable(cell)) for cell in row))
     Console(width=None if sys.stdout.isatty() else 200).print(table)
 
 

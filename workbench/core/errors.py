@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from workbench.core.secrets import Secrets
+
 
 class WorkbenchError(Exception):
     """A problem whose message is written for the user."""
@@ -75,7 +77,7 @@ def suggest(word: object, known: Iterable[str]) -> str:
 
 def describe(error: BaseException) -> str:
     """An exception from someone else's code, as one line."""
-    return f"{type(error).__name__}: {error}".removesuffix(": ")
+    return Secrets().out_of(f"{type(error).__name__}: {error}".removesuffix(": "))
 
 
 @contextmanager

@@ -76,7 +76,7 @@ class Check(Protocol):
     def label(self) -> str: ...
 
     @property
-    def subject(self) -> str:
+    def rating_subject(self) -> str:
         """What it judges, as a text that stays the same while a person's rating still applies."""
 
     @property

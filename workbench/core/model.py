@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 from workbench.core.errors import Place
 from workbench.core.prices import Price
 from workbench.core.thinking import split_thinking
-from workbench.core.values import as_text, quote
+from workbench.core.values import as_text, quote, too_deep
 
 Finish = Literal["complete", "tool_call", "truncated", "refusal"]
 
@@ -55,6 +55,7 @@ class Request:
     model: Model
     messages: tuple[Message, ...]
     params: Mapping[str, Any]
+    shared: int | None = None  # the first messages, alike for every case; by default all but one
 
     def texts(self) -> list[str]:
         """Everything in it that is billed as input."""
@@ -119,9 +120,10 @@ def with_calls(text: str, tool_calls: Sequence[ToolCall]) -> str:
 def read_arguments(arguments: Any) -> Any:
     """A tool call's arguments as data. Text that does not parse stays text."""
     try:
-        return json.loads(arguments or "{}") if isinstance(arguments, str) else arguments
-    except ValueError:
+        data = json.loads(arguments or "{}") if isinstance(arguments, str) else arguments
+    except (ValueError, RecursionError):
         return arguments
+    return arguments if too_deep(data) else data
 
 
 def _tool_call(call: Any) -> ToolCall:
@@ -132,7 +134,7 @@ def _tool_call(call: Any) -> ToolCall:
     if isinstance(keys, list | tuple) and len(keys) == 2:
         keys = {"name": keys[0], "arguments": keys[1]}
     if isinstance(keys, Mapping):
-        keys = keys.get("function") or keys
+        keys = keys.get("function") or keys.get("custom") or keys
     if not (isinstance(keys, Mapping) and isinstance(keys.get("name"), str)):
         raise TypeError(f"`tool_calls` is a list of {{name, arguments}}, and holds {quote(call)}")
     arguments: Any = next((keys[key] for key in ("arguments", "input", "args") if key in keys), {})

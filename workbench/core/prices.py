@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from math import fsum
 
 from pydantic import NonNegativeFloat
@@ -10,6 +10,7 @@ from pydantic import NonNegativeFloat
 from workbench.core.options import Options
 
 BATCH_SHARE = 0.5  # of the usual price, at both vendors
+_TERMS = ("service_tier", "speed")
 
 
 class Price(Options):
@@ -32,21 +33,32 @@ class Price(Options):
 
 
 def list_price(
-    vendor: str, model: str, *, service_tier: str | None = None, **tokens: int | None
+    vendor: str,
+    model: str,
+    usage: Mapping[str, int | None],
+    terms: Mapping[str, object],
+    batched: bool = False,
 ) -> float | None:
-    """The vendor's published price for this usage, or None if the model is not listed."""
+    """The vendor's published price for this usage, or None if the model is not listed.
+
+    `terms` may name a `service_tier` or a `speed`.
+    """
     from genai_prices import Usage, calc_price
 
-    try:
-        price = calc_price(
-            Usage(**{name: count for name, count in tokens.items() if count is not None}),
-            model,
-            provider_id=vendor,
-            price_context={"service_tier": service_tier} if service_tier else None,
+    counts = Usage(**{name: count for name, count in usage.items() if count})
+
+    def price(**context: str) -> float:
+        return float(
+            calc_price(counts, model, provider_id=vendor, price_context=context).total_price
         )
+
+    try:
+        if not batched:
+            return price(**{key: str(terms[key]) for key in _TERMS if terms.get(key)})
+        in_batch, usual = price(processing="batch"), price()
     except (LookupError, ValueError):
         return None
-    return float(price.total_price)
+    return in_batch if in_batch < usual else usual * BATCH_SHARE  # which has no listed batch price
 
 
 def total_cost(costs: Iterable[float | None]) -> float | None:

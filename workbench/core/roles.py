@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from workbench.core.flaws import flaw
 from workbench.core.functions import params_taken
 from workbench.core.grade import Check
 from workbench.core.judging import Judge
@@ -63,6 +64,13 @@ def unused_options(suite: BaseSuite) -> Iterator[str]:
         if left := params_left(model, params):
             yield f"{model} has no parameter {' or '.join(left)}, so that param is not passed."
     for name, variant in suite.variants.items():
+        cached = variant.model and "cache_control" in variant.params and suite.cases
+        if (
+            cached
+            and not flaw(variant, first := suite.cases[0])
+            and not variant.request(first).shared
+        ):
+            yield f"`cache_control` has no effect in {name}, which starts with a case's own text."
         if variant.history and variant.user and all(map(variant.ends_with_user, suite.cases)):
             yield f"The `user` of {name} is not sent, since each history ends with a user turn."
 

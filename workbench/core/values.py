@@ -20,7 +20,10 @@ from numbers import Real
 from typing import Any, Self
 
 YES, NO = ("true", "yes", "y", "x", "1"), ("false", "no", "n", "0")  # as typed into a cell
+DEEPEST = 100  # levels of nesting in any input
+TOO_DEEP = f"this is nested over {DEEPEST} levels deep. Flatten it."
 
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
 _DECIMAL = re.compile(r"-?(?:(?:0|[1-9][0-9]*)?\.[0-9]+|[0-9]+(?=[eE]))(?:[eE][-+]?[0-9]+)?")
 
@@ -106,7 +109,8 @@ def data_in(value: Any) -> Any:
     """
     if isinstance(value, str) and (text := value.strip())[:1] + text[-1:] in ("[]", "{}"):
         with suppress(ValueError, RecursionError):
-            return json.loads(text, parse_float=Number)
+            data = json.loads(text, parse_float=Number)
+            return value if too_deep(data) else data
         if "'" in text and not re.search(r"""['"]\s+['"]|\\[^\\'"ntux]""", text):
             with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
                 data = ast.literal_eval(text)
@@ -139,6 +143,23 @@ def to_json(value: Any) -> str:
 def encodable(text: str) -> str:
     """The text without the half surrogate pairs that JSON can carry and UTF-8 cannot."""
     return text.encode(errors="replace").decode()
+
+
+def printable(text: str) -> str:
+    """The text without the control characters that a terminal would obey."""
+    return _CONTROL.sub("\ufffd", text)
+
+
+def too_deep(value: object) -> bool:
+    """Whether lists and mappings nest past the limit, which keeps every recursion safe."""
+    level = [value]
+    for _ in range(DEEPEST + 1):
+        nests = [each for each in level if isinstance(each, dict | list | tuple)]
+        if not nests:
+            return False
+        unique = {id(each): each for each in nests}.values()
+        level = [x for each in unique for x in (each.values() if isinstance(each, dict) else each)]
+    return True
 
 
 def digest(value: Any) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import dropwhile, takewhile
+from operator import eq
 from typing import Any
 
 from workbench.core.case import Case
@@ -96,7 +97,11 @@ class Variant:
 
     def request(self, case: Case) -> Request:
         assert self.model is not None, "a recorded variant makes no request"
-        return Request(self.model, self.render(case), self.params)
+        messages = self.render(case)
+        if "cache_control" not in self.params:
+            return Request(self.model, messages, self.params)
+        alike = takewhile(bool, map(eq, messages[:-1], self.turns))
+        return Request(self.model, messages, self.params, sum(alike))
 
 
 def _is_system(turn: Message) -> bool:

@@ -3,33 +3,30 @@
 from __future__ import annotations
 
 import json
-import math
 import time
 import uuid
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import suppress
-from dataclasses import replace
-from functools import partial
-from typing import TypeVar
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from typing import NoReturn
 
 import anyio
 
 from workbench.core.errors import Halted
 from workbench.core.model import Reply, Request
-from workbench.core.prices import BATCH_SHARE
+from workbench.core.secrets import Secrets
 from workbench.core.values import digest, shorten
 from workbench.core.wording import counted
-from workbench.engine.caller import Caller, priced
+from workbench.engine.batch_lookup import BatchLookup, item_id
+from workbench.engine.caller import Caller
 from workbench.engine.lane import usable
+from workbench.engine.spending import priced
 from workbench.providers.base import CallError, NotFound, OutOfCredit, Refused, TransientError
 from workbench.providers.batches import BatchApi, Outcomes
 from workbench.providers.http import Json
 from workbench.store import Batches, OpenBatch, Replies, Sample, Slot
 
-T = TypeVar("T")
-
 _FIRST_LOOK, _LONGEST_LOOK = 0.1, 60.0  # seconds between looks at a batch
-_CLOCK_SLACK = 300  # seconds by which the service's clock may be behind ours
+PATIENCE = 900.0  # seconds of a service's trouble to sit out while waiting, for each retry allowed
+_MOST_TOO_LARGE = 3  # single requests in a row that the queue refuses
 
 
 class Batching:
@@ -44,63 +41,69 @@ class Batching:
     ) -> None:
         self._caller, self._api, self._request_of, self._arrived = caller, api, request_of, arrived
         self._model = model = api.provider.model
-        self._lane = caller.lane(model)
+        self._lane = caller.lane(model, here=True)
         key = digest([model.provider, model.name, api.provider.endpoint])
         self._batches = Batches(caller.database, key)
+        self._lookup = BatchLookup(api, self._lane, self._batches)
         self._wanted: dict[Slot, None] = {}
         self._reserved: dict[Slot, float] = {}
+        self._own: set[str] = set()  # the marks of the batches that this run sent
+        self._room: int | None = None  # requests to queue at once, if the queue has been full
+        self._too_large = 0
 
     async def fill(self, slots: list[Slot]) -> list[Slot]:
         """Get what batches can give, and return the slots that are left to call. Raises Halted."""
-        earlier = [sent for sent in self._batches.open() if not sent.items.keys().isdisjoint(slots)]
-        if not ((batch := self._caller.settings.batch) or earlier):
+        self._wanted, settings = dict.fromkeys(slots), self._caller.settings
+        earlier = [b for b in self._batches.open() if not self._wanted.keys().isdisjoint(b.items)]
+        if not (settings.batch or earlier):
             return slots
-        self._wanted = dict.fromkeys(slots)
+        self._api.provider.check_access()  # which, on Dask, only the workers have needed so far
         try:
             with self._caller.ending_the_run(self._model.place):
                 await self._lane.open()
-                under_way = await self._collect(await self._identified(earlier), resumed=True)
-                if batch:
-                    await self._send_and_wait(under_way)
-                elif under_way and not self._caller.settings.fresh:
+                if settings.batch:
+                    await self._send_and_wait(earlier)
+                elif (under_way := await self._collect(earlier)) and not settings.fresh:
                     self._stop(
-                        f"some of these calls are in the batch {under_way[0].id}, which is under "
+                        f"some of these calls are in {_name(under_way[0])}, which is under "
                         "way. Pass --batch to wait for it, or --fresh to pay for them again"
                     )
         except CallError as error:
             self._stop(f"the batch API failed ({error}). Run again to collect what was sent")
         return list(self._wanted)
 
-    async def _send_and_wait(self, under_way: list[OpenBatch]) -> None:
+    async def _send_and_wait(self, earlier: list[OpenBatch]) -> None:
+        under_way = await self._collect_patiently(earlier)
         while self._wanted:
             sent = {slot for batch in under_way for slot in batch.items}
-            unsent = [slot for slot in self._wanted if slot not in sent]
+            unsent = [slot for slot in self._wanted if slot not in sent][: self._room]
             for items in self._parts(await self._affordable(unsent, bool(under_way))):
                 under_way += await self._send(items)
             pause = _FIRST_LOOK
             while under_way:
                 self._caller.progress.step = f"Waiting for {counted(len(under_way), 'batch job')}:"
-                with self._caller.halt.waiting():
-                    await anyio.sleep(pause)
-                under_way, pause = await self._collect(under_way), min(pause * 1.3, _LONGEST_LOOK)
+                await self._sleep(pause)
+                under_way = await self._collect_patiently(under_way)
+                pause = min(pause * 1.3, _LONGEST_LOOK)
 
     async def _affordable(self, slots: list[Slot], can_wait: bool) -> dict[Slot, Json]:
         """The items to send now. Under a cap, as many as fit if each costs the most that it can."""
-        budget = self._caller.budget
+        spending = self._caller.spending
         items: dict[Slot, Json] = {}
         for slot in slots:
             request = self._request_of(slot)
             try:
-                item = self._api.item(_item_id(slot), request)
+                item = self._api.item(item_id(slot), request)
             except CallError as error:
                 await self._deliver(slot, error)
                 continue
-            if budget is not None:
-                if not budget.reserve(worst := self._caller.worst_cost(request) * BATCH_SHARE):
+            if spending.cap is not None:
+                most = self._api.provider.most_cost(request, batched=True) or 0
+                if not spending.reserve(most):
                     if items or can_wait:
                         break
-                    budget.stop()
-                self._reserved[slot] = worst
+                    spending.stop()
+                self._reserved[slot] = most
             items[slot] = item
         return items
 
@@ -121,20 +124,21 @@ class Batching:
         schemas = {slot: self._request_of(slot).params.get("schema") for slot in items}
         batch, tried = OpenBatch(uuid.uuid4().hex, time.time(), None, schemas), False
 
-        async def create() -> str:
+        async def create() -> str | None:
             nonlocal tried
-            if tried and (found := await self._find(batch)):
-                return found
+            if tried and await self._lookup.candidates(batch):
+                return None
             tried = True
             return await self._api.create(list(items.values()), batch.mark)
 
         self._batches.put(batch)
         try:
-            batch = batch._replace(id=await self._ask(create))
+            batch = batch._replace(id=await self._lookup.ask(create))
         except TransientError:
             raise  # it may have started all the same, so the next run looks for it
         except CallError as error:
             self._batches.remove(batch)
+            await self._lookup.tidy(self._api.uploaded(batch.mark))
             if isinstance(error, NotFound):
                 raise Refused(
                     f"{self._model} has no batch API there. Run without --batch."
@@ -145,89 +149,107 @@ class Batching:
                 await self._deliver(slot, CallError(f"its batch was refused: {error}"))
             return []
         self._batches.put(batch)
+        self._own.add(batch.mark)
         self._caller.progress.calls += len(items)
         return [batch]
 
-    async def _identified(self, batches: list[OpenBatch]) -> list[OpenBatch]:
-        """The batches with their ids, less those that never reached the service."""
-        known = []
-        for batch in batches:
-            if batch.id is None:
-                batch = batch._replace(id=await self._ask(partial(self._find, batch)))
-                (self._batches.put if batch.id else self._batches.remove)(batch)
-            if batch.id:
-                known.append(batch)
-        return known
+    async def _collect_patiently(self, batches: list[OpenBatch]) -> list[OpenBatch]:
+        give_up = time.monotonic() + PATIENCE * self._caller.settings.retries
+        pause = _FIRST_LOOK
+        while True:
+            try:
+                return await self._collect(batches)
+            except TransientError as error:
+                if time.monotonic() >= give_up:
+                    raise
+                self._caller.progress.wait(str(error), pause := min(2 * pause, _LONGEST_LOOK))
+            await self._sleep(pause)
+            still_open = {batch.mark for batch in self._batches.open()}
+            batches = [batch for batch in batches if batch.mark in still_open]
 
-    async def _find(self, batch: OpenBatch) -> str | None:
-        found = await self._api.find(batch.mark, len(batch.items), batch.created - _CLOCK_SLACK)
-        return next((each for each in found if each not in self._batches.ids()), None)
-
-    async def _collect(self, batches: list[OpenBatch], resumed: bool = False) -> list[OpenBatch]:
-        """Store the batches that have ended, and return the others.
-
-        What a `resumed` batch lacks is no error of this run's, which asks for it again.
-        """
+    async def _collect(self, batches: list[OpenBatch]) -> list[OpenBatch]:
+        """Store the batches that have ended, and return the others."""
         under_way = []
         for batch in batches:
-            outcomes: Outcomes | None = Outcomes({}, {}, "is no longer kept by the service")
-            with suppress(NotFound):
-                outcomes = await self._ask(partial(self._api.outcomes, batch.id or ""))
+            try:
+                batch, outcomes = await self._lookup.look_at(batch)
+            except NotFound:
+                if self._caller.settings.fresh and batch.mark not in self._own:
+                    continue
+                self._stop(
+                    f"the service does not know {_name(batch)}, which holds some of these calls. "
+                    "Use a key of the project that sent it, or --fresh to pay for them again"
+                )
             if outcomes is None:
                 under_way.append(batch)
-                continue
-            with self._caller.database.transaction():
-                results = {slot: self._store(slot, batch, outcomes) for slot in batch.items}
-                self._batches.close(batch)
-            for slot, result in results.items():
-                if slot in self._wanted and (isinstance(result, Sample) or not resumed):
-                    await self._deliver(slot, result)
+            else:
+                await self._take(batch, outcomes)
+                await self._lookup.tidy(outcomes.files)
         return under_way
 
-    def _store(self, slot: Slot, batch: OpenBatch, outcomes: Outcomes) -> Sample | CallError:
-        provider, item_id = self._api.provider, _item_id(slot)
-        if item_id not in outcomes.answers:
-            why = outcomes.errors.get(item_id) or f"the batch {outcomes.ending}"
+    async def _take(self, batch: OpenBatch, outcomes: Outcomes) -> None:
+        """What an earlier run's batch lacks is no error of this run's, which asks for it again."""
+        secrets, is_own = Secrets(), batch.mark in self._own
+        with self._caller.database.transaction():
+            results = {slot: self._store(slot, batch, outcomes, secrets) for slot in batch.items}
+            self._batches.close(batch)
+        if outcomes.never_ran and is_own:
+            self._caller.progress.calls -= len(batch.items)
+        self._too_large = self._too_large + 1 if outcomes.queue_full and len(results) == 1 else 0
+        if outcomes.queue_full:
+            self._room = max(len(results) // 2, 1)
+        again = not is_own or (outcomes.never_ran and not self._too_large)
+        self._release(batch.items)
+        for slot, result in results.items():
+            if slot in self._wanted and (isinstance(result, Sample) or not again):
+                await self._deliver(slot, result)
+        if self._too_large >= _MOST_TOO_LARGE:
+            self._stop(f"the service's batch queue is full: the last batch {outcomes.ending}")
+
+    def _store(
+        self, slot: Slot, batch: OpenBatch, outcomes: Outcomes, secrets: Secrets
+    ) -> Sample | CallError:
+        provider, name = self._api.provider, item_id(slot)
+        if name not in outcomes.answers:
+            why = outcomes.errors.get(name) or f"the batch {outcomes.ending}"
             return CallError(shorten(provider.scrub(f"no result from {batch.id}: {why}"), 400))
         try:
-            reply = _discounted(
-                usable(provider.checked(outcomes.answers[item_id], batch.items[slot]))
+            reply = usable(
+                provider.checked(outcomes.answers[name], batch.items[slot], batched=True)
             )
         except CallError as error:
             if error.paid is not None:
-                self._pay(slot, _discounted(error.paid))
+                self._pay(slot, error.paid)
             return error
         self._pay(slot, reply)
+        reply = secrets.out_of_reply(
+            reply, self._request_of(slot) if slot in self._wanted else None
+        )
         return Sample(reply, Replies(self._caller.database).add(slot, reply))
 
     def _pay(self, slot: Slot, reply: Reply) -> None:
         cost = priced(reply, self._model).cost
         self._caller.progress.pay(cost, judging=False)
-        if self._caller.budget is not None and slot in self._reserved:
-            worst = self._reserved.pop(slot)
-            self._caller.budget.settle(worst, worst if cost is None else cost)
+        if (most := self._reserved.pop(slot, None)) is not None:
+            self._caller.spending.settle(most, most if cost is None else cost)
+
+    def _release(self, slots: Iterable[Slot]) -> None:
+        for slot in slots:
+            self._caller.spending.settle(self._reserved.pop(slot, 0), 0)
 
     async def _deliver(self, slot: Slot, result: Sample | CallError) -> None:
         del self._wanted[slot]
-        if self._caller.budget is not None:
-            self._caller.budget.settle(self._reserved.pop(slot, 0), 0)
+        self._release([slot])
         await self._arrived(slot, result)
 
-    async def _ask(self, question: Callable[[], Awaitable[T]]) -> T:
-        async def once() -> T:
-            with self._api.provider.failures():
-                return await question()
+    async def _sleep(self, seconds: float) -> None:
+        with self._caller.halt.waiting():
+            await anyio.sleep(seconds)
 
-        return await self._lane.retrying(lambda: self._lane.in_time(once()))
-
-    def _stop(self, reason: str) -> None:
-        self._caller.halt.trigger(reason, math.inf)
+    def _stop(self, reason: str) -> NoReturn:
+        self._caller.halt.trigger(reason)
         raise Halted
 
 
-def _item_id(slot: Slot) -> str:
-    return digest(slot)
-
-
-def _discounted(reply: Reply) -> Reply:
-    return replace(reply, batched=True, cost=reply.cost and reply.cost * BATCH_SHARE)
+def _name(batch: OpenBatch) -> str:
+    return f"the batch {batch.id}" if batch.id else "a batch"

@@ -2,33 +2,30 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Awaitable, Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from typing import TypeVar
 
 import anyio
 
 from workbench.core.errors import Halted, Place, StoreError, WorkbenchError, ungrouped
 from workbench.core.model import Model, Reply, Request
-from workbench.core.prices import BATCH_SHARE, tokens_in
 from workbench.core.values import digest
-from workbench.engine.budget import Budget
 from workbench.engine.cluster import MOST_TASKS, Cluster, ClusterLost, OnCluster
 from workbench.engine.freshness import Freshness
 from workbench.engine.halt import Halt
 from workbench.engine.lane import Lane
 from workbench.engine.progress import Progress
 from workbench.engine.settings import Settings, Sitting
+from workbench.engine.spending import Cap, Spending, priced
 from workbench.providers import provider_for
-from workbench.providers.base import CallError, OutOfCredit, Refused
+from workbench.providers.base import OutOfCredit, Refused
 from workbench.store import Database, Replies, Sample, Slot
 
 T = TypeVar("T")
 
-_GRACE = 2.0  # seconds for calls under way, when another call ends the run
-_GRACE_ON_STOP = 0.2
-_ASSUMED_LIMIT = 4096  # output tokens, where a request sets no limit
+_GRACE = 2.0  # seconds for calls under way, once their replies could not be kept
 _USUAL_WIDTH = 16
 JUDGE_SERIES = "judge"
 
@@ -45,13 +42,16 @@ class Caller:
         self.halt = Halt()
         self.frugal = False  # if set, `ask` gives only what is stored
         self.asked: set[int] = set()  # the ids of the replies that `ask` gave
-        self.budget = None if settings.max_cost is None else Budget(settings.max_cost, self.halt)
+        caps = [] if settings.max_cost is None else [Cap(settings.max_cost)]
+        caps += [Cap(sitting.cap, sitting.spent)] if sitting.cap is not None else []
+        cap = min(caps, key=lambda each: each.left, default=None)
+        self.spending = Spending(cap, self.halt, self.progress)
         self.cluster = None if settings.dask is None else Cluster(settings.dask)
         self.width = settings.concurrency or (MOST_TASKS if self.cluster else _USUAL_WIDTH)
         self.freshness = Freshness(database, settings.fresh, sitting)
         self._sitting = sitting
         self._replies = Replies(database)
-        self._lanes: dict[Model, Lane] = {}
+        self._lanes: dict[tuple[Model, bool], Lane] = {}
         self._asking: dict[Slot, anyio.Event] = {}
         self._can_store = False
 
@@ -73,15 +73,20 @@ class Caller:
             raise self.halt.error
         return result
 
-    def stop(self, reason: str = "it was interrupted") -> None:
-        self.halt.trigger(reason, _GRACE_ON_STOP)
+    def stop(self, reason: str, grace: float) -> None:
+        """The user's stop. Calls under way have `grace` seconds to be answered and stored."""
+        self.halt.by_user = self.progress.stopping = True
+        self.halt.trigger(reason, grace)
 
-    def lane(self, model: Model) -> Lane:
-        if (lane := self._lanes.get(model)) is None:
+    def lane(self, model: Model, here: bool = False) -> Lane:
+        """`here` keeps its calls off any cluster."""
+        key = model, here and self.cluster is not None
+        if (lane := self._lanes.get(key)) is None:
             provider = provider_for(model)
-            if self.cluster is not None and not (self.settings.batch and provider.batches):
-                provider = OnCluster(provider, self.cluster)
-            lane = self._lanes[model] = Lane(provider, self.settings, self.halt, self.progress)
+            if self.cluster and not here and not (self.settings.batch and provider.batches):
+                provider = OnCluster(provider, self.cluster, self.settings.timeout)
+            lane = Lane(provider, self.settings, self.halt, self.progress, self.spending)
+            self._lanes[key] = lane
         if any(model.limits):
             lane.pace.obey(model.limits)
         return lane
@@ -119,7 +124,7 @@ class Caller:
         """Raise if a call would lack its key, the price that a cap needs, or room in the store."""
         provider = self.lane(model).provider
         provider.check_access()
-        if self.budget is not None and provider.quote(1, 1) is None:
+        if self.spending.cap is not None and provider.quote(1, 1) is None:
             raise model.place.error(
                 f"a cost cap needs the price of {model}, which is not known. Give it in dollars "
                 f'per million tokens: {{id: "{model}", price: {{input: 2.5, output: 15}}}}.'
@@ -132,13 +137,8 @@ class Caller:
         try:
             self.check_access(model)
         except WorkbenchError as error:
-            self.halt.trigger(str(error), _GRACE, error)
+            self.halt.trigger(str(error), error=error)
             raise Halted from None
-
-    def worst_cost(self, request: Request) -> float:
-        limit = request.params.get("max_tokens", _ASSUMED_LIMIT)
-        # No token is shorter than a byte, which is a quarter of the usual guess.
-        return self.lane(request.model).provider.quote(4 * tokens_in(request.texts()), limit) or 0
 
     @contextmanager
     def ending_the_run(self, place: Place) -> Iterator[None]:
@@ -146,50 +146,20 @@ class Caller:
         try:
             yield
         except Refused as refusal:
-            self.halt.trigger(str(refusal), _GRACE, place.error(str(refusal)))
+            self.halt.trigger(str(refusal), error=place.error(str(refusal)))
             raise Halted from None
         except (OutOfCredit, ClusterLost, StoreError) as trouble:
-            self.halt.trigger(str(trouble).removesuffix("."), _GRACE)
+            grace = math.inf if isinstance(trouble, OutOfCredit) else _GRACE
+            self.halt.trigger(str(trouble).removesuffix("."), grace)
             raise Halted from None
 
     async def call(self, request: Request, slot: Slot, check: Check | None = None) -> Sample:
         """Call the model and store its reply. Raises CallError, or Halted if the run stops."""
-        if self.budget is None or not (worst := self.worst_cost(request)):
-            return await self._call(request, slot, check, lambda cost: None)
-        async with self.budget.holding(request.model, worst) as charge:
-            return await self._call(request, slot, check, charge)
-
-    async def _call(
-        self,
-        request: Request,
-        slot: Slot,
-        check: Check | None,
-        charge: Callable[[float | None], None],
-    ) -> Sample:
-        def pay(reply: Reply) -> None:
-            cost = priced(reply, model).cost
-            self.progress.pay(cost, judging)
-            charge(cost)
-
-        model, judging = request.model, slot.series.endswith(JUDGE_SERIES)
-        try:
-            with self.ending_the_run(model.place):
-                reply = await self.lane(model).call(request, judging)
-            if check is not None:
-                check(reply)
-        except CallError as error:
-            if error.paid is not None:
-                pay(error.paid)
-            raise
-        pay(reply)
+        model = request.model
+        with self.ending_the_run(model.place):
+            reply = await self.lane(model).call(request, slot.series.endswith(JUDGE_SERIES))
+        if check is not None:
+            check(reply)
         with suppress(Halted), self.ending_the_run(model.place):
             return Sample(reply, self._replies.add(slot, reply))
         return Sample(reply)  # the store cannot take it, but this run's results still have it
-
-
-def priced(reply: Reply, model: Model) -> Reply:
-    """The reply at the suite's own price, if it states one. So a new price needs no new call."""
-    if model.price is None or reply.input_tokens is None or reply.output_tokens is None:
-        return reply
-    cost = model.price.cost(reply.input_tokens, reply.cached_tokens or 0, reply.output_tokens)
-    return replace(reply, cost=cost * BATCH_SHARE if reply.batched else cost)

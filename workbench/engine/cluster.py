@@ -104,9 +104,11 @@ class Cluster:
 class OnCluster(Provider):
     """A provider whose calls the workers make, with the keys in their own environment."""
 
-    def __init__(self, provider: Provider, cluster: Cluster) -> None:
+    times_itself = True
+
+    def __init__(self, provider: Provider, cluster: Cluster, timeout: float) -> None:
         super().__init__(provider.model)
-        self._provider, self._cluster = provider, cluster
+        self._provider, self._cluster, self._timeout = provider, cluster, timeout
         self.reusable, self.chats, self.remote = provider.reusable, provider.chats, provider.remote
         self.most_at_once = MOST_TASKS
 
@@ -120,6 +122,11 @@ class OnCluster(Provider):
     def quote(self, input_tokens: float, output_tokens: float, cached: float = 0) -> float | None:
         return self._provider.quote(input_tokens, output_tokens, cached)
 
+    def quote_with(
+        self, params: Mapping[str, Any], input_tokens: float, output_tokens: float, batched: bool
+    ) -> float | None:
+        return self._provider.quote_with(params, input_tokens, output_tokens, batched)
+
     async def open(self) -> None:
         await self._cluster.open()
         # For each thread, one task at work and one on its way.
@@ -128,7 +135,12 @@ class OnCluster(Provider):
     async def complete(self, request: Request) -> Reply:
         try:
             reply: Reply = await self._cluster.run(
-                worker.complete, self.model, request.messages, request.params
+                worker.complete,
+                self.model,
+                self._timeout,
+                request.messages,
+                request.params,
+                request.shared,
             )
         except (CallError, ClusterLost):
             raise

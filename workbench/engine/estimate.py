@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass, replace
-from math import ceil
+from math import ceil, inf
 from typing import Any
 
 from workbench.analysis.matrix import mean
 from workbench.analysis.overall import LOOKS
 from workbench.analysis.question import Question
 from workbench.analysis.sequential import SHOWN, STREAK, pairs_to_confirm
-from workbench.core.prices import BATCH_SHARE, tokens_in, total_cost
+from workbench.core.prices import tokens_in, total_cost
 from workbench.core.suite import BaseSuite
 from workbench.core.wording import counted, dollars
 from workbench.engine.caller import Caller
 from workbench.engine.evaluation import Evaluation
 from workbench.engine.sampler import Sampler
+from workbench.providers.base import choices_asked, token_limit
 
 _USUAL_OUTPUT = 200  # tokens, until a variant has replies to go by
 _JUDGE_INPUT, _JUDGE_OUTPUT = 150, 80  # tokens, besides the texts that it is shown
@@ -107,17 +108,17 @@ def estimate_of(evaluation: Evaluation, like: Evaluation | None = None) -> Estim
             for c in (like or evaluation).cells
             if c.variant == name and c.reply
         )
-        outputs[name] = min(
-            _USUAL_OUTPUT if seen is None else seen, variant.params.get("max_tokens", 10**9)
-        )
+        answers, limit = choices_asked(variant.params), token_limit(variant.params) or inf
+        outputs[name] = min(_USUAL_OUTPUT * answers if seen is None else seen, limit * answers)
         own = [cell.case for cell in missing if cell.variant == name]
         if own and variant.model is not None:
             sizes = [
                 tokens_in(variant.request(case).texts()) for case in own[:: len(own) // 200 + 1]
             ]
-            each = lane(variant.model).provider.quote(mean(sizes) or 0, outputs[name])
-            is_batch = evaluation.caller.settings.batch and lane(variant.model).provider.batches
-            costs.append(each and each * len(own) * (BATCH_SHARE if is_batch else 1))
+            provider = lane(variant.model).provider
+            batched = evaluation.caller.settings.batch and provider.batches is not None
+            each = provider.quote_with(variant.params, mean(sizes) or 0, outputs[name], batched)
+            costs.append(each and each * len(own))
     shown: dict[Any, list[float]] = {}
     for cell in evaluation.cells if evaluation.grading.waits else ():
         if cell.status in ("pending", "error"):

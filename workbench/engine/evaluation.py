@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
@@ -23,15 +24,17 @@ from workbench.core.suite import BaseSuite
 from workbench.core.values import as_text
 from workbench.core.variant import Variant
 from workbench.engine.batching import Batching
-from workbench.engine.caller import Caller, priced
+from workbench.engine.caller import Caller
 from workbench.engine.grading import Grading
 from workbench.engine.lane import Lane
 from workbench.engine.ordering import CallQueue
+from workbench.engine.spending import priced
 from workbench.providers import provider_for
 from workbench.providers.base import CallError
 from workbench.store import Sample, Slot
 
 MOST_CELLS = 2_000_000
+_LONGEST_TURN = 0.02  # seconds of grading before the calls get their turn
 
 
 class Evaluation:
@@ -90,6 +93,8 @@ class Evaluation:
             self.caller.halt.reason,
             judge_calls=progress.judge_calls,
             judge_cost=progress.judge_cost,
+            unanswered=progress.unanswered,
+            possibly_billed=round(progress.possibly_billed, 10),
             notes=self._unbatched() + self.caller.freshness.notes,
         )
 
@@ -162,12 +167,14 @@ class Evaluation:
         ]
 
     async def _grade_all(self, indexes: list[int]) -> None:
-        waiting = enumerate(indexes)
+        waiting = iter(indexes)
 
         async def grade() -> None:
-            for count, index in waiting:
-                if count % 500 == 0:
+            next_turn = 0.0
+            for index in waiting:
+                if time.monotonic() > next_turn:
                     await checkpoint()
+                    next_turn = time.monotonic() + _LONGEST_TURN
                 self._settle(index, await self.grading.grade(self.cells[index]))
 
         if self.grading.waits:
@@ -181,7 +188,7 @@ class Evaluation:
     async def _fill_lane(self, lane: Lane, slots: list[Slot]) -> None:
         # Slow graders work beside the calls. Under a cap they hold the calls back, so that the
         # money goes to whole cells.
-        apart = self.grading.waits and self.caller.budget is None
+        apart = self.grading.waits and self.caller.spending.cap is None
         to_grade, ungraded = anyio.create_memory_object_stream[int](math.inf)
 
         async def grade() -> None:
@@ -214,7 +221,7 @@ class Evaluation:
                 for _ in range(min(max(self.caller.width, lane.width), len(slots)) * apart):
                     graders.start_soon(grade)
                 with to_grade, suppress(Halted):
-                    if api := lane.provider.batches:
+                    if api := self.caller.lane(lane.provider.model, here=True).provider.batches:
                         slots = await Batching(self.caller, api, self._request, arrived).fill(slots)
                     await CallQueue(slots, self._request).work_through(call, lane.width)
 

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import time
+
 from workbench.core.cell import Cell
 from workbench.core.errors import Halted
 from workbench.core.model import Model
 from workbench.core.rating import item_id, verdicts_by_item
+from workbench.core.secrets import Secrets
 from workbench.core.suite import BaseSuite
 from workbench.core.variant import Variant
 from workbench.engine.caller import Caller
 from workbench.engine.helpers import StoredHelpers
 from workbench.graders.scheme import grade_cell, overruled, scheme_for
 from workbench.store import Ratings
+
+_QUICK = 0.1  # seconds; after a stop, only grading that is quicker goes on
 
 
 class Grading:
@@ -21,6 +26,7 @@ class Grading:
         self._variants = suite.variants
         self._caller = caller
         self._helpers = StoredHelpers(caller)
+        self._secrets, self._longest = Secrets(), 0.0
         self._schemes = {case.id: scheme_for(case, suite) for case in suite.cases}
         self._verdicts = verdicts_by_item(Ratings(caller.database).of_suite(suite.name))
         self._slow = {
@@ -42,13 +48,20 @@ class Grading:
         """The cell, graded. It stays pending if the run stops first."""
         scheme = self._schemes[cell.case.id]
         pattern = (variant or self._variants[cell.variant]).extract
-        if cell.case.id not in self._slow:
+        is_slow, halt = cell.case.id in self._slow, self._caller.halt
+        if halt.by_user and (is_slow or self._longest > _QUICK):
+            return cell
+        if not is_slow:
+            started = time.perf_counter()
             cell = await grade_cell(cell, scheme, pattern)
+            self._longest = max(self._longest, time.perf_counter() - started)
         else:
             try:
-                with self._caller.halt.working():
+                with halt.working():
                     cell = await grade_cell(cell, scheme, pattern, self._helpers)
             except Halted:
                 return cell
+            marks = (m._replace(reason=self._secrets.out_of(m.reason)) for m in cell.marks)
+            cell = cell._replace(reason=self._secrets.out_of(cell.reason), marks=(*marks,))
         said = self._verdicts and cell.reply and self._verdicts.get(item_id(cell))
         return overruled(cell, said) if said else cell

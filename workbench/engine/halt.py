@@ -1,4 +1,4 @@
-"""Stopping early, so that no call starts and the ones under way get a moment to land."""
+"""Stopping early, so that no call starts and the ones under way can land."""
 
 from __future__ import annotations
 
@@ -17,10 +17,12 @@ class Halt:
     def __init__(self) -> None:
         self.reason: str | None = None
         self.error: Exception | None = None
+        self.by_user = False  # any thread may set it, to be heard while the loop is busy
         self._deadline = math.inf
         self._scopes: dict[anyio.CancelScope, bool] = {}
 
-    def trigger(self, reason: str, grace: float, error: Exception | None = None) -> None:
+    def trigger(self, reason: str, grace: float = math.inf, error: Exception | None = None) -> None:
+        """Work under way has `grace` seconds to finish."""
         if self.reason is None:
             self.reason, self.error = reason, error
         now = anyio.current_time()
@@ -51,4 +53,4 @@ class Halt:
             finally:
                 del self._scopes[scope]
         if scope.cancelled_caught:
-            raise TimeoutError if self.reason is None else Halted
+            raise Halted if not graceful or anyio.current_time() >= self._deadline else TimeoutError

@@ -22,7 +22,8 @@ from workbench.core.variant import Variant
 from workbench.engine.caller import Caller
 from workbench.store import Database, RunRecord, Runs
 
-_SPENDING = ("calls", "cached", "cost", "judge_calls", "judge_cost", "stopped")
+_SPENDING: tuple[str, ...] = ("calls", "cached", "cost", "judge_calls", "judge_cost", "stopped")
+_SPENDING += ("unanswered", "possibly_billed")
 
 
 def record(caller: Caller, results: Results) -> Results:

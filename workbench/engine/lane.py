@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import random
 import time
 from collections.abc import Awaitable, Callable
@@ -14,32 +15,48 @@ from workbench.core.errors import Halted
 from workbench.core.functions import located
 from workbench.core.model import Reply, Request
 from workbench.core.prices import tokens_in
+from workbench.core.secrets import Secrets
 from workbench.core.values import encodable
 from workbench.engine.cluster import ClusterLost
 from workbench.engine.halt import Halt
 from workbench.engine.pace import Pace
 from workbench.engine.progress import Progress
 from workbench.engine.settings import Settings
-from workbench.providers.base import CallError, Provider, Throttled, TransientError, Unreachable
+from workbench.engine.spending import Spending
+from workbench.providers.base import (
+    CallError,
+    Provider,
+    Throttled,
+    TransientError,
+    Unreachable,
+    token_limit,
+)
 
 T = TypeVar("T")
 
 FIRST_WAIT = 0.5  # seconds; it doubles with each retry
 LONGEST_WAIT = 60.0
 _FIRST_OUTPUT = 256  # tokens that a reply is expected to take, until one has come
+_MOST_FREE = 12  # 429s of one request
 
 
 class Lane:
     """`width` is the most calls that it will ever have under way."""
 
     def __init__(
-        self, provider: Provider, settings: Settings, halt: Halt, progress: Progress
+        self,
+        provider: Provider,
+        settings: Settings,
+        halt: Halt,
+        progress: Progress,
+        spending: Spending,
     ) -> None:
         self.provider, self.pace = provider, Pace()
         self.width = (
             1 if provider.most_at_once == 1 else settings.concurrency or provider.most_at_once
         )
         self._settings, self._halt, self._progress = settings, halt, progress
+        self._spending, self._secrets = spending, Secrets()
         self._places, self._size = anyio.Semaphore(1, fast_acquire=True), 1
         self._opening = anyio.Lock()
         self._open = False
@@ -70,23 +87,23 @@ class Lane:
                 raise Halted
             if self._dead is not None:
                 raise CallError(str(self._dead))
-            self._progress.calls += 1
-            self._progress.judge_calls += judging
+            refused_at: list[int] = []
             try:
-                return await self.retrying(lambda: self._paced(request))
+                return await self.retrying(lambda: self._try(request, judging, refused_at))
             except Unreachable as error:
                 if not self._answers:  # nothing is there, so the other calls need not wait too
                     self._dead = error
                 raise
 
     async def retrying(self, attempt: Callable[[], Awaitable[T]]) -> T:
-        """The one retry loop. A 429 uses up no try while other calls get through."""
-        failures, answers = 0, self._answers
+        """The one retry loop. A few 429s use up no try while other calls get through."""
+        failures, free, answers = 0, _MOST_FREE, self._answers
         while True:
             try:
                 return await attempt()
             except TransientError as error:
-                is_free = isinstance(error, Throttled) and self._answers > answers
+                is_free = isinstance(error, Throttled) and self._answers > answers and free > 0
+                free -= is_free
                 failures, answers = failures + (not is_free), self._answers
                 if failures > self._settings.retries:
                     raise
@@ -97,36 +114,44 @@ class Lane:
 
     async def in_time(self, work: Awaitable[T]) -> T:
         """One try, under the time limit."""
+        limit = self._settings.timeout
         try:
-            with self._halt.working(self._settings.timeout):
+            with self._halt.working(math.inf if self.provider.times_itself else limit):
                 return await work
         except TimeoutError:
-            kind = TransientError if self.provider.remote else CallError
-            raise kind(f"timed out: no reply within {self._settings.timeout:g} s") from None
+            raise self.provider.timed_out(limit) from None
 
     async def _sleep(self, seconds: float) -> None:
         with self._halt.waiting():
             await anyio.sleep(seconds)
 
-    async def _paced(self, request: Request) -> Reply:
-        if not self.pace.is_set:
-            return await self._attempt(request)
-        prompt, unseen = tokens_in(request.texts()), self._unseen_tokens
-        with self._halt.waiting():
-            await self.pace.wait(prompt + unseen)
-        reply = await self._attempt(request)
-        used = (reply.input_tokens or prompt) + (reply.output_tokens or tokens_in([reply.text]))
-        self.pace.correct(prompt + unseen, used)
-        self._unseen_tokens = max(used - prompt, 0)
-        return reply
+    async def _try(self, request: Request, judging: bool, refused_at: list[int]) -> Reply:
+        async with self._spending.room_for(self.provider, request):
+            prompt = tokens_in(request.texts()) if (paced := self.pace.is_set) else 0
+            expected = prompt + self._unseen_tokens
+            if paced:
+                with self._halt.waiting():
+                    await self.pace.wait(expected)
+            if self._halt.reason is not None:
+                raise Halted
+            attempt = self._attempt(request, refused_at)
+            reply = await self._spending.pay_for(attempt, self.provider, request, judging)
+        if paced:
+            used = (reply.input_tokens or prompt) + (reply.output_tokens or tokens_in([reply.text]))
+            self.pace.correct(expected, used)
+            self._unseen_tokens = max(used - prompt, 0)
+        return self._secrets.out_of_reply(reply, request)
 
-    async def _attempt(self, request: Request) -> Reply:
+    async def _attempt(self, request: Request, refused_at: list[int]) -> Reply:
+        """`refused_at` has the count of other answers at each of this request's 429s."""
         self.pace.started()
         started = time.perf_counter()
         try:
             reply = await self.in_time(self.provider.complete(request))
         except Throttled:
-            self.pace.refused()
+            # A request that is refused again while others get through is itself the cause.
+            refused_at.append(self._answers)
+            self.pace.refused(for_all=refused_at[0] == self._answers)
             raise
         except (CallError, ClusterLost, Halted):
             raise
@@ -137,7 +162,7 @@ class Lane:
         if took < self._settings.timeout / 10:  # else calls may be queueing at the server
             self._widen(min(self._size + 1, self.provider.most_at_once))
         latency = took * 1000 if reply.latency_ms is None else reply.latency_ms
-        return usable(replace(reply, latency_ms=latency), request.params.get("max_tokens"))
+        return usable(replace(reply, latency_ms=latency), token_limit(request.params))
 
     def _widen(self, size: int) -> None:
         while self._size < min(size, self.width):

@@ -60,10 +60,13 @@ class Pace:
         while self._accepted[0] < now - _SPANS[-1]:
             self._accepted.popleft()
 
-    def refused(self) -> None:
-        self._refused = now = time.monotonic()
+    def refused(self, for_all: bool = True) -> None:
+        """Note a 429, which sets the pace unless it is about that one request."""
         if self._accepted:
             self._accepted.pop()
+        if not for_all:
+            return
+        self._refused = now = time.monotonic()
         rate = max(
             sum(start >= now - span for start in self._accepted)
             / min(span, now - self._first + 1e-3)

@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass
 
 from workbench.core.prices import total_cost
-from workbench.core.values import shorten
+from workbench.core.values import printable, shorten
 from workbench.core.wording import counted, dollars
 
 _FEWEST_TO_TIME = 10  # pieces of work
@@ -17,11 +17,15 @@ class Progress:
     step: str = "Running"
     done: int = 0
     total: int = 0
-    calls: int = 0  # a call that is retried counts once
+    calls: int = 0  # every try counts
+    under_way: int = 0
     cached: int = 0  # cells whose reply was in the store
     errors: int = 0
     spent: float = 0.0
     unpriced: int = 0  # replies of unknown cost
+    unanswered: int = 0  # tries that the service may have billed all the same
+    possibly_billed: float = 0.0  # their part of `spent`, each at the most that it could cost
+    stopping: bool = False
     judge_calls: int = 0  # the part of `calls` that went to judges
     judge_cost: float | None = 0.0
     waiting_for: str = ""
@@ -43,11 +47,19 @@ class Progress:
         self.spent += cost or 0
         self.unpriced += cost is None
 
+    def perhaps_pay(self, most: float | None, judging: bool) -> None:
+        self.pay(most, judging)
+        self.unanswered += most != 0
+        self.possibly_billed += most or 0
+
     def wait(self, reason: str, seconds: float) -> None:
         self.waiting_for = reason
         self.waiting_until = max(self.waiting_until, time.monotonic() + seconds)
 
     def line(self) -> str:
+        if self.stopping and self.under_way:
+            waiting = f"Stopping: waiting for {counted(self.under_way, 'call')} under way"
+            return f"{waiting}, which a second stop abandons · {self}"
         return f"{self.step} {self.done:,} of {self.total:,}{self._time_left()} · {self}"
 
     def _time_left(self) -> str:
@@ -64,11 +76,12 @@ class Progress:
             counted(self.errors, "error"),
         ]
         if self.spent:
-            parts.append(("at least " if self.unpriced else "") + dollars(self.spent))
+            bound = "at least " if self.unpriced else "up to " if self.unanswered else ""
+            parts.append(bound + dollars(self.spent))
         if self.judge_calls:
             parts.append(
                 f"judging: {counted(self.judge_calls, 'call')}, {dollars(self.judge_cost)}"
             )
         if (left := self.waiting_until - time.monotonic()) > 0:
             parts.append(f"retrying in {left:.0f} s after {shorten(self.waiting_for, 60)}")
-        return " · ".join(parts)
+        return " ".join(printable(" · ".join(parts)).split())

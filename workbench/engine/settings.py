@@ -10,6 +10,7 @@ from typing import Annotated, Any, NamedTuple, Self
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from workbench.core.options import Options
+from workbench.engine.progress import Progress
 
 
 class Settings(Options):
@@ -38,7 +39,24 @@ class Sitting(NamedTuple):
     token: str
     resumes: bool = True  # an unfinished fresh run from before it began
     goes_on: bool = False  # after this piece of work, so whoever began it must end it
+    cap: float | None = None  # on all of its work together
+    calls: int = 0
+    spent: float = 0.0
+    possibly_billed: float = 0.0
+    unpriced: int = 0
 
     @classmethod
     def new(cls) -> Self:
         return cls(time.time(), uuid.uuid4().hex)
+
+    def after(self, work: Progress) -> Self:
+        sums = ("calls", "spent", "possibly_billed", "unpriced")
+        return self._replace(**{name: getattr(self, name) + getattr(work, name) for name in sums})
+
+    def totals(self) -> dict[str, float | None]:
+        cost = None if self.unpriced else round(self.spent, 10)
+        return {
+            "calls": self.calls,
+            "cost": cost,
+            "possibly_billed": round(self.possibly_billed, 10),
+        }

@@ -12,7 +12,7 @@ from workbench.core.errors import InputError
 from workbench.core.package import source
 from workbench.core.roles import all_models
 from workbench.core.suite import BaseSuite
-from workbench.core.values import to_json
+from workbench.core.values import printable, to_json
 from workbench.files.output import write_text
 from workbench.providers import provider_for
 
@@ -60,7 +60,12 @@ def crontab_line(suite: BaseSuite) -> str:
         [sys.executable, "-m", "workbench", "report", f"./{suite.path.name}", "--gate"]
     )
     steps.append(f"{command} >> reports/cron.log 2>&1")
-    return "17 2 * * * " + " && ".join(steps).replace("%", "\\%")
+    line = "17 2 * * * " + " && ".join(steps).replace("%", "\\%")
+    if "\n" in line or line != printable(line):
+        raise InputError(
+            f"a crontab line cannot hold the control character in {str(suite.path)!r}. Rename it."
+        )
+    return line
 
 
 def _git_source() -> str | None:

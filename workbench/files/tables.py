@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from workbench.core.errors import Place
-from workbench.core.values import Number, encodable, is_blank, quote
+from workbench.core.values import DEEPEST, TOO_DEEP, Number, encodable, is_blank, quote, too_deep
 from workbench.files.delimited import delimited_rows
 from workbench.files.grid import Row
 from workbench.files.nesting import lists_of_rows
@@ -52,6 +52,8 @@ def _row(item: Any, place: Place) -> Iterator[Row]:
     if item is not None and not isinstance(item, Mapping):
         raise place.error(f"expected named fields such as `input`, not {quote(item)}.")
     if item:
+        if any(isinstance(value, dict | list) and too_deep(value) for value in item.values()):
+            raise place.error(TOO_DEEP)
         # NaN, as in a DataFrame's records, is the one value that differs from itself.
         yield Row(
             {str(k): None if isinstance(v, float) and v != v else v for k, v in item.items()}, place
@@ -84,7 +86,7 @@ def parse_json(text: str, place: Place) -> Any:
         return fields
 
     try:
-        return json.loads(
+        data = json.loads(
             text, parse_float=Number, parse_constant=lambda _: None, object_pairs_hook=pairs
         )
     except json.JSONDecodeError as error:
@@ -93,8 +95,13 @@ def parse_json(text: str, place: Place) -> Any:
             f"this is not valid JSON: {error.msg} at column {error.colno}. {fix}"
             "Keys and text go in double quotes, and no comma comes before a closing bracket."
         ) from None
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise place.error(f"this JSON cannot be read: {error}.") from None
+    except RecursionError:
+        raise place.error(TOO_DEEP) from None
+    if text.count("[") + text.count("{") > DEEPEST and too_deep(data):
+        raise place.error(TOO_DEEP)
+    return data
 
 
 def _jsonl_rows(text: str, wanted: Collection[str], place: Place) -> Iterator[Row]:

@@ -8,9 +8,8 @@ from typing import Any
 import yaml
 
 from workbench.core.errors import Place
-from workbench.core.values import LocatedDict, LocatedList, Plain
+from workbench.core.values import DEEPEST, TOO_DEEP, LocatedDict, LocatedList, Plain
 
-DEEPEST = 100
 MOST_ALIASED = 2_000_000  # values that aliases may add, all together
 
 _QUOTE_HINT = "Put text in quotes if it starts with a brace or a symbol, or holds ': ' or ' #'."
@@ -41,8 +40,8 @@ class _Reader:
     def __init__(self, events: Iterator[Any], place: Place) -> None:
         self._events = events
         self._place = place
-        self._anchors: dict[str, tuple[Any, int]] = {}
-        self._values = self._aliased = 0
+        self._anchors: dict[str, tuple[Any, int, int]] = {}  # each with its size and height
+        self._values = self._aliased = self._deepest = 0
 
     def document(self) -> Any:
         value = None
@@ -56,12 +55,12 @@ class _Reader:
 
     def _value(self, event: Any, depth: int) -> Any:
         if isinstance(event, yaml.AliasEvent):
-            return self._alias(event)
+            return self._alias(event, depth)
         if depth > DEEPEST:
-            raise self._error(event, f"this is nested over {DEEPEST} levels deep. Flatten it.")
+            raise self._error(event, TOO_DEEP)
         if event.tag not in (None, "tag:yaml.org,2002:str"):
             raise self._error(event, f"the tag {event.tag} is not supported. {_QUOTE_HINT}")
-        before = self._values
+        before, deepest, self._deepest = self._values, self._deepest, depth
         self._values += 1
         value: Any
         if isinstance(event, yaml.MappingStartEvent):
@@ -73,13 +72,17 @@ class _Reader:
         else:
             value = None if event.value in ("", "~", "null") else Plain(event.value)
         if event.anchor:
-            self._anchors[event.anchor] = value, self._values - before
+            self._anchors[event.anchor] = value, self._values - before, self._deepest - depth
+        self._deepest = max(self._deepest, deepest)
         return value
 
-    def _alias(self, event: Any) -> Any:
+    def _alias(self, event: Any, depth: int) -> Any:
         if event.anchor not in self._anchors:
             raise self._error(event, f"no anchor &{event.anchor} ends before this. {_QUOTE_HINT}")
-        value, size = self._anchors[event.anchor]
+        value, size, height = self._anchors[event.anchor]
+        self._deepest = max(self._deepest, depth + height)
+        if self._deepest > DEEPEST:
+            raise self._error(event, f"with its aliases, {TOO_DEEP}")
         self._values += size
         self._aliased += size
         if self._aliased > MOST_ALIASED:

@@ -49,7 +49,7 @@ class Grader(Options):
         return self.name or (f"not {self.type}" if self.negate else self.type)
 
     @property
-    def subject(self) -> str:
+    def rating_subject(self) -> str:
         return self.label
 
     @property

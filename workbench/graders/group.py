@@ -31,8 +31,8 @@ class Group(Grader):
         return next((member.judge for member in self._members if member.judge), None)
 
     @property
-    def subject(self) -> str:
-        return f"group:{digest([member.subject for member in self._members])[:8]}"
+    def rating_subject(self) -> str:
+        return f"group:{digest([member.rating_subject for member in self._members])[:8]}"
 
     @property
     def models(self) -> list[Model]:

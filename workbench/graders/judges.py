@@ -48,7 +48,7 @@ class _Judged(Grader):
         return self._judge
 
     @property
-    def subject(self) -> str:
+    def rating_subject(self) -> str:
         about = ("criteria", "value", "reference", "prompt", "dimensions", "negate")
         asked = [as_text(value) for option in about if (value := getattr(self, option, None))]
         return self.name or f"{self.type}:{digest(asked)[:8]}"

@@ -102,7 +102,9 @@ def _mark(grader: Check, grade: Grade) -> Mark:
 def _mark_by(grader: Check, status: Status, score: float | None, reason: str) -> Mark:
     if grader.judge is None:
         return Mark(grader.label, status, score, reason, grader.weight)
-    return Mark(grader.label, status, score, reason, grader.weight, "judge", None, grader.subject)
+    return Mark(
+        grader.label, status, score, reason, grader.weight, "judge", None, grader.rating_subject
+    )
 
 
 def overruled(cell: Cell, ratings: list[Rating]) -> Cell:

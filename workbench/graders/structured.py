@@ -113,6 +113,8 @@ def _validator(text: str, check_formats: bool) -> Validator:
     from jsonschema import Draft202012Validator, FormatChecker, SchemaError, validators
     from referencing import Registry
 
+    from workbench.graders.timed_schema import timed
+
     schema = json.loads(text)
     if not isinstance(schema, dict):
         raise InputError(f"{quote(text)} is not a JSON Schema. Give one like {{type: object}}.")
@@ -127,7 +129,9 @@ def _validator(text: str, check_formats: bool) -> Validator:
             raise InputError(
                 f"the format {name!r} cannot be checked. {suggest(name, checker.checkers)}"
             )
-    return kind(schema, registry=Registry(), format_checker=checker)
+    schema.pop("$schema", None)  # or a reference to the root would bring the stock validator back
+    validator: Validator = timed(kind)(schema, registry=Registry(), format_checker=checker)
+    return validator
 
 
 def _formats(schema: Any) -> Iterator[str]:

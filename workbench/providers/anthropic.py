@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import json
+import re
+from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from typing import Any
+from urllib.parse import quote, urlsplit
 
 from workbench.core.model import Finish, Reply, Request, ToolCall
 from workbench.providers.base import CallError
 from workbench.providers.batches import BatchApi, Outcomes
-from workbench.providers.http import HttpProvider, Json, count, error_text
+from workbench.providers.closed_schema import check_closable, with_defs
+from workbench.providers.http import HttpProvider, Json, count
+from workbench.providers.statuses import error_text
 from workbench.providers.tools import read_tools
 
 DEFAULT_MAX_TOKENS = 4096  # the API requires a limit
 _STREAM_ABOVE = 21_333  # tokens; a longer answer can outlast an idle connection
 # The SDK's own API version answers 400 to these, so a request that sets one asks for an older.
-_SAMPLING = ("temperature", "top_p", "top_k")
+SAMPLING = ("temperature", "top_p", "top_k")
 _SAMPLING_VERSION = {"anthropic-version": "2023-06-01"}
 _FINISHES: dict[str, Finish] = {
     "end_turn": "complete",
@@ -36,15 +42,28 @@ class AnthropicMessages(HttpProvider):
     def batches(self) -> BatchApi:
         return _Batches(self)
 
+    def check_params(self, params: Mapping[str, Any]) -> None:
+        super().check_params(params)
+        check_closable(params.get("schema", {}))
+
     def body(self, request: Request) -> Json:
         params = dict(request.params)
-        body: Json = {
-            "model": self.model.name,
-            "max_tokens": DEFAULT_MAX_TOKENS,
-            "messages": [m for m in request.message_dicts() if m["role"] != "system"],
-        }
-        if system := [content for role, content in request.messages if role == "system"]:
-            body["system"] = "\n\n".join(system)
+        opening = len([*takewhile(lambda turn: turn.role == "system", request.messages)])
+        turns: list[Json] = [*request.message_dicts()]
+        body: Json = {"model": self.model.name, "max_tokens": DEFAULT_MAX_TOKENS}
+        body["messages"] = turns[opening:]
+        if opening:
+            body["system"] = "\n\n".join(turn["content"] for turn in turns[:opening])
+        mark = params.pop("cache_control", None)
+        shared = len(turns) - 1 if request.shared is None else request.shared
+        if mark and shared > opening:
+            turns[shared - 1]["content"] = _marked(turns[shared - 1]["content"], mark)
+        elif mark and shared:
+            same = "\n\n".join(turn["content"] for turn in turns[:shared])
+            own = body["system"][len(same) :]
+            body["system"] = _marked(same, mark) + [{"type": "text", "text": own}] * bool(
+                own.strip()
+            )
         if tools := read_tools(params.pop("tools", [])):
             body["tools"] = [
                 {"input_schema" if key == "parameters" else key: item for key, item in tool.items()}
@@ -52,7 +71,7 @@ class AnthropicMessages(HttpProvider):
             ]
         if "schema" in params:
             try:
-                schema = self.sdk.transform_schema(params.pop("schema"))
+                schema = self.sdk.transform_schema(with_defs(params.pop("schema")))
             except (ValueError, AssertionError, TypeError) as error:
                 raise CallError(f"Anthropic cannot take this `schema`: {error}") from None
             form = {"type": "json_schema", "schema": schema}
@@ -87,29 +106,23 @@ class AnthropicMessages(HttpProvider):
             cached_tokens=None if uncached is None else cached,
             output_tokens=output_tokens,
             reasoning_tokens=count(usage, "output_tokens_details", "thinking_tokens"),
-            cost=self.cost(
-                data,
-                None,
-                input_tokens=input_tokens,
-                cache_read_tokens=cached,
-                cache_write_tokens=written,
-                cache_write_1h_tokens=count(usage, "cache_creation", "ephemeral_1h_input_tokens"),
-                output_tokens=output_tokens,
-            ),
         )
         if stop is not None and stop not in _FINISHES:
             raise CallError(f"the reply is not complete: it stopped with {stop!r}", reply)
         return reply
 
-    def out_of_credit(self, error: Any) -> bool:
-        if error.status_code == 400:
-            said = str(error.body).lower()
-            return "credit balance" in said or "usage limits" in said
-        return (error.error_code or "").endswith("_spend_limit_reached")
+    def extras(self, data: Json) -> tuple[dict[str, int | None], Json]:
+        usage = data["usage"]
+        return {
+            "cache_write_tokens": count(usage, "cache_creation_input_tokens"),
+            "cache_write_1h_tokens": count(usage, "cache_creation", "ephemeral_1h_input_tokens"),
+            "web_searches": count(usage, "server_tool_use", "web_search_requests"),
+        }, usage
 
 
 class _Batches(BatchApi):
     most_requests, most_bytes = 100_000, 250_000_000
+    keeps_marks, kept_days = False, 29
 
     def item(self, item_id: str, request: Request) -> Json:
         return {"custom_id": item_id, "params": self.provider.body(request)}
@@ -130,15 +143,20 @@ class _Batches(BatchApi):
         return found
 
     async def outcomes(self, batch_id: str) -> Outcomes | None:
-        if (await self._api.retrieve(batch_id)).processing_status != "ended":
+        batch, provider = await self._api.retrieve(batch_id), self.provider
+        if batch.processing_status != "ended":
             return None
+        url = batch.results_url or ""
+        if urlsplit(url)[:2] != urlsplit(provider.endpoint)[:2]:  # the key goes to no other host
+            url = f"{provider.endpoint}{provider.path}/batches/{quote(batch_id, safe='')}/results"
+        content = await provider.client.get(url, cast_to=bytes)
         answers, errors = {}, {}
-        async for line in await self._api.results(batch_id):
-            result = line.to_dict(warnings=False)["result"]
+        for line in map(json.loads, filter(bytes.strip, content.splitlines())):
+            name, result = line["custom_id"], line["result"]
             if result["type"] == "succeeded":
-                answers[line.custom_id] = result["message"]
+                answers[name] = result["message"]
             else:
-                errors[line.custom_id] = error_text(result.get("error")) or result["type"]
+                errors[name] = error_text(result.get("error")) or result["type"]
         return Outcomes(answers, errors, "ended without it")
 
     @property
@@ -146,5 +164,19 @@ class _Batches(BatchApi):
         return self.provider.client.messages.batches
 
 
+def takes_sampling(model: str) -> bool:
+    """Whether it accepts `temperature`, `top_p` and `top_k`, as no model since Opus 4.7 does.
+
+    >>> takes_sampling("claude-sonnet-4-20250514"), takes_sampling("claude-opus-4-7")
+    (True, False)
+    """
+    found = re.match(r"claude-[a-z]+-(\d+)(?:[-.](\d\d?)\b)?", model)
+    return found is None or (int(found[1]), int(found[2] or 0)) < (4, 7)
+
+
+def _marked(text: str, mark: object) -> list[Json]:
+    return [{"type": "text", "text": text, "cache_control": mark}]
+
+
 def _version_for(bodies: Sequence[Json]) -> dict[str, str]:
-    return _SAMPLING_VERSION if any(key in body for body in bodies for key in _SAMPLING) else {}
+    return _SAMPLING_VERSION if any(key in body for body in bodies for key in SAMPLING) else {}

@@ -7,24 +7,51 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from workbench.core.model import Model, Reply, Request
+from workbench.core.prices import BATCH_SHARE, tokens_in
+from workbench.core.values import as_number
 
 if TYPE_CHECKING:
     from workbench.providers.batches import BatchApi
 
 
-class CallError(Exception):
-    """This call failed. `paid` is what the service sent, and billed, all the same."""
+ASSUMED_LIMIT = 4096  # output tokens, where a request sets no limit
+_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 
-    def __init__(self, message: str, paid: Reply | None = None) -> None:
+
+def token_limit(params: Mapping[str, Any]) -> int | None:
+    """The limit on one answer's tokens, under any of the APIs' names for it."""
+    return max(filter(None, (_whole(params.get(name)) for name in _LIMITS)), default=None)
+
+
+def choices_asked(params: Mapping[str, Any]) -> int:
+    """How many answers one call bills."""
+    return max(_whole(params.get("n")), _whole(params.get("best_of")), 1)
+
+
+def _whole(value: object) -> int:
+    return max(int(as_number(value) or 0), 0)
+
+
+class CallError(Exception):
+    """This call failed. `paid` is what the service sent, and billed, all the same.
+
+    It is `possibly_billed` if the service may have done the work, and its answer was lost.
+    """
+
+    def __init__(
+        self, message: str, paid: Reply | None = None, *, possibly_billed: bool = False
+    ) -> None:
         super().__init__(message)
-        self.paid = paid
+        self.paid, self.possibly_billed = paid, possibly_billed
 
 
 class TransientError(CallError):
     """The call may work if tried again. `wait` is the pause that the service asked for."""
 
-    def __init__(self, message: str, wait: float | None = None) -> None:
-        super().__init__(message)
+    def __init__(
+        self, message: str, wait: float | None = None, *, possibly_billed: bool = False
+    ) -> None:
+        super().__init__(message, possibly_billed=possibly_billed)
         self.wait = wait
 
 
@@ -45,7 +72,7 @@ class NotFound(Refused):
 
 
 class OutOfCredit(CallError):
-    """The account has reached a billing limit, so no other call can work."""
+    """The account has reached a billing limit or is on hold, so no other call can work."""
 
 
 class Provider(ABC):
@@ -54,6 +81,7 @@ class Provider(ABC):
     reusable = True  # whether a later run may use a stored reply
     chats = True  # whether a suite may name it as a model
     remote = False  # whether it takes `base_url` and `api_key_env`, and a timeout is retried
+    times_itself = False  # whether it applies the time limit, where a call may wait in a queue
 
     # Calls at once, unless the user says: how many to start with, and how far that may grow.
     at_once = 8
@@ -85,6 +113,24 @@ class Provider(ABC):
         """What a call of this size costs, or None if no price is known."""
         price = self.model.price
         return None if price is None else price.cost(input_tokens, cached, output_tokens)
+
+    def quote_with(
+        self, params: Mapping[str, Any], input_tokens: float, output_tokens: float, batched: bool
+    ) -> float | None:
+        """`quote`, for a call with these params."""
+        cost = self.quote(input_tokens, output_tokens)
+        return cost and cost * (BATCH_SHARE if batched else 1)
+
+    def most_cost(self, request: Request, batched: bool = False) -> float | None:
+        """The most that one try can cost, or None if no price is known."""
+        # No token is shorter than a byte, which is a quarter of the usual guess.
+        read, limit = 4 * tokens_in(request.texts()), token_limit(request.params)
+        written = (limit or ASSUMED_LIMIT) * choices_asked(request.params)
+        return self.quote_with(request.params, read, written, batched)
+
+    def timed_out(self, seconds: float) -> CallError:
+        kind = TransientError if self.remote else CallError
+        return kind(f"timed out: no reply within {seconds:g} s", possibly_billed=True)
 
     def check_params(self, params: Mapping[str, Any]) -> None:  # noqa: B027
         """Raise InputError if the params cannot be sent."""

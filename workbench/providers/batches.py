@@ -16,6 +16,9 @@ class Outcomes(NamedTuple):
     answers: Mapping[str, object]
     errors: Mapping[str, str]
     ending: str
+    files: Sequence[str] = ()  # that the service keeps for it
+    never_ran: bool = False
+    queue_full: bool = False  # which is why it never ran
 
 
 class BatchApi(ABC):
@@ -23,6 +26,8 @@ class BatchApi(ABC):
 
     most_requests: ClassVar[int]
     most_bytes: ClassVar[int]
+    keeps_marks: ClassVar[bool]
+    kept_days: ClassVar[int]  # from its start until its results are gone
 
     def __init__(self, provider: HttpProvider) -> None:
         self.provider = provider
@@ -42,3 +47,10 @@ class BatchApi(ABC):
     @abstractmethod
     async def outcomes(self, batch_id: str) -> Outcomes | None:
         """None while the batch is under way."""
+
+    def uploaded(self, mark: str) -> list[str]:
+        """The files that `create` has put at the service."""
+        return []
+
+    async def delete(self, file: str) -> None:  # noqa: B027
+        """Delete one of a batch's files."""

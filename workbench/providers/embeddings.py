@@ -33,13 +33,11 @@ class OpenAIEmbeddings(OpenAIProvider):
         vector, tokens = data["data"][0]["embedding"], count(data.get("usage"), "prompt_tokens")
         if not sum(value * value for value in vector) > 0:
             raise TypeError
-        cost = self.cost(data, None, input_tokens=tokens, output_tokens=0)
         return Reply(
             json.dumps(vector),
             model=data.get("model"),
             input_tokens=tokens,
             output_tokens=0,
-            cost=cost,
         )
 
 

@@ -12,6 +12,7 @@ import anyio
 from workbench.core.functions import call_function, located, params_taken
 from workbench.core.model import Reply, Request
 from workbench.core.recorded import REPLY_FACTS, as_fact
+from workbench.core.secrets import Secrets
 from workbench.core.values import shorten
 from workbench.providers.base import CallError, Provider
 
@@ -41,7 +42,8 @@ class PythonFunction(Provider):
             return Reply(result, model=self.model.name)
         if isinstance(result, Reply):
             return self._checked(result)
-        raise CallError(f"{self.model.name} returned {shorten(repr(result))}; it must return text")
+        shown = shorten(Secrets().out_of(repr(result)))
+        raise CallError(f"{self.model.name} returned {shown}; it must return text")
 
     def _checked(self, reply: Reply) -> Reply:
         """The reply with plain Python values, as the store and the totals need them."""

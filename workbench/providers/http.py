@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import json
-import math
 import os
-import time
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
-from email.utils import parsedate_to_datetime
+from contextlib import contextmanager
+from dataclasses import replace
 from importlib import import_module
 from types import ModuleType
 from typing import Any, ClassVar
@@ -20,23 +18,22 @@ from workbench.core.bulk import in_bulk
 from workbench.core.errors import InputError, describe
 from workbench.core.model import Model, Reply, Request
 from workbench.core.prices import list_price
+from workbench.core.secrets import HIDDEN, Secrets, holds_a_key
 from workbench.core.values import quote, shorten
 from workbench.providers.base import (
     CallError,
-    NotFound,
-    OutOfCredit,
     Provider,
-    Refused,
-    Throttled,
     TransientError,
     Unreachable,
 )
+from workbench.providers.statuses import Status, error_codes, error_text, failure_for
 from workbench.providers.tools import read_tools
 
 Json = dict[str, Any]
 
 _NO_KEY = "no-key"  # the SDKs refuse an empty key, and would replace None with the default one
 _LARGEST_ANSWER = 64 * 2**20
+_ASSUMED_SEARCHES = 5  # of the web, in one call whose tool sets no `max_uses`
 _RESERVED = ("model", "messages", "input", "system", "stream", "api_key", "extra_headers")
 
 
@@ -63,6 +60,8 @@ class HttpProvider(Provider):
         self.at_vendor = model.base_url is None or self._url == self.default_url
         default_env = None if model.base_url else f"{self.vendor.upper()}_API_KEY"
         self._key_env = model.api_key_env or default_env
+        if self._key_env:
+            holds_a_key(self._key_env)
         self._key = os.environ.get(self._key_env, "").strip() if self._key_env else _NO_KEY
 
     @property
@@ -82,8 +81,8 @@ class HttpProvider(Provider):
         """The API's answer as a Reply. `schema` is the request's."""
 
     @abstractmethod
-    def out_of_credit(self, error: Any) -> bool:
-        """Whether the SDK's status error is a billing stop."""
+    def extras(self, data: Json) -> tuple[dict[str, int | None], Json]:
+        """What an answer is billed for besides a Reply's tokens, and on what terms."""
 
     def check_params(self, params: Mapping[str, Any]) -> None:
         for key in _RESERVED:
@@ -162,50 +161,69 @@ class HttpProvider(Provider):
         except CallError:
             raise
         except self.sdk.APIStatusError as error:
-            raise self._status_failure(error) from None
+            message = f"HTTP {error.status_code}: {error_text(error.body) or 'no message'}"
+            said = error_codes(error.body), shorten(self.scrub(message), 400)
+            status = Status(error.status_code, *said, error.response.headers)
+            raise failure_for(status, self.model, self._key_env) from None
         except self.sdk.APIConnectionError as error:
             cause = error.__cause__ or error
-            kind = Unreachable if type(cause).__name__.startswith("Connect") else TransientError
-            raise kind(self.scrub(f"no answer from {self._url}: {describe(cause)}")) from None
+            message = self.scrub(f"no answer from {self._url}: {describe(cause)}")
+            if type(cause).__name__.startswith("Connect"):
+                raise Unreachable(message) from None
+            raise TransientError(message, possibly_billed=True) from None
         except Exception as error:
-            raise TransientError(self.scrub(f"the answer broke off: {describe(error)}")) from None
+            message = self.scrub(f"the answer broke off: {describe(error)}")
+            raise TransientError(message, possibly_billed=True) from None
 
-    def checked(self, data: object, schema: Json | None) -> Reply:
-        """`read`, for an answer that may have any shape."""
+    def checked(self, data: object, schema: Json | None, batched: bool = False) -> Reply:
+        """`read`, for an answer that may have any shape, with its price."""
         try:
             if not isinstance(data, dict):
                 raise TypeError
-            reply = self.read(data, schema)
+            try:
+                reply = self.read(data, schema)
+            except CallError as error:
+                error.args = (self.scrub(str(error)),)
+                error.paid = error.paid and self._priced(error.paid, data, batched)
+                raise
             if not isinstance(reply.text, str):
                 raise TypeError
+            return self._priced(reply, data, batched)
         except (LookupError, TypeError, AttributeError):
-            raise TransientError(
-                f"the server's answer is not this API's: {quote(self.scrub(str(data)), 200)}. "
-                "Check `base_url`."
-            ) from None
-        except CallError as error:
-            error.args = (self.scrub(str(error)),)
-            raise
-        return reply
+            message = f"the server's answer is not this API's: {quote(self.scrub(str(data)), 200)}."
+            if isinstance(data, dict) and data.get("usage"):  # so another try would be billed too
+                raise CallError(message, possibly_billed=True) from None
+            raise TransientError(f"{message} Check `base_url`.") from None
 
     def quote(self, input_tokens: float, output_tokens: float, cached: float = 0) -> float | None:
-        if self.model.price is not None or not self.at_vendor:
+        if not self._has_list_price:
             return super().quote(input_tokens, output_tokens, cached)
-        read, written, reused = map(round, (input_tokens, output_tokens, cached))
-        return list_price(
-            self.vendor,
-            self.model.name,
-            input_tokens=read,
-            output_tokens=written,
-            cache_read_tokens=reused or None,
-        )
+        usage = _tokens(input_tokens, output_tokens) | {"cache_read_tokens": round(cached)}
+        return list_price(self.vendor, self.model.name, usage, {})
 
-    def cost(self, data: Json, tier: str | None, **tokens: int | None) -> float | None:
-        """The list price of an answer, where its tokens are counted and the vendor served it."""
-        if not self.at_vendor or tokens["input_tokens"] is None or tokens["output_tokens"] is None:
-            return None
-        name = data.get("model") or self.model.name
-        return list_price(self.vendor, name, service_tier=tier, **tokens)
+    def quote_with(
+        self, params: Mapping[str, Any], input_tokens: float, output_tokens: float, batched: bool
+    ) -> float | None:
+        if not self._has_list_price:
+            return super().quote_with(params, input_tokens, output_tokens, batched)
+        usage = _tokens(input_tokens, output_tokens)
+        searching = [t for t in params.get("tools", ()) if "web_search" in str(t.get("type"))]
+        usage["web_searches"] = sum(tool.get("max_uses", _ASSUMED_SEARCHES) for tool in searching)
+        return list_price(self.vendor, self.model.name, usage, params, batched)
+
+    @property
+    def _has_list_price(self) -> bool:
+        return self.model.price is None and self.at_vendor
+
+    def _priced(self, reply: Reply, data: Json, batched: bool) -> Reply:
+        """At the list price, where its tokens are counted and the vendor served it."""
+        if not self.at_vendor or reply.input_tokens is None or reply.output_tokens is None:
+            return replace(reply, batched=True) if batched else reply
+        usage, terms = self.extras(data)
+        usage |= _tokens(reply.input_tokens, reply.output_tokens)
+        usage["cache_read_tokens"] = reply.cached_tokens
+        cost = list_price(self.vendor, reply.model or self.model.name, usage, terms, batched)
+        return replace(reply, cost=cost, batched=batched)
 
     def _environment(self, suffix: str) -> str:
         return os.environ.get(f"{self.vendor.upper()}_{suffix}", "")
@@ -222,52 +240,13 @@ class HttpProvider(Provider):
         hidden = {name: self.sdk.omit for name in names if name.lower() != "authorization"}
         return hidden | {n: bearer for n in (*names, "Authorization") if n not in hidden}
 
-    def _status_failure(self, error: Any) -> CallError:
-        status, headers = error.status_code, error.response.headers
-        message = shorten(
-            self.scrub(f"HTTP {status}: {error_text(error.body) or 'no message'}"), 400
-        )
-        if status == 402 or self.out_of_credit(error):
-            return OutOfCredit(f"{self.model} has reached a billing limit ({message}).")
-        if status in (401, 403):
-            fix = f"Check {self._key_env}." if self._key_env else "Name one with `api_key_env`."
-            return Refused(f"{self.model} refused the key ({message}). {fix}")
-        if status == 404 or getattr(error, "code", None) == "model_not_found":
-            return NotFound(
-                f"{self.model} was not found ({message}). Check the model's name and `base_url`."
-            )
-        advice = headers.get("x-should-retry")
-        if advice == "true" or (advice != "false" and (status in (408, 409, 429) or status >= 500)):
-            return (Throttled if status == 429 else TransientError)(message, retry_after(headers))
-        if status == 200:  # an error event inside a stream
-            return TransientError(message)
-        return CallError(message)
-
     def scrub(self, text: str) -> str:
-        """The text without the key, which a server may echo."""
-        return text.replace(self._key, "[key]") if self._key_env else text
+        """The text without any key, which a server may echo."""
+        return Secrets().out_of(text.replace(self._key, HIDDEN) if self._key_env else text)
 
 
-def error_text(body: object) -> str:
-    """The message in an error's body, however deep the service put it."""
-    while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
-        body = inner
-    return str(body or "")
-
-
-def retry_after(headers: Mapping[str, str]) -> float | None:
-    """The seconds that the service asked us to wait, from any of the three forms.
-
-    >>> retry_after({"retry-after-ms": "250", "retry-after": "9"})
-    0.25
-    """
-    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
-        with suppress(KeyError, ValueError):
-            if math.isfinite(seconds := float(headers[name]) * unit):
-                return max(seconds, 0)
-    with suppress(KeyError, ValueError):
-        return max(parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time(), 0)
-    return None
+def _tokens(read: float, written: float) -> dict[str, int]:
+    return {"input_tokens": round(read), "output_tokens": round(written)}
 
 
 def count(usage: Any, *path: str) -> int | None:

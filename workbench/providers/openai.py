@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from typing import Any
 
 from workbench.core.model import Finish, Reply, Request, ToolCall
 from workbench.providers.batches import BatchApi, Outcomes
-from workbench.providers.http import HttpProvider, Json, count, error_text
+from workbench.providers.http import HttpProvider, Json, count
+from workbench.providers.statuses import error_text
 from workbench.providers.strict_schema import without_added_nulls
 
-_BILLING = ("insufficient_quota", "credit_balance_exhausted", "organization_usage_limit_exceeded")
+_QUEUE_FULL = ("token_limit_exceeded", "request_limit_exceeded")
 
 
 class OpenAIProvider(HttpProvider):
@@ -24,9 +24,16 @@ class OpenAIProvider(HttpProvider):
     def batches(self) -> BatchApi:
         return _Batches(self)
 
-    def out_of_credit(self, error: Any) -> bool:
-        code = error.code or ""
-        return error.type in _BILLING or code in _BILLING or code.endswith("_spend_limit_exceeded")
+    def extras(self, data: Json) -> tuple[dict[str, int | None], Json]:
+        usage, kinds = data.get("usage"), [item.get("type") for item in data.get("output") or ()]
+        written = (
+            count(usage, f"{n}_tokens_details", "cache_write_tokens") for n in ("input", "prompt")
+        )
+        return {
+            "cache_write_tokens": next(filter(None, written), None),
+            "web_searches": kinds.count("web_search_call"),
+            "storage_searches": kinds.count("file_search_call"),
+        }, data
 
     def reply(
         self,
@@ -49,19 +56,16 @@ class OpenAIProvider(HttpProvider):
             cached_tokens=None if input_tokens is None else cached or 0,
             output_tokens=output_tokens,
             reasoning_tokens=count(usage, f"{written}_details", "reasoning_tokens"),
-            cost=self.cost(
-                data,
-                data.get("service_tier"),
-                input_tokens=input_tokens,
-                cache_read_tokens=cached,
-                cache_write_tokens=count(usage, f"{read}_details", "cache_write_tokens"),
-                output_tokens=output_tokens,
-            ),
         )
 
 
 class _Batches(BatchApi):
     most_requests, most_bytes = 50_000, 195_000_000
+    keeps_marks, kept_days = True, 31
+
+    def __init__(self, provider: HttpProvider) -> None:
+        super().__init__(provider)
+        self._uploads: dict[str, str] = {}  # by mark
 
     def item(self, item_id: str, request: Request) -> Json:
         body = self.provider.body(request)
@@ -69,14 +73,22 @@ class _Batches(BatchApi):
 
     async def create(self, items: Sequence[Json], mark: str) -> str:
         client, lines = self.provider.client, "".join(f"{json.dumps(item)}\n" for item in items)
-        file = await client.files.create(file=("batch.jsonl", lines.encode()), purpose="batch")
+        if mark not in self._uploads:
+            file = await client.files.create(file=("batch.jsonl", lines.encode()), purpose="batch")
+            self._uploads[mark] = file.id
         batch = await client.batches.create(
-            input_file_id=file.id,
+            input_file_id=self._uploads[mark],
             endpoint=self._endpoint,
             completion_window="24h",
             metadata={"workbench": mark},
         )
         return str(batch.id)
+
+    def uploaded(self, mark: str) -> list[str]:
+        return [self._uploads[mark]] if mark in self._uploads else []
+
+    async def delete(self, file: str) -> None:
+        await self.provider.client.files.delete(file)
 
     async def find(self, mark: str, size: int, since: float) -> list[str]:
         async for batch in self.provider.client.batches.list():
@@ -92,7 +104,8 @@ class _Batches(BatchApi):
         if batch.status not in ("completed", "failed", "expired", "cancelled"):
             return None
         answers, errors = {}, {}
-        for file_id in filter(None, (batch.output_file_id, batch.error_file_id)):
+        results = [*filter(None, (batch.output_file_id, batch.error_file_id))]
+        for file_id in results:
             content = (await client.files.content(file_id)).content
             for line in map(json.loads, filter(bytes.strip, content.splitlines())):
                 response = line.get("response") or {}
@@ -102,8 +115,11 @@ class _Batches(BatchApi):
                     errors[line["custom_id"]] = error_text(
                         line.get("error") or response.get("body")
                     )
-        why = [f" ({error.message})" for error in (batch.errors and batch.errors.data) or ()]
-        return Outcomes(answers, errors, batch.status + "".join(why[:1]))
+        problems = (batch.errors and batch.errors.data) or []
+        ending = batch.status + "".join(f" ({problem.message})" for problem in problems[:1])
+        full = not results and any(problem.code in _QUEUE_FULL for problem in problems)
+        files = [*filter(None, [batch.input_file_id]), *results]
+        return Outcomes(answers, errors, ending, files, never_ran=full, queue_full=full)
 
     @property
     def _endpoint(self) -> str:

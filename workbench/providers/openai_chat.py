@@ -34,12 +34,15 @@ class OpenAIChat(OpenAIProvider):
         choice = data["choices"][0]
         message, stop = choice["message"], choice.get("finish_reason")
         if stop == "error":
-            raise TransientError(f"the server gave up midway: {choice.get('error', 'no message')}")
+            why = choice.get("error", "no message")
+            raise TransientError(f"the server gave up midway: {why}", possibly_billed=True)
         text = message.get("content") or ""
         if isinstance(text, list):
             text = "".join(part["text"] for part in text if part["type"] == "text")
         calls = [
-            ToolCall(call["function"]["name"], read_arguments(call["function"]["arguments"]))
+            ToolCall(call["custom"]["name"], call["custom"]["input"])
+            if call.get("type") == "custom"
+            else ToolCall(call["function"]["name"], read_arguments(call["function"]["arguments"]))
             for call in message.get("tool_calls") or ()
         ]
         finish: Finish = "tool_call" if calls else "complete"

@@ -41,11 +41,7 @@ class OpenAIResponses(OpenAIProvider):
             if item["type"] == "message" and item.get("phase") in (None, "final_answer")
             for part in item["content"]
         ]
-        calls = [
-            ToolCall(item["name"], read_arguments(item["arguments"]))
-            for item in data["output"]
-            if item["type"] == "function_call"
-        ]
+        calls = [call for item in data["output"] if (call := _tool_call(item))]
         text = "".join(part["text"] for part in parts if part["type"] == "output_text")
         finish: Finish = "tool_call" if calls else "complete"
         if refusal := "".join(part["refusal"] for part in parts if part["type"] == "refusal"):
@@ -56,3 +52,15 @@ class OpenAIResponses(OpenAIProvider):
         if status != "completed" and why not in _CUT_SHORT:
             raise CallError(f"the response is {status} ({why or 'no reason given'})", reply)
         return reply
+
+
+def _tool_call(item: Json) -> ToolCall | None:
+    """A call that is left to the caller. The service runs its other tools itself."""
+    match item["type"]:
+        case "function_call":
+            return ToolCall(item["name"], read_arguments(item["arguments"]))
+        case "custom_tool_call":
+            return ToolCall(item["name"], item["input"])
+        case "computer_call" | "shell_call" | "local_shell_call" | "apply_patch_call" as kind:
+            return ToolCall(kind.removesuffix("_call"), item.get("action") or item.get("operation"))
+    return None

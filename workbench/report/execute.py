@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import logging
 import os
+import signal
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +19,7 @@ from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import DeadKernelError
 from papermill.exceptions import PapermillExecutionError
 
-from workbench.core.errors import InputError, Place, WorkbenchError, describe
+from workbench.core.errors import IncompleteError, InputError, Place, WorkbenchError, describe
 from workbench.core.values import shorten
 from workbench.files.text import read_text
 
@@ -32,10 +35,17 @@ def read_notebook(path: Path) -> Any:
 
 
 def execute(
-    notebook: Path, executed: Path, parameters: Mapping[str, Any], environment: Mapping[str, str]
+    notebook: Path,
+    executed: Path,
+    parameters: Mapping[str, Any],
+    environment: Mapping[str, str],
+    on_interrupt: Callable[[], None],
 ) -> None:
-    """Run `notebook`, and save it as `executed`, as far as it got."""
-    source = read_notebook(notebook)
+    """Run `notebook`, and save it as `executed`, as far as it got.
+
+    Two interrupts are passed on to the kernel, and a third kills it.
+    """
+    kernels: list[int] = []
 
     class OwnKernel(AsyncKernelManager):
         async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
@@ -44,7 +54,32 @@ def execute(
             self.transport_encryption = "auto"
             options |= {"env": {**os.environ, **environment}, "stdout": sys.__stderr__}
             await super().start_kernel(**options)
+            kernels.append(getattr(self.provisioner, "pid"))  # noqa: B009
 
+    interrupts = 0
+    with ThreadPoolExecutor(1) as thread:  # on the main one, nbclient would take over the signal
+        work = thread.submit(_papermill, notebook, executed, parameters, OwnKernel)
+        while not work.done():
+            try:
+                wait([work])
+            except KeyboardInterrupt:
+                interrupts += 1
+                on_interrupt()
+                for kernel in kernels:
+                    with suppress(ProcessLookupError):
+                        os.kill(kernel, signal.SIGINT if interrupts < 3 else signal.SIGKILL)
+    if interrupts:
+        raise IncompleteError(
+            "the report was interrupted, and the last one is unchanged. What arrived is kept, and "
+            "the next run makes only the missing calls."
+        )
+    work.result()
+
+
+def _papermill(
+    notebook: Path, executed: Path, parameters: Mapping[str, Any], manager: type
+) -> None:
+    source = read_notebook(notebook)
     logging.getLogger("papermill").setLevel(logging.ERROR)
     executed.parent.mkdir(parents=True, exist_ok=True)
     try:
@@ -54,7 +89,7 @@ def execute(
             dict(parameters),
             kernel_name="python3",
             language="python",
-            kernel_manager_class=OwnKernel,
+            kernel_manager_class=manager,
             progress_bar=False,
             stderr_file=sys.stderr,
             iopub_timeout=120,

@@ -14,9 +14,12 @@ from workbench.api import handover
 from workbench.api.calling import given, open_caller, settings_for, wait_for
 from workbench.api.gating import check
 from workbench.api.nightly import report_question
+from workbench.api.progress import attended
 from workbench.api.suite import load
+from workbench.api.verdict import Gate
 from workbench.core.errors import InputError, StoreError
 from workbench.core.package import bundled
+from workbench.engine.caller import Caller
 from workbench.engine.evaluation import Evaluation
 from workbench.engine.settings import Sitting
 from workbench.files.output import check_writable, write_text
@@ -33,6 +36,7 @@ class Outcome(NamedTuple):
     run: dict[str, Any]
     gate: dict[str, Any]
     files: dict[str, Path]
+    spent: dict[str, float | None]  # by all of its work together
 
 
 def write_report(
@@ -55,7 +59,7 @@ def write_report(
         executed = out.with_suffix(".executed.ipynb")  # that one is somebody's own notebook
     check_writable(out)
     question, settings = report_question(suite, rules, must_gate), settings_for(suite, options)
-    sitting = Sitting.new()._replace(goes_on=True)
+    sitting = Sitting.new()._replace(goes_on=True, cap=settings.max_cost)
     with open_caller(settings) as caller:  # bad input shows before a kernel starts
         Evaluation(suite.select(split="all" if question else "dev"), caller).check_access()
     with tempfile.TemporaryDirectory() as scratch:
@@ -63,12 +67,19 @@ def write_report(
         handover.send(folder, "options", given(options) | {"store": settings.store})
         handover.send(folder, "rules", given(rules))
         handover.send(folder, "sitting", sitting._asdict())
-        execute(notebook, executed, {"suite": str(path.absolute())}, {handover.VARIABLE: scratch})
+        stop = partial(handover.send, folder, "stop", {"attended": attended()})
+        environment = {handover.VARIABLE: scratch}
+        execute(notebook, executed, {"suite": str(path.absolute())}, environment, stop)
+        sitting = Sitting(**handover.receive(folder, "sitting"))
         run, gate = handover.receive(folder, "run"), handover.receive(folder, "gate")
     opening = ""
     if not gate and question is not None and (must_gate or question.accepted):
         chosen = suite.select(variants=question.variants)  # the notebook left the gate to us
-        result = wait_for(partial(check, chosen, question), settings, sitting)
+
+        async def work(caller: Caller) -> tuple[Gate, Sitting]:
+            return await check(chosen, question, caller), sitting.after(caller.progress)
+
+        result, sitting = wait_for(work, settings, sitting)
         gate, opening = result._handover(), verdict_html(result.run._results)
     with suppress(StoreError), Database(settings.folder) as database:
         Renewals(database, sitting.token, sitting.began).finish()
@@ -79,4 +90,6 @@ def write_report(
     index = archive(
         out, page, suite.name, gate.get("json", {}).get("verdict"), run.get("headline", "")
     )
-    return Outcome(run, gate, {"report": out, "notebook": executed, "index": index})
+    return Outcome(
+        run, gate, {"report": out, "notebook": executed, "index": index}, sitting.totals()
+    )

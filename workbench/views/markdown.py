@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from workbench.analysis.results import Results
-from workbench.core.values import shorten
+from workbench.core.values import printable, shorten
 from workbench.views.breaks import breaks
 from workbench.views.table import totals_rows
 
@@ -42,11 +42,11 @@ def gate_markdown(results: Results) -> str:
 
 def prose(text: str) -> str:
     """Text that makes no markup, link or mention."""
-    text = re.sub(r"[\\`*_\[\]<>|&~$#!]", r"\\\g<0>", " ".join(text.split()))
+    text = re.sub(r"[\\`*_\[\]<>|&~$#!]", r"\\\g<0>", printable(" ".join(text.split())))
     return text.replace("@", "@\u2060").replace("://", ":\u2060//")
 
 
 def code(text: str) -> str:
-    text = shorten(" ".join(text.split()), 300) or "(empty)"
+    text = shorten(printable(" ".join(text.split())), 300) or "(empty)"
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence} {text} {fence}"

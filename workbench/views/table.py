@@ -12,7 +12,7 @@ from workbench.analysis.stats import wilson
 from workbench.core.case import title
 from workbench.core.cell import Cell
 from workbench.core.failures import UNCLASSIFIED
-from workbench.core.values import shorten
+from workbench.core.values import printable, shorten
 from workbench.core.wording import decimal, interval, percent
 
 _COUNTS = ("passed", "failed", "errors")
@@ -63,9 +63,8 @@ def plain_text(results: Results) -> str:
         for row in rows
     ]
     lead = [str(results.lead)] if results.lead else []
-    return "\n".join(
-        [f"{results.suite.name}: {results.headline()}", *lead, *results.warnings(), *lines]
-    )
+    headline = f"{results.suite.name}: {results.headline()}"
+    return printable("\n".join([headline, *lead, *results.warnings(), *lines]))
 
 
 def samples(results: Results) -> Iterator[str]:

@@ -37,6 +37,7 @@ class RunBar(Panel):
     def draw(self) -> None:
         session, progress = self.session, self.session.progress
         self._run.disabled, self._stop.disabled = session.busy, not session.busy
+        self._stop.description = "Stop now" if session.busy and session.stops else "Stop"
         self._bar.layout.display = None if session.busy else "none"
         self._bar.max, self._bar.value = max(progress.total, 1), progress.done
         if session.busy:

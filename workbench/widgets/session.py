@@ -53,7 +53,7 @@ class Session:
         self.busy = False
         self.listeners: list[Callable[[], None]] = []
         self._sitting = Sitting.new()
-        self._stopping = threading.Event()
+        self.stops = 0  # how often Stop was pressed during this work
         self._thread: threading.Thread | None = None
         self._evaluation: Evaluation | None = None
         self._next_update = 0.0
@@ -164,28 +164,26 @@ class Session:
             self._notify()
 
         self._check_idle()
-        self._stopping.clear()
+        self.stops = 0
         self.busy, self.problem, self.progress = True, "", Progress()
         self._notify()
         self._thread = threading.Thread(target=job, name="workbench", daemon=True)
         self._thread.start()
 
     def stop(self) -> None:
-        self._stopping.set()
+        self.stops += 1
 
     def wait(self) -> None:
         if self._thread is not None:
             self._thread.join()
 
-    def _watch(self, caller: Caller) -> bool:
+    def _watch(self, caller: Caller) -> int:
         self.progress = caller.progress
-        if self._stopping.is_set():
-            return False
         if (now := time.monotonic()) >= self._next_update:
             self._catch_up()
             self._notify()
             self._next_update = now + max(_PAUSE, 4 * (time.monotonic() - now))
-        return True
+        return self.stops
 
     def _catch_up(self) -> None:
         if self._evaluation is not None:

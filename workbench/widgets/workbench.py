@@ -67,16 +67,17 @@ class Workbench:
         self._session.start()
 
     def stop(self) -> None:
-        """Press Stop."""
+        """Press Stop. Calls under way finish and are stored, unless it is pressed again."""
         self._session.stop()
 
     def wait(self) -> Run:
         """Wait until the run ends, and return it. An interrupt stops it."""
-        try:
-            self._session.wait()
-        except KeyboardInterrupt:
-            self._session.stop()
-            self._session.wait()
+        while self._session.busy:
+            try:
+                self._session.wait()
+            except KeyboardInterrupt:
+                self._session.stop()
+        self._session.wait()
         return self.run
 
     def save(self) -> list[Path]:

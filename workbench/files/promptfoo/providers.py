@@ -9,6 +9,7 @@ from workbench.core.errors import InputError, Place
 from workbench.core.functions import FunctionLoader
 from workbench.files.models import build_model
 from workbench.files.promptfoo.config import DATA_SUFFIXES, Config, Lost, each, mapping
+from workbench.providers.anthropic import SAMPLING, takes_sampling
 
 ECHO = "echo.py:echo"
 _COMPATIBLE = {
@@ -62,6 +63,8 @@ def read_provider(config: Config, entry: Any, place: Place) -> Target:
     options = dict(mapping(entry.get("config"), place))
     model = _model(str(entry.get("id")), options, place, config)
     params = read_params(config, options, place.at(entry, "config"))
+    if _refuses_sampling(model):
+        config.warn(str(entry["id"]), place, "this model refuses temperature, top_p and top_k")
     return Target(str(entry.get("label") or entry["id"]), model, params, entry.get("prompts"))
 
 
@@ -100,7 +103,14 @@ def with_defaults(target: Target, params: dict[str, Any]) -> dict[str, Any]:
     params = ({"max_tokens": 1024, "temperature": 0} if is_vendor else {}) | target.params | params
     if is_vendor and name.startswith("openai-chat:") and not params["temperature"]:
         del params["temperature"]
+    if _refuses_sampling(target.model):
+        return {key: value for key, value in params.items() if key not in SAMPLING}
     return params
+
+
+def _refuses_sampling(model: Any) -> bool:
+    provider, _, name = (model if isinstance(model, str) else model["id"]).partition(":")
+    return provider == "anthropic" and not takes_sampling(name)
 
 
 def _model(name: str, options: dict[str, Any], place: Place, config: Config) -> Any:

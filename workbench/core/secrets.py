@@ -1,0 +1,60 @@
+"""Keeps keys out of whatever is stored or shown."""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import replace
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from workbench.core.model import Reply, Request
+
+T = TypeVar("T")
+
+HIDDEN = "[key]"
+_LIKELY_NAME = re.compile(r"(?:KEY|TOKEN|SECRET|PASSWORD)(?![A-Z])", re.IGNORECASE)
+_VENDORS_FORM = re.compile(r"\bsk-[\w-]{20,}")
+_NO_SECRET = re.compile(r".{0,7}|[A-Za-z]{0,19}|[\d.]*|[/~].*|.*\s.*", re.DOTALL)
+_NAMED: set[str] = set()
+
+
+def holds_a_key(variable: str) -> None:
+    """Note that a suite reads a key from this environment variable."""
+    _NAMED.add(variable)
+
+
+class Secrets:
+    """The keys in the environment now. A short value or a plain word is taken for a dummy."""
+
+    def __init__(self) -> None:
+        names = (name for name in os.environ if name in _NAMED or _LIKELY_NAME.search(name))
+        values = {os.environ.get(name, "").strip() for name in names}
+        self._keys = sorted((v for v in values if not _NO_SECRET.fullmatch(v)), key=len)[::-1]
+
+    def out_of(self, text: str) -> str:
+        """For a message, in which whatever looks like a key goes too."""
+        return _VENDORS_FORM.sub(HIDDEN, _without(text, self._keys))
+
+    def out_of_reply(self, reply: Reply, request: Request | None) -> Reply:
+        """A text that the prompt itself holds stays, so that a grader can see it leak."""
+        shown = f"{reply.text} {reply.model} {reply.tool_calls}" if self._keys else ""
+        keys = [key for key in self._keys if key in shown]
+        if keys and request is not None:
+            keys = [key for key in keys if not any(key in text for text in request.texts())]
+        if not keys:
+            return reply
+        calls = tuple(c._replace(arguments=_without(c.arguments, keys)) for c in reply.tool_calls)
+        text, model = _without(reply.text, keys), _without(reply.model, keys)
+        return replace(reply, text=text, model=model, tool_calls=calls)
+
+
+def _without(value: T, keys: list[str]) -> T:
+    result: object = value
+    if isinstance(value, dict):
+        result = {_without(name, keys): _without(item, keys) for name, item in value.items()}
+    elif isinstance(value, list):
+        result = [_without(item, keys) for item in value]
+    for key in keys:
+        result = result.replace(key, HIDDEN) if isinstance(result, str) else result
+    return result  # type: ignore[return-value]

@@ -1,0 +1,80 @@
+"""Asks the service about a batch, even one whose id was lost on the way back."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import TypeVar
+
+import anyio
+
+from workbench.core.values import digest
+from workbench.engine.lane import Lane
+from workbench.providers.base import CallError, NotFound
+from workbench.providers.batches import BatchApi, Outcomes
+from workbench.store import Batches, OpenBatch, Slot
+
+T = TypeVar("T")
+
+_CLOCK_SLACK = 300  # seconds by which the service's clock may be behind ours
+_TIDYING = 10.0  # seconds
+
+
+def item_id(slot: Slot) -> str:
+    return digest(slot)
+
+
+class BatchLookup:
+    def __init__(self, api: BatchApi, lane: Lane, batches: Batches) -> None:
+        self._api, self._lane, self._batches = api, lane, batches
+        self._foreign: set[tuple[str, str]] = set()  # marks, each with an id that is not its own
+
+    async def look_at(self, batch: OpenBatch) -> tuple[OpenBatch, Outcomes | None]:
+        """The batch with its id, and its outcomes once it has ended.
+
+        Raises NotFound while the service should still have it, as under another project's key.
+        """
+        if time.time() - batch.created > self._api.kept_days * 86400:
+            with suppress(NotFound):
+                return await self._look_at(batch)
+            return batch, Outcomes({}, {}, "is no longer kept by the service")
+        return await self._look_at(batch)
+
+    async def candidates(self, batch: OpenBatch) -> list[str]:
+        found = await self._api.find(batch.mark, len(batch.items), batch.created - _CLOCK_SLACK)
+        taken = self._batches.ids()
+        return [
+            each for each in found if each not in taken and (batch.mark, each) not in self._foreign
+        ]
+
+    async def ask(self, question: Callable[[], Awaitable[T]]) -> T:
+        async def once() -> T:
+            with self._api.provider.failures():
+                return await question()
+
+        return await self._lane.retrying(lambda: self._lane.in_time(once()))
+
+    async def tidy(self, files: Sequence[str]) -> None:
+        """Delete files at the service. One that stays there expires by itself."""
+        with anyio.move_on_after(_TIDYING):
+            for file in files:
+                with suppress(CallError), self._api.provider.failures():
+                    await self._api.delete(file)
+
+    async def _look_at(self, batch: OpenBatch) -> tuple[OpenBatch, Outcomes | None]:
+        if batch.id is not None:
+            return batch, await self.ask(partial(self._api.outcomes, batch.id))
+        own, waiting = {item_id(slot) for slot in batch.items}, False
+        for candidate in await self.ask(partial(self.candidates, batch)):
+            outcomes = await self.ask(partial(self._api.outcomes, candidate))
+            # With no mark, only the ids of its results tell it from another of the same size.
+            ids = {*outcomes.answers, *outcomes.errors} if outcomes else set()
+            if self._api.keeps_marks or (ids and ids <= own):
+                self._batches.put(batch := batch._replace(id=candidate))
+                return batch, outcomes
+            waiting = waiting or outcomes is None
+            if outcomes is not None:
+                self._foreign.add((batch.mark, candidate))
+        return batch, None if waiting else Outcomes({}, {}, "never arrived", never_ran=True)
