@@ -1,11 +1,14 @@
 """What users stored opens, whole, in every later release. These fixtures are never rewritten."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 import workbench as wb
+from workbench.store import Database, Runs
 
 FREE = {"max_cost": 0}  # so that a reply which is not found is not asked for
 
@@ -84,3 +87,16 @@ def test_a_format_1_baseline_is_blamed_against_the_prompt_in_history():
     suite = Path("suite.yaml")
     gate = wb.gate(suite, accepted=True, candidate="v1", strict=True, blame=True, **FREE)
     assert gate.blame[0].startswith("v1 has the accepted prompt, so no edit is to blame")
+
+
+def test_the_hashes_of_requests_and_the_names_of_series_stay():
+    """With other values, every user would pay again for what they have stored."""
+    wb.gate(".", **FREE)
+    with closing(sqlite3.connect(".workbench/store.sqlite")) as store:
+        rows = store.execute("SELECT id, key, series FROM replies").fetchall()
+    slots = {row: (key, series) for row, key, series in rows}
+    [used] = wb.history(".").runs.run_id[-1:]
+    with Database(Path(".workbench")) as database:
+        cell = Runs(database).contents(used)[1][0]
+    assert slots[cell.reply_id] == ("0919e1988005298d3dc1e238353a6bf9", "")
+    assert {series.partition(":")[0] for _, series in slots.values()} == {"", "judge", "confirm"}
