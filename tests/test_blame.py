@@ -8,9 +8,9 @@ from playwright.sync_api import expect
 import workbench as wb
 from benchmarks.blame import RULES, simulate
 from tests.test_results import recorded_suite
-from workbench.analysis.prompt_edits import PromptEdits
 from workbench.core.model import Message
 from workbench.core.variant import Variant
+from workbench.features.blame.prompt_edits import PromptEdits
 
 OLD, NEW = "Be brief.", " ".join(["Be brief.", *RULES])
 

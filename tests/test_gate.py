@@ -15,9 +15,9 @@ from benchmarks.gate import simulate, u_shaped
 from tests.support.service import failure
 from tests.test_published import bbh_suite
 from tests.test_results import recorded_suite
-from workbench.analysis.overall import Counts, Overall
-from workbench.analysis.sequential import FLIP_ALPHA, judge_flip
-from workbench.analysis.stats import mcnemar, wilson
+from workbench.core.stats import mcnemar, wilson
+from workbench.features.gate.overall import Counts, Overall
+from workbench.features.gate.sequential import FLIP_ALPHA, judge_flip
 
 TWO = {"v1": "Old.", "v2": "New."}
 

@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 import workbench as wb
 from tests.support.service import failure
 from workbench.core.package import bundled
-from workbench.report.lab import notebook_for
+from workbench.ui.lab import notebook_for
 
 pytestmark = pytest.mark.xdist_group("lab")
 

@@ -16,9 +16,9 @@ from playwright.sync_api import expect
 
 import workbench as wb
 from tests.test_case_files import workbook
-from workbench.analysis.rollout import RolloutRules, advise
-from workbench.core.masking import masked
 from workbench.core.package import bundled
+from workbench.features.production.advice import RolloutRules, advise
+from workbench.features.production.masking import masked
 
 APP = """
 import sys, workbench as wb

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 
 import workbench as wb
-from workbench.analysis.matrix import Matrix
 from workbench.core.cell import Cell
+from workbench.results.matrix import Matrix
 
 OUTPUTS = {"p": "yes", "f": "no", "e": None}
 

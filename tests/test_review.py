@@ -11,8 +11,8 @@ from playwright.sync_api import expect
 
 import workbench as wb
 from tests.test_judges import FAIL, JUDGE, PASS, recorded, score, shown
-from workbench.analysis.review import correct
 from workbench.core.package import bundled
+from workbench.features.review.queue import correct
 from workbench.files.export import export_rows
 
 EVERYTHING = {"review": {"share": 1}}

@@ -14,11 +14,11 @@ import workbench as wb
 from tests.support import layouts
 from workbench.core.errors import Place
 from workbench.core.values import Number
-from workbench.files import suite_edits
-from workbench.files.edits import Copy, Edits
-from workbench.files.models import context_of
-from workbench.files.saving import save_edits
-from workbench.files.spellings import read_graders
+from workbench.suite import suite_edits
+from workbench.suite.edits import Copy, Edits
+from workbench.suite.graders import context_of
+from workbench.suite.saving import save_edits
+from workbench.suite.spellings import read_graders
 
 
 def load(cases, variants="{v1: {system: One.}}"):

@@ -4,63 +4,65 @@ The names in `__all__` are the public API. Each is imported on first use.
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from workbench.analysis.agreement import Agreement
-    from workbench.analysis.pairwise import Calibration, Comparison
-    from workbench.analysis.rollout import Advice
-    from workbench.api.blaming import Blame, blame
-    from workbench.api.comparing import calibrate, compare
-    from workbench.api.costs import estimate, monthly_cost
-    from workbench.api.gating import accept_baseline, assert_gate, gate
-    from workbench.api.history import History, history
-    from workbench.api.linting import Findings, lint
-    from workbench.api.logging import Log
-    from workbench.api.results import Run
-    from workbench.api.reviewing import agreement
-    from workbench.api.rollout import rollout
-    from workbench.api.running import arun, run
-    from workbench.api.storage import Store
-    from workbench.api.suite import Suite, example, load
-    from workbench.api.verdict import Gate
-    from workbench.core.assign import assign
     from workbench.core.case import Case
     from workbench.core.errors import IncompleteError, InputError, StoreError, WorkbenchError
     from workbench.core.grade import Grade
     from workbench.core.model import Reply
     from workbench.engine.estimate import Estimate
-    from workbench.widgets.mining import Mined, mine
-    from workbench.widgets.review import Review
-    from workbench.widgets.workbench import Workbench
+    from workbench.features.blame.blaming import blame
+    from workbench.features.blame.findings import Blame
+    from workbench.features.costs.estimating import estimate, monthly_cost
+    from workbench.features.gate.gating import accept_baseline, assert_gate, gate
+    from workbench.features.gate.verdict import Gate
+    from workbench.features.history.history import History, history
+    from workbench.features.lint.linting import Findings, lint
+    from workbench.features.pairwise.comparing import calibrate, compare
+    from workbench.features.pairwise.tallies import Calibration, Comparison
+    from workbench.features.production.advice import Advice
+    from workbench.features.production.assign import assign
+    from workbench.features.production.log import Log
+    from workbench.features.production.mining import Mined, mine
+    from workbench.features.production.rollout import rollout
+    from workbench.features.review.agreement import Agreement
+    from workbench.features.review.reviewing import Review, agreement
+    from workbench.features.upkeep.storage import Store
+    from workbench.results.run import Run
+    from workbench.results.running import arun, run
+    from workbench.suite.examples import example
+    from workbench.suite.suite import Suite, load
+    from workbench.ui.workbench import Workbench
 
 _HOMES = {
-    "analysis.agreement": ("Agreement",),
-    "analysis.pairwise": ("Calibration", "Comparison"),
-    "analysis.rollout": ("Advice",),
-    "api.blaming": ("Blame", "blame"),
-    "api.comparing": ("calibrate", "compare"),
-    "api.costs": ("estimate", "monthly_cost"),
-    "api.gating": ("accept_baseline", "assert_gate", "gate"),
-    "api.history": ("History", "history"),
-    "api.linting": ("Findings", "lint"),
-    "api.logging": ("Log",),
-    "api.results": ("Run",),
-    "api.reviewing": ("agreement",),
-    "api.rollout": ("rollout",),
-    "api.running": ("arun", "run"),
-    "api.storage": ("Store",),
-    "api.suite": ("Suite", "example", "load"),
-    "api.verdict": ("Gate",),
-    "core.assign": ("assign",),
     "core.case": ("Case",),
     "core.errors": ("IncompleteError", "InputError", "StoreError", "WorkbenchError"),
     "core.grade": ("Grade",),
     "core.model": ("Reply",),
     "engine.estimate": ("Estimate",),
-    "widgets.mining": ("Mined", "mine"),
-    "widgets.review": ("Review",),
-    "widgets.workbench": ("Workbench",),
+    "features.blame.blaming": ("blame",),
+    "features.blame.findings": ("Blame",),
+    "features.costs.estimating": ("estimate", "monthly_cost"),
+    "features.gate.gating": ("accept_baseline", "assert_gate", "gate"),
+    "features.gate.verdict": ("Gate",),
+    "features.history.history": ("History", "history"),
+    "features.lint.linting": ("Findings", "lint"),
+    "features.pairwise.comparing": ("calibrate", "compare"),
+    "features.pairwise.tallies": ("Calibration", "Comparison"),
+    "features.production.advice": ("Advice",),
+    "features.production.assign": ("assign",),
+    "features.production.log": ("Log",),
+    "features.production.mining": ("Mined", "mine"),
+    "features.production.rollout": ("rollout",),
+    "features.review.agreement": ("Agreement",),
+    "features.review.reviewing": ("Review", "agreement"),
+    "features.upkeep.storage": ("Store",),
+    "results.run": ("Run",),
+    "results.running": ("arun", "run"),
+    "suite.examples": ("example",),
+    "suite.suite": ("Suite", "load"),
+    "ui.workbench": ("Workbench",),
 }
 
 __all__ = [
@@ -108,7 +110,7 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     if name == "__version__":
         return import_module("workbench.core.package").version()
     for home, names in _HOMES.items():

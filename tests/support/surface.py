@@ -11,13 +11,14 @@ import typer
 
 import workbench as wb
 from workbench import cli, plugin
-from workbench.api.calling import CallOptions
+from workbench.core.options import CallOptions
 from workbench.core.prices import Price
 from workbench.core.rating import ReviewRules
-from workbench.core.rules import AlertRules, GateRules, LintRules
-from workbench.files import cases, models, sources, spellings, suite, variants
 from workbench.graders import GRADERS
 from workbench.providers import PROVIDERS
+from workbench.suite import cases, models, sources, spellings, variants
+from workbench.suite import keys as suite
+from workbench.suite.feature_keys import AlertRules, GateRules, LintRules
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 PROMISED = FIXTURES / "surface.txt"
@@ -26,6 +27,11 @@ ENGINE_SIDE = {
     "Case": {"from_table", "graders", "place"},
     "Variant": {"place", "render", "request", "spec", "syntax", "turns"}
     | {"earlier_turns", "ends_with_user"},
+    "Suite": {"all_cases", "place", "sources"},
+    "Run": {"effort", "graded", "grid", "remarks", "settings"},
+    "Blame": {"broken", "by_id", "credit", "edits", "guilty", "html", "lines", "mended", "note"}
+    | {"tried", "without_guilty"},
+    "Mined": {"rows"},
 }
 
 

@@ -1,4 +1,4 @@
-"""Layer 5: the `workbench` command. Each command imports what it needs only when it runs."""
+"""The `workbench` command. Each command imports what it needs only when it runs."""
 
 from __future__ import annotations
 
@@ -10,11 +10,12 @@ from typing import Annotated
 
 import typer
 
-from workbench.cli import evaluate, gating, judging, past, production, setup
-from workbench.cli.flags import Command
-from workbench.cli.output import BAD_INPUT, INCONCLUSIVE, complain, say
+from workbench import features
+from workbench.cli import running
 from workbench.core import package
 from workbench.core.errors import IncompleteError, WorkbenchError
+from workbench.terminal.flags import SECTIONS
+from workbench.terminal.output import BAD_INPUT, INCONCLUSIVE, complain, say
 
 app = typer.Typer(
     help="Run every prompt variant on every case, grade each cell, and see what broke.",
@@ -23,23 +24,10 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # they would print local variables, and so keys
 )
-_GROUPS: dict[str, tuple[Command, ...]] = {
-    "Set up": (setup.init, setup.lint, setup.schema),
-    "Evaluate": (evaluate.run, evaluate.estimate, past.history, past.store),
-    "Decide": (gating.gate, gating.blame, gating.report),
-    "Judges and review": (judging.compare, judging.calibrate),
-    "Production": (production.grade, production.mine, production.rollout),
-}
-for group, commands in _GROUPS.items():
-    for command in commands:
-        app.command(rich_help_panel=group)(command)
-app.command("import", rich_help_panel="Set up")(setup.import_config)
-_passing_on = {"allow_extra_args": True, "ignore_unknown_options": True}
-app.command(context_settings=_passing_on, rich_help_panel="Evaluate")(setup.lab)
-baseline = typer.Typer(help="Keep an accepted baseline for the gate.", no_args_is_help=True)
-baseline.command()(gating.accept)
-app.add_typer(baseline, name="baseline", rich_help_panel="Decide")
-app.add_typer(judging.review, name="review", rich_help_panel="Judges and review")
+for module in (running, *features.modules("command")):
+    app.registered_commands += module.app.registered_commands
+    app.registered_groups += module.app.registered_groups
+app.registered_commands.sort(key=lambda command: SECTIONS.index(command.rich_help_panel))
 
 
 @app.callback(invoke_without_command=True)

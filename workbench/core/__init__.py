@@ -1,1 +1,1 @@
-"""Layer 0: the records that every other layer passes around."""
+"""The records that every other package passes around."""

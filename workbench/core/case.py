@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -14,7 +14,7 @@ from workbench.core.turns import is_conversation, turns_in
 from workbench.core.values import as_text, fold, is_blank, shorten
 
 if TYPE_CHECKING:
-    from workbench.core.grade import Check
+    from workbench.graders.base import Grader
 
 T = TypeVar("T")
 
@@ -36,7 +36,7 @@ class Case:
 
     id: str
     fields: Mapping[str, Any]
-    graders: tuple[Check, ...] = ()
+    graders: tuple[Grader, ...] = ()
     tags: tuple[str, ...] = ()
     priority: str = "medium"
     split: str = "dev"
@@ -55,8 +55,7 @@ class Case:
         """The `input` field as text or, where there is none, every input field."""
         if "input" in self.fields:
             return as_text(self.fields["input"])
-        inputs = ((k, v) for k, v in self.fields.items() if k not in DESCRIPTIVE)
-        return "\n".join(f"{key}: {as_text(value)}" for key, value in inputs)
+        return "\n".join(f"{k}: {as_text(value)}" for k, value in inputs_of(self.fields).items())
 
     @property
     def expected(self) -> Any:
@@ -97,6 +96,11 @@ class AllCases:
             self._known[key] = work_out()
         known: T = self._known[key]
         return known
+
+
+def inputs_of(fields: Mapping[str, T], outputs: Collection[str] = ()) -> dict[str, T]:
+    """The fields that a case asks with. `outputs` has the folded names of recorded columns."""
+    return {k: v for k, v in fields.items() if k not in DESCRIPTIVE and fold(k) not in outputs}
 
 
 def _evened(name: str) -> str:

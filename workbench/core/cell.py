@@ -6,12 +6,13 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
 from workbench.core.case import Case
-from workbench.core.failures import CLASSES, Failure, failure_of
+from workbench.core.failures import CLASSES, UNCLASSIFIED, Failure
 from workbench.core.model import Reply
 from workbench.core.prices import total_cost
 from workbench.core.values import as_text, encodable
 
 Status = Literal["pass", "fail", "error", "ungraded", "pending"]
+_WORST_FIRST = ("error", "fail", "pass", "ungraded", "pending")
 
 
 class Mark(NamedTuple):
@@ -50,10 +51,10 @@ class Cell(NamedTuple):
     reason: str = ""
     answer: str | None = None
     marks: tuple[Mark, ...] = ()
-    failure: Failure | None = None  # as a judge classed it
+    failure: Failure | None = None  # as a judge classed it, or as its call ended
 
-    def failed(self, reason: str) -> Cell:
-        return self._replace(status="error", reason=encodable(reason))
+    def failed(self, reason: str, failure: Failure | None = None) -> Cell:
+        return self._replace(status="error", reason=encodable(reason), failure=failure)
 
     def ungraded(self, case: Case) -> Cell:
         """The cell as it was before grading. One whose call failed stays an error."""
@@ -99,6 +100,18 @@ class Cell(NamedTuple):
         }
 
 
+def failure_of(cell: Cell, classes: Collection[str]) -> Failure | None:
+    """The class of a failed cell, or of a call that timed out. Other cells have none."""
+    if cell.status == "error" and cell.failure and cell.failure.name in classes:
+        return cell.failure
+    if cell.status != "fail":
+        return None
+    ruled = ["too long"] if cell.reply and cell.reply.finish == "truncated" else []
+    ruled += [m.failure_class or "" for m in cell.marks if m.status == "fail" and m.weight]
+    by_rule = next((Failure(name, 1) for name in ruled if name in classes), None)
+    return by_rule or cell.failure or Failure(UNCLASSIFIED, None)
+
+
 def details_of(marks: Iterable[Mark]) -> dict[str, Any]:
     """Each grader's details, under its label. A label that comes again gets a number."""
     found: dict[str, Any] = {}
@@ -109,4 +122,4 @@ def details_of(marks: Iterable[Mark]) -> dict[str, Any]:
 
 
 def _worst(marks: list[Mark]) -> Status | None:
-    return min((mark.status for mark in marks), default=None)  # error, fail, pass, ungraded
+    return min((mark.status for mark in marks), key=_WORST_FIRST.index, default=None)

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
+from workbench.core.case import Case
 from workbench.core.judging import Inquiry, Judge, Ruling
 from workbench.core.model import Model, Reply
-
-if TYPE_CHECKING:
-    from workbench.core.case import AllCases, Case
 
 NO_ANSWER = "no answer"
 UNANSWERED = {"class": "format", "predicted": None}  # the details of a grade with no answer
@@ -30,7 +28,7 @@ class Grade:
             object.__setattr__(self, "score", 1.0 if self.passed else 0.0)
 
 
-class Helpers(Protocol):
+class GraderCalls(Protocol):
     """How a grader reaches models, and runs the user's code."""
 
     async def call(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any: ...
@@ -47,62 +45,9 @@ class Attempt(NamedTuple):
     answer: str
     reply: Reply
     case: Case
-    helpers: Helpers | None = None
-
-
-class Check(Protocol):
-    """What a suite needs to know of a grader."""
+    calls: GraderCalls | None = None
 
     @property
-    def waits(self) -> bool:
-        """Whether `grade` gives an awaitable."""
-
-    @property
-    def judge(self) -> Judge | None:
-        """The model that it asks, if any."""
-
-    @property
-    def models(self) -> list[Model]:
-        """The model of each call that it makes for one answer."""
-
-    @property
-    def binary(self) -> bool: ...
-
-    @property
-    def failure_class(self) -> str | None:
-        """The class of failure that failing it amounts to, if that is always the same."""
-
-    @property
-    def label(self) -> str: ...
-
-    @property
-    def rating_subject(self) -> str:
-        """What it judges, as a text that stays the same while a person's rating still applies."""
-
-    @property
-    def weight(self) -> float: ...
-
-    @property
-    def extract(self) -> str | None: ...
-
-    @property
-    def negate(self) -> bool: ...
-
-    @property
-    def reads_expected(self) -> bool: ...
-
-    def unused(self) -> Iterator[str]:
-        """A phrase for each option that is set and has no effect."""
-
-    def workings(self) -> Iterator[tuple[str, str]]:
-        """Each thing outside its options that decides its grades, and that thing's state."""
-
-    def skips(self, case: Case) -> bool: ...
-
-    def bind_among(self, case: Case, others: AllCases) -> Any:
-        """The value to compare this case's answers with. Raises InputError if there is none."""
-
-    def grade(self, attempt: Attempt, value: Any) -> Grade | Awaitable[Grade]: ...
-
-    def spec(self) -> dict[str, Any]:
-        """The options, as a suite would state them."""
+    def helpers(self) -> GraderCalls | None:
+        """Another name for `calls`, which plugins may use."""
+        return self.calls

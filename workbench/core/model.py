@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
 from workbench.core.errors import Place
 from workbench.core.prices import Price
+from workbench.core.secrets import Secrets, without_keys
 from workbench.core.thinking import split_thinking
 from workbench.core.values import as_text, quote, too_deep
 
@@ -110,6 +111,19 @@ class Reply:
     def shown(self) -> str:
         """The output, then each tool call on a line of its own."""
         return with_calls(self.output, self.tool_calls)
+
+
+def scrubbed(reply: Reply, request: Request | None, secrets: Secrets) -> Reply:
+    """The reply without keys. One that the prompt holds stays, so that a grader can see it leak."""
+    shown = f"{reply.text} {reply.model} {reply.tool_calls}" if secrets.keys else ""
+    keys = [key for key in secrets.keys if key in shown]
+    if keys and request is not None:
+        keys = [key for key in keys if not any(key in text for text in request.texts())]
+    if not keys:
+        return reply
+    calls = tuple(c._replace(arguments=without_keys(c.arguments, keys)) for c in reply.tool_calls)
+    text, model = without_keys(reply.text, keys), without_keys(reply.model, keys)
+    return replace(reply, text=text, model=model, tool_calls=calls)
 
 
 def with_calls(text: str, tool_calls: Sequence[ToolCall]) -> str:

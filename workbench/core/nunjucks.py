@@ -10,7 +10,7 @@ from typing import Any
 from jinja2 import ChainableUndefined, TemplateSyntaxError, Undefined, meta, nodes
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from workbench.core.case import DESCRIPTIVE, Case
+from workbench.core.case import Case, inputs_of
 from workbench.core.errors import InputError, describe
 
 
@@ -37,7 +37,7 @@ class _Environment(ImmutableSandboxedEnvironment):
 
 def variables(case: Case) -> dict[str, Any]:
     """A case's own fields, and those under `vars`, which keep their types and may have any name."""
-    own = {k: v for k, v in case.fields.items() if k not in DESCRIPTIVE or k == "expected"}
+    own = inputs_of(case.fields) | {k: v for k, v in case.fields.items() if k == "expected"}
     nested = own.pop("vars") if isinstance(own.get("vars"), dict) else {}
     return own | nested
 

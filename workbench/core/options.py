@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from pathlib import Path
+from typing import Annotated, Any, Self, TypedDict, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from workbench.core.errors import Place, suggest
 from workbench.core.values import quote
 
+T = TypeVar("T")
 Fraction = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -43,3 +45,23 @@ def _explain(problem: Mapping[str, Any]) -> str:
     if problem["type"] == "value_error":
         return str(problem["ctx"]["error"])
     return f"{problem['msg'].replace('Input', 'it', 1)}, not {quote(problem['input'])}."
+
+
+class CallOptions(TypedDict, total=False):
+    """The options of everything that calls models. None means the default."""
+
+    store: str | Path | None
+    concurrency: int | None
+    repeats: int | None
+    fresh: bool | None
+    max_cost: float | None
+    retries: int | None
+    timeout: float | None
+    batch: bool | None
+    dask: object
+    progress: bool | None
+
+
+def given(options: Mapping[str, T | None]) -> dict[str, T]:
+    """Those that are set."""
+    return {key: value for key, value in options.items() if value is not None}

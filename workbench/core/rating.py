@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
+from workbench.core.cell import Cell, Mark
 from workbench.core.model import with_calls
 from workbench.core.options import Fraction, Options
 from workbench.core.values import as_text, digest
-
-if TYPE_CHECKING:
-    from workbench.core.cell import Cell, Mark
 
 SCALE = (1, 2, 3, 4, 5)
 _OVERALL: dict[str, str | dict[int, str]] = {"overall": "How well does it answer the input?"}

@@ -4,11 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from dataclasses import replace
-from typing import TYPE_CHECKING, TypeVar
-
-if TYPE_CHECKING:
-    from workbench.core.model import Reply, Request
+from typing import TypeVar
 
 T = TypeVar("T")
 
@@ -30,31 +26,21 @@ class Secrets:
     def __init__(self) -> None:
         names = (name for name in os.environ if name in _NAMED or _LIKELY_NAME.search(name))
         values = {os.environ.get(name, "").strip() for name in names}
-        self._keys = sorted((v for v in values if not _NO_SECRET.fullmatch(v)), key=len)[::-1]
+        self.keys = sorted((v for v in values if not _NO_SECRET.fullmatch(v)), key=len)[::-1]
 
     def out_of(self, text: str) -> str:
         """For a message, in which whatever looks like a key goes too."""
-        return _VENDORS_FORM.sub(HIDDEN, _without(text, self._keys))
-
-    def out_of_reply(self, reply: Reply, request: Request | None) -> Reply:
-        """A text that the prompt itself holds stays, so that a grader can see it leak."""
-        shown = f"{reply.text} {reply.model} {reply.tool_calls}" if self._keys else ""
-        keys = [key for key in self._keys if key in shown]
-        if keys and request is not None:
-            keys = [key for key in keys if not any(key in text for text in request.texts())]
-        if not keys:
-            return reply
-        calls = tuple(c._replace(arguments=_without(c.arguments, keys)) for c in reply.tool_calls)
-        text, model = _without(reply.text, keys), _without(reply.model, keys)
-        return replace(reply, text=text, model=model, tool_calls=calls)
+        return _VENDORS_FORM.sub(HIDDEN, without_keys(text, self.keys))
 
 
-def _without(value: T, keys: list[str]) -> T:
+def without_keys(value: T, keys: list[str]) -> T:
     result: object = value
     if isinstance(value, dict):
-        result = {_without(name, keys): _without(item, keys) for name, item in value.items()}
+        result = {
+            without_keys(name, keys): without_keys(item, keys) for name, item in value.items()
+        }
     elif isinstance(value, list):
-        result = [_without(item, keys) for item in value]
+        result = [without_keys(item, keys) for item in value]
     for key in keys:
         result = result.replace(key, HIDDEN) if isinstance(result, str) else result
     return result  # type: ignore[return-value]

@@ -19,6 +19,8 @@ from functools import lru_cache
 from numbers import Real
 from typing import Any, Self
 
+Json = dict[str, Any]  # a JSON object, whose keys its reader knows
+
 YES, NO = ("true", "yes", "y", "x", "1"), ("false", "no", "n", "0")  # as typed into a cell
 DEEPEST = 100  # levels of nesting in any input
 TOO_DEEP = f"this is nested over {DEEPEST} levels deep. Flatten it."

@@ -72,16 +72,15 @@ class Variant:
 
     def render(self, case: Case) -> tuple[Message, ...]:
         """The messages that this variant sends for a case."""
-        earlier = self.earlier_turns(case)
-        templates = self.turns[:-1] if self.ends_with_user(case) else self.turns
+        earlier, turns = self.earlier_turns(case), self.turns
+        templates = turns[:-1] if earlier and earlier[-1].role == "user" else turns
         try:
             own = [Message(role, template(t, self.syntax).render(case)) for role, t in templates]
         except InputError as error:
             raise self.place.error(str(error)) from None
         if not earlier:
             return tuple(own)
-        last = own[len(self.turns) - 1 :]
-        before = own[: len(self.turns) - 1]
+        before, last = own[: len(turns) - 1], own[len(turns) - 1 :]
         systems = [*takewhile(_is_system, before), *takewhile(_is_system, earlier)]
         return (*systems, *dropwhile(_is_system, before), *dropwhile(_is_system, earlier), *last)
 

@@ -1,1 +1,1 @@
-"""Layer 2: plans calls, makes them, and grades the replies."""
+"""Plans calls, makes them, and grades the replies."""

@@ -11,17 +11,16 @@ from typing import NoReturn
 import anyio
 
 from workbench.core.errors import Halted
-from workbench.core.model import Reply, Request
+from workbench.core.formatting import counted
+from workbench.core.model import Reply, Request, scrubbed
 from workbench.core.secrets import Secrets
-from workbench.core.values import digest, shorten
-from workbench.core.wording import counted
+from workbench.core.values import Json, digest, shorten
 from workbench.engine.batch_lookup import BatchLookup, item_id
-from workbench.engine.caller import Caller
+from workbench.engine.job import Job
 from workbench.engine.lane import usable
 from workbench.engine.spending import priced
 from workbench.providers.base import CallError, NotFound, OutOfCredit, Refused, TransientError
 from workbench.providers.batches import BatchApi, Outcomes
-from workbench.providers.http import Json
 from workbench.store import Batches, OpenBatch, Replies, Sample, Slot
 
 _FIRST_LOOK, _LONGEST_LOOK = 0.1, 60.0  # seconds between looks at a batch
@@ -34,16 +33,16 @@ class Batching:
 
     def __init__(
         self,
-        caller: Caller,
+        job: Job,
         api: BatchApi,
         request_of: Callable[[Slot], Request],
         arrived: Callable[[Slot, Sample | CallError], Awaitable[None]],
     ) -> None:
-        self._caller, self._api, self._request_of, self._arrived = caller, api, request_of, arrived
+        self._job, self._api, self._request_of, self._arrived = job, api, request_of, arrived
         self._model = model = api.provider.model
-        self._lane = caller.lane(model, here=True)
+        self._lane = job.lanes.of(model, here=True)
         key = digest([model.provider, model.name, api.provider.endpoint])
-        self._batches = Batches(caller.database, key)
+        self._batches = Batches(job.database, key)
         self._lookup = BatchLookup(api, self._lane, self._batches)
         self._wanted: dict[Slot, None] = {}
         self._reserved: dict[Slot, float] = {}
@@ -53,13 +52,13 @@ class Batching:
 
     async def fill(self, slots: list[Slot]) -> list[Slot]:
         """Get what batches can give, and return the slots that are left to call. Raises Halted."""
-        self._wanted, settings = dict.fromkeys(slots), self._caller.settings
+        self._wanted, settings = dict.fromkeys(slots), self._job.settings
         earlier = [b for b in self._batches.open() if not self._wanted.keys().isdisjoint(b.items)]
         if not (settings.batch or earlier):
             return slots
         self._api.provider.check_access()  # which, on Dask, only the workers have needed so far
         try:
-            with self._caller.ending_the_run(self._model.place):
+            with self._job.halt.on_trouble(self._model.place):
                 await self._lane.open()
                 if settings.batch:
                     await self._send_and_wait(earlier)
@@ -81,14 +80,14 @@ class Batching:
                 under_way += await self._send(items)
             pause = _FIRST_LOOK
             while under_way:
-                self._caller.progress.step = f"Waiting for {counted(len(under_way), 'batch job')}:"
+                self._job.progress.step = f"Waiting for {counted(len(under_way), 'batch job')}:"
                 await self._sleep(pause)
                 under_way = await self._collect_patiently(under_way)
                 pause = min(pause * 1.3, _LONGEST_LOOK)
 
     async def _affordable(self, slots: list[Slot], can_wait: bool) -> dict[Slot, Json]:
         """The items to send now. Under a cap, as many as fit if each costs the most that it can."""
-        spending = self._caller.spending
+        spending = self._job.spending
         items: dict[Slot, Json] = {}
         for slot in slots:
             request = self._request_of(slot)
@@ -119,7 +118,7 @@ class Batching:
         yield from filter(None, [part])
 
     async def _send(self, items: dict[Slot, Json]) -> list[OpenBatch]:
-        if self._caller.halt.reason is not None:
+        if self._job.halt.reason is not None:
             raise Halted
         schemas = {slot: self._request_of(slot).params.get("schema") for slot in items}
         batch, tried = OpenBatch(uuid.uuid4().hex, time.time(), None, schemas), False
@@ -150,11 +149,11 @@ class Batching:
             return []
         self._batches.put(batch)
         self._own.add(batch.mark)
-        self._caller.progress.calls += len(items)
+        self._job.progress.calls += len(items)
         return [batch]
 
     async def _collect_patiently(self, batches: list[OpenBatch]) -> list[OpenBatch]:
-        give_up = time.monotonic() + PATIENCE * self._caller.settings.retries
+        give_up = time.monotonic() + PATIENCE * self._job.settings.retries
         pause = _FIRST_LOOK
         while True:
             try:
@@ -162,7 +161,7 @@ class Batching:
             except TransientError as error:
                 if time.monotonic() >= give_up:
                     raise
-                self._caller.progress.wait(str(error), pause := min(2 * pause, _LONGEST_LOOK))
+                self._job.progress.wait(str(error), pause := min(2 * pause, _LONGEST_LOOK))
             await self._sleep(pause)
             still_open = {batch.mark for batch in self._batches.open()}
             batches = [batch for batch in batches if batch.mark in still_open]
@@ -174,7 +173,7 @@ class Batching:
             try:
                 batch, outcomes = await self._lookup.look_at(batch)
             except NotFound:
-                if self._caller.settings.fresh and batch.mark not in self._own:
+                if self._job.settings.fresh and batch.mark not in self._own:
                     continue
                 self._stop(
                     f"the service does not know {_name(batch)}, which holds some of these calls. "
@@ -190,11 +189,11 @@ class Batching:
     async def _take(self, batch: OpenBatch, outcomes: Outcomes) -> None:
         """What an earlier run's batch lacks is no error of this run's, which asks for it again."""
         secrets, is_own = Secrets(), batch.mark in self._own
-        with self._caller.database.transaction():
+        with self._job.database.transaction():
             results = {slot: self._store(slot, batch, outcomes, secrets) for slot in batch.items}
             self._batches.close(batch)
         if outcomes.never_ran and is_own:
-            self._caller.progress.calls -= len(batch.items)
+            self._job.progress.calls -= len(batch.items)
         self._too_large = self._too_large + 1 if outcomes.queue_full and len(results) == 1 else 0
         if outcomes.queue_full:
             self._room = max(len(results) // 2, 1)
@@ -222,20 +221,18 @@ class Batching:
                 self._pay(slot, error.paid)
             return error
         self._pay(slot, reply)
-        reply = secrets.out_of_reply(
-            reply, self._request_of(slot) if slot in self._wanted else None
-        )
-        return Sample(reply, Replies(self._caller.database).add(slot, reply))
+        reply = scrubbed(reply, self._request_of(slot) if slot in self._wanted else None, secrets)
+        return Sample(reply, Replies(self._job.database).add(slot, reply))
 
     def _pay(self, slot: Slot, reply: Reply) -> None:
         cost = priced(reply, self._model).cost
-        self._caller.progress.pay(cost, judging=False)
+        self._job.progress.pay(cost, judging=False)
         if (most := self._reserved.pop(slot, None)) is not None:
-            self._caller.spending.settle(most, most if cost is None else cost)
+            self._job.spending.settle(most, most if cost is None else cost)
 
     def _release(self, slots: Iterable[Slot]) -> None:
         for slot in slots:
-            self._caller.spending.settle(self._reserved.pop(slot, 0), 0)
+            self._job.spending.settle(self._reserved.pop(slot, 0), 0)
 
     async def _deliver(self, slot: Slot, result: Sample | CallError) -> None:
         del self._wanted[slot]
@@ -243,11 +240,11 @@ class Batching:
         await self._arrived(slot, result)
 
     async def _sleep(self, seconds: float) -> None:
-        with self._caller.halt.waiting():
+        with self._job.halt.waiting():
             await anyio.sleep(seconds)
 
     def _stop(self, reason: str) -> NoReturn:
-        self._caller.halt.trigger(reason)
+        self._job.halt.trigger(reason)
         raise Halted
 
 

@@ -9,12 +9,13 @@ from workbench.core.errors import Halted
 from workbench.core.model import Model
 from workbench.core.rating import item_id, verdicts_by_item
 from workbench.core.secrets import Secrets
-from workbench.core.suite import BaseSuite
 from workbench.core.variant import Variant
-from workbench.engine.caller import Caller
-from workbench.engine.helpers import StoredHelpers
-from workbench.graders.scheme import grade_cell, overruled, scheme_for
+from workbench.engine.grader_calls import StoredCalls
+from workbench.engine.job import Job
+from workbench.graders.marking import grade_cell, overruled
 from workbench.store import Ratings
+from workbench.suite.graders import graders_for
+from workbench.suite.suite import Suite
 
 _QUICK = 0.1  # seconds; after a stop, only grading that is quicker goes on
 
@@ -22,17 +23,16 @@ _QUICK = 0.1  # seconds; after a stop, only grading that is quicker goes on
 class Grading:
     """Making one checks every grader against every case, and raises InputError if one is unfit."""
 
-    def __init__(self, suite: BaseSuite, caller: Caller) -> None:
-        self._variants = suite.variants
-        self._caller = caller
-        self._helpers = StoredHelpers(caller)
+    def __init__(self, suite: Suite, job: Job) -> None:
+        self._job = job
+        self._calls = StoredCalls(job)
         self._secrets, self._longest = Secrets(), 0.0
-        self._schemes = {case.id: scheme_for(case, suite) for case in suite.cases}
-        self._verdicts = verdicts_by_item(Ratings(caller.database).of_suite(suite.name))
+        self._bound = {case.id: graders_for(case, suite) for case in suite.cases}
+        self._verdicts = verdicts_by_item(Ratings(job.database).of_suite(suite.name))
         self._slow = {
             case_id
-            for case_id, scheme in self._schemes.items()
-            if any(bound.grader.waits for bound in scheme)
+            for case_id, graders in self._bound.items()
+            if any(bound.grader.waits for bound in graders)
         }
 
     @property
@@ -42,23 +42,25 @@ class Grading:
 
     def models(self, cell: Cell) -> list[Model]:
         """The model of each call that grading a cell takes."""
-        return [model for bound in self._schemes[cell.case.id] for model in bound.grader.models]
+        return [model for bound in self._bound[cell.case.id] for model in bound.grader.models]
 
-    async def grade(self, cell: Cell, variant: Variant | None = None) -> Cell:
+    async def grade(self, cell: Cell, variant: Variant) -> Cell:
         """The cell, graded. It stays pending if the run stops first."""
-        scheme = self._schemes[cell.case.id]
-        pattern = (variant or self._variants[cell.variant]).extract
-        is_slow, halt = cell.case.id in self._slow, self._caller.halt
+        if cell.reply is None:
+            return cell
+        graders = self._bound[cell.case.id]
+        pattern = variant.extract
+        is_slow, halt = cell.case.id in self._slow, self._job.halt
         if halt.by_user and (is_slow or self._longest > _QUICK):
             return cell
         if not is_slow:
             started = time.perf_counter()
-            cell = await grade_cell(cell, scheme, pattern)
+            cell = await grade_cell(cell, graders, pattern)
             self._longest = max(self._longest, time.perf_counter() - started)
         else:
             try:
                 with halt.working():
-                    cell = await grade_cell(cell, scheme, pattern, self._helpers)
+                    cell = await grade_cell(cell, graders, pattern, self._calls)
             except Halted:
                 return cell
             marks = (m._replace(reason=self._secrets.out_of(m.reason)) for m in cell.marks)

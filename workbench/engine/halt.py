@@ -8,7 +8,11 @@ from contextlib import contextmanager
 
 import anyio
 
-from workbench.core.errors import Halted
+from workbench.core.errors import Halted, Place, StoreError
+from workbench.engine.cluster import ClusterLost
+from workbench.providers.base import OutOfCredit, Refused
+
+_GRACE = 2.0  # seconds for calls under way, once their replies could not be kept
 
 
 class Halt:
@@ -29,6 +33,19 @@ class Halt:
         self._deadline = min(self._deadline, now + grace)
         for scope, graceful in self._scopes.items():
             scope.deadline = min(scope.deadline, self._deadline if graceful else now)
+
+    @contextmanager
+    def on_trouble(self, place: Place) -> Iterator[None]:
+        """Turn a failure after which no other call can work into a halt."""
+        try:
+            yield
+        except Refused as refusal:
+            self.trigger(str(refusal), error=place.error(str(refusal)))
+            raise Halted from None
+        except (OutOfCredit, ClusterLost, StoreError) as trouble:
+            grace = math.inf if isinstance(trouble, OutOfCredit) else _GRACE
+            self.trigger(str(trouble).removesuffix("."), grace)
+            raise Halted from None
 
     @contextmanager
     def waiting(self) -> Iterator[None]:

@@ -13,7 +13,7 @@ import anyio
 
 from workbench.core.errors import Halted
 from workbench.core.functions import located
-from workbench.core.model import Reply, Request
+from workbench.core.model import Reply, Request, scrubbed
 from workbench.core.prices import tokens_in
 from workbench.core.secrets import Secrets
 from workbench.core.values import encodable
@@ -140,7 +140,7 @@ class Lane:
             used = (reply.input_tokens or prompt) + (reply.output_tokens or tokens_in([reply.text]))
             self.pace.correct(expected, used)
             self._unseen_tokens = max(used - prompt, 0)
-        return self._secrets.out_of_reply(reply, request)
+        return scrubbed(reply, request, self._secrets)
 
     async def _attempt(self, request: Request, refused_at: list[int]) -> Reply:
         """`refused_at` has the count of other answers at each of this request's 429s."""

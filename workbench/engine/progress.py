@@ -5,9 +5,9 @@ from __future__ import annotations
 import time
 from dataclasses import dataclass
 
+from workbench.core.formatting import counted, dollars
 from workbench.core.prices import total_cost
 from workbench.core.values import printable, shorten
-from workbench.core.wording import counted, dollars
 
 _FEWEST_TO_TIME = 10  # pieces of work
 
@@ -19,7 +19,8 @@ class Progress:
     total: int = 0
     calls: int = 0  # every try counts
     under_way: int = 0
-    cached: int = 0  # cells whose reply was in the store
+    cached: int = 0  # cells of the first matrix planned whose reply was in the store
+    planned: bool = False
     errors: int = 0
     spent: float = 0.0
     unpriced: int = 0  # replies of unknown cost

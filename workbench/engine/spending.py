@@ -11,9 +11,9 @@ from typing import NamedTuple, NoReturn
 import anyio
 
 from workbench.core.errors import Halted
+from workbench.core.formatting import dollars
 from workbench.core.model import Model, Reply, Request
 from workbench.core.prices import BATCH_SHARE
-from workbench.core.wording import dollars
 from workbench.engine.halt import Halt
 from workbench.engine.progress import Progress
 from workbench.providers.base import CallError, Provider

@@ -15,7 +15,7 @@ from typing import Any
 
 from workbench.core.errors import InputError
 from workbench.core.functions import StayingLoop, exit_as_error, finished
-from workbench.core.model import Reply, Request
+from workbench.core.model import Reply, Request, scrubbed
 from workbench.core.secrets import Secrets
 from workbench.providers import provider_for
 from workbench.providers.base import Provider, Refused
@@ -34,7 +34,7 @@ def complete(folders: Sequence[str], model: bytes, request: bytes) -> Reply:
         reply: Reply = _wait(asyncio.wait_for(provider.complete(asked), timeout))
     except TimeoutError:
         raise provider.timed_out(timeout) from None
-    reply = Secrets().out_of_reply(reply, asked)
+    reply = scrubbed(reply, asked, Secrets())
     took = (time.perf_counter() - started) * 1000
     return replace(reply, latency_ms=took) if reply.latency_ms is None else reply
 

@@ -1,1 +1,1 @@
-"""Layer 2: reads and writes suites, case tables and exports."""
+"""Tables, YAML and logs on disk, with no knowledge of suites."""

@@ -10,7 +10,7 @@ from typing import Any
 
 from workbench.core.errors import InputError, Place
 from workbench.core.values import is_blank
-from workbench.files.grid import HEADER_WITHIN, Line, Row, find_header, named_rows
+from workbench.files.rows import HEADER_WITHIN, Line, Row, find_header, named_rows
 from workbench.files.text import LARGEST_FILE
 
 _SEPARATORS = ",;\t|"

@@ -31,6 +31,15 @@ def export_rows(rows: Rows, path: Path) -> None:
         _WRITERS[path.suffix.lower()](rows, draft)
 
 
+def export_form(rows: Rows, path: Path) -> None:
+    """A sheet for people to fill in, which must not replace one that they have filled."""
+    if path.exists():
+        raise InputError(
+            f"{path} exists, and may hold somebody's ratings or notes. Name a new file."
+        )
+    export_rows(rows, path)
+
+
 def is_formula(value: Any) -> bool:
     """Whether a spreadsheet program might run this cell of a CSV."""
     return isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS)

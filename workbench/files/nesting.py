@@ -7,7 +7,7 @@ from typing import Any
 
 from workbench.core.errors import suggest
 from workbench.core.values import data_in, fold
-from workbench.files.grid import Row
+from workbench.files.rows import Row
 
 ABSENT = object()
 

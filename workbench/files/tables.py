@@ -10,9 +10,9 @@ from typing import Any
 from workbench.core.errors import Place
 from workbench.core.values import DEEPEST, TOO_DEEP, Number, encodable, is_blank, quote, too_deep
 from workbench.files.delimited import delimited_rows
-from workbench.files.grid import Row
 from workbench.files.nesting import lists_of_rows
 from workbench.files.parquet import parquet_records
+from workbench.files.rows import Row
 from workbench.files.text import read_text
 from workbench.files.workbook import WORKBOOK_SUFFIXES, workbook_rows
 from workbench.files.yaml_tree import parse_yaml

@@ -29,6 +29,7 @@ class Context(NamedTuple):
     functions: FunctionLoader
     syntax: Syntax
     judge: Callable[[Any], Judge]  # from a grader's own `model`, or from None the suite's
+    build: Callable[[object, Place, Context], tuple[Grader, ...]]  # the members of a group
 
 
 class Grader(Options):
@@ -50,6 +51,7 @@ class Grader(Options):
 
     @property
     def rating_subject(self) -> str:
+        """What it judges, as a text that stays the same while a person's rating still applies."""
         return self.label
 
     @property
@@ -58,14 +60,17 @@ class Grader(Options):
 
     @property
     def models(self) -> list[Model]:
+        """The model of each call that it makes for one answer."""
         return [self.judge.model] if self.judge else []
 
     @property
     def failure_class(self) -> str | None:
+        """The class of failure that failing it amounts to, if that is always the same."""
         return None
 
     @property
     def waits(self) -> bool:
+        """Whether `grade` gives an awaitable."""
         return False
 
     @property
@@ -79,9 +84,11 @@ class Grader(Options):
             compile_pattern(self.extract)
 
     def unused(self) -> Iterator[str]:
+        """A phrase for each option that is set and has no effect."""
         return iter(())
 
     def workings(self) -> Iterator[tuple[str, str]]:
+        """Each thing outside its options that decides its grades, and that thing's state."""
         for model in dict.fromkeys(self.models):
             code = f" {source_hash(model.function)}" if model.function else ""
             yield f"the model of {self.label}", f"{model}{code}"
@@ -90,6 +97,7 @@ class Grader(Options):
         return False
 
     def bind(self, case: Case) -> Any:
+        """The value to compare this case's answers with. Raises InputError if there is none."""
         return None
 
     def bind_among(self, case: Case, others: AllCases) -> Any:
@@ -105,6 +113,7 @@ class Grader(Options):
         """The verdict. Raise CannotGrade if there is none, which makes the cell an error."""
 
     def spec(self) -> dict[str, Any]:
+        """The options, as a suite would state them."""
         fields = type(self).model_fields
         return {name: getattr(self, name) for name in fields if name in self.model_fields_set}
 

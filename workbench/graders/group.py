@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from workbench.core.case import AllCases, Case
@@ -15,7 +15,7 @@ from workbench.core.options import Fraction
 from workbench.core.prices import total_cost
 from workbench.core.values import digest
 from workbench.graders.base import Context, Grader
-from workbench.graders.scheme import Scheme, bound_to, combine, mark_all
+from workbench.graders.marking import Bound, bound_to, combine, mark_all
 
 
 class Group(Grader):
@@ -47,10 +47,8 @@ class Group(Grader):
         return any(member.reads_expected for member in self._members)
 
     def prepare(self, place: Place, context: Context) -> None:
-        from workbench.graders import build_graders
-
         super().prepare(place, context)
-        self._members = build_graders(self.graders, Place(path="graders"), context)
+        self._members = context.build(self.graders, Place(path="graders"), context)
         if not any(member.weight for member in self._members):
             raise InputError("a group needs a grader with a weight above 0. Add one.")
 
@@ -63,10 +61,10 @@ class Group(Grader):
     def skips(self, case: Case) -> bool:
         return all(member.skips(case) for member in self._members if member.weight)
 
-    def bind_among(self, case: Case, others: AllCases) -> Scheme:
+    def bind_among(self, case: Case, others: AllCases) -> Sequence[Bound]:
         return bound_to(case, self._members, others)
 
-    async def grade(self, attempt: Attempt, value: Scheme) -> Grade:
+    async def grade(self, attempt: Attempt, value: Sequence[Bound]) -> Grade:
         marks, _ = await mark_all(value, attempt, attempt.answer)
         status, score, reason = combine(marks, self.threshold)
         if status == "error":

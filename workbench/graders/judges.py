@@ -106,11 +106,11 @@ class _Judged(Grader):
         return ""
 
     async def ask(self, attempt: Attempt, brief: Brief, sample: int = 0) -> Ruling:
-        assert attempt.helpers is not None
+        assert attempt.calls is not None
         output = attempt.answer if attempt.answer != attempt.reply.output else attempt.reply.shown
         texts = {"input": attempt.case.input, "reference": brief.reference, "output": output}
         asked = judging.inquiry(brief.task, texts, self.shape(), self._examples)
-        return await attempt.helpers.ask(self._judge, asked, sample)
+        return await attempt.calls.ask(self._judge, asked, sample)
 
     def _example(self, number: int, raw: Any) -> tuple[dict[str, str], dict[str, Any]]:
         try:

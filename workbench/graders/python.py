@@ -128,8 +128,8 @@ class PythonGrader(Grader):
         return self._read(await self.call(attempt, *args, **kwargs))
 
     async def call(self, attempt: Attempt, /, *args: Any, **kwargs: Any) -> Any:
-        assert attempt.helpers is not None
-        return await attempt.helpers.call(self._function, *args, **kwargs)
+        assert attempt.calls is not None
+        return await attempt.calls.call(self._function, *args, **kwargs)
 
     def _read(self, result: Any) -> Grade:
         passed, score, reason, details = None, None, "", None

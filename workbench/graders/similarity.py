@@ -96,14 +96,14 @@ class Similarity(ValueGrader):
         return self._closest(value, [(said & each).total() / each.total() for each in wanted])
 
     async def _by_meaning(self, attempt: Attempt, value: list[str]) -> Grade:
-        assert attempt.helpers is not None
+        assert attempt.calls is not None
         assert self._embedder is not None
         if not attempt.answer.strip():
             return Grade(False, 0.0, "the answer is empty")
         if attempt.answer.strip() in map(str.strip, value):
             return self._closest([attempt.answer.strip()], [1.0])
         answer, *others = [
-            await attempt.helpers.embed(self._embedder, t) for t in (attempt.answer, *value)
+            await attempt.calls.embed(self._embedder, t) for t in (attempt.answer, *value)
         ]
         dots = [math.fsum(a * b for a, b in zip(answer, other, strict=True)) for other in others]
         sizes = [math.hypot(*answer) * math.hypot(*other) for other in others]

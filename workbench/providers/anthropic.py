@@ -10,10 +10,11 @@ from typing import Any
 from urllib.parse import quote, urlsplit
 
 from workbench.core.model import Finish, Reply, Request, ToolCall
+from workbench.core.values import Json
 from workbench.providers.base import CallError
-from workbench.providers.batches import BatchApi, Outcomes
+from workbench.providers.batches import BatchApi, BatchProvider, Outcomes
 from workbench.providers.closed_schema import check_closable, with_defs
-from workbench.providers.http import HttpProvider, Json, count
+from workbench.providers.http import count
 from workbench.providers.statuses import error_text
 from workbench.providers.tools import read_tools
 
@@ -32,7 +33,7 @@ _FINISHES: dict[str, Finish] = {
 }
 
 
-class AnthropicMessages(HttpProvider):
+class AnthropicMessages(BatchProvider):
     vendor = "anthropic"
     client_class = "AsyncAnthropic"
     default_url = "https://api.anthropic.com"

@@ -4,15 +4,12 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from workbench.core.failures import TIMED_OUT, Failure
 from workbench.core.model import Model, Reply, Request
 from workbench.core.prices import BATCH_SHARE, tokens_in
 from workbench.core.values import as_number
-
-if TYPE_CHECKING:
-    from workbench.providers.batches import BatchApi
-
 
 ASSUMED_LIMIT = 4096  # output tokens, where a request sets no limit
 _LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
@@ -37,6 +34,8 @@ class CallError(Exception):
 
     It is `possibly_billed` if the service may have done the work, and its answer was lost.
     """
+
+    failure: Failure | None = None  # the class of failure that it is known to be
 
     def __init__(
         self, message: str, paid: Reply | None = None, *, possibly_billed: bool = False
@@ -100,11 +99,6 @@ class Provider(ABC):
         """The environment variable that it reads a key from."""
         return None
 
-    @property
-    def batches(self) -> BatchApi | None:
-        """Its batch API, if it has one."""
-        return None
-
     def deterministic(self, params: Mapping[str, Any]) -> bool:
         """Whether a request always gets the same answer. On a hosted model it never does."""
         return False
@@ -130,7 +124,9 @@ class Provider(ABC):
 
     def timed_out(self, seconds: float) -> CallError:
         kind = TransientError if self.remote else CallError
-        return kind(f"timed out: no reply within {seconds:g} s", possibly_billed=True)
+        error = kind(f"timed out: no reply within {seconds:g} s", possibly_billed=True)
+        error.failure = TIMED_OUT
+        return error
 
     def check_params(self, params: Mapping[str, Any]) -> None:  # noqa: B027
         """Raise InputError if the params cannot be sent."""

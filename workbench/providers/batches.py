@@ -7,7 +7,9 @@ from collections.abc import Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
 from workbench.core.model import Request
-from workbench.providers.http import HttpProvider, Json
+from workbench.core.values import Json
+from workbench.providers.base import Provider
+from workbench.providers.http import HttpProvider
 
 
 class Outcomes(NamedTuple):
@@ -54,3 +56,13 @@ class BatchApi(ABC):
 
     async def delete(self, file: str) -> None:  # noqa: B027
         """Delete one of a batch's files."""
+
+
+class BatchProvider(HttpProvider):
+    @property
+    @abstractmethod
+    def batches(self) -> BatchApi: ...
+
+
+def batch_api(provider: Provider) -> BatchApi | None:
+    return provider.batches if isinstance(provider, BatchProvider) else None

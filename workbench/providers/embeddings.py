@@ -11,9 +11,9 @@ import anyio
 
 from workbench.core.errors import describe
 from workbench.core.model import Reply, Request
-from workbench.core.values import shorten
+from workbench.core.values import Json, shorten
 from workbench.providers.base import Refused
-from workbench.providers.http import Json, count
+from workbench.providers.http import count
 from workbench.providers.local import EmbeddedModel
 from workbench.providers.openai import OpenAIProvider
 

@@ -14,12 +14,12 @@ from typing import Any, ClassVar
 
 import anyio
 
-from workbench.core.bulk import in_bulk
 from workbench.core.errors import InputError, describe
+from workbench.core.gc_pause import gc_paused
 from workbench.core.model import Model, Reply, Request
 from workbench.core.prices import list_price
 from workbench.core.secrets import HIDDEN, Secrets, holds_a_key
-from workbench.core.values import quote, shorten
+from workbench.core.values import Json, quote, shorten
 from workbench.providers.base import (
     CallError,
     Provider,
@@ -28,8 +28,6 @@ from workbench.providers.base import (
 )
 from workbench.providers.statuses import Status, error_codes, error_text, failure_for
 from workbench.providers.tools import read_tools
-
-Json = dict[str, Any]
 
 _NO_KEY = "no-key"  # the SDKs refuse an empty key, and would replace None with the default one
 _LARGEST_ANSWER = 64 * 2**20
@@ -107,7 +105,7 @@ class HttpProvider(Provider):
             )
 
     async def open(self) -> None:
-        with in_bulk():
+        with gc_paused():
             self.sdk = import_module(self.vendor)
             self.client = getattr(self.sdk, self.client_class)(
                 api_key=self._key,

@@ -6,15 +6,16 @@ import json
 from collections.abc import Sequence
 
 from workbench.core.model import Finish, Reply, Request, ToolCall
-from workbench.providers.batches import BatchApi, Outcomes
-from workbench.providers.http import HttpProvider, Json, count
+from workbench.core.values import Json
+from workbench.providers.batches import BatchApi, BatchProvider, Outcomes
+from workbench.providers.http import HttpProvider, count
 from workbench.providers.statuses import error_text
 from workbench.providers.strict_schema import without_added_nulls
 
 _QUEUE_FULL = ("token_limit_exceeded", "request_limit_exceeded")
 
 
-class OpenAIProvider(HttpProvider):
+class OpenAIProvider(BatchProvider):
     vendor = "openai"
     client_class = "AsyncOpenAI"
     default_url = "https://api.openai.com/v1"

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from workbench.core.model import Finish, Reply, Request, ToolCall, read_arguments
+from workbench.core.values import Json
 from workbench.providers.base import TransientError
-from workbench.providers.http import Json
 from workbench.providers.openai import OpenAIProvider
 from workbench.providers.strict_schema import openai_format
 from workbench.providers.tools import read_tools

@@ -11,10 +11,13 @@ from typing import Any, NamedTuple
 
 from workbench.core.case import Case
 from workbench.core.cell import Cell, Mark
+from workbench.core.failures import TIMED_OUT, Failure
 from workbench.core.recorded import recorded_reply
 from workbench.core.values import as_text
 from workbench.store.database import Database
 from workbench.store.replies import Replies
+
+_FORMAT_1_CELL = 12  # items
 
 
 class RunRecord(NamedTuple):
@@ -49,7 +52,7 @@ class Runs:
                 *(cell.variant, position[cell.case.id], cell.repeat, cell.status),
                 *(cell.reply_id, cell.reply and cell.reply.cost),
                 *(cell.reply.text if cell.reply and cell.reply_id is None else None, cell.cached),
-                *(cell.score, cell.reason, cell.answer, cell.marks),
+                *(cell.score, cell.reason, cell.answer, cell.marks, cell.failure),
             )
             for cell in cells
         ]
@@ -86,10 +89,14 @@ class Runs:
         ]
         replies = Replies(self._database).with_ids({row[4]: row[5] for row in cell_rows if row[4]})
         cells = []
-        for variant, index, repeat, status, reply_id, _, text, *grading, marks in cell_rows:
+        for row in cell_rows:
+            variant, index, repeat, status, reply_id, _, text, *grading, marks, failure = _whole(
+                row
+            )
             reply = replies.get(reply_id) if text is None else recorded_reply(cases[index], text)
             cell = Cell(variant, cases[index], repeat, status, reply, reply_id, *grading)
-            cells.append(cell._replace(marks=tuple(Mark(*mark) for mark in marks)))
+            marks = tuple(Mark(*mark) for mark in marks)
+            cells.append(cell._replace(marks=marks, failure=failure and Failure(*failure)))
         return cases, cells
 
     def replies_in_use(self) -> set[int]:
@@ -108,3 +115,10 @@ class Runs:
     def _get(self, key: str) -> Any:
         [(content,)] = self._database.read("SELECT content FROM blobs WHERE hash = ?", (key,))
         return json.loads(zlib.decompress(content))
+
+
+def _whole(row: list[Any]) -> list[Any]:
+    """A cell of format 1 ends with its marks, and only its reason shows that it timed out."""
+    if len(row) > _FORMAT_1_CELL:
+        return row
+    return [*row, TIMED_OUT if row[3] == "error" and row[9].startswith("timed out") else None]

@@ -5,16 +5,15 @@ from __future__ import annotations
 import threading
 from collections.abc import Mapping
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
 import anyio
-from pydantic import Field, NonNegativeFloat, PositiveInt
 
 from workbench.core.errors import Place
 from workbench.core.model import Reply, Request
-from workbench.core.options import Options
 from workbench.core.package import missing_extra
 from workbench.providers.base import Provider
+from workbench.providers.local.decoding import Decoding
 from workbench.providers.local.shaped import check_shape
 
 if TYPE_CHECKING:
@@ -26,15 +25,6 @@ REVISION = "a10cc1512eabd3dde888204e902eca88bddb4951"
 BUILD = 1
 
 _PACKAGES = ("huggingface_hub", "ml_dtypes", "onnx", "onnxruntime", "safetensors", "tokenizers")
-
-
-class Decoding(Options):
-    """The params that the embedded model takes. It is greedy unless given a temperature."""
-
-    max_tokens: PositiveInt = 256
-    temperature: NonNegativeFloat = 0
-    stop: str | list[str] = []  # noqa: RUF012
-    shape: Annotated[dict[str, Any] | None, Field(alias="schema")] = None
 
 
 class EmbeddedModel(Provider):

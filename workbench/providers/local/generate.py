@@ -13,7 +13,6 @@ import time
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,13 +21,11 @@ from tokenizers import Tokenizer
 from workbench.core.model import Message, Reply
 from workbench.core.values import to_json
 from workbench.providers.base import CallError
+from workbench.providers.local.decoding import Decoding
 from workbench.providers.local.session import open_session
 from workbench.providers.local.shaped import write_shaped
 from workbench.providers.local.weights import model_folder
 from workbench.providers.local.writer import TokenWriter
-
-if TYPE_CHECKING:
-    from workbench.providers.local import Decoding
 
 _CHUNK = 32  # tokens
 # The model's chat template supplies this when a conversation has no system turn.

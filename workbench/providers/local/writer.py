@@ -4,15 +4,25 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from workbench.providers.base import CallError
 
-if TYPE_CHECKING:
-    from workbench.providers.local.generate import Generator
+
+class Stepper(Protocol):
+    """The model, one step at a time."""
+
+    window: int
+    end: int
+
+    def encode(self, text: str) -> list[int]: ...
+    def decode(self, tokens: list[int]) -> str: ...
+    def step(
+        self, tokens: list[int], position: int, abandoned: threading.Event
+    ) -> NDArray[np.float32]: ...
 
 
 class TokenWriter:
@@ -20,7 +30,7 @@ class TokenWriter:
 
     def __init__(
         self,
-        model: Generator,
+        model: Stepper,
         logits: NDArray[np.float32],
         position: int,
         temperature: float,

@@ -1,1 +1,0 @@
-"""Layer 1: pure functions over graded cells."""

@@ -1,1 +1,0 @@
-"""Layer 3: what users call."""

@@ -1,0 +1,97 @@
+"""The `run` and `lab` commands."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Context, Exit, Option, Typer
+
+from workbench.terminal.flags import (
+    EVALUATE,
+    AsJson,
+    Flags,
+    SuitePath,
+    call_flags,
+    part_flags,
+)
+from workbench.terminal.output import (
+    INCONCLUSIVE,
+    complain,
+    say,
+    say_json,
+    say_table,
+    users_code,
+)
+
+if TYPE_CHECKING:
+    from workbench.results.run import Run
+
+
+app = Typer()
+
+
+@app.command(rich_help_panel=EVALUATE)
+@call_flags
+@part_flags
+def run(
+    suite: SuitePath,
+    options: Flags,
+    part: Flags,
+    log: Annotated[Path | None, Option(help="Append the cells to this debug log.")] = None,
+    out: Annotated[Path | None, Option(help="Write the cells as .csv, .jsonl or .xlsx.")] = None,
+    classify: Annotated[bool, Option("--classify", help="Have the judge class failures.")] = False,
+    json: AsJson = False,
+) -> None:
+    """Run every variant on every case, and show the winner and the regressions."""
+    from workbench.core.options import given
+    from workbench.files.export import check_export
+    from workbench.files.output import check_writable
+    from workbench.results import running
+    from workbench.results.run import warnings_of
+    from workbench.suite.graders import needed_judge
+    from workbench.suite.suite import load
+
+    if out is not None:
+        check_export(out)
+    if log is not None:
+        check_writable(log)
+    with users_code():
+        loaded = load(suite)
+        if classify:
+            needed_judge(loaded)
+        result = running.run(loaded, **given(part), **options)
+        result = result.classify() if classify else result
+    if out is not None:
+        result.export(out)
+    if log is not None:
+        result.export_log(log)
+    if json:
+        say_json(result.to_dict())
+    else:
+        _show(result)
+    complain(*warnings_of(result))
+    raise Exit(0 if result.complete else INCONCLUSIVE)
+
+
+def _show(run: "Run") -> None:
+    from workbench.results.views.text import headline, samples, totals_rows
+
+    say(f"{run.suite.name}: {headline(run.grid)}", *filter(None, [str(run.lead or "")]))
+    say_table(totals_rows(run.grid, None))
+    say(*samples(run.grid), str(run.effort))
+
+
+_PASSING_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
+
+
+@app.command(context_settings=_PASSING_ON, rich_help_panel=EVALUATE)
+def lab(
+    context: Context,
+    suite: SuitePath,
+    notebook: Annotated[
+        str, Option("--open", metavar="NAME", help="workbench, review or production.")
+    ] = "workbench",
+) -> None:
+    """Open the live workbench on a suite. Further flags go to JupyterLab."""
+    from workbench.ui.lab import open_lab
+
+    raise Exit(open_lab(suite, notebook, context.args))

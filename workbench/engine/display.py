@@ -1,0 +1,83 @@
+"""Shows a run's progress where the user is: in a notebook, a terminal or a log."""
+
+from __future__ import annotations
+
+import html
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any
+
+from workbench.core.notebook import headless, kernel
+from workbench.engine import report_scope
+from workbench.engine.progress import Progress
+
+Refresh = Callable[[], None]
+
+_LOG_EVERY = 5.0  # seconds
+
+
+def attended() -> bool:
+    """Whether somebody is there to interrupt a second time."""
+    if report_scope.current:
+        return report_scope.current.attended
+    return not headless() if kernel() is not None else sys.stderr.isatty()
+
+
+def progress_display(progress: Progress, wanted: bool) -> AbstractContextManager[Refresh]:
+    """A context that gives a function to call now and then."""
+    if not wanted:
+        return nullcontext(lambda: None)
+    if kernel() is not None and not headless():
+        return _in_notebook(progress)
+    return _in_terminal(progress) if sys.stderr.isatty() else _in_log(progress)
+
+
+@contextmanager
+def _in_notebook(progress: Progress) -> Iterator[Refresh]:
+    from IPython.display import DisplayHandle
+
+    handle: Any = DisplayHandle()  # type: ignore[no-untyped-call]
+    handle.display({"text/plain": ""}, raw=True)
+
+    def refresh() -> None:
+        bar = f'<progress value="{progress.done}" max="{progress.total or 1}"></progress>'
+        text = f'<span class="mathjax_ignore">{html.escape(progress.line())}</span>'
+        handle.update({"text/html": f"{bar} {text}"}, raw=True)
+
+    try:
+        yield refresh
+    finally:
+        handle.update({"text/plain": ""}, raw=True)
+
+
+@contextmanager
+def _in_terminal(progress: Progress) -> Iterator[Refresh]:
+    from rich.console import Console
+    from rich.progress import BarColumn, TextColumn
+    from rich.progress import Progress as Bars
+
+    columns = BarColumn(20), TextColumn("{task.description}", markup=False)
+    with Bars(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
+    ) as bars:
+        bar = bars.add_task("")
+        yield lambda: bars.update(
+            bar, description=progress.line(), completed=progress.done, total=progress.total or None
+        )
+
+
+@contextmanager
+def _in_log(progress: Progress) -> Iterator[Refresh]:
+    last, announced, stopping = time.monotonic(), False, False
+
+    def refresh() -> None:
+        nonlocal last, announced, stopping
+        now = time.monotonic()
+        first_wait = progress.waiting_until > now and not announced
+        if first_wait or progress.stopping != stopping or now - last >= _LOG_EVERY:
+            last, announced, stopping = now, announced or first_wait, progress.stopping
+            print(progress.line(), file=sys.stderr, flush=True)
+
+    yield refresh

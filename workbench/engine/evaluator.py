@@ -1,0 +1,244 @@
+"""Has targets answer cases, and grades the answers: a whole matrix, or one sample at a time."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+
+import anyio
+from anyio.lowlevel import checkpoint
+
+from workbench.core.case import Case
+from workbench.core.cell import Cell
+from workbench.core.errors import Halted, InputError
+from workbench.core.flaws import flaw
+from workbench.core.gc_pause import gc_paused
+from workbench.core.model import Request
+from workbench.engine.batching import Batching
+from workbench.engine.caller import CellCalls
+from workbench.engine.grading import Grading
+from workbench.engine.job import Job
+from workbench.engine.lane import Lane
+from workbench.engine.ordering import CallQueue
+from workbench.providers.base import CallError
+from workbench.providers.batches import batch_api
+from workbench.store import Sample, Slot
+from workbench.suite.graders import grading_models
+from workbench.suite.suite import Suite
+from workbench.targets import target_for
+from workbench.targets.base import Target
+
+MOST_CELLS = 2_000_000
+_LONGEST_TURN = 0.02  # seconds of grading before the calls get their turn
+
+
+class NoResult(Exception):
+    """A sample is neither a pass nor a fail."""
+
+
+class Evaluator:
+    """Making one calls nothing, and raises InputError for whatever would fail on every try.
+
+    `cells` runs by variant, then case, then repeat.
+    Given `cells`, it grades those again instead of looking for replies.
+    `series` names, by variant, further samples to take in place of the first ones.
+    """
+
+    @gc_paused()
+    def __init__(
+        self,
+        suite: Suite,
+        job: Job,
+        cells: Iterable[Cell] | None = None,
+        *,
+        series: Mapping[str, str] | None = None,
+    ) -> None:
+        self.suite, self.job, self._series = suite, job, series or {}
+        self.targets = {name: target_for(variant) for name, variant in suite.variants.items()}
+        self.grading = Grading(suite, job)
+        self.cells: list[Cell] = []
+        self._planned: list[Slot] = []
+        self._missing: dict[Slot, list[int]] = {}  # identical openings share one call
+        self._ready: dict[int, Sample | None] = {}  # cells to answer, each with its opening's reply
+        if cells is None:
+            self._plan()
+        else:
+            cases = {case.id: case for case in suite.cases}
+            self.cells = [cell.ungraded(cases[cell.case.id]) for cell in cells]
+
+    def missing(self) -> list[Cell]:
+        """One cell for each opening call that it takes to fill the matrix."""
+        return [self.cells[indexes[0]] for indexes in self._missing.values()]
+
+    def check_access(self, only: Collection[str] = ()) -> None:
+        """Raise InputError if a call that is needed lacks its key."""
+        for lane in self._queues(only):
+            self.job.caller.check_access(lane.provider.model)
+        for model in grading_models(self.suite) if self._missing else ():
+            self.job.caller.check_access(model)
+
+    async def grade_stored(self) -> None:
+        """Answer and grade the cells, as far as that takes no call."""
+        self.job.caller.frugal = True
+        try:
+            await self._grade_all(self._at_hand())
+        finally:
+            self.job.caller.frugal = False
+
+    async def fill(self, only: Collection[str] = (), step: str = "Running") -> None:
+        """Make the calls, or `only` some variants', and grade. What a halt leaves stays pending."""
+        self.check_access(only)
+        queues = self._queues(only)
+        unasked = self._missing.keys() - {slot for slots in queues.values() for slot in slots}
+        self.job.freshness.take_on([slot for slot in self._planned if slot not in unasked])
+        progress = self.job.progress
+        progress.begin(step, len(self.cells))
+        progress.done = sum(cell.status != "pending" for cell in self.cells)
+        progress.errors = sum(cell.status == "error" for cell in self.cells)
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(self._grade_all, self._at_hand())
+            for lane, slots in queues.items():
+                tasks.start_soon(self._fill_lane, lane, slots)
+
+    async def passes(self, target: Target, case: Case, series: str, sample: int) -> bool:
+        """One more sample, of any target. Raises NoResult if it is neither a pass nor a fail."""
+        cell = await self._answer(target, Cell(target.variant.name, case, sample), series)
+        cell = await self.grading.grade(cell, target.variant)
+        if cell.status not in ("pass", "fail"):
+            raise NoResult(cell.reason or self.job.halt.reason)
+        return cell.status == "pass"
+
+    def _plan(self) -> None:
+        suite, repeats, progress = self.suite, self.job.settings.repeats, self.job.progress
+        if (size := len(suite.variants) * len(suite.cases) * repeats) > MOST_CELLS:
+            raise InputError(
+                f"this run has {size:,} cells, and the limit is {MOST_CELLS:,}. "
+                "Choose fewer variants, tags or repeats."
+            )
+        for name, target in self.targets.items():
+            for case in suite.cases:
+                if problem := flaw(target.variant, case):
+                    self.cells.append(Cell(name, case).failed(problem))
+                    continue
+                opening, series = target.opening(case), self._series.get(name, "")
+                first = self.job.caller.slot(opening, 0, series) if opening else None
+                for repeat in range(repeats if target.repeats else 1):
+                    if first is None:
+                        self._ready[len(self.cells)] = None
+                    else:
+                        slot = Slot(first.key, first.series, repeat)
+                        self._missing.setdefault(slot, []).append(len(self.cells))
+                    self.cells.append(Cell(name, case, repeat))
+        self._planned = list(self._missing)
+        for slot, sample in self.job.freshness.stored(self._missing).items():
+            for index in self._missing.pop(slot):
+                self._ready[index] = sample
+                progress.cached += not progress.planned
+        progress.planned = True
+
+    def _queues(self, only: Collection[str]) -> dict[Lane, list[Slot]]:
+        lanes = {n: self.job.lanes.of(v.model) for n, v in self.suite.variants.items() if v.model}
+        queues: dict[Lane, list[Slot]] = defaultdict(list)
+        for slot, indexes in self._missing.items():
+            if not only or any(self.cells[index].variant in only for index in indexes):
+                queues[lanes[self.cells[indexes[0]].variant]].append(slot)
+        return queues
+
+    def _at_hand(self) -> list[int]:
+        cells = enumerate(self.cells)
+        return [i for i, c in cells if c.status == "pending" and (c.reply or i in self._ready)]
+
+    async def _grade_all(self, indexes: list[int]) -> None:
+        waiting = iter(indexes)
+
+        async def grade() -> None:
+            next_turn = 0.0
+            for index in waiting:
+                if time.monotonic() > next_turn:
+                    await checkpoint()
+                    next_turn = time.monotonic() + _LONGEST_TURN
+                await self._finish(index)
+
+        if self.grading.waits:
+            async with anyio.create_task_group() as graders:
+                for _ in range(self.job.width):
+                    graders.start_soon(grade)
+        else:
+            with gc_paused():
+                await grade()
+
+    async def _fill_lane(self, lane: Lane, slots: list[Slot]) -> None:
+        # Slow graders work beside the calls. Under a cap they hold the calls back, so that the
+        # money goes to whole cells.
+        apart = self.grading.waits and self.job.spending.cap is None
+        to_grade, ungraded = anyio.create_memory_object_stream[int](math.inf)
+
+        async def grade() -> None:
+            async for index in ungraded:
+                await self._finish(index)
+
+        async def arrived(slot: Slot, outcome: Sample | CallError) -> None:
+            if isinstance(outcome, CallError):
+                for index in self._missing[slot]:
+                    self._settle(index, self.cells[index].failed(str(outcome), outcome.failure))
+                return
+            for index in self._missing.pop(slot):
+                self._ready[index] = outcome
+                if apart:
+                    to_grade.send_nowait(index)
+                else:
+                    await self._finish(index)
+
+        async def call(slot: Slot) -> bool:
+            try:
+                await arrived(slot, await self.job.caller.call(self._request(slot), slot))
+            except CallError as error:
+                await arrived(slot, error)
+            except Halted:
+                return False
+            return True
+
+        with ungraded:
+            async with anyio.create_task_group() as graders:
+                for _ in range(min(max(self.job.width, lane.width), len(slots)) * apart):
+                    graders.start_soon(grade)
+                with to_grade, suppress(Halted):
+                    if api := batch_api(self.job.lanes.of(lane.provider.model, here=True).provider):
+                        slots = await Batching(self.job, api, self._request, arrived).fill(slots)
+                    await CallQueue(slots, self._request).work_through(call, lane.width)
+
+    def _request(self, slot: Slot) -> Request:
+        first = self.cells[self._missing[slot][0]]
+        opening = self.targets[first.variant].opening(first.case)
+        assert opening is not None
+        return opening
+
+    async def _finish(self, index: int) -> None:
+        cell = self.cells[index]
+        target = self.targets[cell.variant]
+        if cell.reply is None:
+            series = self._series.get(cell.variant, "")
+            self.cells[index] = cell = await self._answer(target, cell, series, self._ready[index])
+        self._settle(index, await self.grading.grade(cell, target.variant))
+
+    async def _answer(
+        self, target: Target, cell: Cell, series: str, opening: Sample | None = None
+    ) -> Cell:
+        """The cell with its reply, or its error. It stays as it is if the run stops first."""
+        calls = CellCalls(self.job.caller, series, cell.repeat, opening)
+        try:
+            reply = (await target.run(cell.case, calls)).reply
+        except CallError as error:
+            return cell.failed(str(error), error.failure)
+        except Halted:
+            return cell
+        _, reply_id, cached = calls.samples[-1] if calls.samples else Sample(reply)
+        return Cell(cell.variant, cell.case, cell.repeat, "pending", reply, reply_id, cached)
+
+    def _settle(self, index: int, cell: Cell) -> None:
+        self.cells[index] = cell
+        self.job.progress.done += cell.status != "pending"
+        self.job.progress.errors += cell.status == "error"

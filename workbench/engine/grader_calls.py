@@ -1,0 +1,78 @@
+"""What graders get from the engine: judges, embeddings, and a place to run the user's code."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+import anyio
+
+from workbench.core.errors import CannotGrade, Place
+from workbench.core.functions import call_function
+from workbench.core.judging import Inquiry, Judge, Ruling, Unusable, read_answer
+from workbench.core.model import Message, Model, Reply, Request
+from workbench.core.values import quote
+from workbench.engine import worker
+from workbench.engine.caller import JUDGE_SERIES
+from workbench.engine.job import Job
+from workbench.providers.base import CallError
+
+
+class StoredCalls:
+    """Every model's reply goes through the store."""
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._one_thread = anyio.CapacityLimiter(1)  # so that graders need not be thread-safe
+
+    async def call(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        if (cluster := self._job.lanes.cluster) is None:
+            return await call_function(function, self._one_thread, *args, **kwargs)
+        with self._job.halt.on_trouble(Place()):
+            await cluster.open()
+            return await cluster.run(worker.grade, function, args, kwargs)
+
+    async def ask(self, judge: Judge, inquiry: Inquiry, sample: int = 0) -> Ruling:
+        return await ask_judge(self._job, judge, inquiry, sample)
+
+    async def embed(self, model: Model, text: str) -> list[float]:
+        request = Request(model, (Message("user", text),), {})
+        try:
+            sample = await self._job.caller.ask(request, 0, JUDGE_SERIES)
+        except CallError as error:
+            raise CannotGrade(f"no embedding: {error}") from None
+        return list(json.loads(sample.reply.text))
+
+
+async def ask_judge(job: Job, judge: Judge, inquiry: Inquiry, sample: int = 0) -> Ruling:
+    """Only a usable reply is stored, and an unusable one is asked for once more.
+
+    Raises CannotGrade if there is no usable answer, or Halted if the run stops.
+    """
+
+    def check(reply: Reply) -> None:
+        try:
+            if reply.finish == "truncated":
+                raise Unusable("it is cut off; raise the judge's `max_tokens`")
+            read_answer(reply.output, inquiry.schema)
+        except Unusable as error:
+            raise CallError(
+                f"its reply is unusable ({error}): {quote(reply.text, 300)}", reply
+            ) from None
+
+    shape = None if judge.model.function else inquiry.schema
+    params = {"schema": shape, **judge.params}  # null there turns structured output off
+    request = Request(
+        judge.model, inquiry.messages, {k: v for k, v in params.items() if v is not None}
+    )
+    try:
+        try:
+            reply = (await job.caller.ask(request, sample, JUDGE_SERIES, check)).reply
+        except CallError as error:
+            if error.paid is None:  # no reply at all, and that was retried already
+                raise
+            reply = (await job.caller.ask(request, sample, JUDGE_SERIES, check)).reply
+    except CallError as error:
+        raise CannotGrade(f"the judge failed: {error}") from None
+    return Ruling(read_answer(reply.output, inquiry.schema), reply.cost)

@@ -1,0 +1,52 @@
+"""A job's lanes: one for each model that it calls."""
+
+from __future__ import annotations
+
+from workbench.core.model import Model
+from workbench.engine.cluster import Cluster, OnCluster
+from workbench.engine.halt import Halt
+from workbench.engine.lane import Lane
+from workbench.engine.progress import Progress
+from workbench.engine.settings import Settings
+from workbench.engine.spending import Spending
+from workbench.providers import provider_for
+from workbench.providers.batches import batch_api
+
+
+class Lanes:
+    def __init__(
+        self, settings: Settings, halt: Halt, progress: Progress, spending: Spending
+    ) -> None:
+        self.cluster = None if settings.dask is None else Cluster(settings.dask)
+        self._settings, self._halt = settings, halt
+        self._progress, self._spending = progress, spending
+        self._lanes: dict[tuple[Model, bool], Lane] = {}
+
+    def of(self, model: Model, here: bool = False) -> Lane:
+        """`here` keeps its calls off any cluster."""
+        key, settings = (model, here and self.cluster is not None), self._settings
+        if (lane := self._lanes.get(key)) is None:
+            provider = provider_for(model)
+            if self.cluster and not here and not (settings.batch and batch_api(provider)):
+                provider = OnCluster(provider, self.cluster, settings.timeout)
+            lane = Lane(provider, settings, self._halt, self._progress, self._spending)
+            self._lanes[key] = lane
+        if any(model.limits):
+            lane.pace.obey(model.limits)
+        return lane
+
+    def check_access(self, model: Model) -> None:
+        """Raise InputError if a call would lack its key, or the price that a cap needs."""
+        provider = self.of(model).provider
+        provider.check_access()
+        if self._spending.cap is not None and provider.quote(1, 1) is None:
+            raise model.place.error(
+                f"a cost cap needs the price of {model}, which is not known. Give it in dollars "
+                f'per million tokens: {{id: "{model}", price: {{input: 2.5, output: 15}}}}.'
+            )
+
+    async def close(self) -> None:
+        for lane in self._lanes.values():
+            await lane.close()
+        if self.cluster is not None:
+            await self.cluster.close()

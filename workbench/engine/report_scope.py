@@ -1,0 +1,49 @@
+"""In a notebook that `workbench report` runs, the command's flags and cap hold for every run.
+
+The command puts a call of `enter` before the notebook's own cells, with the file that holds
+the scope. The notebook's spending and results go back in that file.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel
+
+from workbench.core.values import Json
+from workbench.engine.settings import Sitting
+from workbench.files.output import write_text
+
+
+class ReportScope(BaseModel, defer_build=True):
+    file: Path
+    options: dict[str, object]
+    gate_options: dict[str, object]
+    sitting: Sitting
+    attended: bool  # whether somebody is at the command, to interrupt a second time
+    interrupted: bool = False
+    shown: dict[str, Json] = {}  # the last run and the last gate
+
+    @classmethod
+    def read(cls, file: Path) -> Self:
+        return cls.model_validate(json.loads(file.read_bytes()))
+
+    def save(self) -> None:
+        write_text(self.file, json.dumps(self.model_dump(), default=str))
+
+
+current: ReportScope | None = None
+
+
+def enter(file: str) -> None:
+    global current
+    current = ReportScope.read(Path(file))
+
+
+def hand_over(name: str, outcome: Callable[[], Json]) -> None:
+    if current is not None:
+        current.shown[name] = outcome()
+        current.save()

@@ -1,0 +1,108 @@
+"""Sets up the engine for a piece of work, and waits for it from ordinary code or a notebook."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from concurrent.futures import wait
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+import anyio
+from anyio.from_thread import start_blocking_portal
+
+from workbench.core.errors import Place, ungrouped
+from workbench.core.functions import StayingLoop
+from workbench.core.options import given
+from workbench.engine import report_scope
+from workbench.engine.display import attended, progress_display
+from workbench.engine.job import Job
+from workbench.engine.settings import Settings, Sitting
+from workbench.store import Database
+
+T = TypeVar("T")
+Work = Callable[[Job], Awaitable[T]]
+
+_REFRESH = 0.1  # seconds between looks at the progress
+_UNATTENDED = 5.0  # seconds for calls under way, where nobody can interrupt a second time
+_INTERRUPTED = "it was interrupted"
+
+
+def settings_in(folder: Path, options: Mapping[str, object]) -> Settings:
+    """The options, checked, with the store's folder settled."""
+    defaults = report_scope.current.options if report_scope.current else {}
+    settings = Settings.parse(defaults | given(options), Place())
+    store = settings.store or folder / ".workbench"
+    return settings.model_copy(update={"store": store.expanduser().absolute()})
+
+
+@contextmanager
+def open_job(settings: Settings, sitting: Sitting | None = None) -> Iterator[Job]:
+    report = None if sitting else report_scope.current
+    with Database(settings.folder) as database:
+        job = Job(database, settings, sitting or (report.sitting if report else Sitting.new()))
+        if report and report.interrupted:
+            job.halt.reason = _INTERRUPTED
+        try:
+            yield job
+        finally:
+            if report:
+                report.sitting = report.sitting.after(job.progress)
+                report.save()
+
+
+def wait_for(
+    work: Work[T],
+    settings: Settings,
+    sitting: Sitting | None = None,
+    watch: Callable[[Job], int] = lambda job: 0,
+) -> T:
+    """Do the work on a loop of its own. A stop lets the calls under way finish; a second does not.
+
+    An interrupt is a stop. `watch` is called several times a second, and gives how many others
+    the user has asked for.
+    """
+    with (
+        open_job(settings, sitting) as job,
+        progress_display(job.progress, settings.progress) as refresh,
+        start_blocking_portal(backend_options={"loop_factory": StayingLoop}) as portal,
+    ):
+        future = portal.start_task_soon(job.drive, partial(work, job))
+        interrupts = obeyed = 0
+        while True:
+            try:
+                if (stops := interrupts + watch(job)) > obeyed:
+                    job.halt.by_user, obeyed = True, stops
+                    patience = _UNATTENDED if interrupts and not attended() else math.inf
+                    reason = _INTERRUPTED if interrupts else "it was stopped"
+                    portal.call(job.stop, reason, patience if stops == 1 else 0)
+                if wait([future], _REFRESH).done:
+                    return future.result()
+                refresh()
+            except KeyboardInterrupt:
+                if report_scope.current:
+                    report_scope.current.interrupted = True
+                if (interrupts := interrupts + 1) > 2:
+                    raise
+
+
+async def await_for(work: Work[T], settings: Settings) -> T:
+    """Do the work on the running loop."""
+    with (
+        open_job(settings) as job,
+        progress_display(job.progress, settings.progress) as refresh,
+    ):
+
+        async def keep_refreshing() -> None:
+            while True:
+                await anyio.sleep(_REFRESH)
+                refresh()
+
+        with ungrouped():
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(keep_refreshing)
+                result = await job.drive(partial(work, job))
+                tasks.cancel_scope.cancel()
+    return result

@@ -1,0 +1,18 @@
+"""Features. Each has a folder, and deleting that removes it.
+
+The product finds these modules in a folder by their names:
+
+- `command.py`, whose `app` has its commands;
+- `panel.py`, whose `tabs(session)` gives its tabs in the workbench;
+- `in_cell.py`, whose `InCell` is shown with the open cell;
+- `after_gate.py`, whose `explain_gate` adds to a blocked verdict.
+"""
+
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+
+
+def modules(name: str) -> list[ModuleType]:
+    files = sorted(Path(__file__).parent.glob(f"*/{name}.py"))
+    return [import_module(f"{__name__}.{file.parent.name}.{name}") for file in files]

@@ -1,0 +1,1 @@
+"""Blame: which edit broke a case?"""

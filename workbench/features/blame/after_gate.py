@@ -1,0 +1,60 @@
+"""What `gate --blame` adds to a verdict."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from workbench.core.case import mentions
+from workbench.engine.evaluator import Evaluator
+from workbench.engine.job import Job
+from workbench.features.blame.explaining import explain, obstacle
+from workbench.features.blame.findings import Blame
+from workbench.features.gate.evidence import Evidence
+from workbench.features.gate.options import GateOptions
+from workbench.features.gate.question import Question
+from workbench.features.gate.resampling import decide
+from workbench.results.recording import past_prompt, past_variant
+from workbench.suite.suite import altered
+
+
+async def explain_gate(evidence: Evidence, evaluator: Evaluator) -> Blame:
+    question = evidence.question
+    if (
+        evidence.drifted or (question.accepted and not question.baseline)
+    ) and not evidence.regressed:
+        return await _explain_drift(evidence, evaluator.job)
+    return await explain(evidence, evaluator)
+
+
+async def _explain_drift(evidence: Evidence, job: Job) -> Blame:
+    """Blame against the accepted prompt. Both sides run on today's model."""
+    suite, question = evidence.coverage.suite, evidence.question
+    accepted, drifted = question.accepted, {v for v, _ in evidence.drifts}
+    assert accepted is not None
+    now = suite.variants[min(question.watched, key=lambda name: name not in drifted)]
+    spec = accepted.spec or past_prompt(job.database, suite.name, accepted.prompt)
+    if spec is None:
+        return Blame(
+            "This baseline does not hold its prompt, so there is none to blame against. "
+            "The next `workbench baseline accept` will keep it."
+        )
+    then = replace(past_variant(f"{accepted.variant} as accepted", spec), model=now.model)
+    if replace(then, name=now.name) == now:
+        return Blame(
+            f"{now.name} has the accepted prompt, so no edit is to blame. The model has changed, "
+            "or the grading has."
+        )
+    if message := obstacle(then, now):
+        return Blame(message)
+    if all(case.split != "dev" for case in suite.cases):
+        return Blame("No dev case regressed. There is nothing to blame.")
+    pair = altered(suite, variants={v.name: v for v in (then, now)}, baseline=then.name)
+    evaluator = Evaluator(pair.select(split="dev"), job)
+    strictness = GateOptions(strict=question.options.strict)
+    gated = await decide(evaluator, Question(then.name, now.name, options=strictness))
+    found, before = await explain(gated, evaluator), gated.matrix.squares[then.name]
+    if alike := [c for c in evidence.drifted if c in before and before[c].status == "fail"]:
+        cases = mentions(alike, gated.matrix.cases)
+        note = f"The accepted prompt now fails too, so no edit is to blame, on {cases}."
+        return replace(found, note=f"{note} {found.note}".strip())
+    return found

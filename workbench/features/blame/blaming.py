@@ -1,0 +1,62 @@
+"""Naming the edit that broke a case."""
+
+from __future__ import annotations
+
+import sys
+from dataclasses import replace
+from typing import Unpack
+
+from workbench.core.case import Case
+from workbench.core.options import CallOptions
+from workbench.engine.evaluator import Evaluator
+from workbench.engine.job import Job
+from workbench.engine.waiting import settings_in, wait_for
+from workbench.features.blame.explaining import explain, obstacle
+from workbench.features.blame.findings import Blame
+from workbench.features.gate.question import Question, ask
+from workbench.features.gate.resampling import decide
+from workbench.suite.suite import Suite, SuiteLike, altered, as_suite, pair_of
+
+
+def blame(
+    suite: SuiteLike,
+    *,
+    baseline: str | None = None,
+    candidate: str | None = None,
+    credit: bool = False,
+    **options: Unpack[CallOptions],
+) -> Blame:
+    """Find the edits that broke each confirmed regression, and try the candidate without them.
+
+    With `credit`, also find the edits that fixed cases. It takes the options of `run`.
+    """
+    suite = as_suite(suite)
+    names, settings = pair_of(suite, baseline, candidate), settings_in(suite.folder, options)
+    if message := obstacle(*map(suite.variant, names)):
+        return Blame(message)
+    suite = suite.select(variants=names, split="dev")
+    question = ask(suite, {"baseline": names[0], "candidate": names[1]})
+
+    def announce(calls: int) -> None:
+        if settings.progress:
+            print(f"Blame needs about {calls:,} calls, less any that are stored.", file=sys.stderr)
+
+    async def work(job: Job) -> Blame:
+        evaluator = Evaluator(suite, job)
+        evidence = await decide(evaluator, question, thorough=True)
+        found = await explain(evidence, evaluator, credit=credit, announce=announce)
+        return replace(found, calls=job.progress.calls, cost=job.progress.cost)
+
+    return wait_for(work, settings)
+
+
+async def blame_cell(suite: Suite, variant: str, case: Case, job: Job) -> Blame:
+    """One regressed cell, with no proposal."""
+    evaluator = Evaluator(
+        altered(suite.select(variants=[suite.baseline, variant]), cases=(case,)), job
+    )
+    evidence = await decide(evaluator, Question(suite.baseline, variant), thorough=True)
+    for flip in evidence.flips.values():
+        if flip.outcome == "unstable":
+            return Blame(f"This case is unstable. {flip.evidence}")
+    return await explain(evidence, evaluator, propose=False)

@@ -1,0 +1,41 @@
+"""The `blame` command."""
+
+from typing import Annotated
+
+from typer import Exit, Option, Typer
+
+from workbench.terminal.flags import (
+    DECIDE,
+    AsJson,
+    Baseline,
+    Candidate,
+    Flags,
+    SuitePath,
+    call_flags,
+)
+from workbench.terminal.output import INCONCLUSIVE, say_result, users_code
+
+app = Typer()
+
+
+@app.command(rich_help_panel=DECIDE)
+@call_flags
+def blame(
+    suite: SuitePath,
+    options: Flags,
+    baseline: Baseline = None,
+    candidate: Candidate = None,
+    credit: Annotated[
+        bool, Option("--credit", help="Name the edits that fixed cases too.")
+    ] = False,
+    json: AsJson = False,
+) -> None:
+    """Name the edit that broke each case, and try the prompt without it."""
+    from workbench.features.blame import blaming
+
+    with users_code():
+        result = blaming.blame(
+            suite, baseline=baseline, candidate=candidate, credit=credit, **options
+        )
+    say_result(result, json)
+    raise Exit(0 if result.complete else INCONCLUSIVE)

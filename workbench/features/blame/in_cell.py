@@ -1,0 +1,61 @@
+"""Blame, on the regressed cell that is open."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+import ipywidgets as w
+
+from workbench.core.variant import Variant
+from workbench.features.blame.blaming import blame_cell
+from workbench.features.blame.explaining import obstacle
+from workbench.features.blame.findings import Blame, calls_to_search
+from workbench.features.blame.prompt_edits import PromptEdits
+from workbench.live.parts import CellPart, Notice, row
+from workbench.live.session import Session
+
+
+class InCell(CellPart):
+    def __init__(self, session: Session, add_variant: Callable[[Variant], None]) -> None:
+        super().__init__(session, add_variant)
+        self._found: dict[tuple[str, str, str], Blame] = {}
+        self._why = self.button("Why?", self._start, button_style="primary")
+        self._add = self.button(
+            "Add the prompt without it",
+            lambda: add_variant(self._found[self._key()].without_guilty(self.cell[0])),
+        )
+        self._cost, self._shown = Notice("status"), w.HTML()
+        self.widget = w.VBox(
+            [row(self._why, self._cost.widget), self._shown, row(self._add), self.problem.widget]
+        )
+
+    def draw(self) -> None:
+        run, (variant, case_id) = self.session.run, self.cell
+        regressed = run.grid.against_baseline.get(variant, {}).get(case_id) == "regressed"
+        self.widget.layout.display = None if regressed else "none"
+        if not regressed:
+            return
+        found, pair = self._found.get(self._key()), self._pair()
+        hindrance = obstacle(*pair)
+        calls = 0 if hindrance else calls_to_search(len(PromptEdits(*pair).edits), steady=True)
+        price = "" if found else f"About {calls} calls, once the flip is confirmed"
+        self._cost.say(hindrance or price)
+        self._why.disabled = self.session.busy or bool(hindrance)
+        self._why.layout.display = "none" if found and found.guilty else None
+        self._add.disabled = self.session.busy
+        self._add.layout.display = None if found and found.guilty else "none"
+        self._shown.value = found.html() if found else ""
+
+    def _pair(self) -> tuple[Variant, Variant]:
+        suite = self.session.run.suite
+        return suite.variants[suite.baseline], suite.variants[self.cell[0]]
+
+    def _key(self) -> tuple[str, str, str]:
+        baseline, candidate = self._pair()
+        return baseline.version, candidate.version, self.cell[1]
+
+    def _start(self) -> None:
+        run, key, (variant, case_id) = self.session.run, self._key(), self.cell
+        work = partial(blame_cell, run.suite, variant, run.grid.cases[case_id])
+        self.session.call(work, lambda found: self._found.update({key: found}))

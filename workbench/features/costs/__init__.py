@@ -1,0 +1,1 @@
+"""What a run, or a month in production, will cost."""

@@ -1,0 +1,33 @@
+"""The `estimate` command."""
+
+from typer import Typer
+
+from workbench.terminal.flags import (
+    EVALUATE,
+    AsJson,
+    Flags,
+    SuitePath,
+    call_flags,
+    part_flags,
+)
+from workbench.terminal.output import say_result, users_code
+
+app = Typer()
+
+
+@app.command(rich_help_panel=EVALUATE)
+@call_flags
+@part_flags
+def estimate(
+    suite: SuitePath,
+    options: Flags,
+    part: Flags,
+    json: AsJson = False,
+) -> None:
+    """Show the calls that a run would make, and their likely cost."""
+    from workbench.core.options import given
+    from workbench.features.costs import estimating as costs
+
+    with users_code():
+        result = costs.estimate(suite, **given(part), **options)
+    say_result(result, json)

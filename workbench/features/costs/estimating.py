@@ -1,0 +1,119 @@
+"""What a run, or a month in production, will cost."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Unpack, overload
+
+from pydantic import NonNegativeFloat
+
+from workbench.core.errors import InputError, Place
+from workbench.core.functions import FunctionLoader
+from workbench.core.model import Model
+from workbench.core.options import CallOptions, Fraction, Options, given
+from workbench.core.prices import Price
+from workbench.core.stats import mean
+from workbench.engine.estimate import Estimate, estimate_of
+from workbench.engine.evaluator import Evaluator
+from workbench.engine.job import Job
+from workbench.engine.waiting import settings_in, wait_for
+from workbench.features.gate.cost import with_gate
+from workbench.features.gate.question import ask
+from workbench.providers import provider_for
+from workbench.results.run import Run
+from workbench.suite.models import build_model
+from workbench.suite.suite import Names, SuiteLike, as_suite
+
+
+class Traffic(Options):
+    calls: NonNegativeFloat
+    input_tokens: NonNegativeFloat
+    output_tokens: NonNegativeFloat
+    cache_hit_rate: Fraction = 0
+
+
+def estimate(
+    suite: SuiteLike,
+    *,
+    variants: Names = None,
+    tags: Names = None,
+    split: str = "dev",
+    limit: int | None = None,
+    **options: Unpack[CallOptions],
+) -> Estimate:
+    """The calls that `run` would make, and their likely cost. It makes none.
+
+    For a whole suite that can be gated, it gives the same for `gate`.
+    """
+    suite, question = as_suite(suite), None
+    chosen = suite.select(variants=variants, tags=tags, split=split, limit=limit)
+    if not (variants or tags or limit):
+        with suppress(InputError):
+            question = ask(suite.select(), {}, watch_drift=True)
+
+    async def look(job: Job) -> Estimate:
+        evaluator = Evaluator(chosen, job)
+        await evaluator.grade_stored()
+        found = estimate_of(evaluator)
+        with suppress(InputError):  # of a holdout case, which `run` would not meet
+            return await with_gate(found, suite, question, job) if question else found
+        return found
+
+    return wait_for(look, settings_in(chosen.folder, {**options, "progress": False}))
+
+
+@overload
+def monthly_cost(run: Run, *, calls: float, **traffic: Any) -> dict[str, float | None]: ...
+@overload
+def monthly_cost(*, calls: float, **traffic: Any) -> float: ...
+def monthly_cost(
+    run: Run | None = None,
+    *,
+    calls: float,
+    input_tokens: float | None = None,
+    output_tokens: float | None = None,
+    cache_hit_rate: float | None = None,
+    price: Mapping[str, float] | None = None,
+    model: Any = None,
+    **unknown: Any,
+) -> Any:
+    """Dollars for so many `calls` a month, at a `price` per million tokens or a `model`'s own.
+
+    `cache_hit_rate` is the share of input tokens that are cached. Given a run, it returns a figure
+    for each variant (None if unknown), and takes what you leave out from its replies.
+
+    >>> price = {"input": 2.5, "cached_input": 0.625, "output": 15}
+    >>> size = {"input_tokens": 800, "output_tokens": 200}
+    >>> monthly_cost(calls=100_000, **size, cache_hit_rate=0.4, price=price)
+    440.0
+    """
+    tokens = {"input_tokens": input_tokens, "output_tokens": output_tokens}
+    stated = given({"calls": calls, **tokens, "cache_hit_rate": cache_hit_rate}) | unknown
+    priced = None if model is None else build_model(model, Place(), FunctionLoader(Path()))
+    if price is not None:
+        priced = Model("python", price=Price.parse(price, Place(path="price")))
+    if run is None:
+        cost = _project(Traffic.parse(stated, Place()), priced)
+        if cost is None:
+            raise InputError("no price is known. Give price={'input': ..., 'output': ...}.")
+        return cost
+    costs: dict[str, float | None] = {}
+    for name, cells in run.grid.columns.items():
+        replies = [cell.reply for cell in cells if cell.reply]
+        seen = given({key: mean(getattr(reply, key) for reply in replies) for key in tokens})
+        if (rate := run.grid.cache_hit_rate(name)) is not None:
+            seen["cache_hit_rate"] = rate
+        known = set(tokens) <= set(seen | stated)
+        own = priced or run.suite.variants[name].model
+        costs[name] = _project(Traffic.parse(seen | stated, Place()), own) if known else None
+    return costs
+
+
+def _project(traffic: Traffic, model: Model | None) -> float | None:
+    if model is None:
+        return None
+    cached = traffic.input_tokens * traffic.cache_hit_rate
+    each = provider_for(model).quote(traffic.input_tokens, traffic.output_tokens, cached)
+    return None if each is None else round(each * traffic.calls, 6)

@@ -1,0 +1,1 @@
+"""The gate: may this candidate replace the baseline?"""

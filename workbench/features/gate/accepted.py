@@ -1,0 +1,124 @@
+"""An accepted baseline: how each case fared when someone last said "this is good"."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple, Self
+
+from pydantic import NonNegativeInt
+
+from workbench.core.case import mentions
+from workbench.core.formatting import counted
+from workbench.core.options import Options
+from workbench.core.values import shorten
+from workbench.results.matrix import Matrix
+from workbench.suite.hashes import case_hashes, grader_workings, graders_hash
+from workbench.suite.suite import Suite
+
+SAMPLES = 3
+FORMAT = 2
+
+
+class AcceptedCase(Options):
+    hash: str
+    passed: NonNegativeInt
+    samples: NonNegativeInt  # that were graded
+    output: str = ""  # the start of one; left out for holdout cases
+
+    @property
+    def always_passes(self) -> bool:
+        return self.passed == self.samples > 0
+
+
+class CaseChanges(NamedTuple):
+    added: list[str]
+    changed: list[str]
+    removed: list[str]
+
+
+class Accepted(Options):
+    format: Literal[1, 2]
+    variant: str
+    date: str
+    prompt: str  # its hash
+    graders: str
+    models: list[str]  # as served
+    cases: dict[str, AcceptedCase]
+    spec: dict[str, Any] | None = None  # the variant's keys but `model`; not in format 1
+    workings: dict[str, str] | None = None  # the graders' code and models; nor this
+
+    @classmethod
+    def of(cls, suite: Suite, matrix: Matrix, variant: str) -> Self:
+        hashes = case_hashes(suite)
+        cases = {}
+        for case_id, square in matrix.squares[variant].items():
+            reply, is_dev = square.typical.reply, square.typical.case.split == "dev"
+            cases[case_id] = AcceptedCase(
+                hash=hashes[case_id],
+                passed=square.passed,
+                samples=square.passed + square.failed,
+                output=shorten(reply.shown, 120) if reply and is_dev else "",
+            )
+        return cls(
+            format=2,
+            variant=variant,
+            date=time.strftime("%Y-%m-%d", time.gmtime()),
+            prompt=suite.variants[variant].version,
+            graders=graders_hash(suite),
+            models=matrix.served(variant),
+            cases=cases,
+            spec={k: v for k, v in suite.variants[variant].spec().items() if k != "model"},
+            workings=grader_workings(suite),
+        )
+
+    def changes(self, suite: Suite) -> CaseChanges:
+        now = case_hashes(suite)
+        return CaseChanges(
+            [case_id for case_id in now if case_id not in self.cases],
+            [c for c in now if c in self.cases and self.cases[c].hash != now[c]],
+            [case_id for case_id in self.cases if case_id not in now],
+        )
+
+    @property
+    def passing(self) -> list[str]:
+        return [case_id for case_id, case in self.cases.items() if case.always_passes]
+
+    def unchanged(self, suite: Suite) -> dict[str, AcceptedCase]:
+        return {
+            case_id: then
+            for case_id, now in case_hashes(suite).items()
+            if (then := self.cases.get(case_id)) and then.hash == now
+        }
+
+    def dependable(self, suite: Suite) -> list[str]:
+        """The cases that passed every time, and have not been changed since."""
+        return [case_id for case_id, then in self.unchanged(suite).items() if then.always_passes]
+
+    def grader_changes(self, suite: Suite) -> str:
+        """What differs in the suite's graders since, or an empty text."""
+        if self.graders != graders_hash(suite):
+            return "their list or their options"
+        now = grader_workings(suite) if self.workings else {}
+        then = self.workings or {}
+        return ", ".join(part for part, state in now.items() if then.get(part, state) != state)
+
+    def given_up(self, earlier: Accepted | None, suite: Suite) -> Iterator[str]:
+        """What the gate cannot guard with this baseline, or no longer guards."""
+        passing = set(self.passing)
+        if lost := [c for c in (earlier.passing if earlier else ()) if c not in passing]:
+            assert earlier is not None
+            cases = {case.id: case for case in suite.cases}
+            shown = [case_id for case_id in lost if earlier.cases[case_id].output]
+            shown = [c for c in shown if c not in cases or cases[c].split == "dev"]
+            among = f", among them {mentions(shown, cases)}" if shown else ""
+            yield (
+                f"This replaces the baseline of {earlier.date}, in which {len(earlier.passing):,} "
+                f"of {len(earlier.cases):,} always passed, with {len(passing):,} of "
+                f"{len(self.cases):,}. It gives up {counted(len(lost), 'case')}{among}: the gate "
+                "will no longer catch a break there."
+            )
+        if not passing:
+            yield f"0 of {len(self.cases):,} cases always pass, so this baseline guards no case."
+        if ungraded := sum(not case.samples for case in self.cases.values()):
+            yield f"{ungraded:,} of {len(self.cases):,} cases are ungraded, and so not guarded."

@@ -1,0 +1,16 @@
+"""The gate's options. Its flags are made from these."""
+
+from __future__ import annotations
+
+from pydantic import Field
+
+from workbench.suite.feature_keys import GateRules
+
+
+class GateOptions(GateRules):
+    baseline: str | None = Field(default=None, description="By default, the suite's baseline.")
+    candidate: str | None = Field(default=None, description="By default, the last variant.")
+    accepted: bool = Field(default=False, description="Compare with the accepted baseline.")
+    strict: bool = Field(default=False, description="Block on any flip, unconfirmed.")
+    blame: bool = Field(default=False, description="Name the edits that broke cases.")
+    show_holdout: bool = Field(default=False, description="Name holdout cases too.")

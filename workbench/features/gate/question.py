@@ -1,0 +1,83 @@
+"""What a gate is asked."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from workbench.core.errors import InputError, Place
+from workbench.core.options import given
+from workbench.engine import report_scope
+from workbench.features.gate.accepted import Accepted
+from workbench.features.gate.accepted_file import accepted_file, read_accepted
+from workbench.features.gate.options import GateOptions
+from workbench.suite.graders import graders_for, judges_of
+from workbench.suite.suite import Suite, pair_of
+
+
+class Pair(NamedTuple):
+    """Two sides to compare. `before` is a variant, or None for the accepted baseline."""
+
+    before: str | None
+    after: str
+
+
+@dataclass(frozen=True)
+class Question:
+    """With no baseline, the candidate meets only the other rules."""
+
+    baseline: str | None
+    candidate: str
+    accepted: Accepted | None = None
+    watched: tuple[str, ...] = ()  # the variants that are held against the accepted baseline
+    options: GateOptions = field(default_factory=GateOptions)
+
+    @property
+    def variants(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, (self.baseline, self.candidate, *self.watched))))
+
+    @property
+    def pairs(self) -> list[Pair]:
+        """The comparisons to make. The first is the one that may take further rounds."""
+        watched = sorted(self.watched, key=lambda name: name != self.candidate)
+        variants = [Pair(self.baseline, self.candidate)] if self.baseline else []
+        return variants + [Pair(None, name) for name in watched]
+
+
+def ask(suite: Suite, options: Mapping[str, object], *, watch_drift: bool = False) -> Question:
+    """The question that these options put. `watch_drift` uses any accepted baseline as well."""
+    flags = report_scope.current.gate_options if report_scope.current else {}
+    asked = GateOptions.parse(suite.gate.model_dump() | flags | given(options), Place())
+    check_graded(suite)
+    names, accepted, watched = list(suite.variants), None, []
+    alone = asked.baseline is None and (asked.accepted or len(names) == 1)
+    if alone:
+        baseline, candidate = None, suite.variant(asked.candidate or names[-1]).name
+    else:
+        baseline, candidate = pair_of(suite, asked.baseline, asked.candidate)
+    if asked.accepted or (watch_drift and accepted_file(suite).exists()):
+        accepted = read_accepted(accepted_file(suite))
+        changes = accepted.changes(suite)
+        if len(changes.added) + len(changes.changed) == len(suite.cases):
+            raise InputError(
+                f"the suite and {accepted_file(suite)} have no cases in common. "
+                "Run `workbench baseline accept` again."
+            )
+        if accepted.variant in names and not (asked.accepted and asked.candidate):
+            watched.append(accepted.variant)
+        if asked.accepted or not watched:
+            watched.append(candidate)
+    elif alone and asked.min_pass_rate is None:
+        raise InputError(
+            f"{candidate} is the only variant, so there is nothing to hold it against. "
+            "Add a variant, set a minimum pass rate, or accept a baseline and use --accepted."
+        )
+    if asked.min_gain is not None and (alone or not judges_of(suite)):
+        raise InputError("`min_gain` needs a baseline variant and a judge among the graders.")
+    return Question(baseline, candidate, accepted, tuple(dict.fromkeys(watched)), asked)
+
+
+def check_graded(suite: Suite) -> None:
+    if not any(b.grader.weight for case in suite.cases for b in graders_for(case, suite)):
+        raise InputError("no case has a grader, so a gate could never block. Add `graders`.")

@@ -1,0 +1,48 @@
+"""The sequential test that tells a broken case from a flaky one."""
+
+from __future__ import annotations
+
+from math import log
+
+from workbench.results.breaks import Outcome
+
+FLIP_ALPHA = 0.01  # of the gate's 5%; the overall test has the rest
+SHOWN = 10  # the breaks to confirm once the verdict is clear
+MOST_PAIRS = 40
+STREAK = 10  # equal results in a row, where only one side can be sampled again
+
+_BROKEN = 0.93, 0.17  # the pass chances of the baseline and the candidate on a broken case
+_FLAKY = 0.55
+_GIVE_UP = -3.0
+
+
+def judge_flip(
+    baseline_passes: int, candidate_passes: int, pairs: int, flips: int
+) -> Outcome | None:
+    """The outcome after these fresh pairs of samples, or None if it takes more.
+
+    `flips` is how many cases are under test. Whatever pass chance the two variants share, the
+    likelihood ratio reaches flips / α with a probability of at most α / flips (Ville's inequality).
+    """
+    broken = _likelihood(baseline_passes, pairs, _BROKEN[0])
+    broken += _likelihood(candidate_passes, pairs, _BROKEN[1])
+    passes, samples = baseline_passes + candidate_passes, 2 * pairs
+    if broken - _likelihood(passes, samples, passes / samples) >= log(flips / FLIP_ALPHA):
+        return "confirmed"
+    if broken - _likelihood(passes, samples, _FLAKY) < _GIVE_UP or pairs >= MOST_PAIRS:
+        return "unstable"
+    return None
+
+
+def pairs_to_confirm(flips: int) -> int:
+    """For a case that goes from always passing to always failing.
+
+    >>> pairs_to_confirm(1), pairs_to_confirm(1000)
+    (5, 11)
+    """
+    return next(n for n in range(1, MOST_PAIRS) if judge_flip(n, 0, n, flips))
+
+
+def _likelihood(passes: int, samples: int, chance: float) -> float:
+    parts = (passes, chance), (samples - passes, 1 - chance)
+    return sum(count * log(p) for count, p in parts if count)

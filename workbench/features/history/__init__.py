@@ -1,0 +1,1 @@
+"""Past runs, prompt versions and alerts."""

@@ -1,0 +1,62 @@
+"""What got worse in a variant from one run to the next."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from workbench.core.formatting import dollars, percent
+from workbench.core.stats import mean
+from workbench.results.judged import dimension_means
+from workbench.results.matrix import Totals
+from workbench.results.run import Run
+from workbench.suite.hashes import case_hashes
+from workbench.suite.suite import altered
+
+PASS_RATE_DROP = 0.05
+JUDGE_SCORE_DROP = 0.3
+COST_RISE = 0.3
+CACHE_HIT_DROP = 0.1
+
+
+def alerts_between(before: Run, after: Run, variant: str) -> Iterator[str]:
+    """Compares on the cases that both runs share unchanged, so that new cases raise no alarm."""
+    shared = shared_cases(before, after)
+    cells = [
+        [c for c in run.grid.columns[variant] if c.case.id in shared] for run in (before, after)
+    ]
+    earlier, later = map(dimension_means, cells)
+    for name, score in later.items():
+        if round((was_score := earlier.get(name, score)) - score, 9) > JUDGE_SCORE_DROP:
+            yield f"The judge's {name} score of {variant} fell from {was_score:.2f} to {score:.2f}."
+    old, new = map(Totals.of, cells)
+    if (
+        round((old.pass_rate or 0) - (new.pass_rate or 0), 9) > PASS_RATE_DROP
+        and new.pass_rate is not None
+    ):
+        yield (
+            f"The pass rate of {variant} fell from {percent(old.pass_rate)} to "
+            f"{percent(new.pass_rate)} since run {before.run_id}."
+        )
+    then, cost = (mean(cell.reply.cost for cell in side if cell.reply) for side in cells)
+    if then and cost and round(cost / then, 9) > 1 + COST_RISE:
+        yield f"The cost of a call of {variant} rose from {dollars(then)} to {dollars(cost)}."
+    then, hits = (run.grid.cache_hit_rate(variant) for run in (before, after))
+    if then is not None and hits is not None and round(then - hits, 9) > CACHE_HIT_DROP:
+        yield f"The cache hit rate of {variant} fell from {percent(then)} to {percent(hits)}."
+    was, now = before.grid.served(variant), after.grid.served(variant)
+    if was and now and was != now:
+        yield f"The model served for {variant} changed from {', '.join(was)} to {', '.join(now)}."
+
+
+def dear_calls(run: Run, limit: float) -> Iterator[str]:
+    for variant, cells in run.grid.columns.items():
+        cost, case_id = max(((cell.reply and cell.reply.cost) or 0, cell.case.id) for cell in cells)
+        if cost > limit:
+            over = f"over the limit of {dollars(limit)}"
+            yield f"{variant} cost {dollars(cost)} on {case_id}, {over}."
+
+
+def shared_cases(before: Run, after: Run) -> set[str]:
+    both = before.suite.variants | after.suite.variants  # so that the same columns are left out
+    old, new = (case_hashes(altered(run.suite, variants=both)) for run in (before, after))
+    return {case_id for case_id, _ in old.items() & new.items()}

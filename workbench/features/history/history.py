@@ -1,0 +1,179 @@
+"""A suite's past runs and prompt versions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from workbench.core.errors import InputError, suggest
+from workbench.engine.settings import Settings
+from workbench.engine.waiting import settings_in
+from workbench.features.history.alerts import alerts_between, dear_calls, shared_cases
+from workbench.results.recording import past_variant, recall
+from workbench.results.run import Run
+from workbench.results.views import frames
+from workbench.store import Database, RunRecord, Runs
+from workbench.suite.edits import Copy, Edits, next_version
+from workbench.suite.saving import save_edits
+from workbench.suite.suite import Suite, SuiteLike, as_suite
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+def history(suite: SuiteLike, *, store: str | Path | None = None) -> History:
+    """Every run of the suite that its store holds."""
+    suite = as_suite(suite)
+    return History(suite, settings_in(suite.folder, {"store": store}))
+
+
+class History:
+    """A run is named by its id, or by its position: -1 is the latest.
+
+    A prompt version is named by its hash, which covers its text, model and params.
+    """
+
+    def __init__(self, suite: Suite, settings: Settings) -> None:
+        self._suite, self._settings = suite, settings
+        self._recalled: dict[str, Run] = {}
+        with self._open() as database:
+            self._records = Runs(database).of_suite(suite.name)
+
+    @property
+    def runs(self) -> DataFrame:
+        """A row for each variant in each run, oldest first."""
+        return frames.frame(self._rows())
+
+    @property
+    def versions(self) -> DataFrame:
+        """A row for each prompt version, with its latest scores."""
+        return frames.frame(self._versions())
+
+    @cached_property
+    def alerts(self) -> list[str]:
+        """What got worse in the latest run."""
+        found: list[str] = []
+        for latest in self._records[-1:]:
+            if (limit := self._suite.alerts.max_call_cost) is not None:
+                found += dear_calls(self._recall(latest), limit)
+            for name, now in latest.about["variants"].items():
+                for earlier in reversed(self._records[:-1]):
+                    then = earlier.about["variants"].get(name)
+                    if then and 2 * (then["passed"] + then["failed"]) >= now["cases"]:
+                        found += alerts_between(self._recall(earlier), self._recall(latest), name)
+                        break
+        return found
+
+    def run(self, run: str | int = -1) -> Run:
+        """A past run, with the replies and grades that it had."""
+        return self._recall(self._record(run))
+
+    def diff(self, before: str | int = -2, after: str | int = -1) -> DataFrame:
+        """A row for each cell that regressed or was fixed between two runs."""
+        old, new = (self._recall(self._record(run)) for run in (before, after))
+        names = [name for name in new.suite.variants if name in old.suite.variants]
+        if not names or not (shared := shared_cases(old, new)):
+            missing = "cases" if names else "variants"
+            raise InputError(f"runs {old.run_id} and {new.run_id} have no {missing} in common.")
+        return frames.run_diff(old.grid, new.grid, names, shared)
+
+    def prompt(self, version: str) -> dict[str, Any]:
+        """A past version, as the keys of a variant."""
+        return dict(self._version(version)[1]["prompt"])
+
+    def rollback(self, version: str) -> str:
+        """Add a past version to the suite's files as its newest variant, and return its name."""
+        (old_name, past), suite = self._version(version), self._suite
+        name = next_version(suite.variants)
+        variant = past_variant(name, past["prompt"])
+        if variant.model is None:
+            raise InputError(f"{old_name} is recorded, so it has no prompt to bring back.")
+        callable_now = [v for v in suite.variants.values() if v.model is not None]
+        alike = [v for v in callable_now if v.spec()["model"] == past["prompt"]["model"]]
+        if not alike and (variant.model.provider == "python" or not callable_now):
+            raise InputError(
+                f"the model {variant.model} is gone from the suite. Add it back first."
+            )
+        source = (alike or callable_now)[-1]
+        variant = replace(variant, model=source.model) if alike else variant
+        save_edits(suite, Edits({name: Copy(variant, source.name)}))
+        return name
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `workbench history --json` prints."""
+        return {"runs": list(self._rows()), "versions": self._versions(), "alerts": self.alerts}
+
+    def __repr__(self) -> str:
+        return "\n".join([self.versions.to_string(), *self.alerts])
+
+    def _repr_html_(self) -> str:
+        from workbench.features.history.trends import trends_html
+
+        return trends_html(list(self._rows()), self.alerts)
+
+    def _rows(self) -> Iterator[dict[str, Any]]:
+        for run_id, created, about in self._records:
+            for name, facts in about["variants"].items():
+                yield {
+                    "run_id": run_id,
+                    "time": datetime.fromtimestamp(int(created), UTC),
+                    "variant": name,
+                    **{
+                        key: value
+                        for key, value in facts.items()
+                        if key not in ("prompt", "served")
+                    },
+                    "model": ", ".join(facts["served"]),
+                    **{key: about[key] for key in ("verdict", "cases_hash", "commit")},
+                }
+
+    def _versions(self) -> list[dict[str, Any]]:
+        versions: dict[tuple[str, str], dict[str, Any]] = {}
+        for row in self._rows():
+            first = {"variant": row["variant"], "version": row["version"], "first_run": row["time"]}
+            seen = versions.setdefault((row["variant"], row["version"]), first | {"runs": 0})
+            seen["runs"] += 1
+            if row["pass_rate"] is not None or "pass_rate" not in seen:
+                kept = (
+                    "run_id",
+                    "cases",
+                    "pass_rate",
+                    "errors",
+                    "mean_score",
+                    "judge_scores",
+                    "model",
+                )
+                seen |= {key: row.get(key) for key in kept}
+        return list(versions.values())
+
+    def _version(self, version: str) -> tuple[str, dict[str, Any]]:
+        known = {
+            facts["version"]: (name, facts)
+            for record in self._records
+            for name, facts in record.about["variants"].items()
+        }
+        if version not in known:
+            raise InputError(f"there is no prompt version {version!r}. {suggest(version, known)}")
+        return known[version]
+
+    def _record(self, run: str | int) -> RunRecord:
+        count = len(self._records)
+        known: dict[str, RunRecord] = {record.id: record for record in reversed(self._records)}
+        if isinstance(run, int) and -count <= run < count:
+            return self._records[int(run)]
+        if run not in known:
+            raise InputError(f"there is no run {run!r}. {suggest(run, known)}")
+        return known[str(run)]
+
+    def _recall(self, record: RunRecord) -> Run:
+        if record.id not in self._recalled:
+            with self._open() as database:
+                self._recalled[record.id] = recall(database, record, self._suite, self._settings)
+        return self._recalled[record.id]
+
+    def _open(self) -> Database:
+        return Database(self._settings.folder)

@@ -1,0 +1,1 @@
+"""A first suite, and schedules that gate it."""

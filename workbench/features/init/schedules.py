@@ -1,0 +1,73 @@
+"""A GitHub Actions workflow and a crontab line that gate a suite."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import sys
+from pathlib import Path
+from string import Template
+
+from workbench.core.errors import InputError
+from workbench.core.package import source
+from workbench.core.values import printable, to_json
+from workbench.files.output import write_text
+from workbench.providers import provider_for
+from workbench.suite.graders import all_models
+from workbench.suite.suite import Suite
+
+SOURCE_VARIABLE = "PROMPT_WORKBENCH_SOURCE"
+KEYS_FILE = ".config/prompt-workbench/keys"  # under the home folder
+
+
+class _Blanks(Template):
+    delimiter = "%"
+
+
+def key_variables(suite: Suite) -> list[str]:
+    names = (provider_for(model).key_variable for model in all_models(suite))
+    return sorted({name for name in names if name})
+
+
+def write_workflow(suite: Suite) -> Path:
+    """Write it into the git repository that holds the suite, or else into the working folder."""
+    assert suite.path is not None
+    root = next((p for p in suite.path.resolve().parents if (p / ".git").exists()), Path.cwd())
+    file = root / ".github" / "workflows" / f"prompts-{suite.folder.resolve().name}.yml"
+    if file.exists():
+        raise InputError(f"{file} exists already. Remove it to get a new one.")
+    relative = Path(os.path.relpath(suite.path.resolve(), root)).as_posix()
+    if "${{" in relative:
+        raise InputError(f"GitHub would read {relative} as an expression. Rename it.")
+    blanks = {
+        "suite": to_json(relative),
+        "source": to_json(_git_source() or f"${{{{ vars.{SOURCE_VARIABLE} }}}}"),
+        "extras": "[local]" if any(m.provider == "local" for m in all_models(suite)) else "",
+        "keys": "".join(f"\n  {name}: ${{{{ secrets.{name} }}}}" for name in key_variables(suite)),
+    }
+    template = Path(__file__).with_name("workflow.yml.in").read_text(encoding="utf-8")
+    write_text(file, _Blanks(template).substitute(blanks))
+    return file
+
+
+def crontab_line(suite: Suite) -> str:
+    """Cron has no virtual environment, working folder or keys, so the line brings its own."""
+    assert suite.path is not None
+    steps = [f"cd {shlex.quote(str(suite.folder))}", "mkdir -p reports"]
+    if key_variables(suite):
+        steps += ["set -a", f'. "$HOME/{KEYS_FILE}"']
+    command = shlex.join(
+        [sys.executable, "-m", "workbench", "report", f"./{suite.path.name}", "--gate"]
+    )
+    steps.append(f"{command} >> reports/cron.log 2>&1")
+    line = "17 2 * * * " + " && ".join(steps).replace("%", "\\%")
+    if "\n" in line or line != printable(line):
+        raise InputError(
+            f"a crontab line cannot hold the control character in {str(suite.path)!r}. Rename it."
+        )
+    return line
+
+
+def _git_source() -> str | None:
+    """The git URL that this package was installed from, if others can use it too."""
+    return source() if source().startswith("git+https://") else None

@@ -1,0 +1,229 @@
+"""A first suite around the user's own table, which stays where it is."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from workbench.core.case import Case
+from workbench.core.choices import CHOICE_FIELDS, LETTERED
+from workbench.core.errors import InputError, Place
+from workbench.core.flaws import flaw
+from workbench.core.formatting import counted
+from workbench.core.turns import turns_in
+from workbench.core.values import fold
+from workbench.features.init.answers import Form, form_of
+from workbench.features.init.columns import LIKELY_NAMES, Roles, level_of_cases, roles_in
+from workbench.files.rows import Row
+from workbench.files.workbook import WORKBOOK_SUFFIXES
+from workbench.files.yaml_text import one_line, to_yaml
+from workbench.suite.cases import KNOWN_FIELDS, misfit_fields
+from workbench.suite.examples import write_suite
+from workbench.suite.sources import case_rows
+from workbench.suite.suite import Suite, build_suite
+from workbench.suite.weak_graders import weaknesses
+
+_PROMPT_FILE = "prompts/v1.txt"
+_UNGRADED = Form({}, "no column is known to hold the right answers", "Answer briefly.")
+
+
+class Hints(NamedTuple):
+    """What the user said of the table. The rest is told from the table itself."""
+
+    sheet: str | None = None
+    rows: str | None = None
+    input: str | None = None
+    expected: str | None = None
+    grader: str | None = None
+
+
+class Started(NamedTuple):
+    """`columns` has each column that is used, and what for. `notes` is all of it in words."""
+
+    files: list[Path]
+    columns: dict[str, str]
+    grader: str | None
+    why: str
+    notes: list[str]
+    warnings: list[str]
+
+
+def suite_around(table: Path, folder: Path, hints: Hints) -> Started:
+    """A table with a fault raises InputError, and leaves no files."""
+    source: dict[str, Any] = {"file": table} | ({"sheet": hints.sheet} if hints.sheet else {})
+    rows = _rows(source, hints)
+    try:
+        _refuse_promptfoo(rows[0])
+        if level := hints.rows or level_of_cases(rows[0].fields):
+            rows = _rows(source := source | {"rows": level}, hints)
+        roles = roles_in([row.fields for row in rows], hints.input, hints.expected)
+    except InputError as error:
+        raise (error if str(table) in str(error) else InputError(f"{table}: {error}")) from None
+    columns = _renames(roles, {name for row in rows for name in row.fields})
+    aside = {name: f"other_{fold(name)}" for name in misfit_fields(rows) if name not in columns}
+    columns |= aside
+    keys: dict[str, Any] = {"model": "local", "cases": source, "columns": columns}
+    trial = build_suite(keys | {"variants": [_variant(roles, columns)]})
+    _refuse_flaws(trial)
+    answered = [case for case in trial.cases if case.expected is not None]
+    form = form_of(answered, roles.expected or "", hints.grader) if answered else _UNGRADED
+    if form.grader and len(answered) < len(trial.cases) and form.grader["type"] != "judge":
+        form = form._replace(grader=form.grader | {"optional": True})
+    graders = {"graders": [form.grader]} if form.grader else {}
+    keys |= {"judge": "local"} if hints.grader == "judge" else {}
+    suite = build_suite(keys | graders | {"variants": [_variant(roles, columns)]})
+    weak = [each.message for each in weaknesses(suite) if not form.doubt]
+    warnings = [*_doubts(roles, form, suite.cases), *weak]
+    warnings += [
+        f"The column {name!r} has other values than a case's `{fold(name)}` takes, so it is "
+        f"kept as {own} and has no effect."
+        for name, own in aside.items()
+    ]
+    if hints.sheet and table.suffix.lower() not in WORKBOOK_SUFFIXES:
+        warnings.append(f"--sheet has no effect on {table.name}, which is no workbook.")
+        del source["sheet"]
+    source["file"] = Path(os.path.relpath(table, folder)).as_posix()
+    keys["cases"] = source if len(source) > 1 else source["file"]
+    variants, files = _variants(roles, columns, form, trial.cases)
+    text = _suite_text(keys | {"variants": variants} | graders, form)
+    used = _used(roles)
+    return Started(
+        write_suite(folder, {"suite.yaml": text, **files}),
+        used,
+        form.grader.get("type"),
+        form.why,
+        _notes(roles, used, form, source.get("rows"), len(trial.cases)),
+        warnings,
+    )
+
+
+def _rows(source: dict[str, Any], hints: Hints) -> list[Row]:
+    named = {fold(name) for name in (hints.input, hints.expected) if name}
+    rows = list(case_rows(source, {}, Path(), KNOWN_FIELDS | LIKELY_NAMES | named, Place()))
+    if not rows:
+        raise InputError(f"{source['file']} has no rows under a header. Add some cases.")
+    return rows
+
+
+def _refuse_promptfoo(first: Row) -> None:
+    own = [n for n in first.fields if n.lower().startswith("__expected") or n == "assert"]
+    if own:
+        raise InputError(
+            f"{own[0]!r} holds promptfoo's assertions. Name this file under `tests:` in your "
+            "promptfooconfig.yaml, and run `workbench import promptfooconfig.yaml --out FOLDER`."
+        )
+
+
+def _refuse_flaws(suite: Suite) -> None:
+    variant = suite.variant(suite.baseline)
+    if flaws := [problem for case in suite.cases if (problem := flaw(variant, case))]:
+        more = f" There are {len(flaws):,} such rows." if len(flaws) > 1 else ""
+        raise InputError(flaws[0] + more)
+
+
+def _renames(roles: Roles, present: set[str]) -> dict[str, str]:
+    """The suite's `columns`. A path into a column needs a name of its own, too."""
+    names = {name: name.rpartition(".")[2] for name in roles.context if name not in present}
+    if roles.history and roles.history not in present:
+        names[roles.history] = "messages"
+    if len(roles.choices) == 1 and fold(roles.choices[0]) not in CHOICE_FIELDS:
+        names[roles.choices[0]] = "choices"
+    for theirs, ours in ((roles.input, "input"), (roles.expected, "expected")):
+        if theirs and fold(theirs) != ours:
+            names[theirs] = ours
+            in_the_way = next((n for n in present if fold(n) == ours and n not in names), None)
+            if in_the_way and not fold(theirs).startswith(f"{ours}."):
+                names[in_the_way] = f"other_{ours}"
+    return names
+
+
+def _variant(roles: Roles, columns: dict[str, str]) -> dict[str, str]:
+    """The keys that send a case: its conversation, or its input with whatever goes with that."""
+    keys = {"history": columns.get(roles.history, roles.history)} if roles.history else {}
+    parts = [columns.get(name, name) for name in roles.context]
+    parts = [f"{name[:1].upper()}{name[1:]}: {{{{ {name} }}}}" for name in parts]
+    if roles.input and (parts or roles.choices):
+        label = roles.input.rpartition(".")[2]
+        parts.append(f"{label[:1].upper()}{label[1:]}: " * bool(parts) + "{{ input }}")
+        keys["user"] = "\n\n".join(parts + [f"{{{{ {LETTERED} }}}}"] * bool(roles.choices))
+    return keys
+
+
+def _variants(
+    roles: Roles, columns: dict[str, str], form: Form, cases: Sequence[Case]
+) -> tuple[Any, dict[str, str]]:
+    """The suite's `variants`, and its prompt file. A folder of versions serves where it can."""
+    first: dict[str, Any] = dict(_variant(roles, columns))
+    prompt = "\n\n".join(filter(None, [first.pop("user", ""), form.prompt]))
+    files = {_PROMPT_FILE: prompt + "\n"}
+    if _has_own_system(first.get("history"), cases) and not roles.input:
+        files = {}
+    else:
+        first["file"] = _PROMPT_FILE
+    if roles.recorded:
+        return {"recorded": {"recorded": roles.recorded}, "v1": first}, files
+    return {"v1": first} if roles.history else "prompts", files
+
+
+def _has_own_system(history: str | None, cases: Sequence[Case]) -> bool:
+    return history is not None and all(
+        any(turn.role == "system" for turn in turns_in(case.get(history))) for case in cases
+    )
+
+
+def _suite_text(keys: dict[str, Any], form: Form) -> str:
+    graders = keys.pop("graders", None)
+    text = to_yaml({"version": 1} | {key: value for key, value in keys.items() if value})
+    text = text.replace("local\n", "local  # small and weak; name your own for real work\n", 1)
+    if not form.params:
+        return text + (to_yaml({"graders": graders}) if graders else "")
+    labels = one_line(form.grader["labels"])
+    options = "".join(f"    {key}: {one_line(value)}\n" for key, value in form.grader.items())
+    return (
+        f"{text}graders:\n  - {options.lstrip().replace(labels, f'&labels {labels}')}"
+        "# The schema holds the model to those labels. Without it, the model may answer freely.\n"
+        f"params:\n  schema: {one_line(form.params['schema']).replace(labels, '*labels')}\n"
+    )
+
+
+def _used(roles: Roles) -> dict[str, str]:
+    single = ("input", "history", "expected", "recorded")
+    used = {getattr(roles, role): role for role in single if getattr(roles, role)}
+    return used | dict.fromkeys(roles.choices, "choices") | dict.fromkeys(roles.context, "context")
+
+
+def _notes(
+    roles: Roles, used: dict[str, str], form: Form, level: str | None, cases: int
+) -> list[str]:
+    notes = [f"The rows are nested: each item under {level} is a case ({cases:,})."] * bool(level)
+    notes += [f"The column {name!r} is taken as `{role}`." for name, role in used.items()]
+    if roles.history and not roles.expected and form.grader:
+        notes.append("The last assistant turn of each row is `expected`, and is not sent.")
+    if roles.unused:
+        notes.append(f"Not sent to the model: {', '.join(roles.unused)}.")
+        notes.append(f"To send one, name it in the prompt, as {{{{ {roles.unused[0]} }}}}.")
+    if form.grader:
+        notes.append(f"The grader is `{form.grader['type']}`, because {form.why}.")
+    return notes
+
+
+def _doubts(roles: Roles, form: Form, cases: Sequence[Case]) -> Iterator[str]:
+    blank = [case for case in cases if case.expected is None]
+    if len(blank) == len(cases):
+        if not any(case.graders for case in cases):
+            choices = f" Choose from: {', '.join(roles.unsure)}." if roles.unsure else ""
+            yield (
+                "No column is known to hold the expected answers, so nothing is graded. Name one "
+                f"with --expected (and a new folder with --out), or add `graders`.{choices}"
+            )
+    elif blank:
+        yield (
+            f"Nothing is expected of {counted(len(blank), 'case')}, left ungraded. "
+            f"The first is at {blank[0].place}."
+        )
+    if form.doubt:
+        yield form.doubt
+    if form.grader.get("type") == "judge":
+        yield "The judge is `local`, which is too weak to trust: name your own in suite.yaml."

@@ -1,0 +1,1 @@
+"""What makes a suite a weak test."""

@@ -1,0 +1,18 @@
+"""The `lint` command."""
+
+from typer import Typer
+
+from workbench.terminal.flags import SET_UP, AsJson, Store, SuitePath
+from workbench.terminal.output import say, say_json, users_code
+
+app = Typer()
+
+
+@app.command(rich_help_panel=SET_UP)
+def lint(suite: SuitePath, store: Store = None, json: AsJson = False) -> None:
+    """Point out what makes a suite a weak test. Findings are advice, so it exits 0."""
+    from workbench.features.lint import linting
+
+    with users_code():
+        findings = linting.lint(suite, store=store)
+    say_json({"findings": [f._asdict() for f in findings]}) if json else say(repr(findings))

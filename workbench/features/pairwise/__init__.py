@@ -1,0 +1,1 @@
+"""A judge picks between two outputs."""

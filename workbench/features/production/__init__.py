@@ -1,0 +1,1 @@
+"""An application's log: grading it, mining it, and staged rollouts."""

@@ -1,0 +1,92 @@
+"""The commands that read an application's log."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option, Typer
+
+from workbench.core.errors import InputError
+from workbench.terminal.flags import PRODUCTION, AsJson, Flags, SuitePath, call_flags, flag_group
+from workbench.terminal.output import INCONCLUSIVE, say, say_json, say_result, users_code
+
+LogPath = Annotated[Path, Argument(metavar="LOG", help="A debug log.")]
+
+
+app = Typer()
+
+
+@app.command(rich_help_panel=PRODUCTION)
+@call_flags
+def grade(
+    suite: SuitePath,
+    log: LogPath,
+    options: Flags,
+    archive: Annotated[
+        Path | None, Option(metavar="DIR", help="Keep failures here, by class.")
+    ] = None,
+    json: AsJson = False,
+) -> None:
+    """Grade a log's outputs with the suite's graders."""
+    from workbench.features.production.grading import grade_log
+
+    with users_code():
+        result = grade_log(suite, log, options, classify=archive is not None)
+    files = result.archive_failures(archive) if archive else {}
+    if json:
+        say_json(result.to_dict() | {"archive": files})
+    else:
+        say(repr(result), *(f"Wrote {file}" for file in files.values()))
+    raise Exit(0 if result.complete else INCONCLUSIVE)
+
+
+@app.command(rich_help_panel=PRODUCTION)
+def mine(
+    suite: SuitePath,
+    log: Annotated[
+        Path | None, Argument(metavar="[LOG]", help="A debug log, or any table.")
+    ] = None,
+    column: Annotated[list[str] | None, Option(metavar="THEIRS=OURS", help="Repeatable.")] = None,
+    below: Annotated[float, Option(help="A lower judge score is a failure.")] = 7,
+    out: Annotated[Path, Option(help="The sheet of candidates to write.")] = Path("mined.csv"),
+    confirm: Annotated[Path | None, Option(metavar="SHEET", help="Add its confirmed rows.")] = None,
+    json: AsJson = False,
+) -> None:
+    """Write a log's failures as a sheet to confirm, or add the confirmed ones to the suite."""
+    from workbench.features.production.mining import Mined, confirm_sheet
+
+    if confirm is not None and log is None:
+        added = confirm_sheet(suite, confirm)
+        return say_json({"added": added}) if json else say(f"Cases added: {len(added)}")
+    if log is None or confirm is not None or not all("=" in pair for pair in column or ()):
+        raise InputError("name either a log, with any --column as THEIRS=OURS, or --confirm SHEET.")
+    columns = {theirs: ours for theirs, _, ours in (pair.rpartition("=") for pair in column or ())}
+    found = Mined(suite, log, columns=columns, below=below)
+    rows = found.rows()
+    if rows:
+        found.export_sheet(out)
+    if json:
+        return say_json(
+            {"candidates": rows, "file": out if rows else None, "warnings": found.warnings}
+        )
+    advice = f"In {out}, fill in `expected` and put yes under `confirm`. Then pass it to --confirm."
+    return say(repr(found), advice) if rows else say(repr(found))
+
+
+@app.command(rich_help_panel=PRODUCTION)
+@flag_group(
+    "rules",
+    baseline=Annotated[str | None, Option(help="The variant in production.")],
+    candidate=Annotated[str | None, Option(help="The variant being rolled out.")],
+    share=Annotated[float | None, Option(help="The candidate's share of users, if not logged.")],
+    since=Annotated[str | None, Option(metavar="YYYY-MM-DD", help="When this stage began.")],
+    min_gain=Annotated[float | None, Option(help="In judge score; 0.5 by default.")],
+    max_cost_increase=Annotated[float | None, Option(help="0.5 by default, for 50%.")],
+    min_days=Annotated[int | None, Option(help="7 by default.")],
+    min_users=Annotated[int | None, Option(help="On each side; 100 by default.")],
+    lower_is_better=Annotated[list[str] | None, Option(metavar="METRIC", help="Repeatable.")],
+)
+def rollout(log: LogPath, rules: Flags, json: AsJson = False) -> None:
+    """Advise whether to advance a staged rollout, hold it, or roll it back."""
+    from workbench.features.production import rollout as api
+
+    say_result(api.rollout(log, **rules), json)

@@ -1,0 +1,156 @@
+"""Turning production's failures into cases."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from workbench.core.errors import InputError, Place
+from workbench.core.notebook import headless
+from workbench.core.values import NO, YES, as_text, fold, is_blank, quote
+from workbench.features.production.candidates import candidates, table_entries
+from workbench.features.production.log import Log
+from workbench.features.production.masking import masked
+from workbench.files.export import export_form, unguarded
+from workbench.files.log import LogReader
+from workbench.files.tables import read_rows
+from workbench.results.views import frames
+from workbench.suite.edits import Edits
+from workbench.suite.graders import graders_for
+from workbench.suite.saving import save_edits
+from workbench.suite.suite import SuiteLike, as_suite, load
+
+if TYPE_CHECKING:
+    from ipywidgets import Widget
+    from pandas import DataFrame
+
+_SHEET = ("id", "source", "why", "output", "expected", "confirm")
+
+
+def mine(
+    suite: SuiteLike, log: Any, *, columns: Mapping[str, str] | None = None, below: float = 7
+) -> Mined:
+    """Find the entries with negative feedback, or a judge score under `below`, in a log or table.
+
+    `columns` maps a table's names to `input`, `output`, `feedback` and `score`. In JupyterLab the
+    result shows as a form. Nothing joins the suite until it is confirmed.
+    """
+    return Mined(suite, log, columns=columns, below=below)
+
+
+class Mined:
+    """The failures in a log, waiting to be confirmed. In JupyterLab it shows as a form.
+
+    `warnings` names unreadable lines.
+    """
+
+    def __init__(
+        self,
+        suite: SuiteLike,
+        log: Any,
+        *,
+        columns: Mapping[str, str] | None = None,
+        below: float = 7,
+    ) -> None:
+        self.suite = as_suite(suite)
+        log = log.path if isinstance(log, Log) else log
+        is_file = isinstance(log, str | Path)
+        self._source = Path(log).name if is_file else "table"
+        reader = (
+            LogReader(Path(log))
+            if is_file and not columns and str(log).endswith((".jsonl", ".log"))
+            else None
+        )
+        found = candidates(reader or table_entries(log, columns or {}), self.suite, below)
+        self._waiting = {candidate.id: candidate for candidate in found}
+        self.warnings = reader.warnings if reader else []
+
+    @property
+    def candidates(self) -> DataFrame:
+        """What has been neither confirmed nor skipped, with personal details masked."""
+        return frames.frame(
+            self.rows(), None if self._waiting else ["id", "why", "input", "output"]
+        )
+
+    def confirm(self, candidate: str, expected: str, **fields: str) -> None:
+        """Add a candidate to the suite's files. `fields` replace its inputs."""
+        if candidate not in self._waiting:
+            raise InputError(f"there is no candidate {candidate!r}. See .candidates.")
+        inputs = self._waiting[candidate].fields | fields
+        self.suite = load(add_cases(self.suite, [_case(candidate, inputs, expected, self._source)]))
+        self.skip(candidate)
+
+    def skip(self, candidate: str) -> None:
+        """Set a candidate aside. Mining the log again brings it back."""
+        self._waiting.pop(candidate, None)
+
+    def export_sheet(self, path: str | Path) -> None:
+        """Write the candidates as CSV or XLSX, with `expected` and `confirm` to fill in."""
+        blanks = {"expected": None, "confirm": None, "source": self._source}
+        export_form([row | blanks for row in self.rows()], Path(path))
+
+    @cached_property
+    def widget(self) -> Widget:
+        """The ipywidget."""
+        from workbench.features.production.form import mining_form
+
+        return mining_form(self._waiting, self.confirm, self.skip, self.__repr__)
+
+    def _ipython_display_(self) -> None:
+        from IPython.display import display
+
+        display(self.candidates if headless() else self.widget)  # type: ignore[no-untyped-call]
+
+    def __repr__(self) -> str:
+        return "\n".join(
+            [f"Candidates from {self._source}: {len(self._waiting):,}", *self.warnings]
+        )
+
+    def rows(self) -> list[dict[str, Any]]:
+        found = self._waiting.values()
+        names = dict.fromkeys(name for candidate in found for name in candidate.fields)
+        return [{"id": c.id, "why": c.why, **names, **c.fields, "output": c.output} for c in found]
+
+
+def confirm_sheet(suite: SuiteLike, path: Path) -> list[str]:
+    """Add the confirmed rows of a filled sheet, all or none, and return their ids."""
+    suite, cases = as_suite(suite), []
+    known = {case.id for case in suite.cases}
+    for fields, place in read_rows(path, Path(), _SHEET, Place()):
+        row = {fold(name): unguarded(as_text(value)) for name, value in fields.items()}
+        if not {"id", "confirm"} <= set(row):
+            raise place.error(
+                "there is no `id` or `confirm` column. Use a sheet from `workbench mine`."
+            )
+        if fold(row["confirm"]) not in (*YES, *NO, ""):
+            raise place.error(f"confirm is {quote(row['confirm'])}. Write yes, or leave it empty.")
+        if fold(row["confirm"]) in YES and row["id"] not in known:
+            inputs = {name: value for name, value in row.items() if name not in _SHEET}
+            try:
+                cases.append(
+                    _case(row["id"], inputs, row.get("expected", ""), row.get("source", path.name))
+                )
+            except InputError as error:
+                raise place.error(f"{error} Nothing was added.") from None
+    if cases:
+        add_cases(suite, cases)
+    return [case["id"] for case in cases]
+
+
+def add_cases(suite: SuiteLike, cases: list[dict[str, Any]]) -> Path:
+    suite, edits = as_suite(suite), Edits(cases=tuple(cases))
+    edited = edits.applied_to(suite)
+    for case in edited.cases[-len(cases) :]:
+        graders_for(case, edited)
+    save_edits(suite, edits)
+    assert suite.path is not None
+    return suite.path
+
+
+def _case(case_id: str, inputs: Mapping[str, Any], expected: str, source: str) -> dict[str, Any]:
+    if is_blank(expected):
+        raise InputError("a confirmed case needs what was expected. Write that first.")
+    tags = ["past-failure", f"source:{source}"]
+    return {"id": case_id, **masked(dict(inputs)), "expected": expected, "tags": tags}

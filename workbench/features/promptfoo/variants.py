@@ -1,0 +1,166 @@
+"""promptfoo's prompts, on each of its providers, as variants."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from workbench.core import nunjucks
+from workbench.core.errors import InputError, Place
+from workbench.core.values import shorten
+from workbench.features.promptfoo.assertions import placeholder
+from workbench.features.promptfoo.config import Config, Lost, each, mapping
+from workbench.features.promptfoo.providers import (
+    ECHO,
+    Target,
+    read_params,
+    read_providers,
+    with_defaults,
+)
+from workbench.files.text import read_text
+from workbench.files.yaml_tree import parse_yaml
+
+_FILE = re.compile(
+    r"file://.*|\w+://\S+|exec:.*|\S+\.(txt|md|j2|jsonl?|ya?ml|csv|py|[cm]?[jt]s)(:\w+)?|[^\s{]*/\*\S*"
+)
+_ECHO = '''import json
+
+
+def echo(messages):
+    """Gives the prompt back, as promptfoo's echo provider does."""
+    if len(messages) == 1:
+        return messages[0]["content"]
+    return json.dumps(messages, ensure_ascii=False, separators=(",", ":"))
+'''
+
+
+class Prompt(NamedTuple):
+    label: str  # what a provider's `prompts` picks it by
+    name: str
+    text: str
+    place: Place
+    params: dict[str, Any]
+
+
+def read_variants(
+    config: Config, cases: list[dict[str, Any]], wrapped: bool
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """The variants, and their files. With `wrapped`, cases have a prefix and a suffix."""
+    root, top = config.root, config.place
+    if all("provider_output" in case for case in cases):
+        return {"recorded": {"recorded": "provider_output"}}, {}
+    key = "providers" if "providers" in root else "targets"
+    targets = list(read_providers(config, root.get(key), top.at(root, key)))
+    prompts = []
+    for prompt in _prompts(config, root.get("prompts", "{{prompt}}"), top.at(root, "prompts")):
+        try:
+            prompts.append((prompt, _turns(prompt.text, wrapped)))
+        except (Lost, InputError) as why:
+            config.lose(shorten(prompt.label, 40), prompt.place, why)
+    variants: dict[str, Any] = {}
+    for target in targets or [Target("", "local", {}, None)]:
+        for number, (prompt, turns) in enumerate(prompts, 1):
+            picks = [prompt.label] if target.prompts is None else map(str, target.prompts)
+            if any(prompt.label == pick or prompt.label.startswith(f"{pick}:") for pick in picks):
+                name = prompt.name or f"prompt-{number}"
+                name = f"{name} @ {target.label}" if len(targets) > 1 else name
+                while name in variants:
+                    name += "+"
+                params = with_defaults(target, prompt.params) if targets else {}
+                variants[name] = {
+                    "model": target.model,
+                    **({"params": params} if params else {}),
+                    **turns,
+                }
+    if not targets or not variants:
+        missing = "prompt" if targets else "provider"
+        loss = config.lose(
+            f"every {missing}", top, "none could be carried over, so a stand-in was written"
+        )
+        for case in cases:
+            case["graders"].insert(0, placeholder(loss))
+        variants = variants or {"stand-in": {"model": "local", "user": "{{ prompt }}"}}
+    return variants, {"echo.py": _ECHO} if any(t.model == ECHO for t in targets) else {}
+
+
+def _prompts(config: Config, raw: Any, place: Place) -> Iterator[Prompt]:
+    if isinstance(raw, dict):
+        raw = [raw] if {"id", "raw"} & set(raw) else [{"id": k, "label": v} for k, v in raw.items()]
+    for entry, where in each(raw, place):
+        entry = {"raw": entry} if isinstance(entry, str) else mapping(entry, where)
+        source, label = (
+            str(entry.get("raw") or entry.get("id") or ""),
+            str(entry.get("label") or ""),
+        )
+        params = read_params(config, mapping(entry.get("config"), where), where)
+        if not _FILE.fullmatch(source):
+            yield Prompt(label or source, label, source, where, params)
+            continue
+        try:
+            for path in config.paths(source, where):
+                texts = _file_prompts(config, path, where)
+                for number, (own, text) in enumerate(texts, 1):
+                    suffix = f"-{number}" if len(texts) > 1 else ""
+                    name = own or (label or path.stem) + suffix
+                    yield Prompt(
+                        own or f"{label or source.removeprefix('file://')}: {text}",
+                        name,
+                        text,
+                        where,
+                        params,
+                    )
+        except Lost as why:
+            config.lose(source, where, why)
+
+
+def _file_prompts(config: Config, path: Path, place: Place) -> list[tuple[str, str]]:
+    """Each prompt in a file, with its label if it has one."""
+    kind, text = path.suffix.lower(), read_text(path, place)
+    texts = [text]
+    if kind == ".txt":
+        texts = [part.strip() for part in re.split(r"(?m)^\s*---\s*$", text)]
+    elif kind == ".jsonl":
+        texts = text.split("\n")
+    elif kind in (".yaml", ".yml"):
+        texts = [nunjucks.dump(config.data(path, place))]
+    elif kind == ".csv":
+        header, *rows = [*filter(None, csv.reader(io.StringIO(text)))] or [[]]
+        if "prompt" in header:
+            return [
+                (r.get("label", ""), r["prompt"])
+                for r in (dict(zip(header, row, strict=False)) for row in rows)
+            ]
+        texts = [",".join(row) for row in (header, *rows)]
+    return [("", text) for text in texts if text.strip()]
+
+
+def _turns(text: str, wrapped: bool) -> dict[str, Any]:
+    data = None
+    with suppress(ValueError):
+        data = json.loads(text)
+    if text.lstrip().startswith("- role:"):
+        data = parse_yaml(text, Place())
+    if isinstance(data, list) and data and all(isinstance(t, dict) and "role" in t for t in data):
+        roles = [turn["role"] for turn in data]
+        if any(
+            set(turn) != {"role", "content"} or not isinstance(turn["content"], str)
+            for turn in data
+        ):
+            raise Lost("a turn holds more than text")
+        if wrapped or roles[-1] != "user" or not set(roles) <= {"system", "user", "assistant"}:
+            raise Lost("a chat must end with a user turn, and have no prefix, suffix or tool turn")
+        for turn in data:
+            nunjucks.compiled(turn["content"])
+        return {"messages": [dict(turn) for turn in data]}
+    if isinstance(data, dict | list):  # promptfoo fills in JSON string by string
+        text = re.sub(r"\{\{(.+?)\}\}", r"{{ (\1) | in_json }}", text)
+    elif re.match(r'\s*\[.*"role"', text, re.DOTALL):
+        raise Lost("the template builds its own list of turns")
+    nunjucks.compiled(text)
+    return {"user": f"{{{{ prompt_prefix }}}}{text}{{{{ prompt_suffix }}}}" if wrapped else text}

@@ -1,0 +1,1 @@
+"""The HTML report, made by running a notebook."""

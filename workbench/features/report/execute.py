@@ -1,0 +1,126 @@
+"""Runs a notebook from top to bottom, on the Python that runs this code."""
+
+from __future__ import annotations
+
+import json
+import logging
+import os
+import signal
+import sys
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from pathlib import Path
+from typing import cast
+
+import nbformat
+import papermill
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
+from nbclient.exceptions import DeadKernelError
+from nbformat import NotebookNode
+from papermill.exceptions import PapermillExecutionError
+
+from workbench.core.errors import IncompleteError, InputError, Place, WorkbenchError, describe
+from workbench.core.values import Json, shorten
+from workbench.files.output import write_text
+from workbench.files.text import read_text
+
+_SET_UP = "injected-report-scope"  # the tag of the cell that we add
+
+
+def read_notebook(path: Path) -> NotebookNode:
+    text = read_text(path, Place())
+    try:
+        return cast(NotebookNode, nbformat.reads(text, as_version=4))  # type: ignore[no-untyped-call]
+    except Exception as error:
+        raise InputError(
+            f"{path} is not a notebook ({shorten(describe(error))}). Name an .ipynb file."
+        ) from None
+
+
+def execute(notebook: Path, executed: Path, parameters: Mapping[str, str], set_up: str) -> None:
+    """Run the code `set_up` and then `notebook`, and save that as `executed`, as far as it got.
+
+    Two interrupts are passed on to the kernel, and a third kills it.
+    """
+    kernels: list[int] = []
+    interrupts = 0
+
+    class OwnKernel(AsyncKernelManager):
+        async def start_kernel(self, **options: object) -> None:  # type: ignore[override]
+            # With no folders to search, an installed kernel of the same name cannot take over.
+            self.kernel_spec_manager = KernelSpecManager(kernel_dirs=[])
+            self.transport_encryption = "auto"
+            await super().start_kernel(**options | {"stdout": sys.__stderr__})
+            kernels.append(getattr(self.provisioner, "pid"))  # noqa: B009
+
+    def before_cell(**_: object) -> None:
+        if interrupts:
+            raise IncompleteError
+
+    hooks = {"kernel_manager_class": OwnKernel, "on_cell_start": before_cell}
+    with ThreadPoolExecutor(1) as thread:  # on the main one, nbclient would take over the signal
+        work = thread.submit(_papermill, notebook, executed, parameters, set_up, hooks)
+        while not work.done():
+            try:
+                wait([work])
+            except KeyboardInterrupt:
+                interrupts += 1
+                for kernel in kernels:
+                    with suppress(ProcessLookupError):
+                        os.kill(kernel, signal.SIGINT if interrupts < 3 else signal.SIGKILL)
+    if interrupts:
+        raise IncompleteError(
+            "the report was interrupted, and the last one is unchanged. What arrived is kept, and "
+            "the next run makes only the missing calls."
+        )
+    work.result()
+
+
+def _papermill(
+    notebook: Path, executed: Path, parameters: Mapping[str, str], set_up: str, hooks: Json
+) -> None:
+    source = read_notebook(notebook)
+    first = nbformat.v4.new_code_cell(set_up, metadata={"tags": [_SET_UP]})  # type: ignore[no-untyped-call]
+    source.cells.insert(0, first)
+    logging.getLogger("papermill").setLevel(logging.ERROR)
+    executed.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        papermill.execute_notebook(
+            source,
+            executed,
+            dict(parameters),
+            kernel_name="python3",
+            language="python",
+            progress_bar=False,
+            stderr_file=sys.stderr,
+            iopub_timeout=120,
+            **hooks,
+        )
+    except PapermillExecutionError as error:
+        if error.ename in ("InputError", "StoreError"):
+            raise InputError(error.evalue) from None
+        first_line = shorten(error.source.strip().partition("\n")[0])
+        raise WorkbenchError(
+            f"{notebook}, cell {_number(read_notebook(executed), error.exec_count)} "
+            f"({first_line!r}) raised {error.ename}: {error.evalue}\n"
+            f"The notebook is in {executed}, as far as it ran. The last report is unchanged."
+        ) from None
+    except DeadKernelError:
+        raise WorkbenchError(
+            f"the kernel died while it ran {notebook}. It is in {executed}, as far as it ran."
+        ) from None
+    finally:
+        if executed.exists():  # whoever runs it again is not in this report
+            saved = read_notebook(executed)
+            saved.cells = [c for c in saved.cells if _SET_UP not in c.metadata.get("tags", ())]
+            write_text(executed, json.dumps(saved, indent=1, ensure_ascii=False))
+
+
+def _number(executed: NotebookNode, execution_count: int) -> int:
+    """A cell's position in the user's notebook, not counting the cells that papermill adds."""
+    added = {_SET_UP, "injected-parameters", "papermill-error-cell-tag"}
+    own = [cell for cell in executed.cells if added.isdisjoint(cell.metadata.get("tags", ()))]
+    counts = [cell.get("execution_count") for cell in own]
+    return counts.index(execution_count) + 1 if execution_count in counts else 1

@@ -1,0 +1,51 @@
+"""The `review` commands."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from workbench.terminal.flags import JUDGES, AsJson, Store, SuitePath
+from workbench.terminal.output import say, say_json, say_result
+
+app = Typer()
+
+
+Sheet = Annotated[Path, Argument(help="A .csv or .xlsx file.")]
+
+
+review = Typer(help="Have people rate the latest run's outputs.", no_args_is_help=True)
+
+app.add_typer(review, name="review", rich_help_panel=JUDGES)
+
+
+@review.command("export")
+def export_sheet(suite: SuitePath, sheet: Sheet, store: Store = None, json: AsJson = False) -> None:
+    """Write the review queue as a spreadsheet to fill in."""
+    from workbench.features.review.reviewing import Review
+
+    Review(suite, store=store).export_sheet(sheet)
+    say_json({"file": sheet}) if json else say(f"Wrote {sheet}")
+
+
+@review.command("import")
+def import_sheet(
+    suite: SuitePath,
+    sheet: Sheet,
+    rater: Annotated[str | None, Option(help="For rows that name no rater.")] = None,
+    store: Store = None,
+    json: AsJson = False,
+) -> None:
+    """Save the ratings in a filled spreadsheet: all of them, or none."""
+    from workbench.features.review.reviewing import Review
+
+    count = Review(suite, rater, store=store).import_sheet(sheet)
+    say_json({"ratings": count}) if json else say(f"Ratings imported: {count}")
+
+
+@review.command()
+def status(suite: SuitePath, store: Store = None, json: AsJson = False) -> None:
+    """Show how far raters agree, with each other and with the judge."""
+    from workbench.features.review.reviewing import Review
+
+    say_result(Review(suite, store=store), json)

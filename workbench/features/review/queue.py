@@ -1,0 +1,107 @@
+"""Which outputs people should rate, and what their ratings say about the judge."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from workbench.core.cell import Cell
+from workbench.core.rating import Rating, ReviewRules, item_id, majority, verdicts_by_item
+from workbench.core.stats import Z95, mean, wilson
+from workbench.core.values import digest, fold
+from workbench.results.judged import score_shift
+from workbench.results.run import Run
+
+RANDOM = "random sample"
+FEWEST_TO_CORRECT = 10
+
+
+class Item(NamedTuple):
+    id: str
+    cell: Cell
+    picked: tuple[str, ...]
+
+
+def review_queue(run: Run, rules: ReviewRules) -> list[Item]:
+    """In a seeded order that says nothing of the variant, or of why an item is there."""
+    picks: dict[str, tuple[Cell, dict[str, None]]] = {}
+
+    def pick(cell: Cell, why: str) -> None:
+        if cell.reply is not None:
+            picks.setdefault(item_id(cell), (cell, {}))[1][why] = None
+
+    squares = run.grid.squares
+    for variant, column in squares.items():
+        for cell in random_sample(run, variant, rules):
+            pick(cell, RANDOM)
+        for case_id in run.grid.changed(variant, "regressed"):
+            pick(column[case_id].typical, "regression")
+        shift = score_shift(squares[run.suite.baseline], column)
+        for case_id in shift.lower if shift and shift.needs_review else ():
+            pick(column[case_id].cells[0], "lower judge score")
+        for cell in run.grid.columns[variant]:
+            if any(mark.detail("split") for mark in cell.marks):
+                pick(cell, "split vote")
+            if cell.repeat == 0 and "safety" in map(fold, cell.case.tags):
+                pick(cell, "safety")
+    items = [Item(key, cell, tuple(why)) for key, (cell, why) in picks.items()]
+    return sorted(items, key=lambda item: digest([rules.seed, item.id]))
+
+
+def random_sample(run: Run, variant: str, rules: ReviewRules) -> list[Cell]:
+    """Drawn by case id alone, so that nothing about an output or its grade sways it."""
+    firsts = [square.cells[0] for square in run.grid.squares[variant].values()]
+    firsts.sort(key=lambda cell: digest([rules.seed, variant, cell.case.id]))
+    return firsts[: math.ceil(round(rules.share * len(firsts), 9))]
+
+
+def judge_passed(cell: Cell) -> bool | None:
+    statuses = {mark.status for mark in cell.marks if mark.by == "judge"}
+    return None if not statuses or "error" in statuses else statuses == {"pass"}
+
+
+def judge_rating(cell: Cell) -> float | None:
+    """The scoring judges' mean, on the raters' scale of 1 to 5."""
+    share = mean(mark.score for mark in cell.marks if mark.detail("points") is not None)
+    return None if share is None else 1 + 4 * share
+
+
+class Corrected(NamedTuple):
+    """The share of outputs that people would pass. None where there is not enough to say."""
+
+    judge_pass_rate: float | None
+    rated: int
+    pass_rate: float | None = None
+    pass_rate_low: float | None = None
+    pass_rate_high: float | None = None
+
+
+def corrected_rate(
+    run: Run, variant: str, ratings: Sequence[Rating], rules: ReviewRules
+) -> Corrected:
+    """Only the random sample counts: the rest of the queue was picked for being doubtful."""
+    verdicts = verdicts_by_item(ratings)
+    judged = [judge_passed(square.cells[0]) for square in run.grid.squares[variant].values()]
+    pairs = [
+        (judge, person)
+        for cell in random_sample(run, variant, rules)
+        if (judge := judge_passed(cell)) is not None
+        if (person := majority(verdicts.get(item_id(cell), []))) is not None
+    ]
+    return correct([passed for passed in judged if passed is not None], pairs)
+
+
+def correct(judged: Sequence[bool], pairs: Sequence[tuple[bool, bool]]) -> Corrected:
+    """The judge's rate on all cases, plus the mean of person minus judge on the sample."""
+    rate = mean(judged)
+    if rate is None or len(pairs) < FEWEST_TO_CORRECT:
+        return Corrected(rate, len(pairs))
+    harsh, lenient = pairs.count((False, True)), pairs.count((True, False))
+    estimate = min(max(rate + (harsh - lenient) / len(pairs), 0), 1)
+    # One made-up error each way keeps the interval honest when the sample happens to show none.
+    size, errors = len(pairs) + 2, harsh + lenient + 2
+    variance = (errors - (harsh - lenient) ** 2 / size) / size**2
+    low, high = wilson(rate, len(judged))
+    half = math.hypot(Z95 * math.sqrt(variance), (high - low) / 2)
+    return Corrected(rate, len(pairs), estimate, max(estimate - half, 0), min(estimate + half, 1))

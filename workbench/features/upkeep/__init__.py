@@ -1,0 +1,1 @@
+"""The store's size, and pruning it."""

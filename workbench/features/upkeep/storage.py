@@ -1,0 +1,47 @@
+"""The size of a suite's store, and pruning it."""
+
+from __future__ import annotations
+
+import time
+from pathlib import Path
+from typing import Any
+
+from workbench.core.errors import InputError
+from workbench.engine.waiting import settings_in
+from workbench.store import Database, upkeep
+from workbench.store.database import FILE_NAME
+from workbench.suite.keys import suite_file
+from workbench.suite.suite import Suite, SuiteLike
+
+
+class Store:
+    """A suite's store, or the one in the folder `store`. `path` is its file."""
+
+    def __init__(self, suite: SuiteLike, *, store: str | Path | None = None) -> None:
+        folder = suite.folder if isinstance(suite, Suite) else suite_file(suite).parent
+        self.path = settings_in(folder, {"store": store}).folder / FILE_NAME
+        if not self.path.is_file():
+            raise InputError(f"there is no store at {self.path}. Run the suite, or name its store.")
+
+    def prune(self, days: float) -> None:
+        """Delete the runs older than this, and the older replies that no remaining run uses.
+
+        Each suite's latest run, every rating and every open batch stay.
+        """
+        if not days >= 0:
+            raise InputError(f"{days} is not an age. Give a number of days, such as 30.")
+        with Database(self.path.parent) as database:
+            upkeep.prune(database, time.time() - days * 86_400)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Its `path` and `bytes`, and how many `replies`, `runs`, `ratings` and `open_batches`."""
+        with Database(self.path.parent) as database:
+            counts = upkeep.counts(database)
+        size = sum(file.stat().st_size for file in self.path.parent.glob(f"{FILE_NAME}*"))
+        return {"path": str(self.path), "bytes": size, **counts}
+
+    def __repr__(self) -> str:
+        facts = self.to_dict()
+        path, size = facts.pop("path"), facts.pop("bytes")
+        counts = " · ".join(f"{name.replace('_', ' ')} {count:,}" for name, count in facts.items())
+        return f"{path}: {size / 1e6:,.1f} MB · {counts}"

@@ -1,0 +1,142 @@
+"""Grading one cell: which graders apply to a case, and how their grades add up."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from workbench.core.case import AllCases, Case
+from workbench.core.cell import Cell, Mark, Status
+from workbench.core.errors import CannotGrade, Halted, Place
+from workbench.core.functions import located
+from workbench.core.grade import NO_ANSWER, UNANSWERED, Attempt, Grade, GraderCalls
+from workbench.core.patterns import extract
+from workbench.core.rating import Rating, majority
+from workbench.core.values import encodable
+from workbench.graders.base import Grader
+from workbench.graders.text import Exact
+
+_NOTES = {"truncated": "cut off at the token limit", "refusal": "refusal"}
+IMPLIED = Exact.parse({"type": "exact"}, Place())
+
+
+class Bound(NamedTuple):
+    """A grader, with the value that it compares one case's answers with."""
+
+    grader: Grader
+    value: Any
+
+
+def bound_to(case: Case, graders: Sequence[Grader], others: AllCases) -> Sequence[Bound]:
+    return tuple(Bound(g, g.bind_among(case, others)) for g in graders if not g.skips(case))
+
+
+async def grade_cell(
+    cell: Cell, graders: Sequence[Bound], pattern: str | None, calls: GraderCalls | None = None
+) -> Cell:
+    """The cell with its reply graded. `pattern` is its variant's `extract`."""
+    reply, case = cell.reply, cell.case
+    if reply is None:
+        return cell
+    try:
+        answer = reply.output if pattern is None else extract(pattern, reply.output)
+    except TimeoutError as error:
+        return cell.failed(str(error))
+    marks, picked = await mark_all(graders, Attempt(answer or "", reply, case, calls), answer)
+    status, score, reason = combine(marks, case.threshold)
+    if note := _NOTES.get(reply.finish):
+        reason = f"{reason} ({note})" if reason else note
+    if picked and pattern is None:
+        answer = picked[0]
+    return cell._replace(status=status, score=score, reason=reason, answer=answer, marks=(*marks,))
+
+
+async def mark_all(
+    graders: Sequence[Bound], attempt: Attempt, answer: str | None
+) -> tuple[list[Mark], list[str | None]]:
+    """Each grader's mark, and what their own `extract`s picked out of the answer."""
+    marks, picked = [], []
+    for grader, value in graders:
+        own = answer
+        try:
+            if own is not None and grader.extract is not None:
+                own = extract(grader.extract, own)
+                picked.append(own)
+            if own is None:
+                missing = Mark(grader.label, "fail", 0.0, NO_ANSWER, grader.weight)
+                marks.append(missing._replace(details={"class": "format"}))
+                continue
+            grade = grader.grade(attempt if own is answer else attempt._replace(answer=own), value)
+            marks.append(_mark(grader, grade if isinstance(grade, Grade) else await grade))
+        except Halted:
+            raise
+        except Exception as error:
+            why = str(error) if isinstance(error, CannotGrade | TimeoutError) else located(error)
+            marks.append(_mark_by(grader, "error", None, encodable(why)))
+    return marks, picked
+
+
+def _mark(grader: Grader, grade: Grade) -> Mark:
+    passed, score = grade.passed, float(grade.passed) if grader.binary else grade.score or 0.0
+    if grader.negate and grade.details is not UNANSWERED:
+        passed, score = not passed, 1 - score
+    details = grade.details
+    if not grade.passed and grader.failure_class:
+        details = {**(details or {}), "class": grader.failure_class}
+    status: Status = "pass" if passed else "fail"
+    return _mark_by(grader, status, score, grade.reason)._replace(details=details)
+
+
+def _mark_by(grader: Grader, status: Status, score: float | None, reason: str) -> Mark:
+    if grader.judge is None:
+        return Mark(grader.label, status, score, reason, grader.weight)
+    return Mark(
+        grader.label, status, score, reason, grader.weight, "judge", None, grader.rating_subject
+    )
+
+
+def overruled(cell: Cell, ratings: list[Rating]) -> Cell:
+    """The cell with people's verdict in place of the judges that they rated it under.
+
+    Those stay on show, at weight 0.
+    """
+    passed = majority(ratings)
+    said = "; ".join(
+        f"{r.rater} says {r.verdict}" + (f" ({r.note})" if r.note else "") for r in ratings
+    )
+    if passed is None:
+        return cell._replace(
+            marks=(*cell.marks, Mark("review", "ungraded", None, said, 0, "person"))
+        )
+    verdict: Status = "pass" if passed else "fail"
+    deciding = [rating for rating in ratings if rating.verdict == verdict]
+    replaced = [mark for mark in cell.marks if any(r.is_about(mark) for r in deciding)]
+    marks = [mark._replace(weight=0) if mark in replaced else mark for mark in cell.marks]
+    weight = sum(mark.weight for mark in replaced) or 1
+    marks.append(Mark("review", verdict, float(passed), said, weight, "person"))
+    status, score, reason = combine(marks, cell.case.threshold)
+    return cell._replace(status=status, score=score, reason=reason, marks=(*marks,))
+
+
+def combine(marks: Sequence[Mark], threshold: float | None) -> tuple[Status, float | None, str]:
+    """A status, a weighted mean score and a reason. Marks of weight 0 have no say."""
+    if len(marks) == 1 and threshold is None and marks[0].weight and marks[0].status != "error":
+        return marks[0].status, marks[0].score, marks[0].reason
+    counted = [mark for mark in marks if mark.weight]
+    if not counted:
+        return "ungraded", None, ""
+    if broken := [mark for mark in counted if mark.status == "error"]:
+        return "error", None, _reasons(broken)
+    total = sum((mark.score or 0) * mark.weight for mark in counted)
+    score = round(total / sum(mark.weight for mark in counted), 12)
+    failed = [mark for mark in counted if mark.status == "fail"]
+    if all(mark.reason == NO_ANSWER for mark in counted):
+        return "fail", 0.0, NO_ANSWER
+    if threshold is None:
+        return "fail" if failed else "pass", score, _reasons(failed or counted)
+    reason = f"score {score:.2f}, needs {threshold:g}; {_reasons(failed or counted)}"
+    return "pass" if score >= threshold else "fail", score, reason
+
+
+def _reasons(marks: Sequence[Mark]) -> str:
+    return "; ".join(f"{mark.grader}: {mark.reason}" for mark in marks)

@@ -1,0 +1,1 @@
+"""The state of the live workbench, and the parts that its panels are made of."""

@@ -1,0 +1,136 @@
+"""Small pieces that every panel uses."""
+
+from __future__ import annotations
+
+import html
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import ipywidgets as w
+from traitlets import Bunch
+
+from workbench.core.errors import WorkbenchError, describe
+from workbench.core.values import encodable, shorten
+from workbench.core.variant import Variant
+from workbench.live.session import Session
+
+_LIVE_TYPING_UP_TO = 3000  # cells; above this, a field counts once it is left
+
+
+def styled(widget: w.Widget, *classes: str) -> w.Widget:
+    for name in classes:
+        widget.add_class(f"wb-{name}")
+    return widget
+
+
+def row(*children: w.Widget) -> w.Box:
+    return styled(w.HBox(children), "row")
+
+
+def labelled(label: str, *children: w.Widget) -> w.Box:
+    return styled(w.VBox([styled(w.HTML(html.escape(label)), "label"), *children]), "group")
+
+
+def set_options(dropdown: w.Dropdown, options: Iterable[object], value: object) -> None:
+    if list(dropdown.options) != list(options):
+        dropdown.options = list(options)
+    dropdown.value = value
+
+
+class Notice:
+    """A line of plain text that takes no room while it is empty."""
+
+    def __init__(self, kind: str = "problem") -> None:
+        self.widget = styled(w.HTML(layout={"display": "none"}), kind)
+
+    def show(self, text: str = "") -> None:
+        self.widget.value = html.escape(encodable(shorten(text[:1].upper() + text[1:], 1000)))
+        self.widget.layout.display = None if text else "none"
+
+    def say(self, text: str) -> None:
+        """Show text that may start with a name, whose letter case must stay."""
+        self.show(f" {text}" if text else "")
+
+
+class Panel(ABC):
+    """A part of the workbench. `refresh` makes it show the session, and fires no handlers."""
+
+    widget: w.Widget
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.problem = Notice()
+        self._state = threading.local()
+
+    def refresh(self) -> None:
+        with self.quietly():
+            self.draw()
+
+    @abstractmethod
+    def draw(self) -> None:
+        """Set the panel's widgets from the session."""
+
+    @contextmanager
+    def quietly(self) -> Iterator[None]:
+        was, self._state.quiet = getattr(self._state, "quiet", False), True
+        try:
+            yield
+        finally:
+            self._state.quiet = was
+
+    def button(self, label: str, action: Callable[[], object], **options: str) -> w.Button:
+        button = w.Button(description=label, layout={"width": "auto"}, **options)
+        button.on_click(lambda _: self.attempt(action, self.problem))
+        return button
+
+    def watch(
+        self, control: w.ValueWidget, action: Callable[[Any], object], beside: Notice | None = None
+    ) -> w.ValueWidget:
+        """Call `action` with each value that the user gives. If it fails, say why `beside` it."""
+
+        def changed(change: Bunch) -> None:
+            if not getattr(self._state, "quiet", False):
+                self.attempt(lambda: action(change.new), beside or self.problem)
+
+        control.observe(changed, "value")
+        return control
+
+    def text(self, kind: type[w.Text] = w.Text, **options: object) -> w.Text:
+        live = (
+            len(self.session.suite.cases) * len(self.session.suite.variants) <= _LIVE_TYPING_UP_TO
+        )
+        return kind(continuous_update=live, layout={"width": "auto"}, **options)
+
+    def attempt(self, action: Callable[[], object], message: Notice) -> None:
+        try:
+            message.show()
+            action()
+        except Exception as error:  # otherwise it would reach only JupyterLab's log
+            message.show(str(error) if isinstance(error, WorkbenchError) else describe(error))
+            self.refresh()
+
+
+class CandidatePanel(Panel):
+    """A panel that holds one variant against the baseline."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.candidate = w.Dropdown(layout={"width": "auto"})
+
+    def draw(self) -> None:
+        suite, picked = self.session.run.suite, self.candidate.value
+        others = [name for name in suite.variants if name != suite.baseline]
+        set_options(
+            self.candidate, others, picked if picked in others else next(reversed(others), None)
+        )
+
+
+class CellPart(Panel):
+    """What a feature shows with the open cell."""
+
+    def __init__(self, session: Session, add_variant: Callable[[Variant], None]) -> None:
+        super().__init__(session)
+        self.cell = "", ""  # the variant and the case

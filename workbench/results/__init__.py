@@ -1,0 +1,1 @@
+"""A run and what is read from it."""

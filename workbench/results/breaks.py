@@ -1,0 +1,79 @@
+"""The cells that went from pass to fail, and what a gate made of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from workbench.core.cell import Cell
+from workbench.results.matrix import Matrix
+
+Outcome = Literal["confirmed", "unstable", "unconfirmed"]
+
+
+class Finding(NamedTuple):
+    """What more samples made of a flip. It is unconfirmed if they were not all taken."""
+
+    outcome: Outcome
+    evidence: str
+    steady: bool = False  # every sample agreed with the first
+    passed: bool = False  # the failing side passed a sample
+    skipped: bool = False  # the verdict needed none, as opposed to errors or a stop
+
+
+_ORDER = ("regressed", "drifted", "unconfirmed", "unstable")
+_UNCHECKED = Finding("unconfirmed", "A noisy model can flip by chance; the gate would check.")
+
+
+class Break(NamedTuple):
+    cell: Cell
+    before_name: str
+    before: str
+    finding: Finding
+    kind: Literal["regressed", "drifted"]
+
+    @property
+    def label(self) -> str:
+        return self.kind if self.finding.outcome == "confirmed" else self.finding.outcome
+
+    @property
+    def gated(self) -> bool:
+        return self.finding is not _UNCHECKED
+
+    @property
+    def after(self) -> str:
+        return self.cell.reply.shown if self.cell.reply else ""
+
+
+class Remarks(NamedTuple):
+    """What a gate adds to the views of its run."""
+
+    baseline: str | None
+    flips: Mapping[tuple[str, str], Finding]  # by variant and case
+    drifts: Sequence[Break]
+    accepted_rows: list[list[str]]  # for the table of totals
+    verdict_html: Callable[[], str]
+    blame_html: Callable[[], str]
+
+
+def flips_in(remarks: Remarks | None, baseline: str) -> Mapping[tuple[str, str], Finding]:
+    return remarks.flips if remarks and remarks.baseline == baseline else {}
+
+
+def breaks(matrix: Matrix, remarks: Remarks | None) -> list[Break]:
+    """Most serious first."""
+    squares, baseline, found = matrix.squares, matrix.baseline, []
+    flips = flips_in(remarks, baseline)
+    for variant, changes in matrix.against_baseline.items():
+        for case_id in (c for c, change in changes.items() if change != "fixed"):
+            cell, reply = (
+                squares[variant][case_id].typical,
+                squares[baseline][case_id].typical.reply,
+            )
+            finding = flips.get((variant, case_id), _UNCHECKED)
+            found.append(Break(cell, baseline, reply.shown if reply else "", finding, "regressed"))
+    found += remarks.drifts if remarks else ()
+    winner = matrix.winner
+    return sorted(
+        found, key=lambda b: (not b.gated, _ORDER.index(b.label), b.cell.variant != winner)
+    )

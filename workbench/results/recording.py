@@ -1,0 +1,109 @@
+"""Puts runs into the store's history, and takes them out again."""
+
+from __future__ import annotations
+
+import subprocess
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from workbench.core.errors import StoreError
+from workbench.core.failures import Failure
+from workbench.core.model import Message, Model
+from workbench.core.values import digest
+from workbench.core.variant import Variant
+from workbench.engine.job import Job
+from workbench.engine.settings import Settings
+from workbench.results.effort import Effort
+from workbench.results.judged import dimension_means
+from workbench.results.run import Run, cut_short
+from workbench.store import Database, RunRecord, Runs
+from workbench.suite.hashes import case_hashes, graders_hash
+from workbench.suite.suite import Suite, altered
+
+
+def record(job: Job, run: Run, verdict: str | None = None) -> Run:
+    """Keep a run. If the store cannot take it, the Run says so and is otherwise whole."""
+    suite, matrix = run.suite, run.grid
+    about = {
+        "commit": _git_commit(suite.folder),
+        "cases_hash": digest(sorted(case_hashes(suite).items()))[:12],
+        "graders_hash": graders_hash(suite),
+        "baseline": suite.baseline,
+        "verdict": verdict,
+        "spending": {k: v for k, v in run.effort._asdict().items() if k != "notes"},
+        "variants": {
+            name: {
+                "version": suite.variants[name].version,
+                "prompt": suite.variants[name].spec(),
+                "served": matrix.served(name),
+                "judge_scores": dimension_means(matrix.columns[name]),
+                **totals._asdict(),
+            }
+            for name, totals in matrix.totals.items()
+        },
+    }
+    try:
+        Runs(job.database).add(
+            run.run_id, suite.name, about, suite.cases, run.graded, job.caller.used
+        )
+    except StoreError as error:
+        return cut_short(run, str(error).removesuffix("."))
+    return run
+
+
+def recall(database: Database, run: RunRecord, suite: Suite, settings: Settings) -> Run:
+    """A past run. Its cases have the graders that they have in today's `suite`."""
+    cases, cells = Runs(database).contents(run.id)
+    graders = {case.id: case.graders for case in suite.cases}
+    by_id = {case.id: replace(case, graders=graders.get(case.id, ())) for case in cases}
+    variants = {name: past_variant(name, v["prompt"]) for name, v in run.about["variants"].items()}
+    then = altered(
+        suite, cases=tuple(by_id.values()), variants=variants, baseline=run.about["baseline"]
+    )
+    cells = [cell._replace(case=by_id[cell.case.id]) for cell in cells]
+    for index, failure in run.about.get("classes", {}).items():
+        cells[int(index)] = cells[int(index)]._replace(failure=Failure(*failure))
+    return Run(then, cells, settings, Effort(**run.about["spending"]), run.id)
+
+
+def past_prompt(database: Database, suite: str, version: str) -> dict[str, Any] | None:
+    runs = Runs(database).of_suite(suite)
+    known = {v["version"]: v["prompt"] for run in runs for v in run.about["variants"].values()}
+    return known.get(version)
+
+
+def past_variant(name: str, spec: Mapping[str, Any]) -> Variant:
+    model = None
+    if named := spec.get("model"):
+        provider, _, model_name = named["id"].partition(":")
+        model = Model(provider, model_name, named.get("base_url"), named.get("api_key_env"))
+    messages = tuple(Message(**turn) for turn in spec.get("messages", ()))
+    keys = {**spec, "model": model, "messages": messages}
+    return Variant(name, syntax=keys.pop("template", "plain"), **keys)
+
+
+def _git_commit(folder: Path) -> str | None:
+    try:
+        answer = subprocess.run(
+            ["git", "rev-parse", "--verify", "HEAD"], cwd=folder, capture_output=True, text=True
+        )
+    except OSError:
+        return None
+    return answer.stdout.strip() or None
+
+
+def past_runs(suite: Suite, settings: Settings, versions: int | None = None) -> Iterator[Run]:
+    """Newest first. With `versions`, only the latest graded run of so many prompt versions."""
+    with Database(settings.folder) as database:
+        records = Runs(database).of_suite(suite.name)
+        latest: dict[tuple[str, str], str] = {}
+        for each in records:
+            for name, facts in each.about["variants"].items():
+                if facts["pass_rate"] is not None or (name, facts["version"]) not in latest:
+                    latest[name, facts["version"]] = each.id
+        wanted = list(latest.values())[-(versions or 0) :]
+        for each in reversed(records):
+            if versions is None or each.id in wanted:
+                yield recall(database, each, suite, settings)

@@ -1,0 +1,246 @@
+"""A run's results, as users hold them."""
+
+from __future__ import annotations
+
+import secrets
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from workbench.core.cell import Cell
+from workbench.core.errors import InputError, Place, suggest
+from workbench.core.values import Json, printable
+from workbench.engine.evaluator import Evaluator
+from workbench.engine.job import Job
+from workbench.engine.settings import Settings
+from workbench.engine.waiting import wait_for
+from workbench.files.export import export_rows
+from workbench.providers import provider_for
+from workbench.providers.batches import batch_api
+from workbench.results.breaks import Remarks, flips_in
+from workbench.results.classifying import classify
+from workbench.results.effort import Effort
+from workbench.results.lead import Lead, winners_lead
+from workbench.results.matrix import Matrix
+from workbench.results.run_log import append_cells, archive_failures
+from workbench.results.views import frames
+from workbench.results.views.text import aligned, error_note, headline, stop_note, totals_rows
+from workbench.suite.cautions import cautions
+from workbench.suite.graders import context_of, needed_judge
+from workbench.suite.spellings import read_graders
+from workbench.suite.suite import Suite, altered, pair_of
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+    from plotly.graph_objects import Figure
+
+
+_MOST_SQUARES = 20_000
+
+
+def _new_id() -> str:
+    return f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{secrets.token_hex(3)}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Run:
+    """The graded cells of one run. In a notebook it shows as a heatmap."""
+
+    suite: Suite
+    graded: Sequence[Cell]
+    settings: Settings
+    effort: Effort = field(default_factory=Effort)
+    run_id: str = field(default_factory=_new_id)
+    remarks: Remarks | None = None
+
+    @cached_property
+    def grid(self) -> Matrix:
+        flips = flips_in(self.remarks, self.suite.baseline)
+        unstable = [cell for cell, finding in flips.items() if finding.outcome == "unstable"]
+        return Matrix(self.graded, self.suite.baseline, self.suite.failure_classes, unstable)
+
+    @property
+    def calls(self) -> int:
+        """The requests made."""
+        return self.effort.calls
+
+    @property
+    def cached(self) -> int:
+        """The cells that came from the store."""
+        return self.effort.cached
+
+    @property
+    def cost(self) -> float | None:
+        """The dollars that this run spent, or None if that is unknown."""
+        return self.effort.cost
+
+    @property
+    def judge_calls(self) -> int:
+        """The judges' part of `calls`."""
+        return self.effort.judge_calls
+
+    @property
+    def judge_cost(self) -> float | None:
+        """The judges' part of `cost`."""
+        return self.effort.judge_cost
+
+    @property
+    def possibly_billed(self) -> float:
+        """The part of `cost` for calls that got no answer, each at the most that it could cost."""
+        return self.effort.possibly_billed
+
+    @cached_property
+    def cells(self) -> DataFrame:
+        """A row for each variant, case and repeat."""
+        return frames.cells(self.grid)
+
+    @cached_property
+    def summary(self) -> DataFrame:
+        """A row for each variant, indexed by its name."""
+        return frames.summary(self.grid)
+
+    @cached_property
+    def matrix(self) -> DataFrame:
+        """The statuses, with cases down and variants across. Of repeats, the majority decides."""
+        return frames.statuses(self.grid)
+
+    @property
+    def winner(self) -> str | None:
+        """The variant with the highest pass rate, then the highest mean score.
+
+        There is none on a tie, or while errors could change it.
+        """
+        return self.grid.winner
+
+    @cached_property
+    def lead(self) -> Lead | None:
+        """Whether the winner's lead is more than noise: `over`, `p_value`, `significant`, and the
+        `cases_needed` to settle it."""
+        return winners_lead(self.grid)
+
+    @property
+    def complete(self) -> bool:
+        """False if an error, an interrupt or a limit left cells without a result."""
+        unresolved = any(totals.unresolved for totals in self.grid.totals.values())
+        return self.effort.stopped is None and not unresolved
+
+    def regrade(self, graders: object) -> Run:
+        """A new Run of the same replies, with these graders in place of the suite's.
+
+        A case's own graders still apply. The model under test is not called.
+        """
+        context = context_of(self.suite)
+        suite = altered(self.suite, graders=read_graders(graders, Place(path="graders"), context))
+
+        async def grade(job: Job) -> Run:
+            evaluator = Evaluator(suite, job, self.graded)
+            await evaluator.fill()
+            return run_of(evaluator)
+
+        return wait_for(grade, self.settings.model_copy(update={"fresh": False}))
+
+    def classify(self) -> Run:
+        """A new Run in which the suite's judge has classed the failures that no rule decides."""
+        needed_judge(self.suite)
+
+        async def work(job: Job) -> Run:
+            return await classified(self, job)
+
+        cap = self.settings.max_cost
+        left = None if cap is None else max(cap - (self.cost or 0), 0)
+        return wait_for(work, self.settings.model_copy(update={"max_cost": left}))
+
+    def diff(self, baseline: str | None = None, candidate: str | None = None) -> DataFrame:
+        """A row for each case that regressed or was fixed, with both outputs.
+
+        The defaults are the suite's baseline and the last other variant.
+        """
+        return frames.diff(self.grid, *pair_of(self.suite, baseline, candidate))
+
+    def export(self, path: str | Path) -> None:
+        """Write `cells` as CSV, JSONL or XLSX, by the path's ending."""
+        export_rows([c.row(self.suite.failure_classes) for c in self.graded], Path(path))
+
+    def export_log(self, path: str | Path) -> None:
+        """Append the cells to a debug log."""
+        append_cells(self.suite, (c for c in self.graded if c.status != "pending"), Path(path))
+
+    def archive_failures(self, folder: str | Path) -> dict[str, Path]:
+        """Append the failures to a debug log for each class, and return those files."""
+        return archive_failures(self.suite, self.grid, Path(folder))
+
+    def chart(self, kind: str = "pass_rate") -> Figure:
+        """A plotly figure: `pass_rate`, `tags`, `cost` (against quality) or `failures`."""
+        from workbench.results.views.charts import CHARTS
+
+        if kind not in CHARTS:
+            raise InputError(f"there is no chart {kind!r}. {suggest(kind, CHARTS)}")
+        return CHARTS[kind](self.grid)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `workbench run --json` prints."""
+        return {
+            "run_id": self.run_id,
+            "calls": self.calls,
+            "cached": self.cached,
+            "cost": self.cost,
+            "possibly_billed": self.possibly_billed,
+            "judge_calls": self.judge_calls,
+            "judge_cost": self.judge_cost,
+            "failures": self.grid.failure_counts(),
+            "winner": self.winner,
+            "lead": self.lead and self.lead._asdict(),
+            "baseline": self.suite.baseline,
+            "complete": self.complete,
+            "variants": frames.variant_records(self.grid),
+        }
+
+    def __repr__(self) -> str:
+        lines = [f"{self.suite.name}: {headline(self.grid)}", *filter(None, [str(self.lead or "")])]
+        table = aligned(totals_rows(self.grid, self.remarks))
+        return printable("\n".join([*lines, *warnings_of(self), *table]))
+
+    def _repr_html_(self) -> str:
+        return page_of(self)
+
+
+def run_of(evaluator: Evaluator) -> Run:
+    """The cells as they stand. Any thread may ask."""
+    suite, job = evaluator.suite, evaluator.job
+    models = [variant.model for variant in suite.variants.values() if job.settings.batch]
+    direct = [model for model in models if model and not batch_api(provider_for(model))]
+    notes = [f"{model} has no batch API, so it is called directly." for model in direct]
+    return Run(suite, tuple(evaluator.cells), job.settings, Effort(notes=notes).plus(job))
+
+
+async def classified(run: Run, job: Job) -> Run:
+    cells = await classify(job, run.suite, run.graded, run.run_id)
+    return replace(run, graded=cells, effort=run.effort.plus(job))
+
+
+def cut_short(run: Run, why: str | None) -> Run:
+    return replace(run, effort=run.effort._replace(stopped=run.effort.stopped or why))
+
+
+def warnings_of(run: Run) -> list[str]:
+    """Why cells have no result, and why results may mislead."""
+    pending = any(totals.pending for totals in run.grid.totals.values())
+    not_run = "Incomplete: some cells have not been run." if pending else ""
+    gaps = stop_note(run.grid, run.effort.stopped) or not_run, error_note(run.grid)
+    return [*filter(None, gaps), *run.effort.notes, *cautions(run.suite)]
+
+
+def page_of(run: Run, most_squares: int = _MOST_SQUARES, scripts: bool = True) -> str:
+    from workbench.results.views.heatmap import heatmap_html
+
+    texts = {"headline": headline(run.grid), "lead": run.lead, "warnings": warnings_of(run)}
+    return heatmap_html(
+        run.grid, run.remarks, most_squares, scripts, suite=run.suite, effort=run.effort, **texts
+    )
+
+
+def for_report(run: Run) -> Json:
+    return {"text": repr(run), "headline": headline(run.grid), "json": run.to_dict()}

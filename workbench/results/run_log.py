@@ -1,0 +1,51 @@
+"""A run in the debug log's format."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from workbench.core.case import inputs_of
+from workbench.core.cell import Cell
+from workbench.core.errors import InputError
+from workbench.core.values import fold
+from workbench.files.log import append, new_entry
+from workbench.files.output import check_writable
+from workbench.results.judged import points
+from workbench.results.matrix import Matrix
+from workbench.suite.suite import Suite
+
+_FROM_ROW = (
+    *("input", "output", "expected", "variant", "case_id", "status", "reason", "model", "cost"),
+    *("input_tokens", "cached_tokens", "output_tokens", "latency_ms", "failure_class"),
+)
+
+
+def append_cells(suite: Suite, cells: Iterable[Cell], path: Path) -> None:
+    check_writable(path)
+    versions = {name: variant.version for name, variant in suite.variants.items()}
+    for cell in cells:
+        row, variant = cell.row(suite.failure_classes), suite.variants[cell.variant]
+        fields = inputs_of(cell.case.fields, [fold(variant.recorded or "")])
+        entry = {name: row[name] for name in _FROM_ROW} | {
+            "prompt": [turn._asdict() for turn in variant.render(cell.case)] or None,
+            "prompt_version": versions[cell.variant],
+            "judge_score": points(cell),
+            "fields": fields if set(fields) - {"input"} else None,
+        }
+        try:
+            append(path, new_entry(entry))
+        except OSError as error:
+            raise InputError(f"{path} cannot be written: {error.strerror}.") from None
+
+
+def archive_failures(suite: Suite, matrix: Matrix, folder: Path) -> dict[str, Path]:
+    classes: dict[str, list[Cell]] = {}
+    for cell in matrix.cells:
+        if name := matrix.failure_class(cell):
+            classes.setdefault(name, []).append(cell)
+    files = {name: folder / (re.sub(r"\W+", "-", name) + ".jsonl") for name in classes}
+    for name, cells in classes.items():
+        append_cells(suite, cells, files[name])
+    return files

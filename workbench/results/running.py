@@ -1,0 +1,58 @@
+"""Running a suite."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Unpack
+
+from workbench.core.options import CallOptions
+from workbench.engine.evaluator import Evaluator
+from workbench.engine.job import Job
+from workbench.engine.report_scope import hand_over
+from workbench.engine.waiting import await_for, settings_in, wait_for
+from workbench.results.recording import record
+from workbench.results.run import Run, for_report, run_of
+from workbench.suite.suite import Names, Suite, SuiteLike, as_suite
+
+
+def run(
+    suite: SuiteLike,
+    *,
+    variants: Names = None,
+    tags: Names = None,
+    split: str = "dev",
+    limit: int | None = None,
+    **options: Unpack[CallOptions],
+) -> Run:
+    """Run every variant on every case, calling models only for replies that are not stored.
+
+    `variants`, `tags`, `split` (dev, holdout or all) and `limit` choose a part of the suite. The
+    options are `store`, `concurrency`, `repeats`, `fresh`, `max_cost`, `retries`, `timeout`,
+    `batch`, `dask` and `progress`. Bad input raises InputError before any call. An interrupt, or
+    the cap, gives an incomplete Run.
+    """
+    chosen = as_suite(suite).select(variants=variants, tags=tags, split=split, limit=limit)
+    return wait_for(partial(evaluate, chosen), settings_in(chosen.folder, options))
+
+
+async def arun(
+    suite: SuiteLike,
+    *,
+    variants: Names = None,
+    tags: Names = None,
+    split: str = "dev",
+    limit: int | None = None,
+    **options: Unpack[CallOptions],
+) -> Run:
+    """`run` on the caller's event loop. If it is cancelled, the replies that arrived are stored."""
+    chosen = as_suite(suite).select(variants=variants, tags=tags, split=split, limit=limit)
+    return await await_for(partial(evaluate, chosen), settings_in(chosen.folder, options))
+
+
+async def evaluate(suite: Suite, job: Job, keep: bool = True) -> Run:
+    """Fill the suite's matrix, and `keep` the run in its history."""
+    evaluator = Evaluator(suite, job)
+    await evaluator.fill()
+    result = record(job, run_of(evaluator)) if keep else run_of(evaluator)
+    hand_over("run", partial(for_report, result))
+    return result

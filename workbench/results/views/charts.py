@@ -1,0 +1,122 @@
+"""Plotly charts, in colours that read on a light or a dark page."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Iterable
+
+from plotly import graph_objects as go
+
+from workbench.core.formatting import percent
+from workbench.core.values import Json, shorten
+from workbench.results.matrix import Matrix
+
+INK, LINE, BLUE, GOLD = "#7f8596", "rgba(128,134,150,.22)", "#4c8be8", "#e3ae1c"
+RATE_AXIS = {"tickformat": ".0%", "range": [0, 1.08]}
+
+
+def labels(texts: Iterable[str]) -> list[str]:
+    """Texts that plotly will not read as markup or as a formula."""
+    return [html.escape(shorten(text, 60), quote=False).replace("$", "&#36;") for text in texts]
+
+
+def figure(title: str, traces: object, x: Json, y: Json, height: int = 250) -> go.Figure:
+    axis = {"gridcolor": LINE, "zeroline": False, "automargin": True}
+    layout = {
+        "template": "none",
+        "title": {"text": title, "x": 0.01, "font": {"size": 13}},
+        "height": height,
+        "margin": {"l": 10, "r": 15, "t": 36, "b": 10},
+        "font": {"color": INK, "size": 12},
+        "paper_bgcolor": "rgba(0,0,0,0)",
+        "plot_bgcolor": "rgba(0,0,0,0)",
+        "xaxis": axis | x,
+        "yaxis": axis | y,
+    }
+    return go.Figure(traces, layout)
+
+
+def pass_rates(matrix: Matrix) -> go.Figure:
+    totals, winner = matrix.totals, matrix.winner
+    rates = [t.pass_rate or 0 for t in totals.values()]
+    bars = go.Bar(
+        x=labels(totals),
+        y=[t.pass_rate for t in totals.values()],
+        marker_color=[GOLD if name == winner else BLUE for name in totals],
+        error_y={
+            "array": [
+                (t.pass_rate_high or 0) - r for t, r in zip(totals.values(), rates, strict=True)
+            ],
+            "arrayminus": [
+                r - (t.pass_rate_low or 0) for t, r in zip(totals.values(), rates, strict=True)
+            ],
+            "color": INK,
+        },
+    )
+    return figure("Pass rate, with 95% intervals", bars, {"type": "category"}, RATE_AXIS)
+
+
+def by_tag(matrix: Matrix) -> go.Figure:
+    tags = matrix.by_tag()
+    rates = [[totals.pass_rate for totals in row.values()] for row in tags.values()]
+    heatmap = go.Heatmap(
+        x=labels(matrix.totals),
+        y=labels(tags),
+        z=rates,
+        text=[list(map(percent, row)) for row in rates],
+        texttemplate="%{text}",
+        hovertemplate="%{x} on %{y}: %{text}<extra></extra>",
+        colorscale=[[0, "#f0948f"], [0.5, "#f3ead0"], [1, "#6cc79a"]],
+        zmin=0,
+        zmax=1,
+        xgap=2,
+        ygap=2,
+        showscale=False,
+    )
+    axis = {"type": "category", "showgrid": False}
+    height = min(80 + 30 * len(tags), 900)
+    return figure("Pass rate by tag", heatmap, axis, axis | {"autorange": "reversed"}, height)
+
+
+def cost_against_quality(matrix: Matrix) -> go.Figure:
+    """Where no variant has a cost, as on the embedded model, time stands in for it."""
+    totals = matrix.totals
+    priced = any(t.cost for t in totals.values())
+    replies = {v: sum(c.reply is not None for c in cs) for v, cs in matrix.columns.items()}
+    spent = [
+        (t.cost and 1000 * t.cost / replies[name]) if priced else t.latency_ms
+        for name, t in totals.items()
+    ]
+    points = go.Scatter(
+        x=spent,
+        y=[t.pass_rate for t in totals.values()],
+        text=labels(totals),
+        mode="markers+text",
+        textposition="top center",
+        cliponaxis=False,
+        marker={
+            "size": 11,
+            "color": [GOLD if v == matrix.winner else BLUE for v in totals],
+        },
+    )
+    title, unit = ("Cost", "dollars per 1,000 calls") if priced else ("Time", "ms per call")
+    x = {"title": {"text": unit}, "rangemode": "tozero"}
+    return figure(f"{title} against quality", points, x, RATE_AXIS)
+
+
+def failure_classes(matrix: Matrix) -> go.Figure:
+    counts, names = matrix.failure_counts(), list(matrix.totals)
+    bars = [
+        go.Bar(name=label, x=labels(names), y=[count[name] for name in names])
+        for label, count in zip(labels(counts), counts.values(), strict=True)
+    ]
+    chart = figure("Failures by class", bars, {"type": "category"}, {})
+    return chart.update_layout(barmode="stack", showlegend=True)
+
+
+CHARTS = {
+    "pass_rate": pass_rates,
+    "tags": by_tag,
+    "cost": cost_against_quality,
+    "failures": failure_classes,
+}

@@ -1,0 +1,81 @@
+"""Results as DataFrames. pandas is imported only when one is asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from workbench.results.matrix import Column, Matrix, changes_between
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_RATES = {"score", "mean_score", "pass_rate", "pass_rate_low", "pass_rate_high"}
+_USAGE = {"input_tokens", "cached_tokens", "output_tokens", "latency_ms", "cost", "judge_cost"}
+_NUMBERS = _RATES | _USAGE | {"failure_confidence"}
+_SIDES = ("status", "output", "reason")
+
+
+def frame(rows: Iterable[Mapping[str, Any]], columns: list[str] | None = None) -> DataFrame:
+    """A DataFrame whose numeric columns stay numeric when every value is missing."""
+    from pandas import DataFrame
+
+    table = DataFrame(list(rows), columns=columns)
+    return table.astype({name: float for name in table if name in _NUMBERS})
+
+
+def cells(matrix: Matrix) -> DataFrame:
+    return frame(cell.row(matrix.classes) for cell in matrix.cells)
+
+
+def variant_records(matrix: Matrix) -> dict[str, dict[str, Any]]:
+    return {
+        name: totals._asdict()
+        | {kind: len(matrix.changed(name, kind)) for kind in ("regressed", "fixed")}
+        for name, totals in matrix.totals.items()
+    }
+
+
+def summary(matrix: Matrix) -> DataFrame:
+    records = variant_records(matrix).items()
+    return frame({"variant": name, **record} for name, record in records).set_index("variant")
+
+
+def statuses(matrix: Matrix) -> DataFrame:
+    from pandas import DataFrame
+
+    squares = matrix.squares
+    rows = ({v: squares[v][case_id].status for v in squares} for case_id in matrix.cases)
+    table = DataFrame(list(rows), index=list(matrix.cases))
+    return table.rename_axis(index="case_id", columns="variant")
+
+
+def diff(matrix: Matrix, baseline: str, candidate: str) -> DataFrame:
+    squares = matrix.squares
+    rows = _changes(squares[baseline], squares[candidate], ("baseline", "candidate"))
+    return frame(rows, _diff_columns("baseline", "candidate"))
+
+
+def run_diff(before: Matrix, after: Matrix, variants: list[str], cases: set[str]) -> DataFrame:
+    rows = [
+        row
+        for name in variants
+        for row in _changes(before.squares[name], after.squares[name], ("before", "after"))
+        if row["case_id"] in cases
+    ]
+    return frame(rows, ["variant", *_diff_columns("before", "after")])
+
+
+def _changes(old: Column, new: Column, sides: tuple[str, str]) -> list[dict[str, Any]]:
+    rows = []
+    for case_id, change in changes_between(old, new).items():
+        row: dict[str, Any] = {"change": change}
+        for side, column in zip(sides, (old, new), strict=True):
+            cell = column[case_id].typical.row()
+            row |= cell | {f"{side}_{name}": cell[name] for name in _SIDES}
+        rows.append(row)
+    return sorted(rows, key=lambda row: row["change"] != "regressed")
+
+
+def _diff_columns(*sides: str) -> list[str]:
+    return ["case_id", "change", "input", "expected", *(f"{s}_{n}" for n in _SIDES for s in sides)]

@@ -1,0 +1,40 @@
+"""The templates. Every value that they show is escaped."""
+
+from __future__ import annotations
+
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from workbench.core.case import title
+from workbench.core.formatting import counted, decimal, dollars, interval, percent
+from workbench.core.values import as_text, encodable, shorten
+from workbench.results.views.words import caption, word_diff
+
+TEMPLATES = Path(__file__).with_name("templates")
+LONGEST_TEXT = 20_000  # characters shown of one text; `Run.cells` has it whole
+GLYPHS = {"pass": "✓", "fail": "✗", "error": "!", "ungraded": "–", "pending": "…"}
+CHANGE_GLYPHS = {"regressed": "▼", "fixed": "▲", "unstable": "≈"}
+
+
+@cache
+def _environment() -> Environment:
+    jinja = Environment(
+        loader=FileSystemLoader([TEMPLATES, Path(__file__).parents[2]]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    texts = caption, word_diff, as_text, shorten
+    for show in (*texts, counted, decimal, dollars, interval, percent):
+        jinja.filters[show.__name__] = show
+    jinja.filters["case_title"] = title
+    jinja.globals.update(GLYPHS=GLYPHS, CHANGE_GLYPHS=CHANGE_GLYPHS)
+    return jinja
+
+
+def render(template: str, **values: object) -> str:
+    """`template` is a shared one's name, or a path in the package."""
+    return encodable(_environment().get_template(template).render(values))

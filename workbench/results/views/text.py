@@ -1,0 +1,118 @@
+"""A run in words and rows of text, for terminals, Markdown and pages."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from rich.cells import cell_len, set_cell_size
+
+from workbench.core.case import title
+from workbench.core.cell import Cell
+from workbench.core.failures import UNCLASSIFIED
+from workbench.core.formatting import counted, decimal, interval, percent
+from workbench.core.values import shorten
+from workbench.results.breaks import Remarks
+from workbench.results.matrix import Change, Matrix, pick_winner
+
+_COUNTS = ("passed", "failed", "errors")
+_CHANGES: tuple[Change, ...] = ("regressed", "fixed")
+
+
+def headline(matrix: Matrix) -> str:
+    """The winner and what it broke, in a sentence or two."""
+    totals, baseline = matrix.totals, matrix.baseline
+    winner, why_none = pick_winner(totals)
+    if winner is None:
+        return f"No winner: {why_none}."
+    rate = percent(totals[winner].pass_rate)
+    if totals[winner].errors:
+        rate += f" ({counted(totals[winner].errors, 'error')})"
+    if len(totals) == 1:
+        return f"{winner} passes {rate}."
+    if winner == baseline:
+        return f"{winner}, the baseline, wins with {rate}."
+    fixed, broken = (len(matrix.changed(winner, kind)) for kind in ("fixed", "regressed"))
+    return f"{winner} wins with {rate}. Against {baseline} it fixes {counted(fixed, 'case')} " + (
+        f"and breaks {broken:,}." if broken else "and breaks none."
+    )
+
+
+def stop_note(matrix: Matrix, stopped: str | None) -> str:
+    if stopped is None:
+        return ""
+    pending = sum(totals.pending for totals in matrix.totals.values())
+    left = f", with {counted(pending, 'cell')} still to run" if pending else ""
+    return (
+        f"Incomplete{left}: {stopped}. "
+        "What arrived is kept, and the next run makes only the missing calls."
+    )
+
+
+def error_note(matrix: Matrix) -> str:
+    errors = sum(totals.errors for totals in matrix.totals.values())
+    if not errors:
+        return ""
+    first = next(cell for cell in matrix.cells if cell.status == "error")
+    return (
+        f"{counted(errors, 'error')}, counted as neither passed nor failed. "
+        f"The first, {first.variant} on {first.case.id}: {first.reason}"
+    )
+
+
+def aligned(rows: list[list[str]]) -> list[str]:
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    return [
+        "  ".join([set_cell_size(row[0], widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
+        for row in rows
+    ]
+
+
+def totals_rows(matrix: Matrix, remarks: Remarks | None) -> list[list[str]]:
+    """A header, then a row for each variant."""
+    rows = [["variant", "pass rate", "95% CI", *_COUNTS, "score", *_CHANGES]]
+    rows += remarks.accepted_rows if remarks else []
+    winner, has_baseline = matrix.winner, remarks is None or remarks.baseline is not None
+    for name, totals in matrix.totals.items():
+        star = " ★" if name == winner else ""
+        is_baseline = name == matrix.baseline
+        role = " (baseline)" if is_baseline and has_baseline else ""
+        changes = [len(matrix.changed(name, kind)) for kind in _CHANGES]
+        rows.append(
+            [
+                name + star + role,
+                percent(totals.pass_rate),
+                interval(totals.pass_rate_low, totals.pass_rate_high),
+                *(f"{getattr(totals, count):,}" for count in _COUNTS),
+                decimal(totals.mean_score),
+                *("" if is_baseline else f"{count:,}" for count in changes),
+            ]
+        )
+    return rows
+
+
+def samples(matrix: Matrix) -> Iterator[str]:
+    """The regressions or, where there are none, some failures of the last variant."""
+    squares = matrix.squares
+    regressed = {name: ids for name in squares if (ids := matrix.changed(name, "regressed"))}
+    for name, ids in regressed.items():
+        yield f"Regressed in {name} (unconfirmed):"
+        yield from _listed("▼", [squares[name][case_id].typical for case_id in ids], 10)
+    name, column = list(squares.items())[-1]
+    if not regressed and (failed := [s.typical for s in column.values() if s.status == "fail"]):
+        yield f"Failed in {name}:"
+        yield from _listed("✗", failed, 3)
+    classes = matrix.failure_counts()
+    if set(classes) - {UNCLASSIFIED}:
+        yield "Failures: " + ", ".join(f"{name} {count.total()}" for name, count in classes.items())
+
+
+def _listed(glyph: str, cells: list[Cell], most: int) -> Iterator[str]:
+    def brief(text: str, limit: int) -> str:
+        return shorten(" ".join(text.split()), limit)
+
+    for cell in cells[:most]:
+        said = brief(cell.reply.shown if cell.reply else "", 50)
+        yield f"  {glyph} {cell.case.id}  {brief(title(cell.case), 70)}"
+        yield f"      said “{said}”: {brief(cell.reason, 100)}"
+    if len(cells) > most:
+        yield f"  and {len(cells) - most:,} more; --out lists every cell"

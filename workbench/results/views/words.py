@@ -1,0 +1,58 @@
+"""Short forms of cells, and differences between texts."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import regex
+
+from workbench.core.values import shorten
+from workbench.results.matrix import Square
+
+_TOKEN = regex.compile(
+    r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\w--\p{Han}]+|\s+|.", regex.V1 | regex.S
+)
+
+
+class Span(NamedTuple):
+    """A stretch that two texts share, or where `old` became `new`."""
+
+    old: str
+    new: str
+
+
+def word_diff(old: str, new: str) -> list[Span]:
+    """
+    >>> word_diff("a big dog", "a small dog")
+    [Span(old='a ', new='a '), Span(old='big', new='small'), Span(old=' dog', new=' dog')]
+    """
+    from rapidfuzz.distance import Levenshtein
+
+    before, after = _TOKEN.findall(old), _TOKEN.findall(new)
+    spans: list[Span] = []
+    for _, i, end_i, j, end_j in Levenshtein.opcodes(before, after).as_list():
+        span = Span("".join(before[i:end_i]), "".join(after[j:end_j]))
+        # A lone space between two changes is part of one change.
+        while (
+            spans
+            and span.old != span.new
+            and (spans[-1].old != spans[-1].new or (spans[-1].old == " " and len(spans) > 1))
+        ):
+            last = spans.pop()
+            span = Span(last.old + span.old, last.new + span.new)
+        spans.append(span)
+    return spans
+
+
+def caption(square: Square, with_answer: bool = True) -> str:
+    """What a square of the matrix says beside its glyph."""
+    figure = ""
+    if len(square.cells) > 1:
+        figure = f"{square.passed} of {len(square.cells)}"
+    elif square.score not in (None, 0, 1):
+        figure = f"{square.score:.2f}"
+    if not with_answer:
+        return figure
+    cell = square.typical
+    said = shorten(cell.reason if cell.reply is None else cell.answer or cell.reply.shown, 60)
+    return f"{figure} · {said}" if figure and said else figure or said

@@ -1,0 +1,1 @@
+"""A suite: reading it from its keys, editing it, and saving it."""

@@ -1,0 +1,138 @@
+"""Corrects and adds cases in the text of a case file, leaving its other rows as they are."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from workbench.core.case import Case
+from workbench.core.errors import Place
+from workbench.core.values import as_number, as_text, fold, is_blank
+from workbench.files.delimited import NO_SEPARATOR, find_dialect, records
+from workbench.files.export import is_formula
+from workbench.files.rows import HEADER_WITHIN, find_header
+from workbench.files.tables import parse_json
+from workbench.files.yaml_edit import editable, rewritten
+from workbench.files.yaml_tree import parse_yaml
+from workbench.suite.spellings import listed_values
+
+Corrections = Mapping[Case, Any]  # each case's new expected value
+Added = Sequence[Mapping[str, Any]]
+
+_DELIMITED = (".csv", ".tsv", ".txt")
+
+
+def is_text(path: Path) -> bool:
+    """Only text is ever rewritten: no workbook, Parquet or packed file is."""
+    return path.suffix.lower() in (*_DELIMITED, ".jsonl", ".ndjson", ".json", ".yaml", ".yml")
+
+
+def can_take(path: Path, added: Added) -> bool:
+    """A CSV cannot say that `=1+1` is text."""
+    if path.suffix.lower() not in _DELIMITED:
+        return is_text(path)
+    texts = (text for row in added for name in row for text in (name, _cell(name, row[name])))
+    return not any(is_formula(text) and as_number(text) is None for text in texts)
+
+
+def edit_case_file(
+    path: Path, text: str, sample: Case, corrections: Corrections, added: Added
+) -> str:
+    """`sample` is any case from the file, by whose fields the header is found again."""
+    kind = path.suffix.lower()
+    if kind in _DELIMITED:
+        return _edit_delimited(text, sample, corrections, added)
+    if kind in (".jsonl", ".ndjson"):
+        lines = text.rstrip("\n").split("\n")
+        for case, expected in corrections.items():
+            index = (case.place.line or 0) - 1
+            lines[index] = spelled_json(_corrected(parse_json(lines[index], case.place), expected))
+        return "\n".join([*lines, *map(spelled_json, added)]) + "\n"
+    if kind == ".json":
+        root = parse_json(text, Place(str(path)))
+        edit_case_list(_case_list(root), corrections, added)
+        return spelled_json(root, indent=2) + "\n"
+    root = editable(parse_yaml(text, Place(str(path))))
+    edit_case_list(_case_list(root), corrections, added)
+    return rewritten(text, root)
+
+
+def edit_case_list(items: list[Any], corrections: Corrections, added: Added) -> None:
+    for case, expected in corrections.items():
+        index = int(case.place.path.rpartition("[")[2].removesuffix("]"))
+        items[index] = _corrected(items[index], expected)
+    items.extend(added)
+
+
+def _case_list(root: Any) -> list[Any]:
+    lists = [root] if isinstance(root, list) else root.values()
+    return next(
+        v for v in lists if v is root or (isinstance(v, list) and v and isinstance(v[0], dict))
+    )
+
+
+def _corrected(item: Any, expected: Any) -> Any:
+    item = {"input": item} if isinstance(item, str) else item
+    item[next((key for key in item if fold(key) == "expected"), "expected")] = expected
+    return item
+
+
+def spelled_json(value: Any, indent: int | None = None) -> str:
+    """JSON in which a decimal number keeps its spelling, since 1.50 in a prompt is not 1.5."""
+
+    def spelled(part: Any) -> Any:
+        if isinstance(part, dict):
+            return {key: spelled(item) for key, item in part.items()}
+        if isinstance(part, list):
+            return [spelled(item) for item in part]
+        return f"\udc00{as_text(part)}" if isinstance(part, float) else part
+
+    text = json.dumps(spelled(value), ensure_ascii=False, indent=indent)
+    return re.sub('"\udc00([^"]*)"', r"\1", text)
+
+
+def _edit_delimited(text: str, sample: Case, corrections: Corrections, added: Added) -> str:
+    wanted = {fold(name) for name in sample.fields}
+    dialect = find_dialect(text, wanted)
+    rows = {start: list(cells) for start, cells in records(text, Place(), **dialect)}
+    top = [row for row in rows.items() if not all(map(is_blank, row[1]))][:HEADER_WITHIN]
+    header_line, header = top[find_header(top, wanted)[1]]
+    changed = {header_line}
+
+    def put(cells: list[str], name: str, value: Any) -> None:
+        if fold(name) not in map(fold, header):
+            header.append(name)
+        column = [*map(fold, header)].index(fold(name))
+        cells.extend([""] * (len(header) - len(cells)))
+        cells[column] = _cell(name, value)
+
+    for case, expected in corrections.items():
+        put(rows[case.place.line or 0], "expected", expected)
+        changed.add(case.place.line or 0)
+    new: list[list[str]] = [[] for _ in added]
+    for cells, fields in zip(new, added, strict=True):
+        for name, value in fields.items():
+            put(cells, name, value)
+    if dialect["delimiter"] == NO_SEPARATOR and len(header) > 1:
+        dialect, changed = {"delimiter": ","}, set(rows)
+    out, lines = io.StringIO(), text.split("\n")
+    writer = csv.writer(out, lineterminator="\n", **dialect)
+    starts = [*rows, len(lines) + (not text.endswith("\n"))]
+    for start, end in zip(rows, starts[1:], strict=True):
+        if start in changed:
+            writer.writerow(rows[start])
+        else:
+            out.write("\n".join(lines[start - 1 : end - 1]) + "\n")
+    writer.writerows(new)
+    return out.getvalue()
+
+
+def _cell(name: str, value: Any) -> str:
+    if name == "tags" and listed_values(joined := ", ".join(value)) == list(value):
+        return joined
+    return spelled_json(value) if isinstance(value, list | dict) else as_text(value)

@@ -1,0 +1,83 @@
+"""Changes to a suite that are not saved yet."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from workbench.core.case import AllCases
+from workbench.core.errors import Place
+from workbench.core.formatting import counted
+from workbench.core.variant import Variant
+from workbench.files.rows import Row
+from workbench.graders.base import Grader
+from workbench.suite.cases import build_cases
+from workbench.suite.graders import context_of
+from workbench.suite.keys import check_fields
+from workbench.suite.suite import Suite, altered
+
+
+class Copy(NamedTuple):
+    """A new variant, and the saved one whose model and params it has."""
+
+    variant: Variant
+    source: str
+
+
+@dataclass(frozen=True)
+class Edits:
+    variants: Mapping[str, Copy] = field(default_factory=dict)
+    expected: Mapping[str, Any] = field(default_factory=dict)  # by case id
+    cases: tuple[dict[str, Any], ...] = ()
+    graders: tuple[Grader, ...] | None = None
+    baseline: str | None = None
+
+    def __str__(self) -> str:
+        cases = len(self.expected) + len(self.cases)
+        parts = [
+            *self.variants,
+            cases and counted(cases, "case"),
+            self.graders is not None and "graders",
+            self.baseline and "baseline",
+        ]
+        return ", ".join(str(part) for part in parts if part)
+
+    def renamed_for(self, suite: Suite) -> Edits:
+        """The same edits, with a new name for each variant whose name the suite has taken."""
+        variants: dict[str, Copy] = {}
+        for name, (variant, source) in self.variants.items():
+            if name in suite.variants:
+                name = next_version([*suite.variants, *self.variants, *variants])
+            variants[name] = Copy(replace(variant, name=name), source)
+        return replace(self, variants=variants)
+
+    def applied_to(self, suite: Suite) -> Suite:
+        """The edited suite. Raises InputError if an edit does not fit."""
+        rows = [Row(fields, Place(path="the new case")) for fields in self.cases]
+        context = context_of(suite)
+        cases = [
+            replace(case, fields={**case.fields, "expected": self.expected[case.id]})
+            if case.id in self.expected
+            else case
+            for case in (*suite.cases, *build_cases(rows, (), context))
+        ]
+        if rows and len({case.id for case in cases}) < len(cases):
+            raise Place().error("another case has this id. Give the new one its own.")
+        variants = suite.variants | {name: copy.variant for name, copy in self.variants.items()}
+        for name in variants if rows else self.variants:
+            check_fields(variants[name], cases)
+        return altered(
+            suite,
+            cases=tuple(cases),
+            all_cases=AllCases(cases) if rows or self.expected else suite.all_cases,
+            variants=variants,
+            graders=suite.graders if self.graders is None else self.graders,
+            baseline=self.baseline if self.baseline in variants else suite.baseline,
+        )
+
+
+def next_version(names: Collection[str]) -> str:
+    numbers = [int(found[1]) for name in names if (found := re.fullmatch(r"v(\d+)", name))]
+    return f"v{max(numbers, default=len(names)) + 1}"

@@ -1,0 +1,60 @@
+"""A suite's graders, and the models that they ask."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+from workbench.core.case import Case
+from workbench.core.functions import FunctionLoader
+from workbench.core.judging import Judge
+from workbench.core.model import Model
+from workbench.graders.base import Context, Grader
+from workbench.graders.marking import IMPLIED, Bound, bound_to
+from workbench.suite.models import NO_JUDGE, grader_context
+from workbench.suite.suite import Suite, altered
+
+
+def all_models(suite: Suite) -> list[Model]:
+    own = [variant.model for variant in suite.variants.values() if variant.model]
+    return own + grading_models(suite) + ([suite.judge.model] if suite.judge else [])
+
+
+def grading_models(suite: Suite) -> list[Model]:
+    """The judges and embedding models that its graders ask."""
+    return list(dict.fromkeys(model for grader in all_graders(suite) for model in grader.models))
+
+
+def judges_of(suite: Suite) -> list[Judge]:
+    """The judges that its graders ask, one for each model."""
+    return list({g.judge.model: g.judge for g in all_graders(suite) if g.judge}.values())
+
+
+def needed_judge(suite: Suite) -> Judge:
+    if suite.judge is None:
+        raise suite.place.error(NO_JUDGE)
+    return suite.judge
+
+
+def keeping_graders(suite: Suite, keep: Callable[[Grader], bool]) -> Suite:
+    """The suite with only some of its own and its cases' graders, and none implied."""
+    cases = (replace(c, graders=(*filter(keep, c.graders),), threshold=None) for c in suite.cases)
+    return altered(suite, cases=tuple(cases), graders=tuple(filter(keep, suite.graders or ())))
+
+
+def all_graders(suite: Suite) -> Iterable[Grader]:
+    return (*(suite.graders or ()), *(grader for case in suite.cases for grader in case.graders))
+
+
+def context_of(suite: Suite) -> Context:
+    """For building more graders for a suite that is loaded."""
+    return grader_context(FunctionLoader(suite.folder), suite.template, suite.judge)
+
+
+def graders_for(case: Case, suite: Suite) -> Sequence[Bound]:
+    """The suite's graders and then the case's own. Raises InputError if one cannot be used."""
+    shared = suite.graders
+    if shared is None:
+        implied = case.expected is not None and not any(g.reads_expected for g in case.graders)
+        shared = (IMPLIED,) if implied else ()
+    return bound_to(case, (*shared, *case.graders), suite.all_cases)

@@ -1,0 +1,111 @@
+"""Where a suite's cases come from, and what their columns are called there."""
+
+from __future__ import annotations
+
+import glob
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from workbench.core.errors import Place, suggest
+from workbench.core.options import Options
+from workbench.core.values import fold, is_blank
+from workbench.files.nesting import ABSENT, rows_at, value_at
+from workbench.files.rows import Row
+from workbench.files.tables import TABLE_SUFFIXES, read_rows
+from workbench.suite.cases import KNOWN_FIELDS
+
+
+class FileKeys(Options):
+    file: Path
+    sheet: str | None = None
+    columns: dict[str, str] | None = None
+    rows: str | None = None  # the path of a nested list, whose items are the cases
+
+
+def case_rows(
+    source: Any, columns: Mapping[str, str], folder: Path, wanted: Collection[str], place: Place
+) -> Iterator[Row]:
+    """Rows from a file, a glob, `{file, sheet}`, a list of those or of cases, or a DataFrame."""
+    if isinstance(source, list) and source and all(map(_names_files, source)):
+        for index, item in enumerate(source):
+            yield from case_rows(item, columns, folder, wanted, place.at(source, index))
+        return
+    sheet = level = None
+    if isinstance(source, Mapping):
+        keys = FileKeys.parse(source, place)
+        source, sheet, columns = keys.file, keys.sheet, {**columns, **(keys.columns or {})}
+        level = keys.rows
+    wanted = {*wanted, *map(fold, columns), *map(fold, columns.values())}
+    for part in _expanded(source, folder, place):
+        rows = list(read_rows(part, folder, wanted, place, sheet))
+        rows = list(rows_at(rows, level)) if level else rows
+        yield from _renamed(rows, columns) if columns and rows else rows
+
+
+def _names_files(item: Any) -> bool:
+    if isinstance(item, Mapping):
+        return (
+            "file" in item
+            and set(item) <= set(FileKeys.model_fields)
+            and _names_files(item["file"])
+        )
+    return isinstance(item, Path) or (
+        isinstance(item, str) and item.lower().endswith(TABLE_SUFFIXES)
+    )
+
+
+def _expanded(source: Any, folder: Path, place: Place) -> list[Any]:
+    if (
+        not isinstance(source, str | Path)
+        or not glob.has_magic(str(source))
+        or (folder / source).exists()
+    ):
+        return [source]
+    found = glob.glob(str(source), root_dir=folder, recursive=True)  # noqa: PTH207
+    files = [
+        f for f in sorted(found) if (folder / f).is_file() and not Path(f).name.startswith("~$")
+    ]
+    if not files:
+        raise place.error(f"no file matches {folder / source}. Paths are relative to the suite.")
+    return files
+
+
+def _renamed(rows: list[Row], columns: Mapping[str, str]) -> Iterator[Row]:
+    present = {fold(name): name for row in rows for name in row.fields}
+    names, paths = {}, {}
+    for theirs, ours in columns.items():
+        if "." in theirs and fold(theirs) not in present and _reaches(rows, theirs):
+            paths[ours] = theirs
+        elif fold(theirs) in present and (
+            fold(ours) not in present or fold(theirs) not in ("input", "expected")
+        ):
+            names[fold(theirs)] = ours
+        elif fold(ours) in present and fold(theirs) in KNOWN_FIELDS:  # written the other way round
+            names[fold(ours)] = theirs
+        elif fold(ours) not in present:
+            raise Place(rows[0].place.file).error(
+                f"`columns` names {theirs!r}, and there is no such column. "
+                + suggest(theirs, present.values())
+            )
+    for fields, place in rows:
+        renamed: dict[str, Any] = {}
+        for key, value in fields.items():
+            name = names.get(fold(key), key)
+            clash = next((other for other in renamed if fold(other) == fold(name)), None)
+            if clash is not None and not is_blank(value) and not is_blank(renamed[clash]):
+                raise place.error(
+                    f"with `columns`, two columns are {name!r}. Rename the other one too."
+                )
+            if clash is None or not is_blank(value):
+                renamed[clash or name] = value
+        for ours, path in paths.items():
+            if (value := value_at(fields, path)) is not ABSENT:
+                renamed = {k: v for k, v in renamed.items() if fold(k) != fold(ours)} | {
+                    ours: value
+                }
+        yield Row(renamed, place)
+
+
+def _reaches(rows: list[Row], path: str) -> bool:
+    return any(value_at(row.fields, path) is not ABSENT for row in rows)

@@ -1,0 +1,184 @@
+"""A suite: cases, variants and graders, all resolved."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from workbench.core.case import SPLITS, AllCases, Case
+from workbench.core.errors import InputError, Place, suggest
+from workbench.core.formatting import counted
+from workbench.core.gc_pause import gc_paused
+from workbench.core.judging import Judge
+from workbench.core.rating import ReviewRules
+from workbench.core.template import Syntax
+from workbench.core.values import digest, fold
+from workbench.core.variant import Variant
+from workbench.graders.base import Grader
+from workbench.suite.feature_keys import AlertRules, GateRules, LintRules
+from workbench.suite.keys import read_keys, suite_fields
+
+Names = str | Iterable[str] | None
+
+
+@dataclass(frozen=True, eq=False, repr=False, init=False)
+class Suite:
+    """Cases × variants, with graders. The arguments are the keys of a suite file.
+
+    `cases` may also be a DataFrame, and a model, a variant or a grader may be a function.
+    Paths are relative to the working folder. Bad input raises InputError here, before any call.
+
+    >>> Suite(cases=[{"input": "hi", "said": "HI"}], variants={"live": {"recorded": "said"}})
+    <Suite 'suite': 1 case × live>
+    """
+
+    name: str
+    description: str
+    cases: tuple[Case, ...]
+    variants: dict[str, Variant]
+    baseline: str
+    graders: tuple[Grader, ...] | None  # None: a case's `expected` means `exact`
+    judge: Judge | None
+    template: Syntax
+    columns: Mapping[str, str]
+    failure_classes: Mapping[str, str]
+    gate: GateRules
+    review: ReviewRules
+    lint: LintRules
+    alerts: AlertRules
+    path: Path | None
+    place: Place
+    folder: Path  # what the suite's paths are relative to
+    sources: Mapping[Path, str]  # its files' hashes, when loaded
+    all_cases: AllCases  # which `select` leaves whole
+
+    def __init__(
+        self,
+        *,
+        cases: Any,
+        variants: Any,
+        graders: Any = None,
+        model: Any = None,
+        params: Mapping[str, Any] | None = None,
+        baseline: str | None = None,
+        judge: Any = None,
+        gate: Mapping[str, Any] | None = None,
+        alerts: Mapping[str, float] | None = None,
+        columns: Mapping[str, str] | None = None,
+        lint: Mapping[str, Any] | None = None,
+        review: Mapping[str, Any] | None = None,
+        failure_classes: Any = None,
+        template: Syntax = "plain",
+        name: str | None = None,
+        description: str | None = None,
+        version: int = 1,
+    ) -> None:
+        keys = {key: value for key, value in locals().items() if key != "self"}
+        vars(self).update(suite_fields(keys))
+
+    def render(self, variant: str, /, **fields: Any) -> list[dict[str, str]]:
+        """The `{role, content}` messages that a variant sends for these fields, such as `input`."""
+        return [turn._asdict() for turn in self.variant(variant).render(Case("", fields))]
+
+    def __repr__(self) -> str:
+        cases = counted(len(self.cases), "case")
+        return f"<Suite {self.name!r}: {cases} × {', '.join(self.variants)}>"
+
+    def variant(self, name: str) -> Variant:
+        """The variant of this name."""
+        if name not in self.variants:
+            raise self.place.error(f"there is no variant {name!r}. {suggest(name, self.variants)}")
+        return self.variants[name]
+
+    def select(
+        self,
+        *,
+        variants: Names = None,
+        tags: Names = None,
+        split: str = "all",
+        limit: int | None = None,
+    ) -> Suite:
+        """The suite cut down to some variants, and to cases with any of the tags in one split.
+
+        Retired cases are left out. If the baseline is too, the first variant kept takes its place.
+        `limit` keeps so many cases, drawn by their ids, so that raising it only adds cases.
+        """
+        if split not in (*SPLITS, "all"):
+            raise InputError(f"there is no split {split!r}. {suggest(split, (*SPLITS, 'all'))}")
+        wanted = {self.variant(name).name for name in _listed(variants)}
+        kept = {name: v for name, v in self.variants.items() if not wanted or name in wanted}
+        cases = [
+            case for case in self._tagged(tags) if split in (case.split, "all") and not case.retired
+        ]
+        if not cases:
+            raise self.place.error(
+                f"no case is left to run in the split {split!r}. "
+                "Choose another split or tag, or add a case that is not retired."
+            )
+        if limit is not None:
+            if not (hasattr(limit, "__index__") and limit > 0):
+                raise InputError(f"limit is {limit!r}. Give a number of cases, such as 100.")
+            drawn = set(sorted((case.id for case in cases), key=digest)[:limit])
+            cases = [case for case in cases if case.id in drawn]
+        baseline = self.baseline if self.baseline in kept else next(iter(kept))
+        return altered(self, cases=tuple(cases), variants=kept, baseline=baseline)
+
+    def _tagged(self, tags: Names) -> Iterable[Case]:
+        names = _listed(tags)
+        if not names:
+            return self.cases
+        known = {fold(tag): tag for case in self.cases for tag in case.tags}
+        for tag in names:
+            if fold(tag) not in known:
+                raise self.place.error(
+                    f"no case has the tag {tag!r}. {suggest(tag, known.values())}"
+                )
+        wanted = {fold(tag) for tag in names}
+        return [case for case in self.cases if not wanted.isdisjoint(map(fold, case.tags))]
+
+
+SuiteLike = Suite | str | Path
+
+
+def load(path: str | Path) -> Suite:
+    """Read a suite from a YAML file, or from a folder that holds `suite.yaml`."""
+    with gc_paused():
+        return build_suite(*read_keys(path))
+
+
+def build_suite(keys: Mapping[str, object], file: Path | None = None) -> Suite:
+    return altered(Suite.__new__(Suite), **suite_fields(keys, file))
+
+
+def as_suite(suite: SuiteLike) -> Suite:
+    return suite if isinstance(suite, Suite) else load(suite)
+
+
+def altered(suite: Suite, **attributes: object) -> Suite:
+    """A copy with other attributes, which are not checked again."""
+    other = copy.copy(suite)
+    vars(other).update(attributes)
+    return other
+
+
+def pair_of(suite: Suite, baseline: str | None, candidate: str | None) -> tuple[str, str]:
+    """Two variants to compare: by default the suite's baseline, and the last other one."""
+    baseline = suite.variant(baseline or suite.baseline).name
+    others = [name for name in suite.variants if name != baseline]
+    if candidate is None and not others:
+        raise suite.place.error(f"{baseline!r} is the only variant. Add one to compare it with.")
+    if candidate == baseline:
+        raise suite.place.error(f"{baseline!r} is both the baseline and the candidate. Change one.")
+    return baseline, suite.variant(candidate or others[-1]).name
+
+
+def recorded_fields(suite: Suite) -> set[str]:
+    """The folded names of the case fields that hold outputs."""
+    return {fold(variant.recorded) for variant in suite.variants.values() if variant.recorded}
+
+
+def _listed(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else list(names or ())

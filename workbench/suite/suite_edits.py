@@ -1,0 +1,165 @@
+"""The new text of each file that edits touch. A saved prompt never changes: edits add versions."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from workbench.core.errors import InputError, Place
+from workbench.core.values import as_data, fold, natural_order
+from workbench.files.text import read_text
+from workbench.files.yaml_edit import editable, meaning, rewritten
+from workbench.files.yaml_tree import parse_yaml
+from workbench.graders.base import Grader
+from workbench.suite.case_edits import (
+    can_take,
+    edit_case_file,
+    edit_case_list,
+    is_text,
+    spelled_json,
+)
+from workbench.suite.edits import Copy, Edits
+from workbench.suite.suite import Suite
+from workbench.suite.variants import Draft, variant_entries
+
+_ADDED = "added.jsonl"  # for new cases, where the suite's own file cannot take them
+
+
+def edited_files(suite: Suite, edits: Edits) -> dict[Path, str]:
+    assert suite.path is not None
+    text = read_text(suite.path, Place())
+    before = parse_yaml(text, Place(str(suite.path)))
+    root = editable(before)
+    files: dict[Path, str] = {}
+    for name, variant in edits.variants.items():
+        files |= _add_variant(suite, root, name, variant)
+    if edits.expected or edits.cases:
+        files |= _edit_cases(suite, root, edits)
+    if edits.graders is not None:
+        root["graders"] = _graders(root.get("graders"), suite.graders or (), edits.graders)
+    if edits.baseline is not None:
+        root["baseline"] = edits.baseline
+    elif edits.variants and isinstance(root["variants"], str) and not root.get("baseline"):
+        first = next(variant_entries(root["variants"], Place(), suite.folder))[0]
+        if any(natural_order(name) < natural_order(first) for name in edits.variants):
+            root["baseline"] = first  # or the new file would come first, and take its place
+    if meaning(root) != meaning(before):
+        is_json = suite.path.suffix.lower() == ".json"
+        files[suite.path] = spelled_json(as_data(root), 2) if is_json else rewritten(text, root)
+    return files
+
+
+def _add_variant(suite: Suite, root: Any, name: str, new: Copy) -> dict[Path, str]:
+    variant, source, listed = new.variant, suite.variant(new.source), root["variants"]
+    folder = listed if isinstance(listed, str) else "prompts"
+    if isinstance(listed, str):
+        prompt = variant.user if variant.user is not None else variant.system or ""
+        fields = {fold(name) for case in suite.cases for name in case.fields}
+        bare = replace(source, name=name, system=None, user=None)
+        if Draft(bare, prompt).placed(fields) == variant and _fits_a_file(prompt):
+            return {suite.folder / folder / f"{name}.txt": prompt + "\n"}
+    entries = {key: entry for key, entry, _ in variant_entries(listed, Place(), suite.folder)}
+    if isinstance(listed, str):  # a folder holds one prompt per version, and this has more
+        root["variants"] = listed = {
+            key: {"file": Path(os.path.relpath(entry["file"], suite.folder)).as_posix()}
+            for key, entry in entries.items()
+        }
+    kept = entries[new.source] if isinstance(entries[new.source], Mapping) else {}
+    entry: dict[str, Any] = {}
+    files: dict[Path, str] = {}
+    for role, text in {"system": variant.system, "user": variant.user}.items():
+        if role in kept and text == getattr(source, role):
+            entry[role] = kept[role]
+        elif text is not None and _fits_a_file(text):
+            entry[role] = {"file": f"{folder}/{name}{'.user' if files else ''}.txt"}
+            files[suite.folder / entry[role]["file"]] = text + "\n"
+        elif text is not None:
+            entry[role] = text
+    if variant.messages:
+        entry["messages"] = [turn._asdict() for turn in variant.messages]
+    entry |= {key: kept[key] for key in ("model", "params", "tools") if key in kept}
+    if variant.params != source.params:
+        entry.pop("tools", None)
+        entry["params"] = dict.fromkeys(root.get("params") or ()) | dict(variant.params)
+    if variant.model is not None and variant.model != source.model:
+        entry["model"] = variant.model.spec()
+    entry |= {key: value for key, value in variant.spec().items() if key in ("extract", "history")}
+    if isinstance(listed, list):
+        listed.append({"name": name, **entry})
+    else:
+        listed[name] = entry
+    return files
+
+
+def _fits_a_file(text: str) -> bool:
+    """Reading a file evens out its line ends, and drops a byte-order mark."""
+    return "\r" not in text and not text.startswith("\ufeff")
+
+
+def _edit_cases(suite: Suite, root: Any, edits: Edits) -> dict[Path, str]:
+    added = [
+        fields
+        | ({"expected": edits.expected[fields["id"]]} if fields["id"] in edits.expected else {})
+        for fields in edits.cases
+    ]
+    corrections = {
+        case: edits.expected[case.id] for case in suite.cases if case.id in edits.expected
+    }
+    files: dict[Path, str] = {}
+    last = Path(suite.cases[-1].place.file)
+    mapped = suite.columns or isinstance(root["cases"], Mapping)
+    if corrections and mapped:
+        raise InputError(
+            "cases that come through `columns` or `sheet` cannot be corrected from here. "
+            "Nothing was saved. Make the change in their file."
+        )
+    is_inline = last.name == getattr(suite.path, "name", "")
+    if added and not (last.name == _ADDED or is_inline) and (mapped or not can_take(last, added)):
+        sources = root["cases"] if isinstance(root["cases"], list) else [root["cases"]]
+        root["cases"] = [*sources, _ADDED]
+        files[suite.folder / _ADDED] = "".join(spelled_json(case) + "\n" for case in added)
+        added = []
+    homes = {case.place.file: case for case in suite.cases}
+    for home, sample in homes.items():
+        own = {case: value for case, value in corrections.items() if case.place.file == home}
+        new = added if home == suite.cases[-1].place.file else []
+        path = next(
+            p for p in suite.sources if p.parts[-len(Path(home).parts) :] == Path(home).parts
+        )
+        if path == suite.path:
+            edit_case_list(root["cases"], own, new)
+        elif own or new:
+            if not is_text(path):
+                raise InputError(
+                    f"{path} is not a text file, so it is never rewritten. Nothing was saved. "
+                    "Make the change there."
+                )
+            files[path] = edit_case_file(path, read_text(path, Place()), sample, own, new)
+    return files
+
+
+def _graders(typed: Any, saved: Sequence[Grader], wanted: Sequence[Grader]) -> list[Any]:
+    """The wanted graders, in which whatever was not edited stays as it was typed."""
+    nodes = typed if isinstance(typed, list) else [typed]
+    was = [(grader.spec(), node) for grader, node in zip(saved, nodes, strict=False)]
+    specs = [grader.spec() for grader in wanted]
+    written: list[Any] = []
+    for spec in specs:
+        alike = [pair for pair in was if pair[0]["type"] == spec["type"]]
+        old, node = max(alike, key=lambda pair: _likeness(pair[0], spec), default=({}, {}))
+        was = [pair for pair in was if pair[0] is not old or meaning(old) != meaning(spec)]
+        if meaning(old) != meaning(spec):
+            same = {key for key in old if key in spec and meaning(old[key]) == meaning(spec[key])}
+            as_typed = (
+                {k: v for k, v in node.items() if k in same} if isinstance(node, dict) else {}
+            )
+            node = spec | as_typed
+        written.append(node)
+    return written
+
+
+def _likeness(old: Mapping[str, Any], new: Mapping[str, Any]) -> int:
+    return -sum(meaning(old.get(key)) != meaning(new.get(key)) for key in {*old, *new})

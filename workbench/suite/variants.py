@@ -1,0 +1,237 @@
+"""Variants from a mapping, a list of prompt files, or a folder of versions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from workbench.core.errors import InputError, Place, suggest
+from workbench.core.model import Message, Model
+from workbench.core.options import Options
+from workbench.core.patterns import compile_pattern
+from workbench.core.template import template
+from workbench.core.values import Plain, as_data, as_text, fold, natural_order, quote
+from workbench.core.variant import Variant
+from workbench.files.text import read_text
+from workbench.graders.base import Context
+from workbench.providers import provider_for
+from workbench.suite.models import build_model, params_left
+
+PROMPT_SUFFIXES = (".txt", ".md", ".j2", ".jinja", ".prompt")
+# A function that stands in for a model may leave these out. That is a warning, and no error.
+_OF_ANY_MODEL = ("max_tokens", "temperature", "top_p", "top_k", "stop", "seed", "schema", "tools")
+_ROLES = ("system", "user", "assistant")
+
+
+class VariantKeys(Options):
+    system: Any = None
+    messages: Any = None
+    user: Any = None
+    file: Any = None
+    model: Any = None
+    params: Any = None
+    tools: Any = None
+    extract: str | None = None
+    recorded: str | None = None
+    history: str | None = None
+
+
+class Shared(NamedTuple):
+    """What variants take from their suite."""
+
+    folder: Path
+    model: Model | None
+    params: dict[str, Any]
+    context: Context
+
+
+class Draft(NamedTuple):
+    """A variant, and its prompt if that was given without a role."""
+
+    variant: Variant
+    prompt: str | None = None
+
+    def placed(self, fields: set[str]) -> Variant:
+        """A prompt that takes in the case's input is the user turn; any other is the system's."""
+        if self.prompt is None:
+            return self.variant
+        parsed = template(self.prompt, self.variant.syntax)
+        used = {*map(fold, parsed.required)} | (fields & {*map(fold, parsed.optional)})
+        if "input" in used or (used and "input" not in fields):
+            return replace(self.variant, user=self.prompt)
+        return replace(self.variant, system=self.prompt)
+
+    def names(self) -> Iterator[str]:
+        """The case fields that it may read."""
+        yield from filter(None, [self.variant.history])
+        for text in (self.prompt or "", *(content for _, content in self.variant.turns)):
+            try:
+                parsed = template(text, self.variant.syntax)
+            except InputError as error:
+                raise self.variant.place.error(str(error)) from None
+            yield from parsed.required | parsed.optional
+
+
+def draft_variants(raw: object, place: Place, shared: Shared) -> dict[str, Draft]:
+    drafts: dict[str, Draft] = {}
+    for name, entry, where in variant_entries(raw, place, shared.folder):
+        if name in drafts or not name.strip():
+            raise where.error(f"the name {name!r} is empty or taken. Give each variant its own.")
+        drafts[name] = _draft(name, entry, where, shared)
+    if not drafts:
+        raise place.error('there are no variants. Add one, such as v1: {system: "Answer briefly."}')
+    return drafts
+
+
+def read_params(raw: object, place: Place) -> dict[str, Any]:
+    if not isinstance(raw, Mapping | None):
+        raise place.error(f"expected pairs such as {{max_tokens: 200}}, not {quote(raw)}.")
+    params = dict(as_data(raw or {}))
+    for name in ("max_tokens", "temperature", "top_p"):  # numbers even if they were put in quotes
+        if isinstance(params.get(name), str):
+            params[name] = as_data(Plain(params[name]))
+    return params
+
+
+def version_files(folder: Path) -> list[Path]:
+    """A folder's prompt files in natural order, with v2 before v10."""
+    files = [f for f in folder.glob("[!.]*") if f.suffix.lower() in PROMPT_SUFFIXES]
+    return sorted(
+        (file for file in files if file.stem.lower() != "readme"),
+        key=lambda file: natural_order(file.stem),
+    )
+
+
+def variant_entries(raw: object, place: Place, folder: Path) -> Iterator[tuple[str, Any, Place]]:
+    if isinstance(raw, Mapping):
+        for name, entry in raw.items():
+            yield str(name), entry, place.at(raw, str(name))
+    elif isinstance(raw, str | Path):
+        files = version_files(folder / raw)
+        if not files:
+            raise place.error(
+                f"{folder / raw} is not a folder with prompt files. Put v1.txt, v2.txt ... in it."
+            )
+        for file in files:
+            yield file.stem, {"file": file.absolute()}, Place(str(file))
+    elif isinstance(raw, list | tuple):
+        for index, entry in enumerate(raw):
+            where = place.at(raw, index)
+            if isinstance(entry, Mapping) and "name" in entry:
+                yield as_text(entry["name"]), {k: v for k, v in entry.items() if k != "name"}, where
+            elif isinstance(entry, str | Path) and Path(entry).suffix.lower() in PROMPT_SUFFIXES:
+                yield Path(entry).stem, {"file": entry}, where
+            else:
+                yield f"v{index + 1}", entry, where
+    elif raw is not None:
+        raise place.error(f"expected `name: variant` pairs or a folder, not {quote(raw)}.")
+
+
+def _draft(name: str, raw: Any, place: Place, shared: Shared) -> Draft:
+    if isinstance(raw, Variant):
+        return Draft(replace(raw, name=name))
+    prompt = None
+    if callable(raw):
+        raw = {"model": raw}
+    elif isinstance(raw, Path) or (isinstance(raw, str) and _is_file_name(raw)):
+        raw = {"file": raw}
+    elif isinstance(raw, str):
+        raw, prompt = {}, str(raw)
+    keys = VariantKeys.parse(raw or {}, place)
+
+    def text(key: str) -> str | None:
+        value = getattr(keys, key)
+        return None if value is None else _text(value, place.at(raw, key), shared.folder)
+
+    if keys.extract is not None:
+        try:
+            compile_pattern(keys.extract)
+        except InputError as error:
+            raise place.at(raw, "extract").error(str(error)) from None
+    if keys.recorded is not None:
+        if others := sorted(keys.model_fields_set - {"recorded", "extract"}):
+            raise place.at(raw, others[0]).error("a recorded variant makes no calls. Remove this.")
+        return Draft(Variant(name, recorded=keys.recorded, extract=keys.extract, place=place))
+    if keys.file is not None:
+        if keys.system is not None or keys.user is not None:
+            raise place.error("`file` is the whole prompt. Write system: {file: ...} instead.")
+        prompt = _text({"file": keys.file}, place.at(raw, "file"), shared.folder)
+    model, params = _call_settings(keys, raw, place, shared)
+    messages = tuple(read_messages(keys.messages, place.at(raw, "messages"), shared.folder))
+    variant = Variant(
+        name,
+        system=text("system"),
+        messages=messages,
+        user=text("user"),
+        model=model,
+        params=params,
+        extract=keys.extract,
+        syntax=shared.context.syntax,
+        place=place,
+        history=keys.history,
+    )
+    return Draft(variant, prompt)
+
+
+def _is_file_name(text: str) -> bool:
+    return text.lower().endswith(PROMPT_SUFFIXES) and len(text.split()) == 1
+
+
+def _call_settings(
+    keys: VariantKeys, raw: object, place: Place, shared: Shared
+) -> tuple[Model, dict[str, Any]]:
+    model = shared.model
+    if keys.model is not None:
+        model = build_model(keys.model, place.at(raw, "model"), shared.context.functions)
+    if model is None:
+        raise place.error(
+            "this variant has no model. Give the suite or the variant one, "
+            "such as `model: local`, which needs no key."
+        )
+    own = read_params(keys.params, place.at(raw, "params"))
+    if left := [name for name in params_left(model, own) if name not in _OF_ANY_MODEL]:
+        raise place.at(raw, "params").error(
+            f"{model.name} has no parameter {left[0]!r}, so the param would change nothing. "
+            f"Add it, as in `def {model.name}(messages, {left[0]}=None)`, or remove the param."
+        )
+    params = shared.params | own
+    if keys.tools is not None:
+        params["tools"] = as_data(keys.tools)
+    params = {key: value for key, value in params.items() if value is not None}
+    try:
+        provider_for(model).check_params(params)
+    except InputError as error:
+        raise place.error(str(error)) from None
+    return model, params
+
+
+def read_messages(raw: object, place: Place, folder: Path) -> Iterator[Message]:
+    if not isinstance(raw, list | tuple | None):
+        raise place.error("expected a list of {role, content}.")
+    for index, turn in enumerate(raw or ()):
+        where = place.at(raw, index)
+        if isinstance(turn, Mapping) and set(turn) == {"role", "content"}:
+            pairs = [(turn["role"], turn["content"])]
+        elif isinstance(turn, Mapping) and turn and not {"role", "content"} & set(turn):
+            pairs = list(turn.items())  # as in {user: ..., assistant: ...}
+        else:
+            raise where.error(f"expected {{role: ..., content: ...}}, not {quote(turn)}.")
+        for role, content in pairs:
+            if fold(str(role)) not in _ROLES:
+                raise where.error(f"unknown role {str(role)!r}. {suggest(role, _ROLES)}")
+            yield Message(fold(role), _text(content, where, folder))
+
+
+def _text(raw: object, place: Place, folder: Path) -> str:
+    if isinstance(raw, Mapping) and set(raw) == {"file"} and isinstance(raw["file"], str | Path):
+        raw = Path(raw["file"])
+    if isinstance(raw, Path):
+        return read_text(folder / raw, place).removesuffix("\n")
+    if isinstance(raw, Mapping | list | None):
+        raise place.error(
+            f"expected text or {{file: PATH}}, not {quote(raw)}. "
+            "Put text in quotes if it starts with a brace or a bracket."
+        )
+    return as_text(str(raw) if isinstance(raw, str) else raw)

@@ -1,0 +1,1 @@
+"""What every command shares: flags, output and exit codes."""

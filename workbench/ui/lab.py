@@ -1,0 +1,42 @@
+"""Opens one of the package's notebooks in JupyterLab."""
+
+from __future__ import annotations
+
+import json
+import signal
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from workbench.core.errors import InputError, suggest
+from workbench.core.package import bundled
+from workbench.files.output import write_text
+from workbench.suite.suite import load
+
+
+def notebook_for(path: Path, name: str = "workbench") -> Path:
+    """The suite's own copy of a notebook, which is written beside it the first time."""
+    names = sorted(notebook.stem for notebook in bundled("notebooks").glob("*.ipynb"))
+    if name not in names:
+        raise InputError(f"there is no notebook {name!r}. {suggest(name, names)}")
+    file = load(path).path
+    assert file is not None
+    copy = file.with_name(f"{name}.ipynb" if file.stem == "suite" else f"{file.stem}-{name}.ipynb")
+    if not copy.exists():
+        notebook = json.loads(bundled(f"notebooks/{name}.ipynb").read_bytes())
+        for cell in notebook["cells"]:
+            if cell["source"][0].startswith("suite = None"):
+                cell["source"][0] = f"suite = {file.name!r}\n"
+        write_text(copy, json.dumps(notebook, indent=1, ensure_ascii=False) + "\n")
+    return copy
+
+
+def open_lab(path: Path, name: str, flags: Sequence[str]) -> int:
+    """Run JupyterLab until the user ends it, and return its exit code."""
+    notebook = notebook_for(path, name)
+    command = [sys.executable, "-m", "jupyterlab", str(notebook), *flags]
+    with subprocess.Popen(command, cwd=notebook.parent) as server:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server gets it too, and asks first
+        signal.signal(signal.SIGTERM, lambda *_: server.terminate())
+        return server.wait()

@@ -1,1 +1,0 @@
-"""Layer 2: results as HTML, text and charts."""
