@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo lab test test-oldest bench
+.PHONY: install demo lab check quick test test-oldest bench
 
 install: .venv/installed
 
@@ -17,11 +17,16 @@ demo: install
 lab: install
 	$(BIN)/jupyter lab notebooks/workbench.ipynb
 
-test: install
+check: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+quick: check
+	$(BIN)/pytest --numprocesses auto --dist loadgroup -m "not slow"
+
+test: check
 	$(BIN)/pytest --numprocesses auto --dist loadgroup
 
 # The tests again, with each dependency at its lower bound.

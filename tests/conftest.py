@@ -22,11 +22,19 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """What needs a browser, a model, a cluster or an installation is slow too."""
+    for item in items:
+        if item.get_closest_marker("xdist_group") or "browser" in getattr(item, "fixturenames", ()):
+            item.add_marker("slow")
+
+
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch):
     """Each test works in its own folder, sees no vendor's key or address, and retries quickly."""
     for name in list(os.environ):
-        if name.startswith(("OPENAI_", "ANTHROPIC_", "WORKBENCH_")):
+        if name.startswith(("OPENAI_", "ANTHROPIC_")):
             monkeypatch.delenv(name)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(lane, "FIRST_WAIT", 0.001)

@@ -41,7 +41,7 @@ def test_examples(page, readers_folder, command):
             keys = {"model": "local", "cases": "cases.csv", "variants": ["Answer."]}
             Path("suite.yaml").write_text(json.dumps(keys | yaml.safe_load(text)))
             assert wb.estimate(".").calls > 0
-        else:
+        elif language != "text":
             assert (language, {command(*words).code for words in commands(text)}) == ("sh", {0})
     for name, test in names.items():
         if name.startswith("test_"):

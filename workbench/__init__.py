@@ -21,11 +21,10 @@ if TYPE_CHECKING:
     from workbench.features.lint.linting import Findings, lint
     from workbench.features.pairwise.comparing import calibrate, compare
     from workbench.features.pairwise.tallies import Calibration, Comparison
-    from workbench.features.production.advice import Advice
     from workbench.features.production.assign import assign
     from workbench.features.production.log import Log
     from workbench.features.production.mining import Mined, mine
-    from workbench.features.production.rollout import rollout
+    from workbench.features.production.rollout import Advice, rollout
     from workbench.features.review.agreement import Agreement
     from workbench.features.review.reviewing import Review, agreement
     from workbench.features.upkeep.storage import Store
@@ -50,11 +49,10 @@ _HOMES = {
     "features.lint.linting": ("Findings", "lint"),
     "features.pairwise.comparing": ("calibrate", "compare"),
     "features.pairwise.tallies": ("Calibration", "Comparison"),
-    "features.production.advice": ("Advice",),
     "features.production.assign": ("assign",),
     "features.production.log": ("Log",),
     "features.production.mining": ("Mined", "mine"),
-    "features.production.rollout": ("rollout",),
+    "features.production.rollout": ("Advice", "rollout"),
     "features.review.agreement": ("Agreement",),
     "features.review.reviewing": ("Review", "agreement"),
     "features.upkeep.storage": ("Store",),

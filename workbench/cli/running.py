@@ -5,22 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Context, Exit, Option, Typer
 
-from workbench.terminal.flags import (
-    EVALUATE,
-    AsJson,
-    Flags,
-    SuitePath,
-    call_flags,
-    part_flags,
-)
-from workbench.terminal.output import (
-    INCONCLUSIVE,
-    complain,
-    say,
-    say_json,
-    say_table,
-    users_code,
-)
+from workbench.terminal.flags import EVALUATE, AsJson, Flags, SuitePath, call_flags, part_flags
+from workbench.terminal.output import INCONCLUSIVE, complain, say, say_json, say_table, users_code
 
 if TYPE_CHECKING:
     from workbench.results.run import Run

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from workbench.core.choices import LETTERED, choices_of, lettered
 from workbench.core.errors import InputError, Place
 from workbench.core.turns import is_conversation, turns_in
-from workbench.core.values import as_text, fold, is_blank, shorten
+from workbench.core.values import Json, as_text, fold, is_blank, shorten
 
 if TYPE_CHECKING:
     from workbench.graders.base import Grader
@@ -73,7 +73,7 @@ class Case:
     def __contains__(self, name: str) -> bool:
         return self.get(name, _ABSENT) is not _ABSENT
 
-    def get(self, name: str, default: Any = None) -> Any:
+    def get(self, name: str, default: object = None) -> Any:
         """A field, whatever its name's letter case, or else the default."""
         if name in self.fields:
             return self.fields[name]
@@ -89,7 +89,7 @@ class AllCases:
 
     def __init__(self, cases: Sequence[Case] = ()) -> None:
         self.cases = cases
-        self._known: dict[str, Any] = {}
+        self._known: Json = {}
 
     def once(self, key: str, work_out: Callable[[], T]) -> T:
         if key not in self._known:

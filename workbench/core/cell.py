@@ -9,7 +9,7 @@ from workbench.core.case import Case
 from workbench.core.failures import CLASSES, UNCLASSIFIED, Failure
 from workbench.core.model import Reply
 from workbench.core.prices import total_cost
-from workbench.core.values import as_text, encodable
+from workbench.core.values import Json, as_text, encodable
 
 Status = Literal["pass", "fail", "error", "ungraded", "pending"]
 _WORST_FIRST = ("error", "fail", "pass", "ungraded", "pending")
@@ -64,7 +64,7 @@ class Cell(NamedTuple):
             self.variant, case, self.repeat, "pending", self.reply, self.reply_id, self.cached
         )
 
-    def row(self, classes: Collection[str] = CLASSES) -> dict[str, Any]:
+    def row(self, classes: Collection[str] = CLASSES) -> Json:
         """The cell as a row of `Run.cells`."""
         reply, case = self.reply, self.case
         failure = failure_of(self, classes)
@@ -112,9 +112,9 @@ def failure_of(cell: Cell, classes: Collection[str]) -> Failure | None:
     return by_rule or cell.failure or Failure(UNCLASSIFIED, None)
 
 
-def details_of(marks: Iterable[Mark]) -> dict[str, Any]:
+def details_of(marks: Iterable[Mark]) -> Json:
     """Each grader's details, under its label. A label that comes again gets a number."""
-    found: dict[str, Any] = {}
+    found: Json = {}
     for number, mark in enumerate(marks, 1):
         if mark.details:
             found[f"{mark.grader} {number}" if mark.grader in found else mark.grader] = mark.details

@@ -1,7 +1,5 @@
 """The options of a multiple-choice case, however its data set lays them out."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from string import ascii_uppercase
@@ -22,7 +20,7 @@ class Choice(NamedTuple):
     key: str = ""  # what the data set calls it
 
 
-def choice_fields(fields: Mapping[str, Any]) -> list[str]:
+def choice_fields(fields: Mapping[str, object]) -> list[str]:
     """The field that lists the options, or the columns that hold one each, in order."""
     if listed := [name for name in fields if fold(name) in CHOICE_FIELDS]:
         return listed[:1]
@@ -32,7 +30,7 @@ def choice_fields(fields: Mapping[str, Any]) -> list[str]:
     return [marks[mark] for mark in in_order] if len(marks) > 1 and follow_on else []
 
 
-def choices_of(fields: Mapping[str, Any]) -> list[Choice]:
+def choices_of(fields: Mapping[str, object]) -> list[Choice]:
     """
     >>> [choice[:2] for choice in choices_of({"choices": ["red", "blue"]})]
     [('A', 'red'), ('B', 'blue')]

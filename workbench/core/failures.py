@@ -1,7 +1,5 @@
 """The classes of failure, and the rules that decide one without a judge."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 UNCLASSIFIED = "unclassified"

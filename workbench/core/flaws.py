@@ -1,7 +1,5 @@
 """Rows that are no test: asking a model about them would cost money and measure nothing."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 
 from workbench.core.case import Case

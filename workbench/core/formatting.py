@@ -1,7 +1,5 @@
 """Figures as people read them, the same in the terminal, the notebook and the report."""
 
-from __future__ import annotations
-
 import math
 
 

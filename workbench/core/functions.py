@@ -1,7 +1,5 @@
 """Users' Python functions: finding them by `file.py:function`, and calling them."""
 
-from __future__ import annotations
-
 import asyncio
 import inspect
 import re
@@ -18,6 +16,7 @@ import anyio
 from workbench.core.errors import InputError, describe, suggest
 from workbench.core.imports import FolderPackage, is_library
 from workbench.core.source import named_source_hash
+from workbench.core.values import Json
 
 REFERENCE = re.compile(r"(.+\.py):(\w+)")
 _NOT_THE_USERS = (f"{Path(__file__).parents[1]}/", sysconfig.get_path("stdlib"), "<frozen")
@@ -31,7 +30,7 @@ class FunctionLoader:
         self._packages: dict[Path, FolderPackage] = {}
         self._hashes: dict[str, str] = {}
 
-    def load(self, reference: str) -> Callable[..., Any]:
+    def load(self, reference: str) -> Callable[..., object]:
         match = REFERENCE.fullmatch(reference)
         if not match:
             raise InputError(f"{reference!r} names no function. Write it as file.py:function.")
@@ -59,11 +58,11 @@ class FunctionLoader:
         return self._hashes[reference]
 
 
-def function_name(function: Callable[..., Any]) -> str:
+def function_name(function: Callable[..., object]) -> str:
     return str(getattr(function, "__name__", type(function).__name__))
 
 
-def params_taken(function: Callable[..., Any], params: Mapping[str, Any]) -> dict[str, Any]:
+def params_taken(function: Callable[..., object], params: Mapping[str, object]) -> Json:
     """Those that a function takes by name, after its first argument."""
     try:
         first, *others = inspect.signature(function).parameters.values()
@@ -89,7 +88,7 @@ def located(error: BaseException) -> str:
 
 
 async def call_function(
-    function: Callable[..., Any], threads: anyio.CapacityLimiter, /, *args: Any, **kwargs: Any
+    function: Callable[..., Any], threads: anyio.CapacityLimiter, /, *args: object, **kwargs: object
 ) -> Any:
     """Call a sync or async function without blocking the event loop."""
     call = exit_as_error()(partial(function, *args, **kwargs))
@@ -99,7 +98,7 @@ async def call_function(
     return await finished(result) if inspect.isawaitable(result) else result
 
 
-async def finished(work: Awaitable[Any]) -> Any:
+async def finished(work: Awaitable[object]) -> Any:
     with exit_as_error():
         return await work
 

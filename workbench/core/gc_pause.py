@@ -1,7 +1,5 @@
 """Pauses Python's cycle collector while many records are made."""
 
-from __future__ import annotations
-
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """What graders are given and what they return."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
@@ -31,7 +29,9 @@ class Grade:
 class GraderCalls(Protocol):
     """How a grader reaches models, and runs the user's code."""
 
-    async def call(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any: ...
+    async def call(
+        self, function: Callable[..., Any], /, *args: object, **kwargs: object
+    ) -> Any: ...
 
     async def ask(self, judge: Judge, inquiry: Inquiry, sample: int = 0) -> Ruling:
         """Raises CannotGrade if there is no usable answer, as `embed` does."""

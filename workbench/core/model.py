@@ -1,7 +1,5 @@
 """A model, what is asked of it, and what it answers."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -131,7 +129,7 @@ def with_calls(text: str, tool_calls: Sequence[ToolCall]) -> str:
     return "\n".join([text, *calls] if text else calls)
 
 
-def read_arguments(arguments: Any) -> Any:
+def read_arguments(arguments: object) -> Any:
     """A tool call's arguments as data. Text that does not parse stays text."""
     try:
         data = json.loads(arguments or "{}") if isinstance(arguments, str) else arguments
@@ -140,7 +138,7 @@ def read_arguments(arguments: Any) -> Any:
     return arguments if too_deep(data) else data
 
 
-def _tool_call(call: Any) -> ToolCall:
+def _tool_call(call: object) -> ToolCall:
     """From a pair, or from a mapping or an SDK's object in any of the APIs' forms."""
     if isinstance(call, ToolCall):
         return call

@@ -1,7 +1,5 @@
 """Templates as promptfoo's Nunjucks renders them, in sandboxed Jinja."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 from functools import cache, lru_cache
@@ -12,6 +10,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from workbench.core.case import Case, inputs_of
 from workbench.core.errors import InputError, describe
+from workbench.core.values import Json
 
 
 class _Missing(ChainableUndefined):
@@ -24,7 +23,7 @@ class _List(list[Any]):
 
 
 class _Environment(ImmutableSandboxedEnvironment):
-    def getattr(self, obj: Any, attribute: str) -> Any:
+    def getattr(self, obj: object, attribute: str) -> Any:
         """Only data: `a.items` is a key, never a Python method."""
         if isinstance(obj, Mapping):
             return obj.get(attribute, _Missing())
@@ -35,14 +34,14 @@ class _Environment(ImmutableSandboxedEnvironment):
         )
 
 
-def variables(case: Case) -> dict[str, Any]:
+def variables(case: Case) -> Json:
     """A case's own fields, and those under `vars`, which keep their types and may have any name."""
     own = inputs_of(case.fields) | {k: v for k, v in case.fields.items() if k == "expected"}
     nested = own.pop("vars") if isinstance(own.get("vars"), dict) else {}
     return own | nested
 
 
-def render(text: str, values: Mapping[str, Any]) -> str:
+def render(text: str, values: Mapping[str, object]) -> str:
     template = compiled(text)
     try:
         return str(template.render({name: _as_javascript(value) for name, value in values.items()}))
@@ -73,7 +72,7 @@ def names(text: str) -> frozenset[str]:
     return frozenset(meta.find_undeclared_variables(_environment().parse(text)))
 
 
-def printed(value: Any) -> str:
+def printed(value: object) -> str:
     """
     >>> printed([1.0, True, None, "a"])
     '1,true,,a'
@@ -87,12 +86,12 @@ def printed(value: Any) -> str:
     return "[object Object]" if isinstance(value, dict) else str(value)
 
 
-def dump(value: Any, indent: int | None = None) -> str:
+def dump(value: object, indent: int | None = None) -> str:
     separators = (",", ": " if indent else ":")
     return json.dumps(value, ensure_ascii=False, indent=indent, separators=separators)
 
 
-def _as_javascript(value: Any) -> Any:
+def _as_javascript(value: object) -> Any:
     if isinstance(value, list):
         return _List(map(_as_javascript, value))
     return {k: _as_javascript(v) for k, v in value.items()} if isinstance(value, dict) else value

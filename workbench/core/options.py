@@ -1,7 +1,5 @@
 """Checking a mapping of options against a pydantic model, with errors that point into the file."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self, TypedDict, TypeVar

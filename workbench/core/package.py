@@ -1,7 +1,5 @@
 """This package as it is installed: where it came from, and the files that ship with it."""
 
-from __future__ import annotations
-
 import json
 import shlex
 import sys

@@ -1,7 +1,5 @@
 """Users' regular expressions, run under a time limit."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 
 import regex

@@ -1,7 +1,5 @@
 """What a call costs, in dollars."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from math import fsum
 

@@ -1,7 +1,5 @@
 """People's ratings of outputs, and the guide that they rate by."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from typing import Annotated, NamedTuple
 

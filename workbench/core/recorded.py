@@ -1,7 +1,5 @@
 """Replies that were made elsewhere, and what is known about them."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

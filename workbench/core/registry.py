@@ -1,12 +1,11 @@
 """Classes by name: the built-in ones, and those that other packages register as entry points."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, TypeVar
 
 from workbench.core.errors import InputError, describe
+from workbench.core.values import Json
 
 T = TypeVar("T")
 
@@ -18,7 +17,7 @@ class Registry(Mapping[str, type[T]]):
     """
 
     def __init__(
-        self, group: str, base: Any, spelled: Callable[[str], str], known: dict[str, type[T]]
+        self, group: str, base: type, spelled: Callable[[str], str], known: dict[str, type[T]]
     ) -> None:
         self._group, self._base, self._spelled, self._known = group, base, spelled, known
 
@@ -37,7 +36,7 @@ class Registry(Mapping[str, type[T]]):
         return len({*self._known, *self._points})
 
     @cached_property
-    def _points(self) -> dict[str, Any]:
+    def _points(self) -> Json:
         from importlib.metadata import entry_points
 
         return {self._spelled(point.name): point for point in entry_points(group=self._group)}

@@ -1,7 +1,5 @@
 """Keeps keys out of whatever is stored or shown."""
 
-from __future__ import annotations
-
 import os
 import re
 from typing import TypeVar

@@ -3,8 +3,6 @@
 Comments, docstrings, layout and unrelated functions do not count, and nor does the Python version.
 """
 
-from __future__ import annotations
-
 import ast
 import inspect
 from collections.abc import Callable, Collection, Iterator

@@ -1,7 +1,5 @@
 """Intervals and tests. Repeats of a case count as one case throughout."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from math import exp, fsum, lgamma, log, sqrt
 from statistics import NormalDist

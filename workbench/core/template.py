@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Literal
 
 from workbench.core.case import Case
 from workbench.core.errors import InputError, describe, suggest
-from workbench.core.values import as_text
+from workbench.core.values import Json, as_text
 
 Syntax = Literal["plain", "jinja", "nunjucks"]
 
@@ -37,7 +37,7 @@ class Template:
         match = _FIELD.fullmatch(self.text)
         return name if match and (name := _name(match)) and name in case else None
 
-    def render(self, case: Case, show: Callable[[Any], str] = as_text) -> str:
+    def render(self, case: Case, show: Callable[[object], str] = as_text) -> str:
         if not self.required and not self.optional:
             return self.text
 
@@ -69,17 +69,17 @@ def _is_required(match: re.Match[str]) -> bool:
     return is_spaced or (any(map(str.isalpha, match[2])) and not re.search(r"[:=,\\]", match[2]))
 
 
-class _Mapping(dict[str, Any]):
+class _Mapping(dict[str, object]):
     def __str__(self) -> str:
         return as_text(self)
 
 
-class _List(list[Any]):
+class _List(list[object]):
     def __str__(self) -> str:
         return as_text(self)
 
 
-def _printing_json(value: Any) -> Any:
+def _printing_json(value: object) -> object:
     """The value, such that Jinja's filters print its lists and mappings as JSON too."""
     if isinstance(value, dict):
         return _Mapping({key: _printing_json(item) for key, item in value.items()})
@@ -108,8 +108,8 @@ class JinjaTemplate(Template):
         self.required = frozenset(self._names)
         self.optional = frozenset()
 
-    def render(self, case: Case, show: Callable[[Any], str] = as_text) -> str:
-        values: dict[str, Any] = {"case": dict(case.fields)} if "case" in self._names else {}
+    def render(self, case: Case, show: Callable[[object], str] = as_text) -> str:
+        values: Json = {"case": dict(case.fields)} if "case" in self._names else {}
         values |= {name: case[name] for name in self._names if name in case}
         if show is not as_text:
             values = {k: show(v) if isinstance(v, str) else v for k, v in values.items()}
@@ -136,7 +136,7 @@ class NunjucksTemplate(Template):
     def only_field(self, case: Case) -> None:
         return None
 
-    def render(self, case: Case, show: Callable[[Any], str] = as_text) -> str:
+    def render(self, case: Case, show: Callable[[object], str] = as_text) -> str:
         return self._nunjucks.render(self.text, self._nunjucks.variables(case))
 
 

@@ -1,7 +1,5 @@
 """The thinking that some models write before their answer."""
 
-from __future__ import annotations
-
 import re
 
 _OPENING = re.compile(r"\s*(?:<(think|thinking|thought)>|\[(THINK)\])", re.IGNORECASE)

@@ -1,14 +1,13 @@
 """What a variant did with a case."""
 
-from __future__ import annotations
-
+from collections.abc import Callable
 from typing import NamedTuple
 
 from workbench.core.model import Message, Reply
 
 
 class Transcript(NamedTuple):
-    """`messages` is the conversation before the `reply`, which is what graders see."""
+    """`prompt` gives the messages before the `reply`. They are rendered only for who asks."""
 
-    messages: tuple[Message, ...]
     reply: Reply
+    prompt: Callable[[], tuple[Message, ...]] = tuple

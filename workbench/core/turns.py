@@ -1,7 +1,5 @@
 """A conversation that a case holds in one of its fields."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,7 +12,7 @@ _ROLES |= dict.fromkeys(("assistant", "ai", "gpt", "bot", "model"), "assistant")
 _ROLE_KEYS, _TEXT_KEYS = ("role", "from", "type"), ("content", "value", "text")
 
 
-def is_conversation(value: Any) -> bool:
+def is_conversation(value: object) -> bool:
     """Whether it is a list of turns, even if one of them cannot be sent."""
     turns = data_in(value)
     return isinstance(turns, list) and any(
@@ -23,7 +21,7 @@ def is_conversation(value: Any) -> bool:
     )
 
 
-def turns_in(value: Any) -> list[Message]:
+def turns_in(value: object) -> list[Message]:
     """From a list, or from its JSON in a table's cell. Raises InputError for anything else.
 
     >>> turns_in([{"from": "human", "value": "Hi"}, {"assistant": "Hello"}])
@@ -35,7 +33,7 @@ def turns_in(value: Any) -> list[Message]:
     return [message for number, turn in enumerate(turns, 1) for message in _turn(turn, number)]
 
 
-def _turn(turn: Any, number: int) -> list[Message]:
+def _turn(turn: object, number: int) -> list[Message]:
     if isinstance(turn, list) and len(turn) == 2 and fold(as_text(turn[0])) in _ROLES:
         turn = {"role": turn[0], "content": turn[1]}
     if not isinstance(turn, Mapping) or not turn:
@@ -51,7 +49,7 @@ def _turn(turn: Any, number: int) -> list[Message]:
     return [Message(_ROLES[fold(name)], _text(content, number)) for name, content in pairs]
 
 
-def _text(content: Any, number: int) -> str:
+def _text(content: object, number: int) -> str:
     if content is None:
         raise InputError(f"turn {number} has no `content`. Add it.")
     if not isinstance(content, list):
@@ -62,6 +60,6 @@ def _text(content: Any, number: int) -> str:
     return "".join(map(as_text, texts))
 
 
-def _first(turn: Mapping[str, Any], keys: tuple[str, ...]) -> Any:
+def _first(turn: Mapping[str, object], keys: tuple[str, ...]) -> Any:
     folded = {fold(key): value for key, value in turn.items()}
     return next((folded[key] for key in keys if folded.get(key) is not None), None)

@@ -5,8 +5,6 @@ a number. So readers leave unquoted scalars as `Plain` text, and the code that k
 is for picks `as_typed` or `as_data`.
 """
 
-from __future__ import annotations
-
 import ast
 import datetime
 import hashlib
@@ -60,7 +58,7 @@ class LocatedList(list[Any]):
     lines: dict[int, int]
 
 
-def as_data(value: Any) -> Any:
+def as_data(value: object) -> Any:
     """The value with its unquoted numbers and booleans read as such.
 
     >>> as_data({"n": Plain("2"), "code": Plain("007"), "on": Plain("true")})
@@ -79,12 +77,12 @@ def as_data(value: Any) -> Any:
     return value
 
 
-def as_typed(value: Any) -> Any:
+def as_typed(value: object) -> Any:
     """A scalar as the text that was typed; a list or a mapping as data."""
     return str(value) if isinstance(value, str) else as_data(value)
 
 
-def as_text(value: Any) -> str:
+def as_text(value: object) -> str:
     """The text that stands for a value in a prompt or a table.
 
     >>> as_text(None), as_text(Number("1.50")), as_text(["é", 1])
@@ -103,7 +101,7 @@ def as_text(value: Any) -> str:
     return str(value)
 
 
-def data_in(value: Any) -> Any:
+def data_in(value: object) -> Any:
     """The list or mapping that a table's cell spells, as JSON or as Python prints it; else itself.
 
     >>> data_in("['a', 'b']"), data_in("[note]")
@@ -120,7 +118,7 @@ def data_in(value: Any) -> Any:
     return value
 
 
-def as_number(value: Any) -> float | None:
+def as_number(value: object) -> float | None:
     """A number, or one that was typed into a cell with a decimal point or comma.
 
     >>> as_number("4,5"), as_number("good")
@@ -133,12 +131,12 @@ def as_number(value: Any) -> float | None:
     return number if math.isfinite(number) else None
 
 
-def is_blank(value: Any) -> bool:
+def is_blank(value: object) -> bool:
     """Whether a value is missing. Zero and false are values."""
     return value is None or (isinstance(value, str) and not value.strip())
 
 
-def to_json(value: Any) -> str:
+def to_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, default=as_text)
 
 
@@ -164,9 +162,12 @@ def too_deep(value: object) -> bool:
     return True
 
 
-def digest(value: Any) -> str:
+_to_hash = json.JSONEncoder(default=as_text).encode
+
+
+def digest(value: object) -> str:
     """A stable hash of JSON data. The order of keys counts."""
-    return hashlib.sha256(json.dumps(value, default=as_text).encode()).hexdigest()[:32]
+    return hashlib.sha256(_to_hash(value).encode()).hexdigest()[:32]
 
 
 @lru_cache(maxsize=4096)
@@ -188,6 +189,6 @@ def shorten(text: str, limit: int = 80) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
-def quote(value: Any, limit: int = 80) -> str:
+def quote(value: object, limit: int = 80) -> str:
     """A value, quoted and cut short, for use in a message."""
     return repr(shorten(str(as_text(value)), limit))

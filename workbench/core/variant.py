@@ -1,7 +1,5 @@
 """A prompt variant."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import dropwhile, takewhile
@@ -13,7 +11,7 @@ from workbench.core.errors import InputError, Place
 from workbench.core.model import Message, Model, Request
 from workbench.core.template import Syntax, template
 from workbench.core.turns import turns_in
-from workbench.core.values import digest
+from workbench.core.values import Json, digest
 
 DEFAULT_USER = "{{ input }}"
 
@@ -55,7 +53,7 @@ class Variant:
         """A hash of everything but the name."""
         return digest(self.spec())[:8]
 
-    def spec(self) -> dict[str, Any]:
+    def spec(self) -> Json:
         """The keys that are set, as JSON data."""
         keys = {
             "system": self.system,

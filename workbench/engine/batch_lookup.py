@@ -1,7 +1,5 @@
 """Asks the service about a batch, even one whose id was lost on the way back."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress

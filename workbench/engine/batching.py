@@ -1,7 +1,5 @@
 """Sends calls through a service's batch API, and collects them, in this run or a later one."""
 
-from __future__ import annotations
-
 import json
 import time
 import uuid

@@ -1,12 +1,11 @@
 """The one way to a model's reply: from the store if it is there, and else by a call."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
 
 import anyio
 
+from workbench.core.cell import Cell
 from workbench.core.errors import Halted, WorkbenchError
 from workbench.core.model import Model, Reply, Request
 from workbench.core.values import digest
@@ -15,6 +14,7 @@ from workbench.engine.halt import Halt
 from workbench.engine.lanes import Lanes
 from workbench.engine.spending import priced
 from workbench.store import Database, Replies, Sample, Slot
+from workbench.targets.base import Target
 
 JUDGE_SERIES = "judge"
 Vetting = Callable[[Reply], None]  # raises CallError for a reply that must not be stored
@@ -60,12 +60,12 @@ class Caller:
                 found = await self.call(request, slot, vet)
             finally:
                 self._asking.pop(slot).set()
-        return self.use(found, request.model)
+        return found._replace(reply=self.use(found, request.model))
 
-    def use(self, sample: Sample, model: Model) -> Sample:
-        """The sample at today's price, noted so that pruning keeps it with this work's run."""
+    def use(self, sample: Sample, model: Model | None) -> Reply:
+        """Its reply at today's price, noted so that pruning keeps it with this work's run."""
         self.used.add(sample.id or 0)
-        return Sample(priced(sample.reply, model), sample.id, sample.cached)
+        return priced(sample.reply, model) if model else sample.reply
 
     def check_access(self, model: Model) -> None:
         """Raise if the model cannot be called, or its reply could not be stored."""
@@ -87,16 +87,21 @@ class Caller:
 
 
 class CellCalls:
-    """A target's calls for one cell. `opening` is the first one's reply, if that is at hand."""
+    """A target's calls for one cell. `first` is the opening's reply, if that is at hand."""
 
-    def __init__(self, caller: Caller, series: str, sample: int, opening: Sample | None) -> None:
-        self._caller, self._series, self._sample, self._opening = caller, series, sample, opening
-        self.samples: list[Sample] = []
+    def __init__(
+        self, caller: Caller, target: Target, cell: Cell, series: str, first: Sample | None
+    ) -> None:
+        self._caller, self._target, self._cell, self._series = caller, target, cell, series
+        self.last = first
+
+    async def opening(self) -> Reply:
+        if self.last is None:
+            request = self._target.opening(self._cell.case)
+            assert request is not None
+            return await self.ask(request)
+        return self._caller.use(self.last, self._target.variant.model)
 
     async def ask(self, request: Request) -> Reply:
-        if self._opening is not None and not self.samples:
-            sample = self._caller.use(self._opening, request.model)
-        else:
-            sample = await self._caller.ask(request, self._sample, self._series)
-        self.samples.append(sample)
-        return sample.reply
+        self.last = await self._caller.ask(request, self._cell.repeat, self._series)
+        return self.last.reply

@@ -1,7 +1,5 @@
 """Sends calls and Python graders to a Dask cluster. Only this side, the driver, has the store."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Callable, Mapping
 from concurrent.futures import CancelledError
@@ -57,7 +55,7 @@ class Cluster:
         if self._client not in (None, self._dask):
             await anyio.to_thread.run_sync(self._client.close)
 
-    async def run(self, task: Callable[..., Any], subject: object, *arguments: Any) -> Any:
+    async def run(self, task: Callable[..., Any], subject: object, *arguments: object) -> Any:
         """Run one of `worker`'s tasks. `subject` is a model or a function, which workers keep."""
         from distributed import KilledWorker
 
@@ -116,14 +114,14 @@ class OnCluster(Provider):
     def endpoint(self) -> str:
         return self._provider.endpoint
 
-    def deterministic(self, params: Mapping[str, Any]) -> bool:
+    def deterministic(self, params: Mapping[str, object]) -> bool:
         return self._provider.deterministic(params)
 
     def quote(self, input_tokens: float, output_tokens: float, cached: float = 0) -> float | None:
         return self._provider.quote(input_tokens, output_tokens, cached)
 
     def quote_with(
-        self, params: Mapping[str, Any], input_tokens: float, output_tokens: float, batched: bool
+        self, params: Mapping[str, object], input_tokens: float, output_tokens: float, batched: bool
     ) -> float | None:
         return self._provider.quote_with(params, input_tokens, output_tokens, batched)
 

@@ -1,7 +1,5 @@
 """Shows a run's progress where the user is: in a notebook, a terminal or a log."""
 
-from __future__ import annotations
-
 import html
 import sys
 import time

@@ -1,15 +1,13 @@
 """The calls that a run still needs, and what they are likely to cost."""
 
-from __future__ import annotations
-
 from dataclasses import asdict, dataclass
 from math import inf
-from typing import Any
 
 from workbench.core.formatting import counted, dollars
 from workbench.core.model import Model
 from workbench.core.prices import tokens_in, total_cost
 from workbench.core.stats import mean
+from workbench.core.values import Json
 from workbench.engine.evaluator import Evaluator
 from workbench.providers.base import choices_asked, token_limit
 from workbench.providers.batches import batch_api
@@ -35,7 +33,7 @@ class Estimate:
     gate_most_calls: int = 0
     gate_most_cost: float | None = 0.0
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> Json:
         """What its command prints with `--json`."""
         return asdict(self)
 

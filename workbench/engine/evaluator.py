@@ -1,7 +1,5 @@
 """Has targets answer cases, and grades the answers: a whole matrix, or one sample at a time."""
 
-from __future__ import annotations
-
 import math
 import time
 from collections import defaultdict
@@ -119,17 +117,18 @@ class Evaluator:
                 "Choose fewer variants, tags or repeats."
             )
         for name, target in self.targets.items():
+            series = self._series.get(name, "")
             for case in suite.cases:
                 if problem := flaw(target.variant, case):
                     self.cells.append(Cell(name, case).failed(problem))
                     continue
-                opening, series = target.opening(case), self._series.get(name, "")
+                opening = target.opening(case)
                 first = self.job.caller.slot(opening, 0, series) if opening else None
                 for repeat in range(repeats if target.repeats else 1):
                     if first is None:
                         self._ready[len(self.cells)] = None
                     else:
-                        slot = Slot(first.key, first.series, repeat)
+                        slot = Slot(first.key, first.series, repeat) if repeat else first
                         self._missing.setdefault(slot, []).append(len(self.cells))
                     self.cells.append(Cell(name, case, repeat))
         self._planned = list(self._missing)
@@ -228,14 +227,14 @@ class Evaluator:
         self, target: Target, cell: Cell, series: str, opening: Sample | None = None
     ) -> Cell:
         """The cell with its reply, or its error. It stays as it is if the run stops first."""
-        calls = CellCalls(self.job.caller, series, cell.repeat, opening)
+        calls = CellCalls(self.job.caller, target, cell, series, opening)
         try:
             reply = (await target.run(cell.case, calls)).reply
         except CallError as error:
             return cell.failed(str(error), error.failure)
         except Halted:
             return cell
-        _, reply_id, cached = calls.samples[-1] if calls.samples else Sample(reply)
+        _, reply_id, cached = calls.last or Sample(reply)
         return Cell(cell.variant, cell.case, cell.repeat, "pending", reply, reply_id, cached)
 
     def _settle(self, index: int, cell: Cell) -> None:

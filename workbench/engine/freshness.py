@@ -1,7 +1,5 @@
 """Which stored replies are new enough to use."""
 
-from __future__ import annotations
-
 import time
 from collections import defaultdict
 from collections.abc import Collection

@@ -1,7 +1,5 @@
 """What graders get from the engine: judges, embeddings, and a place to run the user's code."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable
 from typing import Any
@@ -26,7 +24,7 @@ class StoredCalls:
         self._job = job
         self._one_thread = anyio.CapacityLimiter(1)  # so that graders need not be thread-safe
 
-    async def call(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    async def call(self, function: Callable[..., Any], /, *args: object, **kwargs: object) -> Any:
         if (cluster := self._job.lanes.cluster) is None:
             return await call_function(function, self._one_thread, *args, **kwargs)
         with self._job.halt.on_trouble(Place()):

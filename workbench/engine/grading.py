@@ -1,7 +1,5 @@
 """Grades the cells of a suite: by its graders, and then by what people said."""
 
-from __future__ import annotations
-
 import time
 
 from workbench.core.cell import Cell

@@ -1,7 +1,5 @@
 """Stopping early, so that no call starts and the ones under way can land."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """One piece of work that calls models: its cap, its progress, and its way to stop."""
 
-from __future__ import annotations
-
 from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeVar
 

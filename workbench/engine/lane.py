@@ -1,7 +1,5 @@
 """Calls to one model: how many at once, and when to try again."""
 
-from __future__ import annotations
-
 import math
 import random
 import time

@@ -1,7 +1,5 @@
 """A job's lanes: one for each model that it calls."""
 
-from __future__ import annotations
-
 from workbench.core.model import Model
 from workbench.engine.cluster import Cluster, OnCluster
 from workbench.engine.halt import Halt

@@ -1,7 +1,5 @@
 """Orders calls so that a service's prompt cache, or the embedded model's, gets hits."""
 
-from __future__ import annotations
-
 from collections.abc import Awaitable, Callable, Iterable
 from typing import Generic, TypeVar
 

@@ -1,7 +1,5 @@
 """How fast calls to one model may start: by the limits that the user states, and by its 429s."""
 
-from __future__ import annotations
-
 import math
 import time
 from collections import deque

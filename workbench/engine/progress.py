@@ -1,7 +1,5 @@
 """Counts of the work so far. The engine writes them, and any thread may read them."""
 
-from __future__ import annotations
-
 import time
 from dataclasses import dataclass
 

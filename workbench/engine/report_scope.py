@@ -4,8 +4,6 @@ The command puts a call of `enter` before the notebook's own cells, with the fil
 the scope. The notebook's spending and results go back in that file.
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable
 from pathlib import Path

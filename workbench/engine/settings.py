@@ -1,11 +1,9 @@
 """The options of anything that calls models."""
 
-from __future__ import annotations
-
 import time
 import uuid
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Annotated, NamedTuple, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
@@ -22,7 +20,7 @@ class Settings(Options):
     retries: NonNegativeInt = 4
     timeout: PositiveFloat = 600
     batch: bool = False
-    dask: Any = None  # a scheduler's address, or a client
+    dask: object = None  # a scheduler's address, or a client
     progress: bool = True
 
     @property

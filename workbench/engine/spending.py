@@ -1,7 +1,5 @@
 """Every request passes through here: it waits for room under the cap, and is counted and priced."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager

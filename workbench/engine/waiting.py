@@ -1,7 +1,5 @@
 """Sets up the engine for a piece of work, and waits for it from ordinary code or a notebook."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from concurrent.futures import wait
@@ -90,10 +88,7 @@ def wait_for(
 
 async def await_for(work: Work[T], settings: Settings) -> T:
     """Do the work on the running loop."""
-    with (
-        open_job(settings) as job,
-        progress_display(job.progress, settings.progress) as refresh,
-    ):
+    with open_job(settings) as job, progress_display(job.progress, settings.progress) as refresh:
 
         async def keep_refreshing() -> None:
             while True:

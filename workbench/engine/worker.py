@@ -1,7 +1,5 @@
 """The tasks that a Dask worker runs. Each process keeps its models and functions loaded."""
 
-from __future__ import annotations
-
 import asyncio
 import inspect
 import pickle
@@ -68,7 +66,7 @@ def _provider(packed: bytes) -> Provider:
     return provider
 
 
-def _wait(work: Coroutine[Any, Any, Any]) -> Any:
+def _wait(work: Coroutine[object, object, object]) -> Any:
     with _LOADING:
         loop = _loop()
     return asyncio.run_coroutine_threadsafe(work, loop).result()

@@ -1,7 +1,5 @@
 """CSV and TSV, with whichever separator the header uses."""
 
-from __future__ import annotations
-
 import csv
 import io
 from collections.abc import Collection, Iterator
@@ -9,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from workbench.core.errors import InputError, Place
-from workbench.core.values import is_blank
+from workbench.core.values import Json, is_blank
 from workbench.files.rows import HEADER_WITHIN, Line, Row, find_header, named_rows
 from workbench.files.text import LARGEST_FILE
 
@@ -22,9 +20,9 @@ def delimited_rows(text: str, wanted: Collection[str], place: Place) -> Iterator
     return named_rows(records(text, place, **find_dialect(text, wanted)), wanted, place)
 
 
-def find_dialect(text: str, wanted: Collection[str]) -> dict[str, Any]:
+def find_dialect(text: str, wanted: Collection[str]) -> Json:
     best: tuple[int, int] = (0, 0)
-    dialect: dict[str, Any] = {}
+    dialect: Json = {}
     for separator in _SEPARATORS:
         top: list[Line] = []
         with suppress(InputError):

@@ -1,17 +1,14 @@
 """Writes rows as CSV, JSONL or XLSX, so that text stays text in a spreadsheet."""
 
-from __future__ import annotations
-
 import csv
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from workbench.core.errors import InputError
 from workbench.core.values import as_text, shorten, to_json
 from workbench.files.output import check_writable, replacing
 
-Rows = Sequence[Mapping[str, Any]]
+Rows = Sequence[Mapping[str, object]]
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _LONGEST_XLSX_CELL = 32_767
@@ -40,7 +37,7 @@ def export_form(rows: Rows, path: Path) -> None:
     export_rows(rows, path)
 
 
-def is_formula(value: Any) -> bool:
+def is_formula(value: object) -> bool:
     """Whether a spreadsheet program might run this cell of a CSV."""
     return isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS)
 
@@ -50,14 +47,14 @@ def unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and is_formula(cell[1:]) else cell
 
 
-def _flat(value: Any) -> Any:
+def _flat(value: object) -> object:
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         return ", ".join(value)
     return as_text(value) if isinstance(value, list | dict) else value
 
 
 def _write_csv(rows: Rows, path: Path) -> None:
-    def cell(value: Any) -> Any:
+    def cell(value: object) -> object:
         value = _flat(value)
         return f"'{value}" if is_formula(value) else value
 

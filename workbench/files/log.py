@@ -1,7 +1,5 @@
 """The debug log: one JSON object a line, for evaluation and production alike."""
 
-from __future__ import annotations
-
 import codecs
 import math
 import os
@@ -14,9 +12,9 @@ from typing import Any
 from pydantic_core import from_json
 
 from workbench.core.errors import InputError
-from workbench.core.values import as_text, digest, to_json
+from workbench.core.values import Json, as_text, digest, to_json
 
-Entry = dict[str, Any]
+Entry = Json
 
 _NUMBERS = (
     "input_tokens",
@@ -30,14 +28,14 @@ _NUMBERS = (
 _MOST_NAMED = 20
 
 
-def new_entry(fields: Mapping[str, Any]) -> Entry:
+def new_entry(fields: Mapping[str, object]) -> Entry:
     when = fields.get("time") or datetime.now(UTC)
     own = {"id": uuid.uuid4().hex, "input_hash": digest(as_text(fields.get("input")))[:16]}
     stamp = when.isoformat(timespec="milliseconds") if isinstance(when, datetime) else when
     return {"format": 1, **own, **{k: v for k, v in fields.items() if v is not None}, "time": stamp}
 
 
-def append(path: Path, entry: Mapping[str, Any]) -> None:
+def append(path: Path, entry: Mapping[str, object]) -> None:
     """Add a line in one write, so that several processes can share a log. Raises OSError."""
     line = (to_json(_plain(entry)) + "\n").encode(errors="replace")
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -48,7 +46,7 @@ def append(path: Path, entry: Mapping[str, Any]) -> None:
         file.write(line)
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> Any:
     if isinstance(value, Mapping):
         return {str(key): _plain(item) for key, item in value.items()}
     value = value.tolist() if hasattr(value, "tolist") else value

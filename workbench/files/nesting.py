@@ -1,7 +1,5 @@
 """Reaching into nested rows, by paths such as `paragraphs.qas` and `answers.text`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -12,7 +10,7 @@ from workbench.files.rows import Row
 ABSENT = object()
 
 
-def value_at(value: Any, path: str) -> Any:
+def value_at(value: object, path: str) -> Any:
     """What a dotted path leads to, or ABSENT. Through a list, it is each item's part.
 
     >>> value_at({"answers": [{"text": "a"}, {"text": "b"}]}, "answers.text")
@@ -30,7 +28,7 @@ def value_at(value: Any, path: str) -> Any:
     return ABSENT
 
 
-def lists_of_rows(fields: Mapping[str, Any]) -> list[str]:
+def lists_of_rows(fields: Mapping[str, object]) -> list[str]:
     """The fields that hold a list of mappings."""
     return [k for k, v in fields.items() if isinstance(v, list) and v and isinstance(v[0], Mapping)]
 

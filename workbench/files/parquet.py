@@ -1,15 +1,13 @@
 """Rows from a Parquet file."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import Any
 
 from workbench.core.errors import Place
+from workbench.core.values import Json
 from workbench.files.text import LARGEST_FILE, read_bytes
 
 
-def parquet_records(path: Path, named_at: Place) -> list[dict[str, Any]]:
+def parquet_records(path: Path, named_at: Place) -> list[Json]:
     import pyarrow
     from pyarrow.parquet import ParquetFile
 

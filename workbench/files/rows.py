@@ -1,13 +1,11 @@
 """Turns a grid of cells, as a spreadsheet holds it, into rows with named fields."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from workbench.core.errors import Place
-from workbench.core.values import as_text, fold, is_blank, quote
+from workbench.core.values import Json, as_text, fold, is_blank, quote
 
 HEADER_WITHIN = 30  # rows that are not empty
 _TOTALS = ("total", "totals", "grand total", "合计", "总计")
@@ -16,7 +14,7 @@ Line = tuple[int, Sequence[Any]]  # its number in the file, and its cells
 
 
 class Row(NamedTuple):
-    fields: dict[str, Any]
+    fields: Json
     place: Place
 
 
@@ -91,7 +89,7 @@ def _check_is_header(top: Sequence[Line], position: int, is_known: bool, place: 
             )
 
 
-def _is_total(cells: Sequence[Any]) -> bool:
+def _is_total(cells: Sequence[object]) -> bool:
     if not cells or as_text(cells[0]).strip(" :").lower() not in _TOTALS:
         return False
     return any(map(is_blank, cells)) and not any(
@@ -99,7 +97,7 @@ def _is_total(cells: Sequence[Any]) -> bool:
     )
 
 
-def _filled(cells: Sequence[Any]) -> int:
+def _filled(cells: Sequence[object]) -> int:
     return sum(not is_blank(cell) for cell in cells)
 
 

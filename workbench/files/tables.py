@@ -1,14 +1,21 @@
 """Rows from a file of any supported kind, from a list, or from a DataFrame."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from workbench.core.errors import Place
-from workbench.core.values import DEEPEST, TOO_DEEP, Number, encodable, is_blank, quote, too_deep
+from workbench.core.values import (
+    DEEPEST,
+    TOO_DEEP,
+    Json,
+    Number,
+    encodable,
+    is_blank,
+    quote,
+    too_deep,
+)
 from workbench.files.delimited import delimited_rows
 from workbench.files.nesting import lists_of_rows
 from workbench.files.parquet import parquet_records
@@ -19,7 +26,7 @@ from workbench.files.yaml_tree import parse_yaml
 
 
 def read_rows(
-    source: Any, folder: Path, wanted: Collection[str], place: Place, sheet: str | None = None
+    source: object, folder: Path, wanted: Collection[str], place: Place, sheet: str | None = None
 ) -> Iterable[Row]:
     """`wanted` holds the folded names of likely columns, by which a header is recognised."""
     if isinstance(source, str | Path):
@@ -41,12 +48,12 @@ def read_rows(
     return _listed_rows(source, place)
 
 
-def _listed_rows(items: Iterable[Any], place: Place) -> Iterator[Row]:
+def _listed_rows(items: Iterable[object], place: Place) -> Iterator[Row]:
     for index, item in enumerate(items):
         yield from _row(item, place.at(items, index))
 
 
-def _row(item: Any, place: Place) -> Iterator[Row]:
+def _row(item: object, place: Place) -> Iterator[Row]:
     if isinstance(item, str):
         item = {"input": item}
     if item is not None and not isinstance(item, Mapping):
@@ -77,7 +84,7 @@ def _frame_rows(frame: Any, place: Place) -> Iterator[Row]:
 
 
 def parse_json(text: str, place: Place) -> Any:
-    def pairs(items: list[tuple[str, Any]]) -> dict[str, Any]:
+    def pairs(items: list[tuple[str, Any]]) -> Json:
         fields = {k: encodable(v) if isinstance(v, str) else v for k, v in items}
         if len(fields) < len(items):
             keys = [key for key, _ in items]

@@ -1,7 +1,5 @@
 """Users' files as bytes and as text."""
 
-from __future__ import annotations
-
 import gzip
 import hashlib
 import io
@@ -11,12 +9,11 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from workbench.core.errors import Place, suggest
 
 LARGEST_FILE = 500 * 2**20
 
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "gb18030", "cp1252")
 _UNWRITTEN: ContextVar[Mapping[Path, bytes] | None] = ContextVar("unwritten", default=None)
 
 
@@ -53,19 +50,23 @@ def fingerprint(path: Path) -> str:
     return hashlib.sha256(read_bytes(path, Place())).hexdigest()
 
 
+def encoding_of(content: bytes) -> str:
+    if content.isascii():  # which spares most commands the 0.1 s that the library takes to load
+        return "ascii"
+    import chardet
+
+    found = chardet.detect(content, max_bytes=LARGEST_FILE, include_encodings=_ENCODINGS)
+    return (found["encoding"] or "utf-8").lower()  # it names none for control characters
+
+
 def read_text(path: Path, named_at: Place) -> str:
     """A file's text, with every line ending as a line feed."""
-    readings = from_bytes(
-        _unpacked(path, named_at) if path.suffix.lower() == ".gz" else read_bytes(path, named_at),
-        cp_isolation=["utf_8", "utf_16", "gb18030", "cp1252"],
-        threshold=10,  # prompts and test cases are often messy on purpose
-        preemptive_behaviour=False,  # a `charset=` in them is content
-    )
-    # They come best first, but that ranking can put Windows-1252 above valid UTF-8, as for "£5 €6".
-    decoded = min(readings, key=lambda r: "utf_8" not in r.could_be_from_charset, default=None)
-    if decoded is None:
-        raise Place(str(path)).error("this is not text in a known encoding. Save it as UTF-8.")
-    return str(decoded).replace("\r\n", "\n").replace("\r", "\n")
+    content = (_unpacked if path.suffix.lower() == ".gz" else read_bytes)(path, named_at)
+    try:
+        return content.decode(encoding_of(content)).replace("\r\n", "\n").replace("\r", "\n")
+    except UnicodeError:
+        problem = "this is not text in a known encoding. Save it as UTF-8."
+        raise Place(str(path)).error(problem) from None
 
 
 def _unpacked(path: Path, named_at: Place) -> bytes:

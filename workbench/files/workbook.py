@@ -1,7 +1,5 @@
 """Rows from one sheet of a workbook."""
 
-from __future__ import annotations
-
 import io
 import re
 import zipfile
@@ -94,7 +92,7 @@ def _error_cells(content: io.BytesIO) -> dict[str, dict[int, dict[int, str]]]:
     return found
 
 
-def _text(cell: Any) -> str:
+def _text(cell: object) -> str:
     """A cell as a spreadsheet shows it by default: to 15 digits, and 7 rather than 7.0."""
     if isinstance(cell, float):
         return f"{cell:.15g}"

@@ -1,7 +1,5 @@
 """Changes values in a YAML text. All else stays as it was typed, and no comment is ever deleted."""
 
-from __future__ import annotations
-
 import re
 import textwrap
 from collections.abc import Hashable, Iterator, Mapping, Sequence
@@ -17,14 +15,14 @@ from workbench.files.yaml_tree import parse_yaml
 _MERGE = "<<"
 
 
-def editable(value: Any) -> Any:
+def editable(value: object) -> Any:
     """A copy in which no two places share an object, as aliases make them do."""
     if isinstance(value, Mapping):
         return {key: editable(item) for key, item in value.items()}
     return [editable(item) for item in value] if isinstance(value, list | tuple) else value
 
 
-def meaning(value: Any) -> Hashable:
+def meaning(value: object) -> Hashable:
     """What is equal for two values just if they read the same: 7 is neither "7" nor 7.0."""
     if isinstance(value, Mapping):
         return frozenset((key, meaning(item)) for key, item in value.items())
@@ -34,7 +32,7 @@ def meaning(value: Any) -> Hashable:
     return data if isinstance(data, str | None) else as_text(data).encode()
 
 
-def rewritten(text: str, wanted: Any) -> str:
+def rewritten(text: str, wanted: object) -> str:
     """The text, changed as little as it takes to hold the wanted list or mapping.
 
     >>> rewritten("a: 1  # why\\nb: [x]\\n", {"a": 1, "b": ["x", "no"]})
@@ -89,7 +87,7 @@ class _Editor:
     def _leans_on_changes(self, span: Span) -> bool:
         return any(part.kind is None and part.anchor in self._changed for part in span.walk())
 
-    def _mapping(self, span: Span, old: Mapping[str, Any], new: Mapping[str, Any]) -> None:
+    def _mapping(self, span: Span, old: Mapping[str, object], new: Mapping[str, object]) -> None:
         kept, settled = [], {entry.key for entry in span.entries}
         for entry in span.entries:
             if entry.key == _MERGE:
@@ -120,7 +118,7 @@ class _Editor:
     def _forget(self, span: Span) -> None:
         self._changed |= {part.anchor for part in span.walk() if part.kind is not None}
 
-    def _replace(self, entry: Entry, parent: Span | None, value: Any) -> None:
+    def _replace(self, entry: Entry, parent: Span | None, value: object) -> None:
         span, layout = entry.value, self.layout
         self._forget(span)
         on_lines = parent is None or parent.block
@@ -148,12 +146,12 @@ class _Editor:
             text += (f"\n{indent}" if position - len(line) > start else "  ") + comment
         return text + "\n" * bool(text and more_follows)
 
-    def _arrange(self, span: Span, kept: Sequence[bool], added: Mapping[int, Any]) -> None:
+    def _arrange(self, span: Span, kept: Sequence[bool], added: Mapping[int, object]) -> None:
         """Take entries out, and put in those `added` before the entry of each index."""
         if added or not all(kept):
             (self._arrange_lines if span.block else self._arrange_brackets)(span, kept, added)
 
-    def _arrange_lines(self, span: Span, kept: Sequence[bool], added: Mapping[int, Any]) -> None:
+    def _arrange_lines(self, span: Span, kept: Sequence[bool], added: Mapping[int, object]) -> None:
         layout, entries = self.layout, span.entries
         indent = " " * len(layout.before(entries[0].start))
         for entry in (entry for entry, keep in zip(entries, kept, strict=True) if not keep):
@@ -170,7 +168,9 @@ class _Editor:
                     position = belongs_above.end()
             self.splices.append((position, position, textwrap.indent(to_yaml(items), indent)))
 
-    def _arrange_brackets(self, span: Span, kept: Sequence[bool], added: Mapping[int, Any]) -> None:
+    def _arrange_brackets(
+        self, span: Span, kept: Sequence[bool], added: Mapping[int, object]
+    ) -> None:
         layout, entries = self.layout, span.entries
         last = max((index for index, keep in enumerate(kept) if keep), default=-1)
         for index, entry in enumerate(entries):

@@ -107,5 +107,5 @@ class Layout:
         self._read_to = max(self._read_to, end)
 
 
-def _ends(event: Any) -> bool:
+def _ends(event: object) -> bool:
     return isinstance(event, yaml.CollectionEndEvent)

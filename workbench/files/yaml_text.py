@@ -1,7 +1,5 @@
 """Data as YAML that reads back the same, here and in other programs."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -16,7 +14,7 @@ _RESOLVE: Any = yaml.resolver.Resolver().resolve
 _LONGEST_LINE = 70  # characters of a list or mapping that stays on one line
 
 
-def to_yaml(value: Any) -> str:
+def to_yaml(value: object) -> str:
     """
     >>> to_yaml({"reply": "no", "stop": ["007", 7]})
     "reply: 'no'\\nstop: ['007', 7]\\n"
@@ -27,7 +25,7 @@ def to_yaml(value: Any) -> str:
     return _emitted(node)
 
 
-def one_line(value: Any) -> str:
+def one_line(value: object) -> str:
     """The value in a form that fits anywhere, inside brackets too."""
     return _emitted(yaml.SequenceNode(_LIST, [_node(value)], flow_style=True))[1:-2]
 
@@ -41,7 +39,7 @@ def _emitted(node: yaml.Node) -> str:
     return str(yaml.serialize(node, Dumper=_Dumper, allow_unicode=True, width=10**9))
 
 
-def _node(value: Any) -> yaml.Node:
+def _node(value: object) -> yaml.Node:
     if not isinstance(value, Mapping | list | tuple):
         return _scalar(value)
     items = [_node(item) for item in (value.values() if isinstance(value, Mapping) else value)]
@@ -53,7 +51,7 @@ def _node(value: Any) -> yaml.Node:
     return yaml.SequenceNode(_LIST, items, flow_style=flow)
 
 
-def _scalar(value: Any) -> yaml.ScalarNode:
+def _scalar(value: object) -> yaml.ScalarNode:
     data = as_data(value)
     if data is None or isinstance(data, bool | int | float):
         text = value if isinstance(value, Plain) else "null" if data is None else as_text(data)

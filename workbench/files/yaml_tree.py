@@ -1,7 +1,5 @@
 """YAML as lists and mappings that know their lines, with each scalar left as it was typed."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 
@@ -37,7 +35,7 @@ def parse_yaml(text: str, place: Place) -> Any:
 
 
 class _Reader:
-    def __init__(self, events: Iterator[Any], place: Place) -> None:
+    def __init__(self, events: Iterator[object], place: Place) -> None:
         self._events = events
         self._place = place
         self._anchors: dict[str, tuple[Any, int, int]] = {}  # each with its size and height
@@ -120,5 +118,5 @@ class _Reader:
     def _line(self, event: Any) -> int:
         return self._place.line or int(event.start_mark.line) + 1
 
-    def _error(self, event: Any, message: str) -> Exception:
+    def _error(self, event: object, message: str) -> Exception:
         return self._place._replace(line=self._line(event)).error(message)

@@ -1,7 +1,5 @@
 """Graders. A new one is a subclass of `Grader` and a line here, or an entry point."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from workbench.core.errors import InputError, Place, suggest

@@ -1,10 +1,7 @@
 """What an answer comes to, once its wrapping is taken off."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
-from typing import Any
 
 import regex
 
@@ -83,7 +80,7 @@ def boxed_answer(text: str) -> str | None:
     return str(marked[-1]) if marked else None
 
 
-def accepted(value: Any) -> list[str]:
+def accepted(value: object) -> list[str]:
     """The answers that a value accepts: each item of a plain list, or else itself.
 
     >>> accepted(["colour", 7]), accepted('["a", "b"]'), accepted("[1, 2]")

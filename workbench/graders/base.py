@@ -18,7 +18,7 @@ from workbench.core.options import Options
 from workbench.core.patterns import compile_pattern
 from workbench.core.source import source_hash
 from workbench.core.template import Syntax, template
-from workbench.core.values import as_text, as_typed, fold, is_blank
+from workbench.core.values import Json, as_text, as_typed, fold, is_blank
 
 Typed = Annotated[Any, BeforeValidator(as_typed)]
 
@@ -28,7 +28,7 @@ class Context(NamedTuple):
 
     functions: FunctionLoader
     syntax: Syntax
-    judge: Callable[[Any], Judge]  # from a grader's own `model`, or from None the suite's
+    judge: Callable[[object], Judge]  # from a grader's own `model`, or from None the suite's
     build: Callable[[object, Place, Context], tuple[Grader, ...]]  # the members of a group
 
 
@@ -112,7 +112,7 @@ class Grader(Options):
     def grade(self, attempt: Attempt, value: Any) -> Grade | Awaitable[Grade]:
         """The verdict. Raise CannotGrade if there is none, which makes the cell an error."""
 
-    def spec(self) -> dict[str, Any]:
+    def spec(self) -> Json:
         """The options, as a suite would state them."""
         fields = type(self).model_fields
         return {name: getattr(self, name) for name in fields if name in self.model_fields_set}
@@ -164,7 +164,7 @@ class ValueGrader(Grader):
     def default(self, case: Case) -> Any:
         return case.expected
 
-    def fill(self, value: Any, case: Case) -> Any:
+    def fill(self, value: object, case: Case) -> Any:
         """The value with the case's fields put in. A lone field keeps its type."""
         if isinstance(value, list):
             return [self.fill(item, case) for item in value]
@@ -180,12 +180,12 @@ class ValueGrader(Grader):
     def render(self, text: str, case: Case) -> str:
         return template(text, self._syntax).render(case)
 
-    def convert(self, value: Any) -> Any:
+    def convert(self, value: object) -> Any:
         """The value in the form that `grade` takes. Raises InputError if it has no such form."""
         return as_text(value)
 
 
-def _strings(value: Any) -> Iterator[str]:
+def _strings(value: object) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, list | dict):

@@ -1,12 +1,10 @@
 """The grader of multiple-choice questions."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from string import ascii_uppercase
-from typing import Annotated, Any, ClassVar, NamedTuple
+from typing import Annotated, ClassVar, NamedTuple
 
 from pydantic import Field
 
@@ -67,7 +65,7 @@ class MultipleChoice(ValueGrader):
 
     value_hint: ClassVar[str] = "the right option's letter, number or text"
 
-    def convert(self, value: Any) -> list[str]:
+    def convert(self, value: object) -> list[str]:
         return [each.strip() for each in accepted(value)]
 
     def bind_among(self, case: Case, others: AllCases) -> Question:

@@ -1,7 +1,5 @@
 """Graders that stand for others."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """JSON in a model's answer: reading it, finding it among other text, and comparing it."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator
@@ -9,7 +7,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any, NoReturn
 
-from workbench.core.values import shorten, to_json
+from workbench.core.values import Json, shorten, to_json
 
 _FENCE = re.compile(r"(`{3,}|~{3,})(?:[A-Za-z][\w-]*(?=[\s{\[]+\S))?(.*)\1", re.DOTALL)
 _OPENING = re.compile(r"""\{\s*(?:["'}]|\w+\s*:)|\[\s*[{\["]""")
@@ -31,7 +29,7 @@ def parse_json(text: str, *, strict: bool = True) -> Any:
         raise ValueError("it is nested too deeply") from None
 
 
-def difference(want: Any, got: Any, path: str = "$") -> str | None:
+def difference(want: object, got: object, path: str = "$") -> str | None:
     """Where two JSON values first differ. 1 equals 1.0, and true does not equal 1."""
     if isinstance(want, dict) and isinstance(got, dict):
         if missing := [key for key in want if key not in got]:
@@ -48,7 +46,7 @@ def difference(want: Any, got: Any, path: str = "$") -> str | None:
     return next(filter(None, (difference(*pair) for pair in pairs)), None)
 
 
-def loose_objects_in(text: str) -> Iterator[dict[str, Any]]:
+def loose_objects_in(text: str) -> Iterator[Json]:
     """The objects among other text, read leniently: keys may be bare, and braces left open."""
     import yaml
 

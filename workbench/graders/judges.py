@@ -1,7 +1,5 @@
 """Graders that ask a model."""
 
-from __future__ import annotations
-
 import math
 import re
 from abc import abstractmethod
@@ -19,7 +17,7 @@ from workbench.core.model import Model
 from workbench.core.options import Fraction, Options
 from workbench.core.prices import total_cost
 from workbench.core.template import template
-from workbench.core.values import as_data, as_text, digest, fold
+from workbench.core.values import Json, as_data, as_text, digest, fold
 from workbench.graders.base import Context, Grader, Typed
 
 
@@ -41,7 +39,7 @@ class _Judged(Grader):
     task: ClassVar[str]
 
     _judge: Judge
-    _examples: list[tuple[dict[str, str], dict[str, Any]]]
+    _examples: list[tuple[dict[str, str], Json]]
 
     @property
     def judge(self) -> Judge:
@@ -77,7 +75,7 @@ class _Judged(Grader):
         self._examples = [self._example(i, raw) for i, raw in enumerate(self.examples or (), 1)]
 
     def bind(self, case: Case) -> Brief:
-        def fill(text: Any, fields: Case = case) -> str:
+        def fill(text: object, fields: Case = case) -> str:
             lines = text if isinstance(text, list) else [text]
             return "\n".join(template(as_text(t), self._syntax).render(fields) for t in lines)
 
@@ -112,7 +110,7 @@ class _Judged(Grader):
         asked = judging.inquiry(brief.task, texts, self.shape(), self._examples)
         return await attempt.calls.ask(self._judge, asked, sample)
 
-    def _example(self, number: int, raw: Any) -> tuple[dict[str, str], dict[str, Any]]:
+    def _example(self, number: int, raw: Any) -> tuple[dict[str, str], Json]:
         try:
             answer = judging.fitted(raw, self.shape(), "it")
         except Unusable as error:
@@ -173,7 +171,7 @@ class JudgeVerdict(_Judged):
         return passed, answer["reason"] + _disagreement(answer, passed)
 
 
-def _scale(value: Any) -> Any:
+def _scale(value: object) -> Any:
     """[1, 5], "1-5" and 5 are the same scale. Any other lone number starts at 0."""
     if isinstance(value, str | int | float):
         ends = re.findall(r"\d+(?:\.\d+)?", str(value))
@@ -265,17 +263,17 @@ class JudgeRubric(JudgeScore):
         return round(weighed / sum(d.weight for d in self._dimensions), 9), scores, reason
 
 
-def _dimension(keys: Any) -> dict[str, Any]:
+def _dimension(keys: object) -> Json:
     if isinstance(keys, dict | None):
         return keys or {}
     return {"description" if isinstance(keys, str) else "weight": keys}
 
 
-def _judged(rulings: list[Ruling], **details: Any) -> dict[str, Any]:
+def _judged(rulings: list[Ruling], **details: object) -> Json:
     return {"cost": total_cost(ruling.cost for ruling in rulings), **details}
 
 
-def _disagreement(answer: Mapping[str, Any], passed: bool) -> str:
+def _disagreement(answer: Mapping[str, object], passed: bool) -> str:
     said = fold(str(answer.get("verdict")))
     differs = said in ("pass", "fail") and (said == "pass") != passed
     if not differs:

@@ -1,10 +1,8 @@
 """The grader of a classifier: which one label does the answer name?"""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import regex
 
@@ -123,7 +121,7 @@ class Label(ValueGrader):
         if listed is not None and not (isinstance(listed, list) and listed):
             raise InputError("`labels` is a list, such as [spam, ham].")
 
-    def convert(self, value: Any) -> list[str]:
+    def convert(self, value: object) -> list[str]:
         if isinstance(value, dict) or is_blank(value) or value == []:
             raise InputError(f"{quote(value)} is not a label. Give a word or a short phrase.")
         return [label.strip() for label in accepted(value)]

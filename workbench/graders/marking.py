@@ -1,7 +1,5 @@
 """Grading one cell: which graders apply to a case, and how their grades add up."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 

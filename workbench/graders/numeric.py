@@ -1,9 +1,7 @@
 """Graders that compare numbers."""
 
-from __future__ import annotations
-
 from decimal import Decimal
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from pydantic import NonNegativeFloat
 
@@ -22,7 +20,7 @@ class NumberEquals(ValueGrader):
 
     value_hint: ClassVar[str] = "a number"
 
-    def convert(self, value: Any) -> list[Numeral]:
+    def convert(self, value: object) -> list[Numeral]:
         return [_wanted(text) for text in accepted(value)]
 
     def grade(self, attempt: Attempt, value: list[Numeral]) -> Grade:

@@ -1,7 +1,5 @@
 """A Python assertion written for promptfoo, run by promptfoo's rules."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 from contextlib import suppress
@@ -29,7 +27,7 @@ class PromptfooPython(PythonGrader):
         test = {"description": case.name, "vars": found, "metadata": case.get("metadata") or {}}
         return {"vars": found, "test": test, "config": self.config or {}}
 
-    async def grade(self, attempt: Attempt, value: Any) -> Grade:
+    async def grade(self, attempt: Attempt, value: object) -> Grade:
         try:
             result = await self.call(attempt, attempt.answer, value)
         except Halted:

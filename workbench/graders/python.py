@@ -1,7 +1,5 @@
 """The user's own function as a grader."""
 
-from __future__ import annotations
-
 import inspect
 import json
 from collections.abc import Callable, Iterator, Mapping
@@ -15,7 +13,7 @@ from workbench.core.functions import function_name
 from workbench.core.grade import Attempt, Grade
 from workbench.core.options import Fraction
 from workbench.core.source import source_hash
-from workbench.core.values import as_text, encodable, fold, quote, shorten
+from workbench.core.values import Json, as_text, encodable, fold, quote, shorten
 from workbench.graders.base import Context, Grader
 
 _PROVIDED: dict[str, Callable[[Attempt], Any]] = {
@@ -127,7 +125,7 @@ class PythonGrader(Grader):
                 kwargs[parameter.name] = given
         return self._read(await self.call(attempt, *args, **kwargs))
 
-    async def call(self, attempt: Attempt, /, *args: Any, **kwargs: Any) -> Any:
+    async def call(self, attempt: Attempt, /, *args: object, **kwargs: object) -> Any:
         assert attempt.calls is not None
         return await attempt.calls.call(self._function, *args, **kwargs)
 
@@ -159,7 +157,7 @@ class PythonGrader(Grader):
         return Grade(bool(passed), score, encodable(str(reason)) or said, _as_json(details))
 
 
-def _as_json(details: Any) -> dict[str, Any] | None:
+def _as_json(details: Any) -> Json | None:
     """The details as the store will give them back."""
     if details is None:
         return None
@@ -174,5 +172,5 @@ def _as_json(details: Any) -> dict[str, Any] | None:
     return dict(json.loads(text, parse_constant=lambda _: None))
 
 
-def _is_bool(value: Any) -> bool:
+def _is_bool(value: object) -> bool:
     return type(value).__name__ == "bool"  # NumPy's too

@@ -1,7 +1,5 @@
 """How close an answer is to the value: by its letters, its words or its meaning."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Awaitable, Iterator
@@ -68,7 +66,7 @@ class Similarity(ValueGrader):
                 raise InputError(f"{model} has no embeddings. Use `local`, or openai:NAME.")
             self._embedder = replace(model, provider=_EMBEDDERS[model.provider])
 
-    def convert(self, value: Any) -> list[str]:
+    def convert(self, value: object) -> list[str]:
         values = value if isinstance(value, list) else accepted(value)
         if not values or any(map(is_blank, values)):
             raise InputError("the value is empty. Give the text to compare with.")

@@ -12,7 +12,7 @@ from workbench.core.case import Case
 from workbench.core.errors import CannotGrade, InputError, suggest
 from workbench.core.grade import Attempt, Grade
 from workbench.core.model import ToolCall
-from workbench.core.values import as_text, quote, shorten, to_json
+from workbench.core.values import Json, as_text, quote, shorten, to_json
 from workbench.graders.base import Grader, Typed, ValueGrader
 from workbench.graders.json_text import difference, loose_objects_in, objects_in, parse_json
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from jsonschema.protocols import Validator
 
 
-def _json_value(value: Any) -> Any:
+def _json_value(value: object) -> Any:
     if not isinstance(value, str):
         return value
     try:
@@ -42,7 +42,7 @@ class _ReadsJson(Grader):
         if self.lenient and not self.anywhere:
             yield "`lenient` has no effect without `anywhere`"
 
-    def grade(self, attempt: Attempt, value: Any) -> Grade:
+    def grade(self, attempt: Attempt, value: object) -> Grade:
         if self.anywhere:
             found = (loose_objects_in if self.lenient else objects_in)(attempt.answer)
             grades = [self.grade_data(data, value) for data in found]
@@ -55,14 +55,14 @@ class _ReadsJson(Grader):
         return self.grade_data(data, value)
 
     @abstractmethod
-    def grade_data(self, data: Any, value: Any) -> Grade:
+    def grade_data(self, data: object, value: Any) -> Grade:
         """The verdict on one parsed JSON value."""
 
 
 class JsonValid(_ReadsJson):
     """The answer parses as JSON."""
 
-    def grade_data(self, data: Any, value: None) -> Grade:
+    def grade_data(self, data: object, value: None) -> Grade:
         return Grade(True, 1.0, "valid JSON")
 
 
@@ -71,10 +71,10 @@ class JsonEquals(_ReadsJson, ValueGrader):
 
     value_hint: ClassVar[str] = "the JSON to compare with"
 
-    def convert(self, value: Any) -> Any:
+    def convert(self, value: object) -> Any:
         return _json_value(value)
 
-    def grade_data(self, data: Any, value: Any) -> Grade:
+    def grade_data(self, data: object, value: object) -> Grade:
         differs = difference(value, data)
         return Grade(differs is None, reason=differs or "equal JSON")
 
@@ -90,7 +90,7 @@ class JsonSchema(_ReadsJson, ValueGrader):
     def failure_class(self) -> str:
         return "format"
 
-    def convert(self, value: Any) -> Validator:
+    def convert(self, value: object) -> Validator:
         return _validator(to_json(_json_value(value)), self.check_formats)
 
     def grade_data(self, data: Any, value: Validator) -> Grade:
@@ -162,7 +162,7 @@ class ToolCalled(ValueGrader):
             return call
         return self.convert({"name": call.name, "arguments": self.fill(self.arguments, case)})
 
-    def convert(self, value: Any) -> ToolCall:
+    def convert(self, value: object) -> ToolCall:
         if isinstance(value, str):
             value = _json_value(value) if value.lstrip().startswith("{") else {"name": value}
         if isinstance(value, dict) and value.get("name") and set(value) <= {"name", "arguments"}:
@@ -181,7 +181,7 @@ class ToolCalled(ValueGrader):
             return Grade(True, 1.0, f"called {value.name}")
         return Grade(False, 0.0, f"called {value.name}, but {problems[0]}")
 
-    def _mismatch(self, want: dict[str, Any], got: Any) -> str | None:
+    def _mismatch(self, want: Json, got: object) -> str | None:
         if not isinstance(got, dict):
             return f"its arguments are not a JSON object: {quote(got)}"
         if not self.strict:

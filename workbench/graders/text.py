@@ -1,7 +1,5 @@
 """Graders that read the answer as text."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -35,10 +33,10 @@ class Exact(ValueGrader):
     trim: bool = True
     loose: bool = False  # letter case, markup and a lead such as "The answer is" do not count
 
-    def convert(self, value: Any) -> Any:
+    def convert(self, value: object) -> Any:
         return value
 
-    def grade(self, attempt: Attempt, value: Any) -> Grade:
+    def grade(self, attempt: Attempt, value: object) -> Grade:
         answer, whole = attempt.answer, as_text(value)
         # A table's cell can only spell a list or a mapping, while a `value` can be one.
         is_data = self.value is None or not isinstance(value, str)
@@ -93,7 +91,7 @@ class _Search(ValueGrader):
 
     value_hint: ClassVar[str] = "a phrase, or a list of them"
 
-    def convert(self, value: Any) -> list[str]:
+    def convert(self, value: object) -> list[str]:
         values = value if isinstance(value, list) else [value]
         if not values or any(item is None or item == "" for item in values):
             raise InputError("an empty value is found in every answer. Give the text to look for.")
@@ -150,7 +148,7 @@ class Regex(ValueGrader):
     def render(self, text: str, case: Case) -> str:
         return template(text, self._syntax).render(case, lambda v: regex.escape(as_text(v)))
 
-    def convert(self, value: Any) -> regex.Pattern[str]:
+    def convert(self, value: object) -> regex.Pattern[str]:
         if isinstance(value, list | dict) or value == "":
             raise InputError(
                 f"{quote(value)} is not a pattern. In YAML, put a pattern in single quotes."

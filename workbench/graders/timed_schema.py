@@ -1,7 +1,5 @@
 """JSON Schema validators whose patterns run under the time limit of any user's regex."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
@@ -23,7 +21,9 @@ def timed(kind: Any) -> Any:
     return validators.extend(kind, keywords | {"additionalProperties": additional})  # type: ignore[no-untyped-call]
 
 
-def _pattern(validator: Any, pattern: str, data: Any, schema: Any) -> Iterator[ValidationError]:
+def _pattern(
+    validator: object, pattern: str, data: object, schema: object
+) -> Iterator[ValidationError]:
     if isinstance(data, str) and not _found(pattern, data):
         yield ValidationError(f"{data!r} does not match {pattern!r}")
 

@@ -1,7 +1,5 @@
 """Small pieces that every panel uses."""
 
-from __future__ import annotations
-
 import html
 import threading
 from abc import ABC, abstractmethod

@@ -1,7 +1,5 @@
 """What the workbench shows and does, with no widgets in it."""
 
-from __future__ import annotations
-
 import threading
 import time
 from collections.abc import Callable, Collection

@@ -1,7 +1,5 @@
 """Anthropic's Messages API."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Mapping, Sequence
@@ -79,7 +77,7 @@ class AnthropicMessages(BatchProvider):
             body["output_config"] = {**params.pop("output_config", {}), "format": form}
         return body | params
 
-    async def send(self, body: Json, **options: Any) -> object:
+    async def send(self, body: Json, **options: object) -> object:
         headers = _version_for([body])
         if body["max_tokens"] <= _STREAM_ABOVE:
             return await super().send(body, headers=headers)

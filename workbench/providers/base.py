@@ -1,10 +1,7 @@
 """What the engine needs from a provider, and the ways in which a call can fail."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any
 
 from workbench.core.failures import TIMED_OUT, Failure
 from workbench.core.model import Model, Reply, Request
@@ -15,12 +12,12 @@ ASSUMED_LIMIT = 4096  # output tokens, where a request sets no limit
 _LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 
 
-def token_limit(params: Mapping[str, Any]) -> int | None:
+def token_limit(params: Mapping[str, object]) -> int | None:
     """The limit on one answer's tokens, under any of the APIs' names for it."""
     return max(filter(None, (_whole(params.get(name)) for name in _LIMITS)), default=None)
 
 
-def choices_asked(params: Mapping[str, Any]) -> int:
+def choices_asked(params: Mapping[str, object]) -> int:
     """How many answers one call bills."""
     return max(_whole(params.get("n")), _whole(params.get("best_of")), 1)
 
@@ -99,7 +96,7 @@ class Provider(ABC):
         """The environment variable that it reads a key from."""
         return None
 
-    def deterministic(self, params: Mapping[str, Any]) -> bool:
+    def deterministic(self, params: Mapping[str, object]) -> bool:
         """Whether a request always gets the same answer. On a hosted model it never does."""
         return False
 
@@ -109,7 +106,7 @@ class Provider(ABC):
         return None if price is None else price.cost(input_tokens, cached, output_tokens)
 
     def quote_with(
-        self, params: Mapping[str, Any], input_tokens: float, output_tokens: float, batched: bool
+        self, params: Mapping[str, object], input_tokens: float, output_tokens: float, batched: bool
     ) -> float | None:
         """`quote`, for a call with these params."""
         cost = self.quote(input_tokens, output_tokens)
@@ -128,7 +125,7 @@ class Provider(ABC):
         error.failure = TIMED_OUT
         return error
 
-    def check_params(self, params: Mapping[str, Any]) -> None:  # noqa: B027
+    def check_params(self, params: Mapping[str, object]) -> None:  # noqa: B027
         """Raise InputError if the params cannot be sent."""
 
     def check_access(self) -> None:  # noqa: B027

@@ -1,7 +1,5 @@
 """What the engine needs from a batch API."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import ClassVar, NamedTuple

@@ -1,18 +1,15 @@
 """A user's JSON Schema in the form that Anthropic takes, in which every object is closed."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
-from typing import Any
 
 from workbench.core.errors import InputError
-from workbench.core.values import to_json
+from workbench.core.values import Json, to_json
 
 _DEFINITIONS = ("definitions", "$defs")
 
 
-def check_closable(schema: dict[str, Any]) -> None:
+def check_closable(schema: Json) -> None:
     """Raise InputError if closing its objects would change what can be answered."""
     for path, part in _parts(schema, "schema"):
         kinds, named = part.get("type", []), part.get("properties") or {}
@@ -28,9 +25,9 @@ def check_closable(schema: dict[str, Any]) -> None:
             )
 
 
-def with_defs(schema: dict[str, Any]) -> dict[str, Any]:
+def with_defs(schema: Json) -> Json:
     """The SDK keeps `$defs`, and loses the older `definitions`."""
-    copy: dict[str, Any] = json.loads(to_json(schema))
+    copy: Json = json.loads(to_json(schema))
     for _, part in _parts(copy, ""):
         if isinstance(part.get("$ref"), str):
             part["$ref"] = part["$ref"].replace("/definitions/", "/$defs/")
@@ -39,7 +36,7 @@ def with_defs(schema: dict[str, Any]) -> dict[str, Any]:
     return copy
 
 
-def _parts(schema: object, path: str) -> Iterator[tuple[str, dict[str, Any]]]:
+def _parts(schema: object, path: str) -> Iterator[tuple[str, Json]]:
     if not isinstance(schema, dict):
         return
     yield path, schema

@@ -1,7 +1,5 @@
 """Embeddings, as replies whose text is the vector in JSON, stored like any other call."""
 
-from __future__ import annotations
-
 import json
 from functools import cache
 from pathlib import Path
@@ -34,10 +32,7 @@ class OpenAIEmbeddings(OpenAIProvider):
         if not sum(value * value for value in vector) > 0:
             raise TypeError
         return Reply(
-            json.dumps(vector),
-            model=data.get("model"),
-            input_tokens=tokens,
-            output_tokens=0,
+            json.dumps(vector), model=data.get("model"), input_tokens=tokens, output_tokens=0
         )
 
 

@@ -1,11 +1,8 @@
 """A Python function as the model."""
 
-from __future__ import annotations
-
 import math
 from copy import deepcopy
 from dataclasses import replace
-from typing import Any
 
 import anyio
 
@@ -13,7 +10,7 @@ from workbench.core.functions import call_function, located, params_taken
 from workbench.core.model import Reply, Request
 from workbench.core.recorded import REPLY_FACTS, as_fact
 from workbench.core.secrets import Secrets
-from workbench.core.values import shorten
+from workbench.core.values import Json, shorten
 from workbench.providers.base import CallError, Provider
 
 
@@ -47,7 +44,7 @@ class PythonFunction(Provider):
 
     def _checked(self, reply: Reply) -> Reply:
         """The reply with plain Python values, as the store and the totals need them."""
-        fields: dict[str, Any] = {"text": reply.text or ""} if reply.tool_calls else {}
+        fields: Json = {"text": reply.text or ""} if reply.tool_calls else {}
         for name, kind in REPLY_FACTS.items():
             if (value := getattr(reply, name)) is not None:
                 fields[name] = as_fact(value, kind)

@@ -1,7 +1,5 @@
 """What the HTTP providers share: keys, the SDK client, and reading failures."""
 
-from __future__ import annotations
-
 import json
 import os
 from abc import abstractmethod
@@ -20,12 +18,7 @@ from workbench.core.model import Model, Reply, Request
 from workbench.core.prices import list_price
 from workbench.core.secrets import HIDDEN, Secrets, holds_a_key
 from workbench.core.values import Json, quote, shorten
-from workbench.providers.base import (
-    CallError,
-    Provider,
-    TransientError,
-    Unreachable,
-)
+from workbench.providers.base import CallError, Provider, TransientError, Unreachable
 from workbench.providers.statuses import Status, error_codes, error_text, failure_for
 from workbench.providers.tools import read_tools
 
@@ -82,7 +75,7 @@ class HttpProvider(Provider):
     def extras(self, data: Json) -> tuple[dict[str, int | None], Json]:
         """What an answer is billed for besides a Reply's tokens, and on what terms."""
 
-    def check_params(self, params: Mapping[str, Any]) -> None:
+    def check_params(self, params: Mapping[str, object]) -> None:
         for key in _RESERVED:
             if key in params:
                 raise InputError(
@@ -121,7 +114,7 @@ class HttpProvider(Provider):
         if self.client is not None:
             await self.client.close()
 
-    async def send(self, body: Json, **options: Any) -> object:
+    async def send(self, body: Json, **options: object) -> object:
         """The answer as JSON data, or as text if it is not that."""
         response = await self.client.post(
             self._url + self.path,  # a relative address costs the SDK more to parse
@@ -226,7 +219,7 @@ class HttpProvider(Provider):
     def _environment(self, suffix: str) -> str:
         return os.environ.get(f"{self.vendor.upper()}_{suffix}", "")
 
-    def _headers(self) -> dict[str, Any]:
+    def _headers(self) -> Json:
         """Headers that keep the vendor's settings in the environment from reaching other hosts."""
         if self.model.base_url is None:
             return {}
@@ -247,7 +240,7 @@ def _tokens(read: float, written: float) -> dict[str, int]:
     return {"input_tokens": round(read), "output_tokens": round(written)}
 
 
-def count(usage: Any, *path: str) -> int | None:
+def count(usage: object, *path: str) -> int | None:
     """A token count from nested usage data, or None if the server left it out."""
     for key in path:
         usage = usage.get(key) if isinstance(usage, dict) else None

@@ -1,7 +1,5 @@
 """What OpenAI's two APIs share, their batches included."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 

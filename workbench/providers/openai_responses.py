@@ -1,7 +1,5 @@
 """OpenAI's Responses API."""
 
-from __future__ import annotations
-
 from workbench.core.model import Finish, Reply, Request, ToolCall, read_arguments
 from workbench.core.values import Json
 from workbench.providers.base import CallError, TransientError

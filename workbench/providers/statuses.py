@@ -1,7 +1,5 @@
 """What an HTTP error from a model service means for the call, and for the run."""
 
-from __future__ import annotations
-
 import math
 import re
 import time

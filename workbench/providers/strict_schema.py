@@ -4,12 +4,10 @@ Strict mode wants every object closed and every property required. So an optiona
 as a nullable one, and where the reply has null for it, it is taken out again.
 """
 
-from __future__ import annotations
-
 import json
 from typing import Any
 
-from workbench.core.values import to_json
+from workbench.core.values import Json, to_json
 
 _UNSUPPORTED = {
     *("allOf", "oneOf", "not", "if", "then", "else"),
@@ -21,7 +19,7 @@ class _NotStrict(Exception):
     pass
 
 
-def openai_format(schema: dict[str, Any]) -> dict[str, Any]:
+def openai_format(schema: Json) -> Json:
     """The `{name, schema, strict}` of a request. What strict mode cannot express goes as it is."""
     try:
         if schema.get("type") != "object":
@@ -31,7 +29,7 @@ def openai_format(schema: dict[str, Any]) -> dict[str, Any]:
         return {"name": "answer", "schema": schema, "strict": False}
 
 
-def _strict(schema: Any) -> dict[str, Any]:
+def _strict(schema: object) -> Json:
     if not isinstance(schema, dict) or not _UNSUPPORTED.isdisjoint(schema):
         raise _NotStrict
     strict = dict(schema)
@@ -55,19 +53,19 @@ def _strict(schema: Any) -> dict[str, Any]:
     return strict
 
 
-def _types(schema: Any) -> list[str]:
+def _types(schema: object) -> list[str]:
     kinds = schema.get("type", []) if isinstance(schema, dict) else []
     return [kinds] if isinstance(kinds, str) else [kind or "null" for kind in kinds or [None]]
 
 
-def _made_nullable(parent: dict[str, Any], name: str) -> bool:
+def _made_nullable(parent: Json, name: str) -> bool:
     part = parent["properties"][name]
     if name in parent.get("required", ()) or not isinstance(part, dict):
         return False
     return not any("type" in p and "null" in _types(p) for p in (part, *part.get("anyOf", ())))
 
 
-def without_added_nulls(text: str, schema: dict[str, Any] | None) -> str:
+def without_added_nulls(text: str, schema: Json | None) -> str:
     """The reply as the user's own schema allows it. Unchanged unless there is such a null."""
     if schema is None or "null" not in text or not openai_format(schema)["strict"]:
         return text
@@ -79,7 +77,7 @@ def without_added_nulls(text: str, schema: dict[str, Any] | None) -> str:
     return text if cleaned == data else to_json(cleaned)
 
 
-def _clean(data: Any, schema: dict[str, Any], root: dict[str, Any]) -> Any:
+def _clean(data: object, schema: Json, root: Json) -> Any:
     if "$ref" in schema:
         target = root
         for step in schema["$ref"].split("/")[1:]:

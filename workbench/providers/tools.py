@@ -1,14 +1,10 @@
 """Tool definitions, in the one form that each API's own is built from."""
 
-from __future__ import annotations
-
-from typing import Any
-
 from workbench.core.errors import InputError
-from workbench.core.values import quote
+from workbench.core.values import Json, quote
 
 
-def read_tools(tools: object) -> list[dict[str, Any]]:
+def read_tools(tools: object) -> list[Json]:
     """Functions as `{name, description, parameters}`, from any of the three APIs' forms.
 
     A vendor's built-in tool, which has another `type`, is left as it is.
@@ -21,7 +17,7 @@ def read_tools(tools: object) -> list[dict[str, Any]]:
     return [_read(tool) for tool in tools]
 
 
-def _read(tool: object) -> dict[str, Any]:
+def _read(tool: object) -> Json:
     if isinstance(tool, dict):
         if tool.get("type", "function") != "function":
             return tool

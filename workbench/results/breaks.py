@@ -1,7 +1,5 @@
 """The cells that went from pass to fail, and what a gate made of them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, NamedTuple
 

@@ -1,7 +1,5 @@
 """Has a judge name the class of each failure that no rule decides."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from workbench.core import judging

@@ -1,7 +1,5 @@
 """Judges' scores, read from graded cells."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Whether the winner's lead is more than noise."""
 
-from __future__ import annotations
-
 from itertools import combinations
 from typing import NamedTuple
 

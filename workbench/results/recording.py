@@ -1,7 +1,5 @@
 """Puts runs into the store's history, and takes them out again."""
 
-from __future__ import annotations
-
 import subprocess
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -11,7 +9,7 @@ from typing import Any
 from workbench.core.errors import StoreError
 from workbench.core.failures import Failure
 from workbench.core.model import Message, Model
-from workbench.core.values import digest
+from workbench.core.values import Json, digest
 from workbench.core.variant import Variant
 from workbench.engine.job import Job
 from workbench.engine.settings import Settings
@@ -68,7 +66,7 @@ def recall(database: Database, run: RunRecord, suite: Suite, settings: Settings)
     return Run(then, cells, settings, Effort(**run.about["spending"]), run.id)
 
 
-def past_prompt(database: Database, suite: str, version: str) -> dict[str, Any] | None:
+def past_prompt(database: Database, suite: str, version: str) -> Json | None:
     runs = Runs(database).of_suite(suite)
     known = {v["version"]: v["prompt"] for run in runs for v in run.about["variants"].values()}
     return known.get(version)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from workbench.core.cell import Cell
 from workbench.core.errors import InputError, Place, suggest
@@ -180,7 +180,7 @@ class Run:
             raise InputError(f"there is no chart {kind!r}. {suggest(kind, CHARTS)}")
         return CHARTS[kind](self.grid)
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> Json:
         """What `workbench run --json` prints."""
         return {
             "run_id": self.run_id,

@@ -1,7 +1,5 @@
 """A run in the debug log's format."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from pathlib import Path

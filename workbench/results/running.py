@@ -1,7 +1,5 @@
 """Running a suite."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import Unpack
 

@@ -1,7 +1,5 @@
 """Batches that were sent. One is open until its results are collected."""
 
-from __future__ import annotations
-
 import json
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """Opens the store's file, and brings its format up to date."""
 
-from __future__ import annotations
-
 import sqlite3
 import threading
 import time
@@ -47,11 +45,11 @@ class Database:
         with self._lock:
             self._connection.close()
 
-    def read(self, query: str, values: Sequence[Any] = ()) -> list[Any]:
+    def read(self, query: str, values: Sequence[object] = ()) -> list[Any]:
         with self._lock, self._explained():
             return self._connection.execute(query, values).fetchall()
 
-    def write(self, statement: str, values: Sequence[Any] = ()) -> int:
+    def write(self, statement: str, values: Sequence[object] = ()) -> int:
         """Run a statement, commit unless in a transaction, and return the new row's id."""
         with self._lock, self._explained():
             return self._connection.execute(statement, values).lastrowid or 0

@@ -1,7 +1,5 @@
 """People's ratings. A changed rating is a new row, and each rater's newest counts."""
 
-from __future__ import annotations
-
 import json
 import time
 from collections.abc import Iterable

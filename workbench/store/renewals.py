@@ -1,7 +1,5 @@
 """The samples that a fresh run set out to renew. They let it resume, and keep old replies out."""
 
-from __future__ import annotations
-
 import json
 import time
 from collections.abc import Mapping

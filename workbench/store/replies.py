@@ -1,7 +1,5 @@
 """Stored replies. None is ever overwritten, so an old run keeps its own."""
 
-from __future__ import annotations
-
 import json
 import time
 from collections import defaultdict

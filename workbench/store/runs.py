@@ -1,7 +1,5 @@
 """Past runs. A run's cases and cells are kept as compressed JSON, once for each content."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import time
@@ -13,7 +11,7 @@ from workbench.core.case import Case
 from workbench.core.cell import Cell, Mark
 from workbench.core.failures import TIMED_OUT, Failure
 from workbench.core.recorded import recorded_reply
-from workbench.core.values import as_text
+from workbench.core.values import Json, as_text
 from workbench.store.database import Database
 from workbench.store.replies import Replies
 
@@ -25,7 +23,7 @@ class RunRecord(NamedTuple):
 
     id: str
     created: float
-    about: dict[str, Any]
+    about: Json
 
 
 class Runs:
@@ -36,7 +34,7 @@ class Runs:
         self,
         run_id: str,
         suite: str,
-        about: dict[str, Any],
+        about: Json,
         cases: Sequence[Case],
         cells: Sequence[Cell],
         other_replies: Set[int],
@@ -63,7 +61,7 @@ class Runs:
                 (run_id, suite, time.time(), json.dumps(about, default=as_text), *blobs),
             )
 
-    def amend(self, run_id: str, about: dict[str, Any], more_replies: Set[int]) -> None:
+    def amend(self, run_id: str, about: Json, more_replies: Set[int]) -> None:
         """Note later work on a run's cells, and the replies that it used."""
         with self._database.transaction():
             [(key,)] = self._database.read("SELECT replies FROM runs WHERE id = ?", (run_id,))
@@ -103,7 +101,7 @@ class Runs:
         hashes = self._database.read("SELECT DISTINCT replies FROM runs")
         return {reply_id for (key,) in hashes for reply_id in self._get(key)}
 
-    def _put(self, value: Any) -> str:
+    def _put(self, value: object) -> str:
         content = json.dumps(value, default=as_text, separators=(",", ":")).encode()
         key = hashlib.sha256(content).hexdigest()
         if not self._database.read("SELECT 1 FROM blobs WHERE hash = ?", (key,)):

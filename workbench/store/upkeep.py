@@ -1,7 +1,5 @@
 """Measuring the store, and pruning it."""
 
-from __future__ import annotations
-
 import json
 
 from workbench.store.database import Database

@@ -1,7 +1,5 @@
 """Corrects and adds cases in the text of a case file, leaving its other rows as they are."""
 
-from __future__ import annotations
-
 import csv
 import io
 import json
@@ -82,10 +80,10 @@ def _corrected(item: Any, expected: Any) -> Any:
     return item
 
 
-def spelled_json(value: Any, indent: int | None = None) -> str:
+def spelled_json(value: object, indent: int | None = None) -> str:
     """JSON in which a decimal number keeps its spelling, since 1.50 in a prompt is not 1.5."""
 
-    def spelled(part: Any) -> Any:
+    def spelled(part: object) -> Any:
         if isinstance(part, dict):
             return {key: spelled(item) for key, item in part.items()}
         if isinstance(part, list):
@@ -104,7 +102,7 @@ def _edit_delimited(text: str, sample: Case, corrections: Corrections, added: Ad
     header_line, header = top[find_header(top, wanted)[1]]
     changed = {header_line}
 
-    def put(cells: list[str], name: str, value: Any) -> None:
+    def put(cells: list[str], name: str, value: object) -> None:
         if fold(name) not in map(fold, header):
             header.append(name)
         column = [*map(fold, header)].index(fold(name))

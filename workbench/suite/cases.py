@@ -1,18 +1,15 @@
 """Cases from rows."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import lru_cache
-from typing import Any
 
 from workbench.core.case import DESCRIPTIVE, PRIORITIES, SPLITS, Case, inputs_of
 from workbench.core.errors import Place, suggest
-from workbench.core.values import NO, YES, as_text, as_typed, digest, fold, is_blank, quote
+from workbench.core.values import NO, YES, Json, as_text, as_typed, digest, fold, is_blank, quote
 from workbench.files.rows import Row
 from workbench.graders.base import Context
 from workbench.suite.spellings import case_graders, listed_values
@@ -75,7 +72,7 @@ def misfit_fields(rows: Iterable[Row]) -> list[str]:
     return [name for name, words in fits.items() if not all(words.values())]
 
 
-def _tags(raw: dict[str, Any]) -> tuple[str, ...]:
+def _tags(raw: Json) -> tuple[str, ...]:
     tags, category = raw.get("tags"), raw.get("category")
     if tags is None and category is None:
         return ()
@@ -87,9 +84,7 @@ def _split_tags(*cells: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(tag for cell in cells for tag in listed_values(cell)))
 
 
-def _choice(
-    raw: dict[str, Any], name: str, choices: Sequence[str], default: str, place: Place
-) -> str:
+def _choice(raw: Json, name: str, choices: Sequence[str], default: str, place: Place) -> str:
     value = raw.get(name)
     if is_blank(value):
         return default
@@ -102,7 +97,7 @@ def _choice(
     return word
 
 
-def _threshold(value: Any, place: Place) -> float | None:
+def _threshold(value: object, place: Place) -> float | None:
     if is_blank(value):
         return None
     text = as_text(value).strip().replace(",", ".")

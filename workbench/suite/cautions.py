@@ -1,7 +1,5 @@
 """Why a suite's results may not mean what its author thinks."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 
 from workbench.core.flaws import flaw

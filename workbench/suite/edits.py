@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from workbench.core.case import AllCases
 from workbench.core.errors import Place
 from workbench.core.formatting import counted
+from workbench.core.values import Json
 from workbench.core.variant import Variant
 from workbench.files.rows import Row
 from workbench.graders.base import Grader
@@ -29,8 +30,8 @@ class Copy(NamedTuple):
 @dataclass(frozen=True)
 class Edits:
     variants: Mapping[str, Copy] = field(default_factory=dict)
-    expected: Mapping[str, Any] = field(default_factory=dict)  # by case id
-    cases: tuple[dict[str, Any], ...] = ()
+    expected: Mapping[str, object] = field(default_factory=dict)  # by case id
+    cases: tuple[Json, ...] = ()
     graders: tuple[Grader, ...] | None = None
     baseline: str | None = None
 

@@ -1,7 +1,5 @@
 """The example suites, and copies of them to start from."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
 

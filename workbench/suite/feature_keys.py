@@ -1,7 +1,5 @@
 """A suite's `gate`, `alerts` and `lint` keys."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Annotated
 

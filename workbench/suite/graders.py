@@ -1,7 +1,5 @@
 """A suite's graders, and the models that they ask."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Hashes that tell whether cases or graders have changed. Users' baselines hold them."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable
 

@@ -1,7 +1,5 @@
 """A suite from its YAML file, or from the same keys given in Python."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -21,10 +19,9 @@ from workbench.files.rows import Row
 from workbench.files.text import fingerprint, read_text
 from workbench.files.yaml_tree import parse_yaml
 from workbench.suite.cases import KNOWN_FIELDS, build_cases
-from workbench.suite.chats import without_last_answers
 from workbench.suite.feature_keys import AlertRules, GateRules, LintRules
 from workbench.suite.models import NO_JUDGE, build_judge, build_model, grader_context
-from workbench.suite.sources import case_rows
+from workbench.suite.sources import case_rows, without_last_answers
 from workbench.suite.spellings import read_graders
 from workbench.suite.variants import Shared, draft_variants, read_params
 
@@ -35,18 +32,18 @@ class SuiteKeys(Options):
     version: int = FORMAT
     name: str | None = None
     description: str | None = None
-    model: Any = None
-    params: Any = None
-    judge: Any = None
+    model: object = None
+    params: object = None
+    judge: object = None
     cases: Any = None
-    variants: Any = None
+    variants: object = None
     baseline: str | None = None
-    graders: Any = None
-    gate: Any = None
+    graders: object = None
+    gate: object = None
     columns: dict[str, str] | None = None
-    alerts: Any = None
-    lint: Any = None
-    review: Any = None
+    alerts: object = None
+    lint: object = None
+    review: object = None
     failure_classes: list[str] | dict[str, str] | None = None
     template: Syntax = "plain"
 
@@ -82,7 +79,7 @@ def read_keys(path: str | Path) -> tuple[Any, Path]:
 
 
 @gc_paused()
-def suite_fields(raw: Mapping[str, Any], file: Path | None = None) -> dict[str, object]:
+def suite_fields(raw: Mapping[str, object], file: Path | None = None) -> dict[str, object]:
     """The attributes of a Suite with these keys."""
     top, folder = Place(str(file or "")), file.parent if file else Path()
     version = raw.get("version", FORMAT) if isinstance(raw, Mapping) else FORMAT

@@ -1,7 +1,5 @@
 """A model from the ways in which a suite may name one."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -28,7 +26,7 @@ class ModelKeys(Options):
     id: Any
     base_url: str | None = None
     api_key_env: str | None = None
-    price: Any = None
+    price: object = None
     requests_per_minute: PositiveFloat | None = None
     tokens_per_minute: PositiveFloat | None = None
 
@@ -115,7 +113,7 @@ def grader_context(functions: FunctionLoader, syntax: Syntax, judge: Judge | Non
     return Context(functions, syntax, judge_for, build_graders)
 
 
-def params_left(model: Model, params: Mapping[str, Any]) -> list[str]:
+def params_left(model: Model, params: Mapping[str, object]) -> list[str]:
     """The params that a Python function has no parameter for."""
     taken = params_taken(model.function, params) if model.function else params
     return [name for name, value in params.items() if name not in taken and value is not None]

@@ -1,8 +1,5 @@
 """Writes edits into a suite's files, once they are known to read back as they were meant."""
 
-from __future__ import annotations
-
-import codecs
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import ExitStack
 from itertools import zip_longest
@@ -12,7 +9,7 @@ from workbench.core.case import Case
 from workbench.core.errors import InputError, Place
 from workbench.core.values import as_text, fold, quote
 from workbench.files.output import check_writable, replacing
-from workbench.files.text import as_if_written, fingerprint, read_bytes
+from workbench.files.text import as_if_written, encoding_of, fingerprint, read_bytes
 from workbench.files.yaml_edit import meaning
 from workbench.suite.edits import Edits
 from workbench.suite.suite import Suite, load
@@ -64,11 +61,8 @@ def _check_unchanged(suite: Suite, path: Path) -> None:
 def _in_style_of(path: Path, text: str) -> bytes:
     """Keep Windows line ends, and mark UTF-8 as such in a table that Excel may have saved."""
     old = read_bytes(path, Place()) if path.exists() else b""
-    plain_utf8 = old.decode(errors="replace").encode() == old and not old.startswith(
-        codecs.BOM_UTF8
-    )
     text = text.replace("\n", "\r\n") if b"\r" in old else text
-    marked = not plain_utf8 and path.suffix.lower() in (".csv", ".tsv")
+    marked = path.suffix.lower() in (".csv", ".tsv") and encoding_of(old) not in ("ascii", "utf-8")
     return text.encode("utf-8-sig" if marked else "utf-8", errors="replace")
 
 

@@ -1,13 +1,10 @@
 """A JSON Schema for suite files, built from the same options that check them."""
 
-from __future__ import annotations
-
-from typing import Any
-
 from workbench.core.case import PRIORITIES, SPLITS
 from workbench.core.options import Options
 from workbench.core.prices import Price
 from workbench.core.rating import ReviewRules
+from workbench.core.values import Json
 from workbench.graders import GRADERS
 from workbench.suite.feature_keys import AlertRules, GateRules, LintRules
 from workbench.suite.keys import SuiteKeys
@@ -16,7 +13,7 @@ from workbench.suite.sources import FileKeys
 from workbench.suite.spellings import GRADER_FIELDS, GRADER_TYPES, VALUE_NAMES
 from workbench.suite.variants import VariantKeys
 
-Schema = dict[str, Any]
+Schema = Json
 
 _TEXT, _MAPPING = {"type": "string"}, {"type": "object"}
 
@@ -85,7 +82,7 @@ def suite_schema() -> Schema:
     }
 
 
-def _keys(options: type[Options], **parts: Any) -> Schema:
+def _keys(options: type[Options], **parts: object) -> Schema:
     schema = options.model_json_schema()
     return schema | {"properties": schema["properties"] | parts}
 

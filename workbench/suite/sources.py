@@ -1,15 +1,16 @@
 """Where a suite's cases come from, and what their columns are called there."""
 
-from __future__ import annotations
-
 import glob
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from workbench.core.errors import Place, suggest
+from workbench.core.errors import InputError, Place, suggest
 from workbench.core.options import Options
-from workbench.core.values import fold, is_blank
+from workbench.core.turns import turns_in
+from workbench.core.values import Json, fold, is_blank
+from workbench.core.variant import Variant
 from workbench.files.nesting import ABSENT, rows_at, value_at
 from workbench.files.rows import Row
 from workbench.files.tables import TABLE_SUFFIXES, read_rows
@@ -24,7 +25,7 @@ class FileKeys(Options):
 
 
 def case_rows(
-    source: Any, columns: Mapping[str, str], folder: Path, wanted: Collection[str], place: Place
+    source: object, columns: Mapping[str, str], folder: Path, wanted: Collection[str], place: Place
 ) -> Iterator[Row]:
     """Rows from a file, a glob, `{file, sheet}`, a list of those or of cases, or a DataFrame."""
     if isinstance(source, list) and source and all(map(_names_files, source)):
@@ -43,7 +44,7 @@ def case_rows(
         yield from _renamed(rows, columns) if columns and rows else rows
 
 
-def _names_files(item: Any) -> bool:
+def _names_files(item: object) -> bool:
     if isinstance(item, Mapping):
         return (
             "file" in item
@@ -55,7 +56,7 @@ def _names_files(item: Any) -> bool:
     )
 
 
-def _expanded(source: Any, folder: Path, place: Place) -> list[Any]:
+def _expanded(source: object, folder: Path, place: Place) -> list[Any]:
     if (
         not isinstance(source, str | Path)
         or not glob.has_magic(str(source))
@@ -89,7 +90,7 @@ def _renamed(rows: list[Row], columns: Mapping[str, str]) -> Iterator[Row]:
                 + suggest(theirs, present.values())
             )
     for fields, place in rows:
-        renamed: dict[str, Any] = {}
+        renamed: Json = {}
         for key, value in fields.items():
             name = names.get(fold(key), key)
             clash = next((other for other in renamed if fold(other) == fold(name)), None)
@@ -109,3 +110,25 @@ def _renamed(rows: list[Row], columns: Mapping[str, str]) -> Iterator[Row]:
 
 def _reaches(rows: list[Row], path: str) -> bool:
     return any(value_at(row.fields, path) is not ABSENT for row in rows)
+
+
+def without_last_answers(rows: Iterable[Row], variants: Collection[Variant]) -> Iterator[Row]:
+    """Where no input follows a history that ends with the assistant, that turn is expected."""
+    asked = {fold(v.history or "") for v in variants if v.user is not None}
+    histories = {fold(v.history) for v in variants if v.history} - asked
+    for row in rows:
+        names = {fold(name): name for name in row.fields} if histories else {}
+        for key in histories.intersection(names):
+            if key == "input" or is_blank(row.fields.get(names.get("input", ""))):
+                row = _answer_taken_off(row, names[key], names.get("expected", "expected"))
+        yield row
+
+
+def _answer_taken_off(row: Row, history: str, expected: str) -> Row:
+    with suppress(InputError):  # it is reported when the variant is checked
+        turns = turns_in(row.fields[history])
+        if [turn.role for turn in turns[-2:]] == ["user", "assistant"]:
+            own = row.fields.get(expected)
+            taken = {expected: turns[-1].content if is_blank(own) else own}
+            return Row(row.fields | {history: [t._asdict() for t in turns[:-1]]} | taken, row.place)
+    return row

@@ -1,7 +1,5 @@
 """Other names that people use for fields and graders. They are all resolved here, at loading."""
 
-from __future__ import annotations
-
 import json
 import re
 import unicodedata
@@ -13,7 +11,16 @@ from typing import Any
 
 from workbench.core.errors import Place
 from workbench.core.functions import FunctionLoader
-from workbench.core.values import LocatedDict, LocatedList, Number, as_text, fold, is_blank, quote
+from workbench.core.values import (
+    Json,
+    LocatedDict,
+    LocatedList,
+    Number,
+    as_text,
+    fold,
+    is_blank,
+    quote,
+)
 from workbench.files.yaml_tree import parse_yaml
 from workbench.graders import build_graders
 from workbench.graders.base import Context, Grader
@@ -51,7 +58,7 @@ def read_graders(raw: object, place: Place, context: Context) -> tuple[Grader, .
     return build_graders(_respelled(raw, place), place, context)
 
 
-def case_graders(fields: dict[str, Any], place: Place, context: Context) -> tuple[Grader, ...]:
+def case_graders(fields: Json, place: Place, context: Context) -> tuple[Grader, ...]:
     """A case's own graders, taken out of its fields, and those that shorthands stand for."""
     graders: tuple[Grader, ...] = ()
     for name in GRADER_FIELDS:
@@ -68,7 +75,7 @@ def case_graders(fields: dict[str, Any], place: Place, context: Context) -> tupl
     return graders
 
 
-def _whole(value: Any, name: str, place: Place) -> str:
+def _whole(value: object, name: str, place: Place) -> str:
     text = re.sub(
         r"(?<=\d)[, ](?=\d{3}\b)", "", unicodedata.normalize("NFKC", as_text(value)).strip()
     )
@@ -78,7 +85,7 @@ def _whole(value: Any, name: str, place: Place) -> str:
     raise place.error(f"{name} cannot be {quote(value)}. Give a whole number, such as 1200.")
 
 
-def listed_values(value: Any) -> list[str]:
+def listed_values(value: object) -> list[str]:
     """A list, or the list that was typed into one cell.
 
     >>> listed_values("refund, $2,500，退款"), listed_values("a, b; c"), listed_values('["a, b"]')
@@ -100,7 +107,7 @@ def _shorthand(**keys: str) -> tuple[Grader, ...]:
     return build_graders(keys, Place(), grader_context(FunctionLoader(Path()), "plain", None))
 
 
-def _respelled(raw: Any, place: Place) -> Any:
+def _respelled(raw: object, place: Place) -> Any:
     if isinstance(raw, list | tuple):
         items = LocatedList(_respelled(item, place.at(raw, i)) for i, item in enumerate(raw))
         items.lines = getattr(raw, "lines", {})

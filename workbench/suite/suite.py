@@ -6,7 +6,6 @@ import copy
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from workbench.core.case import SPLITS, AllCases, Case
 from workbench.core.errors import InputError, Place, suggest
@@ -58,19 +57,19 @@ class Suite:
     def __init__(
         self,
         *,
-        cases: Any,
-        variants: Any,
-        graders: Any = None,
-        model: Any = None,
-        params: Mapping[str, Any] | None = None,
+        cases: object,
+        variants: object,
+        graders: object = None,
+        model: object = None,
+        params: Mapping[str, object] | None = None,
         baseline: str | None = None,
-        judge: Any = None,
-        gate: Mapping[str, Any] | None = None,
+        judge: object = None,
+        gate: Mapping[str, object] | None = None,
         alerts: Mapping[str, float] | None = None,
         columns: Mapping[str, str] | None = None,
-        lint: Mapping[str, Any] | None = None,
-        review: Mapping[str, Any] | None = None,
-        failure_classes: Any = None,
+        lint: Mapping[str, object] | None = None,
+        review: Mapping[str, object] | None = None,
+        failure_classes: object = None,
         template: Syntax = "plain",
         name: str | None = None,
         description: str | None = None,
@@ -79,7 +78,7 @@ class Suite:
         keys = {key: value for key, value in locals().items() if key != "self"}
         vars(self).update(suite_fields(keys))
 
-    def render(self, variant: str, /, **fields: Any) -> list[dict[str, str]]:
+    def render(self, variant: str, /, **fields: object) -> list[dict[str, str]]:
         """The `{role, content}` messages that a variant sends for these fields, such as `input`."""
         return [turn._asdict() for turn in self.variant(variant).render(Case("", fields))]
 

@@ -1,7 +1,5 @@
 """The new text of each file that edits touch. A saved prompt never changes: edits add versions."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -9,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from workbench.core.errors import InputError, Place
-from workbench.core.values import as_data, fold, natural_order
+from workbench.core.values import Json, as_data, fold, natural_order
 from workbench.files.text import read_text
 from workbench.files.yaml_edit import editable, meaning, rewritten
 from workbench.files.yaml_tree import parse_yaml
@@ -68,7 +66,7 @@ def _add_variant(suite: Suite, root: Any, name: str, new: Copy) -> dict[Path, st
             for key, entry in entries.items()
         }
     kept = entries[new.source] if isinstance(entries[new.source], Mapping) else {}
-    entry: dict[str, Any] = {}
+    entry: Json = {}
     files: dict[Path, str] = {}
     for role, text in {"system": variant.system, "user": variant.user}.items():
         if role in kept and text == getattr(source, role):
@@ -141,7 +139,7 @@ def _edit_cases(suite: Suite, root: Any, edits: Edits) -> dict[Path, str]:
     return files
 
 
-def _graders(typed: Any, saved: Sequence[Grader], wanted: Sequence[Grader]) -> list[Any]:
+def _graders(typed: object, saved: Sequence[Grader], wanted: Sequence[Grader]) -> list[Any]:
     """The wanted graders, in which whatever was not edited stays as it was typed."""
     nodes = typed if isinstance(typed, list) else [typed]
     was = [(grader.spec(), node) for grader, node in zip(saved, nodes, strict=False)]
@@ -161,5 +159,5 @@ def _graders(typed: Any, saved: Sequence[Grader], wanted: Sequence[Grader]) -> l
     return written
 
 
-def _likeness(old: Mapping[str, Any], new: Mapping[str, Any]) -> int:
+def _likeness(old: Mapping[str, object], new: Mapping[str, object]) -> int:
     return -sum(meaning(old.get(key)) != meaning(new.get(key)) for key in {*old, *new})

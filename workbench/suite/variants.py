@@ -1,7 +1,5 @@
 """Variants from a mapping, a list of prompt files, or a folder of versions."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +10,7 @@ from workbench.core.model import Message, Model
 from workbench.core.options import Options
 from workbench.core.patterns import compile_pattern
 from workbench.core.template import template
-from workbench.core.values import Plain, as_data, as_text, fold, natural_order, quote
+from workbench.core.values import Json, Plain, as_data, as_text, fold, natural_order, quote
 from workbench.core.variant import Variant
 from workbench.files.text import read_text
 from workbench.graders.base import Context
@@ -26,13 +24,13 @@ _ROLES = ("system", "user", "assistant")
 
 
 class VariantKeys(Options):
-    system: Any = None
-    messages: Any = None
-    user: Any = None
-    file: Any = None
-    model: Any = None
-    params: Any = None
-    tools: Any = None
+    system: object = None
+    messages: object = None
+    user: object = None
+    file: object = None
+    model: object = None
+    params: object = None
+    tools: object = None
     extract: str | None = None
     recorded: str | None = None
     history: str | None = None
@@ -43,7 +41,7 @@ class Shared(NamedTuple):
 
     folder: Path
     model: Model | None
-    params: dict[str, Any]
+    params: Json
     context: Context
 
 
@@ -85,7 +83,7 @@ def draft_variants(raw: object, place: Place, shared: Shared) -> dict[str, Draft
     return drafts
 
 
-def read_params(raw: object, place: Place) -> dict[str, Any]:
+def read_params(raw: object, place: Place) -> Json:
     if not isinstance(raw, Mapping | None):
         raise place.error(f"expected pairs such as {{max_tokens: 200}}, not {quote(raw)}.")
     params = dict(as_data(raw or {}))
@@ -129,7 +127,7 @@ def variant_entries(raw: object, place: Place, folder: Path) -> Iterator[tuple[s
         raise place.error(f"expected `name: variant` pairs or a folder, not {quote(raw)}.")
 
 
-def _draft(name: str, raw: Any, place: Place, shared: Shared) -> Draft:
+def _draft(name: str, raw: object, place: Place, shared: Shared) -> Draft:
     if isinstance(raw, Variant):
         return Draft(replace(raw, name=name))
     prompt = None
@@ -181,7 +179,7 @@ def _is_file_name(text: str) -> bool:
 
 def _call_settings(
     keys: VariantKeys, raw: object, place: Place, shared: Shared
-) -> tuple[Model, dict[str, Any]]:
+) -> tuple[Model, Json]:
     model = shared.model
     if keys.model is not None:
         model = build_model(keys.model, place.at(raw, "model"), shared.context.functions)

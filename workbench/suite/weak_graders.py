@@ -1,7 +1,5 @@
 """Graders that cannot give a right number on a suite's own expected values."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """What the engine needs from a target, and what it gives one."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from typing import ClassVar, Protocol
 
@@ -12,8 +10,10 @@ from workbench.core.variant import Variant
 
 
 class Calls(Protocol):
-    async def ask(self, request: Request) -> Reply:
-        """A stored reply, or a new one that is paced, retried, charged to the cap and stored."""
+    """Each reply is a stored one, or else is paced, retried, charged to the cap and stored."""
+
+    async def opening(self) -> Reply: ...
+    async def ask(self, request: Request) -> Reply: ...
 
 
 class Target(ABC):

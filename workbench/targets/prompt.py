@@ -1,8 +1,6 @@
 """A prompt, and one reply to it."""
 
-from __future__ import annotations
-
-from functools import cached_property
+from functools import cached_property, partial
 
 from workbench.core.case import Case
 from workbench.core.model import Request
@@ -21,8 +19,7 @@ class Prompt(Target):
         return self.variant.request(case)
 
     async def run(self, case: Case, calls: Calls) -> Transcript:
-        request = self.opening(case)
-        return Transcript(request.messages, await calls.ask(request))
+        return Transcript(await calls.opening(), partial(self.variant.render, case))
 
 
 class Function(Prompt):

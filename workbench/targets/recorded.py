@@ -1,7 +1,5 @@
 """An output that was made elsewhere, and is in a field of the case."""
 
-from __future__ import annotations
-
 from workbench.core.case import Case
 from workbench.core.recorded import recorded_reply
 from workbench.core.transcript import Transcript
@@ -17,4 +15,4 @@ class Recorded(Target):
         output = case.get(self.variant.recorded or "")
         if output is None:
             raise CallError(f"nothing is recorded in {self.variant.recorded!r}")
-        return Transcript((), recorded_reply(case, as_text(output)))
+        return Transcript(recorded_reply(case, as_text(output)))

@@ -1,7 +1,5 @@
 """The arguments and flags that commands share."""
 
-from __future__ import annotations
-
 import functools
 import inspect
 from collections.abc import Callable
@@ -9,6 +7,8 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
+
+from workbench.core.values import Json
 
 SuitePath = Annotated[
     Path, Argument(metavar="SUITE", help="A suite's YAML file, or a folder that holds suite.yaml.")
@@ -21,7 +21,7 @@ Store = Annotated[
 
 Baseline = Annotated[str | None, Option(help="By default, the suite's baseline.")]
 Candidate = Annotated[str | None, Option(help="By default, the last variant.")]
-Flags = dict[str, Any]  # typer has checked each against its annotation
+Flags = Json  # typer has checked each against its annotation
 
 # The sections of `--help`, in order.
 SECTIONS = "Set up", "Evaluate", "Decide", "Judges and review", "Production"
@@ -30,12 +30,12 @@ SET_UP, EVALUATE, DECIDE, JUDGES, PRODUCTION = SECTIONS
 Command = Callable[..., None]
 
 
-def flag_group(parameter: str, **flags: Any) -> Callable[[Command], Command]:
+def flag_group(parameter: str, **flags: object) -> Callable[[Command], Command]:
     """Add flags to a command, which gets them all in one mapping under `parameter`."""
 
     def add(command: Command) -> Command:
         @functools.wraps(command)
-        def grouped(**values: Any) -> None:
+        def grouped(**values: object) -> None:
             group = {name: values.pop(name) for name in flags}
             command(**values, **{parameter: group})
 

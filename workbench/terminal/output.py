@@ -1,7 +1,5 @@
 """What commands print, and their exit codes."""
 
-from __future__ import annotations
-
 import json
 import re
 import sys
@@ -24,7 +22,7 @@ def complain(*lines: str) -> None:
         print(printable(line), file=sys.stderr)
 
 
-def say_json(data: Any) -> None:
+def say_json(data: object) -> None:
     text = json.dumps(data, ensure_ascii=False, indent=2, default=str)
     print(re.sub("[\x7f-\x9f]", lambda control: f"\\u{ord(control[0]):04x}", text))
 

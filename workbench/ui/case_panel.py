@@ -1,14 +1,10 @@
 """Adding a case."""
 
-from __future__ import annotations
-
-from typing import Any
-
 import ipywidgets as w
 
 from workbench.core.case import PRIORITIES, inputs_of
 from workbench.core.errors import InputError
-from workbench.core.values import digest
+from workbench.core.values import Json, digest
 from workbench.live.parts import Notice, Panel, labelled, row, styled
 from workbench.live.session import Session
 from workbench.suite.suite import recorded_fields
@@ -44,7 +40,7 @@ class CasePanel(Panel):
         inputs = {name: typed[name] for name in self._inputs}
         if not any(text.strip() for text in inputs.values()):
             raise InputError("the new case is empty. Give it an input.")
-        case: dict[str, Any] = {"id": typed["id"].strip() or digest(inputs)[:12], **inputs}
+        case: Json = {"id": typed["id"].strip() or digest(inputs)[:12], **inputs}
         if typed["expected"]:
             case["expected"] = typed["expected"]
         if tags := [tag.strip() for tag in typed["tags"].split(",") if tag.strip()]:

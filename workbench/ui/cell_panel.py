@@ -1,7 +1,5 @@
 """The open cell."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import ipywidgets as w

@@ -1,7 +1,5 @@
 """The bar that runs and saves, and the pickers under it."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Sequence
 from functools import partial

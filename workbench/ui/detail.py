@@ -1,7 +1,5 @@
 """One cell in full, and one prompt against another."""
 
-from __future__ import annotations
-
 from workbench.core.values import as_text, shorten
 from workbench.core.variant import Variant
 from workbench.results.run import Run

@@ -1,7 +1,5 @@
 """Adding and editing graders. Each form is built from its grader's own options."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, get_args, get_origin
@@ -11,7 +9,7 @@ from pydantic.fields import FieldInfo
 
 from workbench.core.errors import InputError, Place
 from workbench.core.functions import function_name
-from workbench.core.values import as_text
+from workbench.core.values import Json, as_text
 from workbench.files.yaml_text import one_line
 from workbench.files.yaml_tree import parse_yaml
 from workbench.graders import GRADERS, build_grader
@@ -27,7 +25,7 @@ class GraderPanel(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._index: int | None = 0  # None while a new grader is not valid yet
-        self._spec: dict[str, Any] = {}
+        self._spec: Json = {}
         self._in_form: Grader | None = None
         self._messages: list[Notice] = []
         narrow = {"width": "auto"}
@@ -69,7 +67,7 @@ class GraderPanel(Panel):
         graders = self.session.graders
         self.session.edit(graders=tuple(g for i, g in enumerate(graders) if i != self._index))
 
-    def _build(self, spec: dict[str, Any]) -> None:
+    def _build(self, spec: Json) -> None:
         self._spec, self._messages = spec, []
         kind = GRADERS[spec["type"]]
         about = Notice("status")

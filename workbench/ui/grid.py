@@ -1,7 +1,5 @@
 """The live matrix. Python decides every status and change; the browser only draws them."""
 
-from __future__ import annotations
-
 import json
 import uuid
 from pathlib import Path

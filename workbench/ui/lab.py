@@ -1,7 +1,5 @@
 """Opens one of the package's notebooks in JupyterLab."""
 
-from __future__ import annotations
-
 import json
 import signal
 import subprocess

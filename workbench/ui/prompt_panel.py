@@ -1,7 +1,5 @@
 """Editing prompts. A saved variant stays as it is: typing in one starts a new version."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -37,7 +35,7 @@ class PromptPanel(Panel):
             "promote": self.button("Make baseline", self._promote, tooltip="Pick it as the winner"),
             "discard": self.button("Discard", self._discard),
         }
-        self._fields: dict[str, tuple[Any, Notice]] = {}
+        self._fields: dict[str, tuple[w.Text, Notice]] = {}
         groups = []
         for key, (label, rows, hint) in _FIELDS.items():
             field, message = self.text(w.Textarea, rows=rows, placeholder=hint), Notice()

@@ -1,7 +1,5 @@
 """Lays the panels out, and keeps them showing the session."""
 
-from __future__ import annotations
-
 import threading
 from typing import Any
 

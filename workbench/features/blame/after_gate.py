@@ -1,7 +1,5 @@
 """What `gate --blame` adds to a verdict."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from workbench.core.case import mentions

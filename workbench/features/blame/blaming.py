@@ -1,7 +1,5 @@
 """Naming the edit that broke a case."""
 
-from __future__ import annotations
-
 import sys
 from dataclasses import replace
 from typing import Unpack

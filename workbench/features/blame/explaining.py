@@ -1,7 +1,5 @@
 """Explains a gate's regressions, and tries the candidate without the edits that caused them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 

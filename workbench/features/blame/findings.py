@@ -1,7 +1,5 @@
 """What blame found."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from math import ceil, log2

@@ -1,7 +1,5 @@
 """Blame, on the regressed cell that is open."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 

@@ -1,7 +1,5 @@
 """Splits a prompt's text into the pieces that a person would say they added, removed or changed."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The difference between two variants, as edits of which any subset can be applied."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -123,7 +121,7 @@ class PromptEdits:
             )
         return slots
 
-    def _setting(self, name: str, old: Any, new: Any) -> Slot:
+    def _setting(self, name: str, old: object, new: object) -> Slot:
         texts = ("" if value is None else f"{name}: {as_text(value)}" for value in (old, new))
         return Slot(old, new, None if old == new else self._add("setting", *texts))
 

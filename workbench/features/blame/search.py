@@ -1,7 +1,5 @@
 """Finds the smallest sets of edits that flip one case, by trying subsets of them on that case."""
 
-from __future__ import annotations
-
 from workbench.core.case import Case
 from workbench.core.errors import InputError
 from workbench.engine.evaluator import Evaluator, NoResult

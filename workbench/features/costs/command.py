@@ -2,14 +2,7 @@
 
 from typer import Typer
 
-from workbench.terminal.flags import (
-    EVALUATE,
-    AsJson,
-    Flags,
-    SuitePath,
-    call_flags,
-    part_flags,
-)
+from workbench.terminal.flags import EVALUATE, AsJson, Flags, SuitePath, call_flags, part_flags
 from workbench.terminal.output import say_result, users_code
 
 app = Typer()
@@ -18,12 +11,7 @@ app = Typer()
 @app.command(rich_help_panel=EVALUATE)
 @call_flags
 @part_flags
-def estimate(
-    suite: SuitePath,
-    options: Flags,
-    part: Flags,
-    json: AsJson = False,
-) -> None:
+def estimate(suite: SuitePath, options: Flags, part: Flags, json: AsJson = False) -> None:
     """Show the calls that a run would make, and their likely cost."""
     from workbench.core.options import given
     from workbench.features.costs import estimating as costs

@@ -1,9 +1,9 @@
 """What a run, or a month in production, will cost."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
+from math import ceil
 from pathlib import Path
 from typing import Any, Unpack, overload
 
@@ -13,18 +13,19 @@ from workbench.core.errors import InputError, Place
 from workbench.core.functions import FunctionLoader
 from workbench.core.model import Model
 from workbench.core.options import CallOptions, Fraction, Options, given
-from workbench.core.prices import Price
+from workbench.core.prices import Price, total_cost
 from workbench.core.stats import mean
 from workbench.engine.estimate import Estimate, estimate_of
 from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
 from workbench.engine.waiting import settings_in, wait_for
-from workbench.features.gate.cost import with_gate
-from workbench.features.gate.question import ask
+from workbench.features.gate.overall import LOOKS
+from workbench.features.gate.question import Question, ask
+from workbench.features.gate.sequential import SHOWN, STREAK, pairs_to_confirm
 from workbench.providers import provider_for
 from workbench.results.run import Run
 from workbench.suite.models import build_model
-from workbench.suite.suite import Names, SuiteLike, as_suite
+from workbench.suite.suite import Names, Suite, SuiteLike, as_suite
 
 
 class Traffic(Options):
@@ -58,10 +59,35 @@ def estimate(
         await evaluator.grade_stored()
         found = estimate_of(evaluator)
         with suppress(InputError):  # of a holdout case, which `run` would not meet
-            return await with_gate(found, suite, question, job) if question else found
+            return await _with_gate(found, suite, question, job) if question else found
         return found
 
     return wait_for(look, settings_in(chosen.folder, {**options, "progress": False}))
+
+
+async def _with_gate(estimate: Estimate, suite: Suite, question: Question, job: Job) -> Estimate:
+    """The estimate with the gate's part. Further samples are counted as if none were stored."""
+    first = Evaluator(suite.select(variants=question.variants), job)
+    await first.grade_stored()
+    cases, own = len(first.suite.cases), estimate_of(first)
+    sides = [name for pair in question.pairs[:1] for name in pair if name]
+    series = {name: "estimate" for name in sides if not first.targets[name].deterministic}
+    each = Estimate()
+    if series:
+        each = estimate_of(Evaluator(suite.select(variants=series), job, series=series), first)
+    samples = pairs_to_confirm(cases) if len(series) == 2 else STREAK
+    confirming = min(SHOWN, cases) * samples / cases / job.settings.repeats
+    (calls, cost), (most_calls, most_cost) = (
+        (own.calls + ceil(each.calls * n), total_cost([own.cost, each.cost and each.cost * n]))
+        for n in (confirming, confirming + len(LOOKS) - 1)
+    )
+    return replace(
+        estimate,
+        gate_calls=calls,
+        gate_cost=cost,
+        gate_most_calls=most_calls,
+        gate_most_cost=most_cost,
+    )
 
 
 @overload

@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple, Self
+from pathlib import Path
+from typing import Literal, NamedTuple, Self
 
 from pydantic import NonNegativeInt
 
 from workbench.core.case import mentions
+from workbench.core.errors import InputError, Place
 from workbench.core.formatting import counted
 from workbench.core.options import Options
-from workbench.core.values import shorten
+from workbench.core.values import Json, shorten, to_json
+from workbench.files.output import write_text
+from workbench.files.tables import parse_json
+from workbench.files.text import read_text
 from workbench.results.matrix import Matrix
 from workbench.suite.hashes import case_hashes, grader_workings, graders_hash
 from workbench.suite.suite import Suite
@@ -45,7 +50,7 @@ class Accepted(Options):
     graders: str
     models: list[str]  # as served
     cases: dict[str, AcceptedCase]
-    spec: dict[str, Any] | None = None  # the variant's keys but `model`; not in format 1
+    spec: Json | None = None  # the variant's keys but `model`; not in format 1
     workings: dict[str, str] | None = None  # the graders' code and models; nor this
 
     @classmethod
@@ -122,3 +127,39 @@ class Accepted(Options):
             yield f"0 of {len(self.cases):,} cases always pass, so this baseline guards no case."
         if ungraded := sum(not case.samples for case in self.cases.values()):
             yield f"{ungraded:,} of {len(self.cases):,} cases are ungraded, and so not guarded."
+
+
+def accepted_file(suite: Suite) -> Path:
+    stem = suite.path.stem if suite.path else suite.name
+    return suite.folder / ("baseline.json" if stem == "suite" else f"{stem}.baseline.json")
+
+
+def write_accepted(path: Path, accepted: Accepted) -> None:
+    head = accepted.model_dump()
+    cases = [
+        f"    {to_json(key)}: {to_json(case)}" for key, case in sorted(head.pop("cases").items())
+    ]
+    lines = [f"  {to_json(key)}: {to_json(value)}" for key, value in head.items()]
+    lines.append('  "cases": {\n' + ",\n".join(cases) + "\n  }")
+    write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
+
+
+def read_accepted(path: Path) -> Accepted:
+    if not path.exists():
+        raise InputError(
+            f"there is no accepted baseline at {path}. Run `workbench baseline accept`."
+        )
+    try:
+        raw = parse_json(read_text(path, Place()), Place())
+        newer = (
+            isinstance(raw, dict) and isinstance(raw.get("format"), int) and raw["format"] > FORMAT
+        )
+        if not newer:
+            return Accepted.parse(raw, Place())
+    except InputError as error:
+        raise InputError(
+            f"the accepted baseline {path} is damaged ({error}) "
+            "Restore it from git, or run `workbench baseline accept` again. If a newer release "
+            "wrote it, upgrade Prompt Workbench."
+        ) from None
+    raise InputError(f"{path} was written by a newer release. Upgrade Prompt Workbench.")

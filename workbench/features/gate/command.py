@@ -2,21 +2,8 @@
 
 from typer import Exit, Typer
 
-from workbench.features.gate.flags import (
-    CODES,
-    gate_flags,
-    summary_flags,
-    wanted_summaries,
-    write_summaries,
-)
-from workbench.terminal.flags import (
-    DECIDE,
-    AsJson,
-    Candidate,
-    Flags,
-    SuitePath,
-    call_flags,
-)
+from workbench.features.gate import flags
+from workbench.terminal.flags import DECIDE, AsJson, Candidate, Flags, SuitePath, call_flags
 from workbench.terminal.output import say, say_json, users_code
 
 app = Typer()
@@ -26,37 +13,30 @@ app.add_typer(baseline, name="baseline", rich_help_panel=DECIDE)
 
 @app.command(rich_help_panel=DECIDE)
 @call_flags
-@summary_flags
-@gate_flags
+@flags.summary_flags
+@flags.gate_flags
 def gate(
-    suite: SuitePath,
-    options: Flags,
-    gate_options: Flags,
-    summaries: Flags,
-    json: AsJson = False,
+    suite: SuitePath, options: Flags, gate_options: Flags, summaries: Flags, json: AsJson = False
 ) -> None:
     """Block if the candidate broke a case. Each flip is confirmed by sampling it again."""
     from workbench.features.gate import gating
     from workbench.features.gate.verdict import summaries_of
 
-    wanted = wanted_summaries(summaries)
+    wanted = flags.wanted_summaries(summaries)
     with users_code():
         result = gating.gate(suite, **gate_options, **options)
-    write_summaries(wanted, summaries_of(result) if wanted else {})
+    flags.write_summaries(wanted, summaries_of(result) if wanted else {})
     if json:
         say_json(result.to_dict())
     else:
         say(repr(result.run), "", repr(result), str(result.run.effort))
-    raise Exit(CODES[result.verdict])
+    raise Exit(flags.CODES[result.verdict])
 
 
 @baseline.command()
 @call_flags
 def accept(
-    suite: SuitePath,
-    options: Flags,
-    variant: Candidate = None,
-    json: AsJson = False,
+    suite: SuitePath, options: Flags, variant: Candidate = None, json: AsJson = False
 ) -> None:
     """Sample each case three times, and write the results beside the suite, for git."""
     from workbench.features.gate import gating

@@ -1,16 +1,13 @@
 """All that a gate has sampled, and what follows from it before any rule is applied."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from workbench.core.values import Json
-from workbench.features.gate.coverage import Coverage
-from workbench.features.gate.overall import LOOKS, ONLY_LOOK, SIDE_LOOK, Overall
+from workbench.features.gate.coverage import Coverage, holdout_totals
+from workbench.features.gate.overall import ONLY_LOOK, SIDE_LOOK, Overall, look
 from workbench.features.gate.question import Pair, Question
-from workbench.features.gate.warnings import holdout_totals
 from workbench.results.breaks import Finding, Outcome
 from workbench.results.judged import ScoreShift, score_shift
 from workbench.results.matrix import Matrix
@@ -131,7 +128,7 @@ class Evidence:
             counts = self.coverage.counts(pair, self.rounds, kindly=True)
             noise = any(finding.outcome != "confirmed" for _, finding in self._findings)
             noise = noise or not all(case.is_unanimous for case in counts)
-            looks = LOOKS[len(self.rounds)] if self.resampled and noise else ONLY_LOOK
+            looks = look(len(self.rounds), len(counts)) if self.resampled and noise else ONLY_LOOK
             tests[pair] = Overall(counts, SIDE_LOOK if tests else looks)
         return tests
 

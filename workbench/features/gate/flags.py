@@ -1,7 +1,5 @@
 """The gate's flags, which `report` takes too."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
@@ -10,6 +8,7 @@ from pydantic.fields import FieldInfo
 from typer import Option
 
 from workbench.features.gate.options import GateOptions
+from workbench.files.output import check_writable, write_text
 from workbench.terminal.flags import flag_group
 from workbench.terminal.output import BLOCKED, INCONCLUSIVE
 
@@ -36,8 +35,6 @@ summary_flags = flag_group(
 
 
 def wanted_summaries(summaries: dict[str, Path | None]) -> dict[str, Path]:
-    from workbench.files.output import check_writable
-
     wanted = {kind: path for kind, path in summaries.items() if path is not None}
     for path in wanted.values():
         check_writable(path)
@@ -45,7 +42,5 @@ def wanted_summaries(summaries: dict[str, Path | None]) -> dict[str, Path]:
 
 
 def write_summaries(wanted: dict[str, Path], texts: Mapping[str, str]) -> None:
-    from workbench.files.output import write_text
-
     for kind, path in wanted.items():
         write_text(path, texts[kind])

@@ -1,7 +1,5 @@
 """The regression gate, and accepting a baseline for it."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Mapping
 from contextlib import suppress
@@ -17,8 +15,13 @@ from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
 from workbench.engine.report_scope import hand_over
 from workbench.engine.waiting import settings_in, wait_for
-from workbench.features.gate.accepted import SAMPLES, Accepted
-from workbench.features.gate.accepted_file import accepted_file, read_accepted, write_accepted
+from workbench.features.gate.accepted import (
+    SAMPLES,
+    Accepted,
+    accepted_file,
+    read_accepted,
+    write_accepted,
+)
 from workbench.features.gate.coverage import Coverage
 from workbench.features.gate.evidence import Evidence
 from workbench.features.gate.options import GateOptions

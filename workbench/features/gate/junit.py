@@ -1,7 +1,5 @@
 """A gate's verdict as JUnit XML. A case fails there only if it is part of why the gate blocked."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring

@@ -1,7 +1,5 @@
 """A gate's verdict as Markdown, short enough for a pull request's comment."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """The gate's options. Its flags are made from these."""
 
-from __future__ import annotations
-
 from pydantic import Field
 
 from workbench.suite.feature_keys import GateRules

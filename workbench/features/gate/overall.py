@@ -5,8 +5,6 @@ likely to have the other sign, which gives an exact test. More samples sharpen a
 never make one case count as several. With one sample a side, this is McNemar's test.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,13 +18,19 @@ from workbench.core.stats import ALPHA, mcnemar
 Reading = Literal["worse", "suspicious", "cleared"]
 
 # For each look at the totals: the one-sided p-value under which the candidate is worse, and the one
-# under which another round is worth its calls. Together they raise under 4% of false alarms.
+# under which another round is worth its calls. Together they raise about 4% of false alarms.
 LOOKS = ((0.01, 0.35), (0.025, 0.19), (0.025, 0.125), (0.048, 0.0))
 ONLY_LOOK = (ALPHA / 2, 0.0)  # where more samples would say nothing new
 SIDE_LOOK = (0.005, 0.0)  # for a second comparison in the same gate
 
 _MOST_EXACT = 300  # differing cases; with more, the normal curve is as good
 _Z = NormalDist().inv_cdf(0.95)
+
+
+def look(rounds: int, cases: int) -> tuple[float, float]:
+    """Past 100 cases there is power to spare, and some of it buys fewer false alarms."""
+    worse, suspicious = LOOKS[rounds]
+    return worse * max(0.6, min(1, sqrt(100 / (cases or 1)))), suspicious
 
 
 class Counts(NamedTuple):

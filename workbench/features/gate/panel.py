@@ -1,7 +1,5 @@
 """The gate, on what the screen shows."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import partial
 

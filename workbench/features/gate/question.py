@@ -1,7 +1,5 @@
 """What a gate is asked."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -9,8 +7,7 @@ from typing import NamedTuple
 from workbench.core.errors import InputError, Place
 from workbench.core.options import given
 from workbench.engine import report_scope
-from workbench.features.gate.accepted import Accepted
-from workbench.features.gate.accepted_file import accepted_file, read_accepted
+from workbench.features.gate.accepted import Accepted, accepted_file, read_accepted
 from workbench.features.gate.options import GateOptions
 from workbench.suite.graders import graders_for, judges_of
 from workbench.suite.suite import Suite, pair_of

@@ -1,7 +1,5 @@
 """The gate's rules: from evidence to a verdict, with its reasons."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from typing import Literal
 

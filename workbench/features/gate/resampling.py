@@ -4,8 +4,6 @@ Each series of samples is named after the replies that it confirms. So asking ag
 samples in the store, and repeats the verdict for free instead of rolling again.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar

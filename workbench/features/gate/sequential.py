@@ -1,7 +1,5 @@
 """The sequential test that tells a broken case from a flaky one."""
 
-from __future__ import annotations
-
 from math import log
 
 from workbench.results.breaks import Outcome

@@ -1,7 +1,5 @@
 """The gate's answer."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Protocol
@@ -10,10 +8,10 @@ from workbench.core.formatting import interval, percent
 from workbench.core.stats import wilson
 from workbench.core.values import Json, printable
 from workbench.features.gate.accepted import Accepted
+from workbench.features.gate.coverage import warnings_on
 from workbench.features.gate.evidence import Evidence
 from workbench.features.gate.markdown import gate_markdown
 from workbench.features.gate.reasons import reasons_on, verdict_on
-from workbench.features.gate.warnings import warnings_on
 from workbench.results.breaks import Break, Remarks
 from workbench.results.matrix import Matrix
 from workbench.results.run import Run, for_report, page_of

@@ -1,7 +1,5 @@
 """What got worse in a variant from one run to the next."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from workbench.core.formatting import dollars, percent

@@ -7,9 +7,10 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from workbench.core.errors import InputError, suggest
+from workbench.core.values import Json
 from workbench.engine.settings import Settings
 from workbench.engine.waiting import settings_in
 from workbench.features.history.alerts import alerts_between, dear_calls, shared_cases
@@ -81,7 +82,7 @@ class History:
             raise InputError(f"runs {old.run_id} and {new.run_id} have no {missing} in common.")
         return frames.run_diff(old.grid, new.grid, names, shared)
 
-    def prompt(self, version: str) -> dict[str, Any]:
+    def prompt(self, version: str) -> Json:
         """A past version, as the keys of a variant."""
         return dict(self._version(version)[1]["prompt"])
 
@@ -103,7 +104,7 @@ class History:
         save_edits(suite, Edits({name: Copy(variant, source.name)}))
         return name
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> Json:
         """What `workbench history --json` prints."""
         return {"runs": list(self._rows()), "versions": self._versions(), "alerts": self.alerts}
 
@@ -111,11 +112,16 @@ class History:
         return "\n".join([self.versions.to_string(), *self.alerts])
 
     def _repr_html_(self) -> str:
-        from workbench.features.history.trends import trends_html
+        from workbench.results.views.html import render
 
-        return trends_html(list(self._rows()), self.alerts)
+        lines: dict[str, list[Json]] = {}
+        for row in self._rows():
+            if row["pass_rate"] is not None:
+                lines.setdefault(row["variant"], []).append(row)
+        latest = {name: line[-30:] for name, line in lines.items()}
+        return render("features/history/trends.html", lines=latest, alerts=self.alerts)
 
-    def _rows(self) -> Iterator[dict[str, Any]]:
+    def _rows(self) -> Iterator[Json]:
         for run_id, created, about in self._records:
             for name, facts in about["variants"].items():
                 yield {
@@ -131,8 +137,8 @@ class History:
                     **{key: about[key] for key in ("verdict", "cases_hash", "commit")},
                 }
 
-    def _versions(self) -> list[dict[str, Any]]:
-        versions: dict[tuple[str, str], dict[str, Any]] = {}
+    def _versions(self) -> list[Json]:
+        versions: dict[tuple[str, str], Json] = {}
         for row in self._rows():
             first = {"variant": row["variant"], "version": row["version"], "first_run": row["time"]}
             seen = versions.setdefault((row["variant"], row["version"]), first | {"runs": 0})
@@ -150,7 +156,7 @@ class History:
                 seen |= {key: row.get(key) for key in kept}
         return list(versions.values())
 
-    def _version(self, version: str) -> tuple[str, dict[str, Any]]:
+    def _version(self, version: str) -> tuple[str, Json]:
         known = {
             facts["version"]: (name, facts)
             for record in self._records

@@ -1,14 +1,12 @@
 """What form a table's expected values have: the grader for it, and a prompt that asks for it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from workbench.core.case import Case
 from workbench.core.errors import InputError, suggest
-from workbench.core.values import as_text, data_in, natural_order, quote, to_json
+from workbench.core.values import Json, as_text, data_in, natural_order, quote, to_json
 from workbench.graders.answers import accepted, bare, final_answer
 from workbench.graders.choice import numbering, options_of, written_letter
 from workbench.graders.labels import words
@@ -29,7 +27,7 @@ _OTHER_GRADERS = "judge (a model decides), similarity (close wording) or contain
 class Form(NamedTuple):
     """`doubt` says what could not be told from the values, and what the choices are."""
 
-    grader: dict[str, Any]
+    grader: Json
     why: str
     prompt: str
     doubt: str = ""
@@ -59,7 +57,7 @@ def form_of(cases: Sequence[Case], column: str, grader: str | None) -> Form:
     return _exact(cases)
 
 
-def _is_json(data: Any) -> bool:
+def _is_json(data: object) -> bool:
     """A list of texts is taken for the answers that are accepted."""
     if isinstance(data, list):
         return not data or not any(isinstance(item, str) for item in data)
@@ -85,7 +83,7 @@ def _number_in(text: str) -> bool:
     return any(only_number(part) for part in (text, bare(final_answer(text) or "")))
 
 
-def _are_labels(values: Sequence[Any], column: str) -> bool:
+def _are_labels(values: Sequence[object], column: str) -> bool:
     texts = [text for value in values for text in accepted(value)]
     labels = {words(text) for text in texts}
     numbers = sum(map(_number_in, texts))
@@ -113,7 +111,7 @@ def _label(cases: Sequence[Case]) -> Form:
 
 def _choice(cases: Sequence[Case]) -> Form:
     questions = [(options_of(case), as_text(case.expected).strip()) for case in cases]
-    style, grader = numbering(questions), dict[str, Any](type="choice")
+    style, grader = numbering(questions), Json(type="choice")
     what, doubt = "the texts of options" if style == "text" else "the letters of options", ""
     if style != "text" and all(value.isdecimal() for _, value in questions):
         grader["numbered_from"] = style or 0
@@ -156,7 +154,7 @@ def _json(cases: Sequence[Case]) -> Form:
     return Form({"type": "json_equals"}, "the expected values are JSON", prompt)
 
 
-def _outline(values: Sequence[Any]) -> Any:
+def _outline(values: Sequence[object]) -> Any:
     """The keys and types that the values have, and none of the values."""
     if mappings := [value for value in values if isinstance(value, dict)]:
         keys = list(dict.fromkeys(key for mapping in mappings for key in mapping))[:50]
@@ -199,11 +197,11 @@ def _odd_one(cases: Sequence[Case]) -> Case | None:
     return None
 
 
-def _plainly(**grader: Any) -> Callable[[Sequence[Case]], Form]:
+def _plainly(**grader: object) -> Callable[[Sequence[Case]], Form]:
     return lambda cases: Form(grader, "", "Answer briefly.")
 
 
-def _some(texts: Iterable[Any]) -> str:
+def _some(texts: Iterable[object]) -> str:
     return " and ".join(quote(text, 30) for text in list(dict.fromkeys(texts))[:2])
 
 

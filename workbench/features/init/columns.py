@@ -1,7 +1,5 @@
 """Which columns of a table are the question, what goes with it, and the right answer."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,7 +9,7 @@ from workbench.core.case import DESCRIPTIVE
 from workbench.core.choices import CHOICE_FIELDS, choice_fields, choices_of
 from workbench.core.errors import InputError, suggest
 from workbench.core.turns import is_conversation
-from workbench.core.values import as_text, data_in, fold, is_blank
+from workbench.core.values import Json, as_text, data_in, fold, is_blank
 from workbench.files.nesting import ABSENT, lists_of_rows, value_at
 
 Fields = Mapping[str, Any]
@@ -147,7 +145,7 @@ def level_of_cases(fields: Fields) -> str | None:
 
 def roles_in(rows: Sequence[Fields], input: str | None, expected: str | None) -> Roles:
     """`input` and `expected` are the columns that the user named, if any."""
-    sample: dict[str, Any] = {}
+    sample: Json = {}
     for row in rows:
         sample |= {k: v for k, v in row.items() if is_blank(sample.get(k)) or sample[k] == []}
     input, expected = (name and _named(name, rows, sample) for name in (input, expected))
@@ -198,9 +196,9 @@ def _named(name: str, rows: Sequence[Fields], sample: Fields) -> str:
     return next((known for known in _opened(sample) if fold(known) == fold(name)), name)
 
 
-def _opened(sample: Fields) -> dict[str, Any]:
+def _opened(sample: Fields) -> Json:
     """The columns, with those that only wrap others, as LangSmith's `inputs` does, opened up."""
-    found: dict[str, Any] = {}
+    found: Json = {}
     for name, value in sample.items():
         inner, word = data_in(value), squeezed(name)
         wraps = word in ("input", "inputs", "question", "data", "item", "vars")

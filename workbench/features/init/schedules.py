@@ -1,7 +1,5 @@
 """A GitHub Actions workflow and a crontab line that gate a suite."""
 
-from __future__ import annotations
-
 import os
 import shlex
 import sys

@@ -1,7 +1,5 @@
 """A first suite around the user's own table, which stays where it is."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -13,7 +11,7 @@ from workbench.core.errors import InputError, Place
 from workbench.core.flaws import flaw
 from workbench.core.formatting import counted
 from workbench.core.turns import turns_in
-from workbench.core.values import fold
+from workbench.core.values import Json, fold
 from workbench.features.init.answers import Form, form_of
 from workbench.features.init.columns import LIKELY_NAMES, Roles, level_of_cases, roles_in
 from workbench.files.rows import Row
@@ -52,7 +50,7 @@ class Started(NamedTuple):
 
 def suite_around(table: Path, folder: Path, hints: Hints) -> Started:
     """A table with a fault raises InputError, and leaves no files."""
-    source: dict[str, Any] = {"file": table} | ({"sheet": hints.sheet} if hints.sheet else {})
+    source: Json = {"file": table} | ({"sheet": hints.sheet} if hints.sheet else {})
     rows = _rows(source, hints)
     try:
         _refuse_promptfoo(rows[0])
@@ -64,7 +62,7 @@ def suite_around(table: Path, folder: Path, hints: Hints) -> Started:
     columns = _renames(roles, {name for row in rows for name in row.fields})
     aside = {name: f"other_{fold(name)}" for name in misfit_fields(rows) if name not in columns}
     columns |= aside
-    keys: dict[str, Any] = {"model": "local", "cases": source, "columns": columns}
+    keys: Json = {"model": "local", "cases": source, "columns": columns}
     trial = build_suite(keys | {"variants": [_variant(roles, columns)]})
     _refuse_flaws(trial)
     answered = [case for case in trial.cases if case.expected is not None]
@@ -99,7 +97,7 @@ def suite_around(table: Path, folder: Path, hints: Hints) -> Started:
     )
 
 
-def _rows(source: dict[str, Any], hints: Hints) -> list[Row]:
+def _rows(source: Json, hints: Hints) -> list[Row]:
     named = {fold(name) for name in (hints.input, hints.expected) if name}
     rows = list(case_rows(source, {}, Path(), KNOWN_FIELDS | LIKELY_NAMES | named, Place()))
     if not rows:
@@ -155,7 +153,7 @@ def _variants(
     roles: Roles, columns: dict[str, str], form: Form, cases: Sequence[Case]
 ) -> tuple[Any, dict[str, str]]:
     """The suite's `variants`, and its prompt file. A folder of versions serves where it can."""
-    first: dict[str, Any] = dict(_variant(roles, columns))
+    first: Json = dict(_variant(roles, columns))
     prompt = "\n\n".join(filter(None, [first.pop("user", ""), form.prompt]))
     files = {_PROMPT_FILE: prompt + "\n"}
     if _has_own_system(first.get("history"), cases) and not roles.input:
@@ -173,7 +171,7 @@ def _has_own_system(history: str | None, cases: Sequence[Case]) -> bool:
     )
 
 
-def _suite_text(keys: dict[str, Any], form: Form) -> str:
+def _suite_text(keys: Json, form: Form) -> str:
     graders = keys.pop("graders", None)
     text = to_yaml({"version": 1} | {key: value for key, value in keys.items() if value})
     text = text.replace("local\n", "local  # small and weak; name your own for real work\n", 1)

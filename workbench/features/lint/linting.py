@@ -1,14 +1,159 @@
 """Checking a suite for weaknesses."""
 
-from __future__ import annotations
-
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
+from workbench.core.case import Case, inputs_of
+from workbench.core.flaws import flaw
+from workbench.core.formatting import percent
+from workbench.core.values import as_text, fold
 from workbench.engine.waiting import settings_in
-from workbench.features.lint.checks import Finding, lint_suite
 from workbench.results.recording import past_runs
-from workbench.suite.suite import SuiteLike, as_suite
+from workbench.results.run import Run
+from workbench.suite.cautions import unused_options
+from workbench.suite.hashes import case_hashes
+from workbench.suite.suite import Suite, SuiteLike, as_suite, recorded_fields
 from workbench.suite.weak_graders import weaknesses
+
+_SHORTEST_LEAK = 16  # bytes; a shorter text can be in a prompt by chance
+
+
+class Finding(NamedTuple):
+    """One weakness of a suite, with the ids of the cases that have it."""
+
+    rule: str
+    message: str
+    cases: Sequence[str] = ()
+
+    def __str__(self) -> str:
+        more = f", and {len(self.cases) - 5:,} more" if len(self.cases) > 5 else ""
+        return f"{self.message} ({', '.join(self.cases[:5])}{more})" if self.cases else self.message
+
+
+def lint_suite(suite: Suite, past: Iterable[Run], of_graders: Iterable[Finding]) -> list[Finding]:
+    cases = [case for case in suite.cases if not case.retired]
+    outputs = recorded_fields(suite)
+    inputs = {
+        case.id: [
+            " ".join(as_text(value).casefold().split())
+            for _, value in sorted(inputs_of(case.fields, outputs).items())
+        ]
+        for case in cases
+    }
+    found = [
+        *of_graders,
+        *_flawed(suite, cases),
+        *(Finding("unused-option", note) for note in dict.fromkeys(unused_options(suite))),
+        *_leaks(suite, cases, inputs),
+        *_repeats(cases, inputs),
+        *_coverage(suite, cases),
+        *_settled(suite, past),
+    ]
+    if ungraded := [
+        c.id
+        for c in cases
+        if not (suite.graders is None and c.expected)
+        if all(grader.skips(c) for grader in (*(suite.graders or ()), *c.graders))
+    ]:
+        found.insert(
+            0, Finding("no-grader", "Some cases have no grader, so they test nothing.", ungraded)
+        )
+    return [finding for finding in found if finding.rule not in suite.lint.ignore]
+
+
+def _flawed(suite: Suite, cases: list[Case]) -> Iterator[Finding]:
+    first = next(iter(suite.variants.values()))
+    if flawed := {case.id: problem for case in cases if (problem := flaw(first, case))}:
+        yield Finding("broken-row", next(iter(flawed.values())), list(flawed))
+
+
+def _coverage(suite: Suite, cases: list[Case]) -> Iterator[Finding]:
+    rules, size = suite.lint, len(cases) or 1
+    tags = [set(map(fold, case.tags)) for case in cases]
+    if len(cases) < rules.min_cases:
+        yield Finding(
+            "few-cases",
+            f"There are only {len(cases)} of the {rules.min_cases} cases that a suite should have.",
+        )
+    if missing := [tag for tag in rules.tags if not any(fold(tag) in own for own in tags)]:
+        yield Finding("missing-tags", f"No case is tagged {', '.join(missing)}.")
+    if (high := sum(case.priority == "high" for case in cases) / size) < rules.min_high_priority:
+        aim = percent(rules.min_high_priority)
+        yield Finding(
+            "few-high-priority", f"{percent(high)} of the cases have high priority. Aim for {aim}."
+        )
+    shares = {tag: sum(fold(tag) in own for own in tags) / size for tag in rules.mix}
+    if any(
+        round(abs(shares[tag] - aim), 9) > rules.mix_tolerance for tag, aim in rules.mix.items()
+    ):
+        parts = (
+            f"{tag} {percent(shares[tag])} (aim {percent(aim)})" for tag, aim in rules.mix.items()
+        )
+        yield Finding("mix", f"The mix of cases is uneven: {', '.join(parts)}.")
+
+
+def _repeats(cases: list[Case], inputs: Mapping[str, list[str]]) -> Iterator[Finding]:
+    groups: dict[tuple[str, ...], list[Case]] = {}
+    for case in cases:
+        if any(inputs[case.id]):
+            groups.setdefault(tuple(inputs[case.id]), []).append(case)
+    same: list[str] = []
+    clashing: list[str] = []
+    for group in groups.values():
+        if len(group) > 1:
+            answers = {as_text(case.expected).strip().casefold() for case in group} - {""}
+            (clashing if len(answers) > 1 else same).extend(case.id for case in group)
+    if clashing:
+        yield Finding(
+            "conflict", "Some cases have the same input and expect different answers.", clashing
+        )
+    if same:
+        yield Finding("duplicate", "Some cases have the same input, and so count twice.", same)
+
+
+def _leaks(suite: Suite, cases: list[Case], inputs: Mapping[str, list[str]]) -> Iterator[Finding]:
+    for name, variant in suite.variants.items():
+        prompt = " ".join(" ".join(text for _, text in variant.turns).casefold().split())
+        leaked = [
+            case
+            for case in cases
+            if (text := max(inputs[case.id], key=len, default="")) in prompt
+            if len(text.encode(errors="replace")) >= _SHORTEST_LEAK
+        ]
+        if held := [case.id for case in leaked if case.split == "holdout"]:
+            yield Finding(
+                "holdout-leak",
+                f"The prompt of {name} holds a holdout case, which is no longer unseen.",
+                held,
+            )
+        if others := [case.id for case in leaked if case.split == "dev"]:
+            yield Finding(
+                "leak",
+                f"The prompt of {name} holds a case's text, which flatters its score.",
+                others,
+            )
+
+
+def _settled(suite: Suite, past: Iterable[Run]) -> Iterator[Finding]:
+    now = case_hashes(suite)
+    seen: dict[str, set[tuple[str, str]]] = {c.id: set() for c in suite.cases if not c.retired}
+    for run in past:
+        unchanged = [
+            c for c, then in case_hashes(run.suite).items() if now.get(c) == then and c in seen
+        ]
+        for name, column in run.grid.squares.items():
+            version = run.suite.variants[name].version
+            for case_id in unchanged:
+                if column[case_id].status in ("pass", "fail"):
+                    seen[case_id].add((version, column[case_id].status))
+    for status, rule, advice in (
+        ("pass", "always-passes", "passes these cases. Retire those that guard nothing."),
+        ("fail", "always-fails", "fails these cases. Check what they expect."),
+    ):
+        enough = (item for item in seen.items() if len(item[1]) >= suite.lint.min_versions)
+        if alike := [case_id for case_id, marks in enough if all(s == status for _, s in marks)]:
+            yield Finding(rule, f"Every prompt version {advice}", alike)
 
 
 class Findings(list[Finding]):

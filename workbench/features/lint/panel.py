@@ -1,7 +1,5 @@
 """The suite's weaknesses."""
 
-from __future__ import annotations
-
 import ipywidgets as w
 
 from workbench.features.lint.linting import lint_to_show

@@ -1,25 +1,27 @@
 """Judging outputs in pairs: variant against variant, and the judge against known answers."""
 
-from __future__ import annotations
-
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
 from pydantic import PositiveInt
 
-from workbench.core.errors import InputError, Place
+from workbench.core import judging
+from workbench.core.errors import CannotGrade, Halted, InputError, Place
+from workbench.core.judging import Judge
 from workbench.core.options import CallOptions, Fraction, Options, given
 from workbench.core.values import as_text, fold, is_blank
 from workbench.engine.evaluator import Evaluator
+from workbench.engine.grader_calls import ask_judge
 from workbench.engine.job import Job
 from workbench.engine.waiting import settings_in, wait_for
-from workbench.features.pairwise.judging import judge_pairs
 from workbench.features.pairwise.tallies import (
     Calibration,
     Comparison,
     JudgedPair,
     Pair,
+    Pick,
     tally_calibration,
     tally_comparison,
 )
@@ -30,6 +32,12 @@ from workbench.suite.graders import keeping_graders, needed_judge
 from workbench.suite.keys import read_judge, suite_file
 from workbench.suite.spellings import PAIR_COLUMNS
 from workbench.suite.suite import Suite, SuiteLike, as_suite, pair_of
+
+_TASK = (
+    "You compare two outputs for the same input, A and then B, and pick the better one. "
+    "Neither their order nor their length makes one better."
+)
+_SCHEMA = judging.reasoned(winner=judging.choice("A", "B", "tie"))
 
 
 class ShippingRule(Options):
@@ -88,7 +96,7 @@ async def compare_pair(
 
 
 def calibrate(
-    suite: SuiteLike, pairs: Any, *, criteria: str | None = None, **options: Unpack[CallOptions]
+    suite: SuiteLike, pairs: object, *, criteria: str | None = None, **options: Unpack[CallOptions]
 ) -> Calibration:
     """Test the suite's judge on a table with the columns `input`, `better` and `worse`.
 
@@ -107,7 +115,7 @@ def calibrate(
     return wait_for(work, settings_in(folder, options))
 
 
-def _read_pairs(source: Any) -> list[Pair]:
+def _read_pairs(source: object) -> list[Pair]:
     pairs = []
     for row in read_rows(source, Path(), {*PAIR_COLUMNS, *PAIR_COLUMNS.values()}, Place()):
         fields = {fold(name): value for name, value in row.fields.items()}
@@ -122,3 +130,34 @@ def _read_pairs(source: Any) -> list[Pair]:
             f"there are no pairs in {source if isinstance(source, str | Path) else 'the table'}."
         )
     return pairs
+
+
+async def judge_pairs(
+    job: Job, judge: Judge, pairs: Sequence[Pair], criteria: str | None
+) -> list[JudgedPair]:
+    task = f"{_TASK}\n\nCriteria:\n{criteria}" if criteria else _TASK
+
+    async def pick(pair: Pair, a: Pick, b: Pick) -> tuple[Pick | None, str]:
+        outputs = {"output_A": getattr(pair, a), "output_B": getattr(pair, b)}
+        asked = judging.inquiry(
+            task, {"input": pair.input, "reference": pair.reference, **outputs}, _SCHEMA
+        )
+        try:
+            answer = (await ask_judge(job, judge, asked)).answer
+        except CannotGrade as error:
+            return None, str(error)
+        except Halted:
+            return None, f"not judged: {job.halt.reason}"
+        sides: dict[str, Pick] = {"A": a, "B": b, "tie": "tie"}
+        return sides[answer["winner"]], answer["reason"]
+
+    async def in_both_orders(pair: Pair) -> JudgedPair:
+        if pair.first == pair.second:
+            return JudgedPair(pair, "tie", "tie", "The outputs are the same.")
+        in_order, reason = await pick(pair, "first", "second")
+        swapped, other_reason = await pick(pair, "second", "first")
+        if in_order and swapped and in_order != swapped:
+            reason = "The pick changed with the order."
+        return JudgedPair(pair, in_order, swapped, reason if swapped else other_reason)
+
+    return await job.for_each(pairs, in_both_orders, "Judging")

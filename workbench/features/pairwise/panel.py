@@ -1,7 +1,5 @@
 """What the suite's judge can add: a head-to-head comparison, and classes for the failures."""
 
-from __future__ import annotations
-
 from functools import partial
 
 import ipywidgets as w

@@ -1,13 +1,12 @@
 """What a judge's picks between two outputs add up to. Each pair is shown in both orders."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from workbench.core.formatting import counted, interval, percent
 from workbench.core.stats import mean, wilson
+from workbench.core.values import Json
 
 Pick = Literal["first", "second", "tie"]  # of the pair, wherever each was shown
 BIAS_LIMIT = 0.1
@@ -60,7 +59,7 @@ class Comparison:
     warnings: list[str]
     cases: list[dict[str, str]] = field(default_factory=list)
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> Json:
         """What its command prints with `--json`."""
         return asdict(self)
 
@@ -73,9 +72,7 @@ class Comparison:
         return "\n".join([head, self.reason, *self.warnings])
 
 
-def tally_comparison(
-    picks: Sequence[JudgedPair], min_win_rate: float, min_cases: int
-) -> dict[str, Any]:
+def tally_comparison(picks: Sequence[JudgedPair], min_win_rate: float, min_cases: int) -> Json:
     """In each pair, the baseline's output is first."""
     names = {"second": "win", "first": "loss", "tie": "tie", None: "error"}
     outcomes = [names[judged.winner] for judged in picks]
@@ -123,7 +120,7 @@ class Calibration:
     cost: float | None
     warnings: list[str]
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> Json:
         """What its command prints with `--json`."""
         return asdict(self)
 

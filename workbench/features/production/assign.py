@@ -1,7 +1,5 @@
 """Splitting users between two variants."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 

@@ -1,14 +1,12 @@
 """Finds the bad answers in a log or a table, as candidates for new cases."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from workbench.core.case import Case, inputs_of
 from workbench.core.errors import Place
-from workbench.core.values import as_number, as_text, digest, fold, is_blank, quote
+from workbench.core.values import Json, as_number, as_text, digest, fold, is_blank, quote
 from workbench.features.production.masking import masked
 from workbench.suite.sources import case_rows
 from workbench.suite.suite import Suite, recorded_fields
@@ -30,12 +28,12 @@ _NEGATIVE = {
 
 class Candidate(NamedTuple):
     id: str
-    fields: dict[str, Any]  # the inputs, masked
+    fields: Json  # the inputs, masked
     output: str
     why: str
 
 
-def table_entries(source: Any, columns: Mapping[str, str]) -> Iterator[dict[str, Any]]:
+def table_entries(source: object, columns: Mapping[str, str]) -> Iterator[Json]:
     for fields, place in case_rows(source, columns, Path(), _KEYS, Place()):
         entry = {fold(name): value for name, value in fields.items()}
         if "input" not in entry:
@@ -74,11 +72,11 @@ def candidates(entries: Iterable[Mapping[str, Any]], suite: Suite, below: float)
     return found
 
 
-def _id(fields: Mapping[str, Any]) -> str:
+def _id(fields: Mapping[str, object]) -> str:
     return "mined-" + digest(Case("", fields).input.casefold().split())[:10]
 
 
-def _is_negative(feedback: Any) -> bool:
+def _is_negative(feedback: object) -> bool:
     if feedback is None:
         return False
     number = as_number(feedback)

@@ -1,7 +1,5 @@
 """The form in which a person confirms mined failures."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 
 import ipywidgets as w
@@ -27,11 +25,7 @@ def mining_form(
         w.Button(description="Skip"),
     )
     form = w.VBox(
-        [
-            inputs,
-            styled(labelled("What was expected", expected), "expected"),
-            row(confirm, skip),
-        ]
+        [inputs, styled(labelled("What was expected", expected), "expected"), row(confirm, skip)]
     )
 
     def show() -> None:

@@ -1,7 +1,5 @@
 """Grading a log's outputs with a suite's graders."""
 
-from __future__ import annotations
-
 from functools import partial
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """What an application calls to log its model's answers. It loads neither pandas nor Jupyter."""
 
-from __future__ import annotations
-
 import logging
 import time
 import uuid
@@ -28,7 +26,7 @@ class Call:
         self.messages = messages
         self._facts = facts
 
-    def record(self, output: str | None, **facts: Any) -> None:
+    def record(self, output: str | None, **facts: object) -> None:
         """`facts` are more of the log's keys, such as `model`, `input_tokens` and `cost`."""
         self._facts |= {"output": output, **facts}
 
@@ -45,7 +43,7 @@ class Log:
 
     @contextmanager
     def call(
-        self, suite: Suite, variant: str, inputs: str | Mapping[str, Any], **facts: Any
+        self, suite: Suite, variant: str, inputs: str | Mapping[str, object], **facts: object
     ) -> Iterator[Call]:
         """Render a variant, time the block, and log it. An exception in the block is logged too."""
         fields = {"input": inputs} if isinstance(inputs, str) else dict(inputs)
@@ -62,19 +60,19 @@ class Log:
             latency = round((time.perf_counter() - started) * 1000, 1)
             self.write(**entry | others | {"latency_ms": latency} | facts)
 
-    def write(self, **keys: Any) -> str:
+    def write(self, **keys: object) -> str:
         """Log one call by the log's keys, and return its id."""
         keys.setdefault("id", uuid.uuid4().hex)
         with self._harmless():
             append(self.path, new_entry(keys))
         return str(keys["id"])
 
-    def update(self, call_id: str, **keys: Any) -> None:
+    def update(self, call_id: str, **keys: object) -> None:
         """Add what was learned later about a call: `feedback`, `judge_score` or `metrics`."""
         with self._harmless():
             append(self.path, {"about": call_id, **keys})
 
-    def __iter__(self) -> Iterator[dict[str, Any]]:
+    def __iter__(self) -> Iterator[Json]:
         yield from self._reader
         for warning in self._reader.warnings:
             _LOGGER.warning(warning)

@@ -1,7 +1,5 @@
 """Takes e-mail addresses, card numbers and phone numbers out of text."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 
@@ -17,7 +15,7 @@ _DATE = re.compile(
 _AMOUNT = re.compile(r"\d+\.\d{1,2}|(19|20)\d\d ?[-–] ?(19|20)\d\d")
 
 
-def masked(value: Any) -> Any:
+def masked(value: object) -> Any:
     """It errs toward masking: seven digits in a run go, unless they are a date or an amount.
 
     >>> masked("a@b.org, +1 (555) 010-4477, 4111 1111 1111 1111, $1200000 on 2024-01-02")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from workbench.core.errors import InputError, Place
 from workbench.core.notebook import headless
-from workbench.core.values import NO, YES, as_text, fold, is_blank, quote
+from workbench.core.values import NO, YES, Json, as_text, fold, is_blank, quote
 from workbench.features.production.candidates import candidates, table_entries
 from workbench.features.production.log import Log
 from workbench.features.production.masking import masked
@@ -30,7 +30,7 @@ _SHEET = ("id", "source", "why", "output", "expected", "confirm")
 
 
 def mine(
-    suite: SuiteLike, log: Any, *, columns: Mapping[str, str] | None = None, below: float = 7
+    suite: SuiteLike, log: object, *, columns: Mapping[str, str] | None = None, below: float = 7
 ) -> Mined:
     """Find the entries with negative feedback, or a judge score under `below`, in a log or table.
 
@@ -108,7 +108,7 @@ class Mined:
             [f"Candidates from {self._source}: {len(self._waiting):,}", *self.warnings]
         )
 
-    def rows(self) -> list[dict[str, Any]]:
+    def rows(self) -> list[Json]:
         found = self._waiting.values()
         names = dict.fromkeys(name for candidate in found for name in candidate.fields)
         return [{"id": c.id, "why": c.why, **names, **c.fields, "output": c.output} for c in found]
@@ -139,7 +139,7 @@ def confirm_sheet(suite: SuiteLike, path: Path) -> list[str]:
     return [case["id"] for case in cases]
 
 
-def add_cases(suite: SuiteLike, cases: list[dict[str, Any]]) -> Path:
+def add_cases(suite: SuiteLike, cases: list[Json]) -> Path:
     suite, edits = as_suite(suite), Edits(cases=tuple(cases))
     edited = edits.applied_to(suite)
     for case in edited.cases[-len(cases) :]:
@@ -149,7 +149,7 @@ def add_cases(suite: SuiteLike, cases: list[dict[str, Any]]) -> Path:
     return suite.path
 
 
-def _case(case_id: str, inputs: Mapping[str, Any], expected: str, source: str) -> dict[str, Any]:
+def _case(case_id: str, inputs: Mapping[str, object], expected: str, source: str) -> Json:
     if is_blank(expected):
         raise InputError("a confirmed case needs what was expected. Write that first.")
     tags = ["past-failure", f"source:{source}"]

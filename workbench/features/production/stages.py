@@ -1,7 +1,5 @@
 """A log's calls, grouped by rollout stage, variant and user."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, date, datetime
@@ -17,7 +15,7 @@ class Group:
         # By figure and user, a total and a count.
         self.sums: dict[str, dict[str, tuple[float, int]]] = defaultdict(dict)
 
-    def add(self, user: str, day: date, entry: Mapping[str, Any]) -> None:
+    def add(self, user: str, day: date, entry: Mapping[str, object]) -> None:
         self.users.add(user)
         self.days.add(day)
         for name, value in _figures(entry):

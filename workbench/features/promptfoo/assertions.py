@@ -1,7 +1,5 @@
 """promptfoo's assertions as graders that give the same verdicts and scores."""
 
-from __future__ import annotations
-
 import ast
 import os
 import re
@@ -14,6 +12,7 @@ from workbench.core.case import Case
 from workbench.core.errors import InputError, Place
 from workbench.core.functions import FunctionLoader
 from workbench.core.patterns import compile_pattern
+from workbench.core.values import Json
 from workbench.features.promptfoo.config import DATA_SUFFIXES, Config, Loss, Lost, each, mapping
 from workbench.features.promptfoo.providers import ECHO, read_provider
 from workbench.files.text import read_text
@@ -21,7 +20,7 @@ from workbench.files.yaml_tree import parse_yaml
 from workbench.graders import build_grader
 from workbench.suite.models import grader_context
 
-Spec = dict[str, Any]
+Spec = Json
 
 ALWAYS = {"type": "length", "min": 0, "name": "no assertions"}
 _KEYS = {"type", "value", "threshold", "weight", "metric", "provider", "config", "assert"}
@@ -47,7 +46,7 @@ class Assertions:
         self.code: list[str] = []
         self.default_judge: str | None = None
 
-    def read(self, raw: Any, place: Place, values: Spec, options: Spec) -> list[Spec]:
+    def read(self, raw: object, place: Place, values: Spec, options: Spec) -> list[Spec]:
         graders = []
         for entry, where in each(raw, place):
             if isinstance(entry, str) and entry.endswith(DATA_SUFFIXES):
@@ -109,7 +108,7 @@ class Assertions:
         build_grader(trial, Place(), context).bind(Case("", {}))
         return grader
 
-    def _value(self, value: Any, place: Place, values: Spec) -> Any:
+    def _value(self, value: object, place: Place, values: Spec) -> Any:
         if isinstance(value, list):
             return [self._value(item, place, values) for item in value]
         if not isinstance(value, str):
@@ -123,7 +122,7 @@ class Assertions:
             else read_text(path, place).strip()
         )
 
-    def _by_model(self, kind: str, value: Any, entry: Spec, place: Place, options: Spec) -> Spec:
+    def _by_model(self, kind: str, value: object, entry: Spec, place: Place, options: Spec) -> Spec:
         if kind != "similar" and kind not in _JUDGED:
             raise Lost(
                 "it is JavaScript" if kind == "javascript" else "this type has no counterpart"
@@ -195,7 +194,7 @@ class Assertions:
         }
 
 
-def _by_rule(kind: str, value: Any, limit: Any, negate: bool) -> Spec | None:
+def _by_rule(kind: str, value: object, limit: object, negate: bool) -> Spec | None:
     text = nunjucks.printed(value)
     if kind == "equals" and isinstance(value, dict | list):
         equal = {"type": "json_equals", "value": value, "strict": True}
@@ -258,7 +257,7 @@ def _javascript_pattern(pattern: str) -> str:
     return f"(?a){pattern}" if re.search(r"\\[wdbWDB]", pattern) else pattern
 
 
-def _literal(value: Any) -> Any:
+def _literal(value: object) -> Any:
     """A value that is filled in already, written so that it is not filled in again."""
     if isinstance(value, dict):
         return {key: _literal(item) for key, item in value.items()}

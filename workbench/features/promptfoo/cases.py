@@ -1,7 +1,5 @@
 """promptfoo's tests, defaults and scenarios as cases."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections import Counter
@@ -10,7 +8,7 @@ from typing import Any, NamedTuple
 
 from workbench.core import nunjucks
 from workbench.core.errors import InputError, Place
-from workbench.core.values import fold
+from workbench.core.values import Json, fold
 from workbench.features.promptfoo.assertions import ALWAYS, Assertions, placeholder
 from workbench.features.promptfoo.config import Config, Loss, Lost, each, mapping
 from workbench.features.promptfoo.sheet import sheet_tests
@@ -40,13 +38,13 @@ _TAKEN = (KNOWN_FIELDS - {"input", "expected"}) | {
 class Layer(NamedTuple):
     """A test, or defaults that lie under one."""
 
-    keys: dict[str, Any]
+    keys: Json
     place: Place
 
 
 def read_cases(
     config: Config, assertions: Assertions, everywhere: list[Loss]
-) -> tuple[list[dict[str, Any]], bool]:
+) -> tuple[list[Json], bool]:
     """The cases, and whether any has a prefix or a suffix for the prompt."""
     root, top = config.root, config.place
     lost_before = len(config.losses)
@@ -68,7 +66,7 @@ def read_cases(
         everywhere.append(
             config.lose("every test", top, "none could be carried over, so a stand-in was written")
         )
-    cases: list[dict[str, Any]] = []
+    cases: list[Json] = []
     for stack in stacks or [[*defaults, Layer({}, top)]]:
         cases += _cases(config, assertions, stack, everywhere, len(cases))
     if not all("provider_output" in case for case in cases):
@@ -81,7 +79,7 @@ def read_cases(
     return cases, any("prompt_prefix" in case or "prompt_suffix" in case for case in cases)
 
 
-def _tests(config: Config, raw: Any, place: Place, depth: int = 0) -> Iterator[Layer]:
+def _tests(config: Config, raw: object, place: Place, depth: int = 0) -> Iterator[Layer]:
     if depth > 10:
         raise place.error("these files name each other in a circle. Break it.")
     for entry, where in each(raw, place):
@@ -105,9 +103,9 @@ def _tests(config: Config, raw: Any, place: Place, depth: int = 0) -> Iterator[L
 
 def _cases(
     config: Config, assertions: Assertions, stack: list[Layer], everywhere: list[Loss], so_far: int
-) -> Iterator[dict[str, Any]]:
-    test: dict[str, Any] = {}
-    merged: dict[str, dict[str, Any]] = {"vars": {}, "options": {}, "metadata": {}}
+) -> Iterator[Json]:
+    test: Json = {}
+    merged: dict[str, Json] = {"vars": {}, "options": {}, "metadata": {}}
     losses, place = list(everywhere), stack[-1].place
     for keys, where in stack:
         test |= keys
@@ -163,7 +161,7 @@ def _cases(
         yield case | {"graders": graders}
 
 
-def _choices(config: Config, value: Any, place: Place, expand: bool) -> list[Any]:
+def _choices(config: Config, value: object, place: Place, expand: bool) -> list[Any]:
     """The values that a var takes, one for each case."""
     if isinstance(value, list) and expand and value and isinstance(value[0], str):
         return [choice for item in value for choice in _choices(config, item, place, False)]
@@ -179,7 +177,7 @@ def _choices(config: Config, value: Any, place: Place, expand: bool) -> list[Any
     ]
 
 
-def _cited(values: dict[str, Any]) -> dict[str, Any]:
+def _cited(values: Json) -> Json:
     """The vars, with those that cite others filled in."""
     for _ in range(5):
         filled = {k: _filled(v, values) if isinstance(v, str) else v for k, v in values.items()}
@@ -189,14 +187,14 @@ def _cited(values: dict[str, Any]) -> dict[str, Any]:
     return values
 
 
-def _filled(text: str, values: dict[str, Any]) -> str:
+def _filled(text: str, values: Json) -> str:
     try:
         return nunjucks.render(text, values) if "{{" in text or "{%" in text else text
     except InputError:
         return text
 
 
-def _fields(values: dict[str, Any]) -> dict[str, Any]:
+def _fields(values: Json) -> Json:
     """Text goes into fields of its own name, where that means nothing else to a suite."""
     counts = Counter(map(fold, values))
     own = {

@@ -1,14 +1,12 @@
 """A promptfoo config and the files that it names, with a list of what cannot be carried over."""
 
-from __future__ import annotations
-
 import glob
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from workbench.core.errors import InputError, Place
-from workbench.core.values import DEEPEST, LocatedDict, LocatedList, as_data
+from workbench.core.values import DEEPEST, Json, LocatedDict, LocatedList, as_data
 from workbench.files.tables import parse_json
 from workbench.files.text import read_text
 from workbench.files.yaml_tree import MOST_ALIASED, parse_yaml
@@ -82,7 +80,7 @@ class Config:
         raw = (parse_json if path.suffix.lower() == ".json" else parse_yaml)(text, place)
         return self._resolved(raw, raw, place, 0)
 
-    def _resolved(self, node: Any, document: Any, place: Place, depth: int) -> Any:
+    def _resolved(self, node: object, document: object, place: Place, depth: int) -> Any:
         """The node as typed data, with each `$ref` replaced. A JSON Schema keeps its own."""
         self._values += 1
         if depth > DEEPEST or self._values > MOST_ALIASED:
@@ -128,7 +126,7 @@ def _follow(homes: list[Any], pointer: str, place: Place) -> tuple[Any, Any]:
     raise place.error(f"nothing is at #{pointer}. Correct the `$ref`.")
 
 
-def each(value: Any, place: Place) -> Iterator[tuple[Any, Place]]:
+def each(value: object, place: Place) -> Iterator[tuple[Any, Place]]:
     """The items of a list with their places, or a lone value as a list of one."""
     if isinstance(value, list):
         yield from ((item, place.at(value, index)) for index, item in enumerate(value))
@@ -136,7 +134,7 @@ def each(value: Any, place: Place) -> Iterator[tuple[Any, Place]]:
         yield value, place
 
 
-def mapping(value: Any, place: Place) -> dict[str, Any]:
+def mapping(value: object, place: Place) -> Json:
     if not isinstance(value, dict | None):
         raise place.error("expected `key: value` pairs here.")
     return {} if value is None else value

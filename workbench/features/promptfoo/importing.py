@@ -1,10 +1,9 @@
 """Turns a promptfoo config into a suite. It runs none of the config's code, and calls no model."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from workbench.core.values import Json
 from workbench.features.promptfoo.assertions import Assertions
 from workbench.features.promptfoo.cases import read_cases
 from workbench.features.promptfoo.config import Config, Loss
@@ -37,7 +36,7 @@ def import_promptfoo(file: Path, out: Path) -> Imported:
     assertions = Assertions(config, out)
     cases, wrapped = read_cases(config, assertions, everywhere)
     variants, files = read_variants(config, cases, wrapped)
-    suite: dict[str, Any] = {"version": 1, "description": str(root.get("description") or "")}
+    suite: Json = {"version": 1, "description": str(root.get("description") or "")}
     suite |= {"template": "nunjucks", "judge": assertions.default_judge, "cases": "cases.yaml"}
     suite = {key: value for key, value in suite.items() if value}
     suite |= {"variants": variants, "graders": _hoist_shared_graders(cases)}
@@ -51,7 +50,7 @@ def import_promptfoo(file: Path, out: Path) -> Imported:
     )
 
 
-def _hoist_shared_graders(cases: list[dict[str, Any]]) -> list[Any]:
+def _hoist_shared_graders(cases: list[Json]) -> list[Any]:
     """Move the graders that every case starts with up into the suite."""
     shared = []
     for first, *others in zip(*(case["graders"] for case in cases), strict=False):

@@ -1,12 +1,11 @@
 """promptfoo's providers as models and params."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from workbench.core.errors import InputError, Place
 from workbench.core.functions import FunctionLoader
+from workbench.core.values import Json
 from workbench.features.promptfoo.config import DATA_SUFFIXES, Config, Lost, each, mapping
 from workbench.providers.anthropic import SAMPLING, takes_sampling
 from workbench.suite.models import build_model
@@ -33,11 +32,11 @@ _LIMITS = ("max_completion_tokens", "max_output_tokens", "num_predict")
 class Target(NamedTuple):
     label: str
     model: Any
-    params: dict[str, Any]
+    params: Json
     prompts: list[str] | None
 
 
-def read_providers(config: Config, raw: Any, place: Place) -> Iterator[Target]:
+def read_providers(config: Config, raw: object, place: Place) -> Iterator[Target]:
     for entry, where in each(raw, place):
         name = (entry.get("id") or [*entry][:1]) if isinstance(entry, dict) else entry
         try:
@@ -68,7 +67,7 @@ def read_provider(config: Config, entry: Any, place: Place) -> Target:
     return Target(str(entry.get("label") or entry["id"]), model, params, entry.get("prompts"))
 
 
-def read_params(config: Config, options: dict[str, Any], place: Place) -> dict[str, Any]:
+def read_params(config: Config, options: Json, place: Place) -> Json:
     params = {}
     for key, value in options.items():
         if key in _LIMITS:
@@ -92,7 +91,7 @@ def read_params(config: Config, options: dict[str, Any], place: Place) -> dict[s
     return params
 
 
-def with_defaults(target: Target, params: dict[str, Any]) -> dict[str, Any]:
+def with_defaults(target: Target, params: Json) -> Json:
     """The params that promptfoo would send."""
     if target.model == ECHO:
         return {}
@@ -113,7 +112,7 @@ def _refuses_sampling(model: Any) -> bool:
     return provider == "anthropic" and not takes_sampling(name)
 
 
-def _model(name: str, options: dict[str, Any], place: Place, config: Config) -> Any:
+def _model(name: str, options: Json, place: Place, config: Config) -> Any:
     if name == "echo":
         return ECHO
     vendor, _, rest = name.partition(":")

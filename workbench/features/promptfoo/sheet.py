@@ -1,13 +1,10 @@
 """Tests in promptfoo's CSV form."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from workbench.core.errors import Place
-from workbench.core.values import Plain, as_data
+from workbench.core.values import Json, Plain, as_data
 from workbench.files.delimited import delimited_rows
 
 _SPECIAL = {"description", "prefix", "suffix", "metric", "threshold", "provideroutput"}
@@ -25,11 +22,11 @@ _TYPES = re.compile(
 )
 
 
-def sheet_tests(text: str, place: Place) -> Iterator[tuple[dict[str, Any], Place]]:
+def sheet_tests(text: str, place: Place) -> Iterator[tuple[Json, Place]]:
     for fields, where in delimited_rows(
         text, {"_expected", *(f"_{name}" for name in _SPECIAL)}, place
     ):
-        test: dict[str, Any] = {"vars": {}, "assert": [], "options": {}, "metadata": {}}
+        test: Json = {"vars": {}, "assert": [], "options": {}, "metadata": {}}
         for column, cell in fields.items():
             name, _, key = column.partition(":")
             name = name.lower()
@@ -54,7 +51,7 @@ def sheet_tests(text: str, place: Place) -> Iterator[tuple[dict[str, Any], Place
         yield test, where
 
 
-def _assertion(cell: str) -> dict[str, Any]:
+def _assertion(cell: str) -> Json:
     match = _CELL.fullmatch(cell)
     if cell.startswith("file://") and re.search(r"\.(py|[cm]?[jt]s)(:\w+)?$", cell):
         return {"type": "python" if ".py" in cell else "javascript", "value": cell}

@@ -1,7 +1,5 @@
 """promptfoo's prompts, on each of its providers, as variants."""
 
-from __future__ import annotations
-
 import csv
 import io
 import json
@@ -9,11 +7,11 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from workbench.core import nunjucks
 from workbench.core.errors import InputError, Place
-from workbench.core.values import shorten
+from workbench.core.values import Json, shorten
 from workbench.features.promptfoo.assertions import placeholder
 from workbench.features.promptfoo.config import Config, Lost, each, mapping
 from workbench.features.promptfoo.providers import (
@@ -45,12 +43,10 @@ class Prompt(NamedTuple):
     name: str
     text: str
     place: Place
-    params: dict[str, Any]
+    params: Json
 
 
-def read_variants(
-    config: Config, cases: list[dict[str, Any]], wrapped: bool
-) -> tuple[dict[str, Any], dict[str, str]]:
+def read_variants(config: Config, cases: list[Json], wrapped: bool) -> tuple[Json, dict[str, str]]:
     """The variants, and their files. With `wrapped`, cases have a prefix and a suffix."""
     root, top = config.root, config.place
     if all("provider_output" in case for case in cases):
@@ -63,7 +59,7 @@ def read_variants(
             prompts.append((prompt, _turns(prompt.text, wrapped)))
         except (Lost, InputError) as why:
             config.lose(shorten(prompt.label, 40), prompt.place, why)
-    variants: dict[str, Any] = {}
+    variants: Json = {}
     for target in targets or [Target("", "local", {}, None)]:
         for number, (prompt, turns) in enumerate(prompts, 1):
             picks = [prompt.label] if target.prompts is None else map(str, target.prompts)
@@ -89,7 +85,7 @@ def read_variants(
     return variants, {"echo.py": _ECHO} if any(t.model == ECHO for t in targets) else {}
 
 
-def _prompts(config: Config, raw: Any, place: Place) -> Iterator[Prompt]:
+def _prompts(config: Config, raw: object, place: Place) -> Iterator[Prompt]:
     if isinstance(raw, dict):
         raw = [raw] if {"id", "raw"} & set(raw) else [{"id": k, "label": v} for k, v in raw.items()]
     for entry, where in each(raw, place):
@@ -140,7 +136,7 @@ def _file_prompts(config: Config, path: Path, place: Place) -> list[tuple[str, s
     return [("", text) for text in texts if text.strip()]
 
 
-def _turns(text: str, wrapped: bool) -> dict[str, Any]:
+def _turns(text: str, wrapped: bool) -> Json:
     data = None
     with suppress(ValueError):
         data = json.loads(text)

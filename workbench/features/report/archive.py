@@ -1,7 +1,5 @@
 """Dated copies of a report, and a page that lists them."""
 
-from __future__ import annotations
-
 import json
 import time
 from itertools import count

@@ -1,25 +1,14 @@
 """The `report` command."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Exit, Option, Typer
 
 from workbench.core.formatting import counted, dollars
-from workbench.features.gate.flags import (
-    CODES,
-    gate_flags,
-    summary_flags,
-    wanted_summaries,
-    write_summaries,
-)
-from workbench.terminal.flags import (
-    DECIDE,
-    AsJson,
-    Flags,
-    SuitePath,
-    call_flags,
-)
+from workbench.core.values import Json
+from workbench.features.gate import flags
+from workbench.terminal.flags import DECIDE, AsJson, Flags, SuitePath, call_flags
 from workbench.terminal.output import BLOCKED, INCONCLUSIVE, say, say_json, users_code
 
 app = Typer()
@@ -27,8 +16,8 @@ app = Typer()
 
 @app.command(rich_help_panel=DECIDE)
 @call_flags
-@summary_flags
-@gate_flags
+@flags.summary_flags
+@flags.gate_flags
 def report(
     suite: SuitePath,
     options: Flags,
@@ -43,15 +32,15 @@ def report(
     """Run the notebook through papermill on fresh samples, and write one HTML page."""
     from workbench.features.report.write import write_report
 
-    wanted = wanted_summaries(summaries)
+    wanted = flags.wanted_summaries(summaries)
     options["fresh"] = options["fresh"] or not cached
     with users_code():
         run, verdict, files, spent = write_report(
             suite, out, notebook, options, gate_options, gate or bool(wanted)
         )
-    write_summaries(wanted, verdict)
+    flags.write_summaries(wanted, verdict)
     parts = [part["json"] for part in (run, verdict) if part]
-    data: dict[str, Any] = {key: value for part in parts for key, value in part.items()}
+    data: Json = {key: value for part in parts for key, value in part.items()}
     data |= files | spent
     data["complete"] = all(part["complete"] for part in parts)
     if json:
@@ -61,7 +50,7 @@ def report(
         bound = "up to " if spent["possibly_billed"] and spent["cost"] else ""
         say(f"{counted(data['calls'], 'call')} · cost {bound}{dollars(spent['cost'])}")
         say(f"Wrote {files['report']}")
-    code = CODES[data.get("verdict", "pass")]
+    code = flags.CODES[data.get("verdict", "pass")]
     if code == BLOCKED and gate:
         raise Exit(BLOCKED)
     raise Exit(0 if data["complete"] and code != INCONCLUSIVE else INCONCLUSIVE)

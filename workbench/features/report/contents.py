@@ -1,7 +1,5 @@
 """What a report holds: every variant's results, and the gate's verdict where there can be one."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from functools import partial
 
@@ -10,7 +8,7 @@ from workbench.core.options import given
 from workbench.engine import report_scope
 from workbench.engine.settings import Settings
 from workbench.engine.waiting import wait_for
-from workbench.features.gate.accepted_file import accepted_file
+from workbench.features.gate.accepted import accepted_file
 from workbench.features.gate.gating import check
 from workbench.features.gate.question import Question, ask
 from workbench.results.run import Run

@@ -1,7 +1,5 @@
 """Runs a notebook from top to bottom, on the Python that runs this code."""
 
-from __future__ import annotations
-
 import json
 import logging
 import os

@@ -1,7 +1,5 @@
 """An executed notebook as one HTML page with no code, which loads nothing from the network."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -9,6 +7,7 @@ from nbconvert.filters.ansi import strip_ansi
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 from nbformat import NotebookNode
 
+from workbench.core.values import Json
 from workbench.results.views.html import render
 
 HIDDEN_TAG = "no-report"  # a cell with this tag is left out
@@ -53,6 +52,6 @@ def _blocks(cell: NotebookNode) -> Iterator[Block]:
             yield Block("text/plain", strip_ansi(text))  # type: ignore[no-untyped-call]
 
 
-def _markdown(source: str, attachments: dict[str, Any]) -> Block:
+def _markdown(source: str, attachments: Json) -> Block:
     renderer = IPythonRenderer(escape=False, exclude_anchor_links=True, attachments=attachments)
     return Block("text/html", MarkdownWithMath(renderer=renderer).render(source))

@@ -1,7 +1,5 @@
 """The whole job of `workbench report`."""
 
-from __future__ import annotations
-
 import tempfile
 import time
 from collections.abc import Mapping

@@ -1,15 +1,14 @@
 """How far raters agree."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
 from itertools import combinations
-from typing import Any, Literal
+from typing import Literal
 
 from workbench.core.formatting import counted
 from workbench.core.stats import mean
+from workbench.core.values import Json
 
 Level = Literal["nominal", "ordinal", "interval", "ratio"]
 Scores = Sequence[float]
@@ -118,7 +117,7 @@ class Agreement:
             return NOT_ENOUGH
         return "trusted" if r > 0.8 else "rewrite the judge" if r < 0.7 else "borderline"
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> Json:
         """The main figures."""
         names = "items", "correlation", "mae", "exact", "kappa", "alpha", "acceptable"
         return {name: getattr(self, name) for name in names}

@@ -1,7 +1,5 @@
 """The form in which people rate outputs."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import TYPE_CHECKING
 
 from workbench.core.formatting import counted
@@ -31,9 +32,24 @@ class JudgeAgreement(Agreement):
 
     def plot(self) -> Figure:
         """A plotly figure of the judge's scores against people's."""
-        from workbench.features.review.chart import judge_against_people
+        from plotly import graph_objects as go
 
-        return judge_against_people(self._rows)
+        from workbench.results.views.charts import BLUE, INK, figure
+
+        counts = Counter((row["people"], row["judge"]) for row in self._rows)
+        ends = [0, 1] if self._rows and all(set(point) <= {0, 1} for point in counts) else [1, 5]
+        points = go.Scatter(
+            x=[people for people, _ in counts],
+            y=[judge for _, judge in counts],
+            text=list(counts.values()),
+            mode="markers+text",
+            textposition="middle right",
+            marker={"color": BLUE, "size": [8 + 4 * count**0.5 for count in counts.values()]},
+        )
+        diagonal = go.Scatter(x=ends, y=ends, mode="lines", line={"color": INK, "dash": "dot"})
+        x, y = ({"title": {"text": who}, "dtick": 1} for who in ("people", "the judge"))
+        chart = figure("The judge against people, with counts", [diagonal, points], x, y, 340)
+        return chart.update_layout(showlegend=False, width=480)
 
     def __repr__(self) -> str:
         items = counted(self.items, "item")

@@ -1,7 +1,5 @@
 """Which outputs people should rate, and what their ratings say about the judge."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Hashable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, get_args
 
 from workbench.core.errors import InputError, suggest
 from workbench.core.formatting import interval, percent
 from workbench.core.notebook import headless
 from workbench.core.rating import Rating, item_id, judges_on, majority, verdicts_by_item
 from workbench.core.stats import mean
+from workbench.core.values import Json
 from workbench.engine.waiting import settings_in
 from workbench.features.review.agreement import NOT_ENOUGH, Agreement, Level
 from workbench.features.review.judge_agreement import JudgeAgreement
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 
 
 def agreement(
-    ratings: Any, level: Level = "interval", *, dimension: str | None = None
+    ratings: object, level: Level = "interval", *, dimension: str | None = None
 ) -> Agreement:
     """Agreement in a DataFrame or file with the columns `item`, `rater` and `score`.
 
@@ -155,7 +156,7 @@ class Review:
         rows = ({"variant": name, **rate} for name, rate in self._corrected().items())
         return frames.frame(rows).set_index("variant")
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> Json:
         """What `workbench review status --json` prints."""
         rated, judge = {rating.item for rating in self._stored()}, self.judge_agreement()
         return {
@@ -196,7 +197,7 @@ class Review:
             lines.append(f"Corrected pass rate of {name}: {figure}")
         return "\n".join(map(str, lines))
 
-    def _corrected(self) -> dict[str, dict[str, Any]]:
+    def _corrected(self) -> dict[str, Json]:
         stored, run = self._stored(), self._run
         return {
             v: corrected_rate(run, v, stored, self._rules)._asdict() for v in run.suite.variants

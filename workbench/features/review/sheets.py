@@ -1,14 +1,11 @@
 """Ratings in spreadsheets: a sheet for raters to fill in, and tables of scores."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from workbench.core.errors import InputError, Place, suggest
 from workbench.core.rating import SCALE, Rating, ReviewRules
-from workbench.core.values import as_number, as_text, fold, is_blank, quote
+from workbench.core.values import Json, as_number, as_text, fold, is_blank, quote
 from workbench.features.review.queue import Item
 from workbench.files.export import export_form
 from workbench.files.tables import read_rows
@@ -68,9 +65,9 @@ def checked_rating(
     rules: ReviewRules,
     item: str,
     rater: str | None,
-    verdict: Any,
-    scores: Mapping[str, Any],
-    note: Any,
+    verdict: object,
+    scores: Mapping[str, object],
+    note: object,
 ) -> Rating:
     if not (rater and rater.strip()):
         raise InputError("the rating has no rater. Give a name.")
@@ -88,7 +85,7 @@ def checked_rating(
 
 
 def read_scores(
-    source: Any, dimension: str | None, named: bool
+    source: object, dimension: str | None, named: bool
 ) -> dict[Hashable, dict[str, float]]:
     """Each rater's score of each item. With `named`, a score may be a word."""
     units: dict[Hashable, dict[str, float]] = {}
@@ -115,8 +112,8 @@ def read_scores(
 
 
 def _rows(
-    source: Any, needed: Sequence[str], others: Sequence[str]
-) -> Iterator[tuple[dict[str, Any], Place]]:
+    source: object, needed: Sequence[str], others: Sequence[str]
+) -> Iterator[tuple[Json, Place]]:
     for row in read_rows(source, Path(), {*needed, *map(fold, others)}, Place()):
         fields = {fold(name): value for name, value in row.fields.items()}
         if missing := [name for name in needed if name not in fields]:

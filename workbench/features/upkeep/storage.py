@@ -1,12 +1,10 @@
 """The size of a suite's store, and pruning it."""
 
-from __future__ import annotations
-
 import time
 from pathlib import Path
-from typing import Any
 
 from workbench.core.errors import InputError
+from workbench.core.values import Json
 from workbench.engine.waiting import settings_in
 from workbench.store import Database, upkeep
 from workbench.store.database import FILE_NAME
@@ -33,7 +31,7 @@ class Store:
         with Database(self.path.parent) as database:
             upkeep.prune(database, time.time() - days * 86_400)
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> Json:
         """Its `path` and `bytes`, and how many `replies`, `runs`, `ratings` and `open_batches`."""
         with Database(self.path.parent) as database:
             counts = upkeep.counts(database)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Mapping
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import anyio
 
@@ -39,10 +39,10 @@ class EmbeddedModel(Provider):
     def quote(self, input_tokens: float, output_tokens: float, cached: float = 0) -> float:
         return super().quote(input_tokens, output_tokens, cached) or 0.0
 
-    def deterministic(self, params: Mapping[str, Any]) -> bool:
+    def deterministic(self, params: Mapping[str, object]) -> bool:
         return not Decoding.model_validate(params).temperature
 
-    def check_params(self, params: Mapping[str, Any]) -> None:
+    def check_params(self, params: Mapping[str, object]) -> None:
         Decoding.parse(params, Place(path="in the `params` of the embedded model"))
         if "schema" in params:
             check_shape(params["schema"])

@@ -4,8 +4,6 @@ The graph takes some tokens and the keys and values of those before them, and gi
 the next token. Weights are written out one at a time, so the whole model is never in memory.
 """
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -16,6 +14,8 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 from safetensors import safe_open
 
+from workbench.core.values import Json
+
 GRAPH = "model.onnx"
 _DATA = "model.data"
 _BLOCK = 32  # weights that share a scale
@@ -23,7 +23,7 @@ _ALIGN = 65_536  # so that the runtime can map a tensor instead of reading it
 _MICROSOFT = "com.microsoft"
 
 
-def convert(weights: Path, config: dict[str, Any], folder: Path) -> None:
+def convert(weights: Path, config: Json, folder: Path) -> None:
     with (folder / _DATA).open("wb") as data:
         graph = _Builder(weights, config, data).build()
     opsets = [helper.make_opsetid("", 21), helper.make_opsetid(_MICROSOFT, 1)]
@@ -42,7 +42,7 @@ def quantize(matrix: NDArray[Any]) -> tuple[NDArray[np.uint8], NDArray[np.float3
 
 
 class _Builder:
-    def __init__(self, weights: Path, config: dict[str, Any], data: BinaryIO) -> None:
+    def __init__(self, weights: Path, config: Json, data: BinaryIO) -> None:
         self.weights, self.config, self.data = weights, config, data
         self.nodes: list[onnx.NodeProto] = []
         self.tensors: list[TensorProto] = []

@@ -1,12 +1,11 @@
 """How the embedded model picks its tokens."""
 
-from __future__ import annotations
-
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
 from workbench.core.options import Options
+from workbench.core.values import Json
 
 
 class Decoding(Options):
@@ -15,4 +14,4 @@ class Decoding(Options):
     max_tokens: PositiveInt = 256
     temperature: NonNegativeFloat = 0
     stop: str | list[str] = []  # noqa: RUF012
-    shape: Annotated[dict[str, Any] | None, Field(alias="schema")] = None
+    shape: Annotated[Json | None, Field(alias="schema")] = None

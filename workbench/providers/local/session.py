@@ -1,7 +1,5 @@
 """Opens an ONNX graph on the CPU."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import onnxruntime

@@ -1,11 +1,10 @@
 """Structured output for a small model: we write the JSON's frame, and it fills in the values."""
 
-from __future__ import annotations
-
 import json
 from typing import Any, Protocol
 
 from workbench.core.errors import InputError
+from workbench.core.values import Json
 
 _LONGEST_STRING = 40  # tokens
 
@@ -18,7 +17,7 @@ class Writer(Protocol):
     def freely(self, stops: list[str], limit: int) -> str: ...
 
 
-def check_shape(schema: Any) -> None:
+def check_shape(schema: object) -> None:
     """Raise InputError unless `write_shaped` can fill this schema."""
     if isinstance(schema, dict) and "properties" in schema:
         for part in schema["properties"].values():
@@ -30,10 +29,10 @@ def check_shape(schema: Any) -> None:
         )
 
 
-def write_shaped(schema: dict[str, Any], writer: Writer, lead: str = "") -> Any:
+def write_shaped(schema: Json, writer: Writer, lead: str = "") -> Any:
     """A value that fits the schema. `lead` is the part of the frame that is still to be written."""
     if "properties" in schema:
-        value: dict[str, Any] = {}
+        value: Json = {}
         for name, part in schema["properties"].items():
             opening = ", " if value else f"{lead} {{".lstrip()
             value[name] = write_shaped(part, writer, f"{opening}{json.dumps(name)}:")
@@ -48,7 +47,7 @@ def write_shaped(schema: dict[str, Any], writer: Writer, lead: str = "") -> Any:
     return text
 
 
-def _options(schema: dict[str, Any]) -> list[Any]:
+def _options(schema: Json) -> list[Any]:
     if schema.get("type") == "boolean":
         return [True, False]
     low, high = schema.get("minimum"), schema.get("maximum")

@@ -1,7 +1,5 @@
 """Downloads the embedded model and converts it, once, into the Hugging Face cache."""
 
-from __future__ import annotations
-
 import json
 import shutil
 import sys

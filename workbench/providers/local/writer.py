@@ -1,7 +1,5 @@
 """Picks the tokens of an answer: freely, or among given options."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Sequence
 from typing import Protocol

@@ -1,7 +1,5 @@
 """Plotly charts, in colours that read on a light or a dark page."""
 
-from __future__ import annotations
-
 import html
 from collections.abc import Iterable
 
@@ -94,10 +92,7 @@ def cost_against_quality(matrix: Matrix) -> go.Figure:
         mode="markers+text",
         textposition="top center",
         cliponaxis=False,
-        marker={
-            "size": 11,
-            "color": [GOLD if v == matrix.winner else BLUE for v in totals],
-        },
+        marker={"size": 11, "color": [GOLD if v == matrix.winner else BLUE for v in totals]},
     )
     title, unit = ("Cost", "dollars per 1,000 calls") if priced else ("Time", "ms per call")
     x = {"title": {"text": unit}, "rangemode": "tozero"}

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from workbench.core.values import Json
 from workbench.results.matrix import Column, Matrix, changes_between
 
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ _NUMBERS = _RATES | _USAGE | {"failure_confidence"}
 _SIDES = ("status", "output", "reason")
 
 
-def frame(rows: Iterable[Mapping[str, Any]], columns: list[str] | None = None) -> DataFrame:
+def frame(rows: Iterable[Mapping[str, object]], columns: list[str] | None = None) -> DataFrame:
     """A DataFrame whose numeric columns stay numeric when every value is missing."""
     from pandas import DataFrame
 
@@ -28,7 +29,7 @@ def cells(matrix: Matrix) -> DataFrame:
     return frame(cell.row(matrix.classes) for cell in matrix.cells)
 
 
-def variant_records(matrix: Matrix) -> dict[str, dict[str, Any]]:
+def variant_records(matrix: Matrix) -> dict[str, Json]:
     return {
         name: totals._asdict()
         | {kind: len(matrix.changed(name, kind)) for kind in ("regressed", "fixed")}
@@ -66,10 +67,10 @@ def run_diff(before: Matrix, after: Matrix, variants: list[str], cases: set[str]
     return frame(rows, ["variant", *_diff_columns("before", "after")])
 
 
-def _changes(old: Column, new: Column, sides: tuple[str, str]) -> list[dict[str, Any]]:
+def _changes(old: Column, new: Column, sides: tuple[str, str]) -> list[Json]:
     rows = []
     for case_id, change in changes_between(old, new).items():
-        row: dict[str, Any] = {"change": change}
+        row: Json = {"change": change}
         for side, column in zip(sides, (old, new), strict=True):
             cell = column[case_id].typical.row()
             row |= cell | {f"{side}_{name}": cell[name] for name in _SIDES}

@@ -1,7 +1,5 @@
 """A run as static HTML. It needs no kernel, and only its filters and cell details need scripts."""
 
-from __future__ import annotations
-
 import uuid
 
 from workbench.core.values import as_text, shorten, to_json

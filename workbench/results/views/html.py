@@ -1,7 +1,5 @@
 """The templates. Every value that they show is escaped."""
 
-from __future__ import annotations
-
 from functools import cache
 from pathlib import Path
 

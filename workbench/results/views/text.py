@@ -1,7 +1,5 @@
 """A run in words and rows of text, for terminals, Markdown and pages."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from rich.cells import cell_len, set_cell_size

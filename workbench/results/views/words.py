@@ -1,7 +1,5 @@
 """Short forms of cells, and differences between texts."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import regex

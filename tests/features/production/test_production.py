@@ -1,0 +1,293 @@
+"""The debug log, mining and rollouts."""
+
+import json
+import random
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from playwright.sync_api import expect
+
+import workbench as wb
+from tests.files.test_case_files import workbook
+from workbench.core.package import bundled
+from workbench.features.production.masking import masked
+from workbench.features.production.rollout import RolloutRules, advise
+
+APP = """
+import sys, workbench as wb
+suite, log = wb.load("."), wb.Log("calls.jsonl")
+for i in range(100):
+    with log.call(suite, "v1", "q" * 9000, user=i) as call:
+        call.record(call.messages[0]["content"], model="m")
+assert not {"pandas", "IPython", "ipywidgets", "openai"} & set(sys.modules)
+print([wb.assign(user, experiment="e", share=0.5) for user in range(20)])
+"""
+
+
+def test_several_processes_share_a_log_and_agree_on_groups(write_suite):
+    write_suite()
+    apps = [subprocess.Popen([sys.executable, "-c", APP], stdout=subprocess.PIPE) for _ in range(3)]
+    assert len({app.communicate()[0] for app in apps}) == 1
+    assert [app.returncode for app in apps] == [0] * 3
+    entries = list(log := wb.Log("calls.jsonl"))
+    assert (len(entries), log.bad_lines, {entry["output"] for entry in entries}) == (
+        300,
+        [],
+        {"Repeat."},
+    )
+    assert {"time", "input_hash", "input", "prompt", "latency_ms", "prompt_version"} <= set(
+        entries[0]
+    )
+
+
+def test_bad_lines_are_named_and_the_rest_is_read(caplog):
+    log = wb.Log("calls.jsonl")
+    first = log.write(input="a", metrics={"paid": 1})
+    with log.path.open("ab") as file:
+        file.write(b'[1]\n\xff\n{"cost": "free"}\n{"input": "tor')
+    log.write(input="b")
+    log.update(first, feedback=-1, metrics={"solved": 0})
+    [a, b] = log
+    assert (a["feedback"], a["metrics"], b["input"]) == (-1, {"paid": 1, "solved": 0}, "b")
+    assert "left out: 4 (line 2, 3, 4, 5)" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ('{"cost": NaN}', "the JSON is not valid"),
+        ("[{}]", "the JSON is not an object"),
+        ('{"metrics": [1]}', "`metrics` is not an object"),
+        ('{"latency_ms": "120"}', "`latency_ms` is not a number"),
+    ],
+)
+def test_the_first_bad_line_has_its_cause(caplog, line, cause):
+    log = wb.Log("calls.jsonl")
+    log.path.write_text(f'{{"input": "a"}}\n{line}\ntorn\n')
+    assert [entry["input"] for entry in log] == ["a"]
+    assert f"On line 2, {cause}." in caplog.text
+
+
+def test_a_log_that_cannot_be_written_breaks_nothing(write_suite, caplog):
+    with wb.Log("suite.yaml/calls.jsonl").call(wb.load(write_suite()), "v1", "q") as call:
+        call.record("a")
+    assert "could not write" in caplog.text
+    with pytest.raises(KeyError), wb.Log("calls.jsonl").call(wb.load("."), "v1", "q"):
+        raise KeyError("sk-secret")
+    assert [entry["error"] for entry in wb.Log("calls.jsonl")] == ["KeyError"]
+
+
+def test_a_run_is_exported_graded_and_archived_by_class(write_suite, command):
+    assert (
+        command("run", write_suite(cases=["{}", "{", "[1, 2, 3]"]), "--log", "calls.jsonl").code
+        == 0
+    )
+    assert next(iter(wb.Log("calls.jsonl")))["cached_tokens"] == 80
+    graders = ["json_valid", {"type": "length", "max": 5}, {"type": "latency", "max": 1e6}]
+    result = command(
+        "grade", write_suite(graders=graders), "calls.jsonl", "--archive", "bad", "--json"
+    )
+    assert (result.json["calls"], result.json["variants"]["logged"]["passed"]) == (0, 1)
+    archived = {file.stem: [e["output"] for e in wb.Log(file)] for file in Path("bad").iterdir()}
+    assert archived == {"format": ["{"], "too-long": ["[1, 2, 3]"]}
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("Mail José.O'Neil+x@mail.example.co.uk.", "Mail [email]."),
+        ("邮箱是a@example.com电话13800138000谢谢", "邮箱是[email]电话[phone]谢谢"),
+        ("(555) 010-4477 or 555.010.4477 or +44 20 7946 0958", "[phone] or [phone] or [phone]"),
+        ("4111-1111-1111-1111, 378282246310005", "[card], [card]"),
+        ("On 2024-01-02 555-010-4477 rang", "On 2024-01-02 [phone] rang"),
+        ("Order 48213, $1,200.50, 12345.67, 02.01.2024, 2019-2024, #88812345", None),
+    ],
+)
+def test_masking(text, wanted):
+    assert masked(text) == (wanted or text)
+
+
+def test_mining_a_table_through_columns(write_suite):
+    table = pd.DataFrame(
+        [
+            ("A ", "down", None),
+            ("new, a@b.org", "👎", None),
+            ("NEW, c@d.org", None, 2),
+            ("ok", "up", 9),
+            ("low", None, 0),
+        ],
+        columns=["Question", "Thumb", "Stars"],
+    )
+    found = wb.mine(
+        write_suite(), table, columns={"question": "input", "thumb": "feedback", "stars": "score"}
+    )
+    assert list(found.candidates.input) == ["new, [email]", "low"]
+    assert len(wb.load(".").cases) == 2
+
+
+@pytest.mark.parametrize("in_workbook", [False, True])
+def test_the_whole_circle(write_suite, service, command, in_workbook):
+    service.answer = lambda call: (
+        "shipping" if call.system == "New." and "refund" in call.user else "billing"
+    )
+    cases = [{"input": "my invoice", "expected": "billing"}]
+    if in_workbook:
+        cases = workbook("c.xlsx", S=[["input", "expected"], ["my invoice", "billing"]])
+    suite = write_suite(cases=cases, variants={"v1": "Old.", "v2": "New."})
+    assert command("gate", suite).code == 0
+    log = wb.Log("calls.jsonl")
+    for text in ("- refund me at a@b.org", "never mind"):
+        with log.call(wb.load(suite), "v2", text, user="u1") as call:
+            call.record("shipping")
+        log.update(call.id, feedback="down")
+    assert command("mine", suite, "calls.jsonl").code == 0
+    sheet = pd.read_csv("mined.csv").assign(confirm=["Yes", ""])
+    sheet.to_csv("mined.csv", index=False)
+    assert "line 2" in command("mine", suite, "--confirm", "mined.csv").err
+    sheet.assign(expected="billing").to_csv("mined.csv", index=False)
+    [added] = command("mine", suite, "--confirm", "mined.csv", "--json").json["added"]
+    case = wb.load(suite).cases[-1]
+    assert (case.input, case.tags) == (
+        "- refund me at [email]",
+        ("past-failure", "source:calls.jsonl"),
+    )
+    gate = command("gate", suite, "--json")
+    assert (gate.code, gate.json["regressed"]) == (1, [added])
+    assert list(wb.mine(suite, log).candidates.input) == ["never mind"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected", "home"),
+    [
+        ("=SUM(A1:A2)", "b", "added.jsonl"),
+        (" @all", "b", "added.jsonl"),
+        ("sum", "-A1", "added.jsonl"),
+        ("two less seven", "-5", "cases.csv"),
+    ],
+)
+def test_a_mined_text_never_becomes_a_formula_in_a_case_file(write_suite, text, expected, home):
+    Path("cases.csv").write_text("input,expected\na,a\n")
+    suite, log = write_suite(cases="cases.csv"), wb.Log("calls.jsonl")
+    for said in (text, "plain"):
+        log.write(input=said, feedback="down")
+    mined = wb.mine(suite, log)
+    for candidate, answer in zip(mined.candidates.id, (expected, "c"), strict=True):
+        mined.confirm(candidate, answer)
+    cases = [(case.input, case.expected) for case in wb.load(suite).cases]
+    assert cases == [("a", "a"), (text, expected), ("plain", "c")]
+    assert text in Path(home).read_text()
+    assert (text in Path("cases.csv").read_text()) == (home == "cases.csv")
+
+
+@pytest.mark.xdist_group("lab")
+def test_confirming_in_the_form(notebook, page, write_suite):
+    write_suite()
+    for text in ("first", "second"):
+        wb.Log("calls.jsonl").write(input=text, output="<b>wrong</b>", judge_score=1)
+    lab = notebook('import workbench as wb\nwb.mine(".", "calls.jsonl")')
+    expect(page.locator(".wb-app .text")).to_have_text("<b>wrong</b>")
+    lab.button("Confirm").click()
+    expect(page.locator(".wb-app")).to_contain_text("needs what was expected")
+    page.locator(".wb-expected textarea").fill("right")
+    lab.button("Confirm").click()
+    expect(page.locator(".wb-app")).to_contain_text("calls.jsonl: 1")
+    lab.button("Skip").click()
+    expect(page.locator(".wb-app")).to_contain_text("calls.jsonl: 0")
+    assert [(c.input, c.expected) for c in wb.load(".").cases[2:]] == [("first", "right")]
+
+
+@given(st.text(), st.floats(0, 1), st.floats(0, 1))
+def test_raising_the_share_only_adds_users(user, a, b):
+    assert wb.assign(user, experiment="e", share=min(a, b)) <= wb.assign(
+        user, experiment="e", share=max(a, b)
+    )
+
+
+def test_groups_fit_the_share_and_experiments_are_independent():
+    one, two = ({u for u in range(20_000) if wb.assign(u, experiment=e, share=0.1)} for e in "ab")
+    assert (len(one), len(one & two)) == (pytest.approx(2000, abs=130), pytest.approx(200, abs=45))
+    with pytest.raises(wb.InputError, match="fraction"):
+        wb.assign(1, experiment="a", share=10)
+
+
+def traffic(seed=0, gain=1.0, users=200, days=8, cost=1.0, solved=0.7, **more):
+    dice = random.Random(seed)
+    for side, variant in enumerate(("v9", "v10")):
+        for user in range(users):
+            level = dice.gauss(6 + gain * side, 1.5)
+            for _ in range(dice.randint(1, 20)):
+                yield {
+                    "time": f"2026-03-{dice.randint(1, days):02}T10:00:00Z",
+                    "user": f"{variant}-{user}",
+                    "variant": variant,
+                    "judge_score": dice.gauss(level, 1),
+                    "cost": cost if side else 1.0,
+                    "metrics": {"solved": dice.random() < (solved if side else 0.7)},
+                    **more,
+                }
+
+
+@pytest.mark.slow
+def test_simulated_rollouts():
+    def advanced(gain):
+        return sum(
+            advise(traffic(seed, gain), RolloutRules()).advice == "advance" for seed in range(100)
+        )
+
+    assert advanced(0) <= 5
+    assert advanced(1) >= 90
+
+
+@pytest.mark.parametrize(
+    ("facts", "rules", "advice"),
+    [
+        ({}, {}, "advance"),
+        ({"gain": 0}, {}, "hold"),
+        ({"gain": -1}, {}, "roll back"),
+        ({"gain": 5, "users": 5}, {}, "hold"),
+        ({"gain": -5, "users": 5}, {}, "hold"),
+        ({"users": 0}, {}, "hold"),
+        ({"days": 3}, {}, "hold"),
+        ({"days": 3}, {"min_days": 3}, "advance"),
+        ({"cost": 1.5}, {}, "advance"),
+        ({"cost": 1.6}, {}, "roll back"),
+        ({"solved": 0.5}, {}, "roll back"),
+        ({"solved": 0.5}, {"lower_is_better": ["solved"]}, "advance"),
+    ],
+)
+def test_advice(facts, rules, advice):
+    assert advise(traffic(**facts), RolloutRules(**rules)).advice == advice
+
+
+def test_users_count_once_and_a_new_stage_starts_afresh(command):
+    heavy = {
+        "time": "2026-03-02",
+        "user": "v10-0",
+        "variant": "v10",
+        "judge_score": 10,
+        "share": 0.1,
+    }
+    entries = [*traffic(gain=0, share=0.1), *[heavy] * 5000]
+    Path("calls.jsonl").write_text("".join(json.dumps(entry) + "\n" for entry in entries) + "{")
+    said = command("rollout", "calls.jsonl", "--json").json
+    assert (said["advice"], said["users"]) == ("hold", {"v9": 200, "v10": 200})
+    assert "does not fit a share of 10%" in said["warnings"][0]
+    assert f"line {len(entries) + 1}" in said["warnings"][1]
+    later = [entry | {"time": "2026-03-09"} for entry in traffic(share=0.5)]
+    assert advise([*traffic(share=0.1), *later], RolloutRules()).days == 1
+
+
+@pytest.mark.xdist_group("models")
+def test_the_production_notebook():
+    shutil.copy(bundled("notebooks/production.ipynb"), "in.ipynb")
+    subprocess.run([sys.executable, "-m", "papermill", "in.ipynb", "out.ipynb"], check=True)
+    outputs = str([cell.get("outputs") for cell in nbformat.read("out.ipynb", 4).cells])
+    assert "Advice: hold" in outputs
+    assert "SmolLM2" in outputs

@@ -1,0 +1,102 @@
+"""What users stored opens, whole, in every later release. These fixtures are never rewritten."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+import workbench as wb
+from workbench.store import Database, Runs
+
+FREE = {"max_cost": 0}  # so that a reply which is not found is not asked for
+
+
+@pytest.fixture(autouse=True)
+def stored(tmp_path, request):
+    folder = Path(__file__).parents[1] / "fixtures" / f"format-{getattr(request, 'param', 1)}"
+    shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
+    (tmp_path / ".workbench").mkdir()
+    (tmp_path / "store.sqlite").rename(tmp_path / ".workbench" / "store.sqlite")
+
+
+def test_the_suite_finds_its_replies_its_judges_and_its_ratings():
+    run = wb.run(".", **FREE)
+    assert (run.complete, run.calls, run.cached) == (True, 0, 6)
+    assert list(run.cells.output) == [
+        *("shipping", "billing", "shipping"),
+        *("shipping", "account", "shipping"),
+    ]
+    assert list(run.cells.status) == ["fail", "pass", "pass", "fail", "fail", "pass"]
+    assert (run.cells.judge_status[0], run.cells.human_status[0]) == ("pass", "fail")
+    assert (run.cells.input_tokens[0], run.cells.cached_tokens[0]) == (100, 80)
+    assert wb.Store(".").to_dict()["open_batches"] == 1
+
+
+def test_the_gate_finds_the_samples_that_confirmed_its_verdict():
+    gate = wb.gate(".", **FREE)
+    assert (gate.verdict, gate.regressed, gate.calls) == ("blocked", ["twice"], 0)
+
+
+def test_the_accepted_baseline_still_fits_the_suite():
+    gate = wb.gate(".", accepted=True, candidate="v1", strict=True, **FREE)
+    assert (gate.added, gate.changed, gate.removed, gate.warnings[1:]) == ([], [], [], [])
+    assert "judges its own outputs" in gate.warnings[0]
+    assert gate.drifted == ["late"]  # by the stored rating
+
+
+def test_history_has_each_run_with_its_prompts_and_grades():
+    past, suite = wb.history("."), wb.load(".")
+    assert list(past.runs.verdict.fillna("")) == ["", "", "blocked", "blocked"]
+    assert list(past.versions.version) == [variant.version for variant in suite.variants.values()]
+    assert past.prompt(suite.variants["v2"].version)["user"] == "Message: {{ input }}"
+    first = past.run(0)
+    assert (first.calls, first.judge_calls, first.winner) == (10, 4, "v1")
+    assert first.diff().candidate_reason[0] == "exact: expected 'billing', got 'account'"
+
+
+def test_ratings_and_a_filled_sheet():
+    review = wb.Review(".")
+    assert review.import_sheet("ratings.csv") == 1
+    kept = review.ratings[["rater", "score", "note"]].to_numpy().tolist()
+    assert kept == [["first", 2, "Too curt."], ["second", 4, ""]]
+
+
+def test_the_log():
+    log = wb.Log("calls.jsonl")
+    _, second = log
+    assert (second["output"], second["metrics"], log.bad_lines) == ("shipping", {"solved": 0}, [])
+    assert list(wb.mine(".", log).candidates.input) == ["My card was declined."]
+    assert wb.rollout(log).users == {"v1": 1, "v2": 1}
+
+
+def test_users_keep_their_side_of_an_experiment():
+    assert [user for user in range(12) if wb.assign(user, experiment="v3", share=0.5)] == [1, 5, 7]
+
+
+@pytest.mark.parametrize("stored", [2], indirect=True)
+def test_format_2_knows_the_graders_code_and_what_a_rating_was_about():
+    gate = wb.gate(".", accepted=True, **FREE)
+    assert (gate.verdict, gate.compared, gate.decided_by_people, gate.calls) == ("pass", 2, 1, 0)
+    Path("checks.py").write_text("def short(output):\n    return True\n")
+    assert wb.gate(".", accepted=True, **FREE).verdict == "inconclusive"
+
+
+def test_a_format_1_baseline_is_blamed_against_the_prompt_in_history():
+    suite = Path("suite.yaml")
+    gate = wb.gate(suite, accepted=True, candidate="v1", strict=True, blame=True, **FREE)
+    assert gate.blame[0].startswith("v1 has the accepted prompt, so no edit is to blame")
+
+
+def test_the_hashes_of_requests_and_the_names_of_series_stay():
+    """With other values, every user would pay again for what they have stored."""
+    wb.gate(".", **FREE)
+    with closing(sqlite3.connect(".workbench/store.sqlite")) as store:
+        rows = store.execute("SELECT id, key, series FROM replies").fetchall()
+    slots = {row: (key, series) for row, key, series in rows}
+    [used] = wb.history(".").runs.run_id[-1:]
+    with Database(Path(".workbench")) as database:
+        cell = Runs(database).contents(used)[1][0]
+    assert slots[cell.reply_id] == ("0919e1988005298d3dc1e238353a6bf9", "")
+    assert {series.partition(":")[0] for _, series in slots.values()} == {"", "judge", "confirm"}

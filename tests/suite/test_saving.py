@@ -1,0 +1,230 @@
+"""Edits reach the suite's files, and nothing else in those files changes."""
+
+import json
+import random
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+
+import workbench as wb
+from tests.support import layouts
+from workbench.core.errors import Place
+from workbench.core.values import Number
+from workbench.suite import suite_edits
+from workbench.suite.edits import Copy, Edits
+from workbench.suite.graders import context_of
+from workbench.suite.saving import save_edits
+from workbench.suite.spellings import read_graders
+
+
+def load(cases, variants="{v1: {system: One.}}"):
+    Path("suite.yaml").write_text(f"model: local\ncases: {cases}\nvariants: {variants}\n")
+    return wb.load(".")
+
+
+def state(suite):
+    cases = [(case.id, case.input, case.expected, case.tags) for case in suite.cases]
+    graders = suite.graders and [sorted(map(spelled, g.spec().items())) for g in suite.graders]
+    variants = {name: (v.turns, v.params) for name, v in suite.variants.items()}
+    return cases, variants, graders, suite.baseline
+
+
+def spelled(value):
+    return (
+        [*map(spelled, value)] if isinstance(value, list | tuple) else getattr(value, "text", value)
+    )
+
+
+def saved(suite, edits):
+    save_edits(suite, edits)
+    assert state(wb.load(".")) == state(edits.applied_to(suite))
+
+
+NEW = {"id": "n", "input": 'new, "quoted"\n東京', "expected": "007", "tags": ["x", "y"]}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "kept"),
+    [
+        ("c.csv", 'Title\r\n\r\nID;Input;Expected\r\na;"1\r\n2";x\r\nb;"é";y', 'b;"é";y\r\n'),
+        ("c.csv", "id,input\na,1\n\nb,2\n", "\n\nb,2\n"),
+        ("c.jsonl", '# note\n{"id": "a", "input": 1.50}\n{"id":"b","input":"2"}', '{"id":"b",'),
+        ("c.json", '{"cases": [{"id": "a", "input": 1.50, "Expected": 1}]}', "1.50"),
+        ("c.yaml", "# note\n- id: a\n  input: True # why\n- {id: b, input: 1_0}\n", "True # why"),
+    ],
+)
+def test_cases_go_back_into_their_own_file(name, text, kept):
+    Path(name).write_bytes(text.encode())
+    saved(load(name), Edits(expected={"a": "null"}, cases=(NEW,)))
+    assert kept.encode() in Path(name).read_bytes()
+
+
+def test_a_lone_column_gains_others():
+    Path("c.csv").write_text("input\nHello, world\n")
+    saved(load("c.csv"), Edits(cases=(NEW,)))
+
+
+@given(st.text(st.characters(codec="utf-8", exclude_categories=["Cc"]) | st.just("\n"), min_size=1))
+def test_any_text_survives_saving(text):
+    Path("prompts/v2.txt").unlink(missing_ok=True)
+    suite = load("[{id: a, input: q}]")
+    text = text.replace("{", "(").replace("\ufeff", " ")
+    turn = suite.variant("v1").turns[0]._replace(role="assistant", content=text)
+    variant = replace(suite.variant("v1"), name="v2", system=text, messages=(turn,))
+    saved(suite, Edits({"v2": Copy(variant, "v1")}, {"a": text}))
+
+
+@pytest.mark.parametrize(
+    "variants", ["prompts", "[prompts/v1.txt]", "{v1: {file: prompts/v1.txt}}"]
+)
+@pytest.mark.parametrize("change", [{"system": "Two."}, {"user": "Q: {{ input }}"}])
+def test_a_new_version_leaves_the_old_file_alone(variants, change):
+    Path("prompts").mkdir()
+    Path("prompts/v1.txt").write_text("One.")
+    suite = load("[q]", variants)
+    saved(suite, Edits({"v2": Copy(replace(suite.variant("v1"), name="v2", **change), "v1")}))
+    assert Path("prompts/v1.txt").read_text() == "One."
+
+
+def test_a_copy_keeps_its_sources_params():
+    suite = load("[q]", "{v1: {system: One., params: {max_tokens: 5, stop: ['7']}}}")
+    saved(suite, Edits({"v2": Copy(replace(suite.variant("v1"), name="v2", system="Two."), "v1")}))
+
+
+def test_a_case_file_that_changed_is_not_overwritten():
+    Path("c.csv").write_text("id,input\na,1\n")
+    suite = load("c.csv")
+    Path("c.csv").write_text("id,input\na,2\n")
+    with pytest.raises(wb.InputError, match="changed on disk"):
+        save_edits(suite, Edits(expected={"a": "x"}))
+    assert Path("c.csv").read_text() == "id,input\na,2\n"
+
+
+def test_from_python_the_workbench_spends_nothing_until_started(write_suite, service):
+    bench = wb.Workbench(write_suite())
+    assert (set(bench.run.cells.status), service.calls) == ({"pending"}, [])
+    bench.start()
+    assert bench.wait().summary.pass_rate["v1"] == 1
+    assert wb.Workbench(write_suite()).run.cached == 2
+
+
+def graders(suite, *specs):
+    return read_graders(list(specs), Place(), context_of(suite))
+
+
+def second_version(suite, system="Two."):
+    return {"v9": Copy(replace(suite.variant("v1"), name="v9", system=system), "v1")}
+
+
+def random_edits(suite, r):
+    changes, kept = {}, list(suite.graders or ())
+    if r.random() < 0.5:
+        turn = suite.variant("v1").turns[0]._replace(role="user", content=r.choice(layouts.TEXTS))
+        variant = replace(suite.variant("v1"), name="v9", system="Nine.", messages=(turn,))
+        changes |= {"variants": {"v9": Copy(variant, "v1")}, "baseline": r.choice([None, "v9"])}
+    if r.random() < 0.5:
+        changes["expected"] = {r.choice(suite.cases).id: r.choice(layouts.TEXTS)}
+    if r.random() < 0.4:
+        changes["cases"] = ({"id": "new", "input": r.choice(layouts.TEXTS), "expected": "no"},)
+    for _ in range(r.randint(0, 2)):
+        at, action = r.randrange(len(kept) or 1), r.choice(["remove", "edit", "add"])
+        if action == "add" or not kept:
+            value = [r.choice(layouts.TEXTS), Number("10.00")]
+            kept.insert(
+                r.choice([at, len(kept)]), *graders(suite, {"type": "contains", "value": value})
+            )
+        elif action == "edit":
+            spec = {k: v for k, v in kept[at].spec().items() if k != "any"}
+            kept[at : at + 1] = graders(suite, spec | {"name": r.choice(layouts.TEXTS)})
+        else:
+            del kept[at]
+        changes["graders"] = tuple(kept)
+    return Edits(**changes)
+
+
+@pytest.mark.parametrize("first", range(0, 600, 100))
+@pytest.mark.slow
+def test_any_layout_takes_any_edit_and_keeps_its_comments_in_order(first):
+    for seed in range(first, first + 100):
+        Path("prompts/v9.txt").unlink(missing_ok=True)
+        writer = layouts.Writer(r := random.Random(seed))
+        Path("suite.yaml").write_text(before := writer.suite(), encoding="utf-8")
+        suite = wb.load(".")
+        saved(suite, random_edits(suite, r))
+        after = Path("suite.yaml").read_text(encoding="utf-8")
+        in_order = [sorted(writer.comments, key=text.index) for text in (before, after)]
+        assert in_order[0] == in_order[1], seed
+        assert False not in [case.get("expected") for case in yaml.safe_load(after)["cases"]], seed
+
+
+LISTED = """model: local
+cases: [q]  # the cases
+variants:
+  v1: {system: One.}
+graders:
+  # above
+  - {type: contains, value: [10.00, no]}  # beside
+  - type: length
+    max: 99
+"""
+
+
+def test_a_new_prompt_adds_its_lines_and_touches_no_other():
+    Path("suite.yaml").write_text(LISTED)
+    saved(suite := wb.load("."), Edits(second_version(suite)))
+    added = "  v9:\n    system: {file: prompts/v9.txt}\n"
+    assert Path("suite.yaml").read_text() == LISTED.replace("graders:", f"{added}graders:")
+
+
+def test_an_edited_grader_keeps_the_spelling_of_its_other_options():
+    Path("suite.yaml").write_text(LISTED)
+    first, second = (suite := wb.load(".")).graders
+    saved(suite, Edits(graders=(*graders(suite, first.spec() | {"name": "no"}), second)))
+    assert Path("suite.yaml").read_text() == LISTED.replace("no]}", "no], name: 'no'}")
+
+
+def test_removing_every_grader_keeps_the_comments():
+    Path("suite.yaml").write_text(LISTED)
+    saved(wb.load("."), Edits(graders=()))
+    assert Path("suite.yaml").read_text().endswith("graders: []\n  # above\n  # beside\n")
+
+
+@pytest.mark.parametrize(
+    ("damage", "said"),
+    [(lambda t: t + "[", "would not load"), (lambda t: t.replace("10.00", "10"), "the graders")],
+)
+def test_text_that_would_not_read_back_is_never_written(monkeypatch, damage, said):
+    Path("suite.yaml").write_text(LISTED.replace("[q]", "c.csv"))
+    Path("c.csv").write_text("id,input\na,1\n")
+    before, rewritten = {p: p.read_bytes() for p in Path().glob("*.*")}, suite_edits.rewritten
+    monkeypatch.setattr(suite_edits, "rewritten", lambda *given: damage(rewritten(*given)))
+    with pytest.raises(wb.InputError, match=f"nothing was saved.*{said}.*edits are kept"):
+        save_edits(suite := wb.load("."), Edits(second_version(suite), {"a": "x"}))
+    assert {p: p.read_bytes() for p in Path().rglob("*.*")} == before
+
+
+def test_a_suite_in_json_stays_json():
+    keys = {"model": "local", "cases": ["q"], "variants": {"v1": "One."}, "params": {"stop": "7"}}
+    Path("s.json").write_text(json.dumps(keys))
+    save_edits(suite := wb.load("s.json"), Edits(second_version(suite)))
+    assert json.loads(Path("s.json").read_text())["params"] == {"stop": "7"}
+
+
+def test_a_last_block_with_no_line_break_gains_none():
+    Path("suite.yaml").write_text(
+        "model: local\ncases: [q]\nvariants:\n  v1:\n    user: |\n      Hi"
+    )
+    saved(suite := wb.load("."), Edits(second_version(suite, "a\r\nb")))
+
+
+def test_saving_keeps_a_functions_replies(write_suite):
+    Path("m.py").write_text("def f(messages):\n    return 'a'\n")
+    bench = wb.Workbench(write_suite(model="m.py:f"))
+    bench.start()
+    bench.wait()
+    bench.save()
+    assert list(bench.run.cells.status) == ["pass", "fail"]
