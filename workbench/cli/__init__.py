@@ -2,6 +2,7 @@
 
 import gc
 import io
+import signal
 import sys
 import traceback
 from typing import Annotated
@@ -54,6 +55,7 @@ def main() -> None:
 def start() -> None:
     """`main` as a whole process, which is too short for frequent cycle collection to pay."""
     gc.set_threshold(100_000)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it stops as on Ctrl-C
     try:
         main()
     finally:

@@ -5,6 +5,7 @@ the scope. The notebook's spending and results go back in that file.
 """
 
 import json
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Self
@@ -22,12 +23,18 @@ class ReportScope(BaseModel, defer_build=True):
     gate_options: dict[str, object]
     sitting: Sitting
     attended: bool  # whether somebody is at the command, to interrupt a second time
+    parent: int = 0  # the kernel's parent process
     interrupted: bool = False
     shown: dict[str, Json] = {}  # the last run and the last gate
 
     @classmethod
     def read(cls, file: Path) -> Self:
         return cls.model_validate(json.loads(file.read_bytes()))
+
+    @property
+    def orphaned(self) -> bool:
+        """Whether the command was killed. Its kernel would live on for a second."""
+        return os.getppid() != self.parent
 
     def save(self) -> None:
         write_text(self.file, json.dumps(self.model_dump(), default=str))
@@ -39,6 +46,7 @@ current: ReportScope | None = None
 def enter(file: str) -> None:
     global current
     current = ReportScope.read(Path(file))
+    current.parent = os.getppid()
 
 
 def hand_over(name: str, outcome: Callable[[], Json]) -> None:

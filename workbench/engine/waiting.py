@@ -71,7 +71,8 @@ def wait_for(
         interrupts = obeyed = 0
         while True:
             try:
-                if (stops := interrupts + watch(job)) > obeyed:
+                orphaned = bool(report_scope.current and report_scope.current.orphaned)
+                if (stops := interrupts + watch(job) + orphaned) > obeyed:
                     job.halt.by_user, obeyed = True, stops
                     patience = _UNATTENDED if interrupts and not attended() else math.inf
                     reason = _INTERRUPTED if interrupts else "it was stopped"

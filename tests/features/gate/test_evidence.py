@@ -368,3 +368,29 @@ def test_a_pass_says_what_it_could_have_missed():
     assert few.could_have_missed == pytest.approx(0.259, rel=0.1)
     assert many.could_have_missed == pytest.approx(0.00994, rel=0.1)
     assert "could have missed an overall drop of up to 27.1 points" in few.reasons[-1]
+
+
+def test_what_the_accepted_baseline_cannot_guard_is_named(write_suite, service):
+    def flaky(call):
+        return "no" if call.user == "q0" and next(count) == 0 else call.user
+
+    count, service.answer, cases = iter(range(9)), flaky, echo_cases(9)
+    with pytest.warns(UserWarning, match="1 of 9 cases passed most samples but not all"):
+        wb.accept_baseline(write_suite(cases=cases))
+    service.answer = lambda call: "no" if call.user in ("q0", "q1") else call.user
+    cases[1]["id"] = "renamed"
+    said = wb.gate(write_suite(cases=cases), accepted=True, fresh=True).warnings
+    assert "Failing now, and too flaky when accepted to block alone: c0." in said
+    assert "Cases added since acceptance, and not compared: renamed. 1 of them failed." in said
+
+
+def test_blame_against_the_accepted_prompt_traces_just_the_drifted(write_suite, service):
+    def answer(call):
+        return "no" if "Hurry" in call.system and int(call.user[1:]) < 14 else call.user
+
+    service.answer = answer
+    wb.accept_baseline(write_suite(cases=echo_cases(30)))
+    edited = write_suite(cases=echo_cases(30), variants={"v1": "Repeat. Hurry."})
+    gate = wb.gate(edited, accepted=True, blame=True)
+    traced = [line.split()[0] for line in gate.blame if " is broken by " in line]
+    assert traced == gate.drifted != []

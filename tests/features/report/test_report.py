@@ -1,3 +1,6 @@
+import itertools
+import signal
+import time
 from pathlib import Path
 
 import nbformat
@@ -5,6 +8,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 import workbench as wb
+from tests.support.processes import started
 
 
 def write_notebook(*sources):
@@ -119,3 +123,20 @@ def test_ten_thousand_long_answers_stay_under_15_mb():
     page = wb.run(wb.Suite(cases=cases, variants={v: {"recorded": v} for v in names}))._repr_html_()
     assert page.count("data-status=") == 10_000
     assert len(page.encode()) < 14_900_000
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
+def test_a_report_that_is_ended_from_outside_pays_for_nothing_twice(write_suite, service, stop):
+    def answer(call):
+        if next(count) == 8:
+            process.send_signal(stop)
+        time.sleep(0.05)
+        return call.user
+
+    count, service.answer = itertools.count(), answer
+    suite = write_suite(cases=[f"q{i}" for i in range(300)])
+    with started("report", suite, "--concurrency", 4) as process:
+        process.communicate()  # which waits for the kernel too
+    assert len(service.calls) < 60
+    assert wb.estimate(suite).calls <= 300 - len(service.calls) + 4 * (stop == signal.SIGKILL)

@@ -7,10 +7,11 @@ from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
 from workbench.features.blame.explaining import explain, obstacle
 from workbench.features.blame.findings import Blame
+from workbench.features.blame.prompt_edits import PromptEdits
+from workbench.features.gate.coverage import Coverage
 from workbench.features.gate.evidence import Evidence
-from workbench.features.gate.options import GateOptions
 from workbench.features.gate.question import Question
-from workbench.features.gate.resampling import decide
+from workbench.results.matrix import Matrix
 from workbench.results.recording import past_prompt, past_variant
 from workbench.suite.suite import altered
 
@@ -44,12 +45,17 @@ async def _explain_drift(evidence: Evidence, job: Job) -> Blame:
         )
     if message := obstacle(then, now):
         return Blame(message)
-    if all(case.split != "dev" for case in suite.cases):
-        return Blame("No dev case regressed. There is nothing to blame.")
+    dev = {case.id for case in suite.cases if case.split == "dev"}
+    confirmed = {c: f for (v, c), f in evidence.drifts.items() if v == now.name and c in dev}
+    confirmed = {c: f for c, f in confirmed.items() if f.outcome == "confirmed"}
+    if not confirmed:
+        edits = "; ".join(map(str, PromptEdits(then, now).edits))
+        return Blame(f"No single dev case drifted, so none can be traced. The edits are: {edits}.")
     pair = altered(suite, variants={v.name: v for v in (then, now)}, baseline=then.name)
-    evaluator = Evaluator(pair.select(split="dev"), job)
-    strictness = GateOptions(strict=question.options.strict)
-    gated = await decide(evaluator, Question(then.name, now.name, options=strictness))
+    await (evaluator := Evaluator(pair.select(split="dev"), job)).fill()
+    matrix = Matrix(evaluator.cells)
+    flips = {c: f for c, f in confirmed.items() if matrix.squares[then.name][c].status == "pass"}
+    gated = Evidence(Coverage(Question(then.name, now.name), evaluator.suite, matrix), flips)
     found, before = await explain(gated, evaluator), gated.matrix.squares[then.name]
     if alike := [c for c in evidence.drifted if c in before and before[c].status == "fail"]:
         cases = mentions(alike, gated.matrix.cases)

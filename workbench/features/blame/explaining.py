@@ -62,10 +62,9 @@ async def explain(
     )
     unsure = evidence.has_gaps
     if not regressed and not (credit and fixed):
-        message = (
-            "Errors or a stop left no confirmed regression." if unsure else "No dev case regressed."
-        )
-        return Blame(f"{message} There is nothing to blame.", complete=not unsure)
+        if unsure:
+            return Blame("Errors or a stop left no regression to trace.", complete=False)
+        return Blame("No dev case regressed. There is nothing to blame.")
     edits, job = PromptEdits(baseline, candidate), evaluator.job
     steady = {case_id: evidence.flips[case_id].steady for case_id in regressed}
     searches = [*steady.values(), *(True for _ in fixed if credit)]

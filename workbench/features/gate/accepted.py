@@ -35,6 +35,10 @@ class AcceptedCase(Options):
     def always_passes(self) -> bool:
         return self.passed == self.samples > 0
 
+    @property
+    def mostly_passes(self) -> bool:
+        return self.samples / 2 < self.passed < self.samples
+
 
 class CaseChanges(NamedTuple):
     added: list[str]
@@ -125,6 +129,11 @@ class Accepted(Options):
             )
         if not passing:
             yield f"0 of {len(self.cases):,} cases always pass, so this baseline guards no case."
+        if flaky := sum(case.mostly_passes for case in self.cases.values()):
+            yield (
+                f"{flaky:,} of {len(self.cases):,} cases passed most samples but not all. They "
+                "count in the totals, but a break in one of them is only a warning."
+            )
         if ungraded := sum(not case.samples for case in self.cases.values()):
             yield f"{ungraded:,} of {len(self.cases):,} cases are ungraded, and so not guarded."
 

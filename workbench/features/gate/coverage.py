@@ -109,7 +109,7 @@ class Coverage:
         if not any(passed for passed, _ in self._accepted.values()) and not passing:
             yield f"None of the cases passed when accepted, so none can get worse. {_AGAIN}"
         if self.grader_changes:
-            yield f"Today's grades cannot be compared with the accepted ones. {_AGAIN}"
+            yield f"The new graders may cause or hide a change from the accepted grades. {_AGAIN}"
 
     def summary(self) -> str:
         cases, others = len(self.matrix.cases), []
@@ -183,9 +183,16 @@ def _since_accepted(coverage: Coverage) -> Iterator[str]:
     accepted, suite = coverage.question.accepted, coverage.suite
     if accepted is None:
         return
+    column = coverage.matrix.squares[coverage.question.candidate]
+    failing = {case_id for case_id, square in column.items() if square.status == "fail"}
     for kind, case_ids in coverage.case_changes._asdict().items():
         if case_ids:
-            yield f"Cases {kind} since acceptance, and not compared: {coverage.named(case_ids)}."
+            fail = f" {count:,} of them failed." if (count := len(failing & {*case_ids})) else ""
+            named = coverage.named(case_ids)
+            yield f"Cases {kind} since acceptance, and not compared: {named}.{fail}"
+    same = accepted.unchanged(suite).items()
+    if flaky := [c for c, then in same if then.mostly_passes and c in failing]:
+        yield f"Failing now, and too flaky when accepted to block alone: {coverage.named(flaky)}."
     if coverage.grader_changes:
         yield f"The suite's graders have changed since acceptance: {coverage.grader_changes}."
     if accepted.workings is None and any(" code " in part for part in grader_workings(suite)):

@@ -132,7 +132,7 @@ class _Confirming:
             did = f"{target.variant.name} {'passed' if side.status == 'pass' else 'failed'}"
             for count in range(STREAK):
                 if await passes(target, case, series, count) != (side.status == "pass"):
-                    evidence = f"{did} only {count} of {count + 1} more."
+                    evidence = f"{did} at first, but not on further sample {count + 1}."
                     return Finding("unstable", evidence, passed=side.status == "fail")
             return Finding("confirmed", f"{did} {STREAK} more samples in a row.", True)
         (baseline, candidate), before, after, pairs, outcome = targets, 0, 0, 0, None
