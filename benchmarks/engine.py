@@ -61,6 +61,12 @@ def workbench(
         "variants": {f"v{i}": {"system": f"Say yes, take {i}."} for i in range(4)},
         "graders": [grader],
     }
+    if url is None:
+        (folder / "app.py").write_text("async def answer(input, take):\n    return 'yes'\n")
+        suite["variants"] = {
+            f"v{i}": {"app": "app.py:answer", "config": {"take": i}} for i in range(4)
+        }
+        del suite["model"]
     (folder / "suite.yaml").write_text(json.dumps(suite))
     *figures, output = timed("-m", "workbench", "run", folder, "--json", *flags)
     result = json.loads(output)
@@ -74,6 +80,7 @@ def one_round(root, quick, slow, limited):
     yield "pydantic-evals", peer("pydantic-evals", quick)
     yield "workbench", workbench(root / "quick", quick)
     yield "regrade", workbench(root / "quick", quick, grader="contains", calls=0)
+    yield "instant async app", workbench(root / "app", None)
     yield "ten times the cells", workbench(root / "large", quick, 10 * CELLS)
     yield "pydantic-evals, 200 ms", peer("pydantic-evals", slow)
     yield "workbench, 200 ms", workbench(root / "slow", slow)
@@ -98,6 +105,7 @@ def compare(rounds):
         ("workbench", "bare loop", 1),
         ("workbench, 200 ms", "ideal", 1.3),
         ("regrade", "bare loop", 0.3),
+        ("instant async app", "workbench", 1),
         ("ten times the cells", "workbench", 11),
         ("rate-limited", "ideal at the limit", 1.2),
     ):

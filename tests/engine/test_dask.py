@@ -10,6 +10,7 @@ from distributed import Client, LocalCluster
 
 import workbench as wb
 from tests.engine.test_services import leave_open
+from tests.support.agents import agent, files_in, picture
 from tests.support.batches import BatchService
 from tests.support.llama import free_port
 from workbench.engine import cluster
@@ -109,3 +110,15 @@ def test_the_time_limit_is_the_calls_own_and_frees_the_worker(write_suite, servi
     service.answer = answer
     run = wb.run(write_suite(cases=CASES[:12]), dask=client, concurrency=12, timeout=2, retries=0)
     assert [status == "error" for status in run.cells.status] == [True] * 4 + [False] * 8
+
+
+def test_attachments_travel_and_apps_and_tools_stay(write_suite, service, client):
+    Path("a.png").write_bytes(picture())
+    Path("own.py").write_text("import os\ndef pid(): return str(os.getpid())")
+    loop = agent([("pid", {})])
+    service.answer = lambda call: loop(call) if "tools" in call.body else str(files_in(call))
+    variants = {"sees": {"attach": "file"}, "app": {"app": "own.py:pid"}}
+    variants["loop"] = {"tools": [{"name": "pid", "run": "own.py:pid"}]}
+    suite = write_suite(cases=[{"input": "q", "file": "a.png"}], variants=variants)
+    seen, *pids = wb.run(suite, dask=client).cells.output
+    assert (seen, pids) == (str(([("image/png", picture())], "q")), [str(os.getpid())] * 2)

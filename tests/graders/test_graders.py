@@ -1,7 +1,7 @@
 import pytest
 
 import workbench as wb
-from workbench.core.model import ToolCall
+from workbench.core.messages import ToolCall
 
 
 def grade(graders, output, **case):

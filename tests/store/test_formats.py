@@ -100,3 +100,16 @@ def test_the_hashes_of_requests_and_the_names_of_series_stay():
         cell = Runs(database).contents(used)[1][0]
     assert slots[cell.reply_id] == ("0919e1988005298d3dc1e238353a6bf9", "")
     assert {series.partition(":")[0] for _, series in slots.values()} == {"", "judge", "confirm"}
+
+
+@pytest.mark.parametrize("stored", [3], indirect=True)
+def test_format_3_has_apps_answers_tool_loops_and_attachments():
+    for run in (wb.history(".").run(), wb.run(".", **FREE)):
+        assert run.cells.output.tolist() == ["Wh", "open"]
+        assert run.cells.data[0] == {"context": ["one", "two"]}
+        talk = run.transcript("agent", "a")
+        assert (talk.tool_calls[0].id, talk.messages[0].attachments[0].load()[1:4]) == (
+            "id-0-0",
+            b"PNG",
+        )
+    assert run.calls == 0

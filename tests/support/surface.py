@@ -18,6 +18,7 @@ from workbench.graders import GRADERS
 from workbench.providers import PROVIDERS
 from workbench.suite import cases, models, sources, spellings, variants
 from workbench.suite import keys as suite
+from workbench.suite.behaviour import HttpKeys, SimulateKeys
 from workbench.suite.feature_keys import AlertRules, GateRules, LintRules
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -26,8 +27,10 @@ MADE_BY_USERS = (wb.Grade, wb.Log, wb.Reply, wb.Review, wb.Store, wb.Suite, wb.W
 ENGINE_SIDE = {
     "Case": {"from_table", "graders", "place"},
     "Variant": {"place", "render", "request", "spec", "syntax", "turns"}
-    | {"earlier_turns", "ends_with_user"},
-    "Suite": {"all_cases", "place", "sources"},
+    | {"earlier_turns", "ends_with_user", "needs_input", "outputs", "talks", "script"}
+    | {"app", "attach", "environment", "handlers", "max_steps", "simulate"},
+    "Transcript": {"age", "env", "failure", "prompt", "steps"},
+    "Suite": {"all_cases", "attach", "place", "sources"},
     "Run": {"effort", "graded", "grid", "remarks", "settings"},
     "Blame": {"broken", "by_id", "credit", "edits", "guilty", "html", "lines", "mended", "note"}
     | {"tried", "without_guilty"},
@@ -56,6 +59,7 @@ def objects():
         with log.call(run.suite, "v1", "q") as call:
             yield call
         yield from (run, run.lead, run.suite, run.suite.cases[0], run.suite.variants["v1"])
+        yield run.transcript("v1", run.suite.cases[0].id)
         yield from (log, wb.mine(".", log), wb.rollout(log), wb.Grade(True), wb.Reply(""))
         yield from (review, review.agreement(), review.judge_agreement())
         yield from (call(".", **free) for call in (wb.gate, wb.blame, wb.compare, wb.estimate))
@@ -82,7 +86,7 @@ def _python():
             value = None if name == "widget" else getattr(thing, name)
             if inspect.ismethod(value):
                 yield f"{kind}.{name}()", _arguments(value)
-            if name in ("to_dict", "diff", "corrected"):
+            if name in ("to_dict", "diff", "corrected", "reliability"):
                 value = value()
             if name == "to_dict" or (isinstance(value, pd.DataFrame) and name != "matrix"):
                 yield f"{kind}.{name}[]", list(value)
@@ -107,10 +111,15 @@ def _commands(command, path):
 def _suite_keys():
     keyed = {"suite": suite.SuiteKeys, "variant": variants.VariantKeys, "cases": sources.FileKeys}
     keyed |= {"model": models.ModelKeys, "price": Price, "gate": GateRules, "lint": LintRules}
-    keyed |= {"alerts": AlertRules, "review": ReviewRules}
+    keyed |= {
+        "alerts": AlertRules,
+        "review": ReviewRules,
+        "app": HttpKeys,
+        "simulate": SimulateKeys,
+    }
     keyed |= {f"grader {name}": kind for name, kind in GRADERS.items()}
     for name, options in keyed.items():
-        yield f"keys of {name}", options.model_fields
+        yield f"keys of {name}", [each.alias or key for key, each in options.model_fields.items()]
     yield "keys of case", cases.KNOWN_FIELDS
     yield "providers", [name for name, kind in PROVIDERS.items() if kind.chats]
     yield "spellings", [*spellings.GRADER_TYPES, *spellings.VALUE_NAMES]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from workbench.core.choices import LETTERED, choices_of, lettered
@@ -131,3 +131,7 @@ def mentions(ids: Sequence[str], cases: Mapping[str, Case], most: int = 5) -> st
     """The first few of these cases, and how many more there are."""
     named = [mention(cases[each]) if each in cases else each for each in ids[:most]]
     return ", ".join(named + ([f"{len(ids) - most:,} more"] if len(ids) > most else []))
+
+
+def with_fields(case: Case, /, **fields: object) -> Case:
+    return replace(case, fields={**case.fields, **fields})

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from workbench.core.case import Case
 from workbench.core.failures import CLASSES, UNCLASSIFIED, Failure
 from workbench.core.model import Reply
 from workbench.core.prices import total_cost
+from workbench.core.transcript import Transcript, lead_up
 from workbench.core.values import Json, as_text, encodable
+from workbench.core.variant import Variant
 
 Status = Literal["pass", "fail", "error", "ungraded", "pending"]
 _WORST_FIRST = ("error", "fail", "pass", "ungraded", "pending")
@@ -52,6 +55,7 @@ class Cell(NamedTuple):
     answer: str | None = None
     marks: tuple[Mark, ...] = ()
     failure: Failure | None = None  # as a judge classed it, or as its call ended
+    transcript: Transcript | None = None  # unless it is just one prompt and one reply
 
     def failed(self, reason: str, failure: Failure | None = None) -> Cell:
         return self._replace(status="error", reason=encodable(reason), failure=failure)
@@ -60,13 +64,18 @@ class Cell(NamedTuple):
         """The cell as it was before grading. One whose call failed stays an error."""
         if self.reply is None:
             return self._replace(case=case)
-        return Cell(
-            self.variant, case, self.repeat, "pending", self.reply, self.reply_id, self.cached
-        )
+        answer = self.reply, self.reply_id, self.cached
+        return Cell(self.variant, case, self.repeat, "pending", *answer, transcript=self.transcript)
+
+    @property
+    def asked(self) -> str:
+        """What the output answers: the conversation before it, or else the case's input."""
+        return lead_up(self.transcript) or self.case.input
 
     def row(self, classes: Collection[str] = CLASSES) -> Json:
         """The cell as a row of `Run.cells`."""
-        reply, case = self.reply, self.case
+        reply, case, transcript = self.reply, self.case, self.transcript
+        calls = transcript.tool_calls if transcript else reply.tool_calls if reply else ()
         failure = failure_of(self, classes)
         judged = [mark for mark in self.marks if mark.by == "judge"]
         return {
@@ -89,7 +98,7 @@ class Cell(NamedTuple):
             "model": reply and reply.model,
             "cached": self.cached,
             "finish": reply and reply.finish,
-            "tool_calls": [call._asdict() for call in reply.tool_calls] if reply else [],
+            "tool_calls": [call._asdict() for call in calls],
             "judge_status": _worst(judged),
             "judge_cost": total_cost(mark.detail("cost") for mark in judged) if judged else None,
             "human_status": _worst([mark for mark in self.marks if mark.by == "person"]),
@@ -97,6 +106,8 @@ class Cell(NamedTuple):
             "failure_confidence": failure and failure.confidence,
             "thinking": (reply and reply.thinking) or None,
             "details": details_of(self.marks) or None,
+            "data": (transcript and transcript.data) or None,
+            "age_seconds": transcript and transcript.age,
         }
 
 
@@ -123,3 +134,9 @@ def details_of(marks: Iterable[Mark]) -> Json:
 
 def _worst(marks: list[Mark]) -> Status | None:
     return min((mark.status for mark in marks), key=_WORST_FIRST.index, default=None)
+
+
+def transcript_of(cell: Cell, variant: Variant) -> Transcript | None:
+    if cell.transcript or cell.reply is None:
+        return cell.transcript
+    return Transcript(cell.reply, partial(variant.render, cell.case))

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from workbench.core.case import Case
+from workbench.core.case import Case, inputs_of
 from workbench.core.choices import LETTERED
 from workbench.core.template import template
 from workbench.core.values import fold, is_blank
@@ -18,7 +18,13 @@ def flaw(variant: Variant, case: Case) -> str:
     """What is wrong with a row of a case file, with its place and the fix; or an empty text."""
     if not case.from_table or variant.syntax == "nunjucks":
         return ""
-    used = _names(variant.turns, variant.syntax) | {variant.history or variant.recorded or ""}
+    used = _names(variant.turns, variant.syntax) | {
+        variant.history or "",
+        variant.script or "",
+        *variant.outputs,
+    }
+    used |= {*(variant.attach.fields if variant.attach else ())}
+    used |= {*inputs_of(case.fields)} if variant.app or variant.simulate else set()
     values = {name: case[name] for name in sorted(used) if name in case}
     if LETTERED in values and is_blank(values.get("input", "?")):
         del values[LETTERED]  # options with no question

@@ -47,3 +47,14 @@ def p_value(p: float) -> str:
 
 def interval(low: float | None, high: float | None) -> str:
     return "" if low is None or high is None else f"{100 * low:.0f}–{100 * high:.0f}%"
+
+
+def ago(seconds: float) -> str:
+    """
+    >>> ago(5), ago(7300), ago(90_000)
+    ('under a minute ago', '2 hours ago', '1 day ago')
+    """
+    for unit, size in (("day", 86_400), ("hour", 3600), ("minute", 60)):
+        if seconds >= size:
+            return f"{counted(int(seconds // size), unit)} ago"
+    return "under a minute ago"

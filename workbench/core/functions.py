@@ -4,11 +4,14 @@ import asyncio
 import inspect
 import re
 import sysconfig
+import threading
 import traceback
 from collections.abc import Awaitable, Callable, Iterator, Mapping
+from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any
 
 import anyio
@@ -124,3 +127,32 @@ class StayingLoop(asyncio.SelectorEventLoop):
                 return super().run_forever()
             except SystemExit:
                 continue
+
+
+class OwnThread:
+    """Runs functions on one thread, for state that only its maker's thread may use, as SQLite's."""
+
+    def __init__(self) -> None:
+        self._work: SimpleQueue[tuple[Callable[[], object], Future[object]] | None] = SimpleQueue()
+        threading.Thread(target=self._serve, name="workbench", daemon=True).start()
+
+    async def call(
+        self, function: Callable[..., object], /, *args: object, **kwargs: object
+    ) -> Any:
+        done: Future[object] = Future()
+        self._work.put((exit_as_error()(partial(function, *args, **kwargs)), done))
+        result = await asyncio.wrap_future(done)
+        return await finished(result) if inspect.isawaitable(result) else result
+
+    def end(self) -> None:
+        self._work.put(None)
+
+    def _serve(self) -> None:
+        for call, done in iter(self._work.get, None):
+            if done.set_running_or_notify_cancel():
+                try:
+                    done.set_result(call())
+                except StopIteration as error:  # which no future can carry
+                    done.set_exception(RuntimeError(describe(error)))
+                except BaseException as error:
+                    done.set_exception(error)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol
 from workbench.core.case import Case
 from workbench.core.judging import Inquiry, Judge, Ruling
 from workbench.core.model import Model, Reply
+from workbench.core.transcript import Transcript
 
 NO_ANSWER = "no answer"
 UNANSWERED = {"class": "format", "predicted": None}  # the details of a grade with no answer
@@ -46,6 +47,7 @@ class Attempt(NamedTuple):
     reply: Reply
     case: Case
     calls: GraderCalls | None = None
+    transcript: Transcript | None = None
 
     @property
     def helpers(self) -> GraderCalls | None:

@@ -6,7 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from workbench.core.model import Message, Model
+from workbench.core.attachments import Attachment
+from workbench.core.messages import Message
+from workbench.core.model import Model
 from workbench.core.values import Json, digest, fold, to_json
 
 Schema = Json
@@ -72,11 +74,14 @@ def inquiry(
     texts: Mapping[str, str],
     schema: Schema,
     examples: Sequence[tuple[Mapping[str, str], Mapping[str, object]]] = (),
+    attachments: tuple[Attachment, ...] = (),
 ) -> Inquiry:
     turns = [Message("system", f"{task}\n\n{_DATA}\nAnswer with JSON only: {_outline(schema)}")]
     for shown, answer in examples:
         turns += [Message("user", fenced(shown)), Message("assistant", to_json(answer))]
-    return Inquiry((*turns, Message("user", fenced(texts))), schema)
+    return Inquiry(
+        (*turns, Message("user", fenced(texts)).carrying(attachments=attachments)), schema
+    )
 
 
 def read_answer(text: str, schema: Schema) -> Json:

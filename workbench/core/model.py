@@ -1,17 +1,20 @@
 """A model, what is asked of it, and what it answers."""
 
-import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
 from workbench.core.errors import Place
-from workbench.core.prices import Price
+from workbench.core.messages import Message, ToolCall, as_tool_call, with_calls
+from workbench.core.prices import Price, tokens_in
 from workbench.core.secrets import Secrets, without_keys
 from workbench.core.thinking import split_thinking
-from workbench.core.values import as_text, quote, too_deep
+from workbench.core.values import Json, as_text
 
 Finish = Literal["complete", "tool_call", "truncated", "refusal"]
+
+
+USAGE = ("input_tokens", "cached_tokens", "output_tokens", "reasoning_tokens", "latency_ms", "cost")
 
 
 class Limits(NamedTuple):
@@ -33,6 +36,8 @@ class Model:
     function: Callable[..., Any] | None = None
     place: Place = field(default=Place(), compare=False, repr=False)
     limits: Limits = field(default=Limits(), compare=False, repr=False)
+    reusable: bool = True  # whether a later run may use its replies, as far as it is concerned
+    secrets: tuple[str, ...] = ()  # the variables that an app's headers read
 
     def spec(self) -> dict[str, str]:
         keys = {"id": str(self), "base_url": self.base_url, "api_key_env": self.api_key_env}
@@ -40,11 +45,6 @@ class Model:
 
     def __str__(self) -> str:
         return f"{self.provider}:{self.name}" if self.name else self.provider
-
-
-class Message(NamedTuple):
-    role: str
-    content: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,21 +55,22 @@ class Request:
     messages: tuple[Message, ...]
     params: Mapping[str, Any]
     shared: int | None = None  # the first messages, alike for every case; by default all but one
+    afresh: bool = False  # only a reply that this job got will do
+    ask: "Callable[[Request], Awaitable[Reply]] | None" = None  # for an app's own calls
+    asked: "Request | None" = None  # the model and the params of those
 
     def texts(self) -> list[str]:
-        """Everything in it that is billed as input."""
+        """The text in it that is billed as input."""
         extras = [as_text(self.params[name]) for name in ("tools", "schema") if name in self.params]
-        return [content for _, content in self.messages] + extras
+        return [with_calls(turn.content, turn.tool_calls) for turn in self.messages] + extras
 
-    def message_dicts(self) -> list[dict[str, str]]:
-        return [{"role": role, "content": content} for role, content in self.messages]
+    def tokens(self) -> float:
+        """A guess at its input tokens."""
+        files = sum(file.tokens for turn in self.messages for file in turn.attachments)
+        return tokens_in(self.texts()) + files
 
-
-class ToolCall(NamedTuple):
-    """A call that the model asked for. Arguments that were not valid JSON stay text."""
-
-    name: str
-    arguments: Any
+    def message_dicts(self) -> list[Json]:
+        return [turn.in_chat_form() for turn in self.messages]
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,10 +91,11 @@ class Reply:
     latency_ms: float | None = None
     cost: float | None = None
     batched: bool = False  # whether it came through a batch API, at its discount
+    raw: Any = field(default=None, repr=False, compare=False)  # JSON data that its provider needs
 
     def __post_init__(self) -> None:
         if self.tool_calls != ():
-            object.__setattr__(self, "tool_calls", tuple(map(_tool_call, self.tool_calls or ())))
+            object.__setattr__(self, "tool_calls", tuple(map(as_tool_call, self.tool_calls or ())))
 
     @property
     def thinking(self) -> str:
@@ -113,41 +115,25 @@ class Reply:
 
 def scrubbed(reply: Reply, request: Request | None, secrets: Secrets) -> Reply:
     """The reply without keys. One that the prompt holds stays, so that a grader can see it leak."""
-    shown = f"{reply.text} {reply.model} {reply.tool_calls}" if secrets.keys else ""
+    shown = f"{reply.text} {reply.model} {reply.tool_calls} {reply.raw}" if secrets.keys else ""
     keys = [key for key in secrets.keys if key in shown]
     if keys and request is not None:
         keys = [key for key in keys if not any(key in text for text in request.texts())]
     if not keys:
         return reply
-    calls = tuple(c._replace(arguments=without_keys(c.arguments, keys)) for c in reply.tool_calls)
-    text, model = without_keys(reply.text, keys), without_keys(reply.model, keys)
-    return replace(reply, text=text, model=model, tool_calls=calls)
+    return without(reply, keys)
 
 
-def with_calls(text: str, tool_calls: Sequence[ToolCall]) -> str:
-    calls = [f"{call.name}({as_text(call.arguments)})" for call in tool_calls]
-    return "\n".join([text, *calls] if text else calls)
+def without(reply: Reply, keys: list[str]) -> Reply:
+    calls = tuple(ToolCall.from_json(without_keys(c.as_json(), keys)) for c in reply.tool_calls)
+    text, model, raw = without_keys((reply.text, reply.model, reply.raw), keys)
+    return replace(reply, text=text, model=model, tool_calls=calls, raw=raw)
 
 
-def read_arguments(arguments: object) -> Any:
-    """A tool call's arguments as data. Text that does not parse stays text."""
-    try:
-        data = json.loads(arguments or "{}") if isinstance(arguments, str) else arguments
-    except (ValueError, RecursionError):
-        return arguments
-    return arguments if too_deep(data) else data
-
-
-def _tool_call(call: object) -> ToolCall:
-    """From a pair, or from a mapping or an SDK's object in any of the APIs' forms."""
-    if isinstance(call, ToolCall):
-        return call
-    keys = call.model_dump() if hasattr(call, "model_dump") else call
-    if isinstance(keys, list | tuple) and len(keys) == 2:
-        keys = {"name": keys[0], "arguments": keys[1]}
-    if isinstance(keys, Mapping):
-        keys = keys.get("function") or keys.get("custom") or keys
-    if not (isinstance(keys, Mapping) and isinstance(keys.get("name"), str)):
-        raise TypeError(f"`tool_calls` is a list of {{name, arguments}}, and holds {quote(call)}")
-    arguments: Any = next((keys[key] for key in ("arguments", "input", "args") if key in keys), {})
-    return ToolCall(keys["name"], read_arguments(arguments))
+def totalled(last: Reply, replies: Sequence[Reply]) -> Reply:
+    """A reply with the tokens, time and cost of all of these. What one lacks stays unknown."""
+    sums: Json = {}
+    for name in USAGE:
+        values = [getattr(reply, name) for reply in replies]
+        sums[name] = None if None in values else sum(values)
+    return replace(last, **sums, raw=None)

@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 from pydantic import Field
 
 from workbench.core.cell import Cell, Mark
-from workbench.core.model import with_calls
+from workbench.core.messages import with_calls
 from workbench.core.options import Fraction, Options
 from workbench.core.values import as_text, digest
 
@@ -56,7 +56,7 @@ def item_id(cell: Cell) -> str:
     """What a rating belongs to: this output for this case, whichever variant gave it."""
     case, reply = cell.case, cell.reply
     output = with_calls(reply.text, reply.tool_calls) if reply else ""
-    return "i" + digest([case.id, case.input, as_text(case.expected), output])[:15]
+    return "i" + digest([case.id, cell.asked, as_text(case.expected), output])[:15]
 
 
 def verdicts_by_item(ratings: Iterable[Rating]) -> dict[str, list[Rating]]:

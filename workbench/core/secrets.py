@@ -37,7 +37,7 @@ def without_keys(value: T, keys: list[str]) -> T:
         result = {
             without_keys(name, keys): without_keys(item, keys) for name, item in value.items()
         }
-    elif isinstance(value, list):
+    elif isinstance(value, list | tuple):
         result = [without_keys(item, keys) for item in value]
     for key in keys:
         result = result.replace(key, HIDDEN) if isinstance(result, str) else result

@@ -143,3 +143,15 @@ class NunjucksTemplate(Template):
 @lru_cache(maxsize=2048)
 def template(text: str, syntax: Syntax = "plain") -> Template:
     return {"plain": Template, "jinja": JinjaTemplate, "nunjucks": NunjucksTemplate}[syntax](text)
+
+
+def filled_in(tree: object, case: Case, syntax: Syntax) -> object:
+    """Data with the case's fields put into each text. A lone field keeps its type."""
+    if isinstance(tree, list):
+        return [filled_in(item, case, syntax) for item in tree]
+    if isinstance(tree, dict):
+        return {key: filled_in(item, case, syntax) for key, item in tree.items()}
+    if not isinstance(tree, str):
+        return tree
+    parsed = template(tree, syntax)
+    return case[name] if (name := parsed.only_field(case)) else parsed.render(case)

@@ -6,6 +6,7 @@ is for picks `as_typed` or `as_data`.
 """
 
 import ast
+import dataclasses
 import datetime
 import hashlib
 import json
@@ -192,3 +193,26 @@ def shorten(text: str, limit: int = 80) -> str:
 def quote(value: object, limit: int = 80) -> str:
     """A value, quoted and cut short, for use in a message."""
     return repr(shorten(str(as_text(value)), limit))
+
+
+def json_data(value: object) -> Any:
+    """A user's value as the store will give it back. Raises ValueError if it cannot be kept."""
+
+    def plain(part: Any) -> object:
+        for method in ("tolist", "model_dump"):
+            if hasattr(part, method):
+                return getattr(part, method)()
+        if dataclasses.is_dataclass(part) and not isinstance(part, type):
+            return dataclasses.asdict(part)
+        if isinstance(part, Mapping | set):
+            return dict(part) if isinstance(part, Mapping) else sorted(part, key=as_text)
+        return as_text(part)
+
+    try:
+        text = encodable(json.dumps(value, default=plain, ensure_ascii=False))
+        data = json.loads(text, parse_constant=lambda _: None)
+    except (TypeError, RecursionError) as error:
+        raise ValueError(str(error)) from None
+    if too_deep(data):
+        raise ValueError(TOO_DEEP)
+    return data

@@ -1,14 +1,17 @@
 """A prompt variant."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from itertools import dropwhile, takewhile
 from operator import eq
 from typing import Any
 
+from workbench.core.attached import Attach
+from workbench.core.behaviour import App, Code, Handler, Simulate
 from workbench.core.case import Case
 from workbench.core.errors import InputError, Place
-from workbench.core.model import Message, Model, Request
+from workbench.core.messages import Message
+from workbench.core.model import Model, Request
 from workbench.core.template import Syntax, template
 from workbench.core.turns import turns_in
 from workbench.core.values import Json, digest
@@ -18,7 +21,7 @@ DEFAULT_USER = "{{ input }}"
 
 @dataclass(frozen=True, slots=True)
 class Variant:
-    """One column of the matrix: a prompt on a model, or a field of recorded outputs.
+    """One column of the matrix: a prompt on a model, an app, or fields of recorded outputs.
 
     `model` and `params` are the ones in force, with the suite's already merged in.
     """
@@ -30,10 +33,29 @@ class Variant:
     model: Model | None = None
     params: Mapping[str, Any] = field(default_factory=dict)
     extract: str | None = None
-    recorded: str | None = None
+    recorded: str | tuple[str, ...] | None = None
     syntax: Syntax = "plain"
     place: Place = field(default=Place(), compare=False, repr=False)
     history: str | None = None  # the case field that holds earlier turns
+    talks: bool = False  # whether what is `recorded` is whole conversations
+    attach: Attach | None = None
+    handlers: Mapping[str, Handler] = field(default_factory=dict)  # by the tool's name
+    environment: Code | None = None
+    max_steps: int | None = None
+    script: str | None = None  # the case field that holds the user's turns
+    simulate: Simulate | None = None
+    app: App | None = None
+    config: Mapping[str, object] = field(default_factory=dict)
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        """The case fields that are recorded, one for each repeat."""
+        return (self.recorded,) if isinstance(self.recorded, str) else self.recorded or ()
+
+    @property
+    def needs_input(self) -> bool:
+        """Whether a case must have an `input` for a template to use."""
+        return not (self.script or self.simulate or self.attach or self.app)
 
     @property
     def turns(self) -> tuple[Message, ...]:
@@ -62,9 +84,17 @@ class Variant:
             "model": self.model and self.model.spec(),
             "params": dict(sorted(self.params.items())) or None,
             "extract": self.extract,
-            "recorded": self.recorded,
+            "transcript" if self.talks else "recorded": self.recorded,
             "history": self.history,
             "template": None if self.syntax == "plain" else self.syntax,
+            "attach": self.attach and list(self.attach.fields),
+            "handlers": {name: each.spec() for name, each in self.handlers.items()} or None,
+            "environment": self.environment and self.environment.spec(),
+            "max_steps": self.max_steps,
+            "turns": self.script,
+            "simulate": self.simulate and self.simulate.spec(),
+            "app": self.app and self.app.spec(),
+            "config": dict(self.config) or None,
         }
         return {key: value for key, value in keys.items() if value is not None}
 
@@ -103,3 +133,52 @@ class Variant:
 
 def _is_system(turn: Message) -> bool:
     return turn.role == "system"
+
+
+def past_variant(name: str, spec: Mapping[str, Any], today: Variant | None = None) -> Variant:
+    """From its `spec`. It can run only with the functions of `today`, which no spec holds."""
+    keys = dict(spec)
+    keys["messages"] = tuple(Message(**turn) for turn in spec.get("messages", ()))
+    keys["syntax"], keys["script"] = keys.pop("template", "plain"), keys.pop("turns", None)
+    recorded = keys.pop("transcript", keys.get("recorded"))
+    keys["recorded"] = tuple(recorded) if isinstance(recorded, list) else recorded
+    keys["handlers"] = {
+        tool: Handler(Code(**each["run"])) if "run" in each else Handler(**each)
+        for tool, each in spec.get("handlers", {}).items()
+    }
+    readers: dict[str, Callable[[Any], object]] = {
+        "model": _past_model,
+        "attach": lambda fields: Attach(tuple(fields)),
+        "environment": lambda code: Code(**code),
+        "simulate": lambda each: Simulate(**each | {"model": _past_model(each["model"])}),
+        "app": lambda a: App(
+            Code(a["name"], a["hash"]), a["version"], (*a["watch"],), a["watched"]
+        ),
+    }
+    keys |= {key: read(spec[key]) for key, read in readers.items() if key in spec}
+    then = Variant(name, talks="transcript" in spec, **keys)
+    return _with_code_of(today, then) if today else then
+
+
+def _with_code_of(today: Variant, then: Variant) -> Variant:
+    handlers = {
+        tool: today.handlers.get(tool) if each.run else each for tool, each in then.handlers.items()
+    }
+    simulate, attach = then.simulate, then.attach
+    if simulate and today.simulate:
+        simulate = replace(simulate, model=today.simulate.model)
+    if attach and today.attach:
+        attach = replace(today.attach, fields=attach.fields)
+    return replace(
+        then,
+        handlers={tool: each for tool, each in handlers.items() if each},
+        simulate=simulate,
+        attach=attach,
+        environment=then.environment and today.environment,
+        app=then.app and today.app,
+    )
+
+
+def _past_model(spec: Mapping[str, str]) -> Model:
+    provider, _, name = spec["id"].partition(":")
+    return Model(provider, name, spec.get("base_url"), spec.get("api_key_env"))

@@ -1,11 +1,13 @@
 """The one way to a model's reply: from the store if it is there, and else by a call."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 
 import anyio
 
-from workbench.core.cell import Cell
 from workbench.core.errors import Halted, WorkbenchError
 from workbench.core.model import Model, Reply, Request
 from workbench.core.values import digest
@@ -14,7 +16,6 @@ from workbench.engine.halt import Halt
 from workbench.engine.lanes import Lanes
 from workbench.engine.spending import priced
 from workbench.store import Database, Replies, Sample, Slot
-from workbench.targets.base import Target
 
 JUDGE_SERIES = "judge"
 Vetting = Callable[[Reply], None]  # raises CallError for a reply that must not be stored
@@ -36,8 +37,13 @@ class Caller:
     def slot(self, request: Request, sample: int = 0, series: str = "") -> Slot:
         model, provider = request.model, self._lanes.of(request.model).provider
         params = sorted(request.params.items())
-        key = digest([model.provider, model.name, provider.endpoint, request.messages, params])
-        return Slot(key, series if provider.reusable else f"{self._token}{series}", sample)
+        messages = [turn.as_json(to_hash=True) for turn in request.messages]
+        key = digest([model.provider, model.name, provider.endpoint, messages, params])
+        return Slot(
+            key,
+            series if provider.reusable and model.reusable else f"{self._token}{series}",
+            sample,
+        )
 
     async def ask(
         self, request: Request, sample: int = 0, series: str = "", vet: Vetting | None = None
@@ -46,12 +52,13 @@ class Caller:
         slot = self.slot(request, sample, series)
         while (answered := self._asking.get(slot)) is not None:
             await answered.wait()
-        found = self._freshness.stored([slot]).get(slot)
+        found = self._freshness.stored([slot], [slot] if request.afresh else ()).get(slot)
         if found is None:
             if self.frugal:
                 raise Halted
             try:
                 self.check_access(request.model)
+                self._lanes.check_files(request)
             except WorkbenchError as error:
                 self._halt.trigger(str(error), error=error)
                 raise Halted from None
@@ -61,6 +68,19 @@ class Caller:
             finally:
                 self._asking.pop(slot).set()
         return found._replace(reply=self.use(found, request.model))
+
+    def follow_ups(self, series: str, sample: int) -> Callable[[Request], Awaitable[Sample]]:
+        """Asks for one cell's calls after its opening. The same request again is a new sample."""
+        times: Counter[str] = Counter()
+
+        async def ask(request: Request) -> Sample:
+            provider = self._lanes.of(request.model).provider
+            if provider.deterministic(request.params):
+                return await self.ask(request, 0, "+1")
+            times[key := self.slot(request).key] += 1
+            return await self.ask(request, sample, f"{series}+{times[key]}")
+
+        return ask
 
     def use(self, sample: Sample, model: Model | None) -> Reply:
         """Its reply at today's price, noted so that pruning keeps it with this work's run."""
@@ -77,6 +97,9 @@ class Caller:
     async def call(self, request: Request, slot: Slot, vet: Vetting | None = None) -> Sample:
         """Call the model and store its reply. Raises CallError, or Halted if the run stops."""
         model = request.model
+        if request.asked is not None:
+            own = self.follow_ups(slot.series.removeprefix(self._token), slot.sample)
+            request = replace(request, ask=partial(_reply_of, own))
         with self._halt.on_trouble(model.place):
             reply = await self._lanes.of(model).call(request, slot.series.endswith(JUDGE_SERIES))
         if vet is not None:
@@ -86,22 +109,5 @@ class Caller:
         return Sample(reply)  # the store cannot take it, but this run's results still have it
 
 
-class CellCalls:
-    """A target's calls for one cell. `first` is the opening's reply, if that is at hand."""
-
-    def __init__(
-        self, caller: Caller, target: Target, cell: Cell, series: str, first: Sample | None
-    ) -> None:
-        self._caller, self._target, self._cell, self._series = caller, target, cell, series
-        self.last = first
-
-    async def opening(self) -> Reply:
-        if self.last is None:
-            request = self._target.opening(self._cell.case)
-            assert request is not None
-            return await self.ask(request)
-        return self._caller.use(self.last, self._target.variant.model)
-
-    async def ask(self, request: Request) -> Reply:
-        self.last = await self._caller.ask(request, self._cell.repeat, self._series)
-        return self.last.reply
+async def _reply_of(ask: Callable[[Request], Awaitable[Sample]], request: Request) -> Reply:
+    return (await ask(request)).reply

@@ -10,6 +10,7 @@ import anyio
 
 from workbench.core.errors import describe
 from workbench.core.imports import suite_modules
+from workbench.core.messages import Message
 from workbench.core.model import Reply, Request
 from workbench.core.package import missing_extra
 from workbench.core.values import shorten
@@ -136,7 +137,7 @@ class OnCluster(Provider):
                 worker.complete,
                 self.model,
                 self._timeout,
-                request.messages,
+                tuple(map(_to_travel, request.messages)),
                 request.params,
                 request.shared,
             )
@@ -148,6 +149,10 @@ class OnCluster(Provider):
                 "same release of Prompt Workbench there, and whatever your functions import."
             ) from None
         return reply
+
+
+def _to_travel(turn: Message) -> Message:
+    return turn.carrying(attachments=tuple(file.in_memory() for file in turn.attachments))
 
 
 def _pack(value: object) -> bytes:

@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 
 import anyio
 from anyio.lowlevel import checkpoint
@@ -15,8 +16,9 @@ from workbench.core.errors import Halted, InputError
 from workbench.core.flaws import flaw
 from workbench.core.gc_pause import gc_paused
 from workbench.core.model import Request
+from workbench.core.transcript import Transcript
 from workbench.engine.batching import Batching
-from workbench.engine.caller import CellCalls
+from workbench.engine.cell_calls import CellCalls
 from workbench.engine.grading import Grading
 from workbench.engine.job import Job
 from workbench.engine.lane import Lane
@@ -57,6 +59,7 @@ class Evaluator:
         self.suite, self.job, self._series = suite, job, series or {}
         self.targets = {name: target_for(variant) for name, variant in suite.variants.items()}
         self.grading = Grading(suite, job)
+        self._waits = self.grading.waits or any(t.goes_on for t in self.targets.values())
         self.cells: list[Cell] = []
         self._planned: list[Slot] = []
         self._missing: dict[Slot, list[int]] = {}  # identical openings share one call
@@ -75,7 +78,11 @@ class Evaluator:
         """Raise InputError if a call that is needed lacks its key."""
         for lane in self._queues(only):
             self.job.caller.check_access(lane.provider.model)
-        for model in grading_models(self.suite) if self._missing else ():
+        names = {self.cells[indexes[0]].variant for indexes in self._missing.values()}
+        further = [
+            m for name in names if not only or name in only for m in self.targets[name].models
+        ]
+        for model in (*further, *grading_models(self.suite)) if self._missing else ():
             self.job.caller.check_access(model)
 
     async def grade_stored(self) -> None:
@@ -103,8 +110,7 @@ class Evaluator:
 
     async def passes(self, target: Target, case: Case, series: str, sample: int) -> bool:
         """One more sample, of any target. Raises NoResult if it is neither a pass nor a fail."""
-        cell = await self._answer(target, Cell(target.variant.name, case, sample), series)
-        cell = await self.grading.grade(cell, target.variant)
+        cell = await self._worked(target, Cell(target.variant.name, case, sample), series, None)
         if cell.status not in ("pass", "fail"):
             raise NoResult(cell.reason or self.job.halt.reason)
         return cell.status == "pass"
@@ -116,6 +122,7 @@ class Evaluator:
                 f"this run has {size:,} cells, and the limit is {MOST_CELLS:,}. "
                 "Choose fewer variants, tags or repeats."
             )
+        afresh: set[Slot] = set()
         for name, target in self.targets.items():
             series = self._series.get(name, "")
             for case in suite.cases:
@@ -124,22 +131,26 @@ class Evaluator:
                     continue
                 opening = target.opening(case)
                 first = self.job.caller.slot(opening, 0, series) if opening else None
-                for repeat in range(repeats if target.repeats else 1):
+                if opening and target.goes_on:
+                    self.job.lanes.check_files(opening)
+                for repeat in range(target.repeats(repeats)):
                     if first is None:
                         self._ready[len(self.cells)] = None
                     else:
                         slot = Slot(first.key, first.series, repeat) if repeat else first
                         self._missing.setdefault(slot, []).append(len(self.cells))
+                        if opening and opening.afresh:
+                            afresh.add(slot)
                     self.cells.append(Cell(name, case, repeat))
         self._planned = list(self._missing)
-        for slot, sample in self.job.freshness.stored(self._missing).items():
+        for slot, sample in self.job.freshness.stored(self._missing, afresh).items():
             for index in self._missing.pop(slot):
                 self._ready[index] = sample
                 progress.cached += not progress.planned
         progress.planned = True
 
     def _queues(self, only: Collection[str]) -> dict[Lane, list[Slot]]:
-        lanes = {n: self.job.lanes.of(v.model) for n, v in self.suite.variants.items() if v.model}
+        lanes = {n: self.job.lanes.of(t.models[0]) for n, t in self.targets.items() if t.models}
         queues: dict[Lane, list[Slot]] = defaultdict(list)
         for slot, indexes in self._missing.items():
             if not only or any(self.cells[index].variant in only for index in indexes):
@@ -161,7 +172,7 @@ class Evaluator:
                     next_turn = time.monotonic() + _LONGEST_TURN
                 await self._finish(index)
 
-        if self.grading.waits:
+        if self._waits:
             async with anyio.create_task_group() as graders:
                 for _ in range(self.job.width):
                     graders.start_soon(grade)
@@ -170,9 +181,9 @@ class Evaluator:
                 await grade()
 
     async def _fill_lane(self, lane: Lane, slots: list[Slot]) -> None:
-        # Slow graders work beside the calls. Under a cap they hold the calls back, so that the
-        # money goes to whole cells.
-        apart = self.grading.waits and self.job.spending.cap is None
+        # Further turns and slow graders work beside the openings. Under a cap they hold those back,
+        # so that the money goes to whole cells.
+        apart = self._waits and self.job.spending.cap is None
         to_grade, ungraded = anyio.create_memory_object_stream[int](math.inf)
 
         async def grade() -> None:
@@ -217,27 +228,46 @@ class Evaluator:
 
     async def _finish(self, index: int) -> None:
         cell = self.cells[index]
-        target = self.targets[cell.variant]
-        if cell.reply is None:
-            series = self._series.get(cell.variant, "")
-            self.cells[index] = cell = await self._answer(target, cell, series, self._ready[index])
-        self._settle(index, await self.grading.grade(cell, target.variant))
+        series, first = self._series.get(cell.variant, ""), self._ready.get(index)
+        self._settle(index, await self._worked(self.targets[cell.variant], cell, series, first))
 
-    async def _answer(
-        self, target: Target, cell: Cell, series: str, opening: Sample | None = None
-    ) -> Cell:
-        """The cell with its reply, or its error. It stays as it is if the run stops first."""
-        calls = CellCalls(self.job.caller, target, cell, series, opening)
+    async def _worked(self, target: Target, cell: Cell, series: str, first: Sample | None) -> Cell:
+        """The cell, answered and graded as far as it gets before the run stops."""
+        calls = CellCalls(self.job, target, cell, series, first)
         try:
-            reply = (await target.run(cell.case, calls)).reply
+            try:
+                if cell.reply is None:
+                    cell = _answered(
+                        cell, await target.run(cell.case, calls), target, calls.samples
+                    )
+                elif (
+                    cell.transcript and target.variant.environment and self.grading.reads_env(cell)
+                ):
+                    restored = await target.restore(cell.case, cell.transcript, calls)
+                    cell = cell._replace(transcript=restored)
+                cell = await self.grading.grade(cell, target.variant, calls.thread)
+            finally:
+                if calls.thread is not None:
+                    await calls.close()
         except CallError as error:
-            return cell.failed(str(error), error.failure)
+            cell = cell.failed(str(error), error.failure)
         except Halted:
-            return cell
-        _, reply_id, cached = calls.last or Sample(reply)
-        return Cell(cell.variant, cell.case, cell.repeat, "pending", reply, reply_id, cached)
+            pass
+        if cell.transcript and cell.transcript.env is not None:
+            return cell._replace(transcript=replace(cell.transcript, env=None))
+        return cell
 
     def _settle(self, index: int, cell: Cell) -> None:
         self.cells[index] = cell
         self.job.progress.done += cell.status != "pending"
         self.job.progress.errors += cell.status == "error"
+
+
+def _answered(cell: Cell, transcript: Transcript, target: Target, samples: list[Sample]) -> Cell:
+    reply, kept = transcript.reply, transcript if transcript.steps else None
+    reply_id, cached = (
+        (samples[-1].id, all(s.cached for s in samples)) if samples else (None, False)
+    )
+    if kept and target.ages and cached:
+        kept = replace(kept, age=time.time() - min(sample.created or 0 for sample in samples))
+    return Cell(*cell[:3], "pending", reply, reply_id, cached, transcript=kept)

@@ -1,5 +1,6 @@
 """What graders get from the engine: judges, embeddings, and a place to run the user's code."""
 
+import copy
 import json
 from collections.abc import Callable
 from typing import Any
@@ -7,9 +8,10 @@ from typing import Any
 import anyio
 
 from workbench.core.errors import CannotGrade, Place
-from workbench.core.functions import call_function
+from workbench.core.functions import OwnThread, call_function
 from workbench.core.judging import Inquiry, Judge, Ruling, Unusable, read_answer
-from workbench.core.model import Message, Model, Reply, Request
+from workbench.core.messages import Message
+from workbench.core.model import Model, Reply, Request
 from workbench.core.values import quote
 from workbench.engine import worker
 from workbench.engine.caller import JUDGE_SERIES
@@ -23,8 +25,18 @@ class StoredCalls:
     def __init__(self, job: Job) -> None:
         self._job = job
         self._one_thread = anyio.CapacityLimiter(1)  # so that graders need not be thread-safe
+        self._thread: OwnThread | None = None
+
+    def on(self, thread: OwnThread) -> "StoredCalls":
+        """The same, with the user's code on the thread that has a cell's environment."""
+        other = copy.copy(self)
+        vars(other).update(_thread=thread)
+        return other
 
     async def call(self, function: Callable[..., Any], /, *args: object, **kwargs: object) -> Any:
+        if self._thread is not None:
+            async with self._one_thread:
+                return await self._thread.call(function, *args, **kwargs)
         if (cluster := self._job.lanes.cluster) is None:
             return await call_function(function, self._one_thread, *args, **kwargs)
         with self._job.halt.on_trouble(Place()):

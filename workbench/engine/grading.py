@@ -4,6 +4,7 @@ import time
 
 from workbench.core.cell import Cell
 from workbench.core.errors import Halted
+from workbench.core.functions import OwnThread
 from workbench.core.model import Model
 from workbench.core.rating import item_id, verdicts_by_item
 from workbench.core.secrets import Secrets
@@ -12,7 +13,7 @@ from workbench.engine.grader_calls import StoredCalls
 from workbench.engine.job import Job
 from workbench.graders.marking import grade_cell, overruled
 from workbench.store import Ratings
-from workbench.suite.graders import graders_for
+from workbench.suite.graders import all_graders, graders_for
 from workbench.suite.suite import Suite
 
 _QUICK = 0.1  # seconds; after a stop, only grading that is quicker goes on
@@ -32,33 +33,45 @@ class Grading:
             for case_id, graders in self._bound.items()
             if any(bound.grader.waits for bound in graders)
         }
+        for model in (m for g in all_graders(suite) if g.sends_files for m in g.models):
+            if not job.lanes.of(model, here=True).provider.takes_files:
+                raise model.place.error(f"the judge {model} reads only text. Remove `attach`.")
 
     @property
     def waits(self) -> bool:
         """Whether any grader runs the user's code or asks a model."""
         return bool(self._slow)
 
+    def reads_env(self, cell: Cell) -> bool:
+        return any(bound.grader.reads_env for bound in self._bound[cell.case.id])
+
     def models(self, cell: Cell) -> list[Model]:
         """The model of each call that grading a cell takes."""
         return [model for bound in self._bound[cell.case.id] for model in bound.grader.models]
 
-    async def grade(self, cell: Cell, variant: Variant) -> Cell:
+    async def grade(self, cell: Cell, variant: Variant, thread: OwnThread | None = None) -> Cell:
         """The cell, graded. It stays pending if the run stops first."""
         if cell.reply is None:
             return cell
+        if cell.transcript and (why := cell.transcript.failure):
+            return cell._replace(status="fail", score=0.0, reason=why)
         graders = self._bound[cell.case.id]
-        pattern = variant.extract
+        if cell.case.graders:
+            graders = [
+                each for each in graders if each.grader.from_script in (None, variant.script)
+            ]
         is_slow, halt = cell.case.id in self._slow, self._job.halt
         if halt.by_user and (is_slow or self._longest > _QUICK):
             return cell
         if not is_slow:
             started = time.perf_counter()
-            cell = await grade_cell(cell, graders, pattern)
+            cell = await grade_cell(cell, graders, variant)
             self._longest = max(self._longest, time.perf_counter() - started)
         else:
             try:
                 with halt.working():
-                    cell = await grade_cell(cell, graders, pattern, self._calls)
+                    calls = self._calls.on(thread) if thread else self._calls
+                    cell = await grade_cell(cell, graders, variant, calls)
             except Halted:
                 return cell
             marks = (m._replace(reason=self._secrets.out_of(m.reason)) for m in cell.marks)

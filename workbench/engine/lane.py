@@ -125,7 +125,7 @@ class Lane:
 
     async def _try(self, request: Request, judging: bool, refused_at: list[int]) -> Reply:
         async with self._spending.room_for(self.provider, request):
-            prompt = tokens_in(request.texts()) if (paced := self.pace.is_set) else 0
+            prompt = request.tokens() if (paced := self.pace.is_set) else 0
             expected = prompt + self._unseen_tokens
             if paced:
                 with self._halt.waiting():

@@ -1,6 +1,7 @@
 """A job's lanes: one for each model that it calls."""
 
-from workbench.core.model import Model
+from workbench.core.errors import InputError
+from workbench.core.model import Model, Request
 from workbench.engine.cluster import Cluster, OnCluster
 from workbench.engine.halt import Halt
 from workbench.engine.lane import Lane
@@ -25,7 +26,8 @@ class Lanes:
         key, settings = (model, here and self.cluster is not None), self._settings
         if (lane := self._lanes.get(key)) is None:
             provider = provider_for(model)
-            if self.cluster and not here and not (settings.batch and batch_api(provider)):
+            stays = here or not provider.travels or (settings.batch and batch_api(provider))
+            if self.cluster and not stays:
                 provider = OnCluster(provider, self.cluster, settings.timeout)
             lane = Lane(provider, settings, self._halt, self._progress, self._spending)
             self._lanes[key] = lane
@@ -37,11 +39,18 @@ class Lanes:
         """Raise InputError if a call would lack its key, or the price that a cap needs."""
         provider = self.of(model).provider
         provider.check_access()
-        if self._spending.cap is not None and provider.quote(1, 1) is None:
+        if self._spending.cap and not provider.bills_itself and provider.quote(1, 1) is None:
             raise model.place.error(
                 f"a cost cap needs the price of {model}, which is not known. Give it in dollars "
                 f'per million tokens: {{id: "{model}", price: {{input: 2.5, output: 15}}}}.'
             )
+
+    def check_files(self, request: Request) -> None:
+        for file in (file for turn in request.messages for file in turn.attachments):
+            try:
+                self.of(request.model, here=True).provider.check_file(file)
+            except InputError as error:
+                raise request.model.place.error(str(error)) from None
 
     async def close(self) -> None:
         for lane in self._lanes.values():

@@ -43,7 +43,8 @@ class Spending:
     @asynccontextmanager
     async def room_for(self, provider: Provider, request: Request) -> AsyncIterator[None]:
         """Wait until one try of this request fits, or raise Halted."""
-        if self.cap is None or not (most := provider.most_cost(request)):
+        most = (self.cap and provider.most_cost(request)) or 0
+        if self.cap is None or provider.relays or not (most or provider.bills_itself):
             yield
             return
         model = request.model
@@ -65,7 +66,9 @@ class Spending:
         self, attempt: Awaitable[Reply], provider: Provider, request: Request, judging: bool
     ) -> Reply:
         """Make one try. If it gets no answer, it counts at the most that it could have cost."""
-        progress, paid, unanswered = self._progress, None, True
+        if provider.relays:
+            return await attempt
+        progress, paid, unanswered = self._progress, None, not provider.bills_itself
         progress.calls += 1
         progress.judge_calls += judging
         progress.under_way += 1
@@ -73,7 +76,7 @@ class Spending:
             paid = await attempt
             return paid
         except CallError as error:
-            paid, unanswered = error.paid, error.possibly_billed
+            paid, unanswered = error.paid, unanswered and error.possibly_billed
             raise
         finally:
             progress.under_way -= 1

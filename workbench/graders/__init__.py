@@ -17,6 +17,7 @@ from workbench.graders import (
     similarity,
     structured,
     text,
+    trajectory,
 )
 from workbench.graders.base import Context, Grader
 
@@ -36,6 +37,7 @@ _BUILT_IN: dict[str, type[Grader]] = {
     "json_schema": structured.JsonSchema,
     "json_equals": structured.JsonEquals,
     "tool_call": structured.ToolCalled,
+    "trajectory": trajectory.Trajectory,
     "python": python.PythonGrader,
     "judge": judges.JudgeVerdict,
     "judge_score": judges.JudgeScore,

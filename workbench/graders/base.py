@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Awaitable, Callable, Iterator
-from typing import Annotated, Any, ClassVar, NamedTuple
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
-from pydantic import BeforeValidator, NonNegativeFloat
+from pydantic import BeforeValidator, NonNegativeFloat, PositiveInt
 
+from workbench.core.attached import Attach
 from workbench.core.case import AllCases, Case
 from workbench.core.errors import InputError, Place
 from workbench.core.functions import FunctionLoader
@@ -30,6 +31,8 @@ class Context(NamedTuple):
     syntax: Syntax
     judge: Callable[[object], Judge]  # from a grader's own `model`, or from None the suite's
     build: Callable[[object, Place, Context], tuple[Grader, ...]]  # the members of a group
+    attach: Attach = Attach(())  # the fields that any variant attaches
+    offers: frozenset[str] = frozenset()  # `data` if a variant is an app, `env` if one has that
 
 
 class Grader(Options):
@@ -38,6 +41,8 @@ class Grader(Options):
     type: str
     name: str | None = None
     extract: str | None = None
+    of: str | None = None  # a key of an app's data, or `transcript`
+    turn: PositiveInt | None = None
     negate: bool = False
     binary: bool = False
     weight: NonNegativeFloat = 1.0
@@ -45,9 +50,34 @@ class Grader(Options):
     _place: Place = Place()
     _syntax: Syntax = "plain"
 
+    _script: str | None = None
+
     @property
     def label(self) -> str:
-        return self.name or (f"not {self.type}" if self.negate else self.type)
+        own = self.name or (f"not {self.type}" if self.negate else self.type)
+        return self.placed(own)
+
+    @property
+    def from_script(self) -> str | None:
+        """The field whose turns it came with. It applies only to variants that play those."""
+        return self._script
+
+    @property
+    def reads_env(self) -> bool:
+        return False
+
+    @property
+    def sends_files(self) -> bool:
+        return False
+
+    def placed(self, label: str) -> str:
+        label = f"{label} of {self.of}" if self.of and not self.name else label
+        return f"turn {self.turn} {label}" if self.turn else label
+
+    def in_script(self, script: str, turn: int) -> Self:
+        own = self.model_copy(update={"turn": turn})
+        own._script = script  # noqa: SLF001
+        return own
 
     @property
     def rating_subject(self) -> str:
@@ -82,6 +112,11 @@ class Grader(Options):
         self._place, self._syntax = place, context.syntax
         if self.extract is not None:
             compile_pattern(self.extract)
+        if self.of not in (None, "output", "transcript") and "data" not in context.offers:
+            raise InputError(
+                f"`of: {self.of}` names a key of an app's data, and no variant is an app. "
+                "Without one, `of` can be `transcript`."
+            )
 
     def unused(self) -> Iterator[str]:
         """A phrase for each option that is set and has no effect."""

@@ -44,6 +44,14 @@ class Group(Grader):
     def reads_expected(self) -> bool:
         return any(member.reads_expected for member in self._members)
 
+    @property
+    def reads_env(self) -> bool:
+        return any(member.reads_env for member in self._members)
+
+    @property
+    def sends_files(self) -> bool:
+        return any(member.sends_files for member in self._members)
+
     def prepare(self, place: Place, context: Context) -> None:
         super().prepare(place, context)
         self._members = context.build(self.graders, Place(path="graders"), context)

@@ -4,11 +4,14 @@ import math
 import re
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, model_validator
 
 from workbench.core import judging
+from workbench.core.attached import Attach
+from workbench.core.attachments import Attachment
 from workbench.core.case import Case
 from workbench.core.errors import CannotGrade, InputError, Place
 from workbench.core.grade import Attempt, Grade
@@ -17,7 +20,8 @@ from workbench.core.model import Model
 from workbench.core.options import Fraction, Options
 from workbench.core.prices import total_cost
 from workbench.core.template import template
-from workbench.core.values import Json, as_data, as_text, digest, fold
+from workbench.core.transcript import Transcript, lead_up
+from workbench.core.values import NO, YES, Json, as_data, as_text, digest, fold
 from workbench.graders.base import Context, Grader, Typed
 
 
@@ -26,6 +30,7 @@ class Brief(NamedTuple):
 
     task: str
     reference: str
+    attachments: tuple[Attachment, ...] = ()
 
 
 class _Judged(Grader):
@@ -35,10 +40,12 @@ class _Judged(Grader):
     prompt: Typed = None
     examples: Typed = None
     model: Any = None
+    attach: Typed = None  # true, or the fields whose files the judge is to see
 
     task: ClassVar[str]
 
     _judge: Judge
+    _attach: Attach | None = None
     _examples: list[tuple[dict[str, str], Json]]
 
     @property
@@ -47,7 +54,7 @@ class _Judged(Grader):
 
     @property
     def rating_subject(self) -> str:
-        about = ("criteria", "value", "reference", "prompt", "dimensions", "negate")
+        about = ("criteria", "value", "reference", "prompt", "dimensions", "negate", "of", "turn")
         asked = [as_text(value) for option in about if (value := getattr(self, option, None))]
         return self.name or f"{self.type}:{digest(asked)[:8]}"
 
@@ -58,6 +65,10 @@ class _Judged(Grader):
     @property
     def reads_expected(self) -> bool:
         return True
+
+    @property
+    def sends_files(self) -> bool:
+        return self._attach is not None
 
     def unused(self) -> Iterator[str]:
         if self.criteria is not None and self.value is not None:
@@ -70,6 +81,15 @@ class _Judged(Grader):
     def prepare(self, place: Place, context: Context) -> None:
         super().prepare(place, context)
         self._judge = context.judge(self.model)
+        if (asked := fold(as_text(self.attach))) in YES:
+            self._attach = context.attach
+        elif asked not in ("", *NO):
+            named = self.attach if isinstance(self.attach, list) else [self.attach]
+            self._attach = replace(context.attach, fields=tuple(map(as_text, named)))
+        if self._attach and not self._attach.fields:
+            raise InputError(
+                "no variant attaches a file. Name the fields, as in `attach: [image]`."
+            )
         if not isinstance(self.examples or [], list):
             raise InputError("`examples` is a list, each with an `output` and the judge's answer.")
         self._examples = [self._example(i, raw) for i, raw in enumerate(self.examples or (), 1)]
@@ -81,7 +101,10 @@ class _Judged(Grader):
 
         try:
             criteria = fill(self.value if self.criteria is None else self.criteria)
-            reference = as_text(case.expected) if self.reference is None else fill(self.reference)
+            usual = "" if self.turn or self.of not in (None, "output") else as_text(case.expected)
+            reference = usual if self.reference is None else fill(self.reference)
+            if self._attach and not any(name in case for name in self._attach.fields):
+                raise InputError(f"the case has no {self._attach.fields[0]!r} to attach.")
             if not (criteria or reference or self.prompt or self.self_contained):
                 raise InputError("there is nothing to judge by. Give the grader `criteria`.")
             # The judged text only ever comes fenced, so a prompt's {{ output }} points to it.
@@ -93,7 +116,9 @@ class _Judged(Grader):
             task += f"\n\nCriteria:\n{criteria}"
         if reference:
             task += "\n\nThe reference shows or describes a good answer."
-        return Brief(task + self.guidance(), reference)
+        return Brief(
+            task + self.guidance(), reference, self._attach.of(case) if self._attach else ()
+        )
 
     @property
     def self_contained(self) -> bool:
@@ -106,9 +131,22 @@ class _Judged(Grader):
     async def ask(self, attempt: Attempt, brief: Brief, sample: int = 0) -> Ruling:
         assert attempt.calls is not None
         output = attempt.answer if attempt.answer != attempt.reply.output else attempt.reply.shown
-        texts = {"input": attempt.case.input, "reference": brief.reference, "output": output}
-        asked = judging.inquiry(brief.task, texts, self.shape(), self._examples)
+        texts = {"input": self._input(attempt), "reference": brief.reference, "output": output}
+        asked = judging.inquiry(brief.task, texts, self.shape(), self._examples, brief.attachments)
         return await attempt.calls.ask(self._judge, asked, sample)
+
+    def _input(self, attempt: Attempt) -> str:
+        transcript = attempt.transcript
+        if transcript is None or not transcript.steps:
+            return attempt.case.input
+        if self.of == "transcript":
+            return as_text(attempt.case.get("input"))
+        if self.turn:
+            earlier = Transcript(attempt.reply, steps=(*transcript.prompt(), *transcript.steps))
+            return lead_up(earlier) or transcript.steps[0].content
+        return lead_up(transcript) or as_text(
+            attempt.case.get("input", transcript.steps[0].content)
+        )
 
     def _example(self, number: int, raw: Any) -> tuple[dict[str, str], Json]:
         try:

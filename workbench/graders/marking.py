@@ -1,16 +1,19 @@
 """Grading one cell: which graders apply to a case, and how their grades add up."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from workbench.core.case import AllCases, Case
 from workbench.core.cell import Cell, Mark, Status
-from workbench.core.errors import CannotGrade, Halted, Place
+from workbench.core.errors import CannotGrade, Halted, Place, suggest
 from workbench.core.functions import located
 from workbench.core.grade import NO_ANSWER, UNANSWERED, Attempt, Grade, GraderCalls
 from workbench.core.patterns import extract
 from workbench.core.rating import Rating, majority
-from workbench.core.values import encodable
+from workbench.core.transcript import Transcript, spelled, turn_of, visible
+from workbench.core.values import as_text, encodable
+from workbench.core.variant import Variant
 from workbench.graders.base import Grader
 from workbench.graders.text import Exact
 
@@ -30,17 +33,19 @@ def bound_to(case: Case, graders: Sequence[Grader], others: AllCases) -> Sequenc
 
 
 async def grade_cell(
-    cell: Cell, graders: Sequence[Bound], pattern: str | None, calls: GraderCalls | None = None
+    cell: Cell, graders: Sequence[Bound], variant: Variant, calls: GraderCalls | None = None
 ) -> Cell:
-    """The cell with its reply graded. `pattern` is its variant's `extract`."""
-    reply, case = cell.reply, cell.case
+    """The cell with its reply graded."""
+    reply, case, pattern = cell.reply, cell.case, variant.extract
     if reply is None:
         return cell
     try:
         answer = reply.output if pattern is None else extract(pattern, reply.output)
     except TimeoutError as error:
         return cell.failed(str(error))
-    marks, picked = await mark_all(graders, Attempt(answer or "", reply, case, calls), answer)
+    transcript = cell.transcript or Transcript(reply, partial(variant.render, case))
+    attempt = Attempt(answer or "", reply, case, calls, transcript)
+    marks, picked = await mark_all(graders, attempt, answer)
     status, score, reason = combine(marks, case.threshold)
     if note := _NOTES.get(reply.finish):
         reason = f"{reason} ({note})" if reason else note
@@ -55,16 +60,18 @@ async def mark_all(
     """Each grader's mark, and what their own `extract`s picked out of the answer."""
     marks, picked = [], []
     for grader, value in graders:
-        own = answer
+        own, seen = answer, attempt
         try:
+            if is_aside := bool(grader.of or grader.turn):
+                own, seen = _part_for(grader, attempt, answer)
             if own is not None and grader.extract is not None:
                 own = extract(grader.extract, own)
-                picked.append(own)
+                picked += [] if is_aside else [own]
             if own is None:
                 missing = Mark(grader.label, "fail", 0.0, NO_ANSWER, grader.weight)
                 marks.append(missing._replace(details={"class": "format"}))
                 continue
-            grade = grader.grade(attempt if own is answer else attempt._replace(answer=own), value)
+            grade = grader.grade(seen if own is seen.answer else seen._replace(answer=own), value)
             marks.append(_mark(grader, grade if isinstance(grade, Grade) else await grade))
         except Halted:
             raise
@@ -72,6 +79,25 @@ async def mark_all(
             why = str(error) if isinstance(error, CannotGrade | TimeoutError) else located(error)
             marks.append(_mark_by(grader, "error", None, encodable(why)))
     return marks, picked
+
+
+def _part_for(grader: Grader, attempt: Attempt, answer: str | None) -> tuple[str | None, Attempt]:
+    """What its `turn` and its `of` pick. A turn that never came is no answer."""
+    transcript = attempt.transcript or Transcript(attempt.reply)
+    if grader.turn:
+        if (own := turn_of(transcript, grader.turn)) is None:
+            return None, attempt
+        transcript, answer = own, own.output
+        attempt = attempt._replace(answer=answer, reply=own.reply, transcript=own)
+    if grader.of and grader.of in transcript.data:
+        return as_text(transcript.data[grader.of]), attempt
+    if grader.of == "transcript":
+        return spelled(visible(transcript)), attempt
+    if grader.of not in (None, "output"):
+        raise CannotGrade(
+            f"there is no data key {grader.of!r}. {suggest(grader.of, transcript.data)}"
+        )
+    return answer, attempt
 
 
 def _mark(grader: Grader, grade: Grade) -> Mark:

@@ -1,8 +1,8 @@
 """The user's own function as a grader."""
 
 import inspect
-import json
 from collections.abc import Callable, Iterator, Mapping
+from copy import deepcopy
 from difflib import get_close_matches
 from numbers import Real
 from typing import Any
@@ -13,7 +13,8 @@ from workbench.core.functions import function_name
 from workbench.core.grade import Attempt, Grade
 from workbench.core.options import Fraction
 from workbench.core.source import source_hash
-from workbench.core.values import Json, as_text, encodable, fold, quote, shorten
+from workbench.core.transcript import Transcript
+from workbench.core.values import Json, encodable, fold, json_data, quote, shorten
 from workbench.graders.base import Context, Grader
 
 _PROVIDED: dict[str, Callable[[Attempt], Any]] = {
@@ -24,16 +25,17 @@ _PROVIDED: dict[str, Callable[[Attempt], Any]] = {
     "case": lambda attempt: attempt.case,
     "reply": lambda attempt: attempt.reply,
 }
-_USUAL_FOR_EXPECTED = ("target", "reference", "gold", "label", "truth", "correct")
+_USUAL_FOR_EXPECTED = ("target", "reference", "gold", "label", "truth", "correct", "want", "exp")
 
-Wiring = list[tuple[inspect.Parameter, str]]
+Wiring = list[tuple[inspect.Parameter, str | None]]  # with None, only the cell can supply it
 
 
 class PythonGrader(Grader):
     """A function, or `file.py:function`, that returns a bool, a score from 0 to 1, or a grade.
 
-    Its parameters are filled by name: `output`, `expected`, `input`, `case`, `reply`, or any field
-    of the case. Under other names, the first gets the output and the second the expected value.
+    Its parameters are filled by name: `output`, `expected`, `input`, `case`, `reply`, `transcript`,
+    `env`, an app's data key, or a field of the case. Under other names, the first gets the output
+    and the second the expected value.
     """
 
     value: Any
@@ -41,12 +43,13 @@ class PythonGrader(Grader):
 
     _function: Callable[..., Any]
     _code: str
+    _offers: frozenset[str]
     _parameters: list[inspect.Parameter]
 
     @property
     def label(self) -> str:
         name = function_name(self._function).replace("<lambda>", "python")
-        return self.name or (f"not {name}" if self.negate else name)
+        return self.placed(self.name or (f"not {name}" if self.negate else name))
 
     @property
     def waits(self) -> bool:
@@ -56,13 +59,23 @@ class PythonGrader(Grader):
     def reads_expected(self) -> bool:
         return any(
             p.name in ("expected", "case")
-            or (position == 1 and p.name not in _PROVIDED and p.default is p.empty)
+            or (position == 1 and self._may_be_expected(p.name) and p.default is p.empty)
             for position, p in enumerate(self._parameters)
         )
 
+    @property
+    def reads_env(self) -> bool:
+        return any(parameter.name == "env" for parameter in self._parameters)
+
+    def _may_be_expected(self, name: str) -> bool:
+        """Beside an app, an unknown name is more likely a data key that it failed to give."""
+        if name in (*_PROVIDED, "transcript", *self._offers):
+            return False
+        return "data" not in self._offers or name.startswith(_USUAL_FOR_EXPECTED)
+
     def prepare(self, place: Place, context: Context) -> None:
         super().prepare(place, context)
-        value = self.value
+        value, self._offers = self.value, context.offers
         self._function = value if callable(value) else context.functions.load(str(value))
         self._code = "" if callable(value) else context.functions.hash(str(value))
         try:
@@ -88,19 +101,21 @@ class PythonGrader(Grader):
         wiring: Wiring = []
         names = {parameter.name for parameter in self._parameters}
         for position, parameter in enumerate(self._parameters):
-            source = parameter.name
-            if position == 0 and source not in _PROVIDED:
-                source = "output"
-            elif source not in _PROVIDED and source not in case:
-                if parameter.default is not parameter.empty:
-                    continue
-                stands_for = self._stands_for(source, names | {s for _, s in wiring}, case)
-                if position > 1 or stands_for is None:
+            name, source = parameter.name, None
+            if name in _PROVIDED or (position and name in case):
+                source = name
+            elif position == 0:
+                source = None if name in self._offers else "output"
+            elif parameter.default is parameter.empty and name not in ("transcript", *self._offers):
+                taken = names | {s for _, s in wiring if s}
+                source = self._stands_for(name, taken, case) if position == 1 else None
+                if "data" in self._offers:
+                    source = source if source and self._may_be_expected(name) else None
+                elif source is None:
                     raise self._place.error(
-                        f"{self.label} takes {source!r}, which case {case.id!r} does not have. "
-                        + suggest(source, [*_PROVIDED, *case.fields])
+                        f"{self.label} takes {name!r}, which case {case.id!r} does not have. "
+                        + suggest(name, [*_PROVIDED, *case.fields])
                     )
-                source = stands_for
             wiring.append((parameter, source))
         return wiring
 
@@ -116,9 +131,17 @@ class PythonGrader(Grader):
         return None if near or "expected" in taken or case.expected is None else "expected"
 
     async def grade(self, attempt: Attempt, value: Wiring) -> Grade:
-        args, kwargs = [], {}
+        args, kwargs, own = [], {}, _of_cell(attempt.transcript)
         for parameter, source in value:
-            given = _PROVIDED[source](attempt) if source in _PROVIDED else attempt.case[source]
+            name = parameter.name
+            if name in own and name not in _PROVIDED:
+                given = own[name]
+            elif source is not None:
+                given = _PROVIDED[source](attempt) if source in _PROVIDED else attempt.case[source]
+            elif name == "transcript" or parameter.default is not parameter.empty:
+                given = attempt.transcript if name == "transcript" else parameter.default
+            else:
+                raise CannotGrade(f"it takes {name!r}, which this cell lacks. {suggest(name, own)}")
             if parameter.kind is parameter.POSITIONAL_ONLY:
                 args.append(given)
             else:
@@ -157,19 +180,25 @@ class PythonGrader(Grader):
         return Grade(bool(passed), score, encodable(str(reason)) or said, _as_json(details))
 
 
+def _of_cell(transcript: Transcript | None) -> dict[str, object]:
+    """The names that an app or a conversation adds. They come before a case's fields."""
+    if transcript is None or not transcript.steps:
+        return {}
+    env = {} if transcript.env is None else {"env": transcript.env}
+    data = deepcopy(dict(transcript.data))
+    return ({"data": data} if data else {}) | data | {"transcript": transcript} | env
+
+
 def _as_json(details: Any) -> Json | None:
     """The details as the store will give them back."""
     if details is None:
         return None
     try:
-        text = json.dumps(
-            dict(details), default=lambda v: v.tolist() if hasattr(v, "tolist") else as_text(v)
-        )
+        return dict(json_data(dict(details)))
     except (TypeError, ValueError, RecursionError):
         raise CannotGrade(
             f"its details are {shorten(repr(details))}; give a mapping of names to JSON data"
         ) from None
-    return dict(json.loads(text, parse_constant=lambda _: None))
 
 
 def _is_bool(value: object) -> bool:

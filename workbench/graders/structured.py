@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from workbench.core.case import Case
 from workbench.core.errors import CannotGrade, InputError, suggest
 from workbench.core.grade import Attempt, Grade
-from workbench.core.model import ToolCall
+from workbench.core.messages import ToolCall
 from workbench.core.values import Json, as_text, quote, shorten, to_json
 from workbench.graders.base import Grader, Typed, ValueGrader
 from workbench.graders.json_text import difference, loose_objects_in, objects_in, parse_json
@@ -172,7 +172,7 @@ class ToolCalled(ValueGrader):
         raise InputError(f"{quote(value)} is not a tool call. Give {self.value_hint}.")
 
     def grade(self, attempt: Attempt, value: ToolCall) -> Grade:
-        calls = attempt.reply.tool_calls
+        calls = (attempt.transcript or attempt.reply).tool_calls
         problems = [self._mismatch(value.arguments, c.arguments) for c in calls if c[0] == value[0]]
         if not problems:
             called = ", ".join(call.name for call in calls) or "no tool"

@@ -116,12 +116,13 @@ class Session:
         saved = load(self.saved.path)
         if same_functions:  # and so the same replies
             old = {str(v.model): v.model for v in self.saved.variants.values() if v.model}
-            variants = {
-                name: replace(v, model=old.get(str(v.model), v.model))
-                for name, v in saved.variants.items()
-                if v.model and v.model.function
-            }
-            saved = altered(saved, variants=saved.variants | variants)
+            variants = dict(saved.variants)
+            for name, variant in saved.variants.items():
+                if variant.model and variant.model.function:
+                    variant = replace(variant, model=old.get(str(variant.model), variant.model))
+                before = self.suite.variants.get(name, variant).app
+                variants[name] = replace(variant, app=before) if before == variant.app else variant
+            saved = altered(saved, variants=variants)
         edits = (self.edits if edits is None else edits).renamed_for(saved)
         specs = [grader.spec() for grader in self.view.off]
         off = tuple(g for g in edits.graders or saved.graders or () if g.spec() in specs)

@@ -6,6 +6,8 @@ from workbench.providers.anthropic import AnthropicMessages
 from workbench.providers.base import Provider
 from workbench.providers.embeddings import LocalEmbeddings, OpenAIEmbeddings
 from workbench.providers.function import PythonFunction
+from workbench.providers.function_app import FunctionApp
+from workbench.providers.http_app import HttpApp
 from workbench.providers.local import EmbeddedModel
 from workbench.providers.openai_chat import OpenAIChat
 from workbench.providers.openai_responses import OpenAIResponses
@@ -18,6 +20,8 @@ _BUILT_IN: dict[str, type[Provider]] = {
     "python": PythonFunction,
     "openai-embeddings": OpenAIEmbeddings,
     "local-embeddings": LocalEmbeddings,
+    "function app": FunctionApp,
+    "http app": HttpApp,
 }
 PROVIDERS = Registry("workbench.providers", Provider, str.lower, _BUILT_IN)
 

@@ -3,11 +3,14 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
-from itertools import takewhile
+from itertools import groupby, takewhile
 from typing import Any
 from urllib.parse import quote, urlsplit
 
-from workbench.core.model import Finish, Reply, Request, ToolCall
+from workbench.core.attachments import PDF, Attachment
+from workbench.core.errors import InputError
+from workbench.core.messages import Message, ToolCall
+from workbench.core.model import Finish, Reply, Request
 from workbench.core.values import Json
 from workbench.providers.base import CallError
 from workbench.providers.batches import BatchApi, BatchProvider, Outcomes
@@ -21,6 +24,7 @@ _STREAM_ABOVE = 21_333  # tokens; a longer answer can outlast an idle connection
 # The SDK's own API version answers 400 to these, so a request that sets one asks for an older.
 SAMPLING = ("temperature", "top_p", "top_k")
 _SAMPLING_VERSION = {"anthropic-version": "2023-06-01"}
+_LARGEST_IMAGE = 7.5 * 2**20  # which is 10 MB of base64
 _FINISHES: dict[str, Finish] = {
     "end_turn": "complete",
     "stop_sequence": "complete",
@@ -45,12 +49,15 @@ class AnthropicMessages(BatchProvider):
         super().check_params(params)
         check_closable(params.get("schema", {}))
 
+    def check_file(self, file: Attachment) -> None:
+        if file.media_type != PDF and file.size > _LARGEST_IMAGE:
+            raise InputError(f"Anthropic takes images of up to 7.5 MB. Shrink {file.name}.")
+
     def body(self, request: Request) -> Json:
         params = dict(request.params)
         opening = len([*takewhile(lambda turn: turn.role == "system", request.messages)])
-        turns: list[Json] = [*request.message_dicts()]
+        turns = [_turn(turn) for turn in request.messages]
         body: Json = {"model": self.model.name, "max_tokens": DEFAULT_MAX_TOKENS}
-        body["messages"] = turns[opening:]
         if opening:
             body["system"] = "\n\n".join(turn["content"] for turn in turns[:opening])
         mark = params.pop("cache_control", None)
@@ -63,6 +70,7 @@ class AnthropicMessages(BatchProvider):
             body["system"] = _marked(same, mark) + [{"type": "text", "text": own}] * bool(
                 own.strip()
             )
+        body["messages"] = _results_together(turns[opening:])
         if tools := read_tools(params.pop("tools", [])):
             body["tools"] = [
                 {"input_schema" if key == "parameters" else key: item for key, item in tool.items()}
@@ -96,15 +104,18 @@ class AnthropicMessages(BatchProvider):
         written = count(usage, "cache_creation_input_tokens") or 0
         uncached, output_tokens = count(usage, "input_tokens"), count(usage, "output_tokens")
         input_tokens = None if uncached is None else uncached + cached + written
+        uses = (block for block in blocks if block["type"] == "tool_use")
+        calls = tuple(ToolCall(b["name"], b["input"]).with_id(b.get("id")) for b in uses)
         reply = Reply(
             "".join(block["text"] for block in blocks if block["type"] == "text"),
             _FINISHES.get(stop or "", "complete"),
-            tuple(ToolCall(b["name"], b["input"]) for b in blocks if b["type"] == "tool_use"),
+            calls,
             model=data.get("model"),
             input_tokens=input_tokens,
             cached_tokens=None if uncached is None else cached,
             output_tokens=output_tokens,
             reasoning_tokens=count(usage, "output_tokens_details", "thinking_tokens"),
+            raw=blocks if calls else None,
         )
         if stop is not None and stop not in _FINISHES:
             raise CallError(f"the reply is not complete: it stopped with {stop!r}", reply)
@@ -173,8 +184,41 @@ def takes_sampling(model: str) -> bool:
     return found is None or (int(found[1]), int(found[2] or 0)) < (4, 7)
 
 
-def _marked(text: str, mark: object) -> list[Json]:
-    return [{"type": "text", "text": text, "cache_control": mark}]
+def _marked(content: str | list[Json], mark: object) -> list[Json]:
+    *blocks, last = [{"type": "text", "text": content}] if isinstance(content, str) else content
+    return [*blocks, last | {"cache_control": mark}]
+
+
+def _turn(turn: Message) -> Json:
+    if turn.answers is not None:
+        result = {"type": "tool_result", "tool_use_id": turn.answers.id, "content": turn.content}
+        return {"role": "tool", "content": [result | ({"is_error": True} if turn.failed else {})]}
+    if not (turn.attachments or turn.tool_calls):
+        return {"role": turn.role, "content": turn.content}
+    text = [{"type": "text", "text": turn.content}] if turn.content.strip() else []
+    uses = [
+        {"type": "tool_use", "id": c.id, "name": c.name, "input": c.arguments}
+        for c in turn.tool_calls
+    ]
+    return {"role": turn.role, "content": turn.raw or [*map(_part, turn.attachments), *text, *uses]}
+
+
+def _results_together(turns: list[Json]) -> list[Json]:
+    """The results of one turn's calls go in one user turn."""
+    joined: list[Json] = []
+    for is_result, group in groupby(turns, lambda turn: turn["role"] == "tool"):
+        if is_result:
+            joined.append({"role": "user", "content": [b for t in group for b in t["content"]]})
+        else:
+            joined += group
+    return joined
+
+
+def _part(file: Attachment) -> Json:
+    source = {"type": "url", "url": file.key}
+    if not file.is_remote:
+        source = {"type": "base64", "media_type": file.media_type, "data": file.base64}
+    return {"type": "document" if file.media_type == PDF else "image", "source": source}
 
 
 def _version_for(bodies: Sequence[Json]) -> dict[str, str]:

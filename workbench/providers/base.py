@@ -3,9 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 
+from workbench.core.attachments import Attachment
+from workbench.core.errors import InputError
 from workbench.core.failures import TIMED_OUT, Failure
 from workbench.core.model import Model, Reply, Request
-from workbench.core.prices import BATCH_SHARE, tokens_in
+from workbench.core.prices import BATCH_SHARE
 from workbench.core.values import as_number
 
 ASSUMED_LIMIT = 4096  # output tokens, where a request sets no limit
@@ -77,6 +79,10 @@ class Provider(ABC):
     reusable = True  # whether a later run may use a stored reply
     chats = True  # whether a suite may name it as a model
     remote = False  # whether it takes `base_url` and `api_key_env`, and a timeout is retried
+    takes_files = False  # whether it sends a message's attachments
+    travels = True  # whether a Dask worker can make its calls
+    bills_itself = False  # whether only its replies say what it costs
+    relays = False  # whether it only passes calls on, so that those count and it does not
     times_itself = False  # whether it applies the time limit, where a call may wait in a queue
 
     # Calls at once, unless the user says: how many to start with, and how far that may grow.
@@ -115,7 +121,7 @@ class Provider(ABC):
     def most_cost(self, request: Request, batched: bool = False) -> float | None:
         """The most that one try can cost, or None if no price is known."""
         # No token is shorter than a byte, which is a quarter of the usual guess.
-        read, limit = 4 * tokens_in(request.texts()), token_limit(request.params)
+        read, limit = 4 * request.tokens(), token_limit(request.params)
         written = (limit or ASSUMED_LIMIT) * choices_asked(request.params)
         return self.quote_with(request.params, read, written, batched)
 
@@ -127,6 +133,11 @@ class Provider(ABC):
 
     def check_params(self, params: Mapping[str, object]) -> None:  # noqa: B027
         """Raise InputError if the params cannot be sent."""
+
+    def check_file(self, file: Attachment) -> None:
+        """Raise InputError if it cannot be sent."""
+        if not self.takes_files:
+            raise InputError(f"{self.model} reads only text. Name a model that takes {file.name}.")
 
     def check_access(self) -> None:  # noqa: B027
         """Raise InputError if a key or a package is missing."""

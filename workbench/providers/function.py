@@ -18,6 +18,7 @@ class PythonFunction(Provider):
     """Takes the `{role, content}` messages, and params by name. Returns text, or a `Reply`."""
 
     reusable = False  # its code may have changed since
+    takes_files = True
 
     @property
     def endpoint(self) -> str:
@@ -38,20 +39,21 @@ class PythonFunction(Provider):
         if isinstance(result, str):
             return Reply(result, model=self.model.name)
         if isinstance(result, Reply):
-            return self._checked(result)
+            return checked_reply(result, self.model.name)
         shown = shorten(Secrets().out_of(repr(result)))
         raise CallError(f"{self.model.name} returned {shown}; it must return text")
 
-    def _checked(self, reply: Reply) -> Reply:
-        """The reply with plain Python values, as the store and the totals need them."""
-        fields: Json = {"text": reply.text or ""} if reply.tool_calls else {}
-        for name, kind in REPLY_FACTS.items():
-            if (value := getattr(reply, name)) is not None:
-                fields[name] = as_fact(value, kind)
-                if fields[name] is None:
-                    wanted = "text" if kind is str else "a number, 0 or more"
-                    raise CallError(f"{self.model.name} gave {name}={value!r}; it must be {wanted}")
-        reply = replace(reply, **fields, batched=bool(reply.batched))
-        if not (isinstance(reply.text, str) and isinstance(reply.finish, str)):
-            raise CallError(f"{self.model.name} returned a Reply whose text or finish is not text")
-        return reply
+
+def checked_reply(reply: Reply, source: str) -> Reply:
+    """The reply with plain Python values, as the store and the totals need them."""
+    fields: Json = {"text": reply.text or ""} if reply.tool_calls else {}
+    for name, kind in REPLY_FACTS.items():
+        if (value := getattr(reply, name)) is not None:
+            fields[name] = as_fact(value, kind)
+            if fields[name] is None:
+                wanted = "text" if kind is str else "a number, 0 or more"
+                raise CallError(f"{source} gave {name}={value!r}; it must be {wanted}")
+    reply = replace(reply, **fields, batched=bool(reply.batched), raw=None)
+    if not (isinstance(reply.text, str) and isinstance(reply.finish, str)):
+        raise CallError(f"{source} returned a Reply whose text or finish is not text")
+    return reply

@@ -31,7 +31,7 @@ _RESERVED = ("model", "messages", "input", "system", "stream", "api_key", "extra
 class HttpProvider(Provider):
     """A service reached through its official SDK, with that SDK's retries turned off."""
 
-    remote = True
+    remote = takes_files = True
     at_once, most_at_once = 16, 64
 
     vendor: ClassVar[str]  # also the SDK's package, and the prefix of its environment variables

@@ -3,7 +3,8 @@
 import json
 from collections.abc import Sequence
 
-from workbench.core.model import Finish, Reply, Request, ToolCall
+from workbench.core.messages import ToolCall
+from workbench.core.model import Finish, Reply, Request
 from workbench.core.values import Json
 from workbench.providers.batches import BatchApi, BatchProvider, Outcomes
 from workbench.providers.http import HttpProvider, count
@@ -40,6 +41,7 @@ class OpenAIProvider(BatchProvider):
         schema: Json | None,
         content: tuple[str, Finish, Sequence[ToolCall]],
         usage_names: tuple[str, str],
+        raw: object,
     ) -> Reply:
         """A Reply. `usage_names` are this API's names for the input and output counts."""
         text, finish, calls = content
@@ -55,6 +57,7 @@ class OpenAIProvider(BatchProvider):
             cached_tokens=None if input_tokens is None else cached or 0,
             output_tokens=output_tokens,
             reasoning_tokens=count(usage, f"{written}_details", "reasoning_tokens"),
+            raw=raw if calls else None,
         )
 
 

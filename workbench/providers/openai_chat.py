@@ -1,6 +1,9 @@
 """OpenAI's Chat Completions API, and the many servers that speak it."""
 
-from workbench.core.model import Finish, Reply, Request, ToolCall, read_arguments
+from workbench.core.attachments import PDF, Attachment
+from workbench.core.errors import InputError
+from workbench.core.messages import ToolCall, read_arguments
+from workbench.core.model import Finish, Reply, Request
 from workbench.core.values import Json
 from workbench.providers.base import TransientError
 from workbench.providers.openai import OpenAIProvider
@@ -11,9 +14,14 @@ from workbench.providers.tools import read_tools
 class OpenAIChat(OpenAIProvider):
     path = "/chat/completions"
 
+    def check_file(self, file: Attachment) -> None:
+        if file.is_remote and file.media_type == PDF:
+            raise InputError(f"Chat Completions takes no PDF by its URL. Download {file.name}.")
+
     def body(self, request: Request) -> Json:
         params = dict(request.params)
-        body: Json = {"model": self.model.name, "messages": request.message_dicts()}
+        messages = [turn.raw or turn.in_chat_form() for turn in request.messages]
+        body: Json = {"model": self.model.name, "messages": messages}
         if self.at_vendor:
             # OpenAI's reasoning models refuse `max_tokens`; other servers ignore its successor.
             body["store"] = False
@@ -38,16 +46,21 @@ class OpenAIChat(OpenAIProvider):
         if isinstance(text, list):
             text = "".join(part["text"] for part in text if part["type"] == "text")
         calls = [
-            ToolCall(call["custom"]["name"], call["custom"]["input"])
-            if call.get("type") == "custom"
-            else ToolCall(call["function"]["name"], read_arguments(call["function"]["arguments"]))
+            (
+                ToolCall(call["custom"]["name"], call["custom"]["input"])
+                if call.get("type") == "custom"
+                else ToolCall(
+                    call["function"]["name"], read_arguments(call["function"]["arguments"])
+                )
+            ).with_id(call.get("id"))
             for call in message.get("tool_calls") or ()
         ]
+        raw = {"role": "assistant"} | {k: v for k, v in message.items() if v or k == "content"}
         finish: Finish = "tool_call" if calls else "complete"
         if message.get("refusal") or stop == "content_filter":
             text, finish = message.get("refusal") or text, "refusal"
         elif stop == "length":
             finish = "truncated"
         return self.reply(
-            data, schema, (text, finish, calls), ("prompt_tokens", "completion_tokens")
+            data, schema, (text, finish, calls), ("prompt_tokens", "completion_tokens"), raw
         )

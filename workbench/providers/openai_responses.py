@@ -1,6 +1,8 @@
 """OpenAI's Responses API."""
 
-from workbench.core.model import Finish, Reply, Request, ToolCall, read_arguments
+from workbench.core.attachments import PDF, PDF_NAME, Attachment
+from workbench.core.messages import Message, ToolCall, function_form, read_arguments
+from workbench.core.model import Finish, Reply, Request
 from workbench.core.values import Json
 from workbench.providers.base import CallError, TransientError
 from workbench.providers.openai import OpenAIProvider
@@ -15,7 +17,8 @@ class OpenAIResponses(OpenAIProvider):
 
     def body(self, request: Request) -> Json:
         params = dict(request.params)
-        body: Json = {"model": self.model.name, "input": request.message_dicts(), "store": False}
+        items = [item for turn in request.messages for item in _items(turn)]
+        body: Json = {"model": self.model.name, "input": items, "store": False}
         if "max_tokens" in params:
             body["max_output_tokens"] = params.pop("max_tokens")
         if tools := read_tools(params.pop("tools", [])):
@@ -39,17 +42,44 @@ class OpenAIResponses(OpenAIProvider):
             if item["type"] == "message" and item.get("phase") in (None, "final_answer")
             for part in item["content"]
         ]
-        calls = [call for item in data["output"] if (call := _tool_call(item))]
+        calls = [
+            c.with_id(item.get("call_id")) for item in data["output"] if (c := _tool_call(item))
+        ]
         text = "".join(part["text"] for part in parts if part["type"] == "output_text")
         finish: Finish = "tool_call" if calls else "complete"
         if refusal := "".join(part["refusal"] for part in parts if part["type"] == "refusal"):
             text, finish = text + refusal, "refusal"
         why = (data.get("incomplete_details") or {}).get("reason", "")
         content = (text, _CUT_SHORT.get(why, finish), calls)
-        reply = self.reply(data, schema, content, ("input_tokens", "output_tokens"))
+        reply = self.reply(data, schema, content, ("input_tokens", "output_tokens"), data["output"])
         if status != "completed" and why not in _CUT_SHORT:
             raise CallError(f"the response is {status} ({why or 'no reason given'})", reply)
         return reply
+
+
+def _items(turn: Message) -> list[Json]:
+    if turn.raw:
+        return list(turn.raw)
+    if turn.answers is not None:
+        return [
+            {"type": "function_call_output", "call_id": turn.answers.id, "output": turn.content}
+        ]
+    content: object = turn.content
+    if turn.attachments:
+        text = [{"type": "input_text", "text": turn.content}] if turn.content else []
+        content = [*map(_part, turn.attachments), *text]
+    calls = [
+        {"type": "function_call", "call_id": c.id, **function_form(c)} for c in turn.tool_calls
+    ]
+    return [{"role": turn.role, "content": content}, *calls] if content or not calls else calls
+
+
+def _part(file: Attachment) -> Json:
+    if file.media_type != PDF:
+        return {"type": "input_image", "image_url": file.url, "detail": "auto"}
+    if file.is_remote:
+        return {"type": "input_file", "file_url": file.url}
+    return {"type": "input_file", "filename": PDF_NAME, "file_data": file.url}
 
 
 def _tool_call(item: Json) -> ToolCall | None:

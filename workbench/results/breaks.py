@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from workbench.core.cell import Cell
+from workbench.core.transcript import Transcript
 from workbench.results.matrix import Matrix
 
 Outcome = Literal["confirmed", "unstable", "unconfirmed"]
@@ -29,6 +30,7 @@ class Break(NamedTuple):
     before: str
     finding: Finding
     kind: Literal["regressed", "drifted"]
+    earlier: Transcript | None = None
 
     @property
     def label(self) -> str:
@@ -64,12 +66,12 @@ def breaks(matrix: Matrix, remarks: Remarks | None) -> list[Break]:
     flips = flips_in(remarks, baseline)
     for variant, changes in matrix.against_baseline.items():
         for case_id in (c for c, change in changes.items() if change != "fixed"):
-            cell, reply = (
-                squares[variant][case_id].typical,
-                squares[baseline][case_id].typical.reply,
+            cell, old = squares[variant][case_id].typical, squares[baseline][case_id].typical
+            finding, before = (
+                flips.get((variant, case_id), _UNCHECKED),
+                old.reply and old.reply.shown,
             )
-            finding = flips.get((variant, case_id), _UNCHECKED)
-            found.append(Break(cell, baseline, reply.shown if reply else "", finding, "regressed"))
+            found.append(Break(cell, baseline, before or "", finding, "regressed", old.transcript))
     found += remarks.drifts if remarks else ()
     winner = matrix.winner
     return sorted(

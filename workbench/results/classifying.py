@@ -29,7 +29,7 @@ async def classify(job: Job, suite: Suite, cells: Sequence[Cell], run_id: str) -
         known = failure_of(cell, suite.failure_classes)
         if known is None or known.name != UNCLASSIFIED or cell.reply is None:
             return cell
-        texts = {"input": cell.case.input, "expected": as_text(cell.case.expected)}
+        texts = {"input": cell.asked, "expected": as_text(cell.case.expected)}
         texts |= {"output": cell.reply.shown, "check": cell.reason}
         try:
             answer = (await ask_judge(job, judge, judging.inquiry(task, texts, schema))).answer

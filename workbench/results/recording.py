@@ -1,16 +1,14 @@
 """Puts runs into the store's history, and takes them out again."""
 
 import subprocess
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from workbench.core.errors import StoreError
 from workbench.core.failures import Failure
-from workbench.core.model import Message, Model
 from workbench.core.values import Json, digest
-from workbench.core.variant import Variant
+from workbench.core.variant import past_variant
 from workbench.engine.job import Job
 from workbench.engine.settings import Settings
 from workbench.results.effort import Effort
@@ -52,11 +50,15 @@ def record(job: Job, run: Run, verdict: str | None = None) -> Run:
 
 
 def recall(database: Database, run: RunRecord, suite: Suite, settings: Settings) -> Run:
-    """A past run. Its cases have the graders that they have in today's `suite`."""
+    """A past run. Its cases have today's graders, and an unchanged variant has today's code."""
     cases, cells = Runs(database).contents(run.id)
     graders = {case.id: case.graders for case in suite.cases}
     by_id = {case.id: replace(case, graders=graders.get(case.id, ())) for case in cases}
-    variants = {name: past_variant(name, v["prompt"]) for name, v in run.about["variants"].items()}
+    today = {(name, variant.version): variant for name, variant in suite.variants.items()}
+    variants = {
+        name: today.get((name, facts["version"])) or past_variant(name, facts["prompt"])
+        for name, facts in run.about["variants"].items()
+    }
     then = altered(
         suite, cases=tuple(by_id.values()), variants=variants, baseline=run.about["baseline"]
     )
@@ -70,16 +72,6 @@ def past_prompt(database: Database, suite: str, version: str) -> Json | None:
     runs = Runs(database).of_suite(suite)
     known = {v["version"]: v["prompt"] for run in runs for v in run.about["variants"].values()}
     return known.get(version)
-
-
-def past_variant(name: str, spec: Mapping[str, Any]) -> Variant:
-    model = None
-    if named := spec.get("model"):
-        provider, _, model_name = named["id"].partition(":")
-        model = Model(provider, model_name, named.get("base_url"), named.get("api_key_env"))
-    messages = tuple(Message(**turn) for turn in spec.get("messages", ()))
-    keys = {**spec, "model": model, "messages": messages}
-    return Variant(name, syntax=keys.pop("template", "plain"), **keys)
 
 
 def _git_commit(folder: Path) -> str | None:

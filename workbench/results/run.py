@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from workbench.core.cell import Cell
+from workbench.core.cell import Cell, transcript_of
 from workbench.core.errors import InputError, Place, suggest
+from workbench.core.formatting import ago, counted
+from workbench.core.transcript import Transcript
 from workbench.core.values import Json, printable
 from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
@@ -160,6 +162,21 @@ class Run:
         """
         return frames.diff(self.grid, *pair_of(self.suite, baseline, candidate))
 
+    def transcript(self, variant: str, case_id: str, repeat: int = 0) -> Transcript:
+        """A cell's whole conversation: its `messages`, `tool_calls`, `output` and `data`."""
+        column = self.grid.squares[self.suite.variant(variant).name]
+        if (case_id := str(case_id)) not in column:
+            raise InputError(f"there is no case {case_id!r}. {suggest(case_id, column)}")
+        if not 0 <= repeat < len(cells := column[case_id].cells):
+            raise InputError(f"there is no repeat {repeat}. They run from 0 to {len(cells) - 1}.")
+        if (found := transcript_of(cells[repeat], self.suite.variants[variant])) is None:
+            raise InputError(f"this cell has no answer: {cells[repeat].reason or 'it has not run'}")
+        return found
+
+    def reliability(self) -> DataFrame:
+        """For each variant and `k`: the chance that k tries of a case all pass, and any does."""
+        return frames.reliability(self.grid)
+
     def export(self, path: str | Path) -> None:
         """Write `cells` as CSV, JSONL or XLSX, by the path's ending."""
         export_rows([c.row(self.suite.failure_classes) for c in self.graded], Path(path))
@@ -213,7 +230,23 @@ def run_of(evaluator: Evaluator) -> Run:
     models = [variant.model for variant in suite.variants.values() if job.settings.batch]
     direct = [model for model in models if model and not batch_api(provider_for(model))]
     notes = [f"{model} has no batch API, so it is called directly." for model in direct]
+    targets = evaluator.targets.values() if job.settings.batch else ()
+    longer = [target.variant.name for target in targets if target.further(suite.cases[0])]
+    notes += [f"In {name}, the calls after a case's first are made directly." for name in longer]
+    notes += (
+        _reuse_notes(evaluator.cells) if any(t.ages for t in evaluator.targets.values()) else []
+    )
     return Run(suite, tuple(evaluator.cells), job.settings, Effort(notes=notes).plus(job))
+
+
+def _reuse_notes(cells: Sequence[Cell]) -> Iterator[str]:
+    ages: dict[str, list[float]] = {}
+    for cell in cells:
+        if cell.transcript and cell.transcript.age is not None:
+            ages.setdefault(cell.variant, []).append(cell.transcript.age)
+    for name, own in ages.items():
+        answers = counted(len(own), "answer")
+        yield f"{name} reuses {answers} of its app, the oldest from {ago(max(own))}."
 
 
 async def classified(run: Run, job: Job) -> Run:

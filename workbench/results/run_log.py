@@ -1,13 +1,15 @@
 """A run in the debug log's format."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from workbench.core.case import inputs_of
 from workbench.core.cell import Cell
 from workbench.core.errors import InputError
+from workbench.core.messages import Message
 from workbench.core.values import fold
+from workbench.core.variant import Variant
 from workbench.files.log import append, new_entry
 from workbench.files.output import check_writable
 from workbench.results.judged import points
@@ -25,9 +27,9 @@ def append_cells(suite: Suite, cells: Iterable[Cell], path: Path) -> None:
     versions = {name: variant.version for name, variant in suite.variants.items()}
     for cell in cells:
         row, variant = cell.row(suite.failure_classes), suite.variants[cell.variant]
-        fields = inputs_of(cell.case.fields, [fold(variant.recorded or "")])
+        fields = inputs_of(cell.case.fields, [*map(fold, variant.outputs)])
         entry = {name: row[name] for name in _FROM_ROW} | {
-            "prompt": [turn._asdict() for turn in variant.render(cell.case)] or None,
+            "prompt": [turn._asdict() for turn in _prompt(cell, variant)] or None,
             "prompt_version": versions[cell.variant],
             "judge_score": points(cell),
             "fields": fields if set(fields) - {"input"} else None,
@@ -36,6 +38,12 @@ def append_cells(suite: Suite, cells: Iterable[Cell], path: Path) -> None:
             append(path, new_entry(entry))
         except OSError as error:
             raise InputError(f"{path} cannot be written: {error.strerror}.") from None
+
+
+def _prompt(cell: Cell, variant: Variant) -> Sequence[Message]:
+    if cell.transcript:
+        return cell.transcript.messages[:-1]
+    return variant.render(cell.case) if variant.needs_input else ()
 
 
 def archive_failures(suite: Suite, matrix: Matrix, folder: Path) -> dict[str, Path]:

@@ -60,4 +60,9 @@ STEPS: tuple[tuple[str, ...], ...] = (
             PRIMARY KEY (key, sample)
         ) WITHOUT ROWID""",
     ),
+    (
+        "ALTER TABLE replies ADD COLUMN raw TEXT",
+        "CREATE TABLE files (hash TEXT PRIMARY KEY, content BLOB NOT NULL)",
+        "CREATE TABLE run_files (run TEXT, hash TEXT, PRIMARY KEY (run, hash)) WITHOUT ROWID",
+    ),
 )

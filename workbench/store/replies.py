@@ -6,12 +6,13 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
-from workbench.core.model import Reply, ToolCall
+from workbench.core.messages import ToolCall
+from workbench.core.model import Reply
 from workbench.store.database import Database
 
 _REPLY = (
     "text, finish, tool_calls, model, input_tokens, cached_tokens, output_tokens, "
-    "reasoning_tokens, latency_ms, cost, batched"
+    "reasoning_tokens, latency_ms, cost, batched, raw"
 )
 
 
@@ -29,6 +30,7 @@ class Sample(NamedTuple):
     reply: Reply
     id: int | None = None
     cached: bool = False
+    created: float | None = None  # of a cached one
 
 
 class Replies:
@@ -37,15 +39,16 @@ class Replies:
 
     def add(self, slot: Slot, reply: Reply) -> int:
         """Commit a reply, and return its id."""
+        calls = [call.as_json() for call in reply.tool_calls]
         return self._database.write(
             f"INSERT INTO replies (key, series, sample, created, {_REPLY}) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 *slot,
                 time.time(),
                 reply.text,
                 reply.finish,
-                json.dumps(reply.tool_calls, default=str) if reply.tool_calls else None,
+                json.dumps(calls, default=str) if calls else None,
                 reply.model,
                 reply.input_tokens,
                 reply.cached_tokens,
@@ -54,6 +57,7 @@ class Replies:
                 reply.latency_ms,
                 reply.cost,
                 reply.batched,
+                reply.raw and json.dumps(reply.raw, default=str),
             ),
         )
 
@@ -64,23 +68,23 @@ class Replies:
             keys[slot.series].add(slot.key)
         found = {}
         for series, wanted in keys.items():
-            for key, sample, row_id, *fields in self._database.read(
-                f"SELECT key, sample, max(id), {_REPLY} FROM replies "
+            for key, sample, row_id, created, *fields in self._database.read(
+                f"SELECT key, sample, max(id), created, {_REPLY} FROM replies "
                 "WHERE key IN (SELECT value FROM json_each(?)) AND series = ? AND created >= ? "
                 "GROUP BY key, sample",
                 (json.dumps(list(wanted)), series, since),
             ):
-                found[Slot(key, series, sample)] = Sample(_reply(*fields), row_id, True)
+                found[Slot(key, series, sample)] = Sample(_reply(*fields), row_id, True, created)
         return found
 
     def with_ids(self, costs: Mapping[int, float | None]) -> dict[int, Reply]:
         """The replies with these ids, each at the cost given for it."""
         query = f"SELECT id, {_REPLY} FROM replies WHERE id IN (SELECT value FROM json_each(?))"
         rows = self._database.read(query, (json.dumps(list(costs)),))
-        return {row[0]: _reply(*row[1:-2], costs[row[0]], row[-1]) for row in rows}
+        return {row[0]: _reply(*row[1:-3], costs[row[0]], *row[-2:]) for row in rows}
 
 
 def _reply(text: str, finish: Any, tool_calls: str | None, *rest: Any) -> Reply:
-    calls = tuple(ToolCall(*call) for call in json.loads(tool_calls)) if tool_calls else ()
-    facts: Any = (*rest[:-1], bool(rest[-1]))
+    calls = tuple(map(ToolCall.from_json, json.loads(tool_calls))) if tool_calls else ()
+    facts: Any = (*rest[:-2], bool(rest[-2]), rest[-1] and json.loads(rest[-1]))
     return Reply(text, finish, calls, *facts)

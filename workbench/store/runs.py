@@ -14,8 +14,9 @@ from workbench.core.recorded import recorded_reply
 from workbench.core.values import Json, as_text
 from workbench.store.database import Database
 from workbench.store.replies import Replies
+from workbench.store.transcripts import keep_files, packed, unpacked
 
-_FORMAT_1_CELL = 12  # items
+_FAILURE_AT, _TRANSCRIPT_AT = 12, 13  # in a cell's row, which may end before either
 
 
 class RunRecord(NamedTuple):
@@ -51,6 +52,7 @@ class Runs:
                 *(cell.reply_id, cell.reply and cell.reply.cost),
                 *(cell.reply.text if cell.reply and cell.reply_id is None else None, cell.cached),
                 *(cell.score, cell.reason, cell.answer, cell.marks, cell.failure),
+                *([packed(cell.transcript)] if cell.transcript else ()),
             )
             for cell in cells
         ]
@@ -60,6 +62,7 @@ class Runs:
                 "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?)",
                 (run_id, suite, time.time(), json.dumps(about, default=as_text), *blobs),
             )
+            keep_files(self._database, run_id, cells)
 
     def amend(self, run_id: str, about: Json, more_replies: Set[int]) -> None:
         """Note later work on a run's cells, and the replies that it used."""
@@ -93,6 +96,9 @@ class Runs:
             )
             reply = replies.get(reply_id) if text is None else recorded_reply(cases[index], text)
             cell = Cell(variant, cases[index], repeat, status, reply, reply_id, *grading)
+            if row[_TRANSCRIPT_AT:]:
+                transcript = unpacked(row[_TRANSCRIPT_AT], self._database.path.parent)
+                cell = cell._replace(transcript=transcript, reply=transcript.reply)
             marks = tuple(Mark(*mark) for mark in marks)
             cells.append(cell._replace(marks=marks, failure=failure and Failure(*failure)))
         return cases, cells
@@ -116,7 +122,7 @@ class Runs:
 
 
 def _whole(row: list[Any]) -> list[Any]:
-    """A cell of format 1 ends with its marks, and only its reason shows that it timed out."""
-    if len(row) > _FORMAT_1_CELL:
-        return row
+    """Before format 3, a row ends with its marks, and only its reason shows a timeout."""
+    if row[_FAILURE_AT:]:
+        return row[:_TRANSCRIPT_AT]
     return [*row, TIMED_OUT if row[3] == "error" and row[9].startswith("timed out") else None]

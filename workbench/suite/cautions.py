@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
+from workbench.core.behaviour import App
 from workbench.core.flaws import flaw
 from workbench.core.judging import Judge
+from workbench.core.values import to_json
 from workbench.suite.graders import all_graders, judges_of
 from workbench.suite.models import params_left
 from workbench.suite.suite import Suite
@@ -32,7 +34,13 @@ def unused_options(suite: Suite) -> Iterator[str]:
         if left := params_left(model, params):
             yield f"{model} has no parameter {' or '.join(left)}, so that param is not passed."
     for name, variant in suite.variants.items():
-        cached = variant.model and "cache_control" in variant.params and suite.cases
+        if (
+            variant.app
+            and (variant.system or variant.messages)
+            and not _takes_messages(variant.app)
+        ):
+            yield f"The app of {name} does not take `messages`, so its prompt has no effect."
+        cached = "cache_control" in variant.params and variant.needs_input and suite.cases
         if (
             cached
             and not flaw(variant, first := suite.cases[0])
@@ -41,3 +49,9 @@ def unused_options(suite: Suite) -> Iterator[str]:
             yield f"`cache_control` has no effect in {name}, which starts with a case's own text."
         if variant.history and variant.user and all(map(variant.ends_with_user, suite.cases)):
             yield f"The `user` of {name} is not sent, since each history ends with a user turn."
+
+
+def _takes_messages(app: App) -> bool:
+    if app.http:
+        return "messages" in to_json(app.http["json"])
+    return app.code.function is None or app.code.takes("messages")

@@ -14,9 +14,10 @@ from workbench.core.values import Json
 from workbench.core.variant import Variant
 from workbench.files.rows import Row
 from workbench.graders.base import Grader
+from workbench.suite.behaviour import with_turn_graders
 from workbench.suite.cases import build_cases
+from workbench.suite.checks import check_fields
 from workbench.suite.graders import context_of
-from workbench.suite.keys import check_fields
 from workbench.suite.suite import Suite, altered
 
 
@@ -58,11 +59,13 @@ class Edits:
         """The edited suite. Raises InputError if an edit does not fit."""
         rows = [Row(fields, Place(path="the new case")) for fields in self.cases]
         context = context_of(suite)
+        scripts = dict.fromkeys(v.script for v in suite.variants.values() if v.script)
+        added = [with_turn_graders(c, scripts, context) for c in build_cases(rows, (), context)]
         cases = [
             replace(case, fields={**case.fields, "expected": self.expected[case.id]})
             if case.id in self.expected
             else case
-            for case in (*suite.cases, *build_cases(rows, (), context))
+            for case in (*suite.cases, *added)
         ]
         if rows and len({case.id for case in cases}) < len(cases):
             raise Place().error("another case has this id. Give the new one its own.")

@@ -20,7 +20,8 @@ def example_folder(name: str) -> Path:
 
 def copy_example(name: str, folder: Path) -> list[Path]:
     example = example_folder(name)
-    files = [example / "suite.yaml", *example.glob("*.csv"), *sorted(example.rglob("v*.txt"))]
+    kinds = ("*.csv", "*.py", "prompts/**/v*.txt", "docs/*.md")
+    files = [example / "suite.yaml", *(f for kind in kinds for f in sorted(example.glob(kind)))]
     texts = {f.relative_to(example).as_posix(): f.read_text(encoding="utf-8") for f in files}
     return write_suite(folder, texts)
 
@@ -31,7 +32,7 @@ def write_suite(folder: Path, files: dict[str, str]) -> list[Path]:
 
 
 def example(name: str = "triage") -> Path:
-    """The folder of an example suite: triage, replies, chinese or starter.
+    """The folder of an example suite: triage, replies, chinese, retrieval, agent or starter.
 
     Outside a clone, it is copied to `workbench-examples` in the working folder on first use, so
     that its store and your edits have a home.

@@ -9,12 +9,13 @@ from workbench.core.judging import Judge
 from workbench.core.model import Model
 from workbench.graders.base import Context, Grader
 from workbench.graders.marking import IMPLIED, Bound, bound_to
-from workbench.suite.models import NO_JUDGE, grader_context
+from workbench.suite.models import NO_JUDGE, beside, grader_context
 from workbench.suite.suite import Suite, altered
 
 
 def all_models(suite: Suite) -> list[Model]:
     own = [variant.model for variant in suite.variants.values() if variant.model]
+    own += [variant.simulate.model for variant in suite.variants.values() if variant.simulate]
     return own + grading_models(suite) + ([suite.judge.model] if suite.judge else [])
 
 
@@ -46,13 +47,16 @@ def all_graders(suite: Suite) -> Iterable[Grader]:
 
 def context_of(suite: Suite) -> Context:
     """For building more graders for a suite that is loaded."""
-    return grader_context(FunctionLoader(suite.folder), suite.template, suite.judge)
+    context = grader_context(FunctionLoader(suite.folder), suite.template, suite.judge)
+    return beside(suite.variants.values(), context._replace(attach=suite.attach))
 
 
 def graders_for(case: Case, suite: Suite) -> Sequence[Bound]:
     """The suite's graders and then the case's own. Raises InputError if one cannot be used."""
     shared = suite.graders
     if shared is None:
-        implied = case.expected is not None and not any(g.reads_expected for g in case.graders)
+        implied = case.expected is not None and not any(
+            g.reads_expected and not g.from_script for g in case.graders
+        )
         shared = (IMPLIED,) if implied else ()
     return bound_to(case, (*shared, *case.graders), suite.all_cases)

@@ -2,8 +2,10 @@
 
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 
 from workbench.core.case import DESCRIPTIVE
+from workbench.core.errors import InputError
 from workbench.core.functions import function_name
 from workbench.core.values import as_text, digest, fold
 from workbench.graders.base import Grader
@@ -23,6 +25,9 @@ def case_hashes(suite: Suite) -> dict[str, str]:
             for name, value in case.fields.items()
             if fold(name) not in skipped and (text := as_text(value))
         )
+        if suite.attach.fields:
+            with suppress(InputError):  # of a past run's case, whose file has gone
+                parts.append(("attachments", " ".join(f.key for f in suite.attach.of(case))))
         if case.graders:
             parts.append(("graders", _described(case.graders)))
         hashes[case.id] = digest(parts)[:12]

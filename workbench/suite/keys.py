@@ -1,10 +1,11 @@
 """A suite from its YAML file, or from the same keys given in Python."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from workbench.core.case import AllCases, Case
+from workbench.core.attached import Attach, project_of
+from workbench.core.case import AllCases
 from workbench.core.errors import InputError, Place, suggest
 from workbench.core.failures import CLASSES
 from workbench.core.functions import FunctionLoader
@@ -12,15 +13,16 @@ from workbench.core.gc_pause import gc_paused
 from workbench.core.judging import Judge
 from workbench.core.options import Options
 from workbench.core.rating import ReviewRules
-from workbench.core.template import Syntax, template
+from workbench.core.template import Syntax
 from workbench.core.values import fold
-from workbench.core.variant import Variant
 from workbench.files.rows import Row
 from workbench.files.text import fingerprint, read_text
 from workbench.files.yaml_tree import parse_yaml
+from workbench.suite.behaviour import names_in, with_opener, with_turn_graders
 from workbench.suite.cases import KNOWN_FIELDS, build_cases
+from workbench.suite.checks import check_fields
 from workbench.suite.feature_keys import AlertRules, GateRules, LintRules
-from workbench.suite.models import NO_JUDGE, build_judge, build_model, grader_context
+from workbench.suite.models import NO_JUDGE, beside, build_judge, build_model, grader_context
 from workbench.suite.sources import case_rows, without_last_answers
 from workbench.suite.spellings import read_graders
 from workbench.suite.variants import Shared, draft_variants, read_params
@@ -46,6 +48,7 @@ class SuiteKeys(Options):
     review: object = None
     failure_classes: list[str] | dict[str, str] | None = None
     template: Syntax = "plain"
+    attach_from: object = None
 
 
 def suite_file(path: str | Path) -> Path:
@@ -93,14 +96,20 @@ def suite_fields(raw: Mapping[str, object], file: Path | None = None) -> dict[st
     model = None if keys.model is None else build_model(keys.model, at["model"], functions)
     judge = None if keys.judge is None else build_judge(keys.judge, at["judge"], functions)
     context = grader_context(functions, keys.template, judge)
+    others = (
+        folder / Path(name).expanduser() for name in names_in(keys.attach_from, at["attach_from"])
+    )
+    folders = project_of(folder), *(other.resolve() for other in others)
+    context = context._replace(attach=Attach((), folders, Path.cwd()))
     shared = Shared(folder, model, read_params(keys.params, at["params"]), context)
     drafts = draft_variants(keys.variants, at["variants"], shared)
+    context = beside([draft.variant for draft in drafts.values()], context)
     graders = None if keys.graders is None else read_graders(keys.graders, at["graders"], context)
     baseline = keys.baseline or next(iter(drafts))
     if baseline not in drafts:
         raise at["baseline"].error(f"there is no variant {baseline!r}. {suggest(baseline, drafts)}")
 
-    outputs = {fold(d.variant.recorded) for d in drafts.values() if d.variant.recorded}
+    outputs = {fold(name) for draft in drafts.values() for name in draft.variant.outputs}
     wanted = KNOWN_FIELDS | outputs | {fold(n) for d in drafts.values() for n in d.names()}
     rows: Iterable[Row] = (
         []
@@ -113,9 +122,11 @@ def suite_fields(raw: Mapping[str, object], file: Path | None = None) -> dict[st
         where = f" in {keys.cases}" if isinstance(keys.cases, str | Path) else ""
         raise at["cases"].error(f"there are no cases{where}. Add one with an `input`.")
     fields = {fold(name) for name in {name for case in cases for name in case.fields}}
-    variants = {name: draft.placed(fields) for name, draft in drafts.items()}
+    variants = {name: with_opener(draft.placed(fields), fields) for name, draft in drafts.items()}
     for variant in variants.values():
         check_fields(variant, cases)
+    if scripts := dict.fromkeys(v.script for v in variants.values() if v.script):
+        cases = [with_turn_graders(case, scripts, context) for case in cases]
     classes = keys.failure_classes or CLASSES
     case_files = {case.place.file for case in cases} - {""}
     if not isinstance(classes, dict):
@@ -139,51 +150,10 @@ def suite_fields(raw: Mapping[str, object], file: Path | None = None) -> dict[st
         place=Place(str(file.absolute() if file else "")),
         path=file and file.absolute(),
         folder=folder.absolute(),
+        attach=context.attach,
         all_cases=AllCases(cases),
         sources={path.absolute(): fingerprint(path) for path in sources},
     )
-
-
-def check_fields(variant: Variant, cases: Sequence[Case]) -> None:
-    """Raise InputError if the variant reads a field that a case lacks."""
-    # Most cases have the same fields, so one of each kind is enough.
-    kinds = list({tuple(c.fields): c for c in reversed(cases) if not c.retired}.values())
-    known = sorted({name for case in kinds for name in case.fields})
-    if variant.recorded is not None and not any(variant.recorded in case for case in kinds):
-        raise variant.place.error(
-            f"no case has the column {variant.recorded!r}. {suggest(variant.recorded, known)}"
-        )
-    templates = variant.turns
-    if variant.history is not None:
-        if not any(variant.history in case for case in kinds):
-            hint = suggest(variant.history, known)
-            raise variant.place.error(f"no case has the field {variant.history!r}. {hint}")
-        asking = [case for case in cases if not (case.retired or variant.ends_with_user(case))]
-        if variant.user is None and (mute := [c for c in asking if c.get("input") is None]):
-            raise mute[0].place.error(
-                f"{variant.history} does not end with a user turn, and the case has no `input` to "
-                "send after it. Add one of them."
-            )
-        templates = templates[:-1]  # rendering checks the user turn, where it is sent
-    for _, text in templates:
-        parsed = template(text, variant.syntax)
-        if variant.syntax != "plain":  # it may test for a name, so only rendering can tell
-            continue
-        for name in sorted(parsed.required | parsed.optional):
-            lacking = [case for case in kinds if name not in case]
-            if lacking and len(lacking) < len(kinds):
-                raise lacking[0].place.error(
-                    f"this case has no {name!r}, which the variant {variant.name!r} uses. "
-                    "Add the field, even if it is empty."
-                )
-            if lacking and name in parsed.required:
-                default = name == "input" and variant.user is None
-                fix = ""
-                if default:
-                    fix = " Or say which column is the input, as in `columns: {text: input}`."
-                raise variant.place.error(
-                    f"the template uses {name!r}, which no case has. {suggest(name, known)}{fix}"
-                )
 
 
 def _default_name(file: Path | None) -> str:

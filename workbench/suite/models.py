@@ -1,7 +1,8 @@
 """A model from the ways in which a suite may name one."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -15,6 +16,7 @@ from workbench.core.options import Options
 from workbench.core.prices import Price
 from workbench.core.template import Syntax
 from workbench.core.values import as_data, quote
+from workbench.core.variant import Variant
 from workbench.graders import build_graders
 from workbench.graders.base import Context
 from workbench.providers import PROVIDERS, provider_for
@@ -62,7 +64,9 @@ def _split(text: object, place: Place) -> tuple[str, str]:
     takes_a_name = provider not in ("python", "local") and provider in PROVIDERS
     if (provider == "local" and not name) or (takes_a_name and name and PROVIDERS[provider].chats):
         return provider, name
-    named = [known for known in PROVIDERS if not re.fullmatch("python|local|.*-embeddings", known)]
+    named = [
+        known for known in PROVIDERS if not re.fullmatch("python|local|.*-embeddings|.* app", known)
+    ]
     hint = suggest(provider, named) if colon and name and provider != "local" else ""
     raise place.error(
         f"{quote(text)} is not a model. Write {', '.join(f'{p}:NAME' for p in named)}, local, "
@@ -117,3 +121,11 @@ def params_left(model: Model, params: Mapping[str, object]) -> list[str]:
     """The params that a Python function has no parameter for."""
     taken = params_taken(model.function, params) if model.function else params
     return [name for name, value in params.items() if name not in taken and value is not None]
+
+
+def beside(variants: Collection[Variant], context: Context) -> Context:
+    """The context, with what these variants offer to graders."""
+    fields = dict.fromkeys(name for v in variants if v.attach for name in v.attach.fields)
+    offers = {"data" for v in variants if v.app} | {"env" for v in variants if v.environment}
+    attach = replace(context.attach, fields=tuple(fields))
+    return context._replace(attach=attach, offers=frozenset(offers))

@@ -6,6 +6,7 @@ from workbench.core.prices import Price
 from workbench.core.rating import ReviewRules
 from workbench.core.values import Json
 from workbench.graders import GRADERS
+from workbench.suite.behaviour import HttpKeys, SimulateKeys
 from workbench.suite.feature_keys import AlertRules, GateRules, LintRules
 from workbench.suite.keys import SuiteKeys
 from workbench.suite.models import ModelKeys
@@ -21,8 +22,9 @@ _TEXT, _MAPPING = {"type": "string"}, {"type": "object"}
 def suite_schema() -> Schema:
     model, graders = {"$ref": "#/definitions/model"}, {"$ref": "#/definitions/graders"}
     prompt = _either(_TEXT, {**_MAPPING, "properties": {"file": _TEXT}, "required": ["file"]})
+    others = {"app": _either(_TEXT, _keys(HttpKeys)), "simulate": _keys(SimulateKeys, model=model)}
     variant = _either(
-        _TEXT, _keys(VariantKeys, system=prompt, user=prompt, model=model, name=_TEXT)
+        _TEXT, _keys(VariantKeys, system=prompt, user=prompt, model=model, name=_TEXT, **others)
     )
     described = {"priority": {"enum": [*PRIORITIES]}, "split": {"enum": [*SPLITS]}}
     fields = "id", "name", "input", "expected", "tags", "retired", "threshold", "expected_keywords"

@@ -120,6 +120,7 @@ def _respelled(raw: object, place: Place) -> Any:
     keys.lines = getattr(raw, "lines", {})
     for key, value in raw.items():
         name = "value" if key in VALUE_NAMES else "graders" if key in GRADER_FIELDS else key
+        name = "attach" if name == "attachments" and "judge" in kind else name
         if kind in _LENGTH_FIELDS and name in ("value", kind):
             name = kind[:3]
         elif name == "value" and kind in VALUE_IS_MAX:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from workbench.core.attached import Attach
 from workbench.core.case import SPLITS, AllCases, Case
 from workbench.core.errors import InputError, Place, suggest
 from workbench.core.formatting import counted
@@ -52,6 +53,7 @@ class Suite:
     place: Place
     folder: Path  # what the suite's paths are relative to
     sources: Mapping[Path, str]  # its files' hashes, when loaded
+    attach: Attach  # the fields that any variant attaches, which `select` leaves whole
     all_cases: AllCases  # which `select` leaves whole
 
     def __init__(
@@ -71,6 +73,7 @@ class Suite:
         review: Mapping[str, object] | None = None,
         failure_classes: object = None,
         template: Syntax = "plain",
+        attach_from: object = None,
         name: str | None = None,
         description: str | None = None,
         version: int = 1,
@@ -176,7 +179,7 @@ def pair_of(suite: Suite, baseline: str | None, candidate: str | None) -> tuple[
 
 def recorded_fields(suite: Suite) -> set[str]:
     """The folded names of the case fields that hold outputs."""
-    return {fold(variant.recorded) for variant in suite.variants.values() if variant.recorded}
+    return {fold(name) for variant in suite.variants.values() for name in variant.outputs}
 
 
 def _listed(names: Names) -> list[str]:

@@ -8,10 +8,12 @@ from typing import Any
 
 from workbench.core.errors import InputError, Place
 from workbench.core.values import Json, as_data, fold, natural_order
+from workbench.core.variant import Variant
 from workbench.files.text import read_text
 from workbench.files.yaml_edit import editable, meaning, rewritten
 from workbench.files.yaml_tree import parse_yaml
 from workbench.graders.base import Grader
+from workbench.providers.tools import read_tools
 from workbench.suite.case_edits import (
     can_take,
     edit_case_file,
@@ -23,6 +25,7 @@ from workbench.suite.edits import Copy, Edits
 from workbench.suite.suite import Suite
 from workbench.suite.variants import Draft, variant_entries
 
+_AS_IN_SPEC = ("extract", "history", "attach", "max_steps", "turns", "config")
 _ADDED = "added.jsonl"  # for new cases, where the suite's own file cannot take them
 
 
@@ -79,17 +82,29 @@ def _add_variant(suite: Suite, root: Any, name: str, new: Copy) -> dict[Path, st
     if variant.messages:
         entry["messages"] = [turn._asdict() for turn in variant.messages]
     entry |= {key: kept[key] for key in ("model", "params", "tools") if key in kept}
-    if variant.params != source.params:
+    if (variant.params, variant.handlers) != (source.params, source.handlers):
         entry.pop("tools", None)
         entry["params"] = dict.fromkeys(root.get("params") or ()) | dict(variant.params)
+        if variant.handlers:
+            entry["params"]["tools"] = [_with_handler(t, variant) for t in variant.params["tools"]]
+    entry |= {
+        k: kept[k] for k in ("environment", "simulate", "app", "watch", "version") if k in kept
+    }
     if variant.model is not None and variant.model != source.model:
         entry["model"] = variant.model.spec()
-    entry |= {key: value for key, value in variant.spec().items() if key in ("extract", "history")}
+    entry |= {key: value for key, value in variant.spec().items() if key in _AS_IN_SPEC}
     if isinstance(listed, list):
         listed.append({"name": name, **entry})
     else:
         listed[name] = entry
     return files
+
+
+def _with_handler(tool: Json, variant: Variant) -> Json:
+    handler = variant.handlers.get(read_tools([tool])[0].get("name", ""))
+    if handler is None:
+        return tool
+    return tool | ({"run": handler.run.name} if handler.run else {"returns": handler.returns})
 
 
 def _fits_a_file(text: str) -> bool:

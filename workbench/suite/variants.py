@@ -1,12 +1,16 @@
 """Variants from a mapping, a list of prompt files, or a folder of versions."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pydantic import PositiveInt
+
 from workbench.core.errors import InputError, Place, suggest
-from workbench.core.model import Message, Model
+from workbench.core.messages import Message
+from workbench.core.model import Model
 from workbench.core.options import Options
 from workbench.core.patterns import compile_pattern
 from workbench.core.template import template
@@ -15,6 +19,8 @@ from workbench.core.variant import Variant
 from workbench.files.text import read_text
 from workbench.graders.base import Context
 from workbench.providers import provider_for
+from workbench.providers.tools import read_tools
+from workbench.suite.behaviour import names_in, read_app, read_code, read_simulate, take_handlers
 from workbench.suite.models import build_model, params_left
 
 PROMPT_SUFFIXES = (".txt", ".md", ".j2", ".jinja", ".prompt")
@@ -32,8 +38,18 @@ class VariantKeys(Options):
     params: object = None
     tools: object = None
     extract: str | None = None
-    recorded: str | None = None
+    recorded: str | list[str] | None = None
+    transcript: str | list[str] | None = None
     history: str | None = None
+    attach: str | list[str] | None = None
+    environment: object = None
+    max_steps: PositiveInt | None = None
+    turns: str | None = None
+    simulate: object = None
+    app: object = None
+    config: dict[str, object] | None = None
+    watch: object = None
+    version: object = None
 
 
 class Shared(NamedTuple):
@@ -63,7 +79,10 @@ class Draft(NamedTuple):
 
     def names(self) -> Iterator[str]:
         """The case fields that it may read."""
-        yield from filter(None, [self.variant.history])
+        variant = self.variant
+        yield from filter(None, [variant.history, variant.script])
+        yield from variant.attach.fields if variant.attach else ()
+        yield from variant.app.code.parameters if variant.app and not variant.app.http else ()
         for text in (self.prompt or "", *(content for _, content in self.variant.turns)):
             try:
                 parsed = template(text, self.variant.syntax)
@@ -148,10 +167,8 @@ def _draft(name: str, raw: object, place: Place, shared: Shared) -> Draft:
             compile_pattern(keys.extract)
         except InputError as error:
             raise place.at(raw, "extract").error(str(error)) from None
-    if keys.recorded is not None:
-        if others := sorted(keys.model_fields_set - {"recorded", "extract"}):
-            raise place.at(raw, others[0]).error("a recorded variant makes no calls. Remove this.")
-        return Draft(Variant(name, recorded=keys.recorded, extract=keys.extract, place=place))
+    if keys.recorded is not None or keys.transcript is not None:
+        return Draft(_recorded(name, keys, raw, place))
     if keys.file is not None:
         if keys.system is not None or keys.user is not None:
             raise place.error("`file` is the whole prompt. Write system: {file: ...} instead.")
@@ -170,7 +187,77 @@ def _draft(name: str, raw: object, place: Place, shared: Shared) -> Draft:
         place=place,
         history=keys.history,
     )
-    return Draft(variant, prompt)
+    return Draft(_with_behaviour(variant, keys, raw, shared), prompt)
+
+
+def _recorded(name: str, keys: VariantKeys, raw: object, place: Place) -> Variant:
+    key = "transcript" if keys.recorded is None else "recorded"
+    if others := sorted(keys.model_fields_set - {key, "extract"}):
+        raise place.at(raw, others[0]).error("a recorded variant makes no calls. Remove this.")
+    if not (fields := names_in(getattr(keys, key), place.at(raw, key))):
+        raise place.at(raw, key).error("this list is empty. Name a field.")
+    recorded, talks = fields if len(fields) > 1 else fields[0], key == "transcript"
+    return Variant(name, recorded=recorded, talks=talks, extract=keys.extract, place=place)
+
+
+def _with_behaviour(variant: Variant, keys: VariantKeys, raw: Any, shared: Shared) -> Variant:
+    place, context, params = variant.place, shared.context, dict(variant.params)
+    at, functions = partial(place.at, raw), shared.context.functions
+    needless = ("environment", "max_steps") if keys.app else ("config", "watch", "version")
+    for key in (key for key in needless if getattr(keys, key) is not None):
+        raise at(key).error(
+            f"this has no effect {'with' if keys.app else 'without'} an `app`. Remove it."
+        )
+    if keys.turns and keys.simulate is not None:
+        raise at("simulate").error("the user follows either `turns` or `simulate`. Remove one.")
+    handlers = take_handlers(params, at("tools"), functions)
+    attached = names_in(keys.attach, at("attach"))
+    variant = replace(
+        variant,
+        params=params,
+        handlers=handlers,
+        attach=replace(context.attach, fields=attached) if attached else None,
+        max_steps=keys.max_steps,
+        script=keys.turns,
+        config=as_data(keys.config or {}),
+    )
+    if keys.environment is not None:
+        variant = replace(
+            variant, environment=read_code(keys.environment, at("environment"), functions)
+        )
+    if keys.simulate is not None:
+        user = read_simulate(keys.simulate, at("simulate"), variant.model, context)
+        variant = replace(variant, simulate=user)
+    if keys.app is not None:
+        variant = replace(variant, app=read_app(raw, variant.name, place, shared.folder, functions))
+    return _checked(variant, keys, at)
+
+
+def _checked(variant: Variant, keys: VariantKeys, at: Callable[[str], Place]) -> Variant:
+    if variant.app and not variant.app.asks:
+        for key in (
+            keys.model_fields_set & {"model", "params", "tools"} if not variant.simulate else ()
+        ):
+            raise at(key).error("only an app with an `ask` parameter uses this. Remove it.")
+        return replace(variant, model=None, params={}, handlers={})
+    if variant.app and variant.handlers:
+        raise at("tools").error("an app runs its own tools. Remove `run` and `returns`.")
+    if variant.model is None:
+        raise variant.place.error(
+            "this variant has no model. Give the suite or the variant one, "
+            "such as `model: local`, which needs no key."
+        )
+    for name, handler in variant.handlers.items():
+        env = handler.run and handler.run.parameters.get("env")
+        declared = next(t for t in read_tools(variant.params["tools"]) if t.get("name") == name)
+        is_argument = "env" in declared["parameters"].get("properties", {})
+        if env and env.default is env.empty and not (variant.environment or is_argument):
+            raise at("tools").error(f"{name} takes `env`. Give the variant an `environment`.")
+    try:
+        provider_for(variant.model).check_params(variant.params)
+    except InputError as error:
+        raise variant.place.error(str(error)) from None
+    return variant
 
 
 def _is_file_name(text: str) -> bool:
@@ -179,17 +266,12 @@ def _is_file_name(text: str) -> bool:
 
 def _call_settings(
     keys: VariantKeys, raw: object, place: Place, shared: Shared
-) -> tuple[Model, Json]:
+) -> tuple[Model | None, Json]:
     model = shared.model
     if keys.model is not None:
         model = build_model(keys.model, place.at(raw, "model"), shared.context.functions)
-    if model is None:
-        raise place.error(
-            "this variant has no model. Give the suite or the variant one, "
-            "such as `model: local`, which needs no key."
-        )
     own = read_params(keys.params, place.at(raw, "params"))
-    if left := [name for name in params_left(model, own) if name not in _OF_ANY_MODEL]:
+    if model and (left := [name for name in params_left(model, own) if name not in _OF_ANY_MODEL]):
         raise place.at(raw, "params").error(
             f"{model.name} has no parameter {left[0]!r}, so the param would change nothing. "
             f"Add it, as in `def {model.name}(messages, {left[0]}=None)`, or remove the param."
@@ -198,10 +280,6 @@ def _call_settings(
     if keys.tools is not None:
         params["tools"] = as_data(keys.tools)
     params = {key: value for key, value in params.items() if value is not None}
-    try:
-        provider_for(model).check_params(params)
-    except InputError as error:
-        raise place.error(str(error)) from None
     return model, params
 
 

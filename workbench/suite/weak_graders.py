@@ -38,7 +38,11 @@ def weaknesses(suite: Suite) -> Iterator[Weakness]:
         for bound in graders_for(case, suite):
             grader = bound.grader
             is_textual = isinstance(grader, Contains | Exact | Regex | Similarity)
-            counts = grader.weight and not (grader.negate or grader.waits) and case.split == "dev"
+            counts = (
+                grader.weight
+                and not (grader.negate or grader.waits or grader.of)
+                and case.split == "dev"
+            )
             if is_textual and counts and "value" not in grader.spec():
                 values = by_grader.setdefault(grader.label, {})
                 values.setdefault(as_text(case.expected), []).append((case, bound))

@@ -18,7 +18,16 @@ from workbench.live.parts import Notice, Panel, labelled, row, set_options, styl
 from workbench.live.session import Session
 from workbench.suite.graders import context_of
 
-_TAKE_LISTS = ("contains", "not_contains", "exact", "label", "choice", "number", "similarity")
+_TAKE_LISTS = (
+    "contains",
+    "not_contains",
+    "exact",
+    "label",
+    "choice",
+    "number",
+    "similarity",
+    "trajectory",
+)
 
 
 class GraderPanel(Panel):
@@ -109,6 +118,8 @@ class GraderPanel(Panel):
         text = function_name(value) if callable(value) else as_text(value)
         if isinstance(value, list) and self._takes_list(name):
             text = one_line(value)  # in which 10.00 keeps its spelling
+        if isinstance(value, tuple) and name in ("only", "forbid"):
+            text = ", ".join(value)
         if field.annotation is not Any:
             return self.text(value=text, placeholder="a regex" if name == "extract" else "")
         hint = getattr(GRADERS[self._spec["type"]], "value_hint", "") if name == "value" else ""

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 import workbench as wb
 from benchmarks.blame import RULES, simulate
 from tests.results.test_results import recorded_suite
-from workbench.core.model import Message
+from workbench.core.messages import Message
 from workbench.core.variant import Variant
 from workbench.features.blame.prompt_edits import PromptEdits
 

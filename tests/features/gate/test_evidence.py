@@ -347,6 +347,7 @@ def test_a_round_that_is_cut_short_is_no_pass(write_suite, service):
     assert "another round could not be finished" in gate.reasons[0]
 
 
+@pytest.mark.filterwarnings("ignore:.*passed most samples")
 def test_a_broad_drop_from_the_accepted_baseline(write_suite, service):
     service.answer = flaky_model(0.2, 0)
     wb.accept_baseline(write_suite(cases=echo_cases(60), variants={"v1": "Old."}), concurrency=1)

@@ -8,6 +8,8 @@ import yaml
 
 import workbench as wb
 from tests.suite.test_suites import sent
+from tests.support.agents import files_in, picture
+from tests.support.service import Raw
 
 
 @pytest.fixture
@@ -274,3 +276,34 @@ def test_a_model_that_refuses_temperature_is_sent_none(command):
     Path("p.yaml").write_text(json.dumps(config | {"tests": [{"vars": {"q": "a"}}]}))
     assert "refuses temperature" in command("import", "p.yaml", "--out", "s").out
     assert [v.params for v in wb.load("s").variants.values()] == [{"max_tokens": 1024}]
+
+
+def test_http_and_python_providers_become_apps(imported, service, monkeypatch):
+    monkeypatch.setenv("MY_PASS", "swordfish")
+    service.answer = lambda call: Raw({"choices": [{"text": call.body["q"] + call.body["who"]}]})
+    Path("mine.py").write_text(
+        "def call_api(prompt, options, context):\n"
+        "    return {'output': prompt + context['vars']['out'] * options['config']['times']}"
+    )
+    config = {"url": service.url, "body": {"q": "{{prompt}}", "who": "{{out}}"}}
+    config["headers"] = {"Authorization": "Bearer {{env.MY_PASS}}"}
+    config["transformResponse"] = "json.choices[0].text"
+    providers = [
+        {"id": "https", "config": config},
+        {"id": "file://mine.py", "config": {"times": 2}},
+    ]
+    suite, _ = imported(prompts=["Say "], providers=providers, tests=[{"vars": {"out": "a"}}])
+    assert wb.run(suite).cells.output.tolist() == ["Say a", "Say aa"]
+    assert service.calls[0].headers["authorization"] == "Bearer swordfish"
+
+
+def test_an_image_var_is_attached(imported, service):
+    Path("a.png").write_bytes(picture())
+    service.answer = lambda call: "seen"
+    image = {"type": "image_url", "image_url": {"url": "data:image/png;base64,{{photo}}"}}
+    turn = {"role": "user", "content": [{"type": "text", "text": "Is it {{colour}}?"}, image]}
+    provider = {"id": "openai:m", "config": {"apiBaseUrl": f"{service.url}/v1"}}
+    tests = [{"vars": {"photo": "file://a.png", "colour": "red"}}]
+    suite, _ = imported(prompts=[json.dumps([turn])], providers=[provider], tests=tests)
+    assert wb.run(suite).complete
+    assert files_in(service.calls[0]) == ([("image/png", picture())], "Is it red?")

@@ -3,16 +3,18 @@
 from dataclasses import replace
 
 from workbench.core.case import mentions
+from workbench.core.values import Json
+from workbench.core.variant import past_variant
 from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
 from workbench.features.blame.explaining import explain, obstacle
 from workbench.features.blame.findings import Blame
-from workbench.features.blame.prompt_edits import PromptEdits
+from workbench.features.blame.prompt_edits import APP_CHANGED, PromptEdits
 from workbench.features.gate.coverage import Coverage
 from workbench.features.gate.evidence import Evidence
 from workbench.features.gate.question import Question
 from workbench.results.matrix import Matrix
-from workbench.results.recording import past_prompt, past_variant
+from workbench.results.recording import past_prompt
 from workbench.suite.suite import altered
 
 
@@ -37,11 +39,19 @@ async def _explain_drift(evidence: Evidence, job: Job) -> Blame:
             "This baseline does not hold its prompt, so there is none to blame against. "
             "The next `workbench baseline accept` will keep it."
         )
-    then = replace(past_variant(f"{accepted.variant} as accepted", spec), model=now.model)
+    then = replace(past_variant(f"{accepted.variant} as accepted", spec, now), model=now.model)
+    if replace(then, name=now.name) == now and now.app:
+        same = spec.get("app") == now.app.spec()
+        rest = ", in a file that `watch` does not cover, or else what it depends on did" * same
+        return Blame(
+            f"{now.name} has the accepted config, so all that is known is that {APP_CHANGED}{rest}."
+        )
     if replace(then, name=now.name) == now:
         return Blame(
             f"{now.name} has the accepted prompt, so no edit is to blame. The model has changed, "
             "or the grading has."
+            + " Its tools' code has changed too."
+            * (_code_in(spec) != _code_in(now.spec()))
         )
     if message := obstacle(then, now):
         return Blame(message)
@@ -60,5 +70,10 @@ async def _explain_drift(evidence: Evidence, job: Job) -> Blame:
     if alike := [c for c in evidence.drifted if c in before and before[c].status == "fail"]:
         cases = mentions(alike, gated.matrix.cases)
         note = f"The accepted prompt now fails too, so no edit is to blame, on {cases}."
+        note += f" Since then, {APP_CHANGED}." * bool(now.app and spec.get("app") != now.app.spec())
         return replace(found, note=f"{note} {found.note}".strip())
     return found
+
+
+def _code_in(spec: Json) -> object:
+    return spec.get("handlers"), spec.get("environment")

@@ -40,7 +40,7 @@ def blame(
             print(f"Blame needs about {calls:,} calls, less any that are stored.", file=sys.stderr)
 
     async def work(job: Job) -> Blame:
-        evaluator = Evaluator(suite, job)
+        evaluator = Evaluator(question.applied_to(suite), job)
         evidence = await decide(evaluator, question, thorough=True)
         found = await explain(evidence, evaluator, credit=credit, announce=announce)
         return replace(found, calls=job.progress.calls, cost=job.progress.cost)

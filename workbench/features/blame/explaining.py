@@ -7,7 +7,7 @@ from workbench.core.variant import Variant
 from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
 from workbench.features.blame.findings import Blame, Causes, Proposal, calls_to_search
-from workbench.features.blame.prompt_edits import PromptEdits
+from workbench.features.blame.prompt_edits import APP_CHANGED, PromptEdits
 from workbench.features.blame.search import Search
 from workbench.features.gate.evidence import Evidence
 from workbench.features.gate.options import GateOptions
@@ -21,16 +21,19 @@ from workbench.targets import target_for
 def obstacle(baseline: Variant, candidate: Variant) -> str:
     """Why two variants cannot be blamed edit by edit, or an empty text if they can."""
     for variant in (baseline, candidate):
-        if not target_for(variant).repeats:
+        if not target_for(variant).samples:
             return f"{variant.name} is recorded, so it has no prompt whose edits could be tried."
+    if (baseline.app is None) != (candidate.app is None):
+        return "One variant is an app and the other a prompt, so they share nothing to edit."
     edits = PromptEdits(baseline, candidate)
+    if not edits.edits and baseline.app:
+        return f"The variants have the same config and prompt. If they differ, {APP_CHANGED}."
     if not edits.edits:
         return (
             f"{baseline.name} and {candidate.name} send the same request, so no edit is to blame."
         )
-    if baseline.turns == candidate.turns and any(
-        target_for(v).hides_code for v in (baseline, candidate)
-    ):
+    targets = [target_for(variant) for variant in (baseline, candidate)]
+    if baseline.turns == candidate.turns and any(t.hides_code and not t.goes_on for t in targets):
         return (
             "The variants differ only inside Python functions, so there is no prompt edit to blame."
         )

@@ -1,18 +1,35 @@
 """The difference between two variants, as edits of which any subset can be applied."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
-from workbench.core.model import Message
-from workbench.core.values import as_text
+from workbench.core.attached import Attach
+from workbench.core.behaviour import Code, Handler, Simulate
+from workbench.core.errors import InputError
+from workbench.core.messages import Message
+from workbench.core.values import Json, as_text
 from workbench.core.variant import DEFAULT_USER, Variant
 from workbench.features.blame.pieces import pieces, repeated_labels
+from workbench.providers.tools import read_tools
 
 Example = tuple[Message, ...]
+APP_CHANGED = "the app's code changed"
+_ABSENT = object()
 _ALIKE = 0.5
+_SETTINGS = (
+    "model",
+    "extract",
+    "history",
+    "attach",
+    "environment",
+    "max_steps",
+    "script",
+    "simulate",
+)
 
 
 class Edit(NamedTuple):
@@ -26,6 +43,8 @@ class Edit(NamedTuple):
         return self.new or self.old
 
     def __str__(self) -> str:
+        if self.part == "code":
+            return self.new
         old, new = (" / ".join(text.splitlines()) for text in (self.old, self.new))
         if old and new:
             return f"{self.part} changed from “{old}” to “{new}”"
@@ -51,14 +70,24 @@ class PromptEdits:
         self.system = self._text_slots("system", old[0], new[0])
         self.examples = self._example_slots(old[1], new[1])
         self.user = self._text_slots("user", old[2], new[2])
-        self._params = {
-            name: self._setting(name, baseline.params.get(name), candidate.params.get(name))
-            for name in {**baseline.params, **candidate.params}
-        }
+        apart = _has_named_tools(baseline) and _has_named_tools(candidate)
+        params = [
+            {k: v for k, v in each.params.items() if k != "tools" or not apart}
+            for each in (baseline, candidate)
+        ]
+        self._params = self._setting_slots("", *params)
+        self._config = self._setting_slots("config ", baseline.config, candidate.config)
+        self._tools = self._tool_slots(baseline, candidate) if apart else None
         self._settings = {
             name: self._setting(name, getattr(baseline, name), getattr(candidate, name))
-            for name in ("model", "extract", "history")
+            for name in _SETTINGS
         }
+        apps = baseline.app, candidate.app
+        same = apps[0].is_same(apps[1]) if apps[0] else apps[1] is None
+        edit = None if same else self._add("code", "", APP_CHANGED)
+        self._settings["app"] = Slot(*apps, edit)
+        self._typed = [t for v in (baseline, candidate) if apart for t in v.params.get("tools", ())]
+        self._afresh = any(app and app.afresh for app in apps)
 
     @property
     def is_rewrite(self) -> bool:
@@ -73,7 +102,16 @@ class PromptEdits:
 
     def apply(self, applied: Collection[int], name: str = "probe") -> Variant:
         """The baseline with these edits. With all of them, it is the candidate."""
-        params = {key: slot.under(applied) for key, slot in self._params.items()}
+        params = _chosen(self._params, applied)
+        handlers: dict[str, Handler] = {}
+        for tool_name, (there, parts) in (self._tools or {}).items():
+            if there.under(applied):
+                keys = _chosen(parts, applied)
+                handlers |= {tool_name: keys.pop("handler")} if "handler" in keys else {}
+                params.setdefault("tools", []).append(self._as_typed(keys))
+        settings = {key: slot.under(applied) for key, slot in self._settings.items()}
+        if settings["app"]:
+            settings["app"] = replace(settings["app"], afresh=self._afresh)
         messages = tuple(turn for slot in self.examples for turn in slot.under(applied) or ())
         user = _joined(self.user, applied)
         implied = user == DEFAULT_USER and not (messages and messages[-1].role == "user")
@@ -83,8 +121,10 @@ class PromptEdits:
             system=_joined(self.system, applied) or None,
             messages=messages,
             user=None if implied and self._baseline.user is None else user,
-            params={key: value for key, value in params.items() if value is not None},
-            **{key: slot.under(applied) for key, slot in self._settings.items()},
+            params=params,
+            handlers=self._baseline.handlers if self._tools is None else handlers,
+            config=_chosen(self._config, applied),
+            **settings,
         )
 
     def _add(self, part: str, old: str, new: str) -> int:
@@ -121,9 +161,67 @@ class PromptEdits:
             )
         return slots
 
-    def _setting(self, name: str, old: object, new: object) -> Slot:
-        texts = ("" if value is None else f"{name}: {as_text(value)}" for value in (old, new))
-        return Slot(old, new, None if old == new else self._add("setting", *texts))
+    def _setting(self, name: str, old: object, new: object, part: str = "setting") -> Slot:
+        texts = (_shown(name, value) for value in (old, new))
+        return Slot(old, new, None if old == new else self._add(part, *texts))
+
+    def _setting_slots(
+        self, prefix: str, old: Mapping[str, object], new: Mapping[str, object]
+    ) -> dict[str, Slot]:
+        return {
+            key: self._setting(prefix + key, old.get(key, _ABSENT), new.get(key, _ABSENT))
+            for key in {**old, **new}
+        }
+
+    def _tool_slots(self, *sides: Variant) -> dict[str, tuple[Slot, dict[str, Slot]]]:
+        """For each tool, whether it is there, and each of its keys. A new order is no edit."""
+        old, new = map(_tools_of, sides)
+        slots = {}
+        for name in {**old, **new}:
+            before, after = old.get(name), new.get(name)
+            edit = None
+            if not (before and after):
+                about = [
+                    f"{name}: {tool.get('description', '')}" if tool else ""
+                    for tool in (before, after)
+                ]
+                edit = self._add("tool", *(text.removesuffix(": ") for text in about))
+            parts = self._setting_slots(
+                f"tool {name}, ", before or after or {}, after or before or {}
+            )
+            slots[name] = Slot(bool(before), bool(after), edit), parts
+        return slots
+
+    def _as_typed(self, tool: Json) -> object:
+        """In a side's own form where it has this tool, so that its stored replies are found."""
+        return next((typed for typed in self._typed if read_tools([typed]) == [tool]), tool)
+
+
+def _has_named_tools(variant: Variant) -> bool:
+    with suppress(InputError):
+        names = [tool.get("name") for tool in read_tools(variant.params.get("tools", []))]
+        return None not in names and len(set(names)) == len(names)
+    return False
+
+
+def _tools_of(variant: Variant) -> dict[str, Json]:
+    tools = {tool["name"]: dict(tool) for tool in read_tools(variant.params.get("tools", []))}
+    for name, handler in variant.handlers.items():
+        tools[name]["handler"] = handler
+    return tools
+
+
+def _chosen(slots: Mapping[str, Slot], applied: Collection[int]) -> Json:
+    values = {key: slot.under(applied) for key, slot in slots.items()}
+    return {key: value for key, value in values.items() if value is not _ABSENT}
+
+
+def _shown(name: str, value: object) -> str:
+    if value is None or value is _ABSENT:
+        return ""
+    if isinstance(value, Code | Handler | Simulate | Attach):
+        value = list(value.fields) if isinstance(value, Attach) else value.spec()
+    return f"{name}: {as_text(value)}"
 
 
 def _parts(variant: Variant) -> tuple[str, list[Example], str]:

@@ -67,6 +67,7 @@ def estimate(
 
 async def _with_gate(estimate: Estimate, suite: Suite, question: Question, job: Job) -> Estimate:
     """The estimate with the gate's part. Further samples are counted as if none were stored."""
+    suite = question.applied_to(suite)
     first = Evaluator(suite.select(variants=question.variants), job)
     await first.grade_stored()
     cases, own = len(first.suite.cases), estimate_of(first)
@@ -83,6 +84,7 @@ async def _with_gate(estimate: Estimate, suite: Suite, question: Question, job: 
     )
     return replace(
         estimate,
+        rough=estimate.rough or own.rough,
         gate_calls=calls,
         gate_cost=cost,
         gate_most_calls=most_calls,

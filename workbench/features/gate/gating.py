@@ -25,7 +25,7 @@ from workbench.features.gate.accepted import (
 from workbench.features.gate.coverage import Coverage
 from workbench.features.gate.evidence import Evidence
 from workbench.features.gate.options import GateOptions
-from workbench.features.gate.question import Question, ask, check_graded
+from workbench.features.gate.question import Question, afresh, ask, check_graded
 from workbench.features.gate.reasons import FIRST_LAYER, verdict_on
 from workbench.features.gate.resampling import decide
 from workbench.features.gate.verdict import Gate, summaries_of
@@ -52,6 +52,7 @@ def gate(
     layers: bool | None = None,
     min_gain: float | None = None,
     blame: bool | None = None,
+    reuse: bool | None = None,
     **options: Unpack[CallOptions],
 ) -> Gate:
     """Decide whether the candidate may replace the baseline, confirming each flip first.
@@ -95,10 +96,13 @@ def accept(
 ) -> tuple[Path, Accepted, list[str]]:
     suite = as_suite(suite)
     accepting = suite.variant(variant or list(suite.variants)[-1])
-    chosen, path = suite.select(variants=accepting.name), accepted_file(suite)
+    chosen, path = (
+        afresh(suite.select(variants=accepting.name), [accepting.name]),
+        accepted_file(suite),
+    )
     check_graded(chosen)
     check_writable(path)
-    steady = accepting.model and target_for(accepting).deterministic
+    steady = accepting.recorded is None and target_for(accepting).deterministic
     settings = settings_in(suite.folder, {"repeats": 1 if steady else SAMPLES} | given(options))
     run = wait_for(partial(evaluate, chosen, keep=False), settings)
     if not run.complete:
@@ -112,7 +116,7 @@ def accept(
 
 async def check(suite: Suite, question: Question, job: Job) -> Gate:
     """Run every variant of the suite on every case, and answer the question."""
-    suite, why = altered(suite, baseline=question.baseline or suite.baseline), None
+    suite, why = question.applied_to(suite), None
     evaluator, evidence = await _in_layers(Evaluator(suite, job), question)
     broke = evidence.regressed or verdict_on(evidence) == "blocked"
     if question.options.blame and broke and not evidence.unjudged:

@@ -11,4 +11,5 @@ class GateOptions(GateRules):
     accepted: bool = Field(default=False, description="Compare with the accepted baseline.")
     strict: bool = Field(default=False, description="Block on any flip, unconfirmed.")
     blame: bool = Field(default=False, description="Name the edits that broke cases.")
+    reuse: bool = Field(default=False, description="Trust a candidate app's stored answers.")
     show_holdout: bool = Field(default=False, description="Name holdout cases too.")

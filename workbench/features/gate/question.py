@@ -1,7 +1,7 @@
 """What a gate is asked."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from workbench.core.errors import InputError, Place
@@ -10,7 +10,7 @@ from workbench.engine import report_scope
 from workbench.features.gate.accepted import Accepted, accepted_file, read_accepted
 from workbench.features.gate.options import GateOptions
 from workbench.suite.graders import graders_for, judges_of
-from workbench.suite.suite import Suite, pair_of
+from workbench.suite.suite import Suite, altered, pair_of
 
 
 class Pair(NamedTuple):
@@ -40,6 +40,19 @@ class Question:
         watched = sorted(self.watched, key=lambda name: name != self.candidate)
         variants = [Pair(self.baseline, self.candidate)] if self.baseline else []
         return variants + [Pair(None, name) for name in watched]
+
+    def applied_to(self, suite: Suite) -> Suite:
+        tested = () if self.options.reuse else (self.candidate, *self.watched)
+        return altered(afresh(suite, tested), baseline=self.baseline or suite.baseline)
+
+
+def afresh(suite: Suite, names: Collection[str]) -> Suite:
+    """These variants' apps are called again: a file that `watch` misses must not hide a change."""
+    variants = {
+        name: replace(v, app=replace(v.app, afresh=True)) if v.app and name in names else v
+        for name, v in suite.variants.items()
+    }
+    return altered(suite, variants=variants)
 
 
 def ask(suite: Suite, options: Mapping[str, object], *, watch_drift: bool = False) -> Question:

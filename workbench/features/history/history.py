@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING
 
 from workbench.core.errors import InputError, suggest
 from workbench.core.values import Json
+from workbench.core.variant import past_variant
 from workbench.engine.settings import Settings
 from workbench.engine.waiting import settings_in
 from workbench.features.history.alerts import alerts_between, dear_calls, shared_cases
-from workbench.results.recording import past_variant, recall
+from workbench.results.recording import recall
 from workbench.results.run import Run
 from workbench.results.views import frames
 from workbench.store import Database, RunRecord, Runs
@@ -91,8 +92,18 @@ class History:
         (old_name, past), suite = self._version(version), self._suite
         name = next_version(suite.variants)
         variant = past_variant(name, past["prompt"])
-        if variant.model is None:
+        if variant.recorded is not None:
             raise InputError(f"{old_name} is recorded, so it has no prompt to bring back.")
+        if variant.app or variant.handlers or variant.environment or not variant.needs_input:
+            if old_name not in suite.variants:
+                raise InputError(
+                    f"{old_name} is gone from the suite, with its code. Add it back first."
+                )
+            today = suite.variants[old_name]
+            variant = replace(past_variant(name, past["prompt"], today), model=today.model)
+            save_edits(suite, Edits({name: Copy(variant, old_name)}))
+            return name
+        assert variant.model is not None
         callable_now = [v for v in suite.variants.values() if v.model is not None]
         alike = [v for v in callable_now if v.spec()["model"] == past["prompt"]["model"]]
         if not alike and (variant.model.provider == "python" or not callable_now):

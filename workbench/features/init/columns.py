@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
+from workbench.core.attached import paths_in
 from workbench.core.case import DESCRIPTIVE
 from workbench.core.choices import CHOICE_FIELDS, choice_fields, choices_of
 from workbench.core.errors import InputError, suggest
@@ -92,6 +95,10 @@ _CONTEXT = [
     "texta",
     "textb",
 ]
+_SOURCES = ("source", "sources", "citation", "citations")  # where an answer is from
+_FILE = re.compile(
+    r"data:(image/|application/pdf).*|[^\n?!]*\.(png|jpe?g|gif|webp|pdf)(\?\S*)?", re.S | re.I
+)
 _EARLIER_TURNS = re.compile("history|messages|conversation|chat|context|turns|dialog", re.I)
 _LISTS_OF_CHOICES = (*CHOICE_FIELDS, "endings", "answerchoices", "multiplechoicetargets")
 _INNER_ANSWER = ("aliases", "text", "value", "output", "content", *_EXPECTED)
@@ -110,6 +117,8 @@ class Roles:
     history: str | None = None
     expected: str | None = None
     recorded: str | None = None
+    attach: list[str] = field(default_factory=list)
+    not_found: list[str] = field(default_factory=list)  # names of files that are not there
     choices: list[str] = field(default_factory=list)
     context: list[str] = field(default_factory=list)
     unused: list[str] = field(default_factory=list)
@@ -143,8 +152,10 @@ def level_of_cases(fields: Fields) -> str | None:
     return next(iter(found), None)
 
 
-def roles_in(rows: Sequence[Fields], input: str | None, expected: str | None) -> Roles:
-    """`input` and `expected` are the columns that the user named, if any."""
+def roles_in(
+    rows: Sequence[Fields], input: str | None, expected: str | None, folder: Path
+) -> Roles:
+    """`input` and `expected` are the columns that the user named. `folder` is the table's."""
     sample: Json = {}
     for row in rows:
         sample |= {k: v for k, v in row.items() if is_blank(sample.get(k)) or sample[k] == []}
@@ -156,10 +167,17 @@ def roles_in(rows: Sequence[Fields], input: str | None, expected: str | None) ->
         free.pop(name or "", None)
         return name
 
+    files = {name: _files_under(rows, name) for name in (*free, *filter(None, [input]))}
+    attach = [name for name, own in files.items() if any(_is_there(f, folder) for f in own)]
+    input, free = (
+        None if input in attach else input,
+        {k: v for k, v in free.items() if k not in attach},
+    )
     talks = [name for name, value in free.items() if is_conversation(value)]
     if input or any(squeezed(name) in _INPUT and name not in talks for name in free):
         talks = [name for name in talks if _EARLIER_TURNS.search(name) or squeezed(name) in _INPUT]
-    roles = Roles(history=next(iter(talks), None))
+    roles = Roles(history=next(iter(talks), None), attach=attach)
+    roles.not_found = [name for name, own in files.items() if own and name not in attach]
     if input and is_conversation(value_at(sample, input)):
         roles.history, input = input, None
     free.pop(roles.history or "", None)
@@ -176,7 +194,7 @@ def roles_in(rows: Sequence[Fields], input: str | None, expected: str | None) ->
         for name in free
         if name not in (roles.expected, *roles.context) and fold(name) not in DESCRIPTIVE
     ]
-    if roles.input is None and roles.history is None:
+    if roles.input is None and roles.history is None and (roles.context or not attach):
         if not (roles.context or others):
             raise InputError("no column looks like an input. Name one with --input.")
         longest = max(others, key=lambda name: _size(rows, name), default="")
@@ -188,6 +206,22 @@ def roles_in(rows: Sequence[Fields], input: str | None, expected: str | None) ->
         roles.expected = _inner_answer(roles.expected, sample)
     roles.unused, roles.unsure = others, [] if roles.expected else others
     return roles
+
+
+def _files_under(rows: Sequence[Fields], name: str) -> list[str]:
+    """A column's first values, if each is the path or the URL of an image or a PDF."""
+    if squeezed(name) in (*_EXPECTED, *_SOURCES) or fold(name) in DESCRIPTIVE:
+        return []
+    values = [value for row in rows[:200] for value in paths_in(row.get(name))]
+    return values if all(map(_FILE.fullmatch, values)) else []
+
+
+def _is_there(file: str, folder: Path) -> bool:
+    with suppress(OSError):
+        return (
+            bool(re.match("data:|https?://", file)) or (folder / file.replace("\\", "/")).is_file()
+        )
+    return False
 
 
 def _named(name: str, rows: Sequence[Fields], sample: Fields) -> str:

@@ -34,7 +34,8 @@ def init(
     ] = Path(),
     out: Annotated[Path | None, Option(help="The folder; by default, the table's.")] = None,
     example: Annotated[
-        str | None, Option(help="With no table: starter, triage, replies or chinese.")
+        str | None,
+        Option(help="With no table: starter, triage, replies, chinese, retrieval or agent."),
     ] = None,
     github: Annotated[bool, Option("--github", help="Write a GitHub Actions workflow.")] = False,
     cron: Annotated[

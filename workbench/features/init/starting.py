@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from workbench.core.attached import project_of
 from workbench.core.case import Case
 from workbench.core.choices import CHOICE_FIELDS, LETTERED
 from workbench.core.errors import InputError, Place
@@ -56,13 +57,14 @@ def suite_around(table: Path, folder: Path, hints: Hints) -> Started:
         _refuse_promptfoo(rows[0])
         if level := hints.rows or level_of_cases(rows[0].fields):
             rows = _rows(source := source | {"rows": level}, hints)
-        roles = roles_in([row.fields for row in rows], hints.input, hints.expected)
+        roles = roles_in([row.fields for row in rows], hints.input, hints.expected, table.parent)
     except InputError as error:
         raise (error if str(table) in str(error) else InputError(f"{table}: {error}")) from None
     columns = _renames(roles, {name for row in rows for name in row.fields})
     aside = {name: f"other_{fold(name)}" for name in misfit_fields(rows) if name not in columns}
     columns |= aside
     keys: Json = {"model": "local", "cases": source, "columns": columns}
+    keys |= {"attach_from": [table.parent]} if roles.attach else {}
     trial = build_suite(keys | {"variants": [_variant(roles, columns)]})
     _refuse_flaws(trial)
     answered = [case for case in trial.cases if case.expected is not None]
@@ -83,6 +85,12 @@ def suite_around(table: Path, folder: Path, hints: Hints) -> Started:
         warnings.append(f"--sheet has no effect on {table.name}, which is no workbook.")
         del source["sheet"]
     source["file"] = Path(os.path.relpath(table, folder)).as_posix()
+    if keys.pop("attach_from", None) and not table.resolve().is_relative_to(project_of(folder)):
+        keys["attach_from"] = [Path(source["file"]).parent.as_posix()]
+    if roles.attach:
+        warnings.append(
+            "The model `local` reads only text: name another in suite.yaml before you run."
+        )
     keys["cases"] = source if len(source) > 1 else source["file"]
     variants, files = _variants(roles, columns, form, trial.cases)
     text = _suite_text(keys | {"variants": variants} | graders, form)
@@ -124,6 +132,7 @@ def _refuse_flaws(suite: Suite) -> None:
 def _renames(roles: Roles, present: set[str]) -> dict[str, str]:
     """The suite's `columns`. A path into a column needs a name of its own, too."""
     names = {name: name.rpartition(".")[2] for name in roles.context if name not in present}
+    names |= {name: "file" for name in roles.attach if fold(name) == "input"}
     if roles.history and roles.history not in present:
         names[roles.history] = "messages"
     if len(roles.choices) == 1 and fold(roles.choices[0]) not in CHOICE_FIELDS:
@@ -137,9 +146,10 @@ def _renames(roles: Roles, present: set[str]) -> dict[str, str]:
     return names
 
 
-def _variant(roles: Roles, columns: dict[str, str]) -> dict[str, str]:
+def _variant(roles: Roles, columns: dict[str, str]) -> Json:
     """The keys that send a case: its conversation, or its input with whatever goes with that."""
-    keys = {"history": columns.get(roles.history, roles.history)} if roles.history else {}
+    keys: Json = {"history": columns.get(roles.history, roles.history)} if roles.history else {}
+    keys |= {"attach": [columns.get(name, name) for name in roles.attach]} if roles.attach else {}
     parts = [columns.get(name, name) for name in roles.context]
     parts = [f"{name[:1].upper()}{name[1:]}: {{{{ {name} }}}}" for name in parts]
     if roles.input and (parts or roles.choices):
@@ -162,7 +172,7 @@ def _variants(
         first["file"] = _PROMPT_FILE
     if roles.recorded:
         return {"recorded": {"recorded": roles.recorded}, "v1": first}, files
-    return {"v1": first} if roles.history else "prompts", files
+    return {"v1": first} if roles.history or roles.attach else "prompts", files
 
 
 def _has_own_system(history: str | None, cases: Sequence[Case]) -> bool:
@@ -189,6 +199,7 @@ def _suite_text(keys: Json, form: Form) -> str:
 def _used(roles: Roles) -> dict[str, str]:
     single = ("input", "history", "expected", "recorded")
     used = {getattr(roles, role): role for role in single if getattr(roles, role)}
+    used |= dict.fromkeys(roles.attach, "attach")
     return used | dict.fromkeys(roles.choices, "choices") | dict.fromkeys(roles.context, "context")
 
 
@@ -221,6 +232,8 @@ def _doubts(roles: Roles, form: Form, cases: Sequence[Case]) -> Iterator[str]:
             f"Nothing is expected of {counted(len(blank), 'case')}, left ungraded. "
             f"The first is at {blank[0].place}."
         )
+    for name in roles.not_found:
+        yield f"The column {name!r} names images or PDFs that are not there, so none is attached."
     if form.doubt:
         yield form.doubt
     if form.grader.get("type") == "judge":

@@ -8,9 +8,11 @@ from typing import Unpack
 from pydantic import PositiveInt
 
 from workbench.core import judging
+from workbench.core.cell import Cell
 from workbench.core.errors import CannotGrade, Halted, InputError, Place
 from workbench.core.judging import Judge
 from workbench.core.options import CallOptions, Fraction, Options, given
+from workbench.core.transcript import lead_up, spelled, visible
 from workbench.core.values import as_text, fold, is_blank
 from workbench.engine.evaluator import Evaluator
 from workbench.engine.grader_calls import ask_judge
@@ -78,7 +80,7 @@ async def compare_pair(
     pairs, broken = [], []
     for case in suite.cases:
         cells = [squares[name][case.id].cells[0] for name in names]
-        old, new = (cell.reply.shown if cell.reply else "" for cell in cells)
+        old, new = map(_output, cells)
         pair = Pair(case.id, case.input, old, new, as_text(case.expected))
         if missing := [cell.reason or "not run" for cell in cells if cell.reply is None]:
             broken.append(JudgedPair(pair, None, None, missing[0]))
@@ -93,6 +95,13 @@ async def compare_pair(
         cost=job.progress.cost,
         warnings=errors[:1] + self_judging(suite, [judge]),
     )
+
+
+def _output(cell: Cell) -> str:
+    """Two conversations may part long before their last replies, so each is shown whole."""
+    if cell.transcript and lead_up(cell.transcript):
+        return spelled(visible(cell.transcript))
+    return cell.reply.shown if cell.reply else ""
 
 
 def calibrate(

@@ -2,13 +2,16 @@
 
 import itertools
 import math
+import os
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from workbench.core import nunjucks
+from workbench.core.attachments import ATTACHMENT_SUFFIXES
 from workbench.core.errors import InputError, Place
-from workbench.core.values import Json, fold
+from workbench.core.values import Json, as_text, fold
 from workbench.features.promptfoo.assertions import ALWAYS, Assertions, placeholder
 from workbench.features.promptfoo.config import Config, Loss, Lost, each, mapping
 from workbench.features.promptfoo.sheet import sheet_tests
@@ -124,6 +127,9 @@ def _cases(
             losses.append(config.lose(key, where.at(keys, "options"), "it has no counterpart"))
     options, choices = merged["options"], {}
     for name, value in merged["vars"].items():
+        if media := _attachments(config, name, value):
+            choices[name] = media
+            continue
         try:
             choices[name] = _choices(
                 config, value, place, expand=not options.get("disableVarExpansion")
@@ -159,6 +165,20 @@ def _cases(
         if all(grader.get("weight") == 0 for grader in graders):
             graders.append(ALWAYS)
         yield case | {"graders": graders}
+
+
+def _attachments(config: Config, name: str, value: object) -> list[str]:
+    """The paths from the new suite, if this var names images or PDFs: one for each case."""
+    texts = [as_text(item) for item in (value if isinstance(value, list) else [value])]
+    is_media = all(
+        t.startswith("file://") and t.lower().endswith(ATTACHMENT_SUFFIXES) for t in texts
+    )
+    if not (texts and is_media) or fold(name) in _TAKEN | KNOWN_FIELDS:
+        return []
+    names = [text.removeprefix("file://") for text in texts]
+    paths = [path for each in names for path in config.matching(each, Place())]
+    config.attached[name] = None
+    return [Path(os.path.relpath(path, config.out)).as_posix() for path in paths]
 
 
 def _choices(config: Config, value: object, place: Place, expand: bool) -> list[Any]:

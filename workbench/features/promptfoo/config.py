@@ -30,7 +30,9 @@ class Loss(NamedTuple):
 
 
 class Config:
-    def __init__(self, file: Path) -> None:
+    def __init__(self, file: Path, out: Path) -> None:
+        self.out = out
+        self.attached: dict[str, None] = {}  # the vars that are images or PDFs
         if file.is_dir():
             file = file / "promptfooconfig.yaml"
         if file.suffix.lower() not in DATA_SUFFIXES:
@@ -63,6 +65,9 @@ class Config:
             raise Lost("it is not a local file")
         if name.partition(":")[0].lower().endswith(_CODE_SUFFIXES + _MEDIA_SUFFIXES):
             raise Lost("it is code or media, and importing runs no code")
+        return self.matching(name, place)
+
+    def matching(self, name: str, place: Place) -> list[Path]:
         if not glob.has_magic(name):
             return [self.folder / name]
         found = sorted(glob.glob(name, root_dir=self.folder, recursive=True))  # noqa: PTH207

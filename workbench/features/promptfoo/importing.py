@@ -1,8 +1,10 @@
 """Turns a promptfoo config into a suite. It runs none of the config's code, and calls no model."""
 
+import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from workbench.core.attached import project_of
 from workbench.core.values import Json
 from workbench.features.promptfoo.assertions import Assertions
 from workbench.features.promptfoo.cases import read_cases
@@ -25,7 +27,7 @@ class Imported(NamedTuple):
 
 
 def import_promptfoo(file: Path, out: Path) -> Imported:
-    config = Config(file)
+    config = Config(file, out)
     root = config.root
     everywhere = []
     for key in root:
@@ -39,6 +41,8 @@ def import_promptfoo(file: Path, out: Path) -> Imported:
     suite: Json = {"version": 1, "description": str(root.get("description") or "")}
     suite |= {"template": "nunjucks", "judge": assertions.default_judge, "cases": "cases.yaml"}
     suite = {key: value for key, value in suite.items() if value}
+    if config.attached and not config.folder.resolve().is_relative_to(project_of(out)):
+        suite["attach_from"] = [Path(os.path.relpath(config.folder, out)).as_posix()]
     suite |= {"variants": variants, "graders": _hoist_shared_graders(cases)}
     files = {"suite.yaml": to_yaml(suite), "cases.yaml": to_yaml(cases), **files}
     if assertions.code:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from workbench.core.errors import InputError, Place
 from workbench.core.functions import FunctionLoader
 from workbench.core.values import Json
+from workbench.features.promptfoo.apps import app_keys
 from workbench.features.promptfoo.config import DATA_SUFFIXES, Config, Lost, each, mapping
 from workbench.providers.anthropic import SAMPLING, takes_sampling
 from workbench.suite.models import build_model
@@ -34,6 +35,7 @@ class Target(NamedTuple):
     model: Any
     params: Json
     prompts: list[str] | None
+    app: Json | None = None  # a variant's keys, in place of the model
 
 
 def read_providers(config: Config, raw: object, place: Place) -> Iterator[Target]:
@@ -44,12 +46,12 @@ def read_providers(config: Config, raw: object, place: Place) -> Iterator[Target
                 for path in config.paths(entry, where):
                     yield from read_providers(config, config.data(path, where), Place(str(path)))
             else:
-                yield read_provider(config, entry, where)
+                yield read_provider(config, entry, where, as_variant=True)
         except Lost as why:
             config.lose(str(name).partition("?")[0].rpartition("@")[2], where, why)
 
 
-def read_provider(config: Config, entry: Any, place: Place) -> Target:
+def read_provider(config: Config, entry: Any, place: Place, as_variant: bool = False) -> Target:
     """Raises Lost if it has no counterpart."""
     entry = {"id": entry} if isinstance(entry, str) else mapping(entry, place)
     if "id" not in entry and len(entry) == 1:
@@ -60,6 +62,9 @@ def read_provider(config: Config, entry: Any, place: Place) -> Target:
     for key in entry.keys() - {"id", "label", "config", "prompts"}:
         config.lose(key, place.at(entry, key), "this provider key has no counterpart")
     options = dict(mapping(entry.get("config"), place))
+    if as_variant and (app := app_keys(str(entry.get("id")), options, place, config)):
+        label = str(entry.get("label") or entry["id"]).rpartition("/")[2] or "app"
+        return Target(label, None, {}, entry.get("prompts"), app)
     model = _model(str(entry.get("id")), options, place, config)
     params = read_params(config, options, place.at(entry, "config"))
     if _refuses_sampling(model):
@@ -93,7 +98,7 @@ def read_params(config: Config, options: Json, place: Place) -> Json:
 
 def with_defaults(target: Target, params: Json) -> Json:
     """The params that promptfoo would send."""
-    if target.model == ECHO:
+    if target.model in (ECHO, None):
         return {}
     name = target.model if isinstance(target.model, str) else target.model["id"]
     is_vendor = target.model == name or target.model.get("base_url") not in [

@@ -4,14 +4,15 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from workbench.core import nunjucks
 from workbench.core.errors import InputError, Place
-from workbench.core.values import Json, shorten
+from workbench.core.values import Json, shorten, to_json
+from workbench.features.promptfoo.apps import WRAPPER, WRAPPER_FILE
 from workbench.features.promptfoo.assertions import placeholder
 from workbench.features.promptfoo.config import Config, Lost, each, mapping
 from workbench.features.promptfoo.providers import (
@@ -56,7 +57,7 @@ def read_variants(config: Config, cases: list[Json], wrapped: bool) -> tuple[Jso
     prompts = []
     for prompt in _prompts(config, root.get("prompts", "{{prompt}}"), top.at(root, "prompts")):
         try:
-            prompts.append((prompt, _turns(prompt.text, wrapped)))
+            prompts.append((prompt, _turns(prompt.text, wrapped, config.attached)))
         except (Lost, InputError) as why:
             config.lose(shorten(prompt.label, 40), prompt.place, why)
     variants: Json = {}
@@ -70,7 +71,7 @@ def read_variants(config: Config, cases: list[Json], wrapped: bool) -> tuple[Jso
                     name += "+"
                 params = with_defaults(target, prompt.params) if targets else {}
                 variants[name] = {
-                    "model": target.model,
+                    **(target.app or {"model": target.model}),
                     **({"params": params} if params else {}),
                     **turns,
                 }
@@ -82,7 +83,9 @@ def read_variants(config: Config, cases: list[Json], wrapped: bool) -> tuple[Jso
         for case in cases:
             case["graders"].insert(0, placeholder(loss))
         variants = variants or {"stand-in": {"model": "local", "user": "{{ prompt }}"}}
-    return variants, {"echo.py": _ECHO} if any(t.model == ECHO for t in targets) else {}
+    files = {"echo.py": _ECHO} if any(t.model == ECHO for t in targets) else {}
+    wraps = any(target.app and "config" in target.app for target in targets)
+    return variants, files | ({WRAPPER_FILE: WRAPPER} if wraps else {})
 
 
 def _prompts(config: Config, raw: object, place: Place) -> Iterator[Prompt]:
@@ -136,7 +139,7 @@ def _file_prompts(config: Config, path: Path, place: Place) -> list[tuple[str, s
     return [("", text) for text in texts if text.strip()]
 
 
-def _turns(text: str, wrapped: bool) -> Json:
+def _turns(text: str, wrapped: bool, media: Collection[str]) -> Json:
     data = None
     with suppress(ValueError):
         data = json.loads(text)
@@ -144,6 +147,7 @@ def _turns(text: str, wrapped: bool) -> Json:
         data = parse_yaml(text, Place())
     if isinstance(data, list) and data and all(isinstance(t, dict) and "role" in t for t in data):
         roles = [turn["role"] for turn in data]
+        attach = _take_files(data[-1], media)
         if any(
             set(turn) != {"role", "content"} or not isinstance(turn["content"], str)
             for turn in data
@@ -152,11 +156,37 @@ def _turns(text: str, wrapped: bool) -> Json:
         if wrapped or roles[-1] != "user" or not set(roles) <= {"system", "user", "assistant"}:
             raise Lost("a chat must end with a user turn, and have no prefix, suffix or tool turn")
         for turn in data:
-            nunjucks.compiled(turn["content"])
-        return {"messages": [dict(turn) for turn in data]}
+            _check_text(turn["content"], media)
+        return {"messages": [dict(turn) for turn in data]} | ({"attach": attach} if attach else {})
     if isinstance(data, dict | list):  # promptfoo fills in JSON string by string
         text = re.sub(r"\{\{(.+?)\}\}", r"{{ (\1) | in_json }}", text)
     elif re.match(r'\s*\[.*"role"', text, re.DOTALL):
         raise Lost("the template builds its own list of turns")
-    nunjucks.compiled(text)
+    _check_text(text, media)
     return {"user": f"{{{{ prompt_prefix }}}}{text}{{{{ prompt_suffix }}}}" if wrapped else text}
+
+
+def _take_files(turn: Json, media: Collection[str]) -> list[str]:
+    """Make a turn's parts one text, and return the vars that its other parts send."""
+    if not isinstance(parts := turn.get("content"), list):
+        return []
+    texts, names = [], []
+    for part in parts:
+        if isinstance(part, dict) and isinstance(part.get("text"), str):
+            texts.append(part["text"])
+        elif isinstance(part, dict) and (
+            found := re.findall(r"\{\{\s*(\w+)\s*\}\}", to_json(part))
+        ):
+            is_url = "url" in to_json(part) and "base64" not in to_json(part)
+            names += [name for name in found if name in media] or found[:1] * is_url
+            if not names:
+                raise Lost("an image is not a file or a URL in a var")
+        else:
+            raise Lost("a turn holds more than text and files in vars")
+    turn["content"] = "\n".join(texts)
+    return names
+
+
+def _check_text(text: str, media: Collection[str]) -> None:
+    if used := nunjucks.names(text).intersection(media):
+        raise Lost(f"it puts the file in {min(used)} into text; use `attach` for that")

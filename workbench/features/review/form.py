@@ -46,7 +46,7 @@ class RatingForm(anywidget.AnyWidget):
         for key, cell, _ in self._queue:
             saved = mine.get(key, Rating(key, rater, None, {}))
             output = cell.reply.shown if cell.reply else ""
-            texts = cell.case.input, as_text(cell.case.expected), output
+            texts = cell.asked, as_text(cell.case.expected), output
             item = {"scores": saved.scores, "verdict": saved.verdict, "note": saved.note}
             items.append(item | {"id": key, "texts": [shorten(t, LONGEST_TEXT) for t in texts]})
         guide = [[name, *about] for name, about in self._rules.guide().items()]

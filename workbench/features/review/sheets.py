@@ -22,7 +22,7 @@ def write_sheet(path: Path, items: Sequence[Item], rules: ReviewRules) -> None:
     rows = [
         {
             "item": item.id,
-            "input": item.cell.case.input,
+            "input": item.cell.asked,
             "expected": as_text(item.cell.case.expected),
             "output": item.cell.reply and item.cell.reply.shown,
             **dict.fromkeys([*rules.dimensions, "verdict", "note", "rater"]),

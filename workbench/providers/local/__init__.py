@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 import anyio
 
 from workbench.core.errors import Place
+from workbench.core.messages import Message
 from workbench.core.model import Reply, Request
 from workbench.core.package import missing_extra
+from workbench.core.values import Json
 from workbench.providers.base import Provider
 from workbench.providers.local.decoding import Decoding
 from workbench.providers.local.shaped import check_shape
+from workbench.providers.local.tool_use import check_tools, reply_with_tools
 
 if TYPE_CHECKING:
     from workbench.providers.local.generate import Generator
@@ -46,6 +50,7 @@ class EmbeddedModel(Provider):
         Decoding.parse(params, Place(path="in the `params` of the embedded model"))
         if "schema" in params:
             check_shape(params["schema"])
+        check_tools(params.get("tools", []))
 
     def check_access(self) -> None:
         if not all(map(find_spec, _PACKAGES)):
@@ -61,9 +66,14 @@ class EmbeddedModel(Provider):
     async def complete(self, request: Request) -> Reply:
         decoding = Decoding.model_validate(request.params)
         abandoned = threading.Event()
-        try:
-            return await anyio.to_thread.run_sync(
-                self._generator.reply, request.messages, decoding, abandoned, abandon_on_cancel=True
+
+        def say(messages: Sequence[Message], shape: Json | None) -> Reply:
+            return self._generator.reply(
+                messages, decoding.model_copy(update={"shape": shape}), abandoned
             )
+
+        work = partial(reply_with_tools, say, request.messages, decoding)
+        try:
+            return await anyio.to_thread.run_sync(work, abandon_on_cancel=True)
         finally:
             abandoned.set()

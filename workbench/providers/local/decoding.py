@@ -15,3 +15,4 @@ class Decoding(Options):
     temperature: NonNegativeFloat = 0
     stop: str | list[str] = []  # noqa: RUF012
     shape: Annotated[Json | None, Field(alias="schema")] = None
+    tools: list[Json] = []  # noqa: RUF012

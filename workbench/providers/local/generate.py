@@ -18,7 +18,8 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from workbench.core.model import Message, Reply
+from workbench.core.messages import Message
+from workbench.core.model import Reply
 from workbench.core.values import to_json
 from workbench.providers.base import CallError
 from workbench.providers.local.decoding import Decoding

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from math import comb
 from typing import TYPE_CHECKING
 
+from workbench.core.stats import mean
 from workbench.core.values import Json
 from workbench.results.matrix import Column, Matrix, changes_between
 
@@ -13,7 +15,7 @@ if TYPE_CHECKING:
 
 _RATES = {"score", "mean_score", "pass_rate", "pass_rate_low", "pass_rate_high"}
 _USAGE = {"input_tokens", "cached_tokens", "output_tokens", "latency_ms", "cost", "judge_cost"}
-_NUMBERS = _RATES | _USAGE | {"failure_confidence"}
+_NUMBERS = _RATES | _USAGE | {"failure_confidence", "age_seconds"}
 _SIDES = ("status", "output", "reason")
 
 
@@ -49,6 +51,21 @@ def statuses(matrix: Matrix) -> DataFrame:
     rows = ({v: squares[v][case_id].status for v in squares} for case_id in matrix.cases)
     table = DataFrame(list(rows), index=list(matrix.cases))
     return table.rename_axis(index="case_id", columns="variant")
+
+
+def reliability(matrix: Matrix) -> DataFrame:
+    """Both by the unbiased estimator, over the cases that have at least k graded repeats."""
+    rows = []
+    for name, column in matrix.squares.items():
+        counts = [(square.passed + square.failed, square.passed) for square in column.values()]
+        for k in range(1, max(n for n, _ in counts) + 1):
+            enough = [(n, passed) for n, passed in counts if n >= k]
+            every = mean(comb(passed, k) / comb(n, k) for n, passed in enough)
+            some = mean(1 - comb(n - passed, k) / comb(n, k) for n, passed in enough)
+            rows.append(
+                {"variant": name, "k": k, "pass_all": every, "pass_any": some, "cases": len(enough)}
+            )
+    return frame(rows, ["variant", "k", "pass_all", "pass_any", "cases"])
 
 
 def diff(matrix: Matrix, baseline: str, candidate: str) -> DataFrame:

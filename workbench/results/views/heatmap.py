@@ -2,11 +2,15 @@
 
 import uuid
 
+from workbench.core.attachments import Attachment
 from workbench.core.values import as_text, shorten, to_json
 from workbench.results.breaks import Remarks, breaks
 from workbench.results.matrix import Matrix
+from workbench.results.views.conversation import files_of, parting
 from workbench.results.views.html import render
 
+_MOST_WITH_THUMBNAILS = 500  # rows
+_SHORTEST = 100  # characters of a text; at this, conversations are left out
 _DETAIL_BYTES = 8_000_000
 
 
@@ -22,6 +26,7 @@ def heatmap_html(
         matrix=matrix,
         remarks=remarks,
         rows=rows,
+        files=_files(matrix, rows[:_MOST_WITH_THUMBNAILS]),
         breaks=found,
         details=_details(matrix, rows) if scripts else None,
         element_id=f"wb-{uuid.uuid4().hex}",
@@ -29,19 +34,39 @@ def heatmap_html(
     )
 
 
+def _files(matrix: Matrix, rows: list[str]) -> dict[str, list[Attachment]]:
+    columns = matrix.squares.values()
+    found = {case_id: files_of(column[case_id].typical for column in columns) for case_id in rows}
+    return {case_id: files for case_id, files in found.items() if files}
+
+
 def _details(matrix: Matrix, rows: list[str]) -> str:
     """The texts behind each square, as JSON for a script, cut as short as the page's size needs."""
 
     def row(case_id: str, longest: int) -> list[str]:
         case, cells = matrix.cases[case_id], (c[case_id].typical for c in matrix.squares.values())
-        texts = [case.input, as_text(case.expected), ", ".join(case.tags)]
+        texts = [
+            shorten(t, longest) for t in (case.input, as_text(case.expected), ", ".join(case.tags))
+        ]
+        before = matrix.squares[matrix.baseline][case_id].typical.transcript
         for cell in cells:
-            texts += [cell.reply.shown if cell.reply else "", cell.reason]
-            texts.append(cell.reply.thinking if cell.reply else "")
-        return [shorten(text, longest) for text in texts]
+            output, thinking = (cell.reply.shown, cell.reply.thinking) if cell.reply else ("", "")
+            texts += [shorten(text, longest) for text in (output, cell.reason, thinking)]
+            talk = cell.transcript if longest > _SHORTEST else None
+            parts = parting(before, talk)[1]
+            texts.append(
+                render("talk.html", transcript=talk, parts=parts, longest=longest) if talk else ""
+            )
+        return texts
 
-    for longest in (20_000, 4000, 1500, 700, 300, 100):
-        text = to_json([row(case_id, longest) for case_id in rows]).replace("<", "\\u003c")
-        if len(text.encode(errors="replace")) <= _DETAIL_BYTES:
+    for longest in (20_000, 4000, 1500, 700, 300, _SHORTEST):
+        texts, room = [], _DETAIL_BYTES
+        for case_id in rows:
+            texts.append(to_json(row(case_id, longest)).replace("<", "\\u003c"))
+            if (
+                room := room - len(texts[-1].encode(errors="replace")) - 1
+            ) < 0 and longest > _SHORTEST:
+                break
+        else:
             break
-    return text
+    return f"[{','.join(texts)}]"

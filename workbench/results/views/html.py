@@ -6,8 +6,9 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from workbench.core.case import title
-from workbench.core.formatting import counted, decimal, dollars, interval, percent
+from workbench.core.formatting import ago, counted, decimal, dollars, interval, percent
 from workbench.core.values import as_text, encodable, shorten
+from workbench.results.views.conversation import files_of, parting, thumbnail
 from workbench.results.views.words import caption, word_diff
 
 TEMPLATES = Path(__file__).with_name("templates")
@@ -25,7 +26,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    texts = caption, word_diff, as_text, shorten
+    texts = caption, word_diff, as_text, shorten, ago, parting, files_of, thumbnail
     for show in (*texts, counted, decimal, dollars, interval, percent):
         jinja.filters[show.__name__] = show
     jinja.filters["case_title"] = title

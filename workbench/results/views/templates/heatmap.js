@@ -19,7 +19,7 @@ function enhance(root, details) {
     const keep = filters[value] ?? ((row) => !selectedIndex || has(row, `[data-class="${CSS.escape(value)}"]`));
     const words = bar.querySelector("input").value.trim().toLowerCase();
     rows.forEach((row, index) => {
-      const text = () => [row.cells[1].dataset.case, ...details[index]].join("\n").toLowerCase();
+      const text = () => [row.cells[1].dataset.case, ...details[index].filter((_, i) => i < 3 || i % 4 !== 2)].join("\n").toLowerCase();
       row.hidden = !keep(row) || (words && !text().includes(words));
     });
   };
@@ -34,17 +34,19 @@ function enhance(root, details) {
     body.replaceChildren();
     add("headline", [variant, cell.dataset.case, change ?? status].join(" · "));
     add("soft", tags);
+    body.append(...[...row.querySelectorAll(".thumb")].map((image) => image.cloneNode()));
     for (const [title, text] of [["Input", input], ["Expected", expected]]) {
       if (!text) continue;
       add("heading", title);
       add("text plain", text);
     }
     for (const column of new Set([cell.cellIndex - 1, baseline])) {
-      const [output, reason, thinking] = said.slice(3 * column);
+      const [output, reason, thinking, talk] = said.slice(4 * column);
       const side = row.cells[column + 1].dataset;
       add("heading", `${side.variant}${column === baseline ? ", the baseline" : ""}: ${side.status}`);
       add(`text ${side.status}`, output);
       add("soft", reason);
+      body.insertAdjacentHTML("beforeend", talk); // from our own template, which escapes every text
       if (!thinking) continue;
       add("soft", "Its thinking, which is not graded:");
       add("text plain", thinking);

@@ -1,0 +1,225 @@
+"""Scripted, simulated and recorded conversations, and what is read from them."""
+
+import json
+import random
+from collections import Counter
+from itertools import combinations, permutations
+from math import comb
+from statistics import mean
+
+import pytest
+
+import workbench as wb
+
+TRIALS = range(4)
+WRITES = ("book_", "cancel_", "send_", "update_")
+USE = {"type": "tool_use", "id": "1", "name": "find", "input": {"n": 7}}
+ANTHROPIC = [
+    {"role": "user", "content": "Where is 7?"},
+    {"role": "assistant", "content": [{"type": "thinking", "thinking": "hm"}, USE]},
+    {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "1", "content": "Oslo"}]},
+    {"role": "assistant", "content": [{"type": "text", "text": "In Oslo."}]},
+    {"role": "user", "content": "Thanks"},
+]
+
+
+def counting(call):
+    return f"{call.user} ({len(call.messages)})"
+
+
+def talk_of(*calls):
+    listed = [{"name": c, "arguments": {}} if isinstance(c, str) else c for c in calls]
+    return [{"role": "assistant", "content": "ok", "tool_calls": listed}]
+
+
+def graded(calls, **grader):
+    cases, variants = [{"talk": talk_of(*calls)}], {"v": {"transcript": "talk"}}
+    return wb.run(wb.Suite(cases=cases, variants=variants, graders={"type": "trajectory"} | grader))
+
+
+def test_scripted_turns_with_their_own_graders(write_suite, service):
+    service.answer = counting
+    turns = ["Hi", {"user": "{{ x }}", "graders": [{"type": "contains", "value": "(9)"}]}, "Bye"]
+    cases = [{"id": "a", "input": "Hi", "talk": json.dumps(turns), "expected": "Bye (6)"}]
+    variants = {"talks": {"system": "Go.", "turns": "talk"}, "once": {"user": "Bye"}}
+    run = wb.run(write_suite(cases=cases, variants=variants))
+    said = [m.content for m in run.transcript("talks", "a").messages]
+    assert said == ["Go.", "Hi", "Hi (2)", "{{ x }}", "{{ x }} (4)", "Bye", "Bye (6)"]
+    assert run.cells.reason[0].startswith("turn 2 contains: ")
+    assert "turn 2" not in run.cells.reason[1]
+    assert [m.role for m in run.transcript("once", "a").messages] == ["user", "assistant"]
+
+
+@pytest.mark.parametrize(
+    ("goal", "first"), [("Get {{ input }}.", "want 1"), ("Get it.", "a refund")]
+)
+def test_a_simulated_user_talks_until_it_ends_or_runs_out(service, goal, first):
+    def user(messages):
+        assert messages[-1]["role"] == "user"
+        assert messages[0]["content"].endswith(goal.replace("{{ input }}", "a refund"))
+        return (
+            "Thanks. ###STOP###"
+            if "(5)" in messages[-1]["content"]
+            else f"want {len(messages) // 2}"
+        )
+
+    service.answer, cases = counting, [{"id": "a", "input": "a refund"}]
+    variants = {
+        f"v{n}": {"simulate": {"model": user, "goal": goal, "max_turns": n}} for n in (2, 9)
+    }
+    run = wb.run(wb.Suite(cases=cases, variants=variants, model=service.model()))
+    short, long = ([m.content for m in run.transcript(v, "a").messages] for v in variants)
+    assert short == long[:4] == [first, f"{first} (1)", "want 2", "want 2 (3)"]
+    assert (len(long), len(service.calls)) == (6, 3)
+
+
+def test_a_judge_sees_the_conversation():
+    shown = []
+
+    def judge(messages):
+        shown.append(messages[-1]["content"])
+        return '{"verdict": "pass"}'
+
+    graders = [{"type": "judge", "criteria": "Kind.", **of} for of in ({}, {"of": "transcript"})]
+    cases, variants = [{"talk": ANTHROPIC}], {"v": {"transcript": "talk"}}
+    run = wb.run(wb.Suite(cases=cases, variants=variants, judge=judge, graders=graders))
+    before = 'user: Where is 7?\nassistant: find({"n": 7})\ntool find: Oslo'
+    assert shown == [
+        f"<input>\n{before}\n</input>\n\n<output>\nIn Oslo.\n</output>",
+        f"<output>\n{before}\nassistant: In Oslo.\nuser: Thanks\n</output>",
+    ]
+    assert run.cells.tool_calls[0] == [{"name": "find", "arguments": {"n": 7}}]
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "said"),
+    [
+        ("transcript", "hello", "not a list of turns"),
+        ("transcript", [{"role": "pilot", "content": "x"}], "unknown role"),
+        ("transcript", [{"role": "user", "content": "x"}], "no turn is the assistant's"),
+        ("transcript", [{"role": "assistant", "tool_calls": [{"id": 1}]}], "in turn 1"),
+        ("turns", [{"usr": "x"}], "turn 1 is"),
+        ("turns", '["Hi", ', "not a list of turns"),
+    ],
+)
+def test_a_malformed_one_is_named_with_its_case(key, value, said):
+    with pytest.raises(wb.InputError, match=f"in talk of case 'a', .*{said}"):
+        wb.Suite(cases=[{"id": "a", "talk": value}], variants={"v": {key: "talk"}}, model="local")
+
+
+def test_recorded_repeats_and_reliability():
+    dice = random.Random(0)
+    rows = [[dice.choice("yn") for _ in TRIALS] for _ in range(12)]
+    cases = [
+        {"id": i, "expected": "y", **dict(zip("abcd", r, strict=True))} for i, r in enumerate(rows)
+    ]
+    run = wb.run(wb.Suite(cases=cases, variants={"v": {"recorded": list("abcd")}}), repeats=2)
+    for row in run.reliability().itertuples():
+        draws = [draw for each in rows for draw in combinations(each, row.k)]
+        assert row.pass_all == pytest.approx(mean("n" not in draw for draw in draws))
+        assert row.pass_any == pytest.approx(mean("y" in draw for draw in draws))
+    assert run.reliability().k.tolist() == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(
+    ("calls", "grader", "reason"),
+    [
+        ("ab", {"value": "a, b"}, None),
+        ("", {"value": []}, None),
+        ("ba", {"value": ["a", "b"]}, "the order should be a, b"),
+        ("acb", {"value": ["a", "b"]}, "the call to c is not expected"),
+        ("acb", {"value": ["a", "b"], "mode": "in_order"}, None),
+        ("bca", {"value": ["a", "b"], "mode": "any_order"}, None),
+        ("a", {"value": ["a", "a"], "mode": "any_order"}, "a call to a is missing"),
+        ("acb", {"value": ["a", "d", "b"], "only": ["a", "b"]}, None),
+        ("ac", {"value": ["a"], "only": "a", "forbid": "c"}, "c, which is forbidden"),
+        ("a", {"forbid": ["c"]}, None),
+        ([{"name": "a", "arguments": {"x": 1, "y": 2}}], {"value": [{"name": "a"}]}, None),
+        ("a", {"value": [{"name": "a", "arguments": {"x": 1}}]}, "arguments.x is missing"),
+    ],
+)
+def test_trajectory(calls, grader, reason):
+    cells = graded(calls, **grader).cells
+    assert cells.status[0] == ("fail" if reason else "pass")
+    assert (reason or "") in cells.reason[0]
+
+
+def test_any_order_finds_a_pairing_whenever_there_is_one():
+    dice = random.Random(1)
+    for _ in range(25):
+        wanted, made = ([dict.fromkeys(dice.sample("xyz", n), 1) for _ in range(3)] for n in (1, 2))
+        value, calls = ([{"name": "f", "arguments": a} for a in side] for side in (wanted, made))
+        fits = any(
+            all(w.items() <= m.items() for w, m in zip(wanted, order, strict=True))
+            for order in permutations(made)
+        )
+        run = graded(calls, value=value, mode="any_order", arguments="subset")
+        assert run.cells.status[0] == ("pass" if fits else "fail")
+
+
+def test_tau_bench(data):
+    file = data / "taubench" / "airline.jsonl"
+    rows = [json.loads(line) for line in file.read_text("utf-8").splitlines()]
+
+    def key(name, arguments):
+        return name, json.dumps(arguments, sort_keys=True)
+
+    def fits(row, trial, mode, only):
+        calls = [c["function"] for t in row[f"talk{trial}"] for c in t.get("tool_calls") or ()]
+        made = [key(c["name"], json.loads(c["arguments"])) for c in calls]
+        wanted = [key(c["name"], c["arguments"]) for c in row["expected"]]
+        made, wanted = ([c for c in side if not only or c[0] in only] for side in (made, wanted))
+        rest = iter(made)
+        return {
+            "exact": made == wanted,
+            "in_order": all(call in rest for call in wanted),
+            "any_order": Counter(wanted) <= Counter(made),
+        }[mode]
+
+    variants = {"v": {"transcript": [f"talk{n}" for n in TRIALS]}}
+    run = wb.run(wb.Suite(cases=file, variants=variants, graders=[]))
+    names = {call["name"] for calls in run.cells.tool_calls for call in calls}
+    names |= {call["name"] for row in rows for call in row["expected"]}
+    writes, totals = [name for name in names if name.startswith(WRITES)], []
+    for only in (None, writes):
+        for mode in ("exact", "in_order", "any_order"):
+            passed = (
+                run.regrade({"type": "trajectory", "mode": mode, "only": only}).cells.status
+                == "pass"
+            )
+            assert passed.tolist() == [fits(row, n, mode, only) for row in rows for n in TRIALS]
+            totals.append(passed.sum())
+    assert totals == [3, 35, 35, 24, 42, 42]
+
+    variants = {"v": {"recorded": [f"reward{n}" for n in TRIALS]}}
+    rewards = wb.run(
+        wb.Suite(cases=file, variants=variants, graders={"type": "number", "value": 1})
+    )
+    wins = [sum(row[f"reward{n}"] for n in TRIALS) for row in rows]
+    formula = [mean(comb(int(c), k) / comb(4, k) for c in wins) for k in (1, 2, 3, 4)]
+    assert rewards.reliability().pass_all.tolist() == pytest.approx(formula)
+    assert formula == pytest.approx([0.31, 0.1933, 0.17, 0.16], abs=1e-4)
+
+
+def test_the_page_folds_tools_marks_the_parting_and_keeps_text_as_text(page):
+    nasty = "<img src=x onerror=alert(1)>"
+    other = [*ANTHROPIC[:3], {"role": "assistant", "content": nasty}]
+    cases = [{"id": "a", "old": ANTHROPIC, "new": other, "expected": "In Oslo."}]
+    variants = {name: {"transcript": name} for name in ("old", "new")}
+    page.set_content(wb.run(wb.Suite(cases=cases, variants=variants))._repr_html_())
+    page.locator('[data-variant="new"]').click()
+    for place in (".card", "dialog"):
+        assert nasty in "".join(page.locator(f"{place} .parts + .step").all_inner_texts())
+        assert page.locator(f"{place} .step details:not([open])").count() == 4
+    assert page.locator("img").count() == 0
+
+
+@pytest.mark.xdist_group("models")
+@pytest.mark.parametrize("name", ["retrieval", "agent"])
+def test_the_examples_show_a_regression_and_run_again_for_free(command, name):
+    command("init", "mine", "--example", name)
+    first, second = wb.run("mine"), wb.run("mine")
+    assert (first.complete, second.calls) == (True, 0)
+    assert first.summary.pass_rate.iloc[0] >= 0.6
+    assert first.summary.regressed.iloc[1] > 0
+    assert second.matrix.equals(first.matrix)

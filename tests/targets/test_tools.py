@@ -1,0 +1,169 @@
+"""Tool loops."""
+
+import sqlite3
+import threading
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import pytest
+
+import workbench as wb
+from tests.support.agents import agent
+from tests.support.service import APIS
+
+DOLLAR_A_CALL = {"input": 0, "output": 100_000}
+ADD = [("add", {"n": 2})]
+
+
+def tool(name, **keys):
+    return {"name": name, "description": f"Does {name}.", "parameters": {"type": "object"}, **keys}
+
+
+def add(n, env):
+    env["total"] += n
+    return env
+
+
+def suite_of(service, tools, api="openai-chat", graders=(), cases=("go",), **keys):
+    model = service.model(api, price=DOLLAR_A_CALL)
+    variants = {"v1": {"tools": tools, **keys}}
+    return wb.Suite(cases=list(cases), variants=variants, model=model, graders=list(graders))
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_a_loop_with_parallel_calls_errors_and_reasoning(service, api):
+    def broken():
+        raise KeyError("no such order")
+
+    service.answer = agent(ADD * 2, [("broken", {}), ("hours", {"day": "Monday"}), ("what", {})])
+    tools = [tool("add", run=add), tool("broken", run=broken)]
+    tools.append(tool("hours", returns="{{ input }}: {{ day }} at 9"))
+    graders = [lambda env: env["total"] == 4, {"type": "tool_call", "value": "add"}]
+    suite = suite_of(service, tools, api, graders, environment=lambda: {"total": 0})
+    run = wb.run(suite, repeats=2)
+    assert set(run.cells.status) == {"pass"}, run.cells.reason[0]
+    assert run.cells.output[0] == (
+        "Error: KeyError: 'no such order' | go: Monday at 9 | "
+        "Error: there is no tool 'what'. The tools are: add, broken, hours."
+    )
+    assert (run.calls, run.cost, run.cells.cost[0], run.cells.output_tokens[0]) == (6, 6, 3, 30)
+    again = wb.run(suite, repeats=2)
+    assert (again.calls, set(again.cells.status), set(again.cells.cached)) == (0, {"pass"}, {True})
+    for each in (run, again, wb.history(suite).run()):
+        talk = each.transcript("v1", suite.cases[0].id, 1)
+        assert [call.name for call in talk.tool_calls] == ["add", "add", "broken", "hours", "what"]
+        assert [(m.content, m.failed) for m in talk.messages if m.role == "tool"][:3] == [
+            ('{"total": 2}', False),
+            ('{"total": 4}', False),
+            ("Error: KeyError: 'no such order'", True),
+        ]
+        assert (talk.tool_calls[0].id, talk.reply.cost) == ("id-0-0", 3)
+
+
+def test_a_tool_that_nothing_answers_ends_the_turn(service):
+    service.answer = agent([*ADD, ("handover", {})])
+    run = wb.run(suite_of(service, [tool("add", run=lambda n: 1 / 0), tool("handover")]))
+    assert (run.calls, run.cells.finish[0], len(run.cells.tool_calls[0])) == (1, "tool_call", 2)
+
+
+def test_reaching_max_steps_fails_whatever_the_graders_say(service):
+    service.answer, tools = agent(*[ADD] * 3), [tool("add", returns="ok")]
+    short, enough = (
+        wb.run(suite_of(service, tools, graders=[lambda output: True], max_steps=n)) for n in (3, 4)
+    )
+    assert (short.calls, short.cells.status[0], enough.cells.status[0]) == (3, "fail", "pass")
+    assert "max_steps" in short.regrade([]).cells.reason[0]
+
+
+@pytest.mark.parametrize("fresh", [False, True])
+def test_a_loop_stopped_by_the_cap_resumes_and_rebuilds_its_state(service, fresh):
+    service.answer = agent(*[ADD] * 4)
+    keys = {"graders": [lambda env: env["total"] == 8], "environment": lambda: {"total": 0}}
+    suite = suite_of(service, [tool("add", run=add)], params={"max_tokens": 10}, **keys)
+    assert (wb.estimate(suite).calls, wb.estimate(suite).rough) == (2, True)
+    stopped = wb.run(suite, max_cost=3, fresh=fresh)
+    assert (stopped.calls, stopped.cells.status[0]) == (3, "pending")
+    assert wb.estimate(suite).calls > 0
+    assert (wb.run(suite, fresh=fresh).cells.status[0], len(service.calls)) == ("pass", 5)
+    assert repr(wb.estimate(suite)) == "Up to date"
+
+
+def test_an_environment_stays_open_on_its_own_thread_until_graded_and_is_rebuilt(service):
+    closed = []
+
+    @contextmanager
+    def database(input):
+        with closing(sqlite3.connect(":memory:")) as connection:
+            connection.execute("CREATE TABLE t AS SELECT ? AS n", (int(input),))
+            yield connection
+        closed.append(input)
+
+    def insert(n, env):
+        env.execute("INSERT INTO t VALUES (?)", (n,))
+
+    def total(output, env, input):
+        return env.execute("SELECT sum(n) FROM t").fetchone()[0] == int(input) + 2
+
+    service.answer, cases = agent(ADD), [str(n) for n in range(20)]
+    suite = suite_of(service, [tool("add", run=insert)], cases=cases, environment=database)
+    run = wb.run(suite)
+    assert sorted(closed, key=int) == cases
+    regraded = run.regrade([total])
+    assert (set(regraded.cells.status), regraded.calls, len(closed)) == ({"pass"}, 0, 40)
+
+
+def test_a_tool_that_hangs_and_an_environment_that_raises_are_errors(service):
+    service.answer, never = agent(ADD), threading.Event()
+    hung = wb.run(suite_of(service, [tool("add", run=lambda n: never.wait())]), timeout=1).cells
+    never.set()
+    assert (hung.status[0], hung.failure_class[0]) == ("error", "timeout")
+    cells = wb.run(suite_of(service, [tool("add", run=add)], environment=lambda: 1 / 0)).cells
+    assert (cells.status[0], "ZeroDivisionError" in cells.reason[0]) == ("error", True)
+
+
+def test_a_key_in_a_tools_result_goes_nowhere(service, monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", secret := "tok-1234567890")
+    service.answer = agent(ADD)
+    wb.run(suite_of(service, [tool("add", run=lambda n: {"auth": secret})]))
+    assert secret not in str([call.body for call in service.calls])
+
+
+def test_a_function_as_the_model_gets_the_loop_in_chat_form():
+    def model(messages, tools):
+        if messages[-1]["role"] == "user":
+            return wb.Reply("", tool_calls=[{"name": "add", "arguments": {"n": 2}}])
+        assert messages[-1]["tool_call_id"] == messages[-2]["tool_calls"][0]["id"] != ""
+        return messages[-1]["content"]
+
+    variants = {"v1": {"tools": [tool("add", run=lambda n: n + 1)]}}
+    assert wb.run(wb.Suite(cases=["q"], variants=variants, model=model)).cells.output[0] == "3"
+
+
+@pytest.mark.parametrize(
+    ("keys", "said"),
+    [
+        ({"tools": [tool("add", run="gone.py:add")]}, "gone.py does not exist"),
+        ({"tools": [tool("add", run="t.py:add", returns=1)]}, "either `run` or `returns`"),
+        ({"tools": [tool("add", run="t.py:add")]}, "Give the variant an `environment`"),
+        ({"environment": "t.py:make"}, "takes 'tenant', which nothing supplies for case 'a'"),
+        ({"config": {"k": 1}}, "no effect without an `app`"),
+    ],
+)
+def test_bad_input(write_suite, command, service, keys, said):
+    Path("t.py").write_text("def add(n, env): pass\ndef make(tenant): pass")
+    result = command("run", write_suite(variants={"v1": keys}))
+    assert (result.code, said in result.err, service.calls) == (2, True, []), result.err
+
+
+def test_blame_names_a_tools_description(service):
+    def answer(call):
+        lost = "Never" in str(call.body["tools"]) and call.messages[0]["content"] == "a"
+        return "no" if lost else agent(ADD)(call)
+
+    service.answer, old = answer, [tool("add", returns="ok"), tool("sub", returns="ok")]
+    new = [old[0] | {"description": "Never use."}, old[1], tool("mul", returns="ok")]
+    cases = [{"id": c, "input": c, "expected": "ok"} for c in "ab"]
+    variants = {"v1": {"tools": old}, "v2": {"tools": new}}
+    found = wb.blame(wb.Suite(cases=cases, variants=variants, model=service.model()))
+    assert found.culprits == {"a": ["tool add, description: Never use."]}
+    assert [t["name"] for t in found.proposal["params"]["tools"]] == ["add", "sub", "mul"]

@@ -1,0 +1,135 @@
+"""Grades the tool calls of a whole conversation."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Annotated, ClassVar, Literal, NamedTuple
+
+from pydantic import BeforeValidator
+
+from workbench.core.case import Case
+from workbench.core.errors import InputError
+from workbench.core.grade import Attempt, Grade
+from workbench.core.messages import ToolCall, as_tool_call
+from workbench.core.values import Json, data_in, quote, shorten
+from workbench.graders.base import ValueGrader
+from workbench.graders.json_text import difference
+
+_NAME = re.compile(r"[\w.:/-]+")
+_SEPARATOR = re.compile(r"\s*(?:[,;|\n→]|-?>)\s*")
+
+
+class Wanted(NamedTuple):
+    name: str
+    arguments: Json | None  # None: any will do
+
+
+def _names(value: object) -> object:
+    return (
+        [part for part in _SEPARATOR.split(value.strip()) if part]
+        if isinstance(value, str)
+        else value
+    )
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
+
+
+class Trajectory(ValueGrader):
+    """The tool calls fit the value: a list of names, or of {name, arguments}."""
+
+    mode: Literal["exact", "in_order", "any_order"] = "exact"
+    only: Names | None = None
+    forbid: Names = ()
+    arguments: Literal["exact", "subset"] = "exact"
+
+    value_hint: ClassVar[str] = "a list of tools' names, or of {name, arguments}"
+
+    def bind(self, case: Case) -> list[Wanted] | None:
+        """With `forbid`, a case need not list calls: what it expects may be the answer."""
+        expected = data_in(case.expected)
+        is_text = isinstance(expected, str) and not re.fullmatch(
+            r"\w+([_;|]\s*\w+|, ?\w+)+", expected
+        )
+        if self.forbid and self.value is None and (expected is None or is_text):
+            return None
+        wanted: list[Wanted] = super().bind(case)
+        return wanted
+
+    def convert(self, value: object) -> list[Wanted]:
+        items = _names(data_in(value))
+        return [self._wanted(item) for item in (items if isinstance(items, list) else [items])]
+
+    def grade(self, attempt: Attempt, value: list[Wanted] | None) -> Grade:
+        made = (attempt.transcript or attempt.reply).tool_calls
+        banned = next((call for call in made if call.name in self.forbid), None)
+        ban = banned and f"it called {banned.name}, which is forbidden"
+        if value is None:
+            return Grade(not ban, reason=ban or "no forbidden call")
+        calls = [call for call in made if self.only is None or call.name in self.only]
+        wanted = [each for each in value if self.only is None or each.name in self.only]
+        paired = self._paired(wanted, calls)
+        details = {
+            "tool_recall": len(paired) / len(wanted) if wanted else 1.0,
+            "tool_precision": len(paired) / len(calls) if calls else 1.0,
+        }
+        problem = ban or self._problem(wanted, calls, paired)
+        return Grade(not problem, reason=problem or f"it called {_listed(calls)}", details=details)
+
+    def _wanted(self, item: object) -> Wanted:
+        if isinstance(item, str) and _NAME.fullmatch(item.strip()):
+            return Wanted(item.strip(), None)
+        with suppress(TypeError):
+            name, arguments = as_tool_call(item)
+            keys = item.get("function", item) if isinstance(item, dict) else {}
+            if keys and set(keys) <= {"name", "id", "type"}:
+                return Wanted(name, None)
+            if isinstance(arguments, dict) and (arguments or len(keys) != 2 or {} in keys.values()):
+                return Wanted(name, arguments)
+        raise InputError(f"{quote(item)} is not a tool call. Give {self.value_hint}.")
+
+    def _mismatch(self, want: Wanted, call: ToolCall) -> str | None:
+        if want.name != call.name:
+            return f"it is {call.name}"
+        got = call.arguments
+        if want.arguments is None:
+            return None
+        if self.arguments == "subset" and isinstance(got, dict):
+            got = {key: item for key, item in got.items() if key in want.arguments}
+        return difference(want.arguments, got, "arguments")
+
+    def _paired(self, wanted: list[Wanted], calls: list[ToolCall]) -> dict[int, int]:
+        """As many pairs as there can be, by call. Taking the first fit could waste a call."""
+        fits = [[j for j, c in enumerate(calls) if not self._mismatch(w, c)] for w in wanted]
+        paired: dict[int, int] = {}
+
+        def place(index: int, tried: set[int]) -> bool:
+            for j in sorted(fits[index], key=paired.__contains__):
+                if j not in tried:
+                    tried.add(j)
+                    if j not in paired or place(paired[j], tried):
+                        paired[j] = index
+                        return True
+            return False
+
+        for index in range(len(wanted)):
+            place(index, set())
+        return paired
+
+    def _problem(self, wanted: list[Wanted], calls: list[ToolCall], paired: dict[int, int]) -> str:
+        spare, made = [c for j, c in enumerate(calls) if j not in paired], _listed(calls)
+        for want in (each for i, each in enumerate(wanted) if i not in paired.values()):
+            if near := next((call for call in spare if call.name == want.name), None):
+                return f"it called {want.name}, but {self._mismatch(want, near)}"
+            return f"a call to {want.name} is missing; it called {made}"
+        if self.mode == "exact" and spare:
+            return f"the call to {spare[0].name} is not expected; it called {made}"
+        rest = iter(calls)
+        in_order = all(any(not self._mismatch(want, call) for call in rest) for want in wanted)
+        if self.mode == "any_order" or in_order:
+            return ""
+        return f"the order should be {_listed(wanted)}; it called {made}"
+
+
+def _listed(calls: Sequence[ToolCall | Wanted]) -> str:
+    return shorten(", ".join(call.name for call in calls), 200) or "no tool"

@@ -1,0 +1,35 @@
+"""What an app gave back, as a reply that the store can keep."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from workbench.core.errors import InputError
+from workbench.core.messages import Message
+from workbench.core.model import Reply
+from workbench.core.secrets import Secrets
+from workbench.core.turns import recorded_turns
+from workbench.core.values import as_text, encodable, json_data, shorten
+from workbench.providers.base import CallError
+from workbench.providers.function import checked_reply
+
+
+def app_reply(result: object, source: str, inner: Sequence[Message] = ()) -> Reply:
+    """Its data and its steps go into `raw`. `inner` is what it said to its model, and heard."""
+    data = dict(result) if isinstance(result, Mapping) else {"output": result}
+    if (output := data.pop("output", None)) is None:
+        has = f" It has the keys {', '.join(map(str, data))}." if data else ""
+        raise CallError(Secrets().out_of(f"{source} gave nothing at `output`.{shorten(has, 200)}"))
+    try:
+        own = [] if (steps := data.pop("transcript", None)) is None else recorded_turns(steps)
+        if own:  # which is the whole story of its tool calls
+            inner = [step.carrying(tool_calls=()) for step in inner]
+        raw = json_data({"data": data, "steps": [step.as_json() for step in (*inner, *own)]})
+        if not isinstance(output, Reply):
+            output = Reply(
+                encodable(output) if isinstance(output, str) else as_text(json_data(output))
+            )
+    except InputError as error:
+        raise CallError(Secrets().out_of(f"in the `transcript` of {source}, {error}")) from None
+    except ValueError as error:
+        raise CallError(f"{source} gave data that cannot be stored: {error}") from None
+    return replace(checked_reply(output, source), raw=raw)

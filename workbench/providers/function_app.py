@@ -1,0 +1,111 @@
+"""The user's own function as an app."""
+
+import asyncio
+import math
+from collections.abc import Awaitable
+from copy import deepcopy
+from dataclasses import replace
+from itertools import takewhile
+from operator import eq
+
+import anyio
+
+from workbench.core.behaviour import Code
+from workbench.core.errors import Halted
+from workbench.core.functions import call_function, located
+from workbench.core.messages import Message
+from workbench.core.model import Model, Reply, Request, totalled
+from workbench.core.transcript import said
+from workbench.core.turns import recorded_turns
+from workbench.core.values import Json
+from workbench.providers.app_answers import app_reply
+from workbench.providers.base import CallError, Provider
+
+
+class FunctionApp(Provider):
+    """A request's params hold its `arguments`."""
+
+    chats = travels = False
+    takes_files = bills_itself = True
+
+    def __init__(self, model: Model) -> None:
+        super().__init__(model)
+        self._code = Code(model.name, function=model.function)
+        self.relays = self._code.takes("ask")
+
+    async def open(self) -> None:
+        self._threads = anyio.CapacityLimiter(math.inf)  # the engine limits calls
+
+    async def complete(self, request: Request) -> Reply:
+        assert self.model.function is not None
+        arguments, asking = deepcopy(request.params["arguments"]), _Asking(request)
+        if self._code.takes("messages"):
+            arguments["messages"] = request.message_dicts()
+        if self.relays:
+            arguments["ask"] = asking
+        try:
+            result = await call_function(self.model.function, self._threads, **arguments)
+        except Exception as error:
+            raised = CallError(f"{self.model.name} raised {located(error)}")
+            raise asking.trouble or raised from error
+        finally:
+            asking.is_over = True
+        if asking.trouble:  # which the app caught, so its answer is not what it would have said
+            raise asking.trouble
+        reply = app_reply(result, self.model.name, asking.steps)
+        if not self.relays:
+            return reply
+        name = asking.replies[-1].model if asking.replies else None
+        return replace(totalled(reply, asking.replies), model=name, latency_ms=None, raw=reply.raw)
+
+
+class _Asking:
+    """An app's `ask`. In async code it gives an awaitable, and elsewhere it waits."""
+
+    def __init__(self, request: Request) -> None:
+        self._request, self._loop = request, asyncio.get_running_loop()
+        self._so_far: list[Message] = []
+        self.steps: list[Message] = []
+        self.replies: list[Reply] = []
+        self.trouble: CallError | Halted | None = None
+        self.is_over = False
+
+    def __call__(self, messages: object, **params: object) -> Reply | Awaitable[Reply]:
+        if self.is_over:
+            raise Halted("this case has timed out, or the run has stopped")
+        turns = (
+            [Message("user", messages)] if isinstance(messages, str) else recorded_turns(messages)
+        )
+        work = asyncio.run_coroutine_threadsafe(self._ask(turns, params), self._loop)
+        try:
+            asyncio.get_running_loop()
+        except RuntimeError:
+            return work.result()
+        return asyncio.wrap_future(work)
+
+    async def _ask(self, turns: list[Message], params: Json) -> Reply:
+        relay, asked = self._request.ask, self._request.asked
+        assert relay is not None and asked is not None  # noqa: PT018
+        # An app sends a reply back as plain data, and its provider may need the reasoning too.
+        raws = {c.id: reply.raw for reply in self.replies for c in reply.tool_calls[:1] if c.id}
+        turns = [t.carrying(raw=raws.get(t.tool_calls[0].id)) if t.tool_calls else t for t in turns]
+        try:
+            reply = await relay(
+                replace(asked, messages=(*turns,), params={**asked.params, **params})
+            )
+        except (CallError, Halted) as trouble:
+            self.trouble = trouble if isinstance(trouble, Halted) else _final(trouble)
+            raise
+        known = sum(takewhile(bool, map(eq, self._so_far, turns)))
+        news = [turn.carrying(tool_calls=(), raw=None) for turn in turns[known:]]
+        self.steps += [turn.carrying(inner=True) for turn in (*news, said(reply))]
+        self._so_far = [*turns, said(reply)]
+        self.replies.append(reply)
+        return reply
+
+
+def _final(error: CallError) -> CallError:
+    """It has been retried already, and it is no trouble of the app's own."""
+    final = CallError(f"the app's model call failed: {error}")
+    final.failure = error.failure
+    return final

@@ -1,0 +1,76 @@
+"""Answers a model's tool calls, in one cell."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+
+from workbench.core.case import Case, inputs_of, with_fields
+from workbench.core.errors import Halted, InputError, describe
+from workbench.core.functions import located
+from workbench.core.messages import Message, ToolCall
+from workbench.core.secrets import Secrets, without_keys
+from workbench.core.template import filled_in
+from workbench.core.values import encodable, json_data, to_json
+from workbench.core.variant import Variant
+from workbench.providers.base import CallError
+from workbench.providers.tools import read_tools
+from workbench.targets.base import Calls
+
+
+class Tools:
+    """Calls run one after another, in the order asked, so that a replay gives the same state."""
+
+    def __init__(self, variant: Variant, case: Case, calls: Calls) -> None:
+        self._variant, self._case, self._calls = variant, case, calls
+        self.env: object = None
+
+    async def set_up(self) -> None:
+        if (make := self._variant.environment) and make.function:
+            arguments = deepcopy(make.arguments(self._case, {}, inputs_of(self._case.fields)))
+            try:
+                self.env = await self._calls.enter(
+                    await self._calls.run(make.function, **arguments)
+                )
+            except (CallError, Halted):
+                raise
+            except Exception as error:
+                raise CallError(f"the environment {make.name} raised {located(error)}") from error
+
+    def can_answer(self, calls: Sequence[ToolCall]) -> bool:
+        """A tool with neither `run` nor `returns` ends the turn. One that is made up does not."""
+        variant = self._variant
+        offered = {
+            t.get("name", t.get("type")) for t in read_tools(variant.params.get("tools", []))
+        }
+        unanswered = offered - variant.handlers.keys()
+        return bool(calls and variant.handlers) and unanswered.isdisjoint(c.name for c in calls)
+
+    async def result_of(self, call: ToolCall) -> Message:
+        try:
+            result = await self._answer(call)
+            text, failed = result if isinstance(result, str) else to_json(json_data(result)), False
+        except (CallError, Halted):
+            raise
+        except Exception as error:
+            why = str(error) if isinstance(error, _Unfit) else describe(error)
+            text, failed = f"Error: {why}", True
+        text = encodable(without_keys(text, Secrets().keys))
+        return Message("tool", text).carrying(answers=call, failed=failed)
+
+    async def _answer(self, call: ToolCall) -> object:
+        handlers = self._variant.handlers
+        if (handler := handlers.get(call.name)) is None:
+            raise _Unfit(f"there is no tool {call.name!r}. The tools are: {', '.join(handlers)}.")
+        if not isinstance(call.arguments, dict):
+            raise _Unfit("the arguments are not a JSON object.")
+        if handler.run is None or handler.run.function is None:
+            try:
+                known = with_fields(self._case, **call.arguments)
+                return filled_in(handler.returns, known, self._variant.syntax)
+            except InputError:
+                raise _Unfit("an argument is missing.") from None
+        own = {"env": self.env} if handler.run.takes("env") and self._variant.environment else {}
+        return await self._calls.run(handler.run.function, **deepcopy(call.arguments) | own)
+
+
+class _Unfit(Exception):
+    """The model's call cannot be made as it is."""
