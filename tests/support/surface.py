@@ -29,7 +29,7 @@ ENGINE_SIDE = {
     "Variant": {"place", "render", "request", "spec", "syntax", "turns"}
     | {"earlier_turns", "ends_with_user", "needs_input", "outputs", "talks", "script"}
     | {"app", "attach", "environment", "handlers", "max_steps", "simulate"},
-    "Transcript": {"age", "env", "failure", "prompt", "steps"},
+    "Transcript": {"age", "env", "failure", "has_more", "outdated", "prompt", "steps"},
     "Suite": {"all_cases", "attach", "place", "sources"},
     "Run": {"effort", "graded", "grid", "remarks", "settings"},
     "Blame": {"broken", "by_id", "credit", "edits", "guilty", "html", "lines", "mended", "note"}

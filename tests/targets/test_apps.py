@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import workbench as wb
+from tests.support.agents import picture
 from tests.support.service import Raw, Service, failure
 
 TOKEN = "swordfish"
@@ -283,3 +284,90 @@ def test_a_timed_out_app_can_ask_no_more(service):
     assert wb.run(app_suite(app, model=service.model()), timeout=0.2).cells.status[0] == "error"
     woken.set()
     assert (done.wait(5), service.calls) == (True, [])
+
+
+@pytest.mark.parametrize("source", ["acme\\refund.pdf", 'the "plan"', "two\nlines"])
+def test_text_in_data_is_searched_as_it_is(source):
+    run = wb.run(app_suite(lambda input: {"output": "ok", "sources": [{"id": source}]}))
+    cases = [{"input": "q", "expected": source}]
+    for kind, status in ("contains", "pass"), ("not_contains", "fail"):
+        suite = app_suite(
+            run.suite.variants["v1"].app.code.function, cases, {"type": kind, "of": "sources"}
+        )
+        assert wb.run(suite).cells.status[0] == status
+
+
+def test_data_that_is_null_or_always_empty_passes_no_check_in_silence():
+    leak = {"type": "not_contains", "of": "sources", "value": "secret"}
+    null, empty = (
+        wb.run(app_suite(lambda input, s=s: {"output": "ok", "sources": s}, "ab", leak))
+        for s in (None, [])
+    )
+    assert null.cells.status.tolist() == ["error", "error"]
+    assert "`sources` is empty in every answer of v1" in repr(empty)
+
+
+def test_a_stream_is_an_error():
+    def streaming(input):
+        yield input
+
+    assert "gave a stream" in wb.run(app_suite(streaming)).cells.reason[0]
+
+
+def test_reused_answers_of_changed_code_are_pointed_out(rag):
+    assert "has changed" not in repr(wb.run(suite := rag[0](watch=["rag.py"])))
+    assert "has changed" not in repr(wb.run(suite))
+    Path("helper.py").write_text("spoil = lambda text: 'no'")
+    assert "The code of v1 has changed since it gave those answers" in repr(wb.run(suite))
+
+
+@pytest.mark.parametrize(("together", "least"), [(False, 60_000), (True, 30_000)])
+def test_an_apps_latency_counts_its_models_own_time(together, least):
+    async def model(messages):
+        await asyncio.sleep(0.01)
+        return wb.Reply("x", latency_ms=30_000)
+
+    async def app(input, ask):
+        if together:
+            return (await asyncio.gather(ask("a"), ask("b")))[0].text
+        return (await ask("a")).text + (await ask("b")).text
+
+    assert least <= wb.run(app_suite(app, model=model)).cells.latency_ms[0] < least + 20_000
+
+
+@pytest.mark.parametrize(
+    ("variant", "grader", "message"),
+    [
+        (
+            {"app": {"url": "http://127.0.0.1:1", "data": {"sources": "s"}}},
+            {"type": "contains", "of": "source"},
+            "Did you mean 'sources'",
+        ),
+        (
+            {"app": {"url": "http://127.0.0.1:1", "headers": {"A": "Bearer $TOKEN"}}},
+            "exact",
+            r"braces: \$\{TOKEN\}",
+        ),
+        ({"turns": "talk"}, {"type": "contains", "turn": 3}, "no case has more than 2"),
+        (
+            {"tools": [{"name": "refund"}]},
+            {"type": "trajectory", "only": "refnd"},
+            "Did you mean 'refund'",
+        ),
+    ],
+)
+def test_slips_that_the_suite_shows_are_refused_at_once(write_suite, variant, grader, message):
+    cases = [{"input": "q", "talk": ["a", "b"], "expected": "refund"}]
+    with pytest.raises(wb.InputError, match=message):
+        wb.load(write_suite(cases=cases, variants={"v1": variant}, graders=[grader]))
+
+
+def test_a_forbidden_tool_that_nobody_has_and_a_file_sent_as_its_name_get_warnings(write_suite):
+    Path("a.png").write_bytes(picture())
+    variants = {"v1": {"user": "Total of {{ scan }}", "tools": [{"name": "refund"}]}}
+    graders = [{"type": "trajectory", "forbid": "refnd"}]
+    found = repr(
+        wb.lint(write_suite(cases=[{"scan": "a.png"}], variants=variants, graders=graders))
+    )
+    assert "names 'refnd', a tool that no variant here has" in found
+    assert "Add `attach: [scan]`" in found

@@ -58,6 +58,7 @@ class Request:
     afresh: bool = False  # only a reply that this job got will do
     ask: "Callable[[Request], Awaitable[Reply]] | None" = None  # for an app's own calls
     asked: "Request | None" = None  # the model and the params of those
+    code: str = ""  # a hash of an app's source, which is kept with its answer
 
     def texts(self) -> list[str]:
         """The text in it that is billed as input."""

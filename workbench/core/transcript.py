@@ -19,6 +19,12 @@ class Transcript:
     failure: str = ""  # why the cell fails, whatever its graders say
     age: float | None = None  # in seconds, of an app's answer from an earlier run
     env: object = None  # the tools' state, while the cell is being graded
+    outdated: bool = False  # an app gave it before its source changed
+
+    @property
+    def has_more(self) -> bool:
+        """Whether it holds more than one question and its answer."""
+        return len(self.steps) > 2 or bool(self.data or self.tool_calls) or self.age is not None
 
     @property
     def messages(self) -> tuple[Message, ...]:

@@ -70,6 +70,20 @@ class Grader(Options):
     def sends_files(self) -> bool:
         return False
 
+    @property
+    def parts(self) -> tuple[Grader, ...]:
+        """Itself, and any graders that it is made of."""
+        return (self,)
+
+    @property
+    def tools_named(self) -> tuple[str, ...]:
+        """The tools that its options name."""
+        return ()
+
+    def spelled(self, data: object) -> str:
+        """The text that it grades, of an app's data."""
+        return as_text(data)
+
     def placed(self, label: str) -> str:
         label = f"{label} of {self.of}" if self.of and not self.name else label
         return f"turn {self.turn} {label}" if self.turn else label
@@ -138,6 +152,9 @@ class Grader(Options):
     def bind_among(self, case: Case, others: AllCases) -> Any:
         """`bind`, for a grader that must know the suite's other cases too."""
         return self.bind(case)
+
+    def error(self, problem: str) -> InputError:
+        return self._place.error(problem)
 
     def misfit(self, case: Case, problem: str) -> InputError:
         where = f" ({case.place})" if str(case.place) else ""

@@ -52,6 +52,10 @@ class Group(Grader):
     def sends_files(self) -> bool:
         return any(member.sends_files for member in self._members)
 
+    @property
+    def parts(self) -> tuple[Grader, ...]:
+        return (self, *(part for member in self._members for part in member.parts))
+
     def prepare(self, place: Place, context: Context) -> None:
         super().prepare(place, context)
         self._members = context.build(self.graders, Place(path="graders"), context)

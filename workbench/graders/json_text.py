@@ -46,6 +46,19 @@ def difference(want: object, got: object, path: str = "$") -> str | None:
     return next(filter(None, (difference(*pair) for pair in pairs)), None)
 
 
+def unescaped(data: object) -> str:
+    r"""Data laid out as JSON, with each text as it is, so that a search can find it.
+
+    >>> print(unescaped({"files": ["a\\b.pdf", 7]}))
+    {"files": ["a\b.pdf", 7]}
+    """
+    if isinstance(data, dict):
+        return "{" + ", ".join(f'"{key}": {unescaped(item)}' for key, item in data.items()) + "}"
+    if isinstance(data, list):
+        return f"[{', '.join(map(unescaped, data))}]"
+    return f'"{data}"' if isinstance(data, str) else to_json(data)
+
+
 def loose_objects_in(text: str) -> Iterator[Json]:
     """The objects among other text, read leniently: keys may be bare, and braces left open."""
     import yaml

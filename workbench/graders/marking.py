@@ -12,7 +12,7 @@ from workbench.core.grade import NO_ANSWER, UNANSWERED, Attempt, Grade, GraderCa
 from workbench.core.patterns import extract
 from workbench.core.rating import Rating, majority
 from workbench.core.transcript import Transcript, spelled, turn_of, visible
-from workbench.core.values import as_text, encodable
+from workbench.core.values import encodable
 from workbench.core.variant import Variant
 from workbench.graders.base import Grader
 from workbench.graders.text import Exact
@@ -90,7 +90,9 @@ def _part_for(grader: Grader, attempt: Attempt, answer: str | None) -> tuple[str
         transcript, answer = own, own.output
         attempt = attempt._replace(answer=answer, reply=own.reply, transcript=own)
     if grader.of and grader.of in transcript.data:
-        return as_text(transcript.data[grader.of]), attempt
+        if transcript.data[grader.of] is None:
+            raise CannotGrade(f"the app gave nothing at {grader.of!r}")
+        return grader.spelled(transcript.data[grader.of]), attempt
     if grader.of == "transcript":
         return spelled(visible(transcript)), attempt
     if grader.of not in (None, "output"):

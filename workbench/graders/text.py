@@ -17,7 +17,7 @@ from workbench.core.template import template
 from workbench.core.values import as_text, data_in, quote
 from workbench.graders.answers import accepted, bare, final_answer, normal, plain
 from workbench.graders.base import Grader, ValueGrader
-from workbench.graders.json_text import difference, parse_json
+from workbench.graders.json_text import difference, parse_json, unescaped
 from workbench.graders.numerals import only_number
 
 # Chinese and Japanese are written without spaces, so each of their characters counts as a word.
@@ -86,7 +86,12 @@ def _hint(answer: str, close: str | None) -> str:
     return f"; only {what} differs, which `loose: true` allows"
 
 
-class _Search(ValueGrader):
+class _InText(ValueGrader):
+    def spelled(self, data: object) -> str:
+        return data if isinstance(data, str) else unescaped(data)
+
+
+class _Search(_InText):
     ignore_case: bool = True
 
     value_hint: ClassVar[str] = "a phrase, or a list of them"
@@ -138,7 +143,7 @@ class NotContains(_Search):
         return Grade(not found, 1 - len(found) / len(value), reason)
 
 
-class Regex(ValueGrader):
+class Regex(_InText):
     """The pattern is found anywhere. A field inside a longer pattern is matched literally."""
 
     ignore_case: bool = False

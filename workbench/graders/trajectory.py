@@ -45,6 +45,10 @@ class Trajectory(ValueGrader):
 
     value_hint: ClassVar[str] = "a list of tools' names, or of {name, arguments}"
 
+    @property
+    def tools_named(self) -> tuple[str, ...]:
+        return (*(self.only or ()), *self.forbid)
+
     def bind(self, case: Case) -> list[Wanted] | None:
         """With `forbid`, a case need not list calls: what it expects may be the answer."""
         expected = data_in(case.expected)

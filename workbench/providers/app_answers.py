@@ -1,6 +1,6 @@
 """What an app gave back, as a reply that the store can keep."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from workbench.core.errors import InputError
@@ -13,12 +13,14 @@ from workbench.providers.base import CallError
 from workbench.providers.function import checked_reply
 
 
-def app_reply(result: object, source: str, inner: Sequence[Message] = ()) -> Reply:
+def app_reply(result: object, source: str, inner: Sequence[Message] = (), code: str = "") -> Reply:
     """Its data and its steps go into `raw`. `inner` is what it said to its model, and heard."""
     data = dict(result) if isinstance(result, Mapping) else {"output": result}
     if (output := data.pop("output", None)) is None:
         has = f" It has the keys {', '.join(map(str, data))}." if data else ""
         raise CallError(Secrets().out_of(f"{source} gave nothing at `output`.{shorten(has, 200)}"))
+    if isinstance(output, Iterator | AsyncIterator):
+        raise CallError(f'{source} gave a stream. Return its whole text, as in "".join(pieces).')
     try:
         own = [] if (steps := data.pop("transcript", None)) is None else recorded_turns(steps)
         if own:  # which is the whole story of its tool calls
@@ -32,4 +34,4 @@ def app_reply(result: object, source: str, inner: Sequence[Message] = ()) -> Rep
         raise CallError(Secrets().out_of(f"in the `transcript` of {source}, {error}")) from None
     except ValueError as error:
         raise CallError(f"{source} gave data that cannot be stored: {error}") from None
-    return replace(checked_reply(output, source), raw=raw)
+    return replace(checked_reply(output, source), raw=raw | {"code": code})

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import time
 from collections.abc import Awaitable
 from copy import deepcopy
 from dataclasses import replace
@@ -52,11 +53,12 @@ class FunctionApp(Provider):
             asking.is_over = True
         if asking.trouble:  # which the app caught, so its answer is not what it would have said
             raise asking.trouble
-        reply = app_reply(result, self.model.name, asking.steps)
+        reply = app_reply(result, self.model.name, asking.steps, request.code)
         if not self.relays:
             return reply
         name = asking.replies[-1].model if asking.replies else None
-        return replace(totalled(reply, asking.replies), model=name, latency_ms=None, raw=reply.raw)
+        whole = totalled(reply, asking.replies)
+        return replace(whole, model=name, latency_ms=asking.latency_ms(), raw=reply.raw)
 
 
 class _Asking:
@@ -69,6 +71,19 @@ class _Asking:
         self.replies: list[Reply] = []
         self.trouble: CallError | Halted | None = None
         self.is_over = False
+        self._began = time.perf_counter()
+        self._waits: list[tuple[float, float, float]] = []  # from, until, and the model's own time
+
+    def latency_ms(self) -> float:
+        """The app's time with its model's own in place of each wait, which the store shortens and
+        a queue lengthens. Of calls that overlap, the slowest counts."""
+        now = time.perf_counter()
+        seconds, until, slowest = now - self._began, 0.0, 0.0
+        for start, end, own in sorted(self._waits):
+            slowest = slowest if start < until else 0.0
+            seconds += max(own - slowest, 0) - max(end - max(start, until), 0)
+            until, slowest = max(until, end), max(slowest, own)
+        return seconds * 1000
 
     def __call__(self, messages: object, **params: object) -> Reply | Awaitable[Reply]:
         if self.is_over:
@@ -76,14 +91,15 @@ class _Asking:
         turns = (
             [Message("user", messages)] if isinstance(messages, str) else recorded_turns(messages)
         )
-        work = asyncio.run_coroutine_threadsafe(self._ask(turns, params), self._loop)
+        asking = self._ask(turns, params, time.perf_counter())
+        work = asyncio.run_coroutine_threadsafe(asking, self._loop)
         try:
             asyncio.get_running_loop()
         except RuntimeError:
             return work.result()
         return asyncio.wrap_future(work)
 
-    async def _ask(self, turns: list[Message], params: Json) -> Reply:
+    async def _ask(self, turns: list[Message], params: Json, since: float) -> Reply:
         relay, asked = self._request.ask, self._request.asked
         assert relay is not None and asked is not None  # noqa: PT018
         # An app sends a reply back as plain data, and its provider may need the reasoning too.
@@ -96,6 +112,7 @@ class _Asking:
         except (CallError, Halted) as trouble:
             self.trouble = trouble if isinstance(trouble, Halted) else _final(trouble)
             raise
+        self._waits.append((since, time.perf_counter(), (reply.latency_ms or 0) / 1000))
         known = sum(takewhile(bool, map(eq, self._so_far, turns)))
         news = [turn.carrying(tool_calls=(), raw=None) for turn in turns[known:]]
         self.steps += [turn.carrying(inner=True) for turn in (*news, said(reply))]

@@ -20,6 +20,7 @@ class Effort(NamedTuple):
     possibly_billed: float = 0.0  # their part of `cost`
     stopped: str | None = None  # why it ended early
     notes: Sequence[str] = ()  # on how it was made
+    known_cost: float = 0.0  # of the calls whose price is known
 
     def plus(self, job: Job) -> Effort:
         """With what a job has done so far. Any thread may ask."""
@@ -34,10 +35,13 @@ class Effort(NamedTuple):
             round(self.possibly_billed + done.possibly_billed, 10),
             self.stopped or job.halt.reason,
             list(dict.fromkeys([*self.notes, *job.freshness.notes])),
+            round(self.known_cost + done.spent, 10),
         )
 
     def __str__(self) -> str:
         cost = dollars(self.cost)
+        if self.cost is None and self.known_cost:
+            cost = f"unknown, and at least {dollars(self.known_cost)}"
         if self.possibly_billed and self.cost:
             tries = counted(self.unanswered, "unanswered call")
             cost = f"up to {cost}, with {dollars(self.possibly_billed)} possibly billed for {tries}"

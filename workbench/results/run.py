@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import secrets
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING
 
 from workbench.core.cell import Cell, transcript_of
 from workbench.core.errors import InputError, Place, suggest
-from workbench.core.formatting import ago, counted
 from workbench.core.transcript import Transcript
 from workbench.core.values import Json, printable
 from workbench.engine.evaluator import Evaluator
@@ -20,13 +19,12 @@ from workbench.engine.job import Job
 from workbench.engine.settings import Settings
 from workbench.engine.waiting import wait_for
 from workbench.files.export import export_rows
-from workbench.providers import provider_for
-from workbench.providers.batches import batch_api
 from workbench.results.breaks import Remarks, flips_in
 from workbench.results.classifying import classify
 from workbench.results.effort import Effort
 from workbench.results.lead import Lead, winners_lead
 from workbench.results.matrix import Matrix
+from workbench.results.notes import notes_on
 from workbench.results.run_log import append_cells, archive_failures
 from workbench.results.views import frames
 from workbench.results.views.text import aligned, error_note, headline, stop_note, totals_rows
@@ -227,26 +225,8 @@ class Run:
 def run_of(evaluator: Evaluator) -> Run:
     """The cells as they stand. Any thread may ask."""
     suite, job = evaluator.suite, evaluator.job
-    models = [variant.model for variant in suite.variants.values() if job.settings.batch]
-    direct = [model for model in models if model and not batch_api(provider_for(model))]
-    notes = [f"{model} has no batch API, so it is called directly." for model in direct]
-    targets = evaluator.targets.values() if job.settings.batch else ()
-    longer = [target.variant.name for target in targets if target.further(suite.cases[0])]
-    notes += [f"In {name}, the calls after a case's first are made directly." for name in longer]
-    notes += (
-        _reuse_notes(evaluator.cells) if any(t.ages for t in evaluator.targets.values()) else []
-    )
+    notes = list(notes_on(evaluator))
     return Run(suite, tuple(evaluator.cells), job.settings, Effort(notes=notes).plus(job))
-
-
-def _reuse_notes(cells: Sequence[Cell]) -> Iterator[str]:
-    ages: dict[str, list[float]] = {}
-    for cell in cells:
-        if cell.transcript and cell.transcript.age is not None:
-            ages.setdefault(cell.variant, []).append(cell.transcript.age)
-    for name, own in ages.items():
-        answers = counted(len(own), "answer")
-        yield f"{name} reuses {answers} of its app, the oldest from {ago(max(own))}."
 
 
 async def classified(run: Run, job: Job) -> Run:

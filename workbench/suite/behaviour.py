@@ -1,5 +1,6 @@
 """A variant's app, its tools' handlers and its simulated user, from their keys."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -68,6 +69,7 @@ def read_app(
     given, at = raw["app"], place.at(raw, "app")
     version = None if is_blank(raw.get("version")) else as_text(raw["version"])
     watch = names_in(raw.get("watch"), place.at(raw, "watch"))
+    watch = tuple(each.replace("\\", "/") for each in watch)
     try:
         watched = hash_of_files(folder, watch)
     except InputError as error:
@@ -101,6 +103,8 @@ def _with_http(app: App, raw: Mapping[str, object], place: Place) -> App:
         raise place.error(
             f"{found[0]} is read from the environment only in `headers`. Move it there."
         )
+    if found := re.search(r"\$([A-Z][A-Z_]{3,})\b", " ".join(keys.headers.values())):
+        raise place.at(raw, "headers").error(f"write {found[0]} with braces: ${{{found[1]}}}.")
     for key, path in {"output": keys.output or "@", **keys.data}.items():
         try:
             jmespath.compile(path)

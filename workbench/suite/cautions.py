@@ -1,12 +1,20 @@
 """Why a suite's results may not mean what its author thinks."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 
+from workbench.core.attachments import ATTACHMENT_SUFFIXES
 from workbench.core.behaviour import App
+from workbench.core.case import Case
+from workbench.core.errors import InputError
 from workbench.core.flaws import flaw
 from workbench.core.judging import Judge
+from workbench.core.template import template
 from workbench.core.values import to_json
-from workbench.suite.graders import all_graders, judges_of
+from workbench.core.variant import Variant
+from workbench.suite.checks import tools_of
+from workbench.suite.graders import all_graders, every_part, judges_of
 from workbench.suite.models import params_left
 from workbench.suite.suite import Suite
 
@@ -29,6 +37,10 @@ def unused_options(suite: Suite) -> Iterator[str]:
     """A warning for each option that is set and has no effect."""
     for grader in {id(grader): grader for grader in all_graders(suite)}.values():
         yield from (f"In the grader {grader.label}, {phrase}." for phrase in grader.unused())
+    if tools := tools_of(suite.variants.values()):
+        for grader in every_part(suite):
+            for name in (name for name in grader.tools_named if name not in tools):
+                yield f"{grader.label} names {name!r}, a tool that no variant here has."
     called = [(v.model, v.params) for v in suite.variants.values() if v.model]
     for model, params in called + [(judge.model, judge.params) for judge in judges_of(suite)]:
         if left := params_left(model, params):
@@ -40,6 +52,8 @@ def unused_options(suite: Suite) -> Iterator[str]:
             and not _takes_messages(variant.app)
         ):
             yield f"The app of {name} does not take `messages`, so its prompt has no effect."
+        for field in _paths_as_text(variant, suite):
+            yield f"{name} sends the name in {field!r}, and not the file. Add `attach: [{field}]`."
         cached = "cache_control" in variant.params and variant.needs_input and suite.cases
         if (
             cached
@@ -55,3 +69,24 @@ def _takes_messages(app: App) -> bool:
     if app.http:
         return "messages" in to_json(app.http["json"])
     return app.code.function is None or app.code.takes("messages")
+
+
+def _paths_as_text(variant: Variant, suite: Suite) -> list[str]:
+    """The fields that its templates use, and in which the first cases all name a file."""
+    if variant.app or variant.attach or not suite.cases:
+        return []
+    used = {name for _, text in variant.turns for name in template(text, variant.syntax).required}
+    return [
+        name
+        for name in sorted(used)
+        if all(_is_file(case, name, suite) for case in suite.cases[:3])
+    ]
+
+
+def _is_file(case: Case, name: str, suite: Suite) -> bool:
+    value = case.get(name)
+    if not (isinstance(value, str) and value.lower().endswith(ATTACHMENT_SUFFIXES)):
+        return False
+    with suppress(InputError):
+        return bool(replace(suite.attach, fields=(name,)).of(case))
+    return False

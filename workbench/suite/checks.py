@@ -1,14 +1,19 @@
-"""Whether a variant can be run on the cases. It calls nothing."""
+"""Whether variants can be run on the cases, and graded. It calls nothing."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Collection, Iterable, Sequence
 
 from workbench.core.case import Case
 from workbench.core.errors import suggest
 from workbench.core.flaws import flaw
+from workbench.core.script import script_in
 from workbench.core.template import template
 from workbench.core.variant import Variant
+from workbench.graders.base import Grader
+from workbench.graders.trajectory import Trajectory
+from workbench.providers.tools import read_tools
 from workbench.targets import target_for
 
 
@@ -66,3 +71,44 @@ def _check_each(variant: Variant, cases: Sequence[Case]) -> None:
     target = target_for(variant)
     for case in (case for case in cases if not flaw(variant, case)):
         target.check(case)
+
+
+def check_graders(
+    graders: Iterable[Grader], variants: Collection[Variant], cases: Sequence[Case]
+) -> None:
+    """Raise InputError if a grader asks for a data key, a turn or tools that no variant gives."""
+    apps = [variant.app for variant in variants if variant.app]
+    keys = [key for app in apps if app.http for key in app.http["data"]]
+    for grader in (part for each in graders for part in each.parts):
+        is_unknown = grader.of not in (None, "output", "transcript", *keys)
+        if is_unknown and all(app.http for app in apps):
+            raise grader.error(
+                f"no app has {grader.of!r} in its `data`. {suggest(grader.of, keys)}"
+            )
+        if grader.turn and not grader.from_script:
+            most = max(_most_turns(variant, cases) for variant in variants)
+            if grader.turn > most:
+                raise grader.error(f"`turn` is {grader.turn}, and no case has more than {most:g}.")
+        only = isinstance(grader, Trajectory) and grader.only
+        if only and (tools := tools_of(variants)) and tools.isdisjoint(only):
+            raise grader.error(f"no variant has the tool {only[0]!r}. {suggest(only[0], tools)}")
+
+
+def tools_of(variants: Iterable[Variant]) -> set[str]:
+    """The names of the variants' tools. None are known if an app or a recording may have others."""
+    names: set[str] = set()
+    for variant in variants:
+        if variant.app or variant.recorded is not None:
+            return set()
+        tools = read_tools(variant.params.get("tools", []))
+        names |= {str(tool.get("name", tool.get("type"))) for tool in tools}
+    return names
+
+
+def _most_turns(variant: Variant, cases: Sequence[Case]) -> float:
+    if variant.script:
+        scripts = (script_in(case, variant.script) for case in cases if not case.retired)
+        return max(map(len, scripts), default=math.inf)
+    if variant.simulate:
+        return variant.simulate.max_turns
+    return math.inf if variant.talks or variant.app else 1

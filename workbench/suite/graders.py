@@ -60,3 +60,9 @@ def graders_for(case: Case, suite: Suite) -> Sequence[Bound]:
         )
         shared = (IMPLIED,) if implied else ()
     return bound_to(case, (*shared, *case.graders), suite.all_cases)
+
+
+def every_part(suite: Suite) -> list[Grader]:
+    """Each grader once, and the members of groups too."""
+    distinct = {id(grader): grader for grader in all_graders(suite)}
+    return [part for grader in distinct.values() for part in grader.parts]

@@ -20,7 +20,7 @@ from workbench.files.text import fingerprint, read_text
 from workbench.files.yaml_tree import parse_yaml
 from workbench.suite.behaviour import names_in, with_opener, with_turn_graders
 from workbench.suite.cases import KNOWN_FIELDS, build_cases
-from workbench.suite.checks import check_fields
+from workbench.suite.checks import check_fields, check_graders
 from workbench.suite.feature_keys import AlertRules, GateRules, LintRules
 from workbench.suite.models import NO_JUDGE, beside, build_judge, build_model, grader_context
 from workbench.suite.sources import case_rows, without_last_answers
@@ -125,6 +125,8 @@ def suite_fields(raw: Mapping[str, object], file: Path | None = None) -> dict[st
     variants = {name: with_opener(draft.placed(fields), fields) for name, draft in drafts.items()}
     for variant in variants.values():
         check_fields(variant, cases)
+    own = (grader for case in cases for grader in case.graders)
+    check_graders([*(graders or ()), *own], variants.values(), cases)
     if scripts := dict.fromkeys(v.script for v in variants.values() if v.script):
         cases = [with_turn_graders(case, scripts, context) for case in cases]
     classes = keys.failure_classes or CLASSES

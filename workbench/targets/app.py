@@ -60,7 +60,9 @@ class AppTarget(Conversation):
         asked = Request(variant.model, (), variant.params) if variant.model else None
         own = variant.model and [variant.model.spec(), variant.params]
         keys["unchanged"] = digest([self._state, inputs, dict(variant.config), own])
-        return Request(self._model, tuple(messages), keys, afresh=app.afresh, asked=asked)
+        return Request(
+            self._model, tuple(messages), keys, afresh=app.afresh, asked=asked, code=app.code.hash
+        )
 
     async def _answer(self, talk: Talk) -> None:
         heard = [turn for turn in talk.messages if not turn.inner]
@@ -80,6 +82,7 @@ class AppTarget(Conversation):
             talk.steps.append(said(reply).carrying(tool_calls=calls))
         talk.replies.append(reply)
         talk.data = reply.raw["data"]
+        talk.outdated |= reply.raw.get("code", "") not in ("", self._app.code.hash)
 
     def _files(self, case: Case) -> Json:
         """A function gets each attachment's whole path, and a service its data URL."""

@@ -82,7 +82,15 @@ class Conversation(Target):
             await self._answer(talk)
         steps = tuple(step.carrying(raw=None) for step in talk.steps)
         reply, prompt = totalled(talk.replies[-1], talk.replies), partial(tuple, talk.prompt)
-        return Transcript(reply, prompt, steps, talk.data, talk.failure, env=talk.tools.env)
+        return Transcript(
+            reply,
+            prompt,
+            steps,
+            talk.data,
+            talk.failure,
+            env=talk.tools.env,
+            outdated=talk.outdated,
+        )
 
     async def restore(self, case: Case, transcript: Transcript, calls: Calls) -> Transcript:
         await (tools := Tools(self.variant, case, calls)).set_up()
@@ -170,6 +178,7 @@ class Talk:
     failure: str = ""
     is_stuck: bool = False  # at a tool call that nothing answers
     has_begun: bool = False
+    outdated: bool = False
 
     @property
     def messages(self) -> list[Message]:

@@ -37,7 +37,7 @@ def blame(
 
     def announce(calls: int) -> None:
         if settings.progress:
-            print(f"Blame needs about {calls:,} calls, less any that are stored.", file=sys.stderr)
+            print(f"Blame needs about {calls:,} calls more, less any stored.", file=sys.stderr)
 
     async def work(job: Job) -> Blame:
         evaluator = Evaluator(question.applied_to(suite), job)

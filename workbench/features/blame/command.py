@@ -4,6 +4,7 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
+from workbench.core.formatting import counted, dollars
 from workbench.terminal.flags import (
     DECIDE,
     AsJson,
@@ -13,7 +14,7 @@ from workbench.terminal.flags import (
     SuitePath,
     call_flags,
 )
-from workbench.terminal.output import INCONCLUSIVE, say_result, users_code
+from workbench.terminal.output import INCONCLUSIVE, complain, say_result, users_code
 
 app = Typer()
 
@@ -38,4 +39,6 @@ def blame(
             suite, baseline=baseline, candidate=candidate, credit=credit, **options
         )
     say_result(result, json)
+    if result.calls and not json:
+        complain(f"{counted(result.calls, 'call')} · cost {dollars(result.cost)}")
     raise Exit(0 if result.complete else INCONCLUSIVE)

@@ -66,7 +66,8 @@ async def explain(
     unsure = evidence.has_gaps
     if not regressed and not (credit and fixed):
         if unsure:
-            return Blame("Errors or a stop left no regression to trace.", complete=False)
+            why = f"It ended early: {evidence.stopped}. " if evidence.stopped else ""
+            return Blame(f"{why}Errors or a stop left no regression to trace.", complete=False)
         return Blame("No dev case regressed. There is nothing to blame.")
     edits, job = PromptEdits(baseline, candidate), evaluator.job
     steady = {case_id: evidence.flips[case_id].steady for case_id in regressed}
@@ -74,6 +75,7 @@ async def explain(
     calls = sum(calls_to_search(len(edits.edits), each) for each in searches)
     if propose:
         calls += len(dev)
+    calls *= 1 + len(target_for(candidate).further(next(iter(dev.values()))))
     announce(calls)
 
     async def search(case_ids: list[str], to_pass: bool) -> dict[str, Causes]:

@@ -19,7 +19,11 @@ def parting(first: Transcript | None, second: Transcript | None) -> tuple[int | 
     """In each one's steps, the first that differs. The opening turn is the variant's own."""
     if not (first and second):
         return None, None
-    sides = ([(i, s) for i, s in enumerate(t.steps) if i and not s.inner] for t in (first, second))
+    inside = all(any(step.inner for step in each.steps) for each in (first, second))
+    sides = (
+        [(i, s) for i, s in enumerate(t.steps) if i and (inside or not s.inner)]
+        for t in (first, second)
+    )
     for (i, one), (j, other) in zip_longest(*sides, fillvalue=(None, None)):
         if one is None or other is None or (one, one.tool_calls) != (other, other.tool_calls):
             return i, j

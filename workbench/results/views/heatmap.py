@@ -53,6 +53,7 @@ def _details(matrix: Matrix, rows: list[str]) -> str:
             output, thinking = (cell.reply.shown, cell.reply.thinking) if cell.reply else ("", "")
             texts += [shorten(text, longest) for text in (output, cell.reason, thinking)]
             talk = cell.transcript if longest > _SHORTEST else None
+            talk = talk if talk and talk.has_more else None
             parts = parting(before, talk)[1]
             texts.append(
                 render("talk.html", transcript=talk, parts=parts, longest=longest) if talk else ""

@@ -1,0 +1,60 @@
+"""What a reader should know about how a run's answers came about."""
+
+from collections.abc import Iterator, Sequence
+
+from workbench.core.cell import Cell
+from workbench.core.formatting import ago, counted
+from workbench.core.transcript import Transcript
+from workbench.core.values import shorten
+from workbench.engine.evaluator import Evaluator
+from workbench.providers import provider_for
+from workbench.providers.batches import batch_api
+from workbench.suite.graders import every_part
+
+
+def notes_on(evaluator: Evaluator) -> Iterator[str]:
+    suite, targets = evaluator.suite, evaluator.targets
+    for name, target in targets.items() if evaluator.job.settings.batch else ():
+        if (model := target.variant.model) and not batch_api(provider_for(model)):
+            yield f"{model} has no batch API, so it is called directly."
+        if target.further(suite.cases[0]):
+            yield f"In {name}, the calls after a case's first are made directly."
+    if any(target.goes_on for target in targets.values()):
+        graded = {grader.of for grader in every_part(suite) if grader.of}
+        for name, transcripts in _by_variant(evaluator.cells).items():
+            yield from _on_reuse(name, transcripts)
+            yield from _on_data(name, transcripts, graded)
+            yield from _on_tools(name, transcripts)
+
+
+def _by_variant(cells: Sequence[Cell]) -> dict[str, list[Transcript]]:
+    found: dict[str, list[Transcript]] = {}
+    for cell in cells:
+        if cell.transcript:
+            found.setdefault(cell.variant, []).append(cell.transcript)
+    return found
+
+
+def _on_reuse(name: str, transcripts: list[Transcript]) -> Iterator[str]:
+    if ages := [each.age for each in transcripts if each.age is not None]:
+        answers = counted(len(ages), "answer")
+        yield f"{name} reuses {answers} of its app, the oldest from {ago(max(ages))}."
+    if any(each.outdated for each in transcripts):
+        yield (
+            f"The code of {name} has changed since it gave those answers, though its `version` "
+            "and watched files have not. Add the changed file to `watch`, or use --fresh."
+        )
+
+
+def _on_data(name: str, transcripts: list[Transcript], graded: set[str]) -> Iterator[str]:
+    for key in sorted(graded) if len(transcripts) > 1 else ():
+        if all(each.data.get(key) in ([], {}, "") for each in transcripts):
+            yield f"`{key}` is empty in every answer of {name}, so its graders have nothing to see."
+
+
+def _on_tools(name: str, transcripts: list[Transcript]) -> Iterator[str]:
+    """It quotes no error, since one may hold a holdout case's text."""
+    failed = [step.answers for each in transcripts for step in each.steps if step.failed]
+    if failed:
+        tools = shorten(", ".join(dict.fromkeys(call.name for call in failed if call)))
+        yield f"In {name}, {counted(len(failed), 'tool call')} gave the model an error: {tools}."
