@@ -10,5 +10,5 @@ variants:
   k1: {app: rag.py:answer, config: {k: 1}, watch: [rag.py, docs/]}
 
 graders:
-  - {type: contains, name: retrieved, of: sources, value: "{{ document }}"}
+  - {type: retrieval, of: sources, value: "{{ document }}"}
   - {type: regex, name: right figure, value: '\b{{ expected }}\b'}

@@ -51,4 +51,4 @@ variants:
 baseline: v1
 
 graders:
-  - {type: exact, ignore_case: true, extract: 'Category: (\w+)'}
+  - {type: label, extract: 'Category: (\w+)'}

@@ -195,7 +195,7 @@ def test_local_embeddings_know_a_paraphrase():
 def test_the_schema_takes_the_examples_and_catches_typos(command):
     valid = jsonschema.Draft7Validator(json.loads(command("schema").out)).is_valid
     suites = [yaml.safe_load(file.read_bytes()) for file in bundled("suites").glob("*/suite.yaml")]
-    assert [valid(suite) for suite in suites] == [True] * 6
+    assert [valid(suite) for suite in suites] == [True] * 7
     typos = (
         {"gradres": []},
         {"graders": [{"type": "exakt"}]},

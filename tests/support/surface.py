@@ -31,7 +31,7 @@ ENGINE_SIDE = {
     | {"app", "attach", "environment", "handlers", "max_steps", "simulate"},
     "Transcript": {"age", "env", "failure", "has_more", "outdated", "prompt", "steps"},
     "Suite": {"all_cases", "attach", "place", "sources"},
-    "Run": {"effort", "graded", "grid", "remarks", "settings"},
+    "Run": {"effort", "figures", "graded", "grid", "remarks", "settings"},
     "Blame": {"broken", "by_id", "credit", "edits", "guilty", "html", "lines", "mended", "note"}
     | {"tried", "without_guilty"},
     "Mined": {"rows"},

@@ -33,6 +33,7 @@ def run(
     from workbench.files.output import check_writable
     from workbench.results import running
     from workbench.results.run import warnings_of
+    from workbench.results.selecting import NothingFailed
     from workbench.suite.graders import needed_judge
     from workbench.suite.suite import load
 
@@ -40,12 +41,16 @@ def run(
         check_export(out)
     if log is not None:
         check_writable(log)
-    with users_code():
-        loaded = load(suite)
-        if classify:
-            needed_judge(loaded)
-        result = running.run(loaded, **given(part), **options)
-        result = result.classify() if classify else result
+    try:
+        with users_code():
+            loaded = load(suite)
+            if classify:
+                needed_judge(loaded)
+            result = running.run(loaded, **given(part), **options)
+            result = result.classify() if classify else result
+    except NothingFailed:
+        nothing = {"calls": 0, "complete": True, "variants": {}}
+        return say_json(nothing) if json else say("No case failed when it last ran.")
     if out is not None:
         result.export(out)
     if log is not None:
@@ -59,10 +64,12 @@ def run(
 
 
 def _show(run: "Run") -> None:
-    from workbench.results.views.text import headline, samples, totals_rows
+    from workbench.results.views.text import figure_lines, headline, samples, totals_rows
 
     say(f"{run.suite.name}: {headline(run.grid)}", *filter(None, [str(run.lead or "")]))
     say_table(totals_rows(run.grid, None))
+    if lines := list(figure_lines(run.figures)):
+        say(*lines[1:], "")
     say(*samples(run.grid), str(run.effort))
 
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from workbench.core.case import Case
-from workbench.core.failures import CLASSES, UNCLASSIFIED, Failure
+from workbench.core.failures import CLASSES, NOT_RETRIEVED, NOT_USED, UNCLASSIFIED, Failure
 from workbench.core.model import Reply
 from workbench.core.prices import total_cost
 from workbench.core.transcript import Transcript, lead_up
@@ -15,6 +15,8 @@ from workbench.core.values import Json, as_text, encodable
 from workbench.core.variant import Variant
 
 Status = Literal["pass", "fail", "error", "ungraded", "pending"]
+_OF_RETRIEVAL = ("retrieval", "context_recall")
+_NOT_OF_CONTENT = ("cost", "latency", "length", "tool_call", "trajectory")
 _WORST_FIRST = ("error", "fail", "pass", "ungraded", "pending")
 
 
@@ -29,6 +31,8 @@ class Mark(NamedTuple):
     by: Literal["rule", "judge", "person"] = "rule"
     details: Mapping[str, Any] | None = None
     subject: str = ""  # of a judge, to tell which ratings are about it
+    metrics: Mapping[str, float] | None = None
+    kind: str = ""  # its grader's type
 
     def detail(self, name: str) -> Any:
         """What a judge noted. Other graders' details are the user's, whatever their names."""
@@ -106,6 +110,7 @@ class Cell(NamedTuple):
             "failure_confidence": failure and failure.confidence,
             "thinking": (reply and reply.thinking) or None,
             "details": details_of(self.marks) or None,
+            "metrics": metrics_of(self.marks) or None,
             "data": (transcript and transcript.data) or None,
             "age_seconds": transcript and transcript.age,
         }
@@ -120,15 +125,46 @@ def failure_of(cell: Cell, classes: Collection[str]) -> Failure | None:
     ruled = ["too long"] if cell.reply and cell.reply.finish == "truncated" else []
     ruled += [m.failure_class or "" for m in cell.marks if m.status == "fail" and m.weight]
     by_rule = next((Failure(name, 1) for name in ruled if name in classes), None)
-    return by_rule or cell.failure or Failure(UNCLASSIFIED, None)
+    return _stage_of(cell, by_rule) or by_rule or cell.failure or Failure(UNCLASSIFIED, None)
 
 
-def details_of(marks: Iterable[Mark]) -> Json:
-    """Each grader's details, under its label. A label that comes again gets a number."""
-    found: Json = {}
+def _stage_of(cell: Cell, by_rule: Failure | None) -> Failure | None:
+    """Whether the search failed, or what came after it. Graders of weight 0 tell that too."""
+    found = [mark.status for mark in cell.marks if mark.kind in _OF_RETRIEVAL]
+    if not found or "error" in found:
+        return None
+    if "fail" in found:
+        return Failure(NOT_RETRIEVED, 1)
+    wrong = any(
+        m.status == "fail" and m.weight and m.kind not in _NOT_OF_CONTENT for m in cell.marks
+    )
+    return Failure(NOT_USED, 1) if wrong and not by_rule else None
+
+
+def labels_of(marks: Sequence[Mark]) -> list[str]:
+    """Each grader's label. One that comes again gets its position as well."""
+    labels: list[str] = []
     for number, mark in enumerate(marks, 1):
-        if mark.details:
-            found[f"{mark.grader} {number}" if mark.grader in found else mark.grader] = mark.details
+        labels.append(f"{mark.grader} {number}" if mark.grader in labels else mark.grader)
+    return labels
+
+
+def details_of(marks: Sequence[Mark]) -> Json:
+    """Each grader's details, under its label."""
+    if not any(mark.details for mark in marks):
+        return {}
+    return {label: m.details for label, m in zip(labels_of(marks), marks, strict=True) if m.details}
+
+
+def metrics_of(marks: Sequence[Mark]) -> dict[str, float]:
+    """All the graders' metrics. A name that is taken gets its grader's label before it."""
+    having = [mark for mark in marks if mark.metrics]
+    if len(having) < 2:
+        return dict(having[0].metrics or {}) if having else {}
+    found: dict[str, float] = {}
+    for label, mark in zip(labels_of(marks), marks, strict=True):
+        for name, value in (mark.metrics or {}).items():
+            found[f"{label}.{name}" if name in found else name] = value
     return found
 
 

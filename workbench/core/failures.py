@@ -12,6 +12,9 @@ CLASSES = {
     "timeout": "it came too late",
 }
 
+# Where a wrong answer began, in a suite that grades its retrieval. No judge is offered these.
+NOT_RETRIEVED, NOT_USED = "not retrieved", "retrieved, not used"
+
 
 class Failure(NamedTuple):
     name: str

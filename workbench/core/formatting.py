@@ -58,3 +58,17 @@ def ago(seconds: float) -> str:
         if seconds >= size:
             return f"{counted(int(seconds // size), unit)} ago"
     return "under a minute ago"
+
+
+def figure(value: float | None) -> str:
+    """A number of any size, to about three digits.
+
+    >>> figure(0.8), figure(12.345), figure(1234.5), figure(0.000123)
+    ('0.800', '12.3', '1,234', '0.000123')
+    """
+    if value is None:
+        return "–"
+    size = abs(value)
+    if size >= 1e12 or 0 < size < 0.01:
+        return f"{value:.3g}"
+    return f"{value:,.{0 if size >= 100 else 1 if size >= 10 else 2 if size > 1 else 3}f}"

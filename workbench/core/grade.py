@@ -10,7 +10,6 @@ from workbench.core.model import Model, Reply
 from workbench.core.transcript import Transcript
 
 NO_ANSWER = "no answer"
-UNANSWERED = {"class": "format", "predicted": None}  # the details of a grade with no answer
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,10 +20,23 @@ class Grade:
     score: float | None = None
     reason: str = ""
     details: Mapping[str, Any] | None = None  # JSON data that is kept with the cell
+    metrics: Mapping[str, float] | None = None  # named numbers, which `Run.metrics` averages
 
     def __post_init__(self) -> None:
         if self.score is None:
             object.__setattr__(self, "score", 1.0 if self.passed else 0.0)
+
+
+def no_answer(
+    why: str = "", metrics: Mapping[str, float] | None = None, **details: object
+) -> Grade:
+    """The grade of a reply in which there is nothing to grade."""
+    reason = f"{NO_ANSWER}: {why}" if why else NO_ANSWER
+    return Grade(False, 0.0, reason, {"class": "format", **details}, metrics)
+
+
+def is_unanswered(grade: Grade) -> bool:
+    return grade.reason.startswith(NO_ANSWER) and (grade.details or {}).get("class") == "format"
 
 
 class GraderCalls(Protocol):

@@ -8,12 +8,15 @@ import inspect
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 from pathlib import Path
+from types import CodeType
 
 from workbench.core.imports import is_library
 from workbench.core.values import digest
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_MOST_CONSTANTS = 5000
 _IMPORTS = (ast.Import, ast.ImportFrom)
 
 
@@ -124,3 +127,36 @@ def _shape(node: object) -> object:
         return repr(node)
     parts = [(name, _shape(part)) for name, part in ast.iter_fields(node) if part not in (None, [])]
     return type(node).__name__, parts
+
+
+def texts_in(function: Callable[..., object]) -> list[str]:
+    """The string constants of a function, and of the user's functions and tables that it names."""
+    found: dict[str, None] = {}
+    waiting: list[object] = [function]
+    seen: dict[int, object] = {}
+    for each in waiting:  # which grows
+        if isinstance(each, str):
+            found[each] = None
+        elif id(each) not in seen and len(waiting) < _MOST_CONSTANTS:
+            seen[id(each)] = each
+            waiting += _held_by(each)
+    return list(found)
+
+
+def _held_by(thing: object) -> list[object]:
+    if isinstance(thing, tuple | list | set | frozenset | dict):
+        return list(islice(thing, 200))
+    if isinstance(thing, CodeType):
+        return [*thing.co_consts, *({"Grade"} & {*thing.co_names})]
+    if isinstance(thing, partial):
+        return [thing.func, thing.args, *thing.keywords.values()]
+    if inspect.ismethod(thing):
+        return [thing.__func__]
+    if not inspect.isfunction(thing):
+        return [type(thing).__call__] if callable(thing) and not isinstance(thing, type) else []
+    if is_library(thing.__code__.co_filename):
+        return [getattr(thing, "__wrapped__", None)]
+    with suppress(ValueError):
+        names = inspect.getclosurevars(thing)
+        return [thing.__code__, *names.nonlocals.values(), *names.globals.values()]
+    return [thing.__code__]

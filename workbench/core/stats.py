@@ -1,9 +1,9 @@
 """Intervals and tests. Repeats of a case count as one case throughout."""
 
-from collections.abc import Iterable, Mapping
-from math import exp, fsum, lgamma, log, sqrt
+from collections.abc import Iterable, Mapping, Sequence
+from math import ceil, exp, floor, fsum, lgamma, log, sqrt
 from statistics import NormalDist
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 K = TypeVar("K")
 
@@ -43,9 +43,9 @@ def holm(p_values: Mapping[K, float]) -> dict[K, float]:
     >>> holm({"a": 0.01, "b": 0.04, "c": 0.03})
     {'a': 0.03, 'c': 0.06, 'b': 0.06}
     """
-    adjusted, floor = {}, 0.0
+    adjusted, least = {}, 0.0
     for rank, key in enumerate(sorted(p_values, key=p_values.__getitem__)):
-        adjusted[key] = floor = min(max(floor, (len(p_values) - rank) * p_values[key]), 1.0)
+        adjusted[key] = least = min(max(least, (len(p_values) - rank) * p_values[key]), 1.0)
     return adjusted
 
 
@@ -63,3 +63,64 @@ def mean(values: Iterable[float | None]) -> float | None:
     """The mean of the values that are known."""
     known = [value for value in values if value is not None]
     return fsum(known) / len(known) if known else None
+
+
+class Estimated(NamedTuple):
+    """A figure with its 95% interval, which one case is too few to give."""
+
+    value: float
+    low: float | None
+    high: float | None
+
+
+def mean_of(values: Sequence[float], is_share: bool) -> Estimated:
+    """Of shares from 0 to 1 by `share_interval`, and of other numbers by Student's t."""
+    size = len(values)
+    middle = fsum(values) / size
+    variance = fsum([(value - middle) ** 2 for value in values]) / size
+    if is_share:
+        return share_interval(middle, variance, size)
+    if size == 1:
+        return Estimated(middle, None, None)
+    half = student(size - 1) * sqrt(variance / (size - 1))
+    return Estimated(
+        middle, middle - half if min(values) < 0 else max(middle - half, 0), middle + half
+    )
+
+
+def share_interval(share: float, variance: float, cases: int) -> Estimated:
+    """Wilson's interval, for the count of yes-or-no cases that would vary as little as these.
+
+    One more case of the widest variance is assumed, so that a few equal values prove little.
+    """
+    widest = share * (1 - share)
+    steadier = widest * (cases + 1) / (cases * variance + widest) if widest > 1e-12 else 1
+    return Estimated(share, *wilson(share, cases * steadier))
+
+
+def student(freedom: int) -> float:
+    """The 97.5% point of Student's t, to three digits.
+
+    >>> round(student(3), 2), round(student(30), 3)
+    (3.18, 2.042)
+    """
+    if freedom < 5:
+        return (12.706, 4.303, 3.182, 2.776)[freedom - 1]
+    return Z95 + 2.3723 / freedom + 2.8225 / freedom**2 + 2.556 / freedom**3 + 1.59 / freedom**4
+
+
+def percentile(ordered: Sequence[float], share: float) -> Estimated:
+    """Between the two nearest values. Its interval is by ranks, and ends at the values seen."""
+
+    def at(rank: float) -> float:
+        rank = min(max(rank, 0), len(ordered) - 1)
+        below, above = ordered[floor(rank)], ordered[ceil(rank)]
+        return below + (above - below) * (rank % 1)
+
+    low, high = (end * len(ordered) for end in wilson(share, len(ordered)))
+    return Estimated(at(share * (len(ordered) - 1)), at(floor(low) - 1), at(ceil(high)))
+
+
+def sign_test(lost: int, gained: int) -> float:
+    """The one-sided p-value of so many flips for the worse."""
+    return mcnemar(lost, gained) / 2 if lost > gained else 1.0

@@ -11,7 +11,7 @@ from workbench.core.secrets import Secrets
 from workbench.core.variant import Variant
 from workbench.engine.grader_calls import StoredCalls
 from workbench.engine.job import Job
-from workbench.graders.marking import grade_cell, overruled
+from workbench.graders.marking import failed_outright, grade_cell, overruled
 from workbench.store import Ratings
 from workbench.suite.graders import all_graders, graders_for
 from workbench.suite.suite import Suite
@@ -53,13 +53,13 @@ class Grading:
         """The cell, graded. It stays pending if the run stops first."""
         if cell.reply is None:
             return cell
-        if cell.transcript and (why := cell.transcript.failure):
-            return cell._replace(status="fail", score=0.0, reason=why)
         graders = self._bound[cell.case.id]
         if cell.case.graders:
             graders = [
                 each for each in graders if each.grader.from_script in (None, variant.script)
             ]
+        if cell.transcript and (why := cell.transcript.failure):
+            return failed_outright(cell, graders, why)
         is_slow, halt = cell.case.id in self._slow, self._job.halt
         if halt.by_user and (is_slow or self._longest > _QUICK):
             return cell

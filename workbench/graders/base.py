@@ -12,7 +12,7 @@ from workbench.core.attached import Attach
 from workbench.core.case import AllCases, Case
 from workbench.core.errors import InputError, Place
 from workbench.core.functions import FunctionLoader
-from workbench.core.grade import Attempt, Grade
+from workbench.core.grade import Attempt, Grade, no_answer
 from workbench.core.judging import Judge
 from workbench.core.model import Model
 from workbench.core.options import Options
@@ -79,6 +79,19 @@ class Grader(Options):
     def tools_named(self) -> tuple[str, ...]:
         """The tools that its options name."""
         return ()
+
+    @property
+    def metric_names(self) -> tuple[str, ...]:
+        """The metrics that its grades may have, so that a gate can refuse any other at once."""
+        return ()
+
+    @property
+    def reads_answer(self) -> bool:
+        return True
+
+    def unanswered(self, value: Any) -> Grade:
+        """Its grade where there is no answer to grade."""
+        return no_answer()
 
     def spelled(self, data: object) -> str:
         """The text that it grades, of an app's data."""

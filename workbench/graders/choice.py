@@ -11,7 +11,7 @@ from pydantic import Field
 from workbench.core.case import AllCases, Case
 from workbench.core.choices import Choice, choices_in, choices_of
 from workbench.core.errors import InputError
-from workbench.core.grade import Attempt, Grade
+from workbench.core.grade import Attempt, Grade, no_answer
 from workbench.core.values import quote, to_json
 from workbench.graders.answers import accepted, bare, plain
 from workbench.graders.base import ValueGrader
@@ -90,6 +90,9 @@ class MultipleChoice(ValueGrader):
     def _last_letter(self, cases: Sequence[Case]) -> str:
         letters = [written_letter(value) or "A" for _, value in self._questions(cases)]
         return max([*letters, ascii_uppercase[_FEWEST_LETTERS - 1]])
+
+    def unanswered(self, value: Question) -> Grade:
+        return no_answer(expected=value.expected[0], predicted=None)
 
     def grade(self, attempt: Attempt, value: Question) -> Grade:
         return verdict(_named(attempt.answer, value.choices), value.expected, "option")

@@ -4,23 +4,27 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from workbench.core.case import AllCases, Case
-from workbench.core.cell import details_of
+from workbench.core.cell import details_of, metrics_of
 from workbench.core.errors import CannotGrade, InputError, Place
-from workbench.core.grade import Attempt, Grade
+from workbench.core.grade import Attempt, Grade, no_answer
 from workbench.core.judging import Judge
 from workbench.core.model import Model
 from workbench.core.options import Fraction
 from workbench.core.prices import total_cost
 from workbench.core.values import digest
 from workbench.graders.base import Context, Grader
-from workbench.graders.marking import Bound, bound_to, combine, mark_all
+from workbench.graders.marking import (
+    Bound,
+    bound_to,
+    combine,
+    mark_all,
+    metric_names_of,
+    unanswered,
+)
 
 
-class Group(Grader):
-    """All of its graders pass, or their weighted mean score reaches `threshold`."""
-
-    graders: Any
-    threshold: Fraction | None = None
+class Composite(Grader):
+    """A grader that is made of others."""
 
     _members: tuple[Grader, ...]
 
@@ -30,7 +34,7 @@ class Group(Grader):
 
     @property
     def rating_subject(self) -> str:
-        return f"group:{digest([member.rating_subject for member in self._members])[:8]}"
+        return f"{self.type}:{digest([member.rating_subject for member in self._members])[:8]}"
 
     @property
     def models(self) -> list[Model]:
@@ -39,10 +43,6 @@ class Group(Grader):
     @property
     def waits(self) -> bool:
         return any(member.waits for member in self._members)
-
-    @property
-    def reads_expected(self) -> bool:
-        return any(member.reads_expected for member in self._members)
 
     @property
     def reads_env(self) -> bool:
@@ -56,17 +56,35 @@ class Group(Grader):
     def parts(self) -> tuple[Grader, ...]:
         return (self, *(part for member in self._members for part in member.parts))
 
-    def prepare(self, place: Place, context: Context) -> None:
-        super().prepare(place, context)
-        self._members = context.build(self.graders, Place(path="graders"), context)
-        if not any(member.weight for member in self._members):
-            raise InputError("a group needs a grader with a weight above 0. Add one.")
-
     def unused(self) -> Iterator[str]:
         return (phrase for member in self._members for phrase in member.unused())
 
     def workings(self) -> Iterator[tuple[str, str]]:
         return (part for member in self._members for part in member.workings())
+
+
+class Group(Composite):
+    """All of its graders pass, or their weighted mean score reaches `threshold`."""
+
+    graders: Any
+    threshold: Fraction | None = None
+
+    @property
+    def reads_expected(self) -> bool:
+        return any(member.reads_expected for member in self._members)
+
+    @property
+    def metric_names(self) -> tuple[str, ...]:
+        return tuple(metric_names_of(self._members))
+
+    def unanswered(self, value: Sequence[Bound]) -> Grade:
+        return no_answer(metrics=metrics_of([unanswered(bound) for bound in value]) or None)
+
+    def prepare(self, place: Place, context: Context) -> None:
+        super().prepare(place, context)
+        self._members = context.build(self.graders, Place(path="graders"), context)
+        if not any(member.weight for member in self._members):
+            raise InputError("a group needs a grader with a weight above 0. Add one.")
 
     def skips(self, case: Case) -> bool:
         return all(member.skips(case) for member in self._members if member.weight)
@@ -81,7 +99,7 @@ class Group(Grader):
             raise CannotGrade(reason)
         cost = total_cost(mark.detail("cost") for mark in marks if mark.by == "judge")
         details = details_of(marks) | ({"cost": cost} if self.judge else {})
-        return Grade(status == "pass", score, f"({reason})", details)
+        return Grade(status == "pass", score, f"({reason})", details, metrics_of(marks) or None)
 
 
 class Unsupported(Grader):

@@ -8,7 +8,7 @@ import regex
 
 from workbench.core.case import AllCases, Case
 from workbench.core.errors import InputError, Place, suggest
-from workbench.core.grade import NO_ANSWER, UNANSWERED, Attempt, Grade
+from workbench.core.grade import Attempt, Grade, no_answer
 from workbench.core.values import as_text, is_blank, quote, to_json
 from workbench.graders.answers import UNSPACED, accepted, plain
 from workbench.graders.base import Context, Typed, ValueGrader
@@ -98,9 +98,12 @@ def verdict(named: Sequence[str], expected: Sequence[str], kind: str) -> Grade:
         reason = (
             f"names {quote(named[0])}" if passed else f"expected {wanted}, got {quote(named[0])}"
         )
-        return Grade(passed, reason=reason, details={"predicted": named[0]})
+        pair = {"expected": named[0] if passed else expected[0], "predicted": named[0]}
+        return Grade(passed, reason=reason, details=pair)
     what = " and ".join(map(quote, named[:4])) or f"no {kind}"
-    return Grade(False, 0.0, f"{NO_ANSWER}: expected {wanted}, and it names {what}", UNANSWERED)
+    return no_answer(
+        f"expected {wanted}, and it names {what}", expected=expected[0], predicted=None
+    )
 
 
 class Wanted(NamedTuple):
@@ -146,6 +149,9 @@ class Label(ValueGrader):
             with suppress(InputError):
                 found += self.bind(case)
         return list(dict.fromkeys(found))
+
+    def unanswered(self, value: Wanted) -> Grade:
+        return no_answer(expected=value.expected[0], predicted=None)
 
     def grade(self, attempt: Attempt, value: Wanted) -> Grade:
         return verdict(value.labels.named(attempt.answer), value.expected, "label")

@@ -1,23 +1,26 @@
 """Grading one cell: which graders apply to a case, and how their grades add up."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
 from functools import partial
-from typing import Any, NamedTuple
+from numbers import Real
+from typing import Any, Literal, NamedTuple
 
 from workbench.core.case import AllCases, Case
-from workbench.core.cell import Cell, Mark, Status
+from workbench.core.cell import Cell, Mark, Status, metrics_of
 from workbench.core.errors import CannotGrade, Halted, Place, suggest
 from workbench.core.functions import located
-from workbench.core.grade import NO_ANSWER, UNANSWERED, Attempt, Grade, GraderCalls
+from workbench.core.grade import NO_ANSWER, Attempt, Grade, GraderCalls, is_unanswered
 from workbench.core.patterns import extract
 from workbench.core.rating import Rating, majority
 from workbench.core.transcript import Transcript, spelled, turn_of, visible
-from workbench.core.values import encodable
+from workbench.core.values import encodable, fold, shorten
 from workbench.core.variant import Variant
 from workbench.graders.base import Grader
 from workbench.graders.text import Exact
 
 _NOTES = {"truncated": "cut off at the token limit", "refusal": "refusal"}
+_LARGEST_METRIC = 1e150  # whose square is still a number
 IMPLIED = Exact.parse({"type": "exact"}, Place())
 
 
@@ -67,10 +70,10 @@ async def mark_all(
             if own is not None and grader.extract is not None:
                 own = extract(grader.extract, own)
                 picked += [] if is_aside else [own]
-            if own is None:
-                missing = Mark(grader.label, "fail", 0.0, NO_ANSWER, grader.weight)
-                marks.append(missing._replace(details={"class": "format"}))
+            if own is None and grader.reads_answer:
+                marks.append(unanswered(Bound(grader, value)))
                 continue
+            own = own or ""
             grade = grader.grade(seen if own is seen.answer else seen._replace(answer=own), value)
             marks.append(_mark(grader, grade if isinstance(grade, Grade) else await grade))
         except Halted:
@@ -102,23 +105,65 @@ def _part_for(grader: Grader, attempt: Attempt, answer: str | None) -> tuple[str
     return answer, attempt
 
 
+def unanswered(bound: Bound) -> Mark:
+    """No judge was asked, so the mark is a rule's."""
+    return _mark(bound.grader, bound.grader.unanswered(bound.value))._replace(by="rule", subject="")
+
+
+def failed_outright(cell: Cell, graders: Sequence[Bound], why: str) -> Cell:
+    """A cell that never came to an answer fails with every grader, and counts in their figures."""
+    marks = [unanswered(bound) for bound in graders]
+    marks = [m._replace(reason=why, details={**(m.details or {}), "class": None}) for m in marks]
+    return cell._replace(status="fail", score=0.0, reason=why, marks=(*marks,))
+
+
 def _mark(grader: Grader, grade: Grade) -> Mark:
     passed, score = grade.passed, float(grade.passed) if grader.binary else grade.score or 0.0
-    if grader.negate and grade.details is not UNANSWERED:
+    if grader.negate and not is_unanswered(grade):
         passed, score = not passed, 1 - score
     details = grade.details
-    if not grade.passed and grader.failure_class:
+    if not grade.passed and grader.failure_class and not is_unanswered(grade):
         details = {**(details or {}), "class": grader.failure_class}
-    status: Status = "pass" if passed else "fail"
-    return _mark_by(grader, status, score, grade.reason)._replace(details=details)
+    metrics = None if grade.metrics is None else _finite(grade.metrics)
+    return _mark_by(grader, "pass" if passed else "fail", score, grade.reason, details, metrics)
 
 
-def _mark_by(grader: Grader, status: Status, score: float | None, reason: str) -> Mark:
-    if grader.judge is None:
-        return Mark(grader.label, status, score, reason, grader.weight)
+def _mark_by(
+    grader: Grader,
+    status: Status,
+    score: float | None,
+    reason: str,
+    details: Mapping[str, object] | None = None,
+    metrics: Mapping[str, float] | None = None,
+) -> Mark:
+    by: Literal["rule", "judge"] = "rule" if grader.judge is None else "judge"
+    subject = grader.rating_subject if by == "judge" else ""
     return Mark(
-        grader.label, status, score, reason, grader.weight, "judge", None, grader.rating_subject
+        grader.label,
+        status,
+        score,
+        reason,
+        grader.weight,
+        by,
+        details,
+        subject,
+        metrics,
+        fold(grader.type),
     )
+
+
+def _finite(metrics: object) -> dict[str, float]:
+    if not isinstance(metrics, Mapping):
+        raise CannotGrade(
+            f"its metrics are {shorten(repr(metrics))}; give a mapping of names to numbers"
+        )
+    found = {}
+    for name, value in metrics.items():
+        is_number = isinstance(value, Real | Decimal) or type(value).__name__ == "bool"
+        if not (is_number and abs(float(value)) < _LARGEST_METRIC):
+            raise CannotGrade(f"its metric {name!r} is {shorten(repr(value))}, not a finite number")
+        found[encodable(str(name))] = float(value)
+    return found
 
 
 def overruled(cell: Cell, ratings: list[Rating]) -> Cell:
@@ -166,3 +211,11 @@ def combine(marks: Sequence[Mark], threshold: float | None) -> tuple[Status, flo
 
 def _reasons(marks: Sequence[Mark]) -> str:
     return "; ".join(f"{mark.grader}: {mark.reason}" for mark in marks)
+
+
+def metric_names_of(graders: Iterable[Grader]) -> list[str]:
+    """The names that these graders' metrics would have in one cell."""
+    marks = [
+        Mark(g.label, "pass", 1, "", metrics=dict.fromkeys(g.metric_names, 0)) for g in graders
+    ]
+    return list(metrics_of(marks))

@@ -1,6 +1,7 @@
 """The user's own function as a grader."""
 
 import inspect
+import re
 from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
 from difflib import get_close_matches
@@ -11,8 +12,9 @@ from workbench.core.case import Case
 from workbench.core.errors import CannotGrade, InputError, Place, suggest
 from workbench.core.functions import function_name
 from workbench.core.grade import Attempt, Grade
+from workbench.core.lists import Names
 from workbench.core.options import Fraction
-from workbench.core.source import source_hash
+from workbench.core.source import source_hash, texts_in
 from workbench.core.transcript import Transcript
 from workbench.core.values import Json, encodable, fold, json_data, quote, shorten
 from workbench.graders.base import Context, Grader
@@ -26,6 +28,9 @@ _PROVIDED: dict[str, Callable[[Attempt], Any]] = {
     "reply": lambda attempt: attempt.reply,
 }
 _USUAL_FOR_EXPECTED = ("target", "reference", "gold", "label", "truth", "correct", "want", "exp")
+_METRIC_NAME = re.compile(r"\w[\w@./%-]{0,40}( [\w@./%-]{1,20}){0,2}")
+_KEYS = ("passed", "pass", "score", "reason", "details", "metrics", "Grade")
+_BUILDS_GRADE = {"metrics", "Grade"}
 
 Wiring = list[tuple[inspect.Parameter, str | None]]  # with None, only the cell can supply it
 
@@ -40,6 +45,7 @@ class PythonGrader(Grader):
 
     value: Any
     threshold: Fraction | None = None
+    metrics: Names = ()  # those that it gives, where its code does not spell them out
 
     _function: Callable[..., Any]
     _code: str
@@ -66,6 +72,12 @@ class PythonGrader(Grader):
     @property
     def reads_env(self) -> bool:
         return any(parameter.name == "env" for parameter in self._parameters)
+
+    @property
+    def metric_names(self) -> tuple[str, ...]:
+        texts = texts_in(self._function)
+        spelled = [text for text in texts if _METRIC_NAME.fullmatch(text) and text not in _KEYS]
+        return (*self.metrics, *(spelled if not _BUILDS_GRADE.isdisjoint(texts) else ()))
 
     def _may_be_expected(self, name: str) -> bool:
         """Beside an app, an unknown name is more likely a data key that it failed to give."""
@@ -153,13 +165,14 @@ class PythonGrader(Grader):
         return await attempt.calls.call(self._function, *args, **kwargs)
 
     def _read(self, result: Any) -> Grade:
-        passed, score, reason, details = None, None, "", None
+        passed, score, reason, details, metrics = None, None, "", None, None
         if isinstance(result, Grade):
             passed, score, reason = result.passed, result.score, result.reason
-            details = result.details
+            details, metrics = result.details, result.metrics
         elif isinstance(result, Mapping):
             passed, score = result.get("passed", result.get("pass")), result.get("score")
             reason, details = result.get("reason") or "", result.get("details")
+            metrics = result.get("metrics")
         else:
             verdict = result
             if isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], str):
@@ -177,7 +190,9 @@ class PythonGrader(Grader):
             )
         said = f"returned {bool(passed)}" if score is None else f"scored {float(score):.2f}"
         score = None if score is None else float(score)
-        return Grade(bool(passed), score, encodable(str(reason)) or said, _as_json(details))
+        return Grade(
+            bool(passed), score, encodable(str(reason)) or said, _as_json(details), metrics
+        )
 
 
 def _of_cell(transcript: Transcript | None) -> dict[str, object]:

@@ -3,36 +3,23 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Annotated, ClassVar, Literal, NamedTuple
-
-from pydantic import BeforeValidator
+from typing import ClassVar, Literal, NamedTuple
 
 from workbench.core.case import Case
 from workbench.core.errors import InputError
-from workbench.core.grade import Attempt, Grade
+from workbench.core.grade import Attempt, Grade, no_answer
+from workbench.core.lists import Names, split_names
 from workbench.core.messages import ToolCall, as_tool_call
 from workbench.core.values import Json, data_in, quote, shorten
 from workbench.graders.base import ValueGrader
 from workbench.graders.json_text import difference
 
 _NAME = re.compile(r"[\w.:/-]+")
-_SEPARATOR = re.compile(r"\s*(?:[,;|\n→]|-?>)\s*")
 
 
 class Wanted(NamedTuple):
     name: str
     arguments: Json | None  # None: any will do
-
-
-def _names(value: object) -> object:
-    return (
-        [part for part in _SEPARATOR.split(value.strip()) if part]
-        if isinstance(value, str)
-        else value
-    )
-
-
-Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
 
 
 class Trajectory(ValueGrader):
@@ -49,6 +36,13 @@ class Trajectory(ValueGrader):
     def tools_named(self) -> tuple[str, ...]:
         return (*(self.only or ()), *self.forbid)
 
+    @property
+    def metric_names(self) -> tuple[str, ...]:
+        return "tool_recall", "tool_precision"
+
+    def unanswered(self, value: list[Wanted] | None) -> Grade:
+        return no_answer(metrics=None if value is None else dict.fromkeys(self.metric_names, 0))
+
     def bind(self, case: Case) -> list[Wanted] | None:
         """With `forbid`, a case need not list calls: what it expects may be the answer."""
         expected = data_in(case.expected)
@@ -61,7 +55,7 @@ class Trajectory(ValueGrader):
         return wanted
 
     def convert(self, value: object) -> list[Wanted]:
-        items = _names(data_in(value))
+        items = split_names(data_in(value))
         return [self._wanted(item) for item in (items if isinstance(items, list) else [items])]
 
     def grade(self, attempt: Attempt, value: list[Wanted] | None) -> Grade:
@@ -73,12 +67,12 @@ class Trajectory(ValueGrader):
         calls = [call for call in made if self.only is None or call.name in self.only]
         wanted = [each for each in value if self.only is None or each.name in self.only]
         paired = self._paired(wanted, calls)
-        details = {
+        metrics = {
             "tool_recall": len(paired) / len(wanted) if wanted else 1.0,
             "tool_precision": len(paired) / len(calls) if calls else 1.0,
         }
         problem = ban or self._problem(wanted, calls, paired)
-        return Grade(not problem, reason=problem or f"it called {_listed(calls)}", details=details)
+        return Grade(not problem, reason=problem or f"it called {_listed(calls)}", metrics=metrics)
 
     def _wanted(self, item: object) -> Wanted:
         if isinstance(item, str) and _NAME.fullmatch(item.strip()):

@@ -28,6 +28,7 @@ def record(job: Job, run: Run, verdict: str | None = None) -> Run:
         "graders_hash": graders_hash(suite),
         "baseline": suite.baseline,
         "verdict": verdict,
+        "partial": _is_partial(suite),
         "spending": {k: v for k, v in run.effort._asdict().items() if k != "notes"},
         "variants": {
             name: {
@@ -35,6 +36,7 @@ def record(job: Job, run: Run, verdict: str | None = None) -> Run:
                 "prompt": suite.variants[name].spec(),
                 "served": matrix.served(name),
                 "judge_scores": dimension_means(matrix.columns[name]),
+                "metrics": {key: m.mean for key, m in run.figures.metrics[name].items()},
                 **totals._asdict(),
             }
             for name, totals in matrix.totals.items()
@@ -47,6 +49,14 @@ def record(job: Job, run: Run, verdict: str | None = None) -> Run:
     except StoreError as error:
         return cut_short(run, str(error).removesuffix("."))
     return run
+
+
+def _is_partial(suite: Suite) -> bool:
+    """Whether it leaves out some of the cases that a plain run has."""
+    ran = {case.id for case in suite.cases}
+    return any(
+        c.split == "dev" and not c.retired and c.id not in ran for c in suite.all_cases.cases
+    )
 
 
 def recall(database: Database, run: RunRecord, suite: Suite, settings: Settings) -> Run:

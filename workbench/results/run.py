@@ -22,16 +22,25 @@ from workbench.files.export import export_rows
 from workbench.results.breaks import Remarks, flips_in
 from workbench.results.classifying import classify
 from workbench.results.effort import Effort
+from workbench.results.figures import frames as tables
+from workbench.results.figures.figures import Figures
 from workbench.results.lead import Lead, winners_lead
 from workbench.results.matrix import Matrix
 from workbench.results.notes import notes_on
 from workbench.results.run_log import append_cells, archive_failures
 from workbench.results.views import frames
-from workbench.results.views.text import aligned, error_note, headline, stop_note, totals_rows
+from workbench.results.views.text import (
+    aligned,
+    error_note,
+    figure_lines,
+    headline,
+    stop_note,
+    totals_rows,
+)
 from workbench.suite.cautions import cautions
 from workbench.suite.graders import context_of, needed_judge
 from workbench.suite.spellings import read_graders
-from workbench.suite.suite import Suite, altered, pair_of
+from workbench.suite.suite import Suite, altered, pair_of, recorded_fields
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -61,6 +70,10 @@ class Run:
         flips = flips_in(self.remarks, self.suite.baseline)
         unstable = [cell for cell, finding in flips.items() if finding.outcome == "unstable"]
         return Matrix(self.graded, self.suite.baseline, self.suite.failure_classes, unstable)
+
+    @cached_property
+    def figures(self) -> Figures:
+        return Figures(self.grid, recorded_fields(self.suite))
 
     @property
     def calls(self) -> int:
@@ -100,12 +113,50 @@ class Run:
     @cached_property
     def summary(self) -> DataFrame:
         """A row for each variant, indexed by its name."""
-        return frames.summary(self.grid)
+        return frames.summary(self.figures)
 
     @cached_property
     def matrix(self) -> DataFrame:
         """The statuses, with cases down and variants across. Of repeats, the majority decides."""
         return frames.statuses(self.grid)
+
+    @cached_property
+    def grades(self) -> DataFrame:
+        """A row for each cell and grader."""
+        return tables.grades(self.grid)
+
+    @cached_property
+    def cases(self) -> DataFrame:
+        """A row for each case with all of its fields, to join on `case_id`."""
+        return tables.cases(self.grid)
+
+    @cached_property
+    def metrics(self) -> DataFrame:
+        """Each variant's metrics, with 95% intervals: its graders', latency, tokens and cost."""
+        return tables.metrics(self.figures)
+
+    def by_class(self, grader: str | None = None) -> DataFrame:
+        """Precision, recall and F1 of each expected label, by a `label` or `choice` grader."""
+        return tables.by_class(self.grid, tables.classes_of(self.figures, self.suite, grader))
+
+    def confusion(self, grader: str | None = None) -> DataFrame:
+        """How often each expected label got each answer, or "no answer"."""
+        return tables.confusion(self.grid, tables.classes_of(self.figures, self.suite, grader))
+
+    def by_field(self) -> DataFrame:
+        """How often each field of a `fields` grader is right, and how often it is missing."""
+        return tables.by_field(self.figures, self.suite)
+
+    def by_grader(self) -> DataFrame:
+        """Each variant's pass rate and mean score with each grader."""
+        return tables.by_grader(self.figures)
+
+    def by(self, column: str) -> DataFrame:
+        """The pass rate for each value of a case field, or of `tags`.
+
+        `worse` marks a slice that got worse beyond chance while the total did not.
+        """
+        return tables.by_column(self.figures, str(column))
 
     @property
     def winner(self) -> str | None:
@@ -188,11 +239,13 @@ class Run:
         return archive_failures(self.suite, self.grid, Path(folder))
 
     def chart(self, kind: str = "pass_rate") -> Figure:
-        """A plotly figure: `pass_rate`, `tags`, `cost` (against quality) or `failures`."""
-        from workbench.results.views.charts import CHARTS
+        """A plotly figure: `pass_rate`, `tags`, `cost`, `failures` or `confusion`."""
+        from workbench.results.views.charts import CHARTS, confusion
 
+        if kind == "confusion":
+            return confusion(tables.classes_of(self.figures, self.suite, None))
         if kind not in CHARTS:
-            raise InputError(f"there is no chart {kind!r}. {suggest(kind, CHARTS)}")
+            raise InputError(f"there is no chart {kind!r}. {suggest(kind, [*CHARTS, 'confusion'])}")
         return CHARTS[kind](self.grid)
 
     def to_dict(self) -> Json:
@@ -210,13 +263,20 @@ class Run:
             "lead": self.lead and self.lead._asdict(),
             "baseline": self.suite.baseline,
             "complete": self.complete,
-            "variants": frames.variant_records(self.grid),
+            "variants": frames.variant_records(self.figures),
+            "metrics": {
+                variant: {name: metric._asdict() for name, metric in own.items()}
+                for variant, own in self.figures.metrics.items()
+            },
+            **frames.figure_records(self.figures),
         }
 
     def __repr__(self) -> str:
         lines = [f"{self.suite.name}: {headline(self.grid)}", *filter(None, [str(self.lead or "")])]
         table = aligned(totals_rows(self.grid, self.remarks))
-        return printable("\n".join([*lines, *warnings_of(self), *table]))
+        return printable(
+            "\n".join([*lines, *warnings_of(self), *table, *figure_lines(self.figures)])
+        )
 
     def _repr_html_(self) -> str:
         return page_of(self)
@@ -243,7 +303,12 @@ def warnings_of(run: Run) -> list[str]:
     pending = any(totals.pending for totals in run.grid.totals.values())
     not_run = "Incomplete: some cells have not been run." if pending else ""
     gaps = stop_note(run.grid, run.effort.stopped) or not_run, error_note(run.grid)
-    return [*filter(None, gaps), *run.effort.notes, *cautions(run.suite)]
+    return [
+        *filter(None, gaps),
+        *map(str, run.figures.worse_slices),
+        *run.effort.notes,
+        *cautions(run.suite),
+    ]
 
 
 def page_of(run: Run, most_squares: int = _MOST_SQUARES, scripts: bool = True) -> str:
@@ -251,7 +316,7 @@ def page_of(run: Run, most_squares: int = _MOST_SQUARES, scripts: bool = True) -
 
     texts = {"headline": headline(run.grid), "lead": run.lead, "warnings": warnings_of(run)}
     return heatmap_html(
-        run.grid, run.remarks, most_squares, scripts, suite=run.suite, effort=run.effort, **texts
+        run.figures, run.remarks, most_squares, scripts, suite=run.suite, effort=run.effort, **texts
     )
 
 

@@ -10,6 +10,7 @@ from workbench.engine.report_scope import hand_over
 from workbench.engine.waiting import await_for, settings_in, wait_for
 from workbench.results.recording import record
 from workbench.results.run import Run, for_report, run_of
+from workbench.results.selecting import part_of
 from workbench.suite.suite import Names, Suite, SuiteLike, as_suite
 
 
@@ -20,17 +21,23 @@ def run(
     tags: Names = None,
     split: str = "dev",
     limit: int | None = None,
+    cases: Names = None,
+    failed: bool = False,
     **options: Unpack[CallOptions],
 ) -> Run:
     """Run every variant on every case, calling models only for replies that are not stored.
 
-    `variants`, `tags`, `split` (dev, holdout or all) and `limit` choose a part of the suite. The
-    options are `store`, `concurrency`, `repeats`, `fresh`, `max_cost`, `retries`, `timeout`,
+    `variants`, `tags`, `split` (dev, holdout or all), `limit`, `cases` (ids) and `failed` (those
+    that failed or had an error when they last ran) choose a part of the suite.
+
+    The options are `store`, `concurrency`, `repeats`, `fresh`, `max_cost`, `retries`, `timeout`,
     `batch`, `dask` and `progress`. Bad input raises InputError before any call. An interrupt, or
     the cap, gives an incomplete Run.
     """
-    chosen = as_suite(suite).select(variants=variants, tags=tags, split=split, limit=limit)
-    return wait_for(partial(evaluate, chosen), settings_in(chosen.folder, options))
+    suite = as_suite(suite)
+    settings = settings_in(suite.folder, options)
+    chosen = part_of(suite, settings, variants, tags, split, limit, cases, failed)
+    return wait_for(partial(evaluate, chosen), settings)
 
 
 async def arun(
@@ -40,11 +47,15 @@ async def arun(
     tags: Names = None,
     split: str = "dev",
     limit: int | None = None,
+    cases: Names = None,
+    failed: bool = False,
     **options: Unpack[CallOptions],
 ) -> Run:
     """`run` on the caller's event loop. If it is cancelled, the replies that arrived are stored."""
-    chosen = as_suite(suite).select(variants=variants, tags=tags, split=split, limit=limit)
-    return await await_for(partial(evaluate, chosen), settings_in(chosen.folder, options))
+    suite = as_suite(suite)
+    settings = settings_in(suite.folder, options)
+    chosen = part_of(suite, settings, variants, tags, split, limit, cases, failed)
+    return await await_for(partial(evaluate, chosen), settings)
 
 
 async def evaluate(suite: Suite, job: Job, keep: bool = True) -> Run:

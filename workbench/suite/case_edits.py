@@ -10,6 +10,7 @@ from typing import Any
 
 from workbench.core.case import Case
 from workbench.core.errors import Place
+from workbench.core.lists import listed_values
 from workbench.core.values import as_number, as_text, fold, is_blank
 from workbench.files.delimited import NO_SEPARATOR, find_dialect, records
 from workbench.files.export import is_formula
@@ -17,7 +18,6 @@ from workbench.files.rows import HEADER_WITHIN, find_header
 from workbench.files.tables import parse_json
 from workbench.files.yaml_edit import editable, rewritten
 from workbench.files.yaml_tree import parse_yaml
-from workbench.suite.spellings import listed_values
 
 Corrections = Mapping[Case, Any]  # each case's new expected value
 Added = Sequence[Mapping[str, Any]]

@@ -9,10 +9,11 @@ from functools import lru_cache
 
 from workbench.core.case import DESCRIPTIVE, PRIORITIES, SPLITS, Case, inputs_of
 from workbench.core.errors import Place, suggest
+from workbench.core.lists import listed_values
 from workbench.core.values import NO, YES, Json, as_text, as_typed, digest, fold, is_blank, quote
 from workbench.files.rows import Row
 from workbench.graders.base import Context
-from workbench.suite.spellings import case_graders, listed_values
+from workbench.suite.spellings import case_graders
 
 KNOWN_FIELDS = DESCRIPTIVE | {"input"}
 _SETTINGS = {"priority": PRIORITIES, "split": SPLITS, "retired": YES + NO}

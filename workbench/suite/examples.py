@@ -32,7 +32,7 @@ def write_suite(folder: Path, files: dict[str, str]) -> list[Path]:
 
 
 def example(name: str = "triage") -> Path:
-    """The folder of an example suite: triage, replies, chinese, retrieval, agent or starter.
+    """An example's folder: triage, replies, chinese, extraction, retrieval, agent or starter.
 
     Outside a clone, it is copied to `workbench-examples` in the working folder on first use, so
     that its store and your edits have a home.

@@ -3,9 +3,31 @@
 from collections.abc import Mapping
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
+from workbench.core.errors import Place
 from workbench.core.options import Fraction, Options
+
+
+class Line(Options):
+    """What a metric must stay within."""
+
+    min: float | None = None
+    max: float | None = None
+
+
+def _lines(raw: object) -> object:
+    if not isinstance(raw, Mapping):
+        raise ValueError("write it like {macro_f1: {min: 0.8}}.")
+    lines = {}
+    for name, keys in raw.items():
+        line = keys if isinstance(keys, Line) else Line.parse(keys, Place(path=str(name)))
+        if line.min is None and line.max is None:
+            raise ValueError(f"{name} has no line. Give it `min`, `max` or both.")
+        if line.min is not None and line.max is not None and line.min > line.max:
+            raise ValueError(f"the `min` of {name} is above its `max`. Swap them.")
+        lines[name] = line
+    return lines
 
 
 class GateRules(Options):
@@ -15,6 +37,7 @@ class GateRules(Options):
     max_regression_rate: Fraction = Field(default=0, description="From 0 to 1; 0 by default.")
     layers: bool = Field(default=False, description="Rules first, then judges, then people.")
     min_gain: float | None = Field(default=None, description="The rise in judge score needed.")
+    metrics: Annotated[Mapping[str, Line], BeforeValidator(_lines)] = {}
 
 
 class AlertRules(Options):

@@ -7,7 +7,7 @@ from workbench.core.rating import ReviewRules
 from workbench.core.values import Json
 from workbench.graders import GRADERS
 from workbench.suite.behaviour import HttpKeys, SimulateKeys
-from workbench.suite.feature_keys import AlertRules, GateRules, LintRules
+from workbench.suite.feature_keys import AlertRules, GateRules, Line, LintRules
 from workbench.suite.keys import SuiteKeys
 from workbench.suite.models import ModelKeys
 from workbench.suite.sources import FileKeys
@@ -65,7 +65,7 @@ def suite_schema() -> Schema:
                 {"type": "array", "items": variant},
             ),
             graders=graders,
-            gate=_keys(GateRules),
+            gate=_keys(GateRules, metrics={**_MAPPING, "additionalProperties": _keys(Line)}),
             review=_keys(ReviewRules),
             alerts=_keys(AlertRules),
             lint=_keys(LintRules),

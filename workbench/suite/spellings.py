@@ -1,26 +1,16 @@
 """Other names that people use for fields and graders. They are all resolved here, at loading."""
 
-import json
 import re
 import unicodedata
 from collections.abc import Mapping
-from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from workbench.core.errors import Place
 from workbench.core.functions import FunctionLoader
-from workbench.core.values import (
-    Json,
-    LocatedDict,
-    LocatedList,
-    Number,
-    as_text,
-    fold,
-    is_blank,
-    quote,
-)
+from workbench.core.lists import listed_values
+from workbench.core.values import Json, LocatedDict, LocatedList, as_text, fold, is_blank, quote
 from workbench.files.yaml_tree import parse_yaml
 from workbench.graders import build_graders
 from workbench.graders.base import Context, Grader
@@ -51,7 +41,6 @@ PAIR_COLUMNS = {"input": "input", "better": "output_better", "worse": "output_wo
 
 _LIST_FIELDS = {"expected_keywords": "contains", "expected_not": "not_contains"}
 _LENGTH_FIELDS = ("min_length", "max_length")
-_COMMA = re.compile(r"[，、]|(?<!\d),|,(?!\d{3}(?!\d))")  # not the one in 2,500
 
 
 def read_graders(raw: object, place: Place, context: Context) -> tuple[Grader, ...]:
@@ -83,22 +72,6 @@ def _whole(value: object, name: str, place: Place) -> str:
     if re.fullmatch(r"[0-9]{1,9}([.,]0{1,2})?|[0-9](\.[0-9]+)?[eE]\+?0?[0-9]", text):
         return str(round(float(text.replace(",", "."))))
     raise place.error(f"{name} cannot be {quote(value)}. Give a whole number, such as 1200.")
-
-
-def listed_values(value: object) -> list[str]:
-    """A list, or the list that was typed into one cell.
-
-    >>> listed_values("refund, $2,500，退款"), listed_values("a, b; c"), listed_values('["a, b"]')
-    (['refund', '$2,500', '退款'], ['a, b', 'c'], ['a, b'])
-    """
-    if not isinstance(value, list | tuple | set):
-        text = as_text(value).strip()
-        value = re.split(r"[;|\n；]", text) if re.search(r"[;|\n；]", text) else _COMMA.split(text)
-        if text.startswith("[") and text.endswith("]"):
-            value = [part.strip(" '\"") for part in _COMMA.split(text[1:-1])]  # as Python prints it
-            with suppress(ValueError, RecursionError):
-                value = json.loads(text, parse_float=Number)
-    return list(dict.fromkeys(text for item in value if (text := as_text(item).strip())))
 
 
 @lru_cache(maxsize=4096)

@@ -102,20 +102,22 @@ class Suite:
         tags: Names = None,
         split: str = "all",
         limit: int | None = None,
+        cases: Names = None,
     ) -> Suite:
         """The suite cut down to some variants, and to cases with any of the tags in one split.
 
         Retired cases are left out. If the baseline is too, the first variant kept takes its place.
         `limit` keeps so many cases, drawn by their ids, so that raising it only adds cases.
+        `cases` keeps those with these ids.
         """
         if split not in (*SPLITS, "all"):
             raise InputError(f"there is no split {split!r}. {suggest(split, (*SPLITS, 'all'))}")
         wanted = {self.variant(name).name for name in _listed(variants)}
         kept = {name: v for name, v in self.variants.items() if not wanted or name in wanted}
-        cases = [
-            case for case in self._tagged(tags) if split in (case.split, "all") and not case.retired
-        ]
-        if not cases:
+        left = [c for c in self._tagged(tags) if split in (c.split, "all") and not c.retired]
+        if case_ids := [str(each) for each in _listed(cases)]:
+            left = self._with_ids(case_ids, left)
+        if not left:
             raise self.place.error(
                 f"no case is left to run in the split {split!r}. "
                 "Choose another split or tag, or add a case that is not retired."
@@ -123,10 +125,22 @@ class Suite:
         if limit is not None:
             if not (hasattr(limit, "__index__") and limit > 0):
                 raise InputError(f"limit is {limit!r}. Give a number of cases, such as 100.")
-            drawn = set(sorted((case.id for case in cases), key=digest)[:limit])
-            cases = [case for case in cases if case.id in drawn]
+            drawn = set(sorted((case.id for case in left), key=digest)[:limit])
+            left = [case for case in left if case.id in drawn]
         baseline = self.baseline if self.baseline in kept else next(iter(kept))
-        return altered(self, cases=tuple(cases), variants=kept, baseline=baseline)
+        return altered(self, cases=tuple(left), variants=kept, baseline=baseline)
+
+    def _with_ids(self, case_ids: list[str], left: list[Case]) -> list[Case]:
+        known, wanted = {case.id: case for case in self.cases}, set(case_ids)
+        for case_id in sorted(wanted - {case.id for case in left}):
+            if (case := known.get(case_id)) is None:
+                hint = suggest(case_id, [case.id for case in left])
+                raise self.place.error(f"there is no case {case_id!r}. {hint}")
+            why = (
+                "is retired" if case.retired else f"is in the split {case.split}, or lacks the tag"
+            )
+            raise self.place.error(f"the case {case_id!r} {why}. Change that, or the split or tag.")
+        return [case for case in left if case.id in wanted]
 
     def _tagged(self, tags: Names) -> Iterable[Case]:
         names = _listed(tags)
@@ -183,4 +197,4 @@ def recorded_fields(suite: Suite) -> set[str]:
 
 
 def _listed(names: Names) -> list[str]:
-    return [names] if isinstance(names, str) else list(names or ())
+    return [names] if isinstance(names, str | int) else list(names or ())

@@ -77,4 +77,10 @@ part_flags = flag_group(
     tags=Annotated[list[str] | None, Option("--tag", help="Only cases with this; repeatable.")],
     split=Annotated[str | None, Option(help="dev (the default), holdout or all.")],
     limit=Annotated[int | None, Option(min=1, help="Only so many cases, the same each time.")],
+    cases=Annotated[
+        list[str] | None, Option("--case", metavar="ID", help="Only this one; repeatable.")
+    ],
+    failed=Annotated[
+        bool | None, Option("--failed", help="Only cases that failed when they last ran.")
+    ],
 )

@@ -37,6 +37,6 @@ class ChartPanel(Panel):
         from workbench.results.views import charts
 
         if not self.session.busy or not self.widget.outputs:
-            show_figures(
-                self.widget, (draw(self.session.run.grid) for draw in charts.CHARTS.values())
-            )
+            run = self.session.run
+            kinds = [*charts.CHARTS, *["confusion"] * bool(run.figures.classes)]
+            show_figures(self.widget, map(run.chart, kinds))

@@ -27,6 +27,7 @@ _TAKE_LISTS = (
     "number",
     "similarity",
     "trajectory",
+    "retrieval",
 )
 
 
@@ -118,7 +119,7 @@ class GraderPanel(Panel):
         text = function_name(value) if callable(value) else as_text(value)
         if isinstance(value, list) and self._takes_list(name):
             text = one_line(value)  # in which 10.00 keeps its spelling
-        if isinstance(value, tuple) and name in ("only", "forbid"):
+        if isinstance(value, tuple) and name in ("only", "forbid", "metrics"):
             text = ", ".join(value)
         if field.annotation is not Any:
             return self.text(value=text, placeholder="a regex" if name == "extract" else "")
@@ -130,7 +131,15 @@ class GraderPanel(Panel):
 
     def _set(self, name: str, value: Any) -> None:
         ends = value.strip()[:1] + value.strip()[-1:] if isinstance(value, str) else ""
-        takes_data = name in ("arguments", "dimensions", "examples", "model", "graders")
+        takes_data = name in (
+            "arguments",
+            "dimensions",
+            "examples",
+            "model",
+            "graders",
+            "compare",
+            "unordered",
+        )
         if (takes_data and ends in ("[]", "{}")) or (self._takes_list(name) and ends == "[]"):
             value = parse_yaml(value, Place())
         self._spec = {k: v for k, v in (self._spec | {name: value}).items() if v != ""}

@@ -50,7 +50,7 @@ class Table {
   regressed(row) { return this.columns.some((c) => this.change(c, row)[0] === "regressed"); }
 
   /** Lines to draw: `{row}` for a case, `{tag, rows}` for the head of a group. */
-  lines({ filter, search, sort, grouped }) {
+  lines({ filter, search, sort, grouped, picked }) {
     const classed = new Set(this.columns.flatMap((c) => c.classes[filter.slice(CLASS.length)] ?? []));
     const keep = filter.startsWith(CLASS) ? (row) => classed.has(row) : {
       Failures: (row) => this.count(row, "fail"),
@@ -62,6 +62,7 @@ class Table {
     const text = (row) =>
       [this.ids[row], this.labels[row], ...this.tags[row], ...this.columns.map((c) => c.captions[row])];
     let rows = this.ids.map((_, row) => row);
+    if (picked) rows = rows.filter((row) => picked.has(this.ids[row]));
     if (keep) rows = rows.filter(keep);
     if (words) rows = rows.filter((row) => text(row).join("\n").toLowerCase().includes(words));
     const weigh = {
@@ -138,11 +139,20 @@ class View {
     const grouped = Object.assign(make("input", "", label), { type: "checkbox" });
     label.append("Group by tag");
     this.wishes = () =>
-      ({ filter: filter.value, sort: sort.value, search: search.value, grouped: grouped.checked });
+      ({ filter: filter.value, sort: sort.value, search: search.value, grouped: grouped.checked, picked: this.picked });
+    this.chip = Object.assign(make("button", "chip", bar), { hidden: true, onclick: () => this.pick(null) });
     bar.oninput = () => {
       this.grid.scrollTop = 0;
       this.update();
     };
+  }
+
+  /** Show only the cases behind a figure. */
+  pick(figure) {
+    this.picked = figure && new Set(figure.dataset.rows.split(" ").map((row) => this.table.ids[row]));
+    Object.assign(this.chip, { hidden: !figure, textContent: `${figure?.title} ✕` });
+    this.grid.scrollTop = 0;
+    this.update();
   }
 
   update() {
@@ -304,6 +314,15 @@ export default {
     model.on("change:rows", redraw(true));
     model.on("change:columns", redraw(true));
     model.on("change:news", () => redraw(!model.get("news"))());
-    return hideSnapshot(model.get("snapshot_class"));
+    const onClick = ({ target }) => {
+      const figure = target.closest("[data-rows]");
+      if (figure?.closest(".wb-app")?.contains(el)) view.pick(figure);
+    };
+    document.addEventListener("click", onClick);
+    const stopHiding = hideSnapshot(model.get("snapshot_class"));
+    return () => {
+      stopHiding();
+      document.removeEventListener("click", onClick);
+    };
   },
 };

@@ -15,6 +15,7 @@ from workbench.ui.case_panel import CasePanel
 from workbench.ui.cell_panel import CellPanel
 from workbench.ui.chart_panel import ChartPanel
 from workbench.ui.controls import Pickers, RunBar
+from workbench.ui.figures_panel import FiguresPanel
 from workbench.ui.grader_panel import GraderPanel
 from workbench.ui.grid import Grid
 from workbench.ui.prompt_panel import PromptPanel
@@ -33,6 +34,7 @@ class Screen:
         of_features = {name: tab for each in panels for name, tab in each.tabs(session).items()}
         self._tabs: dict[str, Panel] = {
             "Cell": self._cell,
+            "Figures": FiguresPanel(session),
             "Prompts": prompts,
             "Graders": GraderPanel(session),
             "New case": CasePanel(session),

@@ -33,7 +33,7 @@ def blame(
     if message := obstacle(*map(suite.variant, names)):
         return Blame(message)
     suite = suite.select(variants=names, split="dev")
-    question = ask(suite, {"baseline": names[0], "candidate": names[1]})
+    question = ask(suite, {"baseline": names[0], "candidate": names[1], "metrics": {}})
 
     def announce(calls: int) -> None:
         if settings.progress:

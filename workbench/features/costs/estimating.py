@@ -24,6 +24,7 @@ from workbench.features.gate.question import Question, ask
 from workbench.features.gate.sequential import SHOWN, STREAK, pairs_to_confirm
 from workbench.providers import provider_for
 from workbench.results.run import Run
+from workbench.results.selecting import part_of
 from workbench.suite.models import build_model
 from workbench.suite.suite import Names, Suite, SuiteLike, as_suite
 
@@ -42,6 +43,8 @@ def estimate(
     tags: Names = None,
     split: str = "dev",
     limit: int | None = None,
+    cases: Names = None,
+    failed: bool = False,
     **options: Unpack[CallOptions],
 ) -> Estimate:
     """The calls that `run` would make, and their likely cost. It makes none.
@@ -49,8 +52,9 @@ def estimate(
     For a whole suite that can be gated, it gives the same for `gate`.
     """
     suite, question = as_suite(suite), None
-    chosen = suite.select(variants=variants, tags=tags, split=split, limit=limit)
-    if not (variants or tags or limit):
+    settings = settings_in(suite.folder, {**options, "progress": False})
+    chosen = part_of(suite, settings, variants, tags, split, limit, cases, failed)
+    if not (variants or tags or limit or cases or failed):
         with suppress(InputError):
             question = ask(suite.select(), {}, watch_drift=True)
 
@@ -62,7 +66,7 @@ def estimate(
             return await _with_gate(found, suite, question, job) if question else found
         return found
 
-    return wait_for(look, settings_in(chosen.folder, {**options, "progress": False}))
+    return wait_for(look, settings)
 
 
 async def _with_gate(estimate: Estimate, suite: Suite, question: Question, job: Job) -> Estimate:

@@ -7,8 +7,10 @@ from functools import cached_property
 from workbench.core.case import mentions
 from workbench.core.formatting import counted, percent
 from workbench.features.gate.accepted import CaseChanges
+from workbench.features.gate.lines import Reading, readings_of
 from workbench.features.gate.overall import Counts
 from workbench.features.gate.question import Pair, Question
+from workbench.results.figures.figures import Figures
 from workbench.results.matrix import Matrix, Square, Totals
 from workbench.suite.hashes import grader_workings
 from workbench.suite.suite import Suite
@@ -62,6 +64,15 @@ class Coverage:
     def grader_changes(self) -> str:
         accepted = self.question.accepted
         return accepted.grader_changes(self.suite) if accepted else ""
+
+    @cached_property
+    def _readings(self) -> list[Reading]:
+        question = self.question
+        return list(readings_of(Figures(self.matrix), question.candidate, question.options.metrics))
+
+    def lines(self, outcome: str) -> list[str]:
+        """What is said of each line on a metric that has this outcome."""
+        return [reading.sentence for reading in self._readings if reading.outcome == outcome]
 
     def counts(self, pair: Pair, rounds: Sequence[Matrix], *, kindly: bool) -> list[Counts]:
         """Each case's samples. `kindly` counts those without a result in the candidate's favour."""

@@ -23,7 +23,8 @@ def _flag(name: str, field: FieldInfo) -> object:
 
 
 gate_flags = flag_group(
-    "gate_options", **{name: _flag(name, each) for name, each in GateOptions.model_fields.items()}
+    "gate_options",
+    **{n: _flag(n, each) for n, each in GateOptions.model_fields.items() if each.description},
 )
 summary_flags = flag_group(
     "summaries",

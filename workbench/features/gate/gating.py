@@ -53,6 +53,7 @@ def gate(
     min_gain: float | None = None,
     blame: bool | None = None,
     reuse: bool | None = None,
+    metrics: Mapping[str, Mapping[str, float]] | None = None,
     **options: Unpack[CallOptions],
 ) -> Gate:
     """Decide whether the candidate may replace the baseline, confirming each flip first.

@@ -8,6 +8,7 @@ from workbench.core.errors import InputError, Place
 from workbench.core.options import given
 from workbench.engine import report_scope
 from workbench.features.gate.accepted import Accepted, accepted_file, read_accepted
+from workbench.features.gate.lines import check_lines
 from workbench.features.gate.options import GateOptions
 from workbench.suite.graders import graders_for, judges_of
 from workbench.suite.suite import Suite, altered, pair_of
@@ -58,8 +59,9 @@ def afresh(suite: Suite, names: Collection[str]) -> Suite:
 def ask(suite: Suite, options: Mapping[str, object], *, watch_drift: bool = False) -> Question:
     """The question that these options put. `watch_drift` uses any accepted baseline as well."""
     flags = report_scope.current.gate_options if report_scope.current else {}
-    asked = GateOptions.parse(suite.gate.model_dump() | flags | given(options), Place())
+    asked = GateOptions.parse(dict(suite.gate) | flags | given(options), Place())
     check_graded(suite)
+    check_lines(suite, asked.metrics)
     names, accepted, watched = list(suite.variants), None, []
     alone = asked.baseline is None and (asked.accepted or len(names) == 1)
     if alone:
@@ -78,7 +80,7 @@ def ask(suite: Suite, options: Mapping[str, object], *, watch_drift: bool = Fals
             watched.append(accepted.variant)
         if asked.accepted or not watched:
             watched.append(candidate)
-    elif alone and asked.min_pass_rate is None:
+    elif alone and asked.min_pass_rate is None and not asked.metrics:
         raise InputError(
             f"{candidate} is the only variant, so there is nothing to hold it against. "
             "Add a variant, set a minimum pass rate, or accept a baseline and use --accepted."

@@ -67,6 +67,7 @@ def _blocks(evidence: Evidence) -> list[str]:
     totals, floor = evidence.matrix.totals[candidate], question.options.min_pass_rate
     if floor is not None and totals.rate_bounds[1] < floor:
         blocks.append(f"{_rate(evidence)}, under the minimum of {percent(floor)}.")
+    blocks += coverage.lines("crossed")
     if drifted := evidence.drifted:
         blocks.append(
             f"{_so_many(drifted, evidence.drifts.values())} drifted, passing every time when the "
@@ -90,7 +91,13 @@ def _doubts(evidence: Evidence) -> list[str]:
         doubts.append(f"It ended early: {evidence.stopped}.")
     own = (f for (name, _), f in evidence.drifts.items() if name == evidence.question.candidate)
     passed_later = any(finding.passed for finding in (*evidence.flips.values(), *own))
-    return doubts if evidence.unjudged else [*doubts, *evidence.coverage.shortfalls(passed_later)]
+    if evidence.unjudged:
+        return doubts
+    return [
+        *doubts,
+        *evidence.coverage.lines("unknown"),
+        *evidence.coverage.shortfalls(passed_later),
+    ]
 
 
 def _observations(evidence: Evidence, blocks: list[str], doubts: list[str]) -> Iterator[str]:
@@ -115,6 +122,7 @@ def _observations(evidence: Evidence, blocks: list[str], doubts: list[str]) -> I
     yield from _on_totals(evidence)
     if question.options.min_pass_rate is not None and passes:
         yield f"{_rate(evidence)}, and the minimum is {percent(question.options.min_pass_rate)}."
+    yield from evidence.coverage.lines("met")
     yield evidence.coverage.summary() + (f" {_blind_spot(evidence)}" if passes else "")
 
 

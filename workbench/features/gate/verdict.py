@@ -55,7 +55,7 @@ class Gate:
         self.could_have_missed = overall and overall.most_missed
         self._own_warnings = list(warnings_on(coverage))
         self.warnings = [*self._own_warnings, *filter(None, [error_note(run.grid)]), *effort.notes]
-        self.warnings += cautions(run.suite)
+        self.warnings += [*map(str, run.figures.worse_slices), *cautions(run.suite)]
         self.blame = why.lines() if why else []
         self.calls, self.cost, self.run_id = run.calls, run.cost, run.run_id
         self.possibly_billed = run.possibly_billed
@@ -81,7 +81,8 @@ class Gate:
 
     def to_markdown(self) -> str:
         """A summary for a pull request."""
-        return gate_markdown(self.run, self.verdict, self.reasons + self._own_warnings, self.blame)
+        said = [*self.reasons, *self._own_warnings, *map(str, self.run.figures.worse_slices)]
+        return gate_markdown(self.run, self.verdict, said, self.blame)
 
     def _verdict_html(self) -> str:
         from workbench.results.views.html import render

@@ -25,6 +25,7 @@ def history(
     rollback: Annotated[
         str | None, Option(metavar="VERSION", help="Add a past prompt as the newest variant.")
     ] = None,
+    case: Annotated[str | None, Option(metavar="ID", help="Show one case in every run.")] = None,
     store: Store = None,
     json: AsJson = False,
 ) -> None:
@@ -43,6 +44,10 @@ def history(
             f"{r['change']}: {r['variant']} on {r['case_id']}: {r['after_reason']}" for r in rows
         ]
         data, text = {"changes": rows}, "\n".join(lines) or "No cell changed."
+    elif case is not None:
+        table = past.case(case)
+        rows = table.astype(object).where(table.notna(), None).to_dict("records")
+        return say_json({"case": case, "runs": rows}) if json else _show_case(rows)
     elif prompt is not None:
         data = past.prompt(prompt)
         text = to_yaml(data)
@@ -60,8 +65,19 @@ def _run_name(text: str) -> str | int:
     return int(text) if text.removeprefix("-").isdecimal() else text
 
 
+def _show_case(rows: list[Any]) -> None:
+    from workbench.core.values import shorten
+    from workbench.features.history.of_case import story_of
+
+    keys = "run_id", "variant", "version", "status", "change", "reason"
+    lines = [[shorten(" ".join(row[key].split()), 70) for key in keys] for row in rows[-40:]]
+    say_table([["run", *keys[1:]], *lines], left=len(keys))
+    say(*story_of(rows))
+
+
 def _show(past: "History") -> None:
-    from workbench.core.formatting import decimal, percent
+    from workbench.core.formatting import decimal, figure, percent
+    from workbench.results.figures.metrics import OF_USAGE
 
     data = past.to_dict()
     if not data["runs"]:
@@ -70,15 +86,23 @@ def _show(past: "History") -> None:
     for row in data["runs"]:
         line = runs.setdefault(row["run_id"], [(row["commit"] or "")[:8], row["verdict"] or "", ""])
         errors = f" ({row['errors']} errors)" if row["errors"] else ""
-        line[2] += f"{row['variant']} {percent(row['pass_rate'])}{errors}  "
+        part = f" of {row['cases']:,} chosen" * row["partial"]
+        line[2] += f"{row['variant']} {percent(row['pass_rate'])}{errors}{part}  "
     latest = [[run_id, *line] for run_id, line in runs.items()][-20:]
     say_table([["run", "commit", "gate", "pass rates"], *latest], left=4)
+    named = (name for version in data["versions"] for name in version["metrics"])
+    metrics = [name for name in dict.fromkeys(named) if name not in OF_USAGE][:6]
     versions = [
         [v["variant"], v["version"], percent(v["pass_rate"]), decimal(v["mean_score"])]
         + [str(v[key]) for key in ("cases", "errors", "runs")]
+        + [figure(v["metrics"].get(name)) for name in metrics]
         for v in data["versions"]
     ]
     say_table(
-        [["variant", "version", "pass rate", "score", "cases", "errors", "runs"], *versions], 2
+        [
+            ["variant", "version", "pass rate", "score", "cases", "errors", "runs", *metrics],
+            *versions,
+        ],
+        2,
     )
     return say(*(f"Alert: {alert}" for alert in data["alerts"]))

@@ -15,6 +15,8 @@ from workbench.core.variant import past_variant
 from workbench.engine.settings import Settings
 from workbench.engine.waiting import settings_in
 from workbench.features.history.alerts import alerts_between, dear_calls, shared_cases
+from workbench.features.history.of_case import rows_of_case
+from workbench.results.figures.metrics import OF_USAGE
 from workbench.results.recording import recall
 from workbench.results.run import Run
 from workbench.results.views import frames
@@ -83,6 +85,26 @@ class History:
             raise InputError(f"runs {old.run_id} and {new.run_id} have no {missing} in common.")
         return frames.run_diff(old.grid, new.grid, names, shared)
 
+    def case(self, case_id: str) -> DataFrame:
+        """One case in every run that has it, oldest first, with a row for each variant.
+
+        `change` is `regressed` or `fixed` where its status turned since that variant's last one,
+        and `edited` says which of the prompt, the case and the graders had changed by then.
+        """
+        return frames.frame(self._case_rows(str(case_id)))
+
+    def _case_rows(self, case_id: str) -> list[Json]:
+        with self._open() as database:
+            runs = ((r, recall(database, r, self._suite, self._settings)) for r in self._records)
+            rows = list(rows_of_case(runs, case_id))
+        if not rows:
+            hint = suggest(case_id, [case.id for case in self._suite.cases if case.split == "dev"])
+            known = any(case.id == case_id for case in self._suite.cases)
+            raise InputError(
+                f"no stored run has the case {case_id!r}. {'Run it first.' if known else hint}"
+            )
+        return rows
+
     def prompt(self, version: str) -> Json:
         """A past version, as the keys of a variant."""
         return dict(self._version(version)[1]["prompt"])
@@ -127,26 +149,35 @@ class History:
 
         lines: dict[str, list[Json]] = {}
         for row in self._rows():
-            if row["pass_rate"] is not None:
+            if row["pass_rate"] is not None and not row["partial"]:
                 lines.setdefault(row["variant"], []).append(row)
         latest = {name: line[-30:] for name, line in lines.items()}
-        return render("features/history/trends.html", lines=latest, alerts=self.alerts)
+        return render(
+            "features/history/trends.html",
+            lines=latest,
+            usage=OF_USAGE,
+            values_of=_values_of,
+            alerts=self.alerts,
+        )
 
     def _rows(self) -> Iterator[Json]:
         for run_id, created, about in self._records:
             for name, facts in about["variants"].items():
-                yield {
+                row = {
                     "run_id": run_id,
                     "time": datetime.fromtimestamp(int(created), UTC),
                     "variant": name,
                     **{
                         key: value
                         for key, value in facts.items()
-                        if key not in ("prompt", "served")
+                        if key not in ("prompt", "served", "metrics")
                     },
                     "model": ", ".join(facts["served"]),
                     **{key: about[key] for key in ("verdict", "cases_hash", "commit")},
+                    "partial": about.get("partial", False),
+                    "metrics": (metrics := facts.get("metrics", {})),
                 }
+                yield row | {key: value for key, value in metrics.items() if key not in row}
 
     def _versions(self) -> list[Json]:
         versions: dict[tuple[str, str], Json] = {}
@@ -154,7 +185,8 @@ class History:
             first = {"variant": row["variant"], "version": row["version"], "first_run": row["time"]}
             seen = versions.setdefault((row["variant"], row["version"]), first | {"runs": 0})
             seen["runs"] += 1
-            if row["pass_rate"] is not None or "pass_rate" not in seen:
+            is_whole = not row["partial"] or seen.get("partial", True)
+            if (row["pass_rate"] is not None and is_whole) or "pass_rate" not in seen:
                 kept = (
                     "run_id",
                     "cases",
@@ -162,6 +194,8 @@ class History:
                     "errors",
                     "mean_score",
                     "judge_scores",
+                    "metrics",
+                    "partial",
                     "model",
                 )
                 seen |= {key: row.get(key) for key in kept}
@@ -194,3 +228,7 @@ class History:
 
     def _open(self) -> Database:
         return Database(self._settings.folder)
+
+
+def _values_of(rows: list[Json], metric: str) -> list[float]:
+    return [row["metrics"][metric] for row in rows if metric in row["metrics"]]

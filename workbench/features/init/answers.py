@@ -214,6 +214,7 @@ _FORMS: dict[str, Callable[[Sequence[Case]], Form]] = {
     "choice": _choice,
     "number": _number,
     "json_equals": _json,
+    "fields": lambda cases: _json(cases)._replace(grader={"type": "fields"}),
     "exact": _exact,
     "contains": _plainly(type="contains"),
     "similarity": _plainly(type="similarity", method="overlap", ignore_case=True),

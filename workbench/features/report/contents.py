@@ -23,7 +23,7 @@ def report_question(
     try:
         return ask(suite.select(), gate_options, watch_drift=True)
     except InputError:
-        if required or given(gate_options) or accepted_file(suite).exists():
+        if required or given(gate_options) or suite.gate.metrics or accepted_file(suite).exists():
             raise
         return None
 

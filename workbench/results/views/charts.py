@@ -7,6 +7,7 @@ from plotly import graph_objects as go
 
 from workbench.core.formatting import percent
 from workbench.core.values import Json, shorten
+from workbench.results.figures.classes import MOST_IN_MATRIX, Classes
 from workbench.results.matrix import Matrix
 
 INK, LINE, BLUE, GOLD = "#7f8596", "rgba(128,134,150,.22)", "#4c8be8", "#e3ae1c"
@@ -107,6 +108,49 @@ def failure_classes(matrix: Matrix) -> go.Figure:
     ]
     chart = figure("Failures by class", bars, {"type": "category"}, {})
     return chart.update_layout(barmode="stack", showlegend=True)
+
+
+def confusion(classes: Classes) -> go.Figure:
+    """A matrix for each variant or, with too many labels for that, the pairs that matter most."""
+    if len(classes.labels) > MOST_IN_MATRIX:
+        return _confused_pairs(classes)
+    expected = list(dict.fromkeys(label for label, _ in classes.pairs))
+    predicted, across = [*classes.labels, None], min(len(classes.variants), 3)
+    down = -(-len(classes.variants) // across)
+    axis = {"type": "category", "showgrid": False, "automargin": True}
+    chart = figure(
+        "Expected (down) against predicted", [], {}, {}, down * (150 + 28 * len(expected))
+    )
+    chart.set_subplots(down, across, subplot_titles=labels(classes.variants), shared_yaxes=True)
+    for index, own in enumerate(classes.variants.values()):
+        heatmap = go.Heatmap(
+            x=labels(map(classes.named, predicted)),
+            y=labels(expected),
+            z=[[own.count((wanted, said)) for said in predicted] for wanted in expected],
+            texttemplate="%{z}",
+            hovertemplate="%{y} taken for %{x}: %{z}<extra></extra>",
+            coloraxis="coloraxis",
+            xgap=2,
+            ygap=2,
+        )
+        chart.add_trace(heatmap, index // across + 1, index % across + 1)
+    chart.update_xaxes(axis).update_yaxes(axis, autorange="reversed").update_annotations(
+        font_size=12
+    )
+    scale = {"colorscale": [[0, "#eef2f9"], [1, "#2f6fd0"]], "showscale": False}
+    return chart.update_layout(coloraxis=scale, margin_t=60)
+
+
+def _confused_pairs(classes: Classes) -> go.Figure:
+    pairs = list(dict.fromkeys([*classes.most_confused(10), *classes.made_worse(5)]))
+    names = [" → ".join(labels([wanted, classes.named(said)])) for wanted, said in pairs]
+    bars = [
+        go.Bar(name=label, y=names, x=[own.count(pair) for pair in pairs], orientation="h")
+        for label, own in zip(labels(classes.variants), classes.variants.values(), strict=True)
+    ]
+    height = 90 + len(pairs) * (12 + 10 * len(bars))
+    y = {"type": "category", "autorange": "reversed"}
+    return figure("Most confused, and made worse: expected → predicted", bars, {}, y, height)
 
 
 CHARTS = {

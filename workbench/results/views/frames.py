@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING
 
 from workbench.core.stats import mean
 from workbench.core.values import Json
+from workbench.results.figures.figures import Figures
+from workbench.results.figures.metrics import MACRO_F1
 from workbench.results.matrix import Column, Matrix, changes_between
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_RATES = {"score", "mean_score", "pass_rate", "pass_rate_low", "pass_rate_high"}
+_RATES = {"score", "mean_score", "pass_rate", "pass_rate_low", "pass_rate_high", "macro_f1"}
 _USAGE = {"input_tokens", "cached_tokens", "output_tokens", "latency_ms", "cost", "judge_cost"}
 _NUMBERS = _RATES | _USAGE | {"failure_confidence", "age_seconds"}
 _SIDES = ("status", "output", "reason")
@@ -31,16 +33,44 @@ def cells(matrix: Matrix) -> DataFrame:
     return frame(cell.row(matrix.classes) for cell in matrix.cells)
 
 
-def variant_records(matrix: Matrix) -> dict[str, Json]:
-    return {
-        name: totals._asdict()
-        | {kind: len(matrix.changed(name, kind)) for kind in ("regressed", "fixed")}
-        for name, totals in matrix.totals.items()
-    }
+def variant_records(figures: Figures) -> dict[str, Json]:
+    matrix, records = figures.matrix, {}
+    for name, totals in matrix.totals.items():
+        changes = {kind: len(matrix.changed(name, kind)) for kind in ("regressed", "fixed")}
+        records[name] = totals._asdict() | changes
+        if figures.classes:
+            f1 = figures.classes.variants[name].macro_f1
+            records[name][MACRO_F1] = f1 and f1.value
+    return records
 
 
-def summary(matrix: Matrix) -> DataFrame:
-    records = variant_records(matrix).items()
+def figure_records(figures: Figures) -> Json:
+    """The tables that fit the run, as JSON data."""
+    classes, found = figures.classes, Json(worse_slices=[s._asdict() for s in figures.worse_slices])
+    if classes:
+        each = classes.variants.items()
+        found["by_class"] = {name: [s._asdict() for s in own.scores] for name, own in each}
+        found["confusion"] = {
+            name: [
+                {"expected": pair[0], "predicted": classes.named(pair[1]), "count": count}
+                for pair in classes.pairs
+                if (count := own.count(pair))
+            ]
+            for name, own in each
+        }
+    if any(figures.fields.values()):
+        found["by_field"] = {
+            name: {
+                field: {"accuracy": s.accuracy, "missing": s.missing, "cases": len(s.cases)}
+                for field, s in scores.items()
+            }
+            for name, scores in figures.fields.items()
+        }
+    return found
+
+
+def summary(figures: Figures) -> DataFrame:
+    records = variant_records(figures).items()
     return frame({"variant": name, **record} for name, record in records).set_index("variant")
 
 

@@ -5,9 +5,10 @@ import uuid
 from workbench.core.attachments import Attachment
 from workbench.core.values import as_text, shorten, to_json
 from workbench.results.breaks import Remarks, breaks
+from workbench.results.figures.figures import Figures
 from workbench.results.matrix import Matrix
 from workbench.results.views.conversation import files_of, parting
-from workbench.results.views.html import render
+from workbench.results.views.html import render, sheets_html
 
 _MOST_WITH_THUMBNAILS = 500  # rows
 _SHORTEST = 100  # characters of a text; at this, conversations are left out
@@ -15,8 +16,9 @@ _DETAIL_BYTES = 8_000_000
 
 
 def heatmap_html(
-    matrix: Matrix, remarks: Remarks | None, most_squares: int, scripts: bool, **texts: object
+    figures: Figures, remarks: Remarks | None, most_squares: int, scripts: bool, **texts: object
 ) -> str:
+    matrix = figures.matrix
     found = breaks(matrix, remarks)
     broken = {item.cell.case.id for item in found}
     rows = sorted(matrix.cases, key=lambda case_id: case_id not in broken)
@@ -28,6 +30,7 @@ def heatmap_html(
         rows=rows,
         files=_files(matrix, rows[:_MOST_WITH_THUMBNAILS]),
         breaks=found,
+        sheets=sheets_html(figures, rows if scripts else ()),
         details=_details(matrix, rows) if scripts else None,
         element_id=f"wb-{uuid.uuid4().hex}",
         **texts,
@@ -55,9 +58,11 @@ def _details(matrix: Matrix, rows: list[str]) -> str:
             talk = cell.transcript if longest > _SHORTEST else None
             talk = talk if talk and talk.has_more else None
             parts = parting(before, talk)[1]
-            texts.append(
-                render("talk.html", transcript=talk, parts=parts, longest=longest) if talk else ""
-            )
+            marks = [
+                m for m in cell.marks if m.kind == "fields" and m.details and longest > _SHORTEST
+            ]
+            more = {"transcript": talk, "marks": marks, "parts": parts, "longest": longest}
+            texts.append(render("talk.html", **more) if talk or marks else "")
         return texts
 
     for longest in (20_000, 4000, 1500, 700, 300, _SHORTEST):

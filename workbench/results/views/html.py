@@ -1,14 +1,17 @@
 """The templates. Every value that they show is escaped."""
 
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from workbench.core.case import title
-from workbench.core.formatting import ago, counted, decimal, dollars, interval, percent
-from workbench.core.values import as_text, encodable, shorten
+from workbench.core.formatting import ago, counted, decimal, dollars, figure, interval, percent
+from workbench.core.values import as_text, encodable, shorten, to_json
+from workbench.results.figures.figures import Figures
 from workbench.results.views.conversation import files_of, parting, thumbnail
+from workbench.results.views.sheets import sheets_of
 from workbench.results.views.words import caption, word_diff
 
 TEMPLATES = Path(__file__).with_name("templates")
@@ -26,8 +29,8 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    texts = caption, word_diff, as_text, shorten, ago, parting, files_of, thumbnail
-    for show in (*texts, counted, decimal, dollars, interval, percent):
+    texts = caption, word_diff, as_text, to_json, shorten, ago, parting, files_of, thumbnail
+    for show in (*texts, counted, decimal, dollars, figure, interval, percent):
         jinja.filters[show.__name__] = show
     jinja.filters["case_title"] = title
     jinja.globals.update(GLYPHS=GLYPHS, CHANGE_GLYPHS=CHANGE_GLYPHS)
@@ -37,3 +40,13 @@ def _environment() -> Environment:
 def render(template: str, **values: object) -> str:
     """`template` is a shared one's name, or a path in the package."""
     return encodable(_environment().get_template(template).render(values))
+
+
+def sheets_html(figures: Figures, rows: Sequence[str]) -> str:
+    """The tables of figures. Each figure knows the positions of its cases among `rows`."""
+    position = {case_id: str(index) for index, case_id in enumerate(rows)}
+
+    def positions(case_ids: Sequence[str]) -> str:
+        return " ".join(position[each] for each in dict.fromkeys(case_ids) if each in position)
+
+    return render("sheets.html", sheets=list(sheets_of(figures)), positions=positions)

@@ -1,6 +1,7 @@
 """A run in words and rows of text, for terminals, Markdown and pages."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from rich.cells import cell_len, set_cell_size
 
@@ -10,8 +11,11 @@ from workbench.core.failures import UNCLASSIFIED
 from workbench.core.formatting import counted, decimal, interval, percent
 from workbench.core.values import shorten
 from workbench.results.breaks import Remarks
+from workbench.results.figures.figures import Figures
 from workbench.results.matrix import Change, Matrix, pick_winner
+from workbench.results.views.sheets import Entry, field_sheets, metric_sheets, pair_sheets
 
+_MOST_FIELDS = 8
 _COUNTS = ("passed", "failed", "errors")
 _CHANGES: tuple[Change, ...] = ("regressed", "fixed")
 
@@ -114,3 +118,26 @@ def _listed(glyph: str, cells: list[Cell], most: int) -> Iterator[str]:
         yield f"      said “{said}”: {brief(cell.reason, 100)}"
     if len(cells) > most:
         yield f"  and {len(cells) - most:,} more; --out lists every cell"
+
+
+def figure_lines(figures: Figures) -> Iterator[str]:
+    """The metrics, the worst confusions and the worst fields, where the run has any."""
+    fields = [
+        sheet._replace(
+            title="Least right fields", rows=sorted(sheet.rows, key=_worst)[:_MOST_FIELDS]
+        )
+        for sheet in field_sheets(figures)
+    ]
+    for sheet in (*metric_sheets(figures), *islice(pair_sheets(figures, 3), 1), *fields):
+        rows = [
+            [
+                f"  {shorten(name, 70)}",
+                *(f"{e.text} ({e.aside})".removesuffix(" ()") for e in entries),
+            ]
+            for name, entries in sheet.rows
+        ]
+        yield from ("", *aligned([[sheet.title, *sheet.columns], *rows]))
+
+
+def _worst(row: tuple[str, Sequence[Entry]]) -> float:
+    return min(1 if entry.shade is None else entry.shade for entry in row[1])

@@ -13,6 +13,16 @@ function enhance(root, details) {
     Disagreements: (row) => has(row, ".pass") && has(row, ".fail"),
     Errors: (row) => has(row, ".error"),
   };
+  const chip = bar.querySelector(".chip");
+  let picked = null;
+  const pick = (figure) => {
+    picked = figure && new Set(figure.dataset.rows.split(" ").map(Number));
+    Object.assign(chip, { hidden: !figure, textContent: `${figure?.title} ✕` });
+    bar.oninput();
+    bar.scrollIntoView({ block: "nearest" });
+  };
+  chip.onclick = () => pick(null);
+  root.addEventListener("click", ({ target }) => target.closest("[data-rows]") && pick(target.closest("[data-rows]")));
   bar.hidden = false;
   bar.oninput = () => {
     const { value, selectedIndex } = bar.querySelector("select");
@@ -20,7 +30,7 @@ function enhance(root, details) {
     const words = bar.querySelector("input").value.trim().toLowerCase();
     rows.forEach((row, index) => {
       const text = () => [row.cells[1].dataset.case, ...details[index].filter((_, i) => i < 3 || i % 4 !== 2)].join("\n").toLowerCase();
-      row.hidden = !keep(row) || (words && !text().includes(words));
+      row.hidden = !keep(row) || (picked && !picked.has(index)) || (words && !text().includes(words));
     });
   };
 

@@ -1,0 +1,212 @@
+"""The graders of extraction and retrieval, and graders' metrics."""
+
+import json
+import random
+import re
+
+import pytest
+import pytrec_eval
+
+import workbench as wb
+
+INVOICE = {
+    "vendor": {"name": "Acme", "vat": None},
+    "due": "2025-03-04",
+    "tags": ["a", "b"],
+    "items": [{"sku": "x", "price": 2}, {"sku": "y", "price": 3.5}],
+}
+
+
+def graded(expected, said, *graders, judge=None, **fields):
+    said = said if isinstance(said, str) else json.dumps(said)
+    cases = [{"input": "q", "expected": expected, "said": said, **fields}]
+    variants = {"v": {"recorded": "said"}}
+    return wb.run(wb.Suite(cases=cases, variants=variants, graders=list(graders), judge=judge))
+
+
+def wrong_in(run):
+    fields = run.grades.details[0]["fields"]
+    return {each["at"]: each["status"] for each in fields if each["status"] != "right"}
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "wrong"),
+    [
+        ({"note": "more keys are fine", "vendor": {"name": " Acme"}}, {}, {}),
+        ({"vendor": {"name": "ACME"}}, {}, {"vendor.name": "wrong"}),
+        ({"vendor": {"name": "ACME"}}, {"compare": {"name": {"type": "exact", "loose": True}}}, {}),
+        ({"vendor": "Acme"}, {}, {"vendor.name": "missing"}),
+        ({"vendor": {"name": "Acme", "vat": "1"}}, {}, {"vendor.vat": "wrong"}),
+        ({"due": "March 4th, 2025"}, {}, {}),
+        ({"due": "2025年3月4日"}, {}, {}),
+        ({"due": "2025-04-03"}, {"day_first": True}, {"due": "wrong"}),
+        ({"due": "04/03/2025"}, {}, {"due": "wrong"}),
+        ({"due": "04/03/2025"}, {"day_first": True}, {}),
+        ({"tags": ["b", "a"]}, {}, {"tags": "wrong"}),
+        ({"tags": ["b", "a"]}, {"unordered": ["tags"]}, {}),
+        ({"tags": ["b", "a", "a"]}, {"unordered": True}, {"tags": "wrong"}),
+        (
+            {"items": [{"sku": "x", "price": "$2.00"}, {"sku": "y", "price": 3.5}]},
+            {},
+            {"items[0].price": "wrong"},
+        ),
+        (
+            {"items": [{"sku": "x", "price": "$2.00"}, {"sku": "y", "price": 3.5}]},
+            {"compare": {"items.price": "number"}},
+            {},
+        ),
+        (
+            {"items": [{"sku": "y", "price": 9}, {"sku": "x", "price": 2.0}]},
+            {"unordered": True},
+            {"items[1].price": "wrong"},
+        ),
+        (
+            {"items": [{"sku": "y", "price": 3.5}]},
+            {"unordered": True},
+            {"items[0].sku": "missing", "items[0].price": "missing"},
+        ),
+        (
+            {"items": [*INVOICE["items"], {"sku": "z"}]},
+            {},
+            {"items[2].sku": "wrong", "items[2].price": "wrong"},
+        ),
+    ],
+)
+def test_fields(change, options, wrong):
+    run = graded(INVOICE, INVOICE | change, {"type": "fields", **options})
+    assert wrong_in(run) == wrong
+    assert run.cells.status[0] == ("fail" if wrong else "pass")
+    assert run.cells.score[0] == pytest.approx(
+        1 - len(wrong) / len(run.grades.details[0]["fields"])
+    )
+
+
+def test_shuffling_never_changes_an_unordered_score():
+    chance = random.Random(1)
+    for _ in range(15):
+        want, got = ([{k: chance.randrange(3) for k in "abc"} for _ in range(4)] for _ in range(2))
+        runs = (
+            graded(
+                {"rows": want},
+                {"rows": chance.sample(got, 4)},
+                {"type": "fields", "unordered": True},
+            )
+            for _ in range(2)
+        )
+        assert len({run.cells.score[0] for run in runs}) == 1
+
+
+def test_an_answer_that_is_no_json_misses_every_field():
+    run = graded(json.dumps(INVOICE), f"Here: {json.dumps(INVOICE)}", "fields")
+    assert "`anywhere: true`" in run.cells.reason[0]
+    table = run.by_field().set_index("field")
+    assert (table.accuracy.max(), table.missing["items[].sku"], table.cases["due"]) == (0, 2, 1)
+    assert run.regrade([{"type": "fields", "anywhere": True}]).by_field().accuracy.min() == 1
+
+
+def test_a_field_that_no_case_has_is_refused():
+    with pytest.raises(wb.InputError, match="Did you mean 'due'"):
+        graded(INVOICE, INVOICE, {"type": "fields", "compare": {"dues": "date"}})
+
+
+@pytest.mark.parametrize(
+    ("expected", "said", "passes"),
+    [
+        ("2025-03-04", "It is due on 4 Mar 2025, at noon.", True),
+        ("13/04/2025", "2025-04-13T09:00:00Z", True),
+        ("2025-03-04 10:00+01:00", "2025-03-04T09:00Z", True),
+        ("2025-03-04 10:00", "2025-03-04", False),
+        ("2025-03-01", "March 2025", False),
+        ("2025-03-04", "2025/04/03", False),
+        ("2025-03-04", "31/02/2025", False),
+    ],
+)
+def test_dates(expected, said, passes):
+    assert graded(expected, said, "date").cells.status[0] == ("pass" if passes else "fail")
+
+
+@pytest.mark.parametrize("k", [1, 3, 10])
+def test_retrieval_equals_trec_eval(k):
+    chance, documents = random.Random(k), [f"d{i}" for i in range(15)]
+    relevant = {
+        str(i): {d: chance.randint(1, 3) for d in chance.sample(documents, chance.randint(1, 5))}
+        for i in range(150)
+    }
+    ranked = {i: chance.sample(documents, chance.randint(1, 12)) for i in relevant}
+    suite = wb.Suite(
+        cases=[{"id": i, "input": i, "expected": gains} for i, gains in relevant.items()],
+        variants={"v": {"app": lambda input: {"output": "-", "ids": ranked[input]}}},
+        graders={"type": "retrieval", "of": "ids", "k": k},
+    )
+    names = {
+        "recall": f"recall_{k}",
+        "precision": f"P_{k}",
+        "mrr": "recip_rank",
+        "ndcg": f"ndcg_cut_{k}",
+    }
+    scores = {i: {d: -float(rank) for rank, d in enumerate(top[:k])} for i, top in ranked.items()}
+    theirs = pytrec_eval.RelevanceEvaluator(relevant, set(names.values())).evaluate(scores)
+    for row in wb.run(suite).grades.itertuples():
+        assert row.metrics == pytest.approx(
+            {ours: theirs[row.case_id][name] for ours, name in names.items()}
+        )
+        assert (row.status == "pass") == (row.metrics["recall"] == 1)
+
+
+@pytest.mark.parametrize("expected", ["1,2", "1; 2", "[1, 2]", "['1', '2']", [1, 2]])
+@pytest.mark.parametrize("said", ["2, 2, 1", [{"id": 2}, {"id": 2}, {"id": "1"}], "2\n2\n1"])
+def test_ids_may_be_spelled_as_people_do_and_a_repeat_counts_once(expected, said):
+    metrics = graded(expected, said, {"type": "retrieval", "k": 2}).grades.metrics[0]
+    assert (metrics["recall"], metrics["precision"]) == (0.5, 0.5)
+
+
+def by_lookup(messages):
+    """A judge that supports a statement if the context has its last word."""
+    asked = messages[-1]["content"]
+    context = re.search(r"<context>(.*)</context>", asked, re.S)[1]
+    verdicts = {
+        number: "no claim" if word == "know" else "supported" if word in context else "unsupported"
+        for number, word in re.findall(r"^(\d+)\. .*?(\w+)\W*$", asked, re.M)
+    }
+    return json.dumps({n: {"reason": "", "verdict": verdict} for n, verdict in verdicts.items()})
+
+
+def test_faithful_lists_the_claims_that_the_context_lacks():
+    said = "It is in Norway. I do not know. It is hot.\n" + "- So, Norway\n" * 14
+    run = graded(None, said, "faithful", judge=by_lookup, context=["Oslo, Norway", "It is cold"])
+    assert (run.cells.status[0], run.judge_calls) == ("fail", 2)
+    assert run.grades.metrics[0] == {"faithfulness": 15 / 16}
+    assert run.cells.reason[0].endswith("not: 'It is hot.'")
+    with pytest.raises(wb.InputError, match="Did you mean 'contexts'"):
+        graded(None, said, "faithful", judge=by_lookup, contexts="x")
+
+
+@pytest.mark.parametrize(
+    ("context", "said", "stage"),
+    [
+        ("Bergen", "Oslo", None),
+        ("Bergen", "Paris", "not retrieved"),
+        ("Oslo", "Paris", "retrieved, not used"),
+    ],
+)
+def test_a_wrong_answer_is_traced_to_the_search_or_to_the_prompt(context, said, stage):
+    graders = "contains", {"type": "context_recall", "weight": 0}
+    run = graded("Oslo", said, *graders, judge=by_lookup, context=context)
+    assert run.cells.failure_class.fillna("")[0] == (stage or "")
+    assert run.grades.metrics[1] == {"context_recall": context == "Oslo"}
+
+
+@pytest.mark.parametrize("value", [float("nan"), float("inf"), "3", None, 10**400])
+def test_a_metric_that_is_no_finite_number_is_an_error(value):
+    run = graded("a", "a", lambda output: wb.Grade(True, metrics={"size": value}))
+    assert run.cells.status[0] == "error"
+    assert "size" not in set(run.metrics.metric)
+
+
+def test_two_graders_that_give_one_name_are_kept_apart():
+    graders = (
+        {"type": "retrieval", "k": 1, "name": "top"},
+        {"type": "retrieval", "k": 2, "name": "two"},
+    )
+    means = graded("b", "a, b", *graders).metrics.set_index("metric")["mean"]
+    assert (means["recall"], means["two.recall"]) == (0, 1)

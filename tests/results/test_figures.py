@@ -1,0 +1,279 @@
+"""Metrics, classes and slices, against scikit-learn, SciPy and pandas."""
+
+import random
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn.metrics import confusion_matrix, f1_score, precision_recall_fscore_support
+
+import workbench as wb
+from workbench.core.stats import mean_of, student
+from workbench.results.figures.classes import Confusion
+
+
+def recorded(cases, graders="label", variants=("v1",), **keys):
+    variants = {name: {"recorded": name} for name in variants}
+    return wb.Suite(cases=cases, variants=variants, graders=graders, **keys)
+
+
+def agrees_with_sklearn(run, variant, expected, predicted):
+    labels = list((table := run.by_class().query("variant == @variant")).label)
+    assert set(labels) == set(expected)
+    theirs = precision_recall_fscore_support(expected, predicted, labels=labels, zero_division=0)
+    assert np.allclose(table[["precision", "recall", "f1", "support"]].to_numpy().T, theirs)
+    macro = f1_score(expected, predicted, labels=labels, average="macro", zero_division=0)
+    assert run.summary.macro_f1[variant] == pytest.approx(macro)
+    every = sorted({*expected, *predicted})
+    counts = pd.DataFrame(confusion_matrix(expected, predicted, labels=every), every, every).stack()
+    ours = run.confusion().query("variant == @variant").set_index(["expected", "predicted"])
+    assert ours["count"].to_dict() == counts[counts > 0].to_dict()
+
+
+@pytest.mark.parametrize(
+    ("task", "grader"), [("date_understanding", "choice"), ("formal_fallacies", "label")]
+)
+def test_classes_on_big_bench_hard(data, task, grader):
+    file, pattern = data / "bbh" / f"{task}.jsonl", r"(?m)[Tt]he answer is (.*?)\.?$"
+    variants = {"direct": {"recorded": "direct"}, "cot": {"recorded": "cot", "extract": pattern}}
+    run, rows = (
+        wb.run(wb.Suite(cases=file, variants=variants, graders=grader)),
+        pd.read_json(file, lines=True),
+    )
+    expected = rows.expected.str.strip("()")
+    for name, said in ("direct", rows.direct), ("cot", rows.cot.str.findall(pattern).str[-1]):
+        said = said.fillna("").str.strip().str.strip("()")
+        known = said.isin({*expected, *"ABCDEF"})
+        agrees_with_sklearn(run, name, expected, said.where(known, "no answer"))
+
+
+def test_classes_on_banking77(data):
+    rows, chance = pd.read_csv(data / "banking77" / "test.csv"), random.Random(0)
+    labels = sorted(set(truth := rows.iloc[:, 1]))
+    said = {
+        name: [
+            label if chance.random() < skill else chance.choice([*labels[:9], "no answer"])
+            for label in truth
+        ]
+        for name, skill in (("v1", 0.8), ("v2", 0.6))
+    }
+    cases = pd.DataFrame({"input": rows.iloc[:, 0], "expected": truth, **said})
+    run = wb.run(recorded(cases, variants=said))
+    for name in said:
+        agrees_with_sklearn(run, name, truth, said[name])
+    page = run._repr_html_()
+    assert "Most confused" in page
+    assert "Confused more often than by v1" in page
+    assert "Confusion matrix" not in page
+    assert len(run.chart("confusion").data[0].y) <= 15
+
+
+def test_errors_are_counted_beside_every_figure():
+    def sizes(output):
+        return wb.Grade(True, metrics={"size": len(output)})
+
+    cases = [
+        {"input": i, "expected": "ab"[i % 2], "team": "x", "v1": "a" if i else None}
+        for i in range(5)
+    ]
+    run = wb.run(recorded(cases, ["label", sizes]))
+    for table in run.metrics, run.by_class(), run.confusion(), run.by_grader(), run.by("team"):
+        assert set(table.errors) == {1}
+    assert (run.by_class().support.sum(), set(run.metrics.cases)) == (4, {4})
+    assert run.grades.status.value_counts().to_dict() == {"pass": 6, "fail": 2, "error": 2}
+    assert "v1 (1 error)" in repr(run)
+    assert "v1 (1 error)" in run._repr_html_()
+
+
+def test_what_does_not_fit_says_what_to_add_and_is_not_shown():
+    run = wb.run(recorded([{"input": "q", "expected": "a", "v1": "a"}], "exact"))
+    for call, hint in (run.by_class, "type: label"), (run.by_field, "type: fields"):
+        with pytest.raises(wb.InputError, match=hint):
+            call()
+    with pytest.raises(wb.InputError, match="Did you mean 'expected'"):
+        run.by("expcted")
+    assert "macro_f1" not in run.summary
+    assert not {"by_class", "by_field"} & run.to_dict().keys()
+    assert "By field" not in run._repr_html_()
+
+
+def test_slices_and_graders_are_one_groupby_away():
+    chance = random.Random(2)
+    cases = [
+        {
+            "input": i,
+            "expected": "a",
+            "Team": chance.choice(["x", "y", ""]),
+            "tags": chance.sample("pqr", 2),
+            "v1": chance.choice(["a", "a b", "c"]),
+        }
+        for i in range(90)
+    ]
+    run = wb.run(recorded(cases, ["exact", "contains"]))
+    cells = (
+        run.cells[["case_id", "status"]].merge(run.cases).assign(ok=lambda t: t.status == "pass")
+    )
+    assert list(run.by("team").pass_rate) == pytest.approx(
+        list(cells.groupby("Team").ok.mean()[["x", "y", ""]])
+    )
+    assert list(run.by("tags").cases) == list(cells.explode("tags").groupby("tags").size())
+    scores = run.grades.groupby("grader", sort=False).score.mean()
+    assert list(run.by_grader().mean_score) == pytest.approx(list(scores))
+
+
+def test_usage_is_a_metric_and_repeats_count_as_one_case():
+    chance = random.Random(3)
+
+    def model(messages):
+        return wb.Reply(
+            "a", latency_ms=chance.expovariate(0.01), output_tokens=chance.randint(50, 90)
+        )
+
+    suite = wb.Suite(cases=[f"q{i}" for i in range(30)], variants=["Say."], model=model)
+    run = wb.run(suite, repeats=3)
+    metrics = run.metrics.set_index("metric")
+    assert metrics["mean"]["latency_p95"] == pytest.approx(run.cells.latency_ms.quantile(0.95))
+    each = run.cells.groupby("case_id").output_tokens.mean()
+    ends = stats.t.interval(0.95, 29, each.mean(), each.sem())
+    assert list(metrics.loc["output_tokens", ["low", "high", "cases"]]) == pytest.approx(
+        [*ends, 30]
+    )
+    assert "cost" not in metrics.index
+    assert [student(n) for n in range(1, 40)] == pytest.approx(
+        stats.t.ppf(0.975, range(1, 40)), rel=1e-3
+    )
+
+
+def test_intervals_cover_the_truth():
+    chance, covered = random.Random(4), {"share": 0, "f1": 0}
+    weights = {
+        ("a", "a"): 50,
+        ("a", "b"): 10,
+        ("b", "b"): 20,
+        ("b", None): 5,
+        ("c", "c"): 8,
+        ("c", "a"): 7,
+    }
+
+    def macro_f1(pairs):
+        confusion = Confusion()
+        for index, pair in enumerate(pairs):
+            confusion.cases.setdefault(pair, []).append(index)
+        return confusion.macro_f1
+
+    truth = macro_f1([pair for pair, count in weights.items() for _ in range(count)]).value
+    for _ in range(400):
+        share = mean_of([chance.betavariate(4, 1) for _ in range(20)], is_share=True)
+        f1 = macro_f1(chance.choices(list(weights), weights.values(), k=100))
+        covered["share"] += share.low <= 0.8 <= share.high
+        covered["f1"] += f1.low <= truth <= f1.high
+    assert all(370 <= count < 400 for count in covered.values()), covered
+
+
+def two_variants(passes):
+    cases = [
+        {
+            "input": i,
+            "expected": "a",
+            "team": f"t{i % 10}",
+            **{v: "a" if passes(v, i) else "b" for v in ("v1", "v2")},
+        }
+        for i in range(200)
+    ]
+    return wb.run(recorded(cases, "exact", ("v1", "v2")))
+
+
+def test_a_slice_that_got_worse_is_pointed_out_everywhere():
+    run = two_variants(lambda v, i: (i % 10 != 0) if v == "v2" else (i % 10 == 0 or i % 3 > 0))
+    gate = wb.gate(run.suite, max_regression_rate=1)
+    for text in repr(run), run._repr_html_(), repr(gate), gate.to_markdown():
+        assert "worse where team is “t0”: 100% to 0%" in text
+    assert list(run.by("team").query("worse").team) == ["t0"]
+    assert run.to_dict()["worse_slices"][0]["looked_at"] == 10
+
+
+def test_noise_seldom_makes_a_slice_worse():
+    chance = random.Random(5)
+    runs = (two_variants(lambda v, i: chance.random() < 0.6) for _ in range(40))
+    assert sum(bool(run.to_dict()["worse_slices"]) for run in runs) <= 2
+
+
+def words(output):
+    return wb.Grade(True, metrics={"words": len(output.split())})
+
+
+@pytest.mark.parametrize(
+    ("lines", "verdict", "said"),
+    [
+        ({"macro_f1": {"min": 0.3}, "words": {"max": 1}}, "pass", "words of v1 is 1.000"),
+        ({"macro_f1": {"min": 0.8}}, "blocked", "macro_f1 of v1 is 0.333"),
+        ({"words": {"max": 0.5}}, "blocked", "over the maximum of 0.5"),
+        ({"latency_p95": {"max": 2000}}, "inconclusive", "No cell of v1 gives latency_p95"),
+    ],
+)
+def test_the_gate_holds_lines_on_metrics(lines, verdict, said):
+    cases = [{"input": label, "expected": label, "v1": "a"} for label in "ab"]
+    gate = wb.gate(recorded(cases, ["label", words], gate={"metrics": lines}))
+    assert (gate.verdict, said in " ".join(gate.reasons)) == (verdict, True)
+
+
+@pytest.mark.parametrize("call", ["gate", "report"])
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        ({"macro_fl": {"min": 1}}, "The metrics are: macro_f1, latency_p50"),
+        ({"cost": 3}, "min, max"),
+        ({"cost": {}}, "no line"),
+    ],
+)
+def test_a_bad_line_is_refused_before_any_call(write_suite, command, service, call, lines, message):
+    result = command(call, write_suite(graders=["label"], gate={"metrics": lines}))
+    assert (result.code, message in result.err, service.calls) == (2, True, [])
+
+
+def test_a_case_has_a_history_and_can_run_alone(write_suite, command, service):
+    service.answer = lambda call: "no" if (call.system, call.user) == ("Bad.", "b") else call.user
+    assert command("run", write_suite(graders=["label"]), "--failed").code == 2
+    wb.run(".")
+    assert "No case failed" in command("run", ".", "--failed").out
+    version = (
+        wb.run(write_suite(graders=["label"], variants={"v1": "Bad."})).suite.variant("v1").version
+    )
+    assert list(wb.run(".", cases="a").cases.case_id) == ["a"]
+    assert list(wb.run(".", failed=True).cases.case_id) == ["b"]
+    assert command("run", ".", "--case", "a", "--json").json["variants"]["v1"]["cases"] == 1
+    assert command("run", ".", "--case", "aa").code == 2
+    past = wb.history(".")
+    assert past.case("b")[["change", "edited"]].to_numpy().tolist() == [
+        ["", ""],
+        ["regressed", "prompt"],
+        ["", ""],
+    ]
+    assert f"under version {version}" in command("history", ".", "--case", "b").out
+    assert command("history", ".", "--case", "b", "--json").json["runs"][1]["status"] == "fail"
+    assert list(past.runs.query("not partial").macro_f1) == [1, 0.5]
+    assert past.versions.pass_rate.tolist() == [1, 0.5]
+    assert 'aria-label="1.000, 0.500"' in past._repr_html_()
+    assert past.run(1).metrics.equals(past.run(1).regrade(["label"]).metrics)
+
+
+def test_a_figure_in_the_report_filters_the_matrix(page):
+    cases = [
+        {"id": i, "input": i, "expected": "<b>", "v1": "<b>" if i % 3 else "x"} for i in range(9)
+    ]
+    page.set_content(wb.run(recorded(cases))._repr_html_())
+    page.get_by_title("v1: <b> → no answer").click()
+    shown = page.locator("[data-case]:visible")
+    assert shown.evaluate_all("cells => cells.map(cell => cell.dataset.case)") == ["0", "3", "6"]
+    page.locator(".chip").click()
+    assert shown.count() == 9
+
+
+@pytest.mark.xdist_group("models")
+def test_the_extraction_example_shows_its_fields(command):
+    command("init", "mine", "--example", "extraction")
+    run = wb.run("mine")
+    assert list(run.by_field().field) == ["customer", "city", "total", "due"] * 2
+    assert 0.5 < run.by_field().accuracy.mean() < 1
+    assert "By field" in run._repr_html_()

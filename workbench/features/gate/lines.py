@@ -1,0 +1,56 @@
+"""Hard lines on the candidate's metrics."""
+
+from collections.abc import Iterator, Mapping
+from typing import Literal, NamedTuple
+
+from workbench.core.errors import suggest
+from workbench.core.formatting import counted, figure
+from workbench.results.figures.figures import Figures
+from workbench.results.figures.metrics import known_metrics
+from workbench.suite.feature_keys import Line
+from workbench.suite.suite import Suite
+
+
+class Reading(NamedTuple):
+    outcome: Literal["met", "crossed", "unknown"]
+    sentence: str
+
+
+def check_lines(suite: Suite, lines: Mapping[str, Line]) -> None:
+    known = known_metrics(suite) if lines else []
+    for name in (name for name in lines if name not in known):
+        nearest = suggest(name, known)
+        raise suite.place.error(
+            f"`gate` names the metric {name!r}, which nothing here gives. "
+            + f"{nearest} " * nearest.startswith("Did")
+            + f"The metrics are: {', '.join(known)}. A Python grader can list more under `metrics`."
+        )
+
+
+def readings_of(figures: Figures, candidate: str, lines: Mapping[str, Line]) -> Iterator[Reading]:
+    """No line is met or crossed while cells without a result could still move its metric."""
+    totals = figures.matrix.totals[candidate]
+    for name, line in lines.items():
+        if (metric := figures.metrics[candidate].get(name)) is None:
+            yield Reading(
+                "unknown", f"No cell of {candidate} gives {name}, so its line is unchecked."
+            )
+            continue
+        value = round(metric.mean, 12)
+        ends = "" if metric.low is None else f"{figure(metric.low)}–{figure(metric.high)}, "
+        shown = figure(value)
+        shown = (
+            f"{value:.9g}"
+            if shown in (figure(line.min), figure(line.max)) and value not in (line.min, line.max)
+            else shown
+        )
+        said = f"The {name} of {candidate} is {shown} ({ends}on {counted(metric.cases, 'case')})"
+        if totals.unresolved:
+            yield Reading("unknown", f"{said}, with {counted(totals.unresolved, 'cell')} left out.")
+        elif line.min is not None and value < line.min:
+            yield Reading("crossed", f"{said}, under the minimum of {line.min:g}.")
+        elif line.max is not None and value > line.max:
+            yield Reading("crossed", f"{said}, over the maximum of {line.max:g}.")
+        else:
+            bounds = [f"the {end}imum is {limit:g}" for end, limit in line if limit is not None]
+            yield Reading("met", f"{said}, and {' and '.join(bounds)}.")

@@ -1,0 +1,1 @@
+"""The figures beyond a pass rate: metrics, classes, fields and slices."""
