@@ -12,14 +12,14 @@ from playwright.sync_api import sync_playwright
 from tests.support.lab import Notebook, jupyterlab
 
 SETUP = """
-import asyncio, workbench as wb, workbench.widgets.screen
+import asyncio, workbench as wb, workbench.ui.screen
 names = ["v1", "v2", "v3", "v4"]
 def recorded(cells):
     cases = [{"id": i, "input": f"Question {i}", "expected": str(i % 7),
               **{v: f"It is {(i + (i % 5 < n)) % 7}" for n, v in enumerate(names)}}
              for i in range(cells // 4)]
     variants = {v: {"recorded": v} for v in names}
-    return wb.Suite(cases=cases, variants=variants, graders=["exact", "contains"])
+    return wb.Suite(cases=cases, variants=variants, name=str(cells), graders=["exact", "contains"])
 async def slow(messages):
     await asyncio.sleep(30 if messages[-1]["content"] > "8" else 0.01)
     return "a"
@@ -35,6 +35,15 @@ SCROLL = """async (grid) => {
         last = performance.now();
     }
     return frames.sort((a, b) => a - b)[114] / 1000;
+}"""
+OPEN = """async (id) => {
+    const started = performance.now();
+    const cell = document.querySelector(`[data-case="${id}"]`);
+    cell.dispatchEvent(new Event("pointerdown", {bubbles: true}));
+    while (document.querySelector(".detail .headline")?.textContent !== id) {
+        await new Promise(requestAnimationFrame);
+    }
+    return (performance.now() - started) / 1000;
 }"""
 
 
@@ -69,6 +78,9 @@ def measure(page, address_of):
     ]
     report("grader switch on screen, 10,000 cells", median(switches), 0.5)
 
+    opening = [page.evaluate(OPEN, str(case)) for case in range(9)]
+    report("opening a case, 10,000 cells", median(opening), 0.1)
+
     lab.command("notebook:clear-all-cell-outputs")
     report("first paint, 100,000 cells", painted(), 1)
     idle = "!document.querySelector('.wb-start').disabled"
@@ -87,8 +99,12 @@ def measure(page, address_of):
     page.wait_for_function(f"{first} == 'ungraded'")
     answers = [timed(page, lambda: lab.python("1"), "true") for _ in range(9)]
     report("kernel's answer during a run", median(answers), 0.5)
-    stop = lab.button("Stop")
-    report("Stop, with calls hanging", timed(page, lambda: stop.dispatch_event("click"), idle), 1)
+    stop = page.locator(".wb-start + button")
+    report(
+        "Stop twice, with calls hanging",
+        timed(page, lambda: [stop.dispatch_event("click") for _ in range(2)], idle),
+        1,
+    )
 
 
 if __name__ == "__main__":

@@ -270,8 +270,9 @@ def test_thinking_is_kept_apart_on_every_path(write_suite, service, page):
         assert run.cells.loc[0, ["status", "output", "thinking"]].tolist() == ["pass", "a", "hm"]
     assert "hm" not in service.calls[-1].user
     page.set_content(run._repr_html_())
-    page.locator("td[data-case]").click()
-    assert "not graded:\nhm" in page.locator("dialog").inner_text()
+    page.locator("[data-case]").click()
+    page.get_by_text("Thinking, not graded").click()
+    assert "not graded\nhm" in page.locator("dialog").inner_text()
 
 
 def test_an_optional_grader_leaves_cases_with_no_value_ungraded():

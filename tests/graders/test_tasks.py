@@ -210,3 +210,42 @@ def test_two_graders_that_give_one_name_are_kept_apart():
     )
     means = graded("b", "a, b", *graders).metrics.set_index("metric")["mean"]
     assert (means["recall"], means["two.recall"]) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("said", "value"),
+    [
+        ("(50.00)", -50),
+        ("($50)", -50),
+        ("50.00-", -50),
+        ("-EUR 50", -50),
+        ("(5)", 5),
+        ("1 234,50", 1234.5),
+        ("1\u202f234,50 €", 1234.5),
+        (0.1 + 0.2, 0.3),
+    ],
+)
+def test_amounts_as_accounts_write_them(said, value):
+    for expected in value, -value:
+        run = graded({"t": expected}, {"t": said}, {"type": "fields", "compare": {"t": "number"}})
+        assert (run.cells.status[0] == "pass") == (expected == value)
+
+
+@pytest.mark.parametrize(
+    "said", [{"d": "30 days after 4 March 2026"}, {"t": [10, 50]}, {"t": "10 or 50"}, "sorry", [1]]
+)
+def test_a_field_must_hold_its_value_and_nothing_else(said):
+    right, grader = {"d": "2026-03-04", "t": 50}, {"type": "fields", "compare": {"t": "number"}}
+    said = right | said if isinstance(said, dict) else json.dumps(said)
+    assert graded(right, said, grader).cells.status[0] == "fail"
+
+
+def test_a_tables_columns_can_hold_lists_flags_and_dates():
+    value = {"items": "{{ items }}", "paid": "{{ paid }}", "due": "{{ due }}"}
+    grader = {"type": "fields", "value": value, "day_first": True, "compare": {"due": "date"}}
+    said = {"items": [{"sku": "a"}], "paid": True, "due": "04/03/2026"}
+    run = graded(None, said, grader, items='[{"sku": "a"}]', paid="TRUE", due="2026-03-04")
+    assert (run.cells.status[0], list(run.by_field().field)) == (
+        "pass",
+        ["items[].sku", "paid", "due"],
+    )

@@ -277,3 +277,17 @@ def test_the_extraction_example_shows_its_fields(command):
     assert list(run.by_field().field) == ["customer", "city", "total", "due"] * 2
     assert 0.5 < run.by_field().accuracy.mean() < 1
     assert "By field" in run._repr_html_()
+
+
+@pytest.mark.parametrize(
+    ("name", "said"), [("rare", "too few of its 4"), ("cost", "gives cost too")]
+)
+def test_a_line_is_not_met_on_few_cases_or_by_another_number(name, said):
+    def grader(input):
+        return wb.Grade(True, metrics={"cost": 5} | ({"rare": 0} if input == "0" else {}))
+
+    cases = [{"input": i, "v1": "a", "cost": 0.1} for i in range(4)]
+    gate = wb.gate(
+        recorded(cases, [lambda output, input: grader(input)]), metrics={name: {"max": 1}}
+    )
+    assert (gate.verdict, said in " ".join(gate.reasons)) == ("inconclusive", True)

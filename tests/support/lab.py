@@ -12,10 +12,7 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 from tests.support.llama import free_port, serving
 
-_SETTINGS = {
-    "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
-    "notebook-extension/tracker": {"windowingMode": "none"},
-}
+_SETTINGS = {"apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False}}
 
 
 @contextmanager

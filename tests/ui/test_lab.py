@@ -11,6 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 import workbench as wb
+from tests.conftest import program
 from tests.support.service import failure
 from workbench.core.package import bundled
 from workbench.ui.lab import notebook_for
@@ -48,6 +49,7 @@ def test_run_stop_resume_regrade_and_open_a_cell(notebook, page, service, suite)
     lab.button("Run").click()
     expect(lab.cell("v1", "b")).to_have_attribute("data-status", "pass")
     expect(lab.cell("v1", "c")).to_have_attribute("data-status", "pending")
+    expect(app).to_contain_text("no answer for")
     assert lab.python("len(bench.run.cells.query('status == \"pass\"'))") == "2"
     lab.button("Stop").click()
     expect(app).to_contain_text("Stopping: waiting for 1 call")
@@ -64,7 +66,8 @@ def test_run_stop_resume_regrade_and_open_a_cell(notebook, page, service, suite)
     expect(page.locator(".detail ins")).to_have_text("So: ")
     page.keyboard.press("ArrowDown")
     page.keyboard.press("ArrowLeft")
-    expect(page.locator(".detail .headline")).to_contain_text("v1 · b")
+    expect(page.locator(".detail .headline")).to_have_text("b")
+    expect(page.locator(".answer.picked")).to_have_attribute("data-answer-of", "v1")
 
     lab.tab("Gate")
     lab.button("Check the gate").click()
@@ -89,57 +92,95 @@ def test_run_stop_resume_regrade_and_open_a_cell(notebook, page, service, suite)
     expect(page.locator(".js-plotly-plot")).to_have_count(4)
 
 
-def test_edit_fill_one_column_and_save(notebook, page, service, suite):
+def test_find_a_failure_edit_try_compare_run_all_and_save(notebook, page, service, suite):
     suite.write_text("# Keep me.\n" + suite.read_text())
-    wb.run(suite, variants="v1")
-    lab = notebook(OPEN)
+    wb.run(suite)
+    service.answer = lambda call: call.user if call.system == "Kind." else two_styles(call)
+    page.set_viewport_size({"width": 1280, "height": 720})
+    lab, app = notebook(OPEN), page.locator(".wb-app")
+    lab.cell("v2", "c").click()
+    expect(page.locator(".detail")).to_be_in_viewport()
+    page.keyboard.press("Shift+ArrowUp")
+    expect(page.locator(".detail .headline")).to_have_text("b")
+    page.get_by_label("Failure label on v2").fill("chatty")
+    lab.cell("v2", "a").click()
+    page.get_by_label("Filter", exact=True).select_option("Label: chatty")
+    expect(app.locator("[data-variant=v2]")).to_have_attribute("data-case", "b")
+    page.get_by_label("Filter", exact=True).select_option("All cases")
+
     lab.tab("Prompts")
-    page.locator(".wb-user textarea").fill("{{ inpt }}")
+    page.locator(".wb-user textarea").press_sequentially("{{ inpt }}")
     expect(page.locator(".wb-user .wb-problem")).to_contain_text("Did you mean 'input'?")
-    expect(page.locator("[data-variant]")).to_have_count(6)
+    expect(lab.button("Run")).to_be_disabled()
     page.locator(".wb-user textarea").fill("")
     page.locator(".wb-system textarea").fill("Kind.")
-    expect(page.locator(".wb-side ins")).to_have_text("Kind")
-    lab.button("Fill this column").click()
-    expect(page.locator(".wb-app")).to_contain_text(
-        "3 calls needed, cost unknown · last run: 3 calls"
-    )
-    assert {call.system for call in service.calls[3:]} == {"Kind."}
-    lab.button("Make baseline").click()
+    expect(page.locator(".wb-side ins:visible")).to_have_text("Kind")
+    lab.button("Try").click()
+    expect(app).to_contain_text("1 call needed, cost unknown · last run: 2 calls")
+    assert [(call.system, call.user) for call in service.calls[6:]] == [("Kind.", c) for c in "ab"]
+    lab.cell("v3", "a").click()
+    expect(page.locator(".detail .answer > .text")).to_have_text(["a", "So: a", "a"])
 
-    lab.tab("Graders")
-    page.locator(".wb-adder select").select_option("regex")
-    expect(page.locator(".wb-graders").get_by_label("regex")).to_be_checked()
-    page.locator(".wb-value textarea").fill("[A-")
-    expect(page.locator(".wb-value .wb-problem")).to_contain_text("not a valid regex")
-    expect(lab.cell("v1", "a")).to_have_attribute("data-status", "pass")
-    page.locator(".wb-value textarea").fill("^[b?]")
-    expect(lab.cell("v1", "a")).to_have_attribute("data-status", "fail")
-
+    lab.command("notebook:run-all-cells")
+    expect(app).not_to_contain_text("last run")
+    expect(app).to_contain_text("Unsaved: v3")
+    page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+    lab.command("notebook:run-all-cells")
+    expect(app).to_contain_text("Unsaved: v3")
+    lab.button("Run").click()
+    expect(app).to_contain_text("v3 wins with 100%")
     lab.cell("v1", "c").click()
-    expect(page.locator(".detail .headline")).to_contain_text("v1 · c")
-    page.locator(".wb-side textarea:visible").fill("?")
-    lab.button("Correct").click()
+    page.locator("[data-answer-of=v1]").get_by_text("Use this answer as expected").click()
     expect(lab.cell("v1", "c")).to_have_attribute("data-status", "pass")
-    lab.tab("New case")
-    page.locator(".wb-new textarea").first.fill("d")
-    page.locator(".wb-new textarea").last.fill("007")
-    lab.button("Add case").click()
-    expect(page.locator("[data-variant]")).to_have_count(12)
+    lab.button("Undo").click()
+    expect(lab.cell("v1", "c")).to_have_attribute("data-status", "fail")
+    page.get_by_label("Expected value").fill("C")
+    lab.cell("v1", "a").click()
+    expect(app).to_contain_text("Unsaved: v3, 1 case")
 
     suite.write_text(suite.read_text() + "# Added meanwhile.\n")
     lab.button("Save").click()
-    expect(page.locator(".wb-app")).to_contain_text("has changed on disk")
+    expect(page.locator(".wb-preview")).to_contain_text("+Kind.")
     assert not Path("prompts").exists()
-    lab.button("Reload").click()
-    lab.button("Save").click()
-    expect(page.locator(".wb-app")).to_contain_text("Saved v3.txt, suite.yaml")
-    saved = wb.load(suite)
-    assert (Path("prompts/v3.txt").read_text(), saved.baseline) == ("Kind.\n", "v3")
-    assert [case.expected for case in saved.cases] == ["a", "b", "?", "007"]
-    assert saved.graders[2].value == "^[b?]"
+    lab.button("Confirm save").click()
+    expect(app).to_contain_text("Saved v3.txt, suite.yaml")
+    assert (Path("prompts/v3.txt").read_text(), len(service.calls)) == ("Kind.\n", 9)
+    assert [case.expected for case in wb.load(suite).cases] == ["a", "b", "C"]
     assert "# Keep me." in suite.read_text()
     assert "# Added meanwhile." in suite.read_text()
+
+
+def test_many_variants_and_tags_by_keyboard_in_the_other_theme(notebook, page, write_suite):
+    cases = [
+        {"id": i, "input": "long " * 90 + f"end{i}.", "expected": "x", "tags": f"t{i}"}
+        for i in range(40)
+    ]
+    wb.run(write_suite(cases=cases, variants={f"support-prompt-v{i}": f"{i}." for i in range(8)}))
+    page.set_viewport_size({"width": 1280, "height": 720})
+    lab, app = notebook(OPEN), page.locator(".wb-app")
+    expect(app.locator(".title b")).to_have_text([f"…v{i}" for i in range(8)])
+    app.get_by_label("Search").fill("END31.")
+    expect(app.locator("[data-variant]")).to_have_count(8)
+    app.get_by_label("Search").fill("")
+    for tag in "t7", "T12":
+        page.get_by_placeholder("Type a tag").fill(tag)
+        page.keyboard.press("Enter")
+        expect(page.locator(".wb-tags").get_by_label(tag.lower())).to_be_checked()
+    expect(app.locator("[data-variant]")).to_have_count(16)
+    app.get_by_role("grid").press("Enter")
+    expect(page.locator(".detail .answer")).to_have_count(8)
+    page.locator(".detail").press("ArrowDown")
+    expect(page.locator(".detail .headline")).to_have_text("12")
+    page.locator(".wb-side .lm-mod-current").focus()
+    for key in "ArrowLeft", "Enter":
+        page.keyboard.press(key)
+    bars = page.locator(".js-plotly-plot:visible").first.locator(".point")
+    expect(bars).to_have_count(8)
+    lab.tab("Lint")
+    lab.command("apputils:change-theme", theme="JupyterLab Dark")
+    page.set_viewport_size({"width": 1100, "height": 720})
+    lab.tab("Charts")
+    expect(bars).to_have_count(8)
 
 
 def test_text_stays_text_failures_show_and_the_saved_notebook_has_results(
@@ -154,7 +195,7 @@ def test_text_stays_text_failures_show_and_the_saved_notebook_has_results(
     expect(page.locator(".wb-app")).to_contain_text("last run: 6 calls")
     expect(page.locator(".wb-warning")).to_contain_text("HTTP 500: <b>melted</b>")
     lab.cell("v2", "a").click()
-    expect(page.locator(".detail .pair .text").last).to_have_text(nasty)
+    expect(page.locator(".detail .answer > .text").last).to_have_text(nasty)
     assert page.locator(".wb-app img, .wb-app mjx-container").count() == 0
     lab.cell("v2", "b").click()
     expect(page.locator(".detail")).to_contain_text("1,000,000 characters")
@@ -165,9 +206,16 @@ def test_text_stays_text_failures_show_and_the_saved_notebook_has_results(
     model = "jupyterapp.shell.currentWidget.model.toString()"
     page.wait_for_function(f"{model}.includes('$5 and $6')")
     lab.command("docmanager:save")
+    page.reload()
+    service.answer = lambda call: "mended"
+    lab.button("Run").click()
+    page.wait_for_function(f"{model}.includes('mended')")
+    lab.command("docmanager:save")
     lab.close()
     page.reload()
     expect(lab.cell("v2", "a")).to_contain_text("$5 and $6")
+    expect(lab.cell("v2", "c")).to_contain_text("mended")
+    expect(page.locator(".jp-OutputArea-child:visible")).to_have_count(1)
     assert page.locator("mjx-container").count() == 0
     assert page.evaluate("window.hit") is None
 
@@ -184,3 +232,18 @@ def test_the_shipped_notebook_runs_to_the_end_under_plain_papermill(suite):
     outputs = str([cell.get("outputs") for cell in nbformat.read("out.ipynb", 4).cells])
     assert outputs.count('data-change="regressed"') == 2
     assert "widget-view" not in outputs
+
+
+def test_the_renderer_passes_its_type_check():
+    checked = subprocess.run(
+        [program("tsc"), "-p", Path(__file__).parent], capture_output=True, text=True
+    )
+    assert (checked.stdout, checked.returncode) == ("", 0)
+
+
+@pytest.mark.parametrize("words", [(), ("--port", "9"), (".", "--port=9")])
+def test_a_bare_lab_opens_the_suite_here(suite, command, monkeypatch, words):
+    opened = []
+    monkeypatch.setattr("workbench.ui.lab.open_lab", lambda *given: opened.append(given))
+    command("lab", *words)
+    assert opened == [(Path(), "workbench", [word for word in words if word != "."])]

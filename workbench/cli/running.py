@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Context, Exit, Option, Typer
+from typer import Argument, Context, Exit, Option, Typer
 
 from workbench.terminal.flags import EVALUATE, AsJson, Flags, SuitePath, call_flags, part_flags
 from workbench.terminal.output import INCONCLUSIVE, complain, say, say_json, say_table, users_code
@@ -49,8 +49,15 @@ def run(
             result = running.run(loaded, **given(part), **options)
             result = result.classify() if classify else result
     except NothingFailed:
-        nothing = {"calls": 0, "complete": True, "variants": {}}
-        return say_json(nothing) if json else say("No case failed when it last ran.")
+        nothing = dict.fromkeys(("run_id", "winner", "lead")) | {
+            "calls": 0,
+            "cost": 0,
+            "complete": True,
+            "variants": {},
+        }
+        held = not part["split"] and any(case.split == "holdout" for case in loaded.cases)
+        aside = " That leaves out the holdout, which --split all takes in." * held
+        return say_json(nothing) if json else say(f"No case failed when it last ran.{aside}")
     if out is not None:
         result.export(out)
     if log is not None:
@@ -79,7 +86,9 @@ _PASSING_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
 @app.command(context_settings=_PASSING_ON, rich_help_panel=EVALUATE)
 def lab(
     context: Context,
-    suite: SuitePath,
+    suite: Annotated[
+        Path, Argument(metavar="SUITE", help="By default, the current folder's.")
+    ] = Path(),
     notebook: Annotated[
         str, Option("--open", metavar="NAME", help="workbench, review or production.")
     ] = "workbench",
@@ -87,4 +96,6 @@ def lab(
     """Open the live workbench on a suite. Further flags go to JupyterLab."""
     from workbench.ui.lab import open_lab
 
-    raise Exit(open_lab(suite, notebook, context.args))
+    is_flag = str(suite).startswith("-")  # of JupyterLab's, with no suite before it
+    flags = [str(suite), *context.args] if is_flag else context.args
+    raise Exit(open_lab(Path() if is_flag else suite, notebook, flags))

@@ -44,6 +44,13 @@ class Mark(NamedTuple):
         return name if isinstance(name, str) else None
 
 
+class Note(NamedTuple):
+    """What a person wrote on a cell. Neither part changes its status."""
+
+    text: str = ""
+    label: str = ""
+
+
 class Cell(NamedTuple):
     """One variant on one case, once. It has no reply while pending, or if the call failed."""
 
@@ -60,6 +67,7 @@ class Cell(NamedTuple):
     marks: tuple[Mark, ...] = ()
     failure: Failure | None = None  # as a judge classed it, or as its call ended
     transcript: Transcript | None = None  # unless it is just one prompt and one reply
+    note: Note | None = None
 
     def failed(self, reason: str, failure: Failure | None = None) -> Cell:
         return self._replace(status="error", reason=encodable(reason), failure=failure)
@@ -113,6 +121,8 @@ class Cell(NamedTuple):
             "metrics": metrics_of(self.marks) or None,
             "data": (transcript and transcript.data) or None,
             "age_seconds": transcript and transcript.age,
+            "note": (self.note and self.note.text) or None,
+            "failure_label": (self.note and self.note.label) or None,
         }
 
 
@@ -129,8 +139,9 @@ def failure_of(cell: Cell, classes: Collection[str]) -> Failure | None:
 
 
 def _stage_of(cell: Cell, by_rule: Failure | None) -> Failure | None:
-    """Whether the search failed, or what came after it. Graders of weight 0 tell that too."""
-    found = [mark.status for mark in cell.marks if mark.kind in _OF_RETRIEVAL]
+    """Whether the search failed, or what came after it. Weight 0 counts if there is no other."""
+    marks = [mark for mark in cell.marks if mark.kind in _OF_RETRIEVAL]
+    found = [mark.status for mark in [m for m in marks if m.weight] or marks]
     if not found or "error" in found:
         return None
     if "fail" in found:

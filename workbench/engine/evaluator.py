@@ -260,7 +260,10 @@ class Evaluator:
     def _settle(self, index: int, cell: Cell) -> None:
         self.cells[index] = cell
         self.job.progress.done += cell.status != "pending"
-        self.job.progress.errors += cell.status == "error"
+        if cell.status == "error":
+            self.job.progress.errors += 1
+            if not self._series:
+                self.job.errors.append((self.suite.variants[cell.variant], cell))
 
 
 def _answered(cell: Cell, transcript: Transcript, target: Target, samples: list[Sample]) -> Cell:

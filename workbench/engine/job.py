@@ -5,7 +5,9 @@ from typing import TypeVar
 
 import anyio
 
+from workbench.core.cell import Cell
 from workbench.core.errors import ungrouped
+from workbench.core.variant import Variant
 from workbench.engine.caller import Caller
 from workbench.engine.cluster import MOST_TASKS
 from workbench.engine.freshness import Freshness
@@ -27,6 +29,7 @@ class Job:
     def __init__(self, database: Database, settings: Settings, sitting: Sitting) -> None:
         self.database, self.settings = database, settings
         self.progress, self.halt = Progress(), Halt()
+        self.errors: list[tuple[Variant, Cell]] = []  # of first samples, which no store keeps
         caps = [] if settings.max_cost is None else [Cap(settings.max_cost)]
         caps += [Cap(sitting.cap, sitting.spent)] if sitting.cap is not None else []
         cap = min(caps, key=lambda each: each.left, default=None)

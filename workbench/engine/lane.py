@@ -65,7 +65,7 @@ class Lane:
     async def open(self) -> None:
         async with self._opening:
             if not self._open:
-                with self._halt.waiting():
+                with self._halt.waiting(), self._progress.awaiting(self.provider.model):
                     await self.provider.open()
                     self._open = True
                 self._widen(self._settings.concurrency or self.provider.at_once)

@@ -1,12 +1,17 @@
 """Counts of the work so far. The engine writes them, and any thread may read them."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 
 from workbench.core.formatting import counted, dollars
+from workbench.core.model import Model
 from workbench.core.prices import total_cost
 from workbench.core.values import printable, shorten
 
+_LONG_WAIT = 3.0  # seconds with no answer from anyone
 _FEWEST_TO_TIME = 10  # pieces of work
 
 
@@ -29,6 +34,8 @@ class Progress:
     judge_cost: float | None = 0.0
     waiting_for: str = ""
     waiting_until: float = 0.0
+    awaited: str = ""  # the model that was last asked, or is being loaded
+    _quiet_since: float = 0.0
     _first_reply: tuple[float, int] | None = None  # its time, and `done` then
 
     @property
@@ -38,6 +45,19 @@ class Progress:
 
     def begin(self, step: str, total: int) -> None:
         self.step, self.done, self.total, self._first_reply = step, 0, total, None
+
+    @contextmanager
+    def awaiting(self, model: Model) -> Iterator[None]:
+        if not self.under_way:
+            self._quiet_since = time.monotonic()
+        at = f" at {urlsplit(model.base_url).netloc}" if model.base_url else ""
+        self.awaited = model.name if model.provider.endswith(" app") else f"{model}{at}"
+        self.under_way += 1
+        try:
+            yield
+        finally:
+            self.under_way -= 1
+            self._quiet_since = time.monotonic()
 
     def pay(self, cost: float | None, judging: bool) -> None:
         self._first_reply = self._first_reply or (time.monotonic(), self.done)
@@ -83,4 +103,6 @@ class Progress:
             )
         if (left := self.waiting_until - time.monotonic()) > 0:
             parts.append(f"retrying in {left:.0f} s after {shorten(self.waiting_for, 60)}")
+        elif self.under_way and (quiet := time.monotonic() - self._quiet_since) > _LONG_WAIT:
+            parts.append(f"no answer for {quiet:.0f} s from {shorten(self.awaited, 80)}")
         return " ".join(printable(" · ".join(parts)).split())

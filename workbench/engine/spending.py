@@ -71,15 +71,14 @@ class Spending:
         progress, paid, unanswered = self._progress, None, not provider.bills_itself
         progress.calls += 1
         progress.judge_calls += judging
-        progress.under_way += 1
         try:
-            paid = await attempt
+            with progress.awaiting(request.model):
+                paid = await attempt
             return paid
         except CallError as error:
             paid, unanswered = error.paid, unanswered and error.possibly_billed
             raise
         finally:
-            progress.under_way -= 1
             if paid is not None:
                 cost = priced(paid, request.model).cost
                 progress.pay(cost, judging)

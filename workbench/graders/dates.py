@@ -22,6 +22,7 @@ _DATE = re.compile(
     rf"|{_DAY}[- ](?:of )?{_MONTH},?[- ](?:\d{{4}}|\d\d)|{_MONTH} {_DAY},? \d{{4}}){_TIME}(?!\w)",
     re.IGNORECASE | re.ASCII,
 )
+_WEEKDAY = re.compile(r"\A(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? (?:the )?", re.IGNORECASE)
 _CJK = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日号일]?")
 
 
@@ -66,6 +67,11 @@ def is_date(value: object) -> bool:
     return bool(
         _DATE.fullmatch(text) and re.search(r"(1[6-9]|2[01])\d\d", text) and readings(text, None)
     )
+
+
+def is_only_a_date(text: str) -> bool:
+    """Whether a text is one date, with at most its weekday."""
+    return bool(_DATE.fullmatch(_WEEKDAY.sub("", _evened(text).strip()).rstrip(".")))
 
 
 def _evened(text: str) -> str:

@@ -26,7 +26,7 @@ from workbench.core.values import (
 )
 from workbench.graders.answers import normal
 from workbench.graders.base import Context, Grader, Typed, ValueGrader
-from workbench.graders.dates import compare_dates, is_date
+from workbench.graders.dates import DateEquals, compare_dates, is_date, is_only_a_date
 from workbench.graders.field_tree import (
     Expected,
     Finding,
@@ -42,7 +42,8 @@ from workbench.graders.field_tree import (
 from workbench.graders.group import Composite
 from workbench.graders.json_text import difference, objects_in, parse_json
 from workbench.graders.marking import Bound, mark_all
-from workbench.graders.numerals import only_number
+from workbench.graders.numerals import numbers, only_number
+from workbench.graders.numeric import NumberEquals
 
 _MOST_PAIRS = 40_000  # of unequal items to try against each other; past it they pair in order
 
@@ -70,10 +71,21 @@ class Fields(Composite, ValueGrader):
             _one(context.build(spec, Place(path=f"compare.{name}"), context), name)
             for name, spec in compare.items()
         )
+        self._members = tuple(
+            each.model_copy(update={"day_first": self.day_first})
+            if isinstance(each, DateEquals) and each.day_first is None
+            else each
+            for each in self._members
+        )
         asked = fold(as_text(self.unordered))
         self._unordered = (
             None if asked in YES else [] if asked in ("", *NO) else listed_values(self.unordered)
         )
+
+    def fill(self, value: object, case: Case) -> Any:
+        """A table's cell can only spell a list or an object."""
+        filled = super().fill(value, case)
+        return data_in(filled) if isinstance(value, str) and filled != value else filled
 
     def convert(self, value: object) -> object:
         data = data_in(value)
@@ -128,11 +140,19 @@ class Fields(Composite, ValueGrader):
         try:
             data = parse_json(attempt.answer, strict=False)
         except ValueError as error:
-            alike = [d for d in objects_in(attempt.answer) if type(d) is type(value.value)]
+            alike = [
+                d
+                for d in objects_in(attempt.answer)
+                if isinstance(d, dict) == isinstance(value.value, dict)
+            ]
             if not (alike and self.anywhere):
                 hint = "; `anywhere: true` would find the JSON in it" * bool(alike)
                 return self.unanswered(value, f"not JSON ({error}){hint}")
             data = alike[-1]
+        if not isinstance(data, dict if isinstance(value.value, dict) else list):
+            return self.unanswered(
+                value, f"it is not a JSON {'list' if value.keys is None else 'object'}"
+            )
         findings = await self._check(value, data, "", attempt)
         wrong = [finding for finding in findings if finding.status != "right"]
         share = 1 - len(wrong) / len(findings)
@@ -160,10 +180,15 @@ class Fields(Composite, ValueGrader):
             return await self._check_list(want, got, at, attempt, quick)
         if got is None and want.value is not None:
             return [missing(want, at)]
+        if want.bound and isinstance(got, list | dict) and not isinstance(want.value, list | dict):
+            return [Finding(want.field, at, want.value, got, "wrong", _against(want.value, got))]
         if want.bound is None or (quick and want.bound.grader.waits):
             grade = self._plainly(want.value, got)
             return [Finding(want.field, at, want.value, got, _status(grade.passed), grade.reason)]
+        if isinstance(want.bound.grader, NumberEquals) and len(numbers(as_text(got))) > 1:
+            return [Finding(want.field, at, want.value, got, "wrong", _against(want.value, got))]
         case = with_fields(attempt.case, expected=want.value)
+        got = float(f"{got:.15g}") if isinstance(got, float) else got  # 0.1 + 0.2 is 0.3
         own = attempt._replace(answer=as_text(got), case=case)
         [mark], _ = await mark_all([want.bound], own, own.answer)
         if mark.status == "error":
@@ -242,13 +267,15 @@ class Fields(Composite, ValueGrader):
         if isinstance(want, str) and isinstance(got, str):
             if normal(want, False).strip() == normal(got, False).strip():
                 return Grade(True)
-            if is_date(want):
+            if is_date(want) and is_only_a_date(got):
                 return compare_dates(want, got, self.day_first)
+        elif isinstance(want, str) and isinstance(got, bool):  # as a table's cell spells one
+            return Grade(fold(want) == as_text(got), reason=_against(want, got))
         elif difference(want, got) is None:
             return Grade(True)
-        numbers = [only_number(as_text(each)) for each in (want, got)]
+        both = [only_number(as_text(each)) for each in (want, got)]
         hint = ", the same number, which `compare` can allow" * (
-            None not in numbers and numbers[0] == numbers[1]
+            None not in both and both[0] == both[1]
         )
         return Grade(False, reason=_against(want, got) + hint)
 

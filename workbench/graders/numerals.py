@@ -5,18 +5,27 @@ from __future__ import annotations
 import re
 import unicodedata
 from decimal import MAX_EMAX, MIN_EMIN, Decimal, localcontext
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 _SCALES = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12, "万": 4, "亿": 8}
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺", "0123456789-+")
 _SIGNS = str.maketrans("−–‒‑‐－⁄／．％", "------//.%")
+_SPACE = "[ \u00a0\u2009\u202f]"
+_MONEY, _CENTS = r"(?:[$€£¥₹]|[A-Z]{3}) ?", r"\d[\d,.]*[.,]\d\d"
+
+
+def _ungrouped(found: re.Match[str]) -> str:
+    """As in 1 234,50."""
+    return f"{found[1]}{''.join(found[2].split())}.{found[3]}"
+
 
 # Each pattern, and the plain spelling that it stands for.
-_RESPELLINGS = [
+_RESPELLINGS: list[tuple[re.Pattern[str], Any]] = [
     (re.compile(pattern), plain)
     for pattern, plain in (
         (r"\{([,.])\}", r"\1"),
         (r"\\!|\\(?=[$%])|\*\*(?!\d)|(?<!\d)\*\*", ""),
+        (rf"(?<![\d.,])(?<!\d )([1-9]\d?\d?)((?:{_SPACE}\d{{3}})+),(\d\d?)(?![,.]?\d)", _ungrouped),
         (r"(?<=\d)(?:\\[,; ]|[\u00a0\u2009\u202f'’])(?=\d{3}(?!\d))", ","),
         (r"\\[,; ]|[\u00a0\u2009\u202f~]", " "),
         (r"\\(?:text|mathrm|mathbf|textbf)\{([^{}]*)\}", r"\1"),
@@ -28,6 +37,10 @@ _RESPELLINGS = [
         (r"(?<=[^\W\d])\}?[\^_](?:\{-?\d+\}|-?\d+)", ""),  # as in cm^2 and x_1
         (r"(\d ?(?:[ckdm]?m|ft|in)|/s|/[ck]?m)[23]\b", r"\1"),  # as in 12 m2
         (r"\b(?:[CHNOS]|Cl|Na)+\d(?:[CHNOS]\d?)*\b", "…"),  # as in CO2
+        (r"(?<![\w)])-(?:[A-Z]{3}|[A-Z]{0,2}[$€£¥₹]) ?(?=\d)", "-"),
+        (rf"\A\s*({_MONEY})?\(({_MONEY})?({_CENTS}) ?({_MONEY})?\)\s*\Z", r"-\3"),  # as in accounts
+        (r"\A\s*\([$€£¥₹]([\d,.]+)\)\s*\Z", r"-\1"),
+        (rf"\A\s*(?:{_MONEY})?({_CENTS})-\s*(?:{_MONEY})?\Z", r"-\1"),
         (r"(?i)\bnegative (?=[$€£]?\d)", "-"),
         (r"([$€£][\d,.]+)[kK]\b", r"\1 thousand"),
         (r"([$€£][\d,.]+)[mM]\b", r"\1 million"),

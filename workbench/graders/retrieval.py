@@ -63,6 +63,8 @@ class Retrieval(ValueGrader):
         ]
         reason = f"{len(ranks)} of {len(value)} relevant in the first {self.k or len(top)}"
         reason += f"; missed {shorten(', '.join(missed), 200)}" if missed else ""
+        is_prose = not (ranks or self.of) and attempt.transcript and attempt.transcript.data
+        reason += "; it read the output, and `of` names a key of the app's data" * bool(is_prose)
         passed = round(metrics["recall"], 12) >= self.threshold
         return Grade(passed, metrics["recall"], reason, metrics=metrics)
 
@@ -90,4 +92,5 @@ def _id(item: object) -> str | None:
     if isinstance(item, dict):
         keys = {fold(str(key)): value for key, value in item.items()}
         item = next((keys[key] for key in _ID_KEYS if key in keys), None)
+    item = int(item) if isinstance(item, float) and item.is_integer() else item
     return None if isinstance(item, list | dict | None) else as_text(item).strip()

@@ -53,6 +53,27 @@ class Notice:
         self.show(f" {text}" if text else "")
 
 
+class Field:
+    """A labelled control, which is marked while what it holds is not valid."""
+
+    def __init__(self, name: str, label: str, control: w.Widget) -> None:
+        self.control, self.notice = control, Notice()
+        if isinstance(control, w.Checkbox):
+            self.widget = w.VBox([control, self.notice.widget])
+            return
+        if hasattr(control, "description"):  # which screen readers say, and the page hides
+            control.description = label
+        self.widget = styled(labelled(label, control, self.notice.widget), name, "field")
+
+    def show(self, value: object, problem: str = "", *, locked: bool = False) -> None:
+        self.control.value, self.control.disabled = value, locked
+        self.mark(problem)
+
+    def mark(self, problem: str) -> None:
+        self.notice.show(problem)
+        (self.widget.add_class if problem else self.widget.remove_class)("wb-invalid")
+
+
 class Panel(ABC):
     """A part of the workbench. `refresh` makes it show the session, and fires no handlers."""
 
@@ -98,14 +119,23 @@ class Panel(ABC):
 
     def text(self, kind: type[w.Text] = w.Text, **options: object) -> w.Text:
         live = (
-            len(self.session.suite.cases) * len(self.session.suite.variants) <= _LIVE_TYPING_UP_TO
+            len(self.session.state.suite.cases) * len(self.session.state.suite.variants)
+            <= _LIVE_TYPING_UP_TO
         )
         return kind(continuous_update=live, layout={"width": "auto"}, **options)
 
+    def problems_of(self, part: str, key: str) -> dict[str, str]:
+        """What is wrong with an entry of the draft, by field."""
+        problems = self.session.state.resolved.problems
+        return {
+            each.field: each.message for each in problems if (each.part, each.key) == (part, key)
+        }
+
     def attempt(self, action: Callable[[], object], message: Notice) -> None:
         try:
-            message.show()
-            action()
+            with self.session.background.lock:
+                message.show()
+                action()
         except Exception as error:  # otherwise it would reach only JupyterLab's log
             message.show(str(error) if isinstance(error, WorkbenchError) else describe(error))
             self.refresh()
@@ -116,19 +146,33 @@ class CandidatePanel(Panel):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.candidate = w.Dropdown(layout={"width": "auto"})
+        self.candidate = w.Dropdown(layout={"width": "auto"}, tooltip="Candidate")
+        self.watch(self.candidate, lambda name: session.pick(candidate=name))
+
+    @property
+    def can_start(self) -> bool:
+        state = self.session.state
+        return bool(state.pair) and not (self.session.busy or state.resolved.problems)
 
     def draw(self) -> None:
-        suite, picked = self.session.run.suite, self.candidate.value
-        others = [name for name in suite.variants if name != suite.baseline]
-        set_options(
-            self.candidate, others, picked if picked in others else next(reversed(others), None)
-        )
+        state = self.session.state
+        others = [name for name in state.shown.variants if name != state.shown.baseline]
+        set_options(self.candidate, others, state.pair[1] if others else None)
+        self.candidate.disabled = self.session.busy
+
+    def without_finding(self, kind: str, hint: str) -> str:
+        """HTML for when no finding of this kind holds for what is shown."""
+        stale = "The last result was about something else than is shown now. "
+        return f'<div class="soft">{stale * (kind in self.session.memory.findings)}{hint}</div>'
+
+    def scope_html(self) -> str:
+        left_out = self.session.state.left_out
+        return f'<div class="note">{html.escape(left_out)}</div>' if left_out else ""
 
 
 class CellPart(Panel):
-    """What a feature shows with the open cell."""
+    """What a feature shows with the open cell. `add_variant` takes a source's name first."""
 
-    def __init__(self, session: Session, add_variant: Callable[[Variant], None]) -> None:
+    def __init__(self, session: Session, add_variant: Callable[[str, Variant], None]) -> None:
         super().__init__(session)
         self.cell = "", ""  # the variant and the case

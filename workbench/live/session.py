@@ -1,247 +1,308 @@
-"""What the workbench shows and does, with no widgets in it."""
+"""A workbench with no widgets in it: its state, the results that follow, and its work."""
 
-import threading
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from workbench.core.cell import Cell
+from workbench.core.cell import Cell, Note
 from workbench.core.errors import InputError, WorkbenchError, describe
-from workbench.core.options import CallOptions
+from workbench.core.values import digest
 from workbench.engine.estimate import Estimate, estimate_of, with_judging_of
 from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
 from workbench.engine.progress import Progress
 from workbench.engine.settings import Settings, Sitting
-from workbench.engine.waiting import Work, settings_in, wait_for
-from workbench.graders.base import Grader
-from workbench.graders.marking import IMPLIED
+from workbench.engine.waiting import Work, wait_for
+from workbench.live.background import Background
+from workbench.live.draft import Draft, Drafts
+from workbench.live.editing import rebased
+from workbench.live.memory import Memory
+from workbench.live.state import State, View
+from workbench.results.breaks import Remarks
+from workbench.results.effort import Effort
 from workbench.results.recording import record
 from workbench.results.run import Run, run_of
-from workbench.suite.edits import Edits
-from workbench.suite.saving import save_edits
-from workbench.suite.suite import Suite, altered, load
+from workbench.store import Database, Notes
+from workbench.suite.suite import Suite
 
 T = TypeVar("T")
+GATE = "gate"  # the kind of finding whose remarks are drawn on the matrix
 _PAUSE = 0.25  # seconds between updates during a run, at least
+_ONLY_MARKING = {"baseline", "candidate", "strict"}
 
 
-@dataclass(frozen=True)
-class View:
-    """What is picked on screen. None of it is saved."""
+class Looked(NamedTuple):
+    """What the store has for a state, and what Run would take."""
 
-    hidden: frozenset[str] = frozenset()  # variants
-    off: tuple[Grader, ...] = ()  # graders
-    tags: tuple[str, ...] = ()
-    baseline: str | None = None
-    repeats: int = 1
-    fresh_since: float | None = None
+    run: Run
+    needed: Estimate
+
+
+@dataclass
+class _Task:
+    """What work in the background shares with the thread that watches it."""
+
+    filling: Evaluator | None = None
+    looked: Looked | None = None
+    progress: Progress | None = None
+    next_update: float = 0.0
+    drawing: float = 0.0  # seconds that the last update took
 
 
 class Session:
-    """`needed` is what Run would take. Listeners are told of every change, from the
-    thread that made it."""
+    """`run` is always what `state` comes to. Listeners hear of each change, on the kernel's thread.
 
-    def __init__(self, suite: Suite, options: CallOptions) -> None:
-        self.saved = self.suite = suite
-        self.asked = settings = settings_in(suite.folder, options)
-        self.settings = settings.model_copy(update={"progress": False})
-        view = View(repeats=settings.repeats, fresh_since=time.time() if settings.fresh else None)
-        self.view, self.edits = view, Edits()
-        self.progress = Progress()
-        self.problem = ""
-        self.busy = False
-        self.listeners: list[Callable[[], None]] = []
-        self._sitting = Sitting.new()
+    `file` keeps the draft.
+    """
+
+    def __init__(self, suite: Suite, settings: Settings, file: Path | None, memory: Memory) -> None:
+        self.asked, self.settings = settings, settings.model_copy(update={"progress": False})
+        self.memory, self.background, self.progress = memory, Background(), Progress()
+        self.problem, self.busy, self.loaded, self.replaced = "", False, False, False
         self.stops = 0  # how often Stop was pressed during this work
-        self._thread: threading.Thread | None = None
-        self._evaluator: Evaluator | None = None
-        self._next_update = 0.0
-        chosen = self._chosen(suite, view)
-        first_rows = [Cell(name, case) for name in chosen.variants for case in chosen.cases[:50]]
-        self.run, self.loaded = Run(chosen, first_rows, self.settings), False
+        self.listeners: list[Callable[[], None]] = []
+        self._file, self._sitting = file, Sitting.new()
+        self.drafts = Drafts.read(file) if file else Drafts()
+        view = View(repeats=settings.repeats, fresh_since=time.time() if settings.fresh else None)
+        self.state = State.of(suite, rebased(self.drafts.steps[-1], suite), view)
+        shown = self.state.shown
+        first_rows = [Cell(name, case) for name in shown.variants for case in shown.cases[:50]]
+        self.run = self._stored = Run(shown, first_rows, self.settings)
         self.needed = Estimate()
 
     def load(self, *, wait: bool = True) -> None:
         """Fill the matrix from the store, unless that is done or under way."""
-
-        async def look(job: Job) -> None:
-            self._evaluator = evaluator = Evaluator(self.run.suite, job)
-            job.progress.begin("Grading", len(evaluator.cells))
-            await evaluator.grade_stored()
-            job.progress.begin("", 0)
-            self._count(evaluator)
-
-        if not self.loaded:
-            self.loaded = True
-            self._show(self.saved, self.edits, self.view, False) if wait else self._background(look)
-
-    @property
-    def graders(self) -> tuple[Grader, ...]:
-        """The graders on offer, ticked or not."""
-        return (IMPLIED,) if self.suite.graders is None else self.suite.graders
+        self.background.deliver()
+        if self.loaded:
+            return
+        if wait or str(self.state.draft):
+            self.show(self.state)
+        else:
+            self._work(partial(self._fill, self.state.shown, False), fills=False)
+        self.loaded = True
 
     def pick(self, **changes: Any) -> None:
-        """Change the view. Raises InputError, and changes nothing, if it cannot be shown."""
-        view = replace(self.view, **changes)
-        if set(changes) == {"baseline"}:
-            self.view = view
-            self.run = replace(self.run, suite=self._chosen(self.suite, view))
-            self._notify()
+        state = replace(self.state, view=replace(self.state.view, **changes))
+        if state.view.hidden.issuperset(state.suite.variants):
+            raise InputError("keep at least one variant.")
+        if changes.keys() <= _ONLY_MARKING:
+            self.state = state
+            self._present(self._stored)
         else:
-            self._show(self.saved, self.edits, view, same_replies=set(changes) == {"off"})
+            self.show(state)
 
-    def edit(self, view: View | None = None, **changes: Any) -> None:
-        """Change the suite. Raises InputError, and changes nothing, if an edit does not fit."""
-        same_replies = set(changes) <= {"graders", "baseline"}
-        self._show(self.saved, replace(self.edits, **changes), view or self.view, same_replies)
+    def edit(self, draft: Draft, field: str = "") -> None:
+        """Take any draft, valid or not. `field` names what is being typed in."""
+        self._keep(self.drafts.then(draft, field))
 
-    def save(self) -> list[Path]:
-        edits = self.edits
-        if edits.graders is not None:  # a new grader that was unticked again was only a trial
-            saved, off = self.saved.graders or (), self.view.off
-            edits = replace(
-                edits, graders=tuple(g for g in edits.graders if g in saved or g not in off)
-            )
-        written = save_edits(self.saved, edits)
-        self.reload(Edits(), same_functions=True)
-        return written
+    def undo(self) -> None:
+        self._keep(self.drafts.undone())
 
-    def reload(self, edits: Edits | None = None, *, same_functions: bool = False) -> None:
-        """Read the suite's files again, and keep the unsaved edits."""
-        if self.saved.path is None:
-            raise InputError("this suite was made in Python, so it has no file to reload.")
-        saved = load(self.saved.path)
-        if same_functions:  # and so the same replies
-            old = {str(v.model): v.model for v in self.saved.variants.values() if v.model}
-            variants = dict(saved.variants)
-            for name, variant in saved.variants.items():
-                if variant.model and variant.model.function:
-                    variant = replace(variant, model=old.get(str(variant.model), variant.model))
-                before = self.suite.variants.get(name, variant).app
-                variants[name] = replace(variant, app=before) if before == variant.app else variant
-            saved = altered(saved, variants=variants)
-        edits = (self.edits if edits is None else edits).renamed_for(saved)
-        specs = [grader.spec() for grader in self.view.off]
-        off = tuple(g for g in edits.graders or saved.graders or () if g.spec() in specs)
-        self._show(saved, edits, replace(self.view, off=off), same_replies=False)
+    def reopen(
+        self, saved: Suite, *, clean: bool = False, off: frozenset[str] | None = None
+    ) -> None:
+        """Go on with the suite as it has been read again. A `clean` one has no edits."""
+        view = self.state.view if off is None else replace(self.state.view, off=off)
+        self._keep(Drafts() if clean else self.drafts, saved, view)
 
-    def start(self, only: Collection[str] = ()) -> None:
-        """Make the missing calls in the background, for every variant shown or only for some."""
-        chosen, self.loaded = self.run.suite, True
+    def show(self, state: State) -> None:
+        """Raises InputError, and changes nothing, if the saved suite itself is unfit."""
+        self.check_idle()
+        try:
+            looked = self._look(state)
+        except InputError as error:
+            if not str(state.draft):
+                raise
+            looked = self._look(state := state.without_edits(str(error)))
+        self.state, self.needed, self.problem, self.loaded = state, looked.needed, "", True
+        self._present(looked.run)
 
-        async def fill(job: Job) -> None:
-            evaluator = Evaluator(chosen, job)
-            await evaluator.grade_stored()
-            self._evaluator = evaluator
-            try:
-                await evaluator.fill(only)
-            finally:
-                self._count(evaluator)
-            if job.progress.calls:
-                record(job, run_of(evaluator))
+    def note(self, variant: str, case_id: str, note: Note) -> None:
+        """A label that differs from a known one only in letter case is that one."""
+        known = {label.casefold(): label for label in self.run.grid.labelled}
+        note = note._replace(label=known.get(note.label.strip().casefold(), note.label))
+        with Database(self.settings.folder) as database:
+            notes = Notes(database, self.run.suite.name)
+            notes.write(self.run.grid.squares[variant][case_id].typical, note)
+            self._present(replace(self._stored, graded=notes.onto(self._stored.graded)))
 
-        self._background(fill)
+    def keep(self, kind: str, names: Sequence[str], options: object, finding: object) -> None:
+        """File a finding about some variants, under all that it rests on."""
+        self.memory.findings.setdefault(kind, {})[self._basis(names, options)] = finding
+        self._present(self._stored)
+
+    def take_classes(self, classed: Run) -> None:
+        self.memory.learn_classes(classed.graded)
+        self.problem = " ".join(n for n in classed.effort.notes if n not in self.run.effort.notes)
+        self._present(self._stored)
+
+    def found(self, kind: str, names: Sequence[str], options: object) -> Any:
+        """The finding that holds for what is shown now, or None."""
+        known = self.memory.findings.get(kind)
+        return known.get(self._basis(names, options)) if known and names else None
+
+    def start(self, variants: Collection[str] = (), cases: Collection[str] = ()) -> None:
+        """Make the missing calls in the background: all that are shown, or some."""
+        self.check_ready()
+        part, self.loaded = self.state.shown.select(variants=variants, cases=cases), True
+        self.memory.forget_errors(part)
+        self._work(partial(self._fill, part, True, keep=not cases), fills=bool(variants or cases))
 
     def call(self, work: Work[T], then: Callable[[T], object], *, fills: bool = False) -> None:
         """Do a feature's work in the background. If it `fills` cells, those show first."""
-
-        async def whole(job: Job) -> None:
-            outcome = await work(job)
-            if fills:
-                looking = Job(job.database, *self._calling(self.view))
-                await (evaluator := Evaluator(self.run.suite, looking)).grade_stored()
-                self.run = self._run_of(evaluator)
-                self._count(evaluator)
-            then(outcome)
-
-        self._background(whole)
-
-    def _background(self, work: Work[None]) -> None:
-        """Do work that calls models on another thread, so that the kernel stays free."""
-
-        def in_thread() -> None:
-            try:
-                wait_for(work, *self._calling(self.view), self._watch)
-            except Exception as error:
-                self.problem = str(error) if isinstance(error, WorkbenchError) else describe(error)
-            self._catch_up()
-            self._evaluator, self.busy = None, False
-            self._notify()
-
-        self._check_idle()
-        self.stops = 0
-        self.busy, self.problem, self.progress = True, "", Progress()
-        self._notify()
-        self._thread = threading.Thread(target=in_thread, name="workbench", daemon=True)
-        self._thread.start()
+        self.check_ready()
+        self._work(lambda task, job: work(job), then, fills=fills)
 
     def stop(self) -> None:
         self.stops += 1
 
-    def wait(self) -> None:
-        if self._thread is not None:
-            self._thread.join()
+    def check_idle(self) -> None:
+        self.background.deliver()
+        if self.busy:
+            raise InputError("a run is under way. Wait for it, or stop it.")
 
-    def _watch(self, job: Job) -> int:
-        self.progress = job.progress
-        if (now := time.monotonic()) >= self._next_update:
-            self._catch_up()
-            self._notify()
-            self._next_update = now + max(_PAUSE, 4 * (time.monotonic() - now))
+    def check_ready(self) -> None:
+        self.check_idle()
+        self.state.check_valid()
+
+    def notify(self) -> None:
+        for listener in self.listeners:
+            listener()
+
+    def _keep(self, drafts: Drafts, saved: Suite | None = None, view: View | None = None) -> None:
+        self.check_idle()
+        saved, old = saved or self.state.saved, self.state
+        draft = rebased(drafts.steps[-1], saved)
+        only_typing = saved is old.saved and draft.but(new_case={}) == old.draft.but(new_case={})
+        before, self.drafts = self.drafts, drafts
+        try:
+            if only_typing and view is None:
+                self.state = replace(old, draft=draft)
+                self.notify()
+            else:
+                self.show(State.of(saved, draft, view or old.view))
+        except WorkbenchError:
+            self.drafts = before
+            raise
+        if self._file is not None:
+            drafts.write(self._file)
+
+    def _look(self, state: State) -> Looked:
+        cells = self._stored.graded if self.loaded and state.asks_the_same(self.state) else None
+
+        async def look(job: Job) -> Looked:
+            await (evaluator := Evaluator(state.shown, job, cells)).grade_stored()
+            needed = estimate_of(evaluator)
+            return Looked(
+                run_of(evaluator), with_judging_of(needed, self.needed) if cells else needed
+            )
+
+        return wait_for(look, *self._calling(state.view))
+
+    def _present(self, stored: Run) -> None:
+        """Show these results, with what is remembered of them."""
+        shown, self._stored = self.state.shown, stored
+        graded = self.memory.onto(stored.graded, shown)
+        self.run = replace(stored, suite=shown, graded=graded, settings=self.settings)
+        remarks: Remarks | None = self.found(GATE, self.state.pair, self.state.view.strict)
+        self.run = replace(self.run, remarks=remarks) if remarks else self.run
+        self.notify()
+
+    def _basis(self, names: Sequence[str], options: object) -> str:
+        versions = [self.state.shown.variants[name].version for name in names]
+        cells = [
+            (c.variant, c.case.id, c.reply_id, c.status)
+            for c in self.run.graded
+            if c.variant in names
+        ]
+        return digest([names, versions, options, self.state.grading, sorted(map(str, cells))])
+
+    async def _fill(
+        self, part: Suite, calls: bool, task: _Task, job: Job, keep: bool = False
+    ) -> None:
+        evaluator = Evaluator(part, job)
+        task.filling = None if calls else evaluator
+        job.progress.begin("Grading", len(evaluator.cells))
+        await evaluator.grade_stored()
+        job.progress.begin("", 0)
+        task.filling = evaluator
+        if calls:
+            await evaluator.fill()
+        if keep and job.progress.calls:
+            record(job, run_of(evaluator))
+
+    def _work(
+        self,
+        work: Callable[[_Task, Job], Awaitable[T]],
+        then: Callable[[T], object] = lambda outcome: None,
+        *,
+        fills: bool,
+    ) -> None:
+        """With `fills`, the work may have changed any cell, so the store is looked at again."""
+        task, shown, calling, post = (
+            _Task(),
+            self.state.shown,
+            self._calling(self.state.view),
+            self.background.post,
+        )
+
+        async def whole(job: Job) -> T:
+            task.progress = job.progress
+            try:
+                return await work(task, job)
+            finally:
+                post(partial(self.memory.learn_errors, job.errors))
+                evaluator = task.filling
+                if fills:
+                    evaluator = Evaluator(shown, Job(job.database, *calling))
+                    await evaluator.grade_stored()
+                if evaluator is not None:
+                    run = run_of(evaluator)
+                    effort = Effort(notes=run.effort.notes).plus(job)
+                    task.looked = Looked(replace(run, effort=effort), estimate_of(evaluator))
+
+        def in_thread() -> None:
+            try:
+                outcome = wait_for(whole, *calling, partial(self._watch, task))
+                post(partial(self._finish, task, partial(then, outcome), ""))
+            except Exception as error:
+                why = str(error) if isinstance(error, WorkbenchError) else describe(error)
+                post(partial(self._finish, task, lambda: None, why))
+
+        self.stops, self.busy, self.problem, self.progress = 0, True, "", Progress()
+        self._present(self._stored)
+        self.background.start(in_thread)
+
+    def _watch(self, task: _Task, job: Job) -> int:
+        if (now := time.monotonic()) >= task.next_update and not self.background.is_behind:
+            run = run_of(task.filling) if task.filling else None
+            task.next_update = now + max(_PAUSE, 4 * (time.monotonic() - now + task.drawing))
+            self.background.post(partial(self._advance, task, job.progress, run))
         return self.stops
 
-    def _catch_up(self) -> None:
-        if self._evaluator is not None:
-            self.progress = self._evaluator.job.progress
-            chosen = self._chosen(self.suite, self.view)
-            self.run = replace(self._run_of(self._evaluator), suite=chosen)
+    def _advance(self, task: _Task, progress: Progress, run: Run | None) -> None:
+        started, self.progress = time.monotonic(), progress
+        if run is None:
+            self.notify()
+        elif len(run.graded) >= len(self._stored.graded):
+            self._present(run)
+        else:
+            news = {(c.variant, c.case.id, c.repeat): c for c in run.graded}
+            cells = [news.get((c.variant, c.case.id, c.repeat), c) for c in self._stored.graded]
+            self._present(replace(self._stored, graded=cells))
+        task.drawing = time.monotonic() - started
 
-    def _show(self, saved: Suite, edits: Edits, view: View, same_replies: bool) -> None:
-        self._check_idle()
-        suite = edits.applied_to(saved)
-        chosen = self._chosen(suite, view)
-
-        async def look(job: Job) -> Evaluator:
-            evaluator = Evaluator(chosen, job, self.run.graded if same_replies else None)
-            await evaluator.grade_stored()
-            return evaluator
-
-        evaluator = wait_for(look, *self._calling(view))
-        self.saved, self.suite, self.edits, self.view = saved, suite, edits, view
-        self.run, self.problem = self._run_of(evaluator), ""
-        self._count(evaluator, same_replies)
-        self._notify()
-
-    def _run_of(self, evaluator: Evaluator) -> Run:
-        return replace(run_of(evaluator), settings=self.settings)
-
-    def _count(self, evaluator: Evaluator, same_replies: bool = False) -> None:
-        now = estimate_of(evaluator)
-        self.needed = with_judging_of(now, self.needed) if same_replies else now
-
-    def _chosen(self, suite: Suite, view: View) -> Suite:
-        shown = [name for name in suite.variants if name not in view.hidden]
-        if not shown:
-            raise InputError("keep at least one variant.")
-        offered = (IMPLIED,) if suite.graders is None else suite.graders
-        ticked = tuple(g for g in offered if not any(g is other for other in view.off))
-        graders = None if len(ticked) == 1 and ticked[0] is IMPLIED else ticked
-        baseline = view.baseline if view.baseline in shown else suite.baseline
-        picked = altered(suite, graders=graders, baseline=baseline)
-        return picked.select(variants=shown, tags=view.tags, split="dev")
+    def _finish(self, task: _Task, then: Callable[[], object], problem: str) -> None:
+        self.busy, self.problem, self.progress = False, problem, task.progress or self.progress
+        if task.looked is not None:
+            self._stored, self.needed = task.looked
+        self._present(self._stored)
+        then()
 
     def _calling(self, view: View) -> tuple[Settings, Sitting]:
         changes = {"repeats": view.repeats, "fresh": view.fresh_since is not None}
         sitting = self._sitting._replace(began=view.fresh_since or 0, resumes=False)
         return self.settings.model_copy(update=changes), sitting
-
-    def _check_idle(self) -> None:
-        if self.busy:
-            raise InputError("a run is under way. Wait for it, or stop it.")
-
-    def _notify(self) -> None:
-        for listener in self.listeners:
-            listener()

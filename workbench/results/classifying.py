@@ -6,6 +6,7 @@ from workbench.core import judging
 from workbench.core.cell import Cell, failure_of
 from workbench.core.errors import CannotGrade, Halted
 from workbench.core.failures import UNCLASSIFIED, Failure
+from workbench.core.formatting import counted
 from workbench.core.prices import total_cost
 from workbench.core.values import as_text
 from workbench.engine.grader_calls import ask_judge
@@ -15,8 +16,10 @@ from workbench.suite.graders import needed_judge
 from workbench.suite.suite import Suite
 
 
-async def classify(job: Job, suite: Suite, cells: Sequence[Cell], run_id: str) -> list[Cell]:
-    """The cells with their failures classed, which history then has too."""
+async def classify(
+    job: Job, suite: Suite, cells: Sequence[Cell], run_id: str
+) -> tuple[list[Cell], list[str]]:
+    """The cells with their failures classed, which history then has too, and any warning."""
     judge = needed_judge(suite)
     classes = {"other": "none of these"} | dict(suite.failure_classes)
     listed = "".join(f"\n- {name}: {about}".removesuffix(": ") for name, about in classes.items())
@@ -24,6 +27,8 @@ async def classify(job: Job, suite: Suite, cells: Sequence[Cell], run_id: str) -
     schema = judging.reasoned(
         **{"class": judging.choice(*classes)}, confidence=judging.number(0, 1)
     )
+
+    trouble: list[str] = []
 
     async def name(cell: Cell) -> Cell:
         known = failure_of(cell, suite.failure_classes)
@@ -33,13 +38,18 @@ async def classify(job: Job, suite: Suite, cells: Sequence[Cell], run_id: str) -
         texts |= {"output": cell.reply.shown, "check": cell.reason}
         try:
             answer = (await ask_judge(job, judge, judging.inquiry(task, texts, schema))).answer
-        except (CannotGrade, Halted):
+        except CannotGrade as error:
+            job.progress.errors += 1
+            trouble.append(str(error))
+            return cell
+        except Halted:
             return cell
         return cell._replace(failure=Failure(answer["class"], answer["confidence"]))
 
     classed = await job.for_each(cells, name, "Classifying")
     _record(job, suite, classed, run_id)
-    return classed
+    failures = counted(len(trouble), "failure")
+    return classed, [f"{failures} could not be classed: {why}" for why in trouble[:1]]
 
 
 def _record(job: Job, suite: Suite, classed: Sequence[Cell], run_id: str) -> None:

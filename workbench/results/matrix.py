@@ -188,6 +188,17 @@ class Matrix:
                 counts.setdefault(name, Counter())[cell.variant] += 1
         return counts
 
+    @cached_property
+    def labelled(self) -> dict[str, dict[str, list[str]]]:
+        """For each label that people have put on cells, its cases in each variant."""
+        found: dict[str, dict[str, list[str]]] = {}
+        noted = (
+            (c.note.label, c.variant, c.case.id) for c in self.cells if c.note and c.note.label
+        )
+        for label, variant, case_id in dict.fromkeys(noted):
+            found.setdefault(label, {}).setdefault(variant, []).append(case_id)
+        return found
+
     def failure_class(self, cell: Cell) -> str:
         failure = failure_of(cell, self.classes)
         return failure.name if failure else ""

@@ -14,7 +14,7 @@ from workbench.engine.settings import Settings
 from workbench.results.effort import Effort
 from workbench.results.judged import dimension_means
 from workbench.results.run import Run, cut_short
-from workbench.store import Database, RunRecord, Runs
+from workbench.store import Database, Notes, RunRecord, Runs
 from workbench.suite.hashes import case_hashes, graders_hash
 from workbench.suite.suite import Suite, altered
 
@@ -75,7 +75,13 @@ def recall(database: Database, run: RunRecord, suite: Suite, settings: Settings)
     cells = [cell._replace(case=by_id[cell.case.id]) for cell in cells]
     for index, failure in run.about.get("classes", {}).items():
         cells[int(index)] = cells[int(index)]._replace(failure=Failure(*failure))
-    return Run(then, cells, settings, Effort(**run.about["spending"]), run.id)
+    return Run(
+        then,
+        Notes(database, suite.name).onto(cells),
+        settings,
+        Effort(**run.about["spending"]),
+        run.id,
+    )
 
 
 def past_prompt(database: Database, suite: str, version: str) -> Json | None:

@@ -37,6 +37,7 @@ from workbench.results.views.text import (
     stop_note,
     totals_rows,
 )
+from workbench.store import Notes
 from workbench.suite.cautions import cautions
 from workbench.suite.graders import context_of, needed_judge
 from workbench.suite.spellings import read_graders
@@ -259,6 +260,10 @@ class Run:
             "judge_calls": self.judge_calls,
             "judge_cost": self.judge_cost,
             "failures": self.grid.failure_counts(),
+            "failure_labels": {
+                label: {name: len(case_ids) for name, case_ids in own.items()}
+                for label, own in self.grid.labelled.items()
+            },
             "winner": self.winner,
             "lead": self.lead and self.lead._asdict(),
             "baseline": self.suite.baseline,
@@ -286,12 +291,14 @@ def run_of(evaluator: Evaluator) -> Run:
     """The cells as they stand. Any thread may ask."""
     suite, job = evaluator.suite, evaluator.job
     notes = list(notes_on(evaluator))
-    return Run(suite, tuple(evaluator.cells), job.settings, Effort(notes=notes).plus(job))
+    cells = Notes(job.database, suite.name).onto(evaluator.cells)
+    return Run(suite, cells, job.settings, Effort(notes=notes).plus(job))
 
 
 async def classified(run: Run, job: Job) -> Run:
-    cells = await classify(job, run.suite, run.graded, run.run_id)
-    return replace(run, graded=cells, effort=run.effort.plus(job))
+    cells, notes = await classify(job, run.suite, run.graded, run.run_id)
+    effort = run.effort._replace(notes=[*run.effort.notes, *notes])
+    return replace(run, graded=cells, effort=effort.plus(job))
 
 
 def cut_short(run: Run, why: str | None) -> Run:

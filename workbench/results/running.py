@@ -1,5 +1,7 @@
 """Running a suite."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Unpack
 
@@ -12,6 +14,8 @@ from workbench.results.recording import record
 from workbench.results.run import Run, for_report, run_of
 from workbench.results.selecting import part_of
 from workbench.suite.suite import Names, Suite, SuiteLike, as_suite
+
+_ONLY_FAILED = "These are only the cases that had failed, so the figures are not the suite's."
 
 
 def run(
@@ -37,7 +41,7 @@ def run(
     suite = as_suite(suite)
     settings = settings_in(suite.folder, options)
     chosen = part_of(suite, settings, variants, tags, split, limit, cases, failed)
-    return wait_for(partial(evaluate, chosen), settings)
+    return wait_for(partial(evaluate, chosen, notes=[_ONLY_FAILED] * bool(failed)), settings)
 
 
 async def arun(
@@ -55,13 +59,15 @@ async def arun(
     suite = as_suite(suite)
     settings = settings_in(suite.folder, options)
     chosen = part_of(suite, settings, variants, tags, split, limit, cases, failed)
-    return await await_for(partial(evaluate, chosen), settings)
+    return await await_for(partial(evaluate, chosen, notes=[_ONLY_FAILED] * bool(failed)), settings)
 
 
-async def evaluate(suite: Suite, job: Job, keep: bool = True) -> Run:
+async def evaluate(suite: Suite, job: Job, keep: bool = True, notes: Sequence[str] = ()) -> Run:
     """Fill the suite's matrix, and `keep` the run in its history."""
     evaluator = Evaluator(suite, job)
     await evaluator.fill()
-    result = record(job, run_of(evaluator)) if keep else run_of(evaluator)
+    result = run_of(evaluator)
+    result = replace(result, effort=result.effort._replace(notes=[*notes, *result.effort.notes]))
+    result = record(job, result) if keep else result
     hand_over("run", partial(for_report, result))
     return result

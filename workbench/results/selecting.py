@@ -3,6 +3,7 @@
 from itertools import islice
 
 from workbench.core.errors import InputError
+from workbench.core.formatting import counted
 from workbench.engine.settings import Settings
 from workbench.results.recording import past_runs
 from workbench.suite.suite import Names, Suite
@@ -52,5 +53,7 @@ def _failed(suite: Suite, settings: Settings) -> list[str]:
         case_id for (_, case_id), status in (own or others).items() if status in ("fail", "error")
     ]
     if not found:
-        raise NothingFailed("no case failed when it last ran, so there is nothing to run.")
+        raise NothingFailed(
+            f"none of these {counted(len(case_ids), 'case')} failed when it last ran."
+        )
     return found

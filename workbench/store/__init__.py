@@ -1,7 +1,8 @@
-"""The store: one SQLite file that keeps replies, runs, ratings and open batches."""
+"""The store: one SQLite file that keeps replies, runs, ratings, notes and open batches."""
 
 from workbench.store.batches import Batches, OpenBatch
 from workbench.store.database import Database
+from workbench.store.notes import Notes
 from workbench.store.ratings import Ratings
 from workbench.store.renewals import Renewals
 from workbench.store.replies import Replies, Sample, Slot
@@ -10,6 +11,7 @@ from workbench.store.runs import RunRecord, Runs
 __all__ = [
     "Batches",
     "Database",
+    "Notes",
     "OpenBatch",
     "Ratings",
     "Renewals",

@@ -65,4 +65,16 @@ STEPS: tuple[tuple[str, ...], ...] = (
         "CREATE TABLE files (hash TEXT PRIMARY KEY, content BLOB NOT NULL)",
         "CREATE TABLE run_files (run TEXT, hash TEXT, PRIMARY KEY (run, hash)) WITHOUT ROWID",
     ),
+    (
+        """CREATE TABLE notes (
+            suite TEXT NOT NULL,
+            variant TEXT NOT NULL,
+            case_id TEXT NOT NULL,
+            answer TEXT NOT NULL,     -- a hash of the output that it is about
+            created REAL NOT NULL,
+            text TEXT NOT NULL,
+            label TEXT NOT NULL,
+            PRIMARY KEY (suite, variant, case_id, answer)
+        )""",
+    ),
 )

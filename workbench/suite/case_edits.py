@@ -1,4 +1,4 @@
-"""Corrects and adds cases in the text of a case file, leaving its other rows as they are."""
+"""Corrects, removes and adds cases in a case file's text, leaving its other rows as they are."""
 
 import csv
 import io
@@ -19,7 +19,8 @@ from workbench.files.tables import parse_json
 from workbench.files.yaml_edit import editable, rewritten
 from workbench.files.yaml_tree import parse_yaml
 
-Corrections = Mapping[Case, Any]  # each case's new expected value
+REMOVED = object()
+Corrections = Mapping[Case, Any]  # each case's new expected value, or REMOVED
 Added = Sequence[Mapping[str, Any]]
 
 _DELIMITED = (".csv", ".tsv", ".txt")
@@ -39,31 +40,40 @@ def can_take(path: Path, added: Added) -> bool:
 
 
 def edit_case_file(
-    path: Path, text: str, sample: Case, corrections: Corrections, added: Added
+    path: Path, text: str, sample: Case, corrections: Corrections, added: Added, column: str
 ) -> str:
-    """`sample` is any case from the file, by whose fields the header is found again."""
+    """`sample` is any case from the file, by whose fields the header is found again.
+
+    `column` is the file's name for `expected`.
+    """
     kind = path.suffix.lower()
     if kind in _DELIMITED:
-        return _edit_delimited(text, sample, corrections, added)
+        return _edit_delimited(text, sample, corrections, added, column)
     if kind in (".jsonl", ".ndjson"):
         lines = text.rstrip("\n").split("\n")
-        for case, expected in corrections.items():
-            index = (case.place.line or 0) - 1
-            lines[index] = spelled_json(_corrected(parse_json(lines[index], case.place), expected))
+        for case in sorted(corrections, key=lambda case: -(case.place.line or 0)):
+            index, expected = (case.place.line or 0) - 1, corrections[case]
+            item = _corrected(parse_json(lines[index], case.place), expected, column)
+            lines[index : index + 1] = [] if expected is REMOVED else [spelled_json(item)]
         return "\n".join([*lines, *map(spelled_json, added)]) + "\n"
     if kind == ".json":
         root = parse_json(text, Place(str(path)))
-        edit_case_list(_case_list(root), corrections, added)
+        edit_case_list(_case_list(root), corrections, added, column)
         return spelled_json(root, indent=2) + "\n"
     root = editable(parse_yaml(text, Place(str(path))))
-    edit_case_list(_case_list(root), corrections, added)
+    edit_case_list(_case_list(root), corrections, added, column)
     return rewritten(text, root)
 
 
-def edit_case_list(items: list[Any], corrections: Corrections, added: Added) -> None:
-    for case, expected in corrections.items():
-        index = int(case.place.path.rpartition("[")[2].removesuffix("]"))
-        items[index] = _corrected(items[index], expected)
+def edit_case_list(items: list[Any], corrections: Corrections, added: Added, column: str) -> None:
+    by_index = {
+        int(c.place.path.rpartition("[")[2].removesuffix("]")): v for c, v in corrections.items()
+    }
+    for index, expected in sorted(by_index.items(), reverse=True):
+        if expected is REMOVED:
+            del items[index]
+        else:
+            items[index] = _corrected(items[index], expected, column)
     items.extend(added)
 
 
@@ -74,9 +84,9 @@ def _case_list(root: Any) -> list[Any]:
     )
 
 
-def _corrected(item: Any, expected: Any) -> Any:
+def _corrected(item: Any, expected: Any, column: str) -> Any:
     item = {"input": item} if isinstance(item, str) else item
-    item[next((key for key in item if fold(key) == "expected"), "expected")] = expected
+    item[next((key for key in item if fold(key) == fold(column)), column)] = expected
     return item
 
 
@@ -94,13 +104,15 @@ def spelled_json(value: object, indent: int | None = None) -> str:
     return re.sub('"\udc00([^"]*)"', r"\1", text)
 
 
-def _edit_delimited(text: str, sample: Case, corrections: Corrections, added: Added) -> str:
-    wanted = {fold(name) for name in sample.fields}
+def _edit_delimited(
+    text: str, sample: Case, corrections: Corrections, added: Added, expected_in: str
+) -> str:
+    wanted = {fold(name) for name in (*sample.fields, expected_in)}
     dialect = find_dialect(text, wanted)
     rows = {start: list(cells) for start, cells in records(text, Place(), **dialect)}
     top = [row for row in rows.items() if not all(map(is_blank, row[1]))][:HEADER_WITHIN]
     header_line, header = top[find_header(top, wanted)[1]]
-    changed = {header_line}
+    changed, removed, width = set(), set(), len(header)
 
     def put(cells: list[str], name: str, value: object) -> None:
         if fold(name) not in map(fold, header):
@@ -110,18 +122,24 @@ def _edit_delimited(text: str, sample: Case, corrections: Corrections, added: Ad
         cells[column] = _cell(name, value)
 
     for case, expected in corrections.items():
-        put(rows[case.place.line or 0], "expected", expected)
-        changed.add(case.place.line or 0)
+        if expected is REMOVED:
+            removed.add(case.place.line or 0)
+        else:
+            put(rows[case.place.line or 0], expected_in, expected)
+            changed.add(case.place.line or 0)
     new: list[list[str]] = [[] for _ in added]
     for cells, fields in zip(new, added, strict=True):
         for name, value in fields.items():
             put(cells, name, value)
+    changed |= {header_line} if len(header) > width else set()
     if dialect["delimiter"] == NO_SEPARATOR and len(header) > 1:
         dialect, changed = {"delimiter": ","}, set(rows)
     out, lines = io.StringIO(), text.split("\n")
     writer = csv.writer(out, lineterminator="\n", **dialect)
     starts = [*rows, len(lines) + (not text.endswith("\n"))]
     for start, end in zip(rows, starts[1:], strict=True):
+        if start in removed:
+            continue
         if start in changed:
             writer.writerow(rows[start])
         else:

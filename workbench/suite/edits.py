@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from workbench.core.case import AllCases
 from workbench.core.errors import Place
-from workbench.core.formatting import counted
 from workbench.core.values import Json
 from workbench.core.variant import Variant
 from workbench.files.rows import Row
@@ -26,6 +25,7 @@ class Copy(NamedTuple):
 
     variant: Variant
     source: str
+    model: object = None  # as it was typed, if it is another than the source's
 
 
 @dataclass(frozen=True)
@@ -35,25 +35,7 @@ class Edits:
     cases: tuple[Json, ...] = ()
     graders: tuple[Grader, ...] | None = None
     baseline: str | None = None
-
-    def __str__(self) -> str:
-        cases = len(self.expected) + len(self.cases)
-        parts = [
-            *self.variants,
-            cases and counted(cases, "case"),
-            self.graders is not None and "graders",
-            self.baseline and "baseline",
-        ]
-        return ", ".join(str(part) for part in parts if part)
-
-    def renamed_for(self, suite: Suite) -> Edits:
-        """The same edits, with a new name for each variant whose name the suite has taken."""
-        variants: dict[str, Copy] = {}
-        for name, (variant, source) in self.variants.items():
-            if name in suite.variants:
-                name = next_version([*suite.variants, *self.variants, *variants])
-            variants[name] = Copy(replace(variant, name=name), source)
-        return replace(self, variants=variants)
+    removed: frozenset[str] = frozenset()  # case ids
 
     def applied_to(self, suite: Suite) -> Suite:
         """The edited suite. Raises InputError if an edit does not fit."""
@@ -66,6 +48,7 @@ class Edits:
             if case.id in self.expected
             else case
             for case in (*suite.cases, *added)
+            if case.id not in self.removed
         ]
         if rows and len({case.id for case in cases}) < len(cases):
             raise Place().error("another case has this id. Give the new one its own.")
@@ -75,7 +58,7 @@ class Edits:
         return altered(
             suite,
             cases=tuple(cases),
-            all_cases=AllCases(cases) if rows or self.expected else suite.all_cases,
+            all_cases=AllCases(cases) if rows or self.expected or self.removed else suite.all_cases,
             variants=variants,
             graders=suite.graders if self.graders is None else self.graders,
             baseline=self.baseline if self.baseline in variants else suite.baseline,

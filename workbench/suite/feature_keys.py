@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from workbench.core.errors import Place
+from workbench.core.errors import InputError, Place
 from workbench.core.options import Fraction, Options
 
 
@@ -21,7 +21,11 @@ def _lines(raw: object) -> object:
         raise ValueError("write it like {macro_f1: {min: 0.8}}.")
     lines = {}
     for name, keys in raw.items():
-        line = keys if isinstance(keys, Line) else Line.parse(keys, Place(path=str(name)))
+        try:
+            own = dict(keys) if isinstance(keys, Mapping | Line) else keys
+            line = Line.parse(own, Place(path=str(name)))
+        except InputError as error:
+            raise ValueError(f"{error}{' It is in milliseconds.' * ('latency' in name)}") from None
         if line.min is None and line.max is None:
             raise ValueError(f"{name} has no line. Give it `min`, `max` or both.")
         if line.min is not None and line.max is not None and line.min > line.max:

@@ -29,13 +29,13 @@ def case_hashes(suite: Suite) -> dict[str, str]:
             with suppress(InputError):  # of a past run's case, whose file has gone
                 parts.append(("attachments", " ".join(f.key for f in suite.attach.of(case))))
         if case.graders:
-            parts.append(("graders", _described(case.graders)))
+            parts.append(("graders", described(case.graders)))
         hashes[case.id] = digest(parts)[:12]
     return hashes
 
 
 def graders_hash(suite: Suite) -> str:
-    return digest(_described(suite.graders or ()))[:12]
+    return digest(described(suite.graders or ()))[:12]
 
 
 def grader_workings(suite: Suite) -> dict[str, str]:
@@ -47,7 +47,7 @@ def grader_workings(suite: Suite) -> dict[str, str]:
     return {part: " ".join(sorted(states)) for part, states in sorted(found.items())}
 
 
-def _described(graders: Iterable[Grader]) -> str:
+def described(graders: Iterable[Grader]) -> str:
     """The graders' options as text, in which a function stands by its name."""
     specs = [grader.spec() for grader in graders]
     return json.dumps(specs, default=lambda v: function_name(v) if callable(v) else as_text(v))

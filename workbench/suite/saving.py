@@ -1,7 +1,9 @@
 """Writes edits into a suite's files, once they are known to read back as they were meant."""
 
+import os
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import ExitStack
+from difflib import unified_diff
 from itertools import zip_longest
 from pathlib import Path
 
@@ -9,15 +11,34 @@ from workbench.core.case import Case
 from workbench.core.errors import InputError, Place
 from workbench.core.values import as_text, fold, quote
 from workbench.files.output import check_writable, replacing
-from workbench.files.text import as_if_written, encoding_of, fingerprint, read_bytes
+from workbench.files.text import as_if_written, encoding_of, fingerprint, read_bytes, read_text
 from workbench.files.yaml_edit import meaning
 from workbench.suite.edits import Edits
 from workbench.suite.suite import Suite, load
 from workbench.suite.suite_edits import edited_files
 
 
-def save_edits(suite: Suite, edits: Edits) -> list[Path]:
+def save_edits(suite: Suite, edits: Edits, *, for_real: bool = True) -> list[Path]:
     """Returns the files written. It writes all of them or, raising InputError, none."""
+    files = planned_files(suite, edits)
+    assert suite.path is not None
+    meant = edits.applied_to(load(suite.path))
+    with ExitStack() as undo:
+        # A new file replaces nothing, and must be there for a folder or a glob to find it.
+        for path in [path for path in files if not path.exists()]:
+            if not path.parent.exists():
+                undo.callback(path.parent.rmdir)
+            undo.callback(path.unlink, missing_ok=True)
+            _write({path: files[path]})
+        _check_reads_back(suite.path, files, meant)
+        if for_real:
+            _write(files)
+            undo.pop_all()
+    return list(files)
+
+
+def planned_files(suite: Suite, edits: Edits) -> dict[Path, bytes]:
+    """What each file that changes would hold."""
     if suite.path is None:
         raise InputError(
             "this suite was made in Python, so it has no file. Its edits are in .suite."
@@ -27,16 +48,18 @@ def save_edits(suite: Suite, edits: Edits) -> list[Path]:
     for path in files:
         _check_unchanged(suite, path)
         check_writable(path)
-    meant = edits.applied_to(load(suite.path))
-    with ExitStack() as undo:
-        # A new file replaces nothing, and must be there for a folder or a glob to find it.
-        for path in [path for path in files if not path.exists()]:
-            undo.callback(path.unlink, missing_ok=True)
-            _write({path: files[path]})
-        _check_reads_back(suite.path, files, meant)
-        _write(files)
-        undo.pop_all()
-    return list(files)
+    return files
+
+
+def changes_in(suite: Suite, edits: Edits) -> dict[str, list[str]]:
+    """For each file that saving would change, by its path from the suite, a unified diff."""
+    changes = {}
+    for path, content in planned_files(suite, edits).items():
+        old = read_text(path, Place()) if path.exists() else ""
+        new = content.decode("utf-8-sig").replace("\r\n", "\n")
+        lines = unified_diff(old.splitlines(), new.splitlines(), n=1, lineterm="")
+        changes[os.path.relpath(path, suite.folder)] = list(lines)[2:]
+    return changes
 
 
 def _write(files: Mapping[Path, bytes]) -> None:

@@ -16,6 +16,8 @@ from workbench.files.rows import Row
 from workbench.files.tables import TABLE_SUFFIXES, read_rows
 from workbench.suite.cases import KNOWN_FIELDS
 
+ADDED = "added.jsonl"  # for new cases, where the suite's own file cannot take them
+
 
 class FileKeys(Options):
     file: Path
@@ -84,7 +86,7 @@ def _renamed(rows: list[Row], columns: Mapping[str, str]) -> Iterator[Row]:
             names[fold(theirs)] = ours
         elif fold(ours) in present and fold(theirs) in KNOWN_FIELDS:  # written the other way round
             names[fold(ours)] = theirs
-        elif fold(ours) not in present:
+        elif fold(ours) not in present and Path(rows[0].place.file).name != ADDED:
             raise Place(rows[0].place.file).error(
                 f"`columns` names {theirs!r}, and there is no such column. "
                 + suggest(theirs, present.values())

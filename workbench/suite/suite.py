@@ -135,11 +135,15 @@ class Suite:
         for case_id in sorted(wanted - {case.id for case in left}):
             if (case := known.get(case_id)) is None:
                 hint = suggest(case_id, [case.id for case in left])
+                hint = "Give each id by itself." if "," in case_id else hint
                 raise self.place.error(f"there is no case {case_id!r}. {hint}")
+            other_split = f"is a {case.split} case. Choose the split `all`"
             why = (
-                "is retired" if case.retired else f"is in the split {case.split}, or lacks the tag"
+                "lacks the tag. Leave that out"
+                if any(c.split == case.split for c in left)
+                else other_split
             )
-            raise self.place.error(f"the case {case_id!r} {why}. Change that, or the split or tag.")
+            raise self.place.error(f"the case {case_id!r} {'is retired' if case.retired else why}.")
         return [case for case in left if case.id in wanted]
 
     def _tagged(self, tags: Names) -> Iterable[Case]:

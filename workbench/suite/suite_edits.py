@@ -3,9 +3,11 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
+from workbench.core.case import Case
 from workbench.core.errors import InputError, Place
 from workbench.core.values import Json, as_data, fold, natural_order
 from workbench.core.variant import Variant
@@ -15,6 +17,7 @@ from workbench.files.yaml_tree import parse_yaml
 from workbench.graders.base import Grader
 from workbench.providers.tools import read_tools
 from workbench.suite.case_edits import (
+    REMOVED,
     can_take,
     edit_case_file,
     edit_case_list,
@@ -22,11 +25,11 @@ from workbench.suite.case_edits import (
     spelled_json,
 )
 from workbench.suite.edits import Copy, Edits
+from workbench.suite.sources import ADDED
 from workbench.suite.suite import Suite
 from workbench.suite.variants import Draft, variant_entries
 
 _AS_IN_SPEC = ("extract", "history", "attach", "max_steps", "turns", "config")
-_ADDED = "added.jsonl"  # for new cases, where the suite's own file cannot take them
 
 
 def edited_files(suite: Suite, edits: Edits) -> dict[Path, str]:
@@ -37,7 +40,7 @@ def edited_files(suite: Suite, edits: Edits) -> dict[Path, str]:
     files: dict[Path, str] = {}
     for name, variant in edits.variants.items():
         files |= _add_variant(suite, root, name, variant)
-    if edits.expected or edits.cases:
+    if edits.expected or edits.cases or edits.removed:
         files |= _edit_cases(suite, root, edits)
     if edits.graders is not None:
         root["graders"] = _graders(root.get("graders"), suite.graders or (), edits.graders)
@@ -60,7 +63,7 @@ def _add_variant(suite: Suite, root: Any, name: str, new: Copy) -> dict[Path, st
         prompt = variant.user if variant.user is not None else variant.system or ""
         fields = {fold(name) for case in suite.cases for name in case.fields}
         bare = replace(source, name=name, system=None, user=None)
-        if Draft(bare, prompt).placed(fields) == variant and _fits_a_file(prompt):
+        if Draft(bare, prompt).placed(fields) == variant and _fits_a_file(prompt) and not new.model:
             return {suite.folder / folder / f"{name}.txt": prompt + "\n"}
     entries = {key: entry for key, entry, _ in variant_entries(listed, Place(), suite.folder)}
     if isinstance(listed, str):  # a folder holds one prompt per version, and this has more
@@ -75,7 +78,9 @@ def _add_variant(suite: Suite, root: Any, name: str, new: Copy) -> dict[Path, st
         if role in kept and text == getattr(source, role):
             entry[role] = kept[role]
         elif text is not None and _fits_a_file(text):
-            entry[role] = {"file": f"{folder}/{name}{'.user' if files else ''}.txt"}
+            entry[role] = {
+                "file": _unused(suite.folder, f"{folder}/{name}{'.user' if files else ''}")
+            }
             files[suite.folder / entry[role]["file"]] = text + "\n"
         elif text is not None:
             entry[role] = text
@@ -86,12 +91,12 @@ def _add_variant(suite: Suite, root: Any, name: str, new: Copy) -> dict[Path, st
         entry.pop("tools", None)
         entry["params"] = dict.fromkeys(root.get("params") or ()) | dict(variant.params)
         if variant.handlers:
-            entry["params"]["tools"] = [_with_handler(t, variant) for t in variant.params["tools"]]
+            entry["params"]["tools"] = [with_handler(t, variant) for t in variant.params["tools"]]
     entry |= {
         k: kept[k] for k in ("environment", "simulate", "app", "watch", "version") if k in kept
     }
-    if variant.model is not None and variant.model != source.model:
-        entry["model"] = variant.model.spec()
+    if variant.model is not None and (new.model or variant.model != source.model):
+        entry["model"] = new.model or variant.model.spec()
     entry |= {key: value for key, value in variant.spec().items() if key in _AS_IN_SPEC}
     if isinstance(listed, list):
         listed.append({"name": name, **entry})
@@ -100,7 +105,12 @@ def _add_variant(suite: Suite, root: Any, name: str, new: Copy) -> dict[Path, st
     return files
 
 
-def _with_handler(tool: Json, variant: Variant) -> Json:
+def _unused(folder: Path, stem: str) -> str:
+    names = (f"{stem}{f'-{n}' if n > 1 else ''}.txt" for n in count(1))
+    return next(name for name in names if not (folder / name).exists())
+
+
+def with_handler(tool: Json, variant: Variant) -> Json:
     handler = variant.handlers.get(read_tools([tool])[0].get("name", ""))
     if handler is None:
         return tool
@@ -118,22 +128,25 @@ def _edit_cases(suite: Suite, root: Any, edits: Edits) -> dict[Path, str]:
         | ({"expected": edits.expected[fields["id"]]} if fields["id"] in edits.expected else {})
         for fields in edits.cases
     ]
-    corrections = {
-        case: edits.expected[case.id] for case in suite.cases if case.id in edits.expected
+    corrections: dict[Case, object] = {
+        case: REMOVED if case.id in edits.removed else edits.expected[case.id]
+        for case in suite.cases
+        if case.id in edits.expected or case.id in edits.removed
     }
+    sources = root["cases"] if isinstance(root["cases"], list) else [root["cases"]]
+    keyed = [source for source in sources if isinstance(source, Mapping) and "file" in source]
     files: dict[Path, str] = {}
     last = Path(suite.cases[-1].place.file)
     mapped = suite.columns or isinstance(root["cases"], Mapping)
-    if corrections and mapped:
+    if corrections and any("rows" in source for source in keyed):
         raise InputError(
-            "cases that come through `columns` or `sheet` cannot be corrected from here. "
-            "Nothing was saved. Make the change in their file."
+            "cases that are nested in their rows are never rewritten. Edit their file."
         )
+    column = _expected_column([suite.columns, *(source.get("columns") or {} for source in keyed)])
     is_inline = last.name == getattr(suite.path, "name", "")
-    if added and not (last.name == _ADDED or is_inline) and (mapped or not can_take(last, added)):
-        sources = root["cases"] if isinstance(root["cases"], list) else [root["cases"]]
-        root["cases"] = [*sources, _ADDED]
-        files[suite.folder / _ADDED] = "".join(spelled_json(case) + "\n" for case in added)
+    if added and not (last.name == ADDED or is_inline) and (mapped or not can_take(last, added)):
+        root["cases"] = [*sources, ADDED]
+        files[suite.folder / ADDED] = "".join(spelled_json(case) + "\n" for case in added)
         added = []
     homes = {case.place.file: case for case in suite.cases}
     for home, sample in homes.items():
@@ -143,15 +156,23 @@ def _edit_cases(suite: Suite, root: Any, edits: Edits) -> dict[Path, str]:
             p for p in suite.sources if p.parts[-len(Path(home).parts) :] == Path(home).parts
         )
         if path == suite.path:
-            edit_case_list(root["cases"], own, new)
+            edit_case_list(root["cases"], own, new, column)
         elif own or new:
             if not is_text(path):
                 raise InputError(
-                    f"{path} is not a text file, so it is never rewritten. Nothing was saved. "
-                    "Make the change there."
+                    f"{path} is not a text file, so it is never rewritten. "
+                    "Make the change there, or save it as CSV."
                 )
-            files[path] = edit_case_file(path, read_text(path, Place()), sample, own, new)
+            theirs = "expected" if path.name == ADDED else column
+            files[path] = edit_case_file(path, read_text(path, Place()), sample, own, new, theirs)
     return files
+
+
+def _expected_column(renames: Sequence[Mapping[str, str]]) -> str:
+    """What the case files call `expected`. `columns` may be written either way round."""
+    pairs = [(str(a), str(b)) for columns in renames for a, b in columns.items()]
+    pairs += [(b, a) for a, b in pairs if not b.startswith("other_")]
+    return next((theirs for theirs, ours in pairs if fold(ours) == "expected"), "expected")
 
 
 def _graders(typed: object, saved: Sequence[Grader], wanted: Sequence[Grader]) -> list[Any]:

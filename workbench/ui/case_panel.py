@@ -1,53 +1,65 @@
-"""Adding a case."""
+"""Typing an input in: to try it on every variant, and to keep it as a case."""
+
+import json
+from functools import partial
 
 import ipywidgets as w
 
-from workbench.core.case import PRIORITIES, inputs_of
-from workbench.core.errors import InputError
-from workbench.core.values import Json, digest
-from workbench.live.parts import Notice, Panel, labelled, row, styled
+from workbench.core.case import PRIORITIES
+from workbench.live.editing import case_fields
+from workbench.live.filing import add_case
+from workbench.live.parts import Field, Notice, Panel, row, styled
 from workbench.live.session import Session
-from workbench.suite.suite import recorded_fields
+from workbench.live.trying import tried, try_typed_case
+from workbench.ui.cell_panel import live_case_view
+from workbench.ui.drawn import CaseCard
 
 
 class CasePanel(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        suite, wide = session.suite, {"width": "auto"}
-        outputs = recorded_fields(suite)
-        names = dict.fromkeys(name for case in suite.cases[:100] for name in case.fields)
-        self._inputs = list(inputs_of(names, outputs))
-        self._fields = {
-            name: w.Textarea(rows=2, layout=wide) for name in (*self._inputs, "expected")
-        }
-        big = [styled(labelled(name, field), "new") for name, field in self._fields.items()]
-        small = {
-            "id": w.Text(placeholder="optional", layout=wide),
-            "tags": w.Text(layout=wide),
-            "priority": w.Dropdown(options=PRIORITIES, value="medium", layout=wide),
-        }
-        self._fields |= small
-        self._add, self._done = self.button("Add case", self._submit), Notice("status")
-        details = styled(row(*(labelled(name, field) for name, field in small.items())), "fields")
-        parts = [*big, details, row(self._add, self._done.widget), self.problem.widget]
+        self.fields: dict[str, Field] = {}
+        self.buttons = [
+            self.button("Try on all variants", partial(try_typed_case, session)),
+            self.button("Add case", self._submit),
+        ]
+        self._form, self._done, self.card = styled(w.VBox(), "form"), Notice("status"), CaseCard()
+        parts = [self._form, row(*self.buttons, self._done.widget), self.problem.widget, self.card]
         self.widget = styled(w.VBox(parts), "form")
 
     def draw(self) -> None:
-        self._add.disabled = self.session.busy
+        session, typed = self.session, self.session.state.draft.new_case
+        inputs, outputs = case_fields(session.state.saved)
+        self._build([*inputs, "expected", *outputs])
+        for name, field in self.fields.items():
+            field.show(typed.get(name, "medium" if name == "priority" else ""), locked=session.busy)
+        for button in self.buttons:
+            button.disabled = session.busy
+        run = tried(session)
+        self.card.data = json.dumps(run and live_case_view(run, run.suite.cases[0].id))
+
+    def _build(self, names: list[str]) -> None:
+        if [*names, "id", "tags", "priority"] == [*self.fields]:
+            return
+        big = {name: Field("new", name, self.text(w.Textarea, rows=1)) for name in names}
+        small = {
+            "id": Field("id", "id", self.text(placeholder="optional")),
+            "tags": Field("tags", "tags", self.text()),
+            "priority": Field(
+                "priority", "priority", w.Dropdown(options=PRIORITIES, layout={"width": "auto"})
+            ),
+        }
+        self.fields = big | small
+        for name, field in self.fields.items():
+            self.watch(field.control, partial(self._type, name))
+        details = styled(row(*(field.widget for field in small.values())), "fields")
+        self._form.children = [*(field.widget for field in big.values()), details]
+
+    def _type(self, name: str, text: str) -> None:
+        self._done.show()
+        self.session.edit(
+            self.session.state.draft.put("new_case", name, text or None), f"new {name}"
+        )
 
     def _submit(self) -> None:
-        typed = {name: field.value for name, field in self._fields.items()}
-        inputs = {name: typed[name] for name in self._inputs}
-        if not any(text.strip() for text in inputs.values()):
-            raise InputError("the new case is empty. Give it an input.")
-        case: Json = {"id": typed["id"].strip() or digest(inputs)[:12], **inputs}
-        if typed["expected"]:
-            case["expected"] = typed["expected"]
-        if tags := [tag.strip() for tag in typed["tags"].split(",") if tag.strip()]:
-            case["tags"] = tags
-        if typed["priority"] != "medium":
-            case["priority"] = typed["priority"]
-        self.session.edit(cases=(*self.session.edits.cases, case))
-        for name in (*inputs, "id", "expected"):
-            self._fields[name].value = ""
-        self._done.show(f"Added {case['id']}")
+        self._done.show(f"Added {add_case(self.session)}")

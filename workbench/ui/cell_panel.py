@@ -1,62 +1,118 @@
-"""The open cell."""
+"""The open case, with every variant's answer."""
 
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 import ipywidgets as w
 
 from workbench import features
-from workbench.core.errors import Place
-from workbench.core.values import as_text
+from workbench.core.cell import Cell, Note
+from workbench.core.errors import InputError
+from workbench.core.messages import Message
+from workbench.core.values import Json, as_text, shorten
 from workbench.core.variant import Variant
-from workbench.files.tables import parse_json
-from workbench.live.parts import CellPart, Panel, labelled, row, styled
+from workbench.live.filing import set_expected
+from workbench.live.parts import CellPart, Notice, Panel, styled
 from workbench.live.session import Session
-from workbench.ui.detail import detail_html
+from workbench.results.figures.classes import CLASSIFYING
+from workbench.results.run import Run
+from workbench.results.views.case_view import case_view
+from workbench.results.views.conversation import files_of, thumbnail
+from workbench.results.views.html import LONGEST_TEXT
+from workbench.ui.drawn import CaseCard
+
+_HINT = (
+    "Click a row to see its answers side by side. In the matrix, the arrow keys move, and with "
+    "Shift they go from failure to failure."
+)
+
+
+def live_case_view(run: Run, case_id: str) -> Json:
+    """With what only a kernel has room for: the prompts as sent, and files that were not."""
+    view, squares = case_view(run.grid, case_id, LONGEST_TEXT), run.grid.squares
+    cells = [column[case_id].typical for column in squares.values()]
+    for answer, cell in zip(view["answers"], cells, strict=True):
+        with suppress(InputError):
+            sent = _prompt(cell, run.suite.variants[cell.variant])
+            answer["prompt"] = [[role, shorten(text, LONGEST_TEXT)] for role, text in sent]
+    with suppress(InputError):
+        files = files_of(cells) or run.suite.attach.of(cells[0].case)
+        view["files"] = [{"name": file.name, "source": thumbnail(file)} for file in files]
+    return view
+
+
+def _prompt(cell: Cell, variant: Variant) -> Sequence[Message]:
+    if cell.transcript:
+        return cell.transcript.prompt()
+    return variant.render(cell.case) if variant.needs_input else ()
 
 
 class CellPanel(Panel):
-    def __init__(self, session: Session, add_variant: Callable[[Variant], None]) -> None:
+    def __init__(self, session: Session, add_variant: Callable[[str, Variant], None]) -> None:
         super().__init__(session)
         self.variant = self.case_id = ""
-        self._detail = w.HTML()
-        self._expected = w.Textarea(rows=1, layout={"width": "auto", "flex": "1"})
-        self._correct = self.button("Correct", self._set_expected)
-        self._form = labelled("Expected value", row(self._expected, self._correct))
+        self.card, self._hint = CaseCard(walks=True), Notice("status")
+        self.card.on_msg(lambda _, action, __: self.attempt(lambda: self.act(action), self.problem))
+        self._refusals = 0
         self._parts: list[CellPart] = [
             feature.InCell(session, add_variant) for feature in features.modules("in_cell")
         ]
         parts = [
-            *(part.widget for part in self._parts),
-            self._detail,
-            self._form,
             self.problem.widget,
+            self._hint.widget,
+            self.card,
+            *(p.widget for p in self._parts),
         ]
         self.widget = styled(w.VBox(parts), "form")
 
     def open(self, variant: str, case_id: str) -> None:
         self.variant, self.case_id = variant, case_id
-        if case := self.session.run.grid.cases.get(case_id):
-            self._expected.value = as_text(case.expected)
         self.problem.show()
         self.refresh()
 
     def draw(self) -> None:
-        run = self.session.run
+        session, run = self.session, self.session.run
         for part in self._parts:
             part.cell = self.variant, self.case_id
             part.refresh()
-        is_open = self.case_id in run.grid.squares.get(self.variant, ())
-        self._form.layout.display = None if is_open else "none"
-        self._correct.disabled = self.session.busy
-        self._detail.value = (
-            detail_html(run, self.variant, self.case_id)
-            if is_open
-            else '<div class="soft">Click a cell, or move through the matrix with the arrow keys, '
-            "to see its prompt, its output and why it passed or failed.</div>"
-        )
+        case = run.grid.cases.get(self.case_id)
+        self._hint.show("" if case else _HINT)
+        if case is None:
+            self.card.data = "null"
+            return
+        edit = session.state.draft.cases.get(case.id)
+        editing = {
+            "expected": edit.expected
+            if edit and edit.expected is not None
+            else as_text(case.expected),
+            "problem": " ".join(self.problems_of("cases", case.id).values()),
+            "labels": list(run.grid.labelled),
+            "locked": session.busy,
+            "refusals": self._refusals,  # so that a text which was refused is drawn over
+        }
+        view = live_case_view(run, case.id) | {"picked": self.variant, "editing": editing}
+        self.card.data = json.dumps(view)
 
-    def _set_expected(self) -> None:
-        value = self._expected.value
-        if isinstance(self.session.run.grid.cases[self.case_id].expected, list | dict):
-            value = parse_json(value, Place())
-        self.session.edit(expected={**self.session.edits.expected, self.case_id: value})
+    def act(self, action: Json) -> None:
+        """Each action names its own case, which may no longer be the open one."""
+        session, kind, case_id = self.session, action["do"], action["case"]
+        self._refusals += 1
+        if kind in ("expected", "remove"):
+            set_expected(session, case_id, action.get("text"))
+        else:
+            cell = session.run.grid.squares[action["variant"]][case_id].typical
+            if kind == "adopt":
+                set_expected(session, case_id, expected_from(cell))
+            else:
+                note = (cell.note or Note())._replace(**{action["part"]: action["value"]})
+                session.note(cell.variant, case_id, note)
+        self._refusals -= 1
+
+
+def expected_from(cell: Cell) -> str:
+    """What graders took for the answer: the label that it names, or what `extract` picked."""
+    named = [m.details["predicted"] for m in cell.marks if m.kind in CLASSIFYING and m.details]
+    if cell.answer is None or None in named:
+        raise InputError("the graders found no answer in it. Type the expected value instead.")
+    return str(named[0] if named else cell.answer.strip())

@@ -1,131 +1,162 @@
-"""Editing prompts. A saved variant stays as it is: typing in one starts a new version."""
+"""Editing variants. A saved one stays as it is: typing in it starts a new version."""
 
-from dataclasses import replace
+from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any
 
 import ipywidgets as w
 
-from workbench.core.errors import InputError, Place
+from workbench.core.errors import InputError
+from workbench.core.values import as_text, shorten
 from workbench.core.variant import DEFAULT_USER, Variant
-from workbench.files.yaml_text import to_yaml
-from workbench.files.yaml_tree import parse_yaml
-from workbench.live.parts import Notice, Panel, labelled, row, set_options, styled
+from workbench.live import editing
+from workbench.live.parts import Field, Notice, Panel, row, set_options, styled
 from workbench.live.session import Session
-from workbench.suite.edits import Copy, next_version
-from workbench.suite.variants import read_messages
-from workbench.ui.detail import prompt_diff_html
+from workbench.live.variant_form import model_text
+from workbench.results.views.html import LONGEST_TEXT, render
+from workbench.ui.turn_rows import TurnRows
 
-_FIELDS = {
+_TEXTS = {
+    "config": ("Config, in YAML", 2, "k: 3"),
     "system": ("System", 5, ""),
-    "messages": ("Example turns, in YAML", 4, "- user: A question\n  assistant: Its answer"),
-    "user": ("User", 2, DEFAULT_USER),
+    "user": ("User", 1, DEFAULT_USER),
+    "params": ("Parameters, in YAML", 1, "temperature: 0.7"),
+    "tools": ("Tools, in YAML", 1, "- name: look_up"),
+    "extract": ("Extract", 1, "a regex"),
 }
+_ORDER = ("config", "system", "messages", "user", "model", "params", "tools", "extract")
+_SCOPES = ("failing cases", "selected case", "filtered cases", "all cases")
 
 
 class PromptPanel(Panel):
-    def __init__(self, session: Session) -> None:
+    """`picked` gives the ids of the selected case and of the filtered ones, by scope."""
+
+    def __init__(self, session: Session, picked: Callable[[], Mapping[str, list[str]]]) -> None:
         super().__init__(session)
-        self._name = list(session.suite.variants)[-1]
-        self._in_fields: Variant | None = None
-        self._picker = self.watch(w.Dropdown(layout={"width": "auto"}), self._open)
-        self._buttons = {
-            "duplicate": self.button("Duplicate", self._duplicate),
-            "fill": self.button("Fill this column", lambda: session.start([self._name])),
+        self._picked, narrow = picked, {"width": "auto"}
+        self.name = next(reversed(self._names()))
+        self.picker = self.watch(w.Dropdown(layout=narrow, tooltip="Variant"), self._open)
+        self.scope = styled(w.Dropdown(options=_SCOPES, layout=narrow, tooltip="Cases"), "scope")
+        self.buttons = {
+            "try": self.button("Try", self._try, button_style="primary", tooltip="Run it on these"),
+            "duplicate": self.button("Duplicate", lambda: self.add(self.name)),
             "promote": self.button("Make baseline", self._promote, tooltip="Pick it as the winner"),
             "discard": self.button("Discard", self._discard),
         }
-        self._fields: dict[str, tuple[w.Text, Notice]] = {}
-        groups = []
-        for key, (label, rows, hint) in _FIELDS.items():
-            field, message = self.text(w.Textarea, rows=rows, placeholder=hint), Notice()
-            self._fields[key] = self.watch(field, partial(self._type, key), message), message
-            groups.append(styled(labelled(label, field, message.widget), key))
-        self._diff = w.HTML()
-        bar = row(self._picker, *self._buttons.values())
-        self.widget = styled(w.VBox([bar, self.problem.widget, *groups, self._diff]), "form")
+        self.fields = {
+            key: Field(key, label, self.text(w.Textarea, rows=rows, placeholder=hint))
+            for key, (label, rows, hint) in _TEXTS.items()
+        }
+        self.fields["model"] = Field(
+            "model", "Model", self.text(w.Combobox, placeholder="openai:NAME")
+        )
+        self.fields["messages"] = Field("messages", "Example turns", TurnRows(self.text))
+        for key, field in self.fields.items():
+            self.watch(field.control, partial(self._type, key))
+        self._diff, self._about = w.HTML(), Notice("status")
+        try_on, *others = self.buttons.values()
+        bar = styled(row(self.picker, try_on, self.scope, *others), "sticky")
+        groups = [self.fields[key].widget for key in _ORDER]
+        self.widget = styled(
+            w.VBox([bar, self.problem.widget, self._about.widget, *groups, self._diff]), "form"
+        )
 
     def draw(self) -> None:
-        session, variants = self.session, self.session.suite.variants
-        if self._name not in variants:
-            self._name = list(variants)[-1]
-        variant = variants[self._name]
-        set_options(self._picker, variants, self._name)
-        locked = session.busy or variant.recorded is not None
-        for key, (field, message) in self._fields.items():
-            field.disabled = locked
-            if variant != self._in_fields:
-                field.value = (
-                    _turns_text(variant) if key == "messages" else getattr(variant, key) or ""
-                )
-                message.show()
-        self._in_fields = variant
-        self._buttons["duplicate"].disabled = locked
-        self._buttons["fill"].disabled = locked or self._name in session.view.hidden
-        self._buttons["promote"].disabled = session.busy or self._name == session.suite.baseline
-        self._buttons["discard"].disabled = session.busy
-        self._buttons["discard"].layout.display = (
-            None if self._name in session.edits.variants else "none"
+        session, state, names = self.session, self.session.state, self._names()
+        self.name = name = self.name if self.name in names else names[-1]
+        set_options(self.picker, names, name)
+        form, problems = (
+            editing.form_of(state.draft, state.saved, name),
+            self.problems_of("variants", name),
         )
-        baseline = variants[session.run.suite.baseline]
-        self._diff.value = "" if baseline is variant else prompt_diff_html(baseline, variant)
+        for key, field in self.fields.items():
+            field.widget.layout.display = None if key in form.fields else "none"
+            if key in form.fields:
+                field.show(form.fields[key], problems.get(key, ""), locked=session.busy)
+        models = (variant.model for variant in state.suite.variants.values())
+        known = dict.fromkeys(model_text(m) for m in models if m and not m.function)
+        self.fields["model"].control.options = [*known]
+        is_draft, is_valid = name in state.draft.variants, name in state.suite.variants
+        about = (
+            f"Unsaved, made from {form.source}."
+            if is_draft
+            else "Typing here starts a new version."
+        )
+        self._about.say(about if form.fields else f"{name} is recorded, so it has nothing to edit.")
+        usable = {
+            "try": form.fields and not state.resolved.problems,
+            "duplicate": form.fields,
+            "promote": is_valid and name != state.suite.baseline,
+            "discard": is_draft,
+        }
+        for key, button in self.buttons.items():
+            button.disabled = session.busy or not usable[key]
+        baseline = state.suite.variants[state.shown.baseline]
+        is_other = is_valid and name != baseline.name
+        self._diff.value = _diff_html(baseline, state.suite.variants[name]) if is_other else ""
 
-    def add(self, variant: Variant) -> None:
-        """Add a variant, made from the one whose name it has, as the next version."""
-        self._put(variant, next_version(self.session.suite.variants))
+    def add(self, source: str, like: Variant | None = None) -> None:
+        """Add the next version, as a copy of a variant or with the fields of `like`."""
+        state = self.session.state
+        draft, self.name = editing.with_copy(state.draft, state.saved, source, like)
+        self.session.edit(draft)
+
+    def _names(self) -> list[str]:
+        return [*self.session.state.saved.variants, *self.session.state.draft.variants]
 
     def _open(self, name: str) -> None:
-        self._name = name
+        self.name = name
         self.refresh()
 
-    def _duplicate(self) -> None:
-        self.add(self.session.suite.variants[self._name])
+    def _type(self, key: str, value: object) -> None:
+        state = self.session.state
+        draft, self.name = editing.with_field(state.draft, state.saved, self.name, key, value)
+        self.session.edit(draft, f"{self.name} {key}")
 
-    def _type(self, key: str, text: str) -> None:
-        value: Any = text or None
-        if key == "messages":
-            value = tuple(
-                read_messages(parse_yaml(text, Place()), Place(), self.session.suite.folder)
+    def _try(self) -> None:
+        session, scope = self.session, self.scope.value
+        self._unhide()
+        cases = self._failing() if scope == _SCOPES[0] else self._picked().get(scope, [])
+        if not cases and scope != _SCOPES[-1]:
+            raise InputError(
+                f"there is no {scope.removesuffix('s')}. Choose other cases to try it on."
             )
-        variant = replace(self.session.suite.variants[self._name], **{key: value})
-        is_draft = self._name in self.session.edits.variants
-        self._put(
-            variant,
-            self._name if is_draft else next_version(self.session.suite.variants),
-            typed=True,
-        )
+        session.start([self.name], cases)
 
-    def _put(self, variant: Variant, name: str, typed: bool = False) -> None:
-        drafts, before = self.session.edits.variants, (self._name, self._in_fields)
-        source = drafts[variant.name].source if variant.name in drafts else variant.name
-        variant = replace(variant, name=name, place=Place())
-        self._name, self._in_fields = name, variant if typed else None
-        try:
-            self.session.edit(variants={**drafts, name: Copy(variant, source)})
-        except InputError:
-            self._name, self._in_fields = before
-            raise
+    def _failing(self) -> list[str]:
+        """The cases that it fails, or that the saved variant which it was made from does."""
+        state, squares = self.session.state, self.session.run.grid.squares
+        source = editing.form_of(state.draft, state.saved, self.name).source
+        columns = [squares[name] for name in (self.name, source) if name in squares]
+        return [c for c in columns[0] if any(own[c].status in ("fail", "error") for own in columns)]
+
+    def _unhide(self) -> None:
+        if self.name in (hidden := self.session.state.view.hidden):
+            self.session.pick(hidden=hidden - {self.name})
 
     def _promote(self) -> None:
-        view = self.session.view
-        shown = self._name not in view.hidden
-        if not shown:
-            self.session.pick(hidden=view.hidden - {self._name})
-        self.session.edit(replace(self.session.view, baseline=None), baseline=self._name)
+        self._unhide()
+        self.session.pick(baseline=None)
+        self.session.edit(self.session.state.draft.but(baseline=self.name))
 
     def _discard(self) -> None:
-        edits = self.session.edits
-        kept = {name: copy for name, copy in edits.variants.items() if name != self._name}
-        self.session.edit(
-            variants=kept, baseline=None if edits.baseline == self._name else edits.baseline
-        )
+        self.session.edit(editing.discarded(self.session.state.draft, "variants", self.name))
 
 
-def _turns_text(variant: Variant) -> str:
-    pairs: list[dict[str, str]] = []
-    for role, content in variant.messages:
-        if role == "assistant" and pairs and role not in pairs[-1]:
-            pairs[-1][role] = content
-        else:
-            pairs.append({role: content})
-    return to_yaml(pairs) if pairs else ""
+def _diff_html(baseline: Variant, variant: Variant) -> str:
+    old, new = (shorten(_as_one_text(each), 5 * LONGEST_TEXT) for each in (baseline, variant))
+    return render("ui/prompt_diff.html", baseline=baseline.name, old=old, new=new)
+
+
+def _as_one_text(variant: Variant) -> str:
+    """Everything that a variant sends."""
+    if variant.recorded is not None:
+        return f"recorded in {', '.join(variant.outputs)}"
+    turns = [f"{role}: {content}" for role, content in variant.turns]
+    if variant.history:
+        turns.insert(-1, f"history: the turns in {variant.history}")
+    keys = {"model": variant.model, **variant.params, "app": variant.app and variant.app.code.name}
+    others = ("attach", "handlers", "max_steps", "turns", "simulate", "config", "extract")
+    keys |= {name: variant.spec().get(name) for name in others}
+    return "\n".join(
+        [*turns, "", *(f"{k}: {as_text(v)}" for k, v in keys.items() if v is not None)]
+    )

@@ -207,5 +207,6 @@ def test_why_in_the_workbench(notebook, page, suite):
     lab.button("Run").click()
     expect(lab.cell("v3", "b")).to_have_attribute("data-status", "pass")
     lab.button("Save").click()
+    lab.button("Confirm save").click()
     expect(page.locator(".wb-app")).to_contain_text("Saved v3.txt")
     assert wb.load(".").variant("v3").system == NEW.replace(f" {RULES[4]}", "")

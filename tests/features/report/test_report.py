@@ -90,7 +90,7 @@ def test_a_blocked_report_offline_with_and_without_scripts(
     page.get_by_label("Filter").select_option("Regressions")
     assert page.locator("[data-case]:visible").count() == 2
     page.locator("[data-change=regressed]").click()
-    assert page.locator("dialog .text").all_inner_texts() == ["b", "b", nasty, "b"]
+    assert page.locator("dialog .text:visible").all_inner_texts() == ["b", "b", "b", nasty]
     assert trouble == []
     with browser.new_context(java_script_enabled=False) as context:
         open_offline(plain := context.new_page(), "r.html")

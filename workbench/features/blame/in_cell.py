@@ -15,14 +15,10 @@ from workbench.live.session import Session
 
 
 class InCell(CellPart):
-    def __init__(self, session: Session, add_variant: Callable[[Variant], None]) -> None:
+    def __init__(self, session: Session, add_variant: Callable[[str, Variant], None]) -> None:
         super().__init__(session, add_variant)
-        self._found: dict[tuple[str, str, str], Blame] = {}
         self._why = self.button("Why?", self._start, button_style="primary")
-        self._add = self.button(
-            "Add the prompt without it",
-            lambda: add_variant(self._found[self._key()].without_guilty(self.cell[0])),
-        )
+        self._add = self.button("Add the prompt without it", partial(self._propose, add_variant))
         self._cost, self._shown = Notice("status"), w.HTML()
         self.widget = w.VBox(
             [row(self._why, self._cost.widget), self._shown, row(self._add), self.problem.widget]
@@ -34,7 +30,7 @@ class InCell(CellPart):
         self.widget.layout.display = None if regressed else "none"
         if not regressed:
             return
-        found, pair = self._found.get(self._key()), self._pair()
+        found, pair = self._found(), self._pair()
         hindrance = obstacle(*pair)
         calls = 0 if hindrance else calls_to_search(len(PromptEdits(*pair).edits), steady=True)
         price = "" if found else f"About {calls} calls, once the flip is confirmed"
@@ -49,11 +45,20 @@ class InCell(CellPart):
         suite = self.session.run.suite
         return suite.variants[suite.baseline], suite.variants[self.cell[0]]
 
-    def _key(self) -> tuple[str, str, str]:
-        baseline, candidate = self._pair()
-        return baseline.version, candidate.version, self.cell[1]
+    def _found(self) -> Blame | None:
+        """Of the open cell, as the variants and the graders are now."""
+        found: Blame | None = self.session.found(
+            "blame", [v.name for v in self._pair()], self.cell[1]
+        )
+        return found
+
+    def _propose(self, add_variant: Callable[[str, Variant], None]) -> None:
+        if found := self._found():
+            add_variant(self.cell[0], found.without_guilty(""))
 
     def _start(self) -> None:
-        run, key, (variant, case_id) = self.session.run, self._key(), self.cell
+        run, (variant, case_id) = self.session.run, self.cell
         work = partial(blame_cell, run.suite, variant, run.grid.cases[case_id])
-        self.session.call(work, lambda found: self._found.update({key: found}))
+        self.session.call(
+            work, partial(self.session.keep, "blame", [run.suite.baseline, variant], case_id)
+        )

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from workbench.core.errors import suggest
 from workbench.core.formatting import counted, figure
 from workbench.results.figures.figures import Figures
-from workbench.results.figures.metrics import known_metrics
+from workbench.results.figures.metrics import OF_USAGE, known_metrics
 from workbench.suite.feature_keys import Line
 from workbench.suite.suite import Suite
 
@@ -19,7 +19,11 @@ class Reading(NamedTuple):
 def check_lines(suite: Suite, lines: Mapping[str, Line]) -> None:
     known = known_metrics(suite) if lines else []
     for name in (name for name in lines if name not in known):
-        nearest = suggest(name, known)
+        nearest = (
+            "Did you mean `min_pass_rate`, beside `metrics`?"
+            if name == "pass_rate"
+            else suggest(name, known)
+        )
         raise suite.place.error(
             f"`gate` names the metric {name!r}, which nothing here gives. "
             + f"{nearest} " * nearest.startswith("Did")
@@ -31,6 +35,14 @@ def readings_of(figures: Figures, candidate: str, lines: Mapping[str, Line]) -> 
     """No line is met or crossed while cells without a result could still move its metric."""
     totals = figures.matrix.totals[candidate]
     for name, line in lines.items():
+        if name in OF_USAGE and (
+            other := next((n for n in figures.metrics[candidate] if n.endswith(f".{name}")), None)
+        ):
+            yield Reading(
+                "unknown",
+                f"A grader gives {name} too, as {other}. Rename one, to tell which is meant.",
+            )
+            continue
         if (metric := figures.metrics[candidate].get(name)) is None:
             yield Reading(
                 "unknown", f"No cell of {candidate} gives {name}, so its line is unchecked."
@@ -51,6 +63,10 @@ def readings_of(figures: Figures, candidate: str, lines: Mapping[str, Line]) -> 
             yield Reading("crossed", f"{said}, under the minimum of {line.min:g}.")
         elif line.max is not None and value > line.max:
             yield Reading("crossed", f"{said}, over the maximum of {line.max:g}.")
+        elif 2 * metric.cases < totals.cases:
+            yield Reading(
+                "unknown", f"{said}. That is too few of its {totals.cases:,} to hold a line on."
+            )
         else:
             bounds = [f"the {end}imum is {limit:g}" for end, limit in line if limit is not None]
             yield Reading("met", f"{said}, and {' and '.join(bounds)}.")

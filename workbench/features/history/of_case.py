@@ -21,7 +21,8 @@ def rows_of_case(runs: Iterable[tuple[RunRecord, Run]], case_id: str) -> Iterato
         asked = case_hashes(altered(run.suite, cases=(case,)))[case_id]
         for name, column in run.grid.squares.items():
             square, facts = column[case_id], about["variants"][name]
-            now = {"prompt": facts["version"], "case": asked, "graders": about["graders_hash"]}
+            what = "app" if "app" in facts["prompt"] else "prompt"
+            now = {what: facts["version"], "case": asked, "graders": about["graders_hash"]}
             status, then = last.get(name, ("", now))
             if square.status in ("pass", "fail"):
                 last[name] = square.status, now
@@ -33,7 +34,7 @@ def rows_of_case(runs: Iterable[tuple[RunRecord, Run]], case_id: str) -> Iterato
                 "version": facts["version"],
                 "status": square.status,
                 "change": _CHANGES.get((status, square.status), ""),
-                "edited": ", ".join(part for part in now if now[part] != then[part]),
+                "edited": ", ".join(part for part in now if now[part] != then.get(part)),
                 "score": square.score,
                 "output": cell.reply and cell.reply.output,
                 "reason": cell.reason,

@@ -17,7 +17,7 @@ class LintPanel(Panel):
     def draw(self) -> None:
         session = self.session
         if not session.busy:
-            shown = altered(session.suite, graders=session.run.suite.graders)
+            shown = altered(session.state.suite, graders=session.run.suite.graders)
             found = lint_to_show(shown, session.settings.folder)
             self.widget.value = render("features/lint/lint.html", findings=found)
 

@@ -167,6 +167,7 @@ async def judge_pairs(
         swapped, other_reason = await pick(pair, "second", "first")
         if in_order and swapped and in_order != swapped:
             reason = "The pick changed with the order."
+        job.progress.errors += not (in_order and swapped) and job.halt.reason is None
         return JudgedPair(pair, in_order, swapped, reason if swapped else other_reason)
 
     return await job.for_each(pairs, in_both_orders, "Judging")

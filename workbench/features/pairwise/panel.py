@@ -5,7 +5,6 @@ from functools import partial
 import ipywidgets as w
 
 from workbench.features.pairwise.comparing import ShippingRule, compare_pair
-from workbench.features.pairwise.tallies import Comparison
 from workbench.live.parts import CandidatePanel, Panel, labelled, row, styled
 from workbench.live.session import Session
 from workbench.results.run import classified
@@ -20,7 +19,7 @@ class JudgePanel(CandidatePanel):
         )
         self._compare = self.button("Compare", self._start)
         self._classify = self.button("Classify failures", self._name_failures)
-        self._comparison: Comparison | None = None
+        self.watch(self._criteria, lambda _: self.refresh())
         self._shown = w.HTML()
         pairwise = labelled(
             "Against the baseline, in both orders", row(self.candidate, self._compare)
@@ -30,23 +29,26 @@ class JudgePanel(CandidatePanel):
 
     def draw(self) -> None:
         super().draw()
-        self._compare.disabled = self.session.busy or self.candidate.value is None
-        self._classify.disabled = self.session.busy
+        session = self.session
+        self._compare.disabled = not self.can_start
+        self._classify.disabled = self._criteria.disabled = session.busy
+        found = session.found("comparison", session.state.pair, self._criteria.value)
         self._shown.value = (
-            render("features/pairwise/comparison.html", result=self._comparison)
-            if self._comparison
-            else ""
+            render("features/pairwise/comparison.html", result=found) + self.scope_html()
+            if found
+            else self.without_finding("comparison", "")
         )
 
     def _start(self) -> None:
-        suite, rule = self.session.run.suite, ShippingRule(criteria=self._criteria.value or None)
-        work = partial(compare_pair, suite, (suite.baseline, self.candidate.value), rule)
-        self.session.call(work, partial(setattr, self, "_comparison"), fills=True)
+        session, criteria = self.session, self._criteria.value
+        baseline, candidate = pair = session.state.pair
+        rule = ShippingRule(criteria=criteria or None)
+        work = partial(compare_pair, session.run.suite, (baseline, candidate), rule)
+        session.call(work, partial(session.keep, "comparison", pair, criteria), fills=True)
 
     def _name_failures(self) -> None:
-        session = self.session
-        session.call(partial(classified, session.run), partial(setattr, session, "run"))
+        self.session.call(partial(classified, self.session.run), self.session.take_classes)
 
 
 def tabs(session: Session) -> dict[str, Panel]:
-    return {"Judge": JudgePanel(session)} if session.suite.judge else {}
+    return {"Judge": JudgePanel(session)} if session.state.suite.judge else {}

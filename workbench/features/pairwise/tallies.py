@@ -82,6 +82,9 @@ def tally_comparison(picks: Sequence[JudgedPair], min_win_rate: float, min_cases
     low, high = (None, None) if rate is None else wilson(rate, decided)
     ship = decided >= min_cases and wins / len(picks) >= min_win_rate
     rule = f"{percent(min_win_rate)} wins over at least {counted(min_cases, 'case')}"
+    reason = f"Ship: it has {rule}." if ship else f"Do not ship: it needs {rule}."
+    if errors and not ship and (not decided or (wins + errors) / len(picks) >= min_win_rate):
+        reason = f"Cannot tell: {counted(errors, 'case')} could not be judged, and it needs {rule}."
     return {
         "wins": wins,
         "losses": losses,
@@ -91,7 +94,7 @@ def tally_comparison(picks: Sequence[JudgedPair], min_win_rate: float, min_cases
         "win_rate_low": low,
         "win_rate_high": high,
         "ship": ship,
-        "reason": f"Ship: it has {rule}." if ship else f"Do not ship: it needs {rule}.",
+        "reason": reason,
         "cases": [
             {"case_id": judged.pair.id, "outcome": outcome, "reason": judged.reason}
             for judged, outcome in zip(picks, outcomes, strict=True)

@@ -9,6 +9,7 @@ from workbench.core.formatting import percent
 from workbench.core.values import Json, shorten
 from workbench.results.figures.classes import MOST_IN_MATRIX, Classes
 from workbench.results.matrix import Matrix
+from workbench.results.views.matrix_view import short_names
 
 INK, LINE, BLUE, GOLD = "#7f8596", "rgba(128,134,150,.22)", "#4c8be8", "#e3ae1c"
 RATE_AXIS = {"tickformat": ".0%", "range": [0, 1.08]}
@@ -38,21 +39,26 @@ def figure(title: str, traces: object, x: Json, y: Json, height: int = 250) -> g
 def pass_rates(matrix: Matrix) -> go.Figure:
     totals, winner = matrix.totals, matrix.winner
     rates = [t.pass_rate or 0 for t in totals.values()]
+    ends = [
+        ((t.pass_rate_high or 0) - r, r - (t.pass_rate_low or 0))
+        for t, r in zip(totals.values(), rates, strict=True)
+    ]
     bars = go.Bar(
         x=labels(totals),
         y=[t.pass_rate for t in totals.values()],
         marker_color=[GOLD if name == winner else BLUE for name in totals],
         error_y={
-            "array": [
-                (t.pass_rate_high or 0) - r for t, r in zip(totals.values(), rates, strict=True)
-            ],
-            "arrayminus": [
-                r - (t.pass_rate_low or 0) for t, r in zip(totals.values(), rates, strict=True)
-            ],
+            "array": [up for up, _ in ends],
+            "arrayminus": [down for _, down in ends],
             "color": INK,
         },
     )
-    return figure("Pass rate, with 95% intervals", bars, {"type": "category"}, RATE_AXIS)
+    return figure("Pass rate, with 95% intervals", bars, _variant_axis(matrix), RATE_AXIS)
+
+
+def _variant_axis(matrix: Matrix) -> Json:
+    short = short_names([*matrix.totals])
+    return {"type": "category", "tickvals": labels(short), "ticktext": labels(short.values())}
 
 
 def by_tag(matrix: Matrix) -> go.Figure:
@@ -73,8 +79,14 @@ def by_tag(matrix: Matrix) -> go.Figure:
         showscale=False,
     )
     axis = {"type": "category", "showgrid": False}
-    height = min(80 + 30 * len(tags), 900)
-    return figure("Pass rate by tag", heatmap, axis, axis | {"autorange": "reversed"}, height)
+    height = 80 + len(tags) * (30 if len(tags) < 20 else 18)
+    return figure(
+        "Pass rate by tag",
+        heatmap,
+        axis | _variant_axis(matrix),
+        axis | {"autorange": "reversed"},
+        height,
+    )
 
 
 def cost_against_quality(matrix: Matrix) -> go.Figure:
@@ -86,18 +98,21 @@ def cost_against_quality(matrix: Matrix) -> go.Figure:
         (t.cost and 1000 * t.cost / replies[name]) if priced else t.latency_ms
         for name, t in totals.items()
     ]
-    points = go.Scatter(
-        x=spent,
-        y=[t.pass_rate for t in totals.values()],
-        text=labels(totals),
-        mode="markers+text",
-        textposition="top center",
-        cliponaxis=False,
-        marker={"size": 11, "color": [GOLD if v == matrix.winner else BLUE for v in totals]},
-    )
+    short = labels(short_names([*totals]).values())
+    points = [
+        go.Scatter(
+            x=[cost],
+            y=[own.pass_rate],
+            name=name,
+            mode="markers",
+            cliponaxis=False,
+            marker={"size": 11, "symbol": index % 12, "opacity": 0.8},
+        )
+        for index, (name, cost, own) in enumerate(zip(short, spent, totals.values(), strict=True))
+    ]
     title, unit = ("Cost", "dollars per 1,000 calls") if priced else ("Time", "ms per call")
     x = {"title": {"text": unit}, "rangemode": "tozero"}
-    return figure(f"{title} against quality", points, x, RATE_AXIS)
+    return figure(f"{title} against quality", points, x, RATE_AXIS).update_layout(showlegend=True)
 
 
 def failure_classes(matrix: Matrix) -> go.Figure:
@@ -106,7 +121,7 @@ def failure_classes(matrix: Matrix) -> go.Figure:
         go.Bar(name=label, x=labels(names), y=[count[name] for name in names])
         for label, count in zip(labels(counts), counts.values(), strict=True)
     ]
-    chart = figure("Failures by class", bars, {"type": "category"}, {})
+    chart = figure("Failures by class", bars, _variant_axis(matrix), {})
     return chart.update_layout(barmode="stack", showlegend=True)
 
 

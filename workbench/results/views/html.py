@@ -8,13 +8,14 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from workbench.core.case import title
 from workbench.core.formatting import ago, counted, decimal, dollars, figure, interval, percent
-from workbench.core.values import as_text, encodable, shorten, to_json
+from workbench.core.values import as_text, encodable, shorten
 from workbench.results.figures.figures import Figures
 from workbench.results.views.conversation import files_of, parting, thumbnail
 from workbench.results.views.sheets import sheets_of
-from workbench.results.views.words import caption, word_diff
+from workbench.results.views.words import word_diff
 
 TEMPLATES = Path(__file__).with_name("templates")
+WEB = Path(__file__).with_name("web")
 LONGEST_TEXT = 20_000  # characters shown of one text; `Run.cells` has it whole
 GLYPHS = {"pass": "✓", "fail": "✗", "error": "!", "ungraded": "–", "pending": "…"}
 CHANGE_GLYPHS = {"regressed": "▼", "fixed": "▲", "unstable": "≈"}
@@ -29,7 +30,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    texts = caption, word_diff, as_text, to_json, shorten, ago, parting, files_of, thumbnail
+    texts = word_diff, as_text, shorten, ago, parting, files_of, thumbnail
     for show in (*texts, counted, decimal, dollars, figure, interval, percent):
         jinja.filters[show.__name__] = show
     jinja.filters["case_title"] = title
@@ -50,3 +51,10 @@ def sheets_html(figures: Figures, rows: Sequence[str]) -> str:
         return " ".join(position[each] for each in dict.fromkeys(case_ids) if each in position)
 
     return render("sheets.html", sheets=list(sheets_of(figures)), positions=positions)
+
+
+@cache
+def renderer(entry: str) -> str:
+    """The one renderer's source, ending in the entry point for a page or for a widget."""
+    names = "dom", "table", "matrix", "diff", "case", entry
+    return "\n".join((WEB / f"{name}.js").read_text(encoding="utf-8") for name in names)

@@ -44,6 +44,7 @@ class Sheet(NamedTuple):
 
 
 def sheets_of(figures: Figures) -> Iterator[Sheet]:
+    yield from _label_sheets(figures)
     yield from metric_sheets(figures)
     yield from class_sheets(figures)
     yield from field_sheets(figures)
@@ -210,6 +211,19 @@ def _failure_sheets(figures: Figures) -> Iterator[Sheet]:
     )
     if any(kind != UNCLASSIFIED for kind, _ in rows):
         yield Sheet("Failures by class", _heads(figures), rows)
+
+
+def _label_sheets(figures: Figures) -> Iterator[Sheet]:
+    def entry(variant: str, label: str, cases: Sequence[str]) -> Entry:
+        return Entry(f"{len(cases):,}", cases=cases, about=f"{variant}: {label}")
+
+    matrix = figures.matrix
+    labelled = sorted(matrix.labelled.items(), key=lambda item: -sum(map(len, item[1].values())))
+    rows = [
+        (label, [entry(v, label, own.get(v, ())) for v in matrix.columns])
+        for label, own in labelled
+    ]
+    yield from [_cut(Sheet("Your labels", [*matrix.columns], rows), "cells")] if rows else []
 
 
 def _usage_sheet(figures: Figures) -> Sheet:

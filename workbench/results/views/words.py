@@ -42,15 +42,13 @@ def word_diff(old: str, new: str) -> list[Span]:
     return spans
 
 
-def caption(square: Square, with_answer: bool = True) -> str:
-    """What a square of the matrix says beside its glyph."""
-    figure = ""
+def caption(square: Square) -> tuple[str, str]:
+    """What a square of the matrix says beside its glyph: a figure, and the start of its answer."""
+    figure, cell = "", square.typical
     if len(square.cells) > 1:
         figure = f"{square.passed} of {len(square.cells)}"
     elif square.score not in (None, 0, 1):
         figure = f"{square.score:.2f}"
-    if not with_answer:
-        return figure
-    cell = square.typical
-    said = shorten(cell.reason if cell.reply is None else cell.answer or cell.reply.shown, 60)
-    return f"{figure} · {said}" if figure and said else figure or said
+    return figure, shorten(
+        cell.reason if cell.reply is None else cell.answer or cell.reply.shown, 60
+    )

@@ -1,0 +1,112 @@
+"""The matrix as plain data, which the one renderer draws in the workbench and in reports."""
+
+import re
+from collections.abc import Sequence
+from itertools import takewhile
+
+from workbench.core.case import Case, title
+from workbench.core.formatting import counted, decimal, dollars, interval, percent
+from workbench.core.gc_pause import gc_paused
+from workbench.core.values import Json, as_text
+from workbench.results.matrix import Matrix, Square
+from workbench.results.views.conversation import files_of, thumbnail
+from workbench.results.views.html import CHANGE_GLYPHS, GLYPHS
+from workbench.results.views.words import caption
+
+_ANSWERS_UP_TO = 20_000  # squares; above this, an answer shows only when its case is opened
+_MOST_WITH_THUMBNAILS = 500  # rows
+_STATUS_CODES = {status: str(index) for index, status in enumerate(GLYPHS)}
+_CHANGE_CODES = {None: " "} | {change: str(index) for index, change in enumerate(CHANGE_GLYPHS)}
+
+
+def rows_view(cases: Sequence[Case]) -> Json:
+    return {
+        "ids": [case.id for case in cases],
+        "labels": [title(case)[:200] for case in cases],
+        "tags": [case.tags for case in cases],
+        "glyphs": [list(GLYPHS.items()), list(CHANGE_GLYPHS.items())],
+    }
+
+
+def thumbnails_view(matrix: Matrix, case_ids: Sequence[str]) -> dict[int, list[Json]]:
+    """By row."""
+    found = {}
+    for row, case_id in enumerate(case_ids[:_MOST_WITH_THUMBNAILS]):
+        if files := files_of(column[case_id].typical for column in matrix.squares.values()):
+            found[row] = [{"name": file.name, "source": thumbnail(file)} for file in files]
+    return found
+
+
+@gc_paused()
+def columns_view(matrix: Matrix, case_ids: Sequence[str]) -> list[Json]:
+    short = short_names([*matrix.squares])
+    return [_column(matrix, name, case_ids) | {"short": short[name]} for name in matrix.squares]
+
+
+def short_names(names: Sequence[str]) -> dict[str, str]:
+    """Without a long start that they all share, which would hide what tells them apart.
+
+    >>> list(short_names(["support-prompt-v1", "support-prompt-v12"]).values())
+    ['…v1', '…v12']
+    """
+    alike = takewhile(
+        lambda letters: len({*letters}) == 1, zip(*(n[:-1] for n in names), strict=False)
+    )
+    shared = re.sub(r"[^\W_]*$", "", "".join(letters[0] for letters in alike))
+    is_long = len(names) > 1 and len(shared) > 5
+    return {name: "…" + name.removeprefix(shared) if is_long else name for name in names}
+
+
+def _column(matrix: Matrix, name: str, case_ids: Sequence[str]) -> Json:
+    changes, totals = matrix.against_baseline[name], matrix.totals[name]
+    squares = [matrix.squares[name][case_id] for case_id in case_ids]
+    captions = [caption(square) for square in squares]
+    regressed, fixed = (len(matrix.changed(name, kind)) for kind in ("regressed", "fixed"))
+    gaps = [counted(totals.errors, "error")] + [f"{totals.pending:,} to run"] * bool(totals.pending)
+    with_answers = len(case_ids) * len(matrix.squares) <= _ANSWERS_UP_TO
+    return {
+        "name": name,
+        "winner": name == matrix.winner,
+        "baseline": name == matrix.baseline,
+        "rate": percent(totals.pass_rate),
+        "interval": interval(totals.pass_rate_low, totals.pass_rate_high),
+        "share": totals.pass_rate or 0,
+        "tally": f"{totals.passed:,} of {totals.passed + totals.failed:,}",
+        "gaps": " · ".join(gaps),
+        "has_gaps": bool(totals.unresolved),
+        "more": f"score {decimal(totals.mean_score)}"
+        + f" · {dollars(totals.cost)}" * (totals.cost is not None),
+        "flips": "" if name == matrix.baseline else f"▼{regressed:,} ▲{fixed:,}",
+        "statuses": "".join([_STATUS_CODES[square.status] for square in squares]),
+        "changes": "".join([_CHANGE_CODES[changes.get(case_id)] for case_id in case_ids]),
+        "groups": _groups(matrix, squares),
+        "figures": {row: figure for row, (figure, _) in enumerate(captions) if figure},
+        "answers": [answer if with_answers else "" for _, answer in captions],
+    }
+
+
+def _groups(matrix: Matrix, squares: Sequence[Square]) -> dict[str, list[int]]:
+    """The rows that each further filter keeps."""
+    rows: dict[str, list[int]] = {}
+    for row, square in enumerate(squares):
+        cell = square.typical
+        if cell.note:
+            rows.setdefault("With notes", []).append(row)
+        if cell.note and cell.note.label:
+            rows.setdefault(f"Label: {cell.note.label}", []).append(row)
+        if square.status != "pass" and (kind := matrix.failure_class(cell)):
+            rows.setdefault(f"Class: {kind}", []).append(row)
+    return rows
+
+
+def rows_with(matrix: Matrix, words: str) -> list[int]:
+    """The rows whose case, or any whole answer or note, holds these words."""
+    wanted, found = words.casefold(), []
+    for row, case in enumerate(matrix.cases.values()):
+        cells = [cell for column in matrix.squares.values() for cell in column[case.id].cells]
+        texts = [case.id, *case.tags, *map(as_text, case.fields.values())]
+        texts += [cell.reply.shown if cell.reply else cell.reason for cell in cells]
+        texts += [text for cell in cells for text in cell.note or ()]
+        if wanted in "\n".join(texts).casefold():
+            found.append(row)
+    return found
