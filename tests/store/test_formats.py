@@ -113,3 +113,15 @@ def test_format_3_has_apps_answers_tool_loops_and_attachments():
             b"PNG",
         )
     assert run.calls == 0
+
+
+@pytest.mark.parametrize("stored", [4], indirect=True)
+def test_format_4_has_notes_metrics_and_a_draft():
+    Path("drafts").rename(".workbench/drafts")
+    past = wb.history(".").run()
+    assert past.cells[["note", "failure_label"]].iloc[1].tolist() == [
+        "It is a parcel.",
+        "wrong team",
+    ]
+    assert (past.summary.macro_f1["live"], past.grades.metrics[1]["recall"]) == (1 / 3, 1)
+    assert wb.Workbench(".").suite.cases[1].expected == "billing"

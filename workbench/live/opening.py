@@ -18,8 +18,8 @@ def open_session(suite: Suite, options: CallOptions) -> Session:
     settings = settings_in(suite.folder, options)
     if headless():  # a report is of what is saved
         return Session(suite, settings, None, Memory())
-    identity = suite.path.name if suite.path else [suite.name, *suite.variants, suite.cases[0].id]
-    file = settings.folder / "drafts" / f"{digest([identity, suite.folder.name])[:12]}.json"
+    identity = [suite.name, suite.path.name if suite.path else [*suite.variants, suite.cases[0].id]]
+    file = settings.folder / "drafts" / f"{digest(identity)[:12]}.json"
     if (earlier := _LATEST.get(file)) is not None:
         with earlier.background.lock:
             earlier.background.deliver()

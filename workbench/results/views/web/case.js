@@ -51,7 +51,7 @@ class CaseView {
   /** @param {HTMLElement} parent @param {CaseHost} host */
   constructor(parent, host) {
     this.host = host;
-    this.root = make("div", "wb wb-case detail", parent);
+    this.root = make("div", "wb wb-case", parent);
     this.caseId = "";
     setAttributes(this.root, { tabindex: 0, "aria-label": "The open case", "data-lm-suppress-shortcuts": true });
     this.root.onkeydown = (event) => {
@@ -75,6 +75,7 @@ class CaseView {
     else if (active) root.focus({ preventScroll: true });
     root.replaceChildren();
     this.caseId = data?.id ?? "";
+    root.hidden = !root.classList.toggle("detail", Boolean(data));
     if (!data) return;
     this.drawCase(data);
     if (!same) return;

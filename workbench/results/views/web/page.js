@@ -25,7 +25,7 @@ function showPage(root, data, cases) {
       opened.root.focus();
     },
   });
-  dialog.onclick = ({ target }) => target === dialog && dialog.close();
+  dialog.addEventListener("click", ({ target }) => target === dialog && dialog.close());
   root.addEventListener("click", (event) => {
     const figure = hit(event, "[data-rows]");
     if (figure) matrix.pick(figure);
