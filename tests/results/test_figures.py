@@ -254,7 +254,7 @@ def test_a_case_has_a_history_and_can_run_alone(write_suite, command, service):
     assert command("history", ".", "--case", "b", "--json").json["runs"][1]["status"] == "fail"
     assert list(past.runs.query("not partial").macro_f1) == [1, 0.5]
     assert past.versions.pass_rate.tolist() == [1, 0.5]
-    assert 'aria-label="1.000, 0.500"' in past._repr_html_()
+    assert "macro_f1: 1.000 → 0.500" in past._repr_html_()
     assert past.run(1).metrics.equals(past.run(1).regrade(["label"]).metrics)
 
 

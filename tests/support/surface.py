@@ -35,6 +35,7 @@ ENGINE_SIDE = {
     "Blame": {"broken", "by_id", "credit", "edits", "guilty", "html", "lines", "mended", "note"}
     | {"tried", "without_guilty"},
     "Mined": {"rows"},
+    "History": {"is_of_report"},
 }
 
 

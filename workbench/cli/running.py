@@ -71,9 +71,10 @@ def run(
 
 
 def _show(run: "Run") -> None:
-    from workbench.results.views.text import figure_lines, headline, samples, totals_rows
+    from workbench.results.run import headline_of
+    from workbench.results.views.text import figure_lines, samples, totals_rows
 
-    say(f"{run.suite.name}: {headline(run.grid)}", *filter(None, [str(run.lead or "")]))
+    say(f"{run.suite.name}: {headline_of(run)}", *filter(None, [str(run.lead or "")]))
     say_table(totals_rows(run.grid, None))
     if lines := list(figure_lines(run.figures)):
         say(*lines[1:], "")

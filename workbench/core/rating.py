@@ -1,7 +1,8 @@
 """People's ratings of outputs, and the guide that they rate by."""
 
-from collections.abc import Iterable, Mapping
-from typing import Annotated, NamedTuple
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
@@ -21,6 +22,7 @@ class ReviewRules(Options):
     dimensions: Annotated[dict[str, str | dict[int, str]], Field(min_length=1)] = _OVERALL
     share: Fraction = 0.1
     seed: int = 0
+    queue: Literal["sample", "failures", "all"] = "sample"
 
     def guide(self) -> dict[str, tuple[str, list[str]]]:
         """For each dimension, its question and what each score means."""
@@ -40,6 +42,11 @@ class Rating(NamedTuple):
     note: str = ""
     picked: tuple[str, ...] = ()  # why it was in the queue
     judges: tuple[str, ...] | None = None  # those that had graded the output; None if unknown
+    criteria: Mapping[str, str] = {}  # a verdict on what one judge checks, by that judge
+
+    def verdict_on(self, mark: Mark) -> str | None:
+        """On this judge's own criterion."""
+        return self.criteria.get(mark.subject or mark.grader) if mark.by == "judge" else None
 
     def is_about(self, mark: Mark) -> bool:
         """Where only a judge's label is on record, that stands for it."""
@@ -62,12 +69,32 @@ def item_id(cell: Cell) -> str:
 def verdicts_by_item(ratings: Iterable[Rating]) -> dict[str, list[Rating]]:
     verdicts: dict[str, list[Rating]] = {}
     for rating in ratings:
-        if rating.verdict is not None:
+        if rating.verdict is not None or rating.criteria:
             verdicts.setdefault(rating.item, []).append(rating)
     return verdicts
 
 
-def majority(ratings: list[Rating]) -> bool | None:
-    """Whether most raters passed it. None if they are tied."""
-    ayes = sum(rating.verdict == "pass" for rating in ratings)
-    return None if 2 * ayes == len(ratings) else 2 * ayes > len(ratings)
+def majority(verdicts: Iterable[str | None]) -> bool | None:
+    """Whether most of those who gave a verdict passed it. None if they are tied."""
+    counts = Counter(verdicts)
+    return None if counts["pass"] == counts["fail"] else counts["pass"] > counts["fail"]
+
+
+def peoples_verdict(ratings: Sequence[Rating], mark: Mark) -> bool | None:
+    """On one judge's criterion where that was rated, and otherwise on the whole output."""
+    own = [rating.verdict_on(mark) for rating in ratings]
+    return majority(own if any(own) else (r.verdict for r in ratings if r.is_about(mark)))
+
+
+def newest(ratings: Iterable[Rating]) -> list[Rating]:
+    """Each rater's last of each item. Names that differ in letter case or spacing are one rater."""
+    names: dict[str, str] = {}
+    found = {}
+    for rating in ratings:
+        name = names.setdefault(rater_key(rating.rater), rating.rater)
+        found[rating.item, name] = rating._replace(rater=name)
+    return list(found.values())
+
+
+def rater_key(name: str) -> str:
+    return " ".join(name.casefold().split())

@@ -4,7 +4,7 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 
 import anyio
@@ -16,6 +16,7 @@ from workbench.core.errors import Halted, InputError
 from workbench.core.flaws import flaw
 from workbench.core.gc_pause import gc_paused
 from workbench.core.model import Request
+from workbench.core.seal import sealed, sealing
 from workbench.core.transcript import Transcript
 from workbench.engine.batching import Batching
 from workbench.engine.cell_calls import CellCalls
@@ -60,6 +61,7 @@ class Evaluator:
         self.targets = {name: target_for(variant) for name, variant in suite.variants.items()}
         self.grading = Grading(suite, job)
         self._waits = self.grading.waits or any(t.goes_on for t in self.targets.values())
+        self._has_holdout = any(map(self._is_sealed, suite.cases))
         self.cells: list[Cell] = []
         self._planned: list[Slot] = []
         self._missing: dict[Slot, list[int]] = {}  # identical openings share one call
@@ -112,7 +114,7 @@ class Evaluator:
         """One more sample, of any target. Raises NoResult if it is neither a pass nor a fail."""
         cell = await self._worked(target, Cell(target.variant.name, case, sample), series, None)
         if cell.status not in ("pass", "fail"):
-            raise NoResult(cell.reason or self.job.halt.reason)
+            raise NoResult(self._sealed(cell).reason or self.job.halt.reason)
         return cell.status == "pass"
 
     def _plan(self) -> None:
@@ -127,7 +129,7 @@ class Evaluator:
             series = self._series.get(name, "")
             for case in suite.cases:
                 if problem := flaw(target.variant, case):
-                    self.cells.append(Cell(name, case).failed(problem))
+                    self.cells.append(self._sealed(Cell(name, case).failed(problem)))
                     continue
                 opening = target.opening(case)
                 first = self.job.caller.slot(opening, 0, series) if opening else None
@@ -204,7 +206,9 @@ class Evaluator:
 
         async def call(slot: Slot) -> bool:
             try:
-                await arrived(slot, await self.job.caller.call(self._request(slot), slot))
+                with self._sealing(self._missing[slot]):
+                    sample = await self.job.caller.call(self._request(slot), slot)
+                await arrived(slot, sample)
             except CallError as error:
                 await arrived(slot, error)
             except Halted:
@@ -217,8 +221,17 @@ class Evaluator:
                     graders.start_soon(grade)
                 with to_grade, suppress(Halted):
                     if api := batch_api(self.job.lanes.of(lane.provider.model, here=True).provider):
-                        slots = await Batching(self.job, api, self._request, arrived).fill(slots)
+                        with self._sealing(i for slot in slots for i in self._missing[slot]):
+                            slots = await Batching(self.job, api, self._request, arrived).fill(
+                                slots
+                            )
                     await CallQueue(slots, self._request).work_through(call, lane.width)
+
+    def _sealing(self, indexes: Iterable[int]) -> AbstractContextManager[None]:
+        return sealing(any(self._is_sealed(self.cells[index].case) for index in indexes))
+
+    def _is_sealed(self, case: Case) -> bool:
+        return case.split == "holdout" and not self.job.opens_holdout
 
     def _request(self, slot: Slot) -> Request:
         first = self.cells[self._missing[slot][0]]
@@ -233,6 +246,14 @@ class Evaluator:
 
     async def _worked(self, target: Target, cell: Cell, series: str, first: Sample | None) -> Cell:
         """The cell, answered and graded as far as it gets before the run stops."""
+        if not self._has_holdout:
+            return await self._answer_and_grade(target, cell, series, first)
+        with sealing(self._is_sealed(cell.case)):
+            return await self._answer_and_grade(target, cell, series, first)
+
+    async def _answer_and_grade(
+        self, target: Target, cell: Cell, series: str, first: Sample | None
+    ) -> Cell:
         calls = CellCalls(self.job, target, cell, series, first)
         try:
             try:
@@ -257,8 +278,14 @@ class Evaluator:
             return cell._replace(transcript=replace(cell.transcript, env=None))
         return cell
 
+    def _sealed(self, cell: Cell) -> Cell:
+        if cell.status != "error":
+            return cell
+        with sealing(self._is_sealed(cell.case)):
+            return cell._replace(reason=sealed(cell.reason))
+
     def _settle(self, index: int, cell: Cell) -> None:
-        self.cells[index] = cell
+        self.cells[index] = cell = self._sealed(cell)
         self.job.progress.done += cell.status != "pending"
         if cell.status == "error":
             self.job.progress.errors += 1

@@ -11,8 +11,8 @@ from workbench.core.secrets import Secrets
 from workbench.core.variant import Variant
 from workbench.engine.grader_calls import StoredCalls
 from workbench.engine.job import Job
+from workbench.engine.ratings import ratings_of
 from workbench.graders.marking import failed_outright, grade_cell, overruled
-from workbench.store import Ratings
 from workbench.suite.graders import all_graders, graders_for
 from workbench.suite.suite import Suite
 
@@ -27,7 +27,7 @@ class Grading:
         self._calls = StoredCalls(job)
         self._secrets, self._longest = Secrets(), 0.0
         self._bound = {case.id: graders_for(case, suite) for case in suite.cases}
-        self._verdicts = verdicts_by_item(Ratings(job.database).of_suite(suite.name))
+        self._verdicts = verdicts_by_item(ratings_of(suite, job.database))
         self._slow = {
             case_id
             for case_id, graders in self._bound.items()

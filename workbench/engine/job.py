@@ -29,6 +29,8 @@ class Job:
     def __init__(self, database: Database, settings: Settings, sitting: Sitting) -> None:
         self.database, self.settings = database, settings
         self.progress, self.halt = Progress(), Halt()
+        self.report = sitting.token if sitting.is_report else None
+        self.opens_holdout = False  # whether the user has asked to see holdout cases
         self.errors: list[tuple[Variant, Cell]] = []  # of first samples, which no store keeps
         caps = [] if settings.max_cost is None else [Cap(settings.max_cost)]
         caps += [Cap(sitting.cap, sitting.spent)] if sitting.cap is not None else []

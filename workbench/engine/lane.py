@@ -13,6 +13,7 @@ from workbench.core.errors import Halted
 from workbench.core.functions import located
 from workbench.core.model import Reply, Request, scrubbed
 from workbench.core.prices import tokens_in
+from workbench.core.seal import sealed
 from workbench.core.secrets import Secrets
 from workbench.core.values import encodable
 from workbench.engine.cluster import ClusterLost
@@ -23,7 +24,9 @@ from workbench.engine.settings import Settings
 from workbench.engine.spending import Spending
 from workbench.providers.base import (
     CallError,
+    OutOfCredit,
     Provider,
+    Refused,
     Throttled,
     TransientError,
     Unreachable,
@@ -36,6 +39,11 @@ FIRST_WAIT = 0.5  # seconds; it doubles with each retry
 LONGEST_WAIT = 60.0
 _FIRST_OUTPUT = 256  # tokens that a reply is expected to take, until one has come
 _MOST_FREE = 12  # 429s of one request
+_TROUBLES = (
+    (Refused, "refused the key, or was not found"),
+    (OutOfCredit, "has reached a billing limit"),
+    (Unreachable, "could not be reached"),
+)
 
 
 class Lane:
@@ -98,7 +106,7 @@ class Lane:
         failures, free, answers = 0, _MOST_FREE, self._answers
         while True:
             try:
-                return await attempt()
+                return await self._under_seal(attempt())
             except TransientError as error:
                 is_free = isinstance(error, Throttled) and self._answers > answers and free > 0
                 free -= is_free
@@ -109,6 +117,15 @@ class Lane:
                 pause = min(growing if error.wait is None else error.wait, LONGEST_WAIT)
                 self._progress.wait(str(error), pause)
             await self._sleep(pause)
+
+    async def _under_seal(self, attempt: Awaitable[T]) -> T:
+        try:
+            return await attempt
+        except CallError as error:
+            what = next((words for kind, words in _TROUBLES if isinstance(error, kind)), "failed")
+            if (message := sealed(str(error), f"{self.provider.model} {what}")) != str(error):
+                error.args, error.__cause__, error.__suppress_context__ = (message,), None, True
+            raise
 
     async def in_time(self, work: Awaitable[T]) -> T:
         """One try, under the time limit."""

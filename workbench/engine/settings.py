@@ -37,6 +37,7 @@ class Sitting(NamedTuple):
     token: str
     resumes: bool = True  # an unfinished fresh run from before it began
     goes_on: bool = False  # after this piece of work, so whoever began it must end it
+    is_report: bool = False  # whose runs are compared with other reports' alone
     cap: float | None = None  # on all of its work together
     calls: int = 0
     spent: float = 0.0

@@ -17,6 +17,7 @@ from workbench.core.judging import Judge
 from workbench.core.model import Model
 from workbench.core.options import Options
 from workbench.core.patterns import compile_pattern
+from workbench.core.seal import without_quotes
 from workbench.core.source import source_hash
 from workbench.core.template import Syntax, template
 from workbench.core.values import Json, as_text, as_typed, fold, is_blank
@@ -171,7 +172,9 @@ class Grader(Options):
 
     def misfit(self, case: Case, problem: str) -> InputError:
         where = f" ({case.place})" if str(case.place) else ""
-        return self._place.error(f"{self.label} on case {case.id!r}{where}: {problem}")
+        if case.split == "holdout" and where:
+            return self.error(f"{self.label} on a holdout case{where}: {without_quotes(problem)}")
+        return self.error(f"{self.label} on case {case.id!r}{where}: {problem}")
 
     @abstractmethod
     def grade(self, attempt: Attempt, value: Any) -> Grade | Awaitable[Grade]:

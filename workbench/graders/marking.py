@@ -171,22 +171,31 @@ def overruled(cell: Cell, ratings: list[Rating]) -> Cell:
 
     Those stay on show, at weight 0.
     """
-    passed = majority(ratings)
-    said = "; ".join(
-        f"{r.rater} says {r.verdict}" + (f" ({r.note})" if r.note else "") for r in ratings
-    )
-    if passed is None:
-        return cell._replace(
-            marks=(*cell.marks, Mark("review", "ungraded", None, said, 0, "person"))
+    marks, added = list(cell.marks), []
+    for index, mark in enumerate(cell.marks):
+        if own := {r.rater: verdict for r in ratings if (verdict := r.verdict_on(mark))}:
+            passed, said = majority(own.values()), "; ".join(map(" says ".join, own.items()))
+            added.append(_persons(f"review of {mark.grader}", passed, said, mark.weight))
+            marks[index] = mark if passed is None else mark._replace(weight=0)
+    if whole := [rating for rating in ratings if rating.verdict]:
+        passed = majority(rating.verdict for rating in whole)
+        said = "; ".join(
+            f"{r.rater} says {r.verdict}" + f" ({r.note})" * bool(r.note) for r in whole
         )
-    verdict: Status = "pass" if passed else "fail"
-    deciding = [rating for rating in ratings if rating.verdict == verdict]
-    replaced = [mark for mark in cell.marks if any(r.is_about(mark) for r in deciding)]
-    marks = [mark._replace(weight=0) if mark in replaced else mark for mark in cell.marks]
-    weight = sum(mark.weight for mark in replaced) or 1
-    marks.append(Mark("review", verdict, float(passed), said, weight, "person"))
-    status, score, reason = combine(marks, cell.case.threshold)
-    return cell._replace(status=status, score=score, reason=reason, marks=(*marks,))
+        deciding = [r for r in whole if passed is not None and (r.verdict == "pass") == passed]
+        replaced = [mark for mark in marks if any(r.is_about(mark) for r in deciding)]
+        added.append(_persons("review", passed, said, sum(mark.weight for mark in replaced) or 1))
+        marks = [mark._replace(weight=0) if mark in replaced else mark for mark in marks]
+    if not any(mark.weight for mark in added):
+        return cell._replace(marks=(*cell.marks, *added))
+    status, score, reason = combine([*marks, *added], cell.case.threshold)
+    return cell._replace(status=status, score=score, reason=reason, marks=(*marks, *added))
+
+
+def _persons(label: str, passed: bool | None, said: str, weight: float) -> Mark:
+    if passed is None:
+        return Mark(label, "ungraded", None, said, 0, "person")
+    return Mark(label, "pass" if passed else "fail", float(passed), said, weight, "person")
 
 
 def combine(marks: Sequence[Mark], threshold: float | None) -> tuple[Status, float | None, str]:

@@ -54,6 +54,18 @@ class Remarks(NamedTuple):
     accepted_rows: list[list[str]]  # for the table of totals
     verdict_html: Callable[[], str]
     blame_html: Callable[[], str]
+    candidate: str
+    verdict: str
+
+
+def winners_standing(matrix: Matrix, remarks: Remarks | None) -> str:
+    """Why the winner is not the one to ship, or an empty text."""
+    winner = matrix.winner
+    if remarks is None or winner is None:
+        return ""
+    if winner == remarks.candidate:
+        return {"pass": "", "blocked": "blocked", "inconclusive": "unproven"}[remarks.verdict]
+    return "" if winner == remarks.baseline else "not gated"
 
 
 def flips_in(remarks: Remarks | None, baseline: str) -> Mapping[tuple[str, str], Finding]:

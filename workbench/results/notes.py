@@ -7,6 +7,7 @@ from workbench.core.formatting import ago, counted
 from workbench.core.transcript import Transcript
 from workbench.core.values import shorten
 from workbench.engine.evaluator import Evaluator
+from workbench.engine.ratings import left_in_store
 from workbench.providers import provider_for
 from workbench.providers.batches import batch_api
 from workbench.suite.graders import every_part
@@ -19,6 +20,9 @@ def notes_on(evaluator: Evaluator) -> Iterator[str]:
             yield f"{model} has no batch API, so it is called directly."
         if target.further(suite.cases[0]):
             yield f"In {name}, the calls after a case's first are made directly."
+    if left := left_in_store(suite, evaluator.job.database):
+        ratings = counted(len(left), "rating")
+        yield f"The store has {ratings} that the suite's file lacks. Run `workbench review move`."
     if any(target.goes_on for target in targets.values()):
         graded = {grader.of for grader in every_part(suite) if grader.of}
         for name, transcripts in _by_variant(evaluator.cells).items():

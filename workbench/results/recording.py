@@ -15,7 +15,7 @@ from workbench.results.effort import Effort
 from workbench.results.judged import dimension_means
 from workbench.results.run import Run, cut_short
 from workbench.store import Database, Notes, RunRecord, Runs
-from workbench.suite.hashes import case_hashes, graders_hash
+from workbench.suite.hashes import case_hashes, grader_workings, graders_hash
 from workbench.suite.suite import Suite, altered
 
 
@@ -29,6 +29,8 @@ def record(job: Job, run: Run, verdict: str | None = None) -> Run:
         "baseline": suite.baseline,
         "verdict": verdict,
         "partial": _is_partial(suite),
+        "report": job.report,
+        "workings": digest(grader_workings(suite))[:12],
         "spending": {k: v for k, v in run.effort._asdict().items() if k != "notes"},
         "variants": {
             name: {

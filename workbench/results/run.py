@@ -277,7 +277,7 @@ class Run:
         }
 
     def __repr__(self) -> str:
-        lines = [f"{self.suite.name}: {headline(self.grid)}", *filter(None, [str(self.lead or "")])]
+        lines = [f"{self.suite.name}: {headline_of(self)}", *filter(None, [str(self.lead or "")])]
         table = aligned(totals_rows(self.grid, self.remarks))
         return printable(
             "\n".join([*lines, *warnings_of(self), *table, *figure_lines(self.figures)])
@@ -305,6 +305,12 @@ def cut_short(run: Run, why: str | None) -> Run:
     return replace(run, effort=run.effort._replace(stopped=run.effort.stopped or why))
 
 
+def headline_of(run: Run) -> str:
+    held_back = (case.split == "holdout" and not case.retired for case in run.suite.all_cases.cases)
+    dev_only = any(held_back) and all(case.split == "dev" for case in run.suite.cases)
+    return headline(run.grid, run.remarks, dev_only=dev_only)
+
+
 def warnings_of(run: Run) -> list[str]:
     """Why cells have no result, and why results may mislead."""
     pending = any(totals.pending for totals in run.grid.totals.values())
@@ -321,11 +327,11 @@ def warnings_of(run: Run) -> list[str]:
 def page_of(run: Run, most_squares: int = _MOST_SQUARES, scripts: bool = True) -> str:
     from workbench.results.views.heatmap import heatmap_html
 
-    texts = {"headline": headline(run.grid), "lead": run.lead, "warnings": warnings_of(run)}
+    texts = {"headline": headline_of(run), "lead": run.lead, "warnings": warnings_of(run)}
     return heatmap_html(
         run.figures, run.remarks, most_squares, scripts, suite=run.suite, effort=run.effort, **texts
     )
 
 
 def for_report(run: Run) -> Json:
-    return {"text": repr(run), "headline": headline(run.grid), "json": run.to_dict()}
+    return {"text": repr(run), "headline": headline_of(run), "json": run.to_dict()}

@@ -64,6 +64,7 @@ async def arun(
 
 async def evaluate(suite: Suite, job: Job, keep: bool = True, notes: Sequence[str] = ()) -> Run:
     """Fill the suite's matrix, and `keep` the run in its history."""
+    job.opens_holdout = keep  # a run has holdout cases only if they were asked for
     evaluator = Evaluator(suite, job)
     await evaluator.fill()
     result = run_of(evaluator)

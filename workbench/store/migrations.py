@@ -76,5 +76,6 @@ STEPS: tuple[tuple[str, ...], ...] = (
             label TEXT NOT NULL,
             PRIMARY KEY (suite, variant, case_id, answer)
         )""",
+        "ALTER TABLE ratings ADD COLUMN criteria TEXT",
     ),
 )

@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Iterable
 
-from workbench.core.rating import Rating, item_id, judges_on
+from workbench.core.rating import Rating, item_id, judges_on, newest
 from workbench.store.database import Database
 from workbench.store.runs import Runs
 
@@ -16,24 +16,30 @@ class Ratings:
     def add(self, suite: str, ratings: Iterable[Rating]) -> None:
         """Commit all of them, or none."""
         with self._database.transaction():
-            for item, rater, verdict, scores, note, picked, judges in ratings:
+            for item, rater, verdict, scores, note, picked, judges, criteria in ratings:
                 said = verdict, json.dumps(scores), note, json.dumps(picked), json.dumps(judges)
                 self._database.write(
-                    "INSERT INTO ratings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                    (suite, time.time(), item, rater, *said),
+                    "INSERT INTO ratings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                    (suite, time.time(), item, rater, *said, json.dumps(criteria)),
                 )
 
     def of_suite(self, suite: str) -> list[Rating]:
         self._find_judges(suite)
-        rows = self._database.read(
-            "SELECT item, rater, verdict, scores, note, picked, judges, max(id) AS newest "
-            "FROM ratings WHERE suite = ? GROUP BY item, rater ORDER BY newest",
-            (suite,),
+        query = "SELECT item, rater, verdict, scores, note, picked, judges, criteria FROM ratings"
+        rows = self._database.read(f"{query} WHERE suite = ? ORDER BY id", (suite,))
+        return newest(
+            Rating(
+                item,
+                rater,
+                verdict,
+                json.loads(scores),
+                note,
+                _list(picked) or (),
+                _list(on),
+                json.loads(own or "{}"),
+            )
+            for item, rater, verdict, scores, note, picked, on, own in rows
         )
-        return [
-            Rating(item, rater, verdict, json.loads(scores), note, _list(picked) or (), _list(on))
-            for item, rater, verdict, scores, note, picked, on, _ in rows
-        ]
 
     def _find_judges(self, suite: str) -> None:
         """Format 1 kept no judges with a rating. They are those of the last run before it."""

@@ -46,6 +46,7 @@ class SuiteKeys(Options):
     alerts: object = None
     lint: object = None
     review: object = None
+    ratings: Path | None = None
     failure_classes: list[str] | dict[str, str] | None = None
     template: Syntax = "plain"
     attach_from: object = None
@@ -147,6 +148,7 @@ def suite_fields(raw: Mapping[str, object], file: Path | None = None) -> dict[st
         failure_classes=classes,
         gate=GateRules.parse(keys.gate or {}, at["gate"]),
         review=ReviewRules.parse(keys.review or {}, at["review"]),
+        ratings=keys.ratings and (folder / keys.ratings.expanduser()).absolute(),
         lint=LintRules.parse(keys.lint or {}, at["lint"]),
         alerts=AlertRules.parse(keys.alerts or {}, at["alerts"]),
         place=Place(str(file.absolute() if file else "")),

@@ -47,6 +47,7 @@ class Suite:
     failure_classes: Mapping[str, str]
     gate: GateRules
     review: ReviewRules
+    ratings: Path | None  # their file, unless they are in the store
     lint: LintRules
     alerts: AlertRules
     path: Path | None
@@ -71,6 +72,7 @@ class Suite:
         columns: Mapping[str, str] | None = None,
         lint: Mapping[str, object] | None = None,
         review: Mapping[str, object] | None = None,
+        ratings: str | Path | None = None,
         failure_classes: object = None,
         template: Syntax = "plain",
         attach_from: object = None,

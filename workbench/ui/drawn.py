@@ -9,6 +9,7 @@ from traitlets import Bool, Unicode
 from workbench.core.case import Case
 from workbench.core.gc_pause import gc_paused
 from workbench.results.matrix import Matrix
+from workbench.results.run import Run
 from workbench.results.views.html import TEMPLATES, renderer
 from workbench.results.views.matrix_view import columns_view, rows_view, rows_with, thumbnails_view
 
@@ -49,9 +50,10 @@ class Grid(anywidget.AnyWidget):
         return [self._cases[row].id for row in rows if row < len(self._cases)]
 
     @gc_paused()
-    def show(self, matrix: Matrix, running: bool) -> None:
+    def show(self, run: Run, running: bool) -> None:
+        matrix = run.grid
         cases, case_ids = list(matrix.cases.values()), list(matrix.cases)
-        columns = columns_view(matrix, case_ids)
+        columns = columns_view(matrix, case_ids, run.remarks)
         answers = [column["answers"] for column in columns]
         with self.hold_sync():
             if running and cases == self._cases and len(answers) == len(self._sent):

@@ -13,8 +13,7 @@ from workbench.core.values import Json, encodable
 from workbench.live.background import running_loop
 from workbench.live.parts import Notice, Panel, styled
 from workbench.live.session import Session
-from workbench.results.run import Run, page_of
-from workbench.results.views.text import headline
+from workbench.results.run import Run, headline_of, page_of
 from workbench.ui.case_panel import CasePanel
 from workbench.ui.cell_panel import CellPanel
 from workbench.ui.chart_panel import ChartPanel
@@ -95,12 +94,12 @@ class Screen:
                 return
             if (session.run, session.busy) != self._drawn:
                 self._drawn = session.run, session.busy
-                self.grid.show(session.run.grid, session.busy)
+                self.grid.show(session.run, session.busy)
                 self._schedule_snapshot()
                 run, scope = session.run, session.state.left_out
                 texts = (
                     html.escape(encodable(str(text or "")))
-                    for text in (headline(run.grid), run.lead, scope)
+                    for text in (headline_of(run), run.lead, scope)
                 )
                 self.headline.value = (
                     '<b class="headline">{}</b> <span class="soft">{}</span> <b>{}</b>'.format(

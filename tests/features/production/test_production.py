@@ -19,6 +19,7 @@ from tests.files.test_case_files import workbook
 from workbench.core.package import bundled
 from workbench.features.production.masking import masked
 from workbench.features.production.rollout import RolloutRules, advise
+from workbench.ui.lab import notebook_for
 
 APP = """
 import sys, workbench as wb
@@ -198,6 +199,20 @@ def test_confirming_in_the_form(notebook, page, write_suite):
     page.locator(".wb-expected textarea").fill("right")
     lab.button("Confirm").click()
     expect(page.locator(".wb-app")).to_contain_text("calls.jsonl: 1")
+    expect(page.locator(".wb-app")).to_contain_text("Added the case")
+    page.wait_for_timeout(600)
+    lab.button("Undo").click()
+    expect(page.locator(".wb-app")).to_contain_text("calls.jsonl: 2")
+    page.wait_for_timeout(600)
+    lab.button("Skip").dblclick()
+    page.wait_for_timeout(600)
+    expect(page.locator(".wb-app")).to_contain_text("calls.jsonl: 1")
+    lab.button("Undo").click()
+    page.wait_for_timeout(600)
+    page.locator(".wb-expected textarea").fill("right")
+    lab.button("Confirm").click()
+    expect(page.locator(".wb-app")).to_contain_text("Added the case")
+    page.wait_for_timeout(600)
     lab.button("Skip").click()
     expect(page.locator(".wb-app")).to_contain_text("calls.jsonl: 0")
     assert [(c.input, c.expected) for c in wb.load(".").cases[2:]] == [("first", "right")]
@@ -291,3 +306,28 @@ def test_the_production_notebook():
     outputs = str([cell.get("outputs") for cell in nbformat.read("out.ipynb", 4).cells])
     assert "Advice: hold" in outputs
     assert "SmolLM2" in outputs
+
+
+@pytest.mark.slow
+def test_the_production_notebook_on_a_users_suite_and_log(write_suite):
+    copy = notebook_for(write_suite(), "production")
+    wb.Log("calls.jsonl").write(input="my own question", output="no", feedback=-1, variant="v1")
+    subprocess.run([sys.executable, "-m", "papermill", copy, "out.ipynb"], check=True)
+    outputs = str([cell.get("outputs") for cell in nbformat.read("out.ipynb", 4).cells])
+    assert ("my own question" in outputs, "simulated" in outputs) == (True, False)
+
+
+def test_mining_can_be_undone_after_the_suite_has_changed(write_suite):
+    suite, log = write_suite(), wb.Log("calls.jsonl")
+    log.write(
+        input="Order number 40018823 for 555-010-4477, order 4111111111111111",
+        output="",
+        feedback=-1,
+    )
+    [(case_id, text)] = (mined := wb.mine(suite, log)).candidates[["id", "input"]].to_numpy()
+    assert text == "Order number 40018823 for [phone], order [card]"
+    suite.write_text(before := suite.read_text() + "# Changed meanwhile.\n")
+    mined.confirm(case_id, "right")
+    assert (len(wb.load(".").cases), mined.undo(), suite.read_text()) == (3, case_id, before)
+    mined.skip(case_id)
+    assert (len(mined.candidates), mined.undo(), len(mined.candidates)) == (0, case_id, 1)

@@ -1,14 +1,22 @@
 import itertools
+import re
 import signal
+import subprocess
+import sys
 import time
 from pathlib import Path
 
 import nbformat
 import pytest
+from nbconvert import HTMLExporter
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+from playwright.sync_api import expect
 
 import workbench as wb
+from tests.support.agents import picture
 from tests.support.processes import started
+from tests.support.service import failure
+from workbench.features.report.contents import run_for_report
 
 
 def write_notebook(*sources):
@@ -140,3 +148,118 @@ def test_a_report_that_is_ended_from_outside_pays_for_nothing_twice(write_suite,
         process.communicate()  # which waits for the kernel too
     assert len(service.calls) < 60
     assert wb.estimate(suite).calls <= 300 - len(service.calls) + 4 * (stop == signal.SIGKILL)
+
+
+def overflowing(page):
+    """What lies beyond the right edge, outside anything that says that it scrolls."""
+    script = """all => all.filter(e => e.checkVisibility() && !e.closest(".grid, .wide, svg")
+        && e.getBoundingClientRect().right > innerWidth + 1).map(e => e.outerHTML.slice(0, 80))"""
+    return page.locator("body *").evaluate_all(script)
+
+
+def test_five_nights_show_the_one_that_changed_at_both_widths(write_suite, command, service, page):
+    service.answer = lambda call: "no" if "Rhyme" in call.system and call.user > "b" else call.user
+    cases = [{"id": c, "input": c, "expected": c} for c in "abcdef"]
+    nights = []
+    for night in range(1, 6):
+        variants = {"v1": "Repeat it.", "v2": "Repeat it. Be exact." + " Rhyme." * (night >= 3)}
+        suite = write_suite(cases=cases, variants=variants, name="shop")
+        wb.run(suite, fresh=True)
+        wb.run(suite, limit=2)
+        nights.append(command("report", suite, "--blame"))
+    assert [
+        "Alert: The pass rate of v2 fell from 100% to 33.3%" in each.out for each in nights
+    ] == [False, False, True, False, False]
+    assert nights[2].out.startswith("Do not ship v2.")
+    for width in 1280, 390:
+        page.set_viewport_size({"width": width, "height": 800})
+        open_offline(page, "reports/shop-archive/index.html")
+        rows = page.locator("tbody tr").all_inner_texts()
+        assert ["“Rhyme.” was added" in row and "v2 now fails 4 cases" in row for row in rows] == [
+            False,
+            False,
+            True,
+            False,
+            False,
+        ]
+        assert overflowing(page) == []
+        page.locator("a").nth(2).click()
+        for first in ".answer", "[data-news] .note", "[data-guilty]":
+            expect(page.locator(first).first).to_be_in_viewport()
+        expect(page.locator("[data-trend=v2]")).to_contain_text(
+            re.compile("Latest 33.3% .* Before 100%", re.S)
+        )
+        assert page.locator("[data-trend=v2] circle").count() == 3
+        (candidate := page.locator("[data-variant=v2]").first).scroll_into_view_if_needed()
+        assert (candidate.bounding_box()["x"] < width - 40, overflowing(page)) == (True, [])
+
+
+@pytest.mark.parametrize(
+    ("variants", "answer", "standing"),
+    [
+        (["Old.", "Fitted."], "Do not ship v2", "but the gate blocks it"),
+        (["Old.", "Fitted.", "Old. "], "Ship v3", "but was not gated"),
+    ],
+)
+def test_a_dev_winner_is_not_taken_for_the_one_to_ship(
+    write_suite, service, variants, answer, standing
+):
+    service.answer = lambda call: (
+        "no" if call.user in ("cd" if call.system == "Fitted." else "a") else call.user
+    )
+    cases = [{"input": c, "expected": c, "split": "dev" if c < "c" else "holdout"} for c in "abcd"]
+    bench = wb.Workbench(suite := write_suite(cases=cases, variants=variants))
+    run = run_for_report(bench.suite, bench._session.settings)
+    text = run._repr_html_().partition("<script>")[0]
+    assert text.index(answer) < text.index(f"highest pass rate on the dev cases, 100%, {standing}")
+    assert "★" not in text + repr(run)
+    assert "That is on the dev cases alone" in repr(wb.run(suite))
+
+
+def test_an_outage_is_no_yesterdays_figure(write_suite, service):
+    settings = wb.Workbench(
+        suite := wb.load(write_suite()), fresh=True, retries=0
+    )._session.settings
+    run_for_report(suite, settings)
+    service.answer = lambda call: failure(500)
+    run_for_report(suite, settings)
+    assert "Latest <b>no result</b>" in (past := wb.history(suite))._repr_html_()
+    assert past.alerts == ["v1 has no result on 2 cells."]
+
+
+def test_a_users_notebook_has_its_files_images_formulas_and_charts(write_suite, command, page):
+    Path("own").mkdir()
+    Path("own/a.png").write_bytes(picture())
+    Path("own/beside.txt").write_text("found beside")
+    cells = [
+        nbformat.v4.new_markdown_cell("![a](a.png) and $x^2$"),
+        nbformat.v4.new_code_cell("print(open('beside.txt').read())"),
+        nbformat.v4.new_code_cell(
+            "from plotly import graph_objects as go\ngo.FigureWidget(go.Bar(y=[1, 2]))"
+        ),
+        nbformat.v4.new_code_cell("import ipywidgets\nipywidgets.IntSlider()"),
+    ]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells), "own/n.ipynb")
+    assert (
+        command("report", write_suite(), "--notebook", "own/n.ipynb", "--out", "r.html").code == 0
+    )
+    assert open_offline(page, "r.html") == []
+    expect(page.locator(".js-plotly-plot .point")).to_have_count(2)
+    expect(page.locator("body")).to_contain_text(
+        re.compile("found beside.*IntSlider widget is left out", re.S)
+    )
+    assert (
+        page.locator("img").evaluate("i => i.naturalWidth"),
+        page.locator("math msup").count(),
+    ) == (40, 1)
+
+
+def test_after_plain_papermill_nbconvert_has_the_charts(write_suite, page):
+    write_suite()
+    notebook = write_notebook("import workbench as wb\nwb.run('.').chart()")
+    subprocess.run(
+        [sys.executable, "-m", "papermill", notebook, "out.ipynb", "-k", "python3"], check=True
+    )
+    Path("out.html").write_text(HTMLExporter().from_filename("out.ipynb")[0], encoding="utf-8")
+    open_offline(page, "out.html")
+    expect(page.locator(".js-plotly-plot .point")).to_have_count(1)

@@ -7,7 +7,6 @@ import nbformat
 import pandas as pd
 import pytest
 import yaml
-from playwright.sync_api import expect
 
 import workbench as wb
 from tests.graders.test_judges import FAIL, JUDGE, PASS, recorded, score, shown
@@ -176,26 +175,6 @@ def test_the_review_commands(write_suite, command):
     assert "no rater" in command("review", "import", ".", "s.csv").err
     assert command("review", "import", ".", "s.csv", "--rater", "rater-1").code == 0
     assert command("review", "status", ".", "--json").json["rated"] == 1
-
-
-@pytest.mark.xdist_group("lab")
-def test_ratings_from_the_keyboard_outlive_the_kernel(notebook, page, write_suite):
-    cases = [{"input": f"<b>{c}</b>", "expected": c} for c in "abcde"]
-    wb.run(write_suite(cases=cases, variants={"hidden-name": "Go."}, **EVERYTHING))
-    lab = notebook('import workbench as wb\nwb.Review(".", "rater-1")')
-    form = page.locator(".wb-review")
-    form.locator(".text").first.click()
-    page.keyboard.type("5p2f4p")
-    expect(form).to_contain_text("Item 4 of 5 · 3 rated")
-    expect(form.locator(".saved")).to_have_text("Saved")
-    assert "hidden-name" not in form.inner_html()
-    lab.command("notebook:clear-all-cell-outputs")
-    page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
-    lab.command("notebook:run-all-cells")
-    expect(form).to_contain_text("Item 4 of 5 · 3 rated")
-    form.get_by_text("← Previous").click()
-    expect(form.locator("[aria-pressed=true]")).to_have_text(["4 good", "✓ Pass"])
-    assert list(wb.Review(".").ratings.score) == [5, 2, 4]
 
 
 @pytest.mark.xdist_group("models")

@@ -118,6 +118,7 @@ def accept(
 async def check(suite: Suite, question: Question, job: Job) -> Gate:
     """Run every variant of the suite on every case, and answer the question."""
     suite, why = question.applied_to(suite), None
+    job.opens_holdout = question.options.show_holdout
     evaluator, evidence = await _in_layers(Evaluator(suite, job), question)
     broke = evidence.regressed or verdict_on(evidence) == "blocked"
     if question.options.blame and broke and not evidence.unjudged:

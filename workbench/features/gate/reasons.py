@@ -5,6 +5,7 @@ from typing import Literal
 
 from workbench.core.formatting import counted, percent
 from workbench.core.stats import ALPHA
+from workbench.core.values import shorten
 from workbench.features.gate.evidence import Evidence
 from workbench.results.breaks import Finding
 
@@ -80,7 +81,10 @@ def _doubts(evidence: Evidence) -> list[str]:
     totals = [evidence.matrix.totals[name] for name in evidence.question.variants]
     named, doubts = evidence.coverage.named, []
     if errors := sum(t.errors for t in totals):
-        doubts.append(f"{counted(errors, 'error')} left cells without a result. {_rate(evidence)}.")
+        cells = (c for name in evidence.question.variants for c in evidence.matrix.columns[name])
+        first = min((c for c in cells if c.status == "error"), key=lambda c: c.case.split != "dev")
+        gap = f"{counted(errors, 'error')} left cells without a result"
+        doubts.append(f"{gap}. {_rate(evidence)}. The first: {shorten(first.reason, 200)}")
     if pending := sum(t.pending for t in totals):
         doubts.append(f"The run is incomplete, with {counted(pending, 'cell')} still to run.")
     if evidence.interrupted:

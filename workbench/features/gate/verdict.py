@@ -12,7 +12,7 @@ from workbench.features.gate.coverage import warnings_on
 from workbench.features.gate.evidence import Evidence
 from workbench.features.gate.markdown import gate_markdown
 from workbench.features.gate.reasons import reasons_on, verdict_on
-from workbench.results.breaks import Break, Remarks
+from workbench.results.breaks import Break, Remarks, breaks
 from workbench.results.matrix import Matrix
 from workbench.results.run import Run, for_report, page_of
 from workbench.results.views.text import error_note
@@ -66,6 +66,8 @@ class Gate:
             list(_accepted_rows(question.accepted, run.suite)),
             self._verdict_html,
             why.html if why else str,
+            question.candidate,
+            self.verdict,
         )
         self.run = replace(run, remarks=remarks)
 
@@ -87,7 +89,12 @@ class Gate:
     def _verdict_html(self) -> str:
         from workbench.results.views.html import render
 
-        return render("features/gate/verdict.html", gate=self, warnings=self._own_warnings)
+        return render(
+            "features/gate/verdict.html",
+            gate=self,
+            answer=answer_of(self),
+            warnings=self._own_warnings,
+        )
 
     def __repr__(self) -> str:
         notes = [f"Warning: {warning}" for warning in self.warnings]
@@ -113,6 +120,23 @@ def _accepted_rows(accepted: Accepted | None, suite: Suite) -> Iterator[list[str
         yield [f"{accepted.variant} (accepted {accepted.date})", *rate, *counts, "", "", ""]
 
 
+def answer_of(gate: Gate) -> str:
+    """What the verdict means, for somebody who has to decide."""
+    words = {
+        "pass": "Ship {}",
+        "blocked": "Do not ship {}",
+        "inconclusive": "Cannot tell whether to ship {}",
+    }
+    return words[gate.verdict].format(gate.candidate)
+
+
 def summaries_of(gate: Gate) -> Json:
+    from workbench.results.views.html import render
+
     texts = {"text": repr(gate), "junit": gate.to_junit(), "markdown": gate.to_markdown()}
+    remarks, found = gate.run.remarks, breaks(gate.run.grid, gate.run.remarks)
+    texts |= {
+        "answer": answer_of(gate),
+        "html": render("features/gate/opening.html", remarks=remarks, breaks=found),
+    }
     return texts | {"json": gate.to_dict(), "run": for_report(gate.run)}

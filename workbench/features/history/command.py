@@ -105,4 +105,4 @@ def _show(past: "History") -> None:
         ],
         2,
     )
-    return say(*(f"Alert: {alert}" for alert in data["alerts"]))
+    return say(*(f"Alert: {alert}" for alert in data["alerts"]), *data["changes"])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
@@ -10,12 +10,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from workbench.core.errors import InputError, suggest
+from workbench.core.formatting import counted
 from workbench.core.values import Json
 from workbench.core.variant import past_variant
+from workbench.engine import report_scope
 from workbench.engine.settings import Settings
 from workbench.engine.waiting import settings_in
 from workbench.features.history.alerts import alerts_between, dear_calls, shared_cases
+from workbench.features.history.changes import changes_since
 from workbench.features.history.of_case import rows_of_case
+from workbench.features.history.series import before, for_trends, of_reports
 from workbench.results.figures.metrics import OF_USAGE
 from workbench.results.recording import recall
 from workbench.results.run import Run
@@ -59,18 +63,46 @@ class History:
 
     @cached_property
     def alerts(self) -> list[str]:
-        """What got worse in the latest run."""
+        """What got worse in the latest run. A report's is compared with earlier reports alone."""
         found: list[str] = []
-        for latest in self._records[-1:]:
+        for latest in self._latest():
+            run = self._recall(latest)
             if (limit := self._suite.alerts.max_call_cost) is not None:
-                found += dear_calls(self._recall(latest), limit)
+                found += dear_calls(run, limit)
             for name, now in latest.about["variants"].items():
-                for earlier in reversed(self._records[:-1]):
+                if latest.about.get("report") and (lost := now["errors"] + now["pending"]):
+                    found.append(f"{name} has no result on {counted(lost, 'cell')}.")
+                for earlier in before(latest, self._records):
                     then = earlier.about["variants"].get(name)
-                    if then and 2 * (then["passed"] + then["failed"]) >= now["cases"]:
-                        found += alerts_between(self._recall(earlier), self._recall(latest), name)
+                    if then and 2 * (then["passed"] + then["failed"]) >= min(
+                        now["cases"], then["cases"]
+                    ):
+                        found += alerts_between(self._recall(earlier), run, name)
                         break
         return found
+
+    @cached_property
+    def changes(self) -> list[str]:
+        """How the latest run differs from the one that it is compared with: in its prompts, cases,
+        graders and served models, and in the cases that flipped."""
+        for latest in self._latest():
+            earlier = before(latest, self._records)
+            graded = (
+                r
+                for r in earlier
+                if any(v["pass_rate"] is not None for v in r.about["variants"].values())
+            )
+            if then := next(graded, None):
+                runs = self._recall(then), self._recall(latest)
+                return list(changes_since(*runs, then.about, latest.about))
+        return []
+
+    def is_of_report(self, token: str) -> bool:
+        return any(record.about.get("report") == token for record in self._latest())
+
+    def _latest(self) -> list[RunRecord]:
+        is_report = self._records and self._records[-1].about.get("report")
+        return (of_reports(self._records) if is_report else self._records)[-1:]
 
     def run(self, run: str | int = -1) -> Run:
         """A past run, with the replies and grades that it had."""
@@ -139,7 +171,12 @@ class History:
 
     def to_dict(self) -> Json:
         """What `workbench history --json` prints."""
-        return {"runs": list(self._rows()), "versions": self._versions(), "alerts": self.alerts}
+        return {
+            "runs": list(self._rows()),
+            "versions": self._versions(),
+            "alerts": self.alerts,
+            "changes": self.changes,
+        }
 
     def __repr__(self) -> str:
         return "\n".join([self.versions.to_string(), *self.alerts])
@@ -147,21 +184,19 @@ class History:
     def _repr_html_(self) -> str:
         from workbench.results.views.html import render
 
-        lines: dict[str, list[Json]] = {}
-        for row in self._rows():
-            if row["pass_rate"] is not None and not row["partial"]:
-                lines.setdefault(row["variant"], []).append(row)
-        latest = {name: line[-30:] for name, line in lines.items()}
-        return render(
-            "features/history/trends.html",
-            lines=latest,
-            usage=OF_USAGE,
-            values_of=_values_of,
-            alerts=self.alerts,
-        )
+        records, lines = for_trends(self._records)[-30:], dict[str, list[Json]]()
+        for row in self._rows(records):
+            lines.setdefault(row["variant"], []).append(row)
+        current = {
+            name: line
+            for name, line in lines.items()
+            if line[-1]["run_id"] == records[-1].id or name in self._suite.variants
+        }
+        alerts = [] if report_scope.current else self.alerts  # a report has them at its top
+        return render("features/history/trends.html", lines=current, usage=OF_USAGE, alerts=alerts)
 
-    def _rows(self) -> Iterator[Json]:
-        for run_id, created, about in self._records:
+    def _rows(self, records: Sequence[RunRecord] | None = None) -> Iterator[Json]:
+        for run_id, created, about in self._records if records is None else records:
             for name, facts in about["variants"].items():
                 row = {
                     "run_id": run_id,
@@ -175,6 +210,7 @@ class History:
                     "model": ", ".join(facts["served"]),
                     **{key: about[key] for key in ("verdict", "cases_hash", "commit")},
                     "partial": about.get("partial", False),
+                    "report": bool(about.get("report")),
                     "metrics": (metrics := facts.get("metrics", {})),
                 }
                 yield row | {key: value for key, value in metrics.items() if key not in row}
@@ -228,7 +264,3 @@ class History:
 
     def _open(self) -> Database:
         return Database(self._settings.folder)
-
-
-def _values_of(rows: list[Json], metric: str) -> list[float]:
-    return [row["metrics"][metric] for row in rows if metric in row["metrics"]]

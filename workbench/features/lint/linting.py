@@ -7,6 +7,7 @@ from typing import NamedTuple
 from workbench.core.case import Case, inputs_of
 from workbench.core.flaws import flaw
 from workbench.core.formatting import percent
+from workbench.core.notebook import headless
 from workbench.core.values import as_text, fold
 from workbench.engine.waiting import settings_in
 from workbench.results.recording import past_runs
@@ -165,7 +166,7 @@ class Findings(list[Finding]):
     def _repr_html_(self) -> str:
         from workbench.results.views.html import render
 
-        return render("features/lint/lint.html", findings=self)
+        return render("features/lint/lint.html", findings=self, folded=headless())
 
 
 def lint(suite: SuiteLike, *, store: str | Path | None = None) -> Findings:

@@ -1,6 +1,7 @@
 """The form in which a person confirms mined failures."""
 
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Callable
 
 import ipywidgets as w
 
@@ -10,11 +11,14 @@ from workbench.features.production.candidates import Candidate
 from workbench.live.parts import Notice, labelled, row, styled
 from workbench.results.views.html import render
 
+_TO_SEE = 0.5  # seconds; a click before then is the rest of a double click
+
 
 def mining_form(
-    waiting: Mapping[str, Candidate],
+    upcoming: Callable[[], Candidate | None],
     on_confirm: Callable[..., None],
     on_skip: Callable[[str], None],
+    on_undo: Callable[[], str],
     summary: Callable[[], str],
 ) -> w.Widget:
     head, inputs, problem = w.HTML(), w.VBox(), Notice()
@@ -28,8 +32,10 @@ def mining_form(
         [inputs, styled(labelled("What was expected", expected), "expected"), row(confirm, skip)]
     )
 
+    undo, done, shown_at = w.Button(description="Undo"), Notice("status"), 0.0
+
     def show() -> None:
-        first = next(iter(waiting.values()), None)
+        first = upcoming()
         head.value = render(
             "features/production/candidate.html", candidate=first, summary=summary()
         )
@@ -41,20 +47,36 @@ def mining_form(
             labelled(f"{name} (check it for personal details)", f) for name, f in fields.items()
         ]
 
-    def acting(action: Callable[[str], None]) -> Callable[[w.Button], None]:
+    def acting(action: Callable[[], str]) -> Callable[[w.Button], None]:
         def act(_: w.Button) -> None:
+            nonlocal shown_at
+            if time.monotonic() - shown_at < _TO_SEE:
+                return
             try:
                 problem.show()
-                action(next(iter(waiting)))
+                done.say(action())
                 show()
+                shown_at = time.monotonic()
             except WorkbenchError as error:
                 problem.show(str(error))
 
         return act
 
-    confirm.on_click(
-        acting(lambda c: on_confirm(c, expected.value, **{n: f.value for n, f in fields.items()}))
-    )
-    skip.on_click(acting(on_skip))
+    def add() -> str:
+        first = upcoming()
+        assert first is not None
+        on_confirm(first.id, expected.value, **{name: f.value for name, f in fields.items()})
+        return f"Added the case {first.id} to the suite."
+
+    def pass_over() -> str:
+        first = upcoming()
+        assert first is not None
+        on_skip(first.id)
+        return f"Skipped {first.id}."
+
+    confirm.on_click(acting(add))
+    skip.on_click(acting(pass_over))
+    undo.on_click(acting(lambda: f"{on_undo()} is back."))
     show()
-    return styled(w.VBox([head, styled(form, "form"), problem.widget]), "app").add_class("wb")
+    parts = [head, styled(form, "form"), row(undo, done.widget), problem.widget]
+    return styled(w.VBox(parts), "app").add_class("wb")

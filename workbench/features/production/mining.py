@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from workbench.core.errors import InputError, Place
 from workbench.core.notebook import headless
 from workbench.core.values import NO, YES, Json, as_text, fold, is_blank, quote
-from workbench.features.production.candidates import candidates, table_entries
+from workbench.features.production.candidates import Candidate, candidates, table_entries
 from workbench.features.production.log import Log
 from workbench.features.production.masking import masked
 from workbench.files.export import export_form, unguarded
@@ -20,7 +20,7 @@ from workbench.results.views import frames
 from workbench.suite.edits import Edits
 from workbench.suite.graders import graders_for
 from workbench.suite.saving import save_edits
-from workbench.suite.suite import SuiteLike, as_suite, load
+from workbench.suite.suite import Suite, SuiteLike, as_suite, load
 
 if TYPE_CHECKING:
     from ipywidgets import Widget
@@ -65,6 +65,7 @@ class Mined:
         )
         found = candidates(reader or table_entries(log, columns or {}), self.suite, below)
         self._waiting = {candidate.id: candidate for candidate in found}
+        self._done: list[tuple[Candidate, bool]] = []  # each with whether it was confirmed
         self.warnings = reader.warnings if reader else []
 
     @property
@@ -79,12 +80,29 @@ class Mined:
         if candidate not in self._waiting:
             raise InputError(f"there is no candidate {candidate!r}. See .candidates.")
         inputs = self._waiting[candidate].fields | fields
-        self.suite = load(add_cases(self.suite, [_case(candidate, inputs, expected, self._source)]))
-        self.skip(candidate)
+        case = _case(candidate, inputs, expected, self._source)
+        self.suite = load(add_cases(self._on_disk(), [case]))
+        self._done.append((self._waiting.pop(candidate), True))
 
     def skip(self, candidate: str) -> None:
         """Set a candidate aside. Mining the log again brings it back."""
-        self._waiting.pop(candidate, None)
+        if candidate in self._waiting:
+            self._done.append((self._waiting.pop(candidate), False))
+
+    def undo(self) -> str:
+        """Take back the last confirmation or skip, and return that candidate's id."""
+        if not self._done:
+            raise InputError("there is nothing to undo.")
+        candidate, was_confirmed = self._done[-1]
+        if was_confirmed:
+            save_edits(self._on_disk(), Edits(removed=frozenset([candidate.id])))
+            self.suite = self._on_disk()
+        self._done.pop()
+        self._waiting = {candidate.id: candidate} | self._waiting
+        return candidate.id
+
+    def _on_disk(self) -> Suite:
+        return load(self.suite.path) if self.suite.path else self.suite
 
     def export_sheet(self, path: str | Path) -> None:
         """Write the candidates as CSV or XLSX, with `expected` and `confirm` to fill in."""
@@ -96,7 +114,13 @@ class Mined:
         """The ipywidget."""
         from workbench.features.production.form import mining_form
 
-        return mining_form(self._waiting, self.confirm, self.skip, self.__repr__)
+        return mining_form(
+            lambda: next(iter(self._waiting.values()), None),
+            self.confirm,
+            self.skip,
+            self.undo,
+            self.__repr__,
+        )
 
     def _ipython_display_(self) -> None:
         from IPython.display import display

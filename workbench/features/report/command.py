@@ -35,18 +35,20 @@ def report(
     wanted = flags.wanted_summaries(summaries)
     options["fresh"] = options["fresh"] or not cached
     with users_code():
-        run, verdict, files, spent = write_report(
+        run, verdict, files, spent, news = write_report(
             suite, out, notebook, options, gate_options, gate or bool(wanted)
         )
     flags.write_summaries(wanted, verdict)
     parts = [part["json"] for part in (run, verdict) if part]
     data: Json = {key: value for part in parts for key, value in part.items()}
-    data |= files | spent
+    data |= files | spent | news._asdict()
     data["complete"] = all(part["complete"] for part in parts)
     if json:
         say_json(data)
     else:
-        say(*(part["text"] + "\n" for part in (run, verdict) if part))
+        say(*([f"{verdict['answer']}.", verdict["text"] + "\n"] if verdict else []))
+        say(*(f"Alert: {alert}" for alert in news.alerts), *news.changes)
+        say(*([run["text"] + "\n"] if run else []))
         bound = "up to " if spent["possibly_billed"] and spent["cost"] else ""
         say(f"{counted(data['calls'], 'call')} · cost {bound}{dollars(spent['cost'])}")
         say(f"Wrote {files['report']}")

@@ -6,7 +6,7 @@ from functools import partial
 from workbench.core.errors import InputError
 from workbench.core.options import given
 from workbench.engine import report_scope
-from workbench.engine.settings import Settings
+from workbench.engine.settings import Settings, Sitting
 from workbench.engine.waiting import wait_for
 from workbench.features.gate.accepted import accepted_file
 from workbench.features.gate.gating import check
@@ -32,6 +32,7 @@ def run_for_report(suite: Suite, settings: Settings) -> Run:
     question = report_question(
         suite, report_scope.current.gate_options if report_scope.current else {}
     )
+    sitting = None if report_scope.current else Sitting.new()._replace(is_report=True)
     if question is None:
-        return wait_for(partial(evaluate, suite.select(split="dev")), settings)
-    return wait_for(partial(check, suite.select(), question), settings).run
+        return wait_for(partial(evaluate, suite.select(split="dev")), settings, sitting)
+    return wait_for(partial(check, suite.select(), question), settings, sitting).run

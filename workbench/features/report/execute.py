@@ -37,8 +37,10 @@ def read_notebook(path: Path) -> NotebookNode:
         ) from None
 
 
-def execute(notebook: Path, executed: Path, parameters: Mapping[str, str], set_up: str) -> None:
-    """Run the code `set_up` and then `notebook`, and save that as `executed`, as far as it got.
+def execute(
+    notebook: Path, executed: Path, parameters: Mapping[str, str], set_up: str, folder: Path
+) -> None:
+    """Run `set_up` and then `notebook` in a folder, and save that as `executed`, as far as it got.
 
     Two interrupts are passed on to the kernel, and a third kills it.
     """
@@ -50,7 +52,7 @@ def execute(notebook: Path, executed: Path, parameters: Mapping[str, str], set_u
             # With no folders to search, an installed kernel of the same name cannot take over.
             self.kernel_spec_manager = KernelSpecManager(kernel_dirs=[])
             self.transport_encryption = "auto"
-            await super().start_kernel(**options | {"stdout": sys.__stderr__})
+            await super().start_kernel(**options | {"stdout": sys.__stderr__, "cwd": str(folder)})
             kernels.append(getattr(self.provisioner, "pid"))  # noqa: B009
 
     def before_cell(**_: object) -> None:

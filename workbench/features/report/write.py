@@ -11,7 +11,6 @@ from workbench.core.errors import InputError, StoreError
 from workbench.core.options import given
 from workbench.core.package import bundled
 from workbench.core.values import Json
-from workbench.engine import report_scope
 from workbench.engine.display import attended
 from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
@@ -20,13 +19,13 @@ from workbench.engine.settings import Sitting
 from workbench.engine.waiting import open_job, settings_in, wait_for
 from workbench.features.gate.gating import check
 from workbench.features.gate.verdict import Gate, summaries_of
+from workbench.features.history.history import History
+from workbench.features.report import kernel
 from workbench.features.report.archive import archive
 from workbench.features.report.contents import report_question
 from workbench.features.report.execute import execute, read_notebook
-from workbench.features.report.page import page_html
+from workbench.features.report.page import News, page_html
 from workbench.files.output import check_writable, write_text
-from workbench.results.breaks import breaks
-from workbench.results.views.html import render
 from workbench.store import Database, Renewals
 from workbench.suite.suite import load
 
@@ -38,6 +37,7 @@ class Written(NamedTuple):
     gate: Json
     files: dict[str, Path]
     spent: dict[str, float | None]  # by all of its work together
+    news: News
 
 
 def write_report(
@@ -53,6 +53,7 @@ def write_report(
     out = out or Path("reports", f"{Path(suite.name).name}.html")
     if out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--out {out} must end in .html.")
+    home = notebook.absolute().parent if notebook else Path.cwd()
     notebook, executed = notebook or bundled("notebooks/workbench.ipynb"), out.with_suffix(".ipynb")
     if executed.exists() and "output_path" not in read_notebook(executed).metadata.get(
         "papermill", {}
@@ -63,7 +64,7 @@ def write_report(
         report_question(suite, gate_options, must_gate),
         settings_in(suite.folder, options),
     )
-    sitting = Sitting.new()._replace(goes_on=True, cap=settings.max_cost)
+    sitting = Sitting.new()._replace(goes_on=True, is_report=True, cap=settings.max_cost)
     with open_job(settings) as job:  # bad input shows before a kernel starts
         Evaluator(suite.select(split="all" if question else "dev"), job).check_access()
     with tempfile.TemporaryDirectory() as scratch:
@@ -75,11 +76,10 @@ def write_report(
             attended=attended(),
         )
         scope.save()
-        set_up = f"import {report_scope.__name__} as _scope; _scope.enter({str(scope.file)!r})"
-        execute(notebook, executed, {"suite": str(path.absolute())}, set_up)
+        set_up = f"import {kernel.__name__} as _kernel; _kernel.set_up({str(scope.file)!r})"
+        execute(notebook, executed, {"suite": str(path.absolute())}, set_up, home)
         scope = ReportScope.read(scope.file)
     sitting, run, gate = scope.sitting, scope.shown.get("run", {}), scope.shown.get("gate", {})
-    opening = ""
     if not gate and question is not None and (must_gate or question.accepted):
         chosen = suite.select(variants=question.variants)  # the notebook left the gate to us
 
@@ -87,18 +87,20 @@ def write_report(
             return await check(chosen, question, job), sitting.after(job.progress)
 
         result, sitting = wait_for(work, settings, sitting)
-        gate, remarks = summaries_of(result), result.run.remarks
-        found = breaks(result.run.grid, remarks)
-        opening = render("features/report/opening.html", remarks=remarks, breaks=found)
+        gate = summaries_of(result)
     with suppress(StoreError), Database(settings.folder) as database:
         Renewals(database, sitting.token, sitting.began).finish()
     run = run or gate.get("run", {})
     stamp = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime())
-    page = page_html(read_notebook(executed), suite.name, stamp, opening)
+    past = History(suite, settings)
+    is_kept = past.is_of_report(sitting.token)
+    news = News(past.alerts, past.changes) if is_kept else News([], [])
+    page = page_html(
+        read_notebook(executed), notebook.parent, suite.name, stamp, gate.get("html", ""), news
+    )
     write_text(out, page)
-    index = archive(
-        out, page, suite.name, gate.get("json", {}).get("verdict"), run.get("headline", "")
-    )
-    return Written(
-        run, gate, {"report": out, "notebook": executed, "index": index}, sitting.totals()
-    )
+    verdict = gate.get("json", {})
+    answer = f"{gate['answer']}. {verdict['reasons'][0]}" if gate else run.get("headline", "")
+    index = archive(out, page, suite.name, verdict.get("verdict"), answer, news)
+    files = {"report": out, "notebook": executed, "index": index}
+    return Written(run, gate, files, sitting.totals(), news)

@@ -1,10 +1,10 @@
 """How far raters agree."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from itertools import combinations
-from typing import Literal
+from typing import Any, Literal
 
 from workbench.core.formatting import counted
 from workbench.core.stats import mean
@@ -24,11 +24,14 @@ class Agreement:
     the correlations, `mae`, `exact` and Cohen's `kappa` are means over each pair of them.
     """
 
-    def __init__(self, scores: Mapping[Hashable, Mapping[str, float]], level: Level) -> None:
+    def __init__(
+        self, scores: Mapping[Any, Mapping[str, float]], level: Level, items: int | None = None
+    ) -> None:
+        """`items` is their count, where each has been scored on several dimensions."""
         self.level = level
         self._units = [unit for unit in scores.values() if len(unit) > 1]
         self._values = sorted({score for unit in self._units for score in unit.values()})
-        self.items = len(self._units)
+        self.items = len(self._units) if items is None else items
         paired: dict[tuple[str, str], list[tuple[float, float]]] = {}
         for unit in self._units:
             for first, second in combinations(sorted(unit), 2):
@@ -154,11 +157,11 @@ class Agreement:
         if self.items < 2 or len(self._values) < 2:
             return None
         counts = self._counts()
-        shares = [sum(c[v] / c.total() for c in counts) / self.items for v in self._values]
+        shares = [sum(c[v] / c.total() for c in counts) / len(counts) for v in self._values]
         agreeing = (
             sum(n * (n - 1) for n in c.values()) / c.total() / (c.total() - 1) for c in counts
         )
-        return _beyond(chance(shares), sum(agreeing) / self.items)
+        return _beyond(chance(shares), sum(agreeing) / len(counts))
 
 
 def _share_equal(a: Scores, b: Scores) -> float:

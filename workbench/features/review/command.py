@@ -20,11 +20,17 @@ app.add_typer(review, name="review", rich_help_panel=JUDGES)
 
 
 @review.command("export")
-def export_sheet(suite: SuitePath, sheet: Sheet, store: Store = None, json: AsJson = False) -> None:
+def export_sheet(
+    suite: SuitePath,
+    sheet: Sheet,
+    queue: Annotated[str | None, Option(help="sample, failures or all.")] = None,
+    store: Store = None,
+    json: AsJson = False,
+) -> None:
     """Write the review queue as a spreadsheet to fill in."""
     from workbench.features.review.reviewing import Review
 
-    Review(suite, store=store).export_sheet(sheet)
+    Review(suite, store=store, queue=queue).export_sheet(sheet)
     say_json({"file": sheet}) if json else say(f"Wrote {sheet}")
 
 
@@ -49,3 +55,12 @@ def status(suite: SuitePath, store: Store = None, json: AsJson = False) -> None:
     from workbench.features.review.reviewing import Review
 
     say_result(Review(suite, store=store), json)
+
+
+@review.command()
+def move(suite: SuitePath, store: Store = None, json: AsJson = False) -> None:
+    """Copy the ratings in the store into the file that the suite names under `ratings`."""
+    from workbench.features.review.reviewing import move_ratings
+
+    count = move_ratings(suite, store)
+    say_json({"ratings": count}) if json else say(f"Ratings moved: {count}")

@@ -3,11 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from workbench.core.cell import Cell
+from workbench.core.errors import InputError, suggest
 from workbench.core.formatting import counted
+from workbench.core.rating import Rating, majority, peoples_verdict
+from workbench.core.stats import mean
 from workbench.core.values import Json
 from workbench.features.review.agreement import Agreement
+from workbench.features.review.queue import judge_passed, judge_rating
+from workbench.features.review.sheets import criteria_of
 from workbench.results.views import frames
 
 if TYPE_CHECKING:
@@ -16,13 +23,42 @@ if TYPE_CHECKING:
 
 
 class JudgeAgreement(Agreement):
-    """The judge against people. `worst` lists their disagreements, and `plot()` draws them all."""
+    """The judge against people. `worst` lists their disagreements, and `plot()` draws them all.
 
-    def __init__(self, rows: list[Json]) -> None:
+    `true_positive_rate` is the share of what people passed that the judge passed too, and
+    `true_negative_rate` the share of what they failed that it failed.
+    """
+
+    def __init__(
+        self, rows: list[Json], verdicts: Mapping[str, list[tuple[bool, bool]]], grader: str | None
+    ) -> None:
+        """`verdicts` has pairs of the judge's and people's by its label, and under "" for all."""
+        self._verdicts = verdicts
+        self.true_positive_rate, self.true_negative_rate = _rates(verdicts.get(grader or "", []))
         super().__init__(
             {r["item"]: {k: r[k] for k in ("judge", "people")} for r in rows}, "interval"
         )
         self._rows = sorted(rows, key=lambda row: -abs(row["judge"] - row["people"]))
+
+    @property
+    def by_grader(self) -> DataFrame:
+        """Each judge's two rates, and how many outputs people passed and failed under it."""
+        names = "grader", "true_positive_rate", "true_negative_rate", "passed", "failed"
+        counts = {
+            label: Counter(people for _, people in pairs)
+            for label, pairs in self._verdicts.items()
+            if label
+        }
+        rows = (
+            (label, *_rates(self._verdicts[label]), n[True], n[False])
+            for label, n in counts.items()
+        )
+        return frames.frame((dict(zip(names, row, strict=True)) for row in rows), [*names])
+
+    def to_dict(self) -> Json:
+        """The main figures."""
+        rates = "true_positive_rate", "true_negative_rate"
+        return super().to_dict() | {name: getattr(self, name) for name in rates}
 
     @property
     def worst(self) -> DataFrame:
@@ -54,3 +90,52 @@ class JudgeAgreement(Agreement):
     def __repr__(self) -> str:
         items = counted(self.items, "item")
         return f"The judge against people, on {items}: {self.trust}{self._figures()}"
+
+
+def _rates(pairs: list[tuple[bool, bool]]) -> tuple[float | None, float | None]:
+    passed, failed = (
+        mean(judge == side for judge, people in pairs if people == side) for side in (True, False)
+    )
+    return passed, failed
+
+
+def judge_against_people(
+    cells: Mapping[str, Cell], ratings: Sequence[Rating], grader: str | None
+) -> JudgeAgreement:
+    """Scores against scores where both gave those, and otherwise verdicts. `cells` is by item."""
+    known = dict.fromkeys(label for cell in cells.values() for label in criteria_of(cell))
+    if grader is not None and grader not in known:
+        raise InputError(f"there is no judge {grader!r}. {suggest(grader, known)}")
+    by_item: dict[str, list[Rating]] = {}
+    for rating in (rating for rating in ratings if rating.item in cells):
+        by_item.setdefault(rating.item, []).append(rating)
+    verdicts: dict[str, list[tuple[bool, bool]]] = {label: [] for label in ("", *known)}
+    scored, voted = [], []
+    for item, own in by_item.items():
+        cell, marks = cells[item], criteria_of(cells[item])
+        pairs = {"": (judge_passed(cell), majority(rating.verdict for rating in own))}
+        pairs |= {
+            n: (m.status == "pass", peoples_verdict(own, m))
+            for n, m in marks.items()
+            if m.status != "error"
+        }
+        if grader is not None:
+            cell = cell._replace(marks=(marks[grader],) if grader in marks else ())
+        said = "; ".join(mark.reason for mark in cell.marks if mark.by == "judge")
+        facts = {
+            "item": item,
+            "case_id": cell.case.id,
+            "output": cell.row()["output"],
+            "reason": said,
+        }
+        for label, (judge, people) in pairs.items():
+            if judge is not None and people is not None:
+                verdicts[label].append((judge, people))
+                voted += [facts | {"judge": float(judge), "people": float(people)}] * (
+                    label == (grader or "")
+                )
+        points = judge_rating(cell), mean(mean(rating.scores.values()) for rating in own)
+        scored += [facts | {"judge": points[0], "people": points[1]}] * (None not in points)
+    return JudgeAgreement(
+        scored if scored and 2 * len(scored) >= len(voted) else voted, verdicts, grader
+    )

@@ -11,7 +11,7 @@ from workbench.core.values import digest, fold
 from workbench.results.judged import score_shift
 from workbench.results.run import Run
 
-RANDOM = "random sample"
+RANDOM, FAILURE = "random sample", "failure"
 FEWEST_TO_CORRECT = 10
 
 
@@ -21,8 +21,11 @@ class Item(NamedTuple):
     picked: tuple[str, ...]
 
 
-def review_queue(run: Run, rules: ReviewRules) -> list[Item]:
-    """In a seeded order that says nothing of the variant, or of why an item is there."""
+def review_queue(run: Run, rules: ReviewRules, rated: Sequence[Rating] = ()) -> list[Item]:
+    """In a seeded order that says nothing of the variant, or of why an item is there.
+
+    What has been `rated` stays, even where that rating has taken away the reason for it.
+    """
     picks: dict[str, tuple[Cell, dict[str, None]]] = {}
 
     def pick(cell: Cell, why: str) -> None:
@@ -30,7 +33,16 @@ def review_queue(run: Run, rules: ReviewRules) -> list[Item]:
             picks.setdefault(item_id(cell), (cell, {}))[1][why] = None
 
     squares = run.grid.squares
-    for variant, column in squares.items():
+    once_picked = {rating.item: rating.picked for rating in rated if rating.picked}
+    for cell in run.graded if once_picked or rules.queue != "sample" else ():
+        reasons = once_picked.get(item_id(cell), ()) if once_picked else ()
+        has_failed = cell.status == "fail" or judge_passed(cell) is False
+        if rules.queue == "failures":
+            reasons = (FAILURE,) * (has_failed or FAILURE in reasons)
+        for why in reasons if rules.queue != "all" else ("all",):
+            if rules.queue != "sample" or why not in (FAILURE, "all"):
+                pick(cell, why)
+    for variant, column in squares.items() if rules.queue == "sample" else ():
         for cell in random_sample(run, variant, rules):
             pick(cell, RANDOM)
         for case_id in run.grid.changed(variant, "regressed"):
@@ -79,13 +91,13 @@ def corrected_rate(
     run: Run, variant: str, ratings: Sequence[Rating], rules: ReviewRules
 ) -> Corrected:
     """Only the random sample counts: the rest of the queue was picked for being doubtful."""
-    verdicts = verdicts_by_item(ratings)
+    verdicts = verdicts_by_item(r for r in ratings if FAILURE not in r.picked)
     judged = [judge_passed(square.cells[0]) for square in run.grid.squares[variant].values()]
     pairs = [
         (judge, person)
         for cell in random_sample(run, variant, rules)
         if (judge := judge_passed(cell)) is not None
-        if (person := majority(verdicts.get(item_id(cell), []))) is not None
+        if (person := majority(r.verdict for r in verdicts.get(item_id(cell), []))) is not None
     ]
     return correct([passed for passed in judged if passed is not None], pairs)
 

@@ -2,27 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
-from workbench.core.errors import InputError, suggest
+from workbench.core.errors import InputError, Place, suggest
 from workbench.core.formatting import interval, percent
 from workbench.core.notebook import headless
-from workbench.core.rating import Rating, item_id, judges_on, majority, verdicts_by_item
-from workbench.core.stats import mean
+from workbench.core.options import given
+from workbench.core.rating import Rating, ReviewRules, item_id
 from workbench.core.values import Json
+from workbench.engine.ratings import keep_ratings, move_to_file, ratings_of
+from workbench.engine.settings import Settings
 from workbench.engine.waiting import settings_in
 from workbench.features.review.agreement import NOT_ENOUGH, Agreement, Level
-from workbench.features.review.judge_agreement import JudgeAgreement
-from workbench.features.review.queue import corrected_rate, judge_passed, judge_rating, review_queue
+from workbench.features.review.finding import Outputs
+from workbench.features.review.judge_agreement import JudgeAgreement, judge_against_people
+from workbench.features.review.queue import corrected_rate, review_queue
 from workbench.features.review.sheets import checked_rating, read_scores, read_sheet, write_sheet
-from workbench.results.recording import past_runs
+from workbench.results.recording import past_runs, recall
 from workbench.results.run import Run
 from workbench.results.views import frames
-from workbench.store import Database, Ratings
-from workbench.suite.suite import SuiteLike, as_suite
+from workbench.store import Database, Runs
+from workbench.suite.graders import all_graders
+from workbench.suite.suite import Suite, SuiteLike, as_suite
 
 if TYPE_CHECKING:
     from ipywidgets import Widget
@@ -54,21 +58,24 @@ class Review:
     """
 
     def __init__(
-        self, source: Run | SuiteLike, rater: str | None = None, *, store: str | Path | None = None
+        self,
+        source: Run | SuiteLike,
+        rater: str | None = None,
+        *,
+        store: str | Path | None = None,
+        queue: str | None = None,
     ) -> None:
         if not isinstance(source, Run):
             suite = as_suite(source)
-            latest = next(past_runs(suite, settings_in(suite.folder, {"store": store})), None)
-            if latest is None:
-                raise InputError("there is nothing to review yet. Run the suite first.")
-            source = latest
+            source = _latest_run(suite, settings_in(suite.folder, {"store": store}))
         self.rater = rater
-        self._run, self._rules = source, source.suite.review
-        self._folder = Path(store) if store else source.settings.folder
-        self._queue = review_queue(self._run, self._rules)
+        self._run, self._folder = source, Path(store) if store else source.settings.folder
+        self._rules = ReviewRules.parse(
+            dict(source.suite.review) | given({"queue": queue}), Place()
+        )
+        self._queue = review_queue(self._run, self._rules, self._stored())
         self._picked = {item.id: item.picked for item in self._queue}
         self._cells = {item_id(cell): cell for cell in self._run.graded if cell.reply}
-        self._judges = {item: judges_on(cell) for item, cell in self._cells.items()}
 
     @property
     def queue(self) -> DataFrame:
@@ -87,7 +94,7 @@ class Review:
             for dimension, score in rating.scores.items() or [(None, None)]
         )
         return frames.frame(
-            rows, ["item", "rater", "dimension", "score", "verdict", "note", "picked"]
+            rows, ["item", "rater", "dimension", "score", "verdict", "note", "picked", "criteria"]
         )
 
     def rate(
@@ -96,60 +103,61 @@ class Review:
         verdict: str | None = None,
         scores: Mapping[str, int] | None = None,
         note: str = "",
+        *,
+        criteria: Mapping[str, str] | None = None,
     ) -> None:
-        """Save a rating under `rater`, in place of their earlier one."""
+        """Save a rating under `rater`, in place of their earlier one.
+
+        `criteria` has verdicts on what single judges check, by those judges' labels.
+        """
         if item not in self._cells:
             raise InputError(f"there is no item {item!r} in this run. See .queue.")
-        self._save([checked_rating(self._rules, item, self.rater, verdict, scores or {}, note)])
+        said = verdict, scores or {}, note, criteria or {}
+        self._save([checked_rating(self._rules, self._cells[item], self.rater, *said)])
 
     def export_sheet(self, path: str | Path) -> None:
         """Write the queue as CSV or XLSX, for a rater with no Jupyter."""
         write_sheet(Path(path), self._queue, self._rules)
 
     def import_sheet(self, path: str | Path, rater: str | None = None) -> int:
-        """Save all of a filled sheet's ratings or none, and return how many there were."""
+        """Save all of a table's ratings or none, and return how many there were.
+
+        A row names its output by `item`, by `input` and `output`, or by `case_id` and `variant`.
+        """
         earlier = past_runs(self._run.suite, settings_in(Path(), {"store": self._folder}))
 
-        def is_item(item: str) -> bool:  # the sheet may be from before the latest run
-            while item not in self._judges and (run := next(earlier, None)):
-                self._judges = {item_id(c): judges_on(c) for c in run.graded} | self._judges
+        def runs() -> Iterator[Run]:  # the sheet may be from before the latest run
+            yield self._run
+            for run in earlier:
                 self._picked = {
                     i.id: i.picked for i in review_queue(run, self._rules)
                 } | self._picked
-            return item in self._judges
+                yield run
 
-        ratings = read_sheet(Path(path), self._rules, is_item, rater or self.rater)
+        ratings = read_sheet(Path(path), self._rules, Outputs(runs()).find, rater or self.rater)
         self._save(ratings)
         return len(ratings)
 
     def agreement(self, level: Level = "interval") -> Agreement:
-        """How far the raters agree with each other."""
-        scores: dict[Hashable, dict[str, float]] = {}
+        """How far the raters agree: in their scores or, where most gave none, their verdicts."""
+        scores: dict[tuple[str, str], dict[str, float]] = {}
+        verdicts: dict[tuple[str, str], dict[str, float]] = {}
         for rating in self._stored():
             for dimension, score in rating.scores.items():
                 scores.setdefault((rating.item, dimension), {})[rating.rater] = score
-        return Agreement(scores, level)
+            for about, verdict in {"": rating.verdict, **rating.criteria}.items():
+                if verdict:
+                    verdicts.setdefault((rating.item, about), {})[rating.rater] = verdict == "pass"
+        scored, voted = (
+            len({key[0] for key, unit in units.items() if len(unit) > 1})
+            for units in (scores, verdicts)
+        )
+        units, items = (scores, scored) if 2 * scored >= voted else (verdicts, voted)
+        return Agreement(units, level, items)
 
-    def judge_agreement(self) -> JudgeAgreement:
-        """Scores against scores, on the raters' scale. For a judge that only votes, verdicts."""
-        stored = self._stored()
-        verdicts, rows = verdicts_by_item(stored), []
-        scored = any(judge_rating(cell) is not None for cell in self._cells.values())
-        for item in dict.fromkeys(rating.item for rating in stored if rating.item in self._cells):
-            cell = self._cells[item]
-            judge, people = (
-                judge_rating(cell),
-                mean(mean(r.scores.values()) for r in stored if r.item == item),
-            )
-            if not scored:
-                judge, people = judge_passed(cell), majority(verdicts.get(item, []))
-            if judge is not None and people is not None:
-                said = "; ".join(mark.reason for mark in cell.marks if mark.by == "judge")
-                facts = {"item": item, "case_id": cell.case.id, "output": cell.row()["output"]}
-                rows.append(
-                    facts | {"judge": float(judge), "people": float(people), "reason": said}
-                )
-        return JudgeAgreement(rows)
+    def judge_agreement(self, grader: str | None = None) -> JudgeAgreement:
+        """The judges, or the one with this label, against people."""
+        return judge_against_people(self._cells, self._stored(), grader)
 
     def corrected(self) -> DataFrame:
         """Each variant's judged pass rate, corrected by the ratings of the random sample."""
@@ -172,11 +180,10 @@ class Review:
         """The ipywidget."""
         from workbench.features.review.form import RatingForm
 
-        return RatingForm(self._queue, self._rules, self.rater or "", self._open_as, self.rate)
-
-    def _open_as(self, rater: str) -> list[Rating]:
-        self.rater = rater
-        return [rating for rating in self._stored() if rating.rater == rater]
+        judges = {g.rating_subject: g for g in all_graders(self._run.suite) if g.judge}
+        return RatingForm(
+            self._queue, self._rules, judges, self.rater or "", self._stored, self._save
+        )
 
     def _ipython_display_(self) -> None:
         from IPython.display import display
@@ -205,12 +212,32 @@ class Review:
 
     def _stored(self) -> list[Rating]:
         with Database(self._folder) as database:
-            return Ratings(database).of_suite(self._run.suite.name)
+            return ratings_of(self._run.suite, database)
 
     def _save(self, ratings: list[Rating]) -> None:
         with Database(self._folder) as database:
-            kept = (
-                r._replace(picked=self._picked.get(r.item, ()), judges=self._judges[r.item])
-                for r in ratings
-            )
-            Ratings(database).add(self._run.suite.name, kept)
+            kept = [r._replace(picked=self._picked.get(r.item, ())) for r in ratings]
+            keep_ratings(self._run.suite, database, kept)
+
+
+def _latest_run(suite: Suite, settings: Settings) -> Run:
+    """A trial on some cases or variants does not take the place of a whole run."""
+    with Database(settings.folder) as database:
+        records = Runs(database).of_suite(suite.name)
+        if not records:
+            raise InputError("there is nothing to review yet. Run the suite first.")
+        latest = max(
+            reversed(records),
+            key=lambda r: (
+                not r.about.get("partial"),
+                suite.variants.keys() <= r.about["variants"].keys(),
+            ),
+        )
+        return recall(database, latest, suite, settings)
+
+
+def move_ratings(suite: SuiteLike, store: Path | None) -> int:
+    """Copy the store's ratings into the suite's file, and return how many it lacked."""
+    suite = as_suite(suite)
+    with Database(settings_in(suite.folder, {"store": store}).folder) as database:
+        return move_to_file(suite, database)

@@ -3,14 +3,22 @@
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from workbench.core.cell import Cell, Mark, labels_of
 from workbench.core.errors import InputError, Place, suggest
-from workbench.core.rating import SCALE, Rating, ReviewRules
+from workbench.core.rating import SCALE, Rating, ReviewRules, item_id, judges_on, rater_key
 from workbench.core.values import Json, as_number, as_text, fold, is_blank, quote
 from workbench.features.review.queue import Item
 from workbench.files.export import export_form
 from workbench.files.tables import read_rows
 
-_VERDICTS = {"pass": "pass", "p": "pass", "yes": "pass", "fail": "fail", "f": "fail", "no": "fail"}
+_VERDICTS = dict.fromkeys(
+    ("pass", "p", "passed", "yes", "y", "true", "1", "good", "correct"), "pass"
+)
+_VERDICTS |= dict.fromkeys(
+    ("fail", "f", "failed", "no", "n", "false", "0", "bad", "wrong", "incorrect"), "fail"
+)
+_VERDICT_COLUMNS = ("verdict", "label", "pass", "passed", "human", "rating", "correct")
+_KEYS = ("item", "input", "output", "case", "case_id", "id", "variant", "rater")
 
 
 def write_sheet(path: Path, items: Sequence[Item], rules: ReviewRules) -> None:
@@ -19,14 +27,22 @@ def write_sheet(path: Path, items: Sequence[Item], rules: ReviewRules) -> None:
     for name, (question, levels) in rules.guide().items():
         meanings = ", ".join(f"{s} = {m}" for s, m in zip(SCALE, levels, strict=True) if m)
         guide += f"{name}: {question} {meanings}. "
+    criteria = dict.fromkeys(
+        label
+        for item in items
+        for label in criteria_of(item.cell)
+        if len(criteria_of(item.cell)) > 1
+    )
     rows = [
         {
             "item": item.id,
             "input": item.cell.asked,
             "expected": as_text(item.cell.case.expected),
             "output": item.cell.reply and item.cell.reply.shown,
-            **dict.fromkeys([*rules.dimensions, "verdict", "note", "rater"]),
-            "guide": None if index else f"{guide}verdict: pass or fail.",
+            **dict.fromkeys([*rules.dimensions, *criteria, "verdict", "note", "rater"]),
+            "guide": None
+            if index
+            else f"{guide}{', '.join([*criteria, 'verdict'])}: pass or fail.",
         }
         for index, item in enumerate(items)
     ]
@@ -34,46 +50,77 @@ def write_sheet(path: Path, items: Sequence[Item], rules: ReviewRules) -> None:
 
 
 def read_sheet(
-    path: Path, rules: ReviewRules, is_item: Callable[[str], bool], rater: str | None
+    path: Path, rules: ReviewRules, find: Callable[[Json], list[Cell]], rater: str | None
 ) -> list[Rating]:
     """Every row that was filled in. One bad row is an error for the whole sheet."""
     ratings: dict[tuple[str, str], Rating] = {}
-    for fields, place in _rows(path, ("item",), [*rules.dimensions, "verdict", "rater"]):
-        scores = {name: fields.get(fold(name)) for name in rules.dimensions}
-        if all(map(is_blank, [*scores.values(), fields.get("verdict"), fields.get("note")])):
-            continue
-        item, name = as_text(fields["item"]).strip(), as_text(fields.get("rater")).strip() or rater
+    for fields, place in _rows(path, (), [*rules.dimensions, *_KEYS, *_VERDICT_COLUMNS]):
+        name = as_text(fields.get("rater")).strip() or rater
         try:
-            if not is_item(item):
-                raise InputError(
-                    f"no output of this suite is the item {item!r}. Restore that cell."
-                )
-            if (item, name) in ratings:
-                raise InputError(f"{name} has rated {item} in an earlier row. Keep one of them.")
-            rating = checked_rating(
-                rules, item, name, fields.get("verdict"), scores, fields.get("note")
-            )
+            for rating in _ratings_in(fields, rules, find, name):
+                key = rating.item, rater_key(rating.rater)
+                ratings[key] = _joined(ratings[key], rating) if key in ratings else rating
         except InputError as error:
             raise place.error(f"{error} Nothing was imported.") from None
-        ratings[item, rating.rater] = rating
     if not ratings:
         raise InputError(f"{path} has no ratings under {', '.join(rules.dimensions)} or verdict.")
     return list(ratings.values())
 
 
+def _ratings_in(
+    fields: Json, rules: ReviewRules, find: Callable[[Json], list[Cell]], rater: str | None
+) -> Iterator[Rating]:
+    scores = {name: fields.get(fold(name)) for name in rules.dimensions}
+    verdict = next((fields[name] for name in _VERDICT_COLUMNS if name in fields), None)
+    own = (*_KEYS, *_VERDICT_COLUMNS, "expected", *map(fold, scores))
+    others = {k: v for k, v in fields.items() if k not in own and fold(as_text(v)) in _VERDICTS}
+    if not others and all(map(is_blank, [*scores.values(), verdict, fields.get("note")])):
+        return
+    about = as_text(fields.get("grader", fields.get("criterion"))).strip()
+    for cell in find(fields):
+        criteria = {
+            label: fields.get(fold(label)) for label in criteria_of(cell) if fold(label) not in own
+        }
+        criteria |= {about: verdict} if about else {}
+        rating = checked_rating(
+            rules, cell, rater, None if about else verdict, scores, fields.get("note"), criteria
+        )
+        if rating.verdict or rating.scores or rating.note or rating.criteria:
+            yield rating
+
+
+def _joined(first: Rating, second: Rating) -> Rating:
+    """Two rows may be about one output, such as two variants' same answer, if they agree."""
+    said = [{"": r.verdict, **r.criteria, **r.scores} for r in (first, second)]
+    if any(value and said[1].get(key) not in (None, value) for key, value in said[0].items()):
+        raise InputError(
+            f"{first.rater} has rated this output otherwise in an earlier row. Keep one."
+        )
+    return first._replace(
+        verdict=first.verdict or second.verdict,
+        scores={**first.scores, **second.scores},
+        criteria={**first.criteria, **second.criteria},
+        note=" ".join(dict.fromkeys(filter(None, [first.note, second.note]))),
+    )
+
+
+def criteria_of(cell: Cell) -> dict[str, Mark]:
+    """Its judges' marks, by their labels."""
+    labelled = zip(labels_of(cell.marks), cell.marks, strict=True)
+    return {label: mark for label, mark in labelled if mark.by == "judge"}
+
+
 def checked_rating(
     rules: ReviewRules,
-    item: str,
+    cell: Cell,
     rater: str | None,
     verdict: object,
     scores: Mapping[str, object],
     note: object,
+    criteria: Mapping[str, object],
 ) -> Rating:
     if not (rater and rater.strip()):
         raise InputError("the rating has no rater. Give a name.")
-    word = fold(as_text(verdict)).rstrip(".")
-    if word and word not in _VERDICTS:
-        raise InputError(f"the verdict {quote(verdict)} is neither pass nor fail.")
     given = {name: score for name, score in scores.items() if not is_blank(score)}
     for name, score in given.items():
         if name not in rules.dimensions:
@@ -81,7 +128,20 @@ def checked_rating(
         if as_number(score) not in SCALE:
             raise InputError(f"{name} is {quote(score)}. Give a whole number from 1 to 5.")
     numbers = {name: int(as_number(score) or 0) for name, score in given.items()}
-    return Rating(item, rater.strip(), _VERDICTS.get(word), numbers, as_text(note))
+    marks, own = {fold(label): mark for label, mark in criteria_of(cell).items()}, {}
+    for label, said in criteria.items():
+        if fold(label) not in marks:
+            raise InputError(f"no judge {label!r} graded it. {suggest(label, criteria_of(cell))}")
+        if word := _verdict(said):
+            own[marks[fold(label)].subject or marks[fold(label)].grader] = word
+    rating = Rating(item_id(cell), rater.strip(), _verdict(verdict), numbers, as_text(note))
+    return rating._replace(judges=judges_on(cell), criteria=own)
+
+
+def _verdict(said: object) -> str | None:
+    if (word := fold(as_text(said)).rstrip(".")) and word not in _VERDICTS:
+        raise InputError(f"the verdict {quote(said)} is neither pass nor fail.")
+    return _VERDICTS.get(word)
 
 
 def read_scores(

@@ -6,13 +6,23 @@ from collections.abc import Iterable
 from plotly import graph_objects as go
 
 from workbench.core.formatting import percent
+from workbench.core.notebook import headless
 from workbench.core.values import Json, shorten
+from workbench.engine import report_scope
 from workbench.results.figures.classes import MOST_IN_MATRIX, Classes
 from workbench.results.matrix import Matrix
 from workbench.results.views.matrix_view import short_names
 
 INK, LINE, BLUE, GOLD = "#7f8596", "rgba(128,134,150,.22)", "#4c8be8", "#e3ae1c"
 RATE_AXIS = {"tickformat": ".0%", "range": [0, 1.08]}
+
+
+class Chart(go.Figure):  # type: ignore[misc]
+    """Under plain papermill it leaves HTML too, since nbconvert cannot draw plotly's own form."""
+
+    def _ipython_display_(self) -> None:
+        is_converted = headless() and report_scope.current is None
+        self.show(renderer="plotly_mimetype+notebook" if is_converted else None)
 
 
 def labels(texts: Iterable[str]) -> list[str]:
@@ -33,7 +43,7 @@ def figure(title: str, traces: object, x: Json, y: Json, height: int = 250) -> g
         "xaxis": axis | x,
         "yaxis": axis | y,
     }
-    return go.Figure(traces, layout)
+    return Chart(traces, layout)
 
 
 def pass_rates(matrix: Matrix) -> go.Figure:

@@ -22,7 +22,10 @@ def heatmap_html(
     rows = sorted(matrix.cases, key=lambda case_id: case_id not in broken)
     rows = rows[: max(len(broken), most_squares // len(matrix.squares))]
     view = rows_view([matrix.cases[case_id] for case_id in rows])
-    view |= {"columns": columns_view(matrix, rows), "thumbnails": thumbnails_view(matrix, rows)}
+    view |= {
+        "columns": columns_view(matrix, rows, remarks),
+        "thumbnails": thumbnails_view(matrix, rows),
+    }
     return render(
         "results.html",
         matrix=matrix,

@@ -8,6 +8,7 @@ from workbench.core.case import Case, title
 from workbench.core.formatting import counted, decimal, dollars, interval, percent
 from workbench.core.gc_pause import gc_paused
 from workbench.core.values import Json, as_text
+from workbench.results.breaks import Remarks, winners_standing
 from workbench.results.matrix import Matrix, Square
 from workbench.results.views.conversation import files_of, thumbnail
 from workbench.results.views.html import CHANGE_GLYPHS, GLYPHS
@@ -38,9 +39,12 @@ def thumbnails_view(matrix: Matrix, case_ids: Sequence[str]) -> dict[int, list[J
 
 
 @gc_paused()
-def columns_view(matrix: Matrix, case_ids: Sequence[str]) -> list[Json]:
-    short = short_names([*matrix.squares])
-    return [_column(matrix, name, case_ids) | {"short": short[name]} for name in matrix.squares]
+def columns_view(matrix: Matrix, case_ids: Sequence[str], remarks: Remarks | None) -> list[Json]:
+    short, standing = short_names([*matrix.squares]), winners_standing(matrix, remarks)
+    return [
+        _column(matrix, name, case_ids) | {"short": short[name], "standing": standing}
+        for name in matrix.squares
+    ]
 
 
 def short_names(names: Sequence[str]) -> dict[str, str]:

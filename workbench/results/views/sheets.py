@@ -230,4 +230,6 @@ def _usage_sheet(figures: Figures) -> Sheet:
     costs = [Entry(dollars(totals.cost)) for totals in figures.matrix.totals.values()]
     rows = _rows(figures.metrics, lambda v, name, m: _estimated(m, " ms" * ("latency" in name)))
     shown = [(_USAGE[name], entries) for name, entries in rows if name in _USAGE]
-    return Sheet("Cost and time", _heads(figures), [("Cost of these replies", costs), *shown])
+    return Sheet(
+        "Cost and time", _heads(figures), [("Cost of these replies", costs), *shown], kind="folded"
+    )

@@ -10,7 +10,7 @@ from workbench.core.cell import Cell
 from workbench.core.failures import UNCLASSIFIED
 from workbench.core.formatting import counted, decimal, interval, percent
 from workbench.core.values import shorten
-from workbench.results.breaks import Remarks
+from workbench.results.breaks import Remarks, winners_standing
 from workbench.results.figures.figures import Figures
 from workbench.results.matrix import Change, Matrix, pick_winner
 from workbench.results.views.sheets import Entry, field_sheets, metric_sheets, pair_sheets
@@ -20,15 +20,34 @@ _COUNTS = ("passed", "failed", "errors")
 _CHANGES: tuple[Change, ...] = ("regressed", "fixed")
 
 
-def headline(matrix: Matrix) -> str:
-    """The winner and what it broke, in a sentence or two."""
+def headline(matrix: Matrix, remarks: Remarks | None = None, *, dev_only: bool = False) -> str:
+    """The winner and what it broke. Beside a gate's verdict, it says how the two relate."""
+    winner, standing = matrix.winner, winners_standing(matrix, remarks)
+    if not (winner and standing and remarks):
+        return _ranking(matrix) + " That is on the dev cases alone." * bool(dev_only and winner)
+    where = " on the dev cases" * dev_only
+    best = f"{winner} has the highest pass rate{where}, {_rate_of(matrix, winner)}"
+    return (
+        best
+        + {
+            "blocked": ", but the gate blocks it.",
+            "unproven": ", but the gate cannot tell whether it is safe.",
+            "not gated": f", but was not gated: the verdict is about {remarks.candidate} alone.",
+        }[standing]
+    )
+
+
+def _rate_of(matrix: Matrix, name: str) -> str:
+    totals = matrix.totals[name]
+    return percent(totals.pass_rate) + f" ({counted(totals.errors, 'error')})" * bool(totals.errors)
+
+
+def _ranking(matrix: Matrix) -> str:
     totals, baseline = matrix.totals, matrix.baseline
     winner, why_none = pick_winner(totals)
     if winner is None:
         return f"No winner: {why_none}."
-    rate = percent(totals[winner].pass_rate)
-    if totals[winner].errors:
-        rate += f" ({counted(totals[winner].errors, 'error')})"
+    rate = _rate_of(matrix, winner)
     if len(totals) == 1:
         return f"{winner} passes {rate}."
     if winner == baseline:
@@ -55,9 +74,10 @@ def error_note(matrix: Matrix) -> str:
     if not errors:
         return ""
     first = next(cell for cell in matrix.cells if cell.status == "error")
+    where = "" if "on a holdout case" in first.reason else f" on {first.case.id}"
     return (
         f"{counted(errors, 'error')}, counted as neither passed nor failed. "
-        f"The first, {first.variant} on {first.case.id}: {first.reason}"
+        f"The first, {first.variant}{where}: {first.reason}"
     )
 
 
@@ -75,7 +95,7 @@ def totals_rows(matrix: Matrix, remarks: Remarks | None) -> list[list[str]]:
     rows += remarks.accepted_rows if remarks else []
     winner, has_baseline = matrix.winner, remarks is None or remarks.baseline is not None
     for name, totals in matrix.totals.items():
-        star = " ★" if name == winner else ""
+        star = " ★" if name == winner and not winners_standing(matrix, remarks) else ""
         is_baseline = name == matrix.baseline
         role = " (baseline)" if is_baseline and has_baseline else ""
         changes = [len(matrix.changed(name, kind)) for kind in _CHANGES]

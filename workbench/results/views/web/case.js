@@ -53,7 +53,8 @@ class CaseView {
     this.host = host;
     this.root = make("div", "wb wb-case", parent);
     this.caseId = "";
-    setAttributes(this.root, { tabindex: 0, "aria-label": "The open case", "data-lm-suppress-shortcuts": true });
+    setAttributes(this.root, { tabindex: 0, "aria-label": "The open case" });
+    keepKeys(this.root);
     this.root.onkeydown = (event) => {
       const step = { ArrowUp: -1, ArrowLeft: -1, ArrowDown: 1, ArrowRight: 1 }[event.key];
       if (!step || !host.walk || hit(event, "input, textarea")) return;

@@ -48,3 +48,13 @@ function picture(parent, { name, source }) {
 function hit({ target }, selector) {
   return target instanceof Element ? /** @type {HTMLElement | null} */ (target.closest(selector)) : null;
 }
+
+/**
+ * Keep JupyterLab from taking the keys that are pressed in an element, apart from those like Ctrl+S.
+ * @param {HTMLElement} root
+ */
+function keepKeys(root) {
+  window.addEventListener("keydown", ({ ctrlKey, metaKey, shiftKey, key }) => {
+    root.toggleAttribute("data-lm-suppress-shortcuts", !(ctrlKey || metaKey || (shiftKey && key === "Enter")));
+  }, true);
+}

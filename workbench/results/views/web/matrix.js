@@ -37,6 +37,7 @@ class MatrixView {
     this.grouped = this.box("Group by tag");
     this.answers = this.box("Answers");
     this.chip = Object.assign(button(this.bar, "chip", "", () => this.pick(null)), { hidden: true });
+    this.cue = make("div", "soft cue", this.root, "← Scroll sideways for more variants →");
     this.grid = make("div", "grid", this.root);
     this.head = make("div", "line head", this.grid);
     this.body = make("div", "body", this.grid);
@@ -63,7 +64,7 @@ class MatrixView {
 
   wire() {
     setAttributes(this.search, { type: "search", placeholder: "Search", "aria-label": "Search" });
-    setAttributes(this.root, { "data-lm-suppress-shortcuts": true }); // or JupyterLab takes the keys
+    keepKeys(this.root);
     setAttributes(this.grid, { role: "grid", tabindex: 0, "aria-label": "Results by case and variant" });
     setAttributes(this.head, { role: "row" });
     setAttributes(this.body, { role: "rowgroup" });
@@ -132,8 +133,8 @@ class MatrixView {
     this.drawRows();
     const shown = rows.length < ids.length ? `${rows.length.toLocaleString("en")} of ` : "";
     const key = glyphs.flat().map(([name, glyph]) => `${glyph}\u00a0${name}`);
-    const more = grid.scrollWidth > grid.clientWidth + 4 ? ["Scroll sideways for more variants →"] : [];
-    this.foot.textContent = [...more, `Cases: ${shown}${ids.length.toLocaleString("en")}`, ...key].join("   ");
+    this.cue.hidden = grid.scrollWidth <= grid.clientWidth + 4;
+    this.foot.textContent = [`Cases: ${shown}${ids.length.toLocaleString("en")}`, ...key].join("   ");
   }
 
   /**
@@ -158,7 +159,8 @@ class MatrixView {
       setAttributes(head, { role: "columnheader", title: facts.filter(Boolean).join(" · ") });
       const title = make("div", "title", head);
       make("b", "", title, column.short);
-      if (column.winner) make("span", "roomy", make("span", "badge winner", title, "★"), " winner");
+      if (column.winner && column.standing) make("span", "badge", title, `winner, ${column.standing}`);
+      else if (column.winner) make("span", "roomy", make("span", "badge winner", title, "★"), " winner");
       if (column.baseline) make("span", "badge", title, "baseline");
       make("span", "soft roomy", make("div", "rate", head, column.rate), ` ${column.interval}`);
       make("div", "", make("div", "bar", head)).style.width = `${100 * column.share}%`;

@@ -12,7 +12,7 @@ function showPage(root, data, cases) {
     [id, about, input, expected, data.labels[row], ...answers.flatMap((a) => [a.output ?? a.reason, a.note, a.label])];
   /** @type {MatrixView} */
   const matrix = new MatrixView(place, data, {
-    drawAll: Infinity,
+    drawAll: 4000 / data.columns.length,
     filtered() {},
     search(words) {
       const holds = (/** @type {number} */ row) => texts(cases[row], row).join("\n").toLowerCase().includes(words.toLowerCase());
@@ -25,6 +25,7 @@ function showPage(root, data, cases) {
       opened.root.focus();
     },
   });
+  matrix.reveal(0, data.columns.length - 1); // on a phone, the newest variant matters most
   dialog.addEventListener("click", ({ target }) => target === dialog && dialog.close());
   root.addEventListener("click", (event) => {
     const figure = hit(event, "[data-rows]");

@@ -5,6 +5,7 @@
  * @property {string} name
  * @property {string} short
  * @property {boolean} winner
+ * @property {string} standing why the winner is not the one to ship, if it is not
  * @property {boolean} baseline
  * @property {string} rate
  * @property {string} interval

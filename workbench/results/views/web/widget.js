@@ -5,7 +5,7 @@
  * @property {(name: string) => any} get
  * @property {(name: string, value: unknown) => void} set
  * @property {() => void} save_changes
- * @property {(event: string, handler: () => void) => void} on
+ * @property {(event: string, handler: (message?: any) => void) => void} on
  * @property {(message: unknown) => void} send
  * @property {any} [widget_manager]
  */
