@@ -17,7 +17,10 @@ if TYPE_CHECKING:
     from workbench.features.costs.estimating import estimate, monthly_cost
     from workbench.features.gate.gating import accept_baseline, assert_gate, gate
     from workbench.features.gate.verdict import Gate
+    from workbench.features.grow.growing import grow
     from workbench.features.history.history import History, history
+    from workbench.features.improve.improvement import Improvement
+    from workbench.features.improve.improving import improve
     from workbench.features.lint.linting import Findings, lint
     from workbench.features.pairwise.comparing import calibrate, compare
     from workbench.features.pairwise.tallies import Calibration, Comparison
@@ -25,6 +28,8 @@ if TYPE_CHECKING:
     from workbench.features.production.log import Log
     from workbench.features.production.mining import Mined, mine
     from workbench.features.production.rollout import Advice, rollout
+    from workbench.features.race.outcome import Race
+    from workbench.features.race.racing import race
     from workbench.features.review.agreement import Agreement
     from workbench.features.review.reviewing import Review, agreement
     from workbench.features.upkeep.storage import Store
@@ -45,7 +50,10 @@ _HOMES = {
     "features.costs.estimating": ("estimate", "monthly_cost"),
     "features.gate.gating": ("accept_baseline", "assert_gate", "gate"),
     "features.gate.verdict": ("Gate",),
+    "features.grow.growing": ("grow",),
     "features.history.history": ("History", "history"),
+    "features.improve.improvement": ("Improvement",),
+    "features.improve.improving": ("improve",),
     "features.lint.linting": ("Findings", "lint"),
     "features.pairwise.comparing": ("calibrate", "compare"),
     "features.pairwise.tallies": ("Calibration", "Comparison"),
@@ -53,6 +61,8 @@ _HOMES = {
     "features.production.log": ("Log",),
     "features.production.mining": ("Mined", "mine"),
     "features.production.rollout": ("Advice", "rollout"),
+    "features.race.outcome": ("Race",),
+    "features.race.racing": ("race",),
     "features.review.agreement": ("Agreement",),
     "features.review.reviewing": ("Review", "agreement"),
     "features.upkeep.storage": ("Store",),
@@ -75,10 +85,12 @@ __all__ = [
     "Gate",
     "Grade",
     "History",
+    "Improvement",
     "IncompleteError",
     "InputError",
     "Log",
     "Mined",
+    "Race",
     "Reply",
     "Review",
     "Run",
@@ -98,11 +110,14 @@ __all__ = [
     "estimate",
     "example",
     "gate",
+    "grow",
     "history",
+    "improve",
     "lint",
     "load",
     "mine",
     "monthly_cost",
+    "race",
     "rollout",
     "run",
 ]

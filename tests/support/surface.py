@@ -28,13 +28,16 @@ ENGINE_SIDE = {
     "Case": {"from_table", "graders", "place"},
     "Variant": {"place", "render", "request", "spec", "syntax", "turns"}
     | {"earlier_turns", "ends_with_user", "needs_input", "outputs", "talks", "script"}
-    | {"app", "attach", "environment", "handlers", "max_steps", "simulate"},
+    | {"app", "attach", "environment", "handlers", "max_steps", "simulate", "swept"},
     "Transcript": {"age", "env", "failure", "has_more", "outdated", "prompt", "steps"},
     "Suite": {"all_cases", "attach", "place", "sources"},
     "Run": {"effort", "figures", "graded", "grid", "remarks", "settings"},
     "Blame": {"broken", "by_id", "credit", "edits", "guilty", "html", "lines", "mended", "note"}
     | {"tried", "without_guilty"},
     "Mined": {"rows"},
+    "JudgeAgreement": {"rows_by_grader"},
+    "Race": {"html"},
+    "Improvement": {"by_id", "html", "saver", "sides"},
     "History": {"is_of_report"},
 }
 
@@ -65,6 +68,11 @@ def objects():
         yield from (review, review.agreement(), review.judge_agreement())
         yield from (call(".", **free) for call in (wb.gate, wb.blame, wb.compare, wb.estimate))
         yield from (wb.calibrate(".", pairs, **free), wb.Workbench(".", **free))
+        many = [{"input": number, "expected": number} for number in range(40)]
+        echo = wb.Suite(
+            cases=many, variants=["One.", "Two."], model=lambda turns: turns[-1]["content"]
+        )
+        yield from (wb.race(echo, progress=False), wb.improve(echo, progress=False))
         yield from (wb.history(".", store="."), wb.Store(".", store="."), wb.lint(".")[0])
 
 

@@ -425,3 +425,20 @@ def test_errors_and_classes_outlast_a_pick_and_a_failing_judge_says_so(suite, se
     cells = user.bench.run.cells
     assert list(cells.failure_class.fillna(cells.status)) == ["error", "tone"] * 2
     assert "melted" in cells.reason[0]
+
+
+def test_undo_goes_back_to_what_was_tried_and_notes_follow_a_renamed_draft(suite):
+    user = User()
+    user.type("Prompts", "system", "Tried.")
+    user.press("Run")
+    user.act(do="note", case="a", variant="v3", part="text", value="mine")
+    user.type("Prompts", "system", "Tried. More.")
+    user.press("Undo")
+    user.type("Graders", "name", "mine")
+    on_disk(lambda keys: keys["variants"].update(v3="Tried. Theirs."))
+    on_disk(lambda keys: keys.update(graders=[{"type": "contains", "weight": 2}]))
+    user.press("Reload")
+    user.press(user.way_out("Keep mine"))
+    user.press("Run")
+    assert list(user.bench.run.cells.query("note == 'mine'").variant) == ["v4"]
+    assert [(grader.name, grader.weight) for grader in user.bench.suite.graders] == [("mine", 2)]

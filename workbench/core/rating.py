@@ -44,6 +44,23 @@ class Rating(NamedTuple):
     judges: tuple[str, ...] | None = None  # those that had graded the output; None if unknown
     criteria: Mapping[str, str] = {}  # a verdict on what one judge checks, by that judge
 
+    @property
+    def overall(self) -> str | None:
+        """Its verdict on the whole output or, with none, what its criteria come to."""
+        if self.verdict or not self.criteria:
+            return self.verdict
+        is_whole = set(self.judges or ()) <= self.criteria.keys()
+        return "fail" if "fail" in self.criteria.values() else "pass" if is_whole else None
+
+    def over(self, earlier: "Rating") -> "Rating":
+        """With what an earlier one says wherever this says nothing."""
+        return self._replace(
+            verdict=self.verdict or earlier.verdict,
+            scores={**earlier.scores, **self.scores},
+            criteria={**earlier.criteria, **self.criteria},
+            note=self.note or earlier.note,
+        )
+
     def verdict_on(self, mark: Mark) -> str | None:
         """On this judge's own criterion."""
         return self.criteria.get(mark.subject or mark.grader) if mark.by == "judge" else None

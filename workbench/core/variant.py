@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import dropwhile, takewhile
 from operator import eq
-from typing import Any
+from typing import Any, NamedTuple
 
 from workbench.core.attached import Attach
 from workbench.core.behaviour import App, Code, Handler, Simulate
@@ -17,6 +17,13 @@ from workbench.core.turns import turns_in
 from workbench.core.values import Json, digest
 
 DEFAULT_USER = "{{ input }}"
+
+
+class Swept(NamedTuple):
+    """Where a variant stands in a sweep."""
+
+    prompt: str  # the variant that was crossed
+    axes: Mapping[str, object]  # each axis's value; a model's is its name
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +53,7 @@ class Variant:
     simulate: Simulate | None = None
     app: App | None = None
     config: Mapping[str, object] = field(default_factory=dict)
+    swept: Swept | None = field(default=None, compare=False)
 
     @property
     def outputs(self) -> tuple[str, ...]:

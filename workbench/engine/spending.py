@@ -1,7 +1,7 @@
 """Every request passes through here: it waits for room under the cap, and is counted and priced."""
 
 import math
-from collections.abc import AsyncIterator, Awaitable
+from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from typing import NamedTuple, NoReturn
@@ -35,6 +35,7 @@ class Spending:
     def __init__(self, cap: Cap | None, halt: Halt, progress: Progress) -> None:
         self.cap, self._halt, self._progress = cap, halt, progress
         self._left = cap.left if cap else math.inf
+        self.most_calls = math.inf  # tries, of any model
         self._held = 0.0
         self._under_way = 0
         self._dearest: dict[Model, float] = {}
@@ -63,11 +64,19 @@ class Spending:
             self._changed = anyio.Event()
 
     async def pay_for(
-        self, attempt: Awaitable[Reply], provider: Provider, request: Request, judging: bool
+        self,
+        attempt: Coroutine[None, None, Reply],
+        provider: Provider,
+        request: Request,
+        judging: bool,
     ) -> Reply:
         """Make one try. If it gets no answer, it counts at the most that it could have cost."""
         if provider.relays:
             return await attempt
+        if self._progress.calls >= self.most_calls:
+            attempt.close()
+            self._halt.trigger(f"it reached the limit of {self.most_calls:,} calls")
+            raise Halted
         progress, paid, unanswered = self._progress, None, not provider.bills_itself
         progress.calls += 1
         progress.judge_calls += judging

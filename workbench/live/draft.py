@@ -96,8 +96,8 @@ class Drafts(BaseModel):
         else:
             write_text(file, Secrets().out_of(to_json(self.model_dump())))
 
-    def then(self, draft: Draft, field: str = "") -> "Drafts":
-        earlier = self.steps[:-1] if field and field == self.last_field else self.steps
+    def then(self, draft: Draft, field: str, goes_on: bool) -> "Drafts":
+        earlier = self.steps[:-1] if goes_on and field and field == self.last_field else self.steps
         return Drafts(steps=[*earlier[-_MOST_UNDOS:], draft], last_field=field)
 
     def undone(self) -> "Drafts":

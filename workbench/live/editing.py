@@ -139,7 +139,18 @@ def insisted_on(draft: Draft, saved: Suite, conflict: Problem) -> Draft:
             "variants", key, VariantForm(source=source.name, version=source.version, fields=fields)
         )
     if conflict.part == "graders":
-        return draft.put("graders", key, draft.graders[key].but(is_new=True))
+        form, free = (
+            draft.graders[key],
+            {k: g for k, g in keyed(saved).items() if k not in draft.graders},
+        )
+        alike = [
+            k
+            for k, g in free.items()
+            if (g.type, g.name) == (form.base["type"], form.base.get("name"))
+        ]
+        if len(alike) == 1:  # theirs is the same grader, so the options that were typed go onto it
+            return draft.put("graders", key, None).put("graders", alike[0], form)
+        return draft.put("graders", key, form.but(is_new=True))
     edit = draft.cases[key]
     case = next((case for case in saved.cases if case.id == key), in_its_place(edit, saved))
     assert case is not None

@@ -20,10 +20,11 @@ def reload(session: Session) -> None:
     session.reopen(_from_disk(session.state.saved))
 
 
-def planned_changes(session: Session) -> dict[str, list[str]]:
-    """What Save would do to each file, once the draft is merged with what is on disk now."""
+def planned_changes(session: Session) -> dict[str, list[str]] | None:
+    """What Save would do to each file as it is on disk now, or None if that leaves a problem."""
     _catch_up(session)
-    session.check_ready()
+    if session.state.resolved.problems:
+        return None
     return changes_in(session.state.saved, session.state.resolved.edits)
 
 

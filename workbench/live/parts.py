@@ -24,6 +24,12 @@ def styled(widget: w.Widget, *classes: str) -> w.Widget:
     return widget
 
 
+def named(control: w.Widget, name: str) -> w.Widget:
+    """With a name that screen readers say, and that shows only as a tooltip."""
+    control.description = control.tooltip = name
+    return styled(control, "named")
+
+
 def row(*children: w.Widget) -> w.Box:
     return styled(w.HBox(children), "row")
 
@@ -131,6 +137,15 @@ class Panel(ABC):
             each.field: each.message for each in problems if (each.part, each.key) == (part, key)
         }
 
+    def without_finding(self, kind: str, hint: str) -> str:
+        """HTML for when no finding of this kind holds for what is shown."""
+        stale = "The last result was about something else than is shown now. "
+        return f'<div class="soft">{stale * (kind in self.session.memory.findings)}{hint}</div>'
+
+    def scope_html(self) -> str:
+        left_out = self.session.state.left_out
+        return f'<div class="note">{html.escape(left_out)}</div>' if left_out else ""
+
     def attempt(self, action: Callable[[], object], message: Notice) -> None:
         try:
             with self.session.background.lock:
@@ -146,7 +161,7 @@ class CandidatePanel(Panel):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.candidate = w.Dropdown(layout={"width": "auto"}, tooltip="Candidate")
+        self.candidate = named(w.Dropdown(layout={"width": "auto"}), "Candidate")
         self.watch(self.candidate, lambda name: session.pick(candidate=name))
 
     @property
@@ -159,15 +174,6 @@ class CandidatePanel(Panel):
         others = [name for name in state.shown.variants if name != state.shown.baseline]
         set_options(self.candidate, others, state.pair[1] if others else None)
         self.candidate.disabled = self.session.busy
-
-    def without_finding(self, kind: str, hint: str) -> str:
-        """HTML for when no finding of this kind holds for what is shown."""
-        stale = "The last result was about something else than is shown now. "
-        return f'<div class="soft">{stale * (kind in self.session.memory.findings)}{hint}</div>'
-
-    def scope_html(self) -> str:
-        left_out = self.session.state.left_out
-        return f'<div class="note">{html.escape(left_out)}</div>' if left_out else ""
 
 
 class CellPart(Panel):

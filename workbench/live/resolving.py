@@ -136,6 +136,8 @@ def _conflict(edit: CaseEdit, case: Case | None, saved: Suite) -> tuple[str, boo
         if (other := in_its_place(edit, saved)) is None:
             return "it is gone from the suite.", False
         return f"it has changed on disk, and its row now has {quote(title(other), 40)}.", True
+    if title(case)[:200] != edit.title:
+        return f"it has changed on disk, to {quote(title(case), 40)}.", True
     if (now := as_text(case.expected)) not in (edit.was, edit.expected):
         return f"its expected value has become {quote(now, 40)} on disk.", True
     return None

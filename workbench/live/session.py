@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Awaitable, Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -31,6 +31,7 @@ from workbench.suite.suite import Suite
 T = TypeVar("T")
 GATE = "gate"  # the kind of finding whose remarks are drawn on the matrix
 _PAUSE = 0.25  # seconds between updates during a run, at least
+_ONE_STEP = 3.0  # seconds; typing on in a field after a longer pause is another step to undo
 _ONLY_MARKING = {"baseline", "candidate", "strict"}
 
 
@@ -46,6 +47,7 @@ class _Task:
     """What work in the background shares with the thread that watches it."""
 
     filling: Evaluator | None = None
+    parts: list[Evaluator] = field(default_factory=list)  # not yet shown in full
     looked: Looked | None = None
     progress: Progress | None = None
     next_update: float = 0.0
@@ -71,7 +73,8 @@ class Session:
         shown = self.state.shown
         first_rows = [Cell(name, case) for name in shown.variants for case in shown.cases[:50]]
         self.run = self._stored = Run(shown, first_rows, self.settings)
-        self.needed = Estimate()
+        self.needed, self._typed_at = Estimate(), 0.0
+        self.drafts = self._rebased(self.drafts, suite)
 
     def load(self, *, wait: bool = True) -> None:
         """Fill the matrix from the store, unless that is done or under way."""
@@ -96,7 +99,8 @@ class Session:
 
     def edit(self, draft: Draft, field: str = "") -> None:
         """Take any draft, valid or not. `field` names what is being typed in."""
-        self._keep(self.drafts.then(draft, field))
+        goes_on, self._typed_at = time.monotonic() - self._typed_at < _ONE_STEP, time.monotonic()
+        self._keep(self.drafts.then(draft, field, goes_on))
 
     def undo(self) -> None:
         self._keep(self.drafts.undone())
@@ -151,6 +155,15 @@ class Session:
         self.memory.forget_errors(part)
         self._work(partial(self._fill, part, True, keep=not cases), fills=bool(variants or cases))
 
+    def follow(
+        self,
+        work: Callable[[Callable[[Evaluator], None], Job], Awaitable[T]],
+        then: Callable[[T], object],
+    ) -> None:
+        """Do work that fills cells part by part. It is given a function to name each part to."""
+        self.check_ready()
+        self._work(lambda task, job: work(task.parts.append, job), then, fills=True)
+
     def call(self, work: Work[T], then: Callable[[T], object], *, fills: bool = False) -> None:
         """Do a feature's work in the background. If it `fills` cells, those show first."""
         self.check_ready()
@@ -175,6 +188,7 @@ class Session:
     def _keep(self, drafts: Drafts, saved: Suite | None = None, view: View | None = None) -> None:
         self.check_idle()
         saved, old = saved or self.state.saved, self.state
+        drafts = drafts if saved is old.saved else self._rebased(drafts, saved)
         draft = rebased(drafts.steps[-1], saved)
         only_typing = saved is old.saved and draft.but(new_case={}) == old.draft.but(new_case={})
         before, self.drafts = self.drafts, drafts
@@ -189,6 +203,25 @@ class Session:
             raise
         if self._file is not None:
             drafts.write(self._file)
+
+    def _rebased(self, drafts: Drafts, saved: Suite) -> Drafts:
+        """A draft that has to take another name takes its notes along."""
+        old, new = drafts.steps[-1], rebased(drafts.steps[-1], saved)
+        renamed = {
+            a: b
+            for a, form in old.variants.items()
+            for b in new.variants.keys() - old.variants.keys()
+            if a not in new.variants and new.variants[b].fields == form.fields
+        }
+        if not renamed:
+            return drafts
+        with Database(self.settings.folder) as database:
+            for before, after in renamed.items():
+                Notes(database, saved.name).move(before, after)
+        drafts = Drafts(steps=[*drafts.steps[:-1], new])
+        if self._file is not None:
+            drafts.write(self._file)
+        return drafts
 
     def _look(self, state: State) -> Looked:
         cells = self._stored.graded if self.loaded and state.asks_the_same(self.state) else None
@@ -272,6 +305,7 @@ class Session:
                 why = str(error) if isinstance(error, WorkbenchError) else describe(error)
                 post(partial(self._finish, task, lambda: None, why))
 
+        self._typed_at = 0.0
         self.stops, self.busy, self.problem, self.progress = 0, True, "", Progress()
         self._present(self._stored)
         self.background.start(in_thread)
@@ -279,6 +313,11 @@ class Session:
     def _watch(self, task: _Task, job: Job) -> int:
         if (now := time.monotonic()) >= task.next_update and not self.background.is_behind:
             run = run_of(task.filling) if task.filling else None
+            if parts := task.parts[:]:
+                del task.parts[: len(parts) - 1]
+                run = replace(
+                    run_of(parts[-1]), graded=[cell for part in parts for cell in part.cells]
+                )
             task.next_update = now + max(_PAUSE, 4 * (time.monotonic() - now + task.drawing))
             self.background.post(partial(self._advance, task, job.progress, run))
         return self.stops

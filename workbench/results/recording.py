@@ -8,7 +8,7 @@ from pathlib import Path
 from workbench.core.errors import StoreError
 from workbench.core.failures import Failure
 from workbench.core.values import Json, digest
-from workbench.core.variant import past_variant
+from workbench.core.variant import Swept, past_variant
 from workbench.engine.job import Job
 from workbench.engine.settings import Settings
 from workbench.results.effort import Effort
@@ -19,7 +19,7 @@ from workbench.suite.hashes import case_hashes, grader_workings, graders_hash
 from workbench.suite.suite import Suite, altered
 
 
-def record(job: Job, run: Run, verdict: str | None = None) -> Run:
+def record(job: Job, run: Run, verdict: str | None = None, holdout: Json | None = None) -> Run:
     """Keep a run. If the store cannot take it, the Run says so and is otherwise whole."""
     suite, matrix = run.suite, run.grid
     about = {
@@ -28,6 +28,7 @@ def record(job: Job, run: Run, verdict: str | None = None) -> Run:
         "graders_hash": graders_hash(suite),
         "baseline": suite.baseline,
         "verdict": verdict,
+        "holdout": holdout,  # only its totals
         "partial": _is_partial(suite),
         "report": job.report,
         "workings": digest(grader_workings(suite))[:12],
@@ -36,6 +37,7 @@ def record(job: Job, run: Run, verdict: str | None = None) -> Run:
             name: {
                 "version": suite.variants[name].version,
                 "prompt": suite.variants[name].spec(),
+                **({"swept": swept} if (swept := suite.variants[name].swept) else {}),
                 "served": matrix.served(name),
                 "judge_scores": dimension_means(matrix.columns[name]),
                 "metrics": {key: m.mean for key, m in run.figures.metrics[name].items()},
@@ -68,7 +70,11 @@ def recall(database: Database, run: RunRecord, suite: Suite, settings: Settings)
     by_id = {case.id: replace(case, graders=graders.get(case.id, ())) for case in cases}
     today = {(name, variant.version): variant for name, variant in suite.variants.items()}
     variants = {
-        name: today.get((name, facts["version"])) or past_variant(name, facts["prompt"])
+        name: today.get((name, facts["version"]))
+        or replace(
+            past_variant(name, facts["prompt"]),
+            swept=Swept(*facts["swept"]) if "swept" in facts else None,
+        )
         for name, facts in run.about["variants"].items()
     }
     then = altered(

@@ -114,7 +114,7 @@ class Run:
     @cached_property
     def summary(self) -> DataFrame:
         """A row for each variant, indexed by its name."""
-        return frames.summary(self.figures)
+        return frames.summary(self.figures, self.suite.variants)
 
     @cached_property
     def matrix(self) -> DataFrame:
@@ -240,7 +240,7 @@ class Run:
         return archive_failures(self.suite, self.grid, Path(folder))
 
     def chart(self, kind: str = "pass_rate") -> Figure:
-        """A plotly figure: `pass_rate`, `tags`, `cost`, `failures` or `confusion`."""
+        """A plotly figure: `pass_rate`, `tags`, `cost`, `frontier`, `failures` or `confusion`."""
         from workbench.results.views.charts import CHARTS, confusion
 
         if kind == "confusion":
@@ -268,7 +268,7 @@ class Run:
             "lead": self.lead and self.lead._asdict(),
             "baseline": self.suite.baseline,
             "complete": self.complete,
-            "variants": frames.variant_records(self.figures),
+            "variants": frames.variant_records(self.figures, self.suite.variants),
             "metrics": {
                 variant: {name: metric._asdict() for name, metric in own.items()}
                 for variant, own in self.figures.metrics.items()
@@ -329,7 +329,7 @@ def page_of(run: Run, most_squares: int = _MOST_SQUARES, scripts: bool = True) -
 
     texts = {"headline": headline_of(run), "lead": run.lead, "warnings": warnings_of(run)}
     return heatmap_html(
-        run.figures, run.remarks, most_squares, scripts, suite=run.suite, effort=run.effort, **texts
+        run.figures, run.suite, run.remarks, most_squares, scripts, effort=run.effort, **texts
     )
 
 

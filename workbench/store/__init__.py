@@ -2,6 +2,7 @@
 
 from workbench.store.batches import Batches, OpenBatch
 from workbench.store.database import Database
+from workbench.store.holdout_uses import note_holdout_use
 from workbench.store.notes import Notes
 from workbench.store.ratings import Ratings
 from workbench.store.renewals import Renewals
@@ -20,4 +21,5 @@ __all__ = [
     "Runs",
     "Sample",
     "Slot",
+    "note_holdout_use",
 ]

@@ -77,5 +77,11 @@ STEPS: tuple[tuple[str, ...], ...] = (
             PRIMARY KEY (suite, variant, case_id, answer)
         )""",
         "ALTER TABLE ratings ADD COLUMN criteria TEXT",
+        """CREATE TABLE holdout_uses (
+            suite TEXT NOT NULL,
+            holdout TEXT NOT NULL,    -- a hash of its cases
+            proposal TEXT NOT NULL,   -- the version that met it
+            PRIMARY KEY (suite, holdout, proposal)
+        )""",
     ),
 )

@@ -24,6 +24,10 @@ class Notes:
             statement = "DELETE FROM notes WHERE (suite, variant, case_id, answer) = (?, ?, ?, ?)"
             self._database.write(statement, key)
 
+    def move(self, variant: str, to: str) -> None:
+        statement = "UPDATE OR REPLACE notes SET variant = ? WHERE suite = ? AND variant = ?"
+        self._database.write(statement, (to, self._suite, variant))
+
     def of_suite(self) -> dict[tuple[str, str], dict[str, Note]]:
         """By variant and case, and then by answer, oldest first."""
         query = "SELECT variant, case_id, answer, text, label FROM notes WHERE suite = ?"

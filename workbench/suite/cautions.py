@@ -46,11 +46,7 @@ def unused_options(suite: Suite) -> Iterator[str]:
         if left := params_left(model, params):
             yield f"{model} has no parameter {' or '.join(left)}, so that param is not passed."
     for name, variant in suite.variants.items():
-        if (
-            variant.app
-            and (variant.system or variant.messages)
-            and not _takes_messages(variant.app)
-        ):
+        if variant.app and (variant.system or variant.messages) and not takes_messages(variant.app):
             yield f"The app of {name} does not take `messages`, so its prompt has no effect."
         for field in _paths_as_text(variant, suite):
             yield f"{name} sends the name in {field!r}, and not the file. Add `attach: [{field}]`."
@@ -65,7 +61,7 @@ def unused_options(suite: Suite) -> Iterator[str]:
             yield f"The `user` of {name} is not sent, since each history ends with a user turn."
 
 
-def _takes_messages(app: App) -> bool:
+def takes_messages(app: App) -> bool:
     if app.http:
         return "messages" in to_json(app.http["json"])
     return app.code.function is None or app.code.takes("messages")

@@ -25,6 +25,7 @@ from workbench.suite.feature_keys import AlertRules, GateRules, LintRules
 from workbench.suite.models import NO_JUDGE, beside, build_judge, build_model, grader_context
 from workbench.suite.sources import case_rows, without_last_answers
 from workbench.suite.spellings import read_graders
+from workbench.suite.sweep import Sweep
 from workbench.suite.variants import Shared, draft_variants, read_params
 
 FORMAT = 1
@@ -39,6 +40,7 @@ class SuiteKeys(Options):
     judge: object = None
     cases: Any = None
     variants: object = None
+    sweep: object = None
     baseline: str | None = None
     graders: object = None
     gate: object = None
@@ -103,11 +105,14 @@ def suite_fields(raw: Mapping[str, object], file: Path | None = None) -> dict[st
     folders = project_of(folder), *(other.resolve() for other in others)
     context = context._replace(attach=Attach((), folders, Path.cwd()))
     shared = Shared(folder, model, read_params(keys.params, at["params"]), context)
-    drafts = draft_variants(keys.variants, at["variants"], shared)
+    drafts = draft_variants(keys.variants, at["variants"], shared, Sweep(keys.sweep, at["sweep"]))
     context = beside([draft.variant for draft in drafts.values()], context)
     graders = None if keys.graders is None else read_graders(keys.graders, at["graders"], context)
     baseline = keys.baseline or next(iter(drafts))
-    if baseline not in drafts:
+    crossed = (
+        n for n, d in drafts.items() if d.variant.swept and d.variant.swept.prompt == baseline
+    )
+    if (baseline := next(crossed, baseline)) not in drafts:
         raise at["baseline"].error(f"there is no variant {baseline!r}. {suggest(baseline, drafts)}")
 
     outputs = {fold(name) for draft in drafts.values() for name in draft.variant.outputs}

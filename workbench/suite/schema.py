@@ -58,6 +58,7 @@ def suite_schema() -> Schema:
             model=model,
             judge=model,
             params=_MAPPING,
+            sweep=_MAPPING,
             cases=_either(_TEXT, _keys(FileKeys), {"type": "array", "items": case}),
             variants=_either(
                 _TEXT,

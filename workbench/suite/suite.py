@@ -65,6 +65,7 @@ class Suite:
         graders: object = None,
         model: object = None,
         params: Mapping[str, object] | None = None,
+        sweep: Mapping[str, object] | None = None,
         baseline: str | None = None,
         judge: object = None,
         gate: Mapping[str, object] | None = None,

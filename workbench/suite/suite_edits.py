@@ -27,6 +27,7 @@ from workbench.suite.case_edits import (
 from workbench.suite.edits import Copy, Edits
 from workbench.suite.sources import ADDED
 from workbench.suite.suite import Suite
+from workbench.suite.sweep import Sweep, param_of
 from workbench.suite.variants import Draft, variant_entries
 
 _AS_IN_SPEC = ("extract", "history", "attach", "max_steps", "turns", "config")
@@ -59,7 +60,7 @@ def edited_files(suite: Suite, edits: Edits) -> dict[Path, str]:
 def _add_variant(suite: Suite, root: Any, name: str, new: Copy) -> dict[Path, str]:
     variant, source, listed = new.variant, suite.variant(new.source), root["variants"]
     folder = listed if isinstance(listed, str) else "prompts"
-    if isinstance(listed, str):
+    if isinstance(listed, str) and not root.get("sweep"):
         prompt = variant.user if variant.user is not None else variant.system or ""
         fields = {fold(name) for case in suite.cases for name in case.fields}
         bare = replace(source, name=name, system=None, user=None)
@@ -71,8 +72,13 @@ def _add_variant(suite: Suite, root: Any, name: str, new: Copy) -> dict[Path, st
             key: {"file": Path(os.path.relpath(entry["file"], suite.folder)).as_posix()}
             for key, entry in entries.items()
         }
-    kept = entries[new.source] if isinstance(entries[new.source], Mapping) else {}
-    entry: Json = {}
+    typed = entries[source.swept.prompt if source.swept else new.source]
+    kept = dict(typed) if isinstance(typed, Mapping) else {}
+    axes = source.swept.axes if source.swept else {}
+    if "model" in axes:
+        models = Sweep(root["sweep"], Place()).axes["model"]
+        kept["model"] = next(as_data(each.typed) for each in models if each.shown == axes["model"])
+    entry: Json = {"sweep": False} if root.get("sweep") else {}
     files: dict[Path, str] = {}
     for role, text in {"system": variant.system, "user": variant.user}.items():
         if role in kept and text == getattr(source, role):
@@ -87,7 +93,9 @@ def _add_variant(suite: Suite, root: Any, name: str, new: Copy) -> dict[Path, st
     if variant.messages:
         entry["messages"] = [turn._asdict() for turn in variant.messages]
     entry |= {key: kept[key] for key in ("model", "params", "tools") if key in kept}
-    if (variant.params, variant.handlers) != (source.params, source.handlers):
+    if (variant.params, variant.handlers) != (source.params, source.handlers) or any(
+        map(param_of, axes)
+    ):
         entry.pop("tools", None)
         entry["params"] = dict.fromkeys(root.get("params") or ()) | dict(variant.params)
         if variant.handlers:

@@ -15,13 +15,14 @@ from workbench.core.options import Options
 from workbench.core.patterns import compile_pattern
 from workbench.core.template import template
 from workbench.core.values import Json, Plain, as_data, as_text, fold, natural_order, quote
-from workbench.core.variant import Variant
+from workbench.core.variant import Swept, Variant
 from workbench.files.text import read_text
 from workbench.graders.base import Context
 from workbench.providers import provider_for
 from workbench.providers.tools import read_tools
 from workbench.suite.behaviour import names_in, read_app, read_code, read_simulate, take_handlers
 from workbench.suite.models import build_model, params_left
+from workbench.suite.sweep import MOST_VARIANTS, Combination, Sweep, name_of, param_of
 
 PROMPT_SUFFIXES = (".txt", ".md", ".j2", ".jinja", ".prompt")
 # A function that stands in for a model may leave these out. That is a warning, and no error.
@@ -50,6 +51,7 @@ class VariantKeys(Options):
     config: dict[str, object] | None = None
     watch: object = None
     version: object = None
+    sweep: bool = True
 
 
 class Shared(NamedTuple):
@@ -91,15 +93,62 @@ class Draft(NamedTuple):
             yield from parsed.required | parsed.optional
 
 
-def draft_variants(raw: object, place: Place, shared: Shared) -> dict[str, Draft]:
+def draft_variants(raw: object, place: Place, shared: Shared, sweep: Sweep) -> dict[str, Draft]:
     drafts: dict[str, Draft] = {}
+    names: set[str] = set()
     for name, entry, where in variant_entries(raw, place, shared.folder):
-        if name in drafts or not name.strip():
+        if name in names or not name.strip():
             raise where.error(f"the name {name!r} is empty or taken. Give each variant its own.")
-        drafts[name] = _draft(name, entry, where, shared)
+        names.add(name)
+        own = (
+            _swept(name, entry, where, shared, sweep)
+            if sweep.axes
+            else [_draft(name, entry, where, shared)]
+        )
+        drafts |= {draft.variant.name: draft for draft in own}
+        if sweep.axes and len(drafts) > MOST_VARIANTS:
+            raise sweep.place.error(f"this makes over {MOST_VARIANTS:,} variants. Sweep less.")
+    sweep.check_prompts(names)
     if not drafts:
         raise place.error('there are no variants. Add one, such as v1: {system: "Answer briefly."}')
+    used = {axis for d in drafts.values() if d.variant.swept for axis in d.variant.swept.axes}
+    for axis in (axis for axis in sweep.axes if axis not in used):
+        raise sweep.place.error(f"{axis} would change no variant here. Remove it.")
     return drafts
+
+
+def _swept(name: str, raw: object, place: Place, shared: Shared, sweep: Sweep) -> list[Draft]:
+    """An axis applies to a variant that has what it sets: a model, or an app."""
+    if shared.model is None and "model" in sweep.axes:
+        first = sweep.axes["model"][0].typed
+        shared = shared._replace(model=build_model(first, sweep.place, shared.context.functions))
+    plain = _draft(name, raw, place, shared).variant
+    is_fixed = isinstance(raw, Variant) or (
+        isinstance(raw, Mapping) and not VariantKeys.parse(raw, place).sweep
+    )
+    has = {"config": plain.app, "model": plain.model and not callable(raw)}
+    axes = [a for a in sweep.axes if not is_fixed and has.get(a.partition(".")[0], plain.model)]
+    drafts = []
+    for combination in sweep.combinations(axes, name):
+        variant, prompt = _draft(name_of(name, combination), raw, place, shared, combination)
+        swept = Swept(name, {axis: setting.shown for axis, setting in combination.items()})
+        drafts.append(Draft(replace(variant, swept=swept), prompt))
+    return drafts
+
+
+def _overridden(keys: VariantKeys, combination: Combination) -> VariantKeys:
+    own: Json = {}
+    for axis, (value, _) in combination.items():
+        if axis == "model":
+            own["model"] = value
+        elif param := param_of(axis):
+            own["params"] = own.get("params", read_params(keys.params, Place())) | {param: value}
+        else:
+            own["config"] = {
+                **(own.get("config") or keys.config or {}),
+                axis.partition(".")[2]: value,
+            }
+    return keys.model_copy(update=own)
 
 
 def read_params(raw: object, place: Place) -> Json:
@@ -146,7 +195,9 @@ def variant_entries(raw: object, place: Place, folder: Path) -> Iterator[tuple[s
         raise place.error(f"expected `name: variant` pairs or a folder, not {quote(raw)}.")
 
 
-def _draft(name: str, raw: object, place: Place, shared: Shared) -> Draft:
+def _draft(
+    name: str, raw: object, place: Place, shared: Shared, combination: Combination | None = None
+) -> Draft:
     if isinstance(raw, Variant):
         return Draft(replace(raw, name=name))
     prompt = None
@@ -156,7 +207,7 @@ def _draft(name: str, raw: object, place: Place, shared: Shared) -> Draft:
         raw = {"file": raw}
     elif isinstance(raw, str):
         raw, prompt = {}, str(raw)
-    keys = VariantKeys.parse(raw or {}, place)
+    keys = _overridden(VariantKeys.parse(raw or {}, place), combination or {})
 
     def text(key: str) -> str | None:
         value = getattr(keys, key)
@@ -192,7 +243,7 @@ def _draft(name: str, raw: object, place: Place, shared: Shared) -> Draft:
 
 def _recorded(name: str, keys: VariantKeys, raw: object, place: Place) -> Variant:
     key = "transcript" if keys.recorded is None else "recorded"
-    if others := sorted(keys.model_fields_set - {key, "extract"}):
+    if others := sorted(keys.model_fields_set - {key, "extract", "sweep"}):
         raise place.at(raw, others[0]).error("a recorded variant makes no calls. Remove this.")
     if not (fields := names_in(getattr(keys, key), place.at(raw, key))):
         raise place.at(raw, key).error("this list is empty. Name a field.")

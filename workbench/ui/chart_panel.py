@@ -34,9 +34,14 @@ class ChartPanel(Panel):
         self.widget = w.Output()
 
     def draw(self) -> None:
-        from workbench.results.views import charts
-
         if not self.session.busy or not self.widget.outputs:
             run = self.session.run
-            kinds = [*charts.CHARTS, *["confusion"] * bool(run.figures.classes)]
+            priced = any(totals.cost for totals in run.grid.totals.values())
+            kinds = [
+                "pass_rate",
+                "tags",
+                "frontier" if priced else "cost",
+                "failures",
+                *["confusion"] * bool(run.figures.classes),
+            ]
             show_figures(self.widget, map(run.chart, kinds))

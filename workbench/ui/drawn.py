@@ -53,7 +53,7 @@ class Grid(anywidget.AnyWidget):
     def show(self, run: Run, running: bool) -> None:
         matrix = run.grid
         cases, case_ids = list(matrix.cases.values()), list(matrix.cases)
-        columns = columns_view(matrix, case_ids, run.remarks)
+        columns = columns_view(matrix, case_ids, run.remarks, run.suite.variants)
         answers = [column["answers"] for column in columns]
         with self.hold_sync():
             if running and cases == self._cases and len(answers) == len(self._sent):

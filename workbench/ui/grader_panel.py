@@ -8,7 +8,7 @@ from pydantic.fields import FieldInfo
 
 from workbench.graders import GRADERS
 from workbench.live import editing
-from workbench.live.parts import Field, Notice, Panel, row, set_options, styled
+from workbench.live.parts import Field, Notice, Panel, named, row, set_options, styled
 from workbench.live.session import Session
 
 _NOT_OFFERED = ("unsupported", "promptfoo_python")
@@ -20,10 +20,10 @@ class GraderPanel(Panel):
         self.key: str | None = None
         self.fields: dict[str, Field] = {}
         self._kind, narrow = "", {"width": "auto"}
-        self.picker = self.watch(w.Dropdown(layout=narrow, tooltip="Grader"), self._open)
+        self.picker = self.watch(named(w.Dropdown(layout=narrow), "Grader"), self._open)
         self.remove = self.button("Remove", self._drop)
         kinds = [kind for kind in GRADERS if kind not in _NOT_OFFERED]
-        self.kinds = styled(w.Dropdown(options=kinds, layout=narrow, tooltip="Type"), "adder")
+        self.kinds = styled(named(w.Dropdown(options=kinds, layout=narrow), "Type"), "adder")
         self.adder = self.button("Add", self._add)
         self._form, self._trouble = styled(w.VBox(), "form"), Notice()
         bar = styled(row(row(self.picker, self.remove), row(self.kinds, self.adder)), "spread")

@@ -7,7 +7,7 @@ from functools import partial
 import ipywidgets as w
 
 from workbench.core.errors import InputError, suggest
-from workbench.live.parts import Panel, labelled, row, set_options, styled
+from workbench.live.parts import Panel, labelled, named, row, set_options, styled
 from workbench.live.session import Session
 from workbench.results.views.matrix_view import short_names
 
@@ -20,9 +20,9 @@ class Pickers(Panel):
         self.lines = {"variants": row(), "graders": row(), "tags": row()}
         self._boxes: dict[tuple[str, str], w.Checkbox] = {}
         narrow = {"width": "auto"}
-        self.baseline = w.Dropdown(layout=narrow, tooltip="Baseline")
+        self.baseline = named(w.Dropdown(layout=narrow), "Baseline")
         self.watch(self.baseline, lambda name: session.pick(baseline=name))
-        repeats = w.BoundedIntText(min=1, max=100, layout={"width": "56px"}, tooltip="Repeats")
+        repeats = named(w.BoundedIntText(min=1, max=100, layout={"width": "56px"}), "Repeats")
         self.repeats = self.watch(repeats, lambda count: session.pick(repeats=count))
         self.fresh = self._box(
             "fresh", lambda on: session.pick(fresh_since=time.time() if on else None)

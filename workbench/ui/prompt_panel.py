@@ -9,7 +9,7 @@ from workbench.core.errors import InputError
 from workbench.core.values import as_text, shorten
 from workbench.core.variant import DEFAULT_USER, Variant
 from workbench.live import editing
-from workbench.live.parts import Field, Notice, Panel, row, set_options, styled
+from workbench.live.parts import Field, Notice, Panel, named, row, set_options, styled
 from workbench.live.session import Session
 from workbench.live.variant_form import model_text
 from workbench.results.views.html import LONGEST_TEXT, render
@@ -34,8 +34,8 @@ class PromptPanel(Panel):
         super().__init__(session)
         self._picked, narrow = picked, {"width": "auto"}
         self.name = next(reversed(self._names()))
-        self.picker = self.watch(w.Dropdown(layout=narrow, tooltip="Variant"), self._open)
-        self.scope = styled(w.Dropdown(options=_SCOPES, layout=narrow, tooltip="Cases"), "scope")
+        self.picker = self.watch(named(w.Dropdown(layout=narrow), "Variant"), self._open)
+        self.scope = styled(named(w.Dropdown(options=_SCOPES, layout=narrow), "Cases"), "scope")
         self.buttons = {
             "try": self.button("Try", self._try, button_style="primary", tooltip="Run it on these"),
             "duplicate": self.button("Duplicate", lambda: self.add(self.name)),

@@ -42,7 +42,7 @@ class RunBar(Panel):
         self._planned: tuple[Draft, dict[str, list[str]]] | None = None
         self._written, self._changes = "", w.HTML()
         run, stop, undo, save, reload, *choices = self.buttons.values()
-        self._preview = styled(w.VBox([self._changes, row(*choices)]), "preview")
+        self._preview = styled(w.VBox([row(*choices), self._changes]), "preview")
         sides = (
             row(run, stop, self._bar, self.status.widget),
             row(self.unsaved.widget, undo, save, reload),
@@ -105,7 +105,7 @@ class RunBar(Panel):
 
     def _plan(self) -> None:
         changes = filing.planned_changes(self.session)
-        self._planned = self.session.state.draft, changes
+        self._planned = None if changes is None else (self.session.state.draft, changes)
         self.refresh()
 
     def _write(self) -> None:

@@ -6,7 +6,7 @@ from functools import partial
 import ipywidgets as w
 from traitlets import Bool, Bunch, List, observe
 
-from workbench.live.parts import row, styled
+from workbench.live.parts import named, row, styled
 
 _ROLES = ("user", "assistant", "system")
 
@@ -35,15 +35,15 @@ class TurnRows(w.VBox):  # type: ignore[misc]
         self.children, self._add.disabled = [*self.rows, self._foot], self.disabled
 
     def _row(self, index: int) -> w.HBox:
-        role = w.Dropdown(
-            options=_ROLES, layout={"width": "auto"}, tooltip=f"Role of turn {index + 1}"
+        role = named(
+            w.Dropdown(options=_ROLES, layout={"width": "auto"}), f"Role of turn {index + 1}"
         )
-        text = self._text_box(w.Textarea, rows=1, tooltip=f"Turn {index + 1}")
+        text = named(self._text_box(w.Textarea, rows=1), f"Turn {index + 1}")
         remove = w.Button(description="✕", tooltip="Remove this turn", layout={"width": "auto"})
         for part, control in enumerate((role, text)):
             control.observe(partial(self._typed, index, part), "value")
         remove.on_click(lambda _: self._set([*self.value[:index], *self.value[index + 1 :]]))
-        return styled(w.HBox([role, text, remove]), "turn")
+        return styled(w.HBox([role, text, remove]), "example")
 
     def _typed(self, index: int, part: int, change: Bunch) -> None:
         if index < len(turns := [list(turn) for turn in self.value]):

@@ -100,6 +100,11 @@ class Workbench:
             settings = self._session.settings
             shown = (
                 self.run,
+                *(
+                    [self.run.chart("frontier")]
+                    if any(v.swept for v in self.suite.variants.values())
+                    else []
+                ),
                 History(self.suite, settings),
                 lint_to_show(self.suite, settings.folder),
             )

@@ -197,3 +197,17 @@ def test_a_rating_belongs_to_the_item_and_the_person_on_screen(suite, notebook, 
     expect(form).to_contain_text("Not saved")
     expect(form).to_contain_text("2 rated")
     assert stored() == kept
+
+
+def test_imports_add_up_and_no_column_of_verdicts_is_lost(suite, command):
+    def imported(text):
+        Path("t.csv").write_text(f"case_id,variant,Annotator,{text}")
+        return command("review", "import", ".", "t.csv")
+
+    wb.run(suite(graders=[TWO[0], TWO[1] | {"name": "correct"}]))
+    assert "Did you mean 'correct'" in imported("kind,corect\nc2,hidden,r,pass,fail").err
+    imported("correct,Comments\nc2,hidden,r,fail,made up")
+    imported("kind\nc2,hidden,r,pass")
+    [rating] = (review := wb.Review(".")).ratings.itertuples()
+    assert (rating.criteria, rating.note) == ({"kind": "pass", "correct": "fail"}, "made up")
+    assert (review.judge_agreement().items, "correct agrees on" in repr(review)) == (1, True)

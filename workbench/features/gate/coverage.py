@@ -180,7 +180,9 @@ def _gains_missing_on_holdout(coverage: Coverage) -> Iterator[str]:
             for v in (baseline, name)
             if v
         ]
-        if None not in rates:
+        if None not in rates and not any(
+            coverage.matrix.totals[v].unresolved for v in (baseline, name) if v
+        ):
             dev_before, dev_after, before, after = (rate or 0 for rate in rates)
             if dev_after > dev_before and after <= before and after < 1:
                 yield (

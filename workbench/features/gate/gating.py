@@ -128,7 +128,11 @@ async def check(suite: Suite, question: Question, job: Job) -> Gate:
     evidence = replace(evidence, stopped=evidence.stopped or whole.effort.stopped)
     dev = altered(whole.suite, cases=tuple(c for c in whole.suite.cases if c.split == "dev"))
     everyday = replace(whole, suite=dev, graded=[c for c in whole.graded if c.case.split == "dev"])
-    everyday = record(job, everyday, verdict_on(evidence)) if everyday.graded else everyday
+    everyday = (
+        record(job, everyday, verdict_on(evidence), evidence.holdout)
+        if everyday.graded
+        else everyday
+    )
     stopped = everyday.effort.stopped
     shown = cut_short(whole, stopped) if question.options.show_holdout else everyday
     result = Gate(replace(evidence, stopped=evidence.stopped or stopped), shown, why)

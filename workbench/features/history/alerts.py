@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from workbench.core.formatting import dollars, percent
+from workbench.core.formatting import counted, dollars, percent
 from workbench.core.stats import mean
+from workbench.core.values import Json
 from workbench.results.judged import dimension_means
 from workbench.results.matrix import Totals
 from workbench.results.run import Run
@@ -33,7 +34,7 @@ def alerts_between(before: Run, after: Run, variant: str) -> Iterator[str]:
     ):
         yield (
             f"The pass rate of {variant} fell from {percent(old.pass_rate)} to "
-            f"{percent(new.pass_rate)} since run {before.run_id}."
+            f"{percent(new.pass_rate)} on {counted(new.cases, 'case')}, since run {before.run_id}."
         )
     then, cost = (mean(cell.reply.cost for cell in side if cell.reply) for side in cells)
     if then and cost and round(cost / then, 9) > 1 + COST_RISE:
@@ -58,3 +59,16 @@ def shared_cases(before: Run, after: Run) -> set[str]:
     both = before.suite.variants | after.suite.variants  # so that the same columns are left out
     old, new = (case_hashes(altered(run.suite, variants=both)) for run in (before, after))
     return {case_id for case_id, _ in old.items() & new.items()}
+
+
+def holdout_alerts(then: Json | None, now: Json | None, variant: str) -> Iterator[str]:
+    """From two gates' totals on the holdout."""
+    if then and now and then["cases"] == now["cases"]:
+        old, new = (side["variants"].get(variant) for side in (then, now))
+        is_whole = old and new and not any(t["errors"] or t["pending"] for t in (old, new))
+        if (
+            is_whole
+            and round((old["pass_rate"] or 0) - (new["pass_rate"] or 0), 9) > PASS_RATE_DROP
+        ):
+            fall = f"{percent(old['pass_rate'])} to {percent(new['pass_rate'])}"
+            yield f"On the holdout, the pass rate of {variant} fell from {fall}."

@@ -62,11 +62,8 @@ def _edits(old: Json, new: Json) -> Iterator[str]:
             was, now = (
                 f"“{shorten(' '.join(text.split()))}”" * bool(text.strip()) for text in (was, now)
             )
+            one_sided = f"{now} was added" if now else f"{was} was removed"
             yield (
-                f"{was} became {now}"
-                if was and now
-                else f"{now} was added"
-                if now
-                else f"{was or 'a space'} was removed"
+                f"{was} became {now}" if was and now else one_sided if was or now else "its spacing"
             )
         yield from [f"{counted(len(spans) - 2, 'more edit')}"] * (len(spans) > 2)

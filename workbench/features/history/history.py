@@ -16,7 +16,12 @@ from workbench.core.variant import past_variant
 from workbench.engine import report_scope
 from workbench.engine.settings import Settings
 from workbench.engine.waiting import settings_in
-from workbench.features.history.alerts import alerts_between, dear_calls, shared_cases
+from workbench.features.history.alerts import (
+    alerts_between,
+    dear_calls,
+    holdout_alerts,
+    shared_cases,
+)
 from workbench.features.history.changes import changes_since
 from workbench.features.history.of_case import rows_of_case
 from workbench.features.history.series import before, for_trends, of_reports
@@ -78,6 +83,9 @@ class History:
                         now["cases"], then["cases"]
                     ):
                         found += alerts_between(self._recall(earlier), run, name)
+                        found += holdout_alerts(
+                            earlier.about.get("holdout"), latest.about.get("holdout"), name
+                        )
                         break
         return found
 
@@ -205,7 +213,7 @@ class History:
                     **{
                         key: value
                         for key, value in facts.items()
-                        if key not in ("prompt", "served", "metrics")
+                        if key not in ("prompt", "served", "metrics", "swept")
                     },
                     "model": ", ".join(facts["served"]),
                     **{key: about[key] for key in ("verdict", "cases_hash", "commit")},

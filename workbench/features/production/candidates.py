@@ -31,6 +31,7 @@ class Candidate(NamedTuple):
     fields: Json  # the inputs, masked
     output: str
     why: str
+    expected: str = ""  # as a model drafted it
 
 
 def table_entries(source: object, columns: Mapping[str, str]) -> Iterator[Json]:

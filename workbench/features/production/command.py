@@ -52,7 +52,8 @@ def mine(
     json: AsJson = False,
 ) -> None:
     """Write a log's failures as a sheet to confirm, or add the confirmed ones to the suite."""
-    from workbench.features.production.mining import Mined, confirm_sheet
+    from workbench.features.production.mining import confirm_sheet
+    from workbench.features.production.mining import mine as mine_log
 
     if confirm is not None and log is None:
         added = confirm_sheet(suite, confirm)
@@ -60,7 +61,7 @@ def mine(
     if log is None or confirm is not None or not all("=" in pair for pair in column or ()):
         raise InputError("name either a log, with any --column as THEIRS=OURS, or --confirm SHEET.")
     columns = {theirs: ours for theirs, _, ours in (pair.rpartition("=") for pair in column or ())}
-    found = Mined(suite, log, columns=columns, below=below)
+    found = mine_log(suite, log, columns=columns, below=below)
     rows = found.rows()
     if rows:
         found.export_sheet(out)

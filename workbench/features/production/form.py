@@ -39,7 +39,10 @@ def mining_form(
         head.value = render(
             "features/production/candidate.html", candidate=first, summary=summary()
         )
-        form.layout.display, expected.value = None if first else "none", ""
+        form.layout.display, expected.value = (
+            None if first else "none",
+            first.expected if first else "",
+        )
         fields.clear()
         for name, value in first.fields.items() if first else ():
             fields[name] = w.Textarea(as_text(value), rows=2, layout={"width": "auto"})

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _SHEET = ("id", "source", "why", "output", "expected", "confirm")
+DRAFTED = "model-labelled"  # the source and the tag of cases that a model wrote
 
 
 def mine(
@@ -37,36 +38,29 @@ def mine(
     `columns` maps a table's names to `input`, `output`, `feedback` and `score`. In JupyterLab the
     result shows as a form. Nothing joins the suite until it is confirmed.
     """
-    return Mined(suite, log, columns=columns, below=below)
+    suite = as_suite(suite)
+    source: Any = log.path if isinstance(log, Log) else log
+    is_file = isinstance(source, str | Path)
+    is_log = is_file and not columns and str(source).endswith((".jsonl", ".log"))
+    reader = LogReader(Path(source)) if is_log else None
+    found = candidates(reader or table_entries(source, columns or {}), suite, below)
+    return Mined(
+        suite, found, Path(source).name if is_file else "table", reader.warnings if reader else []
+    )
 
 
 class Mined:
-    """The failures in a log, waiting to be confirmed. In JupyterLab it shows as a form.
+    """Cases from a log or a model, waiting to be confirmed. In JupyterLab it shows as a form.
 
     `warnings` names unreadable lines.
     """
 
     def __init__(
-        self,
-        suite: SuiteLike,
-        log: Any,
-        *,
-        columns: Mapping[str, str] | None = None,
-        below: float = 7,
+        self, suite: Suite, found: Sequence[Candidate], source: str, warnings: list[str]
     ) -> None:
-        self.suite = as_suite(suite)
-        log = log.path if isinstance(log, Log) else log
-        is_file = isinstance(log, str | Path)
-        self._source = Path(log).name if is_file else "table"
-        reader = (
-            LogReader(Path(log))
-            if is_file and not columns and str(log).endswith((".jsonl", ".log"))
-            else None
-        )
-        found = candidates(reader or table_entries(log, columns or {}), self.suite, below)
+        self.suite, self._source, self.warnings = suite, source, warnings
         self._waiting = {candidate.id: candidate for candidate in found}
         self._done: list[tuple[Candidate, bool]] = []  # each with whether it was confirmed
-        self.warnings = reader.warnings if reader else []
 
     @property
     def candidates(self) -> DataFrame:
@@ -75,11 +69,12 @@ class Mined:
             self.rows(), None if self._waiting else ["id", "why", "input", "output"]
         )
 
-    def confirm(self, candidate: str, expected: str, **fields: str) -> None:
+    def confirm(self, candidate: str, expected: str | None = None, **fields: str) -> None:
         """Add a candidate to the suite's files. `fields` replace its inputs."""
         if candidate not in self._waiting:
             raise InputError(f"there is no candidate {candidate!r}. See .candidates.")
         inputs = self._waiting[candidate].fields | fields
+        expected = self._waiting[candidate].expected if expected is None else expected
         case = _case(candidate, inputs, expected, self._source)
         self.suite = load(add_cases(self._on_disk(), [case]))
         self._done.append((self._waiting.pop(candidate), True))
@@ -106,8 +101,10 @@ class Mined:
 
     def export_sheet(self, path: str | Path) -> None:
         """Write the candidates as CSV or XLSX, with `expected` and `confirm` to fill in."""
-        blanks = {"expected": None, "confirm": None, "source": self._source}
-        export_form([row | blanks for row in self.rows()], Path(path))
+        blanks = {"confirm": None, "source": self._source}
+        export_form(
+            [row | {"expected": row.get("expected")} | blanks for row in self.rows()], Path(path)
+        )
 
     @cached_property
     def widget(self) -> Widget:
@@ -135,7 +132,11 @@ class Mined:
     def rows(self) -> list[Json]:
         found = self._waiting.values()
         names = dict.fromkeys(name for candidate in found for name in candidate.fields)
-        return [{"id": c.id, "why": c.why, **names, **c.fields, "output": c.output} for c in found]
+        return [
+            {"id": c.id, "why": c.why, **names, **c.fields, "output": c.output}
+            | ({"expected": c.expected} if c.expected else {})
+            for c in found
+        ]
 
 
 def confirm_sheet(suite: SuiteLike, path: Path) -> list[str]:
@@ -176,5 +177,7 @@ def add_cases(suite: SuiteLike, cases: list[Json]) -> Path:
 def _case(case_id: str, inputs: Mapping[str, object], expected: str, source: str) -> Json:
     if is_blank(expected):
         raise InputError("a confirmed case needs what was expected. Write that first.")
+    if source == DRAFTED:
+        return {"id": case_id, **inputs, "expected": expected, "tags": [DRAFTED]}
     tags = ["past-failure", f"source:{source}"]
     return {"id": case_id, **masked(dict(inputs)), "expected": expected, "tags": tags}

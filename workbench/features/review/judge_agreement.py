@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from pandas import DataFrame
     from plotly.graph_objects import Figure
 
+_BY_GRADER = ["grader", "true_positive_rate", "true_negative_rate", "passed", "failed"]
+
 
 class JudgeAgreement(Agreement):
     """The judge against people. `worst` lists their disagreements, and `plot()` draws them all.
@@ -43,17 +45,18 @@ class JudgeAgreement(Agreement):
     @property
     def by_grader(self) -> DataFrame:
         """Each judge's two rates, and how many outputs people passed and failed under it."""
-        names = "grader", "true_positive_rate", "true_negative_rate", "passed", "failed"
+        return frames.frame(self.rows_by_grader(), _BY_GRADER)
+
+    def rows_by_grader(self) -> list[Json]:
         counts = {
-            label: Counter(people for _, people in pairs)
-            for label, pairs in self._verdicts.items()
-            if label
+            name: Counter(people for _, people in pairs) for name, pairs in self._verdicts.items()
         }
         rows = (
-            (label, *_rates(self._verdicts[label]), n[True], n[False])
-            for label, n in counts.items()
+            (name, *_rates(self._verdicts[name]), n[True], n[False])
+            for name, n in counts.items()
+            if name
         )
-        return frames.frame((dict(zip(names, row, strict=True)) for row in rows), [*names])
+        return [dict(zip(_BY_GRADER, row, strict=True)) for row in rows]
 
     def to_dict(self) -> Json:
         """The main figures."""
@@ -113,7 +116,7 @@ def judge_against_people(
     scored, voted = [], []
     for item, own in by_item.items():
         cell, marks = cells[item], criteria_of(cells[item])
-        pairs = {"": (judge_passed(cell), majority(rating.verdict for rating in own))}
+        pairs = {"": (judge_passed(cell), majority(rating.overall for rating in own))}
         pairs |= {
             n: (m.status == "pass", peoples_verdict(own, m))
             for n, m in marks.items()

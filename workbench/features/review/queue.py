@@ -97,7 +97,7 @@ def corrected_rate(
         (judge, person)
         for cell in random_sample(run, variant, rules)
         if (judge := judge_passed(cell)) is not None
-        if (person := majority(r.verdict for r in verdicts.get(item_id(cell), []))) is not None
+        if (person := majority(r.overall for r in verdicts.get(item_id(cell), []))) is not None
     ]
     return correct([passed for passed in judged if passed is not None], pairs)
 

@@ -11,9 +11,9 @@ from workbench.core.errors import InputError, Place, suggest
 from workbench.core.formatting import interval, percent
 from workbench.core.notebook import headless
 from workbench.core.options import given
-from workbench.core.rating import Rating, ReviewRules, item_id
+from workbench.core.rating import Rating, ReviewRules, item_id, rater_key
 from workbench.core.values import Json
-from workbench.engine.ratings import keep_ratings, move_to_file, ratings_of
+from workbench.engine.ratings import keep_ratings, left_in_store, move_to_file, ratings_of
 from workbench.engine.settings import Settings
 from workbench.engine.waiting import settings_in
 from workbench.features.review.agreement import NOT_ENOUGH, Agreement, Level
@@ -108,12 +108,14 @@ class Review:
     ) -> None:
         """Save a rating under `rater`, in place of their earlier one.
 
-        `criteria` has verdicts on what single judges check, by those judges' labels.
+        `criteria` has verdicts on what single judges check, by those judges' labels. Those add to
+        the earlier rating.
         """
         if item not in self._cells:
             raise InputError(f"there is no item {item!r} in this run. See .queue.")
         said = verdict, scores or {}, note, criteria or {}
-        self._save([checked_rating(self._rules, self._cells[item], self.rater, *said)])
+        ratings = [checked_rating(self._rules, self._cells[item], self.rater, *said)]
+        self._save(self._over_stored(ratings) if criteria else ratings)
 
     def export_sheet(self, path: str | Path) -> None:
         """Write the queue as CSV or XLSX, for a rater with no Jupyter."""
@@ -135,7 +137,7 @@ class Review:
                 yield run
 
         ratings = read_sheet(Path(path), self._rules, Outputs(runs()).find, rater or self.rater)
-        self._save(ratings)
+        self._save(self._over_stored(ratings))
         return len(ratings)
 
     def agreement(self, level: Level = "interval") -> Agreement:
@@ -167,11 +169,15 @@ class Review:
     def to_dict(self) -> Json:
         """What `workbench review status --json` prints."""
         rated, judge = {rating.item for rating in self._stored()}, self.judge_agreement()
+        with Database(self._folder) as database:
+            unmoved = len(left_in_store(self._run.suite, database))
         return {
             "queue": len(self._queue),
             "rated": sum(item.id in rated for item in self._queue),
             "raters": self.agreement().to_dict(),
             "judge": judge.to_dict() | {"trust": judge.trust},
+            "by_grader": judge.rows_by_grader(),
+            "unmoved": unmoved,
             "corrected": self._corrected(),
         }
 
@@ -198,6 +204,16 @@ class Review:
             self.agreement(),
             self.judge_agreement(),
         ]
+        for row in facts["by_grader"]:
+            rates = (percent(row[f"true_{side}_rate"]) for side in ("positive", "negative"))
+            lines.append(
+                "{grader} agrees on {} of {passed} passes and {} of {failed} fails".format(
+                    *rates, **row
+                )
+            )
+        lines += [f"The store has {facts['unmoved']} more. Run `workbench review move`."] * bool(
+            facts["unmoved"]
+        )
         for name, rate in facts["corrected"].items():
             ends = interval(rate["pass_rate_low"], rate["pass_rate_high"])
             figure = f"{percent(rate['pass_rate'])} ({ends})" if ends else NOT_ENOUGH
@@ -213,6 +229,10 @@ class Review:
     def _stored(self) -> list[Rating]:
         with Database(self._folder) as database:
             return ratings_of(self._run.suite, database)
+
+    def _over_stored(self, ratings: list[Rating]) -> list[Rating]:
+        earlier = {(rating.item, rater_key(rating.rater)): rating for rating in self._stored()}
+        return [r.over(earlier.get((r.item, rater_key(r.rater)), r)) for r in ratings]
 
     def _save(self, ratings: list[Rating]) -> None:
         with Database(self._folder) as database:

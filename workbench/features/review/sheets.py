@@ -17,8 +17,11 @@ _VERDICTS = dict.fromkeys(
 _VERDICTS |= dict.fromkeys(
     ("fail", "f", "failed", "no", "n", "false", "0", "bad", "wrong", "incorrect"), "fail"
 )
-_VERDICT_COLUMNS = ("verdict", "label", "pass", "passed", "human", "rating", "correct")
-_KEYS = ("item", "input", "output", "case", "case_id", "id", "variant", "rater")
+_VERDICT_COLUMNS = ("verdict", "label", "pass", "passed", "human", "rating", "correct", "pass/fail")
+_RATER_COLUMNS = ("rater", "annotator", "reviewer", "labeller", "labeler")
+_NOTE_COLUMNS = ("note", "notes", "comment", "comments")
+_KEYS = ("item", "input", "output", "expected", "case", "case_id", "id", "variant", *_RATER_COLUMNS)
+_OF_EXPORTS = ("status", "judge_status", "human_status", "cached", "answer")  # of `run --out`
 
 
 def write_sheet(path: Path, items: Sequence[Item], rules: ReviewRules) -> None:
@@ -55,7 +58,7 @@ def read_sheet(
     """Every row that was filled in. One bad row is an error for the whole sheet."""
     ratings: dict[tuple[str, str], Rating] = {}
     for fields, place in _rows(path, (), [*rules.dimensions, *_KEYS, *_VERDICT_COLUMNS]):
-        name = as_text(fields.get("rater")).strip() or rater
+        name = next(filter(None, (as_text(fields.get(c)).strip() for c in _RATER_COLUMNS)), rater)
         try:
             for rating in _ratings_in(fields, rules, find, name):
                 key = rating.item, rater_key(rating.rater)
@@ -63,7 +66,9 @@ def read_sheet(
         except InputError as error:
             raise place.error(f"{error} Nothing was imported.") from None
     if not ratings:
-        raise InputError(f"{path} has no ratings under {', '.join(rules.dimensions)} or verdict.")
+        raise InputError(
+            f"{path} has no ratings under {', '.join(rules.dimensions)}, verdict or a judge."
+        )
     return list(ratings.values())
 
 
@@ -71,19 +76,32 @@ def _ratings_in(
     fields: Json, rules: ReviewRules, find: Callable[[Json], list[Cell]], rater: str | None
 ) -> Iterator[Rating]:
     scores = {name: fields.get(fold(name)) for name in rules.dimensions}
-    verdict = next((fields[name] for name in _VERDICT_COLUMNS if name in fields), None)
-    own = (*_KEYS, *_VERDICT_COLUMNS, "expected", *map(fold, scores))
-    others = {k: v for k, v in fields.items() if k not in own and fold(as_text(v)) in _VERDICTS}
-    if not others and all(map(is_blank, [*scores.values(), verdict, fields.get("note")])):
-        return
     about = as_text(fields.get("grader", fields.get("criterion"))).strip()
+    note = next((fields[name] for name in _NOTE_COLUMNS if name in fields), None)
+    free = {
+        k: v for k, v in fields.items() if k not in (*_KEYS, *_NOTE_COLUMNS, *map(fold, scores))
+    }
+    said = {
+        k for k, v in free.items() if fold(as_text(v)) in _VERDICTS and not as_text(v).isdecimal()
+    }
+    flags = [value for value in free.values() if as_text(value) in ("0", "1")]
+    if not said and all(
+        map(is_blank, [*scores.values(), note, *flags, *map(free.get, _VERDICT_COLUMNS)])
+    ):
+        return
     for cell in find(fields):
-        criteria = {
-            label: fields.get(fold(label)) for label in criteria_of(cell) if fold(label) not in own
-        }
+        judges = {fold(label): label for label in criteria_of(cell) if fold(label) != "verdict"}
+        whole = next((name for name in _VERDICT_COLUMNS if name in free and name not in judges), "")
+        for name in sorted(said - {whole, *judges, *_OF_EXPORTS}):
+            hint = suggest(name, [*judges.values(), "verdict"])
+            raise InputError(f"the column {name!r} holds verdicts, and is no judge's. {hint}")
+        verdict, criteria = (
+            free.get(whole),
+            {label: free.get(name) for name, label in judges.items()},
+        )
         criteria |= {about: verdict} if about else {}
         rating = checked_rating(
-            rules, cell, rater, None if about else verdict, scores, fields.get("note"), criteria
+            rules, cell, rater, None if about else verdict, scores, note, criteria
         )
         if rating.verdict or rating.scores or rating.note or rating.criteria:
             yield rating
@@ -96,11 +114,8 @@ def _joined(first: Rating, second: Rating) -> Rating:
         raise InputError(
             f"{first.rater} has rated this output otherwise in an earlier row. Keep one."
         )
-    return first._replace(
-        verdict=first.verdict or second.verdict,
-        scores={**first.scores, **second.scores},
-        criteria={**first.criteria, **second.criteria},
-        note=" ".join(dict.fromkeys(filter(None, [first.note, second.note]))),
+    return second.over(first)._replace(
+        note=" ".join(dict.fromkeys(filter(None, [first.note, second.note])))
     )
 
 

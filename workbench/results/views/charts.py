@@ -4,16 +4,23 @@ import html
 from collections.abc import Iterable
 
 from plotly import graph_objects as go
+from plotly.colors import qualitative
 
 from workbench.core.formatting import percent
 from workbench.core.notebook import headless
 from workbench.core.values import Json, shorten
 from workbench.engine import report_scope
 from workbench.results.figures.classes import MOST_IN_MATRIX, Classes
+from workbench.results.figures.frontier import frontier, points_of
 from workbench.results.matrix import Matrix
 from workbench.results.views.matrix_view import short_names
 
 INK, LINE, BLUE, GOLD = "#7f8596", "rgba(128,134,150,.22)", "#4c8be8", "#e3ae1c"
+_COLOURS = qualitative.Plotly
+_USAGES = {
+    "cost": ("Cost", "dollars per 1,000 calls", 1000),
+    "latency_ms": ("Time", "ms per call", 1),
+}
 RATE_AXIS = {"tickformat": ".0%", "range": [0, 1.08]}
 
 
@@ -101,28 +108,54 @@ def by_tag(matrix: Matrix) -> go.Figure:
 
 def cost_against_quality(matrix: Matrix) -> go.Figure:
     """Where no variant has a cost, as on the embedded model, time stands in for it."""
-    totals = matrix.totals
-    priced = any(t.cost for t in totals.values())
-    replies = {v: sum(c.reply is not None for c in cs) for v, cs in matrix.columns.items()}
-    spent = [
-        (t.cost and 1000 * t.cost / replies[name]) if priced else t.latency_ms
-        for name, t in totals.items()
-    ]
-    short = labels(short_names([*totals]).values())
-    points = [
+    usage = "cost" if any(totals.cost for totals in matrix.totals.values()) else "latency_ms"
+    title, unit, _ = _USAGES[usage]
+    x = {"title": {"text": unit}, "rangemode": "tozero"}
+    chart = figure(f"{title} against quality", _trade_off(matrix, usage), x, RATE_AXIS, 300)
+    return chart.update_layout(showlegend=True)
+
+
+def frontiers(matrix: Matrix) -> go.Figure:
+    """Quality against cost, and against time."""
+    chart = figure("The frontier: no other variant is better on both counts", [], {}, {}, 540)
+    chart.set_subplots(2, 1, vertical_spacing=0.16)
+    for row, (usage, (_, unit, _)) in enumerate(_USAGES.items(), 1):
+        for trace in _trade_off(matrix, usage):
+            is_new = all(other.name != trace.name for other in chart.data)
+            chart.add_trace(trace.update(showlegend=is_new), row, 1)
+        axis = {"gridcolor": LINE, "zeroline": False, "automargin": True}
+        chart.update_xaxes(axis, title_text=unit, rangemode="tozero", row=row)
+        chart.update_yaxes(axis | RATE_AXIS, row=row)
+    return chart.update_layout(showlegend=True)
+
+
+def _trade_off(matrix: Matrix, usage: str) -> list[go.Scatter]:
+    points, scale = points_of(matrix, usage), _USAGES[usage][2]
+    best, short = frontier(points), short_names([*matrix.totals])
+    dots = [
         go.Scatter(
-            x=[cost],
-            y=[own.pass_rate],
-            name=name,
+            x=[points[name][0] * scale],
+            y=[points[name][1]],
+            name=labels([short[name]])[0],
+            legendgroup=str(index),
             mode="markers",
             cliponaxis=False,
-            marker={"size": 11, "symbol": index % 12, "opacity": 0.8},
+            marker={
+                "size": 12 if name in best else 8,
+                "symbol": index // len(_COLOURS) % 12,
+                "color": _COLOURS[index % len(_COLOURS)],
+                "line": {"color": GOLD, "width": 2 * (name in best)},
+            },
         )
-        for index, (name, cost, own) in enumerate(zip(short, spent, totals.values(), strict=True))
+        for index, name in enumerate(matrix.totals)
+        if name in points
     ]
-    title, unit = ("Cost", "dollars per 1,000 calls") if priced else ("Time", "ms per call")
-    x = {"title": {"text": unit}, "rangemode": "tozero"}
-    return figure(f"{title} against quality", points, x, RATE_AXIS).update_layout(showlegend=True)
+    x, y = [points[name][0] * scale for name in best], [points[name][1] for name in best]
+    line = {"color": GOLD, "dash": "dot", "shape": "hv"}
+    return [
+        go.Scatter(x=x, y=y, text=labels(best), name="frontier", mode="lines", line=line),
+        *dots,
+    ]
 
 
 def failure_classes(matrix: Matrix) -> go.Figure:
@@ -182,5 +215,6 @@ CHARTS = {
     "pass_rate": pass_rates,
     "tags": by_tag,
     "cost": cost_against_quality,
+    "frontier": frontiers,
     "failures": failure_classes,
 }

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from workbench.core.stats import mean
 from workbench.core.values import Json
+from workbench.core.variant import Variant
 from workbench.results.figures.figures import Figures
 from workbench.results.figures.metrics import MACRO_F1
 from workbench.results.matrix import Column, Matrix, changes_between
@@ -33,7 +34,7 @@ def cells(matrix: Matrix) -> DataFrame:
     return frame(cell.row(matrix.classes) for cell in matrix.cells)
 
 
-def variant_records(figures: Figures) -> dict[str, Json]:
+def variant_records(figures: Figures, variants: Mapping[str, Variant]) -> dict[str, Json]:
     matrix, records = figures.matrix, {}
     for name, totals in matrix.totals.items():
         changes = {kind: len(matrix.changed(name, kind)) for kind in ("regressed", "fixed")}
@@ -41,6 +42,10 @@ def variant_records(figures: Figures) -> dict[str, Json]:
         if figures.classes:
             f1 = figures.classes.variants[name].macro_f1
             records[name][MACRO_F1] = f1 and f1.value
+    axes = dict.fromkeys(axis for v in variants.values() if v.swept for axis in v.swept.axes)
+    for name, variant in variants.items() if axes else ():
+        prompt, own = variant.swept or (name, {})
+        records[name] |= {"prompt": prompt} | axes | dict(own)
     return records
 
 
@@ -69,8 +74,8 @@ def figure_records(figures: Figures) -> Json:
     return found
 
 
-def summary(figures: Figures) -> DataFrame:
-    records = variant_records(figures).items()
+def summary(figures: Figures, variants: Mapping[str, Variant]) -> DataFrame:
+    records = variant_records(figures, variants).items()
     return frame({"variant": name, **record} for name, record in records).set_index("variant")
 
 

@@ -9,12 +9,18 @@ from workbench.results.matrix import Matrix
 from workbench.results.views.case_view import BRIEF, case_view
 from workbench.results.views.html import LONGEST_TEXT, render, renderer, sheets_html
 from workbench.results.views.matrix_view import columns_view, rows_view, thumbnails_view
+from workbench.suite.suite import Suite
 
 _CASE_BYTES = 8_000_000
 
 
 def heatmap_html(
-    figures: Figures, remarks: Remarks | None, most_squares: int, scripts: bool, **texts: object
+    figures: Figures,
+    suite: Suite,
+    remarks: Remarks | None,
+    most_squares: int,
+    scripts: bool,
+    **texts: object,
 ) -> str:
     matrix = figures.matrix
     found = breaks(matrix, remarks)
@@ -23,18 +29,19 @@ def heatmap_html(
     rows = rows[: max(len(broken), most_squares // len(matrix.squares))]
     view = rows_view([matrix.cases[case_id] for case_id in rows])
     view |= {
-        "columns": columns_view(matrix, rows, remarks),
+        "columns": columns_view(matrix, rows, remarks, suite.variants),
         "thumbnails": thumbnails_view(matrix, rows),
     }
     return render(
         "results.html",
         matrix=matrix,
+        suite=suite,
         remarks=remarks,
         view=view,
         breaks=found,
         sheets=sheets_html(figures, rows if scripts else ()),
         script=scripts
-        and f"{renderer('page')}\nconst data = [{_safe(view)}, {_cases(matrix, rows)}];",
+        and f"{renderer('page')}\nconst data = [{_safe(view)}, () => {_cases(matrix, rows)}];",
         element_id=f"wb-{uuid.uuid4().hex}",
         **texts,
     )

@@ -1,13 +1,14 @@
 """The matrix as plain data, which the one renderer draws in the workbench and in reports."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import takewhile
 
 from workbench.core.case import Case, title
 from workbench.core.formatting import counted, decimal, dollars, interval, percent
 from workbench.core.gc_pause import gc_paused
 from workbench.core.values import Json, as_text
+from workbench.core.variant import Variant
 from workbench.results.breaks import Remarks, winners_standing
 from workbench.results.matrix import Matrix, Square
 from workbench.results.views.conversation import files_of, thumbnail
@@ -39,12 +40,32 @@ def thumbnails_view(matrix: Matrix, case_ids: Sequence[str]) -> dict[int, list[J
 
 
 @gc_paused()
-def columns_view(matrix: Matrix, case_ids: Sequence[str], remarks: Remarks | None) -> list[Json]:
+def columns_view(
+    matrix: Matrix,
+    case_ids: Sequence[str],
+    remarks: Remarks | None,
+    variants: Mapping[str, Variant],
+) -> list[Json]:
     short, standing = short_names([*matrix.squares]), winners_standing(matrix, remarks)
     return [
-        _column(matrix, name, case_ids) | {"short": short[name], "standing": standing}
+        _column(matrix, name, case_ids)
+        | {"standing": standing}
+        | _heading(variants[name], short[name])
         for name in matrix.squares
     ]
+
+
+def _heading(variant: Variant, short: str) -> Json:
+    """In a sweep, the prompt and each axis but the last are bands over the columns."""
+    if not (variant.swept and variant.swept.axes):
+        return {"short": short, "bands": []}
+    parts = [
+        str(value).partition(":")[2] or str(value)
+        if axis == "model"
+        else f"{axis.rpartition('.')[2]} {as_text(value)}"
+        for axis, value in variant.swept.axes.items()
+    ]
+    return {"short": parts[-1], "bands": [variant.swept.prompt, *parts[:-1]]}
 
 
 def short_names(names: Sequence[str]) -> dict[str, str]:

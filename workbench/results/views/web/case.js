@@ -36,7 +36,7 @@
  * @property {Answer[]} answers
  * @property {Picture[]} [files]
  * @property {string} [picked] the variant whose cell was chosen
- * @property {{labels: string[], locked: boolean, problem: string, expected: string}} [editing]
+ * @property {{labels: string[], locked: boolean, problem: string, expected: string, refusals: number}} [editing]
  *
  * @typedef {object} CaseHost
  * @property {(step: number) => void} [walk]
@@ -53,6 +53,8 @@ class CaseView {
     this.host = host;
     this.root = make("div", "wb wb-case", parent);
     this.caseId = "";
+    this.refusals = 0;
+    this.pause = 0; // the timer that sends what is being typed
     setAttributes(this.root, { tabindex: 0, "aria-label": "The open case" });
     keepKeys(this.root);
     this.root.onkeydown = (event) => {
@@ -78,13 +80,14 @@ class CaseView {
     this.caseId = data?.id ?? "";
     root.hidden = !root.classList.toggle("detail", Boolean(data));
     if (!data) return;
+    const wasRefused = this.refusals !== (this.refusals = data.editing?.refusals ?? 0);
     this.drawCase(data);
     if (!same) return;
     root.querySelectorAll("details").forEach((each, index) => (each.open = open[index] ?? each.open));
     const controls = /** @type {HTMLInputElement[]} */ (Array.from(root.querySelectorAll("[data-key]")));
     const heir = active && controls.find(({ dataset }) => dataset.key === active.dataset.key);
     if (active) (heir ?? root).focus({ preventScroll: true });
-    if (heir && active.matches("input, textarea") && active.value !== active.dataset.sent) {
+    if (heir && active.matches("input, textarea") && !wasRefused) {
       heir.value = active.value;
       heir.setSelectionRange(active.selectionStart, active.selectionEnd);
     }
@@ -204,7 +207,7 @@ class CaseView {
   }
 
   /**
-   * A box whose text is sent when it is left, or on Enter in one of a single line.
+   * A box whose text is sent when it is left, or after a pause.
    * @template {HTMLInputElement | HTMLTextAreaElement} Box
    * @param {Box} box @param {string} name @param {string} text @param {(text: string) => void} send
    */
@@ -214,6 +217,10 @@ class CaseView {
     box.dataset.sent = box.value;
     box.onchange = () => {
       if (box.value !== box.dataset.sent) send((box.dataset.sent = box.value));
+    };
+    box.oninput = () => {
+      clearTimeout(this.pause);
+      this.pause = window.setTimeout(() => this.root.querySelector(":focus")?.dispatchEvent(new Event("change")), 1200);
     };
     box.onblur = (event) => box.onchange?.(event); // text that was carried over fires no change
     return box;

@@ -152,6 +152,17 @@ class MatrixView {
 
   drawHead() {
     this.head.replaceChildren();
+    const { columns } = this.table;
+    for (let level = 0; columns.some(({ bands }) => level < bands.length); level++) {
+      make("div", "case band", this.head);
+      const keys = columns.map(({ bands }) => JSON.stringify(bands.slice(0, level + 1)));
+      keys.forEach((key, index) => {
+        if (key === keys[index - 1]) return;
+        const end = keys.findIndex((other, at) => at > index && other !== key);
+        const band = make("div", "band", this.head, columns[index].bands[level] ?? "");
+        band.style.gridColumn = `span ${(end < 0 ? keys.length : end) - index}`;
+      });
+    }
     setAttributes(make("div", "case soft", this.head, "Case"), { role: "columnheader" });
     for (const column of this.table.columns) {
       const head = make("div", "", this.head);
@@ -298,7 +309,7 @@ class MatrixView {
     const { grid } = this;
     const room = grid.clientHeight - this.head.offsetHeight - ROW;
     grid.scrollTop = Math.min(line * ROW, Math.max(grid.scrollTop, line * ROW - room));
-    const [label, ...heads] = /** @type {HTMLElement[]} */ (Array.from(this.head.children));
+    const [label, ...heads] = /** @type {HTMLElement[]} */ (Array.from(this.head.querySelectorAll("[role=columnheader]")));
     const { offsetLeft, offsetWidth } = heads[column];
     const least = offsetLeft + offsetWidth - grid.clientWidth;
     grid.scrollLeft = Math.min(offsetLeft - label.offsetWidth, Math.max(grid.scrollLeft, least));

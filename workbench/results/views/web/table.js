@@ -4,6 +4,7 @@
  * @typedef {object} Column
  * @property {string} name
  * @property {string} short
+ * @property {string[]} bands the groups that it is in, the widest first
  * @property {boolean} winner
  * @property {string} standing why the winner is not the one to ship, if it is not
  * @property {boolean} baseline

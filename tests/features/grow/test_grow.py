@@ -1,0 +1,71 @@
+"""Cases that a model drafts."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import workbench as wb
+
+CASES = [
+    {"input": "Where is my parcel?", "expected": "shipping"},
+    {"input": "Is this about billing?", "expected": "Is this about billing?"},
+    {"input": "Why was I charged twice?", "expected": "billing", "split": "holdout"},
+]
+DRAFTS = [
+    "where is my PARCEL",
+    "Why was I charged twice?!",
+    None,
+    "The box came empty.",
+    "The box came empty",
+    "Order 55501044 is late.",
+]
+
+
+@pytest.fixture
+def suite(write_suite, service):
+    def answer(call):
+        if "test case" not in call.system:
+            return call.user
+        return (
+            json.dumps({"input": text, "expected": "shipping"})
+            if (text := next(drafts, None))
+            else "No."
+        )
+
+    drafts, service.answer = iter(DRAFTS), answer
+    return write_suite(cases=CASES, judge=service.model())
+
+
+def test_drafts_are_new_and_count_only_once_accepted(suite, service):
+    with pytest.raises(wb.InputError, match="say what to draft"):
+        wb.grow(suite)
+    wb.run(suite)
+    drafted = wb.grow(suite, count=3)
+    assert list(drafted.candidates.input) == [DRAFTS[3], DRAFTS[5]]
+    assert "3 drafts (repeats a case)" in repr(drafted)
+    asked = json.dumps([call.body for call in service.calls[2:]])
+    assert ["my parcel" in asked, "about billing" in asked, "charged" in asked] == [
+        True,
+        False,
+        False,
+    ]
+    assert len(wb.load(".").cases) == 3
+    drafted.confirm(drafted.candidates.id[1])
+    new = wb.load(".").cases[3]
+    assert (new.input, new.expected, new.tags, new.split) == (
+        DRAFTS[5],
+        "shipping",
+        ("model-labelled",),
+        "dev",
+    )
+
+
+def test_by_sheet_from_a_description(suite, service, command):
+    assert command("grow", suite, "--about", "lost boxes", "--count", 3).code == 0
+    assert "lost boxes" in service.calls[0].user
+    Path("drafted.csv").write_text(
+        Path("drafted.csv").read_text().replace("shipping,,", "shipping,yes,", 1)
+    )
+    assert "Cases added: 1" in command("grow", suite, "--confirm", "drafted.csv").out
+    assert wb.load(".").cases[3].tags == ("model-labelled",)

@@ -1,0 +1,214 @@
+"""The search for a better prompt, with scripted writers and models."""
+
+import json
+import random
+import re
+from pathlib import Path
+
+import pytest
+
+import workbench as wb
+from tests.ui.test_state import User
+
+RULE, IDLE = "Shout the odd ones.", "Be kind."
+
+
+def cases(size=60, **more):
+    return [
+        {
+            "id": f"c{i}",
+            "input": f"word {i}{'!' * (i % 3 == 0)}",
+            "expected": "LOUD" if i % 2 else "soft",
+        }
+        | ({"split": "holdout", "name": "secret"} if i % 3 == 0 else {})
+        | more
+        for i in range(size)
+    ]
+
+
+def answer(system, user):
+    return "LOUD" if RULE in system and int(re.search(r"\d+", user)[0]) % 2 else "soft"
+
+
+def model(messages):
+    return answer(messages[0]["content"], messages[-1]["content"])
+
+
+def adding(text):
+    def writer(messages):
+        prompt = re.search("<prompt>(.*?)</prompt>", "".join(m["content"] for m in messages), re.S)[
+            1
+        ]
+        return json.dumps({"reason": "A rule is missing.", "system": f"{prompt} {text}"})
+
+    return writer
+
+
+@pytest.fixture
+def suite(write_suite, service):
+    def either(call):
+        if "<prompt>" in call.user:
+            return adding(f"{IDLE} {RULE}")(call.messages)
+        return answer(call.system, call.user)
+
+    service.answer = either
+    return write_suite(cases=cases(), variants={"v1": "Say soft or LOUD."}, judge=service.model())
+
+
+def test_it_finds_the_rule_drops_the_rest_and_saves_a_new_variant(suite, service, command):
+    wb.run(suite)
+    User().act(do="note", case="c1", variant="v1", part="text", value="odd is loud")
+    result = command("improve", suite, "--save", "--json").json
+    assert (result["improved"], result["proposal"]["system"]) == (True, f"Say soft or LOUD. {RULE}")
+    assert (result["holdout_gain"], result["regressed"], result["saved"]) == (0.5, [], "v2")
+    assert (IDLE in result["steps"][0]["removed"][0], result["calls"]) == (
+        True,
+        len(service.calls) - 40,
+    )
+    assert [v.system for v in wb.load(".").variants.values()] == [
+        "Say soft or LOUD.",
+        result["proposal"]["system"],
+    ]
+    written = json.dumps([call.body for call in service.calls if "<prompt>" in call.user])
+    assert ("odd is loud" in written, "!" in written, "secret" in written) == (True, False, False)
+    assert not any("!" in json.dumps(call.messages[:-1]) for call in service.calls)
+    held = [(call.system, call.user) for call in service.calls if call.user.endswith("!")]
+    assert len(held) == len(set(held)) == 40
+    again = wb.improve(suite, variant="v1")
+    assert (again.calls, again.holdout["uses"], RULE in again._repr_html_()) == (0, 1, True)
+
+
+@pytest.mark.parametrize("budget", [1, 25, 60, 100])
+def test_the_budget_is_never_passed_and_a_larger_one_pays_for_nothing_twice(suite, service, budget):
+    assert wb.improve(suite, max_calls=budget).calls == len(service.calls) <= budget
+    assert wb.improve(suite, max_calls=budget).calls == 0
+    assert wb.improve(suite).improved
+    tested = [json.dumps(call.body) for call in service.calls if "<prompt>" not in call.user]
+    assert len(tested) == len(set(tested))
+
+
+def test_a_stopped_search_keeps_its_best(write_suite, service, suite):
+    priced = service.model() | {"price": {"input": 0, "output": 100_000}}
+    write_suite(cases=cases(), variants={"v1": "Say it."}, model=priced, judge=priced)
+    whole = wb.improve(".", store="other")
+    result = wb.improve(".", max_cost=whole.cost * (1 - 20 / whole.calls))
+    assert (result.improved, result.complete, RULE in result.proposal["system"]) == (
+        False,
+        False,
+        True,
+    )
+    assert wb.improve(".").calls == whole.calls - result.calls
+
+
+@pytest.mark.parametrize(
+    ("writer", "why"),
+    [
+        (lambda messages: "Sure! Try harder.", "unreadable"),
+        (lambda messages: json.dumps({"reason": "", "system": RULE}), "drops a template variable"),
+        (adding(f"{RULE} Say {{{{ expected }}}}."), "uses another field of the case"),
+        (adding(f"{RULE} Say {{expected}}."), "uses another field of the case"),
+        (adding(" ".join(f"word {i} is LOUD." for i in range(60))), "pastes in a case"),
+    ],
+)
+def test_an_unfit_proposal_is_discarded_and_counted(writer, why):
+    variants = {"v1": {"system": "Speak {{ language }}."}}
+    result = wb.improve(
+        wb.Suite(cases=cases(language="en"), variants=variants, model=model), writer=writer
+    )
+    assert (result.proposal, result.discarded) == (None, {why: 6})
+
+
+def test_examples_need_no_writer_and_come_in_the_form_that_passes():
+    def imitating(messages):
+        shown = [turn["content"] for turn in messages if turn["role"] == "assistant"]
+        return f"Tone: {answer(RULE * ('Tone: LOUD' in shown), messages[-1]['content'])}"
+
+    plain = [{k: v for k, v in case.items() if k != "split"} for case in cases()]
+    result = wb.improve(wb.Suite(cases=plain, variants=["Tone?"], model=imitating, graders="label"))
+    assert (result.improved, result.steps[0]["kind"], result.holdout["set_aside"]) == (
+        True,
+        "examples",
+        True,
+    )
+    assert "set aside by id" in repr(result)
+
+
+def test_too_few_cases_are_refused_before_spending(write_suite, service):
+    with pytest.raises(wb.InputError, match="too few cases"):
+        wb.improve(write_suite(cases=cases(9), judge=service.model()))
+    assert service.calls == []
+
+
+@pytest.mark.slow
+def test_where_no_prompt_helps_it_seldom_claims_a_gain():
+    def trial(seed):
+        chance = random.Random(seed)
+        noisy = wb.Suite(
+            cases=cases(90),
+            variants=["Say."],
+            model=lambda m: "soft" if random.Random(f"{seed}{m}").random() < 0.5 else "LOUD",
+        )
+        return wb.improve(
+            noisy,
+            writer=lambda m: adding(f"Rule {chance.random()}.")(m),
+            max_calls=500,
+            progress=False,
+        )
+
+    results = [trial(seed) for seed in range(60)]
+    assert sum(result.proposal is not None for result in results) > 20
+    assert sum(result.improved for result in results) <= 3
+    assert "holdout is worn" in repr(results[-1])
+
+
+def test_the_user_template_tools_and_a_metric_can_be_opened():
+    def tooled(messages, tools):
+        return "x" * len(tools[0]["description"] + messages[-1]["content"].partition("|")[2])
+
+    def writer(messages):
+        return json.dumps(
+            {"reason": "", "system": "Go.", "user": "{{ input }}|abc", "tools": {"f": "longer"}}
+        )
+
+    variants = {"v1": {"system": "Go.", "tools": [{"name": "f", "description": "d"}]}}
+    suite = wb.Suite(
+        cases=cases(),
+        variants=variants,
+        model=tooled,
+        graders=lambda output: wb.Grade(True, metrics={"size": len(output)}),
+    )
+    assert wb.improve(suite, writer=writer, metric="size").proposal is None
+    result = wb.improve(suite, writer=writer, metric="size", edit=["user", "tools"])
+    assert (result.improved, result.holdout_gain) == (True, 8)
+
+
+def test_a_judge_is_improved_against_held_out_ratings(write_suite):
+    Path("j.py").write_text(
+        "import json\n"
+        "def judge(messages):\n"
+        f"    fails = {RULE!r} in messages[0]['content'] and 'LOUD' in messages[1]['content']\n"
+        "    return json.dumps({'reason': '', 'verdict': 'fail' if fails else 'pass'})\n"
+    )
+    rows = [{"id": c["id"], "input": c["input"], "said": c["expected"]} for c in cases()]
+    graders = [{"type": "judge", "name": "calm", "criteria": "It is calm."}]
+    run = wb.run(
+        write_suite(
+            cases=rows, variants={"v": {"recorded": "said"}}, graders=graders, judge="j.py:judge"
+        )
+    )
+    for row in (review := wb.Review(run, "r", queue="all")).queue.itertuples():
+        review.rate(row.item, "fail" if int(row.case_id[1:]) % 2 else "pass")
+    result = wb.improve(".", grader="calm", writer=adding(RULE), save=True)
+    assert (result.improved, result.metric, result.saved) == (True, "agreement", "calm v2")
+    assert [(g.criteria, g.weight) for g in wb.load(".").graders] == [
+        ("It is calm.", 1),
+        (f"It is calm. {RULE}", 0),
+    ]
+
+
+def test_the_workbench_adds_the_proposal_as_a_column(suite):
+    user = User()
+    user.press((panel := user.tab("Improve")).start)
+    assert "Improved" in panel.result.value
+    user.press(panel.add)
+    assert (user.bench.run.winner, user.session.needed.calls) == ("v2", 0)

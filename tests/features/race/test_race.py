@@ -1,0 +1,87 @@
+"""Races, against the whole matrix."""
+
+import random
+
+import pytest
+
+import workbench as wb
+from tests.support.service import failure
+from tests.ui.test_state import User
+
+CASES = [{"id": i, "input": i, "expected": "yes"} for i in range(300)]
+
+
+def passes(skill, case):
+    return random.Random(f"{skill}{case}").random() < float(skill)
+
+
+@pytest.fixture
+def suite(write_suite, service):
+    service.answer = lambda call: "yes" if passes(call.system, call.user) else "no"
+    return write_suite(
+        cases=CASES[:120], variants={f"v{s}": s for s in ("0.2", "0.5", "0.9", "0.3")}
+    )
+
+
+def priced(**variants):
+    def model(skill, cost):
+        return lambda messages: wb.Reply(
+            "yes" if passes(skill, messages[-1]["content"]) else "no", cost=cost
+        )
+
+    return wb.Suite(
+        cases=CASES, variants={n: {"system": n, "model": model(*v)} for n, v in variants.items()}
+    )
+
+
+def test_it_finds_the_best_with_ordinary_stored_calls(suite, service, command):
+    race = command("race", suite, "--json").json
+    assert (race["winner"], race["contenders"], race["full_calls"]) == ("v0.9", ["v0.9"], 480)
+    assert race["calls"] == len(service.calls) == sum(race["seen"].values()) < 200
+    first = [{c.user for c in service.calls if c.system == s} for s in ("0.2", "0.9")]
+    assert (first[0] <= first[1], len(first[0])) == (True, race["dropped"]["v0.2"])
+    assert wb.race(suite).calls == 0
+    assert ((run := wb.run(suite)).winner, run.calls) == ("v0.9", 480 - race["calls"])
+
+
+@pytest.mark.parametrize(
+    ("rules", "winner"),
+    [
+        ({}, "dear"),
+        ({"cheapest": True}, "dear"),
+        ({"cheapest": True, "within": 0.2}, "middle"),
+        ({"at_least": 0.3}, "cheap"),
+        ({"cheapest": True, "at_least": 0.7}, "middle"),
+        ({"at_least": 0.99}, None),
+    ],
+)
+def test_the_cheapest_that_will_do(rules, winner):
+    race = wb.race(
+        priced(dear=(0.9, 9), cheap=(0.4, 1), middle=(0.8, 2), wasteful=(0.5, 20)), **rules
+    )
+    assert (race.winner, race.complete, race.calls < race.full_calls) == (winner, True, True)
+
+
+def test_an_unknown_price_is_refused_before_any_call(suite, service):
+    with pytest.raises(wb.InputError, match="Give its model a `price`"):
+        wb.race(suite, cheapest=True)
+    assert service.calls == []
+
+
+def test_errors_and_the_cap_are_no_clean_win(suite, service, command):
+    usual = service.answer
+    service.answer = lambda call: failure(400) if call.system == "0.9" else usual(call)
+    result = command("race", suite)
+    assert (result.code, "v0.9 is out because most of its cells had errors" in result.out) == (
+        3,
+        True,
+    )
+    race = wb.race(priced(a=(0.5, 1), b=(0.51, 1)), max_cost=50)
+    assert (race.winner, race.complete, race.contenders) == (None, False, ["a", "b"])
+
+
+def test_dropped_columns_stop_filling_in_the_workbench(suite):
+    user = User()
+    user.press((panel := user.tab("Race")).start)
+    pending = user.bench.run.summary.pending
+    assert ("v0.9 wins" in panel.result.value, pending["v0.2"]) == (True, 100)

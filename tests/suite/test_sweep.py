@@ -1,0 +1,95 @@
+"""A sweep crosses variants with models, params and config."""
+
+import pytest
+
+import workbench as wb
+from tests.ui.test_state import User
+
+
+@pytest.fixture
+def swept(write_suite, service):
+    service.answer = lambda call: (
+        call.user if call.body["model"] == "big" or call.user == "a" else "no"
+    )
+    models = [
+        service.model() | {"id": f"openai:{n}", "price": {"input": p, "output": p}}
+        for n, p in (("small", 1), ("big", 9))
+    ]
+    sweep = {
+        "model": models,
+        "temperature": [0, 0.7],
+        "exclude": [{"model": "openai:small", "temperature": 0.7}],
+    }
+    return write_suite(
+        model=None,
+        variants={"v1": "One.", "v2": {"system": "Two.", "params": {"seed": 1}}},
+        sweep=sweep,
+        baseline="v2",
+    )
+
+
+def test_every_prompt_meets_every_combination(swept, service):
+    run = wb.run(swept)
+    each = [["openai:small", 0], ["openai:big", 0], ["openai:big", 0.7]]
+    assert run.summary[["prompt", "model", "temperature"]].to_numpy().tolist() == [
+        [v, *c] for v in ("v1", "v2") for c in each
+    ]
+    sent = {
+        (c.system, c.body["model"], c.body["temperature"], c.body.get("seed"))
+        for c in service.calls
+    }
+    assert (len(sent), ("Two.", "big", 0.7, 1) in sent) == (6, True)
+    assert run.suite.baseline == "v2@model=openai:small,temperature=0"
+    assert wb.history(swept).run().summary.equals(run.summary)
+    assert set(run.chart("frontier").data[0].y) == {0.5, 1}
+
+
+def test_the_matrix_groups_its_columns(swept, page):
+    page.set_content(wb.run(swept)._repr_html_())
+    assert page.locator(".band:not(.case)").all_inner_texts() == ["v1", "v2", *["small", "big"] * 2]
+
+
+def test_an_axis_applies_where_it_can():
+    variants = {
+        "app": {"app": lambda input, k: input * k},
+        "old": {"recorded": "said"},
+        "p": lambda messages, seed: "a",
+    }
+    sweep = {"config.k": [1, 2], "params.seed": [7]}
+    suite = wb.Suite(
+        cases=[{"input": "a", "expected": "a", "said": "a"}], variants=variants, sweep=sweep
+    )
+    assert wb.run(suite).summary.pass_rate.to_dict() == {
+        "app@k=1": 1,
+        "app@k=2": 0,
+        "old": 1,
+        "p@seed=7": 1,
+    }
+
+
+@pytest.mark.parametrize(
+    ("sweep", "message"),
+    [
+        ({"temprature": [0]}, "Did you mean 'temperature'"),
+        ({"seed": []}, "no values"),
+        ({"seed": [1, 1]}, "twice"),
+        ({"config.k": [1]}, "would change no variant"),
+        ({"seed": [1], "exclude": [{"seed": 2}]}, "never '2'"),
+        ({"seed": list(range(40)), "top_k": list(range(40))}, "the limit is 1,000"),
+    ],
+)
+def test_a_bad_sweep(write_suite, sweep, message):
+    with pytest.raises(wb.InputError, match=message):
+        wb.load(write_suite(sweep=sweep))
+
+
+def test_a_version_made_from_one_combination_is_saved_as_only_that(swept):
+    (user := User()).type("Prompts", "system", "Three.")
+    assert user.save()
+    *others, new = wb.load(".").variants.values()
+    assert (len(others), new.system, new.model.name, new.params) == (
+        6,
+        "Three.",
+        "big",
+        {"seed": 1, "temperature": 0.7},
+    )

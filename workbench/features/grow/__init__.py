@@ -1,0 +1,1 @@
+"""Having a model draft new cases, which count only once a person has accepted them."""

@@ -1,0 +1,47 @@
+"""The `grow` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option, Typer
+
+from workbench.core.errors import InputError
+from workbench.terminal.flags import SET_UP, AsJson, Flags, SuitePath, call_flags
+from workbench.terminal.output import say, say_json, users_code
+
+app = Typer()
+
+
+@app.command(rich_help_panel=SET_UP)
+@call_flags
+def grow(
+    suite: SuitePath,
+    options: Flags,
+    count: Annotated[int, Option(help="How many to draft.")] = 10,
+    about: Annotated[str | None, Option(help="By default, they are like failing cases.")] = None,
+    writer: Annotated[str | None, Option(help="A model; by default, the suite's judge.")] = None,
+    out: Annotated[Path, Option(help="The sheet of drafts to write.")] = Path("drafted.csv"),
+    confirm: Annotated[Path | None, Option(metavar="SHEET", help="Add its confirmed rows.")] = None,
+    json: AsJson = False,
+) -> None:
+    """Have a model draft new cases as a sheet to check, or add the confirmed ones to the suite."""
+    from workbench.features.grow import growing
+    from workbench.features.production.mining import confirm_sheet
+    from workbench.files.export import check_export
+
+    if confirm is not None:
+        added = confirm_sheet(suite, confirm)
+        return say_json({"added": added}) if json else say(f"Cases added: {len(added)}")
+    check_export(out)
+    if out.exists():
+        raise InputError(f"{out} exists, and may have been filled in. Name a new file with --out.")
+    with users_code():
+        found = growing.grow(suite, count=count, about=about, writer=writer, **options)
+    if rows := found.rows():
+        found.export_sheet(out)
+    if json:
+        return say_json(
+            {"candidates": rows, "file": out if rows else None, "warnings": found.warnings}
+        )
+    how = f"Check {out}, write yes under `confirm`, and run this again with --confirm {out}."
+    return say(repr(found), *[how] * bool(rows))

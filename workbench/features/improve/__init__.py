@@ -1,0 +1,1 @@
+"""Searching for a better prompt, which must then prove itself on the holdout."""

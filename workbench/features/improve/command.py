@@ -1,0 +1,34 @@
+"""The `improve` command."""
+
+from typing import Annotated
+
+from typer import Exit, Option, Typer
+
+from workbench.terminal.flags import DECIDE, AsJson, Flags, SuitePath, call_flags
+from workbench.terminal.output import INCONCLUSIVE, say_result, users_code
+
+app = Typer()
+
+
+@app.command(rich_help_panel=DECIDE)
+@call_flags
+def improve(
+    suite: SuitePath,
+    options: Flags,
+    variant: Annotated[str | None, Option(help="By default, the last one.")] = None,
+    writer: Annotated[str | None, Option(help="A model; by default, the suite's judge.")] = None,
+    max_calls: Annotated[int | None, Option(min=1, help="2,000 by default.")] = None,
+    edit: Annotated[list[str] | None, Option(help="Also `user` or `tools`; repeatable.")] = None,
+    metric: Annotated[str | None, Option(help="Raise this in place of the pass rate.")] = None,
+    grader: Annotated[str | None, Option(help="Improve this judge, against ratings.")] = None,
+    save: Annotated[bool, Option("--save", help="Add it, if the holdout confirms it.")] = False,
+    json: AsJson = False,
+) -> None:
+    """Search for a better prompt on the dev cases, and test it on the holdout."""
+    from workbench.features.improve import improving
+
+    asked: Flags = {"variant": variant, "writer": writer, "max_calls": max_calls, "metric": metric}
+    with users_code():
+        result = improving.improve(suite, edit=edit, grader=grader, save=save, **asked, **options)
+    say_result(result, json)
+    raise Exit(0 if result.complete else INCONCLUSIVE)

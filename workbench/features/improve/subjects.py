@@ -1,0 +1,213 @@
+"""What can be improved: a variant's prompt, or a judge's criteria."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from typing import ClassVar
+
+from workbench.core.case import Case
+from workbench.core.cell import Cell
+from workbench.core.errors import InputError, Place, suggest
+from workbench.core.rating import Rating, item_id, peoples_verdict, verdicts_by_item
+from workbench.core.values import as_text, digest
+from workbench.core.variant import Variant
+from workbench.engine.evaluator import Evaluator
+from workbench.engine.job import Job
+from workbench.engine.ratings import ratings_of
+from workbench.features.race.racing import graded_cases, shuffled
+from workbench.graders import build_grader
+from workbench.graders.base import Grader
+from workbench.results.recording import past_runs
+from workbench.store import Notes
+from workbench.suite.cautions import takes_messages
+from workbench.suite.edits import Copy, Edits, next_version
+from workbench.suite.graders import context_of, graders_for
+from workbench.suite.saving import save_edits
+from workbench.suite.suite import Suite, altered, load
+from workbench.targets import target_for
+
+FEWEST_HELD, _FEWEST_DEV, _FEWEST_TO_SPLIT = 6, 3, 15
+
+
+class Subject(ABC):
+    """`base` holds the text to improve as its `system`. `dev` and `holdout` are shuffled."""
+
+    what: ClassVar[str]  # for the writer
+    takes_examples = False
+
+    def __init__(self, suite: Suite, base: Variant, cases: Sequence[Case], job: Job) -> None:
+        self.suite, self.base, self.job = suite, base, job
+        self.notes: dict[str, list[str]] = {}  # what people wrote, by case
+        self.set_aside = not any(case.split == "holdout" for case in cases)
+        if self.set_aside:
+            cases = [
+                replace(case, split="holdout") if self._is_held(case) else case for case in cases
+            ]
+        self.dev, self.holdout = (
+            shuffled([c for c in cases if c.split == s]) for s in ("dev", "holdout")
+        )
+        if (
+            len(self.holdout) < FEWEST_HELD
+            or len(self.dev) < _FEWEST_DEV
+            or (self.set_aside and len(cases) < _FEWEST_TO_SPLIT)
+        ):
+            raise InputError(
+                f"there are too few cases to tell a gain from chance: {len(self.dev)} to work on, "
+                f"and {len(self.holdout)} to hold out. It takes {FEWEST_HELD} held out, and 50 "
+                "show more. Add some."
+            )
+
+    def _is_held(self, case: Case) -> bool:
+        """A third, by its own id, so that no case changes sides as the suite grows."""
+        return int(digest(["holdout", case.id]), 16) % 3 == 0
+
+    @abstractmethod
+    def calls_for(self, case: Case) -> int:
+        """About how many calls one sample of a case takes."""
+
+    @abstractmethod
+    async def cells(
+        self, variants: Sequence[Variant], cases: Sequence[Case], step: str
+    ) -> list[Cell]:
+        """Answered and graded, as far as the job gets."""
+
+    @abstractmethod
+    def save(self, proposal: Variant) -> tuple[str, list[Path]]:
+        """Add it to the suite's files, under a new name."""
+
+    def _on_disk(self) -> Suite:
+        return load(self.suite.path) if self.suite.path else self.suite
+
+
+class Prompt(Subject):
+    what = "the system prompt of a language model"
+
+    def __init__(self, suite: Suite, name: str | None, job: Job) -> None:
+        answering = [n for n, variant in suite.variants.items() if variant.recorded is None]
+        base = suite.variant(name or (answering or [*suite.variants])[-1])
+        if base.recorded is not None:
+            raise InputError(f"{base.name} is recorded, so it has no prompt to improve.")
+        if base.app and not takes_messages(base.app):
+            raise InputError(
+                f"the app of {base.name} takes no `messages`, so a prompt cannot help it."
+            )
+        super().__init__(suite, base, graded_cases(suite), job)
+        self.takes_examples = base.needs_input and not (base.history or base.handlers)
+        Evaluator(self._suite_of([base], self.dev + self.holdout), job).check_access()
+        for (_, case_id), notes in Notes(job.database, suite.name).of_suite().items():
+            self.notes.setdefault(case_id, []).extend(
+                ": ".join(filter(None, n[::-1])) for n in notes.values()
+            )
+
+    def calls_for(self, case: Case) -> int:
+        judging = sum(len(bound.grader.models) for bound in graders_for(case, self.suite))
+        return 1 + len(target_for(self.base).further(case)) + judging
+
+    async def cells(
+        self, variants: Sequence[Variant], cases: Sequence[Case], step: str
+    ) -> list[Cell]:
+        await (evaluator := Evaluator(self._suite_of(variants, cases), self.job)).fill(step=step)
+        return evaluator.cells
+
+    def save(self, proposal: Variant) -> tuple[str, list[Path]]:
+        suite = self._on_disk()
+        name = next_version({v.swept.prompt if v.swept else n for n, v in suite.variants.items()})
+        source = suite.variant(self.base.name)
+        own = {key: getattr(proposal, key) for key in ("system", "messages", "user", "params")}
+        copy = Copy(replace(source, name=name, swept=None, **own), source.name)
+        return name, save_edits(suite, Edits({name: copy}))
+
+    def _suite_of(self, variants: Sequence[Variant], cases: Sequence[Case]) -> Suite:
+        named = {variant.name: variant for variant in variants}
+        return altered(self.suite, variants=named, cases=tuple(cases), baseline=variants[0].name)
+
+
+class JudgesCriteria(Subject):
+    """Its cases are rated outputs, and one passes if the judge agrees with people."""
+
+    what = "the criteria by which a model judges outputs, so that its verdicts agree with people's"
+
+    def __init__(self, suite: Suite, label: str, job: Job) -> None:
+        judges = {
+            g.label: g
+            for g in suite.graders or ()
+            if g.judge and "criteria" in type(g).model_fields
+        }
+        if label not in judges:
+            raise InputError(
+                f"the suite has no judge {label!r} with criteria. {suggest(label, judges)}"
+            )
+        self._grader, spec = judges[label], judges[label].spec()
+        self._rated: dict[str, tuple[Cell, bool]] = {}
+        self._variants: dict[str, Variant] = {}
+        ratings = verdicts_by_item(ratings_of(suite, job.database))
+        for run in past_runs(suite, job.settings) if ratings else ():
+            self._variants = run.suite.variants | self._variants
+            for cell in (cell for cell in run.graded if cell.reply):
+                self._take(cell, ratings.get(item_id(cell), []))
+            if len(self._rated) == len(ratings):
+                break
+        if not self._rated:
+            raise InputError(f"nobody has rated an output under {label}. Review some first.")
+        criteria = spec.get("criteria", spec.get("value"))
+        text = "\n".join(map(as_text, criteria if isinstance(criteria, list) else [criteria]))
+        base = Variant(label, system=text, user="", syntax=suite.template)
+        super().__init__(suite, base, [cell.case for cell, _ in self._rated.values()], job)
+        self.notes = {item: [r.note for r in ratings[item] if r.note] for item in self._rated}
+
+    def _take(self, cell: Cell, ratings: list[Rating]) -> None:
+        mark = next(
+            (m for m in cell.marks if m.by == "judge" and m.grader == self._grader.label), None
+        )
+        if mark and (verdict := peoples_verdict(ratings, mark)) is not None:
+            item, fields = item_id(cell), {**cell.case.fields, "id": cell.case.id}
+            case = replace(cell.case, id=item, fields=fields, graders=(), threshold=None)
+            self._rated.setdefault(item, (cell._replace(case=case), verdict))
+
+    def _is_held(self, case: Case) -> bool:
+        """All the outputs of one case fall on one side."""
+        return super()._is_held(replace(case, id=case["id"]))
+
+    def calls_for(self, case: Case) -> int:
+        return len(self._grader.models)
+
+    async def cells(
+        self, variants: Sequence[Variant], cases: Sequence[Case], step: str
+    ) -> list[Cell]:
+        found, rated = [], [self._rated[case.id] for case in cases]
+        for variant in variants:
+            graders = (self._with_criteria(variant.system or ""),)
+            suite = altered(
+                self.suite, variants=self._variants, cases=tuple(cases), graders=graders
+            )
+            await (evaluator := Evaluator(suite, self.job, [cell for cell, _ in rated])).fill(
+                step=step
+            )
+            for cell, (_, people) in zip(evaluator.cells, rated, strict=True):
+                if cell.status in ("pass", "fail"):
+                    agrees = (cell.status == "pass") == people
+                    theirs = "pass" if people else "fail"
+                    said = f"people said {theirs}, and the judge {cell.status}"
+                    cell = cell._replace(
+                        status="pass" if agrees else "fail", reason=f"{said}: {cell.reason}"
+                    )
+                found.append(cell._replace(variant=variant.name, repeat=0))
+        return found
+
+    def save(self, proposal: Variant) -> tuple[str, list[Path]]:
+        """Beside the old judge, at weight 0."""
+        suite = self._on_disk()
+        taken = {grader.label for grader in suite.graders or ()}
+        name = next(n for i in count(2) if (n := f"{self._grader.label} v{i}") not in taken)
+        new = self._with_criteria(proposal.system or "", name=name, weight=0)
+        return name, save_edits(suite, Edits(graders=(*(suite.graders or ()), new)))
+
+    def _with_criteria(self, text: str, **others: object) -> Grader:
+        spec = {
+            key: value
+            for key, value in self._grader.spec().items()
+            if key not in ("value", "weight")
+        }
+        return build_grader(spec | {"criteria": text} | others, Place(), context_of(self.suite))

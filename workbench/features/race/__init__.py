@@ -1,0 +1,1 @@
+"""Finding the best of many variants without filling the matrix."""

@@ -1,0 +1,69 @@
+"""What a race found."""
+
+from dataclasses import dataclass, field
+
+from workbench.core.formatting import counted, dollars, percent
+from workbench.core.values import Json, printable
+from workbench.results.run import Run
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Race:
+    """`contenders` are those still in at the end, and `dropped` has the cases that each other saw.
+
+    `rates` are on the cases seen, so they differ in how sure they are. `confidence` is roughly the
+    chance that the winner is what was asked for. `full_calls` is what the whole matrix takes with
+    an empty store, and `saved` the share of its cells that were never needed.
+    """
+
+    winner: str | None
+    contenders: list[str]
+    dropped: dict[str, int]
+    rates: dict[str, float | None]
+    seen: dict[str, int]
+    confidence: float | None
+    calls: int
+    full_calls: int
+    saved: float
+    cost: float | None
+    complete: bool
+    message: str
+    warnings: list[str]
+    run: Run = field(repr=False)
+
+    def to_dict(self) -> Json:
+        """What `workbench race --json` prints."""
+        return {name: value for name, value in vars(self).items() if name != "run"}
+
+    def __repr__(self) -> str:
+        rows = [f"  {name}: {state}" for name, state in self._states()]
+        return printable("\n".join([self.message, *rows, self._spent(), *self.warnings]))
+
+    def _repr_html_(self) -> str:
+        return self.html()
+
+    def html(self) -> str:
+        from workbench.results.views.html import render
+
+        return render(
+            "features/race/race.html", race=self, states=self._states(), spent=self._spent()
+        )
+
+    def _states(self) -> list[tuple[str, str]]:
+        order = sorted(
+            self.seen, key=lambda n: (n != self.winner, -self.seen[n], -(self.rates[n] or 0))
+        )
+        return [
+            (
+                name,
+                f"{percent(self.rates[name])} of {counted(self.seen[name], 'case')}"
+                + ", then dropped" * (name in self.dropped),
+            )
+            for name in order
+        ]
+
+    def _spent(self) -> str:
+        return (
+            f"{counted(self.calls, 'call')}, cost {dollars(self.cost)}. The whole matrix takes "
+            f"{self.full_calls:,}, and {percent(self.saved)} of it was not needed."
+        )

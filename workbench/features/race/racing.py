@@ -1,0 +1,247 @@
+"""Racing a suite's variants."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Unpack
+
+from workbench.core.case import Case
+from workbench.core.cell import Cell
+from workbench.core.errors import InputError, Place
+from workbench.core.formatting import percent
+from workbench.core.options import CallOptions, Fraction, Options, given
+from workbench.core.stats import mean
+from workbench.core.values import digest
+from workbench.engine.evaluator import Evaluator
+from workbench.engine.job import Job
+from workbench.engine.waiting import settings_in, wait_for
+from workbench.features.race.outcome import Race
+from workbench.features.race.standings import Standings, rounds
+from workbench.providers import provider_for
+from workbench.results.matrix import Matrix
+from workbench.results.run import run_of, warnings_of
+from workbench.suite.graders import graders_for
+from workbench.suite.suite import Names, Suite, SuiteLike, altered, as_suite
+
+
+class RaceRules(Options):
+    within: Fraction = 0.01
+    cheapest: bool = False
+    at_least: Fraction | None = None
+
+
+def race(
+    suite: SuiteLike,
+    *,
+    within: float = 0.01,
+    cheapest: bool = False,
+    at_least: float | None = None,
+    variants: Names = None,
+    tags: Names = None,
+    **options: Unpack[CallOptions],
+) -> Race:
+    """Find the best variant on the dev cases. One that is unlikely to lead by `within` drops out.
+
+    With `cheapest`, find the cheapest that is within that of the best. With `at_least`, find the
+    cheapest whose pass rate reaches that. It takes the options of `run`.
+    """
+    rules = RaceRules.parse(
+        given({"within": within, "cheapest": cheapest, "at_least": at_least}), Place()
+    )
+    chosen = as_suite(suite).select(variants=variants, tags=tags, split="dev")
+    return wait_for(
+        partial(hold_race, chosen, rules, lambda part: None), settings_in(chosen.folder, options)
+    )
+
+
+def shuffled(cases: Sequence[Case]) -> list[Case]:
+    """In an order that their ids alone decide."""
+    return sorted(cases, key=lambda case: digest(["race", case.id]))
+
+
+def graded_cases(suite: Suite) -> list[Case]:
+    return [c for c in suite.cases if any(bound.grader.weight for bound in graders_for(c, suite))]
+
+
+async def hold_race(
+    suite: Suite, rules: RaceRules, show: Callable[[Evaluator], None], job: Job
+) -> Race:
+    """`show` is told of each part of the matrix as that begins to fill."""
+    track = _Track(suite, rules, show, job)
+    await (track.to_floor(rules.at_least) if rules.at_least is not None else track.to_the_end())
+    return track.outcome()
+
+
+class _Track:
+    def __init__(
+        self, suite: Suite, rules: RaceRules, show: Callable[[Evaluator], None], job: Job
+    ) -> None:
+        self._rules, self._show, self._job = rules, show, job
+        self._by_price = rules.cheapest or rules.at_least is not None
+        if len(suite.variants) < 2:
+            raise InputError("a race needs two variants or more. Add some, or a `sweep`.")
+        if not (cases := graded_cases(suite)):
+            raise InputError("no case has a grader, so no variant can win. Add `graders`.")
+        self._whole = Evaluator(altered(suite, cases=tuple(cases)), job)
+        self._whole.check_access()
+        for name, variant in suite.variants.items() if self._by_price else ():
+            if (
+                variant.model
+                and (provider := provider_for(variant.model)).remote
+                and provider.quote(1, 1) is None
+            ):
+                raise InputError(f"the cost of {name} is unknown. Give its model a `price`.")
+        self._order, self._standings = (
+            shuffled(cases),
+            Standings([*suite.variants], len(cases), rules.within),
+        )
+        self._cells: dict[str, list[Cell]] = {name: [] for name in suite.variants}
+        self._broken: list[str] = []
+
+    async def to_the_end(self) -> None:
+        standings = self._standings
+        for seen in rounds(standings.cases):
+            if not await self._advance(standings.running, seen) or not standings.running:
+                return
+            standings.cut_for_cheapest(
+                self._prices()
+            ) if self._by_price else standings.cut_for_best()
+            if len(standings.running) == 1:
+                return
+
+    async def to_floor(self, floor: float) -> None:
+        """Only the cheapest that is left runs, until it is clear whether it reaches the floor."""
+        standings = self._standings
+        if not await self._advance(standings.running, next(rounds(standings.cases))):
+            return
+        for name in sorted(standings.running, key=self._prices().__getitem__):
+            for seen in rounds(standings.cases):
+                if not await self._advance([name], seen):
+                    return
+                gap = standings.short_of(name, floor)
+                if name in standings.running and not gap.may_exceed(0):
+                    standings.drop([other for other in standings.running if other != name])
+                    return
+                if name not in standings.running or not gap._replace(size=-gap.size).may_exceed(0):
+                    break
+            standings.drop([name])
+
+    async def _advance(self, names: Sequence[str], seen: int) -> bool:
+        """Whether it got that far."""
+        standings, suite = self._standings, self._whole.suite
+        if not (cases := self._order[len(standings.scores[names[0]]) : seen]):
+            return True
+        self._show(
+            part := Evaluator(altered(suite.select(variants=names), cases=tuple(cases)), self._job)
+        )
+        await part.fill(
+            step=f"{len(standings.running)} in the race, to case {seen:,} of {standings.cases:,}:"
+        )
+        matrix = Matrix(part.cells)
+        for name in names:
+            self._cells[name] += matrix.columns[name]
+        if self._job.halt.reason is not None and any(t.pending for t in matrix.totals.values()):
+            return False
+        for name, column in matrix.squares.items():
+            squares = column.values()
+            standings.scores[name] += [
+                s.passed / (s.passed + s.failed) if s.passed + s.failed else None for s in squares
+            ]
+        broken = [name for name in names if 2 * standings.scores[name].count(None) > seen]
+        self._broken += broken
+        standings.drop(broken)
+        return True
+
+    def _prices(self) -> dict[str, tuple[float, ...]]:
+        """The mean cost of a reply and, to tell free ones apart, the mean time."""
+        prices: dict[str, tuple[float, ...]] = {}
+        for name in self._standings.running:
+            replies = [cell.reply for cell in self._cells[name] if cell.reply]
+            if any(reply.cost is None for reply in replies):
+                raise InputError(
+                    f"the cost of {name} is unknown. Have it return a wb.Reply with one."
+                )
+            prices[name] = (
+                round(mean(r.cost for r in replies) or 0, 12),
+                mean(r.latency_ms for r in replies) or 0,
+            )
+        return prices
+
+    def outcome(self) -> Race:
+        standings, job, whole = self._standings, self._job, self._whole
+        known = {
+            (c.variant, c.case.id, c.repeat): c for cells in self._cells.values() for c in cells
+        }
+        whole.cells = [known.get((c.variant, c.case.id, c.repeat), c) for c in whole.cells]
+        run = run_of(whole)
+        winner = standings.running[0] if len(standings.running) == 1 else None
+        floor, confidence = self._rules.at_least, None
+        if winner is not None and not self._broken:
+            confidence = (
+                standings.confidence(winner)
+                if floor is None
+                else 1 - standings.short_of(winner, floor).chance_over(0)
+            )
+        errors = sum(totals.errors for totals in run.grid.totals.values())
+        warnings = [
+            note
+            for note in warnings_of(run)
+            if job.halt.reason or not note.startswith("Incomplete")
+        ]
+        warnings += [
+            f"{name} is out because most of its cells had errors, and may be better."
+            for name in self._broken
+        ]
+        return Race(
+            winner,
+            list(standings.running),
+            standings.dropped,
+            {name: standings.rate(name) for name in standings.scores},
+            {name: len(scores) for name, scores in standings.scores.items()},
+            confidence,
+            job.progress.calls,
+            self._full_calls(),
+            1 - sum(cell.status != "pending" for cell in known.values()) / len(whole.cells),
+            job.progress.cost,
+            not errors and len(standings.running) < 2,
+            self._message(winner, confidence),
+            warnings,
+            run,
+        )
+
+    def _full_calls(self) -> int:
+        whole, calls = self._whole, 0
+        for cell in whole.cells:
+            target = whole.targets[cell.variant]
+            calls += target.samples * (1 + len(target.further(cell.case))) + len(
+                whole.grading.models(cell)
+            )
+        return calls
+
+    def _message(self, winner: str | None, confidence: float | None) -> str:
+        rules, running = self._rules, self._standings.running
+        if len(running) > 1:
+            return f"No winner yet, with {len(running)} still in the race: {self._job.halt.reason}."
+        if winner is None:
+            why = (
+                ""
+                if self._broken or rules.at_least is None
+                else f" reaches {percent(rules.at_least)}"
+            )
+            return f"No variant{why or ' is left in the race'}."
+        points = f"{100 * rules.within:g} point{'s' * (rules.within != 0.01)}"
+        claim = (
+            f"is the cheapest within {points} of the best"
+            if rules.cheapest
+            else f"is within {points} of the best"
+        )
+        claim = (
+            claim
+            if rules.at_least is None
+            else f"is the cheapest to reach {percent(rules.at_least)}"
+        )
+        sure = (
+            ""
+            if confidence is None
+            else f", with about {min(round(100 * confidence), 99)}% confidence"
+        )
+        return f"{winner} wins. On these cases it {claim}{sure}."
