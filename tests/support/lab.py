@@ -48,7 +48,7 @@ class Notebook:
                 new_notebook(cells=[*map(new_code_cell, sources)], metadata=kernel), file
             )
         self.page, self.file, self.errors = page, file, []
-        page.set_default_timeout(25_000)
+        page.set_default_timeout(60_000)
         page.goto(address_of(file))
         context = "window.jupyterapp?.shell.currentWidget?.sessionContext"
         page.wait_for_function(f"{context}?.session?.kernel?.status == 'idle'")

@@ -95,7 +95,7 @@ def _python():
             value = None if name == "widget" else getattr(thing, name)
             if inspect.ismethod(value):
                 yield f"{kind}.{name}()", _arguments(value)
-            if name in ("to_dict", "diff", "corrected", "reliability"):
+            if name in ("to_dict", "diff", "corrected", "reliability") and callable(value):
                 value = value()
             if name == "to_dict" or (isinstance(value, pd.DataFrame) and name != "matrix"):
                 yield f"{kind}.{name}[]", list(value)

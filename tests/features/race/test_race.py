@@ -25,9 +25,10 @@ def suite(write_suite, service):
 
 def priced(**variants):
     def model(skill, cost):
-        return lambda messages: wb.Reply(
-            "yes" if passes(skill, messages[-1]["content"]) else "no", cost=cost
-        )
+        def reply(messages):
+            return wb.Reply("yes" if passes(skill, messages[-1]["content"]) else "no", cost=cost)
+
+        return {"id": reply, "price": {"input": 1, "output": 1}}
 
     return wb.Suite(
         cases=CASES, variants={n: {"system": n, "model": model(*v)} for n, v in variants.items()}
