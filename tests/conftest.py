@@ -34,8 +34,15 @@ def pytest_collection_modifyitems(items):
 def isolated(tmp_path, monkeypatch):
     """Each test works in its own folder, sees no vendor's key or address, and retries quickly."""
     for name in list(os.environ):
-        if name.startswith(("OPENAI_", "ANTHROPIC_")):
+        if name.startswith(("OPENAI_", "ANTHROPIC_", "AZURE_", "AWS_", "GOOGLE_", "CLOUD_ML_")):
             monkeypatch.delenv(name)
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    for name in (
+        "AWS_CONFIG_FILE",
+        "AWS_SHARED_CREDENTIALS_FILE",
+        "GOOGLE_APPLICATION_CREDENTIALS",
+    ):
+        monkeypatch.setenv(name, str(tmp_path / "no-credentials"))
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(lane, "FIRST_WAIT", 0.001)
 

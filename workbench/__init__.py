@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from workbench.features.review.reviewing import Review, agreement
     from workbench.features.upkeep.storage import Store
     from workbench.results.run import Run
-    from workbench.results.running import arun, run
+    from workbench.results.running import arun, load_run, run
     from workbench.suite.examples import example
     from workbench.suite.suite import Suite, load
     from workbench.ui.workbench import Workbench
@@ -67,7 +67,7 @@ _HOMES = {
     "features.review.reviewing": ("Review", "agreement"),
     "features.upkeep.storage": ("Store",),
     "results.run": ("Run",),
-    "results.running": ("arun", "run"),
+    "results.running": ("arun", "load_run", "run"),
     "suite.examples": ("example",),
     "suite.suite": ("Suite", "load"),
     "ui.workbench": ("Workbench",),
@@ -115,6 +115,7 @@ __all__ = [
     "improve",
     "lint",
     "load",
+    "load_run",
     "mine",
     "monthly_cost",
     "race",

@@ -17,7 +17,7 @@ from typing import Any
 import anyio
 
 from workbench.core.errors import InputError, describe, suggest
-from workbench.core.imports import FolderPackage, is_library
+from workbench.core.imports import Export, FolderPackage, is_library
 from workbench.core.source import named_source_hash
 from workbench.core.values import Json
 
@@ -28,8 +28,9 @@ _NOT_THE_USERS = (f"{Path(__file__).parents[1]}/", sysconfig.get_path("stdlib"),
 class FunctionLoader:
     """Loads functions from files in a folder. Each loader reads a file afresh, and only once."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, export: Export | None = None) -> None:
+        self._folder, self._export = folder, export
+        self.home = export.in_work_tree(folder) if export else folder.absolute()
         self._packages: dict[Path, FolderPackage] = {}
         self._hashes: dict[str, str] = {}
 
@@ -42,7 +43,7 @@ class FunctionLoader:
             raise InputError(f"the file {path} does not exist. Paths are relative to the suite.")
         file = path.resolve()
         if file.parent not in self._packages:
-            self._packages[file.parent] = FolderPackage(file.parent)
+            self._packages[file.parent] = FolderPackage(file.parent, self._export)
         try:
             with exit_as_error():
                 module = self._packages[file.parent].run(file)

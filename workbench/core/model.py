@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from workbench.core.errors import Place
@@ -9,7 +10,7 @@ from workbench.core.messages import Message, ToolCall, as_tool_call, with_calls
 from workbench.core.prices import Price, tokens_in
 from workbench.core.secrets import Secrets, without_keys
 from workbench.core.thinking import split_thinking
-from workbench.core.values import Json, as_text
+from workbench.core.values import Json, as_text, digest
 
 Finish = Literal["complete", "tool_call", "truncated", "refusal"]
 
@@ -37,11 +38,19 @@ class Model:
     place: Place = field(default=Place(), compare=False, repr=False)
     limits: Limits = field(default=Limits(), compare=False, repr=False)
     reusable: bool = True  # whether a later run may use its replies, as far as it is concerned
-    secrets: tuple[str, ...] = ()  # the variables that an app's headers read
+    secrets: tuple[str, ...] = ()  # the variables that its headers read
+    headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)  # as they were typed
+    folder: Path | None = field(default=None, compare=False, repr=False)  # to look for `.env` from
+    only_named: bool = field(default=False, compare=False)  # by a past run, and so never called
 
-    def spec(self) -> dict[str, str]:
+    def spec(self) -> Json:
+        """For the store, which gets only a hash of its headers."""
+        return self.as_typed() | ({"headers": digest(self.headers)[:12]} if self.headers else {})
+
+    def as_typed(self) -> Json:
+        """As a suite names it."""
         keys = {"id": str(self), "base_url": self.base_url, "api_key_env": self.api_key_env}
-        return {key: value for key, value in keys.items() if value is not None}
+        return {k: v for k, v in (keys | {"headers": dict(self.headers)}).items() if v}
 
     def __str__(self) -> str:
         return f"{self.provider}:{self.name}" if self.name else self.provider

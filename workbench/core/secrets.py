@@ -10,20 +10,20 @@ HIDDEN = "[key]"
 _LIKELY_NAME = re.compile(r"(?:KEY|TOKEN|SECRET|PASSWORD)(?![A-Z])", re.IGNORECASE)
 _VENDORS_FORM = re.compile(r"\bsk-[\w-]{20,}")
 _NO_SECRET = re.compile(r".{0,7}|[A-Za-z]{0,19}|[\d.]*|[/~].*|.*\s.*", re.DOTALL)
-_NAMED: set[str] = set()
+_READ: set[str] = set()
 
 
-def holds_a_key(variable: str) -> None:
-    """Note that a suite reads a key from this environment variable."""
-    _NAMED.add(variable)
+def is_a_key(value: str) -> None:
+    """Note a value that a suite has read as a key."""
+    _READ.add(value)
 
 
 class Secrets:
-    """The keys in the environment now. A short value or a plain word is taken for a dummy."""
+    """The keys known now. A short value or a plain word is taken for a dummy."""
 
     def __init__(self) -> None:
-        names = (name for name in os.environ if name in _NAMED or _LIKELY_NAME.search(name))
-        values = {os.environ.get(name, "").strip() for name in names}
+        names = (name for name in os.environ if _LIKELY_NAME.search(name))
+        values = {os.environ.get(name, "").strip() for name in names} | _READ
         self.keys = sorted((v for v in values if not _NO_SECRET.fullmatch(v)), key=len)[::-1]
 
     def out_of(self, text: str) -> str:

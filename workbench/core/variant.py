@@ -189,4 +189,4 @@ def _with_code_of(today: Variant, then: Variant) -> Variant:
 
 def _past_model(spec: Mapping[str, str]) -> Model:
     provider, _, name = spec["id"].partition(":")
-    return Model(provider, name, spec.get("base_url"), spec.get("api_key_env"))
+    return Model(provider, name, spec.get("base_url"), spec.get("api_key_env"), only_named=True)

@@ -12,14 +12,14 @@ from workbench.core.errors import Halted
 from workbench.core.formatting import counted
 from workbench.core.model import Reply, Request, scrubbed
 from workbench.core.secrets import Secrets
-from workbench.core.values import Json, digest, shorten
+from workbench.core.values import Json, shorten
 from workbench.engine.batch_lookup import BatchLookup, item_id
 from workbench.engine.job import Job
 from workbench.engine.lane import usable
 from workbench.engine.spending import priced
 from workbench.providers.base import CallError, NotFound, OutOfCredit, Refused, TransientError
 from workbench.providers.batches import BatchApi, Outcomes
-from workbench.store import Batches, OpenBatch, Replies, Sample, Slot
+from workbench.store import OpenBatch, Replies, Sample, Slot
 
 _FIRST_LOOK, _LONGEST_LOOK = 0.1, 60.0  # seconds between looks at a batch
 PATIENCE = 900.0  # seconds of a service's trouble to sit out while waiting, for each retry allowed
@@ -39,25 +39,28 @@ class Batching:
         self._job, self._api, self._request_of, self._arrived = job, api, request_of, arrived
         self._model = model = api.provider.model
         self._lane = job.lanes.of(model, here=True)
-        key = digest([model.provider, model.name, api.provider.endpoint])
-        self._batches = Batches(job.database, key)
+        self._sharing = job.lanes.sharing(model)
+        self._batches = self._sharing.batches
         self._lookup = BatchLookup(api, self._lane, self._batches)
         self._wanted: dict[Slot, None] = {}
         self._reserved: dict[Slot, float] = {}
         self._own: set[str] = set()  # the marks of the batches that this run sent
+        self._unsettled: set[str] = set()  # those of them that it has not collected
+        self._met: set[str] = set()  # the marks of other runs' batches that it knows of
         self._room: int | None = None  # requests to queue at once, if the queue has been full
         self._too_large = 0
 
     async def fill(self, slots: list[Slot]) -> list[Slot]:
         """Get what batches can give, and return the slots that are left to call. Raises Halted."""
         self._wanted, settings = dict.fromkeys(slots), self._job.settings
-        earlier = [b for b in self._batches.open() if not self._wanted.keys().isdisjoint(b.items)]
-        if not (settings.batch or earlier):
+        if not (settings.batch or self._others()):
             return slots
         self._api.provider.check_access()  # which, on Dask, only the workers have needed so far
         try:
             with self._job.halt.on_trouble(self._model.place):
                 await self._lane.open()
+                async with self._sharing.turn():  # so that none is only half sent
+                    earlier = self._newly_met()
                 if settings.batch:
                     await self._send_and_wait(earlier)
                 elif (under_way := await self._collect(earlier)) and not settings.fresh:
@@ -72,16 +75,34 @@ class Batching:
     async def _send_and_wait(self, earlier: list[OpenBatch]) -> None:
         under_way = await self._collect_patiently(earlier)
         while self._wanted:
-            sent = {slot for batch in under_way for slot in batch.items}
-            unsent = [slot for slot in self._wanted if slot not in sent][: self._room]
-            for items in self._parts(await self._affordable(unsent, bool(under_way))):
-                under_way += await self._send(items)
+            async with self._sharing.turn():
+                under_way += self._newly_met()
+                stored = self._stored()
+                had = stored.keys() | {slot for batch in under_way for slot in batch.items}
+                unsent = [slot for slot in self._wanted if slot not in had][: self._room]
+                for items in self._parts(await self._affordable(unsent, bool(under_way))):
+                    under_way += await self._send(items)
+            for slot, sample in stored.items():
+                await self._deliver(slot, sample)
             pause = _FIRST_LOOK
             while under_way:
                 self._job.progress.step = f"Waiting for {counted(len(under_way), 'batch job')}:"
                 await self._sleep(pause)
                 under_way = await self._collect_patiently(under_way)
                 pause = min(pause * 1.3, _LONGEST_LOOK)
+
+    def _others(self) -> list[OpenBatch]:
+        """Open batches with calls that it wants."""
+        return [b for b in self._batches.open() if not self._wanted.keys().isdisjoint(b.items)]
+
+    def _newly_met(self) -> list[OpenBatch]:
+        found = [batch for batch in self._others() if batch.mark not in self._met | self._own]
+        self._met |= {batch.mark for batch in found}
+        return found
+
+    def _stored(self) -> dict[Slot, Sample]:
+        """What other runs have got meanwhile."""
+        return self._job.freshness.stored(self._wanted) if self._job.database.is_shared else {}
 
     async def _affordable(self, slots: list[Slot], can_wait: bool) -> dict[Slot, Json]:
         """The items to send now. Under a cap, as many as fit if each costs the most that it can."""
@@ -147,6 +168,7 @@ class Batching:
             return []
         self._batches.put(batch)
         self._own.add(batch.mark)
+        self._unsettled.add(batch.mark)
         self._job.progress.calls += len(items)
         return [batch]
 
@@ -161,16 +183,18 @@ class Batching:
                     raise
                 self._job.progress.wait(str(error), pause := min(2 * pause, _LONGEST_LOOK))
             await self._sleep(pause)
-            still_open = {batch.mark for batch in self._batches.open()}
-            batches = [batch for batch in batches if batch.mark in still_open]
 
     async def _collect(self, batches: list[OpenBatch]) -> list[OpenBatch]:
         """Store the batches that have ended, and return the others."""
         under_way = []
         for batch in batches:
+            if await self._is_collected(batch):
+                continue
             try:
                 batch, outcomes = await self._lookup.look_at(batch)
             except NotFound:
+                if await self._is_collected(batch):
+                    continue
                 if self._job.settings.fresh and batch.mark not in self._own:
                     continue
                 self._stop(
@@ -184,12 +208,33 @@ class Batching:
                 await self._lookup.tidy(outcomes.files)
         return under_way
 
+    async def _is_collected(self, batch: OpenBatch) -> bool:
+        """If another run has done that, this one takes the replies from the store."""
+        if batch.mark in self._batches.marks():
+            return False
+        stored, is_own = self._stored(), batch.mark in self._unsettled
+        self._unsettled.discard(batch.mark)
+        for slot in [slot for slot in batch.items if slot in self._wanted]:
+            if slot in stored and is_own:
+                self._pay(slot, stored[slot].reply)
+                await self._deliver(slot, stored[slot]._replace(cached=False))
+            elif slot in stored or is_own:
+                await self._deliver(
+                    slot, stored.get(slot) or CallError(f"no result from {batch.id}")
+                )
+        return True
+
     async def _take(self, batch: OpenBatch, outcomes: Outcomes) -> None:
         """What an earlier run's batch lacks is no error of this run's, which asks for it again."""
         secrets, is_own = Secrets(), batch.mark in self._own
         with self._job.database.transaction():
-            results = {slot: self._store(slot, batch, outcomes, secrets) for slot in batch.items}
+            is_open = batch.mark in self._batches.marks()
+            results = {s: self._store(s, batch, outcomes, secrets) for s in batch.items if is_open}
             self._batches.close(batch)
+        if not is_open:
+            await self._is_collected(batch)
+            return
+        self._unsettled.discard(batch.mark)
         if outcomes.never_ran and is_own:
             self._job.progress.calls -= len(batch.items)
         self._too_large = self._too_large + 1 if outcomes.queue_full and len(results) == 1 else 0

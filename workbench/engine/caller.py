@@ -18,6 +18,7 @@ from workbench.engine.spending import priced
 from workbench.store import Database, Replies, Sample, Slot
 
 JUDGE_SERIES = "judge"
+_IN_A_BATCH = "another run has sent some of these calls in a batch. Pass --batch to wait for it"
 Vetting = Callable[[Reply], None]  # raises CallError for a reply that must not be stored
 
 
@@ -38,7 +39,9 @@ class Caller:
         model, provider = request.model, self._lanes.of(request.model).provider
         params = sorted(request.params.items())
         messages = [turn.as_json(to_hash=True) for turn in request.messages]
-        key = digest([model.provider, model.name, provider.endpoint, messages, params])
+        key = digest(
+            [model.provider, model.name, provider.endpoint, messages, params, *model.headers]
+        )
         return Slot(
             key,
             series if provider.reusable and model.reusable else f"{self._token}{series}",
@@ -52,8 +55,7 @@ class Caller:
         slot = self.slot(request, sample, series)
         while (answered := self._asking.get(slot)) is not None:
             await answered.wait()
-        found = self._freshness.stored([slot], [slot] if request.afresh else ()).get(slot)
-        if found is None:
+        if (found := self._stored(request, slot)) is None:
             if self.frugal:
                 raise Halted
             try:
@@ -95,7 +97,27 @@ class Caller:
             self._can_store = True
 
     async def call(self, request: Request, slot: Slot, vet: Vetting | None = None) -> Sample:
-        """Call the model and store its reply. Raises CallError, or Halted if the run stops."""
+        """Call the model and store its reply, unless another run does that first.
+
+        Raises CallError, or Halted if the run stops.
+        """
+        if slot.series.startswith(self._token):  # which no other run can want
+            return await self._pay_for(request, slot, vet)
+        sharing = self._lanes.sharing(request.model)
+        with self._halt.on_trouble(request.model.place):
+            async with sharing.turn(slot):
+                if self._database.is_shared:
+                    if (found := self._stored(request, slot)) is not None:
+                        return found
+                    if sharing.is_batched(slot):
+                        self._halt.trigger(_IN_A_BATCH)
+                        raise Halted
+                return await self._pay_for(request, slot, vet)
+
+    def _stored(self, request: Request, slot: Slot) -> Sample | None:
+        return self._freshness.stored([slot], [slot] if request.afresh else ()).get(slot)
+
+    async def _pay_for(self, request: Request, slot: Slot, vet: Vetting | None) -> Sample:
         model = request.model
         if request.asked is not None:
             own = self.follow_ups(slot.series.removeprefix(self._token), slot.sample)

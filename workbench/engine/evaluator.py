@@ -199,6 +199,7 @@ class Evaluator:
                 return
             for index in self._missing.pop(slot):
                 self._ready[index] = outcome
+                self.job.progress.cached += outcome.cached and not self._series
                 if apart:
                     to_grade.send_nowait(index)
                 else:

@@ -37,7 +37,7 @@ class Job:
         cap = min(caps, key=lambda each: each.left, default=None)
         self.spending = Spending(cap, self.halt, self.progress)
         self.freshness = Freshness(database, settings.fresh, sitting)
-        self.lanes = Lanes(settings, self.halt, self.progress, self.spending)
+        self.lanes = Lanes(database, settings, self.halt, self.progress, self.spending)
         self.caller = Caller(database, self.lanes, self.freshness, self.halt, sitting.token)
         self.width = settings.concurrency or (MOST_TASKS if self.lanes.cluster else _USUAL_WIDTH)
 

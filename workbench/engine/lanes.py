@@ -7,19 +7,27 @@ from workbench.engine.halt import Halt
 from workbench.engine.lane import Lane
 from workbench.engine.progress import Progress
 from workbench.engine.settings import Settings
+from workbench.engine.sharing import Sharing
 from workbench.engine.spending import Spending
 from workbench.providers import provider_for
 from workbench.providers.batches import batch_api
+from workbench.store import Database
 
 
 class Lanes:
     def __init__(
-        self, settings: Settings, halt: Halt, progress: Progress, spending: Spending
+        self,
+        database: Database,
+        settings: Settings,
+        halt: Halt,
+        progress: Progress,
+        spending: Spending,
     ) -> None:
         self.cluster = None if settings.dask is None else Cluster(settings.dask)
-        self._settings, self._halt = settings, halt
+        self._database, self._settings, self._halt = database, settings, halt
         self._progress, self._spending = progress, spending
         self._lanes: dict[tuple[Model, bool], Lane] = {}
+        self._sharing: dict[Model, Sharing] = {}
 
     def of(self, model: Model, here: bool = False) -> Lane:
         """`here` keeps its calls off any cluster."""
@@ -35,8 +43,16 @@ class Lanes:
             lane.pace.obey(model.limits)
         return lane
 
+    def sharing(self, model: Model) -> Sharing:
+        if (found := self._sharing.get(model)) is None:
+            with_whom = self._database, self._settings, self._halt, self._progress
+            found = self._sharing[model] = Sharing(self.of(model).provider, *with_whom)
+        return found
+
     def check_access(self, model: Model) -> None:
         """Raise InputError if a call would lack its key, or the price that a cap needs."""
+        if model.only_named:
+            raise InputError(f"a past run cannot call {model}. Run the suite that it came from.")
         provider = self.of(model).provider
         provider.check_access()
         if self._spending.cap and not provider.bills_itself and provider.quote(1, 1) is None:

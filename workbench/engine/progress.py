@@ -22,6 +22,7 @@ class Progress:
     total: int = 0
     calls: int = 0  # every try counts
     under_way: int = 0
+    behind_others: int = 0  # calls that another run is making
     cached: int = 0  # cells of the first matrix planned whose reply was in the store
     planned: bool = False
     errors: int = 0
@@ -103,6 +104,8 @@ class Progress:
             )
         if (left := self.waiting_until - time.monotonic()) > 0:
             parts.append(f"retrying in {left:.0f} s after {shorten(self.waiting_for, 60)}")
+        elif self.behind_others and not self.under_way:
+            parts.append("waiting for another run's calls")
         elif self.under_way and (quiet := time.monotonic() - self._quiet_since) > _LONG_WAIT:
             parts.append(f"no answer for {quiet:.0f} s from {shorten(self.awaited, 80)}")
         return " ".join(printable(" · ".join(parts)).split())

@@ -26,6 +26,7 @@ from workbench.results.effort import Effort
 from workbench.results.recording import record
 from workbench.results.run import Run, run_of
 from workbench.store import Database, Notes
+from workbench.suite.committed import variant_at
 from workbench.suite.suite import Suite
 
 T = TypeVar("T")
@@ -96,6 +97,13 @@ class Session:
             self._present(self._stored)
         else:
             self.show(state)
+
+    def pick_commit(self, ref: str) -> None:
+        """Make the baseline the candidate, or else the last saved variant, as it was at a ref."""
+        state, saved = self.state, self.state.saved
+        names = [n for n in (*state.shown.variants, *state.pair[1:]) if n in saved.variants]
+        name = (names or [*saved.variants])[-1]
+        self.pick(committed=variant_at(ref, saved, name))
 
     def edit(self, draft: Draft, field: str = "") -> None:
         """Take any draft, valid or not. `field` names what is being typed in."""

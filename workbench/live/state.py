@@ -5,9 +5,11 @@ from functools import cached_property
 
 from workbench.core.errors import InputError
 from workbench.core.values import digest
+from workbench.core.variant import Variant
 from workbench.graders.marking import IMPLIED
 from workbench.live.draft import Draft
 from workbench.live.resolving import Problem, Resolved, resolve
+from workbench.suite.committed import with_baseline
 from workbench.suite.hashes import case_hashes, grader_workings, graders_hash
 from workbench.suite.suite import Suite, altered
 
@@ -20,6 +22,7 @@ class View:
     off: frozenset[str] = frozenset()  # graders' keys
     tags: tuple[str, ...] = ()
     baseline: str | None = None
+    committed: Variant | None = None  # a variant as git has it, which is then the baseline
     candidate: str | None = None
     strict: bool = False
     repeats: int = 1
@@ -59,7 +62,8 @@ class State:
         graders = None if suite.graders is None and ticked == (IMPLIED,) else ticked
         baseline = view.baseline if view.baseline in names else suite.baseline
         picked = altered(suite, graders=graders, baseline=baseline)
-        return picked.select(variants=names, tags=self.tags, split="dev")
+        picked = picked.select(variants=names, tags=self.tags, split="dev")
+        return with_baseline(picked, view.committed) if view.committed else picked
 
     @cached_property
     def known_tags(self) -> list[str]:

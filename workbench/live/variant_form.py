@@ -47,7 +47,7 @@ def fields_of(variant: Variant) -> Json:
 
 
 def model_text(model: Model) -> str:
-    keys: Json = {**model.spec(), **given(model.limits._asdict())}
+    keys: Json = {**model.as_typed(), **given(model.limits._asdict())}
     keys |= {"price": model.price.model_dump(exclude_unset=True)} if model.price else {}
     return one_line(keys) if len(keys) > 1 else keys["id"]
 

@@ -4,6 +4,7 @@ from workbench.core.model import Model
 from workbench.core.registry import Registry
 from workbench.providers.anthropic import AnthropicMessages
 from workbench.providers.base import Provider
+from workbench.providers.clouds import Azure, Bedrock, Vertex
 from workbench.providers.embeddings import LocalEmbeddings, OpenAIEmbeddings
 from workbench.providers.function import PythonFunction
 from workbench.providers.function_app import FunctionApp
@@ -16,6 +17,9 @@ _BUILT_IN: dict[str, type[Provider]] = {
     "openai": OpenAIResponses,
     "openai-chat": OpenAIChat,
     "anthropic": AnthropicMessages,
+    "azure": Azure,
+    "bedrock": Bedrock,
+    "vertex": Vertex,
     "local": EmbeddedModel,
     "python": PythonFunction,
     "openai-embeddings": OpenAIEmbeddings,

@@ -20,7 +20,6 @@ from workbench.providers.statuses import error_text
 from workbench.providers.tools import read_tools
 
 DEFAULT_MAX_TOKENS = 4096  # the API requires a limit
-_STREAM_ABOVE = 21_333  # tokens; a longer answer can outlast an idle connection
 # The SDK's own API version answers 400 to these, so a request that sets one asks for an older.
 SAMPLING = ("temperature", "top_p", "top_k")
 _SAMPLING_VERSION = {"anthropic-version": "2023-06-01"}
@@ -40,6 +39,7 @@ class AnthropicMessages(BatchProvider):
     client_class = "AsyncAnthropic"
     default_url = "https://api.anthropic.com"
     path = "/v1/messages"
+    streams_above: float = 21_333  # tokens; a longer answer can outlast an idle connection
 
     @property
     def batches(self) -> BatchApi:
@@ -85,9 +85,12 @@ class AnthropicMessages(BatchProvider):
             body["output_config"] = {**params.pop("output_config", {}), "format": form}
         return body | params
 
+    def version_headers(self, body: Json) -> dict[str, str]:
+        return _version_for([body])
+
     async def send(self, body: Json, **options: object) -> object:
-        headers = _version_for([body])
-        if body["max_tokens"] <= _STREAM_ABOVE:
+        headers = self.version_headers(body)
+        if body["max_tokens"] <= self.streams_above:
             return await super().send(body, headers=headers)
         named = {key: body[key] for key in ("model", "max_tokens", "messages")}
         async with self.client.messages.stream(

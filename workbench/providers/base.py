@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from typing import ClassVar
 
 from workbench.core.attachments import Attachment
 from workbench.core.errors import InputError
@@ -84,6 +85,9 @@ class Provider(ABC):
     bills_itself = False  # whether only its replies say what it costs
     relays = False  # whether it only passes calls on, so that those count and it does not
     times_itself = False  # whether it applies the time limit, where a call may wait in a queue
+
+    needs: tuple[str, ...] = ()  # the variables that say where it is, unless it has a `base_url`
+    extra: ClassVar[str] = ""  # of this package, with what it may have to import
 
     # Calls at once, unless the user says: how many to start with, and how far that may grow.
     at_once = 8

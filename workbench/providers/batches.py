@@ -57,10 +57,14 @@ class BatchApi(ABC):
 
 
 class BatchProvider(HttpProvider):
+    takes_batches = True
+
     @property
     @abstractmethod
     def batches(self) -> BatchApi: ...
 
 
 def batch_api(provider: Provider) -> BatchApi | None:
-    return provider.batches if isinstance(provider, BatchProvider) else None
+    if isinstance(provider, BatchProvider) and provider.takes_batches:
+        return provider.batches
+    return None

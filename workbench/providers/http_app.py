@@ -1,15 +1,14 @@
 """The user's own HTTP service as an app."""
 
 import json
-import os
-import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urljoin, urlsplit
 
-from workbench.core.errors import describe
+from workbench.core.environment import check_variables, keys_in, read_key
+from workbench.core.errors import InputError, describe
 from workbench.core.model import Model, Reply, Request
-from workbench.core.secrets import Secrets, holds_a_key, without_keys
+from workbench.core.secrets import Secrets, without_keys
 from workbench.core.values import quote, shorten
 from workbench.providers.app_answers import app_reply
 from workbench.providers.base import CallError, Provider, Throttled, TransientError, Unreachable
@@ -18,8 +17,6 @@ from workbench.providers.statuses import retry_after
 if TYPE_CHECKING:
     from aiohttp import ClientResponse
 
-VARIABLE = re.compile(r"\$\{(\w+)\}")
-_SECRET_HEADER = re.compile("auth|key|token|secret|cookie|password", re.IGNORECASE)
 _LARGEST_ANSWER = 64 * 2**20
 _MOST_REDIRECTS = 5
 
@@ -34,17 +31,13 @@ class HttpApp(Provider):
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
-        for name in model.secrets:
-            holds_a_key(name)
-        self._values = {name: os.environ.get(name, "").strip() for name in model.secrets}
+        self._values = {name: read_key(name, model.folder) for name in model.secrets}
 
     def check_access(self) -> None:
-        for name, value in self._values.items():
-            if not value or not value.isprintable():
-                raise self.model.place.error(
-                    f"its headers use ${{{name}}}, which is not set to one line of text. "
-                    f"Run `export {name}=...`."
-                )
+        try:
+            check_variables(self._values)
+        except InputError as error:
+            raise self.model.place.error(str(error)) from None
 
     async def open(self) -> None:
         import aiohttp
@@ -64,10 +57,8 @@ class HttpApp(Provider):
             name: "".join(self._values[part] if i % 2 else part for i, part in enumerate(parts))
             for name, parts in keys["headers"].items()
         }
-        typed = [
-            v.split()[-1] for k, v in headers.items() if v.split() and _SECRET_HEADER.search(k)
-        ]
-        secrets = sorted({s for s in (*self._values.values(), *typed) if len(s) > 3}, key=len)[::-1]
+        known = {*self._values.values(), *keys_in(headers)}
+        secrets = sorted((each for each in known if len(each) > 3), key=len, reverse=True)
         try:
             reply = self._read(await self._send(keys, headers, secrets), keys, secrets)
         except CallError as error:

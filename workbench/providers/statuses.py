@@ -62,7 +62,7 @@ def failure_for(status: Status, model: Model, key_variable: str | None) -> CallE
     if number in (401, 403):
         fix = f"Check {key_variable}." if key_variable else "Name one with `api_key_env`."
         return Refused(f"{model} refused the key ({message}). {fix}")
-    if number == 404 or "model_not_found" in status.codes:
+    if number == 404 or "model_not_found" in status.codes or "identifier is invalid" in said:
         return NotFound(
             f"{model} was not found ({message}). Check the model's name and `base_url`."
         )

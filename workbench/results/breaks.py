@@ -56,6 +56,7 @@ class Remarks(NamedTuple):
     blame_html: Callable[[], str]
     candidate: str
     verdict: str
+    lines: Sequence[str] = ()  # its reasons and its blame, as plain text
 
 
 def winners_standing(matrix: Matrix, remarks: Remarks | None) -> str:

@@ -1,9 +1,7 @@
 """Puts runs into the store's history, and takes them out again."""
 
-import subprocess
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 
 from workbench.core.errors import StoreError
 from workbench.core.failures import Failure
@@ -11,6 +9,7 @@ from workbench.core.values import Json, digest
 from workbench.core.variant import Swept, past_variant
 from workbench.engine.job import Job
 from workbench.engine.settings import Settings
+from workbench.files.git import commit_of
 from workbench.results.effort import Effort
 from workbench.results.judged import dimension_means
 from workbench.results.run import Run, cut_short
@@ -23,7 +22,7 @@ def record(job: Job, run: Run, verdict: str | None = None, holdout: Json | None 
     """Keep a run. If the store cannot take it, the Run says so and is otherwise whole."""
     suite, matrix = run.suite, run.grid
     about = {
-        "commit": _git_commit(suite.folder),
+        "commit": commit_of("HEAD", suite.folder),
         "cases_hash": digest(sorted(case_hashes(suite).items()))[:12],
         "graders_hash": graders_hash(suite),
         "baseline": suite.baseline,
@@ -96,16 +95,6 @@ def past_prompt(database: Database, suite: str, version: str) -> Json | None:
     runs = Runs(database).of_suite(suite)
     known = {v["version"]: v["prompt"] for run in runs for v in run.about["variants"].values()}
     return known.get(version)
-
-
-def _git_commit(folder: Path) -> str | None:
-    try:
-        answer = subprocess.run(
-            ["git", "rev-parse", "--verify", "HEAD"], cwd=folder, capture_output=True, text=True
-        )
-    except OSError:
-        return None
-    return answer.stdout.strip() or None
 
 
 def past_runs(suite: Suite, settings: Settings, versions: int | None = None) -> Iterator[Run]:

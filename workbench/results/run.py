@@ -231,6 +231,13 @@ class Run:
         """Write `cells` as CSV, JSONL or XLSX, by the path's ending."""
         export_rows([c.row(self.suite.failure_classes) for c in self.graded], Path(path))
 
+    def save(self, path: str | Path) -> None:
+        """Write the whole run as one JSON file, which `wb.load_run` opens anywhere."""
+        from workbench.results.run_file import Contents, write_run
+
+        whole = Contents(self.suite, [*self.graded], self.effort, self.run_id, self.remarks)
+        write_run(Path(path).expanduser(), whole)
+
     def export_log(self, path: str | Path) -> None:
         """Append the cells to a debug log."""
         append_cells(self.suite, (c for c in self.graded if c.status != "pending"), Path(path))

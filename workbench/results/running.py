@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Unpack
 
 from workbench.core.options import CallOptions
@@ -60,6 +61,14 @@ async def arun(
     settings = settings_in(suite.folder, options)
     chosen = part_of(suite, settings, variants, tags, split, limit, cases, failed)
     return await await_for(partial(evaluate, chosen, notes=[_ONLY_FAILED] * bool(failed)), settings)
+
+
+def load_run(path: str | Path) -> Run:
+    """A Run from a file that `run.save` wrote. That is data: none of it is run as code."""
+    from workbench.results.run_file import read_run
+
+    suite, cells, effort, run_id, remarks = read_run(Path(path).expanduser())
+    return Run(suite, cells, settings_in(suite.folder, {}), effort, run_id, remarks)
 
 
 async def evaluate(suite: Suite, job: Job, keep: bool = True, notes: Sequence[str] = ()) -> Run:

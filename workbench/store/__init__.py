@@ -1,6 +1,7 @@
 """The store: one SQLite file that keeps replies, runs, ratings, notes and open batches."""
 
 from workbench.store.batches import Batches, OpenBatch
+from workbench.store.claims import Claim
 from workbench.store.database import Database
 from workbench.store.holdout_uses import note_holdout_use
 from workbench.store.notes import Notes
@@ -11,6 +12,7 @@ from workbench.store.runs import RunRecord, Runs
 
 __all__ = [
     "Batches",
+    "Claim",
     "Database",
     "Notes",
     "OpenBatch",

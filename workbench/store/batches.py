@@ -38,6 +38,11 @@ class Batches:
             for mark, created, known_as, items in rows
         ]
 
+    def marks(self) -> set[str]:
+        """Of the open ones."""
+        query = "SELECT mark FROM batches WHERE model = ? AND items IS NOT NULL"
+        return {mark for (mark,) in self._database.read(query, (self._model,))}
+
     def ids(self) -> set[str]:
         """Every batch's id, whatever its model."""
         return {known_as for (known_as,) in self._database.read("SELECT id FROM batches")}

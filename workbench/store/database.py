@@ -31,6 +31,7 @@ class Database:
             )
             try:
                 self._prepare()
+                self._opened_as = self.read("PRAGMA data_version")
             except BaseException:
                 self._connection.close()
                 raise
@@ -53,6 +54,11 @@ class Database:
         """Run a statement, commit unless in a transaction, and return the new row's id."""
         with self._lock, self._explained():
             return self._connection.execute(statement, values).lastrowid or 0
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether another connection has written to it since this one was opened."""
+        return bool(self.read("PRAGMA data_version") != self._opened_as)
 
     def check_writable(self) -> None:
         """Raise StoreError now, rather than after a reply is paid for."""

@@ -5,6 +5,7 @@ import json
 import time
 import zlib
 from collections.abc import Sequence, Set
+from functools import partial
 from typing import Any, NamedTuple
 
 from workbench.core.case import Case
@@ -14,7 +15,7 @@ from workbench.core.recorded import recorded_reply
 from workbench.core.values import Json, as_text
 from workbench.store.database import Database
 from workbench.store.replies import Replies
-from workbench.store.transcripts import keep_files, packed, unpacked
+from workbench.store.transcripts import keep_files, packed, read_file, unpacked
 
 _FAILURE_AT, _TRANSCRIPT_AT = 12, 13  # in a cell's row, which may end before either
 
@@ -97,7 +98,9 @@ class Runs:
             reply = replies.get(reply_id) if text is None else recorded_reply(cases[index], text)
             cell = Cell(variant, cases[index], repeat, status, reply, reply_id, *grading)
             if row[_TRANSCRIPT_AT:]:
-                transcript = unpacked(row[_TRANSCRIPT_AT], self._database.path.parent)
+                transcript = unpacked(
+                    row[_TRANSCRIPT_AT], partial(read_file, self._database.path.parent)
+                )
                 cell = cell._replace(transcript=transcript, reply=transcript.reply)
             marks = tuple(Mark(*mark) for mark in marks)
             cells.append(cell._replace(marks=marks, failure=failure and Failure(*failure)))

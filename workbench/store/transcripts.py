@@ -1,6 +1,6 @@
 """Transcripts as JSON data, and their attachments, of which the store keeps each once."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -26,10 +26,10 @@ def packed(transcript: Transcript) -> Json:
     }
 
 
-def unpacked(keys: Json, folder: Path) -> Transcript:
+def unpacked(keys: Json, read: Callable[[str], bytes]) -> Transcript:
+    """`read` gives an attachment's bytes by its key."""
     prompt, steps = (
-        tuple(Message.from_json(row, partial(_read, folder)) for row in keys[part])
-        for part in ("prompt", "steps")
+        tuple(Message.from_json(row, read) for row in keys[part]) for part in ("prompt", "steps")
     )
     rest = keys["data"], keys["failure"], keys["age"]
     return Transcript(Reply(**keys["reply"]), partial(tuple, prompt), steps, *rest)
@@ -44,7 +44,7 @@ def keep_files(database: Database, run_id: str, cells: Iterable[Cell]) -> None:
                 database.write("INSERT INTO files VALUES (?, ?)", (key, file.load()))
 
 
-def _read(folder: Path, key: str) -> bytes:
+def read_file(folder: Path, key: str) -> bytes:
     with Database(folder) as database:
         for (content,) in database.read("SELECT content FROM files WHERE hash = ?", (key,)):
             return bytes(content)

@@ -1,6 +1,5 @@
 """A variant's app, its tools' handlers and its simulated user, from their keys."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +9,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 
 from workbench.core.behaviour import App, Code, Handler, Simulate, hash_of_files
 from workbench.core.case import Case
+from workbench.core.environment import VARIABLE, read_key, variables_in
 from workbench.core.errors import InputError, Place
 from workbench.core.functions import FunctionLoader, function_name
 from workbench.core.model import Limits, Model
@@ -20,9 +20,8 @@ from workbench.core.template import template
 from workbench.core.values import Json, as_data, as_text, digest, fold, is_blank, quote, to_json
 from workbench.core.variant import Variant
 from workbench.graders.base import Context
-from workbench.providers.http_app import VARIABLE
 from workbench.providers.tools import read_tools
-from workbench.suite.models import build_judge
+from workbench.suite.models import build_judge, check_headers
 from workbench.suite.spellings import read_graders
 
 _USUAL_TURNS = 10
@@ -103,8 +102,9 @@ def _with_http(app: App, raw: Mapping[str, object], place: Place) -> App:
         raise place.error(
             f"{found[0]} is read from the environment only in `headers`. Move it there."
         )
-    if found := re.search(r"\$([A-Z][A-Z_]{3,})\b", " ".join(keys.headers.values())):
-        raise place.at(raw, "headers").error(f"write {found[0]} with braces: ${{{found[1]}}}.")
+    check_headers(keys.headers, place.at(raw, "headers"))
+    for name in variables_in(keys.headers.values()):
+        read_key(name, app.folder)  # so that graders, too, know it for a key
     for key, path in {"output": keys.output or "@", **keys.data}.items():
         try:
             jmespath.compile(path)

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from pydantic import PositiveFloat
 
+from workbench.core.environment import variables_in
 from workbench.core.errors import InputError, Place, suggest
 from workbench.core.functions import REFERENCE, FunctionLoader, function_name, params_taken
 from workbench.core.judging import Judge
@@ -28,6 +29,7 @@ class ModelKeys(Options):
     id: Any
     base_url: str | None = None
     api_key_env: str | None = None
+    headers: dict[str, str] | None = None
     price: object = None
     requests_per_minute: PositiveFloat | None = None
     tokens_per_minute: PositiveFloat | None = None
@@ -46,8 +48,10 @@ def build_model(raw: object, place: Place, functions: FunctionLoader) -> Model:
         except InputError as error:
             raise place.error(str(error)) from error.__cause__
     provider, name = ("python", function_name(function)) if function else _split(keys.id, place)
-    if not PROVIDERS[provider].remote and (keys.base_url or keys.api_key_env):
-        raise place.error(f"a {provider} model takes no `base_url` or `api_key_env`. Remove it.")
+    if not PROVIDERS[provider].remote and (keys.base_url or keys.api_key_env or keys.headers):
+        raise place.error(
+            f"a {provider} model takes no `base_url`, `api_key_env` or `headers`. Remove it."
+        )
     if keys.base_url is not None:
         _check_url(keys.base_url, place.at(raw, "base_url"))
     if keys.api_key_env is not None and not re.fullmatch(r"[A-Za-z_]\w{0,59}", keys.api_key_env):
@@ -55,7 +59,22 @@ def build_model(raw: object, place: Place, functions: FunctionLoader) -> Model:
             "this takes the name of an environment variable, such as MY_KEY, and never the key."
         )
     limits = Limits(keys.requests_per_minute, keys.tokens_per_minute)
-    return Model(provider, name, keys.base_url, keys.api_key_env, price, function, place, limits)
+    check_headers(headers := keys.headers or {}, place.at(raw, "headers"))
+    model = Model(provider, name, keys.base_url, keys.api_key_env, price, function, place, limits)
+    return replace(
+        model,
+        headers=tuple(sorted((key.lower(), value.strip()) for key, value in headers.items())),
+        secrets=variables_in(headers.values()),
+        folder=functions.home,
+    )
+
+
+def check_headers(headers: Mapping[str, str], place: Place) -> None:
+    if found := re.search(r"\$([A-Z][A-Z_]{3,})\b", " ".join(headers.values())):
+        raise place.error(f"write {found[0]} with braces: ${{{found[1]}}}.")
+    for name in headers:
+        if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII):
+            raise place.error("a header's name has no spaces or colons. Write {X-Team: search}.")
 
 
 def _split(text: object, place: Place) -> tuple[str, str]:

@@ -104,7 +104,7 @@ def _add_variant(suite: Suite, root: Any, name: str, new: Copy) -> dict[Path, st
         k: kept[k] for k in ("environment", "simulate", "app", "watch", "version") if k in kept
     }
     if variant.model is not None and (new.model or variant.model != source.model):
-        entry["model"] = new.model or variant.model.spec()
+        entry["model"] = new.model or variant.model.as_typed()
     entry |= {key: value for key, value in variant.spec().items() if key in _AS_IN_SPEC}
     if isinstance(listed, list):
         listed.append({"name": name, **entry})

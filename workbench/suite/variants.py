@@ -100,12 +100,7 @@ def draft_variants(raw: object, place: Place, shared: Shared, sweep: Sweep) -> d
         if name in names or not name.strip():
             raise where.error(f"the name {name!r} is empty or taken. Give each variant its own.")
         names.add(name)
-        own = (
-            _swept(name, entry, where, shared, sweep)
-            if sweep.axes
-            else [_draft(name, entry, where, shared)]
-        )
-        drafts |= {draft.variant.name: draft for draft in own}
+        drafts |= {d.variant.name: d for d in drafts_of(name, entry, where, shared, sweep)}
         if sweep.axes and len(drafts) > MOST_VARIANTS:
             raise sweep.place.error(f"this makes over {MOST_VARIANTS:,} variants. Sweep less.")
     sweep.check_prompts(names)
@@ -117,8 +112,10 @@ def draft_variants(raw: object, place: Place, shared: Shared, sweep: Sweep) -> d
     return drafts
 
 
-def _swept(name: str, raw: object, place: Place, shared: Shared, sweep: Sweep) -> list[Draft]:
-    """An axis applies to a variant that has what it sets: a model, or an app."""
+def drafts_of(name: str, raw: object, place: Place, shared: Shared, sweep: Sweep) -> list[Draft]:
+    """One entry's. An axis applies to a variant that has what it sets: a model, or an app."""
+    if not sweep.axes:
+        return [_draft(name, raw, place, shared)]
     if shared.model is None and "model" in sweep.axes:
         first = sweep.axes["model"][0].typed
         shared = shared._replace(model=build_model(first, sweep.place, shared.context.functions))

@@ -6,6 +6,7 @@ from functools import cached_property
 from urllib.parse import quote as in_url
 
 from workbench.core.case import Case, inputs_of, with_fields
+from workbench.core.environment import VARIABLE, variables_in
 from workbench.core.errors import InputError, suggest
 from workbench.core.messages import Message
 from workbench.core.model import Model, Request
@@ -13,7 +14,6 @@ from workbench.core.template import filled_in, template
 from workbench.core.transcript import said
 from workbench.core.values import Json, as_text, digest, fold
 from workbench.core.variant import Variant
-from workbench.providers.http_app import VARIABLE
 from workbench.targets.conversation import Conversation, Talk
 
 _NEVER_GIVEN = {"expected", "expected_keywords", "expected_not"}
@@ -35,7 +35,9 @@ class AppTarget(Conversation):
             place=variant.place,
             limits=app.limits,
             reusable=app.reusable,
-            secrets=tuple(sorted({name for text in headers for name in VARIABLE.findall(text)})),
+            secrets=variables_in(headers),
+            folder=app.folder,
+            only_named=not (app.http or app.code.function),
         )
 
     @cached_property

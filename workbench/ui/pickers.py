@@ -21,7 +21,10 @@ class Pickers(Panel):
         self._boxes: dict[tuple[str, str], w.Checkbox] = {}
         narrow = {"width": "auto"}
         self.baseline = named(w.Dropdown(layout=narrow), "Baseline")
-        self.watch(self.baseline, lambda name: session.pick(baseline=name))
+        self.watch(self.baseline, self._pick_baseline)
+        ref = w.Text(placeholder="or a git ref", continuous_update=False, layout={"width": "100px"})
+        self.ref = self.watch(named(ref, "Git ref of the baseline"), self._pick_commit)
+        self.ref.layout.display = None if session.state.saved.path else "none"
         repeats = named(w.BoundedIntText(min=1, max=100, layout={"width": "56px"}), "Repeats")
         self.repeats = self.watch(repeats, lambda count: session.pick(repeats=count))
         self.fresh = self._box(
@@ -37,7 +40,7 @@ class Pickers(Panel):
         groups = row(
             styled(labelled("Variants", self.lines["variants"]), "variants"),
             styled(labelled("Graders", self.lines["graders"]), "graders"),
-            styled(labelled("Baseline", self.baseline), "baseline"),
+            styled(labelled("Baseline", row(self.baseline, self.ref)), "baseline"),
             labelled("Repeats", row(self.repeats, self.fresh)),
             self._tag_group,
         )
@@ -61,6 +64,17 @@ class Pickers(Panel):
         set_options(self.baseline, state.shown.variants, state.shown.baseline)
         self.repeats.value, self.fresh.value = view.repeats, view.fresh_since is not None
         self.repeats.disabled = self.fresh.disabled = self.finder.disabled = busy
+        self.ref.disabled = busy
+
+    def _pick_baseline(self, name: str) -> None:
+        gone = {"committed": None} if self.session.state.view.committed else {}
+        self.session.pick(baseline=name, **gone)
+
+    def _pick_commit(self, text: str) -> None:
+        if text.strip():
+            self.session.pick_commit(text.strip())
+        with self.quietly():
+            self.ref.value = ""
 
     def _box(self, label: str, action: Callable[[bool], object]) -> w.Checkbox:
         return self.watch(

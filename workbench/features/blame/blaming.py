@@ -21,14 +21,20 @@ def blame(
     *,
     baseline: str | None = None,
     candidate: str | None = None,
+    against: str | None = None,
     credit: bool = False,
     **options: Unpack[CallOptions],
 ) -> Blame:
     """Find the edits that broke each confirmed regression, and try the candidate without them.
 
-    With `credit`, also find the edits that fixed cases. It takes the options of `run`.
+    With `credit`, also find the edits that fixed cases. With `against`, the baseline is the
+    candidate as it was at that git ref. It takes the options of `run`.
     """
     suite = as_suite(suite)
+    if against is not None:
+        asked = {"baseline": baseline, "candidate": candidate, "against": against}
+        question = ask(suite.select(), asked | {"metrics": {}})
+        suite, baseline, candidate = question.part_of(suite), question.baseline, question.candidate
     names, settings = pair_of(suite, baseline, candidate), settings_in(suite.folder, options)
     if message := obstacle(*map(suite.variant, names)):
         return Blame(message)

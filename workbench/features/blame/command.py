@@ -26,6 +26,9 @@ def blame(
     options: Flags,
     baseline: Baseline = None,
     candidate: Candidate = None,
+    against: Annotated[
+        str | None, Option(help="The candidate at this git ref is the baseline.")
+    ] = None,
     credit: Annotated[
         bool, Option("--credit", help="Name the edits that fixed cases too.")
     ] = False,
@@ -36,7 +39,7 @@ def blame(
 
     with users_code():
         result = blaming.blame(
-            suite, baseline=baseline, candidate=candidate, credit=credit, **options
+            suite, baseline=baseline, candidate=candidate, against=against, credit=credit, **options
         )
     say_result(result, json)
     if result.calls and not json:

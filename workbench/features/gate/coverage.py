@@ -164,6 +164,10 @@ def _unknown(square: Square) -> int:
 def warnings_on(coverage: Coverage) -> Iterator[str]:
     yield from _gains_missing_on_holdout(coverage)
     yield from _since_accepted(coverage)
+    then, now = coverage.question.committed, coverage.suite.variants[coverage.question.candidate]
+    if then and then.version == now.version and not (now.model and now.model.function):
+        what = "prompt and settings" if now.app or now.handlers else "prompt, model and params"
+        yield f"{now.name} has the same {what} as {then.name}. Is another the candidate?"
 
 
 def holdout_totals(coverage: Coverage, variant: str, holdout: bool = True) -> Totals:

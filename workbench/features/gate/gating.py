@@ -44,6 +44,7 @@ def gate(
     *,
     baseline: str | None = None,
     candidate: str | None = None,
+    against: str | None = None,
     accepted: bool | None = None,
     strict: bool | None = None,
     min_pass_rate: float | None = None,
@@ -59,13 +60,13 @@ def gate(
     """Decide whether the candidate may replace the baseline, confirming each flip first.
 
     The defaults are the suite's baseline, its last other variant, and its `gate` key. With
-    `accepted`, the candidate is held against the accepted baseline instead. It takes the options
-    of `run`.
+    `accepted`, the candidate is held against the accepted baseline instead, and with `against`,
+    against itself as it was at that git ref. It takes the options of `run`.
     """
     asked = {name: value for name, value in locals().items() if name in GateOptions.model_fields}
     suite = as_suite(suite).select()
     question = ask(suite, asked)
-    chosen = suite.select(variants=question.variants)
+    chosen = question.part_of(suite)
     return wait_for(partial(check, chosen, question), settings_in(suite.folder, options))
 
 

@@ -8,6 +8,9 @@ from workbench.suite.feature_keys import GateRules
 class GateOptions(GateRules):
     baseline: str | None = Field(default=None, description="By default, the suite's baseline.")
     candidate: str | None = Field(default=None, description="By default, the last variant.")
+    against: str | None = Field(
+        default=None, description="Compare with the candidate as it was at this git ref."
+    )
     accepted: bool = Field(default=False, description="Compare with the accepted baseline.")
     strict: bool = Field(default=False, description="Block on any flip, unconfirmed.")
     blame: bool = Field(default=False, description="Name the edits that broke cases.")

@@ -48,9 +48,7 @@ class GatePanel(CandidatePanel):
                 GATE, state.pair, state.view.strict, remarks._replace(verdict_html=lambda: verdict)
             )
 
-        session.call(
-            partial(check, suite.select(variants=question.variants), question), keep, fills=True
-        )
+        session.call(partial(check, question.part_of(suite), question), keep, fills=True)
 
 
 def tabs(session: Session) -> dict[str, Panel]:

@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from workbench.core.errors import InputError, Place
 from workbench.core.options import given
+from workbench.core.variant import Variant
 from workbench.engine import report_scope
 from workbench.features.gate.accepted import Accepted, accepted_file, read_accepted
 from workbench.features.gate.lines import check_lines
 from workbench.features.gate.options import GateOptions
+from workbench.suite.committed import variant_at, with_baseline
 from workbench.suite.graders import graders_for, judges_of
 from workbench.suite.suite import Suite, altered, pair_of
 
@@ -30,6 +32,7 @@ class Question:
     accepted: Accepted | None = None
     watched: tuple[str, ...] = ()  # the variants that are held against the accepted baseline
     options: GateOptions = field(default_factory=GateOptions)
+    committed: Variant | None = None  # the baseline, where it comes from git and not the suite
 
     @property
     def variants(self) -> list[str]:
@@ -44,7 +47,12 @@ class Question:
 
     def applied_to(self, suite: Suite) -> Suite:
         tested = () if self.options.reuse else (self.candidate, *self.watched)
+        suite = with_baseline(suite, self.committed) if self.committed else suite
         return altered(afresh(suite, tested), baseline=self.baseline or suite.baseline)
+
+    def part_of(self, suite: Suite) -> Suite:
+        """With only the variants that it is about."""
+        return self.applied_to(suite).select(variants=self.variants)
 
 
 def afresh(suite: Suite, names: Collection[str]) -> Suite:
@@ -63,9 +71,15 @@ def ask(suite: Suite, options: Mapping[str, object], *, watch_drift: bool = Fals
     check_graded(suite)
     check_lines(suite, asked.metrics)
     names, accepted, watched = list(suite.variants), None, []
-    alone = asked.baseline is None and (asked.accepted or len(names) == 1)
-    if alone:
-        baseline, candidate = None, suite.variant(asked.candidate or names[-1]).name
+    alone = not (asked.baseline or asked.against) and (asked.accepted or len(names) == 1)
+    baseline, committed = None, None
+    if asked.against is not None:
+        if asked.baseline:
+            raise InputError("`against` and `baseline` each name a baseline. Leave one out.")
+        candidate = asked.candidate or names[-1]
+        baseline = (committed := variant_at(asked.against, suite, candidate)).name
+    elif alone:
+        candidate = suite.variant(asked.candidate or names[-1]).name
     else:
         baseline, candidate = pair_of(suite, asked.baseline, asked.candidate)
     if asked.accepted or (watch_drift and accepted_file(suite).exists()):
@@ -83,11 +97,12 @@ def ask(suite: Suite, options: Mapping[str, object], *, watch_drift: bool = Fals
     elif alone and asked.min_pass_rate is None and not asked.metrics:
         raise InputError(
             f"{candidate} is the only variant, so there is nothing to hold it against. "
-            "Add a variant, set a minimum pass rate, or accept a baseline and use --accepted."
+            "Name a git commit with --against, add a variant, set a minimum pass rate, or accept "
+            "a baseline and use --accepted."
         )
     if asked.min_gain is not None and (alone or not judges_of(suite)):
         raise InputError("`min_gain` needs a baseline variant and a judge among the graders.")
-    return Question(baseline, candidate, accepted, tuple(dict.fromkeys(watched)), asked)
+    return Question(baseline, candidate, accepted, (*dict.fromkeys(watched),), asked, committed)
 
 
 def check_graded(suite: Suite) -> None:

@@ -68,6 +68,7 @@ class Gate:
             why.html if why else str,
             question.candidate,
             self.verdict,
+            [*self.reasons, *self._own_warnings, *self.blame],
         )
         self.run = replace(run, remarks=remarks)
 

@@ -168,7 +168,8 @@ class History:
         assert variant.model is not None
         callable_now = [v for v in suite.variants.values() if v.model is not None]
         alike = [v for v in callable_now if v.spec()["model"] == past["prompt"]["model"]]
-        if not alike and (variant.model.provider == "python" or not callable_now):
+        is_lost = variant.model.provider == "python" or "headers" in past["prompt"]["model"]
+        if not alike and (is_lost or not callable_now):
             raise InputError(
                 f"the model {variant.model} is gone from the suite. Add it back first."
             )

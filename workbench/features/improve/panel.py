@@ -29,7 +29,11 @@ class ImprovePanel(Panel):
 
     def draw(self) -> None:
         session, state = self.session, self.session.state
-        names = [name for name, variant in state.shown.variants.items() if variant.recorded is None]
+        names = [
+            name
+            for name, variant in state.shown.variants.items()
+            if variant.recorded is None and name in state.suite.variants
+        ]
         picked = self.variant.value
         set_options(self.variant, names, picked if picked in names else next(reversed(names), None))
         self.start.disabled = session.busy or not names or bool(state.resolved.problems)

@@ -11,8 +11,10 @@ from workbench.core.package import source
 from workbench.core.values import printable, to_json
 from workbench.files.output import write_text
 from workbench.providers import provider_for
+from workbench.suite.committed import is_in_git
 from workbench.suite.graders import all_models
 from workbench.suite.suite import Suite
+from workbench.targets import target_for
 
 SOURCE_VARIABLE = "PROMPT_WORKBENCH_SOURCE"
 KEYS_FILE = ".config/prompt-workbench/keys"  # under the home folder
@@ -23,7 +25,12 @@ class _Blanks(Template):
 
 
 def key_variables(suite: Suite) -> list[str]:
-    names = (provider_for(model).key_variable for model in all_models(suite))
+    """Those of its keys and headers, and those that say where a cloud is."""
+    names: list[str | None] = []
+    apps = (target_for(variant).models for variant in suite.variants.values())
+    for model in (*all_models(suite), *(model for models in apps for model in models)):
+        provider = provider_for(model)
+        names += [provider.key_variable, *model.secrets, *provider.needs * (not model.base_url)]
     return sorted({name for name in names if name})
 
 
@@ -37,10 +44,13 @@ def write_workflow(suite: Suite) -> Path:
     relative = Path(os.path.relpath(suite.path.resolve(), root)).as_posix()
     if "${{" in relative:
         raise InputError(f"GitHub would read {relative} as an expression. Rename it.")
+    extras = ",".join(sorted({provider_for(model).extra for model in all_models(suite)} - {""}))
+    in_git = is_in_git([*suite.variants.values()][-1])
     blanks = {
+        "against": '--against "origin/$GITHUB_BASE_REF" --blame' if in_git else "--accepted",
         "suite": to_json(relative),
         "source": to_json(_git_source() or f"${{{{ vars.{SOURCE_VARIABLE} }}}}"),
-        "extras": "[local]" if any(m.provider == "local" for m in all_models(suite)) else "",
+        "extras": f"[{extras}]" if extras else "",
         "keys": "".join(f"\n  {name}: ${{{{ secrets.{name} }}}}" for name in key_variables(suite)),
     }
     template = Path(__file__).with_name("workflow.yml.in").read_text(encoding="utf-8")

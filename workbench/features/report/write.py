@@ -81,7 +81,7 @@ def write_report(
         scope = ReportScope.read(scope.file)
     sitting, run, gate = scope.sitting, scope.shown.get("run", {}), scope.shown.get("gate", {})
     if not gate and question is not None and (must_gate or question.accepted):
-        chosen = suite.select(variants=question.variants)  # the notebook left the gate to us
+        chosen = question.part_of(suite.select())  # the notebook left the gate to us
 
         async def work(job: Job) -> tuple[Gate, Sitting]:
             return await check(chosen, question, job), sitting.after(job.progress)

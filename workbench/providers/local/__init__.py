@@ -32,6 +32,7 @@ _PACKAGES = ("huggingface_hub", "ml_dtypes", "onnx", "onnxruntime", "safetensors
 
 
 class EmbeddedModel(Provider):
+    extra = "local"
     at_once = most_at_once = 1
 
     _generator: Generator

@@ -1,0 +1,202 @@
+"""Keys from `.env`, a gateway's headers, and the clouds. Every credential here is a dummy."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+import workbench as wb
+from tests.support.git import git
+from tests.support.service import APIS, Raw, Service, completed, failure
+from tests.ui.test_state import User
+from workbench.providers import clouds, provider_for
+
+KEY = "dummy-key-1234567"
+HAIKU = "anthropic.claude-haiku-4-5-20251001-v1:0"
+
+
+def stored():
+    return b"".join(file.read_bytes() for file in Path(".workbench").glob("store*"))
+
+
+def key_of(call):
+    return call.headers["authorization"].removeprefix("Bearer ")
+
+
+@pytest.mark.parametrize("line", [f"MINE={KEY}", f"\ufeffexport MINE='{KEY}' # work\r\n"])
+def test_a_key_from_dotenv_is_sent_and_kept_nowhere(line, write_suite, service):
+    Path(".env").write_text(line, encoding="utf-8")
+    service.answer = key_of
+    run = wb.run(write_suite(model=service.model(api_key_env="MINE")))
+    assert (key_of(service.calls[0]), run.cells.output[0]) == (KEY, "[key]")
+    assert ("MINE" in os.environ, KEY.encode() in stored()) == (False, False)
+
+
+def test_the_shell_wins_then_the_nearest_file_within_the_repository(
+    write_suite, service, monkeypatch
+):
+    def used():
+        wb.run(suite, fresh=True)
+        return key_of(service.calls[-1])
+
+    Path("repo/evals").mkdir(parents=True)
+    suite = write_suite(model=service.model(api_key_env="MINE")).rename("repo/evals/suite.yaml")
+    git("init", "repo")
+    Path(".env").write_text("MINE=outside")
+    with pytest.raises(wb.InputError, match="MINE is not set"):
+        used()
+    Path("repo/.env").write_text("MINE=top")
+    Path("repo/evals/.env").mkdir()  # a virtual environment
+    assert used() == "top"
+    Path("repo/evals/.env").rmdir()
+    Path("repo/evals/.env").write_text("MINE=beside")
+    assert used() == "beside"
+    monkeypatch.setenv("MINE", "shell")
+    assert used() == "shell"
+
+
+def test_dotenv_cannot_send_the_shells_key_elsewhere(write_suite, service, monkeypatch):
+    with Service() as other:
+        names = "OPENAI_BASE_URL", "HTTP_PROXY", "ALL_PROXY", "AZURE_OPENAI_ENDPOINT"
+        lines = [f"{name}={other.url}" for name in names]
+        Path(".env").write_text("\n".join([*lines, "TEAM=${OPENAI_API_KEY}"]))
+        monkeypatch.setenv("OPENAI_API_KEY", KEY)
+        monkeypatch.setenv("AZURE_OPENAI_API_KEY", KEY)
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{service.url}/v1")
+        wb.run(write_suite(model={"id": "openai:m", "headers": {"x-team": "${TEAM}"}}))
+        azure = provider_for(wb.load(write_suite(model="azure:m")).variants["v1"].model)
+        with pytest.raises(wb.InputError, match="only keys are read"):
+            azure.check_access()
+        assert azure.endpoint == ""
+    assert (other.calls, service.calls[0].headers["x-team"]) == ([], "${OPENAI_API_KEY}")
+
+
+def test_a_gateways_key_does_not_go_to_the_vendor(write_suite, service):
+    Path(".env").write_text(f"OPENAI_API_KEY={KEY}\nOPENAI_BASE_URL={service.url}")
+    model = wb.load(write_suite(model="openai:m")).variants["v1"].model
+    with pytest.raises(wb.InputError, match="sets OPENAI_BASE_URL"):
+        provider_for(model).check_access()
+
+
+def test_an_apps_headers_read_dotenv(write_suite, service):
+    Path(".env").write_text(f"MINE={KEY}")
+    service.answer = lambda call: Raw("a")
+    app = {"url": service.url, "headers": {"authorization": "Bearer ${MINE}"}}
+    wb.run(write_suite(variants={"v1": {"app": app}}))
+    assert key_of(service.calls[0]) == KEY
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_headers(api, write_suite, service, monkeypatch, command):
+    def model(route):
+        headers = {"Authorization": "Token ${GATE}", "X-Route": route, "X-Key": "typed-key-123"}
+        return service.model(api, headers=headers)
+
+    suite = write_suite(variants={name: {"model": model(name)} for name in ("one", "two")})
+    refused = command("run", suite)
+    assert (refused.code, "${GATE}" in refused.err, service.calls) == (2, True, [])
+    monkeypatch.setenv("GATE", KEY)
+    service.answer = lambda call: " ".join(call.headers[n] for n in ("x-route", "x-key"))
+    assert list(wb.run(suite).cells.output[::2]) == ["one [key]", "two [key]"]
+    assert service.calls[0].headers.get_all("authorization") == [f"Token {KEY}"]
+    monkeypatch.setenv("GATE", "rotated")
+    assert wb.run(suite).calls == 0
+    with pytest.warns(UserWarning, match="guards no case"):
+        wb.accept_baseline(suite)
+    assert b"typed-key" not in stored() + Path("baseline.json").read_bytes()
+
+
+def test_a_version_made_in_the_workbench_keeps_its_headers(write_suite, service):
+    write_suite(model=service.model(headers={"X-Team": "search"}))
+    user = User()
+    user.type(
+        "Prompts", "model", user.tab("Prompts").fields["model"].control.value.replace(":m", ":n")
+    )
+    assert user.save()
+    wb.run(".")
+    assert {(c.body["model"], c.headers["x-team"]) for c in service.calls} == {
+        ("m", "search"),
+        ("n", "search"),
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "sent"),
+    [("API_KEY", "api-key", KEY), ("AD_TOKEN", "authorization", f"Bearer {KEY}")],
+)
+def test_azure(name, header, sent, write_suite, service, monkeypatch):
+    monkeypatch.setenv("AZURE_OPENAI_ENDPOINT", f"{service.url}/openai/v1/")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "x-other: for OpenAI")
+    Path(".env").write_text(f"AZURE_OPENAI_{name}={KEY}")
+    service.answer = lambda call: Raw(
+        completed("/chat/completions", call.user, "gpt-4o-2024-08-06")
+    )
+    run = wb.run(write_suite(model="azure:prod", params={"max_tokens": 9}), batch=True)
+    call = service.calls[0]
+    assert call.path == "/openai/deployments/prod/chat/completions?api-version=2024-10-21"
+    assert (call.headers[header], call.headers["x-other"]) == (sent, None)
+    assert set(call.body) == {"model", "messages", "max_completion_tokens"}
+    assert run.cost == pytest.approx(2 * (20 * 2.5 + 80 * 1.25 + 10 * 10) / 1e6)
+    assert "no batch API" in repr(run)
+
+
+def test_bedrock_with_a_token_is_priced_by_the_id_that_was_asked(write_suite, service, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_BEDROCK_BASE_URL", service.url)
+    monkeypatch.setenv("AWS_BEARER_TOKEN_BEDROCK", KEY)
+    variants = {place: {"model": f"bedrock:{place}.{HAIKU}"} for place in ("global", "us")}
+    run = wb.run(write_suite(variants=variants, params={"temperature": 0, "max_tokens": 30_000}))
+    assert {c.path for c in service.calls} == {f"/model/{p}.{HAIKU}/invoke" for p in variants}
+    call, base = service.calls[0], (20 * 1 + 80 * 0.1 + 10 * 5) / 1e6
+    assert (key_of(call), call.body["anthropic_version"]) == (KEY, "bedrock-2023-05-31")
+    assert list(run.cells.cost[::2]) == pytest.approx([base, 1.1 * base])
+
+
+def test_bedrock_signs_with_aws_keys(write_suite, service, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_BEDROCK_BASE_URL", service.url)
+    suite = write_suite(model=f"bedrock:{HAIKU}")
+    with pytest.raises(wb.InputError, match="export AWS_REGION"):
+        wb.run(suite)
+    monkeypatch.setenv("AWS_REGION", "eu-west-1")
+    with pytest.raises(wb.InputError, match="Log in to AWS"):
+        wb.run(suite)
+    Path(".env").write_text(f"AWS_ACCESS_KEY_ID=DUMMYID\nAWS_SECRET_ACCESS_KEY={KEY}")
+    assert wb.run(suite).complete
+    assert key_of(service.calls[0]).startswith("AWS4-HMAC-SHA256 Credential=DUMMYID/")
+    assert "/eu-west-1/bedrock/" in key_of(service.calls[0])
+
+
+def test_vertex(write_suite, service, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_VERTEX_BASE_URL", f"{service.url}/v1")
+    suite = write_suite(model=(name := "vertex:claude-haiku-4-5@20251001"))
+    with pytest.raises(wb.InputError, match="export ANTHROPIC_VERTEX_PROJECT_ID"):
+        wb.run(suite)
+    monkeypatch.setenv("ANTHROPIC_VERTEX_PROJECT_ID", "p")
+    with pytest.raises(wb.InputError, match="gcloud auth"):
+        wb.run(suite)
+    monkeypatch.setenv("MINE", KEY)
+    run = wb.run(write_suite(model={"id": name, "api_key_env": "MINE"}), max_cost=1)
+    models = "/v1/projects/p/locations/global/publishers/anthropic/models"
+    assert service.calls[0].path == f"{models}/claude-haiku-4-5@20251001:rawPredict"
+    assert (key_of(service.calls[0]), run.cells.cost[0]) == (KEY, pytest.approx(78e-6))
+
+
+@pytest.mark.parametrize("cloud", ["azure", "bedrock", "vertex"])
+def test_another_address_gets_no_credentials_unless_told(cloud, write_suite, service, monkeypatch):
+    for name in ("AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN", "AWS_BEARER_TOKEN_BEDROCK"):
+        monkeypatch.setenv(name, KEY)
+    monkeypatch.setenv("ANTHROPIC_CUSTOM_HEADERS", f"Authorization: {KEY}")
+    monkeypatch.setenv("ANTHROPIC_VERTEX_PROJECT_ID", "p")
+    service.answer = lambda call: failure(401)
+    with pytest.raises(wb.InputError, match="Name one with `api_key_env`"):
+        wb.run(write_suite(model={"id": f"{cloud}:claude", "base_url": service.url}))
+    assert KEY not in str(service.calls[0].headers)
+
+
+@pytest.mark.parametrize("cloud", ["bedrock", "vertex"])
+def test_a_missing_extra_gives_the_command(cloud, write_suite, service, monkeypatch, command):
+    monkeypatch.setattr(clouds, "find_spec", lambda name: None)
+    monkeypatch.setenv(f"ANTHROPIC_{cloud.upper()}_BASE_URL", service.url)
+    monkeypatch.setenv("AWS_REGION", "us-east-1")
+    monkeypatch.setenv("ANTHROPIC_VERTEX_PROJECT_ID", "p")
+    result = command("run", write_suite(model=f"{cloud}:claude"))
+    assert (result.code, f"[{cloud}]" in result.err, "pip install" in result.err) == (2, True, True)

@@ -1,0 +1,78 @@
+"""Reads a git repository, and changes nothing in it."""
+
+import atexit
+import os
+import shutil
+import subprocess
+import tempfile
+from functools import cache
+from pathlib import Path
+
+from workbench.core.errors import InputError, suggest
+from workbench.core.imports import Export
+from workbench.core.values import shorten
+
+_SET_BY_HOOKS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+
+
+def commit_of(ref: str, folder: Path) -> str | None:
+    try:
+        return _git(folder, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
+    except InputError:
+        return None
+
+
+def export_of(ref: str, folder: Path) -> tuple[Export, str]:
+    """The files of a folder's repository at a ref, in a temporary folder, and that commit."""
+    try:
+        work_tree = Path(_git(folder, "rev-parse", "--show-toplevel")).resolve()
+    except InputError as error:
+        raise InputError(
+            f"{folder} is in no git repository that can be read ({error}). Commit the suite to "
+            "one, or compare two variants with `baseline`."
+        ) from None
+    if (commit := commit_of(ref, folder)) is None:
+        raise InputError(f"git has no commit {ref!r} here. {_how_to_get(ref, folder)}")
+    return _export(work_tree, commit), commit
+
+
+def _how_to_get(ref: str, folder: Path) -> str:
+    if commit_of(f"origin/{ref}", folder):
+        return f"Did you mean origin/{ref}?"
+    if _git(folder, "rev-parse", "--is-shallow-repository") == "true":
+        return (
+            "This clone is shallow. Run `git fetch --unshallow origin "
+            "'+refs/heads/*:refs/remotes/origin/*'`, or give actions/checkout `fetch-depth: 0`."
+        )
+    if commit_of("HEAD", folder) is None:
+        return "Nothing is committed yet. Commit the suite first."
+    branches = _git(folder, "for-each-ref", "--format=%(refname:short)").split()
+    return f"{suggest(ref, ['HEAD', *branches])} If it is somebody else's, run `git fetch`."
+
+
+@cache
+def _export(work_tree: Path, commit: str) -> Export:
+    """As a checkout writes them, line endings included, and through an index of its own."""
+    scratch = Path(tempfile.mkdtemp(prefix="workbench-")).resolve()
+    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+    top, index = scratch / work_tree.name, str(scratch / ".index")
+    whole = "-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false"
+    try:
+        _git(work_tree, *whole, "read-tree", commit, GIT_INDEX_FILE=index)
+        _git(work_tree, *whole, "checkout-index", "-a", f"--prefix={top}/", GIT_INDEX_FILE=index)
+    except InputError as error:
+        raise InputError(f"the files of {commit[:10]} cannot be read: {error}") from None
+    return Export(top, work_tree)
+
+
+def _git(folder: Path, *arguments: str, **variables: str) -> str:
+    environment = {k: v for k, v in os.environ.items() if k not in _SET_BY_HOOKS} | variables
+    try:
+        answer = subprocess.run(
+            ["git", *arguments], cwd=folder, env=environment, capture_output=True
+        )
+    except (OSError, ValueError) as error:
+        raise InputError(f"git cannot be run: {error}") from None
+    if answer.returncode:
+        raise InputError(shorten(os.fsdecode(answer.stderr).strip(), 300))
+    return os.fsdecode(answer.stdout).strip()

@@ -1,0 +1,210 @@
+"""OpenAI's models on Azure, and Anthropic's on Bedrock and Vertex, by the SDKs' own clients."""
+
+import math
+import re
+from collections.abc import Mapping
+from importlib.util import find_spec
+from typing import ClassVar
+from urllib.parse import urlsplit
+
+from workbench.core.attachments import Attachment
+from workbench.core.environment import in_shell, read_key
+from workbench.core.errors import InputError, describe
+from workbench.core.model import Model, Reply, Request
+from workbench.core.package import missing_extra
+from workbench.core.values import Json, shorten
+from workbench.providers.anthropic import SAMPLING, AnthropicMessages
+from workbench.providers.base import CallError, Refused, Unreachable
+from workbench.providers.http import HttpProvider
+from workbench.providers.openai_chat import OpenAIChat
+
+_AZURE_VERSION = "2024-10-21"
+_AWS_KEYS = {
+    "aws_access_key": "AWS_ACCESS_KEY_ID",
+    "aws_secret_key": "AWS_SECRET_ACCESS_KEY",
+    "aws_session_token": "AWS_SESSION_TOKEN",
+}
+
+
+class _Cloud(HttpProvider):
+    """A gateway to a cloud has its prices, and gets only the credentials that it is told to."""
+
+    takes_batches = False
+    default_url = ""  # and never that of the model's maker
+    own_hosts: ClassVar[str]  # a pattern
+
+    def __init__(self, model: Model) -> None:
+        super().__init__(model)
+        self.at_vendor = True
+
+    @property
+    def gets_usual_key(self) -> bool:
+        host = urlsplit(self.url).hostname or ""
+        return self.model.base_url is None or bool(re.fullmatch(self.own_hosts, host))
+
+    @property
+    def posts_to(self) -> str:
+        return self.path  # which is the only address that these clients put the model into
+
+    def guards(self) -> Json:
+        return self.vendors_headers()
+
+
+class Azure(_Cloud, OpenAIChat):
+    client_class = "AsyncAzureOpenAI"
+    own_hosts = r".+\.(openai|cognitiveservices|services\.ai)\.azure\.(com|us|cn)"
+    seller = "azure"
+    url_variable = "AZURE_OPENAI_ENDPOINT"
+    needs = (url_variable,)
+
+    def usual_key(self) -> str:
+        names = "AZURE_OPENAI_AD_TOKEN", "AZURE_OPENAI_API_KEY"
+        is_set = [*filter(in_shell, names), *(n for n in names if read_key(n, self.model.folder))]
+        return next(iter(is_set), names[-1])
+
+    def check_address(self) -> None:
+        super().check_address()
+        if not self.url:
+            raise InputError(
+                f"{self.model} needs its resource's address, such as https://NAME.openai.azure.com."
+                f" Give it as `base_url`, or export {self.url_variable}."
+            )
+
+    def client_options(self) -> Json:
+        kind = "azure_ad_token" if str(self.key_variable).endswith("AD_TOKEN") else "api_key"
+        return {
+            kind: self.own_headers.get("api-key", self.key),
+            "azure_endpoint": re.sub(r"(?<!/)/openai(/v1|/deployments/.*)?$", "", self.url),
+            "api_version": in_shell("OPENAI_API_VERSION") or _AZURE_VERSION,
+        }
+
+    def body(self, request: Request) -> Json:
+        """Azure stores nothing unless it is asked to, and older versions do not know the key."""
+        body = super().body(request)
+        return {k: v for k, v in body.items() if k != "store" or k in request.params}
+
+
+class _Claude(_Cloud, AnthropicMessages):
+    """With no key, the cloud's own library finds the credentials."""
+
+    library: ClassVar[str]
+    sampling_version: ClassVar[str]
+    log_in: ClassVar[str]
+
+    @property
+    def signs_in(self) -> bool:
+        return self.gets_usual_key and self.key_variable is None
+
+    def check_params(self, params: Mapping[str, object]) -> None:
+        super().check_params(params)
+        if not re.search("claude|^arn:", self.model.name):
+            raise InputError(
+                f"{self.model.provider}: takes Anthropic's models. For another, write "
+                "openai-chat:NAME, with the cloud's OpenAI-compatible address as `base_url`."
+            )
+
+    def check_key(self) -> None:
+        super().check_key()
+        top = self.library.partition(".")[0]
+        if self.signs_in and not (find_spec(top) and find_spec(self.library)):
+            raise missing_extra(self.extra, f"Without a token, {self.model}")
+
+    def check_file(self, file: Attachment) -> None:
+        super().check_file(file)
+        if file.is_remote:
+            raise InputError(f"{self.model} takes no file by its URL. Download {file.name}.")
+
+    def body(self, request: Request) -> Json:
+        samples = any(key in request.params for key in SAMPLING)
+        older = {"anthropic_version": self.sampling_version} if samples else {}
+        return older | super().body(request)
+
+    def version_headers(self, body: Json) -> dict[str, str]:
+        return {}
+
+    def priced_as(self, reply: Reply) -> str:
+        return self.model.name  # a reply may leave out the prefix that decides the price
+
+    def other_failure(self, error: Exception) -> CallError:
+        kind, said = type(error), self.scrub(shorten(describe(error), 300))
+        if kind.__module__.startswith(("botocore", "google.auth")) or "not resolve" in said:
+            if re.search("Transport|Connect|Timeout", kind.__name__):
+                return Unreachable(f"no credentials could be fetched for {self.model}: {said}")
+            return Refused(f"{self.model} has no usable credentials ({said}). {self.log_in}")
+        return super().other_failure(error)
+
+
+class Bedrock(_Claude):
+    client_class = "AsyncAnthropicBedrock"
+    own_hosts = r"(.+\.)?bedrock-runtime(-fips)?\.[a-z]+(-[a-z]+)+-\d(\.vpce)?\.amazonaws\.com"
+    seller, extra, library = "aws", "bedrock", "boto3"
+    url_variable = "ANTHROPIC_BEDROCK_BASE_URL"
+    needs = ("AWS_REGION",)
+    sampling_version = "bedrock-2023-05-31"
+    log_in = "Log in to AWS, or set AWS_BEARER_TOKEN_BEDROCK."
+    streams_above = math.inf  # its streams need the extra, and a plain call may take an hour
+
+    @property
+    def region(self) -> str:
+        named = re.search(r"bedrock-runtime[^.]*\.([a-z0-9-]+)\.", self.model.base_url or "")
+        return named[1] if named else in_shell("AWS_REGION") or in_shell("AWS_DEFAULT_REGION")
+
+    def usual_url(self) -> str:
+        return self.region and f"https://bedrock-runtime.{self.region}.amazonaws.com"
+
+    def usual_key(self) -> str | None:
+        name = "AWS_BEARER_TOKEN_BEDROCK"
+        found = in_shell(name) if self._shell_has_account else read_key(name, self.model.folder)
+        return name if found else None
+
+    def check_address(self) -> None:
+        super().check_address()
+        if not self.region and (self.signs_in or not self.url):
+            raise InputError(f"{self.model} needs a region. Run `export AWS_REGION=us-east-1`.")
+
+    def client_options(self) -> Json:
+        where = {"base_url": self.url, "aws_region": self.region or "us-east-1"}
+        if not self.signs_in:
+            return where | {"api_key": self.key}
+        folder = None if self._shell_has_account else self.model.folder
+        return where | {key: read_key(name, folder) or None for key, name in _AWS_KEYS.items()}
+
+    @property
+    def _shell_has_account(self) -> bool:
+        return bool(in_shell("AWS_ACCESS_KEY_ID") or in_shell("AWS_PROFILE"))
+
+
+class Vertex(_Claude):
+    client_class = "AsyncAnthropicVertex"
+    own_hosts = r"([\w-]+-)?aiplatform(\.\w+\.rep)?\.googleapis\.com"
+    seller, extra, library = "google", "vertex", "google.auth"
+    url_variable = "ANTHROPIC_VERTEX_BASE_URL"
+    needs = ("ANTHROPIC_VERTEX_PROJECT_ID",)
+    sampling_version = "vertex-2023-10-16"
+    log_in = "Run `gcloud auth application-default login`, or name a token with `api_key_env`."
+
+    @property
+    def region(self) -> str:
+        return in_shell("CLOUD_ML_REGION") or "global"
+
+    @property
+    def project(self) -> str:
+        return in_shell("ANTHROPIC_VERTEX_PROJECT_ID") or in_shell("GOOGLE_CLOUD_PROJECT")
+
+    def usual_url(self) -> str:
+        own = {"global": "aiplatform", "us": "aiplatform.us.rep", "eu": "aiplatform.eu.rep"}
+        return f"https://{own.get(self.region, f'{self.region}-aiplatform')}.googleapis.com/v1"
+
+    def usual_key(self) -> None:
+        return None
+
+    def check_address(self) -> None:
+        super().check_address()
+        if not self.project:
+            raise InputError(
+                f"{self.model} needs a project. Run `export ANTHROPIC_VERTEX_PROJECT_ID=...`."
+            )
+
+    def client_options(self) -> Json:
+        where = {"base_url": self.url, "region": self.region, "project_id": self.project}
+        return where | {"access_token": None if self.signs_in else self.key}
