@@ -71,7 +71,7 @@ def workbench(
     *figures, output = timed("-m", "workbench", "run", folder, "--json", *flags)
     result = json.loads(output)
     assert sum(variant["passed"] for variant in result["variants"].values()) == cells
-    assert result["calls"] == (cells if calls is None else calls)
+    assert result["calls"] >= cells if calls is None else result["calls"] == calls  # 429s count
     return figures
 
 

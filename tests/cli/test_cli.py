@@ -25,7 +25,8 @@ def imported(*arguments):
 def test_start_up_and_a_stored_run_import_nothing_heavy(write_suite):
     assert not HEAVY & imported("-c", "import workbench")
     assert not HEAVY & imported("-m", "workbench", "--help")
-    assert HEAVY & imported("-m", "workbench", "run", write_suite()) == {"openai"}
+    assert HEAVY & imported("-m", "workbench", "run", write_suite()) == set()
+    assert not HEAVY & imported("-m", "workbench", "lint", write_suite())
     assert not HEAVY & imported("-m", "workbench", "run", write_suite())
 
 

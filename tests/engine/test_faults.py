@@ -17,7 +17,7 @@ import workbench as wb
 from tests.conftest import program
 from tests.support.processes import started
 from tests.support.service import APIS, Raw, failure
-from workbench.providers import http
+from workbench.providers import wire
 
 
 def numbered(count):
@@ -64,7 +64,7 @@ def test_a_page_with_status_200_is_an_error_and_is_not_stored(write_suite, servi
 
 
 def test_a_reply_that_never_ends_is_cut_off_by_time_or_size(write_suite, service, monkeypatch):
-    monkeypatch.setattr(http, "_LARGEST_ANSWER", 2**20)
+    monkeypatch.setattr(wire, "LARGEST_ANSWER", 2**20)
     faults = {
         "a": service.closing.wait,
         "b": lambda: endless(b" ", service.closing, 0.01),

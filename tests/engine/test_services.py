@@ -1,4 +1,4 @@
-"""What the vendors document, through their SDKs: errors, prices, schemas and batches."""
+"""What the vendors document: errors, prices, schemas and batches."""
 
 import itertools
 import json

@@ -56,7 +56,7 @@ def test_two_processes_and_one_that_is_killed(write_suite, service):
 
 
 def test_threads_with_judges(write_suite, service):
-    verdict = json.dumps({"reason": "fine", "pass": True})
+    verdict = json.dumps({"reason": "fine", "verdict": "pass"})
     together = threading.Barrier(3)
 
     def answer(call):

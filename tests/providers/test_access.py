@@ -1,11 +1,17 @@
 """Keys from `.env`, a gateway's headers, and the clouds. Every credential here is a dummy."""
 
 import os
+import re
+import ssl
+import subprocess
+from importlib import import_module
+from operator import attrgetter
 from pathlib import Path
 
 import pytest
 
 import workbench as wb
+from tests.conftest import program
 from tests.support.git import git
 from tests.support.service import APIS, Raw, Service, completed, failure
 from tests.ui.test_state import User
@@ -200,3 +206,53 @@ def test_a_missing_extra_gives_the_command(cloud, write_suite, service, monkeypa
     monkeypatch.setenv("ANTHROPIC_VERTEX_PROJECT_ID", "p")
     result = command("run", write_suite(model=f"{cloud}:claude"))
     assert (result.code, f"[{cloud}]" in result.err, "pip install" in result.err) == (2, True, True)
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_a_plain_call_is_the_one_that_the_real_sdk_makes(api, write_suite, service, monkeypatch):
+    vendor = api.partition("-")[0]
+    settings = {"BASE_URL": service.model(api)["base_url"], "API_KEY": KEY, "ORG_ID": "org"}
+    settings |= {"PROJECT_ID": "project", "CUSTOM_HEADERS": "X-One: a: b\nX-Two:2"}
+    for name, value in settings.items():
+        monkeypatch.setenv(f"{vendor.upper()}_{name}", value)
+    wb.run(write_suite(model=f"{api}:m", cases=["é"]))
+    ours, sdk = service.calls[0], import_module(vendor)
+    with (sdk.OpenAI if vendor == "openai" else sdk.Anthropic)() as client:
+        path = {"openai": "responses", "openai-chat": "chat.completions", "anthropic": "messages"}
+        attrgetter(path[api])(client).create(**ours.body)
+    theirs, of_transport = service.calls[1], "x-stainless|user-agent|accept-enc|conn|content-len"
+
+    def told(call):
+        headers = {name.lower(): value for name, value in call.headers.items()}
+        return (
+            call.path,
+            call.body,
+            {k: v for k, v in headers.items() if not re.match(of_transport, k)},
+        )
+
+    assert told(ours) == told(theirs)
+
+
+def test_the_shells_proxy_is_used_but_for_its_exceptions(write_suite, service, monkeypatch):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    with Service() as proxy:
+        monkeypatch.setenv("HTTP_PROXY", proxy.url)
+        wb.run(suite := write_suite())
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        wb.run(suite, fresh=True)
+    assert [call.path for call in proxy.calls] == [f"{service.url}/v1/chat/completions"] * 2
+    assert len(service.calls) == 2
+
+
+def test_a_certificate_must_be_trusted(write_suite, monkeypatch):
+    subject = "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"
+    files = "-keyout", "key.pem", "-out", "cert.pem"
+    new = "req", "-x509", "-nodes", "-newkey", "rsa:2048"
+    subprocess.run([program("openssl"), *new, *subject, *files], check=True, capture_output=True)
+    (context := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain("cert.pem", "key.pem")
+    with Service(context) as secure:
+        suite = write_suite(model=secure.model())
+        assert "certificate" in wb.run(suite, retries=0).cells.reason[0]
+        monkeypatch.setenv("SSL_CERT_FILE", "cert.pem")
+        assert wb.run(suite).complete

@@ -1,4 +1,4 @@
-"""The HTTP providers, through their real SDKs, against a loopback server."""
+"""The HTTP providers, against a loopback server."""
 
 import json
 from pathlib import Path

@@ -68,9 +68,10 @@ class Service(ThreadingHTTPServer):
     daemon_threads = True
     request_queue_size = 512
 
-    def __init__(self):
+    def __init__(self, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.socket = tls.wrap_socket(self.socket, server_side=True) if tls else self.socket
+        self.url = f"http{'s' * bool(tls)}://127.0.0.1:{self.server_port}"
         self.calls = []
         self.answer = lambda call: call.user
         self.served = "served-1"

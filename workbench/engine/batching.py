@@ -59,6 +59,7 @@ class Batching:
         try:
             with self._job.halt.on_trouble(self._model.place):
                 await self._lane.open()
+                await self._api.provider.load_sdk()
                 async with self._sharing.turn():  # so that none is only half sent
                     earlier = self._newly_met()
                 if settings.batch:

@@ -89,6 +89,7 @@ class Lane:
         async with self._places:
             if not self._open:
                 await self.open()
+            await self.provider.prepare(request)
             if self._halt.reason is not None:
                 raise Halted
             if self._dead is not None:

@@ -27,7 +27,8 @@ def complete(folders: Sequence[str], model: bytes, request: bytes) -> Reply:
         _see(folders)
         provider = _provider(model)
     timeout, *parts = pickle.loads(request)
-    asked, started = Request(provider.model, *parts), time.perf_counter()
+    _wait(provider.prepare(asked := Request(provider.model, *parts)))
+    started = time.perf_counter()
     try:
         reply: Reply = _wait(asyncio.wait_for(provider.complete(asked), timeout))
     except TimeoutError:

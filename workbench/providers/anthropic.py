@@ -12,7 +12,7 @@ from workbench.core.errors import InputError
 from workbench.core.messages import Message, ToolCall
 from workbench.core.model import Finish, Reply, Request
 from workbench.core.values import Json
-from workbench.providers.base import CallError
+from workbench.providers.base import CallError, token_limit
 from workbench.providers.batches import BatchApi, BatchProvider, Outcomes
 from workbench.providers.closed_schema import check_closable, with_defs
 from workbench.providers.http import count
@@ -20,7 +20,8 @@ from workbench.providers.statuses import error_text
 from workbench.providers.tools import read_tools
 
 DEFAULT_MAX_TOKENS = 4096  # the API requires a limit
-# The SDK's own API version answers 400 to these, so a request that sets one asks for an older.
+API_VERSION = "2026-10-21"
+# That version answers 400 to these, so a request that sets one asks for an older.
 SAMPLING = ("temperature", "top_p", "top_k")
 _SAMPLING_VERSION = {"anthropic-version": "2023-06-01"}
 _LARGEST_IMAGE = 7.5 * 2**20  # which is 10 MB of base64
@@ -85,21 +86,29 @@ class AnthropicMessages(BatchProvider):
             body["output_config"] = {**params.pop("output_config", {}), "format": form}
         return body | params
 
-    def version_headers(self, body: Json) -> dict[str, str]:
-        return _version_for([body])
+    def usual_headers(self) -> dict[str, str]:
+        return super().usual_headers() | {"anthropic-version": API_VERSION}
 
-    async def send(self, body: Json, **options: object) -> object:
-        headers = self.version_headers(body)
+    def needs_sdk(self, request: Request) -> bool:
+        is_long = (token_limit(request.params) or 0) > self.streams_above
+        return is_long or "schema" in request.params
+
+    async def send(self, body: Json, headers: Mapping[str, str]) -> object:
+        headers = _version_for([body])
         if body["max_tokens"] <= self.streams_above:
-            return await super().send(body, headers=headers)
+            return await super().send(body, headers)
+        return await self.streamed(body, headers)
+
+    async def streamed(self, body: Json, headers: Mapping[str, str]) -> object:
         named = {key: body[key] for key in ("model", "max_tokens", "messages")}
-        async with self.client.messages.stream(
-            **named, extra_body=body, extra_headers=headers
-        ) as stream:
-            message = await stream.get_final_message()
-        if message.stop_reason is None:
-            raise ConnectionError("the stream ended before the message did")
-        return message.to_dict(warnings=False)
+        with self.failures():
+            async with self.client.messages.stream(
+                **named, extra_body=body, extra_headers=headers
+            ) as stream:
+                message = await stream.get_final_message()
+            if message.stop_reason is None:
+                raise ConnectionError("the stream ended before the message did")
+            return message.to_dict(warnings=False)
 
     def read(self, data: Json, schema: Json | None) -> Reply:
         blocks, usage, stop = data["content"], data.get("usage"), data.get("stop_reason")

@@ -149,6 +149,9 @@ class Provider(ABC):
     async def open(self) -> None:  # noqa: B027
         """Get ready to call."""
 
+    async def prepare(self, request: Request) -> None:  # noqa: B027
+        """Get ready for this request, outside its time limit and its latency."""
+
     @abstractmethod
     async def complete(self, request: Request) -> Reply:
         """Make one attempt. Raises CallError if it fails."""

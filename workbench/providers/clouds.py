@@ -7,6 +7,8 @@ from importlib.util import find_spec
 from typing import ClassVar
 from urllib.parse import urlsplit
 
+import anyio
+
 from workbench.core.attachments import Attachment
 from workbench.core.environment import in_shell, read_key
 from workbench.core.errors import InputError, describe
@@ -15,8 +17,9 @@ from workbench.core.package import missing_extra
 from workbench.core.values import Json, shorten
 from workbench.providers.anthropic import SAMPLING, AnthropicMessages
 from workbench.providers.base import CallError, Refused, Unreachable
-from workbench.providers.http import HttpProvider
+from workbench.providers.http import HttpProvider, data_or_text
 from workbench.providers.openai_chat import OpenAIChat
+from workbench.providers.wire import LARGEST_ANSWER, TOO_LARGE
 
 _AZURE_VERSION = "2024-10-21"
 _AWS_KEYS = {
@@ -29,7 +32,7 @@ _AWS_KEYS = {
 class _Cloud(HttpProvider):
     """A gateway to a cloud has its prices, and gets only the credentials that it is told to."""
 
-    takes_batches = False
+    takes_batches = gets_vendors_headers = False
     default_url = ""  # and never that of the model's maker
     own_hosts: ClassVar[str]  # a pattern
 
@@ -42,12 +45,28 @@ class _Cloud(HttpProvider):
         host = urlsplit(self.url).hostname or ""
         return self.model.base_url is None or bool(re.fullmatch(self.own_hosts, host))
 
-    @property
-    def posts_to(self) -> str:
-        return self.path  # which is the only address that these clients put the model into
+    def usual_headers(self) -> dict[str, str]:
+        return {}
 
-    def guards(self) -> Json:
-        return self.vendors_headers()
+    def needs_sdk(self, request: Request) -> bool:
+        return True
+
+    async def send(self, body: Json, headers: Mapping[str, str]) -> object:
+        """By the relative path, which is the only address that these clients put the model into."""
+        from httpx2 import Response
+
+        content = bytearray()
+        with self.failures():
+            response = await self.client.post(self.path, body=body, cast_to=Response, stream=True)
+            try:
+                async for chunk in response.aiter_bytes():
+                    content += chunk
+                    if len(content) > LARGEST_ANSWER:
+                        raise CallError(TOO_LARGE)
+            finally:
+                with anyio.CancelScope(shield=True):
+                    await response.aclose()
+        return data_or_text(content.decode(errors="replace"))
 
 
 class Azure(_Cloud, OpenAIChat):
@@ -119,8 +138,9 @@ class _Claude(_Cloud, AnthropicMessages):
         older = {"anthropic_version": self.sampling_version} if samples else {}
         return older | super().body(request)
 
-    def version_headers(self, body: Json) -> dict[str, str]:
-        return {}
+    async def send(self, body: Json, headers: Mapping[str, str]) -> object:
+        is_long = body["max_tokens"] > self.streams_above
+        return await (self.streamed if is_long else super().send)(body, headers)
 
     def priced_as(self, reply: Reply) -> str:
         return self.model.name  # a reply may leave out the prefix that decides the price

@@ -1,97 +1,41 @@
-"""What the HTTP providers share: keys, the SDK client, and reading failures."""
+"""What the HTTP providers share: making a call, reading its failure, and its price."""
 
 import json
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property
 from importlib import import_module
 from types import ModuleType
 from typing import Any, ClassVar
 
 import anyio
 
-from workbench.core.environment import (
-    VARIABLE,
-    check_variables,
-    in_dotenv,
-    in_shell,
-    keys_in,
-    read_key,
-)
 from workbench.core.errors import InputError, describe
 from workbench.core.gc_pause import gc_paused
-from workbench.core.model import Model, Reply, Request
+from workbench.core.model import Reply, Request
+from workbench.core.package import NAME
 from workbench.core.prices import list_price
-from workbench.core.secrets import HIDDEN, Secrets, is_a_key
 from workbench.core.values import Json, quote, shorten
-from workbench.providers.base import CallError, Provider, TransientError, Unreachable
+from workbench.providers.access import Addressed
+from workbench.providers.base import CallError, TransientError, Unreachable
 from workbench.providers.statuses import Status, error_codes, error_text, failure_for
 from workbench.providers.tools import read_tools
+from workbench.providers.wire import CONNECTING, Wire
 
-NO_KEY = "no-key"  # the SDKs refuse an empty key, and would replace None with the default one
-_LARGEST_ANSWER = 64 * 2**20
 _ASSUMED_SEARCHES = 5  # of the web, in one call whose tool sets no `max_uses`
 _RESERVED = ("model", "messages", "input", "system", "stream", "api_key", "extra_headers")
 
 
-class HttpProvider(Provider):
-    """A service reached through its official SDK, with that SDK's retries turned off."""
+class HttpProvider(Addressed):
+    """A plain call is posted as the official SDK would post it. That makes all the others."""
 
-    remote = takes_files = True
+    takes_files = True
     at_once, most_at_once = 16, 64
 
-    vendor: ClassVar[str]  # also the SDK's package, and the prefix of its environment variables
     client_class: ClassVar[str]
-    default_url: ClassVar[str] = ""
     path: ClassVar[str]
-    account_headers: ClassVar[tuple[str, ...]] = ()
-
-    sdk: ModuleType
-    client: Any = None
-
-    def __init__(self, model: Model) -> None:
-        super().__init__(model)
-        self.url = (model.base_url or in_shell(self.url_variable) or self.usual_url()).rstrip("/")
-        # Only the vendor's own service has its prices, and gets its key without being told to.
-        self.at_vendor = model.base_url is None or self.url == self.default_url
-        self._key_env = model.api_key_env or (self.usual_key() if self.gets_usual_key else None)
-        self.key = read_key(self._key_env, model.folder) if self._key_env else NO_KEY
-        self._values = {name: read_key(name, model.folder) for name in model.secrets}
-        self.own_headers = {
-            name: VARIABLE.sub(lambda found: self._values[found[1]], text)
-            for name, text in model.headers
-        }
-        for key in keys_in(self.own_headers):
-            is_a_key(key)
-
-    @property
-    def url_variable(self) -> str:
-        return f"{self.vendor.upper()}_BASE_URL"
-
-    @property
-    def gets_usual_key(self) -> bool:
-        return self.model.base_url is None
-
-    @property
-    def seller(self) -> str:
-        """Whose list prices hold."""
-        return self.vendor
-
-    def usual_url(self) -> str:
-        return self.default_url
-
-    def usual_key(self) -> str | None:
-        """The variable that holds it."""
-        return f"{self.vendor.upper()}_API_KEY"
-
-    @property
-    def endpoint(self) -> str:
-        return self.url
-
-    @property
-    def key_variable(self) -> str | None:
-        return self._key_env
 
     @abstractmethod
     def body(self, request: Request) -> Json:
@@ -116,90 +60,62 @@ class HttpProvider(Provider):
         if not isinstance(params.get("schema", {}), dict):
             raise InputError("`schema` must be a JSON Schema, such as {type: object}.")
 
-    def check_access(self) -> None:
-        try:
-            self.check_address()
-            self.check_key()
-            check_variables(self._values)
-            for name, value in self.own_headers.items():
-                if not (value.isascii() and value.isprintable()):
-                    raise InputError(f"its header {name} must be one line of ASCII. Correct it.")
-        except InputError as error:
-            raise self.model.place.error(str(error)) from None
-
-    def check_address(self) -> None:
-        """A key that is kept beside an address is not sent to another."""
-        name, folder = self.url_variable, self.model.folder
-        own_key = self._key_env and in_shell(self._key_env) and self.url
-        if self.model.base_url or in_shell(name) or own_key:
-            return
-        if (unread := in_dotenv(name, folder)) and not self.url.startswith(unread.rstrip("/")):
-            raise InputError(
-                f"a .env file sets {name}, and only keys are read from there. Export it in the "
-                "shell, or give the model that address as `base_url`, with `api_key_env`."
-            )
-
-    def check_key(self) -> None:
-        if not self.key:
-            raise InputError(
-                f"{self.model} needs a key, and {self._key_env} is not set. Run `export "
-                f"{self._key_env}=...`, put it in a .env file beside the suite, or use "
-                "`model: local`, which needs none."
-            )
-        if not (self.key.isascii() and self.key.isprintable()):
-            raise InputError(
-                f"{self._key_env} holds a character that no key has. Copy the key again."
-            )
-
     def client_options(self) -> Json:
         """Where the SDK's client goes, and as whom."""
         return {"api_key": self.key, "base_url": self.url}
 
-    async def open(self) -> None:
+    def needs_sdk(self, request: Request) -> bool:
+        return False
+
+    @cached_property
+    def sdk(self) -> ModuleType:
         with gc_paused():
-            self.sdk = import_module(self.vendor)
-            kept = {k: v for k, v in self.guards().items() if k.lower() not in self.own_headers}
-            self.client = getattr(self.sdk, self.client_class)(
-                **self.client_options(),
-                max_retries=0,
-                timeout=self.sdk.Timeout(None, connect=10),  # the engine limits the whole call
-                default_headers=kept | self.own_headers,
-                http_client=self.sdk.DefaultAioHttpClient(),
-            )
-        self._http = import_module("httpx2")
+            return import_module(self.vendor)
+
+    @cached_property
+    def client(self) -> Any:
+        """With its retries turned off, and with the headers of a plain call."""
+        left_out = dict.fromkeys(self.vendors_headers(), self.sdk.omit)
+        return getattr(self.sdk, self.client_class)(
+            **self.client_options(),
+            max_retries=0,
+            timeout=self.sdk.Timeout(None, connect=CONNECTING),
+            default_headers=left_out | self.headers(),
+            http_client=self.sdk.DefaultAioHttpClient(),
+        )
+
+    async def open(self) -> None:
+        self._wire = Wire(self.url, proxied=True)
+        self._headers = {"accept": "application/json", "user-agent": NAME} | self.headers()
+
+    async def prepare(self, request: Request) -> None:
+        if self.needs_sdk(request):
+            await self.load_sdk()
+
+    async def load_sdk(self) -> None:
+        if "sdk" not in vars(self):
+            await anyio.to_thread.run_sync(getattr, self, "sdk", abandon_on_cancel=True)
 
     async def close(self) -> None:
-        if self.client is not None:
+        await self._wire.close()
+        if "client" in vars(self):
             await self.client.close()
 
-    @property
-    def posts_to(self) -> str:
-        return self.url + self.path  # a relative address costs the SDK more to parse
-
-    async def send(self, body: Json, **options: object) -> object:
+    async def send(self, body: Json, headers: Mapping[str, str]) -> object:
         """The answer as JSON data, or as text if it is not that."""
-        response = await self.client.post(
-            self.posts_to, body=body, cast_to=self._http.Response, stream=True, options=options
-        )
-        content = bytearray()
         try:
-            async for chunk in response.aiter_bytes():
-                content += chunk
-                if len(content) > _LARGEST_ANSWER:
-                    raise CallError(f"the answer runs past {_LARGEST_ANSWER // 2**20} MB")
-        finally:
-            if not response.is_closed:
-                with anyio.CancelScope(shield=True):
-                    await response.aclose()
-        try:
-            return json.loads(content)
-        except ValueError:
-            return content.decode(errors="replace")
+            answer = await self._wire.ask(
+                "POST", self.url + self.path, body, {**self._headers, **headers}
+            )
+        except CallError as error:
+            error.args = (self.scrub(str(error)),)
+            raise
+        if answer.status >= 300:
+            raise self._refusal(answer.status, data_or_text(answer.text), answer.headers)
+        return data_or_text(answer.text)
 
     async def complete(self, request: Request) -> Reply:
-        body = self.body(request)
-        with self.failures():
-            data = await self.send(body)
+        data = await self.send(self.body(request), {})
         return self.checked(data, request.params.get("schema"))
 
     @contextmanager
@@ -210,10 +126,7 @@ class HttpProvider(Provider):
         except CallError:
             raise
         except self.sdk.APIStatusError as error:
-            message = f"HTTP {error.status_code}: {error_text(error.body) or 'no message'}"
-            said = error_codes(error.body), shorten(self.scrub(message), 400)
-            status = Status(error.status_code, *said, error.response.headers)
-            raise failure_for(status, self.model, self._key_env) from None
+            raise self._refusal(error.status_code, error.body, error.response.headers) from None
         except self.sdk.APIConnectionError as error:
             cause = error.__cause__ or error
             message = self.scrub(f"no answer from {self.url}: {describe(cause)}")
@@ -222,6 +135,11 @@ class HttpProvider(Provider):
             raise TransientError(message, possibly_billed=True) from None
         except Exception as error:
             raise self.other_failure(error) from None
+
+    def _refusal(self, number: int, body: object, headers: Mapping[str, str]) -> CallError:
+        message = shorten(self.scrub(f"HTTP {number}: {error_text(body) or 'no message'}"), 400)
+        status = Status(number, error_codes(body), message, headers)
+        return failure_for(status, self.model, self.key_variable)
 
     def other_failure(self, error: Exception) -> CallError:
         message = self.scrub(f"the answer broke off: {describe(error)}")
@@ -280,25 +198,12 @@ class HttpProvider(Provider):
     def priced_as(self, reply: Reply) -> str:
         return reply.model or self.model.name
 
-    def guards(self) -> Json:
-        """Headers that keep the vendor's settings in the environment from reaching other hosts."""
-        if self.model.base_url is None:
-            return {}
-        hidden = self.vendors_headers()
-        own = [name for name in hidden if name.lower() == "authorization"]
-        return hidden | dict.fromkeys([*own, "Authorization"], f"Bearer {self.key}")
 
-    def vendors_headers(self) -> Json:
-        """Each that the SDK would take from the environment, marked as left out."""
-        lines = in_shell(f"{self.vendor.upper()}_CUSTOM_HEADERS").split("\n")
-        names = (*(line.partition(":")[0].strip() for line in lines), *self.account_headers)
-        return dict.fromkeys(filter(None, names), self.sdk.omit)
-
-    def scrub(self, text: str) -> str:
-        """The text without any key, which a server may echo."""
-        return Secrets().out_of(
-            text.replace(self.key, HIDDEN) if self._key_env and self.key else text
-        )
+def data_or_text(text: str) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
 
 
 def _tokens(read: float, written: float) -> dict[str, int]:

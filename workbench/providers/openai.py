@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from typing import ClassVar
 
 from workbench.core.messages import ToolCall
 from workbench.core.model import Finish, Reply, Request
@@ -18,7 +19,10 @@ class OpenAIProvider(BatchProvider):
     vendor = "openai"
     client_class = "AsyncOpenAI"
     default_url = "https://api.openai.com/v1"
-    account_headers = ("OpenAI-Organization", "OpenAI-Project")
+    account_headers: ClassVar = {
+        "openai-organization": "OPENAI_ORG_ID",
+        "openai-project": "OPENAI_PROJECT_ID",
+    }
 
     @property
     def batches(self) -> BatchApi:

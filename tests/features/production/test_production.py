@@ -302,10 +302,13 @@ def test_users_count_once_and_a_new_stage_starts_afresh(command):
 @pytest.mark.xdist_group("models")
 def test_the_production_notebook():
     shutil.copy(bundled("notebooks/production.ipynb"), "in.ipynb")
-    subprocess.run([sys.executable, "-m", "papermill", "in.ipynb", "out.ipynb"], check=True)
+    subprocess.run(
+        [sys.executable, "-m", "papermill", "in.ipynb", "out.ipynb", "-p", "folder", "kept"],
+        check=True,
+    )
     outputs = str([cell.get("outputs") for cell in nbformat.read("out.ipynb", 4).cells])
     assert "Advice: hold" in outputs
-    assert "SmolLM2" in outputs
+    assert ["SmolLM2" in call["model"] for call in wb.Log("kept/calls.jsonl")] == [True] * 8
 
 
 @pytest.mark.slow

@@ -47,7 +47,8 @@ def test_the_demos_winner_breaks_a_case(command, page):
     assert page.locator("[role=grid] [data-status]").count() == 72
     assert page.locator(f"[data-variant={winner}][data-change=regressed]").count() > 0
     assert page.locator("[data-guilty]").count() > 0
-    assert "★ winner" in page.inner_text("body")
+    text = page.inner_text("body")
+    assert (f"Do not ship {winner}" in text, "★ winner" in text) == (True, False)
     assert "import workbench" not in page.inner_text("body")
     assert trouble == []
 
@@ -187,7 +188,7 @@ def test_five_nights_show_the_one_that_changed_at_both_widths(write_suite, comma
         for first in ".answer", "[data-news] .note", "[data-guilty]":
             expect(page.locator(first).first).to_be_in_viewport()
         expect(page.locator("[data-trend=v2]")).to_contain_text(
-            re.compile("Latest 33.3% .* Before 100%", re.S)
+            re.compile("Latest 33.3%.*Before 100%", re.S)
         )
         assert page.locator("[data-trend=v2] circle").count() == 3
         (candidate := page.locator("[data-variant=v2]").first).scroll_into_view_if_needed()

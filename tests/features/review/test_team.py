@@ -150,7 +150,7 @@ def test_the_queue_can_be_the_failures_and_does_not_shrink(suite):
 @pytest.mark.xdist_group("lab")
 def test_a_rating_belongs_to_the_item_and_the_person_on_screen(suite, notebook, page, lab, browser):
     def stored():
-        table = wb.Review(".").ratings.fillna(0)
+        table = wb.Review(".").ratings.astype(object).fillna(0)
         return [
             (r.rater, items.index(r.item), r.verdict, r.score, r.note) for r in table.itertuples()
         ]
