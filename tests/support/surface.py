@@ -38,7 +38,7 @@ ENGINE_SIDE = {
     "JudgeAgreement": {"rows_by_grader"},
     "Race": {"html"},
     "Improvement": {"by_id", "html", "saver", "sides"},
-    "History": {"is_of_report"},
+    "History": {"is_of_report", "latest_id"},
 }
 
 

@@ -72,6 +72,17 @@ class Cell(NamedTuple):
     def failed(self, reason: str, failure: Failure | None = None) -> Cell:
         return self._replace(status="error", reason=encodable(reason), failure=failure)
 
+    def graded(
+        self,
+        status: Status,
+        score: float | None,
+        reason: str,
+        answer: str | None,
+        marks: tuple[Mark, ...],
+    ) -> Cell:
+        """As `_replace` would give it, in a third of the time."""
+        return Cell._make((*self[:3], status, *self[4:7], score, reason, answer, marks, *self[11:]))
+
     def ungraded(self, case: Case) -> Cell:
         """The cell as it was before grading. One whose call failed stays an error."""
         if self.reply is None:

@@ -1,6 +1,7 @@
 """Rows that are no test: asking a model about them would cost money and measure nothing."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
 from workbench.core.case import Case, inputs_of
 from workbench.core.choices import LETTERED
@@ -16,15 +17,31 @@ _ON_PURPOSE = {"edge_case", "boundary"}
 
 def flaw(variant: Variant, case: Case) -> str:
     """What is wrong with a row of a case file, with its place and the fix; or an empty text."""
-    if not case.from_table or variant.syntax == "nunjucks":
+    return _flaw(reading_of(variant), case)
+
+
+class Reading(NamedTuple):
+    """What a variant needs of a row. Variants that share it find the same flaws."""
+
+    names: frozenset[str]
+    every_input: bool
+    is_recorded: bool
+
+
+def reading_of(variant: Variant) -> Reading | None:
+    if variant.syntax == "nunjucks":
+        return None
+    own = variant.history or "", variant.script or "", *variant.outputs
+    names = _names(variant.turns, variant.syntax).union(
+        own, variant.attach.fields if variant.attach else ()
+    )
+    return Reading(names, bool(variant.app or variant.simulate), variant.recorded is not None)
+
+
+def _flaw(reading: Reading | None, case: Case) -> str:
+    if reading is None or not case.from_table:
         return ""
-    used = _names(variant.turns, variant.syntax) | {
-        variant.history or "",
-        variant.script or "",
-        *variant.outputs,
-    }
-    used |= {*(variant.attach.fields if variant.attach else ())}
-    used |= {*inputs_of(case.fields)} if variant.app or variant.simulate else set()
+    used = reading.names.union(inputs_of(case.fields)) if reading.every_input else reading.names
     values = {name: case[name] for name in sorted(used) if name in case}
     if LETTERED in values and is_blank(values.get("input", "?")):
         del values[LETTERED]  # options with no question
@@ -33,7 +50,7 @@ def flaw(variant: Variant, case: Case) -> str:
         for name, value in (values | {"expected": case.expected}).items()
         if isinstance(value, str) and value.strip() in _SHEET_ERRORS
     ]
-    if values and variant.recorded is None and all(is_blank(v) or v == [] for v in values.values()):
+    if values and not reading.is_recorded and all(is_blank(v) or v == [] for v in values.values()):
         broken.append(f"this row has nothing under {', '.join(values)}")
     if not broken or not _ON_PURPOSE.isdisjoint(map(fold, case.tags)):
         return ""

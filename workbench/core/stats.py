@@ -1,7 +1,7 @@
 """Intervals and tests. Repeats of a case count as one case throughout."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from math import ceil, exp, floor, fsum, lgamma, log, sqrt
+from math import ceil, exp, floor, fsum, isqrt, lgamma, log, sqrt
 from statistics import NormalDist
 from typing import NamedTuple, TypeVar
 
@@ -31,9 +31,9 @@ def mcnemar(lost: int, gained: int) -> float:
     """
     flips = lost + gained
     base = lgamma(flips + 1) - flips * log(2)
-    tail = fsum(
-        exp(base - lgamma(k + 1) - lgamma(flips - k + 1)) for k in range(min(lost, gained) + 1)
-    )
+    fewer = min(lost, gained)
+    counted = range(max(fewer - 5 * isqrt(flips) - 20, 0), fewer + 1)  # the rest add nothing
+    tail = fsum(exp(base - lgamma(k + 1) - lgamma(flips - k + 1)) for k in counted)
     return 1.0 if abs(lost - gained) <= 1 else min(2 * tail, 1.0)
 
 

@@ -13,7 +13,7 @@ from anyio.lowlevel import checkpoint
 from workbench.core.case import Case
 from workbench.core.cell import Cell
 from workbench.core.errors import Halted, InputError
-from workbench.core.flaws import flaw
+from workbench.core.flaws import Reading, flaw, reading_of
 from workbench.core.gc_pause import gc_paused
 from workbench.core.model import Request
 from workbench.core.seal import sealed, sealing
@@ -125,10 +125,13 @@ class Evaluator:
                 "Choose fewer variants, tags or repeats."
             )
         afresh: set[Slot] = set()
+        flaws: dict[Reading | None, list[str]] = {}
         for name, target in self.targets.items():
             series = self._series.get(name, "")
-            for case in suite.cases:
-                if problem := flaw(target.variant, case):
+            if (reading := reading_of(target.variant)) not in flaws:
+                flaws[reading] = [flaw(target.variant, case) for case in suite.cases]
+            for case, problem in zip(suite.cases, flaws[reading], strict=True):
+                if problem:
                     self.cells.append(self._sealed(Cell(name, case).failed(problem)))
                     continue
                 opening = target.opening(case)

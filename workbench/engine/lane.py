@@ -38,6 +38,7 @@ T = TypeVar("T")
 FIRST_WAIT = 0.5  # seconds; it doubles with each retry
 LONGEST_WAIT = 60.0
 _FIRST_OUTPUT = 256  # tokens that a reply is expected to take, until one has come
+_STAGGER = 0.002  # seconds between the first calls
 _MOST_FREE = 12  # 429s of one request
 _TROUBLES = (
     (Refused, "refused the key, or was not found"),
@@ -65,7 +66,7 @@ class Lane:
         self._spending, self._secrets = spending, Secrets()
         self._places, self._size = anyio.Semaphore(1, fast_acquire=True), 1
         self._opening = anyio.Lock()
-        self._open = False
+        self._open, self._opened, self._starts = False, 0.0, 0
         self._answers = 0
         self._unseen_tokens: float = _FIRST_OUTPUT  # what the last call took beyond its prompt
         self._dead: Unreachable | None = None
@@ -75,7 +76,7 @@ class Lane:
             if not self._open:
                 with self._halt.waiting(), self._progress.awaiting(self.provider.model):
                     await self.provider.open()
-                    self._open = True
+                    self._open, self._opened = True, time.monotonic()
                 self._widen(self._settings.concurrency or self.provider.at_once)
 
     async def close(self) -> None:
@@ -90,6 +91,8 @@ class Lane:
             if not self._open:
                 await self.open()
             await self.provider.prepare(request)
+            if self.provider.remote and self._starts < self.width:
+                await self._in_step()
             if self._halt.reason is not None:
                 raise Halted
             if self._dead is not None:
@@ -101,6 +104,12 @@ class Lane:
                 if not self._answers:  # nothing is there, so the other calls need not wait too
                     self._dead = error
                 raise
+
+    async def _in_step(self) -> None:
+        """Calls that start together end together, and then wait for each other in every round."""
+        self._starts += 1
+        if (early := self._opened + (self._starts - 1) * _STAGGER - time.monotonic()) > 0:
+            await anyio.sleep(early)
 
     async def retrying(self, attempt: Callable[[], Awaitable[T]]) -> T:
         """The one retry loop. A few 429s use up no try while other calls get through."""

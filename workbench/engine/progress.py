@@ -80,6 +80,8 @@ class Progress:
         if self.stopping and self.under_way:
             waiting = f"Stopping: waiting for {counted(self.under_way, 'call')} under way"
             return f"{waiting}, which a second stop abandons · {self}"
+        if self.step == "Running" and not (self.total or self.planned):
+            return "Looking for stored replies"
         return f"{self.step} {self.done:,} of {self.total:,}{self._time_left()} · {self}"
 
     def _time_left(self) -> str:

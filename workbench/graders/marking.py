@@ -54,7 +54,7 @@ async def grade_cell(
         reason = f"{reason} ({note})" if reason else note
     if picked and pattern is None:
         answer = picked[0]
-    return cell._replace(status=status, score=score, reason=reason, answer=answer, marks=(*marks,))
+    return cell.graded(status, score, reason, answer, (*marks,))
 
 
 async def mark_all(

@@ -29,10 +29,11 @@ def winners_lead(matrix: Matrix) -> Lead | None:
     graded = [name for name, totals in matrix.totals.items() if totals.pass_rate is not None]
     if winner is None or len(graded) < 2:
         return None
-    flips = {}
-    for first, second in combinations(sorted(graded, key=lambda name: name == winner), 2):
-        changes = list(matrix.changes(first, second).values())
-        flips[first, second] = changes.count("regressed"), changes.count("fixed")
+    passes, fails = ({n: _bits(matrix, n, status) for n in graded} for status in ("pass", "fail"))
+    flips = {
+        (a, b): ((passes[a] & fails[b]).bit_count(), (fails[a] & passes[b]).bit_count())
+        for a, b in combinations(sorted(graded, key=lambda name: name == winner), 2)
+    }
     adjusted = holm({pair: mcnemar(*counts) for pair, counts in flips.items()})
     rival = max(
         (name for name in graded if name != winner),
@@ -44,3 +45,9 @@ def winners_lead(matrix: Matrix) -> Lead | None:
     return Lead(
         rival, p, False, cases_to_settle(lost, gained, len(matrix.cases), ALPHA / len(flips))
     )
+
+
+def _bits(matrix: Matrix, variant: str, status: str) -> int:
+    """A bit for each case, set where it has this status."""
+    column = matrix.squares[variant]
+    return int.from_bytes(bytes([c in column and column[c].status == status for c in matrix.cases]))

@@ -64,9 +64,7 @@ def _is_partial(suite: Suite) -> bool:
 
 def recall(database: Database, run: RunRecord, suite: Suite, settings: Settings) -> Run:
     """A past run. Its cases have today's graders, and an unchanged variant has today's code."""
-    cases, cells = Runs(database).contents(run.id)
-    graders = {case.id: case.graders for case in suite.cases}
-    by_id = {case.id: replace(case, graders=graders.get(case.id, ())) for case in cases}
+    cases, cells = Runs(database).contents(run.id, {case.id: case.graders for case in suite.cases})
     today = {(name, variant.version): variant for name, variant in suite.variants.items()}
     variants = {
         name: today.get((name, facts["version"]))
@@ -76,10 +74,7 @@ def recall(database: Database, run: RunRecord, suite: Suite, settings: Settings)
         )
         for name, facts in run.about["variants"].items()
     }
-    then = altered(
-        suite, cases=tuple(by_id.values()), variants=variants, baseline=run.about["baseline"]
-    )
-    cells = [cell._replace(case=by_id[cell.case.id]) for cell in cells]
+    then = altered(suite, cases=tuple(cases), variants=variants, baseline=run.about["baseline"])
     for index, failure in run.about.get("classes", {}).items():
         cells[int(index)] = cells[int(index)]._replace(failure=Failure(*failure))
     return Run(
@@ -97,8 +92,13 @@ def past_prompt(database: Database, suite: str, version: str) -> Json | None:
     return known.get(version)
 
 
-def past_runs(suite: Suite, settings: Settings, versions: int | None = None) -> Iterator[Run]:
-    """Newest first. With `versions`, only the latest graded run of so many prompt versions."""
+def past_runs(
+    suite: Suite, settings: Settings, versions: int | None = None, at_hand: Run | None = None
+) -> Iterator[Run]:
+    """Newest first. With `versions`, only the latest graded run of so many prompt versions.
+
+    A run that is `at_hand` is not read again.
+    """
     with Database(settings.folder) as database:
         records = Runs(database).of_suite(suite.name)
         latest: dict[tuple[str, str], str] = {}
@@ -108,5 +108,7 @@ def past_runs(suite: Suite, settings: Settings, versions: int | None = None) -> 
                     latest[name, facts["version"]] = each.id
         wanted = list(latest.values())[-(versions or 0) :]
         for each in reversed(records):
-            if versions is None or each.id in wanted:
+            if at_hand and each.id == at_hand.run_id:
+                yield at_hand
+            elif versions is None or each.id in wanted:
                 yield recall(database, each, suite, settings)

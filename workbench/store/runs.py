@@ -4,13 +4,14 @@ import hashlib
 import json
 import time
 import zlib
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from functools import partial
 from typing import Any, NamedTuple
 
 from workbench.core.case import Case
 from workbench.core.cell import Cell, Mark
 from workbench.core.failures import TIMED_OUT, Failure
+from workbench.core.gc_pause import gc_paused
 from workbench.core.recorded import recorded_reply
 from workbench.core.values import Json, as_text
 from workbench.store.database import Database
@@ -32,6 +33,7 @@ class Runs:
     def __init__(self, database: Database) -> None:
         self._database = database
 
+    @gc_paused()
     def add(
         self,
         run_id: str,
@@ -81,29 +83,34 @@ class Runs:
         rows = self._database.read(query, (suite,))
         return [RunRecord(run_id, created, json.loads(about)) for run_id, created, about in rows]
 
-    def contents(self, run_id: str) -> tuple[list[Case], list[Cell]]:
-        """A run's cases, without their graders, and its cells."""
+    @gc_paused()
+    def contents(
+        self, run_id: str, graders: Mapping[str, Any] | None = None
+    ) -> tuple[list[Case], list[Cell]]:
+        """A run's cases and its cells. No case has graders, but those given by its id."""
         [hashes] = self._database.read("SELECT cases, cells FROM runs WHERE id = ?", (run_id,))
         case_rows, cell_rows = map(self._get, hashes)
         cases = [
-            Case(case_id, fields, (), tuple(tags), priority, split, threshold=threshold)
+            Case(
+                case_id,
+                fields,
+                (graders or {}).get(case_id, ()),
+                tuple(tags),
+                priority,
+                split,
+                threshold=threshold,
+            )
             for case_id, fields, tags, priority, split, threshold in case_rows
         ]
         replies = Replies(self._database).with_ids({row[4]: row[5] for row in cell_rows if row[4]})
-        cells = []
+        read, cells = partial(read_file, self._database.path.parent), []
         for row in cell_rows:
-            variant, index, repeat, status, reply_id, _, text, *grading, marks, failure = _whole(
-                row
-            )
+            variant, index, repeat, status, reply_id, _, text, *grading, marks, kind = _whole(row)
+            talk = unpacked(row[_TRANSCRIPT_AT], read) if len(row) > _TRANSCRIPT_AT else None
             reply = replies.get(reply_id) if text is None else recorded_reply(cases[index], text)
-            cell = Cell(variant, cases[index], repeat, status, reply, reply_id, *grading)
-            if row[_TRANSCRIPT_AT:]:
-                transcript = unpacked(
-                    row[_TRANSCRIPT_AT], partial(read_file, self._database.path.parent)
-                )
-                cell = cell._replace(transcript=transcript, reply=transcript.reply)
-            marks = tuple(Mark(*mark) for mark in marks)
-            cells.append(cell._replace(marks=marks, failure=failure and Failure(*failure)))
+            answered = repeat, status, talk.reply if talk else reply, reply_id
+            graded: Any = *grading, tuple([Mark(*m) for m in marks]), kind and Failure(*kind), talk
+            cells.append(Cell(variant, cases[index], *answered, *graded))
         return cases, cells
 
     def replies_in_use(self) -> set[int]:
@@ -111,7 +118,9 @@ class Runs:
         return {reply_id for (key,) in hashes for reply_id in self._get(key)}
 
     def _put(self, value: object) -> str:
-        content = json.dumps(value, default=as_text, separators=(",", ":")).encode()
+        content = json.dumps(
+            value, default=as_text, separators=(",", ":"), check_circular=False
+        ).encode()
         key = hashlib.sha256(content).hexdigest()
         if not self._database.read("SELECT 1 FROM blobs WHERE hash = ?", (key,)):
             self._database.write(

@@ -11,7 +11,7 @@ from workbench.core.notebook import headless
 from workbench.core.options import CallOptions
 from workbench.features.history.history import History
 from workbench.features.lint.linting import lint_to_show
-from workbench.features.report.contents import run_for_report
+from workbench.features.report.contents import hand_over_news, run_for_report
 from workbench.live.filing import save
 from workbench.live.opening import open_session
 from workbench.results.run import Run
@@ -97,18 +97,13 @@ class Workbench:
         from IPython.display import display
 
         if self._headless:
-            settings = self._session.settings
-            shown = (
-                self.run,
-                *(
-                    [self.run.chart("frontier")]
-                    if any(v.swept for v in self.suite.variants.values())
-                    else []
-                ),
-                History(self.suite, settings),
-                lint_to_show(self.suite, settings.folder),
-            )
+            run, settings = self.run, self._session.settings
+            past = History(self.suite, settings, run)
+            is_swept = any(variant.swept for variant in self.suite.variants.values())
+            charts = [run.chart("frontier")] if is_swept else []
+            shown = run, *charts, past, lint_to_show(self.suite, settings.folder, run)
             display(*shown)  # type: ignore[no-untyped-call]
+            hand_over_news(past)
         else:
             self._screen.display()
             self._locked(partial(self._session.load, wait=False))

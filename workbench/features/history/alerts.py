@@ -17,9 +17,8 @@ COST_RISE = 0.3
 CACHE_HIT_DROP = 0.1
 
 
-def alerts_between(before: Run, after: Run, variant: str) -> Iterator[str]:
+def alerts_between(before: Run, after: Run, variant: str, shared: set[str]) -> Iterator[str]:
     """Compares on the cases that both runs share unchanged, so that new cases raise no alarm."""
-    shared = shared_cases(before, after)
     cells = [
         [c for c in run.grid.columns[variant] if c.case.id in shared] for run in (before, after)
     ]

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from workbench.core.case import mentions
 from workbench.core.formatting import counted
 from workbench.core.values import Json, as_text, shorten
-from workbench.features.history.alerts import shared_cases
 from workbench.results.matrix import changes_between
 from workbench.results.run import Run
 from workbench.results.views.words import word_diff
 
 
-def changes_since(before: Run, after: Run, then: Json, now: Json) -> Iterator[str]:
+def changes_since(
+    before: Run, after: Run, shared: set[str], then: Json, now: Json
+) -> Iterator[str]:
     """`then` and `now` are what the store has noted about the two runs."""
     old, new = then["variants"], now["variants"]
     for name in (name for name in old if name not in new):
@@ -26,11 +27,7 @@ def changes_since(before: Run, after: Run, then: Json, now: Json) -> Iterator[st
         if facts["served"] and old[name]["served"] not in ([], facts["served"]):
             was, served = (", ".join(each["served"]) for each in (old[name], facts))
             yield f"{name} was answered by {served}, and no longer by {was}."
-    shared, earlier, later = (
-        shared_cases(before, after),
-        before.grid.cases.keys(),
-        after.grid.cases.keys(),
-    )
+    earlier, later = before.grid.cases.keys(), after.grid.cases.keys()
     counts = {
         "added": later - earlier,
         "edited": (later & earlier) - shared,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -50,9 +50,10 @@ class History:
     A prompt version is named by its hash, which covers its text, model and params.
     """
 
-    def __init__(self, suite: Suite, settings: Settings) -> None:
+    def __init__(self, suite: Suite, settings: Settings, at_hand: Run | None = None) -> None:
         self._suite, self._settings = suite, settings
-        self._recalled: dict[str, Run] = {}
+        self._recalled = {at_hand.run_id: at_hand} if at_hand else {}
+        self._shared = cache(shared_cases)
         with self._open() as database:
             self._records = Runs(database).of_suite(suite.name)
 
@@ -71,9 +72,8 @@ class History:
         """What got worse in the latest run. A report's is compared with earlier reports alone."""
         found: list[str] = []
         for latest in self._latest():
-            run = self._recall(latest)
             if (limit := self._suite.alerts.max_call_cost) is not None:
-                found += dear_calls(run, limit)
+                found += dear_calls(self._recall(latest), limit)
             for name, now in latest.about["variants"].items():
                 if latest.about.get("report") and (lost := now["errors"] + now["pending"]):
                     found.append(f"{name} has no result on {counted(lost, 'cell')}.")
@@ -82,7 +82,8 @@ class History:
                     if then and 2 * (then["passed"] + then["failed"]) >= min(
                         now["cases"], then["cases"]
                     ):
-                        found += alerts_between(self._recall(earlier), run, name)
+                        runs = self._recall(earlier), self._recall(latest)
+                        found += alerts_between(*runs, name, self._shared(*runs))
                         found += holdout_alerts(
                             earlier.about.get("holdout"), latest.about.get("holdout"), name
                         )
@@ -102,8 +103,12 @@ class History:
             )
             if then := next(graded, None):
                 runs = self._recall(then), self._recall(latest)
-                return list(changes_since(*runs, then.about, latest.about))
+                return list(changes_since(*runs, self._shared(*runs), then.about, latest.about))
         return []
+
+    @property
+    def latest_id(self) -> str | None:
+        return next((record.id for record in self._latest()), None)
 
     def is_of_report(self, token: str) -> bool:
         return any(record.about.get("report") == token for record in self._latest())

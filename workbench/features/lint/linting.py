@@ -114,14 +114,11 @@ def _repeats(cases: list[Case], inputs: Mapping[str, list[str]]) -> Iterator[Fin
 
 
 def _leaks(suite: Suite, cases: list[Case], inputs: Mapping[str, list[str]]) -> Iterator[Finding]:
+    longest = [(case, max(inputs[case.id], key=len, default="")) for case in cases]
+    telling = [pair for pair in longest if len(pair[1].encode(errors="replace")) >= _SHORTEST_LEAK]
     for name, variant in suite.variants.items():
         prompt = " ".join(" ".join(text for _, text in variant.turns).casefold().split())
-        leaked = [
-            case
-            for case in cases
-            if (text := max(inputs[case.id], key=len, default="")) in prompt
-            if len(text.encode(errors="replace")) >= _SHORTEST_LEAK
-        ]
+        leaked = [case for case, text in telling if text in prompt]
         if held := [case.id for case in leaked if case.split == "holdout"]:
             yield Finding(
                 "holdout-leak",
@@ -171,15 +168,21 @@ class Findings(list[Finding]):
 
 def lint(suite: SuiteLike, *, store: str | Path | None = None) -> Findings:
     """What makes the suite a weak test, by its cases, prompts and history. It calls nothing."""
-    suite = as_suite(suite)
+    return _findings(as_suite(suite), store, None)
+
+
+def _findings(suite: Suite, store: str | Path | None, at_hand: Run | None) -> Findings:
     weak = [Finding(*weakness) for weakness in weaknesses(suite)]
     settings = settings_in(suite.folder, {"store": store})
-    past = past_runs(suite, settings, versions=20) if settings.folder.is_dir() else []
+    past = past_runs(suite, settings, 20, at_hand) if settings.folder.is_dir() else []
     return Findings(lint_suite(suite, past, weak))
 
 
-def lint_to_show(suite: SuiteLike, store: Path) -> Findings:
+def lint_to_show(suite: SuiteLike, store: Path, at_hand: Run | None = None) -> Findings:
     """For the widget and the report, which name no holdout case."""
     suite = as_suite(suite)
-    hidden, found = {c.id for c in suite.cases if c.split == "holdout"}, lint(suite, store=store)
+    hidden, found = (
+        {c.id for c in suite.cases if c.split == "holdout"},
+        _findings(suite, store, at_hand),
+    )
     return Findings(f._replace(cases=[c for c in f.cases if c not in hidden]) for f in found)

@@ -11,6 +11,7 @@ from workbench.engine.waiting import wait_for
 from workbench.features.gate.accepted import accepted_file
 from workbench.features.gate.gating import check
 from workbench.features.gate.question import Question, ask
+from workbench.features.history.history import History
 from workbench.results.run import Run
 from workbench.results.running import evaluate
 from workbench.suite.suite import Suite
@@ -36,3 +37,8 @@ def run_for_report(suite: Suite, settings: Settings) -> Run:
     if question is None:
         return wait_for(partial(evaluate, suite.select(split="dev")), settings, sitting)
     return wait_for(partial(check, suite.select(), question), settings, sitting).run
+
+
+def hand_over_news(past: History) -> None:
+    """Here its run is in memory, where the command would have to read it from the store."""
+    report_scope.hand_over("news", lambda: {str(past.latest_id): [past.alerts, past.changes]})

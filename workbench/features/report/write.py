@@ -29,6 +29,8 @@ from workbench.files.output import check_writable, write_text
 from workbench.store import Database, Renewals
 from workbench.suite.suite import load
 
+_CHECKED_TWICE = 20_000  # cells; the kernel checks any number before its first call
+
 
 class Written(NamedTuple):
     """What the notebook's last run and last gate handed over, and the files written."""
@@ -65,8 +67,9 @@ def write_report(
         settings_in(suite.folder, options),
     )
     sitting = Sitting.new()._replace(goes_on=True, is_report=True, cap=settings.max_cost)
-    with open_job(settings) as job:  # bad input shows before a kernel starts
-        Evaluator(suite.select(split="all" if question else "dev"), job).check_access()
+    if len(suite.cases) * len(suite.variants) <= _CHECKED_TWICE:
+        with open_job(settings) as job:  # bad input shows before a kernel starts
+            Evaluator(suite.select(split="all" if question else "dev"), job).check_access()
     with tempfile.TemporaryDirectory() as scratch:
         scope = ReportScope(
             file=Path(scratch, "outcome.json"),
@@ -94,7 +97,8 @@ def write_report(
     stamp = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime())
     past = History(suite, settings)
     is_kept = past.is_of_report(sitting.token)
-    news = News(past.alerts, past.changes) if is_kept else News([], [])
+    known = scope.shown.get("news", {}).get(str(past.latest_id))
+    news = News(*known or (past.alerts, past.changes)) if is_kept else News([], [])
     page = page_html(
         read_notebook(executed), notebook.parent, suite.name, stamp, gate.get("html", ""), news
     )

@@ -1,6 +1,7 @@
 """A run as a page that needs no kernel. Where scripts do not run, a plain table stands in."""
 
 import uuid
+from itertools import islice
 
 from workbench.core.values import to_json
 from workbench.results.breaks import Remarks, breaks
@@ -12,6 +13,7 @@ from workbench.results.views.matrix_view import columns_view, rows_view, thumbna
 from workbench.suite.suite import Suite
 
 _CASE_BYTES = 8_000_000
+_FOR_BREAKS = 2  # times the usual number of rows, where that many have a regression
 
 
 def heatmap_html(
@@ -24,9 +26,10 @@ def heatmap_html(
 ) -> str:
     matrix = figures.matrix
     found = breaks(matrix, remarks)
-    broken = {item.cell.case.id for item in found}
-    rows = sorted(matrix.cases, key=lambda case_id: case_id not in broken)
-    rows = rows[: max(len(broken), most_squares // len(matrix.squares))]
+    broken = dict.fromkeys(item.cell.case.id for item in found)
+    fit = max(most_squares // len(matrix.squares), 1)
+    kept = {*islice(broken, _FOR_BREAKS * fit)}
+    rows = sorted(matrix.cases, key=lambda case_id: case_id not in kept)[: max(len(kept), fit)]
     view = rows_view([matrix.cases[case_id] for case_id in rows])
     view |= {
         "columns": columns_view(matrix, rows, remarks, suite.variants),
@@ -39,6 +42,7 @@ def heatmap_html(
         remarks=remarks,
         view=view,
         breaks=found,
+        has_every_break=len(kept) == len(broken),
         sheets=sheets_html(figures, rows if scripts else ()),
         script=scripts
         and f"{renderer('page')}\nconst data = [{_safe(view)}, () => {_cases(matrix, rows)}];",
@@ -58,7 +62,8 @@ def _cases(matrix: Matrix, rows: list[str]) -> str:
         for case_id in rows:
             texts.append(_safe(case_view(matrix, case_id, longest)))
             room -= len(texts[-1].encode(errors="replace"))
-            if room < 0 and longest > BRIEF:
+            is_hopeless = _CASE_BYTES - room > _CASE_BYTES * (0.1 + len(texts) / len(rows))
+            if (room < 0 or is_hopeless) and longest > BRIEF:
                 break
         else:
             break
