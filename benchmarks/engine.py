@@ -102,8 +102,8 @@ def compare(rounds):
     print()
     for name, against, target in (
         ("workbench", "pydantic-evals", 1),
-        ("workbench", "bare loop", 1),
-        ("workbench, 200 ms", "ideal", 1.3),
+        ("workbench", "bare loop", 0.6),
+        ("workbench, 200 ms", "ideal", 1.15),
         ("regrade", "bare loop", 0.3),
         ("instant async app", "workbench", 1),
         ("ten times the cells", "workbench", 11),

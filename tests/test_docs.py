@@ -10,8 +10,9 @@ import yaml
 import workbench as wb
 from tests.support.docs import PAGES, commands, examples
 
-# These two need a package to be installed, so test_install.py and test_plugins.py run them.
-OWN_PAGES = [p for p in PAGES if examples(p) and p.name not in ("README.md", "extending.md")]
+# These need a package to be installed, or the embedded model, so other tests run them.
+RUN_ELSEWHERE = ("README.md", "tutorial.md", "extending.md", "recipes.md")
+OWN_PAGES = [page for page in PAGES if examples(page) and page.name not in RUN_ELSEWHERE]
 
 
 @pytest.fixture

@@ -70,3 +70,20 @@ def test_the_readme_after_following_the_advice_on_a_missing_extra(scripts):
             if words[0] != "lab":
                 shell(workbench, *words, codes=(0, 1) if words[0] == "gate" else (0,))
     assert 'data-status="pass"' in Path("reports/my-suite.html").read_text(encoding="utf-8")
+
+
+def test_the_tutorial_as_it_is_written(scripts):
+    """It follows the test that installs the extra `local`. JupyterLab has a test of its own."""
+    text = "".join(code for _, code in examples(ROOT / "docs/tutorial.md"))
+    text = text.replace("workbench lab .\n", "").replace("# exits 1", "&& exit 9 || test $? = 1 #")
+    who = {
+        f"GIT_{role}_{part}": "test"
+        for role in ("AUTHOR", "COMMITTER")
+        for part in ("NAME", "EMAIL")
+    }
+    environment = os.environ | who | {"PATH": f"{scripts}{os.pathsep}{os.environ['PATH']}"}
+    done = subprocess.run(["bash", "-ec", text], env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "added: “When in doubt, choose negative.”" in done.stdout
+    assert "Do not ship v1" in Path("reviews/reports/reviews.html").read_text(encoding="utf-8")
+    assert "--against" in next(Path("reviews/.github/workflows").iterdir()).read_text()

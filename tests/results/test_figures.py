@@ -9,6 +9,7 @@ from scipy import stats
 from sklearn.metrics import confusion_matrix, f1_score, precision_recall_fscore_support
 
 import workbench as wb
+from tests.support.docs import follow_recipe
 from workbench.core.stats import mean_of, student
 from workbench.results.figures.classes import Confusion
 
@@ -272,8 +273,7 @@ def test_a_figure_in_the_report_filters_the_matrix(page):
 
 @pytest.mark.xdist_group("models")
 def test_the_extraction_example_shows_its_fields(command):
-    command("init", "mine", "--example", "extraction")
-    run = wb.run("mine")
+    run = follow_recipe("An extractor", command)
     assert list(run.by_field().field) == ["customer", "city", "total", "due"] * 2
     assert 0.5 < run.by_field().accuracy.mean() < 1
     assert "By field" in run._repr_html_()

@@ -18,7 +18,8 @@ def stored(tmp_path, request):
     folder = Path(__file__).parents[1] / "fixtures" / f"format-{getattr(request, 'param', 1)}"
     shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
     (tmp_path / ".workbench").mkdir()
-    (tmp_path / "store.sqlite").rename(tmp_path / ".workbench" / "store.sqlite")
+    for store in tmp_path.glob("store.sqlite"):
+        store.rename(tmp_path / ".workbench" / store.name)
 
 
 def test_the_suite_finds_its_replies_its_judges_and_its_ratings():
@@ -125,3 +126,20 @@ def test_format_4_has_notes_metrics_and_a_draft():
     ]
     assert (past.summary.macro_f1["live"], past.grades.metrics[1]["recall"]) == (1 / 3, 1)
     assert wb.Workbench(".").suite.cases[1].expected == "billing"
+
+
+@pytest.mark.parametrize("stored", ["files-1"], indirect=True)
+@pytest.mark.parametrize("kind", ["jsonl", "csv"])
+def test_a_ratings_file_of_format_1(kind):
+    Path("suite.yaml").write_text(Path("suite.yaml").read_text().replace("jsonl", kind))
+    gate = wb.gate(".")
+    assert (gate.regressed, gate.decided_by_people) == (["a"], 1)
+
+
+@pytest.mark.parametrize("stored", ["files-1"], indirect=True)
+def test_saved_runs_of_format_1():
+    gated, agent = wb.load_run("gate-run.json"), wb.load_run("agent-run.json")
+    assert (list(gated.diff().case_id), gated.cells.human_status[2]) == (["a"], "fail")
+    assert "The gate on new: blocked" in gated._repr_html_()
+    assert agent.cells.data[0] == {"context": ["one", "two"]}
+    assert agent.transcript("agent", "a").messages[0].attachments[0].load()[1:4] == b"PNG"

@@ -10,10 +10,26 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 def examples(page):
     """Each code block's language and text."""
-    return re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+    return blocks(page.read_text(encoding="utf-8"))
+
+
+def blocks(text):
+    return re.findall(r"^```(\w*)\n(.*?)^```", text, re.M | re.S)
 
 
 def commands(script):
     """The arguments of each `workbench` command in a shell block."""
     lines = (shlex.split(line, comments=True) for line in script.splitlines())
     return [words[1:] for words in lines if words[:1] == ["workbench"]]
+
+
+def follow_recipe(heading, command):
+    """Run its commands and its Python in the working folder, and give the run that it made."""
+    text = (ROOT / "docs/recipes.md").read_text(encoding="utf-8")
+    names = {}
+    for language, code in blocks(text.split(f"## {heading}\n")[1].partition("\n## ")[0]):
+        if language == "sh":
+            assert {command(*words).code for words in commands(code)} == {0}
+        else:
+            exec(code, names)
+    return names["run"]

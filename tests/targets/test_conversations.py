@@ -10,6 +10,7 @@ from statistics import mean
 import pytest
 
 import workbench as wb
+from tests.support.docs import follow_recipe
 
 TRIALS = range(4)
 WRITES = ("book_", "cancel_", "send_", "update_")
@@ -215,10 +216,10 @@ def test_the_page_folds_tools_marks_the_parting_and_keeps_text_as_text(page):
 
 
 @pytest.mark.xdist_group("models")
-@pytest.mark.parametrize("name", ["retrieval", "agent"])
+@pytest.mark.parametrize("name", ["A retrieval app", "An agent"])
 def test_the_examples_show_a_regression_and_run_again_for_free(command, name):
-    command("init", "mine", "--example", name)
-    first, second = wb.run("mine"), wb.run("mine")
+    first = follow_recipe(name, command)
+    second = wb.run(first.suite.path)
     assert (first.complete, second.calls) == (True, 0)
     assert first.summary.pass_rate.iloc[0] >= 0.6
     assert first.summary.regressed.iloc[1] > 0

@@ -14,6 +14,7 @@ from playwright.sync_api import expect
 
 import workbench as wb
 from tests.support.agents import picture
+from tests.support.docs import follow_recipe
 from tests.support.processes import started
 from tests.support.service import failure
 from workbench.features.report.contents import run_for_report
@@ -38,9 +39,8 @@ def open_offline(page, file):
 
 @pytest.mark.xdist_group("models")
 def test_the_demos_winner_breaks_a_case(command, page):
-    result = command(
-        "report", wb.example(), "--out", "triage.html", "--store", "store", "--blame", "--json"
-    )
+    assert len(follow_recipe("A classifier", command).confusion()) > 0
+    result = command("report", "triage", "--out", "triage.html", "--cached", "--blame", "--json")
     assert result.code == 0
     trouble = open_offline(page, "triage.html")
     winner = result.json["winner"]
