@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field
 from workbench.core.errors import Place
 from workbench.core.options import Options
 from workbench.core.rating import Rating, newest, rater_key
-from workbench.core.values import as_text, data_in, to_json
+from workbench.core.values import as_text, data_in, fold, to_json
 from workbench.files.export import export_rows, unguarded
 from workbench.files.output import write_text
 from workbench.files.tables import parse_json, read_rows
@@ -73,7 +73,9 @@ def _lines(path: Path) -> list[_Line]:
         return [_Line.parse(parse_json(line, place), place) for place, line in numbered]
     lines = []
     for fields, place in read_rows(path, Path(), _Line.model_fields, Place()):
-        row = {name: unguarded(as_text(value)) for name, value in fields.items() if as_text(value)}
+        row = {fold(n): text for n, v in fields.items() if (text := unguarded(as_text(v)).strip())}
+        if "verdict" in row:
+            row["verdict"] = fold(row["verdict"])
         if row.get("note", "").startswith('"'):
             row["note"] = parse_json(row["note"], place)
         lines += [_Line.parse(row, place)] if row.get("item") != "item" else []

@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from pydantic import BaseModel, NonNegativeInt
+from pydantic import BaseModel, NonNegativeInt, ValidationError
 
 from workbench.core.attached import Attach
 from workbench.core.case import AllCases, Case
@@ -137,9 +137,12 @@ def read_run(path: Path) -> Contents:
         raise InputError(f"{path} is from a later release. Upgrade Prompt Workbench.")
     try:
         return _contents(_File.model_validate(data), path.absolute().parent)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        why = f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"
     except (ValueError, LookupError, TypeError, AttributeError) as error:
-        why = shorten(" ".join(describe(error).split()), 200)
-        raise InputError(f"{path} is damaged ({why}). Save the run again.") from None
+        why = " ".join(describe(error).split())
+    raise InputError(f"{path} is damaged ({shorten(why, 200)}). Save the run again.")
 
 
 def _cell_data(cell: Cell) -> tuple[object, ...]:

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import workbench as wb
@@ -69,3 +70,14 @@ def test_by_sheet_from_a_description(suite, service, command):
     )
     assert "Cases added: 1" in command("grow", suite, "--confirm", "drafted.csv").out
     assert wb.load(".").cases[3].tags == ("model-labelled",)
+
+
+def test_a_field_named_like_a_column_of_the_sheet_comes_back(write_suite, service, command):
+    cases = [{"id": "a", "input": "Into French", "source": "Good day", "expected": "Bonjour"}]
+    suite = write_suite(cases=cases, variants=["{{ source }}"], model=service.model())
+    draft = {"input": "Into German", "source": "Many thanks", "expected": "Vielen Dank"}
+    wb.grow(suite, count=1, about="x", writer=lambda _: json.dumps(draft)).export_sheet("d.csv")
+    pd.read_csv("d.csv").assign(confirm="yes").to_csv("d.csv", index=False)
+    command("grow", suite, "--confirm", "d.csv")
+    added = wb.load(suite).cases[-1]
+    assert (added.get("source"), added.tags) == ("Many thanks", ("model-labelled",))

@@ -72,6 +72,12 @@ def test_a_file_gives_every_store_one_verdict_and_merges_in_git(suite, command, 
         wb.run(".")
 
 
+def test_a_ratings_table_as_a_person_retypes_it(suite):
+    review = wb.Review(wb.run(suite(ratings="ratings.csv")), "first")
+    Path("ratings.csv").write_text(f"Item;RATER;Verdict\n{item_of(review, 'c0')} ;first; Pass\n")
+    assert wb.run(".").cells.human_status[0] == "pass"
+
+
 def test_each_criterion_is_rated_and_measured_on_its_own(suite):
     review = wb.Review(wb.run(suite()), "r")
     for case_id, kind, true in (

@@ -9,6 +9,7 @@ from math import inf
 from workbench.core.case import Case
 from workbench.core.cell import Cell
 from workbench.core.errors import Halted, InputError
+from workbench.core.formatting import counted
 from workbench.core.values import Json
 from workbench.core.variant import Variant
 from workbench.features.blame.prompt_edits import PromptEdits
@@ -109,7 +110,7 @@ class Search:
     async def _rounds(self) -> str:
         idle = 0
         for number in range(_MOST_ROUNDS):
-            step = f"Round {number + 1}, with {len(self.steps)} gains so far:"
+            step = f"Round {number + 1}, with {counted(len(self.steps), 'gain')} so far:"
             results = await self._trials.of(self.best, self.cases, step)
             if not (cells := self._worst_first(results)):
                 return "no dev case had a result"

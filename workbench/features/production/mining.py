@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _SHEET = ("id", "source", "why", "output", "expected", "confirm")
+_FIELD = "case."  # before the name of a case's field that is also one of those
 DRAFTED = "model-labelled"  # the source and the tag of cases that a model wrote
 
 
@@ -131,9 +132,11 @@ class Mined:
 
     def rows(self) -> list[Json]:
         found = self._waiting.values()
-        names = dict.fromkeys(name for candidate in found for name in candidate.fields)
+        columns = {n: _FIELD * (fold(n) in _SHEET) + n for c in found for n in c.fields}
         return [
-            {"id": c.id, "why": c.why, **names, **c.fields, "output": c.output}
+            {"id": c.id, "why": c.why}
+            | {column: c.fields.get(name) for name, column in columns.items()}
+            | {"output": c.output}
             | ({"expected": c.expected} if c.expected else {})
             for c in found
         ]
@@ -147,12 +150,12 @@ def confirm_sheet(suite: SuiteLike, path: Path) -> list[str]:
         row = {fold(name): unguarded(as_text(value)) for name, value in fields.items()}
         if not {"id", "confirm"} <= set(row):
             raise place.error(
-                "there is no `id` or `confirm` column. Use a sheet from `workbench mine`."
+                "there is no `id` or `confirm` column. Use a sheet from `mine` or `grow`."
             )
         if fold(row["confirm"]) not in (*YES, *NO, ""):
             raise place.error(f"confirm is {quote(row['confirm'])}. Write yes, or leave it empty.")
         if fold(row["confirm"]) in YES and row["id"] not in known:
-            inputs = {name: value for name, value in row.items() if name not in _SHEET}
+            inputs = {n.removeprefix(_FIELD): value for n, value in row.items() if n not in _SHEET}
             try:
                 cases.append(
                     _case(row["id"], inputs, row.get("expected", ""), row.get("source", path.name))
