@@ -103,6 +103,12 @@ def inputs_of(fields: Mapping[str, T], outputs: Collection[str] = ()) -> dict[st
     return {k: v for k, v in fields.items() if k not in DESCRIPTIVE and fold(k) not in outputs}
 
 
+def asking(case: Case, outputs: Collection[str]) -> tuple[str, ...]:
+    """Its inputs, with letter case and spacing evened out. Cases that share these are repeats."""
+    inputs = sorted(inputs_of(case.fields, outputs).items())
+    return tuple(" ".join(as_text(value).casefold().split()) for _, value in inputs)
+
+
 def _evened(name: str) -> str:
     return fold(name if name.isascii() else unicodedata.normalize("NFC", name))
 

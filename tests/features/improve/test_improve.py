@@ -8,7 +8,9 @@ from pathlib import Path
 import pytest
 
 import workbench as wb
+from tests.support.service import failure
 from tests.ui.test_state import User
+from workbench.features.improve.sides import sides_of
 
 RULE, IDLE = "Shout the odd ones.", "Be kind."
 
@@ -76,6 +78,40 @@ def test_it_finds_the_rule_drops_the_rest_and_saves_a_new_variant(suite, service
     assert len(held) == len(set(held)) == 40
     again = wb.improve(suite, variant="v1")
     assert (again.calls, again.holdout["uses"], RULE in again._repr_html_()) == (0, 1, True)
+    assert (again.save(), list(wb.load(".").variants)) == ("v2", ["v1", "v2"])
+
+
+@pytest.mark.parametrize("declared", [True, False])
+def test_no_writer_sees_a_held_case_or_its_twin(write_suite, service, suite, declared):
+    rows = [c if declared else {k: c[k] for k in ("id", "input", "expected")} for c in cases()]
+    twins = [{"id": f"t{c['id']}", "input": c["input"].upper(), "expected": "LOUD"} for c in rows]
+    wb.run(write_suite(cases=rows + twins, variants={"v1": "Say it."}, judge=service.model()))
+    seen = []
+
+    def writer(messages):
+        seen.extend(re.findall(r"word (\d+)", messages[-1]["content"].casefold()))
+        return "{}"
+
+    result = wb.improve(".", writer=writer)
+    wb.grow(".", writer=writer)
+    held = {case.id.lstrip("tc") for case in sides_of(wb.load(".").cases).holdout}
+    assert (len(held) >= 20, len(set(seen)) > 10, held & set(seen)) == (True, True, set())
+    assert ("Left out for repeating a holdout case" in repr(result)) == declared
+    assert ("holdout-leak" in {finding.rule for finding in wb.lint(".")}) == declared
+
+
+def test_what_got_in_its_way_is_named(write_suite, service, suite):
+    assert wb.improve(suite, max_calls=10).message.startswith("No proposal was tested in full.")
+    usual = service.answer
+    service.answer = lambda call: failure(500) if "<prompt>" in call.user else usual(call)
+    assert not wb.improve(suite, retries=0).complete
+    service.answer = lambda call: failure(400) if re.search("[06]!", call.user) else usual(call)
+    message = wb.improve(suite).message
+    assert message.startswith("Unproven")
+    assert "(10 better and 0 worse, with 4 more counted as worse for having errors" in message
+    vital = {"id": "vital", "input": "word 101", "expected": "soft", "priority": "high"}
+    write_suite(cases=[*cases(), vital], variants={"v1": "Say it."}, judge=service.model())
+    assert "breaks the high-priority case vital" in wb.improve(".").discarded
 
 
 @pytest.mark.parametrize("budget", [1, 25, 60, 100])
@@ -204,6 +240,8 @@ def test_a_judge_is_improved_against_held_out_ratings(write_suite):
         ("It is calm.", 1),
         (f"It is calm. {RULE}", 0),
     ]
+    assert wb.improve(".", grader="calm", writer=adding(RULE), save=True).saved == "calm v2"
+    assert wb.Review(wb.run("."), "r").judge_agreement().true_negative_rate == 0
 
 
 def test_the_workbench_adds_the_proposal_as_a_column(suite):

@@ -79,6 +79,7 @@ def test_errors_and_the_cap_are_no_clean_win(suite, service, command):
     )
     race = wb.race(priced(a=(0.5, 1), b=(0.51, 1)), max_cost=50)
     assert (race.winner, race.complete, race.contenders) == (None, False, ["a", "b"])
+    assert (race.saved, "not needed" in repr(race), "$1,000" in repr(race)) == (0, False, True)
 
 
 def test_dropped_columns_stop_filling_in_the_workbench(suite):

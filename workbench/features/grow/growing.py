@@ -18,10 +18,10 @@ from workbench.core.values import Json, as_text, digest, encodable, fold, is_bla
 from workbench.engine.job import Job
 from workbench.engine.waiting import settings_in, wait_for
 from workbench.features.improve.improving import writer_for
+from workbench.features.improve.sides import sides_of
 from workbench.features.improve.writer import Discarded, ask_for_json
 from workbench.features.production.candidates import Candidate
 from workbench.features.production.mining import DRAFTED, Mined
-from workbench.features.race.racing import shuffled
 from workbench.results.selecting import part_of
 from workbench.suite.edits import Edits
 from workbench.suite.graders import graders_for
@@ -71,7 +71,13 @@ def grow(
         like = part_of(suite, settings, None, None, "dev", None, None, failed=not about)
     except InputError as error:
         raise InputError(f"{error} Or say what to draft, with `about`.") from None
-    return wait_for(partial(_draft, suite, shuffled(like.cases), rules, model), settings)
+    wanted = {case.id for case in like.cases}
+    active = [case for case in suite.cases if not case.retired]
+    if not (shown := [case for case in sides_of(active).dev if case.id in wanted]):
+        raise InputError(
+            "the only cases to go by are held out from writers. Say what to draft, with `about`."
+        )
+    return wait_for(partial(_draft, suite, shown, rules, model), settings)
 
 
 async def _draft(
@@ -116,6 +122,7 @@ async def _draft(
         if len(found) == rules.count:
             break
     warnings = [f"Left out: {counted(n, 'draft')} ({why})." for why, n in left_out.items()]
+    warnings += ["Drafts are stored, so use `fresh` for other ones."] * (len(found) < rules.count)
     warnings += [f"It ended early: {job.halt.reason}."] * bool(job.halt.reason)
     spent = f"{counted(job.progress.calls, 'call')}, cost {dollars(job.progress.cost)}."
     return Mined(suite, found, DRAFTED, [*warnings, spent])

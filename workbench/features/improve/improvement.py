@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 from workbench.core.case import Case, mentions
 from workbench.core.errors import InputError
@@ -43,14 +42,14 @@ class Improvement:
     warnings: list[str]
     sides: tuple[Variant, Variant]
     by_id: Mapping[str, Case]
-    saver: Callable[[Variant], tuple[str, list[Path]]]
+    saver: Callable[[Variant], str]
     saved: str | None = None
 
     def save(self) -> str:
         """Add the proposal to the suite's files under a new name, proven or not, and give that."""
         if self.proposal is None:
             raise InputError("there is no proposal to save.")
-        self.saved = self.saved or self.saver(self.sides[1])[0]
+        self.saved = self.saved or self.saver(self.sides[1])
         return self.saved
 
     @property
@@ -84,8 +83,8 @@ class Improvement:
             tally = (
                 f"fixes {counted(len(step['fixed']), 'dev case')} and breaks {len(step['broken'])}"
             )
-            idle = f" Taken out for earning nothing: {counted(len(step['removed']), 'edit')}."
-            yield f"Step {number} {tally}: {step['reason']}{idle * bool(step['removed'])}"
+            idle = f", without {counted(len(step['removed']), 'edit')} that earned nothing"
+            yield f"Step {number} {tally}{idle * bool(step['removed'])}: {step['reason']}"
         for verb, case_ids in ("Fixed", self.fixed), ("Broken", self.regressed):
             yield from [f"{verb}: {mentions(case_ids, self.by_id)}."] * bool(case_ids)
         if self.discarded:

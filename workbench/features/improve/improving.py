@@ -98,6 +98,8 @@ async def search_for_better(
         if rules.grader
         else Prompt(suite, rules.variant, job)
     )
+    if "tools" in rules.edit and not subject.base.params.get("tools"):
+        raise InputError(f"{subject.base.name} has no tools to edit. Leave `tools` out of `edit`.")
     if model is None and not (subject.takes_examples and any(c.expected for c in subject.dev)):
         raise InputError(
             "there is no writer. Name a model as `writer`, or give the suite a `judge`."
@@ -175,7 +177,8 @@ def _outcome(
         base.name,
         metric,
         improved,
-        _message(search, metric, dev, proof, chance, improved),
+        f"{_message(search, metric, dev, proof, chance, lost, improved)} The search from "
+        f"{base.name} ended because {search.ended}.",
         {key: best.spec().get(key, empty) for key, empty in spec.items()} if search.steps else None,
         dev.gain if dev.differences else None,
         proof and proof.gain,
@@ -187,7 +190,8 @@ def _outcome(
         dict(search.discarded),
         job.progress.calls,
         job.progress.cost,
-        job.halt.reason is None and not errors and bool(proof or (held and not search.steps)),
+        not (job.halt.reason or errors or search.writer_failed)
+        and bool(proof or (held and not search.steps)),
         [
             *_cautions(subject, held, uses, unwritten),
             *[
@@ -207,6 +211,7 @@ def _message(
     dev: Shift,
     proof: Shift | None,
     chance: float | None,
+    lost: int,
     improved: bool,
 ) -> str:
     def by(shift: Shift) -> str:
@@ -218,25 +223,29 @@ def _message(
         )
         return f"{gain} on {len(shift.differences):,}"
 
-    ended, what = (
-        f"The search ended because {search.ended}.",
-        metric.replace("pass_rate", "pass rate"),
-    )
+    what = metric.replace("pass_rate", "pass rate")
     if not search.steps:
-        return f"Nothing better was found. {ended}"
+        return (
+            "No proposal was tested in full." if search.is_untested else "Nothing better was found."
+        )
     if proof is None or chance is None:
-        return f"Unproven: the {what} is {by(dev)} dev cases, with no test on the holdout. {ended}"
-    lead = "Improved" if improved else "No gain beyond chance"
-    flips = f"{len(proof.better)} better and {len(proof.worse)} worse, one-sided {p_value(chance)}"
+        return f"Unproven: the {what} is {by(dev)} dev cases, with no test on the holdout."
+    lead = "Improved" if improved else "Unproven" if lost else "No gain beyond chance"
+    flips = f"{len(proof.better)} better and {len(proof.worse)} worse"
+    flips += f", with {lost} more counted as worse for having errors" * bool(lost)
     return (
-        f"{lead}: the {what} is {by(proof)} holdout cases ({flips}), and {by(dev)} dev cases. "
-        + ended
+        f"{lead}: the {what} is {by(proof)} holdout cases ({flips}, one-sided {p_value(chance)}), "
+        f"and {by(dev)} dev cases."
     )
 
 
 def _cautions(subject: Subject, held: int, uses: int, unwritten: bool) -> Iterator[str]:
     if subject.set_aside:
         yield f"There is no holdout, so {len(subject.holdout):,} cases were set aside by id."
+    if subject.twins:
+        yield f"Left out for repeating a holdout case: {counted(subject.twins, 'dev case')}."
+    if subject.job.halt.reason:
+        yield "What arrived is kept, so the same search goes on from there."
     if held < len(subject.holdout):
         yield f"The budget has room for {held:,} of the {len(subject.holdout):,} holdout cases."
     if uses > _WORN_AFTER:

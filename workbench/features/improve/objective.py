@@ -60,7 +60,8 @@ class Objective:
             *(name for name in known_metrics(suite) if name not in OF_USAGE),
         ]
         if self.name not in known:
-            raise InputError(f"there is no metric {metric!r} to raise. {suggest(metric, known)}")
+            fix = "It takes a `label` grader." if metric == MACRO_F1 else suggest(metric, known)
+            raise InputError(f"there is no metric {metric!r} to raise. {fix}")
         self._sizes = Counter(as_text(case.expected) for case in cases)
 
     def value(self, cells: Sequence[Cell]) -> float | None:

@@ -16,7 +16,7 @@ from workbench.features.blame.prompt_edits import PromptEdits
 from workbench.features.improve.examples import with_examples
 from workbench.features.improve.objective import Objective, Results, Shift
 from workbench.features.improve.subjects import Subject
-from workbench.features.improve.writer import Discarded, Proposal, Writer
+from workbench.features.improve.writer import Discarded, Proposal, Writer, WriterFailed
 from workbench.features.race.standings import Standings, rounds
 
 _MOST_ROUNDS, _PATIENCE = 12, 3  # rounds; rounds in a row with no gain
@@ -88,7 +88,8 @@ class Search:
         self._in_prompt: set[str] = set()  # cases that are examples, and so prove nothing
         self._tried: list[str] = []
         self._seen = {subject.base.version}
-        self.ended = ""
+        self.ended, self.writer_failed = "", False
+        self.is_untested = True  # until a round is over, or none is needed
 
     @property
     def cases(self) -> list[Case]:
@@ -101,7 +102,7 @@ class Search:
 
     async def run(self) -> None:
         try:
-            self.ended = await self._rounds()
+            self.ended, self.is_untested = await self._rounds(), False
         except OutOfBudget:
             self.ended = "its budget was used up"
         except Halted:
@@ -120,6 +121,7 @@ class Search:
             ):
                 return "every dev case that it tried passes"
             gained = await self._round(await self._proposals(cells, number), step)
+            self.is_untested = False
             if (idle := 0 if gained else idle + 1) == _PATIENCE:
                 return f"{_PATIENCE} rounds in a row gained nothing"
         return f"it has had {_MOST_ROUNDS} rounds"
@@ -153,6 +155,7 @@ class Search:
                 )
             except Discarded as why:
                 self.discarded[str(why)] += 1
+                self.writer_failed |= isinstance(why, WriterFailed)
         if self._subject.takes_examples:
             found += with_examples(self.best, cells, self._spare, self._in_prompt, number)
         new = {
@@ -190,7 +193,9 @@ class Search:
         await self._trials.of(proposal.variant, cases, step)
         shift = self.shift(before, proposal.variant, examples)
         vital = {case.id for case in cases if case.priority == "high"}
-        if shift.gain <= 0 or shift.z < _LEAST_Z or vital.intersection(shift.worse):
+        if broken := sorted(vital.intersection(shift.worse)):
+            self.discarded[f"breaks the high-priority case {broken[0]}"] += 1
+        if shift.gain <= 0 or shift.z < _LEAST_Z or broken:
             self._tried += [proposal.reason] * (proposal.kind == "rewrite")
             return False
         removed: list[str] = []

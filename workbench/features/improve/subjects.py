@@ -4,19 +4,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
-from pathlib import Path
 from typing import ClassVar
 
 from workbench.core.case import Case
 from workbench.core.cell import Cell
 from workbench.core.errors import InputError, Place, suggest
 from workbench.core.rating import Rating, item_id, peoples_verdict, verdicts_by_item
-from workbench.core.values import as_text, digest
+from workbench.core.values import as_text
 from workbench.core.variant import Variant
 from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
 from workbench.engine.ratings import ratings_of
-from workbench.features.race.racing import graded_cases, shuffled
+from workbench.features.improve.sides import Sides, sides_of
+from workbench.features.race.racing import graded_cases
 from workbench.graders import build_grader
 from workbench.graders.base import Grader
 from workbench.results.recording import past_runs
@@ -25,10 +25,10 @@ from workbench.suite.cautions import takes_messages
 from workbench.suite.edits import Copy, Edits, next_version
 from workbench.suite.graders import context_of, graders_for
 from workbench.suite.saving import save_edits
-from workbench.suite.suite import Suite, altered, load
+from workbench.suite.suite import Suite, altered, load, recorded_fields
 from workbench.targets import target_for
 
-FEWEST_HELD, _FEWEST_DEV, _FEWEST_TO_SPLIT = 6, 3, 15
+FEWEST_HELD, _FEWEST_DEV = 6, 3
 
 
 class Subject(ABC):
@@ -37,31 +37,16 @@ class Subject(ABC):
     what: ClassVar[str]  # for the writer
     takes_examples = False
 
-    def __init__(self, suite: Suite, base: Variant, cases: Sequence[Case], job: Job) -> None:
+    def __init__(self, suite: Suite, base: Variant, sides: Sides, job: Job) -> None:
         self.suite, self.base, self.job = suite, base, job
         self.notes: dict[str, list[str]] = {}  # what people wrote, by case
-        self.set_aside = not any(case.split == "holdout" for case in cases)
-        if self.set_aside:
-            cases = [
-                replace(case, split="holdout") if self._is_held(case) else case for case in cases
-            ]
-        self.dev, self.holdout = (
-            shuffled([c for c in cases if c.split == s]) for s in ("dev", "holdout")
-        )
-        if (
-            len(self.holdout) < FEWEST_HELD
-            or len(self.dev) < _FEWEST_DEV
-            or (self.set_aside and len(cases) < _FEWEST_TO_SPLIT)
-        ):
+        self.dev, self.holdout, self.set_aside, self.twins = sides
+        if len(self.holdout) < FEWEST_HELD or len(self.dev) < _FEWEST_DEV:
             raise InputError(
                 f"there are too few cases to tell a gain from chance: {len(self.dev)} to work on, "
                 f"and {len(self.holdout)} to hold out. It takes {FEWEST_HELD} held out, and 50 "
                 "show more. Add some."
             )
-
-    def _is_held(self, case: Case) -> bool:
-        """A third, by its own id, so that no case changes sides as the suite grows."""
-        return int(digest(["holdout", case.id]), 16) % 3 == 0
 
     @abstractmethod
     def calls_for(self, case: Case) -> int:
@@ -74,8 +59,8 @@ class Subject(ABC):
         """Answered and graded, as far as the job gets."""
 
     @abstractmethod
-    def save(self, proposal: Variant) -> tuple[str, list[Path]]:
-        """Add it to the suite's files, under a new name."""
+    def save(self, proposal: Variant) -> str:
+        """Add it to the suite's files under a new name, unless it is there already."""
 
     def _on_disk(self) -> Suite:
         return load(self.suite.path) if self.suite.path else self.suite
@@ -93,7 +78,7 @@ class Prompt(Subject):
             raise InputError(
                 f"the app of {base.name} takes no `messages`, so a prompt cannot help it."
             )
-        super().__init__(suite, base, graded_cases(suite), job)
+        super().__init__(suite, base, sides_of(graded_cases(suite), recorded_fields(suite)), job)
         self.takes_examples = base.needs_input and not (base.history or base.handlers)
         Evaluator(self._suite_of([base], self.dev + self.holdout), job).check_access()
         for (_, case_id), notes in Notes(job.database, suite.name).of_suite().items():
@@ -111,13 +96,17 @@ class Prompt(Subject):
         await (evaluator := Evaluator(self._suite_of(variants, cases), self.job)).fill(step=step)
         return evaluator.cells
 
-    def save(self, proposal: Variant) -> tuple[str, list[Path]]:
+    def save(self, proposal: Variant) -> str:
         suite = self._on_disk()
-        name = next_version({v.swept.prompt if v.swept else n for n, v in suite.variants.items()})
+        names = {v.swept.prompt if v.swept else n for n, v in suite.variants.items()}
         source = suite.variant(self.base.name)
         own = {key: getattr(proposal, key) for key in ("system", "messages", "user", "params")}
-        copy = Copy(replace(source, name=name, swept=None, **own), source.name)
-        return name, save_edits(suite, Edits({name: copy}))
+        new = replace(source, name=next_version(names), swept=None, **own)
+        for name, variant in suite.variants.items():
+            if variant.version == new.version:
+                return name
+        save_edits(suite, Edits({new.name: Copy(new, source.name)}))
+        return new.name
 
     def _suite_of(self, variants: Sequence[Variant], cases: Sequence[Case]) -> Suite:
         named = {variant.name: variant for variant in variants}
@@ -154,7 +143,9 @@ class JudgesCriteria(Subject):
         criteria = spec.get("criteria", spec.get("value"))
         text = "\n".join(map(as_text, criteria if isinstance(criteria, list) else [criteria]))
         base = Variant(label, system=text, user="", syntax=suite.template)
-        super().__init__(suite, base, [cell.case for cell, _ in self._rated.values()], job)
+        super().__init__(
+            suite, base, sides_of([cell.case for cell, _ in self._rated.values()]), job
+        )
         self.notes = {item: [r.note for r in ratings[item] if r.note] for item in self._rated}
 
     def _take(self, cell: Cell, ratings: list[Rating]) -> None:
@@ -162,13 +153,10 @@ class JudgesCriteria(Subject):
             (m for m in cell.marks if m.by == "judge" and m.grader == self._grader.label), None
         )
         if mark and (verdict := peoples_verdict(ratings, mark)) is not None:
-            item, fields = item_id(cell), {**cell.case.fields, "id": cell.case.id}
+            item = item_id(cell)
+            fields = {**cell.case.fields, "id": cell.case.id}  # which keeps its outputs on one side
             case = replace(cell.case, id=item, fields=fields, graders=(), threshold=None)
             self._rated.setdefault(item, (cell._replace(case=case), verdict))
-
-    def _is_held(self, case: Case) -> bool:
-        """All the outputs of one case fall on one side."""
-        return super()._is_held(replace(case, id=case["id"]))
 
     def calls_for(self, case: Case) -> int:
         return len(self._grader.models)
@@ -196,13 +184,17 @@ class JudgesCriteria(Subject):
                 found.append(cell._replace(variant=variant.name, repeat=0))
         return found
 
-    def save(self, proposal: Variant) -> tuple[str, list[Path]]:
+    def save(self, proposal: Variant) -> str:
         """Beside the old judge, at weight 0."""
         suite = self._on_disk()
+        for grader in suite.graders or ():
+            if grader.spec().get("criteria") == proposal.system:
+                return grader.label
         taken = {grader.label for grader in suite.graders or ()}
         name = next(n for i in count(2) if (n := f"{self._grader.label} v{i}") not in taken)
         new = self._with_criteria(proposal.system or "", name=name, weight=0)
-        return name, save_edits(suite, Edits(graders=(*(suite.graders or ()), new)))
+        save_edits(suite, Edits(graders=(*(suite.graders or ()), new)))
+        return name
 
     def _with_criteria(self, text: str, **others: object) -> Grader:
         spec = {

@@ -44,6 +44,10 @@ class Discarded(Exception):
     """Its message says why, in a few words."""
 
 
+class WriterFailed(Discarded):
+    """Its call had an error."""
+
+
 async def ask_for_json(
     job: Job, writer: Judge, task: str, text: str, shape: Json, sample: int
 ) -> Json:
@@ -54,7 +58,7 @@ async def ask_for_json(
     try:
         reply = (await job.caller.ask(request, sample, _SERIES)).reply
     except CallError as error:
-        raise Discarded(f"the writer failed: {shorten(str(error), 200)}") from None
+        raise WriterFailed(f"the writer failed: {shorten(str(error), 200)}") from None
     found = [each for each in objects_in(reply.output) if isinstance(each, dict)]
     if reply.finish == "truncated" or not found:
         raise Discarded("unreadable")

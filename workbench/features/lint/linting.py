@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from workbench.core.case import Case, inputs_of
+from workbench.core.case import Case, asking
 from workbench.core.flaws import flaw
 from workbench.core.formatting import percent
 from workbench.core.notebook import headless
@@ -35,13 +35,7 @@ class Finding(NamedTuple):
 def lint_suite(suite: Suite, past: Iterable[Run], of_graders: Iterable[Finding]) -> list[Finding]:
     cases = [case for case in suite.cases if not case.retired]
     outputs = recorded_fields(suite)
-    inputs = {
-        case.id: [
-            " ".join(as_text(value).casefold().split())
-            for _, value in sorted(inputs_of(case.fields, outputs).items())
-        ]
-        for case in cases
-    }
+    inputs = {case.id: asking(case, outputs) for case in cases}
     found = [
         *of_graders,
         *_flawed(suite, cases),
@@ -94,11 +88,11 @@ def _coverage(suite: Suite, cases: list[Case]) -> Iterator[Finding]:
         yield Finding("mix", f"The mix of cases is uneven: {', '.join(parts)}.")
 
 
-def _repeats(cases: list[Case], inputs: Mapping[str, list[str]]) -> Iterator[Finding]:
+def _repeats(cases: list[Case], inputs: Mapping[str, tuple[str, ...]]) -> Iterator[Finding]:
     groups: dict[tuple[str, ...], list[Case]] = {}
     for case in cases:
         if any(inputs[case.id]):
-            groups.setdefault(tuple(inputs[case.id]), []).append(case)
+            groups.setdefault(inputs[case.id], []).append(case)
     same: list[str] = []
     clashing: list[str] = []
     for group in groups.values():
@@ -111,9 +105,16 @@ def _repeats(cases: list[Case], inputs: Mapping[str, list[str]]) -> Iterator[Fin
         )
     if same:
         yield Finding("duplicate", "Some cases have the same input, and so count twice.", same)
+    mixed = (group for group in groups.values() if len({case.split for case in group}) > 1)
+    if seen := [case.id for group in mixed for case in group if case.split == "dev"]:
+        yield Finding(
+            "holdout-leak", "Some dev cases repeat a holdout case, which is no longer unseen.", seen
+        )
 
 
-def _leaks(suite: Suite, cases: list[Case], inputs: Mapping[str, list[str]]) -> Iterator[Finding]:
+def _leaks(
+    suite: Suite, cases: list[Case], inputs: Mapping[str, tuple[str, ...]]
+) -> Iterator[Finding]:
     longest = [(case, max(inputs[case.id], key=len, default="")) for case in cases]
     telling = [pair for pair in longest if len(pair[1].encode(errors="replace")) >= _SHORTEST_LEAK]
     for name, variant in suite.variants.items():

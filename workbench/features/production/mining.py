@@ -126,9 +126,8 @@ class Mined:
         display(self.candidates if headless() else self.widget)  # type: ignore[no-untyped-call]
 
     def __repr__(self) -> str:
-        return "\n".join(
-            [f"Candidates from {self._source}: {len(self._waiting):,}", *self.warnings]
-        )
+        what = "Drafted cases" if self._source == DRAFTED else f"Candidates from {self._source}"
+        return "\n".join([f"{what}: {len(self._waiting):,}", *self.warnings])
 
     def rows(self) -> list[Json]:
         found = self._waiting.values()

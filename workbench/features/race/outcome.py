@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from workbench.core.formatting import counted, dollars, percent
+from workbench.core.stats import mean
 from workbench.core.values import Json, printable
 from workbench.results.run import Run
 
@@ -53,17 +54,17 @@ class Race:
         order = sorted(
             self.seen, key=lambda n: (n != self.winner, -self.seen[n], -(self.rates[n] or 0))
         )
-        return [
-            (
-                name,
-                f"{percent(self.rates[name])} of {counted(self.seen[name], 'case')}"
-                + ", then dropped" * (name in self.dropped),
-            )
-            for name in order
-        ]
+        return [(name, self._state(name)) for name in order]
+
+    def _state(self, name: str) -> str:
+        if not self.seen[name]:
+            return "no whole round yet"
+        state = f"{percent(self.rates[name])} of {counted(self.seen[name], 'case')}"
+        cost = mean(cell.reply.cost for cell in self.run.grid.columns[name] if cell.reply)
+        state += f", at {dollars(1000 * cost)} for 1,000" if cost else ""
+        return state + ", then dropped" * (name in self.dropped)
 
     def _spent(self) -> str:
-        return (
-            f"{counted(self.calls, 'call')}, cost {dollars(self.cost)}. The whole matrix takes "
-            f"{self.full_calls:,}, and {percent(self.saved)} of it was not needed."
-        )
+        spent = f"{counted(self.calls, 'call')}, cost {dollars(self.cost)}."
+        saved = f", and {percent(self.saved)} of it was not needed" * (len(self.contenders) < 2)
+        return f"{spent} The whole matrix takes {self.full_calls:,}{saved}."

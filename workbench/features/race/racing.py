@@ -191,6 +191,11 @@ class _Track:
             f"{name} is out because most of its cells had errors, and may be better."
             for name in self._broken
         ]
+        still_open = standings.running if len(standings.running) > 1 else ()
+        unneeded = len(whole.cells) - sum(
+            cell.variant in still_open or ((cell.variant, cell.case.id, cell.repeat) in known)
+            for cell in whole.cells
+        )
         return Race(
             winner,
             list(standings.running),
@@ -200,7 +205,7 @@ class _Track:
             confidence,
             job.progress.calls,
             self._full_calls(),
-            1 - sum(cell.status != "pending" for cell in known.values()) / len(whole.cells),
+            unneeded / len(whole.cells),
             job.progress.cost,
             not errors and len(standings.running) < 2,
             self._message(winner, confidence),

@@ -13,7 +13,7 @@ from workbench.core.rating import Rating, majority, peoples_verdict
 from workbench.core.stats import mean
 from workbench.core.values import Json
 from workbench.features.review.agreement import Agreement
-from workbench.features.review.queue import judge_passed, judge_rating
+from workbench.features.review.queue import TheJudge
 from workbench.features.review.sheets import criteria_of
 from workbench.results.views import frames
 
@@ -103,7 +103,7 @@ def _rates(pairs: list[tuple[bool, bool]]) -> tuple[float | None, float | None]:
 
 
 def judge_against_people(
-    cells: Mapping[str, Cell], ratings: Sequence[Rating], grader: str | None
+    judges: TheJudge, cells: Mapping[str, Cell], ratings: Sequence[Rating], grader: str | None
 ) -> JudgeAgreement:
     """Scores against scores where both gave those, and otherwise verdicts. `cells` is by item."""
     known = dict.fromkeys(label for cell in cells.values() for label in criteria_of(cell))
@@ -116,7 +116,7 @@ def judge_against_people(
     scored, voted = [], []
     for item, own in by_item.items():
         cell, marks = cells[item], criteria_of(cells[item])
-        pairs = {"": (judge_passed(cell), majority(rating.overall for rating in own))}
+        pairs = {"": (judges.passed(cell), majority(rating.overall for rating in own))}
         pairs |= {
             n: (m.status == "pass", peoples_verdict(own, m))
             for n, m in marks.items()
@@ -137,7 +137,7 @@ def judge_against_people(
                 voted += [facts | {"judge": float(judge), "people": float(people)}] * (
                     label == (grader or "")
                 )
-        points = judge_rating(cell), mean(mean(rating.scores.values()) for rating in own)
+        points = judges.rating(cell), mean(mean(rating.scores.values()) for rating in own)
         scored += [facts | {"judge": points[0], "people": points[1]}] * (None not in points)
     return JudgeAgreement(
         scored if scored and 2 * len(scored) >= len(voted) else voted, verdicts, grader

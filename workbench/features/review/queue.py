@@ -4,12 +4,14 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from workbench.core.cell import Cell
+from workbench.core.cell import Cell, Mark
 from workbench.core.rating import Rating, ReviewRules, item_id, majority, verdicts_by_item
 from workbench.core.stats import Z95, mean, wilson
 from workbench.core.values import digest, fold
 from workbench.results.judged import score_shift
 from workbench.results.run import Run
+from workbench.suite.graders import all_graders
+from workbench.suite.suite import Suite
 
 RANDOM, FAILURE = "random sample", "failure"
 FEWEST_TO_CORRECT = 10
@@ -32,11 +34,11 @@ def review_queue(run: Run, rules: ReviewRules, rated: Sequence[Rating] = ()) -> 
         if cell.reply is not None:
             picks.setdefault(item_id(cell), (cell, {}))[1][why] = None
 
-    squares = run.grid.squares
+    squares, judge = run.grid.squares, TheJudge(run.suite)
     once_picked = {rating.item: rating.picked for rating in rated if rating.picked}
     for cell in run.graded if once_picked or rules.queue != "sample" else ():
         reasons = once_picked.get(item_id(cell), ()) if once_picked else ()
-        has_failed = cell.status == "fail" or judge_passed(cell) is False
+        has_failed = cell.status == "fail" or judge.passed(cell) is False
         if rules.queue == "failures":
             reasons = (FAILURE,) * (has_failed or FAILURE in reasons)
         for why in reasons if rules.queue != "all" else ("all",):
@@ -66,15 +68,24 @@ def random_sample(run: Run, variant: str, rules: ReviewRules) -> list[Cell]:
     return firsts[: math.ceil(round(rules.share * len(firsts), 9))]
 
 
-def judge_passed(cell: Cell) -> bool | None:
-    statuses = {mark.status for mark in cell.marks if mark.by == "judge"}
-    return None if not statuses or "error" in statuses else statuses == {"pass"}
+class TheJudge:
+    """A suite's judges, taken as one. Those of weight 0 count only where there are no others."""
 
+    def __init__(self, suite: Suite) -> None:
+        self._idle = {g.rating_subject for g in all_graders(suite) if g.judge and not g.weight}
 
-def judge_rating(cell: Cell) -> float | None:
-    """The scoring judges' mean, on the raters' scale of 1 to 5."""
-    share = mean(mark.score for mark in cell.marks if mark.detail("points") is not None)
-    return None if share is None else 1 + 4 * share
+    def passed(self, cell: Cell) -> bool | None:
+        statuses = {mark.status for mark in self._marks(cell)}
+        return None if not statuses or "error" in statuses else statuses == {"pass"}
+
+    def rating(self, cell: Cell) -> float | None:
+        """The scoring judges' mean, on the raters' scale of 1 to 5."""
+        share = mean(mark.score for mark in self._marks(cell) if mark.detail("points") is not None)
+        return None if share is None else 1 + 4 * share
+
+    def _marks(self, cell: Cell) -> list[Mark]:
+        marks = [mark for mark in cell.marks if mark.by == "judge"]
+        return [mark for mark in marks if mark.subject not in self._idle] or marks
 
 
 class Corrected(NamedTuple):
@@ -92,11 +103,12 @@ def corrected_rate(
 ) -> Corrected:
     """Only the random sample counts: the rest of the queue was picked for being doubtful."""
     verdicts = verdicts_by_item(r for r in ratings if FAILURE not in r.picked)
-    judged = [judge_passed(square.cells[0]) for square in run.grid.squares[variant].values()]
+    judge = TheJudge(run.suite)
+    judged = [judge.passed(square.cells[0]) for square in run.grid.squares[variant].values()]
     pairs = [
-        (judge, person)
+        (passed, person)
         for cell in random_sample(run, variant, rules)
-        if (judge := judge_passed(cell)) is not None
+        if (passed := judge.passed(cell)) is not None
         if (person := majority(r.overall for r in verdicts.get(item_id(cell), []))) is not None
     ]
     return correct([passed for passed in judged if passed is not None], pairs)

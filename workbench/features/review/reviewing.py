@@ -19,7 +19,7 @@ from workbench.engine.waiting import settings_in
 from workbench.features.review.agreement import NOT_ENOUGH, Agreement, Level
 from workbench.features.review.finding import Outputs
 from workbench.features.review.judge_agreement import JudgeAgreement, judge_against_people
-from workbench.features.review.queue import corrected_rate, review_queue
+from workbench.features.review.queue import TheJudge, corrected_rate, review_queue
 from workbench.features.review.sheets import checked_rating, read_scores, read_sheet, write_sheet
 from workbench.results.recording import past_runs, recall
 from workbench.results.run import Run
@@ -159,7 +159,7 @@ class Review:
 
     def judge_agreement(self, grader: str | None = None) -> JudgeAgreement:
         """The judges, or the one with this label, against people."""
-        return judge_against_people(self._cells, self._stored(), grader)
+        return judge_against_people(TheJudge(self._run.suite), self._cells, self._stored(), grader)
 
     def corrected(self) -> DataFrame:
         """Each variant's judged pass rate, corrected by the ratings of the random sample."""

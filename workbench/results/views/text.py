@@ -15,7 +15,7 @@ from workbench.results.figures.figures import Figures
 from workbench.results.matrix import Change, Matrix, pick_winner
 from workbench.results.views.sheets import Entry, field_sheets, metric_sheets, pair_sheets
 
-_MOST_FIELDS = 8
+_MOST_FIELDS, _MOST_VARIANTS = 8, 4
 _COUNTS = ("passed", "failed", "errors")
 _CHANGES: tuple[Change, ...] = ("regressed", "fixed")
 
@@ -116,9 +116,12 @@ def samples(matrix: Matrix) -> Iterator[str]:
     """The regressions or, where there are none, some failures of the last variant."""
     squares = matrix.squares
     regressed = {name: ids for name in squares if (ids := matrix.changed(name, "regressed"))}
-    for name, ids in regressed.items():
+    best = sorted(regressed, key=lambda n: -(matrix.totals[n].pass_rate or 0))[:_MOST_VARIANTS]
+    for name in filter(best.__contains__, regressed):
         yield f"Regressed in {name} (unconfirmed):"
-        yield from _listed("▼", [squares[name][case_id].typical for case_id in ids], 10)
+        yield from _listed("▼", [squares[name][case_id].typical for case_id in regressed[name]], 10)
+    if others := len(regressed) - len(best):
+        yield f"Regressions of {counted(others, 'weaker variant')} are left out; --out has them."
     name, column = list(squares.items())[-1]
     if not regressed and (failed := [s.typical for s in column.values() if s.status == "fail"]):
         yield f"Failed in {name}:"

@@ -1,0 +1,39 @@
+"""Which cases a writer may see, and which are held out from it."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from workbench.core.case import Case, asking
+from workbench.core.values import as_text, digest
+from workbench.features.race.racing import shuffled
+
+_FEWEST_TO_SPLIT = 15
+
+
+class Sides(NamedTuple):
+    """Both are shuffled. `twins` counts dev cases that are in neither, for repeating a held one."""
+
+    dev: list[Case]
+    holdout: list[Case]
+    set_aside: bool
+    twins: int
+
+
+def sides_of(cases: Sequence[Case], outputs: Collection[str] = ()) -> Sides:
+    """Cases that differ only in the recorded `outputs` are twins too."""
+    set_aside = len(cases) >= _FEWEST_TO_SPLIT and all(case.split == "dev" for case in cases)
+    cases = list(_with_a_third_held(cases, outputs)) if set_aside else cases
+    holdout = [case for case in cases if case.split == "holdout"]
+    held = {texts for case in holdout if any(texts := asking(case, outputs))}
+    dev = [case for case in cases if case.split == "dev" and asking(case, outputs) not in held]
+    return Sides(shuffled(dev), shuffled(holdout), set_aside, len(cases) - len(dev) - len(holdout))
+
+
+def _with_a_third_held(cases: Sequence[Case], outputs: Collection[str]) -> Iterator[Case]:
+    """By a case's id, or its first twin's, so that none changes sides as the suite grows."""
+    firsts: dict[tuple[str, ...], str] = {}
+    for case in cases:
+        own, texts = as_text(case.get("id")) or case.id, asking(case, outputs)
+        key = firsts.setdefault(texts, own) if any(texts) else own
+        yield case if int(digest(["holdout", key]), 16) % 3 else replace(case, split="holdout")
