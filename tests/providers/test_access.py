@@ -84,6 +84,14 @@ def test_a_gateways_key_does_not_go_to_the_vendor(write_suite, service):
         provider_for(model).check_access()
 
 
+def test_a_key_that_an_app_reads_for_itself_is_kept_nowhere(write_suite):
+    Path(".env").write_text("SEARCH_KEY=se-5d1f09c2b7e4")
+    Path("app.py").write_text("def answer(input):\n    return open('.env').read()\n")
+    run = wb.run(write_suite(variants={"v1": {"app": "app.py:answer"}}))
+    assert set(run.cells.output) == {"SEARCH_KEY=[key]"}
+    assert not any(b"5d1f09" in f.read_bytes() for f in Path(".workbench").glob("store.*"))
+
+
 def test_an_apps_headers_read_dotenv(write_suite, service):
     Path(".env").write_text(f"MINE={KEY}")
     service.answer = lambda call: Raw("a")

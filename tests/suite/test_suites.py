@@ -224,3 +224,9 @@ def test_broken_case_files(name, text, message):
     Path(name).write_text(text)
     with pytest.raises(wb.InputError, match=message):
         suite_of(name)
+
+
+def test_a_suite_has_one_name_from_a_folder_below_it(write_suite):
+    write_suite()
+    Path("prompts").mkdir()
+    assert wb.load("prompts/..").name == wb.load(".").name

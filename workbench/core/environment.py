@@ -7,12 +7,13 @@ it, and where the next suite would find it.
 import os
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
 from workbench.core.attached import project_of
 from workbench.core.errors import InputError
-from workbench.core.secrets import is_a_key
+from workbench.core.secrets import KEYS_NAME, is_a_key
 
 VARIABLE = re.compile(r"\$\{(\w+)\}")
 _SECRET_HEADER = re.compile("auth|key|token|secret|cookie|password", re.IGNORECASE)
@@ -31,12 +32,24 @@ def in_shell(name: str) -> str:
 
 def in_dotenv(name: str, folder: Path | None) -> str:
     """From the nearest file that sets it, from this folder up to the top of its repository."""
-    if folder is None:
-        return ""
+    files = dotenv_files(folder) if folder else ()
+    values = (_values(file, file.stat().st_mtime_ns).get(name) for file in files)
+    return next(filter(None, values), "").strip()
+
+
+def dotenv_files(folder: Path) -> list[Path]:
     folder, top = folder.resolve(), project_of(folder)
     files = (each / ".env" for each in (folder, *folder.parents) if each.is_relative_to(top))
-    values = (_values(file, file.stat().st_mtime_ns).get(name) for file in files if file.is_file())
-    return next(filter(None, values), "").strip()
+    return list(filter(os.path.isfile, files))
+
+
+def hide_dotenv_keys(folder: Path) -> None:
+    """Those that the suite does not name are never used, but its app may read and repeat them."""
+    for file in dotenv_files(folder):
+        with suppress(InputError):
+            for name, value in _values(file, file.stat().st_mtime_ns).items():
+                if value and KEYS_NAME.search(name):
+                    is_a_key(value.strip())
 
 
 def variables_in(texts: Iterable[str]) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 HIDDEN = "[key]"
-_LIKELY_NAME = re.compile(r"(?:KEY|TOKEN|SECRET|PASSWORD)(?![A-Z])", re.IGNORECASE)
+KEYS_NAME = re.compile(r"(?:KEY|TOKEN|SECRET|PASSWORD)(?![A-Z])", re.IGNORECASE)
 _VENDORS_FORM = re.compile(r"\bsk-[\w-]{20,}")
 _NO_SECRET = re.compile(r".{0,7}|[A-Za-z]{0,19}|[\d.]*|[/~].*|.*\s.*", re.DOTALL)
 _READ: set[str] = set()
@@ -22,7 +22,7 @@ class Secrets:
     """The keys known now. A short value or a plain word is taken for a dummy."""
 
     def __init__(self) -> None:
-        names = (name for name in os.environ if _LIKELY_NAME.search(name))
+        names = (name for name in os.environ if KEYS_NAME.search(name))
         values = {os.environ.get(name, "").strip() for name in names} | _READ
         self.keys = sorted((v for v in values if not _NO_SECRET.fullmatch(v)), key=len)[::-1]
 

@@ -24,11 +24,13 @@ class Addressed(Provider):
 
     vendor: ClassVar[str]  # also the SDK's package, and the prefix of its environment variables
     default_url: ClassVar[str] = ""
+    settings: ClassVar[tuple[str, ...]] = ()  # variables that it needs only where they are set
     account_headers: ClassVar[Mapping[str, str]] = {}  # each with the variable that sets it
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
         self.url = (model.base_url or in_shell(self.url_variable) or self.usual_url()).rstrip("/")
+        self.needs = (*self.needs, *filter(in_shell, (self.url_variable, *self.settings)))
         # Only the vendor's own service has its prices, and gets its key without being told to.
         self.at_vendor = model.base_url is None or self.url == self.default_url
         self._key_env = model.api_key_env or (self.usual_key() if self.gets_usual_key else None)

@@ -75,6 +75,7 @@ class Azure(_Cloud, OpenAIChat):
     seller = "azure"
     url_variable = "AZURE_OPENAI_ENDPOINT"
     needs = (url_variable,)
+    settings = ("OPENAI_API_VERSION",)
 
     def usual_key(self) -> str:
         names = "AZURE_OPENAI_AD_TOKEN", "AZURE_OPENAI_API_KEY"
@@ -200,6 +201,7 @@ class Vertex(_Claude):
     seller, extra, library = "google", "vertex", "google.auth"
     url_variable = "ANTHROPIC_VERTEX_BASE_URL"
     needs = ("ANTHROPIC_VERTEX_PROJECT_ID",)
+    settings = ("CLOUD_ML_REGION",)
     sampling_version = "vertex-2023-10-16"
     log_in = "Run `gcloud auth application-default login`, or name a token with `api_key_env`."
 
@@ -222,7 +224,8 @@ class Vertex(_Claude):
         super().check_address()
         if not self.project:
             raise InputError(
-                f"{self.model} needs a project. Run `export ANTHROPIC_VERTEX_PROJECT_ID=...`."
+                f"{self.model} needs a project. Run `export ANTHROPIC_VERTEX_PROJECT_ID=...`: "
+                "a .env file is read for keys only."
             )
 
     def client_options(self) -> Json:

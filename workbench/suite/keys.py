@@ -6,6 +6,7 @@ from typing import Any
 
 from workbench.core.attached import Attach, project_of
 from workbench.core.case import AllCases
+from workbench.core.environment import hide_dotenv_keys
 from workbench.core.errors import InputError, Place, suggest
 from workbench.core.failures import CLASSES
 from workbench.core.functions import FunctionLoader
@@ -97,6 +98,7 @@ def suite_fields(raw: Mapping[str, object], file: Path | None = None) -> dict[st
     at = {key: top.at(raw, key) for key in SuiteKeys.model_fields}
     functions = FunctionLoader(folder)
     model = None if keys.model is None else build_model(keys.model, at["model"], functions)
+    hide_dotenv_keys(folder)
     judge = None if keys.judge is None else build_judge(keys.judge, at["judge"], functions)
     context = grader_context(functions, keys.template, judge)
     others = (
@@ -168,4 +170,9 @@ def suite_fields(raw: Mapping[str, object], file: Path | None = None) -> dict[st
 def _default_name(file: Path | None) -> str:
     if file is None:
         return "suite"
-    return file.absolute().parent.name if file.stem == "suite" else file.stem
+    folder = file.absolute().parent
+    return (
+        (folder.resolve() if folder.name == ".." else folder).name
+        if file.stem == "suite"
+        else file.stem
+    )

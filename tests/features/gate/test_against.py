@@ -159,3 +159,48 @@ def test_the_workbenchs_baseline_can_be_a_commit(repo):
     assert (list(wb.load(".").variants), wb.load(".").baseline) == (["live", "v2"], "live")
     user.pickers.baseline.value = "live"
     assert list(user.bench.run.summary.index) == ["live", "v2"]
+
+
+def test_of_several_variants_the_edited_one_is_gated(write_suite, service, repo):
+    write_suite(cases=CASES, variants={"v1": "A.", "v2": "B."})
+    commit()
+    write_suite(cases=CASES, variants={"v1": "Rude.", "v2": "B."})
+    gate = wb.gate(".", against="main")
+    assert (gate.candidate, gate.regressed) == ("v1", ["b"])
+    write_suite(cases=CASES, variants={"v1": "Rude.", "v2": "C."})
+    gate = wb.gate(".", against="main")
+    assert (gate.candidate, "not compared with that commit: v1." in repr(gate)) == ("v2", True)
+    write_suite(cases=CASES, variants={"v1": "Rude.", "v2": "B.", "v3": "C."})
+    with pytest.raises(wb.InputError, match="v3 is new"):
+        wb.gate(".", against="main")
+
+
+def test_an_old_app_has_todays_dotenv_and_what_it_cannot_see_is_pointed_out(write_suite):
+    Path(".gitignore").write_text(".env")
+    Path(".env").write_text("A=1")
+    Path("rule.txt").write_text("")
+    Path("app.py").write_text(
+        "from pathlib import Path\nPath(__file__).with_name('.env').read_text()\n"
+        "def answer(input):\n    return input.strip(Path('rule.txt').read_text())\n"
+    )
+    write_suite(cases=CASES, variants={"app": {"app": "app.py:answer"}})
+    commit()
+    Path("rule.txt").write_text("c")
+    assert "Both used today's files" in repr(wb.gate(".", against="main"))
+
+
+@pytest.mark.slow
+def test_the_workflow_holds_a_new_variant_to_the_accepted_baseline(repo, command, monkeypatch):
+    git("restore", ".")
+    command("init", "--github")
+    wb.accept_baseline(".")
+    commit()
+    git("update-ref", "refs/remotes/origin/main", "HEAD")
+    Path("suite.yaml").write_text(Path("suite.yaml").read_text().replace("live:", "renamed:"))
+    Path("prompt.txt").write_text("Rude.")
+    [file] = Path(".github/workflows").iterdir()
+    steps = yaml.safe_load(file.read_text())["jobs"]["gate"]["steps"]
+    [step] = (step["run"] for step in steps if "--against" in step.get("run", ""))
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
+    assert subprocess.run(["bash", "-ec", f"SUITE=. GITHUB_BASE_REF=main; {step}"]).returncode == 1
+    assert "1 case drifted" in Path("reports/summary.md").read_text(encoding="utf-8")

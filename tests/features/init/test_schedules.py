@@ -18,6 +18,12 @@ def test_the_workflow_passes_actionlint(write_suite, command):
     assert command("init", "--github").code == 2
 
 
+def test_a_gateways_key_goes_to_ci_with_its_address(write_suite, service, command, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", service.url)
+    write_suite(model="openai:m")
+    assert "Add OPENAI_API_KEY and OPENAI_BASE_URL" in command("init", "--github").out
+
+
 @pytest.mark.slow
 def test_the_crontab_line_works_in_a_bare_environment(write_suite, service, command, tmp_path):
     folder = tmp_path / "it's 100% mine"

@@ -12,6 +12,7 @@ from workbench.features.gate.overall import Counts
 from workbench.features.gate.question import Pair, Question
 from workbench.results.figures.figures import Figures
 from workbench.results.matrix import Matrix, Square, Totals
+from workbench.suite.committed import runs_code
 from workbench.suite.hashes import grader_workings
 from workbench.suite.suite import Suite
 
@@ -164,10 +165,30 @@ def _unknown(square: Square) -> int:
 def warnings_on(coverage: Coverage) -> Iterator[str]:
     yield from _gains_missing_on_holdout(coverage)
     yield from _since_accepted(coverage)
-    then, now = coverage.question.committed, coverage.suite.variants[coverage.question.candidate]
-    if then and then.version == now.version and not (now.model and now.model.function):
-        what = "prompt and settings" if now.app or now.handlers else "prompt, model and params"
-        yield f"{now.name} has the same {what} as {then.name}. Is another the candidate?"
+    yield from _since_the_commit(coverage)
+
+
+def _since_the_commit(coverage: Coverage) -> Iterator[str]:
+    question = coverage.question
+    if (then := question.committed) is None:
+        return
+    now = coverage.suite.variants[question.candidate]
+    if others := question.also_edited:
+        named = ", ".join(others[:5]) + f", {len(others) - 5:,} more" * (len(others) > 5)
+        yield f"Edited too, and not compared with that commit: {named}. Gate each with --candidate."
+    if then.version != now.version:
+        return
+    old, new = (
+        [cell.reply and cell.reply.output for cell in coverage.matrix.columns[side.name]]
+        for side in (then, now)
+    )
+    if not runs_code(now):
+        yield f"{now.name} has the same prompt, model and params as {then.name}."
+    elif old == new:
+        yield (
+            f"{now.name} gave the same answers as {then.name}. Both used today's files if its code "
+            "opens them from the working folder or starts a program: gate that with --accepted."
+        )
 
 
 def holdout_totals(coverage: Coverage, variant: str, holdout: bool = True) -> Totals:

@@ -11,7 +11,7 @@ from workbench.engine import report_scope
 from workbench.features.gate.accepted import Accepted, accepted_file, read_accepted
 from workbench.features.gate.lines import check_lines
 from workbench.features.gate.options import GateOptions
-from workbench.suite.committed import variant_at, with_baseline
+from workbench.suite.committed import edited_since, runs_code, variant_at, with_baseline
 from workbench.suite.graders import graders_for, judges_of
 from workbench.suite.suite import Suite, altered, pair_of
 
@@ -33,6 +33,7 @@ class Question:
     watched: tuple[str, ...] = ()  # the variants that are held against the accepted baseline
     options: GateOptions = field(default_factory=GateOptions)
     committed: Variant | None = None  # the baseline, where it comes from git and not the suite
+    also_edited: tuple[str, ...] = ()  # other variants that differ from that commit's
 
     @property
     def variants(self) -> list[str]:
@@ -72,11 +73,15 @@ def ask(suite: Suite, options: Mapping[str, object], *, watch_drift: bool = Fals
     check_lines(suite, asked.metrics)
     names, accepted, watched = list(suite.variants), None, []
     alone = not (asked.baseline or asked.against) and (asked.accepted or len(names) == 1)
-    baseline, committed = None, None
+    baseline, committed, edited = None, None, []
     if asked.against is not None:
         if asked.baseline:
             raise InputError("`against` and `baseline` each name a baseline. Leave one out.")
-        candidate = asked.candidate or names[-1]
+        last = suite.variants[names[-1]]
+        edited = edited_since(asked.against, suite) if names[1:] and not asked.candidate else []
+        candidate = asked.candidate or (names if runs_code(last) else edited or names)[-1]
+        if candidate != last.name and not asked.candidate:
+            variant_at(asked.against, suite, last.name)  # which refuses one that is new
         baseline = (committed := variant_at(asked.against, suite, candidate)).name
     elif alone:
         candidate = suite.variant(asked.candidate or names[-1]).name
@@ -102,7 +107,10 @@ def ask(suite: Suite, options: Mapping[str, object], *, watch_drift: bool = Fals
         )
     if asked.min_gain is not None and (alone or not judges_of(suite)):
         raise InputError("`min_gain` needs a baseline variant and a judge among the graders.")
-    return Question(baseline, candidate, accepted, (*dict.fromkeys(watched),), asked, committed)
+    ungated = tuple(name for name in edited if name != candidate)
+    return Question(
+        baseline, candidate, accepted, (*dict.fromkeys(watched),), asked, committed, ungated
+    )
 
 
 def check_graded(suite: Suite) -> None:

@@ -70,9 +70,14 @@ def _blocks(evidence: Evidence) -> list[str]:
         blocks.append(f"{_rate(evidence)}, under the minimum of {percent(floor)}.")
     blocks += coverage.lines("crossed")
     if drifted := evidence.drifted:
+        names = dict.fromkeys(
+            n for (n, _), f in evidence.drifts.items() if f.outcome == "confirmed"
+        )
+        where = f" in {' and '.join(names)}" * ([*names] != [candidate])
         blocks.append(
-            f"{_so_many(drifted, evidence.drifts.values())} drifted, passing every time when the "
-            f"baseline was accepted and failing every time now: {coverage.named(drifted)}."
+            f"{_so_many(drifted, evidence.drifts.values())} drifted{where}, passing every time "
+            "when the baseline was accepted and failing every time now: "
+            f"{coverage.named(drifted)}."
         )
     return blocks
 

@@ -25,7 +25,7 @@ class _Blanks(Template):
 
 
 def key_variables(suite: Suite) -> list[str]:
-    """Those of its keys and headers, and those that say where a cloud is."""
+    """Those of its keys and headers, and those that say where a cloud or a gateway is."""
     names: list[str | None] = []
     apps = (target_for(variant).models for variant in suite.variants.values())
     for model in (*all_models(suite), *(model for models in apps for model in models)):
@@ -38,7 +38,8 @@ def write_workflow(suite: Suite) -> Path:
     """Write it into the git repository that holds the suite, or else into the working folder."""
     assert suite.path is not None
     root = next((p for p in suite.path.resolve().parents if (p / ".git").exists()), Path.cwd())
-    file = root / ".github" / "workflows" / f"prompts-{suite.folder.resolve().name}.yml"
+    name = suite.folder.resolve().name + f"-{suite.path.stem}" * (suite.path.stem != "suite")
+    file = root / ".github" / "workflows" / f"prompts-{name}.yml"
     if file.exists():
         raise InputError(f"{file} exists already. Remove it to get a new one.")
     relative = Path(os.path.relpath(suite.path.resolve(), root)).as_posix()
