@@ -13,6 +13,7 @@ from workbench import features
 from workbench.cli import running
 from workbench.core import package
 from workbench.core.errors import IncompleteError, WorkbenchError
+from workbench.core.gc_pause import collect_rarely
 from workbench.terminal.flags import SECTIONS
 from workbench.terminal.output import BAD_INPUT, INCONCLUSIVE, complain, say
 
@@ -53,8 +54,8 @@ def main() -> None:
 
 
 def start() -> None:
-    """`main` as a whole process, which is too short for frequent cycle collection to pay."""
-    gc.set_threshold(100_000)
+    """`main` as a whole process."""
+    collect_rarely()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it stops as on Ctrl-C
     try:
         main()

@@ -1,8 +1,13 @@
-"""Pauses Python's cycle collector while many records are made."""
+"""Holds back Python's cycle collector while many records are made."""
 
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+
+def collect_rarely() -> None:
+    """For a process of our own, which is too short for frequent collection to pay."""
+    gc.set_threshold(100_000)
 
 
 @contextmanager

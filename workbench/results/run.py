@@ -68,9 +68,7 @@ class Run:
 
     @cached_property
     def grid(self) -> Matrix:
-        flips = flips_in(self.remarks, self.suite.baseline)
-        unstable = [cell for cell, finding in flips.items() if finding.outcome == "unstable"]
-        return Matrix(self.graded, self.suite.baseline, self.suite.failure_classes, unstable)
+        return Matrix(self.graded, self.suite.baseline, self.suite.failure_classes, _unstable(self))
 
     @cached_property
     def figures(self) -> Figures:
@@ -338,6 +336,19 @@ def page_of(run: Run, most_squares: int = _MOST_SQUARES, scripts: bool = True) -
     return heatmap_html(
         run.figures, run.suite, run.remarks, most_squares, scripts, effort=run.effort, **texts
     )
+
+
+def with_remarks(run: Run, remarks: Remarks) -> Run:
+    """Its grid and figures are worked out again only if the remarks change them."""
+    remarked = replace(run, remarks=remarks)
+    if _unstable(remarked) == _unstable(run):
+        vars(remarked).update(grid=run.grid, figures=run.figures)
+    return remarked
+
+
+def _unstable(run: Run) -> list[tuple[str, str]]:
+    flips = flips_in(run.remarks, run.suite.baseline)
+    return [cell for cell, finding in flips.items() if finding.outcome == "unstable"]
 
 
 def for_report(run: Run) -> Json:

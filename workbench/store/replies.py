@@ -72,7 +72,7 @@ class Replies:
                 f"SELECT key, sample, max(id), created, {_REPLY} FROM replies "
                 "WHERE key IN (SELECT value FROM json_each(?)) AND series = ? AND created >= ? "
                 "GROUP BY key, sample",
-                (json.dumps(list(wanted)), series, since),
+                (json.dumps(sorted(wanted)), series, since),  # in the index's order, for speed
             ):
                 found[Slot(key, series, sample)] = Sample(_reply(*fields), row_id, True, created)
         return found

@@ -1,7 +1,6 @@
 """The gate's answer."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Protocol
 
 from workbench.core.formatting import interval, percent
@@ -14,7 +13,7 @@ from workbench.features.gate.markdown import gate_markdown
 from workbench.features.gate.reasons import reasons_on, verdict_on
 from workbench.results.breaks import Break, Remarks, breaks
 from workbench.results.matrix import Matrix
-from workbench.results.run import Run, for_report, page_of
+from workbench.results.run import Run, for_report, page_of, with_remarks
 from workbench.results.views.text import error_note
 from workbench.suite.cautions import cautions
 from workbench.suite.suite import Suite
@@ -70,7 +69,7 @@ class Gate:
             self.verdict,
             [*self.reasons, *self._own_warnings, *self.blame],
         )
-        self.run = replace(run, remarks=remarks)
+        self.run = with_remarks(run, remarks)
 
     def to_dict(self) -> Json:
         """What `workbench gate --json` prints."""

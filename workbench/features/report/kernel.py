@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from workbench.core.gc_pause import collect_rarely
 from workbench.core.values import Json
 from workbench.engine import report_scope
 
@@ -12,6 +13,7 @@ PLOTLY = "application/vnd.plotly.v1+json"
 def set_up(scope_file: str) -> None:
     from IPython.core.getipython import get_ipython
 
+    collect_rarely()
     report_scope.enter(scope_file)
     shell: Any = get_ipython()
     formatter = shell.display_formatter.mimebundle_formatter
