@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Awaitable, Callable, Iterator, Mapping
-from concurrent.futures import wait
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import TypeVar
 
 import anyio
@@ -13,6 +13,7 @@ from anyio.from_thread import start_blocking_portal
 
 from workbench.core.errors import Place, ungrouped
 from workbench.core.functions import StayingLoop
+from workbench.core.interrupts import on_interrupt
 from workbench.core.options import given
 from workbench.engine import report_scope
 from workbench.engine.display import attended, progress_display
@@ -62,29 +63,36 @@ def wait_for(
     An interrupt is a stop. `watch` is called several times a second, and gives how many others
     the user has asked for.
     """
+    news = SimpleQueue[object]()  # which, unlike an Event, a signal's handler may use
+    interrupts = obeyed = 0
+
+    def interrupted() -> None:
+        nonlocal interrupts
+        if report_scope.current:
+            report_scope.current.interrupted = True
+        if (interrupts := interrupts + 1) > 2:
+            raise KeyboardInterrupt
+        news.put(None)
+
     with (
         open_job(settings, sitting) as job,
         progress_display(job.progress, settings.progress) as refresh,
         start_blocking_portal(backend_options={"loop_factory": StayingLoop}) as portal,
+        on_interrupt(interrupted),
     ):
         future = portal.start_task_soon(job.drive, partial(work, job))
-        interrupts = obeyed = 0
+        future.add_done_callback(news.put)
         while True:
-            try:
-                orphaned = bool(report_scope.current and report_scope.current.orphaned)
-                if (stops := interrupts + watch(job) + orphaned) > obeyed:
-                    job.halt.by_user, obeyed = True, stops
-                    patience = _UNATTENDED if interrupts and not attended() else math.inf
-                    reason = _INTERRUPTED if interrupts else "it was stopped"
-                    portal.call(job.stop, reason, patience if stops == 1 else 0)
-                if wait([future], _REFRESH).done:
+            orphaned = bool(report_scope.current and report_scope.current.orphaned)
+            if (stops := interrupts + watch(job) + orphaned) > obeyed:
+                job.halt.by_user, obeyed = True, stops
+                patience = _UNATTENDED if interrupts and not attended() else math.inf
+                reason = _INTERRUPTED if interrupts else "it was stopped"
+                portal.call(job.stop, reason, patience if stops == 1 else 0)
+            with suppress(Empty):
+                if news.get(timeout=_REFRESH) is future:
                     return future.result()
-                refresh()
-            except KeyboardInterrupt:
-                if report_scope.current:
-                    report_scope.current.interrupted = True
-                if (interrupts := interrupts + 1) > 2:
-                    raise
+            refresh()
 
 
 async def await_for(work: Work[T], settings: Settings) -> T:

@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, Unpack
 
+from workbench.core.interrupts import on_interrupt
 from workbench.core.notebook import headless
 from workbench.core.options import CallOptions
 from workbench.features.history.history import History
@@ -72,11 +73,9 @@ class Workbench:
 
     def wait(self) -> Run:
         """Wait until the run ends, and return it. An interrupt stops it."""
-        while self._session.busy:
-            try:
+        with on_interrupt(self._session.stop):
+            while self._session.busy:
                 self._session.background.wait()
-            except KeyboardInterrupt:
-                self._session.stop()
         return self.run
 
     def save(self) -> list[Path]:

@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import cast
@@ -20,6 +20,7 @@ from nbformat import NotebookNode
 from papermill.exceptions import PapermillExecutionError
 
 from workbench.core.errors import IncompleteError, InputError, Place, WorkbenchError, describe
+from workbench.core.interrupts import on_interrupt
 from workbench.core.values import Json, shorten
 from workbench.files.output import write_text
 from workbench.files.text import read_text
@@ -59,17 +60,17 @@ def execute(
         if interrupts:
             raise IncompleteError
 
+    def pass_on() -> None:
+        nonlocal interrupts
+        interrupts += 1
+        for kernel in kernels:
+            with suppress(ProcessLookupError):
+                os.kill(kernel, signal.SIGINT if interrupts < 3 else signal.SIGKILL)
+
     hooks = {"kernel_manager_class": OwnKernel, "on_cell_start": before_cell}
-    with ThreadPoolExecutor(1) as thread:  # on the main one, nbclient would take over the signal
+    # On the main thread, nbclient would take over the signal.
+    with on_interrupt(pass_on), ThreadPoolExecutor(1) as thread:
         work = thread.submit(_papermill, notebook, executed, parameters, set_up, hooks)
-        while not work.done():
-            try:
-                wait([work])
-            except KeyboardInterrupt:
-                interrupts += 1
-                for kernel in kernels:
-                    with suppress(ProcessLookupError):
-                        os.kill(kernel, signal.SIGINT if interrupts < 3 else signal.SIGKILL)
     if interrupts:
         raise IncompleteError(
             "the report was interrupted, and the last one is unchanged. What arrived is kept, and "
