@@ -18,6 +18,7 @@ from tests.support.docs import follow_recipe
 from tests.support.processes import started
 from tests.support.service import failure
 from workbench.features.report.contents import run_for_report
+from workbench.results.views.charts import GOLD
 
 
 def write_notebook(*sources):
@@ -214,6 +215,7 @@ def test_a_dev_winner_is_not_taken_for_the_one_to_ship(
     text = run._repr_html_().partition("<script>")[0]
     assert text.index(answer) < text.index(f"highest pass rate on the dev cases, 100%, {standing}")
     assert "★" not in text + repr(run)
+    assert GOLD not in run.chart().to_json()
     assert "That is on the dev cases alone" in repr(wb.run(suite))
 
 

@@ -54,7 +54,7 @@ def figure(title: str, traces: object, x: Json, y: Json, height: int = 250) -> g
 
 
 def pass_rates(matrix: Matrix) -> go.Figure:
-    totals, winner = matrix.totals, matrix.winner
+    totals = matrix.totals
     rates = [t.pass_rate or 0 for t in totals.values()]
     ends = [
         ((t.pass_rate_high or 0) - r, r - (t.pass_rate_low or 0))
@@ -63,7 +63,7 @@ def pass_rates(matrix: Matrix) -> go.Figure:
     bars = go.Bar(
         x=labels(totals),
         y=[t.pass_rate for t in totals.values()],
-        marker_color=[GOLD if name == winner else BLUE for name in totals],
+        marker_color=BLUE,
         error_y={
             "array": [up for up, _ in ends],
             "arrayminus": [down for _, down in ends],
