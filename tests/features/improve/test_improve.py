@@ -244,6 +244,12 @@ def test_a_judge_is_improved_against_held_out_ratings(write_suite):
     assert wb.Review(wb.run("."), "r").judge_agreement().true_negative_rate == 0
 
 
+@pytest.mark.parametrize("has_judge", [True, False])
+def test_the_workbench_offers_a_rewrite_only_with_a_judge(write_suite, service, has_judge):
+    write_suite(judge=service.model() if has_judge else None)
+    assert ("judge rewrites" in User().tab("Improve").result.value) == has_judge
+
+
 def test_the_workbench_adds_the_proposal_as_a_column(suite):
     user = User()
     user.press((panel := user.tab("Improve")).start)

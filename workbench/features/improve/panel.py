@@ -42,7 +42,11 @@ class ImprovePanel(Panel):
             None if found and found.proposal else "none",
             session.busy,
         )
-        hint = "The suite's judge rewrites the prompt, and cases are tried as example turns."
+        hint = (
+            "The suite's judge rewrites the prompt, and cases are tried as example turns."
+            if state.suite.judge
+            else "Cases are tried as example turns. Give the suite a judge to rewrite the prompt."
+        )
         self.result.value = (
             found.html() + self.scope_html() if found else self.without_finding("improvement", hint)
         )
