@@ -61,6 +61,38 @@ def test_the_shell_wins_then_the_nearest_file_within_the_repository(
     assert used() == "shell"
 
 
+@pytest.mark.parametrize(
+    "broken", [f'MINE="{KEY}', f"export MINE: {KEY}", f'A="open\nMINE="{KEY}"', f"set MINE={KEY}"]
+)
+def test_a_broken_line_is_named_and_no_other_key_stands_in(broken, write_suite, service, command):
+    git("init")
+    Path("evals").mkdir()
+    suite = write_suite(model=service.model(api_key_env="MINE")).rename("evals/suite.yaml")
+    Path(".env").write_text("MINE=top")
+    Path("evals/.env").write_text(f"# keys\n\n{broken}\n")
+    result = command("run", suite)
+    assert (result.code, service.calls, KEY in result.err) == (2, [], False)
+    assert "evals/.env, line 3" in result.err
+
+
+def test_a_broken_line_about_something_else_is_passed_over(write_suite, service, caplog):
+    Path(".env").write_text(f"if [ -f MINE_TOO ]; then\nMINE={KEY}\n")
+    wb.run(write_suite(model=service.model(api_key_env="MINE")))
+    assert (key_of(service.calls[0]), caplog.text) == (KEY, "")
+
+
+@pytest.mark.parametrize("name", ["KEY", "S3_TOKEN", "GATEWAY_KEY2", "app_token"])
+def test_a_variable_without_braces_is_not_sent_as_text(name, write_suite, service):
+    model = service.model(headers={"Authorization": f"Bearer ${name}"})
+    with pytest.raises(wb.InputError, match=rf"braces: \$\{{{name}\}}"):
+        wb.load(write_suite(model=model))
+
+
+def test_a_dollar_inside_a_typed_key_is_sent(write_suite, service):
+    wb.run(write_suite(model=service.model(headers={"X-Key": "k9$SECRET"})))
+    assert service.calls[0].headers["x-key"] == "k9$SECRET"
+
+
 def test_dotenv_cannot_send_the_shells_key_elsewhere(write_suite, service, monkeypatch):
     with Service() as other:
         names = "OPENAI_BASE_URL", "HTTP_PROXY", "ALL_PROXY", "AZURE_OPENAI_ENDPOINT"

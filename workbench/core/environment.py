@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from workbench.core.attached import project_of
 from workbench.core.errors import InputError
@@ -32,9 +33,16 @@ def in_shell(name: str) -> str:
 
 def in_dotenv(name: str, folder: Path | None) -> str:
     """From the nearest file that sets it, from this folder up to the top of its repository."""
-    files = dotenv_files(folder) if folder else ()
-    values = (_values(file, file.stat().st_mtime_ns).get(name) for file in files)
-    return next(filter(None, values), "").strip()
+    for file in dotenv_files(folder) if folder else ():
+        values, broken = _parsed(file, file.stat().st_mtime_ns)
+        if value := values.get(name):
+            return value.strip()
+        if name in broken:
+            raise InputError(
+                f"{file}, line {broken[name]}: this cannot be read, so {name} is not set. "
+                "Write each line as NAME=value, and close every quote."
+            )
+    return ""
 
 
 def dotenv_files(folder: Path) -> list[Path]:
@@ -47,7 +55,7 @@ def hide_dotenv_keys(folder: Path) -> None:
     """Those that the suite does not name are never used, but its app may read and repeat them."""
     for file in dotenv_files(folder):
         with suppress(InputError):
-            for name, value in _values(file, file.stat().st_mtime_ns).items():
+            for name, value in _parsed(file, file.stat().st_mtime_ns).values.items():
                 if value and KEYS_NAME.search(name):
                     is_a_key(value.strip())
 
@@ -71,11 +79,24 @@ def keys_in(headers: Mapping[str, str]) -> list[str]:
     return [v.split()[-1] for k, v in headers.items() if v.split() and _SECRET_HEADER.search(k)]
 
 
-@lru_cache(maxsize=32)
-def _values(file: Path, changed: int) -> dict[str, str | None]:
-    from dotenv import dotenv_values
+class _Dotenv(NamedTuple):
+    values: dict[str, str | None]
+    broken: dict[str, int]  # each name that an unreadable statement sets, with its first line
 
-    try:  # with `${...}` left as it is, or a line could copy one of the shell's keys
-        return dotenv_values(file, interpolate=False, encoding="utf-8-sig")
+
+@lru_cache(maxsize=32)
+def _parsed(file: Path, changed: int) -> _Dotenv:
+    """With `${...}` left as it is, or a line could copy one of the shell's keys."""
+    from dotenv.parser import parse_stream
+
+    try:
+        with file.open(encoding="utf-8-sig") as stream:
+            statements = list(parse_stream(stream))
     except (OSError, UnicodeError):
         raise InputError(f"{file} cannot be read. Save it as UTF-8, readable by you.") from None
+    broken = {
+        name: line + text.removesuffix(text.lstrip()).count("\n")
+        for text, line in (each.original for each in statements if each.error)
+        for name in re.findall(r"\b(\w+)\s*[=:]", text)
+    }
+    return _Dotenv({each.key: each.value for each in statements if each.key}, broken)

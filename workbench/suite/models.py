@@ -70,7 +70,9 @@ def build_model(raw: object, place: Place, functions: FunctionLoader) -> Model:
 
 
 def check_headers(headers: Mapping[str, str], place: Place) -> None:
-    if found := re.search(r"\$([A-Z][A-Z_]{3,})\b", " ".join(headers.values())):
+    if found := re.search(
+        r"(?<![^\s=:;,])\$([A-Za-z_]\w*)(?![^\s:;,])", " ".join(headers.values())
+    ):
         raise place.error(f"write {found[0]} with braces: ${{{found[1]}}}.")
     for name in headers:
         if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII):
