@@ -109,6 +109,7 @@ def verdict(named: Sequence[str], expected: Sequence[str], kind: str) -> Grade:
 class Wanted(NamedTuple):
     labels: Phrases
     expected: list[str]
+    new: list[str]  # those of them that no case of the suite has
 
 
 class Label(ValueGrader):
@@ -133,13 +134,12 @@ class Label(ValueGrader):
         own = self.bind(case)
         key = to_json(["label", self.labels, self.value])
         labels = others.once(key, lambda: Phrases(self._listed(others.cases)))
-        for label in own:
-            if words(label) not in labels.known and self.labels is not None:
-                hint = suggest(label, labels.known.values())
-                raise self.misfit(case, f"{quote(label)} is not among its `labels`. {hint}")
-        if any(words(label) not in labels.known for label in own):
-            labels = Phrases([*labels.known.values(), *own])
-        return Wanted(labels, [labels.known[words(label)] for label in own])
+        if new := [label for label in own if words(label) not in labels.known]:
+            if self.labels is not None:
+                hint = suggest(new[0], labels.known.values())
+                raise self.misfit(case, f"{quote(new[0])} is not among its `labels`. {hint}")
+            labels = Phrases([*labels.known.values(), *new])
+        return Wanted(labels, [labels.known[words(label)] for label in own], new)
 
     def _listed(self, cases: Sequence[Case]) -> list[str]:
         if self.labels is not None:

@@ -62,6 +62,15 @@ def test_drafts_are_new_and_count_only_once_accepted(suite, service):
     )
 
 
+@pytest.mark.parametrize(("label", "is_new"), [("Lost Card", False), ("stolen", True)])
+def test_a_label_that_no_case_has_is_pointed_out(label, is_new, write_suite):
+    cases = [{"input": "It is gone.", "expected": "lost_card"}]
+    draft = json.dumps({"input": "Somebody took my wallet.", "expected": label})
+    suite = write_suite(cases=cases, graders=["label"])
+    wb.grow(suite, count=1, about="x", writer=lambda _: draft).export_sheet("d.csv")
+    assert ("would add the label" in Path("d.csv").read_text(encoding="utf-8")) == is_new
+
+
 def test_by_sheet_from_a_description(suite, service, command):
     assert command("grow", suite, "--about", "lost boxes", "--count", 3).code == 0
     assert "lost boxes" in service.calls[0].user

@@ -14,7 +14,17 @@ from workbench.core.errors import Halted, InputError, Place
 from workbench.core.formatting import counted, dollars
 from workbench.core.judging import Judge
 from workbench.core.options import CallOptions, Options, given
-from workbench.core.values import Json, as_text, digest, encodable, fold, is_blank, shorten, to_json
+from workbench.core.values import (
+    Json,
+    as_text,
+    digest,
+    encodable,
+    fold,
+    is_blank,
+    quote,
+    shorten,
+    to_json,
+)
 from workbench.engine.job import Job
 from workbench.engine.waiting import settings_in, wait_for
 from workbench.features.improve.improving import writer_for
@@ -22,6 +32,7 @@ from workbench.features.improve.sides import sides_of
 from workbench.features.improve.writer import Discarded, ask_for_json
 from workbench.features.production.candidates import Candidate
 from workbench.features.production.mining import DRAFTED, Mined
+from workbench.graders.labels import Label
 from workbench.results.selecting import part_of
 from workbench.suite.edits import Edits
 from workbench.suite.graders import graders_for
@@ -144,13 +155,11 @@ def _candidate(answer: Json, names: list[str], suite: Suite, rules: GrowRules) -
         trial = Edits(cases=({"id": case_id, **fields, "expected": expected},)).applied_to(
             altered(suite, cases=())
         )
-        graders_for(trial.cases[0], suite)
+        bound = graders_for(trial.cases[0], suite)
     except InputError:
         raise Discarded("does not fit the graders") from None
-    return Candidate(
-        case_id,
-        fields,
-        "",
-        f"about “{rules.about}”" if rules.about else "like failing ones",
-        expected,
-    )
+    why = f"about “{rules.about}”" if rules.about else "like failing ones"
+    for grader, value in bound:
+        if isinstance(grader, Label) and value.new:
+            why += f"; it would add the label {quote(value.new[0])}, which no case has"
+    return Candidate(case_id, fields, "", why, expected)
