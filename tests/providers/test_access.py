@@ -81,16 +81,18 @@ def test_a_broken_line_about_something_else_is_passed_over(write_suite, service,
     assert (key_of(service.calls[0]), caplog.text) == (KEY, "")
 
 
+@pytest.mark.parametrize("form", ["Bearer ${}", 'token="${}"', "${}-prod", "team/${}"])
 @pytest.mark.parametrize("name", ["KEY", "S3_TOKEN", "GATEWAY_KEY2", "app_token"])
-def test_a_variable_without_braces_is_not_sent_as_text(name, write_suite, service):
-    model = service.model(headers={"Authorization": f"Bearer ${name}"})
+def test_a_variable_without_braces_is_not_sent_as_text(name, form, write_suite, service):
+    model = service.model(headers={"Authorization": form.format(name)})
     with pytest.raises(wb.InputError, match=rf"braces: \$\{{{name}\}}"):
         wb.load(write_suite(model=model))
 
 
-def test_a_dollar_inside_a_typed_key_is_sent(write_suite, service):
-    wb.run(write_suite(model=service.model(headers={"X-Key": "k9$SECRET"})))
-    assert service.calls[0].headers["x-key"] == "k9$SECRET"
+@pytest.mark.parametrize("key", ["k9$SECRET", "$live_" + "a1" * 20])
+def test_a_dollar_inside_a_typed_key_is_sent(key, write_suite, service):
+    wb.run(write_suite(model=service.model(headers={"X-Key": key})))
+    assert service.calls[0].headers["x-key"] == key
 
 
 def test_dotenv_cannot_send_the_shells_key_elsewhere(write_suite, service, monkeypatch):

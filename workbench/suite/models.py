@@ -70,9 +70,8 @@ def build_model(raw: object, place: Place, functions: FunctionLoader) -> Model:
 
 
 def check_headers(headers: Mapping[str, str], place: Place) -> None:
-    if found := re.search(
-        r"(?<![^\s=:;,])\$([A-Za-z_]\w*)(?![^\s:;,])", " ".join(headers.values())
-    ):
+    # A `$` inside a word, or before more than a name's length, is part of a typed key.
+    if found := re.search(r"(?<!\w)\$([A-Za-z_]\w{0,39})\b", " ".join(headers.values())):
         raise place.error(f"write {found[0]} with braces: ${{{found[1]}}}.")
     for name in headers:
         if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII):
