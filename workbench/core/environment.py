@@ -18,6 +18,10 @@ from workbench.core.secrets import KEYS_NAME, is_a_key
 
 VARIABLE = re.compile(r"\$\{(\w+)\}")
 _SECRET_HEADER = re.compile("auth|key|token|secret|cookie|password", re.IGNORECASE)
+_CREDENTIAL = re.compile(
+    r"auth(orization)?|(api)?key|token|secret|cookie|password|credentials?|jwt|bearer"
+)
+_ROUTING = re.compile(r"route|routing|shard|partition|virtual")
 
 
 def read_key(name: str, folder: Path | None) -> str:
@@ -77,6 +81,28 @@ def check_variables(values: Mapping[str, str]) -> None:
 def keys_in(headers: Mapping[str, str]) -> list[str]:
     """The last word of each header that is named as one with a key in it."""
     return [v.split()[-1] for k, v in headers.items() if v.split() and _SECRET_HEADER.search(k)]
+
+
+def routing_values(headers: Mapping[str, str], values: Mapping[str, str]) -> dict[str, str]:
+    """The values of the variables in these headers that may decide what answers a call.
+
+    That is each of them, unless its own name or its header's says that it is a credential.
+
+    >>> headers = {"X-Route": "${POOL}", "Authorization": "Bearer ${GATEWAY}"}
+    >>> routing_values(headers, {"POOL": "blue", "GATEWAY": "123"})
+    {'POOL': 'blue'}
+    """
+    return {
+        variable: values[variable]
+        for header, text in sorted(headers.items())
+        for variable in VARIABLE.findall(text)
+        if not (names_a_credential(header) or names_a_credential(variable))
+    }
+
+
+def names_a_credential(name: str) -> bool:
+    words = re.findall("[a-z]+", name.lower())
+    return any(map(_CREDENTIAL.fullmatch, words)) and not any(map(_ROUTING.fullmatch, words))
 
 
 class _Dotenv(NamedTuple):

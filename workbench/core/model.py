@@ -65,6 +65,7 @@ class Request:
     params: Mapping[str, Any]
     shared: int | None = None  # the first messages, alike for every case; by default all but one
     afresh: bool = False  # only a reply that this job got will do
+    not_before: float = 0.0  # a reply from before this time is stale, as are those of its `ask`
     ask: "Callable[[Request], Awaitable[Reply]] | None" = None  # for an app's own calls
     asked: "Request | None" = None  # the model and the params of those
     code: str = ""  # a hash of an app's source, which is kept with its answer

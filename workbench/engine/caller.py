@@ -39,9 +39,8 @@ class Caller:
         model, provider = request.model, self._lanes.of(request.model).provider
         params = sorted(request.params.items())
         messages = [turn.as_json(to_hash=True) for turn in request.messages]
-        key = digest(
-            [model.provider, model.name, provider.endpoint, messages, params, *model.headers]
-        )
+        parts = [model.provider, model.name, provider.endpoint, messages, params, *model.headers]
+        key = digest([*parts, provider.routing] if provider.routing else parts)
         return Slot(
             key,
             series if provider.reusable and model.reusable else f"{self._token}{series}",
@@ -71,11 +70,14 @@ class Caller:
                 self._asking.pop(slot).set()
         return found._replace(reply=self.use(found, request.model))
 
-    def follow_ups(self, series: str, sample: int) -> Callable[[Request], Awaitable[Sample]]:
+    def follow_ups(
+        self, series: str, sample: int, not_before: float
+    ) -> Callable[[Request], Awaitable[Sample]]:
         """Asks for one cell's calls after its opening. The same request again is a new sample."""
         times: Counter[str] = Counter()
 
         async def ask(request: Request) -> Sample:
+            request = replace(request, not_before=not_before)
             provider = self._lanes.of(request.model).provider
             if provider.deterministic(request.params):
                 return await self.ask(request, 0, "+1")
@@ -115,12 +117,14 @@ class Caller:
                 return await self._pay_for(request, slot, vet)
 
     def _stored(self, request: Request, slot: Slot) -> Sample | None:
-        return self._freshness.stored([slot], [slot] if request.afresh else ()).get(slot)
+        afresh = [slot] if request.afresh else []
+        return self._freshness.stored([slot], afresh, request.not_before).get(slot)
 
     async def _pay_for(self, request: Request, slot: Slot, vet: Vetting | None) -> Sample:
         model = request.model
         if request.asked is not None:
-            own = self.follow_ups(slot.series.removeprefix(self._token), slot.sample)
+            series = slot.series.removeprefix(self._token)
+            own = self.follow_ups(series, slot.sample, request.not_before)
             request = replace(request, ask=partial(_reply_of, own))
         with self._halt.on_trouble(model.place):
             reply = await self._lanes.of(model).call(request, slot.series.endswith(JUDGE_SERIES))

@@ -20,11 +20,19 @@ _TIDYING = 60.0  # seconds
 
 
 class CellCalls:
-    """`first` is the opening's reply, if that is at hand."""
+    """`first` is the opening's reply, if that is at hand. Later calls use no stored reply from
+    before `not_before`."""
 
     def __init__(
-        self, job: Job, target: Target, cell: Cell, series: str, first: Sample | None
+        self,
+        job: Job,
+        target: Target,
+        cell: Cell,
+        series: str,
+        first: Sample | None,
+        not_before: float,
     ) -> None:
+        self._not_before = not_before
         self._job, self._target, self._case, self._series = job, target, cell.case, series
         self.repeat, self._first = cell.repeat, first
         self.samples: list[Sample] = []
@@ -78,4 +86,4 @@ class CellCalls:
 
     @cached_property
     def _follow_up(self) -> Callable[[Request], Awaitable[Sample]]:
-        return self._job.caller.follow_ups(self._series, self.repeat)
+        return self._job.caller.follow_ups(self._series, self.repeat, self._not_before)

@@ -20,6 +20,7 @@ from workbench.core.seal import sealed, sealing
 from workbench.core.transcript import Transcript
 from workbench.engine.batching import Batching
 from workbench.engine.cell_calls import CellCalls
+from workbench.engine.freshness import later_calls_of
 from workbench.engine.grading import Grading
 from workbench.engine.job import Job
 from workbench.engine.lane import Lane
@@ -65,6 +66,7 @@ class Evaluator:
         self.cells: list[Cell] = []
         self._planned: list[Slot] = []
         self._missing: dict[Slot, list[int]] = {}  # identical openings share one call
+        self._later_calls: dict[tuple[str, str, int], Slot] = {}  # by variant, case and repeat
         self._ready: dict[int, Sample | None] = {}  # cells to answer, each with its opening's reply
         if cells is None:
             self._plan()
@@ -100,7 +102,8 @@ class Evaluator:
         self.check_access(only)
         queues = self._queues(only)
         unasked = self._missing.keys() - {slot for slots in queues.values() for slot in slots}
-        self.job.freshness.take_on([slot for slot in self._planned if slot not in unasked])
+        later = [slot for cell, slot in self._later_calls.items() if not only or cell[0] in only]
+        self.job.freshness.take_on([slot for slot in self._planned if slot not in unasked] + later)
         progress = self.job.progress
         progress.begin(step, len(self.cells))
         progress.done = sum(cell.status != "pending" for cell in self.cells)
@@ -146,6 +149,10 @@ class Evaluator:
                         self._missing.setdefault(slot, []).append(len(self.cells))
                         if opening and opening.afresh:
                             afresh.add(slot)
+                        if target.goes_on and not series:
+                            # An opening that no later run reuses has no lasting key to go by.
+                            owner = [suite.name, name, case.id] if first.series else first.key
+                            self._later_calls[name, case.id, repeat] = later_calls_of(owner, repeat)
                     self.cells.append(Cell(name, case, repeat))
         self._planned = list(self._missing)
         for slot, sample in self.job.freshness.stored(self._missing, afresh).items():
@@ -241,7 +248,15 @@ class Evaluator:
         first = self.cells[self._missing[slot][0]]
         opening = self.targets[first.variant].opening(first.case)
         assert opening is not None
-        return opening
+        if opening.asked is None:
+            return opening
+        return replace(opening, not_before=self._not_before(first))
+
+    def _not_before(self, cell: Cell) -> float:
+        slot = self._later_calls and self._later_calls.get(
+            (cell.variant, cell.case.id, cell.repeat)
+        )
+        return self.job.freshness.start_of(slot) if slot else 0.0
 
     async def _finish(self, index: int) -> None:
         cell = self.cells[index]
@@ -258,7 +273,8 @@ class Evaluator:
     async def _answer_and_grade(
         self, target: Target, cell: Cell, series: str, first: Sample | None
     ) -> Cell:
-        calls = CellCalls(self.job, target, cell, series, first)
+        not_before = 0.0 if series else self._not_before(cell)
+        calls = CellCalls(self.job, target, cell, series, first, not_before)
         try:
             try:
                 if cell.reply is None:

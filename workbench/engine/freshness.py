@@ -6,9 +6,19 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from workbench.core.errors import StoreError
+from workbench.core.values import digest
 from workbench.engine.settings import Sitting
 from workbench.store import Database, Renewals, Replies, Sample, Slot
 from workbench.store.renewals import HOURS
+
+
+def later_calls_of(cell: object, repeat: int) -> Slot:
+    """A slot that stands for all the calls that follow a cell's first, which cannot be foreseen.
+
+    No reply is ever stored in it, so its renewal stays. A conversation that a fresh run has begun
+    is then never finished with turns from before that run.
+    """
+    return Slot(digest(["later calls", cell]), "", repeat)
 
 
 class Freshness:
@@ -22,17 +32,25 @@ class Freshness:
         self._began = sitting.began if fresh else 0.0  # or that of the run which this resumes
         self._owns, self._started = False, time.time()
 
-    def stored(self, slots: Collection[Slot], afresh: Collection[Slot] = ()) -> dict[Slot, Sample]:
+    def stored(
+        self, slots: Collection[Slot], afresh: Collection[Slot] = (), not_before: float = 0.0
+    ) -> dict[Slot, Sample]:
         """For the slots in `afresh`, only what this job has got."""
         groups: dict[float, list[Slot]] = defaultdict(list)
         for slot in slots:
             groups[self._started if slot in afresh else self._since(slot)].append(slot)
         found: dict[Slot, Sample] = {}
         for since, group in groups.items():
-            newest = self._replies.newest(group, since)
+            newest = self._replies.newest(group, max(since, not_before))
             found |= {slot: newest[slot] for slot in group if slot in newest}
             self._began = min(self._began, since)
         return found
+
+    def start_of(self, later_calls: Slot) -> float:
+        """The time before which a cell's later calls are stale. See `later_calls_of`."""
+        since = self._since(later_calls)
+        self._began = min(self._began, since)
+        return since
 
     def take_on(self, slots: Collection[Slot]) -> None:
         """Note, before any call, the first samples that this work is to renew."""
@@ -46,10 +64,13 @@ class Freshness:
             self._owns = True
 
     def end(self, finished: bool) -> None:
+        if not self._owns:
+            return
         with suppress(StoreError):  # which the run has met and reported already
-            if self._owns and not finished:
+            self._renewals.undo_if_untouched(self._known)
+            if not finished:
                 self._renewals.leave_unfinished()
-            elif self._owns and not self._sitting.goes_on:
+            elif not self._sitting.goes_on:
                 self._renewals.finish()
 
     @property

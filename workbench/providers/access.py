@@ -1,6 +1,7 @@
 """Where a service is, and the key and the headers that go there."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import ClassVar
 
 from workbench.core.environment import (
@@ -9,7 +10,9 @@ from workbench.core.environment import (
     in_dotenv,
     in_shell,
     keys_in,
+    names_a_credential,
     read_key,
+    routing_values,
 )
 from workbench.core.errors import InputError
 from workbench.core.model import Model
@@ -67,6 +70,12 @@ class Addressed(Provider):
     def endpoint(self) -> str:
         return self.url
 
+    @cached_property
+    def routing(self) -> dict[str, str]:
+        custom = self._custom_headers() if self.gets_vendors_headers else {}
+        found = {name: value for name, value in custom.items() if not names_a_credential(name)}
+        return found | routing_values(dict(self.model.headers), self._values)
+
     @property
     def key_variable(self) -> str | None:
         return self._key_env
@@ -116,12 +125,13 @@ class Addressed(Provider):
 
     def vendors_headers(self) -> dict[str, str]:
         """Those that the vendor's SDK takes from the environment."""
-        lines = in_shell(f"{self.vendor.upper()}_CUSTOM_HEADERS").split("\n")
-        custom = {
-            n.strip().lower(): v.strip() for n, v in (x.split(":", 1) for x in lines if ":" in x)
-        }
         account = {name: in_shell(variable) for name, variable in self.account_headers.items()}
-        return {name: value for name, value in account.items() if value} | custom
+        return {name: value for name, value in account.items() if value} | self._custom_headers()
+
+    def _custom_headers(self) -> dict[str, str]:
+        lines = in_shell(f"{self.vendor.upper()}_CUSTOM_HEADERS").split("\n")
+        pairs = (line.split(":", 1) for line in lines if ":" in line)
+        return {name.strip().lower(): value.strip() for name, value in pairs}
 
     def headers(self) -> dict[str, str]:
         """All that a call carries, with their names in lower case."""

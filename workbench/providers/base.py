@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from functools import cached_property
 from typing import ClassVar
 
 from workbench.core.attachments import Attachment
@@ -100,6 +101,14 @@ class Provider(ABC):
     def endpoint(self) -> str:
         """What answers the calls. Replies from different endpoints are stored apart."""
         return self.model.base_url or ""
+
+    @cached_property
+    def routing(self) -> dict[str, str]:
+        """Settings from the environment that may change a reply, such as an API version.
+
+        Replies are stored apart for each of their values. A key is not among them.
+        """
+        return {}
 
     @property
     def key_variable(self) -> str | None:

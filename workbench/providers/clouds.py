@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
+from functools import cached_property
 from importlib.util import find_spec
 from typing import ClassVar
 from urllib.parse import urlsplit
@@ -77,6 +78,16 @@ class Azure(_Cloud, OpenAIChat):
     needs = (url_variable,)
     settings = ("OPENAI_API_VERSION",)
 
+    @property
+    def api_version(self) -> str:
+        return in_shell("OPENAI_API_VERSION") or _AZURE_VERSION
+
+    @cached_property
+    def routing(self) -> dict[str, str]:
+        if self.api_version == _AZURE_VERSION:
+            return super().routing
+        return super().routing | {"OPENAI_API_VERSION": self.api_version}
+
     def usual_key(self) -> str:
         names = "AZURE_OPENAI_AD_TOKEN", "AZURE_OPENAI_API_KEY"
         is_set = [*filter(in_shell, names), *(n for n in names if read_key(n, self.model.folder))]
@@ -95,7 +106,7 @@ class Azure(_Cloud, OpenAIChat):
         return {
             kind: self.own_headers.get("api-key", self.key),
             "azure_endpoint": re.sub(r"(?<!/)/openai(/v1|/deployments/.*)?$", "", self.url),
-            "api_version": in_shell("OPENAI_API_VERSION") or _AZURE_VERSION,
+            "api_version": self.api_version,
         }
 
     def body(self, request: Request) -> Json:
@@ -212,6 +223,13 @@ class Vertex(_Claude):
     @property
     def project(self) -> str:
         return in_shell("ANTHROPIC_VERTEX_PROJECT_ID") or in_shell("GOOGLE_CLOUD_PROJECT")
+
+    @cached_property
+    def routing(self) -> dict[str, str]:
+        """Its own address has the region in it, and a gateway's does not."""
+        if self.url == self.usual_url() or self.region == "global":
+            return super().routing
+        return super().routing | {"CLOUD_ML_REGION": self.region}
 
     def usual_url(self) -> str:
         own = {"global": "aiplatform", "us": "aiplatform.us.rep", "eu": "aiplatform.eu.rep"}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from workbench.store.database import Database
 from workbench.store.replies import Slot
 
-HOURS = 12  # less than a day, so that each night's report samples afresh
+HOURS = 12  # for which a fresh run resumes: less than a day, so that each night samples afresh
 
 _RENEWED = (
     "EXISTS (SELECT 1 FROM replies WHERE key = renewals.key AND series = '' "
@@ -18,55 +18,56 @@ _RENEWED = (
 
 class Renewal(NamedTuple):
     since: float  # replies from before this time are stale
-    unfinished: bool
+    unfinished: bool  # another fresh run would continue the one that began then
 
 
 class Renewals:
-    """`owner` names the work that is now renewing samples, and `began` is its start."""
+    """`owner` names the work that is now renewing samples, and `began` is its start.
+
+    A renewal is kept until its slot has a newer reply, however long that takes.
+    """
 
     def __init__(self, database: Database, owner: str, began: float) -> None:
         self._database, self._owner, self._began = database, owner, began
 
     def current(self) -> dict[Slot, Renewal]:
-        rows = self._database.read(
-            "SELECT key, sample, since, owner FROM renewals WHERE since > ?", (_expiry(),)
-        )
+        rows = self._database.read("SELECT key, sample, since, owner FROM renewals")
+        resumes_from = time.time() - HOURS * 3600
         return {
-            Slot(key, "", n): Renewal(since, owner is not None) for key, n, since, owner in rows
+            Slot(key, "", sample): Renewal(since, owner is not None and since > resumes_from)
+            for key, sample, since, owner in rows
         }
 
     def take_on(self, slots: Mapping[Slot, float]) -> None:
-        rows = json.dumps([(slot.key, slot.sample, since) for slot, since in slots.items()])
-        with self._database.transaction():
-            self._database.write("DELETE FROM renewals WHERE since <= ?", (_expiry(),))
-            self._database.write(
-                "REPLACE INTO renewals SELECT json_extract(value, '$[0]'), "
-                "json_extract(value, '$[1]'), json_extract(value, '$[2]'), ? FROM json_each(?)",
-                (self._owner, rows),
-            )
+        self._write("REPLACE", slots, self._owner)
 
     def finish(self) -> None:
         """The next fresh run starts anew. A sample that met an error stays stale."""
         with self._database.transaction():
-            self._forget_if_untouched()
             self._database.write(
                 f"DELETE FROM renewals WHERE owner = ? AND {_RENEWED}", (self._owner,)
             )
             self._database.write("UPDATE renewals SET owner = NULL WHERE owner = ?", (self._owner,))
 
     def leave_unfinished(self) -> None:
+        self._database.write("UPDATE renewals SET owner = '' WHERE owner = ?", (self._owner,))
+
+    def undo_if_untouched(self, earlier: Mapping[Slot, Renewal]) -> None:
+        """A run that got no reply leaves no mix of old and new, so the `earlier` renewals stand."""
         with self._database.transaction():
-            self._forget_if_untouched()
-            self._database.write("UPDATE renewals SET owner = '' WHERE owner = ?", (self._owner,))
+            newest = self._database.read("SELECT created FROM replies ORDER BY id DESC LIMIT 1")
+            if newest and newest[0][0] >= self._began:
+                return
+            self._database.write(
+                "DELETE FROM renewals WHERE owner = ? AND since = ?", (self._owner, self._began)
+            )
+            since = {slot: each.since for slot, each in earlier.items() if each.since < self._began}
+            self._write("INSERT OR IGNORE", since, None)
 
-    def _forget_if_untouched(self) -> None:
-        """A run that got no reply at all leaves no mix of old and new behind."""
+    def _write(self, verb: str, slots: Mapping[Slot, float], owner: str | None) -> None:
+        rows = json.dumps([(slot.key, slot.sample, since) for slot, since in slots.items()])
         self._database.write(
-            "DELETE FROM renewals WHERE owner = ?1 AND since = ?2 AND NOT EXISTS "
-            f"(SELECT 1 FROM renewals WHERE since = ?2 AND {_RENEWED})",
-            (self._owner, self._began),
+            f"{verb} INTO renewals SELECT json_extract(value, '$[0]'), "
+            "json_extract(value, '$[1]'), json_extract(value, '$[2]'), ? FROM json_each(?)",
+            (owner, rows),
         )
-
-
-def _expiry() -> float:
-    return time.time() - HOURS * 3600

@@ -35,6 +35,10 @@ def prune(database: Database, before: float) -> None:
             "DELETE FROM replies WHERE created < ? AND id NOT IN (SELECT value FROM json_each(?))",
             (before, json.dumps(list(Runs(database).replies_in_use()))),
         )
+        database.write(
+            "DELETE FROM renewals WHERE NOT EXISTS (SELECT 1 FROM replies) "
+            "OR since <= (SELECT min(created) FROM replies)"
+        )
         database.write("DELETE FROM run_files WHERE run NOT IN (SELECT id FROM runs)")
         database.write("DELETE FROM files WHERE hash NOT IN (SELECT hash FROM run_files)")
         database.write("DELETE FROM batches WHERE created < ? AND items IS NULL", (before,))

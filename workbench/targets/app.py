@@ -6,7 +6,7 @@ from functools import cached_property
 from urllib.parse import quote as in_url
 
 from workbench.core.case import Case, inputs_of, with_fields
-from workbench.core.environment import VARIABLE, variables_in
+from workbench.core.environment import VARIABLE, read_key, routing_values, variables_in
 from workbench.core.errors import InputError, suggest
 from workbench.core.messages import Message
 from workbench.core.model import Model, Request
@@ -14,6 +14,7 @@ from workbench.core.template import filled_in, template
 from workbench.core.transcript import said
 from workbench.core.values import Json, as_text, digest, fold
 from workbench.core.variant import Variant
+from workbench.providers import provider_for
 from workbench.targets.conversation import Conversation, Talk
 
 _NEVER_GIVEN = {"expected", "expected_keywords", "expected_not"}
@@ -27,7 +28,7 @@ class AppTarget(Conversation):
         super().__init__(variant)
         assert variant.app is not None
         self._app = app = variant.app
-        headers = app.http["headers"].values() if app.http else ()
+        headers = app.http["headers"] if app.http else {}
         self._model = Model(
             "http app" if app.http else "function app",
             app.code.name,
@@ -35,14 +36,20 @@ class AppTarget(Conversation):
             place=variant.place,
             limits=app.limits,
             reusable=app.reusable,
-            secrets=variables_in(headers),
+            secrets=variables_in(headers.values()),
             folder=app.folder,
             only_named=not (app.http or app.code.function),
         )
 
     @cached_property
     def _state(self) -> list[str | None]:
-        return self._app.state()
+        state = self._app.state()
+        if self._app.http:
+            values = {name: read_key(name, self._app.folder) for name in self._model.secrets}
+            routing = routing_values(self._app.http["headers"], values)
+        else:
+            routing = provider_for(self.variant.model).routing if self.variant.model else {}
+        return [*state, digest(routing)] if routing else state
 
     def _own_models(self) -> list[Model]:
         return [self._model, *([self.variant.model] if self.variant.model else ())]

@@ -1,0 +1,114 @@
+"""Both sides of a comparison are sampled under the same conditions."""
+
+import time
+from pathlib import Path
+
+import pytest
+
+import workbench as wb
+from tests.features.gate.test_evidence import DOLLAR_A_CALL, echo_cases
+from tests.support.service import Raw, completed, failure
+from workbench.store import renewals
+
+
+@pytest.mark.parametrize(
+    ("header", "variable", "calls"),
+    [
+        ("X-Route", "POOL", 2),
+        ("X-Portkey-Config", "CONFIG", 2),
+        ("X-Routing-Key", "POOL", 2),
+        ("Authorization", "GATEWAY", 0),
+        ("X-Api-Key", "GATEWAY", 0),
+        ("X-Gateway", "GATEWAY_TOKEN", 0),
+    ],
+)
+@pytest.mark.parametrize("kind", ["prompt", "http app", "app that asks"])
+def test_a_routing_header_makes_calls_new_and_a_key_does_not(
+    write_suite, service, monkeypatch, kind, header, variable, calls
+):
+    headers = {header: f"${{{variable}}}"}
+    Path("app.py").write_text("def answer(input, ask):\n    return ask(input).text\n")
+    http = {"url": service.url, "json": {"input": [{"content": "{{ input }}"}]}, "headers": headers}
+    variant = {
+        "prompt": {"system": "Repeat."},
+        "http app": {"app": http, "version": 1},
+        "app that asks": {"app": "app.py:answer", "version": 1},
+    }[kind]
+    suite = write_suite(model=service.model(headers=headers), variants={"v": variant})
+    monkeypatch.setenv(variable, "first")
+    assert (wb.run(suite).calls, wb.run(suite).calls) == (2, 0)
+    monkeypatch.setenv(variable, "second")
+    assert wb.run(suite).calls == calls
+
+
+def test_another_api_version_makes_calls_new(write_suite, service, monkeypatch):
+    service.answer = lambda call: Raw(completed("/chat/completions", call.user))
+    monkeypatch.setenv("MY_KEY", "first")
+    suite = write_suite(model={"id": "azure:m", "base_url": service.url, "api_key_env": "MY_KEY"})
+    assert wb.run(suite).calls == 2
+    monkeypatch.setenv("MY_KEY", "second")
+    assert wb.run(suite).calls == 0
+    monkeypatch.setenv("OPENAI_API_VERSION", "2025-04-01-preview")
+    assert (wb.run(suite).calls, wb.run(suite).calls) == (2, 0)
+
+
+def test_so_does_a_vendors_custom_header(write_suite, service, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", service.url)
+    monkeypatch.setenv("OPENAI_API_KEY", "none")
+    suite = write_suite(model="openai-chat:m")
+    for headers, calls in [("", 2), ("X-Api-Key: 1", 0), ("X-Pool: blue", 2)]:
+        monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", headers)
+        assert wb.run(suite).calls == calls
+
+
+TWO_CALLS = {
+    "conversation": {"system": "Talk.", "turns": "talk"},
+    "app that asks": {"app": "app.py:answer"},
+}
+
+
+@pytest.fixture(params=TWO_CALLS)
+def second_call_has_broken(request, write_suite, service):
+    """Each cell takes two calls. Since they were stored, the model has come to fail the second."""
+    Path("app.py").write_text(
+        "def answer(talk, ask):\n    ask(talk[0])\n    return ask(talk[1]).text\n"
+    )
+    cases = [{"id": i, "talk": [f"hello {i}", f"q{i}"], "expected": f"q{i}"} for i in range(6)]
+    variants = {"v": TWO_CALLS[request.param]}
+    suite = write_suite(cases=cases, variants=variants, model=service.model(price=DOLLAR_A_CALL))
+    assert wb.gate(suite, min_pass_rate=0.5).verdict == "pass"
+    service.answer = lambda call: call.user if call.user.startswith("hello") else "no"
+    return suite
+
+
+@pytest.mark.parametrize("cap", [1, 3, 6])
+@pytest.mark.parametrize("days_later", [0, 3])
+def test_a_stopped_fresh_gate_leaves_no_old_turn_in_use(
+    second_call_has_broken, monkeypatch, cap, days_later
+):
+    stopped = wb.gate(second_call_has_broken, min_pass_rate=0.5, fresh=True, max_cost=cap)
+    assert not stopped.complete
+    now = time.time
+    monkeypatch.setattr(time, "time", lambda: now() + days_later * 24 * 3600)
+    gate = wb.gate(second_call_has_broken, min_pass_rate=0.5)
+    assert (gate.verdict, gate.run.summary.pass_rate["v"]) == ("blocked", 0)
+    assert stopped.calls + gate.calls == 12
+    assert wb.run(second_call_has_broken).calls == 0
+
+
+def test_nor_does_a_fresh_run_whose_later_turns_met_errors(second_call_has_broken, service):
+    broken = service.answer
+    service.answer = lambda call: call.user if call.user.startswith("hello") else failure(500)
+    wb.run(second_call_has_broken, fresh=True, retries=0)
+    service.answer = broken
+    assert wb.run(second_call_has_broken).summary.pass_rate["v"] == 0
+
+
+def test_a_fresh_run_that_gets_nothing_keeps_older_replies_stale(write_suite, service, monkeypatch):
+    suite = write_suite(cases=echo_cases(4), model=service.model(price=DOLLAR_A_CALL))
+    wb.run(suite)
+    assert wb.run(suite, fresh=True, max_cost=1, concurrency=1).calls == 1
+    now = time.time
+    monkeypatch.setattr(time, "time", lambda: now() + renewals.HOURS * 3600 + 1)
+    assert wb.run(suite, fresh=True, max_cost=0).calls == 0
+    assert wb.run(suite).calls == 3
