@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import workbench as wb
+from tests.support.service import failure
 
 CASES = [
     {"input": "Where is my parcel?", "expected": "shipping"},
@@ -90,3 +91,9 @@ def test_a_field_named_like_a_column_of_the_sheet_comes_back(write_suite, servic
     command("grow", suite, "--confirm", "d.csv")
     added = wb.load(suite).cases[-1]
     assert (added.get("source"), added.tags) == ("Many thanks", ("model-labelled",))
+
+
+def test_failed_calls_are_no_success(suite, service, command):
+    service.answer = lambda call: failure(500)
+    result = command("grow", suite, "--about", "parcels", "--count", 2, "--retries", 0)
+    assert (result.code, "the writer failed" in result.out) == (3, True)

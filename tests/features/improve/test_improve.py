@@ -256,3 +256,28 @@ def test_the_workbench_adds_the_proposal_as_a_column(suite):
     assert "Improved" in panel.result.value
     user.press(panel.add)
     assert (user.bench.run.winner, user.session.needed.calls) == ("v2", 0)
+
+
+@pytest.mark.parametrize(
+    ("erring", "priority", "metric"),
+    [
+        ([0, 6], "high", None),  # on the holdout
+        ([2, 58], "high", None),  # among the dev cases
+        ([0, 6, 12, 18, 24, 30, 36, 42, 48, 54, 3, 9], "medium", "score"),
+    ],
+)
+@pytest.mark.parametrize("max_calls", [300, 2000])
+def test_a_prompt_is_not_saved_for_the_cases_that_it_does_answer(
+    suite, write_suite, service, erring, priority, metric, max_calls
+):
+    either, numbers = service.answer, [str(number) for number in erring]
+
+    def answer_or_fail(call):
+        is_erring = RULE in call.system and re.search(r"\d+", call.user)[0] in numbers
+        return failure(400) if is_erring else either(call)
+
+    service.answer = answer_or_fail
+    rows = [c | {"priority": priority if c["id"][1:] in numbers else "low"} for c in cases()]
+    write_suite(cases=rows, variants={"v1": "Say soft or LOUD."}, judge=service.model())
+    result = wb.improve(suite, metric=metric, max_calls=max_calls, save=True)
+    assert (result.improved, result.complete, [*wb.load(suite).variants]) == (False, False, ["v1"])

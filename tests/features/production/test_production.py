@@ -334,3 +334,15 @@ def test_mining_can_be_undone_after_the_suite_has_changed(write_suite):
     assert (len(wb.load(".").cases), mined.undo(), suite.read_text()) == (3, case_id, before)
     mined.skip(case_id)
     assert (len(mined.candidates), mined.undo(), len(mined.candidates)) == (0, case_id, 1)
+
+
+def test_a_rollout_never_advances_past_errors_or_a_lopsided_split():
+    assert advise(traffic(), RolloutRules()).advice == "advance"
+    assert advise(traffic(share=0.1), RolloutRules()).advice == "hold"
+    raised = [
+        entry | {"judge_score": None, "error": "KeyError"}
+        for entry in traffic()
+        if entry["variant"] == "v10"
+    ]
+    advice = advise([*traffic(), *raised[::2]], RolloutRules())
+    assert (advice.advice, "calls that raised" in advice.reasons[0]) == ("roll back", True)

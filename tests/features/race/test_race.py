@@ -87,3 +87,18 @@ def test_dropped_columns_stop_filling_in_the_workbench(suite):
     user.press((panel := user.tab("Race")).start)
     pending = user.bench.run.summary.pending
     assert ("v0.9 wins" in panel.result.value, pending["v0.2"]) == (True, 100)
+
+
+@pytest.mark.parametrize("rules", [{"at_least": 0.95}, {"cheapest": True}, {}])
+def test_no_variant_wins_through_the_cases_that_it_fails_to_answer(rules):
+    def erring(messages):
+        if int(messages[-1]["content"]) % 3 == 0:
+            raise TimeoutError
+        return wb.Reply("yes", cost=0.001)
+
+    def sound(messages):
+        return wb.Reply("no" if messages[-1]["content"] == "3" else "yes", cost=0.01)
+
+    race = wb.race(wb.Suite(cases=CASES[:90], variants={"erring": erring, "sound": sound}), **rules)
+    assert (race.winner, race.complete, race.confidence) == ("sound", False, None)
+    assert "erring is out with errors" in repr(race)

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option, Typer
+from typer import Exit, Option, Typer
 
 from workbench.core.errors import InputError
 from workbench.terminal.flags import SET_UP, AsJson, Flags, SuitePath, call_flags
-from workbench.terminal.output import say, say_json, users_code
+from workbench.terminal.output import INCONCLUSIVE, say, say_json, users_code
 
 app = Typer()
 
@@ -40,8 +40,10 @@ def grow(
     if rows := found.rows():
         found.export_sheet(out)
     if json:
-        return say_json(
-            {"candidates": rows, "file": out if rows else None, "warnings": found.warnings}
-        )
-    how = f"Check {out}, write yes under `confirm`, and run this again with --confirm {out}."
-    return say(repr(found), *[how] * bool(rows))
+        facts = {"warnings": found.warnings, "complete": found.complete}
+        say_json({"candidates": rows, "file": out if rows else None, **facts})
+    else:
+        say(repr(found))
+        if rows:
+            say(f"Check {out}, write yes under `confirm`, and run this again with --confirm {out}.")
+    raise Exit(0 if found.complete else INCONCLUSIVE)

@@ -29,7 +29,7 @@ from workbench.engine.job import Job
 from workbench.engine.waiting import settings_in, wait_for
 from workbench.features.improve.improving import writer_for
 from workbench.features.improve.sides import sides_of
-from workbench.features.improve.writer import Discarded, ask_for_json
+from workbench.features.improve.writer import Discarded, WriterFailed, ask_for_json
 from workbench.features.production.candidates import Candidate
 from workbench.features.production.mining import DRAFTED, Mined
 from workbench.graders.labels import Label
@@ -105,6 +105,7 @@ async def _draft(
     known = [_text_of(case.fields) for case in suite.cases]
     found: list[Candidate] = []
     left_out: Counter[str] = Counter()
+    calls_failed = False
     job.progress.begin("Drafting", rules.count)
     for number in range(2 * rules.count):
         shown = [like[(number * _SHOWN + i) % len(like)] for i in range(min(_SHOWN, len(like)))]
@@ -124,6 +125,7 @@ async def _draft(
                 raise Discarded("repeats a case")
         except Discarded as why:
             left_out[str(why)] += 1
+            calls_failed |= isinstance(why, WriterFailed)
             continue
         except Halted:
             break
@@ -133,10 +135,12 @@ async def _draft(
         if len(found) == rules.count:
             break
     warnings = [f"Left out: {counted(n, 'draft')} ({why})." for why, n in left_out.items()]
-    warnings += ["Drafts are stored, so use `fresh` for other ones."] * (len(found) < rules.count)
+    if len(found) < rules.count and not calls_failed:
+        warnings.append("Drafts are stored, so use `fresh` for other ones.")
     warnings += [f"It ended early: {job.halt.reason}."] * bool(job.halt.reason)
     spent = f"{counted(job.progress.calls, 'call')}, cost {dollars(job.progress.cost)}."
-    return Mined(suite, found, DRAFTED, [*warnings, spent])
+    complete = len(found) == rules.count or not (calls_failed or job.halt.reason)
+    return Mined(suite, found, DRAFTED, [*warnings, spent], complete)
 
 
 def _text_of(fields: Mapping[str, object]) -> str:

@@ -19,7 +19,7 @@ from workbench.core.values import Json, digest
 from workbench.engine.job import Job
 from workbench.engine.waiting import settings_in, wait_for
 from workbench.features.improve.improvement import Improvement
-from workbench.features.improve.objective import Objective, Shift
+from workbench.features.improve.objective import Objective, Results, Shift, has_error, largest_loss
 from workbench.features.improve.search import OutOfBudget, Search, Trials
 from workbench.features.improve.subjects import FEWEST_HELD, JudgesCriteria, Prompt, Subject
 from workbench.features.improve.writer import EDITABLE, Writer
@@ -119,14 +119,15 @@ async def search_for_better(
         subject, objective, Writer(model, subject, rules.edit) if model else None, trials, size
     )
     await search.run()
-    trials.budget, proof = rules.max_calls, None
+    trials.budget = rules.max_calls
+    proof: Shift | None = None
     if search.steps and held and job.halt.reason is None:
         with suppress(Halted, OutOfBudget):
             sides = [
                 await trials.of(side, held, "On the holdout:")
                 for side in (subject.base, search.best)
             ]
-            proof = objective.shift(*sides)
+            proof = _with_every_error(objective.shift(*sides), sides)
     name = f"{suite.name}/{rules.grader}" if rules.grader else suite.name
     cases = digest(sorted(case.id for case in subject.holdout))
     uses = note_holdout_use(job.database, name, cases, proof and search.best.version)
@@ -139,6 +140,13 @@ async def search_for_better(
         uses,
         model is None,
     )
+
+
+def _with_every_error(shift: Shift, sides: Sequence[Results]) -> Shift:
+    """For the test of a proposal, an error on either side counts against it."""
+    errors = {case_id: None for side in sides for case_id in side if has_error(side[case_id])}
+    losses = dict.fromkeys(errors, largest_loss(shift.differences))
+    return shift._replace(differences=shift.differences | losses, errors=tuple(errors))
 
 
 def _affordable(holdout: Sequence[Case], trials: Trials, budget: int) -> Sequence[Case]:
@@ -158,10 +166,15 @@ def _outcome(
 ) -> Improvement:
     job, base, best = subject.job, subject.base, search.best
     dev = search.shift(base, best)
-    lost = held - len(proof.differences) if proof and metric in ("pass_rate", "agreement") else 0
-    gaps = {f"no result {number}": -1.0 for number in range(lost)}  # each counts against it
-    chance = proof and proof._replace(differences=proof.differences | gaps).p_value
-    improved = bool(proof and proof.gain > 0 and chance is not None and chance < ALPHA / 2)
+    lost = len(proof.errors) if proof else 0
+    chance = proof and proof.p_value
+    improved = bool(proof and proof.gain > 0 and proof.p_value < ALPHA / 2)
+    high = {case.id for case in subject.holdout if case.priority == "high"}
+    unanswered = len(high.intersection(proof.errors)) if proof else 0
+    improved = improved and not unanswered
+    message = _message(search, metric, dev, proof, improved)
+    if unanswered:
+        message += f" It has no result on {counted(unanswered, 'high-priority holdout case')}."
     holdout = {
         "cases": held,
         "set_aside": subject.set_aside,
@@ -169,7 +182,9 @@ def _outcome(
         "worn": uses > _WORN_AFTER,
     }
     holdout |= (
-        {"fixed": len(proof.better), "regressed": len(proof.worse), "errors": lost} if proof else {}
+        {"fixed": len(proof.better), "regressed": len(proof.worse) - lost, "errors": lost}
+        if proof
+        else {}
     )
     spec: Json = {"system": None, "messages": [], "user": None, "params": {}}
     errors = [cell.reason for _, cell in job.errors]
@@ -177,8 +192,7 @@ def _outcome(
         base.name,
         metric,
         improved,
-        f"{_message(search, metric, dev, proof, chance, lost, improved)} The search from "
-        f"{base.name} ended because {search.ended}.",
+        f"{message} The search from {base.name} ended because {search.ended}.",
         {key: best.spec().get(key, empty) for key, empty in spec.items()} if search.steps else None,
         dev.gain if dev.differences else None,
         proof and proof.gain,
@@ -205,15 +219,7 @@ def _outcome(
     )
 
 
-def _message(
-    search: Search,
-    metric: str,
-    dev: Shift,
-    proof: Shift | None,
-    chance: float | None,
-    lost: int,
-    improved: bool,
-) -> str:
+def _message(search: Search, metric: str, dev: Shift, proof: Shift | None, improved: bool) -> str:
     def by(shift: Shift) -> str:
         is_share = metric in ("pass_rate", "agreement")
         gain = (
@@ -228,10 +234,11 @@ def _message(
         return (
             "No proposal was tested in full." if search.is_untested else "Nothing better was found."
         )
-    if proof is None or chance is None:
+    if proof is None:
         return f"Unproven: the {what} is {by(dev)} dev cases, with no test on the holdout."
+    lost, chance = len(proof.errors), proof.p_value
     lead = "Improved" if improved else "Unproven" if lost else "No gain beyond chance"
-    flips = f"{len(proof.better)} better and {len(proof.worse)} worse"
+    flips = f"{len(proof.better)} better and {len(proof.worse) - lost} worse"
     flips += f", with {lost} more counted as worse for having errors" * bool(lost)
     return (
         f"{lead}: the {what} is {by(proof)} holdout cases ({flips}, one-sided {p_value(chance)}), "

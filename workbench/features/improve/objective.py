@@ -20,10 +20,11 @@ Results = Mapping[str, Sequence[Cell]]  # one variant's, by case
 
 
 class Shift(NamedTuple):
-    """From one variant to another, on the cases that both have a result for."""
+    """From one variant to another. A case on which the other has an error counts as worse."""
 
     gain: float
     differences: dict[str, float]  # by case
+    errors: tuple[str, ...] = ()  # those cases
 
     @property
     def better(self) -> list[str]:
@@ -83,17 +84,33 @@ class Objective:
 
     def shift(self, before: Results, after: Results) -> Shift:
         pairs = {c: (self.value(before[c]), self.value(after[c])) for c in before if c in after}
+        errors = tuple(c for c in pairs if has_error(after[c]) and not has_error(before[c]))
         differences = {
-            c: round(b - a, 12) for c, (a, b) in pairs.items() if a is not None and b is not None
+            case_id: round(new - old, 12)
+            for case_id, (old, new) in pairs.items()
+            if old is not None and new is not None and case_id not in errors
         }
         gain = mean(differences.values()) or 0.0
         if self.name == MACRO_F1 and differences:
-            old, new = (
+            old_f1, new_f1 = (
                 _macro_f1([cell for c in differences for cell in side[c]])
                 for side in (before, after)
             )
-            gain = new - old
-        return Shift(gain, differences)
+            gain = new_f1 - old_f1
+        if not errors:
+            return Shift(gain, differences)
+        loss = largest_loss(differences)
+        gain = (gain * len(differences) + loss * len(errors)) / (len(differences) + len(errors))
+        return Shift(gain, differences | dict.fromkeys(errors, loss), errors)
+
+
+def has_error(cells: Sequence[Cell]) -> bool:
+    return any(cell.status == "error" for cell in cells)
+
+
+def largest_loss(differences: Mapping[str, float]) -> float:
+    """What an error costs: a whole pass, or as much as any case changed if that is more."""
+    return -max([1.0, *map(abs, differences.values())])
 
 
 def _macro_f1(cells: list[Cell]) -> float:

@@ -14,7 +14,7 @@ from workbench.core.values import Json
 from workbench.core.variant import Variant
 from workbench.features.blame.prompt_edits import PromptEdits
 from workbench.features.improve.examples import with_examples
-from workbench.features.improve.objective import Objective, Results, Shift
+from workbench.features.improve.objective import Objective, Results, Shift, has_error
 from workbench.features.improve.subjects import Subject
 from workbench.features.improve.writer import Discarded, Proposal, Writer, WriterFailed
 from workbench.features.race.standings import Standings, rounds
@@ -177,7 +177,8 @@ class Search:
             for name in standings.running:
                 results = await self._trials.of(entrants[name], cases[:seen], step)
                 standings.scores[name] = [
-                    self._objective.value(cells) for cells in results.values()
+                    0.0 if has_error(cells) else self._objective.value(cells)
+                    for cells in results.values()
                 ]
             standings.cut_for_best(_CAUTION)
             if len(standings.running) == 1:
@@ -192,10 +193,12 @@ class Search:
         before, cases = self.best, [case for case in self.cases if case.id not in examples]
         await self._trials.of(proposal.variant, cases, step)
         shift = self.shift(before, proposal.variant, examples)
-        vital = {case.id for case in cases if case.priority == "high"}
-        if broken := sorted(vital.intersection(shift.worse)):
+        gains = shift.gain > 0 and shift.z >= _LEAST_Z
+        if gains:
+            await self._try_on_high_priority([before, proposal.variant], step)
+        if broken := self._high_priority_broken(before, proposal.variant):
             self.discarded[f"breaks the high-priority case {broken[0]}"] += 1
-        if shift.gain <= 0 or shift.z < _LEAST_Z or broken:
+        if broken or not gains:
             self._tried += [proposal.reason] * (proposal.kind == "rewrite")
             return False
         removed: list[str] = []
@@ -211,6 +214,18 @@ class Search:
                 facts | {"fixed": shift.better, "broken": shift.worse, "removed": removed}
             )
         return True
+
+    async def _try_on_high_priority(self, variants: Sequence[Variant], step: str) -> None:
+        """Also on such dev cases as proposals are not scored on, up to half as many again."""
+        own = [case for case in self._working if case.priority == "high"]
+        others = [case for case in self._spare if case.priority == "high"]
+        for variant in variants:
+            await self._trials.of(variant, own + others[: len(self._working) // 2], step)
+
+    def _high_priority_broken(self, before: Variant, after: Variant) -> list[str]:
+        shift = self._objective.shift(self._trials.known(before), self._trials.known(after))
+        high = {case.id for case in self._subject.dev if case.priority == "high"}
+        return sorted(high.intersection(shift.worse))
 
     async def _pruned(
         self, before: Variant, after: Variant, shift: Shift, step: str
@@ -231,7 +246,8 @@ class Search:
         lean = edits.apply(kept, after.name)
         await self._trials.of(lean, self.cases, step)
         is_as_good = self.shift(after, lean).z > -_LEAST_Z and self.shift(before, lean).gain > 0
-        vital = {case.id for case in self.cases if case.priority == "high"}
-        if not is_as_good or vital.intersection(self.shift(before, lean).worse):
+        if is_as_good:
+            await self._try_on_high_priority([lean], step)
+        if not is_as_good or self._high_priority_broken(before, lean):
             return after, []
         return lean, [str(edit) for index, edit in enumerate(edits.edits) if index not in kept]

@@ -53,12 +53,18 @@ def mine(
 class Mined:
     """Cases from a log or a model, waiting to be confirmed. In JupyterLab it shows as a form.
 
-    `warnings` names unreadable lines.
+    `warnings` names unreadable lines. It is not `complete` if errors or a stop left it short.
     """
 
     def __init__(
-        self, suite: Suite, found: Sequence[Candidate], source: str, warnings: list[str]
+        self,
+        suite: Suite,
+        found: Sequence[Candidate],
+        source: str,
+        warnings: list[str],
+        complete: bool = True,
     ) -> None:
+        self.complete = complete
         self.suite, self._source, self.warnings = suite, source, warnings
         self._waiting = {candidate.id: candidate for candidate in found}
         self._done: list[tuple[Candidate, bool]] = []  # each with whether it was confirmed

@@ -92,13 +92,24 @@ def advise(entries: Iterable[Mapping[str, object]], rules: RolloutRules) -> Advi
     days = _days_together(old, new)
     scored = min(len(group.means("judge_score", both)) for group in (old, new))
     findings = [*_enough(scored, days, rules), *(_finding(*f, rules) for f in figures.items())]
+    misfit = _misfit(users, candidate, share)
+    if misfit:
+        findings.append(
+            (None, "The groups may differ in more than their variant: see the warning.")
+        )
+        warnings.append(misfit)
+    if both:
+        warnings.append(
+            f"{counted(len(both), 'user')} got both variants, and are left out. "
+            "Set `since` to this stage's start."
+        )
     findings.sort(key=lambda finding: (False, None, True).index(finding[0]))
     verdicts = [verdict for verdict, _ in findings]
     harmful = False in verdicts and min(users.values()) >= rules.min_users
     return Advice(
         advice="roll back" if harmful else "advance" if all(verdicts) else "hold",
         reasons=[reason for _, reason in findings],
-        warnings=[*warnings, *_split_warnings(users, len(both), candidate, share), *gaps],
+        warnings=[*warnings, *gaps],
         baseline=baseline,
         candidate=candidate,
         users=users,
@@ -107,20 +118,13 @@ def advise(entries: Iterable[Mapping[str, object]], rules: RolloutRules) -> Advi
     )
 
 
-def _split_warnings(
-    users: Mapping[str, int], in_both: int, candidate: str, share: float | None
-) -> Iterator[str]:
-    if in_both:
-        yield (
-            f"{counted(in_both, 'user')} got both variants, and are left out. "
-            "Set `since` to this stage's start."
-        )
+def _misfit(users: Mapping[str, int], candidate: str, share: float | None) -> str:
+    """Says so if the groups' sizes are too far from the share for chance. Otherwise it is empty."""
     own, total = users[candidate], sum(users.values())
-    if share is not None and abs(own - share * total) > _Z_MISFIT * sqrt(
-        total * share * (1 - share)
-    ):
-        got = percent(own / total)
-        yield f"{candidate} has {got} of the users, which does not fit a share of {percent(share)}."
+    if share is None or abs(own - share * total) <= _Z_MISFIT * sqrt(total * share * (1 - share)):
+        return ""
+    got = percent(own / total)
+    return f"{candidate} has {got} of the users, which does not fit a share of {percent(share)}."
 
 
 def _differences(
@@ -129,7 +133,9 @@ def _differences(
     """The figures that can be compared, and a warning for each that cannot."""
     metrics = sorted(name for name in {*old.sums, *new.sums} if name.startswith("metrics."))
     figures, gaps = {}, []
-    for name in ("judge_score", "cost", "tokens", *metrics):
+    has_errors = any(any(group.means("errors", left_out)) for group in (old, new))
+    errors = ["errors"] if has_errors else []
+    for name in ("judge_score", "cost", "tokens", *errors, *metrics):
         before, after = old.means(name, left_out), new.means(name, left_out)
         if min(len(before), len(after)) > 1:
             alpha = ALPHA / len(metrics) if name in metrics else ALPHA
@@ -167,6 +173,11 @@ def _finding(name: str, figure: Difference, rules: RolloutRules) -> Finding:
         allowed = rise * figure.baseline * (1 + 1e-9)
         met, broken = figure.difference <= allowed, figure.low > allowed
         text = f"The {name} of a call went from {figure}, and may rise {percent(rise)}."
+    elif name == "errors":
+        broken = figure.low > 0
+        met = not broken
+        worse = ", which is worse" if broken else ""
+        text = f"The share of calls that raised went from {figure}{worse}."
     else:
         metric = name.removeprefix("metrics.")
         broken = figure.low > 0 if metric in rules.lower_is_better else figure.high < 0

@@ -63,6 +63,7 @@ def _figures(entry: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     yield "judge_score", entry.get("judge_score")
     yield "cost", entry.get("cost")
     yield "tokens", (entry.get("input_tokens") or 0) + (entry.get("output_tokens") or 0) or None
+    yield "errors", int(bool(entry.get("error")))
     for name, value in (entry.get("metrics") or {}).items():
         yield f"metrics.{name}", value
 

@@ -12,9 +12,10 @@ from workbench.results.run import Run
 class Race:
     """`contenders` are those still in at the end, and `dropped` has the cases that each other saw.
 
-    `rates` are on the cases seen, so they differ in how sure they are. `confidence` is roughly the
-    chance that the winner is what was asked for. `full_calls` is what the whole matrix takes with
-    an empty store, and `saved` the share of its cells that were never needed.
+    `rates` are the shares that passed of the cases seen, errors included, so they differ in how
+    sure they are. `confidence` is roughly the chance that the winner is what was asked for.
+    `full_calls` is what the whole matrix takes with an empty store, and `saved` the share of its
+    cells that were never needed.
     """
 
     winner: str | None
@@ -60,6 +61,8 @@ class Race:
         if not self.seen[name]:
             return "no whole round yet"
         state = f"{percent(self.rates[name])} of {counted(self.seen[name], 'case')}"
+        if errors := self.run.grid.totals[name].errors:
+            state += f" ({counted(errors, 'error')})"
         cost = mean(cell.reply.cost for cell in self.run.grid.columns[name] if cell.reply)
         state += f", at {dollars(1000 * cost)} for 1,000" if cost else ""
         return state + ", then dropped" * (name in self.dropped)

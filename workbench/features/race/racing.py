@@ -17,7 +17,7 @@ from workbench.engine.waiting import settings_in, wait_for
 from workbench.features.race.outcome import Race
 from workbench.features.race.standings import Standings, rounds
 from workbench.providers import provider_for
-from workbench.results.matrix import Matrix
+from workbench.results.matrix import Matrix, Square
 from workbench.results.run import run_of, warnings_of
 from workbench.suite.graders import graders_for
 from workbench.suite.suite import Names, Suite, SuiteLike, altered, as_suite
@@ -69,6 +69,12 @@ async def hold_race(
     track = _Track(suite, rules, show, job)
     await (track.to_floor(rules.at_least) if rules.at_least is not None else track.to_the_end())
     return track.outcome()
+
+
+def _share_passed(square: Square) -> float | None:
+    """An error is no pass, so that a variant cannot win by failing to answer the hard cases."""
+    tries = sum(cell.status in ("pass", "fail", "error") for cell in square.cells)
+    return square.passed / tries if tries else None
 
 
 class _Track:
@@ -142,14 +148,14 @@ class _Track:
         if self._job.halt.reason is not None and any(t.pending for t in matrix.totals.values()):
             return False
         for name, column in matrix.squares.items():
-            squares = column.values()
-            standings.scores[name] += [
-                s.passed / (s.passed + s.failed) if s.passed + s.failed else None for s in squares
-            ]
-        broken = [name for name in names if 2 * standings.scores[name].count(None) > seen]
+            standings.scores[name] += map(_share_passed, column.values())
+        broken = [name for name in names if 2 * self._errors(name) > len(self._cells[name])]
         self._broken += broken
         standings.drop(broken)
         return True
+
+    def _errors(self, name: str) -> int:
+        return sum(cell.status == "error" for cell in self._cells[name])
 
     def _prices(self) -> dict[str, tuple[float, ...]]:
         """The mean cost of a reply and, to tell free ones apart, the mean time."""
@@ -175,7 +181,7 @@ class _Track:
         run = run_of(whole)
         winner = standings.running[0] if len(standings.running) == 1 else None
         floor, confidence = self._rules.at_least, None
-        if winner is not None and not self._broken:
+        if winner is not None and not any(map(self._errors, standings.dropped)):
             confidence = (
                 standings.confidence(winner)
                 if floor is None
@@ -189,7 +195,10 @@ class _Track:
         ]
         warnings += [
             f"{name} is out because most of its cells had errors, and may be better."
-            for name in self._broken
+            if name in self._broken
+            else f"{name} is out with errors that counted against it, and may be better."
+            for name in standings.dropped
+            if self._errors(name)
         ]
         still_open = standings.running if len(standings.running) > 1 else ()
         unneeded = len(whole.cells) - sum(
