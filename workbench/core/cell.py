@@ -197,4 +197,5 @@ def _worst(marks: list[Mark]) -> Status | None:
 def transcript_of(cell: Cell, variant: Variant) -> Transcript | None:
     if cell.transcript or cell.reply is None:
         return cell.transcript
-    return Transcript(cell.reply, partial(variant.render, cell.case))
+    prompt = partial(variant.render, cell.case)
+    return Transcript(cell.reply, prompt, calls_known=variant.recorded is None)

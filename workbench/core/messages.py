@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self
 from workbench.core.attachments import PDF, PDF_NAME, Attachment
 from workbench.core.values import Json, as_text, quote, to_json, too_deep
 
-_ARGUMENTS = ("arguments", "input", "args", "kwargs")
+_ARGUMENTS = ("arguments", "input", "args", "kwargs", "parameters")
 
 
 class _Call(NamedTuple):

@@ -5,6 +5,7 @@ from typing import Any
 
 from workbench.core.case import Case
 from workbench.core.model import Reply
+from workbench.core.values import Json
 
 REPLY_FACTS: dict[str, type] = {"model": str, "latency_ms": float, "cost": float} | dict.fromkeys(
     ("input_tokens", "cached_tokens", "output_tokens", "reasoning_tokens"), int
@@ -21,10 +22,15 @@ def as_fact(value: Any, kind: type) -> Any:
         return None
 
 
-def recorded_reply(case: Case, text: str) -> Reply:
-    """A log's cases know their model, tokens, time and cost, under `metadata.logged`."""
+def logged_facts(case: Case) -> Json:
+    """What a log says of the call that a case was made from. Empty for any other case."""
     about = case.fields.get("metadata")
     logged = about.get("logged") if isinstance(about, dict) else None
-    if not isinstance(logged, dict):
+    return logged if isinstance(logged, dict) else {}
+
+
+def recorded_reply(case: Case, text: str) -> Reply:
+    """With its model, tokens, time and cost, where a log has them."""
+    if not (logged := logged_facts(case)):
         return Reply(text)
     return Reply(text, **{key: as_fact(logged.get(key), kind) for key, kind in REPLY_FACTS.items()})

@@ -1,9 +1,10 @@
 """What a variant did with a case."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import partial
 
+from workbench.core.errors import CannotGrade
 from workbench.core.messages import Message, ToolCall, with_calls
 from workbench.core.model import Reply
 
@@ -20,6 +21,7 @@ class Transcript:
     age: float | None = None  # in seconds, of an app's answer from an earlier run
     env: object = None  # the tools' state, while the cell is being graded
     outdated: bool = False  # an app gave it before its source changed
+    calls_known: bool = True  # false if tools may have been called that its steps do not show
 
     @property
     def has_more(self) -> bool:
@@ -44,6 +46,24 @@ class Transcript:
 
     def __repr__(self) -> str:
         return spelled(self.messages)
+
+
+class _CallsUnknown(Transcript):
+    @property
+    def tool_calls(self) -> tuple[ToolCall, ...]:
+        raise CannotGrade(
+            "this answer does not say which tools were called. An app or a log gives its steps "
+            "under `transcript`, as an empty list if there were none"
+        )
+
+
+def for_graders(transcript: Transcript) -> Transcript:
+    """Where the tool calls are not known, asking for them is an error, and not an empty list."""
+    if transcript.calls_known:
+        return transcript
+    return _CallsUnknown(
+        **{each.name: getattr(transcript, each.name) for each in fields(transcript)}
+    )
 
 
 def said(reply: Reply) -> Message:

@@ -2,18 +2,17 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
-from functools import partial
 from numbers import Real
 from typing import Any, Literal, NamedTuple
 
 from workbench.core.case import AllCases, Case
-from workbench.core.cell import Cell, Mark, Status, metrics_of
+from workbench.core.cell import Cell, Mark, Status, metrics_of, transcript_of
 from workbench.core.errors import CannotGrade, Halted, Place, suggest
 from workbench.core.functions import located
 from workbench.core.grade import NO_ANSWER, Attempt, Grade, GraderCalls, is_unanswered
 from workbench.core.patterns import extract
 from workbench.core.rating import Rating, majority
-from workbench.core.transcript import Transcript, spelled, turn_of, visible
+from workbench.core.transcript import Transcript, for_graders, spelled, turn_of, visible
 from workbench.core.values import encodable, fold, shorten
 from workbench.core.variant import Variant
 from workbench.graders.base import Grader
@@ -46,8 +45,8 @@ async def grade_cell(
         answer = reply.output if pattern is None else extract(pattern, reply.output)
     except TimeoutError as error:
         return cell.failed(str(error))
-    transcript = cell.transcript or Transcript(reply, partial(variant.render, case))
-    attempt = Attempt(answer or "", reply, case, calls, transcript)
+    transcript = transcript_of(cell, variant)
+    attempt = Attempt(answer or "", reply, case, calls, transcript and for_graders(transcript))
     marks, picked = await mark_all(graders, attempt, answer)
     status, score, reason = combine(marks, case.threshold)
     if note := _NOTES.get(reply.finish):

@@ -16,8 +16,8 @@ from workbench.core.errors import Halted
 from workbench.core.functions import call_function, located
 from workbench.core.messages import Message
 from workbench.core.model import Model, Reply, Request, totalled
+from workbench.core.recorded_turns import recorded_turns
 from workbench.core.transcript import said
-from workbench.core.turns import recorded_turns
 from workbench.core.values import Json
 from workbench.providers.app_answers import app_reply
 from workbench.providers.base import CallError, Provider
@@ -53,7 +53,7 @@ class FunctionApp(Provider):
             asking.is_over = True
         if asking.trouble:  # which the app caught, so its answer is not what it would have said
             raise asking.trouble
-        reply = app_reply(result, self.model.name, asking.steps, request.code)
+        reply = app_reply(result, self.model.name, asking.steps, request.code, asking.offered_tools)
         if not self.relays:
             return reply
         name = asking.replies[-1].model if asking.replies else None
@@ -70,7 +70,7 @@ class _Asking:
         self.steps: list[Message] = []
         self.replies: list[Reply] = []
         self.trouble: CallError | Halted | None = None
-        self.is_over = False
+        self.is_over = self.offered_tools = False
         self._began = time.perf_counter()
         self._waits: list[tuple[float, float, float]] = []  # from, until, and the model's own time
 
@@ -105,10 +105,10 @@ class _Asking:
         # An app sends a reply back as plain data, and its provider may need the reasoning too.
         raws = {c.id: reply.raw for reply in self.replies for c in reply.tool_calls[:1] if c.id}
         turns = [t.carrying(raw=raws.get(t.tool_calls[0].id)) if t.tool_calls else t for t in turns]
+        params = {**asked.params, **params}
+        self.offered_tools |= bool(params.get("tools"))
         try:
-            reply = await relay(
-                replace(asked, messages=(*turns,), params={**asked.params, **params})
-            )
+            reply = await relay(replace(asked, messages=(*turns,), params=params))
         except (CallError, Halted) as trouble:
             self.trouble = trouble if isinstance(trouble, Halted) else _final(trouble)
             raise

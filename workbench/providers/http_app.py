@@ -12,6 +12,7 @@ from workbench.core.values import quote, shorten
 from workbench.providers.app_answers import app_reply
 from workbench.providers.base import CallError, Provider, Throttled, TransientError
 from workbench.providers.statuses import retry_after
+from workbench.providers.streams import events_in
 from workbench.providers.wire import Answer, Wire
 
 
@@ -50,19 +51,28 @@ class HttpApp(Provider):
         try:
             answer = await self._wire.ask(keys["method"], keys["url"], keys["json"], headers)
             text = _checked(answer._replace(text=without_keys(answer.text, secrets)))
-            reply = self._read(text, keys, secrets)
+            reply = self._read(text, answer.headers.get("content-type", ""), keys, secrets)
         except CallError as error:
             error.args = (Secrets().out_of(without_keys(str(error), secrets)),)
             raise error from None
         return reply
 
-    def _read(self, text: str, keys: Mapping[str, Any], secrets: list[str]) -> Reply:
-        import jmespath
-
+    def _read(
+        self, text: str, content_type: str, keys: Mapping[str, Any], secrets: list[str]
+    ) -> Reply:
         paths = keys["data"] | ({"output": keys["output"]} if keys["output"] else {})
+        events = events_in(text, content_type)
+        if events is not None and not keys["output"]:
+            raise CallError(
+                "the app answers with a stream, whose raw events cannot be graded. Give `output`, "
+                f"to pick the text from each event: {quote(text, 200)}"
+            )
         try:
-            answer = without_keys(json.loads(text), secrets) if paths else None
-            found = {name: jmespath.search(path, answer) for name, path in paths.items()}
+            if events is not None:
+                found = {name: _from_events(path, events) for name, path in paths.items()}
+            else:
+                answer = json.loads(text) if paths else None
+                found = {name: _search(path, answer) for name, path in paths.items()}
         except (ValueError, RecursionError) as error:
             problem = "is not JSON" if isinstance(error, json.JSONDecodeError) else "does not fit"
             raise CallError(f"the app's answer {problem}: {quote(text, 200)}") from None
@@ -70,7 +80,27 @@ class HttpApp(Provider):
             raise CallError(
                 f"the app gave nothing at `output` ({keys['output']}): {quote(text, 200)}"
             )
-        return app_reply(found, "the app")
+        return app_reply(without_keys(found, secrets), "the app")
+
+
+def _search(path: str, data: object) -> Any:
+    import jmespath
+
+    return jmespath.search(path, data)
+
+
+def _from_events(path: str, events: list[object]) -> object:
+    """What a path picks from each event. Texts are joined, and so are lists."""
+    pieces = [piece for event in events if (piece := _search(path, event)) is not None]
+    if not pieces:
+        return None
+    if all(isinstance(piece, str) for piece in pieces):
+        return "".join(pieces)
+    if all(isinstance(piece, list) for piece in pieces):
+        return [item for piece in pieces for item in piece]
+    if len(pieces) > 1:
+        raise ValueError("its pieces cannot be joined")
+    return pieces[0]
 
 
 def _checked(answer: Answer) -> str:

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from workbench.core.case import inputs_of
-from workbench.core.cell import Cell
+from workbench.core.cell import Cell, transcript_of
 from workbench.core.errors import InputError
 from workbench.core.messages import Message
-from workbench.core.values import fold
+from workbench.core.values import Json, fold
 from workbench.core.variant import Variant
 from workbench.files.log import append, new_entry
 from workbench.files.output import check_writable
@@ -30,6 +30,7 @@ def append_cells(suite: Suite, cells: Iterable[Cell], path: Path) -> None:
         fields = inputs_of(cell.case.fields, [*map(fold, variant.outputs)])
         entry = {name: row[name] for name in _FROM_ROW} | {
             "prompt": [turn._asdict() for turn in _prompt(cell, variant)] or None,
+            "transcript": _steps(cell, variant),
             "prompt_version": versions[cell.variant],
             "judge_score": points(cell),
             "fields": fields if set(fields) - {"input"} else None,
@@ -44,6 +45,21 @@ def _prompt(cell: Cell, variant: Variant) -> Sequence[Message]:
     if cell.transcript:
         return cell.transcript.messages[:-1]
     return variant.render(cell.case) if variant.needs_input else ()
+
+
+def _steps(cell: Cell, variant: Variant) -> list[Json] | None:
+    """The turns from the user's first on, with the tool calls. None if those are not known."""
+    transcript = transcript_of(cell, variant)
+    if transcript is None or not transcript.calls_known:
+        return None
+    if not transcript.has_more:
+        return []
+    steps = transcript.steps or transcript.messages[-2:]
+    return [
+        step.carrying(attachments=()).in_chat_form()
+        for step in steps
+        if not step.inner or step.tool_calls or step.answers
+    ]
 
 
 def archive_failures(suite: Suite, matrix: Matrix, folder: Path) -> dict[str, Path]:

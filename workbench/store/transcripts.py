@@ -23,6 +23,7 @@ def packed(transcript: Transcript) -> Json:
         "data": transcript.data,
         "failure": transcript.failure,
         "age": transcript.age,
+        "calls_known": transcript.calls_known,
     }
 
 
@@ -32,7 +33,13 @@ def unpacked(keys: Json, read: Callable[[str], bytes]) -> Transcript:
         tuple(Message.from_json(row, read) for row in keys[part]) for part in ("prompt", "steps")
     )
     rest = keys["data"], keys["failure"], keys["age"]
-    return Transcript(Reply(**keys["reply"]), partial(tuple, prompt), steps, *rest)
+    return Transcript(
+        Reply(**keys["reply"]),
+        partial(tuple, prompt),
+        steps,
+        *rest,
+        calls_known=keys.get("calls_known", True),
+    )
 
 
 def keep_files(database: Database, run_id: str, cells: Iterable[Cell]) -> None:

@@ -91,6 +91,8 @@ class AppTarget(Conversation):
             talk.steps.append(said(reply).carrying(tool_calls=calls))
         talk.replies.append(reply)
         talk.data = reply.raw["data"]
+        has_steps = any(step.tool_calls or not step.inner for step in own)
+        talk.calls_known &= bool(reply.raw.get("reports_calls") or has_steps or reply.tool_calls)
         talk.outdated |= reply.raw.get("code", "") not in ("", self._app.code.hash)
 
     def _files(self, case: Case) -> Json:

@@ -90,6 +90,7 @@ class Conversation(Target):
             talk.failure,
             env=talk.tools.env,
             outdated=talk.outdated,
+            calls_known=talk.calls_known,
         )
 
     async def restore(self, case: Case, transcript: Transcript, calls: Calls) -> Transcript:
@@ -179,6 +180,7 @@ class Talk:
     is_stuck: bool = False  # at a tool call that nothing answers
     has_begun: bool = False
     outdated: bool = False
+    calls_known: bool = True
 
     @property
     def messages(self) -> list[Message]:

@@ -3,9 +3,10 @@
 from workbench.core.case import Case
 from workbench.core.errors import InputError
 from workbench.core.messages import Message
-from workbench.core.recorded import recorded_reply
-from workbench.core.transcript import Transcript, last_word
-from workbench.core.turns import recorded_turns
+from workbench.core.model import Reply
+from workbench.core.recorded import logged_facts, recorded_reply
+from workbench.core.recorded_turns import recorded_turns
+from workbench.core.transcript import Transcript, last_word, said
 from workbench.core.values import as_text, is_blank
 from workbench.providers.base import CallError
 from workbench.targets.base import Calls, Target
@@ -28,9 +29,25 @@ class Recorded(Target):
         if value is None or (self.variant.talks and is_blank(value)):
             raise CallError(f"nothing is recorded in {name!r}")
         if not self.variant.talks:
-            return Transcript(recorded_reply(case, as_text(value)))
+            reply = recorded_reply(case, as_text(value))
+            return Transcript(reply, steps=_logged_steps(case, reply))
         steps = _steps(case, name)
         return Transcript(last_word(steps), steps=steps)
+
+
+def _logged_steps(case: Case, reply: Reply) -> tuple[Message, ...]:
+    """The conversation in a log's `transcript`, from its question to its answer, or none."""
+    if (logged := logged_facts(case).get("transcript")) is None:
+        return ()
+    try:
+        steps = recorded_turns(logged)
+    except InputError as error:
+        raise CallError(f"in the log's `transcript`, {error}") from None
+    if not any(step.role == "user" for step in steps):
+        steps.insert(0, Message("user", case.input))
+    if steps[-1] != said(reply):
+        steps.append(said(reply))
+    return tuple(steps)
 
 
 def _steps(case: Case, name: str) -> tuple[Message, ...]:

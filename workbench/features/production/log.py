@@ -94,7 +94,7 @@ class Log:
                 "output": entry.get("output"),
                 "metadata": {
                     "id": entry.get("id"),
-                    "logged": {k: entry.get(k) for k in _REPLY_FACTS},
+                    "logged": {k: entry.get(k) for k in (*_REPLY_FACTS, "transcript")},
                 },
             }
             for number, entry in enumerate(self, 1)
