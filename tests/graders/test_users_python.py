@@ -110,7 +110,7 @@ def test_an_exception_names_the_users_file_and_line(write_suite):
 
 
 def test_a_fault_of_our_own_never_exits_as_a_blocked_gate(command, write_suite, monkeypatch):
-    monkeypatch.setattr("workbench.features.gate.gating.ask", lambda *_: 1 / 0)
+    monkeypatch.setattr("workbench.features.gate.gating.make_plan", lambda *_: 1 / 0)
     assert command("gate", write_suite()).code == 3
 
 

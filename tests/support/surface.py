@@ -29,9 +29,11 @@ ENGINE_SIDE = {
     "Variant": {"place", "render", "request", "spec", "syntax", "turns"}
     | {"earlier_turns", "ends_with_user", "needs_input", "outputs", "talks", "script"}
     | {"app", "attach", "environment", "handlers", "max_steps", "simulate", "swept"},
-    "Transcript": {"age", "env", "failure", "has_more", "outdated", "prompt", "steps"},
-    "Suite": {"all_cases", "attach", "place", "sources"},
-    "Run": {"effort", "figures", "graded", "grid", "remarks", "settings"},
+    "Transcript": {"age", "env", "failure", "has_more", "outdated", "prompt", "steps"}
+    | {"calls_known"},
+    "Suite": {"all_cases", "attach", "place", "sources"}
+    | {"baselines", "is_sorted_by_name", "names_its_baseline"},
+    "Run": {"effort", "figures", "graded", "grid", "in_report", "remarks", "settings"},
     "Blame": {"broken", "by_id", "credit", "edits", "guilty", "html", "lines", "mended", "note"}
     | {"tried", "without_guilty"},
     "Mined": {"rows"},

@@ -30,6 +30,10 @@ class CannotGrade(Exception):
     """A grader has no verdict on this reply. The cell is an error, not a failure."""
 
 
+class NotAsItWas(Exception):
+    """Code from a git commit did not run as it would have there, so its answer does not count."""
+
+
 class Halted(Exception):
     """The run is stopping, so this piece of work stays undone."""
 

@@ -1,6 +1,7 @@
 """Figures as people read them, the same in the terminal, the notebook and the report."""
 
 import math
+from collections.abc import Sequence
 
 
 def counted(count: int, noun: str) -> str:
@@ -72,3 +73,14 @@ def figure(value: float | None) -> str:
     if size >= 1e12 or 0 < size < 0.01:
         return f"{value:.3g}"
     return f"{value:,.{0 if size >= 100 else 1 if size >= 10 else 2 if size > 1 else 3}f}"
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    """Names in a sentence.
+
+    >>> listed(["a"]), listed(["a", "b", "c"]), listed(["a", "b", "c", "d"], most=2)
+    ('a', 'a, b and c', 'a, b and 2 more')
+    """
+    if len(names) > most:
+        names = [*names[:most], f"{len(names) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

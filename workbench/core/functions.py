@@ -8,17 +8,18 @@ import threading
 import traceback
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import asynccontextmanager, contextmanager
 from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any
+from typing import Any, NamedTuple
 
 import anyio
 
 from workbench.core.errors import InputError, describe, suggest
-from workbench.core.imports import Export, FolderPackage, is_library
-from workbench.core.source import named_source_hash
+from workbench.core.imports import FolderPackage, Line, is_library, line_being_imported
+from workbench.core.opened_files import listening
+from workbench.core.source import lines_used, named_source_hash
 from workbench.core.values import Json
 
 REFERENCE = re.compile(r"(.+\.py):(\w+)")
@@ -28,11 +29,12 @@ _NOT_THE_USERS = (f"{Path(__file__).parents[1]}/", sysconfig.get_path("stdlib"),
 class FunctionLoader:
     """Loads functions from files in a folder. Each loader reads a file afresh, and only once."""
 
-    def __init__(self, folder: Path, export: Export | None = None) -> None:
-        self._folder, self._export = folder, export
-        self.home = export.in_work_tree(folder) if export else folder.absolute()
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.home = folder.absolute()  # where a model looks for `.env` from
         self._packages: dict[Path, FolderPackage] = {}
         self._hashes: dict[str, str] = {}
+        self._opened: dict[Line, set[Path]] = {}  # by the top-level line that read them
 
     def load(self, reference: str) -> Callable[..., object]:
         match = REFERENCE.fullmatch(reference)
@@ -43,9 +45,9 @@ class FunctionLoader:
             raise InputError(f"the file {path} does not exist. Paths are relative to the suite.")
         file = path.resolve()
         if file.parent not in self._packages:
-            self._packages[file.parent] = FolderPackage(file.parent, self._export)
+            self._packages[file.parent] = FolderPackage(file.parent)
         try:
-            with exit_as_error():
+            with exit_as_error(), listening(self._note_opened):
                 module = self._packages[file.parent].run(file)
         except Exception as error:
             raise InputError(f"{path} cannot be imported: {located(error)}") from error
@@ -60,6 +62,20 @@ class FunctionLoader:
             file, _, name = reference.rpartition(":")
             self._hashes[reference] = named_source_hash(self._folder / file, name)
         return self._hashes[reference]
+
+    def files_read(self, reference: str) -> set[Path]:
+        """The data files that were read for a function while its module was imported."""
+        if not self._opened:
+            return set()
+        file, _, name = reference.rpartition(":")
+        lines = lines_used((self._folder / file).resolve(), name, self._opened)
+        return {each for line in lines for each in self._opened[line]}
+
+    def _note_opened(self, file: Path, for_writing: bool) -> None:
+        if for_writing or file.suffix in (".py", ".pyc") or is_library(str(file)):
+            return
+        if line := line_being_imported():
+            self._opened.setdefault(line, set()).add(file)
 
 
 def function_name(function: Callable[..., object]) -> str:
@@ -81,14 +97,43 @@ def params_taken(function: Callable[..., object], params: Mapping[str, object]) 
 
 def located(error: BaseException) -> str:
     """An exception as one line, with the last line of the user's own code that it came through."""
+    place = place_of(error)
+    return f"{describe(error)} ({place})" if place else describe(error)
+
+
+def place_of(error: BaseException) -> str:
+    """An exception from another process has brought its place along, as `raised_at`."""
+    if place := getattr(error, "raised_at", ""):
+        return place
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)
         if not frame.filename.startswith(_NOT_THE_USERS) and not is_library(frame.filename)
     ]
     if not frames or isinstance(error, SyntaxError):  # which names its own place
-        return describe(error)
-    return f"{describe(error)} ({Path(frames[-1].filename).name}, line {frames[-1].lineno})"
+        return ""
+    return f"{Path(frames[-1].filename).name}, line {frames[-1].lineno}"
+
+
+class ContextMethods(NamedTuple):
+    """How to enter and leave a context manager. Either may give an awaitable."""
+
+    enter: Callable[[], object]
+    leave: Callable[[], object]
+
+
+def context_methods(made: object) -> ContextMethods | None:
+    """Of a context manager, or of a generator that yields once. None for anything else."""
+    if inspect.isgenerator(made):
+        made = contextmanager(lambda generator: generator)(made)
+    elif inspect.isasyncgen(made):
+        made = asynccontextmanager(lambda generator: generator)(made)
+    for start, end in (("__enter__", "__exit__"), ("__aenter__", "__aexit__")):
+        if hasattr(made, start):
+            return ContextMethods(
+                getattr(made, start), partial(getattr(made, end), None, None, None)
+            )
+    return None
 
 
 async def call_function(

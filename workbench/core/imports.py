@@ -8,13 +8,14 @@ of its files are led there, whether they run at the top of a file or later insid
 from __future__ import annotations
 
 import builtins
+import inspect
 import sys
+import traceback
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from functools import cache
 from importlib import import_module, invalidate_caches
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
-from importlib.util import find_spec, module_from_spec, spec_from_file_location
+from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import NamedTuple
@@ -26,30 +27,24 @@ _PACKAGES: dict[str, FolderPackage] = {}
 _ADDED_TO_PATH: list[str] = []
 
 
-class Export(NamedTuple):
-    """A copy of a repository's files, as they were at some commit."""
+class Line(NamedTuple):
+    file: Path
+    number: int
 
-    top: Path
-    work_tree: Path
 
-    def in_work_tree(self, path: Path) -> Path:
-        return self.work_tree / path.relative_to(self.top)
-
-    def own(self, path: Path) -> Path | None:
-        """The copy of a path in either tree."""
-        tops = (top for top in self if path.is_relative_to(top) and not is_library(str(path)))
-        return next((self.top / path.relative_to(top) for top in tops), None)
+def line_being_imported() -> Line | None:
+    """The line that is now running in the top-level code of a suite's module."""
+    for frame, number in traceback.walk_stack(inspect.currentframe()):
+        is_top_level = frame.f_code.co_name == "<module>"
+        if is_top_level and str(frame.f_globals.get("__name__")).startswith(_PREFIX):
+            return Line(Path(frame.f_code.co_filename), number)
+    return None
 
 
 class FolderPackage:
-    """Making one forgets what was imported from its folder before.
+    """The package for one folder. Making one forgets what was imported from there before."""
 
-    In an `export`, every module of the repository is taken from there, even if it is installed.
-    """
-
-    def __init__(self, folder: Path, export: Export | None = None) -> None:
-        self._export = export
-        self._added: list[str] = []  # to `sys.path` by an export's files, and taken off it again
+    def __init__(self, folder: Path) -> None:
         self._folder, self._name = folder, _PREFIX + digest(str(folder))[:8]
         self.builtins = vars(builtins) | {"__import__": self._import}
         _PACKAGES[self._name] = self
@@ -60,8 +55,7 @@ class FolderPackage:
         sys.modules[self._name] = self._package
         if _Finder not in sys.meta_path:
             sys.meta_path.insert(0, _Finder)
-        if export is None:
-            _put_on_path(str(folder))
+        _put_on_path(str(folder))
         invalidate_caches()
 
     def run(self, path: Path) -> ModuleType:
@@ -79,13 +73,6 @@ class FolderPackage:
                 raise
         assert module is not None
         return module
-
-    def keep_to_itself(self) -> None:
-        """Today's code must not find an export's modules on `sys.path`."""
-        for entry in sys.path[:] if self._export else ():
-            if self._export and Path(entry).resolve().is_relative_to(self._export.top):
-                sys.path.remove(entry)
-                self._added.append(entry)
 
     def _import(
         self,
@@ -107,11 +94,9 @@ class FolderPackage:
             return False
         if f"{self._name}.{name}" in sys.modules:
             return True
-        self.keep_to_itself()
-        entries = [Path(e).resolve() for e in (*self._added, *sys.path) if not is_library(e)]
+        entries = [Path(entry).resolve() for entry in sys.path if not is_library(entry)]
         below = [str(entry) for entry in entries if self._folder in entry.parents]
-        copies = map(self._export.own, [*entries, *_homes_of(name)]) if self._export else ()
-        self._package.__path__[:] = [*below, str(self._folder), *(str(c) for c in copies if c)]
+        self._package.__path__[:] = [*below, str(self._folder)]
         found = PathFinder.find_spec(name, self._package.__path__)
         if found is None or found.origin is not None:
             return found is not None
@@ -135,10 +120,7 @@ class _Loader(SourceFileLoader):
     def exec_module(self, module: ModuleType) -> None:
         package = _PACKAGES[self.name.partition(".")[0]]
         vars(module)["__builtins__"] = package.builtins
-        try:
-            super().exec_module(module)
-        finally:
-            package.keep_to_itself()
+        super().exec_module(module)
 
 
 class _Finder:
@@ -158,15 +140,6 @@ def _is_installed(name: str) -> bool:
     libraries = [entry for entry in sys.path if is_library(entry)]
     found = PathFinder.find_spec(name, libraries)
     return name in {*sys.stdlib_module_names, "workbench"} or bool(found and found.origin)
-
-
-def _homes_of(name: str) -> list[Path]:
-    """The folders that Python takes this module from, as for a package installed as editable."""
-    with suppress(ImportError, ValueError):
-        if spec := find_spec(name):
-            places = spec.submodule_search_locations or filter(None, [spec.origin])
-            return [Path(place).resolve().parent for place in places]
-    return []
 
 
 def _put_on_path(folder: str) -> None:

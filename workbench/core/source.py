@@ -5,19 +5,28 @@ Comments, docstrings, layout and unrelated functions do not count, and nor does 
 
 import ast
 import inspect
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from types import CodeType
+from typing import Any, NamedTuple
 
-from workbench.core.imports import is_library
+from workbench.core.imports import Line, is_library
 from workbench.core.values import digest
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _MOST_CONSTANTS = 5000
 _IMPORTS = (ast.Import, ast.ImportFrom)
+
+
+class _Statement(NamedTuple):
+    file: Path
+    node: Any
+
+    def holds(self, line: Line) -> bool:
+        return self.file == line.file and self.node.lineno <= line.number <= self.node.end_lineno
 
 
 def source_hash(function: Callable[..., object]) -> str:
@@ -30,13 +39,34 @@ def source_hash(function: Callable[..., object]) -> str:
             return ""
         tree = ast.parse("".join(lines))
         roots = [node for node in ast.walk(tree) if _starts_at(node, index + 1)]
-        return digest(list(_with_uses(roots, set(), tree, file.parent, {file})))[:12]
+        return _hash_of(_with_uses(roots, set(), tree, file, {file}))
     return ""
 
 
 def named_source_hash(file: Path, name: str) -> str:
     """The same for `file.py:name`, which may be made by any statement there."""
-    return digest(list(_from_file(file, [name], set())))[:12]
+    return _hash_of(_from_file(file, [name], set()))
+
+
+def lines_used(file: Path, name: str, lines: Collection[Line]) -> set[Line]:
+    """Of these lines in the top-level code of modules, those that `file.py:name` may depend on.
+
+    A statement that binds no name, such as `load_words()`, may change anything in its module.
+    """
+    used = [part for part in _from_file(file, [name], set()) if isinstance(part, _Statement)]
+    for module in {each.file for each in used} & {line.file for line in lines}:
+        statements = ast.parse(module.read_bytes()).body
+        used += [_Statement(module, node) for node in statements if not _sets(node)]
+    return {line for line in lines if any(each.holds(line) for each in used)}
+
+
+def _hash_of(parts: Iterable[object]) -> str:
+    shapes = [
+        _shape(part.node) if isinstance(part, _Statement) else part
+        for part in parts
+        if not (isinstance(part, _Statement) and isinstance(part.node, _IMPORTS))
+    ]
+    return digest(shapes)[:12]
 
 
 def _from_file(file: Path, names: Collection[str], seen: set[Path]) -> Iterator[object]:
@@ -45,11 +75,11 @@ def _from_file(file: Path, names: Collection[str], seen: set[Path]) -> Iterator[
         tree = ast.parse(file.read_bytes())
         wanted = {*names} or {name for node in tree.body for name in _sets(node)}
         roots = [node for node in tree.body if _sets(node) & {*wanted, "*"}]
-        yield from _with_uses(roots, wanted, tree, file.parent, seen | {file})
+        yield from _with_uses(roots, wanted, tree, file, seen | {file})
 
 
 def _with_uses(
-    roots: Collection[ast.AST], used: set[str], tree: ast.Module, folder: Path, seen: set[Path]
+    roots: Collection[ast.AST], used: set[str], tree: ast.Module, source: Path, seen: set[Path]
 ) -> Iterator[object]:
     found, rest = list(roots), {node: _sets(node) for node in tree.body if node not in roots}
     for node in found:  # which grows
@@ -58,12 +88,11 @@ def _with_uses(
             found.append(other)
             del rest[other]
     for node in found:
-        if not isinstance(node, _IMPORTS):
-            yield _shape(node)
+        yield _Statement(source, node)
         for part in ast.walk(node):
             for module, names in _imported(part, used) if isinstance(part, _IMPORTS) else ():
                 yield module, names
-                path = folder.joinpath(*module.split("."))
+                path = source.parent.joinpath(*module.split("."))
                 below: list[tuple[Path, list[str]]] = [(path / f"{name}.py", []) for name in names]
                 for file, wanted in [
                     (Path(f"{path}.py"), names),

@@ -89,7 +89,10 @@ class Caller:
     def use(self, sample: Sample, model: Model | None) -> Reply:
         """Its reply at today's price, noted so that pruning keeps it with this work's run."""
         self.used.add(sample.id or 0)
-        return priced(sample.reply, model) if model else sample.reply
+        if model is None:
+            return sample.reply
+        self._freshness.served.note(model, sample)
+        return priced(sample.reply, model)
 
     def check_access(self, model: Model) -> None:
         """Raise if the model cannot be called, or its reply could not be stored."""

@@ -1,15 +1,13 @@
 """What a target gets from the engine for one cell: replies, and a place to run the user's code."""
 
-import inspect
 from collections.abc import Awaitable, Callable
-from contextlib import asynccontextmanager, contextmanager
-from functools import cached_property, partial
+from functools import cached_property
 
 import anyio
 
 from workbench.core.cell import Cell
 from workbench.core.failures import TIMED_OUT
-from workbench.core.functions import OwnThread, function_name, located
+from workbench.core.functions import OwnThread, context_methods, function_name, located
 from workbench.core.model import Reply, Request
 from workbench.engine.job import Job
 from workbench.providers.base import CallError
@@ -45,6 +43,9 @@ class CellCalls:
             assert request is not None
             sample = await self._job.caller.ask(request, self.repeat, self._series)
         self.samples.append(sample)
+        variant = self._target.variant
+        if variant.app and variant.model and sample.cached:  # and so are the calls that it made
+            self._job.freshness.served.note(variant.model, sample)
         return self._job.caller.use(sample, self._target.models[0])
 
     async def ask(self, request: Request) -> Reply:
@@ -61,16 +62,11 @@ class CellCalls:
         raise error
 
     async def enter(self, made: object) -> object:
-        if inspect.isgenerator(made):
-            made = contextmanager(lambda generator: generator)(made)
-        elif inspect.isasyncgen(made):
-            made = asynccontextmanager(lambda generator: generator)(made)
-        for start, end in (("__enter__", "__exit__"), ("__aenter__", "__aexit__")):
-            if hasattr(made, start):
-                given = await self.run(getattr(made, start))
-                self._exits.append(partial(getattr(made, end), None, None, None))
-                return made if given is None else given
-        return made
+        if (methods := context_methods(made)) is None:
+            return made
+        given = await self.run(methods.enter)
+        self._exits.append(methods.leave)
+        return made if given is None else given
 
     async def close(self) -> None:
         """Raises CallError if the user's code fails in tidying up."""

@@ -74,6 +74,13 @@ class Evaluator:
             cases = {case.id: case for case in suite.cases}
             self.cells = [cell.ungraded(cases[cell.case.id]) for cell in cells]
 
+    def start_over(self, suite: Suite) -> None:
+        """Look for the replies again, since some have become stale. The cases are the same."""
+        self.suite = suite
+        self.targets = {name: target_for(variant) for name, variant in suite.variants.items()}
+        self.cells, self._missing, self._ready = [], {}, {}
+        self._plan()
+
     def missing(self) -> list[Cell]:
         """One cell for each opening call that it takes to fill the matrix."""
         return [self.cells[indexes[0]] for indexes in self._missing.values()]

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from workbench.core.errors import StoreError
 from workbench.core.values import digest
+from workbench.engine.served import ServedModels
 from workbench.engine.settings import Sitting
 from workbench.store import Database, Renewals, Replies, Sample, Slot
 from workbench.store.renewals import HOURS
@@ -31,6 +32,7 @@ class Freshness:
         self._known = self._renewals.current()
         self._began = sitting.began if fresh else 0.0  # or that of the run which this resumes
         self._owns, self._started = False, time.time()
+        self.served = ServedModels()
 
     def stored(
         self, slots: Collection[Slot], afresh: Collection[Slot] = (), not_before: float = 0.0
@@ -44,6 +46,8 @@ class Freshness:
             newest = self._replies.newest(group, max(since, not_before))
             found |= {slot: newest[slot] for slot in group if slot in newest}
             self._began = min(self._began, since)
+        if self.served.notes:
+            return {slot: each for slot, each in found.items() if not self.served.is_stale(each)}
         return found
 
     def start_of(self, later_calls: Slot) -> float:
@@ -76,11 +80,12 @@ class Freshness:
     @property
     def notes(self) -> list[str]:
         if not self._fresh or self._began == self._sitting.began:
-            return []
+            return self.served.notes
         began = time.strftime("%H:%M UTC", time.gmtime(self._began))
         return [
             f"This continues the fresh run that began at {began} and was stopped. "
-            f"An unfinished run resumes for {HOURS} hours."
+            f"An unfinished run resumes for {HOURS} hours.",
+            *self.served.notes,
         ]
 
     def _since(self, slot: Slot) -> float:

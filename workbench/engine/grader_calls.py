@@ -1,8 +1,10 @@
 """What graders get from the engine: judges, embeddings, and a place to run the user's code."""
 
 import copy
+import inspect
 import json
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 
 import anyio
@@ -12,6 +14,7 @@ from workbench.core.functions import OwnThread, call_function
 from workbench.core.judging import Inquiry, Judge, Ruling, Unusable, read_answer
 from workbench.core.messages import Message
 from workbench.core.model import Model, Reply, Request
+from workbench.core.opened_files import Listener, listening
 from workbench.core.values import quote
 from workbench.engine import worker
 from workbench.engine.caller import JUDGE_SERIES
@@ -26,18 +29,23 @@ class StoredCalls:
         self._job = job
         self._one_thread = anyio.CapacityLimiter(1)  # so that graders need not be thread-safe
         self._thread: OwnThread | None = None
+        self._case_id = ""
 
-    def on(self, thread: OwnThread) -> "StoredCalls":
-        """The same, with the user's code on the thread that has a cell's environment."""
+    def for_cell(self, case_id: str, thread: OwnThread | None) -> "StoredCalls":
+        """The same, with the user's code on the thread that has the cell's environment, if any."""
         other = copy.copy(self)
-        vars(other).update(_thread=thread)
+        vars(other).update(_thread=thread, _case_id=case_id)
         return other
 
     async def call(self, function: Callable[..., Any], /, *args: object, **kwargs: object) -> Any:
+        cluster = self._job.lanes.cluster
+        if (opened := self._job.opened_files) is not None:
+            function = _listened_to(function, partial(opened.note, self._case_id))
+            cluster = None  # a worker would not tell what it opens
         if self._thread is not None:
             async with self._one_thread:
                 return await self._thread.call(function, *args, **kwargs)
-        if (cluster := self._job.lanes.cluster) is None:
+        if cluster is None:
             return await call_function(function, self._one_thread, *args, **kwargs)
         with self._job.halt.on_trouble(Place()):
             await cluster.open()
@@ -53,6 +61,19 @@ class StoredCalls:
         except CallError as error:
             raise CannotGrade(f"no embedding: {error}") from None
         return list(json.loads(sample.reply.text))
+
+
+def _listened_to(function: Callable[..., Any], listener: Listener) -> Callable[..., Any]:
+    async def finish(work: Awaitable[object]) -> object:
+        with listening(listener):
+            return await work
+
+    def call(*args: object, **kwargs: object) -> object:
+        with listening(listener):
+            result = function(*args, **kwargs)
+        return finish(result) if inspect.isawaitable(result) else result
+
+    return call
 
 
 async def ask_judge(job: Job, judge: Judge, inquiry: Inquiry, sample: int = 0) -> Ruling:

@@ -70,7 +70,7 @@ class Grading:
         else:
             try:
                 with halt.working():
-                    calls = self._calls.on(thread) if thread else self._calls
+                    calls = self._calls.for_cell(cell.case.id, thread)
                     cell = await grade_cell(cell, graders, variant, calls)
             except Halted:
                 return cell

@@ -7,6 +7,7 @@ import anyio
 
 from workbench.core.cell import Cell
 from workbench.core.errors import ungrouped
+from workbench.core.opened_files import OpenedFiles
 from workbench.core.variant import Variant
 from workbench.engine.caller import Caller
 from workbench.engine.cluster import MOST_TASKS
@@ -29,8 +30,10 @@ class Job:
     def __init__(self, database: Database, settings: Settings, sitting: Sitting) -> None:
         self.database, self.settings = database, settings
         self.progress, self.halt = Progress(), Halt()
+        self.sitting = sitting
         self.report = sitting.token if sitting.is_report else None
         self.opens_holdout = False  # whether the user has asked to see holdout cases
+        self.opened_files: OpenedFiles | None = None  # set to learn which files graders read
         self.errors: list[tuple[Variant, Cell]] = []  # of first samples, which no store keeps
         caps = [] if settings.max_cost is None else [Cap(settings.max_cost)]
         caps += [Cap(sitting.cap, sitting.spent)] if sitting.cap is not None else []

@@ -38,6 +38,8 @@ class Sitting(NamedTuple):
     resumes: bool = True  # an unfinished fresh run from before it began
     goes_on: bool = False  # after this piece of work, so whoever began it must end it
     is_report: bool = False  # whose runs are compared with other reports' alone
+    page: str = ""  # of a report, from the store's folder
+    notebook: str = ""  # the user's own that makes it, likewise
     cap: float | None = None  # on all of its work together
     calls: int = 0
     spent: float = 0.0

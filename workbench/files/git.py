@@ -9,8 +9,8 @@ from functools import cache
 from pathlib import Path
 
 from workbench.core.errors import InputError, suggest
-from workbench.core.imports import Export
 from workbench.core.values import shorten
+from workbench.old_code.export import Export
 
 _SET_BY_HOOKS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
@@ -22,8 +22,8 @@ def commit_of(ref: str, folder: Path) -> str | None:
         return None
 
 
-def export_of(ref: str, folder: Path) -> tuple[Export, str]:
-    """The files of a folder's repository at a ref, in a temporary folder, and that commit."""
+def export_of(ref: str, folder: Path) -> Export:
+    """The files of a folder's repository at a ref, in a temporary folder."""
     try:
         work_tree = Path(_git(folder, "rev-parse", "--show-toplevel")).resolve()
     except InputError as error:
@@ -33,7 +33,15 @@ def export_of(ref: str, folder: Path) -> tuple[Export, str]:
         ) from None
     if (commit := commit_of(ref, folder)) is None:
         raise InputError(f"git has no commit {ref!r} here. {_how_to_get(ref, folder)}")
-    return _export(work_tree, commit), commit
+    return Export(_written_out(work_tree, commit), work_tree, commit, _left_out(work_tree))
+
+
+def _left_out(work_tree: Path) -> tuple[str, ...]:
+    """The ignored files and folders, and the submodules."""
+    ignored = _git(work_tree, "ls-files", "-zoi", "--exclude-standard", "--directory").split("\0")
+    entries = _git(work_tree, "ls-files", "-z", "--stage").split("\0")
+    submodules = [entry.partition("\t")[2] for entry in entries if entry.startswith("160000")]
+    return (*filter(None, ignored), *submodules)
 
 
 def _how_to_get(ref: str, folder: Path) -> str:
@@ -51,7 +59,7 @@ def _how_to_get(ref: str, folder: Path) -> str:
 
 
 @cache
-def _export(work_tree: Path, commit: str) -> Export:
+def _written_out(work_tree: Path, commit: str) -> Path:
     """As a checkout writes them, line endings included, and through an index of its own."""
     scratch = Path(tempfile.mkdtemp(prefix="workbench-")).resolve()
     atexit.register(shutil.rmtree, scratch, ignore_errors=True)
@@ -60,9 +68,15 @@ def _export(work_tree: Path, commit: str) -> Export:
     try:
         _git(work_tree, *whole, "read-tree", commit, GIT_INDEX_FILE=index)
         _git(work_tree, *whole, "checkout-index", "-a", f"--prefix={top}/", GIT_INDEX_FILE=index)
+        _git(scratch, "init", "--quiet", str(top))  # for code that looks for its repository's top
     except InputError as error:
         raise InputError(f"the files of {commit[:10]} cannot be read: {error}") from None
-    return Export(top, work_tree)
+    for link in filter(Path.is_symlink, top.rglob("*")):
+        if link.readlink().is_absolute() and link.resolve().is_relative_to(work_tree):
+            target = top / link.resolve().relative_to(work_tree)
+            link.unlink()
+            link.symlink_to(target)
+    return top
 
 
 def _git(folder: Path, *arguments: str, **variables: str) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Awaitable, Callable, Iterator
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 from pydantic import BeforeValidator, NonNegativeFloat, PositiveInt
@@ -155,6 +156,10 @@ class Grader(Options):
         for model in dict.fromkeys(self.models):
             code = f" {source_hash(model.function)}" if model.function else ""
             yield f"the model of {self.label}", f"{model}{code}"
+
+    def files_read(self) -> set[Path]:
+        """The files that its code read as it was loaded."""
+        return set()
 
     def skips(self, case: Case) -> bool:
         return False

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
 from difflib import get_close_matches
 from numbers import Real
+from pathlib import Path
 from typing import Any
 
 from workbench.core.case import Case
@@ -49,6 +50,7 @@ class PythonGrader(Grader):
 
     _function: Callable[..., Any]
     _code: str
+    _files: set[Path]
     _offers: frozenset[str]
     _parameters: list[inspect.Parameter]
 
@@ -90,6 +92,7 @@ class PythonGrader(Grader):
         value, self._offers = self.value, context.offers
         self._function = value if callable(value) else context.functions.load(str(value))
         self._code = "" if callable(value) else context.functions.hash(str(value))
+        self._files = set() if callable(value) else context.functions.files_read(str(value))
         try:
             parameters = inspect.signature(self._function).parameters.values()
         except ValueError:
@@ -108,6 +111,9 @@ class PythonGrader(Grader):
             yield f"the code of {self.label}", source_hash(self.value)
         else:
             yield f"the code of {self.value}", self._code
+
+    def files_read(self) -> set[Path]:
+        return self._files
 
     def bind(self, case: Case) -> Wiring:
         wiring: Wiring = []

@@ -16,6 +16,7 @@ class Memory:
         self._errors: dict[tuple[str, str, int], Cell] = {}
         self._classes: dict[tuple[str, str], Failure] = {}
         self.findings: dict[str, dict[str, object]] = {}  # by kind, and by what each rests on
+        self.gated_variants: dict[str, Sequence[str]] = {}  # by the question that a gate was put
 
     def learn_errors(self, errors: Iterable[tuple[Variant, Cell]]) -> None:
         versions: dict[int, str] = {}

@@ -171,8 +171,8 @@ class CandidatePanel(Panel):
 
     def draw(self) -> None:
         state = self.session.state
-        others = [name for name in state.shown.variants if name != state.shown.baseline]
-        set_options(self.candidate, others, state.pair[1] if others else None)
+        names = state.candidates
+        set_options(self.candidate, names, state.pair[1] if names else None)
         self.candidate.disabled = self.session.busy
 
 

@@ -1,7 +1,7 @@
 """A workbench with no widgets in it: its state, the results that follow, and its work."""
 
 import time
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -26,8 +26,8 @@ from workbench.results.effort import Effort
 from workbench.results.recording import record
 from workbench.results.run import Run, run_of
 from workbench.store import Database, Notes
-from workbench.suite.committed import variant_at
-from workbench.suite.suite import Suite
+from workbench.suite.committed import Commit
+from workbench.suite.suite import Suite, altered
 
 T = TypeVar("T")
 GATE = "gate"  # the kind of finding whose remarks are drawn on the matrix
@@ -41,6 +41,13 @@ class Looked(NamedTuple):
 
     run: Run
     needed: Estimate
+
+
+class Gated(NamedTuple):
+    """What a gate adds to the matrix, and what it compared each variant with."""
+
+    remarks: Remarks
+    baselines: Mapping[str, str]
 
 
 @dataclass
@@ -99,11 +106,8 @@ class Session:
             self.show(state)
 
     def pick_commit(self, ref: str) -> None:
-        """Make the baseline the candidate, or else the last saved variant, as it was at a ref."""
-        state, saved = self.state, self.state.saved
-        names = [n for n in (*state.shown.variants, *state.pair[1:]) if n in saved.variants]
-        name = (names or [*saved.variants])[-1]
-        self.pick(committed=variant_at(ref, saved, name))
+        """Compare each variant that may have changed with itself as it was at a git ref."""
+        self.pick(commit=Commit(ref, self.state.saved))
 
     def edit(self, draft: Draft, field: str = "") -> None:
         """Take any draft, valid or not. `field` names what is being typed in."""
@@ -145,6 +149,11 @@ class Session:
         """File a finding about some variants, under all that it rests on."""
         self.memory.findings.setdefault(kind, {})[self._basis(names, options)] = finding
         self._present(self._stored)
+
+    def keep_verdict(self, state: State, names: Sequence[str], gated: Gated) -> None:
+        """File a gate's verdict on a state. It rests on the answers of these variants."""
+        self.memory.gated_variants[state.gate_question] = names
+        self.keep(GATE, names, state.gate_question, gated)
 
     def take_classes(self, classed: Run) -> None:
         self.memory.learn_classes(classed.graded)
@@ -248,9 +257,20 @@ class Session:
         shown, self._stored = self.state.shown, stored
         graded = self.memory.onto(stored.graded, shown)
         self.run = replace(stored, suite=shown, graded=graded, settings=self.settings)
-        remarks: Remarks | None = self.found(GATE, self.state.pair, self.state.view.strict)
-        self.run = replace(self.run, remarks=remarks) if remarks else self.run
+        if gated := self._verdict():
+            marked = altered(shown, baselines=gated.baselines)
+            self.run = replace(self.run, suite=marked, remarks=gated.remarks)
         self.notify()
+
+    def _verdict(self) -> Gated | None:
+        if not self.memory.gated_variants:
+            return None
+        question = self.state.gate_question
+        names = self.memory.gated_variants.get(question, ())
+        if not self.state.shown.variants.keys() >= set(names):
+            return None
+        gated: Gated | None = self.found(GATE, names, question)
+        return gated
 
     def _basis(self, names: Sequence[str], options: object) -> str:
         versions = [self.state.shown.variants[name].version for name in names]

@@ -4,14 +4,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from workbench.core.errors import InputError
+from workbench.core.formatting import listed
 from workbench.core.values import digest
-from workbench.core.variant import Variant
 from workbench.graders.marking import IMPLIED
 from workbench.live.draft import Draft
 from workbench.live.resolving import Problem, Resolved, resolve
-from workbench.suite.committed import with_baseline
+from workbench.suite.changes import changes_since, with_changes
+from workbench.suite.committed import Commit
 from workbench.suite.hashes import case_hashes, grader_workings, graders_hash
-from workbench.suite.suite import Suite, altered
+from workbench.suite.suite import Suite, altered, pair_of
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class View:
     off: frozenset[str] = frozenset()  # graders' keys
     tags: tuple[str, ...] = ()
     baseline: str | None = None
-    committed: Variant | None = None  # a variant as git has it, which is then the baseline
+    commit: Commit | None = None  # what may have changed since is compared with its old self
     candidate: str | None = None
     strict: bool = False
     repeats: int = 1
@@ -54,16 +55,23 @@ class State:
         return self.resolved.suite
 
     @cached_property
-    def shown(self) -> Suite:
+    def picked(self) -> Suite:
         """The part of it that is picked. A pick of something that has gone is ignored."""
         suite, view = self.suite, self.view
         names = [name for name in suite.variants if name not in view.hidden] or [*suite.variants]
         ticked = tuple(g for key, g in self.resolved.graders.items() if key not in view.off)
         graders = None if suite.graders is None and ticked == (IMPLIED,) else ticked
         baseline = view.baseline if view.baseline in names else suite.baseline
-        picked = altered(suite, graders=graders, baseline=baseline)
-        picked = picked.select(variants=names, tags=self.tags, split="dev")
-        return with_baseline(picked, view.committed) if view.committed else picked
+        is_named = suite.names_its_baseline or view.baseline in names
+        picked = altered(suite, graders=graders, baseline=baseline, names_its_baseline=is_named)
+        return picked.select(variants=names, tags=self.tags, split="dev")
+
+    @cached_property
+    def shown(self) -> Suite:
+        """What is picked, and the variants as they were at any commit that is picked."""
+        if self.view.commit is None:
+            return self.picked
+        return with_changes(self.picked, changes_since(self.view.commit, self.picked))
 
     @cached_property
     def known_tags(self) -> list[str]:
@@ -77,15 +85,34 @@ class State:
     @property
     def pair(self) -> tuple[str, ...]:
         """The baseline and the candidate, or nothing if only one variant is shown."""
-        baseline, picked = self.shown.baseline, self.view.candidate
-        others = [name for name in self.shown.variants if name != baseline]
-        return (baseline, picked if picked in others else others[-1]) if others else ()
+        return pair_of(self.shown, None, self.candidate) if len(self.shown.variants) > 1 else ()
+
+    @property
+    def candidates(self) -> list[str]:
+        """The variants that can be held against a baseline."""
+        if self.view.commit:
+            return [name for name, old in self.shown.baselines.items() if old != name]
+        return [name for name in self.shown.variants if name != self.shown.baseline]
+
+    @property
+    def candidate(self) -> str | None:
+        """The one that is picked, if any is."""
+        return self.view.candidate if self.view.candidate in self.candidates else None
+
+    @property
+    def gate_question(self) -> str:
+        """A hash of all that decides which comparisons the gate makes."""
+        versions = [(name, variant.version) for name, variant in self.shown.variants.items()]
+        ref = self.view.commit and self.view.commit.ref
+        return digest([self.candidate or versions, self.shown.baseline, self.view.strict, ref])
 
     @property
     def left_out(self) -> str:
         """What a verdict on the screen does not cover, in a sentence."""
         off = [g.label for key, g in self.resolved.graders.items() if key in self.view.off]
         parts = [f"the grader {label}" for label in off]
+        hidden = [name for name in self.suite.variants if name not in self.picked.variants]
+        parts += [listed(hidden)] if hidden else []
         parts += [f"cases without the tag {' or '.join(self.tags)}"] if self.tags else []
         return f"This leaves out {', and '.join(parts)}." if parts else ""
 

@@ -6,11 +6,13 @@ from dataclasses import replace
 
 import anyio
 
+from workbench.core.errors import NotAsItWas
 from workbench.core.functions import call_function, located, params_taken
-from workbench.core.model import Reply, Request
+from workbench.core.model import Model, Reply, Request
 from workbench.core.recorded import REPLY_FACTS, as_fact
 from workbench.core.secrets import Secrets
 from workbench.core.values import Json, shorten
+from workbench.old_code.process import OldFunction
 from workbench.providers.base import CallError, Provider
 
 
@@ -19,6 +21,10 @@ class PythonFunction(Provider):
 
     reusable = False  # its code may have changed since
     takes_files = True
+
+    def __init__(self, model: Model) -> None:
+        super().__init__(model)
+        self.travels = not isinstance(model.function, OldFunction)
 
     @property
     def endpoint(self) -> str:
@@ -35,13 +41,20 @@ class PythonFunction(Provider):
                 self.model.function, self._threads, request.message_dicts(), **params
             )
         except Exception as error:
-            raise CallError(f"{self.model.name} raised {located(error)}") from error
+            raise error_from(self.model.name, error) from error
         if isinstance(result, str):
             return Reply(result, model=self.model.name)
         if isinstance(result, Reply):
             return checked_reply(result, self.model.name)
         shown = shorten(Secrets().out_of(repr(result)))
         raise CallError(f"{self.model.name} returned {shown}; it must return text")
+
+
+def error_from(name: str, error: Exception) -> CallError:
+    """The cell's error, for what the user's function of this name raised."""
+    if isinstance(error, NotAsItWas):
+        return CallError(f"{name} did not run as it was: {error}")
+    return CallError(f"{name} raised {located(error)}")
 
 
 def checked_reply(reply: Reply, source: str) -> Reply:

@@ -13,7 +13,7 @@ import anyio
 
 from workbench.core.behaviour import Code
 from workbench.core.errors import Halted
-from workbench.core.functions import call_function, located
+from workbench.core.functions import call_function
 from workbench.core.messages import Message
 from workbench.core.model import Model, Reply, Request, totalled
 from workbench.core.recorded_turns import recorded_turns
@@ -21,6 +21,7 @@ from workbench.core.transcript import said
 from workbench.core.values import Json
 from workbench.providers.app_answers import app_reply
 from workbench.providers.base import CallError, Provider
+from workbench.providers.function import error_from
 
 
 class FunctionApp(Provider):
@@ -47,8 +48,7 @@ class FunctionApp(Provider):
         try:
             result = await call_function(self.model.function, self._threads, **arguments)
         except Exception as error:
-            raised = CallError(f"{self.model.name} raised {located(error)}")
-            raise asking.trouble or raised from error
+            raise asking.trouble or error_from(self.model.name, error) from error
         finally:
             asking.is_over = True
         if asking.trouble:  # which the app caught, so its answer is not what it would have said

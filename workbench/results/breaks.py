@@ -46,45 +46,43 @@ class Break(NamedTuple):
 
 
 class Remarks(NamedTuple):
-    """What a gate adds to the views of its run."""
+    """What a gate adds to the views of its run. `baseline` and `candidate` are its worst pair."""
 
     baseline: str | None
     flips: Mapping[tuple[str, str], Finding]  # by variant and case
-    drifts: Sequence[Break]
+    drifts: Sequence[Break]  # the breaks since the accepted baseline
     accepted_rows: list[list[str]]  # for the table of totals
     verdict_html: Callable[[], str]
     blame_html: Callable[[], str]
     candidate: str
     verdict: str
+    verdicts: Mapping[str, str]  # of each candidate
     lines: Sequence[str] = ()  # its reasons and its blame, as plain text
 
 
 def winners_standing(matrix: Matrix, remarks: Remarks | None) -> str:
     """Why the winner is not the one to ship, or an empty text."""
     winner = matrix.winner
-    if remarks is None or winner is None:
+    if winner is None or (remarks is None and not matrix.needs_gate):
         return ""
-    if winner == remarks.candidate:
-        return {"pass": "", "blocked": "blocked", "inconclusive": "unproven"}[remarks.verdict]
-    return "" if winner == remarks.baseline else "not gated"
-
-
-def flips_in(remarks: Remarks | None, baseline: str) -> Mapping[tuple[str, str], Finding]:
-    return remarks.flips if remarks and remarks.baseline == baseline else {}
+    if remarks and winner in remarks.verdicts:
+        words = {"pass": "", "blocked": "blocked", "inconclusive": "unproven"}
+        return words[remarks.verdicts[winner]]
+    has_baseline = remarks is not None and remarks.baseline is not None
+    return "" if has_baseline and matrix.is_baseline(winner) else "not gated"
 
 
 def breaks(matrix: Matrix, remarks: Remarks | None) -> list[Break]:
     """Most serious first."""
-    squares, baseline, found = matrix.squares, matrix.baseline, []
-    flips = flips_in(remarks, baseline)
+    squares, flips = matrix.squares, remarks.flips if remarks else {}
+    found = []
     for variant, changes in matrix.against_baseline.items():
+        baseline = matrix.baseline_of(variant)
         for case_id in (c for c, change in changes.items() if change != "fixed"):
             cell, old = squares[variant][case_id].typical, squares[baseline][case_id].typical
-            finding, before = (
-                flips.get((variant, case_id), _UNCHECKED),
-                old.reply and old.reply.shown,
-            )
-            found.append(Break(cell, baseline, before or "", finding, "regressed", old.transcript))
+            finding = flips.get((variant, case_id), _UNCHECKED)
+            before = old.reply.shown if old.reply else ""
+            found.append(Break(cell, baseline, before, finding, "regressed", old.transcript))
     found += remarks.drifts if remarks else ()
     winner = matrix.winner
     return sorted(

@@ -11,6 +11,7 @@ from workbench.core.prices import total_cost
 from workbench.core.values import as_text
 from workbench.engine.grader_calls import ask_judge
 from workbench.engine.job import Job
+from workbench.results.identity import runs_of
 from workbench.store import Runs
 from workbench.suite.graders import needed_judge
 from workbench.suite.suite import Suite
@@ -58,7 +59,7 @@ def _record(job: Job, suite: Suite, classed: Sequence[Cell], run_id: str) -> Non
     That is the run with this id or, for regraded or live cells, the suite's latest.
     """
     runs, spent = Runs(job.database), job.progress
-    past = runs.of_suite(suite.name)
+    past = runs_of(suite, job.database)
     named = {_failure_key(cell): cell.failure for cell in classed if cell.failure}
     for run in ([run for run in past if run.id == run_id] or past)[-1:]:
         cells = enumerate(runs.contents(run.id)[1])

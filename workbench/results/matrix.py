@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -108,7 +108,11 @@ class Totals(NamedTuple):
 
 
 class Matrix:
-    """`unstable` has the flips, by variant and case, that more samples showed to be chance."""
+    """Cells by variant and case.
+
+    Each variant is compared with `baseline`, unless `baselines` names another for it. `unstable`
+    has the flips, by variant and case, that more samples showed to be chance.
+    """
 
     @gc_paused()
     def __init__(
@@ -117,7 +121,11 @@ class Matrix:
         baseline: str = "",
         classes: Collection[str] = CLASSES,
         unstable: Collection[tuple[str, str]] = (),
+        baselines: Mapping[str, str] | None = None,
+        needs_gate: bool = False,
     ) -> None:
+        self._baselines = baselines or {}
+        self.needs_gate = needs_gate  # before its winner may be shown as the one to ship
         self.cells = tuple(cells)
         self.baseline, self.classes, self._unstable = baseline, classes, unstable
         self.cases: dict[str, Case] = {}
@@ -166,12 +174,24 @@ class Matrix:
             for tag, ids in sorted(tagged.items())
         }
 
+    def baseline_of(self, variant: str) -> str:
+        """What a variant is compared with. That is itself, if it is compared with nothing."""
+        own = self._baselines.get(variant, self.baseline)
+        return own if own in self.squares else self.baseline
+
+    def is_baseline(self, variant: str) -> bool:
+        others = (self.baseline_of(name) for name in self._baselines if name != variant)
+        return variant == self.baseline or variant in others
+
+    def is_compared(self, variant: str) -> bool:
+        return self.baseline_of(variant) != variant
+
     def changes(self, baseline: str, candidate: str) -> dict[str, Change]:
         return changes_between(self.squares[baseline], self.squares[candidate])
 
     @cached_property
     def against_baseline(self) -> dict[str, dict[str, Change]]:
-        changes = {variant: self.changes(self.baseline, variant) for variant in self.squares}
+        changes = {name: self.changes(self.baseline_of(name), name) for name in self.squares}
         for variant, case_id in self._unstable:
             if case_id in changes.get(variant, ()):
                 changes[variant][case_id] = "unstable"

@@ -11,6 +11,7 @@ from workbench.engine.job import Job
 from workbench.engine.settings import Settings
 from workbench.files.git import commit_of
 from workbench.results.effort import Effort
+from workbench.results.identity import identity_of, runs_of
 from workbench.results.judged import dimension_means
 from workbench.results.run import Run, cut_short
 from workbench.store import Database, Notes, RunRecord, Runs
@@ -26,10 +27,15 @@ def record(job: Job, run: Run, verdict: str | None = None, holdout: Json | None 
         "cases_hash": digest(sorted(case_hashes(suite).items()))[:12],
         "graders_hash": graders_hash(suite),
         "baseline": suite.baseline,
+        "baselines": dict(suite.baselines),
         "verdict": verdict,
         "holdout": holdout,  # only its totals
         "partial": _is_partial(suite),
+        "suite": identity_of(suite, job.database),
         "report": job.report,
+        "page": job.sitting.page,
+        "notebook": job.sitting.notebook,
+        "fresh": job.settings.fresh,
         "workings": digest(grader_workings(suite))[:12],
         "spending": {k: v for k, v in run.effort._asdict().items() if k != "notes"},
         "variants": {
@@ -75,6 +81,7 @@ def recall(database: Database, run: RunRecord, suite: Suite, settings: Settings)
         for name, facts in run.about["variants"].items()
     }
     then = altered(suite, cases=tuple(cases), variants=variants, baseline=run.about["baseline"])
+    then = altered(then, baselines=run.about.get("baselines", {}))
     for index, failure in run.about.get("classes", {}).items():
         cells[int(index)] = cells[int(index)]._replace(failure=Failure(*failure))
     return Run(
@@ -86,8 +93,8 @@ def recall(database: Database, run: RunRecord, suite: Suite, settings: Settings)
     )
 
 
-def past_prompt(database: Database, suite: str, version: str) -> Json | None:
-    runs = Runs(database).of_suite(suite)
+def past_prompt(database: Database, suite: Suite, version: str) -> Json | None:
+    runs = runs_of(suite, database)
     known = {v["version"]: v["prompt"] for run in runs for v in run.about["variants"].values()}
     return known.get(version)
 
@@ -100,7 +107,7 @@ def past_runs(
     A run that is `at_hand` is not read again.
     """
     with Database(settings.folder) as database:
-        records = Runs(database).of_suite(suite.name)
+        records = runs_of(suite, database)
         latest: dict[tuple[str, str], str] = {}
         for each in records:
             for name, facts in each.about["variants"].items():

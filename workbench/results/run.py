@@ -19,7 +19,7 @@ from workbench.engine.job import Job
 from workbench.engine.settings import Settings
 from workbench.engine.waiting import wait_for
 from workbench.files.export import export_rows
-from workbench.results.breaks import Remarks, flips_in
+from workbench.results.breaks import Remarks
 from workbench.results.classifying import classify
 from workbench.results.effort import Effort
 from workbench.results.figures import frames as tables
@@ -65,10 +65,19 @@ class Run:
     effort: Effort = field(default_factory=Effort)
     run_id: str = field(default_factory=_new_id)
     remarks: Remarks | None = None
+    in_report: bool = False
 
     @cached_property
     def grid(self) -> Matrix:
-        return Matrix(self.graded, self.suite.baseline, self.suite.failure_classes, _unstable(self))
+        suite = self.suite
+        return Matrix(
+            self.graded,
+            suite.baseline,
+            suite.failure_classes,
+            _unstable(self),
+            suite.baselines,
+            needs_gate=self.in_report,
+        )
 
     @cached_property
     def figures(self) -> Figures:
@@ -297,7 +306,9 @@ def run_of(evaluator: Evaluator) -> Run:
     suite, job = evaluator.suite, evaluator.job
     notes = list(notes_on(evaluator))
     cells = Notes(job.database, suite.name).onto(evaluator.cells)
-    return Run(suite, cells, job.settings, Effort(notes=notes).plus(job))
+    return Run(
+        suite, cells, job.settings, Effort(notes=notes).plus(job), in_report=job.report is not None
+    )
 
 
 async def classified(run: Run, job: Job) -> Run:
@@ -347,7 +358,7 @@ def with_remarks(run: Run, remarks: Remarks) -> Run:
 
 
 def _unstable(run: Run) -> list[tuple[str, str]]:
-    flips = flips_in(run.remarks, run.suite.baseline)
+    flips = run.remarks.flips if run.remarks else {}
     return [cell for cell, finding in flips.items() if finding.outcome == "unstable"]
 
 

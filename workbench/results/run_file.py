@@ -77,6 +77,8 @@ class _Gate(BaseModel):
     accepted_rows: list[list[str]]
     flips: list[tuple[str, str, Finding]]  # each after its variant and its case
     drifts: list[tuple[str, str, str, str, Finding]]  # and the name and output of what it was
+    verdicts: dict[str, Literal["pass", "blocked", "inconclusive"]] | None = None
+    drift_kinds: list[Literal["regressed", "drifted"]] | None = None
 
 
 class _File(BaseModel, defer_build=True):
@@ -84,6 +86,7 @@ class _File(BaseModel, defer_build=True):
     name: str
     description: str
     baseline: str
+    baselines: dict[str, str] = {}
     failure_classes: dict[str, str]
     has_holdout: bool
     variants: dict[str, tuple[Json, Swept | None]]
@@ -108,6 +111,7 @@ def write_run(path: Path, run: Contents) -> None:
         "name": suite.name,
         "description": suite.description,
         "baseline": suite.baseline,
+        "baselines": dict(suite.baselines),
         "failure_classes": dict(suite.failure_classes),
         "has_holdout": any(c.split == "holdout" and not c.retired for c in suite.all_cases.cases),
         "variants": {name: (each.spec(), each.swept) for name, each in suite.variants.items()},
@@ -162,13 +166,14 @@ def _cell_data(cell: Cell) -> tuple[object, ...]:
 
 
 def _gate_data(remarks: Remarks) -> Json:
-    plain = ("baseline", "candidate", "verdict", "lines", "accepted_rows")
+    plain = ("baseline", "candidate", "verdict", "verdicts", "lines", "accepted_rows")
     return {name: getattr(remarks, name) for name in plain} | {
         "flips": [(*cell, finding) for cell, finding in remarks.flips.items()],
         "drifts": [
             (b.cell.variant, b.cell.case.id, b.before_name, b.before, b.finding)
             for b in remarks.drifts
         ],
+        "drift_kinds": [each.kind for each in remarks.drifts],
     }
 
 
@@ -185,7 +190,7 @@ def _contents(file: _File, folder: Path) -> Contents:
     blank = Suite(cases=[{"input": "-", "output": "-"}], variants={"-": {"recorded": "output"}})
     suite = altered(
         blank,
-        **file.model_dump(include={"name", "description", "failure_classes"}),
+        **file.model_dump(include={"name", "description", "failure_classes", "baselines"}),
         cases=tuple(cases.values()),
         all_cases=AllCases([*cases.values(), *sealed]),
         variants=variants,
@@ -223,14 +228,19 @@ def _remarks(gate: _Gate, cells: list[Cell]) -> Remarks:
         return render("saved_gate.html", gate=gate)
 
     failing = {(c.variant, c.case.id): c for c in sorted(cells, key=lambda c: c.status == "fail")}
+    kinds = gate.drift_kinds or ["drifted" for _ in gate.drifts]
     return Remarks(
         gate.baseline,
         {(variant, case_id): finding for variant, case_id, finding in gate.flips},
-        [Break(failing[row[:2]], *row[2:], "drifted") for row in gate.drifts],
+        [
+            Break(failing[row[:2]], *row[2:], kind)
+            for row, kind in zip(gate.drifts, kinds, strict=True)
+        ],
         gate.accepted_rows,
         verdict_html,
         str,
         gate.candidate,
         gate.verdict,
+        gate.verdicts or {gate.candidate: gate.verdict},
         gate.lines,
     )

@@ -24,7 +24,8 @@ def prune(database: Database, before: float) -> None:
     with database.transaction():
         database.write(
             "DELETE FROM runs WHERE created < ? "
-            "AND rowid NOT IN (SELECT max(rowid) FROM runs GROUP BY suite)",
+            "AND rowid NOT IN (SELECT max(rowid) FROM runs GROUP BY suite, "
+            "json_extract(about, '$.suite.file'))",
             (before,),
         )
         database.write(

@@ -1,70 +1,123 @@
-"""A variant as it was at a git commit, to run on today's cases."""
+"""A suite's variants as they were at a git commit, to run on today's cases."""
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
+from workbench.core.case import Case
 from workbench.core.environment import dotenv_files
 from workbench.core.errors import InputError, Place
-from workbench.core.functions import FunctionLoader
-from workbench.core.imports import Export
 from workbench.core.values import fold
 from workbench.core.variant import Variant
 from workbench.files.git import export_of
 from workbench.files.text import read_text
 from workbench.files.yaml_tree import parse_yaml
+from workbench.old_code.export import Export
+from workbench.old_code.process import OldFunction, OldLoader
 from workbench.suite.behaviour import with_opener
+from workbench.suite.cases import KNOWN_FIELDS, build_cases
 from workbench.suite.checks import check_fields
 from workbench.suite.graders import context_of
 from workbench.suite.keys import SuiteKeys
 from workbench.suite.models import build_model
-from workbench.suite.suite import Suite, altered
+from workbench.suite.pairing import prompt_of
+from workbench.suite.sources import case_rows
+from workbench.suite.suite import Suite, recorded_fields
 from workbench.suite.sweep import Sweep
-from workbench.suite.variants import Draft, Shared, drafts_of, read_params, variant_entries
+from workbench.suite.variants import Shared, drafts_of, read_params, variant_entries
 
 
-def variant_at(ref: str, suite: Suite, name: str) -> Variant:
-    """It is named `NAME@REF`. Its prompt files, model, params and code are that commit's."""
-    _check_comparable(now := suite.variant(name))
-    file, export, commit = _suite_file_at(ref, suite)
-    try:
-        if then := _Then(suite, file, export).variant(now):
-            check_fields(then, suite.cases)
-    except InputError as error:
-        said = str(error).replace(f"{export.top}/", "")
-        ignored = " A commit has no files that git ignores." * ("FileNotFoundError" in said)
-        raise InputError(f"{name} cannot be run as it was at {ref}: {said}{ignored}") from None
-    if then is None:
-        raise InputError(
-            f"{name} is new since {ref}, or renamed. Name an older variant with --candidate, or "
-            "leave out --against to compare it with the suite's baseline or an --accepted one."
-        )
-    _check_comparable(then)
-    # Today's app may have the same `version`, and must not lend it its answers.
-    app = then.app and replace(then.app, owner=commit)
-    return replace(then, name=f"{name}@{ref}", app=app, swept=None, place=now.place)
+class Commit:
+    """A git ref, from which a suite's earlier variants can be had.
 
+    Only those asked for are built, so that commit's cases and other code need not work. Each is
+    named `NAME@REF`, and has that commit's prompt files, model, params and code.
+    """
 
-def edited_since(ref: str, suite: Suite) -> list[str]:
-    """The variants that a commit has in another form. Of code, only the named file is compared."""
-    file, export, _ = _suite_file_at(ref, suite)
-    edited = []
-    with suppress(InputError):  # which `variant_at` explains, for the variant that needs it
-        then = _Then(suite, file, export)
-        for now in filter(is_in_git, suite.variants.values()):
+    def __init__(self, ref: str, suite: Suite) -> None:
+        if suite.path is None:
+            raise InputError("this suite was made in Python, so git has no earlier form of it.")
+        self.ref, self._suite = ref, suite
+        self._export = export_of(ref, suite.folder)
+        folder = self._export.copy_of(suite.folder)
+        assert folder is not None
+        self._file = folder / suite.path.name
+        _link_dotenv_files(self._export, suite.folder)
+
+    @property
+    def has_suite(self) -> bool:
+        return self._file.is_file()
+
+    def old_self(self, now: Variant, today: Suite) -> Variant | None:
+        """The variant of this name or, if it was only renamed since, of this content.
+
+        None if it is new. Raises InputError if it cannot be run as it was.
+        """
+        try:
+            then = self._read.columns(prompt_of(now)).get(now.name)
+            gone = (each for each in self._gone(today) if each.version == now.version)
+            then = then or next(gone, None)
+            return then and self._fit(then, now.place)
+        except InputError as error:
+            raise self._unfit(now.name, error) from None
+
+    def baseline(self, place: Place) -> Variant:
+        """The suite's baseline then. Raises InputError if it cannot be run as it was."""
+        try:
+            return self._fit(self._read.baseline(), place)
+        except InputError as error:
+            raise self._unfit("the baseline", error) from None
+
+    def has_same_recordings(self, now: Variant) -> bool:
+        """Whether the cases that it had then still hold the same outputs for a recorded variant."""
+        with suppress(InputError):
+            before = self._read.cases
+            pairs = [(before[case.id], case) for case in self._suite.cases if case.id in before]
+            return bool(pairs) and all(
+                old.get(name) == new.get(name) for old, new in pairs for name in now.outputs
+            )
+        return False
+
+    @cached_property
+    def _read(self) -> "_OldSuite":
+        return _OldSuite(self._suite, self._file, self._export)
+
+    def _gone(self, today: Suite) -> Iterator[Variant]:
+        for prompt in self._read.prompts:
             with suppress(InputError):
-                edited += [now.name] if (then.variant(now) or now).version != now.version else []
-    return edited
+                columns = self._read.columns(prompt).values()
+                yield from (each for each in columns if each.name not in today.variants)
+
+    def _fit(self, then: Variant, place: Place) -> Variant:
+        if is_in_git(then):
+            check_fields(then, self._suite.cases)
+        if then.app:  # today's app may have the same `version`, and must not lend it its answers
+            then = replace(then, app=replace(then.app, owner=f"commit {self._export.commit}"))
+        if then.environment and isinstance(make := then.environment.function, OldFunction):
+            then = replace(
+                then, environment=replace(then.environment, function=make.as_environment())
+            )
+        return replace(then, name=f"{then.name}@{self.ref}", swept=None, place=place)
+
+    def _unfit(self, name: str, error: InputError) -> InputError:
+        said = str(error).replace(f"{self._export.top}/", "")
+        if "FileNotFoundError" in said:
+            said += " A commit has no files that git ignores."
+        return InputError(f"{name} cannot be run as it was at {self.ref}: {said}")
 
 
 def runs_code(variant: Variant) -> bool:
     """Whether it may have changed, and yet have the same `version`."""
-    return bool(variant.app or variant.handlers or (variant.model and variant.model.function))
-
-
-def with_baseline(suite: Suite, variant: Variant) -> Suite:
-    return altered(suite, variants={variant.name: variant} | suite.variants, baseline=variant.name)
+    models = variant.model, variant.simulate and variant.simulate.model
+    return bool(
+        variant.app
+        or variant.environment
+        or any(handler.run for handler in variant.handlers.values())
+        or any(model and model.function for model in models)
+    )
 
 
 def is_in_git(variant: Variant) -> bool:
@@ -72,54 +125,61 @@ def is_in_git(variant: Variant) -> bool:
     return variant.recorded is None and not (variant.app and variant.app.http)
 
 
-def _check_comparable(variant: Variant) -> None:
-    if not is_in_git(variant):
-        what = "an HTTP app, whose code" if variant.app else "recorded, and what made its outputs"
-        raise InputError(
-            f"{variant.name} is {what} cannot be run as it was at a commit. Run `workbench "
-            "baseline accept` before a change, and gate with --accepted."
-        )
-
-
-def _suite_file_at(ref: str, suite: Suite) -> tuple[Path, Export, str]:
-    if suite.path is None:
-        raise InputError("this suite was made in Python, so git has no earlier form of it.")
-    export, commit = export_of(ref, suite.folder)
-    file = export.own(suite.folder.resolve() / suite.path.name)
-    if file is None or not file.is_file():
-        raise InputError(
-            f"{suite.path} is not in {ref}, so there is nothing to compare with. Name a commit "
-            "that has it, or gate a new suite with --min-pass-rate."
-        )
-    for todays in dotenv_files(suite.folder):  # for an app that looks beside its own code
-        if (link := export.own(todays)) and link.parent.is_dir() and not os.path.lexists(link):
+def _link_dotenv_files(export: Export, folder: Path) -> None:
+    """For an app that looks for its keys beside its own code, or in the working folder."""
+    for todays in (*dotenv_files(folder), *dotenv_files(Path.cwd())):
+        if (place := export.copy_of(todays.parent)) and place.is_dir():
             with suppress(OSError):
-                link.symlink_to(todays)
-    return file, export, commit
+                if not os.path.lexists(link := place / todays.name):
+                    link.symlink_to(todays)
 
 
-class _Then:
-    """Builds only the variants asked for, so that commit's cases and other code need not work."""
+class _OldSuite:
+    """The suite's file in an export."""
 
-    def __init__(self, suite: Suite, file: Path, export: Export) -> None:
-        top, folder = Place(str(file)), file.parent
+    def __init__(self, today: Suite, file: Path, export: Export) -> None:
+        self._today, self._top = today, Place(str(file))
         text = read_text(file, Place()).replace(f"{export.work_tree}/", f"{export.top}/")
-        keys = SuiteKeys.parse(raw := parse_yaml(text, top), top)
-        functions = FunctionLoader(folder, export)
+        raw, top = parse_yaml(text, self._top), self._top
+        self._keys = keys = SuiteKeys.parse(raw, top)
+        functions = OldLoader(file.parent, export)
         model = build_model(keys.model, top.at(raw, "model"), functions) if keys.model else None
-        context = context_of(suite)._replace(functions=functions, syntax=keys.template)
+        context = context_of(today)._replace(functions=functions, syntax=keys.template)
         params = read_params(keys.params, top.at(raw, "params"))
-        self._shared = Shared(folder, model, params, context)
+        self._shared = Shared(file.parent, model, params, context)
         self._sweep = Sweep(keys.sweep, top.at(raw, "sweep"))
-        self._fields = {fold(n) for n in {name for case in suite.cases for name in case.fields}}
-        entries = variant_entries(keys.variants, top.at(raw, "variants"), folder)
+        self._fields = {fold(n) for n in {name for case in today.cases for name in case.fields}}
+        entries = variant_entries(keys.variants, top.at(raw, "variants"), file.parent)
         self._entries = {name: (entry, place) for name, entry, place in entries}
-        self._drafts: dict[str, dict[str, Draft]] = {}  # by prompt, then by column
+        self._columns: dict[str, dict[str, Variant]] = {}
 
-    def variant(self, now: Variant) -> Variant | None:
-        prompt = now.swept.prompt if now.swept else now.name
-        if prompt in self._entries and prompt not in self._drafts:
+    @property
+    def prompts(self) -> list[str]:
+        return list(self._entries)
+
+    def columns(self, prompt: str) -> dict[str, Variant]:
+        """The variants that one entry of `variants` makes, by name."""
+        if prompt in self._entries and prompt not in self._columns:
             drafts = drafts_of(prompt, *self._entries[prompt], self._shared, self._sweep)
-            self._drafts[prompt] = {draft.variant.name: draft for draft in drafts}
-        draft = self._drafts.get(prompt, {}).get(now.name)
-        return draft and with_opener(draft.placed(self._fields), self._fields)
+            variants = (with_opener(draft.placed(self._fields), self._fields) for draft in drafts)
+            self._columns[prompt] = {variant.name: variant for variant in variants}
+        return self._columns.get(prompt, {})
+
+    def baseline(self) -> Variant:
+        name = self._keys.baseline or next(iter(self._entries), "")
+        columns = self.columns(name if name in self._entries else name.partition("@")[0])
+        if not columns:
+            raise self._top.error(f"there is no variant {name!r}.")
+        return columns.get(name) or next(iter(columns.values()))
+
+    @cached_property
+    def cases(self) -> dict[str, Case]:
+        """By id, and without their own graders."""
+        keys, outputs = self._keys, recorded_fields(self._today)
+        wanted = KNOWN_FIELDS | outputs
+        rows = case_rows(keys.cases, keys.columns or {}, self._shared.folder, wanted, self._top)
+        bare = (
+            row._replace(fields={k: v for k, v in row.fields.items() if fold(k) != "graders"})
+            for row in rows
+        )
+        return {case.id: case for case in build_cases(bare, outputs, self._shared.context)}

@@ -62,6 +62,7 @@ class Edits:
             variants=variants,
             graders=suite.graders if self.graders is None else self.graders,
             baseline=self.baseline if self.baseline in variants else suite.baseline,
+            names_its_baseline=suite.names_its_baseline or self.baseline in variants,
         )
 
 

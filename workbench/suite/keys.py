@@ -1,6 +1,7 @@
 """A suite from its YAML file, or from the same keys given in Python."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -149,6 +150,9 @@ def suite_fields(raw: Mapping[str, object], file: Path | None = None) -> dict[st
         columns=keys.columns or {},
         variants=variants,
         baseline=baseline,
+        baselines={},
+        is_sorted_by_name=isinstance(keys.variants, str | Path),
+        names_its_baseline=keys.baseline is not None,
         template=keys.template,
         graders=graders,
         judge=judge,
@@ -165,6 +169,15 @@ def suite_fields(raw: Mapping[str, object], file: Path | None = None) -> dict[st
         all_cases=AllCases(cases),
         sources={path.absolute(): fingerprint(path) for path in sources},
     )
+
+
+def suite_name(file: Path) -> str:
+    """The name of the suite in this file, even if the rest of it is broken."""
+    with suppress(InputError):
+        raw, _ = read_keys(file)
+        if isinstance(raw, Mapping) and raw.get("name"):
+            return str(raw["name"])
+    return _default_name(file)
 
 
 def _default_name(file: Path | None) -> str:

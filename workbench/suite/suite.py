@@ -40,6 +40,9 @@ class Suite:
     cases: tuple[Case, ...]
     variants: dict[str, Variant]
     baseline: str
+    baselines: Mapping[str, str]  # for variants that are compared with another, or with themselves
+    is_sorted_by_name: bool  # its variants come from a folder, so nobody chose their order
+    names_its_baseline: bool
     graders: tuple[Grader, ...] | None  # None: a case's `expected` means `exact`
     judge: Judge | None
     template: Syntax
@@ -189,8 +192,11 @@ def altered(suite: Suite, **attributes: object) -> Suite:
 
 def pair_of(suite: Suite, baseline: str | None, candidate: str | None) -> tuple[str, str]:
     """Two variants to compare: by default the suite's baseline, and the last other one."""
+    if baseline is None and candidate and suite.baselines.get(candidate, candidate) != candidate:
+        baseline = suite.baselines[candidate]
     baseline = suite.variant(baseline or suite.baseline).name
     others = [name for name in suite.variants if name != baseline]
+    others = [name for name in others if suite.baselines.get(name) == baseline] or others
     if candidate is None and not others:
         raise suite.place.error(f"{baseline!r} is the only variant. Add one to compare it with.")
     if candidate == baseline:

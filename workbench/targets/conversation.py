@@ -88,7 +88,7 @@ class Conversation(Target):
             steps,
             talk.data,
             talk.failure,
-            env=talk.tools.env,
+            env=await talk.tools.final_state(),
             outdated=talk.outdated,
             calls_known=talk.calls_known,
         )
@@ -98,7 +98,7 @@ class Conversation(Target):
         for step in transcript.steps:
             if step.answers is not None:
                 await tools.result_of(step.answers)
-        return replace(transcript, env=tools.env)
+        return replace(transcript, env=await tools.final_state())
 
     def _own_models(self) -> list[Model]:
         return super().models

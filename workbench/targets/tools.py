@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from copy import deepcopy
 
 from workbench.core.case import Case, inputs_of, with_fields
-from workbench.core.errors import Halted, InputError, describe
+from workbench.core.errors import Halted, InputError, NotAsItWas, describe
 from workbench.core.functions import located
 from workbench.core.messages import Message, ToolCall
 from workbench.core.secrets import Secrets, without_keys
 from workbench.core.template import filled_in
 from workbench.core.values import encodable, json_data, to_json
 from workbench.core.variant import Variant
+from workbench.old_code.process import OldObject, for_graders
 from workbench.providers.base import CallError
 from workbench.providers.tools import read_tools
 from workbench.targets.base import Calls
@@ -35,6 +36,15 @@ class Tools:
             except Exception as error:
                 raise CallError(f"the environment {make.name} raised {located(error)}") from error
 
+    async def final_state(self) -> object:
+        """The environment, as graders get it."""
+        if not isinstance(self.env, OldObject):
+            return self.env
+        try:
+            return await self._calls.run(for_graders, environment=self.env)
+        except NotAsItWas as error:
+            raise CallError(f"the environment did not run as it was: {error}") from None
+
     def can_answer(self, calls: Sequence[ToolCall]) -> bool:
         """A tool with neither `run` nor `returns` ends the turn. One that is made up does not."""
         variant = self._variant
@@ -50,6 +60,8 @@ class Tools:
             text, failed = result if isinstance(result, str) else to_json(json_data(result)), False
         except (CallError, Halted):
             raise
+        except NotAsItWas as error:
+            raise CallError(f"the tool {call.name} did not run as it was: {error}") from None
         except Exception as error:
             why = str(error) if isinstance(error, _Unfit) else describe(error)
             text, failed = f"Error: {why}", True

@@ -10,6 +10,7 @@ from workbench.core.errors import InputError, suggest
 from workbench.live.parts import Panel, labelled, named, row, set_options, styled
 from workbench.live.session import Session
 from workbench.results.views.matrix_view import short_names
+from workbench.suite.committed import Commit
 
 _MOST_TAG_BOXES = 8  # with more, only the picked ones have a box
 
@@ -24,6 +25,7 @@ class Pickers(Panel):
         self.watch(self.baseline, self._pick_baseline)
         ref = w.Text(placeholder="or a git ref", continuous_update=False, layout={"width": "100px"})
         self.ref = self.watch(named(ref, "Git ref of the baseline"), self._pick_commit)
+        self._commit: Commit | None = None
         self.ref.layout.display = None if session.state.saved.path else "none"
         repeats = named(w.BoundedIntText(min=1, max=100, layout={"width": "56px"}), "Repeats")
         self.repeats = self.watch(repeats, lambda count: session.pick(repeats=count))
@@ -65,16 +67,19 @@ class Pickers(Panel):
         self.repeats.value, self.fresh.value = view.repeats, view.fresh_since is not None
         self.repeats.disabled = self.fresh.disabled = self.finder.disabled = busy
         self.ref.disabled = busy
+        if view.commit is not self._commit:  # or else what is being typed would go
+            self._commit = view.commit
+            self.ref.value = view.commit.ref if view.commit else ""
 
     def _pick_baseline(self, name: str) -> None:
-        gone = {"committed": None} if self.session.state.view.committed else {}
+        gone = {"commit": None} if self.session.state.view.commit else {}
         self.session.pick(baseline=name, **gone)
 
     def _pick_commit(self, text: str) -> None:
         if text.strip():
             self.session.pick_commit(text.strip())
-        with self.quietly():
-            self.ref.value = ""
+        else:
+            self.session.pick(commit=None)
 
     def _box(self, label: str, action: Callable[[bool], object]) -> w.Checkbox:
         return self.watch(

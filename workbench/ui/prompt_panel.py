@@ -90,7 +90,7 @@ class PromptPanel(Panel):
         }
         for key, button in self.buttons.items():
             button.disabled = session.busy or not usable[key]
-        baseline = state.shown.variants[state.shown.baseline]
+        baseline = state.shown.variants[state.shown.baselines.get(name, state.shown.baseline)]
         is_other = is_valid and name != baseline.name
         self._diff.value = _diff_html(baseline, state.suite.variants[name]) if is_other else ""
 

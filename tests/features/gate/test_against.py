@@ -3,12 +3,13 @@
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 import yaml
 
 import workbench as wb
-from tests.support.git import commit, git
+from tests.support.git import commit, git, run_the_workflows_gate
 from tests.ui.test_state import User
 
 CASES = [{"id": c, "input": c, "expected": c} for c in "abcd"]
@@ -66,7 +67,7 @@ def test_cases_and_graders_are_todays_and_the_old_ones_need_not_load(write_suite
 def test_an_unchanged_candidate_is_pointed_out(repo):
     commit()
     gate = wb.gate(".", against="HEAD")
-    assert (gate.verdict, "same prompt" in gate.warnings[0]) == ("pass", True)
+    assert (gate.verdict, "same prompt" in gate.reasons[-1]) == ("pass", True)
 
 
 def test_files_that_archives_leave_out_and_whole_paths_are_that_commits_too(write_suite, service):
@@ -129,12 +130,12 @@ def test_what_cannot_be_compared_is_refused_with_the_fix(write_suite, service, c
     assert "Did you mean 'main'" in refusal("mian")
     assert "no commit '--output=x'" in refusal("--output=x")
     assert "Leave one out" in refusal("main", "--baseline", "v1")
-    Path("other.yaml").write_text(Path("suite.yaml").read_text())
-    assert "other.yaml is not in main" in refusal(suite="other.yaml")
-    write_suite(variants={"v1": "A.", "v2": "B."})
-    assert "v2 is new since main" in refusal()
     write_suite(variants={"v1": {"app": {"url": service.url}}})
+    commit()
     assert "HTTP app" in refusal()
+    write_suite(variants={"v1": {"recorded": "input"}})
+    commit()
+    assert "is recorded" in refusal()
     write_suite(cases=[{"input": "a", "city": "b", "expected": "a"}], variants=["In {{ city }}."])
     commit()
     write_suite()
@@ -158,49 +159,102 @@ def test_the_workbenchs_baseline_can_be_a_commit(repo):
     assert user.save()
     assert (list(wb.load(".").variants), wb.load(".").baseline) == (["live", "v2"], "live")
     user.pickers.baseline.value = "live"
-    assert list(user.bench.run.summary.index) == ["live", "v2"]
+    assert (list(user.bench.run.summary.index), user.pickers.ref.value) == (["live", "v2"], "")
 
 
-def test_of_several_variants_the_edited_one_is_gated(write_suite, service, repo):
-    write_suite(cases=CASES, variants={"v1": "A.", "v2": "B."})
+def verdicts(gate):
+    return {(each.baseline, each.candidate): each.verdict for each in gate.comparisons}
+
+
+def test_each_edited_variant_meets_its_old_self_and_a_new_one_the_baseline(write_suite, repo):
+    write_suite(cases=CASES, variants={"v1": "A.", "v2": "B.", "v3": "C."})
     commit()
-    write_suite(cases=CASES, variants={"v1": "Rude.", "v2": "B."})
+    write_suite(cases=CASES, variants={"v1": "A!", "v2": "Rude.", "v3": "C.", "v4": "D."})
     gate = wb.gate(".", against="main")
-    assert (gate.candidate, gate.regressed) == ("v1", ["b"])
-    write_suite(cases=CASES, variants={"v1": "Rude.", "v2": "C."})
-    gate = wb.gate(".", against="main")
-    assert (gate.candidate, "not compared with that commit: v1." in repr(gate)) == ("v2", True)
-    write_suite(cases=CASES, variants={"v1": "Rude.", "v2": "B.", "v3": "C."})
-    with pytest.raises(wb.InputError, match="v3 is new"):
-        wb.gate(".", against="main")
+    assert verdicts(gate) == {
+        ("v1@main", "v1"): "pass",
+        ("v2@main", "v2"): "blocked",
+        ("v1", "v4"): "pass",
+    }
+    assert (gate.answer, gate.baseline, gate.regressed) == ("Do not ship v2", "v2@main", ["b"])
+    assert [each["regressed"] for each in gate.to_dict()["comparisons"]] == [[], ["b"], []]
+    assert ElementTree.fromstring(gate.to_junit())[0].get("tests") == str(1 + 3 * 4)
+    gate.run.save("run.json")
+    for run in (gate.run, wb.load_run("run.json"), wb.history(".").run()):
+        assert list(run.diff().case_id) == ["b"]
+        assert run.summary.regressed.sum() == 1
+    assert "v2 is a total rewrite" in repr(wb.blame(".", against="main"))
+    narrow = wb.gate(".", against="main", candidate="v1")
+    assert narrow.verdict == "pass"
+    assert narrow.reasons[-1] == "This verdict says nothing about v2, v3 and v4."
 
 
-def test_an_old_app_has_todays_dotenv_and_what_it_cannot_see_is_pointed_out(write_suite):
-    Path(".gitignore").write_text(".env")
-    Path(".env").write_text("A=1")
-    Path("rule.txt").write_text("")
-    Path("app.py").write_text(
-        "from pathlib import Path\nPath(__file__).with_name('.env').read_text()\n"
-        "def answer(input):\n    return input.strip(Path('rule.txt').read_text())\n"
-    )
-    write_suite(cases=CASES, variants={"app": {"app": "app.py:answer"}})
+def test_a_variant_that_was_only_renamed_is_not_new(write_suite, repo):
+    write_suite(cases=CASES, variants={"v1": "A.", "v2": "Rude."})
     commit()
-    Path("rule.txt").write_text("c")
-    assert "Both used today's files" in repr(wb.gate(".", against="main"))
+    write_suite(cases=CASES, variants={"v1": "A.", "blunt": "Rude."})
+    assert verdicts(wb.gate(".", against="main")) == {("v2@main", "blunt"): "pass"}
+
+
+@pytest.mark.parametrize(
+    ("variants", "rules", "code"),
+    [
+        (["A."], None, 0),  # no baseline could have done better
+        (["Rude."], None, 3),
+        (["Rude."], {"min_pass_rate": 0.7}, 0),
+        (["Rude."], {"min_pass_rate": 0.8}, 1),
+        (["A.", "Rude.", "B."], None, 1),
+    ],
+)
+def test_a_new_suite_is_held_to_its_thresholds(write_suite, repo, command, variants, rules, code):
+    write_suite(cases=CASES, variants=variants, gate=rules).rename("new.yaml")
+    assert command("gate", "new.yaml", "--against", "main").code == code
+
+
+def test_what_a_commit_cannot_hold_needs_an_accepted_baseline(write_suite, repo, service):
+    request = {"url": service.url, "json": {"input": [{"role": "user", "content": "{{ input }}"}]}}
+    live = {"app": request | {"output": "content[0].text"}}
+    write_suite(cases=CASES, variants={"live": live, "v": "A."})
+    commit()
+    write_suite(cases=CASES, variants={"live": live, "v": "B."})
+    gate = wb.gate(".", against="main")
+    assert verdicts(gate) == {(None, "live"): "inconclusive", ("v@main", "v"): "pass"}
+    assert "baseline accept --variant live" in gate.reasons[0]
+    wb.accept_baseline(".", "live")
+    assert wb.gate(".", against="main").verdict == "pass"
+    service.answer = lambda call: call.user if call.system else "no"
+    assert wb.gate(".", against="main").answer == "Do not ship live"
+
+
+def test_a_recorded_variant_counts_as_changed_only_if_its_outputs_have(write_suite, repo):
+    cases = [case | {"said": case["input"]} for case in CASES]
+    variants = {"logged": {"recorded": "said"}, "v": "A."}
+    write_suite(cases=cases[:3], variants=variants)
+    commit()
+    assert wb.gate(write_suite(cases=cases, variants=variants), against="main").verdict == "pass"
+    cases[0]["said"], variants["v"] = "no", "B."
+    gate = wb.gate(write_suite(cases=cases, variants=variants), against="main")
+    assert gate.answer == "Cannot tell whether to ship logged"
+
+
+def test_an_untouched_weak_app_does_not_fail_the_thresholds_of_the_last(write_suite, repo):
+    Path("app.py").write_text("def weak(input):\n    return 'no'\n")
+    keys = {"cases": CASES, "gate": {"min_pass_rate": 0.9}}
+    write_suite(**keys, variants={"old": {"app": "app.py:weak"}, "v": "A."})
+    commit()
+    write_suite(**keys, variants={"old": {"app": "app.py:weak"}, "v": "B."})
+    assert wb.gate(".", against="main").answer == "Ship old and v"
 
 
 @pytest.mark.slow
-def test_the_workflow_holds_a_new_variant_to_the_accepted_baseline(repo, command, monkeypatch):
+def test_the_workflow_gates_a_renamed_variant(repo, command):
     git("restore", ".")
     command("init", "--github")
     wb.accept_baseline(".")
     commit()
-    git("update-ref", "refs/remotes/origin/main", "HEAD")
     Path("suite.yaml").write_text(Path("suite.yaml").read_text().replace("live:", "renamed:"))
     Path("prompt.txt").write_text("Rude.")
-    [file] = Path(".github/workflows").iterdir()
-    steps = yaml.safe_load(file.read_text())["jobs"]["gate"]["steps"]
-    [step] = (step["run"] for step in steps if "--against" in step.get("run", ""))
-    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
-    assert subprocess.run(["bash", "-ec", f"SUITE=. GITHUB_BASE_REF=main; {step}"]).returncode == 1
-    assert "1 case drifted" in Path("reports/summary.md").read_text(encoding="utf-8")
+    assert run_the_workflows_gate() == 1
+    summary = Path("reports/summary.md").read_text(encoding="utf-8")
+    assert "1 case regressed from live" in summary
+    assert "1 case drifted" in summary

@@ -1,12 +1,14 @@
 """Both sides of a comparison are sampled under the same conditions."""
 
+import json
 import time
+from itertools import cycle
 from pathlib import Path
 
 import pytest
 
 import workbench as wb
-from tests.features.gate.test_evidence import DOLLAR_A_CALL, echo_cases
+from tests.features.gate.test_evidence import DOLLAR_A_CALL, TWO, echo_cases
 from tests.support.service import Raw, completed, failure
 from workbench.store import renewals
 
@@ -112,3 +114,76 @@ def test_a_fresh_run_that_gets_nothing_keeps_older_replies_stale(write_suite, se
     monkeypatch.setattr(time, "time", lambda: now() + renewals.HOURS * 3600 + 1)
     assert wb.run(suite, fresh=True, max_cost=0).calls == 0
     assert wb.run(suite).calls == 3
+
+
+def as_served(service, answer):
+    """Answers by `answer(call, served)`, under the name of the model that the alias now means."""
+    service.served = "m-2025"
+    service.answer = lambda call: answer(call, service.served)
+
+
+@pytest.mark.parametrize("stored_first", [False, True])
+@pytest.mark.parametrize("kind", ["prompt", "conversation", "app that asks"])
+def test_once_an_alias_has_moved_the_older_side_is_sampled_again(
+    write_suite, service, kind, stored_first
+):
+    """The new model would let v1 pass six more cases, and v2 breaks just those."""
+
+    def answer(call, served):
+        is_hard = call.user.startswith("q") and int(call.user[1:]) < 6
+        return "no" if is_hard and (served == "m-2025" or call.system == "New.") else call.user
+
+    as_served(service, answer)
+    Path("app.py").write_text("def answer(messages, ask):\n    return ask(messages).text\n")
+    more = {
+        "conversation": {"turns": "talk"},
+        "app that asks": {"app": "app.py:answer", "version": 1},
+    }
+    variants = {name: {"system": text} | more.get(kind, {}) for name, text in TWO.items()}
+    cases = [case | {"talk": [f"Hi {case['id']}", case["input"]]} for case in echo_cases(20)]
+    wb.run(suite := write_suite(cases=cases, variants=variants), variants="v1")
+    service.served = "m-2026"
+    if stored_first:
+        wb.run(suite)
+    gate = wb.gate(suite)
+    assert (gate.verdict, len(gate.regressed)) == ("blocked", 6)
+    assert set(gate.run.cells.model) == {"m-2026"}
+    assert "has moved on from m-2025" in repr(gate)
+    assert wb.gate(suite, reuse=True).calls == 0
+
+
+def test_so_is_a_judge(write_suite, service):
+    def answer(call, served):
+        if call.body["model"] != "judge":
+            return f"{call.system} {call.user}"
+        is_good = served == "m-2026" and "Old." in call.user
+        return json.dumps(
+            {"reason": "", "verdict": "pass" if is_good or "q0" in call.user else "fail"}
+        )
+
+    as_served(service, answer)
+    keys = {"cases": echo_cases(4), "variants": TWO, "judge": service.model(name="judge")}
+    suite = write_suite(**keys, graders=[{"type": "judge", "criteria": "Good."}])
+    wb.run(suite, variants="v1")
+    service.served = "m-2026"
+    assert wb.gate(suite).regressed == ["c1", "c2", "c3"]
+
+
+def test_a_service_that_mixes_two_models_is_not_asked_again(write_suite, service):
+    names = cycle(["a", "b", "b", "a", "b"])
+    service.answer = lambda call: Raw(completed(call.path, call.user, next(names)))
+    suite = write_suite(cases=echo_cases(20), variants=TWO)
+    assert (wb.gate(suite, concurrency=1).calls, wb.gate(suite).calls) == (40, 0)
+
+
+@pytest.mark.parametrize("reuse", [False, True])
+def test_a_baseline_app_whose_code_changed_is_called_again(write_suite, reuse):
+    code = "def old(input):\n    return {}\ndef new(input):\n    return input.replace('b', 'no')\n"
+    Path("app.py").write_text(code.format("input.replace('b', 'no')"))
+    variants = {name: {"app": f"app.py:{name}", "version": 1} for name in ("old", "new")}
+    suite = write_suite(variants=variants)
+    assert wb.gate(suite).verdict == "pass"
+    assert wb.gate(suite).calls == 2
+    Path("app.py").write_text(code.format("input"))
+    gate = wb.gate(suite, reuse=reuse)
+    assert (gate.regressed, "has changed since" in repr(gate)) == (["b"], False)

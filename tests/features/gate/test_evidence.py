@@ -77,17 +77,14 @@ def test_a_candidate_that_fails_everything_never_passes(write_suite, service, co
         assert command("report", suite, "--gate", *flags).code != 0
 
 
-@pytest.mark.parametrize("change", [lambda c: {"id": c["id"] + "x"}, lambda c: {"note": "n"}])
-def test_too_few_accepted_cases_are_left_to_compare(write_suite, service, command, change):
-    service.answer = lambda call: "x" if call.user == "q9" else call.user
+def test_too_few_accepted_cases_are_left_to_compare(write_suite, service, command):
     cases = echo_cases(10)
     wb.accept_baseline(write_suite(cases=cases))
-    suite = write_suite(cases=[case | change(case) for case in cases[:9]] + cases[9:])
+    suite = write_suite(cases=cases[:4])
     result = command("gate", suite, "--accepted", "--junit", "j.xml", "--markdown", "s.md")
     assert result.code == 3
     for text in (result.out, Path("j.xml").read_text(), Path("s.md").read_text()):
-        assert "Only 0 of the 9 cases that passed when accepted" in text
-        assert "rests on 1 of 10 cases (9 new or changed" in text
+        assert "Only 4 of the 10 cases that passed when accepted" in text
         assert "No case drifted" not in text
 
 
@@ -369,20 +366,6 @@ def test_a_pass_says_what_it_could_have_missed():
     assert few.could_have_missed == pytest.approx(0.259, rel=0.1)
     assert many.could_have_missed == pytest.approx(0.00994, rel=0.1)
     assert "could have missed an overall drop of up to 27.1 points" in few.reasons[-1]
-
-
-def test_what_the_accepted_baseline_cannot_guard_is_named(write_suite, service):
-    def flaky(call):
-        return "no" if call.user == "q0" and next(count) == 0 else call.user
-
-    count, service.answer, cases = iter(range(9)), flaky, echo_cases(9)
-    with pytest.warns(UserWarning, match="1 of 9 cases passed most samples but not all"):
-        wb.accept_baseline(write_suite(cases=cases))
-    service.answer = lambda call: "no" if call.user in ("q0", "q1") else call.user
-    cases[1]["id"] = "renamed"
-    said = wb.gate(write_suite(cases=cases), accepted=True, fresh=True).warnings
-    assert "Failing now, and too flaky when accepted to block alone: c0." in said
-    assert "Cases added since acceptance, and not compared: renamed. 1 of them failed." in said
 
 
 def test_blame_against_the_accepted_prompt_traces_just_the_drifted(write_suite, service):

@@ -19,10 +19,7 @@ from workbench.suite.suite import altered
 
 
 async def explain_gate(evidence: Evidence, evaluator: Evaluator) -> Blame:
-    question = evidence.question
-    if (
-        evidence.drifted or (question.accepted and not question.baseline)
-    ) and not evidence.regressed:
+    if evidence.question.accepted:
         return await _explain_drift(evidence, evaluator.job)
     return await explain(evidence, evaluator)
 
@@ -30,10 +27,9 @@ async def explain_gate(evidence: Evidence, evaluator: Evaluator) -> Blame:
 async def _explain_drift(evidence: Evidence, job: Job) -> Blame:
     """Blame against the accepted prompt. Both sides run on today's model."""
     suite, question = evidence.coverage.suite, evidence.question
-    accepted, drifted = question.accepted, {v for v, _ in evidence.drifts}
+    accepted, now = question.accepted, suite.variants[question.candidate]
     assert accepted is not None
-    now = suite.variants[min(question.watched, key=lambda name: name not in drifted)]
-    spec = accepted.spec or past_prompt(job.database, suite.name, accepted.prompt)
+    spec = accepted.spec or past_prompt(job.database, suite, accepted.prompt)
     if spec is None:
         return Blame(
             "This baseline does not hold its prompt, so there is none to blame against. "
@@ -56,8 +52,7 @@ async def _explain_drift(evidence: Evidence, job: Job) -> Blame:
     if message := obstacle(then, now):
         return Blame(message)
     dev = {case.id for case in suite.cases if case.split == "dev"}
-    confirmed = {c: f for (v, c), f in evidence.drifts.items() if v == now.name and c in dev}
-    confirmed = {c: f for c, f in confirmed.items() if f.outcome == "confirmed"}
+    confirmed = {c: f for c, f in evidence.findings if c in dev and f.outcome == "confirmed"}
     if not confirmed:
         edits = "; ".join(map(str, PromptEdits(then, now).edits))
         return Blame(f"No single dev case drifted, so none can be traced. The edits are: {edits}.")

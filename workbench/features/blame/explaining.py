@@ -106,6 +106,6 @@ async def _try(found: Blame, evidence: Evidence, fixed: list[str], job: Job) -> 
     )
     limits = asked.options.model_dump(include={"min_pass_rate", "max_regression_rate"})
     question = Question(baseline.name, variant.name, options=GateOptions(**limits))
-    gated = await decide(Evaluator(suite.select(split="dev"), job), question)
+    [gated] = await decide(Evaluator(suite.select(split="dev"), job), [question])
     lost = [c for c in fixed if gated.matrix.squares[variant.name][c].status == "fail"]
     return Proposal(variant, verdict_on(gated), gated.regressed, gated.fixed, lost)

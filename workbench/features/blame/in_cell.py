@@ -42,8 +42,8 @@ class InCell(CellPart):
         self._shown.value = found.html() if found else ""
 
     def _pair(self) -> tuple[Variant, Variant]:
-        suite = self.session.run.suite
-        return suite.variants[suite.baseline], suite.variants[self.cell[0]]
+        run, name = self.session.run, self.cell[0]
+        return run.suite.variants[run.grid.baseline_of(name)], run.suite.variants[name]
 
     def _found(self) -> Blame | None:
         """Of the open cell, as the variants and the graders are now."""
@@ -60,5 +60,6 @@ class InCell(CellPart):
         run, (variant, case_id) = self.session.run, self.cell
         work = partial(blame_cell, run.suite, variant, run.grid.cases[case_id])
         self.session.call(
-            work, partial(self.session.keep, "blame", [run.suite.baseline, variant], case_id)
+            work,
+            partial(self.session.keep, "blame", [run.grid.baseline_of(variant), variant], case_id),
         )

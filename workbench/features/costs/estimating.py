@@ -20,13 +20,13 @@ from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
 from workbench.engine.waiting import settings_in, wait_for
 from workbench.features.gate.overall import LOOKS
-from workbench.features.gate.question import Question, ask
+from workbench.features.gate.plan import Plan, make_plan
 from workbench.features.gate.sequential import SHOWN, STREAK, pairs_to_confirm
 from workbench.providers import provider_for
 from workbench.results.run import Run
 from workbench.results.selecting import part_of
 from workbench.suite.models import build_model
-from workbench.suite.suite import Names, Suite, SuiteLike, as_suite
+from workbench.suite.suite import Names, SuiteLike, as_suite
 
 
 class Traffic(Options):
@@ -51,41 +51,42 @@ def estimate(
 
     For a whole suite that can be gated, it gives the same for `gate`.
     """
-    suite, question = as_suite(suite), None
+    suite, plan = as_suite(suite), None
     settings = settings_in(suite.folder, {**options, "progress": False})
     chosen = part_of(suite, settings, variants, tags, split, limit, cases, failed)
     if not (variants or tags or limit or cases or failed):
         with suppress(InputError):
-            question = ask(suite.select(), {}, watch_drift=True)
+            plan = make_plan(suite, {}, watch_drift=True).only_its_variants()
 
     async def look(job: Job) -> Estimate:
         evaluator = Evaluator(chosen, job)
         await evaluator.grade_stored()
         found = estimate_of(evaluator)
         with suppress(InputError):  # of a holdout case, which `run` would not meet
-            return await _with_gate(found, suite, question, job) if question else found
+            return await _with_gate(found, plan, job) if plan else found
         return found
 
     return wait_for(look, settings)
 
 
-async def _with_gate(estimate: Estimate, suite: Suite, question: Question, job: Job) -> Estimate:
+async def _with_gate(estimate: Estimate, plan: Plan, job: Job) -> Estimate:
     """The estimate with the gate's part. Further samples are counted as if none were stored."""
-    suite = question.applied_to(suite)
-    first = Evaluator(suite.select(variants=question.variants), job)
+    first = Evaluator(plan.suite, job)
     await first.grade_stored()
     cases, own = len(first.suite.cases), estimate_of(first)
-    sides = [name for pair in question.pairs[:1] for name in pair if name]
-    series = {name: "estimate" for name in sides if not first.targets[name].deterministic}
-    each = Estimate()
-    if series:
-        each = estimate_of(Evaluator(suite.select(variants=series), job, series=series), first)
-    samples = pairs_to_confirm(cases) if len(series) == 2 else STREAK
-    confirming = min(SHOWN, cases) * samples / cases / job.settings.repeats
-    (calls, cost), (most_calls, most_cost) = (
-        (own.calls + ceil(each.calls * n), total_cost([own.cost, each.cost and each.cost * n]))
-        for n in (confirming, confirming + len(LOOKS) - 1)
-    )
+    calls, cost = most_calls, most_cost = own.calls, own.cost
+    for question in (each for each in plan.questions if each.is_main):
+        noisy = [name for name in question.variants if not first.targets[name].deterministic]
+        if not noisy:
+            continue
+        series = dict.fromkeys(noisy, "estimate")
+        further = Evaluator(plan.suite.select(variants=noisy), job, series=series)
+        one_round = estimate_of(further, first)
+        samples = pairs_to_confirm(cases) if len(noisy) == 2 else STREAK
+        confirming = min(SHOWN, cases) * samples / cases / job.settings.repeats
+        calls, cost = _plus_rounds(calls, cost, one_round, confirming)
+        most_rounds = confirming + len(LOOKS) - 1
+        most_calls, most_cost = _plus_rounds(most_calls, most_cost, one_round, most_rounds)
     return replace(
         estimate,
         rough=estimate.rough or own.rough,
@@ -94,6 +95,13 @@ async def _with_gate(estimate: Estimate, suite: Suite, question: Question, job: 
         gate_most_calls=most_calls,
         gate_most_cost=most_cost,
     )
+
+
+def _plus_rounds(
+    calls: int, cost: float | None, one_round: Estimate, rounds: float
+) -> tuple[int, float | None]:
+    more = one_round.cost and one_round.cost * rounds
+    return calls + ceil(one_round.calls * rounds), total_cost([cost, more])
 
 
 @overload

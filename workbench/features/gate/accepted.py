@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal, NamedTuple, Self
 
@@ -11,18 +12,23 @@ from pydantic import NonNegativeInt
 
 from workbench.core.case import mentions
 from workbench.core.errors import InputError, Place
-from workbench.core.formatting import counted
+from workbench.core.formatting import counted, listed
+from workbench.core.opened_files import OpenedFiles
 from workbench.core.options import Options
+from workbench.core.source import source_hash
 from workbench.core.values import Json, shorten, to_json
+from workbench.core.variant import Variant
+from workbench.features.gate.grader_files import changed_files, file_hashes
 from workbench.files.output import write_text
 from workbench.files.tables import parse_json
 from workbench.files.text import read_text
 from workbench.results.matrix import Matrix
 from workbench.suite.hashes import case_hashes, grader_workings, graders_hash
-from workbench.suite.suite import Suite
+from workbench.suite.suite import Suite, altered
 
 SAMPLES = 3
 FORMAT = 2
+MODELS_CODE = "the code of the variant's model"  # among the `workings`, where that is a function
 
 
 class AcceptedCase(Options):
@@ -55,10 +61,14 @@ class Accepted(Options):
     models: list[str]  # as served
     cases: dict[str, AcceptedCase]
     spec: Json | None = None  # the variant's keys but `model`; not in format 1
-    workings: dict[str, str] | None = None  # the graders' code and models; nor this
+    workings: dict[str, str] | None = None  # hashes of code, models and data files; nor this
 
     @classmethod
-    def of(cls, suite: Suite, matrix: Matrix, variant: str) -> Self:
+    def of(cls, suite: Suite, matrix: Matrix, variant: str, opened: OpenedFiles) -> Self:
+        """`opened` has the files that graders read for this matrix."""
+        workings = grader_workings(suite) | file_hashes(suite, opened)
+        if code := models_code(suite.variants[variant]):
+            workings[MODELS_CODE] = code
         hashes = case_hashes(suite)
         cases = {}
         for case_id, square in matrix.squares[variant].items():
@@ -78,7 +88,7 @@ class Accepted(Options):
             models=matrix.served(variant),
             cases=cases,
             spec={k: v for k, v in suite.variants[variant].spec().items() if k != "model"},
-            workings=grader_workings(suite),
+            workings=workings,
         )
 
     def changes(self, suite: Suite) -> CaseChanges:
@@ -87,6 +97,23 @@ class Accepted(Options):
             [case_id for case_id in now if case_id not in self.cases],
             [c for c in now if c in self.cases and self.cases[c].hash != now[c]],
             [case_id for case_id in self.cases if case_id not in now],
+        )
+
+    def check_fits(self, suite: Suite) -> None:
+        """Raise InputError if it is about other cases altogether.
+
+        A new column changes every id that is made from a case's fields, so that is allowed for.
+        """
+        if any(case.id in self.cases for case in suite.cases):
+            return
+        known = {case.hash for case in self.cases.values()}
+        for new_column in ("", *suite.cases[0].fields):
+            cases = [replace(case, fields={**case.fields, new_column: ""}) for case in suite.cases]
+            if not known.isdisjoint(case_hashes(altered(suite, cases=cases)).values()):
+                return
+        raise InputError(
+            f"the suite and {accepted_file(suite)} have no cases in common. "
+            "Run `workbench baseline accept` again."
         )
 
     @property
@@ -100,17 +127,15 @@ class Accepted(Options):
             if (then := self.cases.get(case_id)) and then.hash == now
         }
 
-    def dependable(self, suite: Suite) -> list[str]:
-        """The cases that passed every time, and have not been changed since."""
-        return [case_id for case_id, then in self.unchanged(suite).items() if then.always_passes]
-
-    def grader_changes(self, suite: Suite) -> str:
+    def grader_changes(self, suite: Suite, opened: OpenedFiles) -> str:
         """What differs in the suite's graders since, or an empty text."""
         if self.graders != graders_hash(suite):
             return "their list or their options"
-        now = grader_workings(suite) if self.workings else {}
-        then = self.workings or {}
-        return ", ".join(part for part, state in now.items() if then.get(part, state) != state)
+        now, then = grader_workings(suite), self.workings or {}
+        if self.workings is None and any(" code " in part for part in now):
+            return "perhaps their code, of which the baseline has no record"
+        parts = [part for part, state in now.items() if then.get(part, state) != state]
+        return listed([*parts, *changed_files(then, suite, opened, self.unchanged(suite))])
 
     def given_up(self, earlier: Accepted | None, suite: Suite) -> Iterator[str]:
         """What the gate cannot guard with this baseline, or no longer guards."""
@@ -131,11 +156,17 @@ class Accepted(Options):
             yield f"0 of {len(self.cases):,} cases always pass, so this baseline guards no case."
         if flaky := sum(case.mostly_passes for case in self.cases.values()):
             yield (
-                f"{flaky:,} of {len(self.cases):,} cases passed most samples but not all. They "
-                "count in the totals, but a break in one of them is only a warning."
+                f"{flaky:,} of {len(self.cases):,} cases passed most samples but not all. It will "
+                "take more calls to tell a break in one of them from chance."
             )
         if ungraded := sum(not case.samples for case in self.cases.values()):
             yield f"{ungraded:,} of {len(self.cases):,} cases are ungraded, and so not guarded."
+
+
+def models_code(variant: Variant) -> str:
+    """A hash of the function that stands in for its model, or an empty text."""
+    function = variant.model and variant.model.function
+    return source_hash(function) if function else ""
 
 
 def accepted_file(suite: Suite) -> Path:

@@ -18,7 +18,7 @@ app.add_typer(baseline, name="baseline", rich_help_panel=DECIDE)
 def gate(
     suite: SuitePath, options: Flags, gate_options: Flags, summaries: Flags, json: AsJson = False
 ) -> None:
-    """Block if the candidate broke a case. Each flip is confirmed by sampling it again."""
+    """Block if a change broke a case. Each flip is confirmed by sampling it again."""
     from workbench.features.gate import gating
     from workbench.features.gate.verdict import summaries_of
 

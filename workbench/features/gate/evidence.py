@@ -1,23 +1,23 @@
-"""All that a gate has sampled, and what follows from it before any rule is applied."""
+"""All that a gate has sampled for one comparison, and what follows from it before any rule."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from workbench.core.values import Json
-from workbench.features.gate.coverage import Coverage, holdout_totals
+from workbench.features.gate.coverage import Coverage
 from workbench.features.gate.overall import ONLY_LOOK, SIDE_LOOK, Overall, look
-from workbench.features.gate.question import Pair, Question
+from workbench.features.gate.question import Question
 from workbench.results.breaks import Finding, Outcome
 from workbench.results.judged import ScoreShift, score_shift
-from workbench.results.matrix import Matrix
+from workbench.results.matrix import Matrix, changes_between
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
     coverage: Coverage
     flips: Mapping[str, Finding] = field(default_factory=dict)  # by case id
-    drifts: Mapping[tuple[str, str], Finding] = field(default_factory=dict)  # by variant and case
+    drifts: Mapping[str, Finding] = field(default_factory=dict)  # from the accepted counts
     resampled: Sequence[str] = ()  # the variants that a further round would sample
     rounds: Sequence[Matrix] = ()
     stopped: str | None = None
@@ -43,9 +43,9 @@ class Evidence:
 
     @cached_property
     def fixed(self) -> list[str]:
-        baseline, candidate = self.question.baseline, self.question.candidate
-        changes = self.matrix.changes(baseline, candidate) if baseline else {}
-        return [case_id for case_id, change in changes.items() if change == "fixed"]
+        changes = changes_between(self.coverage.before, self.coverage.after)
+        flaky = self.coverage.since.counted if self.coverage.since else ()
+        return [c for c, change in changes.items() if change == "fixed" and c not in flaky]
 
     @property
     def regressed(self) -> list[str]:
@@ -53,22 +53,37 @@ class Evidence:
 
     @property
     def drifted(self) -> list[str]:
-        return list(
-            dict.fromkeys(c for (_, c), f in self.drifts.items() if f.outcome == "confirmed")
-        )
+        return [c for c, finding in self.drifts.items() if finding.outcome == "confirmed"]
 
     def others(self, outcome: Outcome) -> list[str]:
         """The cases with this outcome that neither regressed nor drifted."""
         broken = {*self.regressed, *self.drifted}
         return list(
-            dict.fromkeys(c for c, f in self._findings if f.outcome == outcome and c not in broken)
+            dict.fromkeys(c for c, f in self.findings if f.outcome == outcome and c not in broken)
         )
 
     @cached_property
     def overall(self) -> Overall | None:
-        """The main comparison, on the samples that have a result."""
-        pairs = [] if self.unjudged else self.question.pairs
-        return self.as_seen(pairs[0]) if pairs else None
+        """The comparison of the totals, on the samples that have a result."""
+        if self.unjudged or not (self.question.baseline or self.question.accepted):
+            return None
+        return Overall(self.coverage.counts(self.rounds, kindly=False))
+
+    @cached_property
+    def test(self) -> Overall | None:
+        """The same, with each sample that has no result counted in the candidate's favour."""
+        if self.overall is None:
+            return None
+        counts = self.coverage.counts(self.rounds, kindly=True)
+        is_noisy = any(finding.outcome != "confirmed" for _, finding in self.findings)
+        is_noisy = is_noisy or not all(case.is_unanimous for case in counts)
+        if not self.question.is_main:
+            worse, suspicious = SIDE_LOOK
+        elif self.resampled and is_noisy:
+            worse, suspicious = look(len(self.rounds), len(counts))
+        else:
+            worse, suspicious = ONLY_LOOK
+        return Overall(counts, (worse * self.question.share, suspicious))
 
     @property
     def p_value(self) -> float | None:
@@ -77,19 +92,18 @@ class Evidence:
     @cached_property
     def shift(self) -> ScoreShift | None:
         """The judge's scores, where a rule asks for them."""
-        question, squares = self.question, self.matrix.squares
-        if question.baseline is None or not (
-            question.options.layers or question.options.min_gain is not None
-        ):
+        question = self.question
+        is_asked_for = question.options.layers or question.options.min_gain is not None
+        if question.baseline is None or not is_asked_for:
             return None
-        return score_shift(squares[question.baseline], squares[question.candidate])
+        return score_shift(self.coverage.before, self.coverage.after)
 
     @property
     def awaiting_review(self) -> list[str]:
         """Holdout cases are not among them: raters would have to see those."""
         if not (self.question.options.layers and self.shift and self.shift.needs_review):
             return []
-        column = self.matrix.squares[self.question.candidate]
+        column = self.coverage.after
         return [
             case_id
             for case_id in self.shift.lower
@@ -107,30 +121,16 @@ class Evidence:
             "cases": len(held),
             **{name: len(held.intersection(ids)) for name, ids in lists.items()},
             "variants": {
-                v: holdout_totals(self.coverage, v)._asdict() for v in self.matrix.squares
+                name: self.coverage.totals_on(name, holdout=True)._asdict()
+                for name in self.matrix.squares
             },
         }
 
     @cached_property
-    def _findings(self) -> list[tuple[str, Finding]]:
-        return [*self.flips.items(), *((c, f) for (_, c), f in self.drifts.items())]
+    def findings(self) -> list[tuple[str, Finding]]:
+        return [*self.flips.items(), *self.drifts.items()]
 
     @cached_property
     def interrupted(self) -> list[str]:
-        tried = {c for c, f in self._findings if f.outcome == "unconfirmed" and not f.skipped}
+        tried = {c for c, f in self.findings if f.outcome == "unconfirmed" and not f.skipped}
         return [case_id for case_id in self.others("unconfirmed") if case_id in tried]
-
-    @cached_property
-    def tests(self) -> dict[Pair, Overall]:
-        """Each comparison of totals, with the samples that have no result at their kindest."""
-        tests: dict[Pair, Overall] = {}
-        for pair in self.question.pairs:
-            counts = self.coverage.counts(pair, self.rounds, kindly=True)
-            noise = any(finding.outcome != "confirmed" for _, finding in self._findings)
-            noise = noise or not all(case.is_unanimous for case in counts)
-            looks = look(len(self.rounds), len(counts)) if self.resampled and noise else ONLY_LOOK
-            tests[pair] = Overall(counts, SIDE_LOOK if tests else looks)
-        return tests
-
-    def as_seen(self, pair: Pair) -> Overall:
-        return Overall(self.coverage.counts(pair, self.rounds, kindly=False))

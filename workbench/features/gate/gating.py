@@ -10,6 +10,7 @@ from typing import Any, Unpack
 
 from workbench import features
 from workbench.core.errors import IncompleteError, InputError
+from workbench.core.opened_files import OpenedFiles
 from workbench.core.options import CallOptions, given
 from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
@@ -25,17 +26,18 @@ from workbench.features.gate.accepted import (
 from workbench.features.gate.coverage import Coverage
 from workbench.features.gate.evidence import Evidence
 from workbench.features.gate.options import GateOptions
-from workbench.features.gate.question import Question, afresh, ask, check_graded
-from workbench.features.gate.reasons import FIRST_LAYER, verdict_on
+from workbench.features.gate.plan import Plan, make_plan
+from workbench.features.gate.question import afresh, check_graded
+from workbench.features.gate.reasons import fails_first_layer, verdict_on, worst_first
 from workbench.features.gate.resampling import decide
 from workbench.features.gate.verdict import Gate, summaries_of
 from workbench.files.output import check_writable
 from workbench.results.matrix import Matrix
 from workbench.results.recording import record
-from workbench.results.run import cut_short, run_of, warnings_of
+from workbench.results.run import Run, cut_short, run_of, warnings_of
 from workbench.results.running import evaluate
 from workbench.suite.graders import judges_of, keeping_graders
-from workbench.suite.suite import Suite, SuiteLike, altered, as_suite
+from workbench.suite.suite import SuiteLike, altered, as_suite
 from workbench.targets import target_for
 
 
@@ -57,17 +59,16 @@ def gate(
     metrics: Mapping[str, Mapping[str, float]] | None = None,
     **options: Unpack[CallOptions],
 ) -> Gate:
-    """Decide whether the candidate may replace the baseline, confirming each flip first.
+    """Decide whether what changed may ship, confirming each flip first.
 
-    The defaults are the suite's baseline, its last other variant, and its `gate` key. With
-    `accepted`, the candidate is held against the accepted baseline instead, and with `against`,
-    against itself as it was at that git ref. It takes the options of `run`.
+    By default it holds the last variant against the suite's baseline, under its `gate` key. With
+    `against`, it holds each variant that may have changed against itself as it was at that git
+    ref. With `accepted`, it uses the accepted baseline. It takes the options of `run`.
     """
     asked = {name: value for name, value in locals().items() if name in GateOptions.model_fields}
-    suite = as_suite(suite).select()
-    question = ask(suite, asked)
-    chosen = question.part_of(suite)
-    return wait_for(partial(check, chosen, question), settings_in(suite.folder, options))
+    suite = as_suite(suite)
+    plan = make_plan(suite, asked).only_its_variants()
+    return wait_for(partial(check, plan), settings_in(suite.folder, options))
 
 
 def assert_gate(suite: SuiteLike, **options: Any) -> Gate:
@@ -106,50 +107,59 @@ def accept(
     check_writable(path)
     steady = accepting.recorded is None and target_for(accepting).deterministic
     settings = settings_in(suite.folder, {"repeats": 1 if steady else SAMPLES} | given(options))
-    run = wait_for(partial(evaluate, chosen, keep=False), settings)
+    opened = OpenedFiles()
+
+    async def sample(job: Job) -> Run:
+        job.opened_files = opened
+        return await evaluate(chosen, job, keep=False)
+
+    run = wait_for(sample, settings)
     if not run.complete:
         raise IncompleteError(" ".join(["nothing was accepted.", *warnings_of(run)]))
-    accepted, earlier = Accepted.of(chosen, run.grid, accepting.name), None
+    accepted, earlier = Accepted.of(chosen, run.grid, accepting.name, opened), None
     with suppress(InputError):  # accepting again is the cure for a damaged file
         earlier = read_accepted(path)
     write_accepted(path, accepted)
     return path, accepted, list(accepted.given_up(earlier, chosen))
 
 
-async def check(suite: Suite, question: Question, job: Job) -> Gate:
-    """Run every variant of the suite on every case, and answer the question."""
-    suite, why = question.applied_to(suite), None
-    job.opens_holdout = question.options.show_holdout
-    evaluator, evidence = await _in_layers(Evaluator(suite, job), question)
-    broke = evidence.regressed or verdict_on(evidence) == "blocked"
-    if question.options.blame and broke and not evidence.unjudged:
+async def check(plan: Plan, job: Job) -> Gate:
+    """Run every variant of the plan's suite on every case, and answer its questions."""
+    job.opens_holdout = plan.options.show_holdout
+    if any(question.accepted for question in plan.questions):
+        job.opened_files = OpenedFiles()
+    evaluator, found = await _in_layers(Evaluator(plan.suite, job), plan)
+    worst, why = worst_first(found)[0], None
+    broke = worst.regressed or verdict_on(worst) == "blocked"
+    if plan.options.blame and broke and not worst.unjudged:
         for feature in features.modules("after_gate"):
-            why = await feature.explain_gate(evidence, evaluator)
+            why = await feature.explain_gate(worst, evaluator)
     whole = run_of(evaluator)
-    evidence = replace(evidence, stopped=evidence.stopped or whole.effort.stopped)
-    dev = altered(whole.suite, cases=tuple(c for c in whole.suite.cases if c.split == "dev"))
+    suite = altered(whole.suite, baseline=worst.question.baseline or whole.suite.baseline)
+    whole = replace(whole, suite=suite)
+    dev = altered(suite, cases=tuple(case for case in suite.cases if case.split == "dev"))
     everyday = replace(whole, suite=dev, graded=[c for c in whole.graded if c.case.split == "dev"])
-    everyday = (
-        record(job, everyday, verdict_on(evidence), evidence.holdout)
-        if everyday.graded
-        else everyday
-    )
+    if everyday.graded:
+        verdict = verdict_on(replace(worst, stopped=worst.stopped or whole.effort.stopped))
+        everyday = record(job, everyday, verdict, worst.holdout)
     stopped = everyday.effort.stopped
-    shown = cut_short(whole, stopped) if question.options.show_holdout else everyday
-    result = Gate(replace(evidence, stopped=evidence.stopped or stopped), shown, why)
+    shown = cut_short(whole, stopped) if plan.options.show_holdout else everyday
+    found = [replace(each, stopped=each.stopped or stopped) for each in found]
+    result = Gate(found, shown, plan.notes, why)
     hand_over("gate", partial(summaries_of, result))
     return result
 
 
-async def _in_layers(evaluator: Evaluator, question: Question) -> tuple[Evaluator, Evidence]:
+async def _in_layers(evaluator: Evaluator, plan: Plan) -> tuple[Evaluator, list[Evidence]]:
     suite, job = evaluator.suite, evaluator.job
-    if question.options.layers and (suite.graders is not None or judges_of(suite)):
+    if plan.options.layers and (suite.graders is not None or judges_of(suite)):
         evaluator.check_access()
+        job.freshness.served.is_watching = True
         first = Evaluator(keeping_graders(suite, lambda grader: not grader.judge), job)
         await first.fill()
         matrix = Matrix(first.cells)
-        totals = matrix.totals[question.candidate]
-        if totals.pass_rate is not None and totals.rate_bounds[1] < FIRST_LAYER:
-            return first, Evidence(Coverage(question, suite, matrix), unjudged=True)
+        if any(fails_first_layer(question, matrix) for question in plan.questions):
+            coverages = (Coverage(question, suite, matrix) for question in plan.questions)
+            return first, [Evidence(coverage, unjudged=True) for coverage in coverages]
         evaluator = Evaluator(suite, job, first.cells)
-    return evaluator, await decide(evaluator, question)
+    return evaluator, await decide(evaluator, plan.questions)

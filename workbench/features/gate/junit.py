@@ -1,7 +1,7 @@
 """A gate's verdict as JUnit XML. A case fails there only if it is part of why the gate blocked."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from workbench.results.breaks import breaks
@@ -10,7 +10,8 @@ from workbench.results.run import Run
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
-def junit_xml(run: Run, candidate: str, verdict: str, reasons: Sequence[str]) -> str:
+def junit_xml(run: Run, verdicts: Mapping[str, str], verdict: str, reasons: Sequence[str]) -> str:
+    """`verdicts` has each candidate's, and `verdict` is the whole gate's."""
     name = run.suite.name
     root = Element("testsuites")
     suite = SubElement(root, "testsuite", name=name)
@@ -25,12 +26,16 @@ def junit_xml(run: Run, candidate: str, verdict: str, reasons: Sequence[str]) ->
     kinds = {"pass": None, "blocked": "failure", "inconclusive": "error"}
     add(name, "gate", kinds[verdict], " ".join(reasons))
     found = {
-        item.cell.case.id: item for item in reversed(breaks(run.grid, run.remarks)) if item.gated
+        (item.cell.variant, item.cell.case.id): item
+        for item in reversed(breaks(run.grid, run.remarks))
+        if item.gated
     }
-    for case_id, square in run.grid.squares.get(candidate, {}).items():
+    squares = (square for name in verdicts for square in run.grid.squares.get(name, {}).values())
+    for square in squares:
+        candidate, case_id = square.typical.variant, square.typical.case.id
         kind, message, text = None, square.typical.reason, ""
-        if item := found.get(case_id):
-            blocks = item.label in ("regressed", "drifted") and verdict == "blocked"
+        if item := found.get((candidate, case_id)):
+            blocks = item.label in ("regressed", "drifted") and verdicts[candidate] == "blocked"
             stuck = item.label == "unconfirmed" and not item.finding.skipped
             kind = "failure" if blocks else "error" if stuck else "skipped"
             message = f"{item.label}: {item.cell.reason}"

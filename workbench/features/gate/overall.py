@@ -21,7 +21,7 @@ Reading = Literal["worse", "suspicious", "cleared"]
 # under which another round is worth its calls. Together they raise about 4% of false alarms.
 LOOKS = ((0.01, 0.35), (0.025, 0.19), (0.025, 0.125), (0.048, 0.0))
 ONLY_LOOK = (ALPHA / 2, 0.0)  # where more samples would say nothing new
-SIDE_LOOK = (0.005, 0.0)  # for a second comparison in the same gate
+SIDE_LOOK = (0.005, 0.0)  # for the accepted baseline, beside a comparison that takes the rounds
 
 _MOST_EXACT = 300  # differing cases; with more, the normal curve is as good
 _Z = NormalDist().inv_cdf(0.95)

@@ -5,16 +5,24 @@ from functools import partial
 import ipywidgets as w
 
 from workbench.features.gate.gating import check
-from workbench.features.gate.question import ask
+from workbench.features.gate.plan import make_plan
 from workbench.features.gate.verdict import Gate
-from workbench.live.parts import CandidatePanel, Panel, labelled, row, styled
-from workbench.live.session import GATE, Session
+from workbench.live.parts import Panel, labelled, named, row, set_options, styled
+from workbench.live.session import GATE, Gated, Session
+from workbench.live.state import State
 from workbench.suite.suite import altered
 
+_HINT = (
+    "The ▼ marks are unconfirmed. The gate samples each flipped case again, and runs the holdout "
+    "cases too, so it makes calls."
+)
 
-class GatePanel(CandidatePanel):
+
+class GatePanel(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
+        self.candidate = named(w.Dropdown(layout={"width": "auto"}), "Candidate")
+        self.watch(self.candidate, lambda name: session.pick(candidate=name))
         self._strict = w.Checkbox(description="strict", indent=False, layout={"width": "auto"})
         self.watch(self._strict, lambda on: session.pick(strict=on))
         self._check = self.button("Check the gate", self._start)
@@ -23,32 +31,43 @@ class GatePanel(CandidatePanel):
         self.widget = styled(w.VBox([bar, self.problem.widget, self._verdict]), "form")
 
     def draw(self) -> None:
-        super().draw()
-        session, remarks = self.session, self.session.run.remarks
-        self._strict.value, self._strict.disabled = session.state.view.strict, session.busy
-        self._check.disabled = not self.can_start
-        hint = (
-            "The ▼ marks are unconfirmed. The gate samples each flipped case again, and runs the "
-            "holdout cases too, so it makes calls."
-        )
+        session, state, remarks = self.session, self.session.state, self.session.run.remarks
+        usual = "all that changed" if state.view.commit else "the latest"
+        choices = [(usual, ""), *((name, name) for name in state.candidates)]
+        set_options(self.candidate, choices, state.candidate or "")
+        self._strict.value = state.view.strict
+        self.candidate.disabled = self._strict.disabled = session.busy
+        can_compare = bool(state.pair or state.view.commit)
+        self._check.disabled = not can_compare or session.busy or bool(state.resolved.problems)
         self._verdict.value = (
-            remarks.verdict_html() if remarks else self.without_finding(GATE, hint)
+            remarks.verdict_html() if remarks else self.without_finding(GATE, _HINT)
         )
 
     def _start(self) -> None:
-        session, state, scope = self.session, self.session.state, self.scope_html()
-        suite = altered(state.shown, cases=state.suite.cases).select(tags=state.tags)
-        question = ask(suite, {"candidate": state.pair[1], "strict": state.view.strict})
+        state, commit = self.session.state, self.session.state.view.commit
+        suite = altered(state.picked, cases=state.suite.cases).select(tags=state.tags)
+        options = {
+            "candidate": state.candidate,
+            "strict": state.view.strict,
+            "against": commit and commit.ref,
+        }
+        if state.candidate and state.view.baseline and not commit:
+            options["baseline"] = state.picked.baseline
+        plan = make_plan(suite, options, commit=commit).only_its_variants()
+        keep = partial(self._keep, state, self.scope_html())
+        self.session.call(partial(check, plan), keep, fills=True)
 
-        def keep(gate: Gate) -> None:
-            remarks = gate.run.remarks
-            assert remarks is not None
-            verdict = remarks.verdict_html() + scope
-            session.keep(
-                GATE, state.pair, state.view.strict, remarks._replace(verdict_html=lambda: verdict)
-            )
-
-        session.call(partial(check, question.part_of(suite), question), keep, fills=True)
+    def _keep(self, state: State, scope: str, gate: Gate) -> None:
+        remarks, suite = gate.run.remarks, gate.run.suite
+        assert remarks is not None
+        verdict = remarks.verdict_html() + scope
+        gated = Gated(
+            remarks._replace(verdict_html=lambda: verdict),
+            {**state.shown.baselines, **suite.baselines},
+        )
+        self.session.keep_verdict(
+            state, [n for n in suite.variants if n in state.shown.variants], gated
+        )
 
 
 def tabs(session: Session) -> dict[str, Panel]:

@@ -4,57 +4,58 @@ Each series of samples is named after the replies that it confirms. So asking ag
 samples in the store, and repeats the verdict for free instead of rolling again.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 from workbench.core.cell import Cell
 from workbench.core.values import digest
 from workbench.engine.evaluator import Evaluator, NoResult
-from workbench.features.gate.coverage import Coverage
 from workbench.features.gate.evidence import Evidence
+from workbench.features.gate.first_samples import Sampled, first_samples
 from workbench.features.gate.question import Question
 from workbench.features.gate.reasons import verdict_on, wants_round
-from workbench.features.gate.sequential import SHOWN, STREAK, judge_flip
+from workbench.features.gate.sequential import SHOWN, STREAK, failures_to_confirm, judge_flip
 from workbench.results.breaks import Finding
-from workbench.results.matrix import Matrix, Square
-
-K = TypeVar("K")
+from workbench.results.matrix import Matrix, Square, changes_between
+from workbench.targets.base import Target
 
 _SKIPPED = Finding("unconfirmed", "Not sampled again: the verdict was already clear.", skipped=True)
+_DETERMINISTIC = Finding("confirmed", "The answers are deterministic, so one sample decides.", True)
+_MOST_RESTARTS = 2  # after a model has been replaced
 
 
-async def decide(evaluator: Evaluator, question: Question, *, thorough: bool = False) -> Evidence:
-    """Fill the matrix, then sample on until there is a verdict or, if `thorough`, no open flip."""
-    await evaluator.fill()
-    matrix, suite, job = Matrix(evaluator.cells), evaluator.suite, evaluator.job
-    squares, baseline, candidate = matrix.squares, question.baseline, question.candidate
-    changes = matrix.changes(baseline, candidate) if baseline else {}
-    flips = {
-        case_id: [squares[baseline or ""][case_id], squares[candidate][case_id]]
-        for case_id, change in changes.items()
-        if change == "regressed"
-    }
-    dependable = question.accepted.dependable(suite) if question.accepted else []
-    drifts = {
-        (variant, case_id): [squares[variant][case_id]]
-        for variant in question.watched
-        for case_id in dependable
-        if squares[variant][case_id].status == "fail"
-    }
-    confirming = _Confirming(evaluator, question.options.strict, thorough, len(flips))
-    sides = [name for pair in question.pairs[:1] for name in pair if name]
-    first = Evidence(
-        Coverage(question, suite, matrix),
-        drifts=dict.fromkeys(drifts, _SKIPPED),
-        resampled=[name for name in sides if confirming.is_noisy(name)],
-    )
-    second = await confirming.in_waves(flips, lambda found: replace(first, flips=found))
-    evidence = await confirming.in_waves(drifts, lambda found: replace(second, drifts=found))
-    evidence = replace(evidence, stopped=job.halt.reason)
-    while wants_round(evidence) and not thorough:
-        evidence = await _another_round(evaluator, evidence)
-    return evidence
+async def decide(
+    evaluator: Evaluator, questions: Sequence[Question], *, thorough: bool = False
+) -> list[Evidence]:
+    """Fill the matrix, then sample on until each question has a verdict.
+
+    If `thorough`, it goes on until no flip is open. Once the replies show that a model has been
+    replaced, it starts over without the earlier model's.
+    """
+    served, restarts = evaluator.job.freshness.served, 0
+    served.is_watching = True
+
+    def starts_over() -> bool:
+        nonlocal restarts
+        if restarts == _MOST_RESTARTS or not served.set_aside_replaced():
+            return False
+        restarts += 1
+        evaluator.start_over(evaluator.suite)
+        return True
+
+    while True:
+        sampled = await first_samples(evaluator, questions)
+        if starts_over():
+            continue
+        flips = sum(len(_flipped(each)) for each in sampled)
+        found = [await _Confirming(evaluator, each, flips, thorough).run() for each in sampled]
+        if not starts_over():
+            return found
+
+
+def _flipped(sampled: Sampled) -> list[str]:
+    changes = changes_between(sampled.coverage.before, sampled.coverage.after)
+    return [case_id for case_id, change in changes.items() if change == "regressed"]
 
 
 async def _another_round(first: Evaluator, evidence: Evidence) -> Evidence:
@@ -77,32 +78,69 @@ def _name_of(columns: Iterable[Iterable[Cell]]) -> str:
 
 
 class _Confirming:
-    def __init__(self, evaluator: Evaluator, strict: bool, thorough: bool, flips: int) -> None:
+    """The further samples of one comparison. `flips` counts those of the whole plan."""
+
+    def __init__(self, evaluator: Evaluator, sampled: Sampled, flips: int, thorough: bool) -> None:
         self._evaluator, self._job = evaluator, evaluator.job
-        self._strict, self._thorough, self._flips = strict, thorough, flips
+        self._sampled, self._coverage = sampled, sampled.coverage
+        self._question = sampled.coverage.question
+        self._candidate = evaluator.targets[self._question.candidate]
+        self._flips, self._thorough = flips, thorough
 
-    def is_noisy(self, variant: str) -> bool:
-        return not self._strict and not self._evaluator.targets[variant].deterministic
+    async def run(self) -> Evidence:
+        coverage, question, targets = self._coverage, self._question, self._evaluator.targets
+        then = coverage.since.counted if coverage.since else {}
+        drifts = [
+            case_id
+            for case_id, counts in then.items()
+            if 2 * counts.passed > counts.samples and coverage.after[case_id].status == "fail"
+        ]
+        noisy = [name for name in question.variants if self._is_noisy(targets[name])]
+        first = Evidence(
+            coverage,
+            drifts=dict.fromkeys(drifts, _SKIPPED),
+            resampled=noisy if question.is_main else (),
+        )
+        second = await self._in_waves(
+            _flipped(self._sampled), self._flip, lambda found: replace(first, flips=found)
+        )
+        evidence = await self._in_waves(
+            drifts, self._drift, lambda found: replace(second, drifts=found)
+        )
+        evidence = replace(evidence, stopped=self._job.halt.reason)
+        while wants_round(evidence) and not self._thorough:
+            evidence = await _another_round(self._evaluator, evidence)
+        return evidence
 
-    async def in_waves(
+    def _is_noisy(self, target: Target | None) -> bool:
+        return not (target is None or target.deterministic or self._question.options.strict)
+
+    async def _in_waves(
         self,
-        suspects: Mapping[K, Sequence[Square]],
-        evidence_of: Callable[[dict[K, Finding]], Evidence],
+        suspects: Sequence[str],
+        examine: Callable[[str], Awaitable[Finding]],
+        evidence_of: Callable[[dict[str, Finding]], Evidence],
     ) -> Evidence:
         """Which suspects are examined depends on their samples alone, and never on timing."""
 
-        def urgency(key: K) -> tuple[bool, bool]:
-            case = suspects[key][0].typical.case
+        def urgency(case_id: str) -> tuple[bool, bool]:
+            case = self._coverage.matrix.cases[case_id]
             return case.priority != "high", case.split != "dev"
 
+        async def finding(case_id: str) -> Finding:
+            if self._question.options.strict:
+                return Finding("confirmed", "Strict: any flip counts.")
+            try:
+                return await examine(case_id)
+            except NoResult as why:
+                return Finding("unconfirmed", f"More samples could not be had: {why}")
+
         found, waiting = dict.fromkeys(suspects, _SKIPPED), sorted(suspects, key=urgency)
-        cells = (side.typical for sides in suspects.values() for side in sides)
-        paid = any(self.is_noisy(cell.variant) for cell in cells)
+        paid = self._is_noisy(self._sampled.baseline) or self._is_noisy(self._candidate)
         done, evidence = 0, evidence_of(found)
         while done < len(waiting):
             wave = waiting[done : max(2 * done, SHOWN) if paid and not self._thorough else None]
-            sides = [suspects[key] for key in wave]
-            findings = await self._job.for_each(sides, self._finding, "Confirming")
+            findings = await self._job.for_each(wave, finding, "Confirming")
             found, done = found | dict(zip(wave, findings, strict=True)), done + len(wave)
             evidence = evidence_of(found)
             confirmed = sum(finding.outcome == "confirmed" for finding in found.values())
@@ -110,37 +148,49 @@ class _Confirming:
                 break
         return evidence
 
-    async def _finding(self, sides: Sequence[Square]) -> Finding:
-        if self._strict:
-            return Finding("confirmed", "Strict: any flip counts.")
-        try:
-            return await self._sample(sides)
-        except NoResult as why:
-            return Finding("unconfirmed", f"More samples could not be had: {why}")
+    async def _drift(self, case_id: str) -> Finding:
+        since, square = self._coverage.since, self._coverage.after[case_id]
+        assert since is not None
+        then, length = since.counted[case_id], STREAK
+        if then.mostly_passes:
+            flaky = sum(each.mostly_passes for each in since.counted.values())
+            length = failures_to_confirm(then.passed, then.samples, flaky)
+        if self._candidate.deterministic:
+            return _DETERMINISTIC
+        return await self._streak(self._candidate, square, _series_of(square), length)
 
-    async def _sample(self, sides: Sequence[Square]) -> Finding:
-        case, passes = sides[0].typical.case, self._evaluator.passes
-        series = "confirm:" + _name_of(side.cells for side in sides)
-        targets = [self._evaluator.targets[side.typical.variant] for side in sides]
-        noisy = [(t, side) for t, side in zip(targets, sides, strict=True) if not t.deterministic]
-        if not noisy:
-            return Finding(
-                "confirmed", "The answers are deterministic, so one sample decides.", True
-            )
-        if len(noisy) == 1:
-            [(target, side)] = noisy
-            did = f"{target.variant.name} {'passed' if side.status == 'pass' else 'failed'}"
-            for count in range(STREAK):
-                if await passes(target, case, series, count) != (side.status == "pass"):
-                    evidence = f"{did} at first, but not on further sample {count + 1}."
-                    return Finding("unstable", evidence, passed=side.status == "fail")
-            return Finding("confirmed", f"{did} {STREAK} more samples in a row.", True)
-        (baseline, candidate), before, after, pairs, outcome = targets, 0, 0, 0, None
+    async def _flip(self, case_id: str) -> Finding:
+        baseline, candidate = self._sampled.baseline, self._candidate
+        assert baseline is not None
+        old, new = self._coverage.before[case_id], self._coverage.after[case_id]
+        case, series = new.typical.case, _series_of(old, new)
+        if baseline.deterministic and candidate.deterministic:
+            return _DETERMINISTIC
+        if baseline.deterministic:
+            return await self._streak(candidate, new, series, STREAK)
+        if candidate.deterministic:
+            return await self._streak(baseline, old, series, STREAK)
+        before = after = pairs = 0
+        outcome = None
         while outcome is None:
-            before += await passes(baseline, case, series, pairs)
-            after += await passes(candidate, case, series, pairs)
+            before += await self._evaluator.passes(baseline, case, series, pairs)
+            after += await self._evaluator.passes(candidate, case, series, pairs)
             pairs += 1
             outcome = judge_flip(before, after, pairs, self._flips)
         passed = f"{baseline.variant.name} passed {before} and {candidate.variant.name} {after}"
         evidence = f"Of {pairs} more samples each, {passed}."
         return Finding(outcome, evidence, before == pairs and not after, after > 0)
+
+    async def _streak(self, target: Target, first: Square, series: str, length: int) -> Finding:
+        """Whether a variant repeats its first result so many times in a row."""
+        passed, case = first.status == "pass", first.typical.case
+        did = f"{target.variant.name} {'passed' if passed else 'failed'}"
+        for count in range(length):
+            if await self._evaluator.passes(target, case, series, count) != passed:
+                evidence = f"{did} at first, but not on further sample {count + 1}."
+                return Finding("unstable", evidence, passed=not passed)
+        return Finding("confirmed", f"{did} {length} more samples in a row.", True)
+
+
+def _series_of(*sides: Square) -> str:
+    return "confirm:" + _name_of(side.cells for side in sides)

@@ -5,6 +5,7 @@ from math import log
 from workbench.results.breaks import Outcome
 
 FLIP_ALPHA = 0.01  # of the gate's 5%; the overall test has the rest
+FLAKY_ALPHA = 0.002  # for the cases that were flaky when they were accepted
 SHOWN = 10  # the breaks to confirm once the verdict is clear
 MOST_PAIRS = 40
 STREAK = 10  # equal results in a row, where only one side can be sampled again
@@ -30,6 +31,22 @@ def judge_flip(
     if broken - _likelihood(passes, samples, _FLAKY) < _GIVE_UP or pairs >= MOST_PAIRS:
         return "unstable"
     return None
+
+
+def failures_to_confirm(passed: int, samples: int, flaky: int) -> int:
+    """The further failures in a row that show a break, in a case that passed most of its samples.
+
+    `flaky` is how many cases did. With a uniform prior on its pass chance, an unchanged case fails
+    that often, and once before, with a probability of at most FLAKY_ALPHA / flaky.
+
+    >>> failures_to_confirm(2, 3, flaky=3), failures_to_confirm(9, 10, flaky=1)
+    (30, 10)
+    """
+    chance, failures = 1.0, 0
+    while chance > FLAKY_ALPHA / flaky:
+        chance *= (samples - passed + 1 + failures) / (samples + 2 + failures)
+        failures += 1
+    return max(failures - 1, STREAK)
 
 
 def pairs_to_confirm(flips: int) -> int:

@@ -6,7 +6,7 @@ from workbench.core.formatting import counted, dollars, percent
 from workbench.core.stats import mean
 from workbench.core.values import Json
 from workbench.results.judged import dimension_means
-from workbench.results.matrix import Totals
+from workbench.results.matrix import Square, Totals
 from workbench.results.run import Run
 from workbench.suite.hashes import case_hashes
 from workbench.suite.suite import altered
@@ -18,9 +18,13 @@ CACHE_HIT_DROP = 0.1
 
 
 def alerts_between(before: Run, after: Run, variant: str, shared: set[str]) -> Iterator[str]:
-    """Compares on the cases that both runs share unchanged, so that new cases raise no alarm."""
+    """Compares on the cases that both runs share unchanged, so that new cases raise no alarm.
+
+    Nor do new ratings: they are news of the raters, and not of the variant.
+    """
+    cases = shared - rated_anew(before, after, variant, shared)
     cells = [
-        [c for c in run.grid.columns[variant] if c.case.id in shared] for run in (before, after)
+        [c for c in run.grid.columns[variant] if c.case.id in cases] for run in (before, after)
     ]
     earlier, later = map(dimension_means, cells)
     for name, score in later.items():
@@ -44,6 +48,25 @@ def alerts_between(before: Run, after: Run, variant: str, shared: set[str]) -> I
     was, now = before.grid.served(variant), after.grid.served(variant)
     if was and now and was != now:
         yield f"The model served for {variant} changed from {', '.join(was)} to {', '.join(now)}."
+
+
+def rated_anew(before: Run, after: Run, variant: str, shared: set[str]) -> set[str]:
+    """The shared cases whose result turned only because of people's ratings."""
+
+    def by_graders(square: Square) -> list[str]:
+        return [mark.status for cell in square.cells for mark in cell.marks if mark.by != "person"]
+
+    def is_rated(square: Square) -> bool:
+        return any(mark.by == "person" for cell in square.cells for mark in cell.marks)
+
+    old, new = before.grid.squares[variant], after.grid.squares[variant]
+    return {
+        case_id
+        for case_id in shared
+        if (old[case_id].passed, old[case_id].status) != (new[case_id].passed, new[case_id].status)
+        and (is_rated(old[case_id]) or is_rated(new[case_id]))
+        and by_graders(old[case_id]) == by_graders(new[case_id])
+    }
 
 
 def dear_calls(run: Run, limit: float) -> Iterator[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from workbench.core.case import mentions
 from workbench.core.formatting import counted
 from workbench.core.values import Json, as_text, shorten
+from workbench.features.history.alerts import rated_anew
 from workbench.results.matrix import changes_between
 from workbench.results.run import Run
 from workbench.results.views.words import word_diff
@@ -41,6 +42,9 @@ def changes_since(
         yield "The graders changed."
     for name in (name for name in new if name in old):
         flips = changes_between(before.grid.squares[name], after.grid.squares[name])
+        if rated := rated_anew(before, after, name, shared):
+            yield f"People's ratings changed the result of {name} on {counted(len(rated), 'case')}."
+            flips = {case_id: change for case_id, change in flips.items() if case_id not in rated}
         for kind, verb in (("regressed", "now fails"), ("fixed", "now passes")):
             if flipped := [c for c, change in flips.items() if change == kind and c in shared]:
                 dev = [c for c in flipped if after.grid.cases[c].split == "dev"]

@@ -26,10 +26,11 @@ from workbench.features.history.changes import changes_since
 from workbench.features.history.of_case import rows_of_case
 from workbench.features.history.series import before, for_trends, of_reports
 from workbench.results.figures.metrics import OF_USAGE
+from workbench.results.identity import runs_of
 from workbench.results.recording import recall
 from workbench.results.run import Run
 from workbench.results.views import frames
-from workbench.store import Database, RunRecord, Runs
+from workbench.store import Database, RunRecord
 from workbench.suite.edits import Copy, Edits, next_version
 from workbench.suite.saving import save_edits
 from workbench.suite.suite import Suite, SuiteLike, as_suite
@@ -55,7 +56,7 @@ class History:
         self._recalled = {at_hand.run_id: at_hand} if at_hand else {}
         self._shared = cache(shared_cases)
         with self._open() as database:
-            self._records = Runs(database).of_suite(suite.name)
+            self._records = runs_of(suite, database)
 
     @property
     def runs(self) -> DataFrame:

@@ -46,7 +46,7 @@ def write_workflow(suite: Suite) -> Path:
     if "${{" in relative:
         raise InputError(f"GitHub would read {relative} as an expression. Rename it.")
     extras = ",".join(sorted({provider_for(model).extra for model in all_models(suite)} - {""}))
-    in_git = is_in_git([*suite.variants.values()][-1])
+    in_git = any(map(is_in_git, suite.variants.values()))
     blanks = {
         "against": '--against "origin/$GITHUB_BASE_REF" --blame' if in_git else "--accepted",
         "suite": to_json(relative),

@@ -14,10 +14,9 @@ from workbench.results.recording import past_runs
 from workbench.results.run import Run
 from workbench.suite.cautions import unused_options
 from workbench.suite.hashes import case_hashes
+from workbench.suite.own_examples import SHORTEST_LEAK
 from workbench.suite.suite import Suite, SuiteLike, as_suite, recorded_fields
 from workbench.suite.weak_graders import weaknesses
-
-_SHORTEST_LEAK = 16  # bytes; a shorter text can be in a prompt by chance
 
 
 class Finding(NamedTuple):
@@ -116,7 +115,7 @@ def _leaks(
     suite: Suite, cases: list[Case], inputs: Mapping[str, tuple[str, ...]]
 ) -> Iterator[Finding]:
     longest = [(case, max(inputs[case.id], key=len, default="")) for case in cases]
-    telling = [pair for pair in longest if len(pair[1].encode(errors="replace")) >= _SHORTEST_LEAK]
+    telling = [pair for pair in longest if len(pair[1].encode(errors="replace")) >= SHORTEST_LEAK]
     for name, variant in suite.variants.items():
         prompt = " ".join(" ".join(text for _, text in variant.turns).casefold().split())
         leaked = [case for case, text in telling if text in prompt]

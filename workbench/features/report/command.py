@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
+from workbench.core.errors import WorkbenchError
 from workbench.core.formatting import counted, dollars
 from workbench.core.values import Json
 from workbench.features.gate import flags
@@ -30,14 +31,20 @@ def report(
     json: AsJson = False,
 ) -> None:
     """Run the notebook through papermill on fresh samples, and write one HTML page."""
+    from workbench.features.report.failure import failure_summaries
     from workbench.features.report.write import write_report
 
     wanted = flags.wanted_summaries(summaries)
     options["fresh"] = options["fresh"] or not cached
-    with users_code():
-        run, verdict, files, spent, news = write_report(
-            suite, out, notebook, options, gate_options, gate or bool(wanted)
-        )
+    try:
+        with users_code():
+            written = write_report(
+                suite, out, notebook, options, gate_options, gate or bool(wanted)
+            )
+    except WorkbenchError as error:
+        flags.write_summaries(wanted, failure_summaries(error))
+        raise
+    run, verdict, files, spent, news, has_no_measure = written
     flags.write_summaries(wanted, verdict)
     parts = [part["json"] for part in (run, verdict) if part]
     data: Json = {key: value for part in parts for key, value in part.items()}
@@ -55,4 +62,5 @@ def report(
     code = flags.CODES[data.get("verdict", "pass")]
     if code == BLOCKED and gate:
         raise Exit(BLOCKED)
-    raise Exit(0 if data["complete"] and code != INCONCLUSIVE else INCONCLUSIVE)
+    is_in_doubt = code == INCONCLUSIVE and (gate or not has_no_measure)
+    raise Exit(INCONCLUSIVE if is_in_doubt or not data["complete"] else 0)

@@ -3,40 +3,35 @@
 from collections.abc import Mapping
 from functools import partial
 
-from workbench.core.errors import InputError
 from workbench.core.options import given
 from workbench.engine import report_scope
 from workbench.engine.settings import Settings, Sitting
 from workbench.engine.waiting import wait_for
 from workbench.features.gate.accepted import accepted_file
 from workbench.features.gate.gating import check
-from workbench.features.gate.question import Question, ask
+from workbench.features.gate.plan import Plan, make_plan
+from workbench.features.gate.question import is_graded
 from workbench.features.history.history import History
 from workbench.results.run import Run
 from workbench.results.running import evaluate
 from workbench.suite.suite import Suite
 
 
-def report_question(
-    suite: Suite, gate_options: Mapping[str, object], required: bool = False
-) -> Question | None:
-    """The gate's question, or None for a suite that has nothing to gate and was not asked to."""
-    try:
-        return ask(suite.select(), gate_options, watch_drift=True)
-    except InputError:
-        if required or given(gate_options) or suite.gate.metrics or accepted_file(suite).exists():
-            raise
+def report_plan(suite: Suite, gate_options: Mapping[str, object], required: bool) -> Plan | None:
+    """The gate's plan, or None for a suite that has nothing to grade and was not asked to gate."""
+    is_asked = bool(required or given(gate_options) or suite.gate.metrics)
+    if not (is_asked or accepted_file(suite).exists() or is_graded(suite.select())):
         return None
+    return make_plan(suite, gate_options, watch_drift=True, must_decide=required)
 
 
 def run_for_report(suite: Suite, settings: Settings) -> Run:
-    question = report_question(
-        suite, report_scope.current.gate_options if report_scope.current else {}
-    )
-    sitting = None if report_scope.current else Sitting.new()._replace(is_report=True)
-    if question is None:
+    scope = report_scope.current
+    plan = report_plan(suite, scope.gate_options if scope else {}, required=False)
+    sitting = None if scope else Sitting.new()._replace(is_report=True)
+    if plan is None:
         return wait_for(partial(evaluate, suite.select(split="dev")), settings, sitting)
-    return wait_for(partial(check, suite.select(), question), settings, sitting).run
+    return wait_for(partial(check, plan), settings, sitting).run
 
 
 def hand_over_news(past: History) -> None:

@@ -28,6 +28,10 @@ from workbench.files.text import read_text
 _SET_UP = "injected-report-scope"  # the tag of the cell that we add
 
 
+class CellError(WorkbenchError):
+    """A cell of the notebook raised."""
+
+
 def read_notebook(path: Path) -> NotebookNode:
     text = read_text(path, Place())
     try:
@@ -103,10 +107,10 @@ def _papermill(
         if error.ename in ("InputError", "StoreError"):
             raise InputError(error.evalue) from None
         first_line = shorten(error.source.strip().partition("\n")[0])
-        raise WorkbenchError(
+        raise CellError(
             f"{notebook}, cell {_number(read_notebook(executed), error.exec_count)} "
             f"({first_line!r}) raised {error.ename}: {error.evalue}\n"
-            f"The notebook is in {executed}, as far as it ran. The last report is unchanged."
+            f"The notebook is in {executed}, as far as it ran."
         ) from None
     except DeadKernelError:
         raise WorkbenchError(

@@ -1,5 +1,6 @@
 """The whole job of `workbench report`."""
 
+import os
 import tempfile
 import time
 from collections.abc import Mapping
@@ -7,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from workbench.core.errors import InputError, StoreError
+from workbench.core.errors import IncompleteError, InputError, StoreError, WorkbenchError
 from workbench.core.options import given
 from workbench.core.package import bundled
 from workbench.core.values import Json
@@ -21,12 +22,15 @@ from workbench.features.gate.gating import check
 from workbench.features.gate.verdict import Gate, summaries_of
 from workbench.features.history.history import History
 from workbench.features.report import kernel
-from workbench.features.report.archive import archive
-from workbench.features.report.contents import report_question
-from workbench.features.report.execute import execute, read_notebook
+from workbench.features.report.archive import Entry, archive, archive_folder, suite_of
+from workbench.features.report.contents import report_plan
+from workbench.features.report.execute import CellError, execute, read_notebook
+from workbench.features.report.failure import record_failure
 from workbench.features.report.page import News, page_html
 from workbench.files.output import check_writable, write_text
+from workbench.results.identity import path_from
 from workbench.store import Database, Renewals
+from workbench.suite.keys import suite_file, suite_name
 from workbench.suite.suite import load
 
 _CHECKED_TWICE = 20_000  # cells; the kernel checks any number before its first call
@@ -40,6 +44,7 @@ class Written(NamedTuple):
     files: dict[str, Path]
     spent: dict[str, float | None]  # by all of its work together
     news: News
+    has_no_measure: bool  # its lone variant has nothing to be held against
 
 
 def write_report(
@@ -50,11 +55,58 @@ def write_report(
     gate_options: Mapping[str, object],
     must_gate: bool,
 ) -> Written:
-    """Run the notebook on a suite, and write its page."""
-    suite = load(path)
-    out = out or Path("reports", f"{Path(suite.name).name}.html")
-    if out.suffix.lower() not in (".html", ".htm"):
+    """Run the notebook on a suite, and write its page.
+
+    If that fails, the page says so. Only an interrupt, or a fault in the user's own notebook,
+    leaves the last page as it was.
+    """
+    if out is not None and out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--out {out} must end in .html.")
+    file = suite_file(path)
+    out = out or _usual_page(file)
+    try:
+        return _write(path, out, notebook, options, gate_options, must_gate)
+    except IncompleteError:
+        raise
+    except WorkbenchError as error:
+        is_users_fault = isinstance(error, CellError) and notebook is not None
+        if file.exists():
+            record_failure(out, file, error, replace=not is_users_fault)
+        if is_users_fault:
+            raise CellError(f"{error} The last report is unchanged.") from None
+        raise
+
+
+def _usual_page(file: Path) -> Path:
+    """It has the suite's name and, if another suite's reports have that already, its folder's."""
+    name = Path(suite_name(file)).name
+    page = Path("reports", f"{name}.html")
+    other = suite_of(page)
+    if other is None or other == file.resolve() or not other.exists():
+        return page
+    where = Path(os.path.relpath(file.resolve())).with_suffix("").parts
+    return page.with_stem(
+        "-".join([name, *(part for part in where if part not in ("..", "suite"))])
+    )
+
+
+def _write(
+    path: Path,
+    out: Path,
+    notebook: Path | None,
+    options: Mapping[str, object],
+    gate_options: Mapping[str, object],
+    must_gate: bool,
+) -> Written:
+    suite = load(path)
+    settings = settings_in(suite.folder, options)
+    sitting = Sitting.new()._replace(
+        goes_on=True,
+        is_report=True,
+        page=path_from(settings.folder, out),
+        notebook=path_from(settings.folder, notebook) if notebook else "",
+        cap=settings.max_cost,
+    )
     home = notebook.absolute().parent if notebook else Path.cwd()
     notebook, executed = notebook or bundled("notebooks/workbench.ipynb"), out.with_suffix(".ipynb")
     if executed.exists() and "output_path" not in read_notebook(executed).metadata.get(
@@ -62,14 +114,10 @@ def write_report(
     ):
         executed = out.with_suffix(".executed.ipynb")  # that one is somebody's own notebook
     check_writable(out)
-    question, settings = (
-        report_question(suite, gate_options, must_gate),
-        settings_in(suite.folder, options),
-    )
-    sitting = Sitting.new()._replace(goes_on=True, is_report=True, cap=settings.max_cost)
+    plan = report_plan(suite, gate_options, must_gate)
     if len(suite.cases) * len(suite.variants) <= _CHECKED_TWICE:
         with open_job(settings) as job:  # bad input shows before a kernel starts
-            Evaluator(suite.select(split="all" if question else "dev"), job).check_access()
+            Evaluator(suite.select(split="all" if plan else "dev"), job).check_access()
     with tempfile.TemporaryDirectory() as scratch:
         scope = ReportScope(
             file=Path(scratch, "outcome.json"),
@@ -83,11 +131,11 @@ def write_report(
         execute(notebook, executed, {"suite": str(path.absolute())}, set_up, home)
         scope = ReportScope.read(scope.file)
     sitting, run, gate = scope.sitting, scope.shown.get("run", {}), scope.shown.get("gate", {})
-    if not gate and question is not None and (must_gate or question.accepted):
-        chosen = question.part_of(suite.select())  # the notebook left the gate to us
+    if not gate and plan and (must_gate or any(each.accepted for each in plan.questions)):
+        chosen = plan.only_its_variants()  # the notebook left the gate to us
 
         async def work(job: Job) -> tuple[Gate, Sitting]:
-            return await check(chosen, question, job), sitting.after(job.progress)
+            return await check(chosen, job), sitting.after(job.progress)
 
         result, sitting = wait_for(work, settings, sitting)
         gate = summaries_of(result)
@@ -105,6 +153,7 @@ def write_report(
     write_text(out, page)
     verdict = gate.get("json", {})
     answer = f"{gate['answer']}. {verdict['reasons'][0]}" if gate else run.get("headline", "")
-    index = archive(out, page, suite.name, verdict.get("verdict"), answer, news)
+    entry = Entry(path_from(archive_folder(out), suite_file(path)), verdict.get("verdict"), answer)
+    index = archive(out, page, suite.name, entry, news)
     files = {"report": out, "notebook": executed, "index": index}
-    return Written(run, gate, files, sitting.totals(), news)
+    return Written(run, gate, files, sitting.totals(), news, bool(plan and plan.is_unanswerable))

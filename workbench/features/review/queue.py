@@ -49,7 +49,7 @@ def review_queue(run: Run, rules: ReviewRules, rated: Sequence[Rating] = ()) -> 
             pick(cell, RANDOM)
         for case_id in run.grid.changed(variant, "regressed"):
             pick(column[case_id].typical, "regression")
-        shift = score_shift(squares[run.suite.baseline], column)
+        shift = score_shift(squares[run.grid.baseline_of(variant)], column)
         for case_id in shift.lower if shift and shift.needs_review else ():
             pick(column[case_id].cells[0], "lower judge score")
         for cell in run.grid.columns[variant]:

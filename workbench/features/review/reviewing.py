@@ -21,10 +21,11 @@ from workbench.features.review.finding import Outputs
 from workbench.features.review.judge_agreement import JudgeAgreement, judge_against_people
 from workbench.features.review.queue import TheJudge, corrected_rate, review_queue
 from workbench.features.review.sheets import checked_rating, read_scores, read_sheet, write_sheet
+from workbench.results.identity import runs_of
 from workbench.results.recording import past_runs, recall
 from workbench.results.run import Run
 from workbench.results.views import frames
-from workbench.store import Database, Runs
+from workbench.store import Database
 from workbench.suite.graders import all_graders
 from workbench.suite.suite import Suite, SuiteLike, as_suite
 
@@ -243,7 +244,7 @@ class Review:
 def _latest_run(suite: Suite, settings: Settings) -> Run:
     """A trial on some cases or variants does not take the place of a whole run."""
     with Database(settings.folder) as database:
-        records = Runs(database).of_suite(suite.name)
+        records = runs_of(suite, database)
         if not records:
             raise InputError("there is nothing to review yet. Run the suite first.")
         latest = max(

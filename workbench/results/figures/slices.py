@@ -110,8 +110,8 @@ def worse_slices(matrix: Matrix, by_column: dict[str, Slices]) -> Iterator[Worse
             if value is not None and len(case_ids) >= _FEWEST_TO_TELL:
                 distinct.setdefault((*case_ids,), (column, value))
     flips = {}
-    for name in (name for name in matrix.squares if name != matrix.baseline):
-        changes = matrix.changes(matrix.baseline, name)
+    for name in filter(matrix.is_compared, matrix.squares):
+        changes = matrix.changes(matrix.baseline_of(name), name)
         for members, (column, value) in distinct.items():
             counts = Counter(map(changes.get, members))
             flips[name, column, value] = counts["regressed"], counts["fixed"]
@@ -119,6 +119,6 @@ def worse_slices(matrix: Matrix, by_column: dict[str, Slices]) -> Iterator[Worse
     for key, p in holm({key: sign_test(*counts) for key, counts in flips.items()}).items():
         name, column, value = key
         if p < ALPHA and name in suspects:
-            sides = (matrix.squares[side] for side in (matrix.baseline, name))
+            sides = (matrix.squares[side] for side in (matrix.baseline_of(name), name))
             before, after = (SliceScore.of(s, by_column[column][value]).pass_rate for s in sides)
             yield WorseSlice(*key, before, after, *flips[key], p, len(flips))

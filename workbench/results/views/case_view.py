@@ -35,11 +35,12 @@ def _said(**parts: object) -> Json:
 
 def _answer(matrix: Matrix, name: str, case_id: str, longest: int) -> Json:
     square = matrix.squares[name][case_id]
-    cell, is_baseline = square.typical, name == matrix.baseline
+    cell, own_baseline = square.typical, matrix.baseline_of(name)
     reply, note = cell.reply, cell.note
     brief = _said(
         variant=name,
-        baseline=is_baseline,
+        baseline=name == matrix.baseline,
+        against=own_baseline != matrix.baseline and own_baseline,
         status=square.status,
         change=matrix.against_baseline[name].get(case_id),
         unanswered=reply is None,
@@ -106,10 +107,9 @@ def _talk(matrix: Matrix, cell: Cell, longest: int) -> str:
     """HTML from the template that shows conversations everywhere, which escapes every text."""
     if cell.transcript is None or not cell.transcript.has_more:
         return ""
-    if cell.variant != matrix.baseline:
-        parts = parting(
-            matrix.squares[matrix.baseline][cell.case.id].typical.transcript, cell.transcript
-        )[1]
+    if matrix.is_compared(cell.variant):
+        before = matrix.squares[matrix.baseline_of(cell.variant)][cell.case.id].typical
+        parts = parting(before.transcript, cell.transcript)[1]
     else:
         others = (column[cell.case.id].typical.transcript for column in matrix.squares.values())
         points = (parting(cell.transcript, other)[0] for other in others)

@@ -92,7 +92,7 @@ def _column(matrix: Matrix, name: str, case_ids: Sequence[str]) -> Json:
     return {
         "name": name,
         "winner": name == matrix.winner,
-        "baseline": name == matrix.baseline,
+        "baseline": matrix.is_baseline(name),
         "rate": percent(totals.pass_rate),
         "interval": interval(totals.pass_rate_low, totals.pass_rate_high),
         "share": totals.pass_rate or 0,
@@ -101,7 +101,7 @@ def _column(matrix: Matrix, name: str, case_ids: Sequence[str]) -> Json:
         "has_gaps": bool(totals.unresolved),
         "more": f"score {decimal(totals.mean_score)}"
         + f" · {dollars(totals.cost)}" * (totals.cost is not None),
-        "flips": "" if name == matrix.baseline else f"▼{regressed:,} ▲{fixed:,}",
+        "flips": f"▼{regressed:,} ▲{fixed:,}" if matrix.is_compared(name) else "",
         "statuses": "".join([_STATUS_CODES[square.status] for square in squares]),
         "changes": "".join([_CHANGE_CODES[changes.get(case_id)] for case_id in case_ids]),
         "groups": _groups(matrix, squares),

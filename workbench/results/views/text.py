@@ -8,7 +8,7 @@ from rich.cells import cell_len, set_cell_size
 from workbench.core.case import title
 from workbench.core.cell import Cell
 from workbench.core.failures import UNCLASSIFIED
-from workbench.core.formatting import counted, decimal, interval, percent
+from workbench.core.formatting import counted, decimal, interval, listed, percent
 from workbench.core.values import shorten
 from workbench.results.breaks import Remarks, winners_standing
 from workbench.results.figures.figures import Figures
@@ -23,18 +23,17 @@ _CHANGES: tuple[Change, ...] = ("regressed", "fixed")
 def headline(matrix: Matrix, remarks: Remarks | None = None, *, dev_only: bool = False) -> str:
     """The winner and what it broke. Beside a gate's verdict, it says how the two relate."""
     winner, standing = matrix.winner, winners_standing(matrix, remarks)
-    if not (winner and standing and remarks):
+    if not (winner and standing):
         return _ranking(matrix) + " That is on the dev cases alone." * bool(dev_only and winner)
-    where = " on the dev cases" * dev_only
+    where = " on the dev cases" if dev_only else ""
     best = f"{winner} has the highest pass rate{where}, {_rate_of(matrix, winner)}"
-    return (
-        best
-        + {
-            "blocked": ", but the gate blocks it.",
-            "unproven": ", but the gate cannot tell whether it is safe.",
-            "not gated": f", but was not gated: the verdict is about {remarks.candidate} alone.",
-        }[standing]
-    )
+    if remarks is None:
+        return f"{best}. Only the gate can say whether to ship it."
+    if standing == "blocked":
+        return f"{best}, but the gate blocks it."
+    if standing == "unproven":
+        return f"{best}, but the gate cannot tell whether it is safe."
+    return f"{best}, but was not gated: the verdict is about {listed([*remarks.verdicts])} alone."
 
 
 def _rate_of(matrix: Matrix, name: str) -> str:
@@ -43,15 +42,16 @@ def _rate_of(matrix: Matrix, name: str) -> str:
 
 
 def _ranking(matrix: Matrix) -> str:
-    totals, baseline = matrix.totals, matrix.baseline
+    totals = matrix.totals
     winner, why_none = pick_winner(totals)
     if winner is None:
         return f"No winner: {why_none}."
     rate = _rate_of(matrix, winner)
     if len(totals) == 1:
         return f"{winner} passes {rate}."
-    if winner == baseline:
-        return f"{winner}, the baseline, wins with {rate}."
+    if (baseline := matrix.baseline_of(winner)) == winner:
+        role = ", the baseline," if matrix.is_baseline(winner) else ""
+        return f"{winner}{role} wins with {rate}."
     fixed, broken = (len(matrix.changed(winner, kind)) for kind in ("fixed", "regressed"))
     return f"{winner} wins with {rate}. Against {baseline} it fixes {counted(fixed, 'case')} " + (
         f"and breaks {broken:,}." if broken else "and breaks none."
@@ -96,8 +96,7 @@ def totals_rows(matrix: Matrix, remarks: Remarks | None) -> list[list[str]]:
     winner, has_baseline = matrix.winner, remarks is None or remarks.baseline is not None
     for name, totals in matrix.totals.items():
         star = " ★" if name == winner and not winners_standing(matrix, remarks) else ""
-        is_baseline = name == matrix.baseline
-        role = " (baseline)" if is_baseline and has_baseline else ""
+        role = " (baseline)" if matrix.is_baseline(name) and has_baseline else ""
         changes = [len(matrix.changed(name, kind)) for kind in _CHANGES]
         rows.append(
             [
@@ -106,7 +105,7 @@ def totals_rows(matrix: Matrix, remarks: Remarks | None) -> list[list[str]]:
                 interval(totals.pass_rate_low, totals.pass_rate_high),
                 *(f"{getattr(totals, count):,}" for count in _COUNTS),
                 decimal(totals.mean_score),
-                *("" if is_baseline else f"{count:,}" for count in changes),
+                *(f"{count:,}" if matrix.is_compared(name) else "" for count in changes),
             ]
         )
     return rows

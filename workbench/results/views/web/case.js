@@ -13,6 +13,7 @@
  * @property {string} variant
  * @property {string} status
  * @property {boolean} [baseline]
+ * @property {string} [against] the variant that it is compared with, if not the baseline
  * @property {string} [change]
  * @property {boolean} [unanswered]
  * @property {string} [output]
@@ -117,7 +118,10 @@ class CaseView {
     if (picked && others.length > 2) others.unshift(...others.splice(others.indexOf(picked), 1));
     const rival = picked ?? others[others.length - 1];
     if (baseline) this.drawAnswer(answers, baseline, rival, data);
-    for (const answer of others) this.drawAnswer(answers, answer, baseline, data);
+    for (const answer of others) {
+      const own = data.answers.find(({ variant }) => variant === answer.against);
+      this.drawAnswer(answers, answer, own ?? baseline, data);
+    }
     if (!data.editing) return;
     const labels = Object.assign(make("datalist", "", root), { id: `wb-labels-${Math.random()}` });
     labels.append(...data.editing.labels.map((label) => new Option(label)));

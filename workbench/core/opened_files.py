@@ -1,0 +1,82 @@
+"""Which files the user's code reads, as Python's audit hook tells."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+Listener = Callable[[Path, bool], None]  # takes a file, and whether it is opened for writing
+
+_LISTENER: ContextVar[Listener | None] = ContextVar("listener", default=None)
+
+
+@contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    """Tell the listener of each file that this thread or task opens."""
+    _add_hook()
+    token = _LISTENER.set(listener)
+    try:
+        yield
+    finally:
+        _LISTENER.reset(token)
+
+
+@cache
+def _add_hook() -> None:
+    """Once, since Python cannot remove it again."""
+    sys.addaudithook(_hear)
+
+
+def _hear(event: str, arguments: tuple[Any, ...]) -> None:
+    if event in ("open", "sqlite3.connect") and (listener := _LISTENER.get()):
+        with suppress(OSError, ValueError, RuntimeError):
+            if file := path_opened(event, arguments):
+                listener(file, is_for_writing(event, arguments))
+
+
+class OpenedFiles:
+    """The files that graders open while they grade, each with the cases that it was opened for."""
+
+    def __init__(self) -> None:
+        self._cases: dict[Path, set[str]] = {}
+        self._first_seen: dict[Path, int | None] = {}  # when each had last been changed
+
+    def note(self, case_id: str, file: Path, for_writing: bool) -> None:
+        self._cases.setdefault(file, set()).add(case_id)
+        if for_writing:
+            self._first_seen[file] = None
+        elif file not in self._first_seen:
+            self._first_seen[file] = _changed_at(file)
+
+    def only_read(self) -> dict[Path, set[str]]:
+        """Without those that they write, such as a log or a cache."""
+        return {
+            file: case_ids
+            for file, case_ids in self._cases.items()
+            if (then := self._first_seen[file]) is not None and then == _changed_at(file)
+        }
+
+
+def _changed_at(file: Path) -> int | None:
+    try:
+        return file.stat().st_mtime_ns
+    except OSError:
+        return None
+
+
+def path_opened(event: str, arguments: tuple[Any, ...]) -> Path | None:
+    """The file of an `open` or a `sqlite3.connect` event, if it is named by a path."""
+    if not isinstance(arguments[0], str | bytes | os.PathLike):
+        return None
+    name = os.fsdecode(arguments[0])
+    if event == "sqlite3.connect":
+        name = name.removeprefix("file:").partition("?")[0]
+    return Path(name).resolve()
+
+
+def is_for_writing(event: str, arguments: tuple[Any, ...]) -> bool:
+    return event == "open" and bool(arguments[2] & (os.O_WRONLY | os.O_APPEND | os.O_TRUNC))

@@ -1,0 +1,55 @@
+"""What stands in a report's place when it cannot be made, so that no older pass is taken for it."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.secrets import Secrets
+from workbench.core.values import printable
+from workbench.features.gate.markdown import prose
+from workbench.features.report.archive import Entry, archive, archive_folder
+from workbench.features.report.page import Block, News
+from workbench.files.output import write_text
+from workbench.results.identity import path_from
+from workbench.results.views.html import render
+
+_ANSWER = "Cannot tell: this report could not be made"
+
+
+def record_failure(out: Path, suite_file: Path, error: WorkbenchError, *, replace: bool) -> None:
+    """Add a page that gives the cause to the archive and, if asked, `replace` the latest with it.
+
+    Nothing is written where there has been no report.
+    """
+    if not archive_folder(out).is_dir():
+        return
+    said = render("features/report/failure.html", answer=_ANSWER, cause=_cause(error))
+    page = render(
+        "features/report/page.html",
+        title=out.stem,
+        subtitle=time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime()),
+        blocks=[Block("text/html", said)],
+        plotly="",
+    )
+    suite = path_from(archive_folder(out), suite_file)
+    entry = Entry(suite, "inconclusive", f"{_ANSWER}. {_cause(error)}")
+    with suppress(WorkbenchError):  # the first error is the one to tell
+        archive(out, page, out.stem, entry, News([], []))
+        if replace:
+            write_text(out, page)
+
+
+def failure_summaries(error: WorkbenchError) -> dict[str, str]:
+    """For `--markdown` and `--junit`."""
+    root = Element("testsuites")
+    suite = SubElement(root, "testsuite", name="report", tests="1", errors="1")
+    case = SubElement(suite, "testcase", classname="report", name="gate")
+    SubElement(case, "error", message=f"{_ANSWER}. {_cause(error)}")
+    markdown = f"## ⚠️ {_ANSWER}\n\n{prose(_cause(error))}\n"
+    return {"markdown": markdown, "junit": tostring(root, "unicode") + "\n"}
+
+
+def _cause(error: WorkbenchError) -> str:
+    return printable(Secrets().out_of(str(error)))

@@ -1,0 +1,25 @@
+"""A commit's files, written out beside the work tree."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Export(NamedTuple):
+    """A copy of a repository's files, as they were at some commit."""
+
+    top: Path
+    work_tree: Path
+    commit: str
+    left_out: tuple[
+        str, ...
+    ]  # what the work tree has and no export does: ignored files, submodules
+
+    def in_work_tree(self, path: Path) -> Path:
+        return self.work_tree / path.relative_to(self.top)
+
+    def copy_of(self, path: Path) -> Path | None:
+        """Where a path of the work tree is in the export, or None for a path outside it."""
+        path = path.resolve()
+        if path.is_relative_to(self.top) or not path.is_relative_to(self.work_tree):
+            return None
+        return self.top / path.relative_to(self.work_tree)
