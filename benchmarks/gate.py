@@ -1,12 +1,24 @@
 """Simulates noisy models through the real gate. Run it as `python -m benchmarks.gate [TRIALS]`."""
 
+import atexit
+import json
 import random
+import shutil
+import subprocess
 import sys
 import tempfile
 from contextlib import chdir
+from functools import cache, partial
+from pathlib import Path
 from statistics import mean
+from unittest.mock import patch
 
 import workbench as wb
+from workbench.engine.waiting import settings_in, wait_for
+from workbench.features.gate.gating import check
+from workbench.features.gate.plan import make_plan
+from workbench.providers import PROVIDERS
+from workbench.providers.base import Provider
 
 BREAKS = {"hard": (1, 0), "soft": (0.95, 0.2)}
 
@@ -41,13 +53,67 @@ def trial(size, kind, seed, drift=False, noise=flaky_fifth, repeats=1):
         return wb.gate(suite, baseline="old", accepted=drift, repeats=repeats, **options)
 
 
-def simulate(size, kind, trials, drift=False, noise=flaky_fifth, repeats=1):
+def plan_trial(size, kind, seed, drift=False, noise=flaky_fifth, repeats=1, edited=3):
+    """Three variants are committed, and the first so many are edited. Only the first gets worse."""
+    dice = random.Random(f"{size} {kind} {seed}")
+    chances = [(p, 0.9 * p if kind == "broad" else p) for p in noise(dice, size)]
+    chances[0] = BREAKS.get(kind, chances[0])
+    Simulated.dice, Simulated.chances = dice, chances
+    folder = _repository(size)
+    with (
+        tempfile.TemporaryDirectory() as store,
+        patch.dict(PROVIDERS._points, simulated=None),
+        patch.dict(PROVIDERS._known, simulated=Simulated),
+    ):
+        options = {"concurrency": 1, "progress": False, "store": store}
+        if drift:
+            _write_suite(folder, size, edited=0)
+            wb.accept_baseline(folder, "v1", **options)
+        _write_suite(folder, size, edited)
+        suite = wb.load(folder)
+        plan = make_plan(suite, {"against": "HEAD"}, watch_drift=drift)  # as the workflow's
+        settings = settings_in(folder, options | {"repeats": repeats})
+        return wait_for(partial(check, plan.only_its_variants()), settings)
+
+
+class Simulated(Provider):
+    """A model whose code does not count as changed. Its prompt says which chances it has."""
+
+    dice, chances = random.Random(), ()
+
+    async def complete(self, request):
+        system, case = (turn.content for turn in request.messages)
+        chance = self.chances[int(case)][system == "v1 edited"]
+        return wb.Reply("yes" if self.dice.random() < chance else "no")
+
+
+@cache
+def _repository(size):
+    folder = Path(tempfile.mkdtemp())
+    atexit.register(shutil.rmtree, folder)
+    _write_suite(folder, size, edited=0)
+    who = "-c", "user.name=benchmark", "-c", "user.email=benchmark@example.invalid"
+    for step in (["init"], ["add", "."], ["commit", "-m", "Start"]):
+        subprocess.run(["git", *who, *step], cwd=folder, check=True, capture_output=True)
+    return folder
+
+
+def _write_suite(folder, size, edited):
+    variants = {f"v{n}": f"v{n} edited" if n <= edited else f"v{n}" for n in (1, 2, 3)}
+    cases = [{"id": i, "input": str(i), "expected": "yes"} for i in range(size)]
+    keys = {"model": "simulated:model", "variants": variants, "cases": cases}
+    (folder / "suite.yaml").write_text(json.dumps(keys))
+
+
+def simulate(size, kind, trials, drift=False, noise=flaky_fifth, repeats=1, edited=None):
+    """With `edited`, so many of three variants are gated against a commit."""
+    run = partial(plan_trial, edited=edited) if edited else trial
     blocked, naive, calls = [], [], []
     for seed in range(trials):
-        gate = trial(size, kind, seed, drift, noise, repeats)
+        gate = run(size, kind, seed, drift, noise, repeats)
         blocked.append(gate.verdict == "blocked")
         naive.append(bool(gate.regressed or gate.unstable or gate.unconfirmed))
-        calls.append(gate.calls / (2 * size * repeats) - 1)
+        calls.append(gate.calls / (2 * size * repeats * (edited or 1)) - 1)
     return {"blocked": mean(blocked), "naive": mean(naive), "extra calls": mean(calls)}
 
 
@@ -59,6 +125,11 @@ def scenarios():
     for size in (50, 200):
         for kind, drift in (("none", False), ("none", True), ("hard", False), ("soft", False)):
             yield size, kind, {"drift": drift}
+    for kind, edited in (("none", 3), ("broad", 3), ("broad", 1)):
+        yield 100, kind, {"noise": u_shaped, "edited": edited}
+    for kind in ("none", "hard", "soft"):
+        yield 50, kind, {"edited": 3}
+    yield 200, "none", {"drift": True, "edited": 3}
 
 
 if __name__ == "__main__":

@@ -276,3 +276,10 @@ def test_the_overall_test_is_exact(passes):
     sums = [sum(each) for each in itertools.product(*((gap, -gap) for gap in gaps))]
     overall = Overall([Counts(before, 3, after, 3) for before, after in passes])
     assert overall.p_value == pytest.approx(sum(abs(s) >= abs(sum(gaps)) for s in sums) / len(sums))
+
+
+@pytest.mark.slow
+def test_three_changed_variants_share_the_false_alarms_of_one():
+    assert simulate(50, "none", 120, edited=3)["blocked"] <= 0.05
+    assert simulate(50, "hard", 10, edited=3)["blocked"] == 1
+    assert simulate(50, "soft", 30, edited=1) == simulate(50, "soft", 30)

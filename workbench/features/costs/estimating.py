@@ -19,7 +19,7 @@ from workbench.engine.estimate import Estimate, estimate_of
 from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
 from workbench.engine.waiting import settings_in, wait_for
-from workbench.features.gate.overall import LOOKS
+from workbench.features.gate.overall import looks_for
 from workbench.features.gate.plan import Plan, make_plan
 from workbench.features.gate.sequential import SHOWN, STREAK, pairs_to_confirm
 from workbench.providers import provider_for
@@ -85,7 +85,7 @@ async def _with_gate(estimate: Estimate, plan: Plan, job: Job) -> Estimate:
         samples = pairs_to_confirm(cases) if len(noisy) == 2 else STREAK
         confirming = min(SHOWN, cases) * samples / cases / job.settings.repeats
         calls, cost = _plus_rounds(calls, cost, one_round, confirming)
-        most_rounds = confirming + len(LOOKS) - 1
+        most_rounds = confirming + len(looks_for(question.share)) - 1
         most_calls, most_cost = _plus_rounds(most_calls, most_cost, one_round, most_rounds)
     return replace(
         estimate,

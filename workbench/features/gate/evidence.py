@@ -80,7 +80,7 @@ class Evidence:
         if not self.question.is_main:
             worse, suspicious = SIDE_LOOK
         elif self.resampled and is_noisy:
-            worse, suspicious = look(len(self.rounds), len(counts))
+            worse, suspicious = look(len(self.rounds), len(counts), self.question.share)
         else:
             worse, suspicious = ONLY_LOOK
         return Overall(counts, (worse * self.question.share, suspicious))

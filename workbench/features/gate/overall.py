@@ -20,6 +20,9 @@ Reading = Literal["worse", "suspicious", "cleared"]
 # For each look at the totals: the one-sided p-value under which the candidate is worse, and the one
 # under which another round is worth its calls. Together they raise about 4% of false alarms.
 LOOKS = ((0.01, 0.35), (0.025, 0.19), (0.025, 0.125), (0.048, 0.0))
+# Comparisons that share those false alarms each get a part of the first limit. Two more rounds make
+# up the power that this costs.
+SHARED_LOOKS = ((0.01, 0.4), (0.02, 0.22), (0.02, 0.15), (0.02, 0.1), (0.02, 0.07), (0.035, 0.0))
 ONLY_LOOK = (ALPHA / 2, 0.0)  # where more samples would say nothing new
 SIDE_LOOK = (0.005, 0.0)  # for the accepted baseline, beside a comparison that takes the rounds
 
@@ -27,9 +30,14 @@ _MOST_EXACT = 300  # differing cases; with more, the normal curve is as good
 _Z = NormalDist().inv_cdf(0.95)
 
 
-def look(rounds: int, cases: int) -> tuple[float, float]:
+def looks_for(share: float) -> Sequence[tuple[float, float]]:
+    """For a comparison that has this share of a plan's false alarms."""
+    return LOOKS if share == 1 else SHARED_LOOKS
+
+
+def look(rounds: int, cases: int, share: float) -> tuple[float, float]:
     """Past 100 cases there is power to spare, and some of it buys fewer false alarms."""
-    worse, suspicious = LOOKS[rounds]
+    worse, suspicious = looks_for(share)[rounds]
     return worse * max(0.6, min(1, sqrt(100 / (cases or 1)))), suspicious
 
 
