@@ -16,6 +16,8 @@ from typing import Any, NamedTuple
 
 import anyio
 
+from workbench.core.attached import project_of
+from workbench.core.edited_modules import forget_edited_modules
 from workbench.core.errors import InputError, describe, suggest
 from workbench.core.imports import FolderPackage, Line, is_library, line_being_imported
 from workbench.core.opened_files import listening
@@ -44,6 +46,8 @@ class FunctionLoader:
         if not path.is_file():
             raise InputError(f"the file {path} does not exist. Paths are relative to the suite.")
         file = path.resolve()
+        if not self._packages:
+            forget_edited_modules(project_of(self._folder))
         if file.parent not in self._packages:
             self._packages[file.parent] = FolderPackage(file.parent)
         try:

@@ -108,6 +108,10 @@ def suite_modules() -> list[ModuleType]:
     return [module for name, module in list(sys.modules.items()) if name.startswith(_PREFIX)]
 
 
+def is_suite_module(name: str) -> bool:
+    return name.startswith(_PREFIX)
+
+
 def is_library(path: str) -> bool:
     return not {"site-packages", "dist-packages"}.isdisjoint(Path(path).parts)
 

@@ -1,11 +1,16 @@
 """Notices that a model's name has come to stand for another model, as an alias does."""
 
 from collections import defaultdict
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
 
 from workbench.core.formatting import listed
 from workbench.core.model import Model
 from workbench.store import Sample
 
+T = TypeVar("T")
+
+MOST_RESTARTS = 2  # of one piece of work, after a model has been replaced
 _MOST_BY_CHANCE = 10  # replies before a service that mixes two models shows its second
 _MOST_MODELS = 4  # behind one name; with more, the service picks one for each call
 
@@ -26,6 +31,15 @@ class ServedModels:
 
     def is_stale(self, sample: Sample) -> bool:
         return (sample.id or 0) <= self._replaced.get(sample.reply.model or "", -1)
+
+    async def on_current_models(self, work: Callable[[], Awaitable[T]]) -> T:
+        """Do work that compares replies. If some came from a replaced model, do it over."""
+        self.is_watching = True
+        for _ in range(MOST_RESTARTS):
+            result = await work()
+            if not self.set_aside_replaced():
+                return result
+        return await work()
 
     def set_aside_replaced(self) -> bool:
         """Make the replies of each model that has been replaced stale. Says if there were any."""

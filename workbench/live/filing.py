@@ -10,6 +10,7 @@ from workbench.live.editing import with_expected, with_typed_case
 from workbench.live.grader_form import keyed
 from workbench.live.resolving import resolve
 from workbench.live.session import Session
+from workbench.suite.committed import Commit
 from workbench.suite.edits import Edits
 from workbench.suite.saving import changes_in, save_edits
 from workbench.suite.suite import Suite, altered, load
@@ -18,6 +19,12 @@ from workbench.suite.suite import Suite, altered, load
 def reload(session: Session) -> None:
     """Read the suite's files again, and keep the draft."""
     session.reopen(_from_disk(session.state.saved))
+
+
+def pick_commit(session: Session, ref: str) -> None:
+    """Compare what may have changed with a git ref. The files are read again, as git would."""
+    reload(session)
+    session.pick(commit=Commit(ref, session.state.saved))
 
 
 def planned_changes(session: Session) -> dict[str, list[str]] | None:

@@ -26,7 +26,6 @@ from workbench.results.effort import Effort
 from workbench.results.recording import record
 from workbench.results.run import Run, run_of
 from workbench.store import Database, Notes
-from workbench.suite.committed import Commit
 from workbench.suite.suite import Suite, altered
 
 T = TypeVar("T")
@@ -104,10 +103,6 @@ class Session:
             self._present(self._stored)
         else:
             self.show(state)
-
-    def pick_commit(self, ref: str) -> None:
-        """Compare each variant that may have changed with itself as it was at a git ref."""
-        self.pick(commit=Commit(ref, self.state.saved))
 
     def edit(self, draft: Draft, field: str = "") -> None:
         """Take any draft, valid or not. `field` names what is being typed in."""

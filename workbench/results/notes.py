@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from workbench.core.cell import Cell
-from workbench.core.formatting import ago, counted
+from workbench.core.formatting import ago, counted, listed
+from workbench.core.model import Model
 from workbench.core.transcript import Transcript
 from workbench.core.values import shorten
 from workbench.engine.evaluator import Evaluator
@@ -23,12 +24,30 @@ def notes_on(evaluator: Evaluator) -> Iterator[str]:
     if left := left_in_store(suite, evaluator.job.database):
         ratings = counted(len(left), "rating")
         yield f"The store has {ratings} that the suite's file lacks. Run `workbench review move`."
+    yield from _on_served_models(evaluator)
     if any(target.goes_on for target in targets.values()):
         graded = {grader.of for grader in every_part(suite) if grader.of}
         for name, transcripts in _by_variant(evaluator.cells).items():
             yield from _on_reuse(name, transcripts)
             yield from _on_data(name, transcripts, graded)
             yield from _on_tools(name, transcripts)
+
+
+def _on_served_models(evaluator: Evaluator) -> Iterator[str]:
+    """A gate takes new samples where a model has been replaced. A plain run only says so."""
+    if evaluator.job.freshness.served.is_watching:
+        return
+    served: dict[Model, set[str]] = {}
+    for name, served_as in {(c.variant, c.reply.model) for c in evaluator.cells if c.reply}:
+        model = evaluator.suite.variants[name].model
+        if model and served_as and model.function is None:
+            served.setdefault(model, set()).add(served_as)
+    for model, names in served.items():
+        if len(names) > 1:
+            yield (
+                f"The replies of {model} came from {listed(sorted(names))}, so these results mix "
+                "models. Use --fresh, or the gate, which samples the older ones again."
+            )
 
 
 def _by_variant(cells: Sequence[Cell]) -> dict[str, list[Transcript]]:

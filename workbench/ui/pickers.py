@@ -7,6 +7,7 @@ from functools import partial
 import ipywidgets as w
 
 from workbench.core.errors import InputError, suggest
+from workbench.live.filing import pick_commit
 from workbench.live.parts import Panel, labelled, named, row, set_options, styled
 from workbench.live.session import Session
 from workbench.results.views.matrix_view import short_names
@@ -77,7 +78,7 @@ class Pickers(Panel):
 
     def _pick_commit(self, text: str) -> None:
         if text.strip():
-            self.session.pick_commit(text.strip())
+            pick_commit(self.session, text.strip())
         else:
             self.session.pick(commit=None)
 

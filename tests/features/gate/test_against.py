@@ -258,3 +258,34 @@ def test_the_workflow_gates_a_renamed_variant(repo, command):
     summary = Path("reports/summary.md").read_text(encoding="utf-8")
     assert "1 case regressed from live" in summary
     assert "1 case drifted" in summary
+
+
+@pytest.mark.parametrize("typed_first", [False, True])
+def test_the_workbench_gates_an_edit_made_since_it_was_opened(write_suite, repo, typed_first):
+    write_suite(cases=CASES, variants={"v1": "A.", "v2": "B.", "v3": "C."})
+    commit()
+    user = User()
+    user.pickers.ref.value = "HEAD" if typed_first else ""
+    write_suite(cases=CASES, variants={"v1": "Rude.", "v2": "B.", "v3": "C."})
+    user.pickers.ref.value = "HEAD"
+    assert "Do not ship v1" in user.gate()
+    assert list(user.bench.run.summary.index) == ["v1@HEAD", "v1", "v2", "v3"]
+    assert list(user.bench.run.diff().case_id) == ["b"]
+
+
+def test_todays_side_is_not_a_module_that_was_imported_before_the_edit(monkeypatch, write_suite):
+    Path("src").mkdir()
+    Path("src/shop_text.py").write_text("WRONG = ''\n")
+    Path("evals").mkdir()
+    Path("evals/app.py").write_text(
+        "from shop_text import WRONG\ndef answer(input):\n    return input.strip(WRONG)\n"
+    )
+    write_suite(cases=CASES, variants={"app": {"app": "app.py:answer"}}).rename("evals/suite.yaml")
+    commit()
+    monkeypatch.syspath_prepend("src")
+    try:
+        wb.run("evals")
+        Path("src/shop_text.py").write_text("WRONG = 'c'\n")
+        assert wb.gate("evals", against="main").regressed == ["c"]
+    finally:
+        del sys.modules["shop_text"]

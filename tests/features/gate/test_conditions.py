@@ -187,3 +187,24 @@ def test_a_baseline_app_whose_code_changed_is_called_again(write_suite, reuse):
     Path("app.py").write_text(code.format("input"))
     gate = wb.gate(suite, reuse=reuse)
     assert (gate.regressed, "has changed since" in repr(gate)) == (["b"], False)
+
+
+def test_a_race_and_a_comparison_meet_one_model_too_and_a_run_says_that_it_mixes(
+    write_suite, service
+):
+    def answer(call, served):
+        if call.body["model"] == "judge":
+            return json.dumps({"reason": "", "winner": "tie"})
+        return (
+            call.user if (served, call.system) == ("m-2026", "Old.") or call.user < "q3" else "no"
+        )
+
+    as_served(service, answer)
+    suite = write_suite(cases=echo_cases(10), variants=TWO, judge=service.model(name="judge"))
+    for store in ("race", "compare"):
+        wb.run(suite, variants="v1", store=store)
+    service.served = "m-2026"
+    assert "came from m-2025 and m-2026" in repr(wb.run(suite, store="race"))
+    assert wb.race(suite, store="race").rates == {"v1": 1, "v2": 0.3}
+    wb.compare(suite, store="compare")
+    assert set(wb.run(suite, store="compare").cells.model) == {"m-2026"}

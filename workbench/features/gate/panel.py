@@ -7,6 +7,7 @@ import ipywidgets as w
 from workbench.features.gate.gating import check
 from workbench.features.gate.plan import make_plan
 from workbench.features.gate.verdict import Gate
+from workbench.live.filing import pick_commit
 from workbench.live.parts import Panel, labelled, named, row, set_options, styled
 from workbench.live.session import GATE, Gated, Session
 from workbench.live.state import State
@@ -44,6 +45,8 @@ class GatePanel(Panel):
         )
 
     def _start(self) -> None:
+        if picked := self.session.state.view.commit:
+            pick_commit(self.session, picked.ref)
         state, commit = self.session.state, self.session.state.view.commit
         suite = altered(state.picked, cases=state.suite.cases).select(tags=state.tags)
         options = {

@@ -10,6 +10,7 @@ from dataclasses import replace
 from workbench.core.cell import Cell
 from workbench.core.values import digest
 from workbench.engine.evaluator import Evaluator, NoResult
+from workbench.engine.served import MOST_RESTARTS
 from workbench.features.gate.evidence import Evidence
 from workbench.features.gate.first_samples import Sampled, first_samples
 from workbench.features.gate.question import Question
@@ -21,7 +22,6 @@ from workbench.targets.base import Target
 
 _SKIPPED = Finding("unconfirmed", "Not sampled again: the verdict was already clear.", skipped=True)
 _DETERMINISTIC = Finding("confirmed", "The answers are deterministic, so one sample decides.", True)
-_MOST_RESTARTS = 2  # after a model has been replaced
 
 
 async def decide(
@@ -37,7 +37,7 @@ async def decide(
 
     def starts_over() -> bool:
         nonlocal restarts
-        if restarts == _MOST_RESTARTS or not served.set_aside_replaced():
+        if restarts == MOST_RESTARTS or not served.set_aside_replaced():
             return False
         restarts += 1
         evaluator.start_over(evaluator.suite)

@@ -89,6 +89,10 @@ def writer_for(suite: Suite, writer: object) -> Judge | None:
 async def search_for_better(
     suite: Suite, rules: ImproveRules, model: Judge | None, job: Job
 ) -> Improvement:
+    return await job.freshness.served.on_current_models(partial(_search, suite, rules, model, job))
+
+
+async def _search(suite: Suite, rules: ImproveRules, model: Judge | None, job: Job) -> Improvement:
     for part in (part for part in rules.edit if part not in EDITABLE):
         raise InputError(f"{part!r} cannot be edited. {suggest(part, EDITABLE)}")
     if rules.grader and (rules.variant or rules.edit or rules.metric):

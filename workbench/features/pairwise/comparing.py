@@ -72,11 +72,15 @@ async def compare_pair(
     suite: Suite, names: tuple[str, str], rule: ShippingRule, job: Job
 ) -> Comparison:
     judge, suite = needed_judge(suite), suite.select(variants=names)
-    evaluator = Evaluator(keeping_graders(suite, lambda grader: False), job)
-    if evaluator.missing():
-        job.caller.check_access(judge.model)
-    await evaluator.fill()
-    squares = Matrix(evaluator.cells).squares
+
+    async def answers() -> Matrix:
+        evaluator = Evaluator(keeping_graders(suite, lambda grader: False), job)
+        if evaluator.missing():
+            job.caller.check_access(judge.model)
+        await evaluator.fill()
+        return Matrix(evaluator.cells)
+
+    squares = (await job.freshness.served.on_current_models(answers)).squares
     pairs, broken = [], []
     for case in suite.cases:
         cells = [squares[name][case.id].cells[0] for name in names]

@@ -66,9 +66,13 @@ async def hold_race(
     suite: Suite, rules: RaceRules, show: Callable[[Evaluator], None], job: Job
 ) -> Race:
     """`show` is told of each part of the matrix as that begins to fill."""
-    track = _Track(suite, rules, show, job)
-    await (track.to_floor(rules.at_least) if rules.at_least is not None else track.to_the_end())
-    return track.outcome()
+
+    async def once() -> Race:
+        track = _Track(suite, rules, show, job)
+        await (track.to_the_end() if rules.at_least is None else track.to_floor(rules.at_least))
+        return track.outcome()
+
+    return await job.freshness.served.on_current_models(once)
 
 
 def _share_passed(square: Square) -> float | None:
