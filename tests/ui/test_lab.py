@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 
 import workbench as wb
 from tests.conftest import program
+from tests.support.git import commit
 from tests.support.service import failure
 from workbench.core.package import bundled
 from workbench.ui.lab import notebook_for
@@ -247,3 +248,23 @@ def test_a_bare_lab_opens_the_suite_here(suite, command, monkeypatch, words):
     monkeypatch.setattr("workbench.ui.lab.open_lab", lambda *given: opened.append(given))
     command("lab", *words)
     assert opened == [(Path(), "workbench", [word for word in words if word != "."])]
+
+
+def test_a_git_ref_gates_each_edited_variant(notebook, page, service, write_suite):
+    service.answer = lambda call: "no" if (call.system, call.user) == ("Rude.", "b") else call.user
+    write_suite(cases=CASES, variants={"v1": "A.", "v2": "B.", "v3": "C."})
+    commit()
+    write_suite(cases=CASES, variants={"v1": "Rude.", "v2": "B!", "v3": "C."})
+    lab = notebook(OPEN)
+    page.get_by_placeholder("or a git ref").fill("HEAD")
+    page.keyboard.press("Enter")
+    expect(lab.cell("v2@HEAD", "a")).to_be_visible()
+    lab.tab("Gate")
+    lab.button("Check the gate").click()
+    expect(page.locator(".wb-app [data-verdict]")).to_contain_text("Do not ship v1")
+    expect(lab.cell("v1", "b")).to_have_attribute("data-change", "regressed")
+    lab.cell("v1", "b").click()
+    expect(page.locator(".wb-side .answers > *").first).to_contain_text("v1@HEAD")
+    page.get_by_placeholder("or a git ref").fill("")
+    page.keyboard.press("Enter")
+    expect(lab.cell("v2@HEAD", "a")).to_have_count(0)

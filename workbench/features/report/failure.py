@@ -14,6 +14,7 @@ from workbench.features.report.page import Block, News
 from workbench.files.output import write_text
 from workbench.results.identity import path_from
 from workbench.results.views.html import render
+from workbench.suite.keys import suite_name
 
 _ANSWER = "Cannot tell: this report could not be made"
 
@@ -28,7 +29,7 @@ def record_failure(out: Path, suite_file: Path, error: WorkbenchError, *, replac
     said = render("features/report/failure.html", answer=_ANSWER, cause=_cause(error))
     page = render(
         "features/report/page.html",
-        title=out.stem,
+        title=suite_name(suite_file),
         subtitle=time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime()),
         blocks=[Block("text/html", said)],
         plotly="",
@@ -36,7 +37,7 @@ def record_failure(out: Path, suite_file: Path, error: WorkbenchError, *, replac
     suite = path_from(archive_folder(out), suite_file)
     entry = Entry(suite, "inconclusive", f"{_ANSWER}. {_cause(error)}")
     with suppress(WorkbenchError):  # the first error is the one to tell
-        archive(out, page, out.stem, entry, News([], []))
+        archive(out, page, suite_name(suite_file), entry, News([], []))
         if replace:
             write_text(out, page)
 

@@ -39,7 +39,7 @@ def _answer(matrix: Matrix, name: str, case_id: str, longest: int) -> Json:
     reply, note = cell.reply, cell.note
     brief = _said(
         variant=name,
-        baseline=name == matrix.baseline,
+        baseline=matrix.is_baseline(name),
         against=own_baseline != matrix.baseline and own_baseline,
         status=square.status,
         change=matrix.against_baseline[name].get(case_id),

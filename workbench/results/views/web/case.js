@@ -112,16 +112,15 @@ class CaseView {
     if (data.expected || data.editing) this.drawExpected(make("div", "", asked), data);
     const isRoomy = data.answers.some(({ talk, marks }) => talk || marks?.some(({ fields }) => fields));
     const answers = make("div", isRoomy ? "answers roomy" : "answers", root);
-    const baseline = data.answers.find((answer) => answer.baseline);
+    const named = (/** @type {string | undefined} */ name) => data.answers.find(({ variant }) => variant === name);
+    const usual = data.answers.find((answer) => answer.baseline && !answer.against);
+    const baseline = named(named(data.picked)?.against) ?? usual;
     const others = data.answers.filter((answer) => answer !== baseline);
     const picked = others.find(({ variant }) => variant === data.picked);
     if (picked && others.length > 2) others.unshift(...others.splice(others.indexOf(picked), 1));
     const rival = picked ?? others[others.length - 1];
     if (baseline) this.drawAnswer(answers, baseline, rival, data);
-    for (const answer of others) {
-      const own = data.answers.find(({ variant }) => variant === answer.against);
-      this.drawAnswer(answers, answer, own ?? baseline, data);
-    }
+    for (const answer of others) this.drawAnswer(answers, answer, named(answer.against) ?? usual, data);
     if (!data.editing) return;
     const labels = Object.assign(make("datalist", "", root), { id: `wb-labels-${Math.random()}` });
     labels.append(...data.editing.labels.map((label) => new Option(label)));
