@@ -66,6 +66,18 @@ FORMS = {
             ],
         }
     ],
+    "Vercel's older UI": [
+        {
+            "role": "assistant",
+            "content": "One moment.",
+            "parts": [
+                {
+                    "type": "tool-invocation",
+                    "toolInvocation": {"toolName": "refund", "args": ORDER, "result": "paid"},
+                }
+            ],
+        }
+    ],
     "Bedrock": [
         assistant({"toolUse": {"toolUseId": "1", "name": "refund", "input": ORDER}}),
         {
@@ -179,3 +191,19 @@ def test_a_stream_is_graded_as_its_text_or_not_at_all(service, stream):
 def test_a_function_that_returns_raw_events():
     frames = "".join(f"data: {piece}\n\n" for piece in PIECES)
     assert cell_of({"app": lambda input: frames}, graders=NO_SECRET).status == "error"
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        'event: error\ndata: {"message": "died"}\n\n',
+        'data: {"error": {"message": "died"}}\n\n',
+        'data: {"type": "error"}\n\n',
+        'data: {"t": "The sec',
+    ],
+)
+def test_a_stream_that_fails_part_way_is_no_answer(service, ending):
+    body = f'data: {{"t": "Fine so far."}}\n\n{ending}'
+    service.answer = lambda call: Raw(body, headers={"content-type": "text/event-stream"})
+    cell = cell_of({"app": {"url": service.url, "output": "t"}}, graders=NO_SECRET)
+    assert (cell.status, "stream" in cell.reason) == ("error", True)

@@ -7,7 +7,7 @@ Vercel SDK. Whatever else could be a tool call is an error, since a grader must 
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from workbench.core.attachments import Attachment, from_url
@@ -98,6 +98,10 @@ def _contents_of(turn: Mapping[str, Any], content: object) -> _Contents:
         _read_part(content, contents)
     else:
         contents.texts.append(as_text(content))
+    if content is not turn.get("parts") and isinstance(turn.get("parts"), list):
+        # Vercel's UI has a turn's text as `content`, and all of the turn as `parts`.
+        whole = _contents_of({}, turn["parts"])
+        contents = replace(whole, texts=whole.texts or contents.texts)
     # LangChain lists a call both beside the content and in it.
     known = {call.id for call in beside if call.id}
     contents.calls = beside + [call for call in contents.calls if call.id not in known]

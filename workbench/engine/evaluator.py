@@ -285,9 +285,10 @@ class Evaluator:
         try:
             try:
                 if cell.reply is None:
-                    cell = _answered(
-                        cell, await target.run(cell.case, calls), target, calls.samples
-                    )
+                    transcript = await target.run(cell.case, calls)
+                    if target.ages:
+                        transcript = self._with_age(transcript, calls.samples)
+                    cell = _answered(cell, transcript, calls.samples)
                 elif (
                     cell.transcript and target.variant.environment and self.grading.reads_env(cell)
                 ):
@@ -305,6 +306,13 @@ class Evaluator:
             return cell._replace(transcript=replace(cell.transcript, env=None))
         return cell
 
+    def _with_age(self, transcript: Transcript, samples: list[Sample]) -> Transcript:
+        """An answer has an age if all of it was stored before this job began."""
+        times = [sample.created or math.inf for sample in samples]
+        if not times or max(times) >= self.job.freshness.started:
+            return transcript
+        return replace(transcript, age=time.time() - min(times))
+
     def _sealed(self, cell: Cell) -> Cell:
         if cell.status != "error":
             return cell
@@ -320,11 +328,9 @@ class Evaluator:
                 self.job.errors.append((self.suite.variants[cell.variant], cell))
 
 
-def _answered(cell: Cell, transcript: Transcript, target: Target, samples: list[Sample]) -> Cell:
+def _answered(cell: Cell, transcript: Transcript, samples: list[Sample]) -> Cell:
     reply, kept = transcript.reply, transcript if transcript.steps else None
     reply_id, cached = (
         (samples[-1].id, all(s.cached for s in samples)) if samples else (None, False)
     )
-    if kept and target.ages and cached:
-        kept = replace(kept, age=time.time() - min(sample.created or 0 for sample in samples))
     return Cell(*cell[:3], "pending", reply, reply_id, cached, transcript=kept)

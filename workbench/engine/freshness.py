@@ -31,7 +31,7 @@ class Freshness:
         self._fresh, self._sitting = fresh, sitting
         self._known = self._renewals.current()
         self._began = sitting.began if fresh else 0.0  # or that of the run which this resumes
-        self._owns, self._started = False, time.time()
+        self._owns, self.started = False, time.time()
         self.served = ServedModels()
 
     def stored(
@@ -40,7 +40,7 @@ class Freshness:
         """For the slots in `afresh`, only what this job has got."""
         groups: dict[float, list[Slot]] = defaultdict(list)
         for slot in slots:
-            groups[self._started if slot in afresh else self._since(slot)].append(slot)
+            groups[self.started if slot in afresh else self._since(slot)].append(slot)
         found: dict[Slot, Sample] = {}
         for since, group in groups.items():
             newest = self._replies.newest(group, max(since, not_before))

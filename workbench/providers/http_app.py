@@ -12,7 +12,7 @@ from workbench.core.values import quote, shorten
 from workbench.providers.app_answers import app_reply
 from workbench.providers.base import CallError, Provider, Throttled, TransientError
 from workbench.providers.statuses import retry_after
-from workbench.providers.streams import events_in
+from workbench.providers.streams import check_whole, events_in
 from workbench.providers.wire import Answer, Wire
 
 
@@ -69,6 +69,7 @@ class HttpApp(Provider):
             )
         try:
             if events is not None:
+                check_whole(text, events)
                 found = {name: _from_events(path, events) for name, path in paths.items()}
             else:
                 answer = json.loads(text) if paths else None

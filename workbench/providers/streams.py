@@ -3,6 +3,9 @@
 import json
 import re
 
+from workbench.core.values import quote
+from workbench.providers.base import CallError, TransientError
+
 _EVENT_STREAM = re.compile(r"(?:(?::|event:|id:|retry:).*\n|\s)*data:.*\n(?:\r?\n|data:)")
 _STREAM_TYPE = re.compile(r"event-stream|nd-?json|jsonl|json-seq|stream\+json")
 _NUMBERED_LINE = re.compile(r'[0-9a-f]:["\[{]')  # the Vercel SDK's data stream
@@ -30,6 +33,18 @@ def events_in(text: str, content_type: str) -> list[object] | None:
     if len(lines) > 1 and all(isinstance(_parsed(line), dict) for line in lines):
         return list(map(_parsed, lines))
     return None
+
+
+def check_whole(text: str, events: list[object]) -> None:
+    """Raise CallError if a stream reports an error, or breaks off inside an event."""
+    for event in events:
+        if isinstance(event, dict) and (event.get("error") or event.get("type") == "error"):
+            raise CallError(f"the app's stream reports an error: {quote(event, 200)}")
+    if found := re.search(r"^(event: ?error\b|3:\").*(\n.*)?", text, re.MULTILINE):
+        raise CallError(f"the app's stream reports an error: {quote(found[0], 200)}")
+    has_objects = any(isinstance(event, dict) for event in events)
+    if has_objects and isinstance(events[-1], str) and events[-1].lstrip().startswith("{"):
+        raise TransientError("the app's stream broke off inside an event", possibly_billed=True)
 
 
 def _data_of(event: str) -> str | None:

@@ -53,7 +53,7 @@ def with_changes(suite: Suite, changes: Sequence[Change]) -> Suite:
 
 def _change(commit: Commit, suite: Suite, now: Variant) -> Change:
     try:
-        then = commit.old_self(now, suite)
+        then = commit.old_self(now, suite) or commit.forerunner(now, suite)
     except InputError as error:
         return Change("unseen", now, why=str(error))
     if then is None:

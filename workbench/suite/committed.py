@@ -23,7 +23,7 @@ from workbench.suite.checks import check_fields
 from workbench.suite.graders import context_of
 from workbench.suite.keys import SuiteKeys
 from workbench.suite.models import build_model
-from workbench.suite.pairing import prompt_of
+from workbench.suite.pairing import most_alike, prompt_of, prompts_of
 from workbench.suite.sources import case_rows
 from workbench.suite.suite import Suite, recorded_fields
 from workbench.suite.sweep import Sweep
@@ -61,6 +61,23 @@ class Commit:
             gone = (each for each in self._gone(today) if each.version == now.version)
             then = then or next(gone, None)
             return then and self._fit(then, now.place)
+        except InputError as error:
+            raise self._unfit(now.name, error) from None
+
+    def forerunner(self, now: Variant, today: Suite) -> Variant | None:
+        """What a variant with no old self has taken over from, if anything.
+
+        That is its prompt's most alike column, where a sweep has changed. Or it is the prompt that
+        stood in its place in the list, if that has gone. Raises InputError if it cannot be run.
+        """
+        prompt, prompts = prompt_of(now), prompts_of(today)
+        if prompt not in self._read.prompts:
+            place = prompts.index(prompt)
+            same_place = self._read.prompts[place : place + 1]
+            prompt = next((each for each in same_place if each not in prompts), prompt)
+        try:
+            columns = self._read.columns(prompt).values()
+            return self._fit(most_alike(columns, now), now.place) if columns else None
         except InputError as error:
             raise self._unfit(now.name, error) from None
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 
 from workbench.core.errors import suggest
 from workbench.core.variant import Variant
@@ -11,6 +12,10 @@ from workbench.suite.suite import Suite
 def prompt_of(variant: Variant) -> str:
     """Its name, without a sweep's axes."""
     return variant.swept.prompt if variant.swept else variant.name
+
+
+def prompts_of(suite: Suite) -> list[str]:
+    return list(dict.fromkeys(map(prompt_of, suite.variants.values())))
 
 
 def columns_named(suite: Suite, name: str) -> list[Variant]:
@@ -24,7 +29,7 @@ def columns_named(suite: Suite, name: str) -> list[Variant]:
 
 def out_of_order(suite: Suite) -> list[str]:
     """The prompts in a folder whose names do not say when they came, as `shorter` beside `v1`."""
-    prompts = list(dict.fromkeys(map(prompt_of, suite.variants.values())))
+    prompts = prompts_of(suite)
     if not suite.is_sorted_by_name or len(prompts) < 2:
         return []
     series = {name: found[1] for name in prompts if (found := re.match(r"(\D*)\d", name.lower()))}
@@ -35,7 +40,7 @@ def out_of_order(suite: Suite) -> list[str]:
 def sure_baseline(suite: Suite) -> Variant:
     """The suite's baseline. Raises InputError if only the alphabet made it that."""
     if not suite.names_its_baseline and (unplaced := out_of_order(suite)):
-        prompts = list(dict.fromkeys(map(prompt_of, suite.variants.values())))
+        prompts = prompts_of(suite)
         likely = next((name for name in prompts if name not in unplaced), prompts[0])
         raise suite.place.error(
             f"the names {', '.join(prompts[:8])} do not say which prompt came first. Name the one "
@@ -62,12 +67,17 @@ def like_baseline(suite: Suite, baseline: Variant, candidate: Variant) -> Varian
     """The column of the baseline's prompt that is most like a candidate in a sweep's axes."""
     if baseline.swept is None or prompt_of(candidate) == prompt_of(baseline):
         return baseline
-    axes = candidate.swept.axes if candidate.swept else {}
+    columns = (each for each in suite.variants.values() if prompt_of(each) == prompt_of(baseline))
+    return most_alike([baseline, *columns], candidate)
+
+
+def most_alike(columns: Iterable[Variant], variant: Variant) -> Variant:
+    """The first column that shares the most of a variant's axes, and then its model and params."""
+    axes = variant.swept.axes if variant.swept else {}
 
     def likeness(column: Variant) -> tuple[int, bool, bool]:
         own = column.swept.axes if column.swept else {}
         alike = sum(axis in own and own[axis] == value for axis, value in axes.items())
-        return alike, column.model == candidate.model, column is baseline
+        return alike, column.model == variant.model, column.params == variant.params
 
-    columns = (each for each in suite.variants.values() if prompt_of(each) == prompt_of(baseline))
     return max(columns, key=likeness)

@@ -165,3 +165,21 @@ def test_a_graders_log_and_a_new_cases_own_file_are_no_change(with_word_list):
         Path(f"{name}.txt").write_text(name)
     wb.accept_baseline(with_word_list(reader, cases=echo_cases(2)))
     assert wb.gate(with_word_list(reader, cases=echo_cases(3)), accepted=True).verdict == "pass"
+
+
+def test_an_apps_annotated_cases_are_still_held_to_their_counts(write_suite):
+    variants = {"v": {"app": "own.py:app"}}
+    Path("own.py").write_text("def app(input):\n    return input\n")
+    wb.accept_baseline(write_suite(cases=echo_cases(6), variants=variants))
+    suite = write_suite(cases=echo_cases(6, notes="Seen."), variants=variants)
+    gate = wb.gate(suite, accepted=True)
+    assert (gate.verdict, gate.compared) == ("pass", 6)
+    Path("own.py").write_text("def app(input):\n    return input.replace('q2', 'no')\n")
+    assert wb.gate(suite, accepted=True).drifted == ["c2"]
+
+
+def test_no_edit_is_blamed_on_the_replies_of_a_replaced_model(write_suite, service):
+    wb.accept_baseline(write_suite(cases=echo_cases(4)))
+    service.served, service.answer = "served-2", failing(lambda number: number == 0, prompt=None)
+    suite = write_suite(cases=echo_cases(4), variants=["Repeat. Be nice."])
+    assert "no edit is to blame" in " ".join(wb.gate(suite, accepted=True, blame=True).blame)

@@ -289,3 +289,20 @@ def test_todays_side_is_not_a_module_that_was_imported_before_the_edit(monkeypat
         assert wb.gate("evals", against="main").regressed == ["c"]
     finally:
         del sys.modules["shop_text"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "name"),
+    [
+        (None, {"seed": [1, 2]}, "v2"),
+        ({"seed": [1, 2]}, None, "v2"),
+        ({"seed": [1]}, {"seed": [1], "top_p": [0.5]}, "v2"),
+        (None, None, "v3"),
+    ],
+)
+def test_a_break_does_not_hide_behind_a_new_name(write_suite, repo, before, after, name):
+    write_suite(cases=CASES, variants={"v1": "Rude.", "v2": "B."}, sweep=before)
+    commit()
+    write_suite(cases=CASES, variants={"v1": "Rude.", name: "Rude too."}, sweep=after)
+    gate = wb.gate(".", against="main")
+    assert (gate.verdict, gate.baseline[:3], gate.regressed) == ("blocked", "v2@", ["b"])

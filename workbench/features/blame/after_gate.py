@@ -57,7 +57,13 @@ async def _explain_drift(evidence: Evidence, job: Job) -> Blame:
         edits = "; ".join(map(str, PromptEdits(then, now).edits))
         return Blame(f"No single dev case drifted, so none can be traced. The edits are: {edits}.")
     pair = altered(suite, variants={v.name: v for v in (then, now)}, baseline=then.name)
-    await (evaluator := Evaluator(pair.select(split="dev"), job)).fill()
+
+    async def both_sides() -> Evaluator:
+        evaluator = Evaluator(pair.select(split="dev"), job)
+        await evaluator.fill()
+        return evaluator
+
+    evaluator = await job.freshness.served.on_current_models(both_sides)
     matrix = Matrix(evaluator.cells)
     flips = {c: f for c, f in confirmed.items() if matrix.squares[then.name][c].status == "pass"}
     gated = Evidence(Coverage(Question(then.name, now.name), evaluator.suite, matrix), flips)

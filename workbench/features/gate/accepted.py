@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,7 +11,7 @@ from typing import Literal, NamedTuple, Self
 
 from pydantic import NonNegativeInt
 
-from workbench.core.case import mentions
+from workbench.core.case import inputs_of, mentions
 from workbench.core.errors import InputError, Place
 from workbench.core.formatting import counted, listed
 from workbench.core.opened_files import OpenedFiles
@@ -23,7 +24,7 @@ from workbench.files.output import write_text
 from workbench.files.tables import parse_json
 from workbench.files.text import read_text
 from workbench.results.matrix import Matrix
-from workbench.suite.hashes import case_hashes, grader_workings, graders_hash
+from workbench.suite.hashes import case_hashes, described, grader_workings, graders_hash
 from workbench.suite.suite import Suite, altered
 
 SAMPLES = 3
@@ -108,8 +109,7 @@ class Accepted(Options):
             return
         known = {case.hash for case in self.cases.values()}
         for new_column in ("", *suite.cases[0].fields):
-            cases = [replace(case, fields={**case.fields, new_column: ""}) for case in suite.cases]
-            if not known.isdisjoint(case_hashes(altered(suite, cases=cases)).values()):
+            if not known.isdisjoint(_hashes_without(new_column, suite).values()):
                 return
         raise InputError(
             f"the suite and {accepted_file(suite)} have no cases in common. "
@@ -124,6 +124,20 @@ class Accepted(Options):
         return {
             case_id: then
             for case_id, now in case_hashes(suite).items()
+            if (then := self.cases.get(case_id)) and then.hash == now
+        }
+
+    def only_annotated(self, suite: Suite) -> dict[str, AcceptedCase]:
+        """The cases that have only gained a value in a field that no variant or grader names."""
+        apps = (variant.app.code for variant in suite.variants.values() if variant.app)
+        specs = [variant.spec() for variant in suite.variants.values()]
+        named = to_json([specs, [list(code.parameters) for code in apps]])
+        named += described(suite.graders or ())
+        fields = {name for case in suite.cases for name in inputs_of(case.fields)}
+        return {
+            case_id: then
+            for name in sorted(fields - set(re.findall(r"\w+", named)))
+            for case_id, now in _hashes_without(name, suite).items()
             if (then := self.cases.get(case_id)) and then.hash == now
         }
 
@@ -161,6 +175,11 @@ class Accepted(Options):
             )
         if ungraded := sum(not case.samples for case in self.cases.values()):
             yield f"{ungraded:,} of {len(self.cases):,} cases are ungraded, and so not guarded."
+
+
+def _hashes_without(field: str, suite: Suite) -> dict[str, str]:
+    cases = [replace(case, fields={**case.fields, field: ""}) for case in suite.cases]
+    return case_hashes(altered(suite, cases=cases))
 
 
 def models_code(variant: Variant) -> str:

@@ -39,7 +39,8 @@ def reasons_on(comparisons: Sequence[Evidence]) -> list[str]:
     reasons = [reason for each in comparisons for reason in (*_blocks(each), *_doubts(each))]
     if not worst.unjudged:
         reasons += [line for each in comparisons for line in _observations(each)]
-        weakest = max(comparisons, key=lambda each: each.overall.most_missed if each.overall else 0)
+        main = [each for each in comparisons if each.question.is_main] or comparisons
+        weakest = max(main, key=lambda each: each.overall.most_missed if each.overall else 0)
         reasons.append(worst.coverage.summary() + (f" {_blind_spot(weakest)}" if passes else ""))
     return list(dict.fromkeys(reasons))
 

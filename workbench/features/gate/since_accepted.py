@@ -30,8 +30,14 @@ class SinceAccepted:
 
     @cached_property
     def counted(self) -> dict[str, AcceptedCase]:
-        """The cases that were graded then, and have not been changed since."""
-        return {c: then for c, then in self.accepted.unchanged(self.suite).items() if then.samples}
+        """The cases that were graded then, and have not been changed since.
+
+        Unless the accepted prompt can speak for them, those that have only gained a note count too.
+        """
+        cases = self.accepted.unchanged(self.suite)
+        if self.changes.changed and not self.is_exact:
+            cases |= self.accepted.only_annotated(self.suite)
+        return {case_id: then for case_id, then in cases.items() if then.samples}
 
     @cached_property
     def changes(self) -> CaseChanges:
@@ -41,7 +47,7 @@ class SinceAccepted:
     def unsure(self) -> list[str]:
         """The cases that are new, changed or were flaky."""
         flaky = [c for c, then in self.counted.items() if 0 < then.passed < then.samples]
-        return [*self.changes.added, *self.changes.changed, *flaky]
+        return list(dict.fromkeys([*self.changes.added, *self.changes.changed, *flaky]))
 
     @cached_property
     def grader_changes(self) -> str:
@@ -87,7 +93,8 @@ class SinceAccepted:
             then = self.accepted.cases[case_id]
             return 2 * then.passed > then.samples
 
-        changed = [c for c in self.changes.changed if fails_on_both_sides(c) and passed_then(c)]
+        edited = [case_id for case_id in self.changes.changed if case_id not in self.counted]
+        changed = [c for c in edited if fails_on_both_sides(c) and passed_then(c)]
         added = list(filter(fails_on_both_sides, self.changes.added))
         # An edit changes an id that is made from a case's fields, so added cases may be these.
         gone = list(map(passed_then, self.changes.removed))

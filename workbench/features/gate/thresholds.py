@@ -36,9 +36,9 @@ class Thresholds:
             asides.append(f"{totals.ungraded:,} ungraded")
         if self._examples:
             asides.append(f"without {counted(len(self._examples), 'case')} that its prompt holds")
-        return (
-            f"{self._question.candidate} passes {percent(totals.pass_rate)} ({', '.join(asides)})"
-        )
+        rate = totals.pass_rate
+        said = "has no pass rate" if rate is None else f"passes {percent(rate)}"
+        return f"{self._question.candidate} {said} ({', '.join(asides)})"
 
     def said(self, outcome: str) -> list[str]:
         """A sentence on each threshold that is met, crossed or unknown."""

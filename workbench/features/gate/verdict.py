@@ -77,7 +77,9 @@ class Gate:
         self.ungraded, self.decided_by_people = len(coverage.ungraded), coverage.decided_by_people
         self.rounds = 1 + len(worst.rounds)
         self.complete = all(each.complete for each in found)
-        missed = (each.overall.most_missed for each in found if each.overall)
+        missed = (
+            each.overall.most_missed for each in found if each.overall and each.question.is_main
+        )
         self.could_have_missed = max(missed, default=None)
         own_warnings = (text for each in ranked for text in warnings_on(each.coverage))
         self._own_warnings = list(dict.fromkeys(own_warnings))

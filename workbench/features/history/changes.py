@@ -15,7 +15,7 @@ def changes_since(
     before: Run, after: Run, shared: set[str], then: Json, now: Json
 ) -> Iterator[str]:
     """`then` and `now` are what the store has noted about the two runs."""
-    old, new = then["variants"], now["variants"]
+    old, new = _own_variants(then), _own_variants(now)
     for name in (name for name in old if name not in new):
         yield f"The variant {name} is gone."
     for name, facts in new.items():
@@ -50,6 +50,16 @@ def changes_since(
                 dev = [c for c in flipped if after.grid.cases[c].split == "dev"]
                 named = f": {mentions(dev, after.grid.cases)}" if dev else ""
                 yield f"{name} {verb} {counted(len(flipped), 'case')}{named}."
+
+
+def _own_variants(about: Json) -> Json:
+    """A run's variants, without those that a gate took from a commit."""
+    baselines = about.get("baselines", {}).values()
+    return {
+        name: facts
+        for name, facts in about["variants"].items()
+        if not ("@" in name and name in baselines and "swept" not in facts)
+    }
 
 
 def _edits(old: Json, new: Json) -> Iterator[str]:

@@ -186,7 +186,7 @@ def _outcome(
         "worn": uses > _WORN_AFTER,
     }
     holdout |= (
-        {"fixed": len(proof.better), "regressed": len(proof.worse) - lost, "errors": lost}
+        {"fixed": len(proof.better), "regressed": len(proof.broken), "errors": lost}
         if proof
         else {}
     )
@@ -202,7 +202,7 @@ def _outcome(
         proof and proof.gain,
         chance,
         dev.better,
-        dev.worse,
+        dev.broken,
         holdout,
         search.steps,
         dict(search.discarded),
@@ -242,7 +242,7 @@ def _message(search: Search, metric: str, dev: Shift, proof: Shift | None, impro
         return f"Unproven: the {what} is {by(dev)} dev cases, with no test on the holdout."
     lost, chance = len(proof.errors), proof.p_value
     lead = "Improved" if improved else "Unproven" if lost else "No gain beyond chance"
-    flips = f"{len(proof.better)} better and {len(proof.worse) - lost} worse"
+    flips = f"{len(proof.better)} better and {len(proof.broken)} worse"
     flips += f", with {lost} more counted as worse for having errors" * bool(lost)
     return (
         f"{lead}: the {what} is {by(proof)} holdout cases ({flips}, one-sided {p_value(chance)}), "

@@ -35,6 +35,11 @@ class Shift(NamedTuple):
         return [case_id for case_id, each in self.differences.items() if each < 0]
 
     @property
+    def broken(self) -> list[str]:
+        """Those that are worse, and have a result."""
+        return [case_id for case_id in self.worse if case_id not in self.errors]
+
+    @property
     def z(self) -> float:
         """The gain in standard errors, if each difference could as well go the other way."""
         spread = sqrt(fsum(each**2 for each in self.differences.values()))

@@ -119,7 +119,7 @@ class Search:
                 "pass_rate",
                 "macro_f1",
             ):
-                return "every dev case that it tried passes"
+                return "no dev case that it tried fails"
             gained = await self._round(await self._proposals(cells, number), step)
             self.is_untested = False
             if (idle := 0 if gained else idle + 1) == _PATIENCE:
@@ -211,7 +211,7 @@ class Search:
             shift = self.shift(before, self.best)
             facts = {"kind": proposal.kind, "reason": proposal.reason, "gain": shift.gain}
             self.steps.append(
-                facts | {"fixed": shift.better, "broken": shift.worse, "removed": removed}
+                facts | {"fixed": shift.better, "broken": shift.broken, "removed": removed}
             )
         return True
 

@@ -18,7 +18,9 @@ from workbench.features.race.outcome import Race
 from workbench.features.race.standings import Standings, rounds
 from workbench.providers import provider_for
 from workbench.results.matrix import Matrix, Square
-from workbench.results.run import run_of, warnings_of
+from workbench.results.run import run_of
+from workbench.results.views.text import error_note, stop_note
+from workbench.suite.cautions import cautions
 from workbench.suite.graders import graders_for
 from workbench.suite.suite import Names, Suite, SuiteLike, altered, as_suite
 
@@ -192,11 +194,10 @@ class _Track:
                 else 1 - standings.short_of(winner, floor).chance_over(0)
             )
         errors = sum(totals.errors for totals in run.grid.totals.values())
-        warnings = [
-            note
-            for note in warnings_of(run)
-            if job.halt.reason or not note.startswith("Incomplete")
-        ]
+        stop = stop_note(run.grid, job.halt.reason)
+        gaps = filter(None, [stop, error_note(run.grid, counted_as="not passed")])
+        warnings = [*gaps, *map(str, run.figures.worse_slices), *run.effort.notes]
+        warnings += cautions(run.suite)
         warnings += [
             f"{name} is out because most of its cells had errors, and may be better."
             if name in self._broken

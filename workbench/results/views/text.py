@@ -69,14 +69,14 @@ def stop_note(matrix: Matrix, stopped: str | None) -> str:
     )
 
 
-def error_note(matrix: Matrix) -> str:
+def error_note(matrix: Matrix, counted_as: str = "neither passed nor failed") -> str:
     errors = sum(totals.errors for totals in matrix.totals.values())
     if not errors:
         return ""
     first = next(cell for cell in matrix.cells if cell.status == "error")
     where = "" if "on a holdout case" in first.reason else f" on {first.case.id}"
     return (
-        f"{counted(errors, 'error')}, counted as neither passed nor failed. "
+        f"{counted(errors, 'error')}, counted as {counted_as}. "
         f"The first, {first.variant}{where}: {first.reason}"
     )
 
