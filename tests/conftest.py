@@ -44,6 +44,7 @@ def isolated(tmp_path, monkeypatch):
     ):
         monkeypatch.setenv(name, str(tmp_path / "no-credentials"))
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [*sys.path])  # loading a suite adds its folder
     monkeypatch.setattr(lane, "FIRST_WAIT", 0.001)
 
 
