@@ -232,6 +232,7 @@ DATE = {"properties": {"day": {"type": "string", "format": "date"}}}
         ),
         ("exact", "yes", "<think>maybe no</think>yes", "<think>yes</think>no"),
         ("exact", "yes", "maybe no\n</think>\n\nyes", "say <think>no</think>yes"),
+        ("exact", "ok", "<think>a <think>b</think> maybe no</think>ok", "<think>a</think>no"),
         ("json_valid", None, '<THINKING>\n{\n</THINKING>\n{"a": "</think>"}', "<think>{}"),
         ({"type": "length", "value": 2}, None, "ab", "abc"),
     ],
@@ -283,9 +284,10 @@ def test_an_optional_grader_leaves_cases_with_no_value_ungraded():
 @pytest.mark.parametrize(
     ("grader", "expected", "rule"),
     [
-        ("contains", ["valid", "invalid"], "lax-grader"),
+        ("contains", ["refund", "refunded"], "lax-grader"),
         ("contains", ["A", "D"], "lax-grader"),
-        ("contains", ["3", "7"], "lax-grader"),
+        ([{"type": "contains", "substring": True}], ["3", "7"], "lax-grader"),
+        ("contains", ["3", "7"], None),
         ("similarity", ["order 12345", "order 12346"], "lax-grader"),
         ("exact", ["2 * 9 = 18\n#### 18"], "strict-grader"),
         (

@@ -249,3 +249,41 @@ def test_a_tables_columns_can_hold_lists_flags_and_dates():
         "pass",
         ["items[].sku", "paid", "due"],
     )
+
+
+@pytest.mark.parametrize("context", [[], "[]", ["", " "], ""])
+@pytest.mark.parametrize("kind", ["faithful", "context_recall"])
+def test_an_empty_context_supports_nothing(kind, context):
+    def lenient(messages):
+        return json.dumps({"1": {"reason": "", "verdict": "supported"}})
+
+    run = graded("It is cold.", "It is cold.", kind, judge=lenient, context=context)
+    assert (run.cells.status[0], run.cells.score[0], run.judge_calls) == ("fail", 0, 0)
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "यह ठंडा है। यह गरम था।",
+        "یہ سرد ہے۔ وہ گرم تھا۔",
+        "天气很冷。他很热。",
+        "Dr. Li came. He left.",
+    ],
+)
+def test_sentences_end_as_their_script_ends_them(said):
+    def first_only(messages):
+        verdicts = {"1": "supported", "2": "unsupported"}
+        return json.dumps({n: {"reason": "", "verdict": v} for n, v in verdicts.items()})
+
+    assert graded(None, said, "faithful", judge=first_only, context="c").cells.score[0] == 0.5
+
+
+@pytest.mark.parametrize("values", [[100, 100, 20], [1, 5, 5], [-3, 2]])
+def test_a_metrics_interval_stays_within_its_values(values):
+    suite = wb.Suite(
+        cases=[{"said": str(value)} for value in values],
+        variants={"v": {"recorded": "said"}},
+        graders=lambda output: wb.Grade(True, metrics={"points": int(output)}),
+    )
+    row = wb.run(suite).metrics.set_index("metric").loc["points"]
+    assert min(values) <= row.low < row["mean"] < row.high <= max(values)

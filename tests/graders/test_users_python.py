@@ -2,7 +2,9 @@
 
 import asyncio
 import json
+import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -156,3 +158,59 @@ def test_a_parameter_of_an_unknown_name_never_gets_a_wrong_value():
     for misspelt in (lambda output, cty: True, lambda output, banned: True):
         with pytest.raises(wb.InputError, match="Did you mean"):
             status(misspelt)
+
+
+def three_answers(grader, **options):
+    cases = [{"said": said} for said in ("ok", "bad", "ok")]
+    suite = wb.Suite(cases=cases, variants={"v": {"recorded": "said"}}, graders=[grader])
+    return wb.run(suite, **options)
+
+
+def test_a_failed_assertion_fails_the_answer():
+    def returns(output):
+        assert output == "ok", "it is not ok"
+        return True
+
+    async def only_asserts(output):
+        assert output == "ok", "it is not ok"
+
+    for grader in (returns, only_asserts):
+        run = three_answers(grader)
+        assert list(run.cells.status) == ["pass", "fail", "pass"]
+        assert "it is not ok" in run.cells.reason[1]
+        assert run.summary.pass_rate["v"] == pytest.approx(2 / 3)
+
+
+def test_a_forgotten_return_is_no_pass():
+    def forgets(output):
+        assert output
+        return True if output == "ok" else None
+
+    assert list(three_answers(forgets).cells.status) == ["pass", "error", "pass"]
+
+
+def test_a_grader_that_never_returns_times_out():
+    released = threading.Event()
+
+    def hangs(output):
+        return output == "ok" or released.wait()
+
+    async def waits(output):
+        return output == "ok" or await asyncio.Event().wait()
+
+    try:
+        for grader in (hangs, waits):
+            cells = three_answers(grader, timeout=0.5).cells
+            assert list(cells.status) == ["pass", "error", "pass"]
+            assert "timed out" in cells.reason[1]
+    finally:
+        released.set()
+
+
+@pytest.mark.slow
+def test_the_command_ends_though_a_grader_spins(write_suite):
+    Path("checks.py").write_text("def spins(output):\n    while True:\n        pass\n")
+    variants = {"v": {"recorded": "said"}}
+    write_suite(cases=[{"said": "a"}], variants=variants, graders="checks.py:spins")
+    arguments = [sys.executable, "-m", "workbench", "run", ".", "--timeout", "1"]
+    assert subprocess.run(arguments, capture_output=True, timeout=120).returncode == 3

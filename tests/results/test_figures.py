@@ -160,7 +160,7 @@ def test_intervals_cover_the_truth():
     def macro_f1(pairs):
         confusion = Confusion()
         for index, pair in enumerate(pairs):
-            confusion.cases.setdefault(pair, []).append(index)
+            confusion.add(index, *pair)
         return confusion.macro_f1
 
     truth = macro_f1([pair for pair, count in weights.items() for _ in range(count)]).value

@@ -228,3 +228,16 @@ def test_saving_keeps_a_functions_replies(write_suite):
     bench.wait()
     bench.save()
     assert list(bench.run.cells.status) == ["pass", "fail"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.json", '{"id": "a", "input": "x"}\n{"id": "b", "input": "y"}\n'),
+        ("a.jsonl", '[{"id": "a", "input": "x"}, {"id": "b", "input": "y"}]'),
+    ],
+)
+def test_json_under_the_other_name_is_saved_in_its_own_form(name, text):
+    Path(name).write_text(text)
+    saved(load(name), Edits(expected={"b": "z"}, cases=({"id": "c", "input": "w"},)))
+    assert Path(name).read_text()[0] == text[0]

@@ -85,6 +85,9 @@ RECORDS = [dict(zip(("id", "input", "expected"), row, strict=True)) for row in C
         ("a.json", json.dumps(RECORDS).encode()),
         ("a.json", json.dumps({"cases": RECORDS}).encode()),
         ("a.jsonl", "\n\n# a note\n".join(map(json.dumps, RECORDS)).encode()),
+        ("a.json", "\n".join(map(json.dumps, RECORDS)).encode()),
+        ("a.jsonl", json.dumps(RECORDS).encode()),
+        ("a.ndjson", json.dumps({"cases": RECORDS}, indent=2).encode()),
         ("a.yaml", json.dumps(RECORDS).encode()),
     ],
 )
@@ -217,7 +220,7 @@ def test_broken_yaml(text, message):
         ("a.csv", "input,expected\n", "no cases in a.csv"),
         ("a.jsonl", '{"input": "a"}\n{"input": "b",}', "a.jsonl, line 2: this is not valid JSON"),
         ("a.jsonl", '{"input": "a", "input": "b"}', "'input' is there twice"),
-        ("a.json", '{"input": "a"}', "expected a list"),
+        ("a.json", '{"input": {"0": "a", "1": "b"}}', "expected a list"),
     ],
 )
 def test_broken_case_files(name, text, message):

@@ -25,13 +25,13 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
 PROMISED = FIXTURES / "surface.txt"
 MADE_BY_USERS = (wb.Grade, wb.Log, wb.Reply, wb.Review, wb.Store, wb.Suite, wb.Workbench)
 ENGINE_SIDE = {
-    "Case": {"from_table", "graders", "place"},
+    "Case": {"from_table", "graders", "place", "unquoted"},
     "Variant": {"place", "render", "request", "spec", "syntax", "turns"}
     | {"earlier_turns", "ends_with_user", "needs_input", "outputs", "talks", "script"}
     | {"app", "attach", "environment", "handlers", "max_steps", "simulate", "swept"},
     "Transcript": {"age", "env", "failure", "has_more", "outdated", "prompt", "steps"}
     | {"calls_known"},
-    "Suite": {"all_cases", "attach", "place", "sources"}
+    "Suite": {"all_cases", "attach", "decodings", "files_read", "place", "sources"}
     | {"baselines", "is_sorted_by_name", "names_its_baseline"},
     "Run": {"effort", "figures", "graded", "grid", "in_report", "remarks", "settings"},
     "Blame": {"broken", "by_id", "credit", "edits", "guilty", "html", "lines", "mended", "note"}

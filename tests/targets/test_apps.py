@@ -1,10 +1,14 @@
 """Apps: the user's own function, or HTTP service."""
 
 import asyncio
+import dataclasses
+import datetime
+import enum
 import json
 import threading
 from pathlib import Path
 
+import pydantic
 import pytest
 
 import workbench as wb
@@ -311,7 +315,7 @@ def test_a_stream_is_an_error():
     def streaming(input):
         yield input
 
-    assert "gave a stream" in wb.run(app_suite(streaming)).cells.reason[0]
+    assert "it is a stream" in wb.run(app_suite(streaming)).cells.reason[0]
 
 
 def test_reused_answers_of_changed_code_are_pointed_out(rag):
@@ -371,3 +375,49 @@ def test_a_forbidden_tool_that_nobody_has_and_a_file_sent_as_its_name_get_warnin
     )
     assert "names 'refnd', a tool that no variant here has" in found
     assert "Add `attach: [scan]`" in found
+
+
+class Mood(enum.Enum):
+    GLAD = "positive"
+
+
+class Verdict(pydantic.BaseModel):
+    mood: Mood
+    on: datetime.date
+
+
+@dataclasses.dataclass
+class Plain:
+    mood: Mood
+    on: datetime.date
+
+
+@pytest.mark.parametrize("kind", [Verdict, Plain, dict])
+def test_an_object_is_graded_as_its_json(kind):
+    made = kind(mood=Mood.GLAD, on=datetime.date(2024, 1, 2))
+    cells = wb.run(app_suite(lambda input: {"output": made, "mood": Mood.GLAD})).cells
+    assert json.loads(cells.output[0]) == {"mood": "positive", "on": "2024-01-02"}
+    assert cells.data[0] == {"mood": "positive"}
+    assert wb.run(app_suite(lambda input: Mood.GLAD)).cells.output[0] == "positive"
+
+
+def test_a_frameworks_result_is_graded_by_its_answer_alone():
+    tools = [{"name": "refund", "description": "Gives a refund."}]
+    known = dataclasses.make_dataclass("RunResult", ["final_output", "tools"])("No.", tools)
+    unknown = dataclasses.make_dataclass("Outcome", ["said", "tools"])("No.", tools)
+    graders = [{"type": "contains", "value": "refund"}]
+    cell = wb.run(app_suite(lambda input: known, graders=graders)).cells.iloc[0]
+    assert (cell.status, cell.output) == ("fail", "No.")
+    cell = wb.run(app_suite(lambda input: unknown, graders=graders)).cells.iloc[0]
+    assert cell.status == "error"
+    assert "Outcome" in cell.reason
+
+
+def test_an_unquoted_yaml_number_reaches_an_http_app_as_a_number(service):
+    service.answer = lambda call: Raw({"text": "ok"})
+    body = {name: f"{{{{ {name} }}}}" for name in ("n", "on", "code", "quoted")}
+    app = json.dumps({"url": service.url, "json": body, "output": "text"})
+    case = '{input: q, n: 3, on: true, code: 007, quoted: "3"}'
+    Path("suite.yaml").write_text(f"cases: [{case}]\nvariants: {{v: {{app: {app}}}}}")
+    wb.run(".")
+    assert service.calls[0].body == {"n": 3, "on": True, "code": "007", "quoted": "3"}

@@ -71,7 +71,8 @@ def test_a_simulated_user_talks_until_it_ends_or_runs_out(service, goal, first):
     run = wb.run(wb.Suite(cases=cases, variants=variants, model=service.model()))
     short, long = ([m.content for m in run.transcript(v, "a").messages] for v in variants)
     assert short == long[:4] == [first, f"{first} (1)", "want 2", "want 2 (3)"]
-    assert (len(long), len(service.calls)) == (6, 3)
+    assert (len(long), len(service.calls)) == (8, 4)
+    assert long[-2:] == ["Thanks.", "Thanks. (7)"]
 
 
 def test_a_judge_sees_the_conversation():

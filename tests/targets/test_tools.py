@@ -1,15 +1,19 @@
 """Tool loops."""
 
+import enum
+import json
 import sqlite3
 import threading
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+import anyio
 import pytest
 
 import workbench as wb
-from tests.support.agents import agent
+from tests.support.agents import agent, picture
 from tests.support.service import APIS
+from tests.ui.test_state import User
 
 DOLLAR_A_CALL = {"input": 0, "output": 100_000}
 ADD = [("add", {"n": 2})]
@@ -167,3 +171,97 @@ def test_blame_names_a_tools_description(service):
     found = wb.blame(wb.Suite(cases=cases, variants=variants, model=service.model()))
     assert found.culprits == {"a": ["tool add, description: Never use."]}
     assert [t["name"] for t in found.proposal["params"]["tools"]] == ["add", "sub", "mul"]
+
+
+LEDGER = """
+from pathlib import Path
+def note(what):
+    with Path("ledger").open("a") as ledger:
+        ledger.write(what)
+def refund():
+    note("tool ")
+    return "refunded"
+def shop():
+    note("environment ")
+    return {"open": True}
+def is_open(env):
+    return env["open"]
+"""
+
+
+@pytest.mark.parametrize("grader", [{"type": "contains", "value": "refunded"}, "shop.py:is_open"])
+def test_looking_runs_no_tool_and_no_environment(service, write_suite, command, grader):
+    Path("shop.py").write_text(LEDGER)
+    service.answer = agent([("refund", {})])
+    variant = {"tools": [tool("refund", run="shop.py:refund")], "environment": "shop.py:shop"}
+    suite = write_suite(variants={"v1": variant}, graders=[grader])
+    assert set(wb.run(suite).cells.status) == {"pass"}
+    Path("ledger").unlink()
+    assert command("estimate", suite, "--json").json["calls"] == 0
+    for arguments in (["lint"], ["history"], ["history", "--run", "-1"]):
+        assert command(*arguments, suite).code == 0
+    user = User()
+    user.bench.wait()
+    assert not Path("ledger").exists()
+    shown = set(user.bench.run.cells.status)
+    assert shown == ({"pending"} if isinstance(grader, str) else {"pass"})
+    if isinstance(grader, str):
+        assert user.press("Run")
+        assert set(user.bench.run.cells.status) == {"pass"}
+    assert len(service.calls) == 4
+
+
+def test_an_environment_may_hold_a_task_group(service):
+    closed = []
+
+    async def session():
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(anyio.sleep_forever)
+            yield {"total": 0}
+            tasks.cancel_scope.cancel()
+        closed.append(True)
+
+    service.answer = agent(ADD)
+    tools, graders = [tool("add", run=add)], [lambda env: env["total"] == 2]
+    suite = suite_of(service, tools, graders=graders, cases="ab", environment=session)
+    assert (list(wb.run(suite).cells.status), closed) == (["pass", "pass"], [True, True])
+
+
+def test_a_tools_result_is_json_and_never_raw_bytes(service):
+    service.answer = agent([("look", {})])
+    mood = enum.Enum("Mood", {"GLAD": "positive"}).GLAD
+    cells = wb.run(suite_of(service, [tool("look", run=lambda: {"mood": mood})])).cells
+    assert cells.output[0] == '{"mood": "positive"}'
+    cells = wb.run(suite_of(service, [tool("look", run=lambda: picture())])).cells
+    assert cells.status[0] == "error"
+    assert "PNG" not in json.dumps([call.body for call in service.calls])
+
+
+@pytest.mark.parametrize(("to", "status"), [("Rome", "pass"), ("Oslo", "fail")])
+def test_a_subset_of_arguments_holds_at_every_depth(service, to, status):
+    made = {"trip": {"to": "Rome", "on": "Monday"}, "seats": [{"row": 3, "class": "first"}]}
+    call = {"name": "book", "arguments": {"trip": {"to": to}, "seats": [{"row": 3}]}}
+    service.answer = agent([("book", made)])
+    graders = [{"type": "trajectory", "value": [call], "arguments": "subset"}]
+    graders.append({"type": "tool_call", "value": call})
+    run = wb.run(suite_of(service, [tool("book", returns="ok")], graders=graders))
+    assert list(run.grades.status) == [status, status]
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+def test_an_agent_that_loops_fails_and_keeps_its_recall(service, grouped):
+    service.answer = agent([("find", {})], *[ADD] * 9)
+    tools = [tool("find", returns="ok"), tool("add", returns="ok")]
+    grader = {"type": "trajectory", "value": ["find", "add"], "mode": "in_order"}
+    grader = {"type": "group", "graders": [grader]} if grouped else grader
+    run = wb.run(suite_of(service, tools, graders=[grader], max_steps=4))
+    assert run.cells.status[0] == "fail"
+    assert run.grades.metrics[0] == {"tool_recall": 1, "tool_precision": 0.5}
+
+
+@pytest.mark.parametrize(
+    "keys", [{"max_steps": 10**9}, {"simulate": {"goal": "Win.", "max_turns": 10**9}}]
+)
+def test_too_many_steps_or_turns_are_refused(service, keys):
+    with pytest.raises(wb.InputError, match="1000"):
+        suite_of(service, [tool("add", returns="ok")], **keys)

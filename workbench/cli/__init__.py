@@ -14,6 +14,7 @@ from workbench.cli import running
 from workbench.core import package
 from workbench.core.errors import IncompleteError, WorkbenchError
 from workbench.core.gc_pause import collect_rarely
+from workbench.files.encodings import doubts, noting_encodings
 from workbench.terminal.flags import SECTIONS
 from workbench.terminal.output import BAD_INPUT, INCONCLUSIVE, complain, say
 
@@ -39,12 +40,22 @@ def _before(
         raise typer.Exit
 
 
+def _run_command() -> None:
+    """A suite reports the files whose encoding it guessed. This reports a command's other files."""
+    with noting_encodings() as decodings:
+        try:
+            app(prog_name="workbench")
+        finally:
+            for doubt in doubts(decodings):
+                complain(f"Warning: {doubt}")
+
+
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        app(prog_name="workbench")
+        _run_command()
     except WorkbenchError as error:
         complain(f"Error: {error}")
         sys.exit(INCONCLUSIVE if isinstance(error, IncompleteError) else BAD_INPUT)

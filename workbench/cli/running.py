@@ -30,20 +30,19 @@ def run(
     """Run every variant on every case, and show the winner and the regressions."""
     from workbench.core.options import given
     from workbench.files.export import check_export
-    from workbench.files.output import check_writable
     from workbench.results import running
     from workbench.results.run import warnings_of
     from workbench.results.selecting import NothingFailed
     from workbench.suite.graders import needed_judge
+    from workbench.suite.own_files import check_outputs
     from workbench.suite.suite import load
 
     if out is not None:
         check_export(out)
-    if log is not None:
-        check_writable(log)
     try:
         with users_code():
             loaded = load(suite)
+            check_outputs(loaded, [out, log])
             if classify:
                 needed_judge(loaded)
             result = running.run(loaded, **given(part), **options)

@@ -4,7 +4,7 @@ import hashlib
 import inspect
 import os
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from glob import glob
@@ -133,8 +133,16 @@ class App:
 
 
 def hash_of_files(folder: Path, patterns: tuple[str, ...]) -> str:
-    """Of files, folders and globs, by their bytes. Hidden files and caches do not count."""
+    """Of files, folders and globs, by their bytes."""
     found = {}
+    for file in watched_files(folder, patterns):
+        facts, name = file.stat(), os.path.relpath(file, folder)
+        found[name] = _hash_of_file(file.absolute(), facts.st_size, facts.st_ctime_ns)
+    return digest(sorted(found.items()))[:12] if patterns else ""
+
+
+def watched_files(folder: Path, patterns: tuple[str, ...]) -> Iterator[Path]:
+    """The files that `watch` names. Hidden files and caches do not count."""
     for pattern in patterns:
         named = [folder / pattern] if (folder / pattern).exists() else []
         named = named or [folder / name for name in glob(pattern, root_dir=folder, recursive=True)]  # noqa: PTH207
@@ -144,10 +152,7 @@ def hash_of_files(folder: Path, patterns: tuple[str, ...]) -> str:
             for file in [top] if top.is_file() else top.rglob("*"):
                 parts = file.relative_to(top).parts
                 if file.is_file() and not any(p[0] == "." or p == "__pycache__" for p in parts):
-                    facts = file.stat()
-                    name = os.path.relpath(file, folder)
-                    found[name] = _hash_of_file(file.absolute(), facts.st_size, facts.st_ctime_ns)
-    return digest(sorted(found.items()))[:12] if patterns else ""
+                    yield file
 
 
 @lru_cache(maxsize=200_000)

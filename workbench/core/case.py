@@ -44,6 +44,7 @@ class Case:
     threshold: float | None = None
     place: Place = field(default=Place(), repr=False)
     from_table: bool = field(default=False, repr=False)  # rather than typed into the suite
+    unquoted: Collection[str] = field(default=(), repr=False)  # fields that YAML may mean as data
 
     @property
     def name(self) -> str:
@@ -103,9 +104,9 @@ def inputs_of(fields: Mapping[str, T], outputs: Collection[str] = ()) -> dict[st
     return {k: v for k, v in fields.items() if k not in DESCRIPTIVE and fold(k) not in outputs}
 
 
-def asking(case: Case, outputs: Collection[str]) -> tuple[str, ...]:
+def asking(case: Case, unread: Collection[str]) -> tuple[str, ...]:
     """Its inputs, with letter case and spacing evened out. Cases that share these are repeats."""
-    inputs = sorted(inputs_of(case.fields, outputs).items())
+    inputs = sorted(inputs_of(case.fields, unread).items())
     return tuple(" ".join(as_text(value).casefold().split()) for _, value in inputs)
 
 
@@ -140,4 +141,5 @@ def mentions(ids: Sequence[str], cases: Mapping[str, Case], most: int = 5) -> st
 
 
 def with_fields(case: Case, /, **fields: object) -> Case:
-    return replace(case, fields={**case.fields, **fields})
+    unquoted = [name for name in case.unquoted if name not in fields]
+    return replace(case, fields={**case.fields, **fields}, unquoted=unquoted)

@@ -8,7 +8,13 @@ import threading
 import traceback
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from concurrent.futures import Future
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import (
+    AbstractAsyncContextManager,
+    AbstractContextManager,
+    asynccontextmanager,
+    contextmanager,
+)
+from contextvars import copy_context
 from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
@@ -132,12 +138,43 @@ def context_methods(made: object) -> ContextMethods | None:
         made = contextmanager(lambda generator: generator)(made)
     elif inspect.isasyncgen(made):
         made = asynccontextmanager(lambda generator: generator)(made)
-    for start, end in (("__enter__", "__exit__"), ("__aenter__", "__aexit__")):
-        if hasattr(made, start):
-            return ContextMethods(
-                getattr(made, start), partial(getattr(made, end), None, None, None)
-            )
+    if isinstance(made, AbstractContextManager):
+        return ContextMethods(made.__enter__, partial(made.__exit__, None, None, None))
+    if isinstance(made, AbstractAsyncContextManager):
+        held = _HeldOpen(made)
+        return ContextMethods(held.enter, held.leave)
     return None
+
+
+class _HeldOpen:
+    """Holds an async context manager open in a task of its own, as a task group needs."""
+
+    def __init__(self, manager: AbstractAsyncContextManager[object]) -> None:
+        self._manager = manager
+
+    async def enter(self) -> object:
+        self._release = asyncio.Event()
+        entered: asyncio.Future[object] = asyncio.get_running_loop().create_future()
+        self._task = asyncio.create_task(self._hold(entered))
+        try:
+            either: list[asyncio.Future[Any]] = [entered, self._task]
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+        except asyncio.CancelledError:
+            self._task.cancel()
+            raise
+        if not entered.done():
+            await self._task  # which raises what stopped it
+        return entered.result()
+
+    async def leave(self) -> None:
+        self._release.set()
+        await self._task
+
+    async def _hold(self, entered: "asyncio.Future[object]") -> None:
+        with exit_as_error():
+            async with self._manager as given:
+                entered.set_result(given)
+                await self._release.wait()
 
 
 async def call_function(
@@ -183,6 +220,7 @@ class OwnThread:
     """Runs functions on one thread, for state that only its maker's thread may use, as SQLite's."""
 
     def __init__(self) -> None:
+        self.is_stuck = False  # in a function that timed out, and may never return
         self._work: SimpleQueue[tuple[Callable[[], object], Future[object]] | None] = SimpleQueue()
         threading.Thread(target=self._serve, name="workbench", daemon=True).start()
 
@@ -190,7 +228,8 @@ class OwnThread:
         self, function: Callable[..., object], /, *args: object, **kwargs: object
     ) -> Any:
         done: Future[object] = Future()
-        self._work.put((exit_as_error()(partial(function, *args, **kwargs)), done))
+        call = exit_as_error()(partial(function, *args, **kwargs))
+        self._work.put((partial(copy_context().run, call), done))
         result = await asyncio.wrap_future(done)
         return await finished(result) if inspect.isawaitable(result) else result
 

@@ -11,18 +11,18 @@ from typing import Any
 
 Listener = Callable[[Path, bool], None]  # takes a file, and whether it is opened for writing
 
-_LISTENER: ContextVar[Listener | None] = ContextVar("listener", default=None)
+_LISTENERS: ContextVar[tuple[Listener, ...]] = ContextVar("listeners", default=())
 
 
 @contextmanager
 def listening(listener: Listener) -> Iterator[None]:
     """Tell the listener of each file that this thread or task opens."""
     _add_hook()
-    token = _LISTENER.set(listener)
+    token = _LISTENERS.set((*_LISTENERS.get(), listener))
     try:
         yield
     finally:
-        _LISTENER.reset(token)
+        _LISTENERS.reset(token)
 
 
 @cache
@@ -32,10 +32,22 @@ def _add_hook() -> None:
 
 
 def _hear(event: str, arguments: tuple[Any, ...]) -> None:
-    if event in ("open", "sqlite3.connect") and (listener := _LISTENER.get()):
+    if event in ("open", "sqlite3.connect") and (listeners := _LISTENERS.get()):
         with suppress(OSError, ValueError, RuntimeError):
             if file := path_opened(event, arguments):
-                listener(file, is_for_writing(event, arguments))
+                for listener in listeners:
+                    listener(file, is_for_writing(event, arguments))
+
+
+class FilesRead:
+    """The user's files that some work has read, apart from installed packages."""
+
+    def __init__(self) -> None:
+        self.paths: set[Path] = set()
+
+    def note(self, file: Path, for_writing: bool) -> None:
+        if not (for_writing or "site-packages" in file.parts):
+            self.paths.add(file)
 
 
 class OpenedFiles:

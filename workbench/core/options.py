@@ -29,12 +29,16 @@ class Options(BaseModel):
             if key not in keys:
                 raise place.at(raw, key).error(f"unknown key {key!r}. {suggest(key, keys)}")
         try:
-            return cls.model_validate(dict(raw))
+            options = cls.model_validate(dict(raw))
         except ValidationError as invalid:
             problem = invalid.errors()[0]
             if problem["loc"]:
                 place = place.at(raw, problem["loc"][0])
             raise place.error(_explain(problem)) from None
+        for key, value in raw.items():
+            if isinstance(value, bool) and type(getattr(options, key, None)) in (int, float):
+                raise place.at(raw, key).error(f"it should be a number, not {quote(value)}.")
+        return options
 
 
 def _explain(problem: Mapping[str, Any]) -> str:

@@ -5,6 +5,7 @@ Comments, docstrings, layout and unrelated functions do not count, and nor does 
 
 import ast
 import inspect
+import textwrap
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -156,6 +157,19 @@ def _shape(node: object) -> object:
         return repr(node)
     parts = [(name, _shape(part)) for name, part in ast.iter_fields(node) if part not in (None, [])]
     return type(node).__name__, parts
+
+
+def only_asserts(function: Callable[..., object]) -> bool:
+    """Whether a function is written as a test is: it asserts, and never returns a value."""
+    try:
+        tree = ast.parse(textwrap.dedent(inspect.getsource(function)))
+    except (OSError, TypeError, SyntaxError):
+        return False
+    nodes = list(ast.walk(tree))
+    if any(isinstance(node, ast.Return) and node.value is not None for node in nodes):
+        return False
+    calls = [ast.unparse(node.func) for node in nodes if isinstance(node, ast.Call)]
+    return any(isinstance(node, ast.Assert) for node in nodes) or any("assert" in c for c in calls)
 
 
 def texts_in(function: Callable[..., object]) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Literal
 
 from workbench.core.case import Case
 from workbench.core.errors import InputError, describe, suggest
-from workbench.core.values import Json, as_text
+from workbench.core.values import Json, Plain, as_data, as_text, fold
 
 Syntax = Literal["plain", "jinja", "nunjucks"]
 
@@ -154,4 +154,7 @@ def filled_in(tree: object, case: Case, syntax: Syntax) -> object:
     if not isinstance(tree, str):
         return tree
     parsed = template(tree, syntax)
-    return case[name] if (name := parsed.only_field(case)) else parsed.render(case)
+    if not (name := parsed.only_field(case)):
+        return parsed.render(case)
+    is_unquoted = fold(name) in map(fold, case.unquoted) and isinstance(case[name], str)
+    return as_data(Plain(case[name])) if is_unquoted else case[name]

@@ -18,8 +18,20 @@ def split_thinking(text: str) -> tuple[str, str]:
     if is_prose and "<think>" not in text and (end := _LONE_END.search(text)):
         thoughts, text = [text[: end.start()].strip()], text[end.end() :].lstrip()
     while opening := _OPENING.match(text):
-        closing = f"</{opening[1]}>" if opening[1] else r"\[/THINK\]"
-        thought, *rest = re.split(closing, text[opening.end() :], maxsplit=1, flags=re.IGNORECASE)
-        thoughts.append(thought.strip())
-        text = "".join(rest).lstrip()
+        tags = f"<(/?){opening[1]}>" if opening[1] else r"\[(/?)THINK\]"
+        closing, after = _end_of_block(text, tags)
+        thoughts.append(text[opening.end() : closing].strip())
+        text = text[after:].lstrip()
     return "\n\n".join(filter(None, thoughts)), text
+
+
+def _end_of_block(text: str, tags: str) -> tuple[int, int]:
+    """Where the tag stands that closes the first. If too few close, it is the last that does."""
+    depth, last = 0, (len(text), len(text))
+    for tag in re.finditer(tags, text, re.IGNORECASE):
+        depth += -1 if tag[1] else 1
+        if tag[1]:
+            last = tag.span()
+        if depth == 0:
+            break
+    return last

@@ -6,7 +6,6 @@ is for picks `as_typed` or `as_data`.
 """
 
 import ast
-import dataclasses
 import datetime
 import hashlib
 import json
@@ -199,20 +198,39 @@ def json_data(value: object) -> Any:
     """A user's value as the store will give it back. Raises ValueError if it cannot be kept."""
 
     def plain(part: Any) -> object:
-        for method in ("tolist", "model_dump"):
-            if hasattr(part, method):
-                return getattr(part, method)()
-        if dataclasses.is_dataclass(part) and not isinstance(part, type):
-            return dataclasses.asdict(part)
-        if isinstance(part, Mapping | set):
-            return dict(part) if isinstance(part, Mapping) else sorted(part, key=as_text)
-        return as_text(part)
+        from pydantic_core import to_jsonable_python
+
+        if isinstance(part, Mapping):
+            return dict(part)
+        if isinstance(part, set | frozenset):  # in the same order in every process
+            return sorted(part, key=as_text)
+        if isinstance(part, bytes | bytearray):
+            return _text_in(part)
+        return to_jsonable_python(part, by_alias=False, fallback=_unknown_object)
 
     try:
         text = encodable(json.dumps(value, default=plain, ensure_ascii=False))
         data = json.loads(text, parse_constant=lambda _: None)
-    except (TypeError, RecursionError) as error:
+    except (TypeError, RecursionError, UnicodeError) as error:
         raise ValueError(str(error)) from None
     if too_deep(data):
         raise ValueError(TOO_DEEP)
     return data
+
+
+def _text_in(content: bytes | bytearray) -> str:
+    with suppress(UnicodeError):
+        if not _CONTROL.search(text := content.decode().replace("\r", "")):
+            return text
+    raise ValueError("it holds bytes that are no text. Give a description, or a path")
+
+
+def _unknown_object(value: Any) -> object:
+    """NumPy's and pandas' values as lists, and any other as its text, if it has one of its own."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if hasattr(value, "model_dump"):
+        return value.model_dump()
+    if re.fullmatch(r"<.* at 0x\w+>", text := str(value)):
+        raise ValueError(f"a {type(value).__name__} has no JSON form. Give its text or its data")
+    return text

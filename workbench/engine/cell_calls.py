@@ -1,15 +1,19 @@
 """What a target gets from the engine for one cell: replies, and a place to run the user's code."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import cached_property
 
 import anyio
 
 from workbench.core.cell import Cell
+from workbench.core.errors import StoreError
 from workbench.core.failures import TIMED_OUT
 from workbench.core.functions import OwnThread, context_methods, function_name, located
+from workbench.core.messages import Message, ToolCall
 from workbench.core.model import Reply, Request
 from workbench.engine.job import Job
+from workbench.engine.tool_results import ToolResults
 from workbench.providers.base import CallError
 from workbench.store import Sample
 from workbench.targets.base import Target
@@ -33,6 +37,9 @@ class CellCalls:
         self._not_before = not_before
         self._job, self._target, self._case, self._series = job, target, cell.case, series
         self.repeat, self._first = cell.repeat, first
+        self.is_looking = job.caller.frugal
+        self.skipped_code = False  # of tools, whose stored results stood in
+        self._tool_calls = 0
         self.samples: list[Sample] = []
         self.thread: OwnThread | None = None
         self._exits: list[Callable[[], object]] = []
@@ -58,8 +65,22 @@ class CellCalls:
         with self._job.halt.working(), anyio.move_on_after(limit):
             return await self.thread.call(function, **arguments)
         error = CallError(f"timed out: {function_name(function)} took over {limit:g} s")
-        error.failure, self._exits = TIMED_OUT, []  # its thread may never come back
+        error.failure, self.thread.is_stuck = TIMED_OUT, True
         raise error
+
+    async def tool_result(self, call: ToolCall, run: Callable[[], Awaitable[Message]]) -> Message:
+        if not self.samples:  # the conversation is being replayed for its environment
+            return await run()
+        self._tool_calls += 1
+        code = self._target.variant.version
+        key = [code, self._case.id, self.samples[-1].id, self._tool_calls]
+        if self.is_looking:
+            self.skipped_code = True
+            return ToolResults(self._job).recall(key, call)
+        result = await run()
+        with suppress(StoreError):  # which the next reply will meet and report
+            ToolResults(self._job).keep(key, result)
+        return result
 
     async def enter(self, made: object) -> object:
         if (methods := context_methods(made)) is None:
@@ -73,7 +94,7 @@ class CellCalls:
         assert self.thread is not None
         try:
             with anyio.move_on_after(_TIDYING, shield=True):
-                for leave in self._exits:
+                for leave in () if self.thread.is_stuck else self._exits:
                     await self.thread.call(leave)
         except Exception as error:
             raise CallError(f"closing the environment raised {located(error)}") from error

@@ -66,6 +66,7 @@ class Evaluator:
         self.cells: list[Cell] = []
         self._planned: list[Slot] = []
         self._missing: dict[Slot, list[int]] = {}  # identical openings share one call
+        self._only_looked_at: set[tuple[str, str, int]] = set()  # their tools have yet to run
         self._later_calls: dict[tuple[str, str, int], Slot] = {}  # by variant, case and repeat
         self._ready: dict[int, Sample | None] = {}  # cells to answer, each with its opening's reply
         if cells is None:
@@ -97,7 +98,7 @@ class Evaluator:
             self.job.caller.check_access(model)
 
     async def grade_stored(self) -> None:
-        """Answer and grade the cells, as far as that takes no call."""
+        """Answer and grade the cells, as far as that takes no call and runs no variant's code."""
         self.job.caller.frugal = True
         try:
             await self._grade_all(self._at_hand())
@@ -107,6 +108,10 @@ class Evaluator:
     async def fill(self, only: Collection[str] = (), step: str = "Running") -> None:
         """Make the calls, or `only` some variants', and grade. What a halt leaves stays pending."""
         self.check_access(only)
+        for index, cell in enumerate(self.cells if self._only_looked_at else ()):
+            if (cell.variant, cell.case.id, cell.repeat) in self._only_looked_at:
+                self.cells[index] = Cell(cell.variant, cell.case, cell.repeat)
+        self._only_looked_at.clear()
         queues = self._queues(only)
         unasked = self._missing.keys() - {slot for slots in queues.values() for slot in slots}
         later = [slot for cell, slot in self._later_calls.items() if not only or cell[0] in only]
@@ -282,6 +287,7 @@ class Evaluator:
     ) -> Cell:
         not_before = 0.0 if series else self._not_before(cell)
         calls = CellCalls(self.job, target, cell, series, first, not_before)
+        needs_env = bool(target.variant.environment) and self.grading.reads_env(cell)
         try:
             try:
                 if cell.reply is None:
@@ -289,12 +295,13 @@ class Evaluator:
                     if target.ages:
                         transcript = self._with_age(transcript, calls.samples)
                     cell = _answered(cell, transcript, calls.samples)
-                elif (
-                    cell.transcript and target.variant.environment and self.grading.reads_env(cell)
-                ):
+                    if calls.skipped_code:
+                        self._only_looked_at.add((cell.variant, cell.case.id, cell.repeat))
+                elif cell.transcript and needs_env and not calls.is_looking:
                     restored = await target.restore(cell.case, cell.transcript, calls)
                     cell = cell._replace(transcript=restored)
-                cell = await self.grading.grade(cell, target.variant, calls.thread)
+                if not (needs_env and calls.is_looking):
+                    cell = await self.grading.grade(cell, target.variant, calls.thread)
             finally:
                 if calls.thread is not None:
                     await calls.close()
@@ -322,6 +329,8 @@ class Evaluator:
     def _settle(self, index: int, cell: Cell) -> None:
         self.cells[index] = cell = self._sealed(cell)
         self.job.progress.done += cell.status != "pending"
+        if self.suite.variants[cell.variant].environment and self.grading.reads_env(cell):
+            self.job.graded_with_env.append(cell)
         if cell.status == "error":
             self.job.progress.errors += 1
             if not self._series:

@@ -3,6 +3,7 @@
 import copy
 import inspect
 import json
+import math
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 import anyio
 
 from workbench.core.errors import CannotGrade, Place
-from workbench.core.functions import OwnThread, call_function
+from workbench.core.functions import OwnThread, exit_as_error, finished
 from workbench.core.judging import Inquiry, Judge, Ruling, Unusable, read_answer
 from workbench.core.messages import Message
 from workbench.core.model import Model, Reply, Request
@@ -27,7 +28,8 @@ class StoredCalls:
 
     def __init__(self, job: Job) -> None:
         self._job = job
-        self._one_thread = anyio.CapacityLimiter(1)  # so that graders need not be thread-safe
+        self._one_at_a_time = anyio.Lock(fast_acquire=True)  # graders need not be thread-safe
+        self._threads = anyio.CapacityLimiter(math.inf)
         self._thread: OwnThread | None = None
         self._case_id = ""
 
@@ -42,14 +44,34 @@ class StoredCalls:
         if (opened := self._job.opened_files) is not None:
             function = _listened_to(function, partial(opened.note, self._case_id))
             cluster = None  # a worker would not tell what it opens
-        if self._thread is not None:
-            async with self._one_thread:
-                return await self._thread.call(function, *args, **kwargs)
-        if cluster is None:
-            return await call_function(function, self._one_thread, *args, **kwargs)
+        if self._thread is not None or cluster is None:
+            return await self._call_here(partial(function, *args, **kwargs))
         with self._job.halt.on_trouble(Place()):
             await cluster.open()
             return await cluster.run(worker.grade, function, args, kwargs)
+
+    async def _call_here(self, call: Callable[[], object]) -> Any:
+        """Raises CannotGrade past the time limit. The wait for other graders does not count."""
+        limit, thread = self._job.settings.timeout, self._thread
+        if thread is not None or not inspect.iscoroutinefunction(call):
+            async with self._one_at_a_time:
+                with anyio.move_on_after(limit) as timer:
+                    result = await (thread.call(call) if thread else self._on_any_thread(call))
+            if timer.cancelled_caught:
+                if thread is not None:
+                    thread.is_stuck = True
+                raise CannotGrade(f"timed out: it took over {limit:g} s")
+        else:
+            result = call()
+        if not inspect.isawaitable(result):
+            return result
+        with anyio.move_on_after(limit):
+            return await finished(result)
+        raise CannotGrade(f"timed out: it took over {limit:g} s")
+
+    async def _on_any_thread(self, call: Callable[[], object]) -> object:
+        work = exit_as_error()(call)
+        return await anyio.to_thread.run_sync(work, abandon_on_cancel=True, limiter=self._threads)
 
     async def ask(self, judge: Judge, inquiry: Inquiry, sample: int = 0) -> Ruling:
         return await ask_judge(self._job, judge, inquiry, sample)

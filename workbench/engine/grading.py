@@ -58,8 +58,8 @@ class Grading:
             graders = [
                 each for each in graders if each.grader.from_script in (None, variant.script)
             ]
-        if cell.transcript and (why := cell.transcript.failure):
-            return failed_outright(cell, graders, why)
+        if cell.transcript and cell.transcript.failure:
+            return failed_outright(cell, graders, cell.transcript)
         is_slow, halt = cell.case.id in self._slow, self._job.halt
         if halt.by_user and (is_slow or self._longest > _QUICK):
             return cell

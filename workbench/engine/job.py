@@ -7,7 +7,7 @@ import anyio
 
 from workbench.core.cell import Cell
 from workbench.core.errors import ungrouped
-from workbench.core.opened_files import OpenedFiles
+from workbench.core.opened_files import FilesRead, OpenedFiles, listening
 from workbench.core.variant import Variant
 from workbench.engine.caller import Caller
 from workbench.engine.cluster import MOST_TASKS
@@ -33,7 +33,9 @@ class Job:
         self.sitting = sitting
         self.report = sitting.token if sitting.is_report else None
         self.opens_holdout = False  # whether the user has asked to see holdout cases
+        self.files_read = FilesRead()
         self.opened_files: OpenedFiles | None = None  # set to learn which files graders read
+        self.graded_with_env: list[Cell] = []  # which looking at the store cannot grade again
         self.errors: list[tuple[Variant, Cell]] = []  # of first samples, which no store keeps
         caps = [] if settings.max_cost is None else [Cap(settings.max_cost)]
         caps += [Cap(sitting.cap, sitting.spent)] if sitting.cap is not None else []
@@ -48,7 +50,7 @@ class Job:
         """Do work that makes calls, then close the connections."""
         finished = False
         try:
-            with ungrouped():
+            with ungrouped(), listening(self.files_read.note):
                 result = await work()
             finished = self.halt.reason is None
         finally:

@@ -25,6 +25,7 @@ class ReportScope(BaseModel, defer_build=True):
     attended: bool  # whether somebody is at the command, to interrupt a second time
     parent: int = 0  # the kernel's parent process
     interrupted: bool = False
+    files_read: set[str] = set()  # by the notebook's runs
     shown: dict[str, Json] = {}  # the last run and the last gate
 
     @classmethod
@@ -37,7 +38,10 @@ class ReportScope(BaseModel, defer_build=True):
         return os.getppid() != self.parent
 
     def save(self) -> None:
-        write_text(self.file, json.dumps(self.model_dump(), default=str))
+        write_text(
+            self.file,
+            json.dumps(self.model_dump() | {"files_read": [*self.files_read]}, default=str),
+        )
 
 
 current: ReportScope | None = None

@@ -49,6 +49,7 @@ def open_job(settings: Settings, sitting: Sitting | None = None) -> Iterator[Job
         finally:
             if report:
                 report.sitting = report.sitting.after(job.progress)
+                report.files_read |= set(map(str, job.files_read.paths.copy()))
                 report.save()
 
 

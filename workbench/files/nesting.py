@@ -11,12 +11,17 @@ ABSENT = object()
 
 
 def value_at(value: object, path: str) -> Any:
-    """What a dotted path leads to, or ABSENT. Through a list, it is each item's part.
+    """What a dotted path leads to, or ABSENT. Through a list, it is each item's part,
+    unless the path gives an item's position, from 0.
 
     >>> value_at({"answers": [{"text": "a"}, {"text": "b"}]}, "answers.text")
     ['a', 'b']
     """
     value = data_in(value)
+    step, _, rest = path.partition(".")
+    if isinstance(value, list) and step.isdecimal():
+        item = value[int(step)] if int(step) < len(value) else ABSENT
+        return value_at(item, rest) if rest else item
     if isinstance(value, list):
         parts = [part for item in value if (part := value_at(item, path)) is not ABSENT]
         return parts or (ABSENT if value else None)

@@ -1,7 +1,10 @@
 """Rows from a file of any supported kind, from a list, or from a DataFrame."""
 
+import io
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -24,9 +27,16 @@ from workbench.files.text import read_text
 from workbench.files.workbook import WORKBOOK_SUFFIXES, workbook_rows
 from workbench.files.yaml_tree import parse_yaml
 
+Reader = Callable[[str, Collection[str], Place], Iterable[Row]]
+
 
 def read_rows(
-    source: object, folder: Path, wanted: Collection[str], place: Place, sheet: str | None = None
+    source: object,
+    folder: Path,
+    wanted: Collection[str],
+    place: Place,
+    sheet: str | None = None,
+    encoding: str | None = None,
 ) -> Iterable[Row]:
     """`wanted` holds the folded names of likely columns, by which a header is recognised."""
     if isinstance(source, str | Path):
@@ -40,7 +50,7 @@ def read_rows(
             raise place.error(
                 f"{path} is not a table. Use one of: .xlsx, .parquet, {', '.join(_READERS)}."
             )
-        return reader(read_text(path, place), wanted, Place(str(path)))
+        return reader(read_text(path, place, encoding), wanted, Place(str(path)))
     if hasattr(source, "convert_dtypes"):
         return _frame_rows(source, place)
     if isinstance(source, Mapping) or not isinstance(source, Iterable):
@@ -118,7 +128,7 @@ def _jsonl_rows(text: str, wanted: Collection[str], place: Place) -> Iterator[Ro
             yield from _row(parse_json(line, here), here)
 
 
-def _document_rows(parse: Callable[[str, Place], Any]) -> Any:
+def _document_rows(parse: Callable[[str, Place], Any]) -> Reader:
     def rows(text: str, wanted: Collection[str], place: Place) -> Iterator[Row]:
         document = parse(text, place) if text.strip() else []
         if isinstance(document, Mapping):  # as in {"cases": [...]}
@@ -135,13 +145,34 @@ def _document_rows(parse: Callable[[str, Place], Any]) -> Any:
     return rows
 
 
-_READERS: dict[str, Callable[[str, Collection[str], Place], Iterable[Row]]] = {
+def holds_json_lines(name: str, text: str) -> bool:
+    """Whether a file has a row on each line, and is not one document. Its name can mislead."""
+    lines = (line.strip() for line in io.StringIO(text))
+    first, *others = [*islice((line for line in lines if line and line[0] != "#"), 2)] or [""]
+    if first.startswith("[") or first == "{":
+        return False
+    if not name.lower().removesuffix(".gz").endswith(".json"):
+        return True
+    with suppress(ValueError, RecursionError):
+        row = json.loads(first)
+        if isinstance(row, dict):  # a lone object may also wrap the rows, or hold columns
+            return bool(others) or any(
+                isinstance(row.get(key), str) for key in ("input", "question")
+            )
+    return False
+
+
+def _json_rows(text: str, wanted: Collection[str], place: Place) -> Iterable[Row]:
+    read = _jsonl_rows if holds_json_lines(place.file, text) else _document_rows(parse_json)
+    return read(text, wanted, place)
+
+
+JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+_READERS: dict[str, Reader] = {
     ".csv": delimited_rows,
     ".tsv": delimited_rows,
     ".txt": delimited_rows,  # what Excel calls "Unicode Text"
-    ".jsonl": _jsonl_rows,
-    ".ndjson": _jsonl_rows,
-    ".json": _document_rows(parse_json),
+    **dict.fromkeys(JSON_SUFFIXES, _json_rows),
     ".yaml": _document_rows(parse_yaml),
     ".yml": _document_rows(parse_yaml),
 }

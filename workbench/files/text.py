@@ -10,10 +10,10 @@ from contextvars import ContextVar
 from pathlib import Path
 
 from workbench.core.errors import Place, suggest
+from workbench.files.encodings import decoded
 
 LARGEST_FILE = 500 * 2**20
 
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "gb18030", "cp1252")
 _UNWRITTEN: ContextVar[Mapping[Path, bytes] | None] = ContextVar("unwritten", default=None)
 
 
@@ -50,23 +50,10 @@ def fingerprint(path: Path) -> str:
     return hashlib.sha256(read_bytes(path, Place())).hexdigest()
 
 
-def encoding_of(content: bytes) -> str:
-    if content.isascii():  # which spares most commands the 0.1 s that the library takes to load
-        return "ascii"
-    import chardet
-
-    found = chardet.detect(content, max_bytes=LARGEST_FILE, include_encodings=_ENCODINGS)
-    return (found["encoding"] or "utf-8").lower()  # it names none for control characters
-
-
-def read_text(path: Path, named_at: Place) -> str:
+def read_text(path: Path, named_at: Place, encoding: str | None = None) -> str:
     """A file's text, with every line ending as a line feed."""
     content = (_unpacked if path.suffix.lower() == ".gz" else read_bytes)(path, named_at)
-    try:
-        return content.decode(encoding_of(content)).replace("\r\n", "\n").replace("\r", "\n")
-    except UnicodeError:
-        problem = "this is not text in a known encoding. Save it as UTF-8."
-        raise Place(str(path)).error(problem) from None
+    return decoded(content, path, encoding).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _unpacked(path: Path, named_at: Place) -> bytes:

@@ -12,6 +12,7 @@ _BUILT_IN = {
     "exact": "text.Exact",
     "label": "labels.Label",
     "choice": "choice.MultipleChoice",
+    "set": "label_set.LabelSet",
     "contains": "text.Contains",
     "not_contains": "text.NotContains",
     "regex": "text.Regex",
@@ -67,7 +68,19 @@ def build_grader(raw: object, place: Place, context: Context) -> Grader:
         )
     grader = GRADERS[kind].parse(raw, place)
     try:
+        grader = _with_files_read(grader, context)
         grader.prepare(place, context)
     except InputError as error:
         raise place.error(str(error)) from error.__cause__
     return grader
+
+
+def _with_files_read(grader: Grader, context: Context) -> Grader:
+    """With each `{file: PATH}` replaced by what that holds. Expected data is left as it is."""
+    read = {}
+    for option, is_data in grader.from_files.items():
+        value = getattr(grader, option)
+        is_expected_data = getattr(grader, "takes_data", False) and not is_data
+        if isinstance(value, Mapping) and set(value) == {"file"} and not is_expected_data:
+            read[option] = context.read_file(str(value["file"]), is_data)
+    return grader.model_copy(update=read) if read else grader

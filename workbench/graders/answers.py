@@ -17,7 +17,7 @@ _PLAIN_SIGNS = str.maketrans(
     | dict.fromkeys("\u00ad\u200b\u200c\u200d\u2060\ufeff")
 )
 _FOLDABLE = regex.compile(r"\P{No}+")  # ² and ½ are not the digits that they would fold into
-_MARKUP = re.compile(r"(?<!\w)(\*{1,3}|_{1,3}|`+)(?=\S)(.{1,500}?)(?<=\S)\1(?!\w)")
+_MARKUP = re.compile(r"(?<!\w)(\*{1,3}|_{1,3}|`+)(?=[^\s`])(.{1,500}?)(?<=\S)\1(?!\w)")
 _WRAPPED = re.compile(
     r"""```\w*\n(.*)```|"(.*)"|'(.*)'|\$+(.*?)\$+|\\\((.*)\\\)|\\text\{(.*)\}|「(.*)」|#+ (.*)""",
     re.DOTALL,
@@ -28,6 +28,7 @@ _STATED = re.compile(
 )
 _HASHED = re.compile(r"^#### *(-?\$?\d[\d,.]*) *$", re.MULTILINE)
 _BOXED = regex.compile(r"\\boxed(\{((?:[^{}]++|(?1))*+)\})")
+_AFTER_BOX = re.compile(r"(?:\$+|\\[)\]])?([^\d\n$]{1,40})")
 
 
 def normal(text: str, ignore_case: bool) -> str:
@@ -61,22 +62,51 @@ def bare(text: str) -> str:
     return " ".join((text or whole).split())
 
 
+def indentation(text: str) -> tuple[int, ...]:
+    r"""How deep each line after the first is, whatever the width of a step. () if none is indented.
+
+    >>> indentation("if a:\n\tb()\nc()"), indentation("```py\nif a:\n  b()\nc()\n```")
+    ((1, 0), (1, 0))
+    """
+    lines = [line.expandtabs(4) for line in text.splitlines() if line.strip()]
+    lines = [line for line in lines if not line.lstrip().startswith("```")][1:]
+    widths = [len(line) - len(line.lstrip()) for line in lines]
+    widths = [width if width > 1 else 0 for width in widths]
+    steps = {width: step for step, width in enumerate(sorted({0, *widths}))}
+    return tuple(steps[width] for width in widths) if any(widths) else ()
+
+
 def final_answer(text: str) -> str | None:
     """What a worked solution marks as its result, if it does.
 
     >>> final_answer("9 * 2 = 18\\n#### 18"), final_answer(r"so $\\boxed{x^{2}}$.")
     ('18', 'x^{2}')
     """
-    if boxed := _BOXED.findall(text[-5000:]):
-        return str(boxed[-1][1])
+    if box := last_box(text):
+        return box[2]
     text = text.replace("**", "")
     marks = list(_STATED.finditer(text))
     return (text[marks[-1].end() :].strip() or None) if marks else None
 
 
+def last_box(text: str) -> regex.Match[str] | None:
+    """Its second group is what the box holds."""
+    boxes = list(_BOXED.finditer(text[-5000:]))
+    return boxes[-1] if boxes else None
+
+
 def boxed_answer(text: str) -> str | None:
-    """The result under a mark that is never part of a sentence: a box, or `####` and a figure."""
-    marked = [box for _, box in _BOXED.findall(text[-5000:])] or _HASHED.findall(text)
+    r"""The result under a mark that is never part of a sentence: a box, or `####` and a figure.
+
+    A box comes with the words after it, which may hold its unit.
+
+    >>> boxed_answer(r"$\boxed{5}$ mg in 2 doses")
+    '5 mg in '
+    """
+    if box := last_box(text):
+        words = _AFTER_BOX.match(box.string, box.end())
+        return f"{box[2]}{words[1] if words else ''}"
+    marked = _HASHED.findall(text)
     return str(marked[-1]) if marked else None
 
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
-from pydantic import BeforeValidator, NonNegativeFloat, PositiveInt
+from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveInt
 
 from workbench.core.attached import Attach
 from workbench.core.case import AllCases, Case
@@ -21,7 +21,7 @@ from workbench.core.patterns import compile_pattern
 from workbench.core.seal import without_quotes
 from workbench.core.source import source_hash
 from workbench.core.template import Syntax, template
-from workbench.core.values import Json, as_text, as_typed, fold, is_blank
+from workbench.core.values import Json, as_text, as_typed, data_in, fold, is_blank, quote
 
 Typed = Annotated[Any, BeforeValidator(as_typed)]
 
@@ -33,6 +33,7 @@ class Context(NamedTuple):
     syntax: Syntax
     judge: Callable[[object], Judge]  # from a grader's own `model`, or from None the suite's
     build: Callable[[object, Place, Context], tuple[Grader, ...]]  # the members of a group
+    read_file: Callable[[str, bool], object]  # a path's text or, if the flag is set, its data
     attach: Attach = Attach(())  # the fields that any variant attaches
     offers: frozenset[str] = frozenset()  # `data` if a variant is an app, `env` if one has that
 
@@ -42,12 +43,15 @@ class Grader(Options):
 
     type: str
     name: str | None = None
-    extract: str | None = None
+    extract: Annotated[str, Field(min_length=1)] | None = None
     of: str | None = None  # a key of an app's data, or `transcript`
     turn: PositiveInt | None = None
     negate: bool = False
     binary: bool = False
     weight: NonNegativeFloat = 1.0
+
+    # The options that `{file: PATH}` can stand for, and whether that file holds data.
+    from_files: ClassVar[Mapping[str, bool]] = {}
 
     _place: Place = Place()
     _syntax: Syntax = "plain"
@@ -94,6 +98,10 @@ class Grader(Options):
     def unanswered(self, value: Any) -> Grade:
         """Its grade where there is no answer to grade."""
         return no_answer()
+
+    def unfinished(self, attempt: Attempt, value: Any) -> Grade:
+        """Its grade of a conversation that was stopped before it came to an answer."""
+        return self.unanswered(value)
 
     def spelled(self, data: object) -> str:
         """The text that it grades, of an app's data."""
@@ -199,6 +207,8 @@ class ValueGrader(Grader):
 
     # What `value` is, for messages and forms.
     value_hint: ClassVar[str] = "the text to compare with"
+    takes_data: ClassVar[bool] = False  # whether `value` may hold mappings, and not only texts
+    from_files: ClassVar[Mapping[str, bool]] = {"value": False}
 
     @property
     def reads_expected(self) -> bool:
@@ -212,6 +222,8 @@ class ValueGrader(Grader):
 
     def prepare(self, place: Place, context: Context) -> None:
         super().prepare(place, context)
+        if not self.takes_data:
+            check_texts(self.value, "`value`")
         if self.value is not None and not any(self.value_fields()):
             self.convert(self.fill(self.value, Case("", {})))
 
@@ -220,7 +232,18 @@ class ValueGrader(Grader):
             return False
         if any(name not in case for name in self.value_fields(required=True)):
             return True
-        return is_blank(self.default(case) if self.value is None else self.fill(self.value, case))
+        value = self.default(case) if self.value is None else self.fill(self.value, case)
+        return is_blank(value) or self.is_nothing(data_in(value))
+
+    def is_nothing(self, value: object) -> bool:
+        """Whether it is an empty list or mapping, with which this grader cannot compare."""
+        if value not in ([], {}):
+            return False
+        try:
+            self.convert(value)
+        except InputError:
+            return True
+        return False
 
     def bind(self, case: Case) -> Any:
         try:
@@ -256,6 +279,16 @@ class ValueGrader(Grader):
     def convert(self, value: object) -> Any:
         """The value in the form that `grade` takes. Raises InputError if it has no such form."""
         return as_text(value)
+
+
+def check_texts(value: object, what: str) -> None:
+    """Raise InputError unless it is one text or number, or a plain list of them."""
+    for item in value if isinstance(value, list) else [value]:
+        if isinstance(item, dict | list):
+            raise InputError(
+                f"{what} takes a text or a list of texts, not {quote(item)}. In YAML, put quotes "
+                'around a text that has a colon or starts with a bracket, as in "{{ name }}".'
+            )
 
 
 def _strings(value: object) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """The grader of multiple-choice questions."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from string import ascii_uppercase
 from typing import Annotated, ClassVar, NamedTuple
@@ -15,6 +15,7 @@ from workbench.core.grade import Attempt, Grade, no_answer
 from workbench.core.values import quote, to_json
 from workbench.graders.answers import accepted, bare, plain
 from workbench.graders.base import ValueGrader
+from workbench.graders.conclusion import conclusion
 from workbench.graders.labels import Phrases, is_denied, verdict, words
 
 _WRITTEN_LETTER = re.compile(r"[(\[]?([A-Za-z])[)\]]?\.?")
@@ -58,19 +59,14 @@ def numbering(questions: Sequence[tuple[list[Choice], str]]) -> int | str | None
     return 1 if any(number == size for number, size in numbers) else None
 
 
-class MultipleChoice(ValueGrader):
-    """The one option that the answer names, by its letter or its text, is the expected one."""
+class OfOptions(ValueGrader):
+    """A grader that looks for a question's options in the answer."""
 
     numbered_from: Annotated[int, Field(ge=0, le=1)] | None = None  # where a number is expected
 
-    value_hint: ClassVar[str] = "the right option's letter, number or text"
-
-    def convert(self, value: object) -> list[str]:
-        return [each.strip() for each in accepted(value)]
-
-    def bind_among(self, case: Case, others: AllCases) -> Question:
-        key = to_json(["choice", self.value])
-        choices, values = options_of(case), self.bind(case)
+    def question(self, case: Case, others: AllCases) -> Question:
+        key = to_json([type(self).__name__, "options", self.value])
+        choices, values = options_of(case), self.options_expected(case)
         if not choices:
             last = others.once(f"{key} letters", lambda: self._last_letter(others.cases))
             choices = [Choice(letter, "") for letter in ascii_uppercase if letter <= last]
@@ -82,20 +78,40 @@ class MultipleChoice(ValueGrader):
         except InputError as error:
             raise self.misfit(case, str(error)) from None
 
+    def options_expected(self, case: Case) -> list[str]:
+        expected: list[str] = self.bind(case)
+        return expected
+
     def _questions(self, cases: Sequence[Case]) -> Iterator[tuple[list[Choice], str]]:
         for case in cases:
             with suppress(InputError):
-                yield options_of(case), self.bind(case)[0]
+                choices = options_of(case)
+                yield from ((choices, value) for value in self.options_expected(case))
 
     def _last_letter(self, cases: Sequence[Case]) -> str:
         letters = [written_letter(value) or "A" for _, value in self._questions(cases)]
         return max([*letters, ascii_uppercase[_FEWEST_LETTERS - 1]])
 
+
+class MultipleChoice(OfOptions):
+    """The one option that the answer names, by its letter or its text, is the expected one."""
+
+    value_hint: ClassVar[str] = "the right option's letter, number or text"
+
+    def convert(self, value: object) -> list[str]:
+        if value == []:
+            raise InputError(f"the list is empty. Give {self.value_hint}.")
+        return [each.strip() for each in accepted(value)]
+
+    def bind_among(self, case: Case, others: AllCases) -> Question:
+        return self.question(case, others)
+
     def unanswered(self, value: Question) -> Grade:
         return no_answer(expected=value.expected[0], predicted=None)
 
     def grade(self, attempt: Attempt, value: Question) -> Grade:
-        return verdict(_named(attempt.answer, value.choices), value.expected, "option")
+        named = _named(conclusion(attempt.answer) or "", value.choices)
+        return verdict(named or _named(attempt.answer, value.choices), value.expected, "option")
 
 
 def _letter_of(value: str, choices: list[Choice], style: int | str | None) -> str:
@@ -122,8 +138,7 @@ def _letter_of(value: str, choices: list[Choice], style: int | str | None) -> st
 
 def _named(answer: str, choices: list[Choice]) -> list[str]:
     """The letters that an answer gives or, with none, those of the options that it spells."""
-    text = plain(answer, ignore_case=False)
-    spelled = {c.text: c.letter for c in reversed(choices) if c.text and not written_letter(c.text)}
+    text, spelled = plain(answer, ignore_case=False), _by_text(choices)
     whole = {bare(option): letter for option, letter in spelled.items()}
     if bare(text) in whole:
         return [whole[bare(text)]]
@@ -132,11 +147,8 @@ def _named(answer: str, choices: list[Choice]) -> list[str]:
             words(f"{choice.letter}{s} {choice.text}") for s in ".):"
         ):
             return [choice.letter]
-    without_options = text
-    for option in sorted(spelled, key=len, reverse=True):  # so that "Vitamin C" names no letter
-        pattern = rf"(?<!\w){re.escape(plain(option, ignore_case=False))}(?!\w)"
-        without_options = re.sub(pattern, "…", without_options, flags=re.IGNORECASE)
-    given = list(dict.fromkeys(_letters(without_options, {choice.letter for choice in choices})))
+    letters = _letters(_without_options(text, spelled), choices)
+    given = list(letters) if len(letters) > 1 or any(letters.values()) else []
     if not given:
         return [spelled[option] for option in Phrases(spelled).named(text)]
     beside = re.fullmatch(r"\W*[A-Za-z][\s.):*-]+(.+)", text.strip())
@@ -144,18 +156,45 @@ def _named(answer: str, choices: list[Choice]) -> list[str]:
     return [*given, other] if other and other not in given else given
 
 
-def _letters(text: str, known: set[str]) -> Iterator[str]:
-    found = [m for m in _LETTER.finditer(text) if m[0].upper() in known and not _is_word(m)]
-    for match in found:
-        around = words(text[: match.start()][-60:]), words(text[match.end() :][:40])
-        if len(found) > 1 or not is_denied(*around):
-            yield match[0].upper()
+def options_affirmed(answer: str, choices: list[Choice]) -> list[str]:
+    """The letter of each option that an answer gives or spells, and does not deny."""
+    text, spelled = plain(answer, ignore_case=False), _by_text(choices)
+    letters = _letters(_without_options(text, spelled), choices)
+    found = [letter for letter, is_affirmed in letters.items() if is_affirmed]
+    texts = Phrases(spelled).mentioned(text)
+    return found or [spelled[option] for option, is_affirmed in texts.items() if is_affirmed]
+
+
+def _by_text(choices: list[Choice]) -> dict[str, str]:
+    return {c.text: c.letter for c in reversed(choices) if c.text and not written_letter(c.text)}
+
+
+def _without_options(text: str, options: Iterable[str]) -> str:
+    """So that "Vitamin C" names no letter."""
+    for option in sorted(options, key=len, reverse=True):
+        pattern = rf"(?<!\w){re.escape(plain(option, ignore_case=False))}(?!\w)"
+        text = re.sub(pattern, "…", text, flags=re.IGNORECASE)
+    return text
+
+
+def _letters(text: str, choices: list[Choice]) -> dict[str, bool]:
+    """Each option's letter in the text, and whether it stands there once without being denied."""
+    known = {choice.letter for choice in choices}
+    found: dict[str, bool] = {}
+    for match in _LETTER.finditer(text):
+        if (letter := match[0].upper()) in known and not _is_word(match):
+            before = words(text[max(match.start() - 60, 0) : match.start()])
+            after = words(text[match.end() : match.end() + 40])
+            found[letter] = found.get(letter, False) or not is_denied(before, after)
+    return found
 
 
 def _is_word(letter: re.Match[str]) -> bool:
     """Whether it is the article or the pronoun."""
     following = _NEXT_WORD.match(letter.string, letter.end())
     if letter[0] not in "aAiI" or not following or following[1].lower() in _AFTER_A_LETTER:
+        return False
+    if letter[0] == "A" and re.fullmatch("[B-J]", following[1]):  # as in "A C"
         return False
     before = letter.string[: letter.start()][-20:].rstrip(" *_\"'")
     return letter[0] != "A" or not before or before[-1] in ".:!?\n-…)"

@@ -22,18 +22,25 @@ _TASK = (
     "You check numbered statements against a context. A statement is supported only if the context "
     "says or plainly implies all of it. Use no knowledge of your own."
 )
-_ABBREVIATION = r"(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|St|No|vs))(?<!\b(?:Mrs|e\.g|i\.e))"
-_END = re.compile(rf"{_ABBREVIATION}([.!?][\"')”]?)\s+(?=[^a-z])|([。！？])")
+_ABBREVIATION = re.compile(r"\b(?:[A-Z]|Mr|Ms|Mrs|Dr|Prof|St|No|vs|e\.g|i\.e)\.\s*\Z")
 _BULLET = re.compile(r"^\s*(?:[-*•#>]+|\d+[.)])\s+")
 
 
 def sentences(text: str) -> list[str]:
-    """
+    """By Unicode's rules, which know every script's full stop but no abbreviation.
+
     >>> sentences("Dr. Li paid $4.50. It is late!\\n- No refund")
     ['Dr. Li paid $4.50.', 'It is late!', 'No refund']
     """
-    lines = (_END.sub(r"\1\2\n", _BULLET.sub("", line)) for line in text.splitlines())
-    return [part.strip() for part in "\n".join(lines).splitlines() if any(map(str.isalnum, part))]
+    from uniseg.sentencebreak import sentences as segments
+
+    found: list[str] = []
+    for line in text.splitlines():
+        goes_on = False
+        for part in segments(_BULLET.sub("", line)):
+            found.append(found.pop() + part if goes_on else part)
+            goes_on = bool(_ABBREVIATION.search(part[-20:]))
+    return [part.strip() for part in found if any(map(str.isalnum, part))]
 
 
 class _OfClaims(Grader):
@@ -83,13 +90,16 @@ class _OfClaims(Grader):
         context, claims = self._context(attempt), sentences(self.text(attempt, value))
         if not claims:
             return self.unanswered(value)
+        if not context.strip():
+            reason = f"the {self._key} is empty, so nothing supports it"
+            return Grade(False, 0.0, reason, {"cost": 0, "unsupported": claims}, {self.metric: 0})
         if len(claims) > _MOST_CLAIMS:
             raise CannotGrade(f"it has {len(claims):,} sentences, and the limit is {_MOST_CLAIMS}")
         verdicts, costs = [], []
         for start in range(0, len(claims), _AT_ONCE):
             numbered = dict(enumerate(claims[start : start + _AT_ONCE], 1))
             each = judging.reasoned(verdict=judging.choice(*self.verdicts))
-            texts = {"question": attempt.case.input, "context": context or "(nothing)"}
+            texts = {"question": attempt.case.input, "context": context}
             texts["statements"] = "\n".join(f"{n}. {claim}" for n, claim in numbered.items())
             shape = judging.record({str(number): each for number in numbered})
             ruling = await attempt.calls.ask(
@@ -104,7 +114,8 @@ class _OfClaims(Grader):
         found = data.get(self._key, attempt.case.get(self._key))
         if found is None:
             raise CannotGrade(f"there is nothing at {self._key!r}. {suggest(self._key, data)}")
-        passages = data_in(found)
+        if (passages := data_in(found)) == {}:
+            return ""
         return "\n\n".join(map(as_text, passages if isinstance(passages, list) else [found]))
 
     def _graded(self, verdicts: list[tuple[str, str]], cost: float | None) -> Grade:

@@ -23,6 +23,18 @@ _DATE = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _WEEKDAY = re.compile(r"\A(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? (?:the )?", re.IGNORECASE)
+# A month's name between other separators, as in 02/JAN/2017, 02JAN17, 2017-Jan-02 and Jan.2.2017.
+_NAME = r"(?P<month>jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?P<rest>[a-z]{0,6})"
+_YEAR, _NTH, _GAP = r"(?P<year>\d{4})", r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?: ?[-/._,] ?| )"
+_NAMED_MONTHS = [
+    re.compile(rf"(?<![\w.]){order}(?!\d)", re.IGNORECASE)
+    for order in (
+        rf"{_YEAR}{_GAP}?{_NAME}\.?{_GAP}?{_NTH}(?!,? \d{{4}})",
+        rf"{_NTH}{_GAP}?{_NAME}\.?{_GAP}?{_YEAR}",
+        rf"{_NTH}(?P<gap>[/._]?){_NAME}(?P=gap)(?P<year>\d\d)",
+        rf"{_NAME}\.?{_GAP}?{_NTH}{_GAP}{_YEAR}",
+    )
+]
 _CJK = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日号일]?")
 
 
@@ -75,7 +87,10 @@ def is_only_a_date(text: str) -> bool:
 
 
 def _evened(text: str) -> str:
-    return _CJK.sub(r" \1-\2-\3 ", plain(text, ignore_case=False))
+    text = _CJK.sub(r" \1-\2-\3 ", plain(text, ignore_case=False))
+    for pattern in _NAMED_MONTHS:
+        text = pattern.sub(r"\g<day> \g<month>\g<rest> \g<year>", text)
+    return re.sub(r"(?<= \d{4}):(?=\d\d:)", " ", text)  # before the time, in a server's log
 
 
 def compare_dates(wanted: str, got: str, day_first: bool | None) -> Grade:

@@ -25,7 +25,7 @@ from workbench.core.values import (
     to_json,
 )
 from workbench.graders.answers import normal
-from workbench.graders.base import Context, Grader, Typed, ValueGrader
+from workbench.graders.base import Context, Grader, Typed, ValueGrader, check_texts
 from workbench.graders.dates import DateEquals, compare_dates, is_date, is_only_a_date
 from workbench.graders.field_tree import (
     Expected,
@@ -42,7 +42,7 @@ from workbench.graders.field_tree import (
 from workbench.graders.group import Composite
 from workbench.graders.json_text import difference, objects_in, parse_json
 from workbench.graders.marking import Bound, mark_all
-from workbench.graders.numerals import numbers, only_number
+from workbench.graders.numerals import is_same_number, numbers
 from workbench.graders.numeric import NumberEquals
 
 _MOST_PAIRS = 40_000  # of unequal items to try against each other; past it they pair in order
@@ -58,6 +58,7 @@ class Fields(Composite, ValueGrader):
     anywhere: bool = False
 
     value_hint: ClassVar[str] = "the JSON to compare with"
+    takes_data: ClassVar[bool] = True
 
     _compared: list[str]  # the field of each member
     _unordered: list[str] | None  # None: every list
@@ -77,6 +78,7 @@ class Fields(Composite, ValueGrader):
             else each
             for each in self._members
         )
+        check_texts(self.unordered, "`unordered`")
         asked = fold(as_text(self.unordered))
         self._unordered = (
             None if asked in YES else [] if asked in ("", *NO) else listed_values(self.unordered)
@@ -273,10 +275,8 @@ class Fields(Composite, ValueGrader):
             return Grade(fold(want) == as_text(got), reason=_against(want, got))
         elif difference(want, got) is None:
             return Grade(True)
-        both = [only_number(as_text(each)) for each in (want, got)]
-        hint = ", the same number, which `compare` can allow" * (
-            None not in both and both[0] == both[1]
-        )
+        is_same = is_same_number(as_text(want), as_text(got))
+        hint = ", the same number, which `compare` can allow" if is_same else ""
         return Grade(False, reason=_against(want, got) + hint)
 
 

@@ -20,6 +20,7 @@ from workbench.graders.marking import (
     mark_all,
     metric_names_of,
     unanswered,
+    unfinished,
 )
 
 
@@ -79,6 +80,10 @@ class Group(Composite):
 
     def unanswered(self, value: Sequence[Bound]) -> Grade:
         return no_answer(metrics=metrics_of([unanswered(bound) for bound in value]) or None)
+
+    def unfinished(self, attempt: Attempt, value: Sequence[Bound]) -> Grade:
+        marks = [unfinished(bound, attempt) for bound in value]
+        return no_answer(metrics=metrics_of(marks) or None)
 
     def prepare(self, place: Place, context: Context) -> None:
         super().prepare(place, context)

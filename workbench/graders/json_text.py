@@ -46,6 +46,19 @@ def difference(want: object, got: object, path: str = "$") -> str | None:
     return next(filter(None, (difference(*pair) for pair in pairs)), None)
 
 
+def cut_to(want: object, got: object) -> object:
+    """`got` without the keys that `want` lacks, at every depth. Lists keep their length.
+
+    >>> cut_to({"trip": {"to": "Rome"}}, {"trip": {"to": "Rome", "on": "Monday"}, "seats": 2})
+    {'trip': {'to': 'Rome'}}
+    """
+    if isinstance(want, dict) and isinstance(got, dict):
+        return {key: cut_to(want[key], item) for key, item in got.items() if key in want}
+    if isinstance(want, list) and isinstance(got, list) and len(want) == len(got):
+        return [cut_to(*pair) for pair in zip(want, got, strict=True)]
+    return got
+
+
 def unescaped(data: object) -> str:
     r"""Data laid out as JSON, with each text as it is, so that a search can find it.
 

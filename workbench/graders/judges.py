@@ -22,7 +22,7 @@ from workbench.core.prices import total_cost
 from workbench.core.template import template
 from workbench.core.transcript import Transcript, lead_up
 from workbench.core.values import NO, YES, Json, as_data, as_text, digest, fold
-from workbench.graders.base import Context, Grader, Typed
+from workbench.graders.base import Context, Grader, Typed, check_texts
 
 
 class Brief(NamedTuple):
@@ -43,6 +43,10 @@ class _Judged(Grader):
     attach: Typed = None  # true, or the fields whose files the judge is to see
 
     task: ClassVar[str]
+    from_files: ClassVar[Mapping[str, bool]] = {
+        **dict.fromkeys(("criteria", "value", "reference", "prompt"), False),
+        "examples": True,
+    }
 
     _judge: Judge
     _attach: Attach | None = None
@@ -80,6 +84,8 @@ class _Judged(Grader):
 
     def prepare(self, place: Place, context: Context) -> None:
         super().prepare(place, context)
+        for option in ("criteria", "value", "reference", "prompt", "attach"):
+            check_texts(getattr(self, option), f"`{option}`")
         self._judge = context.judge(self.model)
         if (asked := fold(as_text(self.attach))) in YES:
             self._attach = context.attach
@@ -270,6 +276,7 @@ class JudgeRubric(JudgeScore):
     dimensions: Any
 
     task: ClassVar[str] = "You score a model's output on each dimension, apart from the others."
+    from_files: ClassVar[Mapping[str, bool]] = {**JudgeScore.from_files, "dimensions": True}
 
     _dimensions: list[Dimension]
 

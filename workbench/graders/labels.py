@@ -11,7 +11,8 @@ from workbench.core.errors import InputError, Place, suggest
 from workbench.core.grade import Attempt, Grade, no_answer
 from workbench.core.values import as_text, is_blank, quote, to_json
 from workbench.graders.answers import UNSPACED, accepted, plain
-from workbench.graders.base import Context, Typed, ValueGrader
+from workbench.graders.base import Context, Typed, ValueGrader, check_texts
+from workbench.graders.conclusion import conclusion
 
 _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]"
 # A token is a number with its sign, a word with a sign as in C++ or A-, or any other one character.
@@ -47,6 +48,11 @@ class Phrases:
     def named(self, text: str) -> list[str]:
         """Those that the text names, once each. One that is part of a longer one does not count,
         and a lone one that is denied, as in "not valid", does not either."""
+        found = self.mentioned(text)
+        return list(found) if len(found) > 1 or any(found.values()) else []
+
+    def mentioned(self, text: str) -> dict[str, bool]:
+        """Each that is in the text, and whether it stands there once without being denied."""
         text = plain(text)
         tokens = list(_TOKEN.finditer(text))
         said = tuple(token[0] for token in tokens)
@@ -65,7 +71,7 @@ class Phrases:
                 if not (is_small_word or _in_a_longer_name(text, first, last)):
                     denied = is_denied(before, said[end : end + 4])
                     found[phrase] = found.get(phrase, False) or not denied
-        return list(found) if len(found) > 1 or any(found.values()) else []
+        return found
 
 
 def words(text: str) -> Words:
@@ -112,27 +118,21 @@ class Wanted(NamedTuple):
     new: list[str]  # those of them that no case of the suite has
 
 
-class Label(ValueGrader):
-    """The one label that the answer names is the expected one."""
+class OfLabels(ValueGrader):
+    """A grader that looks for the suite's labels in the answer."""
 
     labels: Typed = None  # by default, what the cases of the whole suite expect
-
-    value_hint: ClassVar[str] = "the right label"
 
     def prepare(self, place: Place, context: Context) -> None:
         super().prepare(place, context)
         listed = self.labels
         if listed is not None and not (isinstance(listed, list) and listed):
             raise InputError("`labels` is a list, such as [spam, ham].")
+        check_texts(listed, "`labels`")
 
-    def convert(self, value: object) -> list[str]:
-        if isinstance(value, dict) or is_blank(value) or value == []:
-            raise InputError(f"{quote(value)} is not a label. Give a word or a short phrase.")
-        return [label.strip() for label in accepted(value)]
-
-    def bind_among(self, case: Case, others: AllCases) -> Wanted:
+    def wanted(self, case: Case, others: AllCases) -> Wanted:
         own = self.bind(case)
-        key = to_json(["label", self.labels, self.value])
+        key = to_json([type(self).__name__, self.labels, self.value])
         labels = others.once(key, lambda: Phrases(self._listed(others.cases)))
         if new := [label for label in own if words(label) not in labels.known]:
             if self.labels is not None:
@@ -150,8 +150,23 @@ class Label(ValueGrader):
                 found += self.bind(case)
         return list(dict.fromkeys(found))
 
+
+class Label(OfLabels):
+    """The one label that the answer names is the expected one."""
+
+    value_hint: ClassVar[str] = "the right label"
+
+    def convert(self, value: object) -> list[str]:
+        if isinstance(value, dict) or is_blank(value) or value == []:
+            raise InputError(f"{quote(value)} is not a label. Give a word or a short phrase.")
+        return [label.strip() for label in accepted(value)]
+
+    def bind_among(self, case: Case, others: AllCases) -> Wanted:
+        return self.wanted(case, others)
+
     def unanswered(self, value: Wanted) -> Grade:
         return no_answer(expected=value.expected[0], predicted=None)
 
     def grade(self, attempt: Attempt, value: Wanted) -> Grade:
-        return verdict(value.labels.named(attempt.answer), value.expected, "label")
+        named = value.labels.named(conclusion(attempt.answer) or "")
+        return verdict(named or value.labels.named(attempt.answer), value.expected, "label")

@@ -1,6 +1,7 @@
 """Grading one cell: which graders apply to a case, and how their grades add up."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from numbers import Real
 from typing import Any, Literal, NamedTuple
@@ -109,9 +110,22 @@ def unanswered(bound: Bound) -> Mark:
     return _mark(bound.grader, bound.grader.unanswered(bound.value))._replace(by="rule", subject="")
 
 
-def failed_outright(cell: Cell, graders: Sequence[Bound], why: str) -> Cell:
+def unfinished(bound: Bound, attempt: Attempt) -> Mark:
+    """Its mark for a conversation that was stopped, with whatever it can measure of that."""
+    grader = bound.grader
+    with suppress(CannotGrade):
+        answer, seen = _part_for(grader, attempt, attempt.answer)
+        if answer is not None:
+            grade = grader.unfinished(seen, bound.value)
+            return _mark(grader, grade)._replace(by="rule", subject="")
+    return unanswered(bound)
+
+
+def failed_outright(cell: Cell, graders: Sequence[Bound], transcript: Transcript) -> Cell:
     """A cell that never came to an answer fails with every grader, and counts in their figures."""
-    marks = [unanswered(bound) for bound in graders]
+    why = transcript.failure
+    attempt = Attempt("", transcript.reply, cell.case, None, for_graders(transcript))
+    marks = [unfinished(bound, attempt) for bound in graders]
     marks = [m._replace(reason=why, details={**(m.details or {}), "class": None}) for m in marks]
     return cell._replace(status="fail", score=0.0, reason=why, marks=(*marks,))
 

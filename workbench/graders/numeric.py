@@ -10,11 +10,16 @@ from workbench.core.grade import Attempt, Grade
 from workbench.core.values import quote, shorten
 from workbench.graders.answers import accepted, boxed_answer, final_answer
 from workbench.graders.base import Grader, ValueGrader
-from workbench.graders.numerals import Numeral, numbers
+from workbench.graders.numerals import Numeral, last_number, numbers
+
+_ONLY_A_PART = "is only a part of a formula, a range or a time"
 
 
 class NumberEquals(ValueGrader):
-    """The boxed number, or else the last one, equals the value, within `tolerance`."""
+    """The boxed number, or else the last one, equals the value, within `tolerance`.
+
+    Where both have a unit, it counts.
+    """
 
     tolerance: NonNegativeFloat = 0
 
@@ -24,20 +29,25 @@ class NumberEquals(ValueGrader):
         return [_wanted(text) for text in accepted(value)]
 
     def grade(self, attempt: Attempt, value: list[Numeral]) -> Grade:
-        found = numbers(boxed_answer(attempt.answer) or "") or numbers(attempt.answer)
-        wanted = " or ".join(map(str, value))
-        if not found:
+        found = last_number(boxed_answer(attempt.answer) or "") or last_number(attempt.answer)
+        wanted = " or ".join(each.with_unit() for each in value)
+        if found is None:
             return Grade(False, 0.0, f"expected {wanted}, got no number")
-        passed = any(found[-1].within(each, Decimal(str(self.tolerance))) for each in value)
-        return Grade(passed, reason=f"expected {wanted}, got {shorten(str(found[-1]))}")
+        got = shorten(found.with_unit() if any(each.unit for each in value) else str(found))
+        if not found.is_whole:
+            return Grade(False, 0.0, f"expected {wanted}; its last number, {got}, {_ONLY_A_PART}")
+        passed = any(found.within(each, Decimal(str(self.tolerance))) for each in value)
+        return Grade(passed, reason=f"expected {wanted}, got {got}")
 
 
 def _wanted(text: str) -> Numeral:
     """The one number in a value, or the one that a worked solution ends in."""
     for part in (text, final_answer(text) or ""):
-        if len(found := numbers(part)) == 1:
+        if len(found := numbers(part)) == 1 and found[0].is_whole:
             return found[0]
-    raise InputError(f"{quote(text)} is not one number. Write it like 1234.5 or 1,234.5.")
+    raise InputError(
+        f"{quote(text)} is not one number. Write it like 1234.5 or 1,234.5, or use `exact`."
+    )
 
 
 class Latency(Grader):

@@ -11,11 +11,11 @@ from typing import Any
 
 from workbench.core.case import Case
 from workbench.core.errors import CannotGrade, InputError, Place, suggest
-from workbench.core.functions import function_name
+from workbench.core.functions import function_name, place_of
 from workbench.core.grade import Attempt, Grade
 from workbench.core.lists import Names
 from workbench.core.options import Fraction
-from workbench.core.source import source_hash, texts_in
+from workbench.core.source import only_asserts, source_hash, texts_in
 from workbench.core.transcript import Transcript
 from workbench.core.values import Json, encodable, fold, json_data, quote, shorten
 from workbench.graders.base import Context, Grader
@@ -164,7 +164,13 @@ class PythonGrader(Grader):
                 args.append(given)
             else:
                 kwargs[parameter.name] = given
-        return self._read(await self.call(attempt, *args, **kwargs))
+        try:
+            result = await self.call(attempt, *args, **kwargs)
+        except AssertionError as error:
+            return Grade(False, 0.0, _failed_assertion(error))
+        if result is None and only_asserts(self._function):
+            return Grade(True, 1.0, "its assertions hold")
+        return self._read(result)
 
     async def call(self, attempt: Attempt, /, *args: object, **kwargs: object) -> Any:
         assert attempt.calls is not None
@@ -199,6 +205,11 @@ class PythonGrader(Grader):
         return Grade(
             bool(passed), score, encodable(str(reason)) or said, _as_json(details), metrics
         )
+
+
+def _failed_assertion(error: AssertionError) -> str:
+    place = place_of(error)
+    return encodable(str(error).strip()) or f"an assertion failed{f' ({place})' if place else ''}"
 
 
 def _of_cell(transcript: Transcript | None) -> dict[str, object]:

@@ -24,6 +24,7 @@ class Retrieval(ValueGrader):
     threshold: Fraction = 1
 
     value_hint: ClassVar[str] = "the relevant ids, or a mapping of each to its relevance"
+    takes_data: ClassVar[bool] = True
 
     @property
     def metric_names(self) -> tuple[str, ...]:
@@ -39,6 +40,10 @@ class Retrieval(ValueGrader):
         if not relevant or None in gains.values():
             raise InputError(f"{quote(value)} names no relevant id. Give {self.value_hint}.")
         return relevant
+
+    def is_nothing(self, value: object) -> bool:
+        gains = map(as_number, value.values()) if isinstance(value, dict) else [None]
+        return value == [] or all(gain == 0 for gain in gains)
 
     def unanswered(self, value: dict[str, float]) -> Grade:
         return no_answer(metrics=dict.fromkeys(self.metric_names, 0))

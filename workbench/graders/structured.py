@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -12,9 +12,9 @@ from workbench.core.case import Case
 from workbench.core.errors import CannotGrade, InputError, suggest
 from workbench.core.grade import Attempt, Grade
 from workbench.core.messages import ToolCall
-from workbench.core.values import Json, as_text, quote, shorten, to_json
+from workbench.core.values import Json, as_text, is_blank, quote, shorten, to_json
 from workbench.graders.base import Grader, Typed, ValueGrader
-from workbench.graders.json_text import difference, loose_objects_in, objects_in, parse_json
+from workbench.graders.json_text import cut_to, difference, loose_objects_in, objects_in, parse_json
 
 if TYPE_CHECKING:
     from jsonschema.protocols import Validator
@@ -70,6 +70,7 @@ class JsonEquals(_ReadsJson, ValueGrader):
     """The answer is JSON that is deeply equal to the value."""
 
     value_hint: ClassVar[str] = "the JSON to compare with"
+    takes_data: ClassVar[bool] = True
 
     def convert(self, value: object) -> Any:
         return _json_value(value)
@@ -85,6 +86,8 @@ class JsonSchema(_ReadsJson, ValueGrader):
     check_formats: bool = False
 
     value_hint: ClassVar[str] = "a JSON Schema"
+    from_files: ClassVar[Mapping[str, bool]] = {"value": True}
+    takes_data: ClassVar[bool] = True
 
     @property
     def failure_class(self) -> str:
@@ -123,6 +126,11 @@ def _validator(text: str, check_formats: bool) -> Validator:
         kind.check_schema(schema)
     except SchemaError as error:
         raise InputError(f"the schema is wrong at {error.json_path}: {error.message}") from None
+    if kind.VALIDATORS.keys().isdisjoint(schema):
+        raise InputError(
+            f"{quote(text)} has no keyword that checks anything, so every answer would fit. "
+            "Give a JSON Schema, such as {type: object, required: [name]}."
+        )
     checker = FormatChecker() if check_formats else None
     for name in _formats(schema):
         if checker and name not in checker.checkers:
@@ -149,6 +157,7 @@ class ToolCalled(ValueGrader):
     strict: bool = False
 
     value_hint: ClassVar[str] = "a tool's name, or {name: ..., arguments: {...}}"
+    takes_data: ClassVar[bool] = True
 
     def default(self, case: Case) -> Any:
         # `name` labels any grader; with nothing else to go by, it names the tool too.
@@ -166,7 +175,8 @@ class ToolCalled(ValueGrader):
         if isinstance(value, str):
             value = _json_value(value) if value.lstrip().startswith("{") else {"name": value}
         if isinstance(value, dict) and value.get("name") and set(value) <= {"name", "arguments"}:
-            arguments = _json_value(value.get("arguments") or {})
+            given = value.get("arguments")
+            arguments = {} if is_blank(given) else _json_value(given)
             if isinstance(arguments, dict):
                 return ToolCall(as_text(value["name"]).strip(), arguments)
         raise InputError(f"{quote(value)} is not a tool call. Give {self.value_hint}.")
@@ -184,6 +194,4 @@ class ToolCalled(ValueGrader):
     def _mismatch(self, want: Json, got: object) -> str | None:
         if not isinstance(got, dict):
             return f"its arguments are not a JSON object: {quote(got)}"
-        if not self.strict:
-            got = {key: item for key, item in got.items() if key in want}
-        return difference(want, got, "arguments")
+        return difference(want, got if self.strict else cut_to(want, got), "arguments")

@@ -15,14 +15,16 @@ from workbench.core.options import Fraction
 from workbench.core.patterns import compile_pattern, matches
 from workbench.core.template import template
 from workbench.core.values import as_text, data_in, quote
-from workbench.graders.answers import accepted, bare, final_answer, normal, plain
-from workbench.graders.base import Grader, ValueGrader
+from workbench.graders.answers import accepted, bare, final_answer, indentation, normal, plain
+from workbench.graders.base import Grader, ValueGrader, check_texts
 from workbench.graders.json_text import difference, parse_json, unescaped
-from workbench.graders.numerals import only_number
+from workbench.graders.numerals import is_same_number
+from workbench.graders.phrase_search import stands_in
 
 # Chinese and Japanese are written without spaces, so each of their characters counts as a word.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
 _WORD = regex.compile(rf"[{_UNSPACED}]|[\p{{L}}\p{{N}}][^\s{_UNSPACED}]*")
+_INSIDE = "; {} is only a part of another word or number, which `substring: true` allows"
 
 
 class Exact(ValueGrader):
@@ -32,6 +34,8 @@ class Exact(ValueGrader):
     collapse_space: bool = False
     trim: bool = True
     loose: bool = False  # letter case, markup and a lead such as "The answer is" do not count
+
+    takes_data: ClassVar[bool] = True
 
     def convert(self, value: object) -> Any:
         return value
@@ -64,13 +68,16 @@ class Exact(ValueGrader):
 
 
 def _loosely_equal(answer: str, value: str) -> bool:
-    return not _readings(answer).isdisjoint(_readings(value))
+    ours, theirs = _readings(answer), _readings(value)
+    if not ours.isdisjoint(theirs):
+        return True
+    return any(is_same_number(one, other) for one, _ in ours for other, _ in theirs)
 
 
 @lru_cache(maxsize=1024)
-def _readings(text: str) -> frozenset[object]:
-    forms = {bare(form) for form in (text, final_answer(text)) if form}
-    return frozenset(forms | {only_number(form) for form in forms if len(form) < 40} - {None})
+def _readings(text: str) -> frozenset[tuple[str, tuple[int, ...]]]:
+    """The text, and the result that it marks. Indentation stays, since it is a part of code."""
+    return frozenset((bare(form), indentation(form)) for form in (text, final_answer(text)) if form)
 
 
 def _hint(answer: str, close: str | None) -> str:
@@ -100,7 +107,11 @@ class _Search(_InText):
         values = value if isinstance(value, list) else [value]
         if not values or any(item is None or item == "" for item in values):
             raise InputError("an empty value is found in every answer. Give the text to look for.")
+        check_texts(values, "the value")
         return [as_text(item) for item in values]
+
+    def is_in(self, phrase: str, text: str) -> bool:
+        return phrase in text
 
     def found(self, answer: str, values: list[str]) -> list[str]:
         """A phrase is found in any typography, and a lone sign such as ’ only as typed."""
@@ -109,15 +120,22 @@ class _Search(_InText):
         return [
             value
             for value, even in zip(values, evens, strict=True)
-            if even(value, self.ignore_case) in forms[even]
+            if self.is_in(even(value, self.ignore_case), forms[even])
         ]
 
 
 class Contains(_Search):
-    """Every value is present. The score is the share found."""
+    """Every value is present, from the start of a word. The score is the share found."""
 
     threshold: Fraction | None = None
     any: bool = False
+    substring: bool = False  # a value may also start inside a word or a number
+
+    def is_in(self, phrase: str, text: str) -> bool:
+        """A forbidden phrase counts wherever it stands, and so does any in promptfoo's suites."""
+        if self.substring or self.negate or self._syntax == "nunjucks":
+            return phrase in text
+        return stands_in(phrase, text)
 
     def unused(self) -> Iterator[str]:
         if self.any and self.threshold is not None:
@@ -131,6 +149,8 @@ class Contains(_Search):
         passed = share >= (1 if self.threshold is None else self.threshold)
         missing = [item for item in value if item not in found]
         reason = f"missing {_listed(missing)}" if missing else f"found {_listed(found)}"
+        if inside := [item for item in missing if plain(item) in plain(attempt.answer)]:
+            reason += _INSIDE.format(_listed(inside[:1])) if self.ignore_case else ""
         return Grade(passed, share, reason)
 
 

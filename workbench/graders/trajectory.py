@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import ClassVar, Literal, NamedTuple
 
+from pydantic import field_validator
+
 from workbench.core.case import Case
 from workbench.core.errors import InputError
 from workbench.core.grade import Attempt, Grade, no_answer
@@ -12,7 +14,7 @@ from workbench.core.lists import Names, split_names
 from workbench.core.messages import ToolCall, as_tool_call
 from workbench.core.values import Json, data_in, quote, shorten
 from workbench.graders.base import ValueGrader
-from workbench.graders.json_text import difference
+from workbench.graders.json_text import cut_to, difference
 
 _NAME = re.compile(r"[\w.:/-]+")
 
@@ -31,6 +33,16 @@ class Trajectory(ValueGrader):
     arguments: Literal["exact", "subset"] = "exact"
 
     value_hint: ClassVar[str] = "a list of tools' names, or of {name, arguments}"
+    takes_data: ClassVar[bool] = True
+
+    @field_validator("only")
+    @classmethod
+    def _names_a_tool(cls, only: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        if only == ():
+            raise ValueError(
+                "`only` names no tool, so every call would fit. Name one, or remove it."
+            )
+        return only
 
     @property
     def tools_named(self) -> tuple[str, ...]:
@@ -42,6 +54,10 @@ class Trajectory(ValueGrader):
 
     def unanswered(self, value: list[Wanted] | None) -> Grade:
         return no_answer(metrics=None if value is None else dict.fromkeys(self.metric_names, 0))
+
+    def unfinished(self, attempt: Attempt, value: list[Wanted] | None) -> Grade:
+        """The calls that were made still count in the metrics."""
+        return no_answer(metrics=self.grade(attempt, value).metrics)
 
     def bind(self, case: Case) -> list[Wanted] | None:
         """With `forbid`, a case need not list calls: what it expects may be the answer."""
@@ -89,11 +105,11 @@ class Trajectory(ValueGrader):
     def _mismatch(self, want: Wanted, call: ToolCall) -> str | None:
         if want.name != call.name:
             return f"it is {call.name}"
-        got = call.arguments
         if want.arguments is None:
             return None
-        if self.arguments == "subset" and isinstance(got, dict):
-            got = {key: item for key, item in got.items() if key in want.arguments}
+        got = (
+            cut_to(want.arguments, call.arguments) if self.arguments == "subset" else call.arguments
+        )
         return difference(want.arguments, got, "arguments")
 
     def _paired(self, wanted: list[Wanted], calls: list[ToolCall]) -> dict[int, int]:

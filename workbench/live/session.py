@@ -250,7 +250,7 @@ class Session:
     def _present(self, stored: Run) -> None:
         """Show these results, with what is remembered of them."""
         shown, self._stored = self.state.shown, stored
-        graded = self.memory.onto(stored.graded, shown)
+        graded = self.memory.onto(stored.graded, shown, lambda: self.state.grading)
         self.run = replace(stored, suite=shown, graded=graded, settings=self.settings)
         if gated := self._verdict():
             marked = altered(shown, baselines=gated.baselines)
@@ -311,6 +311,7 @@ class Session:
                 return await work(task, job)
             finally:
                 post(partial(self.memory.learn_errors, job.errors))
+                post(partial(self._learn_grades, job.graded_with_env))
                 evaluator = task.filling
                 if fills:
                     evaluator = Evaluator(shown, Job(job.database, *calling))
@@ -332,6 +333,10 @@ class Session:
         self.stops, self.busy, self.problem, self.progress = 0, True, "", Progress()
         self._present(self._stored)
         self.background.start(in_thread)
+
+    def _learn_grades(self, cells: Sequence[Cell]) -> None:
+        if cells:
+            self.memory.learn_grades(cells, self.state.shown, self.state.grading)
 
     def _watch(self, task: _Task, job: Job) -> int:
         if (now := time.monotonic()) >= task.next_update and not self.background.is_behind:

@@ -1,5 +1,6 @@
 """Today's side of the old process: functions and environments that stand in for a commit's."""
 
+import copy
 import inspect
 import subprocess
 import sys
@@ -70,10 +71,12 @@ class _Process:
         threading.Thread(target=self.channel.listen, name="workbench", daemon=True).start()
         self.channel.call("set_up", export, folder, Path.cwd(), sys.path)
 
-    def call(self, reference: str, args: Sequence[object], kwargs: Mapping[str, object]) -> object:
+    def call(
+        self, reference: str, is_app: bool, args: Sequence[object], kwargs: Mapping[str, object]
+    ) -> object:
         sent = {name: self._stand_in(value) for name, value in kwargs.items()}
         try:
-            return self.channel.call("call", reference, args, sent)
+            return self.channel.call("call", reference, is_app, args, sent)
         finally:
             for each in sent.values():
                 if isinstance(each, Callback):
@@ -103,10 +106,17 @@ class OldFunction:
 
     def __init__(self, process: _Process, reference: str) -> None:
         self._process, self._reference = process, reference
+        self._is_app = False
         self.__name__, self.__signature__ = process.channel.call("load", reference)
 
     def __call__(self, /, *args: object, **kwargs: object) -> object:
-        return self._process.call(self._reference, args, kwargs)
+        return self._process.call(self._reference, self._is_app, args, kwargs)
+
+    def as_app(self) -> "OldFunction":
+        """The same function, for a result in which the answer has to be found."""
+        app = copy.copy(self)
+        vars(app).update(_is_app=True)
+        return app
 
     def as_environment(self) -> Callable[..., object]:
         """The same function, for a result that has to stay in the old process."""

@@ -13,6 +13,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from workbench.core.app_output import with_plain_output
+from workbench.core.errors import NotAsItWas
 from workbench.core.functions import (
     FunctionLoader,
     StayingLoop,
@@ -82,13 +84,19 @@ class _Server:
         ]
         return function_name(function), inspect.Signature(parameters)
 
-    def call(self, reference: str, args: Sequence[object], kwargs: Mapping[str, object]) -> object:
+    def call(
+        self, reference: str, is_app: bool, args: Sequence[object], kwargs: Mapping[str, object]
+    ) -> object:
         self._guard.allow(kwargs.values())
         handles = [each for each in kwargs.values() if isinstance(each, Handle)]
         environment = self._environments[handles[0].environment] if handles else None
         given = {name: self._resolved(each) for name, each in kwargs.items()}
         work = partial(self._functions[reference], *args, **given)
-        return self._run(work, environment, as_result)
+        result = self._run(work, environment)
+        try:
+            return as_result(with_plain_output(result) if is_app else result)
+        except ValueError as error:
+            raise NotAsItWas(f"its result cannot be read: {error}") from None
 
     def enter(self, reference: str, kwargs: Mapping[str, object]) -> Handle:
         """Make an environment, and enter it if it is a context manager."""

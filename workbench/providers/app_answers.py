@@ -1,14 +1,15 @@
 """What an app gave back, as a reply that the store can keep."""
 
-from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
+from workbench.core.app_output import with_plain_output
 from workbench.core.errors import InputError
 from workbench.core.messages import Message
 from workbench.core.model import Reply
 from workbench.core.recorded_turns import recorded_turns
 from workbench.core.secrets import Secrets
-from workbench.core.values import as_text, encodable, json_data, shorten
+from workbench.core.values import as_text, json_data, shorten
 from workbench.providers.base import CallError
 from workbench.providers.function import checked_reply
 from workbench.providers.streams import is_event_stream
@@ -26,12 +27,13 @@ def app_reply(
     `inner` is what it said to its model, and heard. If it `offered_tools` to that model, those
     turns show its tool calls.
     """
-    data = dict(result) if isinstance(result, Mapping) else {"output": result}
-    if (output := data.pop("output", None)) is None:
+    try:
+        data = with_plain_output(result)
+    except ValueError as error:
+        raise CallError(f"{source} gave an output that cannot be graded: {error}.") from None
+    if (output := data.pop("output")) is None:
         has = f" It has the keys {', '.join(map(str, data))}." if data else ""
         raise CallError(Secrets().out_of(f"{source} gave nothing at `output`.{shorten(has, 200)}"))
-    if isinstance(output, Iterator | AsyncIterator):
-        raise CallError(f'{source} gave a stream. Return its whole text, as in "".join(pieces).')
     if isinstance(output, str) and is_event_stream(output):
         raise CallError(f"{source} gave a stream's raw events. Return the text that they make up.")
     try:
@@ -40,9 +42,7 @@ def app_reply(
             inner = [step.carrying(tool_calls=()) for step in inner]
         raw = json_data({"data": data, "steps": [step.as_json() for step in (*inner, *own)]})
         if not isinstance(output, Reply):
-            output = Reply(
-                encodable(output) if isinstance(output, str) else as_text(json_data(output))
-            )
+            output = Reply(as_text(output))
     except InputError as error:
         raise CallError(Secrets().out_of(f"in the `transcript` of {source}, {error}")) from None
     except ValueError as error:

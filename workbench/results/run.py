@@ -40,6 +40,7 @@ from workbench.results.views.text import (
 from workbench.store import Notes
 from workbench.suite.cautions import cautions
 from workbench.suite.graders import context_of, needed_judge
+from workbench.suite.own_files import check_output
 from workbench.suite.spellings import read_graders
 from workbench.suite.suite import Suite, altered, pair_of, recorded_fields
 
@@ -149,7 +150,7 @@ class Run:
 
     def confusion(self, grader: str | None = None) -> DataFrame:
         """How often each expected label got each answer, or "no answer"."""
-        return tables.confusion(self.grid, tables.classes_of(self.figures, self.suite, grader))
+        return tables.confusion(self.grid, tables.pairs_of(self.figures, self.suite, grader))
 
     def by_field(self) -> DataFrame:
         """How often each field of a `fields` grader is right, and how often it is missing."""
@@ -236,12 +237,14 @@ class Run:
 
     def export(self, path: str | Path) -> None:
         """Write `cells` as CSV, JSONL or XLSX, by the path's ending."""
+        check_output(self.suite, Path(path))
         export_rows([c.row(self.suite.failure_classes) for c in self.graded], Path(path))
 
     def save(self, path: str | Path) -> None:
         """Write the whole run as one JSON file, which `wb.load_run` opens anywhere."""
         from workbench.results.run_file import Contents, write_run
 
+        check_output(self.suite, Path(path).expanduser())
         whole = Contents(self.suite, [*self.graded], self.effort, self.run_id, self.remarks)
         write_run(Path(path).expanduser(), whole)
 
@@ -258,7 +261,7 @@ class Run:
         from workbench.results.views.charts import CHARTS, confusion
 
         if kind == "confusion":
-            return confusion(tables.classes_of(self.figures, self.suite, None))
+            return confusion(tables.pairs_of(self.figures, self.suite, None))
         if kind not in CHARTS:
             raise InputError(f"there is no chart {kind!r}. {suggest(kind, [*CHARTS, 'confusion'])}")
         return CHARTS[kind](self.grid)
@@ -304,6 +307,7 @@ class Run:
 def run_of(evaluator: Evaluator) -> Run:
     """The cells as they stand. Any thread may ask."""
     suite, job = evaluator.suite, evaluator.job
+    suite.files_read.paths |= job.files_read.paths.copy()
     notes = list(notes_on(evaluator))
     cells = Notes(job.database, suite.name).onto(evaluator.cells)
     return Run(

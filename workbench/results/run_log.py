@@ -11,9 +11,9 @@ from workbench.core.messages import Message
 from workbench.core.values import Json, fold
 from workbench.core.variant import Variant
 from workbench.files.log import append, new_entry
-from workbench.files.output import check_writable
 from workbench.results.judged import points
 from workbench.results.matrix import Matrix
+from workbench.suite.own_files import check_output
 from workbench.suite.suite import Suite
 
 _FROM_ROW = (
@@ -23,7 +23,7 @@ _FROM_ROW = (
 
 
 def append_cells(suite: Suite, cells: Iterable[Cell], path: Path) -> None:
-    check_writable(path)
+    check_output(suite, path)
     versions = {name: variant.version for name, variant in suite.variants.items()}
     for cell in cells:
         row, variant = cell.row(suite.failure_classes), suite.variants[cell.variant]
@@ -68,6 +68,8 @@ def archive_failures(suite: Suite, matrix: Matrix, folder: Path) -> dict[str, Pa
         if name := matrix.failure_class(cell):
             classes.setdefault(name, []).append(cell)
     files = {name: folder / (re.sub(r"\W+", "-", name) + ".jsonl") for name in classes}
+    for file in files.values():
+        check_output(suite, file)
     for name, cells in classes.items():
         append_cells(suite, cells, files[name])
     return files

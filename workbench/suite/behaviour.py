@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Annotated
 from urllib.parse import urlsplit
 
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat
 
 from workbench.core.behaviour import App, Code, Handler, Simulate, hash_of_files
 from workbench.core.case import Case
@@ -25,6 +26,7 @@ from workbench.suite.models import build_judge, check_headers
 from workbench.suite.spellings import read_graders
 
 _USUAL_TURNS = 10
+MOST_TURNS = 1000  # of a simulated user, and model calls in one turn
 
 
 class HttpKeys(Options):
@@ -40,7 +42,7 @@ class HttpKeys(Options):
 class SimulateKeys(Options):
     goal: str
     model: object = None
-    max_turns: PositiveInt = _USUAL_TURNS
+    max_turns: Annotated[int, Field(ge=1, le=MOST_TURNS)] = _USUAL_TURNS
 
 
 def names_in(raw: object, place: Place) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ from workbench.core.values import as_number, as_text, fold, is_blank
 from workbench.files.delimited import NO_SEPARATOR, find_dialect, records
 from workbench.files.export import is_formula
 from workbench.files.rows import HEADER_WITHIN, find_header
-from workbench.files.tables import parse_json
+from workbench.files.tables import JSON_SUFFIXES, holds_json_lines, parse_json
 from workbench.files.yaml_edit import editable, rewritten
 from workbench.files.yaml_tree import parse_yaml
 
@@ -28,7 +28,7 @@ _DELIMITED = (".csv", ".tsv", ".txt")
 
 def is_text(path: Path) -> bool:
     """Only text is ever rewritten: no workbook, Parquet or packed file is."""
-    return path.suffix.lower() in (*_DELIMITED, ".jsonl", ".ndjson", ".json", ".yaml", ".yml")
+    return path.suffix.lower() in (*_DELIMITED, *JSON_SUFFIXES, ".yaml", ".yml")
 
 
 def can_take(path: Path, added: Added) -> bool:
@@ -49,14 +49,14 @@ def edit_case_file(
     kind = path.suffix.lower()
     if kind in _DELIMITED:
         return _edit_delimited(text, sample, corrections, added, column)
-    if kind in (".jsonl", ".ndjson"):
+    if kind in JSON_SUFFIXES and holds_json_lines(path.name, text):
         lines = text.rstrip("\n").split("\n")
         for case in sorted(corrections, key=lambda case: -(case.place.line or 0)):
             index, expected = (case.place.line or 0) - 1, corrections[case]
             item = _corrected(parse_json(lines[index], case.place), expected, column)
             lines[index : index + 1] = [] if expected is REMOVED else [spelled_json(item)]
         return "\n".join([*lines, *map(spelled_json, added)]) + "\n"
-    if kind == ".json":
+    if kind in JSON_SUFFIXES:
         root = parse_json(text, Place(str(path)))
         edit_case_list(_case_list(root), corrections, added, column)
         return spelled_json(root, indent=2) + "\n"

@@ -5,15 +5,27 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from workbench.core.case import DESCRIPTIVE, PRIORITIES, SPLITS, Case, inputs_of
 from workbench.core.errors import Place, suggest
 from workbench.core.lists import listed_values
-from workbench.core.values import NO, YES, Json, as_text, as_typed, digest, fold, is_blank, quote
+from workbench.core.values import (
+    NO,
+    YES,
+    Json,
+    Plain,
+    as_text,
+    as_typed,
+    digest,
+    fold,
+    is_blank,
+    quote,
+)
 from workbench.files.rows import Row
 from workbench.graders.base import Context
-from workbench.suite.spellings import case_graders
+from workbench.suite.option_files import read_option_of_case
+from workbench.suite.spellings import GRADER_FIELDS, case_graders
 
 KNOWN_FIELDS = DESCRIPTIVE | {"input"}
 _SETTINGS = {"priority": PRIORITIES, "split": SPLITS, "retired": YES + NO}
@@ -46,6 +58,8 @@ def build_case(row: Row, context: Context, from_table: bool) -> Case:
         if name in raw:
             raise place.error(f"the field {name!r} is there twice. Keep one of them.")
         raw[name] = value
+    if from_table and not raw.keys().isdisjoint(GRADER_FIELDS):
+        context = context._replace(read_file=partial(read_option_of_case, context.functions.home))
     graders = case_graders(raw, place, context)
     return Case(
         as_text(raw.get("id")).strip(),
@@ -58,6 +72,7 @@ def build_case(row: Row, context: Context, from_table: bool) -> Case:
         _threshold(raw.get("threshold"), place),
         place,
         from_table,
+        tuple(name for name, value in raw.items() if isinstance(value, Plain)),
     )
 
 

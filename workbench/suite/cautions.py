@@ -13,6 +13,7 @@ from workbench.core.judging import Judge
 from workbench.core.template import template
 from workbench.core.values import to_json
 from workbench.core.variant import Variant
+from workbench.files.encodings import doubts
 from workbench.suite.checks import tools_of
 from workbench.suite.graders import all_graders, every_part, judges_of
 from workbench.suite.models import params_left
@@ -20,7 +21,16 @@ from workbench.suite.suite import Suite
 
 
 def cautions(suite: Suite) -> list[str]:
-    return self_judging(suite) + list(dict.fromkeys(unused_options(suite)))
+    unused = dict.fromkeys(unused_options(suite))
+    return [*guessed_encodings(suite), *self_judging(suite), *unused]
+
+
+def guessed_encodings(suite: Suite) -> list[str]:
+    """A warning for each file that is not in Unicode. It quotes no holdout case."""
+    if not doubts(suite.decodings):
+        return []
+    held = to_json([case.fields for case in suite.all_cases.cases if case.split == "holdout"])
+    return doubts(suite.decodings, lambda word: word not in held)
 
 
 def self_judging(suite: Suite, judges: Iterable[Judge] | None = None) -> list[str]:

@@ -113,6 +113,9 @@ class Commit:
             check_fields(then, self._suite.cases)
         if then.app:  # today's app may have the same `version`, and must not lend it its answers
             then = replace(then, app=replace(then.app, owner=f"commit {self._export.commit}"))
+        if then.app and isinstance(function := then.app.code.function, OldFunction):
+            code = replace(then.app.code, function=function.as_app())
+            then = replace(then, app=replace(then.app, code=code))
         if then.environment and isinstance(make := then.environment.function, OldFunction):
             then = replace(
                 then, environment=replace(then.environment, function=make.as_environment())

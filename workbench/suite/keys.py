@@ -13,10 +13,12 @@ from workbench.core.failures import CLASSES
 from workbench.core.functions import FunctionLoader
 from workbench.core.gc_pause import gc_paused
 from workbench.core.judging import Judge
+from workbench.core.opened_files import FilesRead, listening
 from workbench.core.options import Options
 from workbench.core.rating import ReviewRules
 from workbench.core.template import Syntax
 from workbench.core.values import fold
+from workbench.files.encodings import noting_encodings
 from workbench.files.rows import Row
 from workbench.files.text import fingerprint, read_text
 from workbench.files.yaml_tree import parse_yaml
@@ -89,6 +91,12 @@ def read_keys(path: str | Path) -> tuple[Any, Path]:
 @gc_paused()
 def suite_fields(raw: Mapping[str, object], file: Path | None = None) -> dict[str, object]:
     """The attributes of a Suite with these keys."""
+    files = FilesRead()
+    with listening(files.note), noting_encodings() as decodings:
+        return _attributes(raw, file) | {"files_read": files, "decodings": decodings}
+
+
+def _attributes(raw: Mapping[str, object], file: Path | None) -> dict[str, object]:
     top, folder = Place(str(file or "")), file.parent if file else Path()
     version = raw.get("version", FORMAT) if isinstance(raw, Mapping) else FORMAT
     if str(version) not in (f"{FORMAT}", f"{FORMAT}.0"):

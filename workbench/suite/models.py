@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -21,6 +22,7 @@ from workbench.core.variant import Variant
 from workbench.graders import build_graders
 from workbench.graders.base import Context
 from workbench.providers import PROVIDERS, provider_for
+from workbench.suite.option_files import read_option
 
 NO_JUDGE = "there is no judge. Give the suite one, such as `judge: openai:gpt-5.6-sol`."
 
@@ -134,7 +136,9 @@ def grader_context(functions: FunctionLoader, syntax: Syntax, judge: Judge | Non
             raise InputError(NO_JUDGE)
         return judge
 
-    return Context(functions, syntax, judge_for, build_graders)
+    return Context(
+        functions, syntax, judge_for, build_graders, partial(read_option, functions.home)
+    )
 
 
 def params_left(model: Model, params: Mapping[str, object]) -> list[str]:

@@ -10,13 +10,13 @@ from workbench.core.variant import Variant
 SHORTEST_LEAK = 16  # bytes; a shorter text can be in a prompt by chance
 
 
-def own_examples(variant: Variant, cases: Iterable[Case], outputs: Collection[str]) -> set[str]:
+def own_examples(variant: Variant, cases: Iterable[Case], unread: Collection[str]) -> set[str]:
     """The ids of the cases that are an example turn of it, or whose inputs it quotes in full."""
     prompt = _evened(" ".join(text for _, text in variant.turns))
     asked = {_evened(text) for role, text in variant.turns[:-1] if role == "user"}
     found = set()
     for case in cases:
-        texts = asking(case, outputs)
+        texts = asking(case, unread)
         is_telling = len("".join(texts).encode(errors="replace")) >= SHORTEST_LEAK
         if is_telling and all(text in prompt for text in texts):
             found.add(case.id)

@@ -1,6 +1,7 @@
 """Writes edits into a suite's files, once they are known to read back as they were meant."""
 
 import os
+from codecs import BOM_UTF8
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import ExitStack
 from difflib import unified_diff
@@ -9,13 +10,13 @@ from pathlib import Path
 
 from workbench.core.case import Case
 from workbench.core.errors import InputError, Place
-from workbench.core.values import as_text, fold, quote
+from workbench.core.values import as_text, encodable, fold, quote
 from workbench.files.output import check_writable, replacing
-from workbench.files.text import as_if_written, encoding_of, fingerprint, read_bytes, read_text
+from workbench.files.text import as_if_written, fingerprint, read_bytes, read_text
 from workbench.files.yaml_edit import meaning
 from workbench.suite.edits import Edits
 from workbench.suite.suite import Suite, load
-from workbench.suite.suite_edits import edited_files
+from workbench.suite.suite_edits import edited_files, encoding_in
 
 
 def save_edits(suite: Suite, edits: Edits, *, for_real: bool = True) -> list[Path]:
@@ -44,7 +45,10 @@ def planned_files(suite: Suite, edits: Edits) -> dict[Path, bytes]:
             "this suite was made in Python, so it has no file. Its edits are in .suite."
         )
     _check_unchanged(suite, suite.path)
-    files = {path: _in_style_of(path, text) for path, text in edited_files(suite, edits).items()}
+    files = {
+        path: _in_style_of(path, text, encoding_in(suite, path))
+        for path, text in edited_files(suite, edits).items()
+    }
     for path in files:
         _check_unchanged(suite, path)
         check_writable(path)
@@ -55,8 +59,9 @@ def changes_in(suite: Suite, edits: Edits) -> dict[str, list[str]]:
     """For each file that saving would change, by its path from the suite, a unified diff."""
     changes = {}
     for path, content in planned_files(suite, edits).items():
-        old = read_text(path, Place()) if path.exists() else ""
-        new = content.decode("utf-8-sig").replace("\r\n", "\n")
+        encoding = encoding_in(suite, path)
+        old = read_text(path, Place(), encoding) if path.exists() else ""
+        new = content.decode(encoding).removeprefix("\ufeff").replace("\r\n", "\n")
         lines = unified_diff(old.splitlines(), new.splitlines(), n=1, lineterm="")
         changes[os.path.relpath(path, suite.folder)] = list(lines)[2:]
     return changes
@@ -81,12 +86,17 @@ def _check_unchanged(suite: Suite, path: Path) -> None:
         )
 
 
-def _in_style_of(path: Path, text: str) -> bytes:
-    """Keep Windows line ends, and mark UTF-8 as such in a table that Excel may have saved."""
+def _in_style_of(path: Path, text: str, encoding: str) -> bytes:
+    """A file keeps its encoding, its byte-order mark and its Windows line ends."""
     old = read_bytes(path, Place()) if path.exists() else b""
-    text = text.replace("\n", "\r\n") if b"\r" in old else text
-    marked = path.suffix.lower() in (".csv", ".tsv") and encoding_of(old) not in ("ascii", "utf-8")
-    return text.encode("utf-8-sig" if marked else "utf-8", errors="replace")
+    text = encodable(text.replace("\n", "\r\n") if b"\r" in old else text)
+    try:
+        return text.encode("utf-8-sig" if old.startswith(BOM_UTF8) else encoding)
+    except UnicodeEncodeError as error:
+        raise InputError(
+            f"{path} is in {encoding}, which has no {text[error.start]!r}. Nothing was saved. "
+            "Save the file as UTF-8 and reload, which keeps your edits."
+        ) from None
 
 
 def _check_reads_back(path: Path, files: Mapping[Path, bytes], meant: Suite) -> None:

@@ -4,13 +4,16 @@ import glob
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import AfterValidator
 
 from workbench.core.errors import InputError, Place, suggest
 from workbench.core.options import Options
 from workbench.core.turns import turns_in
 from workbench.core.values import Json, fold, is_blank
 from workbench.core.variant import Variant
+from workbench.files.encodings import codec_of
 from workbench.files.nesting import ABSENT, rows_at, value_at
 from workbench.files.rows import Row
 from workbench.files.tables import TABLE_SUFFIXES, read_rows
@@ -24,6 +27,7 @@ class FileKeys(Options):
     sheet: str | None = None
     columns: dict[str, str] | None = None
     rows: str | None = None  # the path of a nested list, whose items are the cases
+    encoding: Annotated[str, AfterValidator(codec_of)] | None = None
 
 
 def case_rows(
@@ -34,14 +38,15 @@ def case_rows(
         for index, item in enumerate(source):
             yield from case_rows(item, columns, folder, wanted, place.at(source, index))
         return
-    sheet = level = None
+    sheet = level = encoding = None
     if isinstance(source, Mapping):
         keys = FileKeys.parse(source, place)
         source, sheet, columns = keys.file, keys.sheet, {**columns, **(keys.columns or {})}
         level = keys.rows
+        encoding = keys.encoding
     wanted = {*wanted, *map(fold, columns), *map(fold, columns.values())}
     for part in _expanded(source, folder, place):
-        rows = list(read_rows(part, folder, wanted, place, sheet))
+        rows = list(read_rows(part, folder, wanted, place, sheet, encoding))
         rows = list(rows_at(rows, level)) if level else rows
         yield from _renamed(rows, columns) if columns and rows else rows
 
@@ -107,6 +112,8 @@ def _renamed(rows: list[Row], columns: Mapping[str, str]) -> Iterator[Row]:
                 renamed = {k: v for k, v in renamed.items() if fold(k) != fold(ours)} | {
                     ours: value
                 }
+            elif path.rpartition(".")[2].isdecimal():  # a list may be shorter, or left out
+                renamed[ours] = None
         yield Row(renamed, place)
 
 

@@ -13,10 +13,12 @@ from workbench.core.errors import InputError, Place, suggest
 from workbench.core.formatting import counted
 from workbench.core.gc_pause import gc_paused
 from workbench.core.judging import Judge
+from workbench.core.opened_files import FilesRead
 from workbench.core.rating import ReviewRules
 from workbench.core.template import Syntax
 from workbench.core.values import digest, fold
 from workbench.core.variant import Variant
+from workbench.files.encodings import Decoding
 from workbench.graders.base import Grader
 from workbench.suite.feature_keys import AlertRules, GateRules, LintRules
 from workbench.suite.keys import read_keys, suite_fields
@@ -57,6 +59,8 @@ class Suite:
     place: Place
     folder: Path  # what the suite's paths are relative to
     sources: Mapping[Path, str]  # its files' hashes, when loaded
+    files_read: FilesRead  # as it was loaded, and then by its runs
+    decodings: dict[Path, Decoding]  # how its text files were read
     attach: Attach  # the fields that any variant attaches, which `select` leaves whole
     all_cases: AllCases  # which `select` leaves whole
 

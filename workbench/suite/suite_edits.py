@@ -11,7 +11,8 @@ from workbench.core.case import Case
 from workbench.core.errors import InputError, Place
 from workbench.core.values import Json, as_data, fold, natural_order
 from workbench.core.variant import Variant
-from workbench.files.text import read_text
+from workbench.files.encodings import encoding_of
+from workbench.files.text import read_bytes, read_text
 from workbench.files.yaml_edit import editable, meaning, rewritten
 from workbench.files.yaml_tree import parse_yaml
 from workbench.graders.base import Grader
@@ -55,6 +56,13 @@ def edited_files(suite: Suite, edits: Edits) -> dict[Path, str]:
         is_json = suite.path.suffix.lower() == ".json"
         files[suite.path] = spelled_json(as_data(root), 2) if is_json else rewritten(text, root)
     return files
+
+
+def encoding_in(suite: Suite, path: Path) -> str:
+    """The encoding in which the suite reads a file, and so the one in which it is written."""
+    if path in suite.decodings:
+        return suite.decodings[path].encoding
+    return encoding_of(read_bytes(path, Place())) if path.exists() else "utf-8"
 
 
 def _add_variant(suite: Suite, root: Any, name: str, new: Copy) -> dict[Path, str]:
@@ -145,14 +153,16 @@ def _edit_cases(suite: Suite, root: Any, edits: Edits) -> dict[Path, str]:
     keyed = [source for source in sources if isinstance(source, Mapping) and "file" in source]
     files: dict[Path, str] = {}
     last = Path(suite.cases[-1].place.file)
-    mapped = suite.columns or isinstance(root["cases"], Mapping)
+    mapped = suite.columns or bool(keyed)
     if corrections and any("rows" in source for source in keyed):
         raise InputError(
             "cases that are nested in their rows are never rewritten. Edit their file."
         )
     column = _expected_column([suite.columns, *(source.get("columns") or {} for source in keyed)])
     is_inline = last.name == getattr(suite.path, "name", "")
-    if added and not (last.name == ADDED or is_inline) and (mapped or not can_take(last, added)):
+    is_guessed = any(each.samples for at, each in suite.decodings.items() if at.name == last.name)
+    stays_as_it_is = mapped or is_guessed or not can_take(last, added)
+    if added and not (last.name == ADDED or is_inline) and stays_as_it_is:
         root["cases"] = [*sources, ADDED]
         files[suite.folder / ADDED] = "".join(spelled_json(case) + "\n" for case in added)
         added = []
@@ -172,7 +182,8 @@ def _edit_cases(suite: Suite, root: Any, edits: Edits) -> dict[Path, str]:
                     "Make the change there, or save it as CSV."
                 )
             theirs = "expected" if path.name == ADDED else column
-            files[path] = edit_case_file(path, read_text(path, Place()), sample, own, new, theirs)
+            text = read_text(path, Place(), encoding_in(suite, path))
+            files[path] = edit_case_file(path, text, sample, own, new, theirs)
     return files
 
 

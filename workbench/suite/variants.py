@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
-from pydantic import PositiveInt
+from pydantic import Field
 
 from workbench.core.errors import InputError, Place, suggest
 from workbench.core.messages import Message
@@ -20,7 +20,14 @@ from workbench.files.text import read_text
 from workbench.graders.base import Context
 from workbench.providers import provider_for
 from workbench.providers.tools import read_tools
-from workbench.suite.behaviour import names_in, read_app, read_code, read_simulate, take_handlers
+from workbench.suite.behaviour import (
+    MOST_TURNS,
+    names_in,
+    read_app,
+    read_code,
+    read_simulate,
+    take_handlers,
+)
 from workbench.suite.models import build_model, params_left
 from workbench.suite.sweep import MOST_VARIANTS, Combination, Sweep, name_of, param_of
 
@@ -44,7 +51,7 @@ class VariantKeys(Options):
     history: str | None = None
     attach: str | list[str] | None = None
     environment: object = None
-    max_steps: PositiveInt | None = None
+    max_steps: Annotated[int, Field(ge=1, le=MOST_TURNS)] | None = None
     turns: str | None = None
     simulate: object = None
     app: object = None

@@ -1,10 +1,11 @@
 """What the engine needs from a target, and what it gives one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import ClassVar, Protocol
 
 from workbench.core.case import Case
+from workbench.core.messages import Message, ToolCall
 from workbench.core.model import Model, Reply, Request
 from workbench.core.transcript import Transcript
 from workbench.core.variant import Variant
@@ -14,11 +15,15 @@ class Calls(Protocol):
     """Each reply is a stored one, or else is paced, retried, charged to the cap and stored."""
 
     repeat: int
+    is_looking: bool  # only what is stored may be used, and none of the variant's code may run
 
     async def opening(self) -> Reply: ...
     async def ask(self, request: Request) -> Reply: ...
     async def run(self, function: Callable[..., object], /, **arguments: object) -> object:
         """Call the user's code, under the time limit. One cell's code all runs on one thread."""
+
+    async def tool_result(self, call: ToolCall, run: Callable[[], Awaitable[Message]]) -> Message:
+        """What `run` gives, or, where it `is_looking`, what that gave when it last ran."""
 
     async def enter(self, made: object) -> object:
         """What a context manager gives, which stays open until the cell is graded; else `made`."""

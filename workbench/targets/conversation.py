@@ -128,9 +128,11 @@ class Conversation(Target):
         done, user = talk.turns, self.variant.simulate
         if user is None:
             text = self._scripted(talk.case, done)
-        elif done < user.max_turns and (done or user.opens) and not talk.is_stuck:
+        elif done < user.max_turns and (done or user.opens) and not (talk.is_stuck or talk.is_over):
             goal = self._goal(user, talk.case)
-            text = users_turn(await talk.ask(lambda: users_request(user, goal, talk.steps)))
+            text, talk.is_over = users_turn(
+                await talk.ask(lambda: users_request(user, goal, talk.steps))
+            )
         else:
             text = None
         if text is not None and talk.is_stuck:
@@ -179,6 +181,7 @@ class Talk:
     failure: str = ""
     is_stuck: bool = False  # at a tool call that nothing answers
     has_begun: bool = False
+    is_over: bool = False  # the simulated user has said its last
     outdated: bool = False
     calls_known: bool = True
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from workbench.core.behaviour import Simulate
 from workbench.core.messages import Message
@@ -18,6 +19,13 @@ _TASK = (
 )
 
 
+class UsersTurn(NamedTuple):
+    """`text` is None if it says no more. Its last words still get an answer."""
+
+    text: str | None
+    is_last: bool
+
+
 def users_request(user: Simulate, goal: str, steps: Sequence[Message]) -> Request:
     """It sees the talk from the other side, and nothing of the tools."""
     turns = [Message("system", _TASK + goal), Message("user", "(The conversation begins.)")]
@@ -29,6 +37,8 @@ def users_request(user: Simulate, goal: str, steps: Sequence[Message]) -> Reques
     return Request(user.model, tuple(turns), user.params)
 
 
-def users_turn(reply: Reply) -> str | None:
-    """None if it has ended the talk."""
-    return None if _ENDING.search(reply.output) else reply.output.strip() or None
+def users_turn(reply: Reply) -> UsersTurn:
+    if (ending := _ENDING.search(reply.output)) is None:
+        return UsersTurn(reply.output.strip() or None, is_last=False)
+    before = reply.output[: ending.start()].strip()
+    return UsersTurn(before if any(map(str.isalnum, before)) else None, is_last=True)

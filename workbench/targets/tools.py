@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from copy import deepcopy
+from functools import partial
 
 from workbench.core.case import Case, inputs_of, with_fields
 from workbench.core.errors import Halted, InputError, NotAsItWas, describe
@@ -25,7 +26,7 @@ class Tools:
         self.env: object = None
 
     async def set_up(self) -> None:
-        if (make := self._variant.environment) and make.function:
+        if (make := self._variant.environment) and make.function and not self._calls.is_looking:
             arguments = deepcopy(make.arguments(self._case, {}, inputs_of(self._case.fields)))
             try:
                 self.env = await self._calls.enter(
@@ -55,9 +56,14 @@ class Tools:
         return bool(calls and variant.handlers) and unanswered.isdisjoint(c.name for c in calls)
 
     async def result_of(self, call: ToolCall) -> Message:
+        handler = self._variant.handlers.get(call.name)
+        if handler and handler.run:
+            return await self._calls.tool_result(call, partial(self._result, call))
+        return await self._result(call)
+
+    async def _result(self, call: ToolCall) -> Message:
         try:
-            result = await self._answer(call)
-            text, failed = result if isinstance(result, str) else to_json(json_data(result)), False
+            text, failed = _as_result(await self._answer(call), call), False
         except (CallError, Halted):
             raise
         except NotAsItWas as error:
@@ -82,6 +88,15 @@ class Tools:
                 raise _Unfit("an argument is missing.") from None
         own = {"env": self.env} if handler.run.takes("env") and self._variant.environment else {}
         return await self._calls.run(handler.run.function, **deepcopy(call.arguments) | own)
+
+
+def _as_result(value: object, call: ToolCall) -> str:
+    """What cannot be put into words is the tool's author's to mend, and not the model's to see."""
+    try:
+        data = json_data(value)
+    except ValueError as error:
+        raise CallError(f"the tool {call.name} gave what a model cannot read: {error}") from None
+    return data if isinstance(data, str) else to_json(data)
 
 
 class _Unfit(Exception):

@@ -115,4 +115,4 @@ def expected_from(cell: Cell) -> str:
     named = [m.details["predicted"] for m in cell.marks if m.kind in CLASSIFYING and m.details]
     if cell.answer is None or None in named:
         raise InputError("the graders found no answer in it. Type the expected value instead.")
-    return str(named[0] if named else cell.answer.strip())
+    return as_text(named[0] if named else cell.answer.strip())

@@ -42,6 +42,6 @@ class ChartPanel(Panel):
                 "tags",
                 "frontier" if priced else "cost",
                 "failures",
-                *["confusion"] * bool(run.figures.classes),
+                *["confusion"] * run.figures.classes.has_pairs,
             ]
             show_figures(self.widget, map(run.chart, kinds))

@@ -4,6 +4,7 @@ import csv
 import gzip
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -63,7 +64,7 @@ SQUAD = [
         (asked(0, 1, 1, name="label"), "label", "1", "fpp"),
         (asked(3, 13, 7), "number", "13", "fpf"),
         (asked("2 * 9 = 18\n#### 18", "#### 1,200"), "number", "18", "pf"),
-        (asked({"a": 1, "b": 2}, {"a": 2}), "json_equals", '{"b": 2, "a": 1}', "pf"),
+        (asked({"a": 1, "b": 2}, {"a": 2}), "fields", '{"b": 2, "a": 1}', "pf"),
         (asked([1, 2], [1]), "json_equals", "[1]", "fp"),
         (asked(["colour", "color"], ["col"]), "exact", "Color.", "pf"),
         (asked("Paris", "Paris, Texas", name="Best Answer"), "exact", "**Paris**.", "pf"),
@@ -252,3 +253,82 @@ def test_a_conversation_beside_a_question_is_not_taken_for_its_history(command, 
     made = command("init", data / "taubench" / "airline.jsonl", "--out", "air", "--json")
     assert made.json["columns"]["input"] == "input"
     assert "talk0" not in made.json["columns"]
+
+
+SETS = [["card", "lost"], ["card"], ["fee", "lost"], []]
+
+
+@pytest.mark.parametrize(
+    ("rows", "said", "graded", "other"),
+    [
+        (asked(*SETS), "card", "fpff", "label"),
+        (asked(*SETS), "none", "fffp", "label"),
+        (asked(*SETS[:3], name="expected"), "lost, card", "pff", "label"),
+        (asked(["a1", "b1"], ["c1"], name="labels"), "a1", "ff", "label"),
+        (asked([3, 17], [3], name="labels"), "3", "fp", "label"),
+        (asked("card;lost", "card", "lost", name="category"), "card", "fpf", "label"),
+        (asked(["A", "C"], ["B"]), "A", "ff", "choice"),
+        (asked("A,C", "A", "B, D"), "C and A", "pff", "choice"),
+        ([r | {"options": OPTIONS} for r in asked("AC", "A")], "A", "fp", "choice"),
+        ([r | {"options": OPTIONS} for r in asked([0, 2], [1])], "A, C", "pf", "choice"),
+        ([r | {"options": OPTIONS} for r in asked(OPTIONS[:2], ["red"])], "red", "fp", "choice"),
+    ],
+)
+def test_several_labels_in_a_row_are_a_set(start, service, rows, said, graded, other):
+    started = start(write("t.jsonl", rows))
+    assert (started["grader"], statuses(service, said)) == ("set", graded)
+    assert f"--grader {other}" in started["warnings"][0]
+
+
+def test_lists_of_accepted_answers_name_the_other_reading(start, service):
+    table = write("t.jsonl", asked(["colour", "color"], ["grey", "gray"]))
+    assert "--grader set" in start(table)["warnings"][0]
+    shutil.rmtree("s")
+    start(table, "--grader", "set")
+    assert statuses(service, "color") == "ff"
+
+
+def test_a_comma_inside_a_label_makes_no_set(start):
+    rows = asked(*["Food, drink", "Travel", "Home, garden"] * 3, name="category")
+    assert start(write("t.jsonl", rows))["grader"] == "label"
+
+
+def test_no_leftover_column_is_taken_as_expected(start):
+    started = start(write("t.csv", "ticket,reply\nMy card is lost,We have blocked it for you\n"))
+    assert (started["columns"], started["grader"]) == (
+        {"ticket": "input", "reply": "recorded"},
+        None,
+    )
+    assert "--expected reply" in started["warnings"][0]
+    shutil.rmtree("s")
+    tools = [{"name": "find", "description": "Finds an order by its number.", "parameters": {}}]
+    started = start(write("t.jsonl", [{"request": "Find 7", "functions": tools}]))
+    assert (started["columns"], started["grader"]) == ({"request": "input"}, None)
+
+
+def test_a_column_named_output_can_be_either(start):
+    table = write("t.csv", "input,output\nq,a\n")
+    assert "--recorded output" in start(table)["warnings"][0]
+    shutil.rmtree("s")
+    assert start(table, "--recorded", "output")["columns"]["output"] == "recorded"
+
+
+def test_turns_are_a_conversation_with_an_answer_for_each(start, service):
+    rows = [
+        {"category": "math", "turns": ["2 + 2?", "And doubled?"], "reference": ["4", "8"]},
+        {"category": "math", "turns": ["1 + 3?", "Less one?"], "reference": ["4", "3"]},
+        {"category": "math", "turns": ["9 - 1?", "Again?"], "reference": ["", "8"]},
+        {"category": "writing", "turns": ["A poem.", "Shorter."]},
+    ]
+    started = start(write("t.jsonl", rows))
+    assert (started["columns"]["turns"], started["grader"]) == ("turns", "number")
+    assert statuses(service, lambda call: "4" if len(call.messages) == 2 else "8") == "pfpu"
+    sent = [[turn["content"] for turn in call.messages[1:]] for call in service.calls]
+    assert ["2 + 2?", "4", "And doubled?"] in sent
+    shutil.rmtree("s")
+    assert start("t.jsonl", "--grader", "judge")["grader"] == "judge"
+
+
+def test_turns_with_one_answer_grade_the_last_reply(start, service):
+    start(write("t.jsonl", [{"turns": ["I am in Oslo.", "Where am I?"], "answer": "Oslo"}]))
+    assert statuses(service, lambda call: "Oslo" if len(call.messages) > 2 else "Nice.") == "p"

@@ -56,3 +56,19 @@ def test_cases_that_every_version_passes_or_fails(write_suite, service):
         found = rules(wb.lint("suite.yaml"))
         assert ("always-passes" in found) == (count == 3)
     assert (found["always-passes"], found["always-fails"]) == (["a"], ["b"])
+
+
+def test_a_column_that_no_variant_reads_hides_no_conflict(write_suite):
+    cases = [
+        {"id": "1", "input": "Is it late?", "expected": "yes", "owner": "support"},
+        {"id": "2", "input": "Is it late?", "expected": "no", "owner": "sales"},
+    ]
+
+    def conflicts(variant):
+        return rules(wb.lint(wb.Suite(cases=cases, variants={"v": variant}, model="local")))
+
+    assert conflicts("Answer.")["conflict"] == ["1", "2"]
+    assert conflicts({"app": lambda input: input})["conflict"] == ["1", "2"]
+    assert "conflict" not in conflicts({"system": "You are in {{ owner }}."})
+    assert "conflict" not in conflicts({"app": lambda input, owner: owner})
+    assert "conflict" not in conflicts({"app": lambda input, **others: input})

@@ -346,3 +346,26 @@ def test_a_rollout_never_advances_past_errors_or_a_lopsided_split():
     ]
     advice = advise([*traffic(), *raised[::2]], RolloutRules())
     assert (advice.advice, "calls that raised" in advice.reasons[0]) == ("roll back", True)
+
+
+@pytest.mark.parametrize("by_sheet", [False, True])
+def test_what_is_confirmed_is_stored_with_its_logged_output(
+    write_suite, service, command, by_sheet
+):
+    service.answer = lambda call: "access"
+    cases = [{"input": "locked out", "expected": "access", "said": "access"}]
+    suite = write_suite(cases=cases, variants={"live": {"recorded": "said"}, "v2": "Sort it."})
+    wb.Log("calls.jsonl").write(input="error 80070005", output="billing", feedback="down")
+    mined = wb.mine(suite, "calls.jsonl")
+    assert list(mined.candidates.input) == ["error [phone]"]
+    if by_sheet:
+        mined.export_sheet("m.csv")
+        filled = {"input": "error 80070005", "expected": "access", "confirm": "yes"}
+        pd.read_csv("m.csv").assign(**filled).to_csv("m.csv", index=False)
+        assert command("mine", suite, "--confirm", "m.csv").code == 0
+    else:
+        mined.confirm(mined.candidates.id[0], "access", input="error 80070005")
+    added = wb.load(suite).cases[-1]
+    assert (added.input, added["said"]) == ("error 80070005", "billing")
+    assert command("gate", suite).code == 0
+    assert wb.mine(suite, "calls.jsonl").candidates.empty

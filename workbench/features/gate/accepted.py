@@ -25,6 +25,7 @@ from workbench.files.tables import parse_json
 from workbench.files.text import read_text
 from workbench.results.matrix import Matrix
 from workbench.suite.hashes import case_hashes, described, grader_workings, graders_hash
+from workbench.suite.own_files import accepted_file
 from workbench.suite.suite import Suite, altered
 
 SAMPLES = 3
@@ -186,11 +187,6 @@ def models_code(variant: Variant) -> str:
     """A hash of the function that stands in for its model, or an empty text."""
     function = variant.model and variant.model.function
     return source_hash(function) if function else ""
-
-
-def accepted_file(suite: Suite) -> Path:
-    stem = suite.path.stem if suite.path else suite.name
-    return suite.folder / ("baseline.json" if stem == "suite" else f"{stem}.baseline.json")
 
 
 def write_accepted(path: Path, accepted: Accepted) -> None:

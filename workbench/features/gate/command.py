@@ -21,10 +21,15 @@ def gate(
     """Block if a change broke a case. Each flip is confirmed by sampling it again."""
     from workbench.features.gate import gating
     from workbench.features.gate.verdict import summaries_of
+    from workbench.suite.own_files import check_outputs
+    from workbench.suite.suite import load
 
     wanted = flags.wanted_summaries(summaries)
     with users_code():
-        result = gating.gate(suite, **gate_options, **options)
+        loaded = load(suite)
+        check_outputs(loaded, wanted.values())
+        result = gating.gate(loaded, **gate_options, **options)
+    check_outputs(loaded, wanted.values())
     flags.write_summaries(wanted, summaries_of(result) if wanted else {})
     if json:
         say_json(result.to_dict())

@@ -13,7 +13,8 @@ from workbench.features.gate.since_accepted import SinceAccepted
 from workbench.features.gate.thresholds import Thresholds
 from workbench.results.matrix import Column, Matrix, Square, Totals
 from workbench.suite.own_examples import own_examples
-from workbench.suite.suite import Suite, recorded_fields
+from workbench.suite.suite import Suite
+from workbench.suite.unread_fields import unread_fields
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +57,7 @@ class Coverage:
     def examples(self) -> set[str]:
         """The cases that the candidate's prompt holds. Its passes there count for nothing."""
         candidate = self.suite.variants[self.question.candidate]
-        return own_examples(candidate, self.matrix.cases.values(), recorded_fields(self.suite))
+        return own_examples(candidate, self.matrix.cases.values(), unread_fields(self.suite))
 
     @cached_property
     def thresholds(self) -> Thresholds:

@@ -8,7 +8,7 @@ from pydantic.fields import FieldInfo
 from typer import Option
 
 from workbench.features.gate.options import GateOptions
-from workbench.files.output import check_writable, write_text
+from workbench.files.output import write_text
 from workbench.terminal.flags import flag_group
 from workbench.terminal.output import BLOCKED, INCONCLUSIVE
 
@@ -36,10 +36,7 @@ summary_flags = flag_group(
 
 
 def wanted_summaries(summaries: dict[str, Path | None]) -> dict[str, Path]:
-    wanted = {kind: path for kind, path in summaries.items() if path is not None}
-    for path in wanted.values():
-        check_writable(path)
-    return wanted
+    return {kind: path for kind, path in summaries.items() if path is not None}
 
 
 def write_summaries(wanted: dict[str, Path], texts: Mapping[str, str]) -> None:

@@ -16,13 +16,7 @@ from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
 from workbench.engine.report_scope import hand_over
 from workbench.engine.waiting import settings_in, wait_for
-from workbench.features.gate.accepted import (
-    SAMPLES,
-    Accepted,
-    accepted_file,
-    read_accepted,
-    write_accepted,
-)
+from workbench.features.gate.accepted import SAMPLES, Accepted, read_accepted, write_accepted
 from workbench.features.gate.coverage import Coverage
 from workbench.features.gate.evidence import Evidence
 from workbench.features.gate.options import GateOptions
@@ -37,6 +31,7 @@ from workbench.results.recording import record
 from workbench.results.run import Run, cut_short, run_of, warnings_of
 from workbench.results.running import evaluate
 from workbench.suite.graders import judges_of, keeping_graders
+from workbench.suite.own_files import accepted_file
 from workbench.suite.suite import SuiteLike, altered, as_suite
 from workbench.targets import target_for
 
@@ -105,6 +100,8 @@ def accept(
     )
     check_graded(chosen)
     check_writable(path)
+    if path in suite.sources:
+        raise InputError(f"{path} holds the suite's cases. Rename it, to make room for a baseline.")
     steady = accepting.recorded is None and target_for(accepting).deterministic
     settings = settings_in(suite.folder, {"repeats": 1 if steady else SAMPLES} | given(options))
     opened = OpenedFiles()

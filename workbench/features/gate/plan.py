@@ -10,7 +10,7 @@ from workbench.core.errors import InputError, Place
 from workbench.core.formatting import listed
 from workbench.core.options import given
 from workbench.engine import report_scope
-from workbench.features.gate.accepted import Accepted, accepted_file, read_accepted
+from workbench.features.gate.accepted import Accepted, read_accepted
 from workbench.features.gate.accepted_prompt import in_other_columns
 from workbench.features.gate.lines import check_lines
 from workbench.features.gate.options import GateOptions
@@ -18,6 +18,7 @@ from workbench.features.gate.question import Question, afresh, check_graded, way
 from workbench.suite.changes import Change, changes_since, with_changes
 from workbench.suite.committed import Commit, runs_code
 from workbench.suite.graders import judges_of
+from workbench.suite.own_files import accepted_file
 from workbench.suite.pairing import (
     columns_named,
     latest_columns,

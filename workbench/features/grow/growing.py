@@ -37,6 +37,7 @@ from workbench.results.selecting import part_of
 from workbench.suite.edits import Edits
 from workbench.suite.graders import graders_for
 from workbench.suite.suite import Suite, SuiteLike, altered, as_suite, recorded_fields
+from workbench.suite.unread_fields import unread_fields
 
 _SHOWN = 5  # cases, as models
 _ALIKE = 90  # of 100, by edit distance; a draft this near to a case repeats it
@@ -84,7 +85,9 @@ def grow(
         raise InputError(f"{error} Or say what to draft, with `about`.") from None
     wanted = {case.id for case in like.cases}
     active = [case for case in suite.cases if not case.retired]
-    if not (shown := [case for case in sides_of(active).dev if case.id in wanted]):
+    if not (
+        shown := [case for case in sides_of(active, unread_fields(suite)).dev if case.id in wanted]
+    ):
         raise InputError(
             "the only cases to go by are held out from writers. Say what to draft, with `about`."
         )

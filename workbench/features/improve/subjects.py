@@ -25,7 +25,8 @@ from workbench.suite.cautions import takes_messages
 from workbench.suite.edits import Copy, Edits, next_version
 from workbench.suite.graders import context_of, graders_for
 from workbench.suite.saving import save_edits
-from workbench.suite.suite import Suite, altered, load, recorded_fields
+from workbench.suite.suite import Suite, altered, load
+from workbench.suite.unread_fields import unread_fields
 from workbench.targets import target_for
 
 FEWEST_HELD, _FEWEST_DEV = 6, 3
@@ -78,7 +79,7 @@ class Prompt(Subject):
             raise InputError(
                 f"the app of {base.name} takes no `messages`, so a prompt cannot help it."
             )
-        super().__init__(suite, base, sides_of(graded_cases(suite), recorded_fields(suite)), job)
+        super().__init__(suite, base, sides_of(graded_cases(suite), unread_fields(suite)), job)
         self.takes_examples = base.needs_input and not (base.history or base.handlers)
         Evaluator(self._suite_of([base], self.dev + self.holdout), job).check_access()
         for (_, case_id), notes in Notes(job.database, suite.name).of_suite().items():

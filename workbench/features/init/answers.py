@@ -4,17 +4,23 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from workbench.core.case import Case
+from workbench.core.case import Case, with_fields
 from workbench.core.errors import InputError, suggest
 from workbench.core.values import Json, as_text, data_in, natural_order, quote, to_json
+from workbench.features.init.label_sets import (
+    LABEL_COLUMN,
+    LONGEST_LABEL,
+    MOST_LABELS,
+    labels_in,
+    lists_labels,
+    picks_options,
+)
 from workbench.graders.answers import accepted, bare, final_answer
 from workbench.graders.choice import numbering, options_of, written_letter
 from workbench.graders.labels import words
 from workbench.graders.numerals import only_number
 from workbench.suite.weak_graders import is_prose
 
-_MOST_LABELS, _LONGEST_LABEL = 200, 10  # labels; words
-_LABEL_COLUMN = re.compile("label|class|categor|intent|sentiment|topic|标签", re.IGNORECASE)
 _USUAL_LABELS = (
     {"yes", "no", "maybe"},
     {"true", "false"},
@@ -22,6 +28,14 @@ _USUAL_LABELS = (
     {"positive", "negative", "neutral"},
 )
 _OTHER_GRADERS = "judge (a model decides), similarity (close wording) or contains (a phrase in it)"
+_OR_ANY_ONE = (
+    "A row lists several answers, and a reply must name all of them and no others. "
+    "If any one of them is enough, use --grader {}."
+)
+_OR_ALL = (
+    "A row lists several answers, and any one of them passes. "
+    "If a reply must name all of them and no others, use --grader set."
+)
 
 
 class Form(NamedTuple):
@@ -40,18 +54,31 @@ def form_of(cases: Sequence[Case], column: str, grader: str | None) -> Form:
         if grader not in _FORMS:
             raise InputError(f"init cannot set up {grader!r}. {suggest(grader, _FORMS)}")
         return _FORMS[grader](cases)._replace(why="you asked for it")
+    form = _likeliest(cases, column)
+    takes_any = form.grader["type"] in ("label", "choice", "number", "exact")
+    if takes_any and any(len(accepted(case.expected)) > 1 for case in cases):
+        return form._replace(doubt=f"{_OR_ALL} {form.doubt}".strip())
+    return form
+
+
+def _likeliest(cases: Sequence[Case], column: str) -> Form:
     values = [case.expected for case in cases]
     texts = [as_text(value).strip() for value in values]
+    if all(isinstance(data := data_in(value), dict) and data for value in values):
+        return _fields(cases)
+    if (has_options := picks_options(cases)) or lists_labels(cases, column):
+        form, other = _set(cases), _OR_ANY_ONE.format("choice" if has_options else "label")
+        return form._replace(doubt=f"{other} {form.doubt}".strip())
     if all(_is_json(data_in(value)) for value in values):
         return _json(cases)
     if all(map(_picks_an_option, cases)) and not all(_in_input_only(case) for case in cases):
         return _choice(cases)
     letters = [written_letter(text) for text in texts]
-    if all(letter and letter <= "J" for letter in letters) and not _LABEL_COLUMN.search(column):
+    if all(letter and letter <= "J" for letter in letters) and not LABEL_COLUMN.search(column):
         return _choice(cases)
     if all(_number_in(each) for value in values for each in accepted(value)):
-        is_code = _LABEL_COLUMN.search(column) and all(re.fullmatch(r"-?\d+", t) for t in texts)
-        return _label(cases) if is_code and len({*texts}) <= _MOST_LABELS else _number(cases)
+        is_code = LABEL_COLUMN.search(column) and all(re.fullmatch(r"-?\d+", t) for t in texts)
+        return _label(cases) if is_code and len({*texts}) <= MOST_LABELS else _number(cases)
     if _are_labels(values, column):
         return _label(cases)
     return _exact(cases)
@@ -87,12 +114,12 @@ def _are_labels(values: Sequence[object], column: str) -> bool:
     texts = [text for value in values for text in accepted(value)]
     labels = {words(text) for text in texts}
     numbers = sum(map(_number_in, texts))
-    if len(labels) > _MOST_LABELS or max(map(len, labels)) > _LONGEST_LABEL or () in labels:
+    if len(labels) > MOST_LABELS or max(map(len, labels)) > LONGEST_LABEL or () in labels:
         return False
     if any({" ".join(label) for label in labels} <= usual for usual in _USUAL_LABELS):
         return len(labels) > 1
     repeated = 2 * len(labels) <= len(values) == len(texts) and 2 * numbers < len(texts)
-    return len(labels) > 1 and (repeated or bool(_LABEL_COLUMN.search(column)))
+    return len(labels) > 1 and (repeated or bool(LABEL_COLUMN.search(column)))
 
 
 def _label(cases: Sequence[Case]) -> Form:
@@ -107,6 +134,27 @@ def _label(cases: Sequence[Case]) -> Form:
         _literal(f"{prompt}Reply with the one label that fits."),
         params={"schema": {"type": "object", "properties": answer, "required": ["label"]}},
     )
+
+
+def _set(cases: Sequence[Case]) -> Form:
+    if picks_options(cases):
+        return _set_of_options(cases)
+    spellings = {words(label): label for case in reversed(cases) for label in labels_in(case)}
+    labels = sorted(spellings.values(), key=natural_order)
+    listed = "".join(f"\n- {label}" for label in labels)
+    prompt = f"Classify the user's message. The labels are:{listed}\n\n"
+    return Form(
+        {"type": "set", "labels": labels},
+        f"each row lists some of {len(labels)} labels, such as {_some(labels)}",
+        _literal(f"{prompt}Reply with every label that fits, separated by commas, or with `none`."),
+    )
+
+
+def _set_of_options(cases: Sequence[Case]) -> Form:
+    single = _choice([with_fields(c, expected=value) for c in cases for value in labels_in(c)])
+    prompt = "Answer the question. Reply with the letters of all the right options, and no more."
+    why = "each row lists its right options"
+    return Form(single.grader | {"type": "set"}, why, prompt, single.doubt)
 
 
 def _choice(cases: Sequence[Case]) -> Form:
@@ -154,6 +202,11 @@ def _json(cases: Sequence[Case]) -> Form:
     return Form({"type": "json_equals"}, "the expected values are JSON", prompt)
 
 
+def _fields(cases: Sequence[Case]) -> Form:
+    why = "the expected values are JSON objects"
+    return _json(cases)._replace(grader={"type": "fields"}, why=why)
+
+
 def _outline(values: Sequence[object]) -> Any:
     """The keys and types that the values have, and none of the values."""
     if mappings := [value for value in values if isinstance(value, dict)]:
@@ -172,7 +225,6 @@ def _exact(cases: Sequence[Case]) -> Form:
     prompt = "Reply with the answer only, and nothing else."
     if any(len(each) > 1 for each in options):
         why = "the expected values are lists, of which any one answer passes"
-        doubt = "If an answer must hold every item of its list, use --grader contains."
     elif 2 * sum(map(is_prose, texts)) > len(texts):
         why, prompt = "it passes no wrong answer", "Answer briefly."
         doubt = (
@@ -212,9 +264,10 @@ def _literal(text: str) -> str:
 _FORMS: dict[str, Callable[[Sequence[Case]], Form]] = {
     "label": _label,
     "choice": _choice,
+    "set": _set,
     "number": _number,
     "json_equals": _json,
-    "fields": lambda cases: _json(cases)._replace(grader={"type": "fields"}),
+    "fields": _fields,
     "exact": _exact,
     "contains": _plainly(type="contains"),
     "similarity": _plainly(type="similarity", method="overlap", ignore_case=True),

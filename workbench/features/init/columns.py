@@ -1,6 +1,7 @@
 """Which columns of a table are the question, what goes with it, and the right answer."""
 
 import re
+import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -59,6 +60,10 @@ _EXPECTED = [
     "labeltext",
     "labelname",
     "label",
+    "labels",
+    "expectedlabels",
+    "goldlabels",
+    "correctoptions",
     "target",
     "targets",
     "ideal",
@@ -71,13 +76,23 @@ _EXPECTED = [
     "answeridx",
     "outputs",
     "intent",
+    "intents",
     "solution",
     "期望",
     "答案",
     "标签",
 ]
 _EXPECTED_IF_NO_OTHER = ["completion", "output", "category", "class", "sentiment", "topic"]
-_RECORDED = ["output", "response", "actual", "actualoutput", "prediction", "completion"]
+_EXPECTED_IF_NO_OTHER += ["categories", "classes", "topics"]
+_RECORDED = ["output", "response", "actual", "actualoutput", "prediction", "completion", "reply"]
+_RECORDED += ["predicted", "generation", "generated", "回复", "输出"]
+_RECORDED += [
+    f"{who}{what}"
+    for who in ("model", "llm", "ai", "bot", "agent", "assistant", "generated", "actual")
+    for what in ("output", "response", "reply", "answer")
+]
+_USERS_TURNS = ["turns", "userturns", "usermessages", "conversation", "dialog", "dialogue"]
+_USERS_TURNS += ["messages", "questions", "prompts", "utterances"]
 _CONTEXT = [
     "instruction",
     "context",
@@ -115,6 +130,7 @@ class Roles:
 
     input: str | None = None
     history: str | None = None
+    turns: str | None = None
     expected: str | None = None
     recorded: str | None = None
     attach: list[str] = field(default_factory=list)
@@ -123,6 +139,7 @@ class Roles:
     context: list[str] = field(default_factory=list)
     unused: list[str] = field(default_factory=list)
     unsure: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)  # each names two readings, and a flag
 
 
 def squeezed(name: str) -> str:
@@ -153,14 +170,25 @@ def level_of_cases(fields: Fields) -> str | None:
 
 
 def roles_in(
-    rows: Sequence[Fields], input: str | None, expected: str | None, folder: Path
+    rows: Sequence[Fields],
+    input: str | None,
+    expected: str | None,
+    recorded: str | None,
+    folder: Path,
 ) -> Roles:
-    """`input` and `expected` are the columns that the user named. `folder` is the table's."""
+    """`input`, `expected` and `recorded` are the columns that the user named.
+
+    `folder` is the table's.
+    """
     sample: Json = {}
     for row in rows:
         sample |= {k: v for k, v in row.items() if is_blank(sample.get(k)) or sample[k] == []}
-    input, expected = (name and _named(name, rows, sample) for name in (input, expected))
-    free = {name: value for name, value in _opened(sample).items() if name not in (input, expected)}
+    named = [name and _named(name, rows, sample) for name in (input, expected, recorded)]
+    input, expected, recorded = named
+    free = {name: value for name, value in _opened(sample).items() if name not in named}
+    if turns := _users_turns(rows, free, input):
+        input = None
+        free.pop(turns, None)
 
     def take(likely: Sequence[str]) -> str | None:
         name = next((n for word in likely for n in free if squeezed(n) == word), None)
@@ -176,7 +204,7 @@ def roles_in(
     talks = [name for name, value in free.items() if is_conversation(value)]
     if input or any(squeezed(name) in _INPUT and name not in talks for name in free):
         talks = [name for name in talks if _EARLIER_TURNS.search(name) or squeezed(name) in _INPUT]
-    roles = Roles(history=next(iter(talks), None), attach=attach)
+    roles = Roles(history=None if turns else next(iter(talks), None), turns=turns, attach=attach)
     roles.not_found = [name for name, own in files.items() if own and name not in attach]
     if input and is_conversation(value_at(sample, input)):
         roles.history, input = input, None
@@ -185,27 +213,69 @@ def roles_in(
     free = {name: value for name, value in free.items() if name not in roles.choices}
     outputs = [name for name in free if re.match(r"(reference_?)?outputs?[._].", fold(name))]
     roles.expected = expected or take(_EXPECTED) or (outputs[0] if len(outputs) == 1 else None)
-    roles.expected = roles.expected or take(_EXPECTED_IF_NO_OTHER)
-    roles.input, roles.recorded = input or take(_INPUT), take(_RECORDED)
+    if not (roles.expected or turns):
+        roles.expected = take(_EXPECTED_IF_NO_OTHER)
+        if squeezed(roles.expected or "") in _RECORDED:
+            roles.doubts.append(
+                f"The column {roles.expected!r} is taken as the right answers. If it holds what a "
+                f"model said, use --recorded {shlex.quote(str(roles.expected))}."
+            )
+    roles.input = None if turns else input or take(_INPUT)
+    roles.recorded = recorded or take(_RECORDED)
+    if roles.recorded and not (recorded or roles.expected):
+        roles.doubts.append(
+            f"The column {roles.recorded!r} is taken as what a model said. If it holds the right "
+            f"answers, use --expected {shlex.quote(roles.recorded)}."
+        )
     inputs = [name for name in free if re.match(r"inputs?[._].", fold(name))]
     roles.context = [name for name in free if name in inputs or squeezed(name) in _CONTEXT]
+    roles.context = [] if turns else roles.context
     others = [
         name
         for name in free
         if name not in (roles.expected, *roles.context) and fold(name) not in DESCRIPTIVE
     ]
-    if roles.input is None and roles.history is None and (roles.context or not attach):
+    if not (roles.input or roles.history or turns) and (roles.context or not attach):
         if not (roles.context or others):
             raise InputError("no column looks like an input. Name one with --input.")
-        longest = max(others, key=lambda name: _size(rows, name), default="")
-        roles.input = roles.context.pop() if roles.context else longest
-        others = [name for name in others if name != roles.input]
-    if roles.expected is None and len(others) == 1 and roles.history is None:
-        roles.expected = others.pop()
+        if roles.context:
+            roles.input = roles.context.pop()
+        else:
+            texts = [name for name in others if not isinstance(data_in(free[name]), list | dict)]
+            roles.input = max(texts or others, key=lambda name: _size(rows, name))
+            others.remove(roles.input)
+            if others:
+                roles.doubts.append(
+                    f"The column {roles.input!r} is taken as the input only because it is the "
+                    f"longest. To send another, such as {others[0]!r}, name it with --input."
+                )
     if roles.expected is not None:
         roles.expected = _inner_answer(roles.expected, sample)
     roles.unused, roles.unsure = others, [] if roles.expected else others
     return roles
+
+
+def _users_turns(rows: Sequence[Fields], free: Fields, input: str | None) -> str | None:
+    """The column that lists what the user says in a conversation, turn by turn."""
+    if input:
+        names = [input]
+    else:
+        names = [] if any(squeezed(name) in _INPUT for name in free) else list(free)
+    for name in (name for name in names if squeezed(name) in _USERS_TURNS):
+        lists = [data_in(value_at(row, name)) for row in rows[:1000]]
+        lists = [each for each in lists if each is not ABSENT and not is_blank(each)]
+        is_script = all(isinstance(each, list) and all(map(_is_users, each)) for each in lists)
+        if lists and is_script:
+            has_roles = any(map(is_conversation, lists))
+            if not has_roles or max(map(len, lists)) > 1:
+                return name
+    return None
+
+
+def _is_users(turn: object) -> bool:
+    if not isinstance(turn, dict):
+        return isinstance(turn, str)
+    return set(turn) == {"user"} or (set(turn) == {"role", "content"} and turn["role"] == "user")
 
 
 def _files_under(rows: Sequence[Fields], name: str) -> list[str]:

@@ -23,6 +23,8 @@ app = Typer()
     rows=Annotated[str | None, Option(metavar="PATH", help="The nested list that has the cases.")],
     input=Annotated[str | None, Option(metavar="COLUMN", help="The column to send.")],
     expected=Annotated[str | None, Option(metavar="COLUMN", help="The right answers.")],
+    recorded=Annotated[str | None, Option(metavar="COLUMN", help="What a model has answered.")],
+    encoding=Annotated[str | None, Option(metavar="NAME", help="If the table is not in UTF-8.")],
     grader=Annotated[
         str | None, Option(metavar="TYPE", help="By default, as the answers suggest.")
     ],

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,13 +13,16 @@ from workbench.core.errors import InputError, Place
 from workbench.core.flaws import flaw
 from workbench.core.formatting import counted
 from workbench.core.turns import turns_in
-from workbench.core.values import Json, fold
+from workbench.core.values import Json, fold, is_blank
 from workbench.features.init.answers import Form, form_of
 from workbench.features.init.columns import LIKELY_NAMES, Roles, level_of_cases, roles_in
+from workbench.features.init.per_turn import answers_by_turn, graders_by_turn, turns_as_cases
+from workbench.files.encodings import noting_encodings
 from workbench.files.rows import Row
 from workbench.files.workbook import WORKBOOK_SUFFIXES
 from workbench.files.yaml_text import one_line, to_yaml
 from workbench.suite.cases import KNOWN_FIELDS, misfit_fields
+from workbench.suite.cautions import guessed_encodings
 from workbench.suite.examples import write_suite
 from workbench.suite.sources import case_rows
 from workbench.suite.suite import Suite, build_suite
@@ -35,7 +39,9 @@ class Hints(NamedTuple):
     rows: str | None = None
     input: str | None = None
     expected: str | None = None
+    recorded: str | None = None
     grader: str | None = None
+    encoding: str | None = None
 
 
 class Started(NamedTuple):
@@ -52,30 +58,34 @@ class Started(NamedTuple):
 def suite_around(table: Path, folder: Path, hints: Hints) -> Started:
     """A table with a fault raises InputError, and leaves no files."""
     source: Json = {"file": table} | ({"sheet": hints.sheet} if hints.sheet else {})
+    source |= {"encoding": hints.encoding} if hints.encoding else {}
     rows = _rows(source, hints)
     try:
         _refuse_promptfoo(rows[0])
         if level := hints.rows or level_of_cases(rows[0].fields):
             rows = _rows(source := source | {"rows": level}, hints)
-        roles = roles_in([row.fields for row in rows], hints.input, hints.expected, table.parent)
+        fields = [row.fields for row in rows]
+        roles = roles_in(fields, hints.input, hints.expected, hints.recorded, table.parent)
     except InputError as error:
         raise (error if str(table) in str(error) else InputError(f"{table}: {error}")) from None
-    columns = _renames(roles, {name for row in rows for name in row.fields})
+    by_turn = answers_by_turn(roles, fields)
+    renamed = replace(roles, expected=None) if by_turn else roles
+    columns = _renames(renamed, {name for row in fields for name in row}) | by_turn
     aside = {name: f"other_{fold(name)}" for name in misfit_fields(rows) if name not in columns}
     columns |= aside
     keys: Json = {"model": "local", "cases": source, "columns": columns}
     keys |= {"attach_from": [table.parent]} if roles.attach else {}
     trial = build_suite(keys | {"variants": [_variant(roles, columns)]})
     _refuse_flaws(trial)
-    answered = [case for case in trial.cases if case.expected is not None]
-    form = form_of(answered, roles.expected or "", hints.grader) if answered else _UNGRADED
-    if form.grader and len(answered) < len(trial.cases) and form.grader["type"] != "judge":
-        form = form._replace(grader=form.grader | {"optional": True})
-    graders = {"graders": [form.grader]} if form.grader else {}
+    form, listed = _grading(trial.cases, roles, hints.grader, [*by_turn.values()])
+    graders = {"graders": listed} if listed else {}
     keys |= {"judge": "local"} if hints.grader == "judge" else {}
     suite = build_suite(keys | graders | {"variants": [_variant(roles, columns)]})
     weak = [each.message for each in weaknesses(suite) if not form.doubt]
-    warnings = [*_doubts(roles, form, suite.cases), *weak]
+    blank = [
+        c for c in suite.cases if all(is_blank(c.get(n)) for n in ("expected", *by_turn.values()))
+    ]
+    warnings = [*guessed_encodings(suite), *_doubts(roles, form, suite.cases, blank), *weak]
     warnings += [
         f"The column {name!r} has other values than a case's `{fold(name)}` takes, so it is "
         f"kept as {own} and has no effect."
@@ -105,9 +115,26 @@ def suite_around(table: Path, folder: Path, hints: Hints) -> Started:
     )
 
 
+def _grading(
+    cases: Sequence[Case], roles: Roles, asked: str | None, by_turn: Sequence[str]
+) -> tuple[Form, list[Json]]:
+    """The form of the answers, and the suite's graders. `by_turn` has a field for each turn."""
+    answered = turns_as_cases(cases, by_turn) or [c for c in cases if c.expected is not None]
+    if not answered:
+        return _UNGRADED, []
+    form = form_of(answered, roles.expected or "", asked)
+    if by_turn:
+        form = form._replace(params={}, why=f"{form.why}, one for each turn")
+        return form, graders_by_turn(form.grader, by_turn)
+    if len(answered) < len(cases) and form.grader["type"] != "judge":
+        form = form._replace(grader=form.grader | {"optional": True})
+    return form, [form.grader]
+
+
 def _rows(source: Json, hints: Hints) -> list[Row]:
-    named = {fold(name) for name in (hints.input, hints.expected) if name}
-    rows = list(case_rows(source, {}, Path(), KNOWN_FIELDS | LIKELY_NAMES | named, Place()))
+    named = {fold(name) for name in (hints.input, hints.expected, hints.recorded) if name}
+    with noting_encodings():  # the suite reports a guess
+        rows = list(case_rows(source, {}, Path(), KNOWN_FIELDS | LIKELY_NAMES | named, Place()))
     if not rows:
         raise InputError(f"{source['file']} has no rows under a header. Add some cases.")
     return rows
@@ -133,6 +160,8 @@ def _renames(roles: Roles, present: set[str]) -> dict[str, str]:
     """The suite's `columns`. A path into a column needs a name of its own, too."""
     names = {name: name.rpartition(".")[2] for name in roles.context if name not in present}
     names |= {name: "file" for name in roles.attach if fold(name) == "input"}
+    if roles.turns and roles.turns not in present:
+        names[roles.turns] = "turns"
     if roles.history and roles.history not in present:
         names[roles.history] = "messages"
     if len(roles.choices) == 1 and fold(roles.choices[0]) not in CHOICE_FIELDS:
@@ -149,6 +178,7 @@ def _renames(roles: Roles, present: set[str]) -> dict[str, str]:
 def _variant(roles: Roles, columns: dict[str, str]) -> Json:
     """The keys that send a case: its conversation, or its input with whatever goes with that."""
     keys: Json = {"history": columns.get(roles.history, roles.history)} if roles.history else {}
+    keys |= {"turns": columns.get(roles.turns, roles.turns)} if roles.turns else {}
     keys |= {"attach": [columns.get(name, name) for name in roles.attach]} if roles.attach else {}
     parts = [columns.get(name, name) for name in roles.context]
     parts = [f"{name[:1].upper()}{name[1:]}: {{{{ {name} }}}}" for name in parts]
@@ -172,7 +202,7 @@ def _variants(
         first["file"] = _PROMPT_FILE
     if roles.recorded:
         return {"recorded": {"recorded": roles.recorded}, "v1": first}, files
-    return {"v1": first} if roles.history or roles.attach else "prompts", files
+    return {"v1": first} if roles.history or roles.turns or roles.attach else "prompts", files
 
 
 def _has_own_system(history: str | None, cases: Sequence[Case]) -> bool:
@@ -197,7 +227,7 @@ def _suite_text(keys: Json, form: Form) -> str:
 
 
 def _used(roles: Roles) -> dict[str, str]:
-    single = ("input", "history", "expected", "recorded")
+    single = ("input", "history", "turns", "expected", "recorded")
     used = {getattr(roles, role): role for role in single if getattr(roles, role)}
     used |= dict.fromkeys(roles.attach, "attach")
     return used | dict.fromkeys(roles.choices, "choices") | dict.fromkeys(roles.context, "context")
@@ -218,8 +248,9 @@ def _notes(
     return notes
 
 
-def _doubts(roles: Roles, form: Form, cases: Sequence[Case]) -> Iterator[str]:
-    blank = [case for case in cases if case.expected is None]
+def _doubts(roles: Roles, form: Form, cases: Sequence[Case], blank: list[Case]) -> Iterator[str]:
+    """`blank` has the cases that expect nothing."""
+    yield from roles.doubts
     if len(blank) == len(cases):
         if not any(case.graders for case in cases):
             choices = f" Choose from: {', '.join(roles.unsure)}." if roles.unsure else ""

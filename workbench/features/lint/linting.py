@@ -12,10 +12,11 @@ from workbench.core.values import as_text, fold
 from workbench.engine.waiting import settings_in
 from workbench.results.recording import past_runs
 from workbench.results.run import Run
-from workbench.suite.cautions import unused_options
+from workbench.suite.cautions import guessed_encodings, unused_options
 from workbench.suite.hashes import case_hashes
 from workbench.suite.own_examples import SHORTEST_LEAK
-from workbench.suite.suite import Suite, SuiteLike, as_suite, recorded_fields
+from workbench.suite.suite import Suite, SuiteLike, as_suite
+from workbench.suite.unread_fields import unread_fields
 from workbench.suite.weak_graders import weaknesses
 
 
@@ -33,12 +34,13 @@ class Finding(NamedTuple):
 
 def lint_suite(suite: Suite, past: Iterable[Run], of_graders: Iterable[Finding]) -> list[Finding]:
     cases = [case for case in suite.cases if not case.retired]
-    outputs = recorded_fields(suite)
-    inputs = {case.id: asking(case, outputs) for case in cases}
+    unread = unread_fields(suite)
+    inputs = {case.id: asking(case, unread) for case in cases}
     found = [
         *of_graders,
         *_flawed(suite, cases),
         *(Finding("unused-option", note) for note in dict.fromkeys(unused_options(suite))),
+        *(Finding("encoding", note) for note in guessed_encodings(suite)),
         *_leaks(suite, cases, inputs),
         *_repeats(cases, inputs),
         *_coverage(suite, cases),

@@ -18,5 +18,6 @@ def grade_log(path: Path, log: Path, options: Json, classify: bool) -> Run:
         graders=own.graders, judge=own.judge, failure_classes=own.failure_classes
     )
     suite = altered(logged, all_cases=AllCases(own.cases + logged.cases)).select(split="dev")
+    suite = altered(suite, files_read=own.files_read, sources={**own.sources, log: ""})
     result = wait_for(partial(evaluate, suite), settings_in(own.folder, options))
     return result.classify() if classify and own.judge else result

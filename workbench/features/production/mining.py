@@ -12,7 +12,7 @@ from workbench.core.notebook import headless
 from workbench.core.values import NO, YES, Json, as_text, fold, is_blank, quote
 from workbench.features.production.candidates import Candidate, candidates, table_entries
 from workbench.features.production.log import Log
-from workbench.features.production.masking import masked
+from workbench.files.encodings import doubts, noting_encodings
 from workbench.files.export import export_form, unguarded
 from workbench.files.log import LogReader
 from workbench.files.tables import read_rows
@@ -44,10 +44,10 @@ def mine(
     is_file = isinstance(source, str | Path)
     is_log = is_file and not columns and str(source).endswith((".jsonl", ".log"))
     reader = LogReader(Path(source)) if is_log else None
-    found = candidates(reader or table_entries(source, columns or {}), suite, below)
-    return Mined(
-        suite, found, Path(source).name if is_file else "table", reader.warnings if reader else []
-    )
+    with noting_encodings() as decodings:
+        found = candidates(reader or table_entries(source, columns or {}), suite, below)
+    warnings = reader.warnings if reader else doubts(decodings)
+    return Mined(suite, found, Path(source).name if is_file else "table", warnings)
 
 
 class Mined:
@@ -80,8 +80,9 @@ class Mined:
         """Add a candidate to the suite's files. `fields` replace its inputs."""
         if candidate not in self._waiting:
             raise InputError(f"there is no candidate {candidate!r}. See .candidates.")
-        inputs = self._waiting[candidate].fields | fields
-        expected = self._waiting[candidate].expected if expected is None else expected
+        waiting = self._waiting[candidate]
+        inputs = waiting.fields | fields | _as_recorded(self.suite, waiting.output)
+        expected = waiting.expected if expected is None else expected
         case = _case(candidate, inputs, expected, self._source)
         self.suite = load(add_cases(self._on_disk(), [case]))
         self._done.append((self._waiting.pop(candidate), True))
@@ -161,6 +162,7 @@ def confirm_sheet(suite: SuiteLike, path: Path) -> list[str]:
             raise place.error(f"confirm is {quote(row['confirm'])}. Write yes, or leave it empty.")
         if fold(row["confirm"]) in YES and row["id"] not in known:
             inputs = {n.removeprefix(_FIELD): value for n, value in row.items() if n not in _SHEET}
+            inputs |= _as_recorded(suite, row.get("output", ""))
             try:
                 cases.append(
                     _case(row["id"], inputs, row.get("expected", ""), row.get("source", path.name))
@@ -182,10 +184,22 @@ def add_cases(suite: SuiteLike, cases: list[Json]) -> Path:
     return suite.path
 
 
+def _as_recorded(suite: Suite, output: str) -> dict[str, str]:
+    """The logged output under the columns of the recorded variant that stands for production.
+
+    That is the baseline if it is recorded, or else the suite's only recorded variant.
+    """
+    recorded = {name: v for name, v in suite.variants.items() if v.outputs and not v.talks}
+    live = recorded.get(suite.baseline)
+    if live is None and len(recorded) == 1:
+        [live] = recorded.values()
+    return dict.fromkeys(live.outputs, output) if live and output else {}
+
+
 def _case(case_id: str, inputs: Mapping[str, object], expected: str, source: str) -> Json:
     if is_blank(expected):
         raise InputError("a confirmed case needs what was expected. Write that first.")
     if source == DRAFTED:
         return {"id": case_id, **inputs, "expected": expected, "tags": [DRAFTED]}
     tags = ["past-failure", f"source:{source}"]
-    return {"id": case_id, **masked(dict(inputs)), "expected": expected, "tags": tags}
+    return {"id": case_id, **inputs, "expected": expected, "tags": tags}

@@ -5,7 +5,6 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from workbench.core.errors import WorkbenchError
 from workbench.core.formatting import counted, dollars
 from workbench.core.values import Json
 from workbench.features.gate import flags
@@ -31,21 +30,14 @@ def report(
     json: AsJson = False,
 ) -> None:
     """Run the notebook through papermill on fresh samples, and write one HTML page."""
-    from workbench.features.report.failure import failure_summaries
     from workbench.features.report.write import write_report
 
     wanted = flags.wanted_summaries(summaries)
     options["fresh"] = options["fresh"] or not cached
-    try:
-        with users_code():
-            written = write_report(
-                suite, out, notebook, options, gate_options, gate or bool(wanted)
-            )
-    except WorkbenchError as error:
-        flags.write_summaries(wanted, failure_summaries(error))
-        raise
-    run, verdict, files, spent, news, has_no_measure = written
-    flags.write_summaries(wanted, verdict)
+    with users_code():
+        run, verdict, files, spent, news, has_no_measure = write_report(
+            suite, out, notebook, options, gate_options, gate or bool(wanted), wanted
+        )
     parts = [part["json"] for part in (run, verdict) if part]
     data: Json = {key: value for part in parts for key, value in part.items()}
     data |= files | spent | news._asdict()

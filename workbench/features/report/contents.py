@@ -7,13 +7,13 @@ from workbench.core.options import given
 from workbench.engine import report_scope
 from workbench.engine.settings import Settings, Sitting
 from workbench.engine.waiting import wait_for
-from workbench.features.gate.accepted import accepted_file
 from workbench.features.gate.gating import check
 from workbench.features.gate.plan import Plan, make_plan
 from workbench.features.gate.question import is_graded
 from workbench.features.history.history import History
 from workbench.results.run import Run
 from workbench.results.running import evaluate
+from workbench.suite.own_files import accepted_file
 from workbench.suite.suite import Suite
 
 

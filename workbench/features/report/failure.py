@@ -1,6 +1,8 @@
 """What stands in a report's place when it cannot be made, so that no older pass is taken for it."""
 
+import re
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, tostring
@@ -15,7 +17,11 @@ from workbench.files.output import write_text
 from workbench.results.identity import path_from
 from workbench.results.views.html import render
 from workbench.suite.keys import suite_name
+from workbench.suite.own_files import ReadBySuite
 
+_OUR_START = re.compile(
+    r"\Z|## [✅⛔⚠]|<testsuites>|<!doctype html>.*· Prompt Workbench<", re.DOTALL
+)
 _ANSWER = "Cannot tell: this report could not be made"
 
 
@@ -36,20 +42,34 @@ def record_failure(out: Path, suite_file: Path, error: WorkbenchError, *, replac
     )
     suite = path_from(archive_folder(out), suite_file)
     entry = Entry(suite, "inconclusive", f"{_ANSWER}. {_cause(error)}")
-    with suppress(WorkbenchError):  # the first error is the one to tell
+    with suppress(WorkbenchError, OSError):  # the first error is the one to tell
         archive(out, page, suite_name(suite_file), entry, News([], []))
-        if replace:
+        if replace and _is_ours(out):
             write_text(out, page)
 
 
-def failure_summaries(error: WorkbenchError) -> dict[str, str]:
-    """For `--markdown` and `--junit`."""
+def summarise_failure(summaries: Mapping[str, Path], error: WorkbenchError) -> None:
+    """Write the cause to the files of `--markdown` and `--junit`."""
+    if isinstance(error, ReadBySuite):  # which may be one of those
+        return
     root = Element("testsuites")
     suite = SubElement(root, "testsuite", name="report", tests="1", errors="1")
     case = SubElement(suite, "testcase", classname="report", name="gate")
     SubElement(case, "error", message=f"{_ANSWER}. {_cause(error)}")
     markdown = f"## ⚠️ {_ANSWER}\n\n{prose(_cause(error))}\n"
-    return {"markdown": markdown, "junit": tostring(root, "unicode") + "\n"}
+    texts = {"markdown": markdown, "junit": tostring(root, "unicode") + "\n"}
+    for kind, file in summaries.items():
+        with suppress(WorkbenchError, OSError):
+            if _is_ours(file):
+                write_text(file, texts[kind])
+
+
+def _is_ours(file: Path) -> bool:
+    """Whether it is free, or has what a report wrote. The suite may not have loaded to tell."""
+    if not file.exists():
+        return True
+    with file.open(encoding="utf-8", errors="replace") as text:
+        return bool(_OUR_START.match(text.read(2000)))
 
 
 def _cause(error: WorkbenchError) -> str:

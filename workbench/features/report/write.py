@@ -25,12 +25,13 @@ from workbench.features.report import kernel
 from workbench.features.report.archive import Entry, archive, archive_folder, suite_of
 from workbench.features.report.contents import report_plan
 from workbench.features.report.execute import CellError, execute, read_notebook
-from workbench.features.report.failure import record_failure
+from workbench.features.report.failure import record_failure, summarise_failure
 from workbench.features.report.page import News, page_html
-from workbench.files.output import check_writable, write_text
+from workbench.files.output import write_text
 from workbench.results.identity import path_from
 from workbench.store import Database, Renewals
 from workbench.suite.keys import suite_file, suite_name
+from workbench.suite.own_files import check_outputs
 from workbench.suite.suite import load
 
 _CHECKED_TWICE = 20_000  # cells; the kernel checks any number before its first call
@@ -54,8 +55,9 @@ def write_report(
     options: Mapping[str, object],
     gate_options: Mapping[str, object],
     must_gate: bool,
+    summaries: Mapping[str, Path],
 ) -> Written:
-    """Run the notebook on a suite, and write its page.
+    """Run the notebook on a suite, and write its page and the `summaries`, which are by kind.
 
     If that fails, the page says so. Only an interrupt, or a fault in the user's own notebook,
     leaves the last page as it was.
@@ -65,10 +67,11 @@ def write_report(
     file = suite_file(path)
     out = out or _usual_page(file)
     try:
-        return _write(path, out, notebook, options, gate_options, must_gate)
-    except IncompleteError:
-        raise
+        return _write(path, out, notebook, options, gate_options, must_gate, summaries)
     except WorkbenchError as error:
+        summarise_failure(summaries, error)
+        if isinstance(error, IncompleteError):
+            raise
         is_users_fault = isinstance(error, CellError) and notebook is not None
         if file.exists():
             record_failure(out, file, error, replace=not is_users_fault)
@@ -97,6 +100,7 @@ def _write(
     options: Mapping[str, object],
     gate_options: Mapping[str, object],
     must_gate: bool,
+    summaries: Mapping[str, Path],
 ) -> Written:
     suite = load(path)
     settings = settings_in(suite.folder, options)
@@ -113,7 +117,10 @@ def _write(
         "papermill", {}
     ):
         executed = out.with_suffix(".executed.ipynb")  # that one is somebody's own notebook
-    check_writable(out)
+    elif executed.resolve() == notebook.resolve():
+        executed = out.with_suffix(".executed.ipynb")
+    suite.files_read.paths.add(notebook)
+    check_outputs(suite, [out, executed, *summaries.values()])
     plan = report_plan(suite, gate_options, must_gate)
     if len(suite.cases) * len(suite.variants) <= _CHECKED_TWICE:
         with open_job(settings) as job:  # bad input shows before a kernel starts
@@ -150,7 +157,11 @@ def _write(
     page = page_html(
         read_notebook(executed), notebook.parent, suite.name, stamp, gate.get("html", ""), news
     )
+    suite.files_read.paths |= set(map(Path, scope.files_read))
+    check_outputs(suite, [out, *summaries.values()])
     write_text(out, page)
+    for kind, file in summaries.items():
+        write_text(file, gate[kind])
     verdict = gate.get("json", {})
     answer = f"{gate['answer']}. {verdict['reasons'][0]}" if gate else run.get("headline", "")
     entry = Entry(path_from(archive_folder(out), suite_file(path)), verdict.get("verdict"), answer)

@@ -1,17 +1,18 @@
-"""A classifier's figures, from the marks of a `label` or `choice` grader."""
+"""A classifier's figures, from the marks of a `label`, `choice` or `set` grader."""
 
 from collections import Counter
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from workbench.core.grade import NO_ANSWER
 from workbench.core.stats import Estimated, share_interval
 from workbench.core.values import natural_order
 from workbench.results.matrix import Matrix
 
-CLASSIFYING = ("label", "choice")
+CLASSIFYING = ("label", "choice", "set")
 MOST_IN_MATRIX = 12  # labels that can be read as one
 Pair = tuple[str, str | None]  # expected and predicted; None is no answer
+Outcome = tuple[tuple[str, ...], tuple[str, ...]]  # the labels expected, and those predicted
 
 
 class ClassScore(NamedTuple):
@@ -23,25 +24,48 @@ class ClassScore(NamedTuple):
 
 
 class Confusion:
-    """One variant's graded cells. Each pair has the case of each cell that made it."""
+    """One variant's graded cells. Each outcome and each pair has the case of each of its cells."""
 
     def __init__(self) -> None:
-        self.cases: dict[Pair, list[str]] = {}
+        self.outcomes: dict[Outcome, list[str]] = {}
+        self.cases: dict[Pair, list[str]] = {}  # none for a `set`
+
+    def add(self, case_id: str, expected: Any, predicted: Any) -> None:
+        """Both are lists for a `set`."""
+        if isinstance(expected, str):
+            self.cases.setdefault((expected, predicted), []).append(case_id)
+            expected, predicted = [expected], [] if predicted is None else [predicted]
+        self.outcomes.setdefault((tuple(expected), tuple(predicted)), []).append(case_id)
 
     def count(self, pair: Pair) -> int:
         return len(self.cases.get(pair, ()))
 
+    def wrong_on(self, label: str) -> list[str]:
+        """The cases where it is missed, or named wrongly."""
+        return [
+            case_id
+            for (expected, predicted), cases in self.outcomes.items()
+            if (label in expected) != (label in predicted)
+            for case_id in cases
+        ]
+
+    @cached_property
+    def _mentions(self) -> tuple[Counter[str], Counter[str], Counter[str]]:
+        """How often each label is expected, predicted, and both."""
+        support, predictions, hits = Counter[str](), Counter[str](), Counter[str]()
+        for (expected, predicted), cases in self.outcomes.items():
+            support.update(dict.fromkeys(expected, len(cases)))
+            predictions.update(dict.fromkeys(predicted, len(cases)))
+            hits.update(dict.fromkeys({*expected} & {*predicted}, len(cases)))
+        return support, predictions, hits
+
     @cached_property
     def scores(self) -> list[ClassScore]:
         """Of the expected labels. One that is never predicted has a precision of 0."""
-        support: Counter[str] = Counter()
-        predictions: Counter[str | None] = Counter()
-        for (expected, predicted), cases in self.cases.items():
-            support[expected] += len(cases)
-            predictions[predicted] += len(cases)
+        support, predictions, hits = self._mentions
         scores = []
         for label in sorted(support, key=natural_order):
-            right, wanted, said = self.count((label, label)), support[label], predictions[label]
+            right, wanted, said = hits[label], support[label], predictions[label]
             scores.append(
                 ClassScore(
                     label, right / (said or 1), right / wanted, 2 * right / (wanted + said), wanted
@@ -52,24 +76,23 @@ class Confusion:
     @cached_property
     def size(self) -> int:
         """How many cases it rests on."""
-        return len({case_id for cases in self.cases.values() for case_id in cases})
+        return len({case_id for cases in self.outcomes.values() for case_id in cases})
 
     @cached_property
     def macro_f1(self) -> Estimated | None:
         """Its variance is from each cell's pull on it. Repeats of a case count as one case."""
-        if not self.cases:
+        if not self.scores:
             return None
         f1 = {score.label: score.f1 for score in self.scores}
-        mentions: Counter[str | None] = Counter()
-        for pair, cases in self.cases.items():
-            for label in pair:
-                mentions[label] += len(cases)
+        support, predictions, _ = self._mentions
         squares = 0.0
-        for (expected, predicted), cases in self.cases.items():
-            labels = [label for label in (expected, predicted) if label in f1]
-            pull = sum(((expected == predicted) - f1[label]) / mentions[label] for label in labels)
+        for (expected, predicted), cases in self.outcomes.items():
+            pull = 0.0
+            for label in (label for label in (*expected, *predicted) if label in f1):
+                is_hit = label in expected and label in predicted
+                pull += (is_hit - f1[label]) / (support[label] + predictions[label])
             squares += len(cases) * (pull / len(f1)) ** 2
-        cells = mentions.total() / 2
+        cells = sum(map(len, self.outcomes.values()))
         return share_interval(sum(f1.values()) / len(f1), squares * cells, self.size)
 
 
@@ -82,12 +105,17 @@ class Classes:
         for cell in matrix.cells:
             for mark in cell.marks if cell.status != "error" else ():
                 if mark.kind in CLASSIFYING and mark.details and grader in (None, mark.grader):
-                    pair = mark.details["expected"], mark.details["predicted"]
-                    self.variants[cell.variant].cases.setdefault(pair, []).append(cell.case.id)
+                    expected, predicted = mark.details["expected"], mark.details["predicted"]
+                    self.variants[cell.variant].add(cell.case.id, expected, predicted)
                     grader = mark.grader
                     break
 
     def __bool__(self) -> bool:
+        return any(confusion.outcomes for confusion in self.variants.values())
+
+    @property
+    def has_pairs(self) -> bool:
+        """Whether each cell has one label, so that one can be said to be confused with another."""
         return any(confusion.cases for confusion in self.variants.values())
 
     @cached_property

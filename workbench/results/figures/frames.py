@@ -77,11 +77,24 @@ def classes_of(figures: Figures, suite: Suite, grader: str | None) -> Classes:
     if found or (known and grader in (None, *known)):
         return found
     if known:
-        raise InputError(f"there is no label or choice grader {grader!r}. {suggest(grader, known)}")
+        raise InputError(
+            f"there is no label, choice or set grader {grader!r}. {suggest(grader, known)}"
+        )
     raise InputError(
-        "there are no classes without a `label` or `choice` grader. Add {type: label} to "
+        "there are no classes without a `label`, `choice` or `set` grader. Add {type: label} to "
         '`graders`, or use run.regrade(["label"]), which makes no calls.'
     )
+
+
+def pairs_of(figures: Figures, suite: Suite, grader: str | None) -> Classes:
+    """The classes of a grader that takes one label from each answer."""
+    found = classes_of(figures, suite, grader)
+    if found and not found.has_pairs:
+        raise InputError(
+            "an answer to a `set` has several labels, so none is confused with one other. "
+            "See run.by_class() for the figures of each label."
+        )
+    return found
 
 
 def by_class(matrix: Matrix, classes: Classes) -> DataFrame:

@@ -39,7 +39,9 @@ def metrics_in(matrix: Matrix, classes: Classes) -> dict[str, dict[str, Metric]]
     for variant, cells in matrix.columns.items():
         confusion = classes.variants[variant]
         figures = [(MACRO_F1, confusion.macro_f1, confusion.size)] if confusion.macro_f1 else []
-        figures += [(name, _mean(v, shares[name]), len(v)) for name, v in graded[variant].items()]
+        figures += [
+            (name, _graders_mean(v, shares[name]), len(v)) for name, v in graded[variant].items()
+        ]
         errors = matrix.totals[variant].errors
         found[variant] = {
             name: Metric(*figure, cases, errors)
@@ -97,6 +99,15 @@ def _of_usage(cells: Sequence[Cell]) -> Iterator[tuple[str, Estimated, int]]:
                 yield known_as, percentile(ordered, share), len(values)
         if values:
             yield name, _mean(values, False), len(values)
+
+
+def _graders_mean(values: Values, is_share: bool) -> Estimated:
+    """Nothing tells how high or low a grader's metric can go, so the values seen are its limits."""
+    mean, low, high = _mean(values, is_share)
+    if is_share or low is None or high is None:
+        return Estimated(mean, low, high)
+    seen = [mean, *(value for each in values.values() for value in each)]
+    return Estimated(mean, max(low, min(seen)), min(high, max(seen)))
 
 
 def _mean(values: Values, is_share: bool) -> Estimated:

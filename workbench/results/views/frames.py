@@ -55,13 +55,14 @@ def figure_records(figures: Figures) -> Json:
     if classes:
         each = classes.variants.items()
         found["by_class"] = {name: [s._asdict() for s in own.scores] for name, own in each}
+    if classes.has_pairs:
         found["confusion"] = {
             name: [
                 {"expected": pair[0], "predicted": classes.named(pair[1]), "count": count}
                 for pair in classes.pairs
                 if (count := own.count(pair))
             ]
-            for name, own in each
+            for name, own in classes.variants.items()
         }
     if any(figures.fields.values()):
         found["by_field"] = {

@@ -107,14 +107,14 @@ def class_sheets(figures: Figures) -> Iterator[Sheet]:
         yield from pair_sheets(figures)
 
     def entry(variant: str, label: str, score: ClassScore) -> Entry:
-        pairs = classes.variants[variant].cases.items()
-        wrong = [c for pair, cases in pairs if label in pair and pair[0] != pair[1] for c in cases]
+        wrong = classes.variants[variant].wrong_on(label)
         aside = f"precision {score.precision:.2f}, recall {score.recall:.2f} of {score.support:,}"
         return Entry(f"{score.f1:.2f}", aside, score.f1, wrong, f"{variant} errs on {label}")
 
     scores = {name: {s.label: s for s in own.scores} for name, own in classes.variants.items()}
     rows = sorted(_rows(scores, entry), key=lambda row: min(e.shade or 0 for e in row[1]))
-    yield _cut(Sheet("F1 by class, the worst first", heads, rows, kind="folded"), "by_class()")
+    kind = "folded" if classes.has_pairs else "sheet"
+    yield _cut(Sheet("F1 by class, the worst first", heads, rows, kind=kind), "by_class()")
 
 
 def _confused(classes: Classes, variant: str, pair: Pair) -> Entry:

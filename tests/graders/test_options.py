@@ -1,0 +1,122 @@
+"""An option of the wrong shape is refused before any call, and one from a file is read."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import workbench as wb
+from tests.graders.test_answers import cells
+from workbench.graders import GRADERS
+
+# What each grader needs, for a suite that is sound without the option under test.
+SOUND = {
+    "choice": {"value": "A"},
+    "number": {"value": "1"},
+    "date": {"value": "2020-01-02"},
+    **{kind: {"max": 9} for kind in ("length", "latency", "cost")},
+    **{kind: {"value": {"type": "object"}} for kind in ("json_schema", "json_equals", "fields")},
+    **{kind: {"value": lambda output, *_: True} for kind in ("python", "promptfoo_python")},
+    "judge_rubric": {"dimensions": ["tone"]},
+    "group": {"graders": ["exact"]},
+}
+MAPPING, NESTED = {"colour": "red"}, [{"colour": "red"}]
+TAKES_A_MAPPING = {
+    *((kind, "value") for kind in ("exact", "json_equals", "fields")),
+    ("tool_call", "arguments"),
+    ("judge_rubric", "dimensions"),
+    ("promptfoo_python", "config"),
+}
+TAKES_MAPPINGS = TAKES_A_MAPPING - {("tool_call", "arguments"), ("judge_rubric", "dimensions")}
+
+
+def is_refused(grader):
+    def never(messages):
+        raise AssertionError("a call was made")
+
+    cases = [{"input": "q", "expected": "a", "context": "c"}]
+    try:
+        wb.lint(wb.Suite(cases=cases, variants={"v": never}, judge=never, graders=[grader]))
+    except wb.InputError:
+        return True
+    return False
+
+
+@pytest.mark.parametrize("kind", GRADERS)
+def test_every_option_of_the_wrong_shape_is_refused(kind):
+    sound = {"type": kind} | SOUND.get(kind, {})
+    assert not is_refused(sound)
+    accepted = []
+    for option, field in GRADERS[kind].model_fields.items():
+        shapes = [] if (kind, option) in TAKES_A_MAPPING else [MAPPING]
+        shapes += [] if (kind, option) in TAKES_MAPPINGS else [NESTED]
+        spelled = str(field.annotation)
+        if "Any" not in spelled and "tuple" not in spelled:
+            shapes += [["a", "b"]]
+        if "int" in spelled or "float" in spelled:
+            shapes += [True, "many"]
+        if "bool" in spelled:
+            shapes += ["perhaps"]
+        accepted += [(option, s) for s in shapes if not is_refused(sound | {option: s})]
+    assert accepted == []
+
+
+@pytest.mark.parametrize(
+    "grader",
+    [
+        {"type": "json_schema", "value": {"name": "string", "age": "integer"}},
+        {"type": "json_schema", "value": {"name": "person", "schema": {"type": "object"}}},
+        {"type": "json_schema", "value": {}},
+        {"type": "not_contains", "value": "x", "extract": ""},
+        {"type": "trajectory", "only": []},
+        {"type": "tool_call", "value": "find", "arguments": []},
+    ],
+)
+def test_a_grader_that_cannot_fail_is_refused(grader):
+    assert is_refused(grader)
+
+
+@pytest.mark.parametrize("name", ["schema.json", "schema.yaml"])
+def test_a_schema_is_read_from_its_file(write_suite, name):
+    Path(name).write_text('{"type": "object", "required": ["n"], "maxProperties": 1}')
+    schema = {"type": "json_schema", "value": {"file": name}}
+    cases = [{"said": said} for said in ('{"n": 1}', "{}", '{"n": 1, "m": 2}')]
+    for graders in ([schema], [{"type": "group", "graders": [schema]}]):
+        suite = write_suite(cases=cases, variants={"v": {"recorded": "said"}}, graders=graders)
+        assert list(wb.run(suite).cells.status) == ["pass", "fail", "fail"]
+
+
+def test_a_judges_criteria_are_read_from_their_file(write_suite, service, command):
+    service.answer = lambda call: json.dumps({"reason": "ok", "verdict": "pass"})
+    Path("rubric.txt").write_text("It is polite about {{ input }}.\n")
+    judge = {"type": "judge", "criteria": {"file": "rubric.txt"}}
+    suite = write_suite(judge=service.model(), graders=[judge])
+    assert command("baseline", "accept", suite).code == 0
+    sent = json.dumps([call.body for call in service.calls])
+    assert "It is polite about b." in sent
+    assert "rubric.txt" not in sent
+    Path("rubric.txt").write_text("Anything goes.")
+    assert command("gate", suite, "--accepted").code == 3
+    Path("rubric.txt").unlink()
+    with pytest.raises(wb.InputError, match=r"suite.yaml, line \d+.*rubric.txt does not exist"):
+        wb.load(suite)
+
+
+def test_expected_data_with_a_key_named_file_stays_data():
+    grader = {"type": "json_equals", "value": {"file": "a.txt"}}
+    assert cells([{"said": '{"file": "a.txt"}'}], [grader]).status[0] == "pass"
+
+
+def test_a_case_file_cannot_send_a_hidden_file_to_a_judge(write_suite, service):
+    Path(".env").write_text("TOKEN=secret")
+    judge = {"type": "judge", "criteria": {"file": ".env"}}
+    Path("cases.jsonl").write_text(json.dumps({"input": "q", "graders": [judge]}))
+    with pytest.raises(wb.InputError, match="hidden or outside the project"):
+        wb.load(write_suite(cases="cases.jsonl", judge=service.model()))
+
+
+@pytest.mark.parametrize("kind", ["retrieval", "contains", "label", "choice", "similarity"])
+@pytest.mark.parametrize("nothing", [[], "[]"])
+def test_an_optional_grader_skips_an_empty_list(kind, nothing):
+    cases = [{"said": "B", "expected": ["B"]}, {"said": "B", "expected": nothing}]
+    assert list(cells(cases, [{"type": kind, "optional": True}]).status) == ["pass", "ungraded"]

@@ -1,0 +1,61 @@
+"""The files that a suite reads. Nothing that a command writes may take the place of one."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from workbench.core.behaviour import watched_files
+from workbench.core.environment import dotenv_files
+from workbench.core.errors import InputError
+from workbench.files.output import check_writable
+from workbench.store.database import FILE_NAME
+from workbench.suite.suite import Suite
+
+
+class ReadBySuite(InputError):
+    """An output was pointed at one of the suite's own files."""
+
+
+def accepted_file(suite: Suite) -> Path:
+    """Where its accepted baseline is, or would be."""
+    stem = suite.path.stem if suite.path else suite.name
+    return suite.folder / ("baseline.json" if stem == "suite" else f"{stem}.baseline.json")
+
+
+def check_output(suite: Suite, path: Path) -> None:
+    """Raise InputError unless results can be written there without harm to the suite.
+
+    Call it before paying for them, and again before writing: a run shows what code reads.
+    """
+    check_writable(path)
+    if not path.exists():
+        return
+    is_own = path.name == FILE_NAME or any(_is_same(path, each) for each in _files_of(suite))
+    if is_own:
+        raise ReadBySuite(
+            f"{path} is a file that the suite reads, so it is left as it is. Name another file."
+        )
+
+
+def check_outputs(suite: Suite, paths: Iterable[Path | None]) -> None:
+    for path in filter(None, paths):
+        check_output(suite, path)
+
+
+def _files_of(suite: Suite) -> Iterator[Path]:
+    yield from filter(None, [suite.path, suite.ratings, accepted_file(suite)])
+    yield from (*suite.sources, *suite.files_read.paths, *dotenv_files(suite.folder))
+    for app in filter(None, (variant.app for variant in suite.variants.values())):
+        with suppress(InputError):
+            yield from watched_files(app.folder, app.watch)
+    for name in suite.attach.fields:
+        for case in suite.all_cases.cases:
+            with suppress(InputError):
+                yield from (s for s in suite.attach.sources(case, name) if isinstance(s, Path))
+
+
+def _is_same(path: Path, other: Path) -> bool:
+    """Also by a link, or in another letter case where the file system allows that."""
+    with suppress(OSError):
+        return path.samefile(other)
+    return False
