@@ -218,3 +218,44 @@ def test_no_near_miss_passes():
         graded = cells(cases, [json.loads(grader)]).status
         wanted = ["pass", "fail"] * (len(cases) // 2)
         assert [c for c, got, want in zip(cases, graded, wanted, strict=True) if got != want] == []
+
+
+@pytest.mark.parametrize(
+    ("expected", "passes", "fails"),
+    [
+        (
+            "500 mg",
+            [r"\boxed{0.5 \text{ g}}", "It rose from 250 to 500 mg."],
+            [r"\boxed{500 \text{ mcg}}", r"$500 \text{ g}$", r"\boxed{500\,\mu\text{g}}"],
+        ),
+        ("500 mg", [], ["250 to 500 mg", "Take between 250 and 500 mg."]),
+        ("20 USD/month", ["$20/mo", "$240 per year", "$20"], ["20 USD/year", "€20/month"]),
+        ("$3/kg", ["3 dollars per kg"], ["$3/lb"]),
+    ],
+)
+def test_units_in_latex_ranges_and_prices(expected, passes, fails):
+    check("number", expected, passes, fails)
+
+
+def test_a_tolerance_on_a_percentage_is_in_points():
+    check({"type": "number", "tolerance": 1}, "25%", ["24", "0.26", "25.5%"], ["0", "0.9", "1"])
+
+
+def test_a_label_that_is_denied_or_not_concluded():
+    fails = ["She is not currently eligible.", "No longer eligible", "She wouldn't be eligible."]
+    fails += ["Answer: not yet eligible", "Label: unsure\nThere are eligible parts."]
+    passes = ["She is not only eligible.", "The answer is clear. This one is eligible."]
+    check({"type": "label", "labels": ["eligible", "not eligible"]}, "eligible", passes, fails)
+
+
+@pytest.mark.parametrize(
+    ("said", "letter"),
+    [
+        ("Answer: C\nSome think the answer is B, but that's wrong.", "C"),
+        ("B is tempting, but I'll go with Paris.", "A"),
+        ("Answer: B (not A)", "B"),
+    ],
+)
+def test_a_rejected_option_is_not_the_answer(said, letter):
+    choices = ["Paris", "Rome", "Oslo", "Bern"]
+    assert predicted({"type": "choice"}, said, choices=choices, expected="A") == letter

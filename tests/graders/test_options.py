@@ -120,3 +120,18 @@ def test_a_case_file_cannot_send_a_hidden_file_to_a_judge(write_suite, service):
 def test_an_optional_grader_skips_an_empty_list(kind, nothing):
     cases = [{"said": "B", "expected": ["B"]}, {"said": "B", "expected": nothing}]
     assert list(cells(cases, [{"type": kind, "optional": True}]).status) == ["pass", "ungraded"]
+
+
+@pytest.mark.parametrize(
+    ("grader", "advice"),
+    [
+        ({"type": "judge", "criteria": "rubric.txt"}, "{file: rubric.txt}"),
+        ({"type": "judge", "criteria": "file://rubric.md"}, "{file: rubric.md}"),
+        ({"type": "json_schema", "value": "schema.json"}, "{file: schema.json}"),
+        ({"type": "json_schema", "value": {"type": "object", "requried": ["a"]}}, "'required'"),
+    ],
+)
+def test_an_option_that_would_check_nothing_names_its_fix(grader, advice, write_suite, service):
+    with pytest.raises(wb.InputError) as refusal:
+        wb.run(write_suite(graders=[grader], judge=service.model()))
+    assert advice in str(refusal.value)

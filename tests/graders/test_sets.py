@@ -26,6 +26,10 @@ LABELS = ["card", "lost", "fee", "card not working", "terms and conditions"]
         ("No fee is named.\nLabels: card, lost", ["card", "lost"]),
         ("It speaks of a card.\nAnswer: none", []),
         ("[]", []),
+        ('{"card": true, "lost": false}', ["card"]),
+        ("card: yes\nlost: no\nfee: yes", ["card", "fee"]),
+        ("Answer:\n1. card\n2. lost", ["card", "lost"]),
+        ("card. It is not a fee or lost.", ["card"]),
         ("None of them.", []),
     ],
 )
@@ -33,7 +37,10 @@ def test_the_labels_that_an_answer_names(said, named):
     assert predicted({"type": "set", "labels": LABELS}, said, expected=["card"]) == named
 
 
-@pytest.mark.parametrize("expected", [["card", "lost"], "card; lost", "[card, lost]", "lost,card"])
+@pytest.mark.parametrize(
+    "expected",
+    [["card", "lost"], "card; lost", "[card, lost]", "lost,card", "['card' 'lost']", "{card,lost}"],
+)
 def test_one_label_of_two_fails(expected):
     graded = cells([{"said": s, "expected": expected} for s in ("card", "card, lost")], "set")
     assert list(graded.status) == ["fail", "pass"]
@@ -89,3 +96,24 @@ def test_figures_by_label_match_scikit_learn(command, write_suite):
     assert "confusion" not in printed
     with pytest.raises(wb.InputError, match="by_class"):
         run.confusion()
+
+
+def test_where_none_is_expected_the_answer_must_say_so():
+    answers = ["None apply.", "No labels.", "[]", "urgent", "I cannot help with that."]
+    graded = cells(
+        [{"said": s, "expected": []} for s in answers], [{"type": "set", "labels": LABELS}]
+    )
+    assert list(graded.status) == ["pass"] * 3 + ["fail"] * 2
+
+
+def test_options_that_are_listed_in_words():
+    cases = [{"said": "A, C", "expected": e, "choices": [*"wxyz"]} for e in ("A and C", "A, B & C")]
+    assert list(cells(cases, "set").status) == ["pass", "fail"]
+
+
+def test_the_terminal_shows_the_figures_by_label(write_suite, command):
+    cases = [{"said": "card", "expected": ["card", "lost"]}]
+    write_suite(cases=cases, variants={"v": {"recorded": "said"}}, graders="set", model=None)
+    assert "lost 0.00 (precision 0.00, recall 0.00 of 1)" in " ".join(
+        command("run", ".").out.split()
+    )

@@ -88,3 +88,26 @@ def test_the_refusal_comes_before_any_call_and_other_files_are_replaced(
     Path("out.jsonl").write_text("old")
     assert command("run", ".", "--out", "out.jsonl").code == 0
     assert json.loads(Path("out.jsonl").read_text())["status"] == "pass"
+
+
+def test_no_output_becomes_an_input_or_replaces_a_log(write_suite, service, command):
+    for name, text in {"cases/a.csv": "input,expected\na,a\n", "prompts/v1.txt": "Repeat."}.items():
+        Path(name).parent.mkdir()
+        Path(name).write_text(text)
+    write_suite(cases="cases/*.csv", variants="prompts", ratings="ratings.jsonl")
+    wb.Log("calls.jsonl").write(input="a", output="b")
+    Path("other.yaml").write_text("name: other\n")
+    Path("other.csv").write_text("a,b\n")
+    before = {file: file.read_bytes() for file in Path().rglob("*.*")}
+    for arguments in (
+        ["run", ".", "--out", "cases/results.csv"],
+        ["run", ".", "--out", "ratings.jsonl"],
+        ["run", ".", "--out", "calls.jsonl"],
+        ["run", ".", "--log", "other.csv"],
+        ["gate", ".", "--markdown", "prompts/summary.md"],
+        ["gate", ".", "--junit", "other.yaml"],
+    ):
+        refused = command(*arguments)
+        assert (refused.code, "Name another file" in refused.err) == (2, True), arguments
+    assert {file: file.read_bytes() for file in Path().rglob("*.*")} == before
+    assert command("run", ".", "--out", "cases/old/results.csv", "--log", "calls.jsonl").code == 0

@@ -32,7 +32,7 @@ ENGINE_SIDE = {
     "Transcript": {"age", "env", "failure", "has_more", "outdated", "prompt", "steps"}
     | {"calls_known"},
     "Suite": {"all_cases", "attach", "decodings", "files_read", "place", "sources"}
-    | {"baselines", "is_sorted_by_name", "names_its_baseline"},
+    | {"baselines", "case_globs", "is_sorted_by_name", "names_its_baseline"},
     "Run": {"effort", "figures", "graded", "grid", "in_report", "remarks", "settings"},
     "Blame": {"broken", "by_id", "credit", "edits", "guilty", "html", "lines", "mended", "note"}
     | {"tried", "without_guilty"},

@@ -32,6 +32,7 @@ def run(
     from workbench.files.export import check_export
     from workbench.results import running
     from workbench.results.run import warnings_of
+    from workbench.results.run_log import check_log
     from workbench.results.selecting import NothingFailed
     from workbench.suite.graders import needed_judge
     from workbench.suite.own_files import check_outputs
@@ -42,7 +43,9 @@ def run(
     try:
         with users_code():
             loaded = load(suite)
-            check_outputs(loaded, [out, log])
+            check_outputs(loaded, [out])
+            if log is not None:
+                check_log(loaded, log)
             if classify:
                 needed_judge(loaded)
             result = running.run(loaded, **given(part), **options)

@@ -10,6 +10,8 @@ from pydantic import BeforeValidator
 from workbench.core.values import Number, as_text
 
 _COMMA = re.compile(r"[，、]|(?<!\d),|,(?!\d{3}(?!\d))")  # not the one in 2,500
+_QUOTED = r"""'[^']*'|"[^"]*\""""
+_AS_NUMPY_PRINTS = re.compile(rf"\[(?:{_QUOTED})(?:\s+(?:{_QUOTED}))+\]")
 _BETWEEN_NAMES = re.compile(r"\s*(?:[,;|\n→]|-?>)\s*")
 
 
@@ -24,6 +26,8 @@ def listed_values(value: object) -> list[str]:
         value = re.split(r"[;|\n；]", text) if re.search(r"[;|\n；]", text) else _COMMA.split(text)
         if text.startswith("[") and text.endswith("]"):
             value = [part.strip(" '\"") for part in _COMMA.split(text[1:-1])]  # as Python prints it
+            if _AS_NUMPY_PRINTS.fullmatch(text):
+                value = [item[1:-1] for item in re.findall(_QUOTED, text)]
             with suppress(ValueError, RecursionError):
                 value = json.loads(text, parse_float=Number)
     return list(dict.fromkeys(text for item in value if (text := as_text(item).strip())))

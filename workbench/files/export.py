@@ -6,6 +6,7 @@ from pathlib import Path
 
 from workbench.core.errors import InputError
 from workbench.core.values import as_text, shorten, to_json
+from workbench.files.log import first_entry
 from workbench.files.output import check_writable, replacing
 
 Rows = Sequence[Mapping[str, object]]
@@ -20,6 +21,8 @@ def check_export(path: Path) -> None:
     if path.suffix.lower() not in _WRITERS:
         raise InputError(f"{path} cannot be written. End its name with {', '.join(_WRITERS)}.")
     check_writable(path)
+    if "input_hash" in (first_entry(path) or {}):
+        raise InputError(f"{path} is a log of calls, which this would replace. Name another file.")
 
 
 def export_rows(rows: Rows, path: Path) -> None:

@@ -5,6 +5,7 @@ import math
 import os
 import uuid
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,7 @@ _NUMBERS = (
     "share",
 )
 _MOST_NAMED = 20
+_LONGEST_LINE = 2**20  # bytes that are read to tell what a file is
 
 
 def new_entry(fields: Mapping[str, object]) -> Entry:
@@ -86,6 +88,11 @@ class LogReader:
                 yield entry if update is None else _merged(entry, update)
 
     @property
+    def has_updates(self) -> bool:
+        """Whether it holds later feedback, as a log does and a table does not."""
+        return any(b'"about"' in line for _, line in self._lines())
+
+    @property
     def warnings(self) -> list[str]:
         if not self.bad:
             return []
@@ -97,11 +104,31 @@ class LogReader:
         try:
             with self.path.open("rb") as file:
                 file.seek(3 if file.read(3) == codecs.BOM_UTF8 else 0)
-                yield from ((n, line) for n, line in enumerate(file, 1) if not line.isspace())
+                is_array = file.peek().lstrip().startswith(b"[")
+                lines = _items_of(file.read()) if is_array else file
+                yield from ((n, line) for n, line in enumerate(lines, 1) if not line.isspace())
         except OSError as error:
             raise InputError(
                 f"{self.path} cannot be read: {error.strerror}. Check the path."
             ) from None
+
+
+def _items_of(content: bytes) -> list[bytes]:
+    """A log that was saved as one JSON array, with each item as a line."""
+    try:
+        return [to_json(item).encode() for item in from_json(content)]
+    except ValueError:
+        return content.splitlines(keepends=True)
+
+
+def first_entry(path: Path) -> Entry | None:
+    """What a file has on its first line, if that is a JSON object."""
+    with suppress(OSError, ValueError), path.open("rb") as file:
+        entry = from_json(
+            file.readline(_LONGEST_LINE).removeprefix(codecs.BOM_UTF8), allow_partial=True
+        )
+        return entry if isinstance(entry, dict) else None
+    return None
 
 
 def _parsed(line: bytes) -> Entry | str:

@@ -1,5 +1,6 @@
 """Graders. A new one is a subclass of `Grader` and a line here, or an entry point."""
 
+import re
 from collections.abc import Mapping
 
 from workbench.core.errors import InputError, Place, suggest
@@ -40,6 +41,8 @@ _BUILT_IN = {
     "unsupported": "group.Unsupported",
 }
 GRADERS: Registry[Grader] = Registry("workbench.graders", Grader, fold, _BUILT_IN)
+_INSTRUCTIONS = ("criteria", "prompt")
+_FILE_NAME = re.compile(r"(?:file://)?([^\s{}]+\.(?:txt|md|json|ya?ml))\s*", re.IGNORECASE)
 
 
 def build_graders(raw: object, place: Place, context: Context) -> tuple[Grader, ...]:
@@ -83,4 +86,8 @@ def _with_files_read(grader: Grader, context: Context) -> Grader:
         is_expected_data = getattr(grader, "takes_data", False) and not is_data
         if isinstance(value, Mapping) and set(value) == {"file"} and not is_expected_data:
             read[option] = context.read_file(str(value["file"]), is_data)
+        elif (is_data or option in _INSTRUCTIONS) and (name := _FILE_NAME.fullmatch(str(value))):
+            raise InputError(
+                f"`{option}` is only the name of a file. To read it, write {{file: {name[1]}}}."
+            )
     return grader.model_copy(update=read) if read else grader

@@ -15,7 +15,7 @@ from workbench.core.grade import Attempt, Grade, no_answer
 from workbench.core.values import quote, to_json
 from workbench.graders.answers import accepted, bare, plain
 from workbench.graders.base import ValueGrader
-from workbench.graders.conclusion import conclusion
+from workbench.graders.conclusion import concluded
 from workbench.graders.labels import Phrases, is_denied, verdict, words
 
 _WRITTEN_LETTER = re.compile(r"[(\[]?([A-Za-z])[)\]]?\.?")
@@ -110,8 +110,8 @@ class MultipleChoice(OfOptions):
         return no_answer(expected=value.expected[0], predicted=None)
 
     def grade(self, attempt: Attempt, value: Question) -> Grade:
-        named = _named(conclusion(attempt.answer) or "", value.choices)
-        return verdict(named or _named(attempt.answer, value.choices), value.expected, "option")
+        named = concluded(attempt.answer, lambda text: _named(text, value.choices))
+        return verdict(named, value.expected, "option")
 
 
 def _letter_of(value: str, choices: list[Choice], style: int | str | None) -> str:

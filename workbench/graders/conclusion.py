@@ -1,6 +1,7 @@
 """The part of an answer that it marks as its conclusion, for graders of labels and options."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 
 from workbench.core.values import fold, to_json
@@ -14,6 +15,7 @@ _MARK = re.compile(
     | \b (?:final|correct|right|best) [ ] (?:{_NOUNS})s? (?: [ ] (?:is|are) \b :? | [ ]? : )
     | \b answers? [ ]? :
     | (?: ^ | (?<=[.!?][ ]) ) [#> ]* (?:label|category|categories|classification|verdict)s? [ ]? :
+    | \b I (?: ['’]ll | [ ]will | ['’]d | [ ]would )? [ ] (?:go[ ]with | choose | pick | select) \b
     | <(?:answer|label)s?>
     | ^\#\#\#\# (?=.+\s*\Z)
     | 答案 (?:是|为)? [:：]?""",
@@ -21,12 +23,13 @@ _MARK = re.compile(
 )
 _NOT_MEANT = re.compile(
     r"\b(?:wrong|incorrect|tempting|naive|possible|other|another|if|whether|unless|assume|suppose"
+    r"|(?:some|many|people|others|students) (?:\w+ )?(?:think|say|believe|argue)"
     r"|(?:don't|not|might|may) (?:think|say|sure))(?: that)?(?: the| an?)? *\Z",
     re.IGNORECASE,
 )
 _BREAK = re.compile(r"(?<=[.!?。])\s+|\s*\n\s*")
 _END = re.compile(
-    r"</(?:answer|label)|\b(?:because|since)\b|,? \(?(?:rather than|instead of)|, not "
+    r"</(?:answer|label)|\b(?:because|since)\b|,? \(?(?:rather than|instead of)|(?:, | \()not "
 )
 _BULLET = re.compile(r"[-*•] ")
 _PROSE = re.compile(r":|\b(?:is|are|was|were|would|does|do|has|have)\b|(?:\S+\s+){5}")
@@ -34,6 +37,22 @@ _SECOND_THOUGHT = re.compile(
     r"(?:but |hmm,? )?(?:or|maybe|perhaps|wait|actually|alternatively|no,|it (?:could|might))\b",
     re.IGNORECASE,
 )
+
+
+# After "the answer is", these announce the answer and are not it.
+_ANNOUNCES = re.compile(r":\Z|\b(?:obvious|clear|simple|easy|straightforward|below|follows)\b")
+_LONGEST_NAME = 3  # words
+
+
+def concluded(text: str, names_in: Callable[[str], list[str]]) -> list[str]:
+    """The labels or options that an answer concludes with, or else those that it names anywhere.
+
+    A conclusion such as "Label: mixed" is the answer, even though it names none of them.
+    """
+    marked = conclusion(text) or ""
+    named = names_in(marked)
+    is_a_name = 0 < len(marked.split()) <= _LONGEST_NAME and not _ANNOUNCES.search(marked)
+    return named if named or is_a_name else names_in(text)
 
 
 def conclusion(text: str) -> str | None:

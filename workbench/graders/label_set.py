@@ -11,7 +11,7 @@ from workbench.core.errors import InputError
 from workbench.core.grade import Attempt, Grade, no_answer
 from workbench.core.lists import listed_values
 from workbench.core.values import Json, as_text, data_in, quote, to_json
-from workbench.graders.answers import bare
+from workbench.graders.answers import bare, plain
 from workbench.graders.base import check_texts
 from workbench.graders.choice import (
     OfOptions,
@@ -26,6 +26,27 @@ from workbench.graders.labels import OfLabels, Phrases, Wanted, words
 
 _BETWEEN_ITEMS = re.compile(r"(?:[,;|\n，、；]|\band\b)+")
 _CHATTER = {"i", "sure", "yes", "ok", "okay", "well", "so", "thanks", "please", "only", "none"}
+_NUMBERED = re.compile(r"^ *\d{1,2}[.)] +(?=\S)", re.MULTILINE)
+_LETTERS_IN_WORDS = re.compile(r"[A-J](?:, ?[A-J])*,? (?:and|&) [A-J]")
+_IN_BRACES = re.compile(r"\{([^:{}]*)\}")  # as Postgres writes an array, and Python a set
+_NONE = re.compile(r"\b(?:none|nothing|no|not|neither|n/a|null|empty)\b|\[\s*\]|\{\}|无|没有|^\W*$")
+_DECLINES = re.compile(r"\b(?:sorry|unable|i (?:can ?not|can't|do not know|don't know|am not))\b")
+
+
+def expected_labels(value: object) -> list[str]:
+    """The labels in a cell, in any of the ways in which tables list them.
+
+    >>> expected_labels("{card,lost}"), expected_labels("A, B and D")
+    (['card', 'lost'], ['A', 'B', 'D'])
+    """
+    text = value.strip() if isinstance(value, str) else ""
+    if _LETTERS_IN_WORDS.fullmatch(text):
+        return re.findall("[A-J]", text)
+    if in_braces := _IN_BRACES.fullmatch(text):
+        return listed_values(f"[{in_braces[1]}]")
+    data = data_in(value)
+    check_texts(data, "the value")
+    return listed_values(data)
 
 
 def joined_letters(text: str) -> list[str] | None:
@@ -49,9 +70,7 @@ class LabelSet(OfLabels, OfOptions):
         return "precision", "recall"
 
     def convert(self, value: object) -> list[str]:
-        data = data_in(value)
-        check_texts(data, "the value")
-        return listed_values(data)
+        return expected_labels(value)
 
     def options_expected(self, case: Case) -> list[str]:
         values: list[str] = self.bind(case)
@@ -80,10 +99,14 @@ class LabelSet(OfLabels, OfOptions):
         return no_answer(metrics=nothing, expected=value.expected, predicted=[])
 
     def grade(self, attempt: Attempt, value: Question | Wanted) -> Grade:
-        marked = conclusion(attempt.answer)
+        answer = _NUMBERED.sub("- ", attempt.answer)
+        marked = conclusion(answer)
         named = _named(marked or "", value)
         if not (named or _says_none(marked or "")):
-            named = _named(attempt.answer, value)
+            named = _named(answer, value)
+        if not (named or value.expected or _chooses_none(answer)):
+            why = "it names no label, and does not say that none applies"
+            return no_answer(why, dict.fromkeys(self.metric_names, 0), expected=[], predicted=[])
         return _compared(list(dict.fromkeys(value.expected)), list(dict.fromkeys(named)))
 
 
@@ -96,6 +119,12 @@ def is_option(value: str, choices: list[Choice]) -> bool:
 
 def _says_none(text: str) -> bool:
     return bool(re.match(r"(?:none|nothing|no \w+|n/a|null)\b|\[\s*\]", bare(text)))
+
+
+def _chooses_none(answer: str) -> bool:
+    """Whether an answer that names no label means that. A refusal or a made-up label does not."""
+    text = plain(answer)
+    return bool(_NONE.search(text) or ": false" in text) and not _DECLINES.search(text)
 
 
 def _named(text: str, value: Question | Wanted) -> list[str]:

@@ -12,7 +12,7 @@ from workbench.core.grade import Attempt, Grade, no_answer
 from workbench.core.values import as_text, is_blank, quote, to_json
 from workbench.graders.answers import UNSPACED, accepted, plain
 from workbench.graders.base import Context, Typed, ValueGrader, check_texts
-from workbench.graders.conclusion import conclusion
+from workbench.graders.conclusion import concluded
 
 _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]"
 # A token is a number with its sign, a word with a sign as in C++ or A-, or any other one character.
@@ -22,10 +22,15 @@ _TOKEN = regex.compile(
     regex.V1,
 )
 _DENIED_BEFORE = regex.compile(
-    r"(?:\b(?:not|non|isn't|never|neither|nor|(?:don't|not) (?:think|believe))|不|非)"
-    r"(?: (?:an?|the|really|very|about|related|to|option|that|this|it|s|is|是|[\"'`(\[]))*$"
+    r"(?:\b(?:not|non|\w+n't|cannot|never|no longer|neither|nor)|不|非)"
+    r"(?: (?:an?|the|very|yet|quite|(?!only)\w+ly|think|believe|be|been|seem|look|appear|considered"
+    r"|about|related|to|option|that|this|it|s|is|是|[\"'`(\[]))*$"
 )
-_DENIED_AFTER = regex.compile(r"(?:[\"'`)\]] )?(?:is (?:wrong|incorrect|not (?:right|correct)))\b")
+_DENIED_AFTER = regex.compile(
+    r"(?:[\"'`)\]] )?is (?:wrong|incorrect|tempting|not (?:right|correct))\b"
+)
+_SWITCHED_OFF = regex.compile(r"""["'*]*[:=][ "'*]*(?:false|no)["'*]* *(?:[,;.}\n]|$)""")
+_ALSO_DENIED = regex.compile(r"n?or(?: an?| the)?")  # as in "not a bug or a refund"
 # Labels that are also the small words of a sentence: "no idea", "any other details".
 _BEFORE_OTHER = {"any", "no", "each", "some"}
 _AFTER_NO = regex.compile(
@@ -57,11 +62,12 @@ class Phrases:
         tokens = list(_TOKEN.finditer(text))
         said = tuple(token[0] for token in tokens)
         found: dict[str, bool] = {}
-        covered = 0
+        covered, denied = 0, False
         for start in range(len(said)):
             size = next((n for n in self._sizes if said[start : start + n] in self.known), 0)
             end = min(start + size, len(said))
             if size and end > covered:
+                goes_on_denying = denied and _ALSO_DENIED.fullmatch(" ".join(said[covered:start]))
                 covered, phrase = end, self.known[said[start:end]]
                 first, last = tokens[start].start(), tokens[end - 1].end()
                 before = said[max(start - 8, 0) : start]
@@ -69,7 +75,9 @@ class Phrases:
                     said[start:end] == ("other",) and _BEFORE_OTHER.intersection(before[-1:])
                 )
                 if not (is_small_word or _in_a_longer_name(text, first, last)):
-                    denied = is_denied(before, said[end : end + 4])
+                    denied = is_denied(before, said[end : end + 4]) or bool(
+                        goes_on_denying or _SWITCHED_OFF.match(text, last)
+                    )
                     found[phrase] = found.get(phrase, False) or not denied
         return found
 
@@ -168,5 +176,4 @@ class Label(OfLabels):
         return no_answer(expected=value.expected[0], predicted=None)
 
     def grade(self, attempt: Attempt, value: Wanted) -> Grade:
-        named = value.labels.named(conclusion(attempt.answer) or "")
-        return verdict(named or value.labels.named(attempt.answer), value.expected, "label")
+        return verdict(concluded(attempt.answer, value.labels.named), value.expected, "label")

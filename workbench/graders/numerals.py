@@ -46,7 +46,9 @@ _RESPELLINGS: list[tuple[re.Pattern[str], Any]] = [
         (rf"(?<![\d.,])(?<!\d )([1-9]\d?\d?)((?:{_SPACE}\d{{3}})+),(\d\d?)(?![,.]?\d)", _ungrouped),
         (r"(?<=\d)(?:\\[,; ]|[\u00a0\u2009\u202f'’])(?=\d{3}(?!\d))", ","),
         (r"\\[,; ]|[\u00a0\u2009\u202f~]", " "),
-        (r"\\(?:text|mathrm|mathbf|textbf)\{([^{}]*)\}", r"\1"),
+        (r"\\(?:text|textrm|mbox|operatorname|mathrm|mathbf|textbf)\{([^{}]*)\}", r"\1"),
+        (r"\\(?:mu|micro) ?(?=[a-zA-Z]{1,3}\b)", "µ"),
+        (r"(?<=\d) {2,}(?=[^\W\d]|[%°])", " "),
         (r"\^\{?\\circ\}?", "°"),
         (r"(?:\\sqrt|\bsqrt|\bsquare root of|√) ?(?:[{(]([\d.]+)[})]|(?=\d))", r"√\1"),
         (r"(?:\\sqrt\[3\]|\bcube root of|∛) ?(?:[{(]([\d.]+)[})]|(?=\d))", r"∛\1"),
@@ -113,6 +115,13 @@ _PART_AFTER = re.compile(
 _PART_BEFORE = re.compile(
     r"\^|\)\^|\)?[ ]?[+×÷] ?\w|[ijyz]\b|x(?![\w ])|[a-z][²³](?<![mns].)|/0| (?:squared|cubed)\b|e\^"
 )
+# The start of a range. In "from 3 to 5" and "rounds 4.6 to 5", the last number is a result.
+_RANGE_START = re.compile(
+    r"(?:(?:\A|:|\b(?:is|are|be|about|around|takes?)) ?# to|\bbetween # and) [$€£¥₹]?\Z".replace(
+        "#", r"[$€£¥₹]?\d[\d,.]*(?: ?[a-zµ%]{1,4})?"
+    ),
+    re.IGNORECASE,
+)
 # As in "2 hours 30 minutes", where the last number is only the smaller part.
 _MIXED_UNITS = re.compile(
     r"(?:\d ?(?:h|hrs?|hours?),? (?:and )?#m|\d ?min\w*,? (?:and )?#s|\d ?(?:ft|feet|foot),? #in"
@@ -140,10 +149,10 @@ class Numeral(NamedTuple):
                 return False
             gaps = [value - theirs.value]
             if ours.percent != theirs.percent:
-                share, number = (ours, theirs) if ours.percent else (theirs, ours)
+                number = theirs if ours.percent else ours
                 if number.unit and is_unit(number.unit):
                     return False
-                gaps.append(share.value / 100 - number.value)
+                gaps.append(ours.value.scaleb(-2 if ours.percent else 2) - theirs.value)
             return any(abs(gap) <= tolerance for gap in gaps)
 
     def _against(self, other: Numeral) -> Numeral:
@@ -210,6 +219,7 @@ def _read(found: re.Match[str]) -> Numeral:
     is_part = (
         divides_by_zero
         or _PART_AFTER.search(before)
+        or _RANGE_START.search(before)
         or _PART_BEFORE.match(after)
         or _MIXED_UNITS.search(f"{before}#{after[:8].lstrip()}")
     )

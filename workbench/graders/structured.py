@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -131,6 +132,7 @@ def _validator(text: str, check_formats: bool) -> Validator:
             f"{quote(text)} has no keyword that checks anything, so every answer would fit. "
             "Give a JSON Schema, such as {type: object, required: [name]}."
         )
+    _check_spelling(schema, {*kind.VALIDATORS, "minContains", "maxContains"})
     checker = FormatChecker() if check_formats else None
     for name in _formats(schema):
         if checker and name not in checker.checkers:
@@ -140,6 +142,17 @@ def _validator(text: str, check_formats: bool) -> Validator:
     schema.pop("$schema", None)  # or a reference to the root would bring the stock validator back
     validator: Validator = timed(kind)(schema, registry=Registry(), format_checker=checker)
     return validator
+
+
+def _check_spelling(schema: object, keywords: set[str]) -> None:
+    """A validator passes over a keyword that it does not know, and so over a misspelt one."""
+    if not isinstance(schema, dict):
+        return
+    for name in schema.keys() - keywords:
+        if nearest := get_close_matches(name, keywords, n=1, cutoff=0.85):
+            raise InputError(f"{name!r} is no keyword of JSON Schema. Did you mean {nearest[0]!r}?")
+    for part in (schema.get("items"), *schema.get("properties", {}).values()):
+        _check_spelling(part, keywords)
 
 
 def _formats(schema: Any) -> Iterator[str]:

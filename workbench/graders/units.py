@@ -54,6 +54,7 @@ _SPELLINGS = [
         (r"^(?-i:([kMGT])b)$", r"\1bit"),
         (r"^(?-i:KB)$", "kB"),
         (r"^°$", "degree"),
+        (r"^mos?$", "month"),
     )
 ]
 # Words of a sentence, which would pass for a unit by their length, their plural or pint's prefixes.
@@ -81,6 +82,9 @@ _AFTER = re.compile(
 )
 
 
+_PER = re.compile(rf"(?: ?/ ?| per )({_NAME})")
+
+
 class _Money(NamedTuple):
     currencies: frozenset[str]  # that its name can mean
     worth: Decimal = Decimal(1)
@@ -97,7 +101,8 @@ def unit_around(before: str, after: str) -> str:
     if word.casefold().partition(" ")[0] in _NO_UNITS and word != "A":
         word = ""
     if (sign := _BEFORE.search(before)) and not _money(word):
-        return sign[0].strip(" -.")
+        per = _PER.match(after)
+        return sign[0].strip(" -.") + (f"/{per[1]}" if per else "")
     return word
 
 
@@ -119,7 +124,9 @@ def converted(value: Decimal, unit: str, wanted: str) -> Decimal | None:
             return value
         if (ours := _money(unit)) and (theirs := _money(wanted)):
             is_same = ours.currencies & theirs.currencies
-            return value * ours.worth / theirs.worth if is_same else None
+            amount = value * ours.worth / theirs.worth
+            # A price for each pound becomes one for each kilogram as kilograms become pounds.
+            return converted(amount, _per(wanted), _per(unit)) if is_same else None
     elif (source := _physical(unit)) is not None and (target := _physical(wanted)) is not None:
         return _by_pint(value, source, target)
     if "/" in (rate := f"{unit} {wanted}".replace(" per ", "/")) and rate.count("/") == 1:
@@ -140,6 +147,10 @@ def _is_same_name(one: str, other: str) -> bool:
 
 def _counted(unit: str) -> str:
     return re.split("/| per ", unit)[0]
+
+
+def _per(unit: str) -> str:
+    return unit.replace(" per ", "/").partition("/")[2]
 
 
 def _is_known(word: str) -> bool:

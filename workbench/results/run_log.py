@@ -10,7 +10,7 @@ from workbench.core.errors import InputError
 from workbench.core.messages import Message
 from workbench.core.values import Json, fold
 from workbench.core.variant import Variant
-from workbench.files.log import append, new_entry
+from workbench.files.log import append, first_entry, new_entry
 from workbench.results.judged import points
 from workbench.results.matrix import Matrix
 from workbench.suite.own_files import check_output
@@ -22,8 +22,15 @@ _FROM_ROW = (
 )
 
 
-def append_cells(suite: Suite, cells: Iterable[Cell], path: Path) -> None:
+def check_log(suite: Suite, path: Path) -> None:
+    """Raise InputError unless lines can be added there without harm."""
     check_output(suite, path)
+    if path.is_file() and path.stat().st_size and first_entry(path) is None:
+        raise InputError(f"{path} is not a log with a JSON object on each line. Name another file.")
+
+
+def append_cells(suite: Suite, cells: Iterable[Cell], path: Path) -> None:
+    check_log(suite, path)
     versions = {name: variant.version for name, variant in suite.variants.items()}
     for cell in cells:
         row, variant = cell.row(suite.failure_classes), suite.variants[cell.variant]
@@ -69,7 +76,7 @@ def archive_failures(suite: Suite, matrix: Matrix, folder: Path) -> dict[str, Pa
             classes.setdefault(name, []).append(cell)
     files = {name: folder / (re.sub(r"\W+", "-", name) + ".jsonl") for name in classes}
     for file in files.values():
-        check_output(suite, file)
+        check_log(suite, file)
     for name, cells in classes.items():
         append_cells(suite, cells, files[name])
     return files

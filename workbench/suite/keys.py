@@ -27,7 +27,7 @@ from workbench.suite.cases import KNOWN_FIELDS, build_cases
 from workbench.suite.checks import check_fields, check_graders
 from workbench.suite.feature_keys import AlertRules, GateRules, LintRules
 from workbench.suite.models import NO_JUDGE, beside, build_judge, build_model, grader_context
-from workbench.suite.sources import case_rows, without_last_answers
+from workbench.suite.sources import case_rows, globs_in, without_last_answers
 from workbench.suite.spellings import read_graders
 from workbench.suite.sweep import Sweep
 from workbench.suite.variants import Shared, draft_variants, read_params
@@ -160,6 +160,7 @@ def _attributes(raw: Mapping[str, object], file: Path | None) -> dict[str, objec
         baseline=baseline,
         baselines={},
         is_sorted_by_name=isinstance(keys.variants, str | Path),
+        case_globs=globs_in(keys.cases),
         names_its_baseline=keys.baseline is not None,
         template=keys.template,
         graders=graders,

@@ -1,7 +1,9 @@
 """The files that a suite reads. Nothing that a command writes may take the place of one."""
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from fnmatch import fnmatch
 from pathlib import Path
 
 from workbench.core.behaviour import watched_files
@@ -10,6 +12,9 @@ from workbench.core.errors import InputError
 from workbench.files.output import check_writable
 from workbench.store.database import FILE_NAME
 from workbench.suite.suite import Suite
+from workbench.suite.variants import PROMPT_SUFFIXES
+
+_NEVER_RESULTS = (".yaml", ".yml", ".py")
 
 
 class ReadBySuite(InputError):
@@ -28,18 +33,37 @@ def check_output(suite: Suite, path: Path) -> None:
     Call it before paying for them, and again before writing: a run shows what code reads.
     """
     check_writable(path)
-    if not path.exists():
-        return
-    is_own = path.name == FILE_NAME or any(_is_same(path, each) for each in _files_of(suite))
+    if path.exists():
+        is_own = path.name == FILE_NAME or any(_is_same(path, each) for each in _files_of(suite))
+    else:
+        is_own = _would_be_read(suite, path.resolve())
     if is_own:
-        raise ReadBySuite(
-            f"{path} is a file that the suite reads, so it is left as it is. Name another file."
-        )
+        raise ReadBySuite(f"{path} is a file that the suite reads. Name another file.")
+    if path.exists() and path.suffix.lower() in _NEVER_RESULTS:
+        raise ReadBySuite(f"{path} exists, and holds no results. Name another file.")
 
 
 def check_outputs(suite: Suite, paths: Iterable[Path | None]) -> None:
     for path in filter(None, paths):
         check_output(suite, path)
+
+
+def _would_be_read(suite: Suite, path: Path) -> bool:
+    """Whether the next run would take a new file for its ratings, a prompt or more cases."""
+    if any(each and path == each.resolve() for each in (suite.ratings, accepted_file(suite))):
+        return True
+    if suite.is_sorted_by_name and path.suffix.lower() in PROMPT_SUFFIXES:
+        files = (Path(variant.place.file) for variant in suite.variants.values())
+        if any(path.parent == file.resolve().parent for file in files):
+            return True
+    name = Path(os.path.relpath(path, suite.folder.resolve())).as_posix()
+    return any(_matches(name, Path(pattern).as_posix()) for pattern in suite.case_globs)
+
+
+def _matches(name: str, pattern: str) -> bool:
+    if "**" in pattern:
+        return fnmatch(name, pattern.replace("**/", "*"))
+    return fnmatch(name, pattern) and name.count("/") == pattern.count("/")
 
 
 def _files_of(suite: Suite) -> Iterator[Path]:

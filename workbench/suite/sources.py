@@ -51,6 +51,15 @@ def case_rows(
         yield from _renamed(rows, columns) if columns and rows else rows
 
 
+def globs_in(source: object) -> tuple[str, ...]:
+    """The patterns, such as `cases/*.csv`, by which a suite finds its case files."""
+    items = source if isinstance(source, list) else [source]
+    names = (
+        item["file"] if isinstance(item, Mapping) else item for item in filter(_names_files, items)
+    )
+    return tuple(str(name) for name in names if glob.has_magic(str(name)))
+
+
 def _names_files(item: object) -> bool:
     if isinstance(item, Mapping):
         return (

@@ -45,6 +45,7 @@ class Suite:
     baselines: Mapping[str, str]  # for variants that are compared with another, or with themselves
     is_sorted_by_name: bool  # its variants come from a folder, so nobody chose their order
     names_its_baseline: bool
+    case_globs: tuple[str, ...]  # the patterns that find its case files
     graders: tuple[Grader, ...] | None  # None: a case's `expected` means `exact`
     judge: Judge | None
     template: Syntax

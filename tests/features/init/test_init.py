@@ -332,3 +332,19 @@ def test_turns_are_a_conversation_with_an_answer_for_each(start, service):
 def test_turns_with_one_answer_grade_the_last_reply(start, service):
     start(write("t.jsonl", [{"turns": ["I am in Oslo.", "Where am I?"], "answer": "Oslo"}]))
     assert statuses(service, lambda call: "Oslo" if len(call.messages) > 2 else "Nice.") == "p"
+
+
+def test_turns_that_stand_on_the_lines_of_one_cell(start):
+    table = write("t.csv", 'turns,answer\n"I am in Oslo.\nWhere am I?",Oslo\n')
+    assert start(table)["columns"]["turns"] == "turns"
+
+
+@pytest.mark.parametrize("spelling", ["['billing' 'bug']", '"{billing,bug}"'])
+def test_lists_of_labels_as_numpy_and_postgres_write_them(spelling, start, service):
+    rows = [
+        f"a,{spelling}",
+        f"b,{spelling.replace('bug', 'fee')}",
+        f"c,{spelling.replace('billing', 'fee')}",
+    ]
+    assert start(write("t.csv", "\n".join(["text,labels", *rows])))["grader"] == "set"
+    assert statuses(service, "billing, bug") == "pff"

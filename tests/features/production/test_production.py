@@ -369,3 +369,11 @@ def test_what_is_confirmed_is_stored_with_its_logged_output(
     assert (added.input, added["said"]) == ("error 80070005", "billing")
     assert command("gate", suite).code == 0
     assert wb.mine(suite, "calls.jsonl").candidates.empty
+
+
+@pytest.mark.parametrize("name", ["calls.json", "calls.jsonl"])
+def test_a_log_that_was_saved_as_one_array(name, write_suite):
+    entries = [{"id": "g", "input": "Where?", "output": "Here."}, {"about": "g", "feedback": False}]
+    Path(name).write_text(json.dumps(entries, indent=2))
+    assert [entry["feedback"] for entry in wb.Log(name)] == [False]
+    assert list(wb.mine(write_suite(), name).candidates.input) == ["Where?"]

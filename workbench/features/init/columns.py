@@ -264,6 +264,8 @@ def _users_turns(rows: Sequence[Fields], free: Fields, input: str | None) -> str
     for name in (name for name in names if squeezed(name) in _USERS_TURNS):
         lists = [data_in(value_at(row, name)) for row in rows[:1000]]
         lists = [each for each in lists if each is not ABSENT and not is_blank(each)]
+        if "turns" in squeezed(name):  # where a cell may have a turn on each line
+            lists = [each.splitlines() if isinstance(each, str) else each for each in lists]
         is_script = all(isinstance(each, list) and all(map(_is_users, each)) for each in lists)
         if lists and is_script:
             has_roles = any(map(is_conversation, lists))

@@ -3,12 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 
 from workbench.core.case import Case
+from workbench.core.errors import InputError
 from workbench.core.lists import listed_values
 from workbench.core.values import as_text, data_in
 from workbench.graders.choice import options_of
-from workbench.graders.label_set import is_option, joined_letters
+from workbench.graders.label_set import expected_labels, is_option, joined_letters
 from workbench.graders.labels import Words, words
 
 MOST_LABELS, LONGEST_LABEL = 200, 10  # labels; words
@@ -30,7 +32,7 @@ def picks_options(cases: Sequence[Case]) -> bool:
 
 def lists_labels(cases: Sequence[Case], column: str) -> bool:
     """Labels come again and again in other company. The spellings of one answer do not."""
-    data = [data_in(case.expected) for case in cases]
+    data = [data_in(case.expected) or [] for case in cases]
     items = [item for each in data for item in (each if isinstance(each, list) else [each])]
     if any(isinstance(item, list | dict) for item in items):
         return False
@@ -45,7 +47,7 @@ def lists_labels(cases: Sequence[Case], column: str) -> bool:
         return False
     listed = {label for row in rows if len(row) > 1 for label in row}
     recurring = sum(company[label] > 1 for label in listed)
-    if not all(as_text(case.expected).startswith("[") for case in cases):
+    if not all(as_text(case.expected).startswith(("[", "{")) for case in cases):
         return 2 * recurring >= len(listed) > 0 and (is_named or 2 * len(company) <= len(rows))
     if _ACCEPTED_COLUMN.search(column) and not is_named:
         return False
@@ -53,6 +55,8 @@ def lists_labels(cases: Sequence[Case], column: str) -> bool:
 
 
 def labels_in(case: Case) -> list[str]:
+    with suppress(InputError):
+        return expected_labels(case.expected)
     return listed_values(data_in(case.expected))
 
 

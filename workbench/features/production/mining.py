@@ -42,12 +42,17 @@ def mine(
     suite = as_suite(suite)
     source: Any = log.path if isinstance(log, Log) else log
     is_file = isinstance(source, str | Path)
-    is_log = is_file and not columns and str(source).endswith((".jsonl", ".log"))
-    reader = LogReader(Path(source)) if is_log else None
+    reader = _log_in(Path(source)) if is_file and not columns else None
     with noting_encodings() as decodings:
         found = candidates(reader or table_entries(source, columns or {}), suite, below)
     warnings = reader.warnings if reader else doubts(decodings)
     return Mined(suite, found, Path(source).name if is_file else "table", warnings)
+
+
+def _log_in(path: Path) -> LogReader | None:
+    reader = LogReader(path)
+    is_log = path.suffix in (".jsonl", ".log") or (path.suffix == ".json" and reader.has_updates)
+    return reader if is_log else None
 
 
 class Mined:

@@ -81,7 +81,7 @@ def _facts(reply: Reply) -> str:
 
 def _mark(mark: Mark, longest: int) -> Json:
     details = mark.details or {}
-    is_users = mark.by == "rule" and mark.kind not in ("fields", "label", "choice")
+    is_users = mark.by == "rule" and mark.kind not in ("fields", "label", "choice", "set")
     own = {key: value for key, value in details.items() if is_users and key != "class"}
     more = [f"{name} {figure(value)}" for name, value in (mark.metrics or {}).items()]
     fields = details.get("fields", [])[:_MOST_FIELDS] if mark.kind == "fields" else []

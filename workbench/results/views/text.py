@@ -13,7 +13,13 @@ from workbench.core.values import shorten
 from workbench.results.breaks import Remarks, winners_standing
 from workbench.results.figures.figures import Figures
 from workbench.results.matrix import Change, Matrix, pick_winner
-from workbench.results.views.sheets import Entry, field_sheets, metric_sheets, pair_sheets
+from workbench.results.views.sheets import (
+    Entry,
+    class_sheets,
+    field_sheets,
+    metric_sheets,
+    pair_sheets,
+)
 
 _MOST_FIELDS, _MOST_VARIANTS = 8, 4
 _COUNTS = ("passed", "failed", "errors")
@@ -143,14 +149,19 @@ def _listed(glyph: str, cells: list[Cell], most: int) -> Iterator[str]:
 
 
 def figure_lines(figures: Figures) -> Iterator[str]:
-    """The metrics, the worst confusions and the worst fields, where the run has any."""
+    """The metrics, the worst confusions or labels, and the worst fields, where the run has any."""
     fields = [
         sheet._replace(
             title="Least right fields", rows=sorted(sheet.rows, key=_worst)[:_MOST_FIELDS]
         )
         for sheet in field_sheets(figures)
     ]
-    for sheet in (*metric_sheets(figures), *islice(pair_sheets(figures, 3), 1), *fields):
+    classes = list(islice(pair_sheets(figures, 3), 1))
+    if figures.classes and not figures.classes.has_pairs:
+        classes = [
+            sheet._replace(rows=sheet.rows[:_MOST_FIELDS]) for sheet in class_sheets(figures)
+        ]
+    for sheet in (*metric_sheets(figures), *classes, *fields):
         rows = [
             [
                 f"  {shorten(name, 70)}",
