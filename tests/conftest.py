@@ -14,9 +14,15 @@ from tests.support.lab import Notebook, jupyterlab
 from tests.support.service import Service
 from workbench import cli
 from workbench.engine import lane
+from workbench.providers.vendors import VENDORS
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = ROOT.parent / "shared" / "data"
+
+VENDORS_PREFIXES = (
+    *("OPENAI_", "ANTHROPIC_", "AZURE_", "AWS_", "GOOGLE_", "CLOUD_ML_"),
+    *(f"{name.upper()}_" for name in VENDORS),
+)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -34,7 +40,7 @@ def pytest_collection_modifyitems(items):
 def isolated(tmp_path, monkeypatch):
     """Each test works in its own folder, sees no vendor's key or address, and retries quickly."""
     for name in list(os.environ):
-        if name.startswith(("OPENAI_", "ANTHROPIC_", "AZURE_", "AWS_", "GOOGLE_", "CLOUD_ML_")):
+        if name.startswith(VENDORS_PREFIXES):
             monkeypatch.delenv(name)
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     for name in (

@@ -88,6 +88,22 @@ def test_no_cell_is_lost_when_a_worker_is_killed(write_suite, service, client):
     assert victim not in client.run(os.getpid).values()
 
 
+def test_the_calls_that_a_dead_worker_made_are_counted(write_suite, service, client):
+    client.wait_for_workers(2)
+    workers, once = list(client.run(os.getpid).values()), threading.Lock()
+
+    def answer(call):
+        if call.user == "15" and once.acquire(blocking=False):
+            for worker in workers:
+                os.kill(worker, signal.SIGKILL)
+        return call.user
+
+    service.answer, model = answer, service.model(price={"input": 0, "output": 100_000})
+    run = wb.run(write_suite(model=model, cases=CASES, params={"max_tokens": 10}), dask=client)
+    assert run.complete
+    assert run.cost == run.calls >= len(service.calls) > len(CASES)
+
+
 def test_an_address_with_no_scheduler_is_bad_input(write_suite, service, command, monkeypatch):
     monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.2)
     result = command("run", write_suite(), "--dask", f"tcp://127.0.0.1:{free_port()}")

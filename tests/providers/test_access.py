@@ -173,7 +173,7 @@ def test_a_version_made_in_the_workbench_keeps_its_headers(write_suite, service)
     [("API_KEY", "api-key", KEY), ("AD_TOKEN", "authorization", f"Bearer {KEY}")],
 )
 def test_azure(name, header, sent, write_suite, service, monkeypatch):
-    monkeypatch.setenv("AZURE_OPENAI_ENDPOINT", f"{service.url}/openai/v1/")
+    monkeypatch.setenv("AZURE_OPENAI_ENDPOINT", f"{service.url}/openai/")
     monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "x-other: for OpenAI")
     Path(".env").write_text(f"AZURE_OPENAI_{name}={KEY}")
     service.answer = lambda call: Raw(
@@ -181,7 +181,7 @@ def test_azure(name, header, sent, write_suite, service, monkeypatch):
     )
     run = wb.run(write_suite(model="azure:prod", params={"max_tokens": 9}), batch=True)
     call = service.calls[0]
-    assert call.path == "/openai/deployments/prod/chat/completions?api-version=2024-10-21"
+    assert call.path == "/openai/deployments/prod/chat/completions?api-version=2024-12-01-preview"
     assert (call.headers[header], call.headers["x-other"]) == (sent, None)
     assert set(call.body) == {"model", "messages", "max_completion_tokens"}
     assert run.cost == pytest.approx(2 * (20 * 2.5 + 80 * 1.25 + 10 * 10) / 1e6)

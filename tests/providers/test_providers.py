@@ -176,9 +176,15 @@ def test_a_bad_request_is_not_retried(service, api):
 
 @pytest.mark.parametrize(
     ("headers", "seconds"),
-    [({"retry-after": 7}, 7), ({"retry-after-ms": 1500}, 1.5), ({"retry-after": 86400}, 60)],
+    [
+        ({"retry-after": 7}, 7),
+        ({"retry-after-ms": 1500}, 1.5),
+        ({"retry-after": 90}, 90),
+        ({"retry-after": 86400}, 120),
+        ({"retry-after": 0}, pytest.approx(0.00075, abs=0.00025)),
+    ],
 )
-def test_retry_after_is_honoured_up_to_a_minute(service, monkeypatch, headers, seconds):
+def test_retry_after_is_honoured_up_to_two_minutes(service, monkeypatch, headers, seconds):
     waits = []
 
     async def sleep(self, seconds):

@@ -105,6 +105,7 @@ class BatchService:
         for name, call in reversed(batch.calls.items()):
             result = self.result(call)
             answer = completed(call.path, result, self.served) if isinstance(result, str) else None
+            answer = result.body if isinstance(result, Raw) else answer
             error = {"error": {"message": str(result)}}
             if path.endswith("/results"):
                 kind = "succeeded" if answer else "errored" if result else "expired"

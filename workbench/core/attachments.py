@@ -42,6 +42,11 @@ class Attachment:
         return "://" in self.key
 
     @property
+    def has_unknown_size(self) -> bool:
+        """A PDF that only the service fetches may have any number of pages."""
+        return self.is_remote and self.media_type == PDF
+
+    @property
     def base64(self) -> str:
         return base64.b64encode(self.load() if self.load else b"").decode()
 
@@ -73,7 +78,7 @@ def from_file(path: Path) -> Attachment:
         _check_size(str(path), facts.st_size)
         if not path.is_file():
             raise InputError(f"{path} is not a file. Name an image or a PDF.")
-        return _read(path, facts.st_size, facts.st_ctime_ns)
+        return _read(path, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
     except FileNotFoundError:
         raise InputError(f"{path} does not exist. Paths are relative to the case file.") from None
     except OSError as error:

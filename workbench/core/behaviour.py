@@ -137,7 +137,9 @@ def hash_of_files(folder: Path, patterns: tuple[str, ...]) -> str:
     found = {}
     for file in watched_files(folder, patterns):
         facts, name = file.stat(), os.path.relpath(file, folder)
-        found[name] = _hash_of_file(file.absolute(), facts.st_size, facts.st_ctime_ns)
+        found[name] = _hash_of_file(
+            file.absolute(), facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns
+        )
     return digest(sorted(found.items()))[:12] if patterns else ""
 
 

@@ -6,7 +6,7 @@ it, and where the next suite would find it.
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -35,18 +35,46 @@ def in_shell(name: str) -> str:
     return os.environ.get(name, "").strip()
 
 
+def first_set(names: Sequence[str], folder: Path | None) -> str | None:
+    """The first of these variables that the shell sets, or else the first that a file does."""
+    if in_the_shell := next(filter(in_shell, names), None):
+        return in_the_shell
+    return next((name for name in names if in_dotenv(name, folder)), None)
+
+
+def source_of(name: str, folder: Path | None) -> str:
+    """A variable's name and where its value came from, for a message."""
+    if not in_shell(name):
+        file = _file_that_sets(name, folder)
+        return f"{name} in {file}" if file else name
+    with suppress(InputError):
+        if in_dotenv(name, folder) not in ("", in_shell(name)):
+            return (
+                f"{name} in the shell, which was used. {_file_that_sets(name, folder)} has "
+                f"another value: to use that, run `unset {name}`"
+            )
+    return f"{name} in the shell"
+
+
 def in_dotenv(name: str, folder: Path | None) -> str:
-    """From the nearest file that sets it, from this folder up to the top of its repository."""
+    file = _file_that_sets(name, folder)
+    if file is None:
+        return ""
+    return (_parsed(file, file.stat().st_mtime_ns).values[name] or "").strip()
+
+
+def _file_that_sets(name: str, folder: Path | None) -> Path | None:
+    """The nearest `.env` file with it, from this folder up to the top of its repository."""
     for file in dotenv_files(folder) if folder else ():
         values, broken = _parsed(file, file.stat().st_mtime_ns)
-        if value := values.get(name):
-            return value.strip()
+        if values.get(name):
+            return file
         if name in broken:
             raise InputError(
                 f"{file}, line {broken[name]}: this cannot be read, so {name} is not set. "
                 "Write each line as NAME=value, and close every quote."
             )
-    return ""
+    return None
 
 
 def dotenv_files(folder: Path) -> list[Path]:

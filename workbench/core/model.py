@@ -103,6 +103,8 @@ class Reply:
     cost: float | None = None
     batched: bool = False  # whether it came through a batch API, at its discount
     raw: Any = field(default=None, repr=False, compare=False)  # JSON data that its provider needs
+    reasoning: str = field(default="", repr=False)  # thinking that came apart from the text
+    cost_is_billed: bool = field(default=False, repr=False)  # the service itself stated the cost
 
     def __post_init__(self) -> None:
         if self.tool_calls != ():
@@ -110,8 +112,8 @@ class Reply:
 
     @property
     def thinking(self) -> str:
-        """What the text holds between `<think>` tags, before the output."""
-        return split_thinking(self.text)[0]
+        """Its reasoning, and what the text holds between `<think>` tags before the output."""
+        return "\n\n".join(filter(None, [self.reasoning, split_thinking(self.text)[0]]))
 
     @property
     def output(self) -> str:
@@ -126,7 +128,9 @@ class Reply:
 
 def scrubbed(reply: Reply, request: Request | None, secrets: Secrets) -> Reply:
     """The reply without keys. One that the prompt holds stays, so that a grader can see it leak."""
-    shown = f"{reply.text} {reply.model} {reply.tool_calls} {reply.raw}" if secrets.keys else ""
+    if not secrets.keys:
+        return reply
+    shown = f"{reply.text} {reply.reasoning} {reply.model} {reply.tool_calls} {reply.raw}"
     keys = [key for key in secrets.keys if key in shown]
     if keys and request is not None:
         keys = [key for key in keys if not any(key in text for text in request.texts())]
@@ -137,8 +141,8 @@ def scrubbed(reply: Reply, request: Request | None, secrets: Secrets) -> Reply:
 
 def without(reply: Reply, keys: list[str]) -> Reply:
     calls = tuple(ToolCall.from_json(without_keys(c.as_json(), keys)) for c in reply.tool_calls)
-    text, model, raw = without_keys((reply.text, reply.model, reply.raw), keys)
-    return replace(reply, text=text, model=model, tool_calls=calls, raw=raw)
+    texts = {name: getattr(reply, name) for name in ("text", "reasoning", "model", "raw")}
+    return replace(reply, **without_keys(texts, keys), tool_calls=calls)
 
 
 def totalled(last: Reply, replies: Sequence[Reply]) -> Reply:

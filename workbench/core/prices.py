@@ -1,6 +1,7 @@
 """What a call costs, in dollars."""
 
 from collections.abc import Iterable, Mapping
+from functools import cache
 from math import fsum
 
 from pydantic import NonNegativeFloat
@@ -57,6 +58,17 @@ def list_price(
     except (LookupError, ValueError):
         return None
     return in_batch if in_batch < usual else usual * BATCH_SHARE  # which has no listed batch price
+
+
+@cache
+def context_window(vendor: str, model: str) -> int | None:
+    """The most tokens that a listed model can hold, and so the most that it can write."""
+    from genai_prices import Usage, calc_price
+
+    try:
+        return calc_price(Usage(), model, provider_id=vendor).model.context_window
+    except (LookupError, ValueError):
+        return None
 
 
 def total_cost(costs: Iterable[float | None]) -> float | None:

@@ -16,7 +16,7 @@ from workbench.core.values import Json, shorten
 from workbench.engine.batch_lookup import BatchLookup, item_id
 from workbench.engine.job import Job
 from workbench.engine.lane import usable
-from workbench.engine.spending import priced
+from workbench.engine.spending import Reserved, priced
 from workbench.providers.base import CallError, NotFound, OutOfCredit, Refused, TransientError
 from workbench.providers.batches import BatchApi, Outcomes
 from workbench.store import OpenBatch, Replies, Sample, Slot
@@ -43,7 +43,7 @@ class Batching:
         self._batches = self._sharing.batches
         self._lookup = BatchLookup(api, self._lane, self._batches)
         self._wanted: dict[Slot, None] = {}
-        self._reserved: dict[Slot, float] = {}
+        self._reserved: dict[Slot, Reserved] = {}
         self._own: set[str] = set()  # the marks of the batches that this run sent
         self._unsettled: set[str] = set()  # those of them that it has not collected
         self._met: set[str] = set()  # the marks of other runs' batches that it knows of
@@ -87,10 +87,15 @@ class Batching:
                 await self._deliver(slot, sample)
             pause = _FIRST_LOOK
             while under_way:
-                self._job.progress.step = f"Waiting for {counted(len(under_way), 'batch job')}:"
+                self._job.progress.step = self._waiting_for(under_way)
                 await self._sleep(pause)
                 under_way = await self._collect_patiently(under_way)
                 pause = min(pause * 1.3, _LONGEST_LOOK)
+
+    def _waiting_for(self, under_way: list[OpenBatch]) -> str:
+        if any(reserved.is_overdraft for reserved in self._reserved.values()):
+            return "Waiting for a batch of one, as the cap needs without `max_tokens`:"
+        return f"Waiting for {counted(len(under_way), 'batch job')}:"
 
     def _others(self) -> list[OpenBatch]:
         """Open batches with calls that it wants."""
@@ -117,12 +122,12 @@ class Batching:
                 await self._deliver(slot, error)
                 continue
             if spending.cap is not None:
-                most = self._api.provider.most_cost(request, batched=True) or 0
-                if not spending.reserve(most):
-                    if items or can_wait:
-                        break
-                    spending.stop()
-                self._reserved[slot] = most
+                reserved = spending.reserve(self._api.provider, request)
+                if reserved is None and (items or can_wait):
+                    break
+                self._reserved[slot] = reserved or await spending.overdraw(
+                    self._api.provider, request
+                )
             items[slot] = item
         return items
 
@@ -271,12 +276,13 @@ class Batching:
     def _pay(self, slot: Slot, reply: Reply) -> None:
         cost = priced(reply, self._model).cost
         self._job.progress.pay(cost, judging=False)
-        if (most := self._reserved.pop(slot, None)) is not None:
-            self._job.spending.settle(most, most if cost is None else cost)
+        if (reserved := self._reserved.pop(slot, None)) is not None:
+            self._job.spending.settle(reserved, reserved.dollars if cost is None else cost)
 
     def _release(self, slots: Iterable[Slot]) -> None:
         for slot in slots:
-            self._job.spending.settle(self._reserved.pop(slot, 0), 0)
+            if (reserved := self._reserved.pop(slot, None)) is not None:
+                self._job.spending.settle(reserved, 0)
 
     async def _deliver(self, slot: Slot, result: Sample | CallError) -> None:
         del self._wanted[slot]

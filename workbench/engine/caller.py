@@ -37,7 +37,7 @@ class Caller:
 
     def slot(self, request: Request, sample: int = 0, series: str = "") -> Slot:
         model, provider = request.model, self._lanes.of(request.model).provider
-        params = sorted(request.params.items())
+        params = sorted(provider.sent_params(request.params).items())
         messages = [turn.as_json(to_hash=True) for turn in request.messages]
         parts = [model.provider, model.name, provider.endpoint, messages, params, *model.headers]
         key = digest([*parts, provider.routing] if provider.routing else parts)

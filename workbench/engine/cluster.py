@@ -26,7 +26,7 @@ class ClusterLost(Exception):
 
 
 class Cluster:
-    """It connects at its first task. Dask runs a task again if its worker dies."""
+    """A Dask cluster, which it connects to at its first task."""
 
     def __init__(self, dask: Any) -> None:
         if not find_spec("distributed"):
@@ -82,7 +82,9 @@ class Cluster:
             finally:
                 future.release()
         except KilledWorker:
-            raise CallError("every Dask worker that tried this died") from None
+            raise CallError(
+                "every Dask worker that tried this died", possibly_billed=True
+            ) from None
         except (Exception, CancelledError) as error:
             if self._client.status != "running" or isinstance(error, CancelledError):
                 raise ClusterLost("the connection to the Dask scheduler was lost") from None
@@ -109,6 +111,8 @@ class OnCluster(Provider):
         super().__init__(provider.model)
         self._provider, self._cluster, self._timeout = provider, cluster, timeout
         self.reusable, self.chats, self.remote = provider.reusable, provider.chats, provider.remote
+        self.states_cost = provider.states_cost
+        self.routing = provider.routing
         self.most_at_once = MOST_TASKS
 
     @property
@@ -117,6 +121,15 @@ class OnCluster(Provider):
 
     def deterministic(self, params: Mapping[str, object]) -> bool:
         return self._provider.deterministic(params)
+
+    def sent_params(self, params: Mapping[str, Any]) -> Mapping[str, Any]:
+        return self._provider.sent_params(params)
+
+    def most_tokens(self, request: Request) -> tuple[float, float]:
+        return self._provider.most_tokens(request)
+
+    def shows_no_limit(self, request: Request, reply: Reply) -> bool:
+        return self._provider.shows_no_limit(request, reply)
 
     def quote(self, input_tokens: float, output_tokens: float, cached: float = 0) -> float | None:
         return self._provider.quote(input_tokens, output_tokens, cached)

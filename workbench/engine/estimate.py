@@ -3,18 +3,20 @@
 from collections import Counter
 from dataclasses import asdict, dataclass
 from math import inf
+from typing import NamedTuple
 
+from workbench.core.case import Case
 from workbench.core.cell import Cell
 from workbench.core.formatting import counted, dollars
 from workbench.core.model import Model
 from workbench.core.prices import tokens_in, total_cost
 from workbench.core.stats import mean
 from workbench.core.values import Json
+from workbench.engine.call_sizes import CallSizes, InputSize
 from workbench.engine.evaluator import Evaluator
 from workbench.providers.base import choices_asked, token_limit
 from workbench.providers.batches import batch_api
 
-_USUAL_OUTPUT = 200  # tokens, until a variant has replies to go by
 _USUAL_TURN = 100  # tokens of a tool's result, or of a user's next turn
 _JUDGE_INPUT, _JUDGE_OUTPUT = 150, 80  # tokens, besides the texts that it is shown
 
@@ -72,70 +74,93 @@ def _price(cost: float | None) -> str:
 def estimate_of(evaluator: Evaluator, like: Evaluator | None = None) -> Estimate:
     """Ask once the stored cells are graded, so that stored verdicts are not counted.
 
-    Replies are taken to be as long as those that it has, or that `like` has.
+    Calls are taken to be as large as those that it has, or that `like` has.
     """
-    suite, lane = evaluator.suite, evaluator.job.lanes.of
-    missing, outputs, calls, rough = evaluator.missing(), {}, 0, False
-    costs: list[float | None] = []
+    missing = evaluator.missing()
     unfinished = missing or any(cell.status == "pending" for cell in evaluator.cells)
-    for name, variant in suite.variants.items() if unfinished or evaluator.grading.waits else ():
-        seen = mean(
-            c.reply.output_tokens and c.reply.output_tokens / _replies_in(c)
-            for c in (like or evaluator).cells
-            if c.variant == name and c.reply
-        )
-        answers, limit = choices_asked(variant.params), token_limit(variant.params) or inf
-        outputs[name] = min(_USUAL_OUTPUT * answers if seen is None else seen, limit * answers)
-        target, own = evaluator.targets[name], [c.case for c in missing if c.variant == name]
-        openings = [
-            opening for case in own[:: len(own) // 200 + 1] if (opening := target.opening(case))
-        ]
-        size = mean(opening.tokens() for opening in openings) or 0
-        for opening in openings[:1]:
-            provider = lane(opening.model).provider
-            batched = evaluator.job.settings.batch and batch_api(provider) is not None
-            each = provider.quote_with(opening.params, size, outputs[name], batched)
-            costs.append(0 if provider.relays else each and each * len(own))
-            calls += 0 if provider.relays else len(own)
-        if target.goes_on:
-            waiting = [c.case for c in evaluator.cells if c.variant == name and _is_open(c)]
-            further = Counter(
-                pair for case in waiting for pair in enumerate(target.further(case), 1)
-            )
-            for (step, model), count in further.items():
-                provider, read = lane(model).provider, size + step * (outputs[name] + _USUAL_TURN)
-                each = provider.quote(read, outputs[name])
-                costs.append(0 if provider.relays else each and each * count)
-                calls += 0 if provider.relays else count
-            rough = rough or bool(further)
+    if not (unfinished or evaluator.grading.waits):
+        return Estimate()
+    sizes = CallSizes(like or evaluator)
+    outputs: dict[str, float] = {}
+    parts: list[_Calls] = []
+    for name, variant in evaluator.suite.variants.items():
+        limit = (token_limit(variant.params) or inf) * choices_asked(variant.params)
+        outputs[name] = min(sizes.output(variant), limit)
+        cases = [cell.case for cell in missing if cell.variant == name]
+        parts += _calls_of(evaluator, name, cases, sizes.input(variant), outputs[name])
+    judging = _judging(evaluator, outputs, _judge_cost_seen(like or evaluator))
+    return Estimate(
+        sum(part.number for part in parts + judging),
+        total_cost(part.cost for part in parts + judging),
+        sum(part.number for part in judging),
+        total_cost(part.cost for part in judging),
+        rough=any(part.is_rough for part in parts),
+    )
+
+
+class _Calls(NamedTuple):
+    """Calls of one size to one model."""
+
+    number: int
+    each: float | None  # dollars
+    is_rough: bool = False
+
+    @property
+    def cost(self) -> float | None:
+        return self.each and self.each * self.number
+
+
+def _calls_of(
+    evaluator: Evaluator, name: str, cases: list[Case], seen: InputSize, output: float
+) -> list[_Calls]:
+    """One variant's calls: the first for each of `cases`, and any that follow those."""
+    target, lanes = evaluator.targets[name], evaluator.job.lanes
+    sample = cases[:: len(cases) // 200 + 1]
+    openings = [opening for case in sample if (opening := target.opening(case))]
+    size = (mean(opening.tokens() for opening in openings) or 0) * seen.per_guessed
+    parts = []
+    if openings and not (provider := lanes.of(openings[0].model).provider).relays:
+        batched = evaluator.job.settings.batch and batch_api(provider) is not None
+        each = provider.quote_with(provider.sent_params(openings[0].params), size, output, batched)
+        if each and seen.cached_share and (uncached := provider.quote(size, output)):
+            each *= (provider.quote(size, output, size * seen.cached_share) or 0) / uncached
+        parts.append(_Calls(len(cases), each))
+    if target.goes_on:
+        waiting = [c.case for c in evaluator.cells if c.variant == name and _is_open(c)]
+        further = Counter(pair for case in waiting for pair in enumerate(target.further(case), 1))
+        for (step, model), count in further.items():
+            provider = lanes.of(model).provider
+            each = provider.quote(size + step * (output + _USUAL_TURN), output)
+            parts.append(_Calls(0, 0, True) if provider.relays else _Calls(count, each, True))
+    return parts
+
+
+def _judging(evaluator: Evaluator, outputs: dict[str, float], seen: float | None) -> list[_Calls]:
+    """`seen` is what a judge's call has cost so far."""
     shown: dict[Model, list[float]] = {}
     for cell in evaluator.cells if evaluator.grading.waits else ():
         if cell.status in ("pending", "error"):
             output = tokens_in([cell.reply.shown]) if cell.reply else outputs[cell.variant]
             for model in evaluator.grading.models(cell):
                 shown.setdefault(model, []).append(tokens_in([cell.case.input]) + output)
-    judging = []
+    parts = []
     for model, counts in shown.items():
-        provider = lane(model).provider
-        each = provider.quote(
-            (mean(counts) or 0) + _JUDGE_INPUT * provider.chats, _JUDGE_OUTPUT * provider.chats
-        )
-        judging.append(each and each * len(counts))
-    judge_calls = sum(map(len, shown.values()))
-    return Estimate(
-        calls + judge_calls,
-        total_cost(costs + judging),
-        judge_calls,
-        total_cost(judging),
-        rough=rough,
-    )
+        provider = evaluator.job.lanes.of(model).provider
+        read = (mean(counts) or 0) + _JUDGE_INPUT * provider.chats
+        each = seen or provider.quote(read, _JUDGE_OUTPUT * provider.chats)
+        parts.append(_Calls(len(counts), each))
+    return parts
+
+
+def _judge_cost_seen(evaluator: Evaluator) -> float | None:
+    """The mean cost of a judge's call in the cells that are graded."""
+    costs = []
+    for cell in evaluator.cells if evaluator.grading.waits else ():
+        cost = total_cost(mark.detail("cost") for mark in cell.marks if mark.by == "judge")
+        if cost and (models := evaluator.grading.models(cell)):
+            costs.append(cost / len(models))
+    return mean(costs)
 
 
 def _is_open(cell: Cell) -> bool:
     return cell.reply is None and cell.status == "pending"
-
-
-def _replies_in(cell: Cell) -> int:
-    steps = cell.transcript.steps if cell.transcript else ()
-    inner = sum(step.role == "assistant" and step.inner for step in steps)
-    return inner or sum(step.role == "assistant" for step in steps) or 1

@@ -5,17 +5,20 @@ import random
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 import anyio
 
 from workbench.core.errors import Halted
 from workbench.core.functions import located
-from workbench.core.model import Reply, Request, scrubbed
+from workbench.core.messages import Message
+from workbench.core.model import Reply, Request, scrubbed, totalled
 from workbench.core.prices import tokens_in
 from workbench.core.seal import sealed
 from workbench.core.secrets import Secrets
 from workbench.core.values import encodable
+from workbench.engine.app_clock import AppClock
 from workbench.engine.cluster import ClusterLost
 from workbench.engine.halt import Halt
 from workbench.engine.pace import Pace
@@ -25,6 +28,7 @@ from workbench.engine.spending import Spending
 from workbench.providers.base import (
     CallError,
     OutOfCredit,
+    Paused,
     Provider,
     Refused,
     Throttled,
@@ -36,7 +40,9 @@ from workbench.providers.base import (
 T = TypeVar("T")
 
 FIRST_WAIT = 0.5  # seconds; it doubles with each retry
-LONGEST_WAIT = 60.0
+LONGEST_BACKOFF = 60.0
+LONGEST_WAIT = 120.0  # that a service may ask for
+MOST_PAUSES = 10  # of one turn, by a service that runs its own tools
 _FIRST_OUTPUT = 256  # tokens that a reply is expected to take, until one has come
 _STAGGER = 0.002  # seconds between the first calls
 _MOST_FREE = 12  # 429s of one request
@@ -97,13 +103,25 @@ class Lane:
                 raise Halted
             if self._dead is not None:
                 raise CallError(str(self._dead))
-            refused_at: list[int] = []
             try:
-                return await self.retrying(lambda: self._try(request, judging, refused_at))
+                return scrubbed(await self._whole_turn(request, judging), request, self._secrets)
             except Unreachable as error:
                 if not self._answers:  # nothing is there, so the other calls need not wait too
                     self._dead = error
                 raise
+
+    async def _whole_turn(self, request: Request, judging: bool) -> Reply:
+        """A turn that the service pauses is sent back, in a call of its own, until it ends."""
+        parts: list[Reply] = []
+        while len(parts) <= MOST_PAUSES:
+            asked = _going_on(request, parts) if parts else request
+            try:
+                last = await self.retrying(partial(self._try, asked, judging, []))
+            except Paused as pause:
+                parts.append(pause.paid)
+            else:
+                return _joined(parts, last) if parts else last
+        raise CallError(f"the service paused this turn more than {MOST_PAUSES} times")
 
     async def _in_step(self) -> None:
         """Calls that start together end together, and then wait for each other in every round."""
@@ -124,7 +142,7 @@ class Lane:
                 if failures > self._settings.retries:
                     raise
                 growing = FIRST_WAIT * 2 ** min(max(failures - 1, 0), 10) * random.uniform(0.5, 1)
-                pause = min(growing if error.wait is None else error.wait, LONGEST_WAIT)
+                pause = min(error.wait or min(growing, LONGEST_BACKOFF), LONGEST_WAIT)
                 self._progress.wait(str(error), pause)
             await self._sleep(pause)
 
@@ -165,18 +183,29 @@ class Lane:
             used = (reply.input_tokens or prompt) + (reply.output_tokens or tokens_in([reply.text]))
             self.pace.correct(expected, used)
             self._unseen_tokens = max(used - prompt, 0)
-        return scrubbed(reply, request, self._secrets)
+        return reply
+
+    async def _complete(self, request: Request) -> Reply:
+        if request.ask is None:
+            return await self.in_time(self.provider.complete(request))
+        clock = AppClock(self._settings.timeout, request.ask)
+        with self._halt.working(), clock.scope:
+            return await self.provider.complete(replace(request, ask=clock.ask))
+        raise self.provider.timed_out(self._settings.timeout)
 
     async def _attempt(self, request: Request, refused_at: list[int]) -> Reply:
         """`refused_at` has the count of other answers at each of this request's 429s."""
         self.pace.started()
         started = time.perf_counter()
         try:
-            reply = await self.in_time(self.provider.complete(request))
+            reply = await self._complete(request)
         except Throttled:
             # A request that is refused again while others get through is itself the cause.
             refused_at.append(self._answers)
             self.pace.refused(for_all=refused_at[0] == self._answers)
+            raise
+        except Paused as pause:
+            pause.paid = replace(pause.paid, latency_ms=(time.perf_counter() - started) * 1000)
             raise
         except (CallError, ClusterLost, Halted):
             raise
@@ -187,12 +216,31 @@ class Lane:
         if took < self._settings.timeout / 10:  # else calls may be queueing at the server
             self._widen(min(self._size + 1, self.provider.most_at_once))
         latency = took * 1000 if reply.latency_ms is None else reply.latency_ms
-        return usable(replace(reply, latency_ms=latency), token_limit(request.params))
+        limit = token_limit(self.provider.sent_params(request.params))
+        return usable(replace(reply, latency_ms=latency), limit)
 
     def _widen(self, size: int) -> None:
         while self._size < min(size, self.width):
             self._size += 1
             self._places.release()
+
+
+def _going_on(request: Request, paused: list[Reply]) -> Request:
+    """The request, with the parts of its paused turn at the end."""
+    so_far = Message("assistant", "").carrying(raw=[block for part in paused for block in part.raw])
+    shared = len(request.messages) - 1 if request.shared is None else request.shared
+    return replace(request, messages=(*request.messages, so_far), shared=shared)
+
+
+def _joined(paused: list[Reply], last: Reply) -> Reply:
+    """One reply for a turn that came in parts. What the earlier ones said is not its answer."""
+    parts = [*paused, last]
+    earlier = [text for part in paused for text in (part.reasoning, part.text)]
+    return replace(
+        totalled(last, parts),
+        reasoning="\n\n".join(filter(None, [*earlier, last.reasoning])),
+        raw=last.raw and [block for part in parts for block in part.raw],
+    )
 
 
 def usable(reply: Reply, max_tokens: int | None = None) -> Reply:
@@ -204,4 +252,6 @@ def usable(reply: Reply, max_tokens: int | None = None) -> Reply:
             "uses it all. Raise `max_tokens`.",
             reply,
         )
-    return reply if reply.text.isascii() else replace(reply, text=encodable(reply.text))
+    if reply.text.isascii() and reply.reasoning.isascii():
+        return reply
+    return replace(reply, text=encodable(reply.text), reasoning=encodable(reply.reasoning))

@@ -55,7 +55,8 @@ class Lanes:
             raise InputError(f"a past run cannot call {model}. Run the suite that it came from.")
         provider = self.of(model).provider
         provider.check_access()
-        if self._spending.cap and not provider.bills_itself and provider.quote(1, 1) is None:
+        needs_price = self._spending.cap and not (provider.bills_itself or provider.states_cost)
+        if needs_price and provider.quote(1, 1) is None:
             raise model.place.error(
                 f"a cost cap needs the price of {model}, which is not known. Give it in dollars "
                 f'per million tokens: {{id: "{model}", price: {{input: 2.5, output: 15}}}}.'

@@ -29,7 +29,8 @@ class Progress:
     spent: float = 0.0
     unpriced: int = 0  # replies of unknown cost
     unanswered: int = 0  # tries that the service may have billed all the same
-    possibly_billed: float = 0.0  # their part of `spent`, each at the most that it could cost
+    possibly_billed: float = 0.0  # their part of `spent`, each at its token limit
+    is_guess: bool = False  # one of them had no such limit, and may have cost more
     stopping: bool = False
     judge_calls: int = 0  # the part of `calls` that went to judges
     judge_cost: float | None = 0.0
@@ -67,7 +68,8 @@ class Progress:
         self.spent += cost or 0
         self.unpriced += cost is None
 
-    def perhaps_pay(self, most: float | None, judging: bool) -> None:
+    def perhaps_pay(self, most: float | None, judging: bool, is_guess: bool) -> None:
+        self.is_guess |= is_guess
         self.pay(most, judging)
         self.unanswered += most != 0
         self.possibly_billed += most or 0
@@ -91,6 +93,13 @@ class Progress:
         minutes = (time.monotonic() - since) / 60 * (self.total - self.done) / (self.done - before)
         return f", about {minutes:,.0f} min left" if minutes >= 1 else ""
 
+    def _bound(self) -> str:
+        if self.unpriced:
+            return "at least "
+        if self.is_guess:
+            return "about "
+        return "up to " if self.unanswered else ""
+
     def __str__(self) -> str:
         parts = [
             counted(self.calls, "call"),
@@ -98,8 +107,7 @@ class Progress:
             counted(self.errors, "error"),
         ]
         if self.spent:
-            bound = "at least " if self.unpriced else "up to " if self.unanswered else ""
-            parts.append(bound + dollars(self.spent))
+            parts.append(self._bound() + dollars(self.spent))
         if self.judge_calls:
             parts.append(
                 f"judging: {counted(self.judge_calls, 'call')}, {dollars(self.judge_cost)}"

@@ -16,7 +16,7 @@ from workbench.core.functions import StayingLoop, exit_as_error, finished
 from workbench.core.model import Reply, Request, scrubbed
 from workbench.core.secrets import Secrets
 from workbench.providers import provider_for
-from workbench.providers.base import Provider, Refused
+from workbench.providers.base import Provider, Refused, TransientError
 
 _LOADING = threading.RLock()
 _ONE_GRADER = threading.Lock()  # as on the driver, graders need not be thread-safe
@@ -28,6 +28,7 @@ def complete(folders: Sequence[str], model: bytes, request: bytes) -> Reply:
         provider = _provider(model)
     timeout, *parts = pickle.loads(request)
     _wait(provider.prepare(asked := Request(provider.model, *parts)))
+    _begin_only_once()
     started = time.perf_counter()
     try:
         reply: Reply = _wait(asyncio.wait_for(provider.complete(asked), timeout))
@@ -44,6 +45,17 @@ def grade(folders: Sequence[str], function: bytes, arguments: bytes) -> Any:
     with _ONE_GRADER, exit_as_error():
         result = _function(function)(*args, **kwargs)
     return _wait(finished(result)) if inspect.iscoroutine(result) else result
+
+
+def _begin_only_once() -> None:
+    """Dask runs a task again if its worker dies. The driver must count each try itself."""
+    from distributed import get_client, get_worker
+
+    scheduler: Any = get_client()
+    task = [str(get_worker().get_current_task())]
+    if scheduler.get_metadata(task, default=False):
+        raise TransientError("a Dask worker died during this call", possibly_billed=True)
+    scheduler.set_metadata(task, True)
 
 
 def _see(folders: Sequence[str]) -> None:

@@ -3,6 +3,7 @@
 from workbench.core.model import Model
 from workbench.core.registry import Registry
 from workbench.providers.base import Provider
+from workbench.providers.vendors import VENDORS
 
 _BUILT_IN = {
     "openai": "openai_responses.OpenAIResponses",
@@ -11,6 +12,7 @@ _BUILT_IN = {
     "azure": "clouds.Azure",
     "bedrock": "clouds.Bedrock",
     "vertex": "clouds.Vertex",
+    **dict.fromkeys(VENDORS, "openai_chat.VendorChat"),
     "local": "local.EmbeddedModel",
     "python": "function.PythonFunction",
     "openai-embeddings": "embeddings.OpenAIEmbeddings",

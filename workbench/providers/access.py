@@ -7,17 +7,20 @@ from typing import ClassVar
 from workbench.core.environment import (
     VARIABLE,
     check_variables,
+    first_set,
     in_dotenv,
     in_shell,
     keys_in,
     names_a_credential,
     read_key,
     routing_values,
+    source_of,
 )
 from workbench.core.errors import InputError
 from workbench.core.model import Model
 from workbench.core.secrets import HIDDEN, Secrets, is_a_key
 from workbench.providers.base import Provider
+from workbench.providers.proxies import proxy_for
 
 NO_KEY = "no-key"  # the SDKs refuse an empty key, and would replace None with the default one
 
@@ -34,8 +37,6 @@ class Addressed(Provider):
         super().__init__(model)
         self.url = (model.base_url or in_shell(self.url_variable) or self.usual_url()).rstrip("/")
         self.needs = (*self.needs, *filter(in_shell, (self.url_variable, *self.settings)))
-        # Only the vendor's own service has its prices, and gets its key without being told to.
-        self.at_vendor = model.base_url is None or self.url == self.default_url
         self._key_env = model.api_key_env or (self.usual_key() if self.gets_usual_key else None)
         self.key = read_key(self._key_env, model.folder) if self._key_env else NO_KEY
         self._values = {name: read_key(name, model.folder) for name in model.secrets}
@@ -51,20 +52,30 @@ class Addressed(Provider):
         return f"{self.vendor.upper()}_BASE_URL"
 
     @property
+    def at_vendor(self) -> bool:
+        """Whether the vendor's own service answers, or the user's gateway to it."""
+        return self.model.base_url is None or self.url == self.default_url
+
+    @property
     def gets_usual_key(self) -> bool:
         return self.model.base_url is None
 
     @property
-    def seller(self) -> str:
-        """Whose list prices hold."""
-        return self.vendor
+    def seller(self) -> str | None:
+        """Whose list prices hold, if anyone's do."""
+        return self.vendor if self.at_vendor else None
 
     def usual_url(self) -> str:
         return self.default_url
 
+    @property
+    def usual_keys(self) -> tuple[str, ...]:
+        """The variables that may hold its key."""
+        return (f"{self.vendor.upper()}_API_KEY",)
+
     def usual_key(self) -> str | None:
-        """The variable that holds it."""
-        return f"{self.vendor.upper()}_API_KEY"
+        """The variable that holds it, or else the one to ask for."""
+        return first_set(self.usual_keys, self.model.folder) or self.usual_keys[0]
 
     @property
     def endpoint(self) -> str:
@@ -80,10 +91,16 @@ class Addressed(Provider):
     def key_variable(self) -> str | None:
         return self._key_env
 
+    @property
+    def key_source(self) -> str | None:
+        """The variable that the key came from, and the shell or the file that set it."""
+        return self._key_env and source_of(self._key_env, self.model.folder)
+
     def check_access(self) -> None:
         try:
             self.check_address()
             self.check_key()
+            proxy_for(self.url)
             check_variables(self._values)
             for name, value in self.own_headers.items():
                 if not (value.isascii() and value.isprintable()):

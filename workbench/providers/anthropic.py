@@ -12,7 +12,7 @@ from workbench.core.errors import InputError
 from workbench.core.messages import Message, ToolCall
 from workbench.core.model import Finish, Reply, Request
 from workbench.core.values import Json
-from workbench.providers.base import CallError, token_limit
+from workbench.providers.base import CallError, Paused, token_limit
 from workbench.providers.batches import BatchApi, BatchProvider, Outcomes
 from workbench.providers.closed_schema import check_closable, with_defs
 from workbench.providers.http import count
@@ -24,7 +24,7 @@ API_VERSION = "2026-10-21"
 # That version answers 400 to these, so a request that sets one asks for an older.
 SAMPLING = ("temperature", "top_p", "top_k")
 _SAMPLING_VERSION = {"anthropic-version": "2023-06-01"}
-_LARGEST_IMAGE = 7.5 * 2**20  # which is 10 MB of base64
+REGIONAL_RATE = 1.1  # of the usual token prices, where inference is kept in one region
 _FINISHES: dict[str, Finish] = {
     "end_turn": "complete",
     "stop_sequence": "complete",
@@ -41,6 +41,11 @@ class AnthropicMessages(BatchProvider):
     default_url = "https://api.anthropic.com"
     path = "/v1/messages"
     streams_above: float = 21_333  # tokens; a longer answer can outlast an idle connection
+    largest_image = 7.5  # MB, which is 10 MB of base64
+
+    @property
+    def usual_keys(self) -> tuple[str, ...]:
+        return "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"
 
     @property
     def batches(self) -> BatchApi:
@@ -48,14 +53,36 @@ class AnthropicMessages(BatchProvider):
 
     def check_params(self, params: Mapping[str, Any]) -> None:
         super().check_params(params)
-        check_closable(params.get("schema", {}))
+        check_closable(self.sent_params(params).get("schema", {}))
 
     def check_file(self, file: Attachment) -> None:
-        if file.media_type != PDF and file.size > _LARGEST_IMAGE:
-            raise InputError(f"Anthropic takes images of up to 7.5 MB. Shrink {file.name}.")
+        if file.media_type != PDF and file.size > self.largest_image * 2**20:
+            raise InputError(
+                f"{self.model} takes images of up to {self.largest_image} MB. Shrink {file.name}."
+            )
+
+    def most_output(self, params: Mapping[str, Any]) -> float:
+        return token_limit(params) or DEFAULT_MAX_TOKENS
+
+    def listed_price(
+        self,
+        name: str,
+        usage: Mapping[str, int | None],
+        terms: Mapping[str, Any],
+        batched: bool = False,
+    ) -> float | None:
+        price = super().listed_price(name, usage, terms, batched)
+        if not price or not self.is_regional(terms):
+            return price
+        searches = super().listed_price(name, {"web_searches": usage.get("web_searches")}, {}) or 0
+        return (price - searches) * REGIONAL_RATE + searches
+
+    def is_regional(self, terms: Mapping[str, Any]) -> bool:
+        """Whether a call is billed at the rate for one region. `terms` are its params or usage."""
+        return terms.get("inference_geo") == "us"
 
     def body(self, request: Request) -> Json:
-        params = dict(request.params)
+        params = dict(self.sent_params(request.params))
         opening = len([*takewhile(lambda turn: turn.role == "system", request.messages)])
         turns = [_turn(turn) for turn in request.messages]
         body: Json = {"model": self.model.name, "max_tokens": DEFAULT_MAX_TOKENS}
@@ -63,6 +90,8 @@ class AnthropicMessages(BatchProvider):
             body["system"] = "\n\n".join(turn["content"] for turn in turns[:opening])
         mark = params.pop("cache_control", None)
         shared = len(turns) - 1 if request.shared is None else request.shared
+        while shared > opening and _is_empty(turns[shared - 1]):
+            shared -= 1
         if mark and shared > opening:
             turns[shared - 1]["content"] = _marked(turns[shared - 1]["content"], mark)
         elif mark and shared:
@@ -71,7 +100,7 @@ class AnthropicMessages(BatchProvider):
             body["system"] = _marked(same, mark) + [{"type": "text", "text": own}] * bool(
                 own.strip()
             )
-        body["messages"] = _results_together(turns[opening:])
+        body["messages"] = _results_together([t for t in turns[opening:] if not _is_empty(t)])
         if tools := read_tools(params.pop("tools", [])):
             body["tools"] = [
                 {"input_schema" if key == "parameters" else key: item for key, item in tool.items()}
@@ -90,8 +119,8 @@ class AnthropicMessages(BatchProvider):
         return super().usual_headers() | {"anthropic-version": API_VERSION}
 
     def needs_sdk(self, request: Request) -> bool:
-        is_long = (token_limit(request.params) or 0) > self.streams_above
-        return is_long or "schema" in request.params
+        params = self.sent_params(request.params)
+        return self.most_output(params) > self.streams_above or "schema" in params
 
     async def send(self, body: Json, headers: Mapping[str, str]) -> object:
         headers = _version_for([body])
@@ -118,8 +147,9 @@ class AnthropicMessages(BatchProvider):
         input_tokens = None if uncached is None else uncached + cached + written
         uses = (block for block in blocks if block["type"] == "tool_use")
         calls = tuple(ToolCall(b["name"], b["input"]).with_id(b.get("id")) for b in uses)
+        reasoning, text = _reasoning_and_answer(blocks)
         reply = Reply(
-            "".join(block["text"] for block in blocks if block["type"] == "text"),
+            text,
             _FINISHES.get(stop or "", "complete"),
             calls,
             model=data.get("model"),
@@ -127,8 +157,11 @@ class AnthropicMessages(BatchProvider):
             cached_tokens=None if uncached is None else cached,
             output_tokens=output_tokens,
             reasoning_tokens=count(usage, "output_tokens_details", "thinking_tokens"),
-            raw=blocks if calls else None,
+            raw=blocks if calls or stop == "pause_turn" else None,
+            reasoning=reasoning,
         )
+        if stop == "pause_turn":
+            raise Paused("the service paused the turn, and a batch cannot go on with it", reply)
         if stop is not None and stop not in _FINISHES:
             raise CallError(f"the reply is not complete: it stopped with {stop!r}", reply)
         return reply
@@ -186,14 +219,45 @@ class _Batches(BatchApi):
         return self.provider.client.messages.batches
 
 
+def _reasoning_and_answer(blocks: list[Json]) -> tuple[str, str]:
+    """The answer is the text after the service's last use of its own tools.
+
+    What the model said before that, such as "Let me search", goes with its thinking.
+    """
+    reasoning, passages = [], [""]
+    for block in blocks:
+        if block["type"] == "text":
+            passages[-1] += block["text"]
+        elif block["type"] == "thinking":
+            reasoning.append(block.get("thinking"))
+        elif block["type"] in ("server_tool_use", "mcp_tool_use"):
+            passages.append("")
+    *narration, answer = [passage for passage in passages if passage.strip()] or passages[:1]
+    return "\n\n".join(filter(None, [*reasoning, *narration])), answer
+
+
+def generation_of(model: str) -> tuple[int, int] | None:
+    """
+    >>> generation_of("claude-sonnet-4-20250514"), generation_of("claude-opus-4-7")
+    ((4, 0), (4, 7))
+    """
+    found = re.match(r"claude-[a-z]+-(\d+)(?:[-.](\d\d?)\b)?", model)
+    return (int(found[1]), int(found[2] or 0)) if found else None
+
+
 def takes_sampling(model: str) -> bool:
     """Whether it accepts `temperature`, `top_p` and `top_k`, as no model since Opus 4.7 does.
 
     >>> takes_sampling("claude-sonnet-4-20250514"), takes_sampling("claude-opus-4-7")
     (True, False)
     """
-    found = re.match(r"claude-[a-z]+-(\d+)(?:[-.](\d\d?)\b)?", model)
-    return found is None or (int(found[1]), int(found[2] or 0)) < (4, 7)
+    return (generation_of(model) or (0, 0)) < (4, 7)
+
+
+def _is_empty(turn: Json) -> bool:
+    """The API refuses an assistant turn with no content, though its models give some."""
+    content = turn["content"]
+    return turn["role"] == "assistant" and isinstance(content, str) and not content.strip()
 
 
 def _marked(content: str | list[Json], mark: object) -> list[Json]:
@@ -205,7 +269,7 @@ def _turn(turn: Message) -> Json:
     if turn.answers is not None:
         result = {"type": "tool_result", "tool_use_id": turn.answers.id, "content": turn.content}
         return {"role": "tool", "content": [result | ({"is_error": True} if turn.failed else {})]}
-    if not (turn.attachments or turn.tool_calls):
+    if not (turn.attachments or turn.tool_calls or turn.raw):
         return {"role": turn.role, "content": turn.content}
     text = [{"type": "text", "text": turn.content}] if turn.content.strip() else []
     uses = [

@@ -1,9 +1,10 @@
 """What the engine needs from a provider, and the ways in which a call can fail."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from workbench.core.attachments import Attachment
 from workbench.core.errors import InputError
@@ -13,6 +14,7 @@ from workbench.core.prices import BATCH_SHARE
 from workbench.core.values import as_number
 
 ASSUMED_LIMIT = 4096  # output tokens, where a request sets no limit
+_ENDLESS = 10**12  # tokens, to ask a price list about a call that nothing limits
 _LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 
 
@@ -24,6 +26,11 @@ def token_limit(params: Mapping[str, object]) -> int | None:
 def choices_asked(params: Mapping[str, object]) -> int:
     """How many answers one call bills."""
     return max(_whole(params.get("n")), _whole(params.get("best_of")), 1)
+
+
+def _most_input(request: Request) -> float:
+    """No token is shorter than a byte, which is a quarter of the usual guess."""
+    return 4 * request.tokens()
 
 
 def _whole(value: object) -> int:
@@ -63,6 +70,15 @@ class Unreachable(TransientError):
     """No connection could be made."""
 
 
+class Paused(CallError):
+    """The service stopped in the middle of a long turn, and goes on if it gets that turn back.
+
+    `paid` is the part so far, with the turn's content in its `raw`.
+    """
+
+    paid: Reply
+
+
 class Refused(CallError):
     """The service refuses the key or does not know the model, so no other call can work."""
 
@@ -84,6 +100,7 @@ class Provider(ABC):
     takes_files = False  # whether it sends a message's attachments
     travels = True  # whether a Dask worker can make its calls
     bills_itself = False  # whether only its replies say what it costs
+    states_cost = False  # whether its service says what each call cost, so a cap needs no price
     relays = False  # whether it only passes calls on, so that those count and it does not
     times_itself = False  # whether it applies the time limit, where a call may wait in a queue
 
@@ -131,12 +148,41 @@ class Provider(ABC):
         cost = self.quote(input_tokens, output_tokens)
         return cost and cost * (BATCH_SHARE if batched else 1)
 
+    def sent_params(self, params: Mapping[str, Any]) -> Mapping[str, Any]:
+        """The params as the service gets them. Two that it cannot tell apart share a reply."""
+        return params
+
+    def most_tokens(self, request: Request) -> tuple[float, float]:
+        """The most tokens that one try can read, and write. Infinite where nothing limits them."""
+        params = self.sent_params(request.params)
+        written = (token_limit(params) or math.inf) * choices_asked(params)
+        if any(file.has_unknown_size for turn in request.messages for file in turn.attachments):
+            return math.inf, written
+        return _most_input(request), written
+
+    def shows_no_limit(self, request: Request, reply: Reply) -> bool:
+        """Whether a reply shows that this model's calls may cost more than `most_cost`."""
+        if self.bills_itself:
+            return reply.cost is not None
+        return (reply.output_tokens or 0) > self.most_tokens(request)[1]
+
+    def assumed_cost(self, request: Request, batched: bool = False) -> float | None:
+        """What one try costs if its reply reaches the token limit, or else 4,096 tokens."""
+        params = self.sent_params(request.params)
+        assumed = (token_limit(params) or ASSUMED_LIMIT) * choices_asked(params)
+        written = min(assumed, self.most_tokens(request)[1])
+        return self.quote_with(params, _most_input(request), written, batched)
+
     def most_cost(self, request: Request, batched: bool = False) -> float | None:
-        """The most that one try can cost, or None if no price is known."""
-        # No token is shorter than a byte, which is a quarter of the usual guess.
-        read, limit = 4 * request.tokens(), token_limit(request.params)
-        written = (limit or ASSUMED_LIMIT) * choices_asked(request.params)
-        return self.quote_with(request.params, read, written, batched)
+        """The most that one try can cost: infinite if nothing limits it, None with no price."""
+        read, written = self.most_tokens(request)
+        params = self.sent_params(request.params)
+        most = self.quote_with(params, min(read, _ENDLESS), min(written, _ENDLESS), batched)
+        if most is None:
+            return math.inf if self.states_cost else None
+        if math.inf in (read, written) and most != self.assumed_cost(request, batched):
+            return math.inf
+        return most
 
     def timed_out(self, seconds: float) -> CallError:
         kind = TransientError if self.remote else CallError

@@ -5,24 +5,25 @@ import re
 from collections.abc import Mapping
 from functools import cached_property
 from importlib.util import find_spec
-from typing import ClassVar
+from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
 import anyio
 
 from workbench.core.attachments import Attachment
-from workbench.core.environment import in_shell, read_key
+from workbench.core.environment import first_set, in_shell, read_key
 from workbench.core.errors import InputError, describe
-from workbench.core.model import Model, Reply, Request
+from workbench.core.model import Reply, Request
 from workbench.core.package import missing_extra
 from workbench.core.values import Json, shorten
-from workbench.providers.anthropic import SAMPLING, AnthropicMessages
+from workbench.providers.anthropic import SAMPLING, AnthropicMessages, generation_of
 from workbench.providers.base import CallError, Refused, Unreachable
-from workbench.providers.http import HttpProvider, data_or_text
+from workbench.providers.http import HttpProvider
 from workbench.providers.openai_chat import OpenAIChat
+from workbench.providers.statuses import data_or_text
 from workbench.providers.wire import LARGEST_ANSWER, TOO_LARGE
 
-_AZURE_VERSION = "2024-10-21"
+_AZURE_VERSION = "2024-12-01-preview"  # the first that its reasoning models take
 _AWS_KEYS = {
     "aws_access_key": "AWS_ACCESS_KEY_ID",
     "aws_secret_key": "AWS_SECRET_ACCESS_KEY",
@@ -34,12 +35,9 @@ class _Cloud(HttpProvider):
     """A gateway to a cloud has its prices, and gets only the credentials that it is told to."""
 
     takes_batches = gets_vendors_headers = False
+    at_vendor = True
     default_url = ""  # and never that of the model's maker
     own_hosts: ClassVar[str]  # a pattern
-
-    def __init__(self, model: Model) -> None:
-        super().__init__(model)
-        self.at_vendor = True
 
     @property
     def gets_usual_key(self) -> bool:
@@ -77,6 +75,16 @@ class Azure(_Cloud, OpenAIChat):
     url_variable = "AZURE_OPENAI_ENDPOINT"
     needs = (url_variable,)
     settings = ("OPENAI_API_VERSION",)
+    is_openai = True
+
+    @property
+    def uses_v1(self) -> bool:
+        """Whether its address is that of the v1 API, which is as OpenAI's and has no versions."""
+        return self.url.endswith("/openai/v1")
+
+    @property
+    def _has_token(self) -> bool:
+        return str(self.key_variable).endswith("AD_TOKEN")
 
     @property
     def api_version(self) -> str:
@@ -84,14 +92,27 @@ class Azure(_Cloud, OpenAIChat):
 
     @cached_property
     def routing(self) -> dict[str, str]:
-        if self.api_version == _AZURE_VERSION:
+        if self.uses_v1 or self.api_version in (_AZURE_VERSION, "2024-10-21"):  # which answer alike
             return super().routing
         return super().routing | {"OPENAI_API_VERSION": self.api_version}
 
     def usual_key(self) -> str:
         names = "AZURE_OPENAI_AD_TOKEN", "AZURE_OPENAI_API_KEY"
-        is_set = [*filter(in_shell, names), *(n for n in names if read_key(n, self.model.folder))]
-        return next(iter(is_set), names[-1])
+        return first_set(names, self.model.folder) or names[-1]
+
+    def usual_headers(self) -> dict[str, str]:
+        if not self.uses_v1:
+            return {}
+        bearer = {"authorization": f"Bearer {self.key}"}
+        return bearer if self._has_token else bearer | {"api-key": self.key}
+
+    def needs_sdk(self, request: Request) -> bool:
+        return not self.uses_v1
+
+    async def send(self, body: Json, headers: Mapping[str, str]) -> object:
+        if self.uses_v1:
+            return await HttpProvider.send(self, body, headers)
+        return await super().send(body, headers)
 
     def check_address(self) -> None:
         super().check_address()
@@ -102,10 +123,10 @@ class Azure(_Cloud, OpenAIChat):
             )
 
     def client_options(self) -> Json:
-        kind = "azure_ad_token" if str(self.key_variable).endswith("AD_TOKEN") else "api_key"
+        kind = "azure_ad_token" if self._has_token else "api_key"
         return {
             kind: self.own_headers.get("api-key", self.key),
-            "azure_endpoint": re.sub(r"(?<!/)/openai(/v1|/deployments/.*)?$", "", self.url),
+            "azure_endpoint": re.sub(r"(?<!/)/openai(/deployments/.*)?$", "", self.url),
             "api_version": self.api_version,
         }
 
@@ -154,6 +175,9 @@ class _Claude(_Cloud, AnthropicMessages):
         is_long = body["max_tokens"] > self.streams_above
         return await (self.streamed if is_long else super().send)(body, headers)
 
+    def is_regional(self, terms: Mapping[str, Any]) -> bool:
+        return False  # Bedrock's price list tells the regions apart by the model's prefix
+
     def priced_as(self, reply: Reply) -> str:
         return self.model.name  # a reply may leave out the prefix that decides the price
 
@@ -175,6 +199,7 @@ class Bedrock(_Claude):
     sampling_version = "bedrock-2023-05-31"
     log_in = "Log in to AWS, or set AWS_BEARER_TOKEN_BEDROCK."
     streams_above = math.inf  # its streams need the extra, and a plain call may take an hour
+    largest_image = 3.75  # MB, which is 5 MB of base64
 
     @property
     def region(self) -> str:
@@ -237,6 +262,12 @@ class Vertex(_Claude):
 
     def usual_key(self) -> None:
         return None
+
+    def is_regional(self, terms: Mapping[str, Any]) -> bool:
+        """Since Claude 4.5, only the global endpoint has the plain price."""
+        named = re.match(r"([\w-]+)-aiplatform|aiplatform\.(\w+)\.rep", urlsplit(self.url).netloc)
+        is_global = self.region == "global" and not named
+        return not is_global and (generation_of(self.model.name) or (0, 0)) >= (4, 5)
 
     def check_address(self) -> None:
         super().check_address()

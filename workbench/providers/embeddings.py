@@ -1,6 +1,7 @@
 """Embeddings, as replies whose text is the vector in JSON, stored like any other call."""
 
 import json
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,9 @@ class OpenAIEmbeddings(OpenAIProvider):
 
     def body(self, request: Request) -> Json:
         return {"model": self.model.name, "input": request.messages[0].content}
+
+    def most_output(self, params: Mapping[str, Any]) -> float:
+        return 0
 
     def read(self, data: Json, schema: Json | None) -> Reply:
         vector, tokens = data["data"][0]["embedding"], count(data.get("usage"), "prompt_tokens")

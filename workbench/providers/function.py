@@ -66,7 +66,8 @@ def checked_reply(reply: Reply, source: str) -> Reply:
             if fields[name] is None:
                 wanted = "text" if kind is str else "a number, 0 or more"
                 raise CallError(f"{source} gave {name}={value!r}; it must be {wanted}")
+    fields["reasoning"] = reply.reasoning or ""
     reply = replace(reply, **fields, batched=bool(reply.batched), raw=None)
-    if not (isinstance(reply.text, str) and isinstance(reply.finish, str)):
-        raise CallError(f"{source} returned a Reply whose text or finish is not text")
+    if not all(isinstance(part, str) for part in (reply.text, reply.reasoning, reply.finish)):
+        raise CallError(f"{source} returned a Reply whose text, reasoning or finish is not text")
     return reply

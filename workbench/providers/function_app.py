@@ -88,6 +88,8 @@ class _Asking:
     def __call__(self, messages: object, **params: object) -> Reply | Awaitable[Reply]:
         if self.is_over:
             raise Halted("this case has timed out, or the run has stopped")
+        if self.trouble:  # the cell is an error already, so a further call would be wasted
+            raise self.trouble
         turns = (
             [Message("user", messages)] if isinstance(messages, str) else recorded_turns(messages)
         )
@@ -102,9 +104,7 @@ class _Asking:
     async def _ask(self, turns: list[Message], params: Json, since: float) -> Reply:
         relay, asked = self._request.ask, self._request.asked
         assert relay is not None and asked is not None  # noqa: PT018
-        # An app sends a reply back as plain data, and its provider may need the reasoning too.
-        raws = {c.id: reply.raw for reply in self.replies for c in reply.tool_calls[:1] if c.id}
-        turns = [t.carrying(raw=raws.get(t.tool_calls[0].id)) if t.tool_calls else t for t in turns]
+        turns = [self._with_raw(turn) for turn in turns]
         params = {**asked.params, **params}
         self.offered_tools |= bool(params.get("tools"))
         try:
@@ -119,6 +119,15 @@ class _Asking:
         self._so_far = [*turns, said(reply)]
         self.replies.append(reply)
         return reply
+
+    def _with_raw(self, turn: Message) -> Message:
+        """An app sends a reply back as plain data, and its provider may need the reasoning too."""
+        ids = [call.id for call in turn.tool_calls[:1]]
+        for reply in reversed(self.replies) if turn.role == "assistant" else ():
+            has_same_calls = ids == [call.id for call in reply.tool_calls[:1]]
+            if has_same_calls and (any(ids) or turn.content == reply.output):
+                return turn.carrying(raw=reply.raw)
+        return turn
 
 
 def _final(error: CallError) -> CallError:

@@ -1,6 +1,6 @@
 """What the HTTP providers share: making a call, reading its failure, and its price."""
 
-import json
+import math
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -16,16 +16,34 @@ from workbench.core.errors import InputError, describe
 from workbench.core.gc_pause import gc_paused
 from workbench.core.model import Reply, Request
 from workbench.core.package import NAME
-from workbench.core.prices import list_price
+from workbench.core.prices import context_window, list_price
 from workbench.core.values import Json, quote, shorten
 from workbench.providers.access import Addressed
-from workbench.providers.base import CallError, TransientError, Unreachable
-from workbench.providers.statuses import Status, error_codes, error_text, failure_for
-from workbench.providers.tools import read_tools
-from workbench.providers.wire import CONNECTING, Wire
+from workbench.providers.base import (
+    CallError,
+    TransientError,
+    Unreachable,
+    choices_asked,
+    token_limit,
+)
+from workbench.providers.proxies import proxy_for
+from workbench.providers.statuses import Status, data_or_text, error_codes, error_text, failure_for
+from workbench.providers.tools import read_tools, runs_on_server
+from workbench.providers.wire import CONNECTING, KEEP_ALIVE, Wire
 
 _ASSUMED_SEARCHES = 5  # of the web, in one call whose tool sets no `max_uses`
-_RESERVED = ("model", "messages", "input", "system", "stream", "api_key", "extra_headers")
+_RESERVED = ("model", "messages", "input", "system", "stream", "api_key")
+_SDK_OPTIONS = {  # which no service takes, each with what to do instead
+    "betas": "Name them in the model's headers, as in `headers: {anthropic-beta: NAME}`.",
+    "extra_headers": "Put them in the model's `headers`.",
+    "extra_query": "Remove it. For Azure's API version, export OPENAI_API_VERSION.",
+    "timeout": "Remove it, and pass --timeout.",
+}
+# With these, the service reads text that the request does not hold.
+_READS_MORE = (
+    *("previous_response_id", "conversation", "prompt", "mcp_servers", "plugins"),
+    *("web_search_options", "search_parameters", "enable_search"),
+)
 
 
 class HttpProvider(Addressed):
@@ -36,6 +54,11 @@ class HttpProvider(Addressed):
 
     client_class: ClassVar[str]
     path: ClassVar[str]
+
+    @property
+    def quota_is_a_rate(self) -> bool:
+        """Whether its `insufficient_quota` is a rate limit, and not a billing limit."""
+        return False
 
     @abstractmethod
     def body(self, request: Request) -> Json:
@@ -49,7 +72,20 @@ class HttpProvider(Addressed):
     def extras(self, data: Json) -> tuple[dict[str, int | None], Json]:
         """What an answer is billed for besides a Reply's tokens, and on what terms."""
 
+    def sent_params(self, params: Mapping[str, Any]) -> Mapping[str, Any]:
+        """With the keys of `extra_body` beside the others, as the SDKs send them."""
+        for name in _SDK_OPTIONS.keys() & params.keys():
+            raise InputError(f"`{name}` is an option of the SDK, not a param. {_SDK_OPTIONS[name]}")
+        if "extra_body" not in params:
+            return params
+        others = dict(params)
+        extra = others.pop("extra_body") or {}
+        if not isinstance(extra, Mapping):
+            raise InputError("`extra_body` takes pairs, such as {enable_thinking: false}.")
+        return others | dict(extra)
+
     def check_params(self, params: Mapping[str, object]) -> None:
+        params = self.sent_params(params)
         for key in _RESERVED:
             if key in params:
                 raise InputError(
@@ -75,17 +111,22 @@ class HttpProvider(Addressed):
     @cached_property
     def client(self) -> Any:
         """With its retries turned off, and with the headers of a plain call."""
+        from httpx2 import AsyncHTTPTransport, Limits
+
         left_out = dict.fromkeys(self.vendors_headers(), self.sdk.omit)
+        transport = AsyncHTTPTransport(
+            proxy=proxy_for(self.url), socket_options=KEEP_ALIVE, limits=Limits()
+        )
         return getattr(self.sdk, self.client_class)(
             **self.client_options(),
             max_retries=0,
             timeout=self.sdk.Timeout(None, connect=CONNECTING),
             default_headers=left_out | self.headers(),
-            http_client=self.sdk.DefaultAioHttpClient(),
+            http_client=self.sdk.DefaultAsyncHttpxClient(transport=transport, trust_env=False),
         )
 
     async def open(self) -> None:
-        self._wire = Wire(self.url, proxied=True)
+        self._wire = Wire(self.url, proxy_for(self.url))
         self._headers = {"accept": "application/json", "user-agent": NAME} | self.headers()
 
     async def prepare(self, request: Request) -> None:
@@ -111,7 +152,7 @@ class HttpProvider(Addressed):
             error.args = (self.scrub(str(error)),)
             raise
         if answer.status >= 300:
-            raise self._refusal(answer.status, data_or_text(answer.text), answer.headers)
+            raise self.refusal(answer.status, data_or_text(answer.text), answer.headers)
         return data_or_text(answer.text)
 
     async def complete(self, request: Request) -> Reply:
@@ -126,7 +167,7 @@ class HttpProvider(Addressed):
         except CallError:
             raise
         except self.sdk.APIStatusError as error:
-            raise self._refusal(error.status_code, error.body, error.response.headers) from None
+            raise self.refusal(error.status_code, error.body, error.response.headers) from None
         except self.sdk.APIConnectionError as error:
             cause = error.__cause__ or error
             message = self.scrub(f"no answer from {self.url}: {describe(cause)}")
@@ -136,10 +177,11 @@ class HttpProvider(Addressed):
         except Exception as error:
             raise self.other_failure(error) from None
 
-    def _refusal(self, number: int, body: object, headers: Mapping[str, str]) -> CallError:
+    def refusal(self, number: int, body: object, headers: Mapping[str, str]) -> CallError:
+        """What an error from the service means."""
         message = shorten(self.scrub(f"HTTP {number}: {error_text(body) or 'no message'}"), 400)
         status = Status(number, error_codes(body), message, headers)
-        return failure_for(status, self.model, self.key_variable)
+        return failure_for(status, self.model, self.key_source, self.quota_is_a_rate)
 
     def other_failure(self, error: Exception) -> CallError:
         message = self.scrub(f"the answer broke off: {describe(error)}")
@@ -165,45 +207,59 @@ class HttpProvider(Addressed):
                 raise CallError(message, possibly_billed=True) from None
             raise TransientError(f"{message} Check `base_url`.") from None
 
+    def most_tokens(self, request: Request) -> tuple[float, float]:
+        params = self.sent_params(request.params)
+        has_server_tools = any(map(runs_on_server, read_tools(params.get("tools") or [])))
+        if has_server_tools or any(params.get(name) for name in _READS_MORE):
+            return math.inf, math.inf
+        read, _ = super().most_tokens(request)
+        most_in_one = self.most_output(params)
+        if most_in_one == math.inf and self.seller:
+            most_in_one = context_window(self.seller, self.model.name) or math.inf
+        return read, most_in_one * choices_asked(params)
+
+    def most_output(self, params: Mapping[str, Any]) -> float:
+        """The most tokens that these params let one answer take, with its thinking."""
+        return token_limit(params) or math.inf
+
     def quote(self, input_tokens: float, output_tokens: float, cached: float = 0) -> float | None:
-        if not self._has_list_price:
+        if self.model.price is not None:
             return super().quote(input_tokens, output_tokens, cached)
         usage = _tokens(input_tokens, output_tokens) | {"cache_read_tokens": round(cached)}
-        return list_price(self.seller, self.model.name, usage, {})
+        return self.listed_price(self.model.name, usage, {})
 
     def quote_with(
         self, params: Mapping[str, Any], input_tokens: float, output_tokens: float, batched: bool
     ) -> float | None:
-        if not self._has_list_price:
+        if self.model.price is not None:
             return super().quote_with(params, input_tokens, output_tokens, batched)
         usage = _tokens(input_tokens, output_tokens)
-        searching = [t for t in params.get("tools", ()) if "web_search" in str(t.get("type"))]
+        searching = [t for t in params.get("tools") or () if "web_search" in str(t.get("type"))]
         usage["web_searches"] = sum(tool.get("max_uses", _ASSUMED_SEARCHES) for tool in searching)
-        return list_price(self.seller, self.model.name, usage, params, batched)
+        return self.listed_price(self.model.name, usage, params, batched)
 
-    @property
-    def _has_list_price(self) -> bool:
-        return self.model.price is None and self.at_vendor
+    def listed_price(
+        self,
+        name: str,
+        usage: Mapping[str, int | None],
+        terms: Mapping[str, Any],
+        batched: bool = False,
+    ) -> float | None:
+        """The seller's published price for this usage, or None if there is none."""
+        return list_price(self.seller, name, usage, terms, batched) if self.seller else None
 
     def _priced(self, reply: Reply, data: Json, batched: bool) -> Reply:
-        """At the list price, where its tokens are counted and the vendor served it."""
-        if not self.at_vendor or reply.input_tokens is None or reply.output_tokens is None:
-            return replace(reply, batched=True) if batched else reply
+        """At the list price, unless the service stated the cost or did not count the tokens."""
+        if reply.cost_is_billed or reply.input_tokens is None or reply.output_tokens is None:
+            return replace(reply, batched=batched)
         usage, terms = self.extras(data)
         usage |= _tokens(reply.input_tokens, reply.output_tokens)
         usage["cache_read_tokens"] = reply.cached_tokens
-        cost = list_price(self.seller, self.priced_as(reply), usage, terms, batched)
+        cost = self.listed_price(self.priced_as(reply), usage, terms, batched)
         return replace(reply, cost=cost, batched=batched)
 
     def priced_as(self, reply: Reply) -> str:
         return reply.model or self.model.name
-
-
-def data_or_text(text: str) -> object:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return text
 
 
 def _tokens(read: float, written: float) -> dict[str, int]:

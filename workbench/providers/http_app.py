@@ -35,7 +35,7 @@ class HttpApp(Provider):
             raise self.model.place.error(str(error)) from None
 
     async def open(self) -> None:
-        self._wire = Wire(self.model.name, proxied=False)
+        self._wire = Wire(self.model.name)
 
     async def close(self) -> None:
         await self._wire.close()

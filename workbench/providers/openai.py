@@ -1,8 +1,9 @@
 """What OpenAI's two APIs share, their batches included."""
 
 import json
+import math
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from workbench.core.messages import ToolCall
 from workbench.core.model import Finish, Reply, Request
@@ -46,12 +47,22 @@ class OpenAIProvider(BatchProvider):
         content: tuple[str, Finish, Sequence[ToolCall]],
         usage_names: tuple[str, str],
         raw: object,
+        reasoning: str,
     ) -> Reply:
         """A Reply. `usage_names` are this API's names for the input and output counts."""
         text, finish, calls = content
         usage, (read, written) = data.get("usage"), usage_names
         input_tokens, output_tokens = count(usage, read), count(usage, written)
         cached = count(usage, f"{read}_details", "cached_tokens")
+        cached = cached or count(usage, "prompt_cache_hit_tokens")  # DeepSeek's name
+        thought = count(usage, f"{written}_details", "reasoning_tokens")
+        if input_tokens is not None and output_tokens is not None:
+            # Gemini and xAI bill for thinking, and count it only in the total.
+            hidden = (count(usage, "total_tokens") or 0) - input_tokens - output_tokens
+            if hidden > 0:
+                output_tokens += hidden
+                thought = thought or hidden
+        cost = _stated_cost(usage)
         return Reply(
             without_added_nulls(text, schema),
             finish,
@@ -60,9 +71,22 @@ class OpenAIProvider(BatchProvider):
             input_tokens=input_tokens,
             cached_tokens=None if input_tokens is None else cached or 0,
             output_tokens=output_tokens,
-            reasoning_tokens=count(usage, f"{written}_details", "reasoning_tokens"),
-            raw=raw if calls else None,
+            reasoning_tokens=thought,
+            cost=cost,
+            cost_is_billed=cost is not None,
+            raw=raw,
+            reasoning=reasoning,
         )
+
+
+def _stated_cost(usage: Any) -> float | None:
+    """OpenRouter's. With the user's own key for a vendor, that vendor's bill comes on top."""
+    cost = usage.get("cost") if isinstance(usage, dict) else None
+    if not isinstance(cost, int | float) or not 0 <= cost < math.inf:
+        return None
+    if usage.get("is_byok"):
+        cost += (usage.get("cost_details") or {}).get("upstream_inference_cost") or 0
+    return float(cost)
 
 
 class _Batches(BatchApi):

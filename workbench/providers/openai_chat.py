@@ -1,33 +1,105 @@
 """OpenAI's Chat Completions API, and the many servers that speak it."""
 
+import math
+import re
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
 from workbench.core.attachments import PDF, Attachment
+from workbench.core.environment import first_set
 from workbench.core.errors import InputError
-from workbench.core.messages import ToolCall, read_arguments
-from workbench.core.model import Finish, Reply, Request
+from workbench.core.messages import Message
+from workbench.core.model import Model, Reply, Request
 from workbench.core.values import Json
-from workbench.providers.base import TransientError
+from workbench.providers import chat_answers
+from workbench.providers.base import CallError, TransientError
 from workbench.providers.openai import OpenAIProvider
 from workbench.providers.strict_schema import openai_format
 from workbench.providers.tools import read_tools
+from workbench.providers.vendors import VENDORS, Vendor, vendor_at
+
+_OPENAIS_MODEL = re.compile(r"(openai/)?(gpt-(?!oss)|o\d|chatgpt|codex|ft:)")
 
 
 class OpenAIChat(OpenAIProvider):
+    """Chat Completions. At the address of a vendor that we know, it has that vendor's handling."""
+
     path = "/chat/completions"
+
+    def __init__(self, model: Model) -> None:
+        super().__init__(model)
+        self.states_cost = bool(self.known and self.known.states_cost)
+
+    @cached_property
+    def known(self) -> Vendor | None:
+        """The row of the vendors' table that it goes by."""
+        return vendor_at(self.url)
+
+    @property
+    def is_openai(self) -> bool:
+        """Whether OpenAI answers. OPENAI_BASE_URL may be a gateway to it, or any other server."""
+        if self.known or not self.at_vendor:
+            return False
+        return self.url == self.default_url or bool(_OPENAIS_MODEL.match(self.model.name))
+
+    @property
+    def seller(self) -> str | None:
+        return self.known.price_list if self.known else super().seller
+
+    @property
+    def quota_is_a_rate(self) -> bool:
+        return bool(self.known and self.known.quota_is_a_rate)
+
+    def listed_price(
+        self,
+        name: str,
+        usage: Mapping[str, int | None],
+        terms: Mapping[str, Any],
+        batched: bool = False,
+    ) -> float | None:
+        if self.known and self.known.runs_locally:
+            is_hosted = name.endswith("cloud") or "//ollama.com" in self.url
+            return None if is_hosted else 0.0
+        price = super().listed_price(name, usage, terms, batched)
+        if price is None and self.known and name != self.model.name:
+            return super().listed_price(self.model.name, usage, terms, batched)
+        return price
+
+    def most_output(self, params: Mapping[str, Any]) -> float:
+        if self.known and self.known.thinks_past_limit:
+            return math.inf
+        return super().most_output(params)
+
+    def shows_no_limit(self, request: Request, reply: Reply) -> bool:
+        """Of a server that we do not know, we cannot tell whether the limit counts its thinking."""
+        is_stranger = not (self.known or self.is_openai)
+        may_pass_it = is_stranger and bool(reply.reasoning_tokens or reply.cost_is_billed)
+        return may_pass_it or super().shows_no_limit(request, reply)
+
+    def sent_params(self, params: Mapping[str, Any]) -> Mapping[str, Any]:
+        extra = params.get("extra_body")
+        if isinstance(extra, Mapping) and [*extra] == ["google"]:  # Gemini's own `extra_body` key
+            params = {**params, "extra_body": {"extra_body": extra}}
+        return super().sent_params(params)
 
     def check_file(self, file: Attachment) -> None:
         if file.is_remote and file.media_type == PDF:
             raise InputError(f"Chat Completions takes no PDF by its URL. Download {file.name}.")
 
     def body(self, request: Request) -> Json:
-        params = dict(request.params)
-        messages = [turn.raw or turn.in_chat_form() for turn in request.messages]
+        params = dict(self.sent_params(request.params))
+        tools = read_tools(params.pop("tools", []))
+        messages = self._messages(request.messages, bool(tools))
         body: Json = {"model": self.model.name, "messages": messages}
-        if self.at_vendor:
-            # OpenAI's reasoning models refuse `max_tokens`; other servers ignore its successor.
+        # OpenAI's reasoning models refuse `max_tokens`. Others ignore or refuse its successor.
+        if self.is_openai:
             body["store"] = False
             if "max_tokens" in params:
                 body["max_completion_tokens"] = params.pop("max_tokens")
-        if tools := read_tools(params.pop("tools", [])):
+        elif self.known and "max_completion_tokens" in params:
+            body["max_tokens"] = params.pop("max_completion_tokens")
+        if tools:
             body["tools"] = [
                 t if "type" in t else {"type": "function", "function": t} for t in tools
             ]
@@ -36,31 +108,92 @@ class OpenAIChat(OpenAIProvider):
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
         return body | params
 
+    def _messages(self, turns: Sequence[Message], has_tools: bool) -> list[Json]:
+        """DeepSeek refuses a request with tools unless each assistant turn has its reasoning."""
+        reasons = any("reasoning_content" in (turn.raw or ()) for turn in turns)
+        wants_it = has_tools and (reasons or bool(self.known and self.known.wants_reasoning_back))
+        messages = []
+        for turn in turns:
+            message = turn.raw if turn.raw and turn.tool_calls else turn.in_chat_form()
+            if wants_it and turn.role == "assistant":
+                reasoning = (turn.raw or {}).get("reasoning_content", "")
+                message = message | {"reasoning_content": reasoning}
+            messages.append(message)
+        return messages
+
     def read(self, data: Json, schema: Json | None) -> Reply:
+        if data.get("error") and not data.get("choices"):  # OpenRouter's, inside a 200
+            error = self.refusal(200, data, {})
+            error.possibly_billed = bool(data.get("usage"))
+            raise error
         choice = data["choices"][0]
-        message, stop = choice["message"], choice.get("finish_reason")
-        if stop == "error":
-            why = choice.get("error", "no message")
-            raise TransientError(f"the server gave up midway: {why}", possibly_billed=True)
-        text = message.get("content") or ""
-        if isinstance(text, list):
-            text = "".join(part["text"] for part in text if part["type"] == "text")
-        calls = [
-            (
-                ToolCall(call["custom"]["name"], call["custom"]["input"])
-                if call.get("type") == "custom"
-                else ToolCall(
-                    call["function"]["name"], read_arguments(call["function"]["arguments"])
-                )
-            ).with_id(call.get("id"))
-            for call in message.get("tool_calls") or ()
-        ]
-        raw = {"role": "assistant"} | {k: v for k, v in message.items() if v or k == "content"}
-        finish: Finish = "tool_call" if calls else "complete"
-        if message.get("refusal") or stop == "content_filter":
-            text, finish = message.get("refusal") or text, "refusal"
-        elif stop == "length":
-            finish = "truncated"
+        stop = str(choice.get("finish_reason") or "")
+        reply = self._reply_in(data, stop, schema)
+        if cause := choice.get("error") or data.get("error"):
+            raise _paid_for(self.refusal(200, {"error": cause}, {}), reply)
+        if stop in chat_answers.GAVE_UP:
+            raise _paid_for(TransientError(f"the server gave up midway ({stop})"), reply)
+        if chat_answers.finish_for(stop) is None:
+            raise CallError(f"the reply is not complete: it stopped with {stop!r}", reply)
+        if reply.finish == "complete" and reply.reasoning and not reply.text.strip():
+            raise CallError("the reply holds only reasoning, and no answer", reply)
+        return reply
+
+    def _reply_in(self, data: Json, stop: str, schema: Json | None) -> Reply:
+        choice, finish = data["choices"][0], chat_answers.finish_for(stop)
+        # Only a reply that was stopped may lack its message.
+        message = choice["message"] if finish == "complete" else choice.get("message") or {}
+        calls = [chat_answers.whole_call(call) for call in message.get("tool_calls") or ()]
+        text = chat_answers.text_in(message.get("content"))
+        if message.get("refusal"):
+            text, finish = message["refusal"], "refusal"
+        elif finish in ("complete", None):
+            finish = "tool_call" if calls else "complete"
         return self.reply(
-            data, schema, (text, finish, calls), ("prompt_tokens", "completion_tokens"), raw
+            data,
+            schema,
+            (text, finish or "complete", list(map(chat_answers.tool_call, calls))),
+            ("prompt_tokens", "completion_tokens"),
+            chat_answers.turn_to_send_back(message | {"tool_calls": calls}),
+            chat_answers.reasoning_in(message),
         )
+
+
+class VendorChat(OpenAIChat):
+    """A vendor by its name, such as `gemini:`. A `base_url` changes its address, and no more."""
+
+    takes_batches = gets_vendors_headers = False
+
+    @cached_property
+    def known(self) -> Vendor:
+        return VENDORS[self.model.provider]
+
+    @property
+    def url_variable(self) -> str:
+        return f"{self.known.name.upper()}_BASE_URL"
+
+    @property
+    def gets_usual_key(self) -> bool:
+        if self.model.base_url is None:
+            return True
+        return not self.known.runs_locally and self.known.is_at(self.url)
+
+    @property
+    def usual_keys(self) -> tuple[str, ...]:
+        return self.known.key_variables
+
+    def usual_key(self) -> str | None:
+        if self.known.runs_locally:
+            return first_set(self.usual_keys, self.model.folder)
+        return super().usual_key()
+
+    def usual_url(self) -> str:
+        return self.known.usual_url
+
+
+def _paid_for(error: CallError, reply: Reply) -> CallError:
+    """The error, for a reply that broke off: paid for if its tokens were counted."""
+    if reply.output_tokens is not None:
+        error.paid = reply
+    error.possibly_billed = error.paid is None
+    return error

@@ -16,7 +16,7 @@ class OpenAIResponses(OpenAIProvider):
     path = "/responses"
 
     def body(self, request: Request) -> Json:
-        params = dict(request.params)
+        params = dict(self.sent_params(request.params))
         items = [item for turn in request.messages for item in _items(turn)]
         body: Json = {"model": self.model.name, "input": items, "store": False}
         if "max_tokens" in params:
@@ -51,10 +51,38 @@ class OpenAIResponses(OpenAIProvider):
             text, finish = text + refusal, "refusal"
         why = (data.get("incomplete_details") or {}).get("reason", "")
         content = (text, _CUT_SHORT.get(why, finish), calls)
-        reply = self.reply(data, schema, content, ("input_tokens", "output_tokens"), data["output"])
+        raw = data["output"] if calls else _phased(data["output"])
+        usage_names = "input_tokens", "output_tokens"
+        reply = self.reply(data, schema, content, usage_names, raw, _reasoning(data["output"]))
         if status != "completed" and why not in _CUT_SHORT:
             raise CallError(f"the response is {status} ({why or 'no reason given'})", reply)
         return reply
+
+
+def _phased(output: list[Json]) -> list[Json] | None:
+    """A turn's messages for a later request, if they have a `phase`, which the model needs back."""
+    messages = [item for item in output if item["type"] == "message"]
+    if not any(item.get("phase") for item in messages):
+        return None
+    return [
+        {"role": "assistant", "content": _text_of(item["content"]), "phase": item.get("phase")}
+        for item in messages
+    ]
+
+
+def _reasoning(output: list[Json]) -> str:
+    """What the model shows of its thinking, and what it says before its final answer."""
+    texts = []
+    for item in output:
+        if item["type"] == "reasoning":
+            texts += [part.get("text") for part in item.get("content") or item.get("summary") or ()]
+        elif item["type"] == "message" and item.get("phase") == "commentary":
+            texts.append(_text_of(item["content"]))
+    return "\n\n".join(filter(None, texts))
+
+
+def _text_of(parts: list[Json]) -> str:
+    return "".join(part.get("text") or part.get("refusal") or "" for part in parts)
 
 
 def _items(turn: Message) -> list[Json]:
@@ -86,7 +114,7 @@ def _tool_call(item: Json) -> ToolCall | None:
     """A call that is left to the caller. The service runs its other tools itself."""
     match item["type"]:
         case "function_call":
-            return ToolCall(item["name"], read_arguments(item["arguments"]))
+            return ToolCall(item["name"], read_arguments(item.get("arguments") or ""))
         case "custom_tool_call":
             return ToolCall(item["name"], item["input"])
         case "computer_call" | "shell_call" | "local_shell_call" | "apply_patch_call" as kind:

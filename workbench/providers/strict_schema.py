@@ -5,6 +5,7 @@ as a nullable one, and where the reply has null for it, it is taken out again.
 """
 
 import json
+from functools import partial
 from typing import Any
 
 from workbench.core.values import Json, to_json
@@ -13,6 +14,7 @@ _UNSUPPORTED = {
     *("allOf", "oneOf", "not", "if", "then", "else"),
     *("dependentRequired", "dependentSchemas", "patternProperties"),
 }
+_FORMATS = ("date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid")
 
 
 class _NotStrict(Exception):
@@ -24,33 +26,65 @@ def openai_format(schema: Json) -> Json:
     try:
         if schema.get("type") != "object":
             raise _NotStrict
-        return {"name": "answer", "schema": _strict(schema), "strict": True}
+        return {"name": "answer", "schema": _strict(schema, schema), "strict": True}
     except _NotStrict:
         return {"name": "answer", "schema": schema, "strict": False}
 
 
-def _strict(schema: object) -> Json:
-    if not isinstance(schema, dict) or not _UNSUPPORTED.isdisjoint(schema):
+def _strict(schema: object, root: Json, inlining: tuple[str, ...] = ()) -> Json:
+    """`inlining` has the references that are being written out, around this part."""
+    if not isinstance(schema, dict):
         raise _NotStrict
+    schema = _without_lone_all_of(schema)
+    if not _UNSUPPORTED.isdisjoint(schema):
+        raise _NotStrict
+    if "$ref" in schema and len(schema) > 1:  # strict mode takes nothing beside a reference
+        reference = schema["$ref"]
+        if reference in inlining or reference == "#":
+            return {"$ref": reference}
+        beside = {key: value for key, value in schema.items() if key != "$ref"}
+        return _strict(_referred(reference, root) | beside, root, (*inlining, reference))
     strict = dict(schema)
+    if strict.get("default", ...) is None:
+        del strict["default"]
+    if strict.get("format", _FORMATS[0]) not in _FORMATS:
+        del strict["format"]
+    inner = partial(_strict, root=root, inlining=inlining)
     for key in ("$defs", "definitions"):
         if key in schema:
-            strict[key] = {name: _strict(part) for name, part in schema[key].items()}
+            strict[key] = {name: inner(part) for name, part in schema[key].items()}
     if "anyOf" in schema:
-        strict["anyOf"] = [_strict(part) for part in schema["anyOf"]]
+        strict["anyOf"] = [inner(part) for part in schema["anyOf"]]
     if "items" in schema or "array" in _types(schema):
-        strict["items"] = _strict(schema.get("items"))
+        strict["items"] = inner(schema.get("items"))
     if "properties" in schema or "object" in _types(schema):
         if schema.get("additionalProperties", False) is not False or "properties" not in schema:
             raise _NotStrict
         strict["properties"] = {
-            name: {"anyOf": [_strict(part), {"type": "null"}]}
+            name: {"anyOf": [inner(part), {"type": "null"}]}
             if _made_nullable(schema, name)
-            else _strict(part)
+            else inner(part)
             for name, part in schema["properties"].items()
         }
         strict |= {"required": list(schema["properties"]), "additionalProperties": False}
     return strict
+
+
+def _without_lone_all_of(schema: Json) -> Json:
+    """Pydantic 1 puts a reference in an `allOf` of its own, to give it a description."""
+    parts = schema.get("allOf")
+    if not (isinstance(parts, list) and len(parts) == 1 and isinstance(parts[0], dict)):
+        return schema
+    return parts[0] | {key: value for key, value in schema.items() if key != "allOf"}
+
+
+def _referred(reference: str, root: Json) -> Json:
+    target: Any = root
+    for step in reference.split("/")[1:]:
+        target = target.get(step) if isinstance(target, dict) else None
+    if not (reference.startswith("#") and isinstance(target, dict)):
+        raise _NotStrict
+    return target
 
 
 def _types(schema: object) -> list[str]:
@@ -72,17 +106,15 @@ def without_added_nulls(text: str, schema: Json | None) -> str:
     try:
         data = json.loads(text)
         cleaned = _clean(data, schema, schema)
-    except (ValueError, LookupError, RecursionError):
+    except (ValueError, LookupError, RecursionError, _NotStrict):
         return text
     return text if cleaned == data else to_json(cleaned)
 
 
 def _clean(data: object, schema: Json, root: Json) -> Any:
+    schema = _without_lone_all_of(schema)
     if "$ref" in schema:
-        target = root
-        for step in schema["$ref"].split("/")[1:]:
-            target = target[step]
-        return _clean(data, target, root)
+        return _clean(data, _referred(schema["$ref"], root), root)
     for option in schema.get("anyOf", ()):
         data = _clean(data, option, root)
     if isinstance(data, list) and "items" in schema:

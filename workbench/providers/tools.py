@@ -1,7 +1,11 @@
 """Tool definitions, in the one form that each API's own is built from."""
 
+import re
+
 from workbench.core.errors import InputError
 from workbench.core.values import Json, quote
+
+_LEFT_TO_THE_CALLER = re.compile("custom|computer|bash|local_shell|apply_patch|text_editor|memory")
 
 
 def read_tools(tools: object) -> list[Json]:
@@ -15,6 +19,11 @@ def read_tools(tools: object) -> list[Json]:
     if not isinstance(tools, list):
         raise InputError("`tools` must be a list of {name, description, parameters}.")
     return [_read(tool) for tool in tools]
+
+
+def runs_on_server(tool: Json) -> bool:
+    """Whether the service runs a tool itself, within the call, and bills for what it reads."""
+    return "type" in tool and not _LEFT_TO_THE_CALLER.match(str(tool["type"]))
 
 
 def _read(tool: object) -> Json:

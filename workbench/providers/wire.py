@@ -1,6 +1,7 @@
 """HTTP requests to one address, with no SDK: importing one takes longer than a small run does."""
 
 import json
+import socket
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import urljoin, urlsplit
@@ -13,11 +14,18 @@ from workbench.providers.base import CallError, TransientError, Unreachable
 if TYPE_CHECKING:
     from ssl import SSLContext
 
-    from aiohttp import ClientResponse
+    from aiohttp import AddrInfoType, ClientResponse
 
 LARGEST_ANSWER = 64 * 2**20
 TOO_LARGE = f"the answer runs past {LARGEST_ANSWER // 2**20} MB"
 CONNECTING = 10  # seconds; the engine limits the whole call
+# A NAT drops a connection that is idle for two minutes, as one is while a model thinks.
+_PROBES = {"TCP_KEEPIDLE": 60, "TCP_KEEPALIVE": 60, "TCP_KEEPINTVL": 60, "TCP_KEEPCNT": 5}
+KEEP_ALIVE = [(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)] + [
+    (socket.IPPROTO_TCP, getattr(socket, name), value)
+    for name, value in _PROBES.items()
+    if hasattr(socket, name)  # each system has its own
+]
 _MOST_REDIRECTS = 5
 _AS_JSON = json.JSONEncoder(separators=(",", ":"), default=as_text).encode
 
@@ -29,18 +37,20 @@ class Answer(NamedTuple):
 
 
 class Wire:
-    """With `proxied`, it goes by the environment's proxy settings, as the SDKs do."""
+    """The connections to one address."""
 
-    def __init__(self, address: str, *, proxied: bool) -> None:
+    def __init__(self, address: str, proxy: str | None = None) -> None:
         with gc_paused():
             import aiohttp
 
         self._address, self._aiohttp = address, aiohttp
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, ssl=_trust(address)),
+            connector=aiohttp.TCPConnector(
+                limit=0, ssl=_trust(address), socket_factory=_kept_alive
+            ),
             cookie_jar=aiohttp.DummyCookieJar(),  # so that no case sees another's
             timeout=aiohttp.ClientTimeout(sock_connect=CONNECTING),
-            proxy=_proxy_for(address) if proxied else None,
+            proxy=proxy,
         )
 
     async def close(self) -> None:
@@ -91,7 +101,11 @@ async def _text_of(response: "ClientResponse") -> str:
         content += chunk
         if len(content) > LARGEST_ANSWER:
             raise CallError(TOO_LARGE)
-    return content.decode(response.charset or "utf-8-sig", errors="replace")
+    try:
+        return content.decode(response.charset or "utf-8-sig", errors="replace")
+    except LookupError:
+        message = f"the answer is in an unknown charset, {response.charset!r}"
+        raise CallError(message, possibly_billed=response.status == 200) from None
 
 
 def _trust(address: str) -> "SSLContext | bool":
@@ -103,11 +117,9 @@ def _trust(address: str) -> "SSLContext | bool":
     return create_ssl_context()
 
 
-def _proxy_for(address: str) -> str | None:
-    from urllib.request import getproxies, proxy_bypass
-
-    parts, known = urlsplit(address), getproxies()
-    proxy = known.get(parts.scheme) or known.get("all")
-    if not proxy or proxy_bypass(parts.netloc):
-        return None
-    return proxy if "://" in proxy else f"http://{proxy}"
+def _kept_alive(address: "AddrInfoType") -> socket.socket:
+    family, kind, protocol, *_ = address
+    made = socket.socket(family, kind, protocol)
+    for option in KEEP_ALIVE:
+        made.setsockopt(*option)
+    return made

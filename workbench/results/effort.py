@@ -21,6 +21,7 @@ class Effort(NamedTuple):
     stopped: str | None = None  # why it ended early
     notes: Sequence[str] = ()  # on how it was made
     known_cost: float = 0.0  # of the calls whose price is known
+    is_guess: bool = False  # an unanswered call had no token limit, and may have cost more
 
     def plus(self, job: Job) -> Effort:
         """With what a job has done so far. Any thread may ask."""
@@ -34,8 +35,9 @@ class Effort(NamedTuple):
             self.unanswered + done.unanswered,
             round(self.possibly_billed + done.possibly_billed, 10),
             self.stopped or job.halt.reason,
-            list(dict.fromkeys([*self.notes, *job.freshness.notes])),
+            list(dict.fromkeys([*self.notes, *job.freshness.notes, *job.spending.notes])),
             round(self.known_cost + done.spent, 10),
+            self.is_guess or done.is_guess,
         )
 
     def __str__(self) -> str:
@@ -44,7 +46,8 @@ class Effort(NamedTuple):
             cost = f"unknown, and at least {dollars(self.known_cost)}"
         if self.possibly_billed and self.cost:
             tries = counted(self.unanswered, "unanswered call")
-            cost = f"up to {cost}, with {dollars(self.possibly_billed)} possibly billed for {tries}"
+            part = f"with {dollars(self.possibly_billed)} possibly billed for {tries}"
+            cost = f"{'about' if self.is_guess else 'up to'} {cost}, {part}"
         total = f"{counted(self.calls, 'call')} · {self.cached:,} cached · cost {cost}"
         judging = f"{counted(self.judge_calls, 'call')}, cost {dollars(self.judge_cost)}"
         return f"{total} · of which judging: {judging}" if self.judge_calls else total

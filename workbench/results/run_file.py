@@ -33,7 +33,7 @@ from workbench.store.transcripts import packed, unpacked
 from workbench.suite.suite import Suite, altered
 
 KIND, FORMAT = "prompt-workbench run", 1
-_OF_A_REPLY = ("text", "finish", "model", *USAGE, "batched")
+_OF_A_REPLY = ("text", "reasoning", "finish", "model", *USAGE, "batched")
 
 
 class Contents(NamedTuple):

@@ -84,4 +84,8 @@ STEPS: tuple[tuple[str, ...], ...] = (
             PRIMARY KEY (suite, holdout, proposal)
         )""",
     ),
+    (
+        "ALTER TABLE replies ADD COLUMN reasoning TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE replies ADD COLUMN cost_is_billed INTEGER NOT NULL DEFAULT 0",
+    ),
 )

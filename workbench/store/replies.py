@@ -12,7 +12,7 @@ from workbench.store.database import Database
 
 _REPLY = (
     "text, finish, tool_calls, model, input_tokens, cached_tokens, output_tokens, "
-    "reasoning_tokens, latency_ms, cost, batched, raw"
+    "reasoning_tokens, latency_ms, cost, batched, raw, reasoning, cost_is_billed"
 )
 
 
@@ -42,7 +42,7 @@ class Replies:
         calls = [call.as_json() for call in reply.tool_calls]
         return self._database.write(
             f"INSERT INTO replies (key, series, sample, created, {_REPLY}) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 *slot,
                 time.time(),
@@ -58,6 +58,8 @@ class Replies:
                 reply.cost,
                 reply.batched,
                 reply.raw and json.dumps(reply.raw, default=str),
+                reply.reasoning,
+                reply.cost_is_billed,
             ),
         )
 
@@ -81,10 +83,11 @@ class Replies:
         """The replies with these ids, each at the cost given for it."""
         query = f"SELECT id, {_REPLY} FROM replies WHERE id IN (SELECT value FROM json_each(?))"
         rows = self._database.read(query, (json.dumps(list(costs)),))
-        return {row[0]: _reply(*row[1:-3], costs[row[0]], *row[-2:]) for row in rows}
+        return {row[0]: _reply(*row[1:-5], costs[row[0]], *row[-4:]) for row in rows}
 
 
 def _reply(text: str, finish: Any, tool_calls: str | None, *rest: Any) -> Reply:
     calls = tuple(map(ToolCall.from_json, json.loads(tool_calls))) if tool_calls else ()
-    facts: Any = (*rest[:-2], bool(rest[-2]), rest[-1] and json.loads(rest[-1]))
+    *usage, batched, raw, reasoning, cost_is_billed = rest
+    facts: Any = (*usage, bool(batched), raw and json.loads(raw), reasoning, bool(cost_is_billed))
     return Reply(text, finish, calls, *facts)

@@ -15,7 +15,9 @@ from workbench.store.database import Database
 
 def packed(transcript: Transcript) -> Json:
     reply = transcript.reply
-    facts = {name: getattr(reply, name) for name in ("text", "finish", "model", *USAGE)}
+    facts = {
+        name: getattr(reply, name) for name in ("text", "reasoning", "finish", "model", *USAGE)
+    }
     return {
         "reply": facts | {"tool_calls": reply.tool_calls},
         "prompt": [turn.as_json() for turn in transcript.prompt()],

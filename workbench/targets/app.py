@@ -51,6 +51,10 @@ class AppTarget(Conversation):
             routing = provider_for(self.variant.model).routing if self.variant.model else {}
         return [*state, digest(routing)] if routing else state
 
+    @cached_property
+    def reusable(self) -> bool:
+        return super().reusable and not self._app.afresh
+
     def _own_models(self) -> list[Model]:
         return [self._model, *([self.variant.model] if self.variant.model else ())]
 

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
+from functools import cached_property
 from typing import ClassVar, Protocol
 
 from workbench.core.case import Case
@@ -9,6 +10,7 @@ from workbench.core.messages import Message, ToolCall
 from workbench.core.model import Model, Reply, Request
 from workbench.core.transcript import Transcript
 from workbench.core.variant import Variant
+from workbench.providers import provider_for
 
 
 class Calls(Protocol):
@@ -49,6 +51,11 @@ class Target(ABC):
     def models(self) -> list[Model]:
         """All that it may call. The first gets its openings."""
         return [self.variant.model] if self.variant.model else []
+
+    @cached_property
+    def reusable(self) -> bool:
+        """Whether a later run finds the very same answers in the store."""
+        return all(model.reusable and provider_for(model).reusable for model in self.models)
 
     def repeats(self, asked: int) -> int:
         return asked

@@ -201,6 +201,6 @@ class Talk:
 def _with_ids(reply: Reply, position: int) -> Message:
     """A result must name its call, and some models give a call no id."""
     if all(call.id for call in reply.tool_calls):
-        return said(reply).carrying(raw=reply.tool_calls and reply.raw)
+        return said(reply).carrying(raw=reply.raw)
     calls = (c.with_id(f"call_{position}_{i}") for i, c in enumerate(reply.tool_calls))
     return said(reply).carrying(tool_calls=tuple(calls))

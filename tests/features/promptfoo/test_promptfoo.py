@@ -180,7 +180,7 @@ def test_prompts_and_providers(imported):
     assert [(str(v.model), v.params) for v in variants[3:6]] == [
         ("openai-chat:gpt-4o-mini", {"max_tokens": 1024}),
         ("anthropic:m", {"max_tokens": 1024, "temperature": 0}),
-        ("openai-chat:llama3:8b", {"temperature": 0.5}),
+        ("ollama:llama3:8b", {"temperature": 0.5}),
     ]
     assert said["variants"] == 7
     assert "apiKey" in said["unsupported"][0]

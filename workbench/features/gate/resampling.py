@@ -61,7 +61,7 @@ def _flipped(sampled: Sampled) -> list[str]:
 async def _another_round(first: Evaluator, evidence: Evidence) -> Evidence:
     job, number = first.job, len(evidence.rounds) + 1
     series = {
-        name: f"round:{number}:{_name_of([evidence.matrix.columns[name]])}"
+        name: f"round:{number}:{_name_of([(first.targets[name], evidence.matrix.columns[name])])}"
         for name in evidence.resampled
     }
     evaluator = Evaluator(first.suite.select(variants=series), job, series=series)
@@ -73,8 +73,21 @@ async def _another_round(first: Evaluator, evidence: Evidence) -> Evidence:
     return replace(evidence, rounds=[*evidence.rounds, Matrix(evaluator.cells)])
 
 
-def _name_of(columns: Iterable[Iterable[Cell]]) -> str:
-    return digest([[cell.reply_id for cell in cells] for cells in columns])[:16]
+def _name_of(columns: Iterable[tuple[Target, Iterable[Cell]]]) -> str:
+    return digest([[_lasting_name(target, cell) for cell in cells] for target, cells in columns])[
+        :16
+    ]
+
+
+def _lasting_name(target: Target, cell: Cell) -> object:
+    """What names a cell's answer in every run that asks for it.
+
+    Code that runs again each time gives a new reply each time. What its model told it is stored.
+    """
+    if target.reusable:
+        return cell.reply_id
+    steps = cell.transcript.steps if cell.transcript else ()
+    return [step.content for step in steps if step.inner and step.role == "assistant"]
 
 
 class _Confirming:
@@ -157,13 +170,14 @@ class _Confirming:
             length = failures_to_confirm(then.passed, then.samples, flaky)
         if self._candidate.deterministic:
             return _DETERMINISTIC
-        return await self._streak(self._candidate, square, _series_of(square), length)
+        series = _series_of((self._candidate, square))
+        return await self._streak(self._candidate, square, series, length)
 
     async def _flip(self, case_id: str) -> Finding:
         baseline, candidate = self._sampled.baseline, self._candidate
         assert baseline is not None
         old, new = self._coverage.before[case_id], self._coverage.after[case_id]
-        case, series = new.typical.case, _series_of(old, new)
+        case, series = new.typical.case, _series_of((baseline, old), (candidate, new))
         if baseline.deterministic and candidate.deterministic:
             return _DETERMINISTIC
         if baseline.deterministic:
@@ -192,5 +206,5 @@ class _Confirming:
         return Finding("confirmed", f"{did} {length} more samples in a row.", True)
 
 
-def _series_of(*sides: Square) -> str:
-    return "confirm:" + _name_of(side.cells for side in sides)
+def _series_of(*sides: tuple[Target, Square]) -> str:
+    return "confirm:" + _name_of((target, square.cells) for target, square in sides)

@@ -12,15 +12,8 @@ from workbench.providers.anthropic import SAMPLING, takes_sampling
 from workbench.suite.models import build_model
 
 ECHO = "echo.py:echo"
-_COMPATIBLE = {
-    "openrouter": ("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"),
-    "ollama": ("http://localhost:11434/v1", None),
-    "groq": ("https://api.groq.com/openai/v1", "GROQ_API_KEY"),
-    "deepseek": ("https://api.deepseek.com/v1", "DEEPSEEK_API_KEY"),
-    "mistral": ("https://api.mistral.ai/v1", "MISTRAL_API_KEY"),
-    "togetherai": ("https://api.together.xyz/v1", "TOGETHER_API_KEY"),
-    "xai": ("https://api.x.ai/v1", "XAI_API_KEY"),
-}
+_TOGETHER = ("https://api.together.xyz/v1", "TOGETHER_API_KEY")
+_SAME_NAME = ("anthropic", "openrouter", "ollama", "groq", "deepseek", "mistral", "xai")
 _MODES = ("chat", "completion", "messages", "responses", "embedding", "embeddings")
 _OTHER_APIS = ("assistant", "realtime", "image", "moderation", "transcription")
 _PARAMS = {
@@ -101,9 +94,8 @@ def with_defaults(target: Target, params: Json) -> Json:
     if target.model in (ECHO, None):
         return {}
     name = target.model if isinstance(target.model, str) else target.model["id"]
-    is_vendor = target.model == name or target.model.get("base_url") not in [
-        u for u, _ in _COMPATIBLE.values()
-    ]
+    at_together = target.model != name and target.model.get("base_url") == _TOGETHER[0]
+    is_vendor = name.startswith(("openai", "anthropic")) and not at_together
     params = ({"max_tokens": 1024, "temperature": 0} if is_vendor else {}) | target.params | params
     if is_vendor and name.startswith("openai-chat:") and not params["temperature"]:
         del params["temperature"]
@@ -123,14 +115,13 @@ def _model(name: str, options: Json, place: Place, config: Config) -> Any:
     vendor, _, rest = name.partition(":")
     mode, _, after = rest.partition(":")
     rest = after if mode in _MODES else rest
-    if vendor not in ("openai", "anthropic", *_COMPATIBLE) or mode in _OTHER_APIS or not rest:
+    if vendor not in ("openai", "togetherai", *_SAME_NAME) or mode in _OTHER_APIS or not rest:
         raise Lost("this provider has no counterpart; a Python function can stand in for it")
     if mode == "completion" or (vendor == "ollama" and mode != "chat"):
         config.warn(name, place, "it is called as a chat, not as a bare completion")
-    api = (
-        "anthropic" if vendor == "anthropic" else "openai" if mode == "responses" else "openai-chat"
-    )
-    url, key = _COMPATIBLE.get(vendor, (None, None))
+    api = "openai" if mode == "responses" else "openai-chat"
+    api = vendor if vendor in _SAME_NAME else api
+    url, key = _TOGETHER if vendor == "togetherai" else (None, None)
     url = options.pop(
         "apiBaseUrl", f"https://{options.pop('apiHost')}/v1" if "apiHost" in options else url
     )

@@ -48,7 +48,7 @@ def report(
         say(*([f"{verdict['answer']}.", verdict["text"] + "\n"] if verdict else []))
         say(*(f"Alert: {alert}" for alert in news.alerts), *news.changes)
         say(*([run["text"] + "\n"] if run else []))
-        bound = "up to " if spent["possibly_billed"] and spent["cost"] else ""
+        bound = "about " if spent["possibly_billed"] and spent["cost"] else ""
         say(f"{counted(data['calls'], 'call')} · cost {bound}{dollars(spent['cost'])}")
         say(f"Wrote {files['report']}")
     code = flags.CODES[data.get("verdict", "pass")]
