@@ -10,6 +10,7 @@ import threading
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -202,3 +203,25 @@ def test_a_timeout_is_known_by_what_happened_and_history_keeps_it(service):
     run = wb.run(suite, timeout=1, retries=0)
     for cells in (run.cells, wb.history(suite).run().cells):
         assert cells.failure_class.fillna("").tolist() == ["timeout", ""]
+
+
+def test_a_watched_file_is_seen_to_change_where_ctime_is_the_time_of_creation(
+    write_suite, monkeypatch
+):
+    """As on Windows."""
+    real = Path.stat
+
+    def stat(path, **options):
+        facts = real(path, **options)
+        names = (name for name in dir(facts) if name.startswith("st_"))
+        return SimpleNamespace(
+            **{name: getattr(facts, name) for name in names} | {"st_ctime_ns": 1}
+        )
+
+    monkeypatch.setattr(Path, "stat", stat)
+    Path("own.py").write_text("def f(input):\n    return open('rule.txt').read()")
+    suite = write_suite(variants={"v1": {"app": "own.py:f", "watch": ["rule.txt"]}})
+    for number, text in enumerate("ab"):
+        Path("rule.txt").write_text(text)
+        os.utime("rule.txt", (number, number))
+        assert wb.run(suite).cells.output[0] == text

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from distributed import LocalCluster
@@ -14,7 +15,7 @@ from distributed import LocalCluster
 import workbench as wb
 from tests.features.report.test_report import write_notebook
 from tests.support.batches import BatchService
-from tests.support.service import APIS, failure
+from tests.support.service import APIS, Raw, completed, failure
 
 pytestmark = pytest.mark.slow
 
@@ -52,12 +53,45 @@ WAYS = {
     "batch": ["run", "--batch"],
     "dask": ["run", "--dask"],
 }
+ASKING = """
+def app(input, ask, system):
+    return ask([{"role": "system", "content": system}, {"role": "user", "content": input}]).output
+"""
+PROMPTS = {"v1": "Repeat it.", "v2": "Repeat it. Be terse. Thanks."}
+# What else is paid for, each with its way, its API and the suite's keys.
+KINDS = {
+    "an app that asks": (
+        "gate",
+        "openai",
+        {
+            "variants": {
+                n: {"app": "own.py:app", "config": {"system": p}} for n, p in PROMPTS.items()
+            }
+        },
+    ),
+    "a conversation": (
+        "run",
+        "anthropic",
+        {
+            "cases": [{"talk": [f"Hello {i}", str(i)], "expected": f"^{i}"} for i in range(8)],
+            "variants": {n: {"system": p, "turns": "talk"} for n, p in PROMPTS.items()},
+        },
+    ),
+    "replies far above the guess": ("run", "openai-chat", {"params": None}),
+    "hidden thinking": ("run", "gemini", {}),
+}
+LONG_PRICE = {"input": 0, "output": 25}  # $1 for 40,000 tokens
+LONG_USAGE = {
+    "replies far above the guess": {"completion_tokens": 40_000},
+    "hidden thinking": {"completion_tokens": 10, "total_tokens": 40_100},
+}
 
 
 class Ledger:
     """Bills each answer that it gives. `late` ones come after the client's timeout."""
 
-    def __init__(self, service, dice):
+    def __init__(self, service, dice, long_usage=None):
+        self.long_usage = long_usage  # of each reply but a process's first, which is free
         self.service, self.dice, self.lock = service, dice, threading.RLock()
         self.vendor = BatchService(service)
         self.vendor.result = self.reply
@@ -97,7 +131,10 @@ class Ledger:
         self.service.closing.wait(
             2 * TIMEOUT if is_late else 0.6 * (self.trouble in ("stop", "kill"))
         )
-        return self.reply(call)
+        if self.long_usage is None:
+            return self.reply(call)
+        usage = {"prompt_tokens": 100, "completion_tokens": 0} | (self.long_usage if so_far else {})
+        return Raw(completed(call.path, self.reply(call)) | {"usage": usage})
 
     def batch(self, call):
         is_new = call.path.endswith("/batches") and call.body
@@ -133,20 +170,21 @@ def way(request):
 
 
 @pytest.mark.parametrize(
-    ("way", "seed"), [(name, seed) for seed, name in enumerate(WAYS)], indirect=["way"]
+    ("way", "seed", "kind"),
+    [(name, seed, None) for seed, name in enumerate(WAYS)]
+    + [(KINDS[kind][0], seed, kind) for seed, kind in enumerate(KINDS, 3)],
+    indirect=["way"],
 )
-def test_nothing_is_paid_twice_and_the_cap_and_the_cost_hold(write_suite, service, way, seed):
-    dice = random.Random(seed)
-    ledger, model = Ledger(service, dice), service.model(APIS[seed % 3], price=PRICE)
+def test_nothing_is_paid_twice_and_the_cap_and_the_cost_hold(write_suite, service, way, seed, kind):
+    dice, long_usage = random.Random(seed), LONG_USAGE.get(kind)
+    _, api, keys = KINDS.get(kind, (None, APIS[seed % 3], {}))
+    ledger = Ledger(service, dice, long_usage)
+    model = service.model(api, price=LONG_PRICE if long_usage else PRICE)
+    cases = [{"input": str(i), "expected": f"^{i}"} for i in range(5 if seed in (1, 2, 3) else 16)]
+    usual = {"params": {"max_tokens": 10}, "cases": cases, "variants": PROMPTS}
+    Path("own.py").write_text(ASKING)
     write_suite(
-        model=model,
-        judge=model | {"params": {"max_tokens": 10}},
-        params={"max_tokens": 10},
-        cases=[
-            {"input": str(i), "expected": f"^{i}"} for i in range(5 if seed in (1, 2, 3) else 16)
-        ],
-        graders="regex",
-        variants={"v1": "Repeat it.", "v2": "Repeat it. Be terse. Thanks."},
+        model=model, judge=model | {"params": {"max_tokens": 10}}, graders="regex", **usual | keys
     )
     write_notebook("import workbench as wb", "wb.run(suite, limit=1)", "wb.run(suite)")
     is_batch = "--batch" in (way or ())
@@ -167,8 +205,13 @@ def test_nothing_is_paid_twice_and_the_cap_and_the_cost_hold(write_suite, servic
         service.closing.wait(trouble == "kill")  # for its last requests to be entered
         assert "Traceback" not in said
         bill = (ledger.answered.total() + ledger.late) * (0.5 if is_batch else 1)
+        bill -= bool(long_usage and bill)
         assert bill <= CAP + 1 or "--max-cost" not in flags
-        if out and not (is_batch and store == "store"):  # a batch's cost shows when it is collected
+        if out and long_usage and ledger.late:  # what a lost call with no limit cost is not known
+            assert json.loads(out)["possibly_billed"] > 0
+        elif out and not (
+            is_batch and store == "store"
+        ):  # a batch's cost shows when it is collected
             shown = json.loads(out)
             assert shown["cost"] == pytest.approx(bill), (trouble, said)
             assert shown.get("possibly_billed", ledger.late) == pytest.approx(ledger.late)

@@ -37,6 +37,7 @@ ENGINE_SIDE = {
     "Blame": {"broken", "by_id", "credit", "edits", "guilty", "html", "lines", "mended", "note"}
     | {"tried", "without_guilty"},
     "Mined": {"rows"},
+    "Reply": {"cost_is_billed"},
     "JudgeAgreement": {"rows_by_grader"},
     "Race": {"html"},
     "Improvement": {"by_id", "html", "saver", "sides"},

@@ -14,6 +14,7 @@ from workbench.cli import running
 from workbench.core import package
 from workbench.core.errors import IncompleteError, WorkbenchError
 from workbench.core.gc_pause import collect_rarely
+from workbench.core.output_hooks import Hooks
 from workbench.files.encodings import doubts, noting_encodings
 from workbench.terminal.flags import SECTIONS
 from workbench.terminal.output import BAD_INPUT, INCONCLUSIVE, complain, say
@@ -54,6 +55,11 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
+    with Hooks().installed():  # which keep keys out of all that a command prints
+        _run_with_exit_code()
+
+
+def _run_with_exit_code() -> None:
     try:
         _run_command()
     except WorkbenchError as error:

@@ -10,6 +10,7 @@ from workbench.core.case import Case
 from workbench.core.failures import CLASSES, NOT_RETRIEVED, NOT_USED, UNCLASSIFIED, Failure
 from workbench.core.model import Reply
 from workbench.core.prices import total_cost
+from workbench.core.printed import Printed
 from workbench.core.transcript import Transcript, lead_up
 from workbench.core.values import Json, as_text, encodable
 from workbench.core.variant import Variant
@@ -68,6 +69,7 @@ class Cell(NamedTuple):
     failure: Failure | None = None  # as a judge classed it, or as its call ended
     transcript: Transcript | None = None  # unless it is just one prompt and one reply
     note: Note | None = None
+    printed: Printed | None = None
 
     def failed(self, reason: str, failure: Failure | None = None) -> Cell:
         return self._replace(status="error", reason=encodable(reason), failure=failure)
@@ -88,7 +90,11 @@ class Cell(NamedTuple):
         if self.reply is None:
             return self._replace(case=case)
         answer = self.reply, self.reply_id, self.cached
-        return Cell(self.variant, case, self.repeat, "pending", *answer, transcript=self.transcript)
+        cell = Cell(self.variant, case, self.repeat, "pending", *answer, transcript=self.transcript)
+        return cell.with_printed(self.printed.answering, "") if self.printed else cell
+
+    def with_printed(self, answering: str, grading: str) -> Cell:
+        return self._replace(printed=Printed(answering, grading)) if answering or grading else self
 
     @property
     def asked(self) -> str:
@@ -134,6 +140,7 @@ class Cell(NamedTuple):
             "age_seconds": transcript and transcript.age,
             "note": (self.note and self.note.text) or None,
             "failure_label": (self.note and self.note.label) or None,
+            "printed": (self.printed and self.printed.text) or None,
         }
 
 

@@ -2,7 +2,9 @@
 
 import asyncio
 import inspect
+import os
 import re
+import sys
 import sysconfig
 import threading
 import traceback
@@ -27,11 +29,12 @@ from workbench.core.edited_modules import forget_edited_modules
 from workbench.core.errors import InputError, describe, suggest
 from workbench.core.imports import FolderPackage, Line, is_library, line_being_imported
 from workbench.core.opened_files import listening
+from workbench.core.output_hooks import captured
 from workbench.core.source import lines_used, named_source_hash
 from workbench.core.values import Json
 
 REFERENCE = re.compile(r"(.+\.py):(\w+)")
-_NOT_THE_USERS = (f"{Path(__file__).parents[1]}/", sysconfig.get_path("stdlib"), "<frozen")
+_NOT_THE_USERS = (f"{Path(__file__).parents[1]}{os.sep}", sysconfig.get_path("stdlib"), "<frozen")
 
 
 class FunctionLoader:
@@ -57,7 +60,7 @@ class FunctionLoader:
         if file.parent not in self._packages:
             self._packages[file.parent] = FolderPackage(file.parent)
         try:
-            with exit_as_error(), listening(self._note_opened):
+            with captured(shows=True), exit_as_error(), listening(self._note_opened):
                 module = self._packages[file.parent].run(file)
         except Exception as error:
             raise InputError(f"{path} cannot be imported: {located(error)}") from error
@@ -205,7 +208,13 @@ def exit_as_error() -> Iterator[None]:
         raise RuntimeError(said).with_traceback(stop.__traceback__) from None
 
 
-class StayingLoop(asyncio.SelectorEventLoop):
+if sys.platform == "win32":  # where a selector loop cannot start a subprocess
+    _SystemLoop = asyncio.ProactorEventLoop
+else:
+    _SystemLoop = asyncio.SelectorEventLoop
+
+
+class StayingLoop(_SystemLoop):
     """asyncio stops at an `exit()` in any task. Here only the task's own awaiter gets it."""
 
     def run_forever(self) -> None:

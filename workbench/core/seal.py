@@ -19,6 +19,10 @@ def sealing(is_sealed: bool) -> Iterator[None]:
         _IS_SEALED.reset(token)
 
 
+def is_sealed() -> bool:
+    return _IS_SEALED.get()
+
+
 def sealed(message: str, what: str = "an error") -> str:
     """The message or, under a seal, only `what` happened and any HTTP status."""
     if not _IS_SEALED.get() or message.endswith(_WITHHELD):

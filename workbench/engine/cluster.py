@@ -1,6 +1,7 @@
 """Sends calls and Python graders to a Dask cluster. Only this side, the driver, has the store."""
 
 import asyncio
+import sys
 from collections.abc import Callable, Mapping
 from concurrent.futures import CancelledError
 from importlib.util import find_spec
@@ -70,7 +71,7 @@ class Cluster:
                 "Have it make its clients and locks when it is called."
             ) from None
         try:
-            future = self._client.submit(task, _folders(), *packed, pure=False)
+            future = self._client.submit(worker.run, task, _folders(), *packed, pure=False)
             done = asyncio.Event()
             loop = asyncio.get_running_loop()
             future.add_done_callback(
@@ -78,7 +79,9 @@ class Cluster:
             )
             try:
                 await done.wait()
-                return await anyio.to_thread.run_sync(future.result, abandon_on_cancel=True)
+                result, printed = await anyio.to_thread.run_sync(
+                    future.result, abandon_on_cancel=True
+                )
             finally:
                 future.release()
         except KilledWorker:
@@ -88,7 +91,10 @@ class Cluster:
         except (Exception, CancelledError) as error:
             if self._client.status != "running" or isinstance(error, CancelledError):
                 raise ClusterLost("the connection to the Dask scheduler was lost") from None
+            sys.stderr.write(getattr(error, "printed", ""))
             raise
+        sys.stderr.write(printed)  # here, where its cell collects it
+        return result
 
     def _connect(self) -> None:
         from distributed import Client

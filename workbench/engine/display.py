@@ -8,6 +8,8 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 from workbench.core.notebook import headless, kernel
+from workbench.core.printed import own_output
+from workbench.core.values import Json
 from workbench.engine import report_scope
 from workbench.engine.progress import Progress
 
@@ -23,8 +25,14 @@ def attended() -> bool:
     return not headless() if kernel() is not None else sys.stderr.isatty()
 
 
-def progress_display(progress: Progress, wanted: bool) -> AbstractContextManager[Refresh]:
+@contextmanager
+def progress_display(progress: Progress, wanted: bool) -> Iterator[Refresh]:
     """A context that gives a function to call now and then."""
+    with _where_the_user_is(progress, wanted) as refresh:
+        yield own_output()(refresh)
+
+
+def _where_the_user_is(progress: Progress, wanted: bool) -> AbstractContextManager[Refresh]:
     if not wanted:
         return nullcontext(lambda: None)
     if kernel() is not None and not headless():
@@ -57,13 +65,15 @@ def _in_terminal(progress: Progress) -> Iterator[Refresh]:
     from rich.progress import Progress as Bars
 
     columns = BarColumn(20), TextColumn("{task.description}", markup=False)
-    with Bars(
-        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
-    ) as bars:
+    options: Json = {"transient": True, "redirect_stdout": False, "auto_refresh": False}
+    with Bars(*columns, console=Console(stderr=True), **options) as bars:
         bar = bars.add_task("")
-        yield lambda: bars.update(
-            bar, description=progress.line(), completed=progress.done, total=progress.total or None
-        )
+
+        def refresh() -> None:
+            done, total = progress.done, progress.total or None
+            bars.update(bar, description=progress.line(), completed=done, total=total, refresh=True)
+
+        yield refresh
 
 
 @contextmanager

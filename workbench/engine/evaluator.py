@@ -16,6 +16,7 @@ from workbench.core.errors import Halted, InputError
 from workbench.core.flaws import Reading, flaw, reading_of
 from workbench.core.gc_pause import gc_paused
 from workbench.core.model import Request
+from workbench.core.printed import Capture, Printed
 from workbench.core.seal import sealed, sealing
 from workbench.core.transcript import Transcript
 from workbench.engine.batching import Batching
@@ -69,6 +70,7 @@ class Evaluator:
         self._only_looked_at: set[tuple[str, str, int]] = set()  # their tools have yet to run
         self._later_calls: dict[tuple[str, str, int], Slot] = {}  # by variant, case and repeat
         self._ready: dict[int, Sample | None] = {}  # cells to answer, each with its opening's reply
+        self._printed: dict[int, str] = {}  # while each cell's opening was answered
         if cells is None:
             self._plan()
         else:
@@ -229,9 +231,7 @@ class Evaluator:
 
         async def call(slot: Slot) -> bool:
             try:
-                with self._sealing(self._missing[slot]):
-                    sample = await self.job.caller.call(self._request(slot), slot)
-                await arrived(slot, sample)
+                await arrived(slot, await self._open(slot))
             except CallError as error:
                 await arrived(slot, error)
             except Halted:
@@ -250,8 +250,23 @@ class Evaluator:
                             )
                     await CallQueue(slots, self._request).work_through(call, lane.width)
 
+    async def _open(self, slot: Slot) -> Sample:
+        """Make the call that opens some cells."""
+        indexes, capture = self._missing[slot], self.job.output_hooks.capture()
+        try:
+            with self._sealing(indexes), capture:
+                return await self.job.caller.call(self._request(slot), slot)
+        finally:
+            for index in indexes if capture.text else ():
+                self._printed[index] = capture.text
+
     def _sealing(self, indexes: Iterable[int]) -> AbstractContextManager[None]:
-        return sealing(any(self._is_sealed(self.cells[index].case) for index in indexes))
+        return self._sealing_if(any(self._is_sealed(self.cells[index].case) for index in indexes))
+
+    def _sealing_if(self, is_sealed: bool) -> AbstractContextManager[None]:
+        if is_sealed:
+            self.job.output_hooks.note_sealed_work()
+        return sealing(is_sealed)
 
     def _is_sealed(self, case: Case) -> bool:
         return case.split == "holdout" and not self.job.opens_holdout
@@ -279,7 +294,7 @@ class Evaluator:
         """The cell, answered and graded as far as it gets before the run stops."""
         if not self._has_holdout:
             return await self._answer_and_grade(target, cell, series, first)
-        with sealing(self._is_sealed(cell.case)):
+        with self._sealing_if(self._is_sealed(cell.case)):
             return await self._answer_and_grade(target, cell, series, first)
 
     async def _answer_and_grade(
@@ -288,27 +303,34 @@ class Evaluator:
         not_before = 0.0 if series else self._not_before(cell)
         calls = CellCalls(self.job, target, cell, series, first, not_before)
         needs_env = bool(target.variant.environment) and self.grading.reads_env(cell)
+        answering, grading = self.job.output_hooks.capture(), self.job.output_hooks.capture()
+        earlier = cell.printed.answering if cell.printed and cell.reply else ""
         try:
             try:
                 if cell.reply is None:
-                    transcript = await target.run(cell.case, calls)
+                    with answering:
+                        transcript = await target.run(cell.case, calls)
                     if target.ages:
                         transcript = self._with_age(transcript, calls.samples)
                     cell = _answered(cell, transcript, calls.samples)
                     if calls.skipped_code:
                         self._only_looked_at.add((cell.variant, cell.case.id, cell.repeat))
                 elif cell.transcript and needs_env and not calls.is_looking:
-                    restored = await target.restore(cell.case, cell.transcript, calls)
+                    with Capture(shows=False):  # its tools have said all this before
+                        restored = await target.restore(cell.case, cell.transcript, calls)
                     cell = cell._replace(transcript=restored)
                 if not (needs_env and calls.is_looking):
-                    cell = await self.grading.grade(cell, target.variant, calls.thread)
+                    with grading:
+                        cell = await self.grading.grade(cell, target.variant, calls.thread)
             finally:
                 if calls.thread is not None:
-                    await calls.close()
+                    with grading:
+                        await calls.close()
         except CallError as error:
             cell = cell.failed(str(error), error.failure)
         except Halted:
             pass
+        cell = cell.with_printed(earlier + answering.text, grading.text)
         if cell.transcript and cell.transcript.env is not None:
             return cell._replace(transcript=replace(cell.transcript, env=None))
         return cell
@@ -327,6 +349,9 @@ class Evaluator:
             return cell._replace(reason=sealed(cell.reason))
 
     def _settle(self, index: int, cell: Cell) -> None:
+        if opening := self._printed.pop(index, ""):
+            answering, grading = cell.printed or Printed()
+            cell = cell.with_printed(opening + answering, grading)
         self.cells[index] = cell = self._sealed(cell)
         self.job.progress.done += cell.status != "pending"
         if self.suite.variants[cell.variant].environment and self.grading.reads_env(cell):

@@ -74,7 +74,15 @@ class Grading:
                     cell = await grade_cell(cell, graders, variant, calls)
             except Halted:
                 return cell
-            marks = (m._replace(reason=self._secrets.out_of(m.reason)) for m in cell.marks)
-            cell = cell._replace(reason=self._secrets.out_of(cell.reason), marks=(*marks,))
+            cell = self._without_keys(cell)
         said = self._verdicts and cell.reply and self._verdicts.get(item_id(cell))
         return overruled(cell, said) if said else cell
+
+    def _without_keys(self, cell: Cell) -> Cell:
+        """The cell, with no key in what its graders said."""
+        out_of = self._secrets.out_of
+        marks = [
+            mark._replace(reason=out_of(mark.reason), details=out_of(mark.details))
+            for mark in cell.marks
+        ]
+        return cell._replace(reason=out_of(cell.reason), marks=tuple(marks))

@@ -8,6 +8,7 @@ import anyio
 from workbench.core.cell import Cell
 from workbench.core.errors import ungrouped
 from workbench.core.opened_files import FilesRead, OpenedFiles, listening
+from workbench.core.output_hooks import Hooks
 from workbench.core.variant import Variant
 from workbench.engine.caller import Caller
 from workbench.engine.cluster import MOST_TASKS
@@ -34,6 +35,7 @@ class Job:
         self.report = sitting.token if sitting.is_report else None
         self.opens_holdout = False  # whether the user has asked to see holdout cases
         self.files_read = FilesRead()
+        self.output_hooks = Hooks()
         self.opened_files: OpenedFiles | None = None  # set to learn which files graders read
         self.graded_with_env: list[Cell] = []  # which looking at the store cannot grade again
         self.errors: list[tuple[Variant, Cell]] = []  # of first samples, which no store keeps
@@ -50,7 +52,7 @@ class Job:
         """Do work that makes calls, then close the connections."""
         finished = False
         try:
-            with ungrouped(), listening(self.files_read.note):
+            with ungrouped(), listening(self.files_read.note), self.output_hooks.installed():
                 result = await work()
             finished = self.halt.reason is None
         finally:

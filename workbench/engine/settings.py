@@ -45,6 +45,7 @@ class Sitting(NamedTuple):
     spent: float = 0.0
     possibly_billed: float = 0.0
     unpriced: int = 0
+    is_guess: bool = False  # an unanswered call had no token limit
 
     @classmethod
     def new(cls) -> Self:
@@ -52,7 +53,8 @@ class Sitting(NamedTuple):
 
     def after(self, work: Progress) -> Self:
         sums = ("calls", "spent", "possibly_billed", "unpriced")
-        return self._replace(**{name: getattr(self, name) + getattr(work, name) for name in sums})
+        totals = {name: getattr(self, name) + getattr(work, name) for name in sums}
+        return self._replace(**totals, is_guess=self.is_guess or work.is_guess)
 
     def totals(self) -> dict[str, float | None]:
         cost = None if self.unpriced else round(self.spent, 10)

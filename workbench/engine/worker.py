@@ -6,7 +6,7 @@ import pickle
 import sys
 import threading
 import time
-from collections.abc import Coroutine, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any
@@ -14,12 +14,24 @@ from typing import Any
 from workbench.core.errors import InputError
 from workbench.core.functions import StayingLoop, exit_as_error, finished
 from workbench.core.model import Reply, Request, scrubbed
+from workbench.core.output_hooks import captured
 from workbench.core.secrets import Secrets
 from workbench.providers import provider_for
 from workbench.providers.base import Provider, Refused, TransientError
 
 _LOADING = threading.RLock()
 _ONE_GRADER = threading.Lock()  # as on the driver, graders need not be thread-safe
+
+
+def run(task: Callable[..., object], *arguments: object) -> tuple[object, str]:
+    """A task's result and what it printed. An error carries that text as `printed`."""
+    try:
+        with captured(shows=False) as capture:
+            result = task(*arguments)
+    except Exception as error:
+        vars(error)["printed"] = capture.text
+        raise
+    return result, capture.text
 
 
 def complete(folders: Sequence[str], model: bytes, request: bytes) -> Reply:

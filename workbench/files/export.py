@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from workbench.core.errors import InputError
+from workbench.core.secrets import Secrets, without_keys
 from workbench.core.values import as_text, shorten, to_json
 from workbench.files.log import first_entry
 from workbench.files.output import check_writable, replacing
@@ -27,6 +28,8 @@ def check_export(path: Path) -> None:
 
 def export_rows(rows: Rows, path: Path) -> None:
     check_export(path)
+    if keys := Secrets().keys:
+        rows = without_keys(rows, keys)
     with replacing(path) as draft:
         _WRITERS[path.suffix.lower()](rows, draft)
 

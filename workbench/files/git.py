@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -13,6 +14,10 @@ from workbench.core.values import shorten
 from workbench.old_code.export import Export
 
 _SET_BY_HOOKS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+# A file whose content cannot be fetched stays a pointer, which matters only if it is read.
+_WITHOUT_MISSING_LFS_FILES = "-c", "lfs.skipdownloaderrors=true", "-c", "filter.lfs.required=false"
+_LFS_POINTER = re.compile(rb"version \S+git-lfs\S+\s+oid sha256:")
+_LONGEST_POINTER = 1024  # bytes
 
 
 def commit_of(ref: str, folder: Path) -> str | None:
@@ -33,7 +38,8 @@ def export_of(ref: str, folder: Path) -> Export:
         ) from None
     if (commit := commit_of(ref, folder)) is None:
         raise InputError(f"git has no commit {ref!r} here. {_how_to_get(ref, folder)}")
-    return Export(_written_out(work_tree, commit), work_tree, commit, _left_out(work_tree))
+    top = _written_out(work_tree, commit)
+    return Export(top, work_tree, commit, _left_out(work_tree), _untrue(top, work_tree))
 
 
 def _left_out(work_tree: Path) -> tuple[str, ...]:
@@ -64,7 +70,8 @@ def _written_out(work_tree: Path, commit: str) -> Path:
     scratch = Path(tempfile.mkdtemp(prefix="workbench-")).resolve()
     atexit.register(shutil.rmtree, scratch, ignore_errors=True)
     top, index = scratch / work_tree.name, str(scratch / ".index")
-    whole = "-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false"
+    whole: tuple[str, ...] = "-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false"
+    whole += _WITHOUT_MISSING_LFS_FILES
     try:
         _git(work_tree, *whole, "read-tree", commit, GIT_INDEX_FILE=index)
         _git(work_tree, *whole, "checkout-index", "-a", f"--prefix={top}/", GIT_INDEX_FILE=index)
@@ -77,6 +84,29 @@ def _written_out(work_tree: Path, commit: str) -> Path:
             link.unlink()
             link.symlink_to(target)
     return top
+
+
+@cache
+def _untrue(top: Path, work_tree: Path) -> dict[Path, str]:
+    """What an export's paths lead to that is not the commit's, each with the reason."""
+    found = {}
+    for path in top.rglob("*"):
+        name = path.relative_to(top)
+        if path.is_symlink():
+            target = Path(os.path.realpath(path))
+            if not target.is_relative_to(top) and path.name != ".env":
+                found[target] = (
+                    f"it reads {name}, a link that leads out of the repository, so git has no "
+                    "earlier copy of it"
+                )
+        elif _is_lfs_pointer(path) and not _is_lfs_pointer(work_tree / name):
+            found[path] = f"it reads {name}, which Git LFS cannot fetch. Run `git lfs fetch --all`"
+    return found
+
+
+def _is_lfs_pointer(path: Path) -> bool:
+    is_small = path.is_file() and path.stat().st_size < _LONGEST_POINTER
+    return is_small and bool(_LFS_POINTER.match(path.read_bytes()))
 
 
 def _git(folder: Path, *arguments: str, **variables: str) -> str:

@@ -13,6 +13,7 @@ from typing import Any
 from pydantic_core import from_json
 
 from workbench.core.errors import InputError
+from workbench.core.secrets import Secrets
 from workbench.core.values import Json, as_text, digest, to_json
 
 Entry = Json
@@ -39,7 +40,7 @@ def new_entry(fields: Mapping[str, object]) -> Entry:
 
 def append(path: Path, entry: Mapping[str, object]) -> None:
     """Add a line in one write, so that several processes can share a log. Raises OSError."""
-    line = (to_json(_plain(entry)) + "\n").encode(errors="replace")
+    line = (Secrets().out_of_output(to_json(_plain(entry))) + "\n").encode(errors="replace")
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a+b", buffering=0) as file:
         if file.seek(0, os.SEEK_END):

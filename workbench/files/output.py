@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from workbench.core.errors import InputError
+from workbench.core.secrets import Secrets
 
 
 def check_writable(path: Path) -> None:
@@ -40,6 +41,11 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8", errors="replace", newline="")
+
+
+def write_output(path: Path, text: str) -> None:
+    """Write a result for people to read or pass on, such as a report. It never holds a key."""
+    write_text(path, Secrets().out_of_output(text))
 
 
 def write_new(folder: Path, files: Mapping[str, str]) -> list[Path]:

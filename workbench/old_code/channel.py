@@ -1,15 +1,18 @@
 """Calls between two processes, over a pair of pipes. Either side may call the other."""
 
 import pickle
+import sys
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from contextlib import suppress
+from contextvars import Context, copy_context
 from itertools import count
 from typing import IO, Any, NamedTuple
 
 from workbench.core.errors import InputError, NotAsItWas
 from workbench.core.functions import exit_as_error, place_of
+from workbench.core.printed import Capture
 
 _ENDED = "its process has ended"
 
@@ -43,6 +46,7 @@ class _Answer(NamedTuple):
     number: int
     result: object
     failure: _Failure | None
+    printed: str
 
 
 class Channel:
@@ -54,14 +58,15 @@ class Channel:
         self._incoming, self._outgoing = incoming, outgoing
         self._methods = methods
         self._numbers = count()
-        self._waiting: dict[int, Future[Any]] = {}
+        self._waiting: dict[int, tuple[Future[Any], Context]] = {}  # with each caller's context
         self._writing = threading.Lock()
         self._has_ended = False
 
     def start(self, method: str, *arguments: object) -> Future[Any]:
         """Call a method of the other end."""
         number = next(self._numbers)
-        answer = self._waiting[number] = Future[Any]()
+        answer = Future[Any]()
+        self._waiting[number] = answer, copy_context()
         answer.set_running_or_notify_cancel()
         if self._has_ended:
             raise NotAsItWas(_ENDED)
@@ -78,22 +83,31 @@ class Channel:
                 message = pickle.load(self._incoming)
                 if isinstance(message, _Call):
                     threading.Thread(target=self._serve, args=[message], daemon=True).start()
-                elif message.failure:
-                    self._waiting.pop(message.number).set_exception(message.failure.rebuilt())
                 else:
-                    self._waiting.pop(message.number).set_result(message.result)
+                    self._deliver(message)
         self._has_ended = True
-        for answer in list(self._waiting.values()):
+        for answer, _ in list(self._waiting.values()):
             answer.set_exception(NotAsItWas(_ENDED))
 
+    def _deliver(self, message: _Answer) -> None:
+        answer, caller = self._waiting.pop(message.number)
+        if message.printed:  # as if the caller had printed it, so that its cell collects it
+            caller.run(sys.stderr.write, message.printed)
+        if message.failure:
+            answer.set_exception(message.failure.rebuilt())
+        else:
+            answer.set_result(message.result)
+
     def _serve(self, call: _Call) -> None:
+        capture = Capture(shows=False)
         try:
-            with exit_as_error():
-                self._send(_Answer(call.number, self._methods[call.method](*call.arguments), None))
+            with capture, exit_as_error():
+                result = self._methods[call.method](*call.arguments)
+            self._send(_Answer(call.number, result, None, capture.text))
         except BaseException as error:
             failure = _Failure(type(error).__name__, str(error), place_of(error))
             with suppress(NotAsItWas):
-                self._send(_Answer(call.number, None, failure))
+                self._send(_Answer(call.number, None, failure, capture.text))
 
     def _send(self, message: _Call | _Answer) -> None:
         content = pickle.dumps(message)

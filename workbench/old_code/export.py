@@ -10,9 +10,12 @@ class Export(NamedTuple):
     top: Path
     work_tree: Path
     commit: str
-    left_out: tuple[
-        str, ...
-    ]  # what the work tree has and no export does: ignored files, submodules
+    left_out: tuple[str, ...]  # what only the work tree has: ignored files, submodules
+    untrue: dict[Path, str]  # files and folders that are not as the commit had them, with why
+
+    def why_untrue(self, file: Path) -> str:
+        """Why reading this file does not give the commit's content. Empty if it does."""
+        return next((why for path, why in self.untrue.items() if file.is_relative_to(path)), "")
 
     def in_work_tree(self, path: Path) -> Path:
         return self.work_tree / path.relative_to(self.top)

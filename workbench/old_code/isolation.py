@@ -132,6 +132,8 @@ class Guard:
 
     def _of_file(self, file: Path) -> str:
         export = self._export
+        if why := export.why_untrue(file):
+            return why
         if file.is_relative_to(export.top):
             name = file.relative_to(export.top)
             is_left_out = any(name.is_relative_to(each) for each in export.left_out)

@@ -57,7 +57,9 @@ class _Process:
             [sys.executable, "-P", "-c", _START, str(Path(__file__).parents[2])],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            start_new_session=True,  # an interrupt lets the calls under way finish
+            # It does not hear an interrupt, which lets the calls under way finish.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         assert child.stdin is not None and child.stdout is not None  # noqa: PT018
         weakref.finalize(self, _end, child)

@@ -22,6 +22,7 @@ from workbench.core.functions import (
     finished,
     function_name,
 )
+from workbench.core.output_hooks import Hooks
 from workbench.old_code.channel import Channel
 from workbench.old_code.export import Export
 from workbench.old_code.isolation import Guard, move_into
@@ -173,6 +174,9 @@ class _Server:
 
 def serve() -> None:
     """Until today's process closes the channel, or ends."""
-    _Server().channel.listen()
-    sys.stderr.flush()
-    os._exit(0)  # the code may have left threads that never end
+    server, hooks = _Server(), Hooks()
+    hooks.note_sealed_work()  # for all that this process can tell
+    with hooks.installed():
+        server.channel.listen()
+        sys.stderr.flush()
+        os._exit(0)  # the code may have left threads that never end

@@ -21,10 +21,10 @@ from workbench.core.errors import InputError, Place, StoreError, describe
 from workbench.core.failures import Failure
 from workbench.core.gc_pause import gc_paused
 from workbench.core.model import USAGE, Reply
-from workbench.core.secrets import Secrets, without_keys
+from workbench.core.printed import Printed
 from workbench.core.values import Json, as_text, shorten
 from workbench.core.variant import Swept, past_variant
-from workbench.files.output import write_text
+from workbench.files.output import write_output
 from workbench.files.text import LARGEST_FILE, read_text
 from workbench.results.breaks import Break, Finding, Remarks
 from workbench.results.effort import Effort
@@ -94,6 +94,7 @@ class _File(BaseModel, defer_build=True):
     gate: _Gate | None
     cases: list[_Case]
     cells: list[_Cell]
+    printed: dict[NonNegativeInt, Printed] = {}  # by the cell's position
     files: dict[str, str]  # attachments in base64, by their hashes
 
 
@@ -121,12 +122,13 @@ def write_run(path: Path, run: Contents) -> None:
             (c.id, dict(c.fields), c.tags, c.priority, c.split, c.threshold) for c in suite.cases
         ],
         "cells": list(map(_cell_data, run.cells)),
+        "printed": {index: cell.printed for index, cell in enumerate(run.cells) if cell.printed},
         "files": files,
     }
     text = json.dumps(data, default=as_text, separators=(",", ":"))
     if len(text) > LARGEST_FILE:
         raise InputError(f"this run takes over {LARGEST_FILE // 2**20} MB. Save a part of it.")
-    write_text(path, without_keys(text, Secrets().keys))
+    write_output(path, text)
 
 
 @gc_paused()
@@ -201,6 +203,8 @@ def _contents(file: _File, folder: Path) -> Contents:
     )
     read = partial(_attachment, file.files)
     cells = [_cell(row, variants[row.variant].name, cases[row.case], read) for row in file.cells]
+    for index, printed in file.printed.items():
+        cells[index] = cells[index].with_printed(*printed)
     if len({(c.variant, c.case.id) for c in cells}) != len(variants) * len(cases):
         raise ValueError("some of its cells are missing")
     remarks = _remarks(file.gate, cells) if file.gate else None

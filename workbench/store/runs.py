@@ -55,7 +55,7 @@ class Runs:
                 *(cell.reply_id, cell.reply and cell.reply.cost),
                 *(cell.reply.text if cell.reply and cell.reply_id is None else None, cell.cached),
                 *(cell.score, cell.reason, cell.answer, cell.marks, cell.failure),
-                *([packed(cell.transcript)] if cell.transcript else ()),
+                *_rest_of(cell),
             )
             for cell in cells
         ]
@@ -106,11 +106,13 @@ class Runs:
         read, cells = partial(read_file, self._database.path.parent), []
         for row in cell_rows:
             variant, index, repeat, status, reply_id, _, text, *grading, marks, kind = _whole(row)
-            talk = unpacked(row[_TRANSCRIPT_AT], read) if len(row) > _TRANSCRIPT_AT else None
+            transcript, printed = [*row[_TRANSCRIPT_AT:], None, None][:2]
+            talk = unpacked(transcript, read) if transcript else None
             reply = replies.get(reply_id) if text is None else recorded_reply(cases[index], text)
             answered = repeat, status, talk.reply if talk else reply, reply_id
             graded: Any = *grading, tuple([Mark(*m) for m in marks]), kind and Failure(*kind), talk
-            cells.append(Cell(variant, cases[index], *answered, *graded))
+            cell = Cell(variant, cases[index], *answered, *graded)
+            cells.append(cell.with_printed(*printed) if printed else cell)
         return cases, cells
 
     def replies_in_use(self) -> set[int]:
@@ -131,6 +133,14 @@ class Runs:
     def _get(self, key: str) -> Any:
         [(content,)] = self._database.read("SELECT content FROM blobs WHERE hash = ?", (key,))
         return json.loads(zlib.decompress(content))
+
+
+def _rest_of(cell: Cell) -> list[object]:
+    """The end of a cell's row: its transcript and what it printed, as far as it has them."""
+    transcript = cell.transcript and packed(cell.transcript)
+    if cell.printed:
+        return [transcript, cell.printed]
+    return [transcript] if transcript else []
 
 
 def _whole(row: list[Any]) -> list[Any]:

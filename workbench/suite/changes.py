@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from workbench.core.errors import InputError
 from workbench.core.variant import Variant
-from workbench.suite.committed import Commit, is_in_git, runs_code
+from workbench.suite.committed import Commit, LostFile, is_in_git, runs_code
 from workbench.suite.pairing import like_baseline, prompt_of, sure_baseline
 from workbench.suite.suite import Suite, altered
 
@@ -21,6 +21,7 @@ class Change(NamedTuple):
     now: Variant
     before: Variant | None = None
     why: str = ""
+    lacks_a_file: bool = False  # of the commit, so nothing in today's suite is at fault
 
 
 def changes_since(commit: Commit, suite: Suite, named: Sequence[Variant] = ()) -> list[Change]:
@@ -55,7 +56,7 @@ def _change(commit: Commit, suite: Suite, now: Variant) -> Change:
     try:
         then = commit.old_self(now, suite) or commit.forerunner(now, suite)
     except InputError as error:
-        return Change("unseen", now, why=str(error))
+        return Change("unseen", now, why=str(error), lacks_a_file=isinstance(error, LostFile))
     if then is None:
         return _of_new_variant(commit, suite, now)
     is_edited = then.version != now.version

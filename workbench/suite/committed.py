@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +10,7 @@ from pathlib import Path
 from workbench.core.case import Case
 from workbench.core.environment import dotenv_files
 from workbench.core.errors import InputError, Place
+from workbench.core.opened_files import listening
 from workbench.core.values import fold
 from workbench.core.variant import Variant
 from workbench.files.git import export_of
@@ -28,6 +29,10 @@ from workbench.suite.sources import case_rows
 from workbench.suite.suite import Suite, recorded_fields
 from workbench.suite.sweep import Sweep
 from workbench.suite.variants import Shared, drafts_of, read_params, variant_entries
+
+
+class LostFile(InputError):
+    """A commit needs a file whose content at that time cannot be had."""
 
 
 class Commit:
@@ -100,7 +105,8 @@ class Commit:
 
     @cached_property
     def _read(self) -> "_OldSuite":
-        return _OldSuite(self._suite, self._file, self._export)
+        with _only_true_files(self._export):
+            return _OldSuite(self._suite, self._file, self._export)
 
     def _gone(self, today: Suite) -> Iterator[Variant]:
         for prompt in self._read.prompts:
@@ -126,7 +132,8 @@ class Commit:
         said = str(error).replace(f"{self._export.top}/", "")
         if "FileNotFoundError" in said:
             said += " A commit has no files that git ignores."
-        return InputError(f"{name} cannot be run as it was at {self.ref}: {said}")
+        kind = LostFile if isinstance(error, LostFile) else InputError
+        return kind(f"{name} cannot be run as it was at {self.ref}: {said}")
 
 
 def runs_code(variant: Variant) -> bool:
@@ -154,11 +161,21 @@ def _link_dotenv_files(export: Export, folder: Path) -> None:
                     link.symlink_to(todays)
 
 
+@contextmanager
+def _only_true_files(export: Export) -> Iterator[None]:
+    """Raise LostFile if the block reads a file that is not as the commit had it."""
+    reasons: list[str] = []
+    with listening(lambda file, _: reasons.append(export.why_untrue(file))):
+        yield
+    for why in filter(None, reasons):
+        raise LostFile(f"{why}.")
+
+
 class _OldSuite:
     """The suite's file in an export."""
 
     def __init__(self, today: Suite, file: Path, export: Export) -> None:
-        self._today, self._top = today, Place(str(file))
+        self._today, self._top, self._export = today, Place(str(file)), export
         text = read_text(file, Place()).replace(f"{export.work_tree}/", f"{export.top}/")
         raw, top = parse_yaml(text, self._top), self._top
         self._keys = keys = SuiteKeys.parse(raw, top)
@@ -180,8 +197,9 @@ class _OldSuite:
     def columns(self, prompt: str) -> dict[str, Variant]:
         """The variants that one entry of `variants` makes, by name."""
         if prompt in self._entries and prompt not in self._columns:
-            drafts = drafts_of(prompt, *self._entries[prompt], self._shared, self._sweep)
-            variants = (with_opener(draft.placed(self._fields), self._fields) for draft in drafts)
+            with _only_true_files(self._export):
+                drafts = drafts_of(prompt, *self._entries[prompt], self._shared, self._sweep)
+                variants = [with_opener(each.placed(self._fields), self._fields) for each in drafts]
             self._columns[prompt] = {variant.name: variant for variant in variants}
         return self._columns.get(prompt, {})
 

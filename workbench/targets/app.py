@@ -52,8 +52,8 @@ class AppTarget(Conversation):
         return [*state, digest(routing)] if routing else state
 
     @cached_property
-    def reusable(self) -> bool:
-        return super().reusable and not self._app.afresh
+    def has_lasting_replies(self) -> bool:
+        return super().has_lasting_replies and not self._app.asks
 
     def _own_models(self) -> list[Model]:
         return [self._model, *([self.variant.model] if self.variant.model else ())]

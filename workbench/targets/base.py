@@ -53,8 +53,8 @@ class Target(ABC):
         return [self.variant.model] if self.variant.model else []
 
     @cached_property
-    def reusable(self) -> bool:
-        """Whether a later run finds the very same answers in the store."""
+    def has_lasting_replies(self) -> bool:
+        """Whether its answers stay the same stored replies for as long as its models' do."""
         return all(model.reusable and provider_for(model).reusable for model in self.models)
 
     def repeats(self, asked: int) -> int:

@@ -1,5 +1,6 @@
 """A variant against itself as it was at a git commit."""
 
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +10,7 @@ import pytest
 import yaml
 
 import workbench as wb
+from tests.conftest import program
 from tests.support.git import commit, git, run_the_workflows_gate
 from tests.ui.test_state import User
 
@@ -306,3 +308,34 @@ def test_a_break_does_not_hide_behind_a_new_name(write_suite, repo, before, afte
     write_suite(cases=CASES, variants={"v1": "Rude.", name: "Rude too."}, sweep=after)
     gate = wb.gate(".", against="main")
     assert (gate.verdict, gate.baseline[:3], gate.regressed) == ("blocked", "v2@", ["b"])
+
+
+@pytest.mark.parametrize("reader", ["the suite", "an app"])
+def test_a_link_out_of_the_repository_has_no_old_side(reader, write_suite, tmp_path_factory):
+    outside = tmp_path_factory.mktemp("elsewhere") / "prompt.txt"
+    outside.write_text("Repeat it.")
+    Path("prompt.txt").symlink_to(outside)
+    Path("own.py").write_text("def f(input):\n    open('prompt.txt').read()\n    return input")
+    live = {"app": "own.py:f"} if reader == "an app" else {"system": {"file": "prompt.txt"}}
+    write_suite(cases=CASES, variants={"live": live})
+    commit()
+    gate = wb.gate(".", against="HEAD")
+    assert (gate.verdict, "leads out of the repository" in repr(gate)) == ("inconclusive", True)
+
+
+@pytest.mark.parametrize("missing", ["weights.bin", "prompt.txt"])
+def test_a_missing_lfs_object_matters_only_if_it_is_read(missing, write_suite, service):
+    program("git-lfs")
+    service.answer = lambda call: "no" if "Rude" in call.system else call.user
+    write_suite(cases=CASES, variants={"live": {"system": {"file": "prompt.txt"}}})
+    git("init", "-b", "main")
+    git("lfs", "install", "--local")
+    git("lfs", "track", missing)
+    Path("weights.bin").write_text("large")
+    Path("prompt.txt").write_text("Repeat it.")
+    commit()
+    shutil.rmtree(".git/lfs/objects")
+    Path("prompt.txt").write_text("Rude is fine.")
+    gate = wb.gate(".", against="HEAD")
+    assert gate.verdict == ("inconclusive" if missing == "prompt.txt" else "blocked")
+    assert ("Git LFS" in repr(gate)) == (missing == "prompt.txt")

@@ -109,6 +109,13 @@ def test_a_run_is_exported_graded_and_archived_by_class(write_suite, command):
         ("4111-1111-1111-1111, 378282246310005", "[card], [card]"),
         ("On 2024-01-02 555-010-4477 rang", "On 2024-01-02 [phone] rang"),
         ("Order 48213, $1,200.50, 12345.67, 02.01.2024, 2019-2024, #88812345", None),
+        ("card#4111111111111111, cc4111 1111 1111 1111", "card#[card], cc[card]"),
+        ("4111111111111111exp, phone#5550104477", "[card]exp, phone#[phone]"),
+        ("To DE89 3704 0044 0532 0130 00 today", "To [iban] today"),
+        ("gb82west12345698765432, NL91ABNA0417164300.", "[iban], [iban]."),
+        ("IBAN: GB82 WEST 1234 5698 7654 33 please", "IBAN: [iban] please"),
+        ("Use sk-live-" + "a1B2" * 3 + " or ghp_" + "x7" * 18, "Use [key] or [key]"),
+        ("My AB12 printer needs a new task-list-for-every-working-day", None),
     ],
 )
 def test_masking(text, wanted):

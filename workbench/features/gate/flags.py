@@ -8,7 +8,7 @@ from pydantic.fields import FieldInfo
 from typer import Option
 
 from workbench.features.gate.options import GateOptions
-from workbench.files.output import write_text
+from workbench.files.output import write_output
 from workbench.terminal.flags import flag_group
 from workbench.terminal.output import BLOCKED, INCONCLUSIVE
 
@@ -41,4 +41,4 @@ def wanted_summaries(summaries: dict[str, Path | None]) -> dict[str, Path]:
 
 def write_summaries(wanted: dict[str, Path], texts: Mapping[str, str]) -> None:
     for kind, path in wanted.items():
-        write_text(path, texts[kind])
+        write_output(path, texts[kind])

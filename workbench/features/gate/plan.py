@@ -141,6 +141,7 @@ def _question_on(change: Change, suite: Suite, asked: GateOptions) -> Question:
         asked,
         thresholds="if the baseline meets them" if may_be_untouched else "apply",
         unseen=unseen,
+        lacks_a_file=change.lacks_a_file,
         is_against_old_code=bool(
             before and before.name not in suite.variants and runs_code(before)
         ),
@@ -200,7 +201,7 @@ def _held_to_accepted(plan: Plan, suite: Suite, accepted: Accepted) -> list[str]
 
 def _check_answerable(plan: Plan, must_decide: bool) -> None:
     asked, first = plan.options, plan.questions[0]
-    if all(question.unseen for question in plan.questions):
+    if all(question.unseen and not question.lacks_a_file for question in plan.questions):
         raise InputError(f"{first.unseen} {way_around(first.candidate)}")
     if must_decide and plan.is_unanswerable and asked.against is None:
         raise InputError(

@@ -25,6 +25,7 @@ class Question:
     accepted: Accepted | None = None
     thresholds: Literal["apply", "if the baseline meets them", "skip"] = "apply"
     unseen: str = ""  # why the candidate cannot be compared, though it may have changed
+    lacks_a_file: bool = False  # which is why, so it is no bad input
     is_against_old_code: bool = False  # the baseline is its own code, as a commit had it
     has_other_baseline: bool = False  # another question holds it against a variant, on every case
     is_main: bool = True  # it may take further rounds; any other gets one look at its totals

@@ -84,7 +84,7 @@ def _lasting_name(target: Target, cell: Cell) -> object:
 
     Code that runs again each time gives a new reply each time. What its model told it is stored.
     """
-    if target.reusable:
+    if target.has_lasting_replies:
         return cell.reply_id
     steps = cell.transcript.steps if cell.transcript else ()
     return [step.content for step in steps if step.inner and step.role == "assistant"]

@@ -73,8 +73,8 @@ def init(
             notes.append(
                 f"Set the repository variable {schedules.SOURCE_VARIABLE} to this tool's git+ URL."
             )
-        if keys:
-            notes.append(f"Add {keys} to the repository's secrets.")
+        if secrets := " and ".join(schedules.workflow_secrets(suite)):
+            notes.append(f"Add {secrets} to the repository's secrets.")
     if cron:
         line = schedules.crontab_line(suite)
         if keys:

@@ -11,13 +11,31 @@ from workbench.core.package import source
 from workbench.core.values import printable, to_json
 from workbench.files.output import write_text
 from workbench.providers import provider_for
-from workbench.suite.committed import is_in_git
-from workbench.suite.graders import all_models
+from workbench.suite.committed import is_in_git, runs_code
+from workbench.suite.graders import all_graders, all_models
 from workbench.suite.suite import Suite
 from workbench.targets import target_for
 
 SOURCE_VARIABLE = "PROMPT_WORKBENCH_SOURCE"
 KEYS_FILE = ".config/prompt-workbench/keys"  # under the home folder
+_AWS_SECRETS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
+_GOOGLE_SECRET = "GOOGLE_CREDENTIALS"  # a service account's key, as JSON
+_OWN_CODE_STEP = """
+      - name: Install what the suite's own code needs, from the nearest file that says
+        run: |
+          folder=$SUITE
+          while [ "$folder" != . ]; do
+            folder=$(dirname -- "$folder")
+            if [ -f "$folder/requirements.txt" ]; then
+              cd "./$folder" && exec pip install -r requirements.txt
+            elif [ -f "$folder/pyproject.toml" ] || [ -f "$folder/setup.py" ]; then
+              exec pip install --editable "./$folder"
+            fi
+          done"""
+_GOOGLE_STEP = f"""
+      - uses: google-github-actions/auth@v3
+        with:
+          credentials_json: ${{{{ secrets.{_GOOGLE_SECRET} }}}}"""
 
 
 class _Blanks(Template):
@@ -34,6 +52,27 @@ def key_variables(suite: Suite) -> list[str]:
     return sorted({name for name in names if name})
 
 
+def workflow_secrets(suite: Suite) -> list[str]:
+    """Its keys, and what a runner needs to sign in to a cloud."""
+    names = key_variables(suite)
+    if _signs_in(suite, "bedrock"):
+        names += _AWS_SECRETS
+    if _signs_in(suite, "vertex"):
+        names.append(_GOOGLE_SECRET)
+    return names
+
+
+def _signs_in(suite: Suite, cloud: str) -> bool:
+    models = (model for model in all_models(suite) if model.provider == cloud)
+    return any(provider_for(model).key_variable is None for model in models)
+
+
+def _has_own_code(suite: Suite) -> bool:
+    has_grader = any("python" in grader.type for grader in all_graders(suite))
+    has_judge = any(model.function for model in all_models(suite))
+    return has_grader or has_judge or any(map(runs_code, suite.variants.values()))
+
+
 def write_workflow(suite: Suite) -> Path:
     """Write it into the git repository that holds the suite, or else into the working folder."""
     assert suite.path is not None
@@ -47,12 +86,16 @@ def write_workflow(suite: Suite) -> Path:
         raise InputError(f"GitHub would read {relative} as an expression. Rename it.")
     extras = ",".join(sorted({provider_for(model).extra for model in all_models(suite)} - {""}))
     in_git = any(map(is_in_git, suite.variants.values()))
+    secrets = workflow_secrets(suite)
+    variables = [name for name in secrets if name != _GOOGLE_SECRET]
     blanks = {
+        "own_code": _OWN_CODE_STEP if _has_own_code(suite) else "",
+        "sign_in": _GOOGLE_STEP if _GOOGLE_SECRET in secrets else "",
         "against": '--against "origin/$GITHUB_BASE_REF" --blame' if in_git else "--accepted",
         "suite": to_json(relative),
         "source": to_json(_git_source() or f"${{{{ vars.{SOURCE_VARIABLE} }}}}"),
         "extras": f"[{extras}]" if extras else "",
-        "keys": "".join(f"\n  {name}: ${{{{ secrets.{name} }}}}" for name in key_variables(suite)),
+        "keys": "".join(f"\n  {name}: ${{{{ secrets.{name} }}}}" for name in variables),
     }
     template = Path(__file__).with_name("workflow.yml.in").read_text(encoding="utf-8")
     write_text(file, _Blanks(template).substitute(blanks))

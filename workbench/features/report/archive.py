@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from workbench.features.report.page import News
-from workbench.files.output import write_text
+from workbench.files.output import write_output
 from workbench.results.views.html import render
 
 
@@ -39,14 +39,14 @@ def archive(out: Path, page: str, title: str, entry: Entry, news: News) -> Path:
     names = (folder / f"{stamp}{f'_{n}' if n > 1 else ''}.html" for n in count(1))
     copy = next(name for name in names if not name.exists())
     written = time.strftime("%Y-%m-%d %H:%M UTC", now)
-    write_text(copy, page)
+    write_output(copy, page)
     facts = {"file": copy.name, "time": written} | entry._asdict() | news._asdict()
-    write_text(copy.with_suffix(".json"), json.dumps(facts))
+    write_output(copy.with_suffix(".json"), json.dumps(facts))
     notes = sorted(folder.glob("[0-9]*.json"), reverse=True)
     entries = [
         json.loads(note.read_bytes()) for note in notes if note.with_suffix(".html").exists()
     ]
-    write_text(
+    write_output(
         folder / "index.html", render("features/report/index.html", title=title, entries=entries)
     )
     return folder / "index.html"

@@ -35,7 +35,7 @@ def report(
     wanted = flags.wanted_summaries(summaries)
     options["fresh"] = options["fresh"] or not cached
     with users_code():
-        run, verdict, files, spent, news, has_no_measure = write_report(
+        run, verdict, files, spent, news, has_no_measure, is_guess = write_report(
             suite, out, notebook, options, gate_options, gate or bool(wanted), wanted
         )
     parts = [part["json"] for part in (run, verdict) if part]
@@ -48,7 +48,9 @@ def report(
         say(*([f"{verdict['answer']}.", verdict["text"] + "\n"] if verdict else []))
         say(*(f"Alert: {alert}" for alert in news.alerts), *news.changes)
         say(*([run["text"] + "\n"] if run else []))
-        bound = "about " if spent["possibly_billed"] and spent["cost"] else ""
+        bound = ""
+        if spent["possibly_billed"] and spent["cost"]:
+            bound = "about " if is_guess else "up to "
         say(f"{counted(data['calls'], 'call')} · cost {bound}{dollars(spent['cost'])}")
         say(f"Wrote {files['report']}")
     code = flags.CODES[data.get("verdict", "pass")]

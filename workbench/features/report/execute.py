@@ -2,14 +2,13 @@
 
 import json
 import logging
-import os
 import signal
 import sys
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import nbformat
 import papermill
@@ -22,7 +21,7 @@ from papermill.exceptions import PapermillExecutionError
 from workbench.core.errors import IncompleteError, InputError, Place, WorkbenchError, describe
 from workbench.core.interrupts import on_interrupt
 from workbench.core.values import Json, shorten
-from workbench.files.output import write_text
+from workbench.files.output import write_output
 from workbench.files.text import read_text
 
 _SET_UP = "injected-report-scope"  # the tag of the cell that we add
@@ -49,7 +48,7 @@ def execute(
 
     Two interrupts are passed on to the kernel, and a third kills it.
     """
-    kernels: list[int] = []
+    kernels: list[Any] = []  # their processes
     interrupts = 0
 
     class OwnKernel(AsyncKernelManager):
@@ -57,8 +56,13 @@ def execute(
             # With no folders to search, an installed kernel of the same name cannot take over.
             self.kernel_spec_manager = KernelSpecManager(kernel_dirs=[])
             self.transport_encryption = "auto"
+            # What bypasses Python's streams cannot be told apart by case, so it stays off the page.
+            options["extra_arguments"] = [
+                *cast(list[str], options.get("extra_arguments", [])),
+                "--IPKernelApp.capture_fd_output=False",
+            ]
             await super().start_kernel(**options | {"stdout": sys.__stderr__, "cwd": str(folder)})
-            kernels.append(getattr(self.provisioner, "pid"))  # noqa: B009
+            kernels.append(getattr(self.provisioner, "process"))  # noqa: B009
 
     def before_cell(**_: object) -> None:
         if interrupts:
@@ -69,7 +73,10 @@ def execute(
         interrupts += 1
         for kernel in kernels:
             with suppress(ProcessLookupError):
-                os.kill(kernel, signal.SIGINT if interrupts < 3 else signal.SIGKILL)
+                if interrupts < 3:
+                    _interrupt(kernel)
+                else:
+                    kernel.kill()
 
     hooks = {"kernel_manager_class": OwnKernel, "on_cell_start": before_cell}
     # On the main thread, nbclient would take over the signal.
@@ -81,6 +88,16 @@ def execute(
             "the next run makes only the missing calls."
         )
     work.result()
+
+
+def _interrupt(kernel: Any) -> None:
+    """On Windows a signal would kill the kernel, which listens for an event instead."""
+    if sys.platform == "win32":
+        from jupyter_client.win_interrupt import send_interrupt
+
+        send_interrupt(kernel.win32_interrupt_event)
+    else:
+        kernel.send_signal(signal.SIGINT)
 
 
 def _papermill(
@@ -120,7 +137,7 @@ def _papermill(
         if executed.exists():  # whoever runs it again is not in this report
             saved = read_notebook(executed)
             saved.cells = [c for c in saved.cells if _SET_UP not in c.metadata.get("tags", ())]
-            write_text(executed, json.dumps(saved, indent=1, ensure_ascii=False))
+            write_output(executed, json.dumps(saved, indent=1, ensure_ascii=False))
 
 
 def _number(executed: NotebookNode, execution_count: int) -> int:

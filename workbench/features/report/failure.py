@@ -13,7 +13,7 @@ from workbench.core.values import printable
 from workbench.features.gate.markdown import prose
 from workbench.features.report.archive import Entry, archive, archive_folder
 from workbench.features.report.page import Block, News
-from workbench.files.output import write_text
+from workbench.files.output import write_output
 from workbench.results.identity import path_from
 from workbench.results.views.html import render
 from workbench.suite.keys import suite_name
@@ -45,7 +45,7 @@ def record_failure(out: Path, suite_file: Path, error: WorkbenchError, *, replac
     with suppress(WorkbenchError, OSError):  # the first error is the one to tell
         archive(out, page, suite_name(suite_file), entry, News([], []))
         if replace and _is_ours(out):
-            write_text(out, page)
+            write_output(out, page)
 
 
 def summarise_failure(summaries: Mapping[str, Path], error: WorkbenchError) -> None:
@@ -61,7 +61,7 @@ def summarise_failure(summaries: Mapping[str, Path], error: WorkbenchError) -> N
     for kind, file in summaries.items():
         with suppress(WorkbenchError, OSError):
             if _is_ours(file):
-                write_text(file, texts[kind])
+                write_output(file, texts[kind])
 
 
 def _is_ours(file: Path) -> bool:

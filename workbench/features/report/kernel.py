@@ -1,13 +1,16 @@
 """What runs in a report's kernel before the notebook's own cells."""
 
 import json
+from contextlib import ExitStack
 from typing import Any
 
 from workbench.core.gc_pause import collect_rarely
+from workbench.core.output_hooks import Hooks
 from workbench.core.values import Json
 from workbench.engine import report_scope
 
 PLOTLY = "application/vnd.plotly.v1+json"
+_FOR_GOOD = ExitStack()  # which is never closed
 
 
 def set_up(scope_file: str) -> None:
@@ -15,6 +18,7 @@ def set_up(scope_file: str) -> None:
 
     collect_rarely()
     report_scope.enter(scope_file)
+    _FOR_GOOD.enter_context(Hooks().installed())  # code that timed out may print after its run
     shell: Any = get_ipython()
     formatter = shell.display_formatter.mimebundle_formatter
     formatter.for_type_by_name("plotly.basewidget", "BaseFigureWidget", _as_figure)

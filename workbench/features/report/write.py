@@ -27,7 +27,7 @@ from workbench.features.report.contents import report_plan
 from workbench.features.report.execute import CellError, execute, read_notebook
 from workbench.features.report.failure import record_failure, summarise_failure
 from workbench.features.report.page import News, page_html
-from workbench.files.output import write_text
+from workbench.files.output import write_output
 from workbench.results.identity import path_from
 from workbench.store import Database, Renewals
 from workbench.suite.keys import suite_file, suite_name
@@ -46,6 +46,7 @@ class Written(NamedTuple):
     spent: dict[str, float | None]  # by all of its work together
     news: News
     has_no_measure: bool  # its lone variant has nothing to be held against
+    is_cost_a_guess: bool
 
 
 def write_report(
@@ -159,12 +160,13 @@ def _write(
     )
     suite.files_read.paths |= set(map(Path, scope.files_read))
     check_outputs(suite, [out, *summaries.values()])
-    write_text(out, page)
+    write_output(out, page)
     for kind, file in summaries.items():
-        write_text(file, gate[kind])
+        write_output(file, gate[kind])
     verdict = gate.get("json", {})
     answer = f"{gate['answer']}. {verdict['reasons'][0]}" if gate else run.get("headline", "")
     entry = Entry(path_from(archive_folder(out), suite_file(path)), verdict.get("verdict"), answer)
     index = archive(out, page, suite.name, entry, news)
     files = {"report": out, "notebook": executed, "index": index}
-    return Written(run, gate, files, sitting.totals(), news, bool(plan and plan.is_unanswerable))
+    has_no_measure = bool(plan and plan.is_unanswerable)
+    return Written(run, gate, files, sitting.totals(), news, has_no_measure, sitting.is_guess)

@@ -48,8 +48,10 @@ def _answer(matrix: Matrix, name: str, case_id: str, longest: int) -> Json:
         note=note and shorten(note.text, max(longest, 2000)),
         label=note and note.label,
     )
+    printed = shorten(cell.printed.text, longest) if cell.printed else ""
     if reply is None or longest <= BRIEF:
-        return brief | _said(reason=shorten(cell.reason, longest))
+        printed = printed if longest > BRIEF else ""
+        return brief | _said(reason=shorten(cell.reason, longest), printed=printed)
     repeats = [
         [c.status, shorten(c.reply.shown if c.reply else c.reason, min(longest, 500))]
         for c in square.cells[:_MOST_REPEATS]
@@ -59,6 +61,7 @@ def _answer(matrix: Matrix, name: str, case_id: str, longest: int) -> Json:
         cut=f"The start of {len(reply.shown):,} characters. All of it is in run.cells."
         * (len(reply.shown) > longest),
         thinking=shorten(reply.thinking, longest),
+        printed=printed,
         facts=_facts(reply),
         marks=[_mark(mark, min(longest, 2000)) for mark in cell.marks],
         tally=len(repeats) > 1 and f"{square.passed} of {len(square.cells)} repeats pass",

@@ -20,6 +20,7 @@
  * @property {string} [cut]
  * @property {string} [reason]
  * @property {string} [thinking]
+ * @property {string} [printed]
  * @property {string} [facts]
  * @property {Mark[]} [marks]
  * @property {string} [tally]
@@ -156,6 +157,7 @@ class CaseView {
     if (answer.talk) make("div", "", card).innerHTML = answer.talk;
     this.folded(card, answer.tally ?? "", answer.repeats?.map(([tone, text]) => [tone, `${SIGNS[tone]} ${text}`]));
     this.folded(card, "Thinking, not graded", answer.thinking ? [["plain", answer.thinking]] : undefined);
+    this.folded(card, "Printed by your code", answer.printed ? [["plain", answer.printed]] : undefined);
     const sent = answer.prompt?.map(([role, text]) => ["plain", `${role}: ${text}`]) ?? [];
     this.folded(card, sent.length ? "Prompt and usage" : "Usage", answer.facts ? [...sent, ["soft", answer.facts]] : sent);
     this.drawNote(card, answer, data);

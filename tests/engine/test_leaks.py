@@ -1,0 +1,189 @@
+"""Markers in all that the user's code can say, searched for in all that the product writes."""
+
+import sqlite3
+import subprocess
+import sys
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from distributed import LocalCluster
+
+import workbench as wb
+from tests.features.report.test_report import write_notebook
+from tests.support.git import commit
+from tests.support.service import Raw, completed
+
+KEY = "k3y-0f-the-t3st"
+UNKNOWN_KEY = "sk-live-" + "9fA" * 6
+HELD = "H0LD0UT"
+CASES = [
+    *({"id": f"dev{i}", "input": f"open {i}", "expected": "a"} for i in range(2)),
+    *(
+        {"id": f"h{i}", "input": f"{HELD} {i}", "expected": "a", "split": "holdout"}
+        for i in range(2)
+    ),
+]
+OWN_CODE = """
+import logging, os, subprocess, sys, threading, warnings
+from concurrent.futures import ThreadPoolExecutor
+
+KEYS = os.environ["GATEWAY_KEY"] + " " + "sk-live-" + "9fA" * 6
+logging.basicConfig(stream=sys.stdout, level=logging.WARNING)
+print("imported", KEYS)
+
+def blurt(who, text):
+    said = f"{who} {text} {KEYS}"
+    print("printed", said)
+    for sign in f"streamed {said}\\n":
+        sys.stderr.write(sign)
+    logging.warning("logged %s", said)
+    warnings.warn(f"warned {said}")
+    subprocess.run(["echo", "started", said])
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(print, "pooled", said).result()
+    stray = threading.Thread(target=print, args=[f"stray {said}"])
+    stray.start()
+    stray.join()
+    if "IPython" in sys.modules:
+        from IPython.display import display
+        display(f"displayed {said}")
+
+def app(input):
+    blurt("app", input)
+    return "a"
+
+async def model(messages):
+    blurt("model", messages[-1]["content"])
+    return "a"
+
+def tool(text):
+    blurt("tool", text)
+    return "ok"
+
+def grader(output, input):
+    blurt("grader", input)
+    return {"passed": True, "details": {"seen": [KEYS]}}
+"""
+LOOK = {"name": "look", "parameters": {"type": "object"}, "run": "own.py:tool"}
+VARIANTS = {
+    "app": {"app": "own.py:app"},
+    "model": {"model": "own.py:model"},
+    "tool": {"system": "Look.", "tools": [LOOK]},
+}
+
+
+@pytest.fixture
+def suite(write_suite, service, monkeypatch):
+    def answer(call):
+        if call.messages[-1]["role"] == "tool":
+            return "a"
+        body = completed(call.path, None)
+        function = {"name": "look", "arguments": f'{{"text": "{call.user}"}}'}
+        body["choices"][0]["message"]["tool_calls"] = [{"id": "c", "function": function}]
+        return Raw(body)
+
+    service.answer = answer
+    monkeypatch.setenv("GATEWAY_KEY", KEY)
+    Path("own.py").write_text(OWN_CODE)
+    grader = {"type": "python", "function": "own.py:grader"}
+    return write_suite(cases=CASES, variants=VARIANTS, graders=[grader], baseline="app")
+
+
+def workbench(*arguments):
+    """In a process of its own, whose log handlers and warnings are not pytest's."""
+    command = [sys.executable, "-m", "workbench", *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout + done.stderr
+
+
+def all_that_was_written():
+    ours = ("suite.yaml", "own.py", "mine.ipynb")
+    files = [f for f in Path().rglob("*") if f.is_file() and f.name not in ours]
+    files = [f for f in files if not {".git", "__pycache__"} & set(f.parts)]
+    found = {str(file): file.read_bytes().decode(errors="replace") for file in files}
+    with closing(sqlite3.connect(".workbench/store.sqlite")) as store:
+        blobs = store.execute("SELECT content FROM blobs").fetchall()
+    return found | {"runs": "".join(zlib.decompress(blob).decode() for (blob,) in blobs)}
+
+
+@pytest.fixture
+def flags(request, suite):
+    if request.param == "against":
+        commit()
+        Path("own.py").write_text(OWN_CODE.replace('return "ok"', 'return "fine"'))
+    if request.param != "dask":
+        yield {
+            "gate": ["gate"],
+            "against": ["gate", "--against", "HEAD"],
+            "report": ["report", "--gate"],
+            "notebook": ["report", "--gate", "--notebook", "mine.ipynb"],
+        }[request.param]
+        return
+    options = {"n_workers": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(env={"GATEWAY_KEY": KEY}, **options) as cluster:
+        yield ["gate", "--dask", cluster.scheduler_address]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("flags", ["gate", "against", "report", "notebook", "dask"], indirect=True)
+def test_no_key_and_no_holdout_text_gets_out(flags, suite):
+    write_notebook("import workbench as wb", "gate = wb.gate(suite); gate", "gate.run.cells")
+    screen = workbench(*flags, suite, "--junit", "j.xml", "--markdown", "s.md")
+    written = all_that_was_written() | {"screen": screen}
+    assert "printed app open 0 [key] [key]" in written["runs"]
+    for name, text in written.items():
+        assert KEY not in text, name
+        assert UNKNOWN_KEY not in text, name
+        # The store keeps the holdout's replies, and a tool call among them quotes its case.
+        assert HELD not in text or name.startswith(".workbench/store"), name
+
+
+@pytest.mark.slow
+def test_each_cell_keeps_what_its_own_code_said(suite):
+    workbench("run", suite, "--out", "cells.csv")
+    past = wb.history(suite).run(0)
+    past.save("run.json")
+    for cells in (past.cells, wb.load_run("run.json").cells):
+        for cell in cells.itertuples():
+            for who in (cell.variant, "grader"):
+                for how in ("printed", "streamed", "logged", "started", "pooled"):
+                    assert cell.printed.count(f"{how} {who} {cell.input} [key] [key]") == 1
+            assert f"warned {cell.variant} {cell.input}" in cell.printed
+            assert cell.printed.count("printed ") == 2
+            assert cell.details["grader"] == {"seen": ["[key] [key]"]}
+    assert KEY not in str(all_that_was_written())
+
+
+def test_output_still_shows_as_it_comes_and_the_hooks_go(write_suite, capsys):
+    Path("own.py").write_text("def f(input):\n    print('at', input)\n    raise OSError")
+    hooked = subprocess.Popen.__init__, ThreadPoolExecutor.submit, vars(sys.stdout).get("write")
+    run = wb.run(write_suite(variants={"v1": {"app": "own.py:f"}}))
+    assert list(run.cells.printed) == ["at a", "at b"]
+    assert sorted(capsys.readouterr().out.splitlines()) == ["at a", "at b"]
+    assert hooked == (
+        subprocess.Popen.__init__,
+        ThreadPoolExecutor.submit,
+        vars(sys.stdout).get("write"),
+    )
+
+
+def test_a_flood_of_output_is_cut(write_suite):
+    Path("own.py").write_text("def f(input):\n    print('x' * 99_999)\n    return input")
+    printed = wb.run(write_suite(variants={"v1": {"app": "own.py:f"}})).cells.printed[0]
+    assert (len(printed) < 11_000, printed.endswith("(cut)")) == (True, True)
+
+
+def test_a_key_in_a_case_reaches_no_file_of_results(write_suite, command, monkeypatch):
+    monkeypatch.setenv("DB_PASSWORD", 'p&ss"w0rd-9')
+    write_suite(cases=[{"input": 'p&ss"w0rd-9', "expected": "a"}], variants=["One.", "Two."])
+    shown = [command("run", ".", "--out", name) for name in ("cells.csv", "cells.jsonl")]
+    wb.run(".").save("run.json")
+    wb.Log("calls.jsonl").write(input='p&ss"w0rd-9', output="a")
+    files = [
+        Path(name).read_text() for name in ("cells.csv", "cells.jsonl", "run.json", "calls.jsonl")
+    ]
+    assert "w0rd" not in str([shown, files])
