@@ -268,3 +268,21 @@ def test_a_git_ref_gates_each_edited_variant(notebook, page, service, write_suit
     page.get_by_placeholder("or a git ref").fill("")
     page.keyboard.press("Enter")
     expect(lab.cell("v2@HEAD", "a")).to_have_count(0)
+
+
+def test_what_an_app_prints_is_in_the_open_case_with_no_key(notebook, page, write_suite):
+    Path(".env").write_text("MY_KEY=k3y-0f-the-t3st")
+    Path("own.py").write_text(
+        "import time\n"
+        "def f(input):\n"
+        "    time.sleep(0.5)\n"
+        "    print('asked', input, open('.env').read())\n"
+        "    return input"
+    )
+    write_suite(cases=CASES, variants={"v1": {"app": "own.py:f"}})
+    lab = notebook(OPEN + ".start()\nbench", "'a later cell'")
+    expect(page.locator(".wb-app")).to_contain_text("3 calls ·")
+    lab.cell("v1", "c").click()
+    page.get_by_text("Printed by your code").click()
+    expect(page.locator(".wb-app")).to_contain_text("asked c MY_KEY=[key]")
+    assert "k3y-0f" not in page.content()
