@@ -1,5 +1,6 @@
 """What users stored opens, whole, in every later release. These fixtures are never rewritten."""
 
+import json
 import shutil
 import sqlite3
 from contextlib import closing
@@ -143,3 +144,37 @@ def test_saved_runs_of_format_1():
     assert "The gate on new: blocked" in gated._repr_html_()
     assert agent.cells.data[0] == {"context": ["one", "two"]}
     assert agent.transcript("agent", "a").messages[0].attachments[0].load()[1:4] == b"PNG"
+
+
+def outline(run, variant):
+    """What the release that wrote the fixture put into expected.json."""
+    transcript = run.transcript(variant, "a")
+    messages = [
+        [
+            message.role,
+            message.content,
+            [[call.name, call.arguments, call.id] for call in message.tool_calls],
+            message.answers and message.answers.id,
+            len(message.attachments),
+        ]
+        for message in transcript.messages
+    ]
+    return {
+        "version": run.suite.variants[variant].version,
+        "cost": transcript.reply.cost,
+        "data": transcript.data,
+        "messages": messages,
+    }
+
+
+@pytest.mark.parametrize("stored", ["4-agents"], indirect=True)
+def test_every_kind_of_variant_opens_whole_and_keeps_its_hashes():
+    expected = json.loads(Path("expected.json").read_text())
+    past = wb.history(".").run(0)
+    again = wb.run(".", **FREE)
+    assert (again.complete, again.calls) == (True, 0)
+    again.save("again.json")
+    for run in (past, again, wb.history(".").run(), *map(wb.load_run, ["run.json", "again.json"])):
+        assert {variant: outline(run, variant) for variant in expected} == expected
+    gate = wb.gate(".", accepted=True, candidate="openai", **FREE)
+    assert (gate.verdict, gate.changed, gate.calls) == ("pass", [], 0)
