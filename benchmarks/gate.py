@@ -14,7 +14,8 @@ from statistics import mean
 from unittest.mock import patch
 
 import workbench as wb
-from workbench.engine.waiting import settings_in, wait_for
+from workbench.engine.settings import settings_in
+from workbench.engine.waiting import wait_for
 from workbench.features.gate.gating import check
 from workbench.features.gate.plan import make_plan
 from workbench.providers import PROVIDERS

@@ -13,7 +13,8 @@ from pathlib import Path
 
 import workbench as wb
 from benchmarks.engine import timed
-from workbench.engine.waiting import open_job, settings_in
+from workbench.engine.settings import settings_in
+from workbench.engine.waiting import open_job
 from workbench.store import Replies
 
 VARIANTS = 50

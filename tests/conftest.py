@@ -13,7 +13,7 @@ from hypothesis import settings
 from tests.support.lab import Notebook, jupyterlab
 from tests.support.service import Service
 from workbench import cli
-from workbench.engine import lane
+from workbench.engine import client
 from workbench.providers.vendors import VENDORS
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -51,7 +51,7 @@ def isolated(tmp_path, monkeypatch):
         monkeypatch.setenv(name, str(tmp_path / "no-credentials"))
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", [*sys.path])  # loading a suite adds its folder
-    monkeypatch.setattr(lane, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(client, "FIRST_WAIT", 0.001)
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from workbench.core.case import Case
     from workbench.core.errors import IncompleteError, InputError, StoreError, WorkbenchError
     from workbench.core.grade import Grade
-    from workbench.core.model import Reply
+    from workbench.core.reply import Reply
     from workbench.engine.estimate import Estimate
     from workbench.features.blame.blaming import blame
     from workbench.features.blame.findings import Blame
@@ -33,8 +33,8 @@ if TYPE_CHECKING:
     from workbench.features.review.agreement import Agreement
     from workbench.features.review.reviewing import Review, agreement
     from workbench.features.upkeep.storage import Store
+    from workbench.results.evaluate import arun, load_run, run
     from workbench.results.run import Run
-    from workbench.results.running import arun, load_run, run
     from workbench.suite.examples import example
     from workbench.suite.suite import Suite, load
     from workbench.ui.workbench import Workbench
@@ -43,7 +43,7 @@ _HOMES = {
     "core.case": ("Case",),
     "core.errors": ("IncompleteError", "InputError", "StoreError", "WorkbenchError"),
     "core.grade": ("Grade",),
-    "core.model": ("Reply",),
+    "core.reply": ("Reply",),
     "engine.estimate": ("Estimate",),
     "features.blame.blaming": ("blame",),
     "features.blame.findings": ("Blame",),
@@ -67,7 +67,7 @@ _HOMES = {
     "features.review.reviewing": ("Review", "agreement"),
     "features.upkeep.storage": ("Store",),
     "results.run": ("Run",),
-    "results.running": ("arun", "load_run", "run"),
+    "results.evaluate": ("arun", "load_run", "run"),
     "suite.examples": ("example",),
     "suite.suite": ("Suite", "load"),
     "ui.workbench": ("Workbench",),
@@ -126,7 +126,7 @@ __all__ = [
 
 def __getattr__(name: str) -> object:
     if name == "__version__":
-        return import_module("workbench.core.package").version()
+        return import_module("workbench.package").version()
     for home, names in _HOMES.items():
         if name in names:
             return getattr(import_module(f"workbench.{home}"), name)

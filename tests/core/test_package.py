@@ -6,7 +6,7 @@ from importlib.metadata import Distribution
 
 import pytest
 
-from workbench.core import package
+from workbench import package
 
 COMMIT = {"vcs_info": {"vcs": "git", "commit_id": "abc"}}
 

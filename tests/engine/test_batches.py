@@ -58,8 +58,11 @@ def test_a_failed_batch_says_why(write_suite, vendor, command):
 
 @pytest.mark.parametrize(("limit", "value"), [("most_requests", 2), ("most_bytes", 2500)])
 def test_it_splits_at_the_limits(write_suite, service, vendor, monkeypatch, limit, value):
-    for api, module in (("openai", openai), ("anthropic", anthropic)):
-        monkeypatch.setattr(module._Batches, limit, value)
+    for api, batches in (
+        ("openai", openai._OpenAIBatches),
+        ("anthropic", anthropic._AnthropicBatches),
+    ):
+        monkeypatch.setattr(batches, limit, value)
         suite = write_suite(model=service.model(api), cases=[c * 800 for c in "abcde"])
         assert wb.run(suite, batch=True).complete
     assert [len(items) for items in vendor.sent] == [2, 2, 1] * 2

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 import workbench as wb
-from tests.engine.test_faults import numbered
 from tests.support.batches import BatchService
 from tests.support.service import Raw, completed
+from tests.support.suites import numbered
 from workbench.engine import batching
 
 PRICE = {"input": 10, "output": 10}
@@ -122,6 +122,7 @@ def test_batches_with_no_limit_keep_to_the_cap(write_suite, service, monkeypatch
 @pytest.mark.parametrize("is_in_the_suite", [True, False])
 def test_the_estimate_learns_from_other_variants(is_in_the_suite, write_suite, service):
     keys = {"model": service.model(price={"input": 0.01, "output": 100}), "cases": numbered(30)}
+    assert "if a reply takes 200 tokens" in repr(wb.estimate(write_suite(**keys)))
     wb.run(write_suite(**keys, variants={"v1": "One."}))
     suite = write_suite(**keys, variants={"v1": "One." if is_in_the_suite else "1", "v2": "Two."})
     assert wb.estimate(suite).cost == pytest.approx(wb.run(suite).cost, rel=0.01)

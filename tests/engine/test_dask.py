@@ -9,9 +9,8 @@ import pytest
 from distributed import Client, LocalCluster
 
 import workbench as wb
-from tests.engine.test_services import leave_open
 from tests.support.agents import agent, files_in, picture
-from tests.support.batches import BatchService
+from tests.support.batches import BatchService, leave_open
 from tests.support.llama import free_port
 from workbench.engine import cluster
 

@@ -18,11 +18,8 @@ import workbench as wb
 from tests.conftest import program
 from tests.support.processes import started
 from tests.support.service import APIS, Raw, failure
-from workbench.providers import wire
-
-
-def numbered(count):
-    return [{"id": f"c{i}", "input": str(i), "expected": str(i)} for i in range(count)]
+from tests.support.suites import numbered
+from workbench.backends import http_transport as wire
 
 
 def cut_short(handler):

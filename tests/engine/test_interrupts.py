@@ -11,9 +11,10 @@ import anyio
 import pytest
 
 import workbench as wb
-from tests.engine.test_faults import numbered
-from workbench.core.errors import Halted
+from tests.support.suites import numbered
+from workbench.core.errors import Cancelled
 from workbench.engine import waiting
+from workbench.engine.settings import settings_in
 
 
 @pytest.fixture(autouse=True)
@@ -34,11 +35,11 @@ def test_an_interrupt_at_any_line_of_the_wait_is_a_stop(tmp_path, monkeypatch, m
         return trace
 
     async def work(job):
-        with suppress(Halted), job.halt.waiting():
+        with suppress(Cancelled), job.cancellation.waiting():
             await anyio.sleep(30)
-        return job.halt.reason
+        return job.cancellation.reason
 
-    settings, tracer = waiting.settings_in(tmp_path, {"progress": False}), sys.gettrace()
+    settings, tracer = settings_in(tmp_path, {"progress": False}), sys.gettrace()
     sys.settrace(trace)
     try:
         reason = waiting.wait_for(work, settings, watch=lambda job: waits.append(job) or 0)
@@ -71,7 +72,7 @@ def test_an_interrupt_stops_the_workbench_that_is_waited_for(write_suite, servic
 def test_a_process_forked_during_a_run_can_be_interrupted():
     program = """
 import os, signal
-from workbench.core.interrupts import on_interrupt
+from workbench.util.interrupts import on_interrupt
 signal.signal(signal.SIGINT, signal.default_int_handler)
 with on_interrupt(lambda: print("heard", flush=True)):
     if os.fork():

@@ -12,8 +12,8 @@ import pytest
 from distributed import LocalCluster
 
 import workbench as wb
-from tests.features.report.test_report import write_notebook
 from tests.support.git import commit
+from tests.support.notebooks import write_notebook
 from tests.support.service import Raw, completed
 
 KEY = "k3y-0f-the-t3st"
@@ -187,3 +187,14 @@ def test_a_key_in_a_case_reaches_no_file_of_results(write_suite, command, monkey
         Path(name).read_text() for name in ("cells.csv", "cells.jsonl", "run.json", "calls.jsonl")
     ]
     assert "w0rd" not in str([shown, files])
+
+
+@pytest.mark.slow
+def test_what_a_commits_code_prints_on_import_has_no_secret_of_the_dotenv(write_suite):
+    Path(".gitignore").write_text(".env")
+    Path(".env").write_text(f"SMTP_PASS={KEY}\nDATABASE_URL=postgres://app:{HELD}@db.test/app\n")
+    Path("own.py").write_text("print(open('.env').read())\ndef f(input):\n    return input")
+    suite = write_suite(variants={"live": {"app": "own.py:f"}})
+    commit()
+    screen = workbench("gate", suite, "--against", "HEAD")
+    assert screen.count("SMTP_PASS=[key]\nDATABASE_URL=postgres://app:[key]@db.test") == 2

@@ -13,8 +13,8 @@ import pytest
 from distributed import LocalCluster
 
 import workbench as wb
-from tests.features.report.test_report import write_notebook
 from tests.support.batches import BatchService
+from tests.support.notebooks import write_notebook
 from tests.support.service import APIS, Raw, completed, failure
 
 pytestmark = pytest.mark.slow

@@ -11,7 +11,7 @@ import pytest
 import workbench as wb
 from tests.support.service import Service, failure
 from workbench.core.model import Limits
-from workbench.engine import pace
+from workbench.engine import rate_limiter as pace
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def simulate(clock, limits, allows, count, tokens=100):
     """The seconds that it takes for so many calls to be accepted, and how many were refused."""
 
     async def calls():
-        own, accepted, refused = pace.Pace(), [], 0
+        own, accepted, refused = pace.RateLimiter(), [], 0
         own.obey(limits)
         while len(accepted) < count:
             if own.is_set:
@@ -83,7 +83,7 @@ def test_stated_limits_set_the_pace(clock, limits):
 
 def test_a_model_states_its_limits_in_the_suite(write_suite, service, monkeypatch):
     obeyed = set()
-    monkeypatch.setattr(pace.Pace, "obey", lambda self, limits: obeyed.add(limits))
+    monkeypatch.setattr(pace.RateLimiter, "obey", lambda self, limits: obeyed.add(limits))
     wb.run(write_suite(model=service.model(requests_per_minute=50, tokens_per_minute=9000)))
     assert obeyed == {Limits(50, 9000)}
 

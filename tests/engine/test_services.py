@@ -11,11 +11,12 @@ import pytest
 from genai_prices import Usage, calc_price
 
 import workbench as wb
-from tests.engine.test_faults import numbered
-from tests.support.batches import BatchService
+from tests.support.batches import BatchService, leave_open
 from tests.support.processes import started
 from tests.support.service import APIS, Raw, Service, completed, failure
-from workbench.engine import batching, pace
+from tests.support.suites import numbered
+from workbench.engine import batching
+from workbench.engine import rate_limiter as pace
 
 KEY = "k3y-0f-the-t3st"
 
@@ -139,9 +140,11 @@ def test_an_account_on_hold_ends_the_run(write_suite, service, command, api):
 
 
 def test_a_request_that_always_gets_429_ends_and_leaves_the_pace(write_suite, service, monkeypatch):
-    slowed, refused = [], pace.Pace.refused
+    slowed, refused = [], pace.RateLimiter.refused
     monkeypatch.setattr(
-        pace.Pace, "refused", lambda self, for_all: slowed.append(for_all) or refused(self, False)
+        pace.RateLimiter,
+        "refused",
+        lambda self, for_all: slowed.append(for_all) or refused(self, False),
     )
     busy = failure(429, headers={"retry-after-ms": 30})
     service.answer = lambda call: busy if call.user == "0" else call.user
@@ -222,12 +225,6 @@ def test_an_error_inside_a_stream(write_suite, service, kind, tries):
         model=service.model("anthropic"), cases=["q"], params={"max_tokens": 30_000}
     )
     assert wb.run(suite).calls == len(service.calls) == tries
-
-
-def leave_open(suite, service, vendor):
-    service.answer = lambda call: vendor(call) if call.body else failure(500)
-    assert not wb.run(suite, batch=True, retries=0).complete
-    service.answer = vendor
 
 
 @pytest.mark.parametrize("api", APIS)

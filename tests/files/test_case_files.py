@@ -7,25 +7,13 @@ from pathlib import Path
 import jsonschema
 import pytest
 import yaml
-from xlsxwriter import Workbook
 
 import workbench as wb
-from tests.graders.test_graders import grade
-from tests.suite.test_suites import suite_of
+from tests.support.grading import grade
 from tests.support.service import Raw
-from workbench.core.package import bundled
-
-
-def workbook(name, **sheets):
-    with Workbook(name, {"default_date_format": "dd/mm/yyyy"}) as book:
-        bold = book.add_format({"bold": True})
-        for title, rows in sheets.items():
-            sheet = book.add_worksheet(title)
-            for line, row in enumerate(rows):
-                sheet.write_row(line, 1, row)
-            for line in range(len(rows), len(rows) + 20):
-                sheet.write_blank(line, 1, None, bold)
-    return name
+from tests.support.suites import suite_of
+from tests.support.workbooks import workbook
+from workbench.package import bundled
 
 
 def pairs(cases, **keys):

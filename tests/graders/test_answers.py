@@ -8,18 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import workbench as wb
-from tests.graders.test_graders import grade
+from tests.support.grading import cells, grade, predicted
 from workbench.graders.numerals import numbers
-
-
-def cells(cases, graders, **options):
-    suite = wb.Suite(cases=cases, variants={"v": {"recorded": "said"}}, graders=graders)
-    return wb.run(suite, **options).cells
-
-
-def predicted(grader, said, **case):
-    return cells([{"said": said, **case}], [grader]).details[0][grader["type"]]["predicted"]
-
 
 LABELS = ["valid", "invalid", "card_not_working", "virtual_card_not_working", "reverted?", "C"]
 LABELS += ["C++", "toxic", "1", "-1", "退款", "退款失败", "not spam", "spam", "👍"]

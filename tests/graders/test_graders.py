@@ -1,15 +1,8 @@
 import pytest
 
 import workbench as wb
+from tests.support.grading import grade
 from workbench.core.messages import ToolCall
-
-
-def grade(graders, output, **case):
-    """The one cell of a suite whose model gives this output."""
-    variants = {"v": lambda messages: output}
-    suite = wb.Suite(cases=[{"input": "q", **case}], variants=variants, graders=graders)
-    return wb.run(suite).cells.iloc[0]
-
 
 OBJECT = {"type": "object", "required": ["n"], "properties": {"n": {"type": "integer"}}}
 FENCED = '```json\n{"n": 1}\n```'

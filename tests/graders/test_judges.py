@@ -1,35 +1,12 @@
 import json
-import re
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import workbench as wb
-from tests.providers.test_providers import answer_with
-from tests.support.service import APIS, failure
-
-PASS, FAIL = (json.dumps({"reason": "because", "verdict": word}) for word in ("pass", "fail"))
-JUDGE = {"type": "judge", "criteria": "Is kind."}
-
-
-def score(value, **more):
-    return json.dumps({"reason": "because", "score": value, **more})
-
-
-def shown(call, name):
-    """The text that a judge was given between the tags of this name."""
-    return re.search(rf"<({name}(?:-\w+)?)>\n(.*)\n</\1>", call.user, re.DOTALL)[2]
-
-
-def recorded(service, graders, api="openai-chat", keys=(), **outputs):
-    cases = [
-        {"id": f"c{i}", "input": f"q{i}", **dict(zip(outputs, row, strict=True))}
-        for i, row in enumerate(zip(*outputs.values(), strict=True))
-    ]
-    judge = service.model(api, price={"input": 1, "output": 1})
-    variants = {name: {"recorded": name} for name in outputs}
-    return wb.Suite(cases=cases, variants=variants, graders=graders, judge=judge, **dict(keys))
+from tests.support.judges import FAIL, JUDGE, PASS, recorded, score, shown
+from tests.support.service import APIS, answer_with, failure
 
 
 def judged(service, grader, *replies, output="hello", api="openai-chat"):

@@ -6,7 +6,7 @@ import random
 import pytest
 
 import workbench as wb
-from tests.graders.test_answers import cells, predicted
+from tests.support.grading import cells, predicted
 
 
 def statuses(grader, expected, *answers):

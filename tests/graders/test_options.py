@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import workbench as wb
-from tests.graders.test_answers import cells
+from tests.support.grading import cells
 from workbench.graders import GRADERS
 
 # What each grader needs, for a suite that is sound without the option under test.

@@ -8,7 +8,7 @@ from sklearn.metrics import precision_recall_fscore_support
 from sklearn.preprocessing import MultiLabelBinarizer
 
 import workbench as wb
-from tests.graders.test_answers import cells, predicted
+from tests.support.grading import cells, predicted
 
 LABELS = ["card", "lost", "fee", "card not working", "terms and conditions"]
 

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import workbench as wb
-from tests.graders.test_graders import grade
+from tests.support.grading import grade
 
 IMPORTS = {
     "at the top": "import rules\ndef ok(output):\n    return rules.OK",

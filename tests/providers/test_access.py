@@ -14,7 +14,7 @@ import workbench as wb
 from tests.conftest import program
 from tests.support.git import git
 from tests.support.service import APIS, Raw, Service, completed, failure
-from tests.ui.test_state import User
+from tests.support.widget_user import User
 from workbench.providers import clouds, provider_for
 
 KEY = "dummy-key-1234567"

@@ -6,11 +6,10 @@ from pathlib import Path
 import pytest
 
 import workbench as wb
-from tests.support.service import APIS, Raw, completed, failure
-from workbench.engine.lane import Lane
+from tests.support.service import APIS, Raw, answer_with, failure
+from workbench.engine.model_client import ModelClient
 
 every_api = pytest.mark.parametrize("api", APIS)
-PATHS = {"openai": "/responses", "openai-chat": "/chat/completions", "anthropic": "/messages"}
 KEY = "sk-very-secret"
 SCHEMA = {
     "type": "object",
@@ -26,34 +25,6 @@ def one_cell(model, params=None, graders=None, **options):
         cases=cases, variants=["Be brief."], model=model, params=params, graders=graders
     )
     return wb.run(suite, **options).cells.iloc[0]
-
-
-def answer_with(api, *, text="", stop=None, refusal=False, tool=False):
-    body = completed(PATHS[api], text)
-    if api == "openai-chat":
-        choice = body["choices"][0]
-        if refusal:
-            choice["message"] = {"content": None, "refusal": text}
-        if tool:
-            call = {"function": {"name": "find", "arguments": '{"n": 1}'}}
-            choice["message"] = {"content": None, "tool_calls": [call]}
-        choice["finish_reason"] = "length" if stop else "stop"
-    elif api == "openai":
-        if refusal:
-            body["output"][0]["content"] = [{"type": "refusal", "refusal": text}]
-        if tool:
-            body["output"] = [{"type": "function_call", "name": "find", "arguments": '{"n": 1}'}]
-        if stop:
-            body |= {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
-        aside = {"type": "output_text", "text": "Let me see."}
-        body["output"].insert(0, {"type": "message", "phase": "commentary", "content": [aside]})
-    else:
-        if tool:
-            body["content"] = [{"type": "tool_use", "name": "find", "input": {"n": 1}}]
-        body["content"].insert(0, {"type": "thinking", "thinking": "Let me see."})
-        reasons = {"max_tokens": stop, "refusal": refusal, "tool_use": tool, "end_turn": True}
-        body["stop_reason"] = next(reason for reason, wanted in reasons.items() if wanted)
-    return Raw(body)
 
 
 @every_api
@@ -190,7 +161,7 @@ def test_retry_after_is_honoured_up_to_two_minutes(service, monkeypatch, headers
     async def sleep(self, seconds):
         waits.append(seconds)
 
-    monkeypatch.setattr(Lane, "_sleep", sleep)
+    monkeypatch.setattr(ModelClient, "_sleep", sleep)
     service.in_turn(failure(503, headers=headers), "a")
     assert one_cell(service.model()).status == "pass"
     assert waits == [seconds]

@@ -9,9 +9,9 @@ from genai_prices import Usage, calc_price
 
 import workbench as wb
 from tests.support.service import Raw, completed
+from workbench.backends.proxies import proxy_for
 from workbench.core.model import Model
 from workbench.providers import provider_for
-from workbench.providers.proxies import proxy_for
 from workbench.providers.vendors import VENDORS
 
 KEY = "k3y-0f-the-t3st"
@@ -447,3 +447,16 @@ def test_bedrock_refuses_an_image_that_anthropic_would_take(ask, service):
         ask("bedrock", "anthropic.claude-x", **keys)
     service.in_turn("a")
     assert ask("anthropic", **keys).calls == 1
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("grok:grok-4", "xai:grok-4"),
+        ("google:m", "gemini:m"),
+        ("gemini/gemini-3", "gemini:gemini-3"),
+    ],
+)
+def test_a_vendor_by_another_name_is_suggested(typed, meant, write_suite):
+    with pytest.raises(wb.InputError, match=f"Did you mean {meant}"):
+        wb.load(write_suite(model=typed))

@@ -10,8 +10,8 @@ from sklearn.metrics import confusion_matrix, f1_score, precision_recall_fscore_
 
 import workbench as wb
 from tests.support.docs import follow_recipe
-from workbench.core.stats import mean_of, student
 from workbench.results.figures.classes import Confusion
+from workbench.util.stats import mean_of, student
 
 
 def recorded(cases, graders="label", variants=("v1",), **keys):

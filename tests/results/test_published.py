@@ -4,12 +4,7 @@ import pandas as pd
 import pytest
 
 import workbench as wb
-
-
-def bbh_suite(data, task):
-    cot = {"recorded": "cot", "extract": r"(?m)[Tt]he answer is (.*?)\.?$"}
-    variants = {"direct": {"recorded": "direct"}, "cot": cot}
-    return wb.Suite(cases=data / "bbh" / f"{task}.jsonl", variants=variants)
+from tests.support.public_data import bbh_suite
 
 
 @pytest.mark.parametrize(

@@ -8,21 +8,9 @@ from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 
 import workbench as wb
+from tests.support.suites import recorded_suite
 from workbench.core.cell import Cell
 from workbench.results.matrix import Matrix
-
-OUTPUTS = {"p": "yes", "f": "no", "e": None}
-
-
-def recorded_suite(extra=(), **columns):
-    """A suite whose variants pass (p), fail (f) or break (e) on each case in turn."""
-    cases = [
-        {"id": f"c{i}", "input": f"q{i}", "expected": "yes"}
-        | {name: OUTPUTS[letter] for name, letter in zip(columns, letters, strict=True)}
-        | dict(extra).get(i, {})
-        for i, letters in enumerate(zip(*columns.values(), strict=True))
-    ]
-    return wb.Suite(cases=cases, variants={name: {"recorded": name} for name in columns})
 
 
 def test_summary_matrix_and_diff():

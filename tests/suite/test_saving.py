@@ -13,12 +13,13 @@ from hypothesis import strategies as st
 import workbench as wb
 from tests.support import layouts
 from workbench.core.errors import Place
-from workbench.core.values import Number
+from workbench.core.messages import Message
 from workbench.suite import suite_edits
 from workbench.suite.edits import Copy, Edits
 from workbench.suite.graders import context_of
 from workbench.suite.saving import save_edits
 from workbench.suite.spellings import read_graders
+from workbench.util.values import Number
 
 
 def load(cases, variants="{v1: {system: One.}}"):
@@ -73,7 +74,7 @@ def test_any_text_survives_saving(text):
     Path("prompts/v2.txt").unlink(missing_ok=True)
     suite = load("[{id: a, input: q}]")
     text = text.replace("{", "(").replace("\ufeff", " ")
-    turn = suite.variant("v1").turns[0]._replace(role="assistant", content=text)
+    turn = Message("assistant", text)
     variant = replace(suite.variant("v1"), name="v2", system=text, messages=(turn,))
     saved(suite, Edits({"v2": Copy(variant, "v1")}, {"a": text}))
 
@@ -123,7 +124,7 @@ def second_version(suite, system="Two."):
 def random_edits(suite, r):
     changes, kept = {}, list(suite.graders or ())
     if r.random() < 0.5:
-        turn = suite.variant("v1").turns[0]._replace(role="user", content=r.choice(layouts.TEXTS))
+        turn = Message("user", r.choice(layouts.TEXTS))
         variant = replace(suite.variant("v1"), name="v9", system="Nine.", messages=(turn,))
         changes |= {"variants": {"v9": Copy(variant, "v1")}, "baseline": r.choice([None, "v9"])}
     if r.random() < 0.5:

@@ -9,16 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import workbench as wb
-
-
-def sent(suite, variant=None):
-    """The text of each case's turns."""
-    chosen = suite.variant(variant or suite.baseline)
-    return [[content for _, content in chosen.render(case)] for case in suite.cases]
-
-
-def suite_of(cases, user="{{ input }}", **keys):
-    return wb.Suite(cases=cases, variants={"v": {"user": user}}, model="local", **keys)
+from tests.support.suites import sent, suite_of
 
 
 def load_text(text):

@@ -3,7 +3,7 @@
 import pytest
 
 import workbench as wb
-from tests.ui.test_state import User
+from tests.support.widget_user import User
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from urllib.parse import parse_qs, urlsplit
 
+import workbench as wb
 from tests.support.service import Call, Raw, completed, failure
 
 
@@ -114,3 +115,9 @@ class BatchService:
             elif result is not None and bool(answer) == ("output" in path):
                 response = {"status_code": 200 if answer else 400, "body": answer or error}
                 yield {"custom_id": name, "response": response, "error": None}
+
+
+def leave_open(suite, service, vendor):
+    service.answer = lambda call: vendor(call) if call.body else failure(500)
+    assert not wb.run(suite, batch=True, retries=0).complete
+    service.answer = vendor

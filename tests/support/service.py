@@ -126,3 +126,34 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+PATHS = {"openai": "/responses", "openai-chat": "/chat/completions", "anthropic": "/messages"}
+
+
+def answer_with(api, *, text="", stop=None, refusal=False, tool=False):
+    body = completed(PATHS[api], text)
+    if api == "openai-chat":
+        choice = body["choices"][0]
+        if refusal:
+            choice["message"] = {"content": None, "refusal": text}
+        if tool:
+            call = {"function": {"name": "find", "arguments": '{"n": 1}'}}
+            choice["message"] = {"content": None, "tool_calls": [call]}
+        choice["finish_reason"] = "length" if stop else "stop"
+    elif api == "openai":
+        if refusal:
+            body["output"][0]["content"] = [{"type": "refusal", "refusal": text}]
+        if tool:
+            body["output"] = [{"type": "function_call", "name": "find", "arguments": '{"n": 1}'}]
+        if stop:
+            body |= {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
+        aside = {"type": "output_text", "text": "Let me see."}
+        body["output"].insert(0, {"type": "message", "phase": "commentary", "content": [aside]})
+    else:
+        if tool:
+            body["content"] = [{"type": "tool_use", "name": "find", "input": {"n": 1}}]
+        body["content"].insert(0, {"type": "thinking", "thinking": "Let me see."})
+        reasons = {"max_tokens": stop, "refusal": refusal, "tool_use": tool, "end_turn": True}
+        body["stop_reason"] = next(reason for reason, wanted in reasons.items() if wanted)
+    return Raw(body)

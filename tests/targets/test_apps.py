@@ -152,7 +152,8 @@ def test_ask_is_stored_capped_and_shown(service, is_async):
     run = wb.run(suite)
     assert (run.cells.output.tolist(), len(service.calls)) == (["a a", "b b", "c c"], 6)
     assert (run.cost, run.cells.cost.tolist(), wb.run(suite).calls) == (3, [2, 2, 2], 0)
-    inner = [m for m in run.transcript("v1", suite.cases[0].id).messages if m.inner]
+    steps = run.transcript("v1", suite.cases[0].id).steps
+    inner = [(step.message.role, step.message.content) for step in steps if step.is_inner]
     assert inner == [("user", "a"), ("assistant", "a"), ("assistant", "a")]
 
 

@@ -13,7 +13,7 @@ import pytest
 import workbench as wb
 from tests.support.agents import agent, picture
 from tests.support.service import APIS
-from tests.ui.test_state import User
+from tests.support.widget_user import User
 
 DOLLAR_A_CALL = {"input": 0, "output": 100_000}
 ADD = [("add", {"n": 2})]

@@ -14,7 +14,7 @@ import workbench as wb
 from tests.conftest import program
 from tests.support.git import commit
 from tests.support.service import failure
-from workbench.core.package import bundled
+from workbench.package import bundled
 from workbench.ui.lab import notebook_for
 
 pytestmark = pytest.mark.xdist_group("lab")

@@ -10,6 +10,7 @@ import yaml
 
 import workbench as wb
 from tests.support.service import failure
+from tests.support.widget_user import User
 from workbench.files.export import export_rows
 from workbench.live.grader_form import texts_of
 from workbench.live.variant_form import fields_of
@@ -20,57 +21,6 @@ CASES = "id,input,expected,tags\na,a,a,x\nb,b,b,x\nc,c,c,y\nd,d,z,y\n"
 
 def styles(call):
     return {"Terse.": call.user, "Chatty.": f"So: {call.user}"}.get(call.system, call.user.upper())
-
-
-class User:
-    """Presses and types only what is enabled, on the tab that is open."""
-
-    def __init__(self, suite=".", **options):
-        self.bench = wb.Workbench(suite, retries=0, **options)
-        self.screen, self.session = self.bench._screen, self.bench._session
-        self.bar, self.pickers = self.screen.run_bar, self.screen.pickers
-
-    def tab(self, name):
-        self.screen.side.selected_index = list(self.screen.tabs).index(name)
-        return self.screen.tabs[name]
-
-    def press(self, button):
-        button = self.bar.buttons[button] if isinstance(button, str) else button
-        if was_enabled := not button.disabled:
-            button.click()
-            self.bench.wait()
-        return was_enabled
-
-    def type(self, tab, field, value):
-        if field in (panel := self.tab(tab)).fields:
-            panel.fields[field].control.value = value
-
-    def act(self, **action):
-        (panel := self.tab("Case")).attempt(lambda: panel.act(action), panel.problem)
-        return panel.problem.widget.value
-
-    def save(self):
-        return self.press("Save") and self.bar._planned and self.press("Confirm save")
-
-    def way_out(self, label):
-        return next(
-            b
-            for line in self.bar.problems.children
-            for b in line.children[1:]
-            if b.description == label
-        )
-
-    def gate(self):
-        self.press(self.tab("Gate")._check)
-        return self.verdict
-
-    @property
-    def verdict(self):
-        return self.tab("Gate")._verdict.value
-
-    @property
-    def trouble(self):
-        return " ".join(map(str, self.session.state.resolved.problems))
 
 
 @pytest.fixture
@@ -92,8 +42,8 @@ def edit_row(old, new):
 
 
 def steps(user, chance):
-    pick, case_ids = chance.choice, list(user.bench.run.grid.cases)
-    variant, number = pick(list(user.bench.run.grid.squares)), chance.randrange(10**6)
+    pick, case_ids = chance.choice, list(user.bench.run._matrix.cases)
+    variant, number = pick(list(user.bench.run._matrix.case_results)), chance.randrange(10**6)
 
     def tick(line):
         for box in chance.sample(boxes := user.pickers.lines[line].children, min(len(boxes), 1)):

@@ -9,15 +9,14 @@ from typing import Annotated
 
 import typer
 
-from workbench import features
+from workbench import features, package
 from workbench.cli import running
-from workbench.core import package
 from workbench.core.errors import IncompleteError, WorkbenchError
-from workbench.core.gc_pause import collect_rarely
-from workbench.core.output_hooks import Hooks
 from workbench.files.encodings import doubts, noting_encodings
 from workbench.terminal.flags import SECTIONS
 from workbench.terminal.output import BAD_INPUT, INCONCLUSIVE, complain, say
+from workbench.usercode.output_hooks import Hooks
+from workbench.util.gc_pause import collect_rarely
 
 app = typer.Typer(
     help="Run every prompt variant on every case, grade each cell, and see what broke.",

@@ -30,9 +30,9 @@ def run(
     """Run every variant on every case, and show the winner and the regressions."""
     from workbench.core.options import given
     from workbench.files.export import check_export
-    from workbench.results import running
+    from workbench.results import evaluate as running
+    from workbench.results.debug_log import check_log
     from workbench.results.run import warnings_of
-    from workbench.results.run_log import check_log
     from workbench.results.selecting import NothingFailed
     from workbench.suite.graders import needed_judge
     from workbench.suite.own_files import check_outputs
@@ -77,10 +77,10 @@ def _show(run: "Run") -> None:
     from workbench.results.views.text import figure_lines, samples, totals_rows
 
     say(f"{run.suite.name}: {headline_of(run)}", *filter(None, [str(run.lead or "")]))
-    say_table(totals_rows(run.grid, None))
-    if lines := list(figure_lines(run.figures)):
+    say_table(totals_rows(run._matrix, None))
+    if lines := list(figure_lines(run._figures)):
         say(*lines[1:], "")
-    say(*samples(run.grid), str(run.effort))
+    say(*samples(run._matrix), str(run._usage))
 
 
 _PASSING_ON = {"allow_extra_args": True, "ignore_unknown_options": True}

@@ -14,7 +14,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from workbench.core.errors import InputError
-from workbench.core.values import shorten
+from workbench.util.values import shorten
 
 LARGEST_ATTACHMENT = 20 * 2**20
 PDF = "application/pdf"

@@ -4,17 +4,12 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
-from workbench.core.choices import LETTERED, choices_of, lettered
-from workbench.core.errors import InputError, Place
-from workbench.core.turns import is_conversation, turns_in
-from workbench.core.values import Json, as_text, fold, is_blank, shorten
-
-if TYPE_CHECKING:
-    from workbench.graders.base import Grader
+from workbench.core.errors import Place
+from workbench.util.choices import LETTERED, choices_of, lettered
+from workbench.util.values import Json, as_text, fold, is_blank
 
 T = TypeVar("T")
 
@@ -36,7 +31,7 @@ class Case:
 
     id: str
     fields: Mapping[str, Any]
-    graders: tuple[Grader, ...] = ()
+    graders: tuple[Any, ...] = ()  # its own, each a `graders.base.Grader`
     tags: tuple[str, ...] = ()
     priority: str = "medium"
     split: str = "dev"
@@ -112,32 +107,6 @@ def asking(case: Case, unread: Collection[str]) -> tuple[str, ...]:
 
 def _evened(name: str) -> str:
     return fold(name if name.isascii() else unicodedata.normalize("NFC", name))
-
-
-def title(case: Case) -> str:
-    """What stands for a case in a list: its name, the last user turn of its chat, or its input."""
-    talks = [case.fields["input"]] if "input" in case.fields else case.fields.values()
-    for talk in () if case.name else filter(is_conversation, talks):
-        with suppress(InputError, IndexError):
-            return [text for role, text in turns_in(talk) if role == "user"][-1]
-    return case.name or case.input
-
-
-def mention(case: Case) -> str:
-    """A case in a sentence. An id that nobody typed says nothing, so its text goes with it.
-
-    >>> mention(Case("late", {"id": "late"})), mention(Case("3f2a", {"input": "Where\\nis it?"}))
-    ('late', '3f2a “Where is it?”')
-    """
-    if not is_blank(case.fields.get("id")):
-        return case.id
-    return f"{case.id} “{shorten(' '.join(title(case).split()), 40)}”"
-
-
-def mentions(ids: Sequence[str], cases: Mapping[str, Case], most: int = 5) -> str:
-    """The first few of these cases, and how many more there are."""
-    named = [mention(cases[each]) if each in cases else each for each in ids[:most]]
-    return ", ".join(named + ([f"{len(ids) - most:,} more"] if len(ids) > most else []))
 
 
 def with_fields(case: Case, /, **fields: object) -> Case:

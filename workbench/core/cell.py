@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
-from functools import partial
-from typing import Any, Literal, NamedTuple
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
+from workbench.core.attachments import Attachment
 from workbench.core.case import Case
 from workbench.core.failures import CLASSES, NOT_RETRIEVED, NOT_USED, UNCLASSIFIED, Failure
-from workbench.core.model import Reply
 from workbench.core.prices import total_cost
-from workbench.core.printed import Printed
+from workbench.core.reply import Reply
 from workbench.core.transcript import Transcript, lead_up
-from workbench.core.values import Json, as_text, encodable
-from workbench.core.variant import Variant
+from workbench.util.values import Json, as_text, encodable
 
 Status = Literal["pass", "fail", "error", "ungraded", "pending"]
 _OF_RETRIEVAL = ("retrieval", "context_recall")
@@ -21,7 +20,8 @@ _NOT_OF_CONTENT = ("cost", "latency", "length", "tool_call", "trajectory")
 _WORST_FIRST = ("error", "fail", "pass", "ungraded", "pending")
 
 
-class Mark(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class GraderResult:
     """What one grader made of one cell."""
 
     grader: str
@@ -45,14 +45,28 @@ class Mark(NamedTuple):
         return name if isinstance(name, str) else None
 
 
-class Note(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Note:
     """What a person wrote on a cell. Neither part changes its status."""
 
     text: str = ""
     label: str = ""
 
 
-class Cell(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Printed:
+    """What was printed while a cell was answered, and while it was graded."""
+
+    answering: str = ""
+    grading: str = ""
+
+    @property
+    def text(self) -> str:
+        return (self.answering + self.grading).rstrip()
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
     """One variant on one case, once. It has no reply while pending, or if the call failed."""
 
     variant: str
@@ -65,36 +79,62 @@ class Cell(NamedTuple):
     score: float | None = None
     reason: str = ""
     answer: str | None = None
-    marks: tuple[Mark, ...] = ()
+    grader_results: tuple[GraderResult, ...] = ()
     failure: Failure | None = None  # as a judge classed it, or as its call ended
     transcript: Transcript | None = None  # unless it is just one prompt and one reply
     note: Note | None = None
     printed: Printed | None = None
 
     def failed(self, reason: str, failure: Failure | None = None) -> Cell:
-        return self._replace(status="error", reason=encodable(reason), failure=failure)
+        return replace(self, status="error", reason=encodable(reason), failure=failure)
 
     def graded(
         self,
+        *,
         status: Status,
         score: float | None,
         reason: str,
         answer: str | None,
-        marks: tuple[Mark, ...],
+        grader_results: tuple[GraderResult, ...],
     ) -> Cell:
-        """As `_replace` would give it, in a third of the time."""
-        return Cell._make((*self[:3], status, *self[4:7], score, reason, answer, marks, *self[11:]))
+        """The cell with its grade. Every cell passes here, and `replace` takes twice as long."""
+        return Cell(
+            variant=self.variant,
+            case=self.case,
+            repeat=self.repeat,
+            status=status,
+            reply=self.reply,
+            reply_id=self.reply_id,
+            cached=self.cached,
+            score=score,
+            reason=reason,
+            answer=answer,
+            grader_results=grader_results,
+            failure=self.failure,
+            transcript=self.transcript,
+            note=self.note,
+            printed=self.printed,
+        )
 
     def ungraded(self, case: Case) -> Cell:
         """The cell as it was before grading. One whose call failed stays an error."""
         if self.reply is None:
-            return self._replace(case=case)
-        answer = self.reply, self.reply_id, self.cached
-        cell = Cell(self.variant, case, self.repeat, "pending", *answer, transcript=self.transcript)
+            return replace(self, case=case)
+        cell = Cell(
+            variant=self.variant,
+            case=case,
+            repeat=self.repeat,
+            reply=self.reply,
+            reply_id=self.reply_id,
+            cached=self.cached,
+            transcript=self.transcript,
+        )
         return cell.with_printed(self.printed.answering, "") if self.printed else cell
 
     def with_printed(self, answering: str, grading: str) -> Cell:
-        return self._replace(printed=Printed(answering, grading)) if answering or grading else self
+        if not (answering or grading):
+            return self
+        return replace(self, printed=Printed(answering, grading))
 
     @property
     def asked(self) -> str:
@@ -106,7 +146,7 @@ class Cell(NamedTuple):
         reply, case, transcript = self.reply, self.case, self.transcript
         calls = transcript.tool_calls if transcript else reply.tool_calls if reply else ()
         failure = failure_of(self, classes)
-        judged = [mark for mark in self.marks if mark.by == "judge"]
+        judged = [mark for mark in self.grader_results if mark.by == "judge"]
         return {
             "variant": self.variant,
             "case_id": case.id,
@@ -127,15 +167,15 @@ class Cell(NamedTuple):
             "model": reply and reply.model,
             "cached": self.cached,
             "finish": reply and reply.finish,
-            "tool_calls": [call._asdict() for call in calls],
+            "tool_calls": [{"name": call.name, "arguments": call.arguments} for call in calls],
             "judge_status": _worst(judged),
             "judge_cost": total_cost(mark.detail("cost") for mark in judged) if judged else None,
-            "human_status": _worst([mark for mark in self.marks if mark.by == "person"]),
+            "human_status": _worst([mark for mark in self.grader_results if mark.by == "person"]),
             "failure_class": failure and failure.name,
             "failure_confidence": failure and failure.confidence,
             "thinking": (reply and reply.thinking) or None,
-            "details": details_of(self.marks) or None,
-            "metrics": metrics_of(self.marks) or None,
+            "details": details_of(self.grader_results) or None,
+            "metrics": metrics_of(self.grader_results) or None,
             "data": (transcript and transcript.data) or None,
             "age_seconds": transcript and transcript.age,
             "note": (self.note and self.note.text) or None,
@@ -151,58 +191,62 @@ def failure_of(cell: Cell, classes: Collection[str]) -> Failure | None:
     if cell.status != "fail":
         return None
     ruled = ["too long"] if cell.reply and cell.reply.finish == "truncated" else []
-    ruled += [m.failure_class or "" for m in cell.marks if m.status == "fail" and m.weight]
+    ruled += [m.failure_class or "" for m in cell.grader_results if m.status == "fail" and m.weight]
     by_rule = next((Failure(name, 1) for name in ruled if name in classes), None)
     return _stage_of(cell, by_rule) or by_rule or cell.failure or Failure(UNCLASSIFIED, None)
 
 
 def _stage_of(cell: Cell, by_rule: Failure | None) -> Failure | None:
     """Whether the search failed, or what came after it. Weight 0 counts if there is no other."""
-    marks = [mark for mark in cell.marks if mark.kind in _OF_RETRIEVAL]
-    found = [mark.status for mark in [m for m in marks if m.weight] or marks]
+    grader_results = [mark for mark in cell.grader_results if mark.kind in _OF_RETRIEVAL]
+    found = [mark.status for mark in [m for m in grader_results if m.weight] or grader_results]
     if not found or "error" in found:
         return None
     if "fail" in found:
         return Failure(NOT_RETRIEVED, 1)
     wrong = any(
-        m.status == "fail" and m.weight and m.kind not in _NOT_OF_CONTENT for m in cell.marks
+        m.status == "fail" and m.weight and m.kind not in _NOT_OF_CONTENT
+        for m in cell.grader_results
     )
     return Failure(NOT_USED, 1) if wrong and not by_rule else None
 
 
-def labels_of(marks: Sequence[Mark]) -> list[str]:
+def labels_of(grader_results: Sequence[GraderResult]) -> list[str]:
     """Each grader's label. One that comes again gets its position as well."""
     labels: list[str] = []
-    for number, mark in enumerate(marks, 1):
+    for number, mark in enumerate(grader_results, 1):
         labels.append(f"{mark.grader} {number}" if mark.grader in labels else mark.grader)
     return labels
 
 
-def details_of(marks: Sequence[Mark]) -> Json:
+def details_of(grader_results: Sequence[GraderResult]) -> Json:
     """Each grader's details, under its label."""
-    if not any(mark.details for mark in marks):
+    if not any(mark.details for mark in grader_results):
         return {}
-    return {label: m.details for label, m in zip(labels_of(marks), marks, strict=True) if m.details}
+    return {
+        label: m.details
+        for label, m in zip(labels_of(grader_results), grader_results, strict=True)
+        if m.details
+    }
 
 
-def metrics_of(marks: Sequence[Mark]) -> dict[str, float]:
+def metrics_of(grader_results: Sequence[GraderResult]) -> dict[str, float]:
     """All the graders' metrics. A name that is taken gets its grader's label before it."""
-    having = [mark for mark in marks if mark.metrics]
+    having = [mark for mark in grader_results if mark.metrics]
     if len(having) < 2:
         return dict(having[0].metrics or {}) if having else {}
     found: dict[str, float] = {}
-    for label, mark in zip(labels_of(marks), marks, strict=True):
+    for label, mark in zip(labels_of(grader_results), grader_results, strict=True):
         for name, value in (mark.metrics or {}).items():
             found[f"{label}.{name}" if name in found else name] = value
     return found
 
 
-def _worst(marks: list[Mark]) -> Status | None:
-    return min((mark.status for mark in marks), key=_WORST_FIRST.index, default=None)
+def _worst(grader_results: list[GraderResult]) -> Status | None:
+    return min((mark.status for mark in grader_results), key=_WORST_FIRST.index, default=None)
 
 
-def transcript_of(cell: Cell, variant: Variant) -> Transcript | None:
-    if cell.transcript or cell.reply is None:
-        return cell.transcript
-    prompt = partial(variant.render, cell.case)
-    return Transcript(cell.reply, prompt, calls_known=variant.recorded is None)
+def attachments_of(cells: Iterable[Cell]) -> list[Attachment]:
+    """The files that were sent for these cells, each once."""
+    steps = (step for cell in cells if cell.transcript for step in cell.transcript.steps)
+    return list(dict.fromkeys(file for step in steps for file in step.message.attachments))

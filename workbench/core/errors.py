@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from workbench.core.secrets import Secrets
+from workbench.util.secrets import Secrets
 
 
 class WorkbenchError(Exception):
@@ -34,7 +34,7 @@ class NotAsItWas(Exception):
     """Code from a git commit did not run as it would have there, so its answer does not count."""
 
 
-class Halted(Exception):
+class Cancelled(Exception):
     """The run is stopping, so this piece of work stays undone."""
 
 

@@ -1,6 +1,6 @@
 """The classes of failure, and the rules that decide one without a judge."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 UNCLASSIFIED = "unclassified"
 CLASSES = {
@@ -16,7 +16,10 @@ CLASSES = {
 NOT_RETRIEVED, NOT_USED = "not retrieved", "retrieved, not used"
 
 
-class Failure(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Failure:
+    """The class that a failed cell falls into."""
+
     name: str
     confidence: float | None  # 1 where a rule decided
 

@@ -1,13 +1,8 @@
 """What graders are given and what they return."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
-
-from workbench.core.case import Case
-from workbench.core.judging import Inquiry, Judge, Ruling
-from workbench.core.model import Model, Reply
-from workbench.core.transcript import Transcript
+from typing import Any
 
 NO_ANSWER = "no answer"
 
@@ -37,31 +32,3 @@ def no_answer(
 
 def is_unanswered(grade: Grade) -> bool:
     return grade.reason.startswith(NO_ANSWER) and (grade.details or {}).get("class") == "format"
-
-
-class GraderCalls(Protocol):
-    """How a grader reaches models, and runs the user's code."""
-
-    async def call(
-        self, function: Callable[..., Any], /, *args: object, **kwargs: object
-    ) -> Any: ...
-
-    async def ask(self, judge: Judge, inquiry: Inquiry, sample: int = 0) -> Ruling:
-        """Raises CannotGrade if there is no usable answer, as `embed` does."""
-
-    async def embed(self, model: Model, text: str) -> list[float]: ...
-
-
-class Attempt(NamedTuple):
-    """One reply to one case. `answer` is the part of the reply that `extract` picked."""
-
-    answer: str
-    reply: Reply
-    case: Case
-    calls: GraderCalls | None = None
-    transcript: Transcript | None = None
-
-    @property
-    def helpers(self) -> GraderCalls | None:
-        """Another name for `calls`, which plugins may use."""
-        return self.calls

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self, TypedDict, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from workbench.core.errors import Place, suggest
-from workbench.core.values import quote
+from workbench.util.values import quote
 
 T = TypeVar("T")
 Fraction = Annotated[float, Field(ge=0, le=1)]

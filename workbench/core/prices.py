@@ -1,7 +1,6 @@
 """What a call costs, in dollars."""
 
-from collections.abc import Iterable, Mapping
-from functools import cache
+from collections.abc import Iterable
 from math import fsum
 
 from pydantic import NonNegativeFloat
@@ -9,7 +8,6 @@ from pydantic import NonNegativeFloat
 from workbench.core.options import Options
 
 BATCH_SHARE = 0.5  # of the usual price, at both vendors
-_TERMS = ("service_tier", "speed")
 
 
 class Price(Options):
@@ -29,46 +27,6 @@ class Price(Options):
         cached = min(cached_tokens, input_tokens)
         fresh = input_tokens - cached
         return (fresh * self.input + cached * cached_rate + output_tokens * self.output) / 1e6
-
-
-def list_price(
-    vendor: str,
-    model: str,
-    usage: Mapping[str, int | None],
-    terms: Mapping[str, object],
-    batched: bool = False,
-) -> float | None:
-    """The vendor's published price for this usage, or None if the model is not listed.
-
-    `terms` may name a `service_tier` or a `speed`.
-    """
-    from genai_prices import Usage, calc_price
-
-    counts = Usage(**{name: count for name, count in usage.items() if count})
-
-    def price(**context: str) -> float:
-        return float(
-            calc_price(counts, model, provider_id=vendor, price_context=context).total_price
-        )
-
-    try:
-        if not batched:
-            return price(**{key: str(terms[key]) for key in _TERMS if terms.get(key)})
-        in_batch, usual = price(processing="batch"), price()
-    except (LookupError, ValueError):
-        return None
-    return in_batch if in_batch < usual else usual * BATCH_SHARE  # which has no listed batch price
-
-
-@cache
-def context_window(vendor: str, model: str) -> int | None:
-    """The most tokens that a listed model can hold, and so the most that it can write."""
-    from genai_prices import Usage, calc_price
-
-    try:
-        return calc_price(Usage(), model, provider_id=vendor).model.context_window
-    except (LookupError, ValueError):
-        return None
 
 
 def total_cost(costs: Iterable[float | None]) -> float | None:

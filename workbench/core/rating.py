@@ -2,36 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Annotated, Literal, NamedTuple
+from typing import NamedTuple
 
-from pydantic import Field
-
-from workbench.core.cell import Cell, Mark
+from workbench.core.cell import Cell, GraderResult
 from workbench.core.messages import with_calls
-from workbench.core.options import Fraction, Options
-from workbench.core.values import as_text, digest
+from workbench.util.values import as_text, digest
 
 SCALE = (1, 2, 3, 4, 5)
-_OVERALL: dict[str, str | dict[int, str]] = {"overall": "How well does it answer the input?"}
-_LEVELS = {1: "unusable", 2: "major faults", 3: "acceptable", 4: "good", 5: "could not be better"}
-
-
-class ReviewRules(Options):
-    """A suite's `review` key. A dimension is described by a text, or by one for each score."""
-
-    dimensions: Annotated[dict[str, str | dict[int, str]], Field(min_length=1)] = _OVERALL
-    share: Fraction = 0.1
-    seed: int = 0
-    queue: Literal["sample", "failures", "all"] = "sample"
-
-    def guide(self) -> dict[str, tuple[str, list[str]]]:
-        """For each dimension, its question and what each score means."""
-        return {
-            name: (about, list(_LEVELS.values()))
-            if isinstance(about, str)
-            else ("", [about.get(score, "") for score in SCALE])
-            for name, about in self.dimensions.items()
-        }
 
 
 class Rating(NamedTuple):
@@ -61,11 +38,11 @@ class Rating(NamedTuple):
             note=self.note or earlier.note,
         )
 
-    def verdict_on(self, mark: Mark) -> str | None:
+    def verdict_on(self, mark: GraderResult) -> str | None:
         """On this judge's own criterion."""
         return self.criteria.get(mark.subject or mark.grader) if mark.by == "judge" else None
 
-    def is_about(self, mark: Mark) -> bool:
+    def is_about(self, mark: GraderResult) -> bool:
         """Where only a judge's label is on record, that stands for it."""
         if mark.by != "judge" or self.judges is None:
             return mark.by == "judge"
@@ -73,7 +50,7 @@ class Rating(NamedTuple):
 
 
 def judges_on(cell: Cell) -> tuple[str, ...]:
-    return tuple(mark.subject or mark.grader for mark in cell.marks if mark.by == "judge")
+    return tuple(mark.subject or mark.grader for mark in cell.grader_results if mark.by == "judge")
 
 
 def item_id(cell: Cell) -> str:
@@ -97,7 +74,7 @@ def majority(verdicts: Iterable[str | None]) -> bool | None:
     return None if counts["pass"] == counts["fail"] else counts["pass"] > counts["fail"]
 
 
-def peoples_verdict(ratings: Sequence[Rating], mark: Mark) -> bool | None:
+def peoples_verdict(ratings: Sequence[Rating], mark: GraderResult) -> bool | None:
     """On one judge's criterion where that was rated, and otherwise on the whole output."""
     own = [rating.verdict_on(mark) for rating in ratings]
     return majority(own if any(own) else (r.verdict for r in ratings if r.is_about(mark)))

@@ -1,27 +1,36 @@
-"""What a variant did with a case."""
+"""A transcript: what a variant did with a case, seen as a conversation."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from functools import partial
+from functools import cached_property, partial
 
 from workbench.core.errors import CannotGrade
 from workbench.core.messages import Message, ToolCall, with_calls
-from workbench.core.model import Reply
+from workbench.core.reply import Reply
+from workbench.core.trace import Span, Step, spans_of, steps_of
 
 
-@dataclass(frozen=True, repr=False, slots=True)
+@dataclass(frozen=True, repr=False)
 class Transcript:
-    """A cell's whole conversation. Its `reply` is the last one, with the usage of all."""
+    """A cell's whole conversation, as a view of its trace.
+
+    Its `reply` is the last one, with the tokens, time and cost of all.
+    """
 
     reply: Reply
-    prompt: Callable[[], Sequence[Message]] = tuple  # what came first, rendered only for who asks
-    steps: tuple[Message, ...] = ()  # from the first user turn on; none for one prompt and reply
+    prompt: Callable[[], Sequence[Message]] = tuple  # what came first, rendered only on demand
+    spans: tuple[Span, ...] = ()  # from the first user turn on; none for one prompt and reply
     data: Mapping[str, object] = field(default_factory=dict)  # from an app
     failure: str = ""  # why the cell fails, whatever its graders say
     age: float | None = None  # in seconds, of an app's answer from an earlier run
     env: object = None  # the tools' state, while the cell is being graded
     outdated: bool = False  # an app gave it before its source changed
-    calls_known: bool = True  # false if tools may have been called that its steps do not show
+    calls_known: bool = True  # false if tools may have been called that its spans do not show
+
+    @cached_property
+    def steps(self) -> tuple[Step, ...]:
+        """The messages of its spans, in order."""
+        return tuple(steps_of(self.spans))
 
     @property
     def has_more(self) -> bool:
@@ -31,13 +40,16 @@ class Transcript:
     @property
     def messages(self) -> tuple[Message, ...]:
         """Every turn and tool result, in order."""
-        return (*self.prompt(), *(self.steps or [said(self.reply)]))
+        if not self.spans:
+            return (*self.prompt(), self.reply.as_message())
+        return (*self.prompt(), *(step.message for step in self.steps))
 
     @property
     def tool_calls(self) -> tuple[ToolCall, ...]:
         """Every call that was asked for, in order."""
-        calls = (call for step in self.steps for call in step.tool_calls)
-        return tuple(calls) if self.steps else self.reply.tool_calls
+        if not self.spans:
+            return self.reply.tool_calls
+        return tuple(call for step in self.steps for call in step.message.tool_calls)
 
     @property
     def output(self) -> str:
@@ -49,6 +61,8 @@ class Transcript:
 
 
 class _CallsUnknown(Transcript):
+    """A transcript whose tool calls cannot be asked for."""
+
     @property
     def tool_calls(self) -> tuple[ToolCall, ...]:
         raise CannotGrade(
@@ -61,17 +75,13 @@ def for_graders(transcript: Transcript) -> Transcript:
     """Where the tool calls are not known, asking for them is an error, and not an empty list."""
     if transcript.calls_known:
         return transcript
-    return _CallsUnknown(
-        **{each.name: getattr(transcript, each.name) for each in fields(transcript)}
-    )
-
-
-def said(reply: Reply) -> Message:
-    return Message("assistant", reply.output).carrying(tool_calls=reply.tool_calls)
+    values = {each.name: getattr(transcript, each.name) for each in fields(transcript)}
+    return _CallsUnknown(**values)
 
 
 def spelled(messages: Sequence[Message]) -> str:
-    """
+    """A conversation as text.
+
     >>> print(spelled([Message("user", "Hi"), Message("assistant", "Hello")]))
     user: Hi
     assistant: Hello
@@ -86,33 +96,47 @@ def spelled(messages: Sequence[Message]) -> str:
 
 def visible(transcript: Transcript) -> list[Message]:
     """What passed between the user, the assistant and its tools."""
-    steps = transcript.steps or transcript.messages[-2:]
-    return [step for step in steps if not step.inner and step.role != "system"]
+    if transcript.spans:
+        messages = [step.message for step in transcript.steps if not step.is_inner]
+    else:
+        messages = list(transcript.messages[-2:])
+    return [message for message in messages if message.role != "system"]
 
 
 def lead_up(transcript: Transcript | None) -> str:
     """The conversation before the output, or an empty text if that is one user turn."""
-    steps = visible(transcript) if transcript and transcript.steps else []
-    answers = [i for i, step in enumerate(steps) if step.role == "assistant" and step.content]
-    before = steps[: answers[-1]] if answers else steps
-    return spelled(before) if len(before) > 1 else ""
+    if transcript is None or not transcript.spans:
+        return ""
+    messages = visible(transcript)
+    answers = [i for i, turn in enumerate(messages) if turn.role == "assistant" and turn.content]
+    if answers:
+        messages = messages[: answers[-1]]
+    return spelled(messages) if len(messages) > 1 else ""
 
 
 def turn_of(transcript: Transcript, number: int) -> Transcript | None:
-    """Only that user turn, counted from 1, and what answered it. The rest before is its prompt."""
+    """Only that user turn, counted from 1, and what answered it. All before it is its prompt."""
     steps = transcript.steps
     if not steps:
         return transcript if number == 1 else None
-    starts = [i for i, step in enumerate(steps) if step.role == "user" and not step.inner]
+    starts = [i for i, step in enumerate(steps) if _is_said_by(step, "user")]
     if number > len(starts):
         return None
     start, end = [*starts, len(steps)][number - 1 : number + 1]
     own = steps[start:end]
     return replace(
-        transcript, reply=last_word(own), prompt=partial(tuple, steps[:start]), steps=own
+        transcript,
+        reply=last_word([step.message for step in own if not step.is_inner]),
+        prompt=partial(tuple, [step.message for step in steps[:start]]),
+        spans=spans_of(own),
     )
 
 
-def last_word(steps: Sequence[Message]) -> Reply:
-    texts = [step.content for step in steps if step.role == "assistant" and not step.inner]
+def _is_said_by(step: Step, role: str) -> bool:
+    return step.message.role == role and not step.is_inner
+
+
+def last_word(messages: Sequence[Message]) -> Reply:
+    """The last text that the assistant gave, as a reply."""
+    texts = [message.content for message in messages if message.role == "assistant"]
     return Reply(next((text for text in reversed(texts) if text.strip()), ""))

@@ -1,75 +1,195 @@
-"""A prompt variant."""
+"""A variant, which is one column of the matrix. Each kind has a record of its own."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
-from itertools import dropwhile, takewhile
-from operator import eq
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any, Literal
 
-from workbench.core.attached import Attach
-from workbench.core.behaviour import App, Code, Handler, Simulate
-from workbench.core.case import Case
-from workbench.core.errors import InputError, Place
+from workbench.core.app import App, SimulatedUser, ToolHandler, UserFunction
+from workbench.core.attach import Attach
+from workbench.core.errors import Place
 from workbench.core.messages import Message
-from workbench.core.model import Model, Request
-from workbench.core.template import Syntax, template
-from workbench.core.turns import turns_in
-from workbench.core.values import Json, digest
+from workbench.core.model import Model
+from workbench.util.values import Json, digest
 
 DEFAULT_USER = "{{ input }}"
+Syntax = Literal["plain", "jinja", "nunjucks"]
+
+# A version is a hash of a variant's keys in this order, which must therefore stay.
+_KEY_ORDER = (
+    *("system", "messages", "user", "model", "params", "extract", "recorded", "transcript"),
+    *("history", "template", "attach", "handlers", "environment", "max_steps", "turns"),
+    *("simulate", "app", "config"),
+)
 
 
-class Swept(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Swept:
     """Where a variant stands in a sweep."""
 
     prompt: str  # the variant that was crossed
     axes: Mapping[str, object]  # each axis's value; a model's is its name
 
 
-@dataclass(frozen=True, slots=True)
-class Variant:
-    """One column of the matrix: a prompt on a model, an app, or fields of recorded outputs.
+class _Unset:
+    """What a variant answers when asked for a part that its kind does not have."""
 
-    `model` and `params` are the ones in force, with the suite's already merged in.
-    """
+    system: str | None = None
+    messages: tuple[Message, ...] = ()
+    user: str | None = None
+    model: Model | None = None
+    params: Mapping[str, Any] = MappingProxyType({})
+    syntax: Syntax = "plain"
+    history: str | None = None
+    recorded: str | tuple[str, ...] | None = None
+    attach: Attach | None = None
+    script: str | None = None
+    handlers: Mapping[str, ToolHandler] = MappingProxyType({})
+    config: Mapping[str, object] = MappingProxyType({})
+
+
+@dataclass(frozen=True)
+class Variant(_Unset):
+    """One column of the matrix: a prompt, a conversation, an app, or recorded outputs."""
 
     name: str
+    extract: str | None = None
+    place: Place = field(default=Place(), compare=False, repr=False)
+    swept: Swept | None = field(default=None, compare=False)
+
+    @property
+    def version(self) -> str:
+        """A hash of everything but the name."""
+        return digest(self.spec())[:8]
+
+    def spec(self) -> Json:
+        """The keys that are set, as JSON data."""
+        keys = self._keys()
+        return {key: keys[key] for key in _KEY_ORDER if keys.get(key) is not None}
+
+    def edited(self, **changes: Any) -> "Variant":
+        """A copy with these changes. It may be of another kind, as a prompt that gains tools is."""
+        own = {each.name: getattr(self, each.name) for each in fields(self)}
+        return make_variant(**own | changes)
+
+    @property
+    def turns(self) -> tuple[Message, ...]:
+        """The templates of its prompt, in order."""
+        return ()
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        """The case fields that hold its recorded outputs, one for each repeat."""
+        return ()
+
+    @property
+    def attached_fields(self) -> tuple[str, ...]:
+        """The case fields that hold its attachments."""
+        return self.attach.fields if self.attach else ()
+
+    @property
+    def models(self) -> list[Model]:
+        """Its own model, and that of its simulated user."""
+        return [self.model] if self.model else []
+
+    @property
+    def functions(self) -> list[UserFunction]:
+        """The user's functions that it runs as an app, as tools or as their environment."""
+        return []
+
+    @property
+    def makes_calls(self) -> bool:
+        """Whether it can answer a new case, or the same one again."""
+        return True
+
+    @property
+    def is_single_call(self) -> bool:
+        """Whether it answers a case with one call of its model, with text alone."""
+        return False
+
+    @property
+    def needs_input(self) -> bool:
+        """Whether a case must have an `input` for a template to use."""
+        return True
+
+    @property
+    def has_environment(self) -> bool:
+        return False
+
+    @property
+    def declares_its_tools(self) -> bool:
+        """Whether `params` lists every tool that it may call."""
+        return False
+
+    @property
+    def runs_code(self) -> bool:
+        """Whether it may have changed, and yet have the same `version`."""
+        return bool(self.functions) or any(model.function for model in self.models)
+
+    @property
+    def is_in_git(self) -> bool:
+        """Whether what answers for it can be had from a commit."""
+        return True
+
+    @property
+    def reads_every_input(self) -> bool:
+        """Whether it may use fields of a case that none of its templates names."""
+        return False
+
+    @property
+    def other_templates(self) -> list[object]:
+        """Its templates besides the prompt: a user's goal, tools' results, an HTTP request."""
+        return []
+
+    def with_cache_bypassed(self) -> "Variant":
+        """The same variant, but an app in it is called again whatever is stored."""
+        return self
+
+    def _keys(self) -> Json:
+        return {"extract": self.extract}
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecordedVariant(Variant):
+    """Outputs or whole conversations that were made elsewhere, and are in fields of the cases."""
+
+    recorded: str | tuple[str, ...]
+    holds_conversations: bool = False
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        if isinstance(self.recorded, str):
+            return (self.recorded,)
+        return self.recorded
+
+    @property
+    def makes_calls(self) -> bool:
+        return False
+
+    @property
+    def is_in_git(self) -> bool:
+        return False
+
+    def _keys(self) -> Json:
+        key = "transcript" if self.holds_conversations else "recorded"
+        return super()._keys() | {key: self.recorded}
+
+
+@dataclass(frozen=True, kw_only=True)
+class PromptVariant(Variant):
+    """A prompt on a model. `model` and `params` have the suite's merged in."""
+
     system: str | None = None
     messages: tuple[Message, ...] = ()
     user: str | None = None
     model: Model | None = None
     params: Mapping[str, Any] = field(default_factory=dict)
-    extract: str | None = None
-    recorded: str | tuple[str, ...] | None = None
     syntax: Syntax = "plain"
-    place: Place = field(default=Place(), compare=False, repr=False)
     history: str | None = None  # the case field that holds earlier turns
-    talks: bool = False  # whether what is `recorded` is whole conversations
-    attach: Attach | None = None
-    handlers: Mapping[str, Handler] = field(default_factory=dict)  # by the tool's name
-    environment: Code | None = None
-    max_steps: int | None = None
-    script: str | None = None  # the case field that holds the user's turns
-    simulate: Simulate | None = None
-    app: App | None = None
-    config: Mapping[str, object] = field(default_factory=dict)
-    swept: Swept | None = field(default=None, compare=False)
 
-    @property
-    def outputs(self) -> tuple[str, ...]:
-        """The case fields that are recorded, one for each repeat."""
-        return (self.recorded,) if isinstance(self.recorded, str) else self.recorded or ()
-
-    @property
-    def needs_input(self) -> bool:
-        """Whether a case must have an `input` for a template to use."""
-        return not (self.script or self.simulate or self.attach or self.app)
-
-    @property
+    @cached_property
     def turns(self) -> tuple[Message, ...]:
-        """The templates of the whole conversation, in order."""
-        if self.recorded is not None:
-            return ()
         turns = [Message("system", self.system)] if self.system else []
         turns += self.messages
         if self.user is not None:
@@ -79,114 +199,150 @@ class Variant:
         return tuple(turns)
 
     @property
-    def version(self) -> str:
-        """A hash of everything but the name."""
-        return digest(self.spec())[:8]
+    def is_single_call(self) -> bool:
+        return True
 
-    def spec(self) -> Json:
-        """The keys that are set, as JSON data."""
-        keys = {
+    @property
+    def declares_its_tools(self) -> bool:
+        return True
+
+    def _keys(self) -> Json:
+        return super()._keys() | {
             "system": self.system,
-            "messages": [turn._asdict() for turn in self.messages] or None,
+            "messages": [turn.role_and_content() for turn in self.messages] or None,
             "user": self.user,
             "model": self.model and self.model.spec(),
             "params": dict(sorted(self.params.items())) or None,
-            "extract": self.extract,
-            "transcript" if self.talks else "recorded": self.recorded,
             "history": self.history,
             "template": None if self.syntax == "plain" else self.syntax,
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class MultiTurnVariant(PromptVariant):
+    """What conversations and apps share: attachments, and a user who may say more than once."""
+
+    attach: Attach | None = None
+    script: str | None = None  # the case field that holds the user's turns
+    simulate: SimulatedUser | None = None
+
+    @property
+    def models(self) -> list[Model]:
+        if self.simulate is None:
+            return super().models
+        return [*super().models, self.simulate.model]
+
+    @property
+    def reads_every_input(self) -> bool:
+        return self.simulate is not None
+
+    @property
+    def other_templates(self) -> list[object]:
+        return [self.simulate.goal] if self.simulate else []
+
+    def _keys(self) -> Json:
+        return super()._keys() | {
             "attach": self.attach and list(self.attach.fields),
+            "turns": self.script,
+            "simulate": self.simulate and self.simulate.spec(),
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class ConversationVariant(MultiTurnVariant):
+    """A prompt with more than one text and one reply: files, tools that answer, further turns."""
+
+    handlers: Mapping[str, ToolHandler] = field(default_factory=dict)  # by the tool's name
+    environment: UserFunction | None = None
+    max_steps: int | None = None
+
+    @property
+    def functions(self) -> list[UserFunction]:
+        found = [self.environment, *(handler.run for handler in self.handlers.values())]
+        return [function for function in found if function]
+
+    @property
+    def is_single_call(self) -> bool:
+        return self.needs_input and not (self.handlers or self.environment)
+
+    @property
+    def needs_input(self) -> bool:
+        return not (self.script or self.simulate or self.attach)
+
+    @property
+    def has_environment(self) -> bool:
+        return self.environment is not None
+
+    @property
+    def other_templates(self) -> list[object]:
+        return [*super().other_templates, *(each.returns for each in self.handlers.values())]
+
+    def _keys(self) -> Json:
+        return super()._keys() | {
             "handlers": {name: each.spec() for name, each in self.handlers.items()} or None,
             "environment": self.environment and self.environment.spec(),
             "max_steps": self.max_steps,
-            "turns": self.script,
-            "simulate": self.simulate and self.simulate.spec(),
-            "app": self.app and self.app.spec(),
-            "config": dict(self.config) or None,
         }
-        return {key: value for key, value in keys.items() if value is not None}
-
-    def render(self, case: Case) -> tuple[Message, ...]:
-        """The messages that this variant sends for a case."""
-        earlier, turns = self.earlier_turns(case), self.turns
-        templates = turns[:-1] if earlier and earlier[-1].role == "user" else turns
-        try:
-            own = [Message(role, template(t, self.syntax).render(case)) for role, t in templates]
-        except InputError as error:
-            raise self.place.error(str(error)) from None
-        if not earlier:
-            return tuple(own)
-        before, last = own[: len(turns) - 1], own[len(turns) - 1 :]
-        systems = [*takewhile(_is_system, before), *takewhile(_is_system, earlier)]
-        return (*systems, *dropwhile(_is_system, before), *dropwhile(_is_system, earlier), *last)
-
-    def earlier_turns(self, case: Case) -> list[Message]:
-        """The case's own conversation, which is sent as it is and never read as a template."""
-        try:
-            return turns_in(case.get(self.history)) if self.history else []
-        except InputError as error:
-            raise case.place.error(f"in {self.history}, {error}") from None
-
-    def ends_with_user(self, case: Case) -> bool:
-        return [turn.role for turn in self.earlier_turns(case)[-1:]] == ["user"]
-
-    def request(self, case: Case) -> Request:
-        assert self.model is not None, "a recorded variant makes no request"
-        messages = self.render(case)
-        if "cache_control" not in self.params:
-            return Request(self.model, messages, self.params)
-        alike = takewhile(bool, map(eq, messages[:-1], self.turns))
-        return Request(self.model, messages, self.params, sum(alike))
 
 
-def _is_system(turn: Message) -> bool:
-    return turn.role == "system"
+@dataclass(frozen=True, kw_only=True)
+class AppVariant(MultiTurnVariant):
+    """The user's own function or HTTP service. It has a `model` only if it takes `ask`."""
+
+    app: App
+    config: Mapping[str, object] = field(default_factory=dict)
+
+    @property
+    def functions(self) -> list[UserFunction]:
+        return [self.app.code]
+
+    @property
+    def is_single_call(self) -> bool:
+        return False
+
+    @property
+    def needs_input(self) -> bool:
+        return False
+
+    @property
+    def declares_its_tools(self) -> bool:
+        return False
+
+    @property
+    def is_in_git(self) -> bool:
+        return not self.app.http
+
+    @property
+    def reads_every_input(self) -> bool:
+        return True
+
+    @property
+    def other_templates(self) -> list[object]:
+        return [*super().other_templates, self.app.http]
+
+    def with_cache_bypassed(self) -> "AppVariant":
+        return replace(self, app=replace(self.app, bypass_cache=True))
+
+    def _keys(self) -> Json:
+        return super()._keys() | {"app": self.app.spec(), "config": dict(self.config) or None}
 
 
-def past_variant(name: str, spec: Mapping[str, Any], today: Variant | None = None) -> Variant:
-    """From its `spec`. It can run only with the functions of `today`, which no spec holds."""
-    keys = dict(spec)
-    keys["messages"] = tuple(Message(**turn) for turn in spec.get("messages", ()))
-    keys["syntax"], keys["script"] = keys.pop("template", "plain"), keys.pop("turns", None)
-    recorded = keys.pop("transcript", keys.get("recorded"))
-    keys["recorded"] = tuple(recorded) if isinstance(recorded, list) else recorded
-    keys["handlers"] = {
-        tool: Handler(Code(**each["run"])) if "run" in each else Handler(**each)
-        for tool, each in spec.get("handlers", {}).items()
-    }
-    readers: dict[str, Callable[[Any], object]] = {
-        "model": _past_model,
-        "attach": lambda fields: Attach(tuple(fields)),
-        "environment": lambda code: Code(**code),
-        "simulate": lambda each: Simulate(**each | {"model": _past_model(each["model"])}),
-        "app": lambda a: App(
-            Code(a["name"], a["hash"]), a["version"], (*a["watch"],), a["watched"]
-        ),
-    }
-    keys |= {key: read(spec[key]) for key, read in readers.items() if key in spec}
-    then = Variant(name, talks="transcript" in spec, **keys)
-    return _with_code_of(today, then) if today else then
+def make_variant(name: str, **parts: Any) -> Variant:
+    """A variant of the simplest kind that has these parts. Those of other kinds are left out."""
+    kind: type[Variant] = PromptVariant
+    if parts.get("recorded") is not None:
+        kind = RecordedVariant
+    elif parts.get("app"):
+        kind = AppVariant
+    elif any(parts.get(part) for part in _parts_of(ConversationVariant) - _parts_of(PromptVariant)):
+        kind = ConversationVariant
+    return kind(name, **{part: parts[part] for part in _parts_of(kind) & parts.keys()})
 
 
-def _with_code_of(today: Variant, then: Variant) -> Variant:
-    handlers = {
-        tool: today.handlers.get(tool) if each.run else each for tool, each in then.handlers.items()
-    }
-    simulate, attach = then.simulate, then.attach
-    if simulate and today.simulate:
-        simulate = replace(simulate, model=today.simulate.model)
-    if attach and today.attach:
-        attach = replace(today.attach, fields=attach.fields)
-    return replace(
-        then,
-        handlers={tool: each for tool, each in handlers.items() if each},
-        simulate=simulate,
-        attach=attach,
-        environment=then.environment and today.environment,
-        app=then.app and today.app,
-    )
+def _parts_of(kind: type[Variant]) -> set[str]:
+    return {each.name for each in fields(kind)}
 
 
-def _past_model(spec: Mapping[str, str]) -> Model:
-    provider, _, name = spec["id"].partition(":")
-    return Model(provider, name, spec.get("base_url"), spec.get("api_key_env"), only_named=True)
+def apps_of(variants: Iterable[Variant]) -> list[App]:
+    """The apps among these variants."""
+    return [variant.app for variant in variants if isinstance(variant, AppVariant)]

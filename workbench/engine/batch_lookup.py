@@ -8,11 +8,11 @@ from typing import TypeVar
 
 import anyio
 
-from workbench.core.values import digest
-from workbench.engine.lane import Lane
-from workbench.providers.base import CallError, NotFound
+from workbench.backends.errors import CallError, NotFound
+from workbench.engine.model_client import ModelClient
 from workbench.providers.batches import BatchApi, Outcomes
-from workbench.store import Batches, OpenBatch, Slot
+from workbench.store import Batches, CacheKey, OpenBatch
+from workbench.util.values import digest
 
 T = TypeVar("T")
 
@@ -20,13 +20,13 @@ _CLOCK_SLACK = 300  # seconds by which the service's clock may be behind ours
 _TIDYING = 10.0  # seconds
 
 
-def item_id(slot: Slot) -> str:
-    return digest(slot)
+def item_id(cache_key: CacheKey) -> str:
+    return digest(cache_key)
 
 
 class BatchLookup:
-    def __init__(self, api: BatchApi, lane: Lane, batches: Batches) -> None:
-        self._api, self._lane, self._batches = api, lane, batches
+    def __init__(self, api: BatchApi, client: ModelClient, batches: Batches) -> None:
+        self._api, self._client, self._batches = api, client, batches
         self._foreign: set[tuple[str, str]] = set()  # marks, each with an id that is not its own
 
     async def look_at(self, batch: OpenBatch) -> tuple[OpenBatch, Outcomes | None]:
@@ -52,7 +52,7 @@ class BatchLookup:
             with self._api.provider.failures():
                 return await question()
 
-        return await self._lane.retrying(lambda: self._lane.in_time(once()))
+        return await self._client.retrying(lambda: self._client.in_time(once()))
 
     async def tidy(self, files: Sequence[str]) -> None:
         """Delete files at the service. One that stays there expires by itself."""
@@ -64,7 +64,7 @@ class BatchLookup:
     async def _look_at(self, batch: OpenBatch) -> tuple[OpenBatch, Outcomes | None]:
         if batch.id is not None:
             return batch, await self.ask(partial(self._api.outcomes, batch.id))
-        own, waiting = {item_id(slot) for slot in batch.items}, False
+        own, waiting = {item_id(cache_key) for cache_key in batch.items}, False
         for candidate in await self.ask(partial(self.candidates, batch)):
             outcomes = await self.ask(partial(self._api.outcomes, candidate))
             # With no mark, only the ids of its results tell it from another of the same size.

@@ -4,22 +4,25 @@ import json
 import time
 import uuid
 from collections.abc import Awaitable, Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import NoReturn
 
 import anyio
 
-from workbench.core.errors import Halted
-from workbench.core.formatting import counted
-from workbench.core.model import Reply, Request, scrubbed
-from workbench.core.secrets import Secrets
-from workbench.core.values import Json, shorten
+from workbench.backends.errors import CallError, NotFound, OutOfCredit, Refused, TransientError
+from workbench.backends.scrubbing import scrubbed
+from workbench.core.errors import Cancelled
+from workbench.core.model import Request
+from workbench.core.reply import Reply, Sample
 from workbench.engine.batch_lookup import BatchLookup, item_id
+from workbench.engine.client import usable
 from workbench.engine.job import Job
-from workbench.engine.lane import usable
-from workbench.engine.spending import Reserved, priced
-from workbench.providers.base import CallError, NotFound, OutOfCredit, Refused, TransientError
+from workbench.engine.spending import Reserved
 from workbench.providers.batches import BatchApi, Outcomes
-from workbench.store import OpenBatch, Replies, Sample, Slot
+from workbench.store import CacheKey, OpenBatch, Replies
+from workbench.util.formatting import counted
+from workbench.util.secrets import Secrets
+from workbench.util.values import Json, shorten
 
 _FIRST_LOOK, _LONGEST_LOOK = 0.1, 60.0  # seconds between looks at a batch
 PATIENCE = 900.0  # seconds of a service's trouble to sit out while waiting, for each retry allowed
@@ -33,32 +36,32 @@ class Batching:
         self,
         job: Job,
         api: BatchApi,
-        request_of: Callable[[Slot], Request],
-        arrived: Callable[[Slot, Sample | CallError], Awaitable[None]],
+        request_of: Callable[[CacheKey], Request],
+        arrived: Callable[[CacheKey, Sample | CallError], Awaitable[None]],
     ) -> None:
         self._job, self._api, self._request_of, self._arrived = job, api, request_of, arrived
         self._model = model = api.provider.model
-        self._lane = job.lanes.of(model, here=True)
-        self._sharing = job.lanes.sharing(model)
+        self._client = job.clients.of(model, here=True)
+        self._sharing = job.clients.sharing(model)
         self._batches = self._sharing.batches
-        self._lookup = BatchLookup(api, self._lane, self._batches)
-        self._wanted: dict[Slot, None] = {}
-        self._reserved: dict[Slot, Reserved] = {}
+        self._lookup = BatchLookup(api, self._client, self._batches)
+        self._wanted: dict[CacheKey, None] = {}
+        self._reserved: dict[CacheKey, Reserved] = {}
         self._own: set[str] = set()  # the marks of the batches that this run sent
         self._unsettled: set[str] = set()  # those of them that it has not collected
         self._met: set[str] = set()  # the marks of other runs' batches that it knows of
         self._room: int | None = None  # requests to queue at once, if the queue has been full
         self._too_large = 0
 
-    async def fill(self, slots: list[Slot]) -> list[Slot]:
+    async def fill(self, cache_keys: list[CacheKey]) -> list[CacheKey]:
         """Get what batches can give, and return the slots that are left to call. Raises Halted."""
-        self._wanted, settings = dict.fromkeys(slots), self._job.settings
+        self._wanted, settings = dict.fromkeys(cache_keys), self._job.settings
         if not (settings.batch or self._others()):
-            return slots
+            return cache_keys
         self._api.provider.check_access()  # which, on Dask, only the workers have needed so far
         try:
-            with self._job.halt.on_trouble(self._model.place):
-                await self._lane.open()
+            with self._job.cancellation.on_trouble(self._model.place):
+                await self._client.open()
                 await self._api.provider.load_sdk()
                 async with self._sharing.turn():  # so that none is only half sent
                     earlier = self._newly_met()
@@ -79,12 +82,16 @@ class Batching:
             async with self._sharing.turn():
                 under_way += self._newly_met()
                 stored = self._stored()
-                had = stored.keys() | {slot for batch in under_way for slot in batch.items}
-                unsent = [slot for slot in self._wanted if slot not in had][: self._room]
+                had = stored.keys() | {
+                    cache_key for batch in under_way for cache_key in batch.items
+                }
+                unsent = [cache_key for cache_key in self._wanted if cache_key not in had][
+                    : self._room
+                ]
                 for items in self._parts(await self._affordable(unsent, bool(under_way))):
                     under_way += await self._send(items)
-            for slot, sample in stored.items():
-                await self._deliver(slot, sample)
+            for cache_key, sample in stored.items():
+                await self._deliver(cache_key, sample)
             pause = _FIRST_LOOK
             while under_way:
                 self._job.progress.step = self._waiting_for(under_way)
@@ -106,46 +113,48 @@ class Batching:
         self._met |= {batch.mark for batch in found}
         return found
 
-    def _stored(self) -> dict[Slot, Sample]:
+    def _stored(self) -> dict[CacheKey, Sample]:
         """What other runs have got meanwhile."""
         return self._job.freshness.stored(self._wanted) if self._job.database.is_shared else {}
 
-    async def _affordable(self, slots: list[Slot], can_wait: bool) -> dict[Slot, Json]:
+    async def _affordable(self, cache_keys: list[CacheKey], can_wait: bool) -> dict[CacheKey, Json]:
         """The items to send now. Under a cap, as many as fit if each costs the most that it can."""
         spending = self._job.spending
-        items: dict[Slot, Json] = {}
-        for slot in slots:
-            request = self._request_of(slot)
+        items: dict[CacheKey, Json] = {}
+        for cache_key in cache_keys:
+            request = self._request_of(cache_key)
             try:
-                item = self._api.item(item_id(slot), request)
+                item = self._api.item(item_id(cache_key), request)
             except CallError as error:
-                await self._deliver(slot, error)
+                await self._deliver(cache_key, error)
                 continue
             if spending.cap is not None:
                 reserved = spending.reserve(self._api.provider, request)
                 if reserved is None and (items or can_wait):
                     break
-                self._reserved[slot] = reserved or await spending.overdraw(
+                self._reserved[cache_key] = reserved or await spending.overdraw(
                     self._api.provider, request
                 )
-            items[slot] = item
+            items[cache_key] = item
         return items
 
-    def _parts(self, items: dict[Slot, Json]) -> Iterator[dict[Slot, Json]]:
-        part: dict[Slot, Json] = {}
+    def _parts(self, items: dict[CacheKey, Json]) -> Iterator[dict[CacheKey, Json]]:
+        part: dict[CacheKey, Json] = {}
         size = 0
-        for slot, item in items.items():
+        for cache_key, item in items.items():
             own = len(json.dumps(item)) + 1
             if part and (len(part) == self._api.most_requests or size + own > self._api.most_bytes):
                 yield part
                 part, size = {}, 0
-            part[slot], size = item, size + own
+            part[cache_key], size = item, size + own
         yield from filter(None, [part])
 
-    async def _send(self, items: dict[Slot, Json]) -> list[OpenBatch]:
-        if self._job.halt.reason is not None:
-            raise Halted
-        schemas = {slot: self._request_of(slot).params.get("schema") for slot in items}
+    async def _send(self, items: dict[CacheKey, Json]) -> list[OpenBatch]:
+        if self._job.cancellation.reason is not None:
+            raise Cancelled
+        schemas = {
+            cache_key: self._request_of(cache_key).params.get("schema") for cache_key in items
+        }
         batch, tried = OpenBatch(uuid.uuid4().hex, time.time(), None, schemas), False
 
         async def create() -> str | None:
@@ -169,8 +178,8 @@ class Batching:
                 ) from None
             if isinstance(error, Refused | OutOfCredit):
                 raise
-            for slot in items:
-                await self._deliver(slot, CallError(f"its batch was refused: {error}"))
+            for cache_key in items:
+                await self._deliver(cache_key, CallError(f"its batch was refused: {error}"))
             return []
         self._batches.put(batch)
         self._own.add(batch.mark)
@@ -220,13 +229,13 @@ class Batching:
             return False
         stored, is_own = self._stored(), batch.mark in self._unsettled
         self._unsettled.discard(batch.mark)
-        for slot in [slot for slot in batch.items if slot in self._wanted]:
-            if slot in stored and is_own:
-                self._pay(slot, stored[slot].reply)
-                await self._deliver(slot, stored[slot]._replace(cached=False))
-            elif slot in stored or is_own:
+        for cache_key in [cache_key for cache_key in batch.items if cache_key in self._wanted]:
+            if cache_key in stored and is_own:
+                self._pay(cache_key, stored[cache_key].reply)
+                await self._deliver(cache_key, replace(stored[cache_key], cached=False))
+            elif cache_key in stored or is_own:
                 await self._deliver(
-                    slot, stored.get(slot) or CallError(f"no result from {batch.id}")
+                    cache_key, stored.get(cache_key) or CallError(f"no result from {batch.id}")
                 )
         return True
 
@@ -248,54 +257,55 @@ class Batching:
             self._room = max(len(results) // 2, 1)
         again = not is_own or (outcomes.never_ran and not self._too_large)
         self._release(batch.items)
-        for slot, result in results.items():
-            if slot in self._wanted and (isinstance(result, Sample) or not again):
-                await self._deliver(slot, result)
+        for cache_key, result in results.items():
+            if cache_key in self._wanted and (isinstance(result, Sample) or not again):
+                await self._deliver(cache_key, result)
         if self._too_large >= _MOST_TOO_LARGE:
             self._stop(f"the service's batch queue is full: the last batch {outcomes.ending}")
 
     def _store(
-        self, slot: Slot, batch: OpenBatch, outcomes: Outcomes, secrets: Secrets
+        self, cache_key: CacheKey, batch: OpenBatch, outcomes: Outcomes, secrets: Secrets
     ) -> Sample | CallError:
-        provider, name = self._api.provider, item_id(slot)
+        provider, name = self._api.provider, item_id(cache_key)
         if name not in outcomes.answers:
             why = outcomes.errors.get(name) or f"the batch {outcomes.ending}"
             return CallError(shorten(provider.scrub(f"no result from {batch.id}: {why}"), 400))
         try:
             reply = usable(
-                provider.checked(outcomes.answers[name], batch.items[slot], batched=True)
+                provider.checked(outcomes.answers[name], batch.items[cache_key], batched=True)
             )
         except CallError as error:
             if error.paid is not None:
-                self._pay(slot, error.paid)
+                self._pay(cache_key, error.paid)
             return error
-        self._pay(slot, reply)
-        reply = scrubbed(reply, self._request_of(slot) if slot in self._wanted else None, secrets)
-        return Sample(reply, Replies(self._job.database).add(slot, reply))
+        self._pay(cache_key, reply)
+        texts_sent = self._request_of(cache_key).texts if cache_key in self._wanted else list
+        reply = scrubbed(reply, texts_sent, secrets)
+        return Sample(reply, Replies(self._job.database).add(cache_key, reply))
 
-    def _pay(self, slot: Slot, reply: Reply) -> None:
-        cost = priced(reply, self._model).cost
+    def _pay(self, cache_key: CacheKey, reply: Reply) -> None:
+        cost = self._model.priced(reply).cost
         self._job.progress.pay(cost, judging=False)
-        if (reserved := self._reserved.pop(slot, None)) is not None:
+        if (reserved := self._reserved.pop(cache_key, None)) is not None:
             self._job.spending.settle(reserved, reserved.dollars if cost is None else cost)
 
-    def _release(self, slots: Iterable[Slot]) -> None:
-        for slot in slots:
-            if (reserved := self._reserved.pop(slot, None)) is not None:
+    def _release(self, cache_keys: Iterable[CacheKey]) -> None:
+        for cache_key in cache_keys:
+            if (reserved := self._reserved.pop(cache_key, None)) is not None:
                 self._job.spending.settle(reserved, 0)
 
-    async def _deliver(self, slot: Slot, result: Sample | CallError) -> None:
-        del self._wanted[slot]
-        self._release([slot])
-        await self._arrived(slot, result)
+    async def _deliver(self, cache_key: CacheKey, result: Sample | CallError) -> None:
+        del self._wanted[cache_key]
+        self._release([cache_key])
+        await self._arrived(cache_key, result)
 
     async def _sleep(self, seconds: float) -> None:
-        with self._job.halt.waiting():
+        with self._job.cancellation.waiting():
             await anyio.sleep(seconds)
 
     def _stop(self, reason: str) -> NoReturn:
-        self._job.halt.trigger(reason)
-        raise Halted
+        self._job.cancellation.trigger(reason)
+        raise Cancelled
 
 
 def _name(batch: OpenBatch) -> str:

@@ -1,17 +1,19 @@
 """How large a variant's calls are likely to be, learnt from the most alike that were made."""
 
+import math
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from workbench.core.cell import Cell
-from workbench.core.stats import mean
+from workbench.core.model import Request
 from workbench.core.variant import Variant
 from workbench.engine.evaluator import Evaluator
-from workbench.providers.base import choices_asked
+from workbench.providers.base import choices_asked, token_limit
 from workbench.store import RunRecord, Runs
+from workbench.util.stats import mean
 
-_USUAL_OUTPUT = 200  # tokens, where there are no replies to go by
+USUAL_OUTPUT = 200  # tokens, where there are no replies to go by
 _SAMPLE = 200  # cells that input tokens are learnt from
 _SEVERAL_CALLS = {"app", "handlers", "turns", "simulate"}  # keys of a variant
 
@@ -35,17 +37,22 @@ class CallSizes:
 
     def output(self, variant: Variant) -> float:
         """The output tokens of one call."""
-        return next(self._outputs(variant), _USUAL_OUTPUT) * choices_asked(variant.params)
+        return next(self._outputs(variant), USUAL_OUTPUT) * choices_asked(variant.params)
+
+    def is_assumed(self, variant: Variant) -> bool:
+        """Whether nothing tells how long its replies are: no earlier one, and no short limit."""
+        is_limited = (token_limit(variant.params) or math.inf) <= USUAL_OUTPUT
+        return bool(variant.model) and not is_limited and next(self._outputs(variant), None) is None
 
     def input(self, variant: Variant) -> InputSize:
         targets = self._evaluator.targets
-        alike = (name for name in self._with_its_model(variant) if not targets[name].goes_on)
+        alike = (name for name in self._with_its_model(variant) if not targets[name].multi_step)
         if (name := next(alike, None)) is None:
             return InputSize()
         guessed = counted = cached = 0.0
         for cell in self._cells[name][:: len(self._cells[name]) // _SAMPLE + 1]:
-            request = targets[name].opening(cell.case)
-            if request and cell.reply and cell.reply.input_tokens:
+            request = targets[name].first_request(cell.case)
+            if isinstance(request, Request) and cell.reply and cell.reply.input_tokens:
                 guessed += request.tokens()
                 counted += cell.reply.input_tokens
                 cached += cell.reply.cached_tokens or 0
@@ -91,5 +98,5 @@ class CallSizes:
 
 def _replies_in(cell: Cell) -> int:
     steps = cell.transcript.steps if cell.transcript else ()
-    inner = sum(step.role == "assistant" and step.inner for step in steps)
-    return inner or sum(step.role == "assistant" for step in steps) or 1
+    replies = [step for step in steps if step.message.role == "assistant"]
+    return sum(step.is_inner for step in replies) or len(replies) or 1

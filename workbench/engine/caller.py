@@ -1,21 +1,20 @@
-"""The one way to a model's reply: from the store if it is there, and else by a call."""
+"""The one way to a reply: from the store if it is there, and else by a call."""
 
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 
 import anyio
 
-from workbench.core.errors import Halted, WorkbenchError
-from workbench.core.model import Model, Reply, Request
-from workbench.core.values import digest
+from workbench.backends.app import AnyRequest, AppRequest, Callee, callee_of
+from workbench.core.errors import Cancelled, WorkbenchError
+from workbench.core.model import Model, Request
+from workbench.core.reply import Reply, Sample
+from workbench.engine.cancellation import Cancellation
+from workbench.engine.clients import Clients
 from workbench.engine.freshness import Freshness
-from workbench.engine.halt import Halt
-from workbench.engine.lanes import Lanes
-from workbench.engine.spending import priced
-from workbench.store import Database, Replies, Sample, Slot
+from workbench.store import CacheKey, Database, Replies
 
 JUDGE_SERIES = "judge"
 _IN_A_BATCH = "another run has sent some of these calls in a batch. Pass --batch to wait for it"
@@ -23,120 +22,144 @@ Vetting = Callable[[Reply], None]  # raises CallError for a reply that must not 
 
 
 class Caller:
-    """`token` names the sitting, within which replies that are not reusable are still reused."""
+    """Gets a job's replies, and stores each new one as it arrives.
+
+    `token` names the run. A reply that no later run may reuse is stored in a series of that name.
+    """
 
     def __init__(
-        self, database: Database, lanes: Lanes, freshness: Freshness, halt: Halt, token: str
+        self,
+        database: Database,
+        clients: Clients,
+        freshness: Freshness,
+        cancellation: Cancellation,
+        token: str,
     ) -> None:
-        self.frugal = False  # if set, `ask` gives only what is stored
+        self.cache_only = False  # if set, `ask` gives only what is stored
         self.used: set[int] = set()  # the ids of the replies that it gave
-        self._database, self._replies = database, Replies(database)
-        self._lanes, self._freshness, self._halt, self._token = lanes, freshness, halt, token
-        self._asking: dict[Slot, anyio.Event] = {}
+        self._database = database
+        self._replies = Replies(database)
+        self._clients = clients
+        self._freshness = freshness
+        self._cancellation = cancellation
+        self._token = token
+        self._under_way: dict[CacheKey, anyio.Event] = {}
         self._can_store = False
 
-    def slot(self, request: Request, sample: int = 0, series: str = "") -> Slot:
-        model, provider = request.model, self._lanes.of(request.model).provider
-        params = sorted(provider.sent_params(request.params).items())
-        messages = [turn.as_json(to_hash=True) for turn in request.messages]
-        parts = [model.provider, model.name, provider.endpoint, messages, params, *model.headers]
-        key = digest([*parts, provider.routing] if provider.routing else parts)
-        return Slot(
-            key,
-            series if provider.reusable and model.reusable else f"{self._token}{series}",
-            sample,
-        )
+    def cache_key(self, request: AnyRequest, sample: int = 0, series: str = "") -> CacheKey:
+        backend = self._clients.of_callee(callee_of(request)).backend
+        if not backend.reusable:
+            series = self._token + series
+        return CacheKey(backend.request_hash(request), series, sample)
 
     async def ask(
-        self, request: Request, sample: int = 0, series: str = "", vet: Vetting | None = None
+        self, request: AnyRequest, sample: int = 0, series: str = "", vet: Vetting | None = None
     ) -> Sample:
         """A stored reply, or else a new one. Of several tasks that ask at once, one calls."""
-        slot = self.slot(request, sample, series)
-        while (answered := self._asking.get(slot)) is not None:
+        cache_key = self.cache_key(request, sample, series)
+        while (answered := self._under_way.get(cache_key)) is not None:
             await answered.wait()
-        if (found := self._stored(request, slot)) is None:
-            if self.frugal:
-                raise Halted
+        found = self._stored(request, cache_key)
+        if found is None:
+            self._check_can_call(request)
+            self._under_way[cache_key] = anyio.Event()
             try:
-                self.check_access(request.model)
-                self._lanes.check_files(request)
-            except WorkbenchError as error:
-                self._halt.trigger(str(error), error=error)
-                raise Halted from None
-            self._asking[slot] = anyio.Event()
-            try:
-                found = await self.call(request, slot, vet)
+                found = await self.call(request, cache_key, vet)
             finally:
-                self._asking.pop(slot).set()
-        return found._replace(reply=self.use(found, request.model))
+                self._under_way.pop(cache_key).set()
+        return self.use(found, callee_of(request))
 
     def follow_ups(
         self, series: str, sample: int, not_before: float
-    ) -> Callable[[Request], Awaitable[Sample]]:
-        """Asks for one cell's calls after its opening. The same request again is a new sample."""
+    ) -> Callable[[AnyRequest], Awaitable[Sample]]:
+        """Asks for one cell's calls after its first. The same request again is a new sample."""
         times: Counter[str] = Counter()
 
-        async def ask(request: Request) -> Sample:
+        async def ask(request: AnyRequest) -> Sample:
             request = replace(request, not_before=not_before)
-            provider = self._lanes.of(request.model).provider
-            if provider.deterministic(request.params):
+            if self._is_deterministic(request):
                 return await self.ask(request, 0, "+1")
-            times[key := self.slot(request).key] += 1
-            return await self.ask(request, sample, f"{series}+{times[key]}")
+            request_hash = self.cache_key(request).request_hash
+            times[request_hash] += 1
+            return await self.ask(request, sample, f"{series}+{times[request_hash]}")
 
         return ask
 
-    def use(self, sample: Sample, model: Model | None) -> Reply:
-        """Its reply at today's price, noted so that pruning keeps it with this work's run."""
+    def use(self, sample: Sample, callee: Callee) -> Sample:
+        """The sample at today's price, noted so that pruning keeps it with this work's run."""
         self.used.add(sample.id or 0)
-        if model is None:
-            return sample.reply
-        self._freshness.served.note(model, sample)
-        return priced(sample.reply, model)
+        if not isinstance(callee, Model):
+            return sample
+        self._freshness.served.note(callee, sample)
+        if callee.price is None:
+            return sample
+        return replace(sample, reply=callee.priced(sample.reply))
 
-    def check_access(self, model: Model) -> None:
-        """Raise if the model cannot be called, or its reply could not be stored."""
-        self._lanes.check_access(model)
+    def check_access(self, callee: Callee) -> None:
+        """Raise if the model or app cannot be called, or its reply could not be stored."""
+        self._clients.check_access(callee)
         if not self._can_store:
             self._database.check_writable()
             self._can_store = True
 
-    async def call(self, request: Request, slot: Slot, vet: Vetting | None = None) -> Sample:
-        """Call the model and store its reply, unless another run does that first.
+    async def call(
+        self, request: AnyRequest, cache_key: CacheKey, vet: Vetting | None = None
+    ) -> Sample:
+        """Make the call and store its reply, unless another run does that first.
 
-        Raises CallError, or Halted if the run stops.
+        Raises CallError, or Cancelled if the run stops.
         """
-        if slot.series.startswith(self._token):  # which no other run can want
-            return await self._pay_for(request, slot, vet)
-        sharing = self._lanes.sharing(request.model)
-        with self._halt.on_trouble(request.model.place):
-            async with sharing.turn(slot):
+        if cache_key.series.startswith(self._token):  # which no other run can want
+            return await self._call_and_store(request, cache_key, vet)
+        callee = callee_of(request)
+        sharing = self._clients.sharing(callee)
+        with self._cancellation.on_trouble(callee.place):
+            async with sharing.turn(cache_key):
                 if self._database.is_shared:
-                    if (found := self._stored(request, slot)) is not None:
+                    if (found := self._stored(request, cache_key)) is not None:
                         return found
-                    if sharing.is_batched(slot):
-                        self._halt.trigger(_IN_A_BATCH)
-                        raise Halted
-                return await self._pay_for(request, slot, vet)
+                    if sharing.is_batched(cache_key):
+                        self._cancellation.trigger(_IN_A_BATCH)
+                        raise Cancelled
+                return await self._call_and_store(request, cache_key, vet)
 
-    def _stored(self, request: Request, slot: Slot) -> Sample | None:
-        afresh = [slot] if request.afresh else []
-        return self._freshness.stored([slot], afresh, request.not_before).get(slot)
+    def _check_can_call(self, request: AnyRequest) -> None:
+        """Raise Cancelled if the call is not to be made. Bad input stops the whole run."""
+        if self.cache_only:
+            raise Cancelled
+        try:
+            self.check_access(callee_of(request))
+            self._clients.check_files(request)
+        except WorkbenchError as error:
+            self._cancellation.trigger(str(error), error=error)
+            raise Cancelled from None
 
-    async def _pay_for(self, request: Request, slot: Slot, vet: Vetting | None) -> Sample:
-        model = request.model
-        if request.asked is not None:
-            series = slot.series.removeprefix(self._token)
-            own = self.follow_ups(series, slot.sample, request.not_before)
-            request = replace(request, ask=partial(_reply_of, own))
-        with self._halt.on_trouble(model.place):
-            reply = await self._lanes.of(model).call(request, slot.series.endswith(JUDGE_SERIES))
+    def _is_deterministic(self, request: AnyRequest) -> bool:
+        if not isinstance(request, Request):
+            return False
+        return self._clients.of(request.model).provider.deterministic(request.params)
+
+    def _stored(self, request: AnyRequest, cache_key: CacheKey) -> Sample | None:
+        bypassed = [cache_key] if isinstance(request, AppRequest) and request.bypass_cache else []
+        return self._freshness.stored([cache_key], bypassed, request.not_before).get(cache_key)
+
+    async def _call_and_store(
+        self, request: AnyRequest, cache_key: CacheKey, vet: Vetting | None
+    ) -> Sample:
+        place = callee_of(request).place
+        with self._cancellation.on_trouble(place):
+            answer = await self._answer(request, cache_key)
         if vet is not None:
-            vet(reply)
-        with suppress(Halted), self._halt.on_trouble(model.place):
-            return Sample(reply, self._replies.add(slot, reply))
-        return Sample(reply)  # the store cannot take it, but this run's results still have it
+            vet(answer.reply)
+        with suppress(Cancelled), self._cancellation.on_trouble(place):
+            row_id = self._replies.add(cache_key, answer.reply, answer.app_details)
+            return Sample(answer.reply, row_id, app_details=answer.app_details)
+        return answer  # the store cannot take it, but this run's results still have it
 
-
-async def _reply_of(ask: Callable[[Request], Awaitable[Sample]], request: Request) -> Reply:
-    return (await ask(request)).reply
+    async def _answer(self, request: AnyRequest, cache_key: CacheKey) -> Sample:
+        if isinstance(request, Request):
+            is_judging = cache_key.series.endswith(JUDGE_SERIES)
+            return Sample(await self._clients.of(request.model).call(request, is_judging))
+        series = cache_key.series.removeprefix(self._token)
+        ask = self.follow_ups(series, cache_key.sample, request.not_before)
+        return await self._clients.of_app(request.app).call(request, ask)

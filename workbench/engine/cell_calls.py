@@ -6,17 +6,17 @@ from functools import cached_property
 
 import anyio
 
+from workbench.backends.app import AnyRequest
+from workbench.backends.errors import CallError
 from workbench.core.cell import Cell
 from workbench.core.errors import StoreError
 from workbench.core.failures import TIMED_OUT
-from workbench.core.functions import OwnThread, context_methods, function_name, located
 from workbench.core.messages import Message, ToolCall
-from workbench.core.model import Reply, Request
+from workbench.core.reply import Sample
 from workbench.engine.job import Job
 from workbench.engine.tool_results import ToolResults
-from workbench.providers.base import CallError
-from workbench.store import Sample
 from workbench.targets.base import Target
+from workbench.usercode.calling import OwnThread, context_methods, function_name, located
 
 _TIDYING = 60.0  # seconds
 
@@ -37,32 +37,34 @@ class CellCalls:
         self._not_before = not_before
         self._job, self._target, self._case, self._series = job, target, cell.case, series
         self.repeat, self._first = cell.repeat, first
-        self.is_looking = job.caller.frugal
+        self.is_looking = job.caller.cache_only
         self.skipped_code = False  # of tools, whose stored results stood in
         self._tool_calls = 0
         self.samples: list[Sample] = []
         self.thread: OwnThread | None = None
         self._exits: list[Callable[[], object]] = []
 
-    async def opening(self) -> Reply:
-        if (sample := self._first) is None:
-            request = self._target.opening(self._case)
+    async def first_reply(self) -> Sample:
+        sample = self._first
+        if sample is None:
+            request = self._target.first_request(self._case)
             assert request is not None
             sample = await self._job.caller.ask(request, self.repeat, self._series)
         self.samples.append(sample)
-        variant = self._target.variant
-        if variant.app and variant.model and sample.cached:  # and so are the calls that it made
-            self._job.freshness.served.note(variant.model, sample)
-        return self._job.caller.use(sample, self._target.models[0])
+        model = self._target.variant.model
+        if model and sample.app_details and sample.cached:  # and so are the calls that it made
+            self._job.freshness.served.note(model, sample)
+        return self._job.caller.use(sample, self._target.callees[0])
 
-    async def ask(self, request: Request) -> Reply:
-        self.samples.append(sample := await self._follow_up(request))
-        return sample.reply
+    async def ask(self, request: AnyRequest) -> Sample:
+        sample = await self._follow_up(request)
+        self.samples.append(sample)
+        return sample
 
     async def run(self, function: Callable[..., object], /, **arguments: object) -> object:
         self.thread = self.thread or OwnThread()
         limit = self._job.settings.timeout
-        with self._job.halt.working(), anyio.move_on_after(limit):
+        with self._job.cancellation.working(), anyio.move_on_after(limit):
             return await self.thread.call(function, **arguments)
         error = CallError(f"timed out: {function_name(function)} took over {limit:g} s")
         error.failure, self.thread.is_stuck = TIMED_OUT, True
@@ -102,5 +104,5 @@ class CellCalls:
             self.thread.end()
 
     @cached_property
-    def _follow_up(self) -> Callable[[Request], Awaitable[Sample]]:
+    def _follow_up(self) -> Callable[[AnyRequest], Awaitable[Sample]]:
         return self._job.caller.follow_ups(self._series, self.repeat, self._not_before)

@@ -4,19 +4,22 @@ import asyncio
 import sys
 from collections.abc import Callable, Mapping
 from concurrent.futures import CancelledError
+from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
 
 import anyio
 
+from workbench.backends.errors import CallError, Refused
 from workbench.core.errors import describe
-from workbench.core.imports import suite_modules
 from workbench.core.messages import Message
-from workbench.core.model import Reply, Request
-from workbench.core.package import missing_extra
-from workbench.core.values import shorten
+from workbench.core.model import Request
+from workbench.core.reply import Reply
 from workbench.engine import worker
-from workbench.providers.base import CallError, Provider, Refused
+from workbench.package import missing_extra
+from workbench.providers.base import Provider
+from workbench.usercode.imports import suite_modules
+from workbench.util.values import shorten
 
 MOST_TASKS = 256
 _CONNECT_SECONDS = 10
@@ -171,7 +174,7 @@ class OnCluster(Provider):
 
 
 def _to_travel(turn: Message) -> Message:
-    return turn.carrying(attachments=tuple(file.in_memory() for file in turn.attachments))
+    return replace(turn, attachments=tuple(file.in_memory() for file in turn.attachments))
 
 
 def _pack(value: object) -> bytes:

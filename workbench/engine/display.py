@@ -7,21 +7,21 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
-from workbench.core.notebook import headless, kernel
-from workbench.core.printed import own_output
-from workbench.core.values import Json
-from workbench.engine import report_scope
 from workbench.engine.progress import Progress
+from workbench.engine.settings import Settings
+from workbench.usercode.capture import own_output
+from workbench.util.notebook import headless, kernel
+from workbench.util.values import Json
 
 Refresh = Callable[[], None]
 
 _LOG_EVERY = 5.0  # seconds
 
 
-def attended() -> bool:
+def attended(settings: Settings) -> bool:
     """Whether somebody is there to interrupt a second time."""
-    if report_scope.current:
-        return report_scope.current.attended
+    if settings.report:
+        return settings.report.attended
     return not headless() if kernel() is not None else sys.stderr.isatty()
 
 

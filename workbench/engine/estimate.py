@@ -5,17 +5,19 @@ from dataclasses import asdict, dataclass
 from math import inf
 from typing import NamedTuple
 
+from workbench.backends.app import AnyRequest, AppBackend, AppRequest
 from workbench.core.case import Case
 from workbench.core.cell import Cell
-from workbench.core.formatting import counted, dollars
-from workbench.core.model import Model
+from workbench.core.model import Model, Request
 from workbench.core.prices import tokens_in, total_cost
-from workbench.core.stats import mean
-from workbench.core.values import Json
-from workbench.engine.call_sizes import CallSizes, InputSize
+from workbench.engine.call_sizes import USUAL_OUTPUT, CallSizes, InputSize
 from workbench.engine.evaluator import Evaluator
+from workbench.engine.job import Job
 from workbench.providers.base import choices_asked, token_limit
 from workbench.providers.batches import batch_api
+from workbench.util.formatting import counted, dollars
+from workbench.util.stats import mean
+from workbench.util.values import Json
 
 _USUAL_TURN = 100  # tokens of a tool's result, or of a user's next turn
 _JUDGE_INPUT, _JUDGE_OUTPUT = 150, 80  # tokens, besides the texts that it is shown
@@ -39,16 +41,19 @@ class Estimate:
     gate_most_calls: int = 0
     gate_most_cost: float | None = 0.0
     rough: bool = False
+    _assumes_size: bool = False  # of replies, since none has been seen
 
     def to_dict(self) -> Json:
         """What its command prints with `--json`."""
-        return asdict(self)
+        return {name: value for name, value in asdict(self).items() if not name.startswith("_")}
 
     def __repr__(self) -> str:
         judging = f" (up to {self.judge_calls:,} for judging)" if self.judge_calls else ""
         text = f"{counted(self.calls, 'call')} needed{judging}{_price(self.cost)}"
         text = text if self.calls else "Up to date"
         text += " (a rough guess: conversations and apps choose how many they make)" * self.rough
+        if self._assumes_size and self.cost:
+            text += f", if a reply takes {USUAL_OUTPUT} tokens. With thinking it can take far more"
         if self.gate_calls:
             text += f"\nThe gate: about {counted(self.gate_calls, 'call')}"
             text += f" if cases break{_price(self.gate_cost)}"
@@ -95,6 +100,7 @@ def estimate_of(evaluator: Evaluator, like: Evaluator | None = None) -> Estimate
         sum(part.number for part in judging),
         total_cost(part.cost for part in judging),
         rough=any(part.is_rough for part in parts),
+        _assumes_size=any(map(sizes.is_assumed, evaluator.suite.variants.values())),
     )
 
 
@@ -114,25 +120,49 @@ def _calls_of(
     evaluator: Evaluator, name: str, cases: list[Case], seen: InputSize, output: float
 ) -> list[_Calls]:
     """One variant's calls: the first for each of `cases`, and any that follow those."""
-    target, lanes = evaluator.targets[name], evaluator.job.lanes
-    sample = cases[:: len(cases) // 200 + 1]
-    openings = [opening for case in sample if (opening := target.opening(case))]
-    size = (mean(opening.tokens() for opening in openings) or 0) * seen.per_guessed
+    target = evaluator.targets[name]
+    sample = [target.first_request(case) for case in cases[:: len(cases) // 200 + 1]]
+    requests = [request for request in sample if request is not None]
+    size = (mean(_input_tokens(request) for request in requests) or 0) * seen.per_guessed
     parts = []
-    if openings and not (provider := lanes.of(openings[0].model).provider).relays:
-        batched = evaluator.job.settings.batch and batch_api(provider) is not None
-        each = provider.quote_with(provider.sent_params(openings[0].params), size, output, batched)
-        if each and seen.cached_share and (uncached := provider.quote(size, output)):
-            each *= (provider.quote(size, output, size * seen.cached_share) or 0) / uncached
+    if requests and isinstance(requests[0], Request):
+        each = _first_call_cost(evaluator.job, requests[0], size, output, seen.cached_share)
         parts.append(_Calls(len(cases), each))
-    if target.goes_on:
-        waiting = [c.case for c in evaluator.cells if c.variant == name and _is_open(c)]
-        further = Counter(pair for case in waiting for pair in enumerate(target.further(case), 1))
-        for (step, model), count in further.items():
-            provider = lanes.of(model).provider
-            each = provider.quote(size + step * (output + _USUAL_TURN), output)
-            parts.append(_Calls(0, 0, True) if provider.relays else _Calls(count, each, True))
+    elif requests and isinstance(requests[0], AppRequest):
+        parts.append(_app_calls(requests[0].app, len(cases)))
+    if not target.multi_step:
+        return parts
+    waiting = [cell.case for cell in evaluator.cells if cell.variant == name and _is_open(cell)]
+    further = Counter(pair for case in waiting for pair in enumerate(target.further(case), 1))
+    for (step, callee), count in further.items():
+        if isinstance(callee, Model):
+            provider = evaluator.job.clients.of(callee).provider
+            calls = _Calls(count, provider.quote(size + step * (output + _USUAL_TURN), output))
+        else:
+            calls = _app_calls(callee, count)
+        parts.append(calls._replace(is_rough=True))
     return parts
+
+
+def _input_tokens(request: AnyRequest) -> float:
+    return request.tokens() if isinstance(request, Request) else tokens_in(request.texts())
+
+
+def _first_call_cost(
+    job: Job, request: Request, size: float, output: float, cached_share: float
+) -> float | None:
+    provider = job.clients.of(request.model).provider
+    batched = job.settings.batch and batch_api(provider) is not None
+    cost = provider.quote_with(provider.sent_params(request.params), size, output, batched)
+    uncached = provider.quote(size, output)
+    if not (cost and uncached and cached_share):
+        return cost
+    return cost * (provider.quote(size, output, size * cached_share) or 0) / uncached
+
+
+def _app_calls(backend: AppBackend, number: int) -> _Calls:
+    """An app that takes `ask` does not count, since its model's calls do."""
+    return _Calls(0, 0) if backend.app.asks else _Calls(number, None)
 
 
 def _judging(evaluator: Evaluator, outputs: dict[str, float], seen: float | None) -> list[_Calls]:
@@ -145,7 +175,7 @@ def _judging(evaluator: Evaluator, outputs: dict[str, float], seen: float | None
                 shown.setdefault(model, []).append(tokens_in([cell.case.input]) + output)
     parts = []
     for model, counts in shown.items():
-        provider = evaluator.job.lanes.of(model).provider
+        provider = evaluator.job.clients.of(model).provider
         read = (mean(counts) or 0) + _JUDGE_INPUT * provider.chats
         each = seen or provider.quote(read, _JUDGE_OUTPUT * provider.chats)
         parts.append(_Calls(len(counts), each))
@@ -156,7 +186,7 @@ def _judge_cost_seen(evaluator: Evaluator) -> float | None:
     """The mean cost of a judge's call in the cells that are graded."""
     costs = []
     for cell in evaluator.cells if evaluator.grading.waits else ():
-        cost = total_cost(mark.detail("cost") for mark in cell.marks if mark.by == "judge")
+        cost = total_cost(mark.detail("cost") for mark in cell.grader_results if mark.by == "judge")
         if cost and (models := evaluator.grading.models(cell)):
             costs.append(cost / len(models))
     return mean(costs)

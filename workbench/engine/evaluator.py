@@ -3,36 +3,38 @@
 import math
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
+from typing import cast
 
 import anyio
 from anyio.lowlevel import checkpoint
 
+from workbench.backends.app import AnyRequest, AppRequest, Callee
+from workbench.backends.errors import CallError
 from workbench.core.case import Case
-from workbench.core.cell import Cell
-from workbench.core.errors import Halted, InputError
-from workbench.core.flaws import Reading, flaw, reading_of
-from workbench.core.gc_pause import gc_paused
-from workbench.core.model import Request
-from workbench.core.printed import Capture, Printed
-from workbench.core.seal import sealed, sealing
+from workbench.core.cell import Cell, Printed
+from workbench.core.errors import Cancelled, InputError
+from workbench.core.model import Model, Request
+from workbench.core.reply import Sample
 from workbench.core.transcript import Transcript
 from workbench.engine.batching import Batching
 from workbench.engine.cell_calls import CellCalls
 from workbench.engine.freshness import later_calls_of
 from workbench.engine.grading import Grading
 from workbench.engine.job import Job
-from workbench.engine.lane import Lane
 from workbench.engine.ordering import CallQueue
-from workbench.providers.base import CallError
 from workbench.providers.batches import batch_api
-from workbench.store import Sample, Slot
+from workbench.store import CacheKey
 from workbench.suite.graders import grading_models
+from workbench.suite.row_checks import RowNeeds, flaw, reading_of
 from workbench.suite.suite import Suite
 from workbench.targets import target_for
 from workbench.targets.base import Target
+from workbench.usercode.capture import Capture
+from workbench.util.gc_pause import gc_paused
+from workbench.util.holdout_redaction import sealed, sealing
 
 MOST_CELLS = 2_000_000
 _LONGEST_TURN = 0.02  # seconds of grading before the calls get their turn
@@ -62,13 +64,13 @@ class Evaluator:
         self.suite, self.job, self._series = suite, job, series or {}
         self.targets = {name: target_for(variant) for name, variant in suite.variants.items()}
         self.grading = Grading(suite, job)
-        self._waits = self.grading.waits or any(t.goes_on for t in self.targets.values())
+        self._waits = self.grading.waits or any(t.multi_step for t in self.targets.values())
         self._has_holdout = any(map(self._is_sealed, suite.cases))
         self.cells: list[Cell] = []
-        self._planned: list[Slot] = []
-        self._missing: dict[Slot, list[int]] = {}  # identical openings share one call
+        self._planned: list[CacheKey] = []
+        self._missing: dict[CacheKey, list[int]] = {}  # identical openings share one call
         self._only_looked_at: set[tuple[str, str, int]] = set()  # their tools have yet to run
-        self._later_calls: dict[tuple[str, str, int], Slot] = {}  # by variant, case and repeat
+        self._later_calls: dict[tuple[str, str, int], CacheKey] = {}  # by variant, case and repeat
         self._ready: dict[int, Sample | None] = {}  # cells to answer, each with its opening's reply
         self._printed: dict[int, str] = {}  # while each cell's opening was answered
         if cells is None:
@@ -90,22 +92,22 @@ class Evaluator:
 
     def check_access(self, only: Collection[str] = ()) -> None:
         """Raise InputError if a call that is needed lacks its key."""
-        for lane in self._queues(only):
-            self.job.caller.check_access(lane.provider.model)
-        names = {self.cells[indexes[0]].variant for indexes in self._missing.values()}
-        further = [
-            m for name in names if not only or name in only for m in self.targets[name].models
-        ]
-        for model in (*further, *grading_models(self.suite)) if self._missing else ():
-            self.job.caller.check_access(model)
+        callees = list(self._queues(only))
+        if self._missing:
+            for name in dict.fromkeys(cell.variant for cell in self.missing()):
+                if not only or name in only:
+                    callees += self.targets[name].callees
+            callees += grading_models(self.suite)
+        for callee in dict.fromkeys(callees):
+            self.job.caller.check_access(callee)
 
     async def grade_stored(self) -> None:
         """Answer and grade the cells, as far as that takes no call and runs no variant's code."""
-        self.job.caller.frugal = True
+        self.job.caller.cache_only = True
         try:
             await self._grade_all(self._at_hand())
         finally:
-            self.job.caller.frugal = False
+            self.job.caller.cache_only = False
 
     async def fill(self, only: Collection[str] = (), step: str = "Running") -> None:
         """Make the calls, or `only` some variants', and grade. What a halt leaves stays pending."""
@@ -115,23 +117,31 @@ class Evaluator:
                 self.cells[index] = Cell(cell.variant, cell.case, cell.repeat)
         self._only_looked_at.clear()
         queues = self._queues(only)
-        unasked = self._missing.keys() - {slot for slots in queues.values() for slot in slots}
-        later = [slot for cell, slot in self._later_calls.items() if not only or cell[0] in only]
-        self.job.freshness.take_on([slot for slot in self._planned if slot not in unasked] + later)
+        unasked = self._missing.keys() - {
+            cache_key for cache_keys in queues.values() for cache_key in cache_keys
+        }
+        later = [
+            cache_key
+            for cell, cache_key in self._later_calls.items()
+            if not only or cell[0] in only
+        ]
+        self.job.freshness.take_on(
+            [cache_key for cache_key in self._planned if cache_key not in unasked] + later
+        )
         progress = self.job.progress
         progress.begin(step, len(self.cells))
         progress.done = sum(cell.status != "pending" for cell in self.cells)
         progress.errors = sum(cell.status == "error" for cell in self.cells)
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(self._grade_all, self._at_hand())
-            for lane, slots in queues.items():
-                tasks.start_soon(self._fill_lane, lane, slots)
+            for callee, cache_keys in queues.items():
+                tasks.start_soon(self._fill_from, callee, cache_keys)
 
     async def passes(self, target: Target, case: Case, series: str, sample: int) -> bool:
         """One more sample, of any target. Raises NoResult if it is neither a pass nor a fail."""
         cell = await self._worked(target, Cell(target.variant.name, case, sample), series, None)
         if cell.status not in ("pass", "fail"):
-            raise NoResult(self._sealed(cell).reason or self.job.halt.reason)
+            raise NoResult(self._sealed(cell).reason or self.job.cancellation.reason)
         return cell.status == "pass"
 
     def _plan(self) -> None:
@@ -141,8 +151,8 @@ class Evaluator:
                 f"this run has {size:,} cells, and the limit is {MOST_CELLS:,}. "
                 "Choose fewer variants, tags or repeats."
             )
-        afresh: set[Slot] = set()
-        flaws: dict[Reading | None, list[str]] = {}
+        bypass_cache: set[CacheKey] = set()
+        flaws: dict[RowNeeds | None, list[str]] = {}
         for name, target in self.targets.items():
             series = self._series.get(name, "")
             if (reading := reading_of(target.variant)) not in flaws:
@@ -151,36 +161,42 @@ class Evaluator:
                 if problem:
                     self.cells.append(self._sealed(Cell(name, case).failed(problem)))
                     continue
-                opening = target.opening(case)
-                first = self.job.caller.slot(opening, 0, series) if opening else None
-                if opening and target.goes_on:
-                    self.job.lanes.check_files(opening)
+                first_request = target.first_request(case)
+                first = (
+                    self.job.caller.cache_key(first_request, 0, series) if first_request else None
+                )
+                if first_request and target.multi_step:
+                    self.job.clients.check_files(first_request)
                 for repeat in range(target.repeats(repeats)):
                     if first is None:
                         self._ready[len(self.cells)] = None
                     else:
-                        slot = Slot(first.key, first.series, repeat) if repeat else first
-                        self._missing.setdefault(slot, []).append(len(self.cells))
-                        if opening and opening.afresh:
-                            afresh.add(slot)
-                        if target.goes_on and not series:
+                        cache_key = (
+                            CacheKey(first.request_hash, first.series, repeat) if repeat else first
+                        )
+                        self._missing.setdefault(cache_key, []).append(len(self.cells))
+                        if isinstance(first_request, AppRequest) and first_request.bypass_cache:
+                            bypass_cache.add(cache_key)
+                        if target.multi_step and not series:
                             # An opening that no later run reuses has no lasting key to go by.
-                            owner = [suite.name, name, case.id] if first.series else first.key
+                            owner = (
+                                [suite.name, name, case.id] if first.series else first.request_hash
+                            )
                             self._later_calls[name, case.id, repeat] = later_calls_of(owner, repeat)
                     self.cells.append(Cell(name, case, repeat))
         self._planned = list(self._missing)
-        for slot, sample in self.job.freshness.stored(self._missing, afresh).items():
-            for index in self._missing.pop(slot):
+        for cache_key, sample in self.job.freshness.stored(self._missing, bypass_cache).items():
+            for index in self._missing.pop(cache_key):
                 self._ready[index] = sample
                 progress.cached += not progress.planned
         progress.planned = True
 
-    def _queues(self, only: Collection[str]) -> dict[Lane, list[Slot]]:
-        lanes = {n: self.job.lanes.of(t.models[0]) for n, t in self.targets.items() if t.models}
-        queues: dict[Lane, list[Slot]] = defaultdict(list)
-        for slot, indexes in self._missing.items():
+    def _queues(self, only: Collection[str]) -> dict[Callee, list[CacheKey]]:
+        callees = {name: target.callees for name, target in self.targets.items()}
+        queues: dict[Callee, list[CacheKey]] = defaultdict(list)
+        for cache_key, indexes in self._missing.items():
             if not only or any(self.cells[index].variant in only for index in indexes):
-                queues[lanes[self.cells[indexes[0]].variant]].append(slot)
+                queues[callees[self.cells[indexes[0]].variant][0]].append(cache_key)
         return queues
 
     def _at_hand(self) -> list[int]:
@@ -206,7 +222,8 @@ class Evaluator:
             with gc_paused():
                 await grade()
 
-    async def _fill_lane(self, lane: Lane, slots: list[Slot]) -> None:
+    async def _fill_from(self, callee: Callee, cache_keys: list[CacheKey]) -> None:
+        width = self.job.clients.of_callee(callee).width
         # Further turns and slow graders work beside the openings. Under a cap they hold those back,
         # so that the money goes to whole cells.
         apart = self._waits and self.job.spending.cap is None
@@ -216,12 +233,12 @@ class Evaluator:
             async for index in ungraded:
                 await self._finish(index)
 
-        async def arrived(slot: Slot, outcome: Sample | CallError) -> None:
+        async def arrived(cache_key: CacheKey, outcome: Sample | CallError) -> None:
             if isinstance(outcome, CallError):
-                for index in self._missing[slot]:
+                for index in self._missing[cache_key]:
                     self._settle(index, self.cells[index].failed(str(outcome), outcome.failure))
                 return
-            for index in self._missing.pop(slot):
+            for index in self._missing.pop(cache_key):
                 self._ready[index] = outcome
                 self.job.progress.cached += outcome.cached and not self._series
                 if apart:
@@ -229,33 +246,47 @@ class Evaluator:
                 else:
                     await self._finish(index)
 
-        async def call(slot: Slot) -> bool:
+        async def call(cache_key: CacheKey) -> bool:
             try:
-                await arrived(slot, await self._open(slot))
+                await arrived(cache_key, await self._open(cache_key))
             except CallError as error:
-                await arrived(slot, error)
-            except Halted:
+                await arrived(cache_key, error)
+            except Cancelled:
                 return False
             return True
 
         with ungraded:
             async with anyio.create_task_group() as graders:
-                for _ in range(min(max(self.job.width, lane.width), len(slots)) * apart):
+                for _ in range(min(max(self.job.width, width), len(cache_keys)) * apart):
                     graders.start_soon(grade)
-                with to_grade, suppress(Halted):
-                    if api := batch_api(self.job.lanes.of(lane.provider.model, here=True).provider):
-                        with self._sealing(i for slot in slots for i in self._missing[slot]):
-                            slots = await Batching(self.job, api, self._request, arrived).fill(
-                                slots
-                            )
-                    await CallQueue(slots, self._request).work_through(call, lane.width)
+                with to_grade, suppress(Cancelled):
+                    if isinstance(callee, Model):
+                        cache_keys = await self._fill_from_batches(callee, cache_keys, arrived)
+                    await CallQueue(cache_keys, self._request).work_through(call, width)
 
-    async def _open(self, slot: Slot) -> Sample:
+    async def _fill_from_batches(
+        self,
+        model: Model,
+        cache_keys: list[CacheKey],
+        arrived: Callable[[CacheKey, Sample | CallError], Awaitable[None]],
+    ) -> list[CacheKey]:
+        """Get what the model's batches can give, and return the keys that are left to call."""
+
+        def request_of(cache_key: CacheKey) -> Request:
+            return cast(Request, self._request(cache_key))
+
+        api = batch_api(self.job.clients.of(model, here=True).provider)
+        if api is None:
+            return cache_keys
+        with self._sealing(index for key in cache_keys for index in self._missing[key]):
+            return await Batching(self.job, api, request_of, arrived).fill(cache_keys)
+
+    async def _open(self, cache_key: CacheKey) -> Sample:
         """Make the call that opens some cells."""
-        indexes, capture = self._missing[slot], self.job.output_hooks.capture()
+        indexes, capture = self._missing[cache_key], self.job.output_hooks.capture()
         try:
             with self._sealing(indexes), capture:
-                return await self.job.caller.call(self._request(slot), slot)
+                return await self.job.caller.call(self._request(cache_key), cache_key)
         finally:
             for index in indexes if capture.text else ():
                 self._printed[index] = capture.text
@@ -271,19 +302,19 @@ class Evaluator:
     def _is_sealed(self, case: Case) -> bool:
         return case.split == "holdout" and not self.job.opens_holdout
 
-    def _request(self, slot: Slot) -> Request:
-        first = self.cells[self._missing[slot][0]]
-        opening = self.targets[first.variant].opening(first.case)
-        assert opening is not None
-        if opening.asked is None:
-            return opening
-        return replace(opening, not_before=self._not_before(first))
+    def _request(self, cache_key: CacheKey) -> AnyRequest:
+        first = self.cells[self._missing[cache_key][0]]
+        first_request = self.targets[first.variant].first_request(first.case)
+        assert first_request is not None
+        if isinstance(first_request, Request) or first_request.ask_defaults is None:
+            return first_request
+        return replace(first_request, not_before=self._not_before(first))
 
     def _not_before(self, cell: Cell) -> float:
-        slot = self._later_calls and self._later_calls.get(
+        cache_key = self._later_calls and self._later_calls.get(
             (cell.variant, cell.case.id, cell.repeat)
         )
-        return self.job.freshness.start_of(slot) if slot else 0.0
+        return self.job.freshness.start_of(cache_key) if cache_key else 0.0
 
     async def _finish(self, index: int) -> None:
         cell = self.cells[index]
@@ -302,7 +333,7 @@ class Evaluator:
     ) -> Cell:
         not_before = 0.0 if series else self._not_before(cell)
         calls = CellCalls(self.job, target, cell, series, first, not_before)
-        needs_env = bool(target.variant.environment) and self.grading.reads_env(cell)
+        needs_env = target.variant.has_environment and self.grading.reads_env(cell)
         answering, grading = self.job.output_hooks.capture(), self.job.output_hooks.capture()
         earlier = cell.printed.answering if cell.printed and cell.reply else ""
         try:
@@ -318,7 +349,7 @@ class Evaluator:
                 elif cell.transcript and needs_env and not calls.is_looking:
                     with Capture(shows=False):  # its tools have said all this before
                         restored = await target.restore(cell.case, cell.transcript, calls)
-                    cell = cell._replace(transcript=restored)
+                    cell = replace(cell, transcript=restored)
                 if not (needs_env and calls.is_looking):
                     with grading:
                         cell = await self.grading.grade(cell, target.variant, calls.thread)
@@ -328,11 +359,11 @@ class Evaluator:
                         await calls.close()
         except CallError as error:
             cell = cell.failed(str(error), error.failure)
-        except Halted:
+        except Cancelled:
             pass
         cell = cell.with_printed(earlier + answering.text, grading.text)
         if cell.transcript and cell.transcript.env is not None:
-            return cell._replace(transcript=replace(cell.transcript, env=None))
+            return replace(cell, transcript=replace(cell.transcript, env=None))
         return cell
 
     def _with_age(self, transcript: Transcript, samples: list[Sample]) -> Transcript:
@@ -346,15 +377,15 @@ class Evaluator:
         if cell.status != "error":
             return cell
         with sealing(self._is_sealed(cell.case)):
-            return cell._replace(reason=sealed(cell.reason))
+            return replace(cell, reason=sealed(cell.reason))
 
     def _settle(self, index: int, cell: Cell) -> None:
-        if opening := self._printed.pop(index, ""):
-            answering, grading = cell.printed or Printed()
-            cell = cell.with_printed(opening + answering, grading)
+        if at_first := self._printed.pop(index, ""):
+            later = cell.printed or Printed()
+            cell = cell.with_printed(at_first + later.answering, later.grading)
         self.cells[index] = cell = self._sealed(cell)
         self.job.progress.done += cell.status != "pending"
-        if self.suite.variants[cell.variant].environment and self.grading.reads_env(cell):
+        if self.suite.variants[cell.variant].has_environment and self.grading.reads_env(cell):
             self.job.graded_with_env.append(cell)
         if cell.status == "error":
             self.job.progress.errors += 1
@@ -363,8 +394,12 @@ class Evaluator:
 
 
 def _answered(cell: Cell, transcript: Transcript, samples: list[Sample]) -> Cell:
-    reply, kept = transcript.reply, transcript if transcript.steps else None
-    reply_id, cached = (
-        (samples[-1].id, all(s.cached for s in samples)) if samples else (None, False)
+    return Cell(
+        variant=cell.variant,
+        case=cell.case,
+        repeat=cell.repeat,
+        reply=transcript.reply,
+        reply_id=samples[-1].id if samples else None,
+        cached=bool(samples) and all(sample.cached for sample in samples),
+        transcript=transcript if transcript.spans else None,
     )
-    return Cell(*cell[:3], "pending", reply, reply_id, cached, transcript=kept)

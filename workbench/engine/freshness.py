@@ -6,62 +6,72 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from workbench.core.errors import StoreError
-from workbench.core.values import digest
+from workbench.core.reply import Sample
+from workbench.engine.run_scope import RunScope
 from workbench.engine.served import ServedModels
-from workbench.engine.settings import Sitting
-from workbench.store import Database, Renewals, Replies, Sample, Slot
+from workbench.store import CacheKey, Database, Renewals, Replies
 from workbench.store.renewals import HOURS
+from workbench.util.values import digest
 
 
-def later_calls_of(cell: object, repeat: int) -> Slot:
+def later_calls_of(cell: object, repeat: int) -> CacheKey:
     """A slot that stands for all the calls that follow a cell's first, which cannot be foreseen.
 
     No reply is ever stored in it, so its renewal stays. A conversation that a fresh run has begun
     is then never finished with turns from before that run.
     """
-    return Slot(digest(["later calls", cell]), "", repeat)
+    return CacheKey(digest(["later calls", cell]), "", repeat)
 
 
 class Freshness:
     """A fresh run takes up where an unfinished one stopped. Other runs finish it, too."""
 
-    def __init__(self, database: Database, fresh: bool, sitting: Sitting) -> None:
+    def __init__(self, database: Database, fresh: bool, run_scope: RunScope) -> None:
         self._replies = Replies(database)
-        self._renewals = Renewals(database, sitting.token, sitting.began)
-        self._fresh, self._sitting = fresh, sitting
+        self._renewals = Renewals(database, run_scope.token, run_scope.began)
+        self._fresh, self._run_scope = fresh, run_scope
         self._known = self._renewals.current()
-        self._began = sitting.began if fresh else 0.0  # or that of the run which this resumes
+        self._began = run_scope.began if fresh else 0.0  # or that of the run which this resumes
         self._owns, self.started = False, time.time()
         self.served = ServedModels()
 
     def stored(
-        self, slots: Collection[Slot], afresh: Collection[Slot] = (), not_before: float = 0.0
-    ) -> dict[Slot, Sample]:
-        """For the slots in `afresh`, only what this job has got."""
-        groups: dict[float, list[Slot]] = defaultdict(list)
-        for slot in slots:
-            groups[self.started if slot in afresh else self._since(slot)].append(slot)
-        found: dict[Slot, Sample] = {}
+        self,
+        cache_keys: Collection[CacheKey],
+        bypass_cache: Collection[CacheKey] = (),
+        not_before: float = 0.0,
+    ) -> dict[CacheKey, Sample]:
+        """For the slots in `bypass_cache`, only what this job has got."""
+        groups: dict[float, list[CacheKey]] = defaultdict(list)
+        for cache_key in cache_keys:
+            groups[self.started if cache_key in bypass_cache else self._since(cache_key)].append(
+                cache_key
+            )
+        found: dict[CacheKey, Sample] = {}
         for since, group in groups.items():
             newest = self._replies.newest(group, max(since, not_before))
-            found |= {slot: newest[slot] for slot in group if slot in newest}
+            found |= {cache_key: newest[cache_key] for cache_key in group if cache_key in newest}
             self._began = min(self._began, since)
         if self.served.notes:
-            return {slot: each for slot, each in found.items() if not self.served.is_stale(each)}
+            return {
+                cache_key: each
+                for cache_key, each in found.items()
+                if not self.served.is_stale(each)
+            }
         return found
 
-    def start_of(self, later_calls: Slot) -> float:
+    def start_of(self, later_calls: CacheKey) -> float:
         """The time before which a cell's later calls are stale. See `later_calls_of`."""
         since = self._since(later_calls)
         self._began = min(self._began, since)
         return since
 
-    def take_on(self, slots: Collection[Slot]) -> None:
+    def take_on(self, cache_keys: Collection[CacheKey]) -> None:
         """Note, before any call, the first samples that this work is to renew."""
         own = {
-            slot: self._since(slot)
-            for slot in (slots if self._fresh or self._known else ())
-            if not slot.series and (self._fresh or slot in self._known)
+            cache_key: self._since(cache_key)
+            for cache_key in (cache_keys if self._fresh or self._known else ())
+            if not cache_key.series and (self._fresh or cache_key in self._known)
         }
         if own:
             self._renewals.take_on(own)
@@ -74,12 +84,12 @@ class Freshness:
             self._renewals.undo_if_untouched(self._known)
             if not finished:
                 self._renewals.leave_unfinished()
-            elif not self._sitting.goes_on:
+            elif not self._run_scope.goes_on:
                 self._renewals.finish()
 
     @property
     def notes(self) -> list[str]:
-        if not self._fresh or self._began == self._sitting.began:
+        if not self._fresh or self._began == self._run_scope.began:
             return self.served.notes
         began = time.strftime("%H:%M UTC", time.gmtime(self._began))
         return [
@@ -88,11 +98,11 @@ class Freshness:
             *self.served.notes,
         ]
 
-    def _since(self, slot: Slot) -> float:
-        if slot.series:
+    def _since(self, cache_key: CacheKey) -> float:
+        if cache_key.series:
             return self._began
-        renewal = self._known.get(slot)
+        renewal = self._known.get(cache_key)
         if not self._fresh:
             return renewal.since if renewal else 0.0
-        resumes = renewal and renewal.unfinished and self._sitting.resumes
-        return renewal.since if renewal and resumes else self._sitting.began
+        resumes = renewal and renewal.unfinished and self._run_scope.resumes
+        return renewal.since if renewal and resumes else self._run_scope.began

@@ -10,17 +10,18 @@ from typing import Any
 
 import anyio
 
+from workbench.backends.errors import CallError
 from workbench.core.errors import CannotGrade, Place
-from workbench.core.functions import OwnThread, exit_as_error, finished
-from workbench.core.judging import Inquiry, Judge, Ruling, Unusable, read_answer
 from workbench.core.messages import Message
-from workbench.core.model import Model, Reply, Request
-from workbench.core.opened_files import Listener, listening
-from workbench.core.values import quote
+from workbench.core.model import Model, Request
+from workbench.core.reply import Reply
 from workbench.engine import worker
 from workbench.engine.caller import JUDGE_SERIES
 from workbench.engine.job import Job
-from workbench.providers.base import CallError
+from workbench.graders.judging import Inquiry, Judge, Ruling, Unusable, read_answer
+from workbench.usercode.calling import OwnThread, exit_as_error, finished
+from workbench.usercode.opened_files import Listener, listening
+from workbench.util.values import quote
 
 
 class StoredCalls:
@@ -40,13 +41,13 @@ class StoredCalls:
         return other
 
     async def call(self, function: Callable[..., Any], /, *args: object, **kwargs: object) -> Any:
-        cluster = self._job.lanes.cluster
+        cluster = self._job.clients.cluster
         if (opened := self._job.opened_files) is not None:
             function = _listened_to(function, partial(opened.note, self._case_id))
             cluster = None  # a worker would not tell what it opens
         if self._thread is not None or cluster is None:
             return await self._call_here(partial(function, *args, **kwargs))
-        with self._job.halt.on_trouble(Place()):
+        with self._job.cancellation.on_trouble(Place()):
             await cluster.open()
             return await cluster.run(worker.grade, function, args, kwargs)
 

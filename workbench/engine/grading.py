@@ -1,13 +1,12 @@
 """Grades the cells of a suite: by its graders, and then by what people said."""
 
 import time
+from dataclasses import replace
 
 from workbench.core.cell import Cell
-from workbench.core.errors import Halted
-from workbench.core.functions import OwnThread
+from workbench.core.errors import Cancelled
 from workbench.core.model import Model
 from workbench.core.rating import item_id, verdicts_by_item
-from workbench.core.secrets import Secrets
 from workbench.core.variant import Variant
 from workbench.engine.grader_calls import StoredCalls
 from workbench.engine.job import Job
@@ -15,6 +14,8 @@ from workbench.engine.ratings import ratings_of
 from workbench.graders.marking import failed_outright, grade_cell, overruled
 from workbench.suite.graders import all_graders, graders_for
 from workbench.suite.suite import Suite
+from workbench.usercode.calling import OwnThread
+from workbench.util.secrets import Secrets
 
 _QUICK = 0.1  # seconds; after a stop, only grading that is quicker goes on
 
@@ -34,7 +35,7 @@ class Grading:
             if any(bound.grader.waits for bound in graders)
         }
         for model in (m for g in all_graders(suite) if g.sends_files for m in g.models):
-            if not job.lanes.of(model, here=True).provider.takes_files:
+            if not job.clients.of(model, here=True).provider.takes_files:
                 raise model.place.error(f"the judge {model} reads only text. Remove `attach`.")
 
     @property
@@ -60,8 +61,8 @@ class Grading:
             ]
         if cell.transcript and cell.transcript.failure:
             return failed_outright(cell, graders, cell.transcript)
-        is_slow, halt = cell.case.id in self._slow, self._job.halt
-        if halt.by_user and (is_slow or self._longest > _QUICK):
+        is_slow, cancellation = cell.case.id in self._slow, self._job.cancellation
+        if cancellation.by_user and (is_slow or self._longest > _QUICK):
             return cell
         if not is_slow:
             started = time.perf_counter()
@@ -69,10 +70,10 @@ class Grading:
             self._longest = max(self._longest, time.perf_counter() - started)
         else:
             try:
-                with halt.working():
+                with cancellation.working():
                     calls = self._calls.for_cell(cell.case.id, thread)
                     cell = await grade_cell(cell, graders, variant, calls)
-            except Halted:
+            except Cancelled:
                 return cell
             cell = self._without_keys(cell)
         said = self._verdicts and cell.reply and self._verdicts.get(item_id(cell))
@@ -82,7 +83,7 @@ class Grading:
         """The cell, with no key in what its graders said."""
         out_of = self._secrets.out_of
         marks = [
-            mark._replace(reason=out_of(mark.reason), details=out_of(mark.details))
-            for mark in cell.marks
+            replace(mark, reason=out_of(mark.reason), details=out_of(mark.details))
+            for mark in cell.grader_results
         ]
-        return cell._replace(reason=out_of(cell.reason), marks=tuple(marks))
+        return replace(cell, reason=out_of(cell.reason), grader_results=tuple(marks))

@@ -7,18 +7,20 @@ import anyio
 
 from workbench.core.cell import Cell
 from workbench.core.errors import ungrouped
-from workbench.core.opened_files import FilesRead, OpenedFiles, listening
-from workbench.core.output_hooks import Hooks
 from workbench.core.variant import Variant
 from workbench.engine.caller import Caller
+from workbench.engine.cancellation import Cancellation
+from workbench.engine.client import JobControls
+from workbench.engine.clients import Clients
 from workbench.engine.cluster import MOST_TASKS
 from workbench.engine.freshness import Freshness
-from workbench.engine.halt import Halt
-from workbench.engine.lanes import Lanes
 from workbench.engine.progress import Progress
-from workbench.engine.settings import Settings, Sitting
+from workbench.engine.run_scope import RunScope
+from workbench.engine.settings import Settings
 from workbench.engine.spending import Cap, Spending
 from workbench.store import Database
+from workbench.usercode.opened_files import FilesRead, OpenedFiles, listening
+from workbench.usercode.output_hooks import Hooks
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -28,11 +30,11 @@ _USUAL_WIDTH = 16
 class Job:
     """`width` is how many tasks it takes to keep a model or the graders busy."""
 
-    def __init__(self, database: Database, settings: Settings, sitting: Sitting) -> None:
+    def __init__(self, database: Database, settings: Settings, run_scope: RunScope) -> None:
         self.database, self.settings = database, settings
-        self.progress, self.halt = Progress(), Halt()
-        self.sitting = sitting
-        self.report = sitting.token if sitting.is_report else None
+        self.progress, self.cancellation = Progress(), Cancellation()
+        self.run_scope = run_scope
+        self.report = run_scope.token if run_scope.is_report else None
         self.opens_holdout = False  # whether the user has asked to see holdout cases
         self.files_read = FilesRead()
         self.output_hooks = Hooks()
@@ -40,13 +42,17 @@ class Job:
         self.graded_with_env: list[Cell] = []  # which looking at the store cannot grade again
         self.errors: list[tuple[Variant, Cell]] = []  # of first samples, which no store keeps
         caps = [] if settings.max_cost is None else [Cap(settings.max_cost)]
-        caps += [Cap(sitting.cap, sitting.spent)] if sitting.cap is not None else []
+        caps += [Cap(run_scope.cap, run_scope.spent)] if run_scope.cap is not None else []
         cap = min(caps, key=lambda each: each.left, default=None)
-        self.spending = Spending(cap, self.halt, self.progress)
-        self.freshness = Freshness(database, settings.fresh, sitting)
-        self.lanes = Lanes(database, settings, self.halt, self.progress, self.spending)
-        self.caller = Caller(database, self.lanes, self.freshness, self.halt, sitting.token)
-        self.width = settings.concurrency or (MOST_TASKS if self.lanes.cluster else _USUAL_WIDTH)
+        self.spending = Spending(cap, self.cancellation, self.progress)
+        self.freshness = Freshness(database, settings.fresh, run_scope)
+        self.clients = Clients(
+            database, JobControls(settings, self.cancellation, self.progress, self.spending)
+        )
+        self.caller = Caller(
+            database, self.clients, self.freshness, self.cancellation, run_scope.token
+        )
+        self.width = settings.concurrency or (MOST_TASKS if self.clients.cluster else _USUAL_WIDTH)
 
     async def drive(self, work: Callable[[], Awaitable[T]]) -> T:
         """Do work that makes calls, then close the connections."""
@@ -54,19 +60,19 @@ class Job:
         try:
             with ungrouped(), listening(self.files_read.note), self.output_hooks.installed():
                 result = await work()
-            finished = self.halt.reason is None
+            finished = self.cancellation.reason is None
         finally:
             self.freshness.end(finished)
             with anyio.CancelScope(shield=True):
-                await self.lanes.close()
-        if self.halt.error is not None:
-            raise self.halt.error
+                await self.clients.close()
+        if self.cancellation.error is not None:
+            raise self.cancellation.error
         return result
 
     def stop(self, reason: str, grace: float) -> None:
         """The user's stop. Calls under way have `grace` seconds to be answered and stored."""
-        self.halt.by_user = self.progress.stopping = True
-        self.halt.trigger(reason, grace)
+        self.cancellation.by_user = self.progress.stopping = True
+        self.cancellation.trigger(reason, grace)
 
     async def for_each(
         self, items: Sequence[T], work: Callable[[T], Awaitable[R]], step: str

@@ -5,7 +5,7 @@ from typing import Generic, TypeVar
 
 import anyio
 
-from workbench.core.model import Request
+from workbench.backends.app import AnyRequest
 
 T = TypeVar("T")
 
@@ -22,11 +22,11 @@ class CallQueue(Generic[T]):
     first goes ahead, and the others wait for it.
     """
 
-    def __init__(self, items: Iterable[T], request_of: Callable[[T], Request]) -> None:
+    def __init__(self, items: Iterable[T], request_of: Callable[[T], AnyRequest]) -> None:
         self._request_of = request_of
         groups: dict[int, list[T]] = {}
         for item in items:
-            *earlier, (_, last) = request_of(item).messages
+            *earlier, last = [message.content for message in request_of(item).messages]
             head = last[:_HEAD] if len(last) > _HEAD else ""
             groups.setdefault(hash((*earlier, head)), []).append(item)
         self._groups = list(groups.values())
@@ -60,5 +60,5 @@ class CallQueue(Generic[T]):
         if len(group) < _WORTH_WARMING:
             return False
         first, last = (self._request_of(item) for item in (group[0], group[-1]))
-        texts = ["".join(text for _, text in request.messages) for request in (first, last)]
+        texts = ["".join(turn.content for turn in request.messages) for request in (first, last)]
         return texts[0][:_CACHED_FROM] == texts[1][:_CACHED_FROM] and len(texts[0]) >= _CACHED_FROM

@@ -4,12 +4,10 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from urllib.parse import urlsplit
 
-from workbench.core.formatting import counted, dollars
-from workbench.core.model import Model
 from workbench.core.prices import total_cost
-from workbench.core.values import printable, shorten
+from workbench.util.formatting import counted, dollars
+from workbench.util.values import printable, shorten
 
 _LONG_WAIT = 3.0  # seconds with no answer from anyone
 _FEWEST_TO_TIME = 10  # pieces of work
@@ -49,11 +47,10 @@ class Progress:
         self.step, self.done, self.total, self._first_reply = step, 0, total, None
 
     @contextmanager
-    def awaiting(self, model: Model) -> Iterator[None]:
+    def awaiting(self, label: str) -> Iterator[None]:
         if not self.under_way:
             self._quiet_since = time.monotonic()
-        at = f" at {urlsplit(model.base_url).netloc}" if model.base_url else ""
-        self.awaited = model.name if model.provider.endswith(" app") else f"{model}{at}"
+        self.awaited = label
         self.under_way += 1
         try:
             yield

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from workbench.core.rating import Rating, rater_key
-from workbench.core.secrets import Secrets
 from workbench.files.rating_file import add_ratings, read_ratings
 from workbench.store import Database, Ratings
 from workbench.suite.suite import Suite
+from workbench.util.secrets import Secrets
 
 
 def ratings_of(suite: Suite, database: Database) -> list[Rating]:
@@ -36,7 +36,7 @@ def left_in_store(suite: Suite, database: Database) -> list[Rating]:
 
 def move_to_file(suite: Suite, database: Database) -> int:
     if suite.ratings is None:
-        raise suite.place.error("it names no file for them. Add `ratings: ratings.jsonl`.")
+        raise suite._place.error("it names no file for them. Add `ratings: ratings.jsonl`.")
     if left := left_in_store(suite, database):
         keep_ratings(suite, database, left)
     return len(left)

@@ -1,27 +1,29 @@
-"""In a notebook that `workbench report` runs, the command's flags and cap hold for every run.
+"""A report's scope: the command's flags and cap, which hold for every run in its notebook.
 
-The command puts a call of `enter` before the notebook's own cells, with the file that holds
-the scope. The notebook's spending and results go back in that file.
+The command writes the scope to a file, and the notebook's kernel reads it. From then on it is
+part of every call's `Settings`, as `report`. What the notebook spent and found goes back in that
+file.
 """
 
 import json
 import os
-from collections.abc import Callable
 from pathlib import Path
 from typing import Self
 
 from pydantic import BaseModel
 
-from workbench.core.values import Json
-from workbench.engine.settings import Sitting
+from workbench.engine.run_scope import RunScope
 from workbench.files.output import write_text
+from workbench.util.values import Json
 
 
 class ReportScope(BaseModel, defer_build=True):
+    """What passes between `workbench report` and its notebook."""
+
     file: Path
     options: dict[str, object]
     gate_options: dict[str, object]
-    sitting: Sitting
+    run_scope: RunScope
     attended: bool  # whether somebody is at the command, to interrupt a second time
     parent: int = 0  # the kernel's parent process
     interrupted: bool = False
@@ -37,23 +39,11 @@ class ReportScope(BaseModel, defer_build=True):
         """Whether the command was killed. Its kernel would live on for a second."""
         return os.getppid() != self.parent
 
+    def hand_over(self, name: str, outcome: Json) -> None:
+        """Give the command one of the notebook's results."""
+        self.shown[name] = outcome
+        self.save()
+
     def save(self) -> None:
-        write_text(
-            self.file,
-            json.dumps(self.model_dump() | {"files_read": [*self.files_read]}, default=str),
-        )
-
-
-current: ReportScope | None = None
-
-
-def enter(file: str) -> None:
-    global current
-    current = ReportScope.read(Path(file))
-    current.parent = os.getppid()
-
-
-def hand_over(name: str, outcome: Callable[[], Json]) -> None:
-    if current is not None:
-        current.shown[name] = outcome()
-        current.save()
+        data = self.model_dump() | {"files_read": list(self.files_read)}
+        write_text(self.file, json.dumps(data, default=str))

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-from workbench.core.formatting import listed
 from workbench.core.model import Model
-from workbench.store import Sample
+from workbench.core.reply import Sample
+from workbench.util.formatting import listed
 
 T = TypeVar("T")
 

@@ -1,17 +1,19 @@
 """The options of anything that calls models."""
 
-import time
-import uuid
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, NamedTuple, Self
+from typing import Annotated
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from workbench.core.options import Options
-from workbench.engine.progress import Progress
+from workbench.core.errors import Place
+from workbench.core.options import Options, given
+from workbench.engine.report_scope import ReportScope
 
 
 class Settings(Options):
+    """The options of one call of the API."""
+
     store: Path | None = None
     concurrency: Annotated[int, Field(ge=1, le=1024)] | None = None
     repeats: PositiveInt = 1
@@ -22,6 +24,17 @@ class Settings(Options):
     batch: bool = False
     dask: object = None  # a scheduler's address, or a client
     progress: bool = True
+    _report: ReportScope | None = None
+
+    @property
+    def report(self) -> ReportScope | None:
+        """The report whose notebook makes this call, if one does."""
+        return self._report
+
+    def with_gate_flags(self, options: Mapping[str, object]) -> dict[str, object]:
+        """A gate's options, with those of the report's command wherever they give none."""
+        flags = self._report.gate_options if self._report else {}
+        return flags | given(options)
 
     @property
     def folder(self) -> Path:
@@ -29,37 +42,20 @@ class Settings(Options):
         return self.store
 
 
-class Sitting(NamedTuple):
-    """Work that counts as one run: fresh samples are those since it began, and a Python
-    function's replies are reused only within it."""
+_entered_report: ReportScope | None = None  # set only in the kernel that a report starts
 
-    began: float
-    token: str
-    resumes: bool = True  # an unfinished fresh run from before it began
-    goes_on: bool = False  # after this piece of work, so whoever began it must end it
-    is_report: bool = False  # whose runs are compared with other reports' alone
-    page: str = ""  # of a report, from the store's folder
-    notebook: str = ""  # the user's own that makes it, likewise
-    cap: float | None = None  # on all of its work together
-    calls: int = 0
-    spent: float = 0.0
-    possibly_billed: float = 0.0
-    unpriced: int = 0
-    is_guess: bool = False  # an unanswered call had no token limit
 
-    @classmethod
-    def new(cls) -> Self:
-        return cls(time.time(), uuid.uuid4().hex)
+def enter_report(report: ReportScope) -> None:
+    """Make the report's flags the defaults of every later call in this process."""
+    global _entered_report
+    _entered_report = report
 
-    def after(self, work: Progress) -> Self:
-        sums = ("calls", "spent", "possibly_billed", "unpriced")
-        totals = {name: getattr(self, name) + getattr(work, name) for name in sums}
-        return self._replace(**totals, is_guess=self.is_guess or work.is_guess)
 
-    def totals(self) -> dict[str, float | None]:
-        cost = None if self.unpriced else round(self.spent, 10)
-        return {
-            "calls": self.calls,
-            "cost": cost,
-            "possibly_billed": round(self.possibly_billed, 10),
-        }
+def settings_in(folder: Path, options: Mapping[str, object]) -> Settings:
+    """The options, checked, with the store's folder settled."""
+    defaults = _entered_report.options if _entered_report else {}
+    settings = Settings.parse(defaults | given(options), Place())
+    store = settings.store or folder / ".workbench"
+    settings = settings.model_copy(update={"store": store.expanduser().absolute()})
+    settings._report = _entered_report  # noqa: SLF001
+    return settings

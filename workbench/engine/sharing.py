@@ -3,40 +3,37 @@
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import Any
 
 import anyio
 
-from workbench.core.values import digest
-from workbench.engine.halt import Halt
-from workbench.engine.progress import Progress
-from workbench.engine.settings import Settings
-from workbench.providers.base import CallError, Provider
-from workbench.store import Batches, Claim, Database, Slot
+from workbench.backends.base import Backend
+from workbench.backends.errors import CallError
+from workbench.engine.client import JobControls
+from workbench.store import Batches, CacheKey, Claim, Database
+from workbench.util.values import digest
 
 _PAUSE = 0.02  # seconds between looks at another's claim
 
 
 class Sharing:
-    """Of one model's calls."""
+    """Shares the calls to one model or app with the other runs on a store."""
 
-    def __init__(
-        self,
-        provider: Provider,
-        database: Database,
-        settings: Settings,
-        halt: Halt,
-        progress: Progress,
-    ) -> None:
-        key = digest([provider.model.provider, provider.model.name, provider.endpoint])
-        self.batches, self._all = Batches(database, key), Claim.on_all(database.path.parent, key)
-        self._halt, self._progress, self._fresh = halt, progress, settings.fresh
+    def __init__(self, backend: Backend[Any], database: Database, controls: JobControls) -> None:
+        key = digest(backend.address)
+        settings = controls.settings
+        self.batches = Batches(database, key)
+        self._all = Claim.on_all(database.path.parent, key)
+        self._cancellation = controls.cancellation
+        self._progress = controls.progress
+        self._fresh = settings.fresh
         self._patience = settings.timeout * (settings.retries + 1)
-        self._batched: tuple[set[str], set[Slot]] = set(), set()  # open marks, and their slots
+        self._batched: tuple[set[str], set[CacheKey]] = set(), set()  # open marks, and their slots
 
     @asynccontextmanager
-    async def turn(self, slot: Slot | None = None) -> AsyncIterator[None]:
+    async def turn(self, cache_key: CacheKey | None = None) -> AsyncIterator[None]:
         """Inside, nobody else asks for this slot or, with none, for any."""
-        claim = self._all if slot is None else self._all.on(slot)
+        claim = self._all if cache_key is None else self._all.on(cache_key)
         if not claim.take():
             await self._wait_for(claim)
         try:
@@ -44,11 +41,11 @@ class Sharing:
         finally:
             claim.release()
 
-    def is_batched(self, slot: Slot) -> bool:
+    def is_batched(self, cache_key: CacheKey) -> bool:
         """Whether its reply is on the way in a batch, and will do."""
         if (marks := self.batches.marks()) != self._batched[0]:
             self._batched = marks, {each for batch in self.batches.open() for each in batch.items}
-        return slot in self._batched[1] and not self._fresh
+        return cache_key in self._batched[1] and not self._fresh
 
     async def _wait_for(self, claim: Claim) -> None:
         give_up = time.monotonic() + self._patience
@@ -60,7 +57,7 @@ class Sharing:
                         f"another run on this store has held this call for {self._patience:g} s. "
                         "Let that finish, or end it"
                     )
-                with self._halt.waiting():
+                with self._cancellation.waiting():
                     await anyio.sleep(_PAUSE)
         finally:
             self._progress.behind_others -= 1

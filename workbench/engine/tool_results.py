@@ -1,11 +1,11 @@
 """What tools' code gave, so that a stored conversation can be shown without running it again."""
 
-from workbench.core.errors import Halted
+from workbench.core.errors import Cancelled
 from workbench.core.messages import Message, ToolCall
-from workbench.core.model import Reply
-from workbench.core.values import digest
+from workbench.core.reply import Reply
 from workbench.engine.job import Job
-from workbench.store import Replies, Slot
+from workbench.store import CacheKey, Replies
+from workbench.util.values import digest
 
 _SERIES = "tool"
 
@@ -17,20 +17,19 @@ class ToolResults:
         self._replies, self._used = Replies(job.database), job.caller.used
 
     def keep(self, key: object, result: Message) -> None:
-        slot, reply = _slot(key), Reply(result.content, raw={"failed": result.failed})
-        known = self._replies.newest([slot]).get(slot)
+        cache_key, reply = _cache_key(key), Reply(result.content, raw={"failed": result.failed})
+        known = self._replies.newest([cache_key]).get(cache_key)
         if known and (known.reply.text, known.reply.raw) == (reply.text, reply.raw):
             self._used.add(known.id or 0)
         else:
-            self._used.add(self._replies.add(slot, reply))
+            self._used.add(self._replies.add(cache_key, reply))
 
     def recall(self, key: object, call: ToolCall) -> Message:
         """Raises Halted if it has not been kept, which leaves the cell pending."""
-        if (known := self._replies.newest([_slot(key)]).get(_slot(key))) is None:
-            raise Halted
-        result = Message("tool", known.reply.text)
-        return result.carrying(answers=call, failed=known.reply.raw["failed"])
+        if (known := self._replies.newest([_cache_key(key)]).get(_cache_key(key))) is None:
+            raise Cancelled
+        return Message("tool", known.reply.text, answers=call, failed=known.reply.raw["failed"])
 
 
-def _slot(key: object) -> Slot:
-    return Slot(digest(key), _SERIES)
+def _cache_key(key: object) -> CacheKey:
+    return CacheKey(digest(key), _SERIES)

@@ -1,25 +1,23 @@
 """Sets up the engine for a piece of work, and waits for it from ordinary code or a notebook."""
 
 import math
-from collections.abc import Awaitable, Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import TypeVar
 
 import anyio
 from anyio.from_thread import start_blocking_portal
 
-from workbench.core.errors import Place, ungrouped
-from workbench.core.functions import StayingLoop
-from workbench.core.interrupts import on_interrupt
-from workbench.core.options import given
-from workbench.engine import report_scope
+from workbench.core.errors import ungrouped
 from workbench.engine.display import attended, progress_display
 from workbench.engine.job import Job
-from workbench.engine.settings import Settings, Sitting
+from workbench.engine.run_scope import RunScope
+from workbench.engine.settings import Settings
 from workbench.store import Database
+from workbench.usercode.calling import StayingLoop
+from workbench.util.interrupts import on_interrupt
 
 T = TypeVar("T")
 Work = Callable[[Job], Awaitable[T]]
@@ -29,26 +27,18 @@ _UNATTENDED = 5.0  # seconds for calls under way, where nobody can interrupt a s
 _INTERRUPTED = "it was interrupted"
 
 
-def settings_in(folder: Path, options: Mapping[str, object]) -> Settings:
-    """The options, checked, with the store's folder settled."""
-    defaults = report_scope.current.options if report_scope.current else {}
-    settings = Settings.parse(defaults | given(options), Place())
-    store = settings.store or folder / ".workbench"
-    return settings.model_copy(update={"store": store.expanduser().absolute()})
-
-
 @contextmanager
-def open_job(settings: Settings, sitting: Sitting | None = None) -> Iterator[Job]:
-    report = None if sitting else report_scope.current
+def open_job(settings: Settings, run_scope: RunScope | None = None) -> Iterator[Job]:
+    report = None if run_scope else settings.report
     with Database(settings.folder) as database:
-        job = Job(database, settings, sitting or (report.sitting if report else Sitting.new()))
+        job = Job(database, settings, run_scope or (report.run_scope if report else RunScope.new()))
         if report and report.interrupted:
-            job.halt.reason = _INTERRUPTED
+            job.cancellation.reason = _INTERRUPTED
         try:
             yield job
         finally:
             if report:
-                report.sitting = report.sitting.after(job.progress)
+                report.run_scope = report.run_scope.after(job.progress)
                 report.files_read |= set(map(str, job.files_read.paths.copy()))
                 report.save()
 
@@ -56,7 +46,7 @@ def open_job(settings: Settings, sitting: Sitting | None = None) -> Iterator[Job
 def wait_for(
     work: Work[T],
     settings: Settings,
-    sitting: Sitting | None = None,
+    run_scope: RunScope | None = None,
     watch: Callable[[Job], int] = lambda job: 0,
 ) -> T:
     """Do the work on a loop of its own. A stop lets the calls under way finish; a second does not.
@@ -69,14 +59,14 @@ def wait_for(
 
     def interrupted() -> None:
         nonlocal interrupts
-        if report_scope.current:
-            report_scope.current.interrupted = True
+        if settings.report:
+            settings.report.interrupted = True
         if (interrupts := interrupts + 1) > 2:
             raise KeyboardInterrupt
         news.put(None)
 
     with (
-        open_job(settings, sitting) as job,
+        open_job(settings, run_scope) as job,
         progress_display(job.progress, settings.progress) as refresh,
         start_blocking_portal(backend_options={"loop_factory": StayingLoop}) as portal,
         on_interrupt(interrupted),
@@ -84,10 +74,10 @@ def wait_for(
         future = portal.start_task_soon(job.drive, partial(work, job))
         future.add_done_callback(news.put)
         while True:
-            orphaned = bool(report_scope.current and report_scope.current.orphaned)
+            orphaned = bool(settings.report and settings.report.orphaned)
             if (stops := interrupts + watch(job) + orphaned) > obeyed:
-                job.halt.by_user, obeyed = True, stops
-                patience = _UNATTENDED if interrupts and not attended() else math.inf
+                job.cancellation.by_user, obeyed = True, stops
+                patience = _UNATTENDED if interrupts and not attended(settings) else math.inf
                 reason = _INTERRUPTED if interrupts else "it was stopped"
                 portal.call(job.stop, reason, patience if stops == 1 else 0)
             with suppress(Empty):

@@ -11,13 +11,16 @@ from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any
 
+from workbench.backends.errors import Refused, TransientError
+from workbench.backends.scrubbing import scrubbed
 from workbench.core.errors import InputError
-from workbench.core.functions import StayingLoop, exit_as_error, finished
-from workbench.core.model import Reply, Request, scrubbed
-from workbench.core.output_hooks import captured
-from workbench.core.secrets import Secrets
+from workbench.core.model import Request
+from workbench.core.reply import Reply
 from workbench.providers import provider_for
-from workbench.providers.base import Provider, Refused, TransientError
+from workbench.providers.base import Provider
+from workbench.usercode.calling import StayingLoop, exit_as_error, finished
+from workbench.usercode.output_hooks import captured
+from workbench.util.secrets import Secrets
 
 _LOADING = threading.RLock()
 _ONE_GRADER = threading.Lock()  # as on the driver, graders need not be thread-safe
@@ -46,7 +49,7 @@ def complete(folders: Sequence[str], model: bytes, request: bytes) -> Reply:
         reply: Reply = _wait(asyncio.wait_for(provider.complete(asked), timeout))
     except TimeoutError:
         raise provider.timed_out(timeout) from None
-    reply = scrubbed(reply, asked, Secrets())
+    reply = scrubbed(reply, asked.texts, Secrets())
     took = (time.perf_counter() - started) * 1000
     return replace(reply, latency_ms=took) if reply.latency_ms is None else reply
 

@@ -7,9 +7,9 @@ from contextlib import suppress
 from typing import Any
 
 from workbench.core.errors import InputError, Place
-from workbench.core.values import Json, is_blank
 from workbench.files.rows import HEADER_WITHIN, Line, Row, find_header, named_rows
 from workbench.files.text import LARGEST_FILE
+from workbench.util.values import Json, is_blank
 
 _SEPARATORS = ",;\t|"
 NO_SEPARATOR = "\x1f"

@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from workbench.core.errors import InputError
-from workbench.core.secrets import Secrets, without_keys
-from workbench.core.values import as_text, shorten, to_json
 from workbench.files.log import first_entry
 from workbench.files.output import check_writable, replacing
+from workbench.util.secrets import Secrets, without_keys
+from workbench.util.values import as_text, shorten, to_json
 
 Rows = Sequence[Mapping[str, object]]
 

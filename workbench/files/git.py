@@ -10,8 +10,8 @@ from functools import cache
 from pathlib import Path
 
 from workbench.core.errors import InputError, suggest
-from workbench.core.values import shorten
-from workbench.old_code.export import Export
+from workbench.usercode.at_commit.export import Export
+from workbench.util.values import shorten
 
 _SET_BY_HOOKS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 # A file whose content cannot be fetched stays a pointer, which matters only if it is read.

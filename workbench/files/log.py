@@ -13,8 +13,8 @@ from typing import Any
 from pydantic_core import from_json
 
 from workbench.core.errors import InputError
-from workbench.core.secrets import Secrets
-from workbench.core.values import Json, as_text, digest, to_json
+from workbench.util.secrets import Secrets
+from workbench.util.values import Json, as_text, digest, to_json
 
 Entry = Json
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from workbench.core.errors import suggest
-from workbench.core.values import data_in, fold
 from workbench.files.rows import Row
+from workbench.util.values import data_in, fold
 
 ABSENT = object()
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from workbench.core.errors import InputError
-from workbench.core.secrets import Secrets
+from workbench.util.secrets import Secrets
 
 
 def check_writable(path: Path) -> None:

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from workbench.core.errors import Place
-from workbench.core.values import Json
 from workbench.files.text import LARGEST_FILE, read_bytes
+from workbench.util.values import Json
 
 
 def parquet_records(path: Path, named_at: Place) -> list[Json]:

@@ -11,11 +11,11 @@ from pydantic import BeforeValidator, Field
 from workbench.core.errors import Place
 from workbench.core.options import Options
 from workbench.core.rating import Rating, newest, rater_key
-from workbench.core.values import as_text, data_in, fold, to_json
 from workbench.files.export import export_rows, unguarded
 from workbench.files.output import write_text
 from workbench.files.tables import parse_json, read_rows
 from workbench.files.text import read_text
+from workbench.util.values import as_text, data_in, fold, to_json
 
 _Data = BeforeValidator(data_in)
 

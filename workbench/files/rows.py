@@ -5,7 +5,7 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from workbench.core.errors import Place
-from workbench.core.values import Json, as_text, fold, is_blank, quote
+from workbench.util.values import Json, as_text, fold, is_blank, quote
 
 HEADER_WITHIN = 30  # rows that are not empty
 _TOTALS = ("total", "totals", "grand total", "合计", "总计")

@@ -9,7 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from workbench.core.errors import Place
-from workbench.core.values import (
+from workbench.files.delimited import delimited_rows
+from workbench.files.nesting import lists_of_rows
+from workbench.files.parquet import parquet_records
+from workbench.files.rows import Row
+from workbench.files.text import read_text
+from workbench.files.workbook import WORKBOOK_SUFFIXES, workbook_rows
+from workbench.files.yaml_tree import parse_yaml
+from workbench.util.values import (
     DEEPEST,
     TOO_DEEP,
     Json,
@@ -19,13 +26,6 @@ from workbench.core.values import (
     quote,
     too_deep,
 )
-from workbench.files.delimited import delimited_rows
-from workbench.files.nesting import lists_of_rows
-from workbench.files.parquet import parquet_records
-from workbench.files.rows import Row
-from workbench.files.text import read_text
-from workbench.files.workbook import WORKBOOK_SUFFIXES, workbook_rows
-from workbench.files.yaml_tree import parse_yaml
 
 Reader = Callable[[str, Collection[str], Place], Iterable[Row]]
 

@@ -10,9 +10,9 @@ from typing import Any
 from xml.etree.ElementTree import fromstring
 
 from workbench.core.errors import Place, suggest
-from workbench.core.values import as_text, fold, is_blank
 from workbench.files.rows import HEADER_WITHIN, Line, Row, find_header, named_rows
 from workbench.files.text import LARGEST_FILE, read_bytes
+from workbench.util.values import as_text, fold, is_blank
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 

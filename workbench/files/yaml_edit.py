@@ -7,10 +7,10 @@ from difflib import SequenceMatcher
 from typing import Any
 
 from workbench.core.errors import Place
-from workbench.core.values import as_data, as_text
-from workbench.files.yaml_spans import Entry, Layout, Span
+from workbench.files.yaml_spans import Layout, YamlEntry, YamlSpan
 from workbench.files.yaml_text import one_line, to_yaml
 from workbench.files.yaml_tree import parse_yaml
+from workbench.util.values import as_data, as_text
 
 _MERGE = "<<"
 
@@ -43,7 +43,9 @@ def rewritten(text: str, wanted: object) -> str:
     text = text.removesuffix("\n") + "\n"
     editor = _Editor(Layout(text))
     root = editor.layout.root
-    editor.visit(Entry(None, root.start, root.start, root), None, parse_yaml(text, Place()), wanted)
+    editor.visit(
+        YamlEntry(None, root.start, root.start, root), None, parse_yaml(text, Place()), wanted
+    )
     parts, done = [], 0
     for start, end, new in sorted(editor.splices, key=lambda splice: splice[:2]):
         parts += [text[done:start], new]
@@ -59,7 +61,7 @@ class _Editor:
         self.splices: list[tuple[int, int, str]] = []
         self._changed: set[str | None] = set()  # anchors whose aliases must be written out
 
-    def visit(self, entry: Entry, parent: Span | None, old: Any, new: Any) -> None:
+    def visit(self, entry: YamlEntry, parent: YamlSpan | None, old: Any, new: Any) -> None:
         span, same = entry.value, meaning(old) == meaning(new)
         if span.kind is None:
             if not same or span.anchor in self._changed:
@@ -74,7 +76,7 @@ class _Editor:
             return
         (self._changed.discard if same else self._changed.add)(span.anchor)
 
-    def _can_edit(self, span: Span, new: Any) -> bool:
+    def _can_edit(self, span: YamlSpan, new: Any) -> bool:
         """Whether entries can come and go one by one."""
         if not span.block:
             return self._text[span.start] in "[{&" and bool(span.entries)
@@ -84,10 +86,12 @@ class _Editor:
         stays = first.key in new or (first.key == _MERGE and len(span.entries) > 1)
         return span.kind is dict and stays  # it shares its line with a dash
 
-    def _leans_on_changes(self, span: Span) -> bool:
+    def _leans_on_changes(self, span: YamlSpan) -> bool:
         return any(part.kind is None and part.anchor in self._changed for part in span.walk())
 
-    def _mapping(self, span: Span, old: Mapping[str, object], new: Mapping[str, object]) -> None:
+    def _mapping(
+        self, span: YamlSpan, old: Mapping[str, object], new: Mapping[str, object]
+    ) -> None:
         kept, settled = [], {entry.key for entry in span.entries}
         for entry in span.entries:
             if entry.key == _MERGE:
@@ -101,7 +105,7 @@ class _Editor:
         added = {key: value for key, value in new.items() if key not in settled}
         self._arrange(span, kept, {len(kept): added} if added else {})
 
-    def _list(self, span: Span, old: list[Any], new: list[Any]) -> None:
+    def _list(self, span: YamlSpan, old: list[Any], new: list[Any]) -> None:
         partners = dict(_paired(old, new))
         added: dict[int, list[Any]] = {}
         done = 0
@@ -115,10 +119,10 @@ class _Editor:
         kept = [index in partners for index in range(len(old))]
         self._arrange(span, kept, {index: items for index, items in added.items() if items})
 
-    def _forget(self, span: Span) -> None:
+    def _forget(self, span: YamlSpan) -> None:
         self._changed |= {part.anchor for part in span.walk() if part.kind is not None}
 
-    def _replace(self, entry: Entry, parent: Span | None, value: object) -> None:
+    def _replace(self, entry: YamlEntry, parent: YamlSpan | None, value: object) -> None:
         span, layout = entry.value, self.layout
         self._forget(span)
         on_lines = parent is None or parent.block
@@ -146,12 +150,14 @@ class _Editor:
             text += (f"\n{indent}" if position - len(line) > start else "  ") + comment
         return text + "\n" * bool(text and more_follows)
 
-    def _arrange(self, span: Span, kept: Sequence[bool], added: Mapping[int, object]) -> None:
+    def _arrange(self, span: YamlSpan, kept: Sequence[bool], added: Mapping[int, object]) -> None:
         """Take entries out, and put in those `added` before the entry of each index."""
         if added or not all(kept):
             (self._arrange_lines if span.block else self._arrange_brackets)(span, kept, added)
 
-    def _arrange_lines(self, span: Span, kept: Sequence[bool], added: Mapping[int, object]) -> None:
+    def _arrange_lines(
+        self, span: YamlSpan, kept: Sequence[bool], added: Mapping[int, object]
+    ) -> None:
         layout, entries = self.layout, span.entries
         indent = " " * len(layout.before(entries[0].start))
         for entry in (entry for entry, keep in zip(entries, kept, strict=True) if not keep):
@@ -169,7 +175,7 @@ class _Editor:
             self.splices.append((position, position, textwrap.indent(to_yaml(items), indent)))
 
     def _arrange_brackets(
-        self, span: Span, kept: Sequence[bool], added: Mapping[int, object]
+        self, span: YamlSpan, kept: Sequence[bool], added: Mapping[int, object]
     ) -> None:
         layout, entries = self.layout, span.entries
         last = max((index for index, keep in enumerate(kept) if keep), default=-1)

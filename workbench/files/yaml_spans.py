@@ -15,25 +15,25 @@ _DASH = re.compile(rf"{_GAP}(?:[&!]\S+{_GAP})*-")
 _COLON, _COMMA = re.compile(f"{_GAP}:"), re.compile(f"{_GAP},")
 
 
-class Entry(NamedTuple):
+class YamlEntry(NamedTuple):
     """An item of a list, or a pair of a mapping. `lead` is just past its dash or its colon."""
 
     key: str | None
     start: int
     lead: int
-    value: Span
+    value: YamlSpan
 
 
 @dataclass
-class Span:
+class YamlSpan:
     kind: type | None  # dict, list or str; None for an alias
     start: int
     end: int
     anchor: str | None  # the one that it defines or, as an alias, uses
     block: bool = False  # laid out by lines, rather than by brackets or quotes
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[YamlEntry] = field(default_factory=list)
 
-    def walk(self) -> Iterator[Span]:
+    def walk(self) -> Iterator[YamlSpan]:
         yield self
         for entry in self.entries:
             yield from entry.value.walk()
@@ -56,7 +56,7 @@ class Layout:
         first, last = (bisect_left(self._comments, (position, "")) for position in (start, end))
         return self._comments[first:last]
 
-    def comma_after(self, entry: Entry) -> int | None:
+    def comma_after(self, entry: YamlEntry) -> int | None:
         found = _COMMA.match(self.text, max(entry.value.end, entry.lead))
         return found.end() - 1 if found else None
 
@@ -71,18 +71,18 @@ class Layout:
         """What its line holds up to here."""
         return self.text[self.line_start(position) : position]
 
-    def _span(self, event: Any) -> Span:
+    def _span(self, event: Any) -> YamlSpan:
         start, end = event.start_mark.index, event.end_mark.index
         if isinstance(event, yaml.AliasEvent):
             self._skip(start, end)
-            return Span(None, start, end, event.anchor)
+            return YamlSpan(None, start, end, event.anchor)
         if isinstance(event, yaml.ScalarEvent):
             block = event.style in ("|", ">")
             header = re.search(r"[|>][-+\d]*[ \t]*(#.*)?$", self.text[start:end], re.MULTILINE)
             self._skip(start + header.end() if block and header else start, end)
-            return Span(str, start, end, event.anchor, block)
+            return YamlSpan(str, start, end, event.anchor, block)
         kind = dict if isinstance(event, yaml.MappingStartEvent) else list
-        span = Span(kind, start, start, event.anchor, not event.flow_style)
+        span = YamlSpan(kind, start, start, event.anchor, not event.flow_style)
         while not _ends(event := next(self._events)):
             span.entries.append(entry := self._entry(span, event))
             span.end = entry.value.end
@@ -90,15 +90,15 @@ class Layout:
             span.end = max(span.end, event.end_mark.index)
         return span
 
-    def _entry(self, parent: Span, event: Any) -> Entry:
+    def _entry(self, parent: YamlSpan, event: Any) -> YamlEntry:
         first = self._span(event)
         if parent.kind is dict:
             colon = _COLON.match(self.text, first.end)
             lead = colon.end() if colon else first.end
-            return Entry(event.value, first.start, lead, self._span(next(self._events)))
+            return YamlEntry(event.value, first.start, lead, self._span(next(self._events)))
         if parent.block and (dash := _DASH.match(self.text, parent.end)):
-            return Entry(None, dash.end() - 1, dash.end(), first)
-        return Entry(None, first.start, first.start, first)
+            return YamlEntry(None, dash.end() - 1, dash.end(), first)
+        return YamlEntry(None, first.start, first.start, first)
 
     def _skip(self, start: int, end: int) -> None:
         """Note the comments up to `start`, and pass over the value that runs on to `end`."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from workbench.core.values import Plain, as_data, as_text
+from workbench.util.values import Plain, as_data, as_text
 
 _NUMBER_OR_FLAG = re.compile(r"[-+.]?\d[\d.eE_+-]*|true|false|[yn]", re.IGNORECASE)
 _LIST = "tag:yaml.org,2002:seq"

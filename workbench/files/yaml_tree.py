@@ -6,7 +6,7 @@ from typing import Any
 import yaml
 
 from workbench.core.errors import Place
-from workbench.core.values import DEEPEST, TOO_DEEP, LocatedDict, LocatedList, Plain
+from workbench.util.values import DEEPEST, TOO_DEEP, LocatedDict, LocatedList, Plain
 
 MOST_ALIASED = 2_000_000  # values that aliases may add, all together
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping
 
 from workbench.core.errors import InputError, Place, suggest
-from workbench.core.functions import REFERENCE
-from workbench.core.registry import Registry
-from workbench.core.values import fold
 from workbench.graders.base import Context, Grader
+from workbench.registry import Registry
+from workbench.usercode.loader import REFERENCE
+from workbench.util.values import fold
 
 _BUILT_IN = {
     "exact": "text.Exact",

@@ -5,7 +5,7 @@ import unicodedata
 
 import regex
 
-from workbench.core.values import as_text, data_in, is_blank
+from workbench.util.values import as_text, data_in, is_blank
 
 # These scripts are written without spaces, so a word may start or end at any character.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"

@@ -9,19 +9,21 @@ from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveInt
 
-from workbench.core.attached import Attach
+from workbench.core.attach import Attach
 from workbench.core.case import AllCases, Case
 from workbench.core.errors import InputError, Place
-from workbench.core.functions import FunctionLoader
-from workbench.core.grade import Attempt, Grade, no_answer
-from workbench.core.judging import Judge
+from workbench.core.grade import Grade, no_answer
 from workbench.core.model import Model
 from workbench.core.options import Options
-from workbench.core.patterns import compile_pattern
-from workbench.core.seal import without_quotes
-from workbench.core.source import source_hash
-from workbench.core.template import Syntax, template
-from workbench.core.values import Json, as_text, as_typed, data_in, fold, is_blank, quote
+from workbench.core.variant import Syntax
+from workbench.graders.attempt import Attempt
+from workbench.graders.judging import Judge
+from workbench.templating.template import template
+from workbench.usercode.loader import FunctionLoader
+from workbench.usercode.patterns import compile_pattern
+from workbench.usercode.source import source_hash
+from workbench.util.holdout_redaction import without_quotes
+from workbench.util.values import Json, as_text, as_typed, data_in, fold, is_blank, quote
 
 Typed = Annotated[Any, BeforeValidator(as_typed)]
 

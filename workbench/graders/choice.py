@@ -9,14 +9,15 @@ from typing import Annotated, ClassVar, NamedTuple
 from pydantic import Field
 
 from workbench.core.case import AllCases, Case
-from workbench.core.choices import Choice, choices_in, choices_of
 from workbench.core.errors import InputError
-from workbench.core.grade import Attempt, Grade, no_answer
-from workbench.core.values import quote, to_json
+from workbench.core.grade import Grade, no_answer
 from workbench.graders.answers import accepted, bare, plain
+from workbench.graders.attempt import Attempt
 from workbench.graders.base import ValueGrader
 from workbench.graders.conclusion import concluded
 from workbench.graders.labels import Phrases, is_denied, verdict, words
+from workbench.util.choices import Choice, choices_in, choices_of
+from workbench.util.values import quote, to_json
 
 _WRITTEN_LETTER = re.compile(r"[(\[]?([A-Za-z])[)\]]?\.?")
 _LETTER = re.compile(
@@ -28,7 +29,7 @@ _AFTER_A_LETTER = {"is", "and", "or", "because", "since", "as", "seems", "fits",
 _FEWEST_LETTERS = 5  # that an answer may name, where the options are not known
 
 
-class Question(NamedTuple):
+class ChoiceQuestion(NamedTuple):
     choices: list[Choice]
     expected: list[str]  # letters
 
@@ -64,7 +65,7 @@ class OfOptions(ValueGrader):
 
     numbered_from: Annotated[int, Field(ge=0, le=1)] | None = None  # where a number is expected
 
-    def question(self, case: Case, others: AllCases) -> Question:
+    def question(self, case: Case, others: AllCases) -> ChoiceQuestion:
         key = to_json([type(self).__name__, "options", self.value])
         choices, values = options_of(case), self.options_expected(case)
         if not choices:
@@ -74,7 +75,7 @@ class OfOptions(ValueGrader):
         if style is None:
             style = others.once(key, lambda: numbering(list(self._questions(others.cases))))
         try:
-            return Question(choices, [_letter_of(value, choices, style) for value in values])
+            return ChoiceQuestion(choices, [_letter_of(value, choices, style) for value in values])
         except InputError as error:
             raise self.misfit(case, str(error)) from None
 
@@ -103,13 +104,13 @@ class MultipleChoice(OfOptions):
             raise InputError(f"the list is empty. Give {self.value_hint}.")
         return [each.strip() for each in accepted(value)]
 
-    def bind_among(self, case: Case, others: AllCases) -> Question:
+    def bind_among(self, case: Case, others: AllCases) -> ChoiceQuestion:
         return self.question(case, others)
 
-    def unanswered(self, value: Question) -> Grade:
+    def unanswered(self, value: ChoiceQuestion) -> Grade:
         return no_answer(expected=value.expected[0], predicted=None)
 
-    def grade(self, attempt: Attempt, value: Question) -> Grade:
+    def grade(self, attempt: Attempt, value: ChoiceQuestion) -> Grade:
         named = concluded(attempt.answer, lambda text: _named(text, value.choices))
         return verdict(named, value.expected, "option")
 

@@ -4,16 +4,17 @@ import re
 from abc import abstractmethod
 from typing import Any, ClassVar
 
-from workbench.core import judging
 from workbench.core.case import Case
 from workbench.core.errors import CannotGrade, InputError, Place, suggest
-from workbench.core.formatting import counted
-from workbench.core.grade import Attempt, Grade
-from workbench.core.judging import Judge
+from workbench.core.grade import Grade
 from workbench.core.options import Fraction
 from workbench.core.prices import total_cost
-from workbench.core.values import as_text, data_in, quote
+from workbench.graders import judging
+from workbench.graders.attempt import Attempt
 from workbench.graders.base import Context, Grader, ValueGrader
+from workbench.graders.judging import Judge
+from workbench.util.formatting import counted
+from workbench.util.values import as_text, data_in, quote
 
 _AT_ONCE = 12  # claims in one call
 _MOST_CLAIMS = 240

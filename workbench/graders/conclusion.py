@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 
-from workbench.core.values import fold, to_json
 from workbench.graders.answers import last_box
 from workbench.graders.json_text import parse_json
+from workbench.util.values import fold, to_json
 
 _NOUNS = "answer|label|category|categories|classification|class|intent|verdict|choice|option"
 _JSON_KEY = re.compile(rf"(?:final_|correct_|predicted_)?(?:{_NOUNS}|sentiment|tag)(?:e?s)?")

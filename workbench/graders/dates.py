@@ -7,10 +7,11 @@ from functools import lru_cache
 from typing import ClassVar, NamedTuple
 
 from workbench.core.errors import InputError
-from workbench.core.grade import Attempt, Grade
-from workbench.core.values import as_text, quote
+from workbench.core.grade import Grade
 from workbench.graders.answers import plain
+from workbench.graders.attempt import Attempt
 from workbench.graders.base import ValueGrader
+from workbench.util.values import as_text, quote
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th|\.)?"

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
-from workbench.core.values import Json
 from workbench.graders.marking import Bound
+from workbench.util.values import Json
 
 
 class Expected(NamedTuple):
@@ -18,7 +18,7 @@ class Expected(NamedTuple):
     bound: Bound | None = None  # from `compare`
 
 
-class Finding(NamedTuple):
+class FieldResult(NamedTuple):
     field: str
     at: str  # its path, with each item's position
     expected: object
@@ -70,11 +70,11 @@ def value_at(item: object, field: str, start: str) -> object:
     return next((value for path, value in parts_of(item, start) if path == field), None)
 
 
-def missing(want: Expected, at: str) -> Finding:
-    return Finding(want.field, at, want.value, None, "missing", "missing")
+def missing(want: Expected, at: str) -> FieldResult:
+    return FieldResult(want.field, at, want.value, None, "missing", "missing")
 
 
-def as_detail(finding: Finding) -> Json:
+def as_detail(finding: FieldResult) -> Json:
     keys = finding._asdict()
     del keys["cost"]
     return keys | {"field": finding.field or "[]"}

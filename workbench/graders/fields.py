@@ -7,29 +7,16 @@ from typing import Any, ClassVar, Literal
 
 from workbench.core.case import AllCases, Case, with_fields
 from workbench.core.errors import CannotGrade, InputError, Place, suggest
-from workbench.core.formatting import counted
-from workbench.core.grade import Attempt, Grade, no_answer
-from workbench.core.lists import listed_values
+from workbench.core.grade import Grade, no_answer
 from workbench.core.options import Fraction
 from workbench.core.prices import total_cost
-from workbench.core.values import (
-    NO,
-    YES,
-    Json,
-    as_text,
-    data_in,
-    fold,
-    is_blank,
-    quote,
-    shorten,
-    to_json,
-)
 from workbench.graders.answers import normal
+from workbench.graders.attempt import Attempt
 from workbench.graders.base import Context, Grader, Typed, ValueGrader, check_texts
 from workbench.graders.dates import DateEquals, compare_dates, is_date, is_only_a_date
 from workbench.graders.field_tree import (
     Expected,
-    Finding,
+    FieldResult,
     as_detail,
     is_plain,
     leaves_of,
@@ -44,6 +31,20 @@ from workbench.graders.json_text import difference, objects_in, parse_json
 from workbench.graders.marking import Bound, mark_all
 from workbench.graders.numerals import is_same_number, numbers
 from workbench.graders.numeric import NumberEquals
+from workbench.util.formatting import counted
+from workbench.util.lists import listed_values
+from workbench.util.values import (
+    NO,
+    YES,
+    Json,
+    as_text,
+    data_in,
+    fold,
+    is_blank,
+    quote,
+    shorten,
+    to_json,
+)
 
 _MOST_PAIRS = 40_000  # of unequal items to try against each other; past it they pair in order
 
@@ -167,7 +168,7 @@ class Fields(Composite, ValueGrader):
 
     async def _check(
         self, want: Expected, got: object, at: str, attempt: Attempt, quick: bool = False
-    ) -> list[Finding]:
+    ) -> list[FieldResult]:
         """`quick` asks no judge and runs no user's code."""
         if want.keys is not None:
             given = got if isinstance(got, dict) else {}
@@ -183,12 +184,18 @@ class Fields(Composite, ValueGrader):
         if got is None and want.value is not None:
             return [missing(want, at)]
         if want.bound and isinstance(got, list | dict) and not isinstance(want.value, list | dict):
-            return [Finding(want.field, at, want.value, got, "wrong", _against(want.value, got))]
+            return [
+                FieldResult(want.field, at, want.value, got, "wrong", _against(want.value, got))
+            ]
         if want.bound is None or (quick and want.bound.grader.waits):
             grade = self._plainly(want.value, got)
-            return [Finding(want.field, at, want.value, got, _status(grade.passed), grade.reason)]
+            return [
+                FieldResult(want.field, at, want.value, got, _status(grade.passed), grade.reason)
+            ]
         if isinstance(want.bound.grader, NumberEquals) and len(numbers(as_text(got))) > 1:
-            return [Finding(want.field, at, want.value, got, "wrong", _against(want.value, got))]
+            return [
+                FieldResult(want.field, at, want.value, got, "wrong", _against(want.value, got))
+            ]
         case = with_fields(attempt.case, expected=want.value)
         got = float(f"{got:.15g}") if isinstance(got, float) else got  # 0.1 + 0.2 is 0.3
         own = attempt._replace(answer=as_text(got), case=case)
@@ -197,14 +204,14 @@ class Fields(Composite, ValueGrader):
             raise CannotGrade(f"{at}: {mark.reason}")
         cost = mark.detail("cost") if mark.by == "judge" else 0
         return [
-            Finding(
+            FieldResult(
                 want.field, at, want.value, got, _status(mark.status == "pass"), mark.reason, cost
             )
         ]
 
     async def _check_list(
         self, want: Expected, got: object, at: str, attempt: Attempt, quick: bool
-    ) -> list[Finding]:
+    ) -> list[FieldResult]:
         """A list of plain values is one field. In a list of objects, a spare item's are wrong."""
         items, given = want.items or [], got if isinstance(got, list) else []
         if self._unordered is None or any(means(name, want.field) for name in self._unordered):
@@ -215,7 +222,7 @@ class Fields(Composite, ValueGrader):
             if item is None:
                 spare = {leaf.field for leaf, _ in leaves_of(items[0], "")}
                 findings += [
-                    Finding(
+                    FieldResult(
                         field,
                         here + field.removeprefix(items[0].field),
                         None,
@@ -234,7 +241,7 @@ class Fields(Composite, ValueGrader):
         passed = isinstance(got, list) and all(each.status == "right" for each in findings)
         reason = "" if passed else _against(want.value, got)
         cost = total_cost(each.cost for each in findings)
-        return [Finding(want.field, at, want.value, got, _status(passed), reason, cost)]
+        return [FieldResult(want.field, at, want.value, got, _status(passed), reason, cost)]
 
     async def _lined_up(
         self, items: list[Expected], given: list[object], attempt: Attempt

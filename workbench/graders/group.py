@@ -6,13 +6,13 @@ from typing import Any
 from workbench.core.case import AllCases, Case
 from workbench.core.cell import details_of, metrics_of
 from workbench.core.errors import CannotGrade, InputError, Place
-from workbench.core.grade import Attempt, Grade, no_answer
-from workbench.core.judging import Judge
+from workbench.core.grade import Grade, no_answer
 from workbench.core.model import Model
 from workbench.core.options import Fraction
 from workbench.core.prices import total_cost
-from workbench.core.values import digest
+from workbench.graders.attempt import Attempt
 from workbench.graders.base import Context, Grader
+from workbench.graders.judging import Judge
 from workbench.graders.marking import (
     Bound,
     bound_to,
@@ -22,6 +22,7 @@ from workbench.graders.marking import (
     unanswered,
     unfinished,
 )
+from workbench.util.values import digest
 
 
 class Composite(Grader):

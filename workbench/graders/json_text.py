@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any, NoReturn
 
-from workbench.core.values import Json, shorten, to_json
+from workbench.util.values import Json, shorten, to_json
 
 _FENCE = re.compile(r"(`{3,}|~{3,})(?:[A-Za-z][\w-]*(?=[\s{\[]+\S))?(.*)\1", re.DOTALL)
 _OPENING = re.compile(r"""\{\s*(?:["'}]|\w+\s*:)|\[\s*[{\["]""")

@@ -9,20 +9,22 @@ from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, model_validator
 
-from workbench.core import judging
-from workbench.core.attached import Attach
+from workbench.core.attach import Attach
 from workbench.core.attachments import Attachment
 from workbench.core.case import Case
 from workbench.core.errors import CannotGrade, InputError, Place
-from workbench.core.grade import Attempt, Grade
-from workbench.core.judging import Judge, Ruling, Schema, Unusable
+from workbench.core.grade import Grade
 from workbench.core.model import Model
 from workbench.core.options import Fraction, Options
 from workbench.core.prices import total_cost
-from workbench.core.template import template
+from workbench.core.trace import Step, spans_of
 from workbench.core.transcript import Transcript, lead_up
-from workbench.core.values import NO, YES, Json, as_data, as_text, digest, fold
+from workbench.graders import judging
+from workbench.graders.attempt import Attempt
 from workbench.graders.base import Context, Grader, Typed, check_texts
+from workbench.graders.judging import Judge, Ruling, Schema, Unusable
+from workbench.templating.template import template
+from workbench.util.values import NO, YES, Json, as_data, as_text, digest, fold
 
 
 class Brief(NamedTuple):
@@ -147,12 +149,11 @@ class _Judged(Grader):
             return attempt.case.input
         if self.of == "transcript":
             return as_text(attempt.case.get("input"))
+        first_text = transcript.steps[0].message.content
         if self.turn:
-            earlier = Transcript(attempt.reply, steps=(*transcript.prompt(), *transcript.steps))
-            return lead_up(earlier) or transcript.steps[0].content
-        return lead_up(transcript) or as_text(
-            attempt.case.get("input", transcript.steps[0].content)
-        )
+            steps = [*map(Step, transcript.prompt()), *transcript.steps]
+            return lead_up(Transcript(attempt.reply, spans=spans_of(steps))) or first_text
+        return lead_up(transcript) or as_text(attempt.case.get("input", first_text))
 
     def _example(self, number: int, raw: Any) -> tuple[dict[str, str], Json]:
         try:

@@ -6,23 +6,24 @@ from contextlib import suppress
 from typing import ClassVar
 
 from workbench.core.case import AllCases, Case
-from workbench.core.choices import Choice
 from workbench.core.errors import InputError
-from workbench.core.grade import Attempt, Grade, no_answer
-from workbench.core.lists import listed_values
-from workbench.core.values import Json, as_text, data_in, quote, to_json
+from workbench.core.grade import Grade, no_answer
 from workbench.graders.answers import bare, plain
+from workbench.graders.attempt import Attempt
 from workbench.graders.base import check_texts
 from workbench.graders.choice import (
+    ChoiceQuestion,
     OfOptions,
-    Question,
     options_affirmed,
     options_of,
     written_letter,
 )
 from workbench.graders.conclusion import conclusion
 from workbench.graders.json_text import parse_json
-from workbench.graders.labels import OfLabels, Phrases, Wanted, words
+from workbench.graders.labels import ExpectedLabels, OfLabels, Phrases, words
+from workbench.util.choices import Choice
+from workbench.util.lists import listed_values
+from workbench.util.values import Json, as_text, data_in, quote, to_json
 
 _BETWEEN_ITEMS = re.compile(r"(?:[,;|\n，、；]|\band\b)+")
 _CHATTER = {"i", "sure", "yes", "ok", "okay", "well", "so", "thanks", "please", "only", "none"}
@@ -79,7 +80,7 @@ class LabelSet(OfLabels, OfOptions):
             return joined_letters(values[0]) or values
         return values
 
-    def bind_among(self, case: Case, others: AllCases) -> Question | Wanted:
+    def bind_among(self, case: Case, others: AllCases) -> ChoiceQuestion | ExpectedLabels:
         key = to_json(["set of options", self.value])
         if self.labels is None and others.once(key, lambda: self._are_options(others, case)):
             return self.question(case, others)
@@ -94,11 +95,11 @@ class LabelSet(OfLabels, OfOptions):
                 found += [is_option(value, choices) for value in self.options_expected(each)]
         return bool(found) and all(found)
 
-    def unanswered(self, value: Question | Wanted) -> Grade:
+    def unanswered(self, value: ChoiceQuestion | ExpectedLabels) -> Grade:
         nothing = dict.fromkeys(self.metric_names, 0)
         return no_answer(metrics=nothing, expected=value.expected, predicted=[])
 
-    def grade(self, attempt: Attempt, value: Question | Wanted) -> Grade:
+    def grade(self, attempt: Attempt, value: ChoiceQuestion | ExpectedLabels) -> Grade:
         answer = _NUMBERED.sub("- ", attempt.answer)
         marked = conclusion(answer)
         named = _named(marked or "", value)
@@ -127,8 +128,8 @@ def _chooses_none(answer: str) -> bool:
     return bool(_NONE.search(text) or ": false" in text) and not _DECLINES.search(text)
 
 
-def _named(text: str, value: Question | Wanted) -> list[str]:
-    if isinstance(value, Question):
+def _named(text: str, value: ChoiceQuestion | ExpectedLabels) -> list[str]:
+    if isinstance(value, ChoiceQuestion):
         is_spelled = any(bare(choice.text) == bare(text) for choice in value.choices)
         letters = None if is_spelled else joined_letters(text.strip(" \n.*()[]\"'"))
         return letters or options_affirmed(text, value.choices)

@@ -8,11 +8,12 @@ import regex
 
 from workbench.core.case import AllCases, Case
 from workbench.core.errors import InputError, Place, suggest
-from workbench.core.grade import Attempt, Grade, no_answer
-from workbench.core.values import as_text, is_blank, quote, to_json
+from workbench.core.grade import Grade, no_answer
 from workbench.graders.answers import UNSPACED, accepted, plain
+from workbench.graders.attempt import Attempt
 from workbench.graders.base import Context, Typed, ValueGrader, check_texts
 from workbench.graders.conclusion import concluded
+from workbench.util.values import as_text, is_blank, quote, to_json
 
 _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]"
 # A token is a number with its sign, a word with a sign as in C++ or A-, or any other one character.
@@ -120,7 +121,7 @@ def verdict(named: Sequence[str], expected: Sequence[str], kind: str) -> Grade:
     )
 
 
-class Wanted(NamedTuple):
+class ExpectedLabels(NamedTuple):
     labels: Phrases
     expected: list[str]
     new: list[str]  # those of them that no case of the suite has
@@ -138,7 +139,7 @@ class OfLabels(ValueGrader):
             raise InputError("`labels` is a list, such as [spam, ham].")
         check_texts(listed, "`labels`")
 
-    def wanted(self, case: Case, others: AllCases) -> Wanted:
+    def wanted(self, case: Case, others: AllCases) -> ExpectedLabels:
         own = self.bind(case)
         key = to_json([type(self).__name__, self.labels, self.value])
         labels = others.once(key, lambda: Phrases(self._listed(others.cases)))
@@ -147,7 +148,7 @@ class OfLabels(ValueGrader):
                 hint = suggest(new[0], labels.known.values())
                 raise self.misfit(case, f"{quote(new[0])} is not among its `labels`. {hint}")
             labels = Phrases([*labels.known.values(), *new])
-        return Wanted(labels, [labels.known[words(label)] for label in own], new)
+        return ExpectedLabels(labels, [labels.known[words(label)] for label in own], new)
 
     def _listed(self, cases: Sequence[Case]) -> list[str]:
         if self.labels is not None:
@@ -169,11 +170,11 @@ class Label(OfLabels):
             raise InputError(f"{quote(value)} is not a label. Give a word or a short phrase.")
         return [label.strip() for label in accepted(value)]
 
-    def bind_among(self, case: Case, others: AllCases) -> Wanted:
+    def bind_among(self, case: Case, others: AllCases) -> ExpectedLabels:
         return self.wanted(case, others)
 
-    def unanswered(self, value: Wanted) -> Grade:
+    def unanswered(self, value: ExpectedLabels) -> Grade:
         return no_answer(expected=value.expected[0], predicted=None)
 
-    def grade(self, attempt: Attempt, value: Wanted) -> Grade:
+    def grade(self, attempt: Attempt, value: ExpectedLabels) -> Grade:
         return verdict(concluded(attempt.answer, value.labels.named), value.expected, "label")

@@ -2,22 +2,25 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from decimal import Decimal
 from numbers import Real
 from typing import Any, Literal, NamedTuple
 
 from workbench.core.case import AllCases, Case
-from workbench.core.cell import Cell, Mark, Status, metrics_of, transcript_of
-from workbench.core.errors import CannotGrade, Halted, Place, suggest
-from workbench.core.functions import located
-from workbench.core.grade import NO_ANSWER, Attempt, Grade, GraderCalls, is_unanswered
-from workbench.core.patterns import extract
+from workbench.core.cell import Cell, GraderResult, Status, metrics_of
+from workbench.core.errors import Cancelled, CannotGrade, Place, suggest
+from workbench.core.grade import NO_ANSWER, Grade, is_unanswered
 from workbench.core.rating import Rating, majority
 from workbench.core.transcript import Transcript, for_graders, spelled, turn_of, visible
-from workbench.core.values import encodable, fold, shorten
 from workbench.core.variant import Variant
+from workbench.graders.attempt import Attempt, GraderCalls
 from workbench.graders.base import Grader
 from workbench.graders.text import Exact
+from workbench.templating.prompts import transcript_of
+from workbench.usercode.calling import located
+from workbench.usercode.patterns import extract
+from workbench.util.values import encodable, fold, shorten
 
 _NOTES = {"truncated": "cut off at the token limit", "refusal": "refusal"}
 _LARGEST_METRIC = 1e150  # whose square is still a number
@@ -54,12 +57,14 @@ async def grade_cell(
         reason = f"{reason} ({note})" if reason else note
     if picked and pattern is None:
         answer = picked[0]
-    return cell.graded(status, score, reason, answer, (*marks,))
+    return cell.graded(
+        status=status, score=score, reason=reason, answer=answer, grader_results=(*marks,)
+    )
 
 
 async def mark_all(
     graders: Sequence[Bound], attempt: Attempt, answer: str | None
-) -> tuple[list[Mark], list[str | None]]:
+) -> tuple[list[GraderResult], list[str | None]]:
     """Each grader's mark, and what their own `extract`s picked out of the answer."""
     marks, picked = [], []
     for grader, value in graders:
@@ -76,7 +81,7 @@ async def mark_all(
             own = own or ""
             grade = grader.grade(seen if own is seen.answer else seen._replace(answer=own), value)
             marks.append(_mark(grader, grade if isinstance(grade, Grade) else await grade))
-        except Halted:
+        except Cancelled:
             raise
         except Exception as error:
             why = str(error) if isinstance(error, CannotGrade | TimeoutError) else located(error)
@@ -105,19 +110,19 @@ def _part_for(grader: Grader, attempt: Attempt, answer: str | None) -> tuple[str
     return answer, attempt
 
 
-def unanswered(bound: Bound) -> Mark:
+def unanswered(bound: Bound) -> GraderResult:
     """No judge was asked, so the mark is a rule's."""
-    return _mark(bound.grader, bound.grader.unanswered(bound.value))._replace(by="rule", subject="")
+    return replace(_mark(bound.grader, bound.grader.unanswered(bound.value)), by="rule", subject="")
 
 
-def unfinished(bound: Bound, attempt: Attempt) -> Mark:
+def unfinished(bound: Bound, attempt: Attempt) -> GraderResult:
     """Its mark for a conversation that was stopped, with whatever it can measure of that."""
     grader = bound.grader
     with suppress(CannotGrade):
         answer, seen = _part_for(grader, attempt, attempt.answer)
         if answer is not None:
             grade = grader.unfinished(seen, bound.value)
-            return _mark(grader, grade)._replace(by="rule", subject="")
+            return replace(_mark(grader, grade), by="rule", subject="")
     return unanswered(bound)
 
 
@@ -126,11 +131,11 @@ def failed_outright(cell: Cell, graders: Sequence[Bound], transcript: Transcript
     why = transcript.failure
     attempt = Attempt("", transcript.reply, cell.case, None, for_graders(transcript))
     marks = [unfinished(bound, attempt) for bound in graders]
-    marks = [m._replace(reason=why, details={**(m.details or {}), "class": None}) for m in marks]
-    return cell._replace(status="fail", score=0.0, reason=why, marks=(*marks,))
+    marks = [replace(m, reason=why, details={**(m.details or {}), "class": None}) for m in marks]
+    return replace(cell, status="fail", score=0.0, reason=why, grader_results=(*marks,))
 
 
-def _mark(grader: Grader, grade: Grade) -> Mark:
+def _mark(grader: Grader, grade: Grade) -> GraderResult:
     passed, score = grade.passed, float(grade.passed) if grader.binary else grade.score or 0.0
     if grader.negate and not is_unanswered(grade):
         passed, score = not passed, 1 - score
@@ -148,10 +153,10 @@ def _mark_by(
     reason: str,
     details: Mapping[str, object] | None = None,
     metrics: Mapping[str, float] | None = None,
-) -> Mark:
+) -> GraderResult:
     by: Literal["rule", "judge"] = "rule" if grader.judge is None else "judge"
     subject = grader.rating_subject if by == "judge" else ""
-    return Mark(
+    return GraderResult(
         grader.label,
         status,
         score,
@@ -184,12 +189,12 @@ def overruled(cell: Cell, ratings: list[Rating]) -> Cell:
 
     Those stay on show, at weight 0.
     """
-    marks, added = list(cell.marks), []
-    for index, mark in enumerate(cell.marks):
+    marks, added = list(cell.grader_results), []
+    for index, mark in enumerate(cell.grader_results):
         if own := {r.rater: verdict for r in ratings if (verdict := r.verdict_on(mark))}:
             passed, said = majority(own.values()), "; ".join(map(" says ".join, own.items()))
             added.append(_persons(f"review of {mark.grader}", passed, said, mark.weight))
-            marks[index] = mark if passed is None else mark._replace(weight=0)
+            marks[index] = mark if passed is None else replace(mark, weight=0)
     if whole := [rating for rating in ratings if rating.verdict]:
         passed = majority(rating.verdict for rating in whole)
         said = "; ".join(
@@ -198,20 +203,22 @@ def overruled(cell: Cell, ratings: list[Rating]) -> Cell:
         deciding = [r for r in whole if passed is not None and (r.verdict == "pass") == passed]
         replaced = [mark for mark in marks if any(r.is_about(mark) for r in deciding)]
         added.append(_persons("review", passed, said, sum(mark.weight for mark in replaced) or 1))
-        marks = [mark._replace(weight=0) if mark in replaced else mark for mark in marks]
+        marks = [replace(mark, weight=0) if mark in replaced else mark for mark in marks]
     if not any(mark.weight for mark in added):
-        return cell._replace(marks=(*cell.marks, *added))
+        return replace(cell, grader_results=(*cell.grader_results, *added))
     status, score, reason = combine([*marks, *added], cell.case.threshold)
-    return cell._replace(status=status, score=score, reason=reason, marks=(*marks, *added))
+    return replace(cell, status=status, score=score, reason=reason, grader_results=(*marks, *added))
 
 
-def _persons(label: str, passed: bool | None, said: str, weight: float) -> Mark:
+def _persons(label: str, passed: bool | None, said: str, weight: float) -> GraderResult:
     if passed is None:
-        return Mark(label, "ungraded", None, said, 0, "person")
-    return Mark(label, "pass" if passed else "fail", float(passed), said, weight, "person")
+        return GraderResult(label, "ungraded", None, said, 0, "person")
+    return GraderResult(label, "pass" if passed else "fail", float(passed), said, weight, "person")
 
 
-def combine(marks: Sequence[Mark], threshold: float | None) -> tuple[Status, float | None, str]:
+def combine(
+    marks: Sequence[GraderResult], threshold: float | None
+) -> tuple[Status, float | None, str]:
     """A status, a weighted mean score and a reason. Marks of weight 0 have no say."""
     if len(marks) == 1 and threshold is None and marks[0].weight and marks[0].status != "error":
         return marks[0].status, marks[0].score, marks[0].reason
@@ -231,13 +238,14 @@ def combine(marks: Sequence[Mark], threshold: float | None) -> tuple[Status, flo
     return "pass" if score >= threshold else "fail", score, reason
 
 
-def _reasons(marks: Sequence[Mark]) -> str:
+def _reasons(marks: Sequence[GraderResult]) -> str:
     return "; ".join(f"{mark.grader}: {mark.reason}" for mark in marks)
 
 
 def metric_names_of(graders: Iterable[Grader]) -> list[str]:
     """The names that these graders' metrics would have in one cell."""
     marks = [
-        Mark(g.label, "pass", 1, "", metrics=dict.fromkeys(g.metric_names, 0)) for g in graders
+        GraderResult(g.label, "pass", 1, "", metrics=dict.fromkeys(g.metric_names, 0))
+        for g in graders
     ]
     return list(metrics_of(marks))

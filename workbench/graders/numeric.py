@@ -6,11 +6,12 @@ from typing import ClassVar
 from pydantic import NonNegativeFloat
 
 from workbench.core.errors import CannotGrade, InputError
-from workbench.core.grade import Attempt, Grade
-from workbench.core.values import quote, shorten
+from workbench.core.grade import Grade
 from workbench.graders.answers import accepted, boxed_answer, final_answer
+from workbench.graders.attempt import Attempt
 from workbench.graders.base import Grader, ValueGrader
 from workbench.graders.numerals import Numeral, last_number, numbers
+from workbench.util.values import quote, shorten
 
 _ONLY_A_PART = "is only a part of a formula, a range or a time"
 

@@ -6,12 +6,13 @@ from contextlib import suppress
 from typing import Any
 
 from workbench.core.case import Case
-from workbench.core.errors import Halted
-from workbench.core.functions import located
-from workbench.core.grade import Attempt, Grade
-from workbench.core.values import shorten
+from workbench.core.errors import Cancelled
+from workbench.core.grade import Grade
+from workbench.graders.attempt import Attempt
 from workbench.graders.base import Typed
 from workbench.graders.python import PythonGrader
+from workbench.usercode.calling import located
+from workbench.util.values import shorten
 
 
 class PromptfooPython(PythonGrader):
@@ -21,7 +22,7 @@ class PromptfooPython(PythonGrader):
     config: Typed = None
 
     def bind(self, case: Case) -> Any:
-        from workbench.core.nunjucks import variables
+        from workbench.templating.nunjucks import variables
 
         found = variables(case)
         test = {"description": case.name, "vars": found, "metadata": case.get("metadata") or {}}
@@ -30,7 +31,7 @@ class PromptfooPython(PythonGrader):
     async def grade(self, attempt: Attempt, value: object) -> Grade:
         try:
             result = await self.call(attempt, attempt.answer, value)
-        except Halted:
+        except Cancelled:
             raise
         except Exception as error:
             return Grade(False, 0.0, located(error))

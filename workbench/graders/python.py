@@ -11,14 +11,15 @@ from typing import Any
 
 from workbench.core.case import Case
 from workbench.core.errors import CannotGrade, InputError, Place, suggest
-from workbench.core.functions import function_name, place_of
-from workbench.core.grade import Attempt, Grade
-from workbench.core.lists import Names
+from workbench.core.grade import Grade
 from workbench.core.options import Fraction
-from workbench.core.source import only_asserts, source_hash, texts_in
 from workbench.core.transcript import Transcript
-from workbench.core.values import Json, encodable, fold, json_data, quote, shorten
+from workbench.graders.attempt import Attempt
 from workbench.graders.base import Context, Grader
+from workbench.usercode.calling import function_name, place_of
+from workbench.usercode.source import only_asserts, source_hash, texts_in
+from workbench.util.lists import Names
+from workbench.util.values import Json, encodable, fold, json_data, quote, shorten
 
 _PROVIDED: dict[str, Callable[[Attempt], Any]] = {
     "output": lambda attempt: attempt.answer,

@@ -8,10 +8,11 @@ from typing import ClassVar
 from pydantic import PositiveInt
 
 from workbench.core.errors import CannotGrade, InputError
-from workbench.core.grade import Attempt, Grade, no_answer
+from workbench.core.grade import Grade, no_answer
 from workbench.core.options import Fraction
-from workbench.core.values import as_number, as_text, data_in, fold, quote, shorten
+from workbench.graders.attempt import Attempt
 from workbench.graders.base import ValueGrader
+from workbench.util.values import as_number, as_text, data_in, fold, quote, shorten
 
 _ID_KEYS = ("id", "doc_id", "document_id", "source")
 _BETWEEN = re.compile(r"[;|\n；]")

@@ -10,12 +10,13 @@ import regex
 from pydantic import NonNegativeFloat
 
 from workbench.core.errors import InputError, Place
-from workbench.core.grade import Attempt, Grade
+from workbench.core.grade import Grade
 from workbench.core.model import Model
 from workbench.core.options import Fraction
-from workbench.core.values import as_text, is_blank, quote
 from workbench.graders.answers import UNSPACED, accepted, normal
+from workbench.graders.attempt import Attempt
 from workbench.graders.base import Context, ValueGrader
+from workbench.util.values import as_text, is_blank, quote
 
 _EMBEDDERS = {
     "local": "local-embeddings",

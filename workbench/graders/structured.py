@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from workbench.core.case import Case
 from workbench.core.errors import CannotGrade, InputError, suggest
-from workbench.core.grade import Attempt, Grade
+from workbench.core.grade import Grade
 from workbench.core.messages import ToolCall
-from workbench.core.values import Json, as_text, is_blank, quote, shorten, to_json
+from workbench.graders.attempt import Attempt
 from workbench.graders.base import Grader, Typed, ValueGrader
 from workbench.graders.json_text import cut_to, difference, loose_objects_in, objects_in, parse_json
+from workbench.util.values import Json, as_text, is_blank, quote, shorten, to_json
 
 if TYPE_CHECKING:
     from jsonschema.protocols import Validator
@@ -196,7 +197,9 @@ class ToolCalled(ValueGrader):
 
     def grade(self, attempt: Attempt, value: ToolCall) -> Grade:
         calls = (attempt.transcript or attempt.reply).tool_calls
-        problems = [self._mismatch(value.arguments, c.arguments) for c in calls if c[0] == value[0]]
+        problems = [
+            self._mismatch(value.arguments, c.arguments) for c in calls if c.name == value.name
+        ]
         if not problems:
             called = ", ".join(call.name for call in calls) or "no tool"
             return Grade(False, 0.0, f"expected a call to {value.name}, got {called}")

@@ -10,16 +10,17 @@ from pydantic import NonNegativeInt, model_validator
 
 from workbench.core.case import Case
 from workbench.core.errors import CannotGrade, InputError
-from workbench.core.grade import Attempt, Grade
+from workbench.core.grade import Grade
 from workbench.core.options import Fraction
-from workbench.core.patterns import compile_pattern, matches
-from workbench.core.template import template
-from workbench.core.values import as_text, data_in, quote
 from workbench.graders.answers import accepted, bare, final_answer, indentation, normal, plain
+from workbench.graders.attempt import Attempt
 from workbench.graders.base import Grader, ValueGrader, check_texts
 from workbench.graders.json_text import difference, parse_json, unescaped
 from workbench.graders.numerals import is_same_number
 from workbench.graders.phrase_search import stands_in
+from workbench.templating.template import template
+from workbench.usercode.patterns import compile_pattern, matches
+from workbench.util.values import as_text, data_in, quote
 
 # Chinese and Japanese are written without spaces, so each of their characters counts as a word.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"

@@ -6,7 +6,7 @@ from typing import Any
 
 from jsonschema import ValidationError, validators
 
-from workbench.core.patterns import compile_pattern, matches
+from workbench.usercode.patterns import compile_pattern, matches
 
 
 @cache

@@ -9,17 +9,19 @@ from pydantic import field_validator
 
 from workbench.core.case import Case
 from workbench.core.errors import InputError
-from workbench.core.grade import Attempt, Grade, no_answer
-from workbench.core.lists import Names, split_names
-from workbench.core.messages import ToolCall, as_tool_call
-from workbench.core.values import Json, data_in, quote, shorten
+from workbench.core.grade import Grade, no_answer
+from workbench.core.messages import ToolCall
+from workbench.core.tool_calls import as_tool_call
+from workbench.graders.attempt import Attempt
 from workbench.graders.base import ValueGrader
 from workbench.graders.json_text import cut_to, difference
+from workbench.util.lists import Names, split_names
+from workbench.util.values import Json, data_in, quote, shorten
 
 _NAME = re.compile(r"[\w.:/-]+")
 
 
-class Wanted(NamedTuple):
+class ExpectedCall(NamedTuple):
     name: str
     arguments: Json | None  # None: any will do
 
@@ -52,14 +54,14 @@ class Trajectory(ValueGrader):
     def metric_names(self) -> tuple[str, ...]:
         return "tool_recall", "tool_precision"
 
-    def unanswered(self, value: list[Wanted] | None) -> Grade:
+    def unanswered(self, value: list[ExpectedCall] | None) -> Grade:
         return no_answer(metrics=None if value is None else dict.fromkeys(self.metric_names, 0))
 
-    def unfinished(self, attempt: Attempt, value: list[Wanted] | None) -> Grade:
+    def unfinished(self, attempt: Attempt, value: list[ExpectedCall] | None) -> Grade:
         """The calls that were made still count in the metrics."""
         return no_answer(metrics=self.grade(attempt, value).metrics)
 
-    def bind(self, case: Case) -> list[Wanted] | None:
+    def bind(self, case: Case) -> list[ExpectedCall] | None:
         """With `forbid`, a case need not list calls: what it expects may be the answer."""
         expected = data_in(case.expected)
         is_text = isinstance(expected, str) and not re.fullmatch(
@@ -67,14 +69,14 @@ class Trajectory(ValueGrader):
         )
         if self.forbid and self.value is None and (expected is None or is_text):
             return None
-        wanted: list[Wanted] = super().bind(case)
+        wanted: list[ExpectedCall] = super().bind(case)
         return wanted
 
-    def convert(self, value: object) -> list[Wanted]:
+    def convert(self, value: object) -> list[ExpectedCall]:
         items = split_names(data_in(value))
         return [self._wanted(item) for item in (items if isinstance(items, list) else [items])]
 
-    def grade(self, attempt: Attempt, value: list[Wanted] | None) -> Grade:
+    def grade(self, attempt: Attempt, value: list[ExpectedCall] | None) -> Grade:
         made = (attempt.transcript or attempt.reply).tool_calls
         banned = next((call for call in made if call.name in self.forbid), None)
         ban = banned and f"it called {banned.name}, which is forbidden"
@@ -90,19 +92,20 @@ class Trajectory(ValueGrader):
         problem = ban or self._problem(wanted, calls, paired)
         return Grade(not problem, reason=problem or f"it called {_listed(calls)}", metrics=metrics)
 
-    def _wanted(self, item: object) -> Wanted:
+    def _wanted(self, item: object) -> ExpectedCall:
         if isinstance(item, str) and _NAME.fullmatch(item.strip()):
-            return Wanted(item.strip(), None)
+            return ExpectedCall(item.strip(), None)
         with suppress(TypeError):
-            name, arguments = as_tool_call(item)
+            call = as_tool_call(item)
+            arguments = call.arguments
             keys = item.get("function", item) if isinstance(item, dict) else {}
             if keys and set(keys) <= {"name", "id", "type"}:
-                return Wanted(name, None)
+                return ExpectedCall(call.name, None)
             if isinstance(arguments, dict) and (arguments or len(keys) != 2 or {} in keys.values()):
-                return Wanted(name, arguments)
+                return ExpectedCall(call.name, arguments)
         raise InputError(f"{quote(item)} is not a tool call. Give {self.value_hint}.")
 
-    def _mismatch(self, want: Wanted, call: ToolCall) -> str | None:
+    def _mismatch(self, want: ExpectedCall, call: ToolCall) -> str | None:
         if want.name != call.name:
             return f"it is {call.name}"
         if want.arguments is None:
@@ -112,7 +115,7 @@ class Trajectory(ValueGrader):
         )
         return difference(want.arguments, got, "arguments")
 
-    def _paired(self, wanted: list[Wanted], calls: list[ToolCall]) -> dict[int, int]:
+    def _paired(self, wanted: list[ExpectedCall], calls: list[ToolCall]) -> dict[int, int]:
         """As many pairs as there can be, by call. Taking the first fit could waste a call."""
         fits = [[j for j, c in enumerate(calls) if not self._mismatch(w, c)] for w in wanted]
         paired: dict[int, int] = {}
@@ -130,7 +133,9 @@ class Trajectory(ValueGrader):
             place(index, set())
         return paired
 
-    def _problem(self, wanted: list[Wanted], calls: list[ToolCall], paired: dict[int, int]) -> str:
+    def _problem(
+        self, wanted: list[ExpectedCall], calls: list[ToolCall], paired: dict[int, int]
+    ) -> str:
         spare, made = [c for j, c in enumerate(calls) if j not in paired], _listed(calls)
         for want in (each for i, each in enumerate(wanted) if i not in paired.values()):
             if near := next((call for call in spare if call.name == want.name), None):
@@ -145,5 +150,5 @@ class Trajectory(ValueGrader):
         return f"the order should be {_listed(wanted)}; it called {made}"
 
 
-def _listed(calls: Sequence[ToolCall | Wanted]) -> str:
+def _listed(calls: Sequence[ToolCall | ExpectedCall]) -> str:
     return shorten(", ".join(call.name for call in calls), 200) or "no tool"

@@ -8,10 +8,10 @@ from typing import Any, Self
 from pydantic import BaseModel, ValidationError
 
 from workbench.core.errors import InputError
-from workbench.core.formatting import counted
-from workbench.core.secrets import Secrets
-from workbench.core.values import Json, to_json
 from workbench.files.output import write_text
+from workbench.util.formatting import counted
+from workbench.util.secrets import Secrets
+from workbench.util.values import Json, to_json
 
 _MOST_UNDOS = 50
 

@@ -2,18 +2,19 @@
 
 from itertools import count
 
-from workbench.core.case import Case, inputs_of, title
+from workbench.core.case import Case, inputs_of
 from workbench.core.errors import InputError
-from workbench.core.functions import function_name
-from workbench.core.lists import listed_values
-from workbench.core.values import Json, as_text, digest, fold, json_data
 from workbench.core.variant import Variant
 from workbench.live.draft import CaseEdit, Draft, GraderForm, VariantForm
+from workbench.live.draft_validation import Problem, heir, in_its_place, place_of
 from workbench.live.grader_form import keyed, texts_of
-from workbench.live.resolving import Problem, heir, in_its_place, place_of
 from workbench.live.variant_form import fields_of
+from workbench.suite.case_names import title
 from workbench.suite.edits import next_version
 from workbench.suite.suite import Suite, recorded_fields
+from workbench.usercode.calling import function_name
+from workbench.util.lists import listed_values
+from workbench.util.values import Json, as_text, digest, fold, json_data
 
 
 def form_of(draft: Draft, saved: Suite, name: str) -> VariantForm:

@@ -5,8 +5,6 @@ from contextlib import suppress
 
 from workbench.core.case import Case
 from workbench.core.errors import InputError, Place
-from workbench.core.functions import function_name
-from workbench.core.values import Json, as_text, digest
 from workbench.files.yaml_text import one_line
 from workbench.files.yaml_tree import parse_yaml
 from workbench.graders import GRADERS, build_grader
@@ -15,6 +13,8 @@ from workbench.graders.marking import IMPLIED, bound_to
 from workbench.suite.graders import context_of
 from workbench.suite.hashes import described
 from workbench.suite.suite import Suite
+from workbench.usercode.calling import function_name
+from workbench.util.values import Json, as_text, digest
 
 _TAKE_LISTS = {"contains", "not_contains", "exact", "label", "choice", "number", "similarity"}
 _TAKE_LISTS |= {"trajectory", "retrieval"}
@@ -63,7 +63,7 @@ def grader_from(
             {k: v for k, v in spec.items() if v != ""}, Place(), context_of(suite)
         )
         for case in cases:
-            bound_to(case, [grader], suite.all_cases)
+            bound_to(case, [grader], suite._all_cases)
         return grader
 
     try:

@@ -1,6 +1,7 @@
 """What the workbench has learned that no store keeps: errors, failure classes and verdicts."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 from workbench.core.cell import Cell
 from workbench.core.failures import Failure
@@ -37,7 +38,7 @@ class Memory:
 
     def learn_grades(self, cells: Iterable[Cell], suite: Suite, grading: str) -> None:
         """Of the variants with an environment, which only a run may make for their graders."""
-        versions = {n: v.version for n, v in suite.variants.items() if v.environment}
+        versions = {n: v.version for n, v in suite.variants.items() if v.has_environment}
         for cell in cells if versions else ():
             if cell.variant in versions and cell.status in ("pass", "fail"):
                 self._grades[versions[cell.variant], grading, cell.case.id, cell.reply_id] = cell
@@ -60,15 +61,21 @@ class Memory:
             if self._grades and cell.status == "pending":
                 key = versions[cell.variant], grading(), cell.case.id, cell.reply_id
                 if known := self._grades.get(key):
-                    cell = known._replace(
-                        variant=cell.variant, case=cell.case, repeat=cell.repeat, note=cell.note
+                    cell = replace(
+                        known,
+                        variant=cell.variant,
+                        case=cell.case,
+                        repeat=cell.repeat,
+                        note=cell.note,
                     )
             if cell.status == "fail" and cell.reply:
-                return cell._replace(failure=self._classes.get((cell.case.id, cell.reply.shown)))
+                return replace(cell, failure=self._classes.get((cell.case.id, cell.reply.shown)))
             old = self._errors.get((versions[cell.variant], cell.case.id, cell.repeat))
             if cell.status != "pending" or old is None or old.reply_id != cell.reply_id:
                 return cell
-            if old.marks and labels.isdisjoint(m.grader for m in old.marks if m.status == "error"):
+            if old.grader_results and labels.isdisjoint(
+                m.grader for m in old.grader_results if m.status == "error"
+            ):
                 return cell
             return cell.failed(old.reason, old.failure)
 

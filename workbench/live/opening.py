@@ -3,13 +3,13 @@
 from pathlib import Path
 from weakref import WeakValueDictionary
 
-from workbench.core.notebook import headless
 from workbench.core.options import CallOptions
-from workbench.core.values import digest
-from workbench.engine.waiting import settings_in
+from workbench.engine.settings import settings_in
 from workbench.live.memory import Memory
 from workbench.live.session import Session
 from workbench.suite.suite import Suite
+from workbench.util.notebook import headless
+from workbench.util.values import digest
 
 _LATEST: WeakValueDictionary[Path, Session] = WeakValueDictionary()  # by the draft's file
 

@@ -11,9 +11,9 @@ import ipywidgets as w
 from traitlets import Bunch
 
 from workbench.core.errors import WorkbenchError, describe
-from workbench.core.values import encodable, shorten
 from workbench.core.variant import Variant
 from workbench.live.session import Session
+from workbench.util.values import encodable, shorten
 
 _LIVE_TYPING_UP_TO = 3000  # cells; above this, a field counts once it is left
 

@@ -9,24 +9,25 @@ from typing import Any, NamedTuple, TypeVar
 
 from workbench.core.cell import Cell, Note
 from workbench.core.errors import InputError, WorkbenchError, describe
-from workbench.core.values import digest
 from workbench.engine.estimate import Estimate, estimate_of, with_judging_of
 from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
 from workbench.engine.progress import Progress
-from workbench.engine.settings import Settings, Sitting
+from workbench.engine.run_scope import RunScope
+from workbench.engine.settings import Settings
 from workbench.engine.waiting import Work, wait_for
 from workbench.live.background import Background
 from workbench.live.draft import Draft, Drafts
 from workbench.live.editing import rebased
 from workbench.live.memory import Memory
 from workbench.live.state import State, View
-from workbench.results.breaks import Remarks
-from workbench.results.effort import Effort
-from workbench.results.recording import record
+from workbench.results.past_runs import record
+from workbench.results.regressions import GateNotes
 from workbench.results.run import Run, run_of
+from workbench.results.usage import Usage
 from workbench.store import Database, Notes
 from workbench.suite.suite import Suite, altered
+from workbench.util.values import digest
 
 T = TypeVar("T")
 GATE = "gate"  # the kind of finding whose remarks are drawn on the matrix
@@ -45,7 +46,7 @@ class Looked(NamedTuple):
 class Gated(NamedTuple):
     """What a gate adds to the matrix, and what it compared each variant with."""
 
-    remarks: Remarks
+    gate_notes: GateNotes
     baselines: Mapping[str, str]
 
 
@@ -73,7 +74,7 @@ class Session:
         self.problem, self.busy, self.loaded, self.replaced = "", False, False, False
         self.stops = 0  # how often Stop was pressed during this work
         self.listeners: list[Callable[[], None]] = []
-        self._file, self._sitting = file, Sitting.new()
+        self._file, self._run_scope = file, RunScope.new()
         self.drafts = Drafts.read(file) if file else Drafts()
         view = View(repeats=settings.repeats, fresh_since=time.time() if settings.fresh else None)
         self.state = State.of(suite, rebased(self.drafts.steps[-1], suite), view)
@@ -133,12 +134,12 @@ class Session:
 
     def note(self, variant: str, case_id: str, note: Note) -> None:
         """A label that differs from a known one only in letter case is that one."""
-        known = {label.casefold(): label for label in self.run.grid.labelled}
-        note = note._replace(label=known.get(note.label.strip().casefold(), note.label))
+        known = {label.casefold(): label for label in self.run._matrix.labelled}
+        note = replace(note, label=known.get(note.label.strip().casefold(), note.label))
         with Database(self.settings.folder) as database:
             notes = Notes(database, self.run.suite.name)
-            notes.write(self.run.grid.squares[variant][case_id].typical, note)
-            self._present(replace(self._stored, graded=notes.onto(self._stored.graded)))
+            notes.write(self.run._matrix.case_results[variant][case_id].typical, note)
+            self._present(replace(self._stored, _cells=notes.onto(self._stored._cells)))
 
     def keep(self, kind: str, names: Sequence[str], options: object, finding: object) -> None:
         """File a finding about some variants, under all that it rests on."""
@@ -151,8 +152,8 @@ class Session:
         self.keep(GATE, names, state.gate_question, gated)
 
     def take_classes(self, classed: Run) -> None:
-        self.memory.learn_classes(classed.graded)
-        self.problem = " ".join(n for n in classed.effort.notes if n not in self.run.effort.notes)
+        self.memory.learn_classes(classed._cells)
+        self.problem = " ".join(n for n in classed._usage.notes if n not in self.run._usage.notes)
         self._present(self._stored)
 
     def found(self, kind: str, names: Sequence[str], options: object) -> Any:
@@ -236,7 +237,7 @@ class Session:
         return drafts
 
     def _look(self, state: State) -> Looked:
-        cells = self._stored.graded if self.loaded and state.asks_the_same(self.state) else None
+        cells = self._stored._cells if self.loaded and state.asks_the_same(self.state) else None
 
         async def look(job: Job) -> Looked:
             await (evaluator := Evaluator(state.shown, job, cells)).grade_stored()
@@ -250,11 +251,11 @@ class Session:
     def _present(self, stored: Run) -> None:
         """Show these results, with what is remembered of them."""
         shown, self._stored = self.state.shown, stored
-        graded = self.memory.onto(stored.graded, shown, lambda: self.state.grading)
-        self.run = replace(stored, suite=shown, graded=graded, settings=self.settings)
+        graded = self.memory.onto(stored._cells, shown, lambda: self.state.grading)
+        self.run = replace(stored, suite=shown, _cells=graded, _settings=self.settings)
         if gated := self._verdict():
-            marked = altered(shown, baselines=gated.baselines)
-            self.run = replace(self.run, suite=marked, remarks=gated.remarks)
+            marked = altered(shown, _baselines=gated.baselines)
+            self.run = replace(self.run, suite=marked, _gate_notes=gated.gate_notes)
         self.notify()
 
     def _verdict(self) -> Gated | None:
@@ -271,7 +272,7 @@ class Session:
         versions = [self.state.shown.variants[name].version for name in names]
         cells = [
             (c.variant, c.case.id, c.reply_id, c.status)
-            for c in self.run.graded
+            for c in self.run._cells
             if c.variant in names
         ]
         return digest([names, versions, options, self.state.grading, sorted(map(str, cells))])
@@ -318,8 +319,8 @@ class Session:
                     await evaluator.grade_stored()
                 if evaluator is not None:
                     run = run_of(evaluator)
-                    effort = Effort(notes=run.effort.notes).plus(job)
-                    task.looked = Looked(replace(run, effort=effort), estimate_of(evaluator))
+                    usage = Usage(notes=run._usage.notes).plus(job)
+                    task.looked = Looked(replace(run, _usage=usage), estimate_of(evaluator))
 
         def in_thread() -> None:
             try:
@@ -344,7 +345,7 @@ class Session:
             if parts := task.parts[:]:
                 del task.parts[: len(parts) - 1]
                 run = replace(
-                    run_of(parts[-1]), graded=[cell for part in parts for cell in part.cells]
+                    run_of(parts[-1]), _cells=[cell for part in parts for cell in part.cells]
                 )
             task.next_update = now + max(_PAUSE, 4 * (time.monotonic() - now + task.drawing))
             self.background.post(partial(self._advance, task, job.progress, run))
@@ -354,12 +355,12 @@ class Session:
         started, self.progress = time.monotonic(), progress
         if run is None:
             self.notify()
-        elif len(run.graded) >= len(self._stored.graded):
+        elif len(run._cells) >= len(self._stored._cells):
             self._present(run)
         else:
-            news = {(c.variant, c.case.id, c.repeat): c for c in run.graded}
-            cells = [news.get((c.variant, c.case.id, c.repeat), c) for c in self._stored.graded]
-            self._present(replace(self._stored, graded=cells))
+            news = {(c.variant, c.case.id, c.repeat): c for c in run._cells}
+            cells = [news.get((c.variant, c.case.id, c.repeat), c) for c in self._stored._cells]
+            self._present(replace(self._stored, _cells=cells))
         task.drawing = time.monotonic() - started
 
     def _finish(self, task: _Task, then: Callable[[], object], problem: str) -> None:
@@ -369,7 +370,7 @@ class Session:
         self._present(self._stored)
         then()
 
-    def _calling(self, view: View) -> tuple[Settings, Sitting]:
+    def _calling(self, view: View) -> tuple[Settings, RunScope]:
         changes = {"repeats": view.repeats, "fresh": view.fresh_since is not None}
-        sitting = self._sitting._replace(began=view.fresh_since or 0, resumes=False)
-        return self.settings.model_copy(update=changes), sitting
+        run_scope = self._run_scope._replace(began=view.fresh_since or 0, resumes=False)
+        return self.settings.model_copy(update=changes), run_scope

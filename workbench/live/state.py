@@ -2,17 +2,26 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Protocol
 
 from workbench.core.errors import InputError
-from workbench.core.formatting import listed
-from workbench.core.values import digest
 from workbench.graders.marking import IMPLIED
 from workbench.live.draft import Draft
-from workbench.live.resolving import Problem, Resolved, resolve
-from workbench.suite.changes import changes_since, with_changes
-from workbench.suite.committed import Commit
+from workbench.live.draft_validation import Problem, Resolved, resolve
 from workbench.suite.hashes import case_hashes, grader_workings, graders_hash
 from workbench.suite.suite import Suite, altered, pair_of
+from workbench.util.formatting import listed
+from workbench.util.values import digest
+
+
+class EarlierSuite(Protocol):
+    """The suite as it was at a git ref. The gate knows how to get that."""
+
+    @property
+    def ref(self) -> str: ...
+
+    def beside(self, suite: Suite) -> Suite:
+        """Today's suite, with the earlier variants that it is to be compared with."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +32,7 @@ class View:
     off: frozenset[str] = frozenset()  # graders' keys
     tags: tuple[str, ...] = ()
     baseline: str | None = None
-    commit: Commit | None = None  # what may have changed since is compared with its old self
+    commit: EarlierSuite | None = None  # what may have changed since is compared with its old self
     candidate: str | None = None
     strict: bool = False
     repeats: int = 1
@@ -62,8 +71,8 @@ class State:
         ticked = tuple(g for key, g in self.resolved.graders.items() if key not in view.off)
         graders = None if suite.graders is None and ticked == (IMPLIED,) else ticked
         baseline = view.baseline if view.baseline in names else suite.baseline
-        is_named = suite.names_its_baseline or view.baseline in names
-        picked = altered(suite, graders=graders, baseline=baseline, names_its_baseline=is_named)
+        is_named = suite._names_its_baseline or view.baseline in names
+        picked = altered(suite, graders=graders, baseline=baseline, _names_its_baseline=is_named)
         return picked.select(variants=names, tags=self.tags, split="dev")
 
     @cached_property
@@ -71,7 +80,7 @@ class State:
         """What is picked, and the variants as they were at any commit that is picked."""
         if self.view.commit is None:
             return self.picked
-        return with_changes(self.picked, changes_since(self.view.commit, self.picked))
+        return self.view.commit.beside(self.picked)
 
     @cached_property
     def known_tags(self) -> list[str]:
@@ -91,7 +100,7 @@ class State:
     def candidates(self) -> list[str]:
         """The variants that can be held against a baseline."""
         if self.view.commit:
-            return [name for name, old in self.shown.baselines.items() if old != name]
+            return [name for name, old in self.shown._baselines.items() if old != name]
         return [name for name in self.shown.variants if name != self.shown.baseline]
 
     @property

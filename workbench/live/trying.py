@@ -23,7 +23,7 @@ def try_typed_case(session: Session) -> None:
     if not names:
         raise InputError("every variant shown is recorded, so none can answer a new input.")
     suite = Edits(cases=(fields,)).applied_to(altered(state.shown.select(variants=names), cases=()))
-    suite = altered(suite, all_cases=AllCases([*state.suite.cases, *suite.cases]))
+    suite = altered(suite, _all_cases=AllCases([*state.suite.cases, *suite.cases]))
     if "expected" not in fields:
         suite = keeping_graders(suite, lambda grader: not grader.reads_expected)
 

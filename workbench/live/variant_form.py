@@ -2,28 +2,28 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from workbench.core.errors import InputError, Place
-from workbench.core.functions import FunctionLoader
 from workbench.core.messages import Message
 from workbench.core.model import Model
 from workbench.core.options import given
-from workbench.core.patterns import compile_pattern
-from workbench.core.values import Json, as_data, quote
-from workbench.core.variant import Variant
+from workbench.core.variant import AppVariant, Variant
 from workbench.files.yaml_text import one_line, to_yaml
 from workbench.files.yaml_tree import parse_yaml
 from workbench.providers import provider_for
 from workbench.providers.tools import read_tools
-from workbench.suite.behaviour import take_handlers
+from workbench.suite.app_config import take_handlers
 from workbench.suite.checks import check_fields
 from workbench.suite.edits import Copy
 from workbench.suite.models import build_model
 from workbench.suite.suite import Suite
 from workbench.suite.suite_edits import with_handler
 from workbench.suite.variants import read_params
+from workbench.usercode.loader import FunctionLoader
+from workbench.usercode.patterns import compile_pattern
+from workbench.util.values import Json, as_data, quote
 
 _LEFT_OPEN = re.compile(r"\{\{(?![^{}]*\}\})[ \w.]*\}?(?=[^\"':]|$)")
 
@@ -34,8 +34,11 @@ def fields_of(variant: Variant) -> Json:
         return {}
     params = dict(variant.params)
     tools = [with_handler(tool, variant) for tool in params.pop("tools", ())]
-    fields: Json = {"config": _yaml(variant.config)} if variant.app else {}
-    fields |= {"system": variant.system or "", "messages": [list(t) for t in variant.messages]}
+    fields: Json = {"config": _yaml(variant.config)} if isinstance(variant, AppVariant) else {}
+    fields |= {
+        "system": variant.system or "",
+        "messages": [[t.role, t.content] for t in variant.messages],
+    }
     fields |= {"user": variant.user or "", "extract": variant.extract or ""}
     if variant.model:
         fields |= {
@@ -47,7 +50,7 @@ def fields_of(variant: Variant) -> Json:
 
 
 def model_text(model: Model) -> str:
-    keys: Json = {**model.as_typed(), **given(model.limits._asdict())}
+    keys: Json = {**model.as_typed(), **given(asdict(model.limits))}
     keys |= {"price": model.price.model_dump(exclude_unset=True)} if model.price else {}
     return one_line(keys) if len(keys) > 1 else keys["id"]
 
@@ -85,9 +88,9 @@ def variant_from(fields: Json, source: Variant, name: str, suite: Suite) -> Copy
 
 def _check_closed(variant: Variant, source: Variant) -> None:
     """To a template, `{{ name }` is only text. In a form it is a field that is half typed."""
-    meant = {found for _, text in source.turns for found in _LEFT_OPEN.findall(text)}
-    for _, text in variant.turns:
-        for found in (found for found in _LEFT_OPEN.findall(text) if found not in meant):
+    meant = {found for turn in source.turns for found in _LEFT_OPEN.findall(turn.content)}
+    for turn in variant.turns:
+        for found in (found for found in _LEFT_OPEN.findall(turn.content) if found not in meant):
             raise InputError(f"{quote(found)} is not closed. End it with }}}}.")
 
 
@@ -95,7 +98,7 @@ def _messages(variant: Variant, turns: list[list[str]], functions: FunctionLoade
     for number, (_, text) in enumerate(turns, 1):
         if not text.strip():
             raise InputError(f"turn {number} is empty. Fill it in, or remove it.")
-    return replace(variant, messages=tuple(Message(role, text) for role, text in turns))
+    return variant.edited(messages=tuple(Message(role, text) for role, text in turns))
 
 
 def _model_keys(text: str) -> object:
@@ -108,9 +111,7 @@ def _params(variant: Variant, text: str, functions: FunctionLoader) -> Variant:
         raise InputError(f"{empty[0]} has no value. Give it one, or remove it.")
     if "tools" in params:
         raise InputError("tools have a field of their own. Move them there.")
-    return replace(
-        variant, params=params | {k: v for k, v in variant.params.items() if k == "tools"}
-    )
+    return variant.edited(params=params | {k: v for k, v in variant.params.items() if k == "tools"})
 
 
 def _tools(variant: Variant, text: str, functions: FunctionLoader) -> Variant:
@@ -126,14 +127,16 @@ def _tools(variant: Variant, text: str, functions: FunctionLoader) -> Variant:
         {"tools": tools} if tools else {}
     )
     handlers = kept | take_handlers(params, Place(), functions)
-    return replace(variant, params=params, handlers=handlers)
+    if handlers and isinstance(variant, AppVariant):
+        raise InputError("an app runs its own tools. Remove `run` and `returns`.")
+    return variant.edited(params=params, handlers=handlers)
 
 
 def _config(variant: Variant, text: str, functions: FunctionLoader) -> Variant:
     config = as_data(parse_yaml(text, Place())) or {}
     if not isinstance(config, dict):
         raise InputError("a config is pairs, such as `k: 3`.")
-    return replace(variant, config=config)
+    return variant.edited(config=config)
 
 
 def _extract(variant: Variant, text: str, functions: FunctionLoader) -> Variant:
@@ -143,12 +146,12 @@ def _extract(variant: Variant, text: str, functions: FunctionLoader) -> Variant:
 
 _READERS: Mapping[str, Callable[[Variant, Any, FunctionLoader], Variant]] = {
     "config": _config,
-    "system": lambda variant, text, _: replace(variant, system=text or None),
+    "system": lambda variant, text, _: variant.edited(system=text or None),
     "messages": _messages,
-    "user": lambda variant, text, _: replace(variant, user=text or None),
+    "user": lambda variant, text, _: variant.edited(user=text or None),
     "extract": _extract,
-    "model": lambda v, text, functions: replace(
-        v, model=build_model(_model_keys(text), Place(), functions)
+    "model": lambda v, text, functions: v.edited(
+        model=build_model(_model_keys(text), Place(), functions)
     ),
     "params": _params,
     "tools": _tools,

@@ -1,9 +1,9 @@
 """Providers. A new one is a subclass of `Provider` and a line here, or an entry point."""
 
 from workbench.core.model import Model
-from workbench.core.registry import Registry
 from workbench.providers.base import Provider
 from workbench.providers.vendors import VENDORS
+from workbench.registry import Registry
 
 _BUILT_IN = {
     "openai": "openai_responses.OpenAIResponses",
@@ -17,8 +17,6 @@ _BUILT_IN = {
     "python": "function.PythonFunction",
     "openai-embeddings": "embeddings.OpenAIEmbeddings",
     "local-embeddings": "embeddings.LocalEmbeddings",
-    "function app": "function_app.FunctionApp",
-    "http app": "http_app.HttpApp",
 }
 PROVIDERS: Registry[Provider] = Registry("workbench.providers", Provider, str.lower, _BUILT_IN)
 

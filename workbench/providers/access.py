@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import ClassVar
 
-from workbench.core.environment import (
+from workbench.backends.keys import (
     VARIABLE,
     check_variables,
     first_set,
@@ -16,11 +16,11 @@ from workbench.core.environment import (
     routing_values,
     source_of,
 )
+from workbench.backends.proxies import proxy_for
 from workbench.core.errors import InputError
 from workbench.core.model import Model
-from workbench.core.secrets import HIDDEN, Secrets, is_a_key
 from workbench.providers.base import Provider
-from workbench.providers.proxies import proxy_for
+from workbench.util.secrets import HIDDEN, Secrets, is_a_key
 
 NO_KEY = "no-key"  # the SDKs refuse an empty key, and would replace None with the default one
 

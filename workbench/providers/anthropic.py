@@ -7,17 +7,19 @@ from itertools import groupby, takewhile
 from typing import Any
 from urllib.parse import quote, urlsplit
 
+from workbench.backends.errors import CallError, Paused
 from workbench.core.attachments import PDF, Attachment
 from workbench.core.errors import InputError
 from workbench.core.messages import Message, ToolCall
-from workbench.core.model import Finish, Reply, Request
-from workbench.core.values import Json
-from workbench.providers.base import CallError, Paused, token_limit
+from workbench.core.model import Request
+from workbench.core.reply import Finish, Reply
+from workbench.providers.base import token_limit
 from workbench.providers.batches import BatchApi, BatchProvider, Outcomes
 from workbench.providers.closed_schema import check_closable, with_defs
 from workbench.providers.http import count
 from workbench.providers.statuses import error_text
 from workbench.providers.tools import read_tools
+from workbench.util.values import Json, as_text
 
 DEFAULT_MAX_TOKENS = 4096  # the API requires a limit
 API_VERSION = "2026-10-21"
@@ -49,7 +51,7 @@ class AnthropicMessages(BatchProvider):
 
     @property
     def batches(self) -> BatchApi:
-        return _Batches(self)
+        return _AnthropicBatches(self)
 
     def check_params(self, params: Mapping[str, Any]) -> None:
         super().check_params(params)
@@ -146,7 +148,7 @@ class AnthropicMessages(BatchProvider):
         uncached, output_tokens = count(usage, "input_tokens"), count(usage, "output_tokens")
         input_tokens = None if uncached is None else uncached + cached + written
         uses = (block for block in blocks if block["type"] == "tool_use")
-        calls = tuple(ToolCall(b["name"], b["input"]).with_id(b.get("id")) for b in uses)
+        calls = tuple(ToolCall(b["name"], b["input"], as_text(b.get("id"))) for b in uses)
         reasoning, text = _reasoning_and_answer(blocks)
         reply = Reply(
             text,
@@ -175,7 +177,7 @@ class AnthropicMessages(BatchProvider):
         }, usage
 
 
-class _Batches(BatchApi):
+class _AnthropicBatches(BatchApi):
     most_requests, most_bytes = 100_000, 250_000_000
     keeps_marks, kept_days = False, 29
 

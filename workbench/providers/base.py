@@ -1,17 +1,19 @@
 """What the engine needs from a provider, and the ways in which a call can fail."""
 
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, ClassVar
+from urllib.parse import urlsplit
 
+from workbench.backends.base import Backend, hashed_form
 from workbench.core.attachments import Attachment
-from workbench.core.errors import InputError
-from workbench.core.failures import TIMED_OUT, Failure
-from workbench.core.model import Model, Reply, Request
-from workbench.core.prices import BATCH_SHARE
-from workbench.core.values import as_number
+from workbench.core.errors import InputError, Place
+from workbench.core.model import Model, Request
+from workbench.core.prices import BATCH_SHARE, tokens_in
+from workbench.core.reply import Reply
+from workbench.util.values import as_number, digest
 
 ASSUMED_LIMIT = 4096  # output tokens, where a request sets no limit
 _ENDLESS = 10**12  # tokens, to ask a price list about a call that nothing limits
@@ -37,82 +39,48 @@ def _whole(value: object) -> int:
     return max(int(as_number(value) or 0), 0)
 
 
-class CallError(Exception):
-    """This call failed. `paid` is what the service sent, and billed, all the same.
+class Provider(Backend[Request]):
+    """Calls one model. Making one is cheap: SDKs and weights load in `open`.
 
-    It is `possibly_billed` if the service may have done the work, and its answer was lost.
+    A `remote` one takes `base_url`, `api_key_env` and `headers`.
     """
 
-    failure: Failure | None = None  # the class of failure that it is known to be
-
-    def __init__(
-        self, message: str, paid: Reply | None = None, *, possibly_billed: bool = False
-    ) -> None:
-        super().__init__(message)
-        self.paid, self.possibly_billed = paid, possibly_billed
-
-
-class TransientError(CallError):
-    """The call may work if tried again. `wait` is the pause that the service asked for."""
-
-    def __init__(
-        self, message: str, wait: float | None = None, *, possibly_billed: bool = False
-    ) -> None:
-        super().__init__(message, possibly_billed=possibly_billed)
-        self.wait = wait
-
-
-class Throttled(TransientError):
-    """The service asks for fewer calls."""
-
-
-class Unreachable(TransientError):
-    """No connection could be made."""
-
-
-class Paused(CallError):
-    """The service stopped in the middle of a long turn, and goes on if it gets that turn back.
-
-    `paid` is the part so far, with the turn's content in its `raw`.
-    """
-
-    paid: Reply
-
-
-class Refused(CallError):
-    """The service refuses the key or does not know the model, so no other call can work."""
-
-
-class NotFound(Refused):
-    """The service does not have what was asked for."""
-
-
-class OutOfCredit(CallError):
-    """The account has reached a billing limit or is on hold, so no other call can work."""
-
-
-class Provider(ABC):
-    """Calls one model. Making one is cheap: SDKs and weights load in `open`."""
-
-    reusable = True  # whether a later run may use a stored reply
     chats = True  # whether a suite may name it as a model
-    remote = False  # whether it takes `base_url` and `api_key_env`, and a timeout is retried
     takes_files = False  # whether it sends a message's attachments
-    travels = True  # whether a Dask worker can make its calls
-    bills_itself = False  # whether only its replies say what it costs
+    supports_dask = True  # whether a Dask worker can make its calls
     states_cost = False  # whether its service says what each call cost, so a cap needs no price
-    relays = False  # whether it only passes calls on, so that those count and it does not
-    times_itself = False  # whether it applies the time limit, where a call may wait in a queue
 
     needs: tuple[str, ...] = ()  # the variables that say where it is, unless it has a `base_url`
     extra: ClassVar[str] = ""  # of this package, with what it may have to import
 
-    # Calls at once, unless the user says: how many to start with, and how far that may grow.
-    at_once = 8
-    most_at_once = 8
-
     def __init__(self, model: Model) -> None:
         self.model = model
+
+    @property
+    def callee(self) -> Model:
+        return self.model
+
+    @cached_property
+    def label(self) -> str:
+        if self.model.base_url is None:
+            return str(self.model)
+        return f"{self.model} at {urlsplit(self.model.base_url).netloc}"
+
+    @property
+    def place(self) -> Place:
+        return self.model.place
+
+    @property
+    def address(self) -> list[str]:
+        return [self.model.provider, self.model.name, self.endpoint]
+
+    def request_hash(self, request: Request) -> str:
+        params = sorted(self.sent_params(request.params).items())
+        parts: list[object] = [*self.address, hashed_form(request.messages), params]
+        parts += self.model.headers
+        if self.routing:
+            parts.append(self.routing)
+        return digest(parts)
 
     @property
     def endpoint(self) -> str:
@@ -162,9 +130,23 @@ class Provider(ABC):
 
     def shows_no_limit(self, request: Request, reply: Reply) -> bool:
         """Whether a reply shows that this model's calls may cost more than `most_cost`."""
-        if self.bills_itself:
-            return reply.cost is not None
         return (reply.output_tokens or 0) > self.most_tokens(request)[1]
+
+    def why_unlimited(self, request: Request) -> str:
+        if self.most_tokens(request)[0] == math.inf:
+            return "The service reads a file or a tool's results, whose size is not known."
+        if token_limit(self.sent_params(request.params)) is None:
+            return "Set `max_tokens` to limit what a call can cost."
+        return "Its thinking or its replies may run past `max_tokens`."
+
+    def cost_of(self, reply: Reply) -> float | None:
+        return self.model.priced(reply).cost
+
+    def guessed_cost(self, request: Request, reply: Reply) -> float | None:
+        by_length = self.quote(request.tokens(), tokens_in([reply.text, reply.reasoning]))
+        if by_length is None:
+            return None
+        return max(self.assumed_cost(request) or 0, by_length)
 
     def assumed_cost(self, request: Request, batched: bool = False) -> float | None:
         """What one try costs if its reply reaches the token limit, or else 4,096 tokens."""
@@ -184,13 +166,7 @@ class Provider(ABC):
             return math.inf
         return most
 
-    def timed_out(self, seconds: float) -> CallError:
-        kind = TransientError if self.remote else CallError
-        error = kind(f"timed out: no reply within {seconds:g} s", possibly_billed=True)
-        error.failure = TIMED_OUT
-        return error
-
-    def check_params(self, params: Mapping[str, object]) -> None:  # noqa: B027
+    def check_params(self, params: Mapping[str, object]) -> None:
         """Raise InputError if the params cannot be sent."""
 
     def check_file(self, file: Attachment) -> None:
@@ -198,18 +174,6 @@ class Provider(ABC):
         if not self.takes_files:
             raise InputError(f"{self.model} reads only text. Name a model that takes {file.name}.")
 
-    def check_access(self) -> None:  # noqa: B027
-        """Raise InputError if a key or a package is missing."""
-
-    async def open(self) -> None:  # noqa: B027
-        """Get ready to call."""
-
-    async def prepare(self, request: Request) -> None:  # noqa: B027
-        """Get ready for this request, outside its time limit and its latency."""
-
     @abstractmethod
     async def complete(self, request: Request) -> Reply:
         """Make one attempt. Raises CallError if it fails."""
-
-    async def close(self) -> None:  # noqa: B027
-        """Release what `open` took."""

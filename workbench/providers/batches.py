@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
 from workbench.core.model import Request
-from workbench.core.values import Json
 from workbench.providers.base import Provider
 from workbench.providers.http import HttpProvider
+from workbench.util.values import Json
 
 
 class Outcomes(NamedTuple):

@@ -2,9 +2,10 @@
 
 import uuid
 
-from workbench.core.messages import ToolCall, read_arguments
-from workbench.core.model import Finish
-from workbench.core.values import Json
+from workbench.core.messages import ToolCall
+from workbench.core.reply import Finish
+from workbench.core.tool_calls import read_arguments
+from workbench.util.values import Json
 
 _FINISHES: dict[str, Finish] = {
     **dict.fromkeys(("", "stop", "eos", "eos_token", "end_turn", "stop_sequence"), "complete"),
@@ -49,9 +50,9 @@ def whole_call(call: Json) -> Json:
 
 def tool_call(call: Json) -> ToolCall:
     if call.get("type") == "custom":
-        return ToolCall(call["custom"]["name"], call["custom"]["input"]).with_id(call["id"])
+        return ToolCall(call["custom"]["name"], call["custom"]["input"], call["id"])
     function = call["function"]
-    return ToolCall(function["name"], read_arguments(function["arguments"])).with_id(call["id"])
+    return ToolCall(function["name"], read_arguments(function["arguments"]), call["id"])
 
 
 def turn_to_send_back(message: Json) -> Json | None:

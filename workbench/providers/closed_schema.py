@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from workbench.core.errors import InputError
-from workbench.core.values import Json, to_json
+from workbench.util.values import Json, to_json
 
 _DEFINITIONS = ("definitions", "$defs")
 

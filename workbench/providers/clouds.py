@@ -10,18 +10,19 @@ from urllib.parse import urlsplit
 
 import anyio
 
+from workbench.backends.errors import CallError, Refused, Unreachable
+from workbench.backends.http_transport import LARGEST_ANSWER, TOO_LARGE
+from workbench.backends.keys import first_set, in_shell, read_key
 from workbench.core.attachments import Attachment
-from workbench.core.environment import first_set, in_shell, read_key
 from workbench.core.errors import InputError, describe
-from workbench.core.model import Reply, Request
-from workbench.core.package import missing_extra
-from workbench.core.values import Json, shorten
+from workbench.core.model import Request
+from workbench.core.reply import Reply
+from workbench.package import missing_extra
 from workbench.providers.anthropic import SAMPLING, AnthropicMessages, generation_of
-from workbench.providers.base import CallError, Refused, Unreachable
 from workbench.providers.http import HttpProvider
 from workbench.providers.openai_chat import OpenAIChat
 from workbench.providers.statuses import data_or_text
-from workbench.providers.wire import LARGEST_ANSWER, TOO_LARGE
+from workbench.util.values import Json, shorten
 
 _AZURE_VERSION = "2024-12-01-preview"  # the first that its reasoning models take
 _AWS_KEYS = {

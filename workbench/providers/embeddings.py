@@ -8,13 +8,14 @@ from typing import Any
 
 import anyio
 
+from workbench.backends.errors import Refused
 from workbench.core.errors import describe
-from workbench.core.model import Reply, Request
-from workbench.core.values import Json, shorten
-from workbench.providers.base import Refused
+from workbench.core.model import Request
+from workbench.core.reply import Reply
 from workbench.providers.http import count
 from workbench.providers.local import EmbeddedModel
 from workbench.providers.openai import OpenAIProvider
+from workbench.util.values import Json, shorten
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"

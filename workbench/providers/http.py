@@ -12,29 +12,28 @@ from typing import Any, ClassVar
 
 import anyio
 
+from workbench.backends.errors import CallError, TransientError, Unreachable
+from workbench.backends.http_transport import CONNECTING, KEEP_ALIVE, HttpTransport
+from workbench.backends.proxies import proxy_for
 from workbench.core.errors import InputError, describe
-from workbench.core.gc_pause import gc_paused
-from workbench.core.model import Reply, Request
-from workbench.core.package import NAME
-from workbench.core.prices import context_window, list_price
-from workbench.core.values import Json, quote, shorten
+from workbench.core.model import Request
+from workbench.core.reply import Reply
+from workbench.package import NAME
 from workbench.providers.access import Addressed
-from workbench.providers.base import (
-    CallError,
-    TransientError,
-    Unreachable,
-    choices_asked,
-    token_limit,
-)
-from workbench.providers.proxies import proxy_for
+from workbench.providers.base import choices_asked, token_limit
+from workbench.providers.list_prices import context_window, list_price
 from workbench.providers.statuses import Status, data_or_text, error_codes, error_text, failure_for
 from workbench.providers.tools import read_tools, runs_on_server
-from workbench.providers.wire import CONNECTING, KEEP_ALIVE, Wire
+from workbench.util.gc_pause import gc_paused
+from workbench.util.values import Json, quote, shorten
 
 _ASSUMED_SEARCHES = 5  # of the web, in one call whose tool sets no `max_uses`
-_RESERVED = ("model", "messages", "input", "system", "stream", "api_key")
+_RESERVED = ("model", "messages", "input", "system", "api_key")
 _SDK_OPTIONS = {  # which no service takes, each with what to do instead
     "betas": "Name them in the model's headers, as in `headers: {anthropic-beta: NAME}`.",
+    "base_url": "Move it to the model, as in `model: {id: NAME, base_url: ADDRESS}`.",
+    "default_headers": "Put them in the model's `headers`.",
+    "max_retries": "Remove it, and pass --retries.",
     "extra_headers": "Put them in the model's `headers`.",
     "extra_query": "Remove it. For Azure's API version, export OPENAI_API_VERSION.",
     "timeout": "Remove it, and pass --timeout.",
@@ -86,6 +85,10 @@ class HttpProvider(Addressed):
 
     def check_params(self, params: Mapping[str, object]) -> None:
         params = self.sent_params(params)
+        if "stream" in params:
+            raise InputError(
+                "`params` cannot set 'stream', since only whole replies are graded. Remove it."
+            )
         for key in _RESERVED:
             if key in params:
                 raise InputError(
@@ -126,7 +129,7 @@ class HttpProvider(Addressed):
         )
 
     async def open(self) -> None:
-        self._wire = Wire(self.url, proxy_for(self.url))
+        self._transport = HttpTransport(self.url, proxy_for(self.url))
         self._headers = {"accept": "application/json", "user-agent": NAME} | self.headers()
 
     async def prepare(self, request: Request) -> None:
@@ -138,14 +141,14 @@ class HttpProvider(Addressed):
             await anyio.to_thread.run_sync(getattr, self, "sdk", abandon_on_cancel=True)
 
     async def close(self) -> None:
-        await self._wire.close()
+        await self._transport.close()
         if "client" in vars(self):
             await self.client.close()
 
     async def send(self, body: Json, headers: Mapping[str, str]) -> object:
         """The answer as JSON data, or as text if it is not that."""
         try:
-            answer = await self._wire.ask(
+            answer = await self._transport.ask(
                 "POST", self.url + self.path, body, {**self._headers, **headers}
             )
         except CallError as error:

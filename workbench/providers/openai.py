@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from workbench.core.messages import ToolCall
-from workbench.core.model import Finish, Reply, Request
-from workbench.core.values import Json
+from workbench.core.model import Request
+from workbench.core.reply import Finish, Reply
 from workbench.providers.batches import BatchApi, BatchProvider, Outcomes
 from workbench.providers.http import HttpProvider, count
 from workbench.providers.statuses import error_text
 from workbench.providers.strict_schema import without_added_nulls
+from workbench.util.values import Json
 
 _QUEUE_FULL = ("token_limit_exceeded", "request_limit_exceeded")
 
@@ -27,7 +28,7 @@ class OpenAIProvider(BatchProvider):
 
     @property
     def batches(self) -> BatchApi:
-        return _Batches(self)
+        return _OpenAIBatches(self)
 
     def extras(self, data: Json) -> tuple[dict[str, int | None], Json]:
         usage, kinds = data.get("usage"), [item.get("type") for item in data.get("output") or ()]
@@ -89,7 +90,7 @@ def _stated_cost(usage: Any) -> float | None:
     return float(cost)
 
 
-class _Batches(BatchApi):
+class _OpenAIBatches(BatchApi):
     most_requests, most_bytes = 50_000, 195_000_000
     keeps_marks, kept_days = True, 31
 

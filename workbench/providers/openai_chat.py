@@ -6,18 +6,19 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
+from workbench.backends.errors import CallError, TransientError
+from workbench.backends.keys import first_set
 from workbench.core.attachments import PDF, Attachment
-from workbench.core.environment import first_set
 from workbench.core.errors import InputError
 from workbench.core.messages import Message
-from workbench.core.model import Model, Reply, Request
-from workbench.core.values import Json
+from workbench.core.model import Model, Request
+from workbench.core.reply import Reply
 from workbench.providers import chat_answers
-from workbench.providers.base import CallError, TransientError
 from workbench.providers.openai import OpenAIProvider
 from workbench.providers.strict_schema import openai_format
 from workbench.providers.tools import read_tools
 from workbench.providers.vendors import VENDORS, Vendor, vendor_at
+from workbench.util.values import Json
 
 _OPENAIS_MODEL = re.compile(r"(openai/)?(gpt-(?!oss)|o\d|chatgpt|codex|ft:)")
 

@@ -1,13 +1,17 @@
 """OpenAI's Responses API."""
 
+from dataclasses import replace
+
+from workbench.backends.errors import CallError, TransientError
 from workbench.core.attachments import PDF, PDF_NAME, Attachment
-from workbench.core.messages import Message, ToolCall, function_form, read_arguments
-from workbench.core.model import Finish, Reply, Request
-from workbench.core.values import Json
-from workbench.providers.base import CallError, TransientError
+from workbench.core.messages import Message, ToolCall
+from workbench.core.model import Request
+from workbench.core.reply import Finish, Reply
+from workbench.core.tool_calls import read_arguments
 from workbench.providers.openai import OpenAIProvider
 from workbench.providers.strict_schema import openai_format
 from workbench.providers.tools import read_tools
+from workbench.util.values import Json, as_text
 
 _CUT_SHORT: dict[str, Finish] = {"max_output_tokens": "truncated", "content_filter": "refusal"}
 
@@ -43,7 +47,9 @@ class OpenAIResponses(OpenAIProvider):
             for part in item["content"]
         ]
         calls = [
-            c.with_id(item.get("call_id")) for item in data["output"] if (c := _tool_call(item))
+            replace(call, id=as_text(item.get("call_id")))
+            for item in data["output"]
+            if (call := _tool_call(item))
         ]
         text = "".join(part["text"] for part in parts if part["type"] == "output_text")
         finish: Finish = "tool_call" if calls else "complete"
@@ -97,7 +103,7 @@ def _items(turn: Message) -> list[Json]:
         text = [{"type": "input_text", "text": turn.content}] if turn.content else []
         content = [*map(_part, turn.attachments), *text]
     calls = [
-        {"type": "function_call", "call_id": c.id, **function_form(c)} for c in turn.tool_calls
+        {"type": "function_call", "call_id": c.id, **c.in_function_form()} for c in turn.tool_calls
     ]
     return [{"role": turn.role, "content": content}, *calls] if content or not calls else calls
 

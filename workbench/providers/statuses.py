@@ -1,17 +1,11 @@
 """What an HTTP error from a model service means for the call, and for the run."""
 
 import json
-import math
 import re
-import time
 from collections.abc import Mapping
-from contextlib import suppress
-from email.utils import parsedate_to_datetime
 from typing import NamedTuple
 
-from workbench.core.model import Model
-from workbench.core.values import as_text
-from workbench.providers.base import (
+from workbench.backends.errors import (
     CallError,
     NotFound,
     OutOfCredit,
@@ -19,6 +13,9 @@ from workbench.providers.base import (
     Throttled,
     TransientError,
 )
+from workbench.backends.http_transport import retry_after
+from workbench.core.model import Model
+from workbench.util.values import as_text
 
 # An error inside a stream comes with status 200, and may have only its type to say what it is.
 _IN_STREAM = {
@@ -165,18 +162,3 @@ def data_or_text(text: str) -> object:
         return json.loads(text)
     except (ValueError, RecursionError):
         return text
-
-
-def retry_after(headers: Mapping[str, str]) -> float | None:
-    """The seconds that the service asked us to wait, from any of the three forms.
-
-    >>> retry_after({"retry-after-ms": "250", "retry-after": "9"})
-    0.25
-    """
-    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
-        with suppress(KeyError, ValueError):
-            if math.isfinite(seconds := float(headers[name]) * unit):
-                return max(seconds, 0)
-    with suppress(KeyError, ValueError):
-        return max(parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time(), 0)
-    return None

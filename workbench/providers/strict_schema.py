@@ -8,7 +8,7 @@ import json
 from functools import partial
 from typing import Any
 
-from workbench.core.values import Json, to_json
+from workbench.util.values import Json, to_json
 
 _UNSUPPORTED = {
     *("allOf", "oneOf", "not", "if", "then", "else"),

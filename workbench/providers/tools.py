@@ -3,7 +3,7 @@
 import re
 
 from workbench.core.errors import InputError
-from workbench.core.values import Json, quote
+from workbench.util.values import Json, quote
 
 _LEFT_TO_THE_CALLER = re.compile("custom|computer|bash|local_shell|apply_patch|text_editor|memory")
 

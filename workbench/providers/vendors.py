@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from workbench.core.environment import in_shell
+from workbench.backends.keys import in_shell
 
 _OLLAMA_PORT = 11434
 

@@ -1,20 +1,21 @@
 """Has a judge name the class of each failure that no rule decides."""
 
 from collections.abc import Sequence
+from dataclasses import asdict, replace
 
-from workbench.core import judging
 from workbench.core.cell import Cell, failure_of
-from workbench.core.errors import CannotGrade, Halted
+from workbench.core.errors import Cancelled, CannotGrade
 from workbench.core.failures import UNCLASSIFIED, Failure
-from workbench.core.formatting import counted
 from workbench.core.prices import total_cost
-from workbench.core.values import as_text
 from workbench.engine.grader_calls import ask_judge
 from workbench.engine.job import Job
+from workbench.graders import judging
 from workbench.results.identity import runs_of
 from workbench.store import Runs
 from workbench.suite.graders import needed_judge
 from workbench.suite.suite import Suite
+from workbench.util.formatting import counted
+from workbench.util.values import as_text
 
 
 async def classify(
@@ -43,9 +44,9 @@ async def classify(
             job.progress.errors += 1
             trouble.append(str(error))
             return cell
-        except Halted:
+        except Cancelled:
             return cell
-        return cell._replace(failure=Failure(answer["class"], answer["confidence"]))
+        return replace(cell, failure=Failure(answer["class"], answer["confidence"]))
 
     classed = await job.for_each(cells, name, "Classifying")
     _record(job, suite, classed, run_id)
@@ -60,7 +61,7 @@ def _record(job: Job, suite: Suite, classed: Sequence[Cell], run_id: str) -> Non
     """
     runs, spent = Runs(job.database), job.progress
     past = runs_of(suite, job.database)
-    named = {_failure_key(cell): cell.failure for cell in classed if cell.failure}
+    named = {_failure_key(cell): asdict(cell.failure) for cell in classed if cell.failure}
     for run in ([run for run in past if run.id == run_id] or past)[-1:]:
         cells = enumerate(runs.contents(run.id)[1])
         classes = {str(i): named[key] for i, c in cells if (key := _failure_key(c)) in named}

@@ -5,16 +5,16 @@ from functools import cache
 from pathlib import Path
 
 from workbench.core.case import Case
-from workbench.core.values import Json, as_text, digest
 from workbench.store import Database, RunRecord, Runs
 from workbench.suite.suite import Suite
+from workbench.util.values import Json, as_text, digest
 
 _SAMPLE = 32  # cases that a run is recognised by
 
 
 def identity_of(suite: Suite, database: Database) -> Json:
     """What a run keeps of its suite: its file, and hashes of some of its cases."""
-    cases = suite.all_cases.cases
+    cases = suite._all_cases.cases
     sample = cases[:: max(len(cases) // _SAMPLE, 1)]
     file = suite.path and path_from(database.path.parent, suite.path)
     return {"file": file, "cases": sorted(set(map(_hash_of, sample)))}
@@ -31,7 +31,7 @@ def runs_of(suite: Suite, database: Database) -> list[RunRecord]:
 
     @cache
     def own_cases() -> set[str]:
-        return set(map(_hash_of, suite.all_cases.cases))
+        return set(map(_hash_of, suite._all_cases.cases))
 
     def has_same_cases(then: Json) -> bool:
         shared = own_cases().intersection(then["cases"])

@@ -4,15 +4,15 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from workbench.core.cell import Cell
-from workbench.core.stats import mean
 from workbench.results.matrix import Column
+from workbench.util.stats import mean
 
 REVIEW_DROP = 0.05
 
 
 def points(cell: Cell) -> float | None:
     """The judges' mean score on their own scales. Where they only vote, a pass counts as 10."""
-    marks = [mark for mark in cell.marks if mark.by == "judge" and mark.score is not None]
+    marks = [mark for mark in cell.grader_results if mark.by == "judge" and mark.score is not None]
     scored = mean(mark.detail("points") for mark in marks)
     return mean(10 * (mark.score or 0) for mark in marks) if scored is None else scored
 
@@ -20,7 +20,7 @@ def points(cell: Cell) -> float | None:
 def dimension_means(cells: Iterable[Cell]) -> dict[str, float]:
     scores: dict[str, list[float]] = {}
     for cell in cells:
-        for mark in cell.marks:
+        for mark in cell.grader_results:
             for name, score in (mark.detail("dimensions") or {}).items():
                 scores.setdefault(name, []).append(score)
     return {name: sum(values) / len(values) for name, values in scores.items()}

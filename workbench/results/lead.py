@@ -3,9 +3,9 @@
 from itertools import combinations
 from typing import NamedTuple
 
-from workbench.core.formatting import p_value
-from workbench.core.stats import ALPHA, cases_to_settle, holm, mcnemar
 from workbench.results.matrix import Matrix
+from workbench.util.formatting import p_value
+from workbench.util.stats import ALPHA, cases_to_settle, holm, mcnemar
 
 
 class Lead(NamedTuple):
@@ -49,5 +49,5 @@ def winners_lead(matrix: Matrix) -> Lead | None:
 
 def _bits(matrix: Matrix, variant: str, status: str) -> int:
     """A bit for each case, set where it has this status."""
-    column = matrix.squares[variant]
+    column = matrix.case_results[variant]
     return int.from_bytes(bytes([c in column and column[c].status == status for c in matrix.cases]))

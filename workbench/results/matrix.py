@@ -10,9 +10,9 @@ from typing import Literal, NamedTuple
 from workbench.core.case import Case
 from workbench.core.cell import Cell, Status, failure_of
 from workbench.core.failures import CLASSES
-from workbench.core.gc_pause import gc_paused
 from workbench.core.prices import total_cost
-from workbench.core.stats import mean, wilson
+from workbench.util.gc_pause import gc_paused
+from workbench.util.stats import mean, wilson
 
 Change = Literal["regressed", "fixed", "unstable"]
 _CHANGES: dict[tuple[Status, Status], Change] = {
@@ -21,7 +21,7 @@ _CHANGES: dict[tuple[Status, Status], Change] = {
 }
 
 
-class Square(NamedTuple):
+class CaseResult(NamedTuple):
     """One variant on one case, over all its repeats."""
 
     status: Status
@@ -31,7 +31,7 @@ class Square(NamedTuple):
     cells: Sequence[Cell]
 
     @classmethod
-    def of(cls, cells: Sequence[Cell]) -> Square:
+    def of(cls, cells: Sequence[Cell]) -> CaseResult:
         """It passes if most repeats do, and has no result while missing ones could change that."""
         if len(cells) == 1:
             status = cells[0].status
@@ -54,7 +54,7 @@ class Square(NamedTuple):
         return next(cell for cell in self.cells if cell.status == self.status)
 
 
-Column = dict[str, Square]  # by case id
+Column = dict[str, CaseResult]  # by case id
 
 
 class Totals(NamedTuple):
@@ -137,8 +137,8 @@ class Matrix:
             self.columns[cell.variant].append(cell)
             self.cases[cell.case.id] = cell.case
             grouped[cell.variant].setdefault(cell.case.id, []).append(cell)
-        self.squares = {
-            variant: {case_id: Square.of(repeats) for case_id, repeats in column.items()}
+        self.case_results = {
+            variant: {case_id: CaseResult.of(repeats) for case_id, repeats in column.items()}
             for variant, column in grouped.items()
         }
 
@@ -169,7 +169,7 @@ class Matrix:
         return {
             tag: {
                 variant: Totals.of([cell for case_id in ids for cell in column[case_id].cells])
-                for variant, column in self.squares.items()
+                for variant, column in self.case_results.items()
             }
             for tag, ids in sorted(tagged.items())
         }
@@ -177,7 +177,7 @@ class Matrix:
     def baseline_of(self, variant: str) -> str:
         """What a variant is compared with. That is itself, if it is compared with nothing."""
         own = self._baselines.get(variant, self.baseline)
-        return own if own in self.squares else self.baseline
+        return own if own in self.case_results else self.baseline
 
     def is_baseline(self, variant: str) -> bool:
         others = (self.baseline_of(name) for name in self._baselines if name != variant)
@@ -187,11 +187,11 @@ class Matrix:
         return self.baseline_of(variant) != variant
 
     def changes(self, baseline: str, candidate: str) -> dict[str, Change]:
-        return changes_between(self.squares[baseline], self.squares[candidate])
+        return changes_between(self.case_results[baseline], self.case_results[candidate])
 
     @cached_property
     def against_baseline(self) -> dict[str, dict[str, Change]]:
-        changes = {name: self.changes(self.baseline_of(name), name) for name in self.squares}
+        changes = {name: self.changes(self.baseline_of(name), name) for name in self.case_results}
         for variant, case_id in self._unstable:
             if case_id in changes.get(variant, ()):
                 changes[variant][case_id] = "unstable"

@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 from workbench.core.cell import Cell
-from workbench.core.formatting import ago, counted, listed
 from workbench.core.model import Model
 from workbench.core.transcript import Transcript
-from workbench.core.values import shorten
 from workbench.engine.evaluator import Evaluator
 from workbench.engine.ratings import left_in_store
 from workbench.providers import provider_for
 from workbench.providers.batches import batch_api
 from workbench.suite.graders import every_part
+from workbench.util.formatting import ago, counted, listed
+from workbench.util.values import shorten
 
 
 def notes_on(evaluator: Evaluator) -> Iterator[str]:
@@ -25,7 +25,7 @@ def notes_on(evaluator: Evaluator) -> Iterator[str]:
         ratings = counted(len(left), "rating")
         yield f"The store has {ratings} that the suite's file lacks. Run `workbench review move`."
     yield from _on_served_models(evaluator)
-    if any(target.goes_on for target in targets.values()):
+    if any(target.multi_step for target in targets.values()):
         graded = {grader.of for grader in every_part(suite) if grader.of}
         for name, transcripts in _by_variant(evaluator.cells).items():
             yield from _on_reuse(name, transcripts)
@@ -77,7 +77,8 @@ def _on_data(name: str, transcripts: list[Transcript], graded: set[str]) -> Iter
 
 def _on_tools(name: str, transcripts: list[Transcript]) -> Iterator[str]:
     """It quotes no error, since one may hold a holdout case's text."""
-    failed = [step.answers for each in transcripts for step in each.steps if step.failed]
+    messages = (step.message for each in transcripts for step in each.steps)
+    failed = [message.answers for message in messages if message.failed]
     if failed:
         tools = shorten(", ".join(dict.fromkeys(call.name for call in failed if call)))
         yield f"In {name}, {counted(len(failed), 'tool call')} gave the model an error: {tools}."

@@ -10,25 +10,25 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from workbench.core.cell import Cell, transcript_of
+from workbench.core.cell import Cell
 from workbench.core.errors import InputError, Place, suggest
 from workbench.core.transcript import Transcript
-from workbench.core.values import Json, printable
 from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
 from workbench.engine.settings import Settings
 from workbench.engine.waiting import wait_for
 from workbench.files.export import export_rows
-from workbench.results.breaks import Remarks
 from workbench.results.classifying import classify
-from workbench.results.effort import Effort
-from workbench.results.figures import frames as tables
+from workbench.results.dataframes import cells as frames
+from workbench.results.dataframes import figures as tables
+from workbench.results.dataframes.spans import spans
+from workbench.results.debug_log import append_cells, archive_failures
 from workbench.results.figures.figures import Figures
 from workbench.results.lead import Lead, winners_lead
 from workbench.results.matrix import Matrix
 from workbench.results.notes import notes_on
-from workbench.results.run_log import append_cells, archive_failures
-from workbench.results.views import frames
+from workbench.results.regressions import GateNotes
+from workbench.results.usage import Usage
 from workbench.results.views.text import (
     aligned,
     error_note,
@@ -38,11 +38,13 @@ from workbench.results.views.text import (
     totals_rows,
 )
 from workbench.store import Notes
-from workbench.suite.cautions import cautions
 from workbench.suite.graders import context_of, needed_judge
 from workbench.suite.own_files import check_output
 from workbench.suite.spellings import read_graders
 from workbench.suite.suite import Suite, altered, pair_of, recorded_fields
+from workbench.suite.warnings import suite_warnings
+from workbench.templating.prompts import transcript_of
+from workbench.util.values import Json, printable
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -61,111 +63,116 @@ class Run:
     """The graded cells of one run. In a notebook it shows as a heatmap."""
 
     suite: Suite
-    graded: Sequence[Cell]
-    settings: Settings
-    effort: Effort = field(default_factory=Effort)
+    _cells: Sequence[Cell]
+    _settings: Settings
+    _usage: Usage = field(default_factory=Usage)
     run_id: str = field(default_factory=_new_id)
-    remarks: Remarks | None = None
-    in_report: bool = False
+    _gate_notes: GateNotes | None = None
+    _in_report: bool = False
 
     @cached_property
-    def grid(self) -> Matrix:
+    def _matrix(self) -> Matrix:
         suite = self.suite
         return Matrix(
-            self.graded,
+            self._cells,
             suite.baseline,
             suite.failure_classes,
             _unstable(self),
-            suite.baselines,
-            needs_gate=self.in_report,
+            suite._baselines,
+            needs_gate=self._in_report,
         )
 
     @cached_property
-    def figures(self) -> Figures:
-        return Figures(self.grid, recorded_fields(self.suite))
+    def _figures(self) -> Figures:
+        return Figures(self._matrix, recorded_fields(self.suite))
 
     @property
     def calls(self) -> int:
         """The requests made."""
-        return self.effort.calls
+        return self._usage.calls
 
     @property
     def cached(self) -> int:
         """The cells that came from the store."""
-        return self.effort.cached
+        return self._usage.cached
 
     @property
     def cost(self) -> float | None:
         """The dollars that this run spent, or None if that is unknown."""
-        return self.effort.cost
+        return self._usage.cost
 
     @property
     def judge_calls(self) -> int:
         """The judges' part of `calls`."""
-        return self.effort.judge_calls
+        return self._usage.judge_calls
 
     @property
     def judge_cost(self) -> float | None:
         """The judges' part of `cost`."""
-        return self.effort.judge_cost
+        return self._usage.judge_cost
 
     @property
     def possibly_billed(self) -> float:
         """The part of `cost` for calls that got no answer, each at the most that it could cost."""
-        return self.effort.possibly_billed
+        return self._usage.possibly_billed
 
     @cached_property
     def cells(self) -> DataFrame:
         """A row for each variant, case and repeat."""
-        return frames.cells(self.grid)
+        return frames.cells(self._matrix)
 
     @cached_property
     def summary(self) -> DataFrame:
         """A row for each variant, indexed by its name."""
-        return frames.summary(self.figures, self.suite.variants)
+        return frames.summary(self._figures, self.suite.variants)
 
     @cached_property
     def matrix(self) -> DataFrame:
         """The statuses, with cases down and variants across. Of repeats, the majority decides."""
-        return frames.statuses(self.grid)
+        return frames.statuses(self._matrix)
 
     @cached_property
     def grades(self) -> DataFrame:
         """A row for each cell and grader."""
-        return tables.grades(self.grid)
+        return tables.grades(self._matrix)
+
+    @cached_property
+    def spans(self) -> DataFrame:
+        """A row for each model call, tool call and step, with its parent, time, tokens and cost."""
+        return spans(self._cells, self.suite)
 
     @cached_property
     def cases(self) -> DataFrame:
         """A row for each case with all of its fields, to join on `case_id`."""
-        return tables.cases(self.grid)
+        return tables.cases(self._matrix)
 
     @cached_property
     def metrics(self) -> DataFrame:
         """Each variant's metrics, with 95% intervals: its graders', latency, tokens and cost."""
-        return tables.metrics(self.figures)
+        return tables.metrics(self._figures)
 
     def by_class(self, grader: str | None = None) -> DataFrame:
         """Precision, recall and F1 of each expected label, by a `label` or `choice` grader."""
-        return tables.by_class(self.grid, tables.classes_of(self.figures, self.suite, grader))
+        return tables.by_class(self._matrix, tables.classes_of(self._figures, self.suite, grader))
 
     def confusion(self, grader: str | None = None) -> DataFrame:
         """How often each expected label got each answer, or "no answer"."""
-        return tables.confusion(self.grid, tables.pairs_of(self.figures, self.suite, grader))
+        return tables.confusion(self._matrix, tables.pairs_of(self._figures, self.suite, grader))
 
     def by_field(self) -> DataFrame:
         """How often each field of a `fields` grader is right, and how often it is missing."""
-        return tables.by_field(self.figures, self.suite)
+        return tables.by_field(self._figures, self.suite)
 
     def by_grader(self) -> DataFrame:
         """Each variant's pass rate and mean score with each grader."""
-        return tables.by_grader(self.figures)
+        return tables.by_grader(self._figures)
 
     def by(self, column: str) -> DataFrame:
         """The pass rate for each value of a case field, or of `tags`.
 
         `worse` marks a slice that got worse beyond chance while the total did not.
         """
-        return tables.by_column(self.figures, str(column))
+        return tables.by_column(self._figures, str(column))
 
     @property
     def winner(self) -> str | None:
@@ -173,19 +180,19 @@ class Run:
 
         There is none on a tie, or while errors could change it.
         """
-        return self.grid.winner
+        return self._matrix.winner
 
     @cached_property
     def lead(self) -> Lead | None:
         """Whether the winner's lead is more than noise: `over`, `p_value`, `significant`, and the
         `cases_needed` to settle it."""
-        return winners_lead(self.grid)
+        return winners_lead(self._matrix)
 
     @property
     def complete(self) -> bool:
         """False if an error, an interrupt or a limit left cells without a result."""
-        unresolved = any(totals.unresolved for totals in self.grid.totals.values())
-        return self.effort.stopped is None and not unresolved
+        unresolved = any(totals.unresolved for totals in self._matrix.totals.values())
+        return self._usage.stopped is None and not unresolved
 
     def regrade(self, graders: object) -> Run:
         """A new Run of the same replies, with these graders in place of the suite's.
@@ -196,11 +203,11 @@ class Run:
         suite = altered(self.suite, graders=read_graders(graders, Place(path="graders"), context))
 
         async def grade(job: Job) -> Run:
-            evaluator = Evaluator(suite, job, self.graded)
+            evaluator = Evaluator(suite, job, self._cells)
             await evaluator.fill()
             return run_of(evaluator)
 
-        return wait_for(grade, self.settings.model_copy(update={"fresh": False}))
+        return wait_for(grade, self._settings.model_copy(update={"fresh": False}))
 
     def classify(self) -> Run:
         """A new Run in which the suite's judge has classed the failures that no rule decides."""
@@ -209,20 +216,20 @@ class Run:
         async def work(job: Job) -> Run:
             return await classified(self, job)
 
-        cap = self.settings.max_cost
+        cap = self._settings.max_cost
         left = None if cap is None else max(cap - (self.cost or 0), 0)
-        return wait_for(work, self.settings.model_copy(update={"max_cost": left}))
+        return wait_for(work, self._settings.model_copy(update={"max_cost": left}))
 
     def diff(self, baseline: str | None = None, candidate: str | None = None) -> DataFrame:
         """A row for each case that regressed or was fixed, with both outputs.
 
         The defaults are the suite's baseline and the last other variant.
         """
-        return frames.diff(self.grid, *pair_of(self.suite, baseline, candidate))
+        return frames.diff(self._matrix, *pair_of(self.suite, baseline, candidate))
 
     def transcript(self, variant: str, case_id: str, repeat: int = 0) -> Transcript:
         """A cell's whole conversation: its `messages`, `tool_calls`, `output` and `data`."""
-        column = self.grid.squares[self.suite.variant(variant).name]
+        column = self._matrix.case_results[self.suite.variant(variant).name]
         if (case_id := str(case_id)) not in column:
             raise InputError(f"there is no case {case_id!r}. {suggest(case_id, column)}")
         if not 0 <= repeat < len(cells := column[case_id].cells):
@@ -233,38 +240,38 @@ class Run:
 
     def reliability(self) -> DataFrame:
         """For each variant and `k`: the chance that k tries of a case all pass, and any does."""
-        return frames.reliability(self.grid)
+        return frames.reliability(self._matrix)
 
     def export(self, path: str | Path) -> None:
         """Write `cells` as CSV, JSONL or XLSX, by the path's ending."""
         check_output(self.suite, Path(path))
-        export_rows([c.row(self.suite.failure_classes) for c in self.graded], Path(path))
+        export_rows([c.row(self.suite.failure_classes) for c in self._cells], Path(path))
 
     def save(self, path: str | Path) -> None:
         """Write the whole run as one JSON file, which `wb.load_run` opens anywhere."""
-        from workbench.results.run_file import Contents, write_run
+        from workbench.results.saved_run import Contents, write_run
 
         check_output(self.suite, Path(path).expanduser())
-        whole = Contents(self.suite, [*self.graded], self.effort, self.run_id, self.remarks)
+        whole = Contents(self.suite, [*self._cells], self._usage, self.run_id, self._gate_notes)
         write_run(Path(path).expanduser(), whole)
 
     def export_log(self, path: str | Path) -> None:
         """Append the cells to a debug log."""
-        append_cells(self.suite, (c for c in self.graded if c.status != "pending"), Path(path))
+        append_cells(self.suite, (c for c in self._cells if c.status != "pending"), Path(path))
 
     def archive_failures(self, folder: str | Path) -> dict[str, Path]:
         """Append the failures to a debug log for each class, and return those files."""
-        return archive_failures(self.suite, self.grid, Path(folder))
+        return archive_failures(self.suite, self._matrix, Path(folder))
 
     def chart(self, kind: str = "pass_rate") -> Figure:
         """A plotly figure: `pass_rate`, `tags`, `cost`, `frontier`, `failures` or `confusion`."""
         from workbench.results.views.charts import CHARTS, confusion
 
         if kind == "confusion":
-            return confusion(tables.pairs_of(self.figures, self.suite, None))
+            return confusion(tables.pairs_of(self._figures, self.suite, None))
         if kind not in CHARTS:
             raise InputError(f"there is no chart {kind!r}. {suggest(kind, [*CHARTS, 'confusion'])}")
-        return CHARTS[kind](self.grid)
+        return CHARTS[kind](self._matrix)
 
     def to_dict(self) -> Json:
         """What `workbench run --json` prints."""
@@ -276,28 +283,28 @@ class Run:
             "possibly_billed": self.possibly_billed,
             "judge_calls": self.judge_calls,
             "judge_cost": self.judge_cost,
-            "failures": self.grid.failure_counts(),
+            "failures": self._matrix.failure_counts(),
             "failure_labels": {
                 label: {name: len(case_ids) for name, case_ids in own.items()}
-                for label, own in self.grid.labelled.items()
+                for label, own in self._matrix.labelled.items()
             },
             "winner": self.winner,
             "lead": self.lead and self.lead._asdict(),
             "baseline": self.suite.baseline,
             "complete": self.complete,
-            "variants": frames.variant_records(self.figures, self.suite.variants),
+            "variants": frames.variant_records(self._figures, self.suite.variants),
             "metrics": {
                 variant: {name: metric._asdict() for name, metric in own.items()}
-                for variant, own in self.figures.metrics.items()
+                for variant, own in self._figures.metrics.items()
             },
-            **frames.figure_records(self.figures),
+            **frames.figure_records(self._figures),
         }
 
     def __repr__(self) -> str:
         lines = [f"{self.suite.name}: {headline_of(self)}", *filter(None, [str(self.lead or "")])]
-        table = aligned(totals_rows(self.grid, self.remarks))
+        table = aligned(totals_rows(self._matrix, self._gate_notes))
         return printable(
-            "\n".join([*lines, *warnings_of(self), *table, *figure_lines(self.figures)])
+            "\n".join([*lines, *warnings_of(self), *table, *figure_lines(self._figures)])
         )
 
     def _repr_html_(self) -> str:
@@ -307,40 +314,42 @@ class Run:
 def run_of(evaluator: Evaluator) -> Run:
     """The cells as they stand. Any thread may ask."""
     suite, job = evaluator.suite, evaluator.job
-    suite.files_read.paths |= job.files_read.paths.copy()
+    suite._files_read.paths |= job.files_read.paths.copy()
     notes = list(notes_on(evaluator))
     cells = Notes(job.database, suite.name).onto(evaluator.cells)
     return Run(
-        suite, cells, job.settings, Effort(notes=notes).plus(job), in_report=job.report is not None
+        suite, cells, job.settings, Usage(notes=notes).plus(job), _in_report=job.report is not None
     )
 
 
 async def classified(run: Run, job: Job) -> Run:
-    cells, notes = await classify(job, run.suite, run.graded, run.run_id)
-    effort = run.effort._replace(notes=[*run.effort.notes, *notes])
-    return replace(run, graded=cells, effort=effort.plus(job))
+    cells, notes = await classify(job, run.suite, run._cells, run.run_id)
+    usage = run._usage._replace(notes=[*run._usage.notes, *notes])
+    return replace(run, _cells=cells, _usage=usage.plus(job))
 
 
 def cut_short(run: Run, why: str | None) -> Run:
-    return replace(run, effort=run.effort._replace(stopped=run.effort.stopped or why))
+    return replace(run, _usage=run._usage._replace(stopped=run._usage.stopped or why))
 
 
 def headline_of(run: Run) -> str:
-    held_back = (case.split == "holdout" and not case.retired for case in run.suite.all_cases.cases)
+    held_back = (
+        case.split == "holdout" and not case.retired for case in run.suite._all_cases.cases
+    )
     dev_only = any(held_back) and all(case.split == "dev" for case in run.suite.cases)
-    return headline(run.grid, run.remarks, dev_only=dev_only)
+    return headline(run._matrix, run._gate_notes, dev_only=dev_only)
 
 
 def warnings_of(run: Run) -> list[str]:
     """Why cells have no result, and why results may mislead."""
-    pending = any(totals.pending for totals in run.grid.totals.values())
+    pending = any(totals.pending for totals in run._matrix.totals.values())
     not_run = "Incomplete: some cells have not been run." if pending else ""
-    gaps = stop_note(run.grid, run.effort.stopped) or not_run, error_note(run.grid)
+    gaps = stop_note(run._matrix, run._usage.stopped) or not_run, error_note(run._matrix)
     return [
         *filter(None, gaps),
-        *map(str, run.figures.worse_slices),
-        *run.effort.notes,
-        *cautions(run.suite),
+        *map(str, run._figures.worse_slices),
+        *run._usage.notes,
+        *suite_warnings(run.suite),
     ]
 
 
@@ -349,20 +358,20 @@ def page_of(run: Run, most_squares: int = _MOST_SQUARES, scripts: bool = True) -
 
     texts = {"headline": headline_of(run), "lead": run.lead, "warnings": warnings_of(run)}
     return heatmap_html(
-        run.figures, run.suite, run.remarks, most_squares, scripts, effort=run.effort, **texts
+        run._figures, run.suite, run._gate_notes, most_squares, scripts, usage=run._usage, **texts
     )
 
 
-def with_remarks(run: Run, remarks: Remarks) -> Run:
+def with_gate_notes(run: Run, gate_notes: GateNotes) -> Run:
     """Its grid and figures are worked out again only if the remarks change them."""
-    remarked = replace(run, remarks=remarks)
+    remarked = replace(run, _gate_notes=gate_notes)
     if _unstable(remarked) == _unstable(run):
-        vars(remarked).update(grid=run.grid, figures=run.figures)
+        vars(remarked).update(_matrix=run._matrix, _figures=run._figures)
     return remarked
 
 
 def _unstable(run: Run) -> list[tuple[str, str]]:
-    flips = run.remarks.flips if run.remarks else {}
+    flips = run._gate_notes.flips if run._gate_notes else {}
     return [cell for cell, finding in flips.items() if finding.outcome == "unstable"]
 
 

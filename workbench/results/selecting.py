@@ -3,10 +3,10 @@
 from itertools import islice
 
 from workbench.core.errors import InputError
-from workbench.core.formatting import counted
 from workbench.engine.settings import Settings
-from workbench.results.recording import past_runs
+from workbench.results.past_runs import past_runs
 from workbench.suite.suite import Names, Suite
+from workbench.util.formatting import counted
 
 _MOST_RUNS = 50
 
@@ -40,7 +40,7 @@ def _failed(suite: Suite, settings: Settings) -> list[str]:
     others: dict[tuple[str, str], str] = {}
     case_ids = {case.id for case in suite.cases}
     for run in islice(past_runs(suite, settings), _MOST_RUNS) if settings.folder.is_dir() else ():
-        for name, column in run.grid.squares.items():
+        for name, column in run._matrix.case_results.items():
             for case_id in case_ids & column.keys():
                 if column[case_id].status != "pending":
                     latest = own if name in suite.variants else others

@@ -7,11 +7,12 @@ from workbench.store.holdout_uses import note_holdout_use
 from workbench.store.notes import Notes
 from workbench.store.ratings import Ratings
 from workbench.store.renewals import Renewals
-from workbench.store.replies import Replies, Sample, Slot
+from workbench.store.replies import CacheKey, Replies
 from workbench.store.runs import RunRecord, Runs
 
 __all__ = [
     "Batches",
+    "CacheKey",
     "Claim",
     "Database",
     "Notes",
@@ -21,7 +22,5 @@ __all__ = [
     "Replies",
     "RunRecord",
     "Runs",
-    "Sample",
-    "Slot",
     "note_holdout_use",
 ]

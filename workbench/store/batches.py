@@ -4,7 +4,7 @@ import json
 from typing import Any, NamedTuple
 
 from workbench.store.database import Database
-from workbench.store.replies import Slot
+from workbench.store.replies import CacheKey
 
 
 class OpenBatch(NamedTuple):
@@ -13,7 +13,7 @@ class OpenBatch(NamedTuple):
     mark: str
     created: float
     id: str | None
-    items: dict[Slot, Any]
+    items: dict[CacheKey, Any]
 
 
 class Batches:
@@ -34,7 +34,12 @@ class Batches:
             (self._model,),
         )
         return [
-            OpenBatch(mark, created, known_as, {Slot(*slot): s for slot, s in json.loads(items)})
+            OpenBatch(
+                mark,
+                created,
+                known_as,
+                {CacheKey(*cache_key): s for cache_key, s in json.loads(items)},
+            )
             for mark, created, known_as, items in rows
         ]
 

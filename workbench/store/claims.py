@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from workbench.core.errors import StoreError
-from workbench.core.values import digest
-from workbench.store.replies import Slot
+from workbench.store.replies import CacheKey
+from workbench.util.values import digest
 
 if sys.platform != "win32":
     import fcntl
@@ -27,14 +27,14 @@ class Claim(NamedTuple):
 
     file: Path
     model: int
-    slot: int = _ALL
+    cache_key: int = _ALL
 
     @classmethod
     def on_all(cls, folder: Path, model: str) -> "Claim":
         return cls(folder.resolve() / "claims", int(digest(model)[:4], 16))
 
-    def on(self, slot: Slot) -> "Claim":
-        return Claim(self.file, self.model, int(digest(slot)[: _SLOT_BITS // 4], 16))
+    def on(self, cache_key: CacheKey) -> "Claim":
+        return Claim(self.file, self.model, int(digest(cache_key)[: _SLOT_BITS // 4], 16))
 
     def take(self) -> bool:
         """False if another has it."""
@@ -62,7 +62,7 @@ class Claim(NamedTuple):
         held = _HELD[self.file][1]
         if self[1:] in held or (self.model, _ALL) in held:
             return False
-        if self.slot == _ALL and any(model == self.model for model, _ in held):
+        if self.cache_key == _ALL and any(model == self.model for model, _ in held):
             return False
         self._lock(True)
         held.add(self[1:])
@@ -70,9 +70,11 @@ class Claim(NamedTuple):
 
     def _lock(self, on: bool) -> None:
         if sys.platform != "win32":
-            start = (self.model << _SLOT_BITS) + max(self.slot, 0)
+            start = (self.model << _SLOT_BITS) + max(self.cache_key, 0)
             how = fcntl.LOCK_EX | fcntl.LOCK_NB if on else fcntl.LOCK_UN
-            fcntl.lockf(_HELD[self.file][0], how, 2**_SLOT_BITS if self.slot == _ALL else 1, start)
+            fcntl.lockf(
+                _HELD[self.file][0], how, 2**_SLOT_BITS if self.cache_key == _ALL else 1, start
+            )
 
     def _tidy(self) -> None:
         if self.file in _HELD and not _HELD[self.file][1]:

@@ -87,5 +87,8 @@ STEPS: tuple[tuple[str, ...], ...] = (
     (
         "ALTER TABLE replies ADD COLUMN reasoning TEXT NOT NULL DEFAULT ''",
         "ALTER TABLE replies ADD COLUMN cost_is_billed INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE replies ADD COLUMN app_details TEXT",
+        """UPDATE replies SET app_details = raw, raw = NULL
+            WHERE raw LIKE '{"data": %'""",
     ),
 )

@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 from workbench.core.cell import Cell, Note
-from workbench.core.secrets import Secrets
-from workbench.core.values import digest, encodable
 from workbench.store.database import Database
+from workbench.util.secrets import Secrets
+from workbench.util.values import digest, encodable
 
 
 class Notes:
@@ -16,7 +17,7 @@ class Notes:
     def write(self, cell: Cell, note: Note) -> None:
         """An empty note removes the one that is there."""
         key = self._suite, cell.variant, cell.case.id, _answer_of(cell)
-        texts = [encodable(Secrets().out_of(text.strip())) for text in note]
+        texts = [encodable(Secrets().out_of(text.strip())) for text in (note.text, note.label)]
         if any(texts):
             statement = "INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?, ?, ?, ?)"
             self._database.write(statement, (*key, time.time(), *texts))
@@ -44,7 +45,7 @@ class Notes:
 
         def noted(cell: Cell) -> Cell:
             own = notes.get((cell.variant, cell.case.id))
-            return cell._replace(note=own.get(_answer_of(cell)) if own else None)
+            return replace(cell, note=own.get(_answer_of(cell)) if own else None)
 
         return tuple(
             noted(c) if c.note or (notes and (c.variant, c.case.id) in notes) else c for c in cells

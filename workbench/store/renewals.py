@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from workbench.store.database import Database
-from workbench.store.replies import Slot
+from workbench.store.replies import CacheKey
 
 HOURS = 12  # for which a fresh run resumes: less than a day, so that each night samples afresh
 
@@ -30,16 +30,16 @@ class Renewals:
     def __init__(self, database: Database, owner: str, began: float) -> None:
         self._database, self._owner, self._began = database, owner, began
 
-    def current(self) -> dict[Slot, Renewal]:
+    def current(self) -> dict[CacheKey, Renewal]:
         rows = self._database.read("SELECT key, sample, since, owner FROM renewals")
         resumes_from = time.time() - HOURS * 3600
         return {
-            Slot(key, "", sample): Renewal(since, owner is not None and since > resumes_from)
+            CacheKey(key, "", sample): Renewal(since, owner is not None and since > resumes_from)
             for key, sample, since, owner in rows
         }
 
-    def take_on(self, slots: Mapping[Slot, float]) -> None:
-        self._write("REPLACE", slots, self._owner)
+    def take_on(self, cache_keys: Mapping[CacheKey, float]) -> None:
+        self._write("REPLACE", cache_keys, self._owner)
 
     def finish(self) -> None:
         """The next fresh run starts anew. A sample that met an error stays stale."""
@@ -52,7 +52,7 @@ class Renewals:
     def leave_unfinished(self) -> None:
         self._database.write("UPDATE renewals SET owner = '' WHERE owner = ?", (self._owner,))
 
-    def undo_if_untouched(self, earlier: Mapping[Slot, Renewal]) -> None:
+    def undo_if_untouched(self, earlier: Mapping[CacheKey, Renewal]) -> None:
         """A run that got no reply leaves no mix of old and new, so the `earlier` renewals stand."""
         with self._database.transaction():
             newest = self._database.read("SELECT created FROM replies ORDER BY id DESC LIMIT 1")
@@ -61,11 +61,20 @@ class Renewals:
             self._database.write(
                 "DELETE FROM renewals WHERE owner = ? AND since = ?", (self._owner, self._began)
             )
-            since = {slot: each.since for slot, each in earlier.items() if each.since < self._began}
+            since = {
+                cache_key: each.since
+                for cache_key, each in earlier.items()
+                if each.since < self._began
+            }
             self._write("INSERT OR IGNORE", since, None)
 
-    def _write(self, verb: str, slots: Mapping[Slot, float], owner: str | None) -> None:
-        rows = json.dumps([(slot.key, slot.sample, since) for slot, since in slots.items()])
+    def _write(self, verb: str, cache_keys: Mapping[CacheKey, float], owner: str | None) -> None:
+        rows = json.dumps(
+            [
+                (cache_key.request_hash, cache_key.sample, since)
+                for cache_key, since in cache_keys.items()
+            ]
+        )
         self._database.write(
             f"{verb} INTO renewals SELECT json_extract(value, '$[0]'), "
             "json_extract(value, '$[1]'), json_extract(value, '$[2]'), ? FROM json_each(?)",

@@ -3,91 +3,138 @@
 import json
 import time
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 from workbench.core.messages import ToolCall
-from workbench.core.model import Reply
+from workbench.core.reply import Reply, Sample
+from workbench.store.codecs import earlier
+from workbench.store.codecs.messages import decode_call, encode_call
 from workbench.store.database import Database
-
-_REPLY = (
-    "text, finish, tool_calls, model, input_tokens, cached_tokens, output_tokens, "
-    "reasoning_tokens, latency_ms, cost, batched, raw, reasoning, cost_is_billed"
-)
+from workbench.util.values import Json
 
 
-class Slot(NamedTuple):
-    """One sample of one request. A series keeps samples that serve one purpose together."""
+class CacheKey(NamedTuple):
+    """Where one sample of one request is stored.
 
-    key: str
+    A series keeps together the samples that serve one purpose, such as confirming a regression.
+    A request's first samples have none.
+    """
+
+    request_hash: str
     series: str = ""
     sample: int = 0
 
 
-class Sample(NamedTuple):
-    """A reply and its row in the store. `cached` is false if this run paid for it."""
+class _Columns(NamedTuple):
+    """A reply, as the table's columns hold it."""
 
-    reply: Reply
-    id: int | None = None
-    cached: bool = False
-    created: float | None = None  # of a cached one
+    text: str
+    finish: Any
+    tool_calls: str | None
+    model: str | None
+    input_tokens: int | None
+    cached_tokens: int | None
+    output_tokens: int | None
+    reasoning_tokens: int | None
+    latency_ms: float | None
+    cost: float | None
+    batched: bool
+    raw: str | None
+    reasoning: str
+    cost_is_billed: bool
+
+
+_NAMES = ", ".join(_Columns._fields)
+_INSERT = (
+    f"INSERT INTO replies (key, series, sample, created, app_details, {_NAMES}) "
+    f"VALUES (?, ?, ?, ?, ?{', ?' * len(_Columns._fields)})"
+)
 
 
 class Replies:
+    """The store's table of replies."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, slot: Slot, reply: Reply) -> int:
+    def add(self, cache_key: CacheKey, reply: Reply, app_details: Json | None = None) -> int:
         """Commit a reply, and return its id."""
-        calls = [call.as_json() for call in reply.tool_calls]
-        return self._database.write(
-            f"INSERT INTO replies (key, series, sample, created, {_REPLY}) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (
-                *slot,
-                time.time(),
-                reply.text,
-                reply.finish,
-                json.dumps(calls, default=str) if calls else None,
-                reply.model,
-                reply.input_tokens,
-                reply.cached_tokens,
-                reply.output_tokens,
-                reply.reasoning_tokens,
-                reply.latency_ms,
-                reply.cost,
-                reply.batched,
-                reply.raw and json.dumps(reply.raw, default=str),
-                reply.reasoning,
-                reply.cost_is_billed,
-            ),
-        )
+        values = (*cache_key, time.time(), _as_json(app_details), *_encode(reply))
+        return self._database.write(_INSERT, values)
 
-    def newest(self, slots: Collection[Slot], since: float = 0) -> dict[Slot, Sample]:
-        """The newest reply in each of the slots that has one from this time or later."""
-        keys: dict[str, set[str]] = defaultdict(set)
-        for slot in slots:
-            keys[slot.series].add(slot.key)
+    def newest(self, cache_keys: Collection[CacheKey], since: float = 0) -> dict[CacheKey, Sample]:
+        """The newest reply under each of the keys that has one from this time or later."""
+        hashes_by_series: dict[str, set[str]] = defaultdict(set)
+        for cache_key in cache_keys:
+            hashes_by_series[cache_key.series].add(cache_key.request_hash)
         found = {}
-        for series, wanted in keys.items():
-            for key, sample, row_id, created, *fields in self._database.read(
-                f"SELECT key, sample, max(id), created, {_REPLY} FROM replies "
+        for series, hashes in hashes_by_series.items():
+            rows = self._database.read(
+                f"SELECT key, sample, max(id), created, app_details, {_NAMES} FROM replies "
                 "WHERE key IN (SELECT value FROM json_each(?)) AND series = ? AND created >= ? "
                 "GROUP BY key, sample",
-                (json.dumps(sorted(wanted)), series, since),  # in the index's order, for speed
-            ):
-                found[Slot(key, series, sample)] = Sample(_reply(*fields), row_id, True, created)
+                (json.dumps(sorted(hashes)), series, since),  # in the index's order, for speed
+            )
+            for request_hash, sample, row_id, created, app_details, *columns in rows:
+                found[CacheKey(request_hash, series, sample)] = Sample(
+                    reply=_decode(_Columns._make(columns)),
+                    id=row_id,
+                    cached=True,
+                    created=created,
+                    app_details=app_details and json.loads(app_details),
+                )
         return found
 
-    def with_ids(self, costs: Mapping[int, float | None]) -> dict[int, Reply]:
-        """The replies with these ids, each at the cost given for it."""
-        query = f"SELECT id, {_REPLY} FROM replies WHERE id IN (SELECT value FROM json_each(?))"
-        rows = self._database.read(query, (json.dumps(list(costs)),))
-        return {row[0]: _reply(*row[1:-5], costs[row[0]], *row[-4:]) for row in rows}
+    def with_ids(self, ids: Iterable[int]) -> dict[int, Reply]:
+        query = f"SELECT id, {_NAMES} FROM replies WHERE id IN (SELECT value FROM json_each(?))"
+        rows = self._database.read(query, (json.dumps(list(ids)),))
+        return {row_id: _decode(_Columns._make(columns)) for row_id, *columns in rows}
 
 
-def _reply(text: str, finish: Any, tool_calls: str | None, *rest: Any) -> Reply:
-    calls = tuple(map(ToolCall.from_json, json.loads(tool_calls))) if tool_calls else ()
-    *usage, batched, raw, reasoning, cost_is_billed = rest
-    facts: Any = (*usage, bool(batched), raw and json.loads(raw), reasoning, bool(cost_is_billed))
-    return Reply(text, finish, calls, *facts)
+def _encode(reply: Reply) -> _Columns:
+    return _Columns(
+        text=reply.text,
+        finish=reply.finish,
+        tool_calls=_as_json([encode_call(call) for call in reply.tool_calls]),
+        model=reply.model,
+        input_tokens=reply.input_tokens,
+        cached_tokens=reply.cached_tokens,
+        output_tokens=reply.output_tokens,
+        reasoning_tokens=reply.reasoning_tokens,
+        latency_ms=reply.latency_ms,
+        cost=reply.cost,
+        batched=reply.batched,
+        raw=_as_json(reply.raw),
+        reasoning=reply.reasoning,
+        cost_is_billed=reply.cost_is_billed,
+    )
+
+
+def _decode(row: _Columns) -> Reply:
+    return Reply(
+        text=row.text,
+        finish=row.finish,
+        tool_calls=tuple(map(_tool_call, json.loads(row.tool_calls))) if row.tool_calls else (),
+        model=row.model,
+        input_tokens=row.input_tokens,
+        cached_tokens=row.cached_tokens,
+        output_tokens=row.output_tokens,
+        reasoning_tokens=row.reasoning_tokens,
+        latency_ms=row.latency_ms,
+        cost=row.cost,
+        batched=bool(row.batched),
+        raw=row.raw and json.loads(row.raw),
+        reasoning=row.reasoning,
+        cost_is_billed=bool(row.cost_is_billed),
+    )
+
+
+def _tool_call(data: Any) -> ToolCall:
+    if isinstance(data, list):
+        data = earlier.tool_call(data)
+    return decode_call(data)
+
+
+def _as_json(value: object) -> str | None:
+    return json.dumps(value, default=str) if value else None

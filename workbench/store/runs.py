@@ -9,16 +9,21 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from workbench.core.case import Case
-from workbench.core.cell import Cell, Mark
-from workbench.core.failures import TIMED_OUT, Failure
-from workbench.core.gc_pause import gc_paused
-from workbench.core.recorded import recorded_reply
-from workbench.core.values import Json, as_text
+from workbench.core.cell import Cell
+from workbench.store.attachments import keep_files, read_file
+from workbench.store.codecs import earlier
+from workbench.store.codecs.cells import (
+    decode_case,
+    decode_cell,
+    encode_case,
+    encode_cell,
+    replies_of,
+)
+from workbench.store.codecs.traces import Stored
 from workbench.store.database import Database
 from workbench.store.replies import Replies
-from workbench.store.transcripts import keep_files, packed, read_file, unpacked
-
-_FAILURE_AT, _TRANSCRIPT_AT = 12, 13  # in a cell's row, which may end before either
+from workbench.util.gc_pause import gc_paused
+from workbench.util.values import Json, as_text
 
 
 class RunRecord(NamedTuple):
@@ -44,21 +49,9 @@ class Runs:
         other_replies: Set[int],
     ) -> None:
         """`other_replies` are those that it used besides its cells', such as its judges'."""
-        used = sorted(other_replies | {cell.reply_id for cell in cells if cell.reply_id})
-        position = {case.id: index for index, case in enumerate(cases)}
-        case_rows = [
-            (c.id, dict(c.fields), c.tags, c.priority, c.split, c.threshold) for c in cases
-        ]
-        cell_rows = [
-            (
-                *(cell.variant, position[cell.case.id], cell.repeat, cell.status),
-                *(cell.reply_id, cell.reply and cell.reply.cost),
-                *(cell.reply.text if cell.reply and cell.reply_id is None else None, cell.cached),
-                *(cell.score, cell.reason, cell.answer, cell.marks, cell.failure),
-                *_rest_of(cell),
-            )
-            for cell in cells
-        ]
+        case_rows = [encode_case(case) for case in cases]
+        cell_rows = [encode_cell(cell, by_id=True) for cell in cells]
+        used = sorted(other_replies | set(replies_of(cell_rows)))
         with self._database.transaction():
             blobs = self._put(case_rows), self._put(cell_rows), self._put(used)
             self._database.write(
@@ -90,30 +83,19 @@ class Runs:
         """A run's cases and its cells. No case has graders, but those given by its id."""
         [hashes] = self._database.read("SELECT cases, cells FROM runs WHERE id = ?", (run_id,))
         case_rows, cell_rows = map(self._get, hashes)
-        cases = [
-            Case(
-                case_id,
-                fields,
-                (graders or {}).get(case_id, ()),
-                tuple(tags),
-                priority,
-                split,
-                threshold=threshold,
-            )
-            for case_id, fields, tags, priority, split, threshold in case_rows
-        ]
-        replies = Replies(self._database).with_ids({row[4]: row[5] for row in cell_rows if row[4]})
-        read, cells = partial(read_file, self._database.path.parent), []
-        for row in cell_rows:
-            variant, index, repeat, status, reply_id, _, text, *grading, marks, kind = _whole(row)
-            transcript, printed = [*row[_TRANSCRIPT_AT:], None, None][:2]
-            talk = unpacked(transcript, read) if transcript else None
-            reply = replies.get(reply_id) if text is None else recorded_reply(cases[index], text)
-            answered = repeat, status, talk.reply if talk else reply, reply_id
-            graded: Any = *grading, tuple([Mark(*m) for m in marks]), kind and Failure(*kind), talk
-            cell = Cell(variant, cases[index], *answered, *graded)
-            cells.append(cell.with_printed(*printed) if printed else cell)
-        return cases, cells
+        if case_rows and isinstance(case_rows[0], list):
+            case_rows = [earlier.case(row) for row in case_rows]
+        graders = graders or {}
+        cases = [decode_case(row, graders=graders.get(row["id"], ())) for row in case_rows]
+        if cell_rows and isinstance(cell_rows[0], list):
+            cell_rows = [earlier.stored_cell(row, cases) for row in cell_rows]
+        stored = Stored(
+            replies=Replies(self._database).with_ids(replies_of(cell_rows)),
+            read_file=partial(read_file, self._database.path.parent),
+            has_ids=True,
+        )
+        by_id = {case.id: case for case in cases}
+        return cases, [decode_cell(row, by_id, stored) for row in cell_rows]
 
     def replies_in_use(self) -> set[int]:
         hashes = self._database.read("SELECT DISTINCT replies FROM runs")
@@ -133,18 +115,3 @@ class Runs:
     def _get(self, key: str) -> Any:
         [(content,)] = self._database.read("SELECT content FROM blobs WHERE hash = ?", (key,))
         return json.loads(zlib.decompress(content))
-
-
-def _rest_of(cell: Cell) -> list[object]:
-    """The end of a cell's row: its transcript and what it printed, as far as it has them."""
-    transcript = cell.transcript and packed(cell.transcript)
-    if cell.printed:
-        return [transcript, cell.printed]
-    return [transcript] if transcript else []
-
-
-def _whole(row: list[Any]) -> list[Any]:
-    """Before format 3, a row ends with its marks, and only its reason shows a timeout."""
-    if row[_FAILURE_AT:]:
-        return row[:_TRANSCRIPT_AT]
-    return [*row, TIMED_OUT if row[3] == "error" and row[9].startswith("timed out") else None]

@@ -10,14 +10,14 @@ from typing import Any
 
 from workbench.core.case import Case
 from workbench.core.errors import Place
-from workbench.core.lists import listed_values
-from workbench.core.values import as_number, as_text, fold, is_blank
 from workbench.files.delimited import NO_SEPARATOR, find_dialect, records
 from workbench.files.export import is_formula
 from workbench.files.rows import HEADER_WITHIN, find_header
 from workbench.files.tables import JSON_SUFFIXES, holds_json_lines, parse_json
 from workbench.files.yaml_edit import editable, rewritten
 from workbench.files.yaml_tree import parse_yaml
+from workbench.util.lists import listed_values
+from workbench.util.values import as_number, as_text, fold, is_blank
 
 REMOVED = object()
 Corrections = Mapping[Case, Any]  # each case's new expected value, or REMOVED

@@ -9,8 +9,12 @@ from functools import lru_cache, partial
 
 from workbench.core.case import DESCRIPTIVE, PRIORITIES, SPLITS, Case, inputs_of
 from workbench.core.errors import Place, suggest
-from workbench.core.lists import listed_values
-from workbench.core.values import (
+from workbench.files.rows import Row
+from workbench.graders.base import Context
+from workbench.suite.option_files import read_option_of_case
+from workbench.suite.spellings import GRADER_FIELDS, case_graders
+from workbench.util.lists import listed_values
+from workbench.util.values import (
     NO,
     YES,
     Json,
@@ -22,10 +26,6 @@ from workbench.core.values import (
     is_blank,
     quote,
 )
-from workbench.files.rows import Row
-from workbench.graders.base import Context
-from workbench.suite.option_files import read_option_of_case
-from workbench.suite.spellings import GRADER_FIELDS, case_graders
 
 KNOWN_FIELDS = DESCRIPTIVE | {"input"}
 _SETTINGS = {"priority": PRIORITIES, "split": SPLITS, "retired": YES + NO}

@@ -5,16 +5,17 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Iterable, Sequence
 
+from workbench.conversations.script import script_in
 from workbench.core.case import Case
 from workbench.core.errors import suggest
-from workbench.core.flaws import flaw
-from workbench.core.script import script_in
-from workbench.core.template import template
-from workbench.core.variant import Variant
+from workbench.core.variant import AppVariant, MultiTurnVariant, RecordedVariant, Variant, apps_of
 from workbench.graders.base import Grader
 from workbench.graders.trajectory import Trajectory
 from workbench.providers.tools import read_tools
+from workbench.suite.row_checks import flaw
 from workbench.targets import target_for
+from workbench.templating.prompts import history_ends_with_user
+from workbench.templating.template import template
 
 
 def check_fields(variant: Variant, cases: Sequence[Case]) -> None:
@@ -22,7 +23,7 @@ def check_fields(variant: Variant, cases: Sequence[Case]) -> None:
     # Most cases have the same fields, so one of each kind is enough.
     kinds = list({tuple(c.fields): c for c in reversed(cases) if not c.retired}.values())
     known = sorted({name for case in kinds for name in case.fields})
-    attached = variant.attach.fields if variant.attach else ()
+    attached = variant.attached_fields
     for name in (*variant.outputs, *attached, *filter(None, [variant.script])):
         if not any(name in case for case in kinds):
             raise variant.place.error(f"no case has the column {name!r}. {suggest(name, known)}")
@@ -31,7 +32,9 @@ def check_fields(variant: Variant, cases: Sequence[Case]) -> None:
         if not any(variant.history in case for case in kinds):
             hint = suggest(variant.history, known)
             raise variant.place.error(f"no case has the field {variant.history!r}. {hint}")
-        asking = [case for case in cases if not (case.retired or variant.ends_with_user(case))]
+        asking = [
+            case for case in cases if not (case.retired or history_ends_with_user(variant, case))
+        ]
         if (
             variant.user is None
             and variant.needs_input
@@ -42,8 +45,8 @@ def check_fields(variant: Variant, cases: Sequence[Case]) -> None:
                 "send after it. Add one of them."
             )
         templates = templates[:-1]  # rendering checks the user turn, where it is sent
-    for _, text in templates:
-        parsed = template(text, variant.syntax)
+    for turn in templates:
+        parsed = template(turn.content, variant.syntax)
         if variant.syntax != "plain":  # it may test for a name, so only rendering can tell
             continue
         for name in sorted(parsed.required | parsed.optional):
@@ -63,7 +66,7 @@ def check_fields(variant: Variant, cases: Sequence[Case]) -> None:
                 raise variant.place.error(
                     f"the template uses {name!r}, which no case has. {suggest(name, known)}{fix}"
                 )
-    if variant.talks or variant.environment or not variant.needs_input:
+    if _holds_conversations(variant) or variant.has_environment or not variant.needs_input:
         _check_each(variant, [case for case in cases if not case.retired])
 
 
@@ -77,7 +80,7 @@ def check_graders(
     graders: Iterable[Grader], variants: Collection[Variant], cases: Sequence[Case]
 ) -> None:
     """Raise InputError if a grader asks for a data key, a turn or tools that no variant gives."""
-    apps = [variant.app for variant in variants if variant.app]
+    apps = apps_of(variants)
     keys = [key for app in apps if app.http for key in app.http["data"]]
     for grader in (part for each in graders for part in each.parts):
         is_unknown = grader.of not in (None, "output", "transcript", *keys)
@@ -98,7 +101,7 @@ def tools_of(variants: Iterable[Variant]) -> set[str]:
     """The names of the variants' tools. None are known if an app or a recording may have others."""
     names: set[str] = set()
     for variant in variants:
-        if variant.app or variant.recorded is not None:
+        if not variant.declares_its_tools:
             return set()
         tools = read_tools(variant.params.get("tools", []))
         names |= {str(tool.get("name", tool.get("type"))) for tool in tools}
@@ -109,6 +112,10 @@ def _most_turns(variant: Variant, cases: Sequence[Case]) -> float:
     if variant.script:
         scripts = (script_in(case, variant.script) for case in cases if not case.retired)
         return max(map(len, scripts), default=math.inf)
-    if variant.simulate:
+    if isinstance(variant, MultiTurnVariant) and variant.simulate:
         return variant.simulate.max_turns
-    return math.inf if variant.talks or variant.app else 1
+    return math.inf if _holds_conversations(variant) or isinstance(variant, AppVariant) else 1
+
+
+def _holds_conversations(variant: Variant) -> bool:
+    return isinstance(variant, RecordedVariant) and variant.holds_conversations

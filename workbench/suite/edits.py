@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 from workbench.core.case import AllCases
 from workbench.core.errors import Place
-from workbench.core.values import Json
 from workbench.core.variant import Variant
 from workbench.files.rows import Row
 from workbench.graders.base import Grader
-from workbench.suite.behaviour import with_turn_graders
+from workbench.suite.app_config import with_turn_graders
 from workbench.suite.cases import build_cases
 from workbench.suite.checks import check_fields
 from workbench.suite.graders import context_of
 from workbench.suite.suite import Suite, altered
+from workbench.util.values import Json
 
 
 class Copy(NamedTuple):
@@ -58,11 +58,13 @@ class Edits:
         return altered(
             suite,
             cases=tuple(cases),
-            all_cases=AllCases(cases) if rows or self.expected or self.removed else suite.all_cases,
+            _all_cases=AllCases(cases)
+            if rows or self.expected or self.removed
+            else suite._all_cases,
             variants=variants,
             graders=suite.graders if self.graders is None else self.graders,
             baseline=self.baseline if self.baseline in variants else suite.baseline,
-            names_its_baseline=suite.names_its_baseline or self.baseline in variants,
+            _names_its_baseline=suite._names_its_baseline or self.baseline in variants,
         )
 
 

@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 from workbench.core.errors import InputError, suggest
-from workbench.core.package import IS_CHECKOUT, bundled
 from workbench.files.output import write_new
+from workbench.package import IS_CHECKOUT, bundled
 from workbench.suite.schema import suite_schema
 
 _SCHEMA_FILE = "suite.schema.json"

@@ -9,7 +9,7 @@ from workbench.core.errors import InputError, Place
 from workbench.core.options import Fraction, Options
 
 
-class Line(Options):
+class MetricLimit(Options):
     """What a metric must stay within."""
 
     min: float | None = None
@@ -22,8 +22,8 @@ def _lines(raw: object) -> object:
     lines = {}
     for name, keys in raw.items():
         try:
-            own = dict(keys) if isinstance(keys, Mapping | Line) else keys
-            line = Line.parse(own, Place(path=str(name)))
+            own = dict(keys) if isinstance(keys, Mapping | MetricLimit) else keys
+            line = MetricLimit.parse(own, Place(path=str(name)))
         except InputError as error:
             raise ValueError(f"{error}{' It is in milliseconds.' * ('latency' in name)}") from None
         if line.min is None and line.max is None:
@@ -41,7 +41,7 @@ class GateRules(Options):
     max_regression_rate: Fraction = Field(default=0, description="From 0 to 1; 0 by default.")
     layers: bool = Field(default=False, description="Rules first, then judges, then people.")
     min_gain: float | None = Field(default=None, description="The rise in judge score needed.")
-    metrics: Annotated[Mapping[str, Line], BeforeValidator(_lines)] = {}
+    metrics: Annotated[Mapping[str, MetricLimit], BeforeValidator(_lines)] = {}
 
 
 class AlertRules(Options):

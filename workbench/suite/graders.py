@@ -4,18 +4,17 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from workbench.core.case import Case
-from workbench.core.functions import FunctionLoader
-from workbench.core.judging import Judge
 from workbench.core.model import Model
 from workbench.graders.base import Context, Grader
+from workbench.graders.judging import Judge
 from workbench.graders.marking import IMPLIED, Bound, bound_to
 from workbench.suite.models import NO_JUDGE, beside, grader_context
 from workbench.suite.suite import Suite, altered
+from workbench.usercode.loader import FunctionLoader
 
 
 def all_models(suite: Suite) -> list[Model]:
-    own = [variant.model for variant in suite.variants.values() if variant.model]
-    own += [variant.simulate.model for variant in suite.variants.values() if variant.simulate]
+    own = [model for variant in suite.variants.values() for model in variant.models]
     return own + grading_models(suite) + ([suite.judge.model] if suite.judge else [])
 
 
@@ -31,7 +30,7 @@ def judges_of(suite: Suite) -> list[Judge]:
 
 def needed_judge(suite: Suite) -> Judge:
     if suite.judge is None:
-        raise suite.place.error(NO_JUDGE)
+        raise suite._place.error(NO_JUDGE)
     return suite.judge
 
 
@@ -48,7 +47,7 @@ def all_graders(suite: Suite) -> Iterable[Grader]:
 def context_of(suite: Suite) -> Context:
     """For building more graders for a suite that is loaded."""
     context = grader_context(FunctionLoader(suite.folder), suite.template, suite.judge)
-    return beside(suite.variants.values(), context._replace(attach=suite.attach))
+    return beside(suite.variants.values(), context._replace(attach=suite._attach))
 
 
 def graders_for(case: Case, suite: Suite) -> Sequence[Bound]:
@@ -59,7 +58,7 @@ def graders_for(case: Case, suite: Suite) -> Sequence[Bound]:
             g.reads_expected and not g.from_script for g in case.graders
         )
         shared = (IMPLIED,) if implied else ()
-    return bound_to(case, (*shared, *case.graders), suite.all_cases)
+    return bound_to(case, (*shared, *case.graders), suite._all_cases)
 
 
 def every_part(suite: Suite) -> list[Grader]:

@@ -6,11 +6,11 @@ from contextlib import suppress
 
 from workbench.core.case import DESCRIPTIVE
 from workbench.core.errors import InputError
-from workbench.core.functions import function_name
-from workbench.core.values import as_text, digest, fold
 from workbench.graders.base import Grader
 from workbench.suite.graders import all_graders
 from workbench.suite.suite import Suite, recorded_fields
+from workbench.usercode.calling import function_name
+from workbench.util.values import as_text, digest, fold
 
 _EXPECTATIONS = {"expected", "threshold", "expected_keywords", "expected_not"}
 
@@ -25,9 +25,9 @@ def case_hashes(suite: Suite) -> dict[str, str]:
             for name, value in case.fields.items()
             if fold(name) not in skipped and (text := as_text(value))
         )
-        if suite.attach.fields:
+        if suite._attach.fields:
             with suppress(InputError):  # of a past run's case, whose file has gone
-                parts.append(("attachments", " ".join(f.key for f in suite.attach.of(case))))
+                parts.append(("attachments", " ".join(f.key for f in suite._attach.of(case))))
         if case.graders:
             parts.append(("graders", described(case.graders)))
         hashes[case.id] = digest(parts)[:12]

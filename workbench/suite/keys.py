@@ -5,32 +5,33 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from workbench.core.attached import Attach, project_of
+from workbench.backends.keys import hide_dotenv_keys
+from workbench.core.attach import Attach
 from workbench.core.case import AllCases
-from workbench.core.environment import hide_dotenv_keys
 from workbench.core.errors import InputError, Place, suggest
 from workbench.core.failures import CLASSES
-from workbench.core.functions import FunctionLoader
-from workbench.core.gc_pause import gc_paused
-from workbench.core.judging import Judge
-from workbench.core.opened_files import FilesRead, listening
 from workbench.core.options import Options
-from workbench.core.rating import ReviewRules
-from workbench.core.template import Syntax
-from workbench.core.values import fold
+from workbench.core.variant import Syntax
 from workbench.files.encodings import noting_encodings
 from workbench.files.rows import Row
 from workbench.files.text import fingerprint, read_text
 from workbench.files.yaml_tree import parse_yaml
-from workbench.suite.behaviour import names_in, with_opener, with_turn_graders
+from workbench.graders.judging import Judge
+from workbench.suite.app_config import names_in, with_opener, with_turn_graders
 from workbench.suite.cases import KNOWN_FIELDS, build_cases
 from workbench.suite.checks import check_fields, check_graders
 from workbench.suite.feature_keys import AlertRules, GateRules, LintRules
 from workbench.suite.models import NO_JUDGE, beside, build_judge, build_model, grader_context
+from workbench.suite.review_rules import ReviewRules
 from workbench.suite.sources import case_rows, globs_in, without_last_answers
 from workbench.suite.spellings import read_graders
 from workbench.suite.sweep import Sweep
 from workbench.suite.variants import Shared, draft_variants, read_params
+from workbench.usercode.loader import FunctionLoader
+from workbench.usercode.opened_files import FilesRead, listening
+from workbench.util.gc_pause import gc_paused
+from workbench.util.project import project_of
+from workbench.util.values import fold
 
 FORMAT = 1
 
@@ -93,7 +94,7 @@ def suite_fields(raw: Mapping[str, object], file: Path | None = None) -> dict[st
     """The attributes of a Suite with these keys."""
     files = FilesRead()
     with listening(files.note), noting_encodings() as decodings:
-        return _attributes(raw, file) | {"files_read": files, "decodings": decodings}
+        return _attributes(raw, file) | {"_files_read": files, "_decodings": decodings}
 
 
 def _attributes(raw: Mapping[str, object], file: Path | None) -> dict[str, object]:
@@ -158,10 +159,10 @@ def _attributes(raw: Mapping[str, object], file: Path | None) -> dict[str, objec
         columns=keys.columns or {},
         variants=variants,
         baseline=baseline,
-        baselines={},
-        is_sorted_by_name=isinstance(keys.variants, str | Path),
-        case_globs=globs_in(keys.cases),
-        names_its_baseline=keys.baseline is not None,
+        _baselines={},
+        _is_sorted_by_name=isinstance(keys.variants, str | Path),
+        _case_globs=globs_in(keys.cases),
+        _names_its_baseline=keys.baseline is not None,
         template=keys.template,
         graders=graders,
         judge=judge,
@@ -171,12 +172,12 @@ def _attributes(raw: Mapping[str, object], file: Path | None) -> dict[str, objec
         ratings=keys.ratings and (folder / keys.ratings.expanduser()).absolute(),
         lint=LintRules.parse(keys.lint or {}, at["lint"]),
         alerts=AlertRules.parse(keys.alerts or {}, at["alerts"]),
-        place=Place(str(file.absolute() if file else "")),
+        _place=Place(str(file.absolute() if file else "")),
         path=file and file.absolute(),
         folder=folder.absolute(),
-        attach=context.attach,
-        all_cases=AllCases(cases),
-        sources={path.absolute(): fingerprint(path) for path in sources},
+        _attach=context.attach,
+        _all_cases=AllCases(cases),
+        _sources={path.absolute(): fingerprint(path) for path in sources},
     )
 
 

@@ -9,21 +9,29 @@ from urllib.parse import urlsplit
 
 from pydantic import PositiveFloat
 
-from workbench.core.environment import variables_in
+from workbench.backends.keys import variables_in
 from workbench.core.errors import InputError, Place, suggest
-from workbench.core.functions import REFERENCE, FunctionLoader, function_name, params_taken
-from workbench.core.judging import Judge
 from workbench.core.model import Limits, Model
 from workbench.core.options import Options
 from workbench.core.prices import Price
-from workbench.core.template import Syntax
-from workbench.core.values import as_data, quote
-from workbench.core.variant import Variant
+from workbench.core.variant import Syntax, Variant, apps_of
 from workbench.graders import build_graders
 from workbench.graders.base import Context
+from workbench.graders.judging import Judge
 from workbench.providers import PROVIDERS, provider_for
 from workbench.suite.option_files import read_option
+from workbench.usercode.calling import function_name, params_taken
+from workbench.usercode.loader import REFERENCE, FunctionLoader
+from workbench.util.values import as_data, quote
 
+_MAKERS = {  # by how people begin to name their models
+    "grok": "xai",
+    "google": "gemini",
+    "gemini": "gemini",
+    "qwen": "dashscope",
+    "claude": "anthropic",
+    "gpt": "openai",
+}
 NO_JUDGE = "there is no judge. Give the suite one, such as `judge: openai:gpt-5.6-sol`."
 
 
@@ -86,10 +94,12 @@ def _split(text: object, place: Place) -> tuple[str, str]:
     takes_a_name = provider not in ("python", "local") and provider in PROVIDERS
     if (provider == "local" and not name) or (takes_a_name and name and PROVIDERS[provider].chats):
         return provider, name
-    named = [
-        known for known in PROVIDERS if not re.fullmatch("python|local|.*-embeddings|.* app", known)
-    ]
-    hint = suggest(provider, named) if colon and name and provider != "local" else ""
+    named = [known for known in PROVIDERS if not re.fullmatch("python|local|.*-embeddings", known)]
+    hint = ""
+    if maker := next((v for word, v in _MAKERS.items() if provider.startswith(word)), None):
+        hint = f"Did you mean {maker}:{name or provider.rpartition('/')[2]}?"
+    elif colon and name and provider != "local":
+        hint = suggest(provider, named)
     raise place.error(
         f"{quote(text)} is not a model. Write {', '.join(f'{p}:NAME' for p in named)}, local, "
         f"or file.py:function. {hint}".strip()
@@ -149,7 +159,7 @@ def params_left(model: Model, params: Mapping[str, object]) -> list[str]:
 
 def beside(variants: Collection[Variant], context: Context) -> Context:
     """The context, with what these variants offer to graders."""
-    fields = dict.fromkeys(name for v in variants if v.attach for name in v.attach.fields)
-    offers = {"data" for v in variants if v.app} | {"env" for v in variants if v.environment}
+    fields = dict.fromkeys(name for v in variants for name in v.attached_fields)
+    offers = {"data" for _ in apps_of(variants)} | {"env" for v in variants if v.has_environment}
     attach = replace(context.attach, fields=tuple(fields))
     return context._replace(attach=attach, offers=frozenset(offers))

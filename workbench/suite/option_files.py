@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from workbench.core.attached import project_of
 from workbench.core.errors import InputError, Place
-from workbench.core.values import as_data
 from workbench.files.tables import parse_json
 from workbench.files.text import read_text
 from workbench.files.yaml_tree import parse_yaml
+from workbench.util.project import project_of
+from workbench.util.values import as_data
 
 
 def read_option(folder: Path, name: str, is_data: bool) -> object:

@@ -6,14 +6,15 @@ from contextlib import suppress
 from workbench.core.case import Case, asking
 from workbench.core.errors import InputError
 from workbench.core.variant import Variant
+from workbench.templating.prompts import render_prompt
 
 SHORTEST_LEAK = 16  # bytes; a shorter text can be in a prompt by chance
 
 
 def own_examples(variant: Variant, cases: Iterable[Case], unread: Collection[str]) -> set[str]:
     """The ids of the cases that are an example turn of it, or whose inputs it quotes in full."""
-    prompt = _evened(" ".join(text for _, text in variant.turns))
-    asked = {_evened(text) for role, text in variant.turns[:-1] if role == "user"}
+    prompt = _evened(" ".join(turn.content for turn in variant.turns))
+    asked = {_evened(turn.content) for turn in variant.turns[:-1] if turn.role == "user"}
     found = set()
     for case in cases:
         texts = asking(case, unread)
@@ -28,7 +29,7 @@ def own_examples(variant: Variant, cases: Iterable[Case], unread: Collection[str
 
 
 def _last_turn(variant: Variant, case: Case) -> str:
-    return _evened(variant.render(case)[-1].content)
+    return _evened(render_prompt(variant, case)[-1].content)
 
 
 def _evened(text: str) -> str:

@@ -6,13 +6,14 @@ from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
 
-from workbench.core.behaviour import watched_files
-from workbench.core.environment import dotenv_files
+from workbench.backends.keys import dotenv_files
 from workbench.core.errors import InputError
+from workbench.core.variant import apps_of
 from workbench.files.output import check_writable
 from workbench.store.database import FILE_NAME
 from workbench.suite.suite import Suite
 from workbench.suite.variants import PROMPT_SUFFIXES
+from workbench.usercode.watched_files import watched_files
 
 _NEVER_RESULTS = (".yaml", ".yml", ".py")
 
@@ -52,12 +53,12 @@ def _would_be_read(suite: Suite, path: Path) -> bool:
     """Whether the next run would take a new file for its ratings, a prompt or more cases."""
     if any(each and path == each.resolve() for each in (suite.ratings, accepted_file(suite))):
         return True
-    if suite.is_sorted_by_name and path.suffix.lower() in PROMPT_SUFFIXES:
+    if suite._is_sorted_by_name and path.suffix.lower() in PROMPT_SUFFIXES:
         files = (Path(variant.place.file) for variant in suite.variants.values())
         if any(path.parent == file.resolve().parent for file in files):
             return True
     name = Path(os.path.relpath(path, suite.folder.resolve())).as_posix()
-    return any(_matches(name, Path(pattern).as_posix()) for pattern in suite.case_globs)
+    return any(_matches(name, Path(pattern).as_posix()) for pattern in suite._case_globs)
 
 
 def _matches(name: str, pattern: str) -> bool:
@@ -68,14 +69,14 @@ def _matches(name: str, pattern: str) -> bool:
 
 def _files_of(suite: Suite) -> Iterator[Path]:
     yield from filter(None, [suite.path, suite.ratings, accepted_file(suite)])
-    yield from (*suite.sources, *suite.files_read.paths, *dotenv_files(suite.folder))
-    for app in filter(None, (variant.app for variant in suite.variants.values())):
+    yield from (*suite._sources, *suite._files_read.paths, *dotenv_files(suite.folder))
+    for app in apps_of(suite.variants.values()):
         with suppress(InputError):
             yield from watched_files(app.folder, app.watch)
-    for name in suite.attach.fields:
-        for case in suite.all_cases.cases:
+    for name in suite._attach.fields:
+        for case in suite._all_cases.cases:
             with suppress(InputError):
-                yield from (s for s in suite.attach.sources(case, name) if isinstance(s, Path))
+                yield from (s for s in suite._attach.sources(case, name) if isinstance(s, Path))
 
 
 def _is_same(path: Path, other: Path) -> bool:

@@ -10,13 +10,13 @@ from pathlib import Path
 
 from workbench.core.case import Case
 from workbench.core.errors import InputError, Place
-from workbench.core.values import as_text, encodable, fold, quote
 from workbench.files.output import check_writable, replacing
 from workbench.files.text import as_if_written, fingerprint, read_bytes, read_text
 from workbench.files.yaml_edit import meaning
 from workbench.suite.edits import Edits
 from workbench.suite.suite import Suite, load
 from workbench.suite.suite_edits import edited_files, encoding_in
+from workbench.util.values import as_text, encodable, fold, quote
 
 
 def save_edits(suite: Suite, edits: Edits, *, for_real: bool = True) -> list[Path]:
@@ -75,11 +75,11 @@ def _write(files: Mapping[Path, bytes]) -> None:
 
 
 def _check_unchanged(suite: Suite, path: Path) -> None:
-    if path not in suite.sources and path.exists():
+    if path not in suite._sources and path.exists():
         raise InputError(
             f"{path} is in the way. Nothing was saved. Rename it or reload, then save."
         )
-    if path in suite.sources and fingerprint(path) != suite.sources[path]:
+    if path in suite._sources and fingerprint(path) != suite._sources[path]:
         raise InputError(
             f"{path} has changed on disk since it was loaded. Nothing was saved. "
             "Reload, which keeps your edits, then save."

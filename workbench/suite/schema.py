@@ -3,16 +3,16 @@
 from workbench.core.case import PRIORITIES, SPLITS
 from workbench.core.options import Options
 from workbench.core.prices import Price
-from workbench.core.rating import ReviewRules
-from workbench.core.values import Json
 from workbench.graders import GRADERS
-from workbench.suite.behaviour import HttpKeys, SimulateKeys
-from workbench.suite.feature_keys import AlertRules, GateRules, Line, LintRules
+from workbench.suite.app_config import HttpKeys, SimulateKeys
+from workbench.suite.feature_keys import AlertRules, GateRules, LintRules, MetricLimit
 from workbench.suite.keys import SuiteKeys
 from workbench.suite.models import ModelKeys
+from workbench.suite.review_rules import ReviewRules
 from workbench.suite.sources import FileKeys
 from workbench.suite.spellings import GRADER_FIELDS, GRADER_TYPES, VALUE_NAMES
 from workbench.suite.variants import VariantKeys
+from workbench.util.values import Json
 
 Schema = Json
 
@@ -66,7 +66,7 @@ def suite_schema() -> Schema:
                 {"type": "array", "items": variant},
             ),
             graders=graders,
-            gate=_keys(GateRules, metrics={**_MAPPING, "additionalProperties": _keys(Line)}),
+            gate=_keys(GateRules, metrics={**_MAPPING, "additionalProperties": _keys(MetricLimit)}),
             review=_keys(ReviewRules),
             alerts=_keys(AlertRules),
             lint=_keys(LintRules),

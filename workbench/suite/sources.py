@@ -8,16 +8,16 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
+from workbench.conversations.turns import turns_in
 from workbench.core.errors import InputError, Place, suggest
 from workbench.core.options import Options
-from workbench.core.turns import turns_in
-from workbench.core.values import Json, fold, is_blank
 from workbench.core.variant import Variant
 from workbench.files.encodings import codec_of
 from workbench.files.nesting import ABSENT, rows_at, value_at
 from workbench.files.rows import Row
 from workbench.files.tables import TABLE_SUFFIXES, read_rows
 from workbench.suite.cases import KNOWN_FIELDS
+from workbench.util.values import Json, fold, is_blank
 
 ADDED = "added.jsonl"  # for new cases, where the suite's own file cannot take them
 
@@ -148,5 +148,8 @@ def _answer_taken_off(row: Row, history: str, expected: str) -> Row:
         if [turn.role for turn in turns[-2:]] == ["user", "assistant"]:
             own = row.fields.get(expected)
             taken = {expected: turns[-1].content if is_blank(own) else own}
-            return Row(row.fields | {history: [t._asdict() for t in turns[:-1]]} | taken, row.place)
+            return Row(
+                row.fields | {history: [t.role_and_content() for t in turns[:-1]]} | taken,
+                row.place,
+            )
     return row

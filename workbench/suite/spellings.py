@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from workbench.core.errors import Place
-from workbench.core.functions import FunctionLoader
-from workbench.core.lists import listed_values
-from workbench.core.values import Json, LocatedDict, LocatedList, as_text, fold, is_blank, quote
 from workbench.files.yaml_tree import parse_yaml
 from workbench.graders import build_graders
 from workbench.graders.base import Context, Grader
 from workbench.suite.models import grader_context
+from workbench.usercode.loader import FunctionLoader
+from workbench.util.lists import listed_values
+from workbench.util.values import Json, LocatedDict, LocatedList, as_text, fold, is_blank, quote
 
 GRADER_TYPES = {
     "exact_match": "exact",

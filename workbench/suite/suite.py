@@ -7,21 +7,21 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from workbench.core.attached import Attach
+from workbench.core.attach import Attach
 from workbench.core.case import SPLITS, AllCases, Case
 from workbench.core.errors import InputError, Place, suggest
-from workbench.core.formatting import counted
-from workbench.core.gc_pause import gc_paused
-from workbench.core.judging import Judge
-from workbench.core.opened_files import FilesRead
-from workbench.core.rating import ReviewRules
-from workbench.core.template import Syntax
-from workbench.core.values import digest, fold
-from workbench.core.variant import Variant
+from workbench.core.variant import Syntax, Variant
 from workbench.files.encodings import Decoding
 from workbench.graders.base import Grader
+from workbench.graders.judging import Judge
 from workbench.suite.feature_keys import AlertRules, GateRules, LintRules
 from workbench.suite.keys import read_keys, suite_fields
+from workbench.suite.review_rules import ReviewRules
+from workbench.templating.prompts import render_prompt
+from workbench.usercode.opened_files import FilesRead
+from workbench.util.formatting import counted
+from workbench.util.gc_pause import gc_paused
+from workbench.util.values import digest, fold
 
 Names = str | Iterable[str] | None
 
@@ -42,10 +42,10 @@ class Suite:
     cases: tuple[Case, ...]
     variants: dict[str, Variant]
     baseline: str
-    baselines: Mapping[str, str]  # for variants that are compared with another, or with themselves
-    is_sorted_by_name: bool  # its variants come from a folder, so nobody chose their order
-    names_its_baseline: bool
-    case_globs: tuple[str, ...]  # the patterns that find its case files
+    _baselines: Mapping[str, str]  # for variants that are compared with another, or with themselves
+    _is_sorted_by_name: bool  # its variants come from a folder, so nobody chose their order
+    _names_its_baseline: bool
+    _case_globs: tuple[str, ...]  # the patterns that find its case files
     graders: tuple[Grader, ...] | None  # None: a case's `expected` means `exact`
     judge: Judge | None
     template: Syntax
@@ -57,13 +57,13 @@ class Suite:
     lint: LintRules
     alerts: AlertRules
     path: Path | None
-    place: Place
+    _place: Place
     folder: Path  # what the suite's paths are relative to
-    sources: Mapping[Path, str]  # its files' hashes, when loaded
-    files_read: FilesRead  # as it was loaded, and then by its runs
-    decodings: dict[Path, Decoding]  # how its text files were read
-    attach: Attach  # the fields that any variant attaches, which `select` leaves whole
-    all_cases: AllCases  # which `select` leaves whole
+    _sources: Mapping[Path, str]  # its files' hashes, when loaded
+    _files_read: FilesRead  # as it was loaded, and then by its runs
+    _decodings: dict[Path, Decoding]  # how its text files were read
+    _attach: Attach  # the fields that any variant attaches, which `select` leaves whole
+    _all_cases: AllCases  # which `select` leaves whole
 
     def __init__(
         self,
@@ -94,7 +94,10 @@ class Suite:
 
     def render(self, variant: str, /, **fields: object) -> list[dict[str, str]]:
         """The `{role, content}` messages that a variant sends for these fields, such as `input`."""
-        return [turn._asdict() for turn in self.variant(variant).render(Case("", fields))]
+        return [
+            turn.role_and_content()
+            for turn in render_prompt(self.variant(variant), Case("", fields))
+        ]
 
     def __repr__(self) -> str:
         cases = counted(len(self.cases), "case")
@@ -103,7 +106,7 @@ class Suite:
     def variant(self, name: str) -> Variant:
         """The variant of this name."""
         if name not in self.variants:
-            raise self.place.error(f"there is no variant {name!r}. {suggest(name, self.variants)}")
+            raise self._place.error(f"there is no variant {name!r}. {suggest(name, self.variants)}")
         return self.variants[name]
 
     def select(
@@ -129,7 +132,7 @@ class Suite:
         if case_ids := [str(each) for each in _listed(cases)]:
             left = self._with_ids(case_ids, left)
         if not left:
-            raise self.place.error(
+            raise self._place.error(
                 f"no case is left to run in the split {split!r}. "
                 "Choose another split or tag, or add a case that is not retired."
             )
@@ -147,14 +150,16 @@ class Suite:
             if (case := known.get(case_id)) is None:
                 hint = suggest(case_id, [case.id for case in left])
                 hint = "Give each id by itself." if "," in case_id else hint
-                raise self.place.error(f"there is no case {case_id!r}. {hint}")
+                raise self._place.error(f"there is no case {case_id!r}. {hint}")
             other_split = f"is a {case.split} case. Choose the split `all`"
             why = (
                 "lacks the tag. Leave that out"
                 if any(c.split == case.split for c in left)
                 else other_split
             )
-            raise self.place.error(f"the case {case_id!r} {'is retired' if case.retired else why}.")
+            raise self._place.error(
+                f"the case {case_id!r} {'is retired' if case.retired else why}."
+            )
         return [case for case in left if case.id in wanted]
 
     def _tagged(self, tags: Names) -> Iterable[Case]:
@@ -164,7 +169,7 @@ class Suite:
         known = {fold(tag): tag for case in self.cases for tag in case.tags}
         for tag in names:
             if fold(tag) not in known:
-                raise self.place.error(
+                raise self._place.error(
                     f"no case has the tag {tag!r}. {suggest(tag, known.values())}"
                 )
         wanted = {fold(tag) for tag in names}
@@ -197,15 +202,17 @@ def altered(suite: Suite, **attributes: object) -> Suite:
 
 def pair_of(suite: Suite, baseline: str | None, candidate: str | None) -> tuple[str, str]:
     """Two variants to compare: by default the suite's baseline, and the last other one."""
-    if baseline is None and candidate and suite.baselines.get(candidate, candidate) != candidate:
-        baseline = suite.baselines[candidate]
+    if baseline is None and candidate and suite._baselines.get(candidate, candidate) != candidate:
+        baseline = suite._baselines[candidate]
     baseline = suite.variant(baseline or suite.baseline).name
     others = [name for name in suite.variants if name != baseline]
-    others = [name for name in others if suite.baselines.get(name) == baseline] or others
+    others = [name for name in others if suite._baselines.get(name) == baseline] or others
     if candidate is None and not others:
-        raise suite.place.error(f"{baseline!r} is the only variant. Add one to compare it with.")
+        raise suite._place.error(f"{baseline!r} is the only variant. Add one to compare it with.")
     if candidate == baseline:
-        raise suite.place.error(f"{baseline!r} is both the baseline and the candidate. Change one.")
+        raise suite._place.error(
+            f"{baseline!r} is both the baseline and the candidate. Change one."
+        )
     return baseline, suite.variant(candidate or others[-1]).name
 
 

@@ -2,14 +2,12 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from workbench.core.case import Case
 from workbench.core.errors import InputError, Place
-from workbench.core.values import Json, as_data, fold, natural_order
 from workbench.core.variant import Variant
 from workbench.files.encodings import encoding_of
 from workbench.files.text import read_bytes, read_text
@@ -29,7 +27,8 @@ from workbench.suite.edits import Copy, Edits
 from workbench.suite.sources import ADDED
 from workbench.suite.suite import Suite
 from workbench.suite.sweep import Sweep, param_of
-from workbench.suite.variants import Draft, variant_entries
+from workbench.suite.variants import VariantDraft, variant_entries
+from workbench.util.values import Json, as_data, fold, natural_order
 
 _AS_IN_SPEC = ("extract", "history", "attach", "max_steps", "turns", "config")
 
@@ -60,8 +59,8 @@ def edited_files(suite: Suite, edits: Edits) -> dict[Path, str]:
 
 def encoding_in(suite: Suite, path: Path) -> str:
     """The encoding in which the suite reads a file, and so the one in which it is written."""
-    if path in suite.decodings:
-        return suite.decodings[path].encoding
+    if path in suite._decodings:
+        return suite._decodings[path].encoding
     return encoding_of(read_bytes(path, Place())) if path.exists() else "utf-8"
 
 
@@ -71,8 +70,12 @@ def _add_variant(suite: Suite, root: Any, name: str, new: Copy) -> dict[Path, st
     if isinstance(listed, str) and not root.get("sweep"):
         prompt = variant.user if variant.user is not None else variant.system or ""
         fields = {fold(name) for case in suite.cases for name in case.fields}
-        bare = replace(source, name=name, system=None, user=None)
-        if Draft(bare, prompt).placed(fields) == variant and _fits_a_file(prompt) and not new.model:
+        bare = source.edited(name=name, system=None, user=None)
+        if (
+            VariantDraft(bare, prompt).placed(fields) == variant
+            and _fits_a_file(prompt)
+            and not new.model
+        ):
             return {suite.folder / folder / f"{name}.txt": prompt + "\n"}
     entries = {key: entry for key, entry, _ in variant_entries(listed, Place(), suite.folder)}
     if isinstance(listed, str):  # a folder holds one prompt per version, and this has more
@@ -99,7 +102,7 @@ def _add_variant(suite: Suite, root: Any, name: str, new: Copy) -> dict[Path, st
         elif text is not None:
             entry[role] = text
     if variant.messages:
-        entry["messages"] = [turn._asdict() for turn in variant.messages]
+        entry["messages"] = [turn.role_and_content() for turn in variant.messages]
     entry |= {key: kept[key] for key in ("model", "params", "tools") if key in kept}
     if (variant.params, variant.handlers) != (source.params, source.handlers) or any(
         map(param_of, axes)
@@ -160,7 +163,7 @@ def _edit_cases(suite: Suite, root: Any, edits: Edits) -> dict[Path, str]:
         )
     column = _expected_column([suite.columns, *(source.get("columns") or {} for source in keyed)])
     is_inline = last.name == getattr(suite.path, "name", "")
-    is_guessed = any(each.samples for at, each in suite.decodings.items() if at.name == last.name)
+    is_guessed = any(each.samples for at, each in suite._decodings.items() if at.name == last.name)
     stays_as_it_is = mapped or is_guessed or not can_take(last, added)
     if added and not (last.name == ADDED or is_inline) and stays_as_it_is:
         root["cases"] = [*sources, ADDED]
@@ -171,7 +174,7 @@ def _edit_cases(suite: Suite, root: Any, edits: Edits) -> dict[Path, str]:
         own = {case: value for case, value in corrections.items() if case.place.file == home}
         new = added if home == suite.cases[-1].place.file else []
         path = next(
-            p for p in suite.sources if p.parts[-len(Path(home).parts) :] == Path(home).parts
+            p for p in suite._sources if p.parts[-len(Path(home).parts) :] == Path(home).parts
         )
         if path == suite.path:
             edit_case_list(root["cases"], own, new, column)

@@ -6,8 +6,8 @@ from math import prod
 from typing import NamedTuple
 
 from workbench.core.errors import Place, suggest
-from workbench.core.functions import function_name
-from workbench.core.values import Json, as_data, as_text, quote
+from workbench.usercode.calling import function_name
+from workbench.util.values import Json, as_data, as_text, quote
 
 WELL_KNOWN = ("max_tokens", "temperature", "top_p", "top_k", "stop", "seed", "reasoning_effort")
 MOST_VARIANTS = 1000

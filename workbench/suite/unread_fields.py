@@ -1,10 +1,10 @@
 """The fields of a suite's cases that no variant sends, and so do not make two cases differ."""
 
-from workbench.core.choices import LETTERED, choice_fields
-from workbench.core.flaws import reading_of
-from workbench.core.values import fold, to_json
 from workbench.core.variant import Variant
+from workbench.suite.row_checks import reading_of
 from workbench.suite.suite import Suite, recorded_fields
+from workbench.util.choices import LETTERED, choice_fields
+from workbench.util.values import fold, to_json
 
 
 def unread_fields(suite: Suite) -> set[str]:
@@ -23,16 +23,9 @@ def _read_by(variant: Variant, fields: set[str]) -> set[str]:
     reading = reading_of(variant)
     if reading is None or (reading.is_recorded and "input" not in fields):
         return fields
-    codes = [variant.environment, variant.app and variant.app.code]
-    codes += [handler.run for handler in variant.handlers.values()]
-    if any(code.takes_any or code.takes("case") for code in codes if code):
+    functions = variant.functions
+    if any(function.takes_any or function.takes("case") for function in functions):
         return fields
-    named = {"input", *reading.names, *(name for code in codes if code for name in code.parameters)}
-    templates = to_json(
-        [
-            variant.app and variant.app.http,
-            variant.simulate and variant.simulate.goal,
-            [handler.returns for handler in variant.handlers.values()],
-        ]
-    )
+    named = {"input", *reading.names, *(name for each in functions for name in each.parameters)}
+    templates = to_json(variant.other_templates)
     return set(map(fold, named)) | {name for name in fields if name in fold(templates)}

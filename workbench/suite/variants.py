@@ -12,15 +12,19 @@ from workbench.core.errors import InputError, Place, suggest
 from workbench.core.messages import Message
 from workbench.core.model import Model
 from workbench.core.options import Options
-from workbench.core.patterns import compile_pattern
-from workbench.core.template import template
-from workbench.core.values import Json, Plain, as_data, as_text, fold, natural_order, quote
-from workbench.core.variant import Swept, Variant
+from workbench.core.variant import (
+    AppVariant,
+    PromptVariant,
+    RecordedVariant,
+    Swept,
+    Variant,
+    apps_of,
+)
 from workbench.files.text import read_text
 from workbench.graders.base import Context
 from workbench.providers import provider_for
 from workbench.providers.tools import read_tools
-from workbench.suite.behaviour import (
+from workbench.suite.app_config import (
     MOST_TURNS,
     names_in,
     read_app,
@@ -30,6 +34,9 @@ from workbench.suite.behaviour import (
 )
 from workbench.suite.models import build_model, params_left
 from workbench.suite.sweep import MOST_VARIANTS, Combination, Sweep, name_of, param_of
+from workbench.templating.template import template
+from workbench.usercode.patterns import compile_pattern
+from workbench.util.values import Json, Plain, as_data, as_text, fold, natural_order, quote
 
 PROMPT_SUFFIXES = (".txt", ".md", ".j2", ".jinja", ".prompt")
 # A function that stands in for a model may leave these out. That is a warning, and no error.
@@ -70,7 +77,7 @@ class Shared(NamedTuple):
     context: Context
 
 
-class Draft(NamedTuple):
+class VariantDraft(NamedTuple):
     """A variant, and its prompt if that was given without a role."""
 
     variant: Variant
@@ -83,16 +90,17 @@ class Draft(NamedTuple):
         parsed = template(self.prompt, self.variant.syntax)
         used = {*map(fold, parsed.required)} | (fields & {*map(fold, parsed.optional)})
         if "input" in used or (used and "input" not in fields):
-            return replace(self.variant, user=self.prompt)
-        return replace(self.variant, system=self.prompt)
+            return self.variant.edited(user=self.prompt)
+        return self.variant.edited(system=self.prompt)
 
     def names(self) -> Iterator[str]:
         """The case fields that it may read."""
         variant = self.variant
         yield from filter(None, [variant.history, variant.script])
-        yield from variant.attach.fields if variant.attach else ()
-        yield from variant.app.code.parameters if variant.app and not variant.app.http else ()
-        for text in (self.prompt or "", *(content for _, content in self.variant.turns)):
+        yield from variant.attached_fields
+        for app in apps_of([variant]):
+            yield from app.code.parameters
+        for text in (self.prompt or "", *(turn.content for turn in self.variant.turns)):
             try:
                 parsed = template(text, self.variant.syntax)
             except InputError as error:
@@ -100,8 +108,10 @@ class Draft(NamedTuple):
             yield from parsed.required | parsed.optional
 
 
-def draft_variants(raw: object, place: Place, shared: Shared, sweep: Sweep) -> dict[str, Draft]:
-    drafts: dict[str, Draft] = {}
+def draft_variants(
+    raw: object, place: Place, shared: Shared, sweep: Sweep
+) -> dict[str, VariantDraft]:
+    drafts: dict[str, VariantDraft] = {}
     names: set[str] = set()
     for name, entry, where in variant_entries(raw, place, shared.folder):
         if name in names or not name.strip():
@@ -119,7 +129,9 @@ def draft_variants(raw: object, place: Place, shared: Shared, sweep: Sweep) -> d
     return drafts
 
 
-def drafts_of(name: str, raw: object, place: Place, shared: Shared, sweep: Sweep) -> list[Draft]:
+def drafts_of(
+    name: str, raw: object, place: Place, shared: Shared, sweep: Sweep
+) -> list[VariantDraft]:
     """One entry's. An axis applies to a variant that has what it sets: a model, or an app."""
     if not sweep.axes:
         return [_draft(name, raw, place, shared)]
@@ -130,13 +142,13 @@ def drafts_of(name: str, raw: object, place: Place, shared: Shared, sweep: Sweep
     is_fixed = isinstance(raw, Variant) or (
         isinstance(raw, Mapping) and not VariantKeys.parse(raw, place).sweep
     )
-    has = {"config": plain.app, "model": plain.model and not callable(raw)}
+    has = {"config": isinstance(plain, AppVariant), "model": plain.model and not callable(raw)}
     axes = [a for a in sweep.axes if not is_fixed and has.get(a.partition(".")[0], plain.model)]
     drafts = []
     for combination in sweep.combinations(axes, name):
         variant, prompt = _draft(name_of(name, combination), raw, place, shared, combination)
         swept = Swept(name, {axis: setting.shown for axis, setting in combination.items()})
-        drafts.append(Draft(replace(variant, swept=swept), prompt))
+        drafts.append(VariantDraft(replace(variant, swept=swept), prompt))
     return drafts
 
 
@@ -201,9 +213,9 @@ def variant_entries(raw: object, place: Place, folder: Path) -> Iterator[tuple[s
 
 def _draft(
     name: str, raw: object, place: Place, shared: Shared, combination: Combination | None = None
-) -> Draft:
+) -> VariantDraft:
     if isinstance(raw, Variant):
-        return Draft(replace(raw, name=name))
+        return VariantDraft(replace(raw, name=name))
     prompt = None
     if callable(raw):
         raw = {"model": raw}
@@ -223,14 +235,14 @@ def _draft(
         except InputError as error:
             raise place.at(raw, "extract").error(str(error)) from None
     if keys.recorded is not None or keys.transcript is not None:
-        return Draft(_recorded(name, keys, raw, place))
+        return VariantDraft(_recorded(name, keys, raw, place))
     if keys.file is not None:
         if keys.system is not None or keys.user is not None:
             raise place.error("`file` is the whole prompt. Write system: {file: ...} instead.")
         prompt = _text({"file": keys.file}, place.at(raw, "file"), shared.folder)
     model, params = _call_settings(keys, raw, place, shared)
     messages = tuple(read_messages(keys.messages, place.at(raw, "messages"), shared.folder))
-    variant = Variant(
+    variant = PromptVariant(
         name,
         system=text("system"),
         messages=messages,
@@ -242,7 +254,7 @@ def _draft(
         place=place,
         history=keys.history,
     )
-    return Draft(_with_behaviour(variant, keys, raw, shared), prompt)
+    return VariantDraft(_with_behaviour(variant, keys, raw, shared), prompt)
 
 
 def _recorded(name: str, keys: VariantKeys, raw: object, place: Place) -> Variant:
@@ -252,7 +264,9 @@ def _recorded(name: str, keys: VariantKeys, raw: object, place: Place) -> Varian
     if not (fields := names_in(getattr(keys, key), place.at(raw, key))):
         raise place.at(raw, key).error("this list is empty. Name a field.")
     recorded, talks = fields if len(fields) > 1 else fields[0], key == "transcript"
-    return Variant(name, recorded=recorded, talks=talks, extract=keys.extract, place=place)
+    return RecordedVariant(
+        name, recorded=recorded, holds_conversations=talks, extract=keys.extract, place=place
+    )
 
 
 def _with_behaviour(variant: Variant, keys: VariantKeys, raw: Any, shared: Shared) -> Variant:
@@ -267,36 +281,31 @@ def _with_behaviour(variant: Variant, keys: VariantKeys, raw: Any, shared: Share
         raise at("simulate").error("the user follows either `turns` or `simulate`. Remove one.")
     handlers = take_handlers(params, at("tools"), functions)
     attached = names_in(keys.attach, at("attach"))
-    variant = replace(
-        variant,
-        params=params,
-        handlers=handlers,
-        attach=replace(context.attach, fields=attached) if attached else None,
-        max_steps=keys.max_steps,
-        script=keys.turns,
-        config=as_data(keys.config or {}),
-    )
+    parts: Json = {
+        "params": params,
+        "handlers": handlers,
+        "attach": replace(context.attach, fields=attached) if attached else None,
+        "max_steps": keys.max_steps,
+        "script": keys.turns,
+        "config": as_data(keys.config or {}),
+    }
     if keys.environment is not None:
-        variant = replace(
-            variant, environment=read_code(keys.environment, at("environment"), functions)
-        )
+        parts["environment"] = read_code(keys.environment, at("environment"), functions)
     if keys.simulate is not None:
-        user = read_simulate(keys.simulate, at("simulate"), variant.model, context)
-        variant = replace(variant, simulate=user)
+        parts["simulate"] = read_simulate(keys.simulate, at("simulate"), variant.model, context)
     if keys.app is not None:
-        variant = replace(variant, app=read_app(raw, variant.name, place, shared.folder, functions))
-    return _checked(variant, keys, at)
+        parts["app"] = read_app(raw, variant.name, place, shared.folder, functions)
+        if handlers and parts["app"].asks:
+            raise at("tools").error("an app runs its own tools. Remove `run` and `returns`.")
+    return _checked(variant.edited(**parts), keys, at)
 
 
 def _checked(variant: Variant, keys: VariantKeys, at: Callable[[str], Place]) -> Variant:
-    if variant.app and not variant.app.asks:
-        for key in (
-            keys.model_fields_set & {"model", "params", "tools"} if not variant.simulate else ()
-        ):
-            raise at(key).error("only an app with an `ask` parameter uses this. Remove it.")
-        return replace(variant, model=None, params={}, handlers={})
-    if variant.app and variant.handlers:
-        raise at("tools").error("an app runs its own tools. Remove `run` and `returns`.")
+    if isinstance(variant, AppVariant) and not variant.app.asks:
+        unused = keys.model_fields_set & {"model", "params", "tools"}
+        if unused and not variant.simulate:
+            raise at(min(unused)).error("only an app with an `ask` parameter uses this. Remove it.")
+        return replace(variant, model=None, params={})
     if variant.model is None:
         raise variant.place.error(
             "this variant has no model. Give the suite or the variant one, "
@@ -306,7 +315,7 @@ def _checked(variant: Variant, keys: VariantKeys, at: Callable[[str], Place]) ->
         env = handler.run and handler.run.parameters.get("env")
         declared = next(t for t in read_tools(variant.params["tools"]) if t.get("name") == name)
         is_argument = "env" in declared["parameters"].get("properties", {})
-        if env and env.default is env.empty and not (variant.environment or is_argument):
+        if env and env.default is env.empty and not (variant.has_environment or is_argument):
             raise at("tools").error(f"{name} takes `env`. Give the variant an `environment`.")
     try:
         provider_for(variant.model).check_params(variant.params)

@@ -4,16 +4,17 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from workbench.core.case import Case
-from workbench.core.grade import Attempt, Grade
-from workbench.core.model import Reply
-from workbench.core.values import as_text, quote
+from workbench.core.grade import Grade
+from workbench.core.reply import Reply
 from workbench.graders.answers import accepted, bare, final_answer
+from workbench.graders.attempt import Attempt
 from workbench.graders.marking import Bound
 from workbench.graders.numerals import only_number
 from workbench.graders.similarity import Similarity
 from workbench.graders.text import Contains, Exact, Regex
 from workbench.suite.graders import graders_for
 from workbench.suite.suite import Suite
+from workbench.util.values import as_text, quote
 
 _MOST_TRIED = 150  # different expected values; the shortest are the likeliest to be in others
 _PROSE = 12  # words

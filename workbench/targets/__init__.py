@@ -1,18 +1,20 @@
 """Targets. Each kind of variant has one, and nothing else knows how that kind answers a case."""
 
-from workbench.core.variant import Variant
-from workbench.targets.app import AppTarget
+from workbench.core.variant import AppVariant, RecordedVariant, Variant
+from workbench.targets.app.target import AppTarget
 from workbench.targets.base import Target
-from workbench.targets.conversation import Conversation
-from workbench.targets.prompt import Function, Prompt
-from workbench.targets.recorded import Recorded
+from workbench.targets.conversation import ConversationTarget
+from workbench.targets.prompt import FunctionTarget, PromptTarget
+from workbench.targets.recorded import RecordedTarget
 
 
 def target_for(variant: Variant) -> Target:
-    if variant.recorded is not None:
-        return Recorded(variant)
-    if variant.app is not None:
+    if isinstance(variant, RecordedVariant):
+        return RecordedTarget(variant)
+    if isinstance(variant, AppVariant):
         return AppTarget(variant)
-    if variant.handlers or variant.environment or not variant.needs_input:
-        return Conversation(variant)
-    return Function(variant) if variant.model and variant.model.function else Prompt(variant)
+    if not variant.is_single_call:
+        return ConversationTarget(variant)
+    if variant.model and variant.model.function:
+        return FunctionTarget(variant)
+    return PromptTarget(variant)

@@ -5,9 +5,11 @@ from collections.abc import Awaitable, Callable
 from functools import cached_property
 from typing import ClassVar, Protocol
 
+from workbench.backends.app import AnyRequest, Callee
 from workbench.core.case import Case
 from workbench.core.messages import Message, ToolCall
-from workbench.core.model import Model, Reply, Request
+from workbench.core.model import Model
+from workbench.core.reply import Sample
 from workbench.core.transcript import Transcript
 from workbench.core.variant import Variant
 from workbench.providers import provider_for
@@ -19,8 +21,12 @@ class Calls(Protocol):
     repeat: int
     is_looking: bool  # only what is stored may be used, and none of the variant's code may run
 
-    async def opening(self) -> Reply: ...
-    async def ask(self, request: Request) -> Reply: ...
+    async def first_reply(self) -> Sample:
+        """The reply to the target's `first_request`."""
+
+    async def ask(self, request: AnyRequest) -> Sample:
+        """The reply to a later request."""
+
     async def run(self, function: Callable[..., object], /, **arguments: object) -> object:
         """Call the user's code, under the time limit. One cell's code all runs on one thread."""
 
@@ -36,7 +42,7 @@ class Target(ABC):
 
     samples: ClassVar[bool] = True  # whether asking again can give another answer
     hides_code: ClassVar[bool] = False  # whether code that we cannot edit shapes its answers
-    goes_on: ClassVar[bool] = False  # whether more may follow its opening
+    multi_step: ClassVar[bool] = False  # whether more may follow its opening
     ages: ClassVar[bool] = False  # whether a stored answer may be out of date
 
     def __init__(self, variant: Variant) -> None:
@@ -48,28 +54,31 @@ class Target(ABC):
         return not self.samples
 
     @property
-    def models(self) -> list[Model]:
-        """All that it may call. The first gets its openings."""
-        return [self.variant.model] if self.variant.model else []
+    def callees(self) -> list[Callee]:
+        """The models and the app that it may call. The first gets its first requests."""
+        return list(self.variant.models)
 
     @cached_property
     def has_lasting_replies(self) -> bool:
         """Whether its answers stay the same stored replies for as long as its models' do."""
-        return all(model.reusable and provider_for(model).reusable for model in self.models)
+        return all(
+            provider_for(callee).reusable if isinstance(callee, Model) else callee.reusable
+            for callee in self.callees
+        )
 
     def repeats(self, asked: int) -> int:
         return asked
 
-    def opening(self, case: Case) -> Request | None:
+    def first_request(self, case: Case) -> AnyRequest | None:
         """The first request that `run` makes, so that it can be priced, ordered and batched."""
         return None
 
     def check(self, case: Case) -> None:
         """Raise InputError for what would fail on every try."""
-        self.opening(case)
+        self.first_request(case)
 
-    def further(self, case: Case) -> list[Model]:
-        """A guess: the model of each call after the opening."""
+    def further(self, case: Case) -> list[Callee]:
+        """A guess at each call after the first: its model or its app."""
         return []
 
     @abstractmethod

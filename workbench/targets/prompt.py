@@ -7,22 +7,26 @@ from workbench.core.model import Request
 from workbench.core.transcript import Transcript
 from workbench.providers import provider_for
 from workbench.targets.base import Calls, Target
+from workbench.templating.prompts import render_prompt, request_for
 
 
-class Prompt(Target):
+class PromptTarget(Target):
+    """Answers a case with one call of a model."""
+
     @cached_property
     def deterministic(self) -> bool:
         model = self.variant.model
         return model is not None and provider_for(model).deterministic(self.variant.params)
 
-    def opening(self, case: Case) -> Request:
-        return self.variant.request(case)
+    def first_request(self, case: Case) -> Request:
+        return request_for(self.variant, case)
 
     async def run(self, case: Case, calls: Calls) -> Transcript:
-        return Transcript(await calls.opening(), partial(self.variant.render, case))
+        sample = await calls.first_reply()
+        return Transcript(sample.reply, partial(render_prompt, self.variant, case))
 
 
-class Function(Prompt):
+class FunctionTarget(PromptTarget):
     """A Python function takes the model's place."""
 
     hides_code = True

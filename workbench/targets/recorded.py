@@ -1,38 +1,43 @@
 """An output or a conversation that was made elsewhere, and is in a field of the case."""
 
+from workbench.backends.errors import CallError
+from workbench.conversations.logged_replies import logged_facts, recorded_reply
+from workbench.conversations.recorded_turns import recorded_turns
 from workbench.core.case import Case
 from workbench.core.errors import InputError
 from workbench.core.messages import Message
-from workbench.core.model import Reply
-from workbench.core.recorded import logged_facts, recorded_reply
-from workbench.core.recorded_turns import recorded_turns
-from workbench.core.transcript import Transcript, last_word, said
-from workbench.core.values import as_text, is_blank
-from workbench.providers.base import CallError
+from workbench.core.reply import Reply
+from workbench.core.trace import reported_spans
+from workbench.core.transcript import Transcript, last_word
+from workbench.core.variant import RecordedVariant
 from workbench.targets.base import Calls, Target
+from workbench.util.values import as_text, is_blank
 
 
-class Recorded(Target):
+class RecordedTarget(Target):
+    """Answers a case with what one of its fields holds."""
+
+    variant: RecordedVariant
     samples = False
 
     def repeats(self, asked: int) -> int:
         return len(self.variant.outputs)
 
     def check(self, case: Case) -> None:
-        for name in self.variant.outputs if self.variant.talks else ():
+        for name in self.variant.outputs if self.variant.holds_conversations else ():
             if not is_blank(case.get(name)):
                 _steps(case, name)
 
     async def run(self, case: Case, calls: Calls) -> Transcript:
         name = self.variant.outputs[calls.repeat]
         value = case.get(name)
-        if value is None or (self.variant.talks and is_blank(value)):
+        if value is None or (self.variant.holds_conversations and is_blank(value)):
             raise CallError(f"nothing is recorded in {name!r}")
-        if not self.variant.talks:
+        if not self.variant.holds_conversations:
             reply = recorded_reply(case, as_text(value))
-            return Transcript(reply, steps=_logged_steps(case, reply))
+            return Transcript(reply, spans=reported_spans(_logged_steps(case, reply)))
         steps = _steps(case, name)
-        return Transcript(last_word(steps), steps=steps)
+        return Transcript(last_word(steps), spans=reported_spans(steps))
 
 
 def _logged_steps(case: Case, reply: Reply) -> tuple[Message, ...]:
@@ -45,8 +50,8 @@ def _logged_steps(case: Case, reply: Reply) -> tuple[Message, ...]:
         raise CallError(f"in the log's `transcript`, {error}") from None
     if not any(step.role == "user" for step in steps):
         steps.insert(0, Message("user", case.input))
-    if steps[-1] != said(reply):
-        steps.append(said(reply))
+    if not steps[-1].says_the_same(reply.as_message()):
+        steps.append(reply.as_message())
     return tuple(steps)
 
 

@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from workbench.core.behaviour import Simulate
+from workbench.core.app import SimulatedUser
 from workbench.core.messages import Message
-from workbench.core.model import Reply, Request
+from workbench.core.model import Request
+from workbench.core.reply import Reply
 
 _END = "###STOP###"
 _ENDING = re.compile(
@@ -26,11 +27,11 @@ class UsersTurn(NamedTuple):
     is_last: bool
 
 
-def users_request(user: Simulate, goal: str, steps: Sequence[Message]) -> Request:
+def users_request(user: SimulatedUser, goal: str, steps: Sequence[Message]) -> Request:
     """It sees the talk from the other side, and nothing of the tools."""
     turns = [Message("system", _TASK + goal), Message("user", "(The conversation begins.)")]
     for step in steps:
-        if step.role in ("user", "assistant") and not step.inner:
+        if step.role in ("user", "assistant"):
             role = "assistant" if step.role == "user" else "user"
             before = [turns.pop().content] if turns[-1].role == role else []
             turns.append(Message(role, "\n\n".join(filter(None, [*before, step.content])) or "…"))

@@ -4,24 +4,24 @@ from collections.abc import Sequence
 from copy import deepcopy
 from functools import partial
 
+from workbench.backends.errors import CallError
 from workbench.core.case import Case, inputs_of, with_fields
-from workbench.core.errors import Halted, InputError, NotAsItWas, describe
-from workbench.core.functions import located
+from workbench.core.errors import Cancelled, InputError, NotAsItWas, describe
 from workbench.core.messages import Message, ToolCall
-from workbench.core.secrets import Secrets, without_keys
-from workbench.core.template import filled_in
-from workbench.core.values import encodable, json_data, to_json
-from workbench.core.variant import Variant
-from workbench.old_code.process import OldObject, for_graders
-from workbench.providers.base import CallError
+from workbench.core.variant import ConversationVariant
 from workbench.providers.tools import read_tools
 from workbench.targets.base import Calls
+from workbench.templating.template import filled_in
+from workbench.usercode.at_commit.process import OldObject, for_graders
+from workbench.usercode.calling import located
+from workbench.util.secrets import Secrets, without_keys
+from workbench.util.values import encodable, json_data, to_json
 
 
 class Tools:
     """Calls run one after another, in the order asked, so that a replay gives the same state."""
 
-    def __init__(self, variant: Variant, case: Case, calls: Calls) -> None:
+    def __init__(self, variant: ConversationVariant, case: Case, calls: Calls) -> None:
         self._variant, self._case, self._calls = variant, case, calls
         self.env: object = None
 
@@ -32,7 +32,7 @@ class Tools:
                 self.env = await self._calls.enter(
                     await self._calls.run(make.function, **arguments)
                 )
-            except (CallError, Halted):
+            except (CallError, Cancelled):
                 raise
             except Exception as error:
                 raise CallError(f"the environment {make.name} raised {located(error)}") from error
@@ -64,7 +64,7 @@ class Tools:
     async def _result(self, call: ToolCall) -> Message:
         try:
             text, failed = _as_result(await self._answer(call), call), False
-        except (CallError, Halted):
+        except (CallError, Cancelled):
             raise
         except NotAsItWas as error:
             raise CallError(f"the tool {call.name} did not run as it was: {error}") from None
@@ -72,7 +72,7 @@ class Tools:
             why = str(error) if isinstance(error, _Unfit) else describe(error)
             text, failed = f"Error: {why}", True
         text = encodable(without_keys(text, Secrets().keys))
-        return Message("tool", text).carrying(answers=call, failed=failed)
+        return Message("tool", text, answers=call, failed=failed)
 
     async def _answer(self, call: ToolCall) -> object:
         handlers = self._variant.handlers

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from workbench.core.values import Json
+from workbench.util.values import Json
 
 SuitePath = Annotated[
     Path, Argument(metavar="SUITE", help="A suite's YAML file, or a folder that holds suite.yaml.")

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
-from workbench.core.values import printable
+from workbench.util.values import printable
 
 BLOCKED, BAD_INPUT, INCONCLUSIVE = 1, 2, 3
 

@@ -3,24 +3,26 @@
 import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import ipywidgets as w
 
 from workbench import features
-from workbench.core.cell import Cell, Note
+from workbench.core.cell import Cell, Note, attachments_of
 from workbench.core.errors import InputError
 from workbench.core.messages import Message
-from workbench.core.values import Json, as_text, shorten
 from workbench.core.variant import Variant
-from workbench.live.filing import set_expected
 from workbench.live.parts import CellPart, Notice, Panel, styled
+from workbench.live.saving import set_expected
 from workbench.live.session import Session
 from workbench.results.figures.classes import CLASSIFYING
 from workbench.results.run import Run
 from workbench.results.views.case_view import case_view
-from workbench.results.views.conversation import files_of, thumbnail
+from workbench.results.views.conversation import thumbnail
 from workbench.results.views.html import LONGEST_TEXT
+from workbench.templating.prompts import render_prompt
 from workbench.ui.drawn import CaseCard
+from workbench.util.values import Json, as_text, shorten
 
 _HINT = (
     "Click a row to see its answers side by side. In the matrix, the arrow keys move, and with "
@@ -30,14 +32,14 @@ _HINT = (
 
 def live_case_view(run: Run, case_id: str) -> Json:
     """With what only a kernel has room for: the prompts as sent, and files that were not."""
-    view, squares = case_view(run.grid, case_id, LONGEST_TEXT), run.grid.squares
+    view, squares = case_view(run._matrix, case_id, LONGEST_TEXT), run._matrix.case_results
     cells = [column[case_id].typical for column in squares.values()]
     for answer, cell in zip(view["answers"], cells, strict=True):
         with suppress(InputError):
             sent = _prompt(cell, run.suite.variants[cell.variant])
-            answer["prompt"] = [[role, shorten(text, LONGEST_TEXT)] for role, text in sent]
+            answer["prompt"] = [[turn.role, shorten(turn.content, LONGEST_TEXT)] for turn in sent]
     with suppress(InputError):
-        files = files_of(cells) or run.suite.attach.of(cells[0].case)
+        files = attachments_of(cells) or run.suite._attach.of(cells[0].case)
         view["files"] = [{"name": file.name, "source": thumbnail(file)} for file in files]
     return view
 
@@ -45,7 +47,7 @@ def live_case_view(run: Run, case_id: str) -> Json:
 def _prompt(cell: Cell, variant: Variant) -> Sequence[Message]:
     if cell.transcript:
         return cell.transcript.prompt()
-    return variant.render(cell.case) if variant.needs_input else ()
+    return render_prompt(variant, cell.case) if variant.needs_input else ()
 
 
 class CellPanel(Panel):
@@ -76,7 +78,7 @@ class CellPanel(Panel):
         for part in self._parts:
             part.cell = self.variant, self.case_id
             part.refresh()
-        case = run.grid.cases.get(self.case_id)
+        case = run._matrix.cases.get(self.case_id)
         self._hint.show("" if case else _HINT)
         if case is None:
             self.card.data = "null"
@@ -87,7 +89,7 @@ class CellPanel(Panel):
             if edit and edit.expected is not None
             else as_text(case.expected),
             "problem": " ".join(self.problems_of("cases", case.id).values()),
-            "labels": list(run.grid.labelled),
+            "labels": list(run._matrix.labelled),
             "locked": session.busy,
             "refusals": self._refusals,  # so that a text which was refused is drawn over
         }
@@ -101,18 +103,20 @@ class CellPanel(Panel):
         if kind in ("expected", "remove"):
             set_expected(session, case_id, action.get("text"))
         else:
-            cell = session.run.grid.squares[action["variant"]][case_id].typical
+            cell = session.run._matrix.case_results[action["variant"]][case_id].typical
             if kind == "adopt":
                 set_expected(session, case_id, expected_from(cell))
             else:
-                note = (cell.note or Note())._replace(**{action["part"]: action["value"]})
+                note = replace(cell.note or Note(), **{action["part"]: action["value"]})
                 session.note(cell.variant, case_id, note)
         self._refusals -= 1
 
 
 def expected_from(cell: Cell) -> str:
     """What graders took for the answer: the label that it names, or what `extract` picked."""
-    named = [m.details["predicted"] for m in cell.marks if m.kind in CLASSIFYING and m.details]
+    named = [
+        m.details["predicted"] for m in cell.grader_results if m.kind in CLASSIFYING and m.details
+    ]
     if cell.answer is None or None in named:
         raise InputError("the graders found no answer in it. Type the expected value instead.")
     return as_text(named[0] if named else cell.answer.strip())

@@ -36,12 +36,12 @@ class ChartPanel(Panel):
     def draw(self) -> None:
         if not self.session.busy or not self.widget.outputs:
             run = self.session.run
-            priced = any(totals.cost for totals in run.grid.totals.values())
+            priced = any(totals.cost for totals in run._matrix.totals.values())
             kinds = [
                 "pass_rate",
                 "tags",
                 "frontier" if priced else "cost",
                 "failures",
-                *["confusion"] * run.figures.classes.has_pairs,
+                *["confusion"] * run._figures.classes.has_pairs,
             ]
             show_figures(self.widget, map(run.chart, kinds))

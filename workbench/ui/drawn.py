@@ -7,11 +7,11 @@ import anywidget
 from traitlets import Bool, Unicode
 
 from workbench.core.case import Case
-from workbench.core.gc_pause import gc_paused
 from workbench.results.matrix import Matrix
 from workbench.results.run import Run
 from workbench.results.views.html import TEMPLATES, renderer
 from workbench.results.views.matrix_view import columns_view, rows_view, rows_with, thumbnails_view
+from workbench.util.gc_pause import gc_paused
 
 _SOURCE = renderer("widget") + "\nexport default { render };\n"
 
@@ -51,9 +51,9 @@ class Grid(anywidget.AnyWidget):
 
     @gc_paused()
     def show(self, run: Run, running: bool) -> None:
-        matrix = run.grid
+        matrix = run._matrix
         cases, case_ids = list(matrix.cases.values()), list(matrix.cases)
-        columns = columns_view(matrix, case_ids, run.remarks, run.suite.variants)
+        columns = columns_view(matrix, case_ids, run._gate_notes, run.suite.variants)
         answers = [column["answers"] for column in columns]
         with self.hold_sync():
             if running and cases == self._cases and len(answers) == len(self._sent):

@@ -17,5 +17,5 @@ class FiguresPanel(Panel):
         hint = (
             "They show once the run ends." if self.session.busy else "Click one to see its cases."
         )
-        sheets = "" if self.session.busy else sheets_html(run.figures, list(run.grid.cases))
+        sheets = "" if self.session.busy else sheets_html(run._figures, list(run._matrix.cases))
         self.widget.value = f'<div class="soft">{hint}</div>{sheets}'

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from workbench.core.errors import InputError, suggest
-from workbench.core.package import bundled
 from workbench.files.output import write_text
+from workbench.package import bundled
 from workbench.suite.suite import load
 
 

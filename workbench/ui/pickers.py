@@ -7,11 +7,12 @@ from functools import partial
 import ipywidgets as w
 
 from workbench.core.errors import InputError, suggest
-from workbench.live.filing import pick_commit
+from workbench.features.gate.changes import PickedCommit
 from workbench.live.parts import Panel, labelled, named, row, set_options, styled
+from workbench.live.saving import pick_commit
 from workbench.live.session import Session
+from workbench.live.state import EarlierSuite
 from workbench.results.views.matrix_view import short_names
-from workbench.suite.committed import Commit
 
 _MOST_TAG_BOXES = 8  # with more, only the picked ones have a box
 
@@ -26,7 +27,7 @@ class Pickers(Panel):
         self.watch(self.baseline, self._pick_baseline)
         ref = w.Text(placeholder="or a git ref", continuous_update=False, layout={"width": "100px"})
         self.ref = self.watch(named(ref, "Git ref of the baseline"), self._pick_commit)
-        self._commit: Commit | None = None
+        self._commit: EarlierSuite | None = None
         self.ref.layout.display = None if session.state.saved.path else "none"
         repeats = named(w.BoundedIntText(min=1, max=100, layout={"width": "56px"}), "Repeats")
         self.repeats = self.watch(repeats, lambda count: session.pick(repeats=count))
@@ -78,7 +79,7 @@ class Pickers(Panel):
 
     def _pick_commit(self, text: str) -> None:
         if text.strip():
-            pick_commit(self.session, text.strip())
+            pick_commit(self.session, text.strip(), PickedCommit.of)
         else:
             self.session.pick(commit=None)
 

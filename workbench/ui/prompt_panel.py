@@ -6,7 +6,6 @@ from functools import partial
 import ipywidgets as w
 
 from workbench.core.errors import InputError
-from workbench.core.values import as_text, shorten
 from workbench.core.variant import DEFAULT_USER, Variant
 from workbench.live import editing
 from workbench.live.parts import Field, Notice, Panel, named, row, set_options, styled
@@ -14,6 +13,7 @@ from workbench.live.session import Session
 from workbench.live.variant_form import model_text
 from workbench.results.views.html import LONGEST_TEXT, render
 from workbench.ui.turn_rows import TurnRows
+from workbench.util.values import as_text, shorten
 
 _TEXTS = {
     "config": ("Config, in YAML", 2, "k: 3"),
@@ -90,7 +90,7 @@ class PromptPanel(Panel):
         }
         for key, button in self.buttons.items():
             button.disabled = session.busy or not usable[key]
-        baseline = state.shown.variants[state.shown.baselines.get(name, state.shown.baseline)]
+        baseline = state.shown.variants[state.shown._baselines.get(name, state.shown.baseline)]
         is_other = is_valid and name != baseline.name
         self._diff.value = _diff_html(baseline, state.suite.variants[name]) if is_other else ""
 
@@ -124,7 +124,7 @@ class PromptPanel(Panel):
 
     def _failing(self) -> list[str]:
         """The cases that it fails, or that the saved variant which it was made from does."""
-        state, squares = self.session.state, self.session.run.grid.squares
+        state, squares = self.session.state, self.session.run._matrix.case_results
         source = editing.form_of(state.draft, state.saved, self.name).source
         columns = [squares[name] for name in (self.name, source) if name in squares]
         return [c for c in columns[0] if any(own[c].status in ("fail", "error") for own in columns)]
@@ -151,10 +151,14 @@ def _as_one_text(variant: Variant) -> str:
     """Everything that a variant sends."""
     if variant.recorded is not None:
         return f"recorded in {', '.join(variant.outputs)}"
-    turns = [f"{role}: {content}" for role, content in variant.turns]
+    turns = [f"{turn.role}: {turn.content}" for turn in variant.turns]
     if variant.history:
         turns.insert(-1, f"history: the turns in {variant.history}")
-    keys = {"model": variant.model, **variant.params, "app": variant.app and variant.app.code.name}
+    keys = {
+        "model": variant.model,
+        **variant.params,
+        "app": variant.spec().get("app", {}).get("name"),
+    }
     others = ("attach", "handlers", "max_steps", "turns", "simulate", "config", "extract")
     keys |= {name: variant.spec().get(name) for name in others}
     return "\n".join(

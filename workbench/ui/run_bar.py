@@ -4,15 +4,15 @@ from functools import partial
 
 import ipywidgets as w
 
-from workbench.live import filing
+from workbench.live import saving as filing
 from workbench.live.draft import Draft
+from workbench.live.draft_validation import Problem
 from workbench.live.editing import discarded, insisted_on
 from workbench.live.parts import Notice, Panel, row, styled
-from workbench.live.resolving import Problem
 from workbench.live.session import Session
 from workbench.results.views.html import render
 from workbench.results.views.text import error_note, stop_note
-from workbench.suite.cautions import cautions
+from workbench.suite.warnings import suite_warnings
 
 _MOST_PROBLEMS = 5
 
@@ -76,8 +76,11 @@ class RunBar(Panel):
         status = f"Run and Save wait. {typed[0]}" if typed else f"{session.needed}{last}"
         self.status.show(progress.line() if busy else status)
         (self.status.widget.add_class if typed else self.status.widget.remove_class)("wb-mend")
-        gaps = stop_note(run.grid, run.effort.stopped) or error_note(run.grid)
-        others = [*map(str, run.figures.worse_slices if not busy else ()), *cautions(run.suite)]
+        gaps = stop_note(run._matrix, run._usage.stopped) or error_note(run._matrix)
+        others = [
+            *map(str, run._figures.worse_slices if not busy else ()),
+            *suite_warnings(run.suite),
+        ]
         self.trouble.say(session.problem or gaps or " ".join(others))
         self._written = "" if unsaved else self._written
         self.unsaved.show(f"Unsaved: {unsaved}" if unsaved else self._written)

@@ -9,7 +9,6 @@ import ipywidgets as w
 from IPython.display import DisplayHandle, display
 
 from workbench import features
-from workbench.core.values import Json, encodable
 from workbench.live.background import running_loop
 from workbench.live.parts import Notice, Panel, styled
 from workbench.live.session import Session
@@ -23,6 +22,7 @@ from workbench.ui.grader_panel import GraderPanel
 from workbench.ui.pickers import Pickers
 from workbench.ui.prompt_panel import PromptPanel
 from workbench.ui.run_bar import RunBar
+from workbench.util.values import Json, encodable
 
 _SNAPSHOT_SQUARES = 1000
 _SNAPSHOT_DELAY = 1.0  # seconds of quiet before the static copy is drawn again
@@ -80,7 +80,7 @@ class Screen:
             self.side.selected_index = 0
 
     def _picked(self) -> dict[str, list[str]]:
-        selected = [self._cell.case_id] * (self._cell.case_id in self._session.run.grid.cases)
+        selected = [self._cell.case_id] * (self._cell.case_id in self._session.run._matrix.cases)
         return {"selected case": selected, "filtered cases": self.grid.filtered_ids}
 
     def _draw(self) -> None:

@@ -7,16 +7,16 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, Unpack
 
-from workbench.core.interrupts import on_interrupt
-from workbench.core.notebook import headless
 from workbench.core.options import CallOptions
 from workbench.features.history.history import History
 from workbench.features.lint.linting import lint_to_show
 from workbench.features.report.contents import hand_over_news, run_for_report
-from workbench.live.filing import save
 from workbench.live.opening import open_session
+from workbench.live.saving import save
 from workbench.results.run import Run
 from workbench.suite.suite import Suite, SuiteLike, as_suite
+from workbench.util.interrupts import on_interrupt
+from workbench.util.notebook import headless
 
 if TYPE_CHECKING:
     from ipywidgets import Widget
@@ -102,7 +102,7 @@ class Workbench:
             charts = [run.chart("frontier")] if is_swept else []
             shown = run, *charts, past, lint_to_show(self.suite, settings.folder, run)
             display(*shown)  # type: ignore[no-untyped-call]
-            hand_over_news(past)
+            hand_over_news(past, self._session.settings)
         else:
             self._screen.display()
             self._locked(partial(self._session.load, wait=False))

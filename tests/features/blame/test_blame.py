@@ -7,9 +7,9 @@ from playwright.sync_api import expect
 
 import workbench as wb
 from benchmarks.blame import RULES, simulate
-from tests.results.test_results import recorded_suite
+from tests.support.suites import recorded_suite
 from workbench.core.messages import Message
-from workbench.core.variant import Variant
+from workbench.core.variant import PromptVariant
 from workbench.features.blame.prompt_edits import PromptEdits
 
 OLD, NEW = "Be brief.", " ".join(["Be brief.", *RULES])
@@ -22,7 +22,7 @@ turns = st.builds(
     Message, st.sampled_from(["user", "assistant", "system"]), st.sampled_from(["a", "b", ""])
 )
 variants = st.builds(
-    Variant,
+    PromptVariant,
     st.just("v"),
     system=st.none() | texts,
     messages=st.lists(turns, max_size=5).map(tuple),
@@ -54,7 +54,7 @@ def test_any_subset_changes_just_its_own_sentences(fates, gap, dice):
         gap.join(s for s, f in zip(sentences, fates, strict=True) if f != no)
         for no in ("added", "removed")
     )
-    edits = PromptEdits(Variant("a", old), Variant("b", new))
+    edits = PromptEdits(PromptVariant("a", system=old), PromptVariant("b", system=new))
     applied = {i for i in range(len(edits.edits)) if dice.random() < 0.5}
     wanted = set(old.split())
     for edit in (edits.edits[i] for i in applied):
@@ -77,7 +77,12 @@ def test_any_subset_changes_just_its_own_sentences(fates, gap, dice):
     ],
 )
 def test_edits_are_what_a_person_would_name(old, new, found):
-    assert [edit.text for edit in PromptEdits(Variant("a", old), Variant("b", new)).edits] == found
+    assert [
+        edit.text
+        for edit in PromptEdits(
+            PromptVariant("a", system=old), PromptVariant("b", system=new)
+        ).edits
+    ] == found
 
 
 def blamed(fails, cases="c", **options):

@@ -5,7 +5,7 @@ import threading
 import pytest
 
 import workbench as wb
-from tests.graders.test_judges import JUDGE, PASS
+from tests.support.judges import JUDGE, PASS
 from tests.support.service import Raw, completed
 
 PRICE = {"input": 2.5, "cached_input": 0.625, "output": 15}

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import workbench as wb
-from tests.features.gate.test_evidence import echo_cases
+from tests.support.suites import echo_cases
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*passed most samples")
 

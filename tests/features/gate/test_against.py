@@ -11,8 +11,9 @@ import yaml
 
 import workbench as wb
 from tests.conftest import program
+from tests.support.gates import verdicts
 from tests.support.git import commit, git, run_the_workflows_gate
-from tests.ui.test_state import User
+from tests.support.widget_user import User
 
 CASES = [{"id": c, "input": c, "expected": c} for c in "abcd"]
 
@@ -162,10 +163,6 @@ def test_the_workbenchs_baseline_can_be_a_commit(repo):
     assert (list(wb.load(".").variants), wb.load(".").baseline) == (["live", "v2"], "live")
     user.pickers.baseline.value = "live"
     assert (list(user.bench.run.summary.index), user.pickers.ref.value) == (["live", "v2"], "")
-
-
-def verdicts(gate):
-    return {(each.baseline, each.candidate): each.verdict for each in gate.comparisons}
 
 
 def test_each_edited_variant_meets_its_old_self_and_a_new_one_the_baseline(write_suite, repo):

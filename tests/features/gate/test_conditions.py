@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import workbench as wb
-from tests.features.gate.test_evidence import DOLLAR_A_CALL, TWO, echo_cases
 from tests.support.service import Raw, completed, failure
+from tests.support.suites import DOLLAR_A_CALL, TWO, echo_cases
 from workbench.store import renewals
 
 

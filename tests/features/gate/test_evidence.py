@@ -11,17 +11,10 @@ from xml.etree import ElementTree
 import pytest
 
 import workbench as wb
-from tests.results.test_results import recorded_suite
 from tests.support.service import failure
+from tests.support.suites import DOLLAR_A_CALL, TWO, echo_cases, recorded_suite
 from workbench.core.errors import StoreError
 from workbench.store import Runs, renewals
-
-TWO = {"v1": "Old.", "v2": "New."}
-DOLLAR_A_CALL = {"input": 0, "output": 100_000}
-
-
-def echo_cases(count, **fields):
-    return [{"id": f"c{i}", "input": f"q{i}", "expected": f"q{i}", **fields} for i in range(count)]
 
 
 def change_at_random(keys, dice, service):

@@ -12,12 +12,12 @@ from scipy.stats import binomtest
 
 import workbench as wb
 from benchmarks.gate import simulate, u_shaped
-from tests.results.test_published import bbh_suite
-from tests.results.test_results import recorded_suite
+from tests.support.public_data import bbh_suite
 from tests.support.service import failure
-from workbench.core.stats import mcnemar, wilson
+from tests.support.suites import recorded_suite
 from workbench.features.gate.overall import Counts, Overall
 from workbench.features.gate.sequential import FLIP_ALPHA, judge_flip
+from workbench.util.stats import mcnemar, wilson
 
 TWO = {"v1": "Old.", "v2": "New."}
 

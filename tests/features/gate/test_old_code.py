@@ -10,11 +10,11 @@ from pathlib import Path
 import pytest
 
 import workbench as wb
-from tests.features.gate.test_against import CASES
-from tests.features.gate.test_evidence import DOLLAR_A_CALL
 from tests.support.agents import calling
 from tests.support.git import commit
+from tests.support.suites import DOLLAR_A_CALL
 
+CASES = [{"id": c, "input": c, "expected": c} for c in "abcd"]
 APP = {"app": {"app": "app.py:answer"}}
 IMPORTS = "import os, subprocess, sys\nfrom pathlib import Path\n"
 

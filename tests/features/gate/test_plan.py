@@ -8,12 +8,12 @@ import pytest
 import yaml
 
 import workbench as wb
-from tests.features.gate.test_against import verdicts
-from tests.features.gate.test_evidence import echo_cases
 from tests.support.agents import calling
+from tests.support.gates import verdicts
 from tests.support.git import commit, run_the_workflows_gate
 from tests.support.service import Raw, completed
-from tests.ui.test_state import User
+from tests.support.suites import echo_cases
+from tests.support.widget_user import User
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 import workbench as wb
-from tests.results.test_results import recorded_suite
+from tests.support.suites import recorded_suite
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ import pytest
 
 import workbench as wb
 from tests.support.service import failure
-from tests.ui.test_state import User
-from workbench.features.improve.sides import sides_of
+from tests.support.widget_user import User
+from workbench.features.improve.splits import sides_of
 
 RULE, IDLE = "Shout the odd ones.", "Be kind."
 

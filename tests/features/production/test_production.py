@@ -15,10 +15,10 @@ from hypothesis import strategies as st
 from playwright.sync_api import expect
 
 import workbench as wb
-from tests.files.test_case_files import workbook
-from workbench.core.package import bundled
+from tests.support.workbooks import workbook
 from workbench.features.production.masking import masked
 from workbench.features.production.rollout import RolloutRules, advise
+from workbench.package import bundled
 from workbench.ui.lab import notebook_for
 
 APP = """
@@ -115,6 +115,13 @@ def test_a_run_is_exported_graded_and_archived_by_class(write_suite, command):
         ("gb82west12345698765432, NL91ABNA0417164300.", "[iban], [iban]."),
         ("IBAN: GB82 WEST 1234 5698 7654 33 please", "IBAN: [iban] please"),
         ("Use sk-live-" + "a1B2" * 3 + " or ghp_" + "x7" * 18, "Use [key] or [key]"),
+        ("api_key=Qw3rTy8uIo0p, Bearer Zx81kLmQp0aB", "api_key=[key] Bearer [key]"),
+        (
+            "password is Hunter2Pass! My password is forgotten",
+            "password is [key] My password is forgotten",
+        ),
+        ("4111/1111/1111/1111 cvv 123, DE 89 3704 0044 0532 0130 00", "[card] cvv [card], [iban]"),
+        ("AKIA" + "X7" * 8 + " " + "aB3/" * 10, "[key] [key]"),
         ("My AB12 printer needs a new task-list-for-every-working-day", None),
     ],
 )

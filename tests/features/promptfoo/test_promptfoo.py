@@ -7,9 +7,9 @@ import pytest
 import yaml
 
 import workbench as wb
-from tests.suite.test_suites import sent
 from tests.support.agents import files_in, picture
 from tests.support.service import Raw
+from tests.support.suites import sent
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import pytest
 
 import workbench as wb
 from tests.support.service import failure
-from tests.ui.test_state import User
+from tests.support.widget_user import User
 
 CASES = [{"id": i, "input": i, "expected": "yes"} for i in range(300)]
 

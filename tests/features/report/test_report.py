@@ -9,22 +9,16 @@ from pathlib import Path
 import nbformat
 import pytest
 from nbconvert import HTMLExporter
-from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from playwright.sync_api import expect
 
 import workbench as wb
 from tests.support.agents import picture
 from tests.support.docs import follow_recipe
+from tests.support.notebooks import write_notebook
 from tests.support.processes import started
 from tests.support.service import failure
 from workbench.features.report.contents import run_for_report
 from workbench.results.views.charts import GOLD
-
-
-def write_notebook(*sources):
-    cells = [new_markdown_cell("## My notes"), *map(new_code_cell, sources)]
-    nbformat.write(new_notebook(cells=cells), "mine.ipynb")
-    return "mine.ipynb"
 
 
 def open_offline(page, file):

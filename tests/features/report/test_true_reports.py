@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 import workbench as wb
-from tests.features.gate.test_evidence import TWO, echo_cases
-from tests.features.report.test_report import write_notebook
+from tests.support.notebooks import write_notebook
 from tests.support.service import failure
+from tests.support.suites import TWO, echo_cases
 
 RUN = "import workbench as wb\nwb.run(suite{})"
 

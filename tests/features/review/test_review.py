@@ -9,10 +9,10 @@ import pytest
 import yaml
 
 import workbench as wb
-from tests.graders.test_judges import FAIL, JUDGE, PASS, recorded, score, shown
-from workbench.core.package import bundled
+from tests.support.judges import FAIL, JUDGE, PASS, recorded, score, shown
 from workbench.features.review.queue import correct
 from workbench.files.export import export_rows
+from workbench.package import bundled
 
 EVERYTHING = {"review": {"share": 1}}
 

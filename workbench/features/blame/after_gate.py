@@ -2,9 +2,7 @@
 
 from dataclasses import replace
 
-from workbench.core.case import mentions
-from workbench.core.values import Json
-from workbench.core.variant import past_variant
+from workbench.core.variant import AppVariant
 from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
 from workbench.features.blame.explaining import explain, obstacle
@@ -14,8 +12,11 @@ from workbench.features.gate.coverage import Coverage
 from workbench.features.gate.evidence import Evidence
 from workbench.features.gate.question import Question
 from workbench.results.matrix import Matrix
-from workbench.results.recording import past_prompt
+from workbench.results.past_runs import past_prompt
+from workbench.suite.case_names import mentions
+from workbench.suite.past_variants import past_variant
 from workbench.suite.suite import altered
+from workbench.util.values import Json
 
 
 async def explain_gate(evidence: Evidence, evaluator: Evaluator) -> Blame:
@@ -35,8 +36,8 @@ async def _explain_drift(evidence: Evidence, job: Job) -> Blame:
             "This baseline does not hold its prompt, so there is none to blame against. "
             "The next `workbench baseline accept` will keep it."
         )
-    then = replace(past_variant(f"{accepted.variant} as accepted", spec, now), model=now.model)
-    if replace(then, name=now.name) == now and now.app:
+    then = past_variant(f"{accepted.variant} as accepted", spec, now).edited(model=now.model)
+    if replace(then, name=now.name) == now and isinstance(now, AppVariant):
         same = spec.get("app") == now.app.spec()
         rest = ", in a file that `watch` does not cover, or else what it depends on did" * same
         return Blame(
@@ -65,13 +66,17 @@ async def _explain_drift(evidence: Evidence, job: Job) -> Blame:
 
     evaluator = await job.freshness.served.on_current_models(both_sides)
     matrix = Matrix(evaluator.cells)
-    flips = {c: f for c, f in confirmed.items() if matrix.squares[then.name][c].status == "pass"}
+    flips = {
+        c: f for c, f in confirmed.items() if matrix.case_results[then.name][c].status == "pass"
+    }
     gated = Evidence(Coverage(Question(then.name, now.name), evaluator.suite, matrix), flips)
-    found, before = await explain(gated, evaluator), gated.matrix.squares[then.name]
+    found, before = await explain(gated, evaluator), gated.matrix.case_results[then.name]
     if alike := [c for c in evidence.drifted if c in before and before[c].status == "fail"]:
         cases = mentions(alike, gated.matrix.cases)
         note = f"The accepted prompt now fails too, so no edit is to blame, on {cases}."
-        note += f" Since then, {APP_CHANGED}." * bool(now.app and spec.get("app") != now.app.spec())
+        note += f" Since then, {APP_CHANGED}." * (
+            isinstance(now, AppVariant) and spec.get("app") != now.app.spec()
+        )
         return replace(found, note=f"{note} {found.note}".strip())
     return found
 

@@ -8,7 +8,8 @@ from workbench.core.case import Case
 from workbench.core.options import CallOptions
 from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
-from workbench.engine.waiting import settings_in, wait_for
+from workbench.engine.settings import settings_in
+from workbench.engine.waiting import wait_for
 from workbench.features.blame.explaining import explain, obstacle
 from workbench.features.blame.findings import Blame
 from workbench.features.gate.plan import make_plan
@@ -39,8 +40,8 @@ def blame(
         if message := obstacle(*map(suite.variant, pair)):
             return Blame(message)
     asked = {"baseline": baseline, "candidate": candidate, "against": against}
-    plan = make_plan(suite, {**asked, "metrics": {}})
     settings = settings_in(suite.folder, options)
+    plan = make_plan(suite, settings.with_gate_flags({**asked, "metrics": {}}))
     obstacles = [_obstacle_to(each, plan.suite) for each in plan.questions]
     if all(obstacles):
         return Blame(obstacles[-1])

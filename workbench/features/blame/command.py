@@ -4,7 +4,6 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from workbench.core.formatting import counted, dollars
 from workbench.terminal.flags import (
     DECIDE,
     AsJson,
@@ -15,6 +14,7 @@ from workbench.terminal.flags import (
     call_flags,
 )
 from workbench.terminal.output import INCONCLUSIVE, complain, say_result, users_code
+from workbench.util.formatting import counted, dollars
 
 app = Typer()
 

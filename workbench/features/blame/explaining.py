@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from workbench.core.variant import Variant
+from workbench.core.variant import AppVariant, Variant
 from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
-from workbench.features.blame.findings import Blame, Causes, Proposal, calls_to_search
+from workbench.features.blame.findings import Blame, Causes, Repair, calls_to_search
 from workbench.features.blame.prompt_edits import APP_CHANGED, PromptEdits
-from workbench.features.blame.search import Search
+from workbench.features.blame.search import CulpritSearch
 from workbench.features.gate.evidence import Evidence
 from workbench.features.gate.options import GateOptions
 from workbench.features.gate.question import Question
@@ -23,17 +23,19 @@ def obstacle(baseline: Variant, candidate: Variant) -> str:
     for variant in (baseline, candidate):
         if not target_for(variant).samples:
             return f"{variant.name} is recorded, so it has no prompt whose edits could be tried."
-    if (baseline.app is None) != (candidate.app is None):
+    if isinstance(baseline, AppVariant) != isinstance(candidate, AppVariant):
         return "One variant is an app and the other a prompt, so they share nothing to edit."
     edits = PromptEdits(baseline, candidate)
-    if not edits.edits and baseline.app:
+    if not edits.edits and isinstance(baseline, AppVariant):
         return f"The variants have the same config and prompt. If they differ, {APP_CHANGED}."
     if not edits.edits:
         return (
             f"{baseline.name} and {candidate.name} send the same request, so no edit is to blame."
         )
     targets = [target_for(variant) for variant in (baseline, candidate)]
-    if baseline.turns == candidate.turns and any(t.hides_code and not t.goes_on for t in targets):
+    if baseline.turns == candidate.turns and any(
+        t.hides_code and not t.multi_step for t in targets
+    ):
         return (
             "The variants differ only inside Python functions, so there is no prompt edit to blame."
         )
@@ -80,7 +82,7 @@ async def explain(
 
     async def search(case_ids: list[str], to_pass: bool) -> dict[str, Causes]:
         async def one(case_id: str) -> Causes:
-            return await Search(evaluator, edits, dev[case_id], to_pass).run(
+            return await CulpritSearch(evaluator, edits, dev[case_id], to_pass).run(
                 steady.get(case_id, True)
             )
 
@@ -95,7 +97,7 @@ async def explain(
     return replace(found, tried=proposal, mended=mended, complete=not unsure, credit=credit)
 
 
-async def _try(found: Blame, evidence: Evidence, fixed: list[str], job: Job) -> Proposal:
+async def _try(found: Blame, evidence: Evidence, fixed: list[str], job: Job) -> Repair:
     asked = evidence.question
     baseline = evidence.coverage.suite.variants[asked.baseline or ""]
     variant = found.without_guilty(f"{asked.candidate} without the guilty edits")
@@ -107,5 +109,5 @@ async def _try(found: Blame, evidence: Evidence, fixed: list[str], job: Job) -> 
     limits = asked.options.model_dump(include={"min_pass_rate", "max_regression_rate"})
     question = Question(baseline.name, variant.name, options=GateOptions(**limits))
     [gated] = await decide(Evaluator(suite.select(split="dev"), job), [question])
-    lost = [c for c in fixed if gated.matrix.squares[variant.name][c].status == "fail"]
-    return Proposal(variant, verdict_on(gated), gated.regressed, gated.fixed, lost)
+    lost = [c for c in fixed if gated.matrix.case_results[variant.name][c].status == "fail"]
+    return Repair(variant, verdict_on(gated), gated.regressed, gated.fixed, lost)

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from math import ceil, log2
 from typing import NamedTuple
 
-from workbench.core.case import Case, mentions
-from workbench.core.formatting import counted
-from workbench.core.values import Json
+from workbench.core.case import Case
 from workbench.core.variant import Variant
 from workbench.features.blame.prompt_edits import PromptEdits
+from workbench.suite.case_names import mentions
+from workbench.util.formatting import counted
+from workbench.util.values import Json
 
 
 class Causes(NamedTuple):
@@ -25,7 +26,7 @@ class Causes(NamedTuple):
         return sorted({edit for edits in self.sets for edit in edits})
 
 
-class Proposal(NamedTuple):
+class Repair(NamedTuple):
     """The candidate without the guilty edits, and the gate's view of it on the dev cases."""
 
     variant: Variant
@@ -50,7 +51,7 @@ class Blame:
     edits: PromptEdits | None = None
     broken: Mapping[str, Causes] = field(default_factory=dict)
     mended: Mapping[str, Causes] = field(default_factory=dict)
-    tried: Proposal | None = None
+    tried: Repair | None = None
     by_id: Mapping[str, Case] = field(default_factory=dict)
     credit: bool = False  # whether `mended` was asked for, or only sought to find trades
     complete: bool = True

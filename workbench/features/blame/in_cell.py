@@ -26,7 +26,7 @@ class InCell(CellPart):
 
     def draw(self) -> None:
         run, (variant, case_id) = self.session.run, self.cell
-        regressed = run.grid.against_baseline.get(variant, {}).get(case_id) == "regressed"
+        regressed = run._matrix.against_baseline.get(variant, {}).get(case_id) == "regressed"
         self.widget.layout.display = None if regressed else "none"
         if not regressed:
             return
@@ -43,7 +43,7 @@ class InCell(CellPart):
 
     def _pair(self) -> tuple[Variant, Variant]:
         run, name = self.session.run, self.cell[0]
-        return run.suite.variants[run.grid.baseline_of(name)], run.suite.variants[name]
+        return run.suite.variants[run._matrix.baseline_of(name)], run.suite.variants[name]
 
     def _found(self) -> Blame | None:
         """Of the open cell, as the variants and the graders are now."""
@@ -58,8 +58,10 @@ class InCell(CellPart):
 
     def _start(self) -> None:
         run, (variant, case_id) = self.session.run, self.cell
-        work = partial(blame_cell, run.suite, variant, run.grid.cases[case_id])
+        work = partial(blame_cell, run.suite, variant, run._matrix.cases[case_id])
         self.session.call(
             work,
-            partial(self.session.keep, "blame", [run.grid.baseline_of(variant), variant], case_id),
+            partial(
+                self.session.keep, "blame", [run._matrix.baseline_of(variant), variant], case_id
+            ),
         )

@@ -7,14 +7,14 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
-from workbench.core.attached import Attach
-from workbench.core.behaviour import Code, Handler, Simulate
+from workbench.core.app import SimulatedUser, ToolHandler, UserFunction
+from workbench.core.attach import Attach
 from workbench.core.errors import InputError
 from workbench.core.messages import Message
-from workbench.core.values import Json, as_text
-from workbench.core.variant import DEFAULT_USER, Variant
+from workbench.core.variant import DEFAULT_USER, AppVariant, Variant
 from workbench.features.blame.pieces import pieces, repeated_labels
 from workbench.providers.tools import read_tools
+from workbench.util.values import Json, as_text
 
 Example = tuple[Message, ...]
 APP_CHANGED = "the app's code changed"
@@ -51,7 +51,7 @@ class Edit(NamedTuple):
         return f"{self.part} {'added' if new else 'removed'}: “{new or old}”"
 
 
-class Slot(NamedTuple):
+class PromptPart(NamedTuple):
     """A place in a prompt, what each side has there, and the edit that decides between them."""
 
     old: Any
@@ -79,15 +79,17 @@ class PromptEdits:
         self._config = self._setting_slots("config ", baseline.config, candidate.config)
         self._tools = self._tool_slots(baseline, candidate) if apart else None
         self._settings = {
-            name: self._setting(name, getattr(baseline, name), getattr(candidate, name))
+            name: self._setting(name, getattr(baseline, name, None), getattr(candidate, name, None))
             for name in _SETTINGS
         }
-        apps = baseline.app, candidate.app
+        apps = [
+            each.app if isinstance(each, AppVariant) else None for each in (baseline, candidate)
+        ]
         same = apps[0].is_same(apps[1]) if apps[0] else apps[1] is None
         edit = None if same else self._add("code", "", APP_CHANGED)
-        self._settings["app"] = Slot(*apps, edit)
+        self._settings["app"] = PromptPart(apps[0], apps[1], edit)
         self._typed = [t for v in (baseline, candidate) if apart for t in v.params.get("tools", ())]
-        self._afresh = any(app and app.afresh for app in apps)
+        self._afresh = any(app and app.bypass_cache for app in apps)
 
     @property
     def is_rewrite(self) -> bool:
@@ -103,7 +105,7 @@ class PromptEdits:
     def apply(self, applied: Collection[int], name: str = "probe") -> Variant:
         """The baseline with these edits. With all of them, it is the candidate."""
         params = _chosen(self._params, applied)
-        handlers: dict[str, Handler] = {}
+        handlers: dict[str, ToolHandler] = {}
         for tool_name, (there, parts) in (self._tools or {}).items():
             if there.under(applied):
                 keys = _chosen(parts, applied)
@@ -111,12 +113,11 @@ class PromptEdits:
                 params.setdefault("tools", []).append(self._as_typed(keys))
         settings = {key: slot.under(applied) for key, slot in self._settings.items()}
         if settings["app"]:
-            settings["app"] = replace(settings["app"], afresh=self._afresh)
+            settings["app"] = replace(settings["app"], bypass_cache=self._afresh)
         messages = tuple(turn for slot in self.examples for turn in slot.under(applied) or ())
         user = _joined(self.user, applied)
         implied = user == DEFAULT_USER and not (messages and messages[-1].role == "user")
-        return replace(
-            self._baseline,
+        return self._baseline.edited(
             name=name,
             system=_joined(self.system, applied) or None,
             messages=messages,
@@ -131,10 +132,10 @@ class PromptEdits:
         self.edits.append(Edit(part, old, new))
         return len(self.edits) - 1
 
-    def _text_slots(self, part: str, old: str, new: str) -> list[Slot]:
+    def _text_slots(self, part: str, old: str, new: str) -> list[PromptPart]:
         labels = repeated_labels(old, new)
         before, after = pieces(old, labels), pieces(new, labels)
-        slots: list[Slot] = []
+        slots: list[PromptPart] = []
         latest, next_to_latest = None, False
         for i, j in _aligned([piece.key for piece in before], [piece.key for piece in after]):
             a, b = None if i is None else before[i], None if j is None else after[j]
@@ -149,31 +150,31 @@ class PromptEdits:
                 edit = latest if follows and latest is not None else self._add(part, *texts)
                 latest = edit
             next_to_latest = a != b and not moved
-            slots.append(Slot(a, b, edit))
+            slots.append(PromptPart(a, b, edit))
         return slots
 
-    def _example_slots(self, old: list[Example], new: list[Example]) -> list[Slot]:
+    def _example_slots(self, old: list[Example], new: list[Example]) -> list[PromptPart]:
         slots = []
         for i, j in _aligned([*map(_spelled, old)], [*map(_spelled, new)]):
             a, b = None if i is None else old[i], None if j is None else new[j]
             slots.append(
-                Slot(a, b, None if a == b else self._add("example", _spelled(a), _spelled(b)))
+                PromptPart(a, b, None if a == b else self._add("example", _spelled(a), _spelled(b)))
             )
         return slots
 
-    def _setting(self, name: str, old: object, new: object, part: str = "setting") -> Slot:
+    def _setting(self, name: str, old: object, new: object, part: str = "setting") -> PromptPart:
         texts = (_shown(name, value) for value in (old, new))
-        return Slot(old, new, None if old == new else self._add(part, *texts))
+        return PromptPart(old, new, None if old == new else self._add(part, *texts))
 
     def _setting_slots(
         self, prefix: str, old: Mapping[str, object], new: Mapping[str, object]
-    ) -> dict[str, Slot]:
+    ) -> dict[str, PromptPart]:
         return {
             key: self._setting(prefix + key, old.get(key, _ABSENT), new.get(key, _ABSENT))
             for key in {**old, **new}
         }
 
-    def _tool_slots(self, *sides: Variant) -> dict[str, tuple[Slot, dict[str, Slot]]]:
+    def _tool_slots(self, *sides: Variant) -> dict[str, tuple[PromptPart, dict[str, PromptPart]]]:
         """For each tool, whether it is there, and each of its keys. A new order is no edit."""
         old, new = map(_tools_of, sides)
         slots = {}
@@ -189,7 +190,7 @@ class PromptEdits:
             parts = self._setting_slots(
                 f"tool {name}, ", before or after or {}, after or before or {}
             )
-            slots[name] = Slot(bool(before), bool(after), edit), parts
+            slots[name] = PromptPart(bool(before), bool(after), edit), parts
         return slots
 
     def _as_typed(self, tool: Json) -> object:
@@ -211,7 +212,7 @@ def _tools_of(variant: Variant) -> dict[str, Json]:
     return tools
 
 
-def _chosen(slots: Mapping[str, Slot], applied: Collection[int]) -> Json:
+def _chosen(slots: Mapping[str, PromptPart], applied: Collection[int]) -> Json:
     values = {key: slot.under(applied) for key, slot in slots.items()}
     return {key: value for key, value in values.items() if value is not _ABSENT}
 
@@ -219,7 +220,7 @@ def _chosen(slots: Mapping[str, Slot], applied: Collection[int]) -> Json:
 def _shown(name: str, value: object) -> str:
     if value is None or value is _ABSENT:
         return ""
-    if isinstance(value, Code | Handler | Simulate | Attach):
+    if isinstance(value, UserFunction | ToolHandler | SimulatedUser | Attach):
         value = list(value.fields) if isinstance(value, Attach) else value.spec()
     return f"{name}: {as_text(value)}"
 
@@ -237,7 +238,7 @@ def _parts(variant: Variant) -> tuple[str, list[Example], str]:
 
 
 def _spelled(example: Example | None) -> str:
-    return "\n".join(f"{role}: {content}" for role, content in example or ())
+    return "\n".join(f"{turn.role}: {turn.content}" for turn in example or ())
 
 
 def _alike(old: str, new: str) -> bool:
@@ -260,7 +261,7 @@ def _aligned(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int | Non
         yield from ((None, k) for k in range(j, end_j))
 
 
-def _joined(slots: Sequence[Slot], applied: Collection[int]) -> str:
+def _joined(slots: Sequence[PromptPart], applied: Collection[int]) -> str:
     """The chosen pieces. One that has become the first, or stopped being it, gets fitting space."""
     firsts = [next((s[side] for s in slots if s[side]), None) for side in (0, 1)]
     gap = next(

@@ -19,7 +19,7 @@ class _TooNoisy(Exception):
     pass
 
 
-class Search:
+class CulpritSearch:
     """`to_pass` is what the candidate does to the case: False for a regression, True for a fix."""
 
     def __init__(self, evaluator: Evaluator, edits: PromptEdits, case: Case, to_pass: bool) -> None:

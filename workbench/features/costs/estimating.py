@@ -10,15 +10,14 @@ from typing import Any, Unpack, overload
 from pydantic import NonNegativeFloat
 
 from workbench.core.errors import InputError, Place
-from workbench.core.functions import FunctionLoader
 from workbench.core.model import Model
 from workbench.core.options import CallOptions, Fraction, Options, given
 from workbench.core.prices import Price, total_cost
-from workbench.core.stats import mean
 from workbench.engine.estimate import Estimate, estimate_of
 from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
-from workbench.engine.waiting import settings_in, wait_for
+from workbench.engine.settings import settings_in
+from workbench.engine.waiting import wait_for
 from workbench.features.gate.overall import looks_for
 from workbench.features.gate.plan import Plan, make_plan
 from workbench.features.gate.sequential import SHOWN, STREAK, pairs_to_confirm
@@ -27,6 +26,8 @@ from workbench.results.run import Run
 from workbench.results.selecting import part_of
 from workbench.suite.models import build_model
 from workbench.suite.suite import Names, SuiteLike, as_suite
+from workbench.usercode.loader import FunctionLoader
+from workbench.util.stats import mean
 
 
 class Traffic(Options):
@@ -56,7 +57,9 @@ def estimate(
     chosen = part_of(suite, settings, variants, tags, split, limit, cases, failed)
     if not (variants or tags or limit or cases or failed):
         with suppress(InputError):
-            plan = make_plan(suite, {}, watch_drift=True).only_its_variants()
+            plan = make_plan(
+                suite, settings.with_gate_flags({}), watch_drift=True
+            ).only_its_variants()
 
     async def look(job: Job) -> Estimate:
         evaluator = Evaluator(chosen, job)
@@ -140,10 +143,10 @@ def monthly_cost(
             raise InputError("no price is known. Give price={'input': ..., 'output': ...}.")
         return cost
     costs: dict[str, float | None] = {}
-    for name, cells in run.grid.columns.items():
+    for name, cells in run._matrix.columns.items():
         replies = [cell.reply for cell in cells if cell.reply]
         seen = given({key: mean(getattr(reply, key) for reply in replies) for key in tokens})
-        if (rate := run.grid.cache_hit_rate(name)) is not None:
+        if (rate := run._matrix.cache_hit_rate(name)) is not None:
             seen["cache_hit_rate"] = rate
         known = set(tokens) <= set(seen | stated)
         own = priced or run.suite.variants[name].model

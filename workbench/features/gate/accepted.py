@@ -11,22 +11,23 @@ from typing import Literal, NamedTuple, Self
 
 from pydantic import NonNegativeInt
 
-from workbench.core.case import inputs_of, mentions
+from workbench.core.case import inputs_of
 from workbench.core.errors import InputError, Place
-from workbench.core.formatting import counted, listed
-from workbench.core.opened_files import OpenedFiles
 from workbench.core.options import Options
-from workbench.core.source import source_hash
-from workbench.core.values import Json, shorten, to_json
-from workbench.core.variant import Variant
+from workbench.core.variant import Variant, apps_of
 from workbench.features.gate.grader_files import changed_files, file_hashes
 from workbench.files.output import write_text
 from workbench.files.tables import parse_json
 from workbench.files.text import read_text
 from workbench.results.matrix import Matrix
+from workbench.suite.case_names import mentions
 from workbench.suite.hashes import case_hashes, described, grader_workings, graders_hash
 from workbench.suite.own_files import accepted_file
 from workbench.suite.suite import Suite, altered
+from workbench.usercode.opened_files import OpenedFiles
+from workbench.usercode.source import source_hash
+from workbench.util.formatting import counted, listed
+from workbench.util.values import Json, shorten, to_json
 
 SAMPLES = 3
 FORMAT = 2
@@ -73,7 +74,7 @@ class Accepted(Options):
             workings[MODELS_CODE] = code
         hashes = case_hashes(suite)
         cases = {}
-        for case_id, square in matrix.squares[variant].items():
+        for case_id, square in matrix.case_results[variant].items():
             reply, is_dev = square.typical.reply, square.typical.case.split == "dev"
             cases[case_id] = AcceptedCase(
                 hash=hashes[case_id],
@@ -130,7 +131,7 @@ class Accepted(Options):
 
     def only_annotated(self, suite: Suite) -> dict[str, AcceptedCase]:
         """The cases that have only gained a value in a field that no variant or grader names."""
-        apps = (variant.app.code for variant in suite.variants.values() if variant.app)
+        apps = (app.code for app in apps_of(suite.variants.values()))
         specs = [variant.spec() for variant in suite.variants.values()]
         named = to_json([specs, [list(code.parameters) for code in apps]])
         named += described(suite.graders or ())

@@ -1,18 +1,18 @@
 """The accepted prompt as a variant again, to run on cases that its counts say too little about."""
 
 from collections.abc import Collection
-from dataclasses import replace
 from typing import NamedTuple
 
 from workbench.core.errors import InputError
-from workbench.core.values import Json
-from workbench.core.variant import Variant, past_variant
+from workbench.core.variant import AppVariant, Variant
 from workbench.features.gate.accepted import MODELS_CODE, Accepted, models_code
-from workbench.suite.changes import Change
+from workbench.features.gate.changes import Change
+from workbench.features.gate.pairing import prompt_of
 from workbench.suite.checks import check_fields
-from workbench.suite.pairing import prompt_of
+from workbench.suite.past_variants import past_variant
 from workbench.suite.suite import Suite
 from workbench.suite.sweep import param_of
+from workbench.util.values import Json
 
 
 class AcceptedPrompt(NamedTuple):
@@ -34,11 +34,12 @@ def accepted_prompt(
         return AcceptedPrompt(candidate, _is_exact(candidate, accepted)) if is_same else None
     lenders = [candidate, *suite.variants.values()]
     name = f"{accepted.variant} as accepted"
-    rebuilt = [replace(past_variant(name, spec, each), model=each.model) for each in lenders]
+    rebuilt = [past_variant(name, spec, each).edited(model=each.model) for each in lenders]
     then = next((each for each in rebuilt if each.version == accepted.prompt), rebuilt[0])
-    if then.recorded is not None or ("app" in spec) != bool(then.app):
+    is_app = isinstance(then, AppVariant)
+    if not then.makes_calls or ("app" in spec) != is_app:
         return None
-    if not (then.app or then.model):
+    if not (is_app or then.model):
         return None
     try:
         check_fields(then, suite.cases)
@@ -50,7 +51,8 @@ def accepted_prompt(
 def _is_exact(then: Variant, accepted: Accepted) -> bool:
     code = models_code(then)
     same_code = (accepted.workings or {}).get(MODELS_CODE, code) == code
-    return then.version == accepted.prompt and same_code and not (then.app or then.outputs)
+    is_prompt = then.makes_calls and not isinstance(then, AppVariant)
+    return then.version == accepted.prompt and same_code and is_prompt
 
 
 def in_other_columns(accepted: Accepted, suite: Suite, gated: Collection[str]) -> list[Change]:
@@ -61,14 +63,12 @@ def in_other_columns(accepted: Accepted, suite: Suite, gated: Collection[str]) -
         if now.name in gated or now.swept is None or now.swept.prompt not in prompts:
             continue
         found = accepted_prompt(accepted, suite, now, accepted.spec)
-        if found is None or now.app:
+        if found is None or isinstance(now, AppVariant):
             continue
         swept = set(map(param_of, now.swept.axes))
         params = {key: value for key, value in found.variant.params.items() if key not in swept}
         params |= {key: value for key, value in now.params.items() if key in swept}
-        then = replace(
-            found.variant, name=f"{now.name} as accepted", model=now.model, params=params
-        )
+        then = found.variant.edited(name=f"{now.name} as accepted", model=now.model, params=params)
         if then.version != now.version:
             changes.append(Change("edited", now, then))
     return changes

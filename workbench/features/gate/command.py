@@ -34,7 +34,7 @@ def gate(
     if json:
         say_json(result.to_dict())
     else:
-        say(repr(result.run), "", repr(result), str(result.run.effort))
+        say(repr(result.run), "", repr(result), str(result.run._usage))
     raise Exit(flags.CODES[result.verdict])
 
 

@@ -4,17 +4,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from workbench.core.case import mentions
 from workbench.core.cell import Cell
-from workbench.core.formatting import counted
 from workbench.features.gate.overall import Counts
 from workbench.features.gate.question import Question, way_around
 from workbench.features.gate.since_accepted import SinceAccepted
 from workbench.features.gate.thresholds import Thresholds
-from workbench.results.matrix import Column, Matrix, Square, Totals
+from workbench.results.matrix import CaseResult, Column, Matrix, Totals
+from workbench.suite.case_names import mentions
 from workbench.suite.own_examples import own_examples
 from workbench.suite.suite import Suite
 from workbench.suite.unread_fields import unread_fields
+from workbench.util.formatting import counted
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,12 +36,12 @@ class Coverage:
     def before(self) -> Column:
         """The baseline's results, on the cases that it has them for."""
         if self.question.baseline:
-            return self.matrix.squares[self.question.baseline]
+            return self.matrix.case_results[self.question.baseline]
         return self.rerun or {}
 
     @property
     def after(self) -> Column:
-        return self.matrix.squares[self.question.candidate]
+        return self.matrix.case_results[self.question.candidate]
 
     @cached_property
     def cells(self) -> list[Cell]:
@@ -88,10 +88,12 @@ class Coverage:
         """Each case's samples. `kindly` counts those without a result in the candidate's favour."""
         baseline, candidate = self.question.baseline, self.question.candidate
 
-        def side(first: Square, variant: str | None, as_passes: bool) -> tuple[int, int]:
+        def side(first: CaseResult, variant: str | None, as_passes: bool) -> tuple[int, int]:
             case_id = first.cells[0].case.id
             later = (
-                m.squares[variant][case_id] for m in rounds if variant and variant in m.squares
+                m.case_results[variant][case_id]
+                for m in rounds
+                if variant and variant in m.case_results
             )
             squares = [first, *later]
             unknown = sum(map(_unknown, squares)) if kindly else 0
@@ -189,8 +191,8 @@ class Coverage:
 
 
 def is_decided_by_people(cell: Cell) -> bool:
-    return any(mark.by == "person" and mark.weight for mark in cell.marks)
+    return any(mark.by == "person" and mark.weight for mark in cell.grader_results)
 
 
-def _unknown(square: Square) -> int:
+def _unknown(square: CaseResult) -> int:
     return sum(cell.status in ("error", "pending") for cell in square.cells)

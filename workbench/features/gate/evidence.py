@@ -4,20 +4,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from workbench.core.values import Json
 from workbench.features.gate.coverage import Coverage
 from workbench.features.gate.overall import ONLY_LOOK, SIDE_LOOK, Overall, look
 from workbench.features.gate.question import Question
-from workbench.results.breaks import Finding, Outcome
 from workbench.results.judged import ScoreShift, score_shift
 from workbench.results.matrix import Matrix, changes_between
+from workbench.results.regressions import FlipCheck, Outcome
+from workbench.util.values import Json
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
     coverage: Coverage
-    flips: Mapping[str, Finding] = field(default_factory=dict)  # by case id
-    drifts: Mapping[str, Finding] = field(default_factory=dict)  # from the accepted counts
+    flips: Mapping[str, FlipCheck] = field(default_factory=dict)  # by case id
+    drifts: Mapping[str, FlipCheck] = field(default_factory=dict)  # from the accepted counts
     resampled: Sequence[str] = ()  # the variants that a further round would sample
     rounds: Sequence[Matrix] = ()
     stopped: str | None = None
@@ -108,7 +108,7 @@ class Evidence:
             case_id
             for case_id in self.shift.lower
             if case_id not in self.coverage.holdout
-            if not any(mark.by == "person" for mark in column[case_id].cells[0].marks)
+            if not any(mark.by == "person" for mark in column[case_id].cells[0].grader_results)
         ]
 
     @cached_property
@@ -122,12 +122,12 @@ class Evidence:
             **{name: len(held.intersection(ids)) for name, ids in lists.items()},
             "variants": {
                 name: self.coverage.totals_on(name, holdout=True)._asdict()
-                for name in self.matrix.squares
+                for name in self.matrix.case_results
             },
         }
 
     @cached_property
-    def findings(self) -> list[tuple[str, Finding]]:
+    def findings(self) -> list[tuple[str, FlipCheck]]:
         return [*self.flips.items(), *self.drifts.items()]
 
     @cached_property

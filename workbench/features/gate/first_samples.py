@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from workbench.core.opened_files import OpenedFiles
 from workbench.engine.evaluator import Evaluator
 from workbench.features.gate.accepted_prompt import accepted_prompt
 from workbench.features.gate.coverage import Coverage
-from workbench.features.gate.question import Question, afresh
+from workbench.features.gate.question import Question, with_cache_bypassed
 from workbench.features.gate.since_accepted import SinceAccepted
 from workbench.results.matrix import Matrix
-from workbench.results.recording import past_prompt
+from workbench.results.past_runs import past_prompt
 from workbench.suite.suite import altered
 from workbench.targets.base import Target
+from workbench.usercode.opened_files import OpenedFiles
 
 
 class Sampled(NamedTuple):
@@ -26,7 +26,7 @@ class Sampled(NamedTuple):
 async def first_samples(evaluator: Evaluator, questions: Sequence[Question]) -> list[Sampled]:
     await evaluator.fill()
     if outdated := _outdated_apps(evaluator, questions):
-        evaluator.start_over(afresh(evaluator.suite, outdated))
+        evaluator.start_over(with_cache_bypassed(evaluator.suite, outdated))
         await evaluator.fill()
     matrix, found = Matrix(evaluator.cells), []
     for question in questions:
@@ -60,8 +60,8 @@ async def _with_accepted_prompt(coverage: Coverage, first: Evaluator) -> Sampled
         own = {case_id: coverage.after[case_id] for case_id in since.unsure}
         return Sampled(replace(coverage, since=since, rerun=own if prompt.is_exact else None), None)
     cases = tuple(coverage.matrix.cases[case_id] for case_id in since.unsure)
-    part = afresh(altered(suite, variants={then.name: then}, cases=cases), [then.name])
+    part = with_cache_bypassed(altered(suite, variants={then.name: then}, cases=cases), [then.name])
     evaluator = Evaluator(part, job)
     await evaluator.fill(step="Running the accepted prompt")
-    rerun = Matrix(evaluator.cells).squares[then.name]
+    rerun = Matrix(evaluator.cells).case_results[then.name]
     return Sampled(replace(coverage, since=since, rerun=rerun), evaluator.targets[then.name])

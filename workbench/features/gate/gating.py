@@ -10,30 +10,30 @@ from typing import Any, Unpack
 
 from workbench import features
 from workbench.core.errors import IncompleteError, InputError
-from workbench.core.opened_files import OpenedFiles
 from workbench.core.options import CallOptions, given
 from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
-from workbench.engine.report_scope import hand_over
-from workbench.engine.waiting import settings_in, wait_for
+from workbench.engine.settings import settings_in
+from workbench.engine.waiting import wait_for
 from workbench.features.gate.accepted import SAMPLES, Accepted, read_accepted, write_accepted
 from workbench.features.gate.coverage import Coverage
 from workbench.features.gate.evidence import Evidence
 from workbench.features.gate.options import GateOptions
 from workbench.features.gate.plan import Plan, make_plan
-from workbench.features.gate.question import afresh, check_graded
+from workbench.features.gate.question import check_graded, with_cache_bypassed
 from workbench.features.gate.reasons import fails_first_layer, verdict_on, worst_first
 from workbench.features.gate.resampling import decide
 from workbench.features.gate.verdict import Gate, summaries_of
 from workbench.files.output import check_writable
+from workbench.results.evaluate import evaluate
 from workbench.results.matrix import Matrix
-from workbench.results.recording import record
+from workbench.results.past_runs import record
 from workbench.results.run import Run, cut_short, run_of, warnings_of
-from workbench.results.running import evaluate
 from workbench.suite.graders import judges_of, keeping_graders
 from workbench.suite.own_files import accepted_file
 from workbench.suite.suite import SuiteLike, altered, as_suite
 from workbench.targets import target_for
+from workbench.usercode.opened_files import OpenedFiles
 
 
 def gate(
@@ -62,8 +62,9 @@ def gate(
     """
     asked = {name: value for name, value in locals().items() if name in GateOptions.model_fields}
     suite = as_suite(suite)
-    plan = make_plan(suite, asked).only_its_variants()
-    return wait_for(partial(check, plan), settings_in(suite.folder, options))
+    settings = settings_in(suite.folder, options)
+    plan = make_plan(suite, settings.with_gate_flags(asked)).only_its_variants()
+    return wait_for(partial(check, plan), settings)
 
 
 def assert_gate(suite: SuiteLike, **options: Any) -> Gate:
@@ -95,12 +96,12 @@ def accept(
     suite = as_suite(suite)
     accepting = suite.variant(variant or list(suite.variants)[-1])
     chosen, path = (
-        afresh(suite.select(variants=accepting.name), [accepting.name]),
+        with_cache_bypassed(suite.select(variants=accepting.name), [accepting.name]),
         accepted_file(suite),
     )
     check_graded(chosen)
     check_writable(path)
-    if path in suite.sources:
+    if path in suite._sources:
         raise InputError(f"{path} holds the suite's cases. Rename it, to make room for a baseline.")
     steady = accepting.recorded is None and target_for(accepting).deterministic
     settings = settings_in(suite.folder, {"repeats": 1 if steady else SAMPLES} | given(options))
@@ -113,7 +114,7 @@ def accept(
     run = wait_for(sample, settings)
     if not run.complete:
         raise IncompleteError(" ".join(["nothing was accepted.", *warnings_of(run)]))
-    accepted, earlier = Accepted.of(chosen, run.grid, accepting.name, opened), None
+    accepted, earlier = Accepted.of(chosen, run._matrix, accepting.name, opened), None
     with suppress(InputError):  # accepting again is the cure for a damaged file
         earlier = read_accepted(path)
     write_accepted(path, accepted)
@@ -135,15 +136,16 @@ async def check(plan: Plan, job: Job) -> Gate:
     suite = altered(whole.suite, baseline=worst.question.baseline or whole.suite.baseline)
     whole = replace(whole, suite=suite)
     dev = altered(suite, cases=tuple(case for case in suite.cases if case.split == "dev"))
-    everyday = replace(whole, suite=dev, graded=[c for c in whole.graded if c.case.split == "dev"])
-    if everyday.graded:
-        verdict = verdict_on(replace(worst, stopped=worst.stopped or whole.effort.stopped))
+    everyday = replace(whole, suite=dev, _cells=[c for c in whole._cells if c.case.split == "dev"])
+    if everyday._cells:
+        verdict = verdict_on(replace(worst, stopped=worst.stopped or whole._usage.stopped))
         everyday = record(job, everyday, verdict, worst.holdout)
-    stopped = everyday.effort.stopped
+    stopped = everyday._usage.stopped
     shown = cut_short(whole, stopped) if plan.options.show_holdout else everyday
     found = [replace(each, stopped=each.stopped or stopped) for each in found]
     result = Gate(found, shown, plan.notes, why)
-    hand_over("gate", partial(summaries_of, result))
+    if job.settings.report:
+        job.settings.report.hand_over("gate", summaries_of(result))
     return result
 
 

@@ -6,11 +6,11 @@ import sys
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from workbench.core.attached import project_of
-from workbench.core.imports import is_library
-from workbench.core.opened_files import OpenedFiles
 from workbench.suite.graders import every_part
 from workbench.suite.suite import Suite
+from workbench.usercode.imports import is_library
+from workbench.usercode.opened_files import OpenedFiles
+from workbench.util.project import project_of
 
 _FILE = "the file "  # which starts its name among a baseline's `workings`
 _CODE = (".py", ".pyc", ".so", ".pyd")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from workbench.results.breaks import breaks
+from workbench.results.regressions import breaks
 from workbench.results.run import Run
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -27,10 +27,12 @@ def junit_xml(run: Run, verdicts: Mapping[str, str], verdict: str, reasons: Sequ
     add(name, "gate", kinds[verdict], " ".join(reasons))
     found = {
         (item.cell.variant, item.cell.case.id): item
-        for item in reversed(breaks(run.grid, run.remarks))
+        for item in reversed(breaks(run._matrix, run._gate_notes))
         if item.gated
     }
-    squares = (square for name in verdicts for square in run.grid.squares.get(name, {}).values())
+    squares = (
+        square for name in verdicts for square in run._matrix.case_results.get(name, {}).values()
+    )
     for square in squares:
         candidate, case_id = square.typical.variant, square.typical.case.id
         kind, message, text = None, square.typical.reason, ""

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from workbench.core.values import printable, shorten
-from workbench.results.breaks import breaks
+from workbench.results.regressions import breaks
 from workbench.results.run import Run
 from workbench.results.views.text import totals_rows
+from workbench.util.values import printable, shorten
 
 _MOST_LISTED = 20
 _SIGNS = {"pass": "✅", "blocked": "⛔", "inconclusive": "⚠️"}
@@ -15,7 +15,7 @@ _SIGNS = {"pass": "✅", "blocked": "⛔", "inconclusive": "⚠️"}
 def gate_markdown(run: Run, verdict: str, reasons: Sequence[str], blame: Sequence[str]) -> str:
     lines = [f"## {_SIGNS[verdict]} {prose(run.suite.name)}: {verdict}", ""]
     lines += [f"- {prose(text)}" for text in reasons]
-    header, *rows = totals_rows(run.grid, run.remarks)
+    header, *rows = totals_rows(run._matrix, run._gate_notes)
     lines += [
         "",
         *(f"| {' | '.join(map(prose, row))} |" for row in (header, ["---"] * len(header), *rows)),
@@ -23,7 +23,7 @@ def gate_markdown(run: Run, verdict: str, reasons: Sequence[str], blame: Sequenc
     if blame:
         why = blame[:_MOST_LISTED]
         lines += ["", "**Why**", *(f"- {prose(shorten(line, 1000))}" for line in why)]
-    found = [item for item in breaks(run.grid, run.remarks) if item.gated]
+    found = [item for item in breaks(run._matrix, run._gate_notes) if item.gated]
     for item in found[:_MOST_LISTED]:
         lines += [
             "",
@@ -34,7 +34,7 @@ def gate_markdown(run: Run, verdict: str, reasons: Sequence[str], blame: Sequenc
         ]
     if more := found[_MOST_LISTED:]:
         lines += ["", f"And {len(more):,} more."]
-    return "\n".join([*lines, "", prose(str(run.effort))]) + "\n"
+    return "\n".join([*lines, "", prose(str(run._usage))]) + "\n"
 
 
 def prose(text: str) -> str:

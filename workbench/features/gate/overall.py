@@ -12,8 +12,8 @@ from math import fsum, gcd, sqrt
 from statistics import NormalDist
 from typing import Literal, NamedTuple
 
-from workbench.core.formatting import counted, p_value, percent
-from workbench.core.stats import ALPHA, mcnemar
+from workbench.util.formatting import counted, p_value, percent
+from workbench.util.stats import ALPHA, mcnemar
 
 Reading = Literal["worse", "suspicious", "cleared"]
 

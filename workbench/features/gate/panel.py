@@ -4,11 +4,12 @@ from functools import partial
 
 import ipywidgets as w
 
+from workbench.features.gate.changes import PickedCommit
 from workbench.features.gate.gating import check
 from workbench.features.gate.plan import make_plan
 from workbench.features.gate.verdict import Gate
-from workbench.live.filing import pick_commit
 from workbench.live.parts import Panel, labelled, named, row, set_options, styled
+from workbench.live.saving import pick_commit
 from workbench.live.session import GATE, Gated, Session
 from workbench.live.state import State
 from workbench.suite.suite import altered
@@ -32,7 +33,7 @@ class GatePanel(Panel):
         self.widget = styled(w.VBox([bar, self.problem.widget, self._verdict]), "form")
 
     def draw(self) -> None:
-        session, state, remarks = self.session, self.session.state, self.session.run.remarks
+        session, state, gate_notes = self.session, self.session.state, self.session.run._gate_notes
         usual = "all that changed" if state.view.commit else "the latest"
         choices = [(usual, ""), *((name, name) for name in state.candidates)]
         set_options(self.candidate, choices, state.candidate or "")
@@ -41,12 +42,12 @@ class GatePanel(Panel):
         can_compare = bool(state.pair or state.view.commit)
         self._check.disabled = not can_compare or session.busy or bool(state.resolved.problems)
         self._verdict.value = (
-            remarks.verdict_html() if remarks else self.without_finding(GATE, _HINT)
+            gate_notes.verdict_html() if gate_notes else self.without_finding(GATE, _HINT)
         )
 
     def _start(self) -> None:
         if picked := self.session.state.view.commit:
-            pick_commit(self.session, picked.ref)
+            pick_commit(self.session, picked.ref, PickedCommit.of)
         state, commit = self.session.state, self.session.state.view.commit
         suite = altered(state.picked, cases=state.suite.cases).select(tags=state.tags)
         options = {
@@ -56,17 +57,18 @@ class GatePanel(Panel):
         }
         if state.candidate and state.view.baseline and not commit:
             options["baseline"] = state.picked.baseline
-        plan = make_plan(suite, options, commit=commit).only_its_variants()
+        at_hand = commit.commit if isinstance(commit, PickedCommit) else None
+        plan = make_plan(suite, options, commit=at_hand).only_its_variants()
         keep = partial(self._keep, state, self.scope_html())
         self.session.call(partial(check, plan), keep, fills=True)
 
     def _keep(self, state: State, scope: str, gate: Gate) -> None:
-        remarks, suite = gate.run.remarks, gate.run.suite
-        assert remarks is not None
-        verdict = remarks.verdict_html() + scope
+        gate_notes, suite = gate.run._gate_notes, gate.run.suite
+        assert gate_notes is not None
+        verdict = gate_notes.verdict_html() + scope
         gated = Gated(
-            remarks._replace(verdict_html=lambda: verdict),
-            {**state.shown.baselines, **suite.baselines},
+            gate_notes._replace(verdict_html=lambda: verdict),
+            {**state.shown._baselines, **suite._baselines},
         )
         self.session.keep_verdict(
             state, [n for n in suite.variants if n in state.shown.variants], gated

@@ -7,26 +7,25 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from workbench.core.errors import InputError, Place
-from workbench.core.formatting import listed
 from workbench.core.options import given
-from workbench.engine import report_scope
 from workbench.features.gate.accepted import Accepted, read_accepted
 from workbench.features.gate.accepted_prompt import in_other_columns
-from workbench.features.gate.lines import check_lines
+from workbench.features.gate.changes import Change, changes_since, with_changes
+from workbench.features.gate.commit import Commit
+from workbench.features.gate.metric_limits import check_lines
 from workbench.features.gate.options import GateOptions
-from workbench.features.gate.question import Question, afresh, check_graded, way_around
-from workbench.suite.changes import Change, changes_since, with_changes
-from workbench.suite.committed import Commit, runs_code
-from workbench.suite.graders import judges_of
-from workbench.suite.own_files import accepted_file
-from workbench.suite.pairing import (
+from workbench.features.gate.pairing import (
     columns_named,
     latest_columns,
     like_baseline,
     prompt_of,
     sure_baseline,
 )
+from workbench.features.gate.question import Question, check_graded, way_around, with_cache_bypassed
+from workbench.suite.graders import judges_of
+from workbench.suite.own_files import accepted_file
 from workbench.suite.suite import Suite, altered
+from workbench.util.formatting import listed
 
 
 @dataclass(frozen=True)
@@ -69,8 +68,7 @@ def make_plan(
     `watch_drift` uses any accepted baseline as well. Unless it `must_decide`, a lone variant with
     no thresholds has a plan too. `commit` is that of `against`, where it is at hand.
     """
-    flags = report_scope.current.gate_options if report_scope.current else {}
-    asked = GateOptions.parse(dict(suite.gate) | flags | given(options), Place())
+    asked = GateOptions.parse(dict(suite.gate) | given(options), Place())
     suite = suite.select()
     check_graded(suite)
     check_lines(suite, asked.metrics)
@@ -86,7 +84,9 @@ def make_plan(
     if asked.against is None or asked.candidate:
         plan = _naming_the_rest(plan, suite)
     tested = () if asked.reuse else {question.candidate for question in plan.questions}
-    return replace(plan, suite=afresh(plan.suite, tested), questions=_budgeted(plan.questions))
+    return replace(
+        plan, suite=with_cache_bypassed(plan.suite, tested), questions=_budgeted(plan.questions)
+    )
 
 
 def _last(suite: Suite) -> str:
@@ -103,14 +103,14 @@ def _against_baseline(suite: Suite, asked: GateOptions) -> Plan:
     if not candidates:
         why = "both the baseline and the candidate. Change one"
         why = why if asked.candidate else "the only variant. Add one to compare it with"
-        raise suite.place.error(f"{baseline.name!r} is {why}.")
+        raise suite._place.error(f"{baseline.name!r} is {why}.")
     if asked.baseline in suite.variants and asked.candidate in suite.variants:
         pairs = {candidates[0].name: baseline.name}
     else:
         pairs = {each.name: like_baseline(suite, baseline, each).name for each in candidates}
     questions = tuple(Question(before, name, asked) for name, before in pairs.items())
     baselines = {before: before for before in pairs.values()} | pairs
-    return Plan(altered(suite, baseline=baseline.name, baselines=baselines), questions, asked)
+    return Plan(altered(suite, baseline=baseline.name, _baselines=baselines), questions, asked)
 
 
 def _against_commit(suite: Suite, asked: GateOptions, commit: Commit) -> Plan:
@@ -142,9 +142,7 @@ def _question_on(change: Change, suite: Suite, asked: GateOptions) -> Question:
         thresholds="if the baseline meets them" if may_be_untouched else "apply",
         unseen=unseen,
         lacks_a_file=change.lacks_a_file,
-        is_against_old_code=bool(
-            before and before.name not in suite.variants and runs_code(before)
-        ),
+        is_against_old_code=bool(before and before.name not in suite.variants and before.runs_code),
     )
 
 

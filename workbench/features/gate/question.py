@@ -1,7 +1,7 @@
 """One comparison that a gate makes."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal
 
 from workbench.core.errors import InputError
@@ -36,11 +36,11 @@ class Question:
         return [self.baseline, self.candidate] if self.baseline else [self.candidate]
 
 
-def afresh(suite: Suite, names: Collection[str]) -> Suite:
+def with_cache_bypassed(suite: Suite, names: Collection[str]) -> Suite:
     """These variants' apps are called again: a file that `watch` misses must not hide a change."""
     variants = {
-        name: replace(v, app=replace(v.app, afresh=True)) if v.app and name in names else v
-        for name, v in suite.variants.items()
+        name: variant.with_cache_bypassed() if name in names else variant
+        for name, variant in suite.variants.items()
     }
     return altered(suite, variants=variants)
 

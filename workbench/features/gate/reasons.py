@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
-from workbench.core.formatting import counted, percent
-from workbench.core.stats import ALPHA
-from workbench.core.values import shorten
 from workbench.features.gate.coverage import is_decided_by_people
 from workbench.features.gate.evidence import Evidence
 from workbench.features.gate.question import Question
-from workbench.results.breaks import Finding
 from workbench.results.matrix import Matrix
+from workbench.results.regressions import FlipCheck
+from workbench.util.formatting import counted, percent
+from workbench.util.stats import ALPHA
+from workbench.util.values import shorten
 
 FIRST_LAYER = 0.8  # the pass rate on deterministic graders that earns a judge
 
@@ -199,6 +199,6 @@ def _score_shift(evidence: Evidence) -> str:
     return f"The mean judge score went from {shift.before:.2f} to {shift.after:.2f} in {name}"
 
 
-def _so_many(confirmed: list[str], findings: Iterable[Finding]) -> str:
+def _so_many(confirmed: list[str], findings: Iterable[FlipCheck]) -> str:
     more = any(finding.skipped for finding in findings)
     return ("At least " if more else "") + counted(len(confirmed), "case")

@@ -8,7 +8,6 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import replace
 
 from workbench.core.cell import Cell
-from workbench.core.values import digest
 from workbench.engine.evaluator import Evaluator, NoResult
 from workbench.engine.served import MOST_RESTARTS
 from workbench.features.gate.evidence import Evidence
@@ -16,12 +15,17 @@ from workbench.features.gate.first_samples import Sampled, first_samples
 from workbench.features.gate.question import Question
 from workbench.features.gate.reasons import verdict_on, wants_round
 from workbench.features.gate.sequential import SHOWN, STREAK, failures_to_confirm, judge_flip
-from workbench.results.breaks import Finding
-from workbench.results.matrix import Matrix, Square, changes_between
+from workbench.results.matrix import CaseResult, Matrix, changes_between
+from workbench.results.regressions import FlipCheck
 from workbench.targets.base import Target
+from workbench.util.values import digest
 
-_SKIPPED = Finding("unconfirmed", "Not sampled again: the verdict was already clear.", skipped=True)
-_DETERMINISTIC = Finding("confirmed", "The answers are deterministic, so one sample decides.", True)
+_SKIPPED = FlipCheck(
+    "unconfirmed", "Not sampled again: the verdict was already clear.", skipped=True
+)
+_DETERMINISTIC = FlipCheck(
+    "confirmed", "The answers are deterministic, so one sample decides.", True
+)
 
 
 async def decide(
@@ -69,7 +73,7 @@ async def _another_round(first: Evaluator, evidence: Evidence) -> Evidence:
     if gap := next((c for c in evaluator.cells if c.status in ("error", "pending")), None):
         why = gap.reason if gap.case.split == "dev" else "an error on a holdout case"
         stopped = "the totals look worse, and another round could not be finished"
-        return replace(evidence, stopped=f"{stopped} ({job.halt.reason or why})")
+        return replace(evidence, stopped=f"{stopped} ({job.cancellation.reason or why})")
     return replace(evidence, rounds=[*evidence.rounds, Matrix(evaluator.cells)])
 
 
@@ -87,7 +91,8 @@ def _lasting_name(target: Target, cell: Cell) -> object:
     if target.has_lasting_replies:
         return cell.reply_id
     steps = cell.transcript.steps if cell.transcript else ()
-    return [step.content for step in steps if step.inner and step.role == "assistant"]
+    inner = [step.message for step in steps if step.is_inner]
+    return [message.content for message in inner if message.role == "assistant"]
 
 
 class _Confirming:
@@ -120,7 +125,7 @@ class _Confirming:
         evidence = await self._in_waves(
             drifts, self._drift, lambda found: replace(second, drifts=found)
         )
-        evidence = replace(evidence, stopped=self._job.halt.reason)
+        evidence = replace(evidence, stopped=self._job.cancellation.reason)
         while wants_round(evidence) and not self._thorough:
             evidence = await _another_round(self._evaluator, evidence)
         return evidence
@@ -131,8 +136,8 @@ class _Confirming:
     async def _in_waves(
         self,
         suspects: Sequence[str],
-        examine: Callable[[str], Awaitable[Finding]],
-        evidence_of: Callable[[dict[str, Finding]], Evidence],
+        examine: Callable[[str], Awaitable[FlipCheck]],
+        evidence_of: Callable[[dict[str, FlipCheck]], Evidence],
     ) -> Evidence:
         """Which suspects are examined depends on their samples alone, and never on timing."""
 
@@ -140,13 +145,13 @@ class _Confirming:
             case = self._coverage.matrix.cases[case_id]
             return case.priority != "high", case.split != "dev"
 
-        async def finding(case_id: str) -> Finding:
+        async def finding(case_id: str) -> FlipCheck:
             if self._question.options.strict:
-                return Finding("confirmed", "Strict: any flip counts.")
+                return FlipCheck("confirmed", "Strict: any flip counts.")
             try:
                 return await examine(case_id)
             except NoResult as why:
-                return Finding("unconfirmed", f"More samples could not be had: {why}")
+                return FlipCheck("unconfirmed", f"More samples could not be had: {why}")
 
         found, waiting = dict.fromkeys(suspects, _SKIPPED), sorted(suspects, key=urgency)
         paid = self._is_noisy(self._sampled.baseline) or self._is_noisy(self._candidate)
@@ -161,7 +166,7 @@ class _Confirming:
                 break
         return evidence
 
-    async def _drift(self, case_id: str) -> Finding:
+    async def _drift(self, case_id: str) -> FlipCheck:
         since, square = self._coverage.since, self._coverage.after[case_id]
         assert since is not None
         then, length = since.counted[case_id], STREAK
@@ -173,7 +178,7 @@ class _Confirming:
         series = _series_of((self._candidate, square))
         return await self._streak(self._candidate, square, series, length)
 
-    async def _flip(self, case_id: str) -> Finding:
+    async def _flip(self, case_id: str) -> FlipCheck:
         baseline, candidate = self._sampled.baseline, self._candidate
         assert baseline is not None
         old, new = self._coverage.before[case_id], self._coverage.after[case_id]
@@ -193,18 +198,20 @@ class _Confirming:
             outcome = judge_flip(before, after, pairs, self._flips)
         passed = f"{baseline.variant.name} passed {before} and {candidate.variant.name} {after}"
         evidence = f"Of {pairs} more samples each, {passed}."
-        return Finding(outcome, evidence, before == pairs and not after, after > 0)
+        return FlipCheck(outcome, evidence, before == pairs and not after, after > 0)
 
-    async def _streak(self, target: Target, first: Square, series: str, length: int) -> Finding:
+    async def _streak(
+        self, target: Target, first: CaseResult, series: str, length: int
+    ) -> FlipCheck:
         """Whether a variant repeats its first result so many times in a row."""
         passed, case = first.status == "pass", first.typical.case
         did = f"{target.variant.name} {'passed' if passed else 'failed'}"
         for count in range(length):
             if await self._evaluator.passes(target, case, series, count) != passed:
                 evidence = f"{did} at first, but not on further sample {count + 1}."
-                return Finding("unstable", evidence, passed=not passed)
-        return Finding("confirmed", f"{did} {length} more samples in a row.", True)
+                return FlipCheck("unstable", evidence, passed=not passed)
+        return FlipCheck("confirmed", f"{did} {length} more samples in a row.", True)
 
 
-def _series_of(*sides: tuple[Target, Square]) -> str:
+def _series_of(*sides: tuple[Target, CaseResult]) -> str:
     return "confirm:" + _name_of((target, square.cells) for target, square in sides)

@@ -2,7 +2,7 @@
 
 from math import log
 
-from workbench.results.breaks import Outcome
+from workbench.results.regressions import Outcome
 
 FLIP_ALPHA = 0.01  # of the gate's 5%; the overall test has the rest
 FLAKY_ALPHA = 0.002  # for the cases that were flaky when they were accepted

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from workbench.core.formatting import counted
-from workbench.core.opened_files import OpenedFiles
 from workbench.features.gate.accepted import Accepted, AcceptedCase, CaseChanges
 from workbench.results.matrix import Column
 from workbench.suite.suite import Suite
+from workbench.usercode.opened_files import OpenedFiles
+from workbench.util.formatting import counted
 
 AGAIN = "Check the results, then run `workbench baseline accept` again."
 

@@ -3,11 +3,11 @@
 from collections.abc import Collection
 from functools import cached_property
 
-from workbench.core.formatting import counted, percent
-from workbench.features.gate.lines import Reading, readings_of
+from workbench.features.gate.metric_limits import LimitCheck, readings_of
 from workbench.features.gate.question import Question
 from workbench.results.figures.figures import Figures
 from workbench.results.matrix import Matrix, Totals
+from workbench.util.formatting import counted, percent
 
 
 class Thresholds:
@@ -45,28 +45,28 @@ class Thresholds:
         return [reading.sentence for reading in self._readings if reading.outcome == outcome]
 
     @cached_property
-    def _readings(self) -> list[Reading]:
+    def _readings(self) -> list[LimitCheck]:
         question = self._question
         if question.thresholds == "skip" or not question.options.has_thresholds:
             return []
         if not self.totals.cases:
             why = f"Every case is an example in the prompt of {question.candidate}. Add others."
-            return [Reading("unknown", why)]
+            return [LimitCheck("unknown", why)]
         own = self._readings_of(question.candidate)
         if question.thresholds == "apply" or question.baseline is None:
             return own
         old = self._readings_of(question.baseline)
         return [now for now, then in zip(own, old, strict=True) if then.outcome == "met"]
 
-    def _readings_of(self, variant: str) -> list[Reading]:
+    def _readings_of(self, variant: str) -> list[LimitCheck]:
         options, readings = self._question.options, []
         if (floor := options.min_pass_rate) is not None:
             if self._matrix.totals[variant].rate_bounds[1] < floor:
                 readings.append(
-                    Reading("crossed", f"{self.rate}, under the minimum of {percent(floor)}.")
+                    LimitCheck("crossed", f"{self.rate}, under the minimum of {percent(floor)}.")
                 )
             else:
                 readings.append(
-                    Reading("met", f"{self.rate}, and the minimum is {percent(floor)}.")
+                    LimitCheck("met", f"{self.rate}, and the minimum is {percent(floor)}.")
                 )
         return [*readings, *readings_of(Figures(self._matrix), variant, options.metrics)]

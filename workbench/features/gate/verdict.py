@@ -4,20 +4,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Protocol
 
-from workbench.core.formatting import interval, listed, percent
-from workbench.core.stats import wilson
-from workbench.core.values import Json, printable
 from workbench.features.gate.accepted import CaseChanges
 from workbench.features.gate.evidence import Evidence
 from workbench.features.gate.markdown import gate_markdown
 from workbench.features.gate.reasons import Verdict, reasons_on, verdict_on, worst_first
 from workbench.features.gate.since_accepted import SinceAccepted
 from workbench.features.gate.warnings import warnings_on
-from workbench.results.breaks import Break, Remarks, breaks
 from workbench.results.matrix import Matrix
-from workbench.results.run import Run, for_report, page_of, with_remarks
+from workbench.results.regressions import Break, GateNotes, breaks
+from workbench.results.run import Run, for_report, page_of, with_gate_notes
 from workbench.results.views.text import error_note
-from workbench.suite.cautions import cautions
+from workbench.suite.warnings import suite_warnings
+from workbench.util.formatting import interval, listed, percent
+from workbench.util.stats import wilson
+from workbench.util.values import Json, printable
 
 
 @dataclass(frozen=True)
@@ -83,15 +83,15 @@ class Gate:
         self.could_have_missed = max(missed, default=None)
         own_warnings = (text for each in ranked for text in warnings_on(each.coverage))
         self._own_warnings = list(dict.fromkeys(own_warnings))
-        self.warnings = [*self._own_warnings, *filter(None, [error_note(run.grid)])]
-        self.warnings += [*run.effort.notes, *map(str, run.figures.worse_slices)]
-        self.warnings += cautions(run.suite)
+        self.warnings = [*self._own_warnings, *filter(None, [error_note(run._matrix)])]
+        self.warnings += [*run._usage.notes, *map(str, run._figures.worse_slices)]
+        self.warnings += suite_warnings(run.suite)
         self.blame = why.lines() if why else []
         self.calls, self.cost, self.run_id = run.calls, run.cost, run.run_id
         self.possibly_billed = run.possibly_billed
         verdicts: dict[str, str] = {each.question.candidate: "" for each in found}
         verdicts |= {each.question.candidate: verdict_on(each) for each in reversed(ranked)}
-        remarks = Remarks(
+        gate_notes = GateNotes(
             baseline=next((each.baseline for each in self.comparisons if each.baseline), None),
             flips={
                 (each.question.candidate, case_id): finding
@@ -99,8 +99,8 @@ class Gate:
                 if each.question.baseline
                 for case_id, finding in each.flips.items()
             },
-            drifts=[item for each in found for item in _since_accepted(each, run.grid)],
-            accepted_rows=list(_accepted_rows(since, run.grid)) if since else [],
+            drifts=[item for each in found for item in _since_accepted(each, run._matrix)],
+            accepted_rows=list(_accepted_rows(since, run._matrix)) if since else [],
             verdict_html=self._verdict_html,
             blame_html=why.html if why else str,
             candidate=question.candidate,
@@ -109,7 +109,7 @@ class Gate:
             lines=[*self.reasons, *self._own_warnings, *self.blame],
         )
         self._verdicts = verdicts
-        self.run = with_remarks(run, remarks)
+        self.run = with_gate_notes(run, gate_notes)
 
     @property
     def answer(self) -> str:
@@ -135,7 +135,7 @@ class Gate:
 
     def to_markdown(self) -> str:
         """A summary for a pull request."""
-        said = [*self.reasons, *self._own_warnings, *map(str, self.run.figures.worse_slices)]
+        said = [*self.reasons, *self._own_warnings, *map(str, self.run._figures.worse_slices)]
         return gate_markdown(self.run, self.verdict, said, self.blame)
 
     def _verdict_html(self) -> str:
@@ -167,7 +167,7 @@ def _since_accepted(evidence: Evidence, shown: Matrix) -> Iterator[Break]:
     """The breaks whose earlier side is no column of the matrix. Each case has one at most."""
     if (accepted := evidence.question.accepted) is None:
         return
-    column = shown.squares.get(evidence.question.candidate, {})
+    column = shown.case_results.get(evidence.question.candidate, {})
     for case_id in (c for c in dict(evidence.findings) if c in column):
         cell = column[case_id].typical
         if case_id in evidence.drifts and case_id not in evidence.regressed:
@@ -193,9 +193,9 @@ def summaries_of(gate: Gate) -> Json:
     from workbench.results.views.html import render
 
     texts = {"text": repr(gate), "junit": gate.to_junit(), "markdown": gate.to_markdown()}
-    remarks, found = gate.run.remarks, breaks(gate.run.grid, gate.run.remarks)
+    gate_notes, found = gate.run._gate_notes, breaks(gate.run._matrix, gate.run._gate_notes)
     texts |= {
         "answer": gate.answer,
-        "html": render("features/gate/opening.html", remarks=remarks, breaks=found),
+        "html": render("features/gate/opening.html", gate_notes=gate_notes, breaks=found),
     }
     return texts | {"json": gate.to_dict(), "run": for_report(gate.run)}

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from workbench.core.formatting import percent
 from workbench.features.gate.coverage import Coverage
+from workbench.util.formatting import percent
 
 
 def warnings_on(coverage: Coverage) -> Iterator[str]:

@@ -8,13 +8,27 @@ from typing import Annotated, Unpack
 
 from pydantic import Field
 
-from workbench.core import judging
 from workbench.core.case import Case, inputs_of
-from workbench.core.errors import Halted, InputError, Place
-from workbench.core.formatting import counted, dollars
-from workbench.core.judging import Judge
+from workbench.core.errors import Cancelled, InputError, Place
 from workbench.core.options import CallOptions, Options, given
-from workbench.core.values import (
+from workbench.engine.job import Job
+from workbench.engine.settings import settings_in
+from workbench.engine.waiting import wait_for
+from workbench.features.improve.improving import writer_for
+from workbench.features.improve.splits import sides_of
+from workbench.features.improve.writer import Discarded, WriterFailed, ask_for_json
+from workbench.features.production.candidates import Candidate
+from workbench.features.production.mining import DRAFTED, Mined
+from workbench.graders import judging
+from workbench.graders.judging import Judge
+from workbench.graders.labels import Label
+from workbench.results.selecting import part_of
+from workbench.suite.edits import Edits
+from workbench.suite.graders import graders_for
+from workbench.suite.suite import Suite, SuiteLike, altered, as_suite, recorded_fields
+from workbench.suite.unread_fields import unread_fields
+from workbench.util.formatting import counted, dollars
+from workbench.util.values import (
     Json,
     as_text,
     digest,
@@ -25,19 +39,6 @@ from workbench.core.values import (
     shorten,
     to_json,
 )
-from workbench.engine.job import Job
-from workbench.engine.waiting import settings_in, wait_for
-from workbench.features.improve.improving import writer_for
-from workbench.features.improve.sides import sides_of
-from workbench.features.improve.writer import Discarded, WriterFailed, ask_for_json
-from workbench.features.production.candidates import Candidate
-from workbench.features.production.mining import DRAFTED, Mined
-from workbench.graders.labels import Label
-from workbench.results.selecting import part_of
-from workbench.suite.edits import Edits
-from workbench.suite.graders import graders_for
-from workbench.suite.suite import Suite, SuiteLike, altered, as_suite, recorded_fields
-from workbench.suite.unread_fields import unread_fields
 
 _SHOWN = 5  # cases, as models
 _ALIKE = 90  # of 100, by edit distance; a draft this near to a case repeats it
@@ -74,7 +75,7 @@ def grow(
         raise InputError(
             "there is no writer. Name a model as `writer`, or give the suite a `judge`."
         )
-    if recorded_fields(suite) or suite.attach.fields:
+    if recorded_fields(suite) or suite._attach.fields:
         raise InputError(
             "a model cannot draft the recorded outputs or files that these cases have."
         )
@@ -130,7 +131,7 @@ async def _draft(
             left_out[str(why)] += 1
             calls_failed |= isinstance(why, WriterFailed)
             continue
-        except Halted:
+        except Cancelled:
             break
         known.append(text)
         found.append(draft)
@@ -140,9 +141,9 @@ async def _draft(
     warnings = [f"Left out: {counted(n, 'draft')} ({why})." for why, n in left_out.items()]
     if len(found) < rules.count and not calls_failed:
         warnings.append("Drafts are stored, so use `fresh` for other ones.")
-    warnings += [f"It ended early: {job.halt.reason}."] * bool(job.halt.reason)
+    warnings += [f"It ended early: {job.cancellation.reason}."] * bool(job.cancellation.reason)
     spent = f"{counted(job.progress.calls, 'call')}, cost {dollars(job.progress.cost)}."
-    complete = len(found) == rules.count or not (calls_failed or job.halt.reason)
+    complete = len(found) == rules.count or not (calls_failed or job.cancellation.reason)
     return Mined(suite, found, DRAFTED, [*warnings, spent], complete)
 
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from workbench.core.formatting import counted, dollars, percent
-from workbench.core.stats import mean
-from workbench.core.values import Json
 from workbench.results.judged import dimension_means
-from workbench.results.matrix import Square, Totals
+from workbench.results.matrix import CaseResult, Totals
 from workbench.results.run import Run
 from workbench.suite.hashes import case_hashes
 from workbench.suite.suite import altered
+from workbench.util.formatting import counted, dollars, percent
+from workbench.util.stats import mean
+from workbench.util.values import Json
 
 PASS_RATE_DROP = 0.05
 JUDGE_SCORE_DROP = 0.3
@@ -24,7 +24,7 @@ def alerts_between(before: Run, after: Run, variant: str, shared: set[str]) -> I
     """
     cases = shared - rated_anew(before, after, variant, shared)
     cells = [
-        [c for c in run.grid.columns[variant] if c.case.id in cases] for run in (before, after)
+        [c for c in run._matrix.columns[variant] if c.case.id in cases] for run in (before, after)
     ]
     earlier, later = map(dimension_means, cells)
     for name, score in later.items():
@@ -42,10 +42,10 @@ def alerts_between(before: Run, after: Run, variant: str, shared: set[str]) -> I
     then, cost = (mean(cell.reply.cost for cell in side if cell.reply) for side in cells)
     if then and cost and round(cost / then, 9) > 1 + COST_RISE:
         yield f"The cost of a call of {variant} rose from {dollars(then)} to {dollars(cost)}."
-    then, hits = (run.grid.cache_hit_rate(variant) for run in (before, after))
+    then, hits = (run._matrix.cache_hit_rate(variant) for run in (before, after))
     if then is not None and hits is not None and round(then - hits, 9) > CACHE_HIT_DROP:
         yield f"The cache hit rate of {variant} fell from {percent(then)} to {percent(hits)}."
-    was, now = before.grid.served(variant), after.grid.served(variant)
+    was, now = before._matrix.served(variant), after._matrix.served(variant)
     if was and now and was != now:
         yield f"The model served for {variant} changed from {', '.join(was)} to {', '.join(now)}."
 
@@ -53,13 +53,18 @@ def alerts_between(before: Run, after: Run, variant: str, shared: set[str]) -> I
 def rated_anew(before: Run, after: Run, variant: str, shared: set[str]) -> set[str]:
     """The shared cases whose result turned only because of people's ratings."""
 
-    def by_graders(square: Square) -> list[str]:
-        return [mark.status for cell in square.cells for mark in cell.marks if mark.by != "person"]
+    def by_graders(square: CaseResult) -> list[str]:
+        return [
+            mark.status
+            for cell in square.cells
+            for mark in cell.grader_results
+            if mark.by != "person"
+        ]
 
-    def is_rated(square: Square) -> bool:
-        return any(mark.by == "person" for cell in square.cells for mark in cell.marks)
+    def is_rated(square: CaseResult) -> bool:
+        return any(mark.by == "person" for cell in square.cells for mark in cell.grader_results)
 
-    old, new = before.grid.squares[variant], after.grid.squares[variant]
+    old, new = before._matrix.case_results[variant], after._matrix.case_results[variant]
     return {
         case_id
         for case_id in shared
@@ -70,7 +75,7 @@ def rated_anew(before: Run, after: Run, variant: str, shared: set[str]) -> set[s
 
 
 def dear_calls(run: Run, limit: float) -> Iterator[str]:
-    for variant, cells in run.grid.columns.items():
+    for variant, cells in run._matrix.columns.items():
         cost, case_id = max(((cell.reply and cell.reply.cost) or 0, cell.case.id) for cell in cells)
         if cost > limit:
             over = f"over the limit of {dollars(limit)}"

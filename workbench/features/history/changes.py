@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from workbench.core.case import mentions
-from workbench.core.formatting import counted
-from workbench.core.values import Json, as_text, shorten
 from workbench.features.history.alerts import rated_anew
 from workbench.results.matrix import changes_between
 from workbench.results.run import Run
 from workbench.results.views.words import word_diff
+from workbench.suite.case_names import mentions
+from workbench.util.formatting import counted
+from workbench.util.values import Json, as_text, shorten
 
 
 def changes_since(
@@ -28,7 +28,7 @@ def changes_since(
         if facts["served"] and old[name]["served"] not in ([], facts["served"]):
             was, served = (", ".join(each["served"]) for each in (old[name], facts))
             yield f"{name} was answered by {served}, and no longer by {was}."
-    earlier, later = before.grid.cases.keys(), after.grid.cases.keys()
+    earlier, later = before._matrix.cases.keys(), after._matrix.cases.keys()
     counts = {
         "added": later - earlier,
         "edited": (later & earlier) - shared,
@@ -41,14 +41,14 @@ def changes_since(
     ):
         yield "The graders changed."
     for name in (name for name in new if name in old):
-        flips = changes_between(before.grid.squares[name], after.grid.squares[name])
+        flips = changes_between(before._matrix.case_results[name], after._matrix.case_results[name])
         if rated := rated_anew(before, after, name, shared):
             yield f"People's ratings changed the result of {name} on {counted(len(rated), 'case')}."
             flips = {case_id: change for case_id, change in flips.items() if case_id not in rated}
         for kind, verb in (("regressed", "now fails"), ("fixed", "now passes")):
             if flipped := [c for c, change in flips.items() if change == kind and c in shared]:
-                dev = [c for c in flipped if after.grid.cases[c].split == "dev"]
-                named = f": {mentions(dev, after.grid.cases)}" if dev else ""
+                dev = [c for c in flipped if after._matrix.cases[c].split == "dev"]
+                named = f": {mentions(dev, after._matrix.cases)}" if dev else ""
                 yield f"{name} {verb} {counted(len(flipped), 'case')}{named}."
 
 

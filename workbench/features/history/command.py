@@ -66,8 +66,8 @@ def _run_name(text: str) -> str | int:
 
 
 def _show_case(rows: list[Any]) -> None:
-    from workbench.core.values import shorten
     from workbench.features.history.of_case import story_of
+    from workbench.util.values import shorten
 
     keys = "run_id", "variant", "version", "status", "change", "reason"
     lines = [[shorten(" ".join(row[key].split()), 70) for key in keys] for row in rows[-40:]]
@@ -76,8 +76,8 @@ def _show_case(rows: list[Any]) -> None:
 
 
 def _show(past: "History") -> None:
-    from workbench.core.formatting import decimal, figure, percent
     from workbench.results.figures.metrics import OF_USAGE
+    from workbench.util.formatting import decimal, figure, percent
 
     data = past.to_dict()
     if not data["runs"]:

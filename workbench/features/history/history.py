@@ -3,19 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from workbench.core.errors import InputError, suggest
-from workbench.core.formatting import counted
-from workbench.core.values import Json
-from workbench.core.variant import past_variant
-from workbench.engine import report_scope
-from workbench.engine.settings import Settings
-from workbench.engine.waiting import settings_in
+from workbench.engine.settings import Settings, settings_in
 from workbench.features.history.alerts import (
     alerts_between,
     dear_calls,
@@ -25,15 +19,18 @@ from workbench.features.history.alerts import (
 from workbench.features.history.changes import changes_since
 from workbench.features.history.of_case import rows_of_case
 from workbench.features.history.series import before, for_trends, of_reports
+from workbench.results.dataframes import cells as frames
 from workbench.results.figures.metrics import OF_USAGE
 from workbench.results.identity import runs_of
-from workbench.results.recording import recall
+from workbench.results.past_runs import recall
 from workbench.results.run import Run
-from workbench.results.views import frames
 from workbench.store import Database, RunRecord
 from workbench.suite.edits import Copy, Edits, next_version
+from workbench.suite.past_variants import past_variant
 from workbench.suite.saving import save_edits
 from workbench.suite.suite import Suite, SuiteLike, as_suite
+from workbench.util.formatting import counted
+from workbench.util.values import Json
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -129,7 +126,7 @@ class History:
         if not names or not (shared := shared_cases(old, new)):
             missing = "cases" if names else "variants"
             raise InputError(f"runs {old.run_id} and {new.run_id} have no {missing} in common.")
-        return frames.run_diff(old.grid, new.grid, names, shared)
+        return frames.run_diff(old._matrix, new._matrix, names, shared)
 
     def case(self, case_id: str) -> DataFrame:
         """One case in every run that has it, oldest first, with a row for each variant.
@@ -162,13 +159,13 @@ class History:
         variant = past_variant(name, past["prompt"])
         if variant.recorded is not None:
             raise InputError(f"{old_name} is recorded, so it has no prompt to bring back.")
-        if variant.app or variant.handlers or variant.environment or not variant.needs_input:
+        if not variant.is_single_call:
             if old_name not in suite.variants:
                 raise InputError(
                     f"{old_name} is gone from the suite, with its code. Add it back first."
                 )
             today = suite.variants[old_name]
-            variant = replace(past_variant(name, past["prompt"], today), model=today.model)
+            variant = past_variant(name, past["prompt"], today).edited(model=today.model)
             save_edits(suite, Edits({name: Copy(variant, old_name)}))
             return name
         assert variant.model is not None
@@ -180,7 +177,7 @@ class History:
                 f"the model {variant.model} is gone from the suite. Add it back first."
             )
         source = (alike or callable_now)[-1]
-        variant = replace(variant, model=source.model) if alike else variant
+        variant = variant.edited(model=source.model) if alike else variant
         save_edits(suite, Edits({name: Copy(variant, source.name)}))
         return name
 
@@ -207,7 +204,7 @@ class History:
             for name, line in lines.items()
             if line[-1]["run_id"] == records[-1].id or name in self._suite.variants
         }
-        alerts = [] if report_scope.current else self.alerts  # a report has them at its top
+        alerts = [] if self._settings.report else self.alerts  # a report has them at its top
         return render("features/history/trends.html", lines=current, usage=OF_USAGE, alerts=alerts)
 
     def _rows(self, records: Sequence[RunRecord] | None = None) -> Iterator[Json]:

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from workbench.core.values import Json
 from workbench.results.run import Run
 from workbench.store import RunRecord
 from workbench.suite.hashes import case_hashes
 from workbench.suite.suite import altered
+from workbench.util.values import Json
 
 _CHANGES = {("pass", "fail"): "regressed", ("fail", "pass"): "fixed"}
 
@@ -16,10 +16,10 @@ _CHANGES = {("pass", "fail"): "regressed", ("fail", "pass"): "fixed"}
 def rows_of_case(runs: Iterable[tuple[RunRecord, Run]], case_id: str) -> Iterator[Json]:
     last: dict[str, tuple[str, dict[str, object]]] = {}  # each variant's latest pass or fail
     for (run_id, created, about), run in runs:
-        if (case := run.grid.cases.get(case_id)) is None:
+        if (case := run._matrix.cases.get(case_id)) is None:
             continue
         asked = case_hashes(altered(run.suite, cases=(case,)))[case_id]
-        for name, column in run.grid.squares.items():
+        for name, column in run._matrix.case_results.items():
             square, facts = column[case_id], about["variants"][name]
             what = "app" if "app" in facts["prompt"] else "prompt"
             now = {what: facts["version"], "case": asked, "graders": about["graders_hash"]}

@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
 
 from workbench.core.case import Case
 from workbench.core.cell import Cell
 from workbench.core.errors import InputError
-from workbench.core.formatting import counted
 from workbench.core.messages import Message
-from workbench.core.template import template
-from workbench.core.values import as_text, to_json
 from workbench.core.variant import Variant
 from workbench.features.improve.writer import Proposal
+from workbench.templating.prompts import render_prompt
+from workbench.templating.template import template
+from workbench.util.formatting import counted
+from workbench.util.values import as_text, to_json
 
 _FEW, _MOST_LABELS, _LONGEST = 4, 100, 20_000  # examples; labels; characters of them all
 
@@ -41,16 +41,18 @@ def with_examples(
         messages = (*current.messages, *(message for pair in turns.values() for message in pair))
         if turns and sum(len(message.content) for message in messages) <= _LONGEST:
             reason = f"Add {counted(len(turns), 'example')}, {why}."
-            yield Proposal(replace(current, messages=messages), "examples", reason), list(turns)
+            yield Proposal(current.edited(messages=messages), "examples", reason), list(turns)
 
 
 def _turns(variant: Variant, case: Case, cells: Sequence[Cell]) -> list[Message]:
     """Empty where a case's text would be read as a template."""
     if variant.turns[-1] in variant.messages[-1:]:  # which hold the user turn themselves
         return []
-    turns = [variant.render(case)[-1], Message("assistant", _answer(variant, case, cells))]
+    turns = [render_prompt(variant, case)[-1], Message("assistant", _answer(variant, case, cells))]
     try:
-        return turns * all(template(text, variant.syntax).render(case) == text for _, text in turns)
+        return turns * all(
+            template(turn.content, variant.syntax).render(case) == turn.content for turn in turns
+        )
     except InputError:
         return []
 

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
-from workbench.core.case import Case, mentions
+from workbench.core.case import Case
 from workbench.core.errors import InputError
-from workbench.core.formatting import counted, dollars
-from workbench.core.values import Json, printable, shorten
 from workbench.core.variant import Variant
 from workbench.features.blame.prompt_edits import PromptEdits
+from workbench.suite.case_names import mentions
+from workbench.util.formatting import counted, dollars
+from workbench.util.values import Json, printable, shorten
 
 _MOST_EDITS = 12  # that are spelled out as text
 

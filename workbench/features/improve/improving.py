@@ -8,24 +8,25 @@ from typing import Unpack
 from pydantic import PositiveInt
 
 from workbench.core.case import Case
-from workbench.core.errors import Halted, InputError, Place, suggest
-from workbench.core.formatting import counted, figure, p_value
-from workbench.core.functions import FunctionLoader
-from workbench.core.judging import Judge
-from workbench.core.lists import Names
+from workbench.core.errors import Cancelled, InputError, Place, suggest
 from workbench.core.options import CallOptions, Options, given
-from workbench.core.stats import ALPHA
-from workbench.core.values import Json, digest
 from workbench.engine.job import Job
-from workbench.engine.waiting import settings_in, wait_for
+from workbench.engine.settings import settings_in
+from workbench.engine.waiting import wait_for
 from workbench.features.improve.improvement import Improvement
 from workbench.features.improve.objective import Objective, Results, Shift, has_error, largest_loss
-from workbench.features.improve.search import OutOfBudget, Search, Trials
-from workbench.features.improve.subjects import FEWEST_HELD, JudgesCriteria, Prompt, Subject
+from workbench.features.improve.search import OutOfBudget, PromptSearch, Trials
+from workbench.features.improve.subjects import FEWEST_HELD, JudgesCriteria, PromptSubject, Subject
 from workbench.features.improve.writer import EDITABLE, Writer
+from workbench.graders.judging import Judge
 from workbench.store import note_holdout_use
 from workbench.suite.models import build_judge
 from workbench.suite.suite import Suite, SuiteLike, as_suite
+from workbench.usercode.loader import FunctionLoader
+from workbench.util.formatting import counted, figure, p_value
+from workbench.util.lists import Names
+from workbench.util.stats import ALPHA
+from workbench.util.values import Json, digest
 
 _WORN_AFTER = 5  # proposals
 _MOST_WORKING, _FEWEST_WORKING = 200, 12  # dev cases that proposals are scored on
@@ -100,7 +101,7 @@ async def _search(suite: Suite, rules: ImproveRules, model: Judge | None, job: J
     subject = (
         JudgesCriteria(suite, rules.grader, job)
         if rules.grader
-        else Prompt(suite, rules.variant, job)
+        else PromptSubject(suite, rules.variant, job)
     )
     if "tools" in rules.edit and not subject.base.params.get("tools"):
         raise InputError(f"{subject.base.name} has no tools to edit. Leave `tools` out of `edit`.")
@@ -119,14 +120,14 @@ async def _search(suite: Suite, rules: ImproveRules, model: Judge | None, job: J
     trials.budget = rules.max_calls - 2 * trials.calls_for(held)
     size = trials.budget // (8 * trials.calls_for(subject.dev[:1]))
     size = int(min(max(size, _FEWEST_WORKING), _MOST_WORKING))
-    search = Search(
+    search = PromptSearch(
         subject, objective, Writer(model, subject, rules.edit) if model else None, trials, size
     )
     await search.run()
     trials.budget = rules.max_calls
     proof: Shift | None = None
-    if search.steps and held and job.halt.reason is None:
-        with suppress(Halted, OutOfBudget):
+    if search.steps and held and job.cancellation.reason is None:
+        with suppress(Cancelled, OutOfBudget):
             sides = [
                 await trials.of(side, held, "On the holdout:")
                 for side in (subject.base, search.best)
@@ -161,7 +162,7 @@ def _affordable(holdout: Sequence[Case], trials: Trials, budget: int) -> Sequenc
 
 def _outcome(
     subject: Subject,
-    search: Search,
+    search: PromptSearch,
     metric: str,
     held: int,
     proof: Shift | None,
@@ -208,7 +209,7 @@ def _outcome(
         dict(search.discarded),
         job.progress.calls,
         job.progress.cost,
-        not (job.halt.reason or errors or search.writer_failed)
+        not (job.cancellation.reason or errors or search.writer_failed)
         and bool(proof or (held and not search.steps)),
         [
             *_cautions(subject, held, uses, unwritten),
@@ -223,7 +224,9 @@ def _outcome(
     )
 
 
-def _message(search: Search, metric: str, dev: Shift, proof: Shift | None, improved: bool) -> str:
+def _message(
+    search: PromptSearch, metric: str, dev: Shift, proof: Shift | None, improved: bool
+) -> str:
     def by(shift: Shift) -> str:
         is_share = metric in ("pass_rate", "agreement")
         gain = (
@@ -255,7 +258,7 @@ def _cautions(subject: Subject, held: int, uses: int, unwritten: bool) -> Iterat
         yield f"There is no holdout, so {len(subject.holdout):,} cases were set aside by id."
     if subject.twins:
         yield f"Left out for repeating a holdout case: {counted(subject.twins, 'dev case')}."
-    if subject.job.halt.reason:
+    if subject.job.cancellation.reason:
         yield "What arrived is kept, so the same search goes on from there."
     if held < len(subject.holdout):
         yield f"The budget has room for {held:,} of the {len(subject.holdout):,} holdout cases."

@@ -9,12 +9,12 @@ from typing import NamedTuple
 from workbench.core.case import Case
 from workbench.core.cell import Cell, metrics_of
 from workbench.core.errors import InputError, suggest
-from workbench.core.stats import mean, sign_test
-from workbench.core.values import as_text
 from workbench.results.figures.classes import Classes
 from workbench.results.figures.metrics import MACRO_F1, OF_USAGE, known_metrics
 from workbench.results.matrix import Matrix
 from workbench.suite.suite import Suite
+from workbench.util.stats import mean, sign_test
+from workbench.util.values import as_text
 
 Results = Mapping[str, Sequence[Cell]]  # one variant's, by case
 
@@ -76,7 +76,7 @@ class Objective:
         if self.name == "score":
             return mean(cell.score for cell in graded)
         if self.name not in ("pass_rate", MACRO_F1):
-            return mean(metrics_of(cell.marks).get(self.name) for cell in graded)
+            return mean(metrics_of(cell.grader_results).get(self.name) for cell in graded)
         rate = mean(cell.status == "pass" for cell in graded)
         if rate is None or self.name != MACRO_F1:
             return rate

@@ -8,9 +8,7 @@ from math import inf
 
 from workbench.core.case import Case
 from workbench.core.cell import Cell
-from workbench.core.errors import Halted, InputError
-from workbench.core.formatting import counted
-from workbench.core.values import Json
+from workbench.core.errors import Cancelled, InputError
 from workbench.core.variant import Variant
 from workbench.features.blame.prompt_edits import PromptEdits
 from workbench.features.improve.examples import with_examples
@@ -18,6 +16,8 @@ from workbench.features.improve.objective import Objective, Results, Shift, has_
 from workbench.features.improve.subjects import Subject
 from workbench.features.improve.writer import Discarded, Proposal, Writer, WriterFailed
 from workbench.features.race.standings import Standings, rounds
+from workbench.util.formatting import counted
+from workbench.util.values import Json
 
 _MOST_ROUNDS, _PATIENCE = 12, 3  # rounds; rounds in a row with no gain
 _REWRITES = 2  # in a round
@@ -59,13 +59,13 @@ class Trials:
                 [replace(variant, name=self._subject.base.name)], new, step
             )
             if any(cell.status == "pending" for cell in cells):
-                raise Halted
+                raise Cancelled
             for cell in cells:
                 known.setdefault(cell.case.id, []).append(cell)
         return {case.id: known[case.id] for case in cases}
 
 
-class Search:
+class PromptSearch:
     """`best` is always a proposal that has gained, or else the base."""
 
     def __init__(
@@ -105,8 +105,8 @@ class Search:
             self.ended, self.is_untested = await self._rounds(), False
         except OutOfBudget:
             self.ended = "its budget was used up"
-        except Halted:
-            self.ended = self._subject.job.halt.reason or "it was stopped"
+        except Cancelled:
+            self.ended = self._subject.job.cancellation.reason or "it was stopped"
 
     async def _rounds(self) -> str:
         idle = 0

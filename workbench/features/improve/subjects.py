@@ -10,24 +10,24 @@ from workbench.core.case import Case
 from workbench.core.cell import Cell
 from workbench.core.errors import InputError, Place, suggest
 from workbench.core.rating import Rating, item_id, peoples_verdict, verdicts_by_item
-from workbench.core.values import as_text
-from workbench.core.variant import Variant
+from workbench.core.variant import PromptVariant, Variant
 from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
 from workbench.engine.ratings import ratings_of
-from workbench.features.improve.sides import Sides, sides_of
+from workbench.features.improve.splits import Sides, sides_of
 from workbench.features.race.racing import graded_cases
 from workbench.graders import build_grader
 from workbench.graders.base import Grader
-from workbench.results.recording import past_runs
+from workbench.results.past_runs import past_runs
 from workbench.store import Notes
-from workbench.suite.cautions import takes_messages
 from workbench.suite.edits import Copy, Edits, next_version
 from workbench.suite.graders import context_of, graders_for
 from workbench.suite.saving import save_edits
 from workbench.suite.suite import Suite, altered, load
 from workbench.suite.unread_fields import unread_fields
+from workbench.suite.warnings import ignores_prompt
 from workbench.targets import target_for
+from workbench.util.values import as_text
 
 FEWEST_HELD, _FEWEST_DEV = 6, 3
 
@@ -67,7 +67,7 @@ class Subject(ABC):
         return load(self.suite.path) if self.suite.path else self.suite
 
 
-class Prompt(Subject):
+class PromptSubject(Subject):
     what = "the system prompt of a language model"
 
     def __init__(self, suite: Suite, name: str | None, job: Job) -> None:
@@ -75,7 +75,7 @@ class Prompt(Subject):
         base = suite.variant(name or (answering or [*suite.variants])[-1])
         if base.recorded is not None:
             raise InputError(f"{base.name} is recorded, so it has no prompt to improve.")
-        if base.app and not takes_messages(base.app):
+        if ignores_prompt(base):
             raise InputError(
                 f"the app of {base.name} takes no `messages`, so a prompt cannot help it."
             )
@@ -84,7 +84,7 @@ class Prompt(Subject):
         Evaluator(self._suite_of([base], self.dev + self.holdout), job).check_access()
         for (_, case_id), notes in Notes(job.database, suite.name).of_suite().items():
             self.notes.setdefault(case_id, []).extend(
-                ": ".join(filter(None, n[::-1])) for n in notes.values()
+                ": ".join(filter(None, [n.label, n.text])) for n in notes.values()
             )
 
     def calls_for(self, case: Case) -> int:
@@ -135,7 +135,7 @@ class JudgesCriteria(Subject):
         ratings = verdicts_by_item(ratings_of(suite, job.database))
         for run in past_runs(suite, job.settings) if ratings else ():
             self._variants = run.suite.variants | self._variants
-            for cell in (cell for cell in run.graded if cell.reply):
+            for cell in (cell for cell in run._cells if cell.reply):
                 self._take(cell, ratings.get(item_id(cell), []))
             if len(self._rated) == len(ratings):
                 break
@@ -143,7 +143,7 @@ class JudgesCriteria(Subject):
             raise InputError(f"nobody has rated an output under {label}. Review some first.")
         criteria = spec.get("criteria", spec.get("value"))
         text = "\n".join(map(as_text, criteria if isinstance(criteria, list) else [criteria]))
-        base = Variant(label, system=text, user="", syntax=suite.template)
+        base = PromptVariant(label, system=text, user="", syntax=suite.template)
         super().__init__(
             suite, base, sides_of([cell.case for cell, _ in self._rated.values()]), job
         )
@@ -151,13 +151,14 @@ class JudgesCriteria(Subject):
 
     def _take(self, cell: Cell, ratings: list[Rating]) -> None:
         mark = next(
-            (m for m in cell.marks if m.by == "judge" and m.grader == self._grader.label), None
+            (m for m in cell.grader_results if m.by == "judge" and m.grader == self._grader.label),
+            None,
         )
         if mark and (verdict := peoples_verdict(ratings, mark)) is not None:
             item = item_id(cell)
             fields = {**cell.case.fields, "id": cell.case.id}  # which keeps its outputs on one side
             case = replace(cell.case, id=item, fields=fields, graders=(), threshold=None)
-            self._rated.setdefault(item, (cell._replace(case=case), verdict))
+            self._rated.setdefault(item, (replace(cell, case=case), verdict))
 
     def calls_for(self, case: Case) -> int:
         return len(self._grader.models)
@@ -179,10 +180,10 @@ class JudgesCriteria(Subject):
                     agrees = (cell.status == "pass") == people
                     theirs = "pass" if people else "fail"
                     said = f"people said {theirs}, and the judge {cell.status}"
-                    cell = cell._replace(
-                        status="pass" if agrees else "fail", reason=f"{said}: {cell.reason}"
+                    cell = replace(
+                        cell, status="pass" if agrees else "fail", reason=f"{said}: {cell.reason}"
                     )
-                found.append(cell._replace(variant=variant.name, repeat=0))
+                found.append(replace(cell, variant=variant.name, repeat=0))
         return found
 
     def save(self, proposal: Variant) -> str:

@@ -4,24 +4,24 @@ import json
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
-from workbench.core import judging
+from workbench.backends.errors import CallError
 from workbench.core.case import Case
 from workbench.core.cell import Cell
 from workbench.core.errors import InputError
-from workbench.core.judging import Judge
 from workbench.core.messages import Message
 from workbench.core.model import Request
-from workbench.core.template import template
-from workbench.core.values import Json, as_text, encodable, shorten, to_json
 from workbench.core.variant import DEFAULT_USER, Variant
 from workbench.engine.job import Job
 from workbench.features.improve.subjects import Subject
+from workbench.graders import judging
 from workbench.graders.json_text import objects_in
-from workbench.providers.base import CallError
+from workbench.graders.judging import Judge
 from workbench.providers.tools import read_tools
+from workbench.templating.prompts import render_prompt
+from workbench.templating.template import template
+from workbench.util.values import Json, as_text, encodable, shorten, to_json
 
 EDITABLE = ("system", "user", "tools")
 _SERIES = "writer"
@@ -124,16 +124,16 @@ class Writer:
     def _applied(self, answer: Json, current: Variant) -> Variant:
         if not isinstance(system := answer.get("system"), str) or not system.strip():
             raise Discarded("unreadable")
-        variant, parts = replace(current, system=encodable(system.strip())), self._editable(current)
+        variant, parts = current.edited(system=encodable(system.strip())), self._editable(current)
         if (
             "user" in parts
             and isinstance(user := answer.get("user"), str)
             and user.strip() not in ("", parts["user"])
         ):
-            variant = replace(variant, user=encodable(user))
+            variant = variant.edited(user=encodable(user))
         if "tools" in parts and isinstance(new := answer.get("tools"), dict):
             tools = [_described_as(tool, new) for tool in current.params["tools"]]
-            variant = replace(variant, params={**current.params, "tools": tools})
+            variant = variant.edited(params={**current.params, "tools": tools})
         return variant
 
     def _vet(self, variant: Variant, current: Variant) -> None:
@@ -151,7 +151,7 @@ class Writer:
                     getattr(variant, part), variant, first
                 ) - _optional_in(getattr(current, part), current, first):
                     raise Discarded("uses another field of the case")
-            variant.render(first)
+            render_prompt(variant, first)
         except InputError:
             raise Discarded("is no valid template") from None
         if self._pastes(_words_of(variant), _words_of(current)):

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from workbench.core.case import Case, with_fields
 from workbench.core.errors import InputError, suggest
-from workbench.core.values import Json, as_text, data_in, natural_order, quote, to_json
 from workbench.features.init.label_sets import (
     LABEL_COLUMN,
     LONGEST_LABEL,
@@ -20,6 +19,7 @@ from workbench.graders.choice import numbering, options_of, written_letter
 from workbench.graders.labels import words
 from workbench.graders.numerals import only_number
 from workbench.suite.weak_graders import is_prose
+from workbench.util.values import Json, as_text, data_in, natural_order, quote, to_json
 
 _USUAL_LABELS = (
     {"yes", "no", "maybe"},

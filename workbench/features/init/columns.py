@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from workbench.core.attached import paths_in
+from workbench.conversations.turns import is_conversation
+from workbench.core.attach import paths_in
 from workbench.core.case import DESCRIPTIVE
-from workbench.core.choices import CHOICE_FIELDS, choice_fields, choices_of
 from workbench.core.errors import InputError, suggest
-from workbench.core.turns import is_conversation
-from workbench.core.values import Json, as_text, data_in, fold, is_blank
 from workbench.files.nesting import ABSENT, lists_of_rows, value_at
+from workbench.util.choices import CHOICE_FIELDS, choice_fields, choices_of
+from workbench.util.values import Json, as_text, data_in, fold, is_blank
 
 Fields = Mapping[str, Any]
 

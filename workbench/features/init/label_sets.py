@@ -7,11 +7,11 @@ from contextlib import suppress
 
 from workbench.core.case import Case
 from workbench.core.errors import InputError
-from workbench.core.lists import listed_values
-from workbench.core.values import as_text, data_in
 from workbench.graders.choice import options_of
 from workbench.graders.label_set import expected_labels, is_option, joined_letters
 from workbench.graders.labels import Words, words
+from workbench.util.lists import listed_values
+from workbench.util.values import as_text, data_in
 
 MOST_LABELS, LONGEST_LABEL = 200, 10  # labels; words
 LABEL_COLUMN = re.compile("label|class|categor|intent|sentiment|topic|标签", re.IGNORECASE)

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from workbench.core.case import Case, with_fields
-from workbench.core.values import Json, data_in, is_blank
 from workbench.features.init.columns import Fields, Roles
 from workbench.files.nesting import value_at
+from workbench.util.values import Json, data_in, is_blank
 
 
 def answers_by_turn(roles: Roles, rows: Sequence[Fields]) -> dict[str, str]:

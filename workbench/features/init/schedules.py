@@ -6,15 +6,15 @@ import sys
 from pathlib import Path
 from string import Template
 
+from workbench.backends.app import AppBackend
 from workbench.core.errors import InputError
-from workbench.core.package import source
-from workbench.core.values import printable, to_json
 from workbench.files.output import write_text
+from workbench.package import source
 from workbench.providers import provider_for
-from workbench.suite.committed import is_in_git, runs_code
 from workbench.suite.graders import all_graders, all_models
 from workbench.suite.suite import Suite
 from workbench.targets import target_for
+from workbench.util.values import printable, to_json
 
 SOURCE_VARIABLE = "PROMPT_WORKBENCH_SOURCE"
 KEYS_FILE = ".config/prompt-workbench/keys"  # under the home folder
@@ -45,10 +45,15 @@ class _Blanks(Template):
 def key_variables(suite: Suite) -> list[str]:
     """Those of its keys and headers, and those that say where a cloud or a gateway is."""
     names: list[str | None] = []
-    apps = (target_for(variant).models for variant in suite.variants.values())
-    for model in (*all_models(suite), *(model for models in apps for model in models)):
+    for variant in suite.variants.values():
+        for callee in target_for(variant).callees:
+            if isinstance(callee, AppBackend):
+                names += callee.variables
+    for model in all_models(suite):
         provider = provider_for(model)
-        names += [provider.key_variable, *model.secrets, *provider.needs * (not model.base_url)]
+        names += [provider.key_variable, *model.secrets]
+        if not model.base_url:
+            names += provider.needs
     return sorted({name for name in names if name})
 
 
@@ -70,7 +75,7 @@ def _signs_in(suite: Suite, cloud: str) -> bool:
 def _has_own_code(suite: Suite) -> bool:
     has_grader = any("python" in grader.type for grader in all_graders(suite))
     has_judge = any(model.function for model in all_models(suite))
-    return has_grader or has_judge or any(map(runs_code, suite.variants.values()))
+    return has_grader or has_judge or any(variant.runs_code for variant in suite.variants.values())
 
 
 def write_workflow(suite: Suite) -> Path:
@@ -85,7 +90,7 @@ def write_workflow(suite: Suite) -> Path:
     if "${{" in relative:
         raise InputError(f"GitHub would read {relative} as an expression. Rename it.")
     extras = ",".join(sorted({provider_for(model).extra for model in all_models(suite)} - {""}))
-    in_git = any(map(is_in_git, suite.variants.values()))
+    in_git = any(variant.is_in_git for variant in suite.variants.values())
     secrets = workflow_secrets(suite)
     variables = [name for name in secrets if name != _GOOGLE_SECRET]
     blanks = {

@@ -6,14 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from workbench.core.attached import project_of
+from workbench.conversations.turns import turns_in
 from workbench.core.case import Case
-from workbench.core.choices import CHOICE_FIELDS, LETTERED
 from workbench.core.errors import InputError, Place
-from workbench.core.flaws import flaw
-from workbench.core.formatting import counted
-from workbench.core.turns import turns_in
-from workbench.core.values import Json, fold, is_blank
 from workbench.features.init.answers import Form, form_of
 from workbench.features.init.columns import LIKELY_NAMES, Roles, level_of_cases, roles_in
 from workbench.features.init.per_turn import answers_by_turn, graders_by_turn, turns_as_cases
@@ -22,11 +17,16 @@ from workbench.files.rows import Row
 from workbench.files.workbook import WORKBOOK_SUFFIXES
 from workbench.files.yaml_text import one_line, to_yaml
 from workbench.suite.cases import KNOWN_FIELDS, misfit_fields
-from workbench.suite.cautions import guessed_encodings
 from workbench.suite.examples import write_suite
+from workbench.suite.row_checks import flaw
 from workbench.suite.sources import case_rows
 from workbench.suite.suite import Suite, build_suite
+from workbench.suite.warnings import guessed_encodings
 from workbench.suite.weak_graders import weaknesses
+from workbench.util.choices import CHOICE_FIELDS, LETTERED
+from workbench.util.formatting import counted
+from workbench.util.project import project_of
+from workbench.util.values import Json, fold, is_blank
 
 _PROMPT_FILE = "prompts/v1.txt"
 _UNGRADED = Form({}, "no column is known to hold the right answers", "Answer briefly.")

@@ -5,19 +5,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from workbench.core.case import Case, asking
-from workbench.core.flaws import flaw
-from workbench.core.formatting import percent
-from workbench.core.notebook import headless
-from workbench.core.values import as_text, fold
-from workbench.engine.waiting import settings_in
-from workbench.results.recording import past_runs
+from workbench.engine.settings import settings_in
+from workbench.results.past_runs import past_runs
 from workbench.results.run import Run
-from workbench.suite.cautions import guessed_encodings, unused_options
 from workbench.suite.hashes import case_hashes
 from workbench.suite.own_examples import SHORTEST_LEAK
+from workbench.suite.row_checks import flaw
 from workbench.suite.suite import Suite, SuiteLike, as_suite
 from workbench.suite.unread_fields import unread_fields
+from workbench.suite.warnings import guessed_encodings, unused_options
 from workbench.suite.weak_graders import weaknesses
+from workbench.util.formatting import percent
+from workbench.util.notebook import headless
+from workbench.util.values import as_text, fold
 
 
 class Finding(NamedTuple):
@@ -119,7 +119,7 @@ def _leaks(
     longest = [(case, max(inputs[case.id], key=len, default="")) for case in cases]
     telling = [pair for pair in longest if len(pair[1].encode(errors="replace")) >= SHORTEST_LEAK]
     for name, variant in suite.variants.items():
-        prompt = " ".join(" ".join(text for _, text in variant.turns).casefold().split())
+        prompt = " ".join(" ".join(turn.content for turn in variant.turns).casefold().split())
         leaked = [case for case, text in telling if text in prompt]
         if held := [case.id for case in leaked if case.split == "holdout"]:
             yield Finding(
@@ -142,7 +142,7 @@ def _settled(suite: Suite, past: Iterable[Run]) -> Iterator[Finding]:
         unchanged = [
             c for c, then in case_hashes(run.suite).items() if now.get(c) == then and c in seen
         ]
-        for name, column in run.grid.squares.items():
+        for name, column in run._matrix.case_results.items():
             version = run.suite.variants[name].version
             for case_id in unchanged:
                 if column[case_id].status in ("pass", "fail"):

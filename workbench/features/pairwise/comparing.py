@@ -7,17 +7,15 @@ from typing import Unpack
 
 from pydantic import PositiveInt
 
-from workbench.core import judging
 from workbench.core.cell import Cell
-from workbench.core.errors import CannotGrade, Halted, InputError, Place
-from workbench.core.judging import Judge
+from workbench.core.errors import Cancelled, CannotGrade, InputError, Place
 from workbench.core.options import CallOptions, Fraction, Options, given
 from workbench.core.transcript import lead_up, spelled, visible
-from workbench.core.values import as_text, fold, is_blank
 from workbench.engine.evaluator import Evaluator
 from workbench.engine.grader_calls import ask_judge
 from workbench.engine.job import Job
-from workbench.engine.waiting import settings_in, wait_for
+from workbench.engine.settings import settings_in
+from workbench.engine.waiting import wait_for
 from workbench.features.pairwise.tallies import (
     Calibration,
     Comparison,
@@ -28,12 +26,15 @@ from workbench.features.pairwise.tallies import (
     tally_comparison,
 )
 from workbench.files.tables import read_rows
+from workbench.graders import judging
+from workbench.graders.judging import Judge
 from workbench.results.matrix import Matrix
-from workbench.suite.cautions import self_judging
 from workbench.suite.graders import keeping_graders, needed_judge
 from workbench.suite.keys import read_judge, suite_file
 from workbench.suite.spellings import PAIR_COLUMNS
 from workbench.suite.suite import Suite, SuiteLike, as_suite, pair_of
+from workbench.suite.warnings import self_judging
+from workbench.util.values import as_text, fold, is_blank
 
 _TASK = (
     "You compare two outputs for the same input, A and then B, and pick the better one. "
@@ -80,7 +81,7 @@ async def compare_pair(
         await evaluator.fill()
         return Matrix(evaluator.cells)
 
-    squares = (await job.freshness.served.on_current_models(answers)).squares
+    squares = (await job.freshness.served.on_current_models(answers)).case_results
     pairs, broken = [], []
     for case in suite.cases:
         cells = [squares[name][case.id].cells[0] for name in names]
@@ -159,8 +160,8 @@ async def judge_pairs(
             answer = (await ask_judge(job, judge, asked)).answer
         except CannotGrade as error:
             return None, str(error)
-        except Halted:
-            return None, f"not judged: {job.halt.reason}"
+        except Cancelled:
+            return None, f"not judged: {job.cancellation.reason}"
         sides: dict[str, Pick] = {"A": a, "B": b, "tie": "tie"}
         return sides[answer["winner"]], answer["reason"]
 
@@ -171,7 +172,7 @@ async def judge_pairs(
         swapped, other_reason = await pick(pair, "second", "first")
         if in_order and swapped and in_order != swapped:
             reason = "The pick changed with the order."
-        job.progress.errors += not (in_order and swapped) and job.halt.reason is None
+        job.progress.errors += not (in_order and swapped) and job.cancellation.reason is None
         return JudgedPair(pair, in_order, swapped, reason if swapped else other_reason)
 
     return await job.for_each(pairs, in_both_orders, "Judging")

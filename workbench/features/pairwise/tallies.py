@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Literal, NamedTuple
 
-from workbench.core.formatting import counted, interval, percent
-from workbench.core.stats import mean, wilson
-from workbench.core.values import Json
+from workbench.util.formatting import counted, interval, percent
+from workbench.util.stats import mean, wilson
+from workbench.util.values import Json
 
 Pick = Literal["first", "second", "tie"]  # of the pair, wherever each was shown
 BIAS_LIMIT = 0.1

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from workbench.core.case import Case, inputs_of
 from workbench.core.errors import Place
-from workbench.core.values import Json, as_number, as_text, digest, fold, is_blank, quote
 from workbench.features.production.masking import masked
 from workbench.suite.sources import case_rows
 from workbench.suite.suite import Suite, recorded_fields
+from workbench.util.values import Json, as_number, as_text, digest, fold, is_blank, quote
 
 _KEYS = {"input", "output", "feedback", "judge_score", "score"}
 _NEGATIVE = {

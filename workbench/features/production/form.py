@@ -6,10 +6,10 @@ from collections.abc import Callable
 import ipywidgets as w
 
 from workbench.core.errors import WorkbenchError
-from workbench.core.values import as_text
 from workbench.features.production.candidates import Candidate
 from workbench.live.parts import Notice, labelled, row, styled
 from workbench.results.views.html import render
+from workbench.util.values import as_text
 
 _TO_SEE = 0.5  # seconds; a click before then is the rest of a double click
 

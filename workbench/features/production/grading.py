@@ -4,12 +4,13 @@ from functools import partial
 from pathlib import Path
 
 from workbench.core.case import AllCases
-from workbench.core.values import Json
-from workbench.engine.waiting import settings_in, wait_for
+from workbench.engine.settings import settings_in
+from workbench.engine.waiting import wait_for
 from workbench.features.production.log import Log
+from workbench.results.evaluate import evaluate
 from workbench.results.run import Run
-from workbench.results.running import evaluate
 from workbench.suite.suite import altered, load
+from workbench.util.values import Json
 
 
 def grade_log(path: Path, log: Path, options: Json, classify: bool) -> Run:
@@ -17,7 +18,7 @@ def grade_log(path: Path, log: Path, options: Json, classify: bool) -> Run:
     logged = Log(log).to_suite(
         graders=own.graders, judge=own.judge, failure_classes=own.failure_classes
     )
-    suite = altered(logged, all_cases=AllCases(own.cases + logged.cases)).select(split="dev")
-    suite = altered(suite, files_read=own.files_read, sources={**own.sources, log: ""})
+    suite = altered(logged, _all_cases=AllCases(own.cases + logged.cases)).select(split="dev")
+    suite = altered(suite, _files_read=own._files_read, _sources={**own._sources, log: ""})
     result = wait_for(partial(evaluate, suite), settings_in(own.folder, options))
     return result.classify() if classify and own.judge else result

@@ -10,9 +10,9 @@ from typing import Any
 
 from workbench.core.case import Case
 from workbench.core.errors import InputError, describe
-from workbench.core.values import Json, as_text
 from workbench.files.log import LogReader, append, new_entry
 from workbench.suite.suite import Suite
+from workbench.util.values import Json, as_text
 
 _LOGGER = logging.getLogger("workbench")
 _REPLY_FACTS = ("model", "input_tokens", "cached_tokens", "output_tokens", "latency_ms", "cost")

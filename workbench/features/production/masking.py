@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from workbench.core.secrets import Secrets
+from workbench.util.secrets import HIDDEN, Secrets
 
 _EMAIL = re.compile(r"[\w.+'%-]{1,64}@(?:[\w-]{1,63}\.){1,8}[a-z]{2,24}", re.IGNORECASE)
 _ASCII_EMAIL = re.compile(_EMAIL.pattern, re.IGNORECASE | re.ASCII)
@@ -22,8 +22,18 @@ _REFERENCE = re.compile(
 _PERSONAL = re.compile(
     r"\b(?:card|cc|phone|tel|mobile|cell|account|acct|ssn)\.? ?#\Z", re.IGNORECASE
 )
-_CARD = re.compile(r"(?<!\d)(?:\d{13,19}|\d{4}([ -])(?:\d{4}\1\d{4}\1\d{4}|\d{6}\1\d{5}))(?!\d)")
-_IBAN = re.compile(r"[A-Z]{2}\d\d(?:[ -]?[A-Z\d]){11,30}", re.IGNORECASE | re.ASCII)
+_CARD = re.compile(r"(?<!\d)(?:\d{13,19}|\d{4}([ /,_-])(?:\d{4}\1\d{4}\1\d{4}|\d{6}\1\d{5}))(?!\d)")
+_IBAN = re.compile(r"[A-Z]{2} ?\d\d(?:[ -]?[A-Z\d]){11,30}", re.IGNORECASE | re.ASCII)
+_LABELLED_SECRET = re.compile(
+    r"""((?:api[ _-]?key|access[ _-]?key|secret|token|password|passwd)"""
+    r"""["']?(?:\s*[:=]|\s+is)\s*["']?"""
+    r"""|\bbearer\s+)(?=[^\s"']*\d)[^\s"']{8,}""",
+    re.IGNORECASE,
+)
+_AWS_SECRET = re.compile(
+    r"(?<![\w/+])(?=\S*[a-z])(?=\S*[A-Z])(?=\S*\d)[A-Za-z0-9/+]{40}(?![\w/+=])"
+)
+_SECURITY_CODE = re.compile(r"\b(cv[vc]2?\W{0,3}(?:is )?)\d{3,4}\b", re.IGNORECASE)
 _AMOUNT = re.compile(r"\d+\.\d{1,2}|(19|20)\d\d ?[-–] ?(19|20)\d\d")
 
 
@@ -48,6 +58,10 @@ def _masked(value: object) -> Any:
         return value
     if "@" in value:  # Chinese has no spaces to show where an address starts
         value = (_ASCII_EMAIL if _UNSPACED.search(value) else _EMAIL).sub("[email]", value)
+    value = _LABELLED_SECRET.sub(rf"\1{HIDDEN}", value)
+    if HIDDEN in value:  # an AWS key's secret has no form of its own, and follows its id
+        value = _AWS_SECRET.sub(HIDDEN, value)
+    value = _SECURITY_CODE.sub(r"\1[card]", value)
     parts = _DATE.split(_without_ibans(value))
     parts[::2] = [_NUMBER.sub(_number, _CARD.sub(_card, part)) for part in parts[::2]]
     return "".join(parts)

@@ -8,19 +8,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from workbench.core.errors import InputError, Place
-from workbench.core.notebook import headless
-from workbench.core.values import NO, YES, Json, as_text, fold, is_blank, quote
+from workbench.core.variant import RecordedVariant
 from workbench.features.production.candidates import Candidate, candidates, table_entries
 from workbench.features.production.log import Log
 from workbench.files.encodings import doubts, noting_encodings
 from workbench.files.export import export_form, unguarded
 from workbench.files.log import LogReader
 from workbench.files.tables import read_rows
-from workbench.results.views import frames
+from workbench.results.dataframes import cells as frames
 from workbench.suite.edits import Edits
 from workbench.suite.graders import graders_for
 from workbench.suite.saving import save_edits
 from workbench.suite.suite import Suite, SuiteLike, as_suite, load
+from workbench.util.notebook import headless
+from workbench.util.values import NO, YES, Json, as_text, fold, is_blank, quote
 
 if TYPE_CHECKING:
     from ipywidgets import Widget
@@ -194,7 +195,11 @@ def _as_recorded(suite: Suite, output: str) -> dict[str, str]:
 
     That is the baseline if it is recorded, or else the suite's only recorded variant.
     """
-    recorded = {name: v for name, v in suite.variants.items() if v.outputs and not v.talks}
+    recorded = {
+        name: v
+        for name, v in suite.variants.items()
+        if isinstance(v, RecordedVariant) and not v.holds_conversations
+    }
     live = recorded.get(suite.baseline)
     if live is None and len(recorded) == 1:
         [live] = recorded.values()

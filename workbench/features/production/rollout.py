@@ -11,14 +11,14 @@ from typing import Literal, NamedTuple
 from pydantic import NonNegativeFloat, NonNegativeInt
 
 from workbench.core.errors import InputError, Place, suggest
-from workbench.core.formatting import counted, percent
-from workbench.core.gc_pause import gc_paused
 from workbench.core.options import Fraction, Options
-from workbench.core.stats import ALPHA
-from workbench.core.values import Json, natural_order
 from workbench.features.production.log import Log
-from workbench.features.production.stages import Group, latest_stage
+from workbench.features.production.stages import Cohort, latest_stage
 from workbench.files.log import LogReader
+from workbench.util.formatting import counted, percent
+from workbench.util.gc_pause import gc_paused
+from workbench.util.stats import ALPHA
+from workbench.util.values import Json, natural_order
 
 _Z_MISFIT = 3.29  # p < 0.001
 
@@ -128,7 +128,7 @@ def _misfit(users: Mapping[str, int], candidate: str, share: float | None) -> st
 
 
 def _differences(
-    old: Group, new: Group, left_out: set[str]
+    old: Cohort, new: Cohort, left_out: set[str]
 ) -> tuple[dict[str, Difference], list[str]]:
     """The figures that can be compared, and a warning for each that cannot."""
     metrics = sorted(name for name in {*old.sums, *new.sums} if name.startswith("metrics."))
@@ -149,7 +149,7 @@ def _differences(
     return figures, gaps
 
 
-def _days_together(old: Group, new: Group) -> int:
+def _days_together(old: Cohort, new: Cohort) -> int:
     first, last = min(old.days), max(old.days)
     days = [day for day in new.days if first <= day <= last]
     return (max(days) - min(days)).days + 1 if days else 0
@@ -198,7 +198,7 @@ def _difference(before: list[float], after: list[float], alpha: float) -> Differ
     return Difference(*means, gap, gap - half, gap + half)
 
 
-def _pair(groups: Mapping[str, Group], rules: RolloutRules) -> tuple[str | None, str | None]:
+def _pair(groups: Mapping[str, Cohort], rules: RolloutRules) -> tuple[str | None, str | None]:
     names = sorted(groups, key=natural_order)
     for name in (rules.baseline, rules.candidate):
         if name is not None and name not in names and len(names) > 1:

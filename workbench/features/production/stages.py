@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime
 from typing import Any, NamedTuple
 
 
-class Group:
+class Cohort:
     """One variant's users in one stage."""
 
     def __init__(self) -> None:
@@ -32,7 +32,7 @@ class Group:
 class Stage(NamedTuple):
     """The calls with one `share`. `unplaced` counts those with no user, variant or time."""
 
-    groups: dict[str, Group]
+    groups: dict[str, Cohort]
     share: float | None
     unplaced: int
 
@@ -41,7 +41,7 @@ def latest_stage(
     entries: Iterable[Mapping[str, Any]], share: float | None, since: date | None
 ) -> Stage:
     """The stage with this share if there is one, or else the one that began last."""
-    stages: dict[float | None, dict[str, Group]] = defaultdict(lambda: defaultdict(Group))
+    stages: dict[float | None, dict[str, Cohort]] = defaultdict(lambda: defaultdict(Cohort))
     unplaced = 0
     for entry in entries:
         user, variant = entry.get("user"), entry.get("variant") or entry.get("prompt_version")

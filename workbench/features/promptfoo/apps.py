@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 
 from workbench.core.errors import Place
-from workbench.core.values import Json, to_json
 from workbench.features.promptfoo.config import Config, Lost, mapping
+from workbench.util.values import Json, to_json
 
 _ENV = re.compile(r"\{\{\s*env\.(\w+)\s*\}\}")
 _PATH = re.compile(r"json((?:\??\.[A-Za-z_]\w*|\[\d+\])*);?")

@@ -7,18 +7,18 @@ import textwrap
 from pathlib import Path
 from typing import Any
 
-from workbench.core import nunjucks
 from workbench.core.case import Case
 from workbench.core.errors import InputError, Place
-from workbench.core.functions import FunctionLoader
-from workbench.core.patterns import compile_pattern
-from workbench.core.values import Json
 from workbench.features.promptfoo.config import DATA_SUFFIXES, Config, Loss, Lost, each, mapping
 from workbench.features.promptfoo.providers import ECHO, read_provider
 from workbench.files.text import read_text
 from workbench.files.yaml_tree import parse_yaml
 from workbench.graders import build_grader
 from workbench.suite.models import grader_context
+from workbench.templating import nunjucks
+from workbench.usercode.loader import FunctionLoader
+from workbench.usercode.patterns import compile_pattern
+from workbench.util.values import Json
 
 Spec = Json
 

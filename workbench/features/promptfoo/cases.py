@@ -8,15 +8,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from workbench.core import nunjucks
 from workbench.core.attachments import ATTACHMENT_SUFFIXES
 from workbench.core.errors import InputError, Place
-from workbench.core.values import Json, as_text, fold
 from workbench.features.promptfoo.assertions import ALWAYS, Assertions, placeholder
 from workbench.features.promptfoo.config import Config, Loss, Lost, each, mapping
 from workbench.features.promptfoo.sheet import sheet_tests
 from workbench.files.text import read_text
 from workbench.suite.cases import KNOWN_FIELDS
+from workbench.templating import nunjucks
+from workbench.util.values import Json, as_text, fold
 
 MOST_CASES = 100_000
 

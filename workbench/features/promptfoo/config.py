@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from workbench.core.errors import InputError, Place
-from workbench.core.values import DEEPEST, Json, LocatedDict, LocatedList, as_data
 from workbench.files.tables import parse_json
 from workbench.files.text import read_text
 from workbench.files.yaml_tree import MOST_ALIASED, parse_yaml
+from workbench.util.values import DEEPEST, Json, LocatedDict, LocatedList, as_data
 
 DATA_SUFFIXES = (".yaml", ".yml", ".json")
 _CODE_SUFFIXES = (".js", ".cjs", ".mjs", ".ts", ".py", ".rb", ".sh")

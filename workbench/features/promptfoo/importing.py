@@ -4,14 +4,14 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from workbench.core.attached import project_of
-from workbench.core.values import Json
 from workbench.features.promptfoo.assertions import Assertions
 from workbench.features.promptfoo.cases import read_cases
 from workbench.features.promptfoo.config import Config, Loss
 from workbench.features.promptfoo.variants import read_variants
 from workbench.files.output import write_new
 from workbench.files.yaml_text import to_yaml
+from workbench.util.project import project_of
+from workbench.util.values import Json
 
 _KEYS = {"description", "prompts", "providers", "targets", "tests", "defaultTest", "scenarios"}
 _HARMLESS = {"assertionTemplates", "$schema", "sharing", "outputPath", "tags", "writeLatestResults"}

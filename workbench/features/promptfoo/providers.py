@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from workbench.core.errors import InputError, Place
-from workbench.core.functions import FunctionLoader
-from workbench.core.values import Json
 from workbench.features.promptfoo.apps import app_keys
 from workbench.features.promptfoo.config import DATA_SUFFIXES, Config, Lost, each, mapping
 from workbench.providers.anthropic import SAMPLING, takes_sampling
 from workbench.suite.models import build_model
+from workbench.usercode.loader import FunctionLoader
+from workbench.util.values import Json
 
 ECHO = "echo.py:echo"
 _TOGETHER = ("https://api.together.xyz/v1", "TOGETHER_API_KEY")
@@ -23,7 +23,7 @@ _PARAMS = {
 _LIMITS = ("max_completion_tokens", "max_output_tokens", "num_predict")
 
 
-class Target(NamedTuple):
+class ImportedProvider(NamedTuple):
     label: str
     model: Any
     params: Json
@@ -31,7 +31,7 @@ class Target(NamedTuple):
     app: Json | None = None  # a variant's keys, in place of the model
 
 
-def read_providers(config: Config, raw: object, place: Place) -> Iterator[Target]:
+def read_providers(config: Config, raw: object, place: Place) -> Iterator[ImportedProvider]:
     for entry, where in each(raw, place):
         name = (entry.get("id") or [*entry][:1]) if isinstance(entry, dict) else entry
         try:
@@ -44,7 +44,9 @@ def read_providers(config: Config, raw: object, place: Place) -> Iterator[Target
             config.lose(str(name).partition("?")[0].rpartition("@")[2], where, why)
 
 
-def read_provider(config: Config, entry: Any, place: Place, as_variant: bool = False) -> Target:
+def read_provider(
+    config: Config, entry: Any, place: Place, as_variant: bool = False
+) -> ImportedProvider:
     """Raises Lost if it has no counterpart."""
     entry = {"id": entry} if isinstance(entry, str) else mapping(entry, place)
     if "id" not in entry and len(entry) == 1:
@@ -57,12 +59,14 @@ def read_provider(config: Config, entry: Any, place: Place, as_variant: bool = F
     options = dict(mapping(entry.get("config"), place))
     if as_variant and (app := app_keys(str(entry.get("id")), options, place, config)):
         label = str(entry.get("label") or entry["id"]).rpartition("/")[2] or "app"
-        return Target(label, None, {}, entry.get("prompts"), app)
+        return ImportedProvider(label, None, {}, entry.get("prompts"), app)
     model = _model(str(entry.get("id")), options, place, config)
     params = read_params(config, options, place.at(entry, "config"))
     if _refuses_sampling(model):
         config.warn(str(entry["id"]), place, "this model refuses temperature, top_p and top_k")
-    return Target(str(entry.get("label") or entry["id"]), model, params, entry.get("prompts"))
+    return ImportedProvider(
+        str(entry.get("label") or entry["id"]), model, params, entry.get("prompts")
+    )
 
 
 def read_params(config: Config, options: Json, place: Place) -> Json:
@@ -89,7 +93,7 @@ def read_params(config: Config, options: Json, place: Place) -> Json:
     return params
 
 
-def with_defaults(target: Target, params: Json) -> Json:
+def with_defaults(target: ImportedProvider, params: Json) -> Json:
     """The params that promptfoo would send."""
     if target.model in (ECHO, None):
         return {}

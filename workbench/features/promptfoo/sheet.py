@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from workbench.core.errors import Place
-from workbench.core.values import Json, Plain, as_data
 from workbench.files.delimited import delimited_rows
+from workbench.util.values import Json, Plain, as_data
 
 _SPECIAL = {"description", "prefix", "suffix", "metric", "threshold", "provideroutput"}
 _KEYS = {"__description": "description", "__metric": "metric", "__provideroutput": "providerOutput"}

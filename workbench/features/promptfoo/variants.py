@@ -9,21 +9,21 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from workbench.core import nunjucks
 from workbench.core.errors import InputError, Place
-from workbench.core.values import Json, shorten, to_json
 from workbench.features.promptfoo.apps import WRAPPER, WRAPPER_FILE
 from workbench.features.promptfoo.assertions import placeholder
 from workbench.features.promptfoo.config import Config, Lost, each, mapping
 from workbench.features.promptfoo.providers import (
     ECHO,
-    Target,
+    ImportedProvider,
     read_params,
     read_providers,
     with_defaults,
 )
 from workbench.files.text import read_text
 from workbench.files.yaml_tree import parse_yaml
+from workbench.templating import nunjucks
+from workbench.util.values import Json, shorten, to_json
 
 _FILE = re.compile(
     r"file://.*|\w+://\S+|exec:.*|\S+\.(txt|md|j2|jsonl?|ya?ml|csv|py|[cm]?[jt]s)(:\w+)?|[^\s{]*/\*\S*"
@@ -39,7 +39,7 @@ def echo(messages):
 '''
 
 
-class Prompt(NamedTuple):
+class ImportedPrompt(NamedTuple):
     label: str  # what a provider's `prompts` picks it by
     name: str
     text: str
@@ -61,7 +61,7 @@ def read_variants(config: Config, cases: list[Json], wrapped: bool) -> tuple[Jso
         except (Lost, InputError) as why:
             config.lose(shorten(prompt.label, 40), prompt.place, why)
     variants: Json = {}
-    for target in targets or [Target("", "local", {}, None)]:
+    for target in targets or [ImportedProvider("", "local", {}, None)]:
         for number, (prompt, turns) in enumerate(prompts, 1):
             picks = [prompt.label] if target.prompts is None else map(str, target.prompts)
             if any(prompt.label == pick or prompt.label.startswith(f"{pick}:") for pick in picks):
@@ -88,7 +88,7 @@ def read_variants(config: Config, cases: list[Json], wrapped: bool) -> tuple[Jso
     return variants, files | ({WRAPPER_FILE: WRAPPER} if wraps else {})
 
 
-def _prompts(config: Config, raw: object, place: Place) -> Iterator[Prompt]:
+def _prompts(config: Config, raw: object, place: Place) -> Iterator[ImportedPrompt]:
     if isinstance(raw, dict):
         raw = [raw] if {"id", "raw"} & set(raw) else [{"id": k, "label": v} for k, v in raw.items()]
     for entry, where in each(raw, place):
@@ -99,7 +99,7 @@ def _prompts(config: Config, raw: object, place: Place) -> Iterator[Prompt]:
         )
         params = read_params(config, mapping(entry.get("config"), where), where)
         if not _FILE.fullmatch(source):
-            yield Prompt(label or source, label, source, where, params)
+            yield ImportedPrompt(label or source, label, source, where, params)
             continue
         try:
             for path in config.paths(source, where):
@@ -107,7 +107,7 @@ def _prompts(config: Config, raw: object, place: Place) -> Iterator[Prompt]:
                 for number, (own, text) in enumerate(texts, 1):
                     suffix = f"-{number}" if len(texts) > 1 else ""
                     name = own or (label or path.stem) + suffix
-                    yield Prompt(
+                    yield ImportedPrompt(
                         own or f"{label or source.removeprefix('file://')}: {text}",
                         name,
                         text,

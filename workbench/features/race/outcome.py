@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from workbench.core.formatting import counted, dollars, percent
-from workbench.core.stats import mean
-from workbench.core.values import Json, printable
 from workbench.results.run import Run
+from workbench.util.formatting import counted, dollars, percent
+from workbench.util.stats import mean
+from workbench.util.values import Json, printable
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,9 +61,9 @@ class Race:
         if not self.seen[name]:
             return "no whole round yet"
         state = f"{percent(self.rates[name])} of {counted(self.seen[name], 'case')}"
-        if errors := self.run.grid.totals[name].errors:
+        if errors := self.run._matrix.totals[name].errors:
             state += f" ({counted(errors, 'error')})"
-        cost = mean(cell.reply.cost for cell in self.run.grid.columns[name] if cell.reply)
+        cost = mean(cell.reply.cost for cell in self.run._matrix.columns[name] if cell.reply)
         state += f", at {dollars(1000 * cost)} for 1,000" if cost else ""
         return state + ", then dropped" * (name in self.dropped)
 

@@ -7,22 +7,23 @@ from typing import Unpack
 from workbench.core.case import Case
 from workbench.core.cell import Cell
 from workbench.core.errors import InputError, Place
-from workbench.core.formatting import percent
 from workbench.core.options import CallOptions, Fraction, Options, given
-from workbench.core.stats import mean
-from workbench.core.values import digest
 from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
-from workbench.engine.waiting import settings_in, wait_for
+from workbench.engine.settings import settings_in
+from workbench.engine.waiting import wait_for
 from workbench.features.race.outcome import Race
 from workbench.features.race.standings import Standings, rounds
 from workbench.providers import provider_for
-from workbench.results.matrix import Matrix, Square
+from workbench.results.matrix import CaseResult, Matrix
 from workbench.results.run import run_of
 from workbench.results.views.text import error_note, stop_note
-from workbench.suite.cautions import cautions
 from workbench.suite.graders import graders_for
 from workbench.suite.suite import Names, Suite, SuiteLike, altered, as_suite
+from workbench.suite.warnings import suite_warnings
+from workbench.util.formatting import percent
+from workbench.util.stats import mean
+from workbench.util.values import digest
 
 
 class RaceRules(Options):
@@ -77,7 +78,7 @@ async def hold_race(
     return await job.freshness.served.on_current_models(once)
 
 
-def _share_passed(square: Square) -> float | None:
+def _share_passed(square: CaseResult) -> float | None:
     """An error is no pass, so that a variant cannot win by failing to answer the hard cases."""
     tries = sum(cell.status in ("pass", "fail", "error") for cell in square.cells)
     return square.passed / tries if tries else None
@@ -151,9 +152,11 @@ class _Track:
         matrix = Matrix(part.cells)
         for name in names:
             self._cells[name] += matrix.columns[name]
-        if self._job.halt.reason is not None and any(t.pending for t in matrix.totals.values()):
+        if self._job.cancellation.reason is not None and any(
+            t.pending for t in matrix.totals.values()
+        ):
             return False
-        for name, column in matrix.squares.items():
+        for name, column in matrix.case_results.items():
             standings.scores[name] += map(_share_passed, column.values())
         broken = [name for name in names if 2 * self._errors(name) > len(self._cells[name])]
         self._broken += broken
@@ -193,11 +196,11 @@ class _Track:
                 if floor is None
                 else 1 - standings.short_of(winner, floor).chance_over(0)
             )
-        errors = sum(totals.errors for totals in run.grid.totals.values())
-        stop = stop_note(run.grid, job.halt.reason)
-        gaps = filter(None, [stop, error_note(run.grid, counted_as="not passed")])
-        warnings = [*gaps, *map(str, run.figures.worse_slices), *run.effort.notes]
-        warnings += cautions(run.suite)
+        errors = sum(totals.errors for totals in run._matrix.totals.values())
+        stop = stop_note(run._matrix, job.cancellation.reason)
+        gaps = filter(None, [stop, error_note(run._matrix, counted_as="not passed")])
+        warnings = [*gaps, *map(str, run._figures.worse_slices), *run._usage.notes]
+        warnings += suite_warnings(run.suite)
         warnings += [
             f"{name} is out because most of its cells had errors, and may be better."
             if name in self._broken
@@ -239,7 +242,8 @@ class _Track:
     def _message(self, winner: str | None, confidence: float | None) -> str:
         rules, running = self._rules, self._standings.running
         if len(running) > 1:
-            return f"No winner yet, with {len(running)} still in the race: {self._job.halt.reason}."
+            why = self._job.cancellation.reason
+            return f"No winner yet, with {len(running)} still in the race: {why}."
         if winner is None:
             why = (
                 ""

@@ -9,7 +9,7 @@ from math import ceil, fsum, hypot, prod, sqrt
 from statistics import NormalDist
 from typing import NamedTuple
 
-from workbench.core.stats import mean
+from workbench.util.stats import mean
 
 _FIRST_ROUND, _GROWTH = 20, 1.15
 _CAUTION = 2.75  # standard errors; `benchmarks/race.py` shows what this buys

@@ -11,7 +11,7 @@ from workbench.files.output import write_output
 from workbench.results.views.html import render
 
 
-class Entry(NamedTuple):
+class ArchiveEntry(NamedTuple):
     """What the archive's index says of one report. `suite` is its file, from the archive."""
 
     suite: str
@@ -32,7 +32,7 @@ def suite_of(out: Path) -> Path | None:
     return None
 
 
-def archive(out: Path, page: str, title: str, entry: Entry, news: News) -> Path:
+def archive(out: Path, page: str, title: str, entry: ArchiveEntry, news: News) -> Path:
     """Keep a copy in a folder beside `out`, and return the path of that folder's index."""
     folder, now = archive_folder(out), time.gmtime()
     stamp = time.strftime("%Y-%m-%d-%H%M%S", now)

@@ -5,11 +5,11 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from workbench.core.formatting import counted, dollars
-from workbench.core.values import Json
 from workbench.features.gate import flags
 from workbench.terminal.flags import DECIDE, AsJson, Flags, SuitePath, call_flags
 from workbench.terminal.output import BLOCKED, INCONCLUSIVE, say, say_json, users_code
+from workbench.util.formatting import counted, dollars
+from workbench.util.values import Json
 
 app = Typer()
 

@@ -4,15 +4,15 @@ from collections.abc import Mapping
 from functools import partial
 
 from workbench.core.options import given
-from workbench.engine import report_scope
-from workbench.engine.settings import Settings, Sitting
+from workbench.engine.run_scope import RunScope
+from workbench.engine.settings import Settings
 from workbench.engine.waiting import wait_for
 from workbench.features.gate.gating import check
 from workbench.features.gate.plan import Plan, make_plan
 from workbench.features.gate.question import is_graded
 from workbench.features.history.history import History
+from workbench.results.evaluate import evaluate
 from workbench.results.run import Run
-from workbench.results.running import evaluate
 from workbench.suite.own_files import accepted_file
 from workbench.suite.suite import Suite
 
@@ -26,14 +26,14 @@ def report_plan(suite: Suite, gate_options: Mapping[str, object], required: bool
 
 
 def run_for_report(suite: Suite, settings: Settings) -> Run:
-    scope = report_scope.current
-    plan = report_plan(suite, scope.gate_options if scope else {}, required=False)
-    sitting = None if scope else Sitting.new()._replace(is_report=True)
+    plan = report_plan(suite, settings.with_gate_flags({}), required=False)
+    run_scope = None if settings.report else RunScope.new()._replace(is_report=True)
     if plan is None:
-        return wait_for(partial(evaluate, suite.select(split="dev")), settings, sitting)
-    return wait_for(partial(check, plan), settings, sitting).run
+        return wait_for(partial(evaluate, suite.select(split="dev")), settings, run_scope)
+    return wait_for(partial(check, plan), settings, run_scope).run
 
 
-def hand_over_news(past: History) -> None:
+def hand_over_news(past: History, settings: Settings) -> None:
     """Here its run is in memory, where the command would have to read it from the store."""
-    report_scope.hand_over("news", lambda: {str(past.latest_id): [past.alerts, past.changes]})
+    if settings.report:
+        settings.report.hand_over("news", {str(past.latest_id): [past.alerts, past.changes]})

@@ -19,10 +19,10 @@ from nbformat import NotebookNode
 from papermill.exceptions import PapermillExecutionError
 
 from workbench.core.errors import IncompleteError, InputError, Place, WorkbenchError, describe
-from workbench.core.interrupts import on_interrupt
-from workbench.core.values import Json, shorten
 from workbench.files.output import write_output
 from workbench.files.text import read_text
+from workbench.util.interrupts import on_interrupt
+from workbench.util.values import Json, shorten
 
 _SET_UP = "injected-report-scope"  # the tag of the cell that we add
 

@@ -8,16 +8,16 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from workbench.core.errors import WorkbenchError
-from workbench.core.secrets import Secrets
-from workbench.core.values import printable
 from workbench.features.gate.markdown import prose
-from workbench.features.report.archive import Entry, archive, archive_folder
+from workbench.features.report.archive import ArchiveEntry, archive, archive_folder
 from workbench.features.report.page import Block, News
 from workbench.files.output import write_output
 from workbench.results.identity import path_from
 from workbench.results.views.html import render
 from workbench.suite.keys import suite_name
 from workbench.suite.own_files import ReadBySuite
+from workbench.util.secrets import Secrets
+from workbench.util.values import printable
 
 _OUR_START = re.compile(
     r"\Z|## [✅⛔⚠]|<testsuites>|<!doctype html>.*· Prompt Workbench<", re.DOTALL
@@ -41,7 +41,7 @@ def record_failure(out: Path, suite_file: Path, error: WorkbenchError, *, replac
         plotly="",
     )
     suite = path_from(archive_folder(out), suite_file)
-    entry = Entry(suite, "inconclusive", f"{_ANSWER}. {_cause(error)}")
+    entry = ArchiveEntry(suite, "inconclusive", f"{_ANSWER}. {_cause(error)}")
     with suppress(WorkbenchError, OSError):  # the first error is the one to tell
         archive(out, page, suite_name(suite_file), entry, News([], []))
         if replace and _is_ours(out):

@@ -1,13 +1,16 @@
 """What runs in a report's kernel before the notebook's own cells."""
 
 import json
+import os
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
 
-from workbench.core.gc_pause import collect_rarely
-from workbench.core.output_hooks import Hooks
-from workbench.core.values import Json
-from workbench.engine import report_scope
+from workbench.engine.report_scope import ReportScope
+from workbench.engine.settings import enter_report
+from workbench.usercode.output_hooks import Hooks
+from workbench.util.gc_pause import collect_rarely
+from workbench.util.values import Json
 
 PLOTLY = "application/vnd.plotly.v1+json"
 _FOR_GOOD = ExitStack()  # which is never closed
@@ -17,7 +20,10 @@ def set_up(scope_file: str) -> None:
     from IPython.core.getipython import get_ipython
 
     collect_rarely()
-    report_scope.enter(scope_file)
+    report = ReportScope.read(Path(scope_file))
+    report.parent = os.getppid()
+    enter_report(report)
+    os.environ["PLOTLY_RENDERER"] = "plotly_mimetype"  # which is the form that the page draws
     _FOR_GOOD.enter_context(Hooks().installed())  # code that timed out may print after its run
     shell: Any = get_ipython()
     formatter = shell.display_formatter.mimebundle_formatter

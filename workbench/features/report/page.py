@@ -11,9 +11,9 @@ from nbconvert.filters.ansi import strip_ansi
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 from nbformat import NotebookNode
 
-from workbench.core.values import Json
 from workbench.features.report.kernel import PLOTLY
 from workbench.results.views.html import render
+from workbench.util.values import Json
 
 HIDDEN_TAG = "no-report"  # a cell with this tag is left out
 _WIDGET = "application/vnd.jupyter.widget-view+json"

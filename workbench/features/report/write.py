@@ -10,29 +10,30 @@ from typing import NamedTuple
 
 from workbench.core.errors import IncompleteError, InputError, StoreError, WorkbenchError
 from workbench.core.options import given
-from workbench.core.package import bundled
-from workbench.core.values import Json
 from workbench.engine.display import attended
 from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
 from workbench.engine.report_scope import ReportScope
-from workbench.engine.settings import Sitting
-from workbench.engine.waiting import open_job, settings_in, wait_for
+from workbench.engine.run_scope import RunScope
+from workbench.engine.settings import settings_in
+from workbench.engine.waiting import open_job, wait_for
 from workbench.features.gate.gating import check
 from workbench.features.gate.verdict import Gate, summaries_of
 from workbench.features.history.history import History
 from workbench.features.report import kernel
-from workbench.features.report.archive import Entry, archive, archive_folder, suite_of
+from workbench.features.report.archive import ArchiveEntry, archive, archive_folder, suite_of
 from workbench.features.report.contents import report_plan
 from workbench.features.report.execute import CellError, execute, read_notebook
 from workbench.features.report.failure import record_failure, summarise_failure
 from workbench.features.report.page import News, page_html
 from workbench.files.output import write_output
+from workbench.package import bundled
 from workbench.results.identity import path_from
 from workbench.store import Database, Renewals
 from workbench.suite.keys import suite_file, suite_name
 from workbench.suite.own_files import check_outputs
 from workbench.suite.suite import load
+from workbench.util.values import Json
 
 _CHECKED_TWICE = 20_000  # cells; the kernel checks any number before its first call
 
@@ -105,7 +106,7 @@ def _write(
 ) -> Written:
     suite = load(path)
     settings = settings_in(suite.folder, options)
-    sitting = Sitting.new()._replace(
+    run_scope = RunScope.new()._replace(
         goes_on=True,
         is_report=True,
         page=path_from(settings.folder, out),
@@ -120,7 +121,7 @@ def _write(
         executed = out.with_suffix(".executed.ipynb")  # that one is somebody's own notebook
     elif executed.resolve() == notebook.resolve():
         executed = out.with_suffix(".executed.ipynb")
-    suite.files_read.paths.add(notebook)
+    suite._files_read.paths.add(notebook)
     check_outputs(suite, [out, executed, *summaries.values()])
     plan = report_plan(suite, gate_options, must_gate)
     if len(suite.cases) * len(suite.variants) <= _CHECKED_TWICE:
@@ -131,42 +132,44 @@ def _write(
             file=Path(scratch, "outcome.json"),
             options=given(options) | {"store": settings.store},
             gate_options=given(gate_options),
-            sitting=sitting,
-            attended=attended(),
+            run_scope=run_scope,
+            attended=attended(settings),
         )
         scope.save()
         set_up = f"import {kernel.__name__} as _kernel; _kernel.set_up({str(scope.file)!r})"
         execute(notebook, executed, {"suite": str(path.absolute())}, set_up, home)
         scope = ReportScope.read(scope.file)
-    sitting, run, gate = scope.sitting, scope.shown.get("run", {}), scope.shown.get("gate", {})
+    run_scope, run, gate = scope.run_scope, scope.shown.get("run", {}), scope.shown.get("gate", {})
     if not gate and plan and (must_gate or any(each.accepted for each in plan.questions)):
         chosen = plan.only_its_variants()  # the notebook left the gate to us
 
-        async def work(job: Job) -> tuple[Gate, Sitting]:
-            return await check(chosen, job), sitting.after(job.progress)
+        async def work(job: Job) -> tuple[Gate, RunScope]:
+            return await check(chosen, job), run_scope.after(job.progress)
 
-        result, sitting = wait_for(work, settings, sitting)
+        result, run_scope = wait_for(work, settings, run_scope)
         gate = summaries_of(result)
     with suppress(StoreError), Database(settings.folder) as database:
-        Renewals(database, sitting.token, sitting.began).finish()
+        Renewals(database, run_scope.token, run_scope.began).finish()
     run = run or gate.get("run", {})
     stamp = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime())
     past = History(suite, settings)
-    is_kept = past.is_of_report(sitting.token)
+    is_kept = past.is_of_report(run_scope.token)
     known = scope.shown.get("news", {}).get(str(past.latest_id))
     news = News(*known or (past.alerts, past.changes)) if is_kept else News([], [])
     page = page_html(
         read_notebook(executed), notebook.parent, suite.name, stamp, gate.get("html", ""), news
     )
-    suite.files_read.paths |= set(map(Path, scope.files_read))
+    suite._files_read.paths |= set(map(Path, scope.files_read))
     check_outputs(suite, [out, *summaries.values()])
     write_output(out, page)
     for kind, file in summaries.items():
         write_output(file, gate[kind])
     verdict = gate.get("json", {})
     answer = f"{gate['answer']}. {verdict['reasons'][0]}" if gate else run.get("headline", "")
-    entry = Entry(path_from(archive_folder(out), suite_file(path)), verdict.get("verdict"), answer)
+    entry = ArchiveEntry(
+        path_from(archive_folder(out), suite_file(path)), verdict.get("verdict"), answer
+    )
     index = archive(out, page, suite.name, entry, news)
     files = {"report": out, "notebook": executed, "index": index}
     has_no_measure = bool(plan and plan.is_unanswerable)
-    return Written(run, gate, files, sitting.totals(), news, has_no_measure, sitting.is_guess)
+    return Written(run, gate, files, run_scope.totals(), news, has_no_measure, run_scope.is_guess)

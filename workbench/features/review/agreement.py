@@ -6,9 +6,9 @@ from functools import cached_property
 from itertools import combinations
 from typing import Any, Literal
 
-from workbench.core.formatting import counted
-from workbench.core.stats import mean
-from workbench.core.values import Json
+from workbench.util.formatting import counted
+from workbench.util.stats import mean
+from workbench.util.values import Json
 
 Level = Literal["nominal", "ordinal", "interval", "ratio"]
 Scores = Sequence[float]

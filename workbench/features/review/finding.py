@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from workbench.core.cell import Cell
 from workbench.core.errors import InputError
 from workbench.core.rating import item_id
-from workbench.core.values import Json, as_text, is_blank, quote
 from workbench.files.export import unguarded
 from workbench.results.run import Run
+from workbench.util.values import Json, as_text, is_blank, quote
 
 Key = tuple[str, ...]
 
@@ -57,7 +57,7 @@ def _key_of(row: Json) -> tuple[Key, str]:
 
 def _index(run: Run) -> dict[Key, dict[str, Cell]]:
     found: dict[Key, dict[str, Cell]] = {}
-    for cell in run.graded:
+    for cell in run._cells:
         if cell.reply is not None:
             item, case_id, output = item_id(cell), cell.case.id, _even(cell.reply.shown)
             keys: list[Key] = [

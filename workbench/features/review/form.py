@@ -7,12 +7,13 @@ import anywidget
 from traitlets import Dict
 
 from workbench.core.errors import WorkbenchError
-from workbench.core.rating import Rating, ReviewRules, rater_key
-from workbench.core.values import Json, as_text, digest, shorten
+from workbench.core.rating import Rating, rater_key
 from workbench.features.review.queue import Item
 from workbench.features.review.sheets import checked_rating, criteria_of
 from workbench.graders.base import Grader
 from workbench.results.views.html import LONGEST_TEXT, TEMPLATES, WEB
+from workbench.suite.review_rules import ReviewRules
+from workbench.util.values import Json, as_text, digest, shorten
 
 _HERE = Path(__file__).parent
 

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from workbench.core.cell import Cell
 from workbench.core.errors import InputError, suggest
-from workbench.core.formatting import counted
 from workbench.core.rating import Rating, majority, peoples_verdict
-from workbench.core.stats import mean
-from workbench.core.values import Json
 from workbench.features.review.agreement import Agreement
 from workbench.features.review.queue import TheJudge
 from workbench.features.review.sheets import criteria_of
-from workbench.results.views import frames
+from workbench.results.dataframes import cells as frames
+from workbench.util.formatting import counted
+from workbench.util.stats import mean
+from workbench.util.values import Json
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -123,8 +124,8 @@ def judge_against_people(
             if m.status != "error"
         }
         if grader is not None:
-            cell = cell._replace(marks=(marks[grader],) if grader in marks else ())
-        said = "; ".join(mark.reason for mark in cell.marks if mark.by == "judge")
+            cell = replace(cell, grader_results=(marks[grader],) if grader in marks else ())
+        said = "; ".join(mark.reason for mark in cell.grader_results if mark.by == "judge")
         facts = {
             "item": item,
             "case_id": cell.case.id,

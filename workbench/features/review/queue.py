@@ -4,14 +4,15 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from workbench.core.cell import Cell, Mark
-from workbench.core.rating import Rating, ReviewRules, item_id, majority, verdicts_by_item
-from workbench.core.stats import Z95, mean, wilson
-from workbench.core.values import digest, fold
+from workbench.core.cell import Cell, GraderResult
+from workbench.core.rating import Rating, item_id, majority, verdicts_by_item
 from workbench.results.judged import score_shift
 from workbench.results.run import Run
 from workbench.suite.graders import all_graders
+from workbench.suite.review_rules import ReviewRules
 from workbench.suite.suite import Suite
+from workbench.util.stats import Z95, mean, wilson
+from workbench.util.values import digest, fold
 
 RANDOM, FAILURE = "random sample", "failure"
 FEWEST_TO_CORRECT = 10
@@ -34,9 +35,9 @@ def review_queue(run: Run, rules: ReviewRules, rated: Sequence[Rating] = ()) -> 
         if cell.reply is not None:
             picks.setdefault(item_id(cell), (cell, {}))[1][why] = None
 
-    squares, judge = run.grid.squares, TheJudge(run.suite)
+    squares, judge = run._matrix.case_results, TheJudge(run.suite)
     once_picked = {rating.item: rating.picked for rating in rated if rating.picked}
-    for cell in run.graded if once_picked or rules.queue != "sample" else ():
+    for cell in run._cells if once_picked or rules.queue != "sample" else ():
         reasons = once_picked.get(item_id(cell), ()) if once_picked else ()
         has_failed = cell.status == "fail" or judge.passed(cell) is False
         if rules.queue == "failures":
@@ -47,13 +48,13 @@ def review_queue(run: Run, rules: ReviewRules, rated: Sequence[Rating] = ()) -> 
     for variant, column in squares.items() if rules.queue == "sample" else ():
         for cell in random_sample(run, variant, rules):
             pick(cell, RANDOM)
-        for case_id in run.grid.changed(variant, "regressed"):
+        for case_id in run._matrix.changed(variant, "regressed"):
             pick(column[case_id].typical, "regression")
-        shift = score_shift(squares[run.grid.baseline_of(variant)], column)
+        shift = score_shift(squares[run._matrix.baseline_of(variant)], column)
         for case_id in shift.lower if shift and shift.needs_review else ():
             pick(column[case_id].cells[0], "lower judge score")
-        for cell in run.grid.columns[variant]:
-            if any(mark.detail("split") for mark in cell.marks):
+        for cell in run._matrix.columns[variant]:
+            if any(mark.detail("split") for mark in cell.grader_results):
                 pick(cell, "split vote")
             if cell.repeat == 0 and "safety" in map(fold, cell.case.tags):
                 pick(cell, "safety")
@@ -63,7 +64,7 @@ def review_queue(run: Run, rules: ReviewRules, rated: Sequence[Rating] = ()) -> 
 
 def random_sample(run: Run, variant: str, rules: ReviewRules) -> list[Cell]:
     """Drawn by case id alone, so that nothing about an output or its grade sways it."""
-    firsts = [square.cells[0] for square in run.grid.squares[variant].values()]
+    firsts = [square.cells[0] for square in run._matrix.case_results[variant].values()]
     firsts.sort(key=lambda cell: digest([rules.seed, variant, cell.case.id]))
     return firsts[: math.ceil(round(rules.share * len(firsts), 9))]
 
@@ -83,8 +84,8 @@ class TheJudge:
         share = mean(mark.score for mark in self._marks(cell) if mark.detail("points") is not None)
         return None if share is None else 1 + 4 * share
 
-    def _marks(self, cell: Cell) -> list[Mark]:
-        marks = [mark for mark in cell.marks if mark.by == "judge"]
+    def _marks(self, cell: Cell) -> list[GraderResult]:
+        marks = [mark for mark in cell.grader_results if mark.by == "judge"]
         return [mark for mark in marks if mark.subject not in self._idle] or marks
 
 
@@ -104,7 +105,9 @@ def corrected_rate(
     """Only the random sample counts: the rest of the queue was picked for being doubtful."""
     verdicts = verdicts_by_item(r for r in ratings if FAILURE not in r.picked)
     judge = TheJudge(run.suite)
-    judged = [judge.passed(square.cells[0]) for square in run.grid.squares[variant].values()]
+    judged = [
+        judge.passed(square.cells[0]) for square in run._matrix.case_results[variant].values()
+    ]
     pairs = [
         (passed, person)
         for cell in random_sample(run, variant, rules)

@@ -8,26 +8,26 @@ from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
 from workbench.core.errors import InputError, Place, suggest
-from workbench.core.formatting import interval, percent
-from workbench.core.notebook import headless
 from workbench.core.options import given
-from workbench.core.rating import Rating, ReviewRules, item_id, rater_key
-from workbench.core.values import Json
+from workbench.core.rating import Rating, item_id, rater_key
 from workbench.engine.ratings import keep_ratings, left_in_store, move_to_file, ratings_of
-from workbench.engine.settings import Settings
-from workbench.engine.waiting import settings_in
+from workbench.engine.settings import Settings, settings_in
 from workbench.features.review.agreement import NOT_ENOUGH, Agreement, Level
 from workbench.features.review.finding import Outputs
 from workbench.features.review.judge_agreement import JudgeAgreement, judge_against_people
 from workbench.features.review.queue import TheJudge, corrected_rate, review_queue
 from workbench.features.review.sheets import checked_rating, read_scores, read_sheet, write_sheet
+from workbench.results.dataframes import cells as frames
 from workbench.results.identity import runs_of
-from workbench.results.recording import past_runs, recall
+from workbench.results.past_runs import past_runs, recall
 from workbench.results.run import Run
-from workbench.results.views import frames
 from workbench.store import Database
 from workbench.suite.graders import all_graders
+from workbench.suite.review_rules import ReviewRules
 from workbench.suite.suite import Suite, SuiteLike, as_suite
+from workbench.util.formatting import interval, percent
+from workbench.util.notebook import headless
+from workbench.util.values import Json
 
 if TYPE_CHECKING:
     from ipywidgets import Widget
@@ -70,13 +70,13 @@ class Review:
             suite = as_suite(source)
             source = _latest_run(suite, settings_in(suite.folder, {"store": store}))
         self.rater = rater
-        self._run, self._folder = source, Path(store) if store else source.settings.folder
+        self._run, self._folder = source, Path(store) if store else source._settings.folder
         self._rules = ReviewRules.parse(
             dict(source.suite.review) | given({"queue": queue}), Place()
         )
         self._queue = review_queue(self._run, self._rules, self._stored())
         self._picked = {item.id: item.picked for item in self._queue}
-        self._cells = {item_id(cell): cell for cell in self._run.graded if cell.reply}
+        self._cells = {item_id(cell): cell for cell in self._run._cells if cell.reply}
 
     @property
     def queue(self) -> DataFrame:

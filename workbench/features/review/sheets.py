@@ -3,13 +3,14 @@
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from workbench.core.cell import Cell, Mark, labels_of
+from workbench.core.cell import Cell, GraderResult, labels_of
 from workbench.core.errors import InputError, Place, suggest
-from workbench.core.rating import SCALE, Rating, ReviewRules, item_id, judges_on, rater_key
-from workbench.core.values import Json, as_number, as_text, fold, is_blank, quote
+from workbench.core.rating import SCALE, Rating, item_id, judges_on, rater_key
 from workbench.features.review.queue import Item
 from workbench.files.export import export_form
 from workbench.files.tables import read_rows
+from workbench.suite.review_rules import ReviewRules
+from workbench.util.values import Json, as_number, as_text, fold, is_blank, quote
 
 _VERDICTS = dict.fromkeys(
     ("pass", "p", "passed", "yes", "y", "true", "1", "good", "correct"), "pass"
@@ -119,9 +120,9 @@ def _joined(first: Rating, second: Rating) -> Rating:
     )
 
 
-def criteria_of(cell: Cell) -> dict[str, Mark]:
+def criteria_of(cell: Cell) -> dict[str, GraderResult]:
     """Its judges' marks, by their labels."""
-    labelled = zip(labels_of(cell.marks), cell.marks, strict=True)
+    labelled = zip(labels_of(cell.grader_results), cell.grader_results, strict=True)
     return {label: mark for label, mark in labelled if mark.by == "judge"}
 
 

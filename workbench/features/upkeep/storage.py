@@ -4,12 +4,12 @@ import time
 from pathlib import Path
 
 from workbench.core.errors import InputError
-from workbench.core.values import Json
-from workbench.engine.waiting import settings_in
+from workbench.engine.settings import settings_in
 from workbench.store import Database, upkeep
 from workbench.store.database import FILE_NAME
 from workbench.suite.keys import suite_file
 from workbench.suite.suite import Suite, SuiteLike
+from workbench.util.values import Json
 
 
 class Store:

@@ -12,13 +12,14 @@ import anyio
 
 from workbench.core.errors import Place
 from workbench.core.messages import Message
-from workbench.core.model import Reply, Request
-from workbench.core.package import missing_extra
-from workbench.core.values import Json
+from workbench.core.model import Request
+from workbench.core.reply import Reply
+from workbench.package import missing_extra
 from workbench.providers.base import Provider
-from workbench.providers.local.decoding import Decoding
+from workbench.providers.local.decoding import DecodingParams
 from workbench.providers.local.shaped import check_shape
 from workbench.providers.local.tool_use import check_tools, reply_with_tools
+from workbench.util.values import Json
 
 if TYPE_CHECKING:
     from workbench.providers.local.generate import Generator
@@ -45,10 +46,10 @@ class EmbeddedModel(Provider):
         return super().quote(input_tokens, output_tokens, cached) or 0.0
 
     def deterministic(self, params: Mapping[str, object]) -> bool:
-        return not Decoding.model_validate(params).temperature
+        return not DecodingParams.model_validate(params).temperature
 
     def check_params(self, params: Mapping[str, object]) -> None:
-        Decoding.parse(params, Place(path="in the `params` of the embedded model"))
+        DecodingParams.parse(params, Place(path="in the `params` of the embedded model"))
         if "schema" in params:
             check_shape(params["schema"])
         check_tools(params.get("tools", []))
@@ -65,7 +66,7 @@ class EmbeddedModel(Provider):
         )
 
     async def complete(self, request: Request) -> Reply:
-        decoding = Decoding.model_validate(request.params)
+        decoding = DecodingParams.model_validate(request.params)
         abandoned = threading.Event()
 
         def say(messages: Sequence[Message], shape: Json | None) -> Reply:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 from safetensors import safe_open
 
-from workbench.core.values import Json
+from workbench.util.values import Json
 
 GRAPH = "model.onnx"
 _DATA = "model.data"

@@ -5,10 +5,10 @@ from typing import Annotated
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
 from workbench.core.options import Options
-from workbench.core.values import Json
+from workbench.util.values import Json
 
 
-class Decoding(Options):
+class DecodingParams(Options):
     """The params that the embedded model takes. It is greedy unless given a temperature."""
 
     max_tokens: PositiveInt = 256

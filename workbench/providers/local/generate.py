@@ -18,15 +18,15 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from workbench.backends.errors import CallError
 from workbench.core.messages import Message
-from workbench.core.model import Reply
-from workbench.core.values import to_json
-from workbench.providers.base import CallError
-from workbench.providers.local.decoding import Decoding
+from workbench.core.reply import Reply
+from workbench.providers.local.decoding import DecodingParams
 from workbench.providers.local.session import open_session
 from workbench.providers.local.shaped import write_shaped
 from workbench.providers.local.weights import model_folder
 from workbench.providers.local.writer import TokenWriter
+from workbench.util.values import to_json
 
 _CHUNK = 32  # tokens
 # The model's chat template supplies this when a conversation has no system turn.
@@ -72,7 +72,7 @@ class Generator:
         return buffer
 
     def reply(
-        self, messages: Sequence[Message], decoding: Decoding, abandoned: threading.Event
+        self, messages: Sequence[Message], decoding: DecodingParams, abandoned: threading.Event
     ) -> Reply:
         chunks = self._chunks(messages)
         length = sum(map(len, chunks))
@@ -102,8 +102,13 @@ class Generator:
         if messages[0].role != "system":
             messages = [Message("system", _DEFAULT_SYSTEM), *messages]
         turns = [
-            [self._start, *self.encode(f"{role}\n{content}"), self.end, *self.encode("\n")]
-            for role, content in messages
+            [
+                self._start,
+                *self.encode(f"{turn.role}\n{turn.content}"),
+                self.end,
+                *self.encode("\n"),
+            ]
+            for turn in messages
         ]
         turns[-1] += [self._start, *self.encode("assistant\n")]
         return [turn[i : i + _CHUNK] for turn in turns for i in range(0, len(turn), _CHUNK)]

@@ -4,12 +4,12 @@ import json
 from typing import Any, Protocol
 
 from workbench.core.errors import InputError
-from workbench.core.values import Json
+from workbench.util.values import Json
 
 _LONGEST_STRING = 40  # tokens
 
 
-class Writer(Protocol):
+class TokenWriter(Protocol):
     def force(self, text: str) -> None: ...
 
     def choose(self, options: list[str]) -> str: ...
@@ -29,7 +29,7 @@ def check_shape(schema: object) -> None:
         )
 
 
-def write_shaped(schema: Json, writer: Writer, lead: str = "") -> Any:
+def write_shaped(schema: Json, writer: TokenWriter, lead: str = "") -> Any:
     """A value that fits the schema. `lead` is the part of the frame that is still to be written."""
     if "properties" in schema:
         value: Json = {}

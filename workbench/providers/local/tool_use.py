@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from workbench.core.errors import InputError
 from workbench.core.messages import Message, ToolCall
-from workbench.core.model import Reply, totalled
-from workbench.core.values import Json
-from workbench.providers.local.decoding import Decoding
+from workbench.core.reply import Reply, totalled
+from workbench.providers.local.decoding import DecodingParams
 from workbench.providers.local.shaped import check_shape
 from workbench.providers.tools import read_tools
+from workbench.util.values import Json
 
 _NONE = "none"
 
@@ -25,7 +25,7 @@ def check_tools(tools: object) -> None:
 def reply_with_tools(
     say: Callable[[Sequence[Message], Json | None], Reply],
     messages: Sequence[Message],
-    decoding: Decoding,
+    decoding: DecodingParams,
 ) -> Reply:
     """`say` gives the model's reply to plain turns, in a shape."""
     talk, tools, spent = _as_plain_talk(messages), _open_tools(decoding.tools, messages), []

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from huggingface_hub import cached_assets_path, hf_hub_download
 
+from workbench.backends.errors import Refused
 from workbench.core.errors import describe
-from workbench.core.values import shorten
-from workbench.providers.base import Refused
+from workbench.util.values import shorten
 
 
 def model_folder(repository: str, revision: str, build: int) -> Path:

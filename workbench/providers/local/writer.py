@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from workbench.providers.base import CallError
+from workbench.backends.errors import CallError
 
 
 class Stepper(Protocol):

@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from workbench.core.grade import NO_ANSWER
-from workbench.core.stats import Estimated, share_interval
-from workbench.core.values import natural_order
 from workbench.results.matrix import Matrix
+from workbench.util.stats import Estimated, share_interval
+from workbench.util.values import natural_order
 
 CLASSIFYING = ("label", "choice", "set")
 MOST_IN_MATRIX = 12  # labels that can be read as one
@@ -103,7 +103,7 @@ class Classes:
         self.baseline = matrix.baseline
         self.variants = {name: Confusion() for name in matrix.columns}
         for cell in matrix.cells:
-            for mark in cell.marks if cell.status != "error" else ():
+            for mark in cell.grader_results if cell.status != "error" else ():
                 if mark.kind in CLASSIFYING and mark.details and grader in (None, mark.grader):
                     expected, predicted = mark.details["expected"], mark.details["predicted"]
                     self.variants[cell.variant].add(cell.case.id, expected, predicted)

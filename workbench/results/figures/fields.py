@@ -23,7 +23,7 @@ def field_scores(matrix: Matrix) -> dict[str, dict[str, FieldScore]]:
     """By variant and field. Cells with an error are left out."""
     found: dict[str, dict[str, FieldScore]] = {name: {} for name in matrix.columns}
     for cell in matrix.cells:
-        for mark in cell.marks if cell.status != "error" else ():
+        for mark in cell.grader_results if cell.status != "error" else ():
             if mark.kind == "fields" and mark.details:
                 scores, case_id = found[cell.variant], cell.case.id
                 for each in mark.details["fields"]:

@@ -4,7 +4,6 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
-from workbench.core.gc_pause import gc_paused
 from workbench.results.figures.classes import Classes
 from workbench.results.figures.fields import FieldScore, field_scores
 from workbench.results.figures.graders import GraderScore, grader_scores
@@ -17,6 +16,7 @@ from workbench.results.figures.slices import (
     worth_looking,
 )
 from workbench.results.matrix import Matrix
+from workbench.util.gc_pause import gc_paused
 
 
 @dataclass(frozen=True, eq=False)

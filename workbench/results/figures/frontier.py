@@ -1,7 +1,7 @@
 """The variants that no other beats on both quality and cost, or quality and time."""
 
-from workbench.core.stats import mean
 from workbench.results.matrix import Matrix
+from workbench.util.stats import mean
 
 Point = tuple[float, float]  # what a reply takes, and the pass rate
 

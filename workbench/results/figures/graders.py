@@ -30,7 +30,7 @@ def grader_scores(matrix: Matrix) -> dict[str, dict[str, GraderScore]]:
     found: dict[str, dict[str, GraderScore]] = {name: {} for name in matrix.columns}
     for cell in matrix.cells:
         scores = found[cell.variant]
-        for label, mark in zip(labels_of(cell.marks), cell.marks, strict=True):
+        for label, mark in zip(labels_of(cell.grader_results), cell.grader_results, strict=True):
             if (score := scores.get(label)) is None:
                 score = scores[label] = GraderScore()
             score.errors += mark.status == "error"
@@ -43,7 +43,7 @@ def grader_scores(matrix: Matrix) -> dict[str, dict[str, GraderScore]]:
     labels = dict.fromkeys(label for scores in found.values() for label in scores)
     for name, cells in matrix.columns.items():
         found[name] = {label: found[name].get(label) or GraderScore() for label in labels}
-        unanswered = sum(cell.status == "error" and not cell.marks for cell in cells)
+        unanswered = sum(cell.status == "error" and not cell.grader_results for cell in cells)
         for score in found[name].values():
             score.errors += unanswered
     return found

@@ -5,13 +5,13 @@ from math import fsum
 from typing import NamedTuple
 
 from workbench.core.cell import Cell, labels_of
-from workbench.core.stats import Estimated, mean_of, percentile
-from workbench.core.values import fold
 from workbench.graders.marking import metric_names_of
 from workbench.results.figures.classes import CLASSIFYING, Classes
 from workbench.results.matrix import Matrix
 from workbench.suite.graders import all_graders
 from workbench.suite.suite import Suite
+from workbench.util.stats import Estimated, mean_of, percentile
+from workbench.util.values import fold
 
 MACRO_F1 = "macro_f1"
 _PERCENTILES = {"latency_p50": 0.5, "latency_p95": 0.95, "latency_p99": 0.99}
@@ -70,10 +70,10 @@ def _of_graders(matrix: Matrix, taken: set[str]) -> dict[str, dict[str, Values]]
     found: dict[str, dict[tuple[str, str], Values]] = {name: {} for name in matrix.columns}
     later: set[tuple[str, str]] = set()
     for cell in matrix.cells:
-        if cell.status == "error" or not any(mark.metrics for mark in cell.marks):
+        if cell.status == "error" or not any(mark.metrics for mark in cell.grader_results):
             continue
         own, names, case_id = found[cell.variant], set(taken), cell.case.id
-        for label, mark in zip(labels_of(cell.marks), cell.marks, strict=True):
+        for label, mark in zip(labels_of(cell.grader_results), cell.grader_results, strict=True):
             for name, value in (mark.metrics or {}).items():
                 if name in names:
                     later.add((label, name))

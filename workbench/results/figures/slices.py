@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from workbench.core.case import Case
 from workbench.core.errors import InputError, suggest
-from workbench.core.formatting import counted, p_value, percent
-from workbench.core.stats import ALPHA, holm, sign_test, wilson
-from workbench.core.values import as_text, fold, is_blank, natural_order, shorten
 from workbench.results.matrix import Column, Matrix
+from workbench.util.formatting import counted, p_value, percent
+from workbench.util.stats import ALPHA, holm, sign_test, wilson
+from workbench.util.values import as_text, fold, is_blank, natural_order, shorten
 
 _FEWEST_TO_TELL = 5  # cases; fewer could all flip, and it might still be chance
 _MOST_VALUES, _LONGEST_VALUE = 100, 60  # of a column that is sliced without being asked for
@@ -110,7 +110,7 @@ def worse_slices(matrix: Matrix, by_column: dict[str, Slices]) -> Iterator[Worse
             if value is not None and len(case_ids) >= _FEWEST_TO_TELL:
                 distinct.setdefault((*case_ids,), (column, value))
     flips = {}
-    for name in filter(matrix.is_compared, matrix.squares):
+    for name in filter(matrix.is_compared, matrix.case_results):
         changes = matrix.changes(matrix.baseline_of(name), name)
         for members, (column, value) in distinct.items():
             counts = Counter(map(changes.get, members))
@@ -119,6 +119,6 @@ def worse_slices(matrix: Matrix, by_column: dict[str, Slices]) -> Iterator[Worse
     for key, p in holm({key: sign_test(*counts) for key, counts in flips.items()}).items():
         name, column, value = key
         if p < ALPHA and name in suspects:
-            sides = (matrix.squares[side] for side in (matrix.baseline_of(name), name))
+            sides = (matrix.case_results[side] for side in (matrix.baseline_of(name), name))
             before, after = (SliceScore.of(s, by_column[column][value]).pass_rate for s in sides)
             yield WorseSlice(*key, before, after, *flips[key], p, len(flips))

@@ -1,12 +1,12 @@
 """One case with every variant's answer, as plain data for the one renderer."""
 
-from workbench.core.cell import Cell, Mark
-from workbench.core.formatting import decimal, dollars, figure
-from workbench.core.model import Reply
-from workbench.core.values import Json, as_text, shorten, to_json
+from workbench.core.cell import Cell, GraderResult
+from workbench.core.reply import Reply
 from workbench.results.matrix import Matrix
 from workbench.results.views.conversation import parting
 from workbench.results.views.html import render
+from workbench.util.formatting import decimal, dollars, figure
+from workbench.util.values import Json, as_text, shorten, to_json
 
 BRIEF = 100  # characters of a text; at this, all but the answers and their reasons is left out
 _MOST_REPEATS, _MOST_FIELDS = 50, 200
@@ -25,7 +25,7 @@ def case_view(matrix: Matrix, case_id: str, longest: int) -> Json:
         about=" · ".join(filter(None, about)),
         input=shorten(case.input, longest),
         expected=shorten(as_text(case.expected), longest),
-        answers=[_answer(matrix, name, case_id, longest) for name in matrix.squares],
+        answers=[_answer(matrix, name, case_id, longest) for name in matrix.case_results],
     )
 
 
@@ -34,7 +34,7 @@ def _said(**parts: object) -> Json:
 
 
 def _answer(matrix: Matrix, name: str, case_id: str, longest: int) -> Json:
-    square = matrix.squares[name][case_id]
+    square = matrix.case_results[name][case_id]
     cell, own_baseline = square.typical, matrix.baseline_of(name)
     reply, note = cell.reply, cell.note
     brief = _said(
@@ -57,13 +57,13 @@ def _answer(matrix: Matrix, name: str, case_id: str, longest: int) -> Json:
         for c in square.cells[:_MOST_REPEATS]
     ]
     return brief | _said(
-        reason=shorten(cell.reason, longest) if not cell.marks else "",
+        reason=shorten(cell.reason, longest) if not cell.grader_results else "",
         cut=f"The start of {len(reply.shown):,} characters. All of it is in run.cells."
         * (len(reply.shown) > longest),
         thinking=shorten(reply.thinking, longest),
         printed=printed,
         facts=_facts(reply),
-        marks=[_mark(mark, min(longest, 2000)) for mark in cell.marks],
+        marks=[_mark(mark, min(longest, 2000)) for mark in cell.grader_results],
         tally=len(repeats) > 1 and f"{square.passed} of {len(square.cells)} repeats pass",
         repeats=len(repeats) > 1 and repeats,
         talk=_talk(matrix, cell, longest),
@@ -82,7 +82,7 @@ def _facts(reply: Reply) -> str:
     return " · ".join(part for part in parts if part)
 
 
-def _mark(mark: Mark, longest: int) -> Json:
+def _mark(mark: GraderResult, longest: int) -> Json:
     details = mark.details or {}
     is_users = mark.by == "rule" and mark.kind not in ("fields", "label", "choice", "set")
     own = {key: value for key, value in details.items() if is_users and key != "class"}
@@ -111,10 +111,12 @@ def _talk(matrix: Matrix, cell: Cell, longest: int) -> str:
     if cell.transcript is None or not cell.transcript.has_more:
         return ""
     if matrix.is_compared(cell.variant):
-        before = matrix.squares[matrix.baseline_of(cell.variant)][cell.case.id].typical
+        before = matrix.case_results[matrix.baseline_of(cell.variant)][cell.case.id].typical
         parts = parting(before.transcript, cell.transcript)[1]
     else:
-        others = (column[cell.case.id].typical.transcript for column in matrix.squares.values())
+        others = (
+            column[cell.case.id].typical.transcript for column in matrix.case_results.values()
+        )
         points = (parting(cell.transcript, other)[0] for other in others)
         parts = min((point for point in points if point is not None), default=None)
     return render("talk.html", transcript=cell.transcript, parts=parts, longest=longest)

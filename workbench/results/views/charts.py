@@ -1,19 +1,19 @@
 """Plotly charts, in colours that read on a light or a dark page."""
 
 import html
+import os
 from collections.abc import Iterable
 
 from plotly import graph_objects as go
 from plotly.colors import qualitative
 
-from workbench.core.formatting import percent
-from workbench.core.notebook import headless
-from workbench.core.values import Json, shorten
-from workbench.engine import report_scope
 from workbench.results.figures.classes import MOST_IN_MATRIX, Classes
 from workbench.results.figures.frontier import frontier, points_of
 from workbench.results.matrix import Matrix
 from workbench.results.views.matrix_view import short_names
+from workbench.util.formatting import percent
+from workbench.util.notebook import headless
+from workbench.util.values import Json, shorten
 
 INK, LINE, BLUE, GOLD = "#7f8596", "rgba(128,134,150,.22)", "#4c8be8", "#e3ae1c"
 _COLOURS = qualitative.Plotly
@@ -28,7 +28,7 @@ class Chart(go.Figure):  # type: ignore[misc]
     """Under plain papermill it leaves HTML too, since nbconvert cannot draw plotly's own form."""
 
     def _ipython_display_(self) -> None:
-        is_converted = headless() and report_scope.current is None
+        is_converted = headless() and not os.environ.get("PLOTLY_RENDERER")
         self.show(renderer="plotly_mimetype+notebook" if is_converted else None)
 
 

@@ -2,13 +2,12 @@
 
 import base64
 import io
-from collections.abc import Iterable
 from contextlib import closing
 from functools import lru_cache
 from itertools import zip_longest
+from typing import NamedTuple
 
 from workbench.core.attachments import PDF, PDF_LOCK, Attachment
-from workbench.core.cell import Cell
 from workbench.core.errors import StoreError
 from workbench.core.transcript import Transcript
 
@@ -19,20 +18,29 @@ def parting(first: Transcript | None, second: Transcript | None) -> tuple[int | 
     """In each one's steps, the first that differs. The opening turn is the variant's own."""
     if not (first and second):
         return None, None
-    inside = all(any(step.inner for step in each.steps) for each in (first, second))
-    sides = (
-        [(i, s) for i, s in enumerate(t.steps) if i and (inside or not s.inner)]
-        for t in (first, second)
-    )
-    for (i, one), (j, other) in zip_longest(*sides, fillvalue=(None, None)):
-        if one is None or other is None or (one, one.tool_calls) != (other, other.tool_calls):
-            return i, j
+    with_inner = all(any(step.is_inner for step in each.steps) for each in (first, second))
+    pairs = zip_longest(_comparable(first, with_inner), _comparable(second, with_inner))
+    for one, other in pairs:
+        if one is None or other is None or one.said != other.said:
+            return one and one.position, other and other.position
     return None, None
 
 
-def files_of(cells: Iterable[Cell]) -> list[Attachment]:
-    steps = (step for cell in cells if cell.transcript for step in cell.transcript.steps)
-    return list(dict.fromkeys(file for step in steps for file in step.attachments))
+class _Compared(NamedTuple):
+    """A step of a transcript, without what differs between any two, such as the ids of calls."""
+
+    position: int
+    said: object
+
+
+def _comparable(transcript: Transcript, with_inner: bool) -> list[_Compared]:
+    found = []
+    for position, step in enumerate(transcript.steps):
+        if position and (with_inner or not step.is_inner):
+            message = step.message
+            calls = [(call.name, call.arguments) for call in message.tool_calls]
+            found.append(_Compared(position, (message.role, message.content, calls)))
+    return found
 
 
 @lru_cache(maxsize=2048)

@@ -3,14 +3,14 @@
 import uuid
 from itertools import islice
 
-from workbench.core.values import to_json
-from workbench.results.breaks import Remarks, breaks
 from workbench.results.figures.figures import Figures
 from workbench.results.matrix import Matrix
+from workbench.results.regressions import GateNotes, breaks
 from workbench.results.views.case_view import BRIEF, case_view
 from workbench.results.views.html import LONGEST_TEXT, render, renderer, sheets_html
 from workbench.results.views.matrix_view import columns_view, rows_view, thumbnails_view
 from workbench.suite.suite import Suite
+from workbench.util.values import to_json
 
 _CASE_BYTES = 8_000_000
 _FOR_BREAKS = 2  # times the usual number of rows, where that many have a regression
@@ -19,27 +19,27 @@ _FOR_BREAKS = 2  # times the usual number of rows, where that many have a regres
 def heatmap_html(
     figures: Figures,
     suite: Suite,
-    remarks: Remarks | None,
+    gate_notes: GateNotes | None,
     most_squares: int,
     scripts: bool,
     **texts: object,
 ) -> str:
     matrix = figures.matrix
-    found = breaks(matrix, remarks)
+    found = breaks(matrix, gate_notes)
     broken = dict.fromkeys(item.cell.case.id for item in found)
-    fit = max(most_squares // len(matrix.squares), 1)
+    fit = max(most_squares // len(matrix.case_results), 1)
     kept = {*islice(broken, _FOR_BREAKS * fit)}
     rows = sorted(matrix.cases, key=lambda case_id: case_id not in kept)[: max(len(kept), fit)]
     view = rows_view([matrix.cases[case_id] for case_id in rows])
     view |= {
-        "columns": columns_view(matrix, rows, remarks, suite.variants),
+        "columns": columns_view(matrix, rows, gate_notes, suite.variants),
         "thumbnails": thumbnails_view(matrix, rows),
     }
     return render(
         "results.html",
         matrix=matrix,
         suite=suite,
-        remarks=remarks,
+        gate_notes=gate_notes,
         view=view,
         breaks=found,
         has_every_break=len(kept) == len(broken),

@@ -6,13 +6,14 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from workbench.core.case import title
-from workbench.core.formatting import ago, counted, decimal, dollars, figure, interval, percent
-from workbench.core.values import as_text, encodable, shorten
+from workbench.core.cell import attachments_of
 from workbench.results.figures.figures import Figures
-from workbench.results.views.conversation import files_of, parting, thumbnail
+from workbench.results.views.conversation import parting, thumbnail
 from workbench.results.views.sheets import sheets_of
 from workbench.results.views.words import word_diff
+from workbench.suite.case_names import title
+from workbench.util.formatting import ago, counted, decimal, dollars, figure, interval, percent
+from workbench.util.values import as_text, encodable, shorten
 
 TEMPLATES = Path(__file__).with_name("templates")
 WEB = Path(__file__).with_name("web")
@@ -30,7 +31,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    texts = word_diff, as_text, shorten, ago, parting, files_of, thumbnail
+    texts = word_diff, as_text, shorten, ago, parting, attachments_of, thumbnail
     for show in (*texts, counted, decimal, dollars, figure, interval, percent):
         jinja.filters[show.__name__] = show
     jinja.filters["case_title"] = title

@@ -4,16 +4,18 @@ import re
 from collections.abc import Mapping, Sequence
 from itertools import takewhile
 
-from workbench.core.case import Case, title
-from workbench.core.formatting import counted, decimal, dollars, interval, percent
-from workbench.core.gc_pause import gc_paused
-from workbench.core.values import Json, as_text
+from workbench.core.case import Case
+from workbench.core.cell import attachments_of
 from workbench.core.variant import Variant
-from workbench.results.breaks import Remarks, winners_standing
-from workbench.results.matrix import Matrix, Square
-from workbench.results.views.conversation import files_of, thumbnail
+from workbench.results.matrix import CaseResult, Matrix
+from workbench.results.regressions import GateNotes, winners_standing
+from workbench.results.views.conversation import thumbnail
 from workbench.results.views.html import CHANGE_GLYPHS, GLYPHS
 from workbench.results.views.words import caption
+from workbench.suite.case_names import title
+from workbench.util.formatting import counted, decimal, dollars, interval, percent
+from workbench.util.gc_pause import gc_paused
+from workbench.util.values import Json, as_text
 
 _ANSWERS_UP_TO = 20_000  # squares; above this, an answer shows only when its case is opened
 _MOST_WITH_THUMBNAILS = 500  # rows
@@ -34,7 +36,9 @@ def thumbnails_view(matrix: Matrix, case_ids: Sequence[str]) -> dict[int, list[J
     """By row."""
     found = {}
     for row, case_id in enumerate(case_ids[:_MOST_WITH_THUMBNAILS]):
-        if files := files_of(column[case_id].typical for column in matrix.squares.values()):
+        if files := attachments_of(
+            column[case_id].typical for column in matrix.case_results.values()
+        ):
             found[row] = [{"name": file.name, "source": thumbnail(file)} for file in files]
     return found
 
@@ -43,15 +47,15 @@ def thumbnails_view(matrix: Matrix, case_ids: Sequence[str]) -> dict[int, list[J
 def columns_view(
     matrix: Matrix,
     case_ids: Sequence[str],
-    remarks: Remarks | None,
+    gate_notes: GateNotes | None,
     variants: Mapping[str, Variant],
 ) -> list[Json]:
-    short, standing = short_names([*matrix.squares]), winners_standing(matrix, remarks)
+    short, standing = short_names([*matrix.case_results]), winners_standing(matrix, gate_notes)
     return [
         _column(matrix, name, case_ids)
         | {"standing": standing}
         | _heading(variants[name], short[name])
-        for name in matrix.squares
+        for name in matrix.case_results
     ]
 
 
@@ -84,11 +88,11 @@ def short_names(names: Sequence[str]) -> dict[str, str]:
 
 def _column(matrix: Matrix, name: str, case_ids: Sequence[str]) -> Json:
     changes, totals = matrix.against_baseline[name], matrix.totals[name]
-    squares = [matrix.squares[name][case_id] for case_id in case_ids]
+    squares = [matrix.case_results[name][case_id] for case_id in case_ids]
     captions = [caption(square) for square in squares]
     regressed, fixed = (len(matrix.changed(name, kind)) for kind in ("regressed", "fixed"))
     gaps = [counted(totals.errors, "error")] + [f"{totals.pending:,} to run"] * bool(totals.pending)
-    with_answers = len(case_ids) * len(matrix.squares) <= _ANSWERS_UP_TO
+    with_answers = len(case_ids) * len(matrix.case_results) <= _ANSWERS_UP_TO
     return {
         "name": name,
         "winner": name == matrix.winner,
@@ -110,7 +114,7 @@ def _column(matrix: Matrix, name: str, case_ids: Sequence[str]) -> Json:
     }
 
 
-def _groups(matrix: Matrix, squares: Sequence[Square]) -> dict[str, list[int]]:
+def _groups(matrix: Matrix, squares: Sequence[CaseResult]) -> dict[str, list[int]]:
     """The rows that each further filter keeps."""
     rows: dict[str, list[int]] = {}
     for row, square in enumerate(squares):
@@ -128,10 +132,10 @@ def rows_with(matrix: Matrix, words: str) -> list[int]:
     """The rows whose case, or any whole answer or note, holds these words."""
     wanted, found = words.casefold(), []
     for row, case in enumerate(matrix.cases.values()):
-        cells = [cell for column in matrix.squares.values() for cell in column[case.id].cells]
+        cells = [cell for column in matrix.case_results.values() for cell in column[case.id].cells]
         texts = [case.id, *case.tags, *map(as_text, case.fields.values())]
         texts += [cell.reply.shown if cell.reply else cell.reason for cell in cells]
-        texts += [text for cell in cells for text in cell.note or ()]
+        texts += [f"{cell.note.text}\n{cell.note.label}" for cell in cells if cell.note]
         if wanted in "\n".join(texts).casefold():
             found.append(row)
     return found

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 from workbench.core.failures import UNCLASSIFIED
-from workbench.core.formatting import counted, dollars, figure, interval, percent
 from workbench.results.figures.classes import MOST_IN_MATRIX, Classes, ClassScore, Confusion, Pair
 from workbench.results.figures.fields import FieldScore
 from workbench.results.figures.figures import Figures
 from workbench.results.figures.graders import GraderScore
 from workbench.results.figures.metrics import OF_USAGE, Metric
 from workbench.results.figures.slices import SliceScore
+from workbench.util.formatting import counted, dollars, figure, interval, percent
 
 T = TypeVar("T")
 _MOST_PAIRS = 8
@@ -24,7 +24,7 @@ _USAGE = {
 }
 
 
-class Entry(NamedTuple):
+class SheetFigure(NamedTuple):
     """One figure. Clicking it shows its `cases`, which `about` describes."""
 
     text: str = "–"
@@ -38,7 +38,7 @@ class Entry(NamedTuple):
 class Sheet(NamedTuple):
     title: str
     columns: Sequence[str]
-    rows: Sequence[tuple[str, Sequence[Entry]]]
+    rows: Sequence[tuple[str, Sequence[SheetFigure]]]
     note: str = ""
     kind: str = "sheet"  # or `folded`, or `confusion`
 
@@ -60,14 +60,14 @@ def _heads(figures: Figures) -> list[str]:
 
 
 def _rows(
-    by_variant: Mapping[str, Mapping[str, T]], entry: Callable[[str, str, T], Entry]
-) -> list[tuple[str, Sequence[Entry]]]:
+    by_variant: Mapping[str, Mapping[str, T]], entry: Callable[[str, str, T], SheetFigure]
+) -> list[tuple[str, Sequence[SheetFigure]]]:
     names = dict.fromkeys(name for own in by_variant.values() for name in own)
     return [
         (
             name,
             [
-                entry(v, name, own[name]) if name in own else Entry()
+                entry(v, name, own[name]) if name in own else SheetFigure()
                 for v, own in by_variant.items()
             ],
         )
@@ -82,13 +82,13 @@ def _cut(sheet: Sheet, frame: str) -> Sheet:
     return sheet._replace(rows=sheet.rows[:_MOST_ROWS], note=f"{sheet.note} {more}".strip())
 
 
-def _estimated(metric: Metric, unit: str = "") -> Entry:
+def _estimated(metric: Metric, unit: str = "") -> SheetFigure:
     ends = "" if metric.low is None else f"{figure(metric.low)}–{figure(metric.high)}"
-    return Entry(figure(metric.mean) + unit, ends)
+    return SheetFigure(figure(metric.mean) + unit, ends)
 
 
 def metric_sheets(figures: Figures) -> Iterator[Sheet]:
-    def entry(variant: str, name: str, metric: Metric) -> Entry:
+    def entry(variant: str, name: str, metric: Metric) -> SheetFigure:
         shown, some = _estimated(metric), metric.cases < len(figures.matrix.cases)
         return shown._replace(aside=shown.aside + f", {counted(metric.cases, 'case')}" * some)
 
@@ -106,10 +106,10 @@ def class_sheets(figures: Figures) -> Iterator[Sheet]:
     else:
         yield from pair_sheets(figures)
 
-    def entry(variant: str, label: str, score: ClassScore) -> Entry:
+    def entry(variant: str, label: str, score: ClassScore) -> SheetFigure:
         wrong = classes.variants[variant].wrong_on(label)
         aside = f"precision {score.precision:.2f}, recall {score.recall:.2f} of {score.support:,}"
-        return Entry(f"{score.f1:.2f}", aside, score.f1, wrong, f"{variant} errs on {label}")
+        return SheetFigure(f"{score.f1:.2f}", aside, score.f1, wrong, f"{variant} errs on {label}")
 
     scores = {name: {s.label: s for s in own.scores} for name, own in classes.variants.items()}
     rows = sorted(_rows(scores, entry), key=lambda row: min(e.shade or 0 for e in row[1]))
@@ -117,10 +117,10 @@ def class_sheets(figures: Figures) -> Iterator[Sheet]:
     yield _cut(Sheet("F1 by class, the worst first", heads, rows, kind=kind), "by_class()")
 
 
-def _confused(classes: Classes, variant: str, pair: Pair) -> Entry:
+def _confused(classes: Classes, variant: str, pair: Pair) -> SheetFigure:
     cases = classes.variants[variant].cases.get(pair, [])
     about = f"{variant}: {pair[0]} → {classes.named(pair[1])}"
-    return Entry(f"{len(cases):,}", cases=cases, about=about)
+    return SheetFigure(f"{len(cases):,}", cases=cases, about=about)
 
 
 def _matrix(classes: Classes, variant: str, own: Confusion) -> Sheet:
@@ -132,7 +132,7 @@ def _matrix(classes: Classes, variant: str, own: Confusion) -> Sheet:
             tint = entry._replace(
                 shade=label == score.label, strength=0.5 + 1.5 * len(entry.cases) / score.support
             )
-            entries.append(tint if entry.cases else Entry(""))
+            entries.append(tint if entry.cases else SheetFigure(""))
         rows.append((score.label, entries))
     return Sheet("", [classes.named(label) for label in predicted], rows, kind="confusion")
 
@@ -154,21 +154,21 @@ def pair_sheets(figures: Figures, most: int = _MOST_PAIRS) -> Iterator[Sheet]:
 
 
 def field_sheets(figures: Figures) -> Iterator[Sheet]:
-    def entry(variant: str, field: str, score: FieldScore) -> Entry:
+    def entry(variant: str, field: str, score: FieldScore) -> SheetFigure:
         aside = f"{score.values - len(score.wrong):,} of {score.values:,}"
         aside += f", {score.missing:,} missing" * bool(score.missing)
         about = f"{variant} gets {field} wrong"
-        return Entry(percent(score.accuracy), aside, score.accuracy, score.wrong, about)
+        return SheetFigure(percent(score.accuracy), aside, score.accuracy, score.wrong, about)
 
     if rows := _rows(figures.fields, entry):
         yield _cut(Sheet("By field", _heads(figures), rows), "by_field()")
 
 
 def _grader_sheets(figures: Figures) -> Iterator[Sheet]:
-    def entry(variant: str, label: str, score: GraderScore) -> Entry:
+    def entry(variant: str, label: str, score: GraderScore) -> SheetFigure:
         aside = _tally(score.graded - len(score.failed), score.graded, score.errors)
         about = f"{variant} fails {label}"
-        return Entry(percent(score.pass_rate), aside, score.pass_rate, score.failed, about)
+        return SheetFigure(percent(score.pass_rate), aside, score.pass_rate, score.failed, about)
 
     if len(rows := _rows(figures.graders, entry)) > 1:
         yield _cut(Sheet("By grader", [*figures.graders], rows), "by_grader()")
@@ -179,10 +179,10 @@ def _tally(passed: int, graded: int, errors: int) -> str:
 
 
 def _slice_sheets(figures: Figures) -> Iterator[Sheet]:
-    squares = figures.matrix.squares
+    squares = figures.matrix.case_results
     worse = {(s.variant, s.column, s.value) for s in figures.worse_slices}
     for column, slices in figures.slices.items():
-        rows: list[tuple[str, Sequence[Entry]]] = []
+        rows: list[tuple[str, Sequence[SheetFigure]]] = []
         for value, case_ids in slices.items():
             name, entries = value or ("untagged" if column == "tags" else "(none)"), []
             for variant, own in squares.items():
@@ -191,7 +191,7 @@ def _slice_sheets(figures: Figures) -> Iterator[Sheet]:
                     ", "
                 ) + f", {counted(errors, 'error')}" * bool(errors)
                 text = "▼ " * ((variant, column, value) in worse) + percent(rate)
-                entries.append(Entry(text, aside, rate, case_ids, f"{column} is {name}"))
+                entries.append(SheetFigure(text, aside, rate, case_ids, f"{column} is {name}"))
             rows.append((name, entries))
         is_open = any(column == each for _, each, _ in worse) or (
             column == "tags" and len(rows) <= 15
@@ -207,15 +207,15 @@ def _failure_sheets(figures: Figures) -> Iterator[Sheet]:
         if cell.status != "pass" and (kind := matrix.failure_class(cell)):
             found[cell.variant].setdefault(kind, []).append(cell.case.id)
     rows = _rows(
-        found, lambda v, kind, ids: Entry(f"{len(ids):,}", cases=ids, about=f"{v}: {kind}")
+        found, lambda v, kind, ids: SheetFigure(f"{len(ids):,}", cases=ids, about=f"{v}: {kind}")
     )
     if any(kind != UNCLASSIFIED for kind, _ in rows):
         yield Sheet("Failures by class", _heads(figures), rows)
 
 
 def _label_sheets(figures: Figures) -> Iterator[Sheet]:
-    def entry(variant: str, label: str, cases: Sequence[str]) -> Entry:
-        return Entry(f"{len(cases):,}", cases=cases, about=f"{variant}: {label}")
+    def entry(variant: str, label: str, cases: Sequence[str]) -> SheetFigure:
+        return SheetFigure(f"{len(cases):,}", cases=cases, about=f"{variant}: {label}")
 
     matrix = figures.matrix
     labelled = sorted(matrix.labelled.items(), key=lambda item: -sum(map(len, item[1].values())))
@@ -227,7 +227,7 @@ def _label_sheets(figures: Figures) -> Iterator[Sheet]:
 
 
 def _usage_sheet(figures: Figures) -> Sheet:
-    costs = [Entry(dollars(totals.cost)) for totals in figures.matrix.totals.values()]
+    costs = [SheetFigure(dollars(totals.cost)) for totals in figures.matrix.totals.values()]
     rows = _rows(figures.metrics, lambda v, name, m: _estimated(m, " ms" * ("latency" in name)))
     shown = [(_USAGE[name], entries) for name, entries in rows if name in _USAGE]
     return Sheet(

@@ -5,41 +5,43 @@ from itertools import islice
 
 from rich.cells import cell_len, set_cell_size
 
-from workbench.core.case import title
 from workbench.core.cell import Cell
 from workbench.core.failures import UNCLASSIFIED
-from workbench.core.formatting import counted, decimal, interval, listed, percent
-from workbench.core.values import shorten
-from workbench.results.breaks import Remarks, winners_standing
 from workbench.results.figures.figures import Figures
 from workbench.results.matrix import Change, Matrix, pick_winner
+from workbench.results.regressions import GateNotes, winners_standing
 from workbench.results.views.sheets import (
-    Entry,
+    SheetFigure,
     class_sheets,
     field_sheets,
     metric_sheets,
     pair_sheets,
 )
+from workbench.suite.case_names import title
+from workbench.util.formatting import counted, decimal, interval, listed, percent
+from workbench.util.values import shorten
 
 _MOST_FIELDS, _MOST_VARIANTS = 8, 4
 _COUNTS = ("passed", "failed", "errors")
 _CHANGES: tuple[Change, ...] = ("regressed", "fixed")
 
 
-def headline(matrix: Matrix, remarks: Remarks | None = None, *, dev_only: bool = False) -> str:
+def headline(matrix: Matrix, gate_notes: GateNotes | None = None, *, dev_only: bool = False) -> str:
     """The winner and what it broke. Beside a gate's verdict, it says how the two relate."""
-    winner, standing = matrix.winner, winners_standing(matrix, remarks)
+    winner, standing = matrix.winner, winners_standing(matrix, gate_notes)
     if not (winner and standing):
         return _ranking(matrix) + " That is on the dev cases alone." * bool(dev_only and winner)
     where = " on the dev cases" if dev_only else ""
     best = f"{winner} has the highest pass rate{where}, {_rate_of(matrix, winner)}"
-    if remarks is None:
+    if gate_notes is None:
         return f"{best}. Only the gate can say whether to ship it."
     if standing == "blocked":
         return f"{best}, but the gate blocks it."
     if standing == "unproven":
         return f"{best}, but the gate cannot tell whether it is safe."
-    return f"{best}, but was not gated: the verdict is about {listed([*remarks.verdicts])} alone."
+    return (
+        f"{best}, but was not gated: the verdict is about {listed([*gate_notes.verdicts])} alone."
+    )
 
 
 def _rate_of(matrix: Matrix, name: str) -> str:
@@ -95,13 +97,13 @@ def aligned(rows: list[list[str]]) -> list[str]:
     ]
 
 
-def totals_rows(matrix: Matrix, remarks: Remarks | None) -> list[list[str]]:
+def totals_rows(matrix: Matrix, gate_notes: GateNotes | None) -> list[list[str]]:
     """A header, then a row for each variant."""
     rows = [["variant", "pass rate", "95% CI", *_COUNTS, "score", *_CHANGES]]
-    rows += remarks.accepted_rows if remarks else []
-    winner, has_baseline = matrix.winner, remarks is None or remarks.baseline is not None
+    rows += gate_notes.accepted_rows if gate_notes else []
+    winner, has_baseline = matrix.winner, gate_notes is None or gate_notes.baseline is not None
     for name, totals in matrix.totals.items():
-        star = " ★" if name == winner and not winners_standing(matrix, remarks) else ""
+        star = " ★" if name == winner and not winners_standing(matrix, gate_notes) else ""
         role = " (baseline)" if matrix.is_baseline(name) and has_baseline else ""
         changes = [len(matrix.changed(name, kind)) for kind in _CHANGES]
         rows.append(
@@ -119,7 +121,7 @@ def totals_rows(matrix: Matrix, remarks: Remarks | None) -> list[list[str]]:
 
 def samples(matrix: Matrix) -> Iterator[str]:
     """The regressions or, where there are none, some failures of the last variant."""
-    squares = matrix.squares
+    squares = matrix.case_results
     regressed = {name: ids for name in squares if (ids := matrix.changed(name, "regressed"))}
     best = sorted(regressed, key=lambda n: -(matrix.totals[n].pass_rate or 0))[:_MOST_VARIANTS]
     for name in filter(best.__contains__, regressed):
@@ -172,5 +174,5 @@ def figure_lines(figures: Figures) -> Iterator[str]:
         yield from ("", *aligned([[sheet.title, *sheet.columns], *rows]))
 
 
-def _worst(row: tuple[str, Sequence[Entry]]) -> float:
+def _worst(row: tuple[str, Sequence[SheetFigure]]) -> float:
     return min(1 if entry.shade is None else entry.shade for entry in row[1])

@@ -1,0 +1,100 @@
+"""What the engine needs from an app: the user's own function, or their HTTP service."""
+
+from abc import abstractmethod
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from workbench.backends.base import Backend, hashed_form
+from workbench.core.app import App
+from workbench.core.errors import Place
+from workbench.core.messages import Message, with_calls
+from workbench.core.model import Model, Request
+from workbench.core.reply import Reply, Sample
+from workbench.util.values import digest
+
+Ask = Callable[[Request], Awaitable[Sample]]  # gets a model's reply, from the store or by a call
+
+
+@dataclass(frozen=True, slots=True)
+class AppRequest:
+    """A call of an app, for one user turn."""
+
+    app: "AppBackend"
+    messages: tuple[Message, ...]
+    inputs: Mapping[str, Any]  # a function's arguments, or the parts of an HTTP request
+    code: str = ""  # a hash of the app's source, which is kept with its answer
+    ask_defaults: Request | None = None  # the model and the params of its `ask`
+    bypass_cache: bool = False  # only an answer that this job got will do
+    not_before: float = 0.0  # a reply to its `ask` from before this time is stale
+
+    def texts(self) -> list[str]:
+        return [with_calls(turn.content, turn.tool_calls) for turn in self.messages]
+
+
+class AppBackend(Backend[AppRequest]):
+    """Calls one app. Equal ones share their limits on rate and on calls at once."""
+
+    kind: ClassVar[str]
+    bills_itself = True
+
+    def __init__(self, app: App, place: Place) -> None:
+        self.app = app
+        self.reusable = app.reusable
+        self._place = place
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        """The environment variables that it reads."""
+        return ()
+
+    @property
+    def callee(self) -> "AppBackend":
+        return self
+
+    @property
+    def label(self) -> str:
+        return self.app.code.name
+
+    @property
+    def place(self) -> Place:
+        return self._place
+
+    @property
+    def address(self) -> list[str]:
+        return [self.kind, self.app.code.name, ""]
+
+    def request_hash(self, request: AppRequest) -> str:
+        return digest(
+            [*self.address, hashed_form(request.messages), sorted(request.inputs.items())]
+        )
+
+    def shows_no_limit(self, request: AppRequest, reply: Reply) -> bool:
+        return reply.cost is not None
+
+    def why_unlimited(self, request: AppRequest) -> str:
+        return "Only the app knows what a call costs."
+
+    @abstractmethod
+    async def answer(self, request: AppRequest, ask: Ask) -> Sample:
+        """Make one attempt. Raises CallError if it fails."""
+
+    def _identity(self) -> tuple[object, ...]:
+        return self.kind, self.label, self.app.code.function, self.reusable, self.variables
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, AppBackend) and self._identity() == other._identity()
+
+    def __hash__(self) -> int:
+        return hash((self.kind, self.label))
+
+    def __str__(self) -> str:
+        return f"{self.kind}:{self.label}"
+
+
+AnyRequest = Request | AppRequest
+Callee = Model | AppBackend
+
+
+def callee_of(request: AnyRequest) -> Callee:
+    return request.app if isinstance(request, AppRequest) else request.model

@@ -1,0 +1,144 @@
+"""HTTP requests to one address, with no SDK: importing one takes longer than a small run does."""
+
+import json
+import math
+import socket
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from typing import TYPE_CHECKING, NamedTuple
+from urllib.parse import urljoin, urlsplit
+
+from workbench.backends.errors import CallError, TransientError, Unreachable
+from workbench.core.errors import describe
+from workbench.util.gc_pause import gc_paused
+from workbench.util.values import as_text
+
+if TYPE_CHECKING:
+    from ssl import SSLContext
+
+    from aiohttp import AddrInfoType, ClientResponse
+
+LARGEST_ANSWER = 64 * 2**20
+TOO_LARGE = f"the answer runs past {LARGEST_ANSWER // 2**20} MB"
+CONNECTING = 10  # seconds; the engine limits the whole call
+# A NAT drops a connection that is idle for two minutes, as one is while a model thinks.
+_PROBES = {"TCP_KEEPIDLE": 60, "TCP_KEEPALIVE": 60, "TCP_KEEPINTVL": 60, "TCP_KEEPCNT": 5}
+KEEP_ALIVE = [(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)] + [
+    (socket.IPPROTO_TCP, getattr(socket, name), value)
+    for name, value in _PROBES.items()
+    if hasattr(socket, name)  # each system has its own
+]
+_MOST_REDIRECTS = 5
+_AS_JSON = json.JSONEncoder(separators=(",", ":"), default=as_text).encode
+
+
+class Answer(NamedTuple):
+    status: int
+    headers: Mapping[str, str]
+    text: str
+
+
+class HttpTransport:
+    """The connections to one address."""
+
+    def __init__(self, address: str, proxy: str | None = None) -> None:
+        with gc_paused():
+            import aiohttp
+
+        self._address, self._aiohttp = address, aiohttp
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(
+                limit=0, ssl=_trust(address), socket_factory=_kept_alive
+            ),
+            cookie_jar=aiohttp.DummyCookieJar(),  # so that no case sees another's
+            timeout=aiohttp.ClientTimeout(sock_connect=CONNECTING),
+            proxy=proxy,
+        )
+
+    async def close(self) -> None:
+        await self._session.close()
+
+    async def ask(self, method: str, url: str, body: object, headers: Mapping[str, str]) -> Answer:
+        """A redirect is followed only at the same address, since only that gets the headers."""
+        content = None if body is None else _AS_JSON(body).encode()
+        if content and not any(name.lower() == "content-type" for name in headers):
+            headers = {**headers, "Content-Type": "application/json"}
+        for _ in range(_MOST_REDIRECTS):
+            answer = await self._once(method, url, content, headers)
+            if answer.status // 100 != 3 or "location" not in answer.headers:
+                return answer
+            url = urljoin(url, answer.headers["location"])
+            if urlsplit(url)[:2] != urlsplit(self._address)[:2]:
+                raise CallError(
+                    f"{self._address} redirects to another address, at {urlsplit(url).hostname}. "
+                    "That is not followed, since only its own gets its headers. Name the final one."
+                )
+            if answer.status == 303:
+                method, content = "GET", None
+        raise CallError(f"{self._address} redirects more than {_MOST_REDIRECTS} times")
+
+    async def _once(
+        self, method: str, url: str, content: bytes | None, headers: Mapping[str, str]
+    ) -> Answer:
+        aiohttp = self._aiohttp
+        try:
+            async with self._session.request(
+                method, url, data=content, headers=headers, allow_redirects=False
+            ) as response:
+                return Answer(response.status, response.headers, await _text_of(response))
+        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
+            raise Unreachable(f"no answer from {self._address}: {describe(error)}") from None
+        except aiohttp.ClientHttpProxyError as error:  # whose text has the proxy's password
+            raise Unreachable(f"the proxy refuses {self._address}: HTTP {error.status}") from None
+        except ValueError:
+            raise CallError("a header holds a line break, or the URL is not valid") from None
+        except aiohttp.ClientError as error:
+            message = f"the answer broke off: {type(error).__name__}"
+            raise TransientError(message, possibly_billed=True) from None
+
+
+async def _text_of(response: "ClientResponse") -> str:
+    content = bytearray()
+    async for chunk in response.content.iter_any():
+        content += chunk
+        if len(content) > LARGEST_ANSWER:
+            raise CallError(TOO_LARGE)
+    try:
+        return content.decode(response.charset or "utf-8-sig", errors="replace")
+    except LookupError:
+        message = f"the answer is in an unknown charset, {response.charset!r}"
+        raise CallError(message, possibly_billed=response.status == 200) from None
+
+
+def _trust(address: str) -> "SSLContext | bool":
+    """The SDKs' own, which has the system's certificates, and so a company's."""
+    if not address.lower().startswith("https:"):
+        return True
+    from httpx2 import create_ssl_context
+
+    return create_ssl_context()
+
+
+def _kept_alive(address: "AddrInfoType") -> socket.socket:
+    family, kind, protocol, *_ = address
+    made = socket.socket(family, kind, protocol)
+    for option in KEEP_ALIVE:
+        made.setsockopt(*option)
+    return made
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """The seconds that the service asked us to wait, from any of the three forms.
+
+    >>> retry_after({"retry-after-ms": "250", "retry-after": "9"})
+    0.25
+    """
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        with suppress(KeyError, ValueError):
+            if math.isfinite(seconds := float(headers[name]) * unit):
+                return max(seconds, 0)
+    with suppress(KeyError, ValueError):
+        return max(parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time(), 0)
+    return None

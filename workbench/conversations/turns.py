@@ -1,0 +1,67 @@
+"""A conversation that a case holds in one of its fields."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from workbench.core.errors import InputError, suggest
+from workbench.core.messages import Message
+from workbench.util.values import as_text, data_in, fold, is_blank, quote
+
+ROLES = {"system": "system", "developer": "system", "user": "user", "human": "user"}
+ROLES |= dict.fromkeys(("assistant", "ai", "gpt", "bot", "model"), "assistant")
+ROLE_KEYS, TEXT_KEYS = ("role", "from", "type"), ("content", "value", "text")
+
+
+def is_conversation(value: object) -> bool:
+    """Whether it is a list of turns, even if one of them cannot be sent."""
+    turns = data_in(value)
+    return isinstance(turns, list) and any(
+        isinstance(turn, Mapping) and fold(as_text(first_of(turn, ROLE_KEYS))) in ROLES
+        for turn in turns[:3]
+    )
+
+
+def turns_in(value: object) -> list[Message]:
+    """From a list, or from its JSON in a table's cell. Raises InputError for anything else.
+
+    >>> turns_in([{"from": "human", "value": "Hi"}, {"assistant": "Hello"}])
+    [Message(role='user', content='Hi'), Message(role='assistant', content='Hello')]
+    """
+    turns = [] if is_blank(value) else data_in(value)
+    if not isinstance(turns, list):
+        raise InputError(f"{quote(value)} is not a list of turns. Write [{{role, content}}, ...].")
+    return [message for number, turn in enumerate(turns, 1) for message in plain_turn(turn, number)]
+
+
+def plain_turn(turn: object, number: int) -> list[Message]:
+    """A turn that holds only text. `{user: ..., assistant: ...}` gives two messages."""
+    if isinstance(turn, list) and len(turn) == 2 and fold(as_text(turn[0])) in ROLES:
+        turn = {"role": turn[0], "content": turn[1]}
+    if not isinstance(turn, Mapping) or not turn:
+        raise InputError(f"turn {number} is {quote(turn)}. Write it as {{role, content}}.")
+    role = first_of(turn, ROLE_KEYS)
+    pairs = turn.items() if role is None else [(role, first_of(turn, TEXT_KEYS))]
+    if turn.get("tool_calls") or turn.get("function_call") or role in ("tool", "function"):
+        raise InputError(f"turn {number} is part of a tool call, and only text can be sent.")
+    for name, _ in pairs:
+        if fold(as_text(name)) not in ROLES:
+            hint = suggest(name, dict.fromkeys(ROLES.values()))
+            raise InputError(f"turn {number} has the unknown role {quote(name)}. {hint}")
+    return [Message(ROLES[fold(name)], _text(content, number)) for name, content in pairs]
+
+
+def _text(content: object, number: int) -> str:
+    if content is None:
+        raise InputError(f"turn {number} has no `content`. Add it.")
+    if not isinstance(content, list):
+        return as_text(content)
+    texts = [part.get("text") if isinstance(part, Mapping) else part for part in content]
+    if None in texts:
+        raise InputError(f"turn {number} holds an image or a file, and only text can be sent.")
+    return "".join(map(as_text, texts))
+
+
+def first_of(turn: Mapping[str, object], keys: tuple[str, ...]) -> Any:
+    """The value of the first of these keys that is set, whatever its letter case."""
+    folded = {fold(key): value for key, value in turn.items()}
+    return next((folded[key] for key in keys if folded.get(key) is not None), None)

@@ -1,0 +1,118 @@
+"""What a variant may have besides a prompt: an app, tools that answer, a simulated user."""
+
+import inspect
+import uuid
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from workbench.core.case import Case
+from workbench.core.errors import InputError, suggest
+from workbench.core.model import Limits, Model
+from workbench.util.values import Json
+
+
+@dataclass(frozen=True)
+class UserFunction:
+    """A user's function. A past run knows only its name, and the hash of its source."""
+
+    name: str
+    hash: str = ""
+    function: Callable[..., Any] | None = field(default=None, compare=False, repr=False)
+
+    @cached_property
+    def parameters(self) -> Mapping[str, inspect.Parameter]:
+        try:
+            return inspect.signature(self.function).parameters if self.function else {}
+        except ValueError:
+            raise InputError(f"Python cannot see the parameters of {self.name}. Wrap it.") from None
+
+    @cached_property
+    def takes_any(self) -> bool:
+        return any(each.kind is each.VAR_KEYWORD for each in self.parameters.values())
+
+    def takes(self, name: str) -> bool:
+        return name in self.parameters
+
+    def arguments(
+        self, case: Case, given: Mapping[str, object], rest: Mapping[str, object]
+    ) -> Json:
+        """Each parameter from `given`, or else from the case. `**kwargs` gets the `rest`."""
+        found = dict(rest) if self.takes_any else {}
+        for name, each in self.parameters.items():
+            if each.kind in (each.VAR_KEYWORD, each.VAR_POSITIONAL):
+                continue
+            if name in given or name in case:
+                found[name] = given[name] if name in given else case[name]
+            elif each.default is each.empty:
+                hint = suggest(name, [*case.fields, *given])
+                raise InputError(
+                    f"{self.name} takes {name!r}, which nothing supplies for case {case.id!r}. "
+                    + ("An app never gets that." if name == "expected" else hint)
+                )
+        return found
+
+    def spec(self) -> dict[str, str]:
+        return {"name": self.name, "hash": self.hash}
+
+
+@dataclass(frozen=True)
+class ToolHandler:
+    """What answers a tool's calls: a function, or else the template `returns`."""
+
+    run: UserFunction | None = None
+    returns: object = None
+
+    def spec(self) -> Json:
+        return {"run": self.run.spec()} if self.run else {"returns": self.returns}
+
+
+@dataclass(frozen=True)
+class SimulatedUser:
+    """A model that plays the user. It `opens` the talk unless the case has a first turn."""
+
+    model: Model
+    goal: str
+    max_turns: int
+    opens: bool = False
+    params: Mapping[str, object] = field(default_factory=dict)
+
+    def spec(self) -> Json:
+        keys = {"model": self.model.spec(), "goal": self.goal, "max_turns": self.max_turns}
+        return keys | {"opens": self.opens, "params": dict(self.params)}
+
+
+@dataclass(frozen=True)
+class App:
+    """A function, or the keys of an HTTP request. Of either, only its `code` is stored."""
+
+    code: UserFunction
+    version: str | None = None
+    watch: tuple[str, ...] = ()
+    watched: str = ""  # a hash of those files, when the suite was loaded
+    http: Json | None = field(default=None, compare=False, repr=False)
+    limits: Limits = field(default=Limits(), compare=False, repr=False)
+    folder: Path = field(default=Path(), compare=False, repr=False)
+    owner: str = field(default="", compare=False)  # the variant, where only that names the function
+    bypass_cache: bool = field(default=False, compare=False)  # no answer of an earlier run will do
+    token: str = field(default_factory=lambda: uuid.uuid4().hex, compare=False, repr=False)
+
+    @property
+    def reusable(self) -> bool:
+        return self.version is not None or bool(self.watch)
+
+    @property
+    def asks(self) -> bool:
+        """Whether its model calls go through us."""
+        return self.code.takes("ask")
+
+    def is_same(self, other: "App | None") -> bool:
+        if other is None or self != other:
+            return False
+        return (self.code.function, self.http) == (other.code.function, other.http)
+
+    def spec(self) -> Json:
+        keys = {"version": self.version, "watch": list(self.watch), "watched": self.watched}
+        return self.code.spec() | keys

@@ -1,0 +1,58 @@
+"""The files that a case attaches, and the folders that their paths may lead into."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from workbench.core.attachments import ATTACHMENT_SUFFIXES, Attachment, from_file, from_url
+from workbench.core.case import Case
+from workbench.core.errors import InputError
+from workbench.util.values import as_text, data_in, quote
+
+
+@dataclass(frozen=True)
+class Attach:
+    """The case fields that hold attachments, and the folders that their paths may lead into."""
+
+    fields: tuple[str, ...]
+    folders: tuple[Path, ...] = field(default=(), compare=False)
+    start: Path = field(default=Path(), compare=False)  # the working folder when it was loaded
+
+    def of(self, case: Case) -> tuple[Attachment, ...]:
+        """Raises InputError, naming the case, for one that cannot be sent."""
+        found = []
+        for name in self.fields:
+            try:
+                for source in self.sources(case, name):
+                    found.append(from_url(source) if isinstance(source, str) else from_file(source))
+            except InputError as error:
+                raise case.place.error(f"in {name} of case {case.id!r}, {error}") from None
+        return tuple(found)
+
+    def sources(self, case: Case, name: str) -> Iterator[Path | str]:
+        """The field's files and URLs."""
+        home = (self.start / case.place.file).parent if case.place.file else self.start
+        is_code = not (case.place.file or case.from_table)
+        for text in paths_in(case.get(name)):
+            if re.match(r"data:|https?://", text, re.IGNORECASE):
+                yield text
+                continue
+            path = (home / text.removeprefix("file://").replace("\\", "/")).resolve()
+            if not (is_code or any(map(path.is_relative_to, self.folders))):
+                raise InputError(
+                    f"{quote(text)} leads out of the project, and a table must not be able to "
+                    "upload private files. If it is meant, list its folder under `attach_from`."
+                )
+            yield path
+
+
+def paths_in(value: object) -> list[str]:
+    """One, a list, or several in one cell."""
+    items = data_in(value)
+    if not isinstance(items, list):
+        text = as_text(value).replace("\0", "").strip()
+        ending = "|".join(map(re.escape, ATTACHMENT_SUFFIXES))
+        marked = re.sub(rf"({ending})\s*[;,|\n]\s*", "\\1\0", text, flags=re.IGNORECASE)
+        items = [text] if text.startswith("data:") else marked.split("\0")
+    return [text for item in items if (text := as_text(item).strip())]

@@ -1,0 +1,83 @@
+"""Calls to one app, each under a time limit that leaves out our own queues."""
+
+import math
+from functools import partial
+
+import anyio
+
+from workbench.backends.app import AppBackend, AppRequest, Ask
+from workbench.backends.scrubbing import keys_to_hide, scrubbed
+from workbench.core.model import Request
+from workbench.core.reply import Sample
+from workbench.engine.client import Client, JobControls
+from workbench.util.secrets import without_keys
+
+
+class AppClient(Client[AppRequest]):
+    """Makes a job's calls to one app."""
+
+    def __init__(self, backend: AppBackend, controls: JobControls) -> None:
+        super().__init__(backend, controls)
+        self._app = backend
+
+    async def call(self, request: AppRequest, ask: Ask) -> Sample:
+        """A usable answer. Raises CallError once the retries are spent, or Cancelled."""
+        async with self._under_way(request):
+            answer = await self.retrying(partial(self._try, request, ask, []))
+        if not self._secrets.keys:
+            return answer
+        keys = keys_to_hide(str(answer.app_details), request.texts, self._secrets)
+        return Sample(
+            scrubbed(answer.reply, request.texts, self._secrets),
+            app_details=without_keys(answer.app_details, keys) if keys else answer.app_details,
+        )
+
+    async def _try(self, request: AppRequest, ask: Ask, refused_at: list[int]) -> Sample:
+        attempt = partial(self._timed, partial(self._answer, request, ask), refused_at, None)
+        if request.ask_defaults is not None:  # its model's calls count, and it does not
+            await self._wait_for_rate(0)
+            return await attempt()
+        async with self._spending.room_for(self._app, request):
+            await self._wait_for_rate(0)
+            return await self._spending.pay_for(attempt, self._app, request, judging=False)
+
+    async def _answer(self, request: AppRequest, ask: Ask) -> Sample:
+        if request.ask_defaults is None:
+            return await self.in_time(self._app.answer(request, ask))
+        clock = _AppClock(self._settings.timeout, ask)
+        with self._cancellation.working(), clock.scope:
+            return await self._app.answer(request, clock.ask)
+        raise self._app.timed_out(self._settings.timeout)
+
+
+class _AppClock:
+    """Counts an app's own time and its model's, and not the time that our queues hold its calls.
+
+    Its `scope` is cancelled when the time is up.
+    """
+
+    def __init__(self, limit: float, ask: Ask) -> None:
+        self._ask = ask
+        self._deadline = anyio.current_time() + limit
+        self.scope = anyio.CancelScope(deadline=self._deadline)
+        self._waiting = 0  # calls
+        self._paused_at = 0.0
+        self._slowest = 0.0  # of the model's answers during this pause, in seconds
+
+    async def ask(self, request: Request) -> Sample:
+        """The model's reply. The clock stops meanwhile, since that call has its own limit."""
+        if not self._waiting:
+            self._paused_at = anyio.current_time()
+            self._slowest = 0.0
+            self.scope.deadline = math.inf
+        self._waiting += 1
+        try:
+            sample = await self._ask(request)
+            self._slowest = max(self._slowest, (sample.reply.latency_ms or 0) / 1000)
+            return sample
+        finally:
+            self._waiting -= 1
+            if not self._waiting:
+                held = anyio.current_time() - self._paused_at - self._slowest
+                self._deadline += max(held, 0)
+                self.scope.deadline = self._deadline

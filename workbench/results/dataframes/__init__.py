@@ -1,0 +1,1 @@
+"""Results as DataFrames. pandas is imported only when one is asked for."""

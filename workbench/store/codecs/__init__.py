@@ -1,0 +1,1 @@
+"""Records as JSON data with named fields, for the store and for saved runs alike."""

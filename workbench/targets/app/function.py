@@ -1,0 +1,51 @@
+"""The user's own function as an app."""
+
+from copy import deepcopy
+from dataclasses import replace
+
+from workbench.backends.app import AppBackend, AppRequest, Ask
+from workbench.backends.errors import CallError
+from workbench.backends.function import FunctionCaller
+from workbench.core.reply import Sample, totalled
+from workbench.targets.app.answers import stored_answer
+from workbench.targets.app.ask import AskFunction
+
+
+class FunctionApp(AppBackend):
+    """Calls the user's function, with the `arguments` in a request's inputs."""
+
+    kind = "function app"
+
+    async def open(self) -> None:
+        assert self.app.code.function is not None
+        self._caller = FunctionCaller(self.app.code.function, self.label)
+
+    async def answer(self, request: AppRequest, ask: Ask) -> Sample:
+        arguments = deepcopy(request.inputs["arguments"])
+        if self.app.code.takes("messages"):
+            arguments["messages"] = [turn.in_chat_form() for turn in request.messages]
+        if request.ask_defaults is None:
+            return stored_answer(await self._caller.call(**arguments), self.label, request)
+        asking = arguments["ask"] = AskFunction(request.ask_defaults, ask)
+        try:
+            result = await self._caller.call(**arguments)
+        except CallError:
+            if asking.trouble is None:
+                raise
+        finally:
+            asking.is_over = True
+        if asking.trouble:  # even if the app caught it, its answer is not what it would have said
+            raise asking.trouble
+        answer = stored_answer(
+            result,
+            self.label,
+            request,
+            model_calls=asking.spans,
+            offered_tools=asking.offered_tools,
+        )
+        reply = replace(
+            totalled(answer.reply, asking.replies),
+            model=asking.replies[-1].model if asking.replies else None,
+            latency_ms=asking.latency_ms(),
+        )
+        return replace(answer, reply=reply)

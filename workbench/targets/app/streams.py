@@ -1,0 +1,62 @@
+"""An app's answer that comes as a stream: server-sent events, or JSON lines."""
+
+import json
+import re
+
+from workbench.backends.errors import CallError, TransientError
+from workbench.util.values import quote
+
+_EVENT_STREAM = re.compile(r"(?:(?::|event:|id:|retry:).*\n|\s)*data:.*\n(?:\r?\n|data:)")
+_STREAM_TYPE = re.compile(r"event-stream|nd-?json|jsonl|json-seq|stream\+json")
+_NUMBERED_LINE = re.compile(r'[0-9a-f]:["\[{]')  # the Vercel SDK's data stream
+
+
+def is_event_stream(text: str) -> bool:
+    r"""Whether a text begins as server-sent events do.
+
+    >>> is_event_stream("data: Hel\n\ndata: lo\n\n"), is_event_stream("data: 5 rows")
+    (True, False)
+    """
+    return _EVENT_STREAM.match(text[:5000]) is not None
+
+
+def events_in(text: str, content_type: str) -> list[object] | None:
+    """Each event's data, parsed if it is JSON. None if the text is one whole answer."""
+    if "event-stream" in content_type or is_event_stream(text):
+        events = (_data_of(event) for event in re.split(r"(?:\r?\n){2,}", text))
+        return [_parsed(data) for data in events if data not in (None, "[DONE]")]
+    lines = [line for line in re.split(r"\r?\n", text) if line.strip()]
+    if len(lines) > 1 and all(map(_NUMBERED_LINE.match, lines)):
+        return [{line[0]: _parsed(line[2:])} for line in lines]
+    if _STREAM_TYPE.search(content_type):
+        return list(map(_parsed, lines))
+    if len(lines) > 1 and all(isinstance(_parsed(line), dict) for line in lines):
+        return list(map(_parsed, lines))
+    return None
+
+
+def check_whole(text: str, events: list[object]) -> None:
+    """Raise CallError if a stream reports an error, or breaks off inside an event."""
+    for event in events:
+        if isinstance(event, dict) and (event.get("error") or event.get("type") == "error"):
+            raise CallError(f"the app's stream reports an error: {quote(event, 200)}")
+    if found := re.search(r"^(event: ?error\b|3:\").*(\n.*)?", text, re.MULTILINE):
+        raise CallError(f"the app's stream reports an error: {quote(found[0], 200)}")
+    has_objects = any(isinstance(event, dict) for event in events)
+    if has_objects and isinstance(events[-1], str) and events[-1].lstrip().startswith("{"):
+        raise TransientError("the app's stream broke off inside an event", possibly_billed=True)
+
+
+def _data_of(event: str) -> str | None:
+    lines = re.findall(r"^data: ?(.*?)\r?$", event, re.MULTILINE)
+    return "\n".join(lines) if lines else None
+
+
+def _parsed(text: str | None) -> object:
+    """Bare text stays text, even where it spells a number."""
+    if text and text.lstrip().startswith(("{", "[", '"')):
+        try:
+            return json.loads(text)
+        except (ValueError, RecursionError):
+            pass
+    return text

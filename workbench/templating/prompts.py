@@ -1,0 +1,76 @@
+"""The messages that a variant sends for a case."""
+
+from functools import partial
+from itertools import dropwhile, takewhile
+
+from workbench.conversations.turns import turns_in
+from workbench.core.case import Case
+from workbench.core.cell import Cell
+from workbench.core.errors import InputError
+from workbench.core.messages import Message, shared_start
+from workbench.core.model import Request
+from workbench.core.transcript import Transcript
+from workbench.core.variant import Variant
+from workbench.templating.template import template
+
+
+def render_prompt(variant: Variant, case: Case) -> tuple[Message, ...]:
+    """The variant's templates filled in, around any earlier turns that the case holds."""
+    history = earlier_turns(variant, case)
+    templates = variant.turns
+    if history and history[-1].role == "user":  # which takes the place of the variant's own
+        templates = templates[:-1]
+    try:
+        own = [
+            Message(turn.role, template(turn.content, variant.syntax).render(case))
+            for turn in templates
+        ]
+    except InputError as error:
+        raise variant.place.error(str(error)) from None
+    if not history:
+        return tuple(own)
+    before_user = own[: len(variant.turns) - 1]
+    user = own[len(before_user) :]
+    return (
+        *takewhile(_is_system, before_user),
+        *takewhile(_is_system, history),
+        *dropwhile(_is_system, before_user),
+        *dropwhile(_is_system, history),
+        *user,
+    )
+
+
+def earlier_turns(variant: Variant, case: Case) -> list[Message]:
+    """The case's own conversation, which is sent as it is and never read as a template."""
+    if not variant.history:
+        return []
+    try:
+        return turns_in(case.get(variant.history))
+    except InputError as error:
+        raise case.place.error(f"in {variant.history}, {error}") from None
+
+
+def history_ends_with_user(variant: Variant, case: Case) -> bool:
+    history = earlier_turns(variant, case)
+    return bool(history) and history[-1].role == "user"
+
+
+def request_for(variant: Variant, case: Case) -> Request:
+    assert variant.model is not None, "a recorded variant makes no request"
+    messages = render_prompt(variant, case)
+    if "cache_control" not in variant.params:
+        return Request(variant.model, messages, variant.params)
+    shared = shared_start(messages[:-1], variant.turns)
+    return Request(variant.model, messages, variant.params, shared=shared)
+
+
+def transcript_of(cell: Cell, variant: Variant) -> Transcript | None:
+    """A cell's transcript. One that is just a prompt and a reply is not kept, and is made here."""
+    if cell.transcript or cell.reply is None:
+        return cell.transcript
+    prompt = partial(render_prompt, variant, cell.case)
+    return Transcript(cell.reply, prompt, calls_known=variant.makes_calls)
+
+
+def _is_system(turn: Message) -> bool:
+    return turn.role == "system"

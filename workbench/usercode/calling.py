@@ -1,0 +1,195 @@
+"""Users' Python functions: finding them by `file.py:function`, and calling them."""
+
+import asyncio
+import inspect
+import os
+import sys
+import sysconfig
+import threading
+import traceback
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from concurrent.futures import Future
+from contextlib import (
+    AbstractAsyncContextManager,
+    AbstractContextManager,
+    asynccontextmanager,
+    contextmanager,
+)
+from contextvars import copy_context
+from functools import partial
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any, NamedTuple
+
+import anyio
+
+from workbench.core.errors import describe
+from workbench.usercode.imports import is_library
+from workbench.util.values import Json
+
+_NOT_THE_USERS = (f"{Path(__file__).parents[1]}{os.sep}", sysconfig.get_path("stdlib"), "<frozen")
+
+
+def function_name(function: Callable[..., object]) -> str:
+    return str(getattr(function, "__name__", type(function).__name__))
+
+
+def params_taken(function: Callable[..., object], params: Mapping[str, object]) -> Json:
+    """Those that a function takes by name, after its first argument."""
+    try:
+        first, *others = inspect.signature(function).parameters.values()
+    except ValueError:
+        return {}
+    # A bare wrapper's **kwargs says nothing of what the function inside it takes.
+    if first.kind is not first.VAR_POSITIONAL and any(p.kind is p.VAR_KEYWORD for p in others):
+        return {name: value for name, value in params.items() if name != first.name}
+    named = {p.name for p in others if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)}
+    return {name: value for name, value in params.items() if name in named}
+
+
+def located(error: BaseException) -> str:
+    """An exception as one line, with the last line of the user's own code that it came through."""
+    place = place_of(error)
+    return f"{describe(error)} ({place})" if place else describe(error)
+
+
+def place_of(error: BaseException) -> str:
+    """An exception from another process has brought its place along, as `raised_at`."""
+    if place := getattr(error, "raised_at", ""):
+        return place
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not frame.filename.startswith(_NOT_THE_USERS) and not is_library(frame.filename)
+    ]
+    if not frames or isinstance(error, SyntaxError):  # which names its own place
+        return ""
+    return f"{Path(frames[-1].filename).name}, line {frames[-1].lineno}"
+
+
+class ContextMethods(NamedTuple):
+    """How to enter and leave a context manager. Either may give an awaitable."""
+
+    enter: Callable[[], object]
+    leave: Callable[[], object]
+
+
+def context_methods(made: object) -> ContextMethods | None:
+    """Of a context manager, or of a generator that yields once. None for anything else."""
+    if inspect.isgenerator(made):
+        made = contextmanager(lambda generator: generator)(made)
+    elif inspect.isasyncgen(made):
+        made = asynccontextmanager(lambda generator: generator)(made)
+    if isinstance(made, AbstractContextManager):
+        return ContextMethods(made.__enter__, partial(made.__exit__, None, None, None))
+    if isinstance(made, AbstractAsyncContextManager):
+        held = _HeldOpen(made)
+        return ContextMethods(held.enter, held.leave)
+    return None
+
+
+class _HeldOpen:
+    """Holds an async context manager open in a task of its own, as a task group needs."""
+
+    def __init__(self, manager: AbstractAsyncContextManager[object]) -> None:
+        self._manager = manager
+
+    async def enter(self) -> object:
+        self._release = asyncio.Event()
+        entered: asyncio.Future[object] = asyncio.get_running_loop().create_future()
+        self._task = asyncio.create_task(self._hold(entered))
+        try:
+            either: list[asyncio.Future[Any]] = [entered, self._task]
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+        except asyncio.CancelledError:
+            self._task.cancel()
+            raise
+        if not entered.done():
+            await self._task  # which raises what stopped it
+        return entered.result()
+
+    async def leave(self) -> None:
+        self._release.set()
+        await self._task
+
+    async def _hold(self, entered: "asyncio.Future[object]") -> None:
+        with exit_as_error():
+            async with self._manager as given:
+                entered.set_result(given)
+                await self._release.wait()
+
+
+async def call_function(
+    function: Callable[..., Any], threads: anyio.CapacityLimiter, /, *args: object, **kwargs: object
+) -> Any:
+    """Call a sync or async function without blocking the event loop."""
+    call = exit_as_error()(partial(function, *args, **kwargs))
+    if inspect.iscoroutinefunction(function):
+        return await finished(call())
+    result = await anyio.to_thread.run_sync(call, abandon_on_cancel=True, limiter=threads)
+    return await finished(result) if inspect.isawaitable(result) else result
+
+
+async def finished(work: Awaitable[object]) -> Any:
+    with exit_as_error():
+        return await work
+
+
+@contextmanager
+def exit_as_error() -> Iterator[None]:
+    """A function's `exit()` is its own error, and must not end the run."""
+    try:
+        yield
+    except (Exception, asyncio.CancelledError, KeyboardInterrupt, GeneratorExit):
+        raise
+    except BaseException as stop:
+        said = f"it called exit({stop.code!r})" if isinstance(stop, SystemExit) else describe(stop)
+        raise RuntimeError(said).with_traceback(stop.__traceback__) from None
+
+
+if sys.platform == "win32":  # where a selector loop cannot start a subprocess
+    _SystemLoop = asyncio.ProactorEventLoop
+else:
+    _SystemLoop = asyncio.SelectorEventLoop
+
+
+class StayingLoop(_SystemLoop):
+    """asyncio stops at an `exit()` in any task. Here only the task's own awaiter gets it."""
+
+    def run_forever(self) -> None:
+        while True:
+            try:
+                return super().run_forever()
+            except SystemExit:
+                continue
+
+
+class OwnThread:
+    """Runs functions on one thread, for state that only its maker's thread may use, as SQLite's."""
+
+    def __init__(self) -> None:
+        self.is_stuck = False  # in a function that timed out, and may never return
+        self._work: SimpleQueue[tuple[Callable[[], object], Future[object]] | None] = SimpleQueue()
+        threading.Thread(target=self._serve, name="workbench", daemon=True).start()
+
+    async def call(
+        self, function: Callable[..., object], /, *args: object, **kwargs: object
+    ) -> Any:
+        done: Future[object] = Future()
+        call = exit_as_error()(partial(function, *args, **kwargs))
+        self._work.put((partial(copy_context().run, call), done))
+        result = await asyncio.wrap_future(done)
+        return await finished(result) if inspect.isawaitable(result) else result
+
+    def end(self) -> None:
+        self._work.put(None)
+
+    def _serve(self) -> None:
+        for call, done in iter(self._work.get, None):
+            if done.set_running_or_notify_cancel():
+                try:
+                    done.set_result(call())
+                except StopIteration as error:  # which no future can carry
+                    done.set_exception(RuntimeError(describe(error)))
+                except BaseException as error:
+                    done.set_exception(error)

@@ -1,0 +1,70 @@
+"""Finds users' Python functions by `file.py:function`."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from workbench.core.errors import InputError, suggest
+from workbench.usercode.calling import exit_as_error, located
+from workbench.usercode.edited_modules import forget_edited_modules
+from workbench.usercode.imports import FolderPackage, SourceLine, is_library, line_being_imported
+from workbench.usercode.opened_files import listening
+from workbench.usercode.output_hooks import captured
+from workbench.usercode.source import lines_used, named_source_hash
+from workbench.util.project import project_of
+
+REFERENCE = re.compile(r"(.+\.py):(\w+)")
+
+
+class FunctionLoader:
+    """Loads functions from files in a folder. Each loader reads a file afresh, and only once."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.home = folder.absolute()  # where a model looks for `.env` from
+        self._packages: dict[Path, FolderPackage] = {}
+        self._hashes: dict[str, str] = {}
+        self._opened: dict[SourceLine, set[Path]] = {}  # by the top-level line that read them
+
+    def load(self, reference: str) -> Callable[..., object]:
+        match = REFERENCE.fullmatch(reference)
+        if not match:
+            raise InputError(f"{reference!r} names no function. Write it as file.py:function.")
+        path = self._folder / match[1]
+        if not path.is_file():
+            raise InputError(f"the file {path} does not exist. Paths are relative to the suite.")
+        file = path.resolve()
+        if not self._packages:
+            forget_edited_modules(project_of(self._folder))
+        if file.parent not in self._packages:
+            self._packages[file.parent] = FolderPackage(file.parent)
+        try:
+            with captured(shows=True), exit_as_error(), listening(self._note_opened):
+                module = self._packages[file.parent].run(file)
+        except Exception as error:
+            raise InputError(f"{path} cannot be imported: {located(error)}") from error
+        functions = {k: v for k, v in vars(module).items() if callable(v)}
+        if match[2] not in functions:
+            raise InputError(f"{path} has no function {match[2]!r}. {suggest(match[2], functions)}")
+        return functions[match[2]]  # type: ignore[no-any-return]
+
+    def hash(self, reference: str) -> str:
+        """A hash of the source of a function that has been loaded."""
+        if reference not in self._hashes:
+            file, _, name = reference.rpartition(":")
+            self._hashes[reference] = named_source_hash(self._folder / file, name)
+        return self._hashes[reference]
+
+    def files_read(self, reference: str) -> set[Path]:
+        """The data files that were read for a function while its module was imported."""
+        if not self._opened:
+            return set()
+        file, _, name = reference.rpartition(":")
+        lines = lines_used((self._folder / file).resolve(), name, self._opened)
+        return {each for line in lines for each in self._opened[line]}
+
+    def _note_opened(self, file: Path, for_writing: bool) -> None:
+        if for_writing or file.suffix in (".py", ".pyc") or is_library(str(file)):
+            return
+        if line := line_being_imported():
+            self._opened.setdefault(line, set()).add(file)

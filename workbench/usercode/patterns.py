@@ -1,0 +1,45 @@
+"""Users' regular expressions, run under a time limit."""
+
+from functools import lru_cache
+
+import regex
+
+from workbench.core.errors import InputError
+from workbench.util.values import quote
+
+TIME_LIMIT = 1.0  # seconds for one pattern on one text
+
+
+@lru_cache(maxsize=2048)
+def compile_pattern(pattern: str, ignore_case: bool = False) -> regex.Pattern[str]:
+    try:
+        return regex.compile(pattern, regex.IGNORECASE if ignore_case else 0)
+    except (regex.error, ValueError, OverflowError, RecursionError) as error:
+        raise InputError(
+            f"{quote(pattern)} is not a valid regex: {error}. "
+            "Put a backslash before a bracket or another symbol that is meant literally."
+        ) from None
+
+
+def matches(pattern: regex.Pattern[str], text: str) -> list[regex.Match[str]]:
+    try:
+        return list(pattern.finditer(text, timeout=TIME_LIMIT))
+    except TimeoutError:
+        raise TimeoutError(
+            f"the regex {quote(pattern.pattern)} ran for over {TIME_LIMIT:g} s; "
+            "look for nested repeats such as (a+)+"
+        ) from None
+
+
+def extract(pattern: str, text: str) -> str | None:
+    """The first group (or else the whole) of the last match; None if nothing matches.
+
+    >>> extract(r"Label: (\\w+)", "Label: a? No. Label: b")
+    'b'
+    """
+    found = matches(compile_pattern(pattern), text)
+    if not found:
+        return None
+    # A pattern such as (.*) also matches the empty text after its real match.
+    last = next((match for match in reversed(found) if match[0]), found[-1])
+    return next((group for group in last.groups() if group is not None), last[0])
