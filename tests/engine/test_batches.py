@@ -108,7 +108,8 @@ def test_a_create_that_got_no_answer_is_repeated_only_if_it_never_arrived(
 def test_a_plain_run_does_not_pay_again_for_an_open_batch(suite, service, vendor, command):
     service.answer = lambda call: vendor(call) if call.body else failure(500)
     assert command("run", suite, "--batch", "--retries", 0).code == 3
-    service.answer, vendor.held = vendor, True
+    service.answer = vendor
+    vendor.held = True
     waiting = command("run", suite)
     assert (waiting.code, "Pass --batch" in waiting.err) == (3, True)
     vendor.held = False

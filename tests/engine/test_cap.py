@@ -21,7 +21,8 @@ class Meter:
     """One short reply, then long ones. `grows` is the count in the usage that does."""
 
     def __init__(self, service, grows):
-        self.service, self.grows = service, grows
+        self.service = service
+        self.grows = grows
         self.sizes = itertools.chain([0], itertools.repeat(30_000))
         self.bill = self.at_once = self.most_at_once = 0
         self.lock = threading.Lock()
@@ -75,7 +76,8 @@ def test_the_bill_passes_the_cap_by_one_call_at_most(kind, write_suite, service)
 
 def test_calls_with_a_limit_still_run_together_under_a_cap(write_suite, service):
     meter = Meter(service, "completion_tokens")
-    model, params = service.model(price=PRICE), {"max_tokens": 30_000}
+    model = service.model(price=PRICE)
+    params = {"max_tokens": 30_000}
     run = wb.run(write_suite(model=model, cases=numbered(20), params=params), max_cost=100)
     assert (run.complete, meter.most_at_once > 4) == (True, True)
 
@@ -150,7 +152,8 @@ def asking_suite(write_suite, service):
 
 
 def test_the_same_gate_of_an_app_that_asks_is_paid_once(asking_suite):
-    first, second = wb.gate(asking_suite), wb.gate(asking_suite)
+    first = wb.gate(asking_suite)
+    second = wb.gate(asking_suite)
     assert (first.verdict, second.verdict, second.calls) == ("blocked", "blocked", 0)
     assert first.calls > 20
 

@@ -46,7 +46,8 @@ def test_a_cluster_gives_the_same_cells_as_a_local_run(write_suite, client, comm
     variants = {"hosted": "Repeat.", "own": {"model": "python:own.py:answer"}}
     graders = ["exact", {"type": "python", "function": "own.py:short"}]
     suite = write_suite(cases=CASES, variants=variants, graders=graders)
-    here, there = wb.run(suite, store="here").cells, wb.run(suite, dask=client).cells
+    here = wb.run(suite, store="here").cells
+    there = wb.run(suite, dask=client).cells
     same = ["variant", "case_id", "status", "score", "output", "input_tokens"]
     assert here[same].equals(there[same])
     graded_by = set(there.reason.str.extract(r"by (\d+)")[0].dropna().astype(int))
@@ -89,7 +90,8 @@ def test_no_cell_is_lost_when_a_worker_is_killed(write_suite, service, client):
 
 def test_the_calls_that_a_dead_worker_made_are_counted(write_suite, service, client):
     client.wait_for_workers(2)
-    workers, once = list(client.run(os.getpid).values()), threading.Lock()
+    workers = list(client.run(os.getpid).values())
+    once = threading.Lock()
 
     def answer(call):
         if call.user == "15" and once.acquire(blocking=False):
@@ -97,7 +99,8 @@ def test_the_calls_that_a_dead_worker_made_are_counted(write_suite, service, cli
                 os.kill(worker, signal.SIGKILL)
         return call.user
 
-    service.answer, model = answer, service.model(price={"input": 0, "output": 100_000})
+    service.answer = answer
+    model = service.model(price={"input": 0, "output": 100_000})
     run = wb.run(write_suite(model=model, cases=CASES, params={"max_tokens": 10}), dask=client)
     assert run.complete
     assert run.cost == run.calls >= len(service.calls) > len(CASES)

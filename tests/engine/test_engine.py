@@ -64,7 +64,9 @@ def test_only_the_failed_call_is_made_again(write_suite, service, command):
 
 
 def test_calls_overlap_up_to_the_limit(write_suite, service):
-    together, active, peak = threading.Barrier(3, timeout=20), set(), []
+    together = threading.Barrier(3, timeout=20)
+    active = set()
+    peak = []
 
     def answer(call):
         active.add(call.user)
@@ -96,7 +98,8 @@ def test_functions_sync_or_async_are_never_cached():
     suite = wb.Suite(
         cases=["q"], variants={"a": later, "b": lambda m: m[-1]["content"], "c": broken}
     )
-    first, second = wb.run(suite).cells, wb.run(suite).cells
+    first = wb.run(suite).cells
+    second = wb.run(suite).cells
     assert (list(first.output[:2]), second.output[0]) == (["0", "q"], "1")
     assert first.status[2] == "error"
     assert first.reason[2].startswith("broken raised KeyError: 'x' (test_engine.py, line ")

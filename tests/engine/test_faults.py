@@ -81,7 +81,8 @@ def test_a_reply_that_never_ends_is_cut_off_by_time_or_size(write_suite, service
 def test_a_quota_that_runs_out_midway_stops_at_once_and_keeps_the_rest(
     write_suite, service, command
 ):
-    count, spent = itertools.count(), failure(429, code="insufficient_quota")
+    count = itertools.count()
+    spent = failure(429, code="insufficient_quota")
     service.answer = lambda call: call.user if next(count) < 20 else spent
     suite = write_suite(cases=numbered(200))
     result = command("run", suite, "--concurrency", 4)
@@ -94,7 +95,8 @@ def test_a_quota_that_runs_out_midway_stops_at_once_and_keeps_the_rest(
 @pytest.mark.parametrize("moment", [1, 70, 290])
 @pytest.mark.slow
 def test_after_a_kill_a_rerun_repeats_only_calls_in_flight(write_suite, service, moment):
-    count, suite = itertools.count(1), write_suite(cases=numbered(300))
+    count = itertools.count(1)
+    suite = write_suite(cases=numbered(300))
 
     def answer(call):
         if next(count) == moment:
@@ -119,7 +121,8 @@ def test_an_interrupt_keeps_what_arrived(write_suite, service):
     def hear_interrupts():
         signal.signal(signal.SIGINT, signal.SIG_DFL)
 
-    service.answer, suite = answer, write_suite(cases=list("abcde"))
+    service.answer = answer
+    suite = write_suite(cases=list("abcde"))
     with started("run", suite, "--concurrency", 1, preexec_fn=hear_interrupts) as process:
         said = process.communicate()[1]
     assert (process.returncode, "Incomplete, with 3 cells" in said) == (3, True)
@@ -143,7 +146,8 @@ def test_a_full_disk_stops_the_calls_and_keeps_what_was_stored(write_suite, serv
 def test_a_read_only_folder_is_refused_before_any_call(write_suite, service, tmp_path, has_store):
     if has_store:
         wb.run(write_suite(cases=["earlier"]))
-    suite, calls = write_suite(), len(service.calls)
+    suite = write_suite()
+    calls = len(service.calls)
     as_anyone = [program("setpriv"), "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
     for path in (paths := [tmp_path, *tmp_path.rglob("*")]):
         path.chmod(0o555)

@@ -27,7 +27,8 @@ def as_in_a_terminal():
 @pytest.mark.parametrize("moment", range(0, 60, 3))
 def test_an_interrupt_at_any_line_of_the_wait_is_a_stop(tmp_path, monkeypatch, moment):
     monkeypatch.setattr(waiting, "_REFRESH", 0.001)
-    lines, waits = itertools.count(), []
+    lines = itertools.count()
+    waits = []
 
     def trace(frame, event, _):
         if waits and event == "line" and next(lines) == moment:
@@ -39,7 +40,8 @@ def test_an_interrupt_at_any_line_of_the_wait_is_a_stop(tmp_path, monkeypatch, m
             await anyio.sleep(30)
         return job.cancellation.reason
 
-    settings, tracer = settings_in(tmp_path, {"progress": False}), sys.gettrace()
+    settings = settings_in(tmp_path, {"progress": False})
+    tracer = sys.gettrace()
     sys.settrace(trace)
     try:
         reason = waiting.wait_for(work, settings, watch=lambda job: waits.append(job) or 0)

@@ -20,7 +20,9 @@ from tests.support.service import APIS, Raw, completed, failure
 pytestmark = pytest.mark.slow
 
 PRICE = {"input": 0, "output": 100_000}  # $1 for the server's ten tokens, which is `max_tokens`
-AT_ONCE, CAP, TIMEOUT = 3, 3.5, 2
+AT_ONCE = 3
+CAP = 3.5
+TIMEOUT = 2
 PASSING = [
     failure(429, "Rate limit reached", {"retry-after-ms": 5}, type="rate_limit_error"),
     failure(500, "Internal server error", type="api_error"),
@@ -92,15 +94,21 @@ class Ledger:
 
     def __init__(self, service, dice, long_usage=None):
         self.long_usage = long_usage  # of each reply but a process's first, which is free
-        self.service, self.dice, self.lock = service, dice, threading.RLock()
+        self.service = service
+        self.dice = dice
+        self.lock = threading.RLock()
         self.vendor = BatchService(service)
         self.vendor.result = self.reply
         service.answer = self
         self.begin(None)
 
     def begin(self, trouble, process=None):
-        self.trouble, self.process = trouble, process
-        self.answered, self.late, self.requests, self.troubled = Counter(), 0, 0, set()
+        self.trouble = trouble
+        self.process = process
+        self.answered = Counter()
+        self.late = 0
+        self.requests = 0
+        self.troubled = set()
 
     @staticmethod
     def reply(call):
@@ -117,7 +125,8 @@ class Ledger:
             if "batches" in call.path or "files" in call.path:
                 return self.batch(call)
             self.requests += 1
-            request, so_far = json.dumps(call.body), self.answered.total()
+            request = json.dumps(call.body)
+            so_far = self.answered.total()
             if self.trouble == "refusal" and so_far >= 2:
                 return self.dice.choice(FATAL)
             if self.trouble and request not in self.troubled and self.dice.random() < 0.3:
@@ -176,7 +185,8 @@ def way(request):
     indirect=["way"],
 )
 def test_nothing_is_paid_twice_and_the_cap_and_the_cost_hold(write_suite, service, way, seed, kind):
-    dice, long_usage = random.Random(seed), LONG_USAGE.get(kind)
+    dice = random.Random(seed)
+    long_usage = LONG_USAGE.get(kind)
     _, api, keys = KINDS.get(kind, (None, APIS[seed % 3], {}))
     ledger = Ledger(service, dice, long_usage)
     model = service.model(api, price=LONG_PRICE if long_usage else PRICE)

@@ -15,8 +15,7 @@ from tests.support.batches import BatchService, leave_open
 from tests.support.processes import started
 from tests.support.service import APIS, Raw, Service, completed, failure
 from tests.support.suites import numbered
-from workbench.engine import batching
-from workbench.engine import rate_limiter as pace
+from workbench.engine import batching, rate_limiter
 
 KEY = "k3y-0f-the-t3st"
 
@@ -41,7 +40,8 @@ def hear_interrupts():
 
 @pytest.mark.parametrize("stops", [1, 2])
 def test_one_stop_waits_for_calls_under_way_and_two_abandon_them(write_suite, service, stops):
-    arrived, go = threading.Barrier(3, timeout=60), threading.Event()
+    arrived = threading.Barrier(3, timeout=60)
+    go = threading.Event()
 
     def answer(call):
         arrived.wait()
@@ -78,7 +78,8 @@ def test_the_cap_reads_every_limit(write_suite, service, params):
         service.closing.wait(0.05)
         return Raw(body)
 
-    service.answer, model = answer, service.model(price={"input": 0, "output": 15})
+    service.answer = answer
+    model = service.model(price={"input": 0, "output": 15})
     run = wb.run(write_suite(model=model, cases=numbered(40), params=params), max_cost=1)
     assert run.cost == pytest.approx(0.9, abs=0.001)
 
@@ -140,9 +141,10 @@ def test_an_account_on_hold_ends_the_run(write_suite, service, command, api):
 
 
 def test_a_request_that_always_gets_429_ends_and_leaves_the_pace(write_suite, service, monkeypatch):
-    slowed, refused = [], pace.RateLimiter.refused
+    slowed = []
+    refused = rate_limiter.RateLimiter.refused
     monkeypatch.setattr(
-        pace.RateLimiter,
+        rate_limiter.RateLimiter,
         "refused",
         lambda self, for_all: slowed.append(for_all) or refused(self, False),
     )
@@ -233,7 +235,9 @@ def test_a_batch_that_is_not_found_stays_open_while_it_may_exist(
     write_suite, service, vendor, command, monkeypatch, api, days
 ):
     leave_open(suite := write_suite(model=service.model(api)), service, vendor)
-    hidden, vendor.batches, now = vendor.batches, {}, time.time
+    hidden = vendor.batches
+    vendor.batches = {}
+    now = time.time
     monkeypatch.setattr(time, "time", lambda: now() + days * 86400)
     result = command("run", suite, "--batch")
     assert (result.code, len(vendor.batches)) == ((3, 0) if days == 1 else (0, 1))

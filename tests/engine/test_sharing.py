@@ -21,7 +21,8 @@ def asked_twice(service):
 
 
 def hold_until(service, event):
-    arrived, usual = threading.Event(), service.answer
+    arrived = threading.Event()
+    usual = service.answer
     service.answer = lambda call: (arrived.set(), event.wait(60), usual(call))[2]
     return arrived
 
@@ -32,7 +33,8 @@ def wait_for_line(process, text):
 
 @pytest.mark.slow
 def test_two_processes_and_one_that_is_killed(write_suite, service):
-    suite, go = write_suite(cases=CASES), threading.Event()
+    suite = write_suite(cases=CASES)
+    go = threading.Event()
     arrived = hold_until(service, go)
     first = started("run", suite, "--concurrency", 1, "--json")
     assert arrived.wait(60)
@@ -79,10 +81,8 @@ def test_threads_with_judges(write_suite, service):
 @pytest.mark.parametrize("api", ["openai", "anthropic"])
 def test_two_batch_runs_send_one_batch(api, write_suite, service, monkeypatch):
     monkeypatch.setattr(batching, "_FIRST_LOOK", 0.001)
-    vendor, suite = (
-        BatchService(service),
-        wb.load(write_suite(model=service.model(api), cases=CASES)),
-    )
+    vendor = BatchService(service)
+    suite = wb.load(write_suite(model=service.model(api), cases=CASES))
     with ThreadPoolExecutor(2) as threads:
         runs = list(threads.map(lambda _: wb.run(suite, batch=True), range(2)))
     assert ([run.complete for run in runs], list(map(len, vendor.sent))) == ([True, True], [40])
@@ -91,7 +91,8 @@ def test_two_batch_runs_send_one_batch(api, write_suite, service, monkeypatch):
 
 def test_a_batch_and_a_direct_run_divide_the_calls(write_suite, service, monkeypatch):
     monkeypatch.setattr(batching, "_FIRST_LOOK", 0.001)
-    vendor, suite = BatchService(service), wb.load(write_suite(cases=CASES))
+    vendor = BatchService(service)
+    suite = wb.load(write_suite(cases=CASES))
     service.answer = lambda call: (service.closing.wait(0.01), vendor(call))[1]
     arrived = hold_until(service, go := threading.Event())
     with ThreadPoolExecutor(2) as threads:
@@ -105,7 +106,8 @@ def test_a_batch_and_a_direct_run_divide_the_calls(write_suite, service, monkeyp
 
 
 def test_a_run_that_never_lets_go_costs_an_error_and_no_call(write_suite, service):
-    suite, go = wb.load(write_suite(cases=CASES[:1])), threading.Event()
+    suite = wb.load(write_suite(cases=CASES[:1]))
+    go = threading.Event()
     arrived = hold_until(service, go)
     with ThreadPoolExecutor(1) as thread:
         thread.submit(wb.run, suite)

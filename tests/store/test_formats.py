@@ -49,7 +49,8 @@ def test_the_accepted_baseline_still_fits_the_suite():
 
 
 def test_history_has_each_run_with_its_prompts_and_grades():
-    past, suite = wb.history("."), wb.load(".")
+    past = wb.history(".")
+    suite = wb.load(".")
     assert list(past.runs.verdict.fillna("")) == ["", "", "blocked", "blocked"]
     assert list(past.versions.version) == [variant.version for variant in suite.variants.values()]
     assert past.prompt(suite.variants["v2"].version)["user"] == "Message: {{ input }}"
@@ -139,7 +140,8 @@ def test_a_ratings_file_of_format_1(kind):
 
 @pytest.mark.parametrize("stored", ["files-1"], indirect=True)
 def test_saved_runs_of_format_1():
-    gated, agent = wb.load_run("gate-run.json"), wb.load_run("agent-run.json")
+    gated = wb.load_run("gate-run.json")
+    agent = wb.load_run("agent-run.json")
     assert (list(gated.diff().case_id), gated.cells.human_status[2]) == (["a"], "fail")
     assert "The gate on new: blocked" in gated._repr_html_()
     assert agent.cells.data[0] == {"context": ["one", "two"]}

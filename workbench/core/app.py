@@ -39,18 +39,25 @@ class UserFunction:
     def arguments(
         self, case: Case, given: Mapping[str, object], rest: Mapping[str, object]
     ) -> Json:
-        """Each parameter from `given`, or else from the case. `**kwargs` gets the `rest`."""
+        """The arguments for a call: each from `given`, or else from the case's fields.
+
+        A function with `**kwargs` gets the `rest` too.
+        """
         found = dict(rest) if self.takes_any else {}
-        for name, each in self.parameters.items():
-            if each.kind in (each.VAR_KEYWORD, each.VAR_POSITIONAL):
+        for name, parameter in self.parameters.items():
+            if parameter.kind in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL):
                 continue
-            if name in given or name in case:
-                found[name] = given[name] if name in given else case[name]
-            elif each.default is each.empty:
+            if name in given:
+                found[name] = given[name]
+            elif name in case:
+                found[name] = case[name]
+            elif parameter.default is parameter.empty:
                 hint = suggest(name, [*case.fields, *given])
+                if name == "expected":
+                    hint = "An app never gets that."
                 raise InputError(
                     f"{self.name} takes {name!r}, which nothing supplies for case {case.id!r}. "
-                    + ("An app never gets that." if name == "expected" else hint)
+                    f"{hint}"
                 )
         return found
 
@@ -71,7 +78,7 @@ class ToolHandler:
 
 @dataclass(frozen=True)
 class SimulatedUser:
-    """A model that plays the user. It `opens` the talk unless the case has a first turn."""
+    """A model that plays the user. It speaks first (`opens`) unless the case has a first turn."""
 
     model: Model
     goal: str
@@ -86,7 +93,10 @@ class SimulatedUser:
 
 @dataclass(frozen=True)
 class App:
-    """A function, or the keys of an HTTP request. Of either, only its `code` is stored."""
+    """The user's own function, or the keys of an HTTP request to their service.
+
+    Of either, the store gets only `code`: a name and a hash.
+    """
 
     code: UserFunction
     version: str | None = None

@@ -20,7 +20,7 @@ class Attach:
     start: Path = field(default=Path(), compare=False)  # the working folder when it was loaded
 
     def of(self, case: Case) -> tuple[Attachment, ...]:
-        """Raises InputError, naming the case, for one that cannot be sent."""
+        """A case's attachments. Raises InputError, naming it, for one that cannot be sent."""
         found = []
         for name in self.fields:
             try:
@@ -33,13 +33,13 @@ class Attach:
     def sources(self, case: Case, name: str) -> Iterator[Path | str]:
         """The field's files and URLs."""
         home = (self.start / case.place.file).parent if case.place.file else self.start
-        is_code = not (case.place.file or case.from_table)
+        is_made_in_python = not (case.place.file or case.from_table)
         for text in paths_in(case.get(name)):
             if re.match(r"data:|https?://", text, re.IGNORECASE):
                 yield text
                 continue
             path = (home / text.removeprefix("file://").replace("\\", "/")).resolve()
-            if not (is_code or any(map(path.is_relative_to, self.folders))):
+            if not (is_made_in_python or any(map(path.is_relative_to, self.folders))):
                 raise InputError(
                     f"{quote(text)} leads out of the project, and a table must not be able to "
                     "upload private files. If it is meant, list its folder under `attach_from`."
@@ -48,11 +48,12 @@ class Attach:
 
 
 def paths_in(value: object) -> list[str]:
-    """One, a list, or several in one cell."""
+    """The paths and URLs in a field: one, a list, or several in one text."""
     items = data_in(value)
     if not isinstance(items, list):
         text = as_text(value).replace("\0", "").strip()
         ending = "|".join(map(re.escape, ATTACHMENT_SUFFIXES))
-        marked = re.sub(rf"({ending})\s*[;,|\n]\s*", "\\1\0", text, flags=re.IGNORECASE)
-        items = [text] if text.startswith("data:") else marked.split("\0")
+        # A separator counts only after a file's ending, since a name may hold a comma.
+        parted = re.sub(rf"({ending})\s*[;,|\n]\s*", "\\1\0", text, flags=re.IGNORECASE)
+        items = [text] if text.startswith("data:") else parted.split("\0")
     return [text for item in items if (text := as_text(item).strip())]

@@ -21,14 +21,18 @@ PDF = "application/pdf"
 PDF_NAME = "document.pdf"  # as it is sent: its own name could give the answer away
 ATTACHMENT_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf")
 PDF_LOCK = threading.Lock()  # the PDF library is not thread-safe
-_PAGE_TOKENS, _MOST_IMAGE_TOKENS = 2500, 4784
+_PAGE_TOKENS = 2500
+_MOST_IMAGE_TOKENS = 4784
 _IMAGES = {"png": rb"\x89PNG", "jpeg": rb"\xff\xd8\xff", "gif": rb"GIF8", "webp": rb"RIFF....WEBP"}
 _DATA_URL = re.compile(r"data:[^,]*;base64,(.*)", re.DOTALL | re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Attachment:
-    """`key` is a hash of its bytes or, if only the model's service fetches it, its URL."""
+    """An image or a PDF.
+
+    `key` is a hash of its bytes or, if only the model's service fetches it, its URL.
+    """
 
     name: str = field(compare=False)
     media_type: str
@@ -107,11 +111,11 @@ def _examined(name: str, content: bytes) -> Attachment:
     """Its type comes from its first bytes. Whether the rest is sound is the service's to say."""
     key = hashlib.sha256(content).hexdigest()
     if b"%PDF-" in content[:1024]:
-        return Attachment(name, PDF, key, _PAGE_TOKENS * _pages(content), len(content))
+        return Attachment(name, PDF, key, tokens=_PAGE_TOKENS * _pages(content), size=len(content))
     kind = next((kind for kind, start in _IMAGES.items() if re.match(start, content, re.S)), None)
     if kind is None:
         raise InputError(f"{name} is no PNG, JPEG, GIF, WebP or PDF. Convert it to one of those.")
-    return Attachment(name, f"image/{kind}", key, _image_tokens(content), len(content))
+    return Attachment(name, f"image/{kind}", key, tokens=_image_tokens(content), size=len(content))
 
 
 def _pages(content: bytes) -> int:

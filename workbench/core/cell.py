@@ -143,10 +143,15 @@ class Cell:
 
     def row(self, classes: Collection[str] = CLASSES) -> Json:
         """The cell as a row of `Run.cells`."""
-        reply, case, transcript = self.reply, self.case, self.transcript
-        calls = transcript.tool_calls if transcript else reply.tool_calls if reply else ()
+        reply = self.reply
+        case = self.case
+        transcript = self.transcript
+        answer = transcript or reply
+        calls = answer.tool_calls if answer else ()
         failure = failure_of(self, classes)
-        judged = [mark for mark in self.grader_results if mark.by == "judge"]
+        judged = [result for result in self.grader_results if result.by == "judge"]
+        judge_cost = total_cost(result.detail("cost") for result in judged) if judged else None
+        rated = [result for result in self.grader_results if result.by == "person"]
         return {
             "variant": self.variant,
             "case_id": case.id,
@@ -169,8 +174,8 @@ class Cell:
             "finish": reply and reply.finish,
             "tool_calls": [{"name": call.name, "arguments": call.arguments} for call in calls],
             "judge_status": _worst(judged),
-            "judge_cost": total_cost(mark.detail("cost") for mark in judged) if judged else None,
-            "human_status": _worst([mark for mark in self.grader_results if mark.by == "person"]),
+            "judge_cost": judge_cost,
+            "human_status": _worst(rated),
             "failure_class": failure and failure.name,
             "failure_confidence": failure and failure.confidence,
             "thinking": (reply and reply.thinking) or None,
@@ -190,60 +195,70 @@ def failure_of(cell: Cell, classes: Collection[str]) -> Failure | None:
         return cell.failure
     if cell.status != "fail":
         return None
-    ruled = ["too long"] if cell.reply and cell.reply.finish == "truncated" else []
-    ruled += [m.failure_class or "" for m in cell.grader_results if m.status == "fail" and m.weight]
-    by_rule = next((Failure(name, 1) for name in ruled if name in classes), None)
-    return _stage_of(cell, by_rule) or by_rule or cell.failure or Failure(UNCLASSIFIED, None)
+    by_rule = _class_by_rule(cell, classes)
+    known = _retrieval_failure(cell, by_rule) or by_rule or cell.failure
+    return known or Failure(UNCLASSIFIED, None)
 
 
-def _stage_of(cell: Cell, by_rule: Failure | None) -> Failure | None:
-    """Whether the search failed, or what came after it. Weight 0 counts if there is no other."""
-    grader_results = [mark for mark in cell.grader_results if mark.kind in _OF_RETRIEVAL]
-    found = [mark.status for mark in [m for m in grader_results if m.weight] or grader_results]
-    if not found or "error" in found:
+def _class_by_rule(cell: Cell, classes: Collection[str]) -> Failure | None:
+    """The class that follows from a reply that was cut off, or from a grader that it failed."""
+    names = []
+    if cell.reply and cell.reply.finish == "truncated":
+        names.append("too long")
+    names += [result.failure_class or "" for result in _counted_failures(cell)]
+    return next((Failure(name, 1) for name in names if name in classes), None)
+
+
+def _retrieval_failure(cell: Cell, by_rule: Failure | None) -> Failure | None:
+    """Whether the search failed, or what came after it, where a grader looks at the search."""
+    of_search = [result for result in cell.grader_results if result.kind in _OF_RETRIEVAL]
+    counted = [result for result in of_search if result.weight]
+    statuses = [result.status for result in counted or of_search]
+    if not statuses or "error" in statuses:
         return None
-    if "fail" in found:
+    if "fail" in statuses:
         return Failure(NOT_RETRIEVED, 1)
-    wrong = any(
-        m.status == "fail" and m.weight and m.kind not in _NOT_OF_CONTENT
-        for m in cell.grader_results
-    )
-    return Failure(NOT_USED, 1) if wrong and not by_rule else None
+    is_wrong = any(result.kind not in _NOT_OF_CONTENT for result in _counted_failures(cell))
+    return Failure(NOT_USED, 1) if is_wrong and not by_rule else None
+
+
+def _counted_failures(cell: Cell) -> list[GraderResult]:
+    return [result for result in cell.grader_results if result.status == "fail" and result.weight]
 
 
 def labels_of(grader_results: Sequence[GraderResult]) -> list[str]:
     """Each grader's label. One that comes again gets its position as well."""
     labels: list[str] = []
-    for number, mark in enumerate(grader_results, 1):
-        labels.append(f"{mark.grader} {number}" if mark.grader in labels else mark.grader)
+    for number, result in enumerate(grader_results, 1):
+        labels.append(f"{result.grader} {number}" if result.grader in labels else result.grader)
     return labels
 
 
 def details_of(grader_results: Sequence[GraderResult]) -> Json:
     """Each grader's details, under its label."""
-    if not any(mark.details for mark in grader_results):
+    if not any(result.details for result in grader_results):
         return {}
     return {
-        label: m.details
-        for label, m in zip(labels_of(grader_results), grader_results, strict=True)
-        if m.details
+        label: result.details
+        for label, result in zip(labels_of(grader_results), grader_results, strict=True)
+        if result.details
     }
 
 
 def metrics_of(grader_results: Sequence[GraderResult]) -> dict[str, float]:
     """All the graders' metrics. A name that is taken gets its grader's label before it."""
-    having = [mark for mark in grader_results if mark.metrics]
+    having = [result for result in grader_results if result.metrics]
     if len(having) < 2:
         return dict(having[0].metrics or {}) if having else {}
     found: dict[str, float] = {}
-    for label, mark in zip(labels_of(grader_results), grader_results, strict=True):
-        for name, value in (mark.metrics or {}).items():
+    for label, result in zip(labels_of(grader_results), grader_results, strict=True):
+        for name, value in (result.metrics or {}).items():
             found[f"{label}.{name}" if name in found else name] = value
     return found
 
 
 def _worst(grader_results: list[GraderResult]) -> Status | None:
-    return min((mark.status for mark in grader_results), key=_WORST_FIRST.index, default=None)
+    return min((result.status for result in grader_results), key=_WORST_FIRST.index, default=None)
 
 
 def attachments_of(cells: Iterable[Cell]) -> list[Attachment]:

@@ -13,7 +13,8 @@ CLASSES = {
 }
 
 # Where a wrong answer began, in a suite that grades its retrieval. No judge is offered these.
-NOT_RETRIEVED, NOT_USED = "not retrieved", "retrieved, not used"
+NOT_RETRIEVED = "not retrieved"
+NOT_USED = "retrieved, not used"
 
 
 @dataclass(frozen=True, slots=True)

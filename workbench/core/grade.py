@@ -1,4 +1,4 @@
-"""What graders are given and what they return."""
+"""What a grader returns."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ def no_answer(
 ) -> Grade:
     """The grade of a reply in which there is nothing to grade."""
     reason = f"{NO_ANSWER}: {why}" if why else NO_ANSWER
-    return Grade(False, 0.0, reason, {"class": "format", **details}, metrics)
+    return Grade(False, 0.0, reason, details={"class": "format", **details}, metrics=metrics)
 
 
 def is_unanswered(grade: Grade) -> bool:

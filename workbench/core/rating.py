@@ -1,4 +1,4 @@
-"""People's ratings of outputs, and the guide that they rate by."""
+"""People's ratings of outputs."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,7 +12,9 @@ SCALE = (1, 2, 3, 4, 5)
 
 
 class Rating(NamedTuple):
-    item: str
+    """What one person said of one output."""
+
+    item: str  # the `item_id` of that output
     rater: str
     verdict: str | None
     scores: Mapping[str, int]
@@ -27,10 +29,12 @@ class Rating(NamedTuple):
         if self.verdict or not self.criteria:
             return self.verdict
         is_whole = set(self.judges or ()) <= self.criteria.keys()
-        return "fail" if "fail" in self.criteria.values() else "pass" if is_whole else None
+        if "fail" in self.criteria.values():
+            return "fail"
+        return "pass" if is_whole else None
 
     def over(self, earlier: "Rating") -> "Rating":
-        """With what an earlier one says wherever this says nothing."""
+        """The rating, with what an earlier one says wherever this says nothing."""
         return self._replace(
             verdict=self.verdict or earlier.verdict,
             scores={**earlier.scores, **self.scores},
@@ -38,24 +42,27 @@ class Rating(NamedTuple):
             note=self.note or earlier.note,
         )
 
-    def verdict_on(self, mark: GraderResult) -> str | None:
-        """On this judge's own criterion."""
-        return self.criteria.get(mark.subject or mark.grader) if mark.by == "judge" else None
+    def verdict_on(self, result: GraderResult) -> str | None:
+        """Its verdict on the criterion of the judge that gave this result."""
+        return self.criteria.get(result.subject or result.grader) if result.by == "judge" else None
 
-    def is_about(self, mark: GraderResult) -> bool:
-        """Where only a judge's label is on record, that stands for it."""
-        if mark.by != "judge" or self.judges is None:
-            return mark.by == "judge"
-        return mark.subject in self.judges or mark.grader in self.judges
+    def is_about(self, result: GraderResult) -> bool:
+        """Whether it was made under this judge. Where only a label is on record, that decides."""
+        if result.by != "judge" or self.judges is None:
+            return result.by == "judge"
+        return result.subject in self.judges or result.grader in self.judges
 
 
 def judges_on(cell: Cell) -> tuple[str, ...]:
-    return tuple(mark.subject or mark.grader for mark in cell.grader_results if mark.by == "judge")
+    return tuple(
+        result.subject or result.grader for result in cell.grader_results if result.by == "judge"
+    )
 
 
 def item_id(cell: Cell) -> str:
     """What a rating belongs to: this output for this case, whichever variant gave it."""
-    case, reply = cell.case, cell.reply
+    case = cell.case
+    reply = cell.reply
     output = with_calls(reply.text, reply.tool_calls) if reply else ""
     return "i" + digest([case.id, cell.asked, as_text(case.expected), output])[:15]
 
@@ -74,10 +81,12 @@ def majority(verdicts: Iterable[str | None]) -> bool | None:
     return None if counts["pass"] == counts["fail"] else counts["pass"] > counts["fail"]
 
 
-def peoples_verdict(ratings: Sequence[Rating], mark: GraderResult) -> bool | None:
-    """On one judge's criterion where that was rated, and otherwise on the whole output."""
-    own = [rating.verdict_on(mark) for rating in ratings]
-    return majority(own if any(own) else (r.verdict for r in ratings if r.is_about(mark)))
+def peoples_verdict(ratings: Sequence[Rating], result: GraderResult) -> bool | None:
+    """The majority on one judge's criterion if that was rated, and else on the whole output."""
+    own = [rating.verdict_on(result) for rating in ratings]
+    if any(own):
+        return majority(own)
+    return majority(rating.verdict for rating in ratings if rating.is_about(result))
 
 
 def newest(ratings: Iterable[Rating]) -> list[Rating]:

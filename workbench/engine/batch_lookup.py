@@ -25,8 +25,12 @@ def item_id(cache_key: CacheKey) -> str:
 
 
 class BatchLookup:
+    """Asks one service about its batches, with retries."""
+
     def __init__(self, api: BatchApi, client: ModelClient, batches: Batches) -> None:
-        self._api, self._client, self._batches = api, client, batches
+        self._api = api
+        self._client = client
+        self._batches = batches
         self._foreign: set[tuple[str, str]] = set()  # marks, each with an id that is not its own
 
     async def look_at(self, batch: OpenBatch) -> tuple[OpenBatch, Outcomes | None]:
@@ -41,6 +45,7 @@ class BatchLookup:
         return await self._look_at(batch)
 
     async def candidates(self, batch: OpenBatch) -> list[str]:
+        """The ids at the service that may be this batch's."""
         found = await self._api.find(batch.mark, len(batch.items), batch.created - _CLOCK_SLACK)
         taken = self._batches.ids()
         return [
@@ -64,15 +69,22 @@ class BatchLookup:
     async def _look_at(self, batch: OpenBatch) -> tuple[OpenBatch, Outcomes | None]:
         if batch.id is not None:
             return batch, await self.ask(partial(self._api.outcomes, batch.id))
-        own, waiting = {item_id(cache_key) for cache_key in batch.items}, False
+        own = {item_id(cache_key) for cache_key in batch.items}
+        waiting = False
         for candidate in await self.ask(partial(self.candidates, batch)):
             outcomes = await self.ask(partial(self._api.outcomes, candidate))
             # With no mark, only the ids of its results tell it from another of the same size.
-            ids = {*outcomes.answers, *outcomes.errors} if outcomes else set()
-            if self._api.keeps_marks or (ids and ids <= own):
-                self._batches.put(batch := batch._replace(id=candidate))
-                return batch, outcomes
-            waiting = waiting or outcomes is None
+            ids = set()
             if outcomes is not None:
+                ids = {*outcomes.answers, *outcomes.errors}
+            if self._api.keeps_marks or (ids and ids <= own):
+                batch = batch._replace(id=candidate)
+                self._batches.put(batch)
+                return batch, outcomes
+            if outcomes is None:
+                waiting = True
+            else:
                 self._foreign.add((batch.mark, candidate))
-        return batch, None if waiting else Outcomes({}, {}, "never arrived", never_ran=True)
+        if waiting:
+            return batch, None
+        return batch, Outcomes({}, {}, "never arrived", never_ran=True)

@@ -5,6 +5,7 @@ import time
 import uuid
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import NoReturn
 
 import anyio
@@ -24,22 +25,31 @@ from workbench.util.formatting import counted
 from workbench.util.secrets import Secrets
 from workbench.util.values import Json, shorten
 
-_FIRST_LOOK, _LONGEST_LOOK = 0.1, 60.0  # seconds between looks at a batch
+_FIRST_LOOK = 0.1  # seconds between looks at a batch
+_LONGEST_LOOK = 60.0
 PATIENCE = 900.0  # seconds of a service's trouble to sit out while waiting, for each retry allowed
 _MOST_TOO_LARGE = 3  # single requests in a row that the queue refuses
 
 
 class Batching:
-    """A batch is in the store before it is sent, so no crash can lead to paying for it twice."""
+    """Gets one model's replies through batches.
+
+    A batch is in the store before it is sent, so no crash can lead to paying for it twice. It is
+    known there by its `mark`, an id of our own, since the service's id may be lost on the way.
+    """
 
     def __init__(
         self,
         job: Job,
         api: BatchApi,
+        *,
         request_of: Callable[[CacheKey], Request],
         arrived: Callable[[CacheKey, Sample | CallError], Awaitable[None]],
     ) -> None:
-        self._job, self._api, self._request_of, self._arrived = job, api, request_of, arrived
+        self._job = job
+        self._api = api
+        self._request_of = request_of
+        self._arrived = arrived
         self._model = model = api.provider.model
         self._client = job.clients.of(model, here=True)
         self._sharing = job.clients.sharing(model)
@@ -51,11 +61,12 @@ class Batching:
         self._unsettled: set[str] = set()  # those of them that it has not collected
         self._met: set[str] = set()  # the marks of other runs' batches that it knows of
         self._room: int | None = None  # requests to queue at once, if the queue has been full
-        self._too_large = 0
+        self._too_large = 0  # single requests in a row that the queue has refused
 
     async def fill(self, cache_keys: list[CacheKey]) -> list[CacheKey]:
-        """Get what batches can give, and return the slots that are left to call. Raises Halted."""
-        self._wanted, settings = dict.fromkeys(cache_keys), self._job.settings
+        """Get what batches can give, and return the keys left to call. Raises Cancelled."""
+        self._wanted = dict.fromkeys(cache_keys)
+        settings = self._job.settings
         if not (settings.batch or self._others()):
             return cache_keys
         self._api.provider.check_access()  # which, on Dask, only the workers have needed so far
@@ -67,14 +78,20 @@ class Batching:
                     earlier = self._newly_met()
                 if settings.batch:
                     await self._send_and_wait(earlier)
-                elif (under_way := await self._collect(earlier)) and not settings.fresh:
-                    self._stop(
-                        f"some of these calls are in {_name(under_way[0])}, which is under "
-                        "way. Pass --batch to wait for it, or --fresh to pay for them again"
-                    )
+                else:
+                    await self._collect_only(earlier)
         except CallError as error:
             self._stop(f"the batch API failed ({error}). Run again to collect what was sent")
         return list(self._wanted)
+
+    async def _collect_only(self, earlier: list[OpenBatch]) -> None:
+        """Without --batch, take the batches that have ended, and never pay again for the others."""
+        under_way = await self._collect(earlier)
+        if under_way and not self._job.settings.fresh:
+            self._stop(
+                f"some of these calls are in {_name(under_way[0])}, which is under "
+                "way. Pass --batch to wait for it, or --fresh to pay for them again"
+            )
 
     async def _send_and_wait(self, earlier: list[OpenBatch]) -> None:
         under_way = await self._collect_patiently(earlier)
@@ -82,12 +99,9 @@ class Batching:
             async with self._sharing.turn():
                 under_way += self._newly_met()
                 stored = self._stored()
-                had = stored.keys() | {
-                    cache_key for batch in under_way for cache_key in batch.items
-                }
-                unsent = [cache_key for cache_key in self._wanted if cache_key not in had][
-                    : self._room
-                ]
+                in_batches = {key for batch in under_way for key in batch.items}
+                unsent = [key for key in self._wanted if not (key in stored or key in in_batches)]
+                unsent = unsent[: self._room]
                 for items in self._parts(await self._affordable(unsent, bool(under_way))):
                     under_way += await self._send(items)
             for cache_key, sample in stored.items():
@@ -105,17 +119,21 @@ class Batching:
         return f"Waiting for {counted(len(under_way), 'batch job')}:"
 
     def _others(self) -> list[OpenBatch]:
-        """Open batches with calls that it wants."""
-        return [b for b in self._batches.open() if not self._wanted.keys().isdisjoint(b.items)]
+        """The open batches that hold calls which this run wants."""
+        wanted = self._wanted.keys()
+        return [batch for batch in self._batches.open() if not wanted.isdisjoint(batch.items)]
 
     def _newly_met(self) -> list[OpenBatch]:
+        """Those of them that other runs sent, and that this one has not seen before."""
         found = [batch for batch in self._others() if batch.mark not in self._met | self._own]
         self._met |= {batch.mark for batch in found}
         return found
 
     def _stored(self) -> dict[CacheKey, Sample]:
         """What other runs have got meanwhile."""
-        return self._job.freshness.stored(self._wanted) if self._job.database.is_shared else {}
+        if not self._job.database.is_shared:
+            return {}
+        return self._job.freshness.stored(self._wanted)
 
     async def _affordable(self, cache_keys: list[CacheKey], can_wait: bool) -> dict[CacheKey, Json]:
         """The items to send now. Under a cap, as many as fit if each costs the most that it can."""
@@ -132,22 +150,26 @@ class Batching:
                 reserved = spending.reserve(self._api.provider, request)
                 if reserved is None and (items or can_wait):
                     break
-                self._reserved[cache_key] = reserved or await spending.overdraw(
-                    self._api.provider, request
-                )
+                if reserved is None:
+                    reserved = await spending.overdraw(self._api.provider, request)
+                self._reserved[cache_key] = reserved
             items[cache_key] = item
         return items
 
     def _parts(self, items: dict[CacheKey, Json]) -> Iterator[dict[CacheKey, Json]]:
+        """The items, split into batches that the service will take."""
         part: dict[CacheKey, Json] = {}
         size = 0
         for cache_key, item in items.items():
             own = len(json.dumps(item)) + 1
             if part and (len(part) == self._api.most_requests or size + own > self._api.most_bytes):
                 yield part
-                part, size = {}, 0
-            part[cache_key], size = item, size + own
-        yield from filter(None, [part])
+                part = {}
+                size = 0
+            part[cache_key] = item
+            size = size + own
+        if part:
+            yield part
 
     async def _send(self, items: dict[CacheKey, Json]) -> list[OpenBatch]:
         if self._job.cancellation.reason is not None:
@@ -155,7 +177,8 @@ class Batching:
         schemas = {
             cache_key: self._request_of(cache_key).params.get("schema") for cache_key in items
         }
-        batch, tried = OpenBatch(uuid.uuid4().hex, time.time(), None, schemas), False
+        batch = OpenBatch(mark=uuid.uuid4().hex, created=time.time(), id=None, items=schemas)
+        tried = False
 
         async def create() -> str | None:
             nonlocal tried
@@ -188,6 +211,7 @@ class Batching:
         return [batch]
 
     async def _collect_patiently(self, batches: list[OpenBatch]) -> list[OpenBatch]:
+        """As `_collect`, but it sits out an outage of the service."""
         give_up = time.monotonic() + PATIENCE * self._job.settings.retries
         pause = _FIRST_LOOK
         while True:
@@ -196,7 +220,8 @@ class Batching:
             except TransientError as error:
                 if time.monotonic() >= give_up:
                     raise
-                self._job.progress.wait(str(error), pause := min(2 * pause, _LONGEST_LOOK))
+                pause = min(2 * pause, _LONGEST_LOOK)
+                self._job.progress.wait(str(error), pause)
             await self._sleep(pause)
 
     async def _collect(self, batches: list[OpenBatch]) -> list[OpenBatch]:
@@ -224,10 +249,11 @@ class Batching:
         return under_way
 
     async def _is_collected(self, batch: OpenBatch) -> bool:
-        """If another run has done that, this one takes the replies from the store."""
+        """Whether another run has collected a batch. If so, its replies come from the store."""
         if batch.mark in self._batches.marks():
             return False
-        stored, is_own = self._stored(), batch.mark in self._unsettled
+        stored = self._stored()
+        is_own = batch.mark in self._unsettled
         self._unsettled.discard(batch.mark)
         for cache_key in [cache_key for cache_key in batch.items if cache_key in self._wanted]:
             if cache_key in stored and is_own:
@@ -240,11 +266,17 @@ class Batching:
         return True
 
     async def _take(self, batch: OpenBatch, outcomes: Outcomes) -> None:
-        """What an earlier run's batch lacks is no error of this run's, which asks for it again."""
-        secrets, is_own = Secrets(), batch.mark in self._own
+        """Store a batch that has ended, and deliver its results.
+
+        What an earlier run's batch lacks is no error of this run's, which asks for it again.
+        """
+        store = partial(self._store, secrets=Secrets())
+        is_own = batch.mark in self._own
         with self._job.database.transaction():
             is_open = batch.mark in self._batches.marks()
-            results = {s: self._store(s, batch, outcomes, secrets) for s in batch.items if is_open}
+            results = {}
+            if is_open:
+                results = {key: store(key, batch, outcomes) for key in batch.items}
             self._batches.close(batch)
         if not is_open:
             await self._is_collected(batch)
@@ -252,21 +284,25 @@ class Batching:
         self._unsettled.discard(batch.mark)
         if outcomes.never_ran and is_own:
             self._job.progress.calls -= len(batch.items)
-        self._too_large = self._too_large + 1 if outcomes.queue_full and len(results) == 1 else 0
+        if outcomes.queue_full and len(results) == 1:
+            self._too_large += 1
+        else:
+            self._too_large = 0
         if outcomes.queue_full:
             self._room = max(len(results) // 2, 1)
-        again = not is_own or (outcomes.never_ran and not self._too_large)
+        asks_again = not is_own or (outcomes.never_ran and not self._too_large)
         self._release(batch.items)
         for cache_key, result in results.items():
-            if cache_key in self._wanted and (isinstance(result, Sample) or not again):
+            if cache_key in self._wanted and (isinstance(result, Sample) or not asks_again):
                 await self._deliver(cache_key, result)
         if self._too_large >= _MOST_TOO_LARGE:
             self._stop(f"the service's batch queue is full: the last batch {outcomes.ending}")
 
     def _store(
-        self, cache_key: CacheKey, batch: OpenBatch, outcomes: Outcomes, secrets: Secrets
+        self, cache_key: CacheKey, batch: OpenBatch, outcomes: Outcomes, *, secrets: Secrets
     ) -> Sample | CallError:
-        provider, name = self._api.provider, item_id(cache_key)
+        provider = self._api.provider
+        name = item_id(cache_key)
         if name not in outcomes.answers:
             why = outcomes.errors.get(name) or f"the batch {outcomes.ending}"
             return CallError(shorten(provider.scrub(f"no result from {batch.id}: {why}"), 400))
@@ -279,7 +315,9 @@ class Batching:
                 self._pay(cache_key, error.paid)
             return error
         self._pay(cache_key, reply)
-        texts_sent = self._request_of(cache_key).texts if cache_key in self._wanted else list
+        texts_sent: Callable[[], list[str]] = list  # another run's request is not known
+        if cache_key in self._wanted:
+            texts_sent = self._request_of(cache_key).texts
         reply = scrubbed(reply, texts_sent, secrets)
         return Sample(reply, Replies(self._job.database).add(cache_key, reply))
 

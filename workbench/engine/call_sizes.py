@@ -83,10 +83,8 @@ class CallSizes:
         for run in reversed(self._past_runs):
             then = run.about["variants"]
             for name in sorted(then, key=lambda name: name != variant.name):
-                prompt, size = (
-                    then[name]["prompt"],
-                    then[name].get("metrics", {}).get("output_tokens"),
-                )
+                prompt = then[name]["prompt"]
+                size = then[name].get("metrics", {}).get("output_tokens")
                 is_alike = prompt.get("model") == model and _SEVERAL_CALLS.isdisjoint(prompt)
                 if is_alike and size is not None:
                     yield size / choices_asked(prompt.get("params", {}))

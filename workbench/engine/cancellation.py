@@ -14,19 +14,23 @@ _GRACE = 2.0  # seconds for calls under way, once their replies could not be kep
 
 
 class Cancellation:
-    """Use it from the event loop's thread. `error` is to be raised once the work has stopped."""
+    """Whether a job is stopping, and why. Use it from the event loop's thread.
+
+    `error` is to be raised once the work has stopped.
+    """
 
     def __init__(self) -> None:
         self.reason: str | None = None
         self.error: Exception | None = None
         self.by_user = False  # any thread may set it, to be heard while the loop is busy
         self._deadline = math.inf
-        self._scopes: dict[anyio.CancelScope, bool] = {}
+        self._scopes: dict[anyio.CancelScope, bool] = {}  # each with whether it gets the grace
 
     def trigger(self, reason: str, grace: float = math.inf, error: Exception | None = None) -> None:
-        """Work under way has `grace` seconds to finish."""
+        """Stop the job. Work under way has `grace` seconds to finish."""
         if self.reason is None:
-            self.reason, self.error = reason, error
+            self.reason = reason
+            self.error = error
         now = anyio.current_time()
         self._deadline = min(self._deadline, now + grace)
         for scope, graceful in self._scopes.items():
@@ -34,7 +38,7 @@ class Cancellation:
 
     @contextmanager
     def on_trouble(self, place: Place) -> Iterator[None]:
-        """Turn a failure after which no other call can work into a halt."""
+        """Turn a failure after which no other call can work into a stop of the job."""
         try:
             yield
         except Refused as refusal:
@@ -47,7 +51,7 @@ class Cancellation:
 
     @contextmanager
     def waiting(self) -> Iterator[None]:
-        """Work that costs nothing to drop. It raises Halted as soon as the run stops."""
+        """Work that costs nothing to drop. It raises Cancelled as soon as the run stops."""
         if self.reason is not None:
             raise Cancelled
         with self._watch(math.inf, graceful=False):
@@ -55,7 +59,7 @@ class Cancellation:
 
     @contextmanager
     def working(self, timeout: float = math.inf) -> Iterator[None]:
-        """Work that may go on through the grace period. Raises Halted or TimeoutError."""
+        """Work that may go on through the grace period. Raises Cancelled or TimeoutError."""
         with self._watch(min(anyio.current_time() + timeout, self._deadline), graceful=True):
             yield
 
@@ -67,9 +71,8 @@ class Cancellation:
                 yield
             finally:
                 del self._scopes[scope]
-        if scope.cancelled_caught:
-            raise (
-                Cancelled
-                if not graceful or anyio.current_time() >= self._deadline
-                else TimeoutError
-            )
+        if not scope.cancelled_caught:
+            return
+        if graceful and anyio.current_time() < self._deadline:
+            raise TimeoutError
+        raise Cancelled

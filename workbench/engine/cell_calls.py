@@ -22,21 +22,29 @@ _TIDYING = 60.0  # seconds
 
 
 class CellCalls:
-    """`first` is the opening's reply, if that is at hand. Later calls use no stored reply from
-    before `not_before`."""
+    """Makes the calls of one cell, and runs its user's code on one thread.
+
+    `first` is the reply to its first request, if that is at hand. Its later calls use no stored
+    reply from before `not_before`.
+    """
 
     def __init__(
         self,
         job: Job,
         target: Target,
         cell: Cell,
+        *,
         series: str,
         first: Sample | None,
         not_before: float,
     ) -> None:
         self._not_before = not_before
-        self._job, self._target, self._case, self._series = job, target, cell.case, series
-        self.repeat, self._first = cell.repeat, first
+        self._job = job
+        self._target = target
+        self._case = cell.case
+        self._series = series
+        self.repeat = cell.repeat
+        self._first = first
         self.is_looking = job.caller.cache_only
         self.skipped_code = False  # of tools, whose stored results stood in
         self._tool_calls = 0
@@ -67,15 +75,15 @@ class CellCalls:
         with self._job.cancellation.working(), anyio.move_on_after(limit):
             return await self.thread.call(function, **arguments)
         error = CallError(f"timed out: {function_name(function)} took over {limit:g} s")
-        error.failure, self.thread.is_stuck = TIMED_OUT, True
+        error.failure = TIMED_OUT
+        self.thread.is_stuck = True
         raise error
 
     async def tool_result(self, call: ToolCall, run: Callable[[], Awaitable[Message]]) -> Message:
         if not self.samples:  # the conversation is being replayed for its environment
             return await run()
         self._tool_calls += 1
-        code = self._target.variant.version
-        key = [code, self._case.id, self.samples[-1].id, self._tool_calls]
+        key = [self._target.variant.version, self._case.id, self.samples[-1].id, self._tool_calls]
         if self.is_looking:
             self.skipped_code = True
             return ToolResults(self._job).recall(key, call)
@@ -92,11 +100,14 @@ class CellCalls:
         return made if given is None else given
 
     async def close(self) -> None:
-        """Raises CallError if the user's code fails in tidying up."""
-        assert self.thread is not None
+        """Leave the environment. Raises CallError if the user's code fails in doing so."""
+        if self.thread is None:
+            return
+        if self.thread.is_stuck:
+            self._exits.clear()
         try:
             with anyio.move_on_after(_TIDYING, shield=True):
-                for leave in () if self.thread.is_stuck else self._exits:
+                for leave in self._exits:
                     await self.thread.call(leave)
         except Exception as error:
             raise CallError(f"closing the environment raised {located(error)}") from error

@@ -102,7 +102,8 @@ class Cluster:
     def _connect(self) -> None:
         from distributed import Client
 
-        client, is_client = self._dask, isinstance(self._dask, Client)
+        client = self._dask
+        is_client = isinstance(self._dask, Client)
         if not is_client or client.asynchronous:
             address = client.scheduler.address if is_client else client
             client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
@@ -118,8 +119,12 @@ class OnCluster(Provider):
 
     def __init__(self, provider: Provider, cluster: Cluster, timeout: float) -> None:
         super().__init__(provider.model)
-        self._provider, self._cluster, self._timeout = provider, cluster, timeout
-        self.reusable, self.chats, self.remote = provider.reusable, provider.chats, provider.remote
+        self._provider = provider
+        self._cluster = cluster
+        self._timeout = timeout
+        self.reusable = provider.reusable
+        self.chats = provider.chats
+        self.remote = provider.remote
         self.states_cost = provider.states_cost
         self.routing = provider.routing
         self.most_at_once = MOST_TASKS

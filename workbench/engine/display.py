@@ -70,7 +70,8 @@ def _in_terminal(progress: Progress) -> Iterator[Refresh]:
         bar = bars.add_task("")
 
         def refresh() -> None:
-            done, total = progress.done, progress.total or None
+            done = progress.done
+            total = progress.total or None
             bars.update(bar, description=progress.line(), completed=done, total=total, refresh=True)
 
         yield refresh
@@ -78,14 +79,18 @@ def _in_terminal(progress: Progress) -> Iterator[Refresh]:
 
 @contextmanager
 def _in_log(progress: Progress) -> Iterator[Refresh]:
-    last, announced, stopping = time.monotonic(), False, False
+    last = time.monotonic()
+    announced = False
+    stopping = False
 
     def refresh() -> None:
         nonlocal last, announced, stopping
         now = time.monotonic()
         first_wait = progress.waiting_until > now and not announced
         if first_wait or progress.stopping != stopping or now - last >= _LOG_EVERY:
-            last, announced, stopping = now, announced or first_wait, progress.stopping
+            last = now
+            announced = announced or first_wait
+            stopping = progress.stopping
             print(progress.line(), file=sys.stderr, flush=True)
 
     yield refresh

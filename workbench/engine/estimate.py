@@ -20,12 +20,15 @@ from workbench.util.stats import mean
 from workbench.util.values import Json
 
 _USUAL_TURN = 100  # tokens of a tool's result, or of a user's next turn
-_JUDGE_INPUT, _JUDGE_OUTPUT = 150, 80  # tokens, besides the texts that it is shown
+_JUDGE_INPUT = 150  # tokens, besides the texts that it is shown
+_JUDGE_OUTPUT = 80
 
 
 @dataclass(frozen=True, repr=False)
 class Estimate:
-    """`calls` and `cost` include the judges' part. A cost is None if a model has no known price.
+    """The calls that a run still needs, and their likely cost.
+
+    `calls` and `cost` include the judges' part. A cost is None if a model has no known price.
 
     `gate_calls` is about what the gate takes, with its holdout cases and ten breaks to confirm.
     `gate_most_calls` adds every further round that close totals can take.
@@ -48,10 +51,12 @@ class Estimate:
         return {name: value for name, value in asdict(self).items() if not name.startswith("_")}
 
     def __repr__(self) -> str:
-        judging = f" (up to {self.judge_calls:,} for judging)" if self.judge_calls else ""
-        text = f"{counted(self.calls, 'call')} needed{judging}{_price(self.cost)}"
-        text = text if self.calls else "Up to date"
-        text += " (a rough guess: conversations and apps choose how many they make)" * self.rough
+        text = "Up to date"
+        if self.calls:
+            judging = f" (up to {self.judge_calls:,} for judging)" if self.judge_calls else ""
+            text = f"{counted(self.calls, 'call')} needed{judging}{_price(self.cost)}"
+        if self.rough:
+            text += " (a rough guess: conversations and apps choose how many they make)"
         if self._assumes_size and self.cost:
             text += f", if a reply takes {USUAL_OUTPUT} tokens. With thinking it can take far more"
         if self.gate_calls:
@@ -65,20 +70,29 @@ class Estimate:
 
 
 def with_judging_of(other: Estimate, estimate: Estimate) -> Estimate:
-    cost, judging = estimate.cost, estimate.judge_cost
-    own = None if cost is None or judging is None else cost - judging
-    calls = estimate.calls - estimate.judge_calls + other.judge_calls
-    judges = other.judge_calls, other.judge_cost
-    return Estimate(calls, total_cost([own, other.judge_cost]), *judges, rough=estimate.rough)
+    """The estimate, with the other's judging in the place of its own."""
+    answering_cost = None
+    if estimate.cost is not None and estimate.judge_cost is not None:
+        answering_cost = estimate.cost - estimate.judge_cost
+    return Estimate(
+        calls=estimate.calls - estimate.judge_calls + other.judge_calls,
+        cost=total_cost([answering_cost, other.judge_cost]),
+        judge_calls=other.judge_calls,
+        judge_cost=other.judge_cost,
+        rough=estimate.rough,
+    )
 
 
 def _price(cost: float | None) -> str:
-    return ", cost unknown" if cost is None else f", about {dollars(cost)}" if cost else ""
+    if cost is None:
+        return ", cost unknown"
+    return f", about {dollars(cost)}" if cost else ""
 
 
 def estimate_of(evaluator: Evaluator, like: Evaluator | None = None) -> Estimate:
-    """Ask once the stored cells are graded, so that stored verdicts are not counted.
+    """What it takes to fill an evaluator's matrix.
 
+    Grade the stored cells first, so that stored verdicts are not counted.
     Calls are taken to be as large as those that it has, or that `like` has.
     """
     missing = evaluator.missing()
@@ -92,13 +106,15 @@ def estimate_of(evaluator: Evaluator, like: Evaluator | None = None) -> Estimate
         limit = (token_limit(variant.params) or inf) * choices_asked(variant.params)
         outputs[name] = min(sizes.output(variant), limit)
         cases = [cell.case for cell in missing if cell.variant == name]
-        parts += _calls_of(evaluator, name, cases, sizes.input(variant), outputs[name])
-    judging = _judging(evaluator, outputs, _judge_cost_seen(like or evaluator))
+        parts += _calls_of(evaluator, name, cases, seen=sizes.input(variant), output=outputs[name])
+    judging = []
+    if evaluator.grading.waits:
+        judging = _judging(evaluator, outputs, _judge_cost_seen(like or evaluator))
     return Estimate(
-        sum(part.number for part in parts + judging),
-        total_cost(part.cost for part in parts + judging),
-        sum(part.number for part in judging),
-        total_cost(part.cost for part in judging),
+        calls=sum(part.number for part in parts + judging),
+        cost=total_cost(part.cost for part in parts + judging),
+        judge_calls=sum(part.number for part in judging),
+        judge_cost=total_cost(part.cost for part in judging),
         rough=any(part.is_rough for part in parts),
         _assumes_size=any(map(sizes.is_assumed, evaluator.suite.variants.values())),
     )
@@ -126,7 +142,9 @@ def _calls_of(
     size = (mean(_input_tokens(request) for request in requests) or 0) * seen.per_guessed
     parts = []
     if requests and isinstance(requests[0], Request):
-        each = _first_call_cost(evaluator.job, requests[0], size, output, seen.cached_share)
+        each = _first_call_cost(
+            evaluator.job, requests[0], size, output=output, cached_share=seen.cached_share
+        )
         parts.append(_Calls(len(cases), each))
     elif requests and isinstance(requests[0], AppRequest):
         parts.append(_app_calls(requests[0].app, len(cases)))
@@ -153,7 +171,7 @@ def _first_call_cost(
 ) -> float | None:
     provider = job.clients.of(request.model).provider
     batched = job.settings.batch and batch_api(provider) is not None
-    cost = provider.quote_with(provider.sent_params(request.params), size, output, batched)
+    cost = provider.quote_with(provider.sent_params(request.params), size, output, batched=batched)
     uncached = provider.quote(size, output)
     if not (cost and uncached and cached_share):
         return cost
@@ -166,9 +184,9 @@ def _app_calls(backend: AppBackend, number: int) -> _Calls:
 
 
 def _judging(evaluator: Evaluator, outputs: dict[str, float], seen: float | None) -> list[_Calls]:
-    """`seen` is what a judge's call has cost so far."""
+    """The judges' calls that are left. `seen` is what a judge's call has cost so far."""
     shown: dict[Model, list[float]] = {}
-    for cell in evaluator.cells if evaluator.grading.waits else ():
+    for cell in evaluator.cells:
         if cell.status in ("pending", "error"):
             output = tokens_in([cell.reply.shown]) if cell.reply else outputs[cell.variant]
             for model in evaluator.grading.models(cell):
@@ -176,17 +194,21 @@ def _judging(evaluator: Evaluator, outputs: dict[str, float], seen: float | None
     parts = []
     for model, counts in shown.items():
         provider = evaluator.job.clients.of(model).provider
-        read = (mean(counts) or 0) + _JUDGE_INPUT * provider.chats
-        each = seen or provider.quote(read, _JUDGE_OUTPUT * provider.chats)
-        parts.append(_Calls(len(counts), each))
+        read = mean(counts) or 0
+        if provider.chats:
+            quoted = provider.quote(read + _JUDGE_INPUT, _JUDGE_OUTPUT)
+        else:  # an embedding
+            quoted = provider.quote(read, 0)
+        parts.append(_Calls(len(counts), seen or quoted))
     return parts
 
 
 def _judge_cost_seen(evaluator: Evaluator) -> float | None:
     """The mean cost of a judge's call in the cells that are graded."""
     costs = []
-    for cell in evaluator.cells if evaluator.grading.waits else ():
-        cost = total_cost(mark.detail("cost") for mark in cell.grader_results if mark.by == "judge")
+    for cell in evaluator.cells:
+        judged = [result for result in cell.grader_results if result.by == "judge"]
+        cost = total_cost(result.detail("cost") for result in judged)
         if cost and (models := evaluator.grading.models(cell)):
             costs.append(cost / len(models))
     return mean(costs)

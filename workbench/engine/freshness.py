@@ -15,24 +15,31 @@ from workbench.util.values import digest
 
 
 def later_calls_of(cell: object, repeat: int) -> CacheKey:
-    """A slot that stands for all the calls that follow a cell's first, which cannot be foreseen.
+    """A key that stands for all the calls that follow a cell's first, which cannot be foreseen.
 
-    No reply is ever stored in it, so its renewal stays. A conversation that a fresh run has begun
+    No reply is ever stored under it, so its renewal stays. A conversation that a fresh run began
     is then never finished with turns from before that run.
     """
     return CacheKey(digest(["later calls", cell]), "", repeat)
 
 
 class Freshness:
-    """A fresh run takes up where an unfinished one stopped. Other runs finish it, too."""
+    """Finds the stored replies that a job may use.
+
+    With --fresh, those are only the ones since its run began. The store notes each sample that
+    such a run sets out to renew. So if it is stopped, the next fresh run takes up from there, and
+    any other run makes the calls that it left.
+    """
 
     def __init__(self, database: Database, fresh: bool, run_scope: RunScope) -> None:
         self._replies = Replies(database)
         self._renewals = Renewals(database, run_scope.token, run_scope.began)
-        self._fresh, self._run_scope = fresh, run_scope
+        self._fresh = fresh
+        self._run_scope = run_scope
         self._known = self._renewals.current()
         self._began = run_scope.began if fresh else 0.0  # or that of the run which this resumes
-        self._owns, self.started = False, time.time()
+        self._owns = False
+        self.started = time.time()
         self.served = ServedModels()
 
     def stored(
@@ -41,12 +48,11 @@ class Freshness:
         bypass_cache: Collection[CacheKey] = (),
         not_before: float = 0.0,
     ) -> dict[CacheKey, Sample]:
-        """For the slots in `bypass_cache`, only what this job has got."""
+        """The usable replies under these keys. For those in `bypass_cache`, only this job's."""
         groups: dict[float, list[CacheKey]] = defaultdict(list)
         for cache_key in cache_keys:
-            groups[self.started if cache_key in bypass_cache else self._since(cache_key)].append(
-                cache_key
-            )
+            since = self.started if cache_key in bypass_cache else self._since(cache_key)
+            groups[since].append(cache_key)
         found: dict[CacheKey, Sample] = {}
         for since, group in groups.items():
             newest = self._replies.newest(group, max(since, not_before))
@@ -68,16 +74,19 @@ class Freshness:
 
     def take_on(self, cache_keys: Collection[CacheKey]) -> None:
         """Note, before any call, the first samples that this work is to renew."""
-        own = {
+        if not (self._fresh or self._known):
+            return
+        to_renew = {
             cache_key: self._since(cache_key)
-            for cache_key in (cache_keys if self._fresh or self._known else ())
+            for cache_key in cache_keys
             if not cache_key.series and (self._fresh or cache_key in self._known)
         }
-        if own:
-            self._renewals.take_on(own)
+        if to_renew:
+            self._renewals.take_on(to_renew)
             self._owns = True
 
     def end(self, finished: bool) -> None:
+        """Note in the store how far the renewal has come."""
         if not self._owns:
             return
         with suppress(StoreError):  # which the run has met and reported already
@@ -99,10 +108,12 @@ class Freshness:
         ]
 
     def _since(self, cache_key: CacheKey) -> float:
+        """The time before which a reply under this key is stale."""
         if cache_key.series:
             return self._began
         renewal = self._known.get(cache_key)
         if not self._fresh:
             return renewal.since if renewal else 0.0
-        resumes = renewal and renewal.unfinished and self._run_scope.resumes
-        return renewal.since if renewal and resumes else self._run_scope.began
+        if renewal and renewal.unfinished and self._run_scope.resumes:
+            return renewal.since
+        return self._run_scope.began

@@ -25,7 +25,7 @@ from workbench.util.values import quote
 
 
 class StoredCalls:
-    """Every model's reply goes through the store."""
+    """Makes graders' calls. A model's reply goes through the store, and code has a time limit."""
 
     def __init__(self, job: Job) -> None:
         self._job = job
@@ -53,29 +53,33 @@ class StoredCalls:
 
     async def _call_here(self, call: Callable[[], object]) -> Any:
         """Raises CannotGrade past the time limit. The wait for other graders does not count."""
-        limit, thread = self._job.settings.timeout, self._thread
-        if thread is not None or not inspect.iscoroutinefunction(call):
-            async with self._one_at_a_time:
-                with anyio.move_on_after(limit) as timer:
-                    result = await (thread.call(call) if thread else self._on_any_thread(call))
-            if timer.cancelled_caught:
-                if thread is not None:
-                    thread.is_stuck = True
-                raise CannotGrade(f"timed out: it took over {limit:g} s")
+        if self._thread is None and inspect.iscoroutinefunction(call):
+            result: object = call()
         else:
-            result = call()
+            result = await self._on_a_thread(call)
         if not inspect.isawaitable(result):
             return result
-        with anyio.move_on_after(limit):
+        with anyio.move_on_after(self._job.settings.timeout):
             return await finished(result)
-        raise CannotGrade(f"timed out: it took over {limit:g} s")
+        raise self._timed_out()
 
-    async def _on_any_thread(self, call: Callable[[], object]) -> object:
-        work = exit_as_error()(call)
-        return await anyio.to_thread.run_sync(work, abandon_on_cancel=True, limiter=self._threads)
+    async def _on_a_thread(self, call: Callable[[], object]) -> object:
+        async with self._one_at_a_time:
+            with anyio.move_on_after(self._job.settings.timeout):
+                if self._thread is not None:
+                    return await self._thread.call(call)
+                return await anyio.to_thread.run_sync(
+                    exit_as_error()(call), abandon_on_cancel=True, limiter=self._threads
+                )
+        if self._thread is not None:
+            self._thread.is_stuck = True
+        raise self._timed_out()
+
+    def _timed_out(self) -> CannotGrade:
+        return CannotGrade(f"timed out: it took over {self._job.settings.timeout:g} s")
 
     async def ask(self, judge: Judge, inquiry: Inquiry, sample: int = 0) -> Ruling:
-        return await ask_judge(self._job, judge, inquiry, sample)
+        return await ask_judge(self._job, judge, inquiry, sample=sample)
 
     async def embed(self, model: Model, text: str) -> list[float]:
         request = Request(model, (Message("user", text),), {})
@@ -87,6 +91,8 @@ class StoredCalls:
 
 
 def _listened_to(function: Callable[..., Any], listener: Listener) -> Callable[..., Any]:
+    """The function, but the listener hears of each file that it opens."""
+
     async def finish(work: Awaitable[object]) -> object:
         with listening(listener):
             return await work
@@ -100,9 +106,9 @@ def _listened_to(function: Callable[..., Any], listener: Listener) -> Callable[.
 
 
 async def ask_judge(job: Job, judge: Judge, inquiry: Inquiry, sample: int = 0) -> Ruling:
-    """Only a usable reply is stored, and an unusable one is asked for once more.
+    """A judge's ruling. Only a usable reply is stored, and an unusable one is asked for once more.
 
-    Raises CannotGrade if there is no usable answer, or Halted if the run stops.
+    Raises CannotGrade if there is no usable answer, or Cancelled if the run stops.
     """
 
     def check(reply: Reply) -> None:
@@ -120,13 +126,14 @@ async def ask_judge(job: Job, judge: Judge, inquiry: Inquiry, sample: int = 0) -
     request = Request(
         judge.model, inquiry.messages, {k: v for k, v in params.items() if v is not None}
     )
+    ask = partial(job.caller.ask, request, sample, JUDGE_SERIES, vet=check)
     try:
         try:
-            reply = (await job.caller.ask(request, sample, JUDGE_SERIES, check)).reply
+            reply = (await ask()).reply
         except CallError as error:
             if error.paid is None:  # no reply at all, and that was retried already
                 raise
-            reply = (await job.caller.ask(request, sample, JUDGE_SERIES, check)).reply
+            reply = (await ask()).reply
     except CallError as error:
         raise CannotGrade(f"the judge failed: {error}") from None
     return Ruling(read_answer(reply.output, inquiry.schema), reply.cost)

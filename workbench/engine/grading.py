@@ -21,12 +21,16 @@ _QUICK = 0.1  # seconds; after a stop, only grading that is quicker goes on
 
 
 class Grading:
-    """Making one checks every grader against every case, and raises InputError if one is unfit."""
+    """The graders of a suite, each bound to the cases that it grades.
+
+    Making one checks every grader against every case, and raises InputError if one is unfit.
+    """
 
     def __init__(self, suite: Suite, job: Job) -> None:
         self._job = job
         self._calls = StoredCalls(job)
-        self._secrets, self._longest = Secrets(), 0.0
+        self._secrets = Secrets()
+        self._longest = 0.0
         self._bound = {case.id: graders_for(case, suite) for case in suite.cases}
         self._verdicts = verdicts_by_item(ratings_of(suite, job.database))
         self._slow = {
@@ -34,9 +38,7 @@ class Grading:
             for case_id, graders in self._bound.items()
             if any(bound.grader.waits for bound in graders)
         }
-        for model in (m for g in all_graders(suite) if g.sends_files for m in g.models):
-            if not job.clients.of(model, here=True).provider.takes_files:
-                raise model.place.error(f"the judge {model} reads only text. Remove `attach`.")
+        _check_judges_take_files(suite, job)
 
     @property
     def waits(self) -> bool:
@@ -61,7 +63,8 @@ class Grading:
             ]
         if cell.transcript and cell.transcript.failure:
             return failed_outright(cell, graders, cell.transcript)
-        is_slow, cancellation = cell.case.id in self._slow, self._job.cancellation
+        is_slow = cell.case.id in self._slow
+        cancellation = self._job.cancellation
         if cancellation.by_user and (is_slow or self._longest > _QUICK):
             return cell
         if not is_slow:
@@ -72,18 +75,26 @@ class Grading:
             try:
                 with cancellation.working():
                     calls = self._calls.for_cell(cell.case.id, thread)
-                    cell = await grade_cell(cell, graders, variant, calls)
+                    cell = await grade_cell(cell, graders, variant, calls=calls)
             except Cancelled:
                 return cell
             cell = self._without_keys(cell)
-        said = self._verdicts and cell.reply and self._verdicts.get(item_id(cell))
-        return overruled(cell, said) if said else cell
+        if self._verdicts and (ratings := self._verdicts.get(item_id(cell))):
+            return overruled(cell, ratings)
+        return cell
 
     def _without_keys(self, cell: Cell) -> Cell:
         """The cell, with no key in what its graders said."""
         out_of = self._secrets.out_of
-        marks = [
-            replace(mark, reason=out_of(mark.reason), details=out_of(mark.details))
-            for mark in cell.grader_results
+        results = [
+            replace(result, reason=out_of(result.reason), details=out_of(result.details))
+            for result in cell.grader_results
         ]
-        return replace(cell, reason=out_of(cell.reason), grader_results=tuple(marks))
+        return replace(cell, reason=out_of(cell.reason), grader_results=tuple(results))
+
+
+def _check_judges_take_files(suite: Suite, job: Job) -> None:
+    senders = [grader for grader in all_graders(suite) if grader.sends_files]
+    for model in (model for grader in senders for model in grader.models):
+        if not job.clients.of(model, here=True).provider.takes_files:
+            raise model.place.error(f"the judge {model} reads only text. Remove `attach`.")

@@ -28,11 +28,16 @@ _USUAL_WIDTH = 16
 
 
 class Job:
-    """`width` is how many tasks it takes to keep a model or the graders busy."""
+    """One piece of work that calls models, with all that its calls share.
+
+    `width` is how many tasks it takes to keep a model or the graders busy.
+    """
 
     def __init__(self, database: Database, settings: Settings, run_scope: RunScope) -> None:
-        self.database, self.settings = database, settings
-        self.progress, self.cancellation = Progress(), Cancellation()
+        self.database = database
+        self.settings = settings
+        self.progress = Progress()
+        self.cancellation = Cancellation()
         self.run_scope = run_scope
         self.report = run_scope.token if run_scope.is_report else None
         self.opens_holdout = False  # whether the user has asked to see holdout cases
@@ -41,18 +46,28 @@ class Job:
         self.opened_files: OpenedFiles | None = None  # set to learn which files graders read
         self.graded_with_env: list[Cell] = []  # which looking at the store cannot grade again
         self.errors: list[tuple[Variant, Cell]] = []  # of first samples, which no store keeps
-        caps = [] if settings.max_cost is None else [Cap(settings.max_cost)]
-        caps += [Cap(run_scope.cap, run_scope.spent)] if run_scope.cap is not None else []
-        cap = min(caps, key=lambda each: each.left, default=None)
-        self.spending = Spending(cap, self.cancellation, self.progress)
+        self.spending = Spending(
+            _tightest_cap(settings, run_scope), self.cancellation, self.progress
+        )
         self.freshness = Freshness(database, settings.fresh, run_scope)
         self.clients = Clients(
-            database, JobControls(settings, self.cancellation, self.progress, self.spending)
+            database,
+            JobControls(
+                settings=settings,
+                cancellation=self.cancellation,
+                progress=self.progress,
+                spending=self.spending,
+            ),
         )
         self.caller = Caller(
-            database, self.clients, self.freshness, self.cancellation, run_scope.token
+            database,
+            clients=self.clients,
+            freshness=self.freshness,
+            cancellation=self.cancellation,
+            token=run_scope.token,
         )
-        self.width = settings.concurrency or (MOST_TASKS if self.clients.cluster else _USUAL_WIDTH)
+        usual_width = MOST_TASKS if self.clients.cluster else _USUAL_WIDTH
+        self.width = settings.concurrency or usual_width
 
     async def drive(self, work: Callable[[], Awaitable[T]]) -> T:
         """Do work that makes calls, then close the connections."""
@@ -92,3 +107,13 @@ class Job:
             for _ in range(min(self.width, len(items))):
                 workers.start_soon(worker)
         return [results[index] for index in range(len(items))]
+
+
+def _tightest_cap(settings: Settings, run_scope: RunScope) -> Cap | None:
+    """The job's own cap or that of the whole run, whichever has less left."""
+    caps = []
+    if settings.max_cost is not None:
+        caps.append(Cap(settings.max_cost))
+    if run_scope.cap is not None:
+        caps.append(Cap(run_scope.cap, run_scope.spent))
+    return min(caps, key=lambda cap: cap.left, default=None)

@@ -1,6 +1,6 @@
 """Orders calls so that a service's prompt cache, or the embedded model's, gets hits."""
 
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from typing import Generic, TypeVar
 
 import anyio
@@ -16,7 +16,7 @@ _LONGEST_WARMING = 10.0  # seconds
 
 
 class CallQueue(Generic[T]):
-    """Calls that start alike go together, and otherwise stay in order.
+    """A queue in which calls that start alike go together, and otherwise stay in order.
 
     A service caches a prefix only once it has read it. So where many calls share a long one, the
     first goes ahead, and the others wait for it.
@@ -32,13 +32,8 @@ class CallQueue(Generic[T]):
         self._groups = list(groups.values())
 
     async def work_through(self, call: Callable[[T], Awaitable[bool]], at_once: int) -> None:
-        """`call` returns false to give up."""
-        turns = (
-            (item, position, warm)
-            for group in self._groups
-            for warm in [anyio.Event() if self._worth_warming(group) else None]
-            for position, item in enumerate(group)
-        )
+        """Call each item, so many at once. `call` returns false to give up."""
+        turns = self._turns()
 
         async def work() -> None:
             for item, position, warm in turns:
@@ -55,6 +50,13 @@ class CallQueue(Generic[T]):
         async with anyio.create_task_group() as workers:
             for _ in range(min(at_once, sum(map(len, self._groups)))):
                 workers.start_soon(work)
+
+    def _turns(self) -> Iterator[tuple[T, int, anyio.Event | None]]:
+        """Each item, its position in its group, and the event that the group's cache is warm."""
+        for group in self._groups:
+            warm = anyio.Event() if self._worth_warming(group) else None
+            for position, item in enumerate(group):
+                yield item, position, warm
 
     def _worth_warming(self, group: list[T]) -> bool:
         if len(group) < _WORTH_WARMING:

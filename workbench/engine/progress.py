@@ -15,6 +15,8 @@ _FEWEST_TO_TIME = 10  # pieces of work
 
 @dataclass(slots=True)
 class Progress:
+    """How far a job has come, and what it has spent."""
+
     step: str = "Running"
     done: int = 0
     total: int = 0
@@ -44,7 +46,10 @@ class Progress:
         return None if self.unpriced else round(self.spent, 10)
 
     def begin(self, step: str, total: int) -> None:
-        self.step, self.done, self.total, self._first_reply = step, 0, total, None
+        self.step = step
+        self.done = 0
+        self.total = total
+        self._first_reply = None
 
     @contextmanager
     def awaiting(self, label: str) -> Iterator[None]:

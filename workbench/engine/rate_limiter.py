@@ -10,14 +10,17 @@ from workbench.core.model import Limits
 
 _SPANS = (1.0, 5.0)  # seconds over which the accepted calls are counted
 _HEADROOM = 1.02
-_DOUBLING = 2.0  # seconds with no 429 after which twice the pace is tried
+_DOUBLING = 2.0  # seconds with no 429 after which twice the rate is tried
 _CATCH_UP = 0.01  # seconds that a late timer may make up for
 
 
 class RateLimiter:
-    """A 429 sets the pace to the rate at which calls were just accepted, which is the service's
-    limit. It then rises with the cube of the time since, so it stays near a limit that holds and
-    soon leaves one that has gone."""
+    """Spaces out the calls to one service.
+
+    A 429 sets the rate to that at which calls were just accepted, which is the service's limit.
+    It then rises with the cube of the time since, so it stays near a limit that holds and soon
+    leaves one that has gone.
+    """
 
     def __init__(self) -> None:
         self._per_request = self._per_token = 0.0  # seconds, by the stated limits
@@ -61,7 +64,7 @@ class RateLimiter:
             self._accepted.popleft()
 
     def refused(self, for_all: bool = True) -> None:
-        """Note a 429, which sets the pace unless it is about that one request."""
+        """Note a 429, which sets the rate unless it is about that one request."""
         if self._accepted:
             self._accepted.pop()
         if not for_all:

@@ -10,7 +10,9 @@ from workbench.util.secrets import Secrets
 
 
 def ratings_of(suite: Suite, database: Database) -> list[Rating]:
-    return read_ratings(suite.ratings) if suite.ratings else Ratings(database).of_suite(suite.name)
+    if suite.ratings:
+        return read_ratings(suite.ratings)
+    return Ratings(database).of_suite(suite.name)
 
 
 def keep_ratings(suite: Suite, database: Database, ratings: Sequence[Rating]) -> None:
@@ -27,14 +29,12 @@ def left_in_store(suite: Suite, database: Database) -> list[Rating]:
     if suite.ratings is None:
         return []
     filed = {(rating.item, rater_key(rating.rater)) for rating in read_ratings(suite.ratings)}
-    return [
-        r
-        for r in Ratings(database).of_suite(suite.name)
-        if (r.item, rater_key(r.rater)) not in filed
-    ]
+    stored = Ratings(database).of_suite(suite.name)
+    return [rating for rating in stored if (rating.item, rater_key(rating.rater)) not in filed]
 
 
 def move_to_file(suite: Suite, database: Database) -> int:
+    """Add the stored ratings that the suite's file lacks, and return how many they were."""
     if suite.ratings is None:
         raise suite._place.error("it names no file for them. Add `ratings: ratings.jsonl`.")
     if left := left_in_store(suite, database):

@@ -8,16 +8,19 @@ from workbench.engine.progress import Progress
 
 
 class RunScope(NamedTuple):
-    """Work that counts as one run: fresh samples are those since it began, and a Python
-    function's replies are reused only within it."""
+    """Jobs that count as one run, with what they have spent so far.
+
+    Fresh samples are those since it began, and a Python function's replies are reused only
+    within it.
+    """
 
     began: float
-    token: str
-    resumes: bool = True  # an unfinished fresh run from before it began
-    goes_on: bool = False  # after this piece of work, so whoever began it must end it
-    is_report: bool = False  # whose runs are compared with other reports' alone
-    page: str = ""  # of a report, from the store's folder
-    notebook: str = ""  # the user's own that makes it, likewise
+    token: str  # its unique name
+    resumes: bool = True  # whether it continues a fresh run that was left unfinished
+    goes_on: bool = False  # whether more jobs follow this one, so its maker must end it
+    is_report: bool = False  # a report's runs are compared with other reports' alone
+    page: str = ""  # a report's page, as a path from the store's folder
+    notebook: str = ""  # the user's own notebook that makes the report, likewise
     cap: float | None = None  # on all of its work together
     calls: int = 0
     spent: float = 0.0
@@ -30,6 +33,7 @@ class RunScope(NamedTuple):
         return cls(time.time(), uuid.uuid4().hex)
 
     def after(self, work: Progress) -> Self:
+        """The scope, with one more job's spending added."""
         sums = ("calls", "spent", "possibly_billed", "unpriced")
         totals = {name: getattr(self, name) + getattr(work, name) for name in sums}
         return self._replace(**totals, is_guess=self.is_guess or work.is_guess)

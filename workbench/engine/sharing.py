@@ -28,11 +28,12 @@ class Sharing:
         self._progress = controls.progress
         self._fresh = settings.fresh
         self._patience = settings.timeout * (settings.retries + 1)
-        self._batched: tuple[set[str], set[CacheKey]] = set(), set()  # open marks, and their slots
+        self._open_marks: set[str] = set()  # of the batches, when they were last looked at
+        self._batched: set[CacheKey] = set()  # the calls in those
 
     @asynccontextmanager
     async def turn(self, cache_key: CacheKey | None = None) -> AsyncIterator[None]:
-        """Inside, nobody else asks for this slot or, with none, for any."""
+        """Inside this block no other run makes this call or, with no key, any call."""
         claim = self._all if cache_key is None else self._all.on(cache_key)
         if not claim.take():
             await self._wait_for(claim)
@@ -43,9 +44,11 @@ class Sharing:
 
     def is_batched(self, cache_key: CacheKey) -> bool:
         """Whether its reply is on the way in a batch, and will do."""
-        if (marks := self.batches.marks()) != self._batched[0]:
-            self._batched = marks, {each for batch in self.batches.open() for each in batch.items}
-        return cache_key in self._batched[1] and not self._fresh
+        marks = self.batches.marks()
+        if marks != self._open_marks:
+            self._open_marks = marks
+            self._batched = {key for batch in self.batches.open() for key in batch.items}
+        return cache_key in self._batched and not self._fresh
 
     async def _wait_for(self, claim: Claim) -> None:
         give_up = time.monotonic() + self._patience

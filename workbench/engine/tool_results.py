@@ -11,13 +11,18 @@ _SERIES = "tool"
 
 
 class ToolResults:
-    """Each is kept as a reply, under a `key` that says which call of which conversation it was."""
+    """Tools' results in the store.
+
+    Each is kept as a reply, under a `key` that says which call of which conversation it was.
+    """
 
     def __init__(self, job: Job) -> None:
-        self._replies, self._used = Replies(job.database), job.caller.used
+        self._replies = Replies(job.database)
+        self._used = job.caller.used
 
     def keep(self, key: object, result: Message) -> None:
-        cache_key, reply = _cache_key(key), Reply(result.content, raw={"failed": result.failed})
+        cache_key = _cache_key(key)
+        reply = Reply(result.content, raw={"failed": result.failed})
         known = self._replies.newest([cache_key]).get(cache_key)
         if known and (known.reply.text, known.reply.raw) == (reply.text, reply.raw):
             self._used.add(known.id or 0)
@@ -25,7 +30,7 @@ class ToolResults:
             self._used.add(self._replies.add(cache_key, reply))
 
     def recall(self, key: object, call: ToolCall) -> Message:
-        """Raises Halted if it has not been kept, which leaves the cell pending."""
+        """Raises Cancelled if it has not been kept, which leaves the cell pending."""
         if (known := self._replies.newest([_cache_key(key)]).get(_cache_key(key))) is None:
             raise Cancelled
         return Message("tool", known.reply.text, answers=call, failed=known.reply.raw["failed"])

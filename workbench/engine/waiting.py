@@ -29,9 +29,13 @@ _INTERRUPTED = "it was interrupted"
 
 @contextmanager
 def open_job(settings: Settings, run_scope: RunScope | None = None) -> Iterator[Job]:
-    report = None if run_scope else settings.report
+    """A job on the store. Unless it has a scope of its own, it joins any report that it is in."""
+    report = None
+    if run_scope is None:
+        report = settings.report
+        run_scope = report.run_scope if report else RunScope.new()
     with Database(settings.folder) as database:
-        job = Job(database, settings, run_scope or (report.run_scope if report else RunScope.new()))
+        job = Job(database, settings, run_scope)
         if report and report.interrupted:
             job.cancellation.reason = _INTERRUPTED
         try:
@@ -55,13 +59,15 @@ def wait_for(
     the user has asked for.
     """
     news = SimpleQueue[object]()  # which, unlike an Event, a signal's handler may use
-    interrupts = obeyed = 0
+    interrupts = 0
+    obeyed = 0  # stops that the job has been told of
 
     def interrupted() -> None:
         nonlocal interrupts
         if settings.report:
             settings.report.interrupted = True
-        if (interrupts := interrupts + 1) > 2:
+        interrupts += 1
+        if interrupts > 2:
             raise KeyboardInterrupt
         news.put(None)
 
@@ -75,15 +81,25 @@ def wait_for(
         future.add_done_callback(news.put)
         while True:
             orphaned = bool(settings.report and settings.report.orphaned)
-            if (stops := interrupts + watch(job) + orphaned) > obeyed:
-                job.cancellation.by_user, obeyed = True, stops
-                patience = _UNATTENDED if interrupts and not attended(settings) else math.inf
+            stops = interrupts + watch(job) + orphaned
+            if stops > obeyed:
+                obeyed = stops
+                job.cancellation.by_user = True
                 reason = _INTERRUPTED if interrupts else "it was stopped"
-                portal.call(job.stop, reason, patience if stops == 1 else 0)
+                portal.call(job.stop, reason, _grace(stops, interrupts, settings))
             with suppress(Empty):
                 if news.get(timeout=_REFRESH) is future:
                     return future.result()
             refresh()
+
+
+def _grace(stops: int, interrupts: int, settings: Settings) -> float:
+    """The seconds that the calls under way get to finish."""
+    if stops > 1:
+        return 0
+    if interrupts and not attended(settings):
+        return _UNATTENDED
+    return math.inf
 
 
 async def await_for(work: Work[T], settings: Settings) -> T:

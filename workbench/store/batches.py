@@ -8,7 +8,11 @@ from workbench.store.replies import CacheKey
 
 
 class OpenBatch(NamedTuple):
-    """`items` has each request's slot, and the `schema` that reading its answer takes."""
+    """A batch whose results have not been collected.
+
+    `mark` is our own id for it, and `id` the service's. `items` has each request's key, with the
+    `schema` that reading its answer takes.
+    """
 
     mark: str
     created: float
@@ -17,8 +21,11 @@ class OpenBatch(NamedTuple):
 
 
 class Batches:
+    """The store's batches of one model."""
+
     def __init__(self, database: Database, model: str) -> None:
-        self._database, self._model = database, model
+        self._database = database
+        self._model = model
 
     def put(self, batch: OpenBatch) -> None:
         items = json.dumps(list(batch.items.items()))
@@ -35,16 +42,16 @@ class Batches:
         )
         return [
             OpenBatch(
-                mark,
-                created,
-                known_as,
-                {CacheKey(*cache_key): s for cache_key, s in json.loads(items)},
+                mark=mark,
+                created=created,
+                id=known_as,
+                items={CacheKey(*key): schema for key, schema in json.loads(items)},
             )
             for mark, created, known_as, items in rows
         ]
 
     def marks(self) -> set[str]:
-        """Of the open ones."""
+        """The marks of the open batches."""
         query = "SELECT mark FROM batches WHERE model = ? AND items IS NOT NULL"
         return {mark for (mark,) in self._database.read(query, (self._model,))}
 

@@ -17,68 +17,81 @@ from workbench.util.values import digest
 if sys.platform != "win32":
     import fcntl
 
-_SLOT_BITS, _ALL = 44, -1
+_CALL_BITS = 44  # each model has a range of 2**44 bytes, and each of its calls one byte there
+_ALL = -1  # in place of a call's number
 _GUARD = threading.Lock()
-_HELD: dict[Path, tuple[int, set[tuple[int, int]]]] = {}  # each file's descriptor and claims
+
+
+class _OpenFile(NamedTuple):
+    descriptor: int
+    claims: set["Claim"]  # that this process holds in it
+
+
+_OPEN: dict[Path, _OpenFile] = {}
 
 
 class Claim(NamedTuple):
-    """On one slot of a model, or on all of them. Two that share a number only wait needlessly."""
+    """A lock on one call to a model, or on all of them.
+
+    Models and calls are numbered by hashes. Two that share a number only wait needlessly.
+    """
 
     file: Path
     model: int
-    cache_key: int = _ALL
+    call: int = _ALL
 
     @classmethod
     def on_all(cls, folder: Path, model: str) -> "Claim":
         return cls(folder.resolve() / "claims", int(digest(model)[:4], 16))
 
     def on(self, cache_key: CacheKey) -> "Claim":
-        return Claim(self.file, self.model, int(digest(cache_key)[: _SLOT_BITS // 4], 16))
+        return Claim(self.file, self.model, int(digest(cache_key)[: _CALL_BITS // 4], 16))
 
     def take(self) -> bool:
-        """False if another has it."""
+        """Take the claim. False if another run or task has it."""
         with _GUARD:
             try:
                 return self._take()
             except (BlockingIOError, PermissionError) as error:
-                if self.file not in _HELD:  # so it was the opening that failed
+                if self.file not in _OPEN:  # so it was the opening that failed
                     raise self._unusable(error) from None
                 return False
             except OSError as error:
                 raise self._unusable(error) from None
             finally:
-                self._tidy()
+                self._close_if_unused()
 
     def release(self) -> None:
         with _GUARD:
-            _HELD[self.file][1].remove(self[1:])
-            self._lock(False)
-            self._tidy()
+            _OPEN[self.file].claims.remove(self)
+            self._lock(held=False)
+            self._close_if_unused()
 
     def _take(self) -> bool:
-        if self.file not in _HELD:
-            _HELD[self.file] = os.open(self.file, os.O_RDWR | os.O_CREAT, 0o666), set()
-        held = _HELD[self.file][1]
-        if self[1:] in held or (self.model, _ALL) in held:
+        if self.file not in _OPEN:
+            descriptor = os.open(self.file, os.O_RDWR | os.O_CREAT, 0o666)
+            _OPEN[self.file] = _OpenFile(descriptor, set())
+        claims = _OPEN[self.file].claims
+        if self in claims or Claim(self.file, self.model) in claims:
             return False
-        if self.cache_key == _ALL and any(model == self.model for model, _ in held):
+        if self.call == _ALL and any(claim.model == self.model for claim in claims):
             return False
-        self._lock(True)
-        held.add(self[1:])
+        self._lock(held=True)
+        claims.add(self)
         return True
 
-    def _lock(self, on: bool) -> None:
-        if sys.platform != "win32":
-            start = (self.model << _SLOT_BITS) + max(self.cache_key, 0)
-            how = fcntl.LOCK_EX | fcntl.LOCK_NB if on else fcntl.LOCK_UN
-            fcntl.lockf(
-                _HELD[self.file][0], how, 2**_SLOT_BITS if self.cache_key == _ALL else 1, start
-            )
+    def _lock(self, *, held: bool) -> None:
+        """Lock its bytes without waiting, or unlock them."""
+        if sys.platform == "win32":
+            return
+        start = (self.model << _CALL_BITS) + max(self.call, 0)
+        length = 2**_CALL_BITS if self.call == _ALL else 1
+        operation = fcntl.LOCK_EX | fcntl.LOCK_NB if held else fcntl.LOCK_UN
+        fcntl.lockf(_OPEN[self.file].descriptor, operation, length, start)
 
-    def _tidy(self) -> None:
-        if self.file in _HELD and not _HELD[self.file][1]:
-            os.close(_HELD.pop(self.file)[0])
+    def _close_if_unused(self) -> None:
+        if self.file in _OPEN and not _OPEN[self.file].claims:
+            os.close(_OPEN.pop(self.file).descriptor)
 
     def _unusable(self, error: OSError) -> StoreError:
         return StoreError(

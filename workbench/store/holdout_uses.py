@@ -4,7 +4,7 @@ from workbench.store.database import Database
 
 
 def note_holdout_use(database: Database, suite: str, holdout: str, proposal: str | None) -> int:
-    """How many different proposals have met it, this one included."""
+    """Note that a proposal has met the holdout, and return how many different ones have."""
     if proposal is not None:
         database.write(
             "INSERT OR IGNORE INTO holdout_uses VALUES (?, ?, ?)", (suite, holdout, proposal)

@@ -11,11 +11,14 @@ from workbench.util.values import digest, encodable
 
 
 class Notes:
+    """The store's notes on one suite."""
+
     def __init__(self, database: Database, suite: str) -> None:
-        self._database, self._suite = database, suite
+        self._database = database
+        self._suite = suite
 
     def write(self, cell: Cell, note: Note) -> None:
-        """An empty note removes the one that is there."""
+        """Keep a note on a cell's answer. An empty note removes the one that is there."""
         key = self._suite, cell.variant, cell.case.id, _answer_of(cell)
         texts = [encodable(Secrets().out_of(text.strip())) for text in (note.text, note.label)]
         if any(texts):
@@ -30,7 +33,7 @@ class Notes:
         self._database.write(statement, (to, self._suite, variant))
 
     def of_suite(self) -> dict[tuple[str, str], dict[str, Note]]:
-        """By variant and case, and then by answer, oldest first."""
+        """The notes by variant and case, and then by answer, oldest first."""
         query = "SELECT variant, case_id, answer, text, label FROM notes WHERE suite = ?"
         found: dict[tuple[str, str], dict[str, Note]] = {}
         for name, case_id, answer, *note in self._database.read(
@@ -44,12 +47,12 @@ class Notes:
         notes = self.of_suite()
 
         def noted(cell: Cell) -> Cell:
-            own = notes.get((cell.variant, cell.case.id))
-            return replace(cell, note=own.get(_answer_of(cell)) if own else None)
+            by_answer = notes.get((cell.variant, cell.case.id))
+            if by_answer:
+                return replace(cell, note=by_answer.get(_answer_of(cell)))
+            return replace(cell, note=None) if cell.note else cell
 
-        return tuple(
-            noted(c) if c.note or (notes and (c.variant, c.case.id) in notes) else c for c in cells
-        )
+        return tuple(map(noted, cells))
 
 
 def _answer_of(cell: Cell) -> str:

@@ -2,64 +2,90 @@
 
 import json
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from workbench.core.rating import Rating, item_id, judges_on, newest
 from workbench.store.database import Database
 from workbench.store.runs import Runs
 
+_COLUMNS = "item, rater, verdict, scores, note, picked, judges, criteria"
+
 
 class Ratings:
+    """The store's table of ratings."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
     def add(self, suite: str, ratings: Iterable[Rating]) -> None:
-        """Commit all of them, or none."""
+        """Commit all of the ratings, or none."""
         with self._database.transaction():
-            for item, rater, verdict, scores, note, picked, judges, criteria in ratings:
-                said = verdict, json.dumps(scores), note, json.dumps(picked), json.dumps(judges)
+            for rating in ratings:
                 self._database.write(
-                    "INSERT INTO ratings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                    (suite, time.time(), item, rater, *said, json.dumps(criteria)),
+                    f"INSERT INTO ratings (suite, created, {_COLUMNS}) "
+                    "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                    (suite, time.time(), *_encode(rating)),
                 )
 
     def of_suite(self, suite: str) -> list[Rating]:
-        self._find_judges(suite)
-        query = "SELECT item, rater, verdict, scores, note, picked, judges, criteria FROM ratings"
-        rows = self._database.read(f"{query} WHERE suite = ? ORDER BY id", (suite,))
-        return newest(
-            Rating(
-                item,
-                rater,
-                verdict,
-                json.loads(scores),
-                note,
-                _list(picked) or (),
-                _list(on),
-                json.loads(own or "{}"),
-            )
-            for item, rater, verdict, scores, note, picked, on, own in rows
-        )
+        """Each rater's newest rating of each item."""
+        self._fill_in_judges(suite)
+        query = f"SELECT {_COLUMNS} FROM ratings WHERE suite = ? ORDER BY id"
+        return newest(_decode(row) for row in self._database.read(query, (suite,)))
 
-    def _find_judges(self, suite: str) -> None:
+    def _fill_in_judges(self, suite: str) -> None:
         """Format 1 kept no judges with a rating. They are those of the last run before it."""
         query = "SELECT id, item, created FROM ratings WHERE suite = ? AND judges IS NULL"
-        if not (left := self._database.read(query, (suite,))):
+        lacking = self._database.read(query, (suite,))
+        if not lacking:
             return
         runs = Runs(self._database)
-        found: dict[int, tuple[str, ...]] = {}
+        judges: dict[int, tuple[str, ...]] = {}  # by the rating's row
         for run in reversed(runs.of_suite(suite)):
-            later = [
-                (row, item) for row, item, at in left if at >= run.created and row not in found
-            ]
-            cells = {item_id(cell): cell for cell in runs.contents(run.id)[1]} if later else {}
-            found |= {row: judges_on(cells[item]) for row, item in later if item in cells}
+            rated_since = {
+                row: item for row, item, at in lacking if at >= run.created and row not in judges
+            }
+            if not rated_since:
+                continue
+            _, cells = runs.contents(run.id)
+            by_item = {item_id(cell): cell for cell in cells}
+            for row, item in rated_since.items():
+                if item in by_item:
+                    judges[row] = judges_on(by_item[item])
         with self._database.transaction():
-            for row, *_ in left:
-                values = json.dumps(found.get(row)), row
+            for row, _, _ in lacking:
+                values = json.dumps(judges.get(row)), row
                 self._database.write("UPDATE ratings SET judges = ? WHERE id = ?", values)
 
 
-def _list(text: str) -> tuple[str, ...] | None:
+def _encode(rating: Rating) -> tuple[object, ...]:
+    return (
+        rating.item,
+        rating.rater,
+        rating.verdict,
+        json.dumps(rating.scores),
+        rating.note,
+        json.dumps(rating.picked),
+        json.dumps(rating.judges),
+        json.dumps(rating.criteria),
+    )
+
+
+def _decode(row: Sequence[Any]) -> Rating:
+    item, rater, verdict, scores, note, picked, judges, criteria = row
+    return Rating(
+        item=item,
+        rater=rater,
+        verdict=verdict,
+        scores=json.loads(scores),
+        note=note,
+        picked=_as_tuple(picked) or (),
+        judges=_as_tuple(judges),
+        criteria=json.loads(criteria or "{}"),
+    )
+
+
+def _as_tuple(text: str) -> tuple[str, ...] | None:
     values = json.loads(text)
     return None if values is None else tuple(values)

@@ -17,18 +17,22 @@ _RENEWED = (
 
 
 class Renewal(NamedTuple):
+    """A sample that a fresh run set out to take again."""
+
     since: float  # replies from before this time are stale
     unfinished: bool  # another fresh run would continue the one that began then
 
 
 class Renewals:
-    """`owner` names the work that is now renewing samples, and `began` is its start.
+    """The store's table of renewals. `owner` names the work that renews now, since `began`.
 
-    A renewal is kept until its slot has a newer reply, however long that takes.
+    A renewal is kept until its key has a newer reply, however long that takes.
     """
 
     def __init__(self, database: Database, owner: str, began: float) -> None:
-        self._database, self._owner, self._began = database, owner, began
+        self._database = database
+        self._owner = owner
+        self._began = began
 
     def current(self) -> dict[CacheKey, Renewal]:
         rows = self._database.read("SELECT key, sample, since, owner FROM renewals")

@@ -27,7 +27,10 @@ from workbench.util.values import Json, as_text
 
 
 class RunRecord(NamedTuple):
-    """`about` is JSON data: the variants with their prompts and totals, the commit, and so on."""
+    """A past run, without its cells.
+
+    `about` is JSON data: the variants with their prompts and totals, the commit, and so on.
+    """
 
     id: str
     created: float
@@ -35,6 +38,8 @@ class RunRecord(NamedTuple):
 
 
 class Runs:
+    """The store's past runs."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -48,7 +53,7 @@ class Runs:
         cells: Sequence[Cell],
         other_replies: Set[int],
     ) -> None:
-        """`other_replies` are those that it used besides its cells', such as its judges'."""
+        """Keep a run. `other_replies` are those besides its cells', such as its judges'."""
         case_rows = [encode_case(case) for case in cases]
         cell_rows = [encode_cell(cell, by_id=True) for cell in cells]
         used = sorted(other_replies | set(replies_of(cell_rows)))
@@ -71,7 +76,7 @@ class Runs:
             )
 
     def of_suite(self, suite: str) -> list[RunRecord]:
-        """Oldest first."""
+        """The runs under a suite's name, oldest first."""
         query = "SELECT id, created, about FROM runs WHERE suite = ? ORDER BY rowid"
         rows = self._database.read(query, (suite,))
         return [RunRecord(run_id, created, json.loads(about)) for run_id, created, about in rows]

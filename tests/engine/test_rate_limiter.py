@@ -11,7 +11,7 @@ import pytest
 import workbench as wb
 from tests.support.service import Service, failure
 from workbench.core.model import Limits
-from workbench.engine import rate_limiter as pace
+from workbench.engine import rate_limiter
 
 
 @pytest.fixture
@@ -22,8 +22,8 @@ def clock(monkeypatch):
     async def sleep(seconds):
         now.seconds += max(seconds, 1e-6)
 
-    monkeypatch.setattr(pace, "time", SimpleNamespace(monotonic=lambda: now.seconds))
-    monkeypatch.setattr(pace.anyio, "sleep", sleep)
+    monkeypatch.setattr(rate_limiter, "time", SimpleNamespace(monotonic=lambda: now.seconds))
+    monkeypatch.setattr(rate_limiter.anyio, "sleep", sleep)
     return now
 
 
@@ -31,7 +31,9 @@ def simulate(clock, limits, allows, count, tokens=100):
     """The seconds that it takes for so many calls to be accepted, and how many were refused."""
 
     async def calls():
-        own, accepted, refused = pace.RateLimiter(), [], 0
+        own = rate_limiter.RateLimiter()
+        accepted = []
+        refused = 0
         own.obey(limits)
         while len(accepted) < count:
             if own.is_set:
@@ -83,13 +85,14 @@ def test_stated_limits_set_the_pace(clock, limits):
 
 def test_a_model_states_its_limits_in_the_suite(write_suite, service, monkeypatch):
     obeyed = set()
-    monkeypatch.setattr(pace.RateLimiter, "obey", lambda self, limits: obeyed.add(limits))
+    monkeypatch.setattr(rate_limiter.RateLimiter, "obey", lambda self, limits: obeyed.add(limits))
     wb.run(write_suite(model=service.model(requests_per_minute=50, tokens_per_minute=9000)))
     assert obeyed == {Limits(50, 9000)}
 
 
 def test_429s_use_up_no_retries_while_other_calls_get_through(write_suite, service):
-    count, busy = itertools.count(), failure(429, headers={"retry-after-ms": 20})
+    count = itertools.count()
+    busy = failure(429, headers={"retry-after-ms": 20})
     service.answer = lambda call: busy if call.user == "0" and next(count) < 6 else call.user
     suite = write_suite(cases=[str(i) for i in range(150)])
     assert wb.run(suite, retries=3, concurrency=4).complete
