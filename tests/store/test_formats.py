@@ -169,7 +169,7 @@ def outline(run, variant):
     }
 
 
-@pytest.mark.parametrize("stored", ["4-agents"], indirect=True)
+@pytest.mark.parametrize("stored", ["4-agents", 5], indirect=True)
 def test_every_kind_of_variant_opens_whole_and_keeps_its_hashes():
     expected = json.loads(Path("expected.json").read_text())
     past = wb.history(".").run(0)
