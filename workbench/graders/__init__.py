@@ -41,19 +41,19 @@ _BUILT_IN = {
     "unsupported": "group.Unsupported",
 }
 GRADERS: Registry[Grader] = Registry("workbench.graders", Grader, fold, _BUILT_IN)
-_INSTRUCTIONS = ("criteria", "prompt")
+_JUDGE_INSTRUCTIONS = ("criteria", "prompt")
 _FILE_NAME = re.compile(r"(?:file://)?([^\s{}]+\.(?:txt|md|json|ya?ml))\s*", re.IGNORECASE)
 
 
 def build_graders(raw: object, place: Place, context: Context) -> tuple[Grader, ...]:
-    """Graders from a list of them, or from one."""
+    """Build the graders that a suite states, as a list or as a single one."""
     if not isinstance(raw, list | tuple):
         return (build_grader(raw, place, context),)
     return tuple(build_grader(item, place.at(raw, i), context) for i, item in enumerate(raw))
 
 
 def build_grader(raw: object, place: Place, context: Context) -> Grader:
-    """A grader from a mapping of options, a type's name, a function or `file.py:function`."""
+    """Build a grader from a mapping of options, a type's name, a function or `file.py:function`."""
     if isinstance(raw, Grader):
         return raw
     if callable(raw) or (isinstance(raw, str) and REFERENCE.fullmatch(raw)):
@@ -79,15 +79,25 @@ def build_grader(raw: object, place: Place, context: Context) -> Grader:
 
 
 def _with_files_read(grader: Grader, context: Context) -> Grader:
-    """With each `{file: PATH}` replaced by what that holds. Expected data is left as it is."""
-    read = {}
-    for option, is_data in grader.from_files.items():
+    """Replace each option that is `{file: PATH}` with what the file holds.
+
+    Expected data is left as it is, since it may have a key named `file`.
+    """
+    contents = {}
+    for option, holds_data in grader.from_files.items():
         value = getattr(grader, option)
-        is_expected_data = getattr(grader, "takes_data", False) and not is_data
+        is_expected_data = getattr(grader, "takes_data", False) and not holds_data
         if isinstance(value, Mapping) and set(value) == {"file"} and not is_expected_data:
-            read[option] = context.read_file(str(value["file"]), is_data)
-        elif (is_data or option in _INSTRUCTIONS) and (name := _FILE_NAME.fullmatch(str(value))):
-            raise InputError(
-                f"`{option}` is only the name of a file. To read it, write {{file: {name[1]}}}."
-            )
-    return grader.model_copy(update=read) if read else grader
+            contents[option] = context.read_file(str(value["file"]), holds_data)
+        elif holds_data or option in _JUDGE_INSTRUCTIONS:
+            _refuse_bare_file_name(option, value)
+    if not contents:
+        return grader
+    return grader.model_copy(update=contents)
+
+
+def _refuse_bare_file_name(option: str, value: object) -> None:
+    if name := _FILE_NAME.fullmatch(str(value)):
+        raise InputError(
+            f"`{option}` is only the name of a file. To read it, write {{file: {name[1]}}}."
+        )

@@ -13,14 +13,14 @@ from workbench.graders.judging import Inquiry, Judge, Ruling
 class GraderCalls(Protocol):
     """How a grader reaches models, and runs the user's code."""
 
-    async def call(
-        self, function: Callable[..., Any], /, *args: object, **kwargs: object
-    ) -> Any: ...
+    async def call(self, function: Callable[..., Any], /, *args: object, **kwargs: object) -> Any:
+        """Call one of the user's functions, and give what it returns."""
 
     async def ask(self, judge: Judge, inquiry: Inquiry, sample: int = 0) -> Ruling:
-        """Raises CannotGrade if there is no usable answer, as `embed` does."""
+        """Ask a judge. Raises CannotGrade if there is no usable answer."""
 
-    async def embed(self, model: Model, text: str) -> list[float]: ...
+    async def embed(self, model: Model, text: str) -> list[float]:
+        """Give the embedding of a text. Raises CannotGrade if there is no usable answer."""
 
 
 class Attempt(NamedTuple):

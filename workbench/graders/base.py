@@ -1,4 +1,4 @@
-"""The options and the value that graders have in common."""
+"""The base classes of all graders: `Grader`, and `ValueGrader` for those that compare."""
 
 from __future__ import annotations
 
@@ -25,6 +25,7 @@ from workbench.usercode.source import source_hash
 from workbench.util.holdout_redaction import without_quotes
 from workbench.util.values import Json, as_text, as_typed, data_in, fold, is_blank, quote
 
+# An option that takes any value: a text stays as it was typed, and a list or a mapping is data.
 Typed = Annotated[Any, BeforeValidator(as_typed)]
 
 
@@ -62,25 +63,34 @@ class Grader(Options):
 
     @property
     def label(self) -> str:
-        own = self.name or (f"not {self.type}" if self.negate else self.type)
-        return self.placed(own)
+        """The name under which its results are shown."""
+        if self.name:
+            return self.placed(self.name)
+        if self.negate:
+            return self.placed(f"not {self.type}")
+        return self.placed(self.type)
 
     @property
     def from_script(self) -> str | None:
-        """The field whose turns it came with. It applies only to variants that play those."""
+        """The case field whose scripted turns this grader came with, if any.
+
+        The grader then applies only to variants that play those turns.
+        """
         return self._script
 
     @property
     def reads_env(self) -> bool:
+        """Whether it looks at the environment that a variant's tools worked on."""
         return False
 
     @property
     def sends_files(self) -> bool:
+        """Whether it sends a case's attachments to a judge."""
         return False
 
     @property
     def parts(self) -> tuple[Grader, ...]:
-        """Itself, and any graders that it is made of."""
+        """This grader, and any graders that it is made of."""
         return (self,)
 
     @property
@@ -95,28 +105,34 @@ class Grader(Options):
 
     @property
     def reads_answer(self) -> bool:
+        """Whether it needs an answer in order to grade."""
         return True
 
     def unanswered(self, value: Any) -> Grade:
-        """Its grade where there is no answer to grade."""
+        """Give the grade of a reply that has no answer to grade."""
         return no_answer()
 
     def unfinished(self, attempt: Attempt, value: Any) -> Grade:
-        """Its grade of a conversation that was stopped before it came to an answer."""
+        """Give the grade of a conversation that was stopped before it came to an answer."""
         return self.unanswered(value)
 
     def spelled(self, data: object) -> str:
-        """The text that it grades, of an app's data."""
+        """Turn a part of an app's data into the text to grade."""
         return as_text(data)
 
     def placed(self, label: str) -> str:
-        label = f"{label} of {self.of}" if self.of and not self.name else label
-        return f"turn {self.turn} {label}" if self.turn else label
+        """Add to a label what `of` and `turn` pick, as in "turn 2 exact of city"."""
+        if self.of and not self.name:
+            label = f"{label} of {self.of}"
+        if self.turn:
+            label = f"turn {self.turn} {label}"
+        return label
 
     def in_script(self, script: str, turn: int) -> Self:
-        own = self.model_copy(update={"turn": turn})
-        own._script = script  # noqa: SLF001
-        return own
+        """Give a copy that grades one turn of the script in the case field `script`."""
+        copy = self.model_copy(update={"turn": turn})
+        copy._script = script  # noqa: SLF001
+        return copy
 
     @property
     def rating_subject(self) -> str:
@@ -125,12 +141,15 @@ class Grader(Options):
 
     @property
     def judge(self) -> Judge | None:
+        """The judge that it asks, if any."""
         return None
 
     @property
     def models(self) -> list[Model]:
         """The model of each call that it makes for one answer."""
-        return [self.judge.model] if self.judge else []
+        if self.judge is None:
+            return []
+        return [self.judge.model]
 
     @property
     def failure_class(self) -> str | None:
@@ -144,11 +163,13 @@ class Grader(Options):
 
     @property
     def reads_expected(self) -> bool:
+        """Whether it uses a case's `expected`."""
         return False
 
     def prepare(self, place: Place, context: Context) -> None:
         """Check, once, whatever does not depend on the case."""
-        self._place, self._syntax = place, context.syntax
+        self._place = place
+        self._syntax = context.syntax
         if self.extract is not None:
             compile_pattern(self.extract)
         if self.of not in (None, "output", "transcript") and "data" not in context.offers:
@@ -158,34 +179,45 @@ class Grader(Options):
             )
 
     def unused(self) -> Iterator[str]:
-        """A phrase for each option that is set and has no effect."""
+        """Yield a phrase for each option that is set and has no effect."""
         return iter(())
 
     def workings(self) -> Iterator[tuple[str, str]]:
-        """Each thing outside its options that decides its grades, and that thing's state."""
+        """Yield the name and state of each thing besides its options that decides its grades."""
         for model in dict.fromkeys(self.models):
-            code = f" {source_hash(model.function)}" if model.function else ""
-            yield f"the model of {self.label}", f"{model}{code}"
+            state = f"{model}"
+            if model.function:
+                state += f" {source_hash(model.function)}"
+            yield f"the model of {self.label}", state
 
     def files_read(self) -> set[Path]:
-        """The files that its code read as it was loaded."""
+        """Give the files that its code read as it was loaded."""
         return set()
 
     def skips(self, case: Case) -> bool:
+        """Tell whether it leaves this case to other graders."""
         return False
 
     def bind(self, case: Case) -> Any:
-        """The value to compare this case's answers with. Raises InputError if there is none."""
+        """Give the value to compare this case's answers with, which `grade` is then passed.
+
+        Raises InputError if the case lacks a value that the grader needs.
+        """
         return None
 
     def bind_among(self, case: Case, others: AllCases) -> Any:
-        """`bind`, for a grader that must know the suite's other cases too."""
+        """Do what `bind` does. A grader that must know the suite's other cases overrides this."""
         return self.bind(case)
 
     def error(self, problem: str) -> InputError:
+        """Make an error that points to this grader in the suite's file."""
         return self._place.error(problem)
 
     def misfit(self, case: Case, problem: str) -> InputError:
+        """Make the error for a case that this grader cannot grade.
+
+        A holdout case is neither named nor quoted, if its place in a file can be given instead.
+        """
         where = f" ({case.place})" if str(case.place) else ""
         if case.split == "holdout" and where:
             return self.error(f"{self.label} on a holdout case{where}: {without_quotes(problem)}")
@@ -193,10 +225,10 @@ class Grader(Options):
 
     @abstractmethod
     def grade(self, attempt: Attempt, value: Any) -> Grade | Awaitable[Grade]:
-        """The verdict. Raise CannotGrade if there is none, which makes the cell an error."""
+        """Grade one answer. Raise CannotGrade if there is no verdict: the cell is then an error."""
 
     def spec(self) -> Json:
-        """The options, as a suite would state them."""
+        """Give the options that are set, as a suite would state them."""
         fields = type(self).model_fields
         return {name: getattr(self, name) for name in fields if name in self.model_fields_set}
 
@@ -217,16 +249,20 @@ class ValueGrader(Grader):
         return self.value is None or "expected" in map(fold, self.value_fields())
 
     def value_fields(self, required: bool = False) -> Iterator[str]:
-        """The names of the case fields that `value` may read."""
+        """Yield the names of the case fields that `value` may read, or only those that it must."""
         for text in _strings(self.value):
             parsed = template(text, self._syntax)
-            yield from parsed.required if required else parsed.required | parsed.optional
+            if required:
+                yield from parsed.required
+            else:
+                yield from parsed.required | parsed.optional
 
     def prepare(self, place: Place, context: Context) -> None:
         super().prepare(place, context)
         if not self.takes_data:
             check_texts(self.value, "`value`")
         if self.value is not None and not any(self.value_fields()):
+            # The value is the same for every case, so it can be checked now.
             self.convert(self.fill(self.value, Case("", {})))
 
     def skips(self, case: Case) -> bool:
@@ -234,11 +270,11 @@ class ValueGrader(Grader):
             return False
         if any(name not in case for name in self.value_fields(required=True)):
             return True
-        value = self.default(case) if self.value is None else self.fill(self.value, case)
+        value = self._value_for(case)
         return is_blank(value) or self.is_nothing(data_in(value))
 
     def is_nothing(self, value: object) -> bool:
-        """Whether it is an empty list or mapping, with which this grader cannot compare."""
+        """Tell whether a value is an empty list or mapping that this grader cannot compare with."""
         if value not in ([], {}):
             return False
         try:
@@ -249,7 +285,7 @@ class ValueGrader(Grader):
 
     def bind(self, case: Case) -> Any:
         try:
-            value = self.default(case) if self.value is None else self.fill(self.value, case)
+            value = self._value_for(case)
             if value is None:
                 raise InputError(
                     "there is no value to compare with. Give the case an `expected`, "
@@ -259,11 +295,17 @@ class ValueGrader(Grader):
         except InputError as error:
             raise self.misfit(case, str(error)) from None
 
+    def _value_for(self, case: Case) -> Any:
+        if self.value is None:
+            return self.default(case)
+        return self.fill(self.value, case)
+
     def default(self, case: Case) -> Any:
+        """Give what to compare with where the grader has no `value`."""
         return case.expected
 
     def fill(self, value: object, case: Case) -> Any:
-        """The value with the case's fields put in. A lone field keeps its type."""
+        """Put the case's fields into the value. A template that is one field keeps its type."""
         if isinstance(value, list):
             return [self.fill(item, case) for item in value]
         if isinstance(value, dict):
@@ -272,20 +314,27 @@ class ValueGrader(Grader):
             return value
         parsed = template(value, self._syntax)
         if name := parsed.only_field(case):
-            return None if case[name] == "" else case[name]
+            if case[name] == "":  # an empty cell of a table
+                return None
+            return case[name]
         return self.render(value, case)
 
     def render(self, text: str, case: Case) -> str:
         return template(text, self._syntax).render(case)
 
     def convert(self, value: object) -> Any:
-        """The value in the form that `grade` takes. Raises InputError if it has no such form."""
+        """Put the value in the form that `grade` takes. Raises InputError if that cannot be."""
         return as_text(value)
 
 
+def as_list(value: object) -> list[Any]:
+    """Give a list as it is, and any other value as a list of one."""
+    return value if isinstance(value, list) else [value]
+
+
 def check_texts(value: object, what: str) -> None:
-    """Raise InputError unless it is one text or number, or a plain list of them."""
-    for item in value if isinstance(value, list) else [value]:
+    """Raise InputError unless the value is one text or number, or a plain list of them."""
+    for item in as_list(value):
         if isinstance(item, dict | list):
             raise InputError(
                 f"{what} takes a text or a list of texts, not {quote(item)}. In YAML, put quotes "
@@ -294,8 +343,12 @@ def check_texts(value: object, what: str) -> None:
 
 
 def _strings(value: object) -> Iterator[str]:
+    """Yield every string in some data, at any depth, except for keys."""
     if isinstance(value, str):
         yield value
-    elif isinstance(value, list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
+    elif isinstance(value, list):
+        for item in value:
+            yield from _strings(item)
+    elif isinstance(value, dict):
+        for item in value.values():
             yield from _strings(item)

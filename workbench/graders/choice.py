@@ -1,7 +1,7 @@
 """The grader of multiple-choice questions."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from string import ascii_uppercase
 from typing import Annotated, ClassVar, NamedTuple
@@ -15,49 +15,77 @@ from workbench.graders.answers import accepted, bare, plain
 from workbench.graders.attempt import Attempt
 from workbench.graders.base import ValueGrader
 from workbench.graders.conclusion import concluded
-from workbench.graders.labels import Phrases, is_denied, verdict, words
+from workbench.graders.labels import (
+    Phrases,
+    affirmed,
+    is_denied,
+    unless_lone_denial,
+    verdict,
+    words,
+)
 from workbench.util.choices import Choice, choices_in, choices_of
 from workbench.util.values import quote, to_json
 
+# An option's letter as people write it: B, (b), [B] or b.
 _WRITTEN_LETTER = re.compile(r"[(\[]?([A-Za-z])[)\]]?\.?")
-_LETTER = re.compile(
+# A letter on its own, and not in a word, in "e.g.", "it's", "°C" or "C++".
+_LONE_LETTER = re.compile(
     r"(?<![0-9A-Za-zÀ-ɏ°])(?<![A-Za-z][.'-])[A-Za-z](?![0-9A-Za-zÀ-ɏ+#]|[.'-][A-Za-z])"
 )
+# A letter, and the text after it in group 1, as in "A) Paris".
+_LETTER_AND_TEXT = re.compile(r"\W*[A-Za-z][\s.):*-]+(.+)")
 _NEXT_WORD = re.compile(r" +[\"'*_$]*(\w+)")
-# After these, an "A" or an "I" is a letter and not a word.
+# Before one of these words, an "A" or an "I" is a letter and not a word.
 _AFTER_A_LETTER = {"is", "and", "or", "because", "since", "as", "seems", "fits", "looks", "with"}
 _FEWEST_LETTERS = 5  # that an answer may name, where the options are not known
 
 
 class ChoiceQuestion(NamedTuple):
+    """The options of one case, and which of them are right."""
+
     choices: list[Choice]
     expected: list[str]  # letters
 
 
 def written_letter(text: str) -> str | None:
-    """
+    """Give the letter in upper case, if the text is only an option's letter.
+
     >>> written_letter("(b)"), written_letter("be")
     ('B', None)
     """
-    found = _WRITTEN_LETTER.fullmatch(text.strip())
-    return found[1].upper() if found else None
+    match = _WRITTEN_LETTER.fullmatch(text.strip())
+    return match[1].upper() if match else None
 
 
 def options_of(case: Case) -> list[Choice]:
+    """Give a case's options, from its fields or else from the text of its input."""
     return choices_of(case.fields) or choices_in(case.input)
 
 
 def numbering(questions: Sequence[tuple[list[Choice], str]]) -> int | str | None:
-    """How a set's expected values name an option: by its "text", or by a number from 0 or 1.
+    """Tell how expected values name an option: by its "text", or by a number from 0 or from 1.
 
-    It is None where they are numbers that fit both.
+    Each question is a case's options and one value that it expects. The result is None where the
+    values do not settle it, as with numbers that fit both ways of counting.
     """
-    if all(bare(value) in (bare(c.text) for c in choices) for choices, value in questions):
-        return None if all(written_letter(value) for _, value in questions) else "text"
-    numbers = [(int(v), len(choices)) for choices, v in questions if v.isdecimal() and len(v) < 3]
-    if any(number == 0 for number, _ in numbers):
+    if all(_is_text_of_an_option(value, choices) for choices, value in questions):
+        if all(written_letter(value) for _, value in questions):
+            return None
+        return "text"
+    numbered = [(choices, value) for choices, value in questions if _is_option_number(value)]
+    if any(int(value) == 0 for _, value in numbered):
         return 0
-    return 1 if any(number == size for number, size in numbers) else None
+    if any(int(value) == len(choices) for choices, value in numbered):
+        return 1
+    return None
+
+
+def _is_text_of_an_option(value: str, choices: list[Choice]) -> bool:
+    return bare(value) in (bare(choice.text) for choice in choices)
+
+
+def _is_option_number(value: str) -> bool:
+    return value.isdecimal() and len(value) < 3
 
 
 class OfOptions(ValueGrader):
@@ -66,8 +94,10 @@ class OfOptions(ValueGrader):
     numbered_from: Annotated[int, Field(ge=0, le=1)] | None = None  # where a number is expected
 
     def question(self, case: Case, others: AllCases) -> ChoiceQuestion:
+        """Give the case's options, and the letters of the right ones."""
         key = to_json([type(self).__name__, "options", self.value])
-        choices, values = options_of(case), self.options_expected(case)
+        choices = options_of(case)
+        values = self.options_expected(case)
         if not choices:
             last = others.once(f"{key} letters", lambda: self._last_letter(others.cases))
             choices = [Choice(letter, "") for letter in ascii_uppercase if letter <= last]
@@ -80,6 +110,7 @@ class OfOptions(ValueGrader):
             raise self.misfit(case, str(error)) from None
 
     def options_expected(self, case: Case) -> list[str]:
+        """Give the right options, as the case names them: by letter, number or text."""
         expected: list[str] = self.bind(case)
         return expected
 
@@ -90,6 +121,7 @@ class OfOptions(ValueGrader):
                 yield from ((choices, value) for value in self.options_expected(case))
 
     def _last_letter(self, cases: Sequence[Case]) -> str:
+        """Give the last letter that an answer may name, where the options are not known."""
         letters = [written_letter(value) or "A" for _, value in self._questions(cases)]
         return max([*letters, ascii_uppercase[_FEWEST_LETTERS - 1]])
 
@@ -102,7 +134,7 @@ class MultipleChoice(OfOptions):
     def convert(self, value: object) -> list[str]:
         if value == []:
             raise InputError(f"the list is empty. Give {self.value_hint}.")
-        return [each.strip() for each in accepted(value)]
+        return [option.strip() for option in accepted(value)]
 
     def bind_among(self, case: Case, others: AllCases) -> ChoiceQuestion:
         return self.question(case, others)
@@ -116,86 +148,120 @@ class MultipleChoice(OfOptions):
 
 
 def _letter_of(value: str, choices: list[Choice], style: int | str | None) -> str:
+    """Give the letter of the option that an expected value names. `style` is from `numbering`."""
     letters = [choice.letter for choice in choices]
-    by_text = [c.letter for c in choices if c.text and bare(c.text) == bare(value)]
-    by_key = [c.letter for c in choices if c.key == value]
-    if found := (style == "text" and by_text) or by_key:
-        return found[0]
-    if (letter := written_letter(value)) in letters:
+    by_text = [
+        choice.letter for choice in choices if choice.text and bare(choice.text) == bare(value)
+    ]
+    if style == "text" and by_text:
+        return by_text[0]
+    for choice in choices:
+        if choice.key == value:
+            return choice.letter
+    letter = written_letter(value)
+    if letter in letters:
         return str(letter)
-    if value.isdecimal() and len(value) < 3:
+    if _is_option_number(value):
         if not isinstance(style, int):
             raise InputError(
                 f"{value} may count the options from 0 or from 1. Say which, with `numbered_from`."
             )
-        if 0 <= int(value) - style < len(letters):
-            return letters[int(value) - style]
-    elif len(named := by_text or _named(value, choices)) == 1:
-        return named[0]
+        index = int(value) - style
+        if 0 <= index < len(letters):
+            return letters[index]
+    else:
+        named = by_text or _named(value, choices)
+        if len(named) == 1:
+            return named[0]
     raise InputError(
         f"{quote(value)} is none of its options, {letters[0]} to {letters[-1]}. Give its letter."
     )
 
 
 def _named(answer: str, choices: list[Choice]) -> list[str]:
-    """The letters that an answer gives or, with none, those of the options that it spells."""
-    text, spelled = plain(answer, ignore_case=False), _by_text(choices)
-    whole = {bare(option): letter for option, letter in spelled.items()}
-    if bare(text) in whole:
-        return [whole[bare(text)]]
-    for choice in choices:  # as in "A. C", where the option is itself a letter
-        if choice.text and words(text) in (
-            words(f"{choice.letter}{s} {choice.text}") for s in ".):"
-        ):
+    """List the letters that an answer gives or, with none, those of the options that it spells."""
+    text = plain(answer, ignore_case=False)
+    by_text = _letters_by_text(choices)
+    by_bare_text = {bare(option): letter for option, letter in by_text.items()}
+    if bare(text) in by_bare_text:
+        return [by_bare_text[bare(text)]]
+    for choice in choices:
+        if _is_letter_with_its_text(text, choice):
             return [choice.letter]
-    letters = _letters(_without_options(text, spelled), choices)
-    given = list(letters) if len(letters) > 1 or any(letters.values()) else []
-    if not given:
-        return [spelled[option] for option in Phrases(spelled).named(text)]
-    beside = re.fullmatch(r"\W*[A-Za-z][\s.):*-]+(.+)", text.strip())
-    other = whole.get(bare(beside[1])) if beside else None  # as in "A) Paris", where Paris is B
-    return [*given, other] if other and other not in given else given
+    mentions = _letters_mentioned(_without_options(text, by_text), choices)
+    letters = unless_lone_denial(mentions)
+    if not letters:
+        return [by_text[option] for option in Phrases(by_text).named(text)]
+    # "A) Paris" names two options, if Paris is B.
+    if beside := _LETTER_AND_TEXT.fullmatch(text.strip()):
+        other = by_bare_text.get(bare(beside[1]))
+        if other and other not in letters:
+            letters.append(other)
+    return letters
+
+
+def _is_letter_with_its_text(text: str, choice: Choice) -> bool:
+    """Tell whether a text is a whole option, such as "A. C", whose own text may be a letter."""
+    if not choice.text:
+        return False
+    return words(text) in (words(f"{choice.letter}{sign} {choice.text}") for sign in ".):")
 
 
 def options_affirmed(answer: str, choices: list[Choice]) -> list[str]:
-    """The letter of each option that an answer gives or spells, and does not deny."""
-    text, spelled = plain(answer, ignore_case=False), _by_text(choices)
-    letters = _letters(_without_options(text, spelled), choices)
-    found = [letter for letter, is_affirmed in letters.items() if is_affirmed]
-    texts = Phrases(spelled).mentioned(text)
-    return found or [spelled[option] for option, is_affirmed in texts.items() if is_affirmed]
+    """List the letter of each option that an answer gives or spells, and does not deny."""
+    text = plain(answer, ignore_case=False)
+    by_text = _letters_by_text(choices)
+    letters = affirmed(_letters_mentioned(_without_options(text, by_text), choices))
+    if letters:
+        return letters
+    return [by_text[option] for option in affirmed(Phrases(by_text).mentioned(text))]
 
 
-def _by_text(choices: list[Choice]) -> dict[str, str]:
-    return {c.text: c.letter for c in reversed(choices) if c.text and not written_letter(c.text)}
+def _letters_by_text(choices: list[Choice]) -> dict[str, str]:
+    """Map each option's text to its letter, unless the text is itself a letter.
+
+    Where two options have the same text, the first one counts.
+    """
+    return {
+        choice.text: choice.letter
+        for choice in reversed(choices)
+        if choice.text and not written_letter(choice.text)
+    }
 
 
 def _without_options(text: str, options: Iterable[str]) -> str:
-    """So that "Vitamin C" names no letter."""
+    """Blank out the options' texts, so that "Vitamin C" names no letter."""
     for option in sorted(options, key=len, reverse=True):
         pattern = rf"(?<!\w){re.escape(plain(option, ignore_case=False))}(?!\w)"
         text = re.sub(pattern, "…", text, flags=re.IGNORECASE)
     return text
 
 
-def _letters(text: str, choices: list[Choice]) -> dict[str, bool]:
-    """Each option's letter in the text, and whether it stands there once without being denied."""
+def _letters_mentioned(text: str, choices: list[Choice]) -> Mapping[str, bool]:
+    """Map each option's letter in the text to whether it ever stands there without being denied."""
     known = {choice.letter for choice in choices}
-    found: dict[str, bool] = {}
-    for match in _LETTER.finditer(text):
-        if (letter := match[0].upper()) in known and not _is_word(match):
+    mentions: dict[str, bool] = {}
+    for match in _LONE_LETTER.finditer(text):
+        letter = match[0].upper()
+        if letter in known and not _is_word(match):
             before = words(text[max(match.start() - 60, 0) : match.start()])
             after = words(text[match.end() : match.end() + 40])
-            found[letter] = found.get(letter, False) or not is_denied(before, after)
-    return found
+            mentions[letter] = mentions.get(letter, False) or not is_denied(before, after)
+    return mentions
 
 
-def _is_word(letter: re.Match[str]) -> bool:
-    """Whether it is the article or the pronoun."""
-    following = _NEXT_WORD.match(letter.string, letter.end())
-    if letter[0] not in "aAiI" or not following or following[1].lower() in _AFTER_A_LETTER:
+def _is_word(match: re.Match[str]) -> bool:
+    """Tell whether a lone letter is the article "a" or the pronoun "I"."""
+    letter = match[0]
+    if letter not in "aAiI":
         return False
-    if letter[0] == "A" and re.fullmatch("[B-J]", following[1]):  # as in "A C"
+    following = _NEXT_WORD.match(match.string, match.end())
+    if not following or following[1].lower() in _AFTER_A_LETTER:
         return False
-    before = letter.string[: letter.start()][-20:].rstrip(" *_\"'")
-    return letter[0] != "A" or not before or before[-1] in ".:!?\n-…)"
+    if letter != "A":
+        return True
+    if re.fullmatch("[B-J]", following[1]):  # as in "A C"
+        return False
+    # The article has a capital only at the start of a sentence.
+    before = match.string[: match.start()][-20:].rstrip(" *_\"'")
+    return not before or before[-1] in ".:!?\n-…)"

@@ -11,14 +11,16 @@ from workbench.core.options import Fraction
 from workbench.core.prices import total_cost
 from workbench.graders import judging
 from workbench.graders.attempt import Attempt
-from workbench.graders.base import Context, Grader, ValueGrader
-from workbench.graders.judging import Judge
+from workbench.graders.base import Context, Grader, ValueGrader, as_list
+from workbench.graders.judging import Inquiry, Judge
 from workbench.util.formatting import counted
 from workbench.util.values import as_text, data_in, quote
 
-_AT_ONCE = 12  # claims in one call
+_CLAIMS_PER_CALL = 12
 _MOST_CLAIMS = 240
-_SUPPORTED, _UNSUPPORTED, _NO_CLAIM = "supported", "unsupported", "no claim"
+_SUPPORTED = "supported"
+_UNSUPPORTED = "unsupported"
+_NO_CLAIM = "no claim"
 _TASK = (
     "You check numbered statements against a context. A statement is supported only if the context "
     "says or plainly implies all of it. Use no knowledge of your own."
@@ -28,23 +30,30 @@ _BULLET = re.compile(r"^\s*(?:[-*•#>]+|\d+[.)])\s+")
 
 
 def sentences(text: str) -> list[str]:
-    """By Unicode's rules, which know every script's full stop but no abbreviation.
+    """Split a text into sentences, by Unicode's rules, which know every script's full stop.
+
+    Those rules know no abbreviation, so a part that ends in one is joined to the next.
 
     >>> sentences("Dr. Li paid $4.50. It is late!\\n- No refund")
     ['Dr. Li paid $4.50.', 'It is late!', 'No refund']
     """
     from uniseg.sentencebreak import sentences as segments
 
-    found: list[str] = []
+    parts: list[str] = []
     for line in text.splitlines():
-        goes_on = False
+        follows_abbreviation = False
         for part in segments(_BULLET.sub("", line)):
-            found.append(found.pop() + part if goes_on else part)
-            goes_on = bool(_ABBREVIATION.search(part[-20:]))
-    return [part.strip() for part in found if any(map(str.isalnum, part))]
+            if follows_abbreviation:
+                parts[-1] += part
+            else:
+                parts.append(part)
+            follows_abbreviation = bool(_ABBREVIATION.search(part[-20:]))
+    return [part.strip() for part in parts if any(map(str.isalnum, part))]
 
 
-class _OfClaims(Grader):
+class _ClaimGrader(Grader):
+    """A grader that takes each sentence of a text as a claim, and has a judge check it."""
+
     context: str = "context"  # a key of an app's data, or a field of the case
     threshold: Fraction = 1
     model: Any = None
@@ -54,7 +63,7 @@ class _OfClaims(Grader):
     guidance: ClassVar[str] = ""
 
     _judge: Judge
-    _may_be_data: bool
+    _has_app: bool  # if so, the context may come with an app's data, and a case need not have it
 
     @property
     def judge(self) -> Judge:
@@ -69,70 +78,90 @@ class _OfClaims(Grader):
         return (self.metric,)
 
     @property
-    def _key(self) -> str:
+    def _context_key(self) -> str:
         return self.context.strip("{} ")
 
     def prepare(self, place: Place, context: Context) -> None:
         super().prepare(place, context)
-        self._judge, self._may_be_data = context.judge(self.model), "data" in context.offers
+        self._judge = context.judge(self.model)
+        self._has_app = "data" in context.offers
 
     def bind(self, case: Case) -> Any:
-        if not self._may_be_data and self._key not in case:
-            hint = suggest(self._key, case.fields)
-            raise self.misfit(case, f"there is no field {self._key!r} for its `context`. {hint}")
+        key = self._context_key
+        if not self._has_app and key not in case:
+            hint = suggest(key, case.fields)
+            raise self.misfit(case, f"there is no field {key!r} for its `context`. {hint}")
         return super().bind(case)
 
     @abstractmethod
     def text(self, attempt: Attempt, value: Any) -> str:
-        """What holds the claims."""
+        """Give the text that holds the claims."""
 
     async def grade(self, attempt: Attempt, value: Any) -> Grade:
         assert attempt.calls is not None
-        context, claims = self._context(attempt), sentences(self.text(attempt, value))
+        context = self._context(attempt)
+        claims = sentences(self.text(attempt, value))
         if not claims:
             return self.unanswered(value)
         if not context.strip():
-            reason = f"the {self._key} is empty, so nothing supports it"
-            return Grade(False, 0.0, reason, {"cost": 0, "unsupported": claims}, {self.metric: 0})
+            return Grade(
+                False,
+                0.0,
+                f"the {self._context_key} is empty, so nothing supports it",
+                details={"cost": 0, "unsupported": claims},
+                metrics={self.metric: 0},
+            )
         if len(claims) > _MOST_CLAIMS:
             raise CannotGrade(f"it has {len(claims):,} sentences, and the limit is {_MOST_CLAIMS}")
-        verdicts, costs = [], []
-        for start in range(0, len(claims), _AT_ONCE):
-            numbered = dict(enumerate(claims[start : start + _AT_ONCE], 1))
-            each = judging.reasoned(verdict=judging.choice(*self.verdicts))
-            texts = {"question": attempt.case.input, "context": context}
-            texts["statements"] = "\n".join(f"{n}. {claim}" for n, claim in numbered.items())
-            shape = judging.record({str(number): each for number in numbered})
-            ruling = await attempt.calls.ask(
-                self._judge, judging.inquiry(_TASK + self.guidance, texts, shape)
-            )
-            verdicts += [ruling.answer[str(number)]["verdict"] for number in numbered]
+        verdicts = []
+        costs = []
+        for start in range(0, len(claims), _CLAIMS_PER_CALL):
+            batch = claims[start : start + _CLAIMS_PER_CALL]
+            numbered = {str(number): claim for number, claim in enumerate(batch, 1)}
+            inquiry = self._inquiry(attempt.case.input, context, numbered)
+            ruling = await attempt.calls.ask(self._judge, inquiry)
+            verdicts += [ruling.answer[number]["verdict"] for number in numbered]
             costs.append(ruling.cost)
-        return self._graded(list(zip(claims, verdicts, strict=True)), total_cost(costs))
+        return self._graded(claims, verdicts, total_cost(costs))
+
+    def _inquiry(self, question: str, context: str, claims: dict[str, str]) -> Inquiry:
+        """Build the request for a verdict on each claim. The claims are keyed by their numbers."""
+        statements = "\n".join(f"{number}. {claim}" for number, claim in claims.items())
+        texts = {"question": question, "context": context, "statements": statements}
+        verdict = judging.reasoned(verdict=judging.choice(*self.verdicts))
+        schema = judging.record(dict.fromkeys(claims, verdict))
+        return judging.inquiry(_TASK + self.guidance, texts, schema)
 
     def _context(self, attempt: Attempt) -> str:
+        """Give the retrieved context as one text, from the app's data or else from the case."""
+        key = self._context_key
         data = attempt.transcript.data if attempt.transcript else {}
-        found = data.get(self._key, attempt.case.get(self._key))
-        if found is None:
-            raise CannotGrade(f"there is nothing at {self._key!r}. {suggest(self._key, data)}")
-        if (passages := data_in(found)) == {}:
+        context = data.get(key, attempt.case.get(key))
+        if context is None:
+            raise CannotGrade(f"there is nothing at {key!r}. {suggest(key, data)}")
+        passages = data_in(context)
+        if passages == {}:
             return ""
-        return "\n\n".join(map(as_text, passages if isinstance(passages, list) else [found]))
+        if isinstance(passages, list):
+            return "\n\n".join(map(as_text, passages))
+        return as_text(context)
 
-    def _graded(self, verdicts: list[tuple[str, str]], cost: float | None) -> Grade:
-        others = [claim for claim, verdict in verdicts if verdict == _UNSUPPORTED]
-        details = {"cost": cost, "unsupported": others}
-        if not (claims := sum(verdict != _NO_CLAIM for _, verdict in verdicts)):
-            return Grade(True, 1.0, "it makes no claim", details)
-        share = 1 - len(others) / claims
-        reason = f"{claims - len(others)} of {counted(claims, 'claim')} in the context"
-        reason += f"; not: {', '.join(quote(claim, 200) for claim in others)}" if others else ""
-        return Grade(
-            round(share, 12) >= self.threshold, share, reason, details, {self.metric: share}
-        )
+    def _graded(self, claims: list[str], verdicts: list[str], cost: float | None) -> Grade:
+        pairs = zip(claims, verdicts, strict=True)
+        unsupported = [claim for claim, verdict in pairs if verdict == _UNSUPPORTED]
+        details = {"cost": cost, "unsupported": unsupported}
+        total = sum(verdict != _NO_CLAIM for verdict in verdicts)
+        if not total:
+            return Grade(True, 1.0, "it makes no claim", details=details)
+        share = 1 - len(unsupported) / total
+        reason = f"{total - len(unsupported)} of {counted(total, 'claim')} in the context"
+        if unsupported:
+            reason += "; not: " + ", ".join(quote(claim, 200) for claim in unsupported)
+        passed = round(share, 12) >= self.threshold
+        return Grade(passed, share, reason, details=details, metrics={self.metric: share})
 
 
-class Faithful(_OfClaims):
+class Faithful(_ClaimGrader):
     """A judge finds each claim of the answer supported by `context`."""
 
     metric: ClassVar[str] = "faithfulness"
@@ -143,7 +172,7 @@ class Faithful(_OfClaims):
         return attempt.answer
 
 
-class ContextRecall(_OfClaims, ValueGrader):
+class ContextRecall(_ClaimGrader, ValueGrader):
     """A judge finds each claim of the expected answer in `context`."""
 
     metric: ClassVar[str] = "context_recall"
@@ -155,7 +184,7 @@ class ContextRecall(_OfClaims, ValueGrader):
         return False
 
     def convert(self, value: object) -> str:
-        text = "\n".join(map(as_text, value if isinstance(value, list) else [value]))
+        text = "\n".join(map(as_text, as_list(value)))
         if not sentences(text):
             raise InputError(f"{quote(value)} makes no claim. Give {self.value_hint}.")
         return text

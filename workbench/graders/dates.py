@@ -1,9 +1,10 @@
-"""Dates, compared as dates."""
+"""The grader of dates, and how it reads a date in its many spellings."""
 
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
+from itertools import product
 from typing import ClassVar, NamedTuple
 
 from workbench.core.errors import InputError
@@ -17,34 +18,42 @@ _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
 _ZONE = r"(?: ?(?:Z|UTC|[-+]\d\d:?\d\d))?"
 _TIME = rf"(?P<time>(?:T|,? (?:at )?)\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?{_ZONE})?"
+# A date as 2025-03-04 or 20250304 (the group `iso`), 4/3/25, 4th of March 2025 or March 4, 2025.
+# A time may follow.
 _DATE = re.compile(
     r"(?<![\w.])(?:(?P<iso>\d{4}([-/.])\d\d?\2\d\d?|(?:19|20)\d\d[01]\d[0-3]\d)"
     r"|\d\d?([-/.])\d\d?\3(?:\d{4}|\d\d)"
     rf"|{_DAY}[- ](?:of )?{_MONTH},?[- ](?:\d{{4}}|\d\d)|{_MONTH} {_DAY},? \d{{4}}){_TIME}(?!\w)",
     re.IGNORECASE | re.ASCII,
 )
+_FULL_YEAR = re.compile(r"(1[6-9]|2[01])\d\d")  # from 1600 to 2199
 _WEEKDAY = re.compile(r"\A(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? (?:the )?", re.IGNORECASE)
-# A month's name between other separators, as in 02/JAN/2017, 02JAN17, 2017-Jan-02 and Jan.2.2017.
-_NAME = r"(?P<month>jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?P<rest>[a-z]{0,6})"
-_YEAR, _NTH, _GAP = r"(?P<year>\d{4})", r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?: ?[-/._,] ?| )"
+_MONTH_NAME = r"(?P<month>jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?P<rest>[a-z]{0,6})"
+_YEAR = r"(?P<year>\d{4})"
+_NTH = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_GAP = r"(?: ?[-/._,] ?| )"
+# A month's name between other separators, as in 2017-Jan-02, 02/JAN/2017, 02JAN17 and Jan.2.2017.
 _NAMED_MONTHS = [
     re.compile(rf"(?<![\w.]){order}(?!\d)", re.IGNORECASE)
     for order in (
-        rf"{_YEAR}{_GAP}?{_NAME}\.?{_GAP}?{_NTH}(?!,? \d{{4}})",
-        rf"{_NTH}{_GAP}?{_NAME}\.?{_GAP}?{_YEAR}",
-        rf"{_NTH}(?P<gap>[/._]?){_NAME}(?P=gap)(?P<year>\d\d)",
-        rf"{_NAME}\.?{_GAP}?{_NTH}{_GAP}{_YEAR}",
+        rf"{_YEAR}{_GAP}?{_MONTH_NAME}\.?{_GAP}?{_NTH}(?!,? \d{{4}})",
+        rf"{_NTH}{_GAP}?{_MONTH_NAME}\.?{_GAP}?{_YEAR}",
+        rf"{_NTH}(?P<gap>[/._]?){_MONTH_NAME}(?P=gap)(?P<year>\d\d)",
+        rf"{_MONTH_NAME}\.?{_GAP}?{_NTH}{_GAP}{_YEAR}",
     )
 ]
+# A Chinese, Japanese or Korean date, such as 2025年3月4日.
 _CJK = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日号일]?")
 
 
 class Moment(NamedTuple):
+    """A date as it was read from a text, with or without a time of day."""
+
     when: datetime
     has_time: bool
 
     def matches(self, other: "Moment") -> bool:
-        """Whether the other is this one, as closely as this one is given."""
+        """Tell whether the other moment is this one, as closely as this one is given."""
         if not self.has_time:
             return self.when.date() == other.when.date()
         if self.when.tzinfo and other.when.tzinfo:
@@ -54,40 +63,50 @@ class Moment(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def readings(text: str, day_first: bool | None) -> tuple[Moment, ...]:
-    """What the last date in a text may mean: two things if the day and the month could swap.
+    """Give what the last date in a text may mean: two things if the day and month could swap.
 
     >>> [str(each.when.date()) for each in readings("Due 03/04/2025.", None)]
     ['2025-03-04', '2025-04-03']
     """
     from dateutil import parser
 
-    found = list(_DATE.finditer(_evened(text)))[-1:]
+    dates = list(_DATE.finditer(_respelled(text)))
+    if not dates:
+        return ()
+    date = dates[-1]
     moments = []
-    for date in found:
-        orders = [False] if date["iso"] else [False, True] if day_first is None else [day_first]
-        for order in orders:
-            with suppress(ValueError, OverflowError):
-                when = parser.parse(date[0].upper(), dayfirst=order)
-                moments.append(Moment(when, bool(date["time"])))
+    for is_day_first in _orders_to_try(date, day_first):
+        with suppress(ValueError, OverflowError):
+            when = parser.parse(date[0].upper(), dayfirst=is_day_first)
+            moments.append(Moment(when, has_time=bool(date["time"])))
     return tuple(dict.fromkeys(moments))
 
 
+def _orders_to_try(date: re.Match[str], day_first: bool | None) -> list[bool]:
+    """List the ways to read a date, each as whether its day comes before its month."""
+    if date["iso"]:
+        return [False]
+    if day_first is None:
+        return [False, True]
+    return [day_first]
+
+
 def is_date(value: object) -> bool:
-    """Whether a value is a date with its year in full, and could be no code or version number."""
-    if not (isinstance(value, str) and 8 <= len(value) <= 40) or value.isdecimal():
+    """Tell whether a value is a date with its year in full, and could be no code or version."""
+    if not isinstance(value, str) or not 8 <= len(value) <= 40 or value.isdecimal():
         return False
-    text = _evened(value).strip()
-    return bool(
-        _DATE.fullmatch(text) and re.search(r"(1[6-9]|2[01])\d\d", text) and readings(text, None)
-    )
+    text = _respelled(value).strip()
+    return bool(_DATE.fullmatch(text) and _FULL_YEAR.search(text) and readings(text, None))
 
 
 def is_only_a_date(text: str) -> bool:
-    """Whether a text is one date, with at most its weekday."""
-    return bool(_DATE.fullmatch(_WEEKDAY.sub("", _evened(text).strip()).rstrip(".")))
+    """Tell whether a text is one date, with at most its weekday."""
+    without_weekday = _WEEKDAY.sub("", _respelled(text).strip())
+    return bool(_DATE.fullmatch(without_weekday.rstrip(".")))
 
 
-def _evened(text: str) -> str:
+def _respelled(text: str) -> str:
+    """Rewrite the less usual spellings of a date into those that `_DATE` matches."""
     text = _CJK.sub(r" \1-\2-\3 ", plain(text, ignore_case=False))
     for pattern in _NAMED_MONTHS:
         text = pattern.sub(r"\g<day> \g<month>\g<rest> \g<year>", text)
@@ -95,15 +114,23 @@ def _evened(text: str) -> str:
 
 
 def compare_dates(wanted: str, got: str, day_first: bool | None) -> Grade:
-    expected, found = readings(wanted, day_first), readings(got, day_first)
-    if not found:
+    """Pass if the two texts give the same date however they are read, or are ambiguous alike."""
+    wanted_readings = readings(wanted, day_first)
+    got_readings = readings(got, day_first)
+    if not got_readings:
         return Grade(False, 0.0, f"expected {wanted}, got no date")
-    fits = [one.matches(other) for one in expected for other in found]
-    if all(fits) or (len(fits) == 4 and expected == found):
+    fits = [one.matches(other) for one, other in product(wanted_readings, got_readings)]
+    are_ambiguous_alike = len(wanted_readings) == 2 and wanted_readings == got_readings
+    if all(fits) or are_ambiguous_alike:
         return Grade(True, 1.0, f"the same date as {wanted}")
-    unclear = quote(got if len(found) > 1 else wanted, 40)
-    hint = f"; {unclear} may have the day or the month first, which `day_first` settles"
-    return Grade(False, 0.0, f"expected {wanted}, got {quote(got, 40)}{hint * any(fits)}")
+    reason = f"expected {wanted}, got {quote(got, 40)}"
+    if any(fits):
+        ambiguous = got if len(got_readings) > 1 else wanted
+        reason += (
+            f"; {quote(ambiguous, 40)} may have the day or the month first, "
+            "which `day_first` settles"
+        )
+    return Grade(False, 0.0, reason)
 
 
 class DateEquals(ValueGrader):
@@ -114,7 +141,8 @@ class DateEquals(ValueGrader):
     value_hint: ClassVar[str] = "a date"
 
     def convert(self, value: object) -> str:
-        if not readings(text := as_text(value), self.day_first):
+        text = as_text(value)
+        if not readings(text, self.day_first):
             raise InputError(f"{quote(text)} is not a date. Write it like 2025-03-04.")
         return text
 

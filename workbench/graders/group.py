@@ -1,4 +1,4 @@
-"""Graders that stand for others."""
+"""Graders that are made of other graders, and the one that stands in for a missing check."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -17,8 +17,8 @@ from workbench.graders.marking import (
     Bound,
     bound_to,
     combine,
-    mark_all,
     metric_names_of,
+    run_graders,
     unanswered,
     unfinished,
 )
@@ -40,7 +40,10 @@ class Composite(Grader):
 
     @property
     def models(self) -> list[Model]:
-        return [model for member in self._members for model in member.models]
+        models: list[Model] = []
+        for member in self._members:
+            models += member.models
+        return models
 
     @property
     def waits(self) -> bool:
@@ -56,13 +59,18 @@ class Composite(Grader):
 
     @property
     def parts(self) -> tuple[Grader, ...]:
-        return (self, *(part for member in self._members for part in member.parts))
+        parts: list[Grader] = [self]
+        for member in self._members:
+            parts += member.parts
+        return tuple(parts)
 
     def unused(self) -> Iterator[str]:
-        return (phrase for member in self._members for phrase in member.unused())
+        for member in self._members:
+            yield from member.unused()
 
     def workings(self) -> Iterator[tuple[str, str]]:
-        return (part for member in self._members for part in member.workings())
+        for member in self._members:
+            yield from member.workings()
 
 
 class Group(Composite):
@@ -80,11 +88,12 @@ class Group(Composite):
         return tuple(metric_names_of(self._members))
 
     def unanswered(self, value: Sequence[Bound]) -> Grade:
-        return no_answer(metrics=metrics_of([unanswered(bound) for bound in value]) or None)
+        results = [unanswered(bound) for bound in value]
+        return no_answer(metrics=metrics_of(results) or None)
 
     def unfinished(self, attempt: Attempt, value: Sequence[Bound]) -> Grade:
-        marks = [unfinished(bound, attempt) for bound in value]
-        return no_answer(metrics=metrics_of(marks) or None)
+        results = [unfinished(bound, attempt) for bound in value]
+        return no_answer(metrics=metrics_of(results) or None)
 
     def prepare(self, place: Place, context: Context) -> None:
         super().prepare(place, context)
@@ -99,13 +108,16 @@ class Group(Composite):
         return bound_to(case, self._members, others)
 
     async def grade(self, attempt: Attempt, value: Sequence[Bound]) -> Grade:
-        marks, _ = await mark_all(value, attempt, attempt.answer)
-        status, score, reason = combine(marks, self.threshold)
+        results, _ = await run_graders(value, attempt, attempt.answer)
+        status, score, reason = combine(results, self.threshold)
         if status == "error":
             raise CannotGrade(reason)
-        cost = total_cost(mark.detail("cost") for mark in marks if mark.by == "judge")
-        details = details_of(marks) | ({"cost": cost} if self.judge else {})
-        return Grade(status == "pass", score, f"({reason})", details, metrics_of(marks) or None)
+        details = dict(details_of(results))
+        if self.judge:
+            costs = [result.detail("cost") for result in results if result.by == "judge"]
+            details["cost"] = total_cost(costs)
+        metrics = metrics_of(results) or None
+        return Grade(status == "pass", score, f"({reason})", details=details, metrics=metrics)
 
 
 class Unsupported(Grader):

@@ -20,22 +20,24 @@ from workbench.graders.choice import (
 )
 from workbench.graders.conclusion import conclusion
 from workbench.graders.json_text import parse_json
-from workbench.graders.labels import ExpectedLabels, OfLabels, Phrases, words
+from workbench.graders.labels import ExpectedLabels, OfLabels, Phrases, affirmed, words
 from workbench.util.choices import Choice
 from workbench.util.lists import listed_values
 from workbench.util.values import Json, as_text, data_in, quote, to_json
 
 _BETWEEN_ITEMS = re.compile(r"(?:[,;|\n，、；]|\band\b)+")
+# An item of a list that starts with one of these words is small talk, and not a made-up label.
 _CHATTER = {"i", "sure", "yes", "ok", "okay", "well", "so", "thanks", "please", "only", "none"}
-_NUMBERED = re.compile(r"^ *\d{1,2}[.)] +(?=\S)", re.MULTILINE)
-_LETTERS_IN_WORDS = re.compile(r"[A-J](?:, ?[A-J])*,? (?:and|&) [A-J]")
+_NUMBERED = re.compile(r"^ *\d{1,2}[.)] +(?=\S)", re.MULTILINE)  # the number of a list's item
+_LETTERS_IN_WORDS = re.compile(r"[A-J](?:, ?[A-J])*,? (?:and|&) [A-J]")  # as in "A, B and D"
 _IN_BRACES = re.compile(r"\{([^:{}]*)\}")  # as Postgres writes an array, and Python a set
+# A sign, anywhere in an answer, that no label applies. An answer without a word is one too.
 _NONE = re.compile(r"\b(?:none|nothing|no|not|neither|n/a|null|empty)\b|\[\s*\]|\{\}|无|没有|^\W*$")
 _DECLINES = re.compile(r"\b(?:sorry|unable|i (?:can ?not|can't|do not know|don't know|am not))\b")
 
 
 def expected_labels(value: object) -> list[str]:
-    """The labels in a cell, in any of the ways in which tables list them.
+    """List the labels in a table's cell, in any of the ways in which tables list them.
 
     >>> expected_labels("{card,lost}"), expected_labels("A, B and D")
     (['card', 'lost'], ['A', 'B', 'D'])
@@ -51,14 +53,15 @@ def expected_labels(value: object) -> list[str]:
 
 
 def joined_letters(text: str) -> list[str] | None:
-    """The options' letters, where a text is only those.
+    """List the options' letters, if a text is only such letters in alphabetical order.
 
     >>> joined_letters("ACD"), joined_letters("A C"), joined_letters("BAD")
     (['A', 'C', 'D'], ['A', 'C'], None)
     """
     letters = list(text.replace(" ", ""))
-    is_run = re.fullmatch("[A-J ]+", text) and letters == sorted(set(letters))
-    return letters if is_run else None
+    if re.fullmatch("[A-J ]+", text) and letters == sorted(set(letters)):
+        return letters
+    return None
 
 
 class LabelSet(OfLabels, OfOptions):
@@ -87,87 +90,110 @@ class LabelSet(OfLabels, OfOptions):
         return self.wanted(case, others)
 
     def _are_options(self, others: AllCases, case: Case) -> bool:
-        """Whether the suite's cases have options, or expect nothing but letters."""
-        found = []
-        for each in others.cases or [case]:
+        """Tell whether all that the cases expect are their options, or else letters."""
+        are_options = []
+        for other in others.cases or [case]:
             with suppress(InputError):
-                choices = options_of(each)
-                found += [is_option(value, choices) for value in self.options_expected(each)]
-        return bool(found) and all(found)
+                choices = options_of(other)
+                are_options += [is_option(value, choices) for value in self.options_expected(other)]
+        return bool(are_options) and all(are_options)
 
     def unanswered(self, value: ChoiceQuestion | ExpectedLabels) -> Grade:
-        nothing = dict.fromkeys(self.metric_names, 0)
-        return no_answer(metrics=nothing, expected=value.expected, predicted=[])
+        zeros = dict.fromkeys(self.metric_names, 0)
+        return no_answer(metrics=zeros, expected=value.expected, predicted=[])
 
     def grade(self, attempt: Attempt, value: ChoiceQuestion | ExpectedLabels) -> Grade:
         answer = _NUMBERED.sub("- ", attempt.answer)
-        marked = conclusion(answer)
-        named = _named(marked or "", value)
-        if not (named or _says_none(marked or "")):
+        stated = conclusion(answer) or ""
+        named = _named(stated, value)
+        if not named and not _says_none(stated):
             named = _named(answer, value)
-        if not (named or value.expected or _chooses_none(answer)):
+        if not named and not value.expected and not _chooses_none(answer):
             why = "it names no label, and does not say that none applies"
-            return no_answer(why, dict.fromkeys(self.metric_names, 0), expected=[], predicted=[])
+            zeros = dict.fromkeys(self.metric_names, 0)
+            return no_answer(why, metrics=zeros, expected=[], predicted=[])
         return _compared(list(dict.fromkeys(value.expected)), list(dict.fromkeys(named)))
 
 
 def is_option(value: str, choices: list[Choice]) -> bool:
+    """Tell whether a value can name an option. Where none is known, a letter up to J can."""
+    letter = written_letter(value)
     if not choices:
-        return (written_letter(value) or "Z") <= "J"
-    names = {name for choice in choices for name in (bare(choice.text), choice.key)}
-    return bool(written_letter(value)) or value.isdecimal() or bare(value) in names
+        return letter is not None and letter <= "J"
+    if letter or value.isdecimal():
+        return True
+    name = bare(value)
+    return any(name in (bare(choice.text), choice.key) for choice in choices)
 
 
 def _says_none(text: str) -> bool:
+    """Tell whether a text starts with "none" or the like."""
     return bool(re.match(r"(?:none|nothing|no \w+|n/a|null)\b|\[\s*\]", bare(text)))
 
 
 def _chooses_none(answer: str) -> bool:
-    """Whether an answer that names no label means that. A refusal or a made-up label does not."""
+    """Tell whether an answer that names no label means so. A refusal or made-up label does not."""
     text = plain(answer)
     return bool(_NONE.search(text) or ": false" in text) and not _DECLINES.search(text)
 
 
 def _named(text: str, value: ChoiceQuestion | ExpectedLabels) -> list[str]:
-    if isinstance(value, ChoiceQuestion):
-        is_spelled = any(bare(choice.text) == bare(text) for choice in value.choices)
-        letters = None if is_spelled else joined_letters(text.strip(" \n.*()[]\"'"))
-        return letters or options_affirmed(text, value.choices)
-    found = [label for label, is_affirmed in value.labels.mentioned(text).items() if is_affirmed]
-    return found + _made_up(text, value.labels)
+    """List the options or labels that a text names and does not deny, with any made-up labels."""
+    if isinstance(value, ExpectedLabels):
+        return affirmed(value.labels.mentioned(text)) + _made_up(text, value.labels)
+    is_text_of_an_option = any(bare(choice.text) == bare(text) for choice in value.choices)
+    if not is_text_of_an_option:
+        letters = joined_letters(text.strip(" \n.*()[]\"'"))
+        if letters:
+            return letters
+    return options_affirmed(text, value.choices)
 
 
 def _made_up(text: str, labels: Phrases) -> list[str]:
-    """Where the answer is a plain list, those of its items that are no label of the suite."""
+    """List the items that are no label of the suite, if the answer is a plain list."""
     with suppress(ValueError):
-        if isinstance(items := parse_json(text, strict=False), list):
-            texts = [as_text(item) for item in items]
-            return [t for t in texts if not (labels.mentioned(t) or _says_none(t))]
+        data = parse_json(text, strict=False)
+        if isinstance(data, list):
+            items = [as_text(item) for item in data]
+            return [item for item in items if not labels.mentioned(item) and not _says_none(item)]
     items = [bare(part.strip(" -*•[]")) for part in _BETWEEN_ITEMS.split(text) if part.strip()]
-    longest = max(map(len, labels.known), default=0)
-    is_list = all(0 < len(words(item)) <= longest + 1 for item in items)
-    if not (is_list and any(words(item) in labels.known for item in items)):
+    if not _is_list_of_labels(items, labels):
         return []
     known_words = _CHATTER.union(*labels.known)  # a label may itself hold a comma or an "and"
-    others = [item for item in items if not labels.mentioned(item) and not item.endswith(":")]
-    return [i for i in others if words(i)[0] not in _CHATTER and not known_words >= {*words(i)}]
+    made_up = []
+    for item in items:
+        if labels.mentioned(item) or item.endswith(":"):
+            continue
+        item_words = words(item)
+        if item_words[0] not in _CHATTER and not known_words.issuperset(item_words):
+            made_up.append(item)
+    return made_up
+
+
+def _is_list_of_labels(items: list[str], labels: Phrases) -> bool:
+    """Tell whether every item is about as short as a label, and at least one is a label."""
+    longest = max(map(len, labels.known), default=0)
+    are_short = all(0 < len(words(item)) <= longest + 1 for item in items)
+    return are_short and any(words(item) in labels.known for item in items)
 
 
 def _compared(expected: list[str], named: list[str]) -> Grade:
     missing = [label for label in expected if label not in named]
     extra = [label for label in named if label not in expected]
-    right = len(expected) - len(missing)
     details: Json = {"expected": expected, "predicted": named}
-    if not (missing or extra):
-        return Grade(True, 1.0, f"names {_listed(named)}", details, {"precision": 1, "recall": 1})
-    metrics = {
-        "precision": right / len(named) if named else 0,
-        "recall": right / len(expected) if expected else 1,
-    }
-    problems = [f"misses {_listed(missing)}"] if missing else []
-    problems += [f"should not name {_listed(extra)}"] if extra else []
+    metrics: dict[str, float] = {"precision": 1, "recall": 1}
+    if not missing and not extra:
+        return Grade(True, 1.0, f"names {_listed(named)}", details=details, metrics=metrics)
+    right = len(expected) - len(missing)
+    metrics["precision"] = right / len(named) if named else 0
+    metrics["recall"] = right / len(expected) if expected else 1
+    problems = []
+    if missing:
+        problems.append(f"misses {_listed(missing)}")
+    if extra:
+        problems.append(f"should not name {_listed(extra)}")
     f1 = 2 * right / (len(expected) + len(named))
-    return Grade(False, f1, "; ".join(problems), details, metrics)
+    return Grade(False, f1, "; ".join(problems), details=details, metrics=metrics)
 
 
 def _listed(labels: Sequence[str]) -> str:

@@ -1,6 +1,6 @@
 """The grader of a classifier: which one label does the answer name?"""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import ClassVar, NamedTuple
 
@@ -22,18 +22,22 @@ _TOKEN = regex.compile(
     rf"(?:[+#]++(?!{_LETTER})|(?<=\b\p{{L}})-(?!\w))?|[^\s_*\\-]",
     regex.V1,
 )
+# A negation, with only filler words between it and the label: "not a", "don't think it is".
 _DENIED_BEFORE = regex.compile(
     r"(?:\b(?:not|non|\w+n't|cannot|never|no longer|neither|nor)|不|非)"
     r"(?: (?:an?|the|very|yet|quite|(?!only)\w+ly|think|believe|be|been|seem|look|appear|considered"
     r"|about|related|to|option|that|this|it|s|is|是|[\"'`(\[]))*$"
 )
+# A denial that follows the label, such as "is wrong".
 _DENIED_AFTER = regex.compile(
     r"(?:[\"'`)\]] )?is (?:wrong|incorrect|tempting|not (?:right|correct))\b"
 )
+# What follows the label in `"spam": false` or "spam: no".
 _SWITCHED_OFF = regex.compile(r"""["'*]*[:=][ "'*]*(?:false|no)["'*]* *(?:[,;.}\n]|$)""")
 _ALSO_DENIED = regex.compile(r"n?or(?: an?| the)?")  # as in "not a bug or a refund"
 # Labels that are also the small words of a sentence: "no idea", "any other details".
 _BEFORE_OTHER = {"any", "no", "each", "some"}
+# A word that "no" qualifies, as in "no idea". It is not one that starts a new clause.
 _AFTER_NO = regex.compile(
     r" (?!(?:i|it|he|she|they|we|you|the|an?|this|that|there|because|since|as|is|and|or|not)\b)"
     r"[a-z]"
@@ -43,48 +47,86 @@ Words = tuple[str, ...]
 
 
 class Phrases:
-    """Finds phrases as whole words in any case. Spaces, hyphens and underscores count alike."""
+    """A set of phrases to find in a text, as whole words in any case.
+
+    Spaces, hyphens and underscores count alike.
+    """
 
     def __init__(self, phrases: Iterable[str]) -> None:
         self.known: dict[Words, str] = {}
         for phrase in phrases:
             self.known.setdefault(words(phrase), phrase)
-        self._sizes = sorted({len(each) for each in self.known} - {0}, reverse=True)
+        sizes = {len(phrase_words) for phrase_words in self.known} - {0}
+        self._sizes = sorted(sizes, reverse=True)  # so that the longest phrase is tried first
 
     def named(self, text: str) -> list[str]:
-        """Those that the text names, once each. One that is part of a longer one does not count,
-        and a lone one that is denied, as in "not valid", does not either."""
-        found = self.mentioned(text)
-        return list(found) if len(found) > 1 or any(found.values()) else []
+        """List the phrases that the text names, once each.
+
+        A phrase that is part of a longer one does not count. Nor does a lone one that is denied,
+        as in "not valid".
+        """
+        return unless_lone_denial(self.mentioned(text))
 
     def mentioned(self, text: str) -> dict[str, bool]:
-        """Each that is in the text, and whether it stands there once without being denied."""
+        """Map each phrase in the text to whether it ever stands there without being denied."""
         text = plain(text)
-        tokens = list(_TOKEN.finditer(text))
-        said = tuple(token[0] for token in tokens)
-        found: dict[str, bool] = {}
-        covered, denied = 0, False
-        for start in range(len(said)):
-            size = next((n for n in self._sizes if said[start : start + n] in self.known), 0)
-            end = min(start + size, len(said))
-            if size and end > covered:
-                goes_on_denying = denied and _ALSO_DENIED.fullmatch(" ".join(said[covered:start]))
-                covered, phrase = end, self.known[said[start:end]]
-                first, last = tokens[start].start(), tokens[end - 1].end()
-                before = said[max(start - 8, 0) : start]
-                is_small_word = (said[start:end] == ("no",) and _AFTER_NO.match(text, last)) or (
-                    said[start:end] == ("other",) and _BEFORE_OTHER.intersection(before[-1:])
-                )
-                if not (is_small_word or _in_a_longer_name(text, first, last)):
-                    denied = is_denied(before, said[end : end + 4]) or bool(
-                        goes_on_denying or _SWITCHED_OFF.match(text, last)
-                    )
-                    found[phrase] = found.get(phrase, False) or not denied
-        return found
+        matches = list(_TOKEN.finditer(text))
+        tokens = tuple(match[0] for match in matches)
+        mentions: dict[str, bool] = {}
+        previous_end = 0  # of the last phrase, as an index into the tokens
+        denied = False  # whether the last phrase that counted was denied
+        for start in range(len(tokens)):
+            phrase_words = self._longest_at(tokens, start)
+            end = start + len(phrase_words)
+            if not phrase_words or end <= previous_end:
+                continue
+            continues_denial = denied and _ALSO_DENIED.fullmatch(
+                " ".join(tokens[previous_end:start])
+            )
+            previous_end = end
+
+            text_start = matches[start].start()
+            text_end = matches[end - 1].end()
+            before = tokens[max(start - 8, 0) : start]
+            after = tokens[end : end + 4]
+            if phrase_words == ("no",) and _AFTER_NO.match(text, text_end):
+                continue
+            if phrase_words == ("other",) and _BEFORE_OTHER.intersection(before[-1:]):
+                continue
+            if _in_a_longer_name(text, text_start, text_end):
+                continue
+
+            denied = bool(
+                is_denied(before, after) or continues_denial or _SWITCHED_OFF.match(text, text_end)
+            )
+            phrase = self.known[phrase_words]
+            mentions[phrase] = mentions.get(phrase, False) or not denied
+        return mentions
+
+    def _longest_at(self, tokens: Words, start: int) -> Words:
+        """Give the words of the longest phrase that starts at this token, or none."""
+        for size in self._sizes:
+            candidate = tokens[start : start + size]
+            if candidate in self.known:
+                return candidate
+        return ()
+
+
+def affirmed(mentions: Mapping[str, bool]) -> list[str]:
+    """List the names that were mentioned without being denied."""
+    return [name for name, is_affirmed in mentions.items() if is_affirmed]
+
+
+def unless_lone_denial(mentions: Mapping[str, bool]) -> list[str]:
+    """List all names that were mentioned, or none if there is only one and it was denied."""
+    if len(mentions) > 1 or any(mentions.values()):
+        return list(mentions)
+    return []
 
 
 def words(text: str) -> Words:
-    """
+    """Split a text into the tokens by which phrases are compared, less any closing punctuation.
+
     >>> words("Card_Arrival?"), words("C++"), words("-1")
     (('card', 'arrival'), ('c++',), ('-1',))
     """
@@ -95,10 +137,12 @@ def words(text: str) -> Words:
 
 
 def is_denied(before: Sequence[str], after: Sequence[str]) -> bool:
+    """Tell whether the words before and after a name deny it."""
     return bool(_DENIED_BEFORE.search(" ".join(before)) or _DENIED_AFTER.match(" ".join(after)))
 
 
 def _in_a_longer_name(text: str, start: int, end: int) -> bool:
+    """Tell whether an underscore joins this part of the text to more, as in `my_card`."""
     return bool(
         regex.search(r"[^\W_]\\?_$", text[max(start - 3, 0) : start])
         or regex.match(r"\\?_[^\W_]", text[end : end + 3])
@@ -106,25 +150,27 @@ def _in_a_longer_name(text: str, start: int, end: int) -> bool:
 
 
 def verdict(named: Sequence[str], expected: Sequence[str], kind: str) -> Grade:
-    """The grade of an answer that names these labels or options."""
+    """Grade an answer that names these labels or options. `kind` is "label" or "option"."""
     wanted = " or ".join(map(quote, expected))
-    if named and (len(named) == 1 or set(named) <= set(expected)):
-        passed = named[0] in expected
-        reason = (
-            f"names {quote(named[0])}" if passed else f"expected {wanted}, got {quote(named[0])}"
-        )
-        pair = {"expected": named[0] if passed else expected[0], "predicted": named[0]}
-        return Grade(passed, reason=reason, details=pair)
-    what = " and ".join(map(quote, named[:4])) or f"no {kind}"
-    return no_answer(
-        f"expected {wanted}, and it names {what}", expected=expected[0], predicted=None
-    )
+    is_clear = len(named) == 1 or set(named) <= set(expected)
+    if not named or not is_clear:
+        what = " and ".join(map(quote, named[:4])) or f"no {kind}"
+        why = f"expected {wanted}, and it names {what}"
+        return no_answer(why, expected=expected[0], predicted=None)
+    predicted = named[0]
+    if predicted in expected:
+        details = {"expected": predicted, "predicted": predicted}
+        return Grade(True, reason=f"names {quote(predicted)}", details=details)
+    details = {"expected": expected[0], "predicted": predicted}
+    return Grade(False, reason=f"expected {wanted}, got {quote(predicted)}", details=details)
 
 
 class ExpectedLabels(NamedTuple):
+    """The labels that an answer may name, and those that are right for one case."""
+
     labels: Phrases
     expected: list[str]
-    new: list[str]  # those of them that no case of the suite has
+    new: list[str]  # the expected labels that no case of the suite has
 
 
 class OfLabels(ValueGrader):
@@ -134,30 +180,33 @@ class OfLabels(ValueGrader):
 
     def prepare(self, place: Place, context: Context) -> None:
         super().prepare(place, context)
-        listed = self.labels
-        if listed is not None and not (isinstance(listed, list) and listed):
+        is_filled_list = isinstance(self.labels, list) and self.labels
+        if self.labels is not None and not is_filled_list:
             raise InputError("`labels` is a list, such as [spam, ham].")
-        check_texts(listed, "`labels`")
+        check_texts(self.labels, "`labels`")
 
     def wanted(self, case: Case, others: AllCases) -> ExpectedLabels:
-        own = self.bind(case)
+        """Give the suite's labels, and the case's right ones as the suite spells them."""
+        case_labels = self.bind(case)
         key = to_json([type(self).__name__, self.labels, self.value])
-        labels = others.once(key, lambda: Phrases(self._listed(others.cases)))
-        if new := [label for label in own if words(label) not in labels.known]:
+        labels = others.once(key, lambda: Phrases(self._all_labels(others.cases)))
+        new = [label for label in case_labels if words(label) not in labels.known]
+        if new:
             if self.labels is not None:
                 hint = suggest(new[0], labels.known.values())
                 raise self.misfit(case, f"{quote(new[0])} is not among its `labels`. {hint}")
             labels = Phrases([*labels.known.values(), *new])
-        return ExpectedLabels(labels, [labels.known[words(label)] for label in own], new)
+        expected = [labels.known[words(label)] for label in case_labels]
+        return ExpectedLabels(labels, expected, new)
 
-    def _listed(self, cases: Sequence[Case]) -> list[str]:
+    def _all_labels(self, cases: Sequence[Case]) -> list[str]:
         if self.labels is not None:
             return [as_text(label) for label in self.labels]
-        found = []
+        labels = []
         for case in cases:
             with suppress(InputError):
-                found += self.bind(case)
-        return list(dict.fromkeys(found))
+                labels += self.bind(case)
+        return list(dict.fromkeys(labels))
 
 
 class Label(OfLabels):
@@ -177,4 +226,5 @@ class Label(OfLabels):
         return no_answer(expected=value.expected[0], predicted=None)
 
     def grade(self, attempt: Attempt, value: ExpectedLabels) -> Grade:
-        return verdict(concluded(attempt.answer, value.labels.named), value.expected, "label")
+        named = concluded(attempt.answer, value.labels.named)
+        return verdict(named, value.expected, "label")

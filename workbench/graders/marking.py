@@ -22,9 +22,9 @@ from workbench.usercode.calling import located
 from workbench.usercode.patterns import extract
 from workbench.util.values import encodable, fold, shorten
 
-_NOTES = {"truncated": "cut off at the token limit", "refusal": "refusal"}
+_FINISH_NOTES = {"truncated": "cut off at the token limit", "refusal": "refusal"}
 _LARGEST_METRIC = 1e150  # whose square is still a number
-IMPLIED = Exact.parse({"type": "exact"}, Place())
+IMPLIED = Exact.parse({"type": "exact"}, Place())  # grades an `expected` that no other grader reads
 
 
 class Bound(NamedTuple):
@@ -35,68 +35,93 @@ class Bound(NamedTuple):
 
 
 def bound_to(case: Case, graders: Sequence[Grader], others: AllCases) -> Sequence[Bound]:
-    return tuple(Bound(g, g.bind_among(case, others)) for g in graders if not g.skips(case))
+    """Pair each grader that applies to the case with the value that it compares with."""
+    return tuple(
+        Bound(grader, grader.bind_among(case, others))
+        for grader in graders
+        if not grader.skips(case)
+    )
 
 
 async def grade_cell(
     cell: Cell, graders: Sequence[Bound], variant: Variant, calls: GraderCalls | None = None
 ) -> Cell:
-    """The cell with its reply graded."""
-    reply, case, pattern = cell.reply, cell.case, variant.extract
+    """Give the cell with its reply graded."""
+    reply = cell.reply
     if reply is None:
         return cell
-    try:
-        answer = reply.output if pattern is None else extract(pattern, reply.output)
-    except TimeoutError as error:
-        return cell.failed(str(error))
+    answer: str | None = reply.output
+    if variant.extract is not None:
+        try:
+            answer = extract(variant.extract, reply.output)
+        except TimeoutError as error:
+            return cell.failed(str(error))
     transcript = transcript_of(cell, variant)
-    attempt = Attempt(answer or "", reply, case, calls, transcript and for_graders(transcript))
-    marks, picked = await mark_all(graders, attempt, answer)
-    status, score, reason = combine(marks, case.threshold)
-    if note := _NOTES.get(reply.finish):
+    if transcript:
+        transcript = for_graders(transcript)
+    attempt = Attempt(answer or "", reply, cell.case, calls=calls, transcript=transcript)
+    results, extracted = await run_graders(graders, attempt, answer)
+    status, score, reason = combine(results, cell.case.threshold)
+    if note := _FINISH_NOTES.get(reply.finish):
         reason = f"{reason} ({note})" if reason else note
-    if picked and pattern is None:
-        answer = picked[0]
+    if extracted and variant.extract is None:
+        answer = extracted[0]
     return cell.graded(
-        status=status, score=score, reason=reason, answer=answer, grader_results=(*marks,)
+        status=status, score=score, reason=reason, answer=answer, grader_results=tuple(results)
     )
 
 
-async def mark_all(
+async def run_graders(
     graders: Sequence[Bound], attempt: Attempt, answer: str | None
 ) -> tuple[list[GraderResult], list[str | None]]:
-    """Each grader's mark, and what their own `extract`s picked out of the answer."""
-    marks, picked = [], []
+    """Give each grader's result, and what the graders' own `extract`s picked out of the answer.
+
+    `answer` is None where the variant's `extract` found nothing. A grader that raises an exception
+    gets an error as its result.
+    """
+    results = []
+    extracted = []
     for grader, value in graders:
-        own, seen = answer, attempt
         try:
-            if is_aside := bool(grader.of or grader.turn):
-                own, seen = _part_for(grader, attempt, answer)
-            if own is not None and grader.extract is not None:
-                own = extract(grader.extract, own)
-                picked += [] if is_aside else [own]
-            if own is None and grader.reads_answer:
-                marks.append(unanswered(Bound(grader, value)))
+            text = answer
+            grader_attempt = attempt
+            reads_other_part = grader.of or grader.turn
+            if reads_other_part:
+                text, grader_attempt = _part_for(grader, attempt, answer)
+            if text is not None and grader.extract is not None:
+                text = extract(grader.extract, text)
+                if not reads_other_part:
+                    extracted.append(text)
+            if text is None and grader.reads_answer:
+                results.append(unanswered(Bound(grader, value)))
                 continue
-            own = own or ""
-            grade = grader.grade(seen if own is seen.answer else seen._replace(answer=own), value)
-            marks.append(_mark(grader, grade if isinstance(grade, Grade) else await grade))
+            text = text or ""
+            if text is not grader_attempt.answer:  # most cells are spared this copy
+                grader_attempt = grader_attempt._replace(answer=text)
+            grade = grader.grade(grader_attempt, value)
+            if not isinstance(grade, Grade):
+                grade = await grade
+            results.append(_result_of_grade(grader, grade))
         except Cancelled:
             raise
         except Exception as error:
-            why = str(error) if isinstance(error, CannotGrade | TimeoutError) else located(error)
-            marks.append(_mark_by(grader, "error", None, encodable(why)))
-    return marks, picked
+            results.append(_result_of_error(grader, error))
+    return results, extracted
 
 
 def _part_for(grader: Grader, attempt: Attempt, answer: str | None) -> tuple[str | None, Attempt]:
-    """What its `turn` and its `of` pick. A turn that never came is no answer."""
+    """Give the text that a grader's `turn` and `of` pick, and the attempt as of that turn.
+
+    A turn that never came is no answer, so its text is None.
+    """
     transcript = attempt.transcript or Transcript(attempt.reply)
     if grader.turn:
-        if (own := turn_of(transcript, grader.turn)) is None:
+        turn = turn_of(transcript, grader.turn)
+        if turn is None:
             return None, attempt
-        transcript, answer = own, own.output
-        attempt = attempt._replace(answer=answer, reply=own.reply, transcript=own)
+        transcript = turn
+        answer = turn.output
+        attempt = attempt._replace(answer=answer, reply=turn.reply, transcript=turn)
     if grader.of and grader.of in transcript.data:
         if transcript.data[grader.of] is None:
             raise CannotGrade(f"the app gave nothing at {grader.of!r}")
@@ -111,42 +136,63 @@ def _part_for(grader: Grader, attempt: Attempt, answer: str | None) -> tuple[str
 
 
 def unanswered(bound: Bound) -> GraderResult:
-    """No judge was asked, so the mark is a rule's."""
-    return replace(_mark(bound.grader, bound.grader.unanswered(bound.value)), by="rule", subject="")
+    """Give a grader's result for a reply that has no answer."""
+    return _result_without_judge(bound.grader, bound.grader.unanswered(bound.value))
 
 
 def unfinished(bound: Bound, attempt: Attempt) -> GraderResult:
-    """Its mark for a conversation that was stopped, with whatever it can measure of that."""
+    """Give a grader's result for a stopped conversation, with whatever it can measure of that."""
     grader = bound.grader
     with suppress(CannotGrade):
-        answer, seen = _part_for(grader, attempt, attempt.answer)
+        answer, grader_attempt = _part_for(grader, attempt, attempt.answer)
         if answer is not None:
-            grade = grader.unfinished(seen, bound.value)
-            return replace(_mark(grader, grade), by="rule", subject="")
+            return _result_without_judge(grader, grader.unfinished(grader_attempt, bound.value))
     return unanswered(bound)
 
 
 def failed_outright(cell: Cell, graders: Sequence[Bound], transcript: Transcript) -> Cell:
-    """A cell that never came to an answer fails with every grader, and counts in their figures."""
-    why = transcript.failure
-    attempt = Attempt("", transcript.reply, cell.case, None, for_graders(transcript))
-    marks = [unfinished(bound, attempt) for bound in graders]
-    marks = [replace(m, reason=why, details={**(m.details or {}), "class": None}) for m in marks]
-    return replace(cell, status="fail", score=0.0, reason=why, grader_results=(*marks,))
+    """Fail a cell that never came to an answer with every grader, so it counts in their figures."""
+    reason = transcript.failure
+    attempt = Attempt("", transcript.reply, cell.case, transcript=for_graders(transcript))
+    results = []
+    for bound in graders:
+        result = unfinished(bound, attempt)
+        details = {**(result.details or {}), "class": None}
+        results.append(replace(result, reason=reason, details=details))
+    return replace(cell, status="fail", score=0.0, reason=reason, grader_results=tuple(results))
 
 
-def _mark(grader: Grader, grade: Grade) -> GraderResult:
-    passed, score = grade.passed, float(grade.passed) if grader.binary else grade.score or 0.0
+def _result_of_grade(grader: Grader, grade: Grade) -> GraderResult:
+    """Turn a grade into a result, applying the grader's `binary`, `negate` and failure class."""
+    passed = grade.passed
+    score = grade.score or 0.0
+    if grader.binary:
+        score = float(passed)
     if grader.negate and not is_unanswered(grade):
-        passed, score = not passed, 1 - score
+        passed = not passed
+        score = 1 - score
     details = grade.details
     if not grade.passed and grader.failure_class and not is_unanswered(grade):
         details = {**(details or {}), "class": grader.failure_class}
-    metrics = None if grade.metrics is None else _finite(grade.metrics)
-    return _mark_by(grader, "pass" if passed else "fail", score, grade.reason, details, metrics)
+    metrics = None
+    if grade.metrics is not None:
+        metrics = _finite(grade.metrics)
+    status: Status = "pass" if passed else "fail"
+    return _result(grader, status, score, reason=grade.reason, details=details, metrics=metrics)
 
 
-def _mark_by(
+def _result_without_judge(grader: Grader, grade: Grade) -> GraderResult:
+    """Turn a grade into a result that counts as a rule's, since no judge was asked."""
+    return replace(_result_of_grade(grader, grade), by="rule", subject="")
+
+
+def _result_of_error(grader: Grader, error: Exception) -> GraderResult:
+    is_foreseen = isinstance(error, CannotGrade | TimeoutError)
+    reason = str(error) if is_foreseen else located(error)
+    return _result(grader, "error", score=None, reason=encodable(reason))
+
+
+def _result(
     grader: Grader,
     status: Status,
     score: float | None,
@@ -154,98 +200,148 @@ def _mark_by(
     details: Mapping[str, object] | None = None,
     metrics: Mapping[str, float] | None = None,
 ) -> GraderResult:
-    by: Literal["rule", "judge"] = "rule" if grader.judge is None else "judge"
-    subject = grader.rating_subject if by == "judge" else ""
+    by: Literal["rule", "judge"] = "rule"
+    subject = ""
+    if grader.judge is not None:
+        by = "judge"
+        subject = grader.rating_subject
     return GraderResult(
         grader.label,
         status,
         score,
-        reason,
-        grader.weight,
-        by,
-        details,
-        subject,
-        metrics,
-        fold(grader.type),
+        reason=reason,
+        weight=grader.weight,
+        by=by,
+        details=details,
+        subject=subject,
+        metrics=metrics,
+        kind=fold(grader.type),
     )
 
 
 def _finite(metrics: object) -> dict[str, float]:
+    """Give a grade's metrics as floats. Raises CannotGrade unless each is a finite number."""
     if not isinstance(metrics, Mapping):
         raise CannotGrade(
             f"its metrics are {shorten(repr(metrics))}; give a mapping of names to numbers"
         )
-    found = {}
+    checked = {}
     for name, value in metrics.items():
         is_number = isinstance(value, Real | Decimal) or type(value).__name__ == "bool"
         if not (is_number and abs(float(value)) < _LARGEST_METRIC):
             raise CannotGrade(f"its metric {name!r} is {shorten(repr(value))}, not a finite number")
-        found[encodable(str(name))] = float(value)
-    return found
+        checked[encodable(str(name))] = float(value)
+    return checked
 
 
 def overruled(cell: Cell, ratings: list[Rating]) -> Cell:
-    """The cell with people's verdict in place of the judges that they rated it under.
+    """Give the cell with people's verdicts in place of those of the judges that they rated.
 
-    Those stay on show, at weight 0.
+    The judges' results stay on show, at weight 0. A tie among the people replaces nothing.
     """
-    marks, added = list(cell.grader_results), []
-    for index, mark in enumerate(cell.grader_results):
-        if own := {r.rater: verdict for r in ratings if (verdict := r.verdict_on(mark))}:
-            passed, said = majority(own.values()), "; ".join(map(" says ".join, own.items()))
-            added.append(_persons(f"review of {mark.grader}", passed, said, mark.weight))
-            marks[index] = mark if passed is None else replace(mark, weight=0)
-    if whole := [rating for rating in ratings if rating.verdict]:
-        passed = majority(rating.verdict for rating in whole)
-        said = "; ".join(
-            f"{r.rater} says {r.verdict}" + f" ({r.note})" * bool(r.note) for r in whole
-        )
-        deciding = [r for r in whole if passed is not None and (r.verdict == "pass") == passed]
-        replaced = [mark for mark in marks if any(r.is_about(mark) for r in deciding)]
-        added.append(_persons("review", passed, said, sum(mark.weight for mark in replaced) or 1))
-        marks = [replace(mark, weight=0) if mark in replaced else mark for mark in marks]
-    if not any(mark.weight for mark in added):
-        return replace(cell, grader_results=(*cell.grader_results, *added))
-    status, score, reason = combine([*marks, *added], cell.case.threshold)
-    return replace(cell, status=status, score=score, reason=reason, grader_results=(*marks, *added))
+    results = []
+    reviews = []
+    for result in cell.grader_results:
+        review = _review_of_result(result, ratings)
+        if review is not None:
+            reviews.append(review)
+            if review.status != "ungraded":
+                result = replace(result, weight=0)
+        results.append(result)
+    if overall_ratings := [rating for rating in ratings if rating.verdict]:
+        review, replaced = _review_of_cell(results, overall_ratings)
+        reviews.append(review)
+        for index, result in enumerate(results):
+            if result in replaced:
+                results[index] = replace(result, weight=0)
+    if not any(review.weight for review in reviews):
+        return replace(cell, grader_results=(*cell.grader_results, *reviews))
+    results += reviews
+    status, score, reason = combine(results, cell.case.threshold)
+    return replace(cell, status=status, score=score, reason=reason, grader_results=tuple(results))
 
 
-def _persons(label: str, passed: bool | None, said: str, weight: float) -> GraderResult:
+def _review_of_result(result: GraderResult, ratings: list[Rating]) -> GraderResult | None:
+    """Give people's verdict on what one grader judged, or None if nobody gave one."""
+    verdicts = {}
+    for rating in ratings:
+        if verdict := rating.verdict_on(result):
+            verdicts[rating.rater] = verdict
+    if not verdicts:
+        return None
+    passed = majority(verdicts.values())
+    reason = "; ".join(f"{rater} says {verdict}" for rater, verdict in verdicts.items())
+    return _review(f"review of {result.grader}", passed, reason, weight=result.weight)
+
+
+def _review_of_cell(
+    results: list[GraderResult], ratings: list[Rating]
+) -> tuple[GraderResult, list[GraderResult]]:
+    """Give people's verdict on the whole cell, and the results that it replaces."""
+    passed = majority(rating.verdict for rating in ratings)
+    deciding = []
+    if passed is not None:
+        deciding = [rating for rating in ratings if (rating.verdict == "pass") == passed]
+    replaced = [result for result in results if any(rating.is_about(result) for rating in deciding)]
+    reason = "; ".join(map(_verdict_and_note, ratings))
+    weight = sum(result.weight for result in replaced) or 1
+    return _review("review", passed, reason, weight=weight), replaced
+
+
+def _verdict_and_note(rating: Rating) -> str:
+    text = f"{rating.rater} says {rating.verdict}"
+    if rating.note:
+        text += f" ({rating.note})"
+    return text
+
+
+def _review(label: str, passed: bool | None, reason: str, weight: float) -> GraderResult:
+    """Make the result that holds people's verdict. `passed` is None for a tie."""
     if passed is None:
-        return GraderResult(label, "ungraded", None, said, 0, "person")
-    return GraderResult(label, "pass" if passed else "fail", float(passed), said, weight, "person")
+        return GraderResult(label, "ungraded", None, reason=reason, weight=0, by="person")
+    status: Status = "pass" if passed else "fail"
+    return GraderResult(label, status, float(passed), reason=reason, weight=weight, by="person")
 
 
 def combine(
-    marks: Sequence[GraderResult], threshold: float | None
+    results: Sequence[GraderResult], threshold: float | None
 ) -> tuple[Status, float | None, str]:
-    """A status, a weighted mean score and a reason. Marks of weight 0 have no say."""
-    if len(marks) == 1 and threshold is None and marks[0].weight and marks[0].status != "error":
-        return marks[0].status, marks[0].score, marks[0].reason
-    counted = [mark for mark in marks if mark.weight]
+    """Add results up to a status, a weighted mean score and a reason.
+
+    With a threshold, the mean must reach it. Without one, every result must pass. Results of
+    weight 0 have no say.
+    """
+    if len(results) == 1 and threshold is None:
+        only = results[0]
+        if only.weight and only.status != "error":
+            return only.status, only.score, only.reason
+    counted = [result for result in results if result.weight]
     if not counted:
         return "ungraded", None, ""
-    if broken := [mark for mark in counted if mark.status == "error"]:
-        return "error", None, _reasons(broken)
-    total = sum((mark.score or 0) * mark.weight for mark in counted)
-    score = round(total / sum(mark.weight for mark in counted), 12)
-    failed = [mark for mark in counted if mark.status == "fail"]
-    if all(mark.reason == NO_ANSWER for mark in counted):
+    if errors := [result for result in counted if result.status == "error"]:
+        return "error", None, _reasons(errors)
+    if all(result.reason == NO_ANSWER for result in counted):
         return "fail", 0.0, NO_ANSWER
-    if threshold is None:
-        return "fail" if failed else "pass", score, _reasons(failed or counted)
-    reason = f"score {score:.2f}, needs {threshold:g}; {_reasons(failed or counted)}"
-    return "pass" if score >= threshold else "fail", score, reason
+    total = sum((result.score or 0) * result.weight for result in counted)
+    score = round(total / sum(result.weight for result in counted), 12)
+    failed = [result for result in counted if result.status == "fail"]
+    reason = _reasons(failed or counted)
+    passed = not failed
+    if threshold is not None:
+        passed = score >= threshold
+        reason = f"score {score:.2f}, needs {threshold:g}; {reason}"
+    status: Status = "pass" if passed else "fail"
+    return status, score, reason
 
 
-def _reasons(marks: Sequence[GraderResult]) -> str:
-    return "; ".join(f"{mark.grader}: {mark.reason}" for mark in marks)
+def _reasons(results: Sequence[GraderResult]) -> str:
+    return "; ".join(f"{result.grader}: {result.reason}" for result in results)
 
 
 def metric_names_of(graders: Iterable[Grader]) -> list[str]:
-    """The names that these graders' metrics would have in one cell."""
-    marks = [
-        GraderResult(g.label, "pass", 1, "", metrics=dict.fromkeys(g.metric_names, 0))
-        for g in graders
-    ]
-    return list(metrics_of(marks))
+    """List the names that these graders' metrics would have in one cell."""
+    placeholders = []
+    for grader in graders:
+        zeros = dict.fromkeys(grader.metric_names, 0)
+        placeholders.append(GraderResult(grader.label, "pass", 1, reason="", metrics=zeros))
+    return list(metrics_of(placeholders))

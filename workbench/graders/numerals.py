@@ -3,79 +3,41 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections import deque
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal, localcontext
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from workbench.graders.number_spellings import respelled
 from workbench.graders.units import converted, is_unit, unit_around
 
-# As powers of ten.
-_SCALES = {"hundred": 2, "thousand": 3, "lakh": 5, "million": 6, "crore": 7, "billion": 9}
-_SCALES |= {"trillion": 12, "quadrillion": 15, "mn": 6, "mln": 6, "bn": 9, "bln": 9, "tn": 12}
-_SCALES |= {"百": 2, "千": 3, "万": 4, "亿": 8}
+# The words and letters that scale a number, as powers of ten.
+_SCALES = {
+    "hundred": 2,
+    "thousand": 3,
+    "lakh": 5,
+    "million": 6,
+    "crore": 7,
+    "billion": 9,
+    "trillion": 12,
+    "quadrillion": 15,
+    "mn": 6,
+    "mln": 6,
+    "bn": 9,
+    "bln": 9,
+    "tn": 12,
+    "百": 2,
+    "千": 3,
+    "万": 4,
+    "亿": 8,
+}
 _SCALE_LETTERS = {"k": 3, "K": 3, "M": 6, "B": 9}
+# A word of scale. In 千克, 千米 and 千瓦, the 千 is the "kilo" of a unit.
 _SCALE = rf"(?:{'|'.join(_SCALES)})s?(?![a-z])(?!(?<=千)[克米瓦])"
 _PI = Decimal("3.141592653589793238462643383")
 _ROOTS = {"√": 2, "∛": 3, "∜": 4}
-_RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺", "0123456789-+")
-_TO_RAISED = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
-_SIGNS = str.maketrans("−–‒‑‐－⁄／．％", "------//.%")
-_SPACE = "[ \u00a0\u2009\u202f]"
-_MONEY, _CENTS = r"(?:[$€£¥₹]|[A-Z]{3}) ?", r"\d[\d,.]*[.,]\d\d"
-_AMOUNT = r"(?:[$€£¥₹]|USD|EUR|GBP) ?-?[\d,.]*\d ?"
-
-
-def _ungrouped(found: re.Match[str]) -> str:
-    """As in 1 234,50."""
-    return f"{found[1]}{''.join(found[2].split())}.{found[3]}"
-
-
-def _raised(found: re.Match[str]) -> str:
-    """As in cm², whose power is no number of its own."""
-    return found[1].strip("{}").translate(_TO_RAISED)
-
-
-# Each pattern, and the plain spelling that it stands for.
-_RESPELLINGS: list[tuple[re.Pattern[str], Any]] = [
-    (re.compile(pattern), plain)
-    for pattern, plain in (
-        (r"(?<![\\\d])\$+((?:\\\$|[^$\n]){1,80}?)(?<![\\ ])\$+(?!\d)", r"\1"),  # around LaTeX
-        (r"\{([,.])\}", r"\1"),
-        (r"\\!|\\(?=[$%])|\*\*(?!\d)|(?<!\d)\*\*", ""),
-        (rf"(?<![\d.,])(?<!\d )([1-9]\d?\d?)((?:{_SPACE}\d{{3}})+),(\d\d?)(?![,.]?\d)", _ungrouped),
-        (r"(?<=\d)(?:\\[,; ]|[\u00a0\u2009\u202f'’])(?=\d{3}(?!\d))", ","),
-        (r"\\[,; ]|[\u00a0\u2009\u202f~]", " "),
-        (r"\\(?:text|textrm|mbox|operatorname|mathrm|mathbf|textbf)\{([^{}]*)\}", r"\1"),
-        (r"\\(?:mu|micro) ?(?=[a-zA-Z]{1,3}\b)", "µ"),
-        (r"(?<=\d) {2,}(?=[^\W\d]|[%°])", " "),
-        (r"\^\{?\\circ\}?", "°"),
-        (r"(?:\\sqrt|\bsqrt|\bsquare root of|√) ?(?:[{(]([\d.]+)[})]|(?=\d))", r"√\1"),
-        (r"(?:\\sqrt\[3\]|\bcube root of|∛) ?(?:[{(]([\d.]+)[})]|(?=\d))", r"∛\1"),
-        (r"(?<=\d) ?(?:[*·×]|\\cdot|\\times)? ?(?:\\pi\b|pi\b|π)", "π"),
-        (r"(?<=\d) ?(?:[*·×]|\\cdot|\\times)? ?(?=[√∛∜])", ""),
-        (r"\\[dt]?frac\s*\{\s*(-?)([\d,.]+)\s*\}\s*\{\s*([\d,.]+)\s*\}", r"\0\1\2/\3"),
-        (r"\\[dt]?frac\s*(\d)(\d)", r"\0\1/\2"),
-        (r"(?<=\d) ?\0", " "),
-        (r"\0", ""),
-        (r"\s*(?:×|x|\*|·|\\times|\\cdot)\s*10\^[{(]?([-+]?\d{1,3})\b[})]?", r"e\1"),
-        (r"(?<=[^\W\d])\}?_(?:\{-?\d+\}|-?\d+)", ""),  # as in x_1
-        (r"(?<=[^\W\d])\}?\^(\{-?\d+\}|-?\d+)", _raised),
-        (r"(\d ?(?:[ckdm]?m|ft|in)|/s|/[ck]?m)2\b", r"\1²"),
-        (r"(\d ?(?:[ckdm]?m|ft|in)|/s|/[ck]?m)3\b", r"\1³"),
-        (r"\b(?:[CHNOS]|Cl|Na)+\d(?:[CHNOS]\d?)*\b", "…"),  # as in CO2
-        (r"(?i)\b(?:negative|(?<!\d )minus) (?=[$€£]?\d)", "-"),
-        (r"(?<![\w)])-([A-Z]{3}|[A-Z]{0,2}[$€£¥₹]) ?(?=\d)", r"\1 -"),
-        # As in accounts.
-        (rf"\A\s*({_MONEY})?\(({_MONEY})?({_CENTS}) ?({_MONEY})?\)\s*\Z", r"-\3 \1\2\4"),
-        (r"\A\s*\(([$€£¥₹])([\d,.]+)\)\s*\Z", r"-\2 \1"),
-        (rf"\A\s*({_MONEY})?({_CENTS})-\s*({_MONEY})?\Z", r"-\2 \1\3"),
-        (rf"({_AMOUNT})[kK]\b", r"\1 thousand"),
-        (rf"({_AMOUNT})(?:[mM]|MM|mil)\b", r"\1 million"),
-        (rf"({_AMOUNT})[bB]\b", r"\1 billion"),
-        (rf"({_AMOUNT})T\b", r"\1 trillion"),
-    )
-]
+# One number in a respelled text, with its sign, root, fraction, exponent, percent sign or scale.
+# `whole` and `under` are the 2 and the 4 of "2 1/4". `european` has a decimal comma or dots
+# between its thousands.
 _NUMBER = re.compile(
     rf"""
     # A hyphen after a word or a number is no sign.
@@ -99,11 +61,11 @@ _NUMBER = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_DATE = re.compile(r"\d+/\d+/\d+")
 
-# What makes a number a part of something larger, which is not read.
+# The patterns below tell that a number is only a part of something larger, which is not read.
 _OPERAND = r"(?:[\d)}%π²³]|\b[b-z])"
-_PART_AFTER = re.compile(
+# The text before a number ends in an operator, a comparison, a function or a LaTeX command.
+_FORMULA_BEFORE = re.compile(
     rf"""(?:
         {_OPERAND} [ ]? [-+*×·÷] | \w [ ] [+*×÷] [ ] | \d [ ]? x | [\w)}}] [ ]? / | \d [:.] (?=\Z)
         | [\^±≤≥≠√∛∜] | \w [ ] [<>]=? | \}}\{{ | \d [ ]? {_SCALE}
@@ -112,7 +74,8 @@ _PART_AFTER = re.compile(
     ) [ ]? [({{]? [$€£¥₹]? \Z""",
     re.VERBOSE,
 )
-_PART_BEFORE = re.compile(
+# The text after a number starts with a power, an operator or a variable.
+_FORMULA_AFTER = re.compile(
     r"\^|\)\^|\)?[ ]?[+×÷] ?\w|[ijyz]\b|x(?![\w ])|[a-z][²³](?<![mns].)|/0| (?:squared|cubed)\b|e\^"
 )
 # The start of a range. In "from 3 to 5" and "rounds 4.6 to 5", the last number is a result.
@@ -123,6 +86,7 @@ _RANGE_START = re.compile(
     re.IGNORECASE,
 )
 # As in "2 hours 30 minutes", where the last number is only the smaller part.
+# The # stands for that number.
 _MIXED_UNITS = re.compile(
     r"(?:\d ?(?:h|hrs?|hours?),? (?:and )?#m|\d ?min\w*,? (?:and )?#s|\d ?(?:ft|feet|foot),? #in"
     r"|\d ?(?:lbs?|pounds?),? (?:and )?#o[uz]|\d years?,? (?:and )?#mo|\d dollars? (?:and )?#cent"
@@ -141,22 +105,27 @@ class Numeral(NamedTuple):
     is_whole: bool = True  # and not a part of a formula, a range or a time
 
     def within(self, wanted: Numeral, tolerance: Decimal = Decimal(0)) -> bool:
-        """The tolerance is in the wanted unit. 25% is both 25 and 0.25, against a bare number."""
+        """Tell whether this number is the wanted one, within a tolerance in the wanted unit.
+
+        Against a bare number, 25% is both 25 and 0.25.
+        """
         with localcontext(Emax=MAX_EMAX, Emin=MIN_EMIN):
-            ours, theirs = self._against(wanted), wanted._against(self)
+            ours = self._read_against(wanted)
+            theirs = wanted._read_against(self)
             value = converted(ours.value, ours.unit, theirs.unit)
             if value is None or not (self.is_whole and wanted.is_whole):
                 return False
             gaps = [value - theirs.value]
             if ours.percent != theirs.percent:
-                number = theirs if ours.percent else ours
-                if number.unit and is_unit(number.unit):
+                without_percent = theirs if ours.percent else ours
+                if without_percent.unit and is_unit(without_percent.unit):
                     return False
-                gaps.append(ours.value.scaleb(-2 if ours.percent else 2) - theirs.value)
+                shift = -2 if ours.percent else 2
+                gaps.append(ours.value.scaleb(shift) - theirs.value)
             return any(abs(gap) <= tolerance for gap in gaps)
 
-    def _against(self, other: Numeral) -> Numeral:
-        """300K is kelvins against a temperature, and else 300,000."""
+    def _read_against(self, other: Numeral) -> Numeral:
+        """Read 300K as kelvins if the other number is a temperature, and else as 300,000."""
         if self.letter and not self.unit and other.unit and is_unit(other.unit):
             unscaled = self.value.scaleb(-_SCALE_LETTERS[self.letter])
             if converted(unscaled, self.letter, other.unit) is not None and not other.letter:
@@ -168,85 +137,111 @@ class Numeral(NamedTuple):
 
     def __str__(self) -> str:
         is_short = abs(self.value.adjusted()) < 20
-        return f"{self.value:{'f' if is_short else ''}}{'%' * self.percent}"
+        text = f"{self.value:f}" if is_short else f"{self.value}"
+        if self.percent:
+            text += "%"
+        return text
 
 
 def numbers(text: str) -> list[Numeral]:
-    r"""The numbers in a text. A comma groups thousands only before exactly three digits.
+    r"""List the numbers in a text. A comma groups thousands only before exactly three digits.
 
     >>> [str(n) for n in numbers(r"-\$4{,}200.50 in 3-5 days, 1 1/4, 2,5 or 1.5 million")]
     ['-4200.50', '3', '5', '1.25', '2.5', '1500000']
     """
     with localcontext(Emax=MAX_EMAX, Emin=MIN_EMIN):
-        return [_read(found) for found in _NUMBER.finditer(_plainly(text))]
+        return [_read(match) for match in _NUMBER.finditer(respelled(text))]
 
 
 def last_number(text: str) -> Numeral | None:
-    found = deque(_NUMBER.finditer(_plainly(text)), maxlen=1)
+    last = deque(_NUMBER.finditer(respelled(text)), maxlen=1)
+    if not last:
+        return None
     with localcontext(Emax=MAX_EMAX, Emin=MIN_EMIN):
-        return _read(found[0]) if found else None
+        return _read(last[0])
 
 
 def only_number(text: str) -> Numeral | None:
-    """The number, if the text is one and nothing else. A code such as 007 is not."""
-    figure = _plainly(text).strip().removeprefix("+").strip("$€£¥₹ ")
-    is_one = _NUMBER.fullmatch(figure) and not re.match(r"0\d", figure)
-    return last_number(text) if is_one else None
+    """Give the number, if the text is one and nothing else. A code such as 007 is not."""
+    figure = respelled(text).strip().removeprefix("+").strip("$€£¥₹ ")
+    if not _NUMBER.fullmatch(figure) or re.match(r"0\d", figure):
+        return None
+    return last_number(text)
 
 
 def is_same_number(one: str, other: str) -> bool:
-    """Whether two short texts are each one number and nothing else, and the same one."""
+    """Tell whether two short texts are each one number and nothing else, and the same one."""
     if max(len(one), len(other)) >= 40:
         return False
-    first, second = only_number(one), only_number(other)
-    return bool(first and second and first.percent == second.percent and first.within(second))
+    first = only_number(one)
+    second = only_number(other)
+    if first is None or second is None:
+        return False
+    return first.percent == second.percent and first.within(second)
 
 
-def _plainly(text: str) -> str:
-    if not text.isascii():
-        text = re.sub("[⁰¹²³⁴-⁹⁺⁻]+", lambda m: f"^{m[0].translate(_RAISED)}", text)
-        text = re.sub("[¼-¾⅐-⅞]", lambda m: "\0" + unicodedata.normalize("NFKC", m[0]), text)
-        text = text.translate(_SIGNS)
-    for pattern, plain in _RESPELLINGS:
-        text = pattern.sub(plain, text)
-    return _DATE.sub(lambda date: date[0].replace("/", ";"), text) if "/" in text else text
-
-
-def _read(found: re.Match[str]) -> Numeral:
-    before = found.string[max(found.start() - 30, 0) : found.start()]
-    after = found.string[found.end() : found.end() + 60]
-    divides_by_zero = found["under"] and not Decimal(found["under"].replace(",", ""))
+def _read(match: re.Match[str]) -> Numeral:
+    """Read a match of `_NUMBER`, together with the text around it."""
+    before = match.string[max(match.start() - 30, 0) : match.start()]
+    after = match.string[match.end() : match.end() + 60]
     is_part = (
-        divides_by_zero
-        or _PART_AFTER.search(before)
+        _denominator(match) == 0
+        or _FORMULA_BEFORE.search(before)
         or _RANGE_START.search(before)
-        or _PART_BEFORE.match(after)
+        or _FORMULA_AFTER.match(after)
         or _MIXED_UNITS.search(f"{before}#{after[:8].lstrip()}")
     )
-    unit = "" if found["percent"] else unit_around(before + (found["minus"] or "")[1:], after)
-    letter = (found["letter"] or "").strip()
-    return Numeral(_value(found), bool(found["percent"]), unit, letter, not is_part)
+    unit = ""
+    if not match["percent"]:
+        currency_after_minus = (match["minus"] or "").removeprefix("-")
+        unit = unit_around(before + currency_after_minus, after)
+    return Numeral(
+        _value(match),
+        percent=bool(match["percent"]),
+        unit=unit,
+        letter=_scale_letter(match),
+        is_whole=not is_part,
+    )
 
 
-def _value(found: re.Match[str]) -> Decimal:
-    digits = found["digits"]
-    if found["european"]:
+def _value(match: re.Match[str]) -> Decimal:
+    digits = match["digits"]
+    if match["european"]:
         digits = digits.replace(".", "").replace(",", ".")
     value = Decimal(re.sub("[, ]", "", digits))
-    if found["exponent"]:
-        value = value.scaleb(int(found["exponent"]))
-    if found["power"] and value:
-        value **= int(found["power"])
-    if found["root"]:
-        value = (+value) ** (1 / Decimal(_ROOTS[found["root"]])) * Decimal(found["times"] or 1)
-    if found["under"] and (under := Decimal(found["under"].replace(",", ""))):
-        value = value / under + Decimal(found["whole"] or 0)
-    if found["pi"]:
+    if match["exponent"]:
+        value = value.scaleb(int(match["exponent"]))
+    if match["power"] and value:
+        value **= int(match["power"])
+    if match["root"]:
+        rounded = +value  # to the context's precision
+        root = rounded ** (1 / Decimal(_ROOTS[match["root"]]))
+        value = root * Decimal(match["times"] or 1)
+    if denominator := _denominator(match):
+        value = value / denominator + Decimal(match["whole"] or 0)
+    if match["pi"]:
         value *= _PI
-    if found["root"] or found["pi"]:
+    if match["root"] or match["pi"]:
         value = Context(prec=20, Emax=MAX_EMAX).normalize(value)  # so that √8 is 2√2
-    scales = re.findall(_SCALE, (found["scales"] or "").lower())
-    shift = sum(_SCALES[scale.removesuffix("s")] for scale in scales)
-    if shift := shift + _SCALE_LETTERS.get((found["letter"] or "").strip(), 0):
+    if shift := _powers_of_ten(match):
         value = value.scaleb(shift)
-    return value.copy_negate() if found["minus"] else value
+    if match["minus"]:
+        value = value.copy_negate()
+    return value
+
+
+def _denominator(match: re.Match[str]) -> Decimal | None:
+    if not match["under"]:
+        return None
+    return Decimal(match["under"].replace(",", ""))
+
+
+def _scale_letter(match: re.Match[str]) -> str:
+    return (match["letter"] or "").strip()
+
+
+def _powers_of_ten(match: re.Match[str]) -> int:
+    """Add up the scales after a number, such as "hundred thousand" or "k"."""
+    scale_words = re.findall(_SCALE, (match["scales"] or "").lower())
+    from_words = sum(_SCALES[word.removesuffix("s")] for word in scale_words)
+    return from_words + _SCALE_LETTERS.get(_scale_letter(match), 0)

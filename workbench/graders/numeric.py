@@ -27,25 +27,30 @@ class NumberEquals(ValueGrader):
     value_hint: ClassVar[str] = "a number"
 
     def convert(self, value: object) -> list[Numeral]:
-        return [_wanted(text) for text in accepted(value)]
+        return [_expected_number(text) for text in accepted(value)]
 
     def grade(self, attempt: Attempt, value: list[Numeral]) -> Grade:
-        found = last_number(boxed_answer(attempt.answer) or "") or last_number(attempt.answer)
-        wanted = " or ".join(each.with_unit() for each in value)
-        if found is None:
+        number = last_number(boxed_answer(attempt.answer) or "") or last_number(attempt.answer)
+        wanted = " or ".join(expected.with_unit() for expected in value)
+        if number is None:
             return Grade(False, 0.0, f"expected {wanted}, got no number")
-        got = shorten(found.with_unit() if any(each.unit for each in value) else str(found))
-        if not found.is_whole:
+        if any(expected.unit for expected in value):
+            got = shorten(number.with_unit())
+        else:
+            got = shorten(str(number))
+        if not number.is_whole:
             return Grade(False, 0.0, f"expected {wanted}; its last number, {got}, {_ONLY_A_PART}")
-        passed = any(found.within(each, Decimal(str(self.tolerance))) for each in value)
+        tolerance = Decimal(str(self.tolerance))
+        passed = any(number.within(expected, tolerance) for expected in value)
         return Grade(passed, reason=f"expected {wanted}, got {got}")
 
 
-def _wanted(text: str) -> Numeral:
-    """The one number in a value, or the one that a worked solution ends in."""
+def _expected_number(text: str) -> Numeral:
+    """Read the one number in a value, or the one that a worked solution ends in."""
     for part in (text, final_answer(text) or ""):
-        if len(found := numbers(part)) == 1 and found[0].is_whole:
-            return found[0]
+        candidates = numbers(part)
+        if len(candidates) == 1 and candidates[0].is_whole:
+            return candidates[0]
     raise InputError(
         f"{quote(text)} is not one number. Write it like 1234.5 or 1,234.5, or use `exact`."
     )

@@ -24,9 +24,10 @@ class PromptfooPython(PythonGrader):
     def bind(self, case: Case) -> Any:
         from workbench.templating.nunjucks import variables
 
-        found = variables(case)
-        test = {"description": case.name, "vars": found, "metadata": case.get("metadata") or {}}
-        return {"vars": found, "test": test, "config": self.config or {}}
+        case_vars = variables(case)
+        metadata = case.get("metadata") or {}
+        test = {"description": case.name, "vars": case_vars, "metadata": metadata}
+        return {"vars": case_vars, "test": test, "config": self.config or {}}
 
     async def grade(self, attempt: Attempt, value: object) -> Grade:
         try:
@@ -35,21 +36,25 @@ class PromptfooPython(PythonGrader):
             raise
         except Exception as error:
             return Grade(False, 0.0, located(error))
+        return self._read_result(result)
+
+    def _read_result(self, result: Any) -> Grade:
+        """Read a bool, a score, a mapping of `pass`, `score` and `reason`, or JSON of those."""
         if isinstance(result, str):
+            could_be_bool = len(result) <= len("False")
+            source = result.lower() if could_be_bool else result
             with suppress(ValueError):
-                result = json.loads(result.lower() if len(result) < 6 else result)
-        said = f"returned {shorten(repr(result))}"
-        if type(result).__name__ == "bool":
-            return Grade(bool(result), reason=said)
-        if isinstance(result, int | float) and result == result:
-            result = {
-                "pass": self.threshold is not None or result > 0,
-                "score": result,
-                "reason": said,
-            }
+                result = json.loads(source)
+        returned = f"returned {shorten(repr(result))}"
+        if type(result).__name__ == "bool":  # NumPy's too
+            return Grade(bool(result), reason=returned)
+        if isinstance(result, int | float) and result == result:  # NaN does not equal itself
+            passed = self.threshold is not None or result > 0
+            result = {"pass": passed, "score": result, "reason": returned}
         if isinstance(result, Mapping):
-            passed, score = result.get("pass", result.get("pass_")), result.get("score")
-            if isinstance(passed, bool) and isinstance(score, int | float) and "reason" in result:
-                passed = passed and (self.threshold is None or score >= self.threshold)
+            verdict = result.get("pass", result.get("pass_"))
+            score = result.get("score")
+            if isinstance(verdict, bool) and isinstance(score, int | float) and "reason" in result:
+                passed = verdict and (self.threshold is None or score >= self.threshold)
                 return Grade(passed, min(max(score, 0), 1), str(result["reason"]))
-        return Grade(False, 0.0, said)
+        return Grade(False, 0.0, returned)

@@ -2,12 +2,11 @@
 
 import inspect
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from copy import deepcopy
 from difflib import get_close_matches
-from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from workbench.core.case import Case
 from workbench.core.errors import CannotGrade, InputError, Place, suggest
@@ -16,11 +15,13 @@ from workbench.core.options import Fraction
 from workbench.core.transcript import Transcript
 from workbench.graders.attempt import Attempt
 from workbench.graders.base import Context, Grader
-from workbench.usercode.calling import function_name, place_of
+from workbench.graders.python_results import failed_assertion, grade_from_result
+from workbench.usercode.calling import function_name
 from workbench.usercode.source import only_asserts, source_hash, texts_in
 from workbench.util.lists import Names
-from workbench.util.values import Json, encodable, fold, json_data, quote, shorten
+from workbench.util.values import fold
 
+# The parameter names that any function may use, and what each one gets.
 _PROVIDED: dict[str, Callable[[Attempt], Any]] = {
     "output": lambda attempt: attempt.answer,
     "answer": lambda attempt: attempt.answer,
@@ -30,11 +31,16 @@ _PROVIDED: dict[str, Callable[[Attempt], Any]] = {
     "reply": lambda attempt: attempt.reply,
 }
 _USUAL_FOR_EXPECTED = ("target", "reference", "gold", "label", "truth", "correct", "want", "exp")
-_METRIC_NAME = re.compile(r"\w[\w@./%-]{0,40}( [\w@./%-]{1,20}){0,2}")
-_KEYS = ("passed", "pass", "score", "reason", "details", "metrics", "Grade")
+_METRIC_NAME = re.compile(r"\w[\w@./%-]{0,40}( [\w@./%-]{1,20}){0,2}")  # up to three words
+_GRADE_WORDS = ("passed", "pass", "score", "reason", "details", "metrics", "Grade")
 _BUILDS_GRADE = {"metrics", "Grade"}
 
-Wiring = list[tuple[inspect.Parameter, str | None]]  # with None, only the cell can supply it
+
+class Argument(NamedTuple):
+    """A parameter of the user's function, and where its value comes from."""
+
+    parameter: inspect.Parameter
+    source: str | None  # a key of `_PROVIDED` or a case's field; None if only the cell can tell
 
 
 class PythonGrader(Grader):
@@ -50,15 +56,19 @@ class PythonGrader(Grader):
     metrics: Names = ()  # those that it gives, where its code does not spell them out
 
     _function: Callable[..., Any]
-    _code: str
+    _code_hash: str
     _files: set[Path]
     _offers: frozenset[str]
     _parameters: list[inspect.Parameter]
 
     @property
     def label(self) -> str:
+        if self.name:
+            return self.placed(self.name)
         name = function_name(self._function).replace("<lambda>", "python")
-        return self.placed(self.name or (f"not {name}" if self.negate else name))
+        if self.negate:
+            name = f"not {name}"
+        return self.placed(name)
 
     @property
     def waits(self) -> bool:
@@ -66,11 +76,12 @@ class PythonGrader(Grader):
 
     @property
     def reads_expected(self) -> bool:
-        return any(
-            p.name in ("expected", "case")
-            or (position == 1 and self._may_be_expected(p.name) and p.default is p.empty)
-            for position, p in enumerate(self._parameters)
-        )
+        if any(parameter.name in ("expected", "case") for parameter in self._parameters):
+            return True
+        if len(self._parameters) < 2:
+            return False
+        second = self._parameters[1]
+        return self._may_be_expected(second.name) and second.default is second.empty
 
     @property
     def reads_env(self) -> bool:
@@ -78,89 +89,99 @@ class PythonGrader(Grader):
 
     @property
     def metric_names(self) -> tuple[str, ...]:
+        """The names in `metrics` and, if the code builds a grade, its texts that look like one."""
         texts = texts_in(self._function)
-        spelled = [text for text in texts if _METRIC_NAME.fullmatch(text) and text not in _KEYS]
-        return (*self.metrics, *(spelled if not _BUILDS_GRADE.isdisjoint(texts) else ()))
+        names = list(self.metrics)
+        if not _BUILDS_GRADE.isdisjoint(texts):
+            for text in texts:
+                if _METRIC_NAME.fullmatch(text) and text not in _GRADE_WORDS:
+                    names.append(text)
+        return tuple(names)
 
     def _may_be_expected(self, name: str) -> bool:
-        """Beside an app, an unknown name is more likely a data key that it failed to give."""
+        """Tell whether a second parameter of this name may stand for the expected value.
+
+        Beside an app, an unknown name is more likely a data key that the app failed to give.
+        """
         if name in (*_PROVIDED, "transcript", *self._offers):
             return False
         return "data" not in self._offers or name.startswith(_USUAL_FOR_EXPECTED)
 
     def prepare(self, place: Place, context: Context) -> None:
         super().prepare(place, context)
-        value, self._offers = self.value, context.offers
-        self._function = value if callable(value) else context.functions.load(str(value))
-        self._code = "" if callable(value) else context.functions.hash(str(value))
-        self._files = set() if callable(value) else context.functions.files_read(str(value))
-        try:
-            parameters = inspect.signature(self._function).parameters.values()
-        except ValueError:
-            raise InputError("Python cannot see this function's parameters. Wrap it.") from None
-        self._parameters = [
-            parameter.replace(kind=parameter.POSITIONAL_ONLY)
-            if parameter.kind is parameter.VAR_POSITIONAL
-            else parameter
-            for position, parameter in enumerate(parameters)
-            if parameter.kind is not parameter.VAR_KEYWORD
-            and (position == 0 or parameter.kind is not parameter.VAR_POSITIONAL)
-        ]
+        self._offers = context.offers
+        if callable(self.value):
+            self._function = self.value
+            self._code_hash = ""
+            self._files = set()
+        else:
+            reference = str(self.value)
+            self._function = context.functions.load(reference)
+            self._code_hash = context.functions.hash(reference)
+            self._files = context.functions.files_read(reference)
+        self._parameters = _parameters_to_fill(self._function)
 
     def workings(self) -> Iterator[tuple[str, str]]:
         if callable(self.value):
             yield f"the code of {self.label}", source_hash(self.value)
         else:
-            yield f"the code of {self.value}", self._code
+            yield f"the code of {self.value}", self._code_hash
 
     def files_read(self) -> set[Path]:
         return self._files
 
-    def bind(self, case: Case) -> Wiring:
-        wiring: Wiring = []
-        names = {parameter.name for parameter in self._parameters}
-        for position, parameter in enumerate(self._parameters):
-            name, source = parameter.name, None
-            if name in _PROVIDED or (position and name in case):
-                source = name
-            elif position == 0:
-                source = None if name in self._offers else "output"
-            elif parameter.default is parameter.empty and name not in ("transcript", *self._offers):
-                taken = names | {s for _, s in wiring if s}
-                source = self._stands_for(name, taken, case) if position == 1 else None
-                if "data" in self._offers:
-                    source = source if source and self._may_be_expected(name) else None
-                elif source is None:
-                    raise self._place.error(
-                        f"{self.label} takes {name!r}, which case {case.id!r} does not have. "
-                        + suggest(name, [*_PROVIDED, *case.fields])
-                    )
-            wiring.append((parameter, source))
-        return wiring
+    def bind(self, case: Case) -> list[Argument]:
+        arguments: list[Argument] = []
+        for parameter in self._parameters:
+            source = self._source_of(parameter, case, earlier=arguments)
+            arguments.append(Argument(parameter, source))
+        return arguments
 
-    @staticmethod
-    def _stands_for(name: str, taken: set[str], case: Case) -> str | None:
-        """What a second parameter of an unknown name gets. A misspelt field gets nothing."""
+    def _source_of(
+        self, parameter: inspect.Parameter, case: Case, earlier: list[Argument]
+    ) -> str | None:
+        """Decide what a parameter gets. Raises InputError if nothing could ever fill it."""
+        name = parameter.name
+        if name in _PROVIDED:
+            return name
+        if not earlier:
+            if name in self._offers:
+                return None
+            return "output"
+        if name in case:
+            return name
+        if parameter.default is not parameter.empty or name in ("transcript", *self._offers):
+            return None
+        guess = None
+        if len(earlier) == 1:
+            guess = self._guess_second(name, earlier[0], case)
+        if "data" in self._offers:  # the app may yet give it
+            return guess if self._may_be_expected(name) else None
+        if guess is None:
+            raise self._place.error(
+                f"{self.label} takes {name!r}, which case {case.id!r} does not have. "
+                + suggest(name, [*_PROVIDED, *case.fields])
+            )
+        return guess
+
+    def _guess_second(self, name: str, first: Argument, case: Case) -> str | None:
+        """Guess what a second parameter of an unknown name gets. A misspelt field gets nothing."""
+        taken = {parameter.name for parameter in self._parameters}
+        if first.source:
+            taken.add(first.source)
         if taken.isdisjoint(("output", "answer", "reply")):
             return "output"
-        fields = [fold(field) for field in case.fields if field not in _PROVIDED]
-        near = get_close_matches(name, fields, cutoff=0.8) or any(
-            field.startswith(f"{name}_") and name not in _USUAL_FOR_EXPECTED for field in fields
-        )
-        return None if near or "expected" in taken or case.expected is None else "expected"
+        if _resembles_a_field(name, case) or "expected" in taken or case.expected is None:
+            return None
+        return "expected"
 
-    async def grade(self, attempt: Attempt, value: Wiring) -> Grade:
-        args, kwargs, own = [], {}, _of_cell(attempt.transcript)
-        for parameter, source in value:
-            name = parameter.name
-            if name in own and name not in _PROVIDED:
-                given = own[name]
-            elif source is not None:
-                given = _PROVIDED[source](attempt) if source in _PROVIDED else attempt.case[source]
-            elif name == "transcript" or parameter.default is not parameter.empty:
-                given = attempt.transcript if name == "transcript" else parameter.default
-            else:
-                raise CannotGrade(f"it takes {name!r}, which this cell lacks. {suggest(name, own)}")
+    async def grade(self, attempt: Attempt, value: list[Argument]) -> Grade:
+        cell_values = _cell_values(attempt.transcript)
+        args = []
+        kwargs = {}
+        for argument in value:
+            parameter = argument.parameter
+            given = _value_of(argument, attempt, cell_values)
             if parameter.kind is parameter.POSITIONAL_ONLY:
                 args.append(given)
             else:
@@ -168,71 +189,69 @@ class PythonGrader(Grader):
         try:
             result = await self.call(attempt, *args, **kwargs)
         except AssertionError as error:
-            return Grade(False, 0.0, _failed_assertion(error))
+            return failed_assertion(error)
         if result is None and only_asserts(self._function):
             return Grade(True, 1.0, "its assertions hold")
-        return self._read(result)
+        return grade_from_result(result, self.threshold)
 
     async def call(self, attempt: Attempt, /, *args: object, **kwargs: object) -> Any:
         assert attempt.calls is not None
         return await attempt.calls.call(self._function, *args, **kwargs)
 
-    def _read(self, result: Any) -> Grade:
-        passed, score, reason, details, metrics = None, None, "", None, None
-        if isinstance(result, Grade):
-            passed, score, reason = result.passed, result.score, result.reason
-            details, metrics = result.details, result.metrics
-        elif isinstance(result, Mapping):
-            passed, score = result.get("passed", result.get("pass")), result.get("score")
-            reason, details = result.get("reason") or "", result.get("details")
-            metrics = result.get("metrics")
-        else:
-            verdict = result
-            if isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], str):
-                verdict, reason = result
-            passed, score = (verdict, None) if _is_bool(verdict) else (None, verdict)
-        if score is not None and not (isinstance(score, Real) and 0 <= float(score) <= 1):
-            hint = "; give a reason as wb.Grade(passed, reason=...)" * isinstance(score, str)
-            raise CannotGrade(f"it gave {quote(score)}, not a bool or a score from 0 to 1{hint}")
-        if score is not None and (passed is None or self.threshold is not None):
-            passed = score >= (0.5 if self.threshold is None else self.threshold)
-        if not _is_bool(passed):
-            raise CannotGrade(
-                f"it returned {shorten(repr(result))}; return a bool, a score from 0 to 1, "
-                "or wb.Grade(passed, score, reason)"
-            )
-        said = f"returned {bool(passed)}" if score is None else f"scored {float(score):.2f}"
-        score = None if score is None else float(score)
-        return Grade(
-            bool(passed), score, encodable(str(reason)) or said, _as_json(details), metrics
-        )
+
+def _parameters_to_fill(function: Callable[..., Any]) -> list[inspect.Parameter]:
+    """List a function's named parameters. A leading `*args` counts as one positional parameter."""
+    try:
+        signature = inspect.signature(function)
+    except ValueError:
+        raise InputError("Python cannot see this function's parameters. Wrap it.") from None
+    parameters = []
+    for position, parameter in enumerate(signature.parameters.values()):
+        if parameter.kind is parameter.VAR_POSITIONAL:
+            if position == 0:
+                parameters.append(parameter.replace(kind=parameter.POSITIONAL_ONLY))
+        elif parameter.kind is not parameter.VAR_KEYWORD:
+            parameters.append(parameter)
+    return parameters
 
 
-def _failed_assertion(error: AssertionError) -> str:
-    place = place_of(error)
-    return encodable(str(error).strip()) or f"an assertion failed{f' ({place})' if place else ''}"
+def _resembles_a_field(name: str, case: Case) -> bool:
+    """Tell whether a name looks like a case's field, misspelt or cut short."""
+    fields = [fold(field) for field in case.fields if field not in _PROVIDED]
+    if get_close_matches(name, fields, cutoff=0.8):
+        return True
+    if name in _USUAL_FOR_EXPECTED:
+        return False
+    return any(field.startswith(f"{name}_") for field in fields)
 
 
-def _of_cell(transcript: Transcript | None) -> dict[str, object]:
-    """The names that an app or a conversation adds. They come before a case's fields."""
+def _cell_values(transcript: Transcript | None) -> dict[str, object]:
+    """Give the values that an app or a conversation adds, by name."""
     if transcript is None or not transcript.steps:
         return {}
-    env = {} if transcript.env is None else {"env": transcript.env}
+    values: dict[str, object] = {}
     data = deepcopy(dict(transcript.data))
-    return ({"data": data} if data else {}) | data | {"transcript": transcript} | env
+    if data:
+        values["data"] = data
+    values.update(data)
+    values["transcript"] = transcript
+    if transcript.env is not None:
+        values["env"] = transcript.env
+    return values
 
 
-def _as_json(details: Any) -> Json | None:
-    """The details as the store will give them back."""
-    if details is None:
-        return None
-    try:
-        return dict(json_data(dict(details)))
-    except (TypeError, ValueError, RecursionError):
-        raise CannotGrade(
-            f"its details are {shorten(repr(details))}; give a mapping of names to JSON data"
-        ) from None
-
-
-def _is_bool(value: object) -> bool:
-    return type(value).__name__ == "bool"  # NumPy's too
+def _value_of(argument: Argument, attempt: Attempt, cell_values: dict[str, object]) -> Any:
+    """Give what to pass for one parameter. A cell's value comes before a case's field."""
+    parameter, source = argument
+    name = parameter.name
+    if name in cell_values and name not in _PROVIDED:
+        return cell_values[name]
+    if source in _PROVIDED:
+        return _PROVIDED[source](attempt)
+    if source is not None:
+        return attempt.case[source]
+    if name == "transcript":
+        return attempt.transcript
+    if parameter.default is not parameter.empty:
+        return parameter.default
+    raise CannotGrade(f"it takes {name!r}, which this cell lacks. {suggest(name, cell_values)}")

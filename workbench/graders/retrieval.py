@@ -15,7 +15,7 @@ from workbench.graders.base import ValueGrader
 from workbench.util.values import as_number, as_text, data_in, fold, quote, shorten
 
 _ID_KEYS = ("id", "doc_id", "document_id", "source")
-_BETWEEN = re.compile(r"[;|\n；]")
+_BETWEEN_IDS = re.compile(r"[;|\n；]")
 
 
 class Retrieval(ValueGrader):
@@ -43,8 +43,9 @@ class Retrieval(ValueGrader):
         return relevant
 
     def is_nothing(self, value: object) -> bool:
-        gains = map(as_number, value.values()) if isinstance(value, dict) else [None]
-        return value == [] or all(gain == 0 for gain in gains)
+        if isinstance(value, dict):
+            return all(as_number(gain) == 0 for gain in value.values())
+        return value == []
 
     def unanswered(self, value: dict[str, float]) -> Grade:
         return no_answer(metrics=dict.fromkeys(self.metric_names, 0))
@@ -54,49 +55,69 @@ class Retrieval(ValueGrader):
         if None in ranked:
             raise CannotGrade(f"an item of {quote(attempt.answer)} has no `id`; give a list of ids")
         top = ranked[: self.k]
-        ranks = {key: top.index(key) + 1 for key in value if key in top}
-        best = enumerate(sorted(value.values(), reverse=True)[: self.k], 1)
+        cutoff = self.k or len(top)
+        ranks = {key: top.index(key) + 1 for key in value if key in top}  # of the relevant ids
+        hits = [(rank, value[key]) for key, rank in ranks.items()]
+        ideal_hits = enumerate(sorted(value.values(), reverse=True)[: self.k], 1)
+        recall = len(ranks) / len(value)
         metrics = {
-            "recall": len(ranks) / len(value),
-            "precision": len(ranks) / (self.k or len(top) or 1),
-            "mrr": 1 / min(ranks.values()) if ranks else 0,
-            "ndcg": _gain((rank, value[key]) for key, rank in ranks.items()) / _gain(best),
+            "recall": recall,
+            "precision": len(ranks) / (cutoff or 1),
+            "mrr": _reciprocal_rank(ranks.values()),
+            "ndcg": _discounted_gain(hits) / _discounted_gain(ideal_hits),
         }
-        missed = [
-            f"{key} (at {ranked.index(key) + 1})" if key in ranked else key
-            for key in value
-            if key not in ranks
-        ]
-        reason = f"{len(ranks)} of {len(value)} relevant in the first {self.k or len(top)}"
-        reason += f"; missed {shorten(', '.join(missed), 200)}" if missed else ""
-        is_prose = not (ranks or self.of) and attempt.transcript and attempt.transcript.data
-        reason += "; it read the output, and `of` names a key of the app's data" * bool(is_prose)
-        passed = round(metrics["recall"], 12) >= self.threshold
-        return Grade(passed, metrics["recall"], reason, metrics=metrics)
+        reason = f"{len(ranks)} of {len(value)} relevant in the first {cutoff}"
+        if missed := [_with_rank(key, ranked) for key in value if key not in ranks]:
+            reason += f"; missed {shorten(', '.join(missed), 200)}"
+        has_app_data = attempt.transcript and attempt.transcript.data
+        if has_app_data and not ranks and not self.of:
+            reason += "; it read the output, and `of` names a key of the app's data"
+        passed = round(recall, 12) >= self.threshold
+        return Grade(passed, recall, reason, metrics=metrics)
 
 
-def _gain(hits: Iterable[tuple[int, float]]) -> float:
+def _reciprocal_rank(ranks: Iterable[int]) -> float:
+    best = min(ranks, default=None)
+    if best is None:
+        return 0
+    return 1 / best
+
+
+def _discounted_gain(hits: Iterable[tuple[int, float]]) -> float:
+    """Give the discounted cumulative gain (DCG) of some pairs of a rank and a relevance."""
     return sum(gain / log2(rank + 1) for rank, gain in hits)
 
 
+def _with_rank(key: str, ranked: list[str | None]) -> str:
+    if key in ranked:
+        return f"{key} (at {ranked.index(key) + 1})"
+    return key
+
+
 def _ids(data: object) -> list[str | None]:
-    """From a list of ids or of records, or from one text.
+    """Read the ids in a list of ids or of records, or in one text. An item with no id gives None.
 
     >>> _ids("a, b"), _ids([{"id": 7}]), _ids("101,102")
     (['a', 'b'], ['7'], ['101', '102'])
     """
     if isinstance(data, dict):
         return [None]
-    if not isinstance(data, list):
-        text = as_text(data).strip().removeprefix("[").removesuffix("]")
-        parts = _BETWEEN.split(text) if _BETWEEN.search(text) else re.split("[,，]", text)
-        return [name for part in parts if (name := part.strip(" \r\t'\""))]
-    return [_id(item) for item in data]
+    if isinstance(data, list):
+        return [_id(item) for item in data]
+    text = as_text(data).strip().removeprefix("[").removesuffix("]")
+    parts = _BETWEEN_IDS.split(text)
+    if len(parts) == 1:  # a comma parts ids only where nothing else does
+        parts = re.split("[,，]", text)
+    names = [part.strip(" \r\t'\"") for part in parts]
+    return [name for name in names if name]
 
 
 def _id(item: object) -> str | None:
     if isinstance(item, dict):
-        keys = {fold(str(key)): value for key, value in item.items()}
-        item = next((keys[key] for key in _ID_KEYS if key in keys), None)
-    item = int(item) if isinstance(item, float) and item.is_integer() else item
-    return None if isinstance(item, list | dict | None) else as_text(item).strip()
+        record = {fold(str(key)): value for key, value in item.items()}
+        item = next((record[key] for key in _ID_KEYS if key in record), None)
+    if isinstance(item, list | dict | None):
+        return None
+    if isinstance(item, float) and item.is_integer():
+        item = int(item)
+    return as_text(item).strip()

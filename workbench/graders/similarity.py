@@ -24,6 +24,7 @@ _EMBEDDERS = {
     "openai-chat": "openai-embeddings",
 }
 _WORD = rf"[\w--[{UNSPACED}]]+"
+# A token is a word, an ending such as n't or 's, or any other character with its accents.
 _TOKEN = regex.compile(
     rf"{_WORD}(?=n't\b)|n't\b|'{_WORD}|{_WORD}(?:[-.]{_WORD})*|\S\p{{M}}*", regex.V1
 )
@@ -43,21 +44,29 @@ class Similarity(ValueGrader):
 
     @property
     def models(self) -> list[Model]:
-        return [self._embedder] * 2 if self._embedder else []
+        if self._embedder is None:
+            return []
+        return [self._embedder, self._embedder]  # one call for the answer, and one for the value
 
     @property
     def waits(self) -> bool:
         return self._embedder is not None
 
     def unused(self) -> Iterator[str]:
-        given, cause, unused = self.model_fields_set, "", set[str]()
         if self._embedder is not None:
-            cause, unused = "embeddings", {"max_distance", "ignore_case", "trim"}
-            unused |= {"method"} if self.method != "embedding" else set()
+            cause = "embeddings"
+            method_used = "embedding"
+            ignored = {"max_distance", "ignore_case", "trim"}
         elif self.max_distance is not None:
-            cause, unused = "`max_distance`", {"threshold"}
-            unused |= {"method"} if self.method != "edit" else set()
-        return (f"`{name}` has no effect with {cause}" for name in sorted(unused & given))
+            cause = "`max_distance`"
+            method_used = "edit"
+            ignored = {"threshold"}
+        else:
+            return
+        if self.method != method_used:
+            ignored.add("method")
+        for name in sorted(ignored & self.model_fields_set):
+            yield f"`{name}` has no effect with {cause}"
 
     def prepare(self, place: Place, context: Context) -> None:
         super().prepare(place, context)
@@ -78,21 +87,23 @@ class Similarity(ValueGrader):
 
         if self.model is not None or self.method == "embedding":
             return self._by_meaning(attempt, value)
-        answer, *texts = (
-            normal(text.strip() if self.trim else text, self.ignore_case)
-            for text in (attempt.answer, *value)
-        )
+        answer = self._normalised(attempt.answer)
+        texts = [self._normalised(text) for text in value]
         if self.max_distance is not None:
             edits = min(Levenshtein.distance(answer, text) for text in texts)
-            return Grade(
-                edits <= self.max_distance, reason=f"{edits} edits, limit {self.max_distance:g}"
-            )
+            reason = f"{edits} edits, limit {self.max_distance:g}"
+            return Grade(edits <= self.max_distance, reason=reason)
         if self.method == "edit":
-            return self._closest(
-                value, [Levenshtein.normalized_similarity(answer, t) for t in texts]
-            )
-        said, *wanted = (Counter(_TOKEN.findall(text)) for text in (answer, *texts))
-        return self._closest(value, [(said & each).total() / each.total() for each in wanted])
+            scores = [Levenshtein.normalized_similarity(answer, text) for text in texts]
+        else:
+            answer_tokens = _token_counts(answer)
+            scores = [_overlap(answer_tokens, _token_counts(text)) for text in texts]
+        return self._closest(value, scores)
+
+    def _normalised(self, text: str) -> str:
+        if self.trim:
+            text = text.strip()
+        return normal(text, self.ignore_case)
 
     async def _by_meaning(self, attempt: Attempt, value: list[str]) -> Grade:
         assert attempt.calls is not None
@@ -101,17 +112,28 @@ class Similarity(ValueGrader):
             return Grade(False, 0.0, "the answer is empty")
         if attempt.answer.strip() in map(str.strip, value):
             return self._closest([attempt.answer.strip()], [1.0])
-        answer, *others = [
-            await attempt.calls.embed(self._embedder, t) for t in (attempt.answer, *value)
-        ]
-        dots = [math.fsum(a * b for a, b in zip(answer, other, strict=True)) for other in others]
-        sizes = [math.hypot(*answer) * math.hypot(*other) for other in others]
-        return self._closest(
-            value, [dot / (size or 1) for dot, size in zip(dots, sizes, strict=True)]
-        )
+        answer = await attempt.calls.embed(self._embedder, attempt.answer)
+        embeddings = [await attempt.calls.embed(self._embedder, text) for text in value]
+        return self._closest(value, [_cosine(answer, embedding) for embedding in embeddings])
 
     def _closest(self, values: list[str], scores: list[float]) -> Grade:
+        """Grade by the value that has the highest score."""
         best, value = max(zip(scores, values, strict=True))
         score = min(max(round(best, 9), 0.0), 1.0)
         reason = f"similarity {score:.2f} to {quote(value)}, needs {self.threshold:g}"
         return Grade(score >= self.threshold, score, reason)
+
+
+def _token_counts(text: str) -> Counter[str]:
+    return Counter(_TOKEN.findall(text))
+
+
+def _overlap(answer: Counter[str], wanted: Counter[str]) -> float:
+    """Give the share of the wanted tokens that the answer has."""
+    return (answer & wanted).total() / wanted.total()
+
+
+def _cosine(one: list[float], other: list[float]) -> float:
+    dot_product = math.fsum(a * b for a, b in zip(one, other, strict=True))
+    lengths = math.hypot(*one) * math.hypot(*other)
+    return dot_product / (lengths or 1)

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 
 def _json_value(value: object) -> Any:
+    """Give a grader's value as data, by parsing it if it is a text."""
     if not isinstance(value, str):
         return value
     try:
@@ -34,6 +35,8 @@ def _json_value(value: object) -> Any:
 
 
 class _ReadsJson(Grader):
+    """A grader that parses the answer as JSON, or with `anywhere` looks for JSON within it."""
+
     strict: bool = False
     anywhere: bool = False
     lenient: bool = False
@@ -46,19 +49,24 @@ class _ReadsJson(Grader):
 
     def grade(self, attempt: Attempt, value: object) -> Grade:
         if self.anywhere:
-            found = (loose_objects_in if self.lenient else objects_in)(attempt.answer)
-            grades = [self.grade_data(data, value) for data in found]
-            none = Grade(False, 0.0, "no JSON object", {"class": "format"})
-            return max(grades, key=lambda grade: grade.passed, default=none)
+            return self._grade_anywhere(attempt.answer, value)
         try:
             data = parse_json(attempt.answer, strict=self.strict)
         except ValueError as error:
-            return Grade(False, 0.0, f"not JSON: {error}", {"class": "format"})
+            return Grade(False, 0.0, f"not JSON: {error}", details={"class": "format"})
         return self.grade_data(data, value)
+
+    def _grade_anywhere(self, answer: str, value: object) -> Grade:
+        """Give the grade of the first object in the answer that passes, or else of the first."""
+        find_objects = loose_objects_in if self.lenient else objects_in
+        grades = [self.grade_data(data, value) for data in find_objects(answer)]
+        if not grades:
+            return Grade(False, 0.0, "no JSON object", details={"class": "format"})
+        return max(grades, key=lambda grade: grade.passed)
 
     @abstractmethod
     def grade_data(self, data: object, value: Any) -> Grade:
-        """The verdict on one parsed JSON value."""
+        """Grade one parsed JSON value."""
 
 
 class JsonValid(_ReadsJson):
@@ -106,15 +114,17 @@ class JsonSchema(_ReadsJson, ValueGrader):
             problem = best_match(value.iter_errors(data))
         except Unresolvable as error:
             raise CannotGrade(f"the schema refers to {error.ref!r}, which is not in it") from None
-        if problem is None:
-            unchecked = not self.check_formats and any(_formats(value.schema))
-            note = "; its formats are checked only with `check_formats: true`" * unchecked
-            return Grade(True, 1.0, f"fits the schema{note}")
-        return Grade(False, 0.0, shorten(f"{problem.json_path}: {problem.message}", 200))
+        if problem is not None:
+            return Grade(False, 0.0, shorten(f"{problem.json_path}: {problem.message}", 200))
+        reason = "fits the schema"
+        if not self.check_formats and any(_formats(value.schema)):
+            reason += "; its formats are checked only with `check_formats: true`"
+        return Grade(True, 1.0, reason)
 
 
 @lru_cache(maxsize=256)
 def _validator(text: str, check_formats: bool) -> Validator:
+    """Build the validator of a schema. Raises InputError if that is wrong or checks nothing."""
     from jsonschema import Draft202012Validator, FormatChecker, SchemaError, validators
     from referencing import Registry
 
@@ -123,17 +133,17 @@ def _validator(text: str, check_formats: bool) -> Validator:
     schema = json.loads(text)
     if not isinstance(schema, dict):
         raise InputError(f"{quote(text)} is not a JSON Schema. Give one like {{type: object}}.")
-    kind = validators.validator_for(schema, default=Draft202012Validator)
+    draft = validators.validator_for(schema, default=Draft202012Validator)
     try:
-        kind.check_schema(schema)
+        draft.check_schema(schema)
     except SchemaError as error:
         raise InputError(f"the schema is wrong at {error.json_path}: {error.message}") from None
-    if kind.VALIDATORS.keys().isdisjoint(schema):
+    if draft.VALIDATORS.keys().isdisjoint(schema):
         raise InputError(
             f"{quote(text)} has no keyword that checks anything, so every answer would fit. "
             "Give a JSON Schema, such as {type: object, required: [name]}."
         )
-    _check_spelling(schema, {*kind.VALIDATORS, "minContains", "maxContains"})
+    _check_spelling(schema, {*draft.VALIDATORS, "minContains", "maxContains"})
     checker = FormatChecker() if check_formats else None
     for name in _formats(schema):
         if checker and name not in checker.checkers:
@@ -141,12 +151,12 @@ def _validator(text: str, check_formats: bool) -> Validator:
                 f"the format {name!r} cannot be checked. {suggest(name, checker.checkers)}"
             )
     schema.pop("$schema", None)  # or a reference to the root would bring the stock validator back
-    validator: Validator = timed(kind)(schema, registry=Registry(), format_checker=checker)
+    validator: Validator = timed(draft)(schema, registry=Registry(), format_checker=checker)
     return validator
 
 
 def _check_spelling(schema: object, keywords: set[str]) -> None:
-    """A validator passes over a keyword that it does not know, and so over a misspelt one."""
+    """Refuse a misspelt keyword, which a validator would pass over like any unknown one."""
     if not isinstance(schema, dict):
         return
     for name in schema.keys() - keywords:
@@ -157,7 +167,9 @@ def _check_spelling(schema: object, keywords: set[str]) -> None:
 
 
 def _formats(schema: Any) -> Iterator[str]:
-    for key, part in schema.items() if isinstance(schema, dict) else enumerate(schema):
+    """Yield the name of each format that a schema asks for, at any depth."""
+    parts = schema.items() if isinstance(schema, dict) else enumerate(schema)
+    for key, part in parts:
         if key == "format" and isinstance(part, str):
             yield part
         elif isinstance(part, dict | list) and key not in ("const", "enum", "default", "examples"):
@@ -187,7 +199,8 @@ class ToolCalled(ValueGrader):
 
     def convert(self, value: object) -> ToolCall:
         if isinstance(value, str):
-            value = _json_value(value) if value.lstrip().startswith("{") else {"name": value}
+            is_json = value.lstrip().startswith("{")
+            value = _json_value(value) if is_json else {"name": value}
         if isinstance(value, dict) and value.get("name") and set(value) <= {"name", "arguments"}:
             given = value.get("arguments")
             arguments = {} if is_blank(given) else _json_value(given)
@@ -198,7 +211,9 @@ class ToolCalled(ValueGrader):
     def grade(self, attempt: Attempt, value: ToolCall) -> Grade:
         calls = (attempt.transcript or attempt.reply).tool_calls
         problems = [
-            self._mismatch(value.arguments, c.arguments) for c in calls if c.name == value.name
+            self._mismatch(value.arguments, call.arguments)
+            for call in calls
+            if call.name == value.name
         ]
         if not problems:
             called = ", ".join(call.name for call in calls) or "no tool"
@@ -208,6 +223,9 @@ class ToolCalled(ValueGrader):
         return Grade(False, 0.0, f"called {value.name}, but {problems[0]}")
 
     def _mismatch(self, want: Json, got: object) -> str | None:
+        """Say how a call's arguments differ from the wanted ones, or give None if they fit."""
         if not isinstance(got, dict):
             return f"its arguments are not a JSON object: {quote(got)}"
-        return difference(want, got if self.strict else cut_to(want, got), "arguments")
+        if not self.strict:
+            got = cut_to(want, got)
+        return difference(want, got, "arguments")

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any, ClassVar, Literal, Self
+from itertools import product
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import regex
 from pydantic import NonNegativeInt, model_validator
@@ -14,7 +15,7 @@ from workbench.core.grade import Grade
 from workbench.core.options import Fraction
 from workbench.graders.answers import accepted, bare, final_answer, indentation, normal, plain
 from workbench.graders.attempt import Attempt
-from workbench.graders.base import Grader, ValueGrader, check_texts
+from workbench.graders.base import Grader, ValueGrader, as_list, check_texts
 from workbench.graders.json_text import difference, parse_json, unescaped
 from workbench.graders.numerals import is_same_number
 from workbench.graders.phrase_search import stands_in
@@ -25,7 +26,7 @@ from workbench.util.values import as_text, data_in, quote
 # Chinese and Japanese are written without spaces, so each of their characters counts as a word.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
 _WORD = regex.compile(rf"[{_UNSPACED}]|[\p{{L}}\p{{N}}][^\s{_UNSPACED}]*")
-_INSIDE = "; {} is only a part of another word or number, which `substring: true` allows"
+_INSIDE_HINT = "; {} is only a part of another word or number, which `substring: true` allows"
 
 
 class Exact(ValueGrader):
@@ -42,70 +43,100 @@ class Exact(ValueGrader):
         return value
 
     def grade(self, attempt: Attempt, value: object) -> Grade:
-        answer, whole = attempt.answer, as_text(value)
+        answer = attempt.answer
+        value_text = as_text(value)
         # A table's cell can only spell a list or a mapping, while a `value` can be one.
         is_data = self.value is None or not isinstance(value, str)
-        options = accepted(value) if is_data else [whole]
-        for option in (*options, whole):
-            if self._even(answer) == self._even(option):
+        options = accepted(value) if is_data else [value_text]
+        normalised_answer = self._normalised(answer)
+        for option in (*options, value_text):
+            if normalised_answer == self._normalised(option):
                 return Grade(True, 1.0, f"equals {quote(option)}")
-        if is_data and isinstance(data := data_in(value), list | dict):
-            with suppress(ValueError):
-                if difference(data, parse_json(answer, strict=not self.loose)) is None:
-                    return Grade(True, 1.0, "equal JSON")
+        if is_data and self._is_equal_json(answer, value):
+            return Grade(True, 1.0, "equal JSON")
         close = next((option for option in options if _loosely_equal(answer, option)), None)
         if close is not None and self.loose:
-            return Grade(True, 1.0, f"equals {quote(final_answer(close) or close)}")
-        wanted = " or ".join(quote((self.loose and final_answer(o)) or o) for o in options[:5])
-        return Grade(
-            False, 0.0, f"expected {wanted}, got {quote(answer.strip())}{_hint(answer, close)}"
-        )
+            return Grade(True, 1.0, f"equals {self._quoted(close)}")
+        wanted = " or ".join(map(self._quoted, options[:5]))
+        reason = f"expected {wanted}, got {quote(answer.strip())}"
+        if close is not None:
+            reason += f"; only {_what_differs(answer, close)} differs, which `loose: true` allows"
+        return Grade(False, 0.0, reason)
 
-    def _even(self, text: str) -> str:
+    def _normalised(self, text: str) -> str:
         text = normal(text, self.ignore_case)
-        return (
-            " ".join(text.split()) if self.collapse_space else text.strip() if self.trim else text
-        )
+        if self.collapse_space:
+            return " ".join(text.split())
+        if self.trim:
+            return text.strip()
+        return text
+
+    def _is_equal_json(self, answer: str, value: object) -> bool:
+        data = data_in(value)
+        if isinstance(data, list | dict):
+            with suppress(ValueError):
+                return difference(data, parse_json(answer, strict=not self.loose)) is None
+        return False
+
+    def _quoted(self, option: str) -> str:
+        """Quote an accepted answer for a reason. With `loose`, only its final result is quoted."""
+        if self.loose:
+            option = final_answer(option) or option
+        return quote(option)
+
+
+class _Reading(NamedTuple):
+    """A text as `loose` compares it. Its indentation counts, since that is a part of code."""
+
+    text: str
+    indentation: tuple[int, ...]
 
 
 def _loosely_equal(answer: str, value: str) -> bool:
-    ours, theirs = _readings(answer), _readings(value)
-    if not ours.isdisjoint(theirs):
+    answer_readings = _readings(answer)
+    value_readings = _readings(value)
+    if not answer_readings.isdisjoint(value_readings):
         return True
-    return any(is_same_number(one, other) for one, _ in ours for other, _ in theirs)
+    pairs = product(answer_readings, value_readings)
+    return any(is_same_number(one.text, other.text) for one, other in pairs)
 
 
 @lru_cache(maxsize=1024)
-def _readings(text: str) -> frozenset[tuple[str, tuple[int, ...]]]:
-    """The text, and the result that it marks. Indentation stays, since it is a part of code."""
-    return frozenset((bare(form), indentation(form)) for form in (text, final_answer(text)) if form)
+def _readings(text: str) -> frozenset[_Reading]:
+    """Read the whole text, and the final result that it states."""
+    forms = (text, final_answer(text))
+    return frozenset(_Reading(bare(form), indentation(form)) for form in forms if form)
 
 
-def _hint(answer: str, close: str | None) -> str:
-    if close is None:
-        return ""
-    what = "markup, punctuation or letter case"
+def _what_differs(answer: str, close: str) -> str:
+    """Name the difference between two texts that are loosely equal."""
     if answer.strip() == close.strip():
-        what = "spacing"
-    elif answer.strip().lower() == close.strip().lower():
-        what = "letter case"
-    elif bare(answer) != bare(close):
-        what = "how the result is put"
-    return f"; only {what} differs, which `loose: true` allows"
+        return "spacing"
+    if answer.strip().lower() == close.strip().lower():
+        return "letter case"
+    if bare(answer) != bare(close):
+        return "how the result is put"
+    return "markup, punctuation or letter case"
 
 
 class _InText(ValueGrader):
+    """A grader that searches text, and so reads an app's data without JSON's escapes."""
+
     def spelled(self, data: object) -> str:
-        return data if isinstance(data, str) else unescaped(data)
+        if isinstance(data, str):
+            return data
+        return unescaped(data)
 
 
 class _Search(_InText):
+    """A grader that looks for phrases in the answer."""
+
     ignore_case: bool = True
 
     value_hint: ClassVar[str] = "a phrase, or a list of them"
 
     def convert(self, value: object) -> list[str]:
-        values = value if isinstance(value, list) else [value]
+        values = as_list(value)
         if not values or any(item is None or item == "" for item in values):
             raise InputError("an empty value is found in every answer. Give the text to look for.")
         check_texts(values, "the value")
@@ -115,14 +146,21 @@ class _Search(_InText):
         return phrase in text
 
     def found(self, answer: str, values: list[str]) -> list[str]:
-        """A phrase is found in any typography, and a lone sign such as ’ only as typed."""
-        forms = {even: even(answer, self.ignore_case) for even in (normal, plain)}
-        evens = [plain if any(map(str.isalnum, value)) else normal for value in values]
-        return [
-            value
-            for value, even in zip(values, evens, strict=True)
-            if self.is_in(even(value, self.ignore_case), forms[even])
-        ]
+        """List the values that are in the answer.
+
+        A phrase is found in any typography, and a lone sign such as ’ only as typed.
+        """
+        plain_answer = plain(answer, self.ignore_case)
+        typed_answer = normal(answer, self.ignore_case)
+        present = []
+        for value in values:
+            if any(map(str.isalnum, value)):
+                is_present = self.is_in(plain(value, self.ignore_case), plain_answer)
+            else:
+                is_present = self.is_in(normal(value, self.ignore_case), typed_answer)
+            if is_present:
+                present.append(value)
+        return present
 
 
 class Contains(_Search):
@@ -133,7 +171,7 @@ class Contains(_Search):
     substring: bool = False  # a value may also start inside a word or a number
 
     def is_in(self, phrase: str, text: str) -> bool:
-        """A forbidden phrase counts wherever it stands, and so does any in promptfoo's suites."""
+        # A forbidden phrase counts wherever it stands, and so does any in promptfoo's suites.
         if self.substring or self.negate or self._syntax == "nunjucks":
             return phrase in text
         return stands_in(phrase, text)
@@ -147,12 +185,13 @@ class Contains(_Search):
         share = len(found) / len(value)
         if self.any and found:
             return Grade(True, 1.0, f"found {_listed(found)}")
-        passed = share >= (1 if self.threshold is None else self.threshold)
+        threshold = 1 if self.threshold is None else self.threshold
         missing = [item for item in value if item not in found]
         reason = f"missing {_listed(missing)}" if missing else f"found {_listed(found)}"
-        if inside := [item for item in missing if plain(item) in plain(attempt.answer)]:
-            reason += _INSIDE.format(_listed(inside[:1])) if self.ignore_case else ""
-        return Grade(passed, share, reason)
+        inside_words = [item for item in missing if plain(item) in plain(attempt.answer)]
+        if inside_words and self.ignore_case:
+            reason += _INSIDE_HINT.format(_listed(inside_words[:1]))
+        return Grade(share >= threshold, share, reason)
 
 
 class NotContains(_Search):
@@ -182,8 +221,8 @@ class Regex(_InText):
         return compile_pattern(as_text(value), self.ignore_case)
 
     def grade(self, attempt: Attempt, value: regex.Pattern[str]) -> Grade:
-        if found := matches(value, attempt.answer):
-            return Grade(True, 1.0, f"matched {quote(found[0][0])}")
+        if hits := matches(value, attempt.answer):
+            return Grade(True, 1.0, f"matched {quote(hits[0][0])}")
         return Grade(False, 0.0, f"no match for {quote(value.pattern)}")
 
 
@@ -205,12 +244,8 @@ class Length(Grader):
     def grade(self, attempt: Attempt, value: None) -> Grade:
         size = self._measure(attempt)
         if self.max is not None and size > self.max:
-            return Grade(
-                False,
-                0.0,
-                f"{size} {self.unit}, over the limit of {self.max}",
-                {"class": "too long"},
-            )
+            reason = f"{size} {self.unit}, over the limit of {self.max}"
+            return Grade(False, 0.0, reason, details={"class": "too long"})
         if self.min is not None and size < self.min:
             return Grade(False, 0.0, f"{size} {self.unit}, under the minimum of {self.min}")
         return Grade(True, 1.0, f"{size} {self.unit}")

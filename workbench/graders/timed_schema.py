@@ -10,30 +10,52 @@ from workbench.usercode.patterns import compile_pattern, matches
 
 
 @cache
-def timed(kind: Any) -> Any:
-    def additional(validator: Any, allowed: Any, data: Any, schema: Any) -> Iterator[Any]:
-        patterns = schema.get("patternProperties", ()) if isinstance(data, dict) else ()
-        known = [name for pattern in patterns for name in data if _found(pattern, name)]
-        listed = {"properties": dict.fromkeys([*known, *schema.get("properties", ())])}
-        yield from kind.VALIDATORS["additionalProperties"](validator, allowed, data, listed)
+def timed(draft: Any) -> Any:
+    """Extend a validator class so that every keyword that runs a pattern has the time limit."""
 
-    keywords = {"pattern": _pattern, "patternProperties": _by_pattern}
-    return validators.extend(kind, keywords | {"additionalProperties": additional})  # type: ignore[no-untyped-call]
+    def additional_properties(
+        validator: Any, allowed: Any, data: Any, schema: Any
+    ) -> Iterator[Any]:
+        # The stock keyword would run the patterns itself, so it is given the names that they match.
+        names = [*_names_matched(data, schema), *schema.get("properties", ())]
+        without_patterns = {"properties": dict.fromkeys(names)}
+        stock_keyword = draft.VALIDATORS["additionalProperties"]
+        yield from stock_keyword(validator, allowed, data, without_patterns)
+
+    keywords = {
+        "pattern": _pattern,
+        "patternProperties": _pattern_properties,
+        "additionalProperties": additional_properties,
+    }
+    return validators.extend(draft, keywords)  # type: ignore[no-untyped-call]
+
+
+def _names_matched(data: Any, schema: Any) -> list[str]:
+    """List the keys of an object that the schema's `patternProperties` match."""
+    names = []
+    if isinstance(data, dict):
+        for pattern in schema.get("patternProperties", ()):
+            names += [name for name in data if _is_match(pattern, name)]
+    return names
 
 
 def _pattern(
     validator: object, pattern: str, data: object, schema: object
 ) -> Iterator[ValidationError]:
-    if isinstance(data, str) and not _found(pattern, data):
+    if isinstance(data, str) and not _is_match(pattern, data):
         yield ValidationError(f"{data!r} does not match {pattern!r}")
 
 
-def _by_pattern(validator: Any, parts: Any, data: Any, schema: Any) -> Iterator[ValidationError]:
-    for name, value in data.items() if isinstance(data, dict) else ():
+def _pattern_properties(
+    validator: Any, parts: Any, data: Any, schema: Any
+) -> Iterator[ValidationError]:
+    if not isinstance(data, dict):
+        return
+    for name, value in data.items():
         for pattern, part in parts.items():
-            if _found(pattern, name):
+            if _is_match(pattern, name):
                 yield from validator.descend(value, part, path=name, schema_path=pattern)
 
 
-def _found(pattern: str, text: str) -> bool:
+def _is_match(pattern: str, text: str) -> bool:
     return bool(matches(compile_pattern(pattern), text))

@@ -35,12 +35,28 @@ _CURRENCIES = {
     "PLN": "zł zloty",
     "ZAR": "rand",
 }
+# Each small coin, and the currencies of which it is a hundredth.
 _HUNDREDTHS = {"cent": "$ €", "¢": "$ €", "pence": "£", "penny": "£ $", "pennies": "£ $"}
 _CHINESE = {
-    **{"毫克": "mg", "克": "g", "千克": "kg", "公斤": "kg", "吨": "tonne", "毫升": "ml", "升": "l"},
-    **{"毫米": "mm", "厘米": "cm", "米": "m", "千米": "km", "公里": "km"},
-    **{"秒": "s", "分钟": "min", "小时": "hour", "天": "day", "年": "year"},
+    "毫克": "mg",
+    "克": "g",
+    "千克": "kg",
+    "公斤": "kg",
+    "吨": "tonne",
+    "毫升": "ml",
+    "升": "l",
+    "毫米": "mm",
+    "厘米": "cm",
+    "米": "m",
+    "千米": "km",
+    "公里": "km",
+    "秒": "s",
+    "分钟": "min",
+    "小时": "hour",
+    "天": "day",
+    "年": "year",
 }
+# Each pattern of a unit's name, and how pint spells that.
 _SPELLINGS = [
     (re.compile(pattern, re.IGNORECASE), plain)
     for pattern, plain in (
@@ -67,9 +83,11 @@ _SMALL_WORDS = """
 _NO_UNITS = frozenset(_SMALL_WORDS.split())
 
 _CODES = "|".join(_CURRENCIES)
-_NAME = r"(?:[^\W\d_\u2e80-\ud7ff]|[⁻°])+"
-_BEFORE = re.compile(rf"(?:(?:\b[A-Z]{{1,2}})?\$|[€£¥₹₩₽]|\b(?:{_CODES}|RMB|Rs\.?)) ?-?\Z")
-_AFTER = re.compile(
+_NAME = r"(?:[^\W\d_\u2e80-\ud7ff]|[⁻°])+"  # letters, but not Chinese, Japanese or Korean ones
+_CURRENCY_BEFORE = re.compile(rf"(?:(?:\b[A-Z]{{1,2}})?\$|[€£¥₹₩₽]|\b(?:{_CODES}|RMB|Rs\.?)) ?-?\Z")
+# What may be a unit after a number: a currency, a Chinese unit, a temperature's scale, or any word,
+# as in "mg", "square feet" or "km per hour".
+_UNIT_AFTER = re.compile(
     rf"""[ -]? (
         [$€£¥₹₩₽¢] (?!\d) | [美欧日]?元 | 英镑 | 円 | 원
         | {"|".join(sorted(_CHINESE, key=len, reverse=True))}
@@ -82,74 +100,108 @@ _AFTER = re.compile(
 )
 
 
-_PER = re.compile(rf"(?: ?/ ?| per )({_NAME})")
+_PER = re.compile(rf"(?: ?/ ?| per )({_NAME})")  # as in "/kg" or " per month"
 
 
 class _Money(NamedTuple):
     currencies: frozenset[str]  # that its name can mean
-    worth: Decimal = Decimal(1)
+    worth: Decimal = Decimal(1)  # in the currency's main unit
 
 
 def unit_around(before: str, after: str) -> str:
-    """The currency before a number, or else the word after it, which may be a unit.
+    """Give the currency before a number, or else the word after it, which may be a unit.
 
     >>> unit_around("costs $", " each"), unit_around("", " km/h."), unit_around("", " in all")
     ('$', 'km/h', '')
     """
-    following = _AFTER.match(after)
-    word = following[1] if following else ""
-    if word.casefold().partition(" ")[0] in _NO_UNITS and word != "A":
-        word = ""
-    if (sign := _BEFORE.search(before)) and not _money(word):
-        per = _PER.match(after)
-        return sign[0].strip(" -.") + (f"/{per[1]}" if per else "")
+    word = _word_after(after)
+    sign = _CURRENCY_BEFORE.search(before)
+    if not sign or _money(word):
+        return word
+    currency = sign[0].strip(" -.")
+    if per := _PER.match(after):
+        return f"{currency}/{per[1]}"
+    return currency
+
+
+def _word_after(after: str) -> str:
+    """Give the word after a number, unless it is a small word of the sentence."""
+    match = _UNIT_AFTER.match(after)
+    if not match:
+        return ""
+    word = match[1]
+    if word.casefold().partition(" ")[0] in _NO_UNITS and word != "A":  # A is for amperes
+        return ""
     return word
 
 
 def is_unit(word: str) -> bool:
-    """Whether a word after a number says what it measures or counts, and is not mere prose."""
+    """Tell whether a word after a number says what it measures or counts, and is not mere prose."""
     return _is_known(word) or _is_symbol(word) or word.endswith("s")
 
 
 def converted(value: Decimal, unit: str, wanted: str) -> Decimal | None:
-    """The value in the wanted unit, or None if it measures something else.
+    """Give the value in the wanted unit, or None if it measures something else.
 
     >>> converted(Decimal(5000), "mg", "g"), converted(Decimal(5), "€", "$")
     (Decimal('5'), None)
     """
     if not (unit and wanted) or _is_same_name(unit, wanted):
         return value
-    if _money(unit) or _money(wanted):
+    our_money = _money(unit)
+    their_money = _money(wanted)
+    if our_money or their_money:
         if {unit, wanted} in ({"£", "pounds"}, {"£", "pound"}, {"GBP", "pounds"}):
             return value
-        if (ours := _money(unit)) and (theirs := _money(wanted)):
-            is_same = ours.currencies & theirs.currencies
-            amount = value * ours.worth / theirs.worth
+        if our_money and their_money:
+            amount = value * our_money.worth / their_money.worth
+            if our_money.currencies.isdisjoint(their_money.currencies):
+                return None
             # A price for each pound becomes one for each kilogram as kilograms become pounds.
-            return converted(amount, _per(wanted), _per(unit)) if is_same else None
-    elif (source := _physical(unit)) is not None and (target := _physical(wanted)) is not None:
-        return _by_pint(value, source, target)
-    if "/" in (rate := f"{unit} {wanted}".replace(" per ", "/")) and rate.count("/") == 1:
-        return converted(value, _counted(unit), _counted(wanted))  # as in 5 mg per tablet
-    if _is_known(unit) or _is_known(wanted):
-        return None if is_unit(unit) and is_unit(wanted) else value
-    return None if _is_symbol(unit) and _is_symbol(wanted) else value
+            return converted(amount, _denominator(wanted), _denominator(unit))
+    else:
+        source = _physical(unit)
+        target = _physical(wanted)
+        if source is not None and target is not None:
+            return _by_pint(value, source, target)
+    is_one_a_rate = f"{unit} {wanted}".replace(" per ", "/").count("/") == 1
+    if is_one_a_rate:  # as in 5 mg per tablet, against 5 mg
+        return converted(value, _numerator(unit), _numerator(wanted))
+    if _are_different_units(unit, wanted):
+        return None
+    return value
+
+
+def _are_different_units(one: str, other: str) -> bool:
+    """Tell whether two words that cannot be converted are both units, so that they conflict."""
+    if _is_known(one) or _is_known(other):
+        return is_unit(one) and is_unit(other)
+    return _is_symbol(one) and _is_symbol(other)
 
 
 def _is_same_name(one: str, other: str) -> bool:
-    """MG is mg, though Mg is not. "20 degrees" is on whichever scale the other is."""
+    """Tell whether two names need no conversion.
+
+    MG is mg, though Mg is not. "20 degrees" is on whichever scale the other is.
+    """
     first, second = sorted((one, other))
     if first == second or (second.islower() and first == second.upper()):
         return True
-    scales = [re.fullmatch("(?:°|degrees?) ?(.*)", name) for name in (one, other)]
-    return all(scales) and not all(scale and scale[1] for scale in scales)
+    scales = [_scale_of_degrees(one), _scale_of_degrees(other)]
+    return None not in scales and "" in scales
 
 
-def _counted(unit: str) -> str:
+def _scale_of_degrees(name: str) -> str | None:
+    """Give the "C" of "°C", an empty text for bare degrees, and None for any other unit."""
+    match = re.fullmatch("(?:°|degrees?) ?(.*)", name)
+    return match[1] if match else None
+
+
+def _numerator(unit: str) -> str:
     return re.split("/| per ", unit)[0]
 
 
-def _per(unit: str) -> str:
+def _denominator(unit: str) -> str:
     return unit.replace(" per ", "/").partition("/")[2]
 
 
@@ -158,12 +210,14 @@ def _is_known(word: str) -> bool:
 
 
 def _is_symbol(word: str) -> bool:
+    """Tell whether a word looks like a unit's symbol, such as IU or mg/dose."""
     return 0 < len(word) <= 3 or "/" in word
 
 
 @lru_cache(maxsize=1024)
 def _money(word: str) -> _Money | None:
-    name = _counted(word).casefold()
+    """Give the money that a unit names, or None if it names none."""
+    name = _numerator(word).casefold()
     for spelling in (name, name.removesuffix("s")):
         if spelling in _HUNDREDTHS:
             return _Money(_currencies_called(*_HUNDREDTHS[spelling].split()), Decimal("0.01"))
@@ -189,6 +243,7 @@ def _registry() -> UnitRegistry[Any]:
 
 @lru_cache(maxsize=1024)
 def _physical(word: str) -> Unit | None:
+    """Give the physical unit that a word names, or None if pint knows none."""
     name = _CHINESE.get(word, word)
     for pattern, plain in _SPELLINGS:
         name = pattern.sub(plain, name)
