@@ -218,7 +218,9 @@ DATE = {"properties": {"day": {"type": "string", "format": "date"}}}
         ({"type": "json_valid", "anywhere": True}, None, "[1] {}", '[{"a": 1}, {"b"'),
         (
             {"type": "json_schema", "value": DATE, "check_formats": True},
-            *(None, '{"day": "2024-01-02"}', '{"day": "tomorrow"}'),
+            None,
+            '{"day": "2024-01-02"}',
+            '{"day": "tomorrow"}',
         ),
         ("exact", "yes", "<think>maybe no</think>yes", "<think>yes</think>no"),
         ("exact", "yes", "maybe no\n</think>\n\nyes", "say <think>no</think>yes"),
@@ -228,14 +230,16 @@ DATE = {"properties": {"day": {"type": "string", "format": "date"}}}
     ],
 )
 def test_right_and_wrong_answers(grader, expected, passes, fails):
-    graded = [grade(grader and [grader], said, expected=expected) for said in (passes, fails)]
+    graders = [grader] if grader else None
+    graded = [grade(graders, said, expected=expected) for said in (passes, fails)]
     assert [cell.status for cell in graded] == ["pass", "fail"]
 
 
 @pytest.mark.parametrize("method", ["edit", "overlap"])
 def test_any_text_is_wholly_similar_to_itself(method):
-    r, pieces = random.Random(0), ["no", "yes", " ", "!", "天", "न्", "é", "n't", "\n", "👍🏽", "ไ"]
-    texts = ["".join(r.choices(pieces, k=r.randint(0, 9))) + "." for _ in range(200)]
+    chance = random.Random(0)
+    pieces = ["no", "yes", " ", "!", "天", "न्", "é", "n't", "\n", "👍🏽", "ไ"]
+    texts = ["".join(chance.choices(pieces, k=chance.randint(0, 9))) + "." for _ in range(200)]
     graded = cells(
         [{"said": t, "expected": t} for t in texts], [{"type": "similarity", "method": method}]
     )
@@ -253,7 +257,12 @@ def test_reasons_say_what_nearly_passed_and_what_was_not_checked():
 
 def test_thinking_is_kept_apart_on_every_path(write_suite, service, page):
     verdict = '<think>{"verdict": "fail"}</think>{"reason": "ok", "verdict": "pass"}'
-    service.answer = lambda call: verdict if "<output>" in call.user else "<think>hm</think>a"
+
+    def answer(call):
+        is_judge = "<output>" in call.user
+        return verdict if is_judge else "<think>hm</think>a"
+
+    service.answer = answer
     suite = write_suite(
         cases=[{"input": "q", "expected": "a"}], judge=service.model(), graders=["exact", "judge"]
     )
@@ -292,8 +301,10 @@ def test_an_optional_grader_leaves_cases_with_no_value_ungraded():
 )
 def test_lint_warns_of_a_grader_that_cannot_be_right(grader, expected, rule):
     cases = [{"said": "", "expected": value} for value in expected]
-    found = wb.lint(wb.Suite(cases=cases, variants={"v": {"recorded": "said"}}, graders=grader))
-    assert [f.rule for f in found if f.rule.endswith("-grader")] == [rule] * bool(rule)
+    suite = wb.Suite(cases=cases, variants={"v": {"recorded": "said"}}, graders=grader)
+    rules = [finding.rule for finding in wb.lint(suite) if finding.rule.endswith("-grader")]
+    expected_rules = [rule] if rule else []
+    assert rules == expected_rules
 
 
 def rendered(text, syntax="plain", **fields):
@@ -330,6 +341,6 @@ def test_options_that_have_no_effect_are_pointed_out(command, write_suite):
     Path("app.py").write_text("def reply(messages):\n    return 'a'")
     graders = [{"type": "similarity", "max_distance": 1, "threshold": 0.5}]
     suite = write_suite(model="app.py:reply", params={"max_tokens": 5}, graders=graders)
-    said = command("run", suite, "--batch").err
-    assert all(part in said for part in ("`threshold` has no", "max_tokens", "no batch API"))
+    warnings = command("run", suite, "--batch").err
+    assert all(part in warnings for part in ("`threshold` has no", "max_tokens", "no batch API"))
     assert [finding.rule for finding in wb.lint(suite)].count("unused-option") == 2

@@ -1,3 +1,5 @@
+"""Each built-in grader passes and fails, and graders' results add up to a cell's."""
+
 import pytest
 
 import workbench as wb
@@ -45,7 +47,8 @@ FENCED = '```json\n{"n": 1}\n```'
     ],
 )
 def test_each_grader_passes_and_fails(grader, passes, fails):
-    passed, failed = grade([grader], passes), grade([grader], fails)
+    passed = grade([grader], passes)
+    failed = grade([grader], fails)
     assert (passed.status, failed.status) == ("pass", "fail")
     assert passed.score > failed.score
     assert failed.reason
@@ -73,7 +76,9 @@ def test_python_graders(function, status, score):
 @pytest.mark.parametrize("negate", [False, True])
 def test_a_broken_python_grader_is_an_error_even_when_negated(result, negate):
     def check(output):
-        return 1 / 0 if result is ZeroDivisionError else result
+        if result is ZeroDivisionError:
+            return 1 / 0
+        return result
 
     assert grade([{"type": "python", "value": check, "negate": negate}], "a").status == "error"
 
@@ -103,8 +108,8 @@ def test_expected_means_exact_only_without_graders_that_read_it():
 
 
 def test_a_cases_own_graders_add_to_the_implied_one():
-    def status(own):
-        case = {"out": "ab", "expected": "a", "graders": [own]}
+    def status(case_grader):
+        case = {"out": "ab", "expected": "a", "graders": [case_grader]}
         return wb.run(wb.Suite(cases=[case], variants={"v": {"recorded": "out"}})).cells.status[0]
 
     assert status({"type": "contains"}) == "pass"

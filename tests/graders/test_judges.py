@@ -1,3 +1,5 @@
+"""Graders that ask a judge, and the comparisons and gates that rest on them."""
+
 import json
 from pathlib import Path
 
@@ -17,7 +19,8 @@ def judged(service, grader, *replies, output="hello", api="openai-chat"):
 @pytest.mark.parametrize("api", APIS)
 def test_a_judge_is_asked_for_structure_stored_and_costed_apart(service, api):
     service.in_turn(f"```json\n{PASS}\n```")
-    first, again = (wb.run(recorded(service, [JUDGE], api, v=["hi"])) for _ in range(2))
+    first = wb.run(recorded(service, [JUDGE], api, v=["hi"]))
+    again = wb.run(recorded(service, [JUDGE], api, v=["hi"]))
     assert (first.cells.status[0], first.judge_calls, first.judge_cost) == ("pass", 1, 110 / 1e6)
     assert (again.cells.status[0], again.calls, again.cells.judge_cost[0]) == ("pass", 0, 110 / 1e6)
     assert '"json_schema"' in json.dumps(service.calls[0].body)
@@ -134,8 +137,9 @@ def test_a_model_that_judges_itself_gets_a_warning_and_the_widget_spends_nothing
 
 def test_compare_judges_both_orders(service):
     def pick(call):
-        a, b = shown(call, "output_A"), shown(call, "output_B")
-        return json.dumps({"reason": "", "winner": "B" if b == "good" and a == "bad" else "A"})
+        prefers_second = shown(call, "output_A") == "bad" and shown(call, "output_B") == "good"
+        winner = "B" if prefers_second else "A"
+        return json.dumps({"reason": "", "winner": winner})
 
     service.answer = pick
     suite = recorded(
@@ -162,16 +166,13 @@ def test_compare_judges_both_orders(service):
 def test_llmbar_replayed(data, service, command, judge, figures, biased):
     file = data / "llmbar" / "pairs.jsonl"
     picks = pd.read_json(data / "llmbar" / "judge_replies.jsonl", lines=True, dtype=False)
+    rows = pd.read_json(file, lines=True, dtype=False).merge(picks[picks.judge == judge])
     replies = {}
-    for row in (
-        pd.read_json(file, lines=True, dtype=False).merge(picks[picks.judge == judge]).itertuples()
-    ):
-        replies[row.input, row.better, row.worse] = (
-            "A" if row.pick_better_first == "better" else "B"
-        )
-        replies[row.input, row.worse, row.better] = (
-            "B" if row.pick_better_second == "better" else "A"
-        )
+    for row in rows.itertuples():
+        with_better_first = "A" if row.pick_better_first == "better" else "B"
+        with_better_second = "B" if row.pick_better_second == "better" else "A"
+        replies[row.input, row.better, row.worse] = with_better_first
+        replies[row.input, row.worse, row.better] = with_better_second
 
     def replay(call):
         key = tuple(shown(call, name) for name in ("input", "output_A", "output_B"))
@@ -235,22 +236,23 @@ def test_the_first_layer_blocks_without_a_judge(scoring):
     assert "no judge was asked" in gate.reasons[0]
 
 
-@pytest.mark.parametrize(("said", "verdict"), [("pass", "pass"), ("fail", "blocked")])
-def test_a_lower_score_waits_for_people(scoring, said, verdict):
+@pytest.mark.parametrize(("rating", "verdict"), [("pass", "pass"), ("fail", "blocked")])
+def test_a_lower_score_waits_for_people(scoring, rating, verdict):
     suite = recorded(scoring, ["judge_score"], old=["10", "9", "9"], new=["8", "9", "9"])
     gate = wb.gate(suite, layers=True)
     assert (gate.verdict, gate.awaiting_review) == ("inconclusive", ["c0"])
     review = wb.Review(suite, "rater-1")
     queue = review.queue
     [item] = queue[queue.picked.map(lambda why: "lower judge score" in why)].item
-    review.rate(item, said)
+    review.rate(item, rating)
     assert wb.gate(suite, layers=True).verdict == verdict
 
 
 def test_a_demanded_gain_and_a_dimensions_alert(scoring):
     suite = recorded(scoring, ["judge_score"], old=["8", "8"], new=["9", "8"])
     assert [wb.gate(suite, min_gain=gain).verdict for gain in (0.5, 0.6)] == ["pass", "blocked"]
-    wb.run(suite := recorded(scoring, ["judge_score"], old=["8", "8"], new=["8", "8"]))
+    suite = recorded(scoring, ["judge_score"], old=["8", "8"], new=["8", "8"])
+    wb.run(suite)
     history = wb.history(suite)
     assert history.alerts == ["The judge's judge_score score of new fell from 8.50 to 8.00."]
     assert history.runs.judge_scores.iloc[-1] == {"judge_score": 8}

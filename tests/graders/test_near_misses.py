@@ -15,6 +15,7 @@ def statuses(grader, expected, *answers):
 
 
 def check(grader, expected, passes, fails):
+    """Assert that the grader passes every answer in `passes`, and fails every one in `fails`."""
     wanted = dict.fromkeys(passes, "pass") | dict.fromkeys(fails, "fail")
     assert statuses(grader, expected, *passes, *fails) == wanted
 
@@ -52,12 +53,17 @@ def check(grader, expected, passes, fails):
     ],
 )
 def test_a_number_counts_with_its_unit_and_as_a_whole(expected, passes, fails):
-    check("number", expected, passes, fails)
+    check("number", expected, passes=passes, fails=fails)
 
 
 def test_a_tolerance_is_in_the_expected_unit():
-    check({"type": "number", "tolerance": 0.1}, "5 g", ["5090 mg"], ["5110 mg", "5.05 mg"])
-    check({"type": "number", "tolerance": 0.001}, "√2", ["1.414"], ["2"])
+    check(
+        {"type": "number", "tolerance": 0.1},
+        "5 g",
+        passes=["5090 mg"],
+        fails=["5110 mg", "5.05 mg"],
+    )
+    check({"type": "number", "tolerance": 0.001}, "√2", passes=["1.414"], fails=["2"])
 
 
 @pytest.mark.parametrize("expected", ["log 2", "3i", "x > 2"])
@@ -89,13 +95,13 @@ def test_an_expected_value_that_is_not_one_number_is_refused(expected):
     ],
 )
 def test_contains_starts_at_a_word_and_keeps_numbers_whole(expected, passes, fails):
-    check("contains", expected, passes, fails)
+    check("contains", expected, passes=passes, fails=fails)
 
 
 def test_where_a_phrase_is_found_anywhere():
-    check({"type": "contains", "substring": True}, "safe", ["unsafe"], ["sale"])
-    check("not_contains", "safe", ["sale"], ["unsafe"])
-    check({"type": "contains", "negate": True}, "safe", ["sale"], ["unsafe"])
+    check({"type": "contains", "substring": True}, "safe", passes=["unsafe"], fails=["sale"])
+    check("not_contains", "safe", passes=["sale"], fails=["unsafe"])
+    check({"type": "contains", "negate": True}, "safe", passes=["sale"], fails=["unsafe"])
     assert (
         "substring: true" in cells([{"said": "unsafe", "expected": "safe"}], "contains").reason[0]
     )
@@ -121,7 +127,7 @@ CODE = "for x in xs:\n    if x:\n        print(x)\nprint('done')"
     ],
 )
 def test_loose_keeps_indentation_and_currencies(expected, passes, fails):
-    check({"type": "exact", "loose": True}, expected, passes, fails)
+    check({"type": "exact", "loose": True}, expected, passes=passes, fails=fails)
 
 
 @pytest.mark.parametrize(
@@ -165,8 +171,8 @@ def test_a_marked_label_counts(said, label):
 def test_a_date_with_its_month_by_name():
     passes = ["02/JAN/2017", "02JAN2017", "2017-Jan-02", "Jan/2/2017", "2.Jan.2017", "02JAN17"]
     passes += ["[02/Jan/2017:10:15:00 +0000]", "2017 January 2", "Jan-02-2017", "2 Jan 2017"]
-    check("date", "2017-01-02", passes, ["01/FEB/2017", "2017-Jan-20", "02/JAN/2018"])
-    check("date", "02/JAN/2017", ["2 January 2017"], ["1 February 2017"])
+    check("date", "2017-01-02", passes=passes, fails=["01/FEB/2017", "2017-Jan-20", "02/JAN/2018"])
+    check("date", "02/JAN/2017", passes=["2 January 2017"], fails=["1 February 2017"])
 
 
 WORDS = ["eligible", "valid", "safe", "approved", "covered", "toxic", "compliant", "secure"]
@@ -174,15 +180,17 @@ UNITS = [["mg", "g", "kg", "lb"], ["mm", "cm", "km", "miles"], ["seconds", "minu
 
 
 def near_misses(chance):
-    """Each is a grader, an expected value, a right answer and a wrong one."""
-    number, word = chance.randint(2, 999), chance.choice(WORDS)
+    """Yield tuples of a grader, an expected value, a right answer and a wrong one."""
+    number = chance.randint(2, 999)
+    word = chance.choice(WORDS)
     unit, other_unit = chance.sample(chance.choice(UNITS), 2)
     money, other_money = chance.sample("$€£¥₹", 2)
     digit = chance.randint(1, 9)
     longer = chance.choice([f"{number}{digit}", f"{digit}{number}", f"{number}.{digit}"])
     negated = chance.choice(["un", "in", "non-", "dis"]) + word
-    some, spare = (drawn := chance.sample(WORDS, 4))[:3], drawn[3]
-    loose, labels = {"type": "exact", "loose": True}, {"type": "label", "labels": WORDS}
+    *some, spare = chance.sample(WORDS, 4)
+    loose = {"type": "exact", "loose": True}
+    labels = {"type": "label", "labels": WORDS}
     for grader in ("number", "contains", "exact", loose):
         yield grader, f"{number} {unit}", f"{number} {unit}", f"{number} {other_unit}"
         yield grader, f"{money}{number}", f"{money}{number}", f"{other_money}{number}"
@@ -209,7 +217,8 @@ def near_misses(chance):
 
 
 def test_no_near_miss_passes():
-    chance, by_grader = random.Random(0), {}
+    chance = random.Random(0)
+    by_grader = {}
     for _ in range(25):
         for grader, expected, right, wrong in near_misses(chance):
             cases = by_grader.setdefault(json.dumps(grader), [])
@@ -217,7 +226,8 @@ def test_no_near_miss_passes():
     for grader, cases in by_grader.items():
         graded = cells(cases, [json.loads(grader)]).status
         wanted = ["pass", "fail"] * (len(cases) // 2)
-        assert [c for c, got, want in zip(cases, graded, wanted, strict=True) if got != want] == []
+        outcomes = zip(cases, graded, wanted, strict=True)
+        assert [case for case, got, want in outcomes if got != want] == []
 
 
 @pytest.mark.parametrize(
@@ -234,18 +244,28 @@ def test_no_near_miss_passes():
     ],
 )
 def test_units_in_latex_ranges_and_prices(expected, passes, fails):
-    check("number", expected, passes, fails)
+    check("number", expected, passes=passes, fails=fails)
 
 
 def test_a_tolerance_on_a_percentage_is_in_points():
-    check({"type": "number", "tolerance": 1}, "25%", ["24", "0.26", "25.5%"], ["0", "0.9", "1"])
+    check(
+        {"type": "number", "tolerance": 1},
+        "25%",
+        passes=["24", "0.26", "25.5%"],
+        fails=["0", "0.9", "1"],
+    )
 
 
 def test_a_label_that_is_denied_or_not_concluded():
     fails = ["She is not currently eligible.", "No longer eligible", "She wouldn't be eligible."]
     fails += ["Answer: not yet eligible", "Label: unsure\nThere are eligible parts."]
     passes = ["She is not only eligible.", "The answer is clear. This one is eligible."]
-    check({"type": "label", "labels": ["eligible", "not eligible"]}, "eligible", passes, fails)
+    check(
+        {"type": "label", "labels": ["eligible", "not eligible"]},
+        "eligible",
+        passes=passes,
+        fails=fails,
+    )
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,8 @@ SOUND = {
     "judge_rubric": {"dimensions": ["tone"]},
     "group": {"graders": ["exact"]},
 }
-MAPPING, NESTED = {"colour": "red"}, [{"colour": "red"}]
+MAPPING = {"colour": "red"}
+NESTED = [{"colour": "red"}]
 TAKES_A_MAPPING = {
     *((kind, "value") for kind in ("exact", "json_equals", "fields")),
     ("tool_call", "arguments"),
@@ -42,22 +43,32 @@ def is_refused(grader):
     return False
 
 
+def wrong_shapes(kind, option):
+    """List values that this option of this grader must refuse."""
+    annotation = str(GRADERS[kind].model_fields[option].annotation)
+    shapes = []
+    if (kind, option) not in TAKES_A_MAPPING:
+        shapes.append(MAPPING)
+    if (kind, option) not in TAKES_MAPPINGS:
+        shapes.append(NESTED)
+    if "Any" not in annotation and "tuple" not in annotation:
+        shapes.append(["a", "b"])
+    if "int" in annotation or "float" in annotation:
+        shapes += [True, "many"]
+    if "bool" in annotation:
+        shapes.append("perhaps")
+    return shapes
+
+
 @pytest.mark.parametrize("kind", GRADERS)
 def test_every_option_of_the_wrong_shape_is_refused(kind):
     sound = {"type": kind} | SOUND.get(kind, {})
     assert not is_refused(sound)
     accepted = []
-    for option, field in GRADERS[kind].model_fields.items():
-        shapes = [] if (kind, option) in TAKES_A_MAPPING else [MAPPING]
-        shapes += [] if (kind, option) in TAKES_MAPPINGS else [NESTED]
-        spelled = str(field.annotation)
-        if "Any" not in spelled and "tuple" not in spelled:
-            shapes += [["a", "b"]]
-        if "int" in spelled or "float" in spelled:
-            shapes += [True, "many"]
-        if "bool" in spelled:
-            shapes += ["perhaps"]
-        accepted += [(option, s) for s in shapes if not is_refused(sound | {option: s})]
+    for option in GRADERS[kind].model_fields:
+        for shape in wrong_shapes(kind, option):
+            if not is_refused(sound | {option: shape}):
+                accepted.append((option, shape))
     assert accepted == []
 
 

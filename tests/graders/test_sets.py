@@ -74,11 +74,17 @@ def test_several_options(case):
 
 
 def test_figures_by_label_match_scikit_learn(command, write_suite):
-    chance, labels = random.Random(1), ["card", "fee", "lost", "refund"]
-    truth, said = ([chance.sample(labels, chance.randint(0, 3)) for _ in range(80)] for _ in "ab")
-    cases = [{"expected": t, "said": json.dumps(s)} for t, s in zip(truth, said, strict=True)]
+    chance = random.Random(1)
+    labels = ["card", "fee", "lost", "refund"]
+    truth = [chance.sample(labels, chance.randint(0, 3)) for _ in range(80)]
+    said = [chance.sample(labels, chance.randint(0, 3)) for _ in range(80)]
+    cases = [
+        {"expected": expected, "said": json.dumps(named)}
+        for expected, named in zip(truth, said, strict=True)
+    ]
     suite = write_suite(cases=cases, variants={"v": {"recorded": "said"}}, graders="set")
-    run, binary = wb.run(suite), MultiLabelBinarizer(classes=labels).fit_transform
+    run = wb.run(suite)
+    binary = MultiLabelBinarizer(classes=labels).fit_transform
     theirs = precision_recall_fscore_support(binary(truth), binary(said))
     ours = run.by_class()
     for column, values in zip(("precision", "recall", "f1", "support"), theirs, strict=True):
@@ -114,6 +120,5 @@ def test_options_that_are_listed_in_words():
 def test_the_terminal_shows_the_figures_by_label(write_suite, command):
     cases = [{"said": "card", "expected": ["card", "lost"]}]
     write_suite(cases=cases, variants={"v": {"recorded": "said"}}, graders="set", model=None)
-    assert "lost 0.00 (precision 0.00, recall 0.00 of 1)" in " ".join(
-        command("run", ".").out.split()
-    )
+    printed = " ".join(command("run", ".").out.split())
+    assert "lost 0.00 (precision 0.00, recall 0.00 of 1)" in printed

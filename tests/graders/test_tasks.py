@@ -18,7 +18,8 @@ INVOICE = {
 
 
 def graded(expected, said, *graders, judge=None, **fields):
-    said = said if isinstance(said, str) else json.dumps(said)
+    if not isinstance(said, str):
+        said = json.dumps(said)
     cases = [{"input": "q", "expected": expected, "said": said, **fields}]
     variants = {"v": {"recorded": "said"}}
     return wb.run(wb.Suite(cases=cases, variants=variants, graders=list(graders), judge=judge))
@@ -26,7 +27,7 @@ def graded(expected, said, *graders, judge=None, **fields):
 
 def wrong_in(run):
     fields = run.grades.details[0]["fields"]
-    return {each["at"]: each["status"] for each in fields if each["status"] != "right"}
+    return {field["at"]: field["status"] for field in fields if field["status"] != "right"}
 
 
 @pytest.mark.parametrize(
@@ -75,24 +76,24 @@ def wrong_in(run):
 def test_fields(change, options, wrong):
     run = graded(INVOICE, INVOICE | change, {"type": "fields", **options})
     assert wrong_in(run) == wrong
-    assert run.cells.status[0] == ("fail" if wrong else "pass")
+    status = "fail" if wrong else "pass"
+    assert run.cells.status[0] == status
     assert run.cells.score[0] == pytest.approx(
         1 - len(wrong) / len(run.grades.details[0]["fields"])
     )
 
 
+def random_rows(chance):
+    return [{key: chance.randrange(3) for key in "abc"} for _ in range(4)]
+
+
 def test_shuffling_never_changes_an_unordered_score():
     chance = random.Random(1)
+    grader = {"type": "fields", "unordered": True}
     for _ in range(15):
-        want, got = ([{k: chance.randrange(3) for k in "abc"} for _ in range(4)] for _ in range(2))
-        runs = (
-            graded(
-                {"rows": want},
-                {"rows": chance.sample(got, 4)},
-                {"type": "fields", "unordered": True},
-            )
-            for _ in range(2)
-        )
+        want = random_rows(chance)
+        got = random_rows(chance)
+        runs = [graded({"rows": want}, {"rows": chance.sample(got, 4)}, grader) for _ in range(2)]
         assert len({run.cells.score[0] for run in runs}) == 1
 
 
@@ -122,16 +123,18 @@ def test_a_field_that_no_case_has_is_refused():
     ],
 )
 def test_dates(expected, said, passes):
-    assert graded(expected, said, "date").cells.status[0] == ("pass" if passes else "fail")
+    status = "pass" if passes else "fail"
+    assert graded(expected, said, "date").cells.status[0] == status
 
 
 @pytest.mark.parametrize("k", [1, 3, 10])
 def test_retrieval_equals_trec_eval(k):
-    chance, documents = random.Random(k), [f"d{i}" for i in range(15)]
-    relevant = {
-        str(i): {d: chance.randint(1, 3) for d in chance.sample(documents, chance.randint(1, 5))}
-        for i in range(150)
-    }
+    chance = random.Random(k)
+    documents = [f"d{i}" for i in range(15)]
+    relevant = {}
+    for number in range(150):
+        sample = chance.sample(documents, chance.randint(1, 5))
+        relevant[str(number)] = {document: chance.randint(1, 3) for document in sample}
     ranked = {i: chance.sample(documents, chance.randint(1, 12)) for i in relevant}
     suite = wb.Suite(
         cases=[{"id": i, "input": i, "expected": gains} for i, gains in relevant.items()],
@@ -144,7 +147,9 @@ def test_retrieval_equals_trec_eval(k):
         "mrr": "recip_rank",
         "ndcg": f"ndcg_cut_{k}",
     }
-    scores = {i: {d: -float(rank) for rank, d in enumerate(top[:k])} for i, top in ranked.items()}
+    scores = {}
+    for case_id, ranking in ranked.items():
+        scores[case_id] = {document: -float(rank) for rank, document in enumerate(ranking[:k])}
     theirs = pytrec_eval.RelevanceEvaluator(relevant, set(names.values())).evaluate(scores)
     for row in wb.run(suite).grades.itertuples():
         assert row.metrics == pytest.approx(
@@ -161,14 +166,19 @@ def test_ids_may_be_spelled_as_people_do_and_a_repeat_counts_once(expected, said
 
 
 def by_lookup(messages):
-    """A judge that supports a statement if the context has its last word."""
+    """Judge a statement to be supported if the context has its last word."""
     asked = messages[-1]["content"]
     context = re.search(r"<context>(.*)</context>", asked, re.S)[1]
-    verdicts = {
-        number: "no claim" if word == "know" else "supported" if word in context else "unsupported"
-        for number, word in re.findall(r"^(\d+)\. .*?(\w+)\W*$", asked, re.M)
-    }
-    return json.dumps({n: {"reason": "", "verdict": verdict} for n, verdict in verdicts.items()})
+    answer = {}
+    for number, last_word in re.findall(r"^(\d+)\. .*?(\w+)\W*$", asked, re.M):
+        if last_word == "know":
+            verdict = "no claim"
+        elif last_word in context:
+            verdict = "supported"
+        else:
+            verdict = "unsupported"
+        answer[number] = {"reason": "", "verdict": verdict}
+    return json.dumps(answer)
 
 
 def test_faithful_lists_the_claims_that_the_context_lacks():
@@ -235,7 +245,8 @@ def test_amounts_as_accounts_write_them(said, value):
     "said", [{"d": "30 days after 4 March 2026"}, {"t": [10, 50]}, {"t": "10 or 50"}, "sorry", [1]]
 )
 def test_a_field_must_hold_its_value_and_nothing_else(said):
-    right, grader = {"d": "2026-03-04", "t": 50}, {"type": "fields", "compare": {"t": "number"}}
+    right = {"d": "2026-03-04", "t": 50}
+    grader = {"type": "fields", "compare": {"t": "number"}}
     said = right | said if isinstance(said, dict) else json.dumps(said)
     assert graded(right, said, grader).cells.status[0] == "fail"
 

@@ -141,7 +141,8 @@ def test_history_has_a_logs_usage_and_its_classes():
 
     log = wb.Log("calls.jsonl")
     log.write(input="q", output="a", expected="b", model="m", input_tokens=7, cost=0.5)
-    wb.run(suite := log.to_suite(judge=judge)).classify()
+    suite = log.to_suite(judge=judge)
+    wb.run(suite).classify()
     past = wb.history(suite)
     row = past.run().cells.loc[0, ["model", "input_tokens", "cost", "failure_class"]]
     assert (row.tolist(), len(past.runs), past.run().judge_calls) == (["m", 7, 0.5, "tone"], 1, 1)
@@ -184,7 +185,9 @@ def test_a_failed_assertion_fails_the_answer():
 def test_a_forgotten_return_is_no_pass():
     def forgets(output):
         assert output
-        return True if output == "ok" else None
+        if output == "ok":
+            return True
+        return None
 
     assert list(three_answers(forgets).cells.status) == ["pass", "error", "pass"]
 
