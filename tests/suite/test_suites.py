@@ -107,7 +107,7 @@ def test_a_dataframe_with_gaps():
 @given(st.permutations([("a", "1"), ("a", "2"), ("b", "1"), ("c", "1"), ("c", "1")]))
 def test_ids_do_not_depend_on_position_and_repeated_rows_are_kept(rows):
     def ids(rows):
-        cases = suite_of([{"input": i, "expected": e} for i, e in rows]).cases
+        cases = suite_of([{"input": text, "expected": answer} for text, answer in rows]).cases
         return {case.id: (case.input, case.expected) for case in cases}
 
     assert ids(rows) == ids(sorted(rows))
@@ -224,3 +224,28 @@ def test_a_suite_has_one_name_from_a_folder_below_it(write_suite):
     write_suite()
     Path("prompts").mkdir()
     assert wb.load("prompts/..").name == wb.load(".").name
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ("system: [a]", "line 6, variants.v.system: expected text or {file: PATH}, not"),
+        ("user: {path: a}", "line 6, variants.v.user: expected text or {file: PATH}, not"),
+        ("file: [a]", "line 6, variants.v.file: expected text or {file: PATH}, not"),
+        ("messages: a", "line 6, variants.v.messages: expected a list of {role, content}."),
+        ("messages:\n    - user: a\n    - b", "line 8, variants.v.messages[1]: expected {role:"),
+        ("messages:\n    - usr: a", "line 7, variants.v.messages[0]: unknown role 'usr'."),
+        ("messages:\n    - user: {file: gone.txt}", "line 7, variants.v.messages[0]: the file"),
+        ("model: [a]", """line 6, variants.v.model: '["a"]' is not a model."""),
+        ("model:\n      id: local\n      url: a", "line 8, variants.v.model.url: unknown key"),
+        ("params: a", "line 6, variants.v.params: expected pairs such as {max_tokens: 200}"),
+        ("simulate: a", "line 6, variants.v.simulate: expected `key: value` pairs, not 'a'."),
+        ("simulate:\n      goal: a\n      gaol: b", "line 8, variants.v.simulate.gaol: unknown"),
+        ("app:\n      method: GET\n      url: a", "line 8, variants.v.app.url: write the address"),
+        ("watch: {a: b}\n    app: a.py:f", "line 6, variants.v.watch: expected a name or a list"),
+    ],
+)
+def test_a_variants_key_of_the_wrong_shape_is_named_with_its_line(keys, message):
+    with pytest.raises(wb.InputError) as raised:
+        load_text(f"model: local\ncases: [q]\nvariants:\n  v:\n    sweep: true\n    {keys}\n")
+    assert f"suite.yaml, {message}" in str(raised.value)

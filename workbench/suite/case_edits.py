@@ -5,8 +5,9 @@ import io
 import json
 import re
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from workbench.core.case import Case
 from workbench.core.errors import Place
@@ -20,135 +21,216 @@ from workbench.util.lists import listed_values
 from workbench.util.values import as_number, as_text, fold, is_blank
 
 REMOVED = object()
-Corrections = Mapping[Case, Any]  # each case's new expected value, or REMOVED
-Added = Sequence[Mapping[str, Any]]
+NewCases = Sequence[Mapping[str, Any]]  # the fields of each
 
 _DELIMITED = (".csv", ".tsv", ".txt")
+_NUMBER_MARK = "\udc00"  # a lone surrogate, which valid text never holds
+
+
+class CaseFileEdits(NamedTuple):
+    """The edits to the cases of one file."""
+
+    corrections: Mapping[Case, Any]  # each case's new expected value, or REMOVED
+    added: NewCases
+    expected_column: str  # the file's name for `expected`
 
 
 def is_text(path: Path) -> bool:
-    """Only text is ever rewritten: no workbook, Parquet or packed file is."""
+    """Tell whether it is a text file. No workbook, Parquet or packed file is ever rewritten."""
     return path.suffix.lower() in (*_DELIMITED, *JSON_SUFFIXES, ".yaml", ".yml")
 
 
-def can_take(path: Path, added: Added) -> bool:
-    """A CSV cannot say that `=1+1` is text."""
+def can_take(path: Path, added: NewCases) -> bool:
+    """Tell whether these cases can be written into the file.
+
+    A CSV takes no case that looks like a formula, since it cannot say that `=1+1` is text.
+    """
     if path.suffix.lower() not in _DELIMITED:
         return is_text(path)
-    texts = (text for row in added for name in row for text in (name, _cell(name, row[name])))
-    return not any(is_formula(text) and as_number(text) is None for text in texts)
+    for fields in added:
+        for name, value in fields.items():
+            if _looks_like_formula(name) or _looks_like_formula(_cell_text(name, value)):
+                return False
+    return True
 
 
-def edit_case_file(
-    path: Path, text: str, sample: Case, corrections: Corrections, added: Added, column: str
-) -> str:
-    """`sample` is any case from the file, by whose fields the header is found again.
+def _looks_like_formula(text: str) -> bool:
+    return is_formula(text) and as_number(text) is None
 
-    `column` is the file's name for `expected`.
+
+def edit_case_file(path: Path, text: str, edits: CaseFileEdits, *, sample: Case) -> str:
+    """Give a case file's text after the edits.
+
+    `sample` is any case from the file, by whose fields the header is found again.
     """
-    kind = path.suffix.lower()
-    if kind in _DELIMITED:
-        return _edit_delimited(text, sample, corrections, added, column)
-    if kind in JSON_SUFFIXES and holds_json_lines(path.name, text):
-        lines = text.rstrip("\n").split("\n")
-        for case in sorted(corrections, key=lambda case: -(case.place.line or 0)):
-            index, expected = (case.place.line or 0) - 1, corrections[case]
-            item = _corrected(parse_json(lines[index], case.place), expected, column)
-            lines[index : index + 1] = [] if expected is REMOVED else [spelled_json(item)]
-        return "\n".join([*lines, *map(spelled_json, added)]) + "\n"
-    if kind in JSON_SUFFIXES:
+    suffix = path.suffix.lower()
+    if suffix in _DELIMITED:
+        return _edit_delimited(text, edits, sample)
+    if suffix in JSON_SUFFIXES and holds_json_lines(path.name, text):
+        return _edit_json_lines(text, edits)
+    if suffix in JSON_SUFFIXES:
         root = parse_json(text, Place(str(path)))
-        edit_case_list(_case_list(root), corrections, added, column)
+        edit_case_list(_case_list(root), edits)
         return spelled_json(root, indent=2) + "\n"
     root = editable(parse_yaml(text, Place(str(path))))
-    edit_case_list(_case_list(root), corrections, added, column)
+    edit_case_list(_case_list(root), edits)
     return rewritten(text, root)
 
 
-def edit_case_list(items: list[Any], corrections: Corrections, added: Added, column: str) -> None:
-    by_index = {
-        int(c.place.path.rpartition("[")[2].removesuffix("]")): v for c, v in corrections.items()
-    }
-    for index, expected in sorted(by_index.items(), reverse=True):
+def edit_case_list(items: list[Any], edits: CaseFileEdits) -> None:
+    """Make the edits in a list of cases from JSON or YAML."""
+    by_index = {_index_of(case): expected for case, expected in edits.corrections.items()}
+    for index in sorted(by_index, reverse=True):  # from the end, so that removing moves no other
+        expected = by_index[index]
         if expected is REMOVED:
             del items[index]
         else:
-            items[index] = _corrected(items[index], expected, column)
-    items.extend(added)
+            items[index] = _corrected(items[index], expected, edits.expected_column)
+    items.extend(edits.added)
+
+
+def _index_of(case: Case) -> int:
+    """Give a case's index in its list, from a place such as `cases[3]`."""
+    return int(case.place.path.rpartition("[")[2].removesuffix("]"))
+
+
+def _line_of(case: Case) -> int:
+    return case.place.line or 0
 
 
 def _case_list(root: Any) -> list[Any]:
-    lists = [root] if isinstance(root, list) else root.values()
-    return next(
-        v for v in lists if v is root or (isinstance(v, list) and v and isinstance(v[0], dict))
-    )
+    """Find the cases in a document: it is their list, or its first list of mappings is."""
+    if isinstance(root, list):
+        return root
+    lists = (value for value in root.values() if isinstance(value, list) and value)
+    return next(items for items in lists if isinstance(items[0], dict))
 
 
 def _corrected(item: Any, expected: Any, column: str) -> Any:
-    item = {"input": item} if isinstance(item, str) else item
-    item[next((key for key in item if fold(key) == fold(column)), column)] = expected
+    """Set an item's expected value, under the key as the item spells it."""
+    if isinstance(item, str):
+        item = {"input": item}
+    key = next((key for key in item if fold(key) == fold(column)), column)
+    item[key] = expected
     return item
 
 
-def spelled_json(value: object, indent: int | None = None) -> str:
-    """JSON in which a decimal number keeps its spelling, since 1.50 in a prompt is not 1.5."""
-
-    def spelled(part: object) -> Any:
-        if isinstance(part, dict):
-            return {key: spelled(item) for key, item in part.items()}
-        if isinstance(part, list):
-            return [spelled(item) for item in part]
-        return f"\udc00{as_text(part)}" if isinstance(part, float) else part
-
-    text = json.dumps(spelled(value), ensure_ascii=False, indent=indent)
-    return re.sub('"\udc00([^"]*)"', r"\1", text)
-
-
-def _edit_delimited(
-    text: str, sample: Case, corrections: Corrections, added: Added, expected_in: str
-) -> str:
-    wanted = {fold(name) for name in (*sample.fields, expected_in)}
-    dialect = find_dialect(text, wanted)
-    rows = {start: list(cells) for start, cells in records(text, Place(), **dialect)}
-    top = [row for row in rows.items() if not all(map(is_blank, row[1]))][:HEADER_WITHIN]
-    header_line, header = top[find_header(top, wanted)[1]]
-    changed, removed, width = set(), set(), len(header)
-
-    def put(cells: list[str], name: str, value: object) -> None:
-        if fold(name) not in map(fold, header):
-            header.append(name)
-        column = [*map(fold, header)].index(fold(name))
-        cells.extend([""] * (len(header) - len(cells)))
-        cells[column] = _cell(name, value)
-
-    for case, expected in corrections.items():
+def _edit_json_lines(text: str, edits: CaseFileEdits) -> str:
+    lines = text.rstrip("\n").split("\n")
+    for case in sorted(edits.corrections, key=_line_of, reverse=True):
+        index = _line_of(case) - 1
+        expected = edits.corrections[case]
+        item = parse_json(lines[index], case.place)
         if expected is REMOVED:
-            removed.add(case.place.line or 0)
+            del lines[index]
         else:
-            put(rows[case.place.line or 0], expected_in, expected)
-            changed.add(case.place.line or 0)
-    new: list[list[str]] = [[] for _ in added]
-    for cells, fields in zip(new, added, strict=True):
+            lines[index] = spelled_json(_corrected(item, expected, edits.expected_column))
+    lines.extend(spelled_json(fields) for fields in edits.added)
+    return "\n".join(lines) + "\n"
+
+
+def spelled_json(value: object, indent: int | None = None) -> str:
+    """Write JSON in which a decimal keeps its spelling, since 1.50 in a prompt is not 1.5."""
+    text = json.dumps(_with_decimals_marked(value), ensure_ascii=False, indent=indent)
+    return re.sub(f'"{_NUMBER_MARK}([^"]*)"', r"\1", text)  # takes off the mark and the quotes
+
+
+def _with_decimals_marked(value: object) -> Any:
+    """Replace each decimal by a text: the mark, and then the decimal's spelling."""
+    if isinstance(value, dict):
+        return {key: _with_decimals_marked(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_with_decimals_marked(item) for item in value]
+    if isinstance(value, float):
+        return _NUMBER_MARK + as_text(value)
+    return value
+
+
+def _edit_delimited(text: str, edits: CaseFileEdits, sample: Case) -> str:
+    column_names = {fold(name) for name in (*sample.fields, edits.expected_column)}
+    table = _DelimitedText(text, column_names)
+    for case, expected in edits.corrections.items():
+        if expected is REMOVED:
+            table.remove_row(_line_of(case))
+        else:
+            table.set_cell(_line_of(case), edits.expected_column, expected)
+    for fields in edits.added:
+        table.add_row(fields)
+    return table.edited_text()
+
+
+class _DelimitedText:
+    """A CSV or TSV text that is being edited. A row is known by the line on which it starts."""
+
+    def __init__(self, text: str, column_names: set[str]) -> None:
+        self._text = text
+        self._dialect = find_dialect(text, column_names)
+        self._rows = {line: list(cells) for line, cells in records(text, Place(), **self._dialect)}
+        filled = [
+            (line, cells) for line, cells in self._rows.items() if not all(map(is_blank, cells))
+        ]
+        top = filled[:HEADER_WITHIN]
+        _, header_position = find_header(top, column_names)
+        self._header_line, self._header = top[header_position]
+        self._changed: set[int] = set()
+        self._removed: set[int] = set()
+        self._new_rows: list[list[str]] = []
+
+    def remove_row(self, line: int) -> None:
+        self._removed.add(line)
+
+    def set_cell(self, line: int, name: str, value: object) -> None:
+        self._put(self._rows[line], name, value)
+        self._changed.add(line)
+
+    def add_row(self, fields: Mapping[str, Any]) -> None:
+        cells: list[str] = []
         for name, value in fields.items():
-            put(cells, name, value)
-    changed |= {header_line} if len(header) > width else set()
-    if dialect["delimiter"] == NO_SEPARATOR and len(header) > 1:
-        dialect, changed = {"delimiter": ","}, set(rows)
-    out, lines = io.StringIO(), text.split("\n")
-    writer = csv.writer(out, lineterminator="\n", **dialect)
-    starts = [*rows, len(lines) + (not text.endswith("\n"))]
-    for start, end in zip(rows, starts[1:], strict=True):
-        if start in removed:
-            continue
-        if start in changed:
-            writer.writerow(rows[start])
-        else:
-            out.write("\n".join(lines[start - 1 : end - 1]) + "\n")
-    writer.writerows(new)
-    return out.getvalue()
+            self._put(cells, name, value)
+        self._new_rows.append(cells)
+
+    def edited_text(self) -> str:
+        """Write the changed rows anew, and copy the lines of all others."""
+        dialect = self._dialect
+        changed = self._changed
+        if dialect["delimiter"] == NO_SEPARATOR and len(self._header) > 1:
+            # A lone column has gained others, so its commas now need quotes in every row.
+            dialect = {"delimiter": ","}
+            changed = set(self._rows)
+        lines = self._text.removesuffix("\n").split("\n")
+        output = io.StringIO()
+        writer = csv.writer(output, lineterminator="\n", **dialect)
+        for start, next_start in pairwise([*self._rows, len(lines) + 1]):
+            if start in self._removed:
+                continue
+            if start in changed:
+                writer.writerow(self._rows[start])
+            else:
+                output.write("\n".join(lines[start - 1 : next_start - 1]) + "\n")
+        writer.writerows(self._new_rows)
+        return output.getvalue()
+
+    def _put(self, cells: list[str], name: str, value: object) -> None:
+        column = self._find_or_add_column(name)
+        missing = len(self._header) - len(cells)
+        cells.extend("" for _ in range(missing))
+        cells[column] = _cell_text(name, value)
+
+    def _find_or_add_column(self, name: str) -> int:
+        for index, heading in enumerate(self._header):
+            if fold(heading) == fold(name):
+                return index
+        self._header.append(name)
+        self._changed.add(self._header_line)
+        return len(self._header) - 1
 
 
-def _cell(name: str, value: Any) -> str:
-    if name == "tags" and listed_values(joined := ", ".join(value)) == list(value):
-        return joined
-    return spelled_json(value) if isinstance(value, list | dict) else as_text(value)
+def _cell_text(name: str, value: Any) -> str:
+    """Spell a value for a table's cell. Tags are joined by commas if they read back the same."""
+    if name == "tags":
+        joined = ", ".join(value)
+        if listed_values(joined) == list(value):
+            return joined
+    if isinstance(value, list | dict):
+        return spelled_json(value)
+    return as_text(value)

@@ -10,26 +10,38 @@ from workbench.util.values import is_blank, shorten
 
 
 def title(case: Case) -> str:
-    """What stands for a case in a list: its name, the last user turn of its chat, or its input."""
-    talks = [case.fields["input"]] if "input" in case.fields else case.fields.values()
-    for talk in () if case.name else filter(is_conversation, talks):
-        with suppress(InputError, IndexError):
-            return [turn.content for turn in turns_in(talk) if turn.role == "user"][-1]
-    return case.name or case.input
+    """Give what stands for a case in a list: its name, its chat's last user turn, or its input."""
+    if case.name:
+        return case.name
+    values = [case.fields["input"]] if "input" in case.fields else case.fields.values()
+    for conversation in filter(is_conversation, values):
+        with suppress(InputError):
+            user_turns = [turn for turn in turns_in(conversation) if turn.role == "user"]
+            if user_turns:
+                return user_turns[-1].content
+    return case.input
 
 
 def mention(case: Case) -> str:
-    """A case in a sentence. An id that nobody typed says nothing, so its text goes with it.
+    """Name a case in a sentence. An id that nobody typed says nothing, so its text goes with it.
 
     >>> mention(Case("late", {"id": "late"})), mention(Case("3f2a", {"input": "Where\\nis it?"}))
     ('late', '3f2a “Where is it?”')
     """
     if not is_blank(case.fields.get("id")):
         return case.id
-    return f"{case.id} “{shorten(' '.join(title(case).split()), 40)}”"
+    one_line = " ".join(title(case).split())
+    return f"{case.id} “{shorten(one_line, 40)}”"
 
 
 def mentions(ids: Sequence[str], cases: Mapping[str, Case], most: int = 5) -> str:
-    """The first few of these cases, and how many more there are."""
-    named = [mention(cases[each]) if each in cases else each for each in ids[:most]]
-    return ", ".join(named + ([f"{len(ids) - most:,} more"] if len(ids) > most else []))
+    """Name the first few of these cases, and say how many more there are."""
+    parts = []
+    for case_id in ids[:most]:
+        if case_id in cases:
+            parts.append(mention(cases[case_id]))
+        else:
+            parts.append(case_id)
+    if len(ids) > most:
+        parts.append(f"{len(ids) - most:,} more")
+    return ", ".join(parts)

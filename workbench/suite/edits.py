@@ -7,12 +7,12 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from workbench.core.case import AllCases
+from workbench.core.case import AllCases, Case
 from workbench.core.errors import Place
 from workbench.core.variant import Variant
 from workbench.files.rows import Row
 from workbench.graders.base import Grader
-from workbench.suite.app_config import with_turn_graders
+from workbench.suite.app_config import script_fields, with_turn_graders
 from workbench.suite.cases import build_cases
 from workbench.suite.checks import check_fields
 from workbench.suite.graders import context_of
@@ -30,6 +30,8 @@ class Copy(NamedTuple):
 
 @dataclass(frozen=True)
 class Edits:
+    """The unsaved changes to a suite. `variants` and `cases` hold only new ones."""
+
     variants: Mapping[str, Copy] = field(default_factory=dict)
     expected: Mapping[str, object] = field(default_factory=dict)  # by case id
     cases: tuple[Json, ...] = ()
@@ -38,36 +40,50 @@ class Edits:
     removed: frozenset[str] = frozenset()  # case ids
 
     def applied_to(self, suite: Suite) -> Suite:
-        """The edited suite. Raises InputError if an edit does not fit."""
+        """Give the edited suite. Raises InputError if an edit does not fit."""
+        cases = self._edited_cases(suite)
+        new_variants = {name: copy.variant for name, copy in self.variants.items()}
+        variants = suite.variants | new_variants
+        unchecked = variants if self.cases else new_variants  # a new case must fit every variant
+        for variant in unchecked.values():
+            check_fields(variant, cases)
+
+        changes: Json = {"cases": tuple(cases), "variants": variants}
+        if self.cases or self.expected or self.removed:
+            changes["_all_cases"] = AllCases(cases)
+        if self.graders is not None:
+            changes["graders"] = self.graders
+        if self.baseline in variants:
+            changes["baseline"] = self.baseline
+            changes["_names_its_baseline"] = True
+        return altered(suite, **changes)
+
+    def _edited_cases(self, suite: Suite) -> list[Case]:
+        cases = []
+        for case in (*suite.cases, *self._new_cases(suite)):
+            if case.id in self.removed:
+                continue
+            if case.id in self.expected:
+                fields = {**case.fields, "expected": self.expected[case.id]}
+                cases.append(replace(case, fields=fields))
+            else:
+                cases.append(case)
+        if self.cases and len({case.id for case in cases}) < len(cases):
+            raise Place().error("another case has this id. Give the new one its own.")
+        return cases
+
+    def _new_cases(self, suite: Suite) -> list[Case]:
         rows = [Row(fields, Place(path="the new case")) for fields in self.cases]
         context = context_of(suite)
-        scripts = dict.fromkeys(v.script for v in suite.variants.values() if v.script)
-        added = [with_turn_graders(c, scripts, context) for c in build_cases(rows, (), context)]
-        cases = [
-            replace(case, fields={**case.fields, "expected": self.expected[case.id]})
-            if case.id in self.expected
-            else case
-            for case in (*suite.cases, *added)
-            if case.id not in self.removed
-        ]
-        if rows and len({case.id for case in cases}) < len(cases):
-            raise Place().error("another case has this id. Give the new one its own.")
-        variants = suite.variants | {name: copy.variant for name, copy in self.variants.items()}
-        for name in variants if rows else self.variants:
-            check_fields(variants[name], cases)
-        return altered(
-            suite,
-            cases=tuple(cases),
-            _all_cases=AllCases(cases)
-            if rows or self.expected or self.removed
-            else suite._all_cases,
-            variants=variants,
-            graders=suite.graders if self.graders is None else self.graders,
-            baseline=self.baseline if self.baseline in variants else suite.baseline,
-            _names_its_baseline=suite._names_its_baseline or self.baseline in variants,
-        )
+        scripts = script_fields(suite.variants.values())
+        cases = build_cases(rows, outputs=(), context=context)
+        return [with_turn_graders(case, scripts, context) for case in cases]
 
 
 def next_version(names: Collection[str]) -> str:
-    numbers = [int(found[1]) for name in names if (found := re.fullmatch(r"v(\d+)", name))]
+    """Name the next variant: v4 after v3, or after three variants that are not numbered."""
+    numbers = []
+    for name in names:
+        if match := re.fullmatch(r"v(\d+)", name):
+            numbers.append(int(match[1]))
     return f"v{max(numbers, default=len(names)) + 1}"

@@ -9,9 +9,11 @@ from workbench.package import IS_CHECKOUT, bundled
 from workbench.suite.schema import suite_schema
 
 _SCHEMA_FILE = "suite.schema.json"
+_COPIED_FILES = ("*.csv", "*.py", "prompts/**/v*.txt", "docs/*.md")  # besides suite.yaml
 
 
 def example_folder(name: str) -> Path:
+    """Give the folder in which an example comes with the package."""
     names = sorted(file.parent.name for file in bundled("suites").glob("*/suite.yaml"))
     if name not in names:
         raise InputError(f"there is no example {name!r}. {suggest(name, names)}")
@@ -19,20 +21,25 @@ def example_folder(name: str) -> Path:
 
 
 def copy_example(name: str, folder: Path) -> list[Path]:
-    example = example_folder(name)
-    kinds = ("*.csv", "*.py", "prompts/**/v*.txt", "docs/*.md")
-    files = [example / "suite.yaml", *(f for kind in kinds for f in sorted(example.glob(kind)))]
-    texts = {f.relative_to(example).as_posix(): f.read_text(encoding="utf-8") for f in files}
+    """Copy an example into a folder, and give the files written."""
+    original = example_folder(name)
+    files = [original / "suite.yaml"]
+    for pattern in _COPIED_FILES:
+        files.extend(sorted(original.glob(pattern)))
+    texts = {
+        file.relative_to(original).as_posix(): file.read_text(encoding="utf-8") for file in files
+    }
     return write_suite(folder, texts)
 
 
 def write_suite(folder: Path, files: dict[str, str]) -> list[Path]:
+    """Write a new suite's files, and a schema that editors find by its first line."""
     files["suite.yaml"] = f"# yaml-language-server: $schema={_SCHEMA_FILE}\n{files['suite.yaml']}"
     return write_new(folder, files | {_SCHEMA_FILE: json.dumps(suite_schema()) + "\n"})
 
 
 def example(name: str = "triage") -> Path:
-    """An example's folder: triage, replies, chinese, extraction, retrieval, agent or starter.
+    """Give an example's folder: triage, replies, chinese, extraction, retrieval, agent or starter.
 
     Outside a clone, it is copied to `workbench-examples` in the working folder on first use, so
     that its store and your edits have a home.

@@ -16,22 +16,27 @@ class MetricLimit(Options):
     max: float | None = None
 
 
-def _lines(raw: object) -> object:
+def _read_limits(raw: object) -> dict[str, MetricLimit]:
     if not isinstance(raw, Mapping):
         raise ValueError("write it like {macro_f1: {min: 0.8}}.")
-    lines = {}
-    for name, keys in raw.items():
-        try:
-            own = dict(keys) if isinstance(keys, Mapping | MetricLimit) else keys
-            line = MetricLimit.parse(own, Place(path=str(name)))
-        except InputError as error:
-            raise ValueError(f"{error}{' It is in milliseconds.' * ('latency' in name)}") from None
-        if line.min is None and line.max is None:
-            raise ValueError(f"{name} has no line. Give it `min`, `max` or both.")
-        if line.min is not None and line.max is not None and line.min > line.max:
-            raise ValueError(f"the `min` of {name} is above its `max`. Swap them.")
-        lines[name] = line
-    return lines
+    return {metric: _read_limit(metric, keys) for metric, keys in raw.items()}
+
+
+def _read_limit(metric: str, keys: object) -> MetricLimit:
+    if isinstance(keys, Mapping | MetricLimit):
+        keys = dict(keys)  # without lines, since the error is given the line of `metrics`
+    try:
+        limit = MetricLimit.parse(keys, Place(path=str(metric)))
+    except InputError as error:
+        message = str(error)
+        if "latency" in metric:
+            message += " It is in milliseconds."
+        raise ValueError(message) from None
+    if limit.min is None and limit.max is None:
+        raise ValueError(f"{metric} has no line. Give it `min`, `max` or both.")
+    if limit.min is not None and limit.max is not None and limit.min > limit.max:
+        raise ValueError(f"the `min` of {metric} is above its `max`. Swap them.")
+    return limit
 
 
 class GateRules(Options):
@@ -41,7 +46,7 @@ class GateRules(Options):
     max_regression_rate: Fraction = Field(default=0, description="From 0 to 1; 0 by default.")
     layers: bool = Field(default=False, description="Rules first, then judges, then people.")
     min_gain: float | None = Field(default=None, description="The rise in judge score needed.")
-    metrics: Annotated[Mapping[str, MetricLimit], BeforeValidator(_lines)] = {}
+    metrics: Annotated[Mapping[str, MetricLimit], BeforeValidator(_read_limits)] = {}
 
 
 class AlertRules(Options):

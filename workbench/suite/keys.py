@@ -1,32 +1,42 @@
 """A suite from its YAML file, or from the same keys given in Python."""
 
-from collections.abc import Iterable, Mapping
+import copy
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from workbench.backends.keys import hide_dotenv_keys
 from workbench.core.attach import Attach
-from workbench.core.case import AllCases
+from workbench.core.case import AllCases, Case
 from workbench.core.errors import InputError, Place, suggest
 from workbench.core.failures import CLASSES
 from workbench.core.options import Options
-from workbench.core.variant import Syntax
+from workbench.core.variant import Syntax, Variant
 from workbench.files.encodings import noting_encodings
 from workbench.files.rows import Row
 from workbench.files.text import fingerprint, read_text
 from workbench.files.yaml_tree import parse_yaml
+from workbench.graders.base import Context, Grader
 from workbench.graders.judging import Judge
-from workbench.suite.app_config import names_in, with_opener, with_turn_graders
-from workbench.suite.cases import KNOWN_FIELDS, build_cases
+from workbench.suite.app_config import names_in, script_fields, with_opener, with_turn_graders
+from workbench.suite.cases import KNOWN_FIELDS, build_cases, folded_field_names
 from workbench.suite.checks import check_fields, check_graders
 from workbench.suite.feature_keys import AlertRules, GateRules, LintRules
-from workbench.suite.models import NO_JUDGE, beside, build_judge, build_model, grader_context
+from workbench.suite.key_types import ModelSource, ParamPairs, SweepAxes, VariantSource
+from workbench.suite.models import (
+    NO_JUDGE,
+    build_judge,
+    build_model,
+    grader_context,
+    params_as_data,
+    with_offers_of,
+)
 from workbench.suite.review_rules import ReviewRules
 from workbench.suite.sources import case_rows, globs_in, without_last_answers
 from workbench.suite.spellings import read_graders
 from workbench.suite.sweep import Sweep
-from workbench.suite.variants import Shared, draft_variants, read_params
+from workbench.suite.variants import Shared, VariantDraft, draft_variants
 from workbench.usercode.loader import FunctionLoader
 from workbench.usercode.opened_files import FilesRead, listening
 from workbench.util.gc_pause import gc_paused
@@ -37,15 +47,19 @@ FORMAT = 1
 
 
 class SuiteKeys(Options):
+    """The keys at the top of a suite."""
+
+    # A key of the type `object` or `Any` is checked only where it is used. The gate reads an old
+    # commit's variants through this class, and the rest of that commit's suite need not be right.
     version: int = FORMAT
     name: str | None = None
     description: str | None = None
-    model: object = None
-    params: object = None
+    model: ModelSource | None = None
+    params: ParamPairs | None = None
     judge: object = None
     cases: Any = None
-    variants: object = None
-    sweep: object = None
+    variants: VariantSource | None = None
+    sweep: SweepAxes | None = None
     baseline: str | None = None
     graders: object = None
     gate: object = None
@@ -60,7 +74,7 @@ class SuiteKeys(Options):
 
 
 def suite_file(path: str | Path) -> Path:
-    """The YAML file that a path means: itself, or the one in that folder."""
+    """Give the YAML file that a path means: itself, or the one in that folder."""
     path = Path(path).expanduser()
     if not path.is_dir():
         return path
@@ -70,16 +84,8 @@ def suite_file(path: str | Path) -> Path:
     raise InputError(f"{path} holds no suite.yaml. Name a suite's file, or run `workbench init`.")
 
 
-def read_judge(path: str | Path) -> Judge:
-    """A suite's judge, without the rest of it."""
-    raw, file = read_keys(path)
-    place = Place(str(file))
-    if SuiteKeys.parse(raw, place).judge is None:
-        raise place.error(NO_JUDGE)
-    return build_judge(raw["judge"], place.at(raw, "judge"), FunctionLoader(file.parent))
-
-
 def read_keys(path: str | Path) -> tuple[Any, Path]:
+    """Give what a suite's file holds, unchecked, and the path of that file."""
     file = suite_file(path)
     if file.is_file() and file.suffix.lower() not in (".yaml", ".yml", ".json"):
         raise InputError(f"{file} is not a suite. Name a YAML file, or run `workbench init`.")
@@ -89,100 +95,22 @@ def read_keys(path: str | Path) -> tuple[Any, Path]:
     return raw, file
 
 
-@gc_paused()
-def suite_fields(raw: Mapping[str, object], file: Path | None = None) -> dict[str, object]:
-    """The attributes of a Suite with these keys."""
-    files = FilesRead()
-    with listening(files.note), noting_encodings() as decodings:
-        return _attributes(raw, file) | {"_files_read": files, "_decodings": decodings}
-
-
-def _attributes(raw: Mapping[str, object], file: Path | None) -> dict[str, object]:
-    top, folder = Place(str(file or "")), file.parent if file else Path()
-    version = raw.get("version", FORMAT) if isinstance(raw, Mapping) else FORMAT
-    if str(version) not in (f"{FORMAT}", f"{FORMAT}.0"):
-        raise top.at(raw, "version").error(
-            f"this release reads version {FORMAT}, not {version}. Correct it, or upgrade."
-        )
-    keys = SuiteKeys.parse(raw, top)
-    at = {key: top.at(raw, key) for key in SuiteKeys.model_fields}
-    functions = FunctionLoader(folder)
-    model = None if keys.model is None else build_model(keys.model, at["model"], functions)
-    hide_dotenv_keys(folder)
-    judge = None if keys.judge is None else build_judge(keys.judge, at["judge"], functions)
-    context = grader_context(functions, keys.template, judge)
-    others = (
-        folder / Path(name).expanduser() for name in names_in(keys.attach_from, at["attach_from"])
-    )
-    folders = project_of(folder), *(other.resolve() for other in others)
-    context = context._replace(attach=Attach((), folders, Path.cwd()))
-    shared = Shared(folder, model, read_params(keys.params, at["params"]), context)
-    drafts = draft_variants(keys.variants, at["variants"], shared, Sweep(keys.sweep, at["sweep"]))
-    context = beside([draft.variant for draft in drafts.values()], context)
-    graders = None if keys.graders is None else read_graders(keys.graders, at["graders"], context)
-    baseline = keys.baseline or next(iter(drafts))
-    crossed = (
-        n for n, d in drafts.items() if d.variant.swept and d.variant.swept.prompt == baseline
-    )
-    if (baseline := next(crossed, baseline)) not in drafts:
-        raise at["baseline"].error(f"there is no variant {baseline!r}. {suggest(baseline, drafts)}")
-
-    outputs = {fold(name) for draft in drafts.values() for name in draft.variant.outputs}
-    wanted = KNOWN_FIELDS | outputs | {fold(n) for d in drafts.values() for n in d.names()}
-    rows: Iterable[Row] = (
-        []
-        if keys.cases is None
-        else case_rows(keys.cases, keys.columns or {}, folder, wanted, at["cases"])
-    )
-    rows = without_last_answers(rows, [draft.placed({"input"}) for draft in drafts.values()])
-    cases = build_cases(rows, outputs, context, None if hasattr(keys.cases, "iloc") else top.file)
-    if not cases:
-        where = f" in {keys.cases}" if isinstance(keys.cases, str | Path) else ""
-        raise at["cases"].error(f"there are no cases{where}. Add one with an `input`.")
-    fields = {fold(name) for name in {name for case in cases for name in case.fields}}
-    variants = {name: with_opener(draft.placed(fields), fields) for name, draft in drafts.items()}
-    for variant in variants.values():
-        check_fields(variant, cases)
-    own = (grader for case in cases for grader in case.graders)
-    check_graders([*(graders or ()), *own], variants.values(), cases)
-    if scripts := dict.fromkeys(v.script for v in variants.values() if v.script):
-        cases = [with_turn_graders(case, scripts, context) for case in cases]
-    classes = keys.failure_classes or CLASSES
-    case_files = {case.place.file for case in cases} - {""}
-    if not isinstance(classes, dict):
-        classes = {name: CLASSES.get(name, "") for name in classes}
-    sources = filter(None, (file, *map(Path, case_files)))
-    return dict(  # noqa: C408
-        name=keys.name or _default_name(file),
-        description=keys.description or "",
-        cases=tuple(cases),
-        columns=keys.columns or {},
-        variants=variants,
-        baseline=baseline,
-        _baselines={},
-        _is_sorted_by_name=isinstance(keys.variants, str | Path),
-        _case_globs=globs_in(keys.cases),
-        _names_its_baseline=keys.baseline is not None,
-        template=keys.template,
-        graders=graders,
-        judge=judge,
-        failure_classes=classes,
-        gate=GateRules.parse(keys.gate or {}, at["gate"]),
-        review=ReviewRules.parse(keys.review or {}, at["review"]),
-        ratings=keys.ratings and (folder / keys.ratings.expanduser()).absolute(),
-        lint=LintRules.parse(keys.lint or {}, at["lint"]),
-        alerts=AlertRules.parse(keys.alerts or {}, at["alerts"]),
-        _place=Place(str(file.absolute() if file else "")),
-        path=file and file.absolute(),
-        folder=folder.absolute(),
-        _attach=context.attach,
-        _all_cases=AllCases(cases),
-        _sources={path.absolute(): fingerprint(path) for path in sources},
-    )
+def read_judge(path: str | Path) -> Judge:
+    """Build a suite's judge alone. The suite's variants need not be right."""
+    raw, file = read_keys(path)
+    place = Place(str(file))
+    if isinstance(raw, dict):
+        raw = copy.copy(raw)  # which keeps the lines
+        for key in ("model", "params", "variants", "sweep"):
+            raw.pop(key, None)
+    keys = SuiteKeys.parse(raw, place)
+    if keys.judge is None:
+        raise place.error(NO_JUDGE)
+    return build_judge(keys.judge, place.at(raw, "judge"), FunctionLoader(file.parent))
 
 
 def suite_name(file: Path) -> str:
-    """The name of the suite in this file, even if the rest of it is broken."""
+    """Give the name of the suite in this file, even if the rest of it is broken."""
     with suppress(InputError):
         raw, _ = read_keys(file)
         if isinstance(raw, Mapping) and raw.get("name"):
@@ -191,11 +119,193 @@ def suite_name(file: Path) -> str:
 
 
 def _default_name(file: Path | None) -> str:
+    """Name a suite after its file or, if that is just `suite`, after its folder."""
     if file is None:
         return "suite"
+    if file.stem != "suite":
+        return file.stem
     folder = file.absolute().parent
-    return (
-        (folder.resolve() if folder.name == ".." else folder).name
-        if file.stem == "suite"
-        else file.stem
-    )
+    if folder.name == "..":
+        return folder.resolve().name
+    return folder.name
+
+
+@gc_paused()
+def suite_fields(raw: Mapping[str, object], file: Path | None = None) -> dict[str, object]:
+    """Give the attributes of a Suite with these keys."""
+    files_read = FilesRead()
+    with listening(files_read.note), noting_encodings() as decodings:
+        attributes = _SuiteReader(raw, file).attributes()
+    return attributes | {"_files_read": files_read, "_decodings": decodings}
+
+
+class _SuiteReader:
+    """Builds the parts of a suite from its keys. `file` is None for a suite made in Python."""
+
+    def __init__(self, raw: Mapping[str, object], file: Path | None) -> None:
+        self._raw = raw
+        self._file = file
+        self._folder = file.parent if file else Path()
+        self._top = Place(str(file or ""))
+        self._check_format_version()
+        self._keys = SuiteKeys.parse(raw, self._top)
+
+    def attributes(self) -> dict[str, object]:
+        keys = self._keys
+        functions = FunctionLoader(self._folder)
+        model = None
+        if keys.model is not None:
+            model = build_model(keys.model, self._at("model"), functions)
+        hide_dotenv_keys(self._folder)
+        judge = None
+        if keys.judge is not None:
+            judge = build_judge(keys.judge, self._at("judge"), functions)
+        context = grader_context(functions, keys.template, judge)._replace(attach=self._attach())
+
+        shared = Shared(self._folder, model, params=params_as_data(keys.params), context=context)
+        sweep = Sweep(keys.sweep, self._at("sweep"))
+        drafts = draft_variants(keys.variants, self._at("variants"), shared=shared, sweep=sweep)
+        context = with_offers_of([draft.variant for draft in drafts.values()], context)
+        graders = None
+        if keys.graders is not None:
+            graders = read_graders(keys.graders, self._at("graders"), context)
+        baseline = self._baseline(drafts)
+
+        cases = self._cases(drafts.values(), context)
+        variants = _finished_variants(drafts, cases)
+        _check_fit(variants.values(), graders or (), cases)
+        if scripts := script_fields(variants.values()):
+            cases = [with_turn_graders(case, scripts, context) for case in cases]
+
+        return {
+            "cases": tuple(cases),
+            "_all_cases": AllCases(cases),
+            "variants": variants,
+            "baseline": baseline,
+            "graders": graders,
+            "judge": judge,
+            "_attach": context.attach,
+            **self._settings(),
+            **self._locations(cases),
+        }
+
+    def _at(self, key: str) -> Place:
+        return self._top.at(self._raw, key)
+
+    def _check_format_version(self) -> None:
+        """Check this before the other keys, since a later format may have other ones."""
+        if not isinstance(self._raw, Mapping):
+            return
+        version = self._raw.get("version", FORMAT)
+        if str(version) not in (f"{FORMAT}", f"{FORMAT}.0"):
+            raise self._at("version").error(
+                f"this release reads version {FORMAT}, not {version}. Correct it, or upgrade."
+            )
+
+    def _attach(self) -> Attach:
+        """Say where attachments may come from: the project, and the folders in `attach_from`."""
+        names = names_in(self._keys.attach_from, self._at("attach_from"))
+        others = [(self._folder / Path(name).expanduser()).resolve() for name in names]
+        return Attach((), (project_of(self._folder), *others), Path.cwd())
+
+    def _baseline(self, drafts: Mapping[str, VariantDraft]) -> str:
+        """Give the baseline's name. The name of a swept prompt means its first combination."""
+        baseline = self._keys.baseline or next(iter(drafts))
+        for name, draft in drafts.items():
+            if draft.variant.swept and draft.variant.swept.prompt == baseline:
+                return name
+        if baseline not in drafts:
+            raise self._at("baseline").error(
+                f"there is no variant {baseline!r}. {suggest(baseline, drafts)}"
+            )
+        return baseline
+
+    def _cases(self, drafts: Collection[VariantDraft], context: Context) -> list[Case]:
+        source = self._keys.cases
+        outputs: set[str] = set()
+        read_fields: set[str] = set()
+        for draft in drafts:
+            outputs.update(map(fold, draft.variant.outputs))
+            read_fields.update(map(fold, draft.field_names()))
+        rows: Iterable[Row] = []
+        if source is not None:
+            rows = case_rows(
+                source,
+                self._keys.columns or {},
+                self._folder,
+                wanted=KNOWN_FIELDS | outputs | read_fields,
+                place=self._at("cases"),
+            )
+        rows = without_last_answers(rows, [draft.placed({"input"}) for draft in drafts])
+        is_data_frame = hasattr(source, "iloc")
+        typed_in = None if is_data_frame else self._top.file
+        cases = build_cases(rows, outputs, context, typed_in=typed_in)
+        if not cases:
+            where = f" in {source}" if isinstance(source, str | Path) else ""
+            raise self._at("cases").error(f"there are no cases{where}. Add one with an `input`.")
+        return cases
+
+    def _settings(self) -> dict[str, object]:
+        """Give the attributes that follow from the keys alone."""
+        keys = self._keys
+        return {
+            "name": keys.name or _default_name(self._file),
+            "description": keys.description or "",
+            "columns": keys.columns or {},
+            "template": keys.template,
+            "failure_classes": self._failure_classes(),
+            "gate": GateRules.parse(keys.gate or {}, self._at("gate")),
+            "review": ReviewRules.parse(keys.review or {}, self._at("review")),
+            "lint": LintRules.parse(keys.lint or {}, self._at("lint")),
+            "alerts": AlertRules.parse(keys.alerts or {}, self._at("alerts")),
+            "_baselines": {},
+            "_is_sorted_by_name": isinstance(keys.variants, str | Path),
+            "_case_globs": globs_in(keys.cases),
+            "_names_its_baseline": keys.baseline is not None,
+        }
+
+    def _failure_classes(self) -> dict[str, str]:
+        """Give each class with its description. A listed name keeps any built-in description."""
+        classes = self._keys.failure_classes or CLASSES
+        if isinstance(classes, dict):
+            return classes
+        return {name: CLASSES.get(name, "") for name in classes}
+
+    def _locations(self, cases: Sequence[Case]) -> dict[str, object]:
+        """Give the attributes that say where the suite's files are."""
+        case_files = {case.place.file for case in cases} - {""}
+        sources = [Path(file) for file in case_files]
+        path = None
+        if self._file is not None:
+            path = self._file.absolute()
+            sources.insert(0, self._file)
+        ratings = None
+        if self._keys.ratings is not None:
+            ratings = (self._folder / self._keys.ratings.expanduser()).absolute()
+        return {
+            "path": path,
+            "folder": self._folder.absolute(),
+            "ratings": ratings,
+            "_place": Place(str(path or "")),
+            "_sources": {source.absolute(): fingerprint(source) for source in sources},
+        }
+
+
+def _finished_variants(
+    drafts: Mapping[str, VariantDraft], cases: Sequence[Case]
+) -> dict[str, Variant]:
+    """Settle what depends on the cases' fields: a bare prompt's role, and who speaks first."""
+    fields = folded_field_names(cases)
+    return {name: with_opener(draft.placed(fields), fields) for name, draft in drafts.items()}
+
+
+def _check_fit(
+    variants: Collection[Variant], suite_graders: Iterable[Grader], cases: Sequence[Case]
+) -> None:
+    """Raise InputError unless the variants fit the cases, and the graders fit the variants."""
+    for variant in variants:
+        check_fields(variant, cases)
+    graders = list(suite_graders)
+    for case in cases:
+        graders.extend(case.graders)
+    check_graders(graders, variants, cases)

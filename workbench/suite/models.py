@@ -1,11 +1,11 @@
 """A model from the ways in which a suite may name one."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 from pydantic import PositiveFloat
 
@@ -22,9 +22,11 @@ from workbench.providers import PROVIDERS, provider_for
 from workbench.suite.option_files import read_option
 from workbench.usercode.calling import function_name, params_taken
 from workbench.usercode.loader import REFERENCE, FunctionLoader
-from workbench.util.values import as_data, quote
+from workbench.util.values import Json, Plain, as_data, quote
 
-_MAKERS = {  # by how people begin to name their models
+NO_JUDGE = "there is no judge. Give the suite one, such as `judge: openai:gpt-5.6-sol`."
+
+_PROVIDER_BY_PREFIX = {  # by how people begin to name their models
     "grok": "xai",
     "google": "gemini",
     "gemini": "gemini",
@@ -32,10 +34,17 @@ _MAKERS = {  # by how people begin to name their models
     "claude": "anthropic",
     "gpt": "openai",
 }
-NO_JUDGE = "there is no judge. Give the suite one, such as `judge: openai:gpt-5.6-sol`."
+_NAMELESS_PROVIDERS = ("python", "local")  # they are not written as provider:NAME
+_VARIABLE_NAME = re.compile(r"[A-Za-z_]\w{0,59}")
+# $NAME with no braces. A `$` inside a word, or before more than a name's length, is part of a
+# typed key.
+_BARE_VARIABLE = re.compile(r"(?<!\w)\$([A-Za-z_]\w{0,39})\b")
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)  # a "token" of HTTP
 
 
 class ModelKeys(Options):
+    """The keys of a model that is written as a mapping."""
+
     id: Any
     base_url: str | None = None
     api_key_env: str | None = None
@@ -46,73 +55,122 @@ class ModelKeys(Options):
 
 
 def build_model(raw: object, place: Place, functions: FunctionLoader) -> Model:
-    """From `provider:name`, `local`, a function, `file.py:function`, or a mapping with an `id`."""
+    """Read `provider:name`, `local`, a function, `file.py:function`, or a mapping with an `id`."""
     if isinstance(raw, Model):
         return raw
-    keys = ModelKeys.parse(raw if isinstance(raw, Mapping) else {"id": raw}, place)
-    price = None if keys.price is None else Price.parse(keys.price, place.at(raw, "price"))
-    function = keys.id if callable(keys.id) else None
-    if isinstance(keys.id, str) and REFERENCE.fullmatch(keys.id):
-        try:
-            function = functions.load(keys.id.removeprefix("python:"))
-        except InputError as error:
-            raise place.error(str(error)) from error.__cause__
-    provider, name = ("python", function_name(function)) if function else _split(keys.id, place)
+    if not isinstance(raw, Mapping):
+        raw = {"id": raw}
+    keys = ModelKeys.parse(raw, place)
+    price = None
+    if keys.price is not None:
+        price = Price.parse(keys.price, place.at(raw, "price"))
+    function = _function_named(keys.id, place, functions)
+    if function:
+        provider = "python"
+        name = function_name(function)
+    else:
+        provider, name = split_model_id(keys.id, place)
     if not PROVIDERS[provider].remote and (keys.base_url or keys.api_key_env or keys.headers):
         raise place.error(
             f"a {provider} model takes no `base_url`, `api_key_env` or `headers`. Remove it."
         )
     if keys.base_url is not None:
-        _check_url(keys.base_url, place.at(raw, "base_url"))
-    if keys.api_key_env is not None and not re.fullmatch(r"[A-Za-z_]\w{0,59}", keys.api_key_env):
+        _check_base_url(keys.base_url, place.at(raw, "base_url"))
+    if keys.api_key_env is not None and not _VARIABLE_NAME.fullmatch(keys.api_key_env):
         raise place.at(raw, "api_key_env").error(
             "this takes the name of an environment variable, such as MY_KEY, and never the key."
         )
-    limits = Limits(keys.requests_per_minute, keys.tokens_per_minute)
-    check_headers(headers := keys.headers or {}, place.at(raw, "headers"))
-    model = Model(provider, name, keys.base_url, keys.api_key_env, price, function, place, limits)
-    return replace(
-        model,
+    headers = keys.headers or {}
+    check_headers(headers, place.at(raw, "headers"))
+    return Model(
+        provider,
+        name,
+        base_url=keys.base_url,
+        api_key_env=keys.api_key_env,
+        price=price,
+        function=function,
+        place=place,
+        limits=Limits(keys.requests_per_minute, keys.tokens_per_minute),
         headers=tuple(sorted((key.lower(), value.strip()) for key, value in headers.items())),
         secrets=variables_in(headers.values()),
         folder=functions.home,
     )
 
 
+def _function_named(
+    model_id: object, place: Place, functions: FunctionLoader
+) -> Callable[..., Any] | None:
+    """Give the Python function that a model's id is or names, if any."""
+    if isinstance(model_id, str) and REFERENCE.fullmatch(model_id):
+        try:
+            return functions.load(model_id.removeprefix("python:"))
+        except InputError as error:
+            raise place.error(str(error)) from error.__cause__
+    if callable(model_id):
+        return model_id
+    return None
+
+
 def check_headers(headers: Mapping[str, str], place: Place) -> None:
-    # A `$` inside a word, or before more than a name's length, is part of a typed key.
-    if found := re.search(r"(?<!\w)\$([A-Za-z_]\w{0,39})\b", " ".join(headers.values())):
-        raise place.error(f"write {found[0]} with braces: ${{{found[1]}}}.")
+    """Raise InputError for a variable without braces, or a name that no header can have."""
+    if variable := _BARE_VARIABLE.search(" ".join(headers.values())):
+        raise place.error(f"write {variable[0]} with braces: ${{{variable[1]}}}.")
     for name in headers:
-        if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII):
+        if not _HEADER_NAME.fullmatch(name):
             raise place.error("a header's name has no spaces or colons. Write {X-Team: search}.")
 
 
-def _split(text: object, place: Place) -> tuple[str, str]:
-    provider, colon, name = (part.strip() for part in str(text).partition(":"))
-    provider = provider.lower()
-    takes_a_name = provider not in ("python", "local") and provider in PROVIDERS
-    if (provider == "local" and not name) or (takes_a_name and name and PROVIDERS[provider].chats):
+def split_model_id(model_id: object, place: Place) -> tuple[str, str]:
+    """Give the provider and the name in `provider:name`. `local` has an empty name."""
+    provider, _, name = str(model_id).partition(":")
+    provider = provider.strip().lower()
+    name = name.strip()
+    if provider == "local" and not name:
         return provider, name
-    named = [known for known in PROVIDERS if not re.fullmatch("python|local|.*-embeddings", known)]
-    hint = ""
-    if maker := next((v for word, v in _MAKERS.items() if provider.startswith(word)), None):
-        hint = f"Did you mean {maker}:{name or provider.rpartition('/')[2]}?"
-    elif colon and name and provider != "local":
-        hint = suggest(provider, named)
+    takes_a_name = provider in PROVIDERS and provider not in _NAMELESS_PROVIDERS
+    if takes_a_name and name and PROVIDERS[provider].chats:
+        return provider, name
+    forms = ", ".join(f"{known}:NAME" for known in _chat_providers())
+    hint = _model_hint(provider, name)
     raise place.error(
-        f"{quote(text)} is not a model. Write {', '.join(f'{p}:NAME' for p in named)}, local, "
+        f"{quote(model_id)} is not a model. Write {forms}, local, "
         f"or file.py:function. {hint}".strip()
     )
 
 
-def _check_url(url: str, place: Place) -> None:
+def _chat_providers() -> list[str]:
+    return [
+        provider
+        for provider in PROVIDERS
+        if provider not in _NAMELESS_PROVIDERS and not provider.endswith("-embeddings")
+    ]
+
+
+def _model_hint(provider: str, name: str) -> str:
+    """Guess what a wrong id meant. If it had no colon, all of it is in `provider`."""
+    for prefix, likely_provider in _PROVIDER_BY_PREFIX.items():
+        if provider.startswith(prefix):
+            likely_name = name or provider.rpartition("/")[2]
+            return f"Did you mean {likely_provider}:{likely_name}?"
+    if name and provider != "local":
+        return suggest(provider, _chat_providers())
+    return ""
+
+
+def split_http_url(url: str) -> SplitResult | None:
+    """Give the parts of an http or https address, or None if it is not a usable one."""
     try:
         parts = urlsplit(url)
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        usable = False
-    if not usable:
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return parts
+    except ValueError:  # also from reading a port that is no number
+        return None
+    return None
+
+
+def _check_base_url(url: str, place: Place) -> None:
+    parts = split_http_url(url)
+    if parts is None:
         raise place.error("this is not an address. Write it like http://127.0.0.1:8080/v1.")
     if parts.username or parts.password or parts.query:
         raise place.error(
@@ -122,23 +180,44 @@ def _check_url(url: str, place: Place) -> None:
 
 
 def build_judge(raw: object, place: Place, functions: FunctionLoader) -> Judge:
-    """A model, whose mapping form may also have `params`."""
+    """Read a judge. It is written as a model, whose mapping form may also have `params`."""
     if isinstance(raw, Judge):
         return raw
     params: Any = {}
     if isinstance(raw, Mapping) and "params" in raw:
-        params, raw = as_data(raw["params"]), {k: v for k, v in raw.items() if k != "params"}
+        params = as_data(raw["params"])
+        raw = {key: value for key, value in raw.items() if key != "params"}
     model = build_model(raw, place, functions)
+    if not isinstance(params, dict):
+        raise place.error("`params` takes pairs, such as {max_tokens: 500}.")
+    set_params = {name: value for name, value in params.items() if value is not None}
     try:
-        if not isinstance(params, dict):
-            raise InputError("`params` takes pairs, such as {max_tokens: 500}.")
-        provider_for(model).check_params({k: v for k, v in params.items() if v is not None})
+        provider_for(model).check_params(set_params)
     except InputError as error:
         raise place.error(str(error)) from None
     return Judge(model, params)
 
 
+def params_as_data(pairs: Mapping[str, object] | None) -> Json:
+    """Give a model's params with their numbers and booleans read as such."""
+    params = dict(as_data(pairs or {}))
+    for name in ("max_tokens", "temperature", "top_p"):  # numbers even if they were put in quotes
+        if isinstance(params.get(name), str):
+            params[name] = as_data(Plain(params[name]))
+    return params
+
+
+def params_not_taken(model: Model, params: Mapping[str, object]) -> list[str]:
+    """List the params that a model has no parameter for, if it is a Python function."""
+    if not model.function:
+        return []
+    taken = params_taken(model.function, params)
+    return [name for name, value in params.items() if name not in taken and value is not None]
+
+
 def grader_context(functions: FunctionLoader, syntax: Syntax, judge: Judge | None) -> Context:
+    """Make the context in which graders are built. `judge` serves those that name no model."""
+
     def judge_for(raw: object) -> Judge:
         if raw is not None:
             return build_judge(raw, Place(), functions)
@@ -147,19 +226,23 @@ def grader_context(functions: FunctionLoader, syntax: Syntax, judge: Judge | Non
         return judge
 
     return Context(
-        functions, syntax, judge_for, build_graders, partial(read_option, functions.home)
+        functions,
+        syntax,
+        judge=judge_for,
+        build=build_graders,
+        read_file=partial(read_option, functions.home),
     )
 
 
-def params_left(model: Model, params: Mapping[str, object]) -> list[str]:
-    """The params that a Python function has no parameter for."""
-    taken = params_taken(model.function, params) if model.function else params
-    return [name for name, value in params.items() if name not in taken and value is not None]
-
-
-def beside(variants: Collection[Variant], context: Context) -> Context:
-    """The context, with what these variants offer to graders."""
-    fields = dict.fromkeys(name for v in variants for name in v.attached_fields)
-    offers = {"data" for _ in apps_of(variants)} | {"env" for v in variants if v.has_environment}
-    attach = replace(context.attach, fields=tuple(fields))
+def with_offers_of(variants: Collection[Variant], context: Context) -> Context:
+    """Add to a context what these variants offer to graders: attachments, `data` and `env`."""
+    attached_fields: list[str] = []
+    offers = set()
+    for variant in variants:
+        attached_fields.extend(variant.attached_fields)
+        if variant.has_environment:
+            offers.add("env")
+    if apps_of(variants):
+        offers.add("data")
+    attach = replace(context.attach, fields=tuple(dict.fromkeys(attached_fields)))
     return context._replace(attach=attach, offers=frozenset(offers))

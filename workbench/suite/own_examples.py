@@ -12,25 +12,37 @@ SHORTEST_LEAK = 16  # bytes; a shorter text can be in a prompt by chance
 
 
 def own_examples(variant: Variant, cases: Iterable[Case], unread: Collection[str]) -> set[str]:
-    """The ids of the cases that are an example turn of it, or whose inputs it quotes in full."""
-    prompt = _evened(" ".join(turn.content for turn in variant.turns))
-    asked = {_evened(turn.content) for turn in variant.turns[:-1] if turn.role == "user"}
-    found = set()
-    for case in cases:
-        texts = asking(case, unread)
-        is_telling = len("".join(texts).encode(errors="replace")) >= SHORTEST_LEAK
-        if is_telling and all(text in prompt for text in texts):
-            found.add(case.id)
-        elif asked:
-            with suppress(InputError):
-                if _evened(case.input) in asked or _last_turn(variant, case) in asked:
-                    found.add(case.id)
-    return found
+    """Give the ids of the cases that are example turns of a variant, or that it quotes in full.
+
+    `unread` names the fields that no variant sends.
+    """
+    prompt = _normalised(" ".join(turn.content for turn in variant.turns))
+    example_turns = {
+        _normalised(turn.content) for turn in variant.turns[:-1] if turn.role == "user"
+    }
+    return {
+        case.id
+        for case in cases
+        if _is_quoted(case, prompt, unread) or _is_example_turn(case, variant, example_turns)
+    }
 
 
-def _last_turn(variant: Variant, case: Case) -> str:
-    return _evened(render_prompt(variant, case)[-1].content)
+def _is_quoted(case: Case, prompt: str, unread: Collection[str]) -> bool:
+    inputs = asking(case, unread)
+    size = len("".join(inputs).encode(errors="replace"))
+    return size >= SHORTEST_LEAK and all(text in prompt for text in inputs)
 
 
-def _evened(text: str) -> str:
+def _is_example_turn(case: Case, variant: Variant, example_turns: set[str]) -> bool:
+    if not example_turns:
+        return False
+    with suppress(InputError):
+        if _normalised(case.input) in example_turns:
+            return True
+        last_turn = render_prompt(variant, case)[-1]
+        return _normalised(last_turn.content) in example_turns
+    return False
+
+
+def _normalised(text: str) -> str:
     return " ".join(text.casefold().split())

@@ -23,9 +23,11 @@ class ReadBySuite(InputError):
 
 
 def accepted_file(suite: Suite) -> Path:
-    """Where its accepted baseline is, or would be."""
+    """Give the path at which the suite's accepted baseline is, or would be."""
     stem = suite.path.stem if suite.path else suite.name
-    return suite.folder / ("baseline.json" if stem == "suite" else f"{stem}.baseline.json")
+    if stem == "suite":
+        return suite.folder / "baseline.json"
+    return suite.folder / f"{stem}.baseline.json"
 
 
 def check_output(suite: Suite, path: Path) -> None:
@@ -35,23 +37,24 @@ def check_output(suite: Suite, path: Path) -> None:
     """
     check_writable(path)
     if path.exists():
-        is_own = path.name == FILE_NAME or any(_is_same(path, each) for each in _files_of(suite))
+        is_read = path.name == FILE_NAME or any(_is_same(path, file) for file in _files_of(suite))
     else:
-        is_own = _would_be_read(suite, path.resolve())
-    if is_own:
+        is_read = _would_be_read(suite, path.resolve())
+    if is_read:
         raise ReadBySuite(f"{path} is a file that the suite reads. Name another file.")
     if path.exists() and path.suffix.lower() in _NEVER_RESULTS:
         raise ReadBySuite(f"{path} exists, and holds no results. Name another file.")
 
 
 def check_outputs(suite: Suite, paths: Iterable[Path | None]) -> None:
+    """Call `check_output` for each path that is given."""
     for path in filter(None, paths):
         check_output(suite, path)
 
 
 def _would_be_read(suite: Suite, path: Path) -> bool:
-    """Whether the next run would take a new file for its ratings, a prompt or more cases."""
-    if any(each and path == each.resolve() for each in (suite.ratings, accepted_file(suite))):
+    """Tell whether the next run would take a new file for its ratings, a prompt or more cases."""
+    if any(file and path == file.resolve() for file in (suite.ratings, accepted_file(suite))):
         return True
     if suite._is_sorted_by_name and path.suffix.lower() in PROMPT_SUFFIXES:
         files = (Path(variant.place.file) for variant in suite.variants.values())
@@ -62,6 +65,7 @@ def _would_be_read(suite: Suite, path: Path) -> bool:
 
 
 def _matches(name: str, pattern: str) -> bool:
+    """Tell whether a glob finds this path. Unlike in `fnmatch`, a lone `*` stays in one folder."""
     if "**" in pattern:
         return fnmatch(name, pattern.replace("**/", "*"))
     return fnmatch(name, pattern) and name.count("/") == pattern.count("/")
@@ -69,18 +73,21 @@ def _matches(name: str, pattern: str) -> bool:
 
 def _files_of(suite: Suite) -> Iterator[Path]:
     yield from filter(None, [suite.path, suite.ratings, accepted_file(suite)])
-    yield from (*suite._sources, *suite._files_read.paths, *dotenv_files(suite.folder))
+    yield from suite._sources
+    yield from list(suite._files_read.paths)  # a copy, since a run may add to them
+    yield from dotenv_files(suite.folder)
     for app in apps_of(suite.variants.values()):
         with suppress(InputError):
             yield from watched_files(app.folder, app.watch)
     for name in suite._attach.fields:
         for case in suite._all_cases.cases:
             with suppress(InputError):
-                yield from (s for s in suite._attach.sources(case, name) if isinstance(s, Path))
+                sources = suite._attach.sources(case, name)
+                yield from (source for source in sources if isinstance(source, Path))
 
 
 def _is_same(path: Path, other: Path) -> bool:
-    """Also by a link, or in another letter case where the file system allows that."""
+    """Tell whether two paths are one file, also by a link or in another letter case."""
     with suppress(OSError):
         return path.samefile(other)
     return False

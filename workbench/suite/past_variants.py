@@ -21,7 +21,10 @@ _PLAIN_KEYS = ("system", "user", "params", "extract", "history", "max_steps", "c
 
 
 def past_variant(name: str, spec: Mapping[str, Any], today: Variant | None = None) -> Variant:
-    """From its `spec`. It can run only with the functions of `today`, which no spec holds."""
+    """Rebuild a variant from its `spec`.
+
+    It can run only with the functions of `today`, since no spec holds a function.
+    """
     parts = {key: spec[key] for key in _PLAIN_KEYS if key in spec}
     parts["messages"] = tuple(Message(**turn) for turn in spec.get("messages", ()))
     parts["syntax"] = spec.get("template", "plain")
@@ -37,7 +40,8 @@ def past_variant(name: str, spec: Mapping[str, Any], today: Variant | None = Non
     if "environment" in spec:
         parts["environment"] = UserFunction(**spec["environment"])
     if user := spec.get("simulate"):
-        parts["simulate"] = SimulatedUser(**user | {"model": _model(user["model"])})
+        user_keys = {**user, "model": _model(user["model"])}
+        parts["simulate"] = SimulatedUser(**user_keys)
     if "app" in spec:
         parts["app"] = _app(spec["app"])
     if today is not None:
@@ -46,7 +50,7 @@ def past_variant(name: str, spec: Mapping[str, Any], today: Variant | None = Non
 
 
 def _code_from(today: Variant, past: Json) -> Json:
-    """Today's functions and folders, for the parts that the past variant had."""
+    """Give today's functions and folders, for the parts that the past variant had."""
     parts: Json = {"handlers": {}, "environment": None, "app": None}
     for tool, handler in past["handlers"].items():
         if handler.run is None:

@@ -20,10 +20,14 @@ class ReviewRules(Options):
     queue: Literal["sample", "failures", "all"] = "sample"
 
     def guide(self) -> dict[str, tuple[str, list[str]]]:
-        """For each dimension, its question and what each score means."""
-        return {
-            name: (about, list(_LEVELS.values()))
-            if isinstance(about, str)
-            else ("", [about.get(score, "") for score in SCALE])
-            for name, about in self.dimensions.items()
-        }
+        """Give each dimension's question, and what each of its scores means."""
+        guide = {}
+        for name, description in self.dimensions.items():
+            if isinstance(description, str):
+                question = description
+                levels = list(_LEVELS.values())
+            else:
+                question = ""
+                levels = [description.get(score, "") for score in SCALE]
+            guide[name] = (question, levels)
+        return guide

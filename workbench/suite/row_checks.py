@@ -8,57 +8,71 @@ from workbench.core.messages import Message
 from workbench.core.variant import Variant
 from workbench.templating.template import template
 from workbench.util.choices import LETTERED
-from workbench.util.values import fold, is_blank
+from workbench.util.values import Json, fold, is_blank
 
 _SHEET_ERRORS = frozenset(
     ("#N/A", "#REF!", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!")
 )
-_ON_PURPOSE = {"edge_case", "boundary"}
-
-
-def flaw(variant: Variant, case: Case) -> str:
-    """What is wrong with a row of a case file, with its place and the fix; or an empty text."""
-    return _flaw(reading_of(variant), case)
+_ON_PURPOSE = {"edge_case", "boundary"}  # the folded tags of rows that are meant to be odd
 
 
 class RowNeeds(NamedTuple):
-    """What a variant needs of a row. Variants that share it find the same flaws."""
+    """What a variant needs of a row. Variants that share it find the same row problems."""
 
-    names: frozenset[str]
-    every_input: bool
+    names: frozenset[str]  # the fields that it names
+    every_input: bool  # it reads all other input fields too
     is_recorded: bool
 
 
 def reading_of(variant: Variant) -> RowNeeds | None:
+    """Say what a variant needs of a row. Give None for Nunjucks, where that cannot be told."""
     if variant.syntax == "nunjucks":
         return None
-    own = variant.history or "", variant.script or "", *variant.outputs
-    names = _names(variant.turns, variant.syntax).union(own, variant.attached_fields)
-    return RowNeeds(names, variant.reads_every_input, not variant.makes_calls)
-
-
-def _flaw(reading: RowNeeds | None, case: Case) -> str:
-    if reading is None or not case.from_table:
-        return ""
-    used = reading.names.union(inputs_of(case.fields)) if reading.every_input else reading.names
-    values = {name: case[name] for name in sorted(used) if name in case}
-    if LETTERED in values and is_blank(values.get("input", "?")):
-        del values[LETTERED]  # options with no question
-    broken = [
-        f"{name} is the spreadsheet error {value.strip()}"
-        for name, value in (values | {"expected": case.expected}).items()
-        if isinstance(value, str) and value.strip() in _SHEET_ERRORS
-    ]
-    if values and not reading.is_recorded and all(is_blank(v) or v == [] for v in values.values()):
-        broken.append(f"this row has nothing under {', '.join(values)}")
-    if not broken or not _ON_PURPOSE.isdisjoint(map(fold, case.tags)):
-        return ""
-    return (
-        f"{case.place}: {broken[0]}. Mend or remove the row or, if it is meant, tag it edge-case."
+    names = _template_fields(variant.turns, variant.syntax).union(
+        (variant.history or "", variant.script or ""), variant.outputs, variant.attached_fields
+    )
+    return RowNeeds(
+        names, every_input=variant.reads_every_input, is_recorded=not variant.makes_calls
     )
 
 
+def flaw(variant: Variant, case: Case) -> str:
+    """Say what is wrong with a row of a case file, with its place and the fix; or else nothing."""
+    needs = reading_of(variant)
+    if needs is None or not case.from_table:
+        return ""
+    problem = _row_problem(needs, case)
+    if not problem or any(fold(tag) in _ON_PURPOSE for tag in case.tags):
+        return ""
+    return f"{case.place}: {problem}. Mend or remove the row or, if it is meant, tag it edge-case."
+
+
+def _row_problem(needs: RowNeeds, case: Case) -> str:
+    values = _needed_values(needs, case)
+    for name, value in (values | {"expected": case.expected}).items():
+        if isinstance(value, str) and value.strip() in _SHEET_ERRORS:
+            return f"{name} is the spreadsheet error {value.strip()}"
+    if needs.is_recorded or not values:
+        return ""
+    if all(is_blank(value) or value == [] for value in values.values()):
+        return f"this row has nothing under {', '.join(values)}"
+    return ""
+
+
+def _needed_values(needs: RowNeeds, case: Case) -> Json:
+    names = needs.names
+    if needs.every_input:
+        names = names.union(inputs_of(case.fields))
+    values = {name: case[name] for name in sorted(names) if name in case}
+    if LETTERED in values and "input" in values and is_blank(values["input"]):
+        del values[LETTERED]  # options with no question
+    return values
+
+
 @lru_cache(maxsize=256)
-def _names(turns: tuple[Message, ...], syntax: str) -> frozenset[str]:
-    parsed = [template(turn.content, syntax) for turn in turns]
-    return frozenset().union(*(each.required | each.optional for each in parsed))
+def _template_fields(turns: tuple[Message, ...], syntax: str) -> frozenset[str]:
+    names: set[str] = set()
+    for turn in turns:
+        parsed = template(turn.content, syntax)
+        names |= parsed.required | parsed.optional
+    return frozenset(names)

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from difflib import unified_diff
 from itertools import zip_longest
 from pathlib import Path
+from typing import NamedTuple
 
 from workbench.core.case import Case
 from workbench.core.errors import InputError, Place
@@ -20,13 +21,17 @@ from workbench.util.values import as_text, encodable, fold, quote
 
 
 def save_edits(suite: Suite, edits: Edits, *, for_real: bool = True) -> list[Path]:
-    """Returns the files written. It writes all of them or, raising InputError, none."""
+    """Save the edits, and give the files written: all of them or, raising InputError, none.
+
+    Without `for_real`, this only checks that saving would work.
+    """
     files = planned_files(suite, edits)
     assert suite.path is not None
     meant = edits.applied_to(load(suite.path))
     with ExitStack() as undo:
         # A new file replaces nothing, and must be there for a folder or a glob to find it.
-        for path in [path for path in files if not path.exists()]:
+        new_paths = [path for path in files if not path.exists()]
+        for path in new_paths:
             if not path.parent.exists():
                 undo.callback(path.parent.rmdir)
             undo.callback(path.unlink, missing_ok=True)
@@ -39,7 +44,7 @@ def save_edits(suite: Suite, edits: Edits, *, for_real: bool = True) -> list[Pat
 
 
 def planned_files(suite: Suite, edits: Edits) -> dict[Path, bytes]:
-    """What each file that changes would hold."""
+    """Give what each file that changes would hold."""
     if suite.path is None:
         raise InputError(
             "this suite was made in Python, so it has no file. Its edits are in .suite."
@@ -56,19 +61,21 @@ def planned_files(suite: Suite, edits: Edits) -> dict[Path, bytes]:
 
 
 def changes_in(suite: Suite, edits: Edits) -> dict[str, list[str]]:
-    """For each file that saving would change, by its path from the suite, a unified diff."""
+    """Give a unified diff of each file that saving would change, by its path from the suite."""
     changes = {}
     for path, content in planned_files(suite, edits).items():
         encoding = encoding_in(suite, path)
-        old = read_text(path, Place(), encoding) if path.exists() else ""
+        old = ""
+        if path.exists():
+            old = read_text(path, Place(), encoding)
         new = content.decode(encoding).removeprefix("\ufeff").replace("\r\n", "\n")
         lines = unified_diff(old.splitlines(), new.splitlines(), n=1, lineterm="")
-        changes[os.path.relpath(path, suite.folder)] = list(lines)[2:]
+        changes[os.path.relpath(path, suite.folder)] = list(lines)[2:]  # without --- and +++
     return changes
 
 
 def _write(files: Mapping[Path, bytes]) -> None:
-    """No file is replaced until every draft is on the disk."""
+    """Write the files. None is replaced until every draft is on the disk."""
     with ExitStack() as drafts:
         for path, content in files.items():
             drafts.enter_context(replacing(path)).write_bytes(content)
@@ -87,11 +94,16 @@ def _check_unchanged(suite: Suite, path: Path) -> None:
 
 
 def _in_style_of(path: Path, text: str, encoding: str) -> bytes:
-    """A file keeps its encoding, its byte-order mark and its Windows line ends."""
-    old = read_bytes(path, Place()) if path.exists() else b""
-    text = encodable(text.replace("\n", "\r\n") if b"\r" in old else text)
+    """Encode a file's new text, keeping its encoding, byte-order mark and Windows line ends."""
+    old = b""
+    if path.exists():
+        old = read_bytes(path, Place())
+    if b"\r" in old:
+        text = text.replace("\n", "\r\n")
+    text = encodable(text)
+    codec = "utf-8-sig" if old.startswith(BOM_UTF8) else encoding
     try:
-        return text.encode("utf-8-sig" if old.startswith(BOM_UTF8) else encoding)
+        return text.encode(codec)
     except UnicodeEncodeError as error:
         raise InputError(
             f"{path} is in {encoding}, which has no {text[error.start]!r}. Nothing was saved. "
@@ -100,13 +112,14 @@ def _in_style_of(path: Path, text: str, encoding: str) -> bytes:
 
 
 def _check_reads_back(path: Path, files: Mapping[Path, bytes], meant: Suite) -> None:
+    """Raise InputError unless the suite at `path`, with these files, would load as `meant`."""
     try:
         with as_if_written(files):
-            parts = zip_longest(_parts(meant), _parts(load(path)))
-        differing = next((want or got for want, got in parts if want != got), None)
+            read_back = load(path)
+        differing = _first_difference(meant, read_back)
         if differing is None:
             return
-        trouble = f"{differing[0]} would not read back as it was meant"
+        trouble = f"{differing} would not read back as it was meant"
     except InputError as error:
         trouble = f"the suite would not load ({error})"
     raise InputError(
@@ -115,22 +128,45 @@ def _check_reads_back(path: Path, files: Mapping[Path, bytes], meant: Suite) -> 
     )
 
 
-def _parts(suite: Suite) -> Iterator[tuple[str, Hashable]]:
-    """All that a suite means, part by part, each with its name."""
+class _SuitePart(NamedTuple):
+    """A part of a suite, in a form that is equal for two spellings of the same thing."""
+
+    name: str  # for a message
+    meaning: Hashable
+
+
+def _first_difference(meant: Suite, read_back: Suite) -> str | None:
+    """Name the first part in which two suites differ, if any."""
+    for meant_part, read_part in zip_longest(_parts(meant), _parts(read_back)):
+        if meant_part != read_part:
+            part: _SuitePart = meant_part or read_part
+            return part.name
+    return None
+
+
+def _parts(suite: Suite) -> Iterator[_SuitePart]:
+    """Yield all that a suite means, part by part."""
     for name, variant in sorted(suite.variants.items()):
-        yield f"the variant {name}", meaning(variant.spec())
-    yield "the baseline", suite.baseline
-    yield "the graders", meaning(suite.graders and [grader.spec() for grader in suite.graders])
+        yield _SuitePart(f"the variant {name}", meaning(variant.spec()))
+    yield _SuitePart("the baseline", suite.baseline)
+    grader_specs = suite.graders and [grader.spec() for grader in suite.graders]
+    yield _SuitePart("the graders", meaning(grader_specs))
     for case in suite.cases:
-        yield f"the case {quote(case.get('id') or case.input, 40)}", _facts(case)
-    judge = suite.judge and [suite.judge.model.spec(), suite.judge.params]
-    rules = [each.model_dump() for each in (suite.gate, suite.review, suite.lint, suite.alerts)]
+        label = quote(case.get("id") or case.input, 40)
+        yield _SuitePart(f"the case {label}", _case_meaning(case))
+    judge = None
+    if suite.judge:
+        judge = [suite.judge.model.spec(), suite.judge.params]
+    rules = [keys.model_dump() for keys in (suite.gate, suite.review, suite.lint, suite.alerts)]
     texts = [suite.name, suite.description, suite.template, suite.columns, suite.failure_classes]
-    yield "the suite's other keys", meaning([judge, rules, texts])
+    yield _SuitePart("the suite's other keys", meaning([judge, rules, texts]))
 
 
-def _facts(case: Case) -> Hashable:
-    """A table holds only text, and gives every row each new column."""
+def _case_meaning(case: Case) -> Hashable:
+    """Give what a case means, with its fields as text and without the empty ones.
+
+    A table holds only text, and gives every row each new column.
+    """
     fields = {fold(name): as_text(value) for name, value in case.fields.items() if name != "tags"}
     filled = {name: text for name, text in fields.items() if text}
     return meaning([filled, case.tags, [grader.spec() for grader in case.graders]])

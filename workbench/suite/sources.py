@@ -2,9 +2,8 @@
 
 import glob
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import AfterValidator
 
@@ -23,6 +22,8 @@ ADDED = "added.jsonl"  # for new cases, where the suite's own file cannot take t
 
 
 class FileKeys(Options):
+    """The keys of a case file that is written as a mapping."""
+
     file: Path
     sheet: str | None = None
     columns: dict[str, str] | None = None
@@ -33,123 +34,167 @@ class FileKeys(Options):
 def case_rows(
     source: object, columns: Mapping[str, str], folder: Path, wanted: Collection[str], place: Place
 ) -> Iterator[Row]:
-    """Rows from a file, a glob, `{file, sheet}`, a list of those or of cases, or a DataFrame."""
+    """Read a file, a glob, `{file, sheet}`, a list of those or of cases, or a DataFrame.
+
+    `columns` renames columns. `wanted` holds the folded names by which a header is recognised.
+    """
     if isinstance(source, list) and source and all(map(_names_files, source)):
         for index, item in enumerate(source):
-            yield from case_rows(item, columns, folder, wanted, place.at(source, index))
+            yield from case_rows(
+                item, columns, folder, wanted=wanted, place=place.at(source, index)
+            )
         return
-    sheet = level = encoding = None
+    sheet = None
+    nested_list = None
+    encoding = None
     if isinstance(source, Mapping):
         keys = FileKeys.parse(source, place)
-        source, sheet, columns = keys.file, keys.sheet, {**columns, **(keys.columns or {})}
-        level = keys.rows
+        source = keys.file
+        columns = {**columns, **(keys.columns or {})}
+        sheet = keys.sheet
+        nested_list = keys.rows
         encoding = keys.encoding
     wanted = {*wanted, *map(fold, columns), *map(fold, columns.values())}
-    for part in _expanded(source, folder, place):
-        rows = list(read_rows(part, folder, wanted, place, sheet, encoding))
-        rows = list(rows_at(rows, level)) if level else rows
-        yield from _renamed(rows, columns) if columns and rows else rows
+    for part in _expand_glob(source, folder, place):
+        rows = list(read_rows(part, folder, wanted, place=place, sheet=sheet, encoding=encoding))
+        if nested_list:
+            rows = list(rows_at(rows, nested_list))
+        if columns and rows:
+            renames = _column_renames(rows, columns)
+            yield from (_renamed_row(row, renames) for row in rows)
+        else:
+            yield from rows
 
 
 def globs_in(source: object) -> tuple[str, ...]:
-    """The patterns, such as `cases/*.csv`, by which a suite finds its case files."""
+    """Give the patterns, such as `cases/*.csv`, by which a suite finds its case files."""
     items = source if isinstance(source, list) else [source]
-    names = (
-        item["file"] if isinstance(item, Mapping) else item for item in filter(_names_files, items)
-    )
-    return tuple(str(name) for name in names if glob.has_magic(str(name)))
+    patterns = []
+    for item in filter(_names_files, items):
+        name = item["file"] if isinstance(item, Mapping) else item
+        if glob.has_magic(str(name)):
+            patterns.append(str(name))
+    return tuple(patterns)
 
 
 def _names_files(item: object) -> bool:
+    """Tell whether an item of `cases` names case files, rather than being a case."""
     if isinstance(item, Mapping):
-        return (
-            "file" in item
-            and set(item) <= set(FileKeys.model_fields)
-            and _names_files(item["file"])
-        )
-    return isinstance(item, Path) or (
-        isinstance(item, str) and item.lower().endswith(TABLE_SUFFIXES)
-    )
+        has_only_file_keys = set(item) <= set(FileKeys.model_fields)
+        return "file" in item and has_only_file_keys and _names_files(item["file"])
+    if isinstance(item, str):
+        return item.lower().endswith(TABLE_SUFFIXES)
+    return isinstance(item, Path)
 
 
-def _expanded(source: object, folder: Path, place: Place) -> list[Any]:
-    if (
-        not isinstance(source, str | Path)
-        or not glob.has_magic(str(source))
-        or (folder / source).exists()
-    ):
+def _expand_glob(source: object, folder: Path, place: Place) -> list[Any]:
+    """List the files that a glob matches. Any other source stands for itself."""
+    if not isinstance(source, str | Path):
         return [source]
-    found = glob.glob(str(source), root_dir=folder, recursive=True)  # noqa: PTH207
-    files = [
-        f for f in sorted(found) if (folder / f).is_file() and not Path(f).name.startswith("~$")
-    ]
+    if not glob.has_magic(str(source)) or (folder / source).exists():
+        return [source]
+    matches = glob.glob(str(source), root_dir=folder, recursive=True)  # noqa: PTH207
+    files = []
+    for name in sorted(matches):
+        is_excel_lock = Path(name).name.startswith("~$")
+        if (folder / name).is_file() and not is_excel_lock:
+            files.append(name)
     if not files:
         raise place.error(f"no file matches {folder / source}. Paths are relative to the suite.")
     return files
 
 
-def _renamed(rows: list[Row], columns: Mapping[str, str]) -> Iterator[Row]:
-    present = {fold(name): name for row in rows for name in row.fields}
-    names, paths = {}, {}
-    for theirs, ours in columns.items():
-        if "." in theirs and fold(theirs) not in present and _reaches(rows, theirs):
-            paths[ours] = theirs
-        elif fold(theirs) in present and (
-            fold(ours) not in present or fold(theirs) not in ("input", "expected")
-        ):
-            names[fold(theirs)] = ours
-        elif fold(ours) in present and fold(theirs) in KNOWN_FIELDS:  # written the other way round
-            names[fold(ours)] = theirs
-        elif fold(ours) not in present and Path(rows[0].place.file).name != ADDED:
-            raise Place(rows[0].place.file).error(
-                f"`columns` names {theirs!r}, and there is no such column. "
-                + suggest(theirs, present.values())
+class _ColumnRenames(NamedTuple):
+    """What `columns` means for the rows of one file."""
+
+    new_names: dict[str, str]  # by the folded name of the file's column
+    nested_paths: dict[str, str]  # a path such as `meta.answer`, by the field that gets its value
+
+
+def _column_renames(rows: list[Row], columns: Mapping[str, str]) -> _ColumnRenames:
+    """Match `columns`, which is pairs of `column: field` or the reverse, to the file's columns."""
+    present = {}  # the file's columns, by their folded names
+    for row in rows:
+        for name in row.fields:
+            present[fold(name)] = name
+    file = rows[0].place.file
+    renames = _ColumnRenames(new_names={}, nested_paths={})
+    for column, field in columns.items():
+        has_column = fold(column) in present
+        has_field = fold(field) in present
+        # Where the file has both names, `input: text` is read as `text: input`.
+        prefers_reverse = has_field and fold(column) in ("input", "expected")
+        if "." in column and not has_column and _any_row_has_path(rows, column):
+            renames.nested_paths[field] = column
+        elif has_column and not prefers_reverse:
+            renames.new_names[fold(column)] = field
+        elif has_field and fold(column) in KNOWN_FIELDS:  # written the other way round
+            renames.new_names[fold(field)] = column
+        elif not has_field and Path(file).name != ADDED:
+            raise Place(file).error(
+                f"`columns` names {column!r}, and there is no such column. "
+                + suggest(column, present.values())
             )
-    for fields, place in rows:
-        renamed: Json = {}
-        for key, value in fields.items():
-            name = names.get(fold(key), key)
-            clash = next((other for other in renamed if fold(other) == fold(name)), None)
-            if clash is not None and not is_blank(value) and not is_blank(renamed[clash]):
-                raise place.error(
-                    f"with `columns`, two columns are {name!r}. Rename the other one too."
-                )
-            if clash is None or not is_blank(value):
-                renamed[clash or name] = value
-        for ours, path in paths.items():
-            if (value := value_at(fields, path)) is not ABSENT:
-                renamed = {k: v for k, v in renamed.items() if fold(k) != fold(ours)} | {
-                    ours: value
-                }
-            elif path.rpartition(".")[2].isdecimal():  # a list may be shorter, or left out
-                renamed[ours] = None
-        yield Row(renamed, place)
+    return renames
 
 
-def _reaches(rows: list[Row], path: str) -> bool:
+def _any_row_has_path(rows: list[Row], path: str) -> bool:
     return any(value_at(row.fields, path) is not ABSENT for row in rows)
 
 
+def _renamed_row(row: Row, renames: _ColumnRenames) -> Row:
+    """Rename a row's fields. Two may get the same name only if one of them is blank."""
+    fields: Json = {}
+    for column, value in row.fields.items():
+        name = renames.new_names.get(fold(column), column)
+        clash = next((other for other in fields if fold(other) == fold(name)), None)
+        if clash is None:
+            fields[name] = value
+        elif not is_blank(value):
+            if not is_blank(fields[clash]):
+                raise row.place.error(
+                    f"with `columns`, two columns are {name!r}. Rename the other one too."
+                )
+            fields[clash or name] = value
+    for name, path in renames.nested_paths.items():
+        value = value_at(row.fields, path)
+        if value is not ABSENT:
+            fields = {other: kept for other, kept in fields.items() if fold(other) != fold(name)}
+            fields[name] = value
+        elif path.rpartition(".")[2].isdecimal():  # a list may be shorter, or left out
+            fields[name] = None
+    return Row(fields, row.place)
+
+
 def without_last_answers(rows: Iterable[Row], variants: Collection[Variant]) -> Iterator[Row]:
-    """Where no input follows a history that ends with the assistant, that turn is expected."""
-    asked = {fold(v.history or "") for v in variants if v.user is not None}
-    histories = {fold(v.history) for v in variants if v.history} - asked
+    """Take the assistant's last turn off each history that no input follows, and expect it."""
+    histories = {fold(variant.history) for variant in variants if variant.history}
+    followed_by_user = {
+        fold(variant.history or "") for variant in variants if variant.user is not None
+    }
+    histories -= followed_by_user
+    if not histories:
+        yield from rows
+        return
     for row in rows:
-        names = {fold(name): name for name in row.fields} if histories else {}
-        for key in histories.intersection(names):
-            if key == "input" or is_blank(row.fields.get(names.get("input", ""))):
-                row = _answer_taken_off(row, names[key], names.get("expected", "expected"))
+        spellings = {fold(name): name for name in row.fields}
+        input_field = spellings.get("input", "")
+        expected_field = spellings.get("expected", "expected")
+        for history in histories.intersection(spellings):
+            if history == "input" or is_blank(row.fields.get(input_field)):
+                row = _without_last_answer(row, spellings[history], expected_field)
         yield row
 
 
-def _answer_taken_off(row: Row, history: str, expected: str) -> Row:
-    with suppress(InputError):  # it is reported when the variant is checked
-        turns = turns_in(row.fields[history])
-        if [turn.role for turn in turns[-2:]] == ["user", "assistant"]:
-            own = row.fields.get(expected)
-            taken = {expected: turns[-1].content if is_blank(own) else own}
-            return Row(
-                row.fields | {history: [t.role_and_content() for t in turns[:-1]]} | taken,
-                row.place,
-            )
-    return row
+def _without_last_answer(row: Row, history_field: str, expected_field: str) -> Row:
+    try:
+        turns = turns_in(row.fields[history_field])
+    except InputError:  # it is reported when the variant is checked
+        return row
+    if [turn.role for turn in turns[-2:]] != ["user", "assistant"]:
+        return row
+    expected = row.fields.get(expected_field)
+    if is_blank(expected):
+        expected = turns[-1].content
+    history = [turn.role_and_content() for turn in turns[:-1]]
+    return Row(row.fields | {history_field: history, expected_field: expected}, row.place)

@@ -40,68 +40,93 @@ GRADER_FIELDS = ("graders", "conditions", "checks")
 PAIR_COLUMNS = {"input": "input", "better": "output_better", "worse": "output_worse"}
 
 _LIST_FIELDS = {"expected_keywords": "contains", "expected_not": "not_contains"}
-_LENGTH_FIELDS = ("min_length", "max_length")
+_LENGTH_BOUNDS = {"min_length": "min", "max_length": "max"}  # with the option of `length`
+_THOUSANDS_SEPARATOR = re.compile(r"(?<=\d)[, ](?=\d{3}\b)")
+# 1200, 1200.00 or 1.2e3. 1.200 is left out: it may mean 1200.
+_WHOLE_NUMBER = re.compile(r"[0-9]{1,9}([.,]0{1,2})?|[0-9](\.[0-9]+)?[eE]\+?0?[0-9]")
 
 
 def read_graders(raw: object, place: Place, context: Context) -> tuple[Grader, ...]:
+    """Build one grader or a list of them, however their types and options are spelled."""
     return build_graders(_respelled(raw, place), place, context)
 
 
-def case_graders(fields: Json, place: Place, context: Context) -> tuple[Grader, ...]:
-    """A case's own graders, taken out of its fields, and those that shorthands stand for."""
+def take_case_graders(fields: Json, place: Place, context: Context) -> tuple[Grader, ...]:
+    """Take a case's own graders out of its fields, and add those that shorthands stand for."""
     graders: tuple[Grader, ...] = ()
     for name in GRADER_FIELDS:
-        if not is_blank(listed := fields.pop(name, None)):
-            listed = parse_yaml(listed, place) if isinstance(listed, str) else listed
-            graders += read_graders(listed, place.at(None, name), context)
-    for name, kind in _LIST_FIELDS.items():
+        raw = fields.pop(name, None)
+        if is_blank(raw):
+            continue
+        if isinstance(raw, str):
+            raw = parse_yaml(raw, place)
+        graders += read_graders(raw, place.at(None, name), context)
+    for name, grader_type in _LIST_FIELDS.items():
         if name in fields and listed_values(fields[name]):
             fields[name] = listed_values(fields[name])
-            graders += _shorthand(type=kind, name=name, value=f"{{{{ {name} }}}}")
-    for name in _LENGTH_FIELDS:
-        if not is_blank(size := fields.get(name)):
-            graders += _shorthand(type="length", name=name, **{name[:3]: _whole(size, name, place)})
+            graders += _shorthand(type=grader_type, name=name, value="{{ " + name + " }}")
+    for name, bound in _LENGTH_BOUNDS.items():
+        if not is_blank(fields.get(name)):
+            size = _whole_number(fields[name], name, place)
+            graders += _shorthand(type="length", name=name, **{bound: size})
     return graders
 
 
-def _whole(value: object, name: str, place: Place) -> str:
-    text = re.sub(
-        r"(?<=\d)[, ](?=\d{3}\b)", "", unicodedata.normalize("NFKC", as_text(value)).strip()
-    )
-    # 1.200 is left out: it may mean 1200.
-    if re.fullmatch(r"[0-9]{1,9}([.,]0{1,2})?|[0-9](\.[0-9]+)?[eE]\+?0?[0-9]", text):
-        return str(round(float(text.replace(",", "."))))
-    raise place.error(f"{name} cannot be {quote(value)}. Give a whole number, such as 1200.")
+def _whole_number(value: object, name: str, place: Place) -> str:
+    """Give the digits of a whole number, however a spreadsheet wrote it."""
+    text = unicodedata.normalize("NFKC", as_text(value)).strip()
+    text = _THOUSANDS_SEPARATOR.sub("", text)
+    if not _WHOLE_NUMBER.fullmatch(text):
+        raise place.error(f"{name} cannot be {quote(value)}. Give a whole number, such as 1200.")
+    return str(round(float(text.replace(",", "."))))
 
 
 @lru_cache(maxsize=4096)
 def _shorthand(**keys: str) -> tuple[Grader, ...]:
-    """One grader serves every case that has the same shorthand."""
+    """Build a shorthand's grader. One serves every case that has the same shorthand."""
     return build_graders(keys, Place(), grader_context(FunctionLoader(Path()), "plain", None))
 
 
 def _respelled(raw: object, place: Place) -> Any:
+    """Give graders' keys with the standard names of types and options, and with their lines."""
     if isinstance(raw, list | tuple):
-        items = LocatedList(_respelled(item, place.at(raw, i)) for i, item in enumerate(raw))
+        items = LocatedList(
+            _respelled(item, place.at(raw, index)) for index, item in enumerate(raw)
+        )
         items.lines = getattr(raw, "lines", {})
         return items
     if isinstance(raw, str) and ":" not in raw:
         raw = {"type": raw}
     if not isinstance(raw, Mapping) or not isinstance(raw.get("type"), str):
         return raw
-    kind, keys = fold(raw["type"]), LocatedDict()
+    grader_type = fold(raw["type"])
+    keys = LocatedDict()
     keys.lines = getattr(raw, "lines", {})
     for key, value in raw.items():
-        name = "value" if key in VALUE_NAMES else "graders" if key in GRADER_FIELDS else key
-        name = "attach" if name == "attachments" and "judge" in kind else name
-        if kind in _LENGTH_FIELDS and name in ("value", kind):
-            name = kind[:3]
-        elif name == "value" and kind in VALUE_IS_MAX:
-            name = "max"
+        name = _option_name(key, grader_type)
         if name in keys:
             raise place.at(raw, key).error(
                 f"{key!r} gives {name!r} a second time. Keep one of them."
             )
-        keys[name] = _respelled(value, place) if name == "graders" else value
-    keys["type"] = GRADER_TYPES.get(kind, kind)
+        if name == "graders":
+            keys[name] = _respelled(value, place)
+        else:
+            keys[name] = value
+    keys["type"] = GRADER_TYPES.get(grader_type, grader_type)
     return keys
+
+
+def _option_name(key: str, grader_type: str) -> str:
+    """Give the standard name of an option, for a grader whose type is spelled like this."""
+    if key in GRADER_FIELDS:
+        return "graders"
+    if key == "attachments" and "judge" in grader_type:
+        return "attach"
+    is_value = key == "value" or key in VALUE_NAMES
+    if grader_type in _LENGTH_BOUNDS and (is_value or key == grader_type):
+        return _LENGTH_BOUNDS[grader_type]
+    if is_value and grader_type in VALUE_IS_MAX:
+        return "max"
+    if is_value:
+        return "value"
+    return key

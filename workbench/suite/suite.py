@@ -93,18 +93,16 @@ class Suite:
         vars(self).update(suite_fields(keys))
 
     def render(self, variant: str, /, **fields: object) -> list[dict[str, str]]:
-        """The `{role, content}` messages that a variant sends for these fields, such as `input`."""
-        return [
-            turn.role_and_content()
-            for turn in render_prompt(self.variant(variant), Case("", fields))
-        ]
+        """Give the `{role, content}` messages that a variant sends for fields such as `input`."""
+        turns = render_prompt(self.variant(variant), Case("", fields))
+        return [turn.role_and_content() for turn in turns]
 
     def __repr__(self) -> str:
         cases = counted(len(self.cases), "case")
         return f"<Suite {self.name!r}: {cases} × {', '.join(self.variants)}>"
 
     def variant(self, name: str) -> Variant:
-        """The variant of this name."""
+        """Give the variant of this name."""
         if name not in self.variants:
             raise self._place.error(f"there is no variant {name!r}. {suggest(name, self.variants)}")
         return self.variants[name]
@@ -118,7 +116,7 @@ class Suite:
         limit: int | None = None,
         cases: Names = None,
     ) -> Suite:
-        """The suite cut down to some variants, and to cases with any of the tags in one split.
+        """Cut the suite down to some variants, and to cases with any of the tags in one split.
 
         Retired cases are left out. If the baseline is too, the first variant kept takes its place.
         `limit` keeps so many cases, drawn by their ids, so that raising it only adds cases.
@@ -126,47 +124,61 @@ class Suite:
         """
         if split not in (*SPLITS, "all"):
             raise InputError(f"there is no split {split!r}. {suggest(split, (*SPLITS, 'all'))}")
-        wanted = {self.variant(name).name for name in _listed(variants)}
-        kept = {name: v for name, v in self.variants.items() if not wanted or name in wanted}
-        left = [c for c in self._tagged(tags) if split in (c.split, "all") and not c.retired]
-        if case_ids := [str(each) for each in _listed(cases)]:
-            left = self._with_ids(case_ids, left)
-        if not left:
+        kept_variants = self._variants_named(variants)
+        kept_cases = [
+            case for case in self._tagged(tags) if split in (case.split, "all") and not case.retired
+        ]
+        case_ids = {str(case_id) for case_id in _listed(cases)}
+        if case_ids:
+            kept_cases = self._with_ids(case_ids, kept_cases)
+        if not kept_cases:
             raise self._place.error(
                 f"no case is left to run in the split {split!r}. "
                 "Choose another split or tag, or add a case that is not retired."
             )
         if limit is not None:
-            if not (hasattr(limit, "__index__") and limit > 0):
-                raise InputError(f"limit is {limit!r}. Give a number of cases, such as 100.")
-            drawn = set(sorted((case.id for case in left), key=digest)[:limit])
-            left = [case for case in left if case.id in drawn]
-        baseline = self.baseline if self.baseline in kept else next(iter(kept))
-        return altered(self, cases=tuple(left), variants=kept, baseline=baseline)
+            kept_cases = _draw_cases(kept_cases, limit)
+        baseline = self.baseline
+        if baseline not in kept_variants:
+            baseline = next(iter(kept_variants))
+        return altered(self, cases=tuple(kept_cases), variants=kept_variants, baseline=baseline)
 
-    def _with_ids(self, case_ids: list[str], left: list[Case]) -> list[Case]:
-        known, wanted = {case.id: case for case in self.cases}, set(case_ids)
-        for case_id in sorted(wanted - {case.id for case in left}):
-            if (case := known.get(case_id)) is None:
-                hint = suggest(case_id, [case.id for case in left])
-                hint = "Give each id by itself." if "," in case_id else hint
-                raise self._place.error(f"there is no case {case_id!r}. {hint}")
-            other_split = f"is a {case.split} case. Choose the split `all`"
-            why = (
-                "lacks the tag. Leave that out"
-                if any(c.split == case.split for c in left)
-                else other_split
-            )
-            raise self._place.error(
-                f"the case {case_id!r} {'is retired' if case.retired else why}."
-            )
-        return [case for case in left if case.id in wanted]
+    def _variants_named(self, names: Names) -> dict[str, Variant]:
+        """Give these variants in the suite's order, or all if none is named."""
+        wanted = {self.variant(name).name for name in _listed(names)}
+        if not wanted:
+            return dict(self.variants)
+        return {name: variant for name, variant in self.variants.items() if name in wanted}
+
+    def _with_ids(self, case_ids: set[str], selected: list[Case]) -> list[Case]:
+        missing = case_ids - {case.id for case in selected}
+        if missing:
+            raise self._place.error(self._why_not_selected(min(missing), selected))
+        return [case for case in selected if case.id in case_ids]
+
+    def _why_not_selected(self, case_id: str, selected: list[Case]) -> str:
+        case = {case.id: case for case in self.cases}.get(case_id)
+        if case is None:
+            if "," in case_id:
+                hint = "Give each id by itself."
+            else:
+                hint = suggest(case_id, [other.id for other in selected])
+            return f"there is no case {case_id!r}. {hint}"
+        if case.retired:
+            return f"the case {case_id!r} is retired."
+        if any(other.split == case.split for other in selected):
+            return f"the case {case_id!r} lacks the tag. Leave that out."
+        return f"the case {case_id!r} is a {case.split} case. Choose the split `all`."
 
     def _tagged(self, tags: Names) -> Iterable[Case]:
+        """Give the cases with any of these tags, or all if no tag is named."""
         names = _listed(tags)
         if not names:
             return self.cases
-        known = {fold(tag): tag for case in self.cases for tag in case.tags}
+        known = {}
+        for case in self.cases:
+            for tag in case.tags:
+                known[fold(tag)] = tag
         for tag in names:
             if fold(tag) not in known:
                 raise self._place.error(
@@ -182,31 +194,40 @@ SuiteLike = Suite | str | Path
 def load(path: str | Path) -> Suite:
     """Read a suite from a YAML file, or from a folder that holds `suite.yaml`."""
     with gc_paused():
-        return build_suite(*read_keys(path))
+        keys, file = read_keys(path)
+        return build_suite(keys, file)
 
 
 def build_suite(keys: Mapping[str, object], file: Path | None = None) -> Suite:
+    """Build a suite from its keys, whose paths are relative to `file` if that is given."""
     return altered(Suite.__new__(Suite), **suite_fields(keys, file))
 
 
 def as_suite(suite: SuiteLike) -> Suite:
-    return suite if isinstance(suite, Suite) else load(suite)
+    """Give the suite itself, or load the one at this path."""
+    if isinstance(suite, Suite):
+        return suite
+    return load(suite)
 
 
 def altered(suite: Suite, **attributes: object) -> Suite:
-    """A copy with other attributes, which are not checked again."""
+    """Give a copy with other attributes, which are not checked again."""
     other = copy.copy(suite)
     vars(other).update(attributes)
     return other
 
 
 def pair_of(suite: Suite, baseline: str | None, candidate: str | None) -> tuple[str, str]:
-    """Two variants to compare: by default the suite's baseline, and the last other one."""
-    if baseline is None and candidate and suite._baselines.get(candidate, candidate) != candidate:
-        baseline = suite._baselines[candidate]
+    """Name two variants to compare: by default the suite's baseline, and the last other one."""
+    if baseline is None and candidate:
+        candidates_baseline = suite._baselines.get(candidate)
+        if candidates_baseline != candidate:
+            baseline = candidates_baseline
     baseline = suite.variant(baseline or suite.baseline).name
     others = [name for name in suite.variants if name != baseline]
-    others = [name for name in others if suite._baselines.get(name) == baseline] or others
+    compared_with_it = [name for name in others if suite._baselines.get(name) == baseline]
+    if compared_with_it:
+        others = compared_with_it
     if candidate is None and not others:
         raise suite._place.error(f"{baseline!r} is the only variant. Add one to compare it with.")
     if candidate == baseline:
@@ -217,9 +238,24 @@ def pair_of(suite: Suite, baseline: str | None, candidate: str | None) -> tuple[
 
 
 def recorded_fields(suite: Suite) -> set[str]:
-    """The folded names of the case fields that hold outputs."""
-    return {fold(name) for variant in suite.variants.values() for name in variant.outputs}
+    """Give the folded names of the case fields that hold outputs."""
+    names: set[str] = set()
+    for variant in suite.variants.values():
+        names.update(map(fold, variant.outputs))
+    return names
+
+
+def _draw_cases(cases: list[Case], limit: int) -> list[Case]:
+    """Keep the cases whose ids have the lowest hashes, in their order."""
+    is_whole_number = hasattr(limit, "__index__")  # also one of NumPy's
+    if not (is_whole_number and limit > 0):
+        raise InputError(f"limit is {limit!r}. Give a number of cases, such as 100.")
+    ids_by_hash = sorted((case.id for case in cases), key=digest)
+    drawn = set(ids_by_hash[:limit])
+    return [case for case in cases if case.id in drawn]
 
 
 def _listed(names: Names) -> list[str]:
-    return [names] if isinstance(names, str | int) else list(names or ())
+    if isinstance(names, str | int):
+        return [names]
+    return list(names or ())

@@ -9,6 +9,7 @@ from workbench.core.errors import Place, suggest
 from workbench.usercode.calling import function_name
 from workbench.util.values import Json, as_data, as_text, quote
 
+# The params that can be an axis without the prefix `params.`.
 WELL_KNOWN = ("max_tokens", "temperature", "top_p", "top_k", "stop", "seed", "reasoning_effort")
 MOST_VARIANTS = 1000
 
@@ -20,107 +21,131 @@ class Setting(NamedTuple):
     shown: object
 
 
-Combination = dict[str, Setting]
+Combination = dict[str, Setting]  # by axis
 
 
 class Sweep:
-    def __init__(self, raw: object, place: Place) -> None:
-        if not isinstance(raw, Mapping | None):
-            raise place.error("a sweep is lists by axis, such as {temperature: [0, 0.7]}.")
-        self.place, keys = place, dict(raw or {})
-        left_out = keys.pop("exclude", None) or []
+    """The axes of a sweep, each with its values, and the combinations that it leaves out."""
+
+    def __init__(self, raw: Mapping[str, object] | None, place: Place) -> None:
+        self.place = place
+        keys = dict(raw or {})
+        excluded = keys.pop("exclude", None) or []
         self.axes = {
-            str(key): _settings(str(key), values, place.at(raw, key))
-            for key, values in keys.items()
+            str(axis): _settings(str(axis), values, place.at(raw, axis))
+            for axis, values in keys.items()
         }
-        if len({param_of(axis) or axis for axis in self.axes}) < len(self.axes):
-            raise place.error("two axes set the same param. Keep one of them.")
-        if (size := prod(map(len, self.axes.values()))) > MOST_VARIANTS:
-            raise place.error(
-                f"this makes {size:,} combinations, and the limit is {MOST_VARIANTS:,}."
-            )
-        listed = left_out if isinstance(left_out, list) else [left_out]
-        self._left_out = [self._rule(rule, place.at(raw, "exclude")) for rule in listed]
+        self._check_axes()
+        if not isinstance(excluded, list):
+            excluded = [excluded]
+        self._exclusions = [self._exclusion(item, place.at(raw, "exclude")) for item in excluded]
 
     def combinations(self, axes: Collection[str], prompt: str) -> list[Combination]:
-        """Of the axes that apply to a variant, without those that `exclude` lists."""
-        found = [
-            dict(zip(axes, each, strict=True))
-            for each in product(*map(self.axes.__getitem__, axes))
-        ]
-        return [
-            each for each in found if not any(_fits(rule, each, prompt) for rule in self._left_out)
-        ]
+        """List the combinations of these axes for a prompt, without those that `exclude` lists."""
+        combinations = []
+        for settings in product(*(self.axes[axis] for axis in axes)):
+            combination = dict(zip(axes, settings, strict=True))
+            if not any(_matches(exclusion, combination, prompt) for exclusion in self._exclusions):
+                combinations.append(combination)
+        return combinations
 
     def check_prompts(self, names: Collection[str]) -> None:
-        for name in (rule["prompt"] for rule in self._left_out if "prompt" in rule):
-            if name not in names:
+        """Raise InputError if `exclude` names a prompt that is none of these."""
+        for exclusion in self._exclusions:
+            name = exclusion.get("prompt")
+            if name is not None and name not in names:
                 raise self.place.error(
                     f"`exclude` names no variant {name!r}. {suggest(name, names)}"
                 )
 
-    def _rule(self, raw: object, place: Place) -> Json:
+    def _check_axes(self) -> None:
+        things_set = {param_of(axis) or axis for axis in self.axes}
+        if len(things_set) < len(self.axes):
+            raise self.place.error("two axes set the same param. Keep one of them.")
+        size = prod(len(settings) for settings in self.axes.values())
+        if size > MOST_VARIANTS:
+            raise self.place.error(
+                f"this makes {size:,} combinations, and the limit is {MOST_VARIANTS:,}."
+            )
+
+    def _exclusion(self, raw: object, place: Place) -> Json:
+        """Read an item of `exclude`: a Setting for each of its axes, and a name under `prompt`."""
         if not (isinstance(raw, Mapping) and raw):
             raise place.error("list combinations, such as [{model: local, temperature: 0}].")
-        rule: Json = {}
+        exclusion: Json = {}
         for axis, value in raw.items():
             if axis == "prompt":
-                rule[axis] = as_text(value)
-                continue
-            if axis not in self.axes:
-                raise place.error(
-                    f"{axis!r} is not an axis. {suggest(axis, [*self.axes, 'prompt'])}"
-                )
-            settings, wanted = self.axes[axis], as_data(value)
-            rule[axis] = next((s for s in settings if wanted in (as_data(s.typed), s.shown)), None)
-            if rule[axis] is None:
-                hint = suggest(as_text(value), [as_text(each.shown) for each in settings])
-                raise place.error(f"{axis} is never {quote(value)} here. {hint}")
-        return rule
+                exclusion[axis] = as_text(value)
+            else:
+                exclusion[axis] = self._find_setting(axis, value, place)
+        return exclusion
+
+    def _find_setting(self, axis: str, value: object, place: Place) -> Setting:
+        if axis not in self.axes:
+            raise place.error(f"{axis!r} is not an axis. {suggest(axis, [*self.axes, 'prompt'])}")
+        wanted = as_data(value)
+        for setting in self.axes[axis]:
+            if wanted in (as_data(setting.typed), setting.shown):
+                return setting
+        hint = suggest(as_text(value), [as_text(setting.shown) for setting in self.axes[axis]])
+        raise place.error(f"{axis} is never {quote(value)} here. {hint}")
 
 
 def param_of(axis: str) -> str | None:
-    return (
-        axis
-        if axis in WELL_KNOWN
-        else axis.partition(".")[2]
-        if axis.startswith("params.")
-        else None
-    )
+    """Give the name of the param that an axis sets, or None if it sets the model or a config."""
+    if axis in WELL_KNOWN:
+        return axis
+    if axis.startswith("params."):
+        return axis.removeprefix("params.")
+    return None
 
 
 def name_of(prompt: str, combination: Combination) -> str:
-    parts = (
-        f"{axis.rpartition('.')[2]}={as_text(s.shown) or 'null'}" for axis, s in combination.items()
-    )
-    return f"{prompt}@{','.join(parts)}" if combination else prompt
+    """Name a swept variant, as in `v1@model=local,temperature=0`."""
+    if not combination:
+        return prompt
+    parts = []
+    for axis, setting in combination.items():
+        short_axis = axis.rpartition(".")[2]
+        value = as_text(setting.shown) or "null"
+        parts.append(f"{short_axis}={value}")
+    return f"{prompt}@{','.join(parts)}"
 
 
-def _fits(rule: Json, combination: Combination, prompt: str) -> bool:
-    return all(
-        (prompt if axis == "prompt" else combination.get(axis)) == value
-        for axis, value in rule.items()
-    )
+def _matches(exclusion: Json, combination: Combination, prompt: str) -> bool:
+    actual = {**combination, "prompt": prompt}
+    return all(actual.get(axis) == value for axis, value in exclusion.items())
+
+
+def _is_axis(axis: str) -> bool:
+    if axis == "model" or axis in WELL_KNOWN:
+        return True
+    kind, _, name = axis.partition(".")
+    return kind in ("params", "config") and name != ""
 
 
 def _settings(axis: str, values: object, place: Place) -> list[Setting]:
-    kind, _, name = axis.partition(".")
-    if not (axis in ("model", *WELL_KNOWN) or (kind in ("params", "config") and name)):
+    """Read the values of an axis. One that would look like an earlier one gets a number."""
+    if not _is_axis(axis):
         hint = suggest(axis, ["model", *WELL_KNOWN, "exclude"])
         raise place.error(f"this is no axis. {hint} Write any other as params.NAME or config.NAME.")
-    typed = list(values) if isinstance(values, list | tuple) else [values]
-    if not typed:
+    if not isinstance(values, list | tuple):
+        values = [values]
+    if not values:
         raise place.error("this axis has no values. List some, or remove it.")
     settings: list[Setting] = []
-    for value in typed:
+    for value in values:
         shown = _model_name(value) if axis == "model" else as_data(value)
-        if any(as_data(other.typed) == as_data(value) for other in settings):
+        if any(as_data(earlier.typed) == as_data(value) for earlier in settings):
             raise place.error(f"{quote(shown)} is there twice. Keep one.")
-        is_taken = any(other.shown == shown for other in settings)
-        settings.append(Setting(value, f"{shown}#{len(settings) + 1}" if is_taken else shown))
+        if any(earlier.shown == shown for earlier in settings):
+            shown = f"{shown}#{len(settings) + 1}"
+        settings.append(Setting(value, shown))
     return settings
 
 
 def _model_name(raw: object) -> str:
-    named = raw.get("id") if isinstance(raw, Mapping) else raw
-    return function_name(named) if callable(named) else as_text(named)
+    model_id = raw.get("id") if isinstance(raw, Mapping) else raw
+    if callable(model_id):
+        return function_name(model_id)
+    return as_text(model_id)

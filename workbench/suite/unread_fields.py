@@ -4,28 +4,33 @@ from workbench.core.variant import Variant
 from workbench.suite.row_checks import reading_of
 from workbench.suite.suite import Suite, recorded_fields
 from workbench.util.choices import LETTERED, choice_fields
-from workbench.util.values import fold, to_json
+from workbench.util.values import Json, fold, to_json
 
 
 def unread_fields(suite: Suite) -> set[str]:
-    """Their folded names. Recorded outputs are among them."""
-    sample = {name: None for case in suite.cases for name in case.fields}
+    """Give the folded names of the fields that no variant sends, and of recorded outputs."""
+    names: Json = {}  # as a row without values
+    for case in suite.cases:
+        names.update(dict.fromkeys(case.fields))
+    fields = {fold(name) for name in names}
     read: set[str] = set()
     for variant in suite.variants.values():
-        read |= _read_by(variant, set(map(fold, sample)))
+        read |= _fields_read_by(variant, fields)
     if LETTERED in read:
-        read |= set(map(fold, choice_fields(sample)))
-    return recorded_fields(suite) | (set(map(fold, sample)) - read)
+        read.update(map(fold, choice_fields(names)))
+    return recorded_fields(suite) | (fields - read)
 
 
-def _read_by(variant: Variant, fields: set[str]) -> set[str]:
-    """All of the fields, where that cannot be told."""
-    reading = reading_of(variant)
-    if reading is None or (reading.is_recorded and "input" not in fields):
+def _fields_read_by(variant: Variant, fields: set[str]) -> set[str]:
+    """Give the folded names that a variant reads, or all of `fields` where that cannot be told."""
+    needs = reading_of(variant)
+    if needs is None or (needs.is_recorded and "input" not in fields):
         return fields
-    functions = variant.functions
-    if any(function.takes_any or function.takes("case") for function in functions):
-        return fields
-    named = {"input", *reading.names, *(name for each in functions for name in each.parameters)}
-    templates = to_json(variant.other_templates)
-    return set(map(fold, named)) | {name for name in fields if name in fold(templates)}
+    named = {"input", *needs.names}
+    for function in variant.functions:
+        if function.takes_any or function.takes("case"):
+            return fields
+        named.update(function.parameters)
+    other_templates = fold(to_json(variant.other_templates))
+    mentioned = {name for name in fields if name in other_templates}
+    return {fold(name) for name in named} | mentioned

@@ -11,8 +11,8 @@ from workbench.core.variant import AppVariant, Variant
 from workbench.files.encodings import doubts
 from workbench.graders.judging import Judge
 from workbench.suite.checks import tools_of
-from workbench.suite.graders import all_graders, every_part, judges_of
-from workbench.suite.models import params_left
+from workbench.suite.graders import distinct_graders, every_part, judges_of
+from workbench.suite.models import params_not_taken
 from workbench.suite.row_checks import flaw
 from workbench.suite.suite import Suite
 from workbench.templating.prompts import history_ends_with_user, request_for
@@ -21,62 +21,89 @@ from workbench.util.values import to_json
 
 
 def suite_warnings(suite: Suite) -> list[str]:
+    """List all warnings about a suite."""
     unused = dict.fromkeys(unused_options(suite))
     return [*guessed_encodings(suite), *self_judging(suite), *unused]
 
 
 def guessed_encodings(suite: Suite) -> list[str]:
-    """A warning for each file that is not in Unicode. It quotes no holdout case."""
+    """Warn of each file that is not in Unicode. No warning quotes a holdout case."""
     if not doubts(suite._decodings):
         return []
-    held = to_json([case.fields for case in suite._all_cases.cases if case.split == "holdout"])
-    return doubts(suite._decodings, lambda word: word not in held)
+    holdout = to_json([case.fields for case in suite._all_cases.cases if case.split == "holdout"])
+    return doubts(suite._decodings, lambda word: word not in holdout)
 
 
 def self_judging(suite: Suite, judges: Iterable[Judge] | None = None) -> list[str]:
-    """A warning for each judge, by default of its graders', that would grade its own outputs."""
-    own = {(v.model.name, v.model.function) for v in suite.variants.values() if v.model}
+    """Warn of each judge that would grade its own outputs. By default these are the graders'."""
+    if judges is None:
+        judges = judges_of(suite)
+    answering_models = {
+        (variant.model.name, variant.model.function)
+        for variant in suite.variants.values()
+        if variant.model
+    }
     return [
         f"{judge.model} judges its own outputs, and models tend to favour those."
-        for judge in (judges_of(suite) if judges is None else judges)
-        if (judge.model.name, judge.model.function) in own
+        for judge in judges
+        if (judge.model.name, judge.model.function) in answering_models
     ]
 
 
 def unused_options(suite: Suite) -> Iterator[str]:
-    """A warning for each option that is set and has no effect."""
-    for grader in {id(grader): grader for grader in all_graders(suite)}.values():
-        yield from (f"In the grader {grader.label}, {phrase}." for phrase in grader.unused())
-    if tools := tools_of(suite.variants.values()):
-        for grader in every_part(suite):
-            for name in (name for name in grader.tools_named if name not in tools):
-                yield f"{grader.label} names {name!r}, a tool that no variant here has."
-    called = [(v.model, v.params) for v in suite.variants.values() if v.model]
-    for model, params in called + [(judge.model, judge.params) for judge in judges_of(suite)]:
-        if left := params_left(model, params):
-            yield f"{model} has no parameter {' or '.join(left)}, so that param is not passed."
+    """Warn of each option that is set and has no effect."""
+    for grader in distinct_graders(suite):
+        for phrase in grader.unused():
+            yield f"In the grader {grader.label}, {phrase}."
+    yield from _unknown_tools(suite)
+    yield from _unused_params(suite)
     for name, variant in suite.variants.items():
         if (variant.system or variant.messages) and ignores_prompt(variant):
             yield f"The app of {name} does not take `messages`, so its prompt has no effect."
         for field in _paths_as_text(variant, suite):
             yield f"{name} sends the name in {field!r}, and not the file. Add `attach: [{field}]`."
-        cached = "cache_control" in variant.params and variant.needs_input and suite.cases
-        if (
-            cached
-            and not flaw(variant, first := suite.cases[0])
-            and not request_for(variant, first).shared
-        ):
+        if _caches_nothing(variant, suite):
             yield f"`cache_control` has no effect in {name}, which starts with a case's own text."
-        if (
-            variant.history
-            and variant.user
-            and all(history_ends_with_user(variant, case) for case in suite.cases)
-        ):
+        if _never_sends_user_turn(variant, suite):
             yield f"The `user` of {name} is not sent, since each history ends with a user turn."
 
 
+def _unknown_tools(suite: Suite) -> Iterator[str]:
+    tools = tools_of(suite.variants.values())
+    if not tools:
+        return
+    for grader in every_part(suite):
+        for name in grader.tools_named:
+            if name not in tools:
+                yield f"{grader.label} names {name!r}, a tool that no variant here has."
+
+
+def _unused_params(suite: Suite) -> Iterator[str]:
+    callers: list[Variant | Judge] = [*suite.variants.values(), *judges_of(suite)]
+    for caller in callers:
+        if caller.model is None:
+            continue
+        if unused := params_not_taken(caller.model, caller.params):
+            names = " or ".join(unused)
+            yield f"{caller.model} has no parameter {names}, so that param is not passed."
+
+
+def _caches_nothing(variant: Variant, suite: Suite) -> bool:
+    """Tell whether it sets `cache_control`, though its requests have no start in common."""
+    if not ("cache_control" in variant.params and variant.needs_input and suite.cases):
+        return False
+    first_case = suite.cases[0]
+    return not flaw(variant, first_case) and not request_for(variant, first_case).shared
+
+
+def _never_sends_user_turn(variant: Variant, suite: Suite) -> bool:
+    if not (variant.history and variant.user):
+        return False
+    return all(history_ends_with_user(variant, case) for case in suite.cases)
+
+
 def ignores_prompt(variant: Variant) -> bool:
-    """Whether it is an app that takes no `messages`."""
+    """Tell whether a variant is an app that takes no `messages`."""
     if not isinstance(variant, AppVariant):
         return False
     app = variant.app
@@ -86,12 +113,12 @@ def ignores_prompt(variant: Variant) -> bool:
 
 
 def _paths_as_text(variant: Variant, suite: Suite) -> list[str]:
-    """The fields that its templates use, and in which the first cases all name a file."""
+    """List the fields that its templates use, and in which the first cases all name a file."""
     if isinstance(variant, AppVariant) or variant.attach or not suite.cases:
         return []
-    used = {
-        name for turn in variant.turns for name in template(turn.content, variant.syntax).required
-    }
+    used: set[str] = set()
+    for turn in variant.turns:
+        used |= template(turn.content, variant.syntax).required
     return [
         name
         for name in sorted(used)

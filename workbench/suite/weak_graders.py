@@ -8,6 +8,7 @@ from workbench.core.grade import Grade
 from workbench.core.reply import Reply
 from workbench.graders.answers import accepted, bare, final_answer
 from workbench.graders.attempt import Attempt
+from workbench.graders.base import Grader
 from workbench.graders.marking import Bound
 from workbench.graders.numerals import only_number
 from workbench.graders.similarity import Similarity
@@ -17,85 +18,134 @@ from workbench.suite.suite import Suite
 from workbench.util.values import as_text, quote
 
 _MOST_TRIED = 150  # different expected values; the shortest are the likeliest to be in others
-_PROSE = 12  # words
+_LONGEST_TRIED = 200  # characters
+_PROSE_WORDS = 12  # the fewest that count as prose
+_PROSE_PUNCTUATION = (". ", ", ", "。", "，", "? ")
 
 
 class Weakness(NamedTuple):
+    """A way in which a grader would mislead, with the ids of the cases where it would."""
+
     rule: str
     message: str
     cases: list[str]
 
 
+class _SameExpected(NamedTuple):
+    """The cases that have the same grader and the same expected value."""
+
+    first_case: Case
+    bound: Bound  # the grader, as the first case has it
+    case_ids: list[str]
+
+
+_ByExpected = dict[str, _SameExpected]
+
+
 def is_prose(text: str) -> bool:
-    """Whether it is sentences, which a right answer would put in other words."""
-    size = len(text.split()) if text.isascii() else max(len(text.split()), len(text) // 4)
-    return size >= _PROSE and any(sign in f"{text} " for sign in (". ", ", ", "。", "，", "? "))
+    """Tell whether a text is sentences, which a right answer would put in other words."""
+    words = len(text.split())
+    if not text.isascii():  # its script may have no spaces
+        words = max(words, len(text) // 4)
+    return words >= _PROSE_WORDS and any(sign in f"{text} " for sign in _PROSE_PUNCTUATION)
 
 
 def weaknesses(suite: Suite) -> Iterator[Weakness]:
-    """Raises InputError if a grader does not fit a case. No holdout case is quoted."""
-    by_grader: dict[str, dict[str, list[tuple[Case, Bound]]]] = {}
-    for case in (case for case in suite.cases if not case.retired):
-        for bound in graders_for(case, suite):
-            grader = bound.grader
-            is_textual = isinstance(grader, Contains | Exact | Regex | Similarity)
-            counts = (
-                grader.weight
-                and not (grader.negate or grader.waits or grader.of)
-                and case.split == "dev"
-            )
-            if is_textual and counts and "value" not in grader.spec():
-                values = by_grader.setdefault(grader.label, {})
-                values.setdefault(as_text(case.expected), []).append((case, bound))
-    for label, values in by_grader.items():
-        yield from _too_lax(label, values)
-        yield from _too_strict(label, values)
+    """Find the graders that are too lax or too strict. No holdout case is quoted.
 
-
-def _too_lax(label: str, values: dict[str, list[tuple[Case, Bound]]]) -> Iterator[Weakness]:
-    tried = sorted(values, key=len)[:_MOST_TRIED]
-    fooled = {}
-    for value in tried:
-        case, bound = values[value][0]
-        if isinstance(bound.grader, Exact) or len(accepted(case.expected)) > 1 or len(value) > 200:
+    Raises InputError if a grader does not fit a case.
+    """
+    by_label: dict[str, _ByExpected] = {}
+    for case in suite.cases:
+        if case.retired:
             continue
-        others = [other for other in tried if len(other) <= 200 and other.lower() != value.lower()]
-        wrong = [*others, *(f"The best answer is {other}" for other in others[:1])]
-        wrong += [f"1{value}"] if value.isdecimal() else []
-        if answer := next((text for text in wrong if _passes(bound, case, text)), None):
-            fooled[value] = answer
-    for value, answer in list(fooled.items())[:1]:
-        yield Weakness(
-            "lax-grader",
-            f"{label} cannot tell the answers apart: where {quote(value, 40)} is expected, it "
-            f"passes {quote(answer, 60)}. Use `label`, `choice`, `number` or `exact`.",
-            [case.id for each in fooled for case, _ in values[each]],
-        )
+        for bound in graders_for(case, suite):
+            if case.split == "dev" and _compares_text_with_expected(bound.grader):
+                groups = by_label.setdefault(bound.grader.label, {})
+                group = groups.setdefault(as_text(case.expected), _SameExpected(case, bound, []))
+                group.case_ids.append(case.id)
+    for label, groups in by_label.items():
+        yield from _too_lax(label, groups)
+        yield from _too_strict(label, groups)
 
 
-def _too_strict(label: str, values: dict[str, list[tuple[Case, Bound]]]) -> Iterator[Weakness]:
-    worked, prose = [], []
-    for value, bound_cases in values.items():
-        grader, ids = bound_cases[0][1].grader, [case.id for case, _ in bound_cases]
-        result = final_answer(value)
-        if result is not None and bare(result) != bare(value):
-            worked += [] if getattr(grader, "loose", False) else [(result, ids)]
-        elif isinstance(grader, Contains | Exact) and is_prose(value) and value[0] not in "[{":
-            prose += ids
-    if worked:
-        better = "`number`" if only_number(worked[0][0]) else "`exact` with `loose: true`"
+def _compares_text_with_expected(grader: Grader) -> bool:
+    """Tell whether a grader counts, and plainly compares the output with the case's `expected`."""
+    if not isinstance(grader, Contains | Exact | Regex | Similarity):
+        return False
+    if not grader.weight or grader.negate or grader.waits or grader.of:
+        return False
+    return "value" not in grader.spec()
+
+
+def _too_lax(label: str, groups: _ByExpected) -> Iterator[Weakness]:
+    shortest = sorted(groups, key=len)[:_MOST_TRIED]
+    tried = [expected for expected in shortest if len(expected) <= _LONGEST_TRIED]
+    wrongly_passed = {}  # an answer, by the expected value
+    for expected in tried:
+        if answer := _wrong_answer_that_passes(expected, groups[expected], tried):
+            wrongly_passed[expected] = answer
+    if not wrongly_passed:
+        return
+    case_ids = []
+    for expected in wrongly_passed:
+        case_ids.extend(groups[expected].case_ids)
+    expected, answer = next(iter(wrongly_passed.items()))
+    yield Weakness(
+        "lax-grader",
+        f"{label} cannot tell the answers apart: where {quote(expected, 40)} is expected, it "
+        f"passes {quote(answer, 60)}. Use `label`, `choice`, `number` or `exact`.",
+        case_ids,
+    )
+
+
+def _wrong_answer_that_passes(
+    expected: str, group: _SameExpected, all_expected: list[str]
+) -> str | None:
+    """Try other cases' expected values as answers, and a longer number that holds this one."""
+    case = group.first_case
+    if isinstance(group.bound.grader, Exact) or len(accepted(case.expected)) > 1:
+        return None
+    wrong_answers = [other for other in all_expected if other.lower() != expected.lower()]
+    if wrong_answers:
+        wrong_answers.append(f"The best answer is {wrong_answers[0]}")
+    if expected.isdecimal():
+        wrong_answers.append(f"1{expected}")
+    for answer in wrong_answers:
+        if _passes(group.bound, case, answer):
+            return answer
+    return None
+
+
+def _too_strict(label: str, groups: _ByExpected) -> Iterator[Weakness]:
+    results = []  # of the expected values that are worked solutions
+    solution_ids = []
+    prose_ids = []
+    for expected, group in groups.items():
+        grader = group.bound.grader
+        result = final_answer(expected)
+        if result is not None and bare(result) != bare(expected):
+            if not getattr(grader, "loose", False):
+                results.append(result)
+                solution_ids.extend(group.case_ids)
+        elif isinstance(grader, Contains | Exact):
+            is_json = expected.startswith(("[", "{"))
+            if is_prose(expected) and not is_json:
+                prose_ids.extend(group.case_ids)
+    if results:
+        better = "`number`" if only_number(results[0]) else "`exact` with `loose: true`"
         yield Weakness(
             "strict-grader",
             f"{label} wants a whole worked solution word for word, so the right answer "
-            f"{quote(worked[0][0], 40)} fails. Use {better}, which compares the results.",
-            [case_id for _, ids in worked for case_id in ids],
+            f"{quote(results[0], 40)} fails. Use {better}, which compares the results.",
+            solution_ids,
         )
-    if prose:
+    if prose_ids:
         yield Weakness(
             "strict-grader",
             f"{label} wants whole sentences word for word, so a right answer in other words "
             "fails. Use `judge` or `similarity`.",
-            prose,
+            prose_ids,
         )
 
 
