@@ -14,34 +14,41 @@ from workbench.util.values import Json
 
 
 class _Missing(ChainableUndefined):
-    pass
+    """JavaScript's `undefined`, which prints nothing, as do all of its attributes."""
 
 
 class _JavaScriptList(list[Any]):
+    """A list that is true even when it is empty."""
+
     def __bool__(self) -> bool:
         return True
 
 
 class _NunjucksEnvironment(ImmutableSandboxedEnvironment):
     def getattr(self, obj: object, attribute: str) -> Any:
-        """Only data: `a.items` is a key, never a Python method."""
+        """Look up only data: `a.items` is a key, never a Python method."""
         if isinstance(obj, Mapping):
             return obj.get(attribute, _Missing())
         if attribute == "length" and isinstance(obj, str | list):
             return len(obj)
-        return (
-            super().getattr(obj, attribute) if type(obj).__name__ == "LoopContext" else _Missing()
-        )
+        if type(obj).__name__ == "LoopContext":  # as in `loop.index`
+            return super().getattr(obj, attribute)
+        return _Missing()
 
 
 def variables(case: Case) -> Json:
-    """A case's own fields, and those under `vars`, which keep their types and may have any name."""
-    own = inputs_of(case.fields) | {k: v for k, v in case.fields.items() if k == "expected"}
-    nested = own.pop("vars") if isinstance(own.get("vars"), dict) else {}
-    return own | nested
+    """Give a case's fields, and those under `vars`, which keep their types and take any name."""
+    values = dict(inputs_of(case.fields))
+    if "expected" in case.fields:
+        values["expected"] = case.fields["expected"]
+    if isinstance(values.get("vars"), dict):
+        nested = values.pop("vars")
+        values.update(nested)
+    return values
 
 
 def render(text: str, values: Mapping[str, object]) -> str:
+    """Fill in a template. Raises InputError if it fails."""
     template = compiled(text)
     try:
         return str(template.render({name: _as_javascript(value) for name, value in values.items()}))
@@ -51,15 +58,9 @@ def render(text: str, values: Mapping[str, object]) -> str:
 
 @lru_cache(maxsize=2048)
 def compiled(text: str) -> Any:
-    """Raises InputError for what only JavaScript could render."""
+    """Compile a template. Raises InputError for what only JavaScript could render."""
     try:
-        tree = _environment().parse(text)
-        if any(isinstance(call.node, nodes.Getattr) for call in tree.find_all(nodes.Call)):
-            raise InputError("the template calls a JavaScript method.")
-        if any(name.name == "env" for name in tree.find_all(nodes.Name)):
-            raise InputError("the template reads `env`, which could put a key into a report.")
-        if unknown := {f.name for f in tree.find_all(nodes.Filter)} - set(_environment().filters):
-            raise InputError(f"the template uses the unknown filter {min(unknown)!r}.")
+        _check_is_supported(_environment().parse(text))
         return _environment().from_string(text)
     except TemplateSyntaxError as error:
         raise InputError(
@@ -67,13 +68,26 @@ def compiled(text: str) -> Any:
         ) from None
 
 
+def _check_is_supported(tree: nodes.Template) -> None:
+    if any(isinstance(call.node, nodes.Getattr) for call in tree.find_all(nodes.Call)):
+        raise InputError("the template calls a JavaScript method.")
+    if any(name.name == "env" for name in tree.find_all(nodes.Name)):
+        raise InputError("the template reads `env`, which could put a key into a report.")
+    used_filters = {node.name for node in tree.find_all(nodes.Filter)}
+    unknown_filters = used_filters - set(_environment().filters)
+    if unknown_filters:
+        raise InputError(f"the template uses the unknown filter {min(unknown_filters)!r}.")
+
+
 def names(text: str) -> frozenset[str]:
+    """Give the variables that a template reads. Raises InputError if it cannot be compiled."""
     compiled(text)
     return frozenset(meta.find_undeclared_variables(_environment().parse(text)))
 
 
 def printed(value: object) -> str:
-    """
+    """Print a value as JavaScript would in a template.
+
     >>> printed([1.0, True, None, "a"])
     '1,true,,a'
     """
@@ -83,22 +97,32 @@ def printed(value: object) -> str:
         return ",".join(map(printed, value))
     if isinstance(value, bool | float):
         return json.dumps(value).removesuffix(".0")
-    return "[object Object]" if isinstance(value, dict) else str(value)
+    if isinstance(value, dict):
+        return "[object Object]"
+    return str(value)
 
 
 def dump(value: object, indent: int | None = None) -> str:
-    separators = (",", ": " if indent else ":")
-    return json.dumps(value, ensure_ascii=False, indent=indent, separators=separators)
+    """Write JSON with the spacing of JavaScript's `JSON.stringify`."""
+    after_key = ": " if indent else ":"
+    return json.dumps(value, ensure_ascii=False, indent=indent, separators=(",", after_key))
+
+
+def _in_json(value: object) -> str:
+    """Print a value, escaped to stand between the quotes of a JSON string."""
+    return dump(printed(value))[1:-1]
 
 
 def _as_javascript(value: object) -> Any:
     if isinstance(value, list):
         return _JavaScriptList(map(_as_javascript, value))
-    return {k: _as_javascript(v) for k, v in value.items()} if isinstance(value, dict) else value
+    if isinstance(value, dict):
+        return {key: _as_javascript(item) for key, item in value.items()}
+    return value
 
 
 @cache
 def _environment() -> _NunjucksEnvironment:
     jinja = _NunjucksEnvironment(undefined=_Missing, keep_trailing_newline=True, finalize=printed)
-    jinja.filters |= {"dump": dump, "load": json.loads, "in_json": lambda v: dump(printed(v))[1:-1]}
+    jinja.filters |= {"dump": dump, "load": json.loads, "in_json": _in_json}
     return jinja

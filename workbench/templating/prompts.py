@@ -15,22 +15,26 @@ from workbench.templating.template import template
 
 
 def render_prompt(variant: Variant, case: Case) -> tuple[Message, ...]:
-    """The variant's templates filled in, around any earlier turns that the case holds."""
+    """Fill in the variant's templates, around any earlier turns that the case holds.
+
+    The leading system turns of both come first, then the variant's other turns, then the case's,
+    and last the variant's user turn.
+    """
     history = earlier_turns(variant, case)
     templates = variant.turns
     if history and history[-1].role == "user":  # which takes the place of the variant's own
         templates = templates[:-1]
     try:
-        own = [
+        rendered = [
             Message(turn.role, template(turn.content, variant.syntax).render(case))
             for turn in templates
         ]
     except InputError as error:
         raise variant.place.error(str(error)) from None
     if not history:
-        return tuple(own)
-    before_user = own[: len(variant.turns) - 1]
-    user = own[len(before_user) :]
+        return tuple(rendered)
+    before_user = rendered[: len(variant.turns) - 1]
+    user = rendered[len(before_user) :]
     return (
         *takewhile(_is_system, before_user),
         *takewhile(_is_system, history),
@@ -41,7 +45,7 @@ def render_prompt(variant: Variant, case: Case) -> tuple[Message, ...]:
 
 
 def earlier_turns(variant: Variant, case: Case) -> list[Message]:
-    """The case's own conversation, which is sent as it is and never read as a template."""
+    """Give the case's own conversation, which is sent as it is and never read as a template."""
     if not variant.history:
         return []
     try:
@@ -56,6 +60,7 @@ def history_ends_with_user(variant: Variant, case: Case) -> bool:
 
 
 def request_for(variant: Variant, case: Case) -> Request:
+    """Build the request that a variant makes for a case."""
     assert variant.model is not None, "a recorded variant makes no request"
     messages = render_prompt(variant, case)
     if "cache_control" not in variant.params:
@@ -65,7 +70,7 @@ def request_for(variant: Variant, case: Case) -> Request:
 
 
 def transcript_of(cell: Cell, variant: Variant) -> Transcript | None:
-    """A cell's transcript. One that is just a prompt and a reply is not kept, and is made here."""
+    """Give a cell's transcript. One of just a prompt and a reply is not kept, and is made here."""
     if cell.transcript or cell.reply is None:
         return cell.transcript
     prompt = partial(render_prompt, variant, cell.case)

@@ -12,9 +12,16 @@ from workbench.core.variant import Syntax
 from workbench.util.values import Json, Plain, as_data, as_text, fold
 
 _FIELD = re.compile(
-    r"""\{\{(\s{0,20}([^{}\n]{1,200}?)\s{0,20})\}\}|\{([^{}"\s][^{}"\n]{0,199})\}"""
+    r"""
+      \{\{ (?P<padded> \s{0,20} (?P<double>[^{}\n]{1,200}?) \s{0,20} ) \}\}  # {{ name }}
+    | \{ (?P<single>[^{}"\s][^{}"\n]{0,199}) \}                             # {name}
+    """,
+    re.VERBOSE,
 )
+# What stands in double braces is code if it starts with a quote, `#` or `/`, has a quote before
+# a colon, has a quote or a bracket after one, or has no letter or digit.
 _CODE = re.compile(r"""^["'#/]|["']\s*:|:\s*["'\[]|^\W*$""")
+_CODE_PUNCTUATION = re.compile(r"[:=,\\]")
 
 
 class Template:
@@ -26,16 +33,24 @@ class Template:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        found = list(_FIELD.finditer(text))
-        self.required = frozenset(match[2] for match in found if _is_required(match))
-        self.optional = frozenset(filter(None, map(_name, found))) - self.required
+        matches = list(_FIELD.finditer(text))
+        names = frozenset(filter(None, map(_name, matches)))
+        # A case must have a required field. An optional one that it lacks stays as it was typed.
+        self.required = frozenset(match["double"] for match in matches if _is_required(match))
+        self.optional = names - self.required
 
     def only_field(self, case: Case) -> str | None:
-        """The field's name, if the template is one field and nothing else."""
+        """Give the field's name, if the template is one field of the case and nothing else."""
         match = _FIELD.fullmatch(self.text)
-        return name if match and (name := _name(match)) and name in case else None
+        if match is None:
+            return None
+        name = _name(match)
+        if name and name in case:
+            return name
+        return None
 
     def render(self, case: Case, show: Callable[[object], str] = as_text) -> str:
+        """Fill in the case's fields. `show` turns a field's value into text."""
         if not self.required and not self.optional:
             return self.text
 
@@ -54,34 +69,49 @@ class Template:
 
 
 def _name(match: re.Match[str]) -> str | None:
-    """In single braces a name needs a letter, so that a regex's {2} is never a field."""
-    name = match[2] or match[3]
-    return name if match[2] or (name == name.strip() and any(map(str.isalpha, name))) else None
+    """Give the name in the braces, if it can be one.
+
+    In single braces a name needs a letter, so that a regex's {2} is never a field.
+    """
+    if name := match["double"]:
+        return name
+    name = match["single"]
+    if name == name.strip() and any(map(str.isalpha, name)):
+        return name
+    return None
 
 
 def _is_required(match: re.Match[str]) -> bool:
-    """Double braces name a field, unless they hold what looks like JSON, LaTeX or other code."""
-    if not match[2] or _CODE.search(match[2]):
+    """Tell whether the braces surely name a field.
+
+    Double braces do, unless they hold what looks like JSON, LaTeX or other code.
+    """
+    name = match["double"]
+    if not name or _CODE.search(name):
         return False
-    is_spaced = match[1] != match[2]
-    return is_spaced or (any(map(str.isalpha, match[2])) and not re.search(r"[:=,\\]", match[2]))
+    is_spaced = match["padded"] != name
+    if is_spaced:
+        return True
+    return any(map(str.isalpha, name)) and not _CODE_PUNCTUATION.search(name)
 
 
-class _Mapping(dict[str, object]):
+class _DictPrintedAsJson(dict[str, object]):
     def __str__(self) -> str:
         return as_text(self)
 
 
-class _List(list[object]):
+class _ListPrintedAsJson(list[object]):
     def __str__(self) -> str:
         return as_text(self)
 
 
 def _printing_json(value: object) -> object:
-    """The value, such that Jinja's filters print its lists and mappings as JSON too."""
+    """Wrap a value, so that Jinja's filters print its lists and mappings as JSON too."""
     if isinstance(value, dict):
-        return _Mapping({key: _printing_json(item) for key, item in value.items()})
-    return _List(map(_printing_json, value)) if isinstance(value, list) else value
+        return _DictPrintedAsJson({key: _printing_json(item) for key, item in value.items()})
+    if isinstance(value, list):
+        return _ListPrintedAsJson(map(_printing_json, value))
+    return value
 
 
 class JinjaTemplate(Template):
@@ -107,13 +137,20 @@ class JinjaTemplate(Template):
         self.optional = frozenset()
 
     def render(self, case: Case, show: Callable[[object], str] = as_text) -> str:
-        values: Json = {"case": dict(case.fields)} if "case" in self._names else {}
-        values |= {name: case[name] for name in self._names if name in case}
-        if show is not as_text:
-            values = {k: show(v) if isinstance(v, str) else v for k, v in values.items()}
+        values: Json = {}
+        if "case" in self._names:
+            values["case"] = dict(case.fields)
+        for name in self._names:
+            if name in case:
+                values[name] = case[name]
+        for name, value in values.items():
+            if value is None:
+                values[name] = ""
+            elif isinstance(value, str):
+                values[name] = show(value)
         try:
             return self._compiled.render(
-                {k: "" if v is None else _printing_json(v) for k, v in values.items()}
+                {name: _printing_json(value) for name, value in values.items()}
             )
         except Exception as error:
             raise InputError(
@@ -128,8 +165,10 @@ class NunjucksTemplate(Template):
     def __init__(self, text: str) -> None:
         from workbench.templating import nunjucks
 
-        self.text, self._nunjucks = text, nunjucks
-        self.required, self.optional = frozenset(), nunjucks.names(text)
+        self.text = text
+        self.required = frozenset()
+        self.optional = nunjucks.names(text)
+        self._nunjucks = nunjucks
 
     def only_field(self, case: Case) -> None:
         return None
@@ -140,11 +179,13 @@ class NunjucksTemplate(Template):
 
 @lru_cache(maxsize=2048)
 def template(text: str, syntax: Syntax = "plain") -> Template:
-    return {"plain": Template, "jinja": JinjaTemplate, "nunjucks": NunjucksTemplate}[syntax](text)
+    """Parse a template. Raises InputError if it is not valid in that syntax."""
+    classes = {"plain": Template, "jinja": JinjaTemplate, "nunjucks": NunjucksTemplate}
+    return classes[syntax](text)
 
 
 def filled_in(tree: object, case: Case, syntax: Syntax) -> object:
-    """Data with the case's fields put into each text. A lone field keeps its type."""
+    """Put the case's fields into each text of some data. A lone field keeps its type."""
     if isinstance(tree, list):
         return [filled_in(item, case, syntax) for item in tree]
     if isinstance(tree, dict):
@@ -152,7 +193,10 @@ def filled_in(tree: object, case: Case, syntax: Syntax) -> object:
     if not isinstance(tree, str):
         return tree
     parsed = template(tree, syntax)
-    if not (name := parsed.only_field(case)):
+    name = parsed.only_field(case)
+    if not name:
         return parsed.render(case)
-    is_unquoted = fold(name) in map(fold, case.unquoted) and isinstance(case[name], str)
-    return as_data(Plain(case[name])) if is_unquoted else case[name]
+    value = case[name]
+    if isinstance(value, str) and fold(name) in map(fold, case.unquoted):
+        return as_data(Plain(value))  # YAML may mean a number or a boolean
+    return value
