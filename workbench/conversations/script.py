@@ -8,12 +8,14 @@ from workbench.util.values import as_text, data_in, fold, is_blank, quote
 
 
 class ScriptedTurn(NamedTuple):
+    """What the user says in one turn of a script, and the graders of the answer to it."""
+
     user: str
     graders: object = None  # as they were typed
 
 
 def script_in(case: Case, name: str) -> list[ScriptedTurn]:
-    """From a list, its JSON in a table's cell, or a cell with a turn on each line."""
+    """Read a case's script: a list, its JSON in a table's cell, or a turn on each line."""
     value = data_in(case.get(name))
     if isinstance(value, str) and not value.lstrip().startswith("["):
         value = [line for line in value.splitlines() if line.strip()]
@@ -26,9 +28,14 @@ def script_in(case: Case, name: str) -> list[ScriptedTurn]:
 
 
 def _turn(turn: object, number: int) -> ScriptedTurn:
-    keys = {fold(k): v for k, v in turn.items()} if isinstance(turn, dict) else {"user": turn}
+    """Read a text, `{user, graders}`, or `{role: user, content, graders}`."""
+    if isinstance(turn, dict):
+        keys = {fold(key): value for key, value in turn.items()}
+    else:
+        keys = {"user": turn}
     if fold(as_text(keys.get("role"))) == "user" and "content" in keys:
-        keys = {"user": keys.pop("content"), **keys}
+        keys.setdefault("user", keys["content"])
+        del keys["content"]
         del keys["role"]
     if is_blank(keys.get("user")) or not set(keys) <= {"user", "graders"}:
         raise InputError(f"turn {number} is {quote(turn)}. Write a text, or {{user, graders}}.")
