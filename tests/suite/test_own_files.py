@@ -31,7 +31,10 @@ QUICK = [
     ["mine", ".", "calls.jsonl", "--out"],
     ["review", "export", "."],
 ]
-REPORT = [["report", ".", flag] for flag in ("--out", "--junit", "--markdown")]
+SLOW = [
+    pytest.param(["report", ".", flag], marks=pytest.mark.slow)
+    for flag in ("--out", "--junit", "--markdown")
+]
 
 
 @pytest.fixture
@@ -58,19 +61,21 @@ def own_files(write_suite, service, command):
 
 @pytest.mark.parametrize(
     "arguments",
-    [*QUICK, ["grow", ".", "--out"], *(pytest.param(a, marks=pytest.mark.slow) for a in REPORT)],
+    [*QUICK, ["grow", ".", "--out"], *SLOW],
     ids=" ".join,
 )
 def test_every_output_option_leaves_every_file_of_the_suite(own_files, command, arguments):
     before = own_files()
+    exit_codes = (2, 3) if arguments[0] == "grow" else (2,)
     for name in before:
         result = command(*arguments, name)
         assert own_files() == before, name
-        assert result.code in ((2, 3) if arguments[0] == "grow" else (2,)), (name, result.err)
+        assert result.code in exit_codes, (name, result.err)
 
 
 def test_a_run_in_python_leaves_them_too(own_files):
-    before, run = own_files(), wb.run(".")
+    before = own_files()
+    run = wb.run(".")
     for name in before:
         for write in (run.export, run.save, run.export_log):
             with pytest.raises(wb.InputError):
@@ -108,6 +113,7 @@ def test_no_output_becomes_an_input_or_replaces_a_log(write_suite, service, comm
         ["gate", ".", "--junit", "other.yaml"],
     ):
         refused = command(*arguments)
-        assert (refused.code, "Name another file" in refused.err) == (2, True), arguments
+        assert refused.code == 2, arguments
+        assert "Name another file" in refused.err, arguments
     assert {file: file.read_bytes() for file in Path().rglob("*.*")} == before
     assert command("run", ".", "--out", "cases/old/results.csv", "--log", "calls.jsonl").code == 0

@@ -28,19 +28,25 @@ def load(cases, variants="{v1: {system: One.}}"):
 
 
 def state(suite):
+    """Give what saving must keep of a suite, in a form that can be compared."""
     cases = [(case.id, case.input, case.expected, case.tags) for case in suite.cases]
-    graders = suite.graders and [sorted(map(spelled, g.spec().items())) for g in suite.graders]
-    variants = {name: (v.turns, v.params) for name, v in suite.variants.items()}
-    return cases, variants, graders, suite.baseline
+    options = suite.graders and [spelled_options(grader) for grader in suite.graders]
+    variants = {name: (variant.turns, variant.params) for name, variant in suite.variants.items()}
+    return cases, variants, options, suite.baseline
+
+
+def spelled_options(grader):
+    return sorted(spelled(option) for option in grader.spec().items())
 
 
 def spelled(value):
-    return (
-        [*map(spelled, value)] if isinstance(value, list | tuple) else getattr(value, "text", value)
-    )
+    """Give a value with each decimal as it was typed."""
+    if isinstance(value, list | tuple):
+        return [spelled(item) for item in value]
+    return getattr(value, "text", value)
 
 
-def saved(suite, edits):
+def check_saves(suite, edits):
     save_edits(suite, edits)
     assert state(wb.load(".")) == state(edits.applied_to(suite))
 
@@ -60,13 +66,13 @@ NEW = {"id": "n", "input": 'new, "quoted"\n東京', "expected": "007", "tags": [
 )
 def test_cases_go_back_into_their_own_file(name, text, kept):
     Path(name).write_bytes(text.encode())
-    saved(load(name), Edits(expected={"a": "null"}, cases=(NEW,)))
+    check_saves(load(name), Edits(expected={"a": "null"}, cases=(NEW,)))
     assert kept.encode() in Path(name).read_bytes()
 
 
 def test_a_lone_column_gains_others():
     Path("c.csv").write_text("input\nHello, world\n")
-    saved(load("c.csv"), Edits(cases=(NEW,)))
+    check_saves(load("c.csv"), Edits(cases=(NEW,)))
 
 
 @given(st.text(st.characters(codec="utf-8", exclude_categories=["Cc"]) | st.just("\n"), min_size=1))
@@ -76,7 +82,7 @@ def test_any_text_survives_saving(text):
     text = text.replace("{", "(").replace("\ufeff", " ")
     turn = Message("assistant", text)
     variant = replace(suite.variant("v1"), name="v2", system=text, messages=(turn,))
-    saved(suite, Edits({"v2": Copy(variant, "v1")}, {"a": text}))
+    check_saves(suite, Edits({"v2": Copy(variant, "v1")}, {"a": text}))
 
 
 @pytest.mark.parametrize(
@@ -87,13 +93,15 @@ def test_a_new_version_leaves_the_old_file_alone(variants, change):
     Path("prompts").mkdir()
     Path("prompts/v1.txt").write_text("One.")
     suite = load("[q]", variants)
-    saved(suite, Edits({"v2": Copy(replace(suite.variant("v1"), name="v2", **change), "v1")}))
+    check_saves(suite, Edits({"v2": Copy(replace(suite.variant("v1"), name="v2", **change), "v1")}))
     assert Path("prompts/v1.txt").read_text() == "One."
 
 
 def test_a_copy_keeps_its_sources_params():
     suite = load("[q]", "{v1: {system: One., params: {max_tokens: 5, stop: ['7']}}}")
-    saved(suite, Edits({"v2": Copy(replace(suite.variant("v1"), name="v2", system="Two."), "v1")}))
+    check_saves(
+        suite, Edits({"v2": Copy(replace(suite.variant("v1"), name="v2", system="Two."), "v1")})
+    )
 
 
 def test_a_case_file_that_changed_is_not_overwritten():
@@ -121,30 +129,38 @@ def second_version(suite, system="Two."):
     return {"v9": Copy(replace(suite.variant("v1"), name="v9", system=system), "v1")}
 
 
-def random_edits(suite, r):
-    changes, kept = {}, list(suite.graders or ())
-    if r.random() < 0.5:
-        turn = Message("user", r.choice(layouts.TEXTS))
+def random_edits(suite, rng):
+    changes = {}
+    if rng.random() < 0.5:
+        turn = Message("user", rng.choice(layouts.TEXTS))
         variant = replace(suite.variant("v1"), name="v9", system="Nine.", messages=(turn,))
-        changes |= {"variants": {"v9": Copy(variant, "v1")}, "baseline": r.choice([None, "v9"])}
-    if r.random() < 0.5:
-        changes["expected"] = {r.choice(suite.cases).id: r.choice(layouts.TEXTS)}
-    if r.random() < 0.4:
-        changes["cases"] = ({"id": "new", "input": r.choice(layouts.TEXTS), "expected": "no"},)
-    for _ in range(r.randint(0, 2)):
-        at, action = r.randrange(len(kept) or 1), r.choice(["remove", "edit", "add"])
-        if action == "add" or not kept:
-            value = [r.choice(layouts.TEXTS), Number("10.00")]
-            kept.insert(
-                r.choice([at, len(kept)]), *graders(suite, {"type": "contains", "value": value})
-            )
-        elif action == "edit":
-            spec = {k: v for k, v in kept[at].spec().items() if k != "any"}
-            kept[at : at + 1] = graders(suite, spec | {"name": r.choice(layouts.TEXTS)})
-        else:
-            del kept[at]
-        changes["graders"] = tuple(kept)
+        changes["variants"] = {"v9": Copy(variant, "v1")}
+        changes["baseline"] = rng.choice([None, "v9"])
+    if rng.random() < 0.5:
+        changes["expected"] = {rng.choice(suite.cases).id: rng.choice(layouts.TEXTS)}
+    if rng.random() < 0.4:
+        changes["cases"] = ({"id": "new", "input": rng.choice(layouts.TEXTS), "expected": "no"},)
+    edited_graders = list(suite.graders or ())
+    for _ in range(rng.randint(0, 2)):
+        change_one_grader(edited_graders, suite, rng)
+        changes["graders"] = tuple(edited_graders)
     return Edits(**changes)
+
+
+def change_one_grader(edited, suite, rng):
+    """Add, edit or remove a grader in the list `edited`."""
+    index = rng.randrange(len(edited) or 1)
+    action = rng.choice(["remove", "edit", "add"])
+    if action == "add" or not edited:
+        value = [rng.choice(layouts.TEXTS), Number("10.00")]
+        [grader] = graders(suite, {"type": "contains", "value": value})
+        edited.insert(rng.choice([index, len(edited)]), grader)
+    elif action == "edit":
+        spec = {key: value for key, value in edited[index].spec().items() if key != "any"}
+        [grader] = graders(suite, spec | {"name": rng.choice(layouts.TEXTS)})
+        edited[index] = grader
+    else:
+        del edited[index]
 
 
 @pytest.mark.parametrize("first", range(0, 600, 100))
@@ -152,13 +168,16 @@ def random_edits(suite, r):
 def test_any_layout_takes_any_edit_and_keeps_its_comments_in_order(first):
     for seed in range(first, first + 100):
         Path("prompts/v9.txt").unlink(missing_ok=True)
-        writer = layouts.Writer(r := random.Random(seed))
-        Path("suite.yaml").write_text(before := writer.suite(), encoding="utf-8")
+        rng = random.Random(seed)
+        writer = layouts.Writer(rng)
+        before = writer.suite()
+        Path("suite.yaml").write_text(before, encoding="utf-8")
         suite = wb.load(".")
-        saved(suite, random_edits(suite, r))
+        check_saves(suite, random_edits(suite, rng))
         after = Path("suite.yaml").read_text(encoding="utf-8")
-        in_order = [sorted(writer.comments, key=text.index) for text in (before, after)]
-        assert in_order[0] == in_order[1], seed
+        order_before = sorted(writer.comments, key=before.index)
+        order_after = sorted(writer.comments, key=after.index)
+        assert order_before == order_after, seed
         assert False not in [case.get("expected") for case in yaml.safe_load(after)["cases"]], seed
 
 
@@ -176,42 +195,50 @@ graders:
 
 def test_a_new_prompt_adds_its_lines_and_touches_no_other():
     Path("suite.yaml").write_text(LISTED)
-    saved(suite := wb.load("."), Edits(second_version(suite)))
+    suite = wb.load(".")
+    check_saves(suite, Edits(second_version(suite)))
     added = "  v9:\n    system: {file: prompts/v9.txt}\n"
     assert Path("suite.yaml").read_text() == LISTED.replace("graders:", f"{added}graders:")
 
 
 def test_an_edited_grader_keeps_the_spelling_of_its_other_options():
     Path("suite.yaml").write_text(LISTED)
-    first, second = (suite := wb.load(".")).graders
-    saved(suite, Edits(graders=(*graders(suite, first.spec() | {"name": "no"}), second)))
+    suite = wb.load(".")
+    first, second = suite.graders
+    check_saves(suite, Edits(graders=(*graders(suite, first.spec() | {"name": "no"}), second)))
     assert Path("suite.yaml").read_text() == LISTED.replace("no]}", "no], name: 'no'}")
 
 
 def test_removing_every_grader_keeps_the_comments():
     Path("suite.yaml").write_text(LISTED)
-    saved(wb.load("."), Edits(graders=()))
+    check_saves(wb.load("."), Edits(graders=()))
     assert Path("suite.yaml").read_text().endswith("graders: []\n  # above\n  # beside\n")
 
 
 @pytest.mark.parametrize(
-    ("damage", "said"),
-    [(lambda t: t + "[", "would not load"), (lambda t: t.replace("10.00", "10"), "the graders")],
+    ("damage", "reason"),
+    [
+        (lambda text: text + "[", "would not load"),
+        (lambda text: text.replace("10.00", "10"), "the graders"),
+    ],
 )
-def test_text_that_would_not_read_back_is_never_written(monkeypatch, damage, said):
+def test_text_that_would_not_read_back_is_never_written(monkeypatch, damage, reason):
     Path("suite.yaml").write_text(LISTED.replace("[q]", "c.csv"))
     Path("c.csv").write_text("id,input\na,1\n")
-    before, rewritten = {p: p.read_bytes() for p in Path().glob("*.*")}, suite_edits.rewritten
+    before = {path: path.read_bytes() for path in Path().glob("*.*")}
+    rewritten = suite_edits.rewritten
     monkeypatch.setattr(suite_edits, "rewritten", lambda *given: damage(rewritten(*given)))
-    with pytest.raises(wb.InputError, match=f"nothing was saved.*{said}.*edits are kept"):
-        save_edits(suite := wb.load("."), Edits(second_version(suite), {"a": "x"}))
-    assert {p: p.read_bytes() for p in Path().rglob("*.*")} == before
+    suite = wb.load(".")
+    with pytest.raises(wb.InputError, match=f"nothing was saved.*{reason}.*edits are kept"):
+        save_edits(suite, Edits(second_version(suite), {"a": "x"}))
+    assert {path: path.read_bytes() for path in Path().rglob("*.*")} == before
 
 
 def test_a_suite_in_json_stays_json():
     keys = {"model": "local", "cases": ["q"], "variants": {"v1": "One."}, "params": {"stop": "7"}}
     Path("s.json").write_text(json.dumps(keys))
-    save_edits(suite := wb.load("s.json"), Edits(second_version(suite)))
+    suite = wb.load("s.json")
+    save_edits(suite, Edits(second_version(suite)))
     assert json.loads(Path("s.json").read_text())["params"] == {"stop": "7"}
 
 
@@ -219,7 +246,8 @@ def test_a_last_block_with_no_line_break_gains_none():
     Path("suite.yaml").write_text(
         "model: local\ncases: [q]\nvariants:\n  v1:\n    user: |\n      Hi"
     )
-    saved(suite := wb.load("."), Edits(second_version(suite, "a\r\nb")))
+    suite = wb.load(".")
+    check_saves(suite, Edits(second_version(suite, "a\r\nb")))
 
 
 def test_saving_keeps_a_functions_replies(write_suite):
@@ -240,5 +268,5 @@ def test_saving_keeps_a_functions_replies(write_suite):
 )
 def test_json_under_the_other_name_is_saved_in_its_own_form(name, text):
     Path(name).write_text(text)
-    saved(load(name), Edits(expected={"b": "z"}, cases=({"id": "c", "input": "w"},)))
+    check_saves(load(name), Edits(expected={"b": "z"}, cases=({"id": "c", "input": "w"},)))
     assert Path(name).read_text()[0] == text[0]

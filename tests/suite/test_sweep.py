@@ -8,12 +8,16 @@ from tests.support.widget_user import User
 
 @pytest.fixture
 def swept(write_suite, service):
-    service.answer = lambda call: (
-        call.user if call.body["model"] == "big" or call.user == "a" else "no"
-    )
+    def answer(call):
+        """The big model is always right, and the small one only about "a"."""
+        if call.body["model"] == "big" or call.user == "a":
+            return call.user
+        return "no"
+
+    service.answer = answer
     models = [
-        service.model() | {"id": f"openai:{n}", "price": {"input": p, "output": p}}
-        for n, p in (("small", 1), ("big", 9))
+        service.model() | {"id": f"openai:{name}", "price": {"input": price, "output": price}}
+        for name, price in (("small", 1), ("big", 9))
     ]
     sweep = {
         "model": models,
@@ -30,15 +34,20 @@ def swept(write_suite, service):
 
 def test_every_prompt_meets_every_combination(swept, service):
     run = wb.run(swept)
-    each = [["openai:small", 0], ["openai:big", 0], ["openai:big", 0.7]]
     assert run.summary[["prompt", "model", "temperature"]].to_numpy().tolist() == [
-        [v, *c] for v in ("v1", "v2") for c in each
+        ["v1", "openai:small", 0],
+        ["v1", "openai:big", 0],
+        ["v1", "openai:big", 0.7],
+        ["v2", "openai:small", 0],
+        ["v2", "openai:big", 0],
+        ["v2", "openai:big", 0.7],
     ]
     sent = {
-        (c.system, c.body["model"], c.body["temperature"], c.body.get("seed"))
-        for c in service.calls
+        (call.system, call.body["model"], call.body["temperature"], call.body.get("seed"))
+        for call in service.calls
     }
-    assert (len(sent), ("Two.", "big", 0.7, 1) in sent) == (6, True)
+    assert len(sent) == 6
+    assert ("Two.", "big", 0.7, 1) in sent
     assert run.suite.baseline == "v2@model=openai:small,temperature=0"
     assert wb.history(swept).run().summary.equals(run.summary)
     assert set(run.chart("frontier").data[0].y) == {0.5, 1}
@@ -46,7 +55,8 @@ def test_every_prompt_meets_every_combination(swept, service):
 
 def test_the_matrix_groups_its_columns(swept, page):
     page.set_content(wb.run(swept)._repr_html_())
-    assert page.locator(".band:not(.case)").all_inner_texts() == ["v1", "v2", *["small", "big"] * 2]
+    headings = page.locator(".band:not(.case)").all_inner_texts()
+    assert headings == ["v1", "v2", "small", "big", "small", "big"]
 
 
 def test_an_axis_applies_where_it_can():
@@ -84,12 +94,11 @@ def test_a_bad_sweep(write_suite, sweep, message):
 
 
 def test_a_version_made_from_one_combination_is_saved_as_only_that(swept):
-    (user := User()).type("Prompts", "system", "Three.")
+    user = User()
+    user.type("Prompts", "system", "Three.")
     assert user.save()
     *others, new = wb.load(".").variants.values()
-    assert (len(others), new.system, new.model.name, new.params) == (
-        6,
-        "Three.",
-        "big",
-        {"seed": 1, "temperature": 0.7},
-    )
+    assert len(others) == 6
+    assert new.system == "Three."
+    assert new.model.name == "big"
+    assert new.params == {"seed": 1, "temperature": 0.7}
