@@ -29,6 +29,7 @@ class AppRequest:
     not_before: float = 0.0  # a reply to its `ask` from before this time is stale
 
     def texts(self) -> list[str]:
+        """The text of each message, with its tool calls."""
         return [with_calls(turn.content, turn.tool_calls) for turn in self.messages]
 
 
@@ -97,4 +98,5 @@ Callee = Model | AppBackend
 
 
 def callee_of(request: AnyRequest) -> Callee:
+    """The model or the app that a request goes to."""
     return request.app if isinstance(request, AppRequest) else request.model

@@ -58,6 +58,7 @@ class Backend(ABC, Generic[RequestT]):
         return None
 
     def cost_of(self, reply: Reply) -> float | None:
+        """What a reply cost, or None if that is not known."""
         return reply.cost
 
     def guessed_cost(self, request: RequestT, reply: Reply) -> float | None:
@@ -73,8 +74,9 @@ class Backend(ABC, Generic[RequestT]):
         """A sentence on why a call may cost so much, with what would limit it if anything does."""
 
     def timed_out(self, seconds: float) -> CallError:
-        kind = TransientError if self.remote else CallError
-        error = kind(f"timed out: no reply within {seconds:g} s", possibly_billed=True)
+        """The error for a try that ran out of time. Only a remote backend's is retried."""
+        error_class = TransientError if self.remote else CallError
+        error = error_class(f"timed out: no reply within {seconds:g} s", possibly_billed=True)
         error.failure = TIMED_OUT
         return error
 

@@ -16,7 +16,8 @@ class CallError(Exception):
         self, message: str, paid: Reply | None = None, *, possibly_billed: bool = False
     ) -> None:
         super().__init__(message)
-        self.paid, self.possibly_billed = paid, possibly_billed
+        self.paid = paid
+        self.possibly_billed = possibly_billed
 
 
 class TransientError(CallError):

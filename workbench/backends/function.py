@@ -34,7 +34,11 @@ class FunctionCaller:
 
 def checked_reply(reply: Reply, source: str) -> Reply:
     """A Reply that the user's code made, with plain Python values, as the store needs them."""
-    fields: Json = {"reasoning": reply.reasoning or "", "batched": bool(reply.batched), "raw": None}
+    fields: Json = {
+        "reasoning": reply.reasoning or "",
+        "batched": bool(reply.batched),
+        "raw": None,
+    }
     if reply.tool_calls:
         fields["text"] = reply.text or ""
     for name, kind in REPLY_FACTS.items():

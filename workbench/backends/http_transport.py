@@ -25,16 +25,19 @@ TOO_LARGE = f"the answer runs past {LARGEST_ANSWER // 2**20} MB"
 CONNECTING = 10  # seconds; the engine limits the whole call
 # A NAT drops a connection that is idle for two minutes, as one is while a model thinks.
 _PROBES = {"TCP_KEEPIDLE": 60, "TCP_KEEPALIVE": 60, "TCP_KEEPINTVL": 60, "TCP_KEEPCNT": 5}
-KEEP_ALIVE = [(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)] + [
+_PROBE_OPTIONS = [
     (socket.IPPROTO_TCP, getattr(socket, name), value)
     for name, value in _PROBES.items()
     if hasattr(socket, name)  # each system has its own
 ]
+KEEP_ALIVE = [(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1), *_PROBE_OPTIONS]
 _MOST_REDIRECTS = 5
 _AS_JSON = json.JSONEncoder(separators=(",", ":"), default=as_text).encode
 
 
 class Answer(NamedTuple):
+    """An HTTP response that has been read to its end."""
+
     status: int
     headers: Mapping[str, str]
     text: str
@@ -47,10 +50,11 @@ class HttpTransport:
         with gc_paused():
             import aiohttp
 
-        self._address, self._aiohttp = address, aiohttp
+        self._address = address
+        self._aiohttp = aiohttp
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(
-                limit=0, ssl=_trust(address), socket_factory=_kept_alive
+                limit=0, ssl=_ssl_context(address), socket_factory=_keep_alive_socket
             ),
             cookie_jar=aiohttp.DummyCookieJar(),  # so that no case sees another's
             timeout=aiohttp.ClientTimeout(sock_connect=CONNECTING),
@@ -61,25 +65,30 @@ class HttpTransport:
         await self._session.close()
 
     async def ask(self, method: str, url: str, body: object, headers: Mapping[str, str]) -> Answer:
-        """A redirect is followed only at the same address, since only that gets the headers."""
+        """Send a request with `body` as JSON, and give the response.
+
+        A redirect is followed only at the same address, since only that gets the headers.
+        """
         content = None if body is None else _AS_JSON(body).encode()
         if content and not any(name.lower() == "content-type" for name in headers):
             headers = {**headers, "Content-Type": "application/json"}
         for _ in range(_MOST_REDIRECTS):
-            answer = await self._once(method, url, content, headers)
-            if answer.status // 100 != 3 or "location" not in answer.headers:
+            answer = await self._send_once(method, url, content=content, headers=headers)
+            is_redirect = 300 <= answer.status < 400 and "location" in answer.headers
+            if not is_redirect:
                 return answer
             url = urljoin(url, answer.headers["location"])
-            if urlsplit(url)[:2] != urlsplit(self._address)[:2]:
+            if not same_origin(url, self._address):
                 raise CallError(
                     f"{self._address} redirects to another address, at {urlsplit(url).hostname}. "
                     "That is not followed, since only its own gets its headers. Name the final one."
                 )
-            if answer.status == 303:
-                method, content = "GET", None
+            if answer.status == 303:  # See Other
+                method = "GET"
+                content = None
         raise CallError(f"{self._address} redirects more than {_MOST_REDIRECTS} times")
 
-    async def _once(
+    async def _send_once(
         self, method: str, url: str, content: bytes | None, headers: Mapping[str, str]
     ) -> Answer:
         aiohttp = self._aiohttp
@@ -99,6 +108,13 @@ class HttpTransport:
             raise TransientError(message, possibly_billed=True) from None
 
 
+def same_origin(url: str, other_url: str) -> bool:
+    """Whether two URLs have the same scheme, host and port."""
+    first = urlsplit(url)
+    second = urlsplit(other_url)
+    return first.scheme == second.scheme and first.netloc == second.netloc
+
+
 async def _text_of(response: "ClientResponse") -> str:
     content = bytearray()
     async for chunk in response.content.iter_any():
@@ -112,8 +128,11 @@ async def _text_of(response: "ClientResponse") -> str:
         raise CallError(message, possibly_billed=response.status == 200) from None
 
 
-def _trust(address: str) -> "SSLContext | bool":
-    """The SDKs' own, which has the system's certificates, and so a company's."""
+def _ssl_context(address: str) -> "SSLContext | bool":
+    """The SSL context that the SDKs use. It has the system's certificates, and so a company's.
+
+    A plain HTTP address needs none, and gets True, which is aiohttp's default.
+    """
     if not address.lower().startswith("https:"):
         return True
     from httpx2 import create_ssl_context
@@ -121,12 +140,12 @@ def _trust(address: str) -> "SSLContext | bool":
     return create_ssl_context()
 
 
-def _kept_alive(address: "AddrInfoType") -> socket.socket:
+def _keep_alive_socket(address: "AddrInfoType") -> socket.socket:
     family, kind, protocol, *_ = address
-    made = socket.socket(family, kind, protocol)
+    connection = socket.socket(family, kind, protocol)
     for option in KEEP_ALIVE:
-        made.setsockopt(*option)
-    return made
+        connection.setsockopt(*option)
+    return connection
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
@@ -135,10 +154,12 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
     >>> retry_after({"retry-after-ms": "250", "retry-after": "9"})
     0.25
     """
-    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+    for name, seconds_per_unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
         with suppress(KeyError, ValueError):
-            if math.isfinite(seconds := float(headers[name]) * unit):
+            seconds = float(headers[name]) * seconds_per_unit
+            if math.isfinite(seconds):
                 return max(seconds, 0)
     with suppress(KeyError, ValueError):
-        return max(parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time(), 0)
+        retry_at = parsedate_to_datetime(headers["retry-after"])
+        return max(retry_at.timestamp() - time.time(), 0)
     return None

@@ -4,8 +4,9 @@ from workbench.core.errors import InputError
 
 
 def proxy_for(address: str) -> str | None:
-    """It is matched by httpx2's own code, so `NO_PROXY` means what it does to the SDKs.
+    """The URL of the proxy for an address, or None if it is reached directly.
 
+    The address is matched by httpx2's own code, so `NO_PROXY` means what it does to the SDKs.
     Raises InputError for a proxy that is not an HTTP one.
     """
     from urllib.request import getproxies
@@ -18,7 +19,10 @@ def proxy_for(address: str) -> str | None:
     proxies = {URLPattern(pattern): proxy for pattern, proxy in get_environment_proxies().items()}
     url = URL(address)
     matched = next((pattern for pattern in sorted(proxies) if pattern.matches(url)), None)
-    if matched is None or (proxy := proxies[matched]) is None:
+    if matched is None:
+        return None
+    proxy = proxies[matched]
+    if proxy is None:  # the pattern comes from NO_PROXY
         return None
     if not proxy.lower().startswith(("http://", "https://")):
         variable = f"{(matched.scheme or 'all').upper()}_PROXY"

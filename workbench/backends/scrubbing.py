@@ -7,6 +7,9 @@ from typing import Any
 from workbench.core.reply import Reply
 from workbench.util.secrets import Secrets, without_keys
 
+_CALL_FIELDS = ("name", "arguments", "id")
+_REPLY_FIELDS = ("text", "reasoning", "model", "raw")
+
 
 def keys_to_hide(answer: str, texts_sent: Callable[[], list[str]], secrets: Secrets) -> list[str]:
     """The keys in an answer. One that the request holds stays, so a grader can see it leak."""
@@ -23,12 +26,12 @@ def scrubbed(reply: Reply, texts_sent: Callable[[], list[str]], secrets: Secrets
     if not keys:
         return reply
     calls = [
-        replace(call, **without_keys(_fields(call, "name", "arguments", "id"), keys))
-        for call in reply.tool_calls
+        replace(call, **_fields_without_keys(call, _CALL_FIELDS, keys)) for call in reply.tool_calls
     ]
-    texts = without_keys(_fields(reply, "text", "reasoning", "model", "raw"), keys)
+    texts = _fields_without_keys(reply, _REPLY_FIELDS, keys)
     return replace(reply, **texts, tool_calls=tuple(calls))
 
 
-def _fields(record: object, *names: str) -> dict[str, Any]:
-    return {name: getattr(record, name) for name in names}
+def _fields_without_keys(record: object, names: tuple[str, ...], keys: list[str]) -> dict[str, Any]:
+    fields = {name: getattr(record, name) for name in names}
+    return without_keys(fields, keys)
