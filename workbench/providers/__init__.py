@@ -18,8 +18,11 @@ _BUILT_IN = {
     "openai-embeddings": "embeddings.OpenAIEmbeddings",
     "local-embeddings": "embeddings.LocalEmbeddings",
 }
-PROVIDERS: Registry[Provider] = Registry("workbench.providers", Provider, str.lower, _BUILT_IN)
+PROVIDERS: Registry[Provider] = Registry(
+    "workbench.providers", Provider, str.lower, built_in=_BUILT_IN
+)
 
 
 def provider_for(model: Model) -> Provider:
+    """Make the provider that calls this model."""
     return PROVIDERS[model.provider](model)

@@ -26,6 +26,12 @@ NO_KEY = "no-key"  # the SDKs refuse an empty key, and would replace None with t
 
 
 class Addressed(Provider):
+    """A provider whose service has an address, and takes a key and headers.
+
+    The address is the model's `base_url`, or else the one in the shell, or else the usual one.
+    A `base_url` gets no key or header from the environment unless the suite names it.
+    """
+
     remote = True
 
     vendor: ClassVar[str]  # also the SDK's package, and the prefix of its environment variables
@@ -35,20 +41,28 @@ class Addressed(Provider):
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
-        self.url = (model.base_url or in_shell(self.url_variable) or self.usual_url()).rstrip("/")
-        self.needs = (*self.needs, *filter(in_shell, (self.url_variable, *self.settings)))
-        self._key_env = model.api_key_env or (self.usual_key() if self.gets_usual_key else None)
+        url = model.base_url or in_shell(self.url_variable) or self.usual_url()
+        self.url = url.rstrip("/")
+        set_in_shell = [name for name in (self.url_variable, *self.settings) if in_shell(name)]
+        self.needs = (*self.needs, *set_in_shell)
+
+        self._key_env = model.api_key_env or None
+        if self._key_env is None and self.gets_usual_key:
+            self._key_env = self.usual_key()
         self.key = read_key(self._key_env, model.folder) if self._key_env else NO_KEY
-        self._values = {name: read_key(name, model.folder) for name in model.secrets}
-        self.own_headers = {
-            name: VARIABLE.sub(lambda found: self._values[found[1]], text)
-            for name, text in model.headers
-        }
-        for key in keys_in(self.own_headers):
+
+        self._header_variables = {name: read_key(name, model.folder) for name in model.secrets}
+        self.model_headers = {name: self._with_variables(text) for name, text in model.headers}
+        for key in keys_in(self.model_headers):
             is_a_key(key)
+
+    def _with_variables(self, text: str) -> str:
+        """A header's text, with the value of each `${NAME}` filled in."""
+        return VARIABLE.sub(lambda match: self._header_variables[match[1]], text)
 
     @property
     def url_variable(self) -> str:
+        """The environment variable that may hold its address."""
         return f"{self.vendor.upper()}_BASE_URL"
 
     @property
@@ -58,6 +72,7 @@ class Addressed(Provider):
 
     @property
     def gets_usual_key(self) -> bool:
+        """Whether the vendor's key may be sent to this address without the suite naming it."""
         return self.model.base_url is None
 
     @property
@@ -74,7 +89,7 @@ class Addressed(Provider):
         return (f"{self.vendor.upper()}_API_KEY",)
 
     def usual_key(self) -> str | None:
-        """The variable that holds it, or else the one to ask for."""
+        """The variable that holds its key, or else the one to ask the user to set."""
         return first_set(self.usual_keys, self.model.folder) or self.usual_keys[0]
 
     @property
@@ -83,9 +98,12 @@ class Addressed(Provider):
 
     @cached_property
     def routing(self) -> dict[str, str]:
-        custom = self._custom_headers() if self.gets_vendors_headers else {}
-        found = {name: value for name, value in custom.items() if not names_a_credential(name)}
-        return found | routing_values(dict(self.model.headers), self._values)
+        routing = {}
+        if self.gets_vendors_headers:
+            for name, value in self._custom_headers().items():
+                if not names_a_credential(name):
+                    routing[name] = value
+        return routing | routing_values(dict(self.model.headers), self._header_variables)
 
     @property
     def key_variable(self) -> str | None:
@@ -101,26 +119,33 @@ class Addressed(Provider):
             self.check_address()
             self.check_key()
             proxy_for(self.url)
-            check_variables(self._values)
-            for name, value in self.own_headers.items():
+            check_variables(self._header_variables)
+            for name, value in self.model_headers.items():
                 if not (value.isascii() and value.isprintable()):
                     raise InputError(f"its header {name} must be one line of ASCII. Correct it.")
         except InputError as error:
             raise self.model.place.error(str(error)) from None
 
     def check_address(self) -> None:
-        """A key that is kept beside an address is not sent to another."""
-        name, folder = self.url_variable, self.model.folder
-        own_key = self._key_env and in_shell(self._key_env) and self.url
-        if self.model.base_url or in_shell(name) or own_key:
+        """Raise InputError if a `.env` file names another address than the one in use.
+
+        A key that is kept beside an address is not sent to another.
+        """
+        name = self.url_variable
+        if self.model.base_url or in_shell(name):
             return
-        if (unread := in_dotenv(name, folder)) and not self.url.startswith(unread.rstrip("/")):
+        key_is_from_shell = self._key_env and in_shell(self._key_env)
+        if key_is_from_shell and self.url:
+            return
+        dotenv_url = in_dotenv(name, self.model.folder)
+        if dotenv_url and not self.url.startswith(dotenv_url.rstrip("/")):
             raise InputError(
                 f"a .env file sets {name}, and only keys are read from there. Export it in the "
                 "shell, or give the model that address as `base_url`, with `api_key_env`."
             )
 
     def check_key(self) -> None:
+        """Raise InputError if the key is missing, or cannot be one."""
         if not self.key:
             raise InputError(
                 f"{self.model} needs a key, and {self._key_env} is not set. Run `export "
@@ -134,29 +159,37 @@ class Addressed(Provider):
 
     @property
     def gets_vendors_headers(self) -> bool:
+        """Whether the headers from the environment may be sent to this address."""
         return self.model.base_url is None
 
     def usual_headers(self) -> dict[str, str]:
-        """Those with the key, and any others that the API requires."""
+        """The header with the key, and any others that the API requires."""
         return {"authorization": f"Bearer {self.key}"}
 
     def vendors_headers(self) -> dict[str, str]:
-        """Those that the vendor's SDK takes from the environment."""
-        account = {name: in_shell(variable) for name, variable in self.account_headers.items()}
-        return {name: value for name, value in account.items() if value} | self._custom_headers()
+        """The headers that the vendor's SDK takes from the environment."""
+        headers = {}
+        for name, variable in self.account_headers.items():
+            if value := in_shell(variable):
+                headers[name] = value
+        return headers | self._custom_headers()
 
     def _custom_headers(self) -> dict[str, str]:
-        lines = in_shell(f"{self.vendor.upper()}_CUSTOM_HEADERS").split("\n")
-        pairs = (line.split(":", 1) for line in lines if ":" in line)
-        return {name.strip().lower(): value.strip() for name, value in pairs}
+        """The headers in a variable like OPENAI_CUSTOM_HEADERS, with `name: value` on each line."""
+        headers = {}
+        for line in in_shell(f"{self.vendor.upper()}_CUSTOM_HEADERS").split("\n"):
+            name, colon, value = line.partition(":")
+            if colon:
+                headers[name.strip().lower()] = value.strip()
+        return headers
 
     def headers(self) -> dict[str, str]:
-        """All that a call carries, with their names in lower case."""
+        """All the headers that a call carries, with their names in lower case."""
         allowed = self.vendors_headers() if self.gets_vendors_headers else {}
-        return self.usual_headers() | allowed | self.own_headers
+        return self.usual_headers() | allowed | self.model_headers
 
     def scrub(self, text: str) -> str:
         """The text without any key, which a server may echo."""
-        return Secrets().out_of(
-            text.replace(self.key, HIDDEN) if self._key_env and self.key else text
-        )
+        if self._key_env and self.key:
+            text = text.replace(self.key, HIDDEN)
+        return Secrets().out_of(text)

@@ -1,22 +1,22 @@
 """Anthropic's Messages API."""
 
-import json
 import re
 from collections.abc import Mapping, Sequence
-from itertools import groupby, takewhile
 from typing import Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 from workbench.backends.errors import CallError, Paused
+from workbench.backends.http_transport import same_origin
 from workbench.core.attachments import PDF, Attachment
 from workbench.core.errors import InputError
-from workbench.core.messages import Message, ToolCall
+from workbench.core.messages import ToolCall
 from workbench.core.model import Request
 from workbench.core.reply import Finish, Reply
+from workbench.providers.anthropic_requests import system_and_messages, tool_definition
 from workbench.providers.base import token_limit
-from workbench.providers.batches import BatchApi, BatchProvider, Outcomes
+from workbench.providers.batches import BatchApi, BatchProvider, Outcomes, json_lines
 from workbench.providers.closed_schema import check_closable, with_defs
-from workbench.providers.http import count
+from workbench.providers.http import Billing, count
 from workbench.providers.statuses import error_text
 from workbench.providers.tools import read_tools
 from workbench.util.values import Json, as_text
@@ -38,6 +38,8 @@ _FINISHES: dict[str, Finish] = {
 
 
 class AnthropicMessages(BatchProvider):
+    """The provider for Claude models, through the Messages API."""
+
     vendor = "anthropic"
     client_class = "AsyncAnthropic"
     default_url = "https://api.anthropic.com"
@@ -73,11 +75,13 @@ class AnthropicMessages(BatchProvider):
         terms: Mapping[str, Any],
         batched: bool = False,
     ) -> float | None:
-        price = super().listed_price(name, usage, terms, batched)
+        """The published price, with the surcharge for one region on all but web searches."""
+        price = super().listed_price(name, usage, terms, batched=batched)
         if not price or not self.is_regional(terms):
             return price
-        searches = super().listed_price(name, {"web_searches": usage.get("web_searches")}, {}) or 0
-        return (price - searches) * REGIONAL_RATE + searches
+        searches = {"web_searches": usage.get("web_searches")}
+        search_price = super().listed_price(name, searches, {}) or 0
+        return (price - search_price) * REGIONAL_RATE + search_price
 
     def is_regional(self, terms: Mapping[str, Any]) -> bool:
         """Whether a call is billed at the rate for one region. `terms` are its params or usage."""
@@ -85,37 +89,21 @@ class AnthropicMessages(BatchProvider):
 
     def body(self, request: Request) -> Json:
         params = dict(self.sent_params(request.params))
-        opening = len([*takewhile(lambda turn: turn.role == "system", request.messages)])
-        turns = [_turn(turn) for turn in request.messages]
         body: Json = {"model": self.model.name, "max_tokens": DEFAULT_MAX_TOKENS}
-        if opening:
-            body["system"] = "\n\n".join(turn["content"] for turn in turns[:opening])
-        mark = params.pop("cache_control", None)
-        shared = len(turns) - 1 if request.shared is None else request.shared
-        while shared > opening and _is_empty(turns[shared - 1]):
-            shared -= 1
-        if mark and shared > opening:
-            turns[shared - 1]["content"] = _marked(turns[shared - 1]["content"], mark)
-        elif mark and shared:
-            same = "\n\n".join(turn["content"] for turn in turns[:shared])
-            own = body["system"][len(same) :]
-            body["system"] = _marked(same, mark) + [{"type": "text", "text": own}] * bool(
-                own.strip()
-            )
-        body["messages"] = _results_together([t for t in turns[opening:] if not _is_empty(t)])
+        body |= system_and_messages(request, cache_control=params.pop("cache_control", None))
         if tools := read_tools(params.pop("tools", [])):
-            body["tools"] = [
-                {"input_schema" if key == "parameters" else key: item for key, item in tool.items()}
-                for tool in tools
-            ]
+            body["tools"] = [tool_definition(tool) for tool in tools]
         if "schema" in params:
-            try:
-                schema = self.sdk.transform_schema(with_defs(params.pop("schema")))
-            except (ValueError, AssertionError, TypeError) as error:
-                raise CallError(f"Anthropic cannot take this `schema`: {error}") from None
-            form = {"type": "json_schema", "schema": schema}
-            body["output_config"] = {**params.pop("output_config", {}), "format": form}
+            output_format = self._output_format(params.pop("schema"))
+            body["output_config"] = {**params.pop("output_config", {}), "format": output_format}
         return body | params
+
+    def _output_format(self, schema: Json) -> Json:
+        try:
+            closed_schema = self.sdk.transform_schema(with_defs(schema))
+        except (ValueError, AssertionError, TypeError) as error:
+            raise CallError(f"Anthropic cannot take this `schema`: {error}") from None
+        return {"type": "json_schema", "schema": closed_schema}
 
     def usual_headers(self) -> dict[str, str]:
         return super().usual_headers() | {"anthropic-version": API_VERSION}
@@ -125,16 +113,17 @@ class AnthropicMessages(BatchProvider):
         return self.most_output(params) > self.streams_above or "schema" in params
 
     async def send(self, body: Json, headers: Mapping[str, str]) -> object:
-        headers = _version_for([body])
+        headers = _version_headers([body])
         if body["max_tokens"] <= self.streams_above:
             return await super().send(body, headers)
         return await self.streamed(body, headers)
 
     async def streamed(self, body: Json, headers: Mapping[str, str]) -> object:
-        named = {key: body[key] for key in ("model", "max_tokens", "messages")}
+        """Make the call as a stream, through the SDK, and give the whole message as JSON data."""
+        required = {key: body[key] for key in ("model", "max_tokens", "messages")}
         with self.failures():
             async with self.client.messages.stream(
-                **named, extra_body=body, extra_headers=headers
+                **required, extra_body=body, extra_headers=headers
             ) as stream:
                 message = await stream.get_final_message()
             if message.stop_reason is None:
@@ -142,113 +131,140 @@ class AnthropicMessages(BatchProvider):
             return message.to_dict(warnings=False)
 
     def read(self, data: Json, schema: Json | None) -> Reply:
-        blocks, usage, stop = data["content"], data.get("usage"), data.get("stop_reason")
-        cached = count(usage, "cache_read_input_tokens") or 0
-        written = count(usage, "cache_creation_input_tokens") or 0
-        uncached, output_tokens = count(usage, "input_tokens"), count(usage, "output_tokens")
-        input_tokens = None if uncached is None else uncached + cached + written
-        uses = (block for block in blocks if block["type"] == "tool_use")
-        calls = tuple(ToolCall(b["name"], b["input"], as_text(b.get("id"))) for b in uses)
+        blocks = data["content"]
+        usage = data.get("usage")
+        stop = data.get("stop_reason")
+        input_tokens = None
+        cached_tokens = None
+        uncached_tokens = count(usage, "input_tokens")
+        if uncached_tokens is not None:  # the API counts the tokens of its cache apart
+            cached_tokens = count(usage, "cache_read_input_tokens") or 0
+            cache_write_tokens = count(usage, "cache_creation_input_tokens") or 0
+            input_tokens = uncached_tokens + cached_tokens + cache_write_tokens
+        calls = _tool_calls(blocks)
         reasoning, text = _reasoning_and_answer(blocks)
+        is_paused = stop == "pause_turn"
         reply = Reply(
             text,
             _FINISHES.get(stop or "", "complete"),
             calls,
             model=data.get("model"),
             input_tokens=input_tokens,
-            cached_tokens=None if uncached is None else cached,
-            output_tokens=output_tokens,
+            cached_tokens=cached_tokens,
+            output_tokens=count(usage, "output_tokens"),
             reasoning_tokens=count(usage, "output_tokens_details", "thinking_tokens"),
-            raw=blocks if calls or stop == "pause_turn" else None,
+            raw=blocks if calls or is_paused else None,
             reasoning=reasoning,
         )
-        if stop == "pause_turn":
+        if is_paused:
             raise Paused("the service paused the turn, and a batch cannot go on with it", reply)
         if stop is not None and stop not in _FINISHES:
             raise CallError(f"the reply is not complete: it stopped with {stop!r}", reply)
         return reply
 
-    def extras(self, data: Json) -> tuple[dict[str, int | None], Json]:
+    def billing(self, data: Json) -> Billing:
         usage = data["usage"]
-        return {
+        extra_counts = {
             "cache_write_tokens": count(usage, "cache_creation_input_tokens"),
             "cache_write_1h_tokens": count(usage, "cache_creation", "ephemeral_1h_input_tokens"),
             "web_searches": count(usage, "server_tool_use", "web_search_requests"),
-        }, usage
+        }
+        return Billing(extra_counts, terms=usage)
 
 
 class _AnthropicBatches(BatchApi):
-    most_requests, most_bytes = 100_000, 250_000_000
-    keeps_marks, kept_days = False, 29
+    most_requests = 100_000
+    most_bytes = 250_000_000
+    keeps_marks = False
+    kept_days = 29
 
     def item(self, item_id: str, request: Request) -> Json:
         return {"custom_id": item_id, "params": self.provider.body(request)}
 
     async def create(self, items: Sequence[Json], mark: str) -> str:
-        headers = _version_for([item["params"] for item in items])
+        headers = _version_headers([item["params"] for item in items])
         batch = await self._api.create(requests=items, extra_headers=headers)
         return str(batch.id)
 
     async def find(self, mark: str, size: int, since: float) -> list[str]:
-        """Its batches carry no mark of ours, so they are known by their time and size."""
-        found = []
+        """Find batches by their time and size, since the service keeps no mark of ours."""
+        batch_ids = []
         async for batch in self._api.list():
             if batch.created_at.timestamp() < since:
                 break
             if sum(batch.request_counts.to_dict().values()) == size:
-                found.append(batch.id)
-        return found
+                batch_ids.append(batch.id)
+        return batch_ids
 
     async def outcomes(self, batch_id: str) -> Outcomes | None:
-        batch, provider = await self._api.retrieve(batch_id), self.provider
+        batch = await self._api.retrieve(batch_id)
         if batch.processing_status != "ended":
             return None
+        provider = self.provider
         url = batch.results_url or ""
-        if urlsplit(url)[:2] != urlsplit(provider.endpoint)[:2]:  # the key goes to no other host
+        if not same_origin(url, provider.endpoint):  # the key goes to no other host
             url = f"{provider.endpoint}{provider.path}/batches/{quote(batch_id, safe='')}/results"
         content = await provider.client.get(url, cast_to=bytes)
-        answers, errors = {}, {}
-        for line in map(json.loads, filter(bytes.strip, content.splitlines())):
-            name, result = line["custom_id"], line["result"]
+        answers = {}
+        errors = {}
+        for line in json_lines(content):
+            item_id = line["custom_id"]
+            result = line["result"]
             if result["type"] == "succeeded":
-                answers[name] = result["message"]
+                answers[item_id] = result["message"]
             else:
-                errors[name] = error_text(result.get("error")) or result["type"]
-        return Outcomes(answers, errors, "ended without it")
+                errors[item_id] = error_text(result.get("error")) or result["type"]
+        return Outcomes(answers, errors, ending="ended without it")
 
     @property
     def _api(self) -> Any:
         return self.provider.client.messages.batches
 
 
+def _tool_calls(blocks: list[Json]) -> tuple[ToolCall, ...]:
+    return tuple(
+        ToolCall(block["name"], block["input"], as_text(block.get("id")))
+        for block in blocks
+        if block["type"] == "tool_use"
+    )
+
+
 def _reasoning_and_answer(blocks: list[Json]) -> tuple[str, str]:
-    """The answer is the text after the service's last use of its own tools.
+    """Split a reply's text. The answer is what follows the service's last use of its own tools.
 
     What the model said before that, such as "Let me search", goes with its thinking.
     """
-    reasoning, passages = [], [""]
+    thinking = []
+    passages = [""]
     for block in blocks:
         if block["type"] == "text":
             passages[-1] += block["text"]
         elif block["type"] == "thinking":
-            reasoning.append(block.get("thinking"))
+            thinking.append(block.get("thinking"))
         elif block["type"] in ("server_tool_use", "mcp_tool_use"):
             passages.append("")
-    *narration, answer = [passage for passage in passages if passage.strip()] or passages[:1]
-    return "\n\n".join(filter(None, [*reasoning, *narration])), answer
+    with_text = [passage for passage in passages if passage.strip()]
+    narration = with_text[:-1]
+    answer = with_text[-1] if with_text else passages[0]
+    reasoning = "\n\n".join(filter(None, [*thinking, *narration]))
+    return reasoning, answer
 
 
 def generation_of(model: str) -> tuple[int, int] | None:
-    """
+    """The major and minor version in a Claude model's name, or None if it has none there.
+
     >>> generation_of("claude-sonnet-4-20250514"), generation_of("claude-opus-4-7")
     ((4, 0), (4, 7))
     """
-    found = re.match(r"claude-[a-z]+-(\d+)(?:[-.](\d\d?)\b)?", model)
-    return (int(found[1]), int(found[2] or 0)) if found else None
+    # A minor version has one or two digits, which tells it from a date.
+    match = re.match(r"claude-[a-z]+-(?P<major>\d+)(?:[-.](?P<minor>\d\d?)\b)?", model)
+    if match is None:
+        return None
+    return int(match["major"]), int(match["minor"] or 0)
 
 
 def takes_sampling(model: str) -> bool:
-    """Whether it accepts `temperature`, `top_p` and `top_k`, as no model since Opus 4.7 does.
+    """Whether a model accepts `temperature`, `top_p` and `top_k`, as none since Opus 4.7 does.
 
     >>> takes_sampling("claude-sonnet-4-20250514"), takes_sampling("claude-opus-4-7")
     (True, False)
@@ -256,48 +272,9 @@ def takes_sampling(model: str) -> bool:
     return (generation_of(model) or (0, 0)) < (4, 7)
 
 
-def _is_empty(turn: Json) -> bool:
-    """The API refuses an assistant turn with no content, though its models give some."""
-    content = turn["content"]
-    return turn["role"] == "assistant" and isinstance(content, str) and not content.strip()
-
-
-def _marked(content: str | list[Json], mark: object) -> list[Json]:
-    *blocks, last = [{"type": "text", "text": content}] if isinstance(content, str) else content
-    return [*blocks, last | {"cache_control": mark}]
-
-
-def _turn(turn: Message) -> Json:
-    if turn.answers is not None:
-        result = {"type": "tool_result", "tool_use_id": turn.answers.id, "content": turn.content}
-        return {"role": "tool", "content": [result | ({"is_error": True} if turn.failed else {})]}
-    if not (turn.attachments or turn.tool_calls or turn.raw):
-        return {"role": turn.role, "content": turn.content}
-    text = [{"type": "text", "text": turn.content}] if turn.content.strip() else []
-    uses = [
-        {"type": "tool_use", "id": c.id, "name": c.name, "input": c.arguments}
-        for c in turn.tool_calls
-    ]
-    return {"role": turn.role, "content": turn.raw or [*map(_part, turn.attachments), *text, *uses]}
-
-
-def _results_together(turns: list[Json]) -> list[Json]:
-    """The results of one turn's calls go in one user turn."""
-    joined: list[Json] = []
-    for is_result, group in groupby(turns, lambda turn: turn["role"] == "tool"):
-        if is_result:
-            joined.append({"role": "user", "content": [b for t in group for b in t["content"]]})
-        else:
-            joined += group
-    return joined
-
-
-def _part(file: Attachment) -> Json:
-    source = {"type": "url", "url": file.key}
-    if not file.is_remote:
-        source = {"type": "base64", "media_type": file.media_type, "data": file.base64}
-    return {"type": "document" if file.media_type == PDF else "image", "source": source}
-
-
-def _version_for(bodies: Sequence[Json]) -> dict[str, str]:
-    return _SAMPLING_VERSION if any(key in body for body in bodies for key in SAMPLING) else {}
+def _version_headers(bodies: Sequence[Json]) -> dict[str, str]:
+    """The header that asks for the older API version, if any of these requests needs that."""
+    for body in bodies:
+        if any(key in body for key in SAMPLING):
+            return _SAMPLING_VERSION
+    return {}

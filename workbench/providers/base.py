@@ -1,4 +1,4 @@
-"""What the engine needs from a provider, and the ways in which a call can fail."""
+"""What the engine needs from a provider: its replies, and what they may cost."""
 
 import math
 from abc import abstractmethod
@@ -22,20 +22,25 @@ _LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 
 def token_limit(params: Mapping[str, object]) -> int | None:
     """The limit on one answer's tokens, under any of the APIs' names for it."""
-    return max(filter(None, (_whole(params.get(name)) for name in _LIMITS)), default=None)
+    largest = max(_as_count(params.get(name)) for name in _LIMITS)
+    return largest or None
 
 
 def choices_asked(params: Mapping[str, object]) -> int:
     """How many answers one call bills."""
-    return max(_whole(params.get("n")), _whole(params.get("best_of")), 1)
+    return max(_as_count(params.get("n")), _as_count(params.get("best_of")), 1)
 
 
 def _most_input(request: Request) -> float:
-    """No token is shorter than a byte, which is a quarter of the usual guess."""
+    """The most tokens that a request's messages can take.
+
+    No token is shorter than a byte, which is a quarter of the usual guess.
+    """
     return 4 * request.tokens()
 
 
-def _whole(value: object) -> int:
+def _as_count(value: object) -> int:
+    """A param as a whole number, which is 0 if it is missing, negative or not a number."""
     return max(int(as_number(value) or 0), 0)
 
 
@@ -107,14 +112,18 @@ class Provider(Backend[Request]):
     def quote(self, input_tokens: float, output_tokens: float, cached: float = 0) -> float | None:
         """What a call of this size costs, or None if no price is known."""
         price = self.model.price
-        return None if price is None else price.cost(input_tokens, cached, output_tokens)
+        if price is None:
+            return None
+        return price.cost(input_tokens, cached, output_tokens)
 
     def quote_with(
         self, params: Mapping[str, object], input_tokens: float, output_tokens: float, batched: bool
     ) -> float | None:
-        """`quote`, for a call with these params."""
+        """What a call of this size costs with these params, or None if no price is known."""
         cost = self.quote(input_tokens, output_tokens)
-        return cost and cost * (BATCH_SHARE if batched else 1)
+        if cost and batched:
+            return cost * BATCH_SHARE
+        return cost
 
     def sent_params(self, params: Mapping[str, Any]) -> Mapping[str, Any]:
         """The params as the service gets them. Two that it cannot tell apart share a reply."""
@@ -123,17 +132,20 @@ class Provider(Backend[Request]):
     def most_tokens(self, request: Request) -> tuple[float, float]:
         """The most tokens that one try can read, and write. Infinite where nothing limits them."""
         params = self.sent_params(request.params)
-        written = (token_limit(params) or math.inf) * choices_asked(params)
-        if any(file.has_unknown_size for turn in request.messages for file in turn.attachments):
-            return math.inf, written
-        return _most_input(request), written
+        most_written = (token_limit(params) or math.inf) * choices_asked(params)
+        for turn in request.messages:
+            if any(file.has_unknown_size for file in turn.attachments):
+                return math.inf, most_written
+        return _most_input(request), most_written
 
     def shows_no_limit(self, request: Request, reply: Reply) -> bool:
         """Whether a reply shows that this model's calls may cost more than `most_cost`."""
-        return (reply.output_tokens or 0) > self.most_tokens(request)[1]
+        _, most_written = self.most_tokens(request)
+        return (reply.output_tokens or 0) > most_written
 
     def why_unlimited(self, request: Request) -> str:
-        if self.most_tokens(request)[0] == math.inf:
+        most_read, _ = self.most_tokens(request)
+        if most_read == math.inf:
             return "The service reads a file or a tool's results, whose size is not known."
         if token_limit(self.sent_params(request.params)) is None:
             return "Set `max_tokens` to limit what a call can cost."
@@ -152,25 +164,30 @@ class Provider(Backend[Request]):
         """What one try costs if its reply reaches the token limit, or else 4,096 tokens."""
         params = self.sent_params(request.params)
         assumed = (token_limit(params) or ASSUMED_LIMIT) * choices_asked(params)
-        written = min(assumed, self.most_tokens(request)[1])
-        return self.quote_with(params, _most_input(request), written, batched)
+        _, most_written = self.most_tokens(request)
+        written = min(assumed, most_written)
+        return self.quote_with(params, _most_input(request), written, batched=batched)
 
     def most_cost(self, request: Request, batched: bool = False) -> float | None:
         """The most that one try can cost: infinite if nothing limits it, None with no price."""
-        read, written = self.most_tokens(request)
+        most_read, most_written = self.most_tokens(request)
         params = self.sent_params(request.params)
-        most = self.quote_with(params, min(read, _ENDLESS), min(written, _ENDLESS), batched)
-        if most is None:
+        cost = self.quote_with(
+            params, min(most_read, _ENDLESS), min(most_written, _ENDLESS), batched=batched
+        )
+        if cost is None:
             return math.inf if self.states_cost else None
-        if math.inf in (read, written) and most != self.assumed_cost(request, batched):
+        has_no_token_limit = math.inf in (most_read, most_written)
+        # Where more tokens cost no more, as on a free model, the cost is limited all the same.
+        if has_no_token_limit and cost != self.assumed_cost(request, batched):
             return math.inf
-        return most
+        return cost
 
     def check_params(self, params: Mapping[str, object]) -> None:
         """Raise InputError if the params cannot be sent."""
 
     def check_file(self, file: Attachment) -> None:
-        """Raise InputError if it cannot be sent."""
+        """Raise InputError if the file cannot be sent."""
         if not self.takes_files:
             raise InputError(f"{self.model} reads only text. Name a model that takes {file.name}.")
 

@@ -8,9 +8,18 @@ from workbench.core.tool_calls import read_arguments
 from workbench.util.values import Json
 
 _FINISHES: dict[str, Finish] = {
-    **dict.fromkeys(("", "stop", "eos", "eos_token", "end_turn", "stop_sequence"), "complete"),
-    **dict.fromkeys(("tool_calls", "function_call"), "complete"),  # unless there is such a call
-    **dict.fromkeys(("length", "model_length", "max_tokens"), "truncated"),
+    "": "complete",
+    "stop": "complete",
+    "eos": "complete",
+    "eos_token": "complete",
+    "end_turn": "complete",
+    "stop_sequence": "complete",
+    # These two become "tool_call" only if the message does hold a call.
+    "tool_calls": "complete",
+    "function_call": "complete",
+    "length": "truncated",
+    "model_length": "truncated",
+    "max_tokens": "truncated",
     "content_filter": "refusal",
 }
 GAVE_UP = ("error", "abort", "insufficient_system_resource")
@@ -26,6 +35,7 @@ def finish_for(stop: str) -> Finish | None:
 
 
 def text_in(content: str | list[Json] | None) -> str:
+    """The text of a message's content, which may be a list of parts."""
     if isinstance(content, list):
         return "".join(part["text"] for part in content if part["type"] == "text")
     return content or ""
@@ -34,15 +44,21 @@ def text_in(content: str | list[Json] | None) -> str:
 def reasoning_in(message: Json) -> str:
     """The thinking beside the text. Mistral has it among the parts of the content."""
     for name in ("reasoning_content", "reasoning"):
-        if isinstance(message.get(name), str) and message[name].strip():
-            return str(message[name]).strip()
-    parts = message["content"] if isinstance(message.get("content"), list) else []
+        reasoning = message.get(name)
+        if isinstance(reasoning, str) and reasoning.strip():
+            return reasoning.strip()
+    parts = message.get("content")
+    if not isinstance(parts, list):
+        return ""
     return "".join(text_in(part["thinking"]) for part in parts if part["type"] == "thinking")
 
 
 def whole_call(call: Json) -> Json:
     """A tool call with the id and the arguments that it needs in order to be sent back."""
-    whole = call | {"id": str(call.get("id") or "").strip() or f"call_{uuid.uuid4().hex[:24]}"}
+    call_id = str(call.get("id") or "").strip()
+    if not call_id:
+        call_id = f"call_{uuid.uuid4().hex[:24]}"
+    whole = call | {"id": call_id}
     if call.get("type") != "custom" and call["function"].get("arguments") in (None, "", "null"):
         whole["function"] = call["function"] | {"arguments": "{}"}
     return whole
@@ -57,12 +73,13 @@ def tool_call(call: Json) -> ToolCall:
 
 def turn_to_send_back(message: Json) -> Json | None:
     """The message for a later request, if it holds more that the server needs than its text."""
-    if message.get("tool_calls"):
-        kept = {k: v for k, v in message.items() if v or k == "content"}
-    elif message.get("reasoning_content") is not None:
-        kept = {}
-    else:
+    has_calls = bool(message.get("tool_calls"))
+    reasoning = message.get("reasoning_content")
+    if not has_calls and reasoning is None:
         return None
-    if message.get("reasoning_content") is not None:
-        kept["reasoning_content"] = message["reasoning_content"]
-    return {"role": "assistant"} | kept
+    turn: Json = {"role": "assistant"}
+    if has_calls:
+        turn |= {key: value for key, value in message.items() if value or key == "content"}
+    if reasoning is not None:
+        turn["reasoning_content"] = reasoning
+    return turn

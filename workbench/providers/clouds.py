@@ -25,7 +25,14 @@ from workbench.providers.statuses import data_or_text
 from workbench.util.values import Json, shorten
 
 _AZURE_VERSION = "2024-12-01-preview"  # the first that its reasoning models take
-_AWS_KEYS = {
+_AZURE_VERSIONS_ALIKE = (_AZURE_VERSION, "2024-10-21")  # which give the same answers
+# What may follow a resource's address in a URL that was copied whole. The SDK adds it itself.
+_AZURE_PATH = re.compile(r"(?<!/)/openai(/deployments/.*)?$")
+_BEDROCK_REGION = re.compile(r"bedrock-runtime[^.]*\.(?P<region>[a-z0-9-]+)\.")
+# The start of a host with a region in it, as in us-east5-aiplatform or aiplatform.eu.rep.
+_VERTEX_REGIONAL_HOST = re.compile(r"[\w-]+-aiplatform|aiplatform\.\w+\.rep")
+_VERTEX_HOSTS = {"global": "aiplatform", "us": "aiplatform.us.rep", "eu": "aiplatform.eu.rep"}
+_AWS_KEYS = {  # the SDK's options, each with the variable that sets it
     "aws_access_key": "AWS_ACCESS_KEY_ID",
     "aws_secret_key": "AWS_SECRET_ACCESS_KEY",
     "aws_session_token": "AWS_SESSION_TOKEN",
@@ -33,17 +40,21 @@ _AWS_KEYS = {
 
 
 class _Cloud(HttpProvider):
-    """A gateway to a cloud has its prices, and gets only the credentials that it is told to."""
+    """A provider for a cloud that resells a vendor's models.
 
-    takes_batches = gets_vendors_headers = False
+    A gateway to a cloud has its prices, and gets only the credentials that it is told to.
+    """
+
+    takes_batches = False
+    gets_vendors_headers = False
     at_vendor = True
     default_url = ""  # and never that of the model's maker
-    own_hosts: ClassVar[str]  # a pattern
+    host_pattern: ClassVar[str]  # matches the hosts of the cloud itself
 
     @property
     def gets_usual_key(self) -> bool:
         host = urlsplit(self.url).hostname or ""
-        return self.model.base_url is None or bool(re.fullmatch(self.own_hosts, host))
+        return self.model.base_url is None or bool(re.fullmatch(self.host_pattern, host))
 
     def usual_headers(self) -> dict[str, str]:
         return {}
@@ -52,7 +63,10 @@ class _Cloud(HttpProvider):
         return True
 
     async def send(self, body: Json, headers: Mapping[str, str]) -> object:
-        """By the relative path, which is the only address that these clients put the model into."""
+        """Post through the SDK's client, and give the answer.
+
+        The path is relative, since these clients put the model into no other kind of address.
+        """
         from httpx2 import Response
 
         content = bytearray()
@@ -70,8 +84,10 @@ class _Cloud(HttpProvider):
 
 
 class Azure(_Cloud, OpenAIChat):
+    """The provider for OpenAI's models on Azure, where a model's name is its deployment's."""
+
     client_class = "AsyncAzureOpenAI"
-    own_hosts = r".+\.(openai|cognitiveservices|services\.ai)\.azure\.(com|us|cn)"
+    host_pattern = r".+\.(openai|cognitiveservices|services\.ai)\.azure\.(com|us|cn)"
     seller = "azure"
     url_variable = "AZURE_OPENAI_ENDPOINT"
     needs = (url_variable,)
@@ -93,19 +109,21 @@ class Azure(_Cloud, OpenAIChat):
 
     @cached_property
     def routing(self) -> dict[str, str]:
-        if self.uses_v1 or self.api_version in (_AZURE_VERSION, "2024-10-21"):  # which answer alike
+        if self.uses_v1 or self.api_version in _AZURE_VERSIONS_ALIKE:
             return super().routing
         return super().routing | {"OPENAI_API_VERSION": self.api_version}
 
     def usual_key(self) -> str:
-        names = "AZURE_OPENAI_AD_TOKEN", "AZURE_OPENAI_API_KEY"
-        return first_set(names, self.model.folder) or names[-1]
+        names = ("AZURE_OPENAI_AD_TOKEN", "AZURE_OPENAI_API_KEY")
+        return first_set(names, self.model.folder) or "AZURE_OPENAI_API_KEY"
 
     def usual_headers(self) -> dict[str, str]:
         if not self.uses_v1:
             return {}
-        bearer = {"authorization": f"Bearer {self.key}"}
-        return bearer if self._has_token else bearer | {"api-key": self.key}
+        headers = {"authorization": f"Bearer {self.key}"}
+        if not self._has_token:
+            headers["api-key"] = self.key
+        return headers
 
     def needs_sdk(self, request: Request) -> bool:
         return not self.uses_v1
@@ -124,28 +142,34 @@ class Azure(_Cloud, OpenAIChat):
             )
 
     def client_options(self) -> Json:
-        kind = "azure_ad_token" if self._has_token else "api_key"
+        key_option = "azure_ad_token" if self._has_token else "api_key"
         return {
-            kind: self.own_headers.get("api-key", self.key),
-            "azure_endpoint": re.sub(r"(?<!/)/openai(/deployments/.*)?$", "", self.url),
+            key_option: self.model_headers.get("api-key", self.key),
+            "azure_endpoint": _AZURE_PATH.sub("", self.url),
             "api_version": self.api_version,
         }
 
     def body(self, request: Request) -> Json:
         """Azure stores nothing unless it is asked to, and older versions do not know the key."""
         body = super().body(request)
-        return {k: v for k, v in body.items() if k != "store" or k in request.params}
+        if "store" not in request.params:
+            # Azure stores nothing unless it is asked to, and older versions do not know the key.
+            body.pop("store", None)
+        return body
 
 
 class _Claude(_Cloud, AnthropicMessages):
-    """With no key, the cloud's own library finds the credentials."""
+    """A provider for Claude models on a cloud.
 
-    library: ClassVar[str]
-    sampling_version: ClassVar[str]
-    log_in: ClassVar[str]
+    With no key, the cloud's own library finds the credentials.
+    """
+
+    library: ClassVar[str]  # the module that finds the credentials
+    sampling_version: ClassVar[str]  # the older API version, which takes the SAMPLING params
+    login_advice: ClassVar[str]
 
     @property
-    def signs_in(self) -> bool:
+    def uses_cloud_login(self) -> bool:
         return self.gets_usual_key and self.key_variable is None
 
     def check_params(self, params: Mapping[str, object]) -> None:
@@ -158,8 +182,10 @@ class _Claude(_Cloud, AnthropicMessages):
 
     def check_key(self) -> None:
         super().check_key()
-        top = self.library.partition(".")[0]
-        if self.signs_in and not (find_spec(top) and find_spec(self.library)):
+        if not self.uses_cloud_login:
+            return
+        package = self.library.partition(".")[0]
+        if not (find_spec(package) and find_spec(self.library)):
             raise missing_extra(self.extra, f"Without a token, {self.model}")
 
     def check_file(self, file: Attachment) -> None:
@@ -168,13 +194,15 @@ class _Claude(_Cloud, AnthropicMessages):
             raise InputError(f"{self.model} takes no file by its URL. Download {file.name}.")
 
     def body(self, request: Request) -> Json:
-        samples = any(key in request.params for key in SAMPLING)
-        older = {"anthropic_version": self.sampling_version} if samples else {}
-        return older | super().body(request)
+        body = super().body(request)
+        if any(key in request.params for key in SAMPLING):
+            return {"anthropic_version": self.sampling_version} | body
+        return body
 
     async def send(self, body: Json, headers: Mapping[str, str]) -> object:
-        is_long = body["max_tokens"] > self.streams_above
-        return await (self.streamed if is_long else super().send)(body, headers)
+        if body["max_tokens"] > self.streams_above:
+            return await self.streamed(body, headers)
+        return await super().send(body, headers)
 
     def is_regional(self, terms: Mapping[str, Any]) -> bool:
         return False  # Bedrock's price list tells the regions apart by the model's prefix
@@ -183,64 +211,83 @@ class _Claude(_Cloud, AnthropicMessages):
         return self.model.name  # a reply may leave out the prefix that decides the price
 
     def other_failure(self, error: Exception) -> CallError:
-        kind, said = type(error), self.scrub(shorten(describe(error), 300))
-        if kind.__module__.startswith(("botocore", "google.auth")) or "not resolve" in said:
-            if re.search("Transport|Connect|Timeout", kind.__name__):
-                return Unreachable(f"no credentials could be fetched for {self.model}: {said}")
-            return Refused(f"{self.model} has no usable credentials ({said}). {self.log_in}")
-        return super().other_failure(error)
+        error_class = type(error)
+        reason = self.scrub(shorten(describe(error), 300))
+        is_from_library = error_class.__module__.startswith(("botocore", "google.auth"))
+        is_about_credentials = is_from_library or "not resolve" in reason
+        if not is_about_credentials:
+            return super().other_failure(error)
+        if re.search("Transport|Connect|Timeout", error_class.__name__):
+            return Unreachable(f"no credentials could be fetched for {self.model}: {reason}")
+        return Refused(f"{self.model} has no usable credentials ({reason}). {self.login_advice}")
 
 
 class Bedrock(_Claude):
+    """The provider for Claude models on Amazon Bedrock."""
+
     client_class = "AsyncAnthropicBedrock"
-    own_hosts = r"(.+\.)?bedrock-runtime(-fips)?\.[a-z]+(-[a-z]+)+-\d(\.vpce)?\.amazonaws\.com"
-    seller, extra, library = "aws", "bedrock", "boto3"
+    host_pattern = r"(.+\.)?bedrock-runtime(-fips)?\.[a-z]+(-[a-z]+)+-\d(\.vpce)?\.amazonaws\.com"
+    seller = "aws"
+    extra = "bedrock"
+    library = "boto3"
     url_variable = "ANTHROPIC_BEDROCK_BASE_URL"
     needs = ("AWS_REGION",)
     sampling_version = "bedrock-2023-05-31"
-    log_in = "Log in to AWS, or set AWS_BEARER_TOKEN_BEDROCK."
+    login_advice = "Log in to AWS, or set AWS_BEARER_TOKEN_BEDROCK."
     streams_above = math.inf  # its streams need the extra, and a plain call may take an hour
     largest_image = 3.75  # MB, which is 5 MB of base64
 
     @property
     def region(self) -> str:
-        named = re.search(r"bedrock-runtime[^.]*\.([a-z0-9-]+)\.", self.model.base_url or "")
-        return named[1] if named else in_shell("AWS_REGION") or in_shell("AWS_DEFAULT_REGION")
+        if match := _BEDROCK_REGION.search(self.model.base_url or ""):
+            return match["region"]
+        return in_shell("AWS_REGION") or in_shell("AWS_DEFAULT_REGION")
 
     def usual_url(self) -> str:
-        return self.region and f"https://bedrock-runtime.{self.region}.amazonaws.com"
+        if not self.region:
+            return ""
+        return f"https://bedrock-runtime.{self.region}.amazonaws.com"
 
     def usual_key(self) -> str | None:
         name = "AWS_BEARER_TOKEN_BEDROCK"
-        found = in_shell(name) if self._shell_has_account else read_key(name, self.model.folder)
-        return name if found else None
+        token = in_shell(name) if self._shell_has_account else read_key(name, self.model.folder)
+        return name if token else None
 
     def check_address(self) -> None:
         super().check_address()
-        if not self.region and (self.signs_in or not self.url):
+        if not self.region and (self.uses_cloud_login or not self.url):
             raise InputError(f"{self.model} needs a region. Run `export AWS_REGION=us-east-1`.")
 
     def client_options(self) -> Json:
-        where = {"base_url": self.url, "aws_region": self.region or "us-east-1"}
-        if not self.signs_in:
-            return where | {"api_key": self.key}
-        folder = None if self._shell_has_account else self.model.folder
-        return where | {key: read_key(name, folder) or None for key, name in _AWS_KEYS.items()}
+        options: Json = {"base_url": self.url, "aws_region": self.region or "us-east-1"}
+        if not self.uses_cloud_login:
+            return options | {"api_key": self.key}
+        dotenv_folder = None if self._shell_has_account else self.model.folder
+        for option, variable in _AWS_KEYS.items():
+            options[option] = read_key(variable, dotenv_folder) or None
+        return options
 
     @property
     def _shell_has_account(self) -> bool:
+        """Whether the shell names an AWS account, in which case no `.env` file is read."""
         return bool(in_shell("AWS_ACCESS_KEY_ID") or in_shell("AWS_PROFILE"))
 
 
 class Vertex(_Claude):
+    """The provider for Claude models on Google's Vertex AI."""
+
     client_class = "AsyncAnthropicVertex"
-    own_hosts = r"([\w-]+-)?aiplatform(\.\w+\.rep)?\.googleapis\.com"
-    seller, extra, library = "google", "vertex", "google.auth"
+    host_pattern = r"([\w-]+-)?aiplatform(\.\w+\.rep)?\.googleapis\.com"
+    seller = "google"
+    extra = "vertex"
+    library = "google.auth"
     url_variable = "ANTHROPIC_VERTEX_BASE_URL"
     needs = ("ANTHROPIC_VERTEX_PROJECT_ID",)
     settings = ("CLOUD_ML_REGION",)
     sampling_version = "vertex-2023-10-16"
-    log_in = "Run `gcloud auth application-default login`, or name a token with `api_key_env`."
+    login_advice = (
+        "Run `gcloud auth application-default login`, or name a token with `api_key_env`."
+    )
 
     @property
     def region(self) -> str:
@@ -252,23 +299,25 @@ class Vertex(_Claude):
 
     @cached_property
     def routing(self) -> dict[str, str]:
-        """Its own address has the region in it, and a gateway's does not."""
+        """The usual settings, and the region at a gateway, whose address does not have it."""
         if self.url == self.usual_url() or self.region == "global":
             return super().routing
         return super().routing | {"CLOUD_ML_REGION": self.region}
 
     def usual_url(self) -> str:
-        own = {"global": "aiplatform", "us": "aiplatform.us.rep", "eu": "aiplatform.eu.rep"}
-        return f"https://{own.get(self.region, f'{self.region}-aiplatform')}.googleapis.com/v1"
+        host = _VERTEX_HOSTS.get(self.region, f"{self.region}-aiplatform")
+        return f"https://{host}.googleapis.com/v1"
 
     def usual_key(self) -> None:
         return None
 
     def is_regional(self, terms: Mapping[str, Any]) -> bool:
-        """Since Claude 4.5, only the global endpoint has the plain price."""
-        named = re.match(r"([\w-]+)-aiplatform|aiplatform\.(\w+)\.rep", urlsplit(self.url).netloc)
-        is_global = self.region == "global" and not named
-        return not is_global and (generation_of(self.model.name) or (0, 0)) >= (4, 5)
+        """Whether a call costs extra, as it does since Claude 4.5 off the global endpoint."""
+        host_has_region = _VERTEX_REGIONAL_HOST.match(urlsplit(self.url).netloc)
+        if self.region == "global" and not host_has_region:
+            return False
+        generation = generation_of(self.model.name)
+        return generation is not None and generation >= (4, 5)
 
     def check_address(self) -> None:
         super().check_address()
@@ -279,5 +328,10 @@ class Vertex(_Claude):
             )
 
     def client_options(self) -> Json:
-        where = {"base_url": self.url, "region": self.region, "project_id": self.project}
-        return where | {"access_token": None if self.signs_in else self.key}
+        access_token = None if self.uses_cloud_login else self.key
+        return {
+            "base_url": self.url,
+            "region": self.region,
+            "project_id": self.project,
+            "access_token": access_token,
+        }

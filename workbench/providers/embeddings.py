@@ -23,6 +23,8 @@ _WINDOW = 256  # tokens; the model was trained on no more
 
 
 class OpenAIEmbeddings(OpenAIProvider):
+    """The provider for OpenAI's embeddings API."""
+
     path = "/embeddings"
     chats = False
 
@@ -33,15 +35,21 @@ class OpenAIEmbeddings(OpenAIProvider):
         return 0
 
     def read(self, data: Json, schema: Json | None) -> Reply:
-        vector, tokens = data["data"][0]["embedding"], count(data.get("usage"), "prompt_tokens")
-        if not sum(value * value for value in vector) > 0:
-            raise TypeError
+        vector = data["data"][0]["embedding"]
+        squared_length = sum(value * value for value in vector)
+        if not squared_length > 0:  # also where it is NaN
+            raise TypeError  # which `checked` reports as an answer that is not this API's
         return Reply(
-            json.dumps(vector), model=data.get("model"), input_tokens=tokens, output_tokens=0
+            json.dumps(vector),
+            model=data.get("model"),
+            input_tokens=count(data.get("usage"), "prompt_tokens"),
+            output_tokens=0,
         )
 
 
 class LocalEmbeddings(EmbeddedModel):
+    """The provider for embeddings from a small model on the CPU, with no key."""
+
     chats = False
 
     @property
@@ -58,25 +66,26 @@ class LocalEmbeddings(EmbeddedModel):
 
 @cache
 def _load() -> tuple[Any, Any]:
+    """Download the model if need be, and give its ONNX session and its tokenizer."""
     from huggingface_hub import hf_hub_download
     from tokenizers import Tokenizer
 
     from workbench.providers.local.session import open_session
 
     try:
-        graph, words = (
-            hf_hub_download(REPOSITORY, f, revision=REVISION)
-            for f in ("onnx/model.onnx", "tokenizer.json")
-        )
+        graph_file = hf_hub_download(REPOSITORY, "onnx/model.onnx", revision=REVISION)
+        tokenizer_file = hf_hub_download(REPOSITORY, "tokenizer.json", revision=REVISION)
     except Exception as error:
         raise Refused(
             f"{REPOSITORY} could not be downloaded ({shorten(describe(error), 200)})."
         ) from error
-    settings = json.loads(Path(words).read_bytes()) | {"padding": None, "truncation": None}
-    return open_session(graph), Tokenizer.from_str(json.dumps(settings)).compile()
+    settings = json.loads(Path(tokenizer_file).read_bytes())
+    settings |= {"padding": None, "truncation": None}
+    return open_session(graph_file), Tokenizer.from_str(json.dumps(settings)).compile()
 
 
 def _embed(text: str) -> list[float]:
+    """The mean of the vectors of a text's tokens. A text is cut to the model's window."""
     import numpy as np
 
     session, tokenizer = _load()
@@ -87,4 +96,6 @@ def _embed(text: str) -> list[float]:
         "attention_mask": np.ones_like(ids),
         "token_type_ids": np.zeros_like(ids),
     }
-    return [round(float(value), 6) for value in session.run(None, inputs)[0][0].mean(axis=0)]
+    hidden_states = session.run(None, inputs)[0]
+    token_vectors = hidden_states[0]  # of the only text in the batch
+    return [round(float(value), 6) for value in token_vectors.mean(axis=0)]

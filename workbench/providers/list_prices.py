@@ -31,10 +31,13 @@ def list_price(
     try:
         if not batched:
             return price(**{key: str(terms[key]) for key in _TERMS if terms.get(key)})
-        in_batch, usual = price(processing="batch"), price()
+        batch_price = price(processing="batch")
+        usual_price = price()
     except (LookupError, ValueError):
         return None
-    return in_batch if in_batch < usual else usual * BATCH_SHARE  # which has no listed batch price
+    if batch_price < usual_price:
+        return batch_price
+    return usual_price * BATCH_SHARE  # the model has no listed batch price
 
 
 @cache

@@ -8,8 +8,8 @@ from typing import Any, ClassVar
 from workbench.core.messages import ToolCall
 from workbench.core.model import Request
 from workbench.core.reply import Finish, Reply
-from workbench.providers.batches import BatchApi, BatchProvider, Outcomes
-from workbench.providers.http import HttpProvider, count
+from workbench.providers.batches import BatchApi, BatchProvider, Outcomes, json_lines
+from workbench.providers.http import Billing, HttpProvider, count
 from workbench.providers.statuses import error_text
 from workbench.providers.strict_schema import without_added_nulls
 from workbench.util.values import Json
@@ -18,6 +18,8 @@ _QUEUE_FULL = ("token_limit_exceeded", "request_limit_exceeded")
 
 
 class OpenAIProvider(BatchProvider):
+    """The base of the providers for OpenAI's APIs."""
+
     vendor = "openai"
     client_class = "AsyncOpenAI"
     default_url = "https://api.openai.com/v1"
@@ -26,43 +28,58 @@ class OpenAIProvider(BatchProvider):
         "openai-project": "OPENAI_PROJECT_ID",
     }
 
+    # This API's names for the two counts in an answer's `usage`.
+    input_count_name: ClassVar[str]
+    output_count_name: ClassVar[str]
+
     @property
     def batches(self) -> BatchApi:
         return _OpenAIBatches(self)
 
-    def extras(self, data: Json) -> tuple[dict[str, int | None], Json]:
-        usage, kinds = data.get("usage"), [item.get("type") for item in data.get("output") or ()]
-        written = (
-            count(usage, f"{n}_tokens_details", "cache_write_tokens") for n in ("input", "prompt")
+    def billing(self, data: Json) -> Billing:
+        usage = data.get("usage")
+        item_types = [item.get("type") for item in data.get("output") or ()]
+        cache_write_tokens = (
+            count(usage, "input_tokens_details", "cache_write_tokens")
+            or count(usage, "prompt_tokens_details", "cache_write_tokens")
+            or None
         )
-        return {
-            "cache_write_tokens": next(filter(None, written), None),
-            "web_searches": kinds.count("web_search_call"),
-            "storage_searches": kinds.count("file_search_call"),
-        }, data
+        extra_counts = {
+            "cache_write_tokens": cache_write_tokens,
+            "web_searches": item_types.count("web_search_call"),
+            "storage_searches": item_types.count("file_search_call"),
+        }
+        return Billing(extra_counts, terms=data)
 
     def reply(
         self,
         data: Json,
         schema: Json | None,
-        content: tuple[str, Finish, Sequence[ToolCall]],
-        usage_names: tuple[str, str],
+        *,
+        text: str,
+        finish: Finish,
+        calls: Sequence[ToolCall],
         raw: object,
         reasoning: str,
     ) -> Reply:
-        """A Reply. `usage_names` are this API's names for the input and output counts."""
-        text, finish, calls = content
-        usage, (read, written) = data.get("usage"), usage_names
-        input_tokens, output_tokens = count(usage, read), count(usage, written)
-        cached = count(usage, f"{read}_details", "cached_tokens")
-        cached = cached or count(usage, "prompt_cache_hit_tokens")  # DeepSeek's name
-        thought = count(usage, f"{written}_details", "reasoning_tokens")
+        """A Reply with this content, and with the model, tokens and cost that `data` states."""
+        usage = data.get("usage")
+        input_tokens = count(usage, self.input_count_name)
+        output_tokens = count(usage, self.output_count_name)
+        reasoning_tokens = count(usage, f"{self.output_count_name}_details", "reasoning_tokens")
+        cached_tokens = None
+        if input_tokens is not None:
+            cached_tokens = (
+                count(usage, f"{self.input_count_name}_details", "cached_tokens")
+                or count(usage, "prompt_cache_hit_tokens")  # DeepSeek's name
+                or 0
+            )
         if input_tokens is not None and output_tokens is not None:
             # Gemini and xAI bill for thinking, and count it only in the total.
-            hidden = (count(usage, "total_tokens") or 0) - input_tokens - output_tokens
-            if hidden > 0:
-                output_tokens += hidden
-                thought = thought or hidden
+            hidden_tokens = (count(usage, "total_tokens") or 0) - input_tokens - output_tokens
+            if hidden_tokens > 0:
+                output_tokens += hidden_tokens
+                reasoning_tokens = reasoning_tokens or hidden_tokens
         cost = _stated_cost(usage)
         return Reply(
             without_added_nulls(text, schema),
@@ -70,9 +87,9 @@ class OpenAIProvider(BatchProvider):
             tuple(calls),
             model=data.get("model"),
             input_tokens=input_tokens,
-            cached_tokens=None if input_tokens is None else cached or 0,
+            cached_tokens=cached_tokens,
             output_tokens=output_tokens,
-            reasoning_tokens=thought,
+            reasoning_tokens=reasoning_tokens,
             cost=cost,
             cost_is_billed=cost is not None,
             raw=raw,
@@ -81,29 +98,38 @@ class OpenAIProvider(BatchProvider):
 
 
 def _stated_cost(usage: Any) -> float | None:
-    """OpenRouter's. With the user's own key for a vendor, that vendor's bill comes on top."""
-    cost = usage.get("cost") if isinstance(usage, dict) else None
+    """The cost that OpenRouter states in an answer's usage, or None if there is none.
+
+    With the user's own key for a vendor, that vendor's bill comes on top.
+    """
+    if not isinstance(usage, dict):
+        return None
+    cost = usage.get("cost")
     if not isinstance(cost, int | float) or not 0 <= cost < math.inf:
         return None
     if usage.get("is_byok"):
-        cost += (usage.get("cost_details") or {}).get("upstream_inference_cost") or 0
+        details = usage.get("cost_details") or {}
+        cost += details.get("upstream_inference_cost") or 0
     return float(cost)
 
 
 class _OpenAIBatches(BatchApi):
-    most_requests, most_bytes = 50_000, 195_000_000
-    keeps_marks, kept_days = True, 31
+    most_requests = 50_000
+    most_bytes = 195_000_000
+    keeps_marks = True
+    kept_days = 31
 
     def __init__(self, provider: HttpProvider) -> None:
         super().__init__(provider)
-        self._uploads: dict[str, str] = {}  # by mark
+        self._uploads: dict[str, str] = {}  # the id of each batch's input file, by its mark
 
     def item(self, item_id: str, request: Request) -> Json:
         body = self.provider.body(request)
         return {"custom_id": item_id, "method": "POST", "url": self._endpoint, "body": body}
 
     async def create(self, items: Sequence[Json], mark: str) -> str:
-        client, lines = self.provider.client, "".join(f"{json.dumps(item)}\n" for item in items)
+        client = self.provider.client
+        lines = "".join(f"{json.dumps(item)}\n" for item in items)
         if mark not in self._uploads:
             file = await client.files.create(file=("batch.jsonl", lines.encode()), purpose="batch")
             self._uploads[mark] = file.id
@@ -130,27 +156,37 @@ class _OpenAIBatches(BatchApi):
         return []
 
     async def outcomes(self, batch_id: str) -> Outcomes | None:
-        client = self.provider.client
-        batch = await client.batches.retrieve(batch_id)
+        batch = await self.provider.client.batches.retrieve(batch_id)
         if batch.status not in ("completed", "failed", "expired", "cancelled"):
             return None
-        answers, errors = {}, {}
-        results = [*filter(None, (batch.output_file_id, batch.error_file_id))]
-        for file_id in results:
-            content = (await client.files.content(file_id)).content
-            for line in map(json.loads, filter(bytes.strip, content.splitlines())):
+        result_files = [file for file in (batch.output_file_id, batch.error_file_id) if file]
+        answers, errors = await self._answers_and_errors(result_files)
+        problems = []
+        if batch.errors and batch.errors.data:
+            problems = batch.errors.data
+        ending = batch.status
+        if problems:
+            ending += f" ({problems[0].message})"
+        queue_full = not result_files and any(problem.code in _QUEUE_FULL for problem in problems)
+        files = [file for file in (batch.input_file_id, *result_files) if file]
+        return Outcomes(
+            answers, errors, ending=ending, files=files, never_ran=queue_full, queue_full=queue_full
+        )
+
+    async def _answers_and_errors(self, file_ids: list[str]) -> tuple[Json, dict[str, str]]:
+        """Download a batch's files of results, and give its answers and its errors by item id."""
+        answers = {}
+        errors = {}
+        for file_id in file_ids:
+            download = await self.provider.client.files.content(file_id)
+            for line in json_lines(download.content):
                 response = line.get("response") or {}
                 if response.get("status_code") == 200:
                     answers[line["custom_id"]] = response.get("body")
                 else:
-                    errors[line["custom_id"]] = error_text(
-                        line.get("error") or response.get("body")
-                    )
-        problems = (batch.errors and batch.errors.data) or []
-        ending = batch.status + "".join(f" ({problem.message})" for problem in problems[:1])
-        full = not results and any(problem.code in _QUEUE_FULL for problem in problems)
-        files = [*filter(None, [batch.input_file_id]), *results]
-        return Outcomes(answers, errors, ending, files, never_ran=full, queue_full=full)
+                    error = line.get("error") or response.get("body")
+                    errors[line["custom_id"]] = error_text(error)
+        return answers, errors
 
     @property
     def _endpoint(self) -> str:

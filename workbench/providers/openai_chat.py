@@ -20,37 +20,45 @@ from workbench.providers.tools import read_tools
 from workbench.providers.vendors import VENDORS, Vendor, vendor_at
 from workbench.util.values import Json
 
+# The start of the name of a model that only OpenAI serves.
 _OPENAIS_MODEL = re.compile(r"(openai/)?(gpt-(?!oss)|o\d|chatgpt|codex|ft:)")
 
 
 class OpenAIChat(OpenAIProvider):
-    """Chat Completions. At the address of a vendor that we know, it has that vendor's handling."""
+    """The provider for Chat Completions, at OpenAI or at any other server.
+
+    At the address of a vendor that we know, it has that vendor's handling.
+    """
 
     path = "/chat/completions"
+    input_count_name = "prompt_tokens"
+    output_count_name = "completion_tokens"
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
-        self.states_cost = bool(self.known and self.known.states_cost)
+        self.states_cost = bool(self.known_vendor and self.known_vendor.states_cost)
 
     @cached_property
-    def known(self) -> Vendor | None:
-        """The row of the vendors' table that it goes by."""
+    def known_vendor(self) -> Vendor | None:
+        """The vendor that answers, if it is in our table."""
         return vendor_at(self.url)
 
     @property
     def is_openai(self) -> bool:
         """Whether OpenAI answers. OPENAI_BASE_URL may be a gateway to it, or any other server."""
-        if self.known or not self.at_vendor:
+        if self.known_vendor or not self.at_vendor:
             return False
         return self.url == self.default_url or bool(_OPENAIS_MODEL.match(self.model.name))
 
     @property
     def seller(self) -> str | None:
-        return self.known.price_list if self.known else super().seller
+        if self.known_vendor:
+            return self.known_vendor.price_list
+        return super().seller
 
     @property
     def quota_is_a_rate(self) -> bool:
-        return bool(self.known and self.known.quota_is_a_rate)
+        return bool(self.known_vendor and self.known_vendor.quota_is_a_rate)
 
     def listed_price(
         self,
@@ -59,24 +67,26 @@ class OpenAIChat(OpenAIProvider):
         terms: Mapping[str, Any],
         batched: bool = False,
     ) -> float | None:
-        if self.known and self.known.runs_locally:
+        if self.known_vendor and self.known_vendor.runs_locally:
             is_hosted = name.endswith("cloud") or "//ollama.com" in self.url
             return None if is_hosted else 0.0
-        price = super().listed_price(name, usage, terms, batched)
-        if price is None and self.known and name != self.model.name:
-            return super().listed_price(self.model.name, usage, terms, batched)
+        price = super().listed_price(name, usage, terms, batched=batched)
+        if price is None and self.known_vendor and name != self.model.name:
+            # The name in a reply may be unlisted, though the one that was asked for is listed.
+            return super().listed_price(self.model.name, usage, terms, batched=batched)
         return price
 
     def most_output(self, params: Mapping[str, Any]) -> float:
-        if self.known and self.known.thinks_past_limit:
+        if self.known_vendor and self.known_vendor.thinks_past_limit:
             return math.inf
         return super().most_output(params)
 
     def shows_no_limit(self, request: Request, reply: Reply) -> bool:
         """Of a server that we do not know, we cannot tell whether the limit counts its thinking."""
-        is_stranger = not (self.known or self.is_openai)
-        may_pass_it = is_stranger and bool(reply.reasoning_tokens or reply.cost_is_billed)
-        return may_pass_it or super().shows_no_limit(request, reply)
+        is_unknown_server = not (self.known_vendor or self.is_openai)
+        if is_unknown_server and (reply.reasoning_tokens or reply.cost_is_billed):
+            return True  # we cannot tell whether its limit counts its thinking
+        return super().shows_no_limit(request, reply)
 
     def sent_params(self, params: Mapping[str, Any]) -> Mapping[str, Any]:
         extra = params.get("extra_body")
@@ -98,25 +108,27 @@ class OpenAIChat(OpenAIProvider):
             body["store"] = False
             if "max_tokens" in params:
                 body["max_completion_tokens"] = params.pop("max_tokens")
-        elif self.known and "max_completion_tokens" in params:
+        elif self.known_vendor and "max_completion_tokens" in params:
             body["max_tokens"] = params.pop("max_completion_tokens")
         if tools:
-            body["tools"] = [
-                t if "type" in t else {"type": "function", "function": t} for t in tools
-            ]
+            body["tools"] = [_tool_definition(tool) for tool in tools]
         if "schema" in params:
             schema = openai_format(params.pop("schema"))
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
         return body | params
 
     def _messages(self, turns: Sequence[Message], has_tools: bool) -> list[Json]:
-        """DeepSeek refuses a request with tools unless each assistant turn has its reasoning."""
-        reasons = any("reasoning_content" in (turn.raw or ()) for turn in turns)
-        wants_it = has_tools and (reasons or bool(self.known and self.known.wants_reasoning_back))
+        """The turns in the API's form.
+
+        DeepSeek refuses a request with tools unless each assistant turn has its reasoning.
+        """
+        has_reasoning = any("reasoning_content" in (turn.raw or ()) for turn in turns)
+        vendor_wants_reasoning = bool(self.known_vendor and self.known_vendor.wants_reasoning_back)
+        sends_reasoning = has_tools and (has_reasoning or vendor_wants_reasoning)
         messages = []
         for turn in turns:
             message = turn.raw if turn.raw and turn.tool_calls else turn.in_chat_form()
-            if wants_it and turn.role == "assistant":
+            if sends_reasoning and turn.role == "assistant":
                 reasoning = (turn.raw or {}).get("reasoning_content", "")
                 message = message | {"reasoning_content": reasoning}
             messages.append(message)
@@ -124,14 +136,14 @@ class OpenAIChat(OpenAIProvider):
 
     def read(self, data: Json, schema: Json | None) -> Reply:
         if data.get("error") and not data.get("choices"):  # OpenRouter's, inside a 200
-            error = self.refusal(200, data, {})
+            error = self.error_for(200, data, {})
             error.possibly_billed = bool(data.get("usage"))
             raise error
         choice = data["choices"][0]
         stop = str(choice.get("finish_reason") or "")
         reply = self._reply_in(data, stop, schema)
         if cause := choice.get("error") or data.get("error"):
-            raise _paid_for(self.refusal(200, {"error": cause}, {}), reply)
+            raise _paid_for(self.error_for(200, {"error": cause}, {}), reply)
         if stop in chat_answers.GAVE_UP:
             raise _paid_for(TransientError(f"the server gave up midway ({stop})"), reply)
         if chat_answers.finish_for(stop) is None:
@@ -141,55 +153,69 @@ class OpenAIChat(OpenAIProvider):
         return reply
 
     def _reply_in(self, data: Json, stop: str, schema: Json | None) -> Reply:
-        choice, finish = data["choices"][0], chat_answers.finish_for(stop)
-        # Only a reply that was stopped may lack its message.
-        message = choice["message"] if finish == "complete" else choice.get("message") or {}
+        choice = data["choices"][0]
+        finish = chat_answers.finish_for(stop)
+        message = choice.get("message") or {}
+        if finish == "complete":
+            message = choice["message"]  # only a reply that was stopped may lack it
         calls = [chat_answers.whole_call(call) for call in message.get("tool_calls") or ()]
         text = chat_answers.text_in(message.get("content"))
         if message.get("refusal"):
-            text, finish = message["refusal"], "refusal"
-        elif finish in ("complete", None):
+            text = message["refusal"]
+            finish = "refusal"
+        elif finish is None or finish == "complete":
             finish = "tool_call" if calls else "complete"
         return self.reply(
             data,
             schema,
-            (text, finish or "complete", list(map(chat_answers.tool_call, calls))),
-            ("prompt_tokens", "completion_tokens"),
-            chat_answers.turn_to_send_back(message | {"tool_calls": calls}),
-            chat_answers.reasoning_in(message),
+            text=text,
+            finish=finish,
+            calls=[chat_answers.tool_call(call) for call in calls],
+            raw=chat_answers.turn_to_send_back(message | {"tool_calls": calls}),
+            reasoning=chat_answers.reasoning_in(message),
         )
 
 
 class VendorChat(OpenAIChat):
-    """A vendor by its name, such as `gemini:`. A `base_url` changes its address, and no more."""
+    """The provider for a vendor that a suite names, such as `gemini:`.
 
-    takes_batches = gets_vendors_headers = False
+    A `base_url` changes its address, and no more.
+    """
+
+    takes_batches = False
+    gets_vendors_headers = False
 
     @cached_property
-    def known(self) -> Vendor:
+    def known_vendor(self) -> Vendor:
         return VENDORS[self.model.provider]
 
     @property
     def url_variable(self) -> str:
-        return f"{self.known.name.upper()}_BASE_URL"
+        return f"{self.known_vendor.name.upper()}_BASE_URL"
 
     @property
     def gets_usual_key(self) -> bool:
         if self.model.base_url is None:
             return True
-        return not self.known.runs_locally and self.known.is_at(self.url)
+        return not self.known_vendor.runs_locally and self.known_vendor.is_at(self.url)
 
     @property
     def usual_keys(self) -> tuple[str, ...]:
-        return self.known.key_variables
+        return self.known_vendor.key_variables
 
     def usual_key(self) -> str | None:
-        if self.known.runs_locally:
+        if self.known_vendor.runs_locally:
             return first_set(self.usual_keys, self.model.folder)
         return super().usual_key()
 
     def usual_url(self) -> str:
-        return self.known.usual_url
+        return self.known_vendor.usual_url
+
+
+def _tool_definition(tool: Json) -> Json:
+    if "type" in tool:  # a built-in tool
+        return tool
+    return {"type": "function", "function": tool}
 
 
 def _paid_for(error: CallError, reply: Reply) -> CallError:

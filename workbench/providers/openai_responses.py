@@ -17,17 +17,22 @@ _CUT_SHORT: dict[str, Finish] = {"max_output_tokens": "truncated", "content_filt
 
 
 class OpenAIResponses(OpenAIProvider):
+    """The provider for OpenAI's models, through the Responses API."""
+
     path = "/responses"
+    input_count_name = "input_tokens"
+    output_count_name = "output_tokens"
 
     def body(self, request: Request) -> Json:
         params = dict(self.sent_params(request.params))
-        items = [item for turn in request.messages for item in _items(turn)]
+        items = []
+        for turn in request.messages:
+            items += _input_items(turn)
         body: Json = {"model": self.model.name, "input": items, "store": False}
         if "max_tokens" in params:
             body["max_output_tokens"] = params.pop("max_tokens")
         if tools := read_tools(params.pop("tools", [])):
-            function = {"type": "function", "strict": False}
-            body["tools"] = [tool if "type" in tool else function | tool for tool in tools]
+            body["tools"] = [_tool_definition(tool) for tool in tools]
         if "schema" in params:
             schema = {"type": "json_schema", **openai_format(params.pop("schema"))}
             body["text"] = {**params.pop("text", {}), "format": schema}
@@ -36,36 +41,60 @@ class OpenAIResponses(OpenAIProvider):
     def read(self, data: Json, schema: Json | None) -> Reply:
         status = data.get("status") or "completed"
         if status == "failed":
-            error = data.get("error") or {}
-            transient = error.get("code") in ("server_error", "rate_limit_exceeded")
-            message = f"the response failed ({error.get('code')}): {error.get('message')}"
-            raise TransientError(message) if transient else CallError(message)
-        parts = [
-            part
-            for item in data["output"]
-            if item["type"] == "message" and item.get("phase") in (None, "final_answer")
-            for part in item["content"]
-        ]
-        calls = [
-            replace(call, id=as_text(item.get("call_id")))
-            for item in data["output"]
-            if (call := _tool_call(item))
-        ]
+            raise _failure(data.get("error") or {})
+        output = data["output"]
+        parts = _final_answer_parts(output)
+        calls = _tool_calls(output)
         text = "".join(part["text"] for part in parts if part["type"] == "output_text")
-        finish: Finish = "tool_call" if calls else "complete"
-        if refusal := "".join(part["refusal"] for part in parts if part["type"] == "refusal"):
-            text, finish = text + refusal, "refusal"
-        why = (data.get("incomplete_details") or {}).get("reason", "")
-        content = (text, _CUT_SHORT.get(why, finish), calls)
-        raw = data["output"] if calls else _phased(data["output"])
-        usage_names = "input_tokens", "output_tokens"
-        reply = self.reply(data, schema, content, usage_names, raw, _reasoning(data["output"]))
-        if status != "completed" and why not in _CUT_SHORT:
-            raise CallError(f"the response is {status} ({why or 'no reason given'})", reply)
+        refusal = "".join(part["refusal"] for part in parts if part["type"] == "refusal")
+        stop_reason = (data.get("incomplete_details") or {}).get("reason", "")
+        finish: Finish = "complete"
+        if stop_reason in _CUT_SHORT:
+            finish = _CUT_SHORT[stop_reason]
+        elif refusal:
+            finish = "refusal"
+        elif calls:
+            finish = "tool_call"
+        raw = output if calls else _messages_with_phase(output)
+        reply = self.reply(
+            data,
+            schema,
+            text=text + refusal,
+            finish=finish,
+            calls=calls,
+            raw=raw,
+            reasoning=_reasoning(output),
+        )
+        if status != "completed" and stop_reason not in _CUT_SHORT:
+            raise CallError(f"the response is {status} ({stop_reason or 'no reason given'})", reply)
         return reply
 
 
-def _phased(output: list[Json]) -> list[Json] | None:
+def _failure(error: Json) -> CallError:
+    """The CallError for the `error` of a response that failed."""
+    message = f"the response failed ({error.get('code')}): {error.get('message')}"
+    if error.get("code") in ("server_error", "rate_limit_exceeded"):
+        return TransientError(message)
+    return CallError(message)
+
+
+def _final_answer_parts(output: list[Json]) -> list[Json]:
+    parts = []
+    for item in output:
+        if item["type"] == "message" and item.get("phase") in (None, "final_answer"):
+            parts += item["content"]
+    return parts
+
+
+def _tool_calls(output: list[Json]) -> list[ToolCall]:
+    calls = []
+    for item in output:
+        if call := _tool_call(item):
+            calls.append(replace(call, id=as_text(item.get("call_id"))))
+    return calls
+
+
+def _messages_with_phase(output: list[Json]) -> list[Json] | None:
     """A turn's messages for a later request, if they have a `phase`, which the model needs back."""
     messages = [item for item in output if item["type"] == "message"]
     if not any(item.get("phase") for item in messages):
@@ -81,7 +110,8 @@ def _reasoning(output: list[Json]) -> str:
     texts = []
     for item in output:
         if item["type"] == "reasoning":
-            texts += [part.get("text") for part in item.get("content") or item.get("summary") or ()]
+            parts = item.get("content") or item.get("summary") or ()
+            texts += [part.get("text") for part in parts]
         elif item["type"] == "message" and item.get("phase") == "commentary":
             texts.append(_text_of(item["content"]))
     return "\n\n".join(filter(None, texts))
@@ -91,24 +121,40 @@ def _text_of(parts: list[Json]) -> str:
     return "".join(part.get("text") or part.get("refusal") or "" for part in parts)
 
 
-def _items(turn: Message) -> list[Json]:
+def _tool_definition(tool: Json) -> Json:
+    if "type" in tool:  # a built-in tool
+        return tool
+    return {"type": "function", "strict": False} | tool
+
+
+def _input_items(turn: Message) -> list[Json]:
+    """A turn in the API's form, in which each tool call is an item of its own."""
     if turn.raw:
         return list(turn.raw)
     if turn.answers is not None:
         return [
             {"type": "function_call_output", "call_id": turn.answers.id, "output": turn.content}
         ]
-    content: object = turn.content
-    if turn.attachments:
-        text = [{"type": "input_text", "text": turn.content}] if turn.content else []
-        content = [*map(_part, turn.attachments), *text]
+    content = _content(turn)
     calls = [
-        {"type": "function_call", "call_id": c.id, **c.in_function_form()} for c in turn.tool_calls
+        {"type": "function_call", "call_id": call.id, **call.in_function_form()}
+        for call in turn.tool_calls
     ]
-    return [{"role": turn.role, "content": content}, *calls] if content or not calls else calls
+    if calls and not content:
+        return calls
+    return [{"role": turn.role, "content": content}, *calls]
 
 
-def _part(file: Attachment) -> Json:
+def _content(turn: Message) -> str | list[Json]:
+    if not turn.attachments:
+        return turn.content
+    parts = [_file_part(file) for file in turn.attachments]
+    if turn.content:
+        parts.append({"type": "input_text", "text": turn.content})
+    return parts
+
+
+def _file_part(file: Attachment) -> Json:
     if file.media_type != PDF:
         return {"type": "input_image", "image_url": file.url, "detail": "auto"}
     if file.is_remote:

@@ -32,6 +32,7 @@ _BILLING = re.compile(
     "|billing_not_active|_spend_limit_(exceeded|reached)|Arrearage|AllocationQuota.FreeTierOnly"
 )
 _SPENT = re.compile("key limit exceeded|free allocated quota|used all available credits")
+_SPENT_AT_ANTHROPIC = re.compile("credit balance|usage limits")
 _DASHSCOPE_RATE = re.compile("allocated quota exceeded|aliyun|alibabacloud")
 _BAD_KEY = re.compile("api key (not valid|expired)|(incorrect|pass a valid) api key")
 _NO_SUCH_MODEL = re.compile("identifier is invalid|is not a valid model id|model not exist")
@@ -53,41 +54,50 @@ class Status(NamedTuple):
     message: str
     headers: Mapping[str, str]
 
+    def codes_match(self, pattern: re.Pattern[str]) -> bool:
+        return pattern.search(" ".join(self.codes)) is not None
+
+    def message_matches(self, pattern: re.Pattern[str]) -> bool:
+        """Whether the pattern is in the message, which is put in lower case first."""
+        return pattern.search(self.message.lower()) is not None
+
 
 def failure_for(
     status: Status, model: Model, key_source: str | None, quota_is_a_rate: bool = False
 ) -> CallError:
-    """`quota_is_a_rate` is for a service whose `insufficient_quota` means "slow down"."""
-    if is_inside_200 := status.number == 200:
-        status = status._replace(number=_own_number(status.codes))
-    number, message = status.number, status.message
-    said, codes = message.lower(), " ".join(status.codes)
+    """The CallError that says what to do about a service's error. The first rule that fits wins.
+
+    `quota_is_a_rate` is for a service whose `insufficient_quota` means "slow down".
+    """
+    is_inside_200 = status.number == 200
+    if is_inside_200:
+        status = status._replace(number=_number_in_codes(status.codes))
+    message = status.message
     wait = retry_after(status.headers)
     if _passes_with_time(status, quota_is_a_rate):
         return Throttled(message, wait)
-    if number == 402 or _BILLING.search(codes) or _says_spent(status):
+    if _is_billing_limit(status):
         return OutOfCredit(f"{model} has reached a billing limit ({message}).")
-    if _SUSPENDED.search(codes):
+    if status.codes_match(_SUSPENDED):
         return OutOfCredit(f"the account for {model} cannot be used ({message}).")
-    if number == 403 and _blocks_one_prompt(status):
+    if status.number == 403 and _blocks_one_prompt(status):
         return CallError(message)
-    if number in (401, 403) or (number == 400 and _BAD_KEY.search(said)):
+    if _refuses_key(status):
         fix = f"Check {key_source}." if key_source else "Name one with `api_key_env`."
         return Refused(f"{model} refused the key ({message}). {fix}")
-    if number == 404 or "model_not_found" in status.codes or _NO_SUCH_MODEL.search(said):
+    if _is_not_found(status):
         return NotFound(
             f"{model} was not found ({message}). Check the model's name and `base_url`."
         )
-    if number == 429 and "request too large" in said:  # for the limit of a whole minute
-        return CallError(message)
-    advice = status.headers.get("x-should-retry")
-    if advice == "true" or (advice != "false" and (number in (408, 409, 429) or number >= 500)):
-        kind = Throttled if number == 429 else TransientError
-        return kind(message, wait, possibly_billed=is_inside_200)
+    if status.number == 429 and "request too large" in message.lower():
+        return CallError(message)  # it exceeds the limit of a whole minute, so no wait helps
+    if _is_worth_retrying(status):
+        error_class = Throttled if status.number == 429 else TransientError
+        return error_class(message, wait, possibly_billed=is_inside_200)
     return CallError(message)
 
 
-def _own_number(codes: tuple[str, ...]) -> int:
+def _number_in_codes(codes: tuple[str, ...]) -> int:
     """The status that an error inside a 200 stands for."""
     for code in codes:
         if re.fullmatch(r"[45]\d\d", code):
@@ -99,27 +109,48 @@ def _own_number(codes: tuple[str, ...]) -> int:
 
 def _passes_with_time(status: Status, quota_is_a_rate: bool) -> bool:
     """Whether it is a rate limit that looks like a billing limit."""
-    said = status.message.lower()
     if status.number == 402:  # OpenRouter's, for credit that calls under way have tied up
         return retry_after(status.headers) is not None
     if status.number != 429 or _says_spent(status):
         return False
-    return quota_is_a_rate or bool(_DASHSCOPE_RATE.search(said))
+    return quota_is_a_rate or status.message_matches(_DASHSCOPE_RATE)
+
+
+def _is_billing_limit(status: Status) -> bool:
+    return status.number == 402 or status.codes_match(_BILLING) or _says_spent(status)
 
 
 def _says_spent(status: Status) -> bool:
-    said = status.message.lower()
-    if status.number == 400:  # Anthropic's
-        return "credit balance" in said or "usage limits" in said
-    return status.number in (403, 429) and bool(_SPENT.search(said))
+    """Whether the message says that the account's credit is used up."""
+    if status.number == 400:
+        return status.message_matches(_SPENT_AT_ANTHROPIC)
+    return status.number in (403, 429) and status.message_matches(_SPENT)
 
 
 def _blocks_one_prompt(status: Status) -> bool:
-    """OpenRouter's 403 has only its number for a code, and is never about the key."""
-    if status.codes == ("403",):
+    """Whether a 403 is about this request's content, and not about the key."""
+    if status.codes == ("403",):  # OpenRouter's has only its number, and is never about the key
         return True
-    about_content = _ABOUT_CONTENT.search(" ".join(status.codes))
-    return bool(about_content) or "moderation" in status.message.lower()
+    return status.codes_match(_ABOUT_CONTENT) or "moderation" in status.message.lower()
+
+
+def _refuses_key(status: Status) -> bool:
+    if status.number == 400:
+        return status.message_matches(_BAD_KEY)
+    return status.number in (401, 403)
+
+
+def _is_not_found(status: Status) -> bool:
+    if status.number == 404 or "model_not_found" in status.codes:
+        return True
+    return status.message_matches(_NO_SUCH_MODEL)
+
+
+def _is_worth_retrying(status: Status) -> bool:
+    advice = status.headers.get("x-should-retry")
+    if advice in ("true", "false"):
+        return advice == "true"
+    return status.number in (408, 409, 429) or status.number >= 500
 
 
 def error_text(body: object) -> str:
@@ -129,35 +160,50 @@ def error_text(body: object) -> str:
     'Provider error: too long'
     """
     causes: list[str] = []
-    body = _unlisted(body)
+    body = _unwrapped(body)
     while isinstance(body, dict):
-        if isinstance(facts := body.get("metadata"), dict):
-            told = (facts.get(key) for key in ("provider_name", "raw", "reasons"))
-            causes += [error_text(data_or_text(as_text(each))) for each in told if each]
-        if not (inner := body.get("error") or body.get("message") or body.get("detail")):
+        causes += _causes_in(body.get("metadata"))
+        inner = body.get("error") or body.get("message") or body.get("detail")
+        if not inner:
             break
         body = inner
     return ": ".join(filter(None, [str(body or ""), *causes]))
 
 
+def _causes_in(metadata: object) -> list[str]:
+    """What OpenRouter passes on, in an error's `metadata`, from the service behind it."""
+    if not isinstance(metadata, dict):
+        return []
+    causes = []
+    for key in ("provider_name", "raw", "reasons"):
+        if cause := metadata.get(key):
+            causes.append(error_text(data_or_text(as_text(cause))))
+    return causes
+
+
 def error_codes(body: object) -> tuple[str, ...]:
-    """
+    """The types and codes in an error's body, from the outermost to the innermost.
+
     >>> error_codes({"error": {"type": "a", "details": {"error_code": "b"}}})
     ('a', 'b')
     """
     codes: list[str] = []
-    while isinstance(body := _unlisted(body), dict):
+    body = _unwrapped(body)
+    while isinstance(body, dict):
         codes += [str(body[key]) for key in _CODE_KEYS if body.get(key)]
-        body = body.get("error") or body.get("details")
+        body = _unwrapped(body.get("error") or body.get("details"))
     return tuple(codes)
 
 
-def _unlisted(body: object) -> object:
-    """Gemini puts its error in a list."""
-    return body[0] if isinstance(body, list) and len(body) == 1 else body
+def _unwrapped(body: object) -> object:
+    """The body without the list of one that Gemini puts its error in."""
+    if isinstance(body, list) and len(body) == 1:
+        return body[0]
+    return body
 
 
 def data_or_text(text: str) -> object:
+    """Parse a text as JSON, or give it back if it is not JSON."""
     try:
         return json.loads(text)
     except (ValueError, RecursionError):

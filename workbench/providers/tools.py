@@ -5,6 +5,7 @@ import re
 from workbench.core.errors import InputError
 from workbench.util.values import Json, quote
 
+# The start of each `type` of built-in tool that the service does not run itself.
 _LEFT_TO_THE_CALLER = re.compile("custom|computer|bash|local_shell|apply_patch|text_editor|memory")
 
 
@@ -18,7 +19,7 @@ def read_tools(tools: object) -> list[Json]:
     """
     if not isinstance(tools, list):
         raise InputError("`tools` must be a list of {name, description, parameters}.")
-    return [_read(tool) for tool in tools]
+    return [_read_tool(tool) for tool in tools]
 
 
 def runs_on_server(tool: Json) -> bool:
@@ -26,13 +27,19 @@ def runs_on_server(tool: Json) -> bool:
     return "type" in tool and not _LEFT_TO_THE_CALLER.match(str(tool["type"]))
 
 
-def _read(tool: object) -> Json:
-    if isinstance(tool, dict):
-        if tool.get("type", "function") != "function":
-            return tool
-        function = tool.get("function", tool)
-        if isinstance(function, dict) and function.get("name"):
-            flat = {key: value for key, value in function.items() if key != "type"}
-            schema = flat.pop("input_schema", {"type": "object", "properties": {}})
-            return {**flat, "parameters": flat.get("parameters", schema)}
-    raise InputError(f"{quote(tool)} is not a tool. Give {{name, description, parameters}}.")
+def _read_tool(tool: object) -> Json:
+    if not isinstance(tool, dict):
+        raise _not_a_tool(tool)
+    if tool.get("type", "function") != "function":
+        return tool
+    function = tool.get("function", tool)  # Chat Completions nests it
+    if not (isinstance(function, dict) and function.get("name")):
+        raise _not_a_tool(tool)
+    definition = {key: value for key, value in function.items() if key != "type"}
+    input_schema = definition.pop("input_schema", {"type": "object", "properties": {}})
+    definition.setdefault("parameters", input_schema)
+    return definition
+
+
+def _not_a_tool(value: object) -> InputError:
+    return InputError(f"{quote(value)} is not a tool. Give {{name, description, parameters}}.")

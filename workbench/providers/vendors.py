@@ -26,8 +26,9 @@ class Vendor:
 
     @property
     def usual_url(self) -> str:
-        if self.runs_locally and (host := in_shell("OLLAMA_HOST")):
-            return _ollama_at(host)
+        """The address to call, unless the suite or a `_BASE_URL` variable names another."""
+        if self.runs_locally and in_shell("OLLAMA_HOST"):
+            return _ollama_at(in_shell("OLLAMA_HOST"))
         return self.url
 
     def is_at(self, url: str) -> bool:
@@ -41,50 +42,60 @@ class Vendor:
 
 _TABLE = (
     Vendor(
-        "gemini",
-        "https://generativelanguage.googleapis.com/v1beta/openai",
-        ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
-        "google",
+        name="gemini",
+        url="https://generativelanguage.googleapis.com/v1beta/openai",
+        key_variables=("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+        price_list="google",
         thinks_past_limit=True,
     ),
     Vendor(
-        "openrouter",
-        "https://openrouter.ai/api/v1",
-        ("OPENROUTER_API_KEY",),
-        "openrouter",
+        name="openrouter",
+        url="https://openrouter.ai/api/v1",
+        key_variables=("OPENROUTER_API_KEY",),
+        price_list="openrouter",
         hosts=r"(\w+\.)?openrouter\.ai",
         states_cost=True,
         thinks_past_limit=True,
     ),
     Vendor(
-        "ollama",
-        f"http://localhost:{_OLLAMA_PORT}/v1",
-        ("OLLAMA_API_KEY",),
-        None,
+        name="ollama",
+        url=f"http://localhost:{_OLLAMA_PORT}/v1",
+        key_variables=("OLLAMA_API_KEY",),
+        price_list=None,
         runs_locally=True,
     ),
     Vendor(
-        "deepseek",
-        "https://api.deepseek.com/v1",
-        ("DEEPSEEK_API_KEY",),
-        "deepseek",
+        name="deepseek",
+        url="https://api.deepseek.com/v1",
+        key_variables=("DEEPSEEK_API_KEY",),
+        price_list="deepseek",
         wants_reasoning_back=True,
     ),
-    Vendor("groq", "https://api.groq.com/openai/v1", ("GROQ_API_KEY",), "groq"),
-    Vendor("mistral", "https://api.mistral.ai/v1", ("MISTRAL_API_KEY",), "mistral"),
     Vendor(
-        "xai",
-        "https://api.x.ai/v1",
-        ("XAI_API_KEY",),
-        "x-ai",
+        name="groq",
+        url="https://api.groq.com/openai/v1",
+        key_variables=("GROQ_API_KEY",),
+        price_list="groq",
+    ),
+    Vendor(
+        name="mistral",
+        url="https://api.mistral.ai/v1",
+        key_variables=("MISTRAL_API_KEY",),
+        price_list="mistral",
+    ),
+    Vendor(
+        name="xai",
+        url="https://api.x.ai/v1",
+        key_variables=("XAI_API_KEY",),
+        price_list="x-ai",
         hosts=r"([\w-]+\.)?api\.x\.ai",
         thinks_past_limit=True,
     ),
     Vendor(
-        "dashscope",
-        "https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
-        ("DASHSCOPE_API_KEY",),
-        None,
+        name="dashscope",
+        url="https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
+        key_variables=("DASHSCOPE_API_KEY",),
+        price_list=None,
         hosts=r"dashscope(-intl|-us)?\.aliyuncs\.com",
         thinks_past_limit=True,
         quota_is_a_rate=True,
@@ -108,4 +119,6 @@ def _ollama_at(host: str) -> str:
     if "://" in host:
         return f"{host}/v1"
     has_port = re.search(r":\d+$", host)
-    return f"http://{host}/v1" if has_port else f"http://{host}:{_OLLAMA_PORT}/v1"
+    if has_port:
+        return f"http://{host}/v1"
+    return f"http://{host}:{_OLLAMA_PORT}/v1"

@@ -16,8 +16,8 @@ from workbench.core.model import Request
 from workbench.core.reply import Reply
 from workbench.package import missing_extra
 from workbench.providers.base import Provider
-from workbench.providers.local.decoding import DecodingParams
-from workbench.providers.local.shaped import check_shape
+from workbench.providers.local.params import DecodingParams
+from workbench.providers.local.structured_output import check_shape
 from workbench.providers.local.tool_use import check_tools, reply_with_tools
 from workbench.util.values import Json
 
@@ -33,8 +33,11 @@ _PACKAGES = ("huggingface_hub", "ml_dtypes", "onnx", "onnxruntime", "safetensors
 
 
 class EmbeddedModel(Provider):
+    """The provider for `model: local`. It answers one request at a time, on another thread."""
+
     extra = "local"
-    at_once = most_at_once = 1
+    at_once = 1
+    most_at_once = 1
 
     _generator: Generator
 
@@ -61,20 +64,19 @@ class EmbeddedModel(Provider):
     async def open(self) -> None:
         from workbench.providers.local.generate import load
 
-        self._generator = await anyio.to_thread.run_sync(
-            load, REPOSITORY, REVISION, BUILD, abandon_on_cancel=True
-        )
+        work = partial(load, REPOSITORY, REVISION, BUILD)
+        self._generator = await anyio.to_thread.run_sync(work, abandon_on_cancel=True)
 
     async def complete(self, request: Request) -> Reply:
         decoding = DecodingParams.model_validate(request.params)
-        abandoned = threading.Event()
+        abandoned = threading.Event()  # tells the thread to stop, once nothing waits for it
 
-        def say(messages: Sequence[Message], shape: Json | None) -> Reply:
+        def generate(messages: Sequence[Message], shape: Json | None) -> Reply:
             return self._generator.reply(
                 messages, decoding.model_copy(update={"shape": shape}), abandoned
             )
 
-        work = partial(reply_with_tools, say, request.messages, decoding)
+        work = partial(reply_with_tools, generate, request.messages, decoding)
         try:
             return await anyio.to_thread.run_sync(work, abandon_on_cancel=True)
         finally:

@@ -4,6 +4,7 @@ The graph takes some tokens and the keys and values of those before them, and gi
 the next token. Weights are written out one at a time, so the whole model is never in memory.
 """
 
+import math
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -24,6 +25,7 @@ _MICROSOFT = "com.microsoft"
 
 
 def convert(weights: Path, config: Json, folder: Path) -> None:
+    """Write the graph and its weights into the folder."""
     with (folder / _DATA).open("wb") as data:
         graph = _Builder(weights, config, data).build()
     opsets = [helper.make_opsetid("", 21), helper.make_opsetid(_MICROSOFT, 1)]
@@ -32,9 +34,10 @@ def convert(weights: Path, config: Json, folder: Path) -> None:
 
 
 def quantize(matrix: NDArray[Any]) -> tuple[NDArray[np.uint8], NDArray[np.float32]]:
-    """Each row in blocks of 8-bit values around 128, and the scale of each block."""
+    """Split each row into blocks, and give them as 8-bit values around 128, with their scales."""
     blocks = matrix.astype(np.float32).reshape(len(matrix), -1, _BLOCK)
-    scales = np.maximum(np.maximum(blocks.max(axis=2), -blocks.min(axis=2)) / 127, 1e-12)
+    largest_magnitudes = np.maximum(blocks.max(axis=2), -blocks.min(axis=2))
+    scales = np.maximum(largest_magnitudes / 127, 1e-12)
     blocks /= scales[..., None]
     np.rint(blocks, out=blocks)
     blocks += 128
@@ -42,8 +45,12 @@ def quantize(matrix: NDArray[Any]) -> tuple[NDArray[np.uint8], NDArray[np.float3
 
 
 class _Builder:
+    """Builds the graph node by node. A value in the graph is passed around as its name."""
+
     def __init__(self, weights: Path, config: Json, data: BinaryIO) -> None:
-        self.weights, self.config, self.data = weights, config, data
+        self.weights = weights
+        self.config = config
+        self.data = data  # the file that large tensors are written to
         self.nodes: list[onnx.NodeProto] = []
         self.tensors: list[TensorProto] = []
         self.head_size = config["hidden_size"] // config["num_attention_heads"]
@@ -53,18 +60,12 @@ class _Builder:
         table = self.constant(embeddings.astype(np.float16))
         x = self.op("Cast", self.op("Gather", table, "tokens"), to=TensorProto.FLOAT)
         rotation = self.rotation()
-        layers = range(self.config["num_hidden_layers"])
-        for layer in layers:
+        for layer in range(self.config["num_hidden_layers"]):
             x = self.op("Add", x, self.attention(x, layer, rotation))
             x = self.op("Add", x, self.feed_forward(x, layer))
         last = self.op("Gather", x, self.constant(np.array([-1])), axis=1)
         logits = self.linear(self.norm(last, "model.norm"), embeddings)  # the head is tied
         self.nodes.append(helper.make_node("Identity", [logits], ["logits"]))
-
-        def caches(tense: str) -> list[onnx.ValueInfoProto]:
-            shape = [1, self.config["num_key_value_heads"], "capacity", self.head_size]
-            names = [f"{tense}.{layer}.{part}" for layer in layers for part in ("key", "value")]
-            return [helper.make_tensor_value_info(n, TensorProto.FLOAT, shape) for n in names]
 
         inputs = [
             helper.make_tensor_value_info("tokens", TensorProto.INT64, [1, "new"]),
@@ -73,13 +74,28 @@ class _Builder:
         ]
         output = helper.make_tensor_value_info("logits", TensorProto.FLOAT, [1, 1, len(embeddings)])
         return helper.make_graph(
-            self.nodes, "llama", inputs + caches("past"), [output, *caches("present")], self.tensors
+            self.nodes,
+            "llama",
+            inputs=[*inputs, *self.caches("past")],
+            outputs=[output, *self.caches("present")],
+            initializer=self.tensors,
         )
+
+    def caches(self, prefix: str) -> list[onnx.ValueInfoProto]:
+        """Declare each layer's keys and values: "past" for inputs, or "present" for outputs."""
+        shape = [1, self.config["num_key_value_heads"], "capacity", self.head_size]
+        caches = []
+        for layer in range(self.config["num_hidden_layers"]):
+            for part in ("key", "value"):
+                name = f"{prefix}.{layer}.{part}"
+                caches.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, shape))
+        return caches
 
     def attention(self, x: str, layer: int, rotation: tuple[str, str]) -> str:
         prefix = f"model.layers.{layer}"
         x = self.norm(x, f"{prefix}.input_layernorm")
-        packed = np.concatenate([self.weight(f"{prefix}.self_attn.{p}_proj") for p in "qkv"])
+        projections = [self.weight(f"{prefix}.self_attn.{part}_proj") for part in ("q", "k", "v")]
+        packed = np.concatenate(projections)
         past = [f"past.{layer}.key", f"past.{layer}.value"]
         node = helper.make_node(
             "GroupQueryAttention",
@@ -98,13 +114,17 @@ class _Builder:
         x = self.norm(x, f"{prefix}.post_attention_layernorm")
         gate = self.linear(x, self.weight(f"{prefix}.mlp.gate_proj"))
         up = self.linear(x, self.weight(f"{prefix}.mlp.up_proj"))
-        gated = self.op("Mul", self.op("Mul", gate, self.op("Sigmoid", gate)), up)
+        silu = self.op("Mul", gate, self.op("Sigmoid", gate))
+        gated = self.op("Mul", silu, up)
         return self.linear(gated, self.weight(f"{prefix}.mlp.down_proj"))
 
     def rotation(self) -> tuple[str, str]:
-        speeds = self.config["rope_theta"] ** (-np.arange(0, self.head_size, 2) / self.head_size)
-        angles = np.outer(np.arange(self.config["max_position_embeddings"]), speeds)
-        cos, sin = (self.constant(f(angles).astype(np.float32)) for f in (np.cos, np.sin))
+        """Add the tables of cosines and sines for rotary position embeddings (RoPE)."""
+        exponents = -np.arange(0, self.head_size, 2) / self.head_size
+        frequencies = self.config["rope_theta"] ** exponents
+        angles = np.outer(np.arange(self.config["max_position_embeddings"]), frequencies)
+        cos = self.constant(np.cos(angles).astype(np.float32))
+        sin = self.constant(np.sin(angles).astype(np.float32))
         return cos, sin
 
     def norm(self, x: str, name: str) -> str:
@@ -113,12 +133,14 @@ class _Builder:
         return self.op("SimplifiedLayerNormalization", x, scale, axis=-1, epsilon=epsilon)
 
     def linear(self, x: str, matrix: NDArray[Any]) -> str:
-        values, scales = (self.constant(part) for part in list[NDArray[Any]](quantize(matrix)))
+        values, scales = quantize(matrix)
+        inputs = [x, self.constant(values), self.constant(scales)]
         rows, columns = matrix.shape
         layout = {"K": columns, "N": rows, "bits": 8, "block_size": _BLOCK, "accuracy_level": 4}
-        return self.op("MatMulNBits", x, values, scales, domain=_MICROSOFT, **layout)
+        return self.op("MatMulNBits", *inputs, domain=_MICROSOFT, **layout)
 
     def op(self, kind: str, *inputs: str, **attributes: Any) -> str:
+        """Add a node, and give the name of its output."""
         output = f"{kind}.{len(self.nodes)}"
         self.nodes.append(helper.make_node(kind, inputs, [output], **attributes))
         return output
@@ -128,11 +150,13 @@ class _Builder:
             return np.asarray(file.get_tensor(f"{name}.weight"))
 
     def constant(self, array: NDArray[Any]) -> str:
+        """Add a tensor, and give its name. A large one is written to the data file."""
         name = f"constant.{len(self.tensors)}"
         if array.nbytes < _ALIGN:
             self.tensors.append(numpy_helper.from_array(array, name))
             return name
-        offset = self.data.seek(-(-self.data.tell() // _ALIGN) * _ALIGN)
+        offset = math.ceil(self.data.tell() / _ALIGN) * _ALIGN
+        self.data.seek(offset)
         self.data.write(np.ascontiguousarray(array).data)
         tensor = TensorProto(
             name=name,

@@ -20,12 +20,12 @@ from tokenizers import Tokenizer
 
 from workbench.backends.errors import CallError
 from workbench.core.messages import Message
-from workbench.core.reply import Reply
-from workbench.providers.local.decoding import DecodingParams
+from workbench.core.reply import Finish, Reply
+from workbench.providers.local.params import DecodingParams
 from workbench.providers.local.session import open_session
-from workbench.providers.local.shaped import write_shaped
+from workbench.providers.local.structured_output import write_shaped
+from workbench.providers.local.token_writer import TokenWriter
 from workbench.providers.local.weights import model_folder
-from workbench.providers.local.writer import TokenWriter
 from workbench.util.values import to_json
 
 _CHUNK = 32  # tokens
@@ -46,11 +46,14 @@ def _load(repository: str, revision: str, build: int) -> Generator:
 
 
 class Generator:
+    """The loaded model, with its tokenizer and its cache of attention keys and values."""
+
     def __init__(self, name: str, folder: Path) -> None:
         config = json.loads((folder / "config.json").read_bytes())
         self._name = name
         self.window: int = config["max_position_embeddings"]
-        self._start, self.end = config["bos_token_id"], config["eos_token_id"]
+        self._start = config["bos_token_id"]  # the tokens that begin and end a turn
+        self.end = config["eos_token_id"]
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
         self._session = open_session(folder / "model.onnx")
         self._binding = self._session.io_binding()
@@ -65,10 +68,11 @@ class Generator:
 
     def _bind_cache(self, name: str, shape: tuple[int, ...]) -> NDArray[np.float32]:
         # One buffer is both past and present. Mapped pages take memory only once they are used.
-        buffer = np.frombuffer(mmap.mmap(-1, int(np.prod(shape)) * 4), np.float32)
-        where = ("cpu", 0, np.float32, shape, buffer.ctypes.data)
-        self._binding.bind_input(name, *where)
-        self._binding.bind_output(name.replace("past", "present"), *where)
+        size = int(np.prod(shape)) * np.dtype(np.float32).itemsize
+        buffer = np.frombuffer(mmap.mmap(-1, size), np.float32)
+        location = ("cpu", 0, np.float32, shape, buffer.ctypes.data)
+        self._binding.bind_input(name, *location)
+        self._binding.bind_output(name.replace("past", "present"), *location)
         return buffer
 
     def reply(
@@ -82,14 +86,19 @@ class Generator:
         with self._lock:
             started = time.perf_counter()
             logits, reused = self._read_prompt(chunks, abandoned)
-            writer = TokenWriter(self, logits, length, decoding.temperature, abandoned)
+            writer = TokenWriter(
+                self, logits, position=length, temperature=decoding.temperature, abandoned=abandoned
+            )
             if decoding.shape is None:
-                text = writer.freely(stops, decoding.max_tokens)
+                text = writer.write_text(stops, decoding.max_tokens)
             else:
                 text = to_json(write_shaped(decoding.shape, writer))
+        finish: Finish = "complete"
+        if writer.cut_off and decoding.shape is None:
+            finish = "truncated"
         return Reply(
             text,
-            "truncated" if writer.cut_off and decoding.shape is None else "complete",
+            finish,
             model=self._name,
             input_tokens=length,
             cached_tokens=reused,
@@ -99,19 +108,20 @@ class Generator:
         )
 
     def _chunks(self, messages: Sequence[Message]) -> list[list[int]]:
+        """The prompt's tokens in the model's chat template. No chunk crosses the end of a turn."""
         if messages[0].role != "system":
             messages = [Message("system", _DEFAULT_SYSTEM), *messages]
-        turns = [
-            [
-                self._start,
-                *self.encode(f"{turn.role}\n{turn.content}"),
-                self.end,
-                *self.encode("\n"),
-            ]
-            for turn in messages
-        ]
+        turns = [self._encode_turn(message) for message in messages]
         turns[-1] += [self._start, *self.encode("assistant\n")]
-        return [turn[i : i + _CHUNK] for turn in turns for i in range(0, len(turn), _CHUNK)]
+        chunks = []
+        for tokens in turns:
+            for start in range(0, len(tokens), _CHUNK):
+                chunks.append(tokens[start : start + _CHUNK])
+        return chunks
+
+    def _encode_turn(self, message: Message) -> list[int]:
+        tokens = self.encode(f"{message.role}\n{message.content}")
+        return [self._start, *tokens, self.end, *self.encode("\n")]
 
     def encode(self, text: str) -> list[int]:
         # A turn marker typed in a message is text, not the end of that turn.
@@ -128,12 +138,14 @@ class Generator:
     ) -> tuple[NDArray[np.float32], int]:
         """The logits after the prompt, and how many of its tokens were already computed."""
         shared = 0
-        for known, chunk in zip(self._computed, chunks[:-1], strict=False):
-            if known != chunk:
+        # The last chunk is always computed, since that gives the logits.
+        for computed, chunk in zip(self._computed, chunks[:-1], strict=False):
+            if computed != chunk:
                 break
             shared += 1
         del self._computed[shared:]
-        position = reused = sum(map(len, self._computed))
+        reused = sum(map(len, self._computed))
+        position = reused
         for chunk in chunks[shared:]:
             logits = self.step(chunk, position, abandoned)
             self._computed.append(chunk)
@@ -143,6 +155,7 @@ class Generator:
     def step(
         self, tokens: list[int], position: int, abandoned: threading.Event
     ) -> NDArray[np.float32]:
+        """Compute these tokens, which start at `position`, and give the next token's logits."""
         if abandoned.is_set():
             raise CallError("stopped")
         length = position + len(tokens)

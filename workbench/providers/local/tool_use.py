@@ -7,77 +7,102 @@ from dataclasses import replace
 from workbench.core.errors import InputError
 from workbench.core.messages import Message, ToolCall
 from workbench.core.reply import Reply, totalled
-from workbench.providers.local.decoding import DecodingParams
-from workbench.providers.local.shaped import check_shape
+from workbench.providers.local.params import DecodingParams
+from workbench.providers.local.structured_output import check_shape
 from workbench.providers.tools import read_tools
 from workbench.util.values import Json
 
-_NONE = "none"
+_NO_TOOL = "none"
+
+# Gives the model's reply to plain turns, as JSON that fits a schema if there is one.
+Generate = Callable[[Sequence[Message], Json | None], Reply]
 
 
 def check_tools(tools: object) -> None:
+    """Raise InputError unless the embedded model can call each of these tools."""
     for tool in read_tools(tools):
         if "type" in tool:
             raise InputError("the embedded model takes only function tools.")
-        check_shape(_arguments_of(tool))
+        check_shape(_arguments_schema(tool))
 
 
 def reply_with_tools(
-    say: Callable[[Sequence[Message], Json | None], Reply],
-    messages: Sequence[Message],
-    decoding: DecodingParams,
+    generate: Generate, messages: Sequence[Message], decoding: DecodingParams
 ) -> Reply:
-    """`say` gives the model's reply to plain turns, in a shape."""
-    talk, tools, spent = _as_plain_talk(messages), _open_tools(decoding.tools, messages), []
+    """Reply with a tool call or with an answer. The reply's usage counts every step."""
+    turns = _as_plain_turns(messages)
+    tools = _callable_tools(decoding.tools, messages)
+    steps = []
     if tools:
-        spent.append(say(_choosing(tools, talk), {"enum": [*tools, _NONE]}))
-        if (name := json.loads(spent[0].text)) != _NONE:
-            shape = _arguments_of(tools[name])
-            spent += [say(_filling_in(shape, messages), shape)] if shape["properties"] else []
-            call = ToolCall(name, json.loads(spent[1].text) if spent[1:] else {})
-            return totalled(
-                replace(spent[-1], text="", finish="tool_call", tool_calls=(call,)), spent
-            )
-    last = say(talk, decoding.shape)
-    return totalled(last, [*spent, last])
+        choice = generate(_tool_choice_prompt(tools, turns), {"enum": [*tools, _NO_TOOL]})
+        name = json.loads(choice.text)
+        if name != _NO_TOOL:
+            return _call_tool(generate, tools[name], messages, choice=choice)
+        steps.append(choice)
+    answer = generate(turns, decoding.shape)
+    return totalled(answer, [*steps, answer])
 
 
-def _arguments_of(tool: Json) -> Json:
+def _call_tool(generate: Generate, tool: Json, messages: Sequence[Message], choice: Reply) -> Reply:
+    """Have the model fill in the arguments of the tool that it chose, and reply with that call."""
+    steps = [choice]
+    arguments = {}
+    schema = _arguments_schema(tool)
+    if schema["properties"]:
+        filled = generate(_arguments_prompt(schema, messages), schema)
+        steps.append(filled)
+        arguments = json.loads(filled.text)
+    call = ToolCall(tool["name"], arguments)
+    reply = replace(steps[-1], text="", finish="tool_call", tool_calls=(call,))
+    return totalled(reply, steps)
+
+
+def _arguments_schema(tool: Json) -> Json:
     return {"properties": tool["parameters"].get("properties", {})}
 
 
-def _filling_in(shape: Json, messages: Sequence[Message]) -> list[Message]:
-    said = "\n".join(message.content for message in messages if message.role == "user")
-    wanted = (f"{k}: {v.get('description', k)}" for k, v in shape["properties"].items())
+def _arguments_prompt(schema: Json, messages: Sequence[Message]) -> list[Message]:
+    """A prompt whose answer is a tool's arguments, copied from what the user has said."""
+    user_text = "\n".join(message.content for message in messages if message.role == "user")
+    descriptions = [
+        f"{name}: {part.get('description', name)}" for name, part in schema["properties"].items()
+    ]
     return [
-        Message("system", f"Copy from the message, as JSON. {'. '.join(wanted)}"),
-        Message("user", said),
+        Message("system", f"Copy from the message, as JSON. {'. '.join(descriptions)}"),
+        Message("user", user_text),
     ]
 
 
-def _open_tools(tools: object, messages: Sequence[Message]) -> dict[str, Json]:
-    """One call a turn: it cannot tell when it has called enough."""
-    return {} if messages[-1].role == "tool" else {t["name"]: t for t in read_tools(tools)}
+def _callable_tools(tools: object, messages: Sequence[Message]) -> dict[str, Json]:
+    """The tools that the model may call next, by name.
+
+    It gets one call in a turn, since it cannot tell when it has called enough.
+    """
+    if messages[-1].role == "tool":
+        return {}
+    return {tool["name"]: tool for tool in read_tools(tools)}
 
 
-def _as_plain_talk(messages: Sequence[Message]) -> list[Message]:
-    """With each tool's result in the user turn that led to it."""
+def _as_plain_turns(messages: Sequence[Message]) -> list[Message]:
+    """The turns without tool calls, and with each result in the user turn that led to it."""
     plain: list[Message] = []
     for message in messages:
         if message.answers is not None:
-            asked = f"Answer from the text above. {plain.pop().content}"
-            plain.append(Message("user", f"{message.content}\n\n{asked}"))
+            question = plain.pop().content
+            text = f"{message.content}\n\nAnswer from the text above. {question}"
+            plain.append(Message("user", text))
         elif not message.tool_calls:
             plain.append(message)
     return plain
 
 
-def _choosing(tools: Mapping[str, Json], messages: Sequence[Message]) -> list[Message]:
+def _tool_choice_prompt(tools: Mapping[str, Json], messages: Sequence[Message]) -> list[Message]:
     """A prompt whose answer is a tool's name, in which each description is an example turn."""
     examples = [(tool.get("description") or name, name) for name, tool in tools.items()]
-    turns = [
-        Message("system", f"Name the tool that the message needs: {', '.join([*tools, _NONE])}.")
-    ]
-    for text, name in [*examples, ("Thank you, goodbye.", _NONE)]:
+    examples.append(("Thank you, goodbye.", _NO_TOOL))
+    names = ", ".join([*tools, _NO_TOOL])
+    turns = [Message("system", f"Name the tool that the message needs: {names}.")]
+    for text, name in examples:
         turns += [Message("user", text), Message("assistant", name)]
-    return [*turns, next(message for message in reversed(messages) if message.role == "user")]
+    last_user_turn = next(message for message in reversed(messages) if message.role == "user")
+    return [*turns, last_user_turn]

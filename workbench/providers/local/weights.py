@@ -23,10 +23,9 @@ def model_folder(repository: str, revision: str, build: int) -> Path:
 
     print(f"Preparing {repository}; the first use downloads about 700 MB.", file=sys.stderr)
     try:
-        config, tokenizer, weights = (
-            Path(hf_hub_download(repository, name, revision=revision))
-            for name in ("config.json", "tokenizer.json", "model.safetensors")
-        )
+        config = Path(hf_hub_download(repository, "config.json", revision=revision))
+        tokenizer = Path(hf_hub_download(repository, "tokenizer.json", revision=revision))
+        weights = Path(hf_hub_download(repository, "model.safetensors", revision=revision))
     except Exception as error:
         raise Refused(
             f"{repository} could not be downloaded ({shorten(describe(error), 200)}). "

@@ -9,12 +9,14 @@ from workbench.util.values import Json
 _LONGEST_STRING = 40  # tokens
 
 
-class TokenWriter(Protocol):
+class ValueWriter(Protocol):
+    """What fills in a schema: the part of `TokenWriter` that is needed here, without NumPy."""
+
     def force(self, text: str) -> None: ...
 
     def choose(self, options: list[str]) -> str: ...
 
-    def freely(self, stops: list[str], limit: int) -> str: ...
+    def write_text(self, stops: list[str], limit: int) -> str: ...
 
 
 def check_shape(schema: object) -> None:
@@ -29,30 +31,33 @@ def check_shape(schema: object) -> None:
         )
 
 
-def write_shaped(schema: Json, writer: TokenWriter, lead: str = "") -> Any:
+def write_shaped(schema: Json, writer: ValueWriter, lead: str = "") -> Any:
     """A value that fits the schema. `lead` is the part of the frame that is still to be written."""
     if "properties" in schema:
         value: Json = {}
         for name, part in schema["properties"].items():
-            opening = ", " if value else f"{lead} {{".lstrip()
-            value[name] = write_shaped(part, writer, f"{opening}{json.dumps(name)}:")
+            before_name = ", " if value else f"{lead} {{".lstrip()
+            value[name] = write_shaped(part, writer, lead=f"{before_name}{json.dumps(name)}:")
         writer.force("}")
         return value
     if options := _options(schema):
         writer.force(lead)
-        return json.loads(writer.choose([f" {json.dumps(option)}" for option in options]))
+        chosen = writer.choose([f" {json.dumps(option)}" for option in options])
+        return json.loads(chosen)
     writer.force(f'{lead} "')
-    text = writer.freely(['"', "\n"], _LONGEST_STRING)
+    text = writer.write_text(['"', "\n"], _LONGEST_STRING)
     writer.force('"')
     return text
 
 
 def _options(schema: Json) -> list[Any]:
+    """The values that the model may choose among, or none if the schema does not limit them."""
     if schema.get("type") == "boolean":
         return [True, False]
-    low, high = schema.get("minimum"), schema.get("maximum")
+    low = schema.get("minimum")
+    high = schema.get("maximum")
     if low is None or high is None or high - low > 100:
         return list(schema.get("enum", ()))
-    if high - low <= 1 and schema.get("type") == "number":
+    if high - low <= 1 and schema.get("type") == "number":  # in steps of a tenth of the range
         return [round(low + step * (high - low) / 10, 6) for step in range(11)]
     return [whole for whole in range(int(low), int(high) + 1) if whole >= low]

@@ -1,4 +1,4 @@
-"""How the embedded model picks its tokens."""
+"""The params of the embedded model."""
 
 from typing import Annotated
 
