@@ -9,6 +9,7 @@ from workbench.targets.recorded import RecordedTarget
 
 
 def target_for(variant: Variant) -> Target:
+    """Make the target that answers cases for this variant."""
     if isinstance(variant, RecordedVariant):
         return RecordedTarget(variant)
     if isinstance(variant, AppVariant):

@@ -16,7 +16,10 @@ from workbench.providers import provider_for
 
 
 class Calls(Protocol):
-    """Each reply is a stored one, or else is paced, retried, charged to the cap and stored."""
+    """The engine's means for a target to make calls, in one cell.
+
+    Each reply is a stored one, or else is rate-limited, retried, charged to the cap and stored.
+    """
 
     repeat: int
     is_looking: bool  # only what is stored may be used, and none of the variant's code may run
@@ -31,10 +34,13 @@ class Calls(Protocol):
         """Call the user's code, under the time limit. One cell's code all runs on one thread."""
 
     async def tool_result(self, call: ToolCall, run: Callable[[], Awaitable[Message]]) -> Message:
-        """What `run` gives, or, where it `is_looking`, what that gave when it last ran."""
+        """Run a tool call with `run`. While `is_looking`, give its stored result instead."""
 
     async def enter(self, made: object) -> object:
-        """What a context manager gives, which stays open until the cell is graded; else `made`."""
+        """Enter `made` and give its value, if it is a context manager. Otherwise give `made`.
+
+        It stays open until the cell is graded.
+        """
 
 
 class Target(ABC):
@@ -42,7 +48,7 @@ class Target(ABC):
 
     samples: ClassVar[bool] = True  # whether asking again can give another answer
     hides_code: ClassVar[bool] = False  # whether code that we cannot edit shapes its answers
-    multi_step: ClassVar[bool] = False  # whether more may follow its opening
+    multi_step: ClassVar[bool] = False  # whether more may follow its first request
     ages: ClassVar[bool] = False  # whether a stored answer may be out of date
 
     def __init__(self, variant: Variant) -> None:
@@ -61,12 +67,10 @@ class Target(ABC):
     @cached_property
     def has_lasting_replies(self) -> bool:
         """Whether its answers stay the same stored replies for as long as its models' do."""
-        return all(
-            provider_for(callee).reusable if isinstance(callee, Model) else callee.reusable
-            for callee in self.callees
-        )
+        return all(_backend_is_reusable(callee) for callee in self.callees)
 
     def repeats(self, asked: int) -> int:
+        """How many times each case is answered, where the run asks for this many."""
         return asked
 
     def first_request(self, case: Case) -> AnyRequest | None:
@@ -83,8 +87,14 @@ class Target(ABC):
 
     @abstractmethod
     async def run(self, case: Case, calls: Calls) -> Transcript:
-        """Raises CallError if there is no answer, which makes the cell an error."""
+        """Answer a case. Raises CallError if there is no answer, which makes the cell an error."""
 
     async def restore(self, case: Case, transcript: Transcript, calls: Calls) -> Transcript:
         """The transcript with its `env` again, for grading it once more. No model is called."""
         return transcript
+
+
+def _backend_is_reusable(callee: Callee) -> bool:
+    if isinstance(callee, Model):
+        return provider_for(callee).reusable
+    return callee.reusable

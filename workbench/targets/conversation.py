@@ -50,7 +50,7 @@ class ConversationTarget(MultiTurnTarget):
         conversation = await self._begin(case, calls)
         tools = Tools(self.variant, case, calls)
         await tools.set_up()
-        await self._talk(conversation, partial(self._answer, tools))
+        await self._converse(conversation, partial(self._answer, tools))
         return replace(conversation.transcript(), env=await tools.final_state())
 
     async def restore(self, case: Case, transcript: Transcript, calls: Calls) -> Transcript:
@@ -74,7 +74,7 @@ class ConversationTarget(MultiTurnTarget):
         return Request(self._model, tuple(messages), self.variant.params, shared=shared)
 
     async def _answer(self, tools: Tools, conversation: Conversation) -> None:
-        """One turn of the assistant's, with its tool calls."""
+        """Take one turn as the assistant: call the model, and answer its tool calls, until done."""
         limit = self.variant.max_steps or MAX_STEPS
         for step in range(1, limit + 1):
             reply, turn = await self._call_model(conversation)
@@ -118,5 +118,7 @@ def _as_turn(reply: Reply, position: int) -> Message:
     """The reply as a turn to send back. A result must name its call, and some have no id."""
     if all(call.id for call in reply.tool_calls):
         return replace(reply.as_message(), raw=reply.raw or None)
-    calls = [replace(call, id=f"call_{position}_{i}") for i, call in enumerate(reply.tool_calls)]
+    calls = [
+        replace(call, id=f"call_{position}_{index}") for index, call in enumerate(reply.tool_calls)
+    ]
     return replace(reply.as_message(), tool_calls=tuple(calls))

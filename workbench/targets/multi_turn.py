@@ -112,7 +112,8 @@ class MultiTurnTarget(Target):
         calls_in_a_turn = 2 if self.variant.handlers else 1
         calls = self._assistants_callees() * calls_in_a_turn * turns
         if user:
-            calls += [user.model] * (turns + user.opens)
+            user_calls = turns + 1 if user.opens else turns
+            calls += [user.model] * user_calls
         calls.remove(self.callees[0])
         return calls
 
@@ -135,7 +136,7 @@ class MultiTurnTarget(Target):
         conversation.hear(first)
         return conversation
 
-    async def _talk(
+    async def _converse(
         self, conversation: Conversation, answer: Callable[[Conversation], Awaitable[None]]
     ) -> None:
         """Have `answer` take the assistant's turns, until the user has no more to say."""
@@ -167,14 +168,17 @@ class MultiTurnTarget(Target):
         if conversation.user_turns == 0 and not user.opens:
             return None
         goal = self._goal(user, conversation.case)
-        said = conversation.messages[len(conversation.prompt) :]
-        sample = await conversation.ask(lambda: users_request(user, goal, said))
+        history = conversation.messages[len(conversation.prompt) :]
+        sample = await conversation.ask(lambda: users_request(user, goal, history))
         turn = users_turn(sample.reply)
         conversation.is_over = turn.is_last
         return turn.text
 
     def _scripted(self, case: Case, index: int) -> str | None:
-        turns = script_in(case, self.variant.script) if self.variant.script else []
+        """The user's text for this turn of the script, or None if there is no such turn."""
+        if not self.variant.script:
+            return None
+        turns = script_in(case, self.variant.script)
         return turns[index].user if index < len(turns) else None
 
     def _start(self, case: Case, text: str | None) -> list[Message]:

@@ -24,9 +24,11 @@ class RecordedTarget(Target):
         return len(self.variant.outputs)
 
     def check(self, case: Case) -> None:
-        for name in self.variant.outputs if self.variant.holds_conversations else ():
+        if not self.variant.holds_conversations:
+            return
+        for name in self.variant.outputs:
             if not is_blank(case.get(name)):
-                _steps(case, name)
+                _recorded_steps(case, name)
 
     async def run(self, case: Case, calls: Calls) -> Transcript:
         name = self.variant.outputs[calls.repeat]
@@ -36,13 +38,14 @@ class RecordedTarget(Target):
         if not self.variant.holds_conversations:
             reply = recorded_reply(case, as_text(value))
             return Transcript(reply, spans=reported_spans(_logged_steps(case, reply)))
-        steps = _steps(case, name)
+        steps = _recorded_steps(case, name)
         return Transcript(last_word(steps), spans=reported_spans(steps))
 
 
 def _logged_steps(case: Case, reply: Reply) -> tuple[Message, ...]:
     """The conversation in a log's `transcript`, from its question to its answer, or none."""
-    if (logged := logged_facts(case).get("transcript")) is None:
+    logged = logged_facts(case).get("transcript")
+    if logged is None:
         return ()
     try:
         steps = recorded_turns(logged)
@@ -55,7 +58,8 @@ def _logged_steps(case: Case, reply: Reply) -> tuple[Message, ...]:
     return tuple(steps)
 
 
-def _steps(case: Case, name: str) -> tuple[Message, ...]:
+def _recorded_steps(case: Case, name: str) -> tuple[Message, ...]:
+    """The conversation in a field of the case. Raises InputError if it cannot be graded."""
     try:
         steps = tuple(recorded_turns(case[name]))
         if not any(step.role == "assistant" for step in steps):

@@ -10,9 +10,11 @@ from workbench.core.model import Request
 from workbench.core.reply import Reply
 
 _END = "###STOP###"
+# _END, and what models write in its place: ## DONE ##, [END], <STOP>, or such a word alone.
 _ENDING = re.compile(
     r"#{2,} ?(STOP|END|DONE) ?#{2,}|[\[<](STOP|END|DONE)[\]>]|\A\W*(STOP|END|DONE)\W*\Z"
 )
+_SWAPPED_ROLES = {"user": "assistant", "assistant": "user"}
 _TASK = (
     "You play a user who is talking to an assistant. Write only the user's next message, briefly, "
     "and never the assistant's part. Give details when they are asked for, and invent none. "
@@ -21,25 +23,36 @@ _TASK = (
 
 
 class UsersTurn(NamedTuple):
-    """`text` is None if it says no more. Its last words still get an answer."""
+    """What the simulated user says next.
+
+    `text` is None if it says no more. Its last words still get an answer.
+    """
 
     text: str | None
     is_last: bool
 
 
 def users_request(user: SimulatedUser, goal: str, steps: Sequence[Message]) -> Request:
-    """It sees the talk from the other side, and nothing of the tools."""
+    """The request for the user's next turn. Its model sees the roles swapped, and no tools."""
     turns = [Message("system", _TASK + goal), Message("user", "(The conversation begins.)")]
     for step in steps:
-        if step.role in ("user", "assistant"):
-            role = "assistant" if step.role == "user" else "user"
-            before = [turns.pop().content] if turns[-1].role == role else []
-            turns.append(Message(role, "\n\n".join(filter(None, [*before, step.content])) or "…"))
+        role = _SWAPPED_ROLES.get(step.role)
+        if role is None:
+            continue
+        texts = [step.content]
+        if turns[-1].role == role:  # two turns in a row from one speaker become one
+            texts.insert(0, turns.pop().content)
+        text = "\n\n".join(filter(None, texts))
+        turns.append(Message(role, text or "…"))
     return Request(user.model, tuple(turns), user.params)
 
 
 def users_turn(reply: Reply) -> UsersTurn:
-    if (ending := _ENDING.search(reply.output)) is None:
+    """Read the user's turn from its model's reply."""
+    ending = _ENDING.search(reply.output)
+    if ending is None:
         return UsersTurn(reply.output.strip() or None, is_last=False)
-    before = reply.output[: ending.start()].strip()
-    return UsersTurn(before if any(map(str.isalnum, before)) else None, is_last=True)
+    last_words = reply.output[: ending.start()].strip()
+    if not any(character.isalnum() for character in last_words):
+        return UsersTurn(None, is_last=True)
+    return UsersTurn(last_words, is_last=True)

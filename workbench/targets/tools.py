@@ -19,23 +19,30 @@ from workbench.util.values import encodable, json_data, to_json
 
 
 class Tools:
-    """Calls run one after another, in the order asked, so that a replay gives the same state."""
+    """A variant's tools and their environment, for one cell.
+
+    Calls run one after another, in the order asked, so that a replay gives the same state.
+    """
 
     def __init__(self, variant: ConversationVariant, case: Case, calls: Calls) -> None:
-        self._variant, self._case, self._calls = variant, case, calls
+        self._variant = variant
+        self._case = case
+        self._calls = calls
         self.env: object = None
 
     async def set_up(self) -> None:
-        if (make := self._variant.environment) and make.function and not self._calls.is_looking:
-            arguments = deepcopy(make.arguments(self._case, {}, inputs_of(self._case.fields)))
-            try:
-                self.env = await self._calls.enter(
-                    await self._calls.run(make.function, **arguments)
-                )
-            except (CallError, Cancelled):
-                raise
-            except Exception as error:
-                raise CallError(f"the environment {make.name} raised {located(error)}") from error
+        """Make the environment, if the variant has one and its code may run."""
+        factory = self._variant.environment
+        if not (factory and factory.function) or self._calls.is_looking:
+            return
+        arguments = deepcopy(factory.arguments(self._case, {}, inputs_of(self._case.fields)))
+        try:
+            environment = await self._calls.run(factory.function, **arguments)
+            self.env = await self._calls.enter(environment)
+        except (CallError, Cancelled):
+            raise
+        except Exception as error:
+            raise CallError(f"the environment {factory.name} raised {located(error)}") from error
 
     async def final_state(self) -> object:
         """The environment, as graders get it."""
@@ -47,15 +54,21 @@ class Tools:
             raise CallError(f"the environment did not run as it was: {error}") from None
 
     def can_answer(self, calls: Sequence[ToolCall]) -> bool:
-        """A tool with neither `run` nor `returns` ends the turn. One that is made up does not."""
-        variant = self._variant
-        offered = {
-            t.get("name", t.get("type")) for t in read_tools(variant.params.get("tools", []))
-        }
-        unanswered = offered - variant.handlers.keys()
-        return bool(calls and variant.handlers) and unanswered.isdisjoint(c.name for c in calls)
+        """Whether the model's turn goes on after these calls.
+
+        A call of a tool with neither `run` nor `returns` ends the turn. A call of a tool that the
+        model made up does not: it gets an error as its result.
+        """
+        handlers = self._variant.handlers
+        tools = read_tools(self._variant.params.get("tools", []))
+        offered = {tool.get("name", tool.get("type")) for tool in tools}
+        if not (calls and handlers):
+            return False
+        without_handler = offered - handlers.keys()
+        return without_handler.isdisjoint(call.name for call in calls)
 
     async def result_of(self, call: ToolCall) -> Message:
+        """Answer a call, with the message that goes back to the model."""
         handler = self._variant.handlers.get(call.name)
         if handler and handler.run:
             return await self._calls.tool_result(call, partial(self._result, call))
@@ -63,35 +76,48 @@ class Tools:
 
     async def _result(self, call: ToolCall) -> Message:
         try:
-            text, failed = _as_result(await self._answer(call), call), False
+            text = _as_result(await self._answer(call), call)
         except (CallError, Cancelled):
             raise
         except NotAsItWas as error:
             raise CallError(f"the tool {call.name} did not run as it was: {error}") from None
+        except _InvalidCall as error:
+            return _tool_message(f"Error: {error}", call, failed=True)
         except Exception as error:
-            why = str(error) if isinstance(error, _Unfit) else describe(error)
-            text, failed = f"Error: {why}", True
-        text = encodable(without_keys(text, Secrets().keys))
-        return Message("tool", text, answers=call, failed=failed)
+            return _tool_message(f"Error: {describe(error)}", call, failed=True)
+        return _tool_message(text, call, failed=False)
 
     async def _answer(self, call: ToolCall) -> object:
         handlers = self._variant.handlers
-        if (handler := handlers.get(call.name)) is None:
-            raise _Unfit(f"there is no tool {call.name!r}. The tools are: {', '.join(handlers)}.")
+        handler = handlers.get(call.name)
+        if handler is None:
+            raise _InvalidCall(
+                f"there is no tool {call.name!r}. The tools are: {', '.join(handlers)}."
+            )
         if not isinstance(call.arguments, dict):
-            raise _Unfit("the arguments are not a JSON object.")
+            raise _InvalidCall("the arguments are not a JSON object.")
         if handler.run is None or handler.run.function is None:
             try:
-                known = with_fields(self._case, **call.arguments)
-                return filled_in(handler.returns, known, self._variant.syntax)
+                case = with_fields(self._case, **call.arguments)
+                return filled_in(handler.returns, case, self._variant.syntax)
             except InputError:
-                raise _Unfit("an argument is missing.") from None
-        own = {"env": self.env} if handler.run.takes("env") and self._variant.environment else {}
-        return await self._calls.run(handler.run.function, **deepcopy(call.arguments) | own)
+                raise _InvalidCall("an argument is missing.") from None
+        arguments = deepcopy(call.arguments)
+        if handler.run.takes("env") and self._variant.environment:
+            arguments["env"] = self.env
+        return await self._calls.run(handler.run.function, **arguments)
+
+
+def _tool_message(text: str, call: ToolCall, failed: bool) -> Message:
+    text = encodable(without_keys(text, Secrets().keys))
+    return Message("tool", text, answers=call, failed=failed)
 
 
 def _as_result(value: object, call: ToolCall) -> str:
-    """What cannot be put into words is the tool's author's to mend, and not the model's to see."""
+    """What a tool returned, as text for the model.
+
+    A value that has no such text is for the tool's author to mend, and not for the model to see.
+    """
     try:
         data = json_data(value)
     except ValueError as error:
@@ -99,5 +125,5 @@ def _as_result(value: object, call: ToolCall) -> str:
     return data if isinstance(data, str) else to_json(data)
 
 
-class _Unfit(Exception):
+class _InvalidCall(Exception):
     """The model's call cannot be made as it is."""

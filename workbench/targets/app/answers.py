@@ -46,8 +46,10 @@ def stored_answer(
         reported = [] if transcript is None else recorded_turns(transcript)
         if reported:  # which is the whole story of its tool calls
             model_calls = [_without_tool_calls(span) for span in model_calls]
-        own_spans = _own_spans(reported, request.messages, has_model_calls=bool(model_calls))
-        spans = encode_spans([*model_calls, *own_spans], request.messages, by_id=False)
+        transcript_spans = _transcript_spans(
+            reported, request.messages, has_model_calls=bool(model_calls)
+        )
+        spans = encode_spans([*model_calls, *transcript_spans], request.messages, by_id=False)
         details = json_data({"data": data, "spans": spans})
         reply = output if isinstance(output, Reply) else Reply(as_text(output))
     except InputError as error:
@@ -93,21 +95,26 @@ def _output_and_data(result: object, source: str) -> tuple[object, Json]:
         raise CallError(f"{source} gave an output that cannot be graded: {error}.") from None
     output = data.pop("output")
     if output is None:
-        has = f" It has the keys {', '.join(map(str, data))}." if data else ""
-        raise CallError(Secrets().out_of(f"{source} gave nothing at `output`.{shorten(has, 200)}"))
+        message = f"{source} gave nothing at `output`."
+        if data:
+            message += shorten(f" It has the keys {', '.join(map(str, data))}.", 200)
+        raise CallError(Secrets().out_of(message))
     if isinstance(output, str) and is_event_stream(output):
         raise CallError(f"{source} gave a stream's raw events. Return the text that they make up.")
     return output, data
 
 
 def _without_tool_calls(span: Span) -> Span:
-    """A tool call among them becomes a mere step, since the app's own transcript lists it."""
+    """The span without its tool calls, which the app's own transcript lists.
+
+    A span that is itself a tool call becomes a mere step.
+    """
     if span.kind == "tool":
         return replace(span, kind="step")
     return replace(span, output=span.output and replace(span.output, tool_calls=()))
 
 
-def _own_spans(
+def _transcript_spans(
     reported: Sequence[Message], given: Sequence[Message], has_model_calls: bool
 ) -> tuple[Span, ...]:
     """The spans for the transcript that an app reports, from the user's last turn on."""
@@ -116,7 +123,13 @@ def _own_spans(
     if not has_model_calls:
         return spans
     # Its assistant turns retell calls that have spans already.
-    return tuple(replace(span, kind="step") if span.kind == "model" else span for span in spans)
+    return tuple(_model_call_as_step(span) for span in spans)
+
+
+def _model_call_as_step(span: Span) -> Span:
+    if span.kind == "model":
+        return replace(span, kind="step")
+    return span
 
 
 def _start_of_last_turn(reported: Sequence[Message], question: Message) -> int:
@@ -136,14 +149,16 @@ def _final_message(reply: Reply, children: Sequence[Span]) -> Message | None:
     message = reply.as_message()
     if steps and not steps[-1].is_inner and steps[-1].message.says_the_same(message):
         return None
-    listed = {call.id for step in steps for call in step.message.tool_calls}
-    new_calls = [call for call in reply.tool_calls if not call.id or call.id not in listed]
+    listed_ids: set[str] = set()
+    for step in steps:
+        listed_ids.update(call.id for call in step.message.tool_calls)
+    new_calls = [call for call in reply.tool_calls if not call.id or call.id not in listed_ids]
     return replace(message, tool_calls=tuple(new_calls))
 
 
 def _earlier_spans(rows: list[earlier.Row], given: Sequence[Message]) -> tuple[Span, ...]:
-    """Before format 5, the store kept an app's turns as one list of messages."""
+    """Read an app's spans from a store before format 5, which kept one list of messages."""
     steps = [earlier.step(row) for row in rows]
     inner = spans_of(step for step in steps if step.is_inner)
     reported = [step.message for step in steps if not step.is_inner]
-    return (*inner, *_own_spans(reported, given, has_model_calls=bool(inner)))
+    return (*inner, *_transcript_spans(reported, given, has_model_calls=bool(inner)))

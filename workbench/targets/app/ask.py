@@ -10,7 +10,7 @@ from workbench.backends.app import Ask
 from workbench.backends.errors import CallError
 from workbench.conversations.recorded_turns import recorded_turns
 from workbench.core.errors import Cancelled
-from workbench.core.messages import Message, shared_start
+from workbench.core.messages import Message, ToolCall, shared_start
 from workbench.core.model import Request
 from workbench.core.reply import Reply, Sample
 from workbench.core.trace import Span
@@ -22,7 +22,7 @@ class _Wait(NamedTuple):
 
     start: float
     end: float
-    models_own: float  # the model's time when it gave that reply
+    model_seconds: float  # the model's time when it gave that reply
 
 
 class AskFunction:
@@ -31,7 +31,7 @@ class AskFunction:
     def __init__(self, defaults: Request, ask: Ask) -> None:
         self.spans: list[Span] = []
         self.replies: list[Reply] = []
-        self.trouble: CallError | Cancelled | None = None
+        self.error: CallError | Cancelled | None = None  # from a model call, for the cell
         self.is_over = False
         self.offered_tools = False
         self._defaults = defaults
@@ -44,8 +44,8 @@ class AskFunction:
     def __call__(self, messages: object, **params: object) -> Reply | Awaitable[Reply]:
         if self.is_over:
             raise Cancelled("this case has timed out, or the run has stopped")
-        if self.trouble:  # the cell is an error already, so a further call would be wasted
-            raise self.trouble
+        if self.error:  # the cell is an error already, so a further call would be wasted
+            raise self.error
         if isinstance(messages, str):
             turns = [Message("user", messages)]
         else:
@@ -54,7 +54,7 @@ class AskFunction:
         work = asyncio.run_coroutine_threadsafe(asking, self._loop)
         try:
             asyncio.get_running_loop()
-        except RuntimeError:
+        except RuntimeError:  # the app is not async, and runs on a thread of its own
             return work.result()
         return asyncio.wrap_future(work)
 
@@ -68,12 +68,12 @@ class AskFunction:
         waited_until = 0.0
         slowest = 0.0
         for wait in sorted(self._waits):
-            if wait.start >= waited_until:
+            if wait.start >= waited_until:  # it overlaps no earlier wait
                 slowest = 0.0
             seconds -= max(wait.end - max(wait.start, waited_until), 0)
-            seconds += max(wait.models_own - slowest, 0)
+            seconds += max(wait.model_seconds - slowest, 0)
             waited_until = max(waited_until, wait.end)
-            slowest = max(slowest, wait.models_own)
+            slowest = max(slowest, wait.model_seconds)
         return seconds * 1000
 
     async def _ask(self, turns: list[Message], params: Json, since: float) -> Reply:
@@ -84,14 +84,15 @@ class AskFunction:
         try:
             sample = await self._ask_engine(request)
         except Cancelled as stop:
-            self.trouble = stop
+            self.error = stop
             raise
         except CallError as error:
             # It has been retried already, so the app as a whole must not be.
-            self.trouble = CallError(f"the app's model call failed: {error}")
-            self.trouble.failure = error.failure
+            self.error = CallError(f"the app's model call failed: {error}")
+            self.error.failure = error.failure
             raise
-        self._waits.append(_Wait(since, time.perf_counter(), (sample.reply.latency_ms or 0) / 1000))
+        model_seconds = (sample.reply.latency_ms or 0) / 1000
+        self._waits.append(_Wait(start=since, end=time.perf_counter(), model_seconds=model_seconds))
         self._record(turns, sample)
         return sample.reply
 
@@ -100,8 +101,12 @@ class AskFunction:
         reply = sample.reply
         new_turns = turns[shared_start(self._last_exchange, turns) :]
         inputs = [replace(turn, tool_calls=(), raw=None) for turn in new_turns]
-        while self.replies and inputs and (call := inputs[0].answers):
-            self.spans.append(Span("tool", call.name, output=inputs.pop(0), is_inner=True))
+        while self.replies and inputs:
+            call = inputs[0].answers
+            if call is None:
+                break
+            result = inputs.pop(0)
+            self.spans.append(Span("tool", call.name, output=result, is_inner=True))
         self.spans.append(
             Span(
                 "model",
@@ -118,12 +123,19 @@ class AskFunction:
         self.replies.append(reply)
 
     def _with_raw(self, turn: Message) -> Message:
-        """An app sends a reply back as plain data, and its provider may need the reasoning too."""
+        """The turn, with the `raw` of the earlier reply that it repeats.
+
+        An app sends a reply back as plain data, and its provider may need the reasoning too.
+        """
         if turn.role != "assistant":
             return turn
-        ids = [call.id for call in turn.tool_calls[:1]]
+        call_id = _first_call_id(turn.tool_calls)
         for reply in reversed(self.replies):
-            has_same_calls = ids == [call.id for call in reply.tool_calls[:1]]
-            if has_same_calls and (any(ids) or turn.content == reply.output):
+            has_same_calls = call_id == _first_call_id(reply.tool_calls)
+            if has_same_calls and (call_id or turn.content == reply.output):
                 return replace(turn, raw=reply.raw or None)
         return turn
+
+
+def _first_call_id(calls: tuple[ToolCall, ...]) -> str | None:
+    return calls[0].id if calls else None

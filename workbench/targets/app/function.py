@@ -26,26 +26,29 @@ class FunctionApp(AppBackend):
             arguments["messages"] = [turn.in_chat_form() for turn in request.messages]
         if request.ask_defaults is None:
             return stored_answer(await self._caller.call(**arguments), self.label, request)
-        asking = arguments["ask"] = AskFunction(request.ask_defaults, ask)
+        ask_function = AskFunction(request.ask_defaults, ask)
+        arguments["ask"] = ask_function
         try:
             result = await self._caller.call(**arguments)
         except CallError:
-            if asking.trouble is None:
+            if ask_function.error is None:
                 raise
         finally:
-            asking.is_over = True
-        if asking.trouble:  # even if the app caught it, its answer is not what it would have said
-            raise asking.trouble
+            ask_function.is_over = True
+        if ask_function.error:
+            # Even if the app caught it, its answer is not what it would have said.
+            raise ask_function.error
         answer = stored_answer(
             result,
             self.label,
             request,
-            model_calls=asking.spans,
-            offered_tools=asking.offered_tools,
+            model_calls=ask_function.spans,
+            offered_tools=ask_function.offered_tools,
         )
+        model = ask_function.replies[-1].model if ask_function.replies else None
         reply = replace(
-            totalled(answer.reply, asking.replies),
-            model=asking.replies[-1].model if asking.replies else None,
-            latency_ms=asking.latency_ms(),
+            totalled(answer.reply, ask_function.replies),
+            model=model,
+            latency_ms=ask_function.latency_ms(),
         )
         return replace(answer, reply=reply)

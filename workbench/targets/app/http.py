@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from workbench.backends.app import AppBackend, AppRequest, Ask
@@ -17,9 +18,11 @@ from workbench.targets.app.streams import check_whole, events_in
 from workbench.util.secrets import Secrets, without_keys
 from workbench.util.values import Json, quote, shorten
 
+_SHORTEST_SECRET = 4  # characters
+
 
 class HttpApp(AppBackend):
-    """Calls the user's service. A request's inputs are the app's keys, filled in.
+    """Calls the user's service. A request's inputs are the app's settings, filled in.
 
     Each header there is a list of texts, of which every second one names an environment variable.
     So no case's text can name one.
@@ -56,45 +59,71 @@ class HttpApp(AppBackend):
         await self._transport.close()
 
     async def answer(self, request: AppRequest, ask: Ask) -> Sample:
-        keys = request.inputs
-        headers = {
-            name: "".join(self.values[part] if i % 2 else part for i, part in enumerate(parts))
-            for name, parts in keys["headers"].items()
-        }
-        known = {*self.values.values(), *keys_in(headers)}
-        secrets = sorted((each for each in known if len(each) > 3), key=len, reverse=True)
+        settings = request.inputs
+        headers = {name: self._header_value(parts) for name, parts in settings["headers"].items()}
+        secrets = self._secrets_in(headers)
         try:
-            answer = await self._transport.ask(keys["method"], keys["url"], keys["json"], headers)
-            text = _checked(answer._replace(text=without_keys(answer.text, secrets)))
-            found = self._read(text, answer.headers.get("content-type", ""), keys)
-            return stored_answer(without_keys(found, secrets), "the app", request)
+            answer = await self._transport.ask(
+                settings["method"], settings["url"], body=settings["json"], headers=headers
+            )
+            answer = answer._replace(text=without_keys(answer.text, secrets))
+            _check_status(answer)
+            result = _read_result(answer, settings)
+            return stored_answer(without_keys(result, secrets), "the app", request)
         except CallError as error:
             error.args = (Secrets().out_of(without_keys(str(error), secrets)),)
             raise error from None
 
-    def _read(self, text: str, content_type: str, keys: Mapping[str, Any]) -> Json:
-        paths = keys["data"] | ({"output": keys["output"]} if keys["output"] else {})
-        events = events_in(text, content_type)
-        if events is not None and not keys["output"]:
-            raise CallError(
-                "the app answers with a stream, whose raw events cannot be graded. Give `output`, "
-                f"to pick the text from each event: {quote(text, 200)}"
-            )
-        try:
-            if events is not None:
-                check_whole(text, events)
-                found = {name: _from_events(path, events) for name, path in paths.items()}
-            else:
-                answer = json.loads(text) if paths else None
-                found = {name: _search(path, answer) for name, path in paths.items()}
-        except (ValueError, RecursionError) as error:
-            problem = "is not JSON" if isinstance(error, json.JSONDecodeError) else "does not fit"
-            raise CallError(f"the app's answer {problem}: {quote(text, 200)}") from None
-        if found.setdefault("output", text or None) is None:
-            raise CallError(
-                f"the app gave nothing at `output` ({keys['output']}): {quote(text, 200)}"
-            )
-        return found
+    def _header_value(self, parts: list[str]) -> str:
+        """Join a header's parts, with the value of each variable in place of its name."""
+        texts = list(parts)
+        texts[1::2] = [self.values[name] for name in parts[1::2]]
+        return "".join(texts)
+
+    def _secrets_in(self, headers: Mapping[str, str]) -> list[str]:
+        """The texts to hide from the answer. The longest is first, since it may hold another."""
+        candidates = {*self.values.values(), *keys_in(headers)}
+        secrets = [text for text in candidates if len(text) >= _SHORTEST_SECRET]
+        return sorted(secrets, key=len, reverse=True)
+
+
+def _read_result(answer: Answer, settings: Mapping[str, Any]) -> Json:
+    """Pick the app's `output` and `data` from its answer, by the paths in its settings.
+
+    With no path for it, the output is the whole text.
+    """
+    text = answer.text
+    output_path = settings["output"]
+    paths = dict(settings["data"])
+    if output_path:
+        paths["output"] = output_path
+    events = events_in(text, answer.headers.get("content-type", ""))
+    if events is not None and not output_path:
+        raise CallError(
+            "the app answers with a stream, whose raw events cannot be graded. Give `output`, "
+            f"to pick the text from each event: {quote(text, 200)}"
+        )
+    try:
+        result = _pick_values(paths, text, events)
+    except json.JSONDecodeError:
+        raise CallError(f"the app's answer is not JSON: {quote(text, 200)}") from None
+    except (ValueError, RecursionError):
+        raise CallError(f"the app's answer does not fit: {quote(text, 200)}") from None
+    result.setdefault("output", text or None)
+    if result["output"] is None:
+        raise CallError(f"the app gave nothing at `output` ({output_path}): {quote(text, 200)}")
+    return result
+
+
+def _pick_values(paths: Mapping[str, str], text: str, events: list[object] | None) -> Json:
+    """The value at each JMESPath, in a stream's events or else in the text as JSON."""
+    if events is not None:
+        check_whole(text, events)
+        return {name: _from_events(path, events) for name, path in paths.items()}
+    if not paths:  # so the text need not be JSON
+        return {}
+    data = json.loads(text)
+    return {name: _search(path, data) for name, path in paths.items()}
 
 
 def _search(path: str, data: object) -> Any:
@@ -105,23 +134,29 @@ def _search(path: str, data: object) -> Any:
 
 def _from_events(path: str, events: list[object]) -> object:
     """What a path picks from each event. Texts are joined, and so are lists."""
-    pieces = [piece for event in events if (piece := _search(path, event)) is not None]
+    picked = [_search(path, event) for event in events]
+    pieces = [piece for piece in picked if piece is not None]
     if not pieces:
         return None
     if all(isinstance(piece, str) for piece in pieces):
         return "".join(pieces)
     if all(isinstance(piece, list) for piece in pieces):
-        return [item for piece in pieces for item in piece]
+        return list(chain.from_iterable(pieces))
     if len(pieces) > 1:
         raise ValueError("its pieces cannot be joined")
     return pieces[0]
 
 
-def _checked(answer: Answer) -> str:
-    """A refusal may be about one case's tenant or path, so none ends the run."""
-    status, message = answer.status, f"HTTP {answer.status}: {shorten(answer.text, 400)}"
-    if status in (408, 429) or status >= 500:
-        raise (Throttled if status == 429 else TransientError)(message, retry_after(answer.headers))
-    if status >= 300:
-        raise CallError(message)
-    return answer.text
+def _check_status(answer: Answer) -> None:
+    """Raise CallError unless the call succeeded.
+
+    A refusal may be about one case's tenant or path, so none ends the run.
+    """
+    if answer.status < 300:
+        return
+    message = f"HTTP {answer.status}: {shorten(answer.text, 400)}"
+    if answer.status == 429:
+        raise Throttled(message, retry_after(answer.headers))
+    if answer.status == 408 or answer.status >= 500:
+        raise TransientError(message, retry_after(answer.headers))
+    raise CallError(message)

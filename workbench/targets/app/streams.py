@@ -6,9 +6,12 @@ import re
 from workbench.backends.errors import CallError, TransientError
 from workbench.util.values import quote
 
+# Any comments and other fields, then a `data:` line, then a blank line or more data.
 _EVENT_STREAM = re.compile(r"(?:(?::|event:|id:|retry:).*\n|\s)*data:.*\n(?:\r?\n|data:)")
 _STREAM_TYPE = re.compile(r"event-stream|nd-?json|jsonl|json-seq|stream\+json")
 _NUMBERED_LINE = re.compile(r'[0-9a-f]:["\[{]')  # the Vercel SDK's data stream
+# An `error` event, or the Vercel SDK's part for an error, with the line after it.
+_ERROR_LINES = re.compile(r"^(event: ?error\b|3:\").*(\n.*)?", re.MULTILINE)
 
 
 def is_event_stream(text: str) -> bool:
@@ -40,20 +43,21 @@ def check_whole(text: str, events: list[object]) -> None:
     for event in events:
         if isinstance(event, dict) and (event.get("error") or event.get("type") == "error"):
             raise CallError(f"the app's stream reports an error: {quote(event, 200)}")
-    if found := re.search(r"^(event: ?error\b|3:\").*(\n.*)?", text, re.MULTILINE):
-        raise CallError(f"the app's stream reports an error: {quote(found[0], 200)}")
+    if match := _ERROR_LINES.search(text):
+        raise CallError(f"the app's stream reports an error: {quote(match[0], 200)}")
     has_objects = any(isinstance(event, dict) for event in events)
     if has_objects and isinstance(events[-1], str) and events[-1].lstrip().startswith("{"):
         raise TransientError("the app's stream broke off inside an event", possibly_billed=True)
 
 
 def _data_of(event: str) -> str | None:
+    """The text of a server-sent event's `data:` lines, or None if it has none."""
     lines = re.findall(r"^data: ?(.*?)\r?$", event, re.MULTILINE)
     return "\n".join(lines) if lines else None
 
 
 def _parsed(text: str | None) -> object:
-    """Bare text stays text, even where it spells a number."""
+    """An event's data, parsed if it is JSON. Bare text stays text, even if it spells a number."""
     if text and text.lstrip().startswith(("{", "[", '"')):
         try:
             return json.loads(text)

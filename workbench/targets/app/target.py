@@ -1,9 +1,9 @@
 """The user's own app: a function or an HTTP service, asked once for each user turn."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from urllib.parse import quote as in_url
+from urllib.parse import quote as url_quote
 
 from workbench.backends.app import AppBackend, AppRequest, Callee
 from workbench.backends.keys import VARIABLE, routing_values
@@ -37,8 +37,8 @@ class AppTarget(MultiTurnTarget):
     def __init__(self, variant: AppVariant) -> None:
         super().__init__(variant)
         self._app = variant.app
-        kind = HttpApp if variant.app.http else FunctionApp
-        self._backend: AppBackend = kind(variant.app, variant.place)
+        backend_class = HttpApp if variant.app.http else FunctionApp
+        self._backend: AppBackend = backend_class(variant.app, variant.place)
 
     @cached_property
     def has_lasting_replies(self) -> bool:
@@ -46,7 +46,7 @@ class AppTarget(MultiTurnTarget):
 
     async def run(self, case: Case, calls: Calls) -> Transcript:
         conversation = await self._begin(case, calls)
-        await self._talk(conversation, self._answer)
+        await self._converse(conversation, self._answer)
         return conversation.transcript()
 
     def _missing_input(self, case: Case) -> str:
@@ -62,20 +62,26 @@ class AppTarget(MultiTurnTarget):
         variant = self.variant
         case = self._as_the_app_sees_it(case, messages)
         try:
-            inputs = (
-                self._http_keys(case, messages) if self._app.http else self._function_keys(case)
-            )
+            if self._app.http:
+                inputs = self._http_inputs(case, messages)
+            else:
+                inputs = self._function_inputs(case)
         except InputError as error:
             raise variant.place.error(str(error)) from None
+        ask_defaults = None
+        ask_settings = None
+        if variant.model:
+            ask_defaults = Request(variant.model, (), variant.params)
+            ask_settings = [variant.model.spec(), variant.params]
+        # This is part of the request's hash, so a stored answer is used only while it is the same.
         fields = dict(sorted(inputs_of(case.fields).items()))
-        asks_with = variant.model and [variant.model.spec(), variant.params]
-        inputs["unchanged"] = digest([self._state, fields, dict(variant.config), asks_with])
+        inputs["unchanged"] = digest([self._state, fields, dict(variant.config), ask_settings])
         return AppRequest(
             app=self._backend,
             messages=tuple(messages),
             inputs=inputs,
             code=self._app.code.hash,
-            ask_defaults=Request(variant.model, (), variant.params) if variant.model else None,
+            ask_defaults=ask_defaults,
             bypass_cache=self._app.bypass_cache,
         )
 
@@ -91,7 +97,7 @@ class AppTarget(MultiTurnTarget):
 
     @cached_property
     def _state(self) -> list[str | None]:
-        """What its stored answers hold for."""
+        """The facts about the app that must stay the same for a stored answer to be used."""
         app = self._app
         state: list[str | None] = [app.token]
         if app.reusable:
@@ -120,51 +126,77 @@ class AppTarget(MultiTurnTarget):
         return replace(case, fields=fields | self._files(case))
 
     def _files(self, case: Case) -> Json:
-        """A function gets each attachment's whole path, and a service its data URL."""
-        attach, found = self.variant.attach, {}
-        for name in attach.fields if attach else ():
-            assert attach is not None
-            values = (
-                [file.url for file in replace(attach, fields=(name,)).of(case)]
-                if self._app.http
-                else [str(source) for source in attach.sources(case, name)]
-            )
-            key = next((key for key in case.fields if fold(key) == fold(name)), name)
-            found[key] = values if len(values) > 1 else "".join(values)
-        return found
+        """The case's fields with attachments, as the app gets them: one text, or else a list."""
+        attach = self.variant.attach
+        if not attach:
+            return {}
+        files: Json = {}
+        for name in attach.fields:
+            if self._app.http:  # a service gets each file's data URL
+                one_field = replace(attach, fields=(name,))
+                values = [file.url for file in one_field.of(case)]
+            else:  # a function gets its whole path
+                values = [str(source) for source in attach.sources(case, name)]
+            key = _as_spelled_in(case, name)
+            files[key] = values if len(values) > 1 else "".join(values)
+        return files
 
-    def _function_keys(self, case: Case) -> Json:
-        code, config = self._app.code, dict(self.variant.config)
-        if unused := [
-            name
-            for name in config
-            if not (code.takes(name) or code.takes_any or code.takes("config"))
-        ]:
-            hint = suggest(unused[0], code.parameters)
-            raise InputError(
-                f"{code.name} has no parameter {unused[0]!r} for that `config` key. {hint}"
-            )
-        given = {"config": config} if "config" not in case else {}
-        later = {"messages": None, "ask": None}  # which the provider supplies
+    def _function_inputs(self, case: Case) -> Json:
+        """The arguments to call a function app with."""
+        self._check_config_is_taken()
+        config = dict(self.variant.config)
+        supplied: Json = {}
+        if "config" not in case:
+            supplied["config"] = config
+        supplied |= config
+        supplied |= {"messages": None, "ask": None}  # which FunctionApp fills in
         rest = inputs_of(case.fields) | config
-        return {"arguments": code.arguments(case, given | config | later, rest)}
+        return {"arguments": self._app.code.arguments(case, supplied, rest)}
 
-    def _http_keys(self, case: Case, messages: Sequence[Message]) -> Json:
-        keys, syntax = self._app.http or {}, self.variant.syntax
-        names = {"prompt": messages[-1].content} if "prompt" not in case else {}
-        conversation = [turn.in_chat_form() for turn in messages]
-        case = with_fields(case, **names | dict(self.variant.config) | {"messages": conversation})
+    def _check_config_is_taken(self) -> None:
+        """Raise InputError for a key of `config` that would not reach the function."""
+        code = self._app.code
+        for name in self.variant.config:
+            if not (code.takes(name) or code.takes_any or code.takes("config")):
+                hint = suggest(name, code.parameters)
+                raise InputError(
+                    f"{code.name} has no parameter {name!r} for that `config` key. {hint}"
+                )
 
-        def text(source: str, show: Callable[[object], str] = as_text) -> str:
-            return template(source, syntax).render(case, show)
-
+    def _http_inputs(self, case: Case, messages: Sequence[Message]) -> Json:
+        """An HTTP app's settings, with the case's fields filled in."""
+        settings = self._app.http or {}
+        syntax = self.variant.syntax
+        extra_fields: Json = {}
+        if "prompt" not in case:
+            extra_fields["prompt"] = messages[-1].content
+        extra_fields.update(self.variant.config)
+        extra_fields["messages"] = [turn.in_chat_form() for turn in messages]
+        case = with_fields(case, **extra_fields)
         headers = {
-            name: [part if i % 2 else text(part) for i, part in enumerate(VARIABLE.split(value))]
-            for name, value in keys["headers"].items()
+            name: self._header_parts(text, case) for name, text in settings["headers"].items()
         }
-        url = text(keys["url"], lambda value: in_url(as_text(value), safe=""))
-        return keys | {
-            "url": url,
+        return settings | {
+            "url": template(settings["url"], syntax).render(case, _as_url_part),
             "headers": headers,
-            "json": filled_in(keys["json"], case, syntax),
+            "json": filled_in(settings["json"], case, syntax),
         }
+
+    def _header_parts(self, header: str, case: Case) -> list[str]:
+        """A header as a list: texts with the case filled in, and a variable's name between each."""
+        syntax = self.variant.syntax
+        parts = VARIABLE.split(header)
+        parts[::2] = [template(text, syntax).render(case, as_text) for text in parts[::2]]
+        return parts
+
+
+def _as_spelled_in(case: Case, name: str) -> str:
+    """The case's own spelling of a field's name, or the name itself if it has no such field."""
+    for field in case.fields:
+        if fold(field) == fold(name):
+            return field
+    return name
+
+
+def _as_url_part(value: object) -> str:
+    return url_quote(as_text(value), safe="")
