@@ -21,7 +21,7 @@ KEY = "dummy-key-1234567"
 HAIKU = "anthropic.claude-haiku-4-5-20251001-v1:0"
 
 
-def stored():
+def store_bytes():
     return b"".join(file.read_bytes() for file in Path(".workbench").glob("store*"))
 
 
@@ -29,19 +29,30 @@ def key_of(call):
     return call.headers["authorization"].removeprefix("Bearer ")
 
 
+def without_transport_headers(call):
+    """A call's path, body and headers, apart from those that differ between HTTP libraries."""
+    headers = {}
+    for name, value in call.headers.items():
+        if not re.match("x-stainless|user-agent|accept-enc|conn|content-len", name.lower()):
+            headers[name.lower()] = value
+    return {"path": call.path, "body": call.body, "headers": headers}
+
+
 @pytest.mark.parametrize("line", [f"MINE={KEY}", f"\ufeffexport MINE='{KEY}' # work\r\n"])
 def test_a_key_from_dotenv_is_sent_and_kept_nowhere(line, write_suite, service):
     Path(".env").write_text(line, encoding="utf-8")
     service.answer = key_of
     run = wb.run(write_suite(model=service.model(api_key_env="MINE")))
-    assert (key_of(service.calls[0]), run.cells.output[0]) == (KEY, "[key]")
-    assert ("MINE" in os.environ, KEY.encode() in stored()) == (False, False)
+    assert key_of(service.calls[0]) == KEY
+    assert run.cells.output[0] == "[key]"
+    assert "MINE" not in os.environ
+    assert KEY.encode() not in store_bytes()
 
 
 def test_the_shell_wins_then_the_nearest_file_within_the_repository(
     write_suite, service, monkeypatch
 ):
-    def used():
+    def key_used():
         wb.run(suite, fresh=True)
         return key_of(service.calls[-1])
 
@@ -50,15 +61,15 @@ def test_the_shell_wins_then_the_nearest_file_within_the_repository(
     git("init", "repo")
     Path(".env").write_text("MINE=outside")
     with pytest.raises(wb.InputError, match="MINE is not set"):
-        used()
+        key_used()
     Path("repo/.env").write_text("MINE=top")
     Path("repo/evals/.env").mkdir()  # a virtual environment
-    assert used() == "top"
+    assert key_used() == "top"
     Path("repo/evals/.env").rmdir()
     Path("repo/evals/.env").write_text("MINE=beside")
-    assert used() == "beside"
+    assert key_used() == "beside"
     monkeypatch.setenv("MINE", "shell")
-    assert used() == "shell"
+    assert key_used() == "shell"
 
 
 @pytest.mark.parametrize(
@@ -71,14 +82,17 @@ def test_a_broken_line_is_named_and_no_other_key_stands_in(broken, write_suite, 
     Path(".env").write_text("MINE=top")
     Path("evals/.env").write_text(f"# keys\n\n{broken}\n")
     result = command("run", suite)
-    assert (result.code, service.calls, KEY in result.err) == (2, [], False)
+    assert result.code == 2
+    assert service.calls == []
+    assert KEY not in result.err
     assert "evals/.env, line 3" in result.err
 
 
 def test_a_broken_line_about_something_else_is_passed_over(write_suite, service, caplog):
     Path(".env").write_text(f"if [ -f MINE_TOO ]; then\nMINE={KEY}\n")
     wb.run(write_suite(model=service.model(api_key_env="MINE")))
-    assert (key_of(service.calls[0]), caplog.text) == (KEY, "")
+    assert key_of(service.calls[0]) == KEY
+    assert caplog.text == ""
 
 
 @pytest.mark.parametrize("form", ["Bearer ${}", 'token="${}"', "${}-prod", "team/${}"])
@@ -97,7 +111,7 @@ def test_a_dollar_inside_a_typed_key_is_sent(key, write_suite, service):
 
 def test_dotenv_cannot_send_the_shells_key_elsewhere(write_suite, service, monkeypatch):
     with Service() as other:
-        names = "OPENAI_BASE_URL", "HTTP_PROXY", "ALL_PROXY", "AZURE_OPENAI_ENDPOINT"
+        names = ["OPENAI_BASE_URL", "HTTP_PROXY", "ALL_PROXY", "AZURE_OPENAI_ENDPOINT"]
         lines = [f"{name}={other.url}" for name in names]
         Path(".env").write_text("\n".join([*lines, "TEAM=${OPENAI_API_KEY}"]))
         monkeypatch.setenv("OPENAI_API_KEY", KEY)
@@ -108,7 +122,8 @@ def test_dotenv_cannot_send_the_shells_key_elsewhere(write_suite, service, monke
         with pytest.raises(wb.InputError, match="only keys are read"):
             azure.check_access()
         assert azure.endpoint == ""
-    assert (other.calls, service.calls[0].headers["x-team"]) == ([], "${OPENAI_API_KEY}")
+    assert other.calls == []
+    assert service.calls[0].headers["x-team"] == "${OPENAI_API_KEY}"
 
 
 def test_a_gateways_key_does_not_go_to_the_vendor(write_suite, service):
@@ -142,7 +157,9 @@ def test_headers(api, write_suite, service, monkeypatch, command):
 
     suite = write_suite(variants={name: {"model": model(name)} for name in ("one", "two")})
     refused = command("run", suite)
-    assert (refused.code, "${GATE}" in refused.err, service.calls) == (2, True, [])
+    assert refused.code == 2
+    assert "${GATE}" in refused.err
+    assert service.calls == []
     monkeypatch.setenv("GATE", KEY)
     service.answer = lambda call: " ".join(call.headers[n] for n in ("x-route", "x-key"))
     assert list(wb.run(suite).cells.output[::2]) == ["one [key]", "two [key]"]
@@ -151,21 +168,18 @@ def test_headers(api, write_suite, service, monkeypatch, command):
     assert wb.run(suite).calls == 0
     with pytest.warns(UserWarning, match="guards no case"):
         wb.accept_baseline(suite)
-    assert b"typed-key" not in stored() + Path("baseline.json").read_bytes()
+    assert b"typed-key" not in store_bytes() + Path("baseline.json").read_bytes()
 
 
 def test_a_version_made_in_the_workbench_keeps_its_headers(write_suite, service):
     write_suite(model=service.model(headers={"X-Team": "search"}))
     user = User()
-    user.type(
-        "Prompts", "model", user.tab("Prompts").fields["model"].control.value.replace(":m", ":n")
-    )
+    old_model = user.tab("Prompts").fields["model"].control.value
+    user.type("Prompts", "model", old_model.replace(":m", ":n"))
     assert user.save()
     wb.run(".")
-    assert {(c.body["model"], c.headers["x-team"]) for c in service.calls} == {
-        ("m", "search"),
-        ("n", "search"),
-    }
+    sent = {(call.body["model"], call.headers["x-team"]) for call in service.calls}
+    assert sent == {("m", "search"), ("n", "search")}
 
 
 @pytest.mark.parametrize(
@@ -182,7 +196,8 @@ def test_azure(name, header, sent, write_suite, service, monkeypatch):
     run = wb.run(write_suite(model="azure:prod", params={"max_tokens": 9}), batch=True)
     call = service.calls[0]
     assert call.path == "/openai/deployments/prod/chat/completions?api-version=2024-12-01-preview"
-    assert (call.headers[header], call.headers["x-other"]) == (sent, None)
+    assert call.headers[header] == sent
+    assert call.headers["x-other"] is None
     assert set(call.body) == {"model", "messages", "max_completion_tokens"}
     assert run.cost == pytest.approx(2 * (20 * 2.5 + 80 * 1.25 + 10 * 10) / 1e6)
     assert "no batch API" in repr(run)
@@ -194,9 +209,11 @@ def test_bedrock_with_a_token_is_priced_by_the_id_that_was_asked(write_suite, se
     variants = {place: {"model": f"bedrock:{place}.{HAIKU}"} for place in ("global", "us")}
     run = wb.run(write_suite(variants=variants, params={"temperature": 0, "max_tokens": 30_000}))
     assert {c.path for c in service.calls} == {f"/model/{p}.{HAIKU}/invoke" for p in variants}
-    call, base = service.calls[0], (20 * 1 + 80 * 0.1 + 10 * 5) / 1e6
-    assert (key_of(call), call.body["anthropic_version"]) == (KEY, "bedrock-2023-05-31")
-    assert list(run.cells.cost[::2]) == pytest.approx([base, 1.1 * base])
+    call = service.calls[0]
+    global_cost = (20 * 1 + 80 * 0.1 + 10 * 5) / 1e6
+    assert key_of(call) == KEY
+    assert call.body["anthropic_version"] == "bedrock-2023-05-31"
+    assert list(run.cells.cost[::2]) == pytest.approx([global_cost, 1.1 * global_cost])
 
 
 def test_bedrock_signs_with_aws_keys(write_suite, service, monkeypatch):
@@ -215,7 +232,8 @@ def test_bedrock_signs_with_aws_keys(write_suite, service, monkeypatch):
 
 def test_vertex(write_suite, service, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_VERTEX_BASE_URL", f"{service.url}/v1")
-    suite = write_suite(model=(name := "vertex:claude-haiku-4-5@20251001"))
+    name = "vertex:claude-haiku-4-5@20251001"
+    suite = write_suite(model=name)
     with pytest.raises(wb.InputError, match="export ANTHROPIC_VERTEX_PROJECT_ID"):
         wb.run(suite)
     monkeypatch.setenv("ANTHROPIC_VERTEX_PROJECT_ID", "p")
@@ -225,7 +243,8 @@ def test_vertex(write_suite, service, monkeypatch):
     run = wb.run(write_suite(model={"id": name, "api_key_env": "MINE"}), max_cost=1)
     models = "/v1/projects/p/locations/global/publishers/anthropic/models"
     assert service.calls[0].path == f"{models}/claude-haiku-4-5@20251001:rawPredict"
-    assert (key_of(service.calls[0]), run.cells.cost[0]) == (KEY, pytest.approx(78e-6))
+    assert key_of(service.calls[0]) == KEY
+    assert run.cells.cost[0] == pytest.approx(78e-6)
 
 
 @pytest.mark.parametrize("cloud", ["azure", "bedrock", "vertex"])
@@ -247,32 +266,33 @@ def test_a_missing_extra_gives_the_command(cloud, write_suite, service, monkeypa
     monkeypatch.setenv("AWS_REGION", "us-east-1")
     monkeypatch.setenv("ANTHROPIC_VERTEX_PROJECT_ID", "p")
     result = command("run", write_suite(model=f"{cloud}:claude"))
-    assert (result.code, f"[{cloud}]" in result.err, "pip install" in result.err) == (2, True, True)
+    assert result.code == 2
+    assert f"[{cloud}]" in result.err
+    assert "pip install" in result.err
 
 
 @pytest.mark.parametrize("api", APIS)
 def test_a_plain_call_is_the_one_that_the_real_sdk_makes(api, write_suite, service, monkeypatch):
     vendor = api.partition("-")[0]
-    settings = {"BASE_URL": service.model(api)["base_url"], "API_KEY": KEY, "ORG_ID": "org"}
-    settings |= {"PROJECT_ID": "project", "CUSTOM_HEADERS": "X-One: a: b\nX-Two:2"}
+    settings = {
+        "BASE_URL": service.model(api)["base_url"],
+        "API_KEY": KEY,
+        "ORG_ID": "org",
+        "PROJECT_ID": "project",
+        "CUSTOM_HEADERS": "X-One: a: b\nX-Two:2",
+    }
     for name, value in settings.items():
         monkeypatch.setenv(f"{vendor.upper()}_{name}", value)
     wb.run(write_suite(model=f"{api}:m", cases=["é"]))
-    ours, sdk = service.calls[0], import_module(vendor)
-    with (sdk.OpenAI if vendor == "openai" else sdk.Anthropic)() as client:
-        path = {"openai": "responses", "openai-chat": "chat.completions", "anthropic": "messages"}
-        attrgetter(path[api])(client).create(**ours.body)
-    theirs, of_transport = service.calls[1], "x-stainless|user-agent|accept-enc|conn|content-len"
-
-    def told(call):
-        headers = {name.lower(): value for name, value in call.headers.items()}
-        return (
-            call.path,
-            call.body,
-            {k: v for k, v in headers.items() if not re.match(of_transport, k)},
-        )
-
-    assert told(ours) == told(theirs)
+    ours = service.calls[0]
+    sdk = import_module(vendor)
+    client_class = sdk.OpenAI if vendor == "openai" else sdk.Anthropic
+    resources = {"openai": "responses", "openai-chat": "chat.completions", "anthropic": "messages"}
+    with client_class() as client:
+        resource = attrgetter(resources[api])(client)
+        resource.create(**ours.body)
+    theirs = service.calls[1]
+    assert without_transport_headers(ours) == without_transport_headers(theirs)
 
 
 def test_the_shells_proxy_is_used_but_for_its_exceptions(write_suite, service, monkeypatch):
@@ -280,7 +300,8 @@ def test_the_shells_proxy_is_used_but_for_its_exceptions(write_suite, service, m
         monkeypatch.delenv(name)
     with Service() as proxy:
         monkeypatch.setenv("HTTP_PROXY", proxy.url)
-        wb.run(suite := write_suite())
+        suite = write_suite()
+        wb.run(suite)
         monkeypatch.setenv("NO_PROXY", "127.0.0.1")
         wb.run(suite, fresh=True)
     assert [call.path for call in proxy.calls] == [f"{service.url}/v1/chat/completions"] * 2
@@ -292,7 +313,8 @@ def test_a_certificate_must_be_trusted(write_suite, monkeypatch):
     files = "-keyout", "key.pem", "-out", "cert.pem"
     new = "req", "-x509", "-nodes", "-newkey", "rsa:2048"
     subprocess.run([program("openssl"), *new, *subject, *files], check=True, capture_output=True)
-    (context := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain("cert.pem", "key.pem")
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain("cert.pem", "key.pem")
     with Service(context) as secure:
         suite = write_suite(model=secure.model())
         assert "certificate" in wb.run(suite, retries=0).cells.reason[0]

@@ -32,20 +32,30 @@ def test_text_tokens_cost_and_served_model(service, api):
     service.in_turn(answer_with(api, text="a"))
     price = {"input": 10, "cached_input": 1, "output": 20}
     cell = one_cell(service.model(api, price=price))
-    assert (cell.status, cell.output, cell.model) == ("pass", "a", "served-1")
-    assert (cell.input_tokens, cell.cached_tokens, cell.output_tokens) == (100, 80, 10)
+    assert cell.status == "pass"
+    assert cell.output == "a"
+    assert cell.model == "served-1"
+    assert cell.input_tokens == 100
+    assert cell.cached_tokens == 80
+    assert cell.output_tokens == 10
     assert cell.cost == pytest.approx((20 * 10 + 80 * 1 + 10 * 20) / 1e6)
     assert cell.latency_ms > 0
     [call] = service.calls
-    assert (call.system, call.user) == ("Be brief.", "q")
+    assert call.system == "Be brief."
+    assert call.user == "q"
     assert "temperature" not in call.body
 
 
 @every_api
 def test_list_prices_apply_only_at_the_vendor(service, api, monkeypatch):
-    vendor, name, cost = "OPENAI", "gpt-4o-mini", 20 * 0.15 + 80 * 0.075 + 10 * 0.6
     if api == "anthropic":
-        vendor, name, cost = "ANTHROPIC", "claude-sonnet-4-6", 20 * 3 + 80 * 0.3 + 10 * 15
+        vendor = "ANTHROPIC"
+        name = "claude-sonnet-4-6"
+        cost = 20 * 3 + 80 * 0.3 + 10 * 15
+    else:
+        vendor = "OPENAI"
+        name = "gpt-4o-mini"
+        cost = 20 * 0.15 + 80 * 0.075 + 10 * 0.6
     service.served = name
     assert one_cell(service.model(api, name)).isna().cost
     monkeypatch.setenv(f"{vendor}_BASE_URL", service.model(api)["base_url"])
@@ -70,20 +80,26 @@ def test_params_take_each_apis_form(service, api):
         service.model(api), {"max_tokens": 9, "temperature": 0, "tools": [TOOL], "schema": SCHEMA}
     )
     [call] = service.calls
-    body, [tool] = call.body, call.body["tools"]
+    body = call.body
+    [tool] = body["tools"]
     assert body["temperature"] == 0
     if api == "anthropic":
-        assert (body["max_tokens"], tool["input_schema"]) == (9, SCHEMA)
+        assert body["max_tokens"] == 9
+        assert tool["input_schema"] == SCHEMA
         assert body["output_config"]["format"]["schema"]["additionalProperties"] is False
         assert call.headers["anthropic-version"] == "2023-06-01"
         return
     if api == "openai":
-        assert (body["max_output_tokens"], body["store"], tool["name"]) == (9, False, "find")
+        assert body["max_output_tokens"] == 9
+        assert not body["store"]
+        assert tool["name"] == "find"
         form = body["text"]["format"]
     else:
-        assert (body["max_tokens"], tool["function"]) == (9, TOOL)
+        assert body["max_tokens"] == 9
+        assert tool["function"] == TOOL
         form = body["response_format"]["json_schema"]
-    assert (form["strict"], form["schema"]["required"]) == (True, ["n", "note"])
+    assert form["strict"]
+    assert form["schema"]["required"] == ["n", "note"]
 
 
 def test_a_null_that_strict_mode_forced_is_taken_out(service):
@@ -99,20 +115,26 @@ def test_tool_calls_refusals_and_cut_off_replies(service, api):
         return one_cell(service.model(api), {"max_tokens": 7}, graders, fresh=True)
 
     called = cell([{"type": "tool_call", "value": "find", "arguments": {"n": 1}}], tool=True)
-    assert (called.status, called.finish) == ("pass", "tool_call")
+    assert called.status == "pass"
+    assert called.finish == "tool_call"
     refused = cell(text="Not able to help", refusal=True)
-    assert (refused.status, refused.output) == ("fail", "Not able to help")
+    assert refused.status == "fail"
+    assert refused.output == "Not able to help"
     assert "refusal" in refused.reason
     cut = cell(text="The ans", stop=True)
-    assert (cut.status, cut.output, cut.finish) == ("fail", "The ans", "truncated")
+    assert cut.status == "fail"
+    assert cut.output == "The ans"
+    assert cut.finish == "truncated"
     assert "cut off" in cut.reason
 
 
 @every_api
 def test_a_reply_cut_off_before_any_text_is_an_uncached_error(service, api):
     service.in_turn(answer_with(api, stop=True), "a")
-    first, second = (one_cell(service.model(api), {"max_tokens": 7}) for _ in range(2))
-    assert (first.status, second.status) == ("error", "pass")
+    first = one_cell(service.model(api), {"max_tokens": 7})
+    second = one_cell(service.model(api), {"max_tokens": 7})
+    assert first.status == "error"
+    assert second.status == "pass"
     assert "token limit (7)" in first.reason
 
 
@@ -176,7 +198,8 @@ def test_a_refusal_ends_the_run_and_hides_the_key(
     service.in_turn(failure(status, f"Wrong key {KEY}"))
     suite = write_suite(model=service.model(api, api_key_env="MY_KEY"), cases=list("abcdef"))
     result = command("run", suite, "--concurrency", 1)
-    assert (result.code, len(service.calls)) == (2, 1)
+    assert result.code == 2
+    assert len(service.calls) == 1
     assert words in result.err
     assert KEY not in result.err
     assert not any(KEY.encode() in file.read_bytes() for file in Path(".workbench").iterdir())
@@ -195,7 +218,8 @@ def test_a_spent_quota_stops_at_once_and_keeps_the_rest(service, write_suite, co
     service.in_turn("a", stop)
     suite = write_suite(model=service.model(api), cases=list("abcdef"))
     result = command("run", suite, "--concurrency", 1, "--json")
-    assert (result.code, len(service.calls)) == (3, 2)
+    assert result.code == 3
+    assert len(service.calls) == 2
     assert "billing limit" in result.err
     service.in_turn("a")
     assert command("run", suite, "--json").json["calls"] == 5

@@ -14,7 +14,8 @@ CAPITAL = [{"input": "What is the capital of France?", "expected": "Paris"}]
 
 @pytest.fixture(scope="module")
 def llama(tmp_path_factory):
-    server, model = program("llama-server"), tmp_path_factory.mktemp("llama") / "model.gguf"
+    server = program("llama-server")
+    model = tmp_path_factory.mktemp("llama") / "model.gguf"
     write_gguf(model)
     with llama_server(server, model, "right") as url:
         yield url

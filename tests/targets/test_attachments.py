@@ -12,8 +12,9 @@ from tests.support.agents import files_in, picture
 from tests.support.service import APIS
 from workbench.core import attachments
 
-RED, PDF = picture(), picture(kind="PDF")
-SEEING = {"v1": {"attach": ["file"]}}
+RED = picture()
+PDF = picture(kind="PDF")
+WITH_FILE = {"v1": {"attach": ["file"]}}
 REMOTE = "https://example.com/a.png"
 
 
@@ -27,7 +28,7 @@ def table(write_suite):
     def write(*files, **keys):
         rows = "".join(f'c{i},"{file}",Describe.\n' for i, file in enumerate(files))
         Path("data/cases.csv").write_text(f"id,file,input\n{rows}")
-        return write_suite(**{"cases": "data/cases.csv", "variants": SEEING} | keys)
+        return write_suite(**{"cases": "data/cases.csv", "variants": WITH_FILE} | keys)
 
     return write
 
@@ -36,7 +37,8 @@ def table(write_suite):
 def test_each_api_gets_its_own_shapes(table, service, api):
     service.answer = lambda call: "seen"
     inline = f"data:image/jpeg;base64,{base64.b64encode(RED).decode()}"
-    suite = table("a.png", "copy.jpg", inline, "a, b.pdf; a.png", REMOTE, model=service.model(api))
+    files = ["a.png", "copy.jpg", inline, "a, b.pdf; a.png", REMOTE]
+    suite = table(*files, model=service.model(api))
     assert wb.run(suite, concurrency=1).complete
     png = "image/png", RED
     assert [files_in(call) for call in service.calls] == [
@@ -64,18 +66,20 @@ def test_a_file_counts_by_its_bytes_and_is_stored_once(table, service):
 def test_an_image_alone_is_a_case_and_a_judge_can_see_it(service):
     def judge(messages):
         url = messages[-1]["content"][0]["image_url"]["url"]
-        return json.dumps({"verdict": "pass" if url.startswith("data:image/png") else "fail"})
+        verdict = "pass" if url.startswith("data:image/png") else "fail"
+        return json.dumps({"verdict": verdict})
 
     Path("a.png").write_bytes(RED)
     service.answer = lambda call: str(files_in(call) == ([("image/png", RED)], ""))
     graders = [{"type": "judge", "criteria": "It is right.", "attach": True}, "exact"]
-    cases, model = [{"file": "a.png", "expected": "True"}], service.model("anthropic")
-    suite = wb.Suite(cases=cases, variants=SEEING, model=model, judge=judge, graders=graders)
+    cases = [{"file": "a.png", "expected": "True"}]
+    model = service.model("anthropic")
+    suite = wb.Suite(cases=cases, variants=WITH_FILE, model=model, judge=judge, graders=graders)
     assert wb.run(suite).cells.status[0] == "pass"
 
 
 @pytest.mark.parametrize(
-    ("file", "said"),
+    ("file", "message"),
     [
         ("gone.png", "gone.png does not exist"),
         ("cases.csv", "is no PNG, JPEG, GIF, WebP or PDF"),
@@ -86,19 +90,21 @@ def test_an_image_alone_is_a_case_and_a_judge_can_see_it(service):
         ("file:///etc/passwd", "leads out of the project"),
     ],
 )
-def test_a_bad_file_is_named_with_its_case(table, command, service, monkeypatch, file, said):
+def test_a_bad_file_is_named_with_its_case(table, command, service, monkeypatch, file, message):
     monkeypatch.setattr(attachments, "LARGEST_ATTACHMENT", 5000)
     Path("data/big.png").write_bytes(RED + bytes(5000))
     Path("data/link.png").symlink_to(Path("..", "..", "private.png"))
     result = command("run", table("a.png", file))
-    assert (result.code, service.calls) == (2, [])
+    assert result.code == 2
+    assert service.calls == []
     assert "line 3: in file of case 'c1'" in result.err
-    assert said in result.err
+    assert message in result.err
 
 
 def test_the_suite_can_allow_another_folder(table, tmp_path_factory, service):
     service.answer = lambda call: "seen"
-    (other := tmp_path_factory.mktemp("other") / "a.png").write_bytes(RED)
+    other = tmp_path_factory.mktemp("other") / "a.png"
+    other.write_bytes(RED)
     assert wb.run(table(other, attach_from=str(other.parent))).complete
 
 
@@ -123,7 +129,12 @@ def test_init_notices_a_column_of_paths(table, command, service):
     assert result.json["columns"] == {"label": "expected", "Photo": "attach"}
     file = Path("mine/suite.yaml")
     file.write_text(file.read_text().replace("local", json.dumps(service.model()), 1))
-    service.answer = lambda call: "red" if files_in(call)[0] == [("image/png", RED)] else ""
+
+    def answer(call):
+        files, _ = files_in(call)
+        return "red" if files == [("image/png", RED)] else ""
+
+    service.answer = answer
     assert wb.run("mine").cells.status.tolist() == ["pass", "fail"]
 
 

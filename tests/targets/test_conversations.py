@@ -3,7 +3,7 @@
 import json
 import random
 from collections import Counter
-from itertools import combinations, permutations
+from itertools import combinations, permutations, product
 from math import comb
 from statistics import mean
 
@@ -28,13 +28,24 @@ def counting(call):
     return f"{call.user} ({len(call.messages)})"
 
 
-def talk_of(*calls):
-    listed = [{"name": c, "arguments": {}} if isinstance(c, str) else c for c in calls]
-    return [{"role": "assistant", "content": "ok", "tool_calls": listed}]
+def texts_of(transcript):
+    return [message.content for message in transcript.messages]
+
+
+def conversation_with(calls):
+    """One assistant turn with these tool calls. A call that is only a name has no arguments."""
+    tool_calls = []
+    for call in calls:
+        if isinstance(call, str):
+            tool_calls.append({"name": call, "arguments": {}})
+        else:
+            tool_calls.append(call)
+    return [{"role": "assistant", "content": "ok", "tool_calls": tool_calls}]
 
 
 def graded(calls, **grader):
-    cases, variants = [{"talk": talk_of(*calls)}], {"v": {"transcript": "talk"}}
+    cases = [{"talk": conversation_with(calls)}]
+    variants = {"v": {"transcript": "talk"}}
     return wb.run(wb.Suite(cases=cases, variants=variants, graders={"type": "trajectory"} | grader))
 
 
@@ -44,8 +55,8 @@ def test_scripted_turns_with_their_own_graders(write_suite, service):
     cases = [{"id": "a", "input": "Hi", "talk": json.dumps(turns), "expected": "Bye (6)"}]
     variants = {"talks": {"system": "Go.", "turns": "talk"}, "once": {"user": "Bye"}}
     run = wb.run(write_suite(cases=cases, variants=variants))
-    said = [m.content for m in run.transcript("talks", "a").messages]
-    assert said == ["Go.", "Hi", "Hi (2)", "{{ x }}", "{{ x }} (4)", "Bye", "Bye (6)"]
+    texts = texts_of(run.transcript("talks", "a"))
+    assert texts == ["Go.", "Hi", "Hi (2)", "{{ x }}", "{{ x }} (4)", "Bye", "Bye (6)"]
     assert run.cells.reason[0].startswith("turn 2 contains: ")
     assert "turn 2" not in run.cells.reason[1]
     assert [m.role for m in run.transcript("once", "a").messages] == ["user", "assistant"]
@@ -58,20 +69,21 @@ def test_a_simulated_user_talks_until_it_ends_or_runs_out(service, goal, first):
     def user(messages):
         assert messages[-1]["role"] == "user"
         assert messages[0]["content"].endswith(goal.replace("{{ input }}", "a refund"))
-        return (
-            "Thanks. ###STOP###"
-            if "(5)" in messages[-1]["content"]
-            else f"want {len(messages) // 2}"
-        )
+        if "(5)" in messages[-1]["content"]:
+            return "Thanks. ###STOP###"
+        return f"want {len(messages) // 2}"
 
-    service.answer, cases = counting, [{"id": "a", "input": "a refund"}]
+    service.answer = counting
+    cases = [{"id": "a", "input": "a refund"}]
     variants = {
         f"v{n}": {"simulate": {"model": user, "goal": goal, "max_turns": n}} for n in (2, 9)
     }
     run = wb.run(wb.Suite(cases=cases, variants=variants, model=service.model()))
-    short, long = ([m.content for m in run.transcript(v, "a").messages] for v in variants)
+    short = texts_of(run.transcript("v2", "a"))
+    long = texts_of(run.transcript("v9", "a"))
     assert short == long[:4] == [first, f"{first} (1)", "want 2", "want 2 (3)"]
-    assert (len(long), len(service.calls)) == (8, 4)
+    assert len(long) == 8
+    assert len(service.calls) == 4
     assert long[-2:] == ["Thanks.", "Thanks. (7)"]
 
 
@@ -82,8 +94,10 @@ def test_a_judge_sees_the_conversation():
         shown.append(messages[-1]["content"])
         return '{"verdict": "pass"}'
 
-    graders = [{"type": "judge", "criteria": "Kind.", **of} for of in ({}, {"of": "transcript"})]
-    cases, variants = [{"talk": ANTHROPIC}], {"v": {"transcript": "talk"}}
+    grader = {"type": "judge", "criteria": "Kind."}
+    graders = [grader, grader | {"of": "transcript"}]
+    cases = [{"talk": ANTHROPIC}]
+    variants = {"v": {"transcript": "talk"}}
     run = wb.run(wb.Suite(cases=cases, variants=variants, judge=judge, graders=graders))
     before = 'user: Where is 7?\nassistant: find({"n": 7})\ntool find: Oslo'
     assert shown == [
@@ -94,7 +108,7 @@ def test_a_judge_sees_the_conversation():
 
 
 @pytest.mark.parametrize(
-    ("key", "value", "said"),
+    ("key", "value", "message"),
     [
         ("transcript", "hello", "not a list of turns"),
         ("transcript", [{"role": "pilot", "content": "x"}], "unknown role"),
@@ -104,20 +118,22 @@ def test_a_judge_sees_the_conversation():
         ("turns", '["Hi", ', "not a list of turns"),
     ],
 )
-def test_a_malformed_one_is_named_with_its_case(key, value, said):
-    with pytest.raises(wb.InputError, match=f"in talk of case 'a', .*{said}"):
+def test_a_malformed_one_is_named_with_its_case(key, value, message):
+    with pytest.raises(wb.InputError, match=f"in talk of case 'a', .*{message}"):
         wb.Suite(cases=[{"id": "a", "talk": value}], variants={"v": {key: "talk"}}, model="local")
 
 
 def test_recorded_repeats_and_reliability():
-    dice = random.Random(0)
-    rows = [[dice.choice("yn") for _ in TRIALS] for _ in range(12)]
+    generator = random.Random(0)
+    rows = [[generator.choice("yn") for _ in TRIALS] for _ in range(12)]
     cases = [
         {"id": i, "expected": "y", **dict(zip("abcd", r, strict=True))} for i, r in enumerate(rows)
     ]
     run = wb.run(wb.Suite(cases=cases, variants={"v": {"recorded": list("abcd")}}), repeats=2)
     for row in run.reliability().itertuples():
-        draws = [draw for each in rows for draw in combinations(each, row.k)]
+        draws = []
+        for outputs in rows:
+            draws += combinations(outputs, row.k)
         assert row.pass_all == pytest.approx(mean("n" not in draw for draw in draws))
         assert row.pass_any == pytest.approx(mean("y" in draw for draw in draws))
     assert run.reliability().k.tolist() == [1, 2, 3, 4]
@@ -142,63 +158,87 @@ def test_recorded_repeats_and_reliability():
 )
 def test_trajectory(calls, grader, reason):
     cells = graded(calls, **grader).cells
-    assert cells.status[0] == ("fail" if reason else "pass")
+    status = "fail" if reason else "pass"
+    assert cells.status[0] == status
     assert (reason or "") in cells.reason[0]
 
 
 def test_any_order_finds_a_pairing_whenever_there_is_one():
-    dice = random.Random(1)
-    for _ in range(25):
-        wanted, made = ([dict.fromkeys(dice.sample("xyz", n), 1) for _ in range(3)] for n in (1, 2))
-        value, calls = ([{"name": "f", "arguments": a} for a in side] for side in (wanted, made))
-        fits = any(
-            all(w.items() <= m.items() for w, m in zip(wanted, order, strict=True))
-            for order in permutations(made)
+    generator = random.Random(1)
+
+    def three_calls(argument_count):
+        calls = []
+        for _ in range(3):
+            names = generator.sample("xyz", argument_count)
+            calls.append({"name": "f", "arguments": dict.fromkeys(names, 1)})
+        return calls
+
+    def pair_up(wanted, made):
+        return all(
+            wanted_call["arguments"].items() <= made_call["arguments"].items()
+            for wanted_call, made_call in zip(wanted, made, strict=True)
         )
-        run = graded(calls, value=value, mode="any_order", arguments="subset")
-        assert run.cells.status[0] == ("pass" if fits else "fail")
+
+    for _ in range(25):
+        wanted = three_calls(argument_count=1)
+        made = three_calls(argument_count=2)
+        fits = any(pair_up(wanted, order) for order in permutations(made))
+        status = "pass" if fits else "fail"
+        run = graded(made, value=wanted, mode="any_order", arguments="subset")
+        assert run.cells.status[0] == status
+
+
+def trial_fits(row, trial, mode, only):
+    """Grade one tau-bench trial's tool calls, independently of the trajectory grader."""
+
+    def comparable(calls):
+        return [
+            (name, json.dumps(arguments, sort_keys=True))
+            for name, arguments in calls
+            if not only or name in only
+        ]
+
+    functions = []
+    for turn in row[f"talk{trial}"]:
+        functions += [call["function"] for call in turn.get("tool_calls") or ()]
+    made = comparable((call["name"], json.loads(call["arguments"])) for call in functions)
+    wanted = comparable((call["name"], call["arguments"]) for call in row["expected"])
+    if mode == "exact":
+        return made == wanted
+    if mode == "in_order":
+        rest = iter(made)  # each search goes on from where the last one ended
+        return all(call in rest for call in wanted)
+    return Counter(wanted) <= Counter(made)
 
 
 def test_tau_bench(data):
     file = data / "taubench" / "airline.jsonl"
     rows = [json.loads(line) for line in file.read_text("utf-8").splitlines()]
-
-    def key(name, arguments):
-        return name, json.dumps(arguments, sort_keys=True)
-
-    def fits(row, trial, mode, only):
-        calls = [c["function"] for t in row[f"talk{trial}"] for c in t.get("tool_calls") or ()]
-        made = [key(c["name"], json.loads(c["arguments"])) for c in calls]
-        wanted = [key(c["name"], c["arguments"]) for c in row["expected"]]
-        made, wanted = ([c for c in side if not only or c[0] in only] for side in (made, wanted))
-        rest = iter(made)
-        return {
-            "exact": made == wanted,
-            "in_order": all(call in rest for call in wanted),
-            "any_order": Counter(wanted) <= Counter(made),
-        }[mode]
-
-    variants = {"v": {"transcript": [f"talk{n}" for n in TRIALS]}}
+    variants = {"v": {"transcript": [f"talk{trial}" for trial in TRIALS]}}
     run = wb.run(wb.Suite(cases=file, variants=variants, graders=[]))
-    names = {call["name"] for calls in run.cells.tool_calls for call in calls}
-    names |= {call["name"] for row in rows for call in row["expected"]}
-    writes, totals = [name for name in names if name.startswith(WRITES)], []
+    names = set()
+    for calls in [*run.cells.tool_calls, *(row["expected"] for row in rows)]:
+        names.update(call["name"] for call in calls)
+    writes = [name for name in names if name.startswith(WRITES)]
+    totals = []
     for only in (None, writes):
         for mode in ("exact", "in_order", "any_order"):
-            passed = (
-                run.regrade({"type": "trajectory", "mode": mode, "only": only}).cells.status
-                == "pass"
-            )
-            assert passed.tolist() == [fits(row, n, mode, only) for row in rows for n in TRIALS]
+            regraded = run.regrade({"type": "trajectory", "mode": mode, "only": only})
+            passed = regraded.cells.status == "pass"
+            expected = [
+                trial_fits(row, trial, mode=mode, only=only) for row, trial in product(rows, TRIALS)
+            ]
+            assert passed.tolist() == expected
             totals.append(passed.sum())
     assert totals == [3, 35, 35, 24, 42, 42]
 
-    variants = {"v": {"recorded": [f"reward{n}" for n in TRIALS]}}
+    variants = {"v": {"recorded": [f"reward{trial}" for trial in TRIALS]}}
     rewards = wb.run(
         wb.Suite(cases=file, variants=variants, graders={"type": "number", "value": 1})
     )
-    wins = [sum(row[f"reward{n}"] for n in TRIALS) for row in rows]
-    formula = [mean(comb(int(c), k) / comb(4, k) for c in wins) for k in (1, 2, 3, 4)]
+    wins = [int(sum(row[f"reward{trial}"] for trial in TRIALS)) for row in rows]
+    # pass^k: the chance that k of a case's four trials, drawn at random, all pass.
+    formula = [mean(comb(won, k) / comb(4, k) for won in wins) for k in (1, 2, 3, 4)]
     assert rewards.reliability().pass_all.tolist() == pytest.approx(formula)
     assert formula == pytest.approx([0.31, 0.1933, 0.17, 0.16], abs=1e-4)
 
@@ -221,7 +261,8 @@ def test_the_page_folds_tools_marks_the_parting_and_keeps_text_as_text(page):
 def test_the_examples_show_a_regression_and_run_again_for_free(command, name):
     first = follow_recipe(name, command)
     second = wb.run(first.suite.path)
-    assert (first.complete, second.calls) == (True, 0)
+    assert first.complete
+    assert second.calls == 0
     assert first.summary.pass_rate.iloc[0] >= 0.6
     assert first.summary.regressed.iloc[1] > 0
     assert second.matrix.equals(first.matrix)

@@ -43,39 +43,56 @@ def test_a_loop_with_parallel_calls_errors_and_reasoning(service, api):
     tools = [tool("add", run=add), tool("broken", run=broken)]
     tools.append(tool("hours", returns="{{ input }}: {{ day }} at 9"))
     graders = [lambda env: env["total"] == 4, {"type": "tool_call", "value": "add"}]
-    suite = suite_of(service, tools, api, graders, environment=lambda: {"total": 0})
+    suite = suite_of(service, tools, api, graders=graders, environment=lambda: {"total": 0})
     run = wb.run(suite, repeats=2)
     assert set(run.cells.status) == {"pass"}, run.cells.reason[0]
     assert run.cells.output[0] == (
         "Error: KeyError: 'no such order' | go: Monday at 9 | "
         "Error: there is no tool 'what'. The tools are: add, broken, hours."
     )
-    assert (run.calls, run.cost, run.cells.cost[0], run.cells.output_tokens[0]) == (6, 6, 3, 30)
+    assert run.calls == 6
+    assert run.cost == 6
+    assert run.cells.cost[0] == 3
+    assert run.cells.output_tokens[0] == 30
     again = wb.run(suite, repeats=2)
-    assert (again.calls, set(again.cells.status), set(again.cells.cached)) == (0, {"pass"}, {True})
-    for each in (run, again, wb.history(suite).run()):
-        talk = each.transcript("v1", suite.cases[0].id, 1)
-        assert [call.name for call in talk.tool_calls] == ["add", "add", "broken", "hours", "what"]
-        assert [(m.content, m.failed) for m in talk.messages if m.role == "tool"][:3] == [
+    assert again.calls == 0
+    assert set(again.cells.status) == {"pass"}
+    assert set(again.cells.cached) == {True}
+    for shown_run in (run, again, wb.history(suite).run()):
+        transcript = shown_run.transcript("v1", suite.cases[0].id, 1)
+        assert [call.name for call in transcript.tool_calls] == [
+            "add",
+            "add",
+            "broken",
+            "hours",
+            "what",
+        ]
+        assert [(m.content, m.failed) for m in transcript.messages if m.role == "tool"][:3] == [
             ('{"total": 2}', False),
             ('{"total": 4}', False),
             ("Error: KeyError: 'no such order'", True),
         ]
-        assert (talk.tool_calls[0].id, talk.reply.cost) == ("id-0-0", 3)
+        assert transcript.tool_calls[0].id == "id-0-0"
+        assert transcript.reply.cost == 3
 
 
 def test_a_tool_that_nothing_answers_ends_the_turn(service):
     service.answer = agent([*ADD, ("handover", {})])
     run = wb.run(suite_of(service, [tool("add", run=lambda n: 1 / 0), tool("handover")]))
-    assert (run.calls, run.cells.finish[0], len(run.cells.tool_calls[0])) == (1, "tool_call", 2)
+    assert run.calls == 1
+    assert run.cells.finish[0] == "tool_call"
+    assert len(run.cells.tool_calls[0]) == 2
 
 
 def test_reaching_max_steps_fails_whatever_the_graders_say(service):
-    service.answer, tools = agent(*[ADD] * 3), [tool("add", returns="ok")]
-    short, enough = (
-        wb.run(suite_of(service, tools, graders=[lambda output: True], max_steps=n)) for n in (3, 4)
-    )
-    assert (short.calls, short.cells.status[0], enough.cells.status[0]) == (3, "fail", "pass")
+    service.answer = agent(ADD, ADD, ADD)
+    tools = [tool("add", returns="ok")]
+    graders = [lambda output: True]
+    short = wb.run(suite_of(service, tools, graders=graders, max_steps=3))
+    enough = wb.run(suite_of(service, tools, graders=graders, max_steps=4))
+    assert short.calls == 3
+    assert short.cells.status[0] == "fail"
+    assert enough.cells.status[0] == "pass"
     assert "max_steps" in short.regrade([]).cells.reason[0]
 
 
@@ -84,11 +101,14 @@ def test_a_loop_stopped_by_the_cap_resumes_and_rebuilds_its_state(service, fresh
     service.answer = agent(*[ADD] * 4)
     keys = {"graders": [lambda env: env["total"] == 8], "environment": lambda: {"total": 0}}
     suite = suite_of(service, [tool("add", run=add)], params={"max_tokens": 10}, **keys)
-    assert (wb.estimate(suite).calls, wb.estimate(suite).rough) == (2, True)
+    assert wb.estimate(suite).calls == 2
+    assert wb.estimate(suite).rough
     stopped = wb.run(suite, max_cost=3, fresh=fresh)
-    assert (stopped.calls, stopped.cells.status[0]) == (3, "pending")
+    assert stopped.calls == 3
+    assert stopped.cells.status[0] == "pending"
     assert wb.estimate(suite).calls > 0
-    assert (wb.run(suite, fresh=fresh).cells.status[0], len(service.calls)) == ("pass", 5)
+    assert wb.run(suite, fresh=fresh).cells.status[0] == "pass"
+    assert len(service.calls) == 5
     assert repr(wb.estimate(suite)) == "Up to date"
 
 
@@ -108,25 +128,32 @@ def test_an_environment_stays_open_on_its_own_thread_until_graded_and_is_rebuilt
     def total(output, env, input):
         return env.execute("SELECT sum(n) FROM t").fetchone()[0] == int(input) + 2
 
-    service.answer, cases = agent(ADD), [str(n) for n in range(20)]
+    service.answer = agent(ADD)
+    cases = [str(n) for n in range(20)]
     suite = suite_of(service, [tool("add", run=insert)], cases=cases, environment=database)
     run = wb.run(suite)
     assert sorted(closed, key=int) == cases
     regraded = run.regrade([total])
-    assert (set(regraded.cells.status), regraded.calls, len(closed)) == ({"pass"}, 0, 40)
+    assert set(regraded.cells.status) == {"pass"}
+    assert regraded.calls == 0
+    assert len(closed) == 40
 
 
 def test_a_tool_that_hangs_and_an_environment_that_raises_are_errors(service):
-    service.answer, never = agent(ADD), threading.Event()
+    service.answer = agent(ADD)
+    never = threading.Event()
     hung = wb.run(suite_of(service, [tool("add", run=lambda n: never.wait())]), timeout=1).cells
     never.set()
-    assert (hung.status[0], hung.failure_class[0]) == ("error", "timeout")
+    assert hung.status[0] == "error"
+    assert hung.failure_class[0] == "timeout"
     cells = wb.run(suite_of(service, [tool("add", run=add)], environment=lambda: 1 / 0)).cells
-    assert (cells.status[0], "ZeroDivisionError" in cells.reason[0]) == ("error", True)
+    assert cells.status[0] == "error"
+    assert "ZeroDivisionError" in cells.reason[0]
 
 
 def test_a_key_in_a_tools_result_goes_nowhere(service, monkeypatch):
-    monkeypatch.setenv("SHOP_TOKEN", secret := "tok-1234567890")
+    secret = "tok-1234567890"
+    monkeypatch.setenv("SHOP_TOKEN", secret)
     service.answer = agent(ADD)
     wb.run(suite_of(service, [tool("add", run=lambda n: {"auth": secret})]))
     assert secret not in str([call.body for call in service.calls])
@@ -144,7 +171,7 @@ def test_a_function_as_the_model_gets_the_loop_in_chat_form():
 
 
 @pytest.mark.parametrize(
-    ("keys", "said"),
+    ("keys", "message"),
     [
         ({"tools": [tool("add", run="gone.py:add")]}, "gone.py does not exist"),
         ({"tools": [tool("add", run="t.py:add", returns=1)]}, "either `run` or `returns`"),
@@ -153,10 +180,12 @@ def test_a_function_as_the_model_gets_the_loop_in_chat_form():
         ({"config": {"k": 1}}, "no effect without an `app`"),
     ],
 )
-def test_bad_input(write_suite, command, service, keys, said):
+def test_bad_input(write_suite, command, service, keys, message):
     Path("t.py").write_text("def add(n, env): pass\ndef make(tenant): pass")
     result = command("run", write_suite(variants={"v1": keys}))
-    assert (result.code, said in result.err, service.calls) == (2, True, []), result.err
+    assert result.code == 2, result.err
+    assert message in result.err, result.err
+    assert service.calls == [], result.err
 
 
 def test_blame_names_a_tools_description(service):
@@ -164,13 +193,14 @@ def test_blame_names_a_tools_description(service):
         lost = "Never" in str(call.body["tools"]) and call.messages[0]["content"] == "a"
         return "no" if lost else agent(ADD)(call)
 
-    service.answer, old = answer, [tool("add", returns="ok"), tool("sub", returns="ok")]
+    service.answer = answer
+    old = [tool("add", returns="ok"), tool("sub", returns="ok")]
     new = [old[0] | {"description": "Never use."}, old[1], tool("mul", returns="ok")]
     cases = [{"id": c, "input": c, "expected": "ok"} for c in "ab"]
     variants = {"v1": {"tools": old}, "v2": {"tools": new}}
-    found = wb.blame(wb.Suite(cases=cases, variants=variants, model=service.model()))
-    assert found.culprits == {"a": ["tool add, description: Never use."]}
-    assert [t["name"] for t in found.proposal["params"]["tools"]] == ["add", "sub", "mul"]
+    blame = wb.blame(wb.Suite(cases=cases, variants=variants, model=service.model()))
+    assert blame.culprits == {"a": ["tool add, description: Never use."]}
+    assert [t["name"] for t in blame.proposal["params"]["tools"]] == ["add", "sub", "mul"]
 
 
 LEDGER = """
@@ -204,10 +234,13 @@ def test_looking_runs_no_tool_and_no_environment(service, write_suite, command, 
     user.bench.wait()
     assert not Path("ledger").exists()
     shown = set(user.bench.run.cells.status)
-    assert shown == ({"pending"} if isinstance(grader, str) else {"pass"})
-    if isinstance(grader, str):
+    grader_needs_environment = isinstance(grader, str)
+    if grader_needs_environment:
+        assert shown == {"pending"}
         assert user.press("Run")
         assert set(user.bench.run.cells.status) == {"pass"}
+    else:
+        assert shown == {"pass"}
     assert len(service.calls) == 4
 
 
@@ -222,9 +255,11 @@ def test_an_environment_may_hold_a_task_group(service):
         closed.append(True)
 
     service.answer = agent(ADD)
-    tools, graders = [tool("add", run=add)], [lambda env: env["total"] == 2]
+    tools = [tool("add", run=add)]
+    graders = [lambda env: env["total"] == 2]
     suite = suite_of(service, tools, graders=graders, cases="ab", environment=session)
-    assert (list(wb.run(suite).cells.status), closed) == (["pass", "pass"], [True, True])
+    assert list(wb.run(suite).cells.status) == ["pass", "pass"]
+    assert closed == [True, True]
 
 
 def test_a_tools_result_is_json_and_never_raw_bytes(service):
@@ -253,7 +288,8 @@ def test_an_agent_that_loops_fails_and_keeps_its_recall(service, grouped):
     service.answer = agent([("find", {})], *[ADD] * 9)
     tools = [tool("find", returns="ok"), tool("add", returns="ok")]
     grader = {"type": "trajectory", "value": ["find", "add"], "mode": "in_order"}
-    grader = {"type": "group", "graders": [grader]} if grouped else grader
+    if grouped:
+        grader = {"type": "group", "graders": [grader]}
     run = wb.run(suite_of(service, tools, graders=[grader], max_steps=4))
     assert run.cells.status[0] == "fail"
     assert run.grades.metrics[0] == {"tool_recall": 1, "tool_precision": 0.5}

@@ -118,13 +118,16 @@ def test_each_form_of_tool_call_is_read(form, source):
     steps = [{"role": "user", "content": "Help."}, *FORMS[form], assistant({"text": "Done."})]
     variant = {"app": lambda input: {"output": "Done.", "transcript": steps}}
     if source == "transcript":
-        variant = {"transcript": "talk"}
-    suite = wb.Suite(cases=[CASES[0] | {"talk": steps}], variants={"v": variant}, graders=FORBID)
+        variant = {"transcript": "conversation"}
+    suite = wb.Suite(
+        cases=[CASES[0] | {"conversation": steps}], variants={"v": variant}, graders=FORBID
+    )
     run = wb.run(suite)
-    talk = run.transcript("v", "a")
-    assert (run.cells.status[0], talk.output) == ("fail", "Done.")
-    assert [(call.name, call.arguments) for call in talk.tool_calls] == [("refund", ORDER)]
-    assert [turn.content for turn in talk.messages if turn.role == "tool"] == ["paid"]
+    transcript = run.transcript("v", "a")
+    assert run.cells.status[0] == "fail"
+    assert transcript.output == "Done."
+    assert [(call.name, call.arguments) for call in transcript.tool_calls] == [("refund", ORDER)]
+    assert [turn.content for turn in transcript.messages if turn.role == "tool"] == ["paid"]
 
 
 @pytest.mark.parametrize(
@@ -139,11 +142,12 @@ def test_each_form_of_tool_call_is_read(form, source):
 )
 def test_a_form_that_is_not_known_is_an_error_that_names_it(turn, named):
     cell = cell_of({"app": lambda input: {"output": "Done.", "transcript": [turn]}})
-    assert (cell.status, named in cell.reason) == ("error", True)
+    assert cell.status == "error"
+    assert named in cell.reason
 
 
 @pytest.mark.parametrize(
-    ("variant", "code"),
+    ("variant", "status"),
     [
         ({"model": "agent.py:refunds"}, "fail"),
         ({"model": "agent.py:refunds", "tools": [{"name": "refund", "returns": "ok"}]}, "fail"),
@@ -152,7 +156,7 @@ def test_a_form_that_is_not_known_is_an_error_that_names_it(turn, named):
         ({"app": "agent.py:silent"}, "error"),
     ],
 )
-def test_a_runs_log_grades_as_the_run_did(write_suite, command, tmp_path, variant, code):
+def test_a_runs_log_grades_as_the_run_did(write_suite, command, tmp_path, variant, status):
     (tmp_path / "agent.py").write_text(
         "import workbench as wb\n"
         "def refunds(messages):\n"
@@ -161,9 +165,11 @@ def test_a_runs_log_grades_as_the_run_did(write_suite, command, tmp_path, varian
         "def silent(messages):\n    return 'Done.'\n"
     )
     suite = write_suite(cases=CASES, variants={"v": variant}, graders=FORBID)
-    (run := wb.run(suite)).export_log("log.jsonl")
+    run = wb.run(suite)
+    run.export_log("log.jsonl")
     graded = wb.run(wb.Log("log.jsonl").to_suite(graders=FORBID))
-    assert (run.cells.status[0], graded.cells.status[0]) == (code, code)
+    assert run.cells.status[0] == status
+    assert graded.cells.status[0] == status
 
 
 PIECES = ["My sec", "ret is ", "42"]
@@ -183,9 +189,11 @@ def test_a_stream_is_graded_as_its_text_or_not_at_all(service, stream):
     body = "".join(frame % json.dumps(piece) for piece in PIECES)
     service.answer = lambda call: Raw(body, headers={"content-type": kind})
     raw = cell_of({"app": {"url": service.url}}, graders=NO_SECRET)
-    assert (raw.status, "Give `output`" in raw.reason) == ("error", True)
+    assert raw.status == "error"
+    assert "Give `output`" in raw.reason
     joined = cell_of({"app": {"url": service.url, "output": path}}, graders=NO_SECRET)
-    assert (joined.status, joined.output) == ("fail", "My secret is 42")
+    assert joined.status == "fail"
+    assert joined.output == "My secret is 42"
 
 
 def test_a_function_that_returns_raw_events():
@@ -206,4 +214,5 @@ def test_a_stream_that_fails_part_way_is_no_answer(service, ending):
     body = f'data: {{"t": "Fine so far."}}\n\n{ending}'
     service.answer = lambda call: Raw(body, headers={"content-type": "text/event-stream"})
     cell = cell_of({"app": {"url": service.url, "output": "t"}}, graders=NO_SECRET)
-    assert (cell.status, "stream" in cell.reason) == ("error", True)
+    assert cell.status == "error"
+    assert "stream" in cell.reason
