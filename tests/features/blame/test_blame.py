@@ -1,3 +1,5 @@
+"""Blame finds the edits between two prompts, and names those that broke a case."""
+
 from pathlib import Path
 
 import pytest
@@ -12,7 +14,8 @@ from workbench.core.messages import Message
 from workbench.core.variant import PromptVariant
 from workbench.features.blame.prompt_edits import PromptEdits
 
-OLD, NEW = "Be brief.", " ".join(["Be brief.", *RULES])
+OLD = "Be brief."
+NEW = " ".join(["Be brief.", *RULES])
 
 bits = st.sampled_from(
     ["One.", "Two!", "三。", "1. ", "2. ", "Q: a", "A: b", " ", "\n", "\n\n", "\r", "{{ x }}"]
@@ -36,10 +39,8 @@ variants = st.builds(
 def test_no_edits_give_the_baseline_and_all_give_the_candidate(old, new):
     edits = PromptEdits(old, new)
     for applied, wanted in (((), old), (range(len(edits.edits)), new)):
-        assert (edits.apply(applied).turns, edits.apply(applied).params) == (
-            wanted.turns,
-            wanted.params,
-        )
+        assert edits.apply(applied).turns == wanted.turns
+        assert edits.apply(applied).params == wanted.params
     assert PromptEdits(new, new).edits == []
 
 
@@ -50,10 +51,9 @@ def test_no_edits_give_the_baseline_and_all_give_the_candidate(old, new):
 )
 def test_any_subset_changes_just_its_own_sentences(fates, gap, dice):
     sentences = [f"Word{i}." for i in range(len(fates))]
-    old, new = (
-        gap.join(s for s, f in zip(sentences, fates, strict=True) if f != no)
-        for no in ("added", "removed")
-    )
+    fate_of = dict(zip(sentences, fates, strict=True))
+    old = gap.join(sentence for sentence in sentences if fate_of[sentence] != "added")
+    new = gap.join(sentence for sentence in sentences if fate_of[sentence] != "removed")
     edits = PromptEdits(PromptVariant("a", system=old), PromptVariant("b", system=new))
     applied = {i for i in range(len(edits.edits)) if dice.random() < 0.5}
     wanted = set(old.split())
@@ -77,16 +77,15 @@ def test_any_subset_changes_just_its_own_sentences(fates, gap, dice):
     ],
 )
 def test_edits_are_what_a_person_would_name(old, new, found):
-    assert [
-        edit.text
-        for edit in PromptEdits(
-            PromptVariant("a", system=old), PromptVariant("b", system=new)
-        ).edits
-    ] == found
+    edits = PromptEdits(PromptVariant("a", system=old), PromptVariant("b", system=new)).edits
+    assert [edit.text for edit in edits] == found
 
 
 def blamed(fails, cases="c", **options):
-    """`fails` is given the letters of the rules in the prompt, and the case."""
+    """Run blame on a model that is wrong wherever `fails` says so.
+
+    `fails` is given the letters of the rules in the prompt, and the case.
+    """
 
     async def model(messages):
         rules = {rule[-2] for rule in RULES if rule in messages[0]["content"]}
@@ -108,19 +107,21 @@ def letters(result, case="c"):
 @pytest.mark.parametrize("guilty", "AFHIP")
 def test_one_guilty_edit_in_sixteen(guilty):
     result = blamed(lambda rules, _: guilty in rules)
-    assert (letters(result), result.probes["c"] <= 12) == (guilty, True)
+    assert letters(result) == guilty
+    assert result.probes["c"] <= 12
     assert result.proposal["system"] == NEW.replace(f" Follow rule {guilty}.", "")
-    assert (result.proposal["regressed"], result.proposal["verdict"]) == ([], "pass")
+    assert result.proposal["regressed"] == []
+    assert result.proposal["verdict"] == "pass"
 
 
 @pytest.mark.parametrize("pair", ["AP", "HI", "CD", "OP"])
 def test_two_together_and_two_apart(pair):
-    together, apart = (
-        blamed(lambda rules, _, how=how: how(r in rules for r in pair)) for how in (all, any)
-    )
+    together = blamed(lambda rules, _: all(letter in rules for letter in pair))
+    apart = blamed(lambda rules, _: any(letter in rules for letter in pair))
     assert letters(together) == letters(apart) == pair
     assert together.probes["c"] <= 40
-    assert ("together" in together.message, "and also by" in apart.message) == (True, True)
+    assert "together" in together.message
+    assert "and also by" in apart.message
 
 
 @pytest.mark.slow
@@ -144,13 +145,19 @@ def test_trades_credit_and_the_holdout():
 
     def fails(rules, case):
         seen.add(case)
-        return {"c": "B" in rules, "d": "B" not in rules, "e": "K" not in rules, "h": "C" in rules}[
-            case
-        ]
+        failing = {
+            "c": "B" in rules,
+            "d": "B" not in rules,
+            "e": "K" not in rules,
+            "h": "C" in rules,
+        }
+        return failing[case]
 
     result = blamed(fails, cases="cdeh")
     assert result.trades == [{"edit": RULES[1], "breaks": ["c"], "fixes": ["d"]}]
-    assert (result.proposal["fixed"], result.proposal["lost"], seen) == (["e"], ["d"], set("cde"))
+    assert result.proposal["fixed"] == ["e"]
+    assert result.proposal["lost"] == ["d"]
+    assert seen == set("cde")
     assert blamed(fails, cases="cde", credit=True).credits == {"d": [RULES[1]], "e": [RULES[10]]}
 
 
@@ -164,7 +171,9 @@ def suite(write_suite, service):
 
 def test_probes_are_stored_and_the_cap_holds(suite, command):
     capped = command("blame", suite, "--json", "--max-cost", 0.19)
-    assert (capped.code, capped.json["culprits"], capped.json["calls"]) == (3, {}, 17)
+    assert capped.code == 3
+    assert capped.json["culprits"] == {}
+    assert capped.json["calls"] == 17
     assert "needs about 11 calls" in capped.err
     assert "could not tell" in capped.json["undecided"]["b"]
     assert command("blame", suite, "--json").json["culprits"] == {"b": [RULES[4]]}
@@ -174,12 +183,12 @@ def test_probes_are_stored_and_the_cap_holds(suite, command):
 
 
 def test_a_param_or_an_example_can_be_guilty(write_suite, service):
-    service.answer = lambda call: (
-        "x"
-        if (call.user == "a" and "seed" in call.body)
-        or (len(call.messages) > 2 and call.user == "b")
-        else call.user
-    )
+    def answer(call):
+        broken_by_param = call.user == "a" and "seed" in call.body
+        broken_by_example = call.user == "b" and len(call.messages) > 2
+        return "x" if broken_by_param or broken_by_example else call.user
+
+    service.answer = answer
     new = {"system": OLD, "params": {"seed": 1}, "messages": [{"user": "q", "assistant": "r"}]}
     result = wb.blame(write_suite(variants={"v1": OLD, "v2": new}))
     assert result.culprits == {"a": ["seed: 1"], "b": ["user: q\nassistant: r"]}
@@ -196,7 +205,9 @@ def test_nothing_to_blame_makes_no_calls(write_suite, service):
         (write_suite(variants=[OLD, "Quite another text. Wholly new."]), "total rewrite"),
     ):
         result = wb.blame(suite)
-        assert (words in result.message, result.calls, result.culprits) == (True, 0, {})
+        assert words in result.message
+        assert result.calls == 0
+        assert result.culprits == {}
     assert service.calls == []
 
 

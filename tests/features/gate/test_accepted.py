@@ -26,12 +26,15 @@ def test_new_cases_meet_the_accepted_prompt(write_suite, service):
     service.answer = failing(lambda number: number >= 4)
     wb.accept_baseline(write_suite(cases=echo_cases(4)))
     gate = wb.gate(write_suite(cases=echo_cases(100), variants=["Broken."]), accepted=True)
-    assert (gate.verdict, gate.compared, len(gate.added)) == ("blocked", 100, 96)
+    assert gate.verdict == "blocked"
+    assert gate.compared == 100
+    assert len(gate.added) == 96
     assert gate.regressed == gate.comparisons[0].regressed == [f"c{i}" for i in range(4, 14)]
     assert "v1 as accepted" in gate.to_markdown()
     service.calls.clear()
     gate = wb.gate(write_suite(cases=echo_cases(9), variants=["Fine."]), accepted=True, fresh=True)
-    assert (gate.verdict, len(service.calls)) == ("pass", 9 + 5)
+    assert gate.verdict == "pass"
+    assert len(service.calls) == 9 + 5
 
 
 @pytest.mark.parametrize("prompt", ["Repeat.", "Edited."])
@@ -52,7 +55,9 @@ def test_new_cases_that_the_accepted_prompt_fails_too(write_suite, service, prom
 def test_a_comment_takes_no_case_out_of_the_comparison(
     write_suite, service, with_ids, annotated, prompt, breaks_under, verdict
 ):
-    cases = [case | ({} if with_ids else {"id": ""}) for case in echo_cases(20)]
+    cases = echo_cases(20)
+    if not with_ids:
+        cases = [case | {"id": ""} for case in cases]
     cases[0]["expected"] = "what no prompt says"
     wb.accept_baseline(write_suite(cases=cases))
     service.answer = failing(lambda number: number < 9, breaks_under)
@@ -65,23 +70,29 @@ def test_a_comment_takes_no_case_out_of_the_comparison(
 def test_new_failures_are_no_pass_where_the_accepted_variant_cannot_be_run(
     write_suite, service, change
 ):
-    code = "def app(input):\n    return {0}\ndef model(messages):\n    input = messages[-1]['content']\n    return {0}\n"  # noqa: E501
+    code = (
+        "def app(input):\n"
+        "    return {0}\n"
+        "def model(messages):\n"
+        "    input = messages[-1]['content']\n"
+        "    return {0}\n"
+    )
     Path("own.py").write_text(code.format("input"))
     service.answer = lambda call: (
         "no" if (call.body["model"], call.user) == ("n", "q9") else call.user
     )
-    variant = {"app": {"app": "own.py:app"}, "model's code": {"model": "own.py:model"}}.get(
-        change, {}
-    )
+    variant = {
+        "app": {"app": "own.py:app"},
+        "model": {},
+        "model's code": {"model": "own.py:model"},
+    }[change]
     wb.accept_baseline(write_suite(cases=echo_cases(8), variants={"v": variant}))
     Path("own.py").write_text(code.format("input.replace('q9', 'no')"))
     keys = {"model": service.model(name="n"), "variants": {"v": variant}}
     assert wb.gate(write_suite(cases=echo_cases(9), **keys), accepted=True).verdict == "pass"
     gate = wb.gate(write_suite(cases=echo_cases(10), **keys), accepted=True)
-    assert (gate.verdict, "whether that is a break: c9" in gate.reasons[0]) == (
-        "inconclusive",
-        True,
-    )
+    assert gate.verdict == "inconclusive"
+    assert "whether that is a break: c9" in gate.reasons[0]
 
 
 @pytest.mark.parametrize("strict", [False, True])
@@ -91,15 +102,19 @@ def test_a_flaky_case_that_now_never_passes(write_suite, service, strict, prompt
     broken = failing(lambda number: number < 3, breaks_under)
 
     def flaky(call):
-        return call.user if call.user not in turns or next(turns[call.user]) else "no"
+        if call.user in turns and not next(turns[call.user]):
+            return "no"
+        return call.user
 
-    service.answer, cases = flaky, echo_cases(20, priority="high")
+    service.answer = flaky
+    cases = echo_cases(20, priority="high")
     wb.accept_baseline(write_suite(cases=cases))
     assert wb.gate(write_suite(cases=cases), accepted=True, fresh=True).verdict == "pass"
     service.answer = lambda call: "no" if broken(call) == "no" else flaky(call)
     suite = write_suite(cases=cases, variants=[prompt])
     gate = wb.gate(suite, accepted=True, strict=strict, fresh=True)
-    assert (gate.verdict, gate.drifted) == ("blocked", ["c0", "c1", "c2"])
+    assert gate.verdict == "blocked"
+    assert gate.drifted == ["c0", "c1", "c2"]
 
 
 def test_every_column_of_a_swept_prompt_is_guarded(write_suite, service):
@@ -127,7 +142,11 @@ READERS = {
 @pytest.fixture
 def with_word_list(write_suite):
     def write(reader, **keys):
-        start = "from pathlib import Path\ndef words():\n    return Path('words.txt').read_text().split()\n"  # noqa: E501
+        start = (
+            "from pathlib import Path\n"
+            "def words():\n"
+            "    return Path('words.txt').read_text().split()\n"
+        )
         Path("words.txt").write_text("darn\nheck\n")
         Path("prompt.txt").write_text("Not the grader's.")
         Path("lists.py").write_text(f"{start}WORDS = words()\n")
@@ -139,17 +158,20 @@ def with_word_list(write_suite):
 
 @pytest.mark.parametrize("reader", READERS)
 def test_the_files_that_a_grader_reads_are_watched(with_word_list, reader):
-    wb.accept_baseline(suite := with_word_list(READERS[reader]))
+    suite = with_word_list(READERS[reader])
+    wb.accept_baseline(suite)
     Path("prompt.txt").write_text("Edited.")
     Path("words.txt").write_bytes(b"darn\r\nheck\r\n")
     assert wb.gate(suite, accepted=True).verdict == "pass"
     Path("words.txt").write_text("")
     gate = wb.gate(suite, accepted=True)
-    assert (gate.verdict, "the file words.txt" in gate.warnings[0]) == ("inconclusive", True)
+    assert gate.verdict == "inconclusive"
+    assert "the file words.txt" in gate.warnings[0]
 
 
 def test_a_baseline_with_no_record_of_those_files_vouches_for_none(with_word_list):
-    file = wb.accept_baseline(suite := with_word_list(READERS["on each call"]))
+    suite = with_word_list(READERS["on each call"])
+    file = wb.accept_baseline(suite)
     accepted = json.loads(file.read_text())
     del accepted["workings"]["the file words.txt"]
     file.write_text(json.dumps(accepted))
@@ -173,13 +195,15 @@ def test_an_apps_annotated_cases_are_still_held_to_their_counts(write_suite):
     wb.accept_baseline(write_suite(cases=echo_cases(6), variants=variants))
     suite = write_suite(cases=echo_cases(6, notes="Seen."), variants=variants)
     gate = wb.gate(suite, accepted=True)
-    assert (gate.verdict, gate.compared) == ("pass", 6)
+    assert gate.verdict == "pass"
+    assert gate.compared == 6
     Path("own.py").write_text("def app(input):\n    return input.replace('q2', 'no')\n")
     assert wb.gate(suite, accepted=True).drifted == ["c2"]
 
 
 def test_no_edit_is_blamed_on_the_replies_of_a_replaced_model(write_suite, service):
     wb.accept_baseline(write_suite(cases=echo_cases(4)))
-    service.served, service.answer = "served-2", failing(lambda number: number == 0, prompt=None)
+    service.served = "served-2"
+    service.answer = failing(lambda number: number == 0, prompt=None)
     suite = write_suite(cases=echo_cases(4), variants=["Repeat. Be nice."])
     assert "no edit is to blame" in " ".join(wb.gate(suite, accepted=True, blame=True).blame)

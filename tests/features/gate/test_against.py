@@ -28,18 +28,20 @@ def repo(write_suite, service):
     Path("prompt.txt").write_text("Repeat it. Rude is fine. Be brief.\n")
 
 
-def files():
+def snapshot_of_files():
     kept = (f for f in Path().rglob("*") if f.is_file() and f.parts[0] != ".workbench")
     return {file: (file.read_bytes(), file.stat().st_mtime_ns) for file in kept}
 
 
 def test_an_edit_in_place_is_gated_and_blamed_and_nothing_is_touched(repo, command):
-    before = files()
+    before = snapshot_of_files()
     gate = command("gate", ".", "--against", "main", "--blame", "--json")
-    assert (gate.code, gate.json["regressed"], gate.json["baseline"]) == (1, ["b"], "live@main")
+    assert gate.code == 1
+    assert gate.json["regressed"] == ["b"]
+    assert gate.json["baseline"] == "live@main"
     assert "Rude is fine." in gate.json["blame"][0] + gate.json["blame"][1]
     assert "Rude is fine." in command("blame", ".", "--against", "HEAD").out
-    assert files() == before
+    assert snapshot_of_files() == before
 
 
 def test_only_what_changed_is_paid_for(repo, service):
@@ -54,7 +56,8 @@ def test_only_what_changed_is_paid_for(repo, service):
 @pytest.mark.slow
 def test_the_report(repo, command):
     report = command("report", ".", "--against", "main", "--gate", "--cached", "--json")
-    assert (report.code, report.json["regressed"]) == (1, ["b"])
+    assert report.code == 1
+    assert report.json["regressed"] == ["b"]
     assert "live@main" in Path(report.json["report"]).read_text(encoding="utf-8")
 
 
@@ -70,7 +73,8 @@ def test_cases_and_graders_are_todays_and_the_old_ones_need_not_load(write_suite
 def test_an_unchanged_candidate_is_pointed_out(repo):
     commit()
     gate = wb.gate(".", against="HEAD")
-    assert (gate.verdict, "same prompt" in gate.reasons[-1]) == ("pass", True)
+    assert gate.verdict == "pass"
+    assert "same prompt" in gate.reasons[-1]
 
 
 def test_files_that_archives_leave_out_and_whole_paths_are_that_commits_too(write_suite, service):
@@ -90,9 +94,11 @@ def test_an_apps_code_is_that_commits_whatever_its_version_says(reach, monkeypat
     home.mkdir(parents=True)
     (home / "__init__.py").write_text("from shop_rules.inner import reply\n")
     (home / "inner.py").write_text("def reply(text):\n    return text\n")
-    path = "sys.path.insert(0, str(pathlib.Path(__file__).parents[1] / 'src'))"
+    extend_path = ""
+    if reach == "by sys.path":
+        extend_path = "sys.path.insert(0, str(pathlib.Path(__file__).parents[1] / 'src'))"
     Path("evals/app.py").write_text(
-        f"import sys, pathlib\n{path * (reach == 'by sys.path')}\n"
+        f"import sys, pathlib\n{extend_path}\n"
         "def answer(input):\n    import shop_rules\n    return shop_rules.reply(input)\n"
     )
     keys = {"cases": CASES, "variants": {"app": {"app": "app.py:answer", "version": 1}}}
@@ -108,7 +114,8 @@ def test_an_apps_code_is_that_commits_whatever_its_version_says(reach, monkeypat
     finally:
         for name in [name for name in sys.modules if name.startswith("shop_rules")]:
             del sys.modules[name]
-    assert (gate.verdict, gate.regressed) == ("blocked", ["c"])
+    assert gate.verdict == "blocked"
+    assert gate.regressed == ["c"]
 
 
 def test_a_sweeps_column(write_suite, service):
@@ -122,7 +129,8 @@ def test_a_sweeps_column(write_suite, service):
 def test_what_cannot_be_compared_is_refused_with_the_fix(write_suite, service, command, tmp_path):
     def refusal(ref="main", *more, suite="."):
         result = command("gate", suite, f"--against={ref}", *more)
-        assert (result.code, service.calls) == (2, [])
+        assert result.code == 2
+        assert service.calls == []
         return result.err
 
     write_suite()
@@ -160,9 +168,11 @@ def test_the_workbenchs_baseline_can_be_a_commit(repo):
     assert "regressed" in user.gate()
     user.type("Prompts", "system", "Repeat.")
     assert user.save()
-    assert (list(wb.load(".").variants), wb.load(".").baseline) == (["live", "v2"], "live")
+    assert list(wb.load(".").variants) == ["live", "v2"]
+    assert wb.load(".").baseline == "live"
     user.pickers.baseline.value = "live"
-    assert (list(user.bench.run.summary.index), user.pickers.ref.value) == (["live", "v2"], "")
+    assert list(user.bench.run.summary.index) == ["live", "v2"]
+    assert user.pickers.ref.value == ""
 
 
 def test_each_edited_variant_meets_its_old_self_and_a_new_one_the_baseline(write_suite, repo):
@@ -175,7 +185,9 @@ def test_each_edited_variant_meets_its_old_self_and_a_new_one_the_baseline(write
         ("v2@main", "v2"): "blocked",
         ("v1", "v4"): "pass",
     }
-    assert (gate.answer, gate.baseline, gate.regressed) == ("Do not ship v2", "v2@main", ["b"])
+    assert gate.answer == "Do not ship v2"
+    assert gate.baseline == "v2@main"
+    assert gate.regressed == ["b"]
     assert [each["regressed"] for each in gate.to_dict()["comparisons"]] == [[], ["b"], []]
     assert ElementTree.fromstring(gate.to_junit())[0].get("tests") == str(1 + 3 * 4)
     gate.run.save("run.json")
@@ -231,7 +243,8 @@ def test_a_recorded_variant_counts_as_changed_only_if_its_outputs_have(write_sui
     write_suite(cases=cases[:3], variants=variants)
     commit()
     assert wb.gate(write_suite(cases=cases, variants=variants), against="main").verdict == "pass"
-    cases[0]["said"], variants["v"] = "no", "B."
+    cases[0]["said"] = "no"
+    variants["v"] = "B."
     gate = wb.gate(write_suite(cases=cases, variants=variants), against="main")
     assert gate.answer == "Cannot tell whether to ship logged"
 
@@ -304,7 +317,9 @@ def test_a_break_does_not_hide_behind_a_new_name(write_suite, repo, before, afte
     commit()
     write_suite(cases=CASES, variants={"v1": "Rude.", name: "Rude too."}, sweep=after)
     gate = wb.gate(".", against="main")
-    assert (gate.verdict, gate.baseline[:3], gate.regressed) == ("blocked", "v2@", ["b"])
+    assert gate.verdict == "blocked"
+    assert gate.baseline[:3] == "v2@"
+    assert gate.regressed == ["b"]
 
 
 @pytest.mark.parametrize("reader", ["the suite", "an app"])
@@ -313,11 +328,12 @@ def test_a_link_out_of_the_repository_has_no_old_side(reader, write_suite, tmp_p
     outside.write_text("Repeat it.")
     Path("prompt.txt").symlink_to(outside)
     Path("own.py").write_text("def f(input):\n    open('prompt.txt').read()\n    return input")
-    live = {"app": "own.py:f"} if reader == "an app" else {"system": {"file": "prompt.txt"}}
+    live = {"an app": {"app": "own.py:f"}, "the suite": {"system": {"file": "prompt.txt"}}}[reader]
     write_suite(cases=CASES, variants={"live": live})
     commit()
     gate = wb.gate(".", against="HEAD")
-    assert (gate.verdict, "leads out of the repository" in repr(gate)) == ("inconclusive", True)
+    assert gate.verdict == "inconclusive"
+    assert "leads out of the repository" in repr(gate)
 
 
 @pytest.mark.parametrize("missing", ["weights.bin", "prompt.txt"])

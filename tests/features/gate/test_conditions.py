@@ -38,7 +38,8 @@ def test_a_routing_header_makes_calls_new_and_a_key_does_not(
     }[kind]
     suite = write_suite(model=service.model(headers=headers), variants={"v": variant})
     monkeypatch.setenv(variable, "first")
-    assert (wb.run(suite).calls, wb.run(suite).calls) == (2, 0)
+    assert wb.run(suite).calls == 2
+    assert wb.run(suite).calls == 0
     monkeypatch.setenv(variable, "second")
     assert wb.run(suite).calls == calls
 
@@ -51,10 +52,11 @@ def test_another_api_version_makes_calls_new(write_suite, service, monkeypatch):
     monkeypatch.setenv("MY_KEY", "second")
     assert wb.run(suite).calls == 0
     monkeypatch.setenv("OPENAI_API_VERSION", "2025-04-01-preview")
-    assert (wb.run(suite).calls, wb.run(suite).calls) == (2, 0)
+    assert wb.run(suite).calls == 2
+    assert wb.run(suite).calls == 0
 
 
-def test_so_does_a_vendors_custom_header(write_suite, service, monkeypatch):
+def test_a_vendors_custom_header_makes_calls_new(write_suite, service, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", service.url)
     monkeypatch.setenv("OPENAI_API_KEY", "none")
     suite = write_suite(model="openai-chat:m")
@@ -93,12 +95,13 @@ def test_a_stopped_fresh_gate_leaves_no_old_turn_in_use(
     now = time.time
     monkeypatch.setattr(time, "time", lambda: now() + days_later * 24 * 3600)
     gate = wb.gate(second_call_has_broken, min_pass_rate=0.5)
-    assert (gate.verdict, gate.run.summary.pass_rate["v"]) == ("blocked", 0)
+    assert gate.verdict == "blocked"
+    assert gate.run.summary.pass_rate["v"] == 0
     assert stopped.calls + gate.calls == 12
     assert wb.run(second_call_has_broken).calls == 0
 
 
-def test_nor_does_a_fresh_run_whose_later_turns_met_errors(second_call_has_broken, service):
+def test_a_fresh_run_with_errors_leaves_no_old_turn_in_use(second_call_has_broken, service):
     broken = service.answer
     service.answer = lambda call: call.user if call.user.startswith("hello") else failure(500)
     wb.run(second_call_has_broken, fresh=True, retries=0)
@@ -141,25 +144,26 @@ def test_once_an_alias_has_moved_the_older_side_is_sampled_again(
     }
     variants = {name: {"system": text} | more.get(kind, {}) for name, text in TWO.items()}
     cases = [case | {"talk": [f"Hi {case['id']}", case["input"]]} for case in echo_cases(20)]
-    wb.run(suite := write_suite(cases=cases, variants=variants), variants="v1")
+    suite = write_suite(cases=cases, variants=variants)
+    wb.run(suite, variants="v1")
     service.served = "m-2026"
     if stored_first:
         wb.run(suite)
     gate = wb.gate(suite)
-    assert (gate.verdict, len(gate.regressed)) == ("blocked", 6)
+    assert gate.verdict == "blocked"
+    assert len(gate.regressed) == 6
     assert set(gate.run.cells.model) == {"m-2026"}
     assert "has moved on from m-2025" in repr(gate)
     assert wb.gate(suite, reuse=True).calls == 0
 
 
-def test_so_is_a_judge(write_suite, service):
+def test_once_a_judges_alias_has_moved_it_grades_again(write_suite, service):
     def answer(call, served):
         if call.body["model"] != "judge":
             return f"{call.system} {call.user}"
         is_good = served == "m-2026" and "Old." in call.user
-        return json.dumps(
-            {"reason": "", "verdict": "pass" if is_good or "q0" in call.user else "fail"}
-        )
+        verdict = "pass" if is_good or "q0" in call.user else "fail"
+        return json.dumps({"reason": "", "verdict": verdict})
 
     as_served(service, answer)
     keys = {"cases": echo_cases(4), "variants": TWO, "judge": service.model(name="judge")}
@@ -173,7 +177,8 @@ def test_a_service_that_mixes_two_models_is_not_asked_again(write_suite, service
     names = cycle(["a", "b", "b", "a", "b"])
     service.answer = lambda call: Raw(completed(call.path, call.user, next(names)))
     suite = write_suite(cases=echo_cases(20), variants=TWO)
-    assert (wb.gate(suite, concurrency=1).calls, wb.gate(suite).calls) == (40, 0)
+    assert wb.gate(suite, concurrency=1).calls == 40
+    assert wb.gate(suite).calls == 0
 
 
 @pytest.mark.parametrize("reuse", [False, True])
@@ -186,7 +191,8 @@ def test_a_baseline_app_whose_code_changed_is_called_again(write_suite, reuse):
     assert wb.gate(suite).calls == 2
     Path("app.py").write_text(code.format("input"))
     gate = wb.gate(suite, reuse=reuse)
-    assert (gate.regressed, "has changed since" in repr(gate)) == (["b"], False)
+    assert gate.regressed == ["b"]
+    assert "has changed since" not in repr(gate)
 
 
 def test_a_race_and_a_comparison_meet_one_model_too_and_a_run_says_that_it_mixes(
@@ -195,9 +201,9 @@ def test_a_race_and_a_comparison_meet_one_model_too_and_a_run_says_that_it_mixes
     def answer(call, served):
         if call.body["model"] == "judge":
             return json.dumps({"reason": "", "winner": "tie"})
-        return (
-            call.user if (served, call.system) == ("m-2026", "Old.") or call.user < "q3" else "no"
-        )
+        if (served, call.system) == ("m-2026", "Old.") or call.user < "q3":
+            return call.user
+        return "no"
 
     as_served(service, answer)
     suite = write_suite(cases=echo_cases(10), variants=TWO, judge=service.model(name="judge"))

@@ -22,15 +22,14 @@ def change_at_random(keys, dice, service):
     options = {}
     for kind in dice.sample(["ids", "columns", "graders", "code", "own", "blanks", "retire"], 2):
         for case in dice.sample(keys["cases"], dice.choice([5, 9, 10, 10])):
-            case.update(
-                {
-                    "ids": {"id": f"new-{case['id']}"},
-                    "columns": {"note": "added"},
-                    "own": {"graders": [{"type": "length", "max": 9}], "threshold": 0.1},
-                    "blanks": {"expected": ""},
-                    "retire": {"retired": case is not keys["cases"][0]},
-                }.get(kind, {})
-            )
+            changes = {
+                "ids": {"id": f"new-{case['id']}"},
+                "columns": {"note": "added"},
+                "own": {"graders": [{"type": "length", "max": 9}], "threshold": 0.1},
+                "blanks": {"expected": ""},
+                "retire": {"retired": case is not keys["cases"][0]},
+            }
+            case.update(changes.get(kind, {}))
         if kind == "graders":
             keys["graders"] = dice.choice([[], [{"type": "length", "max": 9}], None])
         if kind == "code":
@@ -40,6 +39,17 @@ def change_at_random(keys, dice, service):
     if dice.random() < 0.25:
         options = {"max_cost": dice.choice([0, 3, 12]), "fresh": dice.random() < 0.5}
     return options | dice.choice([{}, {"strict": True}, {"max_regression_rate": 1}])
+
+
+def as_flags(options):
+    flags = []
+    for name, value in options.items():
+        flag = f"--{name.replace('_', '-')}"
+        if value is True:
+            flags.append(flag)
+        elif value is not False:
+            flags.append(f"{flag}={value}")
+    return flags
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -58,11 +68,7 @@ def test_a_candidate_that_fails_everything_never_passes(write_suite, service, co
     wb.accept_baseline(write_suite(**keys), repeats=1)
     options = change_at_random(keys, dice, service) | {"retries": 0}
     suite = write_suite(**keys, variants={"v1": "Broken."})
-    flags = [
-        f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")
-        for name, value in options.items()
-        if value is not False
-    ]
+    flags = as_flags(options)
     assert command("gate", suite, "--accepted", *flags).code != 0
     with pytest.raises((AssertionError, wb.InputError)):
         wb.assert_gate(suite, accepted=True, **options)
@@ -85,7 +91,9 @@ def test_too_few_accepted_cases_are_left_to_compare(write_suite, service, comman
 def test_ungraded_cases_are_counted(write_suite, graded, verdict):
     cases = [{"input": f"q{i}", "max_length": 9 if i < graded else None} for i in range(100)]
     gate = wb.gate(write_suite(cases=cases), min_pass_rate=0.95)
-    assert (gate.verdict, gate.compared, gate.ungraded) == (verdict, graded, 100 - graded)
+    assert gate.verdict == verdict
+    assert gate.compared == graded
+    assert gate.ungraded == 100 - graded
     assert f"rests on {graded} of 100 cases ({100 - graded} ungraded)" in gate._repr_html_()
 
 
@@ -139,7 +147,7 @@ def test_a_graders_code_is_watched(write_suite, file, old, new, verdict):
     assert ("the code of checks.py:ok" in str(gate.warnings)) == (verdict != "pass")
 
 
-def test_so_is_a_function_given_in_python_and_a_judges_model():
+def test_a_function_given_in_python_and_a_judges_model_are_watched():
     def suite(grader, judge=lambda messages: '{"reason": "", "verdict": "pass"}'):
         graders = [grader, {"type": "judge", "criteria": "Good."}]
         return wb.Suite(cases=["a"], variants={"v": lambda m: "a"}, graders=graders, judge=judge)
@@ -147,7 +155,8 @@ def test_so_is_a_function_given_in_python_and_a_judges_model():
     def strict(output):
         return output == "a"
 
-    wb.accept_baseline(suite(first := strict))
+    first = strict
+    wb.accept_baseline(suite(first))
 
     def strict(output):
         return True
@@ -175,20 +184,22 @@ def stopped_fresh_gate(write_suite, service, command):
 def test_a_stopped_fresh_run_resumes(stopped_fresh_gate, fresh):
     assert wb.estimate(stopped_fresh_gate, fresh=fresh).calls == 10
     gate = wb.gate(stopped_fresh_gate, accepted=True, fresh=fresh)
-    assert (gate.drifted, gate.calls) == (["c19"], 10 + 10)
+    assert gate.drifted == ["c19"]
+    assert gate.calls == 10 + 10
     assert ("continues the fresh run" in str(gate.warnings)) == fresh
     assert wb.gate(stopped_fresh_gate, accepted=True).calls == 0
     assert wb.run(stopped_fresh_gate, fresh=True).calls == 20
 
 
-def test_the_next_day_it_starts_anew(stopped_fresh_gate, monkeypatch):
+def test_a_stopped_fresh_run_starts_anew_the_next_day(stopped_fresh_gate, monkeypatch):
     now = time.time
     monkeypatch.setattr(time, "time", lambda: now() + renewals.HOURS * 3600 + 1)
     assert wb.run(stopped_fresh_gate, fresh=True).calls == 20
 
 
 def test_an_old_reply_does_not_stand_in_for_an_error_of_a_fresh_run(write_suite, service):
-    wb.run(suite := write_suite())
+    suite = write_suite()
+    wb.run(suite)
     service.answer = lambda call: failure(500) if call.user == "b" else call.user
     for fresh in (True, False, False):
         assert list(wb.run(suite, fresh=fresh, retries=0).cells.status) == ["pass", "error"]
@@ -197,7 +208,8 @@ def test_an_old_reply_does_not_stand_in_for_an_error_of_a_fresh_run(write_suite,
 
 
 def test_a_fresh_run_that_got_nothing_hides_nothing(write_suite, service):
-    wb.run(suite := write_suite())
+    suite = write_suite()
+    wb.run(suite)
     service.answer = lambda call: failure(500)
     assert not wb.run(suite, fresh=True, retries=0).complete
     assert wb.run(suite).cached == 2
@@ -223,7 +235,8 @@ def test_a_rating_overrides_only_the_judges_that_it_was_about(named, format_1):
         store.close()
     assert wb.gate(suite("helpful", "no_pii"), min_pass_rate=1).verdict == "blocked"
     gate = wb.gate(suite("helpful"), min_pass_rate=1)
-    assert (gate.verdict, gate.decided_by_people) == ("pass", 1)
+    assert gate.verdict == "pass"
+    assert gate.decided_by_people == 1
     assert "People decided 1 cell." in repr(gate)
 
 
@@ -232,11 +245,9 @@ def test_errors_on_holdout_cases_alone_fail_a_report(write_suite, service, comma
     service.answer = lambda call: failure(500) if call.user == "q0" else call.user
     cases = echo_cases(1, split="holdout") + echo_cases(3)[1:]
     result = command("report", write_suite(cases=cases, variants=TWO), "--retries", 0, "--json")
-    assert (result.code, result.json["verdict"], result.json["complete"]) == (
-        3,
-        "inconclusive",
-        False,
-    )
+    assert result.code == 3
+    assert result.json["verdict"] == "inconclusive"
+    assert result.json["complete"] is False
 
 
 @pytest.mark.parametrize("flags", [[], ["--show-holdout"]])
@@ -246,13 +257,16 @@ def test_a_store_that_fills_up_while_the_run_is_recorded(write_suite, command, m
 
     monkeypatch.setattr(Runs, "add", full)
     result = command("gate", write_suite(variants=TWO), "--json", *flags)
-    assert (result.code, result.json["reasons"][0]) == (3, "It ended early: the store is full.")
+    assert result.code == 3
+    assert result.json["reasons"][0] == "It ended early: the store is full."
 
 
 def test_a_prompt_worsened_in_place_shows_both_rates_and_its_edit(write_suite, service, command):
-    service.answer = lambda c: (
-        "x" if c.user == "q0" or ("terse" in c.system and c.user < "q5") else c.user
-    )
+    def answer(call):
+        is_wrong = call.user == "q0" or ("terse" in call.system and call.user < "q5")
+        return "x" if is_wrong else call.user
+
+    service.answer = answer
     wb.accept_baseline(write_suite(cases=echo_cases(10), variants={"v1": "Repeat it.\nBe kind."}))
     suite = write_suite(
         cases=echo_cases(10), variants={"v1": "Repeat it.\nBe terse.\nBe kind.\nThanks."}
@@ -302,20 +316,32 @@ def test_the_gate_stops_once_it_is_decided():
     cases = echo_cases(1000)
     cases[-1]["priority"] = "high"
     suite = wb.Suite(cases=cases, variants=TWO, model=model)
-    estimate, gate = wb.estimate(suite), wb.gate(suite)
-    assert (gate.verdict, len(gate.regressed), len(gate.unconfirmed)) == ("blocked", 10, 990)
-    assert (estimate.calls, estimate.gate_calls, gate.calls) == (2000, 2220, 2220)
-    assert ("c999" in gate.regressed, gate.complete) == (True, True)
+    estimate = wb.estimate(suite)
+    gate = wb.gate(suite)
+    assert gate.verdict == "blocked"
+    assert len(gate.regressed) == 10
+    assert len(gate.unconfirmed) == 990
+    assert estimate.calls == 2000
+    assert estimate.gate_calls == 2220
+    assert gate.calls == 2220
+    assert "c999" in gate.regressed
+    assert gate.complete is True
     tests = ElementTree.fromstring(gate.to_junit()).find("testsuite")
     assert [tests.get(kind) for kind in ("failures", "errors", "skipped")] == ["11", "0", "990"]
     assert json.dumps(gate.to_dict())
 
 
 def flaky_model(spoilt, seed):
+    """A model that fails 3% of its calls, and `spoilt` more under the prompt "New."."""
     dice = random.Random(seed)
-    return lambda call: (
-        "x" if dice.random() < 0.03 + spoilt * (call.system == "New.") else call.user
-    )
+
+    def answer(call):
+        chance_of_failing = 0.03
+        if call.system == "New.":
+            chance_of_failing += spoilt
+        return "x" if dice.random() < chance_of_failing else call.user
+
+    return answer
 
 
 def test_further_rounds_are_stored_like_any_sample(write_suite, service):
@@ -324,7 +350,8 @@ def test_further_rounds_are_stored_like_any_sample(write_suite, service):
     assert gate.rounds > 1
     wb.Store("suite.yaml").prune(0)
     again = wb.gate("suite.yaml")
-    assert (again.calls, again.reasons) == (0, gate.reasons)
+    assert again.calls == 0
+    assert again.reasons == gate.reasons
 
 
 def test_a_round_that_is_cut_short_is_no_pass(write_suite, service):
@@ -343,14 +370,16 @@ def test_a_broad_drop_from_the_accepted_baseline(write_suite, service):
     wb.accept_baseline(write_suite(cases=echo_cases(60), variants={"v1": "Old."}), concurrency=1)
     suite = write_suite(cases=echo_cases(60), variants={"v1": "New."})
     gate = wb.gate(suite, accepted=True, concurrency=1)
-    assert (gate.verdict, gate.drifted) == ("blocked", [])
+    assert gate.verdict == "blocked"
+    assert gate.drifted == []
     assert "worse overall than when the baseline was accepted" in gate.reasons[0]
 
 
 def test_tolerated_regressions_on_a_steady_model_take_no_further_round(write_suite, service):
     service.answer = lambda call: "x" if call.system == "New." and call.user < "q2" else call.user
     gate = wb.gate(write_suite(cases=echo_cases(10), variants=TWO), max_regression_rate=0.5)
-    assert (gate.verdict, gate.rounds) == ("pass", 1)
+    assert gate.verdict == "pass"
+    assert gate.rounds == 1
 
 
 def test_a_pass_says_what_it_could_have_missed():
@@ -370,4 +399,5 @@ def test_blame_against_the_accepted_prompt_traces_just_the_drifted(write_suite, 
     edited = write_suite(cases=echo_cases(30), variants={"v1": "Repeat. Hurry."})
     gate = wb.gate(edited, accepted=True, blame=True)
     traced = [line.split()[0] for line in gate.blame if " is broken by " in line]
-    assert traced == gate.drifted != []
+    assert traced == gate.drifted
+    assert traced != []

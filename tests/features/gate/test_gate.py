@@ -1,6 +1,9 @@
+"""The gate's statistics, its rules and its summaries."""
+
 import itertools
 import json
 import random
+from collections import defaultdict
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -31,20 +34,29 @@ def test_the_statistics_agree_with_scipy(a, b):
     )
 
 
+def chance_of(passes, pass_chance):
+    return pass_chance if passes else 1 - pass_chance
+
+
 def chance_of_confirming(before, after, flips):
-    """Exact: the sum over every path that the sequential test can take."""
-    open_paths, confirmed = {(0, 0): 1.0}, 0.0
-    for pairs in itertools.count(1):
-        paths, open_paths = open_paths, {}
-        for ((b, c), weight), x, y in itertools.product(paths.items(), (0, 1), (0, 1)):
-            chance = weight * (before if x else 1 - before) * (after if y else 1 - after)
-            outcome = judge_flip(b + x, c + y, pairs, flips)
-            confirmed += chance * (outcome == "confirmed")
-            if outcome is None:
-                open_paths[b + x, c + y] = open_paths.get((b + x, c + y), 0) + chance
-        if not open_paths:
-            return confirmed
-    return None
+    """Sum the chances of every path that the sequential test can take, which is exact."""
+    open_paths = {(0, 0): 1.0}  # by the passes of the baseline and of the candidate
+    confirmed = 0.0
+    pairs = 0
+    while open_paths:
+        pairs += 1
+        next_paths = defaultdict(float)
+        for (baseline, candidate), weight in open_paths.items():
+            for old_passes, new_passes in itertools.product((0, 1), (0, 1)):
+                chance = weight * chance_of(old_passes, before) * chance_of(new_passes, after)
+                passes = (baseline + old_passes, candidate + new_passes)
+                outcome = judge_flip(*passes, pairs=pairs, flips=flips)
+                if outcome == "confirmed":
+                    confirmed += chance
+                elif outcome is None:
+                    next_paths[passes] += chance
+        open_paths = next_paths
+    return confirmed
 
 
 @pytest.mark.parametrize("flips", [1, 8, 100])
@@ -67,16 +79,15 @@ def test_a_simulation_through_the_real_gate(size):
 
 def test_big_bench_hard(data):
     dates = wb.gate(bbh_suite(data, "date_understanding"))
-    assert (dates.verdict, len(dates.regressed), len(dates.fixed), dates.calls) == (
-        "blocked",
-        10,
-        69,
-        0,
-    )
+    assert dates.verdict == "blocked"
+    assert len(dates.regressed) == 10
+    assert len(dates.fixed) == 69
+    assert dates.calls == 0
     assert dates.p_value == pytest.approx(5.5447e-12, rel=1e-4)
     assert dates.run.lead.significant
     fallacies = wb.gate(bbh_suite(data, "formal_fallacies"), max_regression_rate=1)
-    assert (fallacies.verdict, fallacies.p_value) == ("pass", pytest.approx(0.70688, abs=1e-5))
+    assert fallacies.verdict == "pass"
+    assert fallacies.p_value == pytest.approx(0.70688, abs=1e-5)
     assert "could be noise: 59 went from pass to fail and 54 from fail" in str(fallacies.reasons)
     assert "could be noise (p = 0.71). About 8,900 cases" in repr(fallacies.run)
     words = wb.gate(bbh_suite(data, "word_sorting"), max_regression_rate=1)
@@ -112,22 +123,22 @@ def test_a_high_priority_regression_always_blocks():
 
 
 def test_holm_and_repeats_do_not_inflate_confidence():
-    assert wb.run(recorded_suite(a="f" * 6, b="p" * 6)).lead[:3] == (
-        "a",
-        pytest.approx(2 / 64),
-        True,
-    )
+    two = wb.run(recorded_suite(a="f" * 6, b="p" * 6)).lead
+    assert two[:3] == ("a", pytest.approx(2 / 64), True)
     many = wb.run(recorded_suite(a="f" * 6, b="p" * 6, c="f" * 6)).lead
-    assert (many.p_value, many.significant) == (pytest.approx(3 * 2 / 64), False)
+    assert many.p_value == pytest.approx(3 * 2 / 64)
+    assert many.significant is False
     cases = [{"input": c, "expected": c} for c in "ab"]
     suite = wb.Suite(cases=cases, variants={"bad": lambda m: "", "good": lambda m: m[0]["content"]})
-    once, often = wb.run(suite), wb.run(suite, repeats=20)
+    once = wb.run(suite)
+    often = wb.run(suite, repeats=20)
     assert once.lead == often.lead
     assert once.summary.pass_rate_low["good"] == often.summary.pass_rate_low["good"] < 0.4
 
 
 def test_a_flaky_flip_is_unstable_and_the_verdict_repeats_for_free(write_suite, service, command):
-    dice, first = random.Random(1), {"Old.": "a", "New.": "x"}
+    dice = random.Random(1)
+    first = {"Old.": "a", "New.": "x"}
 
     def answer(call):
         if call.user == "b":
@@ -136,10 +147,14 @@ def test_a_flaky_flip_is_unstable_and_the_verdict_repeats_for_free(write_suite, 
 
     service.answer = answer
     gate = command("gate", write_suite(variants=TWO), "--json")
-    assert (gate.code, gate.json["regressed"], gate.json["unstable"]) == (1, ["b"], ["a"])
+    assert gate.code == 1
+    assert gate.json["regressed"] == ["b"]
+    assert gate.json["unstable"] == ["a"]
     assert gate.json["calls"] == len(service.calls) > 4
     again = wb.gate("suite.yaml")
-    assert (again.calls, again.regressed, again.unstable) == (0, ["b"], ["a"])
+    assert again.calls == 0
+    assert again.regressed == ["b"]
+    assert again.unstable == ["a"]
     assert 'data-change="unstable"' in again._repr_html_()
     assert wb.gate("suite.yaml", strict=True).regressed == ["a", "b"]
 
@@ -151,14 +166,17 @@ def test_against_a_recording_the_other_side_must_repeat_ten_times(
     service.in_turn(*"x" * 10, tenth)
     cases = [{"input": "q", "expected": "a", "said": "a"}]
     gate = wb.gate(write_suite(cases=cases, variants={"live": {"recorded": "said"}, "v2": "New."}))
-    assert (gate.verdict, gate.calls) == (verdict, 11)
+    assert gate.verdict == verdict
+    assert gate.calls == 11
 
 
 def test_an_error_while_confirming_is_inconclusive(write_suite, service, command):
     service.in_turn("a", "x", failure(500))
     suite = write_suite(cases=[{"id": "c", "input": "q", "expected": "a"}], variants=TWO)
     gate = command("gate", suite, "--concurrency", 1, "--json")
-    assert (gate.code, gate.json["regressed"], gate.json["unconfirmed"]) == (3, [], ["c"])
+    assert gate.code == 3
+    assert gate.json["regressed"] == []
+    assert gate.json["unconfirmed"] == ["c"]
 
 
 def test_errors_show_beside_the_rate_of_a_lone_variant(write_suite, service, command):
@@ -175,7 +193,9 @@ def test_holdout_cases_count_but_stay_hidden():
     secret = {"split": "holdout", "id": "secret-id", "input": "secret text"}
     suite = recorded_suite({2: secret}, v1="pfp", v2="ppf")
     gate = wb.gate(suite)
-    assert (gate.verdict, gate.regressed, gate.holdout["regressed"]) == ("blocked", [], 1)
+    assert gate.verdict == "blocked"
+    assert gate.regressed == []
+    assert gate.holdout["regressed"] == 1
     assert "gains on dev (50% to 100%) but not on the holdout (100% to 0%)" in gate.warnings[0]
     shown = gate._repr_html_(), gate.to_junit(), gate.to_markdown(), gate.to_dict(), repr(gate)
     assert "secret" not in str(shown) + wb.history(suite).run()._repr_html_()
@@ -189,21 +209,22 @@ def test_drift_from_the_committed_file_alone(write_suite, service, command):
     assert command("baseline", "accept", write_suite(cases=cases("abcd"))).code == 0
     assert len(service.calls) == 12
     assert command("gate", "suite.yaml", "--accepted", "--store", "ci-1").code == 0
-    service.answer, service.served = lambda call: "b", "served-2"
+    service.answer = lambda call: "b"
+    service.served = "served-2"
     suite = write_suite(cases=cases("abce", c="other"))
     gate = command("gate", suite, "--accepted", "--store", "ci-2", "--json")
     lists = [gate.json[key] for key in ("drifted", "added", "changed", "removed", "regressed")]
-    assert (gate.code, lists, gate.json["calls"]) == (1, [["a"], ["e"], ["c"], ["d"], []], 14)
+    assert gate.code == 1
+    assert lists == [["a"], ["e"], ["c"], ["d"], []]
+    assert gate.json["calls"] == 14
     assert "was served-1, and is served-2" in str(gate.json["warnings"])
 
 
 def test_an_accepted_variant_edited_in_place_is_caught(write_suite, service):
     service.answer = lambda call: "x" if call.system == "Worse." else call.user
     wb.accept_baseline(write_suite(variants=TWO), "v1")
-    assert wb.gate(write_suite(variants=TWO | {"v1": "Worse."}), accepted=True).drifted == [
-        "a",
-        "b",
-    ]
+    gate = wb.gate(write_suite(variants=TWO | {"v1": "Worse."}), accepted=True)
+    assert gate.drifted == ["a", "b"]
 
 
 def test_errors_leave_the_accepted_file_as_it_was(write_suite, service, command):
@@ -234,7 +255,8 @@ def test_bad_input(write_suite, service, command, file, flags, message):
     elif file:
         Path("baseline.json").write_text(file)
     result = command("gate", write_suite(variants=TWO), *flags)
-    assert (result.code, service.calls) == (2, [])
+    assert result.code == 2
+    assert service.calls == []
     assert message in result.err
 
 
@@ -250,7 +272,8 @@ def test_summaries_keep_text_as_text(write_suite, command):
     suite = write_suite(cases="cases.json", variants={v: {"recorded": v} for v in ("v1", "v2")})
     assert command("gate", suite, "--junit", "j.xml", "--markdown", "s.md").code == 1
     tests = ElementTree.parse("j.xml").find("testsuite")
-    assert (tests.get("tests"), tests.get("failures")) == ("2", "2")
+    assert tests.get("tests") == "2"
+    assert tests.get("failures") == "2"
     page = markdown2html_mistune(Path("s.md").read_text(encoding="utf-8"))
     assert "<table>" in page
     assert [tag for tag in ("<img", "<h1", 'href="http') if tag in page] == []
@@ -267,15 +290,21 @@ def test_the_pytest_helper():
 @pytest.mark.slow
 def test_a_broad_drop_is_seen_and_more_repeats_see_it_better():
     once, thrice = (simulate(100, "broad", 60, noise=u_shaped, repeats=n) for n in (1, 3))
-    assert 0.75 <= once["blocked"] <= thrice["blocked"] >= 0.9
+    assert 0.75 <= once["blocked"] <= thrice["blocked"]
+    assert thrice["blocked"] >= 0.9
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=1, max_size=9))
 def test_the_overall_test_is_exact(passes):
     gaps = [before - after for before, after in passes]
-    sums = [sum(each) for each in itertools.product(*((gap, -gap) for gap in gaps))]
-    overall = Overall([Counts(before, 3, after, 3) for before, after in passes])
-    assert overall.p_value == pytest.approx(sum(abs(s) >= abs(sum(gaps)) for s in sums) / len(sums))
+    with_either_sign = [(gap, -gap) for gap in gaps]
+    sums = [sum(signed) for signed in itertools.product(*with_either_sign)]
+    as_extreme = sum(abs(total) >= abs(sum(gaps)) for total in sums)
+    counts = [
+        Counts(passed_before=before, samples_before=3, passed_after=after, samples_after=3)
+        for before, after in passes
+    ]
+    assert Overall(counts).p_value == pytest.approx(as_extreme / len(sums))
 
 
 @pytest.mark.slow

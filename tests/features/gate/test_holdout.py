@@ -52,22 +52,20 @@ def suite_with(write_suite, service):
 
 
 def leaks(*results):
-    files = [
-        f
-        for f in Path().rglob("*")
-        if f.is_file() and f.parts[0] not in (".workbench", "suite.yaml")
-    ]
-    written = {
-        str(file): file.read_text(errors="replace")
-        for file in files
-        if file.name != "baseline.json"
-    }
-    said = {f"output {i}": each.out + each.err for i, each in enumerate(results)}
-    return {
-        name: text[max(text.find(MARK) - 150, 0) :][:200]
-        for name, text in (written | said).items()
-        if MARK in text
-    }
+    """Return the text around MARK in each written file or command's output that has it."""
+    texts = {}
+    for file in Path().rglob("*"):
+        is_exempt = file.parts[0] in (".workbench", "suite.yaml") or file.name == "baseline.json"
+        if file.is_file() and not is_exempt:
+            texts[str(file)] = file.read_text(errors="replace")
+    for number, result in enumerate(results):
+        texts[f"output {number}"] = result.out + result.err
+    return {name: around_mark(text) for name, text in texts.items() if MARK in text}
+
+
+def around_mark(text):
+    start = max(text.find(MARK) - 150, 0)
+    return text[start : start + 200]
 
 
 @pytest.mark.parametrize("trouble", TROUBLES)
@@ -75,8 +73,9 @@ def test_commands(suite_with, command, trouble):
     suite_with(**TROUBLES[trouble])
     flags = "--retries", 1, "--blame", "--junit", "j.xml", "--markdown", "m.md"
     gated = command("gate", ".", *flags)
-    others = [("gate", ".", "--json", *flags), ("baseline", "accept", ".", "--retries", 0)]
-    others += [
+    others = [
+        ("gate", ".", "--json", *flags),
+        ("baseline", "accept", ".", "--retries", 0),
         ("history", ".", "--json"),
         ("estimate", "."),
         ("gate", ".", "--accepted", "--retries", 0),
@@ -91,7 +90,8 @@ def test_reports(suite_with, command, capfd, trouble):
     suite_with(**TROUBLES[trouble])
     result = command("report", ".", "--gate", "--blame", "--retries", 0)
     result.err += "".join(capfd.readouterr())
-    assert (result.code != 0, leaks(result)) == (True, {})
+    assert result.code != 0
+    assert leaks(result) == {}
 
 
 def test_asking_for_the_holdout_shows_its_errors(suite_with, command):

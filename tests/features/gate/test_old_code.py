@@ -36,6 +36,7 @@ def gate_after_edit(write_suite):
 
 
 def stripping(read):
+    """The code of an app that strips from its input the letters that an expression reads."""
     return f"def answer(input):\n    print('noise')\n    return input.strip({read})\n"
 
 
@@ -44,9 +45,8 @@ def test_an_old_app_has_todays_dotenv_and_finds_its_repositorys_top(gate_after_e
     Path(".env").write_text("A=1")
     top = "subprocess.getoutput('git rev-parse --show-toplevel')"
     code = "Path(__file__).with_name('.env').read_text()\n"
-    assert gate_after_edit(code + stripping(f"Path({top}, 'rule.txt').read_text()")).regressed == [
-        "c"
-    ]
+    code += stripping(f"Path({top}, 'rule.txt').read_text()")
+    assert gate_after_edit(code).regressed == ["c"]
 
 
 def test_a_link_into_the_work_tree_leads_to_the_commits_file(gate_after_edit):
@@ -64,7 +64,8 @@ def test_a_package_that_was_installed_from_the_work_tree(
         package.mkdir(parents=True)
         (package / "__init__.py").write_text(code)
     (site / "shop_rule/rule.txt").write_text("c")
-    (about := site / "shop_rule-1.dist-info").mkdir()
+    about = site / "shop_rule-1.dist-info"
+    about.mkdir()
     (about / "direct_url.json").write_text(json.dumps({"url": tmp_path.as_uri(), "dir_info": {}}))
     monkeypatch.syspath_prepend(site)
     monkeypatch.setenv("PYTHONPATH", str(site))
@@ -90,10 +91,11 @@ def test_a_package_that_was_installed_from_the_work_tree(
 )
 def test_a_whole_path_to_todays_file_is_no_pass(gate_after_edit, tmp_path, read):
     gate = gate_after_edit(stripping(read.replace("HERE", str(tmp_path))))
-    assert (gate.verdict, "today's" in gate.reasons[0]) == ("inconclusive", True)
+    assert gate.verdict == "inconclusive"
+    assert "today's" in gate.reasons[0]
 
 
-def test_nor_is_an_old_app_that_does_without_an_ignored_file(gate_after_edit):
+def test_an_old_app_that_does_without_an_ignored_file_is_no_pass(gate_after_edit):
     Path(".gitignore").write_text("index.txt")
     Path("index.txt").write_text("abcd")
     code = (
@@ -103,36 +105,48 @@ def test_nor_is_an_old_app_that_does_without_an_ignored_file(gate_after_edit):
         "    return input.strip(Path('rule.txt').read_text()) * (input in known)\n"
     )
     gate = gate_after_edit(code)
-    assert (gate.verdict, "index.txt, which is not in git" in gate.reasons[0]) == (
-        "inconclusive",
-        True,
-    )
+    assert gate.verdict == "inconclusive"
+    assert "index.txt, which is not in git" in gate.reasons[0]
 
 
-def test_nor_one_that_passes_nothing(gate_after_edit):
+def test_an_old_app_that_passes_nothing_is_no_pass(gate_after_edit):
     Path(".gitignore").write_text("ready")
     Path("ready").touch()
     gate = gate_after_edit(
         stripping("Path('rule.txt').read_text() if Path('ready').exists() else input")
     )
-    assert (gate.verdict, "app@main passes no case" in gate.reasons[0]) == ("inconclusive", True)
+    assert gate.verdict == "inconclusive"
+    assert "app@main passes no case" in gate.reasons[0]
 
 
 @pytest.mark.parametrize("fault", ["raise KeyError('k')", "sys.exit(4)", "os._exit(4)"])
 def test_an_old_app_that_fails_costs_only_its_cells(gate_after_edit, fault):
-    code = f"def answer(input):\n    if not Path('rule.txt').read_text():\n        {fault}\n    return input\n"  # noqa: E501
+    code = (
+        "def answer(input):\n"
+        "    if not Path('rule.txt').read_text():\n"
+        f"        {fault}\n"
+        "    return input\n"
+    )
     gate = gate_after_edit(code)
-    assert (gate.verdict, list(gate.run.summary.errors)) == ("inconclusive", [4, 0])
+    assert gate.verdict == "inconclusive"
+    assert list(gate.run.summary.errors) == [4, 0]
     assert ("KeyError: 'k' (app.py, line 5)" in gate.reasons[0]) == ("KeyError" in fault)
 
 
 @pytest.mark.parametrize("is_async", [False, True])
 def test_an_old_apps_calls_count_against_the_cap(gate_after_edit, service, is_async):
-    code = "async def answer(input, ask):\n    return (await ask(input + Path('rule.txt').read_text())).text\n"  # noqa: E501
-    code = code if is_async else code.replace("async ", "").replace("await ", "")
+    code = (
+        "async def answer(input, ask):\n"
+        "    return (await ask(input + Path('rule.txt').read_text())).text\n"
+    )
+    if not is_async:
+        code = code.replace("async ", "").replace("await ", "")
     model = service.model(price=DOLLAR_A_CALL)
     gate = gate_after_edit(code, options={"max_cost": 5, "concurrency": 1}, model=model)
-    assert (gate.verdict, gate.calls, gate.cost, len(service.calls)) == ("inconclusive", 5, 5, 5)
+    assert gate.verdict == "inconclusive"
+    assert gate.calls == 5
+    assert gate.cost == 5
+    assert len(service.calls) == 5
 
 
 ENVIRONMENTS = {
@@ -162,7 +176,8 @@ def test_todays_grader_sees_the_old_tools_environment(gate_after_edit, service, 
         is_first = call.messages[-1]["role"] == "user"
         return calling(call.path, [("keep", {"item": call.user})], 0) if is_first else "Kept."
 
-    service.answer, (code, check) = answer, ENVIRONMENTS[kind]
+    service.answer = answer
+    code, check = ENVIRONMENTS[kind]
     code = code.replace("(item)\n", "(item.strip(RULE))\n").replace("[item]", "[item.strip(RULE)]")
     code += (
         f"RULE = Path('rule.txt').read_text()\ndef ok(output, expected, env):\n    return {check}\n"
@@ -170,7 +185,8 @@ def test_todays_grader_sees_the_old_tools_environment(gate_after_edit, service, 
     agent = {"environment": "app.py:make", "tools": [{"name": "keep", "run": "app.py:keep"}]}
     graders = [{"type": "python", "value": "app.py:ok"}]
     gate = gate_after_edit(code, variants={"agent": agent}, graders=graders)
-    assert (gate.regressed, list(gate.run.summary.passed)) == (["c"], [4, 3])
+    assert gate.regressed == ["c"]
+    assert list(gate.run.summary.passed) == [4, 3]
 
 
 def test_the_old_process_ends_with_its_gate(gate_after_edit):

@@ -19,12 +19,18 @@ from tests.support.widget_user import User
 @pytest.fixture
 def sweep(write_suite, service):
     """v2 is broken on the small model alone."""
-    service.answer = lambda c: "no" if (c.system, c.body["model"]) == ("B.", "small") else c.user
+
+    def answer(call):
+        is_broken = call.system == "B." and call.body["model"] == "small"
+        return "no" if is_broken else call.user
+
+    service.answer = answer
     models = [service.model(name=name) for name in ("small", "big")]
     return write_suite(variants={"v1": "A.", "v2": "B."}, sweep={"model": models})
 
 
-SMALL, BIG = "@model=openai-chat:small", "@model=openai-chat:big"
+SMALL = "@model=openai-chat:small"
+BIG = "@model=openai-chat:big"
 
 
 def test_a_sweep_compares_like_with_like(sweep):
@@ -82,7 +88,8 @@ def test_a_prompts_own_examples_clear_no_threshold(rules):
     variants = {"v": {"messages": examples}}
     suite = wb.Suite(cases=echo_cases(10), variants=variants, model=model, graders=[right])
     gate = wb.gate(suite, **rules)
-    assert (gate.verdict, gate.run.summary.pass_rate["v"]) == ("blocked", 0.7)
+    assert gate.verdict == "blocked"
+    assert gate.run.summary.pass_rate["v"] == 0.7
 
 
 # Each way in which a variant's text can lie in a repository. NAME.txt says whether it works.
@@ -116,7 +123,8 @@ class Repository:
     """A random suite in `evals`, with each variant's text in `texts`."""
 
     def __init__(self, dice, service):
-        self.dice, self.variants = dice, {}
+        self.dice = dice
+        self.variants = {}
         self.cases = [case | {"comment": ""} for case in echo_cases(6)]
         if dice.random() < 0.5:
             self.cases = [case | {"id": ""} for case in self.cases]
@@ -200,15 +208,22 @@ def test_one_edit_that_breaks_any_variant_never_passes(
     monkeypatch.syspath_prepend(tmp_path)
     for name in [name for name in sys.modules if name.partition(".")[0] == "texts"]:
         del sys.modules[name]
-    repository = Repository(dice := random.Random(seed), service)
+    dice = random.Random(seed)
+    repository = Repository(dice, service)
     if dice.random() < 0.7:
         wb.accept_baseline("evals", dice.choice(list(wb.load("evals").variants)), repeats=1)
     commit()
     assert command("init", "evals", "--github").code == 0
     commit()
     repository.grow_and_annotate()
-    repository.edit("Works, and more politely." if is_harmless else "Broken.")
-    code, verdict = (0, "pass") if is_harmless else (1, "blocked")
+    if is_harmless:
+        repository.edit("Works, and more politely.")
+        code = 0
+        verdict = "pass"
+    else:
+        repository.edit("Broken.")
+        code = 1
+        verdict = "blocked"
     assert command("gate", "evals", "--against", "main").code == code
     assert wb.gate("evals", against="HEAD").verdict == verdict
     assert f'data-verdict="{verdict}"' in in_the_workbench()

@@ -2,84 +2,114 @@
 
 from dataclasses import replace
 
-from workbench.core.variant import AppVariant
+from workbench.core.variant import AppVariant, Variant
 from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
-from workbench.features.blame.explaining import explain, obstacle
-from workbench.features.blame.findings import Blame
+from workbench.features.blame.diagnose import diagnose, obstacle
+from workbench.features.blame.diagnosis import Diagnosis
 from workbench.features.blame.prompt_edits import APP_CHANGED, PromptEdits
-from workbench.features.gate.coverage import Coverage
-from workbench.features.gate.evidence import Evidence
-from workbench.features.gate.question import Question
+from workbench.features.gate.comparison_result import ComparisonResult
+from workbench.features.gate.first_round import FirstRound
+from workbench.features.gate.planned_comparison import PlannedComparison
 from workbench.results.matrix import Matrix
 from workbench.results.past_runs import past_prompt
+from workbench.results.regressions import FlipCheck
 from workbench.suite.case_names import mentions
 from workbench.suite.past_variants import past_variant
-from workbench.suite.suite import altered
+from workbench.suite.suite import Suite, altered
 from workbench.util.values import Json
 
 
-async def explain_gate(evidence: Evidence, evaluator: Evaluator) -> Blame:
-    if evidence.question.accepted:
-        return await _explain_drift(evidence, evaluator.job)
-    return await explain(evidence, evaluator)
+async def explain_gate(result: ComparisonResult, evaluator: Evaluator) -> Diagnosis:
+    if result.planned.accepted:
+        return await _explain_drift(result, evaluator.job)
+    return await diagnose(result, evaluator)
 
 
-async def _explain_drift(evidence: Evidence, job: Job) -> Blame:
-    """Blame against the accepted prompt. Both sides run on today's model."""
-    suite, question = evidence.coverage.suite, evidence.question
-    accepted, now = question.accepted, suite.variants[question.candidate]
+async def _explain_drift(result: ComparisonResult, job: Job) -> Diagnosis:
+    """Blame the edits made since the prompt was accepted. Both sides run on today's model."""
+    suite = result.first_round.suite
+    accepted = result.planned.accepted
     assert accepted is not None
     spec = accepted.spec or past_prompt(job.database, suite, accepted.prompt)
     if spec is None:
-        return Blame(
+        return Diagnosis(
             "This baseline does not hold its prompt, so there is none to blame against. "
             "The next `workbench baseline accept` will keep it."
         )
-    then = past_variant(f"{accepted.variant} as accepted", spec, now).edited(model=now.model)
-    if replace(then, name=now.name) == now and isinstance(now, AppVariant):
-        same = spec.get("app") == now.app.spec()
-        rest = ", in a file that `watch` does not cover, or else what it depends on did" * same
-        return Blame(
-            f"{now.name} has the accepted config, so all that is known is that {APP_CHANGED}{rest}."
-        )
-    if replace(then, name=now.name) == now:
-        return Blame(
-            f"{now.name} has the accepted prompt, so no edit is to blame. The model has changed, "
-            "or the grading has."
-            + " Its tools' code has changed too."
-            * (_code_in(spec) != _code_in(now.spec()))
-        )
-    if message := obstacle(then, now):
-        return Blame(message)
-    dev = {case.id for case in suite.cases if case.split == "dev"}
-    confirmed = {c: f for c, f in evidence.findings if c in dev and f.outcome == "confirmed"}
+    candidate = suite.variants[result.planned.candidate]
+    baseline = past_variant(f"{accepted.variant} as accepted", spec, candidate)
+    baseline = baseline.edited(model=candidate.model)
+    if replace(baseline, name=candidate.name) == candidate:
+        return Diagnosis(_note_on_unedited(candidate, spec))
+    if message := obstacle(baseline, candidate):
+        return Diagnosis(message)
+    confirmed = _confirmed_on_dev(result)
     if not confirmed:
-        edits = "; ".join(map(str, PromptEdits(then, now).edits))
-        return Blame(f"No single dev case drifted, so none can be traced. The edits are: {edits}.")
-    pair = altered(suite, variants={v.name: v for v in (then, now)}, baseline=then.name)
+        edits = "; ".join(map(str, PromptEdits(baseline, candidate).edits))
+        return Diagnosis(
+            f"No single dev case drifted, so none can be traced. The edits are: {edits}."
+        )
 
-    async def both_sides() -> Evaluator:
-        evaluator = Evaluator(pair.select(split="dev"), job)
+    variants = {baseline.name: baseline, candidate.name: candidate}
+    evaluator = await _run_on_dev(altered(suite, variants=variants, baseline=baseline.name), job)
+    matrix = Matrix(evaluator.cells)
+    before = matrix.case_results[baseline.name]
+    regressions = {
+        case_id: check for case_id, check in confirmed.items() if before[case_id].status == "pass"
+    }
+    planned = PlannedComparison(baseline.name, candidate.name)
+    rerun = ComparisonResult(FirstRound(planned, evaluator.suite, matrix), regressions)
+    diagnosis = await diagnose(rerun, evaluator)
+
+    drifted_on_dev = [case_id for case_id in result.drifted if case_id in before]
+    failing_on_both = [case_id for case_id in drifted_on_dev if before[case_id].status == "fail"]
+    if not failing_on_both:
+        return diagnosis
+    cases = mentions(failing_on_both, matrix.cases)
+    note = f"The accepted prompt now fails too, so no edit is to blame, on {cases}."
+    if _app_has_changed(candidate, spec):
+        note += f" Since then, {APP_CHANGED}."
+    return replace(diagnosis, note=f"{note} {diagnosis.note}".strip())
+
+
+def _note_on_unedited(candidate: Variant, accepted_spec: Json) -> str:
+    """Say what else may have changed, where the candidate is as it was accepted."""
+    name = candidate.name
+    if isinstance(candidate, AppVariant):
+        note = f"{name} has the accepted config, so all that is known is that {APP_CHANGED}"
+        if not _app_has_changed(candidate, accepted_spec):
+            note += ", in a file that `watch` does not cover, or else what it depends on did"
+        return f"{note}."
+    note = (
+        f"{name} has the accepted prompt, so no edit is to blame. The model has changed, "
+        "or the grading has."
+    )
+    spec = candidate.spec()
+    if any(spec.get(key) != accepted_spec.get(key) for key in ("handlers", "environment")):
+        note += " Its tools' code has changed too."
+    return note
+
+
+def _app_has_changed(candidate: Variant, accepted_spec: Json) -> bool:
+    return isinstance(candidate, AppVariant) and accepted_spec.get("app") != candidate.app.spec()
+
+
+def _confirmed_on_dev(result: ComparisonResult) -> dict[str, FlipCheck]:
+    dev = {case.id for case in result.first_round.suite.cases if case.split == "dev"}
+    return {
+        case_id: check
+        for case_id, check in result.checks
+        if case_id in dev and check.outcome == "confirmed"
+    }
+
+
+async def _run_on_dev(suite: Suite, job: Job) -> Evaluator:
+    """Fill a suite's dev cells, with no reply from a model that has been replaced."""
+
+    async def fill() -> Evaluator:
+        evaluator = Evaluator(suite.select(split="dev"), job)
         await evaluator.fill()
         return evaluator
 
-    evaluator = await job.freshness.served.on_current_models(both_sides)
-    matrix = Matrix(evaluator.cells)
-    flips = {
-        c: f for c, f in confirmed.items() if matrix.case_results[then.name][c].status == "pass"
-    }
-    gated = Evidence(Coverage(Question(then.name, now.name), evaluator.suite, matrix), flips)
-    found, before = await explain(gated, evaluator), gated.matrix.case_results[then.name]
-    if alike := [c for c in evidence.drifted if c in before and before[c].status == "fail"]:
-        cases = mentions(alike, gated.matrix.cases)
-        note = f"The accepted prompt now fails too, so no edit is to blame, on {cases}."
-        note += f" Since then, {APP_CHANGED}." * (
-            isinstance(now, AppVariant) and spec.get("app") != now.app.spec()
-        )
-        return replace(found, note=f"{note} {found.note}".strip())
-    return found
-
-
-def _code_in(spec: Json) -> object:
-    return spec.get("handlers"), spec.get("environment")
+    return await job.freshness.served.on_current_models(fill)

@@ -10,10 +10,11 @@ from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
 from workbench.engine.settings import settings_in
 from workbench.engine.waiting import wait_for
-from workbench.features.blame.explaining import explain, obstacle
+from workbench.features.blame.diagnose import diagnose, obstacle
+from workbench.features.blame.diagnosis import Diagnosis
 from workbench.features.blame.findings import Blame
 from workbench.features.gate.plan import make_plan
-from workbench.features.gate.question import Question, is_graded
+from workbench.features.gate.planned_comparison import PlannedComparison, is_graded
 from workbench.features.gate.reasons import worst_first
 from workbench.features.gate.resampling import decide
 from workbench.suite.suite import Suite, SuiteLike, altered, as_suite, pair_of
@@ -38,16 +39,20 @@ def blame(
     if against is None and (len(suite.variants) == 1 or not is_graded(suite)):
         pair = pair_of(suite, baseline, candidate)  # which refuses a lone variant
         if message := obstacle(*map(suite.variant, pair)):
-            return Blame(message)
-    asked = {"baseline": baseline, "candidate": candidate, "against": against}
+            return Blame(Diagnosis(message))
     settings = settings_in(suite.folder, options)
-    plan = make_plan(suite, settings.with_gate_flags({**asked, "metrics": {}}))
-    obstacles = [_obstacle_to(each, plan.suite) for each in plan.questions]
+    flags: dict[str, object] = {
+        "baseline": baseline,
+        "candidate": candidate,
+        "against": against,
+        "metrics": {},
+    }
+    plan = make_plan(suite, settings.with_gate_flags(flags))
+    obstacles = [_obstacle_to(planned, plan.suite) for planned in plan.comparisons]
     if all(obstacles):
-        return Blame(obstacles[-1])
-    plan = replace(
-        plan, questions=tuple(each for each in plan.questions if each.baseline)
-    ).only_its_variants()
+        return Blame(Diagnosis(obstacles[-1]))
+    between_variants = tuple(planned for planned in plan.comparisons if planned.baseline)
+    plan = replace(plan, comparisons=between_variants).only_its_variants()
     dev = plan.suite.select(split="dev")
 
     def announce(calls: int) -> None:
@@ -56,26 +61,29 @@ def blame(
 
     async def work(job: Job) -> Blame:
         evaluator = Evaluator(dev, job)
-        comparisons = worst_first(await decide(evaluator, plan.questions, thorough=True))
-        evidence = max(comparisons, key=lambda each: bool(each.regressed))
-        found = await explain(evidence, evaluator, credit=credit, announce=announce)
-        return replace(found, calls=job.progress.calls, cost=job.progress.cost)
+        ranked = worst_first(await decide(evaluator, plan.comparisons, thorough=True))
+        with_regressions = [result for result in ranked if result.regressed]
+        worst = (with_regressions or ranked)[0]
+        diagnosis = await diagnose(worst, evaluator, credit=credit, announce=announce)
+        return Blame(diagnosis, calls=job.progress.calls, cost=job.progress.cost)
 
     return wait_for(work, settings)
 
 
-def _obstacle_to(question: Question, suite: Suite) -> str:
-    if question.baseline is None:
-        return question.unseen or f"{question.candidate} has no earlier variant to compare with."
-    return obstacle(*map(suite.variant, question.variants))
+def _obstacle_to(planned: PlannedComparison, suite: Suite) -> str:
+    if planned.baseline is not None:
+        return obstacle(suite.variant(planned.baseline), suite.variant(planned.candidate))
+    if planned.why_incomparable:
+        return planned.why_incomparable
+    return f"{planned.candidate} has no earlier variant to compare with."
 
 
-async def blame_cell(suite: Suite, variant: str, case: Case, job: Job) -> Blame:
-    """One regressed cell, with no proposal."""
+async def blame_cell(suite: Suite, variant: str, case: Case, job: Job) -> Diagnosis:
+    """Find the edits that broke one cell, without trying the prompt that lacks them."""
     pair = pair_of(suite, None, variant)
     evaluator = Evaluator(altered(suite.select(variants=pair), cases=(case,)), job)
-    [evidence] = await decide(evaluator, [Question(*pair)], thorough=True)
-    for flip in evidence.flips.values():
-        if flip.outcome == "unstable":
-            return Blame(f"This case is unstable. {flip.evidence}")
-    return await explain(evidence, evaluator, propose=False)
+    [result] = await decide(evaluator, [PlannedComparison(*pair)], thorough=True)
+    for check in result.regression_checks.values():
+        if check.outcome == "unstable":
+            return Diagnosis(f"This case is unstable. {check.evidence}")
+    return await diagnose(result, evaluator, propose=False)

@@ -7,9 +7,10 @@ import ipywidgets as w
 
 from workbench.core.variant import Variant
 from workbench.features.blame.blaming import blame_cell
-from workbench.features.blame.explaining import obstacle
-from workbench.features.blame.findings import Blame, calls_to_search
+from workbench.features.blame.diagnose import obstacle
+from workbench.features.blame.diagnosis import Diagnosis
 from workbench.features.blame.prompt_edits import PromptEdits
+from workbench.features.blame.search import calls_to_search
 from workbench.live.parts import CellPart, Notice, row
 from workbench.live.session import Session
 
@@ -45,9 +46,9 @@ class InCell(CellPart):
         run, name = self.session.run, self.cell[0]
         return run.suite.variants[run._matrix.baseline_of(name)], run.suite.variants[name]
 
-    def _found(self) -> Blame | None:
+    def _found(self) -> Diagnosis | None:
         """Of the open cell, as the variants and the graders are now."""
-        found: Blame | None = self.session.found(
+        found: Diagnosis | None = self.session.found(
             "blame", [v.name for v in self._pair()], self.cell[1]
         )
         return found

@@ -2,10 +2,12 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 from typing import NamedTuple
 
+# A line with the space before it, or else the space at the end of the text.
 _LINE = re.compile(r"(\s*)([^\n]*[^\s])|(\s+)\Z")
-_LABEL = re.compile(r"(\w[\w ]{0,20})[:：]")
+_LABEL = re.compile(r"(\w[\w ]{0,20})[:：]")  # such as "Q:", at the start of a line
 _SENTENCE_END = re.compile(
     r"""
     \{\{.*?\}\} | \{%.*?%\} | ^\d+[.)] | \b(?:e\.g|i\.e|vs|Mrs?|Dr)\.     # these end nothing
@@ -17,6 +19,8 @@ _LIST_NUMBER = re.compile(r"\A\d+[.)、]\s*")
 
 
 class Piece(NamedTuple):
+    """A sentence, a line or an example of a prompt."""
+
     lead: str  # the space before it
     body: str
 
@@ -26,43 +30,71 @@ class Piece(NamedTuple):
         return _LIST_NUMBER.sub("", self.body)
 
 
+class _LineGroup(NamedTuple):
+    """One line, or adjacent lines with different labels, which make an example."""
+
+    piece: Piece
+    labels: set[str]
+
+
 def pieces(text: str, labels: set[str]) -> list[Piece]:
-    """Sentences, lines, and examples made of lines with `labels`. Joined, they are the text.
+    """Split a text into sentences, lines, and examples made of lines with `labels`.
+
+    Joined, the pieces are the text.
 
     >>> [p.body for p in pieces("Be kind. 简短。好\\nQ: a. b\\nA: c", {"Q", "A"})]
     ['Be kind.', '简短。', '好', 'Q: a. b\\nA: c']
     """
-    blocks: list[tuple[Piece, set[str]]] = []
-    for lead, line, tail in _LINE.findall(text):
-        label = _label(line) if _label(line) in labels else None
-        if (
-            label
-            and blocks
-            and blocks[-1][1]
-            and label not in blocks[-1][1]
-            and lead.count("\n") == 1
-        ):
-            piece, used = blocks.pop()
-            blocks.append((Piece(piece.lead, piece.body + lead + line), used | {label}))
+    all_pieces = []
+    for group in _line_groups(text, labels):
+        if len(group.labels) > 1:
+            all_pieces.append(group.piece)
         else:
-            blocks.append((Piece(lead or tail, line), {label} if label else set()))
-    return [p for block, used in blocks for p in ([block] if len(used) > 1 else _sentences(block))]
+            all_pieces += _sentences(group.piece)
+    return all_pieces
 
 
 def repeated_labels(*texts: str) -> set[str]:
-    """Labels such as `Q:` that start more than one line of a text, as in few-shot examples."""
-    counts = (Counter(_label(line.strip()) for line in text.split("\n")) for text in texts)
-    return {label for count in counts for label, times in count.items() if label and times > 1}
+    """Find labels such as `Q:` that start more than one line of a text, as in few-shot examples."""
+    repeated = set()
+    for text in texts:
+        counts = Counter(_label_of(line.strip()) for line in text.split("\n"))
+        repeated |= {label for label, times in counts.items() if label and times > 1}
+    return repeated
 
 
-def _label(line: str) -> str | None:
-    return found[1] if (found := _LABEL.match(line)) else None
+def _line_groups(text: str, labels: set[str]) -> list[_LineGroup]:
+    groups: list[_LineGroup] = []
+    for lead, line, final_space in _LINE.findall(text):
+        label = _label_of(line)
+        if label is None or label not in labels:
+            groups.append(_LineGroup(Piece(lead or final_space, line), set()))
+        elif groups and _continues(groups[-1], lead, label):
+            group = groups.pop()
+            longer = Piece(group.piece.lead, group.piece.body + lead + line)
+            groups.append(_LineGroup(longer, group.labels | {label}))
+        else:
+            groups.append(_LineGroup(Piece(lead, line), {label}))
+    return groups
+
+
+def _continues(group: _LineGroup, lead: str, label: str) -> bool:
+    """Tell whether a labelled line comes right below an example that lacks its label."""
+    return bool(group.labels) and label not in group.labels and lead.count("\n") == 1
+
+
+def _label_of(line: str) -> str | None:
+    match = _LABEL.match(line)
+    return match[1] if match else None
 
 
 def _sentences(line: Piece) -> list[Piece]:
-    ends = [found.end() for found in _SENTENCE_END.finditer(line.body) if found["end"]]
-    parts = [line.body[start:end] for start, end in zip([0, *ends], [*ends, None], strict=True)]
-    rest = [
-        Piece(part[: len(part) - len(part.lstrip())], part.lstrip()) for part in parts[1:] if part
-    ]
-    return [Piece(line.lead, parts[0]), *rest]
+    ends = [match.end() for match in _SENTENCE_END.finditer(line.body) if match["end"]]
+    bounds = [0, *ends, len(line.body)]
+    first, *rest = [line.body[start:end] for start, end in pairwise(bounds)]
+    sentences = [Piece(line.lead, first)]
+    for part in rest:
+        if part:
+            body = part.lstrip()
+            sentences.append(Piece(part.removesuffix(body), body))
+    return sentences

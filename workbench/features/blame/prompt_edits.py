@@ -1,25 +1,25 @@
 """The difference between two variants, as edits of which any subset can be applied."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
-from workbench.core.app import SimulatedUser, ToolHandler, UserFunction
+from workbench.core.app import App, SimulatedUser, ToolHandler, UserFunction
 from workbench.core.attach import Attach
 from workbench.core.errors import InputError
 from workbench.core.messages import Message
 from workbench.core.variant import DEFAULT_USER, AppVariant, Variant
-from workbench.features.blame.pieces import pieces, repeated_labels
+from workbench.features.blame.alignment import align, are_alike
+from workbench.features.blame.pieces import Piece, pieces, repeated_labels
 from workbench.providers.tools import read_tools
 from workbench.util.values import Json, as_text
 
-Example = tuple[Message, ...]
+Example = tuple[Message, ...]  # a user's turn with its answer, or any other turn alone
 APP_CHANGED = "the app's code changed"
-_ABSENT = object()
-_ALIKE = 0.5
+_ABSENT = object()  # the value of a key that one side lacks
+_PLACEHOLDER = re.compile(r"\{\{.*?\}\}")
 _SETTINGS = (
     "model",
     "extract",
@@ -33,6 +33,8 @@ _SETTINGS = (
 
 
 class Edit(NamedTuple):
+    """One difference between two variants, in words that a person can read."""
+
     part: str  # system, example, user, or a setting's name
     old: str
     new: str
@@ -45,10 +47,13 @@ class Edit(NamedTuple):
     def __str__(self) -> str:
         if self.part == "code":
             return self.new
-        old, new = (" / ".join(text.splitlines()) for text in (self.old, self.new))
+        old = " / ".join(self.old.splitlines())
+        new = " / ".join(self.new.splitlines())
         if old and new:
             return f"{self.part} changed from “{old}” to “{new}”"
-        return f"{self.part} {'added' if new else 'removed'}: “{new or old}”"
+        if new:
+            return f"{self.part} added: “{new}”"
+        return f"{self.part} removed: “{old}”"
 
 
 class PromptPart(NamedTuple):
@@ -56,146 +61,222 @@ class PromptPart(NamedTuple):
 
     old: Any
     new: Any
-    edit: int | None
+    edit: int | None  # its index, or None if the sides agree
 
     def under(self, applied: Collection[int]) -> Any:
+        """Return what stands here once these edits are applied."""
         return self.new if self.edit in applied else self.old
 
 
+class _ToolParts(NamedTuple):
+    """Whether each side has a tool at all, and each of the tool's keys."""
+
+    is_present: PromptPart
+    keys: dict[str, PromptPart]
+
+
+class _PromptSections(NamedTuple):
+    system: str
+    examples: list[Example]
+    user: str
+
+
 class PromptEdits:
+    """The `edits` that turn a baseline into a candidate. An edit goes by its index in that list."""
+
     def __init__(self, baseline: Variant, candidate: Variant) -> None:
         self.edits: list[Edit] = []
         self._baseline = baseline
-        old, new = _parts(baseline), _parts(candidate)
-        self.system = self._text_slots("system", old[0], new[0])
-        self.examples = self._example_slots(old[1], new[1])
-        self.user = self._text_slots("user", old[2], new[2])
-        apart = _has_named_tools(baseline) and _has_named_tools(candidate)
-        params = [
-            {k: v for k, v in each.params.items() if k != "tools" or not apart}
-            for each in (baseline, candidate)
-        ]
-        self._params = self._setting_slots("", *params)
-        self._config = self._setting_slots("config ", baseline.config, candidate.config)
-        self._tools = self._tool_slots(baseline, candidate) if apart else None
-        self._settings = {
-            name: self._setting(name, getattr(baseline, name, None), getattr(candidate, name, None))
-            for name in _SETTINGS
-        }
-        apps = [
-            each.app if isinstance(each, AppVariant) else None for each in (baseline, candidate)
-        ]
-        same = apps[0].is_same(apps[1]) if apps[0] else apps[1] is None
-        edit = None if same else self._add("code", "", APP_CHANGED)
-        self._settings["app"] = PromptPart(apps[0], apps[1], edit)
-        self._typed = [t for v in (baseline, candidate) if apart for t in v.params.get("tools", ())]
-        self._afresh = any(app and app.bypass_cache for app in apps)
+        old = _sections_of(baseline)
+        new = _sections_of(candidate)
+        self._system = self._diff_text("system", old.system, new.system)
+        self._examples = self._diff_examples(old.examples, new.examples)
+        self._user = self._diff_text("user", old.user, new.user)
+
+        # Tools with distinct names are compared one by one. Any others are just one more param.
+        has_named_tools = _has_named_tools(baseline) and _has_named_tools(candidate)
+        old_params = dict(baseline.params)
+        new_params = dict(candidate.params)
+        self._tools_as_typed: list[object] = []
+        if has_named_tools:
+            self._tools_as_typed += old_params.pop("tools", ())
+            self._tools_as_typed += new_params.pop("tools", ())
+        self._params = self._diff_keys("", old_params, new_params)
+        self._config = self._diff_keys("config ", baseline.config, candidate.config)
+        self._tools: dict[str, _ToolParts] | None = None
+        if has_named_tools:
+            self._tools = self._diff_tools(_tools_of(baseline), _tools_of(candidate))
+
+        self._settings = {}
+        for name in _SETTINGS:
+            old_value = getattr(baseline, name, None)
+            new_value = getattr(candidate, name, None)
+            self._settings[name] = self._diff_setting(name, old_value, new_value)
+        old_app = _app_of(baseline)
+        new_app = _app_of(candidate)
+        self._settings["app"] = self._diff_apps(old_app, new_app)
+        self._bypass_cache = any(app and app.bypass_cache for app in (old_app, new_app))
 
     @property
     def is_rewrite(self) -> bool:
         """Whether both sides have words of their own, and none of their pieces are alike."""
-        texts = [[s.old and s.old.body, s.new and s.new.body] for s in (*self.system, *self.user)]
-        texts += [[_spelled(slot.old), _spelled(slot.new)] for slot in self.examples]
-        pairs = [
-            [re.sub(r"\{\{.*?\}\}", "", text or "").strip() for text in pair] for pair in texts
-        ]
-        both_have_words = all(any(pair[side] for pair in pairs) for side in (0, 1))
-        return both_have_words and not any(old and new and _alike(old, new) for old, new in pairs)
+        pairs = []
+        for part in (*self._system, *self._user):
+            pairs.append((_own_words(_body_of(part.old)), _own_words(_body_of(part.new))))
+        for part in self._examples:
+            pairs.append((_own_words(_example_text(part.old)), _own_words(_example_text(part.new))))
+        both_have_words = any(old for old, _ in pairs) and any(new for _, new in pairs)
+        if not both_have_words:
+            return False
+        return not any(are_alike(old, new) for old, new in pairs if old and new)
 
     def apply(self, applied: Collection[int], name: str = "probe") -> Variant:
-        """The baseline with these edits. With all of them, it is the candidate."""
-        params = _chosen(self._params, applied)
-        handlers: dict[str, ToolHandler] = {}
-        for tool_name, (there, parts) in (self._tools or {}).items():
-            if there.under(applied):
-                keys = _chosen(parts, applied)
-                handlers |= {tool_name: keys.pop("handler")} if "handler" in keys else {}
-                params.setdefault("tools", []).append(self._as_typed(keys))
-        settings = {key: slot.under(applied) for key, slot in self._settings.items()}
+        """Return the baseline with these edits. With all of them, it is the candidate."""
+        params = _values_under(self._params, applied)
+        handlers = self._baseline.handlers
+        if self._tools is not None:
+            tools, handlers = self._tools_under(self._tools, applied)
+            if tools:
+                params["tools"] = tools
+        settings = {key: part.under(applied) for key, part in self._settings.items()}
         if settings["app"]:
-            settings["app"] = replace(settings["app"], bypass_cache=self._afresh)
-        messages = tuple(turn for slot in self.examples for turn in slot.under(applied) or ())
-        user = _joined(self.user, applied)
-        implied = user == DEFAULT_USER and not (messages and messages[-1].role == "user")
+            settings["app"] = replace(settings["app"], bypass_cache=self._bypass_cache)
+        messages: list[Message] = []
+        for part in self._examples:
+            messages += part.under(applied) or ()
+        user: str | None = _text_under(self._user, applied)
+        ends_with_user = bool(messages) and messages[-1].role == "user"
+        if self._baseline.user is None and user == DEFAULT_USER and not ends_with_user:
+            user = None  # it is implied, as in the baseline
         return self._baseline.edited(
             name=name,
-            system=_joined(self.system, applied) or None,
-            messages=messages,
-            user=None if implied and self._baseline.user is None else user,
+            system=_text_under(self._system, applied) or None,
+            messages=tuple(messages),
+            user=user,
             params=params,
-            handlers=self._baseline.handlers if self._tools is None else handlers,
-            config=_chosen(self._config, applied),
+            handlers=handlers,
+            config=_values_under(self._config, applied),
             **settings,
         )
 
-    def _add(self, part: str, old: str, new: str) -> int:
+    def _tools_under(
+        self, parts: Mapping[str, _ToolParts], applied: Collection[int]
+    ) -> tuple[list[object], dict[str, ToolHandler]]:
+        """Return the tools' definitions and their handlers, once these edits are applied."""
+        tools = []
+        handlers = {}
+        for name, tool in parts.items():
+            if not tool.is_present.under(applied):
+                continue
+            keys = _values_under(tool.keys, applied)
+            if "handler" in keys:
+                handlers[name] = keys.pop("handler")
+            tools.append(self._as_typed(keys))
+        return tools, handlers
+
+    def _as_typed(self, tool: Json) -> object:
+        """Return a tool as a side wrote it, if one has it, so that its stored replies are found."""
+        for typed in self._tools_as_typed:
+            if read_tools([typed]) == [tool]:
+                return typed
+        return tool
+
+    def _add_edit(self, part: str, old: str, new: str) -> int:
         self.edits.append(Edit(part, old, new))
         return len(self.edits) - 1
 
-    def _text_slots(self, part: str, old: str, new: str) -> list[PromptPart]:
-        labels = repeated_labels(old, new)
-        before, after = pieces(old, labels), pieces(new, labels)
-        slots: list[PromptPart] = []
-        latest, next_to_latest = None, False
-        for i, j in _aligned([piece.key for piece in before], [piece.key for piece in after]):
-            a, b = None if i is None else before[i], None if j is None else after[j]
-            edit, moved = None, a and b and a.key == b.key
-            if a != b:
+    def _diff_text(self, section: str, old_text: str, new_text: str) -> list[PromptPart]:
+        labels = repeated_labels(old_text, new_text)
+        old_pieces = pieces(old_text, labels)
+        new_pieces = pieces(new_text, labels)
+        parts = []
+        latest_edit = None
+        follows_new_words = False
+        for old, new in align(old_pieces, new_pieces, lambda piece: piece.key):
+            if old == new:
+                parts.append(PromptPart(old, new, None))
+                follows_new_words = False
+                continue
+            if old and new and old.key == new.key:
                 # Spacing beside an edit, and renumbering after one, are part of that edit.
-                follows = moved and (next_to_latest or (a and b and a.lead == b.lead))
-                texts = [
-                    (p.body if not moved and p.body else repr(p.lead + p.body)) if p else ""
-                    for p in (a, b)
-                ]
-                edit = latest if follows and latest is not None else self._add(part, *texts)
-                latest = edit
-            next_to_latest = a != b and not moved
-            slots.append(PromptPart(a, b, edit))
-        return slots
+                is_side_effect = follows_new_words or old.lead == new.lead
+                if latest_edit is None or not is_side_effect:
+                    latest_edit = self._add_edit(section, _with_spacing(old), _with_spacing(new))
+                follows_new_words = False
+            else:
+                latest_edit = self._add_edit(section, _piece_text(old), _piece_text(new))
+                follows_new_words = True
+            parts.append(PromptPart(old, new, latest_edit))
+        return parts
 
-    def _example_slots(self, old: list[Example], new: list[Example]) -> list[PromptPart]:
-        slots = []
-        for i, j in _aligned([*map(_spelled, old)], [*map(_spelled, new)]):
-            a, b = None if i is None else old[i], None if j is None else new[j]
-            slots.append(
-                PromptPart(a, b, None if a == b else self._add("example", _spelled(a), _spelled(b)))
-            )
-        return slots
+    def _diff_examples(
+        self, old_examples: list[Example], new_examples: list[Example]
+    ) -> list[PromptPart]:
+        parts = []
+        for old, new in align(old_examples, new_examples, _example_text):
+            edit = None
+            if old != new:
+                edit = self._add_edit("example", _example_text(old), _example_text(new))
+            parts.append(PromptPart(old, new, edit))
+        return parts
 
-    def _setting(self, name: str, old: object, new: object, part: str = "setting") -> PromptPart:
-        texts = (_shown(name, value) for value in (old, new))
-        return PromptPart(old, new, None if old == new else self._add(part, *texts))
+    def _diff_setting(self, name: str, old: object, new: object) -> PromptPart:
+        if old == new:
+            return PromptPart(old, new, None)
+        edit = self._add_edit("setting", _setting_text(name, old), _setting_text(name, new))
+        return PromptPart(old, new, edit)
 
-    def _setting_slots(
+    def _diff_keys(
         self, prefix: str, old: Mapping[str, object], new: Mapping[str, object]
     ) -> dict[str, PromptPart]:
         return {
-            key: self._setting(prefix + key, old.get(key, _ABSENT), new.get(key, _ABSENT))
+            key: self._diff_setting(prefix + key, old.get(key, _ABSENT), new.get(key, _ABSENT))
             for key in {**old, **new}
         }
 
-    def _tool_slots(self, *sides: Variant) -> dict[str, tuple[PromptPart, dict[str, PromptPart]]]:
-        """For each tool, whether it is there, and each of its keys. A new order is no edit."""
-        old, new = map(_tools_of, sides)
-        slots = {}
-        for name in {**old, **new}:
-            before, after = old.get(name), new.get(name)
+    def _diff_tools(
+        self, old_tools: Mapping[str, Json], new_tools: Mapping[str, Json]
+    ) -> dict[str, _ToolParts]:
+        """Compare the tools by name. A new order is no edit."""
+        parts = {}
+        for name in {**old_tools, **new_tools}:
+            old = old_tools.get(name, {})
+            new = new_tools.get(name, {})
             edit = None
-            if not (before and after):
-                about = [
-                    f"{name}: {tool.get('description', '')}" if tool else ""
-                    for tool in (before, after)
-                ]
-                edit = self._add("tool", *(text.removesuffix(": ") for text in about))
-            parts = self._setting_slots(
-                f"tool {name}, ", before or after or {}, after or before or {}
-            )
-            slots[name] = PromptPart(bool(before), bool(after), edit), parts
-        return slots
+            if not (old and new):
+                edit = self._add_edit("tool", _tool_text(name, old), _tool_text(name, new))
+            # A tool that only one side has is compared with itself, so its keys are no edits.
+            keys = self._diff_keys(f"tool {name}, ", old or new, new or old)
+            parts[name] = _ToolParts(PromptPart(bool(old), bool(new), edit), keys)
+        return parts
 
-    def _as_typed(self, tool: Json) -> object:
-        """In a side's own form where it has this tool, so that its stored replies are found."""
-        return next((typed for typed in self._typed if read_tools([typed]) == [tool]), tool)
+    def _diff_apps(self, old: App | None, new: App | None) -> PromptPart:
+        is_same = old.is_same(new) if old else new is None
+        if is_same:
+            return PromptPart(old, new, None)
+        return PromptPart(old, new, self._add_edit("code", "", APP_CHANGED))
+
+
+# Taking a variant apart
+
+
+def _sections_of(variant: Variant) -> _PromptSections:
+    *turns, last = variant.turns
+    system = ""
+    if turns and turns[0].role == "system" and turns[0].content:
+        system = turns.pop(0).content
+    examples: list[Example] = []
+    for turn in turns:
+        follows_user = bool(examples) and examples[-1][-1].role == "user"
+        if turn.role == "assistant" and follows_user:
+            examples[-1] += (turn,)
+        else:
+            examples.append((turn,))
+    return _PromptSections(system, examples, last.content)
+
+
+def _app_of(variant: Variant) -> App | None:
+    return variant.app if isinstance(variant, AppVariant) else None
 
 
 def _has_named_tools(variant: Variant) -> bool:
@@ -212,69 +293,79 @@ def _tools_of(variant: Variant) -> dict[str, Json]:
     return tools
 
 
-def _chosen(slots: Mapping[str, PromptPart], applied: Collection[int]) -> Json:
-    values = {key: slot.under(applied) for key, slot in slots.items()}
-    return {key: value for key, value in values.items() if value is not _ABSENT}
+# The words for one side of an edit. They are empty where that side has nothing.
 
 
-def _shown(name: str, value: object) -> str:
-    if value is None or value is _ABSENT:
+def _body_of(piece: Piece | None) -> str:
+    return piece.body if piece else ""
+
+
+def _piece_text(piece: Piece | None) -> str:
+    if piece is None:
         return ""
-    if isinstance(value, UserFunction | ToolHandler | SimulatedUser | Attach):
-        value = list(value.fields) if isinstance(value, Attach) else value.spec()
-    return f"{name}: {as_text(value)}"
+    return piece.body or _with_spacing(piece)
 
 
-def _parts(variant: Variant) -> tuple[str, list[Example], str]:
-    *turns, last = variant.turns
-    system = (
-        turns.pop(0).content if turns and turns[0].role == "system" and turns[0].content else ""
-    )
-    examples: list[Example] = []
-    for turn in turns:
-        answers = turn.role == "assistant" and examples and examples[-1][-1].role == "user"
-        examples.append((*examples.pop(), turn) if answers else (turn,))
-    return system, examples, last.content
+def _with_spacing(piece: Piece) -> str:
+    return repr(piece.lead + piece.body)
 
 
-def _spelled(example: Example | None) -> str:
+def _example_text(example: Example | None) -> str:
     return "\n".join(f"{turn.role}: {turn.content}" for turn in example or ())
 
 
-def _alike(old: str, new: str) -> bool:
-    before, after = (re.findall(r"[\u3040-\u9fff]|\w+", text.lower()) for text in (old, new))
-    return old == new or SequenceMatcher(None, before, after, autojunk=False).ratio() >= _ALIKE
+def _tool_text(name: str, tool: Json) -> str:
+    if not tool:
+        return ""
+    return f"{name}: {tool.get('description', '')}".removesuffix(": ")
 
 
-def _aligned(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int | None, int | None]]:
-    """Pairs of positions, in order. One side is None where a piece was added or removed."""
-    for _, i, end_i, j, end_j in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
-        if end_i - i == end_j - j:
-            yield from zip(range(i, end_i), range(j, end_j), strict=True)
-            continue
-        for position in range(i, end_i):
-            match = next((k for k in range(j, end_j) if _alike(old[position], new[k])), None)
-            if match is not None:
-                yield from ((None, k) for k in range(j, match))
-                j = match + 1
-            yield position, match
-        yield from ((None, k) for k in range(j, end_j))
+def _setting_text(name: str, value: object) -> str:
+    if value is None or value is _ABSENT:
+        return ""
+    if isinstance(value, Attach):
+        value = list(value.fields)
+    elif isinstance(value, UserFunction | ToolHandler | SimulatedUser):
+        value = value.spec()
+    return f"{name}: {as_text(value)}"
 
 
-def _joined(slots: Sequence[PromptPart], applied: Collection[int]) -> str:
-    """The chosen pieces. One that has become the first, or stopped being it, gets fitting space."""
-    firsts = [next((s[side] for s in slots if s[side]), None) for side in (0, 1)]
-    gap = next(
-        (p.lead for s in slots for p in s[:2] if p and p.body and not any(p is f for f in firsts)),
-        " ",
-    )
+def _own_words(text: str) -> str:
+    return _PLACEHOLDER.sub("", text).strip()
+
+
+# Putting a variant together
+
+
+def _values_under(parts: Mapping[str, PromptPart], applied: Collection[int]) -> Json:
+    values = {key: part.under(applied) for key, part in parts.items()}
+    return {key: value for key, value in values.items() if value is not _ABSENT}
+
+
+def _text_under(parts: Sequence[PromptPart], applied: Collection[int]) -> str:
+    """Join the chosen pieces. One that has become the first, or no longer is, is spaced anew."""
+    first_old = next((part.old for part in parts if part.old), None)
+    first_new = next((part.new for part in parts if part.new), None)
+
+    def was_first(piece: Piece) -> bool:
+        return piece is first_old or piece is first_new
+
+    def usual_gap() -> str:
+        for part in parts:
+            for piece in (part.old, part.new):
+                if piece and piece.body and not was_first(piece):
+                    return str(piece.lead)
+        return " "
+
     text = ""
-    for slot in slots:
-        if (piece := slot.under(applied)) is not None:
-            was_first = any(piece is first for first in firsts)
-            if was_first == (not text) or not piece.body:
-                text += piece.lead
-            elif text:
-                text += gap
-            text += piece.body
+    for part in parts:
+        piece = part.under(applied)
+        if piece is None:
+            continue
+        is_first = not text
+        if was_first(piece) == is_first or not piece.body:
+            text += piece.lead
+        elif not is_first:
+            text += usual_gap()
+        text += piece.body
     return text

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal, NamedTuple, Self
@@ -19,7 +19,7 @@ from workbench.features.gate.grader_files import changed_files, file_hashes
 from workbench.files.output import write_text
 from workbench.files.tables import parse_json
 from workbench.files.text import read_text
-from workbench.results.matrix import Matrix
+from workbench.results.matrix import CaseResult, Matrix
 from workbench.suite.case_names import mentions
 from workbench.suite.hashes import case_hashes, described, grader_workings, graders_hash
 from workbench.suite.own_files import accepted_file
@@ -31,10 +31,13 @@ from workbench.util.values import Json, shorten, to_json
 
 SAMPLES = 3
 FORMAT = 2
-MODELS_CODE = "the code of the variant's model"  # among the `workings`, where that is a function
+# The key in `workings` for a model that is a Python function.
+MODELS_CODE = "the code of the variant's model"
 
 
 class AcceptedCase(Options):
+    """One case of an accepted baseline: its hash, and how many of its samples passed."""
+
     hash: str
     passed: NonNegativeInt
     samples: NonNegativeInt  # that were graded
@@ -45,172 +48,216 @@ class AcceptedCase(Options):
         return self.passed == self.samples > 0
 
     @property
+    def passed_majority(self) -> bool:
+        """Whether more than half of its samples passed."""
+        return 2 * self.passed > self.samples
+
+    @property
     def mostly_passes(self) -> bool:
+        """Whether more than half of its samples passed, but not all."""
         return self.samples / 2 < self.passed < self.samples
+
+    @property
+    def is_flaky(self) -> bool:
+        return 0 < self.passed < self.samples
 
 
 class CaseChanges(NamedTuple):
+    """The ids of the cases in which a suite differs from its accepted baseline."""
+
     added: list[str]
     changed: list[str]
     removed: list[str]
 
 
 class Accepted(Options):
+    """An accepted baseline, as its JSON file has it."""
+
     format: Literal[1, 2]
     variant: str
     date: str
     prompt: str  # its hash
-    graders: str
+    graders: str  # their hash
     models: list[str]  # as served
     cases: dict[str, AcceptedCase]
     spec: Json | None = None  # the variant's keys but `model`; not in format 1
-    workings: dict[str, str] | None = None  # hashes of code, models and data files; nor this
+    workings: dict[str, str] | None = None  # hashes of code, models and data files; not in format 1
 
     @classmethod
-    def of(cls, suite: Suite, matrix: Matrix, variant: str, opened: OpenedFiles) -> Self:
-        """`opened` has the files that graders read for this matrix."""
+    def of(cls, suite: Suite, matrix: Matrix, variant: Variant, *, opened: OpenedFiles) -> Self:
+        """Make a baseline of a variant's results. `opened` has the files that its graders read."""
         workings = grader_workings(suite) | file_hashes(suite, opened)
-        if code := models_code(suite.variants[variant]):
+        if code := models_code(variant):
             workings[MODELS_CODE] = code
         hashes = case_hashes(suite)
-        cases = {}
-        for case_id, square in matrix.case_results[variant].items():
-            reply, is_dev = square.typical.reply, square.typical.case.split == "dev"
-            cases[case_id] = AcceptedCase(
-                hash=hashes[case_id],
-                passed=square.passed,
-                samples=square.passed + square.failed,
-                output=shorten(reply.shown, 120) if reply and is_dev else "",
-            )
+        cases = {
+            case_id: _accepted_case(result, hashes[case_id])
+            for case_id, result in matrix.case_results[variant.name].items()
+        }
         return cls(
             format=2,
-            variant=variant,
+            variant=variant.name,
             date=time.strftime("%Y-%m-%d", time.gmtime()),
-            prompt=suite.variants[variant].version,
+            prompt=variant.version,
             graders=graders_hash(suite),
-            models=matrix.served(variant),
+            models=matrix.served(variant.name),
             cases=cases,
-            spec={k: v for k, v in suite.variants[variant].spec().items() if k != "model"},
+            spec={key: value for key, value in variant.spec().items() if key != "model"},
             workings=workings,
         )
 
+    @property
+    def passing(self) -> list[str]:
+        """The ids of the cases that passed every sample."""
+        return [case_id for case_id, case in self.cases.items() if case.always_passes]
+
     def changes(self, suite: Suite) -> CaseChanges:
-        now = case_hashes(suite)
-        return CaseChanges(
-            [case_id for case_id in now if case_id not in self.cases],
-            [c for c in now if c in self.cases and self.cases[c].hash != now[c]],
-            [case_id for case_id in self.cases if case_id not in now],
-        )
+        hashes = case_hashes(suite)
+        added = []
+        changed = []
+        for case_id, case_hash in hashes.items():
+            if case_id not in self.cases:
+                added.append(case_id)
+            elif self.cases[case_id].hash != case_hash:
+                changed.append(case_id)
+        removed = [case_id for case_id in self.cases if case_id not in hashes]
+        return CaseChanges(added, changed, removed)
 
     def check_fits(self, suite: Suite) -> None:
-        """Raise InputError if it is about other cases altogether.
+        """Raise InputError if the baseline is about other cases altogether.
 
         A new column changes every id that is made from a case's fields, so that is allowed for.
         """
         if any(case.id in self.cases for case in suite.cases):
             return
-        known = {case.hash for case in self.cases.values()}
+        accepted_hashes = {case.hash for case in self.cases.values()}
         for new_column in ("", *suite.cases[0].fields):
-            if not known.isdisjoint(_hashes_without(new_column, suite).values()):
+            if not accepted_hashes.isdisjoint(_hashes_without(new_column, suite).values()):
                 return
         raise InputError(
             f"the suite and {accepted_file(suite)} have no cases in common. "
             "Run `workbench baseline accept` again."
         )
 
-    @property
-    def passing(self) -> list[str]:
-        return [case_id for case_id, case in self.cases.items() if case.always_passes]
-
     def unchanged(self, suite: Suite) -> dict[str, AcceptedCase]:
-        return {
-            case_id: then
-            for case_id, now in case_hashes(suite).items()
-            if (then := self.cases.get(case_id)) and then.hash == now
-        }
+        """Return the accepted cases that the suite still has as they were."""
+        return self._with_hashes(case_hashes(suite))
 
     def only_annotated(self, suite: Suite) -> dict[str, AcceptedCase]:
-        """The cases that have only gained a value in a field that no variant or grader names."""
-        apps = (app.code for app in apps_of(suite.variants.values()))
-        specs = [variant.spec() for variant in suite.variants.values()]
-        named = to_json([specs, [list(code.parameters) for code in apps]])
-        named += described(suite.graders or ())
-        fields = {name for case in suite.cases for name in inputs_of(case.fields)}
-        return {
-            case_id: then
-            for name in sorted(fields - set(re.findall(r"\w+", named)))
-            for case_id, now in _hashes_without(name, suite).items()
-            if (then := self.cases.get(case_id)) and then.hash == now
-        }
+        """Return the cases that only gained a value in a field that no variant or grader names."""
+        cases = {}
+        for field in _unnamed_fields(suite):
+            cases.update(self._with_hashes(_hashes_without(field, suite)))
+        return cases
 
     def grader_changes(self, suite: Suite, opened: OpenedFiles) -> str:
-        """What differs in the suite's graders since, or an empty text."""
+        """Say how the suite's graders have changed since acceptance, or return an empty text."""
         if self.graders != graders_hash(suite):
             return "their list or their options"
-        now, then = grader_workings(suite), self.workings or {}
-        if self.workings is None and any(" code " in part for part in now):
+        current = grader_workings(suite)
+        if self.workings is None and any(" code " in part for part in current):
             return "perhaps their code, of which the baseline has no record"
-        parts = [part for part, state in now.items() if then.get(part, state) != state]
-        return listed([*parts, *changed_files(then, suite, opened, self.unchanged(suite))])
+        recorded = self.workings or {}
+        parts = [part for part, state in current.items() if recorded.get(part, state) != state]
+        files = changed_files(recorded, suite, opened, accepted_cases=self.unchanged(suite))
+        return listed([*parts, *files])
 
-    def given_up(self, earlier: Accepted | None, suite: Suite) -> Iterator[str]:
-        """What the gate cannot guard with this baseline, or no longer guards."""
-        passing = set(self.passing)
-        if lost := [c for c in (earlier.passing if earlier else ()) if c not in passing]:
-            assert earlier is not None
-            cases = {case.id: case for case in suite.cases}
-            shown = [case_id for case_id in lost if earlier.cases[case_id].output]
-            shown = [c for c in shown if c not in cases or cases[c].split == "dev"]
-            among = f", among them {mentions(shown, cases)}" if shown else ""
-            yield (
-                f"This replaces the baseline of {earlier.date}, in which {len(earlier.passing):,} "
-                f"of {len(earlier.cases):,} always passed, with {len(passing):,} of "
-                f"{len(self.cases):,}. It gives up {counted(len(lost), 'case')}{among}: the gate "
-                "will no longer catch a break there."
-            )
-        if not passing:
-            yield f"0 of {len(self.cases):,} cases always pass, so this baseline guards no case."
+    def warnings(self, earlier: Accepted | None, suite: Suite) -> Iterator[str]:
+        """Say what the gate cannot guard with this baseline, and what `earlier` still guarded."""
+        if earlier:
+            yield from self._warn_of_lost_cases(earlier, suite)
+        total = len(self.cases)
+        if not self.passing:
+            yield f"0 of {total:,} cases always pass, so this baseline guards no case."
         if flaky := sum(case.mostly_passes for case in self.cases.values()):
             yield (
-                f"{flaky:,} of {len(self.cases):,} cases passed most samples but not all. It will "
+                f"{flaky:,} of {total:,} cases passed most samples but not all. It will "
                 "take more calls to tell a break in one of them from chance."
             )
         if ungraded := sum(not case.samples for case in self.cases.values()):
-            yield f"{ungraded:,} of {len(self.cases):,} cases are ungraded, and so not guarded."
+            yield f"{ungraded:,} of {total:,} cases are ungraded, and so not guarded."
+
+    def _warn_of_lost_cases(self, earlier: Accepted, suite: Suite) -> Iterator[str]:
+        passing = set(self.passing)
+        lost = [case_id for case_id in earlier.passing if case_id not in passing]
+        if not lost:
+            return
+        # A case is named only if it is no holdout case now, and has an output, so was none then.
+        holdout = {case.id for case in suite.cases if case.split != "dev"}
+        shown = [
+            case_id for case_id in lost if earlier.cases[case_id].output and case_id not in holdout
+        ]
+        cases = {case.id: case for case in suite.cases}
+        among = f", among them {mentions(shown, cases)}" if shown else ""
+        yield (
+            f"This replaces the baseline of {earlier.date}, in which {len(earlier.passing):,} "
+            f"of {len(earlier.cases):,} always passed, with {len(passing):,} of "
+            f"{len(self.cases):,}. It gives up {counted(len(lost), 'case')}{among}: the gate "
+            "will no longer catch a break there."
+        )
+
+    def _with_hashes(self, hashes: Mapping[str, str]) -> dict[str, AcceptedCase]:
+        """Return the accepted cases whose hash is the one given for their id."""
+        matching = {}
+        for case_id, case_hash in hashes.items():
+            case = self.cases.get(case_id)
+            if case and case.hash == case_hash:
+                matching[case_id] = case
+        return matching
+
+
+def _accepted_case(result: CaseResult, case_hash: str) -> AcceptedCase:
+    cell = result.typical
+    output = ""
+    if cell.reply and cell.case.split == "dev":
+        output = shorten(cell.reply.shown, 120)
+    return AcceptedCase(
+        hash=case_hash, passed=result.passed, samples=result.passed + result.failed, output=output
+    )
+
+
+def _unnamed_fields(suite: Suite) -> list[str]:
+    """Return the cases' input fields whose names occur in no variant, app signature or grader."""
+    specs = [variant.spec() for variant in suite.variants.values()]
+    parameters = [list(app.code.parameters) for app in apps_of(suite.variants.values())]
+    text = to_json([specs, parameters]) + described(suite.graders or ())
+    words = set(re.findall(r"\w+", text))
+    fields = {name for case in suite.cases for name in inputs_of(case.fields)}
+    return sorted(fields - words)
 
 
 def _hashes_without(field: str, suite: Suite) -> dict[str, str]:
+    """Return the hashes that the cases would have if this field were blank."""
     cases = [replace(case, fields={**case.fields, field: ""}) for case in suite.cases]
     return case_hashes(altered(suite, cases=cases))
 
 
 def models_code(variant: Variant) -> str:
-    """A hash of the function that stands in for its model, or an empty text."""
-    function = variant.model and variant.model.function
-    return source_hash(function) if function else ""
+    """Return a hash of the function that stands in for the variant's model, or an empty text."""
+    if variant.model and variant.model.function:
+        return source_hash(variant.model.function)
+    return ""
 
 
 def write_accepted(path: Path, accepted: Accepted) -> None:
-    head = accepted.model_dump()
-    cases = [
-        f"    {to_json(key)}: {to_json(case)}" for key, case in sorted(head.pop("cases").items())
-    ]
-    lines = [f"  {to_json(key)}: {to_json(value)}" for key, value in head.items()]
-    lines.append('  "cases": {\n' + ",\n".join(cases) + "\n  }")
+    """Write the baseline as JSON, with one line for each case."""
+    data = accepted.model_dump()
+    cases = data.pop("cases")
+    case_lines = [f"    {to_json(key)}: {to_json(case)}" for key, case in sorted(cases.items())]
+    lines = [f"  {to_json(key)}: {to_json(value)}" for key, value in data.items()]
+    lines.append('  "cases": {\n' + ",\n".join(case_lines) + "\n  }")
     write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
 
 
 def read_accepted(path: Path) -> Accepted:
+    """Read a baseline. Raises InputError if it is missing, damaged or from a newer release."""
     if not path.exists():
         raise InputError(
             f"there is no accepted baseline at {path}. Run `workbench baseline accept`."
         )
     try:
         raw = parse_json(read_text(path, Place()), Place())
-        newer = (
-            isinstance(raw, dict) and isinstance(raw.get("format"), int) and raw["format"] > FORMAT
-        )
-        if not newer:
+        if not _has_newer_format(raw):
             return Accepted.parse(raw, Place())
     except InputError as error:
         raise InputError(
@@ -219,3 +266,10 @@ def read_accepted(path: Path) -> Accepted:
             "wrote it, upgrade Prompt Workbench."
         ) from None
     raise InputError(f"{path} was written by a newer release. Upgrade Prompt Workbench.")
+
+
+def _has_newer_format(raw: object) -> bool:
+    if not isinstance(raw, dict):
+        return False
+    version = raw.get("format")
+    return isinstance(version, int) and version > FORMAT

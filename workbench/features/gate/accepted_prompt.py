@@ -16,59 +16,84 @@ from workbench.util.values import Json
 
 
 class AcceptedPrompt(NamedTuple):
-    """It `is_exact` if it has the accepted model and code too. An app's code is always today's."""
+    """The prompt of an accepted baseline, rebuilt as a variant that can be run.
+
+    It `is_exact` if it has the accepted model and code too. An app's code is always today's.
+    """
 
     variant: Variant
     is_exact: bool
 
 
 def accepted_prompt(
-    accepted: Accepted, suite: Suite, candidate: Variant, spec: Json | None
+    accepted: Accepted, suite: Suite, candidate: Variant, *, spec: Json | None
 ) -> AcceptedPrompt | None:
-    """From its `spec`, with the model and the functions of one of today's variants.
+    """Rebuild the prompt from its `spec`, with the model and functions of one of today's variants.
 
-    None if it is recorded, or does not fit today's cases.
+    Returns None if it is recorded, or does not fit today's cases.
     """
     if spec is None:
-        is_same = candidate.version == accepted.prompt
-        return AcceptedPrompt(candidate, _is_exact(candidate, accepted)) if is_same else None
-    lenders = [candidate, *suite.variants.values()]
+        if candidate.version != accepted.prompt:
+            return None
+        return AcceptedPrompt(candidate, _is_exact(candidate, accepted))
+    variant = _rebuild(accepted, spec, lenders=[candidate, *suite.variants.values()])
+    if not _can_run(variant, spec, suite):
+        return None
+    return AcceptedPrompt(variant, _is_exact(variant, accepted))
+
+
+def _rebuild(accepted: Accepted, spec: Json, lenders: list[Variant]) -> Variant:
+    """Borrow from the first lender that reproduces the accepted hash, or else from the first."""
     name = f"{accepted.variant} as accepted"
-    rebuilt = [past_variant(name, spec, each).edited(model=each.model) for each in lenders]
-    then = next((each for each in rebuilt if each.version == accepted.prompt), rebuilt[0])
-    is_app = isinstance(then, AppVariant)
-    if not then.makes_calls or ("app" in spec) != is_app:
-        return None
-    if not (is_app or then.model):
-        return None
+    rebuilt = [past_variant(name, spec, lender).edited(model=lender.model) for lender in lenders]
+    for variant in rebuilt:
+        if variant.version == accepted.prompt:
+            return variant
+    return rebuilt[0]
+
+
+def _can_run(variant: Variant, spec: Json, suite: Suite) -> bool:
+    is_app = isinstance(variant, AppVariant)
+    was_app = "app" in spec
+    if not variant.makes_calls or is_app != was_app:
+        return False
+    if not (is_app or variant.model):
+        return False
     try:
-        check_fields(then, suite.cases)
+        check_fields(variant, suite.cases)
     except InputError:
-        return None
-    return AcceptedPrompt(then, _is_exact(then, accepted))
+        return False
+    return True
 
 
-def _is_exact(then: Variant, accepted: Accepted) -> bool:
-    code = models_code(then)
-    same_code = (accepted.workings or {}).get(MODELS_CODE, code) == code
-    is_prompt = then.makes_calls and not isinstance(then, AppVariant)
-    return then.version == accepted.prompt and same_code and is_prompt
+def _is_exact(variant: Variant, accepted: Accepted) -> bool:
+    code = models_code(variant)
+    has_same_code = (accepted.workings or {}).get(MODELS_CODE, code) == code
+    is_prompt = variant.makes_calls and not isinstance(variant, AppVariant)
+    return variant.version == accepted.prompt and has_same_code and is_prompt
 
 
-def in_other_columns(accepted: Accepted, suite: Suite, gated: Collection[str]) -> list[Change]:
-    """For the other columns of the `gated` prompts in a sweep, where those have been edited."""
+def changes_in_other_columns(
+    accepted: Accepted, suite: Suite, gated: Collection[str]
+) -> list[Change]:
+    """Find the other columns of the `gated` prompts in a sweep that were edited since."""
     prompts = {prompt_of(suite.variants[name]) for name in gated}
     changes = []
-    for now in suite.variants.values():
-        if now.name in gated or now.swept is None or now.swept.prompt not in prompts:
+    for column in suite.variants.values():
+        if column.name in gated or column.swept is None or column.swept.prompt not in prompts:
             continue
-        found = accepted_prompt(accepted, suite, now, accepted.spec)
-        if found is None or isinstance(now, AppVariant):
+        prompt = accepted_prompt(accepted, suite, column, spec=accepted.spec)
+        if prompt is None or isinstance(column, AppVariant):
             continue
-        swept = set(map(param_of, now.swept.axes))
-        params = {key: value for key, value in found.variant.params.items() if key not in swept}
-        params |= {key: value for key, value in now.params.items() if key in swept}
-        then = found.variant.edited(name=f"{now.name} as accepted", model=now.model, params=params)
-        if then.version != now.version:
-            changes.append(Change("edited", now, then))
+        swept_params = {param_of(axis) for axis in column.swept.axes}
+        before = _with_settings_of(column, prompt.variant, swept_params)
+        if before.version != column.version:
+            changes.append(Change("edited", column, before))
     return changes
+
+
+def _with_settings_of(column: Variant, prompt: Variant, swept: Collection[object]) -> Variant:
+    """Return the accepted prompt with a column's model, and its values of the `swept` params."""
+    params = {key: value for key, value in prompt.params.items() if key not in swept}
+    params |= {key: value for key, value in column.params.items() if key in swept}
+    return prompt.edited(name=f"{column.name} as accepted", model=column.model, params=params)

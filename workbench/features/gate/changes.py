@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, Self
 from workbench.core.errors import InputError
 from workbench.core.variant import Variant
 from workbench.features.gate.commit import Commit, LostFile
-from workbench.features.gate.pairing import like_baseline, prompt_of, sure_baseline
+from workbench.features.gate.pairing import like_baseline, other_prompts, sure_baseline
 from workbench.suite.suite import Suite, altered
 
 
@@ -15,90 +15,99 @@ class Change(NamedTuple):
     """One of today's variants, and what to compare it with.
 
     A variant that `runs code` has the keys that it had, but any file may decide its answers. One
-    that is `unseen` may have changed too, and `why` says why it cannot be compared.
+    that is `incomparable` may have changed too, and `why` says why it cannot be compared.
     """
 
-    kind: Literal["edited", "runs code", "new", "unseen", "none"]
-    now: Variant
+    kind: Literal["edited", "runs code", "new", "incomparable", "none"]
+    variant: Variant
     before: Variant | None = None
     why: str = ""
-    lacks_a_file: bool = False  # of the commit, so nothing in today's suite is at fault
+    lacks_a_file: bool = False  # the commit does, so nothing in today's suite is at fault
 
 
 def changes_since(commit: Commit, suite: Suite, named: Sequence[Variant] = ()) -> list[Change]:
-    """For each variant that may differ from the commit, or else for the `named` ones.
+    """Return a Change for each `named` variant or, with none named, for each that may differ.
 
     If none may differ, it gives the last that a commit can hold, with the kind `none`.
     """
     if not commit.has_suite:
-        return _of_new_suite(suite, named)
-    changes = [_change(commit, suite, now) for now in named or suite.variants.values()]
+        return _changes_in_new_suite(suite, named)
     if named:
-        return changes
-    if some := [change for change in changes if change.kind != "none"]:
-        return some
-    return [change for change in changes if change.before][-1:] or changes[-1:]
+        return [_change_of(variant, commit, suite) for variant in named]
+    changes = [_change_of(variant, commit, suite) for variant in suite.variants.values()]
+    if differing := [change for change in changes if change.kind != "none"]:
+        return differing
+    comparable = [change for change in changes if change.before]
+    return comparable[-1:] or changes[-1:]
 
 
 def with_changes(suite: Suite, changes: Sequence[Change]) -> Suite:
-    """The suite with each old self beside its variant, and each variant marked against its own."""
+    """Return the suite with each variant's earlier form beside it, as that variant's baseline."""
+    earlier = {change.variant.name: change.before for change in changes if change.before}
     variants: dict[str, Variant] = {}
-    before = {change.now.name: change.before for change in changes if change.before}
     for name, variant in suite.variants.items():
-        if (old := before.get(name)) and old.name not in suite.variants:
-            variants[old.name] = old
+        before = earlier.get(name)
+        if before and before.name not in suite.variants:
+            variants[before.name] = before
         variants[name] = variant
-    baselines = {name: before.get(name, variant).name for name, variant in variants.items()}
-    last = [suite.baseline, *(name for name in variants if name not in suite.variants)]
-    return altered(suite, variants=variants, _baselines=baselines, baseline=last[-1])
+    baselines = {name: earlier.get(name, variant).name for name, variant in variants.items()}
+    added = [name for name in variants if name not in suite.variants]
+    baseline = added[-1] if added else suite.baseline
+    return altered(suite, variants=variants, _baselines=baselines, baseline=baseline)
 
 
-def _change(commit: Commit, suite: Suite, now: Variant) -> Change:
+def _change_of(variant: Variant, commit: Commit, suite: Suite) -> Change:
     try:
-        then = commit.old_self(now, suite) or commit.forerunner(now, suite)
+        before = commit.earlier_form(variant, suite) or commit.predecessor(variant, suite)
     except InputError as error:
-        return Change("unseen", now, why=str(error), lacks_a_file=isinstance(error, LostFile))
-    if then is None:
-        return _of_new_variant(commit, suite, now)
-    is_edited = then.version != now.version
-    if now.recorded is not None and not is_edited and commit.has_same_recordings(now):
-        return Change("none", now)
-    if not then.is_in_git:
-        return Change("unseen", now, why=_not_in_git(now.name, then))
-    if is_edited:
-        return Change("edited", now, then)
-    return Change("runs code" if now.runs_code else "none", now, then)
-
-
-def _of_new_variant(commit: Commit, suite: Suite, now: Variant) -> Change:
-    """It is held against today's baseline or, if it is that itself, against the commit's."""
-    before = like_baseline(suite, sure_baseline(suite), now)
-    if before.name != now.name:
-        return Change("new", now, before)
-    try:
-        before = commit.baseline(now.place)
-    except InputError as error:
-        return Change("unseen", now, why=f"{now.name} is new, and {error}")
+        lacks_a_file = isinstance(error, LostFile)
+        return Change("incomparable", variant, why=str(error), lacks_a_file=lacks_a_file)
+    if before is None:
+        return _change_of_new_variant(variant, commit, suite)
+    is_edited = before.version != variant.version
+    if variant.recorded is not None and not is_edited and commit.has_same_recordings(variant):
+        return Change("none", variant)
     if not before.is_in_git:
-        return Change(
-            "unseen", now, why=f"{now.name} is new, and {_not_in_git(before.name, before)}"
-        )
-    return Change("new", now, before)
+        return Change("incomparable", variant, why=_why_not_in_git(variant.name, before))
+    if is_edited:
+        return Change("edited", variant, before)
+    if variant.runs_code:
+        return Change("runs code", variant, before)
+    return Change("none", variant, before)
 
 
-def _of_new_suite(suite: Suite, named: Sequence[Variant]) -> list[Change]:
-    """Each variant is held against the baseline, and a lone one against nothing."""
+def _change_of_new_variant(variant: Variant, commit: Commit, suite: Suite) -> Change:
+    """Compare a new variant with today's baseline or, if it is that itself, with the commit's."""
+    before = like_baseline(suite, sure_baseline(suite), variant)
+    if before.name != variant.name:
+        return Change("new", variant, before)
+    try:
+        before = commit.baseline(variant.place)
+    except InputError as error:
+        return Change("incomparable", variant, why=f"{variant.name} is new, and {error}")
+    if not before.is_in_git:
+        why = f"{variant.name} is new, and {_why_not_in_git(before.name, before)}"
+        return Change("incomparable", variant, why=why)
+    return Change("new", variant, before)
+
+
+def _changes_in_new_suite(suite: Suite, named: Sequence[Variant]) -> list[Change]:
+    """Compare each variant with the baseline, and a lone one with nothing."""
     baseline = sure_baseline(suite)
-    others = [each for each in suite.variants.values() if prompt_of(each) != prompt_of(baseline)]
-    return [
-        Change("new", now, like_baseline(suite, baseline, now) if now in others else None)
-        for now in named or others or suite.variants.values()
-    ]
+    others = other_prompts(suite, baseline)
+    changes = []
+    for variant in named or others or suite.variants.values():
+        if variant in others:
+            changes.append(Change("new", variant, like_baseline(suite, baseline, variant)))
+        else:
+            changes.append(Change("new", variant))
+    return changes
 
 
-def _not_in_git(name: str, then: Variant) -> str:
-    what = "an HTTP app, whose code" if then.makes_calls else "recorded, and what made its outputs"
-    return f"{name} is {what} cannot be run as it was at a commit."
+def _why_not_in_git(name: str, before: Variant) -> str:
+    if before.makes_calls:
+        return f"{name} is an HTTP app, whose code cannot be run as it was at a commit."
+    return f"{name} is recorded, and what made its outputs cannot be run as it was at a commit."
 
 
 @dataclass(frozen=True)
@@ -113,5 +122,5 @@ class PickedCommit:
         return cls(ref, Commit(ref, suite))
 
     def beside(self, suite: Suite) -> Suite:
-        """The suite, with the old self of each variant that may have changed since."""
+        """Return the suite with the earlier form of each variant that may have changed since."""
         return with_changes(suite, changes_since(self.commit, suite))

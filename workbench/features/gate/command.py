@@ -29,13 +29,14 @@ def gate(
         loaded = load(suite)
         check_outputs(loaded, wanted.values())
         result = gating.gate(loaded, **gate_options, **options)
-    check_outputs(loaded, wanted.values())
-    flags.write_summaries(wanted, summaries_of(result) if wanted else {})
+    check_outputs(loaded, wanted.values())  # again, since the run may have read more files
+    if wanted:
+        flags.write_summaries(wanted, summaries_of(result))
     if json:
         say_json(result.to_dict())
     else:
         say(repr(result.run), "", repr(result), str(result.run._usage))
-    raise Exit(flags.CODES[result.verdict])
+    raise Exit(flags.EXIT_CODES[result.verdict])
 
 
 @baseline.command()
@@ -47,11 +48,12 @@ def accept(
     from workbench.features.gate import gating
 
     with users_code():
-        path, accepted, losses = gating.accept(suite, variant, options)
-    cases, passing = len(accepted.cases), len(accepted.passing)
+        path, accepted, warnings = gating.accept(suite, variant, options)
+    cases = len(accepted.cases)
+    passing = len(accepted.passing)
     if json:
         facts = {"variant": accepted.variant, "cases": cases, "passing": passing}
-        say_json({"file": path, **facts, "warnings": losses})
+        say_json({"file": path, **facts, "warnings": warnings})
     else:
         say(f"Accepted {accepted.variant}: {passing:,} of {cases:,} always pass.")
-        say(*(f"Warning: {loss}" for loss in losses), f"Wrote {path}. Commit it.")
+        say(*(f"Warning: {warning}" for warning in warnings), f"Wrote {path}. Commit it.")

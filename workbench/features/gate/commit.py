@@ -1,11 +1,12 @@
 """A suite's variants as they were at a git commit, to run on today's cases."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from workbench.backends.keys import dotenv_files
 from workbench.core.app import App
@@ -46,7 +47,8 @@ class Commit:
     def __init__(self, ref: str, suite: Suite) -> None:
         if suite.path is None:
             raise InputError("this suite was made in Python, so git has no earlier form of it.")
-        self.ref, self._suite = ref, suite
+        self.ref = ref
+        self._suite = suite
         self._export = export_of(ref, suite.folder)
         folder = self._export.copy_of(suite.folder)
         assert folder is not None
@@ -57,125 +59,168 @@ class Commit:
     def has_suite(self) -> bool:
         return self._file.is_file()
 
-    def old_self(self, now: Variant, today: Suite) -> Variant | None:
-        """The variant of this name or, if it was only renamed since, of this content.
+    def earlier_form(self, variant: Variant, today: Suite) -> Variant | None:
+        """Return the commit's variant of this name or, if it was only renamed, of this content.
 
-        None if it is new. Raises InputError if it cannot be run as it was.
+        Returns None if the variant is new. Raises InputError if it cannot be run as it was.
         """
         try:
-            then = self._read.columns(prompt_of(now)).get(now.name)
-            gone = (each for each in self._gone(today) if each.version == now.version)
-            then = then or next(gone, None)
-            return then and self._fit(then, now.place)
+            old = self._old_suite.columns(prompt_of(variant)).get(variant.name)
+            if old is None:
+                old = self._before_renaming(variant, today)
+            if old is None:
+                return None
+            return self._ready_to_run(old, variant.place)
         except InputError as error:
-            raise self._unfit(now.name, error) from None
+            raise self._cannot_run(variant.name, error) from None
 
-    def forerunner(self, now: Variant, today: Suite) -> Variant | None:
-        """What a variant with no old self has taken over from, if anything.
+    def predecessor(self, variant: Variant, today: Suite) -> Variant | None:
+        """Return what a variant with no earlier form has taken over from, if anything.
 
         That is its prompt's most alike column, where a sweep has changed. Or it is the prompt that
         stood in its place in the list, if that has gone. Raises InputError if it cannot be run.
         """
-        prompt, prompts = prompt_of(now), prompts_of(today)
-        if prompt not in self._read.prompts:
-            place = prompts.index(prompt)
-            same_place = self._read.prompts[place : place + 1]
-            prompt = next((each for each in same_place if each not in prompts), prompt)
+        prompt = prompt_of(variant)
+        if prompt not in self._old_suite.prompts:
+            prompt = self._prompt_replaced_by(prompt, today)
         try:
-            columns = self._read.columns(prompt).values()
-            return self._fit(most_alike(columns, now), now.place) if columns else None
+            columns = self._old_suite.columns(prompt).values()
+            if not columns:
+                return None
+            return self._ready_to_run(most_alike(columns, variant), variant.place)
         except InputError as error:
-            raise self._unfit(now.name, error) from None
+            raise self._cannot_run(variant.name, error) from None
 
     def baseline(self, place: Place) -> Variant:
-        """The suite's baseline then. Raises InputError if it cannot be run as it was."""
+        """Return the commit's baseline. Raises InputError if it cannot be run as it was."""
         try:
-            return self._fit(self._read.baseline(), place)
+            return self._ready_to_run(self._old_suite.baseline(), place)
         except InputError as error:
-            raise self._unfit("the baseline", error) from None
+            raise self._cannot_run("the baseline", error) from None
 
-    def has_same_recordings(self, now: Variant) -> bool:
-        """Whether the cases that it had then still hold the same outputs for a recorded variant."""
-        with suppress(InputError):
-            before = self._read.cases
-            pairs = [(before[case.id], case) for case in self._suite.cases if case.id in before]
-            return bool(pairs) and all(
-                old.get(name) == new.get(name) for old, new in pairs for name in now.outputs
-            )
-        return False
+    def has_same_recordings(self, variant: Variant) -> bool:
+        """Tell whether the commit's cases still hold the same outputs for a recorded variant."""
+        try:
+            old_cases = self._old_suite.cases
+        except InputError:
+            return False
+        shared = [case for case in self._suite.cases if case.id in old_cases]
+        for case in shared:
+            old = old_cases[case.id]
+            if not all(old.get(name) == case.get(name) for name in variant.outputs):
+                return False
+        return bool(shared)
 
     @cached_property
-    def _read(self) -> "_OldSuite":
-        with _only_true_files(self._export):
+    def _old_suite(self) -> "_OldSuite":
+        with _only_files_as_committed(self._export):
             return _OldSuite(self._suite, self._file, self._export)
 
-    def _gone(self, today: Suite) -> Iterator[Variant]:
-        for prompt in self._read.prompts:
-            with suppress(InputError):
-                columns = self._read.columns(prompt).values()
-                yield from (each for each in columns if each.name not in today.variants)
+    def _before_renaming(self, variant: Variant, today: Suite) -> Variant | None:
+        """Find a variant of the commit with the same content, whose name has gone since."""
+        for prompt in self._old_suite.prompts:
+            try:
+                columns = self._old_suite.columns(prompt)
+            except InputError:
+                continue
+            for old in columns.values():
+                if old.name not in today.variants and old.version == variant.version:
+                    return old
+        return None
 
-    def _fit(self, then: Variant, place: Place) -> Variant:
-        if then.is_in_git:
-            check_fields(then, self._suite.cases)
-        if isinstance(then, AppVariant):
-            then = replace(then, app=self._own_app(then.app))
-        elif isinstance(then, ConversationVariant) and then.environment:
-            make = then.environment.function
-            if isinstance(make, OldFunction):
-                environment = replace(then.environment, function=make.as_environment())
-                then = replace(then, environment=environment)
-        return replace(then, name=f"{then.name}@{self.ref}", swept=None, place=place)
+    def _prompt_replaced_by(self, prompt: str, today: Suite) -> str:
+        """Return the prompt that stood in this one's place and has gone, or else this one."""
+        old_prompts = self._old_suite.prompts
+        prompts = prompts_of(today)
+        position = prompts.index(prompt)
+        if position < len(old_prompts) and old_prompts[position] not in prompts:
+            return old_prompts[position]
+        return prompt
 
-    def _own_app(self, app: App) -> App:
-        """Today's app may have the same `version`, and must not lend the commit's its answers."""
+    def _ready_to_run(self, old: Variant, place: Place) -> Variant:
+        """Check a commit's variant against today's cases, and name it `NAME@REF`."""
+        if old.is_in_git:
+            check_fields(old, self._suite.cases)
+        if isinstance(old, AppVariant):
+            old = replace(old, app=self._as_commits_app(old.app))
+        elif isinstance(old, ConversationVariant) and old.environment:
+            function = old.environment.function
+            if isinstance(function, OldFunction):
+                environment = replace(old.environment, function=function.as_environment())
+                old = replace(old, environment=environment)
+        return replace(old, name=f"{old.name}@{self.ref}", swept=None, place=place)
+
+    def _as_commits_app(self, app: App) -> App:
+        """Give an app stored answers of its own, since today's may have the same `version`."""
         code = app.code
         if isinstance(code.function, OldFunction):
             code = replace(code, function=code.function.as_app())
         return replace(app, code=code, owner=f"commit {self._export.commit}")
 
-    def _unfit(self, name: str, error: InputError) -> InputError:
-        said = str(error).replace(f"{self._export.top}/", "")
-        if "FileNotFoundError" in said:
-            said += " A commit has no files that git ignores."
-        kind = LostFile if isinstance(error, LostFile) else InputError
-        return kind(f"{name} cannot be run as it was at {self.ref}: {said}")
+    def _cannot_run(self, name: str, error: InputError) -> InputError:
+        cause = str(error).replace(f"{self._export.top}/", "")
+        if "FileNotFoundError" in cause:
+            cause += " A commit has no files that git ignores."
+        message = f"{name} cannot be run as it was at {self.ref}: {cause}"
+        if isinstance(error, LostFile):
+            return LostFile(message)
+        return InputError(message)
 
 
 def _link_dotenv_files(export: Export, folder: Path) -> None:
-    """For an app that looks for its keys beside its own code, or in the working folder."""
-    for todays in (*dotenv_files(folder), *dotenv_files(Path.cwd())):
-        if (place := export.copy_of(todays.parent)) and place.is_dir():
-            with suppress(OSError):
-                if not os.path.lexists(link := place / todays.name):
-                    link.symlink_to(todays)
+    """Link today's .env files into the export.
+
+    An app may look for its keys beside its own code, or in the working folder.
+    """
+    for dotenv in (*dotenv_files(folder), *dotenv_files(Path.cwd())):
+        exported_folder = export.copy_of(dotenv.parent)
+        if exported_folder is None or not exported_folder.is_dir():
+            continue
+        link = exported_folder / dotenv.name
+        with suppress(OSError):
+            if not os.path.lexists(link):
+                link.symlink_to(dotenv)
 
 
 @contextmanager
-def _only_true_files(export: Export) -> Iterator[None]:
+def _only_files_as_committed(export: Export) -> Iterator[None]:
     """Raise LostFile if the block reads a file that is not as the commit had it."""
-    reasons: list[str] = []
-    with listening(lambda file, _: reasons.append(export.why_untrue(file))):
+    problems: list[str] = []
+
+    def check(file: Path, _: object) -> None:
+        if problem := export.why_untrue(file):
+            problems.append(problem)
+
+    with listening(check):
         yield
-    for why in filter(None, reasons):
-        raise LostFile(f"{why}.")
+    if problems:
+        raise LostFile(f"{problems[0]}.")
 
 
 class _OldSuite:
-    """The suite's file in an export."""
+    """The suite's file in an export of a commit. Its variants and cases are built on demand."""
 
     def __init__(self, today: Suite, file: Path, export: Export) -> None:
-        self._today, self._top, self._export = today, Place(str(file)), export
-        text = read_text(file, Place()).replace(f"{export.work_tree}/", f"{export.top}/")
-        raw, top = parse_yaml(text, self._top), self._top
-        self._keys = keys = SuiteKeys.parse(raw, top)
+        top = Place(str(file))
+        text = read_text(file, Place())
+        text = text.replace(f"{export.work_tree}/", f"{export.top}/")  # for absolute paths
+        raw = parse_yaml(text, top)
+        keys = SuiteKeys.parse(raw, top)
         functions = OldLoader(file.parent, export)
-        model = build_model(keys.model, top.at(raw, "model"), functions) if keys.model else None
+        model = None
+        if keys.model:
+            model = build_model(keys.model, top.at(raw, "model"), functions)
         context = context_of(today)._replace(functions=functions, syntax=keys.template)
         params = read_params(keys.params, top.at(raw, "params"))
-        self._shared = Shared(file.parent, model, params, context)
+
+        self._today = today
+        self._export = export
+        self._top = top
+        self._keys = keys
+        self._shared = Shared(folder=file.parent, model=model, params=params, context=context)
         self._sweep = Sweep(keys.sweep, top.at(raw, "sweep"))
-        self._fields = {fold(n) for n in {name for case in today.cases for name in case.fields}}
+        field_names = {name for case in today.cases for name in case.fields}
+        self._fields = {fold(name) for name in field_names}
         entries = variant_entries(keys.variants, top.at(raw, "variants"), file.parent)
         self._entries = {name: (entry, place) for name, entry, place in entries}
         self._columns: dict[str, dict[str, Variant]] = {}
@@ -185,29 +230,44 @@ class _OldSuite:
         return list(self._entries)
 
     def columns(self, prompt: str) -> dict[str, Variant]:
-        """The variants that one entry of `variants` makes, by name."""
-        if prompt in self._entries and prompt not in self._columns:
-            with _only_true_files(self._export):
-                drafts = drafts_of(prompt, *self._entries[prompt], self._shared, self._sweep)
-                variants = [with_opener(each.placed(self._fields), self._fields) for each in drafts]
+        """Return the variants that one entry of `variants` makes, by name."""
+        if prompt not in self._entries:
+            return {}
+        if prompt not in self._columns:
+            with _only_files_as_committed(self._export):
+                variants = self._build(prompt)
             self._columns[prompt] = {variant.name: variant for variant in variants}
-        return self._columns.get(prompt, {})
+        return self._columns[prompt]
+
+    def _build(self, prompt: str) -> list[Variant]:
+        entry, place = self._entries[prompt]
+        drafts = drafts_of(prompt, entry, place, shared=self._shared, sweep=self._sweep)
+        return [with_opener(draft.placed(self._fields), self._fields) for draft in drafts]
 
     def baseline(self) -> Variant:
         name = self._keys.baseline or next(iter(self._entries), "")
-        columns = self.columns(name if name in self._entries else name.partition("@")[0])
+        prompt = name
+        if name not in self._entries:  # it may name a column of a sweep, as `v1@seed=1` does
+            prompt = name.partition("@")[0]
+        columns = self.columns(prompt)
         if not columns:
             raise self._top.error(f"there is no variant {name!r}.")
         return columns.get(name) or next(iter(columns.values()))
 
     @cached_property
     def cases(self) -> dict[str, Case]:
-        """By id, and without their own graders."""
-        keys, outputs = self._keys, recorded_fields(self._today)
-        wanted = KNOWN_FIELDS | outputs
-        rows = case_rows(keys.cases, keys.columns or {}, self._shared.folder, wanted, self._top)
-        bare = (
-            row._replace(fields={k: v for k, v in row.fields.items() if fold(k) != "graders"})
-            for row in rows
+        """The commit's cases by id, without their own graders."""
+        outputs = recorded_fields(self._today)
+        rows = case_rows(
+            self._keys.cases,
+            self._keys.columns or {},
+            self._shared.folder,
+            wanted=KNOWN_FIELDS | outputs,
+            place=self._top,
         )
-        return {case.id: case for case in build_cases(bare, outputs, self._shared.context)}
+        bare_rows = (row._replace(fields=_without_graders(row.fields)) for row in rows)
+        return {case.id: case for case in build_cases(bare_rows, outputs, self._shared.context)}
+
+
+def _without_graders(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if fold(name) != "graders"}

@@ -12,20 +12,28 @@ from workbench.files.output import write_output
 from workbench.terminal.flags import flag_group
 from workbench.terminal.output import BLOCKED, INCONCLUSIVE
 
-CODES = {"pass": 0, "blocked": BLOCKED, "inconclusive": INCONCLUSIVE}
+EXIT_CODES = {"pass": 0, "blocked": BLOCKED, "inconclusive": INCONCLUSIVE}
 
 
 def _flag(name: str, field: FieldInfo) -> object:
-    names = [f"--{name.replace('_', '-')}"] if field.annotation is bool else []
+    """Make the annotation that turns a field of GateOptions into a flag."""
+    names = []
+    kind: type = float
+    if field.annotation is bool:
+        kind = bool
+        names.append(f"--{name.replace('_', '-')}")  # so that typer adds no --no- form
+    elif field.annotation == str | None:
+        kind = str
     option = Option(*names, help=field.description, rich_help_panel="Gate")
-    kind = bool if names else str if field.annotation == str | None else float
     return Annotated[kind | None, option]
 
 
-gate_flags = flag_group(
-    "gate_options",
-    **{n: _flag(n, each) for n, each in GateOptions.model_fields.items() if each.description},
-)
+def _flags_of_described_options() -> dict[str, object]:
+    fields = GateOptions.model_fields
+    return {name: _flag(name, field) for name, field in fields.items() if field.description}
+
+
+gate_flags = flag_group("gate_options", **_flags_of_described_options())
 summary_flags = flag_group(
     "summaries",
     junit=Annotated[Path | None, Option(rich_help_panel="Gate", help="Write JUnit XML here.")],
@@ -36,6 +44,7 @@ summary_flags = flag_group(
 
 
 def wanted_summaries(summaries: dict[str, Path | None]) -> dict[str, Path]:
+    """Return the file for each kind of summary, junit or markdown, that a flag asks for."""
     return {kind: path for kind, path in summaries.items() if path is not None}
 
 

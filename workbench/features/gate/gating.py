@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, NamedTuple, Unpack
 
 from workbench import features
 from workbench.core.errors import IncompleteError, InputError
@@ -16,14 +16,14 @@ from workbench.engine.job import Job
 from workbench.engine.settings import settings_in
 from workbench.engine.waiting import wait_for
 from workbench.features.gate.accepted import SAMPLES, Accepted, read_accepted, write_accepted
-from workbench.features.gate.coverage import Coverage
-from workbench.features.gate.evidence import Evidence
+from workbench.features.gate.comparison_result import ComparisonResult
+from workbench.features.gate.first_round import FirstRound
 from workbench.features.gate.options import GateOptions
 from workbench.features.gate.plan import Plan, make_plan
-from workbench.features.gate.question import check_graded, with_cache_bypassed
+from workbench.features.gate.planned_comparison import check_graded, with_cache_bypassed
 from workbench.features.gate.reasons import fails_first_layer, verdict_on, worst_first
 from workbench.features.gate.resampling import decide
-from workbench.features.gate.verdict import Gate, summaries_of
+from workbench.features.gate.verdict import Explanation, Gate, summaries_of
 from workbench.files.output import check_writable
 from workbench.results.evaluate import evaluate
 from workbench.results.matrix import Matrix
@@ -31,9 +31,17 @@ from workbench.results.past_runs import record
 from workbench.results.run import Run, cut_short, run_of, warnings_of
 from workbench.suite.graders import judges_of, keeping_graders
 from workbench.suite.own_files import accepted_file
-from workbench.suite.suite import SuiteLike, altered, as_suite
+from workbench.suite.suite import Suite, SuiteLike, altered, as_suite
 from workbench.targets import target_for
 from workbench.usercode.opened_files import OpenedFiles
+
+
+class Acceptance(NamedTuple):
+    """A baseline that was just accepted, its file, and the warnings on what it does not guard."""
+
+    path: Path
+    accepted: Accepted
+    warnings: list[str]
 
 
 def gate(
@@ -60,7 +68,8 @@ def gate(
     `against`, it holds each variant that may have changed against itself as it was at that git
     ref. With `accepted`, it uses the accepted baseline. It takes the options of `run`.
     """
-    asked = {name: value for name, value in locals().items() if name in GateOptions.model_fields}
+    arguments = dict(locals())
+    asked = {name: value for name, value in arguments.items() if name in GateOptions.model_fields}
     suite = as_suite(suite)
     settings = settings_in(suite.folder, options)
     plan = make_plan(suite, settings.with_gate_flags(asked)).only_its_variants()
@@ -68,7 +77,7 @@ def gate(
 
 
 def assert_gate(suite: SuiteLike, **options: Any) -> Gate:
-    """`gate` for a pytest test: it fails, with the reasons, unless the verdict is a pass."""
+    """Run `gate` in a pytest test, which fails with the reasons unless the verdict is a pass."""
     __tracebackhide__ = True
     result = gate(suite, **options)
     if result.verdict != "pass":
@@ -84,27 +93,25 @@ def accept_baseline(
     If errors leave a case without a result, nothing is written. It warns of the cases that the
     gate will not guard, such as those that passed in the baseline which this replaces.
     """
-    path, _, losses = accept(suite, variant, options)
-    for loss in losses:
-        warnings.warn(loss, stacklevel=2)
-    return path
+    acceptance = accept(suite, variant, options)
+    for warning in acceptance.warnings:
+        warnings.warn(warning, stacklevel=2)
+    return acceptance.path
 
 
-def accept(
-    suite: SuiteLike, variant: str | None, options: Mapping[str, object]
-) -> tuple[Path, Accepted, list[str]]:
+def accept(suite: SuiteLike, name: str | None, options: Mapping[str, object]) -> Acceptance:
+    """Sample the variant of this name, by default the last, and write it as the baseline."""
     suite = as_suite(suite)
-    accepting = suite.variant(variant or list(suite.variants)[-1])
-    chosen, path = (
-        with_cache_bypassed(suite.select(variants=accepting.name), [accepting.name]),
-        accepted_file(suite),
-    )
+    variant = suite.variant(name or list(suite.variants)[-1])
+    chosen = with_cache_bypassed(suite.select(variants=variant.name), [variant.name])
+    path = accepted_file(suite)
     check_graded(chosen)
     check_writable(path)
     if path in suite._sources:
         raise InputError(f"{path} holds the suite's cases. Rename it, to make room for a baseline.")
-    steady = accepting.recorded is None and target_for(accepting).deterministic
-    settings = settings_in(suite.folder, {"repeats": 1 if steady else SAMPLES} | given(options))
+    is_deterministic = variant.recorded is None and target_for(variant).deterministic
+    repeats = 1 if is_deterministic else SAMPLES
+    settings = settings_in(suite.folder, {"repeats": repeats} | given(options))
     opened = OpenedFiles()
 
     async def sample(job: Job) -> Run:
@@ -114,51 +121,86 @@ def accept(
     run = wait_for(sample, settings)
     if not run.complete:
         raise IncompleteError(" ".join(["nothing was accepted.", *warnings_of(run)]))
-    accepted, earlier = Accepted.of(chosen, run._matrix, accepting.name, opened), None
+    accepted = Accepted.of(chosen, run._matrix, chosen.variants[variant.name], opened=opened)
+    earlier = None
     with suppress(InputError):  # accepting again is the cure for a damaged file
         earlier = read_accepted(path)
     write_accepted(path, accepted)
-    return path, accepted, list(accepted.given_up(earlier, chosen))
+    return Acceptance(path, accepted, list(accepted.warnings(earlier, chosen)))
 
 
 async def check(plan: Plan, job: Job) -> Gate:
-    """Run every variant of the plan's suite on every case, and answer its questions."""
+    """Run every variant of the plan's suite on every case, and make the plan's comparisons."""
     job.opens_holdout = plan.options.show_holdout
-    if any(question.accepted for question in plan.questions):
+    if plan.uses_accepted:
         job.opened_files = OpenedFiles()
-    evaluator, found = await _in_layers(Evaluator(plan.suite, job), plan)
-    worst, why = worst_first(found)[0], None
-    broke = worst.regressed or verdict_on(worst) == "blocked"
-    if plan.options.blame and broke and not worst.unjudged:
-        for feature in features.modules("after_gate"):
-            why = await feature.explain_gate(worst, evaluator)
-    whole = run_of(evaluator)
-    suite = altered(whole.suite, baseline=worst.question.baseline or whole.suite.baseline)
-    whole = replace(whole, suite=suite)
-    dev = altered(suite, cases=tuple(case for case in suite.cases if case.split == "dev"))
-    everyday = replace(whole, suite=dev, _cells=[c for c in whole._cells if c.case.split == "dev"])
-    if everyday._cells:
-        verdict = verdict_on(replace(worst, stopped=worst.stopped or whole._usage.stopped))
-        everyday = record(job, everyday, verdict, worst.holdout)
-    stopped = everyday._usage.stopped
-    shown = cut_short(whole, stopped) if plan.options.show_holdout else everyday
-    found = [replace(each, stopped=each.stopped or stopped) for each in found]
-    result = Gate(found, shown, plan.notes, why)
+    evaluator, results = await _compare(plan, job)
+    worst = worst_first(results)[0]
+    explanation = None
+    if plan.options.blame:
+        explanation = await _explain(worst, evaluator)
+
+    whole_run = run_of(evaluator)
+    baseline = worst.planned.baseline or whole_run.suite.baseline
+    whole_run = replace(whole_run, suite=altered(whole_run.suite, baseline=baseline))
+    dev_run = _dev_part(whole_run)
+    if dev_run._cells:
+        verdict = verdict_on(_stopped_by(whole_run._usage.stopped, worst))
+        dev_run = record(job, dev_run, verdict=verdict, holdout=worst.holdout)
+    stopped = dev_run._usage.stopped  # recording it may have failed too
+    shown_run = dev_run
+    if plan.options.show_holdout:
+        shown_run = cut_short(whole_run, stopped)
+
+    results = [_stopped_by(stopped, result) for result in results]
+    outcome = Gate(results, shown_run, notes=plan.notes, explanation=explanation)
     if job.settings.report:
-        job.settings.report.hand_over("gate", summaries_of(result))
-    return result
+        job.settings.report.hand_over("gate", summaries_of(outcome))
+    return outcome
 
 
-async def _in_layers(evaluator: Evaluator, plan: Plan) -> tuple[Evaluator, list[Evidence]]:
-    suite, job = evaluator.suite, evaluator.job
+async def _compare(plan: Plan, job: Job) -> tuple[Evaluator, list[ComparisonResult]]:
+    """Make the comparisons. With `layers`, judges are asked only if the other graders pass."""
+    evaluator = Evaluator(plan.suite, job)
+    suite = evaluator.suite
     if plan.options.layers and (suite.graders is not None or judges_of(suite)):
         evaluator.check_access()
         job.freshness.served.is_watching = True
-        first = Evaluator(keeping_graders(suite, lambda grader: not grader.judge), job)
-        await first.fill()
-        matrix = Matrix(first.cells)
-        if any(fails_first_layer(question, matrix) for question in plan.questions):
-            coverages = (Coverage(question, suite, matrix) for question in plan.questions)
-            return first, [Evidence(coverage, unjudged=True) for coverage in coverages]
-        evaluator = Evaluator(suite, job, first.cells)
-    return evaluator, await decide(evaluator, plan.questions)
+        first_layer = Evaluator(_without_judges(suite), job)
+        await first_layer.fill()
+        matrix = Matrix(first_layer.cells)
+        if any(fails_first_layer(planned, matrix) for planned in plan.comparisons):
+            results = [
+                ComparisonResult(FirstRound(planned, suite, matrix), unjudged=True)
+                for planned in plan.comparisons
+            ]
+            return first_layer, results
+        evaluator = Evaluator(suite, job, first_layer.cells)
+    return evaluator, await decide(evaluator, plan.comparisons)
+
+
+def _without_judges(suite: Suite) -> Suite:
+    return keeping_graders(suite, lambda grader: not grader.judge)
+
+
+async def _explain(worst: ComparisonResult, evaluator: Evaluator) -> Explanation | None:
+    """Ask the features that can, such as blame, why a comparison found a break."""
+    has_break = worst.regressed or verdict_on(worst) == "blocked"
+    if worst.unjudged or not has_break:
+        return None
+    explanation = None
+    for feature in features.modules("after_gate"):
+        explanation = await feature.explain_gate(worst, evaluator)
+    return explanation
+
+
+def _dev_part(run: Run) -> Run:
+    """Return a run without its holdout cases."""
+    cases = tuple(case for case in run.suite.cases if case.split == "dev")
+    cells = [cell for cell in run._cells if cell.case.split == "dev"]
+    return replace(run, suite=altered(run.suite, cases=cases), _cells=cells)
+
+
+def _stopped_by(reason: str | None, result: ComparisonResult) -> ComparisonResult:
+    """Give a result this reason for ending early, unless it has one."""
+    return replace(result, stopped=result.stopped or reason)

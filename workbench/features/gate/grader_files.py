@@ -18,34 +18,43 @@ _SYSTEM = ("/proc", "/sys", "/dev", "/etc", "/usr", sys.prefix, sys.base_prefix)
 
 
 def file_hashes(suite: Suite, opened: OpenedFiles) -> dict[str, str]:
-    """For an accepted baseline, by names such as "the file words.txt"."""
+    """Hash each data file that graders read, under a name such as "the file words.txt"."""
     return {_name_of(file, suite): _hash_of(file) for file in sorted(_files_read(suite, opened))}
 
 
 def changed_files(
-    then: Mapping[str, str], suite: Suite, opened: OpenedFiles, accepted_cases: Collection[str]
+    recorded: Mapping[str, str],
+    suite: Suite,
+    opened: OpenedFiles,
+    *,
+    accepted_cases: Collection[str],
 ) -> list[str]:
-    """The names of the files that differ from `then`, or that graders did not read then.
+    """Name the files that differ from their `recorded` hashes, or that have no recorded hash.
 
     A file that is read only for other than the `accepted_cases` belongs to those others.
     """
-    project, changed = project_of(suite.folder), []
-    for name in (name for name in then if name.startswith(_FILE)):
+    project = project_of(suite.folder)
+    changed = []
+    for name, recorded_hash in recorded.items():
+        if not name.startswith(_FILE):
+            continue
         file = (suite.folder.resolve() / name.removeprefix(_FILE)).resolve()
-        is_elsewhere = not file.exists() and not file.is_relative_to(project)  # on this machine
-        if not is_elsewhere and _hash_of(file) != then[name]:
+        is_on_another_machine = not file.exists() and not file.is_relative_to(project)
+        if not is_on_another_machine and _hash_of(file) != recorded_hash:
             changed.append(name)
     for file, case_ids in sorted(_files_read(suite, opened).items()):
         is_shared = not case_ids or not case_ids.isdisjoint(accepted_cases)
-        if is_shared and file.is_relative_to(project) and _name_of(file, suite) not in then:
+        if is_shared and file.is_relative_to(project) and _name_of(file, suite) not in recorded:
             changed.append(f"{_name_of(file, suite)}, of which the baseline has no record")
     return changed
 
 
 def _files_read(suite: Suite, opened: OpenedFiles) -> dict[Path, set[str]]:
-    """Each with the cases that it was read for, or with none if it was read on import."""
+    """Map each data file to the cases that it was read for, or to none if it was read on import."""
     files = opened.only_read()
-    files |= {file: set() for grader in every_part(suite) for file in grader.files_read()}
+    for grader in every_part(suite):
+        for file in grader.files_read():
+            files[file] = set()
     project = project_of(suite.folder)
     return {file: case_ids for file, case_ids in files.items() if _is_users_data(file, project)}
 
@@ -54,9 +63,13 @@ def _is_users_data(file: Path, project: Path) -> bool:
     if not file.is_file() or file.suffix in _CODE or is_library(str(file)):
         return False
     if file.is_relative_to(project):
-        return not any(part.startswith(".") for part in file.relative_to(project).parts)
-    is_hidden = any(part.startswith(".") for part in file.parts)
-    return not (is_hidden or any(map(file.is_relative_to, _SYSTEM)))
+        return not _is_hidden(file.relative_to(project))
+    is_system_file = any(file.is_relative_to(folder) for folder in _SYSTEM)
+    return not (_is_hidden(file) or is_system_file)
+
+
+def _is_hidden(path: Path) -> bool:
+    return any(part.startswith(".") for part in path.parts)
 
 
 def _name_of(file: Path, suite: Suite) -> str:
@@ -64,7 +77,7 @@ def _name_of(file: Path, suite: Suite) -> str:
 
 
 def _hash_of(file: Path) -> str:
-    """Line endings do not count, since a checkout may change them."""
+    """Hash a file. Line endings do not count, since a checkout may change them."""
     content = hashlib.sha256()
     try:
         with file.open("rb") as lines:

@@ -4,52 +4,75 @@ import re
 from collections.abc import Mapping, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from workbench.results.regressions import breaks
+from workbench.results.matrix import CaseResult
+from workbench.results.regressions import Break, breaks
 from workbench.results.run import Run
 
+# Control characters, surrogates and non-characters, which do not belong in XML.
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_TOTALS = {"failures": "failure", "errors": "error", "skipped": "skipped"}  # and what each counts
 
 
-def junit_xml(run: Run, verdicts: Mapping[str, str], verdict: str, reasons: Sequence[str]) -> str:
-    """`verdicts` has each candidate's, and `verdict` is the whole gate's."""
+def junit_xml(
+    run: Run, *, verdicts: Mapping[str, str], verdict: str, reasons: Sequence[str]
+) -> str:
+    """Return the XML. `verdicts` has each candidate's, and `verdict` is the whole gate's."""
     name = run.suite.name
     root = Element("testsuites")
     suite = SubElement(root, "testsuite", name=name)
-
-    def add(group: str, test: str, kind: str | None, message: str, text: str = "") -> None:
-        case = SubElement(suite, "testcase", classname=group, name=test)
-        if kind is not None:
-            SubElement(case, kind, message=message).text = text or message
-        elif test == "gate" and group == name:
-            SubElement(case, "system-out").text = message
-
-    kinds = {"pass": None, "blocked": "failure", "inconclusive": "error"}
-    add(name, "gate", kinds[verdict], " ".join(reasons))
-    found = {
-        (item.cell.variant, item.cell.case.id): item
-        for item in reversed(breaks(run._matrix, run._gate_notes))
-        if item.gated
-    }
-    squares = (
-        square for name in verdicts for square in run._matrix.case_results.get(name, {}).values()
-    )
-    for square in squares:
-        candidate, case_id = square.typical.variant, square.typical.case.id
-        kind, message, text = None, square.typical.reason, ""
-        if item := found.get((candidate, case_id)):
-            blocks = item.label in ("regressed", "drifted") and verdicts[candidate] == "blocked"
-            stuck = item.label == "unconfirmed" and not item.finding.skipped
-            kind = "failure" if blocks else "error" if stuck else "skipped"
-            message = f"{item.label}: {item.cell.reason}"
-            text = f"{item.before_name}: {item.before}\n\nnow: {item.after}"
-            text = f"{item.finding.evidence}\n\n{text}"
-        elif square.status in ("error", "pending"):
-            kind = "error"
-        elif square.status != "pass":
-            kind, message = "skipped", f"{square.status}, but no regression: {message}"
-        add(f"{name}.{candidate}", case_id, kind, message, text)
+    gate_test = SubElement(suite, "testcase", classname=name, name="gate")
+    _describe_verdict(gate_test, verdict, " ".join(reasons))
+    gated_breaks = _gated_breaks(run)
+    for candidate, candidates_verdict in verdicts.items():
+        for case_id, result in run._matrix.case_results.get(candidate, {}).items():
+            test = SubElement(suite, "testcase", classname=f"{name}.{candidate}", name=case_id)
+            if item := gated_breaks.get((candidate, case_id)):
+                _describe_break(test, item, candidates_verdict)
+            else:
+                _describe_result(test, result)
     suite.set("tests", str(len(suite)))
-    for total, kind in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
-        suite.set(total, str(len(suite.findall(f"testcase/{kind}"))))
+    for total, tag in _TOTALS.items():
+        suite.set(total, str(len(suite.findall(f"testcase/{tag}"))))
     indent(root)
     return _NOT_XML.sub("\ufffd", tostring(root, "unicode")) + "\n"
+
+
+def _gated_breaks(run: Run) -> dict[tuple[str, str], Break]:
+    """Return the first break that the gate checked for each variant and case id."""
+    by_cell: dict[tuple[str, str], Break] = {}
+    for item in breaks(run._matrix, run._gate_notes):
+        if item.gated:
+            by_cell.setdefault((item.cell.variant, item.cell.case.id), item)
+    return by_cell
+
+
+def _describe_verdict(test: Element, verdict: str, reasons: str) -> None:
+    if verdict == "pass":
+        SubElement(test, "system-out").text = reasons
+    elif verdict == "blocked":
+        _add_outcome(test, "failure", reasons)
+    else:
+        _add_outcome(test, "error", reasons)
+
+
+def _describe_break(test: Element, item: Break, verdict: str) -> None:
+    if item.label in ("regressed", "drifted") and verdict == "blocked":
+        tag = "failure"
+    elif item.label == "unconfirmed" and not item.finding.skipped:
+        tag = "error"
+    else:
+        tag = "skipped"
+    details = f"{item.finding.evidence}\n\n{item.before_name}: {item.before}\n\nnow: {item.after}"
+    _add_outcome(test, tag, f"{item.label}: {item.cell.reason}", details=details)
+
+
+def _describe_result(test: Element, result: CaseResult) -> None:
+    reason = result.typical.reason
+    if result.status in ("error", "pending"):
+        _add_outcome(test, "error", reason)
+    elif result.status != "pass":
+        _add_outcome(test, "skipped", f"{result.status}, but no regression: {reason}")
+
+
+def _add_outcome(test: Element, tag: str, message: str, *, details: str = "") -> None:
+    SubElement(test, tag, message=message).text = details or message

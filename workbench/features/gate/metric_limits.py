@@ -1,6 +1,6 @@
-"""Hard lines on the candidate's metrics."""
+"""Hard limits on the candidate's metrics."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from workbench.core.errors import suggest
@@ -12,65 +12,87 @@ from workbench.util.formatting import counted, figure
 
 
 class LimitCheck(NamedTuple):
+    """The outcome of checking one threshold, and a sentence that gives it."""
+
     outcome: Literal["met", "crossed", "unknown"]
     sentence: str
 
 
-def check_lines(suite: Suite, lines: Mapping[str, MetricLimit]) -> None:
-    known = known_metrics(suite) if lines else []
-    for name in (name for name in lines if name not in known):
-        nearest = (
-            "Did you mean `min_pass_rate`, beside `metrics`?"
-            if name == "pass_rate"
-            else suggest(name, known)
-        )
-        raise suite._place.error(
-            f"`gate` names the metric {name!r}, which nothing here gives. "
-            + f"{nearest} " * nearest.startswith("Did")
-            + f"The metrics are: {', '.join(known)}. A Python grader can list more under `metrics`."
-        )
+def check_metric_names(suite: Suite, limits: Mapping[str, MetricLimit]) -> None:
+    """Raise InputError for a limit on a metric that nothing in the suite gives."""
+    if not limits:
+        return
+    known = known_metrics(suite)
+    for name in limits:
+        if name not in known:
+            raise suite._place.error(
+                f"`gate` names the metric {name!r}, which nothing here gives. "
+                f"{_did_you_mean(name, known)}"
+                f"The metrics are: {', '.join(known)}. "
+                "A Python grader can list more under `metrics`."
+            )
 
 
-def readings_of(
-    figures: Figures, candidate: str, lines: Mapping[str, MetricLimit]
-) -> Iterator[LimitCheck]:
-    """No line is met or crossed while cells without a result could still move its metric."""
-    totals = figures.matrix.totals[candidate]
-    for name, line in lines.items():
-        if name in OF_USAGE and (
-            other := next((n for n in figures.metrics[candidate] if n.endswith(f".{name}")), None)
-        ):
-            yield LimitCheck(
-                "unknown",
-                f"A grader gives {name} too, as {other}. Rename one, to tell which is meant.",
-            )
-            continue
-        if (metric := figures.metrics[candidate].get(name)) is None:
-            yield LimitCheck(
-                "unknown", f"No cell of {candidate} gives {name}, so its line is unchecked."
-            )
-            continue
-        value = round(metric.mean, 12)
-        ends = "" if metric.low is None else f"{figure(metric.low)}–{figure(metric.high)}, "
-        shown = figure(value)
-        shown = (
-            f"{value:.9g}"
-            if shown in (figure(line.min), figure(line.max)) and value not in (line.min, line.max)
-            else shown
-        )
-        said = f"The {name} of {candidate} is {shown} ({ends}on {counted(metric.cases, 'case')})"
-        if totals.unresolved:
-            yield LimitCheck(
-                "unknown", f"{said}, with {counted(totals.unresolved, 'cell')} left out."
-            )
-        elif line.min is not None and value < line.min:
-            yield LimitCheck("crossed", f"{said}, under the minimum of {line.min:g}.")
-        elif line.max is not None and value > line.max:
-            yield LimitCheck("crossed", f"{said}, over the maximum of {line.max:g}.")
-        elif 2 * metric.cases < totals.cases:
-            yield LimitCheck(
-                "unknown", f"{said}. That is too few of its {totals.cases:,} to hold a line on."
-            )
-        else:
-            bounds = [f"the {end}imum is {limit:g}" for end, limit in line if limit is not None]
-            yield LimitCheck("met", f"{said}, and {' and '.join(bounds)}.")
+def _did_you_mean(name: str, known: list[str]) -> str:
+    """Suggest a near name, in a sentence with a space after it, or return an empty text."""
+    if name == "pass_rate":
+        return "Did you mean `min_pass_rate`, beside `metrics`? "
+    suggestion = suggest(name, known)
+    if suggestion.startswith("Did"):
+        return f"{suggestion} "
+    return ""
+
+
+def check_metrics(
+    figures: Figures, variant: str, limits: Mapping[str, MetricLimit]
+) -> list[LimitCheck]:
+    """Check each limit. None is met or crossed while cells without a result could still move it."""
+    return [_check_metric(figures, variant, name, limit=limit) for name, limit in limits.items()]
+
+
+def _check_metric(figures: Figures, variant: str, name: str, *, limit: MetricLimit) -> LimitCheck:
+    metrics = figures.metrics[variant]
+    namesakes = [other for other in metrics if other.endswith(f".{name}")]
+    if name in OF_USAGE and namesakes:
+        why = f"A grader gives {name} too, as {namesakes[0]}. Rename one, to tell which is meant."
+        return LimitCheck("unknown", why)
+    metric = metrics.get(name)
+    if metric is None:
+        why = f"No cell of {variant} gives {name}, so its line is unchecked."
+        return LimitCheck("unknown", why)
+
+    value = round(metric.mean, 12)
+    basis = f"on {counted(metric.cases, 'case')}"
+    if metric.low is not None:
+        basis = f"{figure(metric.low)}–{figure(metric.high)}, {basis}"
+    clause = f"The {name} of {variant} is {_format_beside_limit(value, limit)} ({basis})"
+    totals = figures.matrix.totals[variant]
+    if totals.unresolved:
+        left_out = counted(totals.unresolved, "cell")
+        return LimitCheck("unknown", f"{clause}, with {left_out} left out.")
+    if limit.min is not None and value < limit.min:
+        return LimitCheck("crossed", f"{clause}, under the minimum of {limit.min:g}.")
+    if limit.max is not None and value > limit.max:
+        return LimitCheck("crossed", f"{clause}, over the maximum of {limit.max:g}.")
+    if 2 * metric.cases < totals.cases:
+        why = f"{clause}. That is too few of its {totals.cases:,} to hold a line on."
+        return LimitCheck("unknown", why)
+    return LimitCheck("met", f"{clause}, and {_describe(limit)}.")
+
+
+def _format_beside_limit(value: float, limit: MetricLimit) -> str:
+    """Format a value, with more digits if rounding would make it look equal to a limit."""
+    rounded = figure(value)
+    looks_equal = rounded in (figure(limit.min), figure(limit.max))
+    if looks_equal and value not in (limit.min, limit.max):
+        return f"{value:.9g}"
+    return rounded
+
+
+def _describe(limit: MetricLimit) -> str:
+    bounds = []
+    if limit.min is not None:
+        bounds.append(f"the minimum is {limit.min:g}")
+    if limit.max is not None:
+        bounds.append(f"the maximum is {limit.max:g}")
+    return " and ".join(bounds)

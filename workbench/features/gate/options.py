@@ -6,6 +6,8 @@ from workbench.suite.feature_keys import GateRules
 
 
 class GateOptions(GateRules):
+    """The options of one gate: the rules that a suite can set, and what to compare."""
+
     baseline: str | None = Field(default=None, description="By default, the suite's baseline.")
     candidate: str | None = Field(default=None, description="Gate only this variant.")
     against: str | None = Field(

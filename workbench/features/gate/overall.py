@@ -15,80 +15,113 @@ from typing import Literal, NamedTuple
 from workbench.util.formatting import counted, p_value, percent
 from workbench.util.stats import ALPHA, mcnemar
 
-Reading = Literal["worse", "suspicious", "cleared"]
 
-# For each look at the totals: the one-sided p-value under which the candidate is worse, and the one
-# under which another round is worth its calls. Together they raise about 4% of false alarms.
-LOOKS = ((0.01, 0.35), (0.025, 0.19), (0.025, 0.125), (0.048, 0.0))
+class Look(NamedTuple):
+    """The limits on the one-sided p-value at one look at the totals, after a round of samples."""
+
+    worse: float  # under this, the candidate is worse
+    suspicious: float  # under this, another round is worth its calls
+
+
+# Together, these looks raise about 4% of false alarms.
+LOOKS = (Look(0.01, 0.35), Look(0.025, 0.19), Look(0.025, 0.125), Look(0.048, 0.0))
 # Comparisons that share those false alarms each get a part of the first limit. Two more rounds make
 # up the power that this costs.
-SHARED_LOOKS = ((0.01, 0.4), (0.02, 0.22), (0.02, 0.15), (0.02, 0.1), (0.02, 0.07), (0.035, 0.0))
-ONLY_LOOK = (ALPHA / 2, 0.0)  # where more samples would say nothing new
-SIDE_LOOK = (0.005, 0.0)  # for the accepted baseline, beside a comparison that takes the rounds
+SHARED_LOOKS = (
+    Look(0.01, 0.4),
+    Look(0.02, 0.22),
+    Look(0.02, 0.15),
+    Look(0.02, 0.1),
+    Look(0.02, 0.07),
+    Look(0.035, 0.0),
+)
+ONLY_LOOK = Look(ALPHA / 2, 0.0)  # where more samples would say nothing new
+SIDE_LOOK = Look(0.005, 0.0)  # for the accepted baseline, beside a comparison that takes the rounds
 
 _MOST_EXACT = 300  # differing cases; with more, the normal curve is as good
 _Z = NormalDist().inv_cdf(0.95)
 
 
-def looks_for(share: float) -> Sequence[tuple[float, float]]:
-    """For a comparison that has this share of a plan's false alarms."""
+def looks_for(share: float) -> Sequence[Look]:
+    """Return the looks of a comparison that has this share of a plan's false alarms."""
     return LOOKS if share == 1 else SHARED_LOOKS
 
 
-def look(rounds: int, cases: int, share: float) -> tuple[float, float]:
-    """Past 100 cases there is power to spare, and some of it buys fewer false alarms."""
-    worse, suspicious = looks_for(share)[rounds]
-    return worse * max(0.6, min(1, sqrt(100 / (cases or 1)))), suspicious
+def look_after(later_rounds: int, cases: int, share: float) -> Look:
+    """Return the limits that apply after so many rounds beyond the first.
+
+    Past 100 cases there is power to spare, and some of it buys fewer false alarms.
+    """
+    look = looks_for(share)[later_rounds]
+    scale = sqrt(100 / (cases or 1))
+    scale = max(0.6, min(1, scale))
+    return Look(look.worse * scale, look.suspicious)
 
 
 class Counts(NamedTuple):
     """One case's passes and samples on each side."""
 
     passed_before: int
-    before: int
+    samples_before: int
     passed_after: int
-    after: int
+    samples_after: int
 
     @property
     def drop(self) -> float:
-        return self.passed_before / self.before - self.passed_after / self.after
+        """How far the pass rate fell. It is negative for a gain."""
+        return self.passed_before / self.samples_before - self.passed_after / self.samples_after
 
     @property
     def is_unanimous(self) -> bool:
-        return self.passed_before in (0, self.before) and self.passed_after in (0, self.after)
+        """Whether the samples of each side all agree."""
+        before_agrees = self.passed_before in (0, self.samples_before)
+        return before_agrees and self.passed_after in (0, self.samples_after)
 
 
 @dataclass(frozen=True)
 class Overall:
+    """The paired test of two sides' pass rates over all cases. `str` gives it as a clause."""
+
     cases: Sequence[Counts]
-    limits: tuple[float, float] = ONLY_LOOK
+    limits: Look = ONLY_LOOK
 
     def __str__(self) -> str:
-        if all(case.before == case.after == 1 for case in self.cases):
-            lost, gained = (sum(case.drop == sign for case in self.cases) for sign in (1, -1))
-            flips = f"{lost:,} went from pass to fail and {gained:,} from fail to pass"
-            return f"{flips} ({p_value(self.p_value)})"
-        before, after = map(percent, self.rates)
-        samples = sum(case.before + case.after for case in self.cases)
-        chance = (
-            f"one-sided {p_value(self.p_value / 2)}" if self.drop > 0 else p_value(self.p_value)
-        )
+        if all(case.samples_before == case.samples_after == 1 for case in self.cases):
+            lost = sum(case.drop == 1 for case in self.cases)
+            gained = sum(case.drop == -1 for case in self.cases)
+            changes = f"{lost:,} went from pass to fail and {gained:,} from fail to pass"
+            return f"{changes} ({p_value(self.p_value)})"
+        samples = sum(case.samples_before + case.samples_after for case in self.cases)
+        chance = p_value(self.p_value)
+        if self.drop > 0:
+            chance = f"one-sided {p_value(self.p_value / 2)}"
         return (
-            f"the pass rate went from {before} to {after}, over {samples:,} samples of "
-            f"{counted(len(self.cases), 'case')} ({chance})"
+            f"the pass rate went from {percent(self.rate_before)} to {percent(self.rate_after)}, "
+            f"over {samples:,} samples of {counted(len(self.cases), 'case')} ({chance})"
         )
 
     @property
-    def finding(self) -> Reading:
-        worse, suspicious = (self.drop > 0 and self.p_value / 2 < limit for limit in self.limits)
-        return "worse" if worse else "suspicious" if suspicious else "cleared"
+    def conclusion(self) -> Literal["worse", "suspicious", "cleared"]:
+        if self.drop <= 0:
+            return "cleared"
+        one_sided = self.p_value / 2
+        if one_sided < self.limits.worse:
+            return "worse"
+        if one_sided < self.limits.suspicious:
+            return "suspicious"
+        return "cleared"
 
     @property
-    def rates(self) -> tuple[float, float]:
-        """The mean pass rate before, and after."""
-        size = len(self.cases) or 1
-        before = fsum(case.passed_before / case.before for case in self.cases) / size
-        return before, fsum(case.passed_after / case.after for case in self.cases) / size
+    def rate_before(self) -> float:
+        """The mean of the baseline's pass rates on the cases."""
+        total = fsum(case.passed_before / case.samples_before for case in self.cases)
+        return total / (len(self.cases) or 1)
+
+    @property
+    def rate_after(self) -> float:
+        """The mean of the candidate's pass rates on the cases."""
+        total = fsum(case.passed_after / case.samples_after for case in self.cases)
+        return total / (len(self.cases) or 1)
 
     @cached_property
     def drop(self) -> float:
@@ -97,44 +130,62 @@ class Overall:
 
     @cached_property
     def p_value(self) -> float:
-        """Two-sided."""
+        """The two-sided p-value. It is exact if every case has as many samples on both sides."""
         if not self.drop:
             return 1.0
-        sizes = {size for case in self.cases for size in (case.before, case.after)}
-        gaps = [gap for case in self.cases if (gap := case.passed_before - case.passed_after)]
-        if len(sizes) == 1 and len({*map(abs, gaps)}) == 1:
-            return mcnemar(sum(gap > 0 for gap in gaps), sum(gap < 0 for gap in gaps))
-        if len(sizes) == 1 and len(gaps) <= _MOST_EXACT:
-            return _by_signs(gaps)
-        z = max(abs(self.drop) - 0.5 / min(sizes), 0) / sqrt(self._variance)
+        sample_sizes = {case.samples_before for case in self.cases}
+        sample_sizes |= {case.samples_after for case in self.cases}
+        if len(sample_sizes) == 1:
+            differences = (case.passed_before - case.passed_after for case in self.cases)
+            gaps = [gap for gap in differences if gap]
+            if len({abs(gap) for gap in gaps}) == 1:
+                return mcnemar(sum(gap > 0 for gap in gaps), sum(gap < 0 for gap in gaps))
+            if len(gaps) <= _MOST_EXACT:
+                return _sign_flip_test(gaps)
+        continuity_correction = 0.5 / min(sample_sizes)
+        z = max(abs(self.drop) - continuity_correction, 0) / sqrt(self._variance)
         return 2 * NormalDist().cdf(-z)
 
     @property
     def most_missed(self) -> float:
-        """The largest drop in pass rate that these samples leave plausible, at 95%."""
+        """The largest drop in pass rate that these samples leave plausible.
+
+        It is a one-sided 95% score bound on the sum of the drops, divided by the number of cases.
+        """
         bound = self.drop + _Z**2 / 2 + _Z * sqrt(self._variance + _Z**2 / 4)
-        return min(max(bound / (len(self.cases) or 1), 0), self.rates[0] if self.cases else 1)
+        per_case = bound / (len(self.cases) or 1)
+        largest_possible = self.rate_before if self.cases else 1
+        return min(max(per_case, 0), largest_possible)
 
     @cached_property
     def _variance(self) -> float:
-        """Of `drop`. Unequal samples skew a difference, so it is at least that of pure chance."""
+        """The variance of `drop`.
+
+        Unequal samples skew a difference, so it is at least that of pure chance, which deals a
+        case's passes out to the two sides at random.
+        """
         by_chance = 0.0
-        for passed_before, before, passed_after, after in self.cases:
-            passed, size = passed_before + passed_after, before + after
-            by_chance += passed * (size - passed) / ((size - 1) * before * after)
+        for passed_before, samples_before, passed_after, samples_after in self.cases:
+            passed = passed_before + passed_after
+            samples = samples_before + samples_after
+            failed = samples - passed
+            by_chance += passed * failed / ((samples - 1) * samples_before * samples_after)
         return max(by_chance, fsum(case.drop**2 for case in self.cases))
 
 
-def _by_signs(gaps: Sequence[int]) -> float:
-    """The chance of a sum as far from zero, if each gap's sign were a coin's toss.
+def _sign_flip_test(gaps: Sequence[int]) -> float:
+    """Return the chance of a sum as far from zero, if each gap's sign were a coin's toss.
 
-    >>> _by_signs([2, 1, 1])
+    >>> _sign_flip_test([2, 1, 1])
     0.25
     """
     unit = gcd(*gaps)
-    smaller = min(sum(g for g in gaps if g > 0), -sum(g for g in gaps if g < 0)) // unit
+    losses = sum(gap for gap in gaps if gap > 0)
+    gains = -sum(gap for gap in gaps if gap < 0)
+    smaller = min(losses, gains) // unit
+    # chances[n] is the chance that the gaps so far that came up heads add up to n units.
     chances = [1.0] + [0.0] * smaller
-    for size in (abs(gap) // unit for gap in gaps):
-        shifted = [0.0] * size + chances
-        chances = [(stay + move) / 2 for stay, move in zip(chances, shifted, strict=False)]
+    for gap in gaps:
+        shifted = [0.0] * (abs(gap) // unit) + chances
+        chances = [(tails + heads) / 2 for tails, heads in zip(chances, shifted, strict=False)]
     return min(2 * fsum(chances), 1.0)

@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 from workbench.core.errors import InputError, Place
 from workbench.core.options import given
 from workbench.features.gate.accepted import Accepted, read_accepted
-from workbench.features.gate.accepted_prompt import in_other_columns
+from workbench.features.gate.accepted_prompt import changes_in_other_columns
 from workbench.features.gate.changes import Change, changes_since, with_changes
 from workbench.features.gate.commit import Commit
-from workbench.features.gate.metric_limits import check_lines
+from workbench.features.gate.metric_limits import check_metric_names
 from workbench.features.gate.options import GateOptions
 from workbench.features.gate.pairing import (
     columns_named,
@@ -21,7 +21,13 @@ from workbench.features.gate.pairing import (
     prompt_of,
     sure_baseline,
 )
-from workbench.features.gate.question import Question, check_graded, way_around, with_cache_bypassed
+from workbench.features.gate.planned_comparison import (
+    PlannedComparison,
+    ThresholdRule,
+    advice_to_accept,
+    check_graded,
+    with_cache_bypassed,
+)
 from workbench.suite.graders import judges_of
 from workbench.suite.own_files import accepted_file
 from workbench.suite.suite import Suite, altered
@@ -30,28 +36,36 @@ from workbench.util.formatting import listed
 
 @dataclass(frozen=True)
 class Plan:
-    """`suite` has every variant, and also the earlier ones that the `questions` compare with.
+    """The comparisons that a gate will make, and the suite to make them on.
 
-    `notes` say what the questions leave out.
+    `suite` has every variant, and also the earlier ones that serve as baselines. `notes` say what
+    the comparisons leave out.
     """
 
     suite: Suite
-    questions: tuple[Question, ...]
+    comparisons: tuple[PlannedComparison, ...]
     options: GateOptions
     notes: tuple[str, ...] = ()
 
     @property
     def variants(self) -> list[str]:
-        """Those that the questions are about."""
-        return list(dict.fromkeys(name for each in self.questions for name in each.variants))
+        """The names of the variants that the comparisons are about."""
+        names = (name for planned in self.comparisons for name in planned.variants)
+        return list(dict.fromkeys(names))
+
+    @property
+    def uses_accepted(self) -> bool:
+        """Whether any comparison is with the accepted baseline."""
+        return any(planned.accepted for planned in self.comparisons)
 
     @property
     def is_unanswerable(self) -> bool:
         """Whether there is nothing to hold any candidate against, not even a threshold."""
-        has_other_side = any(each.baseline or each.accepted for each in self.questions)
-        return not (has_other_side or self.options.has_thresholds)
+        has_older_side = any(planned.has_older_side for planned in self.comparisons)
+        return not (has_older_side or self.options.has_thresholds)
 
     def only_its_variants(self) -> "Plan":
+        """Return the plan with a suite that has no variants but those that it compares."""
         return replace(self, suite=self.suite.select(variants=self.variants))
 
 
@@ -63,173 +77,222 @@ def make_plan(
     must_decide: bool = True,
     commit: Commit | None = None,
 ) -> Plan:
-    """The plan for these options. Raises InputError for what no plan can answer.
+    """Make the plan for these options. Raises InputError for what no plan can answer.
 
     `watch_drift` uses any accepted baseline as well. Unless it `must_decide`, a lone variant with
     no thresholds has a plan too. `commit` is that of `against`, where it is at hand.
     """
-    asked = GateOptions.parse(dict(suite.gate) | given(options), Place())
+    parsed = GateOptions.parse(dict(suite.gate) | given(options), Place())
     suite = suite.select()
     check_graded(suite)
-    check_lines(suite, asked.metrics)
-    if asked.against is not None:
-        plan = _against_commit(suite, asked, commit or Commit(asked.against, suite))
-    elif asked.baseline or not (asked.accepted or len(suite.variants) == 1):
-        plan = _against_baseline(suite, asked)
+    check_metric_names(suite, parsed.metrics)
+    if parsed.against is not None:
+        plan = _against_commit(suite, parsed, commit or Commit(parsed.against, suite))
+    elif parsed.baseline or not (parsed.accepted or len(suite.variants) == 1):
+        plan = _against_baseline(suite, parsed)
     else:
-        names = [each.name for each in columns_named(suite, asked.candidate or _last(suite))]
-        plan = Plan(suite, tuple(Question(None, name, asked) for name in names), asked)
-    plan = _with_accepted(plan, suite, watch_drift)
+        plan = _without_baseline(suite, parsed)
+    if _needs_accepted(plan, suite, watch_drift):
+        plan = _with_accepted(plan, suite)
     _check_answerable(plan, must_decide)
-    if asked.against is None or asked.candidate:
-        plan = _naming_the_rest(plan, suite)
-    tested = () if asked.reuse else {question.candidate for question in plan.questions}
+    if parsed.against is None or parsed.candidate:
+        plan = _with_note_on_other_variants(plan, suite)
+    to_call_again = set()
+    if not parsed.reuse:
+        to_call_again = {planned.candidate for planned in plan.comparisons}
     return replace(
-        plan, suite=with_cache_bypassed(plan.suite, tested), questions=_budgeted(plan.questions)
+        plan,
+        suite=with_cache_bypassed(plan.suite, to_call_again),
+        comparisons=_share_false_alarms(plan.comparisons),
     )
 
 
-def _last(suite: Suite) -> str:
+def _last_variant(suite: Suite) -> str:
     return list(suite.variants)[-1]
 
 
-def _against_baseline(suite: Suite, asked: GateOptions) -> Plan:
-    """In a sweep, each column meets its like, unless two columns are named."""
-    baseline = columns_named(suite, asked.baseline)[0] if asked.baseline else sure_baseline(suite)
-    if asked.candidate:
-        candidates = [c for c in columns_named(suite, asked.candidate) if c is not baseline]
+def _without_baseline(suite: Suite, options: GateOptions) -> Plan:
+    candidates = columns_named(suite, options.candidate or _last_variant(suite))
+    comparisons = tuple(PlannedComparison(None, variant.name, options) for variant in candidates)
+    return Plan(suite, comparisons, options)
+
+
+def _against_baseline(suite: Suite, options: GateOptions) -> Plan:
+    """Plan against a variant. In a sweep, each column meets its like, unless two are named."""
+    if options.baseline:
+        baseline = columns_named(suite, options.baseline)[0]
+    else:
+        baseline = sure_baseline(suite)
+    if options.candidate:
+        named = columns_named(suite, options.candidate)
+        candidates = [variant for variant in named if variant is not baseline]
+        problem = "is both the baseline and the candidate. Change one."
     else:
         candidates = latest_columns(suite, baseline)
+        problem = "is the only variant. Add one to compare it with."
     if not candidates:
-        why = "both the baseline and the candidate. Change one"
-        why = why if asked.candidate else "the only variant. Add one to compare it with"
-        raise suite._place.error(f"{baseline.name!r} is {why}.")
-    if asked.baseline in suite.variants and asked.candidate in suite.variants:
-        pairs = {candidates[0].name: baseline.name}
+        raise suite._place.error(f"{baseline.name!r} {problem}")
+
+    if options.baseline in suite.variants and options.candidate in suite.variants:
+        baseline_of = {candidates[0].name: baseline.name}
     else:
-        pairs = {each.name: like_baseline(suite, baseline, each).name for each in candidates}
-    questions = tuple(Question(before, name, asked) for name, before in pairs.items())
-    baselines = {before: before for before in pairs.values()} | pairs
-    return Plan(altered(suite, baseline=baseline.name, _baselines=baselines), questions, asked)
+        baseline_of = {
+            variant.name: like_baseline(suite, baseline, variant).name for variant in candidates
+        }
+    comparisons = tuple(
+        PlannedComparison(before, name, options) for name, before in baseline_of.items()
+    )
+    baselines = {before: before for before in baseline_of.values()} | baseline_of
+    return Plan(altered(suite, baseline=baseline.name, _baselines=baselines), comparisons, options)
 
 
-def _against_commit(suite: Suite, asked: GateOptions, commit: Commit) -> Plan:
-    if asked.baseline:
+def _against_commit(suite: Suite, options: GateOptions, commit: Commit) -> Plan:
+    if options.baseline:
         raise InputError("`against` and `baseline` each name a baseline. Leave one out.")
-    named = columns_named(suite, asked.candidate) if asked.candidate else ()
+    named = columns_named(suite, options.candidate) if options.candidate else ()
     changes = changes_since(commit, suite, named)
-    questions = tuple(_question_on(change, suite, asked) for change in changes)
+    comparisons = tuple(_comparison_for(change, suite, options) for change in changes)
     notes = []
     if not commit.has_suite:
         notes.append(f"The suite is new since {commit.ref}.")
     elif all(change.kind == "none" for change in changes):
-        what = listed([each.name for each in named]) if named else "Every variant"
-        notes.append(f"{what} has the same prompt, model and params as at {commit.ref}.")
-    return Plan(with_changes(suite, changes), questions, asked, tuple(notes))
+        subject = "Every variant"
+        if named:
+            subject = listed([variant.name for variant in named])
+        notes.append(f"{subject} has the same prompt, model and params as at {commit.ref}.")
+    return Plan(with_changes(suite, changes), comparisons, options, notes=tuple(notes))
 
 
-def _question_on(change: Change, suite: Suite, asked: GateOptions) -> Question:
-    now, before = change.now, change.before
-    unseen = change.why
+def _comparison_for(change: Change, suite: Suite, options: GateOptions) -> PlannedComparison:
+    name = change.variant.name
+    before = change.before
+    why_incomparable = change.why
     if before is None and change.kind == "none":
-        unseen = f"{now.name} is recorded, and what made its outputs cannot be run at a commit."
-    is_the_candidate = asked.candidate or prompt_of(now) == prompt_of(suite.variant(_last(suite)))
-    may_be_untouched = change.kind == "runs code" and not is_the_candidate
-    return Question(
-        before.name if before else None,
-        now.name,
-        asked,
-        thresholds="if the baseline meets them" if may_be_untouched else "apply",
-        unseen=unseen,
+        why_incomparable = (
+            f"{name} is recorded, and what made its outputs cannot be run at a commit."
+        )
+    last_prompt = prompt_of(suite.variant(_last_variant(suite)))
+    is_the_candidate = options.candidate or prompt_of(change.variant) == last_prompt
+    thresholds: ThresholdRule = "apply"
+    if change.kind == "runs code" and not is_the_candidate:  # it may not have changed at all
+        thresholds = "if the baseline meets them"
+    return PlannedComparison(
+        baseline=before.name if before else None,
+        candidate=name,
+        options=options,
+        thresholds=thresholds,
+        why_incomparable=why_incomparable,
         lacks_a_file=change.lacks_a_file,
         is_against_old_code=bool(before and before.name not in suite.variants and before.runs_code),
     )
 
 
-def _with_accepted(plan: Plan, suite: Suite, watch_drift: bool) -> Plan:
-    """The accepted baseline guards its own variant, and stands in where a commit cannot."""
-    asked, questions = plan.options, list(plan.questions)
-    stands_in = asked.against is not None and any(not each.baseline for each in questions)
-    if not (asked.accepted or ((watch_drift or stands_in) and accepted_file(suite).exists())):
-        return plan
+def _needs_accepted(plan: Plan, suite: Suite, watch_drift: bool) -> bool:
+    """Tell whether the accepted baseline is asked for, or can stand in where a commit cannot."""
+    if plan.options.accepted:
+        return True
+    lacks_a_baseline = any(not planned.baseline for planned in plan.comparisons)
+    stands_in = plan.options.against is not None and lacks_a_baseline
+    return (watch_drift or stands_in) and accepted_file(suite).exists()
+
+
+def _with_accepted(plan: Plan, suite: Suite) -> Plan:
+    """Add the comparisons with the accepted baseline. Each replaces one that has no baseline."""
+    options = plan.options
     accepted = read_accepted(accepted_file(suite))
     accepted.check_fits(suite)
-    compared = {question.candidate for question in questions if question.baseline}
+    comparisons = list(plan.comparisons)
+    with_baseline = {planned.candidate for planned in comparisons if planned.baseline}
     for name in _held_to_accepted(plan, suite, accepted):
-        alone = [each for each in questions if each.candidate == name and not each.baseline]
-        question = Question(
-            None,
-            name,
-            asked,
-            accepted,
-            thresholds="apply" if alone else "skip",
-            has_other_baseline=name in compared,
+        with_accepted = PlannedComparison(
+            baseline=None,
+            candidate=name,
+            options=options,
+            accepted=accepted,
+            has_other_baseline=name in with_baseline,
         )
-        if alone:
-            questions[questions.index(alone[0])] = question
+        position = _position_without_baseline(comparisons, name)
+        if position is None:  # so another comparison applies the thresholds, if any does
+            comparisons.append(replace(with_accepted, thresholds="skip"))
         else:
-            questions.append(question)
-    plan = replace(plan, questions=tuple(questions))
-    if asked.accepted and not (asked.against or asked.baseline or asked.candidate):
+            comparisons[position] = with_accepted
+    plan = replace(plan, comparisons=tuple(comparisons))
+    if options.accepted and not (options.against or options.baseline or options.candidate):
         return _with_other_columns(plan, accepted)
     return plan
 
 
+def _position_without_baseline(
+    comparisons: Sequence[PlannedComparison], candidate: str
+) -> int | None:
+    for position, planned in enumerate(comparisons):
+        if planned.candidate == candidate and not planned.baseline:
+            return position
+    return None
+
+
 def _with_other_columns(plan: Plan, accepted: Accepted) -> Plan:
-    """One column of a sweep was accepted. Its siblings meet that prompt with their own settings."""
-    changes = in_other_columns(accepted, plan.suite, plan.variants)
+    """Where one column of a sweep was accepted, compare its siblings with that prompt too."""
+    changes = changes_in_other_columns(accepted, plan.suite, plan.variants)
     if not changes:
         return plan
-    more = [_question_on(change, plan.suite, plan.options) for change in changes]
+    more = [_comparison_for(change, plan.suite, plan.options) for change in changes]
     return replace(
-        plan, suite=with_changes(plan.suite, changes), questions=(*plan.questions, *more)
+        plan, suite=with_changes(plan.suite, changes), comparisons=(*plan.comparisons, *more)
     )
 
 
 def _held_to_accepted(plan: Plan, suite: Suite, accepted: Accepted) -> list[str]:
-    asked, names = plan.options, []
-    if accepted.variant in suite.variants and not (asked.accepted and asked.candidate):
+    """Return the names of the variants to compare with the accepted baseline."""
+    options = plan.options
+    names = []
+    if accepted.variant in suite.variants and not (options.accepted and options.candidate):
         names.append(accepted.variant)
-    if asked.accepted or not names:
-        is_named = asked.against is None or asked.candidate
-        names += [each.candidate for each in plan.questions] if is_named else [_last(suite)]
-    names += [each.candidate for each in plan.questions if not (each.baseline or each.unseen)]
+    if options.accepted or not names:
+        if options.against is None or options.candidate:
+            names += [planned.candidate for planned in plan.comparisons]
+        else:
+            names.append(_last_variant(suite))
+    for planned in plan.comparisons:
+        if not (planned.baseline or planned.why_incomparable):
+            names.append(planned.candidate)
     return list(dict.fromkeys(names))
 
 
 def _check_answerable(plan: Plan, must_decide: bool) -> None:
-    asked, first = plan.options, plan.questions[0]
-    if all(question.unseen and not question.lacks_a_file for question in plan.questions):
-        raise InputError(f"{first.unseen} {way_around(first.candidate)}")
-    if must_decide and plan.is_unanswerable and asked.against is None:
+    options = plan.options
+    first = plan.comparisons[0]
+    if all(planned.why_incomparable and not planned.lacks_a_file for planned in plan.comparisons):
+        raise InputError(f"{first.why_incomparable} {advice_to_accept(first.candidate)}")
+    if must_decide and plan.is_unanswerable and options.against is None:
         raise InputError(
             f"{first.candidate} is the only variant, so there is nothing to hold it against. "
             "Name a git commit with --against, add a variant, set a minimum pass rate, or accept "
             "a baseline and use --accepted."
         )
-    has_baseline = asked.against or any(question.baseline for question in plan.questions)
-    if asked.min_gain is not None and not (has_baseline and judges_of(plan.suite)):
+    has_baseline = options.against or any(planned.baseline for planned in plan.comparisons)
+    if options.min_gain is not None and not (has_baseline and judges_of(plan.suite)):
         raise InputError("`min_gain` needs a baseline variant and a judge among the graders.")
 
 
-def _naming_the_rest(plan: Plan, suite: Suite) -> Plan:
-    if rest := [name for name in suite.variants if name not in plan.variants]:
-        note = f"This verdict says nothing about {listed(rest, most=20)}."
+def _with_note_on_other_variants(plan: Plan, suite: Suite) -> Plan:
+    if others := [name for name in suite.variants if name not in plan.variants]:
+        note = f"This verdict says nothing about {listed(others, most=20)}."
         return replace(plan, notes=(*plan.notes, note))
     return plan
 
 
-def _budgeted(questions: Sequence[Question]) -> tuple[Question, ...]:
-    """All share one budget for false alarms.
+def _share_false_alarms(comparisons: Sequence[PlannedComparison]) -> tuple[PlannedComparison, ...]:
+    """Divide one budget for false alarms among the comparisons.
 
-    Most of it goes to the comparisons of two variants or, where there are none, to the first one
-    with the accepted baseline.
+    Most of it goes to the main ones. Those are the comparisons of two variants or, where there are
+    none, the first one with the accepted baseline.
     """
-    tests = [each for each in questions if each.baseline or each.accepted]
-    main = [each for each in tests if each.baseline] or tests[:1]
-    budgeted = []
-    for question in questions:
-        is_main = question in main
-        sharers = len(main) if is_main else len(tests) - len(main)
-        budgeted.append(replace(question, is_main=is_main, share=1 / max(sharers, 1)))
-    return tuple(budgeted)
+    tested = [planned for planned in comparisons if planned.has_older_side]
+    main = [planned for planned in tested if planned.baseline] or tested[:1]
+    with_shares = []
+    for planned in comparisons:
+        is_main = planned in main
+        sharers = len(main) if is_main else len(tested) - len(main)
+        with_shares.append(replace(planned, is_main=is_main, share=1 / max(sharers, 1)))
+    return tuple(with_shares)

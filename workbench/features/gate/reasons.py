@@ -1,11 +1,12 @@
-"""The gate's rules: from evidence to a verdict, with its reasons."""
+"""The gate's rules: from the result of a comparison to a verdict, with its reasons."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
-from workbench.features.gate.coverage import is_decided_by_people
-from workbench.features.gate.evidence import Evidence
-from workbench.features.gate.question import Question
+from workbench.core.cell import Cell
+from workbench.features.gate.comparison_result import ComparisonResult
+from workbench.features.gate.first_round import is_decided_by_people
+from workbench.features.gate.planned_comparison import PlannedComparison
 from workbench.results.matrix import Matrix
 from workbench.results.regressions import FlipCheck
 from workbench.util.formatting import counted, percent
@@ -18,187 +19,272 @@ Verdict = Literal["pass", "blocked", "inconclusive"]
 _WORST_FIRST = ("blocked", "inconclusive", "pass")
 
 
-def verdict_on(evidence: Evidence) -> Verdict:
-    return "blocked" if _blocks(evidence) else "inconclusive" if _doubts(evidence) else "pass"
+def verdict_on(result: ComparisonResult) -> Verdict:
+    if _reasons_to_block(result):
+        return "blocked"
+    if _doubts(result):
+        return "inconclusive"
+    return "pass"
 
 
-def worst_first(comparisons: Iterable[Evidence]) -> list[Evidence]:
-    """By verdict, and then by the cases broken. Of equals, the later candidate comes first."""
+def worst_first(results: Iterable[ComparisonResult]) -> list[ComparisonResult]:
+    """Sort by verdict, and then by the cases broken. Of equals, the later candidate comes first."""
 
-    def rank(each: Evidence) -> tuple[int, bool, int]:
-        verdict = _WORST_FIRST.index(verdict_on(each))
-        return verdict, not each.question.is_main, -len(each.regressed) - len(each.drifted)
+    def rank(result: ComparisonResult) -> tuple[int, bool, int]:
+        verdict = _WORST_FIRST.index(verdict_on(result))
+        broken = len(result.regressed) + len(result.drifted)
+        return verdict, not result.planned.is_main, -broken
 
-    latest_first = list(comparisons)[::-1]
+    latest_first = list(results)[::-1]
     return sorted(latest_first, key=rank)
 
 
-def reasons_on(comparisons: Sequence[Evidence]) -> list[str]:
-    """Whatever stands in the way of a pass, and then what else was seen. The worst comes first."""
-    worst, passes = comparisons[0], verdict_on(comparisons[0]) == "pass"
-    reasons = [reason for each in comparisons for reason in (*_blocks(each), *_doubts(each))]
-    if not worst.unjudged:
-        reasons += [line for each in comparisons for line in _observations(each)]
-        main = [each for each in comparisons if each.question.is_main] or comparisons
-        weakest = max(main, key=lambda each: each.overall.most_missed if each.overall else 0)
-        reasons.append(worst.coverage.summary() + (f" {_blind_spot(weakest)}" if passes else ""))
+def reasons_on(ranked: Sequence[ComparisonResult]) -> list[str]:
+    """Say what stands in the way of a pass, then what else was seen. The worst must come first."""
+    reasons = []
+    for result in ranked:
+        reasons += _reasons_to_block(result)
+        reasons += _doubts(result)
+    if not ranked[0].unjudged:
+        for result in ranked:
+            reasons += _observations(result)
+        reasons.append(_what_it_rests_on(ranked))
     return list(dict.fromkeys(reasons))
 
 
-def wants_round(evidence: Evidence) -> bool:
-    """Whether only another round on all cases stands between this and a verdict."""
-    is_suspicious = evidence.test is not None and evidence.test.finding == "suspicious"
-    return is_suspicious and not (_blocks(evidence) or evidence.has_gaps or evidence.stopped)
+def wants_round(result: ComparisonResult) -> bool:
+    """Tell whether only another round on all cases stands between this result and a verdict."""
+    if result.overall_test is None or result.overall_test.conclusion != "suspicious":
+        return False
+    return not (_reasons_to_block(result) or result.has_gaps or result.stopped)
 
 
-def fails_first_layer(question: Question, matrix: Matrix) -> bool:
-    """On a matrix that has only the deterministic graders."""
+def fails_first_layer(planned: PlannedComparison, matrix: Matrix) -> bool:
+    """Tell whether the candidate is too weak for a judge, from the deterministic graders alone."""
 
     def is_under(name: str) -> bool:
         totals = matrix.totals[name]
-        return totals.pass_rate is not None and totals.rate_bounds[1] < FIRST_LAYER
+        _, best_possible = totals.rate_bounds
+        return totals.pass_rate is not None and best_possible < FIRST_LAYER
 
-    if question.thresholds == "if the baseline meets them" and is_under(question.variants[0]):
+    if planned.thresholds == "if the baseline meets them" and is_under(planned.variants[0]):
         return False
-    return question.thresholds != "skip" and is_under(question.candidate)
+    return planned.thresholds != "skip" and is_under(planned.candidate)
 
 
-def _blocks(evidence: Evidence) -> list[str]:
-    """The rules that block, however the cells without a result might turn out."""
-    question, coverage = evidence.question, evidence.coverage
-    if evidence.unjudged:
-        if not fails_first_layer(question, evidence.matrix):
-            return []
-        rate, floor = coverage.thresholds.rate, percent(FIRST_LAYER)
-        return [f"On the deterministic graders {rate}, under {floor}, so no judge was asked."]
-    blocks = [*_too_little_gain(evidence), *_regressions(evidence)]
-    if evidence.test and evidence.test.finding == "worse":
-        than = "" if question.baseline else " than when the baseline was accepted"
-        blocks.append(f"{question.candidate} is worse overall{than}: {evidence.overall}.")
-    return [*blocks, *coverage.thresholds.said("crossed"), *_drift(evidence)]
+# What blocks
 
 
-def _too_little_gain(evidence: Evidence) -> Iterator[str]:
-    gain, shift = evidence.question.options.min_gain, evidence.shift
-    if gain is None or shift is None or evidence.question.thresholds != "apply":
+def _reasons_to_block(result: ComparisonResult) -> list[str]:
+    """Apply the rules that block, however the cells without a result might turn out."""
+    if result.unjudged:
+        return list(_failed_first_layer(result))
+    return [
+        *_too_little_gain(result),
+        *_regressions(result),
+        *_worse_overall(result),
+        *result.first_round.thresholds.sentences("crossed"),
+        *_drift(result),
+    ]
+
+
+def _failed_first_layer(result: ComparisonResult) -> Iterator[str]:
+    if fails_first_layer(result.planned, result.matrix):
+        rate = result.first_round.thresholds.rate_clause
+        floor = percent(FIRST_LAYER)
+        yield f"On the deterministic graders {rate}, under {floor}, so no judge was asked."
+
+
+def _too_little_gain(result: ComparisonResult) -> Iterator[str]:
+    min_gain = result.planned.options.min_gain
+    shift = result.shift
+    if min_gain is None or shift is None or result.planned.thresholds != "apply":
         return
-    if not evidence.coverage.unresolved and round(shift.after - shift.before, 9) < gain:
-        yield f"{_score_shift(evidence)}, and must rise by {gain:g}."
+    if not result.first_round.unresolved and round(shift.after - shift.before, 9) < min_gain:
+        yield f"{_score_shift(result)}, and must rise by {min_gain:g}."
 
 
-def _regressions(evidence: Evidence) -> Iterator[str]:
-    question, coverage, regressed = evidence.question, evidence.coverage, evidence.regressed
-    limit = question.options.max_regression_rate
-    share = len(regressed) / (len(evidence.matrix.cases) - len(coverage.ungraded) or 1)
-    if regressed and (question.options.strict or share > limit):
-        rule = "strict allows none" if question.options.strict else f"the limit is {percent(limit)}"
+def _regressions(result: ComparisonResult) -> Iterator[str]:
+    regressed = result.regressed
+    if not regressed:
+        return
+    first_round = result.first_round
+    options = result.planned.options
+    cases = result.matrix.cases
+    graded = len(cases) - len(first_round.ungraded)
+    share = len(regressed) / (graded or 1)
+    if options.strict or share > options.max_regression_rate:
+        rule = f"the limit is {percent(options.max_regression_rate)}"
+        if options.strict:
+            rule = "strict allows none"
+        how_many = _how_many(regressed, result.regression_checks.values())
         yield (
-            f"{_so_many(regressed, evidence.flips.values())} regressed {_from_to(question)}: "
-            f"{coverage.named(regressed)}. That is {percent(share)} of those compared, and {rule}."
+            f"{how_many} regressed {_from_to(result.planned)}: {first_round.named(regressed)}. "
+            f"That is {percent(share)} of those compared, and {rule}."
         )
-    if vital := [c for c in regressed if evidence.matrix.cases[c].priority == "high"]:
-        yield f"A high-priority regression always blocks: {coverage.named(vital)}."
+    if vital := [case_id for case_id in regressed if cases[case_id].priority == "high"]:
+        yield f"A high-priority regression always blocks: {first_round.named(vital)}."
 
 
-def _drift(evidence: Evidence) -> Iterator[str]:
-    coverage, drifted = evidence.coverage, evidence.drifted
-    if not drifted or coverage.since is None:
+def _worse_overall(result: ComparisonResult) -> Iterator[str]:
+    if result.is_worse_overall:
+        than = "" if result.planned.baseline else " than when the baseline was accepted"
+        yield f"{result.planned.candidate} is worse overall{than}: {result.overall}."
+
+
+def _drift(result: ComparisonResult) -> Iterator[str]:
+    first_round = result.first_round
+    since = first_round.since_accepted
+    drifted = result.drifted
+    if not drifted or since is None:
         return
-    always = all(coverage.since.counted[case_id].always_passes for case_id in drifted)
+    always_passed = all(since.counted[case_id].always_passes for case_id in drifted)
+    how_often = "every time" if always_passed else "most times"
     yield (
-        f"{_so_many(drifted, evidence.drifts.values())} drifted in {evidence.question.candidate}, "
-        f"passing {'every time' if always else 'most times'} when the baseline was accepted and "
-        f"failing every time now: {coverage.named(drifted)}."
+        f"{_how_many(drifted, result.drift_checks.values())} drifted in "
+        f"{result.planned.candidate}, passing {how_often} when the baseline was accepted and "
+        f"failing every time now: {first_round.named(drifted)}."
     )
-    if rated := [c for c in drifted if is_decided_by_people(coverage.after[c].typical)]:
-        yield f"People's ratings fail {coverage.named(rated)}, whose answers may be as they were."
+    rated = [
+        case_id for case_id in drifted if is_decided_by_people(first_round.after[case_id].typical)
+    ]
+    if rated:
+        names = first_round.named(rated)
+        yield f"People's ratings fail {names}, whose answers may be as they were."
 
 
-def _doubts(evidence: Evidence) -> list[str]:
-    coverage, doubts = evidence.coverage, []
-    if errors := [cell for cell in coverage.cells if cell.status == "error"]:
-        first = min(errors, key=lambda cell: cell.case.split != "dev")
-        gap = f"{counted(len(errors), 'error')} left cells without a result"
-        where = "" if first.variant == evidence.question.candidate else f", in {first.variant}"
-        doubts.append(
-            f"{gap}. {coverage.thresholds.rate}. The first{where}: {shorten(first.reason, 200)}"
-        )
-    if pending := sum(cell.status == "pending" for cell in coverage.cells):
-        doubts.append(f"The run is incomplete, with {counted(pending, 'cell')} still to run.")
-    if evidence.interrupted:
-        doubts.append(f"Some flips could not be confirmed: {coverage.named(evidence.interrupted)}.")
-    if waiting := evidence.awaiting_review:
-        doubts.append(f"{_score_shift(evidence)}, so people must rate {coverage.named(waiting)}.")
-    if evidence.stopped:
-        doubts.append(f"It ended early: {evidence.stopped}.")
-    if evidence.unjudged:
-        if not fails_first_layer(evidence.question, evidence.matrix):
-            doubts.append(f"So {evidence.question.candidate} was not judged either.")
+# What makes a verdict inconclusive
+
+
+def _doubts(result: ComparisonResult) -> list[str]:
+    doubts = list(_unfinished_work(result))
+    if result.unjudged:
+        if not fails_first_layer(result.planned, result.matrix):
+            doubts.append(f"So {result.planned.candidate} was not judged either.")
         return doubts
-    passed_later = any(finding.passed for _, finding in evidence.findings)
-    return [*doubts, *coverage.thresholds.said("unknown"), *coverage.shortfalls(passed_later)]
+    passed_later = any(check.passed for _, check in result.checks)
+    doubts += result.first_round.thresholds.sentences("unknown")
+    doubts += result.first_round.doubts(passed_later)
+    return doubts
 
 
-def _observations(evidence: Evidence) -> Iterator[str]:
-    question, coverage = evidence.question, evidence.coverage
-    unconfirmed, doubts = evidence.others("unconfirmed"), _doubts(evidence)
-    if question.baseline and not (doubts or evidence.regressed or unconfirmed):
-        yield f"No case regressed {_from_to(question)}."
-    elif evidence.regressed and not _blocks(evidence):
-        limit = percent(question.options.max_regression_rate)
-        regressed = coverage.named(evidence.regressed)
-        yield f"Regressed in {question.candidate}, within the limit of {limit}: {regressed}."
-    if question.accepted and not (doubts or evidence.drifted or unconfirmed):
-        date = question.accepted.date
-        yield f"No case drifted in {question.candidate} from the baseline accepted on {date}."
-    if coverage.since and coverage.before:
-        cases = counted(len(coverage.before), "case")
+def _unfinished_work(result: ComparisonResult) -> Iterator[str]:
+    first_round = result.first_round
+    if errors := [cell for cell in first_round.cells if cell.status == "error"]:
+        yield _about_errors(errors, result)
+    if pending := sum(cell.status == "pending" for cell in first_round.cells):
+        yield f"The run is incomplete, with {counted(pending, 'cell')} still to run."
+    if result.interrupted:
+        yield f"Some flips could not be confirmed: {first_round.named(result.interrupted)}."
+    if waiting := result.awaiting_review:
+        yield f"{_score_shift(result)}, so people must rate {first_round.named(waiting)}."
+    if result.stopped:
+        yield f"It ended early: {result.stopped}."
+
+
+def _about_errors(errors: Sequence[Cell], result: ComparisonResult) -> str:
+    """Count the errors and quote the first, on a dev case if there is one."""
+    first = next((cell for cell in errors if cell.case.split == "dev"), errors[0])
+    where = ""
+    if first.variant != result.planned.candidate:
+        where = f", in {first.variant}"
+    rate = result.first_round.thresholds.rate_clause
+    return (
+        f"{counted(len(errors), 'error')} left cells without a result. {rate}. "
+        f"The first{where}: {shorten(first.reason, 200)}"
+    )
+
+
+# What else was seen
+
+
+def _observations(result: ComparisonResult) -> Iterator[str]:
+    planned = result.planned
+    candidate = planned.candidate
+    first_round = result.first_round
+    unconfirmed = result.unconfirmed
+    doubts = _doubts(result)
+    if planned.baseline and not (doubts or result.regressed or unconfirmed):
+        yield f"No case regressed {_from_to(planned)}."
+    elif result.regressed and not _reasons_to_block(result):
+        limit = percent(planned.options.max_regression_rate)
+        regressed = first_round.named(result.regressed)
+        yield f"Regressed in {candidate}, within the limit of {limit}: {regressed}."
+    if planned.accepted and not (doubts or result.drifted or unconfirmed):
+        date = planned.accepted.date
+        yield f"No case drifted in {candidate} from the baseline accepted on {date}."
+    if first_round.since_accepted and first_round.before:
+        cases = counted(len(first_round.before), "case")
         yield f"The accepted prompt was the baseline for {cases}: new, changed or flaky ones."
-    if skipped := len(unconfirmed) - len(evidence.interrupted):
+    if skipped := len(unconfirmed) - len(result.interrupted):
         yield (
-            f"Another {counted(skipped, 'case')} went from pass to fail in {question.candidate}, "
+            f"Another {counted(skipped, 'case')} went from pass to fail in {candidate}, "
             "and stayed unconfirmed because the verdict was already clear."
         )
-    if unstable := evidence.others("unstable"):
-        yield f"Unstable in {question.candidate}, and so not blocking: {coverage.named(unstable)}."
-    yield from _on_totals(evidence)
+    if unstable := result.unstable:
+        yield f"Unstable in {candidate}, and so not blocking: {first_round.named(unstable)}."
+    yield from _overall_difference(result)
     if not doubts:
-        yield from coverage.thresholds.said("met")
+        yield from first_round.thresholds.sentences("met")
 
 
-def _on_totals(evidence: Evidence) -> Iterator[str]:
-    overall, question = evidence.overall, evidence.question
-    if overall is None or (evidence.test and evidence.test.finding == "worse"):
+def _overall_difference(result: ComparisonResult) -> Iterator[str]:
+    """Describe a difference in the totals that does not block."""
+    overall = result.overall
+    if overall is None or result.is_worse_overall:
         return
     if not any(case.drop for case in overall.cases):
         return
-    since = "" if question.baseline else " since acceptance"
+    candidate = result.planned.candidate
+    since = "" if result.planned.baseline else " since acceptance"
     if overall.p_value >= ALPHA:
-        yield f"The overall difference of {question.candidate}{since} could be noise: {overall}."
+        yield f"The overall difference of {candidate}{since} could be noise: {overall}."
+    elif overall.drop > 0:
+        yield f"{candidate} looks worse overall{since}: {overall}."
     else:
-        how = "looks worse" if overall.drop > 0 else "is better"
-        yield f"{question.candidate} {how} overall{since}: {overall}."
+        yield f"{candidate} is better overall{since}: {overall}."
 
 
-def _from_to(question: Question) -> str:
-    return f"from {question.baseline or 'the accepted prompt'} to {question.candidate}"
+def _what_it_rests_on(ranked: Sequence[ComparisonResult]) -> str:
+    """Say how many cases were compared and, for a pass, what the weakest test could have missed."""
+    worst = ranked[0]
+    summary = worst.first_round.summary()
+    if verdict_on(worst) != "pass":
+        return summary
+    main = [result for result in ranked if result.planned.is_main]
+    weakest = max(main or ranked, key=_most_missed)
+    return f"{summary} {_what_it_could_have_missed(weakest)}"
 
 
-def _blind_spot(evidence: Evidence) -> str:
-    if evidence.overall is None:
-        low = evidence.coverage.thresholds.totals.pass_rate_low
+def _most_missed(result: ComparisonResult) -> float:
+    return result.overall.most_missed if result.overall else 0
+
+
+def _what_it_could_have_missed(result: ComparisonResult) -> str:
+    if result.overall is None:
+        low = result.first_round.thresholds.totals.pass_rate_low
         return f"It could have missed a true pass rate as low as {percent(low)}."
-    if points := round(100 * evidence.overall.most_missed, 1):
+    if points := round(100 * result.overall.most_missed, 1):
         return f"It could have missed an overall drop of up to {points:g} points."
     return "An overall drop could not have been missed: the gain is too clear."
 
 
-def _score_shift(evidence: Evidence) -> str:
-    shift, name = evidence.shift, evidence.question.candidate
+# Parts of sentences
+
+
+def _from_to(planned: PlannedComparison) -> str:
+    return f"from {planned.baseline or 'the accepted prompt'} to {planned.candidate}"
+
+
+def _score_shift(result: ComparisonResult) -> str:
+    shift = result.shift
     assert shift is not None
+    name = result.planned.candidate
     return f"The mean judge score went from {shift.before:.2f} to {shift.after:.2f} in {name}"
 
 
-def _so_many(confirmed: list[str], findings: Iterable[FlipCheck]) -> str:
-    more = any(finding.skipped for finding in findings)
-    return ("At least " if more else "") + counted(len(confirmed), "case")
+def _how_many(confirmed: list[str], checks: Iterable[FlipCheck]) -> str:
+    cases = counted(len(confirmed), "case")
+    if any(check.skipped for check in checks):
+        return f"At least {cases}"
+    return cases

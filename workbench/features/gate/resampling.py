@@ -1,4 +1,4 @@
-"""Samples again, to tell a real break from noise: first the flipped cases, then if need be all.
+"""Samples again, to tell a real break from noise: first the changed cases, then if need be all.
 
 Each series of samples is named after the replies that it confirms. So asking again finds the same
 samples in the store, and repeats the verdict for free instead of rolling again.
@@ -6,13 +6,15 @@ samples in the store, and repeats the verdict for free instead of rolling again.
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from workbench.core.cell import Cell
 from workbench.engine.evaluator import Evaluator, NoResult
 from workbench.engine.served import MOST_RESTARTS
-from workbench.features.gate.evidence import Evidence
+from workbench.features.gate.comparison_result import ComparisonResult
+from workbench.features.gate.first_round import FirstRound
 from workbench.features.gate.first_samples import Sampled, first_samples
-from workbench.features.gate.question import Question
+from workbench.features.gate.planned_comparison import PlannedComparison
 from workbench.features.gate.reasons import verdict_on, wants_round
 from workbench.features.gate.sequential import SHOWN, STREAK, failures_to_confirm, judge_flip
 from workbench.results.matrix import CaseResult, Matrix, changes_between
@@ -24,22 +26,25 @@ _SKIPPED = FlipCheck(
     "unconfirmed", "Not sampled again: the verdict was already clear.", skipped=True
 )
 _DETERMINISTIC = FlipCheck(
-    "confirmed", "The answers are deterministic, so one sample decides.", True
+    "confirmed", "The answers are deterministic, so one sample decides.", steady=True
 )
+
+CaseCheck = Callable[[str], Awaitable[FlipCheck]]  # samples the case with this id again
 
 
 async def decide(
-    evaluator: Evaluator, questions: Sequence[Question], *, thorough: bool = False
-) -> list[Evidence]:
-    """Fill the matrix, then sample on until each question has a verdict.
+    evaluator: Evaluator, comparisons: Sequence[PlannedComparison], *, thorough: bool = False
+) -> list[ComparisonResult]:
+    """Fill the matrix, then sample on until each comparison has a verdict.
 
-    If `thorough`, it goes on until no flip is open. Once the replies show that a model has been
-    replaced, it starts over without the earlier model's.
+    If `thorough`, it checks every case that went from pass to fail. Once the replies show that a
+    model has been replaced, it starts over without the earlier model's.
     """
-    served, restarts = evaluator.job.freshness.served, 0
+    served = evaluator.job.freshness.served
     served.is_watching = True
+    restarts = 0
 
-    def starts_over() -> bool:
+    def restart_if_model_was_replaced() -> bool:
         nonlocal restarts
         if restarts == MOST_RESTARTS or not served.set_aside_replaced():
             return False
@@ -48,170 +53,239 @@ async def decide(
         return True
 
     while True:
-        sampled = await first_samples(evaluator, questions)
-        if starts_over():
+        all_sampled = await first_samples(evaluator, comparisons)
+        if restart_if_model_was_replaced():
             continue
-        flips = sum(len(_flipped(each)) for each in sampled)
-        found = [await _Confirming(evaluator, each, flips, thorough).run() for each in sampled]
-        if not starts_over():
-            return found
+        suspects = sum(len(_suspected_regressions(sampled.first_round)) for sampled in all_sampled)
+        results = []
+        for sampled in all_sampled:
+            resampler = _Resampler(evaluator, sampled, suspects_in_plan=suspects, thorough=thorough)
+            results.append(await resampler.run())
+        if not restart_if_model_was_replaced():
+            return results
 
 
-def _flipped(sampled: Sampled) -> list[str]:
-    changes = changes_between(sampled.coverage.before, sampled.coverage.after)
+def _suspected_regressions(first_round: FirstRound) -> list[str]:
+    """Return the cases that the baseline passed and the candidate failed."""
+    changes = changes_between(first_round.before, first_round.after)
     return [case_id for case_id, change in changes.items() if change == "regressed"]
 
 
-async def _another_round(first: Evaluator, evidence: Evidence) -> Evidence:
-    job, number = first.job, len(evidence.rounds) + 1
-    series = {
-        name: f"round:{number}:{_name_of([(first.targets[name], evidence.matrix.columns[name])])}"
-        for name in evidence.resampled
-    }
-    evaluator = Evaluator(first.suite.select(variants=series), job, series=series)
-    await evaluator.fill(step=f"Round {number + 1} on all cases")
-    if gap := next((c for c in evaluator.cells if c.status in ("error", "pending")), None):
-        why = gap.reason if gap.case.split == "dev" else "an error on a holdout case"
-        stopped = "the totals look worse, and another round could not be finished"
-        return replace(evidence, stopped=f"{stopped} ({job.cancellation.reason or why})")
-    return replace(evidence, rounds=[*evidence.rounds, Matrix(evaluator.cells)])
-
-
-def _name_of(columns: Iterable[tuple[Target, Iterable[Cell]]]) -> str:
-    return digest([[_lasting_name(target, cell) for cell in cells] for target, cells in columns])[
-        :16
+def _suspected_drifts(first_round: FirstRound) -> list[str]:
+    """Return the cases that passed most samples when accepted, and that the candidate failed."""
+    if first_round.since_accepted is None:
+        return []
+    return [
+        case_id
+        for case_id, accepted in first_round.since_accepted.counted.items()
+        if accepted.passed_majority and first_round.after[case_id].status == "fail"
     ]
 
 
+class _Resampler:
+    """Takes the further samples of one comparison.
+
+    `suspects_in_plan` counts the suspected regressions of all comparisons, which share one budget
+    for false alarms.
+    """
+
+    def __init__(
+        self, evaluator: Evaluator, sampled: Sampled, *, suspects_in_plan: int, thorough: bool
+    ) -> None:
+        self._evaluator = evaluator
+        self._job = evaluator.job
+        self._first_round = sampled.first_round
+        self._planned = sampled.first_round.planned
+        self._baseline = sampled.baseline
+        self._candidate = evaluator.targets[self._planned.candidate]
+        self._suspects_in_plan = suspects_in_plan
+        self._thorough = thorough
+
+    async def run(self) -> ComparisonResult:
+        """Check the suspected regressions, then the suspected drifts, and then the totals."""
+        drifts = _suspected_drifts(self._first_round)
+        unchecked = ComparisonResult(
+            self._first_round,
+            drift_checks=dict.fromkeys(drifts, _SKIPPED),
+            noisy_variants=self._variants_for_later_rounds(),
+        )
+        with_regressions = await self._check_in_waves(
+            _suspected_regressions(self._first_round),
+            self._check_regression,
+            result_with=lambda checks: replace(unchecked, regression_checks=checks),
+        )
+        result = await self._check_in_waves(
+            drifts,
+            self._check_drift,
+            result_with=lambda checks: replace(with_regressions, drift_checks=checks),
+        )
+        result = replace(result, stopped=self._job.cancellation.reason)
+        while wants_round(result) and not self._thorough:
+            result = await self._with_another_round(result)
+        return result
+
+    def _variants_for_later_rounds(self) -> list[str]:
+        if not self._planned.is_main:
+            return []
+        targets = self._evaluator.targets
+        return [name for name in self._planned.variants if self._is_noisy(targets[name])]
+
+    def _is_noisy(self, target: Target | None) -> bool:
+        return not (target is None or target.deterministic or self._planned.options.strict)
+
+    async def _check_in_waves(
+        self,
+        suspects: Sequence[str],
+        check_case: CaseCheck,
+        result_with: Callable[[dict[str, FlipCheck]], ComparisonResult],
+    ) -> ComparisonResult:
+        """Check the suspects, the most urgent first, and stop once the gate clearly blocks.
+
+        Which suspects are checked depends on their samples alone, and never on timing.
+        """
+        queue = sorted(suspects, key=self._urgency)
+        checks = dict.fromkeys(suspects, _SKIPPED)
+        result = result_with(checks)
+        done = 0
+        while done < len(queue):
+            wave = self._next_wave(queue, done)
+            outcomes = await self._job.for_each(
+                wave, partial(self._check_one, check_case), "Confirming"
+            )
+            checks = checks | dict(zip(wave, outcomes, strict=True))
+            done += len(wave)
+            result = result_with(checks)
+            confirmed = sum(check.outcome == "confirmed" for check in checks.values())
+            has_enough_to_show = confirmed >= SHOWN or done > SHOWN
+            if verdict_on(result) == "blocked" and has_enough_to_show:
+                break
+        return result
+
+    def _urgency(self, case_id: str) -> tuple[bool, bool]:
+        """Sort high-priority cases first, and then dev cases."""
+        case = self._first_round.matrix.cases[case_id]
+        return case.priority != "high", case.split != "dev"
+
+    def _next_wave(self, queue: list[str], done: int) -> list[str]:
+        """Take all that is left, unless that costs calls. Then each wave doubles the total."""
+        costs_calls = self._is_noisy(self._baseline) or self._is_noisy(self._candidate)
+        if self._thorough or not costs_calls:
+            return queue[done:]
+        return queue[done : max(2 * done, SHOWN)]
+
+    async def _check_one(self, check_case: CaseCheck, case_id: str) -> FlipCheck:
+        if self._planned.options.strict:
+            return FlipCheck("confirmed", "Strict: any flip counts.")
+        try:
+            return await check_case(case_id)
+        except NoResult as why:
+            return FlipCheck("unconfirmed", f"More samples could not be had: {why}")
+
+    async def _check_drift(self, case_id: str) -> FlipCheck:
+        if self._candidate.deterministic:
+            return _DETERMINISTIC
+        since = self._first_round.since_accepted
+        assert since is not None
+        accepted = since.counted[case_id]
+        length = STREAK
+        if accepted.mostly_passes:
+            flaky = sum(case.mostly_passes for case in since.counted.values())
+            length = failures_to_confirm(accepted.passed, accepted.samples, flaky)
+        after = self._first_round.after[case_id]
+        series = "confirm:" + _hash_of_answers([(self._candidate, after.cells)])
+        return await self._check_streak(self._candidate, after, series, length=length)
+
+    async def _check_regression(self, case_id: str) -> FlipCheck:
+        baseline = self._baseline
+        candidate = self._candidate
+        assert baseline is not None
+        if baseline.deterministic and candidate.deterministic:
+            return _DETERMINISTIC
+        before = self._first_round.before[case_id]
+        after = self._first_round.after[case_id]
+        series = "confirm:" + _hash_of_answers([(baseline, before.cells), (candidate, after.cells)])
+        if baseline.deterministic:
+            return await self._check_streak(candidate, after, series, length=STREAK)
+        if candidate.deterministic:
+            return await self._check_streak(baseline, before, series, length=STREAK)
+        return await self._check_in_pairs(baseline, after, series)
+
+    async def _check_in_pairs(self, baseline: Target, first: CaseResult, series: str) -> FlipCheck:
+        """Sample both sides in turn, until the sequential test has an outcome."""
+        candidate = self._candidate
+        case = first.typical.case
+        baseline_passes = 0
+        candidate_passes = 0
+        pairs = 0
+        outcome = None
+        while outcome is None:
+            baseline_passes += await self._evaluator.passes(baseline, case, series, sample=pairs)
+            candidate_passes += await self._evaluator.passes(candidate, case, series, sample=pairs)
+            pairs += 1
+            outcome = judge_flip(
+                baseline_passes, candidate_passes, pairs, flips=self._suspects_in_plan
+            )
+        evidence = (
+            f"Of {pairs} more samples each, {baseline.variant.name} passed {baseline_passes} "
+            f"and {candidate.variant.name} {candidate_passes}."
+        )
+        steady = baseline_passes == pairs and candidate_passes == 0
+        return FlipCheck(outcome, evidence, steady=steady, passed=candidate_passes > 0)
+
+    async def _check_streak(
+        self, target: Target, first: CaseResult, series: str, *, length: int
+    ) -> FlipCheck:
+        """Check whether a variant repeats its first result so many times in a row."""
+        case = first.typical.case
+        passed_first = first.status == "pass"
+        verb = "passed" if passed_first else "failed"
+        name = target.variant.name
+        for sample in range(length):
+            passed = await self._evaluator.passes(target, case, series, sample=sample)
+            if passed != passed_first:
+                evidence = f"{name} {verb} at first, but not on further sample {sample + 1}."
+                return FlipCheck("unstable", evidence, passed=passed)
+        return FlipCheck("confirmed", f"{name} {verb} {length} more samples in a row.", steady=True)
+
+    async def _with_another_round(self, result: ComparisonResult) -> ComparisonResult:
+        """Sample the noisy variants once more on every case."""
+        number = len(result.later_rounds) + 1
+        series = {}
+        for name in result.noisy_variants:
+            first_answers = (self._evaluator.targets[name], result.matrix.columns[name])
+            series[name] = f"round:{number}:{_hash_of_answers([first_answers])}"
+        suite = self._evaluator.suite.select(variants=series)
+        evaluator = Evaluator(suite, self._job, series=series)
+        await evaluator.fill(step=f"Round {number + 1} on all cases")
+        unresolved = [cell for cell in evaluator.cells if cell.status in ("error", "pending")]
+        if unresolved:
+            why = self._job.cancellation.reason or _reason_to_show(unresolved[0])
+            stopped = f"the totals look worse, and another round could not be finished ({why})"
+            return replace(result, stopped=stopped)
+        return replace(result, later_rounds=[*result.later_rounds, Matrix(evaluator.cells)])
+
+
+def _reason_to_show(cell: Cell) -> str:
+    if cell.case.split == "dev":
+        return cell.reason
+    return "an error on a holdout case"
+
+
+def _hash_of_answers(columns: Iterable[tuple[Target, Iterable[Cell]]]) -> str:
+    names = []
+    for target, cells in columns:
+        names.append([_lasting_name(target, cell) for cell in cells])
+    return digest(names)[:16]
+
+
 def _lasting_name(target: Target, cell: Cell) -> object:
-    """What names a cell's answer in every run that asks for it.
+    """Return what names a cell's answer in every run that asks for it.
 
     Code that runs again each time gives a new reply each time. What its model told it is stored.
     """
     if target.has_lasting_replies:
         return cell.reply_id
-    steps = cell.transcript.steps if cell.transcript else ()
-    inner = [step.message for step in steps if step.is_inner]
+    if not cell.transcript:
+        return []
+    inner = [step.message for step in cell.transcript.steps if step.is_inner]
     return [message.content for message in inner if message.role == "assistant"]
-
-
-class _Confirming:
-    """The further samples of one comparison. `flips` counts those of the whole plan."""
-
-    def __init__(self, evaluator: Evaluator, sampled: Sampled, flips: int, thorough: bool) -> None:
-        self._evaluator, self._job = evaluator, evaluator.job
-        self._sampled, self._coverage = sampled, sampled.coverage
-        self._question = sampled.coverage.question
-        self._candidate = evaluator.targets[self._question.candidate]
-        self._flips, self._thorough = flips, thorough
-
-    async def run(self) -> Evidence:
-        coverage, question, targets = self._coverage, self._question, self._evaluator.targets
-        then = coverage.since.counted if coverage.since else {}
-        drifts = [
-            case_id
-            for case_id, counts in then.items()
-            if 2 * counts.passed > counts.samples and coverage.after[case_id].status == "fail"
-        ]
-        noisy = [name for name in question.variants if self._is_noisy(targets[name])]
-        first = Evidence(
-            coverage,
-            drifts=dict.fromkeys(drifts, _SKIPPED),
-            resampled=noisy if question.is_main else (),
-        )
-        second = await self._in_waves(
-            _flipped(self._sampled), self._flip, lambda found: replace(first, flips=found)
-        )
-        evidence = await self._in_waves(
-            drifts, self._drift, lambda found: replace(second, drifts=found)
-        )
-        evidence = replace(evidence, stopped=self._job.cancellation.reason)
-        while wants_round(evidence) and not self._thorough:
-            evidence = await _another_round(self._evaluator, evidence)
-        return evidence
-
-    def _is_noisy(self, target: Target | None) -> bool:
-        return not (target is None or target.deterministic or self._question.options.strict)
-
-    async def _in_waves(
-        self,
-        suspects: Sequence[str],
-        examine: Callable[[str], Awaitable[FlipCheck]],
-        evidence_of: Callable[[dict[str, FlipCheck]], Evidence],
-    ) -> Evidence:
-        """Which suspects are examined depends on their samples alone, and never on timing."""
-
-        def urgency(case_id: str) -> tuple[bool, bool]:
-            case = self._coverage.matrix.cases[case_id]
-            return case.priority != "high", case.split != "dev"
-
-        async def finding(case_id: str) -> FlipCheck:
-            if self._question.options.strict:
-                return FlipCheck("confirmed", "Strict: any flip counts.")
-            try:
-                return await examine(case_id)
-            except NoResult as why:
-                return FlipCheck("unconfirmed", f"More samples could not be had: {why}")
-
-        found, waiting = dict.fromkeys(suspects, _SKIPPED), sorted(suspects, key=urgency)
-        paid = self._is_noisy(self._sampled.baseline) or self._is_noisy(self._candidate)
-        done, evidence = 0, evidence_of(found)
-        while done < len(waiting):
-            wave = waiting[done : max(2 * done, SHOWN) if paid and not self._thorough else None]
-            findings = await self._job.for_each(wave, finding, "Confirming")
-            found, done = found | dict(zip(wave, findings, strict=True)), done + len(wave)
-            evidence = evidence_of(found)
-            confirmed = sum(finding.outcome == "confirmed" for finding in found.values())
-            if verdict_on(evidence) == "blocked" and (confirmed >= SHOWN or done > SHOWN):
-                break
-        return evidence
-
-    async def _drift(self, case_id: str) -> FlipCheck:
-        since, square = self._coverage.since, self._coverage.after[case_id]
-        assert since is not None
-        then, length = since.counted[case_id], STREAK
-        if then.mostly_passes:
-            flaky = sum(each.mostly_passes for each in since.counted.values())
-            length = failures_to_confirm(then.passed, then.samples, flaky)
-        if self._candidate.deterministic:
-            return _DETERMINISTIC
-        series = _series_of((self._candidate, square))
-        return await self._streak(self._candidate, square, series, length)
-
-    async def _flip(self, case_id: str) -> FlipCheck:
-        baseline, candidate = self._sampled.baseline, self._candidate
-        assert baseline is not None
-        old, new = self._coverage.before[case_id], self._coverage.after[case_id]
-        case, series = new.typical.case, _series_of((baseline, old), (candidate, new))
-        if baseline.deterministic and candidate.deterministic:
-            return _DETERMINISTIC
-        if baseline.deterministic:
-            return await self._streak(candidate, new, series, STREAK)
-        if candidate.deterministic:
-            return await self._streak(baseline, old, series, STREAK)
-        before = after = pairs = 0
-        outcome = None
-        while outcome is None:
-            before += await self._evaluator.passes(baseline, case, series, pairs)
-            after += await self._evaluator.passes(candidate, case, series, pairs)
-            pairs += 1
-            outcome = judge_flip(before, after, pairs, self._flips)
-        passed = f"{baseline.variant.name} passed {before} and {candidate.variant.name} {after}"
-        evidence = f"Of {pairs} more samples each, {passed}."
-        return FlipCheck(outcome, evidence, before == pairs and not after, after > 0)
-
-    async def _streak(
-        self, target: Target, first: CaseResult, series: str, length: int
-    ) -> FlipCheck:
-        """Whether a variant repeats its first result so many times in a row."""
-        passed, case = first.status == "pass", first.typical.case
-        did = f"{target.variant.name} {'passed' if passed else 'failed'}"
-        for count in range(length):
-            if await self._evaluator.passes(target, case, series, count) != passed:
-                evidence = f"{did} at first, but not on further sample {count + 1}."
-                return FlipCheck("unstable", evidence, passed=not passed)
-        return FlipCheck("confirmed", f"{did} {length} more samples in a row.", True)
-
-
-def _series_of(*sides: tuple[Target, CaseResult]) -> str:
-    return "confirm:" + _name_of((target, square.cells) for target, square in sides)

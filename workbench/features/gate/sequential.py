@@ -10,9 +10,11 @@ SHOWN = 10  # the breaks to confirm once the verdict is clear
 MOST_PAIRS = 40
 STREAK = 10  # equal results in a row, where only one side can be sampled again
 
-_BROKEN = 0.93, 0.17  # the pass chances of the baseline and the candidate on a broken case
+# The pass chances of the two sides on a broken case, and of both on a flaky one.
+_BROKEN_BASELINE = 0.93
+_BROKEN_CANDIDATE = 0.17
 _FLAKY = 0.55
-_GIVE_UP = -3.0
+_GIVE_UP = -3.0  # the log likelihood ratio of broken to flaky under which a case is unstable
 
 
 def judge_flip(
@@ -23,12 +25,13 @@ def judge_flip(
     `flips` is how many cases are under test. Whatever pass chance the two variants share, the
     likelihood ratio reaches flips / α with a probability of at most α / flips (Ville's inequality).
     """
-    broken = _likelihood(baseline_passes, pairs, _BROKEN[0])
-    broken += _likelihood(candidate_passes, pairs, _BROKEN[1])
-    passes, samples = baseline_passes + candidate_passes, 2 * pairs
-    if broken - _likelihood(passes, samples, passes / samples) >= log(flips / FLIP_ALPHA):
+    broken = _log_likelihood(baseline_passes, pairs, _BROKEN_BASELINE)
+    broken += _log_likelihood(candidate_passes, pairs, _BROKEN_CANDIDATE)
+    passes = baseline_passes + candidate_passes
+    samples = 2 * pairs
+    if broken - _log_likelihood(passes, samples, passes / samples) >= log(flips / FLIP_ALPHA):
         return "confirmed"
-    if broken - _likelihood(passes, samples, _FLAKY) < _GIVE_UP or pairs >= MOST_PAIRS:
+    if broken - _log_likelihood(passes, samples, _FLAKY) < _GIVE_UP or pairs >= MOST_PAIRS:
         return "unstable"
     return None
 
@@ -42,7 +45,8 @@ def failures_to_confirm(passed: int, samples: int, flaky: int) -> int:
     >>> failures_to_confirm(2, 3, flaky=3), failures_to_confirm(9, 10, flaky=1)
     (30, 10)
     """
-    chance, failures = 1.0, 0
+    chance = 1.0
+    failures = 0
     while chance > FLAKY_ALPHA / flaky:
         chance *= (samples - passed + 1 + failures) / (samples + 2 + failures)
         failures += 1
@@ -50,14 +54,14 @@ def failures_to_confirm(passed: int, samples: int, flaky: int) -> int:
 
 
 def pairs_to_confirm(flips: int) -> int:
-    """For a case that goes from always passing to always failing.
+    """The pairs that confirm a case that goes from always passing to always failing.
 
     >>> pairs_to_confirm(1), pairs_to_confirm(1000)
     (5, 11)
     """
-    return next(n for n in range(1, MOST_PAIRS) if judge_flip(n, 0, n, flips))
+    return next(n for n in range(1, MOST_PAIRS) if judge_flip(n, 0, pairs=n, flips=flips))
 
 
-def _likelihood(passes: int, samples: int, chance: float) -> float:
+def _log_likelihood(passes: int, samples: int, chance: float) -> float:
     parts = (passes, chance), (samples - passes, 1 - chance)
     return sum(count * log(p) for count, p in parts if count)

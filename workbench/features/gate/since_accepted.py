@@ -10,17 +10,17 @@ from workbench.suite.suite import Suite
 from workbench.usercode.opened_files import OpenedFiles
 from workbench.util.formatting import counted
 
-AGAIN = "Check the results, then run `workbench baseline accept` again."
+_ADVICE = "Check the results, then run `workbench baseline accept` again."
 
-Naming = Callable[[list[str]], str]
+Naming = Callable[[list[str]], str]  # from case ids to the words that name them in a message
 
 
 @dataclass(frozen=True, eq=False)
 class SinceAccepted:
     """An accepted baseline, and the suite as it is now.
 
-    Its counts guard the cases that are as they were. For the `unsure` ones the accepted prompt is
-    run again, which shows how they would have fared only if that prompt `is_exact`.
+    The baseline's counts guard the cases that are as they were. On the `cases_to_rerun` the
+    accepted prompt is run again, which shows how they would have fared only if it `is_exact`.
     """
 
     accepted: Accepted
@@ -30,80 +30,87 @@ class SinceAccepted:
 
     @cached_property
     def counted(self) -> dict[str, AcceptedCase]:
-        """The cases that were graded then, and have not been changed since.
+        """The cases whose accepted counts apply: they were graded, and have not changed since.
 
         Unless the accepted prompt can speak for them, those that have only gained a note count too.
         """
         cases = self.accepted.unchanged(self.suite)
         if self.changes.changed and not self.is_exact:
             cases |= self.accepted.only_annotated(self.suite)
-        return {case_id: then for case_id, then in cases.items() if then.samples}
+        return {case_id: case for case_id, case in cases.items() if case.samples}
 
     @cached_property
     def changes(self) -> CaseChanges:
         return self.accepted.changes(self.suite)
 
     @cached_property
-    def unsure(self) -> list[str]:
+    def cases_to_rerun(self) -> list[str]:
         """The cases that are new, changed or were flaky."""
-        flaky = [c for c, then in self.counted.items() if 0 < then.passed < then.samples]
+        flaky = [case_id for case_id, case in self.counted.items() if case.is_flaky]
         return list(dict.fromkeys([*self.changes.added, *self.changes.changed, *flaky]))
 
     @cached_property
     def grader_changes(self) -> str:
         return self.accepted.grader_changes(self.suite, self.opened)
 
-    def doubts(self, now: Column, before: Column, is_covered: bool, named: Naming) -> Iterator[str]:
-        """Why finding no break would not show that there is none.
+    def doubts(
+        self, after: Column, before: Column, *, is_covered: bool, named: Naming
+    ) -> Iterator[str]:
+        """Say why finding no break would not show that there is none.
 
-        `now` has the candidate's results, and `before` the accepted prompt's. The candidate
-        `is_covered` if it is also held against a variant on every case.
+        `after` has the candidate's results, and `before` the accepted prompt's. The candidate
+        `is_covered` if it is also compared with a variant on every case.
         """
         passing = self.accepted.passing
-        if lost := [c for c in passing if c in now and now[c].status == "ungraded"]:
+        remaining = [case_id for case_id in passing if case_id in after]
+        if ungraded := [case_id for case_id in remaining if after[case_id].status == "ungraded"]:
             yield (
-                f"{counted(len(lost), 'case')} passed when accepted, and now went ungraded: "
-                f"{named(lost)}. Restore the graders, or accept again."
+                f"{counted(len(ungraded), 'case')} passed when accepted, and now went ungraded: "
+                f"{named(ungraded)}. Restore the graders, or accept again."
             )
-        left = sum(case_id in now for case_id in passing)
-        added = sum(now[case_id].status != "ungraded" for case_id in self.changes.added)
-        if 2 * (left + added) < len(passing):
+        added = sum(after[case_id].status != "ungraded" for case_id in self.changes.added)
+        if 2 * (len(remaining) + added) < len(passing):
             yield (
-                f"Only {left:,} of the {counted(len(passing), 'case')} that passed when accepted "
-                f"could be compared: the rest were removed. {AGAIN}"
+                f"Only {len(remaining):,} of the {counted(len(passing), 'case')} that passed when "
+                f"accepted could be compared: the rest were removed. {_ADVICE}"
             )
-        if not passing and not any(then.passed for then in self.counted.values()):
-            yield f"None of the cases passed when accepted, so none can get worse. {AGAIN}"
+        if not passing and not any(case.passed for case in self.counted.values()):
+            yield f"None of the cases passed when accepted, so none can get worse. {_ADVICE}"
         if self.grader_changes:
-            yield f"The new graders may cause or hide a change from the accepted grades. {AGAIN}"
-        if failing := self._unexplained(now, before, is_covered):
+            yield f"The new graders may cause or hide a change from the accepted grades. {_ADVICE}"
+        if failing := self._unexplained_failures(after, before, is_covered):
             yield (
                 f"Of the cases that are new or changed since acceptance, {len(failing):,} failed, "
-                f"and nothing shows whether that is a break: {named(failing)}. {AGAIN}"
+                f"and nothing shows whether that is a break: {named(failing)}. {_ADVICE}"
             )
 
-    def _unexplained(self, now: Column, before: Column, is_covered: bool) -> list[str]:
-        """The new or changed cases that fail, with no accepted result to say that they should."""
+    def _unexplained_failures(self, after: Column, before: Column, is_covered: bool) -> list[str]:
+        """Find the new or changed cases that fail, with no accepted result to say they should."""
 
         def fails_on_both_sides(case_id: str) -> bool:
             passed_before = case_id in before and before[case_id].status == "pass"
-            return now[case_id].status == "fail" and not passed_before
+            return after[case_id].status == "fail" and not passed_before
 
-        def passed_then(case_id: str) -> bool:
-            then = self.accepted.cases[case_id]
-            return 2 * then.passed > then.samples
+        def passed_when_accepted(case_id: str) -> bool:
+            return self.accepted.cases[case_id].passed_majority
 
         edited = [case_id for case_id in self.changes.changed if case_id not in self.counted]
-        changed = [c for c in edited if fails_on_both_sides(c) and passed_then(c)]
-        added = list(filter(fails_on_both_sides, self.changes.added))
-        # An edit changes an id that is made from a case's fields, so added cases may be these.
-        gone = list(map(passed_then, self.changes.removed))
-        may_be_known = len(added) <= gone.count(False)
-        is_vouched_for = (self.is_exact or is_covered) and not any(gone)
-        is_most_of_suite = 2 * len(added) > len(now)
-        if may_be_known or (is_vouched_for and not is_most_of_suite):
-            return changed
-        return changed + added
+        failing_edited = [
+            case_id
+            for case_id in edited
+            if fails_on_both_sides(case_id) and passed_when_accepted(case_id)
+        ]
+        failing_added = [case_id for case_id in self.changes.added if fails_on_both_sides(case_id)]
+        # An edit changes an id that is made from a case's fields, so an added case may be a
+        # removed one under a new id.
+        removed_passes = sum(map(passed_when_accepted, self.changes.removed))
+        removed_failures = len(self.changes.removed) - removed_passes
+        may_be_known_failures = len(failing_added) <= removed_failures
+        is_vouched_for = (self.is_exact or is_covered) and not removed_passes
+        is_most_of_suite = 2 * len(failing_added) > len(after)
+        if may_be_known_failures or (is_vouched_for and not is_most_of_suite):
+            return failing_edited
+        return failing_edited + failing_added
 
     def warnings(self, named: Naming) -> Iterator[str]:
         if self.changes.removed:

@@ -1,72 +1,83 @@
-"""The rules that need no baseline: the minimum pass rate, and the lines on metrics."""
+"""The rules that need no baseline: the minimum pass rate, and the limits on metrics."""
 
 from collections.abc import Collection
 from functools import cached_property
 
-from workbench.features.gate.metric_limits import LimitCheck, readings_of
-from workbench.features.gate.question import Question
+from workbench.features.gate.metric_limits import LimitCheck, check_metrics
+from workbench.features.gate.planned_comparison import PlannedComparison
 from workbench.results.figures.figures import Figures
 from workbench.results.matrix import Matrix, Totals
 from workbench.util.formatting import counted, percent
 
 
 class Thresholds:
-    """A candidate is measured without its `examples`, the cases that its own prompt holds."""
+    """The checks of one comparison's candidate against the gate's thresholds.
 
-    def __init__(self, question: Question, matrix: Matrix, examples: Collection[str]) -> None:
-        self._question, self._whole, self._examples = question, matrix, examples
+    The candidate is measured without its `examples`, the cases that its own prompt holds.
+    """
+
+    def __init__(
+        self, planned: PlannedComparison, matrix: Matrix, examples: Collection[str]
+    ) -> None:
+        self._planned = planned
+        self._whole_matrix = matrix
+        self._examples = examples
 
     @cached_property
     def _matrix(self) -> Matrix:
         if not self._examples:
-            return self._whole
-        return Matrix(cell for cell in self._whole.cells if cell.case.id not in self._examples)
+            return self._whole_matrix
+        cells = self._whole_matrix.cells
+        return Matrix(cell for cell in cells if cell.case.id not in self._examples)
 
     @property
     def totals(self) -> Totals:
-        """The candidate's."""
-        return self._matrix.totals.get(self._question.candidate) or Totals.of([])
+        """The candidate's totals."""
+        return self._matrix.totals.get(self._planned.candidate) or Totals.of([])
 
     @property
-    def rate(self) -> str:
-        """The start of a sentence on the candidate's pass rate."""
-        totals, asides = self.totals, []
-        asides.append(counted(totals.errors, "error"))
+    def rate_clause(self) -> str:
+        """The start of a sentence on the pass rate, such as "v2 passes 75% (0 errors)"."""
+        totals = self.totals
+        asides = [counted(totals.errors, "error")]
         if totals.ungraded:
             asides.append(f"{totals.ungraded:,} ungraded")
         if self._examples:
             asides.append(f"without {counted(len(self._examples), 'case')} that its prompt holds")
-        rate = totals.pass_rate
-        said = "has no pass rate" if rate is None else f"passes {percent(rate)}"
-        return f"{self._question.candidate} {said} ({', '.join(asides)})"
+        passes = "has no pass rate"
+        if totals.pass_rate is not None:
+            passes = f"passes {percent(totals.pass_rate)}"
+        return f"{self._planned.candidate} {passes} ({', '.join(asides)})"
 
-    def said(self, outcome: str) -> list[str]:
-        """A sentence on each threshold that is met, crossed or unknown."""
-        return [reading.sentence for reading in self._readings if reading.outcome == outcome]
+    def sentences(self, outcome: str) -> list[str]:
+        """Return a sentence on each threshold with this outcome: met, crossed or unknown."""
+        return [check.sentence for check in self._checks if check.outcome == outcome]
 
     @cached_property
-    def _readings(self) -> list[LimitCheck]:
-        question = self._question
-        if question.thresholds == "skip" or not question.options.has_thresholds:
+    def _checks(self) -> list[LimitCheck]:
+        planned = self._planned
+        if planned.thresholds == "skip" or not planned.options.has_thresholds:
             return []
         if not self.totals.cases:
-            why = f"Every case is an example in the prompt of {question.candidate}. Add others."
+            why = f"Every case is an example in the prompt of {planned.candidate}. Add others."
             return [LimitCheck("unknown", why)]
-        own = self._readings_of(question.candidate)
-        if question.thresholds == "apply" or question.baseline is None:
-            return own
-        old = self._readings_of(question.baseline)
-        return [now for now, then in zip(own, old, strict=True) if then.outcome == "met"]
+        checks = self._checks_of(planned.candidate)
+        if planned.thresholds == "apply" or planned.baseline is None:
+            return checks
+        pairs = zip(checks, self._checks_of(planned.baseline), strict=True)
+        return [check for check, baseline_check in pairs if baseline_check.outcome == "met"]
 
-    def _readings_of(self, variant: str) -> list[LimitCheck]:
-        options, readings = self._question.options, []
-        if (floor := options.min_pass_rate) is not None:
-            if self._matrix.totals[variant].rate_bounds[1] < floor:
-                readings.append(
-                    LimitCheck("crossed", f"{self.rate}, under the minimum of {percent(floor)}.")
-                )
-            else:
-                readings.append(
-                    LimitCheck("met", f"{self.rate}, and the minimum is {percent(floor)}.")
-                )
-        return [*readings, *readings_of(Figures(self._matrix), variant, options.metrics)]
+    def _checks_of(self, variant: str) -> list[LimitCheck]:
+        options = self._planned.options
+        checks = []
+        if options.min_pass_rate is not None:
+            checks.append(self._check_pass_rate(variant, options.min_pass_rate))
+        checks += check_metrics(Figures(self._matrix), variant, options.metrics)
+        return checks
+
+    def _check_pass_rate(self, variant: str, minimum: float) -> LimitCheck:
+        _, best_possible = self._matrix.totals[variant].rate_bounds
+        rate = self.rate_clause
+        if best_possible < minimum:
+            return LimitCheck("crossed", f"{rate}, under the minimum of {percent(minimum)}.")
+        return LimitCheck("met", f"{rate}, and the minimum is {percent(minimum)}.")

@@ -5,19 +5,21 @@ from dataclasses import asdict, dataclass
 from typing import Protocol
 
 from workbench.features.gate.accepted import CaseChanges
-from workbench.features.gate.evidence import Evidence
+from workbench.features.gate.comparison_result import ComparisonResult
 from workbench.features.gate.markdown import gate_markdown
 from workbench.features.gate.reasons import Verdict, reasons_on, verdict_on, worst_first
 from workbench.features.gate.since_accepted import SinceAccepted
 from workbench.features.gate.warnings import warnings_on
 from workbench.results.matrix import Matrix
-from workbench.results.regressions import Break, GateNotes, breaks
+from workbench.results.regressions import Break, FlipCheck, GateNotes, breaks
 from workbench.results.run import Run, for_report, page_of, with_gate_notes
 from workbench.results.views.text import error_note
 from workbench.suite.warnings import suite_warnings
 from workbench.util.formatting import interval, listed, percent
 from workbench.util.stats import wilson
 from workbench.util.values import Json, printable
+
+_ANSWERS = {"pass": "Ship", "blocked": "Do not ship", "inconclusive": "Cannot tell whether to ship"}
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class GateComparison:
     accepted: bool
 
 
-class Why(Protocol):
+class Explanation(Protocol):
     """What another feature found out about a gate's breaks."""
 
     def lines(self) -> list[str]: ...
@@ -55,147 +57,240 @@ class Gate:
     """
 
     def __init__(
-        self, found: Sequence[Evidence], run: Run, notes: Sequence[str], why: Why | None = None
+        self,
+        results: Sequence[ComparisonResult],
+        run: Run,
+        *,
+        notes: Sequence[str],
+        explanation: Explanation | None = None,
     ) -> None:
-        ranked = worst_first(found)
+        ranked = worst_first(results)
         worst = ranked[0]
-        coverage, question, shown = worst.coverage, worst.question, worst.coverage.shown
-        since = next((each.coverage.since for each in found if each.coverage.since), None)
+        first_round = worst.first_round
+        shown = first_round.shown
+        since = _since_accepted(results)
+        changes = since.changes if since else CaseChanges([], [], [])
+        self._verdicts = _verdict_of_each_candidate(results, ranked)
+        self._gate_warnings = _gate_warnings(ranked)
+
+        # `to_dict` gives the public attributes in the order in which they are set here.
         self.verdict = verdict_on(worst)
         self.reasons = [*reasons_on(ranked), *notes]
-        self.comparisons = list(map(_comparison, found))
-        self.baseline, self.candidate = question.baseline, question.candidate
-        self.regressed, self.fixed = shown(worst.regressed), shown(worst.fixed)
-        self.unstable = shown(worst.others("unstable"))
-        self.unconfirmed = shown(worst.others("unconfirmed"))
-        self.drifted = shown(dict.fromkeys(c for each in ranked for c in each.drifted))
+        self.comparisons = [_comparison(result) for result in results]
+        self.baseline = worst.planned.baseline
+        self.candidate = worst.planned.candidate
+        self.regressed = shown(worst.regressed)
+        self.fixed = shown(worst.fixed)
+        self.unstable = shown(worst.unstable)
+        self.unconfirmed = shown(worst.unconfirmed)
+        self.drifted = shown(_drifted_in_any(ranked))
         self.awaiting_review = worst.awaiting_review
-        changes = since.changes if since else CaseChanges([], [], [])
-        self.added, self.changed, self.removed = map(shown, changes)
-        self.p_value, self.holdout = worst.p_value, worst.holdout
-        self.cases, self.compared = len(coverage.matrix.cases), coverage.compared
-        self.ungraded, self.decided_by_people = len(coverage.ungraded), coverage.decided_by_people
-        self.rounds = 1 + len(worst.rounds)
-        self.complete = all(each.complete for each in found)
-        missed = (
-            each.overall.most_missed for each in found if each.overall and each.question.is_main
-        )
-        self.could_have_missed = max(missed, default=None)
-        own_warnings = (text for each in ranked for text in warnings_on(each.coverage))
-        self._own_warnings = list(dict.fromkeys(own_warnings))
-        self.warnings = [*self._own_warnings, *filter(None, [error_note(run._matrix)])]
-        self.warnings += [*run._usage.notes, *map(str, run._figures.worse_slices)]
-        self.warnings += suite_warnings(run.suite)
-        self.blame = why.lines() if why else []
-        self.calls, self.cost, self.run_id = run.calls, run.cost, run.run_id
+        self.added = shown(changes.added)
+        self.changed = shown(changes.changed)
+        self.removed = shown(changes.removed)
+        self.p_value = worst.p_value
+        self.holdout = worst.holdout
+        self.cases = len(first_round.matrix.cases)
+        self.compared = first_round.compared
+        self.ungraded = len(first_round.ungraded)
+        self.decided_by_people = first_round.decided_by_people
+        self.rounds = 1 + len(worst.later_rounds)
+        self.complete = all(result.complete for result in results)
+        self.could_have_missed = _could_have_missed(results)
+        self.warnings = [*self._gate_warnings, *_run_warnings(run)]
+        self.blame = explanation.lines() if explanation else []
+        self.calls = run.calls
+        self.cost = run.cost
+        self.run_id = run.run_id
         self.possibly_billed = run.possibly_billed
-        verdicts: dict[str, str] = {each.question.candidate: "" for each in found}
-        verdicts |= {each.question.candidate: verdict_on(each) for each in reversed(ranked)}
-        gate_notes = GateNotes(
-            baseline=next((each.baseline for each in self.comparisons if each.baseline), None),
-            flips={
-                (each.question.candidate, case_id): finding
-                for each in found
-                if each.question.baseline
-                for case_id, finding in each.flips.items()
-            },
-            drifts=[item for each in found for item in _since_accepted(each, run._matrix)],
-            accepted_rows=list(_accepted_rows(since, run._matrix)) if since else [],
+        self.run = with_gate_notes(run, self._notes_for_views(results, run._matrix, explanation))
+
+    def _notes_for_views(
+        self, results: Sequence[ComparisonResult], shown: Matrix, explanation: Explanation | None
+    ) -> GateNotes:
+        baselines = (result.planned.baseline for result in results if result.planned.baseline)
+        drifts: list[Break] = []
+        for result in results:
+            drifts += _breaks_since_accepted(result, shown)
+        return GateNotes(
+            baseline=next(baselines, None),
+            flips=_checks_between_variants(results),
+            drifts=drifts,
+            accepted_rows=_accepted_rows(_since_accepted(results), shown),
             verdict_html=self._verdict_html,
-            blame_html=why.html if why else str,
-            candidate=question.candidate,
+            blame_html=explanation.html if explanation else _no_html,
+            candidate=self.candidate,
             verdict=self.verdict,
-            verdicts=verdicts,
-            lines=[*self.reasons, *self._own_warnings, *self.blame],
+            verdicts=self._verdicts,
+            lines=[*self.reasons, *self._gate_warnings, *self.blame],
         )
-        self._verdicts = verdicts
-        self.run = with_gate_notes(run, gate_notes)
 
     @property
     def answer(self) -> str:
         """What the verdict means, for somebody who has to decide."""
-        words = {
-            "pass": "Ship",
-            "blocked": "Do not ship",
-            "inconclusive": "Cannot tell whether to ship",
-        }
         names = [name for name, verdict in self._verdicts.items() if verdict == self.verdict]
-        return f"{words[self.verdict]} {listed(names)}"
+        return f"{_ANSWERS[self.verdict]} {listed(names)}"
 
     def to_dict(self) -> Json:
         """What `workbench gate --json` prints."""
-        data = {k: v for k, v in vars(self).items() if k != "run" and not k.startswith("_")}
-        return data | {"comparisons": list(map(asdict, self.comparisons))}
+        data = {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        del data["run"]
+        data["comparisons"] = [asdict(comparison) for comparison in self.comparisons]
+        return data
 
     def to_junit(self) -> str:
         """JUnit XML, with a test for the verdict and one for each candidate and case."""
         from workbench.features.gate.junit import junit_xml
 
-        return junit_xml(self.run, self._verdicts, self.verdict, self.reasons)
+        return junit_xml(
+            self.run, verdicts=self._verdicts, verdict=self.verdict, reasons=self.reasons
+        )
 
     def to_markdown(self) -> str:
         """A summary for a pull request."""
-        said = [*self.reasons, *self._own_warnings, *map(str, self.run._figures.worse_slices)]
-        return gate_markdown(self.run, self.verdict, said, self.blame)
+        reasons = [*self.reasons, *self._gate_warnings, *map(str, self.run._figures.worse_slices)]
+        return gate_markdown(self.run, self.verdict, reasons=reasons, blame=self.blame)
 
     def _verdict_html(self) -> str:
         from workbench.results.views.html import render
 
-        return render("features/gate/verdict.html", gate=self, warnings=self._own_warnings)
+        return render("features/gate/verdict.html", gate=self, warnings=self._gate_warnings)
 
     def __repr__(self) -> str:
-        notes = [f"Warning: {warning}" for warning in self.warnings]
-        return printable("\n- ".join([f"Gate: {self.verdict}", *self.reasons, *notes, *self.blame]))
+        warnings = [f"Warning: {warning}" for warning in self.warnings]
+        lines = [f"Gate: {self.verdict}", *self.reasons, *warnings, *self.blame]
+        return printable("\n- ".join(lines))
 
     def _repr_html_(self) -> str:
         return page_of(self.run)
 
 
-def _comparison(evidence: Evidence) -> GateComparison:
-    question, shown = evidence.question, evidence.coverage.shown
+def summaries_of(gate: Gate) -> Json:
+    """Return a gate's result in every form that a command or a report writes."""
+    from workbench.results.views.html import render
+
+    gate_notes = gate.run._gate_notes
+    all_breaks = breaks(gate.run._matrix, gate_notes)
+    return {
+        "text": repr(gate),
+        "junit": gate.to_junit(),
+        "markdown": gate.to_markdown(),
+        "answer": gate.answer,
+        "html": render("features/gate/opening.html", gate_notes=gate_notes, breaks=all_breaks),
+        "json": gate.to_dict(),
+        "run": for_report(gate.run),
+    }
+
+
+def _no_html() -> str:
+    return ""
+
+
+def _comparison(result: ComparisonResult) -> GateComparison:
     return GateComparison(
-        baseline=question.baseline,
-        candidate=question.candidate,
-        verdict=verdict_on(evidence),
-        regressed=shown(evidence.regressed),
-        drifted=shown(evidence.drifted),
-        accepted=question.accepted is not None,
+        baseline=result.planned.baseline,
+        candidate=result.planned.candidate,
+        verdict=verdict_on(result),
+        regressed=result.first_round.shown(result.regressed),
+        drifted=result.first_round.shown(result.drifted),
+        accepted=result.planned.accepted is not None,
     )
 
 
-def _since_accepted(evidence: Evidence, shown: Matrix) -> Iterator[Break]:
-    """The breaks whose earlier side is no column of the matrix. Each case has one at most."""
-    if (accepted := evidence.question.accepted) is None:
+def _since_accepted(results: Sequence[ComparisonResult]) -> SinceAccepted | None:
+    for result in results:
+        if result.first_round.since_accepted:
+            return result.first_round.since_accepted
+    return None
+
+
+def _verdict_of_each_candidate(
+    results: Sequence[ComparisonResult], ranked: Sequence[ComparisonResult]
+) -> dict[str, str]:
+    """Return each candidate's worst verdict, in the order of the plan."""
+    worst: dict[str, str] = {}
+    for result in ranked:
+        worst.setdefault(result.planned.candidate, verdict_on(result))
+    return {result.planned.candidate: worst[result.planned.candidate] for result in results}
+
+
+def _drifted_in_any(results: Sequence[ComparisonResult]) -> list[str]:
+    return list(dict.fromkeys(case_id for result in results for case_id in result.drifted))
+
+
+def _could_have_missed(results: Sequence[ComparisonResult]) -> float | None:
+    main = [result for result in results if result.planned.is_main]
+    return max((result.overall.most_missed for result in main if result.overall), default=None)
+
+
+def _gate_warnings(results: Sequence[ComparisonResult]) -> list[str]:
+    warnings = (warning for result in results for warning in warnings_on(result.first_round))
+    return list(dict.fromkeys(warnings))
+
+
+def _run_warnings(run: Run) -> list[str]:
+    warnings = []
+    if errors := error_note(run._matrix):
+        warnings.append(errors)
+    warnings += run._usage.notes
+    warnings += map(str, run._figures.worse_slices)
+    warnings += suite_warnings(run.suite)
+    return warnings
+
+
+def _checks_between_variants(
+    results: Sequence[ComparisonResult],
+) -> dict[tuple[str, str], FlipCheck]:
+    """Return the checks of regressions from a baseline variant, by candidate and case id."""
+    checks = {}
+    for result in results:
+        if result.planned.baseline:
+            for case_id, check in result.regression_checks.items():
+                checks[result.planned.candidate, case_id] = check
+    return checks
+
+
+def _breaks_since_accepted(result: ComparisonResult, shown: Matrix) -> Iterator[Break]:
+    """Yield the breaks whose earlier side is no column of the matrix, at most one for each case."""
+    accepted = result.planned.accepted
+    if accepted is None:
         return
-    column = shown.case_results.get(evidence.question.candidate, {})
-    for case_id in (c for c in dict(evidence.findings) if c in column):
+    column = shown.case_results.get(result.planned.candidate, {})
+    for case_id in dict(result.checks):
+        if case_id not in column:
+            continue
         cell = column[case_id].typical
-        if case_id in evidence.drifts and case_id not in evidence.regressed:
-            then = f"accepted on {accepted.date}", accepted.cases[case_id].output
-            yield Break(cell, *then, evidence.drifts[case_id], "drifted")
+        if case_id in result.drift_checks and case_id not in result.regressed:
+            yield Break(
+                cell,
+                before_name=f"accepted on {accepted.date}",
+                before=accepted.cases[case_id].output,
+                finding=result.drift_checks[case_id],
+                kind="drifted",
+            )
         else:
-            old = evidence.coverage.before[case_id].typical
-            output = old.reply.shown if old.reply else ""
-            yield Break(cell, old.variant, output, evidence.flips[case_id], "regressed")
+            old_cell = result.first_round.before[case_id].typical
+            yield Break(
+                cell,
+                before_name=old_cell.variant,
+                before=old_cell.reply.shown if old_cell.reply else "",
+                finding=result.regression_checks[case_id],
+                kind="regressed",
+            )
 
 
-def _accepted_rows(since: SinceAccepted, shown: Matrix) -> Iterator[list[str]]:
-    """The accepted baseline, on those of the cases shown that it has."""
-    accepted = since.accepted
-    if cases := [then for case_id, then in since.counted.items() if case_id in shown.cases]:
-        passed, samples = sum(c.passed for c in cases), sum(c.samples for c in cases)
-        rate = percent(passed / samples), interval(*wilson(passed / samples, len(cases)))
-        counts = f"{passed:,}", f"{samples - passed:,}", "0"
-        yield [f"{accepted.variant} (accepted {accepted.date})", *rate, *counts, "", "", ""]
-
-
-def summaries_of(gate: Gate) -> Json:
-    from workbench.results.views.html import render
-
-    texts = {"text": repr(gate), "junit": gate.to_junit(), "markdown": gate.to_markdown()}
-    gate_notes, found = gate.run._gate_notes, breaks(gate.run._matrix, gate.run._gate_notes)
-    texts |= {
-        "answer": gate.answer,
-        "html": render("features/gate/opening.html", gate_notes=gate_notes, breaks=found),
-    }
-    return texts | {"json": gate.to_dict(), "run": for_report(gate.run)}
+def _accepted_rows(since: SinceAccepted | None, shown: Matrix) -> list[list[str]]:
+    """Return the accepted baseline's row for the table of totals, if it has any case shown."""
+    if since is None:
+        return []
+    cases = [case for case_id, case in since.counted.items() if case_id in shown.cases]
+    if not cases:
+        return []
+    passed = sum(case.passed for case in cases)
+    samples = sum(case.samples for case in cases)
+    rate = passed / samples
+    name = f"{since.accepted.variant} (accepted {since.accepted.date})"
+    rates = [percent(rate), interval(*wilson(rate, len(cases)))]
+    counts = [f"{passed:,}", f"{samples - passed:,}", "0"]  # passed, failed and errors
+    score_and_changes = ["", "", ""]
+    return [[name, *rates, *counts, *score_and_changes]]

@@ -2,44 +2,44 @@
 
 from collections.abc import Iterator
 
-from workbench.features.gate.coverage import Coverage
+from workbench.features.gate.first_round import FirstRound
 from workbench.util.formatting import percent
 
 
-def warnings_on(coverage: Coverage) -> Iterator[str]:
-    yield from _gain_missing_on_holdout(coverage)
-    yield from _since_accepted(coverage)
+def warnings_on(first_round: FirstRound) -> Iterator[str]:
+    yield from _gain_missing_on_holdout(first_round)
+    yield from _changes_since_accepted(first_round)
 
 
-def _gain_missing_on_holdout(coverage: Coverage) -> Iterator[str]:
-    baseline, candidate = coverage.question.baseline, coverage.question.candidate
-    if baseline is None or not coverage.holdout or coverage.unresolved:
+def _gain_missing_on_holdout(first_round: FirstRound) -> Iterator[str]:
+    baseline = first_round.planned.baseline
+    candidate = first_round.planned.candidate
+    if baseline is None or not first_round.holdout or first_round.unresolved:
         return
-    rates = [
-        coverage.totals_on(variant, holdout=holdout).pass_rate
-        for holdout in (False, True)
-        for variant in (baseline, candidate)
-    ]
-    if None in rates:
+    dev_before = first_round.totals_on(baseline, holdout=False).pass_rate
+    dev_after = first_round.totals_on(candidate, holdout=False).pass_rate
+    holdout_before = first_round.totals_on(baseline, holdout=True).pass_rate
+    holdout_after = first_round.totals_on(candidate, holdout=True).pass_rate
+    if dev_before is None or dev_after is None or holdout_before is None or holdout_after is None:
         return
-    dev_before, dev_after, before, after = (rate or 0 for rate in rates)
-    if dev_after > dev_before and after <= before and after < 1:
+    if dev_after > dev_before and holdout_after <= holdout_before and holdout_after < 1:
         yield (
             f"{candidate} gains on dev ({percent(dev_before)} to {percent(dev_after)}) but "
-            f"not on the holdout ({percent(before)} to {percent(after)}). "
+            f"not on the holdout ({percent(holdout_before)} to {percent(holdout_after)}). "
             "It may be fitted to the dev cases."
         )
 
 
-def _since_accepted(coverage: Coverage) -> Iterator[str]:
-    if coverage.since is None:
+def _changes_since_accepted(first_round: FirstRound) -> Iterator[str]:
+    since = first_round.since_accepted
+    if since is None:
         return
-    yield from coverage.since.warnings(coverage.named)
-    accepted = coverage.since.accepted
-    if accepted.variant != coverage.question.candidate:
+    yield from since.warnings(first_round.named)
+    accepted = since.accepted
+    if accepted.variant != first_round.planned.candidate:
         return
-    if coverage.suite.variants[accepted.variant].version != accepted.prompt:
+    if first_round.suite.variants[accepted.variant].version != accepted.prompt:
         yield f"{accepted.variant} has been edited since it was accepted."
-    served = coverage.matrix.served(accepted.variant)
+    served = first_round.matrix.served(accepted.variant)
     if served and served != accepted.models:
         yield f"The served model was {', '.join(accepted.models)}, and is {', '.join(served)}."
