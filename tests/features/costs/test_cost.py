@@ -1,3 +1,5 @@
+"""Estimates, monthly costs, the cap on spending, and alerts on cost."""
+
 import json
 import random
 import threading
@@ -34,10 +36,11 @@ def test_an_estimate_counts_judges_and_what_is_stored_and_calls_nothing(
         "judge": service.model(name="j", price=FLAT),
         "graders": [JUDGE],
     }
-    first = command(
-        "estimate", write_suite(cases=cases, params={"max_tokens": 10}, **keys), "--json"
-    ).json
-    assert (first["calls"], first["judge_calls"], service.calls) == (8, 4, [])
+    suite = write_suite(cases=cases, params={"max_tokens": 10}, **keys)
+    first = command("estimate", suite, "--json").json
+    assert first["calls"] == 8
+    assert first["judge_calls"] == 4
+    assert service.calls == []
     assert first["cost"] - first["judge_cost"] == pytest.approx(4 * 0.011, rel=0.2)
     assert wb.run("suite.yaml").calls == 8
     assert set(wb.estimate("suite.yaml").to_dict().values()) == {0}
@@ -49,11 +52,13 @@ def test_an_estimate_counts_judges_and_what_is_stored_and_calls_nothing(
 def test_with_64_at_once_spending_stays_within_the_cap_plus_one_call(
     write_suite, service, command, cap
 ):
-    dice, spent = random.Random(0), []
+    dice = random.Random(0)
+    spent = []
 
     def answer(call):
         body = completed(call.path, "a")
-        body["usage"]["completion_tokens"] = tokens = dice.choice([1, 1, 1, 200])
+        tokens = dice.choice([1, 1, 1, 200])
+        body["usage"]["completion_tokens"] = tokens
         spent.append((100 + tokens) * 1e-4)
         threading.Event().wait(0.01)
         return Raw(body)
@@ -65,28 +70,35 @@ def test_with_64_at_once_spending_stays_within_the_cap_plus_one_call(
         params={"max_tokens": 200},
     )
     capped = command("run", suite, "--concurrency", 64, "--max-cost", cap, "--json")
-    assert (capped.code, capped.json["cost"]) == (3, pytest.approx(sum(spent)))
+    assert capped.code == 3
+    assert capped.json["cost"] == pytest.approx(sum(spent))
     assert cap - 0.03 <= sum(spent) <= cap + 0.03
     assert "cost cap" in capped.err
     assert capped.json["calls"] + wb.run(suite, concurrency=64).calls == len(spent) == 500
 
 
 def test_the_cap_covers_judges_and_the_gates_samples(write_suite, service):
-    service.answer = lambda call: (
-        PASS if "<output>" in call.user else call.user * (call.system == "One.")
-    )
+    def answer(call):
+        if "<output>" in call.user:
+            return PASS
+        return call.user if call.system == "One." else ""
+
+    service.answer = answer
     priced = service.model(price=FLAT)
     run = wb.run(
         write_suite(model=priced, judge=priced, graders=[JUDGE], variants=["One."]), max_cost=0.035
     )
-    assert (run.calls, run.complete) == (3, False)
+    assert run.calls == 3
+    assert run.complete is False
     gate = wb.gate(write_suite(model=priced, variants=["One.", "Two."]), max_cost=0.05)
-    assert (gate.verdict, gate.calls) == ("inconclusive", 4)
+    assert gate.verdict == "inconclusive"
+    assert gate.calls == 4
 
 
 def test_a_cap_needs_a_price(write_suite, service, command):
     result = command("run", write_suite(), "--max-cost", 1)
-    assert (result.code, service.calls) == (2, [])
+    assert result.code == 2
+    assert service.calls == []
     assert "price: {input:" in result.err
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from math import ceil
 from pathlib import Path
-from typing import Any, Unpack, overload
+from typing import Any, NamedTuple, Unpack, overload
 
 from pydantic import NonNegativeFloat
 
@@ -16,25 +16,43 @@ from workbench.core.prices import Price, total_cost
 from workbench.engine.estimate import Estimate, estimate_of
 from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
-from workbench.engine.settings import settings_in
+from workbench.engine.settings import Settings, settings_in
 from workbench.engine.waiting import wait_for
 from workbench.features.gate.overall import looks_for
 from workbench.features.gate.plan import Plan, make_plan
+from workbench.features.gate.planned_comparison import PlannedComparison
 from workbench.features.gate.sequential import SHOWN, STREAK, pairs_to_confirm
 from workbench.providers import provider_for
 from workbench.results.run import Run
 from workbench.results.selecting import part_of
 from workbench.suite.models import build_model
-from workbench.suite.suite import Names, SuiteLike, as_suite
+from workbench.suite.suite import Names, Suite, SuiteLike, as_suite
 from workbench.usercode.loader import FunctionLoader
 from workbench.util.stats import mean
+from workbench.util.values import Json
+
+_TOKEN_COUNTS = ("input_tokens", "output_tokens")
 
 
 class Traffic(Options):
+    """A month's calls, and the tokens of an average one."""
+
     calls: NonNegativeFloat
     input_tokens: NonNegativeFloat
     output_tokens: NonNegativeFloat
     cache_hit_rate: Fraction = 0
+
+
+class _CallsAndCost(NamedTuple):
+    calls: int
+    cost: float | None
+
+    def plus_rounds(self, rounds: float, one_round: Estimate) -> "_CallsAndCost":
+        more_cost = one_round.cost
+        if more_cost:
+            more_cost *= rounds
+        more_calls = ceil(one_round.calls * rounds)
+        return _CallsAndCost(self.calls + more_calls, total_cost([self.cost, more_cost]))
 
 
 def estimate(
@@ -52,59 +70,79 @@ def estimate(
 
     For a whole suite that can be gated, it gives the same for `gate`.
     """
-    suite, plan = as_suite(suite), None
+    suite = as_suite(suite)
     settings = settings_in(suite.folder, {**options, "progress": False})
-    chosen = part_of(suite, settings, variants, tags, split, limit, cases, failed)
-    if not (variants or tags or limit or cases or failed):
-        with suppress(InputError):
-            plan = make_plan(
-                suite, settings.with_gate_flags({}), watch_drift=True
-            ).only_its_variants()
+    chosen = part_of(
+        suite,
+        settings,
+        variants=variants,
+        tags=tags,
+        split=split,
+        limit=limit,
+        cases=cases,
+        failed=failed,
+    )
+    is_whole_suite = not (variants or tags or limit or cases or failed)
+    plan = _gate_plan(suite, settings) if is_whole_suite else None
 
-    async def look(job: Job) -> Estimate:
+    async def work(job: Job) -> Estimate:
         evaluator = Evaluator(chosen, job)
         await evaluator.grade_stored()
-        found = estimate_of(evaluator)
-        with suppress(InputError):  # of a holdout case, which `run` would not meet
-            return await _with_gate(found, plan, job) if plan else found
-        return found
+        of_run = estimate_of(evaluator)
+        if plan:
+            with suppress(InputError):  # of a holdout case, which `run` would not meet
+                return await _with_gate(of_run, plan, job)
+        return of_run
 
-    return wait_for(look, settings)
+    return wait_for(work, settings)
+
+
+def _gate_plan(suite: Suite, settings: Settings) -> Plan | None:
+    """Return the gate's default plan, or None if the suite cannot be gated."""
+    try:
+        return make_plan(suite, settings.with_gate_flags({}), watch_drift=True).only_its_variants()
+    except InputError:
+        return None
 
 
 async def _with_gate(estimate: Estimate, plan: Plan, job: Job) -> Estimate:
-    """The estimate with the gate's part. Further samples are counted as if none were stored."""
+    """Add the gate's part to an estimate. Further samples are counted as if none were stored."""
     first = Evaluator(plan.suite, job)
     await first.grade_stored()
-    cases, own = len(first.suite.cases), estimate_of(first)
-    calls, cost = most_calls, most_cost = own.calls, own.cost
-    for question in (each for each in plan.questions if each.is_main):
-        noisy = [name for name in question.variants if not first.targets[name].deterministic]
+    first_round = estimate_of(first)
+    likely = _CallsAndCost(first_round.calls, first_round.cost)
+    at_most = likely
+    for planned in plan.comparisons:
+        noisy = _variants_to_resample(planned, first)
         if not noisy:
             continue
         series = dict.fromkeys(noisy, "estimate")
         further = Evaluator(plan.suite.select(variants=noisy), job, series=series)
         one_round = estimate_of(further, first)
-        samples = pairs_to_confirm(cases) if len(noisy) == 2 else STREAK
-        confirming = min(SHOWN, cases) * samples / cases / job.settings.repeats
-        calls, cost = _plus_rounds(calls, cost, one_round, confirming)
-        most_rounds = confirming + len(looks_for(question.share)) - 1
-        most_calls, most_cost = _plus_rounds(most_calls, most_cost, one_round, most_rounds)
+        confirming = _rounds_to_confirm(len(first.suite.cases), len(noisy), job.settings.repeats)
+        likely = likely.plus_rounds(confirming, one_round)
+        most_rounds = confirming + len(looks_for(planned.share)) - 1  # the first look needs none
+        at_most = at_most.plus_rounds(most_rounds, one_round)
     return replace(
         estimate,
-        rough=estimate.rough or own.rough,
-        gate_calls=calls,
-        gate_cost=cost,
-        gate_most_calls=most_calls,
-        gate_most_cost=most_cost,
+        rough=estimate.rough or first_round.rough,
+        gate_calls=likely.calls,
+        gate_cost=likely.cost,
+        gate_most_calls=at_most.calls,
+        gate_most_cost=at_most.cost,
     )
 
 
-def _plus_rounds(
-    calls: int, cost: float | None, one_round: Estimate, rounds: float
-) -> tuple[int, float | None]:
-    more = one_round.cost and one_round.cost * rounds
-    return calls + ceil(one_round.calls * rounds), total_cost([cost, more])
+def _variants_to_resample(planned: PlannedComparison, evaluator: Evaluator) -> list[str]:
+    if not planned.is_main:
+        return []
+    return [name for name in planned.variants if not evaluator.targets[name].deterministic]
+
+
+def _rounds_to_confirm(cases: int, noisy_sides: int, repeats: int) -> float:
+    """Measure the samples that confirm as many breaks as a gate shows, in rounds on all cases."""
+    samples_per_break = pairs_to_confirm(cases) if noisy_sides == 2 else STREAK
+    return min(SHOWN, cases) * samples_per_break / cases / repeats
 
 
 @overload
@@ -132,31 +170,50 @@ def monthly_cost(
     >>> monthly_cost(calls=100_000, **size, cache_hit_rate=0.4, price=price)
     440.0
     """
-    tokens = {"input_tokens": input_tokens, "output_tokens": output_tokens}
-    stated = given({"calls": calls, **tokens, "cache_hit_rate": cache_hit_rate}) | unknown
-    priced = None if model is None else build_model(model, Place(), FunctionLoader(Path()))
+    arguments = {
+        "calls": calls,
+        "input_tokens": input_tokens,
+        "output_tokens": output_tokens,
+        "cache_hit_rate": cache_hit_rate,
+    }
+    stated = given(arguments) | unknown  # Traffic refuses an unknown name, with a suggestion
+    stated_model = None
+    if model is not None:
+        stated_model = build_model(model, Place(), FunctionLoader(Path()))
     if price is not None:
-        priced = Model("python", price=Price.parse(price, Place(path="price")))
+        stated_model = Model("python", price=Price.parse(price, Place(path="price")))
     if run is None:
-        cost = _project(Traffic.parse(stated, Place()), priced)
+        cost = _cost_of(Traffic.parse(stated, Place()), stated_model)
         if cost is None:
             raise InputError("no price is known. Give price={'input': ..., 'output': ...}.")
         return cost
     costs: dict[str, float | None] = {}
-    for name, cells in run._matrix.columns.items():
-        replies = [cell.reply for cell in cells if cell.reply]
-        seen = given({key: mean(getattr(reply, key) for reply in replies) for key in tokens})
-        if (rate := run._matrix.cache_hit_rate(name)) is not None:
-            seen["cache_hit_rate"] = rate
-        known = set(tokens) <= set(seen | stated)
-        own = priced or run.suite.variants[name].model
-        costs[name] = _project(Traffic.parse(seen | stated, Place()), own) if known else None
+    for name in run._matrix.columns:
+        traffic = _measured_traffic(run, name) | stated
+        if all(key in traffic for key in _TOKEN_COUNTS):
+            priced_model = stated_model or run.suite.variants[name].model
+            costs[name] = _cost_of(Traffic.parse(traffic, Place()), priced_model)
+        else:
+            costs[name] = None
     return costs
 
 
-def _project(traffic: Traffic, model: Model | None) -> float | None:
+def _measured_traffic(run: Run, variant: str) -> Json:
+    """Return the fields of Traffic that a variant's replies show."""
+    replies = [cell.reply for cell in run._matrix.columns[variant] if cell.reply]
+    measured = {
+        "input_tokens": mean(reply.input_tokens for reply in replies),
+        "output_tokens": mean(reply.output_tokens for reply in replies),
+        "cache_hit_rate": run._matrix.cache_hit_rate(variant),
+    }
+    return given(measured)
+
+
+def _cost_of(traffic: Traffic, model: Model | None) -> float | None:
     if model is None:
         return None
-    cached = traffic.input_tokens * traffic.cache_hit_rate
-    each = provider_for(model).quote(traffic.input_tokens, traffic.output_tokens, cached)
-    return None if each is None else round(each * traffic.calls, 6)
+    cached_tokens = traffic.input_tokens * traffic.cache_hit_rate
+    per_call = provider_for(model).quote(traffic.input_tokens, traffic.output_tokens, cached_tokens)
+    if per_call is None:
+        return None
+    return round(per_call * traffic.calls, 6)
