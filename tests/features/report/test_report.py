@@ -1,3 +1,5 @@
+"""The report command, and its pages in a browser."""
+
 import itertools
 import re
 import signal
@@ -24,10 +26,19 @@ from workbench.results.views.charts import GOLD
 def open_offline(page, file):
     """Opens a page with the network off. Returns a list that collects requests and errors."""
     trouble = []
+
+    def note_request(request):
+        if not request.url.startswith(("file:", "data:")):
+            trouble.append(request.url)
+
+    def note_message(message):
+        if message.type == "error":
+            trouble.append(message.text)
+
     page.context.set_offline(True)
-    page.on("request", lambda r: r.url.startswith(("file:", "data:")) or trouble.append(r.url))
+    page.on("request", note_request)
     page.on("pageerror", trouble.append)
-    page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
+    page.on("console", note_message)
     page.goto(Path(file).resolve().as_uri())
     return trouble
 
@@ -43,7 +54,8 @@ def test_the_demos_winner_breaks_a_case(command, page):
     assert page.locator(f"[data-variant={winner}][data-change=regressed]").count() > 0
     assert page.locator("[data-guilty]").count() > 0
     text = page.inner_text("body")
-    assert (f"Do not ship {winner}" in text, "★ winner" in text) == (True, False)
+    assert f"Do not ship {winner}" in text
+    assert "★ winner" not in text
     assert "import workbench" not in page.inner_text("body")
     assert trouble == []
 
@@ -53,8 +65,10 @@ def test_a_users_notebook_gets_the_flags_and_samples_afresh_once(write_suite, co
     notebook = write_notebook("import workbench as wb", "wb.run(suite)", "wb.run(suite)")
     wb.run(write_suite(), store="kept")
     flags = ("report", write_suite(), "--notebook", notebook, "--store", "kept", "--out", "r.html")
-    assert (command(*flags, "--cached").code, len(service.calls)) == (0, 2)
-    assert (command(*flags).code, len(service.calls)) == (0, 4)
+    assert command(*flags, "--cached").code == 0
+    assert len(service.calls) == 2
+    assert command(*flags).code == 0
+    assert len(service.calls) == 4
     assert "My notes</h2>" in Path("r.html").read_text(encoding="utf-8")
 
 
@@ -70,7 +84,8 @@ def test_a_notebook_that_raises_names_the_cell_and_keeps_the_last_report(write_s
 
 def test_bad_input_needs_no_kernel(write_suite, command):
     result = command("report", write_suite(model="anthropic:m"))
-    assert (result.code, Path("reports").exists()) == (2, False)
+    assert result.code == 2
+    assert Path("reports").exists() is False
     assert "ANTHROPIC_API_KEY" in result.err
 
 
@@ -97,7 +112,8 @@ def test_a_blocked_report_offline_with_and_without_scripts(
     assert page.locator("dialog .text:visible").all_inner_texts() == ["b", "b", "b", nasty]
     assert trouble == []
     with browser.new_context(java_script_enabled=False) as context:
-        open_offline(plain := context.new_page(), "r.html")
+        plain = context.new_page()
+        open_offline(plain, "r.html")
         assert plain.locator("[data-change=regressed]").is_visible()
 
     open_offline(page, "r-archive/index.html")
@@ -114,7 +130,9 @@ def test_drift_shows_even_in_a_users_notebook_that_does_not_gate(write_suite, co
     result = command(
         "report", "suite.yaml", "--notebook", notebook, "--out", "mine.html", "--gate", "--json"
     )
-    assert (result.code, result.json["drifted"], len(service.calls)) == (1, ["b"], 6 + 2 + 10)
+    assert result.code == 1
+    assert result.json["drifted"] == ["b"]
+    assert len(service.calls) == 6 + 2 + 10
     assert "Drifted" in Path("mine.html").read_text(encoding="utf-8")
     assert "papermill" not in nbformat.read("mine.ipynb", 4).metadata
 
@@ -138,12 +156,14 @@ def test_a_report_that_is_ended_from_outside_pays_for_nothing_twice(write_suite,
         time.sleep(0.05)
         return call.user
 
-    count, service.answer = itertools.count(), answer
+    count = itertools.count()
+    service.answer = answer
     suite = write_suite(cases=[f"q{i}" for i in range(300)])
     with started("report", suite, "--concurrency", 4) as process:
         process.communicate()  # which waits for the kernel too
     assert len(service.calls) < 60
-    assert wb.estimate(suite).calls <= 300 - len(service.calls) + 4 * (stop == signal.SIGKILL)
+    lost_in_flight = 4 if stop == signal.SIGKILL else 0
+    assert wb.estimate(suite).calls <= 300 - len(service.calls) + lost_in_flight
 
 
 def overflowing(page):
@@ -158,26 +178,23 @@ def test_five_nights_show_the_one_that_changed_at_both_widths(write_suite, comma
     cases = [{"id": c, "input": c, "expected": c} for c in "abcdef"]
     nights = []
     for night in range(1, 6):
-        variants = {"v1": "Repeat it.", "v2": "Repeat it. Be exact." + " Rhyme." * (night >= 3)}
+        variants = {"v1": "Repeat it.", "v2": "Repeat it. Be exact."}
+        if night >= 3:
+            variants["v2"] += " Rhyme."
         suite = write_suite(cases=cases, variants=variants, name="shop")
         wb.run(suite, fresh=True)
         wb.run(suite, limit=2)
         nights.append(command("report", suite, "--blame"))
-    assert [
-        "Alert: The pass rate of v2 fell from 100% to 33.3%" in each.out for each in nights
-    ] == [False, False, True, False, False]
+    only_the_third = [False, False, True, False, False]
+    alert = "Alert: The pass rate of v2 fell from 100% to 33.3%"
+    assert [alert in night.out for night in nights] == only_the_third
     assert nights[2].out.startswith("Do not ship v2.")
     for width in 1280, 390:
         page.set_viewport_size({"width": width, "height": 800})
         open_offline(page, "reports/shop-archive/index.html")
         rows = page.locator("tbody tr").all_inner_texts()
-        assert ["“Rhyme.” was added" in row and "v2 now fails 4 cases" in row for row in rows] == [
-            False,
-            False,
-            True,
-            False,
-            False,
-        ]
+        tell_of_it = ["“Rhyme.” was added" in row and "v2 now fails 4 cases" in row for row in rows]
+        assert tell_of_it == only_the_third
         assert overflowing(page) == []
         page.locator("a").nth(2).click()
         for first in ".answer", "[data-news] .note", "[data-guilty]":
@@ -186,8 +203,10 @@ def test_five_nights_show_the_one_that_changed_at_both_widths(write_suite, comma
             re.compile("Latest 33.3%.*Before 100%", re.S)
         )
         assert page.locator("[data-trend=v2] circle").count() == 3
-        (candidate := page.locator("[data-variant=v2]").first).scroll_into_view_if_needed()
-        assert (candidate.bounding_box()["x"] < width - 40, overflowing(page)) == (True, [])
+        candidate = page.locator("[data-variant=v2]").first
+        candidate.scroll_into_view_if_needed()
+        assert candidate.bounding_box()["x"] < width - 40
+        assert overflowing(page) == []
 
 
 @pytest.mark.parametrize(
@@ -200,11 +219,14 @@ def test_five_nights_show_the_one_that_changed_at_both_widths(write_suite, comma
 def test_a_dev_winner_is_not_taken_for_the_one_to_ship(
     write_suite, service, variants, answer, standing
 ):
-    service.answer = lambda call: (
-        "no" if call.user in ("cd" if call.system == "Fitted." else "a") else call.user
-    )
+    def reply(call):
+        wrong_on = "cd" if call.system == "Fitted." else "a"
+        return "no" if call.user in wrong_on else call.user
+
+    service.answer = reply
     cases = [{"input": c, "expected": c, "split": "dev" if c < "c" else "holdout"} for c in "abcd"]
-    bench = wb.Workbench(suite := write_suite(cases=cases, variants=variants))
+    suite = write_suite(cases=cases, variants=variants)
+    bench = wb.Workbench(suite)
     run = run_for_report(bench.suite, bench._session.settings)
     text = run._repr_html_().partition("<script>")[0]
     assert text.index(answer) < text.index(f"highest pass rate on the dev cases, 100%, {standing}")
@@ -214,13 +236,13 @@ def test_a_dev_winner_is_not_taken_for_the_one_to_ship(
 
 
 def test_an_outage_is_no_yesterdays_figure(write_suite, service):
-    settings = wb.Workbench(
-        suite := wb.load(write_suite()), fresh=True, retries=0
-    )._session.settings
+    suite = wb.load(write_suite())
+    settings = wb.Workbench(suite, fresh=True, retries=0)._session.settings
     run_for_report(suite, settings)
     service.answer = lambda call: failure(500)
     run_for_report(suite, settings)
-    assert "Latest <b>no result</b>" in (past := wb.history(suite))._repr_html_()
+    past = wb.history(suite)
+    assert "Latest <b>no result</b>" in past._repr_html_()
     assert past.alerts == ["v1 has no result on 2 cells."]
 
 
@@ -237,18 +259,15 @@ def test_a_users_notebook_has_its_files_images_formulas_and_charts(write_suite, 
         nbformat.v4.new_code_cell("import ipywidgets\nipywidgets.IntSlider()"),
     ]
     nbformat.write(nbformat.v4.new_notebook(cells=cells), "own/n.ipynb")
-    assert (
-        command("report", write_suite(), "--notebook", "own/n.ipynb", "--out", "r.html").code == 0
-    )
+    result = command("report", write_suite(), "--notebook", "own/n.ipynb", "--out", "r.html")
+    assert result.code == 0
     assert open_offline(page, "r.html") == []
     expect(page.locator(".js-plotly-plot .point")).to_have_count(2)
     expect(page.locator("body")).to_contain_text(
         re.compile("found beside.*IntSlider widget is left out", re.S)
     )
-    assert (
-        page.locator("img").evaluate("i => i.naturalWidth"),
-        page.locator("math msup").count(),
-    ) == (40, 1)
+    assert page.locator("img").evaluate("i => i.naturalWidth") == 40
+    assert page.locator("math msup").count() == 1
 
 
 def test_after_plain_papermill_nbconvert_has_the_charts(write_suite, page):

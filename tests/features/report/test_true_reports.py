@@ -24,7 +24,11 @@ RUN = "import workbench as wb\nwb.run(suite{})"
     ],
 )
 def test_a_trial_by_day_does_not_hide_the_nights_fall(write_suite, service, command, trial):
-    service.answer = lambda c: "no" if c.system == "Worse." and int(c.user[1:]) < 8 else c.user
+    def answer(call):
+        is_wrong = call.system == "Worse." and int(call.user[1:]) < 8
+        return "no" if is_wrong else call.user
+
+    service.answer = answer
     cases = echo_cases(25)
     cases[20:] = [case | {"tags": ["few"]} for case in cases[20:]]
     write_notebook(RUN.format(", tags='few'"))
@@ -41,9 +45,12 @@ def test_a_users_notebook_stars_no_variant_that_the_gate_blocks(write_suite, ser
     service.answer = lambda call: "no" if call.user in wrong[call.system] else call.user
     suite = write_suite(cases=echo_cases(5), variants=TWO)
     flags = "--notebook", write_notebook(RUN.format("")), "--gate", "--out", "r.html"
-    result, page = command("report", suite, *flags), Path("r.html").read_text(encoding="utf-8")
-    assert (result.code, "Do not ship v2" in page) == (1, True)
-    assert ("v2 wins" in page + result.out, "★" in result.out) == (False, False)
+    result = command("report", suite, *flags)
+    page = Path("r.html").read_text(encoding="utf-8")
+    assert result.code == 1
+    assert "Do not ship v2" in page
+    assert "v2 wins" not in page + result.out
+    assert "★" not in result.out
     assert '"standing": "not gated"' in page
 
 
@@ -64,11 +71,9 @@ def test_a_night_that_fails_leaves_no_green_page(
     assert command("report", suite, *flags).code == 2
     for file in ("reports/n.html", "s.md", "j.xml"):
         text = Path(file).read_text(encoding="utf-8")
-        assert ("could not be made" in text, "Ship" in text, "0123456789" in text) == (
-            True,
-            False,
-            False,
-        )
+        assert "could not be made" in text
+        assert "Ship" not in text
+        assert "0123456789" not in text
     notes = sorted(Path("reports/n-archive").glob("*.json"))
     assert [json.loads(note.read_text())["verdict"] for note in notes] == ["pass", "inconclusive"]
 
@@ -78,10 +83,13 @@ def test_a_lone_variant_gets_an_answer_and_its_holdout(write_suite, service, com
     cases = echo_cases(4)
     cases[0]["split"] = "holdout"
     good = command("report", write_suite(cases=cases), "--json")
-    assert (good.code, good.json["verdict"], good.json["holdout"]["cases"]) == (0, "pass", 1)
+    assert good.code == 0
+    assert good.json["verdict"] == "pass"
+    assert good.json["holdout"]["cases"] == 1
     service.answer = lambda call: "no" if call.user == "q0" else call.user
     worse = command("report", "suite.yaml", "--out", "r.html")
-    assert (worse.code, "v1 passes 75%" in worse.out) == (0, True)
+    assert worse.code == 0
+    assert "v1 passes 75%" in worse.out
     assert "On the holdout, the pass rate of v1 fell" in worse.out
     assert "Cannot tell whether to ship v1" in Path("r.html").read_text(encoding="utf-8")
 
@@ -104,17 +112,15 @@ def test_two_suites_of_one_name_have_a_history_each(write_suite):
     assert [len(wb.history(file).runs) for file in ("a.yaml", "moved.yaml")] == [1, 2]
 
 
-def test_and_so_do_two_without_a_name():
+def test_two_suites_without_a_name_have_a_history_each():
     def suite(*inputs):
         cases = [{"input": text, "expected": "yes"} for text in inputs]
         return wb.Suite(cases=cases, variants={"v1": lambda messages: "yes"})
 
     for each in (suite("a", "b"), suite("x", "y"), suite("a", "b", "c")):
         wb.run(each)
-    assert [len(wb.history(each).runs) for each in (suite("a", "b", "c"), suite("x", "y"))] == [
-        2,
-        1,
-    ]
+    assert len(wb.history(suite("a", "b", "c")).runs) == 2
+    assert len(wb.history(suite("x", "y")).runs) == 1
 
 
 def test_new_ratings_are_no_fall_of_the_model(write_suite):
@@ -124,7 +130,5 @@ def test_new_ratings_are_no_fall_of_the_model(write_suite):
         review.rate(item, "fail", note="Curt.")
     assert wb.run(suite, fresh=True).summary.pass_rate["v1"] == 0.5
     past = wb.history(suite)
-    assert (past.alerts, past.changes) == (
-        [],
-        ["People's ratings changed the result of v1 on 2 cases."],
-    )
+    assert past.alerts == []
+    assert past.changes == ["People's ratings changed the result of v1 on 2 cases."]

@@ -2,7 +2,6 @@
 
 import json
 import time
-from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,29 +23,49 @@ def archive_folder(out: Path) -> Path:
 
 
 def suite_of(out: Path) -> Path | None:
-    """The suite that the latest report at this path was about, if that is on record."""
+    """Return the suite that the latest report at this path was about, if that is on record."""
     folder = archive_folder(out)
-    for note in sorted(folder.glob("[0-9]*.json"))[-1:]:
-        if file := json.loads(note.read_bytes()).get("suite"):
-            return Path(folder, file).resolve()
-    return None
+    records = _records_newest_first(folder)
+    if not records:
+        return None
+    file = json.loads(records[0].read_bytes()).get("suite")
+    if not file:
+        return None
+    return Path(folder, file).resolve()
 
 
-def archive(out: Path, page: str, title: str, entry: ArchiveEntry, news: News) -> Path:
+def archive(out: Path, page: str, *, title: str, entry: ArchiveEntry, news: News) -> Path:
     """Keep a copy in a folder beside `out`, and return the path of that folder's index."""
-    folder, now = archive_folder(out), time.gmtime()
-    stamp = time.strftime("%Y-%m-%d-%H%M%S", now)
-    names = (folder / f"{stamp}{f'_{n}' if n > 1 else ''}.html" for n in count(1))
-    copy = next(name for name in names if not name.exists())
-    written = time.strftime("%Y-%m-%d %H:%M UTC", now)
+    folder = archive_folder(out)
+    now = time.gmtime()
+    copy = _free_name(folder, time.strftime("%Y-%m-%d-%H%M%S", now))
     write_output(copy, page)
-    facts = {"file": copy.name, "time": written} | entry._asdict() | news._asdict()
-    write_output(copy.with_suffix(".json"), json.dumps(facts))
-    notes = sorted(folder.glob("[0-9]*.json"), reverse=True)
+    facts = {"file": copy.name, "time": time.strftime("%Y-%m-%d %H:%M UTC", now)}
+    write_output(copy.with_suffix(".json"), json.dumps(facts | entry._asdict() | news._asdict()))
+    return _write_index(folder, title)
+
+
+def _free_name(folder: Path, stamp: str) -> Path:
+    """Name a page after its time, with a number if that second has a page already."""
+    path = folder / f"{stamp}.html"
+    number = 1
+    while path.exists():
+        number += 1
+        path = folder / f"{stamp}_{number}.html"
+    return path
+
+
+def _write_index(folder: Path, title: str) -> Path:
     entries = [
-        json.loads(note.read_bytes()) for note in notes if note.with_suffix(".html").exists()
+        json.loads(record.read_bytes())
+        for record in _records_newest_first(folder)
+        if record.with_suffix(".html").exists()
     ]
-    write_output(
-        folder / "index.html", render("features/report/index.html", title=title, entries=entries)
-    )
-    return folder / "index.html"
+    index = folder / "index.html"
+    write_output(index, render("features/report/index.html", title=title, entries=entries))
+    return index
+
+
+def _records_newest_first(folder: Path) -> list[Path]:
+    """List the JSON files that stand beside the archived pages."""
+    return sorted(folder.glob("[0-9]*.json"), reverse=True)

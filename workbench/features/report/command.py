@@ -1,7 +1,7 @@
 """The `report` command."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option, Typer
 
@@ -10,6 +10,9 @@ from workbench.terminal.flags import DECIDE, AsJson, Flags, SuitePath, call_flag
 from workbench.terminal.output import BLOCKED, INCONCLUSIVE, say, say_json, users_code
 from workbench.util.formatting import counted, dollars
 from workbench.util.values import Json
+
+if TYPE_CHECKING:
+    from workbench.features.report.write import Written
 
 app = Typer()
 
@@ -30,31 +33,70 @@ def report(
     json: AsJson = False,
 ) -> None:
     """Run the notebook through papermill on fresh samples, and write one HTML page."""
-    from workbench.features.report.write import write_report
+    from workbench.features.report.write import ReportRequest, write_report
 
     wanted = flags.wanted_summaries(summaries)
     options["fresh"] = options["fresh"] or not cached
+    request = ReportRequest(
+        suite=suite,
+        notebook=notebook,
+        options=options,
+        gate_options=gate_options,
+        must_gate=gate or bool(wanted),
+        summaries=wanted,
+    )
     with users_code():
-        run, verdict, files, spent, news, has_no_measure, is_guess = write_report(
-            suite, out, notebook, options, gate_options, gate or bool(wanted), wanted
-        )
-    parts = [part["json"] for part in (run, verdict) if part]
-    data: Json = {key: value for part in parts for key, value in part.items()}
-    data |= files | spent | news._asdict()
-    data["complete"] = all(part["complete"] for part in parts)
+        written = write_report(request, out)
+    data = _as_json(written)
     if json:
         say_json(data)
     else:
-        say(*([f"{verdict['answer']}.", verdict["text"] + "\n"] if verdict else []))
-        say(*(f"Alert: {alert}" for alert in news.alerts), *news.changes)
-        say(*([run["text"] + "\n"] if run else []))
-        bound = ""
-        if spent["possibly_billed"] and spent["cost"]:
-            bound = "about " if is_guess else "up to "
-        say(f"{counted(data['calls'], 'call')} · cost {bound}{dollars(spent['cost'])}")
-        say(f"Wrote {files['report']}")
-    code = flags.CODES[data.get("verdict", "pass")]
-    if code == BLOCKED and gate:
-        raise Exit(BLOCKED)
-    is_in_doubt = code == INCONCLUSIVE and (gate or not has_no_measure)
-    raise Exit(INCONCLUSIVE if is_in_doubt or not data["complete"] else 0)
+        _say_summary(written, data["calls"])
+    raise Exit(_exit_code(data, as_gate=gate, is_unanswerable=written.is_unanswerable))
+
+
+def _as_json(written: "Written") -> Json:
+    parts = [part["json"] for part in (written.run, written.gate) if part]
+    data: Json = {}
+    for part in parts:
+        data |= part
+    data |= written.files
+    data |= written.spent
+    data |= written.news._asdict()
+    data["complete"] = all(part["complete"] for part in parts)
+    return data
+
+
+def _say_summary(written: "Written", calls: int) -> None:
+    verdict_lines = []
+    if written.gate:
+        verdict_lines = [f"{written.gate['answer']}.", written.gate["text"] + "\n"]
+    run_lines = []
+    if written.run:
+        run_lines = [written.run["text"] + "\n"]
+    say(*verdict_lines)
+    say(*(f"Alert: {alert}" for alert in written.news.alerts), *written.news.changes)
+    say(*run_lines)
+    say(f"{counted(calls, 'call')} · cost {_cost_text(written)}")
+    say(f"Wrote {written.files['report']}")
+
+
+def _cost_text(written: "Written") -> str:
+    cost = written.spent["cost"]
+    if not (cost and written.spent["possibly_billed"]):
+        return dollars(cost)
+    if written.is_cost_a_guess:
+        return f"about {dollars(cost)}"
+    return f"up to {dollars(cost)}"
+
+
+def _exit_code(data: Json, *, as_gate: bool, is_unanswerable: bool) -> int:
+    """Choose the exit code. Without --gate, a report fails only if it lacks a possible answer."""
+    verdict = data.get("verdict", "pass")
+    if verdict == "blocked" and as_gate:
+        return BLOCKED
+    if verdict == "inconclusive" and (as_gate or not is_unanswerable):
+        return INCONCLUSIVE
+    if not data["complete"]:
+        return INCONCLUSIVE
+    return 0

@@ -9,7 +9,7 @@ from workbench.engine.settings import Settings
 from workbench.engine.waiting import wait_for
 from workbench.features.gate.gating import check
 from workbench.features.gate.plan import Plan, make_plan
-from workbench.features.gate.question import is_graded
+from workbench.features.gate.planned_comparison import is_graded
 from workbench.features.history.history import History
 from workbench.results.evaluate import evaluate
 from workbench.results.run import Run
@@ -18,7 +18,7 @@ from workbench.suite.suite import Suite
 
 
 def report_plan(suite: Suite, gate_options: Mapping[str, object], required: bool) -> Plan | None:
-    """The gate's plan, or None for a suite that has nothing to grade and was not asked to gate."""
+    """Return the gate's plan, or None if there is nothing to grade and no gate was asked for."""
     is_asked = bool(required or given(gate_options) or suite.gate.metrics)
     if not (is_asked or accepted_file(suite).exists() or is_graded(suite.select())):
         return None
@@ -26,14 +26,20 @@ def report_plan(suite: Suite, gate_options: Mapping[str, object], required: bool
 
 
 def run_for_report(suite: Suite, settings: Settings) -> Run:
+    """Run a suite as a report does: through the gate if it has a plan, else on the dev cases."""
     plan = report_plan(suite, settings.with_gate_flags({}), required=False)
-    run_scope = None if settings.report else RunScope.new()._replace(is_report=True)
+    run_scope = None  # in the kernel of `workbench report`, that command has made one
+    if not settings.report:
+        run_scope = RunScope.new()._replace(is_report=True)
     if plan is None:
         return wait_for(partial(evaluate, suite.select(split="dev")), settings, run_scope)
     return wait_for(partial(check, plan), settings, run_scope).run
 
 
 def hand_over_news(past: History, settings: Settings) -> None:
-    """Here its run is in memory, where the command would have to read it from the store."""
+    """Give the report command the latest alerts and changes.
+
+    The kernel has the run in memory, where the command would have to read it from the store.
+    """
     if settings.report:
         settings.report.hand_over("news", {str(past.latest_id): [past.alerts, past.changes]})

@@ -42,16 +42,18 @@ def read_notebook(path: Path) -> NotebookNode:
 
 
 def execute(
-    notebook: Path, executed: Path, parameters: Mapping[str, str], set_up: str, folder: Path
+    notebook: Path, executed: Path, *, parameters: Mapping[str, str], set_up: str, folder: Path
 ) -> None:
     """Run `set_up` and then `notebook` in a folder, and save that as `executed`, as far as it got.
 
     Two interrupts are passed on to the kernel, and a third kills it.
     """
-    kernels: list[Any] = []  # their processes
+    kernel_processes: list[Any] = []
     interrupts = 0
 
-    class OwnKernel(AsyncKernelManager):
+    class ReportKernelManager(AsyncKernelManager):
+        """Starts the kernel on this Python, and notes its process."""
+
         async def start_kernel(self, **options: object) -> None:  # type: ignore[override]
             # With no folders to search, an installed kernel of the same name cannot take over.
             self.kernel_spec_manager = KernelSpecManager(kernel_dirs=[])
@@ -61,27 +63,31 @@ def execute(
                 *cast(list[str], options.get("extra_arguments", [])),
                 "--IPKernelApp.capture_fd_output=False",
             ]
-            await super().start_kernel(**options | {"stdout": sys.__stderr__, "cwd": str(folder)})
-            kernels.append(getattr(self.provisioner, "process"))  # noqa: B009
+            options["stdout"] = sys.__stderr__
+            options["cwd"] = str(folder)
+            await super().start_kernel(**options)
+            kernel_processes.append(getattr(self.provisioner, "process"))  # noqa: B009
 
-    def before_cell(**_: object) -> None:
+    def stop_if_interrupted(**_: object) -> None:
         if interrupts:
             raise IncompleteError
 
-    def pass_on() -> None:
+    def forward_interrupt() -> None:
         nonlocal interrupts
         interrupts += 1
-        for kernel in kernels:
+        for kernel in kernel_processes:
             with suppress(ProcessLookupError):
                 if interrupts < 3:
                     _interrupt(kernel)
                 else:
                     kernel.kill()
 
-    hooks = {"kernel_manager_class": OwnKernel, "on_cell_start": before_cell}
+    hooks = {"kernel_manager_class": ReportKernelManager, "on_cell_start": stop_if_interrupted}
     # On the main thread, nbclient would take over the signal.
-    with on_interrupt(pass_on), ThreadPoolExecutor(1) as thread:
-        work = thread.submit(_papermill, notebook, executed, parameters, set_up, hooks)
+    with on_interrupt(forward_interrupt), ThreadPoolExecutor(1) as thread:
+        work = thread.submit(
+            _run_papermill, notebook, executed, parameters=parameters, set_up=set_up, hooks=hooks
+        )
     if interrupts:
         raise IncompleteError(
             "the report was interrupted, and the last one is unchanged. What arrived is kept, and "
@@ -91,7 +97,7 @@ def execute(
 
 
 def _interrupt(kernel: Any) -> None:
-    """On Windows a signal would kill the kernel, which listens for an event instead."""
+    """Interrupt a kernel. On Windows a signal would kill it, so it listens for an event."""
     if sys.platform == "win32":
         from jupyter_client.win_interrupt import send_interrupt
 
@@ -100,12 +106,12 @@ def _interrupt(kernel: Any) -> None:
         kernel.send_signal(signal.SIGINT)
 
 
-def _papermill(
-    notebook: Path, executed: Path, parameters: Mapping[str, str], set_up: str, hooks: Json
+def _run_papermill(
+    notebook: Path, executed: Path, *, parameters: Mapping[str, str], set_up: str, hooks: Json
 ) -> None:
     source = read_notebook(notebook)
-    first = nbformat.v4.new_code_cell(set_up, metadata={"tags": [_SET_UP]})  # type: ignore[no-untyped-call]
-    source.cells.insert(0, first)
+    set_up_cell = nbformat.v4.new_code_cell(set_up, metadata={"tags": [_SET_UP]})  # type: ignore[no-untyped-call]
+    source.cells.insert(0, set_up_cell)
     logging.getLogger("papermill").setLevel(logging.ERROR)
     executed.parent.mkdir(parents=True, exist_ok=True)
     try:
@@ -124,8 +130,9 @@ def _papermill(
         if error.ename in ("InputError", "StoreError"):
             raise InputError(error.evalue) from None
         first_line = shorten(error.source.strip().partition("\n")[0])
+        number = _cell_number(read_notebook(executed), error.exec_count)
         raise CellError(
-            f"{notebook}, cell {_number(read_notebook(executed), error.exec_count)} "
+            f"{notebook}, cell {number} "
             f"({first_line!r}) raised {error.ename}: {error.evalue}\n"
             f"The notebook is in {executed}, as far as it ran."
         ) from None
@@ -134,15 +141,24 @@ def _papermill(
             f"the kernel died while it ran {notebook}. It is in {executed}, as far as it ran."
         ) from None
     finally:
-        if executed.exists():  # whoever runs it again is not in this report
-            saved = read_notebook(executed)
-            saved.cells = [c for c in saved.cells if _SET_UP not in c.metadata.get("tags", ())]
-            write_output(executed, json.dumps(saved, indent=1, ensure_ascii=False))
+        if executed.exists():
+            _remove_set_up_cell(executed)
 
 
-def _number(executed: NotebookNode, execution_count: int) -> int:
-    """A cell's position in the user's notebook, not counting the cells that papermill adds."""
+def _remove_set_up_cell(executed: Path) -> None:
+    """Take our cell out of the saved notebook: whoever runs that again is not in this report."""
+    saved = read_notebook(executed)
+    saved.cells = [cell for cell in saved.cells if _SET_UP not in cell.metadata.get("tags", ())]
+    write_output(executed, json.dumps(saved, indent=1, ensure_ascii=False))
+
+
+def _cell_number(executed: NotebookNode, execution_count: int) -> int:
+    """Return a cell's position in the user's notebook, not counting the cells that were added."""
     added = {_SET_UP, "injected-parameters", "papermill-error-cell-tag"}
-    own = [cell for cell in executed.cells if added.isdisjoint(cell.metadata.get("tags", ()))]
-    counts = [cell.get("execution_count") for cell in own]
-    return counts.index(execution_count) + 1 if execution_count in counts else 1
+    users_cells = [
+        cell for cell in executed.cells if added.isdisjoint(cell.metadata.get("tags", ()))
+    ]
+    for number, cell in enumerate(users_cells, start=1):
+        if cell.get("execution_count") == execution_count:
+            return number
+    return 1

@@ -19,6 +19,7 @@ from workbench.suite.own_files import ReadBySuite
 from workbench.util.secrets import Secrets
 from workbench.util.values import printable
 
+# How a file starts if it is empty, or is a Markdown summary, a JUnit file or a page of ours.
 _OUR_START = re.compile(
     r"\Z|## [✅⛔⚠]|<testsuites>|<!doctype html>.*· Prompt Workbench<", re.DOTALL
 )
@@ -32,25 +33,25 @@ def record_failure(out: Path, suite_file: Path, error: WorkbenchError, *, replac
     """
     if not archive_folder(out).is_dir():
         return
-    said = render("features/report/failure.html", answer=_ANSWER, cause=_cause(error))
+    notice = render("features/report/failure.html", answer=_ANSWER, cause=_cause(error))
     page = render(
         "features/report/page.html",
         title=suite_name(suite_file),
         subtitle=time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime()),
-        blocks=[Block("text/html", said)],
+        blocks=[Block("text/html", notice)],
         plotly="",
     )
     suite = path_from(archive_folder(out), suite_file)
     entry = ArchiveEntry(suite, "inconclusive", f"{_ANSWER}. {_cause(error)}")
     with suppress(WorkbenchError, OSError):  # the first error is the one to tell
-        archive(out, page, suite_name(suite_file), entry, News([], []))
+        archive(out, page, title=suite_name(suite_file), entry=entry, news=News([], []))
         if replace and _is_ours(out):
             write_output(out, page)
 
 
 def summarise_failure(summaries: Mapping[str, Path], error: WorkbenchError) -> None:
     """Write the cause to the files of `--markdown` and `--junit`."""
-    if isinstance(error, ReadBySuite):  # which may be one of those
+    if isinstance(error, ReadBySuite):  # one of those files may be an input of the suite
         return
     root = Element("testsuites")
     suite = SubElement(root, "testsuite", name="report", tests="1", errors="1")
@@ -65,7 +66,10 @@ def summarise_failure(summaries: Mapping[str, Path], error: WorkbenchError) -> N
 
 
 def _is_ours(file: Path) -> bool:
-    """Whether it is free, or has what a report wrote. The suite may not have loaded to tell."""
+    """Tell whether a path is free, or has what a report wrote.
+
+    It goes by the content, since the suite, which knows its own files, may not have loaded.
+    """
     if not file.exists():
         return True
     with file.open(encoding="utf-8", errors="replace") as text:

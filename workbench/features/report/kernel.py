@@ -13,10 +13,11 @@ from workbench.util.gc_pause import collect_rarely
 from workbench.util.values import Json
 
 PLOTLY = "application/vnd.plotly.v1+json"
-_FOR_GOOD = ExitStack()  # which is never closed
+_UNTIL_EXIT = ExitStack()  # which is never closed
 
 
 def set_up(scope_file: str) -> None:
+    """Make this kernel part of the report that the file describes."""
     from IPython.core.getipython import get_ipython
 
     collect_rarely()
@@ -24,12 +25,12 @@ def set_up(scope_file: str) -> None:
     report.parent = os.getppid()
     enter_report(report)
     os.environ["PLOTLY_RENDERER"] = "plotly_mimetype"  # which is the form that the page draws
-    _FOR_GOOD.enter_context(Hooks().installed())  # code that timed out may print after its run
+    _UNTIL_EXIT.enter_context(Hooks().installed())  # code that timed out may print after its run
     shell: Any = get_ipython()
     formatter = shell.display_formatter.mimebundle_formatter
     formatter.for_type_by_name("plotly.basewidget", "BaseFigureWidget", _as_figure)
 
 
 def _as_figure(widget: Any) -> Json:
-    """A page has no kernel, so a FigureWidget is drawn as the figure that it is."""
+    """Show a FigureWidget as a plain figure, since a page has no kernel."""
     return {PLOTLY: json.loads(widget.to_json())}

@@ -18,32 +18,33 @@ from workbench.util.values import Json
 HIDDEN_TAG = "no-report"  # a cell with this tag is left out
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 _IMAGES = ("image/svg+xml", "image/png", "image/jpeg")
-_KINDS = (PLOTLY, "text/html", *_IMAGES, "text/markdown", "text/latex")
-_NEWS = "<!--news-->"  # where a run's own page leaves room for them
+_KINDS = (PLOTLY, "text/html", *_IMAGES, "text/markdown", "text/latex")  # the best first
+_NEWS = "<!--news-->"  # where a run's own page leaves room for the news
 
 
 class Block(NamedTuple):
-    kind: str
+    """One section of the page: a Markdown cell, or an output of a code cell."""
+
+    kind: str  # a MIME type
     content: Any
 
 
 class News(NamedTuple):
-    """Since the last report."""
+    """The alerts and the changes since the last report."""
 
     alerts: list[str]
     changes: list[str]
 
 
 def page_html(
-    notebook: NotebookNode, folder: Path, title: str, subtitle: str, verdict: str, news: News
+    notebook: NotebookNode, folder: Path, *, title: str, subtitle: str, verdict: str, news: News
 ) -> str:
-    """The HTML of the gate's `verdict` comes first, unless the notebook begins with that itself."""
+    """Make the page. It opens with the `verdict`'s HTML, unless the notebook does that itself."""
     blocks = [block for cell in notebook.cells for block in _blocks(cell, folder)]
-    first = next((block.content for block in blocks[:1] if block.kind == "text/html"), "")
-    if _NEWS not in first or (verdict and "data-verdict" not in first):
+    if not _has_own_opening(blocks, needs_verdict=bool(verdict)):
         blocks.insert(0, Block("text/html", verdict or _NEWS))
-    said = render("features/report/news.html", news=news)
-    blocks[0] = blocks[0]._replace(content=blocks[0].content.replace(_NEWS, said, 1))
+    news_html = render("features/report/news.html", news=news)
+    blocks[0] = Block("text/html", blocks[0].content.replace(_NEWS, news_html, 1))
     plotly = ""
     if any(block.kind == PLOTLY for block in blocks):
         from plotly.offline import get_plotlyjs
@@ -54,29 +55,47 @@ def page_html(
     )
 
 
+def _has_own_opening(blocks: list[Block], *, needs_verdict: bool) -> bool:
+    """Tell whether the first block has room for the news, and the verdict if one is needed."""
+    if not blocks or blocks[0].kind != "text/html":
+        return False
+    content = blocks[0].content
+    if needs_verdict and "data-verdict" not in content:
+        return False
+    return _NEWS in content
+
+
 def _blocks(cell: NotebookNode, folder: Path) -> Iterator[Block]:
     if HIDDEN_TAG in cell.metadata.get("tags", ()):
         return
     if cell.cell_type == "markdown":
         yield _markdown(cell.source, cell.get("attachments", {}), folder)
     for output in cell.get("outputs", ()):
-        data = output.get("data", {})
-        kind = next((kind for kind in _KINDS if kind in data), None)
-        if kind in ("text/markdown", "text/latex"):
-            yield _markdown(data[kind], {}, folder)
-        elif kind is not None:
-            yield Block(kind, data[kind])
-        elif _WIDGET in data:
-            name = re.split(r"\W", data.get("text/plain", ""))[0]
-            yield Block(
-                "text/plain", f"(A live {name} widget is left out here: it needs a kernel.)"
-            )
-        elif text := output.text if output.get("name") == "stdout" else data.get("text/plain"):
-            yield Block("text/plain", strip_ansi(text))  # type: ignore[no-untyped-call]
+        if block := _output_block(output, folder):
+            yield block
+
+
+def _output_block(output: NotebookNode, folder: Path) -> Block | None:
+    """Choose the richest form of an output that a page can show, if it has any."""
+    data = output.get("data", {})
+    kind = next((kind for kind in _KINDS if kind in data), None)
+    if kind in ("text/markdown", "text/latex"):
+        return _markdown(data[kind], {}, folder)
+    if kind is not None:
+        return Block(kind, data[kind])
+    text = data.get("text/plain", "")
+    if _WIDGET in data:
+        name = re.split(r"\W", text)[0]  # "IntSlider", of "IntSlider(value=0)"
+        return Block("text/plain", f"(A live {name} widget is left out here: it needs a kernel.)")
+    if output.get("name") == "stdout":
+        text = output.text
+    if not text:
+        return None
+    return Block("text/plain", strip_ansi(text))  # type: ignore[no-untyped-call]
 
 
 class _Renderer(IPythonRenderer):
-    """With formulas as MathML, which a browser draws with no script."""
+    """Renders Markdown with formulas as MathML, which a browser draws with no script."""
 
     def inline_math(self, body: str) -> str:
         return _mathml(body, "inline")

@@ -15,9 +15,10 @@ from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
 from workbench.engine.report_scope import ReportScope
 from workbench.engine.run_scope import RunScope
-from workbench.engine.settings import settings_in
+from workbench.engine.settings import Settings, settings_in
 from workbench.engine.waiting import open_job, wait_for
 from workbench.features.gate.gating import check
+from workbench.features.gate.plan import Plan
 from workbench.features.gate.verdict import Gate, summaries_of
 from workbench.features.history.history import History
 from workbench.features.report import kernel
@@ -32,10 +33,23 @@ from workbench.results.identity import path_from
 from workbench.store import Database, Renewals
 from workbench.suite.keys import suite_file, suite_name
 from workbench.suite.own_files import check_outputs
-from workbench.suite.suite import load
+from workbench.suite.suite import Suite, load
 from workbench.util.values import Json
 
-_CHECKED_TWICE = 20_000  # cells; the kernel checks any number before its first call
+# Up to this many cells, bad input shows before a kernel starts. The kernel checks any number again
+# before its first call.
+_MOST_CELLS_TO_CHECK_EARLY = 20_000
+
+
+class ReportRequest(NamedTuple):
+    """What the command line asks of a report."""
+
+    suite: Path
+    notebook: Path | None  # the user's own, to run instead of the bundled one
+    options: Mapping[str, object]
+    gate_options: Mapping[str, object]
+    must_gate: bool
+    summaries: Mapping[str, Path]  # the files to write, by kind: junit or markdown
 
 
 class Written(NamedTuple):
@@ -46,35 +60,27 @@ class Written(NamedTuple):
     files: dict[str, Path]
     spent: dict[str, float | None]  # by all of its work together
     news: News
-    has_no_measure: bool  # its lone variant has nothing to be held against
+    is_unanswerable: bool  # its lone variant has nothing to be held against
     is_cost_a_guess: bool
 
 
-def write_report(
-    path: Path,
-    out: Path | None,
-    notebook: Path | None,
-    options: Mapping[str, object],
-    gate_options: Mapping[str, object],
-    must_gate: bool,
-    summaries: Mapping[str, Path],
-) -> Written:
-    """Run the notebook on a suite, and write its page and the `summaries`, which are by kind.
+def write_report(request: ReportRequest, out: Path | None) -> Written:
+    """Run the notebook on a suite, and write its page to `out`, and the summaries.
 
     If that fails, the page says so. Only an interrupt, or a fault in the user's own notebook,
     leaves the last page as it was.
     """
     if out is not None and out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--out {out} must end in .html.")
-    file = suite_file(path)
-    out = out or _usual_page(file)
+    file = suite_file(request.suite)
+    out = out or _default_page(file)
     try:
-        return _write(path, out, notebook, options, gate_options, must_gate, summaries)
+        return _write(request, out)
     except WorkbenchError as error:
-        summarise_failure(summaries, error)
+        summarise_failure(request.summaries, error)
         if isinstance(error, IncompleteError):
             raise
-        is_users_fault = isinstance(error, CellError) and notebook is not None
+        is_users_fault = isinstance(error, CellError) and request.notebook is not None
         if file.exists():
             record_failure(out, file, error, replace=not is_users_fault)
         if is_users_fault:
@@ -82,94 +88,153 @@ def write_report(
         raise
 
 
-def _usual_page(file: Path) -> Path:
-    """It has the suite's name and, if another suite's reports have that already, its folder's."""
+def _default_page(file: Path) -> Path:
+    """Name the page after the suite and, if another suite's page has that name, after its path."""
     name = Path(suite_name(file)).name
     page = Path("reports", f"{name}.html")
     other = suite_of(page)
     if other is None or other == file.resolve() or not other.exists():
         return page
-    where = Path(os.path.relpath(file.resolve())).with_suffix("").parts
-    return page.with_stem(
-        "-".join([name, *(part for part in where if part not in ("..", "suite"))])
+    relative = Path(os.path.relpath(file.resolve())).with_suffix("")
+    telling_parts = [part for part in relative.parts if part not in ("..", "suite")]
+    return page.with_stem("-".join([name, *telling_parts]))
+
+
+def _write(request: ReportRequest, out: Path) -> Written:
+    suite = load(request.suite)
+    settings = settings_in(suite.folder, request.options)
+    run_scope = _new_run_scope(settings, out, request.notebook)
+    notebook = request.notebook or bundled("notebooks/workbench.ipynb")
+    executed = _path_for_executed(notebook, out)
+    suite._files_read.paths.add(notebook)
+    check_outputs(suite, [out, executed, *request.summaries.values()])
+    plan = report_plan(suite, request.gate_options, request.must_gate)
+    _check_early(suite, settings, plan)
+
+    scope = _run_notebook(
+        notebook, executed, request=request, settings=settings, run_scope=run_scope
+    )
+    run_scope = scope.run_scope
+    gate = scope.shown.get("gate", {})
+    if not gate and plan and (request.must_gate or plan.uses_accepted):
+        gate, run_scope = _run_gate(plan, settings, run_scope)  # the notebook left it to us
+    with suppress(StoreError), Database(settings.folder) as database:
+        Renewals(database, run_scope.token, run_scope.began).finish()
+    run = scope.shown.get("run", {}) or gate.get("run", {})
+
+    stamp = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime())
+    news = _news(History(suite, settings), scope, run_scope)
+    page = page_html(
+        read_notebook(executed),
+        notebook.parent,
+        title=suite.name,
+        subtitle=stamp,
+        verdict=gate.get("html", ""),
+        news=news,
+    )
+    suite._files_read.paths |= set(map(Path, scope.files_read))
+    check_outputs(suite, [out, *request.summaries.values()])
+    write_output(out, page)
+    for kind, file in request.summaries.items():
+        write_output(file, gate[kind])
+    entry = _archive_entry(path_from(archive_folder(out), suite_file(request.suite)), run, gate)
+    index = archive(out, page, title=suite.name, entry=entry, news=news)
+    return Written(
+        run=run,
+        gate=gate,
+        files={"report": out, "notebook": executed, "index": index},
+        spent=run_scope.totals(),
+        news=news,
+        is_unanswerable=bool(plan and plan.is_unanswerable),
+        is_cost_a_guess=run_scope.is_guess,
     )
 
 
-def _write(
-    path: Path,
-    out: Path,
-    notebook: Path | None,
-    options: Mapping[str, object],
-    gate_options: Mapping[str, object],
-    must_gate: bool,
-    summaries: Mapping[str, Path],
-) -> Written:
-    suite = load(path)
-    settings = settings_in(suite.folder, options)
-    run_scope = RunScope.new()._replace(
+def _new_run_scope(settings: Settings, out: Path, users_notebook: Path | None) -> RunScope:
+    notebook = ""
+    if users_notebook:
+        notebook = path_from(settings.folder, users_notebook)
+    return RunScope.new()._replace(
         goes_on=True,
         is_report=True,
         page=path_from(settings.folder, out),
-        notebook=path_from(settings.folder, notebook) if notebook else "",
+        notebook=notebook,
         cap=settings.max_cost,
     )
-    home = notebook.absolute().parent if notebook else Path.cwd()
-    notebook, executed = notebook or bundled("notebooks/workbench.ipynb"), out.with_suffix(".ipynb")
-    if executed.exists() and "output_path" not in read_notebook(executed).metadata.get(
-        "papermill", {}
-    ):
-        executed = out.with_suffix(".executed.ipynb")  # that one is somebody's own notebook
-    elif executed.resolve() == notebook.resolve():
-        executed = out.with_suffix(".executed.ipynb")
-    suite._files_read.paths.add(notebook)
-    check_outputs(suite, [out, executed, *summaries.values()])
-    plan = report_plan(suite, gate_options, must_gate)
-    if len(suite.cases) * len(suite.variants) <= _CHECKED_TWICE:
-        with open_job(settings) as job:  # bad input shows before a kernel starts
-            Evaluator(suite.select(split="all" if plan else "dev"), job).check_access()
+
+
+def _path_for_executed(notebook: Path, out: Path) -> Path:
+    """Choose a file beside the page for the executed notebook, which overwrites nobody's own."""
+    usual = out.with_suffix(".ipynb")
+    is_somebodys_own = usual.exists() and not _was_written_by_papermill(usual)
+    if is_somebodys_own or usual.resolve() == notebook.resolve():
+        return out.with_suffix(".executed.ipynb")
+    return usual
+
+
+def _was_written_by_papermill(notebook: Path) -> bool:
+    return "output_path" in read_notebook(notebook).metadata.get("papermill", {})
+
+
+def _check_early(suite: Suite, settings: Settings, plan: Plan | None) -> None:
+    """Raise InputError for bad input, such as a missing key, unless the suite is very large."""
+    if len(suite.cases) * len(suite.variants) > _MOST_CELLS_TO_CHECK_EARLY:
+        return
+    split = "all" if plan else "dev"
+    with open_job(settings) as job:
+        Evaluator(suite.select(split=split), job).check_access()
+
+
+def _run_notebook(
+    notebook: Path,
+    executed: Path,
+    *,
+    request: ReportRequest,
+    settings: Settings,
+    run_scope: RunScope,
+) -> ReportScope:
+    """Run the notebook in a kernel, and return what that handed over through a temporary file."""
+    folder = Path.cwd()
+    if request.notebook:
+        folder = request.notebook.absolute().parent
     with tempfile.TemporaryDirectory() as scratch:
         scope = ReportScope(
             file=Path(scratch, "outcome.json"),
-            options=given(options) | {"store": settings.store},
-            gate_options=given(gate_options),
+            options=given(request.options) | {"store": settings.store},
+            gate_options=given(request.gate_options),
             run_scope=run_scope,
             attended=attended(settings),
         )
         scope.save()
         set_up = f"import {kernel.__name__} as _kernel; _kernel.set_up({str(scope.file)!r})"
-        execute(notebook, executed, {"suite": str(path.absolute())}, set_up, home)
-        scope = ReportScope.read(scope.file)
-    run_scope, run, gate = scope.run_scope, scope.shown.get("run", {}), scope.shown.get("gate", {})
-    if not gate and plan and (must_gate or any(each.accepted for each in plan.questions)):
-        chosen = plan.only_its_variants()  # the notebook left the gate to us
+        parameters = {"suite": str(request.suite.absolute())}
+        execute(notebook, executed, parameters=parameters, set_up=set_up, folder=folder)
+        return ReportScope.read(scope.file)
 
-        async def work(job: Job) -> tuple[Gate, RunScope]:
-            return await check(chosen, job), run_scope.after(job.progress)
 
-        result, run_scope = wait_for(work, settings, run_scope)
-        gate = summaries_of(result)
-    with suppress(StoreError), Database(settings.folder) as database:
-        Renewals(database, run_scope.token, run_scope.began).finish()
-    run = run or gate.get("run", {})
-    stamp = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime())
-    past = History(suite, settings)
-    is_kept = past.is_of_report(run_scope.token)
-    known = scope.shown.get("news", {}).get(str(past.latest_id))
-    news = News(*known or (past.alerts, past.changes)) if is_kept else News([], [])
-    page = page_html(
-        read_notebook(executed), notebook.parent, suite.name, stamp, gate.get("html", ""), news
-    )
-    suite._files_read.paths |= set(map(Path, scope.files_read))
-    check_outputs(suite, [out, *summaries.values()])
-    write_output(out, page)
-    for kind, file in summaries.items():
-        write_output(file, gate[kind])
-    verdict = gate.get("json", {})
-    answer = f"{gate['answer']}. {verdict['reasons'][0]}" if gate else run.get("headline", "")
-    entry = ArchiveEntry(
-        path_from(archive_folder(out), suite_file(path)), verdict.get("verdict"), answer
-    )
-    index = archive(out, page, suite.name, entry, news)
-    files = {"report": out, "notebook": executed, "index": index}
-    has_no_measure = bool(plan and plan.is_unanswerable)
-    return Written(run, gate, files, run_scope.totals(), news, has_no_measure, run_scope.is_guess)
+def _run_gate(plan: Plan, settings: Settings, run_scope: RunScope) -> tuple[Json, RunScope]:
+    """Run the gate here. Returns its summaries, and the run scope with what it spent."""
+    chosen = plan.only_its_variants()
+
+    async def work(job: Job) -> tuple[Gate, RunScope]:
+        gate = await check(chosen, job)
+        return gate, run_scope.after(job.progress)
+
+    gate, scope_after = wait_for(work, settings, run_scope)
+    return summaries_of(gate), scope_after
+
+
+def _news(history: History, scope: ReportScope, run_scope: RunScope) -> News:
+    """Return the alerts and changes of this report's run. There are none if it was not kept."""
+    if not history.is_of_report(run_scope.token):
+        return News([], [])
+    if handed_over := scope.shown.get("news", {}).get(str(history.latest_id)):
+        return News(*handed_over)
+    return News(history.alerts, history.changes)
+
+
+def _archive_entry(suite_path: str, run: Json, gate: Json) -> ArchiveEntry:
+    if not gate:
+        return ArchiveEntry(suite_path, None, run.get("headline", ""))
+    facts = gate["json"]
+    return ArchiveEntry(suite_path, facts["verdict"], f"{gate['answer']}. {facts['reasons'][0]}")
