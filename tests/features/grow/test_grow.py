@@ -26,16 +26,17 @@ DRAFTS = [
 
 @pytest.fixture
 def suite(write_suite, service):
+    drafts = iter(DRAFTS)
+
     def answer(call):
         if "test case" not in call.system:
             return call.user
-        return (
-            json.dumps({"input": text, "expected": "shipping"})
-            if (text := next(drafts, None))
-            else "No."
-        )
+        text = next(drafts, None)
+        if text is None:
+            return "No."
+        return json.dumps({"input": text, "expected": "shipping"})
 
-    drafts, service.answer = iter(DRAFTS), answer
+    service.answer = answer
     return write_suite(cases=CASES, judge=service.model())
 
 
@@ -47,20 +48,16 @@ def test_drafts_are_new_and_count_only_once_accepted(suite, service):
     assert list(drafted.candidates.input) == [DRAFTS[3], DRAFTS[5]]
     assert "3 drafts (repeats a case)" in repr(drafted)
     asked = json.dumps([call.body for call in service.calls[2:]])
-    assert ["my parcel" in asked, "about billing" in asked, "charged" in asked] == [
-        True,
-        False,
-        False,
-    ]
+    assert "my parcel" in asked
+    assert "about billing" not in asked
+    assert "charged" not in asked
     assert len(wb.load(".").cases) == 3
     drafted.confirm(drafted.candidates.id[1])
     new = wb.load(".").cases[3]
-    assert (new.input, new.expected, new.tags, new.split) == (
-        DRAFTS[5],
-        "shipping",
-        ("model-labelled",),
-        "dev",
-    )
+    assert new.input == DRAFTS[5]
+    assert new.expected == "shipping"
+    assert new.tags == ("model-labelled",)
+    assert new.split == "dev"
 
 
 @pytest.mark.parametrize(("label", "is_new"), [("Lost Card", False), ("stolen", True)])
@@ -90,10 +87,12 @@ def test_a_field_named_like_a_column_of_the_sheet_comes_back(write_suite, servic
     pd.read_csv("d.csv").assign(confirm="yes").to_csv("d.csv", index=False)
     command("grow", suite, "--confirm", "d.csv")
     added = wb.load(suite).cases[-1]
-    assert (added.get("source"), added.tags) == ("Many thanks", ("model-labelled",))
+    assert added.get("source") == "Many thanks"
+    assert added.tags == ("model-labelled",)
 
 
 def test_failed_calls_are_no_success(suite, service, command):
     service.answer = lambda call: failure(500)
     result = command("grow", suite, "--about", "parcels", "--count", 2, "--retries", 0)
-    assert (result.code, "the writer failed" in result.out) == (3, True)
+    assert result.code == 3
+    assert "the writer failed" in result.out

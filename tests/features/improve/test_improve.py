@@ -10,26 +10,30 @@ import pytest
 import workbench as wb
 from tests.support.service import failure
 from tests.support.widget_user import User
-from workbench.features.improve.splits import sides_of
+from workbench.features.improve.splits import split_cases
 
-RULE, IDLE = "Shout the odd ones.", "Be kind."
+RULE = "Shout the odd ones."
+IDLE = "Be kind."
 
 
 def cases(size=60, **more):
-    return [
-        {
-            "id": f"c{i}",
-            "input": f"word {i}{'!' * (i % 3 == 0)}",
-            "expected": "LOUD" if i % 2 else "soft",
-        }
-        | ({"split": "holdout", "name": "secret"} if i % 3 == 0 else {})
-        | more
-        for i in range(size)
-    ]
+    """Odd cases expect LOUD. Every third is held out, and only those have a "!" and a secret."""
+    rows = []
+    for number in range(size):
+        expected = "LOUD" if number % 2 else "soft"
+        row = {"id": f"c{number}", "input": f"word {number}", "expected": expected}
+        if number % 3 == 0:
+            row["input"] += "!"
+            row |= {"split": "holdout", "name": "secret"}
+        rows.append(row | more)
+    return rows
 
 
 def answer(system, user):
-    return "LOUD" if RULE in system and int(re.search(r"\d+", user)[0]) % 2 else "soft"
+    """A model that gets the odd cases right only if its prompt has the RULE."""
+    if RULE in system and int(re.search(r"\d+", user)[0]) % 2:
+        return "LOUD"
+    return "soft"
 
 
 def model(messages):
@@ -37,10 +41,11 @@ def model(messages):
 
 
 def adding(text):
+    """A writer that adds this text to the prompt that it is shown."""
+
     def writer(messages):
-        prompt = re.search("<prompt>(.*?)</prompt>", "".join(m["content"] for m in messages), re.S)[
-            1
-        ]
+        asked = "".join(message["content"] for message in messages)
+        prompt = re.search("<prompt>(.*?)</prompt>", asked, re.S)[1]
         return json.dumps({"reason": "A rule is missing.", "system": f"{prompt} {text}"})
 
     return writer
@@ -48,12 +53,12 @@ def adding(text):
 
 @pytest.fixture
 def suite(write_suite, service):
-    def either(call):
+    def writer_or_model(call):
         if "<prompt>" in call.user:
             return adding(f"{IDLE} {RULE}")(call.messages)
         return answer(call.system, call.user)
 
-    service.answer = either
+    service.answer = writer_or_model
     return write_suite(cases=cases(), variants={"v1": "Say soft or LOUD."}, judge=service.model())
 
 
@@ -61,30 +66,40 @@ def test_it_finds_the_rule_drops_the_rest_and_saves_a_new_variant(suite, service
     wb.run(suite)
     User().act(do="note", case="c1", variant="v1", part="text", value="odd is loud")
     result = command("improve", suite, "--save", "--json").json
-    assert (result["improved"], result["proposal"]["system"]) == (True, f"Say soft or LOUD. {RULE}")
-    assert (result["holdout_gain"], result["regressed"], result["saved"]) == (0.5, [], "v2")
-    assert (IDLE in result["steps"][0]["removed"][0], result["calls"]) == (
-        True,
-        len(service.calls) - 40,
-    )
+    assert result["improved"] is True
+    assert result["proposal"]["system"] == f"Say soft or LOUD. {RULE}"
+    assert result["holdout_gain"] == 0.5
+    assert result["regressed"] == []
+    assert result["saved"] == "v2"
+    assert IDLE in result["steps"][0]["removed"][0]
+    assert result["calls"] == len(service.calls) - 40
     assert [v.system for v in wb.load(".").variants.values()] == [
         "Say soft or LOUD.",
         result["proposal"]["system"],
     ]
     written = json.dumps([call.body for call in service.calls if "<prompt>" in call.user])
-    assert ("odd is loud" in written, "!" in written, "secret" in written) == (True, False, False)
+    assert "odd is loud" in written
+    assert "!" not in written
+    assert "secret" not in written
     assert not any("!" in json.dumps(call.messages[:-1]) for call in service.calls)
     held = [(call.system, call.user) for call in service.calls if call.user.endswith("!")]
     assert len(held) == len(set(held)) == 40
     again = wb.improve(suite, variant="v1")
-    assert (again.calls, again.holdout["uses"], RULE in again._repr_html_()) == (0, 1, True)
-    assert (again.save(), list(wb.load(".").variants)) == ("v2", ["v1", "v2"])
+    assert again.calls == 0
+    assert again.holdout["uses"] == 1
+    assert RULE in again._repr_html_()
+    assert again.save() == "v2"
+    assert list(wb.load(".").variants) == ["v1", "v2"]
 
 
 @pytest.mark.parametrize("declared", [True, False])
 def test_no_writer_sees_a_held_case_or_its_twin(write_suite, service, suite, declared):
-    rows = [c if declared else {k: c[k] for k in ("id", "input", "expected")} for c in cases()]
-    twins = [{"id": f"t{c['id']}", "input": c["input"].upper(), "expected": "LOUD"} for c in rows]
+    rows = cases()
+    if not declared:
+        rows = [{key: row[key] for key in ("id", "input", "expected")} for row in rows]
+    twins = [
+        {"id": f"t{row['id']}", "input": row["input"].upper(), "expected": "LOUD"} for row in rows
+    ]
     wb.run(write_suite(cases=rows + twins, variants={"v1": "Say it."}, judge=service.model()))
     seen = []
 
@@ -94,8 +109,10 @@ def test_no_writer_sees_a_held_case_or_its_twin(write_suite, service, suite, dec
 
     result = wb.improve(".", writer=writer)
     wb.grow(".", writer=writer)
-    held = {case.id.lstrip("tc") for case in sides_of(wb.load(".").cases).holdout}
-    assert (len(held) >= 20, len(set(seen)) > 10, held & set(seen)) == (True, True, set())
+    held = {case.id.lstrip("tc") for case in split_cases(wb.load(".").cases).holdout}
+    assert len(held) >= 20
+    assert len(set(seen)) > 10
+    assert held & set(seen) == set()
     assert ("Left out for repeating a holdout case" in repr(result)) == declared
     assert ("holdout-leak" in {finding.rule for finding in wb.lint(".")}) == declared
 
@@ -128,11 +145,9 @@ def test_a_stopped_search_keeps_its_best(write_suite, service, suite):
     write_suite(cases=cases(), variants={"v1": "Say it."}, model=priced, judge=priced)
     whole = wb.improve(".", store="other")
     result = wb.improve(".", max_cost=whole.cost * (1 - 20 / whole.calls))
-    assert (result.improved, result.complete, RULE in result.proposal["system"]) == (
-        False,
-        False,
-        True,
-    )
+    assert result.improved is False
+    assert result.complete is False
+    assert RULE in result.proposal["system"]
     assert wb.improve(".").calls == whole.calls - result.calls
 
 
@@ -151,21 +166,21 @@ def test_an_unfit_proposal_is_discarded_and_counted(writer, why):
     result = wb.improve(
         wb.Suite(cases=cases(language="en"), variants=variants, model=model), writer=writer
     )
-    assert (result.proposal, result.discarded) == (None, {why: 6})
+    assert result.proposal is None
+    assert result.discarded == {why: 6}
 
 
 def test_examples_need_no_writer_and_come_in_the_form_that_passes():
     def imitating(messages):
         shown = [turn["content"] for turn in messages if turn["role"] == "assistant"]
-        return f"Tone: {answer(RULE * ('Tone: LOUD' in shown), messages[-1]['content'])}"
+        learned = RULE if "Tone: LOUD" in shown else ""
+        return f"Tone: {answer(learned, messages[-1]['content'])}"
 
     plain = [{k: v for k, v in case.items() if k != "split"} for case in cases()]
     result = wb.improve(wb.Suite(cases=plain, variants=["Tone?"], model=imitating, graders="label"))
-    assert (result.improved, result.steps[0]["kind"], result.holdout["set_aside"]) == (
-        True,
-        "examples",
-        True,
-    )
+    assert result.improved is True
+    assert result.steps[0]["kind"] == "examples"
+    assert result.holdout["set_aside"] is True
     assert "set aside by id" in repr(result)
 
 
@@ -215,7 +230,8 @@ def test_the_user_template_tools_and_a_metric_can_be_opened():
     )
     assert wb.improve(suite, writer=writer, metric="size").proposal is None
     result = wb.improve(suite, writer=writer, metric="size", edit=["user", "tools"])
-    assert (result.improved, result.holdout_gain) == (True, 8)
+    assert result.improved is True
+    assert result.holdout_gain == 8
 
 
 def test_a_judge_is_improved_against_held_out_ratings(write_suite):
@@ -232,10 +248,13 @@ def test_a_judge_is_improved_against_held_out_ratings(write_suite):
             cases=rows, variants={"v": {"recorded": "said"}}, graders=graders, judge="j.py:judge"
         )
     )
-    for row in (review := wb.Review(run, "r", queue="all")).queue.itertuples():
+    review = wb.Review(run, "r", queue="all")
+    for row in review.queue.itertuples():
         review.rate(row.item, "fail" if int(row.case_id[1:]) % 2 else "pass")
     result = wb.improve(".", grader="calm", writer=adding(RULE), save=True)
-    assert (result.improved, result.metric, result.saved) == (True, "agreement", "calm v2")
+    assert result.improved is True
+    assert result.metric == "agreement"
+    assert result.saved == "calm v2"
     assert [(g.criteria, g.weight) for g in wb.load(".").graders] == [
         ("It is calm.", 1),
         (f"It is calm. {RULE}", 0),
@@ -252,10 +271,12 @@ def test_the_workbench_offers_a_rewrite_only_with_a_judge(write_suite, service, 
 
 def test_the_workbench_adds_the_proposal_as_a_column(suite):
     user = User()
-    user.press((panel := user.tab("Improve")).start)
+    panel = user.tab("Improve")
+    user.press(panel.start)
     assert "Improved" in panel.result.value
     user.press(panel.add)
-    assert (user.bench.run.winner, user.session.needed.calls) == ("v2", 0)
+    assert user.bench.run.winner == "v2"
+    assert user.session.needed.calls == 0
 
 
 @pytest.mark.parametrize(
@@ -270,14 +291,19 @@ def test_the_workbench_adds_the_proposal_as_a_column(suite):
 def test_a_prompt_is_not_saved_for_the_cases_that_it_does_answer(
     suite, write_suite, service, erring, priority, metric, max_calls
 ):
-    either, numbers = service.answer, [str(number) for number in erring]
+    usual = service.answer
+    numbers = [str(number) for number in erring]
 
     def answer_or_fail(call):
         is_erring = RULE in call.system and re.search(r"\d+", call.user)[0] in numbers
-        return failure(400) if is_erring else either(call)
+        return failure(400) if is_erring else usual(call)
 
     service.answer = answer_or_fail
-    rows = [c | {"priority": priority if c["id"][1:] in numbers else "low"} for c in cases()]
+    rows = cases(priority="low")
+    for number in erring:
+        rows[number]["priority"] = priority
     write_suite(cases=rows, variants={"v1": "Say soft or LOUD."}, judge=service.model())
     result = wb.improve(suite, metric=metric, max_calls=max_calls, save=True)
-    assert (result.improved, result.complete, [*wb.load(suite).variants]) == (False, False, ["v1"])
+    assert result.improved is False
+    assert result.complete is False
+    assert [*wb.load(suite).variants] == ["v1"]

@@ -23,26 +23,36 @@ def suite(write_suite, service):
     )
 
 
-def priced(**variants):
+def priced(**skills_and_costs):
+    """A suite with a variant for each name, given its pass rate and the cost of a reply."""
+
     def model(skill, cost):
         def reply(messages):
             return wb.Reply("yes" if passes(skill, messages[-1]["content"]) else "no", cost=cost)
 
         return {"id": reply, "price": {"input": 1, "output": 1}}
 
-    return wb.Suite(
-        cases=CASES, variants={n: {"system": n, "model": model(*v)} for n, v in variants.items()}
-    )
+    variants = {
+        name: {"system": name, "model": model(skill, cost)}
+        for name, (skill, cost) in skills_and_costs.items()
+    }
+    return wb.Suite(cases=CASES, variants=variants)
 
 
 def test_it_finds_the_best_with_ordinary_stored_calls(suite, service, command):
     race = command("race", suite, "--json").json
-    assert (race["winner"], race["contenders"], race["full_calls"]) == ("v0.9", ["v0.9"], 480)
+    assert race["winner"] == "v0.9"
+    assert race["contenders"] == ["v0.9"]
+    assert race["full_calls"] == 480
     assert race["calls"] == len(service.calls) == sum(race["seen"].values()) < 200
-    first = [{c.user for c in service.calls if c.system == s} for s in ("0.2", "0.9")]
-    assert (first[0] <= first[1], len(first[0])) == (True, race["dropped"]["v0.2"])
+    seen_by_worst = {call.user for call in service.calls if call.system == "0.2"}
+    seen_by_best = {call.user for call in service.calls if call.system == "0.9"}
+    assert seen_by_worst <= seen_by_best
+    assert len(seen_by_worst) == race["dropped"]["v0.2"]
     assert wb.race(suite).calls == 0
-    assert ((run := wb.run(suite)).winner, run.calls) == ("v0.9", 480 - race["calls"])
+    run = wb.run(suite)
+    assert run.winner == "v0.9"
+    assert run.calls == 480 - race["calls"]
 
 
 @pytest.mark.parametrize(
@@ -60,7 +70,9 @@ def test_the_cheapest_that_will_do(rules, winner):
     race = wb.race(
         priced(dear=(0.9, 9), cheap=(0.4, 1), middle=(0.8, 2), wasteful=(0.5, 20)), **rules
     )
-    assert (race.winner, race.complete, race.calls < race.full_calls) == (winner, True, True)
+    assert race.winner == winner
+    assert race.complete is True
+    assert race.calls < race.full_calls
 
 
 def test_an_unknown_price_is_refused_before_any_call(suite, service):
@@ -73,20 +85,24 @@ def test_errors_and_the_cap_are_no_clean_win(suite, service, command):
     usual = service.answer
     service.answer = lambda call: failure(400) if call.system == "0.9" else usual(call)
     result = command("race", suite)
-    assert (result.code, "v0.9 is out because most of its cells had errors" in result.out) == (
-        3,
-        True,
-    )
+    assert result.code == 3
+    assert "v0.9 is out because most of its cells had errors" in result.out
     race = wb.race(priced(a=(0.5, 1), b=(0.51, 1)), max_cost=50)
-    assert (race.winner, race.complete, race.contenders) == (None, False, ["a", "b"])
-    assert (race.saved, "not needed" in repr(race), "$1,000" in repr(race)) == (0, False, True)
+    assert race.winner is None
+    assert race.complete is False
+    assert race.contenders == ["a", "b"]
+    assert race.saved == 0
+    assert "not needed" not in repr(race)
+    assert "$1,000" in repr(race)
 
 
 def test_dropped_columns_stop_filling_in_the_workbench(suite):
     user = User()
-    user.press((panel := user.tab("Race")).start)
+    panel = user.tab("Race")
+    user.press(panel.start)
     pending = user.bench.run.summary.pending
-    assert ("v0.9 wins" in panel.result.value, pending["v0.2"]) == (True, 100)
+    assert "v0.9 wins" in panel.result.value
+    assert pending["v0.2"] == 100
 
 
 @pytest.mark.parametrize("rules", [{"at_least": 0.95}, {"cheapest": True}, {}])
@@ -100,5 +116,7 @@ def test_no_variant_wins_through_the_cases_that_it_fails_to_answer(rules):
         return wb.Reply("no" if messages[-1]["content"] == "3" else "yes", cost=0.01)
 
     race = wb.race(wb.Suite(cases=CASES[:90], variants={"erring": erring, "sound": sound}), **rules)
-    assert (race.winner, race.complete, race.confidence) == ("sound", False, None)
+    assert race.winner == "sound"
+    assert race.complete is False
+    assert race.confidence is None
     assert "erring is out with errors" in repr(race)

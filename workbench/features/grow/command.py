@@ -31,19 +31,32 @@ def grow(
 
     if confirm is not None:
         added = confirm_sheet(suite, confirm)
-        return say_json({"added": added}) if json else say(f"Cases added: {len(added)}")
+        if json:
+            say_json({"added": added})
+        else:
+            say(f"Cases added: {len(added)}")
+        return
     check_export(out)
     if out.exists():
         raise InputError(f"{out} exists, and may have been filled in. Name a new file with --out.")
     with users_code():
-        found = growing.grow(suite, count=count, about=about, writer=writer, **options)
-    if rows := found.rows():
-        found.export_sheet(out)
+        drafts = growing.grow(suite, count=count, about=about, writer=writer, **options)
+    rows = drafts.rows()
+    written = None
+    if rows:
+        drafts.export_sheet(out)
+        written = out
     if json:
-        facts = {"warnings": found.warnings, "complete": found.complete}
-        say_json({"candidates": rows, "file": out if rows else None, **facts})
+        facts = {
+            "candidates": rows,
+            "file": written,
+            "warnings": drafts.warnings,
+            "complete": drafts.complete,
+        }
+        say_json(facts)
     else:
-        say(repr(found))
-        if rows:
+        say(repr(drafts))
+        if written:
             say(f"Check {out}, write yes under `confirm`, and run this again with --confirm {out}.")
-    raise Exit(0 if found.complete else INCONCLUSIVE)
+    if not drafts.complete:
+        raise Exit(INCONCLUSIVE)

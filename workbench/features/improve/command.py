@@ -27,8 +27,18 @@ def improve(
     """Search for a better prompt on the dev cases, and test it on the holdout."""
     from workbench.features.improve import improving
 
-    asked: Flags = {"variant": variant, "writer": writer, "max_calls": max_calls, "metric": metric}
     with users_code():
-        result = improving.improve(suite, edit=edit, grader=grader, save=save, **asked, **options)
+        result = improving.improve(
+            suite,
+            variant=variant,
+            writer=writer,
+            max_calls=max_calls,
+            edit=edit,
+            metric=metric,
+            grader=grader,
+            save=save,
+            **options,
+        )
     say_result(result, json)
-    raise Exit(0 if result.complete else INCONCLUSIVE)
+    if not result.complete:
+        raise Exit(INCONCLUSIVE)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from workbench.core.case import Case
 from workbench.core.errors import InputError
 from workbench.core.variant import Variant
-from workbench.features.blame.prompt_edits import PromptEdits
+from workbench.features.blame.prompt_edits import Edit, PromptEdits
 from workbench.suite.case_names import mentions
 from workbench.util.formatting import counted, dollars
 from workbench.util.values import Json, printable, shorten
@@ -16,7 +16,9 @@ _MOST_EDITS = 12  # that are spelled out as text
 
 @dataclass(eq=False, repr=False)
 class Improvement:
-    """`improved` is true only if the gain on the holdout is beyond chance.
+    """The result of a search for a better prompt.
+
+    `improved` is true only if the gain on the holdout is beyond chance.
 
     `proposal` is the best that the dev cases gave, proven or not: its `system`, `messages`, `user`
     and `params`. `fixed` and `regressed` name dev cases, and `holdout` has only totals. Each of the
@@ -41,57 +43,73 @@ class Improvement:
     cost: float | None
     complete: bool
     warnings: list[str]
-    sides: tuple[Variant, Variant]
-    by_id: Mapping[str, Case]
-    saver: Callable[[Variant], str]
+    _base: Variant
+    _best: Variant
+    _dev_cases: Mapping[str, Case]  # by id
+    _save_variant: Callable[[Variant], str]
     saved: str | None = None
 
     def save(self) -> str:
         """Add the proposal to the suite's files under a new name, proven or not, and give that."""
         if self.proposal is None:
             raise InputError("there is no proposal to save.")
-        self.saved = self.saved or self.saver(self.sides[1])
+        if not self.saved:
+            self.saved = self._save_variant(self._best)
         return self.saved
 
     @property
     def diff(self) -> list[str]:
         """Each edit that the proposal makes, in words."""
-        return [str(edit) for edit in PromptEdits(*self.sides).edits] if self.proposal else []
+        return [str(edit) for edit in self._edits()]
 
     def to_dict(self) -> Json:
         """What `workbench improve --json` prints."""
-        own = {k: v for k, v in vars(self).items() if k not in ("sides", "by_id", "saver")}
-        return own | {"diff": self.diff}
+        public = {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        return public | {"diff": self.diff}
 
     def __repr__(self) -> str:
-        edits = [f"  {shorten(edit, 400)}" for edit in self.diff[:_MOST_EDITS]]
-        edits += [f"  and {len(self.diff) - _MOST_EDITS} more"] * (len(self.diff) > _MOST_EDITS)
-        return printable("\n".join([self.message, *edits, *self._account(), *self.warnings]))
+        diff = self.diff
+        lines = [self.message]
+        lines += [f"  {shorten(edit, 400)}" for edit in diff[:_MOST_EDITS]]
+        if len(diff) > _MOST_EDITS:
+            lines.append(f"  and {len(diff) - _MOST_EDITS} more")
+        lines += self._account()
+        lines += self.warnings
+        return printable("\n".join(lines))
 
     def _repr_html_(self) -> str:
-        return self.html()
-
-    def html(self) -> str:
         from workbench.results.views.html import render
 
-        edits = PromptEdits(*self.sides).edits if self.proposal else []
         return render(
-            "features/improve/improvement.html", result=self, edits=edits, account=self._account()
+            "features/improve/improvement.html",
+            result=self,
+            edits=self._edits(),
+            account=self._account(),
         )
 
+    def _edits(self) -> list[Edit]:
+        if not self.proposal:
+            return []
+        return list(PromptEdits(self._base, self._best).edits)
+
     def _account(self) -> Iterator[str]:
+        """The lines that tell what the search did, and what it cost."""
         for number, step in enumerate(self.steps, 1):
-            tally = (
-                f"fixes {counted(len(step['fixed']), 'dev case')} and breaks {len(step['broken'])}"
-            )
-            idle = f", without {counted(len(step['removed']), 'edit')} that earned nothing"
-            yield f"Step {number} {tally}{idle * bool(step['removed'])}: {step['reason']}"
-        for verb, case_ids in ("Fixed", self.fixed), ("Broken", self.regressed):
-            yield from [f"{verb}: {mentions(case_ids, self.by_id)}."] * bool(case_ids)
+            yield _step_in_words(number, step)
+        if self.fixed:
+            yield f"Fixed: {mentions(self.fixed, self._dev_cases)}."
+        if self.regressed:
+            yield f"Broken: {mentions(self.regressed, self._dev_cases)}."
         if self.discarded:
-            yield "Discarded proposals: " + ", ".join(
-                f"{n} ({why})" for why, n in self.discarded.items()
-            )
+            causes = ", ".join(f"{count} ({why})" for why, count in self.discarded.items())
+            yield f"Discarded proposals: {causes}"
         yield f"{counted(self.calls, 'call')}, cost {dollars(self.cost)}."
         if self.saved:
             yield f"Saved as {self.saved}."
+
+
+def _step_in_words(number: int, step: Json) -> str:
+    effect = f"fixes {counted(len(step['fixed']), 'dev case')} and breaks {len(step['broken'])}"
+    if step["removed"]:
+        effect += f", without {counted(len(step['removed']), 'edit')} that earned nothing"
+    return f"Step {number} {effect}: {step['reason']}"

@@ -39,7 +39,7 @@ class ImprovePanel(Panel):
         self.start.disabled = session.busy or not names or bool(state.resolved.problems)
         found = self._found()
         self.add.layout.display, self.add.disabled = (
-            None if found and found.proposal else "none",
+            None if found and found.improvement.proposal else "none",
             session.busy,
         )
         hint = (
@@ -48,7 +48,9 @@ class ImprovePanel(Panel):
             else "Cases are tried as example turns. Give the suite a judge to rewrite the prompt."
         )
         self.result.value = (
-            found.html() + self.scope_html() if found else self.without_finding("improvement", hint)
+            found.improvement._repr_html_() + self.scope_html()
+            if found
+            else self.without_finding("improvement", hint)
         )
 
     def _found(self) -> Any:
@@ -66,7 +68,7 @@ class ImprovePanel(Panel):
     def _add(self) -> None:
         state = self.session.state
         self.session.edit(
-            with_copy(state.draft, state.saved, self.variant.value, self._found().sides[1])[0]
+            with_copy(state.draft, state.saved, self.variant.value, self._found().best)[0]
         )
 
 

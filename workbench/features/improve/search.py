@@ -3,251 +3,299 @@
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
-from math import inf
 
 from workbench.core.case import Case
 from workbench.core.cell import Cell
 from workbench.core.errors import Cancelled, InputError
 from workbench.core.variant import Variant
 from workbench.features.blame.prompt_edits import PromptEdits
-from workbench.features.improve.examples import with_examples
-from workbench.features.improve.objective import Objective, Results, Shift, has_error
-from workbench.features.improve.subjects import Subject
-from workbench.features.improve.writer import Discarded, Proposal, Writer, WriterFailed
+from workbench.features.improve.examples import example_proposals
+from workbench.features.improve.objective_metric import CellsByCase, Objective, Shift, has_error
+from workbench.features.improve.rewrite_checks import Discarded
+from workbench.features.improve.trials import OutOfBudget, Trials
+from workbench.features.improve.tunable_text import TunableText
+from workbench.features.improve.writer import Proposal, Writer, WriterFailed
 from workbench.features.race.standings import Standings, rounds
 from workbench.util.formatting import counted
 from workbench.util.values import Json
 
-_MOST_ROUNDS, _PATIENCE = 12, 3  # rounds; rounds in a row with no gain
-_REWRITES = 2  # in a round
-_FAILURES_SHOWN, _PASSES_SHOWN = 8, 2
-_MOST_TO_PRUNE, _WITNESSES = 12, 16  # edits; fixed cases that each is tried without
-_CAUTION = 1.5  # less than a race's, since another round may find what this one drops
+_MOST_ROUNDS = 12
+_PATIENCE = 3  # rounds in a row with no gain
+_REWRITES_PER_ROUND = 2
+_FAILURES_SHOWN = 8
+_PASSES_SHOWN = 2
+_MOST_EDITS_TO_PRUNE = 12
+_MOST_WITNESSES = 16  # fixed cases on which the prompt is tried without an edit
+_RACE_Z = 1.5  # less than a race's own, since another round may find what this one drops
 _LEAST_Z = 1.0  # of a step's gain. The holdout, not this, is what guards against chance.
-
-
-class OutOfBudget(Exception):
-    pass
-
-
-class Trials:
-    """Each variant's cells. The budget counts stored replies too, so a search is repeatable."""
-
-    def __init__(self, subject: Subject) -> None:
-        self._subject, self.budget = subject, inf
-        self._known: dict[str, dict[str, list[Cell]]] = {}
-        self.spent = 0
-
-    def spend(self, calls: int) -> None:
-        if self.spent + calls > self.budget:
-            raise OutOfBudget
-        self.spent += calls
-
-    def calls_for(self, cases: Sequence[Case]) -> int:
-        return self._subject.job.settings.repeats * sum(map(self._subject.calls_for, cases))
-
-    def known(self, variant: Variant) -> Results:
-        return self._known.setdefault(variant.version, {})
-
-    async def of(self, variant: Variant, cases: Sequence[Case], step: str) -> Results:
-        """Raises OutOfBudget, or Halted."""
-        known = self._known.setdefault(variant.version, {})
-        if new := [case for case in cases if case.id not in known]:
-            self.spend(self.calls_for(new))
-            cells = await self._subject.cells(
-                [replace(variant, name=self._subject.base.name)], new, step
-            )
-            if any(cell.status == "pending" for cell in cells):
-                raise Cancelled
-            for cell in cells:
-                known.setdefault(cell.case.id, []).append(cell)
-        return {case.id: known[case.id] for case in cases}
+_INCUMBENT = "best so far"  # its name in the race of a round
 
 
 class PromptSearch:
-    """`best` is always a proposal that has gained, or else the base."""
+    """A search for a better text, in rounds, on the dev cases.
+
+    Proposals are scored on the first `scored_count` dev cases, and the rest are spare.
+    `best` is always a proposal that has gained, or else the base.
+    """
 
     def __init__(
         self,
-        subject: Subject,
+        tunable: TunableText,
         objective: Objective,
+        *,
         writer: Writer | None,
         trials: Trials,
-        size: int,
+        scored_count: int,
     ) -> None:
-        self._subject, self._objective, self._writer, self._trials = (
-            subject,
-            objective,
-            writer,
-            trials,
-        )
-        self.best, self._working, self._spare = subject.base, subject.dev[:size], subject.dev[size:]
-        self.steps: list[Json] = []
-        self.discarded: Counter[str] = Counter()
-        self._in_prompt: set[str] = set()  # cases that are examples, and so prove nothing
-        self._tried: list[str] = []
-        self._seen = {subject.base.version}
-        self.ended, self.writer_failed = "", False
+        self.best = tunable.base
+        self.steps: list[Json] = []  # one for each proposal that was accepted
+        self.discarded: Counter[str] = Counter()  # by cause
+        self.why_ended = ""
+        self.has_writer = writer is not None
+        self.writer_failed = False
         self.is_untested = True  # until a round is over, or none is needed
-
-    @property
-    def cases(self) -> list[Case]:
-        return [case for case in self._working if case.id not in self._in_prompt]
-
-    def shift(self, before: Variant, after: Variant, without: Sequence[str] = ()) -> Shift:
-        old = self._trials.known(before)
-        fair = {c.id: old[c.id] for c in self.cases if c.id in old and c.id not in without}
-        return self._objective.shift(fair, self._trials.known(after))
+        self._tunable = tunable
+        self._objective = objective
+        self._writer = writer
+        self._trials = trials
+        self._scored = tunable.dev[:scored_count]
+        self._spare = tunable.dev[scored_count:]
+        self._example_ids: set[str] = set()  # cases that are in the prompt, and so prove nothing
+        self._tried: list[str] = []  # the reasons of rewrites that earned nothing
+        self._seen_versions = {tunable.base.version}
+        self._progress_label = ""
 
     async def run(self) -> None:
         try:
-            self.ended, self.is_untested = await self._rounds(), False
-        except OutOfBudget:
-            self.ended = "its budget was used up"
-        except Cancelled:
-            self.ended = self._subject.job.cancellation.reason or "it was stopped"
-
-    async def _rounds(self) -> str:
-        idle = 0
-        for number in range(_MOST_ROUNDS):
-            step = f"Round {number + 1}, with {counted(len(self.steps), 'gain')} so far:"
-            results = await self._trials.of(self.best, self.cases, step)
-            if not (cells := self._worst_first(results)):
-                return "no dev case had a result"
-            if all(cell.status == "pass" for cell in cells) and self._objective.name in (
-                "pass_rate",
-                "macro_f1",
-            ):
-                return "no dev case that it tried fails"
-            gained = await self._round(await self._proposals(cells, number), step)
+            self.why_ended = await self._run_rounds()
             self.is_untested = False
-            if (idle := 0 if gained else idle + 1) == _PATIENCE:
+        except OutOfBudget:
+            self.why_ended = "its budget was used up"
+        except Cancelled:
+            self.why_ended = self._tunable.job.cancellation.reason or "it was stopped"
+
+    def shift(self, before: Variant, after: Variant, without: Sequence[str] = ()) -> Shift:
+        """Compare two variants on the scored cases, as far as they have run. It calls nothing."""
+        known = self._trials.known(before)
+        old = {case.id: known[case.id] for case in self._cases(without) if case.id in known}
+        return self._objective.shift(old, self._trials.known(after))
+
+    def _cases(self, without: Sequence[str] = ()) -> list[Case]:
+        """The scored cases that are neither examples in the prompt, nor named in `without`."""
+        left_out = self._example_ids.union(without)
+        return [case for case in self._scored if case.id not in left_out]
+
+    async def _evaluate(self, variant: Variant, cases: Sequence[Case]) -> CellsByCase:
+        return await self._trials.run(variant, cases, self._progress_label)
+
+    async def _run_rounds(self) -> str:
+        """Run rounds until there is a reason to end, and give that reason."""
+        idle_rounds = 0
+        for round_index in range(_MOST_ROUNDS):
+            gains = counted(len(self.steps), "gain")
+            self._progress_label = f"Round {round_index + 1}, with {gains} so far:"
+            cells = self._worst_first(await self._evaluate(self.best, self._cases()))
+            if not cells:
+                return "no dev case had a result"
+            if self._objective.counts_passes and all(cell.status == "pass" for cell in cells):
+                return "no dev case that it tried fails"
+            proposals = await self._new_proposals(cells, round_index)
+            winner = await self._race(proposals)
+            if winner is not None and await self._accept_if_it_gains(winner):
+                idle_rounds = 0
+            else:
+                idle_rounds += 1
+            self.is_untested = False
+            if idle_rounds == _PATIENCE:
                 return f"{_PATIENCE} rounds in a row gained nothing"
         return f"it has had {_MOST_ROUNDS} rounds"
 
-    def _worst_first(self, results: Results) -> list[Cell]:
-        valued = [
-            (v, cells)
-            for cells in results.values()
-            if (v := self._objective.value(cells)) is not None
-        ]
-        ranked = sorted(valued, key=lambda pair: pair[0])
-        return [min(cells, key=lambda cell: cell.status != "fail") for _, cells in ranked]
+    def _worst_first(self, results: CellsByCase) -> list[Cell]:
+        """One cell of each case that has a result, with the lowest values first."""
+        values = {}
+        for case_id, cells in results.items():
+            value = self._objective.value(cells)
+            if value is not None:
+                values[case_id] = value
+        ranked = sorted(values, key=lambda case_id: values[case_id])
+        return [_failing_or_first(results[case_id]) for case_id in ranked]
 
-    async def _proposals(self, cells: list[Cell], number: int) -> list[tuple[Proposal, list[str]]]:
-        found: list[tuple[Proposal, list[str]]] = []
-        bad = [cell for cell in cells if cell.status == "fail"] or cells[: len(cells) // 2 + 1]
-        good = [cell for cell in cells[::-1][:_PASSES_SHOWN] if cell not in bad]
-        for index in range(_REWRITES) if self._writer else ():
-            assert self._writer is not None
-            start = (number * _REWRITES + index) * _FAILURES_SHOWN % len(bad)
-            shown = (bad[start:] + bad[:start])[:_FAILURES_SHOWN] + good
-            self._trials.spend(1)
-            try:
-                found.append(
-                    (
-                        await self._writer.propose(
-                            self.best, shown, self._tried, number * _REWRITES + index
-                        ),
-                        [],
-                    )
-                )
-            except Discarded as why:
-                self.discarded[str(why)] += 1
-                self.writer_failed |= isinstance(why, WriterFailed)
-        if self._subject.takes_examples:
-            found += with_examples(self.best, cells, self._spare, self._in_prompt, number)
-        new = {
-            p.variant.version: (p, ids) for p, ids in found if p.variant.version not in self._seen
-        }
-        self._seen |= new.keys()
+    async def _new_proposals(self, cells: list[Cell], round_index: int) -> list[Proposal]:
+        """This round's rewrites and sets of examples, without those that have been seen before."""
+        proposals: list[Proposal] = []
+        if self._writer:
+            proposals += await self._rewrites(self._writer, cells, round_index)
+        if self._tunable.takes_examples:
+            proposals += example_proposals(
+                self.best, cells, spare=self._spare, used=self._example_ids, round_index=round_index
+            )
+        new = {}
+        for proposal in proposals:
+            if proposal.variant.version not in self._seen_versions:
+                new[proposal.variant.version] = proposal
+        self._seen_versions.update(new)
         return list(new.values())
 
-    async def _round(self, proposals: list[tuple[Proposal, list[str]]], step: str) -> bool:
+    async def _rewrites(
+        self, writer: Writer, cells: list[Cell], round_index: int
+    ) -> list[Proposal]:
+        proposals = []
+        for index in range(_REWRITES_PER_ROUND):
+            sample = round_index * _REWRITES_PER_ROUND + index
+            shown = _cells_to_show(cells, sample)
+            self._trials.spend(1)
+            try:
+                proposal = await writer.propose(self.best, shown, tried=self._tried, sample=sample)
+            except Discarded as why:
+                self.discarded[str(why)] += 1
+                if isinstance(why, WriterFailed):
+                    self.writer_failed = True
+            else:
+                proposals.append(proposal)
+        return proposals
+
+    async def _race(self, proposals: list[Proposal]) -> Proposal | None:
+        """Race the proposals against the best so far. Give the winner, or None if that holds."""
         if not proposals:
-            return False
-        examples = {case_id for _, case_ids in proposals for case_id in case_ids}
-        cases = [case for case in self.cases if case.id not in examples]
-        if not cases:
-            proposals, cases = [each for each in proposals if not each[1]], self.cases
-        entrants = {"": self.best} | {str(i): each.variant for i, (each, _) in enumerate(proposals)}
-        standings = Standings([*entrants], len(cases), within=0.01)
+            return None
+        example_ids: list[str] = []
+        for proposal in proposals:
+            example_ids += proposal.example_ids
+        cases = self._cases(without=example_ids)
+        if not cases:  # the examples would use up every case
+            proposals = [proposal for proposal in proposals if not proposal.example_ids]
+            cases = self._cases()
+        by_name = {str(index): proposal for index, proposal in enumerate(proposals)}
+        entrants = {_INCUMBENT: self.best}
+        for name, proposal in by_name.items():
+            entrants[name] = proposal.variant
+        leader = await self._leader(entrants, cases)
+        for name, proposal in by_name.items():
+            if name != leader:
+                self._note_as_tried(proposal)
+        return by_name.get(leader)
+
+    async def _leader(self, entrants: dict[str, Variant], cases: list[Case]) -> str:
+        standings = Standings(list(entrants), len(cases), within=0.01)
         for seen in rounds(len(cases)):
             for name in standings.running:
-                results = await self._trials.of(entrants[name], cases[:seen], step)
-                standings.scores[name] = [
-                    0.0 if has_error(cells) else self._objective.value(cells)
-                    for cells in results.values()
-                ]
-            standings.cut_for_best(_CAUTION)
+                results = await self._evaluate(entrants[name], cases[:seen])
+                standings.scores[name] = [self._race_score(cells) for cells in results.values()]
+            standings.cut_for_best(_RACE_Z)
             if len(standings.running) == 1:
                 break
-        name = standings.leader
-        self._tried += [
-            p.reason for i, (p, _) in enumerate(proposals) if str(i) != name and p.kind == "rewrite"
-        ]
-        return bool(name) and await self._take(*proposals[int(name)], step)
+        return standings.leader
 
-    async def _take(self, proposal: Proposal, examples: list[str], step: str) -> bool:
-        before, cases = self.best, [case for case in self.cases if case.id not in examples]
-        await self._trials.of(proposal.variant, cases, step)
-        shift = self.shift(before, proposal.variant, examples)
+    def _race_score(self, cells: Sequence[Cell]) -> float | None:
+        if has_error(cells):
+            return 0.0
+        return self._objective.value(cells)
+
+    def _note_as_tried(self, proposal: Proposal) -> None:
+        if proposal.kind == "rewrite":
+            self._tried.append(proposal.reason)
+
+    async def _accept_if_it_gains(self, proposal: Proposal) -> bool:
+        """Test a proposal on all the scored cases, and say whether it became the best."""
+        before = self.best
+        await self._evaluate(proposal.variant, self._cases(without=proposal.example_ids))
+        shift = self.shift(before, proposal.variant, without=proposal.example_ids)
         gains = shift.gain > 0 and shift.z >= _LEAST_Z
         if gains:
-            await self._try_on_high_priority([before, proposal.variant], step)
-        if broken := self._high_priority_broken(before, proposal.variant):
+            await self._evaluate_on_high_priority(before)
+            await self._evaluate_on_high_priority(proposal.variant)
+        broken = self._high_priority_broken(before, proposal.variant)
+        if broken:
             self.discarded[f"breaks the high-priority case {broken[0]}"] += 1
         if broken or not gains:
-            self._tried += [proposal.reason] * (proposal.kind == "rewrite")
+            self._note_as_tried(proposal)
             return False
-        removed: list[str] = []
-        self.best = proposal.variant
-        self._in_prompt.update(examples)
-        try:
-            if proposal.kind == "rewrite":
-                self.best, removed = await self._pruned(before, proposal.variant, shift, step)
-        finally:
-            shift = self.shift(before, self.best)
-            facts = {"kind": proposal.kind, "reason": proposal.reason, "gain": shift.gain}
-            self.steps.append(
-                facts | {"fixed": shift.better, "broken": shift.broken, "removed": removed}
-            )
+        await self._accept(proposal, shift)
         return True
 
-    async def _try_on_high_priority(self, variants: Sequence[Variant], step: str) -> None:
-        """Also on such dev cases as proposals are not scored on, up to half as many again."""
-        own = [case for case in self._working if case.priority == "high"]
-        others = [case for case in self._spare if case.priority == "high"]
-        for variant in variants:
-            await self._trials.of(variant, own + others[: len(self._working) // 2], step)
+    async def _accept(self, proposal: Proposal, shift: Shift) -> None:
+        before = self.best
+        self.best = proposal.variant
+        self._example_ids.update(proposal.example_ids)
+        removed: list[str] = []
+        try:
+            if proposal.kind == "rewrite":
+                self.best, removed = await self._pruned(before, proposal.variant, shift)
+        finally:  # the step stands, even if the budget runs out while it is being pruned
+            final = self.shift(before, self.best)
+            step = {
+                "kind": proposal.kind,
+                "reason": proposal.reason,
+                "gain": final.gain,
+                "fixed": final.better,
+                "broken": final.broken,
+                "removed": removed,
+            }
+            self.steps.append(step)
+
+    async def _evaluate_on_high_priority(self, variant: Variant) -> None:
+        """Run the scored high-priority cases, and spare ones up to half of all that are scored."""
+        scored = [case for case in self._scored if case.priority == "high"]
+        spare = [case for case in self._spare if case.priority == "high"]
+        await self._evaluate(variant, scored + spare[: len(self._scored) // 2])
 
     def _high_priority_broken(self, before: Variant, after: Variant) -> list[str]:
         shift = self._objective.shift(self._trials.known(before), self._trials.known(after))
-        high = {case.id for case in self._subject.dev if case.priority == "high"}
-        return sorted(high.intersection(shift.worse))
+        high_priority = {case.id for case in self._tunable.dev if case.priority == "high"}
+        return sorted(high_priority.intersection(shift.worse))
 
     async def _pruned(
-        self, before: Variant, after: Variant, shift: Shift, step: str
+        self, before: Variant, after: Variant, shift: Shift
     ) -> tuple[Variant, list[str]]:
-        """Without each edit that none of the fixed cases needs, unless that then does worse."""
+        """Take out each edit that none of the fixed cases needs, unless that then does worse.
+
+        Gives the variant that is left, and the edits that were taken out, in words.
+        """
         edits = PromptEdits(before, after)
-        kept = set(range(len(edits.edits)))
-        witnesses = [case for case in self.cases if case.id in shift.better][:_WITNESSES]
-        longest_first = sorted(kept, key=lambda index: -len(edits.edits[index].new))
-        for index in longest_first[:_MOST_TO_PRUNE]:
-            with suppress(InputError):  # half of a Jinja block, say
-                if len(kept) > 1:
-                    without = await self._trials.of(edits.apply(kept - {index}), witnesses, step)
-                    loss = self._objective.shift(self._trials.known(after), without)
-                    kept -= {index} if loss.differences and loss.z > -_LEAST_Z else set()
+        kept = await self._needed_edits(edits, after, shift)
         if len(kept) == len(edits.edits):
             return after, []
         lean = edits.apply(kept, after.name)
-        await self._trials.of(lean, self.cases, step)
+        await self._evaluate(lean, self._cases())
         is_as_good = self.shift(after, lean).z > -_LEAST_Z and self.shift(before, lean).gain > 0
-        if is_as_good:
-            await self._try_on_high_priority([lean], step)
-        if not is_as_good or self._high_priority_broken(before, lean):
+        if not is_as_good:
             return after, []
-        return lean, [str(edit) for index, edit in enumerate(edits.edits) if index not in kept]
+        await self._evaluate_on_high_priority(lean)
+        if self._high_priority_broken(before, lean):
+            return after, []
+        removed = [str(edit) for index, edit in enumerate(edits.edits) if index not in kept]
+        return lean, removed
+
+    async def _needed_edits(self, edits: PromptEdits, after: Variant, shift: Shift) -> set[int]:
+        """Try some fixed cases without each edit in turn. Give the indexes of the edits to keep."""
+        kept = set(range(len(edits.edits)))
+        witnesses = [case for case in self._cases() if case.id in shift.better][:_MOST_WITNESSES]
+        longest_first = sorted(kept, key=lambda index: -len(edits.edits[index].new))
+        for index in longest_first[:_MOST_EDITS_TO_PRUNE]:
+            if len(kept) == 1:
+                break
+            with suppress(InputError):  # the edit is half of a Jinja block, say
+                without_it = await self._evaluate(edits.apply(kept - {index}), witnesses)
+                loss = self._objective.shift(self._trials.known(after), without_it)
+                if loss.differences and loss.z > -_LEAST_Z:
+                    kept.remove(index)
+        return kept
+
+
+def _failing_or_first(cells: Sequence[Cell]) -> Cell:
+    for cell in cells:
+        if cell.status == "fail":
+            return cell
+    return cells[0]
+
+
+def _cells_to_show(worst_first: list[Cell], sample: int) -> list[Cell]:
+    """Pick bad cells and a few good ones for the writer. Each sample gets the next bad ones."""
+    bad = [cell for cell in worst_first if cell.status == "fail"]
+    if not bad:
+        bad = worst_first[: len(worst_first) // 2 + 1]
+    best_first = worst_first[::-1]
+    good = [cell for cell in best_first[:_PASSES_SHOWN] if cell not in bad]
+    start = sample * _FAILURES_SHOWN % len(bad)
+    rotated = bad[start:] + bad[:start]
+    return rotated[:_FAILURES_SHOWN] + good

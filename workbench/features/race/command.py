@@ -36,4 +36,7 @@ def race(
             **options,
         )
     say_result(result, json)
-    raise Exit(INCONCLUSIVE if not result.complete else 0 if result.winner else BLOCKED)
+    if not result.complete:
+        raise Exit(INCONCLUSIVE)
+    if not result.winner:
+        raise Exit(BLOCKED)

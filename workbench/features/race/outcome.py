@@ -10,8 +10,9 @@ from workbench.util.values import Json, printable
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Race:
-    """`contenders` are those still in at the end, and `dropped` has the cases that each other saw.
+    """The result of a race between variants.
 
+    `contenders` are those still in at the end, and `dropped` has the cases that each other saw.
     `rates` are the shares that passed of the cases seen, errors included, so they differ in how
     sure they are. `confidence` is roughly the chance that the winner is what was asked for.
     `full_calls` is what the whole matrix takes with an empty store, and `saved` the share of its
@@ -38,36 +39,47 @@ class Race:
         return {name: value for name, value in vars(self).items() if name != "run"}
 
     def __repr__(self) -> str:
-        rows = [f"  {name}: {state}" for name, state in self._states()]
-        return printable("\n".join([self.message, *rows, self._spent(), *self.warnings]))
+        rows = [f"  {name}: {state}" for name, state in _states(self).items()]
+        return printable("\n".join([self.message, *rows, _spending(self), *self.warnings]))
 
     def _repr_html_(self) -> str:
-        return self.html()
+        return race_html(self)
 
-    def html(self) -> str:
-        from workbench.results.views.html import render
 
-        return render(
-            "features/race/race.html", race=self, states=self._states(), spent=self._spent()
-        )
+def race_html(race: Race) -> str:
+    from workbench.results.views.html import render
 
-    def _states(self) -> list[tuple[str, str]]:
-        order = sorted(
-            self.seen, key=lambda n: (n != self.winner, -self.seen[n], -(self.rates[n] or 0))
-        )
-        return [(name, self._state(name)) for name in order]
+    return render("features/race/race.html", race=race, states=_states(race), spent=_spending(race))
 
-    def _state(self, name: str) -> str:
-        if not self.seen[name]:
-            return "no whole round yet"
-        state = f"{percent(self.rates[name])} of {counted(self.seen[name], 'case')}"
-        if errors := self.run._matrix.totals[name].errors:
-            state += f" ({counted(errors, 'error')})"
-        cost = mean(cell.reply.cost for cell in self.run._matrix.columns[name] if cell.reply)
-        state += f", at {dollars(1000 * cost)} for 1,000" if cost else ""
-        return state + ", then dropped" * (name in self.dropped)
 
-    def _spent(self) -> str:
-        spent = f"{counted(self.calls, 'call')}, cost {dollars(self.cost)}."
-        saved = f", and {percent(self.saved)} of it was not needed" * (len(self.contenders) < 2)
-        return f"{spent} The whole matrix takes {self.full_calls:,}{saved}."
+def _states(race: Race) -> dict[str, str]:
+    """How each variant did, in words: first the winner, and then those that lasted longest."""
+
+    def rank(name: str) -> tuple[bool, int, float]:
+        rate = race.rates[name] or 0
+        return name != race.winner, -race.seen[name], -rate
+
+    return {name: _state(race, name) for name in sorted(race.seen, key=rank)}
+
+
+def _state(race: Race, name: str) -> str:
+    if not race.seen[name]:
+        return "no whole round yet"
+    matrix = race.run._matrix
+    state = f"{percent(race.rates[name])} of {counted(race.seen[name], 'case')}"
+    if errors := matrix.totals[name].errors:
+        state += f" ({counted(errors, 'error')})"
+    cost = mean(cell.reply.cost for cell in matrix.columns[name] if cell.reply)
+    if cost:
+        state += f", at {dollars(1000 * cost)} for 1,000"
+    if name in race.dropped:
+        state += ", then dropped"
+    return state
+
+
+def _spending(race: Race) -> str:
+    text = f"{counted(race.calls, 'call')}, cost {dollars(race.cost)}."
+    text += f" The whole matrix takes {race.full_calls:,}"
+    if len(race.contenders) < 2:
+        text += f", and {percent(race.saved)} of it was not needed"
+    return f"{text}."

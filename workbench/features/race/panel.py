@@ -4,6 +4,7 @@ from functools import partial
 
 import ipywidgets as w
 
+from workbench.features.race.outcome import race_html
 from workbench.features.race.racing import RaceRules, hold_race
 from workbench.live.parts import Panel, labelled, named, row, styled
 from workbench.live.session import Session
@@ -32,7 +33,7 @@ class RacePanel(Panel):
         found = session.found("race", [*state.shown.variants], self._rules().model_dump())
         hint = "It fills the matrix only as far as it takes to find the best of the variants shown."
         self.result.value = (
-            found.html() + self.scope_html() if found else self.without_finding("race", hint)
+            race_html(found) + self.scope_html() if found else self.without_finding("race", hint)
         )
 
     def _rules(self) -> RaceRules:

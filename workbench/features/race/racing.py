@@ -1,10 +1,9 @@
-"""Racing a suite's variants."""
+"""A race: the variants run on more and more cases, and those that fall behind drop out."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Unpack
 
-from workbench.core.case import Case
 from workbench.core.cell import Cell
 from workbench.core.errors import InputError, Place
 from workbench.core.options import CallOptions, Fraction, Options, given
@@ -12,21 +11,24 @@ from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
 from workbench.engine.settings import settings_in
 from workbench.engine.waiting import wait_for
+from workbench.features.race.case_order import graded_cases, shuffled
 from workbench.features.race.outcome import Race
-from workbench.features.race.standings import Standings, rounds
+from workbench.features.race.standings import ReplyPrice, Standings, rounds
 from workbench.providers import provider_for
 from workbench.results.matrix import CaseResult, Matrix
-from workbench.results.run import run_of
+from workbench.results.run import Run, run_of
 from workbench.results.views.text import error_note, stop_note
-from workbench.suite.graders import graders_for
 from workbench.suite.suite import Names, Suite, SuiteLike, altered, as_suite
 from workbench.suite.warnings import suite_warnings
 from workbench.util.formatting import percent
 from workbench.util.stats import mean
-from workbench.util.values import digest
+
+_CellPosition = tuple[str, str, int]  # its variant, case and repeat
 
 
 class RaceRules(Options):
+    """The options of `race` that say which variant wins."""
+
     within: Fraction = 0.01
     cheapest: bool = False
     at_least: Fraction | None = None
@@ -47,224 +49,257 @@ def race(
     With `cheapest`, find the cheapest that is within that of the best. With `at_least`, find the
     cheapest whose pass rate reaches that. It takes the options of `run`.
     """
-    rules = RaceRules.parse(
-        given({"within": within, "cheapest": cheapest, "at_least": at_least}), Place()
-    )
+    keys = {"within": within, "cheapest": cheapest, "at_least": at_least}
+    rules = RaceRules.parse(given(keys), Place())
     chosen = as_suite(suite).select(variants=variants, tags=tags, split="dev")
-    return wait_for(
-        partial(hold_race, chosen, rules, lambda part: None), settings_in(chosen.folder, options)
-    )
-
-
-def shuffled(cases: Sequence[Case]) -> list[Case]:
-    """In an order that their ids alone decide."""
-    return sorted(cases, key=lambda case: digest(["race", case.id]))
-
-
-def graded_cases(suite: Suite) -> list[Case]:
-    return [c for c in suite.cases if any(bound.grader.weight for bound in graders_for(c, suite))]
+    work = partial(hold_race, chosen, rules, lambda part: None)
+    return wait_for(work, settings_in(chosen.folder, options))
 
 
 async def hold_race(
     suite: Suite, rules: RaceRules, show: Callable[[Evaluator], None], job: Job
 ) -> Race:
-    """`show` is told of each part of the matrix as that begins to fill."""
+    """Run a race within a job. `show` is told of each part of the matrix as it begins to fill."""
 
-    async def once() -> Race:
-        track = _Track(suite, rules, show, job)
-        await (track.to_the_end() if rules.at_least is None else track.to_floor(rules.at_least))
-        return track.outcome()
+    async def attempt() -> Race:
+        runner = _RaceRunner(suite, rules, show=show, job=job)
+        if rules.at_least is None:
+            await runner.run_until_one_is_left()
+        else:
+            await runner.run_until_one_reaches(rules.at_least)
+        return runner.outcome()
 
-    return await job.freshness.served.on_current_models(once)
-
-
-def _share_passed(square: CaseResult) -> float | None:
-    """An error is no pass, so that a variant cannot win by failing to answer the hard cases."""
-    tries = sum(cell.status in ("pass", "fail", "error") for cell in square.cells)
-    return square.passed / tries if tries else None
+    return await job.freshness.served.on_current_models(attempt)
 
 
-class _Track:
+class _RaceRunner:
+    """One race under way: it fills parts of the matrix, and keeps the standings."""
+
     def __init__(
-        self, suite: Suite, rules: RaceRules, show: Callable[[Evaluator], None], job: Job
+        self, suite: Suite, rules: RaceRules, *, show: Callable[[Evaluator], None], job: Job
     ) -> None:
-        self._rules, self._show, self._job = rules, show, job
-        self._by_price = rules.cheapest or rules.at_least is not None
+        self._rules = rules
+        self._show = show
+        self._job = job
         if len(suite.variants) < 2:
             raise InputError("a race needs two variants or more. Add some, or a `sweep`.")
-        if not (cases := graded_cases(suite)):
+        cases = graded_cases(suite)
+        if not cases:
             raise InputError("no case has a grader, so no variant can win. Add `graders`.")
-        self._whole = Evaluator(altered(suite, cases=tuple(cases)), job)
-        self._whole.check_access()
-        for name, variant in suite.variants.items() if self._by_price else ():
-            if (
-                variant.model
-                and (provider := provider_for(variant.model)).remote
-                and provider.quote(1, 1) is None
-            ):
-                raise InputError(f"the cost of {name} is unknown. Give its model a `price`.")
-        self._order, self._standings = (
-            shuffled(cases),
-            Standings([*suite.variants], len(cases), rules.within),
-        )
+        self._whole_matrix = Evaluator(altered(suite, cases=tuple(cases)), job)
+        self._whole_matrix.check_access()
+        if rules.cheapest or rules.at_least is not None:
+            _check_prices_are_known(suite)
+        self._cases = shuffled(cases)
+        self._standings = Standings(list(suite.variants), len(cases), rules.within)
         self._cells: dict[str, list[Cell]] = {name: [] for name in suite.variants}
-        self._broken: list[str] = []
+        self._out_for_errors: list[str] = []
 
-    async def to_the_end(self) -> None:
+    async def run_until_one_is_left(self) -> None:
         standings = self._standings
         for seen in rounds(standings.cases):
-            if not await self._advance(standings.running, seen) or not standings.running:
+            got_there = await self._advance(standings.running, seen)
+            if not got_there or not standings.running:
                 return
-            standings.cut_for_cheapest(
-                self._prices()
-            ) if self._by_price else standings.cut_for_best()
+            if self._rules.cheapest:
+                standings.cut_for_cheapest(self._prices())
+            else:
+                standings.cut_for_best()
             if len(standings.running) == 1:
                 return
 
-    async def to_floor(self, floor: float) -> None:
-        """Only the cheapest that is left runs, until it is clear whether it reaches the floor."""
+    async def run_until_one_reaches(self, floor: float) -> None:
+        """Run only the cheapest that is left, until it is clear whether it reaches the floor."""
         standings = self._standings
-        if not await self._advance(standings.running, next(rounds(standings.cases))):
+        first_round = next(rounds(standings.cases))  # all run in it, to learn their prices
+        if not await self._advance(standings.running, first_round):
             return
-        for name in sorted(standings.running, key=self._prices().__getitem__):
+        prices = self._prices()
+        for name in sorted(standings.running, key=lambda name: prices[name]):
             for seen in rounds(standings.cases):
                 if not await self._advance([name], seen):
                     return
-                gap = standings.short_of(name, floor)
-                if name in standings.running and not gap.may_exceed(0):
+                if name not in standings.running:  # it is out for its errors
+                    break
+                shortfall = standings.short_of(name, floor)
+                if not shortfall.may_exceed(0):  # it reaches the floor, and so wins
                     standings.drop([other for other in standings.running if other != name])
                     return
-                if name not in standings.running or not gap._replace(size=-gap.size).may_exceed(0):
+                if not shortfall.negated().may_exceed(0):  # it cannot reach the floor
                     break
             standings.drop([name])
 
     async def _advance(self, names: Sequence[str], seen: int) -> bool:
-        """Whether it got that far."""
-        standings, suite = self._standings, self._whole.suite
-        if not (cases := self._order[len(standings.scores[names[0]]) : seen]):
+        """Run these variants until they have seen so many cases. Give False if that was stopped."""
+        standings = self._standings
+        seen_before = len(standings.scores[names[0]])
+        cases = self._cases[seen_before:seen]
+        if not cases:
             return True
-        self._show(
-            part := Evaluator(altered(suite.select(variants=names), cases=tuple(cases)), self._job)
-        )
-        await part.fill(
-            step=f"{len(standings.running)} in the race, to case {seen:,} of {standings.cases:,}:"
-        )
+        suite = self._whole_matrix.suite.select(variants=names)
+        part = Evaluator(altered(suite, cases=tuple(cases)), self._job)
+        self._show(part)
+        step = f"{len(standings.running)} in the race, to case {seen:,} of {standings.cases:,}:"
+        await part.fill(step=step)
+
         matrix = Matrix(part.cells)
         for name in names:
             self._cells[name] += matrix.columns[name]
-        if self._job.cancellation.reason is not None and any(
-            t.pending for t in matrix.totals.values()
-        ):
+        is_cancelled = self._job.cancellation.reason is not None
+        if is_cancelled and any(totals.pending for totals in matrix.totals.values()):
             return False
         for name, column in matrix.case_results.items():
-            standings.scores[name] += map(_share_passed, column.values())
-        broken = [name for name in names if 2 * self._errors(name) > len(self._cells[name])]
-        self._broken += broken
-        standings.drop(broken)
+            standings.scores[name] += [_share_passed(result) for result in column.values()]
+        mostly_errors = [name for name in names if 2 * self._errors(name) > len(self._cells[name])]
+        self._out_for_errors += mostly_errors
+        standings.drop(mostly_errors)
         return True
 
     def _errors(self, name: str) -> int:
         return sum(cell.status == "error" for cell in self._cells[name])
 
-    def _prices(self) -> dict[str, tuple[float, ...]]:
-        """The mean cost of a reply and, to tell free ones apart, the mean time."""
-        prices: dict[str, tuple[float, ...]] = {}
+    def _prices(self) -> dict[str, ReplyPrice]:
+        prices = {}
         for name in self._standings.running:
             replies = [cell.reply for cell in self._cells[name] if cell.reply]
             if any(reply.cost is None for reply in replies):
                 raise InputError(
                     f"the cost of {name} is unknown. Have it return a wb.Reply with one."
                 )
-            prices[name] = (
-                round(mean(r.cost for r in replies) or 0, 12),
-                mean(r.latency_ms for r in replies) or 0,
-            )
+            cost = mean(reply.cost for reply in replies) or 0
+            latency_ms = mean(reply.latency_ms for reply in replies) or 0
+            prices[name] = ReplyPrice(round(cost, 12), latency_ms)
         return prices
 
     def outcome(self) -> Race:
-        standings, job, whole = self._standings, self._job, self._whole
-        known = {
-            (c.variant, c.case.id, c.repeat): c for cells in self._cells.values() for c in cells
-        }
-        whole.cells = [known.get((c.variant, c.case.id, c.repeat), c) for c in whole.cells]
+        standings = self._standings
+        whole = self._whole_matrix
+        evaluated = self._evaluated_cells()
+        whole.cells = [evaluated.get(_position(cell), cell) for cell in whole.cells]
         run = run_of(whole)
-        winner = standings.running[0] if len(standings.running) == 1 else None
-        floor, confidence = self._rules.at_least, None
-        if winner is not None and not any(map(self._errors, standings.dropped)):
-            confidence = (
-                standings.confidence(winner)
-                if floor is None
-                else 1 - standings.short_of(winner, floor).chance_over(0)
-            )
-        errors = sum(totals.errors for totals in run._matrix.totals.values())
-        stop = stop_note(run._matrix, job.cancellation.reason)
-        gaps = filter(None, [stop, error_note(run._matrix, counted_as="not passed")])
-        warnings = [*gaps, *map(str, run._figures.worse_slices), *run._usage.notes]
-        warnings += suite_warnings(run.suite)
-        warnings += [
-            f"{name} is out because most of its cells had errors, and may be better."
-            if name in self._broken
-            else f"{name} is out with errors that counted against it, and may be better."
-            for name in standings.dropped
-            if self._errors(name)
-        ]
-        still_open = standings.running if len(standings.running) > 1 else ()
-        unneeded = len(whole.cells) - sum(
-            cell.variant in still_open or ((cell.variant, cell.case.id, cell.repeat) in known)
-            for cell in whole.cells
-        )
+
+        winner = None
+        confidence = None
+        if len(standings.running) == 1:
+            winner = standings.running[0]
+            confidence = self._confidence(winner)
+        has_errors = any(totals.errors for totals in run._matrix.totals.values())
         return Race(
-            winner,
-            list(standings.running),
-            standings.dropped,
-            {name: standings.rate(name) for name in standings.scores},
-            {name: len(scores) for name, scores in standings.scores.items()},
-            confidence,
-            job.progress.calls,
-            self._full_calls(),
-            unneeded / len(whole.cells),
-            job.progress.cost,
-            not errors and len(standings.running) < 2,
-            self._message(winner, confidence),
-            warnings,
-            run,
+            winner=winner,
+            contenders=list(standings.running),
+            dropped=standings.dropped,
+            rates={name: standings.rate(name) for name in standings.scores},
+            seen={name: len(scores) for name, scores in standings.scores.items()},
+            confidence=confidence,
+            calls=self._job.progress.calls,
+            full_calls=self._full_calls(),
+            saved=self._share_not_needed(evaluated),
+            cost=self._job.progress.cost,
+            complete=not has_errors and len(standings.running) < 2,
+            message=self._message(winner, confidence),
+            warnings=self._warnings(run),
+            run=run,
         )
+
+    def _evaluated_cells(self) -> dict[_CellPosition, Cell]:
+        evaluated = {}
+        for cells in self._cells.values():
+            for cell in cells:
+                evaluated[_position(cell)] = cell
+        return evaluated
+
+    def _confidence(self, winner: str) -> float | None:
+        """The chance that the winner is right, or None if errors may have put another out."""
+        standings = self._standings
+        if any(self._errors(name) for name in standings.dropped):
+            return None
+        floor = self._rules.at_least
+        if floor is None:
+            return standings.confidence(winner)
+        return 1 - standings.short_of(winner, floor).chance_over(0)
+
+    def _share_not_needed(self, evaluated: dict[_CellPosition, Cell]) -> float:
+        """The share of cells that were saved. An undecided race may yet need its contenders'."""
+        running = self._standings.running
+        undecided = running if len(running) > 1 else []
+        cells = self._whole_matrix.cells
+        needed = sum(cell.variant in undecided or _position(cell) in evaluated for cell in cells)
+        return (len(cells) - needed) / len(cells)
 
     def _full_calls(self) -> int:
-        whole, calls = self._whole, 0
+        """How many calls the whole matrix takes with an empty store."""
+        whole = self._whole_matrix
+        calls = 0
         for cell in whole.cells:
             target = whole.targets[cell.variant]
-            calls += target.samples * (1 + len(target.further(cell.case))) + len(
-                whole.grading.models(cell)
-            )
+            calls_per_sample = 1 + len(target.further(cell.case))
+            judge_calls = len(whole.grading.models(cell))
+            calls += target.samples * calls_per_sample + judge_calls
         return calls
 
+    def _warnings(self, run: Run) -> list[str]:
+        warnings = []
+        if stop := stop_note(run._matrix, self._job.cancellation.reason):
+            warnings.append(stop)
+        if errors := error_note(run._matrix, counted_as="not passed"):
+            warnings.append(errors)
+        warnings += [str(worse_slice) for worse_slice in run._figures.worse_slices]
+        warnings += run._usage.notes
+        warnings += suite_warnings(run.suite)
+        for name in self._standings.dropped:
+            if not self._errors(name):
+                continue
+            if name in self._out_for_errors:
+                why = "because most of its cells had errors"
+            else:
+                why = "with errors that counted against it"
+            warnings.append(f"{name} is out {why}, and may be better.")
+        return warnings
+
     def _message(self, winner: str | None, confidence: float | None) -> str:
-        rules, running = self._rules, self._standings.running
+        running = self._standings.running
         if len(running) > 1:
             why = self._job.cancellation.reason
             return f"No winner yet, with {len(running)} still in the race: {why}."
         if winner is None:
-            why = (
-                ""
-                if self._broken or rules.at_least is None
-                else f" reaches {percent(rules.at_least)}"
-            )
-            return f"No variant{why or ' is left in the race'}."
-        points = f"{100 * rules.within:g} point{'s' * (rules.within != 0.01)}"
-        claim = (
-            f"is the cheapest within {points} of the best"
-            if rules.cheapest
-            else f"is within {points} of the best"
-        )
-        claim = (
-            claim
-            if rules.at_least is None
-            else f"is the cheapest to reach {percent(rules.at_least)}"
-        )
-        sure = (
-            ""
-            if confidence is None
-            else f", with about {min(round(100 * confidence), 99)}% confidence"
-        )
-        return f"{winner} wins. On these cases it {claim}{sure}."
+            if self._out_for_errors or self._rules.at_least is None:
+                return "No variant is left in the race."
+            return f"No variant reaches {percent(self._rules.at_least)}."
+        message = f"{winner} wins. On these cases it {_winners_claim(self._rules)}"
+        if confidence is not None:
+            message += f", with about {min(round(100 * confidence), 99)}% confidence"
+        return f"{message}."
+
+
+def _check_prices_are_known(suite: Suite) -> None:
+    for name, variant in suite.variants.items():
+        if not variant.model:
+            continue
+        provider = provider_for(variant.model)
+        if provider.remote and provider.quote(1, 1) is None:
+            raise InputError(f"the cost of {name} is unknown. Give its model a `price`.")
+
+
+def _position(cell: Cell) -> _CellPosition:
+    return cell.variant, cell.case.id, cell.repeat
+
+
+def _share_passed(result: CaseResult) -> float | None:
+    """Give the share of a case's repeats that passed.
+
+    An error is no pass, so that a variant cannot win by failing to answer the hard cases.
+    """
+    tries = sum(cell.status in ("pass", "fail", "error") for cell in result.cells)
+    if not tries:
+        return None
+    return result.passed / tries
+
+
+def _winners_claim(rules: RaceRules) -> str:
+    if rules.at_least is not None:
+        return f"is the cheapest to reach {percent(rules.at_least)}"
+    unit = "point" if rules.within == 0.01 else "points"
+    margin = f"within {100 * rules.within:g} {unit} of the best"
+    if rules.cheapest:
+        return f"is the cheapest {margin}"
+    return f"is {margin}"

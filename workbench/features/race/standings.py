@@ -11,34 +11,45 @@ from typing import NamedTuple
 
 from workbench.util.stats import mean
 
-_FIRST_ROUND, _GROWTH = 20, 1.15
-_CAUTION = 2.75  # standard errors; `benchmarks/race.py` shows what this buys
+_FIRST_ROUND = 20  # cases
+_GROWTH = 1.15  # of the cases seen, from one round to the next
+_SMALLEST_ROUND = 4  # cases
+_Z = 2.75  # standard errors of doubt to allow; `benchmarks/race.py` shows what this buys
 _NORMAL = NormalDist()
-
-Scores = Sequence[float | None]  # by case; None where there is no result
 
 
 class Gap(NamedTuple):
-    """What a difference will come to on all the cases."""
+    """An estimate of what a mean difference will come to on all the cases."""
 
     size: float
-    error: float
+    error: float  # its standard error
 
     @classmethod
     def of(cls, differences: Sequence[float], cases: int) -> "Gap":
-        """One more case in which the two differ is assumed, so that a few alike prove little."""
-        if not (seen := len(differences)):
+        """Estimate it from the differences on the cases seen, out of so many in all.
+
+        One more case in which the two differ is assumed, so that a few alike prove little.
+        """
+        seen = len(differences)
+        if not seen:
             return cls(0, 1)
         size = fsum(differences) / seen
         widest = max(1, *map(abs, differences))
-        variance = (fsum([(each - size) ** 2 for each in differences]) + widest**2) / seen
-        return cls(size, sqrt(variance / seen * max(1 - seen / cases, 0)))
+        sum_of_squares = fsum([(difference - size) ** 2 for difference in differences])
+        variance = (sum_of_squares + widest**2) / seen
+        unseen_share = max(1 - seen / cases, 0)  # the finite population correction
+        return cls(size, sqrt(variance / seen * unseen_share))
 
-    def may_exceed(self, margin: float, caution: float = _CAUTION) -> bool:
-        return round(self.size + caution * self.error - margin, 12) > 0
+    def negated(self) -> "Gap":
+        return Gap(-self.size, self.error)
+
+    def may_exceed(self, margin: float, z: float = _Z) -> bool:
+        """Whether its upper bound, at `z` standard errors, is above the margin."""
+        return round(self.size + z * self.error - margin, 12) > 0
 
     def is_under(self, margin: float) -> bool:
-        return round(self.size + _CAUTION * self.error - margin, 12) < 0
+        """Whether even its upper bound is below the margin."""
+        return round(self.size + _Z * self.error - margin, 12) < 0
 
     def chance_over(self, margin: float) -> float:
         if not self.error:
@@ -46,87 +57,113 @@ class Gap(NamedTuple):
         return _NORMAL.cdf((self.size - margin) / self.error)
 
 
+class ReplyPrice(NamedTuple):
+    """The mean cost of a variant's replies and, to tell free ones apart, their mean time."""
+
+    cost: float
+    latency_ms: float
+
+
 def rounds(cases: int) -> Iterator[int]:
-    """How many cases have been seen after each round."""
+    """Give how many cases have been seen after each round."""
     seen = 0
     while seen < cases:
-        yield (seen := min(max(_FIRST_ROUND, ceil(seen * _GROWTH), seen + 4), cases))
+        wanted = max(_FIRST_ROUND, ceil(seen * _GROWTH), seen + _SMALLEST_ROUND)
+        seen = min(wanted, cases)
+        yield seen
 
 
 class Standings:
-    """`names` come in the order that settles a tie."""
+    """The contenders' scores so far, and which of them are still running.
+
+    `names` come in the order that settles a tie. A gap of up to `within` does not matter.
+    """
 
     def __init__(self, names: Sequence[str], cases: int, within: float) -> None:
+        # Each has a score for every case that it has seen, or None where there is no result.
         self.scores: dict[str, list[float | None]] = {name: [] for name in names}
-        self.running, self.cases, self.within = list(names), cases, within
-        self.dropped: dict[str, int] = {}  # each with the cases that it saw
+        self.running = list(names)
+        self.cases = cases
+        self.within = within
+        self.dropped: dict[str, int] = {}  # each with how many cases it saw
         self._beaten_by: dict[str, str] = {}
 
     def gap(self, one: str, other: str) -> Gap:
-        pairs = zip(self.scores[one], self.scores[other], strict=False)
-        both = [(a, b) for a, b in pairs if a is not None and b is not None]
-        lost = min(len(self.scores[one]), len(self.scores[other])) - len(both)
-        return Gap.of([a - b for a, b in both], self.cases - lost)
+        """How far one will be ahead of the other, on the cases where both have a result."""
+        differences = []
+        without_result = 0
+        for score, other_score in zip(self.scores[one], self.scores[other], strict=False):
+            if score is None or other_score is None:
+                without_result += 1
+            else:
+                differences.append(score - other_score)
+        return Gap.of(differences, self.cases - without_result)
 
     def rate(self, name: str) -> float | None:
         return mean(self.scores[name])
 
     @property
     def leader(self) -> str:
-        """On the cases that all those running have a result for."""
-        rows = [
-            row
-            for row in zip(*map(self.scores.__getitem__, self.running), strict=False)
-            if None not in row
-        ]
-        totals = {name: fsum(row[i] or 0 for row in rows) for i, name in enumerate(self.running)}
-        return max(self.running, key=lambda name: round(totals[name], 9))
+        """The best of those running, on the cases that they all have a result for."""
+        columns = [self.scores[name] for name in self.running]
+        full_rows = [row for row in zip(*columns, strict=False) if None not in row]
+        totals = {}
+        for index, name in enumerate(self.running):
+            totals[name] = round(fsum(row[index] or 0 for row in full_rows), 9)
+        return max(self.running, key=lambda name: totals[name])
 
     def drop(self, names: Sequence[str]) -> None:
-        self._beaten_by |= dict.fromkeys(names, self.leader) if names else {}
-        self.dropped |= {name: len(self.scores[name]) for name in names}
+        if not names:
+            return
+        leader = self.leader
+        for name in names:
+            self._beaten_by[name] = leader
+            self.dropped[name] = len(self.scores[name])
         self.running = [name for name in self.running if name not in names]
 
-    def cut_for_best(self, caution: float = _CAUTION) -> None:
+    def cut_for_best(self, z: float = _Z) -> None:
+        """Drop those that are unlikely to end more than `within` ahead of the leader."""
         leader = self.leader
-        self.drop(
-            [
-                n
-                for n in self.running
-                if n != leader and not self.gap(n, leader).may_exceed(self.within, caution)
-            ]
-        )
+        beaten = []
+        for name in self.running:
+            if name != leader and not self.gap(name, leader).may_exceed(self.within, z):
+                beaten.append(name)
+        self.drop(beaten)
 
-    def cut_for_cheapest(self, prices: Mapping[str, tuple[float, ...]]) -> None:
+    def cut_for_cheapest(self, prices: Mapping[str, ReplyPrice]) -> None:
         """Drop those that are too far behind, and those that something cheaper is as good as."""
         leader = self.leader
         self.drop([name for name in self.running if self.gap(name, leader).is_under(-self.within)])
-        cheapest, *dearer = ranked = sorted(self.running, key=prices.__getitem__)
+        by_price = sorted(self.running, key=lambda name: prices[name])
+        cheapest, *dearer = by_price
         if not any(self.gap(name, cheapest).may_exceed(self.within) for name in dearer):
             self.drop(dearer)
             return
-        self.drop(
-            [
-                n
-                for i, n in enumerate(ranked)
-                if not all(self.gap(n, other).may_exceed(0) for other in ranked[:i])
-            ]
-        )
+        not_worth_it = []
+        for index, name in enumerate(by_price):
+            if not all(self.gap(name, cheaper).may_exceed(0) for cheaper in by_price[:index]):
+                not_worth_it.append(name)
+        self.drop(not_worth_it)
 
     def short_of(self, name: str, floor: float) -> Gap:
-        """How far under a rate it will be."""
-        known = [floor - score for score in self.scores[name] if score is not None]
-        return Gap.of(known, self.cases - len(self.scores[name]) + len(known))
+        """How far a contender's rate will be under a floor."""
+        scores = self.scores[name]
+        shortfalls = [floor - score for score in scores if score is not None]
+        without_result = len(scores) - len(shortfalls)
+        return Gap.of(shortfalls, self.cases - without_result)
 
     def confidence(self, winner: str) -> float:
         """Roughly, the chance that no other is over `within` better on all the cases."""
+        gaps = [self._gap_to_winner(name, winner) for name in self.scores]
+        return prod(1 - gap.chance_over(self.within) for gap in gaps)
 
-        def gap(name: str) -> Gap:
-            """By way of the leader that it fell behind, which has been seen for longer."""
-            rival = self._beaten_by.get(name, winner)
-            if name == winner or rival in (name, winner):
-                return self.gap(name, winner) if name != winner else Gap(0, 0)
-            first, rest = self.gap(name, rival), gap(rival)
-            return Gap(first.size + rest.size, hypot(first.error, rest.error))
-
-        return prod(1 - gap(name).chance_over(self.within) for name in self.scores)
+    def _gap_to_winner(self, name: str, winner: str) -> Gap:
+        """Measure the gap by way of the leader that it fell behind, which was seen for longer."""
+        if name == winner:
+            return Gap(0, 0)
+        rival = self._beaten_by.get(name, winner)
+        if rival in (name, winner):
+            return self.gap(name, winner)
+        to_rival = self.gap(name, rival)
+        from_rival = self._gap_to_winner(rival, winner)
+        return Gap(to_rival.size + from_rival.size, hypot(to_rival.error, from_rival.error))

@@ -1,0 +1,149 @@
+"""The conclusion from a search and its test on the holdout: the verdict, message and warnings."""
+
+from collections.abc import Iterator
+
+from workbench.core.variant import Variant
+from workbench.features.improve.holdout import HoldoutOutcome
+from workbench.features.improve.improvement import Improvement
+from workbench.features.improve.objective_metric import Shift
+from workbench.features.improve.search import PromptSearch
+from workbench.features.improve.tunable_text import TunableText
+from workbench.util.formatting import counted, figure, p_value
+from workbench.util.stats import ALPHA
+from workbench.util.values import Json
+
+
+def conclude(
+    tunable: TunableText, search: PromptSearch, holdout: HoldoutOutcome, *, metric: str
+) -> Improvement:
+    """Sum up a search that has ended."""
+    base = tunable.base
+    dev = search.shift(base, search.best)
+    proof = holdout.shift
+
+    improved = False
+    unanswered = 0
+    holdout_gain = None
+    holdout_p_value = None
+    if proof is not None:
+        high_priority = {case.id for case in tunable.holdout if case.priority == "high"}
+        unanswered = len(high_priority.intersection(proof.errors))
+        holdout_gain = proof.gain
+        holdout_p_value = proof.p_value
+        improved = holdout_gain > 0 and holdout_p_value < ALPHA / 2 and not unanswered
+
+    message = _headline(search, metric, dev=dev, proof=proof, improved=improved)
+    if unanswered:
+        message += f" It has no result on {counted(unanswered, 'high-priority holdout case')}."
+    message += f" The search from {base.name} ended because {search.why_ended}."
+
+    proposal = _prompt_keys(search.best) if search.steps else None
+    dev_gain = dev.gain if dev.differences else None
+    return Improvement(
+        variant=base.name,
+        metric=metric,
+        improved=improved,
+        message=message,
+        proposal=proposal,
+        dev_gain=dev_gain,
+        holdout_gain=holdout_gain,
+        p_value=holdout_p_value,
+        fixed=dev.better,
+        regressed=dev.broken,
+        holdout=_holdout_totals(tunable, holdout),
+        steps=search.steps,
+        discarded=dict(search.discarded),
+        calls=tunable.job.progress.calls,
+        cost=tunable.job.progress.cost,
+        complete=_is_complete(tunable, search, holdout),
+        warnings=list(_warnings(tunable, search, holdout)),
+        _base=base,
+        _best=search.best,
+        _dev_cases={case.id: case for case in tunable.dev},
+        _save_variant=tunable.save,
+    )
+
+
+def _prompt_keys(variant: Variant) -> Json:
+    spec = variant.spec()
+    return {
+        "system": spec.get("system"),
+        "messages": spec.get("messages", []),
+        "user": spec.get("user"),
+        "params": spec.get("params", {}),
+    }
+
+
+def _holdout_totals(tunable: TunableText, holdout: HoldoutOutcome) -> Json:
+    totals: Json = {
+        "cases": holdout.cases,
+        "set_aside": tunable.set_aside,
+        "uses": holdout.uses,
+        "worn": holdout.is_worn,
+    }
+    if holdout.shift is not None:
+        totals["fixed"] = len(holdout.shift.better)
+        totals["regressed"] = len(holdout.shift.broken)
+        totals["errors"] = len(holdout.shift.errors)
+    return totals
+
+
+def _is_complete(tunable: TunableText, search: PromptSearch, holdout: HoldoutOutcome) -> bool:
+    """Whether nothing went wrong, and the holdout has tested, or could have tested, a proposal."""
+    if tunable.job.cancellation.reason or tunable.job.errors or search.writer_failed:
+        return False
+    if search.steps:
+        return holdout.shift is not None
+    return holdout.cases > 0
+
+
+def _headline(
+    search: PromptSearch, metric: str, *, dev: Shift, proof: Shift | None, improved: bool
+) -> str:
+    if not search.steps:
+        if search.is_untested:
+            return "No proposal was tested in full."
+        return "Nothing better was found."
+    name = metric.replace("pass_rate", "pass rate")
+    on_dev = f"{_gain_in_words(dev, metric)} on {len(dev.differences):,} dev cases"
+    if proof is None:
+        return f"Unproven: the {name} is {on_dev}, with no test on the holdout."
+    if improved:
+        verdict = "Improved"
+    elif proof.errors:
+        verdict = "Unproven"
+    else:
+        verdict = "No gain beyond chance"
+    on_holdout = f"{_gain_in_words(proof, metric)} on {len(proof.differences):,} holdout cases"
+    changed = f"{len(proof.better)} better and {len(proof.broken)} worse"
+    if proof.errors:
+        changed += f", with {len(proof.errors)} more counted as worse for having errors"
+    evidence = f"{changed}, one-sided {p_value(proof.p_value)}"
+    return f"{verdict}: the {name} is {on_holdout} ({evidence}), and {on_dev}."
+
+
+def _gain_in_words(shift: Shift, metric: str) -> str:
+    if metric in ("pass_rate", "agreement"):
+        return f"{100 * shift.gain:+.1f} points"
+    if shift.gain >= 0:
+        return f"+{figure(shift.gain)}"
+    return figure(shift.gain)
+
+
+def _warnings(tunable: TunableText, search: PromptSearch, holdout: HoldoutOutcome) -> Iterator[str]:
+    all_held = len(tunable.holdout)
+    if tunable.set_aside:
+        yield f"There is no holdout, so {all_held:,} cases were set aside by id."
+    if tunable.twins:
+        yield f"Left out for repeating a holdout case: {counted(tunable.twins, 'dev case')}."
+    if tunable.job.cancellation.reason:
+        yield "What arrived is kept, so the same search goes on from there."
+    if holdout.cases < all_held:
+        yield f"The budget has room for {holdout.cases:,} of the {all_held:,} holdout cases."
+    if holdout.is_worn:
+        yield f"This holdout is worn: of {holdout.uses} proposals, one may pass by luck. Renew it."
+    if not search.has_writer:
+        yield "With no writer and no judge, only example turns were tried."
+    errors = [cell.reason for _, cell in tunable.job.errors]
+    if errors:
+        yield f"{counted(len(errors), 'cell')} had an error. The first: {errors[0]}"

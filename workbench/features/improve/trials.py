@@ -1,0 +1,57 @@
+"""The results that a search has gathered, and its budget of calls."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from math import inf
+
+from workbench.core.case import Case
+from workbench.core.cell import Cell
+from workbench.core.errors import Cancelled
+from workbench.core.variant import Variant
+from workbench.features.improve.objective_metric import CellsByCase
+from workbench.features.improve.tunable_text import TunableText
+
+
+class OutOfBudget(Exception):
+    """The next step of a search would take more calls than are left."""
+
+
+class Trials:
+    """Runs variants on cases within a budget of calls, and remembers their cells.
+
+    The budget counts stored replies too, so that a search is repeatable.
+    """
+
+    def __init__(self, tunable: TunableText) -> None:
+        self.budget = inf
+        self._spent = 0
+        self._tunable = tunable
+        self._cells: dict[str, dict[str, list[Cell]]] = {}  # by prompt version, and then by case
+
+    def spend(self, calls: int) -> None:
+        if self._spent + calls > self.budget:
+            raise OutOfBudget
+        self._spent += calls
+
+    def calls_for(self, cases: Sequence[Case]) -> int:
+        """About how many calls one variant takes on these cases."""
+        repeats = self._tunable.job.settings.repeats
+        return repeats * sum(self._tunable.calls_for(case) for case in cases)
+
+    def known(self, variant: Variant) -> CellsByCase:
+        """The variant's cells on all the cases that it has run on so far."""
+        return self._cells.setdefault(variant.version, {})
+
+    async def run(self, variant: Variant, cases: Sequence[Case], step: str) -> CellsByCase:
+        """Give the variant's cells, running the cases it lacks. Raises OutOfBudget or Cancelled."""
+        known = self._cells.setdefault(variant.version, {})
+        missing = [case for case in cases if case.id not in known]
+        if missing:
+            self.spend(self.calls_for(missing))
+            named_as_base = replace(variant, name=self._tunable.base.name)
+            cells = await self._tunable.evaluate(named_as_base, missing, step)
+            if any(cell.status == "pending" for cell in cells):
+                raise Cancelled
+            for cell in cells:
+                known.setdefault(cell.case.id, []).append(cell)
+        return {case.id: known[case.id] for case in cases}
