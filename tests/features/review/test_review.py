@@ -1,3 +1,5 @@
+"""Agreement against published figures, the review queue, and sheets of ratings."""
+
 import random
 import subprocess
 import sys
@@ -10,7 +12,7 @@ import yaml
 
 import workbench as wb
 from tests.support.judges import FAIL, JUDGE, PASS, recorded, score, shown
-from workbench.features.review.queue import correct
+from workbench.features.review.corrected_rate import correct
 from workbench.files.export import export_rows
 from workbench.package import bundled
 
@@ -46,7 +48,8 @@ def test_hanna(data, dimension, alphas, chatgpt, tau):
     scores = judges.melt(["item", "system"], ["human_mean", "chatgpt"], "rater", "score")
     judge = wb.agreement(scores)
     assert [judge.correlation, judge.spearman, judge.mae] == pytest.approx(chatgpt, abs=5e-5)
-    assert (judge.trust, judge.acceptable) == ("rewrite the judge", False)
+    assert judge.trust == "rewrite the judge"
+    assert judge.acceptable is False
     assert wb.agreement(scores[scores.system != "Human"]).kendall == pytest.approx(tau, abs=5e-5)
 
 
@@ -67,19 +70,16 @@ def test_hannas_user_study(data, dimension, figures):
 
 
 def two_raters(first, second, level="interval"):
-    rows = [
-        {"item": i, "rater": r, "score": s}
-        for r, row in enumerate((first, second))
-        for i, s in enumerate(row)
-    ]
+    rows = []
+    for rater, scores in enumerate((first, second)):
+        for item, value in enumerate(scores):
+            rows.append({"item": item, "rater": rater, "score": value})
     return wb.agreement(rows, level)
 
 
 def test_cohens_kappa():
-    first, second = (
-        ["yes"] * 25 + ["no"] * 25,
-        ["yes"] * 20 + ["no"] * 5 + ["Yes"] * 10 + ["no"] * 15,
-    )
+    first = ["yes"] * 25 + ["no"] * 25
+    second = ["yes"] * 20 + ["no"] * 5 + ["Yes"] * 10 + ["no"] * 15
     found = two_raters(first, second, "nominal")
     assert (found.exact, found.kappa) == pytest.approx((0.7, 0.4))
 
@@ -93,7 +93,9 @@ def test_too_few_or_constant_ratings(scores):
 
 @pytest.mark.parametrize("sample", [10, 40])
 def test_the_corrected_interval_covers_the_truth_behind_a_lenient_judge(sample):
-    dice, covered, estimates = random.Random(0), 0, []
+    dice = random.Random(0)
+    covered = 0
+    estimates = []
     for _ in range(500):
         truth = [dice.random() < 0.6 for _ in range(400)]
         judged = [dice.random() < (0.95 if good else 0.5) for good in truth]
@@ -106,9 +108,14 @@ def test_the_corrected_interval_covers_the_truth_behind_a_lenient_judge(sample):
 
 def test_the_queue_keeps_how_each_was_picked(service):
     votes = iter([PASS, FAIL, PASS])
-    service.answer = lambda c: {"split": lambda: next(votes), "bad": lambda: FAIL}.get(
-        shown(c, "output"), lambda: PASS
-    )()
+
+    def judge(call):
+        output = shown(call, "output")
+        if output == "split":
+            return next(votes)
+        return FAIL if output == "bad" else PASS
+
+    service.answer = judge
     suite = recorded(
         service, [JUDGE | {"votes": 3}], old=["fine"] * 30, new=["bad", "split"] + ["ok"] * 28
     )
@@ -117,17 +124,10 @@ def test_the_queue_keeps_how_each_was_picked(service):
     counts = queue.picked.explode().value_counts().to_dict()
     assert counts == {"random sample": 6, "regression": 1, "split vote": 1}
     assert queue.equals(wb.Review(suite).queue)
-    assert set(
-        wb.Review(
-            wb.run(
-                wb.Suite(
-                    cases=[{"o": "x", "tags": "Safety"}],
-                    variants={"v": {"recorded": "o"}},
-                    review={"share": 0},
-                )
-            )
-        ).queue.picked.explode()
-    ) == {"safety"}
+    unsampled = wb.Suite(
+        cases=[{"o": "x", "tags": "Safety"}], variants={"v": {"recorded": "o"}}, review={"share": 0}
+    )
+    assert set(wb.Review(wb.run(unsampled)).queue.picked.explode()) == {"safety"}
 
 
 def test_a_person_overrides_the_judge_but_not_a_rule(service):
@@ -161,7 +161,9 @@ def test_a_spreadsheet_goes_out_blind_and_comes_back_whole_or_not_at_all(service
     export_rows(rows, Path(name))
     assert review.import_sheet(name, "rater-1") == review.import_sheet(name, "rater-2") == 10
     judge = review.judge_agreement()
-    assert (judge.trust, len(judge.worst), review.agreement().acceptable) == ("trusted", 1, True)
+    assert judge.trust == "trusted"
+    assert len(judge.worst) == 1
+    assert review.agreement().acceptable is True
     assert review.corrected().loc["secret", ["judge_pass_rate", "pass_rate"]].tolist() == [0.4, 1]
     assert review.ratings.picked[0] == ("random sample",)
 
@@ -186,4 +188,6 @@ def test_the_review_notebook_and_its_example_on_the_embedded_model(tmp_path):
     subprocess.run([sys.executable, "-m", "papermill", *arguments], check=True)
     assert "not enough to say" in str(nbformat.read("out.ipynb", 4).cells)
     run = wb.run(suite)
-    assert (run.calls, run.complete, run.cells.judge_status.count()) == (0, True, 4)
+    assert run.calls == 0
+    assert run.complete is True
+    assert run.cells.judge_status.count() == 4

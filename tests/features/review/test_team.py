@@ -19,16 +19,22 @@ def judge(messages):
     verdict, score = ("fail", 2) if fails else ("pass", 9)
     return json.dumps({"reason": "", "verdict": verdict, "score": score})
 """
-TWO = [{"type": "judge", "name": name, "criteria": f"{name.title()}."} for name in ("kind", "true")]
-SAID = ["odd rude", "odd", "fine", "<b>well</b>", "good", "nice"]
+TWO_JUDGES = [
+    {"type": "judge", "name": name, "criteria": f"{name.title()}."} for name in ("kind", "true")
+]
+OUTPUTS = ["odd rude", "odd", "fine", "<b>well</b>", "good", "nice"]
 
 
 @pytest.fixture
 def suite(write_suite):
     def write(**keys):
         Path("j.py").write_text(JUDGE)
-        cases = [{"id": f"c{i}", "input": f"q {i}", "said": said} for i, said in enumerate(SAID)]
-        usual = {"cases": cases, "variants": {"hidden": {"recorded": "said"}}, "graders": TWO}
+        cases = [{"id": f"c{i}", "input": f"q {i}", "said": said} for i, said in enumerate(OUTPUTS)]
+        usual = {
+            "cases": cases,
+            "variants": {"hidden": {"recorded": "said"}},
+            "graders": TWO_JUDGES,
+        }
         return write_suite(
             **usual | {"judge": "j.py:judge", "review": {"share": 1}, "name": "s"} | keys
         )
@@ -48,7 +54,8 @@ def test_a_file_gives_every_store_one_verdict_and_merges_in_git(suite, command, 
         )
 
     def rate(rater, case_id, verdict):
-        (review := wb.Review(".", rater)).rate(item_of(review, case_id), verdict, note="=1\nok")
+        review = wb.Review(".", rater)
+        review.rate(item_of(review, case_id), verdict, note="=1\nok")
         git("add", "-A")
         git("commit", "-qm", rater)
 
@@ -87,9 +94,13 @@ def test_each_criterion_is_rated_and_measured_on_its_own(suite):
     ):
         review.rate(item_of(review, case_id), criteria={"kind": kind, "true": true})
     assert list(wb.run(".").cells.status[:3]) == ["pass", "fail", "fail"]
-    kind, true = (review.judge_agreement(grader=name) for name in ("kind", "true"))
-    assert (kind.true_positive_rate, kind.true_negative_rate) == (0.5, 0)
-    assert (true.true_positive_rate, true.true_negative_rate, true.items) == (1, 1, 3)
+    kind = review.judge_agreement(grader="kind")
+    true = review.judge_agreement(grader="true")
+    assert kind.true_positive_rate == 0.5
+    assert kind.true_negative_rate == 0
+    assert true.true_positive_rate == 1
+    assert true.true_negative_rate == 1
+    assert true.items == 3
     assert list(review.judge_agreement().by_grader.failed) == [1, 1]
     with pytest.raises(wb.InputError, match="Did you mean 'kind'"):
         review.judge_agreement(grader="knid")
@@ -127,16 +138,16 @@ def test_raters_agree_on_verdicts_and_outputs_count_once(suite):
         suite(graders=["judge_score"], review={"share": 1, "dimensions": {"a": "?", "b": "?"}})
     )
     for rater in "Cy", "cy ", "other":
-        for index, item in enumerate((review := wb.Review(run, rater)).queue.item):
+        review = wb.Review(run, rater)
+        for index, item in enumerate(review.queue.item):
             review.rate(item, "pass" if index % 2 else "fail")
-    assert (review.agreement().items, review.agreement().kappa, review.judge_agreement().items) == (
-        6,
-        1,
-        6,
-    )
+    assert review.agreement().items == 6
+    assert review.agreement().kappa == 1
+    assert review.judge_agreement().items == 6
     assert review.ratings.rater.nunique() == 2
     for rater in "Cy", "other":
-        for item in (review := wb.Review(run, rater)).queue.item:
+        review = wb.Review(run, rater)
+        for item in review.queue.item:
             review.rate(item, scores={"a": 1, "b": 2})
     assert review.agreement().items == 6
 
@@ -147,10 +158,8 @@ def test_the_queue_can_be_the_failures_and_does_not_shrink(suite):
     review.rate(item_of(review, "c0"), "pass")
     wb.run(".")
     wb.run(".", limit=1)
-    assert (set(wb.Review(".", queue="failures").queue.case_id), len(wb.Review(".").queue)) == (
-        {"c0", "c1"},
-        6,
-    )
+    assert set(wb.Review(".", queue="failures").queue.case_id) == {"c0", "c1"}
+    assert len(wb.Review(".").queue) == 6
 
 
 @pytest.mark.xdist_group("lab")
@@ -162,7 +171,8 @@ def test_a_rating_belongs_to_the_item_and_the_person_on_screen(suite, notebook, 
         ]
 
     items = list(wb.Review(wb.run(suite())).queue.item)
-    first, form = notebook('import workbench as wb\nwb.Review(".")'), page.locator(".wb-review")
+    first = notebook('import workbench as wb\nwb.Review(".")')
+    form = page.locator(".wb-review")
     form.get_by_label("Rater").fill("one")
     page.keyboard.press("Enter")
     expect(form.get_by_label("Note")).to_be_enabled()
@@ -181,7 +191,8 @@ def test_a_rating_belongs_to_the_item_and_the_person_on_screen(suite, notebook, 
     page.wait_for_function("!jupyterapp.shell.currentWidget.context.model.dirty")
     assert "widget-view" in json.dumps(json.loads(first.file.read_bytes()))
     with browser.new_context() as context:
-        Notebook(other := context.new_page(), lab)
+        other = context.new_page()
+        Notebook(other, lab)
         other.get_by_label("Rater").fill("two")
         other.keyboard.press("Enter")
         expect(other.get_by_label("Note")).to_be_enabled()
@@ -210,10 +221,13 @@ def test_imports_add_up_and_no_column_of_verdicts_is_lost(suite, command):
         Path("t.csv").write_text(f"case_id,variant,Annotator,{text}")
         return command("review", "import", ".", "t.csv")
 
-    wb.run(suite(graders=[TWO[0], TWO[1] | {"name": "correct"}]))
+    wb.run(suite(graders=[TWO_JUDGES[0], TWO_JUDGES[1] | {"name": "correct"}]))
     assert "Did you mean 'correct'" in imported("kind,corect\nc2,hidden,r,pass,fail").err
     imported("correct,Comments\nc2,hidden,r,fail,made up")
     imported("kind\nc2,hidden,r,pass")
-    [rating] = (review := wb.Review(".")).ratings.itertuples()
-    assert (rating.criteria, rating.note) == ({"kind": "pass", "correct": "fail"}, "made up")
-    assert (review.judge_agreement().items, "correct agrees on" in repr(review)) == (1, True)
+    review = wb.Review(".")
+    [rating] = review.ratings.itertuples()
+    assert rating.criteria == {"kind": "pass", "correct": "fail"}
+    assert rating.note == "made up"
+    assert review.judge_agreement().items == 1
+    assert "correct agrees on" in repr(review)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from itertools import combinations
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from workbench.util.formatting import counted
 from workbench.util.stats import mean
@@ -17,6 +17,13 @@ NOT_ENOUGH = "not enough to say"
 _FEWEST_FOR_A_VERDICT = 5
 
 
+class _PairedScores(NamedTuple):
+    """Two raters' scores on the units that both have scored, in the same order."""
+
+    first: list[float]
+    second: list[float]
+
+
 class Agreement:
     """Agreement on the items that at least two raters scored.
 
@@ -27,16 +34,18 @@ class Agreement:
     def __init__(
         self, scores: Mapping[Any, Mapping[str, float]], level: Level, items: int | None = None
     ) -> None:
-        """`items` is their count, where each has been scored on several dimensions."""
+        """`scores` is by unit, and then by rater. A unit is an item, or one dimension of an item.
+
+        `items` is the count of items, where each has been scored on several dimensions.
+        """
         self.level = level
         self._units = [unit for unit in scores.values() if len(unit) > 1]
-        self._values = sorted({score for unit in self._units for score in unit.values()})
         self.items = len(self._units) if items is None else items
-        paired: dict[tuple[str, str], list[tuple[float, float]]] = {}
+        values: set[float] = set()
         for unit in self._units:
-            for first, second in combinations(sorted(unit), 2):
-                paired.setdefault((first, second), []).append((unit[first], unit[second]))
-        self._pairs = [tuple(zip(*pairs, strict=True)) for pairs in paired.values()]
+            values.update(unit.values())
+        self._values = sorted(values)
+        self._rater_pairs = _paired_scores(self._units)
 
     @cached_property
     def alpha(self) -> float | None:
@@ -44,19 +53,22 @@ class Agreement:
         import krippendorff
         import numpy as np
 
-        if self.items < 2 or len(self._values) < 2:
+        if not self._has_varied_scores():
             return None
         if self.level == "interval":  # the general method needs too much memory for fine scores
             units = [np.array(list(unit.values())) for unit in self._units]
             pooled = np.concatenate(units)
-            within = sum(len(unit) * unit.var(ddof=1) for unit in units) / len(pooled)
-            return float(1 - within / pooled.var(ddof=1))
-        counts = np.array([[c[v] for v in self._values] for c in self._counts()])
-        return float(
-            krippendorff.alpha(
-                value_counts=counts, value_domain=self._values, level_of_measurement=self.level
-            )
+            variance_within = sum(len(unit) * unit.var(ddof=1) for unit in units) / len(pooled)
+            return float(1 - variance_within / pooled.var(ddof=1))
+        value_counts = []
+        for counts in self._score_counts():
+            value_counts.append([counts[value] for value in self._values])
+        alpha = krippendorff.alpha(
+            value_counts=np.array(value_counts),
+            value_domain=self._values,
+            level_of_measurement=self.level,
         )
+        return float(alpha)
 
     @property
     def correlation(self) -> float | None:
@@ -76,38 +88,33 @@ class Agreement:
     @property
     def mae(self) -> float | None:
         """The mean absolute error."""
-        return self._over_pairs(lambda a, b: mean(abs(x - y) for x, y in zip(a, b, strict=True)))
+        return self._mean_over_pairs(_mean_absolute_error)
 
     @property
     def exact(self) -> float | None:
         """The share of scores that are equal."""
-        return self._over_pairs(_share_equal)
+        return self._mean_over_pairs(_share_equal)
 
     @property
     def kappa(self) -> float | None:
         """Cohen's kappa."""
-
-        def cohen(a: Scores, b: Scores) -> float | None:
-            others = Counter(b)
-            chance = sum(others[score] for score in a) / len(a) ** 2
-            return _beyond(chance, _share_equal(a, b)) if len(a) > 1 else None
-
-        return self._over_pairs(cohen)
+        return self._mean_over_pairs(_cohens_kappa)
 
     @property
     def fleiss_kappa(self) -> float | None:
         """Fleiss' kappa, over all raters at once."""
-        return self._pooled(lambda shares: sum(p * p for p in shares))
+        return self._pooled_coefficient(_fleiss_chance)
 
     @property
     def ac1(self) -> float | None:
         """Gwet's AC1, which unlike kappa stays high when nearly every score is the same."""
-        return self._pooled(lambda shares: sum(p * (1 - p) for p in shares) / (len(shares) - 1))
+        return self._pooled_coefficient(_gwet_chance)
 
     @property
     def acceptable(self) -> bool | None:
         """Whether r is above 0.7 and the mean absolute error is under 0.8."""
-        r, mae = self.correlation, self.mae
+        r = self.correlation
+        mae = self.mae
         if r is None or mae is None or self.items < _FEWEST_FOR_A_VERDICT:
             return None
         return r > 0.7 and mae < 0.8
@@ -118,55 +125,115 @@ class Agreement:
         r = self.correlation
         if r is None or self.items < _FEWEST_FOR_A_VERDICT:
             return NOT_ENOUGH
-        return "trusted" if r > 0.8 else "rewrite the judge" if r < 0.7 else "borderline"
+        if r > 0.8:
+            return "trusted"
+        if r < 0.7:
+            return "rewrite the judge"
+        return "borderline"
 
     def to_dict(self) -> Json:
         """The main figures."""
-        names = "items", "correlation", "mae", "exact", "kappa", "alpha", "acceptable"
+        names = ("items", "correlation", "mae", "exact", "kappa", "alpha", "acceptable")
         return {name: getattr(self, name) for name in names}
 
     def __repr__(self) -> str:
         verdict = {None: NOT_ENOUGH, True: "acceptable", False: "too low"}[self.acceptable]
-        return f"Agreement on {counted(self.items, 'item')}: {verdict}{self._figures()}"
+        return f"Agreement on {counted(self.items, 'item')}: {verdict}{self._figures_in_words()}"
 
-    def _figures(self) -> str:
-        known = [f"{k} {v:.2f}" for k, v in self.to_dict().items() if isinstance(v, float)]
-        return f" ({', '.join(known)})" if known else ""
+    def _figures_in_words(self) -> str:
+        figures = self.to_dict().items()
+        known = [f"{name} {value:.2f}" for name, value in figures if isinstance(value, float)]
+        if not known:
+            return ""
+        return f" ({', '.join(known)})"
 
-    def _counts(self) -> list[Counter[float]]:
+    def _has_varied_scores(self) -> bool:
+        return self.items >= 2 and len(self._values) >= 2
+
+    def _score_counts(self) -> list[Counter[float]]:
+        """How many raters gave each score, unit by unit."""
         return [Counter(unit.values()) for unit in self._units]
 
-    def _over_pairs(self, figure: Callable[[Scores, Scores], float | None]) -> float | None:
-        """The mean over pairs of raters, each weighted by the items that it shares."""
-        figures = [(figure(a, b), len(a)) for a, b in self._pairs]
-        known = [(value, size) for value, size in figures if value is not None]
-        return (
-            sum(v * size for v, size in known) / sum(size for _, size in known) if known else None
-        )
+    def _mean_over_pairs(self, figure: Callable[[Scores, Scores], float | None]) -> float | None:
+        """The mean of a figure over pairs of raters, each weighted by the units that it shares."""
+        weighted_values = []
+        total_weight = 0
+        for first, second in self._rater_pairs:
+            value = figure(first, second)
+            if value is not None:
+                weighted_values.append(value * len(first))
+                total_weight += len(first)
+        if not weighted_values:
+            return None
+        return sum(weighted_values) / total_weight
 
     def _correlate(self, method: str) -> float | None:
+        """The mean of a correlation, which is named by its function in `scipy.stats`."""
         from scipy import stats
 
-        def correlate(a: Scores, b: Scores) -> float | None:
-            varied = len(a) > 2 and len(set(a)) > 1 and len(set(b)) > 1
-            return float(getattr(stats, method)(a, b).statistic) if varied else None
+        def correlate(first: Scores, second: Scores) -> float | None:
+            if len(first) < 3 or len(set(first)) < 2 or len(set(second)) < 2:
+                return None
+            return float(getattr(stats, method)(first, second).statistic)
 
-        return self._over_pairs(correlate)
+        return self._mean_over_pairs(correlate)
 
-    def _pooled(self, chance: Callable[[list[float]], float]) -> float | None:
-        if self.items < 2 or len(self._values) < 2:
+    def _pooled_coefficient(self, chance: Callable[[list[float]], float]) -> float | None:
+        """Agreement beyond chance, over all raters. `chance` is given each score's share."""
+        if not self._has_varied_scores():
             return None
-        counts = self._counts()
-        shares = [sum(c[v] / c.total() for c in counts) / len(counts) for v in self._values]
-        agreeing = (
-            sum(n * (n - 1) for n in c.values()) / c.total() / (c.total() - 1) for c in counts
-        )
-        return _beyond(chance(shares), sum(agreeing) / len(counts))
+        units = self._score_counts()
+        shares = []
+        for value in self._values:
+            shares.append(sum(counts[value] / counts.total() for counts in units) / len(units))
+        observed = sum(_share_of_agreeing_pairs(counts) for counts in units) / len(units)
+        return _beyond_chance(observed, chance(shares))
 
 
-def _share_equal(a: Scores, b: Scores) -> float:
-    return sum(x == y for x, y in zip(a, b, strict=True)) / len(a)
+def _paired_scores(units: Sequence[Mapping[str, float]]) -> list[_PairedScores]:
+    by_raters: dict[tuple[str, str], _PairedScores] = {}
+    for unit in units:
+        for first, second in combinations(sorted(unit), 2):
+            if (first, second) not in by_raters:
+                by_raters[first, second] = _PairedScores([], [])
+            paired = by_raters[first, second]
+            paired.first.append(unit[first])
+            paired.second.append(unit[second])
+    return list(by_raters.values())
 
 
-def _beyond(chance: float, observed: float) -> float | None:
-    return (observed - chance) / (1 - chance) if chance < 1 else None
+def _mean_absolute_error(first: Scores, second: Scores) -> float | None:
+    return mean(abs(x - y) for x, y in zip(first, second, strict=True))
+
+
+def _share_equal(first: Scores, second: Scores) -> float:
+    return sum(x == y for x, y in zip(first, second, strict=True)) / len(first)
+
+
+def _cohens_kappa(first: Scores, second: Scores) -> float | None:
+    if len(first) < 2:
+        return None
+    second_counts = Counter(second)
+    chance = sum(second_counts[score] for score in first) / len(first) ** 2
+    return _beyond_chance(_share_equal(first, second), chance)
+
+
+def _share_of_agreeing_pairs(counts: Counter[float]) -> float:
+    """The share of a unit's pairs of raters that gave the same score."""
+    raters = counts.total()
+    return sum(count * (count - 1) for count in counts.values()) / raters / (raters - 1)
+
+
+def _fleiss_chance(shares: list[float]) -> float:
+    return sum(share * share for share in shares)
+
+
+def _gwet_chance(shares: list[float]) -> float:
+    return sum(share * (1 - share) for share in shares) / (len(shares) - 1)
+
+
+def _beyond_chance(observed: float, chance: float) -> float | None:
+    """Rescale an agreement so that chance is 0 and the most is 1, as every kappa does."""
+    if chance >= 1:
+        return None
+    return (observed - chance) / (1 - chance)

@@ -31,7 +31,10 @@ def export_sheet(
     from workbench.features.review.reviewing import Review
 
     Review(suite, store=store, queue=queue).export_sheet(sheet)
-    say_json({"file": sheet}) if json else say(f"Wrote {sheet}")
+    if json:
+        say_json({"file": sheet})
+    else:
+        say(f"Wrote {sheet}")
 
 
 @review.command("import")
@@ -46,7 +49,10 @@ def import_sheet(
     from workbench.features.review.reviewing import Review
 
     count = Review(suite, rater, store=store).import_sheet(sheet)
-    say_json({"ratings": count}) if json else say(f"Ratings imported: {count}")
+    if json:
+        say_json({"ratings": count})
+    else:
+        say(f"Ratings imported: {count}")
 
 
 @review.command()
@@ -63,4 +69,7 @@ def move(suite: SuitePath, store: Store = None, json: AsJson = False) -> None:
     from workbench.features.review.reviewing import move_ratings
 
     count = move_ratings(suite, store)
-    say_json({"ratings": count}) if json else say(f"Ratings moved: {count}")
+    if json:
+        say_json({"ratings": count})
+    else:
+        say(f"Ratings moved: {count}")

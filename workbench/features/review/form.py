@@ -8,8 +8,9 @@ from traitlets import Dict
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.rating import Rating, rater_key
+from workbench.features.review.judges import judge_results
 from workbench.features.review.queue import Item
-from workbench.features.review.sheets import checked_rating, criteria_of
+from workbench.features.review.rating_checks import checked_rating
 from workbench.graders.base import Grader
 from workbench.results.views.html import LONGEST_TEXT, TEMPLATES, WEB
 from workbench.suite.review_rules import ReviewRules
@@ -43,7 +44,7 @@ class RatingForm(anywidget.AnyWidget):
         items = []
         for key, cell, _ in queue:
             texts = cell.asked, as_text(cell.case.expected), cell.reply.shown if cell.reply else ""
-            marks = criteria_of(cell)
+            marks = judge_results(cell)
             criteria = [
                 [label, _question(judges.get(mark.subject))] for label, mark in marks.items()
             ]
@@ -83,7 +84,7 @@ class RatingForm(anywidget.AnyWidget):
         found = {}
         for rating in self._stored():
             if rater_key(rating.rater) == rater_key(rater) and rating.item in self._cells:
-                marks = criteria_of(self._cells[rating.item]).items()
+                marks = judge_results(self._cells[rating.item]).items()
                 found[rating.item] = {
                     "verdict": rating.verdict,
                     "scores": {

@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from workbench.core.cell import Cell
 from workbench.core.errors import InputError, suggest
 from workbench.core.rating import Rating, majority, peoples_verdict
 from workbench.features.review.agreement import Agreement
-from workbench.features.review.queue import TheJudge
-from workbench.features.review.sheets import criteria_of
+from workbench.features.review.judges import CombinedJudge, judge_results
 from workbench.results.dataframes import cells as frames
 from workbench.util.formatting import counted
 from workbench.util.stats import mean
@@ -22,7 +21,39 @@ if TYPE_CHECKING:
     from pandas import DataFrame
     from plotly.graph_objects import Figure
 
+_ALL_JUDGES = ""  # stands for a judge's label, where the judges are taken as one
 _BY_GRADER = ["grader", "true_positive_rate", "true_negative_rate", "passed", "failed"]
+
+
+class VerdictPair(NamedTuple):
+    """Whether a judge passed an output, and whether people did."""
+
+    judge: bool
+    people: bool
+
+
+class JudgeEvidence(NamedTuple):
+    """The outputs that both a judge and people have rated, from which agreement is worked out."""
+
+    rows: list[Json]  # for each output, the `judge`'s and `people`'s scores, and what it was
+    verdicts: Mapping[str, list[VerdictPair]]  # by the judge's label, and for `_ALL_JUDGES`
+    label: str  # of the judge that the rows are about
+
+    def rows_by_grader(self) -> list[Json]:
+        """Each judge's two rates, and how many outputs people passed and failed under it."""
+        rows = []
+        for label, pairs in self.verdicts.items():
+            if label == _ALL_JUDGES:
+                continue
+            row = {
+                "grader": label,
+                "true_positive_rate": _true_positive_rate(pairs),
+                "true_negative_rate": _true_negative_rate(pairs),
+                "passed": sum(pair.people for pair in pairs),
+                "failed": sum(not pair.people for pair in pairs),
+            }
+            rows.append(row)
+        return rows
 
 
 class JudgeAgreement(Agreement):
@@ -32,42 +63,32 @@ class JudgeAgreement(Agreement):
     `true_negative_rate` the share of what they failed that it failed.
     """
 
-    def __init__(
-        self, rows: list[Json], verdicts: Mapping[str, list[tuple[bool, bool]]], grader: str | None
-    ) -> None:
-        """`verdicts` has pairs of the judge's and people's by its label, and under "" for all."""
-        self._verdicts = verdicts
-        self.true_positive_rate, self.true_negative_rate = _rates(verdicts.get(grader or "", []))
-        super().__init__(
-            {r["item"]: {k: r[k] for k in ("judge", "people")} for r in rows}, "interval"
-        )
-        self._rows = sorted(rows, key=lambda row: -abs(row["judge"] - row["people"]))
+    def __init__(self, evidence: JudgeEvidence) -> None:
+        rows = evidence.rows
+        scores = {row["item"]: {"judge": row["judge"], "people": row["people"]} for row in rows}
+        super().__init__(scores, "interval")
+        pairs = evidence.verdicts.get(evidence.label, [])
+        self.true_positive_rate = _true_positive_rate(pairs)
+        self.true_negative_rate = _true_negative_rate(pairs)
+        self._evidence = evidence
+        self._worst_first = sorted(rows, key=lambda row: -abs(row["judge"] - row["people"]))
 
     @property
     def by_grader(self) -> DataFrame:
         """Each judge's two rates, and how many outputs people passed and failed under it."""
-        return frames.frame(self.rows_by_grader(), _BY_GRADER)
-
-    def rows_by_grader(self) -> list[Json]:
-        counts = {
-            name: Counter(people for _, people in pairs) for name, pairs in self._verdicts.items()
-        }
-        rows = (
-            (name, *_rates(self._verdicts[name]), n[True], n[False])
-            for name, n in counts.items()
-            if name
-        )
-        return [dict(zip(_BY_GRADER, row, strict=True)) for row in rows]
+        return frames.frame(self._evidence.rows_by_grader(), _BY_GRADER)
 
     def to_dict(self) -> Json:
         """The main figures."""
-        rates = "true_positive_rate", "true_negative_rate"
-        return super().to_dict() | {name: getattr(self, name) for name in rates}
+        return super().to_dict() | {
+            "true_positive_rate": self.true_positive_rate,
+            "true_negative_rate": self.true_negative_rate,
+        }
 
     @property
     def worst(self) -> DataFrame:
         """The ten outputs on which the judge is furthest from people."""
-        differing = [row for row in self._rows if row["judge"] != row["people"]]
+        differing = [row for row in self._worst_first if row["judge"] != row["people"]]
         return frames.frame(differing[:10], ["case_id", "judge", "people", "output", "reason"])
 
     def plot(self) -> Figure:
@@ -76,8 +97,9 @@ class JudgeAgreement(Agreement):
 
         from workbench.results.views.charts import BLUE, INK, figure
 
-        counts = Counter((row["people"], row["judge"]) for row in self._rows)
-        ends = [0, 1] if self._rows and all(set(point) <= {0, 1} for point in counts) else [1, 5]
+        counts = Counter((row["people"], row["judge"]) for row in self._worst_first)
+        are_verdicts = bool(counts) and all(set(point) <= {0, 1} for point in counts)
+        ends = [0, 1] if are_verdicts else [1, 5]
         points = go.Scatter(
             x=[people for people, _ in counts],
             y=[judge for _, judge in counts],
@@ -87,59 +109,109 @@ class JudgeAgreement(Agreement):
             marker={"color": BLUE, "size": [8 + 4 * count**0.5 for count in counts.values()]},
         )
         diagonal = go.Scatter(x=ends, y=ends, mode="lines", line={"color": INK, "dash": "dot"})
-        x, y = ({"title": {"text": who}, "dtick": 1} for who in ("people", "the judge"))
-        chart = figure("The judge against people, with counts", [diagonal, points], x, y, 340)
+        chart = figure(
+            "The judge against people, with counts",
+            [diagonal, points],
+            x={"title": {"text": "people"}, "dtick": 1},
+            y={"title": {"text": "the judge"}, "dtick": 1},
+            height=340,
+        )
         return chart.update_layout(showlegend=False, width=480)
 
     def __repr__(self) -> str:
         items = counted(self.items, "item")
-        return f"The judge against people, on {items}: {self.trust}{self._figures()}"
+        return f"The judge against people, on {items}: {self.trust}{self._figures_in_words()}"
 
 
-def _rates(pairs: list[tuple[bool, bool]]) -> tuple[float | None, float | None]:
-    passed, failed = (
-        mean(judge == side for judge, people in pairs if people == side) for side in (True, False)
-    )
-    return passed, failed
+def _true_positive_rate(pairs: Sequence[VerdictPair]) -> float | None:
+    return mean(pair.judge for pair in pairs if pair.people)
+
+
+def _true_negative_rate(pairs: Sequence[VerdictPair]) -> float | None:
+    return mean(not pair.judge for pair in pairs if not pair.people)
 
 
 def judge_against_people(
-    judges: TheJudge, cells: Mapping[str, Cell], ratings: Sequence[Rating], grader: str | None
-) -> JudgeAgreement:
-    """Scores against scores where both gave those, and otherwise verdicts. `cells` is by item."""
-    known = dict.fromkeys(label for cell in cells.values() for label in criteria_of(cell))
-    if grader is not None and grader not in known:
-        raise InputError(f"there is no judge {grader!r}. {suggest(grader, known)}")
+    judges: CombinedJudge,
+    cells: Mapping[str, Cell],
+    ratings: Sequence[Rating],
+    *,
+    grader: str | None,
+) -> JudgeEvidence:
+    """Pair people's ratings with what the judges, or the one labelled `grader`, said.
+
+    The rows hold scores, unless those are fewer than half the verdicts. `cells` is by item.
+    """
+    labels = _judge_labels(cells)
+    if grader is not None and grader not in labels:
+        raise InputError(f"there is no judge {grader!r}. {suggest(grader, labels)}")
+    chosen = grader or _ALL_JUDGES
     by_item: dict[str, list[Rating]] = {}
-    for rating in (rating for rating in ratings if rating.item in cells):
-        by_item.setdefault(rating.item, []).append(rating)
-    verdicts: dict[str, list[tuple[bool, bool]]] = {label: [] for label in ("", *known)}
-    scored, voted = [], []
-    for item, own in by_item.items():
-        cell, marks = cells[item], criteria_of(cells[item])
-        pairs = {"": (judges.passed(cell), majority(rating.overall for rating in own))}
-        pairs |= {
-            n: (m.status == "pass", peoples_verdict(own, m))
-            for n, m in marks.items()
-            if m.status != "error"
-        }
+    for rating in ratings:
+        if rating.item in cells:
+            by_item.setdefault(rating.item, []).append(rating)
+
+    verdicts: dict[str, list[VerdictPair]] = {label: [] for label in (_ALL_JUDGES, *labels)}
+    verdict_rows = []
+    score_rows = []
+    for item, item_ratings in by_item.items():
+        cell = cells[item]
+        pairs = _verdict_pairs(judges, cell, item_ratings)
+        for label, pair in pairs.items():
+            verdicts[label].append(pair)
         if grader is not None:
-            cell = replace(cell, grader_results=(marks[grader],) if grader in marks else ())
-        said = "; ".join(mark.reason for mark in cell.grader_results if mark.by == "judge")
-        facts = {
-            "item": item,
-            "case_id": cell.case.id,
-            "output": cell.row()["output"],
-            "reason": said,
-        }
-        for label, (judge, people) in pairs.items():
-            if judge is not None and people is not None:
-                verdicts[label].append((judge, people))
-                voted += [facts | {"judge": float(judge), "people": float(people)}] * (
-                    label == (grader or "")
-                )
-        points = judges.rating(cell), mean(mean(rating.scores.values()) for rating in own)
-        scored += [facts | {"judge": points[0], "people": points[1]}] * (None not in points)
-    return JudgeAgreement(
-        scored if scored and 2 * len(scored) >= len(voted) else voted, verdicts, grader
-    )
+            cell = _with_only_judge(cell, grader)
+        facts = _facts_of(item, cell)
+        if chosen in pairs:
+            pair = pairs[chosen]
+            verdict_rows.append(facts | {"judge": float(pair.judge), "people": float(pair.people)})
+        judge_score = judges.rating(cell)
+        peoples_score = mean(mean(rating.scores.values()) for rating in item_ratings)
+        if judge_score is not None and peoples_score is not None:
+            score_rows.append(facts | {"judge": judge_score, "people": peoples_score})
+
+    if score_rows and 2 * len(score_rows) >= len(verdict_rows):
+        return JudgeEvidence(score_rows, verdicts, chosen)
+    return JudgeEvidence(verdict_rows, verdicts, chosen)
+
+
+def _judge_labels(cells: Mapping[str, Cell]) -> list[str]:
+    labels: list[str] = []
+    for cell in cells.values():
+        labels.extend(judge_results(cell))
+    return list(dict.fromkeys(labels))
+
+
+def _verdict_pairs(
+    judges: CombinedJudge, cell: Cell, ratings: list[Rating]
+) -> dict[str, VerdictPair]:
+    """The verdicts on one output by the judge's label, wherever both sides gave one."""
+    pairs = {}
+    judges_passed = judges.passed(cell)
+    people_passed = majority(rating.overall for rating in ratings)
+    if judges_passed is not None and people_passed is not None:
+        pairs[_ALL_JUDGES] = VerdictPair(judges_passed, people_passed)
+    for label, result in judge_results(cell).items():
+        if result.status == "error":
+            continue
+        people_passed = peoples_verdict(ratings, result)
+        if people_passed is not None:
+            pairs[label] = VerdictPair(result.status == "pass", people_passed)
+    return pairs
+
+
+def _with_only_judge(cell: Cell, label: str) -> Cell:
+    results = judge_results(cell)
+    if label in results:
+        return replace(cell, grader_results=(results[label],))
+    return replace(cell, grader_results=())
+
+
+def _facts_of(item: str, cell: Cell) -> Json:
+    reasons = [result.reason for result in cell.grader_results if result.by == "judge"]
+    return {
+        "item": item,
+        "case_id": cell.case.id,
+        "output": cell.row()["output"],
+        "reason": "; ".join(reasons),
+    }

@@ -1,132 +1,98 @@
-"""Which outputs people should rate, and what their ratings say about the judge."""
+"""Which outputs people should rate."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from workbench.core.cell import Cell, GraderResult
-from workbench.core.rating import Rating, item_id, majority, verdicts_by_item
+from workbench.core.cell import Cell
+from workbench.core.rating import Rating, item_id
+from workbench.features.review.judges import CombinedJudge
 from workbench.results.judged import score_shift
 from workbench.results.run import Run
-from workbench.suite.graders import all_graders
 from workbench.suite.review_rules import ReviewRules
-from workbench.suite.suite import Suite
-from workbench.util.stats import Z95, mean, wilson
 from workbench.util.values import digest, fold
 
-RANDOM, FAILURE = "random sample", "failure"
-FEWEST_TO_CORRECT = 10
+# Some of the reasons for which an output is picked. They are stored with its ratings.
+RANDOM = "random sample"
+FAILURE = "failure"
+_ALL = "all"
+
+_Picks = Iterator[tuple[Cell, str]]  # each cell with a reason to rate it
 
 
 class Item(NamedTuple):
+    """An output in the review queue."""
+
     id: str
     cell: Cell
-    picked: tuple[str, ...]
+    picked: tuple[str, ...]  # the reasons why it is there
 
 
 def review_queue(run: Run, rules: ReviewRules, rated: Sequence[Rating] = ()) -> list[Item]:
-    """In a seeded order that says nothing of the variant, or of why an item is there.
+    """The outputs to rate, in a seeded order that says nothing of their variants or reasons.
 
     What has been `rated` stays, even where that rating has taken away the reason for it.
     """
-    picks: dict[str, tuple[Cell, dict[str, None]]] = {}
+    earlier_reasons = {rating.item: rating.picked for rating in rated if rating.picked}
+    picks: _Picks
+    if rules.queue == "all":
+        picks = ((cell, _ALL) for cell in run._cells)
+    elif rules.queue == "failures":
+        picks = _failures(run, earlier_reasons)
+    else:
+        picks = _sample(run, rules, earlier_reasons)
 
-    def pick(cell: Cell, why: str) -> None:
-        if cell.reply is not None:
-            picks.setdefault(item_id(cell), (cell, {}))[1][why] = None
+    items: dict[str, Item] = {}
+    for cell, reason in picks:
+        if cell.reply is None:
+            continue
+        key = item_id(cell)
+        item = items.get(key, Item(key, cell, ()))
+        if reason not in item.picked:
+            items[key] = item._replace(picked=(*item.picked, reason))
+    return sorted(items.values(), key=lambda item: digest([rules.seed, item.id]))
 
-    squares, judge = run._matrix.case_results, TheJudge(run.suite)
-    once_picked = {rating.item: rating.picked for rating in rated if rating.picked}
-    for cell in run._cells if once_picked or rules.queue != "sample" else ():
-        reasons = once_picked.get(item_id(cell), ()) if once_picked else ()
+
+def _failures(run: Run, earlier_reasons: dict[str, tuple[str, ...]]) -> _Picks:
+    judge = CombinedJudge(run.suite)
+    for cell in run._cells:
         has_failed = cell.status == "fail" or judge.passed(cell) is False
-        if rules.queue == "failures":
-            reasons = (FAILURE,) * (has_failed or FAILURE in reasons)
-        for why in reasons if rules.queue != "all" else ("all",):
-            if rules.queue != "sample" or why not in (FAILURE, "all"):
-                pick(cell, why)
-    for variant, column in squares.items() if rules.queue == "sample" else ():
+        if has_failed or (earlier_reasons and FAILURE in earlier_reasons.get(item_id(cell), ())):
+            yield cell, FAILURE
+
+
+def _sample(run: Run, rules: ReviewRules, earlier_reasons: dict[str, tuple[str, ...]]) -> _Picks:
+    """Pick what an earlier sample had, a random sample, and the outputs that are doubtful."""
+    if earlier_reasons:
+        for cell in run._cells:
+            for reason in earlier_reasons.get(item_id(cell), ()):
+                if reason not in (FAILURE, _ALL):
+                    yield cell, reason
+    for variant in run._matrix.case_results:
         for cell in random_sample(run, variant, rules):
-            pick(cell, RANDOM)
-        for case_id in run._matrix.changed(variant, "regressed"):
-            pick(column[case_id].typical, "regression")
-        shift = score_shift(squares[run._matrix.baseline_of(variant)], column)
-        for case_id in shift.lower if shift and shift.needs_review else ():
-            pick(column[case_id].cells[0], "lower judge score")
-        for cell in run._matrix.columns[variant]:
-            if any(mark.detail("split") for mark in cell.grader_results):
-                pick(cell, "split vote")
-            if cell.repeat == 0 and "safety" in map(fold, cell.case.tags):
-                pick(cell, "safety")
-    items = [Item(key, cell, tuple(why)) for key, (cell, why) in picks.items()]
-    return sorted(items, key=lambda item: digest([rules.seed, item.id]))
+            yield cell, RANDOM
+        yield from _doubtful(run, variant)
+
+
+def _doubtful(run: Run, variant: str) -> _Picks:
+    matrix = run._matrix
+    column = matrix.case_results[variant]
+    for case_id in matrix.changed(variant, "regressed"):
+        yield column[case_id].typical, "regression"
+    shift = score_shift(matrix.case_results[matrix.baseline_of(variant)], column)
+    if shift and shift.needs_review:
+        for case_id in shift.lower:
+            yield column[case_id].cells[0], "lower judge score"
+    for cell in matrix.columns[variant]:
+        if any(result.detail("split") for result in cell.grader_results):
+            yield cell, "split vote"
+        if cell.repeat == 0 and "safety" in map(fold, cell.case.tags):
+            yield cell, "safety"
 
 
 def random_sample(run: Run, variant: str, rules: ReviewRules) -> list[Cell]:
-    """Drawn by case id alone, so that nothing about an output or its grade sways it."""
-    firsts = [square.cells[0] for square in run._matrix.case_results[variant].values()]
-    firsts.sort(key=lambda cell: digest([rules.seed, variant, cell.case.id]))
-    return firsts[: math.ceil(round(rules.share * len(firsts), 9))]
-
-
-class TheJudge:
-    """A suite's judges, taken as one. Those of weight 0 count only where there are no others."""
-
-    def __init__(self, suite: Suite) -> None:
-        self._idle = {g.rating_subject for g in all_graders(suite) if g.judge and not g.weight}
-
-    def passed(self, cell: Cell) -> bool | None:
-        statuses = {mark.status for mark in self._marks(cell)}
-        return None if not statuses or "error" in statuses else statuses == {"pass"}
-
-    def rating(self, cell: Cell) -> float | None:
-        """The scoring judges' mean, on the raters' scale of 1 to 5."""
-        share = mean(mark.score for mark in self._marks(cell) if mark.detail("points") is not None)
-        return None if share is None else 1 + 4 * share
-
-    def _marks(self, cell: Cell) -> list[GraderResult]:
-        marks = [mark for mark in cell.grader_results if mark.by == "judge"]
-        return [mark for mark in marks if mark.subject not in self._idle] or marks
-
-
-class Corrected(NamedTuple):
-    """The share of outputs that people would pass. None where there is not enough to say."""
-
-    judge_pass_rate: float | None
-    rated: int
-    pass_rate: float | None = None
-    pass_rate_low: float | None = None
-    pass_rate_high: float | None = None
-
-
-def corrected_rate(
-    run: Run, variant: str, ratings: Sequence[Rating], rules: ReviewRules
-) -> Corrected:
-    """Only the random sample counts: the rest of the queue was picked for being doubtful."""
-    verdicts = verdicts_by_item(r for r in ratings if FAILURE not in r.picked)
-    judge = TheJudge(run.suite)
-    judged = [
-        judge.passed(square.cells[0]) for square in run._matrix.case_results[variant].values()
-    ]
-    pairs = [
-        (passed, person)
-        for cell in random_sample(run, variant, rules)
-        if (passed := judge.passed(cell)) is not None
-        if (person := majority(r.overall for r in verdicts.get(item_id(cell), []))) is not None
-    ]
-    return correct([passed for passed in judged if passed is not None], pairs)
-
-
-def correct(judged: Sequence[bool], pairs: Sequence[tuple[bool, bool]]) -> Corrected:
-    """The judge's rate on all cases, plus the mean of person minus judge on the sample."""
-    rate = mean(judged)
-    if rate is None or len(pairs) < FEWEST_TO_CORRECT:
-        return Corrected(rate, len(pairs))
-    harsh, lenient = pairs.count((False, True)), pairs.count((True, False))
-    estimate = min(max(rate + (harsh - lenient) / len(pairs), 0), 1)
-    # One made-up error each way keeps the interval honest when the sample happens to show none.
-    size, errors = len(pairs) + 2, harsh + lenient + 2
-    variance = (errors - (harsh - lenient) ** 2 / size) / size**2
-    low, high = wilson(rate, len(judged))
-    half = math.hypot(Z95 * math.sqrt(variance), (high - low) / 2)
-    return Corrected(rate, len(pairs), estimate, max(estimate - half, 0), min(estimate + half, 1))
+    """Draw a variant's sample by case id alone, so that no output or grade sways it."""
+    first_repeats = [result.cells[0] for result in run._matrix.case_results[variant].values()]
+    first_repeats.sort(key=lambda cell: digest([rules.seed, variant, cell.case.id]))
+    size = math.ceil(round(rules.share * len(first_repeats), 9))
+    return first_repeats[:size]

@@ -13,15 +13,22 @@ from workbench.core.rating import Rating, item_id, rater_key
 from workbench.engine.ratings import keep_ratings, left_in_store, move_to_file, ratings_of
 from workbench.engine.settings import Settings, settings_in
 from workbench.features.review.agreement import NOT_ENOUGH, Agreement, Level
-from workbench.features.review.finding import Outputs
-from workbench.features.review.judge_agreement import JudgeAgreement, judge_against_people
-from workbench.features.review.queue import TheJudge, corrected_rate, review_queue
-from workbench.features.review.sheets import checked_rating, read_scores, read_sheet, write_sheet
+from workbench.features.review.corrected_rate import corrected_rate
+from workbench.features.review.judge_agreement import (
+    JudgeAgreement,
+    JudgeEvidence,
+    judge_against_people,
+)
+from workbench.features.review.judges import CombinedJudge
+from workbench.features.review.output_lookup import OutputLookup
+from workbench.features.review.queue import review_queue
+from workbench.features.review.rating_checks import checked_rating
+from workbench.features.review.sheets import read_scores, read_sheet, write_sheet
 from workbench.results.dataframes import cells as frames
 from workbench.results.identity import runs_of
 from workbench.results.past_runs import past_runs, recall
 from workbench.results.run import Run
-from workbench.store import Database
+from workbench.store import Database, RunRecord
 from workbench.suite.graders import all_graders
 from workbench.suite.review_rules import ReviewRules
 from workbench.suite.suite import Suite, SuiteLike, as_suite
@@ -32,6 +39,8 @@ from workbench.util.values import Json
 if TYPE_CHECKING:
     from ipywidgets import Widget
     from pandas import DataFrame
+
+_ScoresByUnit = dict[tuple[str, str], dict[str, float]]  # by item and dimension, and then by rater
 
 
 def agreement(
@@ -48,7 +57,8 @@ def agreement(
     """
     if level not in get_args(Level):
         raise InputError(f"there is no level {level!r}. {suggest(level, get_args(Level))}")
-    return Agreement(read_scores(ratings, dimension, named=level == "nominal"), level)
+    scores = read_scores(ratings, dimension, allow_words=level == "nominal")
+    return Agreement(scores, level)
 
 
 class Review:
@@ -70,10 +80,10 @@ class Review:
             suite = as_suite(source)
             source = _latest_run(suite, settings_in(suite.folder, {"store": store}))
         self.rater = rater
-        self._run, self._folder = source, Path(store) if store else source._settings.folder
-        self._rules = ReviewRules.parse(
-            dict(source.suite.review) | given({"queue": queue}), Place()
-        )
+        self._run = source
+        self._folder = Path(store) if store else source._settings.folder
+        keys = dict(source.suite.review) | given({"queue": queue})
+        self._rules = ReviewRules.parse(keys, Place())
         self._queue = review_queue(self._run, self._rules, self._stored())
         self._picked = {item.id: item.picked for item in self._queue}
         self._cells = {item_id(cell): cell for cell in self._run._cells if cell.reply}
@@ -82,18 +92,21 @@ class Review:
     def queue(self) -> DataFrame:
         """The outputs to rate, and how each was picked."""
         rows = (
-            {"item": i.id, "case_id": i.cell.case.id, "picked": list(i.picked)} for i in self._queue
+            {"item": item.id, "case_id": item.cell.case.id, "picked": list(item.picked)}
+            for item in self._queue
         )
         return frames.frame(rows, ["item", "case_id", "picked"])
 
     @property
     def ratings(self) -> DataFrame:
         """Every rating of this suite, with a row for each item, rater and dimension."""
-        rows = (
-            rating._asdict() | {"dimension": dimension, "score": score}
-            for rating in self._stored()
-            for dimension, score in rating.scores.items() or [(None, None)]
-        )
+        rows = []
+        for rating in self._stored():
+            fields = rating._asdict()
+            for dimension, score in rating.scores.items():
+                rows.append(fields | {"dimension": dimension, "score": score})
+            if not rating.scores:
+                rows.append(fields | {"dimension": None, "score": None})
         return frames.frame(
             rows, ["item", "rater", "dimension", "score", "verdict", "note", "picked", "criteria"]
         )
@@ -114,9 +127,19 @@ class Review:
         """
         if item not in self._cells:
             raise InputError(f"there is no item {item!r} in this run. See .queue.")
-        said = verdict, scores or {}, note, criteria or {}
-        ratings = [checked_rating(self._rules, self._cells[item], self.rater, *said)]
-        self._save(self._over_stored(ratings) if criteria else ratings)
+        rating = checked_rating(
+            self._rules,
+            self._cells[item],
+            self.rater,
+            verdict=verdict,
+            scores=scores or {},
+            note=note,
+            criteria=criteria or {},
+        )
+        if criteria:
+            self._save(self._merged_with_stored([rating]))
+        else:
+            self._save([rating])
 
     def export_sheet(self, path: str | Path) -> None:
         """Write the queue as CSV or XLSX, for a rater with no Jupyter."""
@@ -127,40 +150,37 @@ class Review:
 
         A row names its output by `item`, by `input` and `output`, or by `case_id` and `variant`.
         """
-        earlier = past_runs(self._run.suite, settings_in(Path(), {"store": self._folder}))
-
-        def runs() -> Iterator[Run]:  # the sheet may be from before the latest run
-            yield self._run
-            for run in earlier:
-                self._picked = {
-                    i.id: i.picked for i in review_queue(run, self._rules)
-                } | self._picked
-                yield run
-
-        ratings = read_sheet(Path(path), self._rules, Outputs(runs()).find, rater or self.rater)
-        self._save(self._over_stored(ratings))
+        settings = settings_in(Path(), {"store": self._folder})
+        outputs = OutputLookup(self._runs_newest_first(settings))
+        ratings = read_sheet(Path(path), self._rules, find=outputs.find, rater=rater or self.rater)
+        self._save(self._merged_with_stored(ratings))
         return len(ratings)
+
+    def _runs_newest_first(self, settings: Settings) -> Iterator[Run]:
+        """Give this run and then the stored ones, since a sheet may be from an earlier run.
+
+        As each is read, it notes why that run's outputs were picked, to save with their ratings.
+        """
+        yield self._run
+        for run in past_runs(self._run.suite, settings):
+            for item in review_queue(run, self._rules):
+                self._picked.setdefault(item.id, item.picked)
+            yield run
 
     def agreement(self, level: Level = "interval") -> Agreement:
         """How far the raters agree: in their scores or, where most gave none, their verdicts."""
-        scores: dict[tuple[str, str], dict[str, float]] = {}
-        verdicts: dict[tuple[str, str], dict[str, float]] = {}
-        for rating in self._stored():
-            for dimension, score in rating.scores.items():
-                scores.setdefault((rating.item, dimension), {})[rating.rater] = score
-            for about, verdict in {"": rating.verdict, **rating.criteria}.items():
-                if verdict:
-                    verdicts.setdefault((rating.item, about), {})[rating.rater] = verdict == "pass"
-        scored, voted = (
-            len({key[0] for key, unit in units.items() if len(unit) > 1})
-            for units in (scores, verdicts)
-        )
-        units, items = (scores, scored) if 2 * scored >= voted else (verdicts, voted)
-        return Agreement(units, level, items)
+        ratings = self._stored()
+        scores = _scores_by_unit(ratings)
+        verdicts = _verdicts_by_unit(ratings)
+        items_with_scores = _count_shared_items(scores)
+        items_with_verdicts = _count_shared_items(verdicts)
+        if 2 * items_with_scores >= items_with_verdicts:
+            return Agreement(scores, level, items_with_scores)
+        return Agreement(verdicts, level, items_with_verdicts)
 
     def judge_agreement(self, grader: str | None = None) -> JudgeAgreement:
         """The judges, or the one with this label, against people."""
-        return judge_against_people(TheJudge(self._run.suite), self._cells, self._stored(), grader)
+        return JudgeAgreement(self._judge_evidence(grader))
 
     def corrected(self) -> DataFrame:
         """Each variant's judged pass rate, corrected by the ratings of the random sample."""
@@ -169,7 +189,9 @@ class Review:
 
     def to_dict(self) -> Json:
         """What `workbench review status --json` prints."""
-        rated, judge = {rating.item for rating in self._stored()}, self.judge_agreement()
+        rated = {rating.item for rating in self._stored()}
+        evidence = self._judge_evidence(grader=None)
+        judge = JudgeAgreement(evidence)
         with Database(self._folder) as database:
             unmoved = len(left_in_store(self._run.suite, database))
         return {
@@ -177,7 +199,7 @@ class Review:
             "rated": sum(item.id in rated for item in self._queue),
             "raters": self.agreement().to_dict(),
             "judge": judge.to_dict() | {"trust": judge.trust},
-            "by_grader": judge.rows_by_grader(),
+            "by_grader": evidence.rows_by_grader(),
             "unmoved": unmoved,
             "corrected": self._corrected(),
         }
@@ -187,73 +209,115 @@ class Review:
         """The ipywidget."""
         from workbench.features.review.form import RatingForm
 
-        judges = {g.rating_subject: g for g in all_graders(self._run.suite) if g.judge}
+        graders = all_graders(self._run.suite)
         return RatingForm(
-            self._queue, self._rules, judges, self.rater or "", self._stored, self._save
+            queue=self._queue,
+            rules=self._rules,
+            judges={grader.rating_subject: grader for grader in graders if grader.judge},
+            rater=self.rater or "",
+            stored=self._stored,
+            save=self._save,
         )
 
     def _ipython_display_(self) -> None:
         from IPython.display import display
 
-        shown = {"text/plain": repr(self)} if headless() else self.widget
-        display(shown, raw=headless())  # type: ignore[no-untyped-call]
+        if headless():
+            display({"text/plain": repr(self)}, raw=True)  # type: ignore[no-untyped-call]
+        else:
+            display(self.widget)  # type: ignore[no-untyped-call]
 
     def __repr__(self) -> str:
         facts = self.to_dict()
         lines = [
             f"{facts['rated']} of {facts['queue']} rated",
-            self.agreement(),
-            self.judge_agreement(),
+            repr(self.agreement()),
+            repr(self.judge_agreement()),
         ]
         for row in facts["by_grader"]:
-            rates = (percent(row[f"true_{side}_rate"]) for side in ("positive", "negative"))
-            lines.append(
-                "{grader} agrees on {} of {passed} passes and {} of {failed} fails".format(
-                    *rates, **row
-                )
-            )
-        lines += [f"The store has {facts['unmoved']} more. Run `workbench review move`."] * bool(
-            facts["unmoved"]
-        )
+            passes = f"{percent(row['true_positive_rate'])} of {row['passed']} passes"
+            fails = f"{percent(row['true_negative_rate'])} of {row['failed']} fails"
+            lines.append(f"{row['grader']} agrees on {passes} and {fails}")
+        if facts["unmoved"]:
+            lines.append(f"The store has {facts['unmoved']} more. Run `workbench review move`.")
         for name, rate in facts["corrected"].items():
-            ends = interval(rate["pass_rate_low"], rate["pass_rate_high"])
-            figure = f"{percent(rate['pass_rate'])} ({ends})" if ends else NOT_ENOUGH
-            lines.append(f"Corrected pass rate of {name}: {figure}")
-        return "\n".join(map(str, lines))
+            lines.append(f"Corrected pass rate of {name}: {_corrected_in_words(rate)}")
+        return "\n".join(lines)
+
+    def _judge_evidence(self, grader: str | None) -> JudgeEvidence:
+        judges = CombinedJudge(self._run.suite)
+        return judge_against_people(judges, self._cells, self._stored(), grader=grader)
 
     def _corrected(self) -> dict[str, Json]:
-        stored, run = self._stored(), self._run
+        ratings = self._stored()
         return {
-            v: corrected_rate(run, v, stored, self._rules)._asdict() for v in run.suite.variants
+            variant: corrected_rate(self._run, variant, ratings, rules=self._rules)._asdict()
+            for variant in self._run.suite.variants
         }
 
     def _stored(self) -> list[Rating]:
         with Database(self._folder) as database:
             return ratings_of(self._run.suite, database)
 
-    def _over_stored(self, ratings: list[Rating]) -> list[Rating]:
-        earlier = {(rating.item, rater_key(rating.rater)): rating for rating in self._stored()}
-        return [r.over(earlier.get((r.item, rater_key(r.rater)), r)) for r in ratings]
+    def _merged_with_stored(self, ratings: list[Rating]) -> list[Rating]:
+        """Fill what each rating leaves open from its rater's stored rating of that item."""
+        stored = {(rating.item, rater_key(rating.rater)): rating for rating in self._stored()}
+        merged = []
+        for rating in ratings:
+            earlier = stored.get((rating.item, rater_key(rating.rater)), rating)
+            merged.append(rating.over(earlier))
+        return merged
 
     def _save(self, ratings: list[Rating]) -> None:
+        ratings = [rating._replace(picked=self._picked.get(rating.item, ())) for rating in ratings]
         with Database(self._folder) as database:
-            kept = [r._replace(picked=self._picked.get(r.item, ())) for r in ratings]
-            keep_ratings(self._run.suite, database, kept)
+            keep_ratings(self._run.suite, database, ratings)
+
+
+def _scores_by_unit(ratings: list[Rating]) -> _ScoresByUnit:
+    units: _ScoresByUnit = {}
+    for rating in ratings:
+        for dimension, score in rating.scores.items():
+            units.setdefault((rating.item, dimension), {})[rating.rater] = score
+    return units
+
+
+def _verdicts_by_unit(ratings: list[Rating]) -> _ScoresByUnit:
+    """Take verdicts as scores. Each criterion is a dimension, and so is the whole, named ""."""
+    units: _ScoresByUnit = {}
+    for rating in ratings:
+        verdicts = {"": rating.verdict, **rating.criteria}
+        for criterion, verdict in verdicts.items():
+            if verdict:
+                units.setdefault((rating.item, criterion), {})[rating.rater] = verdict == "pass"
+    return units
+
+
+def _count_shared_items(units: _ScoresByUnit) -> int:
+    """Count the items that two raters or more have scored on the same dimension."""
+    return len({item for (item, _), by_rater in units.items() if len(by_rater) > 1})
+
+
+def _corrected_in_words(rate: Json) -> str:
+    ends = interval(rate["pass_rate_low"], rate["pass_rate_high"])
+    if not ends:
+        return NOT_ENOUGH
+    return f"{percent(rate['pass_rate'])} ({ends})"
 
 
 def _latest_run(suite: Suite, settings: Settings) -> Run:
-    """A trial on some cases or variants does not take the place of a whole run."""
+    """The run to review. A trial on some cases or variants does not displace a whole run."""
+
+    def wholeness(record: RunRecord) -> tuple[bool, bool]:
+        has_all_cases = not record.about.get("partial")
+        has_all_variants = suite.variants.keys() <= record.about["variants"].keys()
+        return has_all_cases, has_all_variants
+
     with Database(settings.folder) as database:
         records = runs_of(suite, database)
         if not records:
             raise InputError("there is nothing to review yet. Run the suite first.")
-        latest = max(
-            reversed(records),
-            key=lambda r: (
-                not r.about.get("partial"),
-                suite.variants.keys() <= r.about["variants"].keys(),
-            ),
-        )
+        latest = max(reversed(records), key=wholeness)
         return recall(database, latest, suite, settings)
 
 

@@ -1,69 +1,88 @@
 """Ratings in spreadsheets: a sheet for raters to fill in, and tables of scores."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from pathlib import Path
 
-from workbench.core.cell import Cell, GraderResult, labels_of
+from workbench.core.cell import Cell
 from workbench.core.errors import InputError, Place, suggest
-from workbench.core.rating import SCALE, Rating, item_id, judges_on, rater_key
+from workbench.core.rating import SCALE, Rating, rater_key
+from workbench.features.review.judges import judge_results
 from workbench.features.review.queue import Item
+from workbench.features.review.rating_checks import VERDICT_WORDS, checked_rating
 from workbench.files.export import export_form
 from workbench.files.tables import read_rows
 from workbench.suite.review_rules import ReviewRules
 from workbench.util.values import Json, as_number, as_text, fold, is_blank, quote
 
-_VERDICTS = dict.fromkeys(
-    ("pass", "p", "passed", "yes", "y", "true", "1", "good", "correct"), "pass"
-)
-_VERDICTS |= dict.fromkeys(
-    ("fail", "f", "failed", "no", "n", "false", "0", "bad", "wrong", "incorrect"), "fail"
-)
 _VERDICT_COLUMNS = ("verdict", "label", "pass", "passed", "human", "rating", "correct", "pass/fail")
 _RATER_COLUMNS = ("rater", "annotator", "reviewer", "labeller", "labeler")
 _NOTE_COLUMNS = ("note", "notes", "comment", "comments")
-_KEYS = ("item", "input", "output", "expected", "case", "case_id", "id", "variant", *_RATER_COLUMNS)
-_OF_EXPORTS = ("status", "judge_status", "human_status", "cached", "answer")  # of `run --out`
+_OUTPUT_COLUMNS = ("item", "input", "output", "expected", "case", "case_id", "id", "variant")
+_KEY_COLUMNS = (*_OUTPUT_COLUMNS, *_RATER_COLUMNS)
+# A table from `run --out` has these. They may look like verdicts, but are no rater's.
+_EXPORT_COLUMNS = ("status", "judge_status", "human_status", "cached", "answer")
+_FIRST_WORD_CODE = -1e9  # scores that are words get numbers from here down, far from real scores
 
 
 def write_sheet(path: Path, items: Sequence[Item], rules: ReviewRules) -> None:
-    """Like the form, it shows neither the variant nor the judge's score."""
-    guide = ""
-    for name, (question, levels) in rules.guide().items():
-        meanings = ", ".join(f"{s} = {m}" for s, m in zip(SCALE, levels, strict=True) if m)
-        guide += f"{name}: {question} {meanings}. "
-    criteria = dict.fromkeys(
-        label
-        for item in items
-        for label in criteria_of(item.cell)
-        if len(criteria_of(item.cell)) > 1
-    )
-    rows = [
-        {
+    """Write a sheet to fill in. Like the form, it shows no variant and no judge's score."""
+    criteria = _criteria_columns(items)
+    blanks = dict.fromkeys([*rules.dimensions, *criteria, "verdict", "note", "rater"])
+    rows: list[Json] = []
+    for item in items:
+        cell = item.cell
+        output = cell.reply.shown if cell.reply else None
+        row = {
             "item": item.id,
-            "input": item.cell.asked,
-            "expected": as_text(item.cell.case.expected),
-            "output": item.cell.reply and item.cell.reply.shown,
-            **dict.fromkeys([*rules.dimensions, *criteria, "verdict", "note", "rater"]),
-            "guide": None
-            if index
-            else f"{guide}{', '.join([*criteria, 'verdict'])}: pass or fail.",
+            "input": cell.asked,
+            "expected": as_text(cell.case.expected),
+            "output": output,
+            **blanks,
+            "guide": None,
         }
-        for index, item in enumerate(items)
-    ]
+        rows.append(row)
+    if rows:
+        rows[0]["guide"] = _guide(rules, criteria)
     export_form(rows, path)
 
 
+def _criteria_columns(items: Sequence[Item]) -> list[str]:
+    """The labels of the judges that share an output. For a lone judge, `verdict` is enough."""
+    labels: list[str] = []
+    for item in items:
+        results = judge_results(item.cell)
+        if len(results) > 1:
+            labels.extend(results)
+    return list(dict.fromkeys(labels))
+
+
+def _guide(rules: ReviewRules, criteria: list[str]) -> str:
+    """The text that tells a rater what to put in each column."""
+    guide = ""
+    for name, (question, levels) in rules.guide().items():
+        scale = zip(SCALE, levels, strict=True)
+        meanings = ", ".join(f"{score} = {meaning}" for score, meaning in scale if meaning)
+        guide += f"{name}: {question} {meanings}. "
+    verdict_columns = ", ".join([*criteria, "verdict"])
+    return f"{guide}{verdict_columns}: pass or fail."
+
+
 def read_sheet(
-    path: Path, rules: ReviewRules, find: Callable[[Json], list[Cell]], rater: str | None
+    path: Path, rules: ReviewRules, *, find: Callable[[Json], list[Cell]], rater: str | None
 ) -> list[Rating]:
-    """Every row that was filled in. One bad row is an error for the whole sheet."""
+    """Read the ratings in every row that was filled in. One bad row fails the whole sheet.
+
+    `find` gives the outputs that a row is about, and `rater` is for rows that name none.
+    """
     ratings: dict[tuple[str, str], Rating] = {}
-    for fields, place in _rows(path, (), [*rules.dimensions, *_KEYS, *_VERDICT_COLUMNS]):
-        name = next(filter(None, (as_text(fields.get(c)).strip() for c in _RATER_COLUMNS)), rater)
+    known_columns = [*rules.dimensions, *_KEY_COLUMNS, *_VERDICT_COLUMNS]
+    for fields, place in _rows(path, optional=known_columns):
+        row = _SheetRow(fields, rules)
+        if not row.is_filled_in():
+            continue
         try:
-            for rating in _ratings_in(fields, rules, find, name):
-                key = rating.item, rater_key(rating.rater)
-                ratings[key] = _joined(ratings[key], rating) if key in ratings else rating
+            for cell in find(fields):
+                _add_rating(ratings, row.rating_of(cell, rater))
         except InputError as error:
             raise place.error(f"{error} Nothing was imported.") from None
     if not ratings:
@@ -73,127 +92,149 @@ def read_sheet(
     return list(ratings.values())
 
 
-def _ratings_in(
-    fields: Json, rules: ReviewRules, find: Callable[[Json], list[Cell]], rater: str | None
-) -> Iterator[Rating]:
-    scores = {name: fields.get(fold(name)) for name in rules.dimensions}
-    about = as_text(fields.get("grader", fields.get("criterion"))).strip()
-    note = next((fields[name] for name in _NOTE_COLUMNS if name in fields), None)
-    free = {
-        k: v for k, v in fields.items() if k not in (*_KEYS, *_NOTE_COLUMNS, *map(fold, scores))
-    }
-    said = {
-        k for k, v in free.items() if fold(as_text(v)) in _VERDICTS and not as_text(v).isdecimal()
-    }
-    flags = [value for value in free.values() if as_text(value) in ("0", "1")]
-    if not said and all(
-        map(is_blank, [*scores.values(), note, *flags, *map(free.get, _VERDICT_COLUMNS)])
-    ):
+class _SheetRow:
+    """One row of a rater's sheet, with its columns sorted by what they hold."""
+
+    def __init__(self, fields: Json, rules: ReviewRules) -> None:
+        self._fields = fields
+        self._rules = rules
+        self._scores = {name: fields.get(fold(name)) for name in rules.dimensions}
+        self._note = next((fields[name] for name in _NOTE_COLUMNS if name in fields), None)
+        taken = {*_KEY_COLUMNS, *_NOTE_COLUMNS, *map(fold, rules.dimensions)}
+        # Any of the other columns may hold a verdict: on the whole output, or for one judge.
+        self._others = {name: value for name, value in fields.items() if name not in taken}
+        self._with_verdict_words = {
+            name for name, value in self._others.items() if _is_verdict_word(value)
+        }
+
+    def is_filled_in(self) -> bool:
+        if self._with_verdict_words:
+            return True
+        if any(as_text(value) in ("0", "1") for value in self._others.values()):
+            return True
+        verdicts = [self._others.get(name) for name in _VERDICT_COLUMNS]
+        return not all(map(is_blank, [*self._scores.values(), self._note, *verdicts]))
+
+    def rating_of(self, cell: Cell, default_rater: str | None) -> Rating:
+        """Read the row as a rating of this cell's output."""
+        judges = {fold(label): label for label in judge_results(cell)}  # by column
+        judges.pop("verdict", None)
+        verdict_column = self._verdict_column(judges)
+        stray = self._with_verdict_words - {verdict_column, *judges, *_EXPORT_COLUMNS}
+        if stray:
+            column = min(stray)
+            hint = suggest(column, [*judges.values(), "verdict"])
+            raise InputError(f"the column {column!r} holds verdicts, and is no judge's. {hint}")
+
+        verdict = self._others.get(verdict_column)
+        criteria = {label: self._others.get(column) for column, label in judges.items()}
+        if judge := self._named_judge():  # the verdict is then on that judge's criterion alone
+            criteria[judge] = verdict
+            verdict = None
+        return checked_rating(
+            self._rules,
+            cell,
+            self._named_rater() or default_rater,
+            verdict=verdict,
+            scores=self._scores,
+            note=self._note,
+            criteria=criteria,
+        )
+
+    def _verdict_column(self, judges: dict[str, str]) -> str:
+        """The column with the verdict on the whole output, or "" if there is none."""
+        for name in _VERDICT_COLUMNS:
+            if name in self._others and name not in judges:
+                return name
+        return ""
+
+    def _named_judge(self) -> str:
+        return as_text(self._fields.get("grader", self._fields.get("criterion"))).strip()
+
+    def _named_rater(self) -> str:
+        for column in _RATER_COLUMNS:
+            if name := as_text(self._fields.get(column)).strip():
+                return name
+        return ""
+
+
+def _is_verdict_word(value: object) -> bool:
+    """Whether a value is a word such as "yes". A 0 or a 1 is none, as it may be any number."""
+    text = as_text(value)
+    return fold(text) in VERDICT_WORDS and not text.isdecimal()
+
+
+def _add_rating(ratings: dict[tuple[str, str], Rating], rating: Rating) -> None:
+    """Add a rating, unless it is empty, to those that are kept by item and rater."""
+    if not (rating.verdict or rating.scores or rating.note or rating.criteria):
         return
-    for cell in find(fields):
-        judges = {fold(label): label for label in criteria_of(cell) if fold(label) != "verdict"}
-        whole = next((name for name in _VERDICT_COLUMNS if name in free and name not in judges), "")
-        for name in sorted(said - {whole, *judges, *_OF_EXPORTS}):
-            hint = suggest(name, [*judges.values(), "verdict"])
-            raise InputError(f"the column {name!r} holds verdicts, and is no judge's. {hint}")
-        verdict, criteria = (
-            free.get(whole),
-            {label: free.get(name) for name, label in judges.items()},
-        )
-        criteria |= {about: verdict} if about else {}
-        rating = checked_rating(
-            rules, cell, rater, None if about else verdict, scores, note, criteria
-        )
-        if rating.verdict or rating.scores or rating.note or rating.criteria:
-            yield rating
+    key = (rating.item, rater_key(rating.rater))
+    if key in ratings:
+        rating = _joined(ratings[key], rating)
+    ratings[key] = rating
 
 
 def _joined(first: Rating, second: Rating) -> Rating:
-    """Two rows may be about one output, such as two variants' same answer, if they agree."""
-    said = [{"": r.verdict, **r.criteria, **r.scores} for r in (first, second)]
-    if any(value and said[1].get(key) not in (None, value) for key, value in said[0].items()):
-        raise InputError(
-            f"{first.rater} has rated this output otherwise in an earlier row. Keep one."
-        )
-    return second.over(first)._replace(
-        note=" ".join(dict.fromkeys(filter(None, [first.note, second.note])))
-    )
+    """Join two rows about one output, such as two variants' same answer, if they agree."""
+    second_answers = _answers_in(second)
+    for question, answer in _answers_in(first).items():
+        if answer and second_answers.get(question) not in (None, answer):
+            raise InputError(
+                f"{first.rater} has rated this output otherwise in an earlier row. Keep one."
+            )
+    distinct_notes = dict.fromkeys(note for note in (first.note, second.note) if note)
+    return second.over(first)._replace(note=" ".join(distinct_notes))
 
 
-def criteria_of(cell: Cell) -> dict[str, GraderResult]:
-    """Its judges' marks, by their labels."""
-    labelled = zip(labels_of(cell.grader_results), cell.grader_results, strict=True)
-    return {label: mark for label, mark in labelled if mark.by == "judge"}
-
-
-def checked_rating(
-    rules: ReviewRules,
-    cell: Cell,
-    rater: str | None,
-    verdict: object,
-    scores: Mapping[str, object],
-    note: object,
-    criteria: Mapping[str, object],
-) -> Rating:
-    if not (rater and rater.strip()):
-        raise InputError("the rating has no rater. Give a name.")
-    given = {name: score for name, score in scores.items() if not is_blank(score)}
-    for name, score in given.items():
-        if name not in rules.dimensions:
-            raise InputError(f"there is no dimension {name!r}. {suggest(name, rules.dimensions)}")
-        if as_number(score) not in SCALE:
-            raise InputError(f"{name} is {quote(score)}. Give a whole number from 1 to 5.")
-    numbers = {name: int(as_number(score) or 0) for name, score in given.items()}
-    marks, own = {fold(label): mark for label, mark in criteria_of(cell).items()}, {}
-    for label, said in criteria.items():
-        if fold(label) not in marks:
-            raise InputError(f"no judge {label!r} graded it. {suggest(label, criteria_of(cell))}")
-        if word := _verdict(said):
-            own[marks[fold(label)].subject or marks[fold(label)].grader] = word
-    rating = Rating(item_id(cell), rater.strip(), _verdict(verdict), numbers, as_text(note))
-    return rating._replace(judges=judges_on(cell), criteria=own)
-
-
-def _verdict(said: object) -> str | None:
-    if (word := fold(as_text(said)).rstrip(".")) and word not in _VERDICTS:
-        raise InputError(f"the verdict {quote(said)} is neither pass nor fail.")
-    return _VERDICTS.get(word)
+def _answers_in(rating: Rating) -> dict[str, object]:
+    """A rating's criteria and scores by their names, and its verdict under ""."""
+    return {"": rating.verdict, **rating.criteria, **rating.scores}
 
 
 def read_scores(
-    source: object, dimension: str | None, named: bool
+    source: object, dimension: str | None, allow_words: bool
 ) -> dict[Hashable, dict[str, float]]:
-    """Each rater's score of each item. With `named`, a score may be a word."""
+    """Read a table of scores, by item and dimension, and then by rater."""
     units: dict[Hashable, dict[str, float]] = {}
-    codes: dict[str, float] = {}
-    seen = set()
-    for fields, place in _rows(source, ("item", "rater", "score"), ()):
-        aspect, score = as_text(fields.get("dimension")).strip(), fields["score"]
-        seen.add(aspect)
-        if is_blank(score) or (dimension is not None and fold(aspect) != fold(dimension)):
+    word_codes: dict[str, float] = {}
+    dimensions_seen = set()
+    for fields, place in _rows(source, required=("item", "rater", "score")):
+        row_dimension = as_text(fields.get("dimension")).strip()
+        dimensions_seen.add(row_dimension)
+        score = fields["score"]
+        if is_blank(score):
             continue
-        if (value := as_number(score)) is None:
-            if not named:
+        if dimension is not None and fold(row_dimension) != fold(dimension):
+            continue
+        number = as_number(score)
+        if number is None:
+            if not allow_words:
                 raise place.error(
                     f"{quote(score)} is not a number. Leave a missing score empty, "
                     'or use level="nominal" if the scores are words.'
                 )
-            value = codes.setdefault(fold(as_text(score)), -1e9 - len(codes))
-        item, rater = (as_text(fields[key]).strip() for key in ("item", "rater"))
-        if units.setdefault((item, aspect), {}).setdefault(rater, value) != value:
+            number = word_codes.setdefault(fold(as_text(score)), _FIRST_WORD_CODE - len(word_codes))
+        item = as_text(fields["item"]).strip()
+        rater = as_text(fields["rater"]).strip()
+        by_rater = units.setdefault((item, row_dimension), {})
+        if by_rater.setdefault(rater, number) != number:
             raise place.error(f"{rater} has another score for {item} in an earlier row. Keep one.")
-    if dimension is not None and fold(dimension) not in map(fold, seen):
-        raise InputError(f"there is no dimension {dimension!r}. {suggest(dimension, seen)}")
+    if dimension is not None and fold(dimension) not in map(fold, dimensions_seen):
+        hint = suggest(dimension, dimensions_seen)
+        raise InputError(f"there is no dimension {dimension!r}. {hint}")
     return units
 
 
 def _rows(
-    source: object, needed: Sequence[str], others: Sequence[str]
+    source: object, *, required: Sequence[str] = (), optional: Sequence[str] = ()
 ) -> Iterator[tuple[Json, Place]]:
-    for row in read_rows(source, Path(), {*needed, *map(fold, others)}, Place()):
+    """Give each row of a table, with its column names folded, and its place for errors."""
+    columns = {*required, *map(fold, optional)}
+    for row in read_rows(source, Path(), columns, Place()):
         fields = {fold(name): value for name, value in row.fields.items()}
-        if missing := [name for name in needed if name not in fields]:
-            raise row.place.error(
-                f"there is no column {missing[0]!r}. It needs {', '.join(needed)}."
-            )
+        for name in required:
+            if name not in fields:
+                raise row.place.error(
+                    f"there is no column {name!r}. It needs {', '.join(required)}."
+                )
         yield fields, row.place
