@@ -48,7 +48,8 @@ def compare(
             **options,
         )
     say_result(result, json)
-    raise Exit(INCONCLUSIVE if result.errors else 0)
+    if result.errors:
+        raise Exit(INCONCLUSIVE)
 
 
 @app.command(rich_help_panel=JUDGES)
@@ -66,4 +67,5 @@ def calibrate(
     with users_code():
         result = comparing.calibrate(suite, pairs, criteria=criteria, **options)
     say_result(result, json)
-    raise Exit(INCONCLUSIVE if result.errors else 0)
+    if result.errors:
+        raise Exit(INCONCLUSIVE)

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Unpack
+from typing import NamedTuple, Unpack
 
 from pydantic import PositiveInt
 
+from workbench.core.case import Case
 from workbench.core.cell import Cell
 from workbench.core.errors import Cancelled, CannotGrade, InputError, Place
 from workbench.core.options import CallOptions, Fraction, Options, given
@@ -22,6 +23,7 @@ from workbench.features.pairwise.tallies import (
     JudgedPair,
     Pair,
     Pick,
+    first_error,
     tally_calibration,
     tally_comparison,
 )
@@ -44,6 +46,8 @@ _SCHEMA = judging.reasoned(winner=judging.choice("A", "B", "tie"))
 
 
 class ShippingRule(Options):
+    """What makes one output better, and how often a candidate must win to be shipped."""
+
     criteria: str | None = None
     min_win_rate: Fraction = 0.6
     min_cases: PositiveInt = 50
@@ -64,7 +68,8 @@ def compare(
     By default the candidate should ship at 60% wins over at least 50 cases.
     """
     keys = {"criteria": criteria, "min_win_rate": min_win_rate, "min_cases": min_cases}
-    rule, suite = ShippingRule.parse(given(keys), Place()), as_suite(suite).select(split="dev")
+    rule = ShippingRule.parse(given(keys), Place())
+    suite = as_suite(suite).select(split="dev")
     work = partial(compare_pair, suite, pair_of(suite, baseline, candidate), rule)
     return wait_for(work, settings_in(suite.folder, options))
 
@@ -72,41 +77,60 @@ def compare(
 async def compare_pair(
     suite: Suite, names: tuple[str, str], rule: ShippingRule, job: Job
 ) -> Comparison:
-    judge, suite = needed_judge(suite), suite.select(variants=names)
+    """Compare two variants within a job. `names` has the baseline, and then the candidate."""
+    baseline, candidate = names
+    judge = needed_judge(suite)
+    suite = suite.select(variants=names)
 
-    async def answers() -> Matrix:
+    async def ungraded_answers() -> Matrix:
         evaluator = Evaluator(keeping_graders(suite, lambda grader: False), job)
         if evaluator.missing():
             job.caller.check_access(judge.model)
         await evaluator.fill()
         return Matrix(evaluator.cells)
 
-    squares = (await job.freshness.served.on_current_models(answers)).case_results
-    pairs, broken = [], []
+    matrix = await job.freshness.served.on_current_models(ungraded_answers)
+    pairs = []
+    unanswered = []
     for case in suite.cases:
-        cells = [squares[name][case.id].cells[0] for name in names]
-        old, new = map(_output, cells)
-        pair = Pair(case.id, case.input, old, new, as_text(case.expected))
-        if missing := [cell.reason or "not run" for cell in cells if cell.reply is None]:
-            broken.append(JudgedPair(pair, None, None, missing[0]))
+        old = matrix.case_results[baseline][case.id].cells[0]
+        new = matrix.case_results[candidate][case.id].cells[0]
+        pair = _pair_of_outputs(case, old, new)
+        without_reply = [cell for cell in (old, new) if cell.reply is None]
+        if without_reply:
+            reason = without_reply[0].reason or "not run"
+            unanswered.append(JudgedPair(pair, in_order=None, swapped=None, reason=reason))
         else:
             pairs.append(pair)
-    picks = await judge_pairs(job, judge, pairs, rule.criteria) + broken
-    errors = [f"The first error: {judged.reason}" for judged in picks if judged.winner is None]
+    picks = await judge_pairs(job, judge, pairs, criteria=rule.criteria)
+    picks += unanswered
     return Comparison(
-        *names,
+        baseline=baseline,
+        candidate=candidate,
         **tally_comparison(picks, rule.min_win_rate, rule.min_cases),
         calls=job.progress.calls,
         cost=job.progress.cost,
-        warnings=errors[:1] + self_judging(suite, [judge]),
+        warnings=first_error(picks) + self_judging(suite, [judge]),
+    )
+
+
+def _pair_of_outputs(case: Case, first: Cell, second: Cell) -> Pair:
+    return Pair(
+        id=case.id,
+        input=case.input,
+        first=_output(first),
+        second=_output(second),
+        reference=as_text(case.expected),
     )
 
 
 def _output(cell: Cell) -> str:
-    """Two conversations may part long before their last replies, so each is shown whole."""
+    """What the judge is shown. Conversations may part long before they end, so they go whole."""
     if cell.transcript and lead_up(cell.transcript):
         return spelled(visible(cell.transcript))
-    return cell.reply.shown if cell.reply else ""
+    if cell.reply:
+        return cell.reply.shown
+    return ""
 
 
 def calibrate(
@@ -117,62 +141,92 @@ def calibrate(
     Of a suite file, only the `judge` key is needed.
     """
     if isinstance(suite, Suite):
-        judge, folder = needed_judge(suite), suite.folder
+        judge = needed_judge(suite)
+        folder = suite.folder
     else:
-        judge, folder = read_judge(suite), suite_file(suite).parent
-    known = _read_pairs(pairs)
+        judge = read_judge(suite)
+        folder = suite_file(suite).parent
+    known_pairs = _read_pairs(pairs)
 
     async def work(job: Job) -> Calibration:
-        picks = await judge_pairs(job, judge, known, criteria)
+        picks = await judge_pairs(job, judge, known_pairs, criteria=criteria)
         return tally_calibration(picks, job.progress.calls, job.progress.cost)
 
     return wait_for(work, settings_in(folder, options))
 
 
 def _read_pairs(source: object) -> list[Pair]:
+    """Read a table of known pairs, with the better output first in each."""
+    columns = {*PAIR_COLUMNS, *PAIR_COLUMNS.values()}
     pairs = []
-    for row in read_rows(source, Path(), {*PAIR_COLUMNS, *PAIR_COLUMNS.values()}, Place()):
+    for row in read_rows(source, Path(), columns, Place()):
         fields = {fold(name): value for name, value in row.fields.items()}
-        texts = [fields.get(name, fields.get(other)) for name, other in PAIR_COLUMNS.items()]
-        if None in texts or all(map(is_blank, texts[1:])):
+        values = [fields.get(name, fields.get(alias)) for name, alias in PAIR_COLUMNS.items()]
+        question, better, worse = values
+        if None in values or (is_blank(better) and is_blank(worse)):
             raise row.place.error(
                 "a pair needs an `input`, a `better` and a `worse`. Fill them in."
             )
-        pairs.append(Pair(str(row.place), *map(as_text, texts)))
-    if not pairs:
-        raise InputError(
-            f"there are no pairs in {source if isinstance(source, str | Path) else 'the table'}."
+        pair = Pair(
+            id=str(row.place), input=as_text(question), first=as_text(better), second=as_text(worse)
         )
+        pairs.append(pair)
+    if not pairs:
+        where = source if isinstance(source, str | Path) else "the table"
+        raise InputError(f"there are no pairs in {where}.")
     return pairs
 
 
+class _PickAndReason(NamedTuple):
+    pick: Pick | None  # None if the judge gave none
+    reason: str
+
+
 async def judge_pairs(
-    job: Job, judge: Judge, pairs: Sequence[Pair], criteria: str | None
+    job: Job, judge: Judge, pairs: Sequence[Pair], *, criteria: str | None
 ) -> list[JudgedPair]:
-    task = f"{_TASK}\n\nCriteria:\n{criteria}" if criteria else _TASK
+    """Have the judge pick the better output of each pair, once in each order."""
+    task = _TASK
+    if criteria:
+        task += f"\n\nCriteria:\n{criteria}"
 
-    async def pick(pair: Pair, a: Pick, b: Pick) -> tuple[Pick | None, str]:
-        outputs = {"output_A": getattr(pair, a), "output_B": getattr(pair, b)}
-        asked = judging.inquiry(
-            task, {"input": pair.input, "reference": pair.reference, **outputs}, _SCHEMA
-        )
+    async def ask(pair: Pair, *, as_a: Pick, as_b: Pick) -> _PickAndReason:
+        outputs = {"first": pair.first, "second": pair.second}
+        shown = {
+            "input": pair.input,
+            "reference": pair.reference,
+            "output_A": outputs[as_a],
+            "output_B": outputs[as_b],
+        }
+        inquiry = judging.inquiry(task, shown, _SCHEMA)
         try:
-            answer = (await ask_judge(job, judge, asked)).answer
+            answer = (await ask_judge(job, judge, inquiry)).answer
         except CannotGrade as error:
-            return None, str(error)
+            return _PickAndReason(None, str(error))
         except Cancelled:
-            return None, f"not judged: {job.cancellation.reason}"
-        sides: dict[str, Pick] = {"A": a, "B": b, "tie": "tie"}
-        return sides[answer["winner"]], answer["reason"]
+            return _PickAndReason(None, f"not judged: {job.cancellation.reason}")
+        picks: dict[str, Pick] = {"A": as_a, "B": as_b, "tie": "tie"}
+        return _PickAndReason(picks[answer["winner"]], answer["reason"])
 
-    async def in_both_orders(pair: Pair) -> JudgedPair:
+    async def ask_in_both_orders(pair: Pair) -> JudgedPair:
         if pair.first == pair.second:
-            return JudgedPair(pair, "tie", "tie", "The outputs are the same.")
-        in_order, reason = await pick(pair, "first", "second")
-        swapped, other_reason = await pick(pair, "second", "first")
-        if in_order and swapped and in_order != swapped:
-            reason = "The pick changed with the order."
-        job.progress.errors += not (in_order and swapped) and job.cancellation.reason is None
-        return JudgedPair(pair, in_order, swapped, reason if swapped else other_reason)
+            return JudgedPair(
+                pair, in_order="tie", swapped="tie", reason="The outputs are the same."
+            )
+        in_order = await ask(pair, as_a="first", as_b="second")
+        swapped = await ask(pair, as_a="second", as_b="first")
+        has_both_picks = in_order.pick is not None and swapped.pick is not None
+        if not has_both_picks and job.cancellation.reason is None:
+            job.progress.errors += 1
+        reason = _reason_for_both(in_order, swapped)
+        return JudgedPair(pair, in_order=in_order.pick, swapped=swapped.pick, reason=reason)
 
-    return await job.for_each(pairs, in_both_orders, "Judging")
+    return await job.for_each(pairs, ask_in_both_orders, "Judging")
+
+
+def _reason_for_both(in_order: _PickAndReason, swapped: _PickAndReason) -> str:
+    if swapped.pick is None:
+        return swapped.reason
+    if in_order.pick is not None and in_order.pick != swapped.pick:
+        return "The pick changed with the order."
+    return in_order.reason

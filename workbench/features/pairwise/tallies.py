@@ -1,6 +1,7 @@
 """What a judge's picks between two outputs add up to. Each pair is shown in both orders."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Literal, NamedTuple
 
@@ -11,8 +12,13 @@ from workbench.util.values import Json
 Pick = Literal["first", "second", "tie"]  # of the pair, wherever each was shown
 BIAS_LIMIT = 0.1
 
+# What each winner means for the candidate, whose output is the second of a pair.
+_CANDIDATES_OUTCOME = {"second": "win", "first": "loss", "tie": "tie", None: "error"}
+
 
 class Pair(NamedTuple):
+    """Two outputs for one input. `reference` is the expected answer, if there is one."""
+
     id: str
     input: str
     first: str
@@ -21,7 +27,7 @@ class Pair(NamedTuple):
 
 
 class JudgedPair(NamedTuple):
-    """The picks with the pair in order and swapped. A pick is None if the judge gave none."""
+    """A pair with the judge's picks in both orders. A pick is None if the judge gave none."""
 
     pair: Pair
     in_order: Pick | None
@@ -30,10 +36,12 @@ class JudgedPair(NamedTuple):
 
     @property
     def winner(self) -> Pick | None:
-        """A verdict that follows the position is a tie."""
+        """The pick of both orders. One that follows the position is a tie."""
         if self.in_order is None or self.swapped is None:
             return None
-        return self.in_order if self.in_order == self.swapped else "tie"
+        if self.in_order != self.swapped:
+            return "tie"
+        return self.in_order
 
 
 @dataclass(frozen=True, repr=False)
@@ -64,31 +72,49 @@ class Comparison:
         return asdict(self)
 
     def __repr__(self) -> str:
-        errors, rate = counted(self.errors, "error"), percent(self.win_rate)
+        errors = counted(self.errors, "error")
         tally = f"{self.wins} won, {self.losses} lost, {self.ties} tied, {errors}"
+        rate = percent(self.win_rate)
         if self.win_rate is not None:
             rate += f" ({interval(self.win_rate_low, self.win_rate_high)})"
         head = f"{self.candidate} against {self.baseline}: {tally}. Win rate {rate}."
         return "\n".join([head, self.reason, *self.warnings])
 
 
+def first_error(picks: Sequence[JudgedPair]) -> list[str]:
+    """A warning about the first pair that could not be judged, if there is one."""
+    for judged in picks:
+        if judged.winner is None:
+            return [f"The first error: {judged.reason}"]
+    return []
+
+
 def tally_comparison(picks: Sequence[JudgedPair], min_win_rate: float, min_cases: int) -> Json:
-    """In each pair, the baseline's output is first."""
-    names = {"second": "win", "first": "loss", "tie": "tie", None: "error"}
-    outcomes = [names[judged.winner] for judged in picks]
-    wins, losses, ties, errors = map(outcomes.count, names.values())
+    """Give the fields of a Comparison that the picks decide. The baseline is first in each pair."""
+    outcomes = [_CANDIDATES_OUTCOME[judged.winner] for judged in picks]
+    counts = Counter(outcomes)
+    wins = counts["win"]
+    errors = counts["error"]
     decided = len(picks) - errors
-    rate = wins / decided if decided else None
-    low, high = (None, None) if rate is None else wilson(rate, decided)
+    rate = None
+    low = None
+    high = None
+    if decided:
+        rate = wins / decided
+        low, high = wilson(rate, decided)
+
     ship = decided >= min_cases and wins / len(picks) >= min_win_rate
     rule = f"{percent(min_win_rate)} wins over at least {counted(min_cases, 'case')}"
-    reason = f"Ship: it has {rule}." if ship else f"Do not ship: it needs {rule}."
-    if errors and not ship and (not decided or (wins + errors) / len(picks) >= min_win_rate):
+    if ship:
+        reason = f"Ship: it has {rule}."
+    elif errors and (wins + errors) / len(picks) >= min_win_rate:  # the errors might all be wins
         reason = f"Cannot tell: {counted(errors, 'case')} could not be judged, and it needs {rule}."
+    else:
+        reason = f"Do not ship: it needs {rule}."
     return {
         "wins": wins,
-        "losses": losses,
-        "ties": ties,
+        "losses": counts["loss"],
+        "ties": counts["tie"],
         "errors": errors,
         "win_rate": rate,
         "win_rate_low": low,
@@ -128,8 +154,12 @@ class Calibration:
         return asdict(self)
 
     def __repr__(self) -> str:
-        flag = ", above the limit: this judge is biased" if self.biased else ""
-        lean = "–" if self.length_bias is None else f"{100 * self.length_bias:+.0f} points"
+        flag = ""
+        if self.biased:
+            flag = ", above the limit: this judge is biased"
+        lean = "–"
+        if self.length_bias is not None:
+            lean = f"{100 * self.length_bias:+.0f} points"
         lines = [
             f"{counted(self.pairs, 'pair')}, {counted(self.errors, 'error')}",
             f"Accuracy: {percent(self.accuracy)} ({percent(self.accuracy_better_first)} with the "
@@ -142,28 +172,47 @@ class Calibration:
 
 
 def tally_calibration(picks: Sequence[JudgedPair], calls: int, cost: float | None) -> Calibration:
-    """In each pair, the better output is first."""
+    """Measure a judge by its picks. The better output is first in each pair."""
     decided = [judged for judged in picks if judged.winner is not None]
-    first = mean(judged.in_order == "first" for judged in decided)
-    second = mean(judged.swapped == "first" for judged in decided)
-    gap = None if first is None or second is None else round(abs(first - second), 12)
-    leans = []
-    for pair, *orders, _ in decided:
-        if len(pair.first) != len(pair.second):
-            longer = "first" if len(pair.first) > len(pair.second) else "second"
-            leans += [(p == longer) - (longer == "first") for p in orders if p != "tie"]
-    broken = [f"The first error: {judged.reason}" for judged in picks if judged.winner is None]
+    better_first = mean(judged.in_order == "first" for judged in decided)
+    better_second = mean(judged.swapped == "first" for judged in decided)
+    position_bias = None
+    biased = None
+    if better_first is not None and better_second is not None:
+        position_bias = round(abs(better_first - better_second), 12)
+        biased = position_bias > BIAS_LIMIT
     return Calibration(
         pairs=len(picks),
-        errors=len(broken),
-        accuracy_better_first=first,
-        accuracy_better_second=second,
-        accuracy=mean([first, second]),
+        errors=len(picks) - len(decided),
+        accuracy_better_first=better_first,
+        accuracy_better_second=better_second,
+        accuracy=mean([better_first, better_second]),
         consistency=mean(judged.in_order == judged.swapped for judged in decided),
-        position_bias=gap,
-        biased=None if gap is None else gap > BIAS_LIMIT,
-        length_bias=mean(leans),
+        position_bias=position_bias,
+        biased=biased,
+        length_bias=mean(_leans_to_longer(decided)),
         calls=calls,
         cost=cost,
-        warnings=broken[:1],
+        warnings=first_error(picks),
     )
+
+
+def _leans_to_longer(decided: Sequence[JudgedPair]) -> Iterator[int]:
+    """Give 1 for a wrong pick of the longer output, -1 for one of the shorter, and 0 if right.
+
+    Ties, and pairs of one length, are left out.
+    """
+    for judged in decided:
+        better = judged.pair.first
+        worse = judged.pair.second
+        if len(better) == len(worse):
+            continue
+        for pick in (judged.in_order, judged.swapped):
+            if pick == "tie":
+                continue
+            if pick == "first":
+                yield 0
+            elif len(worse) > len(better):
+                yield 1
+            else:
+                yield -1

@@ -23,8 +23,8 @@ def store(
     """Show the store's size, or prune it. Ratings and each suite's latest run always stay."""
     from workbench.features.upkeep import storage
 
-    kept = storage.Store(suite, store=store)
+    suites_store = storage.Store(suite, store=store)
     if prune is not None:
-        complain(f"Before: {kept}")
-        kept.prune(prune)
-    say_result(kept, json)
+        complain(f"Before: {suites_store}")
+        suites_store.prune(prune)
+    say_result(suites_store, json)

@@ -11,6 +11,8 @@ from workbench.suite.keys import suite_file
 from workbench.suite.suite import Suite, SuiteLike
 from workbench.util.values import Json
 
+_SECONDS_IN_A_DAY = 86_400
+
 
 class Store:
     """A suite's store, or the one in the folder `store`. `path` is its file."""
@@ -26,13 +28,13 @@ class Store:
 
         Each suite's latest run, every rating and every open batch stay.
         """
-        if not days >= 0:
+        if not days >= 0:  # unlike `days < 0`, this refuses NaN too
             raise InputError(f"{days} is not an age. Give a number of days, such as 30.")
         with Database(self.path.parent) as database:
-            upkeep.prune(database, time.time() - days * 86_400)
+            upkeep.prune(database, time.time() - days * _SECONDS_IN_A_DAY)
 
     def to_dict(self) -> Json:
-        """Its `path` and `bytes`, and how many `replies`, `runs`, `ratings` and `open_batches`."""
+        """Give the `path`, `bytes`, and counts of `replies`, `runs`, `ratings`, `open_batches`."""
         with Database(self.path.parent) as database:
             counts = upkeep.counts(database)
         size = sum(file.stat().st_size for file in self.path.parent.glob(f"{FILE_NAME}*"))
@@ -40,6 +42,7 @@ class Store:
 
     def __repr__(self) -> str:
         facts = self.to_dict()
-        path, size = facts.pop("path"), facts.pop("bytes")
+        path = facts.pop("path")
+        size = facts.pop("bytes")
         counts = " · ".join(f"{name.replace('_', ' ')} {count:,}" for name, count in facts.items())
         return f"{path}: {size / 1e6:,.1f} MB · {counts}"
