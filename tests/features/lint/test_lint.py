@@ -1,11 +1,13 @@
+"""What lint finds in a suite."""
+
 import workbench as wb
 
 
-def rules(findings):
+def cases_by_rule(findings):
     return {finding.rule: list(finding.cases) for finding in findings}
 
 
-def healthy():
+def healthy_cases():
     tags = ["happy-path"] * 6 + ["edge-case, safety, boundary"] * 8 + ["Past failure"] * 6
     priorities = ["high"] * 6 + ["low"] * 14
     return [
@@ -21,25 +23,24 @@ def healthy():
 
 
 def test_a_healthy_suite_and_a_weak_one(write_suite, command, service):
-    assert wb.lint(write_suite(cases=healthy())) == []
+    assert wb.lint(write_suite(cases=healthy_cases())) == []
     result = command("lint", write_suite(), "--json")
     found = [finding["rule"] for finding in result.json["findings"]]
-    assert (result.code, found) == (0, ["few-cases", "missing-tags", "few-high-priority", "mix"])
-    assert (
-        wb.lint(write_suite(lint={"min_cases": 2, "tags": [], "min_high_priority": 0, "mix": {}}))
-        == []
-    )
+    assert result.code == 0
+    assert found == ["few-cases", "missing-tags", "few-high-priority", "mix"]
+    lenient = {"min_cases": 2, "tags": [], "min_high_priority": 0, "mix": {}}
+    assert wb.lint(write_suite(lint=lenient)) == []
     assert service.calls == []
 
 
 def test_duplicates_conflicts_ungraded_cases_and_leaks(write_suite):
-    cases = healthy()
+    cases = healthy_cases()
     cases[1]["input"] = "a message,  number 0."
     cases[3] |= {"input": cases[2]["input"], "expected": "b"}
     del cases[4]["expected"]
     cases[6]["split"] = "holdout"
     prompt = "Examples: A message, number 5. A MESSAGE, number 6."
-    assert rules(wb.lint(write_suite(cases=cases, variants=[prompt]))) == {
+    assert cases_by_rule(wb.lint(write_suite(cases=cases, variants=[prompt]))) == {
         "no-grader": ["4"],
         "holdout-leak": ["6"],
         "leak": ["5"],
@@ -53,9 +54,10 @@ def test_cases_that_every_version_passes_or_fails(write_suite, service):
     cases = [{"id": c, "input": c, "expected": e} for c, e in zip("abc", "aba", strict=True)]
     for count, prompt in enumerate(("One.", "Two.", "Three."), 1):
         wb.run(write_suite(cases=cases, variants=[prompt]))
-        found = rules(wb.lint("suite.yaml"))
+        found = cases_by_rule(wb.lint("suite.yaml"))
         assert ("always-passes" in found) == (count == 3)
-    assert (found["always-passes"], found["always-fails"]) == (["a"], ["b"])
+    assert found["always-passes"] == ["a"]
+    assert found["always-fails"] == ["b"]
 
 
 def test_a_column_that_no_variant_reads_hides_no_conflict(write_suite):
@@ -65,7 +67,7 @@ def test_a_column_that_no_variant_reads_hides_no_conflict(write_suite):
     ]
 
     def conflicts(variant):
-        return rules(wb.lint(wb.Suite(cases=cases, variants={"v": variant}, model="local")))
+        return cases_by_rule(wb.lint(wb.Suite(cases=cases, variants={"v": variant}, model="local")))
 
     assert conflicts("Answer.")["conflict"] == ["1", "2"]
     assert conflicts({"app": lambda input: input})["conflict"] == ["1", "2"]

@@ -15,4 +15,7 @@ def lint(suite: SuitePath, store: Store = None, json: AsJson = False) -> None:
 
     with users_code():
         findings = linting.lint(suite, store=store)
-    say_json({"findings": [f._asdict() for f in findings]}) if json else say(repr(findings))
+    if json:
+        say_json({"findings": [finding._asdict() for finding in findings]})
+    else:
+        say(repr(findings))
