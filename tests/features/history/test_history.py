@@ -1,3 +1,5 @@
+"""Past runs, prompt versions and alerts."""
+
 import subprocess
 
 import pytest
@@ -35,20 +37,18 @@ def test_versions_diff_and_alerts(two_runs, command):
     assert list(history.versions.pass_rate) == [1, 0.5]
     changes = history.diff()[["case_id", "change", "before_output", "after_output"]]
     assert changes.to_numpy().tolist() == [["b", "regressed", "b", "a"]]
-    assert ["fell from 100% to 50%" in history.alerts[0], "to served-2" in history.alerts[1]] == [
-        True
-    ] * 2
+    assert "fell from 100% to 50%" in history.alerts[0]
+    assert "to served-2" in history.alerts[1]
     assert "Alert: The pass rate" in command("history", "suite.yaml").out
-    assert (
-        command("history", "suite.yaml", "--diff", -2, -1, "--json").json["changes"][0]["case_id"]
-        == "b"
-    )
+    diff = command("history", "suite.yaml", "--diff", -2, -1, "--json").json
+    assert diff["changes"][0]["case_id"] == "b"
     assert command("history", "suite.yaml", "--run", "nope").code == 2
 
 
 def test_new_hard_cases_raise_no_alert():
     wb.run(recorded_suite(v1="pp"))
-    wb.run(suite := recorded_suite(v1="ppf"))
+    suite = recorded_suite(v1="ppf")
+    wb.run(suite)
     assert wb.history(suite).alerts == []
 
 
@@ -60,7 +60,8 @@ def test_rollback_restores_the_exact_request(two_runs, command):
     }
     assert wb.load("suite.yaml").variant("v2").version == version
     run = wb.run("suite.yaml")
-    assert (run.calls, run.winner) == (0, "v2")
+    assert run.calls == 0
+    assert run.winner == "v2"
 
 
 def test_the_git_commit_is_kept(write_suite):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from workbench.core.cell import Cell, GraderResult
 from workbench.results.judged import dimension_means
 from workbench.results.matrix import CaseResult, Totals
 from workbench.results.run import Run
@@ -17,85 +18,120 @@ COST_RISE = 0.3
 CACHE_HIT_DROP = 0.1
 
 
-def alerts_between(before: Run, after: Run, variant: str, shared: set[str]) -> Iterator[str]:
-    """Compares on the cases that both runs share unchanged, so that new cases raise no alarm.
+def alerts_between(before: Run, after: Run, variant: str, *, shared: set[str]) -> Iterator[str]:
+    """Say what got worse on the `shared` cases, which both runs have unchanged.
 
-    Nor do new ratings: they are news of the raters, and not of the variant.
+    So new cases raise no alarm. Nor do new ratings: they are news of the raters, and not of the
+    variant.
     """
-    cases = shared - rated_anew(before, after, variant, shared)
-    cells = [
-        [c for c in run._matrix.columns[variant] if c.case.id in cases] for run in (before, after)
-    ]
-    earlier, later = map(dimension_means, cells)
-    for name, score in later.items():
-        if round((was_score := earlier.get(name, score)) - score, 9) > JUDGE_SCORE_DROP:
-            yield f"The judge's {name} score of {variant} fell from {was_score:.2f} to {score:.2f}."
-    old, new = map(Totals.of, cells)
-    if (
-        round((old.pass_rate or 0) - (new.pass_rate or 0), 9) > PASS_RATE_DROP
-        and new.pass_rate is not None
-    ):
+    case_ids = shared - changed_by_ratings(before, after, variant, shared=shared)
+    old_cells = [cell for cell in before._matrix.columns[variant] if cell.case.id in case_ids]
+    new_cells = [cell for cell in after._matrix.columns[variant] if cell.case.id in case_ids]
+
+    old_scores = dimension_means(old_cells)
+    for name, score in dimension_means(new_cells).items():
+        old_score = old_scores.get(name, score)
+        if _fell(old_score, score, by_over=JUDGE_SCORE_DROP):
+            yield f"The judge's {name} score of {variant} fell from {old_score:.2f} to {score:.2f}."
+
+    old = Totals.of(old_cells)
+    new = Totals.of(new_cells)
+    if _fell(old.pass_rate, new.pass_rate, by_over=PASS_RATE_DROP):
         yield (
             f"The pass rate of {variant} fell from {percent(old.pass_rate)} to "
             f"{percent(new.pass_rate)} on {counted(new.cases, 'case')}, since run {before.run_id}."
         )
-    then, cost = (mean(cell.reply.cost for cell in side if cell.reply) for side in cells)
-    if then and cost and round(cost / then, 9) > 1 + COST_RISE:
-        yield f"The cost of a call of {variant} rose from {dollars(then)} to {dollars(cost)}."
-    then, hits = (run._matrix.cache_hit_rate(variant) for run in (before, after))
-    if then is not None and hits is not None and round(then - hits, 9) > CACHE_HIT_DROP:
-        yield f"The cache hit rate of {variant} fell from {percent(then)} to {percent(hits)}."
-    was, now = before._matrix.served(variant), after._matrix.served(variant)
-    if was and now and was != now:
-        yield f"The model served for {variant} changed from {', '.join(was)} to {', '.join(now)}."
+
+    old_cost = _mean_cost(old_cells)
+    cost = _mean_cost(new_cells)
+    if old_cost and cost and round(cost / old_cost, 9) > 1 + COST_RISE:
+        yield f"The cost of a call of {variant} rose from {dollars(old_cost)} to {dollars(cost)}."
+
+    old_hits = before._matrix.cache_hit_rate(variant)
+    hits = after._matrix.cache_hit_rate(variant)
+    if _fell(old_hits, hits, by_over=CACHE_HIT_DROP):
+        yield f"The cache hit rate of {variant} fell from {percent(old_hits)} to {percent(hits)}."
+
+    old_models = before._matrix.served(variant)
+    models = after._matrix.served(variant)
+    if old_models and models and old_models != models:
+        change = f"from {', '.join(old_models)} to {', '.join(models)}"
+        yield f"The model served for {variant} changed {change}."
 
 
-def rated_anew(before: Run, after: Run, variant: str, shared: set[str]) -> set[str]:
-    """The shared cases whose result turned only because of people's ratings."""
-
-    def by_graders(square: CaseResult) -> list[str]:
-        return [
-            mark.status
-            for cell in square.cells
-            for mark in cell.grader_results
-            if mark.by != "person"
-        ]
-
-    def is_rated(square: CaseResult) -> bool:
-        return any(mark.by == "person" for cell in square.cells for mark in cell.grader_results)
-
-    old, new = before._matrix.case_results[variant], after._matrix.case_results[variant]
-    return {
-        case_id
-        for case_id in shared
-        if (old[case_id].passed, old[case_id].status) != (new[case_id].passed, new[case_id].status)
-        and (is_rated(old[case_id]) or is_rated(new[case_id]))
-        and by_graders(old[case_id]) == by_graders(new[case_id])
-    }
+def _fell(old: float | None, new: float | None, *, by_over: float) -> bool:
+    """Whether a figure is known both times, and fell by more than a limit."""
+    if old is None or new is None:
+        return False
+    return round(old - new, 9) > by_over
 
 
-def dear_calls(run: Run, limit: float) -> Iterator[str]:
+def _mean_cost(cells: list[Cell]) -> float | None:
+    return mean(cell.reply.cost for cell in cells if cell.reply)
+
+
+def changed_by_ratings(before: Run, after: Run, variant: str, *, shared: set[str]) -> set[str]:
+    """The shared cases whose result changed only because of people's ratings."""
+    old_column = before._matrix.case_results[variant]
+    new_column = after._matrix.case_results[variant]
+    changed = set()
+    for case_id in shared:
+        old = old_column[case_id]
+        new = new_column[case_id]
+        if old.passed == new.passed and old.status == new.status:
+            continue
+        is_rated = _is_rated(old) or _is_rated(new)
+        if is_rated and _graders_statuses(old) == _graders_statuses(new):
+            changed.add(case_id)
+    return changed
+
+
+def _grader_results(case_result: CaseResult) -> Iterator[GraderResult]:
+    for cell in case_result.cells:
+        yield from cell.grader_results
+
+
+def _is_rated(case_result: CaseResult) -> bool:
+    return any(result.by == "person" for result in _grader_results(case_result))
+
+
+def _graders_statuses(case_result: CaseResult) -> list[str]:
+    return [result.status for result in _grader_results(case_result) if result.by != "person"]
+
+
+def cost_alerts(run: Run, limit: float) -> Iterator[str]:
+    """Name each variant's most costly call, if that is over the limit."""
     for variant, cells in run._matrix.columns.items():
-        cost, case_id = max(((cell.reply and cell.reply.cost) or 0, cell.case.id) for cell in cells)
+        cost, case_id = max((_cost(cell), cell.case.id) for cell in cells)
         if cost > limit:
             over = f"over the limit of {dollars(limit)}"
             yield f"{variant} cost {dollars(cost)} on {case_id}, {over}."
 
 
+def _cost(cell: Cell) -> float:
+    if cell.reply is None:
+        return 0
+    return cell.reply.cost or 0
+
+
 def shared_cases(before: Run, after: Run) -> set[str]:
+    """The ids of the cases that are the same in both runs."""
     both = before.suite.variants | after.suite.variants  # so that the same columns are left out
-    old, new = (case_hashes(altered(run.suite, variants=both)) for run in (before, after))
-    return {case_id for case_id, _ in old.items() & new.items()}
+    old_hashes = case_hashes(altered(before.suite, variants=both))
+    new_hashes = case_hashes(altered(after.suite, variants=both))
+    return {case_id for case_id, _ in old_hashes.items() & new_hashes.items()}
 
 
-def holdout_alerts(then: Json | None, now: Json | None, variant: str) -> Iterator[str]:
-    """From two gates' totals on the holdout."""
-    if then and now and then["cases"] == now["cases"]:
-        old, new = (side["variants"].get(variant) for side in (then, now))
-        is_whole = old and new and not any(t["errors"] or t["pending"] for t in (old, new))
-        if (
-            is_whole
-            and round((old["pass_rate"] or 0) - (new["pass_rate"] or 0), 9) > PASS_RATE_DROP
-        ):
-            fall = f"{percent(old['pass_rate'])} to {percent(new['pass_rate'])}"
-            yield f"On the holdout, the pass rate of {variant} fell from {fall}."
+def holdout_alerts(before: Json | None, after: Json | None, variant: str) -> Iterator[str]:
+    """Compare two gates' totals on the holdout, if both are whole and are of the same cases."""
+    if not before or not after or before["cases"] != after["cases"]:
+        return
+    old = before["variants"].get(variant)
+    new = after["variants"].get(variant)
+    if not old or not new:
+        return
+    if any(totals["errors"] or totals["pending"] for totals in (old, new)):
+        return
+    if _fell(old["pass_rate"] or 0, new["pass_rate"] or 0, by_over=PASS_RATE_DROP):
+        fall = f"{percent(old['pass_rate'])} to {percent(new['pass_rate'])}"
+        yield f"On the holdout, the pass rate of {variant} fell from {fall}."

@@ -9,7 +9,11 @@ from workbench.terminal.output import say, say_json, say_table
 
 if TYPE_CHECKING:
     from workbench.features.history.history import History
+    from workbench.util.values import Json
 
+_MOST_CASE_ROWS = 40
+_MOST_RUNS = 20
+_MOST_METRICS = 6
 
 app = Typer()
 
@@ -34,75 +38,123 @@ def history(
     from workbench.files.yaml_text import to_yaml
 
     past = api.history(suite, store=store)
-    data: Any
     if run is not None:
         result = past.run(_run_name(run))
-        data, text = result.to_dict(), repr(result)
+        _say_either(result.to_dict(), repr(result), as_json=json)
     elif diff is not None:
-        rows = past.diff(*map(_run_name, diff)).fillna("").to_dict("records")
-        lines = [
-            f"{r['change']}: {r['variant']} on {r['case_id']}: {r['after_reason']}" for r in rows
-        ]
-        data, text = {"changes": rows}, "\n".join(lines) or "No cell changed."
+        before, after = diff
+        rows = past.diff(_run_name(before), _run_name(after)).fillna("").to_dict("records")
+        _say_either({"changes": rows}, _diff_text(rows), as_json=json)
     elif case is not None:
-        table = past.case(case)
-        rows = table.astype(object).where(table.notna(), None).to_dict("records")
-        return say_json({"case": case, "runs": rows}) if json else _show_case(rows)
+        _say_case(past, case, as_json=json)
     elif prompt is not None:
-        data = past.prompt(prompt)
-        text = to_yaml(data)
+        keys = past.prompt(prompt)
+        _say_either(keys, to_yaml(keys), as_json=json)
     elif rollback is not None:
-        data = {"variant": past.rollback(rollback)}
-        text = f"Version {rollback} is back, as the variant {data['variant']}."
+        name = past.rollback(rollback)
+        text = f"Version {rollback} is back, as the variant {name}."
+        _say_either({"variant": name}, text, as_json=json)
     elif json:
-        data = past.to_dict()
+        say_json(past.to_dict())
     else:
-        return _show(past)
-    return say_json(data) if json else say(text)
+        _say_overview(past.to_dict())
+
+
+def _say_either(data: object, text: str, *, as_json: bool) -> None:
+    if as_json:
+        say_json(data)
+    else:
+        say(text)
 
 
 def _run_name(text: str) -> str | int:
-    return int(text) if text.removeprefix("-").isdecimal() else text
+    """Read a whole number as a run's position, and any other text as its id."""
+    if text.removeprefix("-").isdecimal():
+        return int(text)
+    return text
 
 
-def _show_case(rows: list[Any]) -> None:
-    from workbench.features.history.of_case import story_of
+def _diff_text(rows: list[Any]) -> str:
+    if not rows:
+        return "No cell changed."
+    return "\n".join(
+        f"{row['change']}: {row['variant']} on {row['case_id']}: {row['after_reason']}"
+        for row in rows
+    )
+
+
+def _say_case(past: "History", case_id: str, *, as_json: bool) -> None:
+    from workbench.features.history.case_history import story_of
     from workbench.util.values import shorten
 
-    keys = "run_id", "variant", "version", "status", "change", "reason"
-    lines = [[shorten(" ".join(row[key].split()), 70) for key in keys] for row in rows[-40:]]
-    say_table([["run", *keys[1:]], *lines], left=len(keys))
+    frame = past.case(case_id)
+    rows = frame.astype(object).where(frame.notna(), None).to_dict("records")  # NaN becomes None
+    if as_json:
+        say_json({"case": case_id, "runs": rows})
+        return
+    keys = ("run_id", "variant", "version", "status", "change", "reason")
+    table = [["run", *keys[1:]]]
+    for row in rows[-_MOST_CASE_ROWS:]:
+        table.append([shorten(" ".join(row[key].split()), 70) for key in keys])
+    say_table(table, left=len(keys))
     say(*story_of(rows))
 
 
-def _show(past: "History") -> None:
+def _say_overview(data: "Json") -> None:
+    if not data["runs"]:
+        say("There are no runs yet.")
+        return
+    say_table(_runs_table(data["runs"]), left=4)
+    say_table(_versions_table(data["versions"]), left=2)
+    alerts = [f"Alert: {alert}" for alert in data["alerts"]]
+    say(*alerts, *data["changes"])
+
+
+def _runs_table(rows: "list[Json]") -> list[list[str]]:
+    """A header and a line for each of the latest runs, from rows for each variant in each run."""
+    by_run: dict[str, list[Json]] = {}
+    for row in rows:
+        by_run.setdefault(row["run_id"], []).append(row)
+    table = [["run", "commit", "gate", "pass rates"]]
+    for run_id in list(by_run)[-_MOST_RUNS:]:
+        first = by_run[run_id][0]
+        commit = first["commit"] or ""
+        verdict = first["verdict"] or ""
+        pass_rates = "".join(f"{_pass_rate_text(row)}  " for row in by_run[run_id])
+        table.append([run_id, commit[:8], verdict, pass_rates])
+    return table
+
+
+def _pass_rate_text(row: "Json") -> str:
+    from workbench.util.formatting import percent
+
+    text = f"{row['variant']} {percent(row['pass_rate'])}"
+    if row["errors"]:
+        text += f" ({row['errors']} errors)"
+    if row["partial"]:
+        text += f" of {row['cases']:,} chosen"
+    return text
+
+
+def _versions_table(versions: "list[Json]") -> list[list[str]]:
     from workbench.results.figures.metrics import OF_USAGE
     from workbench.util.formatting import decimal, figure, percent
 
-    data = past.to_dict()
-    if not data["runs"]:
-        return say("There are no runs yet.")
-    runs: dict[str, list[str]] = {}
-    for row in data["runs"]:
-        line = runs.setdefault(row["run_id"], [(row["commit"] or "")[:8], row["verdict"] or "", ""])
-        errors = f" ({row['errors']} errors)" if row["errors"] else ""
-        part = f" of {row['cases']:,} chosen" * row["partial"]
-        line[2] += f"{row['variant']} {percent(row['pass_rate'])}{errors}{part}  "
-    latest = [[run_id, *line] for run_id, line in runs.items()][-20:]
-    say_table([["run", "commit", "gate", "pass rates"], *latest], left=4)
-    named = (name for version in data["versions"] for name in version["metrics"])
-    metrics = [name for name in dict.fromkeys(named) if name not in OF_USAGE][:6]
-    versions = [
-        [v["variant"], v["version"], percent(v["pass_rate"]), decimal(v["mean_score"])]
-        + [str(v[key]) for key in ("cases", "errors", "runs")]
-        + [figure(v["metrics"].get(name)) for name in metrics]
-        for v in data["versions"]
-    ]
-    say_table(
-        [
-            ["variant", "version", "pass rate", "score", "cases", "errors", "runs", *metrics],
-            *versions,
-        ],
-        2,
-    )
-    return say(*(f"Alert: {alert}" for alert in data["alerts"]), *data["changes"])
+    names: list[str] = []
+    for version in versions:
+        names.extend(version["metrics"])
+    metrics = [name for name in dict.fromkeys(names) if name not in OF_USAGE][:_MOST_METRICS]
+    table = [["variant", "version", "pass rate", "score", "cases", "errors", "runs", *metrics]]
+    for version in versions:
+        line = [
+            version["variant"],
+            version["version"],
+            percent(version["pass_rate"]),
+            decimal(version["mean_score"]),
+            str(version["cases"]),
+            str(version["errors"]),
+            str(version["runs"]),
+        ]
+        line += [figure(version["metrics"].get(name)) for name in metrics]
+        table.append(line)
+    return table
