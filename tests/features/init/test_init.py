@@ -15,8 +15,9 @@ import workbench as wb
 
 
 def write(name, content):
+    """Write a text as it is, and other data as JSON or JSONL. It gives the file's name."""
     if not isinstance(content, str):
-        lines = content if name.endswith("l") else [content]
+        lines = content if name.endswith(".jsonl") else [content]
         content = "".join(json.dumps(line) + "\n" for line in lines)
     Path(name).write_text(content, encoding="utf-8")
     return name
@@ -30,15 +31,15 @@ def start(command, service):
         result = command("init", table, "--out", "s", "--json", *flags)
         assert result.code == 0, result.err
         file = Path("s/suite.yaml")
-        file.write_text(
-            file.read_text("utf-8").replace("local", json.dumps(service.model()), 1), "utf-8"
-        )
+        text = file.read_text("utf-8").replace("local", json.dumps(service.model()), 1)
+        file.write_text(text, "utf-8")
         return result.json
 
     return run
 
 
 def statuses(service, answer):
+    """Run the new suite on this answer, and give the first letter of each cell's status."""
     service.answer = answer if callable(answer) else lambda call: answer
     return "".join(status[0] for status in wb.run("s", fresh=True).cells.status)
 
@@ -56,7 +57,7 @@ SQUAD = [
 
 
 @pytest.mark.parametrize(
-    ("rows", "grader", "said", "graded"),
+    ("rows", "grader", "reply", "graded"),
     [
         (asked(*"ABCD"), "choice", "The best answer is B", "fpff"),
         (asked("valid", "invalid"), "label", "invalid", "fp"),
@@ -91,9 +92,10 @@ SQUAD = [
         ([{"title": "T", "paragraphs": [{"context": "red", "qas": SQUAD}]}], "exact", "red", "pf"),
     ],
 )
-def test_the_grader_fits_the_expected_values(start, service, rows, grader, said, graded):
+def test_the_grader_fits_the_expected_values(start, service, rows, grader, reply, graded):
     started = start(write("t.jsonl", rows))
-    assert (started["grader"], statuses(service, said)) == (grader, graded)
+    assert started["grader"] == grader
+    assert statuses(service, reply) == graded
     assert "expected" in started["columns"].values()
     assert started["why"]
     if grader == "choice" and len(rows[0]) > 2:
@@ -102,7 +104,8 @@ def test_the_grader_fits_the_expected_values(start, service, rows, grader, said,
         assert service.calls[0].user.startswith("Context: red\n\nQuestion: q")
 
 
-SYSTEM, USER = {"role": "system", "content": "Be {{ brief }}."}, {"role": "user", "content": "Q?"}
+SYSTEM = {"role": "system", "content": "Be {{ brief }}."}
+USER = {"role": "user", "content": "Q?"}
 ANSWER = {"role": "assistant", "content": "secret"}
 
 
@@ -122,7 +125,8 @@ ANSWER = {"role": "assistant", "content": "secret"}
 )
 def test_a_chat_is_sent_as_turns_without_its_answer(start, service, row):
     start(write("t.jsonl", [row]))
-    assert (statuses(service, "secret"), service.calls[0].body["messages"]) == ("p", [SYSTEM, USER])
+    assert statuses(service, "secret") == "p"
+    assert service.calls[0].body["messages"] == [SYSTEM, USER]
 
 
 def test_a_history_goes_between_the_examples_and_the_user_turn():
@@ -139,7 +143,7 @@ def test_a_history_goes_between_the_examples_and_the_user_turn():
 
 
 @pytest.mark.parametrize(
-    ("name", "content", "said"),
+    ("name", "content", "message"),
     [
         ("t.csv", "What is 2+2?,3,4,4,6,B\nAnd 3+3?,6,7,8,9,A\n", "line 1.*needs a header"),
         ("t.csv", "hi,spam\nyo,ham\nok,spam\n", "needs a header"),
@@ -152,21 +156,22 @@ def test_a_history_goes_between_the_examples_and_the_user_turn():
         ("t.parquet", "text", "not a Parquet"),
     ],
 )
-def test_a_table_with_a_fault_gets_a_message_and_leaves_no_files(command, name, content, said):
+def test_a_table_with_a_fault_gets_a_message_and_leaves_no_files(command, name, content, message):
     result = command("init", write(name, content), "--out", "s")
-    assert (result.code, Path("s").exists(), name in result.err) == (2, False, True)
-    assert re.search(said, result.err), result.err
+    assert result.code == 2
+    assert not Path("s").exists()
+    assert name in result.err
+    assert re.search(message, result.err), result.err
 
 
 def test_what_cannot_be_told_is_said_with_the_choices(command):
     write("t.csv", "question,old,new\nq,a,b\n")
     assert "Choose from: old, new" in command("init", "t.csv", "--out", "a").out
     assert wb.load("a").graders is None
-    assert (
-        command("init", "t.csv", "--out", "b", "--expected", "New", "--grader", "contains").code
-        == 0
-    )
-    assert (wb.load("b").cases[0].expected, wb.load("b").graders[0].type) == ("b", "contains")
+    result = command("init", "t.csv", "--out", "b", "--expected", "New", "--grader", "contains")
+    assert result.code == 0
+    assert wb.load("b").cases[0].expected == "b"
+    assert wb.load("b").graders[0].type == "contains"
     prose = "Well, it depends on the weather, the season and the time of day."
     assert "judge" in command("init", write("p.jsonl", asked(prose)), "--out", "c").out
     numbered = [row | {"choices": OPTIONS} for row in asked(1, 2)]
@@ -176,9 +181,8 @@ def test_what_cannot_be_told_is_said_with_the_choices(command):
 def test_packed_and_parquet_files_read_as_plain_ones_do(start, service):
     table = pd.DataFrame({"input": ["é", "b"], "n": [7, None], "tags": [["x"], []]})
     table.set_axis([5, 9]).to_parquet("t.parquet")
-    Path("t.jsonl.gz").write_bytes(
-        gzip.compress(table.convert_dtypes().to_json(orient="records", lines=True).encode())
-    )
+    lines = table.convert_dtypes().to_json(orient="records", lines=True)
+    Path("t.jsonl.gz").write_bytes(gzip.compress(lines.encode()))
     for name in ("t.parquet", "t.jsonl.gz"):
         cases = wb.Suite(cases=name, variants=["{{ input }}"], model="local").cases
         assert [repr(dict(case.fields)) for case in cases] == [
@@ -200,8 +204,10 @@ def test_a_broken_row_is_named_and_never_paid_for(write_suite, service, command)
         for number, row in enumerate(rows):
             sheet.write_row(number + 1, 2, row)
         sheet.write_formula(4, 2, "=NA()", None, "#N/A")
-    cells = wb.run(suite := write_suite(cases="t.xlsx")).cells
-    assert (list(cells.status), len(service.calls)) == (["error", "pass", "error", "fail"], 2)
+    suite = write_suite(cases="t.xlsx")
+    cells = wb.run(suite).cells
+    assert list(cells.status) == ["error", "pass", "error", "fail"]
+    assert len(service.calls) == 2
     assert "line 3, sheet Sheet1: this row has nothing" in cells.reason[0]
     assert "line 5, sheet Sheet1: input is the spreadsheet error #N/A" in cells.reason[2]
     assert "broken-row" in command("lint", suite).out
@@ -220,7 +226,8 @@ def test_a_broken_row_is_named_and_never_paid_for(write_suite, service, command)
 @pytest.mark.slow
 def test_public_data(data, start, service, file, grader, always):
     started = start(data / file)
-    assert (started["grader"], started["warnings"]) == (grader, [])
+    assert started["grader"] == grader
+    assert started["warnings"] == []
     right = {case.input: case.expected for case in wb.load("s").cases}
     assert set(statuses(service, lambda call: f"The answer is {right[call.user]}.")) == {"p"}
     share = sum(case.expected == always for case in wb.load("s").cases)
@@ -259,7 +266,7 @@ SETS = [["card", "lost"], ["card"], ["fee", "lost"], []]
 
 
 @pytest.mark.parametrize(
-    ("rows", "said", "graded", "other"),
+    ("rows", "reply", "graded", "other"),
     [
         (asked(*SETS), "card", "fpff", "label"),
         (asked(*SETS), "none", "fffp", "label"),
@@ -274,9 +281,10 @@ SETS = [["card", "lost"], ["card"], ["fee", "lost"], []]
         ([r | {"options": OPTIONS} for r in asked(OPTIONS[:2], ["red"])], "red", "fp", "choice"),
     ],
 )
-def test_several_labels_in_a_row_are_a_set(start, service, rows, said, graded, other):
+def test_several_labels_in_a_row_are_a_set(start, service, rows, reply, graded, other):
     started = start(write("t.jsonl", rows))
-    assert (started["grader"], statuses(service, said)) == ("set", graded)
+    assert started["grader"] == "set"
+    assert statuses(service, reply) == graded
     assert f"--grader {other}" in started["warnings"][0]
 
 
@@ -295,15 +303,14 @@ def test_a_comma_inside_a_label_makes_no_set(start):
 
 def test_no_leftover_column_is_taken_as_expected(start):
     started = start(write("t.csv", "ticket,reply\nMy card is lost,We have blocked it for you\n"))
-    assert (started["columns"], started["grader"]) == (
-        {"ticket": "input", "reply": "recorded"},
-        None,
-    )
+    assert started["columns"] == {"ticket": "input", "reply": "recorded"}
+    assert started["grader"] is None
     assert "--expected reply" in started["warnings"][0]
     shutil.rmtree("s")
     tools = [{"name": "find", "description": "Finds an order by its number.", "parameters": {}}]
     started = start(write("t.jsonl", [{"request": "Find 7", "functions": tools}]))
-    assert (started["columns"], started["grader"]) == ({"request": "input"}, None)
+    assert started["columns"] == {"request": "input"}
+    assert started["grader"] is None
 
 
 def test_a_column_named_output_can_be_either(start):
@@ -321,7 +328,8 @@ def test_turns_are_a_conversation_with_an_answer_for_each(start, service):
         {"category": "writing", "turns": ["A poem.", "Shorter."]},
     ]
     started = start(write("t.jsonl", rows))
-    assert (started["columns"]["turns"], started["grader"]) == ("turns", "number")
+    assert started["columns"]["turns"] == "turns"
+    assert started["grader"] == "number"
     assert statuses(service, lambda call: "4" if len(call.messages) == 2 else "8") == "pfpu"
     sent = [[turn["content"] for turn in call.messages[1:]] for call in service.calls]
     assert ["2 + 2?", "4", "And doubled?"] in sent

@@ -1,3 +1,5 @@
+"""The workflow and the crontab line that `init` writes."""
+
 import subprocess
 from pathlib import Path
 
@@ -12,9 +14,8 @@ def test_the_workflow_passes_actionlint(write_suite, command):
     assert command("init", "--github").code == 0
     [file] = Path(".github/workflows").iterdir()
     subprocess.run([program("actionlint"), file], check=True)
-    assert (
-        "secrets.ANTHROPIC_API_KEY" in yaml.safe_load(file.read_text())["env"]["ANTHROPIC_API_KEY"]
-    )
+    variables = yaml.safe_load(file.read_text())["env"]
+    assert "secrets.ANTHROPIC_API_KEY" in variables["ANTHROPIC_API_KEY"]
     assert command("init", "--github").code == 2
 
 
@@ -49,11 +50,12 @@ def workflow_step(name):
 
 def test_the_workflow_signs_in_to_the_clouds(write_suite, command):
     write_suite(variants={c: {"model": f"{c}:claude-x"} for c in ("bedrock", "vertex")})
-    said = command("init", "--github").out
+    printed = command("init", "--github").out
     [file] = Path(".github/workflows").iterdir()
     subprocess.run([program("actionlint"), file], check=True)
     for secret in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "GOOGLE_CREDENTIALS"):
-        assert (secret in said, f"secrets.{secret}" in file.read_text()) == (True, True)
+        assert secret in printed
+        assert f"secrets.{secret}" in file.read_text()
 
 
 def test_the_workflow_installs_an_apps_dependencies(write_suite, command):
@@ -85,5 +87,6 @@ def test_a_forks_pull_request_gets_a_summary_that_says_why(
     }
     subprocess.run(["bash", "-ec", workflow_step("Show the summary")], env=variables, check=True)
     shown = Path("shown.md").read_text()
-    assert ("Cannot tell" in shown, "from a fork" in shown) == (True, True)
+    assert "Cannot tell" in shown
+    assert "from a fork" in shown
     assert ("is not set" in shown) == got_as_far_as_the_gate

@@ -47,53 +47,78 @@ def init(
 ) -> None:
     """Write a suite that needs no key. With --github or --cron, a suite there is kept."""
     from workbench.features.init import schedules
-    from workbench.features.init.starting import Hints, Started, suite_around
+    from workbench.features.init.table_suite import Hints, NewSuite, suite_around
     from workbench.files.tables import TABLE_SUFFIXES
     from workbench.suite.examples import copy_example
     from workbench.suite.suite import load
 
-    is_suite = path.name in ("suite.yaml", "suite.yml") or any(path.glob("suite.y*ml"))
-    started, unused = Started([], {}, None, "", [], []), dict(hints)
-    if (github or cron) and (is_suite or path.suffix in (".yaml", ".yml")):
-        unused |= {"example": example, "out": str(out or "")}
+    if (github or cron) and _is_suite(path):
+        suite_path = path
+        new = NewSuite.of_files([])
+        ignored_flags = hints | {"example": example, "out": str(out or "")}
     elif path.is_file() or path.name.lower().endswith(TABLE_SUFFIXES):
-        table, path, unused = path, out or path.parent, {"example": example}
-        started = suite_around(table, path, Hints(**hints))
+        suite_path = out or path.parent
+        new = suite_around(path, suite_path, Hints(**hints))
+        ignored_flags = {"example": example}
     else:
-        started = started._replace(files=copy_example(example or "starter", path := out or path))
-    suite, quoted, files = load(path), shlex.quote(str(path)), started.files
-    keys, line = " and ".join(schedules.key_variables(suite)), None
-    warnings = started.warnings + [f"--{f} has no effect here." for f in unused if unused[f]]
-    notes = [*started.notes, *(f"Warning: {warning}" for warning in warnings)]
-    notes += _first_steps(suite, quoted) if files else []
+        suite_path = out or path
+        new = NewSuite.of_files(copy_example(example or "starter", suite_path))
+        ignored_flags = hints
+    suite = load(suite_path)
+    quoted_path = shlex.quote(str(suite_path))
+    keys = schedules.key_variables(suite)
+
+    warnings = list(new.warnings)
+    warnings += [f"--{flag} has no effect here." for flag, value in ignored_flags.items() if value]
+    notes = [*new.notes, *(f"Warning: {warning}" for warning in warnings)]
+    files = list(new.files)
+    if files:
+        notes += _first_steps(suite, quoted_path)
     if github:
-        files.append(schedules.write_workflow(suite))
-        notes.append(f"Run `workbench baseline accept {quoted}`, and commit its file.")
-        if f"vars.{schedules.SOURCE_VARIABLE}" in files[-1].read_text(encoding="utf-8"):
-            notes.append(
-                f"Set the repository variable {schedules.SOURCE_VARIABLE} to this tool's git+ URL."
-            )
-        if secrets := " and ".join(schedules.workflow_secrets(suite)):
-            notes.append(f"Add {secrets} to the repository's secrets.")
+        workflow = schedules.write_workflow(suite)
+        files.append(workflow)
+        notes += _workflow_steps(suite, quoted_path, workflow)
+    crontab = None
     if cron:
-        line = schedules.crontab_line(suite)
+        crontab = schedules.crontab_line(suite)
         if keys:
-            notes.append(f"Put {keys} in ~/{schedules.KEYS_FILE}, as NAME=value lines.")
-        notes += ["Add this line with `crontab -e`:", line]
+            names = " and ".join(keys)
+            notes.append(f"Put {names} in ~/{schedules.KEYS_FILE}, as NAME=value lines.")
+        notes += ["Add this line with `crontab -e`:", crontab]
     if json:
-        say_json(started._asdict() | {"warnings": warnings, "crontab": line})
+        say_json(new._asdict() | {"files": files, "warnings": warnings, "crontab": crontab})
     else:
         say(*(f"Wrote {file}" for file in files), *notes)
 
 
-def _first_steps(suite: "Suite", quoted: str) -> list[str]:
+def _is_suite(path: Path) -> bool:
+    """Tell whether a path names a YAML file, or a folder that holds a suite."""
+    return any(path.glob("suite.y*ml")) or path.suffix in (".yaml", ".yml")
+
+
+def _first_steps(suite: "Suite", quoted_path: str) -> list[str]:
     limit = " --limit 50" if len(suite.cases) > 100 else ""
-    steps = [f"Next: workbench run {quoted}{limit}"]
-    if len(prompts := [v for v in suite.variants.values() if v.model]) == 1:
-        in_folder = prompts[0].place.file.endswith(".txt")
-        second = "write prompts/v2.txt" if in_folder else "add v2 under `variants` in suite.yaml"
-        steps.append(f"Then {second}, and run again to compare the two.")
+    steps = [f"Next: workbench run {quoted_path}{limit}"]
+    prompts = [variant for variant in suite.variants.values() if variant.model]
+    if len(prompts) == 1:
+        if prompts[0].place.file.endswith(".txt"):
+            add_a_second = "write prompts/v2.txt"
+        else:
+            add_a_second = "add v2 under `variants` in suite.yaml"
+        steps.append(f"Then {add_a_second}, and run again to compare the two.")
         steps.append("The model is `local`, which is weak: name your own in suite.yaml.")
+    return steps
+
+
+def _workflow_steps(suite: "Suite", quoted_path: str, workflow: Path) -> list[str]:
+    """Say what the user must do before the workflow can run."""
+    from workbench.features.init.schedules import SOURCE_VARIABLE, workflow_secrets
+
+    steps = [f"Run `workbench baseline accept {quoted_path}`, and commit its file."]
+    if f"vars.{SOURCE_VARIABLE}" in workflow.read_text(encoding="utf-8"):
+        steps.append(f"Set the repository variable {SOURCE_VARIABLE} to this tool's git+ URL.")
+    if secrets := workflow_secrets(suite):
+        steps.append(f"Add {' and '.join(secrets)} to the repository's secrets.")
     return steps
 
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
+from itertools import chain
 
 from workbench.core.case import Case
 from workbench.core.errors import InputError
@@ -13,53 +13,89 @@ from workbench.graders.labels import Words, words
 from workbench.util.lists import listed_values
 from workbench.util.values import as_text, data_in
 
-MOST_LABELS, LONGEST_LABEL = 200, 10  # labels; words
+MOST_LABELS = 200
+LONGEST_LABEL = 10  # words
 LABEL_COLUMN = re.compile("label|class|categor|intent|sentiment|topic|标签", re.IGNORECASE)
 _ACCEPTED_COLUMN = re.compile("alias|accept|synonym|answers|references", re.IGNORECASE)
 
 
 def picks_options(cases: Sequence[Case]) -> bool:
-    """Whether every case expects only options, and some expect several or none."""
-    picks = [(options_of(case), _options_in(case)) for case in cases]
-    fit = all(is_option(value, choices) for choices, values in picks for value in values)
-    has_options = all(choices for choices, _ in picks)
+    """Tell whether every case expects only options, and some expect several or none."""
+    counts = set()  # how many options the cases expect
+    all_have_options = True
+    for case in cases:
+        options = options_of(case)
+        picked = _picked_options(case)
+        if not all(is_option(value, options) for value in picked):
+            return False
+        counts.add(len(picked))
+        if not options:
+            all_have_options = False
+    if counts <= {1} or counts == {0}:
+        return False
     are_apart = any(len(labels_in(case)) > 1 for case in cases)  # "AB" alone may be a blood group
-    sizes = {len(values) for _, values in picks}
-    return (
-        fit and bool(sizes - {1}) and sizes != {0} and (has_options or are_apart or len(sizes) > 2)
-    )
+    return all_have_options or are_apart or len(counts) > 2
 
 
 def lists_labels(cases: Sequence[Case], column: str) -> bool:
-    """Labels come again and again in other company. The spellings of one answer do not."""
-    data = [data_in(case.expected) or [] for case in cases]
-    items = [item for each in data for item in (each if isinstance(each, list) else [each])]
+    """Tell whether the cases list labels, and not the accepted spellings of one answer.
+
+    A label comes again and again, in different sets. The spellings of one answer do not.
+    """
+    items = _expected_items(cases)
     if any(isinstance(item, list | dict) for item in items):
         return False
-    rows = [frozenset(map(words, labels_in(case))) for case in cases]
-    company: Counter[Words] = Counter(label for row in set(rows) for label in row)
-    if not 0 < len(company) <= MOST_LABELS or max(map(len, company)) > LONGEST_LABEL:
+    label_sets = [frozenset(map(words, labels_in(case))) for case in cases]
+    # For each label, how many different sets have it.
+    set_counts: Counter[Words] = Counter(chain.from_iterable(set(label_sets)))
+    if not 0 < len(set_counts) <= MOST_LABELS or max(map(len, set_counts)) > LONGEST_LABEL:
         return False
-    if all(len(row) == 1 for row in rows):
+    if all(len(labels) == 1 for labels in label_sets):
         return False
-    is_named = bool(LABEL_COLUMN.search(column))
-    if not is_named and not any(map(str.isalpha, "".join(map(as_text, items)))):
+    is_label_column = bool(LABEL_COLUMN.search(column))
+    has_letters = any(map(str.isalpha, "".join(map(as_text, items))))
+    if not is_label_column and not has_letters:
         return False
-    listed = {label for row in rows if len(row) > 1 for label in row}
-    recurring = sum(company[label] > 1 for label in listed)
-    if not all(as_text(case.expected).startswith(("[", "{")) for case in cases):
-        return 2 * recurring >= len(listed) > 0 and (is_named or 2 * len(company) <= len(rows))
-    if _ACCEPTED_COLUMN.search(column) and not is_named:
+
+    listed_with_others = set(
+        chain.from_iterable(labels for labels in label_sets if len(labels) > 1)
+    )
+    recurring = sum(set_counts[label] > 1 for label in listed_with_others)
+    are_bracketed = all(as_text(case.expected).startswith(("[", "{")) for case in cases)
+    if not are_bracketed:  # a comma may be only punctuation, so more evidence is needed
+        if not listed_with_others or 2 * recurring < len(listed_with_others):
+            return False
+        return is_label_column or 2 * len(set_counts) <= len(cases)
+    if is_label_column:
+        return True
+    if _ACCEPTED_COLUMN.search(column):
         return False
-    return is_named or frozenset() in rows or 3 * recurring >= len(listed)
+    return frozenset() in label_sets or 3 * recurring >= len(listed_with_others)
 
 
 def labels_in(case: Case) -> list[str]:
-    with suppress(InputError):
+    """Give the labels that a case expects."""
+    try:
         return expected_labels(case.expected)
-    return listed_values(data_in(case.expected))
+    except InputError:
+        return listed_values(data_in(case.expected))
 
 
-def _options_in(case: Case) -> list[str]:
+def _expected_items(cases: Sequence[Case]) -> list[object]:
+    """Give all the expected values, with each list taken apart."""
+    items = []
+    for case in cases:
+        data = data_in(case.expected)
+        if isinstance(data, list):
+            items += data
+        elif data:
+            items.append(data)
+    return items
+
+
+def _picked_options(case: Case) -> list[str]:
+    """Give the options that a case expects. "AC" stands for A and C."""
     values = labels_in(case)
-    return (joined_letters(values[0]) or values) if len(values) == 1 else values
+    if len(values) == 1:
+        return joined_letters(values[0]) or values
+    return values

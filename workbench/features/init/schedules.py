@@ -38,12 +38,14 @@ _GOOGLE_STEP = f"""
           credentials_json: ${{{{ secrets.{_GOOGLE_SECRET} }}}}"""
 
 
-class _Blanks(Template):
+class _WorkflowTemplate(Template):
+    """A template with blanks such as %suite, since a workflow is full of dollar signs."""
+
     delimiter = "%"
 
 
 def key_variables(suite: Suite) -> list[str]:
-    """Those of its keys and headers, and those that say where a cloud or a gateway is."""
+    """Name the environment variables of a suite's keys, headers, clouds and gateways."""
     names: list[str | None] = []
     for variant in suite.variants.values():
         for callee in target_for(variant).callees:
@@ -58,7 +60,7 @@ def key_variables(suite: Suite) -> list[str]:
 
 
 def workflow_secrets(suite: Suite) -> list[str]:
-    """Its keys, and what a runner needs to sign in to a cloud."""
+    """Name the suite's keys, and the secrets that a runner needs to sign in to a cloud."""
     names = key_variables(suite)
     if _signs_in(suite, "bedrock"):
         names += _AWS_SECRETS
@@ -79,36 +81,68 @@ def _has_own_code(suite: Suite) -> bool:
 
 
 def write_workflow(suite: Suite) -> Path:
-    """Write it into the git repository that holds the suite, or else into the working folder."""
+    """Write a workflow into the suite's git repository, or else into the working folder."""
     assert suite.path is not None
-    root = next((p for p in suite.path.resolve().parents if (p / ".git").exists()), Path.cwd())
-    name = suite.folder.resolve().name + f"-{suite.path.stem}" * (suite.path.stem != "suite")
+    root = _repository_of(suite.path)
+    name = suite.folder.resolve().name
+    if suite.path.stem != "suite":
+        name += f"-{suite.path.stem}"
     file = root / ".github" / "workflows" / f"prompts-{name}.yml"
     if file.exists():
         raise InputError(f"{file} exists already. Remove it to get a new one.")
     relative = Path(os.path.relpath(suite.path.resolve(), root)).as_posix()
     if "${{" in relative:
         raise InputError(f"GitHub would read {relative} as an expression. Rename it.")
-    extras = ",".join(sorted({provider_for(model).extra for model in all_models(suite)} - {""}))
-    in_git = any(variant.is_in_git for variant in suite.variants.values())
-    secrets = workflow_secrets(suite)
-    variables = [name for name in secrets if name != _GOOGLE_SECRET]
-    blanks = {
-        "own_code": _OWN_CODE_STEP if _has_own_code(suite) else "",
-        "sign_in": _GOOGLE_STEP if _GOOGLE_SECRET in secrets else "",
-        "against": '--against "origin/$GITHUB_BASE_REF" --blame' if in_git else "--accepted",
-        "suite": to_json(relative),
-        "source": to_json(_git_source() or f"${{{{ vars.{SOURCE_VARIABLE} }}}}"),
-        "extras": f"[{extras}]" if extras else "",
-        "keys": "".join(f"\n  {name}: ${{{{ secrets.{name} }}}}" for name in variables),
-    }
     template = Path(__file__).with_name("workflow.yml.in").read_text(encoding="utf-8")
-    write_text(file, _Blanks(template).substitute(blanks))
+    write_text(file, _WorkflowTemplate(template).substitute(_blanks(suite, relative)))
     return file
 
 
+def _repository_of(path: Path) -> Path:
+    for folder in path.resolve().parents:
+        if (folder / ".git").exists():
+            return folder
+    return Path.cwd()
+
+
+def _blanks(suite: Suite, suite_path: str) -> dict[str, str]:
+    """Give the text for each blank in the workflow's template."""
+    extras = sorted({provider_for(model).extra for model in all_models(suite)} - {""})
+    secrets = workflow_secrets(suite)
+    variables = [name for name in secrets if name != _GOOGLE_SECRET]
+    blanks = {
+        "suite": to_json(suite_path),
+        "source": to_json(_install_source()),
+        "keys": "".join(f"\n  {name}: ${{{{ secrets.{name} }}}}" for name in variables),
+        "against": "--accepted",
+        "extras": "",
+        "own_code": "",
+        "sign_in": "",
+    }
+    if any(variant.is_in_git for variant in suite.variants.values()):
+        blanks["against"] = '--against "origin/$GITHUB_BASE_REF" --blame'
+    if extras:
+        blanks["extras"] = f"[{','.join(extras)}]"
+    if _has_own_code(suite):
+        blanks["own_code"] = _OWN_CODE_STEP
+    if _GOOGLE_SECRET in secrets:
+        blanks["sign_in"] = _GOOGLE_STEP
+    return blanks
+
+
+def _install_source() -> str:
+    """Give the git URL that this package came from if others can use it too, or else a variable."""
+    url = source()
+    if url.startswith("git+https://"):
+        return url
+    return f"${{{{ vars.{SOURCE_VARIABLE} }}}}"
+
+
 def crontab_line(suite: Suite) -> str:
-    """Cron has no virtual environment, working folder or keys, so the line brings its own."""
+    """Give a crontab line for a nightly report.
+
+    Cron has no virtual environment, working folder or keys, so the line brings its own.
+    """
     assert suite.path is not None
     steps = [f"cd {shlex.quote(str(suite.folder))}", "mkdir -p reports"]
     if key_variables(suite):
@@ -123,8 +157,3 @@ def crontab_line(suite: Suite) -> str:
             f"a crontab line cannot hold the control character in {str(suite.path)!r}. Rename it."
         )
     return line
-
-
-def _git_source() -> str | None:
-    """The git URL that this package was installed from, if others can use it too."""
-    return source() if source().startswith("git+https://") else None
