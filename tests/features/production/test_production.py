@@ -37,15 +37,13 @@ def test_several_processes_share_a_log_and_agree_on_groups(write_suite):
     apps = [subprocess.Popen([sys.executable, "-c", APP], stdout=subprocess.PIPE) for _ in range(3)]
     assert len({app.communicate()[0] for app in apps}) == 1
     assert [app.returncode for app in apps] == [0] * 3
-    entries = list(log := wb.Log("calls.jsonl"))
-    assert (len(entries), log.bad_lines, {entry["output"] for entry in entries}) == (
-        300,
-        [],
-        {"Repeat."},
-    )
-    assert {"time", "input_hash", "input", "prompt", "latency_ms", "prompt_version"} <= set(
-        entries[0]
-    )
+    log = wb.Log("calls.jsonl")
+    entries = list(log)
+    assert len(entries) == 300
+    assert log.bad_lines == []
+    assert {entry["output"] for entry in entries} == {"Repeat."}
+    keys = {"time", "input_hash", "input", "prompt", "latency_ms", "prompt_version"}
+    assert keys <= set(entries[0])
 
 
 def test_bad_lines_are_named_and_the_rest_is_read(caplog):
@@ -56,7 +54,9 @@ def test_bad_lines_are_named_and_the_rest_is_read(caplog):
     log.write(input="b")
     log.update(first, feedback=-1, metrics={"solved": 0})
     [a, b] = log
-    assert (a["feedback"], a["metrics"], b["input"]) == (-1, {"paid": 1, "solved": 0}, "b")
+    assert a["feedback"] == -1
+    assert a["metrics"] == {"paid": 1, "solved": 0}
+    assert b["input"] == "b"
     assert "left out: 4 (line 2, 3, 4, 5)" in caplog.text
 
 
@@ -86,16 +86,15 @@ def test_a_log_that_cannot_be_written_breaks_nothing(write_suite, caplog):
 
 
 def test_a_run_is_exported_graded_and_archived_by_class(write_suite, command):
-    assert (
-        command("run", write_suite(cases=["{}", "{", "[1, 2, 3]"]), "--log", "calls.jsonl").code
-        == 0
-    )
+    suite = write_suite(cases=["{}", "{", "[1, 2, 3]"])
+    assert command("run", suite, "--log", "calls.jsonl").code == 0
     assert next(iter(wb.Log("calls.jsonl")))["cached_tokens"] == 80
     graders = ["json_valid", {"type": "length", "max": 5}, {"type": "latency", "max": 1e6}]
     result = command(
         "grade", write_suite(graders=graders), "calls.jsonl", "--archive", "bad", "--json"
     )
-    assert (result.json["calls"], result.json["variants"]["logged"]["passed"]) == (0, 1)
+    assert result.json["calls"] == 0
+    assert result.json["variants"]["logged"]["passed"] == 1
     archived = {file.stem: [e["output"] for e in wb.Log(file)] for file in Path("bad").iterdir()}
     assert archived == {"format": ["{"], "too-long": ["[1, 2, 3]"]}
 
@@ -149,9 +148,12 @@ def test_mining_a_table_through_columns(write_suite):
 
 @pytest.mark.parametrize("in_workbook", [False, True])
 def test_the_whole_circle(write_suite, service, command, in_workbook):
-    service.answer = lambda call: (
-        "shipping" if call.system == "New." and "refund" in call.user else "billing"
-    )
+    def answer(call):
+        if call.system == "New." and "refund" in call.user:
+            return "shipping"
+        return "billing"
+
+    service.answer = answer
     cases = [{"input": "my invoice", "expected": "billing"}]
     if in_workbook:
         cases = workbook("c.xlsx", S=[["input", "expected"], ["my invoice", "billing"]])
@@ -169,12 +171,11 @@ def test_the_whole_circle(write_suite, service, command, in_workbook):
     sheet.assign(expected="billing").to_csv("mined.csv", index=False)
     [added] = command("mine", suite, "--confirm", "mined.csv", "--json").json["added"]
     case = wb.load(suite).cases[-1]
-    assert (case.input, case.tags) == (
-        "- refund me at [email]",
-        ("past-failure", "source:calls.jsonl"),
-    )
+    assert case.input == "- refund me at [email]"
+    assert case.tags == ("past-failure", "source:calls.jsonl")
     gate = command("gate", suite, "--json")
-    assert (gate.code, gate.json["regressed"]) == (1, [added])
+    assert gate.code == 1
+    assert gate.json["regressed"] == [added]
     assert list(wb.mine(suite, log).candidates.input) == ["never mind"]
 
 
@@ -189,9 +190,10 @@ def test_the_whole_circle(write_suite, service, command, in_workbook):
 )
 def test_a_mined_text_never_becomes_a_formula_in_a_case_file(write_suite, text, expected, home):
     Path("cases.csv").write_text("input,expected\na,a\n")
-    suite, log = write_suite(cases="cases.csv"), wb.Log("calls.jsonl")
-    for said in (text, "plain"):
-        log.write(input=said, feedback="down")
+    suite = write_suite(cases="cases.csv")
+    log = wb.Log("calls.jsonl")
+    for logged in (text, "plain"):
+        log.write(input=logged, feedback="down")
     mined = wb.mine(suite, log)
     for candidate, answer in zip(mined.candidates.id, (expected, "c"), strict=True):
         mined.confirm(candidate, answer)
@@ -234,31 +236,38 @@ def test_confirming_in_the_form(notebook, page, write_suite):
 
 @given(st.text(), st.floats(0, 1), st.floats(0, 1))
 def test_raising_the_share_only_adds_users(user, a, b):
-    assert wb.assign(user, experiment="e", share=min(a, b)) <= wb.assign(
-        user, experiment="e", share=max(a, b)
-    )
+    in_smaller = wb.assign(user, experiment="e", share=min(a, b))
+    in_larger = wb.assign(user, experiment="e", share=max(a, b))
+    assert in_smaller <= in_larger
 
 
 def test_groups_fit_the_share_and_experiments_are_independent():
-    one, two = ({u for u in range(20_000) if wb.assign(u, experiment=e, share=0.1)} for e in "ab")
-    assert (len(one), len(one & two)) == (pytest.approx(2000, abs=130), pytest.approx(200, abs=45))
+    one = {user for user in range(20_000) if wb.assign(user, experiment="a", share=0.1)}
+    two = {user for user in range(20_000) if wb.assign(user, experiment="b", share=0.1)}
+    assert len(one) == pytest.approx(2000, abs=130)
+    assert len(one & two) == pytest.approx(200, abs=45)
     with pytest.raises(wb.InputError, match="fraction"):
         wb.assign(1, experiment="a", share=10)
 
 
 def traffic(seed=0, gain=1.0, users=200, days=8, cost=1.0, solved=0.7, **more):
+    """Yield a log's calls. `gain`, `cost` and `solved` describe the candidate, v10."""
     dice = random.Random(seed)
-    for side, variant in enumerate(("v9", "v10")):
+    variants = {
+        "v9": {"score": 6, "cost": 1.0, "solved": 0.7},
+        "v10": {"score": 6 + gain, "cost": cost, "solved": solved},
+    }
+    for variant, means in variants.items():
         for user in range(users):
-            level = dice.gauss(6 + gain * side, 1.5)
+            level = dice.gauss(means["score"], 1.5)
             for _ in range(dice.randint(1, 20)):
                 yield {
                     "time": f"2026-03-{dice.randint(1, days):02}T10:00:00Z",
                     "user": f"{variant}-{user}",
                     "variant": variant,
                     "judge_score": dice.gauss(level, 1),
-                    "cost": cost if side else 1.0,
-                    "metrics": {"solved": dice.random() < (solved if side else 0.7)},
+                    "cost": means["cost"],
+                    "metrics": {"solved": dice.random() < means["solved"]},
                     **more,
                 }
 
@@ -305,10 +314,11 @@ def test_users_count_once_and_a_new_stage_starts_afresh(command):
     }
     entries = [*traffic(gain=0, share=0.1), *[heavy] * 5000]
     Path("calls.jsonl").write_text("".join(json.dumps(entry) + "\n" for entry in entries) + "{")
-    said = command("rollout", "calls.jsonl", "--json").json
-    assert (said["advice"], said["users"]) == ("hold", {"v9": 200, "v10": 200})
-    assert "does not fit a share of 10%" in said["warnings"][0]
-    assert f"line {len(entries) + 1}" in said["warnings"][1]
+    advice = command("rollout", "calls.jsonl", "--json").json
+    assert advice["advice"] == "hold"
+    assert advice["users"] == {"v9": 200, "v10": 200}
+    assert "does not fit a share of 10%" in advice["warnings"][0]
+    assert f"line {len(entries) + 1}" in advice["warnings"][1]
     later = [entry | {"time": "2026-03-09"} for entry in traffic(share=0.5)]
     assert advise([*traffic(share=0.1), *later], RolloutRules()).days == 1
 
@@ -331,23 +341,31 @@ def test_the_production_notebook_on_a_users_suite_and_log(write_suite):
     wb.Log("calls.jsonl").write(input="my own question", output="no", feedback=-1, variant="v1")
     subprocess.run([sys.executable, "-m", "papermill", copy, "out.ipynb"], check=True)
     outputs = str([cell.get("outputs") for cell in nbformat.read("out.ipynb", 4).cells])
-    assert ("my own question" in outputs, "simulated" in outputs) == (True, False)
+    assert "my own question" in outputs
+    assert "simulated" not in outputs
 
 
 def test_mining_can_be_undone_after_the_suite_has_changed(write_suite):
-    suite, log = write_suite(), wb.Log("calls.jsonl")
+    suite = write_suite()
+    log = wb.Log("calls.jsonl")
     log.write(
         input="Order number 40018823 for 555-010-4477, order 4111111111111111",
         output="",
         feedback=-1,
     )
-    [(case_id, text)] = (mined := wb.mine(suite, log)).candidates[["id", "input"]].to_numpy()
+    mined = wb.mine(suite, log)
+    [(case_id, text)] = mined.candidates[["id", "input"]].to_numpy()
     assert text == "Order number 40018823 for [phone], order [card]"
-    suite.write_text(before := suite.read_text() + "# Changed meanwhile.\n")
+    before = suite.read_text() + "# Changed meanwhile.\n"
+    suite.write_text(before)
     mined.confirm(case_id, "right")
-    assert (len(wb.load(".").cases), mined.undo(), suite.read_text()) == (3, case_id, before)
+    assert len(wb.load(".").cases) == 3
+    assert mined.undo() == case_id
+    assert suite.read_text() == before
     mined.skip(case_id)
-    assert (len(mined.candidates), mined.undo(), len(mined.candidates)) == (0, case_id, 1)
+    assert len(mined.candidates) == 0
+    assert mined.undo() == case_id
+    assert len(mined.candidates) == 1
 
 
 def test_a_rollout_never_advances_past_errors_or_a_lopsided_split():
@@ -359,7 +377,8 @@ def test_a_rollout_never_advances_past_errors_or_a_lopsided_split():
         if entry["variant"] == "v10"
     ]
     advice = advise([*traffic(), *raised[::2]], RolloutRules())
-    assert (advice.advice, "calls that raised" in advice.reasons[0]) == ("roll back", True)
+    assert advice.advice == "roll back"
+    assert "calls that raised" in advice.reasons[0]
 
 
 @pytest.mark.parametrize("by_sheet", [False, True])
@@ -380,7 +399,8 @@ def test_what_is_confirmed_is_stored_with_its_logged_output(
     else:
         mined.confirm(mined.candidates.id[0], "access", input="error 80070005")
     added = wb.load(suite).cases[-1]
-    assert (added.input, added["said"]) == ("error 80070005", "billing")
+    assert added.input == "error 80070005"
+    assert added["said"] == "billing"
     assert command("gate", suite).code == 0
     assert wb.mine(suite, "calls.jsonl").candidates.empty
 

@@ -7,7 +7,7 @@ from workbench.core.errors import InputError
 
 
 def assign(user: str | int, *, experiment: str, share: float) -> bool:
-    """Whether a user gets the candidate, which `share` of all users do.
+    """Tell whether a user gets the candidate, which `share` of all users do.
 
     The answer is the same in every process and release, unrelated between experiments, and raising
     the share only adds users. The user 7 is the user "7".
@@ -18,4 +18,5 @@ def assign(user: str | int, *, experiment: str, share: float) -> bool:
     if not 0 <= share <= 1:
         raise InputError(f"share is {share}. Give a fraction, such as 0.1 for 10%.")
     hashed = hashlib.sha256(json.dumps([str(experiment), str(user)]).encode()).digest()
-    return int.from_bytes(hashed[:8]) < share * 2**64
+    position = int.from_bytes(hashed[:8])  # spread evenly from 0 to 2**64
+    return position < share * 2**64

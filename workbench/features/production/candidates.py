@@ -11,8 +11,8 @@ from workbench.suite.sources import case_rows
 from workbench.suite.suite import Suite, recorded_fields
 from workbench.util.values import Json, as_number, as_text, digest, fold, is_blank, quote
 
-_KEYS = {"input", "output", "feedback", "judge_score", "score"}
-_NEGATIVE = {
+_COLUMNS = {"input", "output", "feedback", "judge_score", "score"}
+_NEGATIVE_FEEDBACK = {
     "down",
     "thumbs_down",
     "negative",
@@ -27,15 +27,18 @@ _NEGATIVE = {
 
 
 class Candidate(NamedTuple):
+    """A possible new case, which a person has yet to confirm."""
+
     id: str
     fields: Json  # the inputs, masked
     output: str
-    why: str
+    why: str  # what made it a candidate, such as "feedback down"
     expected: str = ""  # as a model drafted it
 
 
 def table_entries(source: object, columns: Mapping[str, str]) -> Iterator[Json]:
-    for fields, place in case_rows(source, columns, Path(), _KEYS, Place()):
+    """Read a table's rows as if they were a log's entries."""
+    for fields, place in case_rows(source, columns, Path(), wanted=_COLUMNS, place=Place()):
         entry = {fold(name): value for name, value in fields.items()}
         if "input" not in entry:
             raise place.error("there is no column `input`. Say which one it is with `columns`.")
@@ -46,39 +49,57 @@ def table_entries(source: object, columns: Mapping[str, str]) -> Iterator[Json]:
         yield entry
 
 
-def candidates(entries: Iterable[Mapping[str, Any]], suite: Suite, below: float) -> list[Candidate]:
-    """Each input once, and none that the suite has already, masked or not."""
-    outputs = recorded_fields(suite)
-    known = {case.id for case in suite.cases}
+def find_candidates(
+    entries: Iterable[Mapping[str, Any]], suite: Suite, below: float
+) -> list[Candidate]:
+    """Give each input that failed once, unless the suite has it already, masked or not."""
+    output_fields = recorded_fields(suite)
+    known_ids = {case.id for case in suite.cases}
     for case in suite.cases:
-        known.add(_id(masked(inputs_of(case.fields, outputs))))
-    found = []
+        known_ids.add(_candidate_id(masked(inputs_of(case.fields, output_fields))))
+    candidates = []
     for entry in entries:
-        feedback, score = entry.get("feedback"), entry.get("judge_score")
-        if _is_negative(feedback):
-            why = f"feedback {as_text(feedback)}"
-        elif score is not None and score < below:
-            why = f"score {score:g}"
-        else:
+        why = _sign_of_failure(entry, below)
+        if why is None:
             continue
-        given = (
-            entry["fields"]
-            if isinstance(entry.get("fields"), dict)
-            else {"input": entry.get("input")}
-        )
-        fields = masked(inputs_of(given, outputs))
-        if not all(map(is_blank, fields.values())) and (key := _id(fields)) not in known:
-            known.add(key)
-            found.append(Candidate(key, fields, masked(as_text(entry.get("output"))), why))
-    return found
+        fields = masked(inputs_of(_logged_fields(entry), output_fields))
+        if all(map(is_blank, fields.values())):
+            continue
+        candidate_id = _candidate_id(fields)
+        if candidate_id not in known_ids:
+            known_ids.add(candidate_id)
+            output = masked(as_text(entry.get("output")))
+            candidates.append(Candidate(candidate_id, fields, output=output, why=why))
+    return candidates
 
 
-def _id(fields: Mapping[str, object]) -> str:
-    return "mined-" + digest(Case("", fields).input.casefold().split())[:10]
+def _sign_of_failure(entry: Mapping[str, Any], below: float) -> str | None:
+    feedback = entry.get("feedback")
+    if _is_negative(feedback):
+        return f"feedback {as_text(feedback)}"
+    score = entry.get("judge_score")
+    if score is not None and score < below:
+        return f"score {score:g}"
+    return None
+
+
+def _logged_fields(entry: Mapping[str, Any]) -> Json:
+    fields = entry.get("fields")
+    if isinstance(fields, dict):
+        return fields
+    return {"input": entry.get("input")}
+
+
+def _candidate_id(fields: Mapping[str, object]) -> str:
+    """Give the same id to inputs that differ only in letter case and spacing."""
+    words = Case("", fields).input.casefold().split()
+    return "mined-" + digest(words)[:10]
 
 
 def _is_negative(feedback: object) -> bool:
     if feedback is None:
         return False
     number = as_number(feedback)
-    return fold(as_text(feedback)) in _NEGATIVE if number is None else number <= 0
+    if number is not None:
+        return number <= 0
+    return fold(as_text(feedback)) in _NEGATIVE_FEEDBACK

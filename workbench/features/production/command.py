@@ -27,7 +27,7 @@ def grade(
     json: AsJson = False,
 ) -> None:
     """Grade a log's outputs with the suite's graders."""
-    from workbench.features.production.grading import grade_log
+    from workbench.features.production.grade_log import grade_log
 
     with users_code():
         result = grade_log(suite, log, options, classify=archive is not None)
@@ -52,25 +52,31 @@ def mine(
     json: AsJson = False,
 ) -> None:
     """Write a log's failures as a sheet to confirm, or add the confirmed ones to the suite."""
-    from workbench.features.production.mining import confirm_sheet
-    from workbench.features.production.mining import mine as mine_log
+    from workbench.features.production import mining
 
     if confirm is not None and log is None:
-        added = confirm_sheet(suite, confirm)
-        return say_json({"added": added}) if json else say(f"Cases added: {len(added)}")
-    if log is None or confirm is not None or not all("=" in pair for pair in column or ()):
+        added = mining.confirm_sheet(suite, confirm)
+        if json:
+            say_json({"added": added})
+        else:
+            say(f"Cases added: {len(added)}")
+        return
+    pairs = column or []
+    if log is None or confirm is not None or not all("=" in pair for pair in pairs):
         raise InputError("name either a log, with any --column as THEIRS=OURS, or --confirm SHEET.")
-    columns = {theirs: ours for theirs, _, ours in (pair.rpartition("=") for pair in column or ())}
-    found = mine_log(suite, log, columns=columns, below=below)
-    rows = found.rows()
+    columns = dict(pair.rsplit("=", maxsplit=1) for pair in pairs)
+    mined = mining.mine(suite, log, columns=columns, below=below)
+    rows = mining.candidate_rows(mined)
+    sheet = None
     if rows:
-        found.export_sheet(out)
+        mined.export_sheet(out)
+        sheet = out
     if json:
-        return say_json(
-            {"candidates": rows, "file": out if rows else None, "warnings": found.warnings}
-        )
-    advice = f"In {out}, fill in `expected` and put yes under `confirm`. Then pass it to --confirm."
-    return say(repr(found), advice) if rows else say(repr(found))
+        say_json({"candidates": rows, "file": sheet, "warnings": mined.warnings})
+        return
+    say(repr(mined))
+    if rows:
+        say(f"In {out}, fill in `expected` and put yes under `confirm`. Then pass it to --confirm.")
 
 
 @app.command(rich_help_panel=PRODUCTION)

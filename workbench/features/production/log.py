@@ -24,10 +24,10 @@ class Call:
     def __init__(self, messages: list[dict[str, str]], facts: Json) -> None:
         self.id = uuid.uuid4().hex
         self.messages = messages
-        self._facts = facts
+        self._facts = facts  # shared with the log, which writes them when the call ends
 
     def record(self, output: str | None, **facts: object) -> None:
-        """`facts` are more of the log's keys, such as `model`, `input_tokens` and `cost`."""
+        """Record the output, and more of the log's keys, such as `model` and `cost`."""
         self._facts |= {"output": output, **facts}
 
 
@@ -47,29 +47,36 @@ class Log:
     ) -> Iterator[Call]:
         """Render a variant, time the block, and log it. An exception in the block is logged too."""
         fields = {"input": inputs} if isinstance(inputs, str) else dict(inputs)
-        call, started = Call(suite.render(variant, **fields), facts), time.perf_counter()
-        entry = {"id": call.id, "input": Case("", fields).input, "prompt": call.messages}
-        entry |= {"variant": variant, "prompt_version": suite.variant(variant).version}
-        others: Json = {"fields": fields} if set(fields) != {"input"} else {}
+        call = Call(suite.render(variant, **fields), facts)
+        started = time.perf_counter()
+        entry: Json = {
+            "id": call.id,
+            "input": Case("", fields).input,
+            "prompt": call.messages,
+            "variant": variant,
+            "prompt_version": suite.variant(variant).version,
+        }
+        if set(fields) != {"input"}:
+            entry["fields"] = fields
         try:
             yield call
         except Exception as error:
-            others["error"] = type(error).__name__  # its message could hold a key
+            entry["error"] = type(error).__name__  # its message could hold a key
             raise
         finally:
-            latency = round((time.perf_counter() - started) * 1000, 1)
-            self.write(**entry | others | {"latency_ms": latency} | facts)
+            entry["latency_ms"] = round((time.perf_counter() - started) * 1000, 1)
+            self.write(**(entry | facts))
 
     def write(self, **keys: object) -> str:
         """Log one call by the log's keys, and return its id."""
         keys.setdefault("id", uuid.uuid4().hex)
-        with self._harmless():
+        with self._never_raising():
             append(self.path, new_entry(keys))
         return str(keys["id"])
 
     def update(self, call_id: str, **keys: object) -> None:
         """Add what was learned later about a call: `feedback`, `judge_score` or `metrics`."""
-        with self._harmless():
+        with self._never_raising():
             append(self.path, {"about": call_id, **keys})
 
     def __iter__(self) -> Iterator[Json]:
@@ -83,30 +90,35 @@ class Log:
         return self._reader.bad_lines
 
     def to_suite(self, **keys: Any) -> Suite:
-        """The outputs as the recorded variant `logged`. `keys` are a Suite's, as `graders` is."""
-        cases = [
-            {
-                **(entry["fields"] if isinstance(entry.get("fields"), dict) else {}),
-                "id": f"{number}",
-                "input": as_text(entry.get("input")),
-                "expected": entry.get("expected"),
-                "tags": entry.get("variant"),
-                "output": entry.get("output"),
-                "metadata": {
-                    "id": entry.get("id"),
-                    "logged": {k: entry.get(k) for k in (*_REPLY_FACTS, "transcript")},
-                },
-            }
-            for number, entry in enumerate(self, 1)
-        ]
+        """Make a suite of the log, with the outputs as the recorded variant `logged`.
+
+        `keys` are more of the Suite's keys, such as `graders`.
+        """
+        cases = [_as_case(entry, number) for number, entry in enumerate(self, 1)]
         if not cases:
             raise InputError(f"{self.path} holds no calls that can be read.")
         keys = {"name": self.path.stem} | keys
         return Suite(cases=cases, variants={"logged": {"recorded": "output"}}, **keys)
 
     @contextmanager
-    def _harmless(self) -> Iterator[None]:
+    def _never_raising(self) -> Iterator[None]:
         try:
             yield
         except Exception as error:
             _LOGGER.warning("could not write to %s: %s", self.path, describe(error))
+
+
+def _as_case(entry: Json, number: int) -> Json:
+    fields = entry.get("fields")
+    if not isinstance(fields, dict):
+        fields = {}
+    logged = {key: entry.get(key) for key in (*_REPLY_FACTS, "transcript")}
+    return {
+        **fields,
+        "id": str(number),
+        "input": as_text(entry.get("input")),
+        "expected": entry.get("expected"),
+        "tags": entry.get("variant"),
+        "output": entry.get("output"),
+        "metadata": {"id": entry.get("id"), "logged": logged},
+    }

@@ -1,31 +1,31 @@
 """Advice on a staged rollout."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import date
 from math import sqrt
 from pathlib import Path
-from statistics import fmean
 from typing import Literal, NamedTuple
 
 from pydantic import NonNegativeFloat, NonNegativeInt
 
 from workbench.core.errors import InputError, Place, suggest
 from workbench.core.options import Fraction, Options
+from workbench.features.production.differences import Difference, compare_cohorts
 from workbench.features.production.log import Log
 from workbench.features.production.stages import Cohort, latest_stage
 from workbench.files.log import LogReader
 from workbench.util.formatting import counted, percent
 from workbench.util.gc_pause import gc_paused
-from workbench.util.stats import ALPHA
 from workbench.util.values import Json, natural_order
 
-_Z_MISFIT = 3.29  # p < 0.001
-
-Finding = tuple[bool | None, str]  # a rule is met, clearly broken or undecided; and why
+_Z_MISMATCH = 3.29  # p < 0.001
+_WORST_FIRST = (False, None, True)
 
 
 class RolloutRules(Options):
+    """Which variants a rollout compares, and what it takes to advance."""
+
     baseline: str | None = None
     candidate: str | None = None
     share: Fraction | None = None
@@ -37,23 +37,19 @@ class RolloutRules(Options):
     lower_is_better: tuple[str, ...] = ()
 
 
-class Difference(NamedTuple):
-    """The candidate's mean minus the baseline's, with its interval."""
+class _RuleResult(NamedTuple):
+    """How a stage stands against one rule."""
 
-    baseline: float
-    candidate: float
-    difference: float
-    low: float
-    high: float
-
-    def __str__(self) -> str:
-        change = f"{self.difference:+.3g}, between {self.low:+.3g} and {self.high:+.3g}"
-        return f"{self.baseline:.3g} to {self.candidate:.3g} ({change})"
+    is_met: bool | None  # False if it is clearly broken, and None if it is undecided
+    reason: str
 
 
 @dataclass(frozen=True, repr=False)
 class Advice:
-    """`advice` is advance, hold or roll back. `figures` has each difference with its interval."""
+    """What to do with a staged rollout, and why.
+
+    `advice` is advance, hold or roll back. `figures` has each difference with its interval.
+    """
 
     advice: Literal["advance", "hold", "roll back"]
     reasons: list[str]
@@ -65,7 +61,7 @@ class Advice:
     figures: dict[str, dict[str, float]]
 
     def to_dict(self) -> Json:
-        """What its command prints with `--json`."""
+        """Give what `workbench rollout --json` prints."""
         return asdict(self)
 
     def __repr__(self) -> str:
@@ -74,42 +70,49 @@ class Advice:
 
 
 def advise(entries: Iterable[Mapping[str, object]], rules: RolloutRules) -> Advice:
-    groups, share, unplaced = latest_stage(entries, rules.share, rules.since)
-    baseline, candidate = _pair(groups, rules)
+    """Hold the latest stage in a log's entries to the rules."""
+    stage = latest_stage(entries, rules.share, rules.since)
+    baseline, candidate = _baseline_and_candidate(stage.cohorts, rules)
     warnings = []
-    if unplaced:
-        calls = counted(unplaced, "call")
+    if stage.unplaced:
+        calls = counted(stage.unplaced, "call")
         warnings.append(f"{calls} had no user, variant or time, and are left out.")
-    if baseline not in groups or candidate not in groups:
-        reason = "This stage has no calls from both variants, so there is nothing to compare."
-        users = {name: len(group.users) for name, group in groups.items()}
-        return Advice("hold", [reason], warnings, baseline, candidate, users, 0, {})
-
-    old, new = groups[baseline], groups[candidate]
-    both = old.users & new.users
-    users = {baseline: len(old.users - both), candidate: len(new.users - both)}
-    figures, gaps = _differences(old, new, both)
-    days = _days_together(old, new)
-    scored = min(len(group.means("judge_score", both)) for group in (old, new))
-    findings = [*_enough(scored, days, rules), *(_finding(*f, rules) for f in figures.items())]
-    misfit = _misfit(users, candidate, share)
-    if misfit:
-        findings.append(
-            (None, "The groups may differ in more than their variant: see the warning.")
+    if baseline not in stage.cohorts or candidate not in stage.cohorts:
+        return Advice(
+            advice="hold",
+            reasons=["This stage has no calls from both variants, so there is nothing to compare."],
+            warnings=warnings,
+            baseline=baseline,
+            candidate=candidate,
+            users={name: len(cohort.users) for name, cohort in stage.cohorts.items()},
+            days=0,
+            figures={},
         )
-        warnings.append(misfit)
-    if both:
+
+    old = stage.cohorts[baseline]
+    new = stage.cohorts[candidate]
+    in_both = old.users & new.users
+    users = {baseline: len(old.users - in_both), candidate: len(new.users - in_both)}
+    figures, not_compared = compare_cohorts(old, new, left_out=in_both)
+    days = _days_together(old, new)
+    scored_users = min(len(cohort.means("judge_score", in_both)) for cohort in (old, new))
+
+    results = [_check_users(scored_users, rules), _check_days(days, rules)]
+    results += [_check_figure(name, figure, rules) for name, figure in figures.items()]
+    if mismatch := _sample_ratio_mismatch(users, candidate, stage.share):
+        reason = "The groups may differ in more than their variant: see the warning."
+        results.append(_RuleResult(None, reason))
+        warnings.append(mismatch)
+    if in_both:
         warnings.append(
-            f"{counted(len(both), 'user')} got both variants, and are left out. "
+            f"{counted(len(in_both), 'user')} got both variants, and are left out. "
             "Set `since` to this stage's start."
         )
-    findings.sort(key=lambda finding: (False, None, True).index(finding[0]))
-    verdicts = [verdict for verdict, _ in findings]
-    harmful = False in verdicts and min(users.values()) >= rules.min_users
+    results.sort(key=lambda result: _WORST_FIRST.index(result.is_met))
     return Advice(
-        advice="roll back" if harmful else "advance" if all(verdicts) else "hold",
-        reasons=[reason for _, reason in findings],
-        warnings=[*warnings, *gaps],
+        advice=_decide(results, has_enough_users=min(users.values()) >= rules.min_users),
+        reasons=[result.reason for result in results],
+        warnings=[*warnings, *not_compared],
         baseline=baseline,
         candidate=candidate,
         users=users,
@@ -118,103 +121,114 @@ def advise(entries: Iterable[Mapping[str, object]], rules: RolloutRules) -> Advi
     )
 
 
-def _misfit(users: Mapping[str, int], candidate: str, share: float | None) -> str:
-    """Says so if the groups' sizes are too far from the share for chance. Otherwise it is empty."""
-    own, total = users[candidate], sum(users.values())
-    if share is None or abs(own - share * total) <= _Z_MISFIT * sqrt(total * share * (1 - share)):
-        return ""
-    got = percent(own / total)
-    return f"{candidate} has {got} of the users, which does not fit a share of {percent(share)}."
+def _decide(
+    results: Sequence[_RuleResult], has_enough_users: bool
+) -> Literal["advance", "hold", "roll back"]:
+    if has_enough_users and any(result.is_met is False for result in results):
+        return "roll back"
+    if all(result.is_met for result in results):
+        return "advance"
+    return "hold"
 
 
-def _differences(
-    old: Cohort, new: Cohort, left_out: set[str]
-) -> tuple[dict[str, Difference], list[str]]:
-    """The figures that can be compared, and a warning for each that cannot."""
-    metrics = sorted(name for name in {*old.sums, *new.sums} if name.startswith("metrics."))
-    figures, gaps = {}, []
-    has_errors = any(any(group.means("errors", left_out)) for group in (old, new))
-    errors = ["errors"] if has_errors else []
-    for name in ("judge_score", "cost", "tokens", *errors, *metrics):
-        before, after = old.means(name, left_out), new.means(name, left_out)
-        if min(len(before), len(after)) > 1:
-            alpha = ALPHA / len(metrics) if name in metrics else ALPHA
-            figures[name] = _difference(before, after, alpha)
-    if "cost" in figures:
-        figures.pop("tokens", None)
-    else:
-        instead = "tokens stand in" if "tokens" in figures else "cost is not checked"
-        gaps.append(f"The log has no costs, so {instead}.")
-    gaps += [f"Too few users have {name} to compare it." for name in metrics if name not in figures]
-    return figures, gaps
-
-
-def _days_together(old: Cohort, new: Cohort) -> int:
-    first, last = min(old.days), max(old.days)
-    days = [day for day in new.days if first <= day <= last]
-    return (max(days) - min(days)).days + 1 if days else 0
-
-
-def _enough(scored: int, days: int, rules: RolloutRules) -> Iterator[Finding]:
-    users = f"The smaller group has {counted(scored, 'user')} with a judge score"
-    yield scored >= max(rules.min_users, 2) or None, f"{users}, and needs {rules.min_users}."
-    length = f"The stage has run for {counted(days, 'day')}"
-    yield days >= rules.min_days or None, f"{length}, and needs {rules.min_days}."
-
-
-def _finding(name: str, figure: Difference, rules: RolloutRules) -> Finding:
-    if name == "judge_score":
-        gain = rules.min_gain
-        met = round(figure.difference, 9) >= gain and figure.low > min(gain, 0)
-        broken = figure.high < 0
-        text = f"The judge score went from {figure}, and needs a clear gain of {gain:g}."
-    elif name in ("cost", "tokens"):
-        rise = rules.max_cost_increase
-        allowed = rise * figure.baseline * (1 + 1e-9)
-        met, broken = figure.difference <= allowed, figure.low > allowed
-        text = f"The {name} of a call went from {figure}, and may rise {percent(rise)}."
-    elif name == "errors":
-        broken = figure.low > 0
-        met = not broken
-        worse = ", which is worse" if broken else ""
-        text = f"The share of calls that raised went from {figure}{worse}."
-    else:
-        metric = name.removeprefix("metrics.")
-        broken = figure.low > 0 if metric in rules.lower_is_better else figure.high < 0
-        met = not broken
-        text = f"{metric} went from {figure}{', which is worse' if broken else ''}."
-    return True if met else False if broken else None, text
-
-
-def _difference(before: list[float], after: list[float], alpha: float) -> Difference:
-    """Welch's interval, with the smaller group's degrees of freedom."""
-    from scipy.special import stdtrit
-
-    means = fmean(before), fmean(after)
-    sides = zip((before, after), means, strict=True)
-    error = sqrt(sum(fmean((x - m) ** 2 for x in side) / (len(side) - 1) for side, m in sides))
-    half = float(stdtrit(min(len(before), len(after)) - 1, 1 - alpha / 2)) * error
-    gap = round(means[1] - means[0], 12)
-    return Difference(*means, gap, gap - half, gap + half)
-
-
-def _pair(groups: Mapping[str, Cohort], rules: RolloutRules) -> tuple[str | None, str | None]:
-    names = sorted(groups, key=natural_order)
-    for name in (rules.baseline, rules.candidate):
+def _baseline_and_candidate(
+    cohorts: Mapping[str, Cohort], rules: RolloutRules
+) -> tuple[str | None, str | None]:
+    """Name the two variants. The log supplies any that the rules leave out, if it is clear."""
+    names = sorted(cohorts, key=natural_order)
+    given = (rules.baseline, rules.candidate)
+    for name in given:
         if name is not None and name not in names and len(names) > 1:
             raise InputError(f"the log has no variant {name!r}. {suggest(name, names)}")
-    others = [name for name in names if name not in (rules.baseline, rules.candidate)]
-    unnamed = (rules.baseline, rules.candidate).count(None)
-    is_versions = all(name[:1] in "vV" and name[1:].isdecimal() for name in others)
-    if unnamed and (
-        len(others) > unnamed
-        or (len(others) == 2 and not is_versions and set(others) != {"baseline", "candidate"})
-    ):
+    others = [name for name in names if name not in given]
+    missing = given.count(None)
+    is_unclear = len(others) > missing or (len(others) == 2 and not _show_their_order(others))
+    if missing and is_unclear:
         raise InputError(
             f"the log has the variants {', '.join(names)}. Name the baseline and the candidate."
         )
-    rest = iter(others)
-    return rules.baseline or next(rest, None), rules.candidate or next(rest, None)
+    remaining = iter(others)
+    baseline = rules.baseline or next(remaining, None)
+    candidate = rules.candidate or next(remaining, None)
+    return baseline, candidate
+
+
+def _show_their_order(names: Sequence[str]) -> bool:
+    """Tell whether the names say which is the baseline, as v1 and v2 do."""
+    are_versions = all(name[:1] in "vV" and name[1:].isdecimal() for name in names)
+    return are_versions or set(names) == {"baseline", "candidate"}
+
+
+def _days_together(old: Cohort, new: Cohort) -> int:
+    """Count the days from the candidate's first call to its last, while the baseline had calls."""
+    first = min(old.days)
+    last = max(old.days)
+    days = [day for day in new.days if first <= day <= last]
+    if not days:
+        return 0
+    return (max(days) - min(days)).days + 1
+
+
+def _sample_ratio_mismatch(users: Mapping[str, int], candidate: str, share: float | None) -> str:
+    """Give a warning if the groups' sizes are too far from the share for chance, or else ""."""
+    if share is None:
+        return ""
+    total = sum(users.values())
+    standard_deviation = sqrt(total * share * (1 - share))  # of a binomial count
+    if abs(users[candidate] - share * total) <= _Z_MISMATCH * standard_deviation:
+        return ""
+    actual = percent(users[candidate] / total)
+    return f"{candidate} has {actual} of the users, which does not fit a share of {percent(share)}."
+
+
+def _result(reason: str, *, met: bool, broken: bool = False) -> _RuleResult:
+    if met:
+        return _RuleResult(True, reason)
+    if broken:
+        return _RuleResult(False, reason)
+    return _RuleResult(None, reason)
+
+
+def _check_users(scored_users: int, rules: RolloutRules) -> _RuleResult:
+    users = counted(scored_users, "user")
+    reason = f"The smaller group has {users} with a judge score, and needs {rules.min_users}."
+    return _result(reason, met=scored_users >= max(rules.min_users, 2))
+
+
+def _check_days(days: int, rules: RolloutRules) -> _RuleResult:
+    reason = f"The stage has run for {counted(days, 'day')}, and needs {rules.min_days}."
+    return _result(reason, met=days >= rules.min_days)
+
+
+def _check_figure(name: str, figure: Difference, rules: RolloutRules) -> _RuleResult:
+    if name == "judge_score":
+        return _check_judge_score(figure, rules.min_gain)
+    if name in ("cost", "tokens"):
+        return _check_cost(name, figure, rules.max_cost_increase)
+    if name == "errors":
+        return _check_no_worse("The share of calls that raised", figure, lower_is_better=True)
+    metric = name.removeprefix("metrics.")
+    return _check_no_worse(metric, figure, lower_is_better=metric in rules.lower_is_better)
+
+
+def _check_judge_score(figure: Difference, min_gain: float) -> _RuleResult:
+    reason = f"The judge score went from {figure}, and needs a clear gain of {min_gain:g}."
+    is_large_enough = round(figure.difference, 9) >= min_gain
+    is_clear = figure.low > min(min_gain, 0)
+    return _result(reason, met=is_large_enough and is_clear, broken=figure.high < 0)
+
+
+def _check_cost(name: str, figure: Difference, max_increase: float) -> _RuleResult:
+    reason = f"The {name} of a call went from {figure}, and may rise {percent(max_increase)}."
+    allowed = max_increase * figure.baseline * (1 + 1e-9)  # with room for rounding
+    return _result(reason, met=figure.difference <= allowed, broken=figure.low > allowed)
+
+
+def _check_no_worse(subject: str, figure: Difference, lower_is_better: bool) -> _RuleResult:
+    is_worse = figure.low > 0 if lower_is_better else figure.high < 0
+    if is_worse:
+        return _RuleResult(False, f"{subject} went from {figure}, which is worse.")
+    return _RuleResult(True, f"{subject} went from {figure}.")
 
 
 def rollout(
@@ -235,8 +249,20 @@ def rollout(
     By default, advancing takes a judge score up by 0.5, a cost up by at most half, no business
     metric worse, 7 days, and 100 users a side.
     """
-    keys = {name: value for name, value in locals().items() if name != "log" and value is not None}
-    reader = LogReader(log.path if isinstance(log, Log) else Path(log))
+    arguments = {
+        "baseline": baseline,
+        "candidate": candidate,
+        "share": share,
+        "since": since,
+        "min_gain": min_gain,
+        "max_cost_increase": max_cost_increase,
+        "min_days": min_days,
+        "min_users": min_users,
+        "lower_is_better": lower_is_better,
+    }
+    given = {name: value for name, value in arguments.items() if value is not None}
+    path = log.path if isinstance(log, Log) else Path(log)
+    reader = LogReader(path)
     with gc_paused():
-        advice = advise(reader, RolloutRules.parse(keys, Place()))
+        advice = advise(reader, RolloutRules.parse(given, Place()))
     return replace(advice, warnings=advice.warnings + reader.warnings)

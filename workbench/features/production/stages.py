@@ -12,10 +12,11 @@ class Cohort:
     def __init__(self) -> None:
         self.users: set[str] = set()
         self.days: set[date] = set()
-        # By figure and user, a total and a count.
+        # By figure and user, (total, count). Plain tuples, as a log may have millions of lines.
         self.sums: dict[str, dict[str, tuple[float, int]]] = defaultdict(dict)
 
     def add(self, user: str, day: date, entry: Mapping[str, object]) -> None:
+        """Count one call."""
         self.users.add(user)
         self.days.add(day)
         for name, value in _figures(entry):
@@ -24,51 +25,62 @@ class Cohort:
                 self.sums[name][user] = total + value, count + 1
 
     def means(self, figure: str, left_out: set[str]) -> list[float]:
-        """Each user's mean."""
+        """Give each user's mean of a figure, but for the users in `left_out`."""
         sums = self.sums.get(figure, {}).items()
         return [total / count for user, (total, count) in sums if user not in left_out]
 
 
 class Stage(NamedTuple):
-    """The calls with one `share`. `unplaced` counts those with no user, variant or time."""
+    """A stage of a rollout: the calls that were logged with one `share`."""
 
-    groups: dict[str, Cohort]
+    cohorts: dict[str, Cohort]  # by variant
     share: float | None
-    unplaced: int
+    unplaced: int  # how many of the log's calls have no user, variant or time
 
 
 def latest_stage(
     entries: Iterable[Mapping[str, Any]], share: float | None, since: date | None
 ) -> Stage:
-    """The stage with this share if there is one, or else the one that began last."""
-    stages: dict[float | None, dict[str, Cohort]] = defaultdict(lambda: defaultdict(Cohort))
+    """Give the stage with this share if there is one, or else the one that began last."""
+    cohorts_by_share: dict[float | None, dict[str, Cohort]] = defaultdict(
+        lambda: defaultdict(Cohort)
+    )
     unplaced = 0
     for entry in entries:
-        user, variant = entry.get("user"), entry.get("variant") or entry.get("prompt_version")
+        user = entry.get("user")
+        variant = entry.get("variant") or entry.get("prompt_version")
         day = _day(entry.get("time"))
         if user is None or variant is None or day is None:
             unplaced += 1
         elif since is None or day >= since:
-            stages[entry.get("share")][str(variant)].add(str(user), day, entry)
+            cohort = cohorts_by_share[entry.get("share")][str(variant)]
+            cohort.add(str(user), day, entry)
 
-    def began(key: float | None) -> date:
-        return min(min(group.days) for group in stages[key].values())
+    def first_day(logged_share: float | None) -> date:
+        return min(min(cohort.days) for cohort in cohorts_by_share[logged_share].values())
 
-    is_logged = share is not None and share in stages
-    latest = share if is_logged else max(reversed(stages), key=began, default=None)
-    return Stage(dict(stages[latest]), latest if share is None else share, unplaced)
+    if share is not None and share in cohorts_by_share:
+        return Stage(dict(cohorts_by_share[share]), share, unplaced)
+    # Of stages that began on the same day, the one that comes later in the log wins.
+    latest = max(reversed(cohorts_by_share), key=first_day, default=None)
+    if share is None:
+        share = latest
+    return Stage(dict(cohorts_by_share[latest]), share, unplaced)
 
 
 def _figures(entry: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Yield the name and the value of each figure of a call. One that is not logged is None."""
+    tokens = (entry.get("input_tokens") or 0) + (entry.get("output_tokens") or 0)
     yield "judge_score", entry.get("judge_score")
     yield "cost", entry.get("cost")
-    yield "tokens", (entry.get("input_tokens") or 0) + (entry.get("output_tokens") or 0) or None
+    yield "tokens", tokens or None
     yield "errors", int(bool(entry.get("error")))
     for name, value in (entry.get("metrics") or {}).items():
         yield f"metrics.{name}", value
 
 
 def _day(time: Any) -> date | None:
+    """Give the day of an ISO 8601 text or a Unix time, or None if it is neither."""
     try:
         if isinstance(time, str):
             return date.fromisoformat(time[:10])
