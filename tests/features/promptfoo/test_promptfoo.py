@@ -14,6 +14,8 @@ from tests.support.suites import sent
 
 @pytest.fixture
 def imported(command):
+    """Imports a config with these keys, and gives the suite and the command's report."""
+
     def run(**keys):
         config = {"prompts": ["{{ out }}"], "providers": ["echo"]} | keys
         Path("promptfooconfig.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
@@ -25,10 +27,14 @@ def imported(command):
 
 
 def check(kind, value=None, **more):
-    return {"type": kind, **({} if value is None else {"value": value}), **more}
+    """Make a promptfoo assertion."""
+    if value is None:
+        return {"type": kind, **more}
+    return {"type": kind, "value": value, **more}
 
 
 NUMBER = {"type": "object", "required": ["n"]}
+# An assertion, the outputs that pass it, and the outputs that fail it.
 VERDICTS = [
     (check("equals", "a"), ["a"], ["a ", "A"]),
     (check("equals", 7), ["7"], ["8"]),
@@ -74,17 +80,24 @@ VERDICTS = [
 
 def test_every_assertion_gives_promptfoos_verdict(imported):
     Path("mine.py").write_text("def get_assert(output, context):\n    return str(output == 'a')")
-    wanted = [
-        (assertion, output, status)
-        for assertion, *sides in VERDICTS
-        for status, outputs in zip(("pass", "fail"), sides, strict=True)
-        for output in outputs
+    wanted = []
+    for assertion, passing, failing in VERDICTS:
+        wanted += [(assertion, output, "pass") for output in passing]
+        wanted += [(assertion, output, "fail") for output in failing]
+    tests = [
+        {"vars": {"out": output, "word": "yes"}, "assert": [assertion]}
+        for assertion, output, _ in wanted
     ]
-    tests = [{"vars": {"out": output, "word": "yes"}, "assert": [a]} for a, output, _ in wanted]
-    suite, said = imported(tests=tests)
-    assert (said["cases"], said["unsupported"], len(said["warnings"])) == (len(tests), [], 2)
+    suite, report = imported(tests=tests)
+    assert report["cases"] == len(tests)
+    assert report["unsupported"] == []
+    assert len(report["warnings"]) == 2
     statuses = wb.run(suite).cells.status
-    assert [(a, o, got) for (a, o, _), got in zip(wanted, statuses, strict=True)] == wanted
+    actual = [
+        (assertion, output, status)
+        for (assertion, output, _), status in zip(wanted, statuses, strict=True)
+    ]
+    assert actual == wanted
 
 
 def test_weights_thresholds_defaults_and_refs(imported):
@@ -147,7 +160,9 @@ def test_special_csv_columns_in_any_letter_case(imported, spell):
     Path("t.csv").write_text(f"out,{header}:Team\nab,contains: b,one,tone,0.5,web\n")
     suite, _ = imported(tests="file://t.csv")
     [case] = suite.cases
-    assert (case.name, case.threshold, case["metadata"]) == ("one", 0.5, {"Team": "web"})
+    assert case.name == "one"
+    assert case.threshold == 0.5
+    assert case["metadata"] == {"Team": "web"}
     assert list(wb.run(suite).cells.status) == ["pass"]
     assert [grader.name for grader in case.graders] == ["tone"]
 
@@ -157,7 +172,7 @@ def test_prompts_and_providers(imported):
     Path("chat.json").write_text(
         json.dumps([{"role": "system", "content": "Hi"}, {"role": "user", "content": "{{q}}"}])
     )
-    suite, said = imported(
+    suite, report = imported(
         prompts=["file://two.txt", {"id": "file://chat.json", "label": "chat"}, '{"ask": "{{q}}"}'],
         providers=[
             "openai:gpt-4o-mini",
@@ -182,9 +197,9 @@ def test_prompts_and_providers(imported):
         ("anthropic:m", {"max_tokens": 1024, "temperature": 0}),
         ("ollama:llama3:8b", {"temperature": 0.5}),
     ]
-    assert said["variants"] == 7
-    assert "apiKey" in said["unsupported"][0]
-    assert "sk-secret" not in str(said) + "".join(f.read_text() for f in Path("new").iterdir())
+    assert report["variants"] == 7
+    assert "apiKey" in report["unsupported"][0]
+    assert "sk-secret" not in str(report) + "".join(f.read_text() for f in Path("new").iterdir())
 
 
 def test_judges_carry_over(imported, service):
@@ -193,7 +208,7 @@ def test_judges_carry_over(imported, service):
         [check("llm-rubric", "Mentions {{ out }}", threshold=0.8)],
         [check("factuality", "It is so.")],
     )
-    tests = [{"vars": {"out": "x"}, "assert": each} for each in asserts]
+    tests = [{"vars": {"out": "x"}, "assert": assertions} for assertions in asserts]
     suite, _ = imported(defaultTest={"options": {"provider": judge}}, tests=tests)
     assert service.calls == []
     service.in_turn('{"verdict": "pass", "score": 0.7}')
@@ -216,7 +231,7 @@ def test_what_is_lost_is_listed_and_its_case_cannot_pass(imported):
         },
         "file://gen.py:make",
     ]
-    suite, said = imported(
+    suite, report = imported(
         prompts=["{{ out }}", "file://gen.py:prompt", "{{ out.toUpperCase() }}", "{{ env.KEY }}"],
         providers=["echo", "http://127.0.0.1:1/x?key=secret"],
         defaultTest={"vars": {"out": "a"}},
@@ -224,7 +239,7 @@ def test_what_is_lost_is_listed_and_its_case_cannot_pass(imported):
         redteam={},
     )
     assert list(wb.run(suite).cells.status) == ["pass"] + ["error"] * 4
-    listed = "\n".join(said["unsupported"])
+    listed = "\n".join(report["unsupported"])
     names = (
         "redteam",
         "javascript",
@@ -267,7 +282,8 @@ def test_recorded_outputs_need_no_model(imported):
 def test_bad_configs(command, config, message):
     Path("c.yaml").write_text(config)
     result = command("import", "c.yaml", "--out", "new")
-    assert (result.code, Path("new").exists()) == (2, False)
+    assert result.code == 2
+    assert not Path("new").exists()
     assert message in result.err
 
 

@@ -1,16 +1,15 @@
 """promptfoo's HTTP and Python providers as apps."""
 
-import os
 import re
-from pathlib import Path
 
 from workbench.core.errors import Place
 from workbench.features.promptfoo.config import Config, Lost, mapping
 from workbench.util.values import Json, to_json
 
-_ENV = re.compile(r"\{\{\s*env\.(\w+)\s*\}\}")
-_PATH = re.compile(r"json((?:\??\.[A-Za-z_]\w*|\[\d+\])*);?")
-_PYTHON = re.compile(r"(?:file://|python:)(.+\.py)(?::(\w+))?")
+_ENV = re.compile(r"\{\{\s*env\.(\w+)\s*\}\}")  # {{ env.NAME }}
+# JavaScript that only picks a part of the response, such as json.choices[0]?.text
+_RESPONSE_PATH = re.compile(r"json((?:\??\.[A-Za-z_]\w*|\[\d+\])*);?")
+_PYTHON = re.compile(r"(?:file://|python:)(.+\.py)(?::(\w+))?")  # a file, and maybe a function
 _PLAIN_HEADERS = ("content-type", "accept", "user-agent", "accept-language")
 WRAPPER_FILE = "provider.py"
 WRAPPER = '''"""Calls a Python provider that was written for promptfoo."""
@@ -43,22 +42,31 @@ def call(messages, promptfoo_provider, **fields):
 '''
 
 
-def app_keys(name: str, options: Json, place: Place, config: Config) -> Json | None:
-    """A variant's keys, or None if the provider is neither kind. Raises Lost if it does not fit."""
+def app_keys(name: str, options: Json, *, place: Place, config: Config) -> Json | None:
+    """Give a variant's keys for a Python or an HTTP provider, or None for any other.
+
+    Raises Lost if the provider is of such a kind but does not fit.
+    """
     if python := _PYTHON.fullmatch(name):
-        file = Path(os.path.relpath(config.folder / python[1], config.out)).as_posix()
         if any(_is_secret(key) for key in options):
             raise Lost("keys are never copied; have the provider read its own from the environment")
-        own = {"file": file, "function": python[2] or "call_api", "config": options}
-        return {"app": f"{WRAPPER_FILE}:call", "config": {"promptfoo_provider": own}}
+        provider = {
+            "file": config.path_from_suite(config.folder / python[1]),
+            "function": python[2] or "call_api",
+            "config": options,
+        }
+        return {"app": f"{WRAPPER_FILE}:call", "config": {"promptfoo_provider": provider}}
     if name in ("http", "https") or name.startswith(("http://", "https://")):
-        return {"app": _http(str(options.pop("url", name)), options, place, config)}
+        url = str(options.pop("url", name))
+        return {"app": _http_app(url, options, place=place, config=config)}
     return None
 
 
-def _http(url: str, options: Json, place: Place, config: Config) -> Json:
-    body, method = options.pop("body", None), options.pop("method", None)
-    transform = options.pop("transformResponse", options.pop("responseParser", None))
+def _http_app(url: str, options: Json, *, place: Place, config: Config) -> Json:
+    body = options.pop("body", None)
+    method = options.pop("method", None)
+    parser = options.pop("responseParser", None)  # the older name of transformResponse
+    transform = options.pop("transformResponse", parser)
     headers = mapping(options.pop("headers", None), place)
     if "?" in url or "@" in url or "{" in url:
         raise Lost("its address has a query, a password or a template, which could hold a key")
@@ -66,22 +74,39 @@ def _http(url: str, options: Json, place: Place, config: Config) -> Json:
         raise Lost("only a JSON `body` is carried over; a Python function can stand in for it")
     if options:
         raise Lost(f"its `{next(iter(options))}` has no counterpart")
-    if re.search(r"\benv\.|\$\{", text := to_json(body)) or any(
-        map(_is_secret, re.findall(r'"(\w+)":', text))
-    ):
+    if _may_hold_a_key(body):
         raise Lost("its `body` may hold a key, and keys are sent only in headers")
-    path = _PATH.fullmatch(str(transform).strip())
-    if transform is not None and not path:
-        raise Lost("its `transformResponse` is code, and not a path such as json.choices[0].text")
-    keys: Json = {"url": url, "method": str(method or "POST"), "json": body}
+    output = _output_path(transform)
+    app: Json = {"url": url, "method": str(method or "POST"), "json": body}
     if headers:
-        keys["headers"] = {
-            name: _header(name, str(v), place, config) for name, v in headers.items()
+        app["headers"] = {
+            name: _header_value(name, str(value), place=place, config=config)
+            for name, value in headers.items()
         }
-    return keys | ({"output": path[1].replace("?", "").lstrip(".")} if path and path[1] else {})
+    if output:
+        app["output"] = output
+    return app
 
 
-def _header(name: str, value: str, place: Place, config: Config) -> str:
+def _may_hold_a_key(body: object) -> bool:
+    text = to_json(body)
+    reads_environment = re.search(r"\benv\.|\$\{", text)
+    names = re.findall(r'"(\w+)":', text)
+    return bool(reads_environment) or any(map(_is_secret, names))
+
+
+def _output_path(transform: object) -> str:
+    """Give the path that `transformResponse` picks. It is empty for the whole response."""
+    if transform is None:
+        return ""
+    path = _RESPONSE_PATH.fullmatch(str(transform).strip())
+    if not path:
+        raise Lost("its `transformResponse` is code, and not a path such as json.choices[0].text")
+    return path[1].replace("?", "").lstrip(".")
+
+
+def _header_value(name: str, value: str, *, place: Place, config: Config) -> str:
+    """Give a header's value for the suite, with a variable in place of what could be a key."""
     if _ENV.search(value):
         return _ENV.sub(r"${\1}", value)
     if name.lower() in _PLAIN_HEADERS or "{{" in value:

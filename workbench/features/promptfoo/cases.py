@@ -2,21 +2,28 @@
 
 import itertools
 import math
-import os
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from workbench.core.attachments import ATTACHMENT_SUFFIXES
-from workbench.core.errors import InputError, Place
-from workbench.features.promptfoo.assertions import ALWAYS, Assertions, placeholder
-from workbench.features.promptfoo.config import Config, Loss, Lost, each, mapping
-from workbench.features.promptfoo.sheet import sheet_tests
+from workbench.core.errors import Place
+from workbench.features.promptfoo.assertions import (
+    Assertions,
+    AssertionScope,
+    ensure_a_verdict,
+    placeholder,
+)
+from workbench.features.promptfoo.case_vars import (
+    attachment_paths,
+    case_fields,
+    filled_text,
+    values_of_var,
+    with_vars_filled,
+)
+from workbench.features.promptfoo.config import Config, Loss, Lost, mapping, placed_items
+from workbench.features.promptfoo.csv_tests import csv_tests
 from workbench.files.text import read_text
-from workbench.suite.cases import KNOWN_FIELDS
-from workbench.templating import nunjucks
-from workbench.util.values import Json, as_text, fold
+from workbench.util.values import Json
 
 MOST_CASES = 100_000
 
@@ -30,201 +37,186 @@ _OPTIONS = {
     "factuality",
     "runSerially",
 }
-_TAKEN = (KNOWN_FIELDS - {"input", "expected"}) | {
-    "vars",
-    "provider_output",
-    "prompt_prefix",
-    "prompt_suffix",
-}
 
 
 class Layer(NamedTuple):
-    """A test, or defaults that lie under one."""
+    """A test, or defaults that lie under one. A whole test is a stack of these, lowest first."""
 
     keys: Json
     place: Place
 
 
-def read_cases(
-    config: Config, assertions: Assertions, everywhere: list[Loss]
-) -> tuple[list[Json], bool]:
-    """The cases, and whether any has a prefix or a suffix for the prompt."""
-    root, top = config.root, config.place
-    lost_before = len(config.losses)
-    defaults = list(_tests(config, root.get("defaultTest"), top.at(root, "defaultTest")))
-    everywhere = everywhere + list(config.losses)[lost_before:]
-    stacks = [
-        [*defaults, test] for test in _tests(config, root.get("tests"), top.at(root, "tests"))
-    ]
-    for entry, named_at in each(root.get("scenarios"), top.at(root, "scenarios")):
-        for scenario, place in _tests(config, entry, named_at):
-            setups, tests = (
-                list(_tests(config, scenario.get(key), place.at(scenario, key)))
-                or [Layer({}, place)]
-                for key in ("config", "tests")
-            )
-            _check_size(len(stacks) + len(setups) * len(tests), place)
-            stacks += [[*defaults, setup, test] for setup in setups for test in tests]
-    if not stacks and (root.get("tests") or root.get("scenarios")):
-        everywhere.append(
-            config.lose("every test", top, "none could be carried over, so a stand-in was written")
-        )
+class _MergedTest(NamedTuple):
+    """A stack of layers made into one test. A higher layer's value wins."""
+
+    keys: Json
+    vars: Json
+    options: Json
+    metadata: Json
+    losses: list[Loss]
+
+
+def read_cases(config: Config, assertions: Assertions, shared_losses: list[Loss]) -> list[Json]:
+    """Give the config's cases. Each gets a placeholder grader for each of `shared_losses`."""
+    losses_before = len(config.losses)
+    defaults = list(
+        _read_layers(config, config.root.get("defaultTest"), config.place_of("defaultTest"))
+    )
+    lost_defaults = list(config.losses)[losses_before:]
+    shared_losses = shared_losses + lost_defaults
+
+    stacks = _read_stacks(config, defaults)
+    if not stacks:
+        stacks = [[*defaults, Layer({}, config.place)]]
+        if config.root.get("tests") or config.root.get("scenarios"):
+            reason = "none could be carried over, so a stand-in was written"
+            shared_losses.append(config.lose("every test", config.place, reason))
     cases: list[Json] = []
-    for stack in stacks or [[*defaults, Layer({}, top)]]:
-        cases += _cases(config, assertions, stack, everywhere, len(cases))
-    if not all("provider_output" in case for case in cases):
-        for case in cases:
-            if "provider_output" in case:
-                loss = config.lose(
-                    "providerOutput", top.at(root, "tests"), "only some tests have one"
-                )
-                case["graders"].append(placeholder(loss))
-    return cases, any("prompt_prefix" in case or "prompt_suffix" in case for case in cases)
+    for stack in stacks:
+        cases += _cases_of_test(
+            config, assertions, stack, shared_losses=shared_losses, cases_so_far=len(cases)
+        )
+
+    with_output = [case for case in cases if "provider_output" in case]
+    if 0 < len(with_output) < len(cases):
+        loss = config.lose("providerOutput", config.place_of("tests"), "only some tests have one")
+        for case in with_output:
+            case["graders"].append(placeholder(loss))
+    return cases
 
 
-def _tests(config: Config, raw: object, place: Place, depth: int = 0) -> Iterator[Layer]:
+def _read_stacks(config: Config, defaults: list[Layer]) -> list[list[Layer]]:
+    """Give a stack for each test, and one for each pair of a scenario's configs and tests."""
+    tests = _read_layers(config, config.root.get("tests"), config.place_of("tests"))
+    stacks = [[*defaults, test] for test in tests]
+    for entry, named_at in placed_items(config.root.get("scenarios"), config.place_of("scenarios")):
+        for scenario in _read_layers(config, entry, named_at):
+            setups = _scenario_layers(config, scenario, "config")
+            scenario_tests = _scenario_layers(config, scenario, "tests")
+            _check_size(len(stacks) + len(setups) * len(scenario_tests), scenario.place)
+            for setup, test in itertools.product(setups, scenario_tests):
+                stacks.append([*defaults, setup, test])
+    return stacks
+
+
+def _scenario_layers(config: Config, scenario: Layer, key: str) -> list[Layer]:
+    place = scenario.place.at(scenario.keys, key)
+    layers = list(_read_layers(config, scenario.keys.get(key), place))
+    return layers or [Layer({}, scenario.place)]
+
+
+def _read_layers(config: Config, raw: object, place: Place, *, depth: int = 0) -> Iterator[Layer]:
+    """Yield the tests that are written here, and those in the files that are named here."""
     if depth > 10:
         raise place.error("these files name each other in a circle. Break it.")
-    for entry, where in each(raw, place):
-        if isinstance(entry, dict) and "path" not in entry:
-            yield Layer(entry, where)
+    for entry, entry_place in placed_items(raw, place):
+        if not isinstance(entry, dict):
+            reference = str(entry)
+        elif "path" in entry:
+            reference = str(entry["path"])
+        else:
+            yield Layer(entry, entry_place)
             continue
-        reference = str(entry["path"] if isinstance(entry, dict) else entry)
         try:
-            for path in config.paths(reference, where):
-                if path.suffix.lower() == ".csv":
-                    yield from itertools.starmap(
-                        Layer, sheet_tests(read_text(path, where), Place(str(path)))
-                    )
-                elif path.suffix.lower() in (".yaml", ".yml", ".json", ".jsonl"):
-                    yield from _tests(config, config.data(path, where), Place(str(path)), depth + 1)
-                else:
-                    raise Lost("tests are read from YAML, JSON, JSONL and CSV")
+            for path in config.paths(reference, entry_place):
+                yield from _layers_in_file(config, path, entry_place, depth=depth)
         except Lost as why:
-            config.lose(reference.partition("?")[0], where, why)
+            config.lose(reference.partition("?")[0], entry_place, why)  # a query could hold a key
 
 
-def _cases(
-    config: Config, assertions: Assertions, stack: list[Layer], everywhere: list[Loss], so_far: int
+def _layers_in_file(config: Config, path: Path, named_at: Place, *, depth: int) -> Iterator[Layer]:
+    suffix = path.suffix.lower()
+    place = Place(str(path))
+    if suffix == ".csv":
+        for keys, row_place in csv_tests(read_text(path, named_at), place):
+            yield Layer(keys, row_place)
+    elif suffix in (".yaml", ".yml", ".json", ".jsonl"):
+        yield from _read_layers(config, config.data(path, named_at), place, depth=depth + 1)
+    else:
+        raise Lost("tests are read from YAML, JSON, JSONL and CSV")
+
+
+def _cases_of_test(
+    config: Config,
+    assertions: Assertions,
+    stack: list[Layer],
+    *,
+    shared_losses: list[Loss],
+    cases_so_far: int,
 ) -> Iterator[Json]:
-    test: Json = {}
-    merged: dict[str, Json] = {"vars": {}, "options": {}, "metadata": {}}
-    losses, place = list(everywhere), stack[-1].place
-    for keys, where in stack:
-        test |= keys
-        losses += [
-            config.lose(k, where.at(keys, k), "it has no counterpart")
-            for k in keys
-            if k not in _KEYS
-        ]
-        for name, values in merged.items():
-            raw, at = keys.get(name), where.at(keys, name)
-            for part, _ in each(raw, at) if name == "vars" else [(raw, at)]:
-                files = config.paths(part, at) if isinstance(part, str) else []
-                for found in [config.data(file, at) for file in files] or [part]:
-                    values.update(mapping(found, at))
-        for key in mapping(keys.get("options"), where).keys() - _OPTIONS:
-            losses.append(config.lose(key, where.at(keys, "options"), "it has no counterpart"))
-    options, choices = merged["options"], {}
-    for name, value in merged["vars"].items():
-        if media := _attachments(config, name, value):
-            choices[name] = media
-            continue
+    """Yield a case for each combination of the values that a test's vars take."""
+    place = stack[-1].place
+    test = _merge(config, stack)
+    losses = shared_losses + test.losses
+    expand = not test.options.get("disableVarExpansion")
+    values_by_var: dict[str, list[Any]] = {}
+    for name, value in test.vars.items():
         try:
-            choices[name] = _choices(
-                config, value, place, expand=not options.get("disableVarExpansion")
-            )
+            paths = attachment_paths(config, name, value)
+            values_by_var[name] = paths or values_of_var(config, value, place, expand=expand)
         except Lost as why:
             losses.append(config.lose(f"the var {name}", place, why))
-    _check_size(so_far + math.prod(map(len, choices.values())), place)
-    threshold = test.get("threshold") or 0
+    _check_size(cases_so_far + math.prod(map(len, values_by_var.values())), place)
+    threshold = test.keys.get("threshold") or 0
     if not (isinstance(threshold, int | float) and 0 <= threshold <= 1):
         losses.append(config.lose("threshold", place, "it is not from 0 to 1"))
         threshold = 0
-    for picked in itertools.product(*choices.values()):
-        values = _cited(dict(zip(choices, picked, strict=True)))
-        graders = [
-            g
-            for keys, at in stack
-            for g in assertions.read(keys.get("assert"), at.at(keys, "assert"), values, options)
-        ]
-        graders += map(placeholder, losses)
-        case = {
-            "name": str(test.get("description") or ""),
-            "threshold": threshold,
-            "metadata": merged["metadata"],
-        }
-        case |= {
-            f"prompt_{side}": _filled(str(options.get(side) or ""), values)
-            for side in ("prefix", "suffix")
-        }
-        case = {key: value for key, value in case.items() if value} | _fields(values)
-        if test.get("providerOutput") is not None:
-            case["provider_output"] = test["providerOutput"]
-        case = case or {"name": "no vars"}
-        if all(grader.get("weight") == 0 for grader in graders):
-            graders.append(ALWAYS)
-        yield case | {"graders": graders}
+
+    for combination in itertools.product(*values_by_var.values()):
+        values = with_vars_filled(dict(zip(values_by_var, combination, strict=True)))
+        scope = AssertionScope(values, test.options)
+        graders = []
+        for keys, layer_place in stack:
+            graders += assertions.read(keys.get("assert"), layer_place.at(keys, "assert"), scope)
+        graders += [placeholder(loss) for loss in losses]
+        ensure_a_verdict(graders)
+        yield _ungraded_case(test, values, threshold) | {"graders": graders}
 
 
-def _attachments(config: Config, name: str, value: object) -> list[str]:
-    """The paths from the new suite, if this var names images or PDFs: one for each case."""
-    texts = [as_text(item) for item in (value if isinstance(value, list) else [value])]
-    is_media = all(
-        t.startswith("file://") and t.lower().endswith(ATTACHMENT_SUFFIXES) for t in texts
-    )
-    if not (texts and is_media) or fold(name) in _TAKEN | KNOWN_FIELDS:
-        return []
-    names = [text.removeprefix("file://") for text in texts]
-    paths = [path for each in names for path in config.matching(each, Place())]
-    config.attached[name] = None
-    return [Path(os.path.relpath(path, config.out)).as_posix() for path in paths]
+def _merge(config: Config, stack: list[Layer]) -> _MergedTest:
+    test = _MergedTest(keys={}, vars={}, options={}, metadata={}, losses=[])
+    for keys, place in stack:
+        test.keys.update(keys)
+        for key in keys:
+            if key not in _KEYS:
+                test.losses.append(config.lose(key, place.at(keys, key), "it has no counterpart"))
+        vars_place = place.at(keys, "vars")
+        options_place = place.at(keys, "options")
+        for part, _ in placed_items(keys.get("vars"), vars_place):
+            test.vars.update(_read_mapping(config, part, vars_place))
+        test.options.update(_read_mapping(config, keys.get("options"), options_place))
+        test.metadata.update(
+            _read_mapping(config, keys.get("metadata"), place.at(keys, "metadata"))
+        )
+        for key in mapping(keys.get("options"), place).keys() - _OPTIONS:
+            test.losses.append(config.lose(key, options_place, "it has no counterpart"))
+    return test
 
 
-def _choices(config: Config, value: object, place: Place, expand: bool) -> list[Any]:
-    """The values that a var takes, one for each case."""
-    if isinstance(value, list) and expand and value and isinstance(value[0], str):
-        return [choice for item in value for choice in _choices(config, item, place, False)]
+def _read_mapping(config: Config, value: object, place: Place) -> Json:
+    """Give a mapping that is written here, or is in the files that a text names."""
     if not isinstance(value, str):
-        return [value]
-    if not value.startswith(("file://", "package:")):
-        return [value.removesuffix("\n")]
-    return [
-        nunjucks.dump(config.data(path, place))
-        if path.suffix in (".yaml", ".yml")
-        else read_text(path, place).strip()
-        for path in config.paths(value, place)
-    ]
+        return mapping(value, place)
+    contents = [config.data(file, place) for file in config.paths(value, place)]
+    merged: Json = {}
+    for content in contents:
+        merged.update(mapping(content, place))
+    return merged
 
 
-def _cited(values: Json) -> Json:
-    """The vars, with those that cite others filled in."""
-    for _ in range(5):
-        filled = {k: _filled(v, values) if isinstance(v, str) else v for k, v in values.items()}
-        if filled == values or sum(len(str(value)) for value in filled.values()) > 10**6:
-            break
-        values = filled
-    return values
-
-
-def _filled(text: str, values: Json) -> str:
-    try:
-        return nunjucks.render(text, values) if "{{" in text or "{%" in text else text
-    except InputError:
-        return text
-
-
-def _fields(values: Json) -> Json:
-    """Text goes into fields of its own name, where that means nothing else to a suite."""
-    counts = Counter(map(fold, values))
-    own = {
-        name: value
-        for name, value in values.items()
-        if isinstance(value, str) and fold(name) not in _TAKEN and counts[fold(name)] == 1
-        if fold(name) not in KNOWN_FIELDS or name == fold(name)
+def _ungraded_case(test: _MergedTest, values: Json, threshold: float) -> Json:
+    settings = {
+        "name": str(test.keys.get("description") or ""),
+        "threshold": threshold,
+        "metadata": test.metadata,
+        "prompt_prefix": filled_text(str(test.options.get("prefix") or ""), values),
+        "prompt_suffix": filled_text(str(test.options.get("suffix") or ""), values),
     }
-    nested = {name: value for name, value in values.items() if name not in own}
-    return own | ({"vars": nested} if nested else {})
+    case = {key: value for key, value in settings.items() if value}
+    case |= case_fields(values)
+    if test.keys.get("providerOutput") is not None:
+        case["provider_output"] = test.keys["providerOutput"]
+    return case or {"name": "no vars"}
 
 
 def _check_size(cases: int, place: Place) -> None:

@@ -18,13 +18,15 @@ def import_config(
     json: AsJson = False,
 ) -> None:
     """Turn a promptfoo config into a suite, and list what cannot be carried over."""
-    from workbench.features.promptfoo.importing import import_promptfoo
+    from workbench.features.promptfoo.importer import import_promptfoo
 
-    done = import_promptfoo(config, out)
+    imported = import_promptfoo(config, out)
+    unsupported = [str(loss) for loss in imported.unsupported]
+    warnings = [str(warning) for warning in imported.warnings]
     if json:
-        lists = {key: [*map(str, getattr(done, key))] for key in ("unsupported", "warnings")}
-        say_json(done._asdict() | lists)
+        say_json(imported._asdict() | {"unsupported": unsupported, "warnings": warnings})
     else:
-        say(f"Wrote {out / 'suite.yaml'}. Cases: {done.cases:,}. Variants: {done.variants}.")
-        say(*(f"Not imported: {loss}" for loss in done.unsupported))
-        say(*(f"Warning: {warning}" for warning in done.warnings))
+        suite = out / "suite.yaml"
+        say(f"Wrote {suite}. Cases: {imported.cases:,}. Variants: {imported.variants}.")
+        say(*(f"Not imported: {loss}" for loss in unsupported))
+        say(*(f"Warning: {warning}" for warning in warnings))

@@ -1,6 +1,5 @@
 """Turns a promptfoo config into a suite. It runs none of the config's code, and calls no model."""
 
-import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +18,8 @@ _CHANGES_EVERY_CASE = {"extensions"}
 
 
 class Imported(NamedTuple):
+    """What an import wrote, and what it left out. `import --json` prints these fields."""
+
     files: list[Path]
     cases: int
     variants: int
@@ -27,31 +28,48 @@ class Imported(NamedTuple):
 
 
 def import_promptfoo(file: Path, out: Path) -> Imported:
+    """Write a suite for a promptfoo config into the folder `out`."""
     config = Config(file, out)
-    root = config.root
-    everywhere = []
-    for key in root:
-        if key not in _KEYS | _HARMLESS:
-            loss = config.lose(key, config.place.at(root, key), "this key has no counterpart")
-            if key in _CHANGES_EVERY_CASE:
-                everywhere.append(loss)
-    assertions = Assertions(config, out)
-    cases, wrapped = read_cases(config, assertions, everywhere)
-    variants, files = read_variants(config, cases, wrapped)
-    suite: Json = {"version": 1, "description": str(root.get("description") or "")}
-    suite |= {"template": "nunjucks", "judge": assertions.default_judge, "cases": "cases.yaml"}
-    suite = {key: value for key, value in suite.items() if value}
+    shared_losses = _lose_unknown_keys(config)
+    assertions = Assertions(config)
+    cases = read_cases(config, assertions, shared_losses)
+    variants, variant_files = read_variants(config, cases)
+
+    suite: Json = {"version": 1}
+    if description := config.root.get("description"):
+        suite["description"] = str(description)
+    suite["template"] = "nunjucks"
+    if assertions.default_judge:
+        suite["judge"] = assertions.default_judge
+    suite["cases"] = "cases.yaml"
     if config.attached and not config.folder.resolve().is_relative_to(project_of(out)):
-        suite["attach_from"] = [Path(os.path.relpath(config.folder, out)).as_posix()]
-    suite |= {"variants": variants, "graders": _hoist_shared_graders(cases)}
-    files = {"suite.yaml": to_yaml(suite), "cases.yaml": to_yaml(cases), **files}
+        suite["attach_from"] = [config.path_from_suite(config.folder)]
+    suite["variants"] = variants
+    suite["graders"] = _hoist_shared_graders(cases)
+
+    files = {"suite.yaml": to_yaml(suite), "cases.yaml": to_yaml(cases), **variant_files}
     if assertions.code:
         files["checks.py"] = "import json\nimport math\n\n\n" + "\n\n".join(assertions.code)
     if config.losses:
         files["UNSUPPORTED.txt"] = "".join(f"{loss}\n" for loss in config.losses)
     return Imported(
-        write_new(out, files), len(cases), len(variants), [*config.losses], [*config.warnings]
+        files=write_new(out, files),
+        cases=len(cases),
+        variants=len(variants),
+        unsupported=list(config.losses),
+        warnings=list(config.warnings),
     )
+
+
+def _lose_unknown_keys(config: Config) -> list[Loss]:
+    """Note each top-level key with no counterpart, and give the losses that touch every case."""
+    shared_losses = []
+    for key in config.root:
+        if key not in _KEYS | _HARMLESS:
+            loss = config.lose(key, config.place_of(key), "this key has no counterpart")
+            if key in _CHANGES_EVERY_CASE:
+                shared_losses.append(loss)
+    return shared_losses
 
 
 def _hoist_shared_graders(cases: list[Json]) -> list[Any]:
@@ -62,6 +80,7 @@ def _hoist_shared_graders(cases: list[Json]) -> list[Any]:
             break
         shared.append(first)
     for case in cases:
-        if own := case.pop("graders")[len(shared) :]:
-            case["graders"] = own
+        remaining = case.pop("graders")[len(shared) :]
+        if remaining:
+            case["graders"] = remaining
     return shared
