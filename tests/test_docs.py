@@ -43,21 +43,33 @@ def test_examples(page, readers_folder, command):
             Path("suite.yaml").write_text(json.dumps(keys | yaml.safe_load(text)))
             assert wb.estimate(".").calls > 0
         elif language != "text":
-            assert (language, {command(*words).code for words in commands(text)}) == ("sh", {0})
+            assert language == "sh"
+            assert {command(*words).code for words in commands(text)} == {0}
     for name, test in names.items():
         if name.startswith("test_"):
             test()
 
 
-def test_links():
-    def anchors(page):
-        headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.M)
-        return {"", *(re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings)}
+def anchors(page):
+    """Give the anchors that GitHub makes of a page's headings."""
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
-    broken, linked = [], set()
+
+def links(page):
+    """Give the file and the anchor of each link. Either may be empty."""
+    return re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8"))
+
+
+def test_links():
+    broken = []
+    linked = set()
     for page in PAGES:
-        for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-            linked.add(target := page.parent / file if file else page)
+        for file, anchor in links(page):
+            target = page.parent / file if file else page
+            linked.add(target)
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 broken.append(f"{page.name}: {file}#{anchor}")
-    assert (broken, set(PAGES) - linked) == ([], {PAGES[0]})
+    assert broken == []
+    readme = PAGES[0]
+    assert set(PAGES) - linked == {readme}

@@ -40,7 +40,8 @@ def test_from_a_spreadsheet_to_a_report(scripts, service, page, tmp_path):
     service.answer = lambda call: "spam" if "Be strict." in call.system else call.user
     table = pd.DataFrame({"Question": ["spam", "ham"], "Answer": ["spam", "ham"]})
     table.to_excel("mail.xlsx", index=False, engine="xlsxwriter")
-    shell(workbench := scripts / "workbench", "init", "mail.xlsx")
+    workbench = scripts / "workbench"
+    shell(workbench, "init", "mail.xlsx")
     suite = Path("suite.yaml")
     suite.write_text(suite.read_text().replace("model: local", f"model: {service.model()}"))
     Path("prompts/v2.txt").write_text(Path("prompts/v1.txt").read_text() + "Be strict.\n")
@@ -59,16 +60,20 @@ def test_from_a_spreadsheet_to_a_report(scripts, service, page, tmp_path):
 
 
 def test_the_readme_after_following_the_advice_on_a_missing_extra(scripts):
-    workbench, python = scripts / "workbench", scripts / "python"
+    workbench = scripts / "workbench"
+    python = scripts / "python"
     shell(python, "-c", "import workbench as wb; wb.example()")
     advice = shell(workbench, "run", "workbench-examples/triage", codes=(2,))
     shell(*shlex.split(advice.partition("Run: ")[2]))
     for language, text in examples(ROOT / "README.md"):
         if language == "python":
             shell(python, "-c", text)
-        for words in commands(text) if language == "sh" else ():
-            if words[0] != "lab":
-                shell(workbench, *words, codes=(0, 1) if words[0] == "gate" else (0,))
+        elif language == "sh":
+            for words in commands(text):
+                if words[0] == "gate":
+                    shell(workbench, *words, codes=(0, 1))
+                elif words[0] != "lab":
+                    shell(workbench, *words)
     assert 'data-status="pass"' in Path("reports/my-suite.html").read_text(encoding="utf-8")
 
 
@@ -76,12 +81,13 @@ def test_the_tutorial_as_it_is_written(scripts):
     """It follows the test that installs the extra `local`. JupyterLab has a test of its own."""
     text = "".join(code for _, code in examples(ROOT / "docs/tutorial.md"))
     text = text.replace("workbench lab .\n", "").replace("# exits 1", "&& exit 9 || test $? = 1 #")
-    who = {
-        f"GIT_{role}_{part}": "test"
-        for role in ("AUTHOR", "COMMITTER")
-        for part in ("NAME", "EMAIL")
+    identity = {
+        "GIT_AUTHOR_NAME": "test",
+        "GIT_AUTHOR_EMAIL": "test",
+        "GIT_COMMITTER_NAME": "test",
+        "GIT_COMMITTER_EMAIL": "test",
     }
-    environment = os.environ | who | {"PATH": f"{scripts}{os.pathsep}{os.environ['PATH']}"}
+    environment = os.environ | identity | {"PATH": f"{scripts}{os.pathsep}{os.environ['PATH']}"}
     done = subprocess.run(["bash", "-ec", text], env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "added: “When in doubt, choose negative.”" in done.stdout

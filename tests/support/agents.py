@@ -10,71 +10,104 @@ from tests.support.service import Raw, completed, failure
 
 
 def picture(colour="red", kind="PNG", size=(40, 30)):
-    Image.new("RGB", size, colour).save(content := io.BytesIO(), kind)
+    """Give the bytes of an image in one colour."""
+    content = io.BytesIO()
+    Image.new("RGB", size, colour).save(content, kind)
     return content.getvalue()
 
 
 def calling(path, calls, step):
-    """An answer with these (name, arguments), after reasoning that must be sent back."""
+    """Give an answer that calls these (name, arguments), after reasoning that must be sent back."""
     body = completed(path, "")
-    calls = [(f"id-{step}-{i}", name, arguments) for i, (name, arguments) in enumerate(calls)]
+    by_id = {f"id-{step}-{index}": call for index, call in enumerate(calls)}
     if path.endswith("/chat/completions"):
-        listed = [
-            {"id": i, "type": "function", "function": {"name": n, "arguments": json.dumps(a)}}
-            for i, n, a in calls
-        ]
-        message = {"role": "assistant", "content": None, "tool_calls": listed}
-        body["choices"] = [{"message": message | {"reasoning_content": "hm"}}]
+        body["choices"] = [{"message": _chat_message(by_id)}]
     elif path.endswith("/responses"):
-        body["output"] = [{"type": "reasoning", "id": "r", "summary": [], "encrypted_content": "x"}]
-        body["output"] += [
-            {"type": "function_call", "id": f"fc{i}", "call_id": i, "name": n}
-            | {"arguments": json.dumps(a)}
-            for i, n, a in calls
-        ]
+        body["output"] = _responses_output(by_id)
     else:
-        body["content"] = [{"type": "thinking", "thinking": "hm", "signature": "x"}]
-        body["content"] += [
-            {"type": "tool_use", "id": i, "name": n, "input": a} for i, n, a in calls
-        ]
+        body["content"] = _anthropic_content(by_id)
         body["stop_reason"] = "tool_use"
     return Raw(body)
 
 
+def _chat_message(calls):
+    tool_calls = []
+    for call_id, (name, arguments) in calls.items():
+        function = {"name": name, "arguments": json.dumps(arguments)}
+        tool_calls.append({"id": call_id, "type": "function", "function": function})
+    return {
+        "role": "assistant",
+        "content": None,
+        "tool_calls": tool_calls,
+        "reasoning_content": "hm",
+    }
+
+
+def _responses_output(calls):
+    output = [{"type": "reasoning", "id": "r", "summary": [], "encrypted_content": "x"}]
+    for call_id, (name, arguments) in calls.items():
+        output.append(
+            {
+                "type": "function_call",
+                "id": f"fc{call_id}",
+                "call_id": call_id,
+                "name": name,
+                "arguments": json.dumps(arguments),
+            }
+        )
+    return output
+
+
+def _anthropic_content(calls):
+    content = [{"type": "thinking", "thinking": "hm", "signature": "x"}]
+    for call_id, (name, arguments) in calls.items():
+        content.append({"type": "tool_use", "id": call_id, "name": name, "input": arguments})
+    return content
+
+
 def results_in(call):
-    """Each round's tool results. Fails unless the history is as the API requires."""
+    """Give each round's tool results. It fails unless the history is as the API requires."""
     assert call.body["tools"]
-    assert not any({"run", "returns"} & {*t, *t.get("function", {})} for t in call.body["tools"])
-    turns = [turn for turn in call.messages if turn.get("role") != "system"]
-    rounds, asked = [], []
-    for turn in turns:
+    for tool in call.body["tools"]:
+        assert {"run", "returns"}.isdisjoint([*tool, *tool.get("function", {})])
+    rounds = []
+    unanswered = []  # the ids of the calls that have no result yet
+    for turn in call.messages:
+        if turn.get("role") == "system":
+            continue
         blocks = turn["content"] if isinstance(turn.get("content"), list) else []
-        if turn.get("tool_calls"):
-            assert (turn["reasoning_content"], asked) == ("hm", [])
-            asked, rounds = [c["id"] for c in turn["tool_calls"]], [*rounds, []]
-        elif turn.get("type") == "reasoning":
-            assert (turn["encrypted_content"], asked) == ("x", [])
+        if turn.get("tool_calls"):  # Chat Completions: the calls
+            assert turn["reasoning_content"] == "hm"
+            assert unanswered == []
+            unanswered = [tool_call["id"] for tool_call in turn["tool_calls"]]
             rounds.append([])
-        elif turn.get("type") == "function_call":
-            asked.append(turn["call_id"])
+        elif turn.get("type") == "reasoning":  # Responses: the start of a round
+            assert turn["encrypted_content"] == "x"
+            assert unanswered == []
+            rounds.append([])
+        elif turn.get("type") == "function_call":  # Responses: a call
+            unanswered.append(turn["call_id"])
         elif turn.get("role") == "tool" or turn.get("type") == "function_call_output":
-            assert asked.pop(0) == turn.get("tool_call_id", turn.get("call_id"))
+            assert unanswered.pop(0) == turn.get("tool_call_id", turn.get("call_id"))
             rounds[-1].append(turn.get("content", turn.get("output")))
-        elif turn["role"] == "assistant" and blocks:
+        elif turn["role"] == "assistant" and blocks:  # Anthropic: the calls
             assert blocks[0] == {"type": "thinking", "thinking": "hm", "signature": "x"}
-            asked = [block["id"] for block in blocks[1:]]
-        elif blocks:
-            assert (turn["role"], [block["tool_use_id"] for block in blocks]) == ("user", asked)
-            assert all(b.get("is_error", False) == b["content"].startswith("Error") for b in blocks)
-            asked, rounds = [], [*rounds, [block["content"] for block in blocks]]
+            unanswered = [block["id"] for block in blocks[1:]]
+        elif blocks:  # Anthropic: the results
+            assert turn["role"] == "user"
+            assert [block["tool_use_id"] for block in blocks] == unanswered
+            for block in blocks:
+                assert block.get("is_error", False) == block["content"].startswith("Error")
+            unanswered = []
+            rounds.append([block["content"] for block in blocks])
         else:
-            assert asked == []
-    assert asked == []
+            assert unanswered == []
+    assert unanswered == []
     return rounds
 
 
 def agent(*rounds):
-    """Makes each round's calls in turn, then says the last results."""
+    """Give an `answer` that makes each round's calls in turn, and then says the last results."""
 
     def answer(call):
         try:
@@ -89,27 +122,47 @@ def agent(*rounds):
 
 
 def files_in(call):
-    """The last turn's (media type, bytes) or URLs, and its text, by each API's own form."""
-    files, text = [], ""
+    """Give the last turn's files and its text. A file is a URL, or (media type, bytes)."""
+    endpoint = call.path.rpartition("/")[2]
+    files = []
+    text = ""
     for part in call.messages[-1]["content"]:
-        kind = call.path.rpartition("/")[2], part["type"]
+        kind = (endpoint, part["type"])
         if kind in (("messages", "text"), ("completions", "text"), ("responses", "input_text")):
             assert part["text"]
             text += part["text"]
         elif kind in (("messages", "image"), ("messages", "document")):
-            source = part["source"]
-            if source["type"] == "url":
-                files.append(source["url"])
-            else:
-                assert (kind[1] == "document") == (source["media_type"] == "application/pdf")
-                files.append((source["media_type"], base64.b64decode(source["data"])))
+            files.append(_anthropic_file(part))
         else:
-            url = {
-                ("completions", "image_url"): lambda p: p["image_url"]["url"],
-                ("completions", "file"): lambda p: p["file"]["filename"] and p["file"]["file_data"],
-                ("responses", "input_image"): lambda p: p["detail"] and p["image_url"],
-                ("responses", "input_file"): lambda p: p["filename"] and p["file_data"],
-            }[kind](part)
-            head, _, data = url.removeprefix("data:").partition(";base64,")
-            files.append((head, base64.b64decode(data)) if data else url)
+            files.append(_file_at(_openai_url(endpoint, part)))
     return files, text
+
+
+def _anthropic_file(part):
+    source = part["source"]
+    if source["type"] == "url":
+        return source["url"]
+    assert (part["type"] == "document") == (source["media_type"] == "application/pdf")
+    return source["media_type"], base64.b64decode(source["data"])
+
+
+def _openai_url(endpoint, part):
+    kind = (endpoint, part["type"])
+    if kind == ("completions", "image_url"):
+        return part["image_url"]["url"]
+    if kind == ("completions", "file"):
+        assert part["file"]["filename"]
+        return part["file"]["file_data"]
+    if kind == ("responses", "input_image"):
+        assert part["detail"]
+        return part["image_url"]
+    assert kind == ("responses", "input_file")
+    assert part["filename"]
+    return part["file_data"]
+
+
+def _file_at(url):
+    media_type, _, data = url.removeprefix("data:").partition(";base64,")
+    if data:
+        return media_type, base64.b64decode(data)
+    return url

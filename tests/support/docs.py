@@ -9,7 +9,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def examples(page):
-    """Each code block's language and text."""
+    """Give each code block's language and text."""
     return blocks(page.read_text(encoding="utf-8"))
 
 
@@ -18,16 +18,18 @@ def blocks(text):
 
 
 def commands(script):
-    """The arguments of each `workbench` command in a shell block."""
+    """Give the arguments of each `workbench` command in a shell block."""
     lines = (shlex.split(line, comments=True) for line in script.splitlines())
     return [words[1:] for words in lines if words[:1] == ["workbench"]]
 
 
 def follow_recipe(heading, command):
-    """Run its commands and its Python in the working folder, and give the run that it made."""
+    """Run a recipe's commands and Python in the working folder, and give the run that it made."""
     text = (ROOT / "docs/recipes.md").read_text(encoding="utf-8")
+    after_heading = text.split(f"## {heading}\n")[1]
+    recipe = after_heading.partition("\n## ")[0]
     names = {}
-    for language, code in blocks(text.split(f"## {heading}\n")[1].partition("\n## ")[0]):
+    for language, code in blocks(recipe):
         if language == "sh":
             assert {command(*words).code for words in commands(code)} == {0}
         else:

@@ -1,5 +1,9 @@
-"""The same gate, asked for in each of the ways that a user has."""
+"""What a gate found, in a form that is easy to compare."""
 
 
 def verdicts(gate):
-    return {(each.baseline, each.candidate): each.verdict for each in gate.comparisons}
+    """Give each comparison's verdict, by its (baseline, candidate)."""
+    return {
+        (comparison.baseline, comparison.candidate): comparison.verdict
+        for comparison in gate.comparisons
+    }

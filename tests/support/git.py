@@ -9,8 +9,8 @@ import yaml
 
 
 def git(*arguments):
-    who = "-c", "user.name=test", "-c", "user.email=test@example.invalid"
-    subprocess.run(["git", *who, *arguments], check=True, capture_output=True)
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    subprocess.run(["git", *identity, *arguments], check=True, capture_output=True)
 
 
 def commit():
@@ -20,7 +20,7 @@ def commit():
 
 
 def run_the_workflows_gate():
-    """The exit code of the generated workflow's step, for a pull request that is based on HEAD."""
+    """Run the generated workflow's gate on a pull request based on HEAD, and give its exit code."""
     git("update-ref", "refs/remotes/origin/main", "HEAD")
     [file] = Path(".github/workflows").iterdir()
     workflow = yaml.safe_load(file.read_text())

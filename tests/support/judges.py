@@ -5,7 +5,8 @@ import re
 
 import workbench as wb
 
-PASS, FAIL = (json.dumps({"reason": "because", "verdict": word}) for word in ("pass", "fail"))
+PASS = json.dumps({"reason": "because", "verdict": "pass"})
+FAIL = json.dumps({"reason": "because", "verdict": "fail"})
 JUDGE = {"type": "judge", "criteria": "Is kind."}
 
 
@@ -14,15 +15,16 @@ def score(value, **more):
 
 
 def shown(call, name):
-    """The text that a judge was given between the tags of this name."""
+    """Give the text that a judge was given between the tags of this name."""
     return re.search(rf"<({name}(?:-\w+)?)>\n(.*)\n</\1>", call.user, re.DOTALL)[2]
 
 
 def recorded(service, graders, api="openai-chat", keys=(), **outputs):
-    cases = [
-        {"id": f"c{i}", "input": f"q{i}", **dict(zip(outputs, row, strict=True))}
-        for i, row in enumerate(zip(*outputs.values(), strict=True))
-    ]
+    """Make a suite with a judge. Each of `outputs` is a variant, with an output for each case."""
+    cases = []
+    for number, row in enumerate(zip(*outputs.values(), strict=True)):
+        by_variant = dict(zip(outputs, row, strict=True))
+        cases.append({"id": f"c{number}", "input": f"q{number}", **by_variant})
     judge = service.model(api, price={"input": 1, "output": 1})
     variants = {name: {"recorded": name} for name in outputs}
     return wb.Suite(cases=cases, variants=variants, graders=graders, judge=judge, **dict(keys))

@@ -17,37 +17,44 @@ _SETTINGS = {"apputils-extension/notification": {"fetchNews": "false", "checkFor
 
 @contextmanager
 def jupyterlab(root, home, program=(sys.executable, "-m", "jupyterlab")):
-    """Serves the folder `root`, with settings of its own in `home`."""
+    """Serve the folder `root`, with settings in `home`. It gives a function from file to URL."""
     for name, values in _SETTINGS.items():
         file = home / "settings" / "@jupyterlab" / f"{name}.jupyterlab-settings"
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(json.dumps(values))
-    port, token = free_port(), secrets.token_hex()
+    port = free_port()
+    token = secrets.token_hex()
     folders = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTERLAB_WORKSPACES_DIR", "IPYTHONDIR")
     environment = {
-        k: v for k, v in os.environ.items() if not k.startswith(("OPENAI_", "ANTHROPIC_"))
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("OPENAI_", "ANTHROPIC_"))
     }
     environment |= {name: str(home / name) for name in folders}
     environment |= {"JUPYTERLAB_SETTINGS_DIR": str(home / "settings"), "JUPYTER_TOKEN": token}
     flags = "--no-browser", "--allow-root", "--expose-app-in-browser", "--ip=127.0.0.1"
     offline = "--LabApp.extension_manager=readonly"
     command = [*program, *flags, offline, f"--port={port}"]
-    with serving(command, f"http://127.0.0.1:{port}/api", cwd=root, env=environment):
-        yield (
-            lambda file: (
-                f"http://127.0.0.1:{port}/lab/tree/{file.resolve().relative_to(root)}?reset&token={token}"
-            )
-        )
+    server = f"http://127.0.0.1:{port}"
+
+    def address_of(file):
+        return f"{server}/lab/tree/{file.resolve().relative_to(root)}?reset&token={token}"
+
+    with serving(command, f"{server}/api", cwd=root, env=environment):
+        yield address_of
 
 
 class Notebook:
+    """A notebook that is open in the browser. Given `sources`, it is first written with them."""
+
     def __init__(self, page, address_of, *sources, file=Path("test.ipynb")):
         kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
         if sources:
-            nbformat.write(
-                new_notebook(cells=[*map(new_code_cell, sources)], metadata=kernel), file
-            )
-        self.page, self.file, self.errors = page, file, []
+            cells = [new_code_cell(source) for source in sources]
+            nbformat.write(new_notebook(cells=cells, metadata=kernel), file)
+        self.page = page
+        self.file = file
+        self.errors = []
         page.set_default_timeout(60_000)
         page.goto(address_of(file))
         context = "window.jupyterapp?.shell.currentWidget?.sessionContext"
@@ -60,7 +67,7 @@ class Notebook:
         self.page.evaluate(script, [name, arguments])
 
     def python(self, expression):
-        """The repr of an expression in the notebook's kernel."""
+        """Give the repr of an expression in the notebook's kernel."""
         script = """async (code) => {
             const kernel = jupyterapp.shell.currentWidget.sessionContext.session.kernel;
             const reply = await kernel.requestExecute({code: "", user_expressions: {code}}).done;

@@ -14,87 +14,119 @@ GRADERS = [
 
 
 class Writer:
-    """Its values are YAML already. `comments` has every comment that it wrote."""
+    """Writes a random suite in a random layout. `comments` has every comment that it wrote.
+
+    The texts within the suite are YAML already, and are written as they are.
+    """
 
     def __init__(self, random):
-        self.random, self.comments, self._numbers = random, [], count()
-        self._anchors = {}
+        self.random = random
+        self.comments = []
+        self._numbers = count()
+        self._anchor_names = {}  # by the repr of the anchored value
+        self._anchored = {}  # the values themselves, by the same key
 
     def suite(self):
-        r = self.random
-        cases = [
-            {"id": f"c{i}", "input": r.choice(["1.50", "no", "é 😀", "'a #1'"]), "expected": "007"}
-            for i in range(r.randint(1, 3))
-        ]
+        random = self.random
+        cases = []
+        for number in range(random.randint(1, 3)):
+            text = random.choice(["1.50", "no", "é 😀", "'a #1'"])
+            cases.append({"id": f"c{number}", "input": text, "expected": "007"})
         variants = {
-            f"v{i + 1}": {"system": f"Prompt {i}.", "params": {"max_tokens": "5"}}
-            for i in range(r.randint(1, 2))
+            f"v{number + 1}": {"system": f"Prompt {number}.", "params": {"max_tokens": "5"}}
+            for number in range(random.randint(1, 2))
         }
         keys = [("model", "local"), ("cases", cases), ("variants", variants)]
-        if r.random() < 0.85:
-            keys.append(("graders", r.choices(GRADERS, k=r.randint(1, 3))))
-        r.shuffle(keys)
-        text = r.choice(["", "---\n"]) + self._block(dict(keys), 0) + self._above(0)
-        return text.removesuffix(r.choice(["", "\n"]))
+        if self._by_chance(0.85):
+            keys.append(("graders", random.choices(GRADERS, k=random.randint(1, 3))))
+        random.shuffle(keys)
+        text = random.choice(["", "---\n"]) + self._block(dict(keys), 0) + self._lines_above(0)
+        return text.removesuffix(random.choice(["", "\n"]))
+
+    def _by_chance(self, probability):
+        return self.random.random() < probability
 
     def _comment(self):
         self.comments.append(f"# note {next(self._numbers)}.")
         return self.comments[-1]
 
-    def _beside(self):
-        return f"  {self._comment()}\n" if self.random.random() < 0.3 else "\n"
+    def _line_end(self):
+        if self._by_chance(0.3):
+            return f"  {self._comment()}\n"
+        return "\n"
 
-    def _above(self, indent):
-        r = self.random
-        line = " " * r.choice([0, indent]) + self._comment() + "\n" if r.random() < 0.3 else ""
-        return r.choice(["", "", "\n"]) + line
+    def _lines_above(self, indent):
+        """Maybe write an empty line, and maybe a comment."""
+        comment = ""
+        if self._by_chance(0.3):
+            margin = " " * self.random.choice([0, indent])
+            comment = f"{margin}{self._comment()}\n"
+        return self.random.choice(["", "", "\n"]) + comment
 
     def _block(self, value, indent):
-        pairs = value.items() if isinstance(value, dict) else [(None, item) for item in value]
-        return "".join(
-            self._above(indent) + " " * indent + self._entry(key, item, indent)
-            for key, item in pairs
-        )
+        """Write a mapping or a list in block style."""
+        entries = value.items() if isinstance(value, dict) else [(None, item) for item in value]
+        text = ""
+        for key, item in entries:
+            text += self._lines_above(indent) + " " * indent + self._entry(key, item, indent)
+        return text
 
     def _entry(self, key, value, indent):
-        r, lead = self.random, "-" if key is None else f"{key}:"
-        if key == "system" and r.random() < 0.5:
-            return f"{lead} {r.choice(['|', '>-'])}{self._beside()}{' ' * (indent + 4)}{value}\n"
-        if isinstance(value, str) or r.random() < 0.4:
-            return f"{lead} {self._flow(value, indent + 2)}{self._beside()}"
-        if key is None and r.random() < 0.8:
-            (first, item), *rest = self._merged(value).items()
-            return f"- {self._entry(first, item, indent + 2)}{self._block(dict(rest), indent + 2)}"
-        deeper = indent + r.choice([0, 2] if isinstance(value, list) else [2, 4])
-        text = f"{self._beside()}{self._block(value, deeper)}"
-        return f"{lead} {self._anchor(value)}".rstrip() + text
+        """Write a key with its value, or an item of a list if `key` is None."""
+        lead = "-" if key is None else f"{key}:"
+        if key == "system" and self._by_chance(0.5):
+            style = self.random.choice(["|", ">-"])
+            return f"{lead} {style}{self._line_end()}{' ' * (indent + 4)}{value}\n"
+        if isinstance(value, str) or self._by_chance(0.4):
+            return f"{lead} {self._flow(value, indent + 2)}{self._line_end()}"
+        if key is None and self._by_chance(0.8):  # a mapping that starts on the dash's line
+            (first_key, first_value), *rest = self._maybe_merged(value).items()
+            first = self._entry(first_key, first_value, indent + 2)
+            return f"- {first}{self._block(dict(rest), indent + 2)}"
+        steps = [0, 2] if isinstance(value, list) else [2, 4]
+        deeper = indent + self.random.choice(steps)
+        below = self._line_end() + self._block(value, deeper)
+        return f"{lead} {self._maybe_anchor(value)}".rstrip() + below
 
     def _flow(self, value, indent):
-        r = self.random
+        """Write a value in flow style, or as an alias of an equal one."""
         if isinstance(value, str):
             return value
-        if repr(value) in self._anchors and r.random() < 0.7:
-            return f"*{self._anchors[repr(value)][0]} "
+        if repr(value) in self._anchor_names and self._by_chance(0.7):
+            return f"*{self._anchor_names[repr(value)]} "
         if isinstance(value, dict):
-            parts = [f"{k}: {self._flow(v, indent)}" for k, v in self._merged(value).items()]
+            entries = self._maybe_merged(value).items()
+            parts = [f"{key}: {self._flow(item, indent)}" for key, item in entries]
         else:
             parts = [self._flow(item, indent) for item in value]
         inside = ", ".join(parts)
-        if r.random() < 0.2:
-            inside = "\n" + "".join(f"{' ' * indent}{part},{self._beside()}" for part in parts)
-            inside += " " * indent
-        return self._anchor(value) + (f"{{{inside}}}" if isinstance(value, dict) else f"[{inside}]")
+        if self._by_chance(0.2):
+            margin = " " * indent
+            lines = [f"{margin}{part},{self._line_end()}" for part in parts]
+            inside = "\n" + "".join(lines) + margin
+        anchor = self._maybe_anchor(value)
+        if isinstance(value, dict):
+            return anchor + "{" + inside + "}"
+        return anchor + "[" + inside + "]"
 
-    def _merged(self, value):
-        bases = [n for n, v in self._anchors.values() if isinstance(v, dict) and [*v] == [*value]]
-        if not bases or self.random.random() < 0.4:
-            return value
-        return {"<<": f"*{self.random.choice(bases)} ", **dict([*value.items()][:1])} | (
-            {} if "id" in value else value
-        )
+    def _maybe_merged(self, mapping):
+        """Maybe base a mapping, with `<<`, on an anchored one that has the same keys."""
+        bases = [
+            self._anchor_names[key]
+            for key, anchored in self._anchored.items()
+            if isinstance(anchored, dict) and list(anchored) == list(mapping)
+        ]
+        if not bases or self._by_chance(0.4):
+            return mapping
+        merge = {"<<": f"*{self.random.choice(bases)} "}
+        if "id" in mapping:  # a case inherits all but its id
+            return merge | {"id": mapping["id"]}
+        return merge | mapping
 
-    def _anchor(self, value):
-        if self.random.random() < 0.6:
+    def _maybe_anchor(self, value):
+        if self._by_chance(0.6):
             return ""
-        self._anchors[repr(value)] = f"a{next(self._numbers)}", value
-        return f"&{self._anchors[repr(value)][0]} "
+        name = f"a{next(self._numbers)}"
+        self._anchor_names[repr(value)] = name
+        self._anchored[repr(value)] = value
+        return f"&{name} "

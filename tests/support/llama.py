@@ -18,34 +18,54 @@ REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
 def write_gguf(path, repository=REPOSITORY):
-    config, tokenizer, chat = (
-        json.loads(Path(hf_hub_download(repository, name)).read_bytes())
-        for name in ("config.json", "tokenizer.json", "tokenizer_config.json")
-    )
-    heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
+    """Convert a Llama model from Hugging Face into the one file that llama.cpp loads."""
+    config = _read_json(repository, "config.json")
     file = gguf.GGUFWriter(path, "llama")
+    _add_architecture(file, config)
+    _add_tokenizer(file, config, repository)
+    _add_weights(file, config, repository)
+    file.write_header_to_file()
+    file.write_kv_data_to_file()
+    file.write_tensors_to_file()
+    file.close()
+
+
+def _read_json(repository, name):
+    return json.loads(Path(hf_hub_download(repository, name)).read_bytes())
+
+
+def _add_architecture(file, config):
     file.add_context_length(config["max_position_embeddings"])
     file.add_embedding_length(config["hidden_size"])
     file.add_block_count(config["num_hidden_layers"])
     file.add_feed_forward_length(config["intermediate_size"])
-    file.add_head_count(heads["q_proj"])
-    file.add_head_count_kv(heads["k_proj"])
+    file.add_head_count(config["num_attention_heads"])
+    file.add_head_count_kv(config["num_key_value_heads"])
     file.add_rope_freq_base(config["rope_theta"])
     file.add_layer_norm_rms_eps(config["rms_norm_eps"])
 
-    vocabulary, special = tokenizer["model"]["vocab"], {t["id"] for t in tokenizer["added_tokens"]}
-    kinds = gguf.TokenType.NORMAL, gguf.TokenType.CONTROL
+
+def _add_tokenizer(file, config, repository):
+    tokenizer = _read_json(repository, "tokenizer.json")
+    vocabulary = tokenizer["model"]["vocab"]
+    token_types = [gguf.TokenType.NORMAL] * len(vocabulary)
+    special = {token["id"] for token in tokenizer["added_tokens"]}
+    for token_id in special.intersection(range(len(vocabulary))):
+        token_types[token_id] = gguf.TokenType.CONTROL
     merges = tokenizer["model"]["merges"]
     file.add_tokenizer_model("gpt2")
     file.add_tokenizer_pre("smollm")
     file.add_token_list(sorted(vocabulary, key=vocabulary.get))
-    file.add_token_types([kinds[token in special] for token in range(len(vocabulary))])
+    file.add_token_types(token_types)
     file.add_token_merges([pair if isinstance(pair, str) else " ".join(pair) for pair in merges])
     file.add_bos_token_id(config["bos_token_id"])
     file.add_eos_token_id(config["eos_token_id"])
     file.add_add_bos_token(False)
-    file.add_chat_template(chat["chat_template"])
+    file.add_chat_template(_read_json(repository, "tokenizer_config.json")["chat_template"])
 
+
+def _add_weights(file, config, repository):
+    heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     with safe_open(hf_hub_download(repository, "model.safetensors"), "np") as weights:
         for name in weights.keys():  # noqa: SIM118
@@ -55,10 +75,6 @@ def write_gguf(path, repository=REPOSITORY):
                 tensor = halves.swapaxes(1, 2).reshape(tensor.shape)
             precision = np.float16 if tensor.ndim == 2 else np.float32
             file.add_tensor(names.get_name(name, (".weight",)), tensor.astype(precision))
-    file.write_header_to_file()
-    file.write_kv_data_to_file()
-    file.write_tensors_to_file()
-    file.close()
 
 
 def free_port():
@@ -69,7 +85,7 @@ def free_port():
 
 @contextmanager
 def serving(command, url, **options):
-    """A server process, from when it answers at `url` until the block ends."""
+    """Run a server process for the length of the block, which starts once `url` answers."""
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen([str(part) for part in command], **quiet | options) as process:
         try:

@@ -5,7 +5,7 @@ import sys
 
 
 def started(*arguments, before=(), **options):
-    """`before` is a program to run it through."""
+    """Start `workbench` with these arguments. `before` is a program to run it through."""
     command = [*before, sys.executable, "-m", "workbench", *map(str, arguments)]
     return subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options

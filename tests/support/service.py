@@ -25,6 +25,8 @@ def failure(status, message="it broke", headers=None, **details):
 
 @dataclass
 class Call:
+    """A request that the service got."""
+
     path: str
     headers: Any
     body: Any
@@ -32,10 +34,10 @@ class Call:
 
     @property
     def messages(self):
-        system = (
-            [{"role": "system", "content": self.body["system"]}] if "system" in self.body else []
-        )
-        return system + (self.body.get("messages") or self.body["input"])
+        turns = list(self.body.get("messages") or self.body["input"])
+        if "system" in self.body:
+            turns.insert(0, {"role": "system", "content": self.body["system"]})
+        return turns
 
     @property
     def user(self):
@@ -47,7 +49,7 @@ class Call:
 
 
 def completed(path, text, model="served-1"):
-    """A whole, ordinary answer of 100 tokens in (80 of them cached) and 10 out."""
+    """Give a whole, ordinary answer of 100 tokens in (80 of them cached) and 10 out."""
     if path.endswith("/chat/completions"):
         choice = {"message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
         usage = {"prompt_tokens": 100, "prompt_tokens_details": {"cached_tokens": 80}}
@@ -63,15 +65,21 @@ def completed(path, text, model="served-1"):
 
 
 class Service(ThreadingHTTPServer):
-    """`answer` takes a Call and gives text, a Raw, or a function that writes to the connection."""
+    """A model's server, which keeps its `calls` and by default repeats the user's turn.
+
+    `answer` takes a Call and gives text, a Raw, or a function that writes to the connection.
+    """
 
     daemon_threads = True
     request_queue_size = 512
 
     def __init__(self, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.socket = tls.wrap_socket(self.socket, server_side=True) if tls else self.socket
-        self.url = f"http{'s' * bool(tls)}://127.0.0.1:{self.server_port}"
+        scheme = "http"
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+            scheme = "https"
+        self.url = f"{scheme}://127.0.0.1:{self.server_port}"
         self.calls = []
         self.answer = lambda call: call.user
         self.served = "served-1"
@@ -85,7 +93,13 @@ class Service(ThreadingHTTPServer):
     def in_turn(self, *answers):
         """Give these answers in order, and the last one from then on."""
         waiting = list(answers)
-        self.answer = lambda call: waiting.pop(0) if len(waiting) > 1 else waiting[0]
+
+        def answer(call):
+            if len(waiting) > 1:
+                return waiting.pop(0)
+            return waiting[0]
+
+        self.answer = answer
 
     def handle_error(self, request, client_address):
         pass  # clients hang up on purpose
@@ -104,23 +118,30 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
         with suppress(ValueError):
             body = json.loads(body)
-        call = Call(self.path, self.headers, body, self.command)
+        call = Call(self.path, self.headers, body, method=self.command)
         self.server.calls.append(call)
         answer = self.server.answer(call)
         if callable(answer):
             self.close_connection = True
-            return answer(self)
+            answer(self)
+            return
         if isinstance(answer, str):
             answer = Raw(completed(self.path, answer, self.server.served))
-        is_text = isinstance(answer.body, str)
-        payload = (answer.body if is_text else json.dumps(answer.body)).encode()
-        kind = "text/html" if is_text else "application/json"
+        self._send(answer)
+
+    def _send(self, answer):
+        if isinstance(answer.body, str):
+            payload = answer.body.encode()
+            kind = "text/html"
+        else:
+            payload = json.dumps(answer.body).encode()
+            kind = "application/json"
         self.send_response(answer.status)
         headers = {"content-type": kind, "content-length": len(payload)} | answer.headers
         for name, value in headers.items():
             self.send_header(name, str(value))
         self.end_headers()
-        return self.wfile.write(payload)
+        self.wfile.write(payload)
 
     do_GET = do_DELETE = do_POST
 
@@ -132,6 +153,7 @@ PATHS = {"openai": "/responses", "openai-chat": "/chat/completions", "anthropic"
 
 
 def answer_with(api, *, text="", stop=None, refusal=False, tool=False):
+    """Give an answer in an API's form that is cut off (`stop`), a refusal or a tool call."""
     body = completed(PATHS[api], text)
     if api == "openai-chat":
         choice = body["choices"][0]
@@ -154,6 +176,10 @@ def answer_with(api, *, text="", stop=None, refusal=False, tool=False):
         if tool:
             body["content"] = [{"type": "tool_use", "name": "find", "input": {"n": 1}}]
         body["content"].insert(0, {"type": "thinking", "thinking": "Let me see."})
-        reasons = {"max_tokens": stop, "refusal": refusal, "tool_use": tool, "end_turn": True}
-        body["stop_reason"] = next(reason for reason, wanted in reasons.items() if wanted)
+        if stop:
+            body["stop_reason"] = "max_tokens"
+        elif refusal:
+            body["stop_reason"] = "refusal"
+        elif tool:
+            body["stop_reason"] = "tool_use"
     return Raw(body)

@@ -12,13 +12,15 @@ OUTPUTS = {"p": "yes", "f": "no", "e": None}
 
 
 def recorded_suite(extra=(), **columns):
-    """A suite whose variants pass (p), fail (f) or break (e) on each case in turn."""
-    cases = [
-        {"id": f"c{i}", "input": f"q{i}", "expected": "yes"}
-        | {name: OUTPUTS[letter] for name, letter in zip(columns, letters, strict=True)}
-        | dict(extra).get(i, {})
-        for i, letters in enumerate(zip(*columns.values(), strict=True))
-    ]
+    """Make a suite whose variants pass (p), fail (f) or break (e) on each case in turn.
+
+    `extra` has more fields for some cases, by the case's number.
+    """
+    cases = []
+    for number, letters in enumerate(zip(*columns.values(), strict=True)):
+        case = {"id": f"c{number}", "input": f"q{number}", "expected": "yes"}
+        case |= {name: OUTPUTS[letter] for name, letter in zip(columns, letters, strict=True)}
+        cases.append(case | dict(extra).get(number, {}))
     return wb.Suite(cases=cases, variants={name: {"recorded": name} for name in columns})
 
 
@@ -31,7 +33,7 @@ def echo_cases(count, **fields):
 
 
 def sent(suite, variant=None):
-    """The text of each case's turns."""
+    """Give the text of each case's turns."""
     chosen = suite.variant(variant or suite.baseline)
     return [[turn.content for turn in render_prompt(chosen, case)] for case in suite.cases]
 

@@ -4,6 +4,7 @@ from xlsxwriter import Workbook
 
 
 def workbook(name, **sheets):
+    """Write each sheet's rows from column B, with formatted empty rows below them."""
     with Workbook(name, {"default_date_format": "dd/mm/yyyy"}) as book:
         bold = book.add_format({"bold": True})
         for title, rows in sheets.items():
