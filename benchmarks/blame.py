@@ -11,11 +11,18 @@ RULES = [f"Follow rule {letter}." for letter in "ABCDEFGHIJKLMNOP"]
 
 
 def trial(seed, noise, repeats, store):
-    """One of 16 added sentences breaks the case, and `noise` of all answers are turned over."""
-    dice, guilty = random.Random(seed), RULES[seed % len(RULES)]
+    """Say how blame does when one of 16 added sentences breaks a case.
+
+    `noise` is the share of all answers that are turned over.
+    """
+    dice = random.Random(seed)
+    guilty = RULES[seed % len(RULES)]
 
     async def model(messages):
-        return "no" if (guilty in messages[0]["content"]) != (dice.random() < noise) else "yes"
+        fails = guilty in messages[0]["content"]
+        if dice.random() < noise:
+            fails = not fails
+        return "no" if fails else "yes"
 
     variants = ["Be brief.", " ".join(["Be brief.", *RULES])]
     suite = wb.Suite(
@@ -31,7 +38,7 @@ def trial(seed, noise, repeats, store):
 
 def simulate(trials, noise=0.1, repeats=1):
     with tempfile.TemporaryDirectory() as store:
-        return Counter(trial(seed, noise, repeats, store) for seed in range(trials))
+        return Counter(trial(seed, noise, repeats, store=store) for seed in range(trials))
 
 
 if __name__ == "__main__":

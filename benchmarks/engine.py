@@ -5,17 +5,21 @@ Run it as `python -m benchmarks.engine [ROUNDS]`, or with `large` for one run of
 
 import compileall
 import json
-import os
+import math
 import subprocess
 import sys
 import tempfile
-import time
 from collections import defaultdict
 from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
-CELLS, AT_ONCE, LATENCY, RATE = 2000, 64, 0.2, 100
+from benchmarks.timing import time_python
+
+CELLS = 2000
+AT_ONCE = 64
+LATENCY = 0.2  # seconds
+RATE = 100  # requests a second
 HERE = Path(__file__).parent
 
 
@@ -29,29 +33,14 @@ def server(latency=0.0, rate=0):
             process.terminate()
 
 
-def timed(*arguments):
-    """A process's seconds, peak megabytes and output."""
-    started = time.perf_counter()
-    clean = {name: value for name, value in os.environ.items() if not name.startswith("OPENAI_")}
-    with subprocess.Popen(
-        [sys.executable, *map(str, arguments)],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        env=clean,
-    ) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, arguments
-    return time.perf_counter() - started, usage.ru_maxrss / 1024, output
-
-
 def peer(name, url):
-    return timed(HERE / "peers.py", name, url, CELLS, AT_ONCE)[:2]
+    return time_python(HERE / "peers.py", name, url, CELLS, AT_ONCE)
 
 
 def workbench(
     folder, url, cells=CELLS, grader="exact", flags=("--concurrency", AT_ONCE), calls=None
 ):
+    """Time a run against `url`, or of an app if that is None. It must make `calls`, if given."""
     folder.mkdir(exist_ok=True)
     rows = "".join(f"{i},Question {i},yes\n" for i in range(cells // 4))
     (folder / "cases.csv").write_text(f"id,input,expected\n{rows}")
@@ -68,11 +57,14 @@ def workbench(
         }
         del suite["model"]
     (folder / "suite.yaml").write_text(json.dumps(suite))
-    *figures, output = timed("-m", "workbench", "run", folder, "--json", *flags)
-    result = json.loads(output)
+    timing = time_python("-m", "workbench", "run", folder, "--json", *flags)
+    result = json.loads(timing.output)
     assert sum(variant["passed"] for variant in result["variants"].values()) == cells
-    assert result["calls"] >= cells if calls is None else result["calls"] == calls  # 429s count
-    return figures
+    if calls is None:
+        assert result["calls"] >= cells  # 429s count
+    else:
+        assert result["calls"] == calls
+    return timing
 
 
 def one_round(root, quick, slow, limited):
@@ -88,17 +80,18 @@ def one_round(root, quick, slow, limited):
 
 
 def compare(rounds):
-    seconds, megabytes = defaultdict(list), defaultdict(list)
+    seconds = defaultdict(list)
+    megabytes = defaultdict(list)
     with server() as quick, server(LATENCY) as slow, server(LATENCY, RATE) as limited:
         for _ in range(rounds):
             with tempfile.TemporaryDirectory() as root:
-                for name, (took, peak) in one_round(Path(root), quick, slow, limited):
-                    seconds[name].append(took)
-                    megabytes[name].append(peak)
+                for name, timing in one_round(Path(root), quick, slow, limited):
+                    seconds[name].append(timing.seconds)
+                    megabytes[name].append(timing.peak_megabytes)
     took = {name: median(values) for name, values in seconds.items()}
     for name in took:
         print(f"{name:<26}{took[name]:7.2f} s{median(megabytes[name]):6.0f} MB")
-    took |= {"ideal": -(-CELLS // AT_ONCE) * LATENCY, "ideal at the limit": CELLS / RATE}
+    took |= {"ideal": math.ceil(CELLS / AT_ONCE) * LATENCY, "ideal at the limit": CELLS / RATE}
     print()
     for name, against, target in (
         ("workbench", "pydantic-evals", 1),
@@ -111,7 +104,8 @@ def compare(rounds):
     ):
         ratio = took[name] / took[against]
         verdict = "reached" if ratio <= target else "NOT reached"
-        print(f"{f'{name} ÷ {against}':<40}{ratio:6.2f}   target {target:g}: {verdict}")
+        label = f"{name} ÷ {against}"
+        print(f"{label:<40}{ratio:6.2f}   target {target:g}: {verdict}")
 
 
 if __name__ == "__main__":
@@ -119,7 +113,9 @@ if __name__ == "__main__":
     if sys.argv[1:] == ["large"]:
         with server() as url, tempfile.TemporaryDirectory() as root:
             for name, calls in (("run", None), ("rerun", 0)):
-                took, peak = workbench(Path(root), url, 200_000, calls=calls)
-                print(f"{name} of 200,000 cells: {took:.1f} s, {peak:.0f} MB")
+                timing = workbench(Path(root), url, 200_000, calls=calls)
+                figures = f"{timing.seconds:.1f} s, {timing.peak_megabytes:.0f} MB"
+                print(f"{name} of 200,000 cells: {figures}")
     else:
-        compare(int(sys.argv[1]) if sys.argv[1:] else 5)
+        rounds = int(sys.argv[1]) if sys.argv[1:] else 5
+        compare(rounds)

@@ -8,7 +8,8 @@ from dataclasses import replace
 
 import workbench as wb
 
-CASES, LABELS = 25_000, [f"intent_{number}" for number in range(77)]
+CASES = 25_000
+LABELS = [f"intent_{number}" for number in range(77)]
 VARIANTS = {f"v{number}": {"recorded": f"v{number}"} for number in range(4)}
 FRAMES = {
     "cells": lambda run: run.cells,
@@ -24,11 +25,12 @@ FRAMES = {
 
 
 def case(number, chance):
-    label, record = chance.choice(LABELS), {"id": number, "city": "Oslo", "total": 12}
+    label = chance.choice(LABELS)
+    record = {"id": number, "city": "Oslo", "total": 12}
     fields = {"input": number, "expected": label, "record": record, "team": f"t{number % 20}"}
     for name in VARIANTS:
-        said = label if chance.random() < 0.8 else chance.choice(LABELS)
-        fields[name] = json.dumps(record | {"label": said, "total": chance.randint(11, 12)})
+        predicted = label if chance.random() < 0.8 else chance.choice(LABELS)
+        fields[name] = json.dumps(record | {"label": predicted, "total": chance.randint(11, 12)})
     return fields
 
 
@@ -48,7 +50,8 @@ if __name__ == "__main__":
     took = {}
     for name, frame in FRAMES.items():
         run = replace(whole)  # with nothing worked out but the matrix, as a run is given
-        vars(run)["grid"], started = whole.grid, time.perf_counter()
+        vars(run)["grid"] = whole.grid
+        started = time.perf_counter()
         frame(run)
         took[name] = time.perf_counter() - started
         print(f"{name:10} {took[name]:.2f} s, {took[name] / took['cells']:.2f} of run.cells")

@@ -11,6 +11,7 @@ from contextlib import chdir
 from functools import cache, partial
 from pathlib import Path
 from statistics import mean
+from typing import NamedTuple
 from unittest.mock import patch
 
 import workbench as wb
@@ -21,13 +22,22 @@ from workbench.features.gate.plan import make_plan
 from workbench.providers import PROVIDERS
 from workbench.providers.base import Provider
 
-BREAKS = {"hard": (1, 0), "soft": (0.95, 0.2)}
+
+class PassChance(NamedTuple):
+    """How often a case passes, before and after the change."""
+
+    old: float
+    new: float
+
+
+BREAKS = {"hard": PassChance(1, 0), "soft": PassChance(0.95, 0.2)}
 
 
 def flaky_fifth(dice, size):
     """A fifth of the cases pass 10% to 90% of the time. Of the rest, 85% always pass."""
     flaky = [dice.uniform(0.1, 0.9) for _ in range(size // 5)]
-    return [*(dice.random() < 0.85 for _ in range(size - len(flaky))), *flaky]
+    steady = [dice.random() < 0.85 for _ in range(size - len(flaky))]
+    return steady + flaky
 
 
 def u_shaped(dice, size):
@@ -35,17 +45,38 @@ def u_shaped(dice, size):
     return [dice.betavariate(0.2, 0.1) for _ in range(size)]
 
 
+def pass_chances(baseline_chances, kind):
+    """Give each case's chances under a kind of change.
+
+    `kind` is none, one of the breaks, which hit the first case, or broad: each answer is spoilt
+    one time in ten.
+    """
+    factor = 0.9 if kind == "broad" else 1
+    chances = [PassChance(chance, factor * chance) for chance in baseline_chances]
+    if kind in BREAKS:
+        chances[0] = BREAKS[kind]
+    return chances
+
+
+def _answer(dice, chances, is_new):
+    chance = chances.new if is_new else chances.old
+    return "yes" if dice.random() < chance else "no"
+
+
+def _cases(size):
+    return [{"id": i, "input": str(i), "expected": "yes"} for i in range(size)]
+
+
 def trial(size, kind, seed, drift=False, noise=flaky_fifth, repeats=1):
-    """`kind` is none, one of the breaks, or broad: each answer is spoilt one time in ten."""
+    """Gate a new variant against an old one, on `size` cases."""
     dice = random.Random(f"{size} {kind} {seed}")
-    chances = [(p, 0.9 * p if kind == "broad" else p) for p in noise(dice, size)]
-    chances[0] = BREAKS.get(kind, chances[0])
+    chances = pass_chances(noise(dice, size), kind)
 
     async def model(messages):
-        side, case = (int(turn["content"]) for turn in messages)
-        return "yes" if dice.random() < chances[case][side] else "no"
+        system, case = (turn["content"] for turn in messages)
+        return _answer(dice, chances[int(case)], is_new=system == "1")
 
-    cases = [{"id": i, "input": str(i), "expected": "yes"} for i in range(size)]
+    cases = _cases(size)
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         suite = wb.Suite(cases=cases, variants={"old": "0", "new": "1"}, model=model)
         options = {"concurrency": 1, "progress": False}
@@ -55,11 +86,10 @@ def trial(size, kind, seed, drift=False, noise=flaky_fifth, repeats=1):
 
 
 def plan_trial(size, kind, seed, drift=False, noise=flaky_fifth, repeats=1, edited=3):
-    """Three variants are committed, and the first so many are edited. Only the first gets worse."""
+    """Gate three variants against a commit, with `edited` of them changed. Only v1 gets worse."""
     dice = random.Random(f"{size} {kind} {seed}")
-    chances = [(p, 0.9 * p if kind == "broad" else p) for p in noise(dice, size)]
-    chances[0] = BREAKS.get(kind, chances[0])
-    Simulated.dice, Simulated.chances = dice, chances
+    Simulated.dice = dice
+    Simulated.chances = pass_chances(noise(dice, size), kind)
     folder = _repository(size)
     with (
         tempfile.TemporaryDirectory() as store,
@@ -80,12 +110,12 @@ def plan_trial(size, kind, seed, drift=False, noise=flaky_fifth, repeats=1, edit
 class Simulated(Provider):
     """A model whose code does not count as changed. Its prompt says which chances it has."""
 
-    dice, chances = random.Random(), ()
+    dice = random.Random()
+    chances = ()
 
     async def complete(self, request):
         system, case = (turn.content for turn in request.messages)
-        chance = self.chances[int(case)][system == "v1 edited"]
-        return wb.Reply("yes" if self.dice.random() < chance else "no")
+        return wb.Reply(_answer(self.dice, self.chances[int(case)], is_new=system == "v1 edited"))
 
 
 @cache
@@ -93,29 +123,36 @@ def _repository(size):
     folder = Path(tempfile.mkdtemp())
     atexit.register(shutil.rmtree, folder)
     _write_suite(folder, size, edited=0)
-    who = "-c", "user.name=benchmark", "-c", "user.email=benchmark@example.invalid"
+    identity = ["-c", "user.name=benchmark", "-c", "user.email=benchmark@example.invalid"]
     for step in (["init"], ["add", "."], ["commit", "-m", "Start"]):
-        subprocess.run(["git", *who, *step], cwd=folder, check=True, capture_output=True)
+        subprocess.run(["git", *identity, *step], cwd=folder, check=True, capture_output=True)
     return folder
 
 
 def _write_suite(folder, size, edited):
-    variants = {f"v{n}": f"v{n} edited" if n <= edited else f"v{n}" for n in (1, 2, 3)}
-    cases = [{"id": i, "input": str(i), "expected": "yes"} for i in range(size)]
-    keys = {"model": "simulated:model", "variants": variants, "cases": cases}
+    variants = {name: name for name in ("v1", "v2", "v3")}
+    for name in list(variants)[:edited]:
+        variants[name] = f"{name} edited"
+    keys = {"model": "simulated:model", "variants": variants, "cases": _cases(size)}
     (folder / "suite.yaml").write_text(json.dumps(keys))
 
 
 def simulate(size, kind, trials, drift=False, noise=flaky_fifth, repeats=1, edited=None):
-    """With `edited`, so many of three variants are gated against a commit."""
+    """Give how often the gate blocks, how often a naive one would, and the share of extra calls.
+
+    With `edited`, so many of three variants are gated against a commit.
+    """
     run = partial(plan_trial, edited=edited) if edited else trial
-    blocked, naive, calls = [], [], []
+    calls_to_run_once = 2 * size * repeats * (edited or 1)
+    blocked = []
+    naive = []
+    extra_calls = []
     for seed in range(trials):
-        gate = run(size, kind, seed, drift, noise, repeats)
+        gate = run(size, kind, seed, drift=drift, noise=noise, repeats=repeats)
         blocked.append(gate.verdict == "blocked")
         naive.append(bool(gate.regressed or gate.unstable or gate.unconfirmed))
-        calls.append(gate.calls / (2 * size * repeats * (edited or 1)) - 1)
-    return {"blocked": mean(blocked), "naive": mean(naive), "extra calls": mean(calls)}
+        extra_calls.append(gate.calls / calls_to_run_once - 1)
+    return {"blocked": mean(blocked), "naive": mean(naive), "extra calls": mean(extra_calls)}
 
 
 def scenarios():
@@ -137,6 +174,8 @@ if __name__ == "__main__":
     trials = int(sys.argv[1]) if sys.argv[1:] else 1000
     for size, kind, options in scenarios():
         figures = simulate(size, kind, trials, **options)
-        about = " ".join(f"{k}={getattr(v, '__name__', v)}" for k, v in options.items())
+        about = " ".join(
+            f"{name}={getattr(value, '__name__', value)}" for name, value in options.items()
+        )
         shown = "   ".join(f"{name} {value:6.1%}" for name, value in figures.items())
         print(f"{size:4} cases   change: {kind:5}  {about:26} {shown}", flush=True)

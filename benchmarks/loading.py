@@ -6,7 +6,7 @@ import tracemalloc
 from pathlib import Path
 
 import workbench as wb
-from benchmarks.widget import report
+from benchmarks.timing import report
 from workbench.files.export import export_rows
 
 
@@ -15,6 +15,7 @@ def load(file):
 
 
 def cost(folder, kind, size):
+    """Give the seconds and the peak bytes that it takes to load a file of `size` cases."""
     file = Path(folder, f"{size}.{kind}")
     row = {"expected": "billing", "tags": "edge-case, safety", "expected_keywords": "card, fee"}
     export_rows(
@@ -34,9 +35,9 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         cost(folder, "xlsx", 10)
         for kind in ("csv", "jsonl", "xlsx"):
-            (seconds, peak), (many_seconds, many_peak) = (
-                cost(folder, kind, n) for n in (10_000, 100_000)
-            )
+            seconds, peak = cost(folder, kind, 10_000)
+            many_seconds, many_peak = cost(folder, kind, 100_000)
             report(f"100,000 cases from {kind}", many_seconds, 5)
-            times, memory = many_seconds / seconds, many_peak / peak
+            times = many_seconds / seconds
+            memory = many_peak / peak
             print(f"  against 10,000: {times:.1f} × the time, {memory:.1f} × the memory")

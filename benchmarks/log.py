@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 
-from benchmarks.widget import report
+from benchmarks.timing import report
 from workbench.files.log import new_entry
 
 if __name__ == "__main__":
@@ -24,9 +24,11 @@ if __name__ == "__main__":
                 "user": f"user-{user}",
                 "variant": f"v{1 + user % 2}",
                 "cost": dice.random() / 100,
+                "judge_score": dice.randrange(11),
+                "metrics": {"solved": dice.random() < 0.7},
+                "time": f"2026-03-{1 + line // 100_000:02}T12:00:00Z",
+                "input_tokens": 150,
             }
-            facts |= {"judge_score": dice.randrange(11), "metrics": {"solved": dice.random() < 0.7}}
-            facts |= {"time": f"2026-03-{1 + line // 100_000:02}T12:00:00Z", "input_tokens": 150}
             log.write(json.dumps(entry | facts) + "\n")
         log.flush()
         started = time.perf_counter()

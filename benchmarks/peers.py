@@ -5,7 +5,10 @@ import sys
 
 from openai import AsyncOpenAI
 
-peer, url, cells, at_once = *sys.argv[1:3], *map(int, sys.argv[3:])
+peer = sys.argv[1]
+url = sys.argv[2]
+cells = int(sys.argv[3])
+at_once = int(sys.argv[4])
 client = AsyncOpenAI(api_key="none", base_url=url)
 
 
@@ -16,10 +19,10 @@ async def ask(question):
 
 
 async def bare():
-    places = asyncio.Semaphore(at_once)
+    semaphore = asyncio.Semaphore(at_once)
 
     async def passes(question):
-        async with places:
+        async with semaphore:
             return await ask(question) == "yes"
 
     return sum(await asyncio.gather(*(passes(f"Question {i}") for i in range(cells))))
@@ -35,4 +38,5 @@ async def with_pydantic_evals():
     return sum(case.assertions["EqualsExpected"].value for case in report.cases)
 
 
-assert asyncio.run(bare() if peer == "bare" else with_pydantic_evals()) == cells
+count_passes = bare if peer == "bare" else with_pydantic_evals
+assert asyncio.run(count_passes()) == cells

@@ -10,22 +10,28 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from benchmarks.widget import report
+from benchmarks.timing import report
 
 NAMES = ["v1", "v2", "v3", "v4"]
+
+
+def case(number):
+    """Make a case with each variant's output. Each variant is wrong on one case in nine."""
+    fields = {"input": f"Question {number}? " * 10, "expected": "7"}
+    for position, name in enumerate(NAMES):
+        answer = "8" if number % 9 == position else "7"
+        fields[name] = "Step by step. " * 40 + answer
+    return fields
+
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         folder = Path(scratch)
-        cases = [
-            {"input": f"Question {i}? " * 10, "expected": "7"}
-            | {v: "Step by step. " * 40 + str(7 + (i % 9 == n)) for n, v in enumerate(NAMES)}
-            for i in range(2500)
-        ]
+        cases = [case(number) for number in range(2500)]
         suite = {
             "cases": "c.json",
             "graders": "number",
-            "variants": {v: {"recorded": v} for v in NAMES},
+            "variants": {name: {"recorded": name} for name in NAMES},
         }
         (folder / "c.json").write_text(json.dumps(cases))
         (folder / "suite.yaml").write_text(json.dumps(suite))

@@ -1,4 +1,4 @@
-"""A loopback Chat Completions server that costs next to nothing, so that clients set the pace.
+"""A loopback Chat Completions server that costs next to nothing, so that clients set the speed.
 
 Run it as `python -m benchmarks.server LATENCY RATE`. It prints its port.
 """
@@ -24,23 +24,37 @@ REFUSAL = response(
 )
 
 
-async def serve(latency, rate):
-    """With a `rate`, it allows that many requests a second, and saves up a tenth of a second's."""
-    allowance, counted = 0.0, time.monotonic()
+class TokenBucket:
+    """A rate limiter that allows `rate` requests a second, and saves up a tenth of a second's."""
 
-    def allowed():
-        nonlocal allowance, counted
+    def __init__(self, rate):
+        self._rate = rate
+        self._tokens = 0.0
+        self._filled_at = time.monotonic()
+
+    def take(self):
+        """Take a token, and say whether there was one."""
         now = time.monotonic()
-        allowance, counted = min(allowance + (now - counted) * rate, rate / 10), now
-        allowance -= (granted := allowance >= 1)
-        return granted
+        earned = (now - self._filled_at) * self._rate
+        self._tokens = min(self._tokens + earned, self._rate / 10)
+        self._filled_at = now
+        if self._tokens < 1:
+            return False
+        self._tokens -= 1
+        return True
 
-    async def talk(reader, writer):
+
+async def serve(latency, rate):
+    """Answer each request after `latency` seconds. A `rate` of 0 is no limit."""
+    bucket = TokenBucket(rate)
+
+    async def answer_requests(reader, writer):
         try:
             while True:
                 head = await reader.readuntil(b"\r\n\r\n")
-                await reader.readexactly(int(re.search(rb"(?i)content-length: (\d+)", head)[1]))
-                if rate and not allowed():
+                length = re.search(rb"(?i)content-length: (\d+)", head)[1]
+                await reader.readexactly(int(length))
+                if rate and not bucket.take():
                     writer.write(REFUSAL)
                     continue
                 await asyncio.sleep(latency)
@@ -48,7 +62,7 @@ async def serve(latency, rate):
         except (asyncio.IncompleteReadError, ConnectionError):
             writer.close()
 
-    server = await asyncio.start_server(talk, "127.0.0.1", backlog=2048)
+    server = await asyncio.start_server(answer_requests, "127.0.0.1", backlog=2048)
     print(server.sockets[0].getsockname()[1], flush=True)
     await server.serve_forever()
 

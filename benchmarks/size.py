@@ -2,7 +2,7 @@
 
 Run it as `python -m benchmarks.size [CASES [FOLDER]]`; the default is 20,000 cases by 50 variants.
 The store is filled directly. A case passes in 70% of the variants, and the last repeats the first's
-answers, so that the report's gate has no flips to confirm.
+answers, so that the report's gate has no regressions to confirm.
 """
 
 import json
@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 import workbench as wb
-from benchmarks.engine import timed
+from benchmarks.timing import time_python
 from workbench.engine.settings import settings_in
 from workbench.engine.waiting import open_job
 from workbench.store import Replies
@@ -41,7 +41,8 @@ def fill(folder, cases):
                     "output_tokens": 1,
                     "latency_ms": dice.uniform(99, 999),
                 }
-                reply = wb.Reply("yes" if dice.random() < 0.7 else "no", model="m", **usage)
+                text = "yes" if dice.random() < 0.7 else "no"
+                reply = wb.Reply(text, model="m", **usage)
                 replies.add(job.caller.slot(variant.request(case)), reply)
 
 
@@ -50,11 +51,13 @@ def measure(folder, cases):
     report = "report", "--cached", "--out", folder / "report.html"
     seconds = []
     for name, *flags in (("run",), ("lint",), report, report):  # the second has a past to compare
-        took, peak, _ = timed("-m", "workbench", name, folder, *flags)
+        took, peak, _ = time_python("-m", "workbench", name, folder, *flags)
         seconds.append(took)
         print(f"{name:<8}{took:7.1f} s{peak:7.0f} MB{took / seconds[0]:6.2f} of run", flush=True)
 
 
 if __name__ == "__main__":
+    cases = int(sys.argv[1]) if sys.argv[1:] else 20_000
     with tempfile.TemporaryDirectory() as scratch:
-        measure(Path([*sys.argv[2:], scratch][0]), int([*sys.argv[1:], 20_000][0]))
+        folder = sys.argv[2] if sys.argv[2:] else scratch
+        measure(Path(folder), cases)

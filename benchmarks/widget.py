@@ -9,6 +9,7 @@ from statistics import median
 
 from playwright.sync_api import sync_playwright
 
+from benchmarks.timing import report
 from tests.support.lab import Notebook, jupyterlab
 
 SETUP = """
@@ -26,6 +27,7 @@ async def slow(messages):
 small, large = recorded(10_000), recorded(100_000)
 busy = wb.Suite(cases=[str(i) for i in range(10_000)], variants={"v1": slow})
 """
+# Scrolls for 120 frames, and gives the seconds of the frame at the 95th percentile.
 SCROLL = """async (grid) => {
     const frames = [];
     for (let i = 0, last = performance.now(); i < 120; i++) {
@@ -36,6 +38,7 @@ SCROLL = """async (grid) => {
     }
     return frames.sort((a, b) => a - b)[114] / 1000;
 }"""
+# Clicks a case, and gives the seconds until its details show.
 OPEN = """async (id) => {
     const started = performance.now();
     const cell = document.querySelector(`[data-case="${id}"]`);
@@ -48,14 +51,11 @@ OPEN = """async (id) => {
 
 
 def timed(page, action, condition):
+    """Give the seconds from an action until a JavaScript condition holds."""
     started = time.perf_counter()
     action()
     page.wait_for_function(condition)
     return time.perf_counter() - started
-
-
-def report(name, seconds, target):
-    print(f"{name:<52}{seconds:7.3f} s{seconds / target:7.2f} × the target of {target:g} s")
 
 
 def measure(page, address_of):
@@ -100,16 +100,18 @@ def measure(page, address_of):
     answers = [timed(page, lambda: lab.python("1"), "true") for _ in range(9)]
     report("kernel's answer during a run", median(answers), 0.5)
     stop = page.locator(".wb-start + button")
-    report(
-        "Stop twice, with calls hanging",
-        timed(page, lambda: [stop.dispatch_event("click") for _ in range(2)], idle),
-        1,
-    )
+
+    def stop_twice():
+        stop.dispatch_event("click")
+        stop.dispatch_event("click")
+
+    report("Stop twice, with calls hanging", timed(page, stop_twice, idle), 1)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-        os.chdir(root := Path(folder).resolve())
+        root = Path(folder).resolve()
+        os.chdir(root)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         with jupyterlab(root, root / "home") as address_of:
             measure(browser.new_page(viewport={"width": 1400, "height": 1100}), address_of)
