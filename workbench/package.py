@@ -15,7 +15,9 @@ IS_CHECKOUT = not (_PACKAGE / "_bundled").is_dir()
 
 def bundled(relative: str) -> Path:
     """A path under `notebooks/` or `suites/`: inside a wheel, or beside a checkout's package."""
-    return (_PACKAGE.parent if IS_CHECKOUT else _PACKAGE / "_bundled") / relative
+    if IS_CHECKOUT:
+        return _PACKAGE.parent / relative
+    return _PACKAGE / "_bundled" / relative
 
 
 def version() -> str:
@@ -33,11 +35,15 @@ def source() -> str:
 
 
 def missing_extra(extra: str, needed_by: str) -> InputError:
-    """The command names this copy's own source, since an index could hold another product."""
+    """The error for an extra that is not installed, with the command that installs it.
+
+    The command names this copy's own source, since an index could hold another product.
+    """
     if IS_CHECKOUT:
         wanted = ["--editable", f"{_PACKAGE.parent}[{extra}]"]
     else:
-        wanted = [f"{NAME}[{extra}] @ {source() or 'YOUR_WHEEL_OR_GIT_URL'}"]
+        url = source() or "YOUR_WHEEL_OR_GIT_URL"
+        wanted = [f"{NAME}[{extra}] @ {url}"]
     command = shlex.join([sys.executable, "-m", "pip", "install", *wanted])
     return InputError(f"{needed_by} needs the extra `{extra}`. Run: {command}")
 

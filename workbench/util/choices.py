@@ -1,7 +1,7 @@
 """The options of a multiple-choice case, however its data set lays them out."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from string import ascii_uppercase
 from typing import Any, NamedTuple
 
@@ -10,11 +10,17 @@ from workbench.util.values import as_text, data_in, fold, is_blank
 LETTERED = "lettered_choices"  # the name under which templates get them
 CHOICE_FIELDS = ("choices", "options")
 
+# The name of a column that holds one option: `a`, `option_b` or `ending0`.
 _COLUMN = re.compile(r"([a-j])|(?:option|choice|answer|ans|ending|sol|opt?)_?([a-j]|\d)")
+# The letter before an option in a text: `(A) `, `A. `, `A) ` or `A: `.
 _IN_TEXT = re.compile(r"(?:^|(?<=\s))(?:\(([A-Z])\)|([A-Z])[.):])\s")
+_COLUMN_SERIES = ("abcdefghij", "0123456789", "123456789")
+_SEPARATOR = re.compile(r"[;|\n]")
 
 
 class Choice(NamedTuple):
+    """One option of a multiple-choice question."""
+
     letter: str
     text: str
     key: str = ""  # what the data set calls it
@@ -22,61 +28,107 @@ class Choice(NamedTuple):
 
 def choice_fields(fields: Mapping[str, object]) -> list[str]:
     """The field that lists the options, or the columns that hold one each, in order."""
-    if listed := [name for name in fields if fold(name) in CHOICE_FIELDS]:
-        return listed[:1]
-    marks = {m[1] or m[2]: name for name in fields if (m := _COLUMN.fullmatch(fold(name)))}
-    in_order = "".join(sorted(marks))
-    follow_on = any(run.startswith(in_order) for run in ("abcdefghij", "0123456789", "123456789"))
-    return [marks[mark] for mark in in_order] if len(marks) > 1 and follow_on else []
+    for name in fields:
+        if fold(name) in CHOICE_FIELDS:
+            return [name]
+    columns = {}  # by the letter or digit that ends the name
+    for name in fields:
+        if match := _COLUMN.fullmatch(fold(name)):
+            columns[match[1] or match[2]] = name
+    endings = "".join(sorted(columns))
+    if len(columns) > 1 and any(series.startswith(endings) for series in _COLUMN_SERIES):
+        return [columns[ending] for ending in endings]
+    return []
 
 
 def choices_of(fields: Mapping[str, object]) -> list[Choice]:
-    """
+    """The options that a case's fields hold, lettered from A.
+
     >>> [choice[:2] for choice in choices_of({"choices": ["red", "blue"]})]
     [('A', 'red'), ('B', 'blue')]
     """
     names = choice_fields(fields)
     if len(names) != 1:
-        pairs = zip(ascii_uppercase, (as_text(fields[name]) for name in names), strict=False)
-        return [Choice(letter, text.strip()) for letter, text in pairs if not is_blank(text)]
+        return _from_columns([as_text(fields[name]) for name in names])
     value = data_in(fields[names[0]])
     if isinstance(value, str):
-        parts = re.split(r"[;|\n]", value) if re.search(r"[;|\n]", value) else value.split(",")
-        return choices_in(value) or (_listed([("", p) for p in parts]) if len(parts) > 1 else [])
-    if isinstance(value, dict) and isinstance(texts := value.get("text"), list):
-        return _listed([*zip(value.get("label") or [""] * len(texts), texts, strict=False)])
+        return choices_in(value) or _from_separated_text(value)
     if isinstance(value, dict):
-        return _listed(list(value.items()))
-    items = value if isinstance(value, list) else []
-    keyed = [(i.get("label"), i.get("text", i)) if isinstance(i, dict) else ("", i) for i in items]
-    own = choices_in("\n".join(as_text(text) for _, text in keyed))
-    return own if len(own) == len(keyed) else _listed(keyed)
+        return _from_mapping(value)
+    if isinstance(value, list):
+        return _from_list(value)
+    return []
 
 
 def choices_in(text: str) -> list[Choice]:
-    """The options that a text letters itself.
+    """The options that already have letters in a text. The last series from A counts.
 
     >>> [choice.text for choice in choices_in("Which?\\n(A) one\\n(B) two\\nAnswer:")]
     ['one', 'two']
     """
-    marks: list[re.Match[str]] = []
-    for mark in _IN_TEXT.finditer(text):
-        letter = mark[1] or mark[2]
+    markers: list[re.Match[str]] = []
+    for marker in _IN_TEXT.finditer(text):
+        letter = marker[1] or marker[2]
         if letter == "A":
-            marks = [mark]
-        elif marks and ord(letter) == ord("A") + len(marks):
-            marks.append(mark)
-    ends = [mark.start() for mark in marks[1:]] + [len(text)]
-    texts = [text[m.end() : end].partition("\n")[0] for m, end in zip(marks, ends, strict=False)]
-    return _listed([("", each) for each in texts]) if len(marks) > 1 else []
+            markers = [marker]
+        elif markers and ord(letter) == ord("A") + len(markers):
+            markers.append(marker)
+    if len(markers) < 2:
+        return []
+    ends = [marker.start() for marker in markers[1:]] + [len(text)]
+    options = []
+    for marker, end in zip(markers, ends, strict=True):
+        first_line = text[marker.end() : end].partition("\n")[0]
+        options.append(("", first_line))
+    return _with_letters(options)
 
 
 def lettered(choices: list[Choice]) -> str:
+    """The options as text, one a line, each after its letter."""
     return "\n".join(f"{choice.letter}. {choice.text}" for choice in choices)
 
 
-def _listed(items: list[tuple[Any, Any]]) -> list[Choice]:
+def _from_columns(texts: list[str]) -> list[Choice]:
+    """Make an option of each column. An empty column is left out, and uses up its letter."""
+    pairs = zip(ascii_uppercase, texts, strict=False)
+    return [Choice(letter, text.strip()) for letter, text in pairs if not is_blank(text)]
+
+
+def _from_separated_text(text: str) -> list[Choice]:
+    """Split a text at semicolons, bars and line breaks, or at commas if it has none of those."""
+    parts = _SEPARATOR.split(text)
+    if len(parts) == 1:
+        parts = text.split(",")
+    if len(parts) == 1:
+        return []
+    return _with_letters([("", part) for part in parts])
+
+
+def _from_mapping(options: dict[Any, Any]) -> list[Choice]:
+    """Read `{"text": [...], "label": [...]}`, or else a mapping from each key to its text."""
+    texts = options.get("text")
+    if not isinstance(texts, list):
+        return _with_letters(options.items())
+    keys = options.get("label") or [""] * len(texts)
+    return _with_letters(zip(keys, texts, strict=False))
+
+
+def _from_list(items: list[Any]) -> list[Choice]:
+    """Read a list of texts, which may start with their letters, or of `{"label", "text"}`."""
+    options = []
+    for item in items:
+        if isinstance(item, dict):
+            options.append((item.get("label"), item.get("text", item)))
+        else:
+            options.append(("", item))
+    already_lettered = choices_in("\n".join(as_text(text) for _, text in options))
+    if len(already_lettered) == len(options):
+        return already_lettered
+    return _with_letters(options)
+
+
+def _with_letters(keys_and_texts: Iterable[tuple[Any, Any]]) -> list[Choice]:
     return [
         Choice(letter, as_text(text).strip(), as_text(key))
-        for letter, (key, text) in zip(ascii_uppercase, items, strict=False)
+        for letter, (key, text) in zip(ascii_uppercase, keys_and_texts, strict=False)
     ]

@@ -5,41 +5,53 @@ from collections.abc import Sequence
 
 
 def counted(count: int, noun: str) -> str:
-    """
+    """A count with its noun, in the singular or the plural.
+
     >>> counted(1, "case"), counted(1200, "case")
     ('1 case', '1,200 cases')
     """
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    ending = "" if count == 1 else "s"
+    return f"{count:,} {noun}{ending}"
 
 
 def percent(rate: float | None) -> str:
-    """A rate, never rounded to all or nothing.
+    """A rate as a percentage, which is never rounded to 0% or 100%.
 
     >>> percent(0.636), percent(0.5), percent(0.99999), percent(None)
     ('63.6%', '50%', '99.9%', '–')
     """
     if rate is None:
         return "–"
-    shown = min(max(rate, 0.001), 0.999) if 0 < rate < 1 else rate
-    return f"{shown * 100:.1f}".removesuffix(".0") + "%"
+    if 0 < rate < 1:
+        rate = min(max(rate, 0.001), 0.999)
+    return f"{rate * 100:.1f}".removesuffix(".0") + "%"
 
 
 def decimal(value: float | None) -> str:
-    return "–" if value is None else f"{value:.2f}"
+    """A number with two decimals, or a dash if it is unknown."""
+    if value is None:
+        return "–"
+    return f"{value:.2f}"
 
 
 def dollars(cost: float | None) -> str:
-    """
+    """A cost to the cent, or finer if it takes that to show two significant digits.
+
     >>> dollars(1234.5), dollars(0.000123), dollars(0), dollars(None)
     ('$1,234.50', '$0.00012', '$0', 'unknown')
     """
     if cost is None:
         return "unknown"
-    return f"${cost:,.{max(2, 1 - math.floor(math.log10(abs(cost))))}f}" if cost else "$0"
+    if not cost:
+        return "$0"
+    magnitude = math.floor(math.log10(abs(cost)))
+    decimals = max(2, 1 - magnitude)
+    return f"${cost:,.{decimals}f}"
 
 
 def p_value(p: float) -> str:
-    """
+    """A p-value to two significant digits, or a bound if it is very small.
+
     >>> p_value(0.70688), p_value(0.0022), p_value(5e-12)
     ('p = 0.71', 'p = 0.0022', 'p < 0.001')
     """
@@ -47,11 +59,15 @@ def p_value(p: float) -> str:
 
 
 def interval(low: float | None, high: float | None) -> str:
-    return "" if low is None or high is None else f"{100 * low:.0f}–{100 * high:.0f}%"
+    """An interval of rates in whole percent, or an empty text if either end is unknown."""
+    if low is None or high is None:
+        return ""
+    return f"{100 * low:.0f}–{100 * high:.0f}%"
 
 
 def ago(seconds: float) -> str:
-    """
+    """An age in its largest whole unit.
+
     >>> ago(5), ago(7300), ago(90_000)
     ('under a minute ago', '2 hours ago', '1 day ago')
     """
@@ -72,15 +88,22 @@ def figure(value: float | None) -> str:
     size = abs(value)
     if size >= 1e12 or 0 < size < 0.01:
         return f"{value:.3g}"
-    return f"{value:,.{0 if size >= 100 else 1 if size >= 10 else 2 if size > 1 else 3}f}"
+    if size >= 100:
+        return f"{value:,.0f}"
+    if size >= 10:
+        return f"{value:.1f}"
+    if size > 1:
+        return f"{value:.2f}"
+    return f"{value:.3f}"
 
 
 def listed(names: Sequence[str], most: int = 5) -> str:
-    """Names in a sentence.
+    """Join names as a sentence does. Those past `most` are only counted.
 
     >>> listed(["a"]), listed(["a", "b", "c"]), listed(["a", "b", "c", "d"], most=2)
     ('a', 'a, b and c', 'a, b and 2 more')
     """
     if len(names) > most:
         names = [*names[:most], f"{len(names) - most:,} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    all_but_last = ", ".join(names[:-1])
+    return " and ".join(part for part in (all_but_last, *names[-1:]) if part)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 
 def collect_rarely() -> None:
-    """For a process of our own, which is too short for frequent collection to pay."""
+    """Make collection rare, in a process of our own that is too short for it to pay."""
     gc.set_threshold(100_000)
 
 

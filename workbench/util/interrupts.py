@@ -1,4 +1,4 @@
-"""Hears Ctrl-C, and a kernel's interrupt, while other threads do the work."""
+"""Handles Ctrl-C, and a kernel's interrupt, while other threads do the work."""
 
 import os
 import signal
@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import FrameType
 
+_SignalHandler = Callable[[int, FrameType | None], object]
+
 
 @contextmanager
 def on_interrupt(heard: Callable[[], None]) -> Iterator[None]:
@@ -14,22 +16,34 @@ def on_interrupt(heard: Callable[[], None]) -> Iterator[None]:
 
     The exception strikes between any two steps, so it can leave a lock held or miss its `except`.
     """
-    is_main, process = threading.current_thread() is threading.main_thread(), os.getpid()
-    numbers: tuple[int, ...] = (signal.SIGINT, signal.SIGTERM) if is_main else ()
-    usual = {n: handler for n in numbers if callable(handler := signal.getsignal(n))}
+    process_id = os.getpid()
+    usual_handlers = _python_handlers()
 
     def handle(number: int, frame: FrameType | None) -> None:
         try:
-            usual[number](number, frame)
+            usual_handlers[number](number, frame)
         except KeyboardInterrupt:
-            if os.getpid() != process:  # a user's code has forked, and must be able to end that
+            # A user's code that has forked must be able to end its child.
+            if os.getpid() != process_id:
                 raise
             heard()
 
     try:
-        for number in usual:
+        for number in usual_handlers:
             signal.signal(number, handle)
         yield
     finally:
-        for number, handler in usual.items():
+        for number, handler in usual_handlers.items():
             signal.signal(number, handler)
+
+
+def _python_handlers() -> dict[int, _SignalHandler]:
+    """The functions that now handle SIGINT and SIGTERM. Only the main thread may replace them."""
+    if threading.current_thread() is not threading.main_thread():
+        return {}
+    handlers: dict[int, _SignalHandler] = {}
+    for number in (signal.SIGINT, signal.SIGTERM):
+        handler = signal.getsignal(number)
+        if callable(handler):
+            handlers[number] = handler
+    return handlers

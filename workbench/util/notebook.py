@@ -3,18 +3,31 @@
 from __future__ import annotations
 
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ipykernel.kernelbase import Kernel
 
 
+def ipython_shell() -> Any:
+    """The running IPython shell, or None. Asking does not import IPython."""
+    if "IPython" not in sys.modules:
+        return None
+    return sys.modules["IPython"].get_ipython()
+
+
 def kernel() -> Kernel | None:
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    return getattr(shell, "kernel", None)
+    """The notebook kernel that runs this code, if there is one."""
+    return getattr(ipython_shell(), "kernel", None)
 
 
 def headless() -> bool:
-    """A client that cannot answer `input()`, such as papermill, says so in each request."""
-    request = own.get_parent("shell") if (own := kernel()) else {}  # type: ignore[no-untyped-call]
+    """Whether a program such as papermill runs the notebook, with nobody watching.
+
+    Such a client cannot answer `input()`, and says so in each request.
+    """
+    running_kernel = kernel()
+    if not running_kernel:
+        return False
+    request = running_kernel.get_parent("shell")  # type: ignore[no-untyped-call]
     return not request.get("content", {}).get("allow_stdin", True)

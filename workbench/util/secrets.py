@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 T = TypeVar("T")
 
 HIDDEN = "[key]"
+# A word that shows a variable to hold a key. KEYBOARD and BYPASS do not match.
 KEYS_NAME = re.compile(
     r"(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD|(?<![A-Z])PASS)(?![A-Z])", re.IGNORECASE
 )
@@ -25,41 +26,53 @@ _KEY_FORMS = (
     r"eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}",  # a JSON Web Token
 )
 _LOOKS_LIKE_A_KEY = re.compile(rf"(?<![A-Za-z0-9])(?:{'|'.join(_KEY_FORMS)})", re.ASCII)
+# A short value, a plain word, a number, a path, or a text with white space in it.
 _NO_SECRET = re.compile(r".{0,7}|[A-Za-z]{0,19}|[\d.]*|[/~].*|.*\s.*", re.DOTALL)
-_READ: set[str] = set()
+_KEYS_READ: set[str] = set()
 
 
 def is_a_key(value: str) -> None:
     """Note a value that a suite has read as a key."""
-    _READ.add(value)
+    _KEYS_READ.add(value)
 
 
 class Secrets:
-    """The keys known now. A short value or a plain word is taken for a dummy."""
+    """The keys that are known now: those in the environment, and those that suites have read.
+
+    A short value or a plain word is taken for a dummy, and is not hidden.
+    """
 
     def __init__(self) -> None:
-        names = (name for name in list(os.environ) if KEYS_NAME.search(name))
-        values = {os.environ.get(name, "").strip() for name in names} | _READ
-        self.keys = sorted((v for v in values if not _NO_SECRET.fullmatch(v)), key=len)[::-1]
+        names = [name for name in list(os.environ) if KEYS_NAME.search(name)]
+        values = {os.environ.get(name, "").strip() for name in names} | _KEYS_READ
+        self.keys = [value for value in values if not _NO_SECRET.fullmatch(value)]
+        self.keys.sort(key=len)
+        self.keys.reverse()  # the longest first, since one key may hold another
 
     def out_of(self, value: T) -> T:
-        """For what the user's code or a service says, where whatever looks like a key goes too."""
+        """Hide the known keys, and whatever looks like a key, in text or data.
+
+        Use it on what the user's code or a service says.
+        """
 
         def cleaned(text: str) -> str:
-            text = _LOOKS_LIKE_A_KEY.sub(HIDDEN, _hide(text, self.keys))
+            text = _hide(text, self.keys)
+            text = _LOOKS_LIKE_A_KEY.sub(HIDDEN, text)
             return _PASSWORD_IN_URL.sub(rf"\1{HIDDEN}", text)
 
-        return _with_texts(value, cleaned)
+        return _map_texts(value, cleaned)
 
     def out_of_output(self, text: str) -> str:
-        """For a whole page, file or screen, in which a key may be escaped as HTML or as JSON."""
-        spellings = [(key, html.escape(key), json.dumps(key)[1:-1]) for key in self.keys]
-        return _hide(text, list(dict.fromkeys(each for key in spellings for each in key)))
+        """Hide the known keys in a page, file or screen, even if escaped as HTML or as JSON."""
+        spellings = []
+        for key in self.keys:
+            spellings += [key, html.escape(key), json.dumps(key)[1:-1]]
+        return _hide(text, list(dict.fromkeys(spellings)))
 
 
 def without_keys(value: T, keys: list[str]) -> T:
     """Text or data, with only these keys hidden."""
-    return _with_texts(value, lambda text: _hide(text, keys))
+    return _map_texts(value, lambda text: _hide(text, keys))
 
 
 def _hide(text: str, keys: list[str]) -> str:
@@ -68,13 +81,13 @@ def _hide(text: str, keys: list[str]) -> str:
     return text
 
 
-def _with_texts(value: T, change: Callable[[str], str]) -> T:
+def _map_texts(value: T, change: Callable[[str], str]) -> T:
     """Text or data, with each text in it changed."""
     changed: Any = value
     if isinstance(value, str):
         changed = change(value)
     elif isinstance(value, dict):
-        changed = {_with_texts(k, change): _with_texts(v, change) for k, v in value.items()}
+        changed = {_map_texts(key, change): _map_texts(item, change) for key, item in value.items()}
     elif isinstance(value, list | tuple):
-        changed = [_with_texts(item, change) for item in value]
+        changed = [_map_texts(item, change) for item in value]
     return cast(T, changed)

@@ -2,7 +2,7 @@
 
 import re
 
-_OPENING = re.compile(r"\s*(?:<(think|thinking|thought)>|\[(THINK)\])", re.IGNORECASE)
+_START_TAG = re.compile(r"\s*(?:<(think|thinking|thought)>|\[(THINK)\])", re.IGNORECASE)
 # Where a chat template opens the block, the reply holds only its end. A quoted tag ends nothing.
 _LONE_END = re.compile(r"""(?<![`"' ])</think>|(?<![`"'])</think>(?![`"' ])""")
 
@@ -14,24 +14,39 @@ def split_thinking(text: str) -> tuple[str, str]:
     (('maybe no', 'yes'), ('', 'Use <think> tags.'))
     """
     thoughts = []
-    is_prose = "</think>" in text and not text.lstrip().startswith(("{", "`"))
-    if is_prose and "<think>" not in text and (end := _LONE_END.search(text)):
-        thoughts, text = [text[: end.start()].strip()], text[end.end() :].lstrip()
-    while opening := _OPENING.match(text):
-        tags = f"<(/?){opening[1]}>" if opening[1] else r"\[(/?)THINK\]"
-        closing, after = _end_of_block(text, tags)
-        thoughts.append(text[opening.end() : closing].strip())
-        text = text[after:].lstrip()
+    if end_tag := _lone_end_tag(text):
+        thoughts.append(text[: end_tag.start()].strip())
+        text = text[end_tag.end() :].lstrip()
+    while start_tag := _START_TAG.match(text):
+        either_tag = f"<(/?){start_tag[1]}>" if start_tag[1] else r"\[(/?)THINK\]"
+        thought_end, rest_start = _span_of_end_tag(text, either_tag)
+        thoughts.append(text[start_tag.end() : thought_end].strip())
+        text = text[rest_start:].lstrip()
     return "\n\n".join(filter(None, thoughts)), text
 
 
-def _end_of_block(text: str, tags: str) -> tuple[int, int]:
-    """Where the tag stands that closes the first. If too few close, it is the last that does."""
-    depth, last = 0, (len(text), len(text))
-    for tag in re.finditer(tags, text, re.IGNORECASE):
-        depth += -1 if tag[1] else 1
+def _lone_end_tag(text: str) -> re.Match[str] | None:
+    """Find a `</think>` that has no start tag, unless the reply is JSON or code."""
+    if "</think>" not in text or "<think>" in text:
+        return None
+    if text.lstrip().startswith(("{", "`")):
+        return None
+    return _LONE_END.search(text)
+
+
+def _span_of_end_tag(text: str, either_tag: str) -> tuple[int, int]:
+    """Where the tag stands that closes the first. If too few close, it is the last that does.
+
+    `either_tag` matches a start tag or an end tag, and its group holds the end tag's slash.
+    """
+    depth = 0
+    span = (len(text), len(text))
+    for tag in re.finditer(either_tag, text, re.IGNORECASE):
         if tag[1]:
-            last = tag.span()
+            depth -= 1
+            span = tag.span()
+        else:
+            depth += 1
         if depth == 0:
             break
-    return last
+    return span

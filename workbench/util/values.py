@@ -19,13 +19,18 @@ from typing import Any, Self
 
 Json = dict[str, Any]  # a JSON object, whose keys its reader knows
 
-YES, NO = ("true", "yes", "y", "x", "1"), ("false", "no", "n", "0")  # as typed into a cell
+YES = ("true", "yes", "y", "x", "1")  # as typed into a cell
+NO = ("false", "no", "n", "0")
 DEEPEST = 100  # levels of nesting in any input
 TOO_DEEP = f"this is nested over {DEEPEST} levels deep. Flatten it."
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+# Numbers as JSON spells them, so that a code such as 007 is not one. `.5` counts too.
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
 _DECIMAL = re.compile(r"-?(?:(?:0|[1-9][0-9]*)?\.[0-9]+|[0-9]+(?=[eE]))(?:[eE][-+]?[0-9]+)?")
+# What Python would misread in a list: texts with no comma between them, or an unusual escape.
+_NOT_PYTHONS_REPR = r"""['"]\s+['"]|\\[^\\'"ntux]"""
+_DEFAULT_REPR = r"<.* at 0x\w+>"
 
 
 class Plain(str):
@@ -79,7 +84,9 @@ def as_data(value: object) -> Any:
 
 def as_typed(value: object) -> Any:
     """A scalar as the text that was typed; a list or a mapping as data."""
-    return str(value) if isinstance(value, str) else as_data(value)
+    if isinstance(value, str):
+        return str(value)
+    return as_data(value)
 
 
 def as_text(value: object) -> str:
@@ -102,30 +109,39 @@ def as_text(value: object) -> str:
 
 
 def data_in(value: object) -> Any:
-    """The list or mapping that a table's cell spells, as JSON or as Python prints it; else itself.
+    """Read a table's cell as a list or mapping, in JSON or as Python prints it.
+
+    Any other value stays as it is.
 
     >>> data_in("['a', 'b']"), data_in("[note]")
     (['a', 'b'], '[note]')
     """
-    if isinstance(value, str) and (text := value.strip())[:1] + text[-1:] in ("[]", "{}"):
-        with suppress(ValueError, RecursionError):
-            data = json.loads(text, parse_float=Number)
-            return value if too_deep(data) else data
-        if "'" in text and not re.search(r"""['"]\s+['"]|\\[^\\'"ntux]""", text):
-            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                data = ast.literal_eval(text)
-                return data if isinstance(data, list | dict) else value
+    if not isinstance(value, str):
+        return value
+    text = value.strip()
+    if text[:1] + text[-1:] not in ("[]", "{}"):
+        return value
+    with suppress(ValueError, RecursionError):
+        data = json.loads(text, parse_float=Number)
+        return value if too_deep(data) else data
+    if "'" in text and not re.search(_NOT_PYTHONS_REPR, text):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            data = ast.literal_eval(text)
+            if isinstance(data, list | dict):
+                return data
     return value
 
 
 def as_number(value: object) -> float | None:
-    """A number, or one that was typed into a cell with a decimal point or comma.
+    """Read a finite number, which may be typed with a decimal point or comma, or give None.
 
     >>> as_number("4,5"), as_number("good")
     (4.5, None)
     """
     try:
-        number = float(value if isinstance(value, Real) else as_text(value).replace(",", "."))
+        if not isinstance(value, Real):
+            value = as_text(value).replace(",", ".")
+        number = float(value)
     except ValueError:
         return None
     return number if math.isfinite(number) else None
@@ -154,20 +170,25 @@ def too_deep(value: object) -> bool:
     """Whether lists and mappings nest past the limit, which keeps every recursion safe."""
     level = [value]
     for _ in range(DEEPEST + 1):
-        nests = [each for each in level if isinstance(each, dict | list | tuple)]
-        if not nests:
+        # By identity, since YAML aliases can put one list in very many places.
+        containers = {id(item): item for item in level if isinstance(item, dict | list | tuple)}
+        if not containers:
             return False
-        unique = {id(each): each for each in nests}.values()
-        level = [x for each in unique for x in (each.values() if isinstance(each, dict) else each)]
+        level = []
+        for container in containers.values():
+            if isinstance(container, dict):
+                level.extend(container.values())
+            else:
+                level.extend(container)
     return True
 
 
-_to_hash = json.JSONEncoder(default=as_text).encode
+_json_to_hash = json.JSONEncoder(default=as_text).encode
 
 
 def digest(value: object) -> str:
     """A stable hash of JSON data. The order of keys counts."""
-    return hashlib.sha256(_to_hash(value).encode()).hexdigest()[:32]
+    return hashlib.sha256(_json_to_hash(value).encode()).hexdigest()[:32]
 
 
 @lru_cache(maxsize=4096)
@@ -182,11 +203,15 @@ def fold(name: str) -> str:
 
 def natural_order(name: str) -> list[str | int]:
     """A sort key that puts v2 before v10."""
-    return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", name.lower())]
+    parts = re.split(r"(\d+)", name.lower())
+    return [int(part) if part.isdecimal() else part for part in parts]
 
 
 def shorten(text: str, limit: int = 80) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"
+    """The text, cut to at most `limit` characters. An ellipsis shows the cut."""
+    if len(text) <= limit:
+        return text
+    return text[: limit - 1] + "…"
 
 
 def quote(value: object, limit: int = 80) -> str:
@@ -196,21 +221,9 @@ def quote(value: object, limit: int = 80) -> str:
 
 def json_data(value: object) -> Any:
     """A user's value as the store will give it back. Raises ValueError if it cannot be kept."""
-
-    def plain(part: Any) -> object:
-        from pydantic_core import to_jsonable_python
-
-        if isinstance(part, Mapping):
-            return dict(part)
-        if isinstance(part, set | frozenset):  # in the same order in every process
-            return sorted(part, key=as_text)
-        if isinstance(part, bytes | bytearray):
-            return _text_in(part)
-        return to_jsonable_python(part, by_alias=False, fallback=_unknown_object)
-
     try:
-        text = encodable(json.dumps(value, default=plain, ensure_ascii=False))
-        data = json.loads(text, parse_constant=lambda _: None)
+        text = encodable(json.dumps(value, default=_json_form, ensure_ascii=False))
+        data = json.loads(text, parse_constant=lambda _: None)  # NaN and infinity become null
     except (TypeError, RecursionError, UnicodeError) as error:
         raise ValueError(str(error)) from None
     if too_deep(data):
@@ -218,9 +231,23 @@ def json_data(value: object) -> Any:
     return data
 
 
+def _json_form(value: Any) -> object:
+    """Convert a value that the `json` module cannot write into one that it can."""
+    from pydantic_core import to_jsonable_python
+
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, set | frozenset):  # in the same order in every process
+        return sorted(value, key=as_text)
+    if isinstance(value, bytes | bytearray):
+        return _text_in(value)
+    return to_jsonable_python(value, by_alias=False, fallback=_unknown_object)
+
+
 def _text_in(content: bytes | bytearray) -> str:
     with suppress(UnicodeError):
-        if not _CONTROL.search(text := content.decode().replace("\r", "")):
+        text = content.decode().replace("\r", "")
+        if not _CONTROL.search(text):
             return text
     raise ValueError("it holds bytes that are no text. Give a description, or a path")
 
@@ -231,6 +258,7 @@ def _unknown_object(value: Any) -> object:
         return value.tolist()
     if hasattr(value, "model_dump"):
         return value.model_dump()
-    if re.fullmatch(r"<.* at 0x\w+>", text := str(value)):
+    text = str(value)
+    if re.fullmatch(_DEFAULT_REPR, text):
         raise ValueError(f"a {type(value).__name__} has no JSON form. Give its text or its data")
     return text
