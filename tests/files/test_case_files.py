@@ -16,7 +16,7 @@ from tests.support.workbooks import workbook
 from workbench.package import bundled
 
 
-def pairs(cases, **keys):
+def inputs_and_expected(cases, **keys):
     return [(case.input, case.expected) for case in suite_of(cases, **keys).cases]
 
 
@@ -30,29 +30,31 @@ def test_a_workbook_with_a_title_gaps_and_styled_empty_rows():
         [0.1 + 0.2, datetime.date(2024, 1, 2)],
     ]
     file = workbook("c.xlsx", Notes=[["Read me"]], Cases=rows)
-    assert pairs(file) == [("007", "7"), ("0.3", "2024-01-02")]
+    assert inputs_and_expected(file) == [("007", "7"), ("0.3", "2024-01-02")]
     assert suite_of(file).cases[1].place.line == 6
 
 
 def test_a_choice_of_sheet():
     file = workbook("c.xlsx", March=[["input"], ["a"]], April=[["input"], ["b"]])
-    assert pairs({"file": file, "sheet": "april"}) == [("b", None)]
+    assert inputs_and_expected({"file": file, "sheet": "april"}) == [("b", None)]
     with pytest.raises(wb.InputError, match="sheets March, April"):
-        pairs(file)
+        inputs_and_expected(file)
     with pytest.raises(wb.InputError, match="Did you mean 'April'"):
-        pairs({"file": file, "sheet": "Aprl"})
+        inputs_and_expected({"file": file, "sheet": "Aprl"})
     Path(file).write_text("not a workbook")
     with pytest.raises(wb.InputError, match="not a workbook"):
-        pairs(file)
+        inputs_and_expected(file)
 
 
 def test_globs_lists_of_files_and_chinese_encodings():
     Path("a.csv").write_bytes("input,expected\n我想申请退款，怎么操作？,退款\n".encode("gb18030"))
     Path("b.jsonl").write_text('{"input": "b"}')
     both = [("我想申请退款，怎么操作？", "退款"), ("b", None)]
-    assert pairs("[ab].*") == pairs(["a.csv", {"file": "b.jsonl"}]) == both
+    assert (
+        inputs_and_expected("[ab].*") == inputs_and_expected(["a.csv", {"file": "b.jsonl"}]) == both
+    )
     with pytest.raises(wb.InputError, match="no file matches"):
-        pairs("*.tsv")
+        inputs_and_expected("*.tsv")
 
 
 def test_columns():
@@ -64,15 +66,16 @@ def test_columns():
         [case] = suite_of("c.csv", columns=columns).cases
         assert (case.input, case.expected, case.tags) == ("hi, there", "greeting", ())
     with pytest.raises(wb.InputError, match="Did you mean 'Customer Text'"):
-        pairs("c.csv", columns={"custmer text": "input", "category": "expected"})
+        inputs_and_expected("c.csv", columns={"custmer text": "input", "category": "expected"})
     with pytest.raises(wb.InputError, match="two columns are 'input'"):
-        pairs([{"q": "a", "input": "b"}], columns={"q": "input"})
+        inputs_and_expected([{"q": "a", "input": "b"}], columns={"q": "input"})
 
 
 def test_banking77_loads_whole(data, command):
     file = data / "banking77" / "test.csv"
     cases = suite_of(file, columns={"text": "input", "category": "expected"}).cases
-    assert (len({case.id for case in cases}), len({case.expected for case in cases})) == (3080, 77)
+    assert len({case.id for case in cases}) == 3080
+    assert len({case.expected for case in cases}) == 77
     assert sum(case.input.startswith("\n") for case in cases) == 3
     assert sum(not case.input.isascii() for case in cases) == 9
     assert command("init", file, "--out", "bank").code == 0
@@ -92,7 +95,8 @@ def test_shorthand_fields_in_a_spreadsheet():
     )
     cells = wb.run(wb.Suite(cases="c.csv", variants={"v": {"recorded": "out"}})).cells
     assert list(cells.status) == ["pass", "fail", "fail", "fail", "fail", "ungraded"]
-    assert (cells.tags[0], cells.score[1]) == (["billing"], 0.5)
+    assert cells.tags[0] == ["billing"]
+    assert cells.score[1] == 0.5
 
 
 @pytest.mark.parametrize(
@@ -109,7 +113,10 @@ def test_shorthand_fields_in_a_spreadsheet():
         (
             {
                 "type": "group",
-                "checks": [{"type": "exact_match", "value": c} for c in "ab"],
+                "checks": [
+                    {"type": "exact_match", "value": "a"},
+                    {"type": "exact_match", "value": "b"},
+                ],
                 "threshold": 0.5,
             },
             "b",
@@ -144,13 +151,11 @@ def test_an_error_in_a_group_is_an_error():
 
 def test_init_around_a_workbook(command):
     rows = [["Question", "Answer", "Response"], ["2+2?", 4, "It is 4"], ["3+3?", 6, "7"]]
-    assert (
-        "'Question' is taken as `input`" in command("init", workbook("my cases.xlsx", S=rows)).out
-    )
+    file = workbook("my cases.xlsx", S=rows)
+    assert "'Question' is taken as `input`" in command("init", file).out
     assert list(wb.run(".", variants="recorded").cells.status) == ["pass", "fail"]
-    assert (
-        command("init", "my cases.xlsx").code == command("init", "gone.csv", "--out", "x").code == 2
-    )
+    assert command("init", "my cases.xlsx").code == 2
+    assert command("init", "gone.csv", "--out", "x").code == 2
     assert not Path("x").exists()
 
 
@@ -163,8 +168,11 @@ def test_a_providers_embeddings_are_stored(service):
         "value": "a",
         "model": service.model("openai"),
     }
-    cells = [grade([grader], output) for output in ("near", "far", "near")]
-    assert [(c.status, round(c.score, 3)) for c in cells[:2]] == [("pass", 0.949), ("fail", 0)]
+    near = grade([grader], "near")
+    far = grade([grader], "far")
+    grade([grader], "near")  # which needs no further call
+    assert (near.status, round(near.score, 3)) == ("pass", 0.949)
+    assert (far.status, round(far.score, 3)) == ("fail", 0)
     assert [call.path for call in service.calls] == ["/v1/embeddings"] * 3
 
 
@@ -181,7 +189,8 @@ def test_local_embeddings_know_a_paraphrase():
 
 
 def test_the_schema_takes_the_examples_and_catches_typos(command):
-    valid = jsonschema.Draft7Validator(json.loads(command("schema").out)).is_valid
+    schema = json.loads(command("schema").out)
+    valid = jsonschema.Draft7Validator(schema).is_valid
     suites = [yaml.safe_load(file.read_bytes()) for file in bundled("suites").glob("*/suite.yaml")]
     assert [valid(suite) for suite in suites] == [True] * 7
     typos = (
@@ -193,14 +202,19 @@ def test_the_schema_takes_the_examples_and_catches_typos(command):
 
 
 def test_the_chinese_example_in_the_terminal_and_the_report(command, service, page):
-    text = (wb.example("chinese") / "suite.yaml").read_text(encoding="utf-8")
-    paths = {
-        key: str(wb.example("chinese") / yaml.safe_load(text)[key]) for key in ("cases", "variants")
-    }
-    Path("suite.yaml").write_text(
-        json.dumps(yaml.safe_load(text) | paths | {"model": service.model()})
-    )
-    service.answer = lambda call: "不知道" if "复述" in call.system else call.user
+    folder = wb.example("chinese")
+    suite = yaml.safe_load((folder / "suite.yaml").read_text(encoding="utf-8"))
+    suite["cases"] = str(folder / suite["cases"])
+    suite["variants"] = str(folder / suite["variants"])
+    suite["model"] = service.model()
+    Path("suite.yaml").write_text(json.dumps(suite))
+
+    def answer(call):
+        if "复述" in call.system:
+            return "不知道"
+        return call.user
+
+    service.answer = answer
     assert "missing '退款'" in command("run", ".").out
     page.set_content(wb.run(".")._repr_html_())
     assert page.locator("[data-case=退款][data-change=regressed]").inner_text().endswith("不知道")

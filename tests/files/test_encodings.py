@@ -15,16 +15,17 @@ TEXTS = {
     "gb18030": "我想申请退款",
     "cp1252": "Café déjà vu",
 }
-STRAY = "input,expected\nCafé crème,a\n".encode() + b"don\x92t,b\n"
+# UTF-8, but for one apostrophe in Windows-1252.
+MIXED_ENCODINGS = "input,expected\nCafé crème,a\n".encode() + b"don\x92t,b\n"
 
 
-def table(text, encoding):
+def write_cases(text, encoding):
     Path("cases.csv").write_bytes(f"id,input,expected\n1,{text},a\n".encode(encoding))
 
 
 @pytest.mark.parametrize(("encoding", "text"), TEXTS.items())
 def test_it_is_read_and_the_guess_is_named(write_suite, command, encoding, text):
-    table(text, encoding)
+    write_cases(text, encoding)
     assert wb.load(write_suite(cases="cases.csv")).cases[0].input == text
     warning = command("run", ".").err
     assert text[:3] in warning
@@ -37,19 +38,19 @@ def test_it_is_read_and_the_guess_is_named(write_suite, command, encoding, text)
     "arguments", [["run", "."], ["lint", "."], ["init", "cases.csv", "--out=s"]]
 )
 def test_a_wrong_guess_shows_in_its_sample(write_suite, command, arguments):
-    Path("cases.csv").write_bytes(STRAY)
+    Path("cases.csv").write_bytes(MIXED_ENCODINGS)
     write_suite(cases="cases.csv")
     result = command(*arguments)
-    said = " ".join((result.out + result.err).split())
-    assert said.count("its encoding is a guess: Windows-1252") == 1
-    assert "CafÃ©" in said
+    output = " ".join((result.out + result.err).split())
+    assert output.count("its encoding is a guess: Windows-1252") == 1
+    assert "CafÃ©" in output
 
 
 def test_a_stated_encoding_counts_and_is_checked(write_suite, command):
     Path("cases.csv").write_bytes("input,expected\nIs it?,是\nIs it not?,否\n".encode("gb18030"))
     assert command("init", "cases.csv", "--encoding", "GB18030", "--out", "s").code == 0
     assert [case.expected for case in wb.load("s").cases] == ["是", "否"]
-    Path("cases.csv").write_bytes(STRAY)
+    Path("cases.csv").write_bytes(MIXED_ENCODINGS)
     with pytest.raises(wb.InputError, match=r"cases.csv, line 3: the byte 0x92 is not utf-8"):
         wb.load(write_suite(cases={"file": "cases.csv", "encoding": "utf8"}))
     for unknown in ("klingon", "base64"):
@@ -65,17 +66,17 @@ def test_the_sample_quotes_no_holdout_case(write_suite, command):
 
 
 def test_a_mined_case_goes_beside_a_guessed_file(write_suite):
-    Path("cases.csv").write_bytes(STRAY)
+    Path("cases.csv").write_bytes(MIXED_ENCODINGS)
     wb.Log("calls.jsonl").write(input="Größe?", feedback="down")
     mined = wb.mine(write_suite(cases="cases.csv"), "calls.jsonl")
     mined.confirm(mined.candidates.id[0], "c")
-    assert Path("cases.csv").read_bytes() == STRAY
+    assert Path("cases.csv").read_bytes() == MIXED_ENCODINGS
     assert wb.load(".").cases[-1].input == "Größe?"
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8-sig", "utf-8"])
 def test_a_corrected_file_keeps_its_encoding(write_suite, encoding):
-    table("Café déjà vu", encoding)
+    write_cases("Café déjà vu", encoding)
     save_edits(wb.load(write_suite(cases="cases.csv")), Edits(expected={"1": "né"}))
     written = Path("cases.csv").read_bytes()
     assert written == "id,input,expected\n1,Café déjà vu,né\n".encode(encoding)

@@ -19,8 +19,11 @@ _LEGACY = {
     "cp932": "Shift-JIS",
     "cp949": "EUC-KR",
 }
+# Two or more letters of Windows-1251, with no Latin letter next to them.
 _CYRILLIC_WORD = re.compile(rb"(?<![A-Za-z\xc0-\xff])[\xc0-\xff]{2,}+(?![A-Za-z])")
-_WORD = re.compile(r"[A-Za-z]{0,8}[^\x00-\x7f]{1,12}[A-Za-z]{0,8}")
+# Characters outside ASCII, with some of the letters around them.
+_SAMPLE_WORD = re.compile(r"[A-Za-z]{0,8}[^\x00-\x7f]{1,12}[A-Za-z]{0,8}")
+_MOST_SAMPLES = 50
 
 
 class Decoding(NamedTuple):
@@ -29,14 +32,17 @@ class Decoding(NamedTuple):
     encoding: str
     samples: tuple[str, ...] = ()
 
-    def doubt(self, path: Path, may_show: Callable[[str], bool] = bool) -> str:
-        name = {codec_of(codec): known for codec, known in _LEGACY.items()}[self.encoding]
-        shown = " and ".join(map(repr, islice(filter(may_show, self.samples), 2)))
+    def warning(self, path: Path, may_show: Callable[[str], bool] = bool) -> str:
+        """Say that the encoding is a guess, and quote up to two samples that `may_show` allows."""
+        usual_names = {codec_of(codec): name for codec, name in _LEGACY.items()}
+        name = usual_names[self.encoding]
+        message = f"{path.name} is not in Unicode, so its encoding is a guess: {name}."
+        if shown := list(islice(filter(may_show, self.samples), 2)):
+            quoted = " and ".join(map(repr, shown))
+            message += f" Read so, it has {quoted}."
         return (
-            f"{path.name} is not in Unicode, so its encoding is a guess: {name}."
-            + (f" Read so, it has {shown}." if shown else "")
-            + " If that is garbled, save it as UTF-8, or give its encoding where the suite names "
-            f"its cases, as in {{file: {path.name}, encoding: {name.lower()}}}."
+            f"{message} If that is garbled, save it as UTF-8, or give its encoding where the suite "
+            f"names its cases, as in {{file: {path.name}, encoding: {name.lower()}}}."
         )
 
 
@@ -45,18 +51,20 @@ _DECODINGS: ContextVar[dict[Path, Decoding] | None] = ContextVar("decodings", de
 
 @contextmanager
 def noting_encodings() -> Iterator[dict[Path, Decoding]]:
-    """Gives how each file is read meanwhile. The innermost block alone hears of a file."""
-    found: dict[Path, Decoding] = {}
-    token = _DECODINGS.set(found)
+    """Record how each file is decoded inside the block. Only the innermost such block does."""
+    decodings: dict[Path, Decoding] = {}
+    token = _DECODINGS.set(decodings)
     try:
-        yield found
+        yield decodings
     finally:
         _DECODINGS.reset(token)
 
 
 def doubts(decodings: dict[Path, Decoding], may_show: Callable[[str], bool] = bool) -> list[str]:
-    """A message for each file whose encoding was guessed."""
-    return [each.doubt(path, may_show) for path, each in decodings.items() if each.samples]
+    """A warning for each file whose encoding was guessed."""
+    return [
+        decoding.warning(path, may_show) for path, decoding in decodings.items() if decoding.samples
+    ]
 
 
 def codec_of(name: str) -> str:
@@ -70,6 +78,7 @@ def codec_of(name: str) -> str:
 
 
 def encoding_of(content: bytes) -> str:
+    """Guess the encoding of some bytes, among Unicode and the common older ones."""
     if content.isascii():  # which spares most commands the 0.1 s that the library takes to load
         return "utf-8"
     import chardet
@@ -77,11 +86,12 @@ def encoding_of(content: bytes) -> str:
     known = [*_UNICODE, *_LEGACY]
     if not _CYRILLIC_WORD.search(content):  # or "déjà" would be taken for Russian
         known.remove("cp1251")
-    found = chardet.detect(content, max_bytes=len(content), include_encodings=known)
-    return codec_of(found["encoding"] or "utf-8")  # it names none for control characters
+    guess = chardet.detect(content, max_bytes=len(content), include_encodings=known)
+    return codec_of(guess["encoding"] or "utf-8")  # it names none for control characters
 
 
 def decoded(content: bytes, path: Path, stated: str | None) -> str:
+    """A file's bytes as text, in the encoding that the user has stated, or else in a guess."""
     encoding = codec_of(stated) if stated else encoding_of(content)
     try:
         text = content.decode(encoding)
@@ -89,12 +99,21 @@ def decoded(content: bytes, path: Path, stated: str | None) -> str:
         if not stated:
             problem = "this is not text in a known encoding. Save it as UTF-8."
             raise Place(str(path)).error(problem) from None
-        raise Place(str(path), content.count(b"\n", 0, error.start) + 1).error(
+        line = content.count(b"\n", 0, error.start) + 1
+        raise Place(str(path), line).error(
             f"the byte {content[error.start]:#x} is not {stated}. "
             "Retype that character, or give another `encoding`."
         ) from None
-    if (decodings := _DECODINGS.get()) is not None:
+    decodings = _DECODINGS.get()
+    if decodings is not None:
         is_guess = not stated and encoding not in _UNICODE
-        words = (word[0] for word in islice(_WORD.finditer(text), 50)) if is_guess else ()
-        decodings[path.absolute()] = Decoding(encoding, tuple(dict.fromkeys(words)))
-    return text.removeprefix("\ufeff") if stated else text
+        samples = _sample_words(text) if is_guess else ()
+        decodings[path.absolute()] = Decoding(encoding, samples)
+    if stated:
+        return text.removeprefix("\ufeff")  # the byte-order mark
+    return text
+
+
+def _sample_words(text: str) -> tuple[str, ...]:
+    matches = islice(_SAMPLE_WORD.finditer(text), _MOST_SAMPLES)
+    return tuple(dict.fromkeys(match[0] for match in matches))

@@ -1,7 +1,7 @@
 """Writes rows as CSV, JSONL or XLSX, so that text stays text in a spreadsheet."""
 
 import csv
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from workbench.core.errors import InputError
@@ -27,15 +27,17 @@ def check_export(path: Path) -> None:
 
 
 def export_rows(rows: Rows, path: Path) -> None:
+    """Write rows in the format that the file's suffix names, with any API keys hidden."""
     check_export(path)
     if keys := Secrets().keys:
         rows = without_keys(rows, keys)
+    write = _WRITERS[path.suffix.lower()]
     with replacing(path) as draft:
-        _WRITERS[path.suffix.lower()](rows, draft)
+        write(rows, draft)
 
 
 def export_form(rows: Rows, path: Path) -> None:
-    """A sheet for people to fill in, which must not replace one that they have filled."""
+    """Write a sheet for people to fill in. It never replaces one, which they may have filled."""
     if path.exists():
         raise InputError(
             f"{path} exists, and may hold somebody's ratings or notes. Name a new file."
@@ -50,25 +52,39 @@ def is_formula(value: object) -> bool:
 
 def unguarded(cell: str) -> str:
     """A cell of a CSV that we wrote, without the quote that kept it from being a formula."""
-    return cell[1:] if cell.startswith("'") and is_formula(cell[1:]) else cell
+    if cell.startswith("'") and is_formula(cell[1:]):
+        return cell[1:]
+    return cell
 
 
-def _flat(value: object) -> object:
+def _guarded(value: object) -> object:
+    if is_formula(value):
+        return f"'{value}"
+    return value
+
+
+def _as_cell(value: object) -> object:
+    """A list or a mapping as one text. Any other value stays as it is."""
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         return ", ".join(value)
-    return as_text(value) if isinstance(value, list | dict) else value
+    if isinstance(value, list | dict):
+        return as_text(value)
+    return value
+
+
+def _header_and_values(rows: Rows) -> Iterator[Iterable[object]]:
+    if rows:
+        yield rows[0].keys()
+    for row in rows:
+        yield row.values()
 
 
 def _write_csv(rows: Rows, path: Path) -> None:
-    def cell(value: object) -> object:
-        value = _flat(value)
-        return f"'{value}" if is_formula(value) else value
-
     # Excel reads a file as UTF-8 only if it starts with a byte-order mark.
     with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
         writer = csv.writer(file)
-        writer.writerows([map(cell, row) for row in rows[:1]])
-        writer.writerows(map(cell, row.values()) for row in rows)
+        for values in _header_and_values(rows):
+            writer.writerow([_guarded(_as_cell(value)) for value in values])
 
 
 def _write_jsonl(rows: Rows, path: Path) -> None:
@@ -84,9 +100,8 @@ def _write_xlsx(rows: Rows, path: Path) -> None:
     with Workbook(path, {"constant_memory": True}) as book:
         sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)
-        lines = [*(list(row) for row in rows[:1]), *(row.values() for row in rows)]
-        for line, values in enumerate(lines):
-            for column, value in enumerate(map(_flat, values)):
+        for line, values in enumerate(_header_and_values(rows)):
+            for column, value in enumerate(map(_as_cell, values)):
                 if isinstance(value, str):
                     sheet.write_string(line, column, shorten(value, _LONGEST_XLSX_CELL))
                 elif value is not None:

@@ -4,7 +4,7 @@ import codecs
 import math
 import os
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -27,94 +27,126 @@ _NUMBERS = (
     "judge_score",
     "share",
 )
-_MOST_NAMED = 20
+_MOST_NAMED = 20  # unreadable lines whose numbers are kept
 _LONGEST_LINE = 2**20  # bytes that are read to tell what a file is
 
 
 def new_entry(fields: Mapping[str, object]) -> Entry:
-    when = fields.get("time") or datetime.now(UTC)
-    own = {"id": uuid.uuid4().hex, "input_hash": digest(as_text(fields.get("input")))[:16]}
-    stamp = when.isoformat(timespec="milliseconds") if isinstance(when, datetime) else when
-    return {"format": 1, **own, **{k: v for k, v in fields.items() if v is not None}, "time": stamp}
+    """An entry with the fields that are not None, and with an id and a time if they have none."""
+    time = fields.get("time") or datetime.now(UTC)
+    if isinstance(time, datetime):
+        time = time.isoformat(timespec="milliseconds")
+    entry: Entry = {
+        "format": 1,
+        "id": uuid.uuid4().hex,
+        "input_hash": digest(as_text(fields.get("input")))[:16],
+    }
+    entry |= {name: value for name, value in fields.items() if value is not None}
+    entry["time"] = time
+    return entry
 
 
 def append(path: Path, entry: Mapping[str, object]) -> None:
     """Add a line in one write, so that several processes can share a log. Raises OSError."""
-    line = (Secrets().out_of_output(to_json(_plain(entry))) + "\n").encode(errors="replace")
+    text = Secrets().out_of_output(to_json(_plain(entry)))
+    line = f"{text}\n".encode(errors="replace")
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a+b", buffering=0) as file:
-        if file.seek(0, os.SEEK_END):
+        size = file.seek(0, os.SEEK_END)
+        if size:
             file.seek(-1, os.SEEK_END)
-            line = line if file.read(1) == b"\n" else b"\n" + line  # so a torn line spoils no other
+            if file.read(1) != b"\n":  # the last line is torn, and must not spoil this one
+                line = b"\n" + line
         file.write(line)
 
 
 def _plain(value: object) -> Any:
+    """The value with NumPy's types as Python's, and with None for NaN and infinity."""
     if isinstance(value, Mapping):
         return {str(key): _plain(item) for key, item in value.items()}
-    value = value.tolist() if hasattr(value, "tolist") else value
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return value
 
 
 class LogReader:
-    """Gives each call, with later feedback merged in, holding only that feedback in memory.
+    """Reads the calls in a log, with later feedback merged in. Only that is held in memory.
 
-    After reading, `bad` counts the lines that could not be read, and `bad_lines` has the first few.
+    Feedback is a line whose `about` has the id of a call. After reading, `bad_count` counts the
+    lines that could not be read, and `bad_lines` has the numbers of the first few.
     """
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.bad = 0
+        self.bad_count = 0
         self.bad_lines: list[int] = []
         self._first_cause = ""
 
     def __iter__(self) -> Iterator[Entry]:
-        self.bad, self.bad_lines = 0, []
-        updates: dict[str, Entry] = {}
-        for _, line in self._lines():
-            update = _parsed(line) if b'"about"' in line else None
-            if isinstance(update, dict) and "about" in update:
-                about = str(update.pop("about"))
-                updates[about] = _merged(updates.get(about, {}), update)
+        self.bad_count = 0
+        self.bad_lines = []
+        updates = self._updates_by_id()
         for number, line in self._lines():
-            entry = _parsed(line)
+            entry = _entry_or_problem(line)
             if isinstance(entry, str):
-                self.bad += 1
-                if self.bad == 1:
-                    self._first_cause = f"On line {number}, {entry}."
-                if self.bad <= _MOST_NAMED:
-                    self.bad_lines.append(number)
+                self._note_bad_line(number, problem=entry)
             elif "about" not in entry:
-                update = updates.get(str(entry.get("id"))) if updates else None
-                yield entry if update is None else _merged(entry, update)
+                yield _with_update(entry, updates)
 
     @property
     def has_updates(self) -> bool:
-        """Whether it holds later feedback, as a log does and a table does not."""
+        """Whether the file holds later feedback, as a log does and a table does not."""
         return any(b'"about"' in line for _, line in self._lines())
 
     @property
     def warnings(self) -> list[str]:
-        if not self.bad:
+        if not self.bad_count:
             return []
-        lines = ", ".join(map(str, self.bad_lines)) + (", ..." if self.bad > _MOST_NAMED else "")
-        count = f"unreadable lines, left out: {self.bad:,} (line {lines})"
+        lines = ", ".join(map(str, self.bad_lines))
+        if self.bad_count > _MOST_NAMED:
+            lines += ", ..."
+        count = f"unreadable lines, left out: {self.bad_count:,} (line {lines})"
         return [f"{self.path}: {count}. {self._first_cause}"]
 
+    def _updates_by_id(self) -> dict[str, Entry]:
+        updates: dict[str, Entry] = {}
+        for _, line in self._lines():
+            if b'"about"' not in line:  # which spares parsing most lines twice
+                continue
+            update = _entry_or_problem(line)
+            if isinstance(update, dict) and "about" in update:
+                call_id = str(update.pop("about"))
+                updates[call_id] = _merged(updates.get(call_id, {}), update)
+        return updates
+
+    def _note_bad_line(self, number: int, problem: str) -> None:
+        self.bad_count += 1
+        if self.bad_count == 1:
+            self._first_cause = f"On line {number}, {problem}."
+        if self.bad_count <= _MOST_NAMED:
+            self.bad_lines.append(number)
+
     def _lines(self) -> Iterator[tuple[int, bytes]]:
+        """Each line that is not blank, with its number."""
         try:
             with self.path.open("rb") as file:
-                file.seek(3 if file.read(3) == codecs.BOM_UTF8 else 0)
-                is_array = file.peek().lstrip().startswith(b"[")
-                lines = _items_of(file.read()) if is_array else file
-                yield from ((n, line) for n, line in enumerate(lines, 1) if not line.isspace())
+                if file.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
+                    file.seek(0)
+                lines: Iterable[bytes] = file
+                if file.peek().lstrip().startswith(b"["):
+                    lines = _array_as_lines(file.read())
+                for number, line in enumerate(lines, 1):
+                    if not line.isspace():
+                        yield number, line
         except OSError as error:
             raise InputError(
                 f"{self.path} cannot be read: {error.strerror}. Check the path."
             ) from None
 
 
-def _items_of(content: bytes) -> list[bytes]:
+def _array_as_lines(content: bytes) -> list[bytes]:
     """A log that was saved as one JSON array, with each item as a line."""
     try:
         return [to_json(item).encode() for item in from_json(content)]
@@ -125,14 +157,14 @@ def _items_of(content: bytes) -> list[bytes]:
 def first_entry(path: Path) -> Entry | None:
     """What a file has on its first line, if that is a JSON object."""
     with suppress(OSError, ValueError), path.open("rb") as file:
-        entry = from_json(
-            file.readline(_LONGEST_LINE).removeprefix(codecs.BOM_UTF8), allow_partial=True
-        )
-        return entry if isinstance(entry, dict) else None
+        line = file.readline(_LONGEST_LINE).removeprefix(codecs.BOM_UTF8)
+        entry = from_json(line, allow_partial=True)
+        if isinstance(entry, dict):
+            return entry
     return None
 
 
-def _parsed(line: bytes) -> Entry | str:
+def _entry_or_problem(line: bytes) -> Entry | str:
     """The entry, or why the line is not one."""
     try:
         entry = from_json(line, allow_inf_nan=False, cache_strings="keys")
@@ -148,6 +180,19 @@ def _parsed(line: bytes) -> Entry | str:
     return entry
 
 
+def _with_update(entry: Entry, updates: Mapping[str, Entry]) -> Entry:
+    if not updates:
+        return entry
+    update = updates.get(str(entry.get("id")))
+    if update is None:
+        return entry
+    return _merged(entry, update)
+
+
 def _merged(entry: Entry, update: Entry) -> Entry:
+    """The entry with an update's fields in place of its own. Metrics are merged one by one."""
+    merged = entry | update
     metrics = (entry.get("metrics") or {}) | (update.get("metrics") or {})
-    return entry | update | ({"metrics": metrics} if metrics else {})
+    if metrics:
+        merged["metrics"] = metrics
+    return merged

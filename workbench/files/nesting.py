@@ -11,31 +11,53 @@ ABSENT = object()
 
 
 def value_at(value: object, path: str) -> Any:
-    """What a dotted path leads to, or ABSENT. Through a list, it is each item's part,
-    unless the path gives an item's position, from 0.
+    """What a dotted path leads to, or ABSENT.
+
+    At a list, a number picks one item, counted from 0. A name gives that part of every item.
 
     >>> value_at({"answers": [{"text": "a"}, {"text": "b"}]}, "answers.text")
     ['a', 'b']
     """
     value = data_in(value)
-    step, _, rest = path.partition(".")
-    if isinstance(value, list) and step.isdecimal():
-        item = value[int(step)] if int(step) < len(value) else ABSENT
-        return value_at(item, rest) if rest else item
     if isinstance(value, list):
-        parts = [part for item in value if (part := value_at(item, path)) is not ABSENT]
-        return parts or (ABSENT if value else None)
-    for key, item in value.items() if isinstance(value, Mapping) else ():
-        if fold(key) == fold(path):
+        return _value_in_list(value, path)
+    if isinstance(value, Mapping):
+        return _value_in_mapping(value, path)
+    return ABSENT
+
+
+def _value_in_list(items: list[object], path: str) -> object:
+    step, _, rest = path.partition(".")
+    if step.isdecimal():
+        if int(step) >= len(items):
+            return ABSENT
+        item = items[int(step)]
+        return value_at(item, rest) if rest else item
+    if not items:
+        return None
+    parts = [value_at(item, path) for item in items]
+    return [part for part in parts if part is not ABSENT] or ABSENT
+
+
+def _value_in_mapping(fields: Mapping[str, object], path: str) -> object:
+    """Match whole keys against the start of the path, since a key may have a dot in it."""
+    path = fold(path)
+    for key, item in fields.items():
+        if fold(key) == path:
             return None if item == [] else item
-        if fold(path).startswith(f"{fold(key)}."):
-            return value_at(item, fold(path)[len(fold(key)) + 1 :])
+        prefix = f"{fold(key)}."
+        if path.startswith(prefix):
+            return value_at(item, path.removeprefix(prefix))
     return ABSENT
 
 
 def lists_of_rows(fields: Mapping[str, object]) -> list[str]:
-    """The fields that hold a list of mappings."""
-    return [k for k, v in fields.items() if isinstance(v, list) and v and isinstance(v[0], Mapping)]
+    """The names of the fields that hold a list of mappings."""
+    return [
+        name
+        for name, value in fields.items()
+        if isinstance(value, list) and value and isinstance(value[0], Mapping)
+    ]
 
 
 def rows_at(rows: Iterable[Row], path: str) -> Iterator[Row]:
@@ -47,8 +69,14 @@ def rows_at(rows: Iterable[Row], path: str) -> Iterator[Row]:
         if not isinstance(items, list) or not all(isinstance(item, Mapping) for item in items):
             hint = suggest(step, lists_of_rows(fields))
             raise place.error(f"`rows` names {step!r}, which is no list of rows here. {hint}")
-        above = {k: v for k, v in fields.items() if k != key and fold(k) != "id"}
-        inner = [
-            Row(above | item, place.at(fields, key).at(items, i)) for i, item in enumerate(items)
+        inherited = {
+            name: value for name, value in fields.items() if name != key and fold(name) != "id"
+        }
+        list_place = place.at(fields, key)
+        inner_rows = [
+            Row(inherited | item, list_place.at(items, index)) for index, item in enumerate(items)
         ]
-        yield from rows_at(inner, rest) if rest else inner
+        if rest:
+            yield from rows_at(inner_rows, rest)
+        else:
+            yield from inner_rows

@@ -22,7 +22,7 @@ def check_writable(path: Path) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A draft that takes the place of `path` once the block ends well."""
+    """Give a temporary path to write to, which replaces `path` if the block ends well."""
     target = path.resolve()
     draft = target.with_name(f".{uuid.uuid4().hex}{path.suffix}")
     try:

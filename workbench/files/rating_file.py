@@ -15,12 +15,15 @@ from workbench.files.export import export_rows, unguarded
 from workbench.files.output import write_text
 from workbench.files.tables import parse_json, read_rows
 from workbench.files.text import read_text
-from workbench.util.values import as_text, data_in, fold, to_json
+from workbench.util.values import Json, as_text, data_in, fold, to_json
 
-_Data = BeforeValidator(data_in)
+_CONFLICT_MARKERS = ("<<<<<<<", ">>>>>>>")
+_Data = BeforeValidator(data_in)  # a cell of a CSV holds a list or a mapping as text
 
 
 class _Line(Options):
+    """One rating as the file holds it, with the time at which it was given."""
+
     item: str
     rater: str
     time: str = ""
@@ -33,28 +36,25 @@ class _Line(Options):
 
 
 def read_ratings(path: Path) -> list[Rating]:
-    """A merge may leave two lines of one rater on one item. The later by its time counts."""
-    lines = sorted(_lines(path), key=lambda line: (line.time, repr(line)))
+    """The ratings in a file. If a merge has left two of one rater on one item, the later counts."""
+    lines = sorted(_read_lines(path), key=lambda line: (line.time, repr(line)))
     return newest(Rating(**line.model_dump(exclude={"time"})) for line in lines)
 
 
 def add_ratings(path: Path, ratings: Iterable[Rating]) -> None:
+    """Add ratings to a file. Each replaces any earlier one by its rater on its item."""
     now = datetime.now(UTC).isoformat(timespec="microseconds")
-    lines = {
-        (each.item, rater_key(each.rater)): each
-        for each in sorted(_lines(path), key=lambda line: line.time)
-    }
+    earlier = sorted(_read_lines(path), key=lambda line: line.time)
+    latest = {(line.item, rater_key(line.rater)): line for line in earlier}
     for rating in ratings:
-        lines[rating.item, rater_key(rating.rater)] = _Line(time=now, **rating._asdict())
+        latest[rating.item, rater_key(rating.rater)] = _Line(time=now, **rating._asdict())
     if not path.exists():
-        _merge_by_union(path)
+        _set_union_merge(path)
+    lines = [latest[key] for key in sorted(latest)]
     if _is_table(path):
-        rows = [lines[key].model_dump(mode="json") for key in sorted(lines)]
-        for row in rows:  # a rating must stay on one line, for git to merge it
-            row["note"] = row["note"] and to_json(row["note"])
-        export_rows([{name: as_text(value) for name, value in row.items()} for row in rows], path)
+        export_rows([_table_row(line) for line in lines], path)
     else:
-        rows = [lines[key].model_dump(mode="json", exclude_defaults=True) for key in sorted(lines)]
+        rows = [line.model_dump(mode="json", exclude_defaults=True) for line in lines]
         write_text(path, "".join(to_json(row) + "\n" for row in rows))
 
 
@@ -62,32 +62,55 @@ def _is_table(path: Path) -> bool:
     return path.suffix.lower() == ".csv"
 
 
-def _lines(path: Path) -> list[_Line]:
-    text = read_text(path, Place()) if path.exists() else ""
-    numbered = [
-        (Place(str(path), n), line) for n, line in enumerate(text.split("\n"), 1) if line.strip()
-    ]
-    for place in (place for place, line in numbered if line.startswith(("<<<<<<<", ">>>>>>>"))):
-        raise place.error("this is a merge conflict. Keep both sides, and delete git's marks.")
-    if not (numbered and _is_table(path)):
-        return [_Line.parse(parse_json(line, place), place) for place, line in numbered]
+def _table_row(line: _Line) -> dict[str, str]:
+    row = line.model_dump(mode="json")
+    if row["note"]:  # as JSON, since a rating must stay on one line for git to merge it
+        row["note"] = to_json(row["note"])
+    return {name: as_text(value) for name, value in row.items()}
+
+
+def _read_lines(path: Path) -> list[_Line]:
+    if not path.exists():
+        return []
+    texts: dict[Place, str] = {}
+    for number, text in enumerate(read_text(path, Place()).split("\n"), 1):
+        place = Place(str(path), number)
+        if text.startswith(_CONFLICT_MARKERS):
+            raise place.error("this is a merge conflict. Keep both sides, and delete git's marks.")
+        if text.strip():
+            texts[place] = text
+    if texts and _is_table(path):
+        return _read_table(path)
+    return [_Line.parse(parse_json(text, place), place) for place, text in texts.items()]
+
+
+def _read_table(path: Path) -> list[_Line]:
     lines = []
-    for fields, place in read_rows(path, Path(), _Line.model_fields, Place()):
-        row = {fold(n): text for n, v in fields.items() if (text := unguarded(as_text(v)).strip())}
+    for fields, place in read_rows(path, Path(), wanted=_Line.model_fields, place=Place()):
+        row = _filled_cells(fields)
         if "verdict" in row:
             row["verdict"] = fold(row["verdict"])
         if row.get("note", "").startswith('"'):
             row["note"] = parse_json(row["note"], place)
-        lines += [_Line.parse(row, place)] if row.get("item") != "item" else []
+        is_repeated_header = row.get("item") == "item"
+        if not is_repeated_header:
+            lines.append(_Line.parse(row, place))
     return lines
 
 
-def _merge_by_union(path: Path) -> None:
-    """Has git keep both sides' lines, where two branches have added some at the same place."""
-    file, rule = (
-        path.with_name(".gitattributes"),
-        f"{json.dumps('/' + path.name, ensure_ascii=False)} merge=union",
-    )
-    old = read_text(file, Place()) if file.exists() else ""
-    if rule not in old:
-        write_text(file, f"{old.rstrip()}\n{rule}\n".lstrip())
+def _filled_cells(fields: Json) -> dict[str, str]:
+    cells = {}
+    for name, value in fields.items():
+        if text := unguarded(as_text(value)).strip():
+            cells[fold(name)] = text
+    return cells
+
+
+def _set_union_merge(path: Path) -> None:
+    """Have git keep the lines of both branches, where they have added some at the same place."""
+    attributes_file = path.with_name(".gitattributes")
+    pattern = json.dumps(f"/{path.name}", ensure_ascii=False)
+    rule = f"{pattern} merge=union"
+    rules = read_text(attributes_file, Place()) if attributes_file.exists() else ""
+    if rule not in rules:
+        write_text(attributes_file, f"{rules.rstrip()}\n{rule}\n".lstrip())

@@ -2,9 +2,8 @@
 
 import io
 import json
+import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ from workbench.core.errors import Place
 from workbench.files.delimited import delimited_rows
 from workbench.files.nesting import lists_of_rows
 from workbench.files.parquet import parquet_records
-from workbench.files.rows import Row
+from workbench.files.rows import Row, all_blank
 from workbench.files.text import read_text
 from workbench.files.workbook import WORKBOOK_SUFFIXES, workbook_rows
 from workbench.files.yaml_tree import parse_yaml
@@ -22,11 +21,11 @@ from workbench.util.values import (
     Json,
     Number,
     encodable,
-    is_blank,
     quote,
     too_deep,
 )
 
+# A reader takes a text, the names of likely columns, and the place of the file.
 Reader = Callable[[str, Collection[str], Place], Iterable[Row]]
 
 
@@ -38,20 +37,25 @@ def read_rows(
     sheet: str | None = None,
     encoding: str | None = None,
 ) -> Iterable[Row]:
-    """`wanted` holds the folded names of likely columns, by which a header is recognised."""
+    """The rows of a file, a DataFrame or a list. A file's path is relative to `folder`.
+
+    `wanted` holds the folded names of likely columns, by which a header is recognised.
+    `place` is where the user gave the source.
+    """
     if isinstance(source, str | Path):
         path = folder / Path(source).expanduser()
         if path.suffix.lower() in WORKBOOK_SUFFIXES:
-            return workbook_rows(path, sheet, wanted, place)
+            return workbook_rows(path, sheet, wanted=wanted, named_at=place)
         if path.suffix.lower() == ".parquet":
             return _listed_rows(parquet_records(path, place), Place(str(path)))
-        reader = _READERS.get(Path(path.name.lower().removesuffix(".gz")).suffix)
+        unpacked_name = path.name.lower().removesuffix(".gz")
+        reader = _READERS.get(Path(unpacked_name).suffix)
         if reader is None:
             raise place.error(
                 f"{path} is not a table. Use one of: .xlsx, .parquet, {', '.join(_READERS)}."
             )
         return reader(read_text(path, place, encoding), wanted, Place(str(path)))
-    if hasattr(source, "convert_dtypes"):
+    if hasattr(source, "convert_dtypes"):  # a DataFrame or a Series
         return _frame_rows(source, place)
     if isinstance(source, Mapping) or not isinstance(source, Iterable):
         raise place.error(f"expected a list or a file's path, not {quote(source)}.")
@@ -60,21 +64,28 @@ def read_rows(
 
 def _listed_rows(items: Iterable[object], place: Place) -> Iterator[Row]:
     for index, item in enumerate(items):
-        yield from _row(item, place.at(items, index))
+        if row := _row_of(item, place.at(items, index)):
+            yield row
 
 
-def _row(item: object, place: Place) -> Iterator[Row]:
+def _row_of(item: object, place: Place) -> Row | None:
+    """One item of a list as a row, or None if it is empty. A lone text is the `input`."""
+    if item is None:
+        return None
     if isinstance(item, str):
         item = {"input": item}
-    if item is not None and not isinstance(item, Mapping):
+    if not isinstance(item, Mapping):
         raise place.error(f"expected named fields such as `input`, not {quote(item)}.")
-    if item:
-        if any(isinstance(value, dict | list) and too_deep(value) for value in item.values()):
+    if not item:
+        return None
+    fields = {}
+    for name, value in item.items():
+        if isinstance(value, dict | list) and too_deep(value):
             raise place.error(TOO_DEEP)
-        # NaN, as in a DataFrame's records, is the one value that differs from itself.
-        yield Row(
-            {str(k): None if isinstance(v, float) and v != v else v for k, v in item.items()}, place
-        )
+        if isinstance(value, float) and math.isnan(value):  # a gap in a DataFrame's records
+            value = None
+        fields[str(name)] = value
+    return Row(fields, place)
 
 
 def _frame_rows(frame: Any, place: Place) -> Iterator[Row]:
@@ -88,23 +99,25 @@ def _frame_rows(frame: Any, place: Place) -> Iterator[Row]:
     # A column of whole numbers with a gap in it is floats, whose 7 would read as 7.0.
     values = frame.convert_dtypes().astype(object).where(frame.notna(), None)
     for index, record in enumerate(values.to_dict("records")):
-        fields = {str(k): v.tolist() if hasattr(v, "tolist") else v for k, v in record.items()}
-        if not all(map(is_blank, fields.values())):
+        fields = {str(name): _without_numpy(value) for name, value in record.items()}
+        if not all_blank(fields.values()):
             yield Row(fields, place.at(frame, index))
 
 
-def parse_json(text: str, place: Place) -> Any:
-    def pairs(items: list[tuple[str, Any]]) -> Json:
-        fields = {k: encodable(v) if isinstance(v, str) else v for k, v in items}
-        if len(fields) < len(items):
-            keys = [key for key, _ in items]
-            repeated = next(key for key in keys if keys.count(key) > 1)
-            raise ValueError(f"the key {repeated!r} is there twice")
-        return fields
+def _without_numpy(value: Any) -> object:
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    return value
 
+
+def parse_json(text: str, place: Place) -> Any:
+    """Parse JSON as a user typed it. Decimals keep their spelling, and NaN becomes None.
+
+    A `place` that has a line says that the text is that one line of a file.
+    """
     try:
         data = json.loads(
-            text, parse_float=Number, parse_constant=lambda _: None, object_pairs_hook=pairs
+            text, parse_float=Number, parse_constant=lambda _: None, object_pairs_hook=_json_object
         )
     except json.JSONDecodeError as error:
         fix = "Each line holds one whole object. " if place.line else ""
@@ -116,55 +129,83 @@ def parse_json(text: str, place: Place) -> Any:
         raise place.error(f"this JSON cannot be read: {error}.") from None
     except RecursionError:
         raise place.error(TOO_DEEP) from None
-    if text.count("[") + text.count("{") > DEEPEST and too_deep(data):
+    bracket_count = text.count("[") + text.count("{")  # which is quicker than a walk of the data
+    if bracket_count > DEEPEST and too_deep(data):
         raise place.error(TOO_DEEP)
     return data
 
 
-def _jsonl_rows(text: str, wanted: Collection[str], place: Place) -> Iterator[Row]:
+def _json_object(pairs: list[tuple[str, Any]]) -> Json:
+    """The fields of one JSON object. Raises ValueError for a key that is there twice."""
+    fields = {}
+    for key, value in pairs:
+        fields[key] = encodable(value) if isinstance(value, str) else value
+    if len(fields) < len(pairs):
+        keys = [key for key, _ in pairs]
+        repeated = next(key for key in keys if keys.count(key) > 1)
+        raise ValueError(f"the key {repeated!r} is there twice")
+    return fields
+
+
+def _json_rows(text: str, wanted: Collection[str], place: Place) -> Iterator[Row]:
+    if holds_json_lines(place.file, text):
+        return _json_lines_rows(text, place)
+    return _document_rows(text, place, parse=parse_json)
+
+
+def _yaml_rows(text: str, wanted: Collection[str], place: Place) -> Iterator[Row]:
+    return _document_rows(text, place, parse=parse_yaml)
+
+
+def _json_lines_rows(text: str, place: Place) -> Iterator[Row]:
     for number, line in enumerate(text.split("\n"), 1):
-        if line.strip() and not line.lstrip().startswith("#"):
+        if _holds_data(line):
             here = Place(place.file, number)
-            yield from _row(parse_json(line, here), here)
+            if row := _row_of(parse_json(line, here), here):
+                yield row
 
 
-def _document_rows(parse: Callable[[str, Place], Any]) -> Reader:
-    def rows(text: str, wanted: Collection[str], place: Place) -> Iterator[Row]:
-        document = parse(text, place) if text.strip() else []
-        if isinstance(document, Mapping):  # as in {"cases": [...]}
-            lists = [v for v in document.values() if isinstance(v, list)]
-            lists = [v for v in lists if v and isinstance(v[0], Mapping)]
-            if len(lists) > 1 and "input" not in document:
-                names = ", ".join(lists_of_rows(document))
-                raise place.error(f"it holds several lists ({names}). Give each its own file.")
-            document = lists[0] if len(lists) == 1 and "input" not in document else document
-        if not isinstance(document, list | None):
-            raise place.error('expected a list, as in [{"input": "..."}, {"input": "..."}].')
-        return _listed_rows(document or [], place)
+def _holds_data(line: str) -> bool:
+    """Whether a line is neither blank nor a comment."""
+    return line.lstrip()[:1] not in ("", "#")
 
-    return rows
+
+def _document_rows(text: str, place: Place, parse: Callable[[str, Place], Any]) -> Iterator[Row]:
+    """The rows of a file that is one list, which may be wrapped as in `{"cases": [...]}`."""
+    document = parse(text, place) if text.strip() else None
+    if document is None:
+        document = []
+    if isinstance(document, Mapping) and "input" not in document:
+        names = lists_of_rows(document)
+        if len(names) > 1:
+            raise place.error(
+                f"it holds several lists ({', '.join(names)}). Give each its own file."
+            )
+        if names:
+            document = document[names[0]]
+    if not isinstance(document, list):
+        raise place.error('expected a list, as in [{"input": "..."}, {"input": "..."}].')
+    return _listed_rows(document, place)
 
 
 def holds_json_lines(name: str, text: str) -> bool:
     """Whether a file has a row on each line, and is not one document. Its name can mislead."""
-    lines = (line.strip() for line in io.StringIO(text))
-    first, *others = [*islice((line for line in lines if line and line[0] != "#"), 2)] or [""]
-    if first.startswith("[") or first == "{":
+    lines = filter(_holds_data, io.StringIO(text))
+    first_line = next(lines, "").strip()
+    if first_line.startswith("[") or first_line == "{":
         return False
     if not name.lower().removesuffix(".gz").endswith(".json"):
         return True
-    with suppress(ValueError, RecursionError):
-        row = json.loads(first)
-        if isinstance(row, dict):  # a lone object may also wrap the rows, or hold columns
-            return bool(others) or any(
-                isinstance(row.get(key), str) for key in ("input", "question")
-            )
-    return False
-
-
-def _json_rows(text: str, wanted: Collection[str], place: Place) -> Iterable[Row]:
-    read = _jsonl_rows if holds_json_lines(place.file, text) else _document_rows(parse_json)
-    return read(text, wanted, place)
+    try:
+        row = json.loads(first_line)
+    except (ValueError, RecursionError):
+        return False
+    if not isinstance(row, dict):
+        return False
+    has_second_line = next(lines, None) is not None
+    # A lone object may also wrap the rows, or hold columns.
+    is_a_case = any(isinstance(row.get(key), str) for key in ("input", "question"))
+    return has_second_line or is_a_case
 
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
@@ -173,8 +214,9 @@ _READERS: dict[str, Reader] = {
     ".tsv": delimited_rows,
     ".txt": delimited_rows,  # what Excel calls "Unicode Text"
     **dict.fromkeys(JSON_SUFFIXES, _json_rows),
-    ".yaml": _document_rows(parse_yaml),
-    ".yml": _document_rows(parse_yaml),
+    ".yaml": _yaml_rows,
+    ".yml": _yaml_rows,
 }
-_PLAIN = [suffix for suffix in _READERS if suffix != ".txt"]
-TABLE_SUFFIXES = (*_PLAIN, *(f"{s}.gz" for s in _PLAIN), *WORKBOOK_SUFFIXES, ".parquet")
+_TEXT_SUFFIXES = [suffix for suffix in _READERS if suffix != ".txt"]
+_PACKED_SUFFIXES = [f"{suffix}.gz" for suffix in _TEXT_SUFFIXES]
+TABLE_SUFFIXES = (*_TEXT_SUFFIXES, *_PACKED_SUFFIXES, *WORKBOOK_SUFFIXES, ".parquet")

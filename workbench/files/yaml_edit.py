@@ -1,14 +1,12 @@
 """Changes values in a YAML text. All else stays as it was typed, and no comment is ever deleted."""
 
-import re
-import textwrap
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import Any
 
 from workbench.core.errors import Place
 from workbench.files.yaml_spans import Layout, YamlEntry, YamlSpan
-from workbench.files.yaml_text import one_line, to_yaml
+from workbench.files.yaml_splices import YamlSplicer
 from workbench.files.yaml_tree import parse_yaml
 from workbench.util.values import as_data, as_text
 
@@ -19,17 +17,21 @@ def editable(value: object) -> Any:
     """A copy in which no two places share an object, as aliases make them do."""
     if isinstance(value, Mapping):
         return {key: editable(item) for key, item in value.items()}
-    return [editable(item) for item in value] if isinstance(value, list | tuple) else value
+    if isinstance(value, list | tuple):
+        return [editable(item) for item in value]
+    return value
 
 
 def meaning(value: object) -> Hashable:
-    """What is equal for two values just if they read the same: 7 is neither "7" nor 7.0."""
+    """A form in which two values are equal just if they read the same: 7 is neither "7" nor 7.0."""
     if isinstance(value, Mapping):
         return frozenset((key, meaning(item)) for key, item in value.items())
     if isinstance(value, list | tuple):
         return tuple(map(meaning, value))
     data = as_data(value)
-    return data if isinstance(data, str | None) else as_text(data).encode()
+    if isinstance(data, str | None):
+        return data
+    return as_text(data).encode()  # as bytes, which no text equals
 
 
 def rewritten(text: str, wanted: object) -> str:
@@ -42,179 +44,148 @@ def rewritten(text: str, wanted: object) -> str:
         return text
     text = text.removesuffix("\n") + "\n"
     editor = _Editor(Layout(text))
-    root = editor.layout.root
-    editor.visit(
-        YamlEntry(None, root.start, root.start, root), None, parse_yaml(text, Place()), wanted
-    )
-    parts, done = [], 0
-    for start, end, new in sorted(editor.splices, key=lambda splice: splice[:2]):
-        parts += [text[done:start], new]
-        done = max(done, end)
-    return "".join([*parts, text[done:]])
+    return editor.edited_text(old=parse_yaml(text, Place()), new=wanted)
 
 
 class _Editor:
-    """It goes through the text in order, so an alias is met after all changes to its anchor."""
+    """Compares the old value with the new, and decides which parts of the text must change.
+
+    It goes through the text in order, so an alias is met after all changes to its anchor.
+    """
 
     def __init__(self, layout: Layout) -> None:
-        self.layout, self._text = layout, layout.text
-        self.splices: list[tuple[int, int, str]] = []
-        self._changed: set[str | None] = set()  # anchors whose aliases must be written out
+        self._layout = layout
+        self._splicer = YamlSplicer(layout)
+        self._stale_anchors: set[str | None] = set()  # whose aliases must be written out
 
-    def visit(self, entry: YamlEntry, parent: YamlSpan | None, old: Any, new: Any) -> None:
-        span, same = entry.value, meaning(old) == meaning(new)
-        if span.kind is None:
-            if not same or span.anchor in self._changed:
+    def edited_text(self, old: object, new: object) -> str:
+        root = self._layout.root
+        entry = YamlEntry(key=None, start=root.start, lead_end=root.start, value=root)
+        self._edit(entry, parent=None, old=old, new=new)
+        return self._splicer.spliced_text()
+
+    def _edit(self, entry: YamlEntry, parent: YamlSpan | None, old: Any, new: Any) -> None:
+        """Make an entry hold `new`: by edits inside its value if possible, or else as a whole."""
+        span = entry.value
+        is_same = meaning(old) == meaning(new)
+        if span.is_alias:
+            if not is_same or span.anchor in self._stale_anchors:
                 self._replace(entry, parent, new)
             return
-        if span.kind is dict and isinstance(new, Mapping) and self._can_edit(span, new):
-            self._mapping(span, old, new)
-        elif span.kind is list and isinstance(new, list) and self._can_edit(span, new):
-            self._list(span, old, new)
-        elif not same or self._leans_on_changes(span):
+        if span.kind is dict and isinstance(new, Mapping) and self._can_edit_inside(span, new):
+            self._edit_mapping(span, old, new)
+        elif span.kind is list and isinstance(new, list) and self._can_edit_inside(span, new):
+            self._edit_list(span, old, new)
+        elif not is_same or self._uses_stale_anchor(span):
             self._replace(entry, parent, new)
             return
-        (self._changed.discard if same else self._changed.add)(span.anchor)
+        if is_same:  # an anchor's name can be defined again, and then means this value
+            self._stale_anchors.discard(span.anchor)
+        else:
+            self._stale_anchors.add(span.anchor)
 
-    def _can_edit(self, span: YamlSpan, new: Any) -> bool:
+    def _can_edit_inside(self, span: YamlSpan, new: Any) -> bool:
         """Whether entries can come and go one by one."""
-        if not span.block:
-            return self._text[span.start] in "[{&" and bool(span.entries)
+        if not span.is_block:
+            # The mapping in `[a: b]` has no brackets of its own, so it cannot take another pair.
+            has_brackets = self._layout.text[span.start] in "[{&"
+            return has_brackets and bool(span.entries)
         first = span.entries[0]
-        if not self.layout.before(first.start).strip():
-            return bool(new)
-        stays = first.key in new or (first.key == _MERGE and len(span.entries) > 1)
-        return span.kind is dict and stays  # it shares its line with a dash
+        if self._layout.starts_line(first.start):
+            return bool(new)  # an empty list or mapping needs brackets
+        # The first entry shares its line with a dash, which must not be left with nothing.
+        if span.kind is not dict:
+            return False
+        return first.key in new or (first.key == _MERGE and len(span.entries) > 1)
 
-    def _leans_on_changes(self, span: YamlSpan) -> bool:
-        return any(part.kind is None and part.anchor in self._changed for part in span.walk())
+    def _uses_stale_anchor(self, span: YamlSpan) -> bool:
+        return any(part.is_alias and part.anchor in self._stale_anchors for part in span.walk())
 
-    def _mapping(
+    def _edit_mapping(
         self, span: YamlSpan, old: Mapping[str, object], new: Mapping[str, object]
     ) -> None:
-        kept, settled = [], {entry.key for entry in span.entries}
+        kept = []
+        covered_keys = {entry.key for entry in span.entries}  # these need no new entry
         for entry in span.entries:
-            if entry.key == _MERGE:
-                keep = old.keys() <= new.keys() and not self._leans_on_changes(entry.value)
-                settled |= {k for k in old if keep and meaning(old[k]) == meaning(new[k])}
-            elif keep := entry.key in new:
-                self.visit(entry, span, old[entry.key or ""], new[entry.key or ""])
+            key = entry.key or ""
+            if key == _MERGE:
+                # A merge could bring back a key that is to go.
+                keep = old.keys() <= new.keys() and not self._uses_stale_anchor(entry.value)
+                if keep:
+                    covered_keys |= _unchanged_keys(old, new)
+            else:
+                keep = key in new
+                if keep:
+                    self._edit(entry, span, old=old[key], new=new[key])
             kept.append(keep)
             if not keep:
-                self._forget(entry.value)
-        added = {key: value for key, value in new.items() if key not in settled}
-        self._arrange(span, kept, {len(kept): added} if added else {})
+                self._drop_anchors(entry.value)
+        added = {}
+        if new_pairs := {key: value for key, value in new.items() if key not in covered_keys}:
+            added[len(span.entries)] = new_pairs
+        self._splicer.rearrange(span, kept, added)
 
-    def _list(self, span: YamlSpan, old: list[Any], new: list[Any]) -> None:
-        partners = dict(_paired(old, new))
-        added: dict[int, list[Any]] = {}
-        done = 0
+    def _edit_list(self, span: YamlSpan, old: list[Any], new: list[Any]) -> None:
+        new_indexes = dict(_matching_indexes(old, new))
+        added = {}
+        placed = 0  # how many of the new items have their place in the text
         for index, entry in enumerate(span.entries):
-            if index in partners:
-                added[index], done = new[done : partners[index]], partners[index] + 1
-                self.visit(entry, span, old[index], new[partners[index]])
-            else:
-                self._forget(entry.value)
-        added[len(old)] = new[done:]
-        kept = [index in partners for index in range(len(old))]
-        self._arrange(span, kept, {index: items for index, items in added.items() if items})
-
-    def _forget(self, span: YamlSpan) -> None:
-        self._changed |= {part.anchor for part in span.walk() if part.kind is not None}
+            if index not in new_indexes:
+                self._drop_anchors(entry.value)
+                continue
+            new_index = new_indexes[index]
+            if items_before := new[placed:new_index]:
+                added[index] = items_before
+            placed = new_index + 1
+            self._edit(entry, span, old=old[index], new=new[new_index])
+        if last_items := new[placed:]:
+            added[len(old)] = last_items
+        kept = [index in new_indexes for index in range(len(old))]
+        self._splicer.rearrange(span, kept, added)
 
     def _replace(self, entry: YamlEntry, parent: YamlSpan | None, value: object) -> None:
-        span, layout = entry.value, self.layout
-        self._forget(span)
-        on_lines = parent is None or parent.block
-        start, end, text = span.start, max(span.end, entry.lead), one_line(value)
-        if span.block:
-            end = len(self._text[:end].rstrip("\n"))
-        if parent and (on_lines or start == span.end):
-            start, text = entry.lead, f"{'' if self._text[entry.lead - 1] in ':-' else ':'} {text}"
-        if on_lines and layout.comments(start, end):
-            end = layout.next_line(end + 1) - 1
-        if on_lines and entry.key and isinstance(value, dict) and "\n  " in to_yaml({"": value}):
-            indent = " " * (len(layout.before(entry.start)) + 2)
-            lines = (f"\n{indent}{one_line({key: item})[1:-1]}" for key, item in value.items())
-            end = layout.next_line(end + 1) - 1
-            self.splices.append((start, end, self._comments(start, end) + "".join(lines)))
-        else:
-            self.splices.append((start, end, text + self._comments(start, end, not on_lines)))
+        self._drop_anchors(entry.value)
+        self._splicer.replace_value(entry, parent, value)
 
-    def _comments(self, start: int, end: int, more_follows: bool = False) -> str:
-        """The comments of a stretch that is taken out, each on the line that it had."""
-        text = ""
-        for position, comment in self.layout.comments(start, end):
-            line = self.layout.before(position)
-            indent = line[: len(line) - len(line.lstrip())]
-            text += (f"\n{indent}" if position - len(line) > start else "  ") + comment
-        return text + "\n" * bool(text and more_follows)
-
-    def _arrange(self, span: YamlSpan, kept: Sequence[bool], added: Mapping[int, object]) -> None:
-        """Take entries out, and put in those `added` before the entry of each index."""
-        if added or not all(kept):
-            (self._arrange_lines if span.block else self._arrange_brackets)(span, kept, added)
-
-    def _arrange_lines(
-        self, span: YamlSpan, kept: Sequence[bool], added: Mapping[int, object]
-    ) -> None:
-        layout, entries = self.layout, span.entries
-        indent = " " * len(layout.before(entries[0].start))
-        for entry in (entry for entry, keep in zip(entries, kept, strict=True) if not keep):
-            start, end = layout.line_start(entry.start), layout.next_line(entry.value.end)
-            dash = self._text[start : entry.start] if layout.before(entry.start).strip() else ""
-            left = [indent + comment for _, comment in layout.comments(start, end)]
-            self.splices.append((start, end, "".join(f"{t}\n" for t in [dash[:-1], *left] if t)))
-        deeper = re.compile(rf"(?:\s*\n)?{indent} +#.*\n")
-        for index, items in added.items():
-            position = layout.line_start(entries[0].start)
-            if index:
-                position = layout.next_line(entries[index - 1].value.end)
-                while belongs_above := deeper.match(self._text, position):
-                    position = belongs_above.end()
-            self.splices.append((position, position, textwrap.indent(to_yaml(items), indent)))
-
-    def _arrange_brackets(
-        self, span: YamlSpan, kept: Sequence[bool], added: Mapping[int, object]
-    ) -> None:
-        layout, entries = self.layout, span.entries
-        last = max((index for index, keep in enumerate(kept) if keep), default=-1)
-        for index, entry in enumerate(entries):
-            end = max(entry.value.end, entry.lead)
-            if index in added:
-                self.splices.append((entry.start, entry.start, f"{one_line(added[index])[1:-1]}, "))
-            if not kept[index]:
-                self.splices.append((entry.start, end, self._comments(entry.start, end, True)))
-            comma = layout.comma_after(entry)
-            if comma is not None and (not kept[index] or index == last):
-                spaced = re.match(r" [^\s#]", self._text[comma + 1 : comma + 3])
-                self.splices.append((comma, comma + 1 + bool(spaced), ""))
-        if len(entries) in added:
-            text, anchor = one_line(added[len(entries)])[1:-1], entries[max(last, 0)]
-            position = max(anchor.value.end, anchor.lead)
-            if last >= 0:
-                self.splices.append((position, position, ","))
-            if layout.next_line(position + 1) < span.end and last == len(entries) - 1:
-                position = layout.next_line(position + 1) - 1  # past the comment on its line
-                text = "\n" + " " * len(layout.before(anchor.start)) + text
-            elif last >= 0:
-                text = f" {text}"
-            self.splices.append((position, position, text))
+    def _drop_anchors(self, span: YamlSpan) -> None:
+        """Note that a span is taken out, and with it the anchors that it defines."""
+        self._stale_anchors |= {part.anchor for part in span.walk() if not part.is_alias}
 
 
-def _paired(old: list[Any], new: list[Any]) -> Iterator[tuple[int, int]]:
-    """The positions of each item that stays, whether as it was or edited."""
-    before, after = [*map(meaning, old)], [*map(meaning, new)]
-    for tag, i, end_i, j, end_j in SequenceMatcher(None, before, after).get_opcodes():
-        if tag == "equal" or end_i - i == end_j - j:
-            yield from zip(range(i, end_i), range(j, end_j), strict=True)
+def _unchanged_keys(old: Mapping[str, object], new: Mapping[str, object]) -> set[str]:
+    return {key for key in old if meaning(old[key]) == meaning(new[key])}
+
+
+def _matching_indexes(old: list[Any], new: list[Any]) -> Iterator[tuple[int, int]]:
+    """The old and the new index of each item that stays, whether as it was or edited."""
+    before = [meaning(item) for item in old]
+    after = [meaning(item) for item in new]
+    matcher = SequenceMatcher(None, before, after)
+    for _, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        old_indexes = range(old_start, old_end)
+        new_indexes = range(new_start, new_end)
+        if len(old_indexes) == len(new_indexes):
+            yield from zip(old_indexes, new_indexes, strict=True)
             continue
-        for position in range(j, end_j):
-            shared = {k: _shared(before[k], after[position]) for k in range(i, end_i)}
-            if any(shared.values()):
-                i = max(shared, key=shared.__getitem__) + 1
-                yield i - 1, position
+        for new_index in new_indexes:
+            old_index = _most_alike(after[new_index], before, among=old_indexes)
+            if old_index is not None:
+                yield old_index, new_index
+                old_indexes = range(old_index + 1, old_end)  # since the order is kept
 
 
-def _shared(old: Hashable, new: Hashable) -> int:
-    return len(old & new) if isinstance(old, frozenset) and isinstance(new, frozenset) else 0
+def _most_alike(item: Hashable, others: Sequence[Hashable], among: range) -> int | None:
+    """The index of the first mapping that shares the most pairs with this one, if any shares one.
+
+    All are given as `meaning` gives them, where a mapping is the set of its pairs.
+    """
+    best_index = None
+    most_shared = 0
+    for index in among:
+        other = others[index]
+        if isinstance(item, frozenset) and isinstance(other, frozenset):
+            shared = len(item & other)
+            if shared > most_shared:
+                best_index = index
+                most_shared = shared
+    return best_index

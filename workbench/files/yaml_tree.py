@@ -1,11 +1,11 @@
 """YAML as lists and mappings that know their lines, with each scalar left as it was typed."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
-from workbench.core.errors import Place
+from workbench.core.errors import InputError, Place
 from workbench.util.values import DEEPEST, TOO_DEEP, LocatedDict, LocatedList, Plain
 
 MOST_ALIASED = 2_000_000  # values that aliases may add, all together
@@ -16,81 +16,115 @@ _QUOTE_HINT = "Put text in quotes if it starts with a brace or a symbol, or hold
 def parse_yaml(text: str, place: Place) -> Any:
     """The one document in the text, or None if it is empty.
 
+    If `place` has a line, the text is a part of that line, and all its values are placed there.
+
     >>> parse_yaml("{code: 007, reply: no}", Place())
     {'code': '007', 'reply': 'no'}
     """
     try:
         return _Reader(yaml.parse(text, Loader=yaml.CBaseLoader), place).document()
     except yaml.MarkedYAMLError as error:
-        mark = error.problem_mark or error.context_mark
-        began = error.context_mark and error.context_mark.line + 1
-        where = place if place.line or not mark else place._replace(line=mark.line + 1)
-        context = f" ({error.context}, from line {began})" if began and not place.line else ""
-        raise where.error(
-            f"this is not valid YAML: {error.problem}{context}. Indent with spaces. {_QUOTE_HINT} "
-            "Put a regex in single quotes."
-        ) from None
+        raise _syntax_error(error, place) from None
     except yaml.YAMLError as error:
-        raise place.error(f"this is not valid YAML: {' '.join(str(error).split())}.") from None
+        problem = " ".join(str(error).split())
+        raise place.error(f"this is not valid YAML: {problem}.") from None
+
+
+def _syntax_error(error: yaml.MarkedYAMLError, place: Place) -> InputError:
+    context = ""
+    if not place.line:
+        if mark := error.problem_mark or error.context_mark:
+            place = place._replace(line=mark.line + 1)
+        if error.context_mark:
+            context = f" ({error.context}, from line {error.context_mark.line + 1})"
+    return place.error(
+        f"this is not valid YAML: {error.problem}{context}. Indent with spaces. {_QUOTE_HINT} "
+        "Put a regex in single quotes."
+    )
+
+
+class _AnchoredValue(NamedTuple):
+    """A value that aliases can repeat, with what each repeat adds to the document."""
+
+    value: Any
+    size: int  # how many values it is made of
+    height: int  # how many levels are below it
 
 
 class _Reader:
+    """Builds a document from the parser's events, and limits its depth and its aliases."""
+
     def __init__(self, events: Iterator[object], place: Place) -> None:
         self._events = events
         self._place = place
-        self._anchors: dict[str, tuple[Any, int, int]] = {}  # each with its size and height
-        self._values = self._aliased = self._deepest = 0
+        self._anchors: dict[str, _AnchoredValue] = {}
+        self._value_count = 0  # so far, with aliases expanded
+        self._aliased_count = 0  # those among them that aliases added
+        self._deepest = 0  # the greatest depth reached inside the value that is being read
 
     def document(self) -> Any:
-        value = None
+        """Read the one document that is not empty."""
+        document = None
         for event in self._events:
-            if isinstance(event, yaml.DocumentStartEvent):
-                following = self._value(next(self._events), 0)
-                if value is not None and following is not None:
-                    raise self._error(event, "a second document starts here. Remove the `---`.")
-                value = value if following is None else following
-        return value
+            if not isinstance(event, yaml.DocumentStartEvent):
+                continue
+            value = self._value(next(self._events), depth=0)
+            if value is None:
+                continue
+            if document is not None:
+                raise self._error(event, "a second document starts here. Remove the `---`.")
+            document = value
+        return document
 
     def _value(self, event: Any, depth: int) -> Any:
+        """Read the value that starts with this event."""
         if isinstance(event, yaml.AliasEvent):
             return self._alias(event, depth)
         if depth > DEEPEST:
             raise self._error(event, TOO_DEEP)
         if event.tag not in (None, "tag:yaml.org,2002:str"):
             raise self._error(event, f"the tag {event.tag} is not supported. {_QUOTE_HINT}")
-        before, deepest, self._deepest = self._values, self._deepest, depth
-        self._values += 1
+        count_before = self._value_count
+        deepest_before = self._deepest
+        self._value_count += 1
+        self._deepest = depth
         value: Any
         if isinstance(event, yaml.MappingStartEvent):
             value = self._mapping(depth + 1)
         elif isinstance(event, yaml.SequenceStartEvent):
             value = self._sequence(depth + 1)
-        elif event.style or event.tag:
+        elif event.style or event.tag:  # it is quoted, a block, or tagged as text
             value = event.value
+        elif event.value in ("", "~", "null"):
+            value = None
         else:
-            value = None if event.value in ("", "~", "null") else Plain(event.value)
+            value = Plain(event.value)
         if event.anchor:
-            self._anchors[event.anchor] = value, self._values - before, self._deepest - depth
-        self._deepest = max(self._deepest, deepest)
+            self._anchors[event.anchor] = _AnchoredValue(
+                value, size=self._value_count - count_before, height=self._deepest - depth
+            )
+        self._deepest = max(self._deepest, deepest_before)
         return value
 
     def _alias(self, event: Any, depth: int) -> Any:
         if event.anchor not in self._anchors:
             raise self._error(event, f"no anchor &{event.anchor} ends before this. {_QUOTE_HINT}")
-        value, size, height = self._anchors[event.anchor]
-        self._deepest = max(self._deepest, depth + height)
+        anchored = self._anchors[event.anchor]
+        self._deepest = max(self._deepest, depth + anchored.height)
         if self._deepest > DEEPEST:
             raise self._error(event, f"with its aliases, {TOO_DEEP}")
-        self._values += size
-        self._aliased += size
-        if self._aliased > MOST_ALIASED:
+        self._value_count += anchored.size
+        self._aliased_count += anchored.size
+        if self._aliased_count > MOST_ALIASED:
             raise self._error(event, f"aliases expand to over {MOST_ALIASED:,} values. Use fewer.")
-        return value
+        return anchored.value
 
     def _sequence(self, depth: int) -> LocatedList:
         items = LocatedList()
         items.lines = {}
-        while not isinstance(event := next(self._events), yaml.SequenceEndEvent):
+        for event in self._events:
+            if isinstance(event, yaml.SequenceEndEvent):
+                break
             items.lines[len(items)] = self._line(event)
             items.append(self._value(event, depth))
         return items
@@ -98,22 +132,32 @@ class _Reader:
     def _mapping(self, depth: int) -> LocatedDict:
         pairs = LocatedDict()
         pairs.lines = {}
-        while not isinstance(event := next(self._events), yaml.MappingEndEvent):
+        for event in self._events:
+            if isinstance(event, yaml.MappingEndEvent):
+                break
             if not isinstance(event, yaml.ScalarEvent):
                 raise self._error(event, 'a template must be in quotes, as in "{{ input }}".')
-            key, value = event.value, self._value(next(self._events), depth)
+            key = event.value
+            value = self._value(next(self._events), depth)
             if key in pairs.lines:
                 raise self._error(
                     event, f"{key!r} is already set on line {pairs.lines[key]}. Keep one of them."
                 )
             if key == "<<" and not event.style:
-                for merged in value if isinstance(value, list) else [value]:
-                    if not isinstance(merged, dict):
-                        raise self._error(event, "`<<` merges only mappings.")
-                    pairs.update({k: v for k, v in merged.items() if k not in pairs})
+                self._merge(pairs, value, event)
             else:
-                pairs[key], pairs.lines[key] = value, self._line(event)
+                pairs[key] = value
+                pairs.lines[key] = self._line(event)
         return pairs
+
+    def _merge(self, pairs: LocatedDict, merged: object, event: object) -> None:
+        """Add what `<<` brings from a mapping or a list of them. A key that is set stays."""
+        mappings = merged if isinstance(merged, list) else [merged]
+        for mapping in mappings:
+            if not isinstance(mapping, dict):
+                raise self._error(event, "`<<` merges only mappings.")
+            for key, value in mapping.items():
+                pairs.setdefault(key, value)
 
     def _line(self, event: Any) -> int:
         return self._place.line or int(event.start_mark.line) + 1
