@@ -6,13 +6,21 @@ from typing import Any
 from workbench.core.reply import Reply
 from workbench.util.values import json_data
 
-# Where frameworks and SDKs keep the final answer. The first two names are no user's own.
+# Where frameworks and SDKs keep the final answer. No user's own class has the sure names.
 _SURE_ANSWERS = ("final_output", "output_text")
 _LIKELY_ANSWERS = ("output", "content")
 # What a record of a run or of a call has, and a typed answer has not.
 _SIGNS_OF_A_RUN = (
-    *("all_messages", "raw_responses", "new_items", "tool_calls", "response_metadata"),
-    *("token_usage", "finish_reason", "stop_reason", "system_fingerprint", "chat_history"),
+    "all_messages",
+    "raw_responses",
+    "new_items",
+    "tool_calls",
+    "response_metadata",
+    "token_usage",
+    "finish_reason",
+    "stop_reason",
+    "system_fingerprint",
+    "chat_history",
 )
 
 
@@ -39,7 +47,7 @@ def _answer_in(output: object) -> object:
         return json_data(output)
     for name in _LIKELY_ANSWERS:
         answer = getattr(output, name, None)
-        if answer is not None and not isinstance(answer, list):  # which is of parts or steps
+        if answer is not None and not isinstance(answer, list):  # a list holds parts or steps
             return _answer_in(answer)
     raise ValueError(
         f"a {type(output).__name__} is a record of a whole run. Return its final answer alone"
@@ -61,8 +69,16 @@ def _has_tool_definitions(data: object) -> bool:
     if not isinstance(data, dict):
         return False
     for key, items in data.items():
-        tools = items if "tool" in key and isinstance(items, list) else []
-        keys = {name for tool in tools if isinstance(tool, dict) for name in tool}
-        if "function" in keys or ("name" in keys and keys & {"description", "parameters"}):
+        if "tool" in key and isinstance(items, list) and _are_tool_definitions(items):
             return True
-    return _has_tool_definitions(list(data.values()))
+    return any(map(_has_tool_definitions, data.values()))
+
+
+def _are_tool_definitions(items: list[object]) -> bool:
+    keys: set[str] = set()
+    for item in items:
+        if isinstance(item, dict):
+            keys.update(item)
+    if "function" in keys:
+        return True
+    return "name" in keys and ("description" in keys or "parameters" in keys)

@@ -1,4 +1,4 @@
-"""Users' Python functions: finding them by `file.py:function`, and calling them."""
+"""Calls users' Python functions, sync or async, and says where in their code an error arose."""
 
 import asyncio
 import inspect
@@ -27,7 +27,10 @@ from workbench.core.errors import describe
 from workbench.usercode.imports import is_library
 from workbench.util.values import Json
 
-_NOT_THE_USERS = (f"{Path(__file__).parents[1]}{os.sep}", sysconfig.get_path("stdlib"), "<frozen")
+_OUR_FOLDER = f"{Path(__file__).parents[1]}{os.sep}"
+# How the name of a file starts that is not the user's.
+_NOT_THE_USERS = (_OUR_FOLDER, sysconfig.get_path("stdlib"), "<frozen")
+_PASSED_BY_NAME = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 
 
 def function_name(function: Callable[..., object]) -> str:
@@ -35,26 +38,31 @@ def function_name(function: Callable[..., object]) -> str:
 
 
 def params_taken(function: Callable[..., object], params: Mapping[str, object]) -> Json:
-    """Those that a function takes by name, after its first argument."""
+    """The `params` that a function takes by name, after its first argument."""
     try:
         first, *others = inspect.signature(function).parameters.values()
     except ValueError:
         return {}
+    takes_kwargs = any(other.kind is other.VAR_KEYWORD for other in others)
     # A bare wrapper's **kwargs says nothing of what the function inside it takes.
-    if first.kind is not first.VAR_POSITIONAL and any(p.kind is p.VAR_KEYWORD for p in others):
+    if takes_kwargs and first.kind is not first.VAR_POSITIONAL:
         return {name: value for name, value in params.items() if name != first.name}
-    named = {p.name for p in others if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)}
+    named = {other.name for other in others if other.kind in _PASSED_BY_NAME}
     return {name: value for name, value in params.items() if name in named}
 
 
 def located(error: BaseException) -> str:
     """An exception as one line, with the last line of the user's own code that it came through."""
-    place = place_of(error)
-    return f"{describe(error)} ({place})" if place else describe(error)
+    if place := place_of(error):
+        return f"{describe(error)} ({place})"
+    return describe(error)
 
 
 def place_of(error: BaseException) -> str:
-    """An exception from another process has brought its place along, as `raised_at`."""
+    """The last file and line of the user's code that an exception came through, or an empty text.
+
+    An exception from another process has brought its place along, as `raised_at`.
+    """
     if place := getattr(error, "raised_at", ""):
         return place
     frames = [
@@ -75,7 +83,10 @@ class ContextMethods(NamedTuple):
 
 
 def context_methods(made: object) -> ContextMethods | None:
-    """Of a context manager, or of a generator that yields once. None for anything else."""
+    """How to enter and leave a context manager, or a generator that yields once.
+
+    Anything else gives None.
+    """
     if inspect.isgenerator(made):
         made = contextmanager(lambda generator: generator)(made)
     elif inspect.isasyncgen(made):
@@ -127,24 +138,30 @@ async def call_function(
     if inspect.iscoroutinefunction(function):
         return await finished(call())
     result = await anyio.to_thread.run_sync(call, abandon_on_cancel=True, limiter=threads)
-    return await finished(result) if inspect.isawaitable(result) else result
+    if inspect.isawaitable(result):
+        return await finished(result)
+    return result
 
 
 async def finished(work: Awaitable[object]) -> Any:
+    """Await the user's work, in which an `exit()` becomes an error."""
     with exit_as_error():
         return await work
 
 
 @contextmanager
 def exit_as_error() -> Iterator[None]:
-    """A function's `exit()` is its own error, and must not end the run."""
+    """Turn a function's `exit()` into a RuntimeError, so that it does not end the run."""
     try:
         yield
     except (Exception, asyncio.CancelledError, KeyboardInterrupt, GeneratorExit):
         raise
     except BaseException as stop:
-        said = f"it called exit({stop.code!r})" if isinstance(stop, SystemExit) else describe(stop)
-        raise RuntimeError(said).with_traceback(stop.__traceback__) from None
+        if isinstance(stop, SystemExit):
+            message = f"it called exit({stop.code!r})"
+        else:
+            message = describe(stop)
+        raise RuntimeError(message).with_traceback(stop.__traceback__) from None
 
 
 if sys.platform == "win32":  # where a selector loop cannot start a subprocess
@@ -154,7 +171,10 @@ else:
 
 
 class StayingLoop(_SystemLoop):
-    """asyncio stops at an `exit()` in any task. Here only the task's own awaiter gets it."""
+    """An event loop that keeps running after an `exit()` in a task.
+
+    The usual loop stops. Here only the code that awaits that task gets the exception.
+    """
 
     def run_forever(self) -> None:
         while True:
@@ -164,32 +184,43 @@ class StayingLoop(_SystemLoop):
                 continue
 
 
+class _QueuedCall(NamedTuple):
+    run: Callable[[], object]
+    outcome: Future[object]
+
+
 class OwnThread:
-    """Runs functions on one thread, for state that only its maker's thread may use, as SQLite's."""
+    """A thread that runs functions one after another.
+
+    It is for state that only the thread that made it may use, such as a SQLite connection.
+    """
 
     def __init__(self) -> None:
         self.is_stuck = False  # in a function that timed out, and may never return
-        self._work: SimpleQueue[tuple[Callable[[], object], Future[object]] | None] = SimpleQueue()
+        self._queue: SimpleQueue[_QueuedCall | None] = SimpleQueue()  # None ends the thread
         threading.Thread(target=self._serve, name="workbench", daemon=True).start()
 
     async def call(
         self, function: Callable[..., object], /, *args: object, **kwargs: object
     ) -> Any:
-        done: Future[object] = Future()
+        outcome: Future[object] = Future()
         call = exit_as_error()(partial(function, *args, **kwargs))
-        self._work.put((partial(copy_context().run, call), done))
-        result = await asyncio.wrap_future(done)
-        return await finished(result) if inspect.isawaitable(result) else result
+        self._queue.put(_QueuedCall(partial(copy_context().run, call), outcome))
+        result = await asyncio.wrap_future(outcome)
+        if inspect.isawaitable(result):
+            return await finished(result)
+        return result
 
     def end(self) -> None:
-        self._work.put(None)
+        self._queue.put(None)
 
     def _serve(self) -> None:
-        for call, done in iter(self._work.get, None):
-            if done.set_running_or_notify_cancel():
-                try:
-                    done.set_result(call())
-                except StopIteration as error:  # which no future can carry
-                    done.set_exception(RuntimeError(describe(error)))
-                except BaseException as error:
-                    done.set_exception(error)
+        while call := self._queue.get():
+            if not call.outcome.set_running_or_notify_cancel():
+                continue
+            try:
+                call.outcome.set_result(call.run())
+            except StopIteration as error:  # which no future can carry
+                call.outcome.set_exception(RuntimeError(describe(error)))
+            except BaseException as error:
+                call.outcome.set_exception(error)

@@ -1,6 +1,6 @@
 """What the user's code prints, logs or warns: kept with its cell, with no keys in it.
 
-Under a holdout case's seal, it is neither kept nor shown. `output_hooks` sends the text here.
+Under holdout redaction, it is neither kept nor shown. `output_hooks` sends the text here.
 """
 
 import re
@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar, Token
 from typing import IO, TYPE_CHECKING, Self
 
-from workbench.util.holdout_redaction import is_sealed, sealing
+from workbench.util.holdout_redaction import is_redacting, sealing
 from workbench.util.secrets import Secrets
 from workbench.util.values import encodable
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 LONGEST = 10_000  # characters that are kept of one step's output
 _LONGEST_LINE = 2**20  # characters that wait for the end of their line
-_COLOURS = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
+_COLOURS = re.compile(r"\x1b\[[\d;]*[A-Za-z]")  # ANSI escape sequences
 
 Show = Callable[[str], object]
 
@@ -44,12 +44,7 @@ class Capture:
         return self
 
     def __exit__(self, *_: object) -> None:
-        while self._programs:
-            program, file = self._programs.pop(0)
-            with file:
-                if program.poll() is not None:  # one that lives on may serve other cases
-                    file.seek(0)
-                    sys.stderr.write(file.read(_LONGEST_LINE).decode(errors="replace"))
+        self._collect_from_programs()
         self.is_open = False
         _CURRENT.reset(self._token)
         while self._unfinished:
@@ -58,13 +53,14 @@ class Capture:
                 self._keep(line + "\n", show)
 
     def write(self, text: str, show: Show | None = None) -> None:
-        """`show` writes to the stream that the text was meant for."""
-        if is_sealed():
+        """Take some printed text. `show` writes to the stream that it was meant for."""
+        if is_redacting():
             return
         text = self._unfinished.get(show, "") + text
-        end = max(text.rfind("\n"), text.rfind("\r")) + 1
         if len(text) > _LONGEST_LINE:
             end = len(text)
+        else:
+            end = max(text.rfind("\n"), text.rfind("\r")) + 1  # of the last whole line
         self._unfinished[show] = text[end:]
         if end:
             self._keep(text[:end], show)
@@ -72,6 +68,15 @@ class Capture:
     def follow(self, program: "Popen[bytes]", file: IO[bytes]) -> None:
         """Take a program's output from this file when the block ends."""
         self._programs.append((program, file))
+
+    def _collect_from_programs(self) -> None:
+        """Print what each finished program wrote, so that the hooks bring it back here."""
+        while self._programs:
+            program, file = self._programs.pop(0)
+            with file:
+                if program.poll() is not None:  # one that lives on may serve other cases
+                    file.seek(0)
+                    sys.stderr.write(file.read(_LONGEST_LINE).decode(errors="replace"))
 
     def _keep(self, lines: str, show: Show | None) -> None:
         lines = Secrets().out_of(lines)
@@ -90,17 +95,20 @@ _IS_OWN = ContextVar("own output", default=False)
 
 def current_capture() -> Capture | None:
     capture = _CURRENT.get()
-    return capture if capture is not None and capture.is_open else None
+    if capture is not None and capture.is_open:
+        return capture
+    return None
 
 
 def in_this_capture(work: Callable[..., object]) -> Callable[..., object]:
-    """The work, to be done on another thread under this one's capture and seal."""
-    capture, was_sealed = _CURRENT.get(), is_sealed()
+    """Wrap work for another thread, so that it has this one's capture and holdout redaction."""
+    capture = _CURRENT.get()
+    was_redacting = is_redacting()
 
     def carried(*args: object, **kwargs: object) -> object:
         token = _CURRENT.set(capture)
         try:
-            with sealing(was_sealed):
+            with sealing(was_redacting):
                 return work(*args, **kwargs)
         finally:
             _CURRENT.reset(token)
@@ -110,7 +118,7 @@ def in_this_capture(work: Callable[..., object]) -> Callable[..., object]:
 
 @contextmanager
 def own_output() -> Iterator[None]:
-    """For what the product itself shows, such as its progress, which goes out as it is."""
+    """Let what the product itself prints in this block, such as its progress, go out as it is."""
     token = _IS_OWN.set(True)
     try:
         yield

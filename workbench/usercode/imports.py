@@ -28,6 +28,8 @@ _ADDED_TO_PATH: list[str] = []
 
 
 class SourceLine(NamedTuple):
+    """One line of a Python file."""
+
     file: Path
     number: int
 
@@ -45,11 +47,14 @@ class FolderPackage:
     """The package for one folder. Making one forgets what was imported from there before."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder, self._name = folder, _PREFIX + digest(str(folder))[:8]
+        self._folder = folder
+        self._name = _PREFIX + digest(str(folder))[:8]
+        # Its modules get these builtins, so that their `import` statements call `_import`.
         self.builtins = vars(builtins) | {"__import__": self._import}
         _PACKAGES[self._name] = self
-        for name in [name for name in list(sys.modules) if name.startswith(self._name)]:
-            del sys.modules[name]
+        for name in list(sys.modules):
+            if name.startswith(self._name):
+                del sys.modules[name]
         self._package = module_from_spec(ModuleSpec(self._name, None, is_package=True))
         self._package.__path__ = [str(folder)]
         sys.modules[self._name] = self._package
@@ -61,17 +66,19 @@ class FolderPackage:
     def run(self, path: Path) -> ModuleType:
         """The module in this file, which runs unless a neighbour has imported it already."""
         name = f"{self._name}.{path.stem.replace('.', '_')}"
-        module = sys.modules.get(name)
-        if getattr(module, "__file__", None) != str(path):
-            spec = spec_from_file_location(name, path, loader=(loader := _Loader(name, str(path))))
-            assert spec is not None
-            module = sys.modules[name] = module_from_spec(spec)
-            try:
-                loader.exec_module(module)
-            except BaseException:
-                del sys.modules[name]
-                raise
-        assert module is not None
+        imported = sys.modules.get(name)
+        if imported is not None and getattr(imported, "__file__", None) == str(path):
+            return imported
+        loader = _Loader(name, str(path))
+        spec = spec_from_file_location(name, path, loader=loader)
+        assert spec is not None
+        module = module_from_spec(spec)
+        sys.modules[name] = module
+        try:
+            loader.exec_module(module)
+        except BaseException:
+            del sys.modules[name]
+            raise
         return module
 
     def _import(
@@ -82,11 +89,15 @@ class FolderPackage:
         fromlist: Sequence[str] | None = (),
         level: int = 0,
     ) -> ModuleType:
+        """Stand in for `__import__`, and take a module from this folder if it is here."""
         top = name.partition(".")[0]
-        if level or not self._holds(top):
+        is_relative = level != 0
+        if is_relative or not self._holds(top):
             return builtins.__import__(name, globals, locals, fromlist or (), level)
         module = builtins.__import__(f"{self._name}.{name}", globals, locals, fromlist or ())
-        return module if fromlist else import_module(f"{self._name}.{top}")
+        if fromlist:
+            return module
+        return import_module(f"{self._name}.{top}")  # `import a.b` binds `a`
 
     def _holds(self, name: str) -> bool:
         """Whether the module is in the folder, or in one below it that was put on `sys.path`."""
@@ -97,14 +108,18 @@ class FolderPackage:
         entries = [Path(entry).resolve() for entry in sys.path if not is_library(entry)]
         below = [str(entry) for entry in entries if self._folder in entry.parents]
         self._package.__path__[:] = [*below, str(self._folder)]
-        found = PathFinder.find_spec(name, self._package.__path__)
-        if found is None or found.origin is not None:
-            return found is not None
-        elsewhere = PathFinder.find_spec(name)  # a folder with no __init__.py gives way to it
+        spec = PathFinder.find_spec(name, self._package.__path__)
+        if spec is None:
+            return False
+        if spec.origin is not None:
+            return True
+        # It is a folder with no __init__.py, which gives way to a real module anywhere else.
+        elsewhere = PathFinder.find_spec(name)
         return elsewhere is None or elsewhere.origin is None
 
 
 def suite_modules() -> list[ModuleType]:
+    """The modules that have been imported from suites' folders."""
     return [module for name, module in list(sys.modules.items()) if name.startswith(_PREFIX)]
 
 
@@ -113,12 +128,21 @@ def is_suite_module(name: str) -> bool:
 
 
 def is_library(path: str) -> bool:
-    return not {"site-packages", "dist-packages"}.isdisjoint(Path(path).parts)
+    """Whether a path is among the installed packages."""
+    parts = Path(path).parts
+    return "site-packages" in parts or "dist-packages" in parts
+
+
+def file_of_module(module: object) -> object:
+    """A module's `__file__`, or None. Unlike `getattr`, this runs no `__getattr__` of a module."""
+    return getattr(module, "__dict__", {}).get("__file__")
 
 
 class _Loader(SourceFileLoader):
+    """Runs a suite's module with the builtins of its folder's package."""
+
     def get_code(self, fullname: str) -> CodeType:
-        """From source: cached bytecode misses an edit made within the same second."""
+        """Compile the source, since cached bytecode misses an edit within the same second."""
         return self.source_to_code(self.get_data(self.path), self.path)
 
     def exec_module(self, module: ModuleType) -> None:
@@ -128,11 +152,15 @@ class _Loader(SourceFileLoader):
 
 
 class _Finder:
+    """Gives `_Loader` to the modules that a suite's files import from their folder."""
+
     @staticmethod
     def find_spec(
         name: str, path: Sequence[str] | None, target: object = None
     ) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path) if name.startswith(_PREFIX) else None
+        if not is_suite_module(name):
+            return None
+        spec = PathFinder.find_spec(name, path)
         if spec is not None and isinstance(spec.loader, SourceFileLoader):
             spec.loader = _Loader(name, spec.loader.path)
         return spec
@@ -140,21 +168,33 @@ class _Finder:
 
 @cache
 def _is_installed(name: str) -> bool:
-    """Such a module keeps its name, so that a suite's `openai.py` can import the SDK."""
+    """Whether a module comes with Python or is installed.
+
+    Such a module keeps its name, so that a suite's `openai.py` can import the SDK.
+    """
+    if name in sys.stdlib_module_names or name == "workbench":
+        return True
     libraries = [entry for entry in sys.path if is_library(entry)]
-    found = PathFinder.find_spec(name, libraries)
-    return name in {*sys.stdlib_module_names, "workbench"} or bool(found and found.origin)
+    spec = PathFinder.find_spec(name, libraries)
+    return bool(spec and spec.origin)
 
 
 def _put_on_path(folder: str) -> None:
-    """For imports by `importlib`, which see only the folder that was loaded last."""
+    """Put a folder on `sys.path`, in place of the one that was loaded before.
+
+    This serves imports by `importlib`, which therefore see only the folder that was loaded last.
+    """
     while _ADDED_TO_PATH:
-        last = _ADDED_TO_PATH.pop()
-        sys.path[:] = [entry for entry in sys.path if entry != last]
-        for name, module in list(sys.modules.items()):
-            file = str(getattr(module, "__dict__", {}).get("__file__"))
-            if file.startswith(str(Path(last, name.partition(".")[0]))):
-                del sys.modules[name]
-    if folder not in (str(Path(entry).resolve()) for entry in sys.path):
+        _take_off_path(_ADDED_TO_PATH.pop())
+    if not any(str(Path(entry).resolve()) == folder for entry in sys.path):
         sys.path.append(folder)
         _ADDED_TO_PATH.append(folder)
+
+
+def _take_off_path(folder: str) -> None:
+    """Remove a folder from `sys.path`, and forget the modules that were imported through it."""
+    sys.path[:] = [entry for entry in sys.path if entry != folder]
+    for name, module in list(sys.modules.items()):
+        top_package = Path(folder, name.partition(".")[0])
+        if str(file_of_module(module)).startswith(str(top_package)):
+            del sys.modules[name]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from pathlib import Path
+from types import ModuleType
 
 from workbench.core.errors import InputError, suggest
 from workbench.usercode.calling import exit_as_error, located
@@ -27,26 +28,17 @@ class FunctionLoader:
         self._opened: dict[SourceLine, set[Path]] = {}  # by the top-level line that read them
 
     def load(self, reference: str) -> Callable[..., object]:
+        """The function that `file.py:function` names. Raises InputError if there is none."""
         match = REFERENCE.fullmatch(reference)
         if not match:
             raise InputError(f"{reference!r} names no function. Write it as file.py:function.")
-        path = self._folder / match[1]
-        if not path.is_file():
-            raise InputError(f"the file {path} does not exist. Paths are relative to the suite.")
-        file = path.resolve()
-        if not self._packages:
-            forget_edited_modules(project_of(self._folder))
-        if file.parent not in self._packages:
-            self._packages[file.parent] = FolderPackage(file.parent)
-        try:
-            with captured(shows=True), exit_as_error(), listening(self._note_opened):
-                module = self._packages[file.parent].run(file)
-        except Exception as error:
-            raise InputError(f"{path} cannot be imported: {located(error)}") from error
-        functions = {k: v for k, v in vars(module).items() if callable(v)}
-        if match[2] not in functions:
-            raise InputError(f"{path} has no function {match[2]!r}. {suggest(match[2], functions)}")
-        return functions[match[2]]  # type: ignore[no-any-return]
+        file_name, name = match.groups()
+        path = self._folder / file_name
+        module = self._import(path)
+        functions = {key: value for key, value in vars(module).items() if callable(value)}
+        if name not in functions:
+            raise InputError(f"{path} has no function {name!r}. {suggest(name, functions)}")
+        return functions[name]  # type: ignore[no-any-return]
 
     def hash(self, reference: str) -> str:
         """A hash of the source of a function that has been loaded."""
@@ -61,7 +53,24 @@ class FunctionLoader:
             return set()
         file, _, name = reference.rpartition(":")
         lines = lines_used((self._folder / file).resolve(), name, self._opened)
-        return {each for line in lines for each in self._opened[line]}
+        files: set[Path] = set()
+        for line in lines:
+            files |= self._opened[line]
+        return files
+
+    def _import(self, path: Path) -> ModuleType:
+        if not path.is_file():
+            raise InputError(f"the file {path} does not exist. Paths are relative to the suite.")
+        file = path.resolve()
+        if not self._packages:  # this is the loader's first file
+            forget_edited_modules(project_of(self._folder))
+        if file.parent not in self._packages:
+            self._packages[file.parent] = FolderPackage(file.parent)
+        try:
+            with captured(shows=True), exit_as_error(), listening(self._note_opened):
+                return self._packages[file.parent].run(file)
+        except Exception as error:
+            raise InputError(f"{path} cannot be imported: {located(error)}") from error
 
     def _note_opened(self, file: Path, for_writing: bool) -> None:
         if for_writing or file.suffix in (".py", ".pyc") or is_library(str(file)):

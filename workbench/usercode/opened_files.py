@@ -11,6 +11,9 @@ from typing import Any
 
 Listener = Callable[[Path, bool], None]  # takes a file, and whether it is opened for writing
 
+FILE_EVENTS = ("open", "sqlite3.connect")
+
+_WRITING_FLAGS = os.O_WRONLY | os.O_APPEND | os.O_TRUNC
 _LISTENERS: ContextVar[tuple[Listener, ...]] = ContextVar("listeners", default=())
 
 
@@ -27,16 +30,20 @@ def listening(listener: Listener) -> Iterator[None]:
 
 @cache
 def _add_hook() -> None:
-    """Once, since Python cannot remove it again."""
-    sys.addaudithook(_hear)
+    """Add the audit hook. This is done only once, since Python cannot remove it again."""
+    sys.addaudithook(_on_audit_event)
 
 
-def _hear(event: str, arguments: tuple[Any, ...]) -> None:
-    if event in ("open", "sqlite3.connect") and (listeners := _LISTENERS.get()):
-        with suppress(OSError, ValueError, RuntimeError):
-            if file := path_opened(event, arguments):
-                for listener in listeners:
-                    listener(file, is_for_writing(event, arguments))
+def _on_audit_event(event: str, arguments: tuple[Any, ...]) -> None:
+    if event not in FILE_EVENTS:
+        return
+    listeners = _LISTENERS.get()
+    if not listeners:
+        return
+    with suppress(OSError, ValueError, RuntimeError):
+        if file := path_opened(event, arguments):
+            for listener in listeners:
+                listener(file, is_for_writing(event, arguments))
 
 
 class FilesRead:
@@ -55,22 +62,23 @@ class OpenedFiles:
 
     def __init__(self) -> None:
         self._cases: dict[Path, set[str]] = {}
-        self._first_seen: dict[Path, int | None] = {}  # when each had last been changed
+        # The time of each file's last change, as it was first read. None once it is written.
+        self._change_times: dict[Path, int | None] = {}
 
     def note(self, case_id: str, file: Path, for_writing: bool) -> None:
         self._cases.setdefault(file, set()).add(case_id)
         if for_writing:
-            self._first_seen[file] = None
-        elif file not in self._first_seen:
-            self._first_seen[file] = _changed_at(file)
+            self._change_times[file] = None
+        elif file not in self._change_times:
+            self._change_times[file] = _changed_at(file)
 
     def only_read(self) -> dict[Path, set[str]]:
-        """Without those that they write, such as a log or a cache."""
-        return {
-            file: case_ids
-            for file, case_ids in self._cases.items()
-            if (then := self._first_seen[file]) is not None and then == _changed_at(file)
-        }
+        """The files with their cases, without any that graders write, such as a log or a cache."""
+        return {file: ids for file, ids in self._cases.items() if self._is_unchanged(file)}
+
+    def _is_unchanged(self, file: Path) -> bool:
+        change_time = self._change_times[file]
+        return change_time is not None and change_time == _changed_at(file)
 
 
 def _changed_at(file: Path) -> int | None:
@@ -91,4 +99,7 @@ def path_opened(event: str, arguments: tuple[Any, ...]) -> Path | None:
 
 
 def is_for_writing(event: str, arguments: tuple[Any, ...]) -> bool:
-    return event == "open" and bool(arguments[2] & (os.O_WRONLY | os.O_APPEND | os.O_TRUNC))
+    if event != "open":
+        return False
+    flags = arguments[2]  # after the path and the mode
+    return bool(flags & _WRITING_FLAGS)

@@ -22,8 +22,8 @@ from workbench.usercode.capture import (
     is_own_output,
     own_output,
 )
-from workbench.util.holdout_redaction import is_sealed
-from workbench.util.notebook import headless
+from workbench.util.holdout_redaction import is_redacting
+from workbench.util.notebook import headless, ipython_shell
 from workbench.util.secrets import Secrets
 
 _LOCK = threading.Lock()
@@ -33,24 +33,27 @@ _RUNNING: set["Hooks"] = set()
 
 
 class Hooks:
-    """The hooks of one piece of work.
+    """The hooks that send printed output to the right capture, during one piece of work.
 
     A thread that the user's code starts by itself belongs to no cell that we know of. Once
-    `has_sealed_work`, what such a thread prints may be a holdout case's, and is dropped.
+    `has_holdout_work`, what such a thread prints may be a holdout case's, and is dropped.
     """
 
     def __init__(self) -> None:
-        self.has_sealed_work = False
+        self.has_holdout_work = False
         self.is_watched = not headless()  # else whatever is shown would be published
 
     def note_sealed_work(self) -> None:
-        """Hooks that outlast these, such as a whole command's, take note too."""
-        if not self.has_sealed_work:
+        """Note that a holdout case is being worked on.
+
+        Hooks that outlast these, such as a whole command's, take note too.
+        """
+        if not self.has_holdout_work:
             for hooks in {self, *_RUNNING.copy()}:
-                hooks.has_sealed_work = True
+                hooks.has_holdout_work = True
 
     def capture(self) -> Capture:
-        """For one step of a cell's work."""
+        """A new capture, for one step of a cell's work."""
         return Capture(shows=self.is_watched)
 
     @contextmanager
@@ -60,12 +63,12 @@ class Hooks:
                 if type(stream).__module__.startswith("ipykernel"):
                     hooks.enter_context(_hook(type(stream), "write", _NotebookWrite))
                 else:
-                    hooks.enter_context(_hook(stream, "write", _writing))
-            shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+                    hooks.enter_context(_hook(stream, "write", _wrap_write))
+            shell = ipython_shell()
             if shell is not None:
-                hooks.enter_context(_hook(shell.display_pub, "publish", _displaying))
-            hooks.enter_context(_hook(subprocess.Popen, "__init__", _starting))
-            hooks.enter_context(_hook(ThreadPoolExecutor, "submit", _submitting))
+                hooks.enter_context(_hook(shell.display_pub, "publish", _wrap_publish))
+            hooks.enter_context(_hook(subprocess.Popen, "__init__", _wrap_popen_init))
+            hooks.enter_context(_hook(ThreadPoolExecutor, "submit", _wrap_submit))
             _RUNNING.add(self)
             hooks.callback(_RUNNING.discard, self)
             yield
@@ -73,8 +76,9 @@ class Hooks:
 
 @contextmanager
 def captured(*, shows: bool) -> Iterator[Capture]:
-    """What the user's code prints in this block, outside any job."""
-    if shows and (outer := current_capture()):  # which decides where it goes
+    """Capture what the user's code prints in this block, outside any job."""
+    outer = current_capture()
+    if shows and outer:  # the outer capture decides where the text goes
         yield outer
         return
     hooks = Hooks()
@@ -90,7 +94,7 @@ def _streams() -> list[Any]:
 @contextmanager
 def _hook(owner: Any, name: str, wrap: Callable[[Any], Any]) -> Iterator[None]:
     """Wrap an attribute, until the last of the blocks that need it has ended."""
-    key = id(owner), name
+    key = (id(owner), name)
     with _LOCK:
         if not _USES[key]:
             _REPLACED[key] = vars(owner).get(name)
@@ -103,29 +107,37 @@ def _hook(owner: Any, name: str, wrap: Callable[[Any], Any]) -> Iterator[None]:
             _USES[key] -= 1
             if not _USES[key]:
                 del _USES[key]
-                if (original := _REPLACED.pop(key)) is None:
+                original = _REPLACED.pop(key)
+                if original is None:
                     delattr(owner, name)
                 else:
                     setattr(owner, name, original)
 
 
-def _may_be_sealed() -> bool:
-    """Of output that belongs to no cell. The main thread's is the user's own doing."""
-    if is_sealed():
+def _may_be_holdout_output() -> bool:
+    """Whether output that belongs to no cell could be a holdout case's."""
+    if is_redacting():
         return True
-    is_stray = threading.current_thread() is not threading.main_thread()
-    return is_stray and any(hooks.has_sealed_work for hooks in _RUNNING.copy())
+    if _is_main_thread():  # whose output is the user's own doing
+        return False
+    return any(hooks.has_holdout_work for hooks in _RUNNING.copy())
 
 
-def _writing(write: Callable[[str], int]) -> Callable[[str], int]:
+def _is_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()
+
+
+def _wrap_write(write: Callable[[str], int]) -> Callable[[str], int]:
+    """Wrap a stream's `write`, so that text goes to the current capture, or out with no keys."""
+
     def hooked(text: str) -> int:
         if is_own_output() or not isinstance(text, str):
             return write(text)
         if capture := current_capture():
             capture.write(text, write)
-        elif not _may_be_sealed():
-            is_main = threading.current_thread() is threading.main_thread()
-            clean = Secrets().out_of_output(text) if is_main else Secrets().out_of(text)
+        elif not _may_be_holdout_output():
+            secrets = Secrets()
+            clean = secrets.out_of_output(text) if _is_main_thread() else secrets.out_of(text)
             with own_output():  # since one stream may write to another
                 write(clean)
         return len(text)
@@ -135,7 +147,7 @@ def _writing(write: Callable[[str], int]) -> Callable[[str], int]:
 
 
 class _NotebookWrite:
-    """`write` on the class of a notebook's streams.
+    """A descriptor that stands for `write` on the class of a notebook's streams.
 
     IPython gives each stream a `write` of its own for every notebook cell, and puts the old one
     back afterwards. A hook on the stream itself would be lost then, and this one stays on top.
@@ -147,47 +159,52 @@ class _NotebookWrite:
     def __get__(self, stream: object, owner: type) -> Callable[..., int]:
         if stream is None:
             return self._write
-        return _writing(vars(stream).get("write") or MethodType(self._write, stream))
+        return _wrap_write(vars(stream).get("write") or MethodType(self._write, stream))
 
     def __set__(self, stream: object, write: Callable[[str], int]) -> None:
         vars(stream)["write"] = getattr(write, "unhooked", write)
 
 
-def _displaying(publish: Callable[..., None]) -> Callable[..., None]:
-    """IPython's `display`, which rich and the progress bars use in a notebook."""
+def _wrap_publish(publish: Callable[..., None]) -> Callable[..., None]:
+    """Wrap IPython's `display`, which rich and the progress bars use in a notebook."""
 
     def hooked(data: dict[str, Any], *args: object, **kwargs: object) -> None:
-        capture = None if is_own_output() else current_capture()
-        if capture is not None:
+        if is_own_output():
+            publish(data, *args, **kwargs)
+        elif capture := current_capture():
             capture.write(f"{data.get('text/plain', '')}\n")
-            if capture.shows and not is_sealed():
+            if capture.shows and not is_redacting():
                 publish(Secrets().out_of(data), *args, **kwargs)
-        elif is_own_output() or not _may_be_sealed():
+        elif not _may_be_holdout_output():
             publish(data, *args, **kwargs)
 
     return hooked
 
 
-def _starting(start: Callable[..., None]) -> Callable[..., None]:
-    """A program that would write to our own streams writes to a file."""
+def _wrap_popen_init(start: Callable[..., None]) -> Callable[..., None]:
+    """Wrap `Popen`, so that a program that would write to our own streams writes to a file."""
 
     @wraps(start)
     def hooked(program: "subprocess.Popen[bytes]", /, *args: object, **kwargs: Any) -> None:
-        capture, ours = current_capture(), (None, *_streams())
-        names = [name for name in ("stdout", "stderr") if kwargs.get(name) in ours]
-        if capture is None or not names or len(args) > 4:  # the fifth argument is `stdout`
+        capture = current_capture()
+        our_streams = (None, *_streams())  # with None, a program inherits ours
+        names = [name for name in ("stdout", "stderr") if kwargs.get(name) in our_streams]
+        has_positional_stdout = len(args) > 4
+        if capture is None or not names or has_positional_stdout:
             return start(program, *args, **kwargs)
-        with ExitStack() as unless_it_starts:
-            file = unless_it_starts.enter_context(tempfile.TemporaryFile())
-            start(program, *args, **kwargs | dict.fromkeys(names, file))
-            unless_it_starts.pop_all()
+        with ExitStack() as cleanup_on_failure:
+            file = cleanup_on_failure.enter_context(tempfile.TemporaryFile())
+            for name in names:
+                kwargs[name] = file
+            start(program, *args, **kwargs)
+            cleanup_on_failure.pop_all()
         return capture.follow(program, file)
 
     return hooked
 
 
-def _submitting(submit: Callable[..., Any]) -> Callable[..., Any]:
-    """Work that a cell hands to a pool of threads stays that cell's."""
+def _wrap_submit(submit: Callable[..., Any]) -> Callable[..., Any]:
+    """Wrap a thread pool's `submit`, so that what a cell's work prints there stays that cell's."""
 
     @wraps(submit)
     def hooked(pool: ThreadPoolExecutor, work: Any, /, *args: object, **kwargs: object) -> Any:

@@ -12,8 +12,10 @@ TIME_LIMIT = 1.0  # seconds for one pattern on one text
 
 @lru_cache(maxsize=2048)
 def compile_pattern(pattern: str, ignore_case: bool = False) -> regex.Pattern[str]:
+    """Compile a user's pattern. Raises InputError if it is not valid."""
+    flags = regex.IGNORECASE if ignore_case else 0
     try:
-        return regex.compile(pattern, regex.IGNORECASE if ignore_case else 0)
+        return regex.compile(pattern, flags)
     except (regex.error, ValueError, OverflowError, RecursionError) as error:
         raise InputError(
             f"{quote(pattern)} is not a valid regex: {error}. "
@@ -22,6 +24,7 @@ def compile_pattern(pattern: str, ignore_case: bool = False) -> regex.Pattern[st
 
 
 def matches(pattern: regex.Pattern[str], text: str) -> list[regex.Match[str]]:
+    """Every match in a text. Raises TimeoutError if the search takes too long."""
     try:
         return list(pattern.finditer(text, timeout=TIME_LIMIT))
     except TimeoutError:
@@ -37,9 +40,9 @@ def extract(pattern: str, text: str) -> str | None:
     >>> extract(r"Label: (\\w+)", "Label: a? No. Label: b")
     'b'
     """
-    found = matches(compile_pattern(pattern), text)
-    if not found:
+    all_matches = matches(compile_pattern(pattern), text)
+    if not all_matches:
         return None
     # A pattern such as (.*) also matches the empty text after its real match.
-    last = next((match for match in reversed(found) if match[0]), found[-1])
+    last = next((match for match in reversed(all_matches) if match[0]), all_matches[-1])
     return next((group for group in last.groups() if group is not None), last[0])

@@ -20,7 +20,7 @@ _ENDED = "its process has ended"
 class _Call(NamedTuple):
     number: int
     method: str
-    arguments: tuple[object, ...]
+    arguments: dict[str, object]
 
 
 class _Failure(NamedTuple):
@@ -31,12 +31,13 @@ class _Failure(NamedTuple):
     place: str
 
     def rebuilt(self) -> Exception:
+        """An exception with the same class name and message. A known class can be caught."""
         for known in (InputError, NotAsItWas, AttributeError, KeyError, IndexError):
             if self.kind == known.__name__:
-                return self._like(known)
-        return self._like(Exception)
+                return self._as_subclass_of(known)
+        return self._as_subclass_of(Exception)
 
-    def _like(self, base: type[Exception]) -> Exception:
+    def _as_subclass_of(self, base: type[Exception]) -> Exception:
         members = {"__str__": lambda _: self.message, "raised_at": self.place}
         error: Exception = type(self.kind, (base,), members)()
         return error
@@ -49,35 +50,42 @@ class _Answer(NamedTuple):
     printed: str
 
 
+class _PendingCall(NamedTuple):
+    answer: Future[Any]
+    callers_context: Context
+
+
 class Channel:
     """One end of the pipes. Each call from the other end runs one of `methods` on a new thread."""
 
     def __init__(
         self, incoming: IO[bytes], outgoing: IO[bytes], methods: Mapping[str, Callable[..., object]]
     ) -> None:
-        self._incoming, self._outgoing = incoming, outgoing
+        self._incoming = incoming
+        self._outgoing = outgoing
         self._methods = methods
         self._numbers = count()
-        self._waiting: dict[int, tuple[Future[Any], Context]] = {}  # with each caller's context
-        self._writing = threading.Lock()
+        self._pending: dict[int, _PendingCall] = {}  # by number
+        self._write_lock = threading.Lock()
         self._has_ended = False
 
-    def start(self, method: str, *arguments: object) -> Future[Any]:
-        """Call a method of the other end."""
+    def start(self, method: str, /, **arguments: object) -> Future[Any]:
+        """Call a method of the other end, without waiting for its answer."""
         number = next(self._numbers)
         answer = Future[Any]()
-        self._waiting[number] = answer, copy_context()
+        self._pending[number] = _PendingCall(answer, copy_context())
         answer.set_running_or_notify_cancel()
         if self._has_ended:
             raise NotAsItWas(_ENDED)
         self._send(_Call(number, method, arguments))
         return answer
 
-    def call(self, method: str, *arguments: object) -> Any:
-        return self.start(method, *arguments).result()
+    def call(self, method: str, /, **arguments: object) -> Any:
+        """Call a method of the other end, and wait for its answer."""
+        return self.start(method, **arguments).result()
 
     def listen(self) -> None:
-        """Until the other end closes. Calls that are still waiting then fail."""
+        """Handle messages until the other end closes. Calls that are still waiting then fail."""
         with suppress(EOFError, OSError, pickle.UnpicklingError), self._incoming:
             while True:
                 message = pickle.load(self._incoming)
@@ -86,13 +94,13 @@ class Channel:
                 else:
                     self._deliver(message)
         self._has_ended = True
-        for answer, _ in list(self._waiting.values()):
-            answer.set_exception(NotAsItWas(_ENDED))
+        for pending in list(self._pending.values()):
+            pending.answer.set_exception(NotAsItWas(_ENDED))
 
     def _deliver(self, message: _Answer) -> None:
-        answer, caller = self._waiting.pop(message.number)
+        answer, callers_context = self._pending.pop(message.number)
         if message.printed:  # as if the caller had printed it, so that its cell collects it
-            caller.run(sys.stderr.write, message.printed)
+            callers_context.run(sys.stderr.write, message.printed)
         if message.failure:
             answer.set_exception(message.failure.rebuilt())
         else:
@@ -102,17 +110,17 @@ class Channel:
         capture = Capture(shows=False)
         try:
             with capture, exit_as_error():
-                result = self._methods[call.method](*call.arguments)
-            self._send(_Answer(call.number, result, None, capture.text))
+                result = self._methods[call.method](**call.arguments)
+            self._send(_Answer(call.number, result, failure=None, printed=capture.text))
         except BaseException as error:
             failure = _Failure(type(error).__name__, str(error), place_of(error))
             with suppress(NotAsItWas):
-                self._send(_Answer(call.number, None, failure, capture.text))
+                self._send(_Answer(call.number, result=None, failure=failure, printed=capture.text))
 
     def _send(self, message: _Call | _Answer) -> None:
         content = pickle.dumps(message)
         try:
-            with self._writing:
+            with self._write_lock:
                 self._outgoing.write(content)
                 self._outgoing.flush()
         except (OSError, ValueError):

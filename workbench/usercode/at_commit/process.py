@@ -19,7 +19,7 @@ from workbench.usercode.at_commit.export import Export
 from workbench.usercode.at_commit.values import Callback, Handle
 from workbench.usercode.loader import FunctionLoader
 
-# This very package, even where the commit has another copy of it.
+# The old process imports this very package, even where the commit has another copy of it.
 _START = (
     "import sys; sys.path.insert(0, sys.argv.pop()); import workbench; del sys.path[0]; "
     "from workbench.usercode.at_commit.server import serve; serve()"
@@ -50,11 +50,12 @@ class OldLoader(FunctionLoader):
 
 
 class _Process:
-    """It ends once nothing refers to it."""
+    """A running old process, which ends once nothing refers to this object."""
 
     def __init__(self, export: Export, folder: Path) -> None:
+        folder_of_package = Path(__file__).parents[3]
         child = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START, str(Path(__file__).parents[3])],
+            [sys.executable, "-P", "-c", _START, str(folder_of_package)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             # It does not hear an interrupt, which lets the calls under way finish.
@@ -63,31 +64,41 @@ class _Process:
         )
         assert child.stdin is not None and child.stdout is not None  # noqa: PT018
         weakref.finalize(self, _end, child)
+        self._numbers = count()
+        # `call_back` must not refer to `self`, or the listening thread would keep it alive.
         callbacks: dict[int, Callable[..., object]] = {}
-        self._callbacks, self._numbers = callbacks, count()
+        self._callbacks = callbacks
 
         def call_back(callback: Callback, args: list[object], kwargs: dict[str, object]) -> object:
             return callbacks[callback.number](*args, **kwargs)
 
         self.channel = Channel(child.stdout, child.stdin, {"call_back": call_back})
         threading.Thread(target=self.channel.listen, name="workbench", daemon=True).start()
-        self.channel.call("set_up", export, folder, Path.cwd(), sys.path)
+        self.channel.call(
+            "set_up", export=export, folder=folder, working_folder=Path.cwd(), module_path=sys.path
+        )
 
     def call(
         self, reference: str, is_app: bool, args: Sequence[object], kwargs: Mapping[str, object]
     ) -> object:
         sent = {name: self._stand_in(value) for name, value in kwargs.items()}
         try:
-            return self.channel.call("call", reference, is_app, args, sent)
+            return self.channel.call(
+                "call", reference=reference, is_app=is_app, args=args, kwargs=sent
+            )
         finally:
-            for each in sent.values():
-                if isinstance(each, Callback):
-                    del self._callbacks[each.number]
+            for value in sent.values():
+                if isinstance(value, Callback):
+                    del self._callbacks[value.number]
 
     def _stand_in(self, value: object) -> object:
-        if isinstance(value, OldObject) or not callable(value):
+        """What to send for an argument: a handle, a callback, or else the value itself."""
+        if isinstance(value, OldObject):
             return _handle_of(value)
-        self._callbacks[number := next(self._numbers)] = value
+        if not callable(value):
+            return value
+        number = next(self._numbers)
+        self._callbacks[number] = value
         return Callback(number)
 
 
@@ -107,12 +118,13 @@ class OldFunction:
     __signature__: inspect.Signature
 
     def __init__(self, process: _Process, reference: str) -> None:
-        self._process, self._reference = process, reference
+        self._process = process
+        self._reference = reference
         self._is_app = False
-        self.__name__, self.__signature__ = process.channel.call("load", reference)
+        self.__name__, self.__signature__ = process.channel.call("load", reference=reference)
 
     def __call__(self, /, *args: object, **kwargs: object) -> object:
-        return self._process.call(self._reference, self._is_app, args, kwargs)
+        return self._process.call(self._reference, self._is_app, args=args, kwargs=kwargs)
 
     def as_app(self) -> "OldFunction":
         """The same function, for a result in which the answer has to be found."""
@@ -126,11 +138,11 @@ class OldFunction:
         @contextmanager
         def environment(**kwargs: object) -> Iterator[OldObject]:
             channel = self._process.channel
-            handle = channel.call("enter", self._reference, kwargs)
+            handle = channel.call("enter", reference=self._reference, kwargs=kwargs)
             try:
                 yield OldObject(channel, handle)
             finally:
-                channel.call("leave", handle)
+                channel.call("leave", handle=handle)
 
         vars(environment).update(__signature__=self.__signature__)
         environment.__name__ = self.__name__
@@ -141,7 +153,8 @@ class OldObject:
     """An environment in the old process, or a part of one. Plain values come from it as copies."""
 
     def __init__(self, channel: Channel, handle: Handle) -> None:
-        self._channel, self._handle = channel, handle
+        self._channel = channel
+        self._handle = handle
 
     def __getattr__(self, name: str) -> Any:
         return self._do("getattr", name)
@@ -171,21 +184,29 @@ class OldObject:
         return str(self._do("str"))
 
     def _do(self, operation: str, /, *args: object, **kwargs: object) -> Any:
+        """Have the old process apply an operation to the object that this stands for."""
         sent = list(map(_handle_of, args))
-        return self._received(self._channel.call("operate", self._handle, operation, sent, kwargs))
+        result = self._channel.call(
+            "operate", handle=self._handle, operation=operation, args=sent, kwargs=kwargs
+        )
+        return self._received(result)
 
     def _received(self, value: object) -> object:
         if isinstance(value, list):
             return list(map(self._received, value))
-        return OldObject(self._channel, value) if isinstance(value, Handle) else value
+        if isinstance(value, Handle):
+            return OldObject(self._channel, value)
+        return value
 
 
 def _handle_of(value: object) -> object:
-    return value._handle if isinstance(value, OldObject) else value  # noqa: SLF001
+    if isinstance(value, OldObject):
+        return value._handle  # noqa: SLF001
+    return value
 
 
 def for_graders(environment: object) -> object:
-    """An old environment that is plain data becomes a copy. Any other stays as it is."""
+    """The environment as graders get it: a copy if it is old and plain data, or else itself."""
     if isinstance(environment, OldObject):
         return environment._do("itself")  # noqa: SLF001
     return environment

@@ -6,7 +6,7 @@ import operator
 import os
 import sys
 import threading
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from itertools import count
@@ -47,13 +47,16 @@ class _Environment:
 
 
 class _Server:
+    """The methods that today's process calls, over this process's standard input and output."""
+
     def __init__(self) -> None:
-        incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+        incoming = os.fdopen(os.dup(0), "rb")
+        outgoing = os.fdopen(os.dup(1), "wb")
         # The code must not read from the channel, or print into it.
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
         sys.stdout = sys.stderr
-        names = "set_up", "load", "call", "enter", "leave", "operate"
+        names = ("set_up", "load", "call", "enter", "leave", "operate")
         self.channel = Channel(incoming, outgoing, {name: getattr(self, name) for name in names})
         self._functions: dict[str, Callable[..., object]] = {}
         self._environments: dict[int, _Environment] = {}
@@ -69,28 +72,27 @@ class _Server:
         self._loader = FunctionLoader(folder)
 
     def load(self, reference: str) -> tuple[str, inspect.Signature]:
-        """A function's name, and its signature with no objects of the user's in it."""
+        """Load a function, and give its name and a signature that can be sent."""
         try:
-            function = self._functions[reference] = self._loader.load(reference)
+            function = self._loader.load(reference)
+            self._functions[reference] = function
         finally:
             self._guard.check()
-        parameters = [
-            inspect.Parameter(p.name, p.kind, default=p.empty if p.default is p.empty else None)
-            for p in inspect.signature(function).parameters.values()
-        ]
-        return function_name(function), inspect.Signature(parameters)
+        return function_name(function), _plain_signature(function)
 
     def call(
         self, reference: str, is_app: bool, args: Sequence[object], kwargs: Mapping[str, object]
     ) -> object:
+        """Call a function that has been loaded, and give its result as data."""
         self._guard.allow(kwargs.values())
-        handles = [each for each in kwargs.values() if isinstance(each, Handle)]
-        environment = self._environments[handles[0].environment] if handles else None
-        given = {name: self._resolved(each) for name, each in kwargs.items()}
-        work = partial(self._functions[reference], *args, **given)
+        environment = self._environment_among(kwargs.values())
+        resolved = {name: self._resolved(value) for name, value in kwargs.items()}
+        work = partial(self._functions[reference], *args, **resolved)
         result = self._run(work, environment)
         try:
-            return as_result(with_plain_output(result) if is_app else result)
+            if is_app:
+                result = with_plain_output(result)
+            return as_result(result)
         except ValueError as error:
             raise NotAsItWas(f"its result cannot be read: {error}") from None
 
@@ -98,14 +100,16 @@ class _Server:
         """Make an environment, and enter it if it is a context manager."""
         self._guard.allow(kwargs.values())
         number = next(self._numbers)
-        environment = self._environments[number] = _Environment()
+        environment = _Environment()
+        self._environments[number] = environment
         made = self._run(partial(self._functions[reference], **kwargs), environment)
         if methods := context_methods(made):
-            given = self._run(methods.enter, environment)
-            made = made if given is None else given
+            entered = self._run(methods.enter, environment)
+            if entered is not None:
+                made = entered
             environment.leave = methods.leave
         environment.objects.append(made)
-        return Handle(number, 0)
+        return Handle(environment=number, position=0)
 
     def leave(self, handle: Handle) -> None:
         environment = self._environments.pop(handle.environment)
@@ -116,7 +120,7 @@ class _Server:
             environment.thread.shutdown(wait=False)
 
     def operate(
-        self, handle: Handle, name: str, args: Sequence[object], kwargs: Mapping[str, object]
+        self, handle: Handle, operation: str, args: Sequence[object], kwargs: Mapping[str, object]
     ) -> object:
         """Do something to an environment, or to a part of one, for a grader."""
         environment = self._environments[handle.environment]
@@ -129,8 +133,15 @@ class _Server:
             environment.objects.append(value)
             return Handle(handle.environment, len(environment.objects) - 1)
 
-        work = partial(_OPERATIONS[name], *map(self._resolved, (handle, *args)), **kwargs)
-        return self._run(work, environment, copy_or_handle)
+        operands = [self._resolved(value) for value in (handle, *args)]
+        work = partial(_OPERATIONS[operation], *operands, **kwargs)
+        return self._run(work, environment, convert=copy_or_handle)
+
+    def _environment_among(self, arguments: Iterable[object]) -> _Environment | None:
+        for argument in arguments:
+            if isinstance(argument, Handle):
+                return self._environments[argument.environment]
+        return None
 
     def _run(
         self,
@@ -138,6 +149,7 @@ class _Server:
         environment: _Environment | None,
         convert: Callable[[object], object] = lambda result: result,
     ) -> Any:
+        """Run the user's code to its end, on its environment's thread if it has one."""
         try:
             result = environment.thread.submit(work).result() if environment else work()
             if inspect.isawaitable(result):
@@ -147,6 +159,7 @@ class _Server:
             self._guard.check()
 
     def _resolved(self, value: object) -> object:
+        """The object that a handle stands for, or a function for a callback, or else the value."""
         if isinstance(value, Handle):
             return self._environments[value.environment].objects[value.position]
         if isinstance(value, Callback):
@@ -156,9 +169,9 @@ class _Server:
     def _call_back(
         self, callback: Callback, /, *args: object, **kwargs: object
     ) -> object | Awaitable[object]:
-        """In async code it gives an awaitable, and elsewhere it waits."""
+        """Call a function in today's process. Give an awaitable in async code, or else wait."""
         answer: Future[object] = self.channel.start(
-            "call_back", callback, as_result(args), as_result(kwargs)
+            "call_back", callback=callback, args=as_result(args), kwargs=as_result(kwargs)
         )
         try:
             asyncio.get_running_loop()
@@ -167,10 +180,20 @@ class _Server:
         return asyncio.wrap_future(answer)
 
 
+def _plain_signature(function: Callable[..., object]) -> inspect.Signature:
+    """A function's signature without the user's objects: no annotations, and None for defaults."""
+    parameters = []
+    for parameter in inspect.signature(function).parameters.values():
+        default = parameter.empty if parameter.default is parameter.empty else None
+        parameters.append(inspect.Parameter(parameter.name, parameter.kind, default=default))
+    return inspect.Signature(parameters)
+
+
 def serve() -> None:
-    """Until today's process closes the channel, or ends."""
-    server, hooks = _Server(), Hooks()
-    hooks.note_sealed_work()  # for all that this process can tell
+    """Answer calls until today's process closes the channel, or ends."""
+    server = _Server()
+    hooks = Hooks()
+    hooks.note_sealed_work()  # this process cannot tell which cases are holdout cases
     with hooks.installed():
         server.channel.listen()
         sys.stderr.flush()

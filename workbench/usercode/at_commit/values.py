@@ -26,7 +26,7 @@ class Callback(NamedTuple):
 
 
 def is_plain(value: object) -> bool:
-    """Whether it is made of Python's own types alone, so that a copy is as good as itself."""
+    """Whether a value is made of Python's own types alone, so that a copy is as good as it."""
     if type(value) is dict:
         return all(map(is_plain, value.items()))
     if isinstance(value, list | tuple | set | frozenset) and type(value).__module__ == "builtins":
