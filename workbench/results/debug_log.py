@@ -19,9 +19,22 @@ from workbench.suite.suite import Suite
 from workbench.templating.prompts import render_prompt, transcript_of
 from workbench.util.values import Json, fold
 
+# The columns of `Cell.row` that go into an entry as they are.
 _FROM_ROW = (
-    *("input", "output", "expected", "variant", "case_id", "status", "reason", "model", "cost"),
-    *("input_tokens", "cached_tokens", "output_tokens", "latency_ms", "failure_class"),
+    "input",
+    "output",
+    "expected",
+    "variant",
+    "case_id",
+    "status",
+    "reason",
+    "model",
+    "cost",
+    "input_tokens",
+    "cached_tokens",
+    "output_tokens",
+    "latency_ms",
+    "failure_class",
 )
 
 
@@ -33,32 +46,42 @@ def check_log(suite: Suite, path: Path) -> None:
 
 
 def append_cells(suite: Suite, cells: Iterable[Cell], path: Path) -> None:
+    """Add a line to the log for each cell."""
     check_log(suite, path)
     versions = {name: variant.version for name, variant in suite.variants.items()}
     for cell in cells:
-        row, variant = cell.row(suite.failure_classes), suite.variants[cell.variant]
-        fields = inputs_of(cell.case.fields, [*map(fold, variant.outputs)])
-        entry = {name: row[name] for name in _FROM_ROW} | {
-            "prompt": [turn.role_and_content() for turn in _prompt(cell, variant)] or None,
-            "transcript": _steps(cell, variant),
-            "prompt_version": versions[cell.variant],
-            "judge_score": points(cell),
-            "fields": fields if set(fields) - {"input"} else None,
-        }
+        entry = _entry(cell, suite, versions[cell.variant])
         try:
             append(path, new_entry(entry))
         except OSError as error:
             raise InputError(f"{path} cannot be written: {error.strerror}.") from None
 
 
+def _entry(cell: Cell, suite: Suite, prompt_version: str) -> Json:
+    row = cell.row(suite.failure_classes)
+    variant = suite.variants[cell.variant]
+    inputs = inputs_of(cell.case.fields, [fold(name) for name in variant.outputs])
+    has_other_inputs = any(name != "input" for name in inputs)
+    prompt = [message.role_and_content() for message in _prompt(cell, variant)]
+    return {name: row[name] for name in _FROM_ROW} | {
+        "prompt": prompt or None,
+        "transcript": _steps(cell, variant),
+        "prompt_version": prompt_version,
+        "judge_score": points(cell),
+        "fields": inputs if has_other_inputs else None,
+    }
+
+
 def _prompt(cell: Cell, variant: Variant) -> Sequence[Message]:
     if cell.transcript:
         return cell.transcript.messages[:-1]
-    return render_prompt(variant, cell.case) if variant.needs_input else ()
+    if variant.needs_input:
+        return render_prompt(variant, cell.case)
+    return ()
 
 
 def _steps(cell: Cell, variant: Variant) -> list[Json] | None:
-    """The turns from the user's first on, with the tool calls. None if those are not known."""
+    """Give the turns from the user's first on, with the tool calls, or None if not known."""
     transcript = transcript_of(cell, variant)
     if transcript is None or not transcript.calls_known:
         return None
@@ -73,13 +96,14 @@ def _steps(cell: Cell, variant: Variant) -> list[Json] | None:
 
 
 def archive_failures(suite: Suite, matrix: Matrix, folder: Path) -> dict[str, Path]:
-    classes: dict[str, list[Cell]] = {}
+    """Append the failures to one log for each class, and give each class's file."""
+    by_class: dict[str, list[Cell]] = {}
     for cell in matrix.cells:
         if name := matrix.failure_class(cell):
-            classes.setdefault(name, []).append(cell)
-    files = {name: folder / (re.sub(r"\W+", "-", name) + ".jsonl") for name in classes}
-    for file in files.values():
+            by_class.setdefault(name, []).append(cell)
+    files = {name: folder / (re.sub(r"\W+", "-", name) + ".jsonl") for name in by_class}
+    for file in files.values():  # all are checked before any is written
         check_log(suite, file)
-    for name, cells in classes.items():
+    for name, cells in by_class.items():
         append_cells(suite, cells, files[name])
     return files

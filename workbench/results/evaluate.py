@@ -41,8 +41,18 @@ def run(
     """
     suite = as_suite(suite)
     settings = settings_in(suite.folder, options)
-    chosen = part_of(suite, settings, variants, tags, split, limit, cases, failed)
-    return wait_for(partial(evaluate, chosen, notes=[_ONLY_FAILED] * bool(failed)), settings)
+    chosen = part_of(
+        suite,
+        settings,
+        variants=variants,
+        tags=tags,
+        split=split,
+        limit=limit,
+        cases=cases,
+        failed=failed,
+    )
+    notes = [_ONLY_FAILED] if failed else []
+    return wait_for(partial(evaluate, chosen, notes=notes), settings)
 
 
 async def arun(
@@ -59,26 +69,50 @@ async def arun(
     """`run` on the caller's event loop. If it is cancelled, the replies that arrived are stored."""
     suite = as_suite(suite)
     settings = settings_in(suite.folder, options)
-    chosen = part_of(suite, settings, variants, tags, split, limit, cases, failed)
-    return await await_for(partial(evaluate, chosen, notes=[_ONLY_FAILED] * bool(failed)), settings)
+    chosen = part_of(
+        suite,
+        settings,
+        variants=variants,
+        tags=tags,
+        split=split,
+        limit=limit,
+        cases=cases,
+        failed=failed,
+    )
+    notes = [_ONLY_FAILED] if failed else []
+    return await await_for(partial(evaluate, chosen, notes=notes), settings)
 
 
 def load_run(path: str | Path) -> Run:
     """A Run from a file that `run.save` wrote. That is data: none of it is run as code."""
     from workbench.results.saved_run import read_run
 
-    suite, cells, usage, run_id, gate_notes = read_run(Path(path).expanduser())
-    return Run(suite, cells, settings_in(suite.folder, {}), usage, run_id, gate_notes)
+    saved = read_run(Path(path).expanduser())
+    settings = settings_in(saved.suite.folder, {})
+    return Run(
+        saved.suite,
+        saved.cells,
+        settings,
+        _usage=saved.usage,
+        run_id=saved.run_id,
+        _gate_notes=saved.gate_notes,
+    )
 
 
 async def evaluate(suite: Suite, job: Job, keep: bool = True, notes: Sequence[str] = ()) -> Run:
-    """Fill the suite's matrix, and `keep` the run in its history."""
-    job.opens_holdout = keep  # a run has holdout cases only if they were asked for
+    """Fill the suite's matrix, and give the run, with `notes` before its own.
+
+    `keep` is for a run that the user asked for. That goes into the suite's history, and it may
+    show holdout cases, since it has those only if they were asked for.
+    """
+    job.opens_holdout = keep
     evaluator = Evaluator(suite, job)
     await evaluator.fill()
     result = run_of(evaluator)
-    result = replace(result, _usage=result._usage._replace(notes=[*notes, *result._usage.notes]))
-    result = record(job, result) if keep else result
+    usage = result._usage._replace(notes=[*notes, *result._usage.notes])
+    result = replace(result, _usage=usage)
+    if keep:
+        result = record(job, result)
     if job.settings.report:
         job.settings.report.hand_over("run", for_report(result))
     return result

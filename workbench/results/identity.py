@@ -9,56 +9,66 @@ from workbench.store import Database, RunRecord, Runs
 from workbench.suite.suite import Suite
 from workbench.util.values import Json, as_text, digest
 
-_SAMPLE = 32  # cases that a run is recognised by
+_SAMPLE_SIZE = 32  # cases that a run is recognised by
 
 
 def identity_of(suite: Suite, database: Database) -> Json:
-    """What a run keeps of its suite: its file, and hashes of some of its cases."""
+    """Give what a run keeps of its suite: its file, and hashes of some of its cases."""
     cases = suite._all_cases.cases
-    sample = cases[:: max(len(cases) // _SAMPLE, 1)]
-    file = suite.path and path_from(database.path.parent, suite.path)
-    return {"file": file, "cases": sorted(set(map(_hash_of, sample)))}
+    stride = max(len(cases) // _SAMPLE_SIZE, 1)
+    hashes = {_hash_of(case) for case in cases[::stride]}
+    return {"file": _file_of(suite, database), "cases": sorted(hashes)}
 
 
 def runs_of(suite: Suite, database: Database) -> list[RunRecord]:
-    """The runs under its name that are its own, oldest first.
+    """Give the runs under the suite's name that are its own, oldest first.
 
     Those are the runs of its file. Runs that have about the same cases count too where either has
     no file, or where their file has gone and this one first ran later: it was moved.
     """
-    store = database.path.parent
-    own_file = suite.path and path_from(store, suite.path)
+    store_folder = database.path.parent
+    suite_file = _file_of(suite, database)
 
     @cache
-    def own_cases() -> set[str]:
-        return set(map(_hash_of, suite._all_cases.cases))
+    def case_hashes() -> set[str]:
+        return {_hash_of(case) for case in suite._all_cases.cases}
 
-    def has_same_cases(then: Json) -> bool:
-        shared = own_cases().intersection(then["cases"])
-        return 2 * len(shared) >= min(len(then["cases"]), len(own_cases()))
+    def has_same_cases(identity: Json) -> bool:
+        """Tell whether at least half of the smaller set of cases is in the other."""
+        shared = case_hashes().intersection(identity["cases"])
+        return 2 * len(shared) >= min(len(identity["cases"]), len(case_hashes()))
 
-    found, has_run = [], False
+    runs = []
+    file_has_run = False
     for run in Runs(database).of_suite(suite.name):
-        then = run.about.get("suite")
-        if then is None:  # the run does not say
-            is_own = True
-        elif not (own_file and then["file"]):
-            is_own = has_same_cases(then)
-        elif then["file"] == own_file:
-            is_own = has_run = True
+        identity = run.about.get("suite")
+        if identity is None:  # the run does not say
+            belongs = True
+        elif not suite_file or not identity["file"]:
+            belongs = has_same_cases(identity)
+        elif identity["file"] == suite_file:
+            belongs = True
+            file_has_run = True
         else:
-            is_own = not (has_run or (store / then["file"]).exists()) and has_same_cases(then)
-        if is_own:
-            found.append(run)
-    return found
+            may_have_moved = not file_has_run and not (store_folder / identity["file"]).exists()
+            belongs = may_have_moved and has_same_cases(identity)
+        if belongs:
+            runs.append(run)
+    return runs
 
 
 def path_from(folder: Path, path: Path) -> str:
-    """Relative, so that it stays the same when a project is moved with its store."""
+    """Give a relative path, which stays the same when a project is moved with its store."""
     try:
         return Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
     except ValueError:  # they are on two drives
         return path.resolve().as_posix()
+
+
+def _file_of(suite: Suite, database: Database) -> str | None:
+    if suite.path is None:
+        return None
+    return path_from(database.path.parent, suite.path)
 
 
 def _hash_of(case: Case) -> str:

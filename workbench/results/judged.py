@@ -7,21 +7,28 @@ from workbench.core.cell import Cell
 from workbench.results.matrix import Column
 from workbench.util.stats import mean
 
-REVIEW_DROP = 0.05
+REVIEW_DROP = 0.05  # a score that falls by more than this share of itself needs a review
 
 
 def points(cell: Cell) -> float | None:
-    """The judges' mean score on their own scales. Where they only vote, a pass counts as 10."""
-    marks = [mark for mark in cell.grader_results if mark.by == "judge" and mark.score is not None]
-    scored = mean(mark.detail("points") for mark in marks)
-    return mean(10 * (mark.score or 0) for mark in marks) if scored is None else scored
+    """Give the judges' mean score on their own scales. Where they only vote, a pass is 10."""
+    results = [
+        result
+        for result in cell.grader_results
+        if result.by == "judge" and result.score is not None
+    ]
+    mean_points = mean(result.detail("points") for result in results)
+    if mean_points is not None:
+        return mean_points
+    return mean(10 * (result.score or 0) for result in results)
 
 
 def dimension_means(cells: Iterable[Cell]) -> dict[str, float]:
+    """Give the mean score in each dimension that a judge has rated."""
     scores: dict[str, list[float]] = {}
     for cell in cells:
-        for mark in cell.grader_results:
-            for name, score in (mark.detail("dimensions") or {}).items():
+        for result in cell.grader_results:
+            for name, score in (result.detail("dimensions") or {}).items():
                 scores.setdefault(name, []).append(score)
     return {name: sum(values) / len(values) for name, values in scores.items()}
 
@@ -39,12 +46,23 @@ class ScoreShift(NamedTuple):
 
 
 def score_shift(old: Column, new: Column) -> ScoreShift | None:
-    pairs = {}
+    """Compare the judges' scores in two columns. Gives None if no case has a score in both."""
+    old_scores = []
+    new_scores = []
+    lower = []
     for case_id in old:
-        before, after = (mean(map(points, column[case_id].cells)) for column in (old, new))
-        if before is not None and after is not None:
-            pairs[case_id] = before, after
-    if not pairs:
+        before = mean(map(points, old[case_id].cells))
+        after = mean(map(points, new[case_id].cells))
+        if before is None or after is None:
+            continue
+        old_scores.append(before)
+        new_scores.append(after)
+        if after < before:
+            lower.append(case_id)
+    if not old_scores:
         return None
-    before, after = (sum(side) / len(pairs) for side in zip(*pairs.values(), strict=True))
-    return ScoreShift(before, after, [case_id for case_id, (b, a) in pairs.items() if a < b])
+    return ScoreShift(
+        before=sum(old_scores) / len(old_scores),
+        after=sum(new_scores) / len(new_scores),
+        lower=lower,
+    )

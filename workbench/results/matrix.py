@@ -21,6 +21,13 @@ _CHANGES: dict[tuple[Status, Status], Change] = {
 }
 
 
+class ChangeCounts(NamedTuple):
+    """How many cases went from pass to fail, and how many from fail to pass."""
+
+    regressed: int
+    fixed: int
+
+
 class CaseResult(NamedTuple):
     """One variant on one case, over all its repeats."""
 
@@ -32,29 +39,44 @@ class CaseResult(NamedTuple):
 
     @classmethod
     def of(cls, cells: Sequence[Cell]) -> CaseResult:
-        """It passes if most repeats do, and has no result while missing ones could change that."""
+        """Combine the repeats of a case.
+
+        The case passes if most of them do, and has no result while missing ones could change that.
+        """
         if len(cells) == 1:
             status = cells[0].status
-            return cls(status, cells[0].score, int(status == "pass"), int(status == "fail"), cells)
-        counts = Counter(cell.status for cell in cells)
-        passed, failed = counts["pass"], counts["fail"]
-        if 2 * passed > len(cells):
-            status = "pass"
-        elif 2 * failed >= len(cells):
-            status = "fail"
+            passed = int(status == "pass")
+            failed = int(status == "fail")
+            score = cells[0].score
         else:
-            status = "pending" if counts["pending"] else "error" if counts["error"] else "ungraded"
-        return cls(status, mean(cell.score for cell in cells), passed, failed, cells)
+            counts = Counter(cell.status for cell in cells)
+            status = _majority_status(counts, repeats=len(cells))
+            passed = counts["pass"]
+            failed = counts["fail"]
+            score = mean(cell.score for cell in cells)
+        return cls(status, score, passed, failed, cells)  # by position, which is faster
 
     @property
     def typical(self) -> Cell:
-        """The first repeat that has the square's status."""
+        """The first repeat that has the status of the case as a whole."""
         if len(self.cells) == 1:
             return self.cells[0]
         return next(cell for cell in self.cells if cell.status == self.status)
 
 
-Column = dict[str, CaseResult]  # by case id
+def _majority_status(counts: Counter[Status], repeats: int) -> Status:
+    if 2 * counts["pass"] > repeats:
+        return "pass"
+    if 2 * counts["fail"] >= repeats:
+        return "fail"
+    if counts["pending"]:
+        return "pending"
+    if counts["error"]:
+        return "error"
+    return "ungraded"
+
+
+Column = dict[str, CaseResult]  # one variant's results, by case id
 
 
 class Totals(NamedTuple):
@@ -76,34 +98,38 @@ class Totals(NamedTuple):
     @classmethod
     def of(cls, cells: Sequence[Cell]) -> Totals:
         counts = Counter([cell.status for cell in cells])
+        graded_cells = counts["pass"] + counts["fail"]
+        rate = low = high = None
+        if graded_cells:
+            rate = counts["pass"] / graded_cells
+            graded_cases = {cell.case.id for cell in cells if cell.status in ("pass", "fail")}
+            low, high = wilson(rate, len(graded_cases))
         replies = [cell.reply for cell in cells if cell.reply is not None]
-        passed, failed = counts["pass"], counts["fail"]
-        rate = passed / (passed + failed) if passed + failed else None
-        graded = len({cell.case.id for cell in cells if cell.status in ("pass", "fail")})
-        low, high = (None, None) if rate is None else wilson(rate, graded)
+        cost = total_cost([reply.cost for reply in replies]) if replies else None
         return cls(
-            len({cell.case.id for cell in cells}),
-            passed,
-            failed,
-            counts["error"],
-            counts["ungraded"],
-            counts["pending"],
-            rate,
-            low,
-            high,
-            mean([cell.score for cell in cells]),
-            total_cost([reply.cost for reply in replies]) if replies else None,
-            mean([reply.latency_ms for reply in replies]),
+            cases=len({cell.case.id for cell in cells}),
+            passed=counts["pass"],
+            failed=counts["fail"],
+            errors=counts["error"],
+            ungraded=counts["ungraded"],
+            pending=counts["pending"],
+            pass_rate=rate,
+            pass_rate_low=low,
+            pass_rate_high=high,
+            mean_score=mean([cell.score for cell in cells]),
+            cost=cost,
+            latency_ms=mean([reply.latency_ms for reply in replies]),
         )
 
     @property
     def unresolved(self) -> int:
+        """The number of cells that could still pass or fail."""
         return self.errors + self.pending
 
     @property
     def rate_bounds(self) -> tuple[float, float]:
         """The pass rate if every cell without a result were to fail, and if it were to pass."""
-        possible = self.passed + self.failed + self.unresolved or 1
+        possible = max(self.passed + self.failed + self.unresolved, 1)
         return self.passed / possible, (self.passed + self.unresolved) / possible
 
 
@@ -111,7 +137,7 @@ class Matrix:
     """Cells by variant and case.
 
     Each variant is compared with `baseline`, unless `baselines` names another for it. `unstable`
-    has the flips, by variant and case, that more samples showed to be chance.
+    has the changes, by variant and case, that more samples showed to be chance.
     """
 
     @gc_paused()
@@ -127,13 +153,16 @@ class Matrix:
         self._baselines = baselines or {}
         self.needs_gate = needs_gate  # before its winner may be shown as the one to ship
         self.cells = tuple(cells)
-        self.baseline, self.classes, self._unstable = baseline, classes, unstable
+        self.baseline = baseline
+        self.classes = classes  # of failures
+        self._unstable = unstable
         self.cases: dict[str, Case] = {}
         self.columns: dict[str, list[Cell]] = {}
         grouped: dict[str, dict[str, list[Cell]]] = {}
         for cell in self.cells:
             if cell.variant not in grouped:
-                grouped[cell.variant], self.columns[cell.variant] = {}, []
+                grouped[cell.variant] = {}
+                self.columns[cell.variant] = []
             self.columns[cell.variant].append(cell)
             self.cases[cell.case.id] = cell.case
             grouped[cell.variant].setdefault(cell.case.id, []).append(cell)
@@ -148,40 +177,49 @@ class Matrix:
 
     @property
     def winner(self) -> str | None:
-        return pick_winner(self.totals)[0]
+        winner, _ = pick_winner(self.totals)
+        return winner
 
     def served(self, variant: str) -> list[str]:
-        """The models that gave a variant's replies, as the service named them."""
-        return sorted({c.reply.model for c in self.columns[variant] if c.reply and c.reply.model})
+        """Give the models that wrote a variant's replies, as the service named them."""
+        cells = self.columns[variant]
+        return sorted({cell.reply.model for cell in cells if cell.reply and cell.reply.model})
 
     def cache_hit_rate(self, variant: str) -> float | None:
-        """The share of a variant's input tokens that the provider had cached."""
+        """Give the share of a variant's input tokens that the provider had cached."""
         replies = [cell.reply for cell in self.columns[variant] if cell.reply]
         tokens = sum(reply.input_tokens or 0 for reply in replies)
-        return sum(reply.cached_tokens or 0 for reply in replies) / tokens if tokens else None
+        if not tokens:
+            return None
+        return sum(reply.cached_tokens or 0 for reply in replies) / tokens
 
     def by_tag(self) -> dict[str, dict[str, Totals]]:
-        """For each tag, each variant's totals on the cases that have it."""
+        """Give each variant's totals on the cases that have a tag, by tag and variant."""
         tagged: dict[str, list[str]] = {}
         for case in self.cases.values():
             for tag in case.tags or ("untagged",):
                 tagged.setdefault(tag, []).append(case.id)
-        return {
-            tag: {
-                variant: Totals.of([cell for case_id in ids for cell in column[case_id].cells])
-                for variant, column in self.case_results.items()
-            }
-            for tag, ids in sorted(tagged.items())
-        }
+        return {tag: self._totals_on(tagged[tag]) for tag in sorted(tagged)}
+
+    def _totals_on(self, case_ids: Sequence[str]) -> dict[str, Totals]:
+        totals = {}
+        for variant, column in self.case_results.items():
+            cells = [cell for case_id in case_ids for cell in column[case_id].cells]
+            totals[variant] = Totals.of(cells)
+        return totals
 
     def baseline_of(self, variant: str) -> str:
-        """What a variant is compared with. That is itself, if it is compared with nothing."""
-        own = self._baselines.get(variant, self.baseline)
-        return own if own in self.case_results else self.baseline
+        """Give what a variant is compared with. That is itself, if it is compared with nothing."""
+        baseline = self._baselines.get(variant, self.baseline)
+        if baseline in self.case_results:
+            return baseline
+        return self.baseline
 
     def is_baseline(self, variant: str) -> bool:
-        others = (self.baseline_of(name) for name in self._baselines if name != variant)
-        return variant == self.baseline or variant in others
+        """Tell whether a variant is the suite's baseline, or the baseline of another variant."""
+        if variant == self.baseline:
+            return True
+        return any(self.baseline_of(name) == variant for name in self._baselines if name != variant)
 
     def is_compared(self, variant: str) -> bool:
         return self.baseline_of(variant) != variant
@@ -191,6 +229,7 @@ class Matrix:
 
     @cached_property
     def against_baseline(self) -> dict[str, dict[str, Change]]:
+        """The cases that changed from each variant's baseline, by variant and case."""
         changes = {name: self.changes(self.baseline_of(name), name) for name in self.case_results}
         for variant, case_id in self._unstable:
             if case_id in changes.get(variant, ()):
@@ -198,57 +237,81 @@ class Matrix:
         return changes
 
     def changed(self, variant: str, change: Change) -> list[str]:
-        return [c for c, kind in self.against_baseline[variant].items() if kind == change]
+        """Give the ids of the cases that changed in this way from a variant's baseline."""
+        changes = self.against_baseline[variant]
+        return [case_id for case_id, kind in changes.items() if kind == change]
+
+    def change_counts(self, variant: str) -> ChangeCounts:
+        """Count the cases that a variant breaks and fixes, against its baseline."""
+        return ChangeCounts(
+            regressed=len(self.changed(variant, "regressed")),
+            fixed=len(self.changed(variant, "fixed")),
+        )
 
     def failure_counts(self) -> dict[str, Counter[str]]:
-        """For each class of failure that occurs, its count in each variant."""
+        """Count the failures, by class and variant."""
         counts: dict[str, Counter[str]] = {}
         for cell in self.cells:
-            if cell.status != "pass" and (name := self.failure_class(cell)):
+            if cell.status == "pass":
+                continue
+            if name := self.failure_class(cell):
                 counts.setdefault(name, Counter())[cell.variant] += 1
         return counts
 
     @cached_property
     def labelled(self) -> dict[str, dict[str, list[str]]]:
-        """For each label that people have put on cells, its cases in each variant."""
-        found: dict[str, dict[str, list[str]]] = {}
-        noted = (
-            (c.note.label, c.variant, c.case.id) for c in self.cells if c.note and c.note.label
+        """The cases whose cells people have labelled, by label and variant."""
+        labelled: dict[str, dict[str, list[str]]] = {}
+        distinct = dict.fromkeys(  # a case counts once, however many repeats have the label
+            (cell.note.label, cell.variant, cell.case.id)
+            for cell in self.cells
+            if cell.note and cell.note.label
         )
-        for label, variant, case_id in dict.fromkeys(noted):
-            found.setdefault(label, {}).setdefault(variant, []).append(case_id)
-        return found
+        for label, variant, case_id in distinct:
+            labelled.setdefault(label, {}).setdefault(variant, []).append(case_id)
+        return labelled
 
     def failure_class(self, cell: Cell) -> str:
+        """Give the class of a cell's failure, or an empty text if it has none."""
         failure = failure_of(cell, self.classes)
         return failure.name if failure else ""
 
 
 def changes_between(old: Column, new: Column) -> dict[str, Change]:
-    """The cases that went from pass to fail, or from fail to pass. An error is neither."""
-    return {
-        case_id: change
-        for case_id, before in old.items()
-        if case_id in new and (change := _CHANGES.get((before.status, new[case_id].status)))
-    }
+    """Give the cases that went from pass to fail, or from fail to pass. An error is neither."""
+    changes = {}
+    for case_id, before in old.items():
+        if case_id not in new:
+            continue
+        if change := _CHANGES.get((before.status, new[case_id].status)):
+            changes[case_id] = change
+    return changes
 
 
 def pick_winner(totals: dict[str, Totals]) -> tuple[str | None, str]:
-    """The variant with the highest pass rate and then mean score, or else why there is none."""
+    """Give the variant with the highest pass rate and then mean score, or None and the reason."""
     ranks = {
-        name: (t.pass_rate, round(t.mean_score or 0, 9))
-        for name, t in totals.items()
-        if t.pass_rate is not None
+        name: (result.pass_rate, round(result.mean_score or 0, 9))
+        for name, result in totals.items()
+        if result.pass_rate is not None
     }
     if not ranks:
         return None, "no cell has been graded"
-    leader = max(ranks, key=ranks.__getitem__)
-    first = totals[leader]
+    leader = max(ranks, key=lambda name: ranks[name])
     for name, rival in totals.items():
-        open_ended = name != leader and (first.unresolved or rival.unresolved)
-        if open_ended and rival.rate_bounds[1] >= first.rate_bounds[0]:
-            cause = "pending cells" if first.pending or rival.pending else "errors"
+        if name != leader and _could_catch_up(rival, totals[leader]):
+            cause = "pending cells" if totals[leader].pending or rival.pending else "errors"
             return None, f"{cause} could change the order"
-    if tied := [name for name in ranks if name != leader and ranks[name] == ranks[leader]]:
+    tied = [name for name in ranks if name != leader and ranks[name] == ranks[leader]]
+    if tied:
         return None, f"{leader} ties with {', '.join(tied)}"
     return leader, ""
+
+
+def _could_catch_up(rival: Totals, leader: Totals) -> bool:
+    """Tell whether the cells without a result could bring a rival level with the leader."""
+    if not rival.unresolved and not leader.unresolved:
+        return False
+    _, rivals_best = rival.rate_bounds
+    leaders_worst, _ = leader.rate_bounds
+    return rivals_best >= leaders_worst

@@ -11,7 +11,7 @@ Outcome = Literal["confirmed", "unstable", "unconfirmed"]
 
 
 class FlipCheck(NamedTuple):
-    """What more samples made of a flip. It is unconfirmed if they were not all taken."""
+    """What more samples showed of a changed case. It is unconfirmed if they were not all taken."""
 
     outcome: Outcome
     evidence: str
@@ -20,21 +20,25 @@ class FlipCheck(NamedTuple):
     skipped: bool = False  # the verdict needed none, as opposed to errors or a stop
 
 
-_ORDER = ("regressed", "drifted", "unconfirmed", "unstable")
+_MOST_SERIOUS_FIRST = ("regressed", "drifted", "unconfirmed", "unstable")
 _UNCHECKED = FlipCheck("unconfirmed", "A noisy model can flip by chance; the gate would check.")
 
 
 class Break(NamedTuple):
+    """A cell that fails on a case that passed before, with the output that passed."""
+
     cell: Cell
-    before_name: str
-    before: str
+    before_name: str  # of what it is compared with
+    before: str  # the output that passed
     finding: FlipCheck
     kind: Literal["regressed", "drifted"]
-    earlier: Transcript | None = None
+    earlier: Transcript | None = None  # of the output that passed
 
     @property
     def label(self) -> str:
-        return self.kind if self.finding.outcome == "confirmed" else self.finding.outcome
+        if self.finding.outcome == "confirmed":
+            return self.kind
+        return self.finding.outcome
 
     @property
     def gated(self) -> bool:
@@ -42,7 +46,7 @@ class Break(NamedTuple):
 
     @property
     def after(self) -> str:
-        return self.cell.reply.shown if self.cell.reply else ""
+        return _output_of(self.cell)
 
 
 class GateNotes(NamedTuple):
@@ -61,30 +65,53 @@ class GateNotes(NamedTuple):
 
 
 def winners_standing(matrix: Matrix, gate_notes: GateNotes | None) -> str:
-    """Why the winner is not the one to ship, or an empty text."""
+    """Say why the winner is not the one to ship, or give an empty text."""
     winner = matrix.winner
-    if winner is None or (gate_notes is None and not matrix.needs_gate):
+    if winner is None:
         return ""
-    if gate_notes and winner in gate_notes.verdicts:
+    if gate_notes is None:
+        return "not gated" if matrix.needs_gate else ""
+    if winner in gate_notes.verdicts:
         words = {"pass": "", "blocked": "blocked", "inconclusive": "unproven"}
         return words[gate_notes.verdicts[winner]]
-    has_baseline = gate_notes is not None and gate_notes.baseline is not None
-    return "" if has_baseline and matrix.is_baseline(winner) else "not gated"
+    if gate_notes.baseline is not None and matrix.is_baseline(winner):
+        return ""
+    return "not gated"
 
 
 def breaks(matrix: Matrix, gate_notes: GateNotes | None) -> list[Break]:
-    """Most serious first."""
-    squares, flips = matrix.case_results, gate_notes.flips if gate_notes else {}
-    found = []
+    """Give every regression and drift, the most serious first."""
+    if gate_notes is None:
+        items = _regressions(matrix, checks={})
+    else:
+        items = [*_regressions(matrix, gate_notes.flips), *gate_notes.drifts]
+    winner = matrix.winner
+
+    def rank(item: Break) -> tuple[bool, int, bool]:
+        return not item.gated, _MOST_SERIOUS_FIRST.index(item.label), item.cell.variant != winner
+
+    return sorted(items, key=rank)
+
+
+def _regressions(matrix: Matrix, checks: Mapping[tuple[str, str], FlipCheck]) -> list[Break]:
+    regressions = []
     for variant, changes in matrix.against_baseline.items():
         baseline = matrix.baseline_of(variant)
-        for case_id in (c for c, change in changes.items() if change != "fixed"):
-            cell, old = squares[variant][case_id].typical, squares[baseline][case_id].typical
-            finding = flips.get((variant, case_id), _UNCHECKED)
-            before = old.reply.shown if old.reply else ""
-            found.append(Break(cell, baseline, before, finding, "regressed", old.transcript))
-    found += gate_notes.drifts if gate_notes else ()
-    winner = matrix.winner
-    return sorted(
-        found, key=lambda b: (not b.gated, _ORDER.index(b.label), b.cell.variant != winner)
-    )
+        for case_id, change in changes.items():
+            if change == "fixed":
+                continue
+            passing = matrix.case_results[baseline][case_id].typical
+            regression = Break(
+                cell=matrix.case_results[variant][case_id].typical,
+                before_name=baseline,
+                before=_output_of(passing),
+                finding=checks.get((variant, case_id), _UNCHECKED),
+                kind="regressed",
+                earlier=passing.transcript,
+            )
+            regressions.append(regression)
+    return regressions
+
+
+def _output_of(cell: Cell) -> str:
+    return cell.reply.shown if cell.reply else ""

@@ -18,16 +18,16 @@ from workbench.engine.job import Job
 from workbench.engine.settings import Settings
 from workbench.engine.waiting import wait_for
 from workbench.files.export import export_rows
-from workbench.results.classifying import classify
-from workbench.results.dataframes import cells as frames
-from workbench.results.dataframes import figures as tables
+from workbench.results.classify_failures import classify
+from workbench.results.dataframes import cells as cell_frames
+from workbench.results.dataframes import figures as figure_frames
 from workbench.results.dataframes.spans import spans
 from workbench.results.debug_log import append_cells, archive_failures
 from workbench.results.figures.figures import Figures
 from workbench.results.lead import Lead, winners_lead
 from workbench.results.matrix import Matrix
-from workbench.results.notes import notes_on
 from workbench.results.regressions import GateNotes
+from workbench.results.run_notes import notes_on
 from workbench.results.usage import Usage
 from workbench.results.views.text import (
     aligned,
@@ -51,7 +51,7 @@ if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 
-_MOST_SQUARES = 20_000
+_MOST_CASE_RESULTS = 20_000  # on one page
 
 
 def _new_id() -> str:
@@ -72,13 +72,12 @@ class Run:
 
     @cached_property
     def _matrix(self) -> Matrix:
-        suite = self.suite
         return Matrix(
             self._cells,
-            suite.baseline,
-            suite.failure_classes,
-            _unstable(self),
-            suite._baselines,
+            baseline=self.suite.baseline,
+            classes=self.suite.failure_classes,
+            unstable=_unstable(self),
+            baselines=self.suite._baselines,
             needs_gate=self._in_report,
         )
 
@@ -119,22 +118,22 @@ class Run:
     @cached_property
     def cells(self) -> DataFrame:
         """A row for each variant, case and repeat."""
-        return frames.cells(self._matrix)
+        return cell_frames.cells(self._matrix)
 
     @cached_property
     def summary(self) -> DataFrame:
         """A row for each variant, indexed by its name."""
-        return frames.summary(self._figures, self.suite.variants)
+        return cell_frames.summary(self._figures, self.suite.variants)
 
     @cached_property
     def matrix(self) -> DataFrame:
         """The statuses, with cases down and variants across. Of repeats, the majority decides."""
-        return frames.statuses(self._matrix)
+        return cell_frames.statuses(self._matrix)
 
     @cached_property
     def grades(self) -> DataFrame:
         """A row for each cell and grader."""
-        return tables.grades(self._matrix)
+        return figure_frames.grades(self._matrix)
 
     @cached_property
     def spans(self) -> DataFrame:
@@ -144,35 +143,37 @@ class Run:
     @cached_property
     def cases(self) -> DataFrame:
         """A row for each case with all of its fields, to join on `case_id`."""
-        return tables.cases(self._matrix)
+        return figure_frames.cases(self._matrix)
 
     @cached_property
     def metrics(self) -> DataFrame:
         """Each variant's metrics, with 95% intervals: its graders', latency, tokens and cost."""
-        return tables.metrics(self._figures)
+        return figure_frames.metrics(self._figures)
 
     def by_class(self, grader: str | None = None) -> DataFrame:
         """Precision, recall and F1 of each expected label, by a `label` or `choice` grader."""
-        return tables.by_class(self._matrix, tables.classes_of(self._figures, self.suite, grader))
+        classes = figure_frames.classes_of(self._figures, self.suite, grader)
+        return figure_frames.by_class(self._matrix, classes)
 
     def confusion(self, grader: str | None = None) -> DataFrame:
         """How often each expected label got each answer, or "no answer"."""
-        return tables.confusion(self._matrix, tables.pairs_of(self._figures, self.suite, grader))
+        classes = figure_frames.single_label_classes(self._figures, self.suite, grader)
+        return figure_frames.confusion(self._matrix, classes)
 
     def by_field(self) -> DataFrame:
         """How often each field of a `fields` grader is right, and how often it is missing."""
-        return tables.by_field(self._figures, self.suite)
+        return figure_frames.by_field(self._figures, self.suite)
 
     def by_grader(self) -> DataFrame:
         """Each variant's pass rate and mean score with each grader."""
-        return tables.by_grader(self._figures)
+        return figure_frames.by_grader(self._figures)
 
     def by(self, column: str) -> DataFrame:
         """The pass rate for each value of a case field, or of `tags`.
 
         `worse` marks a slice that got worse beyond chance while the total did not.
         """
-        return tables.by_column(self._figures, str(column))
+        return figure_frames.by_column(self._figures, str(column))
 
     @property
     def winner(self) -> str | None:
@@ -197,7 +198,7 @@ class Run:
     def regrade(self, graders: object) -> Run:
         """A new Run of the same replies, with these graders in place of the suite's.
 
-        A case's own graders still apply. The model under test is not called.
+        A case's by_name graders still apply. The model under test is not called.
         """
         context = context_of(self.suite)
         suite = altered(self.suite, graders=read_graders(graders, Place(path="graders"), context))
@@ -216,48 +217,61 @@ class Run:
         async def work(job: Job) -> Run:
             return await classified(self, job)
 
-        cap = self._settings.max_cost
-        left = None if cap is None else max(cap - (self.cost or 0), 0)
-        return wait_for(work, self._settings.model_copy(update={"max_cost": left}))
+        budget = self._settings.max_cost
+        if budget is not None:  # the judge gets what this run has left of the cap
+            budget = max(budget - (self.cost or 0), 0)
+        return wait_for(work, self._settings.model_copy(update={"max_cost": budget}))
 
     def diff(self, baseline: str | None = None, candidate: str | None = None) -> DataFrame:
         """A row for each case that regressed or was fixed, with both outputs.
 
         The defaults are the suite's baseline and the last other variant.
         """
-        return frames.diff(self._matrix, *pair_of(self.suite, baseline, candidate))
+        return cell_frames.diff(self._matrix, *pair_of(self.suite, baseline, candidate))
 
     def transcript(self, variant: str, case_id: str, repeat: int = 0) -> Transcript:
         """A cell's whole conversation: its `messages`, `tool_calls`, `output` and `data`."""
         column = self._matrix.case_results[self.suite.variant(variant).name]
-        if (case_id := str(case_id)) not in column:
+        case_id = str(case_id)
+        if case_id not in column:
             raise InputError(f"there is no case {case_id!r}. {suggest(case_id, column)}")
-        if not 0 <= repeat < len(cells := column[case_id].cells):
+        cells = column[case_id].cells
+        if not 0 <= repeat < len(cells):
             raise InputError(f"there is no repeat {repeat}. They run from 0 to {len(cells) - 1}.")
-        if (found := transcript_of(cells[repeat], self.suite.variants[variant])) is None:
+        transcript = transcript_of(cells[repeat], self.suite.variants[variant])
+        if transcript is None:
             raise InputError(f"this cell has no answer: {cells[repeat].reason or 'it has not run'}")
-        return found
+        return transcript
 
     def reliability(self) -> DataFrame:
-        """For each variant and `k`: the chance that k tries of a case all pass, and any does."""
-        return frames.reliability(self._matrix)
+        """The chance that k tries of a case all pass, and that any does, by variant and `k`."""
+        return cell_frames.reliability(self._matrix)
 
     def export(self, path: str | Path) -> None:
         """Write `cells` as CSV, JSONL or XLSX, by the path's ending."""
         check_output(self.suite, Path(path))
-        export_rows([c.row(self.suite.failure_classes) for c in self._cells], Path(path))
+        rows = [cell.row(self.suite.failure_classes) for cell in self._cells]
+        export_rows(rows, Path(path))
 
     def save(self, path: str | Path) -> None:
         """Write the whole run as one JSON file, which `wb.load_run` opens anywhere."""
         from workbench.results.saved_run import Contents, write_run
 
-        check_output(self.suite, Path(path).expanduser())
-        whole = Contents(self.suite, [*self._cells], self._usage, self.run_id, self._gate_notes)
-        write_run(Path(path).expanduser(), whole)
+        file = Path(path).expanduser()
+        check_output(self.suite, file)
+        contents = Contents(
+            suite=self.suite,
+            cells=list(self._cells),
+            usage=self._usage,
+            run_id=self.run_id,
+            gate_notes=self._gate_notes,
+        )
+        write_run(file, contents)
 
     def export_log(self, path: str | Path) -> None:
         """Append the cells to a debug log."""
-        append_cells(self.suite, (c for c in self._cells if c.status != "pending"), Path(path))
+        finished = (cell for cell in self._cells if cell.status != "pending")
+        append_cells(self.suite, finished, Path(path))
 
     def archive_failures(self, folder: str | Path) -> dict[str, Path]:
         """Append the failures to a debug log for each class, and return those files."""
@@ -268,7 +282,7 @@ class Run:
         from workbench.results.views.charts import CHARTS, confusion
 
         if kind == "confusion":
-            return confusion(tables.pairs_of(self._figures, self.suite, None))
+            return confusion(figure_frames.single_label_classes(self._figures, self.suite, None))
         if kind not in CHARTS:
             raise InputError(f"there is no chart {kind!r}. {suggest(kind, [*CHARTS, 'confusion'])}")
         return CHARTS[kind](self._matrix)
@@ -285,94 +299,111 @@ class Run:
             "judge_cost": self.judge_cost,
             "failures": self._matrix.failure_counts(),
             "failure_labels": {
-                label: {name: len(case_ids) for name, case_ids in own.items()}
-                for label, own in self._matrix.labelled.items()
+                label: {name: len(case_ids) for name, case_ids in by_variant.items()}
+                for label, by_variant in self._matrix.labelled.items()
             },
             "winner": self.winner,
-            "lead": self.lead and self.lead._asdict(),
+            "lead": self.lead._asdict() if self.lead else None,
             "baseline": self.suite.baseline,
             "complete": self.complete,
-            "variants": frames.variant_records(self._figures, self.suite.variants),
+            "variants": cell_frames.variant_records(self._figures, self.suite.variants),
             "metrics": {
-                variant: {name: metric._asdict() for name, metric in own.items()}
-                for variant, own in self._figures.metrics.items()
+                variant: {name: metric._asdict() for name, metric in by_name.items()}
+                for variant, by_name in self._figures.metrics.items()
             },
-            **frames.figure_records(self._figures),
+            **cell_frames.figure_records(self._figures),
         }
 
     def __repr__(self) -> str:
-        lines = [f"{self.suite.name}: {headline_of(self)}", *filter(None, [str(self.lead or "")])]
-        table = aligned(totals_rows(self._matrix, self._gate_notes))
-        return printable(
-            "\n".join([*lines, *warnings_of(self), *table, *figure_lines(self._figures)])
-        )
+        lines = [f"{self.suite.name}: {headline_of(self)}"]
+        if self.lead:
+            lines.append(str(self.lead))
+        lines += warnings_of(self)
+        lines += aligned(totals_rows(self._matrix, self._gate_notes))
+        lines += figure_lines(self._figures)
+        return printable("\n".join(lines))
 
     def _repr_html_(self) -> str:
         return page_of(self)
 
 
 def run_of(evaluator: Evaluator) -> Run:
-    """The cells as they stand. Any thread may ask."""
-    suite, job = evaluator.suite, evaluator.job
+    """Give a Run of an evaluator's cells as they stand. Any thread may ask."""
+    suite = evaluator.suite
+    job = evaluator.job
     suite._files_read.paths |= job.files_read.paths.copy()
     notes = list(notes_on(evaluator))
     cells = Notes(job.database, suite.name).onto(evaluator.cells)
-    return Run(
-        suite, cells, job.settings, Usage(notes=notes).plus(job), _in_report=job.report is not None
-    )
+    usage = Usage(notes=notes).plus(job)
+    return Run(suite, cells, job.settings, _usage=usage, _in_report=job.report is not None)
 
 
 async def classified(run: Run, job: Job) -> Run:
-    cells, notes = await classify(job, run.suite, run._cells, run.run_id)
+    """Give the run with its failures classed by the suite's judge."""
+    cells, notes = await classify(job, run.suite, run._cells, run_id=run.run_id)
     usage = run._usage._replace(notes=[*run._usage.notes, *notes])
     return replace(run, _cells=cells, _usage=usage.plus(job))
 
 
 def cut_short(run: Run, why: str | None) -> Run:
+    """Give the run with a reason why it ended early, unless it has one already."""
     return replace(run, _usage=run._usage._replace(stopped=run._usage.stopped or why))
 
 
 def headline_of(run: Run) -> str:
-    held_back = (
-        case.split == "holdout" and not case.retired for case in run.suite._all_cases.cases
-    )
-    dev_only = any(held_back) and all(case.split == "dev" for case in run.suite.cases)
+    """Say which variant won, and whether that is without the holdout."""
+    all_cases = run.suite._all_cases.cases
+    has_holdout = any(case.split == "holdout" and not case.retired for case in all_cases)
+    dev_only = has_holdout and all(case.split == "dev" for case in run.suite.cases)
     return headline(run._matrix, run._gate_notes, dev_only=dev_only)
 
 
 def warnings_of(run: Run) -> list[str]:
-    """Why cells have no result, and why results may mislead."""
-    pending = any(totals.pending for totals in run._matrix.totals.values())
-    not_run = "Incomplete: some cells have not been run." if pending else ""
-    gaps = stop_note(run._matrix, run._usage.stopped) or not_run, error_note(run._matrix)
-    return [
-        *filter(None, gaps),
-        *map(str, run._figures.worse_slices),
-        *run._usage.notes,
-        *suite_warnings(run.suite),
-    ]
+    """Say why cells have no result, and why results may mislead."""
+    matrix = run._matrix
+    warnings = []
+    if stopped := stop_note(matrix, run._usage.stopped):
+        warnings.append(stopped)
+    elif any(totals.pending for totals in matrix.totals.values()):
+        warnings.append("Incomplete: some cells have not been run.")
+    if errors := error_note(matrix):
+        warnings.append(errors)
+    warnings += map(str, run._figures.worse_slices)
+    warnings += run._usage.notes
+    warnings += suite_warnings(run.suite)
+    return warnings
 
 
-def page_of(run: Run, most_squares: int = _MOST_SQUARES, scripts: bool = True) -> str:
+def page_of(run: Run, most_results: int = _MOST_CASE_RESULTS, scripts: bool = True) -> str:
+    """Give the run as HTML that needs no kernel."""
     from workbench.results.views.heatmap import heatmap_html
 
-    texts = {"headline": headline_of(run), "lead": run.lead, "warnings": warnings_of(run)}
     return heatmap_html(
-        run._figures, run.suite, run._gate_notes, most_squares, scripts, usage=run._usage, **texts
+        run._figures,
+        run.suite,
+        run._gate_notes,
+        most_results=most_results,
+        scripts=scripts,
+        usage=run._usage,
+        headline=headline_of(run),
+        lead=run.lead,
+        warnings=warnings_of(run),
     )
 
 
 def with_gate_notes(run: Run, gate_notes: GateNotes) -> Run:
-    """Its grid and figures are worked out again only if the remarks change them."""
-    remarked = replace(run, _gate_notes=gate_notes)
-    if _unstable(remarked) == _unstable(run):
-        vars(remarked).update(_matrix=run._matrix, _figures=run._figures)
-    return remarked
+    """Give the run with a gate's notes. It keeps its matrix and figures, unless those change."""
+    noted = replace(run, _gate_notes=gate_notes)
+    if _unstable(noted) == _unstable(run):
+        vars(noted).update(_matrix=run._matrix, _figures=run._figures)  # its cached properties
+    return noted
 
 
 def _unstable(run: Run) -> list[tuple[str, str]]:
-    flips = run._gate_notes.flips if run._gate_notes else {}
-    return [cell for cell, finding in flips.items() if finding.outcome == "unstable"]
+    """Give the variant and case of each change that the gate found to be chance."""
+    if run._gate_notes is None:
+        return []
+    return [key for key, check in run._gate_notes.flips.items() if check.outcome == "unstable"]
 
 
 def for_report(run: Run) -> Json:

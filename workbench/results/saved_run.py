@@ -19,7 +19,7 @@ from workbench.core.cell import Cell, GraderResult, Note, Printed, Status, attac
 from workbench.core.errors import InputError, Place, StoreError, describe
 from workbench.core.failures import Failure
 from workbench.core.reply import Reply
-from workbench.core.variant import Swept
+from workbench.core.variant import Swept, Variant
 from workbench.files.output import write_output
 from workbench.files.text import LARGEST_FILE, read_text
 from workbench.results.regressions import Break, FlipCheck, GateNotes
@@ -37,6 +37,8 @@ FORMAT = 2
 
 
 class Contents(NamedTuple):
+    """What a saved run holds, which is all of a Run but its settings."""
+
     suite: Suite
     cells: list[Cell]
     usage: Usage
@@ -77,14 +79,24 @@ class _Variant(BaseModel, defer_build=True):
     swept: Swept | None
 
 
+class _SavedDrift(NamedTuple):
+    """A `Break` in the file, where it is a list that names its cell."""
+
+    variant: str
+    case_id: str
+    before_name: str
+    before: str
+    finding: FlipCheck
+
+
 class _Gate(BaseModel):
     baseline: str | None
     candidate: str
     verdict: Literal["pass", "blocked", "inconclusive"]
     lines: list[str]
     accepted_rows: list[list[str]]
-    flips: list[tuple[str, str, FlipCheck]]  # each after its variant and its case
-    drifts: list[tuple[str, str, str, str, FlipCheck]]  # and the name and output of what it was
+    flips: list[tuple[str, str, FlipCheck]]  # a variant, a case and their check
+    drifts: list[tuple[str, str, str, str, FlipCheck]]  # each has the fields of _SavedDrift
     verdicts: dict[str, Literal["pass", "blocked", "inconclusive"]] | None = None
     drift_kinds: list[Literal["regressed", "drifted"]] | None = None
 
@@ -107,11 +119,9 @@ class _File(BaseModel, defer_build=True):
 
 @gc_paused()
 def write_run(path: Path, run: Contents) -> None:
+    """Write a saved run. Raises InputError if it would be too large to read again."""
     suite = run.suite
-    files: dict[str, str] = {}
-    for file in attachments_of(run.cells):
-        with suppress(OSError, StoreError):  # it has gone, and only its thumbnail is lost
-            files |= {} if file.is_remote else {file.key: file.base64}
+    all_cases = suite._all_cases.cases
     data = {
         "kind": KIND,
         "format": FORMAT,
@@ -121,16 +131,13 @@ def write_run(path: Path, run: Contents) -> None:
         "baseline": suite.baseline,
         "baselines": dict(suite._baselines),
         "failure_classes": dict(suite.failure_classes),
-        "has_holdout": any(c.split == "holdout" and not c.retired for c in suite._all_cases.cases),
-        "variants": {
-            name: {"spec": each.spec(), "swept": each.swept and asdict(each.swept)}
-            for name, each in suite.variants.items()
-        },
+        "has_holdout": any(case.split == "holdout" and not case.retired for case in all_cases),
+        "variants": {name: _variant_data(variant) for name, variant in suite.variants.items()},
         "usage": run.usage._asdict(),
         "gate": run.gate_notes and _gate_data(run.gate_notes),
         "cases": [encode_case(case) for case in suite.cases],
         "cells": [encode_cell(cell, by_id=False) for cell in run.cells],
-        "files": files,
+        "files": _attachment_data(run.cells),
     }
     text = json.dumps(data, default=as_text, separators=(",", ":"))
     if len(text) > LARGEST_FILE:
@@ -140,6 +147,7 @@ def write_run(path: Path, run: Contents) -> None:
 
 @gc_paused()
 def read_run(path: Path) -> Contents:
+    """Read a saved run. Raises InputError if the file is not one, or is damaged."""
     try:
         data = json.loads(read_text(path, Place()))
     except (json.JSONDecodeError, RecursionError):
@@ -173,46 +181,84 @@ def _from_format_1(data: Json) -> Json:
     }
 
 
+def _variant_data(variant: Variant) -> Json:
+    swept = asdict(variant.swept) if variant.swept else None
+    return {"spec": variant.spec(), "swept": swept}
+
+
+def _attachment_data(cells: list[Cell]) -> dict[str, str]:
+    files = {}
+    for file in attachments_of(cells):
+        with suppress(OSError, StoreError):  # it has gone, and only its thumbnail is lost
+            if not file.is_remote:
+                files[file.key] = file.base64
+    return files
+
+
 def _gate_data(gate_notes: GateNotes) -> Json:
-    plain = ("baseline", "candidate", "verdict", "verdicts", "lines", "accepted_rows")
-    return {name: getattr(gate_notes, name) for name in plain} | {
-        "flips": [(*cell, finding) for cell, finding in gate_notes.flips.items()],
-        "drifts": [
-            (b.cell.variant, b.cell.case.id, b.before_name, b.before, b.finding)
-            for b in gate_notes.drifts
+    drifts = [
+        _SavedDrift(
+            variant=drift.cell.variant,
+            case_id=drift.cell.case.id,
+            before_name=drift.before_name,
+            before=drift.before,
+            finding=drift.finding,
+        )
+        for drift in gate_notes.drifts
+    ]
+    return {
+        "baseline": gate_notes.baseline,
+        "candidate": gate_notes.candidate,
+        "verdict": gate_notes.verdict,
+        "verdicts": gate_notes.verdicts,
+        "lines": gate_notes.lines,
+        "accepted_rows": gate_notes.accepted_rows,
+        "flips": [
+            (variant, case_id, check) for (variant, case_id), check in gate_notes.flips.items()
         ],
-        "drift_kinds": [each.kind for each in gate_notes.drifts],
+        "drifts": drifts,
+        "drift_kinds": [drift.kind for drift in gate_notes.drifts],
     }
 
 
 def _contents(file: _File, folder: Path) -> Contents:
     cases = {case.id: decode_case(dict(case), from_table=True) for case in file.cases}
+    suite = _suite(file, tuple(cases.values()), folder)
+    stored = Stored(read_file=partial(_attachment, file.files))
+    cells = [decode_cell(cell.model_dump(exclude_unset=True), cases, stored) for cell in file.cells]
+    if unknown := {cell.variant for cell in cells} - file.variants.keys():
+        raise ValueError(f"it has cells of an unknown variant, {min(unknown)!r}")
+    filled = {(cell.variant, cell.case.id) for cell in cells}
+    if len(filled) != len(file.variants) * len(cases):
+        raise ValueError("some of its cells are missing")
+    gate_notes = _gate_notes(file.gate, cells) if file.gate else None
+    return Contents(suite, cells, usage=file.usage, run_id=file.run_id, gate_notes=gate_notes)
+
+
+def _suite(file: _File, cases: tuple[Case, ...], folder: Path) -> Suite:
+    """Build a suite that has the file's cases and variants, and can neither call nor grade."""
     variants = {
         name: replace(past_variant(name, variant.spec), swept=variant.swept)
         for name, variant in file.variants.items()
     }
-    sealed = [Case("", {}, split="holdout")] * file.has_holdout
+    all_cases = list(cases)
+    if file.has_holdout:  # an empty case stands in for it, so that views know that there is one
+        all_cases.append(Case("", {}, split="holdout"))
     blank = Suite(cases=[{"input": "-", "output": "-"}], variants={"-": {"recorded": "output"}})
-    suite = altered(
+    return altered(
         blank,
-        **file.model_dump(include={"name", "description", "failure_classes"}),
+        name=file.name,
+        description=file.description,
+        failure_classes=file.failure_classes,
         _baselines=file.baselines,
-        cases=tuple(cases.values()),
-        _all_cases=AllCases([*cases.values(), *sealed]),
+        cases=cases,
+        _all_cases=AllCases(all_cases),
         variants=variants,
-        baseline=variants[file.baseline].name,
+        baseline=variants[file.baseline].name,  # a KeyError here shows that the file is damaged
         graders=(),
         folder=folder,
         _attach=Attach(()),
     )
-    stored = Stored(read_file=partial(_attachment, file.files))
-    cells = [decode_cell(cell.model_dump(exclude_unset=True), cases, stored) for cell in file.cells]
-    if unknown := {cell.variant for cell in cells} - variants.keys():
-        raise ValueError(f"it has cells of an unknown variant, {min(unknown)!r}")
-    if len({(c.variant, c.case.id) for c in cells}) != len(variants) * len(cases):
-        raise ValueError("some of its cells are missing")
-    gate_notes = _remarks(file.gate, cells) if file.gate else None
-    return Contents(suite, cells, file.usage, file.run_id, gate_notes)
 
 
 def _attachment(files: dict[str, str], key: str) -> bytes:
@@ -221,26 +267,36 @@ def _attachment(files: dict[str, str], key: str) -> bytes:
     return base64.b64decode(files[key])
 
 
-def _remarks(gate: _Gate, cells: list[Cell]) -> GateNotes:
+def _gate_notes(gate: _Gate, cells: list[Cell]) -> GateNotes:
     def verdict_html() -> str:
         from workbench.results.views.html import render
 
         return render("saved_gate.html", gate=gate)
 
-    failing = {(c.variant, c.case.id): c for c in sorted(cells, key=lambda c: c.status == "fail")}
-    kinds = gate.drift_kinds or ["drifted" for _ in gate.drifts]
     return GateNotes(
-        gate.baseline,
-        {(variant, case_id): finding for variant, case_id, finding in gate.flips},
-        [
-            Break(failing[row[:2]], *row[2:], kind)
-            for row, kind in zip(gate.drifts, kinds, strict=True)
-        ],
-        gate.accepted_rows,
-        verdict_html,
-        str,
-        gate.candidate,
-        gate.verdict,
-        gate.verdicts or {gate.candidate: gate.verdict},
-        gate.lines,
+        baseline=gate.baseline,
+        flips={(variant, case_id): check for variant, case_id, check in gate.flips},
+        drifts=_drifts(gate, cells),
+        accepted_rows=gate.accepted_rows,
+        verdict_html=verdict_html,
+        blame_html=lambda: "",  # the blame is among the lines
+        candidate=gate.candidate,
+        verdict=gate.verdict,
+        verdicts=gate.verdicts or {gate.candidate: gate.verdict},
+        lines=gate.lines,
     )
+
+
+def _drifts(gate: _Gate, cells: list[Cell]) -> list[Break]:
+    # Failures come last, so that a failing repeat is the one that stands for its case.
+    failures_last = sorted(cells, key=lambda cell: cell.status == "fail")
+    cell_of = {(cell.variant, cell.case.id): cell for cell in failures_last}
+    kinds = gate.drift_kinds or ["drifted" for _ in gate.drifts]
+    drifts = []
+    for row, kind in zip(gate.drifts, kinds, strict=True):
+        saved = _SavedDrift(*row)
+        cell = cell_of[saved.variant, saved.case_id]
+        drifts.append(
+            Break(cell, saved.before_name, saved.before, finding=saved.finding, kind=kind)
+        )
+    return drifts

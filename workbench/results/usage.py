@@ -11,6 +11,8 @@ from workbench.util.formatting import counted, dollars
 
 
 class Usage(NamedTuple):
+    """The calls and dollars that a run took, with notes on how it went."""
+
     calls: int = 0
     cached: int = 0
     cost: float | None = 0.0  # stored replies are free
@@ -24,30 +26,36 @@ class Usage(NamedTuple):
     is_guess: bool = False  # an unanswered call had no token limit, and may have cost more
 
     def plus(self, job: Job) -> Usage:
-        """With what a job has done so far. Any thread may ask."""
-        done = job.progress
+        """Add what a job has done so far. Any thread may ask."""
+        progress = job.progress
+        notes = [*self.notes, *job.freshness.notes, *job.spending.notes]
         return Usage(
-            self.calls + done.calls,
-            self.cached + done.cached,
-            total_cost([self.cost, done.cost]),
-            self.judge_calls + done.judge_calls,
-            total_cost([self.judge_cost, done.judge_cost]),
-            self.unanswered + done.unanswered,
-            round(self.possibly_billed + done.possibly_billed, 10),
-            self.stopped or job.cancellation.reason,
-            list(dict.fromkeys([*self.notes, *job.freshness.notes, *job.spending.notes])),
-            round(self.known_cost + done.spent, 10),
-            self.is_guess or done.is_guess,
+            calls=self.calls + progress.calls,
+            cached=self.cached + progress.cached,
+            cost=total_cost([self.cost, progress.cost]),
+            judge_calls=self.judge_calls + progress.judge_calls,
+            judge_cost=total_cost([self.judge_cost, progress.judge_cost]),
+            unanswered=self.unanswered + progress.unanswered,
+            possibly_billed=round(self.possibly_billed + progress.possibly_billed, 10),
+            stopped=self.stopped or job.cancellation.reason,
+            notes=list(dict.fromkeys(notes)),
+            known_cost=round(self.known_cost + progress.spent, 10),
+            is_guess=self.is_guess or progress.is_guess,
         )
 
     def __str__(self) -> str:
-        cost = dollars(self.cost)
+        text = f"{counted(self.calls, 'call')} · {self.cached:,} cached · cost {self._cost_text()}"
+        if self.judge_calls:
+            calls = counted(self.judge_calls, "call")
+            text += f" · of which judging: {calls}, cost {dollars(self.judge_cost)}"
+        return text
+
+    def _cost_text(self) -> str:
         if self.cost is None and self.known_cost:
-            cost = f"unknown, and at least {dollars(self.known_cost)}"
+            return f"unknown, and at least {dollars(self.known_cost)}"
         if self.possibly_billed and self.cost:
-            tries = counted(self.unanswered, "unanswered call")
-            part = f"with {dollars(self.possibly_billed)} possibly billed for {tries}"
-            cost = f"{'about' if self.is_guess else 'up to'} {cost}, {part}"
-        total = f"{counted(self.calls, 'call')} · {self.cached:,} cached · cost {cost}"
-        judging = f"{counted(self.judge_calls, 'call')}, cost {dollars(self.judge_cost)}"
-        return f"{total} · of which judging: {judging}" if self.judge_calls else total
+            qualifier = "about" if self.is_guess else "up to"
+            calls = counted(self.unanswered, "unanswered call")
+            billed = f"{dollars(self.possibly_billed)} possibly billed for {calls}"
+            return f"{qualifier} {dollars(self.cost)}, with {billed}"
+        return dollars(self.cost)

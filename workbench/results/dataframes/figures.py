@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from workbench.core.cell import labels_of
 from workbench.core.errors import InputError, suggest
+from workbench.results.dataframes.cells import confusion_records
 from workbench.results.figures.classes import CLASSIFYING, Classes, ClassScore
 from workbench.results.figures.figures import Figures
 from workbench.results.figures.metrics import Metric
@@ -21,10 +22,23 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _FIGURES = {"score", "mean", "low", "high", "pass_rate", "mean_score", "accuracy"}
+_GRADE_COLUMNS = [
+    "variant",
+    "case_id",
+    "repeat",
+    "grader",
+    "status",
+    "score",
+    "reason",
+    "details",
+    "metrics",
+    "weight",
+]
 
 
 @gc_paused()
-def _frame(rows: Iterable[Sequence[object]], *columns: str) -> DataFrame:
+def _frame(rows: Iterable[Sequence[object]], columns: list[str]) -> DataFrame:
+    """Make a DataFrame whose figures stay numeric when every value is missing."""
     from pandas import DataFrame
 
     table = DataFrame(list(rows), columns=columns)
@@ -32,25 +46,38 @@ def _frame(rows: Iterable[Sequence[object]], *columns: str) -> DataFrame:
 
 
 def grades(matrix: Matrix) -> DataFrame:
-    """A cell whose call failed has an error with each of its variant's graders."""
+    """Give a row for each cell and grader. A failed call is an error with each of its graders."""
+    return _frame(_grade_rows(matrix), _GRADE_COLUMNS)
 
-    def rows() -> Iterable[Sequence[object]]:
-        for cell in matrix.cells:
-            own = cell.variant, cell.case.id, cell.repeat
-            for label, m in zip(labels_of(cell.grader_results), cell.grader_results, strict=True):
-                yield *own, label, m.status, m.score, m.reason, m.details, m.metrics, m.weight
-            if cell.status == "error" and not cell.grader_results:
-                for label in usual.get(cell.case.id) or next(iter(usual.values()), [""]):
-                    yield *own, label, "error", None, cell.reason, None, None, None
 
-    has_errors = any(totals.errors for totals in matrix.totals.values())
-    usual = {
-        c.case.id: labels_of(c.grader_results)
-        for c in matrix.cells
-        if has_errors and c.grader_results
-    }
-    about = "status", "score", "reason", "details", "metrics", "weight"
-    return _frame(rows(), "variant", "case_id", "repeat", "grader", *about)
+def _grade_rows(matrix: Matrix) -> Iterable[Sequence[object]]:
+    # A failed call has no grader results, so it takes the labels of another cell: one of its case
+    # or, failing that, of any case.
+    labels_by_case = {}
+    if any(totals.errors for totals in matrix.totals.values()):
+        labels_by_case = {
+            cell.case.id: labels_of(cell.grader_results)
+            for cell in matrix.cells
+            if cell.grader_results
+        }
+    any_labels = next(iter(labels_by_case.values()), [""])
+
+    for cell in matrix.cells:
+        where = (cell.variant, cell.case.id, cell.repeat)
+        for label, result in zip(labels_of(cell.grader_results), cell.grader_results, strict=True):
+            yield (
+                *where,
+                label,
+                result.status,
+                result.score,
+                result.reason,
+                result.details,
+                result.metrics,
+                result.weight,
+            )
+        if cell.status == "error" and not cell.grader_results:
+            for label in labels_by_case.get(cell.case.id, any_labels):
+                yield *where, label, "error", None, cell.reason, None, None, None
 
 
 @gc_paused()
@@ -59,103 +86,113 @@ def cases(matrix: Matrix) -> DataFrame:
 
     rows = []
     for case in matrix.cases.values():
-        own = {
+        attributes = {
             "case_id": case.id,
             "split": case.split,
             "priority": case.priority,
             "tags": [*case.tags],
         }
-        rows.append({**own, **case.fields, **own})
+        # The attributes are the first columns, and win over a field of the same name.
+        rows.append({**attributes, **case.fields, **attributes})
     return DataFrame(rows)
 
 
 def metrics(figures: Figures) -> DataFrame:
-    rows = ((v, name, *m) for v, own in figures.metrics.items() for name, m in own.items())
-    return _frame(rows, "variant", "metric", *Metric._fields)
+    rows = []
+    for variant, by_name in figures.metrics.items():
+        rows += [(variant, name, *metric) for name, metric in by_name.items()]
+    return _frame(rows, ["variant", "metric", *Metric._fields])
 
 
 def classes_of(figures: Figures, suite: Suite, grader: str | None) -> Classes:
-    """Raises InputError unless the run has a classifier's grades, or could have had."""
-    found = figures.classes if grader is None else Classes(figures.matrix, grader)
-    known = [g.label for g in all_graders(suite) if fold(g.type) in CLASSIFYING]
-    if found or (known and grader in (None, *known)):
-        return found
-    if known:
+    """Give the classes by one grader, or by the first that classifies.
+
+    Raises InputError unless the run has such a grader's results, or could have had.
+    """
+    classes = figures.classes if grader is None else Classes(figures.matrix, grader)
+    if classes:
+        return classes
+    known = [other.label for other in all_graders(suite) if fold(other.type) in CLASSIFYING]
+    if not known:
+        raise InputError(
+            "there are no classes without a `label`, `choice` or `set` grader. Add {type: label} "
+            'to `graders`, or use run.regrade(["label"]), which makes no calls.'
+        )
+    if grader is not None and grader not in known:
         raise InputError(
             f"there is no label, choice or set grader {grader!r}. {suggest(grader, known)}"
         )
-    raise InputError(
-        "there are no classes without a `label`, `choice` or `set` grader. Add {type: label} to "
-        '`graders`, or use run.regrade(["label"]), which makes no calls.'
-    )
+    return classes
 
 
-def pairs_of(figures: Figures, suite: Suite, grader: str | None) -> Classes:
-    """The classes of a grader that takes one label from each answer."""
-    found = classes_of(figures, suite, grader)
-    if found and not found.has_pairs:
+def single_label_classes(figures: Figures, suite: Suite, grader: str | None) -> Classes:
+    """Give the classes of a grader that takes one label from each answer."""
+    classes = classes_of(figures, suite, grader)
+    if classes and not classes.has_pairs:
         raise InputError(
             "an answer to a `set` has several labels, so none is confused with one other. "
             "See run.by_class() for the figures of each label."
         )
-    return found
+    return classes
 
 
 def by_class(matrix: Matrix, classes: Classes) -> DataFrame:
-    rows = (
-        (name, *score, matrix.totals[name].errors)
-        for name, confusion in classes.variants.items()
-        for score in confusion.scores
-    )
-    return _frame(rows, "variant", *ClassScore._fields, "errors")
+    rows = []
+    for variant, by_label in classes.variants.items():
+        errors = matrix.totals[variant].errors
+        rows += [(variant, *score, errors) for score in by_label.scores]
+    return _frame(rows, ["variant", *ClassScore._fields, "errors"])
 
 
 def confusion(matrix: Matrix, classes: Classes) -> DataFrame:
-    rows = (
-        (name, pair[0], classes.named(pair[1]), count, matrix.totals[name].errors)
-        for name, own in classes.variants.items()
-        for pair in classes.pairs
-        if (count := own.count(pair))
-    )
-    return _frame(rows, "variant", "expected", "predicted", "count", "errors")
+    rows = []
+    for variant in classes.variants:
+        errors = matrix.totals[variant].errors
+        for pair in confusion_records(classes, variant):
+            rows.append((variant, pair["expected"], pair["predicted"], pair["count"], errors))
+    return _frame(rows, ["variant", "expected", "predicted", "count", "errors"])
 
 
 def by_field(figures: Figures, suite: Suite) -> DataFrame:
-    if not (
-        any(figures.fields.values()) or any(fold(g.type) == "fields" for g in all_graders(suite))
-    ):
+    has_results = any(figures.fields.values())
+    if not has_results and not any(fold(grader.type) == "fields" for grader in all_graders(suite)):
         raise InputError(
             "there are no fields without a `fields` grader. Add {type: fields} to `graders`, "
             'or use run.regrade(["fields"]), which makes no calls.'
         )
-    rows = (
-        (name, field, s.accuracy, s.missing, len(s.cases), figures.matrix.totals[name].errors)
-        for name, scores in figures.fields.items()
-        for field, s in scores.items()
-    )
-    return _frame(rows, "variant", "field", "accuracy", "missing", "cases", "errors")
+    rows = []
+    for variant, scores in figures.fields.items():
+        errors = figures.matrix.totals[variant].errors
+        for field, score in scores.items():
+            rows.append((variant, field, score.accuracy, score.missing, len(score.cases), errors))
+    return _frame(rows, ["variant", "field", "accuracy", "missing", "cases", "errors"])
 
 
 def by_grader(figures: Figures) -> DataFrame:
-    rows = (
-        (name, label, s.pass_rate, s.mean_score, len(s.cases), s.errors)
-        for name, scores in figures.graders.items()
-        for label, s in scores.items()
-    )
-    return _frame(rows, "variant", "grader", "pass_rate", "mean_score", "cases", "errors")
+    rows = []
+    for variant, scores in figures.graders.items():
+        for label, score in scores.items():
+            rows.append(
+                (variant, label, score.pass_rate, score.mean_score, len(score.cases), score.errors)
+            )
+    return _frame(rows, ["variant", "grader", "pass_rate", "mean_score", "cases", "errors"])
 
 
 @gc_paused()
 def by_column(figures: Figures, column: str) -> DataFrame:
+    """Give a row for each variant and each value that the cases have in a column."""
     matrix = figures.matrix
     slices = slices_by(matrix.cases.values(), column)
-    worse = {(s.variant, s.value) for s in figures.worse_slices if fold(s.column) == fold(column)}
-    rows = (
-        (name, value, *SliceScore.of(squares, case_ids), (name, value) in worse)
-        for name, squares in matrix.case_results.items()
-        for value, case_ids in slices.items()
-    )
-    own = ["variant", *SliceScore._fields, "worse"]
-    return _frame(
-        rows, own[0], f"case_{column}" if column in (*own, *_FIGURES) else column, *own[1:]
-    )
+    worse = {
+        (item.variant, item.value)
+        for item in figures.worse_slices
+        if fold(item.column) == fold(column)
+    }
+    rows = []
+    for variant, results in matrix.case_results.items():
+        for value, case_ids in slices.items():
+            score = SliceScore.of(results, case_ids)
+            rows.append((variant, value, *score, (variant, value) in worse))
+    taken = {"variant", "worse", *SliceScore._fields, *_FIGURES}
+    heading = f"case_{column}" if column in taken else column
+    return _frame(rows, ["variant", heading, *SliceScore._fields, "worse"])

@@ -16,13 +16,22 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _COLUMNS = [
-    *("variant", "case_id", "repeat", "span_id", "parent_id", "kind", "name"),
-    *("latency_ms", "input_tokens", "output_tokens", "cost"),
+    "variant",
+    "case_id",
+    "repeat",
+    "span_id",
+    "parent_id",
+    "kind",
+    "name",
+    "latency_ms",
+    "input_tokens",
+    "output_tokens",
+    "cost",
 ]
 
 
 def spans(cells: Iterable[Cell], suite: Suite) -> DataFrame:
-    """A cell with no answer has no rows. An id is unique within the run."""
+    """Give a row for each span, with an id that is unique in the run. No answer gives no rows."""
     ids = map(str, count(1))
     rows = []
     for cell in cells:
@@ -33,7 +42,7 @@ def spans(cells: Iterable[Cell], suite: Suite) -> DataFrame:
 
 
 def root_span(cell: Cell, made_calls: bool) -> Span | None:
-    """The span that holds all of a cell's work."""
+    """Give the span that holds all of a cell's work, or None if the cell has no answer."""
     reply = cell.reply
     if reply is None:
         return None

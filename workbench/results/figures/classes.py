@@ -1,4 +1,4 @@
-"""A classifier's figures, from the marks of a `label`, `choice` or `set` grader."""
+"""A classifier's figures, from the results of a `label`, `choice` or `set` grader."""
 
 from collections import Counter
 from functools import cached_property
@@ -9,105 +9,140 @@ from workbench.results.matrix import Matrix
 from workbench.util.stats import Estimated, share_interval
 from workbench.util.values import natural_order
 
-CLASSIFYING = ("label", "choice", "set")
-MOST_IN_MATRIX = 12  # labels that can be read as one
-Pair = tuple[str, str | None]  # expected and predicted; None is no answer
+CLASSIFYING = ("label", "choice", "set")  # the types of grader
+MOST_IN_MATRIX = 12  # labels; a confusion matrix with more is too large to read
+
+# These two are made for every cell, so they are plain tuples.
+Pair = tuple[str, str | None]  # the expected label and the predicted one; None is no answer
 Outcome = tuple[tuple[str, ...], tuple[str, ...]]  # the labels expected, and those predicted
 
 
 class ClassScore(NamedTuple):
+    """How well one variant recognises one label."""
+
     label: str
     precision: float
     recall: float
     f1: float
-    support: int
+    support: int  # the cells that expect it
+
+
+class _LabelCounts(NamedTuple):
+    """How many cells expect each label, how many predict it, and how many do both."""
+
+    expected: Counter[str]
+    predicted: Counter[str]
+    hits: Counter[str]
 
 
 class Confusion:
-    """One variant's graded cells. Each outcome and each pair has the case of each of its cells."""
+    """The labels that one variant predicted, against those that were expected.
+
+    Both `outcomes` and `cases` hold a case id for each cell. A `set` grader adds nothing to
+    `cases`, since its cells have several labels.
+    """
 
     def __init__(self) -> None:
         self.outcomes: dict[Outcome, list[str]] = {}
-        self.cases: dict[Pair, list[str]] = {}  # none for a `set`
+        self.cases: dict[Pair, list[str]] = {}
 
     def add(self, case_id: str, expected: Any, predicted: Any) -> None:
-        """Both are lists for a `set`."""
+        """Count one cell. A `set` grader gives lists of labels, and the others one label each."""
         if isinstance(expected, str):
             self.cases.setdefault((expected, predicted), []).append(case_id)
-            expected, predicted = [expected], [] if predicted is None else [predicted]
+            expected = [expected]
+            predicted = [] if predicted is None else [predicted]
         self.outcomes.setdefault((tuple(expected), tuple(predicted)), []).append(case_id)
 
     def count(self, pair: Pair) -> int:
         return len(self.cases.get(pair, ()))
 
     def wrong_on(self, label: str) -> list[str]:
-        """The cases where it is missed, or named wrongly."""
-        return [
-            case_id
-            for (expected, predicted), cases in self.outcomes.items()
-            if (label in expected) != (label in predicted)
-            for case_id in cases
-        ]
+        """Give the cases where a label is missed, or predicted wrongly."""
+        wrong = []
+        for (expected, predicted), cases in self.outcomes.items():
+            if (label in expected) != (label in predicted):
+                wrong += cases
+        return wrong
 
     @cached_property
-    def _mentions(self) -> tuple[Counter[str], Counter[str], Counter[str]]:
-        """How often each label is expected, predicted, and both."""
-        support, predictions, hits = Counter[str](), Counter[str](), Counter[str]()
+    def _counts(self) -> _LabelCounts:
+        counts = _LabelCounts(Counter(), Counter(), Counter())
         for (expected, predicted), cases in self.outcomes.items():
-            support.update(dict.fromkeys(expected, len(cases)))
-            predictions.update(dict.fromkeys(predicted, len(cases)))
-            hits.update(dict.fromkeys({*expected} & {*predicted}, len(cases)))
-        return support, predictions, hits
+            counts.expected.update(dict.fromkeys(expected, len(cases)))
+            counts.predicted.update(dict.fromkeys(predicted, len(cases)))
+            counts.hits.update(dict.fromkeys(set(expected) & set(predicted), len(cases)))
+        return counts
 
     @cached_property
     def scores(self) -> list[ClassScore]:
-        """Of the expected labels. One that is never predicted has a precision of 0."""
-        support, predictions, hits = self._mentions
+        """The score of each expected label. One that is never predicted has a precision of 0."""
         scores = []
-        for label in sorted(support, key=natural_order):
-            right, wanted, said = hits[label], support[label], predictions[label]
-            scores.append(
-                ClassScore(
-                    label, right / (said or 1), right / wanted, 2 * right / (wanted + said), wanted
-                )
+        for label in sorted(self._counts.expected, key=natural_order):
+            hits = self._counts.hits[label]
+            expected = self._counts.expected[label]
+            predicted = self._counts.predicted[label]
+            score = ClassScore(
+                label=label,
+                precision=hits / (predicted or 1),
+                recall=hits / expected,
+                f1=2 * hits / (expected + predicted),
+                support=expected,
             )
+            scores.append(score)
         return scores
 
     @cached_property
     def size(self) -> int:
-        """How many cases it rests on."""
+        """The number of distinct cases."""
         return len({case_id for cases in self.outcomes.values() for case_id in cases})
 
     @cached_property
     def macro_f1(self) -> Estimated | None:
-        """Its variance is from each cell's pull on it. Repeats of a case count as one case."""
+        """The mean F1 of the expected labels, with its interval.
+
+        The variance comes from each cell's influence on the mean, by the delta method. Repeats of
+        a case count as one case.
+        """
         if not self.scores:
             return None
         f1 = {score.label: score.f1 for score in self.scores}
-        support, predictions, _ = self._mentions
-        squares = 0.0
-        for (expected, predicted), cases in self.outcomes.items():
-            pull = 0.0
-            for label in (label for label in (*expected, *predicted) if label in f1):
+        sum_of_squares = 0.0
+        for outcome, cases in self.outcomes.items():
+            sum_of_squares += len(cases) * self._influence(outcome, f1) ** 2
+        cells = sum(len(cases) for cases in self.outcomes.values())
+        return share_interval(sum(f1.values()) / len(f1), sum_of_squares * cells, self.size)
+
+    def _influence(self, outcome: Outcome, f1: dict[str, float]) -> float:
+        """Give how far one cell with this outcome moves the macro F1."""
+        expected, predicted = outcome
+        total = 0.0
+        for label in (*expected, *predicted):
+            if label in f1:
                 is_hit = label in expected and label in predicted
-                pull += (is_hit - f1[label]) / (support[label] + predictions[label])
-            squares += len(cases) * (pull / len(f1)) ** 2
-        cells = sum(map(len, self.outcomes.values()))
-        return share_interval(sum(f1.values()) / len(f1), squares * cells, self.size)
+                mentions = self._counts.expected[label] + self._counts.predicted[label]
+                total += (int(is_hit) - f1[label]) / mentions
+        return total / len(f1)
 
 
 class Classes:
-    """By the first classifying grader, or the one named. Cells with an error are left out."""
+    """The Confusion of each variant, by the first classifying grader or the one that is named.
+
+    Cells with an error are left out. It is false if no cell has a result of such a grader.
+    """
 
     def __init__(self, matrix: Matrix, grader: str | None = None) -> None:
         self.baseline = matrix.baseline
         self.variants = {name: Confusion() for name in matrix.columns}
         for cell in matrix.cells:
-            for mark in cell.grader_results if cell.status != "error" else ():
-                if mark.kind in CLASSIFYING and mark.details and grader in (None, mark.grader):
-                    expected, predicted = mark.details["expected"], mark.details["predicted"]
-                    self.variants[cell.variant].add(cell.case.id, expected, predicted)
-                    grader = mark.grader
+            if cell.status == "error":
+                continue
+            for result in cell.grader_results:
+                details = result.details
+                if result.kind in CLASSIFYING and details and grader in (None, result.grader):
+                    confusion = self.variants[cell.variant]
+                    confusion.add(cell.case.id, details["expected"], details["predicted"])
+                    grader = result.grader  # the later cells are read by the same one
                     break
 
     def __bool__(self) -> bool:
@@ -120,38 +155,56 @@ class Classes:
 
     @cached_property
     def pairs(self) -> list[Pair]:
-        found = {pair for confusion in self.variants.values() for pair in confusion.cases}
-        return sorted(
-            found, key=lambda p: (natural_order(p[0]), p[1] is None, natural_order(p[1] or ""))
-        )
+        """Every pair that occurs, in the order of its labels, with no answer last."""
+
+        def order(pair: Pair) -> tuple[object, ...]:
+            expected, predicted = pair
+            return natural_order(expected), predicted is None, natural_order(predicted or "")
+
+        pairs = {pair for confusion in self.variants.values() for pair in confusion.cases}
+        return sorted(pairs, key=order)
 
     @cached_property
     def labels(self) -> list[str]:
-        """Expected or predicted."""
-        found = {label for pair in self.pairs for label in pair if label is not None}
-        return sorted(found, key=natural_order)
+        """Every label that is expected or predicted in a pair."""
+        labels = {label for pair in self.pairs for label in pair if label is not None}
+        return sorted(labels, key=natural_order)
 
     def named(self, label: str | None) -> str:
-        """No answer is never spelled as a real label is."""
-        return label or (f"({NO_ANSWER})" if NO_ANSWER in self.labels else NO_ANSWER)
+        """Give the text to show for a prediction. No answer is never spelled as a real label is."""
+        if label:
+            return label
+        if NO_ANSWER in self.labels:
+            return f"({NO_ANSWER})"
+        return NO_ANSWER
 
     def most_confused(self, most: int) -> list[Pair]:
+        """Give the commonest mistakes of all variants together."""
+
         def count(pair: Pair) -> int:
             return sum(confusion.count(pair) for confusion in self.variants.values())
 
-        return sorted((p for p in self.pairs if p[0] != p[1]), key=count, reverse=True)[:most]
+        return sorted(self._mistakes(), key=count, reverse=True)[:most]
 
     def made_worse(self, most: int) -> list[Pair]:
-        """The confusions that some variant makes more often than the baseline, by how much."""
-        before = self.variants.get(self.baseline)
-        if before is None or not before.cases:
+        """Give the mistakes that some variant makes more often than the baseline, worst first."""
+        baseline = self.variants.get(self.baseline)
+        if baseline is None or not baseline.cases:
             return []
-        seen = {case_id for cases in before.cases.values() for case_id in cases}
+        baseline_cases = {case_id for cases in baseline.cases.values() for case_id in cases}
+
+        def count_on_baseline_cases(confusion: Confusion, pair: Pair) -> int:
+            return sum(case_id in baseline_cases for case_id in confusion.cases.get(pair, ()))
 
         def rise(pair: Pair) -> int:
-            own = (each.cases.get(pair, ()) for each in self.variants.values())
-            return max(sum(map(seen.__contains__, cases)) for cases in own) - before.count(pair)
+            confusions = self.variants.values()
+            highest = max(count_on_baseline_cases(confusion, pair) for confusion in confusions)
+            return highest - baseline.count(pair)
 
-        return sorted(
-            (p for p in self.pairs if p[0] != p[1] and rise(p) > 0), key=rise, reverse=True
-        )[:most]
+        worse = [pair for pair in self._mistakes() if rise(pair) > 0]
+        return sorted(worse, key=rise, reverse=True)[:most]
+
+    def _mistakes(self) -> list[Pair]:
+        return [
+            (expected, predicted) for expected, predicted in self.pairs if expected != predicted
+        ]

@@ -11,9 +11,9 @@ from workbench.results.figures.metrics import Metric, metrics_in
 from workbench.results.figures.slices import (
     Slices,
     WorseSlice,
+    suspect_variants,
     usual_slices,
     worse_slices,
-    worth_looking,
 )
 from workbench.results.matrix import Matrix
 from workbench.util.gc_pause import gc_paused
@@ -21,6 +21,8 @@ from workbench.util.gc_pause import gc_paused
 
 @dataclass(frozen=True, eq=False)
 class Figures:
+    """The figures of one matrix. The nested mappings are by variant, and then by name."""
+
     matrix: Matrix
     outputs: Collection[str] = ()  # the folded names of the fields that are recorded
 
@@ -45,8 +47,11 @@ class Figures:
     @cached_property
     @gc_paused()
     def slices(self) -> dict[str, Slices]:
+        """The slices that are shown without being asked for, by column."""
         return usual_slices(self.matrix, self.outputs)
 
     @cached_property
     def worse_slices(self) -> list[WorseSlice]:
-        return list(worse_slices(self.matrix, self.slices)) if worth_looking(self.matrix) else []
+        if not suspect_variants(self.matrix):  # which saves slicing the cases
+            return []
+        return list(worse_slices(self.matrix, self.slices))

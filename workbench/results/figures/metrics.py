@@ -1,6 +1,7 @@
 """Each variant's metrics: its graders', its macro F1, and what its replies took."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from math import fsum
 from typing import NamedTuple
 
@@ -18,10 +19,13 @@ _PERCENTILES = {"latency_p50": 0.5, "latency_p95": 0.95, "latency_p99": 0.99}
 _MEANS = ("latency_ms", "input_tokens", "output_tokens", "cost")
 OF_USAGE = (*_PERCENTILES, *_MEANS)
 
-Values = dict[str, list[float]]  # by case
+Values = dict[str, list[float]]  # by case, with a value for each repeat
+_GraderMetric = tuple[str, str]  # a grader's label, and its name for a metric
 
 
 class Metric(NamedTuple):
+    """One metric of one variant, with its 95% interval and the number of cases that give it."""
+
     mean: float
     low: float | None
     high: float | None
@@ -30,86 +34,128 @@ class Metric(NamedTuple):
 
 
 def metrics_in(matrix: Matrix, classes: Classes) -> dict[str, dict[str, Metric]]:
-    """By variant and name. A variant has only those that some cell of it gives."""
-    graded, found = _of_graders(matrix, {*OF_USAGE, *[MACRO_F1] * bool(classes)}), {}
-    shares = {name: True for own in graded.values() for name in own}
-    for own in graded.values():
-        for name, values in own.items():
-            shares[name] &= all(0 <= value <= 1 for each in values.values() for value in each)
+    """Give the metrics by variant and name. A variant has only those that some cell of it gives."""
+    reserved = set(OF_USAGE)
+    if classes:
+        reserved.add(MACRO_F1)
+    grader_values = _grader_values(matrix, reserved)
+    not_shares = _names_outside_0_to_1(grader_values)
+
+    by_variant = {}
     for variant, cells in matrix.columns.items():
-        confusion = classes.variants[variant]
-        figures = [(MACRO_F1, confusion.macro_f1, confusion.size)] if confusion.macro_f1 else []
-        figures += [
-            (name, _graders_mean(v, shares[name]), len(v)) for name, v in graded[variant].items()
-        ]
         errors = matrix.totals[variant].errors
-        found[variant] = {
-            name: Metric(*figure, cases, errors)
-            for name, figure, cases in (*figures, *_of_usage(cells))
-        }
-    return found
+        metrics = {}
+        confusion = classes.variants[variant]
+        if confusion.macro_f1:
+            metrics[MACRO_F1] = Metric(*confusion.macro_f1, cases=confusion.size, errors=errors)
+        for name, values in grader_values[variant].items():
+            estimate = _graders_mean(values, is_share=name not in not_shares)
+            metrics[name] = Metric(*estimate, cases=len(values), errors=errors)
+        by_variant[variant] = metrics | _usage_metrics(cells, errors)
+    return by_variant
 
 
 def known_metrics(suite: Suite) -> list[str]:
-    """The names that a run of this suite may give, told before any call."""
-    shared = suite.graders or ()
-    own = {tuple(map(id, case.graders)): case.graders for case in suite.cases}
-    names = [MACRO_F1] if any(fold(g.type) in CLASSIFYING for g in all_graders(suite)) else []
-    for graders in own.values():
-        names += metric_names_of((*shared, *graders))
-    distinct = {id(grader): grader for grader in all_graders(suite)}.values()
-    names += [
-        f"{g.label}.{n}" for g in distinct for n in g.metric_names if n in (*OF_USAGE, MACRO_F1)
-    ]
+    """Give the names of the metrics that a run of this suite may have, without any call."""
+    names = []
+    if any(fold(grader.type) in CLASSIFYING for grader in all_graders(suite)):
+        names.append(MACRO_F1)
+
+    # Many cases have the same graders, so each distinct set of them is asked once.
+    suite_graders = suite.graders or ()
+    grader_sets = {tuple(map(id, case.graders)): case.graders for case in suite.cases}
+    for case_graders in grader_sets.values():
+        names += metric_names_of((*suite_graders, *case_graders))
+
+    distinct_graders = {id(grader): grader for grader in all_graders(suite)}
+    for grader in distinct_graders.values():
+        for name in grader.metric_names:
+            if name in OF_USAGE or name == MACRO_F1:
+                names.append(f"{grader.label}.{name}")
     return list(dict.fromkeys([*names, *OF_USAGE]))
 
 
-def _of_graders(matrix: Matrix, taken: set[str]) -> dict[str, dict[str, Values]]:
-    """Where two graders of a cell give one name, the later one's label goes before it. That holds
-    for the whole run, so that a cell which the first one skips mixes nothing up."""
-    found: dict[str, dict[tuple[str, str], Values]] = {name: {} for name in matrix.columns}
-    later: set[tuple[str, str]] = set()
+def _grader_values(matrix: Matrix, reserved: set[str]) -> dict[str, dict[str, Values]]:
+    """Give the values of the graders' metrics, by variant and name.
+
+    A name that is reserved, or that an earlier grader of the cell gives, gets its grader's label
+    before it. That holds for the whole run, so that a cell which the earlier grader skips mixes
+    nothing up.
+    """
+    collected: dict[str, dict[_GraderMetric, Values]] = {name: {} for name in matrix.columns}
+    clashing: set[_GraderMetric] = set()
     for cell in matrix.cells:
-        if cell.status == "error" or not any(mark.metrics for mark in cell.grader_results):
+        results = cell.grader_results
+        if cell.status == "error" or not any(result.metrics for result in results):
             continue
-        own, names, case_id = found[cell.variant], set(taken), cell.case.id
-        for label, mark in zip(labels_of(cell.grader_results), cell.grader_results, strict=True):
-            for name, value in (mark.metrics or {}).items():
-                if name in names:
-                    later.add((label, name))
+        by_metric = collected[cell.variant]
+        taken = set(reserved)
+        for label, result in zip(labels_of(results), results, strict=True):
+            for name, value in (result.metrics or {}).items():
+                if name in taken:
+                    clashing.add((label, name))
+                taken.add(name)
+                by_metric.setdefault((label, name), {}).setdefault(cell.case.id, []).append(value)
+    return {variant: _by_shown_name(collected[variant], clashing) for variant in collected}
+
+
+def _by_shown_name(
+    by_metric: dict[_GraderMetric, Values], clashing: set[_GraderMetric]
+) -> dict[str, Values]:
+    by_name: dict[str, Values] = {}
+    for (label, name), values in by_metric.items():
+        shown_name = f"{label}.{name}" if (label, name) in clashing else name
+        by_name.setdefault(shown_name, {}).update(values)
+    return by_name
+
+
+def _names_outside_0_to_1(by_variant: dict[str, dict[str, Values]]) -> set[str]:
+    """Give the metrics that cannot be shares, since some variant has a value that is none."""
+    names = set()
+    for by_name in by_variant.values():
+        for name, values in by_name.items():
+            if not all(0 <= value <= 1 for value in _every_value(values)):
                 names.add(name)
-                own.setdefault((label, name), {}).setdefault(case_id, []).append(value)
-    named: dict[str, dict[str, Values]] = {name: {} for name in found}
-    for variant, own in found.items():
-        for key, values in own.items():
-            named[variant].setdefault(".".join(key) if key in later else key[1], {}).update(values)
-    return named
+    return names
 
 
-def _of_usage(cells: Sequence[Cell]) -> Iterator[tuple[str, Estimated, int]]:
+def _usage_metrics(cells: Sequence[Cell], errors: int) -> dict[str, Metric]:
+    """Give the time, tokens and cost of one variant's replies."""
     replies = [(cell.case.id, cell.reply) for cell in cells if cell.reply]
+    metrics = {}
     for name in _MEANS:
         values: Values = {}
         for case_id, reply in replies:
-            if (value := getattr(reply, name)) is not None:
+            value = getattr(reply, name)
+            if value is not None:
                 values.setdefault(case_id, []).append(value)
-        if values and name == "latency_ms":
-            ordered = sorted(value for each in values.values() for value in each)
-            for known_as, share in _PERCENTILES.items():
-                yield known_as, percentile(ordered, share), len(values)
-        if values:
-            yield name, _mean(values, False), len(values)
+        if not values:
+            continue
+        if name == "latency_ms":
+            ordered = sorted(_every_value(values))
+            for percentile_name, share in _PERCENTILES.items():
+                estimate = percentile(ordered, share)
+                metrics[percentile_name] = Metric(*estimate, cases=len(values), errors=errors)
+        metrics[name] = Metric(*_mean(values, is_share=False), cases=len(values), errors=errors)
+    return metrics
 
 
 def _graders_mean(values: Values, is_share: bool) -> Estimated:
-    """Nothing tells how high or low a grader's metric can go, so the values seen are its limits."""
+    """Estimate the mean of a grader's metric.
+
+    Nothing tells how high or low such a metric can go, so the values seen limit its interval.
+    """
     mean, low, high = _mean(values, is_share)
     if is_share or low is None or high is None:
         return Estimated(mean, low, high)
-    seen = [mean, *(value for each in values.values() for value in each)]
+    seen = [mean, *_every_value(values)]
     return Estimated(mean, max(low, min(seen)), min(high, max(seen)))
 
 
 def _mean(values: Values, is_share: bool) -> Estimated:
-    """Repeats are averaged first, so that each case counts once."""
-    return mean_of([fsum(each) / len(each) for each in values.values()], is_share)
+    """Estimate a mean. Repeats are averaged first, so that each case counts once."""
+    return mean_of([fsum(repeats) / len(repeats) for repeats in values.values()], is_share)
+
+
+def _every_value(values: Values) -> Iterator[float]:
+    return chain.from_iterable(values.values())

@@ -1,1 +1,1 @@
-"""A run as text, HTML, charts and DataFrames."""
+"""A run as text, HTML and charts."""

@@ -2,121 +2,158 @@
 
 from workbench.core.cell import Cell, GraderResult
 from workbench.core.reply import Reply
-from workbench.results.matrix import Matrix
+from workbench.results.matrix import CaseResult, Matrix
 from workbench.results.views.conversation import parting
 from workbench.results.views.html import render
 from workbench.util.formatting import decimal, dollars, figure
 from workbench.util.values import Json, as_text, shorten, to_json
 
 BRIEF = 100  # characters of a text; at this, all but the answers and their reasons is left out
-_MOST_REPEATS, _MOST_FIELDS = 50, 200
+_MOST_REPEATS = 50
+_MOST_FIELDS = 200
+_DETAILS_SHOWN_ELSEWHERE = ("fields", "label", "choice", "set")  # the types of grader
 
 
 def case_view(matrix: Matrix, case_id: str, longest: int) -> Json:
-    """Texts are cut to `longest`. Keys with nothing to say are left out, to keep reports small."""
+    """Describe one case and its answers, with each text cut to `longest`."""
     case = matrix.cases[case_id]
-    about = [
-        case.name,
-        ", ".join(case.tags),
-        f"{case.priority} priority" * (case.priority != "medium"),
-    ]
-    return _said(
+    about = [case.name, ", ".join(case.tags)]
+    if case.priority != "medium":
+        about.append(f"{case.priority} priority")
+    return _without_blanks(
         id=case_id,
-        about=" · ".join(filter(None, about)),
+        about=" · ".join(part for part in about if part),
         input=shorten(case.input, longest),
         expected=shorten(as_text(case.expected), longest),
-        answers=[_answer(matrix, name, case_id, longest) for name in matrix.case_results],
+        answers=[_answer(matrix, name, case_id, longest=longest) for name in matrix.case_results],
     )
 
 
-def _said(**parts: object) -> Json:
+def _without_blanks(**parts: object) -> Json:
+    """Leave out the keys with nothing to say, to keep reports small."""
     return {key: value for key, value in parts.items() if value}
 
 
 def _answer(matrix: Matrix, name: str, case_id: str, longest: int) -> Json:
-    square = matrix.case_results[name][case_id]
-    cell, own_baseline = square.typical, matrix.baseline_of(name)
-    reply, note = cell.reply, cell.note
-    brief = _said(
-        variant=name,
-        baseline=matrix.is_baseline(name),
-        against=own_baseline != matrix.baseline and own_baseline,
-        status=square.status,
+    result = matrix.case_results[name][case_id]
+    cell = result.typical
+    reply = cell.reply
+    answer = _without_blanks(variant=name, baseline=matrix.is_baseline(name))
+    if matrix.baseline_of(name) != matrix.baseline:
+        answer |= _without_blanks(against=matrix.baseline_of(name))
+    answer |= _without_blanks(
+        status=result.status,
         change=matrix.against_baseline[name].get(case_id),
         unanswered=reply is None,
         output=reply and shorten(reply.shown, longest),
-        note=note and shorten(note.text, max(longest, 2000)),
-        label=note and note.label,
     )
+    if cell.note:
+        note = shorten(cell.note.text, max(longest, 2000))
+        answer |= _without_blanks(note=note, label=cell.note.label)
+    if longest <= BRIEF:
+        return answer | _without_blanks(reason=shorten(cell.reason, longest))
+
     printed = shorten(cell.printed.text, longest) if cell.printed else ""
-    if reply is None or longest <= BRIEF:
-        printed = printed if longest > BRIEF else ""
-        return brief | _said(reason=shorten(cell.reason, longest), printed=printed)
-    repeats = [
-        [c.status, shorten(c.reply.shown if c.reply else c.reason, min(longest, 500))]
-        for c in square.cells[:_MOST_REPEATS]
-    ]
-    return brief | _said(
-        reason=shorten(cell.reason, longest) if not cell.grader_results else "",
-        cut=f"The start of {len(reply.shown):,} characters. All of it is in run.cells."
-        * (len(reply.shown) > longest),
+    if reply is None:
+        return answer | _without_blanks(reason=shorten(cell.reason, longest), printed=printed)
+    if not cell.grader_results:  # else each of those has its own reason
+        answer |= _without_blanks(reason=shorten(cell.reason, longest))
+    if len(reply.shown) > longest:
+        answer["cut"] = f"The start of {len(reply.shown):,} characters. All of it is in run.cells."
+    answer |= _without_blanks(
         thinking=shorten(reply.thinking, longest),
         printed=printed,
         facts=_facts(reply),
-        marks=[_mark(mark, min(longest, 2000)) for mark in cell.grader_results],
-        tally=len(repeats) > 1 and f"{square.passed} of {len(square.cells)} repeats pass",
-        repeats=len(repeats) > 1 and repeats,
-        talk=_talk(matrix, cell, longest),
+        marks=[_grader_result(graded, min(longest, 2000)) for graded in cell.grader_results],
     )
+    if len(result.cells) > 1:
+        answer["tally"] = f"{result.passed} of {len(result.cells)} repeats pass"
+        answer["repeats"] = _repeats(result, min(longest, 500))
+    return answer | _without_blanks(talk=_conversation_html(matrix, cell, longest))
+
+
+def _repeats(result: CaseResult, longest: int) -> list[list[str]]:
+    """Give the status of each repeat, with its output or else the reason that it has none."""
+    repeats = []
+    for cell in result.cells[:_MOST_REPEATS]:
+        text = cell.reply.shown if cell.reply else cell.reason
+        repeats.append([cell.status, shorten(text, longest)])
+    return repeats
 
 
 def _facts(reply: Reply) -> str:
-    tokens = f"{reply.input_tokens} tokens in ({reply.cached_tokens or 0} cached)"
-    parts = [
-        reply.finish != "complete" and reply.finish,
-        reply.input_tokens is not None and f"{tokens}, {reply.output_tokens} out",
-        reply.latency_ms is not None and f"{reply.latency_ms:.0f} ms",
-        reply.cost is not None and dollars(reply.cost),
-        reply.model,
-    ]
+    """Say in one line how a reply ended, what it took, and which model gave it."""
+    parts: list[str | None] = []
+    if reply.finish != "complete":
+        parts.append(reply.finish)
+    if reply.input_tokens is not None:
+        tokens_in = f"{reply.input_tokens} tokens in ({reply.cached_tokens or 0} cached)"
+        parts.append(f"{tokens_in}, {reply.output_tokens} out")
+    if reply.latency_ms is not None:
+        parts.append(f"{reply.latency_ms:.0f} ms")
+    if reply.cost is not None:
+        parts.append(dollars(reply.cost))
+    parts.append(reply.model)
     return " · ".join(part for part in parts if part)
 
 
-def _mark(mark: GraderResult, longest: int) -> Json:
-    details = mark.details or {}
-    is_users = mark.by == "rule" and mark.kind not in ("fields", "label", "choice", "set")
-    own = {key: value for key, value in details.items() if is_users and key != "class"}
-    more = [f"{name} {figure(value)}" for name, value in (mark.metrics or {}).items()]
-    fields = details.get("fields", [])[:_MOST_FIELDS] if mark.kind == "fields" else []
-    return _said(
-        grader=mark.grader,
-        status=mark.status,
-        score=decimal(mark.score) * (mark.score not in (None, 0, 1))
-        + " not counted" * (not mark.weight),
-        reason=shorten(mark.reason, longest),
-        more=shorten(" · ".join([*more, *([to_json(own)] if own else [])]), longest),
-        fields=[
-            [
-                f["at"],
-                f["status"],
-                *(shorten(to_json(f[side]), 300) for side in ("expected", "got")),
-            ]
-            for f in fields
-        ],
+def _grader_result(result: GraderResult, longest: int) -> Json:
+    score = ""
+    if result.score not in (None, 0, 1):  # the status says as much as those
+        score = decimal(result.score)
+    if not result.weight:
+        score += " not counted"
+    return _without_blanks(
+        grader=result.grader,
+        status=result.status,
+        score=score,
+        reason=shorten(result.reason, longest),
+        more=shorten(_metrics_and_details(result), longest),
+        fields=_field_rows(result),
     )
 
 
-def _talk(matrix: Matrix, cell: Cell, longest: int) -> str:
-    """HTML from the template that shows conversations everywhere, which escapes every text."""
+def _metrics_and_details(result: GraderResult) -> str:
+    """Give a line with a grader's metrics, and the details that a user's own grader adds."""
+    parts = [f"{name} {figure(value)}" for name, value in (result.metrics or {}).items()]
+    if result.details and result.by == "rule" and result.kind not in _DETAILS_SHOWN_ELSEWHERE:
+        details = {key: value for key, value in result.details.items() if key != "class"}
+        if details:
+            parts.append(to_json(details))
+    return " · ".join(parts)
+
+
+def _field_rows(result: GraderResult) -> list[list[str]]:
+    if result.kind != "fields" or not result.details:
+        return []
+    rows = []
+    for field in result.details.get("fields", [])[:_MOST_FIELDS]:
+        expected = shorten(to_json(field["expected"]), 300)
+        got = shorten(to_json(field["got"]), 300)
+        rows.append([field["at"], field["status"], expected, got])
+    return rows
+
+
+def _conversation_html(matrix: Matrix, cell: Cell, longest: int) -> str:
+    """Render the template that shows conversations everywhere, which escapes every text."""
     if cell.transcript is None or not cell.transcript.has_more:
         return ""
+    parts = _first_differing_step(matrix, cell)
+    return render(
+        "cell_conversation.html", transcript=cell.transcript, parts=parts, longest=longest
+    )
+
+
+def _first_differing_step(matrix: Matrix, cell: Cell) -> int | None:
+    """Find where a cell's conversation leaves its baseline's or, with no baseline, any other."""
     if matrix.is_compared(cell.variant):
-        before = matrix.case_results[matrix.baseline_of(cell.variant)][cell.case.id].typical
-        parts = parting(before.transcript, cell.transcript)[1]
+        others = [matrix.baseline_of(cell.variant)]
     else:
-        others = (
-            column[cell.case.id].typical.transcript for column in matrix.case_results.values()
-        )
-        points = (parting(cell.transcript, other)[0] for other in others)
-        parts = min((point for point in points if point is not None), default=None)
-    return render("talk.html", transcript=cell.transcript, parts=parts, longest=longest)
+        others = list(matrix.case_results)
+    positions = []
+    for name in others:
+        other = matrix.case_results[name][cell.case.id].typical
+        position, _ = parting(cell.transcript, other.transcript)
+        if position is not None:
+            positions.append(position)
+    return min(positions, default=None)

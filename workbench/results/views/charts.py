@@ -1,31 +1,49 @@
 """Plotly charts, in colours that read on a light or a dark page."""
 
 import html
+import math
 import os
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from plotly import graph_objects as go
 from plotly.colors import qualitative
 
 from workbench.results.figures.classes import MOST_IN_MATRIX, Classes
-from workbench.results.figures.frontier import frontier, points_of
+from workbench.results.figures.frontier import frontier, trade_offs
 from workbench.results.matrix import Matrix
 from workbench.results.views.matrix_view import short_names
 from workbench.util.formatting import percent
 from workbench.util.notebook import headless
 from workbench.util.values import Json, shorten
 
-INK, LINE, BLUE, GOLD = "#7f8596", "rgba(128,134,150,.22)", "#4c8be8", "#e3ae1c"
+INK = "#7f8596"
+LINE = "rgba(128,134,150,.22)"
+BLUE = "#4c8be8"
+GOLD = "#e3ae1c"
 _COLOURS = qualitative.Plotly
-_USAGES = {
-    "cost": ("Cost", "dollars per 1,000 calls", 1000),
-    "latency_ms": ("Time", "ms per call", 1),
-}
+_AXIS = {"gridcolor": LINE, "zeroline": False, "automargin": True}
 RATE_AXIS = {"tickformat": ".0%", "range": [0, 1.08]}
 
 
+class _UsageAxis(NamedTuple):
+    """An axis that shows what replies take."""
+
+    attribute: str  # of a reply
+    title: str
+    unit: str
+    scale: int  # from the attribute to the unit
+
+
+_COST = _UsageAxis("cost", title="Cost", unit="dollars per 1,000 calls", scale=1000)
+_TIME = _UsageAxis("latency_ms", title="Time", unit="ms per call", scale=1)
+
+
 class Chart(go.Figure):  # type: ignore[misc]
-    """Under plain papermill it leaves HTML too, since nbconvert cannot draw plotly's own form."""
+    """A plotly figure that also leaves HTML when plain papermill runs the notebook.
+
+    That is because nbconvert cannot draw plotly's own form.
+    """
 
     def _ipython_display_(self) -> None:
         is_converted = headless() and not os.environ.get("PLOTLY_RENDERER")
@@ -33,12 +51,12 @@ class Chart(go.Figure):  # type: ignore[misc]
 
 
 def labels(texts: Iterable[str]) -> list[str]:
-    """Texts that plotly will not read as markup or as a formula."""
+    """Shorten and escape texts, so that plotly will not read them as markup or as a formula."""
     return [html.escape(shorten(text, 60), quote=False).replace("$", "&#36;") for text in texts]
 
 
 def figure(title: str, traces: object, x: Json, y: Json, height: int = 250) -> go.Figure:
-    axis = {"gridcolor": LINE, "zeroline": False, "automargin": True}
+    """Make a chart in the common style. `x` and `y` are the settings of its axes."""
     layout = {
         "template": "none",
         "title": {"text": title, "x": 0.01, "font": {"size": 13}},
@@ -47,30 +65,23 @@ def figure(title: str, traces: object, x: Json, y: Json, height: int = 250) -> g
         "font": {"color": INK, "size": 12},
         "paper_bgcolor": "rgba(0,0,0,0)",
         "plot_bgcolor": "rgba(0,0,0,0)",
-        "xaxis": axis | x,
-        "yaxis": axis | y,
+        "xaxis": _AXIS | x,
+        "yaxis": _AXIS | y,
     }
     return Chart(traces, layout)
 
 
 def pass_rates(matrix: Matrix) -> go.Figure:
-    totals = matrix.totals
-    rates = [t.pass_rate or 0 for t in totals.values()]
-    ends = [
-        ((t.pass_rate_high or 0) - r, r - (t.pass_rate_low or 0))
-        for t, r in zip(totals.values(), rates, strict=True)
-    ]
+    totals = matrix.totals.values()
+    above = [(total.pass_rate_high or 0) - (total.pass_rate or 0) for total in totals]
+    below = [(total.pass_rate or 0) - (total.pass_rate_low or 0) for total in totals]
     bars = go.Bar(
-        x=labels(totals),
-        y=[t.pass_rate for t in totals.values()],
+        x=labels(matrix.totals),
+        y=[total.pass_rate for total in totals],
         marker_color=BLUE,
-        error_y={
-            "array": [up for up, _ in ends],
-            "arrayminus": [down for _, down in ends],
-            "color": INK,
-        },
+        error_y={"array": above, "arrayminus": below, "color": INK},
     )
-    return figure("Pass rate, with 95% intervals", bars, _variant_axis(matrix), RATE_AXIS)
+    return figure("Pass rate, with 95% intervals", bars, x=_variant_axis(matrix), y=RATE_AXIS)
 
 
 def _variant_axis(matrix: Matrix) -> Json:
@@ -96,119 +107,134 @@ def by_tag(matrix: Matrix) -> go.Figure:
         showscale=False,
     )
     axis = {"type": "category", "showgrid": False}
-    height = 80 + len(tags) * (30 if len(tags) < 20 else 18)
+    row_height = 30 if len(tags) < 20 else 18
     return figure(
         "Pass rate by tag",
         heatmap,
-        axis | _variant_axis(matrix),
-        axis | {"autorange": "reversed"},
-        height,
+        x=axis | _variant_axis(matrix),
+        y=axis | {"autorange": "reversed"},
+        height=80 + len(tags) * row_height,
     )
 
 
 def cost_against_quality(matrix: Matrix) -> go.Figure:
-    """Where no variant has a cost, as on the embedded model, time stands in for it."""
-    usage = "cost" if any(totals.cost for totals in matrix.totals.values()) else "latency_ms"
-    title, unit, _ = _USAGES[usage]
-    x = {"title": {"text": unit}, "rangemode": "tozero"}
-    chart = figure(f"{title} against quality", _trade_off(matrix, usage), x, RATE_AXIS, 300)
+    """Plot pass rate against cost or, if no variant has one, as on the embedded model, time."""
+    has_cost = any(totals.cost for totals in matrix.totals.values())
+    usage = _COST if has_cost else _TIME
+    traces = _frontier_traces(matrix, usage)
+    x_axis = {"title": {"text": usage.unit}, "rangemode": "tozero"}
+    chart = figure(f"{usage.title} against quality", traces, x=x_axis, y=RATE_AXIS, height=300)
     return chart.update_layout(showlegend=True)
 
 
 def frontiers(matrix: Matrix) -> go.Figure:
-    """Quality against cost, and against time."""
-    chart = figure("The frontier: no other variant is better on both counts", [], {}, {}, 540)
-    chart.set_subplots(2, 1, vertical_spacing=0.16)
-    for row, (usage, (_, unit, _)) in enumerate(_USAGES.items(), 1):
-        for trace in _trade_off(matrix, usage):
+    """Plot pass rate against cost, and below that against time."""
+    title = "The frontier: no other variant is better on both counts"
+    chart = figure(title, [], x={}, y={}, height=540)
+    chart.set_subplots(rows=2, cols=1, vertical_spacing=0.16)
+    for row, usage in enumerate([_COST, _TIME], start=1):
+        for trace in _frontier_traces(matrix, usage):
             is_new = all(other.name != trace.name for other in chart.data)
-            chart.add_trace(trace.update(showlegend=is_new), row, 1)
-        axis = {"gridcolor": LINE, "zeroline": False, "automargin": True}
-        chart.update_xaxes(axis, title_text=unit, rangemode="tozero", row=row)
-        chart.update_yaxes(axis | RATE_AXIS, row=row)
+            chart.add_trace(trace.update(showlegend=is_new), row=row, col=1)
+        chart.update_xaxes(_AXIS, title_text=usage.unit, rangemode="tozero", row=row)
+        chart.update_yaxes(_AXIS | RATE_AXIS, row=row)
     return chart.update_layout(showlegend=True)
 
 
-def _trade_off(matrix: Matrix, usage: str) -> list[go.Scatter]:
-    points, scale = points_of(matrix, usage), _USAGES[usage][2]
-    best, short = frontier(points), short_names([*matrix.totals])
-    dots = [
-        go.Scatter(
-            x=[points[name][0] * scale],
-            y=[points[name][1]],
+def _frontier_traces(matrix: Matrix, usage: _UsageAxis) -> list[go.Scatter]:
+    """Give a line along the frontier, and then a dot for each variant."""
+    points = trade_offs(matrix, usage.attribute)
+    best = frontier(points)
+    line = go.Scatter(
+        x=[points[name].usage * usage.scale for name in best],
+        y=[points[name].pass_rate for name in best],
+        text=labels(best),
+        name="frontier",
+        mode="lines",
+        line={"color": GOLD, "dash": "dot", "shape": "hv"},
+    )
+    traces = [line]
+    short = short_names(list(matrix.totals))
+    for index, name in enumerate(matrix.totals):
+        if name not in points:
+            continue
+        dot = go.Scatter(
+            x=[points[name].usage * usage.scale],
+            y=[points[name].pass_rate],
             name=labels([short[name]])[0],
             legendgroup=str(index),
             mode="markers",
             cliponaxis=False,
-            marker={
-                "size": 12 if name in best else 8,
-                "symbol": index // len(_COLOURS) % 12,
-                "color": _COLOURS[index % len(_COLOURS)],
-                "line": {"color": GOLD, "width": 2 * (name in best)},
-            },
+            marker=_marker(index, is_on_frontier=name in best),
         )
-        for index, name in enumerate(matrix.totals)
-        if name in points
-    ]
-    x, y = [points[name][0] * scale for name in best], [points[name][1] for name in best]
-    line = {"color": GOLD, "dash": "dot", "shape": "hv"}
-    return [
-        go.Scatter(x=x, y=y, text=labels(best), name="frontier", mode="lines", line=line),
-        *dots,
-    ]
+        traces.append(dot)
+    return traces
+
+
+def _marker(index: int, is_on_frontier: bool) -> Json:
+    """Style a variant's dot. Each time that the colours run out, the symbol changes."""
+    lap, colour = divmod(index, len(_COLOURS))
+    marker = {"symbol": lap % 12, "color": _COLOURS[colour]}
+    if is_on_frontier:
+        return marker | {"size": 12, "line": {"color": GOLD, "width": 2}}
+    return marker | {"size": 8, "line": {"color": GOLD, "width": 0}}
 
 
 def failure_classes(matrix: Matrix) -> go.Figure:
-    counts, names = matrix.failure_counts(), list(matrix.totals)
+    counts = matrix.failure_counts()
+    names = list(matrix.totals)
     bars = [
         go.Bar(name=label, x=labels(names), y=[count[name] for name in names])
         for label, count in zip(labels(counts), counts.values(), strict=True)
     ]
-    chart = figure("Failures by class", bars, _variant_axis(matrix), {})
+    chart = figure("Failures by class", bars, x=_variant_axis(matrix), y={})
     return chart.update_layout(barmode="stack", showlegend=True)
 
 
 def confusion(classes: Classes) -> go.Figure:
-    """A matrix for each variant or, with too many labels for that, the pairs that matter most."""
+    """Draw each variant's confusion matrix or, with too many labels, the pairs that matter most."""
     if len(classes.labels) > MOST_IN_MATRIX:
         return _confused_pairs(classes)
     expected = list(dict.fromkeys(label for label, _ in classes.pairs))
-    predicted, across = [*classes.labels, None], min(len(classes.variants), 3)
-    down = -(-len(classes.variants) // across)
-    axis = {"type": "category", "showgrid": False, "automargin": True}
-    chart = figure(
-        "Expected (down) against predicted", [], {}, {}, down * (150 + 28 * len(expected))
-    )
+    predicted = [*classes.labels, None]
+    across = min(len(classes.variants), 3)
+    down = math.ceil(len(classes.variants) / across)
+    height = down * (150 + 28 * len(expected))
+    chart = figure("Expected (down) against predicted", [], x={}, y={}, height=height)
     chart.set_subplots(down, across, subplot_titles=labels(classes.variants), shared_yaxes=True)
-    for index, own in enumerate(classes.variants.values()):
+    for index, counts in enumerate(classes.variants.values()):
         heatmap = go.Heatmap(
             x=labels(map(classes.named, predicted)),
             y=labels(expected),
-            z=[[own.count((wanted, said)) for said in predicted] for wanted in expected],
+            z=[[counts.count((label, answer)) for answer in predicted] for label in expected],
             texttemplate="%{z}",
             hovertemplate="%{y} taken for %{x}: %{z}<extra></extra>",
             coloraxis="coloraxis",
             xgap=2,
             ygap=2,
         )
-        chart.add_trace(heatmap, index // across + 1, index % across + 1)
-    chart.update_xaxes(axis).update_yaxes(axis, autorange="reversed").update_annotations(
-        font_size=12
-    )
+        row, column = divmod(index, across)
+        chart.add_trace(heatmap, row=row + 1, col=column + 1)
+    axis = {"type": "category", "showgrid": False, "automargin": True}
+    chart.update_xaxes(axis)
+    chart.update_yaxes(axis, autorange="reversed")
+    chart.update_annotations(font_size=12)
     scale = {"colorscale": [[0, "#eef2f9"], [1, "#2f6fd0"]], "showscale": False}
     return chart.update_layout(coloraxis=scale, margin_t=60)
 
 
 def _confused_pairs(classes: Classes) -> go.Figure:
     pairs = list(dict.fromkeys([*classes.most_confused(10), *classes.made_worse(5)]))
-    names = [" → ".join(labels([wanted, classes.named(said)])) for wanted, said in pairs]
-    bars = [
-        go.Bar(name=label, y=names, x=[own.count(pair) for pair in pairs], orientation="h")
-        for label, own in zip(labels(classes.variants), classes.variants.values(), strict=True)
+    names = [
+        " → ".join(labels([expected, classes.named(predicted)])) for expected, predicted in pairs
     ]
+    bars = [
+        go.Bar(name=label, y=names, x=[counts.count(pair) for pair in pairs], orientation="h")
+        for label, counts in zip(labels(classes.variants), classes.variants.values(), strict=True)
+    ]
+    title = "Most confused, and made worse: expected → predicted"
     height = 90 + len(pairs) * (12 + 10 * len(bars))
-    y = {"type": "category", "autorange": "reversed"}
-    return figure("Most confused, and made worse: expected → predicted", bars, {}, y, height)
+    return figure(title, bars, x={}, y={"type": "category", "autorange": "reversed"}, height=height)
 
 
 CHARTS = {

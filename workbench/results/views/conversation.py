@@ -15,37 +15,49 @@ _THUMBNAIL = 160  # pixels
 
 
 def parting(first: Transcript | None, second: Transcript | None) -> tuple[int | None, int | None]:
-    """In each one's steps, the first that differs. The opening turn is the variant's own."""
-    if not (first and second):
+    """Give the position of the first step that differs, in each of two transcripts.
+
+    A position is None where there is no such step. The first turn is not compared, since it is
+    the variant's own. An app's inner steps are compared only if both transcripts have some.
+    """
+    if not first or not second:
         return None, None
-    with_inner = all(any(step.is_inner for step in each.steps) for each in (first, second))
+    with_inner = _has_inner_steps(first) and _has_inner_steps(second)
     pairs = zip_longest(_comparable(first, with_inner), _comparable(second, with_inner))
     for one, other in pairs:
-        if one is None or other is None or one.said != other.said:
-            return one and one.position, other and other.position
+        if one is None:
+            return None, other.position
+        if other is None:
+            return one.position, None
+        if one.content != other.content:
+            return one.position, other.position
     return None, None
+
+
+def _has_inner_steps(transcript: Transcript) -> bool:
+    return any(step.is_inner for step in transcript.steps)
 
 
 class _Compared(NamedTuple):
     """A step of a transcript, without what differs between any two, such as the ids of calls."""
 
     position: int
-    said: object
+    content: object
 
 
 def _comparable(transcript: Transcript, with_inner: bool) -> list[_Compared]:
-    found = []
+    compared = []
     for position, step in enumerate(transcript.steps):
-        if position and (with_inner or not step.is_inner):
+        if position > 0 and (with_inner or not step.is_inner):
             message = step.message
             calls = [(call.name, call.arguments) for call in message.tool_calls]
-            found.append(_Compared(position, (message.role, message.content, calls)))
-    return found
+            compared.append(_Compared(position, (message.role, message.content, calls)))
+    return compared
 
 
 @lru_cache(maxsize=2048)
 def thumbnail(file: Attachment) -> str:
-    """A data URL of an image or a PDF's first page. Empty if there is none: nothing is fetched."""
+    """Give a data URL of an image or a PDF's first page, or an empty text. Nothing is fetched."""
     from PIL import Image, ImageOps
     from pypdfium2 import PdfDocument, PdfiumError
 
@@ -55,11 +67,13 @@ def thumbnail(file: Attachment) -> str:
         if file.media_type == PDF:
             with PDF_LOCK, closing(PdfDocument(file.load())) as document:
                 page = document[0]
-                image = page.render(scale=2 * _THUMBNAIL / max(page.get_size())).to_pil().copy()
+                scale = 2 * _THUMBNAIL / max(page.get_size())
+                image = page.render(scale=scale).to_pil().copy()
         else:
             image = Image.open(io.BytesIO(file.load()))
         image.thumbnail((_THUMBNAIL, _THUMBNAIL))
-        ImageOps.exif_transpose(image).convert("RGBA").save(small := io.BytesIO(), "WEBP")
+        small = io.BytesIO()
+        ImageOps.exif_transpose(image).convert("RGBA").save(small, "WEBP")
     except (
         OSError,
         ValueError,

@@ -12,7 +12,8 @@ from workbench.results.views.matrix_view import columns_view, rows_view, thumbna
 from workbench.suite.suite import Suite
 from workbench.util.values import to_json
 
-_CASE_BYTES = 8_000_000
+_CASE_BYTES = 8_000_000  # for the views of all cases together
+_TEXT_LIMITS = (LONGEST_TEXT, 4000, 1500, 700, 300)  # characters; tried in turn, before BRIEF
 _FOR_BREAKS = 2  # times the usual number of rows, where that many have a regression
 
 
@@ -20,51 +21,73 @@ def heatmap_html(
     figures: Figures,
     suite: Suite,
     gate_notes: GateNotes | None,
-    most_squares: int,
+    most_results: int,
     scripts: bool,
     **texts: object,
 ) -> str:
+    """Render a run's page. `texts` go to the template as they are.
+
+    If the matrix has over `most_results` case results, rows are left out, regressions last.
+    """
     matrix = figures.matrix
-    found = breaks(matrix, gate_notes)
-    broken = dict.fromkeys(item.cell.case.id for item in found)
-    fit = max(most_squares // len(matrix.case_results), 1)
-    kept = {*islice(broken, _FOR_BREAKS * fit)}
-    rows = sorted(matrix.cases, key=lambda case_id: case_id not in kept)[: max(len(kept), fit)]
+    all_breaks = breaks(matrix, gate_notes)
+    broken_cases = dict.fromkeys(item.cell.case.id for item in all_breaks)
+    usual_rows = max(most_results // len(matrix.case_results), 1)
+    shown_broken = set(islice(broken_cases, _FOR_BREAKS * usual_rows))
+    broken_first = sorted(matrix.cases, key=lambda case_id: case_id not in shown_broken)
+    rows = broken_first[: max(len(shown_broken), usual_rows)]
+
     view = rows_view([matrix.cases[case_id] for case_id in rows])
-    view |= {
-        "columns": columns_view(matrix, rows, gate_notes, suite.variants),
-        "thumbnails": thumbnails_view(matrix, rows),
-    }
+    view["columns"] = columns_view(matrix, rows, gate_notes, variants=suite.variants)
+    view["thumbnails"] = thumbnails_view(matrix, rows)
+    script = ""
+    clickable_rows = []
+    if scripts:
+        data = f"[{_script_json(view)}, () => {_cases_json(matrix, rows)}]"
+        script = f"{renderer('page')}\nconst data = {data};"
+        clickable_rows = rows
     return render(
         "results.html",
         matrix=matrix,
         suite=suite,
         gate_notes=gate_notes,
         view=view,
-        breaks=found,
-        has_every_break=len(kept) == len(broken),
-        sheets=sheets_html(figures, rows if scripts else ()),
-        script=scripts
-        and f"{renderer('page')}\nconst data = [{_safe(view)}, () => {_cases(matrix, rows)}];",
+        breaks=all_breaks,
+        has_every_break=len(shown_broken) == len(broken_cases),
+        sheets=sheets_html(figures, clickable_rows),
+        script=script,
         element_id=f"wb-{uuid.uuid4().hex}",
         **texts,
     )
 
 
-def _safe(data: object) -> str:
+def _script_json(data: object) -> str:
+    """Give JSON that cannot end the script element that it is in."""
     return to_json(data).replace("<", "\\u003c")
 
 
-def _cases(matrix: Matrix, rows: list[str]) -> str:
-    """Each row's case view, with its texts cut as short as the page's size needs."""
-    for longest in (LONGEST_TEXT, 4000, 1500, 700, 300, BRIEF):
-        texts, room = [], _CASE_BYTES
-        for case_id in rows:
-            texts.append(_safe(case_view(matrix, case_id, longest)))
-            room -= len(texts[-1].encode(errors="replace"))
-            is_hopeless = _CASE_BYTES - room > _CASE_BYTES * (0.1 + len(texts) / len(rows))
-            if (room < 0 or is_hopeless) and longest > BRIEF:
-                break
-        else:
-            break
-    return f"[{','.join(texts)}]"
+def _cases_json(matrix: Matrix, rows: list[str]) -> str:
+    """Give each row's case view, with its texts cut as short as the page's size needs."""
+    for longest in _TEXT_LIMITS:
+        views = _views_that_fit(matrix, rows, longest)
+        if views is not None:
+            return f"[{','.join(views)}]"
+    brief_views = [_script_json(case_view(matrix, case_id, BRIEF)) for case_id in rows]
+    return f"[{','.join(brief_views)}]"
+
+
+def _views_that_fit(matrix: Matrix, rows: list[str], longest: int) -> list[str] | None:
+    """Give each row's case view as JSON, or None if they take too much room.
+
+    It gives up early once the views so far are over their share by a tenth of all the room.
+    """
+    views = []
+    size = 0
+    for case_id in rows:
+        view = _script_json(case_view(matrix, case_id, longest))
+        views.append(view)
+        size += len(view.encode(errors="replace"))
+        share_done = len(views) / len(rows)
+        if size > _CASE_BYTES or size > _CASE_BYTES * (0.1 + share_done):
+            return None
+    return views

@@ -31,31 +31,33 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    texts = word_diff, as_text, shorten, ago, parting, attachments_of, thumbnail
-    for show in (*texts, counted, decimal, dollars, figure, interval, percent):
-        jinja.filters[show.__name__] = show
+    content_filters = (word_diff, as_text, shorten, parting, attachments_of, thumbnail)
+    number_filters = (ago, counted, decimal, dollars, figure, interval, percent)
+    for function in (*content_filters, *number_filters):
+        jinja.filters[function.__name__] = function
     jinja.filters["case_title"] = title
     jinja.globals.update(GLYPHS=GLYPHS, CHANGE_GLYPHS=CHANGE_GLYPHS)
     return jinja
 
 
 def render(template: str, **values: object) -> str:
-    """`template` is a shared one's name, or a path in the package."""
+    """Fill a template, which is named by its file in `templates/` or by its path in the package."""
     return encodable(_environment().get_template(template).render(values))
 
 
 def sheets_html(figures: Figures, rows: Sequence[str]) -> str:
-    """The tables of figures. Each figure knows the positions of its cases among `rows`."""
-    position = {case_id: str(index) for index, case_id in enumerate(rows)}
+    """Render the tables of figures. Each figure knows the positions of its cases among `rows`."""
+    position_of = {case_id: str(index) for index, case_id in enumerate(rows)}
 
     def positions(case_ids: Sequence[str]) -> str:
-        return " ".join(position[each] for each in dict.fromkeys(case_ids) if each in position)
+        distinct = dict.fromkeys(case_ids)
+        return " ".join(position_of[case_id] for case_id in distinct if case_id in position_of)
 
     return render("sheets.html", sheets=list(sheets_of(figures)), positions=positions)
 
 
 @cache
 def renderer(entry: str) -> str:
-    """The one renderer's source, ending in the entry point for a page or for a widget."""
+    """Give the JavaScript that draws a matrix, ending in the entry point `page` or `widget`."""
     names = "dom", "table", "matrix", "diff", "case", entry
     return "\n".join((WEB / f"{name}.js").read_text(encoding="utf-8") for name in names)

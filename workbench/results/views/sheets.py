@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 from workbench.core.failures import UNCLASSIFIED
-from workbench.results.figures.classes import MOST_IN_MATRIX, Classes, ClassScore, Confusion, Pair
+from workbench.results.figures.classes import MOST_IN_MATRIX, Classes, ClassScore, Pair
 from workbench.results.figures.fields import FieldScore
 from workbench.results.figures.figures import Figures
 from workbench.results.figures.graders import GraderScore
@@ -16,7 +16,8 @@ T = TypeVar("T")
 _MOST_PAIRS = 8
 _MOST_ROWS = 100
 _MOST_MATRICES = 8
-_USAGE = {
+_MOST_UNFOLDED_TAGS = 15
+_USAGE_TITLES = {
     "latency_p50": "Median time for a reply",
     "latency_p95": "95th percentile of that time",
     "input_tokens": "Tokens in, for a reply",
@@ -35,15 +36,25 @@ class SheetFigure(NamedTuple):
     strength: float = 1.0  # of the shade
 
 
+class SheetRow(NamedTuple):
+    """A row of a sheet, with a figure for each column."""
+
+    name: str
+    figures: Sequence[SheetFigure]
+
+
 class Sheet(NamedTuple):
+    """A small table of figures. Its columns are variants, except in a confusion matrix."""
+
     title: str
     columns: Sequence[str]
-    rows: Sequence[tuple[str, Sequence[SheetFigure]]]
+    rows: Sequence[SheetRow]
     note: str = ""
     kind: str = "sheet"  # or `folded`, or `confusion`
 
 
 def sheets_of(figures: Figures) -> Iterator[Sheet]:
+    """Give every sheet that fits a run, in the order of the page."""
     yield from _label_sheets(figures)
     yield from metric_sheets(figures)
     yield from class_sheets(figures)
@@ -54,28 +65,38 @@ def sheets_of(figures: Figures) -> Iterator[Sheet]:
     yield _usage_sheet(figures)
 
 
-def _heads(figures: Figures) -> list[str]:
-    totals = figures.matrix.totals.items()
-    return [name + f" ({counted(t.errors, 'error')})" * bool(t.errors) for name, t in totals]
+def _headings(figures: Figures) -> list[str]:
+    """Give each variant's name, with its errors if it has any."""
+    headings = []
+    for name, totals in figures.matrix.totals.items():
+        if totals.errors:
+            headings.append(f"{name} ({counted(totals.errors, 'error')})")
+        else:
+            headings.append(name)
+    return headings
 
 
 def _rows(
     by_variant: Mapping[str, Mapping[str, T]], entry: Callable[[str, str, T], SheetFigure]
-) -> list[tuple[str, Sequence[SheetFigure]]]:
-    names = dict.fromkeys(name for own in by_variant.values() for name in own)
-    return [
-        (
-            name,
-            [
-                entry(v, name, own[name]) if name in own else SheetFigure()
-                for v, own in by_variant.items()
-            ],
-        )
-        for name in names
-    ]
+) -> list[SheetRow]:
+    """Turn values by variant and name into a row for each name.
+
+    `entry` makes a figure from a variant, a name and a value. A variant with no value gets a dash.
+    """
+    rows = []
+    for name in dict.fromkeys(name for values in by_variant.values() for name in values):
+        entries = []
+        for variant, values in by_variant.items():
+            if name in values:
+                entries.append(entry(variant, name, values[name]))
+            else:
+                entries.append(SheetFigure())
+        rows.append(SheetRow(name, entries))
+    return rows
 
 
 def _cut(sheet: Sheet, frame: str) -> Sheet:
+    """Cut a long sheet short, with a note that names the DataFrame that has all of it."""
     if len(sheet.rows) <= _MOST_ROWS:
         return sheet
     more = f"The first {_MOST_ROWS} of {len(sheet.rows):,}; run.{frame} has all."
@@ -89,147 +110,224 @@ def _estimated(metric: Metric, unit: str = "") -> SheetFigure:
 
 def metric_sheets(figures: Figures) -> Iterator[Sheet]:
     def entry(variant: str, name: str, metric: Metric) -> SheetFigure:
-        shown, some = _estimated(metric), metric.cases < len(figures.matrix.cases)
-        return shown._replace(aside=shown.aside + f", {counted(metric.cases, 'case')}" * some)
+        shown = _estimated(metric)
+        if metric.cases < len(figures.matrix.cases):
+            return shown._replace(aside=f"{shown.aside}, {counted(metric.cases, 'case')}")
+        return shown
 
-    if rows := [row for row in _rows(figures.metrics, entry) if row[0] not in OF_USAGE]:
-        yield _cut(Sheet("Metrics, with 95% intervals", _heads(figures), rows), "metrics")
+    rows = [row for row in _rows(figures.metrics, entry) if row.name not in OF_USAGE]
+    if rows:
+        yield _cut(Sheet("Metrics, with 95% intervals", _headings(figures), rows), "metrics")
 
 
 def class_sheets(figures: Figures) -> Iterator[Sheet]:
-    if not (classes := figures.classes):
+    """Give the confusion matrices, or the worst pairs if those are too large, and then the F1s."""
+    classes = figures.classes
+    if not classes:
         return
-    heads = _heads(figures)
-    if len(classes.labels) <= MOST_IN_MATRIX and len(heads) <= _MOST_MATRICES:
-        for head, (name, own) in zip(heads, classes.variants.items(), strict=True):
-            yield from [_matrix(classes, name, own)._replace(title=head)] if own.cases else []
+    headings = _headings(figures)
+    if len(classes.labels) <= MOST_IN_MATRIX and len(headings) <= _MOST_MATRICES:
+        for heading, variant in zip(headings, classes.variants, strict=True):
+            if classes.variants[variant].cases:
+                yield _confusion_matrix(classes, variant, title=heading)
     else:
         yield from pair_sheets(figures)
+    yield _f1_sheet(classes, headings)
 
+
+def _f1_sheet(classes: Classes, headings: list[str]) -> Sheet:
     def entry(variant: str, label: str, score: ClassScore) -> SheetFigure:
-        wrong = classes.variants[variant].wrong_on(label)
-        aside = f"precision {score.precision:.2f}, recall {score.recall:.2f} of {score.support:,}"
-        return SheetFigure(f"{score.f1:.2f}", aside, score.f1, wrong, f"{variant} errs on {label}")
+        recall = f"recall {score.recall:.2f} of {score.support:,}"
+        return SheetFigure(
+            text=f"{score.f1:.2f}",
+            aside=f"precision {score.precision:.2f}, {recall}",
+            shade=score.f1,
+            cases=classes.variants[variant].wrong_on(label),
+            about=f"{variant} errs on {label}",
+        )
 
-    scores = {name: {s.label: s for s in own.scores} for name, own in classes.variants.items()}
-    rows = sorted(_rows(scores, entry), key=lambda row: min(e.shade or 0 for e in row[1]))
+    def lowest_f1(row: SheetRow) -> float:
+        return min(shown.shade or 0 for shown in row.figures)
+
+    scores = {
+        variant: {score.label: score for score in confusion.scores}
+        for variant, confusion in classes.variants.items()
+    }
+    rows = sorted(_rows(scores, entry), key=lowest_f1)
     kind = "folded" if classes.has_pairs else "sheet"
-    yield _cut(Sheet("F1 by class, the worst first", heads, rows, kind=kind), "by_class()")
+    return _cut(Sheet("F1 by class, the worst first", headings, rows, kind=kind), "by_class()")
 
 
-def _confused(classes: Classes, variant: str, pair: Pair) -> SheetFigure:
+def _pair_count(classes: Classes, variant: str, pair: Pair) -> SheetFigure:
     cases = classes.variants[variant].cases.get(pair, [])
-    about = f"{variant}: {pair[0]} → {classes.named(pair[1])}"
+    about = f"{variant}: {_pair_name(classes, pair)}"
     return SheetFigure(f"{len(cases):,}", cases=cases, about=about)
 
 
-def _matrix(classes: Classes, variant: str, own: Confusion) -> Sheet:
-    predicted, rows = [*classes.labels, None], []
-    for score in own.scores:
+def _pair_name(classes: Classes, pair: Pair) -> str:
+    expected, predicted = pair
+    return f"{expected} → {classes.named(predicted)}"
+
+
+def _confusion_matrix(classes: Classes, variant: str, title: str) -> Sheet:
+    """Give a variant's confusion matrix, with right answers in green and wrong ones in red.
+
+    The more of its row a count is, the stronger is its shade.
+    """
+    predicted = [*classes.labels, None]
+    rows = []
+    for score in classes.variants[variant].scores:
         entries = []
         for label in predicted:
-            entry = _confused(classes, variant, (score.label, label))
-            tint = entry._replace(
-                shade=label == score.label, strength=0.5 + 1.5 * len(entry.cases) / score.support
-            )
-            entries.append(tint if entry.cases else SheetFigure(""))
-        rows.append((score.label, entries))
-    return Sheet("", [classes.named(label) for label in predicted], rows, kind="confusion")
+            entry = _pair_count(classes, variant, (score.label, label))
+            if entry.cases:
+                is_right = label == score.label
+                strength = 0.5 + 1.5 * len(entry.cases) / score.support
+                entries.append(entry._replace(shade=int(is_right), strength=strength))
+            else:
+                entries.append(SheetFigure(""))
+        rows.append(SheetRow(score.label, entries))
+    return Sheet(title, [classes.named(label) for label in predicted], rows, kind="confusion")
 
 
 def pair_sheets(figures: Figures, most: int = _MOST_PAIRS) -> Iterator[Sheet]:
+    """Give the commonest confusions, and those that are commoner than in the baseline."""
     classes = figures.classes
-    for title, pairs in (
-        ("Most confused: expected → predicted", classes.most_confused(most)),
-        (f"Confused more often than by {classes.baseline}", classes.made_worse(most)),
-    ):
-        rows = [
-            (
-                f"{p[0]} → {classes.named(p[1])}",
-                [_confused(classes, v, p) for v in classes.variants],
-            )
-            for p in pairs
-        ]
-        yield from [Sheet(title, _heads(figures), rows)] if rows else []
+    pairs_by_title = {
+        "Most confused: expected → predicted": classes.most_confused(most),
+        f"Confused more often than by {classes.baseline}": classes.made_worse(most),
+    }
+    for title, pairs in pairs_by_title.items():
+        rows = []
+        for pair in pairs:
+            entries = [_pair_count(classes, variant, pair) for variant in classes.variants]
+            rows.append(SheetRow(_pair_name(classes, pair), entries))
+        if rows:
+            yield Sheet(title, _headings(figures), rows)
 
 
 def field_sheets(figures: Figures) -> Iterator[Sheet]:
     def entry(variant: str, field: str, score: FieldScore) -> SheetFigure:
         aside = f"{score.values - len(score.wrong):,} of {score.values:,}"
-        aside += f", {score.missing:,} missing" * bool(score.missing)
-        about = f"{variant} gets {field} wrong"
-        return SheetFigure(percent(score.accuracy), aside, score.accuracy, score.wrong, about)
+        if score.missing:
+            aside += f", {score.missing:,} missing"
+        return SheetFigure(
+            text=percent(score.accuracy),
+            aside=aside,
+            shade=score.accuracy,
+            cases=score.wrong,
+            about=f"{variant} gets {field} wrong",
+        )
 
     if rows := _rows(figures.fields, entry):
-        yield _cut(Sheet("By field", _heads(figures), rows), "by_field()")
+        yield _cut(Sheet("By field", _headings(figures), rows), "by_field()")
 
 
 def _grader_sheets(figures: Figures) -> Iterator[Sheet]:
     def entry(variant: str, label: str, score: GraderScore) -> SheetFigure:
-        aside = _tally(score.graded - len(score.failed), score.graded, score.errors)
-        about = f"{variant} fails {label}"
-        return SheetFigure(percent(score.pass_rate), aside, score.pass_rate, score.failed, about)
+        passed = score.graded - len(score.failed)
+        return SheetFigure(
+            text=percent(score.pass_rate),
+            aside=_with_errors(f"{passed:,} of {score.graded:,}", score.errors),
+            shade=score.pass_rate,
+            cases=score.failed,
+            about=f"{variant} fails {label}",
+        )
 
-    if len(rows := _rows(figures.graders, entry)) > 1:
-        yield _cut(Sheet("By grader", [*figures.graders], rows), "by_grader()")
+    rows = _rows(figures.graders, entry)
+    if len(rows) > 1:
+        yield _cut(Sheet("By grader", list(figures.graders), rows), "by_grader()")
 
 
-def _tally(passed: int, graded: int, errors: int) -> str:
-    return f"{passed:,} of {graded:,}" + f", {counted(errors, 'error')}" * bool(errors)
+def _with_errors(text: str, errors: int) -> str:
+    if errors:
+        return f"{text}, {counted(errors, 'error')}"
+    return text
 
 
 def _slice_sheets(figures: Figures) -> Iterator[Sheet]:
-    squares = figures.matrix.case_results
-    worse = {(s.variant, s.column, s.value) for s in figures.worse_slices}
+    """Give a sheet for each column. It is folded, unless it has a worse slice or a few tags."""
+    variants = list(figures.matrix.case_results)
     for column, slices in figures.slices.items():
-        rows: list[tuple[str, Sequence[SheetFigure]]] = []
-        for value, case_ids in slices.items():
-            name, entries = value or ("untagged" if column == "tags" else "(none)"), []
-            for variant, own in squares.items():
-                rate, low, high, cases, errors = SliceScore.of(own, case_ids)
-                aside = f"{interval(low, high)}, {counted(cases, 'case')}".lstrip(
-                    ", "
-                ) + f", {counted(errors, 'error')}" * bool(errors)
-                text = "▼ " * ((variant, column, value) in worse) + percent(rate)
-                entries.append(SheetFigure(text, aside, rate, case_ids, f"{column} is {name}"))
-            rows.append((name, entries))
-        is_open = any(column == each for _, each, _ in worse) or (
-            column == "tags" and len(rows) <= 15
-        )
+        rows = [_slice_row(figures, column, value) for value in slices]
+        has_worse = any(worse.column == column for worse in figures.worse_slices)
+        has_few_tags = column == "tags" and len(rows) <= _MOST_UNFOLDED_TAGS
+        kind = "sheet" if has_worse or has_few_tags else "folded"
         title = "By tag" if column == "tags" else f"By {column}"
-        yield _cut(Sheet(title, [*squares], rows, kind="sheet" if is_open else "folded"), "by()")
+        yield _cut(Sheet(title, variants, rows, kind=kind), "by()")
+
+
+def _slice_row(figures: Figures, column: str, value: str | None) -> SheetRow:
+    case_ids = figures.slices[column][value]
+    name_of_blank = "untagged" if column == "tags" else "(none)"
+    name = value or name_of_blank
+    got_worse = {
+        worse.variant
+        for worse in figures.worse_slices
+        if worse.column == column and worse.value == value
+    }
+    entries = []
+    for variant, results in figures.matrix.case_results.items():
+        score = SliceScore.of(results, case_ids)
+        text = percent(score.pass_rate)
+        if variant in got_worse:
+            text = f"▼ {text}"
+        aside = counted(score.cases, "case")
+        if ends := interval(score.low, score.high):
+            aside = f"{ends}, {aside}"
+        entry = SheetFigure(
+            text=text,
+            aside=_with_errors(aside, score.errors),
+            shade=score.pass_rate,
+            cases=case_ids,
+            about=f"{column} is {name}",
+        )
+        entries.append(entry)
+    return SheetRow(name, entries)
+
+
+def _case_count(variant: str, name: str, cases: Sequence[str]) -> SheetFigure:
+    return SheetFigure(f"{len(cases):,}", cases=cases, about=f"{variant}: {name}")
 
 
 def _failure_sheets(figures: Figures) -> Iterator[Sheet]:
     matrix = figures.matrix
-    found: dict[str, dict[str, list[str]]] = {name: {} for name in matrix.columns}
+    cases: dict[str, dict[str, list[str]]] = {name: {} for name in matrix.columns}
     for cell in matrix.cells:
-        if cell.status != "pass" and (kind := matrix.failure_class(cell)):
-            found[cell.variant].setdefault(kind, []).append(cell.case.id)
-    rows = _rows(
-        found, lambda v, kind, ids: SheetFigure(f"{len(ids):,}", cases=ids, about=f"{v}: {kind}")
-    )
-    if any(kind != UNCLASSIFIED for kind, _ in rows):
-        yield Sheet("Failures by class", _heads(figures), rows)
+        if cell.status == "pass":
+            continue
+        if kind := matrix.failure_class(cell):
+            cases[cell.variant].setdefault(kind, []).append(cell.case.id)
+    rows = _rows(cases, _case_count)
+    if any(row.name != UNCLASSIFIED for row in rows):
+        yield Sheet("Failures by class", _headings(figures), rows)
 
 
 def _label_sheets(figures: Figures) -> Iterator[Sheet]:
-    def entry(variant: str, label: str, cases: Sequence[str]) -> SheetFigure:
-        return SheetFigure(f"{len(cases):,}", cases=cases, about=f"{variant}: {label}")
+    """Count the labels that people have put on cells, the commonest first."""
+    labelled = figures.matrix.labelled
+    variants = list(figures.matrix.columns)
 
-    matrix = figures.matrix
-    labelled = sorted(matrix.labelled.items(), key=lambda item: -sum(map(len, item[1].values())))
-    rows = [
-        (label, [entry(v, label, own.get(v, ())) for v in matrix.columns])
-        for label, own in labelled
-    ]
-    yield from [_cut(Sheet("Your labels", [*matrix.columns], rows), "cells")] if rows else []
+    def uses(label: str) -> int:
+        return sum(len(cases) for cases in labelled[label].values())
+
+    rows = []
+    for label in sorted(labelled, key=uses, reverse=True):
+        cases = labelled[label]
+        entries = [_case_count(variant, label, cases.get(variant, ())) for variant in variants]
+        rows.append(SheetRow(label, entries))
+    if rows:
+        yield _cut(Sheet("Your labels", variants, rows), "cells")
 
 
 def _usage_sheet(figures: Figures) -> Sheet:
+    def entry(variant: str, name: str, metric: Metric) -> SheetFigure:
+        unit = " ms" if "latency" in name else ""
+        return _estimated(metric, unit)
+
     costs = [SheetFigure(dollars(totals.cost)) for totals in figures.matrix.totals.values()]
-    rows = _rows(figures.metrics, lambda v, name, m: _estimated(m, " ms" * ("latency" in name)))
-    shown = [(_USAGE[name], entries) for name, entries in rows if name in _USAGE]
-    return Sheet(
-        "Cost and time", _heads(figures), [("Cost of these replies", costs), *shown], kind="folded"
-    )
+    rows = [SheetRow("Cost of these replies", costs)]
+    for row in _rows(figures.metrics, entry):
+        if row.name in _USAGE_TITLES:
+            rows.append(SheetRow(_USAGE_TITLES[row.name], row.figures))
+    return Sheet("Cost and time", _headings(figures), rows, kind="folded")

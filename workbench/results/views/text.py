@@ -1,6 +1,6 @@
 """A run in words and rows of text, for terminals, Markdown and pages."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
 
 from rich.cells import cell_len, set_cell_size
@@ -8,10 +8,12 @@ from rich.cells import cell_len, set_cell_size
 from workbench.core.cell import Cell
 from workbench.core.failures import UNCLASSIFIED
 from workbench.results.figures.figures import Figures
-from workbench.results.matrix import Change, Matrix, pick_winner
+from workbench.results.matrix import Matrix, pick_winner
 from workbench.results.regressions import GateNotes, winners_standing
 from workbench.results.views.sheets import (
+    Sheet,
     SheetFigure,
+    SheetRow,
     class_sheets,
     field_sheets,
     metric_sheets,
@@ -21,16 +23,30 @@ from workbench.suite.case_names import title
 from workbench.util.formatting import counted, decimal, interval, listed, percent
 from workbench.util.values import shorten
 
-_MOST_FIELDS, _MOST_VARIANTS = 8, 4
-_COUNTS = ("passed", "failed", "errors")
-_CHANGES: tuple[Change, ...] = ("regressed", "fixed")
+_MOST_ROWS = 8  # of a table of fields or classes
+_MOST_VARIANTS = 4  # whose regressions are listed
+_HEADER = (
+    "variant",
+    "pass rate",
+    "95% CI",
+    "passed",
+    "failed",
+    "errors",
+    "score",
+    "regressed",
+    "fixed",
+)
 
 
 def headline(matrix: Matrix, gate_notes: GateNotes | None = None, *, dev_only: bool = False) -> str:
-    """The winner and what it broke. Beside a gate's verdict, it says how the two relate."""
-    winner, standing = matrix.winner, winners_standing(matrix, gate_notes)
-    if not (winner and standing):
-        return _ranking(matrix) + " That is on the dev cases alone." * bool(dev_only and winner)
+    """Name the winner and what it broke. Beside a gate's verdict, say how the two relate."""
+    winner = matrix.winner
+    if not winner:
+        return _ranking(matrix)
+    standing = winners_standing(matrix, gate_notes)
+    if not standing:
+        caveat = " That is on the dev cases alone." if dev_only else ""
+        return _ranking(matrix) + caveat
     where = " on the dev cases" if dev_only else ""
     best = f"{winner} has the highest pass rate{where}, {_rate_of(matrix, winner)}"
     if gate_notes is None:
@@ -39,14 +55,16 @@ def headline(matrix: Matrix, gate_notes: GateNotes | None = None, *, dev_only: b
         return f"{best}, but the gate blocks it."
     if standing == "unproven":
         return f"{best}, but the gate cannot tell whether it is safe."
-    return (
-        f"{best}, but was not gated: the verdict is about {listed([*gate_notes.verdicts])} alone."
-    )
+    gated = listed(list(gate_notes.verdicts))
+    return f"{best}, but was not gated: the verdict is about {gated} alone."
 
 
 def _rate_of(matrix: Matrix, name: str) -> str:
     totals = matrix.totals[name]
-    return percent(totals.pass_rate) + f" ({counted(totals.errors, 'error')})" * bool(totals.errors)
+    rate = percent(totals.pass_rate)
+    if totals.errors:
+        return f"{rate} ({counted(totals.errors, 'error')})"
+    return rate
 
 
 def _ranking(matrix: Matrix) -> str:
@@ -57,16 +75,18 @@ def _ranking(matrix: Matrix) -> str:
     rate = _rate_of(matrix, winner)
     if len(totals) == 1:
         return f"{winner} passes {rate}."
-    if (baseline := matrix.baseline_of(winner)) == winner:
+    if not matrix.is_compared(winner):
         role = ", the baseline," if matrix.is_baseline(winner) else ""
         return f"{winner}{role} wins with {rate}."
-    fixed, broken = (len(matrix.changed(winner, kind)) for kind in ("fixed", "regressed"))
-    return f"{winner} wins with {rate}. Against {baseline} it fixes {counted(fixed, 'case')} " + (
-        f"and breaks {broken:,}." if broken else "and breaks none."
-    )
+    baseline = matrix.baseline_of(winner)
+    changes = matrix.change_counts(winner)
+    fixed = counted(changes.fixed, "case")
+    broken = f"{changes.regressed:,}" if changes.regressed else "none"
+    return f"{winner} wins with {rate}. Against {baseline} it fixes {fixed} and breaks {broken}."
 
 
 def stop_note(matrix: Matrix, stopped: str | None) -> str:
+    """Say why a run ended early and what is left, or give an empty text if it did not."""
     if stopped is None:
         return ""
     pending = sum(totals.pending for totals in matrix.totals.values())
@@ -78,6 +98,7 @@ def stop_note(matrix: Matrix, stopped: str | None) -> str:
 
 
 def error_note(matrix: Matrix, counted_as: str = "neither passed nor failed") -> str:
+    """Count the errors and quote the first, or give an empty text if there are none."""
     errors = sum(totals.errors for totals in matrix.totals.values())
     if not errors:
         return ""
@@ -90,89 +111,124 @@ def error_note(matrix: Matrix, counted_as: str = "neither passed nor failed") ->
 
 
 def aligned(rows: list[list[str]]) -> list[str]:
+    """Lay rows out as lines, with the first column aligned left and the others right."""
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    return [
-        "  ".join([set_cell_size(row[0], widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
-        for row in rows
-    ]
+    lines = []
+    for name, *values in rows:
+        padded = [value.rjust(width) for value, width in zip(values, widths[1:], strict=True)]
+        lines.append("  ".join([set_cell_size(name, widths[0]), *padded]).rstrip())
+    return lines
 
 
 def totals_rows(matrix: Matrix, gate_notes: GateNotes | None) -> list[list[str]]:
-    """A header, then a row for each variant."""
-    rows = [["variant", "pass rate", "95% CI", *_COUNTS, "score", *_CHANGES]]
-    rows += gate_notes.accepted_rows if gate_notes else []
-    winner, has_baseline = matrix.winner, gate_notes is None or gate_notes.baseline is not None
-    for name, totals in matrix.totals.items():
-        star = " ★" if name == winner and not winners_standing(matrix, gate_notes) else ""
-        role = " (baseline)" if matrix.is_baseline(name) and has_baseline else ""
-        changes = [len(matrix.changed(name, kind)) for kind in _CHANGES]
-        rows.append(
-            [
-                name + star + role,
-                percent(totals.pass_rate),
-                interval(totals.pass_rate_low, totals.pass_rate_high),
-                *(f"{getattr(totals, count):,}" for count in _COUNTS),
-                decimal(totals.mean_score),
-                *(f"{count:,}" if matrix.is_compared(name) else "" for count in changes),
-            ]
-        )
+    """Give the table of totals: a header, and then a row for each variant."""
+    rows = [list(_HEADER)]
+    if gate_notes:
+        rows += gate_notes.accepted_rows
+    starred = None if winners_standing(matrix, gate_notes) else matrix.winner
+    has_baseline = gate_notes is None or gate_notes.baseline is not None
+    for name in matrix.totals:
+        label = name
+        if name == starred:
+            label += " ★"
+        if has_baseline and matrix.is_baseline(name):
+            label += " (baseline)"
+        rows.append([label, *_totals_texts(matrix, name)])
     return rows
 
 
+def _totals_texts(matrix: Matrix, name: str) -> list[str]:
+    totals = matrix.totals[name]
+    texts = [
+        percent(totals.pass_rate),
+        interval(totals.pass_rate_low, totals.pass_rate_high),
+        f"{totals.passed:,}",
+        f"{totals.failed:,}",
+        f"{totals.errors:,}",
+        decimal(totals.mean_score),
+    ]
+    if not matrix.is_compared(name):
+        return [*texts, "", ""]
+    changes = matrix.change_counts(name)
+    return [*texts, f"{changes.regressed:,}", f"{changes.fixed:,}"]
+
+
 def samples(matrix: Matrix) -> Iterator[str]:
-    """The regressions or, where there are none, some failures of the last variant."""
-    squares = matrix.case_results
-    regressed = {name: ids for name in squares if (ids := matrix.changed(name, "regressed"))}
-    best = sorted(regressed, key=lambda n: -(matrix.totals[n].pass_rate or 0))[:_MOST_VARIANTS]
-    for name in filter(best.__contains__, regressed):
-        yield f"Regressed in {name} (unconfirmed):"
-        yield from _listed("▼", [squares[name][case_id].typical for case_id in regressed[name]], 10)
-    if others := len(regressed) - len(best):
-        yield f"Regressions of {counted(others, 'weaker variant')} are left out; --out has them."
-    name, column = list(squares.items())[-1]
-    if not regressed and (failed := [s.typical for s in column.values() if s.status == "fail"]):
-        yield f"Failed in {name}:"
-        yield from _listed("✗", failed, 3)
+    """List the regressions or, where there are none, some failures of the last variant."""
+    regressing = [name for name in matrix.case_results if matrix.changed(name, "regressed")]
+    if regressing:
+        yield from _regression_lines(matrix, regressing)
+    else:
+        yield from _failure_lines(matrix, variant=list(matrix.case_results)[-1])
     classes = matrix.failure_counts()
-    if set(classes) - {UNCLASSIFIED}:
+    if any(name != UNCLASSIFIED for name in classes):
         yield "Failures: " + ", ".join(f"{name} {count.total()}" for name, count in classes.items())
 
 
-def _listed(glyph: str, cells: list[Cell], most: int) -> Iterator[str]:
+def _regression_lines(matrix: Matrix, variants: list[str]) -> Iterator[str]:
+    """List the regressions of the best few of these variants."""
+    ranked = sorted(variants, key=lambda name: matrix.totals[name].pass_rate or 0, reverse=True)
+    best = ranked[:_MOST_VARIANTS]
+    for name in variants:
+        if name in best:
+            column = matrix.case_results[name]
+            cells = [column[case_id].typical for case_id in matrix.changed(name, "regressed")]
+            yield f"Regressed in {name} (unconfirmed):"
+            yield from _cell_lines("▼", cells, most=10)
+    if others := len(variants) - len(best):
+        yield f"Regressions of {counted(others, 'weaker variant')} are left out; --out has them."
+
+
+def _failure_lines(matrix: Matrix, variant: str) -> Iterator[str]:
+    results = matrix.case_results[variant].values()
+    failed = [result.typical for result in results if result.status == "fail"]
+    if failed:
+        yield f"Failed in {variant}:"
+        yield from _cell_lines("✗", failed, most=3)
+
+
+def _cell_lines(glyph: str, cells: list[Cell], most: int) -> Iterator[str]:
     def brief(text: str, limit: int) -> str:
         return shorten(" ".join(text.split()), limit)
 
     for cell in cells[:most]:
-        said = brief(cell.reply.shown if cell.reply else "", 50)
+        output = brief(cell.reply.shown if cell.reply else "", 50)
         yield f"  {glyph} {cell.case.id}  {brief(title(cell.case), 70)}"
-        yield f"      said “{said}”: {brief(cell.reason, 100)}"
+        yield f"      said “{output}”: {brief(cell.reason, 100)}"
     if len(cells) > most:
         yield f"  and {len(cells) - most:,} more; --out lists every cell"
 
 
 def figure_lines(figures: Figures) -> Iterator[str]:
-    """The metrics, the worst confusions or labels, and the worst fields, where the run has any."""
-    fields = [
-        sheet._replace(
-            title="Least right fields", rows=sorted(sheet.rows, key=_worst)[:_MOST_FIELDS]
-        )
-        for sheet in field_sheets(figures)
-    ]
-    classes = list(islice(pair_sheets(figures, 3), 1))
+    """Give tables of the metrics, the worst confusions or labels, and the worst fields.
+
+    A run has only those that fit it. Each table starts with an empty line.
+    """
+    for sheet in _short_sheets(figures):
+        table = [[sheet.title, *sheet.columns]]
+        for row in sheet.rows:
+            table.append([f"  {shorten(row.name, 70)}", *map(_figure_text, row.figures)])
+        yield ""
+        yield from aligned(table)
+
+
+def _short_sheets(figures: Figures) -> Iterator[Sheet]:
+    yield from metric_sheets(figures)
     if figures.classes and not figures.classes.has_pairs:
-        classes = [
-            sheet._replace(rows=sheet.rows[:_MOST_FIELDS]) for sheet in class_sheets(figures)
-        ]
-    for sheet in (*metric_sheets(figures), *classes, *fields):
-        rows = [
-            [
-                f"  {shorten(name, 70)}",
-                *(f"{e.text} ({e.aside})".removesuffix(" ()") for e in entries),
-            ]
-            for name, entries in sheet.rows
-        ]
-        yield from ("", *aligned([[sheet.title, *sheet.columns], *rows]))
+        for sheet in class_sheets(figures):
+            yield sheet._replace(rows=sheet.rows[:_MOST_ROWS])
+    else:
+        yield from islice(pair_sheets(figures, most=3), 1)
+    for sheet in field_sheets(figures):
+        worst = sorted(sheet.rows, key=_lowest_accuracy)[:_MOST_ROWS]
+        yield sheet._replace(title="Least right fields", rows=worst)
 
 
-def _worst(row: tuple[str, Sequence[SheetFigure]]) -> float:
-    return min(1 if entry.shade is None else entry.shade for entry in row[1])
+def _figure_text(figure: SheetFigure) -> str:
+    if figure.aside:
+        return f"{figure.text} ({figure.aside})"
+    return figure.text
+
+
+def _lowest_accuracy(row: SheetRow) -> float:
+    return min((figure.shade for figure in row.figures if figure.shade is not None), default=1)

@@ -1,12 +1,10 @@
-"""Short forms of cells, and differences between texts."""
+"""The difference between two texts, word by word."""
 
 from typing import NamedTuple
 
 import regex
 
-from workbench.results.matrix import CaseResult
-from workbench.util.values import shorten
-
+# One Chinese or Japanese character, a word, a run of white space, or any other character.
 _TOKEN = regex.compile(
     r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\w--\p{Han}]+|\s+|.", regex.V1 | regex.S
 )
@@ -20,35 +18,31 @@ class DiffPart(NamedTuple):
 
 
 def word_diff(old: str, new: str) -> list[DiffPart]:
-    """
-    >>> word_diff("a big dog", "a small dog")
-    [DiffPart(old='a ', new='a '), DiffPart(old='big', new='small'), DiffPart(old=' dog', new=' dog')]
+    """Split two texts into the parts that they share and the parts that changed.
+
+    >>> [(part.old, part.new) for part in word_diff("a big dog", "a small dog")]
+    [('a ', 'a '), ('big', 'small'), (' dog', ' dog')]
     """
     from rapidfuzz.distance import Levenshtein
 
-    before, after = _TOKEN.findall(old), _TOKEN.findall(new)
-    spans: list[DiffPart] = []
-    for _, i, end_i, j, end_j in Levenshtein.opcodes(before, after).as_list():
-        span = DiffPart("".join(before[i:end_i]), "".join(after[j:end_j]))
-        # A lone space between two changes is part of one change.
-        while (
-            spans
-            and span.old != span.new
-            and (spans[-1].old != spans[-1].new or (spans[-1].old == " " and len(spans) > 1))
-        ):
-            last = spans.pop()
-            span = DiffPart(last.old + span.old, last.new + span.new)
-        spans.append(span)
-    return spans
+    old_tokens = _TOKEN.findall(old)
+    new_tokens = _TOKEN.findall(new)
+    parts: list[DiffPart] = []
+    for edit in Levenshtein.opcodes(old_tokens, new_tokens):
+        part = DiffPart(
+            old="".join(old_tokens[edit.src_start : edit.src_end]),
+            new="".join(new_tokens[edit.dest_start : edit.dest_end]),
+        )
+        while part.old != part.new and _ends_in_change(parts):
+            last = parts.pop()
+            part = DiffPart(last.old + part.old, last.new + part.new)
+        parts.append(part)
+    return parts
 
 
-def caption(square: CaseResult) -> tuple[str, str]:
-    """What a square of the matrix says beside its glyph: a figure, and the start of its answer."""
-    figure, cell = "", square.typical
-    if len(square.cells) > 1:
-        figure = f"{square.passed} of {len(square.cells)}"
-    elif square.score not in (None, 0, 1):
-        figure = f"{square.score:.2f}"
-    return figure, shorten(
-        cell.reason if cell.reply is None else cell.answer or cell.reply.shown, 60
-    )
+def _ends_in_change(parts: list[DiffPart]) -> bool:
+    """Tell whether the last part is a change. A lone space between two changes counts as one."""
+    if not parts:
+        return False
+    last = parts[-1]
+    return last.old != last.new or (last.old == " " and len(parts) > 1)
