@@ -1,4 +1,4 @@
-"""Work on another thread, which changes no state: it posts what it finds to the kernel's."""
+"""Work on another thread. It changes no state, but posts its changes to the kernel's thread."""
 
 import asyncio
 import threading
@@ -16,7 +16,10 @@ def running_loop() -> asyncio.AbstractEventLoop | None:
 
 
 class Background:
-    """JupyterLab may run cells and widgets' handlers on two threads, so both hold `lock`."""
+    """A worker thread, and the queue of the changes that it has posted.
+
+    JupyterLab may run cells and widgets' handlers on two threads, so both hold `lock`.
+    """
 
     def __init__(self) -> None:
         self.lock = threading.RLock()
@@ -26,6 +29,7 @@ class Background:
 
     @property
     def is_behind(self) -> bool:
+        """Whether some changes are still waiting to be made."""
         return bool(self._posts)
 
     def start(self, work: Callable[[], None]) -> None:
@@ -34,18 +38,21 @@ class Background:
         self._thread.start()
 
     def post(self, change: Callable[[], None]) -> None:
-        """With no event loop, as in a script, it waits until the state is next looked at."""
+        """Queue a change. With no event loop, as in a script, it waits for the next `deliver`."""
         self._posts.append(change)
         if self._loop is not None:
             with suppress(RuntimeError):  # it has closed
                 self._loop.call_soon_threadsafe(self.deliver)
 
     def deliver(self) -> None:
+        """Make the changes that are queued, on the calling thread."""
         with self.lock:
             while self._posts:
-                self._posts.popleft()()
+                change = self._posts.popleft()
+                change()
 
     def wait(self) -> None:
+        """Block until the work has ended, making its changes as they come."""
         while self._thread is not None and self._thread.is_alive():
             self._thread.join(_PATIENCE)
             self.deliver()

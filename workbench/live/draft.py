@@ -1,9 +1,8 @@
 """Unsaved edits, exactly as they were typed, valid or not. They outlive the kernel."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from pydantic import BaseModel, ValidationError
 
@@ -18,11 +17,12 @@ _MOST_UNDOS = 50
 
 class _Frozen(BaseModel, frozen=True):
     def but(self, **changes: object) -> Self:
+        """Give a copy with these fields changed."""
         return self.model_copy(update=changes)
 
 
 class VariantForm(_Frozen, frozen=True):
-    """A new variant. What no field holds comes from its `source`, a saved one."""
+    """The form of a new variant. What no field holds comes from its `source`, a saved variant."""
 
     source: str
     version: str  # of the source, by which it is found if it gets another name
@@ -30,7 +30,7 @@ class VariantForm(_Frozen, frozen=True):
 
 
 class GraderForm(_Frozen, frozen=True):
-    """Typed options over those of a saved grader or, for a new one, over only its type."""
+    """A grader's form: typed options over a saved grader's or, for a new one, over its type."""
 
     base: Json
     typed: dict[str, str | bool] = {}
@@ -39,15 +39,17 @@ class GraderForm(_Frozen, frozen=True):
 
 
 class CaseEdit(_Frozen, frozen=True):
-    """A saved case's new expected value, or with None its removal, and how it looked then."""
+    """An edit of a saved case, with how the case looked then, to notice changes on disk."""
 
-    expected: str | None
-    was: str
+    expected: str | None  # None removes the case
+    was: str  # the expected value before the edit
     title: str
     place: str
 
 
 class Draft(_Frozen, frozen=True):
+    """All of a user's unsaved edits to a suite."""
+
     variants: dict[str, VariantForm] = {}
     graders: dict[str, GraderForm] = {}  # by key, which is a hash of a saved one's options
     cases: dict[str, CaseEdit] = {}
@@ -56,31 +58,38 @@ class Draft(_Frozen, frozen=True):
     new_case: dict[str, str] = {}  # the form of a case that is not added yet
 
     def put(self, part: str, key: str, value: object) -> Self:
-        """With one entry of a part set or, given None, taken out."""
-        entries: Mapping[str, Any] = getattr(self, part) | {key: value}
-        return self.but(**{part: {k: v for k, v in entries.items() if v is not None}})
+        """Give a copy with one entry of a part set or, if the value is None, taken out."""
+        entries = dict(getattr(self, part))
+        if value is None:
+            entries.pop(key, None)
+        else:
+            entries[key] = value
+        return self.but(**{part: entries})
 
     def __str__(self) -> str:
-        """What Save would write. Empty if that is nothing."""
-        cases = len(self.cases) + len(self.added)
-        parts = [
-            *self.variants,
-            cases and counted(cases, "case"),
-            self.graders and "graders",
-            self.baseline and "baseline",
-        ]
-        return ", ".join(str(part) for part in parts if part)
+        """List what Save would write. The text is empty if that is nothing."""
+        parts = list(self.variants)
+        if cases := len(self.cases) + len(self.added):
+            parts.append(counted(cases, "case"))
+        if self.graders:
+            parts.append("graders")
+        if self.baseline:
+            parts.append("baseline")
+        return ", ".join(parts)
 
 
 class Drafts(BaseModel):
-    """The draft and those before it, oldest first."""
+    """The undo history: the draft and those before it, oldest first."""
 
     steps: list[Draft] = [Draft()]
     last_field: str = ""  # typing on in one field is one step
 
     @classmethod
     def read(cls, file: Path) -> Self:
-        """A file that cannot be read is set aside, so that the next edit does not overwrite it."""
+        """Read the history, or start an empty one.
+
+        A file that cannot be read is set aside, so that the next edit does not overwrite it.
+        """
         with suppress(FileNotFoundError, NotADirectoryError):
             try:
                 return cls.model_validate_json(file.read_bytes())
@@ -89,15 +98,18 @@ class Drafts(BaseModel):
         return cls()
 
     def write(self, file: Path) -> None:
-        """Raises InputError if it cannot."""
+        """Write the history, or delete the file if it is empty. Raises InputError if it cannot."""
         if self.steps == [Draft()]:
             with suppress(OSError):
                 file.unlink()
         else:
             write_text(file, Secrets().out_of(to_json(self.model_dump())))
 
-    def then(self, draft: Draft, field: str, goes_on: bool) -> "Drafts":
-        earlier = self.steps[:-1] if goes_on and field and field == self.last_field else self.steps
+    def with_step(self, draft: Draft, field: str, without_pause: bool) -> "Drafts":
+        """Add a draft. It replaces the last if the user has typed on in one field without pause."""
+        earlier = self.steps
+        if without_pause and field and field == self.last_field:
+            earlier = earlier[:-1]
         return Drafts(steps=[*earlier[-_MOST_UNDOS:], draft], last_field=field)
 
     def undone(self) -> "Drafts":

@@ -1,6 +1,7 @@
 """What a draft comes to on the suite as it is saved: edits that fit, and problems."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -16,7 +17,7 @@ from workbench.suite.edits import Copy, Edits
 from workbench.suite.graders import graders_for
 from workbench.suite.hashes import described
 from workbench.suite.suite import Suite, altered
-from workbench.util.values import as_text, quote
+from workbench.util.values import Json, as_text, quote
 
 Part = Literal["variants", "graders", "cases", "added", "draft"]
 
@@ -26,17 +27,19 @@ class Problem(NamedTuple):
 
     part: Part
     key: str
-    field: str
-    message: str
     about: str  # the entry, in words
+    message: str
+    field: str = ""  # of the entry's form, if one is at fault
     is_conflict: bool = False  # with a change on disk, which the entry could overrule
 
     def __str__(self) -> str:
-        return f"{self.about}{f', {self.field}' if self.field else ''}: {self.message}"
+        if self.field:
+            return f"{self.about}, {self.field}: {self.message}"
+        return f"{self.about}: {self.message}"
 
 
 class Resolved(NamedTuple):
-    """An entry with a problem has no part in the `edits`, or in the `suite` that has them."""
+    """A draft applied to a suite. An entry with a problem is in neither `edits` nor `suite`."""
 
     suite: Suite
     edits: Edits
@@ -44,113 +47,146 @@ class Resolved(NamedTuple):
     problems: list[Problem]
 
 
+class _ChangeOnDisk(NamedTuple):
+    """What has become of an edited case in its file."""
+
+    message: str
+    can_overrule: bool = True
+
+
 def resolve(draft: Draft, saved: Suite) -> Resolved:
-    problems: list[Problem] = []
-    graders = _graders(draft, saved, problems)
-    is_edited = described(graders.values()) != described(keyed(saved).values())
-    edits = Edits(graders=tuple(graders.values()) if is_edited else None)
-    edits = replace(edits, variants=_variants(draft, saved, problems))
-    edits = replace(
-        edits,
-        baseline=draft.baseline if draft.baseline in {*saved.variants, *edits.variants} else None,
-    )
-    edits = _with_cases(edits, draft, saved, problems)
-    return Resolved(
-        edits.applied_to(saved) if edits != Edits() else saved, edits, graders, problems
-    )
+    """Apply the valid entries of a draft to the saved suite, and list the others' problems."""
+    problems: list[Problem] = []  # each step below adds those that it finds
+    graders = _resolve_graders(draft, saved, problems)
+    graders_changed = described(graders.values()) != described(keyed(saved).values())
+    edits = Edits(variants=_resolve_variants(draft, saved, problems))
+    if graders_changed:
+        edits = replace(edits, graders=tuple(graders.values()))
+    if draft.baseline in saved.variants or draft.baseline in edits.variants:
+        edits = replace(edits, baseline=draft.baseline)
+    if draft.cases or draft.added:
+        edits = _with_cases(edits, draft, saved, problems=problems)
+    suite = saved if edits == Edits() else edits.applied_to(saved)
+    return Resolved(suite=suite, edits=edits, graders=graders, problems=problems)
 
 
-def _graders(draft: Draft, saved: Suite, problems: list[Problem]) -> dict[str, Grader]:
+def _resolve_graders(draft: Draft, saved: Suite, problems: list[Problem]) -> dict[str, Grader]:
     graders = keyed(saved)
-    cases = (
-        [c for c in saved.cases if not c.retired and c.id not in draft.cases]
-        if draft.graders
-        else []
-    )
+    if not draft.graders:
+        return graders
+    unedited_cases = [
+        case for case in saved.cases if not case.retired and case.id not in draft.cases
+    ]
     for key, form in draft.graders.items():
         about = f"The grader {form.base.get('name') or form.base['type']}"
+        problem = partial(Problem, "graders", key, about)
         if not form.is_new and key not in graders:
             gone = "it has been changed or removed on disk since you edited it."
-            problems.append(Problem("graders", key, "", gone, about, not form.removed))
+            problems.append(problem(gone, is_conflict=not form.removed))
         elif form.removed:
             del graders[key]
         else:
             base = form.base if form.is_new else graders[key].spec()
-            if isinstance(built := grader_from(base, form.typed, saved, cases), Grader):
+            built = grader_from(base, form.typed, saved, cases=unedited_cases)
+            if isinstance(built, Grader):
                 graders[key] = built
             else:
-                problems += [Problem("graders", key, *each, about) for each in built.items()]
+                problems += [problem(message, field=field) for field, message in built.items()]
     return graders
 
 
-def _variants(draft: Draft, saved: Suite, problems: list[Problem]) -> dict[str, Copy]:
+def _resolve_variants(draft: Draft, saved: Suite, problems: list[Problem]) -> dict[str, Copy]:
     copies = {}
     for name, form in draft.variants.items():
+        problem = partial(Problem, "variants", key=name, about=name)
         source = saved.variants.get(form.source)
         if source is None or source.recorded is not None:
             gone = f"it was made from {form.source}, which is gone from the suite."
-            problems.append(Problem("variants", name, "", gone, name, heir(saved) is not None))
-        elif isinstance(built := variant_from(form.fields, source, name, saved), Copy):
+            problems.append(problem(message=gone, is_conflict=fallback_source(saved) is not None))
+            continue
+        built = variant_from(form.fields, source, name, suite=saved)
+        if isinstance(built, Copy):
             copies[name] = built
         else:
-            problems += [Problem("variants", name, *each, name) for each in built.items()]
+            problems += [problem(message=message, field=field) for field, message in built.items()]
     return copies
 
 
-def heir(saved: Suite) -> str | None:
-    """The variant that takes the place of a draft's lost source."""
-    return next((n for n, v in reversed(saved.variants.items()) if v.recorded is None), None)
+def fallback_source(saved: Suite) -> str | None:
+    """Name the variant that replaces a draft's lost source: the last that is not recorded."""
+    for name, variant in reversed(saved.variants.items()):
+        if variant.recorded is None:
+            return name
+    return None
 
 
 def _with_cases(edits: Edits, draft: Draft, saved: Suite, problems: list[Problem]) -> Edits:
-    if not (draft.cases or draft.added):
-        return edits
-    known, suite = {case.id: case for case in saved.cases}, edits.applied_to(saved)
-    expected, added = {}, []
+    """Add the draft's edits of cases, which must fit the suite as the other edits leave it."""
+    saved_cases = {case.id: case for case in saved.cases}
+    suite = edits.applied_to(saved)
+    expected = {}
+    removed = set()
     for case_id, edit in draft.cases.items():
-        about, case = f"The case {quote(edit.title, 40)}", known.get(case_id)
-        if conflict := _conflict(edit, case, saved):
-            problems.append(Problem("cases", case_id, "", conflict[0], about, conflict[1]))
-        elif case and edit.expected is not None:
+        problem = partial(Problem, "cases", case_id, f"The case {quote(edit.title, 40)}")
+        if change := _change_on_disk(edit, saved_cases.get(case_id), saved):
+            problems.append(problem(change.message, is_conflict=change.can_overrule))
+        elif edit.expected is None:
+            removed.add(case_id)
+        else:
             try:
-                value = _expected(edit.expected, case)
-                graders_for(with_fields(case, expected=value), suite)
-                expected[case_id] = value
+                expected[case_id] = _read_expected(edit.expected, saved_cases[case_id], suite)
             except InputError as error:
-                problems.append(Problem("cases", case_id, "expected", str(error), about))
-    in_trouble = {problem.key for problem in problems if problem.part == "cases"}
-    removed = {c for c, edit in draft.cases.items() if edit.expected is None} - in_trouble
+                problems.append(problem(str(error), field="expected"))
+
+    added = []
     for case_id, fields in draft.added.items():
         try:
-            if case_id in known:
+            if case_id in saved_cases:
                 raise InputError("another case has this id.")
-            alone = Edits(cases=(fields,)).applied_to(altered(suite, cases=()))
-            graders_for(alone.cases[0], suite)
+            _check_new_case(fields, suite)
             added.append(fields)
         except InputError as error:
-            problems.append(Problem("added", case_id, "", str(error), f"The new case {case_id}"))
+            about = f"The new case {case_id}"
+            problems.append(Problem("added", case_id, about, message=str(error)))
     return replace(edits, expected=expected, cases=tuple(added), removed=frozenset(removed))
 
 
-def _conflict(edit: CaseEdit, case: Case | None, saved: Suite) -> tuple[str, bool] | None:
+def _change_on_disk(edit: CaseEdit, case: Case | None, saved: Suite) -> _ChangeOnDisk | None:
+    """Compare a case with how it looked when it was edited. `case` is None if its id is gone."""
     if case is None:
-        if (other := in_its_place(edit, saved)) is None:
-            return "it is gone from the suite.", False
-        return f"it has changed on disk, and its row now has {quote(title(other), 40)}.", True
+        other = in_its_place(edit, saved)
+        if other is None:
+            return _ChangeOnDisk("it is gone from the suite.", can_overrule=False)
+        row = quote(title(other), 40)
+        return _ChangeOnDisk(f"it has changed on disk, and its row now has {row}.")
     if title(case)[:200] != edit.title:
-        return f"it has changed on disk, to {quote(title(case), 40)}.", True
-    if (now := as_text(case.expected)) not in (edit.was, edit.expected):
-        return f"its expected value has become {quote(now, 40)} on disk.", True
+        return _ChangeOnDisk(f"it has changed on disk, to {quote(title(case), 40)}.")
+    on_disk = as_text(case.expected)
+    if on_disk not in (edit.was, edit.expected):
+        return _ChangeOnDisk(f"its expected value has become {quote(on_disk, 40)} on disk.")
     return None
 
 
 def in_its_place(edit: CaseEdit, saved: Suite) -> Case | None:
+    """Give the case that is now in the row where the edited one was, if there is one."""
     return next((case for case in saved.cases if place_of(case) == edit.place), None)
 
 
 def place_of(case: Case) -> str:
+    """Say where a case is written, without the folder of its file."""
     return str(case.place._replace(file=Path(case.place.file).name))
 
 
-def _expected(text: str, case: Case) -> object:
-    return parse_json(text, Place()) if isinstance(case.expected, list | dict) else text
+def _read_expected(text: str, case: Case, suite: Suite) -> object:
+    """Read a typed expected value. Raises InputError if the case's graders cannot use it."""
+    value: object = text
+    if isinstance(case.expected, list | dict):
+        value = parse_json(text, Place())
+    graders_for(with_fields(case, expected=value), suite)
+    return value
+
+
+def _check_new_case(fields: Json, suite: Suite) -> None:
+    """Raise InputError unless these fields make a case that the suite can grade."""
+    with_only_it = Edits(cases=(fields,)).applied_to(altered(suite, cases=()))
+    graders_for(with_only_it.cases[0], suite)

@@ -6,7 +6,7 @@ from workbench.core.case import Case, inputs_of
 from workbench.core.errors import InputError
 from workbench.core.variant import Variant
 from workbench.live.draft import CaseEdit, Draft, GraderForm, VariantForm
-from workbench.live.draft_validation import Problem, heir, in_its_place, place_of
+from workbench.live.draft_validation import Problem, fallback_source, in_its_place, place_of
 from workbench.live.grader_form import keyed, texts_of
 from workbench.live.variant_form import fields_of
 from workbench.suite.case_names import title
@@ -18,6 +18,7 @@ from workbench.util.values import Json, as_text, digest, fold, json_data
 
 
 def form_of(draft: Draft, saved: Suite, name: str) -> VariantForm:
+    """Give a variant's form: the draft's, or else one that is filled from the saved variant."""
     if name in draft.variants:
         return draft.variants[name]
     variant = saved.variant(name)
@@ -27,64 +28,91 @@ def form_of(draft: Draft, saved: Suite, name: str) -> VariantForm:
 def with_copy(
     draft: Draft, saved: Suite, name: str, like: Variant | None = None
 ) -> tuple[Draft, str]:
-    """A new version of a variant, and its name. With `like`, it has that one's fields."""
-    form, new = form_of(draft, saved, name), next_version([*saved.variants, *draft.variants])
+    """Add a new version of a variant, and give its name too. It has the fields of any `like`."""
+    form = form_of(draft, saved, name)
+    new_name = next_version([*saved.variants, *draft.variants])
     if not form.fields:
         raise InputError(f"{name} is recorded, so it has nothing to edit.")
-    return draft.put("variants", new, form.but(fields=fields_of(like)) if like else form), new
+    if like:
+        form = form.but(fields=fields_of(like))
+    return draft.put("variants", new_name, form), new_name
 
 
 def with_field(
     draft: Draft, saved: Suite, name: str, field: str, value: object
 ) -> tuple[Draft, str]:
-    """A saved variant stays as it is: typing in one starts the next version."""
+    """Set one field of a variant's form, and give the name of the variant that has it.
+
+    A saved variant stays as it is: typing in one starts the next version.
+    """
     if name not in draft.variants:
         draft, name = with_copy(draft, saved, name)
     form = draft.variants[name]
-    return draft.put("variants", name, form.but(fields=form.fields | {field: value})), name
+    edited = form.but(fields=form.fields | {field: value})
+    return draft.put("variants", name, edited), name
 
 
 def grader_forms(draft: Draft, saved: Suite) -> dict[str, GraderForm]:
-    """Every grader that has a form, valid or not."""
-    own = {key: GraderForm(base=_as_kept(grader.spec())) for key, grader in keyed(saved).items()}
-    return {key: form for key, form in (own | draft.graders).items() if not form.removed}
+    """Give the form of every grader that is not removed, valid or not, by key."""
+    forms = {key: GraderForm(base=_storable(grader.spec())) for key, grader in keyed(saved).items()}
+    forms |= draft.graders
+    return {key: form for key, form in forms.items() if not form.removed}
 
 
-def _as_kept(spec: Json) -> Json:
-    return dict(json_data({k: function_name(v) if callable(v) else v for k, v in spec.items()}))
+def _storable(spec: Json) -> Json:
+    """Give a grader's options as JSON data, with names in place of functions."""
+    options = dict(spec)
+    for name, value in spec.items():
+        if callable(value):
+            options[name] = function_name(value)
+    return dict(json_data(options))
 
 
 def option_texts(draft: Draft, saved: Suite, key: str) -> dict[str, str | bool]:
-    form, own = grader_forms(draft, saved)[key], keyed(saved).get(key)
-    return texts_of(own.spec() if own else form.base) | form.typed
+    """Give what a grader's form shows for each option."""
+    form = grader_forms(draft, saved)[key]
+    saved_grader = keyed(saved).get(key)
+    spec = saved_grader.spec() if saved_grader else form.base
+    return texts_of(spec) | form.typed
 
 
 def with_grader(draft: Draft, kind: str) -> tuple[Draft, str]:
+    """Add a new grader of this type, and give its key too."""
     key = next(f"new {n}" for n in count() if f"new {n}" not in draft.graders)
     return draft.put("graders", key, GraderForm(base={"type": kind}, is_new=True)), key
 
 
 def with_option(draft: Draft, saved: Suite, key: str, name: str, text: str | bool) -> Draft:
+    """Set one option of a grader. Typing its saved value again takes the edit back."""
     form = grader_forms(draft, saved)[key]
+    without_typing = draft.put("graders", key, form.but(typed={}))
+    untouched = option_texts(without_typing, saved, key)
     typed = {other: value for other, value in form.typed.items() if other != name}
-    untouched = option_texts(draft.put("graders", key, form.but(typed={})), saved, key)
-    typed |= {} if text == untouched[name] else {name: text}
-    return draft.put("graders", key, form.but(typed=typed) if typed or form.is_new else None)
+    if text != untouched[name]:
+        typed[name] = text
+    if not typed and not form.is_new:
+        return draft.put("graders", key, None)
+    return draft.put("graders", key, form.but(typed=typed))
 
 
 def without_grader(draft: Draft, saved: Suite, key: str) -> Draft:
     form = grader_forms(draft, saved)[key]
-    is_saved = key in keyed(saved)
-    return draft.put("graders", key, form.but(removed=True) if is_saved else None)
+    if key in keyed(saved):
+        return draft.put("graders", key, form.but(removed=True))
+    return draft.put("graders", key, None)
 
 
 def with_expected(draft: Draft, saved: Suite, case_id: str, text: str | None) -> Draft:
-    """None removes the case."""
+    """Set a case's expected value or, if the text is None, remove the case."""
     if case_id in draft.added:
-        fields = None if text is None else draft.added[case_id] | {"expected": text}
-        return draft.put("added", case_id, fields)
-    edit = _edit_of(next(case for case in saved.cases if case.id == case_id), text)
-    return draft.put("cases", case_id, None if text == edit.was else edit)
+        if text is None:
+            return draft.put("added", case_id, None)
+        return draft.put("added", case_id, draft.added[case_id] | {"expected": text})
+    case = next(case for case in saved.cases if case.id == case_id)
+    edit = _edit_of(case, text)
+    if text == edit.was:
+        return draft.put("cases", case_id, None)
+    return draft.put("cases", case_id, edit)
 
 
 def _edit_of(case: Case, text: str | None) -> CaseEdit:
@@ -94,29 +122,43 @@ def _edit_of(case: Case, text: str | None) -> CaseEdit:
 
 
 def case_fields(saved: Suite) -> tuple[list[str], list[str]]:
-    """A new case's inputs, and the outputs that recorded variants need of it."""
-    outputs = recorded_fields(saved)
+    """Name a new case's inputs, and the outputs that recorded variants need of it."""
+    recorded = recorded_fields(saved)
     names = dict.fromkeys(name for case in saved.cases[:100] for name in case.fields)
-    return [*inputs_of(names, outputs)], [name for name in names if fold(name) in outputs]
+    inputs = list(inputs_of(names, recorded))
+    outputs = [name for name in names if fold(name) in recorded]
+    return inputs, outputs
 
 
 def typed_case(draft: Draft, saved: Suite) -> Json:
-    """The fields of the case in the form."""
-    typed, (inputs, outputs) = draft.new_case, case_fields(saved)
-    asked = {name: typed.get(name, "") for name in inputs}
-    if not any(text.strip() for text in asked.values()):
+    """Give the fields of the case in the form. Raises InputError if it has no input."""
+    typed = draft.new_case
+    input_names, output_names = case_fields(saved)
+    inputs = {name: typed.get(name, "") for name in input_names}
+    if not any(text.strip() for text in inputs.values()):
         raise InputError("the new case is empty. Give it an input.")
-    case: Json = {"id": typed.get("id", "").strip() or digest(asked)[:12], **asked}
-    case |= {name: typed[name] for name in (*outputs, "expected") if typed.get(name, "").strip()}
-    case |= {"tags": tags} if (tags := listed_values(typed.get("tags"))) else {}
+    case_id = typed.get("id", "").strip() or digest(inputs)[:12]
+    case: Json = {"id": case_id, **inputs}
+    for name in (*output_names, "expected"):
+        if typed.get(name, "").strip():
+            case[name] = typed[name]
+    if tags := listed_values(typed.get("tags")):
+        case["tags"] = tags
     priority = typed.get("priority", "medium")
-    return case | ({} if priority == "medium" else {"priority": priority})
+    if priority != "medium":
+        case["priority"] = priority
+    return case
 
 
 def with_typed_case(draft: Draft, saved: Suite) -> tuple[Draft, str]:
+    """Add the case in the form, and give its id too. The form keeps its tags and priority."""
     case = typed_case(draft, saved)
-    for name in (name for name in case_fields(saved)[1] if name not in case):
-        raise InputError(f"a recorded variant cannot answer a new case. Give its answer in {name}.")
+    _, outputs = case_fields(saved)
+    missing = [name for name in outputs if name not in case]
+    if missing:
+        raise InputError(
+            f"a recorded variant cannot answer a new case. Give its answer in {missing[0]}."
+        )
     if case["id"] in draft.added:
         raise InputError("another case has this id. Give the new one its own.")
     kept = {name: text for name, text in draft.new_case.items() if name in ("tags", "priority")}
@@ -124,53 +166,88 @@ def with_typed_case(draft: Draft, saved: Suite) -> tuple[Draft, str]:
 
 
 def discarded(draft: Draft, part: str, key: str) -> Draft:
+    """Drop one entry of a draft or, if the part is `draft`, all of them."""
     if part == "draft":
         return Draft()
-    is_baseline = part == "variants" and draft.baseline == key
-    return draft.put(part, key, None).but(baseline=None if is_baseline else draft.baseline)
+    if part == "variants" and draft.baseline == key:
+        draft = draft.but(baseline=None)
+    return draft.put(part, key, None)
 
 
 def insisted_on(draft: Draft, saved: Suite, conflict: Problem) -> Draft:
-    """The draft with its side of a conflict kept."""
-    key = conflict.key
+    """Settle a conflict with a change on disk in favour of the draft."""
     if conflict.part == "variants":
-        source = saved.variant(heir(saved) or "")
-        fields = {k: draft.variants[key].fields.get(k, v) for k, v in fields_of(source).items()}
-        return draft.put(
-            "variants", key, VariantForm(source=source.name, version=source.version, fields=fields)
-        )
+        return _insist_on_variant(draft, saved, conflict.key)
     if conflict.part == "graders":
-        form, free = (
-            draft.graders[key],
-            {k: g for k, g in keyed(saved).items() if k not in draft.graders},
-        )
-        alike = [
-            k
-            for k, g in free.items()
-            if (g.type, g.name) == (form.base["type"], form.base.get("name"))
-        ]
-        if len(alike) == 1:  # theirs is the same grader, so the options that were typed go onto it
-            return draft.put("graders", key, None).put("graders", alike[0], form)
-        return draft.put("graders", key, form.but(is_new=True))
-    edit = draft.cases[key]
-    case = next((case for case in saved.cases if case.id == key), in_its_place(edit, saved))
+        return _insist_on_grader(draft, saved, conflict.key)
+    return _insist_on_case(draft, saved, conflict.key)
+
+
+def _insist_on_variant(draft: Draft, saved: Suite, name: str) -> Draft:
+    """Put a form whose source is gone onto another saved variant."""
+    source = saved.variant(fallback_source(saved) or "")
+    typed = draft.variants[name].fields
+    fields = {field: typed.get(field, value) for field, value in fields_of(source).items()}
+    form = VariantForm(source=source.name, version=source.version, fields=fields)
+    return draft.put("variants", name, form)
+
+
+def _insist_on_grader(draft: Draft, saved: Suite, key: str) -> Draft:
+    """Put the typed options onto the same grader as it is now, or else make it a new one."""
+    form = draft.graders[key]
+    alike = []
+    for saved_key, grader in keyed(saved).items():
+        is_alike = grader.type == form.base["type"] and grader.name == form.base.get("name")
+        if is_alike and saved_key not in draft.graders:
+            alike.append(saved_key)
+    if len(alike) == 1:
+        return draft.put("graders", key, None).put("graders", alike[0], form)
+    return draft.put("graders", key, form.but(is_new=True))
+
+
+def _insist_on_case(draft: Draft, saved: Suite, case_id: str) -> Draft:
+    """Make the edit again on the case with this id, or else on the one that has its row."""
+    edit = draft.cases[case_id]
+    case = next((case for case in saved.cases if case.id == case_id), None)
+    if case is None:
+        case = in_its_place(edit, saved)
     assert case is not None
-    return draft.put("cases", key, None).put("cases", case.id, _edit_of(case, edit.expected))
+    return draft.put("cases", case_id, None).put("cases", case.id, _edit_of(case, edit.expected))
 
 
 def rebased(draft: Draft, saved: Suite) -> Draft:
-    """The draft on files that have changed, as far as that takes no choice."""
-    by_version = {variant.version: name for name, variant in saved.variants.items()}
+    """Fit a draft to files that have changed, as far as that takes no choice.
+
+    A form follows a source that was renamed. If a saved variant has taken a form's name, the form
+    is dropped where the two are the same, and otherwise gets the next free name.
+    """
+    name_of_version = {variant.version: name for name, variant in saved.variants.items()}
     variants: dict[str, VariantForm] = {}
     baseline = draft.baseline
     for name, form in draft.variants.items():
         if form.source not in saved.variants:
-            form = form.but(source=by_version.get(form.version, form.source))
-        if name in saved.variants:
-            if fields_of(saved.variants[name]) == form.fields:
-                continue
-            new = next_version([*saved.variants, *draft.variants, *variants])
-            name, baseline = new, new if draft.baseline == name else baseline
-        variants[name] = form
-    is_there = baseline in variants or (baseline in saved.variants and baseline != saved.baseline)
-    return draft.but(variants=variants, baseline=baseline if is_there else None)
+            form = form.but(source=name_of_version.get(form.version, form.source))
+        if name not in saved.variants:
+            variants[name] = form
+        elif fields_of(saved.variants[name]) != form.fields:
+            new_name = next_version([*saved.variants, *draft.variants, *variants])
+            variants[new_name] = form
+            if draft.baseline == name:
+                baseline = new_name
+    baseline_exists = baseline in variants or baseline in saved.variants
+    if not baseline_exists or baseline == saved.baseline:
+        baseline = None
+    return draft.but(variants=variants, baseline=baseline)
+
+
+def renamed_variants(old: Draft, new: Draft) -> dict[str, str]:
+    """Give the new name of each form that `rebased` has renamed, by its old name."""
+    new_names = new.variants.keys() - old.variants.keys()
+    renamed = {}
+    for old_name, form in old.variants.items():
+        if old_name in new.variants:
+            continue
+        for new_name in new_names:
+            if new.variants[new_name].fields == form.fields:
+                renamed[old_name] = new_name
+    return renamed

@@ -16,52 +16,79 @@ from workbench.suite.suite import Suite
 from workbench.usercode.calling import function_name
 from workbench.util.values import Json, as_text, digest
 
-_TAKE_LISTS = {"contains", "not_contains", "exact", "label", "choice", "number", "similarity"}
-_TAKE_LISTS |= {"trajectory", "retrieval"}
-_TAKE_DATA = {"arguments", "dimensions", "examples", "model", "graders", "compare", "unordered"}
-_TAKE_DATA |= {"labels", "attach"}
-_OF_JSON = {"fields", "json_equals", "json_schema", "tool_call"}
+# The types of grader whose `value` may be a list, and those whose `value` may be any JSON.
+_LIST_GRADERS = {
+    "contains",
+    "not_contains",
+    "exact",
+    "label",
+    "choice",
+    "number",
+    "similarity",
+    "trajectory",
+    "retrieval",
+}
+_JSON_GRADERS = {"fields", "json_equals", "json_schema", "tool_call"}
+# The options that may be a list or a mapping, in any type of grader.
+_DATA_OPTIONS = {
+    "arguments",
+    "dimensions",
+    "examples",
+    "model",
+    "graders",
+    "compare",
+    "unordered",
+    "labels",
+    "attach",
+}
 
-Typed = Mapping[str, str | bool]
+Typed = Mapping[str, str | bool]  # what is in a form's controls, by option
 
 
 def keyed(suite: Suite) -> dict[str, Grader]:
-    """The suite's graders, each under a key that lasts while its options do."""
-    found: dict[str, Grader] = {}
-    for grader in (IMPLIED,) if suite.graders is None else suite.graders:
+    """Give the suite's graders, each under a key that lasts while its options do."""
+    graders = (IMPLIED,) if suite.graders is None else suite.graders
+    by_key: dict[str, Grader] = {}
+    for grader in graders:
         key = digest(described([grader]))[:8]
-        while key in found:
+        while key in by_key:
             key += "+"
-        found[key] = grader
-    return found
+        by_key[key] = grader
+    return by_key
 
 
 def texts_of(spec: Json) -> dict[str, str | bool]:
-    """What the form shows for each option of a grader with these keys."""
+    """Give what the form shows for each option of the grader that a spec describes."""
     texts: dict[str, str | bool] = {}
     for name, field in GRADERS[spec["type"]].model_fields.items():
-        value = spec.get(name, None if field.is_required() else field.default)
+        default = None if field.is_required() else field.default
+        value = spec.get(name, default)
         if field.annotation is bool:
             texts[name] = bool(value)
         elif isinstance(value, list) and _takes_data(spec["type"], name):
             texts[name] = one_line(value)  # in which 10.00 keeps its spelling
         elif isinstance(value, tuple) and name != "scale":
             texts[name] = ", ".join(value)
+        elif callable(value):
+            texts[name] = function_name(value)
         else:
-            texts[name] = function_name(value) if callable(value) else as_text(value)
+            texts[name] = as_text(value)
     return texts
 
 
 def grader_from(
     base: Json, typed: Typed, suite: Suite, cases: Sequence[Case]
 ) -> Grader | dict[str, str]:
-    """The grader, or else what is wrong, under the option at fault if there is one."""
+    """Build a grader that fits these cases, or give what is wrong under the option at fault.
 
-    def build(own: Typed) -> Grader:
-        spec = base | {name: _value(base["type"], name, text) for name, text in own.items()}
-        grader = build_grader(
-            {k: v for k, v in spec.items() if v != ""}, Place(), context_of(suite)
-        )
+    That is the last option without which the grader is valid, or else the last that was typed.
+    If none was typed, its name is empty.
+    """
+
+    def build(options: Typed) -> Grader:
+        spec = base | {name: _value(base["type"], name, text) for name, text in options.items()}
+        filled = {name: value for name, value in spec.items() if value != ""}
+        grader = build_grader(filled, Place(), context_of(suite))
         for case in cases:
             bound_to(case, [grader], suite._all_cases)
         return grader
@@ -69,22 +96,30 @@ def grader_from(
     try:
         return build(typed)
     except InputError as error:
-        for name in reversed([*typed]):
+        names = list(typed)
+        for name in reversed(names):
             with suppress(InputError):
                 build({other: text for other, text in typed.items() if other != name})
                 return {name: str(error)}
-        return {next(reversed([*typed]), ""): str(error)}
+        last_typed = names[-1] if names else ""
+        return {last_typed: str(error)}
 
 
 def _takes_data(kind: str, name: str) -> bool:
-    return name in _TAKE_DATA or (name == "value" and kind in _TAKE_LISTS)
+    return name in _DATA_OPTIONS or (name == "value" and kind in _LIST_GRADERS)
 
 
 def _value(kind: str, name: str, text: str | bool) -> object:
-    if not isinstance(text, str):
-        return text
-    starts = "[" if name == "value" and kind in _TAKE_LISTS else "[{"
-    is_data = _takes_data(kind, name) or (name == "value" and kind in _OF_JSON)
-    if is_data and text.strip().startswith(tuple(starts)) and not text.strip().startswith("{{"):
+    """Read a typed option: as YAML if it is a list or mapping that the option takes."""
+    if isinstance(text, str) and _is_typed_as_data(kind, name, text.strip()):
         return parse_yaml(text, Place())
     return text
+
+
+def _is_typed_as_data(kind: str, name: str, text: str) -> bool:
+    if name == "value" and kind in _LIST_GRADERS:
+        return text.startswith("[")
+    if name in _DATA_OPTIONS or (name == "value" and kind in _JSON_GRADERS):
+        is_template = text.startswith("{{")
+        return text.startswith(("[", "{")) and not is_template
+    return False

@@ -11,35 +11,49 @@ from workbench.suite.suite import Suite
 
 
 class Memory:
-    """Each thing is filed under what it rests on, so it shows exactly while that stands."""
+    """What a session knows beyond its store.
+
+    Each thing is filed under what it rests on, so it shows exactly while that stands.
+    """
 
     def __init__(self) -> None:
+        # By the variant's version, the case and the repeat.
         self._errors: dict[tuple[str, str, int], Cell] = {}
+        # By the case and the output.
         self._classes: dict[tuple[str, str], Failure] = {}
+        # By the variant's version, the hash of the grading, the case and the reply's id.
         self._grades: dict[tuple[str, str, str, int | None], Cell] = {}
         self.findings: dict[str, dict[str, object]] = {}  # by kind, and by what each rests on
         self.gated_variants: dict[str, Sequence[str]] = {}  # by the question that a gate was put
 
     def learn_errors(self, errors: Iterable[tuple[Variant, Cell]]) -> None:
-        versions: dict[int, str] = {}
+        versions: dict[int, str] = {}  # so that each variant is hashed once
         for variant, cell in errors:
             if id(variant) not in versions:
                 versions[id(variant)] = variant.version
             self._errors[versions[id(variant)], cell.case.id, cell.repeat] = cell
 
     def forget_errors(self, suite: Suite) -> None:
-        """Of the cells that are about to be tried again."""
-        versions, case_ids = (
-            {v.version for v in suite.variants.values()},
-            {c.id for c in suite.cases},
-        )
-        kept = self._errors.items()
-        self._errors = {k: c for k, c in kept if not (k[0] in versions and k[1] in case_ids)}
+        """Forget the errors of a suite's cells, which are about to be tried again."""
+        versions = {variant.version for variant in suite.variants.values()}
+        case_ids = {case.id for case in suite.cases}
+        kept = {}
+        for key, cell in self._errors.items():
+            version, case_id, _ = key
+            if version not in versions or case_id not in case_ids:
+                kept[key] = cell
+        self._errors = kept
 
     def learn_grades(self, cells: Iterable[Cell], suite: Suite, grading: str) -> None:
-        """Of the variants with an environment, which only a run may make for their graders."""
-        versions = {n: v.version for n, v in suite.variants.items() if v.has_environment}
-        for cell in cells if versions else ():
+        """Keep the grades of variants with an environment, which only a run may make to grade."""
+        versions = {
+            name: variant.version
+            for name, variant in suite.variants.items()
+            if variant.has_environment
+        }
+        if not versions:
+            return
+        for cell in cells:
             if cell.variant in versions and cell.status in ("pass", "fail"):
                 self._grades[versions[cell.variant], grading, cell.case.id, cell.reply_id] = cell
 
@@ -51,32 +65,41 @@ class Memory:
     def onto(
         self, cells: Sequence[Cell], suite: Suite, grading: Callable[[], str]
     ) -> Sequence[Cell]:
-        """`grading` gives a hash of the cases and the graders."""
+        """Give the cells with the grades, failure classes and errors that are known of them.
+
+        `grading` gives a hash of the cases and the graders.
+        """
         if not (self._errors or self._classes or self._grades):
             return cells
         versions = {name: variant.version for name, variant in suite.variants.items()}
-        labels = {grader.label for grader in all_graders(suite)}
+        grader_labels = {grader.label for grader in all_graders(suite)}
 
         def recalled(cell: Cell) -> Cell:
-            if self._grades and cell.status == "pending":
-                key = versions[cell.variant], grading(), cell.case.id, cell.reply_id
-                if known := self._grades.get(key):
-                    cell = replace(
-                        known,
-                        variant=cell.variant,
-                        case=cell.case,
-                        repeat=cell.repeat,
-                        note=cell.note,
-                    )
+            if cell.status == "pending" and self._grades:
+                cell = self._with_grade(cell, versions[cell.variant], grading())
             if cell.status == "fail" and cell.reply:
                 return replace(cell, failure=self._classes.get((cell.case.id, cell.reply.shown)))
-            old = self._errors.get((versions[cell.variant], cell.case.id, cell.repeat))
-            if cell.status != "pending" or old is None or old.reply_id != cell.reply_id:
-                return cell
-            if old.grader_results and labels.isdisjoint(
-                m.grader for m in old.grader_results if m.status == "error"
-            ):
-                return cell
-            return cell.failed(old.reason, old.failure)
+            if cell.status == "pending":
+                return self._with_error(cell, versions[cell.variant], grader_labels)
+            return cell
 
         return [recalled(cell) for cell in cells]
+
+    def _with_grade(self, cell: Cell, version: str, grading: str) -> Cell:
+        graded = self._grades.get((version, grading, cell.case.id, cell.reply_id))
+        if graded is None:
+            return cell
+        return replace(
+            graded, variant=cell.variant, case=cell.case, repeat=cell.repeat, note=cell.note
+        )
+
+    def _with_error(self, cell: Cell, version: str, grader_labels: set[str]) -> Cell:
+        """Give a pending cell its last error, unless that came from graders that are gone."""
+        error = self._errors.get((version, cell.case.id, cell.repeat))
+        if error is None or error.reply_id != cell.reply_id:
+            return cell
+        if error.grader_results:
+            crashed = {result.grader for result in error.grader_results if result.status == "error"}
+            if crashed.isdisjoint(grader_labels):
+                return cell
+        return cell.failed(error.reason, error.failure)

@@ -30,7 +30,7 @@ def pick_commit(session: Session, ref: str, find: Callable[[str, Suite], Earlier
 
 
 def planned_changes(session: Session) -> dict[str, list[str]] | None:
-    """What Save would do to each file as it is on disk now, or None if that leaves a problem."""
+    """Say what Save would do to each file as it is now, or give None if the draft has problems."""
     _catch_up(session)
     if session.state.resolved.problems:
         return None
@@ -38,27 +38,31 @@ def planned_changes(session: Session) -> dict[str, list[str]] | None:
 
 
 def save(session: Session) -> list[Path]:
+    """Write the draft into the suite's files, and give those that were written."""
     _catch_up(session)
     session.check_ready()
     state = session.state
     written = save_edits(state.saved, state.resolved.edits)
     saved = _with_functions_of(state.suite, _from_disk(state.saved))
+    # Saving gives an edited grader another key, under which it has to stay switched off.
     keys = zip(state.resolved.graders, keyed(saved), strict=True)
-    session.reopen(
-        saved, clean=True, off=frozenset(new for old, new in keys if old in state.view.off)
-    )
+    off = frozenset(new_key for old_key, new_key in keys if old_key in state.view.off)
+    session.reopen(saved, clean=True, off=off)
     if state.draft.new_case:
         session.edit(Draft(new_case=state.draft.new_case))
     return written
 
 
 def set_expected(session: Session, case_id: str, text: str | None) -> None:
-    """None removes the case. Raises InputError at once if its file could not take that."""
+    """Set a case's expected value or, if the text is None, remove the case.
+
+    Raises InputError at once if the case's file could not take that.
+    """
     _catch_up(session, only_if_changed=True)
     state = session.state
     if not any(case.id == case_id for case in state.suite.cases):
         raise InputError("that case has changed on disk. Pick it again.")
-    _take(session, with_expected(state.draft, state.saved, case_id, text))
+    _edit_if_savable(session, with_expected(state.draft, state.saved, case_id, text=text))
 
 
 def add_case(session: Session) -> str:
@@ -66,29 +70,34 @@ def add_case(session: Session) -> str:
     _catch_up(session, only_if_changed=True)
     draft, case_id = with_typed_case(session.state.draft, session.state.saved)
     for problem in resolve(draft, session.state.saved).problems:
-        if (problem.part, problem.key) == ("added", case_id):
+        if problem.part == "added" and problem.key == case_id:
             raise InputError(problem.message)
-    _take(session, draft)
+    _edit_if_savable(session, draft)
     return case_id
 
 
-def _take(session: Session, draft: Draft) -> None:
+def _edit_if_savable(session: Session, draft: Draft) -> None:
+    """Make this the session's draft, unless a trial of saving its cases raises InputError."""
     saved = session.state.saved
     if saved.path is not None:
         edits = resolve(draft, saved).edits
-        save_edits(
-            saved,
-            Edits(expected=edits.expected, cases=edits.cases, removed=edits.removed),
-            for_real=False,
-        )
+        case_edits = Edits(expected=edits.expected, cases=edits.cases, removed=edits.removed)
+        save_edits(saved, case_edits, for_real=False)
     session.edit(draft)
 
 
 def _catch_up(session: Session, *, only_if_changed: bool = False) -> None:
+    """Read the suite's files again, if it has any, and keep the functions that are loaded."""
     saved = session.state.saved
-    unchanged = (fingerprint(path) == known for path, known in saved._sources.items())
-    if saved.path is not None and not (only_if_changed and all(unchanged)):
-        session.reopen(_with_functions_of(saved, _from_disk(saved)))
+    if saved.path is None:
+        return
+    if only_if_changed and not _files_have_changed(saved):
+        return
+    session.reopen(_with_functions_of(saved, _from_disk(saved)))
+
+
+def _files_have_changed(saved: Suite) -> bool:
+    return any(fingerprint(path) != known for path, known in saved._sources.items())
 
 
 def _from_disk(saved: Suite) -> Suite:
@@ -98,8 +107,10 @@ def _from_disk(saved: Suite) -> Suite:
 
 
 def _with_functions_of(old: Suite, new: Suite) -> Suite:
-    """With the functions that are loaded already, and so with their replies."""
-    models = {str(v.model): v.model for v in old.variants.values() if v.model}
+    """Give the new suite with the functions that the old has loaded, and so with their replies."""
+    models = {
+        str(variant.model): variant.model for variant in old.variants.values() if variant.model
+    }
     variants = {}
     for name, variant in new.variants.items():
         if variant.model and variant.model.function:

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Protocol
 
 from workbench.core.errors import InputError
+from workbench.graders.base import Grader
 from workbench.graders.marking import IMPLIED
 from workbench.live.draft import Draft
 from workbench.live.draft_validation import Problem, Resolved, resolve
@@ -21,7 +22,7 @@ class EarlierSuite(Protocol):
     def ref(self) -> str: ...
 
     def beside(self, suite: Suite) -> Suite:
-        """Today's suite, with the earlier variants that it is to be compared with."""
+        """Give today's suite, with the earlier variants that it is to be compared with."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class View:
 
 @dataclass(frozen=True)
 class State:
-    """It never changes: an edit, a pick or a reload makes the next one."""
+    """The saved suite, the draft and the picks. An edit, a pick or a reload makes a new State."""
 
     saved: Suite
     draft: Draft
@@ -50,13 +51,14 @@ class State:
 
     @classmethod
     def of(cls, saved: Suite, draft: Draft, view: View) -> "State":
-        return cls(saved, draft, view, resolve(draft, saved))
+        return cls(saved, draft, view, resolved=resolve(draft, saved))
 
     def without_edits(self, why: str) -> "State":
-        """For a draft whose entries are each valid, and which cannot be used all the same."""
-        bare = resolve(Draft(), self.saved)
-        problems = [*self.resolved.problems, Problem("draft", "", "", why, "Your edits")]
-        return replace(self, resolved=bare._replace(problems=problems))
+        """Set aside a draft whose entries are each valid, but which cannot be used as a whole."""
+        unedited = resolve(Draft(), self.saved)
+        problem = Problem("draft", key="", about="Your edits", message=why)
+        problems = [*self.resolved.problems, problem]
+        return replace(self, resolved=unedited._replace(problems=problems))
 
     @property
     def suite(self) -> Suite:
@@ -65,15 +67,28 @@ class State:
 
     @cached_property
     def picked(self) -> Suite:
-        """The part of it that is picked. A pick of something that has gone is ignored."""
-        suite, view = self.suite, self.view
-        names = [name for name in suite.variants if name not in view.hidden] or [*suite.variants]
-        ticked = tuple(g for key, g in self.resolved.graders.items() if key not in view.off)
-        graders = None if suite.graders is None and ticked == (IMPLIED,) else ticked
-        baseline = view.baseline if view.baseline in names else suite.baseline
-        is_named = suite._names_its_baseline or view.baseline in names
-        picked = altered(suite, graders=graders, baseline=baseline, _names_its_baseline=is_named)
+        """The part of the suite that is picked. A pick of something that has gone is ignored."""
+        suite = self.suite
+        names = [name for name in suite.variants if name not in self.view.hidden]
+        if not names:
+            names = list(suite.variants)
+        has_picked_baseline = self.view.baseline in names
+        baseline = self.view.baseline if has_picked_baseline else suite.baseline
+        picked = altered(
+            suite,
+            graders=self._ticked_graders(),
+            baseline=baseline,
+            _names_its_baseline=suite._names_its_baseline or has_picked_baseline,
+        )
         return picked.select(variants=names, tags=self.tags, split="dev")
+
+    def _ticked_graders(self) -> tuple[Grader, ...] | None:
+        """Give the graders that are on. None is a suite that names none, and has the implied."""
+        graders = self.resolved.graders
+        ticked = tuple(grader for key, grader in graders.items() if key not in self.view.off)
+        if self.suite.graders is None and ticked == (IMPLIED,):
+            return None
+        return ticked
 
     @cached_property
     def shown(self) -> Suite:
@@ -94,7 +109,9 @@ class State:
     @property
     def pair(self) -> tuple[str, ...]:
         """The baseline and the candidate, or nothing if only one variant is shown."""
-        return pair_of(self.shown, None, self.candidate) if len(self.shown.variants) > 1 else ()
+        if len(self.shown.variants) < 2:
+            return ()
+        return pair_of(self.shown, None, self.candidate)
 
     @property
     def candidates(self) -> list[str]:
@@ -105,47 +122,60 @@ class State:
 
     @property
     def candidate(self) -> str | None:
-        """The one that is picked, if any is."""
-        return self.view.candidate if self.view.candidate in self.candidates else None
+        """The candidate that is picked, if any is."""
+        if self.view.candidate in self.candidates:
+            return self.view.candidate
+        return None
 
     @property
     def gate_question(self) -> str:
         """A hash of all that decides which comparisons the gate makes."""
         versions = [(name, variant.version) for name, variant in self.shown.variants.items()]
-        ref = self.view.commit and self.view.commit.ref
+        ref = self.view.commit.ref if self.view.commit else None
         return digest([self.candidate or versions, self.shown.baseline, self.view.strict, ref])
 
     @property
     def left_out(self) -> str:
         """What a verdict on the screen does not cover, in a sentence."""
-        off = [g.label for key, g in self.resolved.graders.items() if key in self.view.off]
-        parts = [f"the grader {label}" for label in off]
+        parts = []
+        for key, grader in self.resolved.graders.items():
+            if key in self.view.off:
+                parts.append(f"the grader {grader.label}")
         hidden = [name for name in self.suite.variants if name not in self.picked.variants]
-        parts += [listed(hidden)] if hidden else []
-        parts += [f"cases without the tag {' or '.join(self.tags)}"] if self.tags else []
-        return f"This leaves out {', and '.join(parts)}." if parts else ""
+        if hidden:
+            parts.append(listed(hidden))
+        if self.tags:
+            parts.append(f"cases without the tag {' or '.join(self.tags)}")
+        if not parts:
+            return ""
+        return f"This leaves out {', and '.join(parts)}."
 
     @cached_property
     def grading(self) -> str:
         """A hash of all that decides a verdict, apart from the variants and their answers."""
         suite = altered(self.shown, cases=self.suite.cases)
-        cases = [(c.id, c.priority, c.split, c.retired) for c in suite.cases], case_hashes(suite)
-        judge = suite.judge and [suite.judge.model.spec(), suite.judge.params]
-        graders = graders_hash(suite), grader_workings(suite), judge
+        roles = [(case.id, case.priority, case.split, case.retired) for case in suite.cases]
+        cases = [roles, case_hashes(suite)]
+        judge = None
+        if suite.judge:
+            judge = [suite.judge.model.spec(), suite.judge.params]
+        graders = [graders_hash(suite), grader_workings(suite), judge]
         return digest([cases, graders, self.tags, suite.gate.model_dump()])
 
     def asks_the_same(self, other: "State") -> bool:
-        """Whether both have the same cells, with the same replies."""
-        mine, theirs = self.shown, other.shown
+        """Tell whether both states have the same cells, with the same replies."""
+        mine = self.shown
+        theirs = other.shown
         return (
             self.saved is other.saved
-            and (self.view.repeats, self.view.fresh_since)
-            == (other.view.repeats, other.view.fresh_since)
-            and [*mine.variants.items()] == [*theirs.variants.items()]
+            and self.view.repeats == other.view.repeats
+            and self.view.fresh_since == other.view.fresh_since
+            and list(mine.variants.items()) == list(theirs.variants.items())
             and self.draft.added == other.draft.added
             and [case.id for case in mine.cases] == [case.id for case in theirs.cases]
         )
 
     def check_valid(self) -> None:
-        for problem in self.resolved.problems:
-            raise InputError(f"{problem} Mend or discard that edit first.")
+        """Raise InputError with the draft's first problem, if it has any."""
+        if self.resolved.problems:
+            raise InputError(f"{self.resolved.problems[0]} Mend or discard that edit first.")

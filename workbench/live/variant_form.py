@@ -25,76 +25,92 @@ from workbench.usercode.loader import FunctionLoader
 from workbench.usercode.patterns import compile_pattern
 from workbench.util.values import Json, as_data, quote
 
+# A `{{` that no `}}` closes, with the name after it. A quote or a colon next would make it JSON.
 _LEFT_OPEN = re.compile(r"\{\{(?![^{}]*\}\})[ \w.]*\}?(?=[^\"':]|$)")
 
 
 def fields_of(variant: Variant) -> Json:
-    """Those that apply to it. A recorded variant has none."""
+    """Give the texts of the form's fields that apply to a variant. A recorded variant has none."""
     if variant.recorded is not None:
         return {}
     params = dict(variant.params)
     tools = [with_handler(tool, variant) for tool in params.pop("tools", ())]
-    fields: Json = {"config": _yaml(variant.config)} if isinstance(variant, AppVariant) else {}
-    fields |= {
-        "system": variant.system or "",
-        "messages": [[t.role, t.content] for t in variant.messages],
-    }
-    fields |= {"user": variant.user or "", "extract": variant.extract or ""}
+    fields: Json = {}
+    if isinstance(variant, AppVariant):
+        fields["config"] = _yaml(variant.config)
+    fields["system"] = variant.system or ""
+    fields["messages"] = [[message.role, message.content] for message in variant.messages]
+    fields["user"] = variant.user or ""
+    fields["extract"] = variant.extract or ""
     if variant.model:
-        fields |= {
-            "model": model_text(variant.model),
-            "params": _yaml(params),
-            "tools": _yaml(tools),
-        }
+        fields["model"] = model_text(variant.model)
+        fields["params"] = _yaml(params)
+        fields["tools"] = _yaml(tools)
     return fields
 
 
 def model_text(model: Model) -> str:
+    """Give a model as it would be typed: its id or, if it has other keys, one line of YAML."""
     keys: Json = {**model.as_typed(), **given(asdict(model.limits))}
-    keys |= {"price": model.price.model_dump(exclude_unset=True)} if model.price else {}
-    return one_line(keys) if len(keys) > 1 else keys["id"]
+    if model.price:
+        keys["price"] = model.price.model_dump(exclude_unset=True)
+    if len(keys) > 1:
+        return one_line(keys)
+    return str(keys["id"])
 
 
 def _yaml(value: object) -> str:
-    return to_yaml(value).rstrip("\n") if value else ""
+    if not value:
+        return ""
+    return to_yaml(value).rstrip("\n")
 
 
 def variant_from(fields: Json, source: Variant, name: str, suite: Suite) -> Copy | dict[str, str]:
-    """The variant, or else what is wrong with each field that is not valid."""
-    variant, before = replace(source, name=name, place=Place()), fields_of(source)
+    """Build a copy of `source` with a form's fields, or give what is wrong with each bad field."""
+    variant = replace(source, name=name, place=Place())
+    before = fields_of(source)
     changed = [key for key in _READERS if key in fields and fields[key] != before.get(key, "")]
-    problems, functions = {}, FunctionLoader(suite.folder)
+    functions = FunctionLoader(suite.folder)
+    problems = {}
     for key in changed:
         try:
-            edited = _READERS[key](variant, fields[key], functions)
+            read = _READERS[key]
+            edited = read(variant, fields[key], functions)
             if key in ("system", "messages", "user", "config"):
                 _check_closed(edited, source)
                 check_fields(edited, suite.cases)
             variant = edited
         except InputError as error:
             problems[key] = str(error)
-    if (
-        not problems
-        and variant.model
-        and (of_call := [k for k in ("params", "tools", "model") if k in changed])
-    ):
+    if problems:
+        return problems
+
+    changes_to_call = [key for key in ("params", "tools", "model") if key in changed]
+    if variant.model and changes_to_call:
         try:
             provider_for(variant.model).check_params(variant.params)
         except InputError as error:
-            problems[of_call[0]] = str(error)
-    model = "model" in changed and not problems and _model_keys(fields["model"])
-    return problems or Copy(variant, source.name, model or None)
+            return {changes_to_call[0]: str(error)}
+    typed_model = _model_keys(fields["model"]) if "model" in changed else None
+    return Copy(variant, source.name, typed_model or None)
 
 
 def _check_closed(variant: Variant, source: Variant) -> None:
-    """To a template, `{{ name }` is only text. In a form it is a field that is half typed."""
-    meant = {found for turn in source.turns for found in _LEFT_OPEN.findall(turn.content)}
-    for turn in variant.turns:
-        for found in (found for found in _LEFT_OPEN.findall(turn.content) if found not in meant):
-            raise InputError(f"{quote(found)} is not closed. End it with }}}}.")
+    """Raise InputError on a `{{` that is left open, unless the source has it too.
+
+    To a template, `{{ name }` is only text. In a form it is a field that is half typed.
+    """
+    intended = _left_open(source)
+    for text in _left_open(variant):
+        if text not in intended:
+            raise InputError(f"{quote(text)} is not closed. End it with }}}}.")
 
 
-def _messages(variant: Variant, turns: list[list[str]], functions: FunctionLoader) -> Variant:
+def _left_open(variant: Variant) -> list[str]:
+    return [text for turn in variant.turns for text in _LEFT_OPEN.findall(turn.content)]
+
+
+def _read_messages(variant: Variant, turns: list[list[str]], functions: FunctionLoader) -> Variant:
     for number, (_, text) in enumerate(turns, 1):
         if not text.strip():
             raise InputError(f"turn {number} is empty. Fill it in, or remove it.")
@@ -102,57 +118,70 @@ def _messages(variant: Variant, turns: list[list[str]], functions: FunctionLoade
 
 
 def _model_keys(text: str) -> object:
-    return parse_yaml(text, Place()) if text.lstrip().startswith("{") else text.strip()
+    """Read the model field, which holds an id or a YAML mapping."""
+    if text.lstrip().startswith("{"):
+        return parse_yaml(text, Place())
+    return text.strip()
 
 
-def _params(variant: Variant, text: str, functions: FunctionLoader) -> Variant:
+def _read_model(variant: Variant, text: str, functions: FunctionLoader) -> Variant:
+    return variant.edited(model=build_model(_model_keys(text), Place(), functions))
+
+
+def _read_params(variant: Variant, text: str, functions: FunctionLoader) -> Variant:
     params = read_params(parse_yaml(text, Place()), Place())
     if empty := [name for name, value in params.items() if value is None]:
         raise InputError(f"{empty[0]} has no value. Give it one, or remove it.")
     if "tools" in params:
         raise InputError("tools have a field of their own. Move them there.")
-    return variant.edited(params=params | {k: v for k, v in variant.params.items() if k == "tools"})
+    if "tools" in variant.params:
+        params = params | {"tools": variant.params["tools"]}
+    return variant.edited(params=params)
 
 
-def _tools(variant: Variant, text: str, functions: FunctionLoader) -> Variant:
+def _read_tools(variant: Variant, text: str, functions: FunctionLoader) -> Variant:
     tools = as_data(parse_yaml(text, Place())) or []
     if not isinstance(tools, list):
         raise InputError("tools are a list. Start each with `- name:`.")
-    loaded = {each.run.name: each for each in variant.handlers.values() if each.run}
+
+    # A function that is loaded already is kept, since it may have no file to load it from.
+    loaded = {handler.run.name: handler for handler in variant.handlers.values() if handler.run}
     kept = {}
-    for tool in (t for t in tools if isinstance(t, dict) and str(t.get("run")) in loaded):
-        handler = loaded[tool.pop("run")]  # which may be no file's
-        kept[read_tools([tool])[0]["name"]] = handler
-    params = {k: v for k, v in variant.params.items() if k != "tools"} | (
-        {"tools": tools} if tools else {}
-    )
+    for tool in tools:
+        if isinstance(tool, dict) and str(tool.get("run")) in loaded:
+            handler = loaded[tool.pop("run")]
+            tool_name = read_tools([tool])[0]["name"]
+            kept[tool_name] = handler
+
+    params = {key: value for key, value in variant.params.items() if key != "tools"}
+    if tools:
+        params["tools"] = tools
     handlers = kept | take_handlers(params, Place(), functions)
     if handlers and isinstance(variant, AppVariant):
         raise InputError("an app runs its own tools. Remove `run` and `returns`.")
     return variant.edited(params=params, handlers=handlers)
 
 
-def _config(variant: Variant, text: str, functions: FunctionLoader) -> Variant:
+def _read_config(variant: Variant, text: str, functions: FunctionLoader) -> Variant:
     config = as_data(parse_yaml(text, Place())) or {}
     if not isinstance(config, dict):
         raise InputError("a config is pairs, such as `k: 3`.")
     return variant.edited(config=config)
 
 
-def _extract(variant: Variant, text: str, functions: FunctionLoader) -> Variant:
+def _read_extract(variant: Variant, text: str, functions: FunctionLoader) -> Variant:
     compile_pattern(text)
     return replace(variant, extract=text or None)
 
 
+# Each puts the text of one field into a variant, or raises InputError. They run in this order.
 _READERS: Mapping[str, Callable[[Variant, Any, FunctionLoader], Variant]] = {
-    "config": _config,
+    "config": _read_config,
     "system": lambda variant, text, _: variant.edited(system=text or None),
-    "messages": _messages,
+    "messages": _read_messages,
     "user": lambda variant, text, _: variant.edited(user=text or None),
-    "extract": _extract,
-    "model": lambda v, text, functions: v.edited(
-        model=build_model(_model_keys(text), Place(), functions)
-    ),
-    "params": _params,
-    "tools": _tools,
+    "extract": _read_extract,
+    "model": _read_model,
+    "params": _read_params,
+    "tools": _read_tools,
 }

@@ -6,11 +6,11 @@ from functools import partial
 import ipywidgets as w
 
 from workbench.core.case import PRIORITIES
+from workbench.live.case_trial import tried, try_typed_case
 from workbench.live.editing import case_fields
 from workbench.live.parts import Field, Notice, Panel, row, styled
 from workbench.live.saving import add_case
 from workbench.live.session import Session
-from workbench.live.trying import tried, try_typed_case
 from workbench.ui.cell_panel import live_case_view
 from workbench.ui.drawn import CaseCard
 

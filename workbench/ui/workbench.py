@@ -11,7 +11,7 @@ from workbench.core.options import CallOptions
 from workbench.features.history.history import History
 from workbench.features.lint.linting import lint_to_show
 from workbench.features.report.contents import hand_over_news, run_for_report
-from workbench.live.opening import open_session
+from workbench.live.open_session import open_session
 from workbench.live.saving import save
 from workbench.results.run import Run
 from workbench.suite.suite import Suite, SuiteLike, as_suite

@@ -1,6 +1,5 @@
 """Trying an input on every variant, before it is a case of the suite."""
 
-from functools import partial
 
 from workbench.core.case import AllCases
 from workbench.core.errors import InputError
@@ -17,28 +16,36 @@ _KIND = "trial"
 
 
 def try_typed_case(session: Session) -> None:
-    """Its replies are stored, so keeping it as a case costs nothing more."""
+    """Run the case in the form. Its replies are stored, so adding it later costs nothing more."""
     state = session.state
-    fields, names = typed_case(state.draft, state.saved), _answering(session)
+    fields = typed_case(state.draft, state.saved)
+    names = _answering_variants(session)
     if not names:
         raise InputError("every variant shown is recorded, so none can answer a new input.")
-    suite = Edits(cases=(fields,)).applied_to(altered(state.shown.select(variants=names), cases=()))
+    without_cases = altered(state.shown.select(variants=names), cases=())
+    suite = Edits(cases=(fields,)).applied_to(without_cases)
     suite = altered(suite, _all_cases=AllCases([*state.suite.cases, *suite.cases]))
     if "expected" not in fields:
         suite = keeping_graders(suite, lambda grader: not grader.reads_expected)
 
     async def work(job: Job) -> Run:
-        await (evaluator := Evaluator(suite, job)).fill()
+        evaluator = Evaluator(suite, job)
+        await evaluator.fill()
         return run_of(evaluator)
 
-    session.call(work, partial(session.keep, _KIND, names, state.draft.new_case))
+    def keep(run: Run) -> None:
+        session.keep(_KIND, names, state.draft.new_case, finding=run)
+
+    session.call(work, then=keep)
 
 
 def tried(session: Session) -> Run | None:
-    """The answers to what the form holds now, if it has been tried."""
-    found: Run | None = session.found(_KIND, _answering(session), session.state.draft.new_case)
-    return found
+    """Give the answers to what the form holds now, if it has been tried."""
+    names = _answering_variants(session)
+    run: Run | None = session.found(_KIND, names, session.state.draft.new_case)
+    return run
 
 
-def _answering(session: Session) -> list[str]:
-    return [name for name, v in session.state.shown.variants.items() if v.recorded is None]
+def _answering_variants(session: Session) -> list[str]:
+    variants = session.state.shown.variants
+    return [name for name, variant in variants.items() if variant.recorded is None]
