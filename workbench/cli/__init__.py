@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from workbench import features, package
-from workbench.cli import running
+from workbench.cli import commands
 from workbench.core.errors import IncompleteError, WorkbenchError
 from workbench.files.encodings import doubts, noting_encodings
 from workbench.terminal.flags import SECTIONS
@@ -25,7 +25,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # they would print local variables, and so keys
 )
-for module in (running, *features.modules("command")):
+for module in (commands, *features.modules("command")):
     app.registered_commands += module.app.registered_commands
     app.registered_groups += module.app.registered_groups
 app.registered_commands.sort(key=lambda command: SECTIONS.index(command.rich_help_panel))
@@ -41,7 +41,10 @@ def _before(
 
 
 def _run_command() -> None:
-    """A suite reports the files whose encoding it guessed. This reports a command's other files."""
+    """Run the command, and then warn of the files whose encoding had to be guessed.
+
+    A suite reports its own files, so these are the command's other files.
+    """
     with noting_encodings() as decodings:
         try:
             app(prog_name="workbench")
@@ -63,14 +66,16 @@ def _run_with_exit_code() -> None:
         _run_command()
     except WorkbenchError as error:
         complain(f"Error: {error}")
-        sys.exit(INCONCLUSIVE if isinstance(error, IncompleteError) else BAD_INPUT)
+        if isinstance(error, IncompleteError):
+            sys.exit(INCONCLUSIVE)
+        sys.exit(BAD_INPUT)
     except Exception:  # Python's own exit code would be 1, which means that the gate blocked
         complain(traceback.format_exc())
         sys.exit(INCONCLUSIVE)
 
 
 def start() -> None:
-    """`main` as a whole process."""
+    """Run `main` as a whole process."""
     collect_rarely()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it stops as on Ctrl-C
     try:

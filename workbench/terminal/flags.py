@@ -24,8 +24,12 @@ Candidate = Annotated[str | None, Option(help="By default, the last variant.")]
 Flags = Json  # typer has checked each against its annotation
 
 # The sections of `--help`, in order.
-SECTIONS = "Set up", "Evaluate", "Decide", "Judges and review", "Production"
-SET_UP, EVALUATE, DECIDE, JUDGES, PRODUCTION = SECTIONS
+SET_UP = "Set up"
+EVALUATE = "Evaluate"
+DECIDE = "Decide"
+JUDGES = "Judges and review"
+PRODUCTION = "Production"
+SECTIONS = (SET_UP, EVALUATE, DECIDE, JUDGES, PRODUCTION)
 
 Command = Callable[..., None]
 
@@ -39,36 +43,43 @@ def flag_group(parameter: str, **flags: object) -> Callable[[Command], Command]:
             group = {name: values.pop(name) for name in flags}
             command(**values, **{parameter: group})
 
-        own = inspect.signature(command, eval_str=True).parameters
+        # Typer reads the signature, so that has the flags in place of the mapping.
         keyword = inspect.Parameter.KEYWORD_ONLY
-        parameters = [p.replace(kind=keyword) for name, p in own.items() if name != parameter] + [
-            inspect.Parameter(name, keyword, default=None, annotation=annotation)
-            for name, annotation in flags.items()
-        ]
+        parameters = []
+        for name, declared in inspect.signature(command, eval_str=True).parameters.items():
+            if name != parameter:
+                parameters.append(declared.replace(kind=keyword))
+        for name, annotation in flags.items():
+            parameters.append(inspect.Parameter(name, keyword, default=None, annotation=annotation))
         vars(grouped)["__signature__"] = inspect.Signature(parameters)
-        grouped.__annotations__ = {p.name: p.annotation for p in parameters}
+        grouped.__annotations__ = {declared.name: declared.annotation for declared in parameters}
         return grouped
 
     return add
 
 
-def _calling(*names: str, **settings: Any) -> Any:
+def _call_option(*names: str, **settings: Any) -> Any:
+    """Make an option that `--help` lists under Calls."""
     return Option(*names, rich_help_panel="Calls", **settings)
 
 
 call_flags = flag_group(
     "options",
     store=Store,
-    concurrency=Annotated[int | None, _calling(min=1, help="Most calls at once, for each model.")],
-    repeats=Annotated[int | None, _calling(min=1, help="Samples of each cell.")],
-    fresh=Annotated[bool | None, _calling("--fresh", help="Ask for new samples.")],
-    max_cost=Annotated[float | None, _calling(min=0, help="Stop at this many dollars.")],
-    retries=Annotated[int | None, _calling(min=0, help="Further tries of a call; 4 by default.")],
-    timeout=Annotated[float | None, _calling(help="Seconds for one try; 600 by default.")],
-    batch=Annotated[
-        bool | None, _calling("--batch", help="Use batch APIs: half price, up to a day.")
+    concurrency=Annotated[
+        int | None, _call_option(min=1, help="Most calls at once, for each model.")
     ],
-    dask=Annotated[str | None, _calling(metavar="ADDRESS", help="Work on this Dask cluster.")],
+    repeats=Annotated[int | None, _call_option(min=1, help="Samples of each cell.")],
+    fresh=Annotated[bool | None, _call_option("--fresh", help="Ask for new samples.")],
+    max_cost=Annotated[float | None, _call_option(min=0, help="Stop at this many dollars.")],
+    retries=Annotated[
+        int | None, _call_option(min=0, help="Further tries of a call; 4 by default.")
+    ],
+    timeout=Annotated[float | None, _call_option(help="Seconds for one try; 600 by default.")],
+    batch=Annotated[
+        bool | None, _call_option("--batch", help="Use batch APIs: half price, up to a day.")
+    ],
+    dask=Annotated[str | None, _call_option(metavar="ADDRESS", help="Work on this Dask cluster.")],
 )
 
 part_flags = flag_group(

@@ -9,7 +9,9 @@ from typing import Any
 
 from workbench.util.values import printable
 
-BLOCKED, BAD_INPUT, INCONCLUSIVE = 1, 2, 3
+BLOCKED = 1
+BAD_INPUT = 2
+INCONCLUSIVE = 3
 
 
 def say(*lines: str) -> None:
@@ -24,30 +26,36 @@ def complain(*lines: str) -> None:
 
 def say_json(data: object) -> None:
     text = json.dumps(data, ensure_ascii=False, indent=2, default=str)
+    # JSON leaves DEL and the C1 controls as they are, and a terminal might act on them.
     print(re.sub("[\x7f-\x9f]", lambda control: f"\\u{ord(control[0]):04x}", text))
 
 
 def say_result(result: Any, as_json: bool) -> None:
-    say_json(result.to_dict()) if as_json else say(repr(result))
+    if as_json:
+        say_json(result.to_dict())
+    else:
+        say(repr(result))
 
 
 def say_table(rows: Sequence[Sequence[str]], left: int = 1) -> None:
     """Print a header and its rows. The first `left` columns are text, and the rest are figures."""
     from rich import box
-    from rich.console import Console
+    from rich.console import Console, JustifyMethod
     from rich.table import Table
     from rich.text import Text
 
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for index, name in enumerate(rows[0]):
-        table.add_column(Text(name), justify="left" if index < left else "right", overflow="fold")
+        justify: JustifyMethod = "left" if index < left else "right"
+        table.add_column(Text(name), justify=justify, overflow="fold")
     for row in rows[1:]:
         table.add_row(*(Text(printable(cell)) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 200).print(table)
+    width = None if sys.stdout.isatty() else 200  # None is the terminal's own
+    Console(width=width).print(table)
 
 
 @contextmanager
 def users_code() -> Iterator[None]:
-    """While a suite's own functions may run, what they print goes to standard error."""
+    """Send what is printed to standard error, while a suite's own functions may run."""
     with redirect_stdout(sys.stderr):
         yield

@@ -10,7 +10,18 @@ from workbench.terminal.output import INCONCLUSIVE, complain, say, say_json, say
 
 if TYPE_CHECKING:
     from workbench.results.run import Run
+    from workbench.suite.suite import Suite
 
+# What `--failed --json` prints when there is no case to run again.
+_NOTHING_RAN: dict[str, object] = {
+    "run_id": None,
+    "winner": None,
+    "lead": None,
+    "calls": 0,
+    "cost": 0,
+    "complete": True,
+    "variants": {},
+}
 
 app = Typer()
 
@@ -30,7 +41,7 @@ def run(
     """Run every variant on every case, and show the winner and the regressions."""
     from workbench.core.options import given
     from workbench.files.export import check_export
-    from workbench.results import evaluate as running
+    from workbench.results import evaluate
     from workbench.results.debug_log import check_log
     from workbench.results.run import warnings_of
     from workbench.results.selecting import NothingFailed
@@ -48,18 +59,15 @@ def run(
                 check_log(loaded, log)
             if classify:
                 needed_judge(loaded)
-            result = running.run(loaded, **given(part), **options)
-            result = result.classify() if classify else result
+            result = evaluate.run(loaded, **given(part), **options)
+            if classify:
+                result = result.classify()
     except NothingFailed:
-        nothing = dict.fromkeys(("run_id", "winner", "lead")) | {
-            "calls": 0,
-            "cost": 0,
-            "complete": True,
-            "variants": {},
-        }
-        held = not part["split"] and any(case.split == "holdout" for case in loaded.cases)
-        aside = " That leaves out the holdout, which --split all takes in." * held
-        return say_json(nothing) if json else say(f"No case failed when it last ran.{aside}")
+        if json:
+            say_json(_NOTHING_RAN)
+        else:
+            _say_nothing_failed(loaded, split=part["split"])
+        return
     if out is not None:
         result.export(out)
     if log is not None:
@@ -69,17 +77,27 @@ def run(
     else:
         _show(result)
     complain(*warnings_of(result))
-    raise Exit(0 if result.complete else INCONCLUSIVE)
+    exit_code = 0 if result.complete else INCONCLUSIVE
+    raise Exit(exit_code)
+
+
+def _say_nothing_failed(suite: "Suite", split: str | None) -> None:
+    text = "No case failed when it last ran."
+    if not split and any(case.split == "holdout" for case in suite.cases):
+        text += " That leaves out the holdout, which --split all takes in."
+    say(text)
 
 
 def _show(run: "Run") -> None:
     from workbench.results.run import headline_of
     from workbench.results.views.text import figure_lines, samples, totals_rows
 
-    say(f"{run.suite.name}: {headline_of(run)}", *filter(None, [str(run.lead or "")]))
+    say(f"{run.suite.name}: {headline_of(run)}")
+    if run.lead:
+        say(str(run.lead))
     say_table(totals_rows(run._matrix, None))
     if lines := list(figure_lines(run._figures)):
-        say(*lines[1:], "")
+        say(*lines[1:], "")  # the table above has ended in an empty line already
     say(*samples(run._matrix), str(run._usage))
 
 
@@ -99,6 +117,8 @@ def lab(
     """Open the live workbench on a suite. Further flags go to JupyterLab."""
     from workbench.ui.lab import open_lab
 
-    is_flag = str(suite).startswith("-")  # of JupyterLab's, with no suite before it
-    flags = [str(suite), *context.args] if is_flag else context.args
-    raise Exit(open_lab(Path() if is_flag else suite, notebook, flags))
+    flags = context.args
+    if str(suite).startswith("-"):  # no suite was named, and this is a flag for JupyterLab
+        flags = [str(suite), *flags]
+        suite = Path()
+    raise Exit(open_lab(suite, notebook, flags))
