@@ -18,6 +18,7 @@ def process(*arguments, **environment):
 
 
 def imported(*arguments):
+    """Give the top-level packages that Python imports when it is run with these arguments."""
     lines = process("-X", "importtime", *arguments).stderr.decode().splitlines()
     return {line.rpartition("|")[2].strip().partition(".")[0] for line in lines}
 
@@ -73,7 +74,8 @@ def test_json_is_all_of_standard_output(write_suite, command):
     ],
 )
 def test_bad_flags_exit_2_before_any_call(write_suite, command, service, flags):
-    assert (command("run", write_suite(), *flags).code, service.calls) == (2, [])
+    assert command("run", write_suite(), *flags).code == 2
+    assert service.calls == []
 
 
 @pytest.mark.slow
@@ -105,7 +107,9 @@ def test_a_limit_draws_the_same_cases_in_any_order_and_raising_it_only_adds(writ
     cases = [f"question {i}" for i in range(30)]
     few = wb.run(write_suite(cases=cases), limit=5).cells
     more = command("run", write_suite(cases=cases[::-1]), "--limit", 12, "--json").json
-    assert (len(few), more["cached"], more["calls"]) == (5, 5, 7)
+    assert len(few) == 5
+    assert more["cached"] == 5
+    assert more["calls"] == 7
     assert list(few.input) != cases[:5]
     with pytest.raises(wb.InputError, match="limit is 0"):
         wb.run(write_suite(), limit=0)
@@ -126,8 +130,10 @@ def test_a_case_with_no_id_of_its_own_is_named_by_its_text(write_suite, service,
 @pytest.mark.parametrize("name", ["starter", "triage", "replies", "chinese"])
 def test_init_copies_a_whole_example(command, name):
     assert command("init", "copy", "--example", name).code == 0
-    copy, original = wb.load("copy"), wb.load(wb.example(name))
-    assert (copy.variants, len(copy.cases)) == (original.variants, len(original.cases))
+    copy = wb.load("copy")
+    original = wb.load(wb.example(name))
+    assert copy.variants == original.variants
+    assert len(copy.cases) == len(original.cases)
 
 
 def test_progress_says_how_long_is_left(monkeypatch):
@@ -136,5 +142,6 @@ def test_progress_says_how_long_is_left(monkeypatch):
     work = progress.Progress(done=500, total=1000)
     work.pay(None, judging=False)
     assert work.line().startswith("Running 500 of 1,000 ·")
-    work.done, clock.monotonic = 600, lambda: 160
+    work.done = 600
+    clock.monotonic = lambda: 160
     assert work.line().startswith("Running 600 of 1,000, about 4 min left ·")

@@ -20,14 +20,16 @@ def recorded(cases, graders="label", variants=("v1",), **keys):
 
 
 def agrees_with_sklearn(run, variant, expected, predicted):
-    labels = list((table := run.by_class().query("variant == @variant")).label)
+    table = run.by_class().query("variant == @variant")
+    labels = list(table.label)
     assert set(labels) == set(expected)
     theirs = precision_recall_fscore_support(expected, predicted, labels=labels, zero_division=0)
     assert np.allclose(table[["precision", "recall", "f1", "support"]].to_numpy().T, theirs)
     macro = f1_score(expected, predicted, labels=labels, average="macro", zero_division=0)
     assert run.summary.macro_f1[variant] == pytest.approx(macro)
     every = sorted({*expected, *predicted})
-    counts = pd.DataFrame(confusion_matrix(expected, predicted, labels=every), every, every).stack()
+    matrix = confusion_matrix(expected, predicted, labels=every)
+    counts = pd.DataFrame(matrix, index=every, columns=every).stack()
     ours = run.confusion().query("variant == @variant").set_index(["expected", "predicted"])
     assert ours["count"].to_dict() == counts[counts > 0].to_dict()
 
@@ -36,33 +38,38 @@ def agrees_with_sklearn(run, variant, expected, predicted):
     ("task", "grader"), [("date_understanding", "choice"), ("formal_fallacies", "label")]
 )
 def test_classes_on_big_bench_hard(data, task, grader):
-    file, pattern = data / "bbh" / f"{task}.jsonl", r"(?m)[Tt]he answer is (.*?)\.?$"
+    file = data / "bbh" / f"{task}.jsonl"
+    pattern = r"(?m)[Tt]he answer is (.*?)\.?$"
     variants = {"direct": {"recorded": "direct"}, "cot": {"recorded": "cot", "extract": pattern}}
-    run, rows = (
-        wb.run(wb.Suite(cases=file, variants=variants, graders=grader)),
-        pd.read_json(file, lines=True),
-    )
+    run = wb.run(wb.Suite(cases=file, variants=variants, graders=grader))
+    rows = pd.read_json(file, lines=True)
     expected = rows.expected.str.strip("()")
-    for name, said in ("direct", rows.direct), ("cot", rows.cot.str.findall(pattern).str[-1]):
-        said = said.fillna("").str.strip().str.strip("()")
-        known = said.isin({*expected, *"ABCDEF"})
-        agrees_with_sklearn(run, name, expected, said.where(known, "no answer"))
+    answers_by_variant = {"direct": rows.direct, "cot": rows.cot.str.findall(pattern).str[-1]}
+    for name, answers in answers_by_variant.items():
+        answers = answers.fillna("").str.strip().str.strip("()")
+        known = answers.isin({*expected, *"ABCDEF"})
+        agrees_with_sklearn(run, name, expected, predicted=answers.where(known, "no answer"))
 
 
 def test_classes_on_banking77(data):
-    rows, chance = pd.read_csv(data / "banking77" / "test.csv"), random.Random(0)
-    labels = sorted(set(truth := rows.iloc[:, 1]))
-    said = {
-        name: [
-            label if chance.random() < skill else chance.choice([*labels[:9], "no answer"])
-            for label in truth
-        ]
-        for name, skill in (("v1", 0.8), ("v2", 0.6))
+    rows = pd.read_csv(data / "banking77" / "test.csv")
+    chance = random.Random(0)
+    truth = rows.iloc[:, 1]
+    labels = sorted(set(truth))
+
+    def guess(label, skill):
+        if chance.random() < skill:
+            return label
+        return chance.choice([*labels[:9], "no answer"])
+
+    answers = {
+        "v1": [guess(label, skill=0.8) for label in truth],
+        "v2": [guess(label, skill=0.6) for label in truth],
     }
-    cases = pd.DataFrame({"input": rows.iloc[:, 0], "expected": truth, **said})
-    run = wb.run(recorded(cases, variants=said))
-    for name in said:
-        agrees_with_sklearn(run, name, truth, said[name])
+    cases = pd.DataFrame({"input": rows.iloc[:, 0], "expected": truth, **answers})
+    run = wb.run(recorded(cases, variants=answers))
+    for name in answers:
+        agrees_with_sklearn(run, name, truth, predicted=answers[name])
     page = run._repr_html_()
     assert "Most confused" in page
     assert "Confused more often than by v1" in page
@@ -74,14 +81,13 @@ def test_errors_are_counted_beside_every_figure():
     def sizes(output):
         return wb.Grade(True, metrics={"size": len(output)})
 
-    cases = [
-        {"input": i, "expected": "ab"[i % 2], "team": "x", "v1": "a" if i else None}
-        for i in range(5)
-    ]
+    cases = [{"input": i, "expected": "ab"[i % 2], "team": "x", "v1": "a"} for i in range(5)]
+    cases[0]["v1"] = None
     run = wb.run(recorded(cases, ["label", sizes]))
     for table in run.metrics, run.by_class(), run.confusion(), run.by_grader(), run.by("team"):
         assert set(table.errors) == {1}
-    assert (run.by_class().support.sum(), set(run.metrics.cases)) == (4, {4})
+    assert run.by_class().support.sum() == 4
+    assert set(run.metrics.cases) == {4}
     assert run.grades.status.value_counts().to_dict() == {"pass": 6, "fail": 2, "error": 2}
     assert "v1 (1 error)" in repr(run)
     assert "v1 (1 error)" in run._repr_html_()
@@ -135,8 +141,8 @@ def test_usage_is_a_metric_and_repeats_count_as_one_case():
     run = wb.run(suite, repeats=3)
     metrics = run.metrics.set_index("metric")
     assert metrics["mean"]["latency_p95"] == pytest.approx(run.cells.latency_ms.quantile(0.95))
-    each = run.cells.groupby("case_id").output_tokens.mean()
-    ends = stats.t.interval(0.95, 29, each.mean(), each.sem())
+    by_case = run.cells.groupby("case_id").output_tokens.mean()
+    ends = stats.t.interval(0.95, df=29, loc=by_case.mean(), scale=by_case.sem())
     assert list(metrics.loc["output_tokens", ["low", "high", "cases"]]) == pytest.approx(
         [*ends, 30]
     )
@@ -147,7 +153,8 @@ def test_usage_is_a_metric_and_repeats_count_as_one_case():
 
 
 def test_intervals_cover_the_truth():
-    chance, covered = random.Random(4), {"share": 0, "f1": 0}
+    chance = random.Random(4)
+    covered = {"share": 0, "f1": 0}
     weights = {
         ("a", "a"): 50,
         ("a", "b"): 10,
@@ -173,20 +180,24 @@ def test_intervals_cover_the_truth():
 
 
 def two_variants(passes):
-    cases = [
-        {
-            "input": i,
-            "expected": "a",
-            "team": f"t{i % 10}",
-            **{v: "a" if passes(v, i) else "b" for v in ("v1", "v2")},
-        }
-        for i in range(200)
-    ]
+    """Run 200 cases in ten teams. `passes` takes a variant's name and a case's number."""
+    cases = []
+    for number in range(200):
+        case = {"input": number, "expected": "a", "team": f"t{number % 10}"}
+        for variant in ("v1", "v2"):
+            case[variant] = "a" if passes(variant, number) else "b"
+        cases.append(case)
     return wb.run(recorded(cases, "exact", ("v1", "v2")))
 
 
 def test_a_slice_that_got_worse_is_pointed_out_everywhere():
-    run = two_variants(lambda v, i: (i % 10 != 0) if v == "v2" else (i % 10 == 0 or i % 3 > 0))
+    def passes(variant, number):
+        is_in_first_team = number % 10 == 0
+        if variant == "v2":
+            return not is_in_first_team
+        return is_in_first_team or number % 3 > 0
+
+    run = two_variants(passes)
     gate = wb.gate(run.suite, max_regression_rate=1)
     for text in repr(run), run._repr_html_(), repr(gate), gate.to_markdown():
         assert "worse where team is “t0”: 100% to 0%" in text
@@ -205,7 +216,7 @@ def words(output):
 
 
 @pytest.mark.parametrize(
-    ("lines", "verdict", "said"),
+    ("lines", "verdict", "reason"),
     [
         ({"macro_f1": {"min": 0.3}, "words": {"max": 1}}, "pass", "words of v1 is 1.000"),
         ({"macro_f1": {"min": 0.8}}, "blocked", "macro_f1 of v1 is 0.333"),
@@ -213,10 +224,11 @@ def words(output):
         ({"latency_p95": {"max": 2000}}, "inconclusive", "No cell of v1 gives latency_p95"),
     ],
 )
-def test_the_gate_holds_lines_on_metrics(lines, verdict, said):
+def test_the_gate_holds_lines_on_metrics(lines, verdict, reason):
     cases = [{"input": label, "expected": label, "v1": "a"} for label in "ab"]
     gate = wb.gate(recorded(cases, ["label", words], gate={"metrics": lines}))
-    assert (gate.verdict, said in " ".join(gate.reasons)) == (verdict, True)
+    assert gate.verdict == verdict
+    assert reason in " ".join(gate.reasons)
 
 
 @pytest.mark.parametrize("call", ["gate", "report"])
@@ -230,7 +242,9 @@ def test_the_gate_holds_lines_on_metrics(lines, verdict, said):
 )
 def test_a_bad_line_is_refused_before_any_call(write_suite, command, service, call, lines, message):
     result = command(call, write_suite(graders=["label"], gate={"metrics": lines}))
-    assert (result.code, message in result.err, service.calls) == (2, True, [])
+    assert result.code == 2
+    assert message in result.err
+    assert service.calls == []
 
 
 def test_a_case_has_a_history_and_can_run_alone(write_suite, command, service):
@@ -238,9 +252,8 @@ def test_a_case_has_a_history_and_can_run_alone(write_suite, command, service):
     assert command("run", write_suite(graders=["label"]), "--failed").code == 2
     wb.run(".")
     assert "No case failed" in command("run", ".", "--failed").out
-    version = (
-        wb.run(write_suite(graders=["label"], variants={"v1": "Bad."})).suite.variant("v1").version
-    )
+    bad_run = wb.run(write_suite(graders=["label"], variants={"v1": "Bad."}))
+    version = bad_run.suite.variant("v1").version
     assert list(wb.run(".", cases="a").cases.case_id) == ["a"]
     assert list(wb.run(".", failed=True).cases.case_id) == ["b"]
     assert command("run", ".", "--case", "a", "--json").json["variants"]["v1"]["cases"] == 1
@@ -280,14 +293,18 @@ def test_the_extraction_example_shows_its_fields(command):
 
 
 @pytest.mark.parametrize(
-    ("name", "said"), [("rare", "too few of its 4"), ("cost", "gives cost too")]
+    ("name", "reason"), [("rare", "too few of its 4"), ("cost", "gives cost too")]
 )
-def test_a_line_is_not_met_on_few_cases_or_by_another_number(name, said):
+def test_a_line_is_not_met_on_few_cases_or_by_another_number(name, reason):
     def grader(input):
-        return wb.Grade(True, metrics={"cost": 5} | ({"rare": 0} if input == "0" else {}))
+        metrics = {"cost": 5}
+        if input == "0":
+            metrics["rare"] = 0
+        return wb.Grade(True, metrics=metrics)
 
     cases = [{"input": i, "v1": "a", "cost": 0.1} for i in range(4)]
     gate = wb.gate(
         recorded(cases, [lambda output, input: grader(input)]), metrics={name: {"max": 1}}
     )
-    assert (gate.verdict, said in " ".join(gate.reasons)) == ("inconclusive", True)
+    assert gate.verdict == "inconclusive"
+    assert reason in " ".join(gate.reasons)

@@ -25,10 +25,10 @@ def test_big_bench_hard(data, task, rates, regressed, fixed, no_answer):
 
 
 def test_gsm8k_matches_every_published_flag(data):
-    file, models = data / "gsm8k" / "solutions.jsonl", ["6b_finetuning", "175b_verification"]
-    run = wb.run(
-        wb.Suite(cases=file, variants={m: {"recorded": m} for m in models}, graders="number")
-    )
+    file = data / "gsm8k" / "solutions.jsonl"
+    models = ["6b_finetuning", "175b_verification"]
+    variants = {model: {"recorded": model} for model in models}
+    run = wb.run(wb.Suite(cases=file, variants=variants, graders="number"))
     assert list(run.summary.passed) == [286, 742]
     flags = pd.read_json(file, lines=True)
     for model in models:

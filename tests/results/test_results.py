@@ -45,22 +45,28 @@ def test_the_mean_score_breaks_a_tie():
 )
 def test_no_outcome_of_the_errors_could_change_a_winner(columns, random):
     def winner(settle):
-        return Matrix(
-            Cell(f"v{v}", wb.Case(f"c{i}", {}), 0, settle(status))
-            for v, column in enumerate(columns)
-            for i, status in enumerate(column)
-        ).winner
+        cells = []
+        for variant, column in enumerate(columns):
+            for case, status in enumerate(column):
+                cells.append(Cell(f"v{variant}", wb.Case(f"c{case}", {}), status=settle(status)))
+        return Matrix(cells).winner
 
-    settled = winner(lambda s: random.choice(["pass", "fail"]) if s == "error" else s)
-    assert winner(lambda status: status) in (None, settled)
+    def settle_at_random(status):
+        if status == "error":
+            return random.choice(["pass", "fail"])
+        return status
+
+    assert winner(lambda status: status) in (None, winner(settle_at_random))
 
 
 def test_regrading_makes_no_call_and_leaves_the_run_as_it_was(write_suite, service):
     service.answer = lambda call: f"It is {call.user}."
     run = wb.run(write_suite(), fresh=True)
     regraded = run.regrade([{"type": "contains"}])
-    assert (run.summary.pass_rate.v1, regraded.summary.pass_rate.v1) == (0, 1)
-    assert (regraded.calls, len(service.calls)) == (0, 2)
+    assert run.summary.pass_rate.v1 == 0
+    assert regraded.summary.pass_rate.v1 == 1
+    assert regraded.calls == 0
+    assert len(service.calls) == 2
 
 
 def test_the_heatmap_shows_text_as_text(page):

@@ -15,6 +15,7 @@ FRAMES = ("cells", "summary", "matrix", "grades", "cases", "metrics")
 
 
 def handed_over(run):
+    """Save a run and load it again, checking that it has the same results."""
     run.save("elsewhere/run.json")
     loaded = wb.load_run("elsewhere/run.json")
     for name in FRAMES:
@@ -30,7 +31,8 @@ def test_a_run_arrives_whole_and_can_be_regraded(write_suite, service):
     variants = {"v1": {"system": "One."}, "v2": {"system": "Two."}}
     cases = [{"id": c, "input": c, "expected": c, "tags": [c]} for c in "abc"]
     suite = write_suite(cases=cases, variants=variants, sweep={"seed": [1, 2]}, graders=["label"])
-    loaded = handed_over(run := wb.run(suite, repeats=2))
+    run = wb.run(suite, repeats=2)
+    loaded = handed_over(run)
     service.calls.clear()
     assert repr(loaded) == repr(run)
     assert_frame_equal(loaded.confusion(), run.confusion())
@@ -45,20 +47,19 @@ def test_transcripts_and_attachments_come_without_their_code():
     run = wb.run("mine", store="mine", max_cost=0)
     loaded = handed_over(run)
     shutil.rmtree("mine")
-    talk = loaded.transcript("agent", "a")
-    assert (repr(talk), talk.messages[0].attachments[0].load()[1:4]) == (
-        repr(run.transcript("agent", "a")),
-        b"PNG",
-    )
+    transcript = loaded.transcript("agent", "a")
+    assert repr(transcript) == repr(run.transcript("agent", "a"))
+    assert transcript.messages[0].attachments[0].load()[1:4] == b"PNG"
 
 
-def test_a_gates_run_keeps_its_verdict_as_text_and_the_holdout_sealed(write_suite, service):
+def test_a_gates_run_keeps_its_verdict_as_text_and_the_holdout_hidden(write_suite, service):
     cases = [{"id": c, "input": c, "expected": c} for c in ("<i>a", "b")]
     cases += [{"id": "h", "input": "sealed", "expected": "sealed", "split": "holdout"}]
     service.answer = lambda call: "no" if call.system == "Two." else call.user
     loaded = handed_over(wb.gate(write_suite(cases=cases, variants=["One.", "Two."])).run)
     page = loaded._repr_html_()
-    assert ("The gate on v2: blocked" in page, "<i>a" in page) == (True, False)
+    assert "The gate on v2: blocked" in page
+    assert "<i>a" not in page
     assert "sealed" not in Path("elsewhere/run.json").read_text()
 
 
@@ -73,7 +74,8 @@ def test_a_gates_run_keeps_its_verdict_as_text_and_the_holdout_sealed(write_suit
     ],
 )
 def test_a_file_that_is_not_one(change, message, write_suite):
-    wb.run(write_suite()).save(file := Path("run.json"))
+    file = Path("run.json")
+    wb.run(write_suite()).save(file)
     file.write_text(json.dumps(change(json.loads(file.read_text()))))
     with pytest.raises(wb.InputError, match=message):
         wb.load_run(file)

@@ -35,7 +35,7 @@ def own_cost(input):
     return {"output": reply, "transcript": [{"name": "search", "arguments": {}}]}
 """
 TOOL = {"name": "look", "parameters": {"type": "object"}, "returns": "seen"}
-SAID = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]
+RECORDED_TURNS = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]
 # Each variant, with the depth and the kind of each of its spans.
 KINDS = {
     "prompt": ({"system": "Repeat."}, "model"),
@@ -57,12 +57,13 @@ def suite(write_suite, service):
     Path("apps.py").write_text(APPS)
     return write_suite(
         model=service.model(price={"input": 1, "output": 10}),
-        cases=[{"id": "a", "input": "a", "talk": ["one", "two"], "said": SAID}],
+        cases=[{"id": "a", "input": "a", "talk": ["one", "two"], "said": RECORDED_TURNS}],
         variants={name: keys for name, (keys, _) in KINDS.items()},
     )
 
 
 def outline(spans):
+    """Give the kind of each span, after a dot for each level of its depth."""
     depth = {}
     for span in spans.itertuples():
         depth[span.span_id] = depth.get(span.parent_id, -1) + 1
@@ -88,7 +89,8 @@ def test_each_of_an_apps_calls_has_its_own_time_and_cost(suite):
     spans = wb.run(suite, variants="twice").spans
     calls = spans[spans.kind == "model"]
     assert list(calls.cost) == pytest.approx([0.0002, 0.0002])
-    assert (list(calls.name), (calls.latency_ms > 0).all()) == (["served-1"] * 2, True)
+    assert list(calls.name) == ["served-1"] * 2
+    assert (calls.latency_ms > 0).all()
 
 
 def stored_size(write_suite, turns):

@@ -42,11 +42,16 @@ def edit_row(old, new):
 
 
 def steps(user, chance):
-    pick, case_ids = chance.choice, list(user.bench.run._matrix.cases)
-    variant, number = pick(list(user.bench.run._matrix.case_results)), chance.randrange(10**6)
+    """Give the things that a user, or a colleague with the files, might do next."""
+    pick = chance.choice
+    case_ids = list(user.bench.run._matrix.cases)
+    variant = pick(list(user.bench.run._matrix.case_results))
+    number = chance.randrange(10**6)
 
     def tick(line):
-        for box in chance.sample(boxes := user.pickers.lines[line].children, min(len(boxes), 1)):
+        boxes = user.pickers.lines[line].children
+        if boxes:
+            [box] = chance.sample(boxes, 1)
             box.value = not box.value
 
     def add_grader():
@@ -59,8 +64,8 @@ def steps(user, chance):
         user.press(user.tab("New case").buttons[1])
 
     def resolve():
-        for line in user.bar.problems.children[:1]:
-            user.press(pick(line.children[1:]))
+        if problems := user.bar.problems.children:
+            user.press(pick(problems[0].children[1:]))
 
     def rename(keys):
         if "v2" in keys["variants"] and keys.get("baseline") != "v2":
@@ -91,81 +96,95 @@ def steps(user, chance):
     ]
 
 
+def ticked(user, line, items):
+    """Give the items whose boxes are ticked in one line of the pickers."""
+    boxes = user.pickers.lines[line].children
+    return [item for item, box in zip(items, boxes, strict=True) if box.value]
+
+
 def check_shown(user):
-    """Against a run of its own, which may not call."""
-    bench, off = (
-        user.bench,
-        [box for box in user.pickers.lines["graders"].children if not box.value],
-    )
-    ticked = [
-        g
-        for g, box in zip(bench.suite.graders, user.pickers.lines["graders"].children, strict=True)
-        if box not in off
-    ]
-    names = [
-        n
-        for n, box in zip(
-            bench.suite.variants, user.pickers.lines["variants"].children, strict=True
-        )
-        if box.value
-    ]
+    """Compare the screen with a separate run of what is picked, which may make no call."""
+    suite = user.bench.suite
+    graders = ticked(user, "graders", suite.graders)
+    names = ticked(user, "variants", suite.variants)
     tags = [box.description for box in user.pickers.lines["tags"].children if box.value]
-    suite = altered(bench.suite, graders=tuple(ticked), baseline=user.pickers.baseline.value)
+    suite = altered(suite, graders=tuple(graders), baseline=user.pickers.baseline.value)
     fresh = wb.run(suite, variants=names, tags=tags, max_cost=0, progress=False)
+
     drawn = json.loads(user.screen.grid.columns)
     codes = {"pass": "0", "fail": "1", "error": "2", "ungraded": "3", "pending": "4"}
-    assert {c["name"]: c["statuses"] for c in drawn} == {
-        n: "".join(fresh.matrix[n].map(codes)) for n in names
-    }
+    statuses = {name: "".join(fresh.matrix[name].map(codes)) for name in names}
+    winners = [fresh.winner] if fresh.winner else []
+    assert {column["name"]: column["statuses"] for column in drawn} == statuses
     assert json.loads(user.screen.grid.rows)["ids"] == list(fresh.matrix.index)
-    assert [c["name"] for c in drawn if c["baseline"]] == [fresh.suite.baseline]
-    assert [c["name"] for c in drawn if c["winner"]] == [fresh.winner] * bool(fresh.winner)
+    assert [column["name"] for column in drawn if column["baseline"]] == [fresh.suite.baseline]
+    assert [column["name"] for column in drawn if column["winner"]] == winners
     assert user.bar.buttons["Run"].disabled == bool(user.trouble)
 
 
 def forms_of(user):
-    prompts, graders, forms = user.tab("Prompts"), [], {}
+    """Give what the forms show of the variants, the graders, the cases and the baseline."""
+    prompts = user.tab("Prompts")
+    variants = {}
     for name in prompts.picker.options:
         prompts.picker.value = name
-        forms[name] = {
+        variants[name] = {
             key: field.control.value for key, field in prompts.fields.items() if key != "config"
         }
-    for _, key in (panel := user.tab("Graders")).picker.options:
+    panel = user.tab("Graders")
+    graders = []
+    for _, key in panel.picker.options:
         panel.picker.value = key
         graders.append({name: field.control.value for name, field in panel.fields.items()})
-    return (
-        forms,
-        graders,
-        {case.id: case.expected for case in user.bench.suite.cases},
-        user.bench.suite.baseline,
-    )
+    return {
+        "variants": variants,
+        "graders": graders,
+        "expected": {case.id: case.expected for case in user.bench.suite.cases},
+        "baseline": user.bench.suite.baseline,
+    }
+
+
+def forms_on_disk():
+    """Give what `forms_of` should give for the suite as it is saved."""
+    saved = wb.load(".")
+    graders = []
+    for grader in saved.graders:
+        texts = texts_of(grader.spec())
+        graders.append({name: text for name, text in texts.items() if name != "type"})
+    return {
+        "variants": {name: fields_of(variant) for name, variant in saved.variants.items()},
+        "graders": graders,
+        "expected": {case.id: case.expected for case in saved.cases},
+        "baseline": saved.baseline,
+    }
 
 
 @pytest.mark.parametrize("seed", range(6))
 def test_whatever_is_done_the_screen_and_the_files_agree_with_the_forms(seed, suite, service):
     on_disk(lambda keys: keys["model"].update(price={"input": 1, "output": 1}))
-    chance, user, saves = random.Random(seed), User(), 0
+    chance = random.Random(seed)
+    user = User()
+    saves = 0
     for step in range(1, 49):
-        chance.choice(steps(user, chance))()
+        act = chance.choice(steps(user, chance))
+        act()
         if chance.random() < 0.1:
             user.press("Reload")
-            before, user = forms_of(user), User()
+            before = forms_of(user)
+            user = User()
             assert forms_of(user) == before
         check_shown(user)
         if step % 8 == 0:
             user.press("Reload")
-            before, files = forms_of(user), (suite.read_bytes(), Path("cases.csv").read_bytes())
+            before = forms_of(user)
+            files = (suite.read_bytes(), Path("cases.csv").read_bytes())
             if not user.save():
                 assert files == (suite.read_bytes(), Path("cases.csv").read_bytes())
                 assert user.trouble or not str(user.session.state.draft)
                 user.press("Discard all")
                 continue
-            saved, saves = wb.load("."), saves + 1
-            graders = [
-                {k: v for k, v in texts_of(g.spec()).items() if k != "type"} for g in saved.graders
-            ]
-            assert ({n: fields_of(v) for n, v in saved.variants.items()}, graders) == before[:2]
-            assert ({case.id: case.expected for case in saved.cases}, saved.baseline) == before[2:]
+            saves += 1
+            assert forms_on_disk() == before
             check_shown(user)
     assert saves
     assert len(service.calls) == len({json.dumps(call.body) for call in service.calls})
@@ -183,20 +202,24 @@ def test_whatever_is_done_the_screen_and_the_files_agree_with_the_forms(seed, su
     ],
 )
 def test_a_half_typed_value_is_marked_and_blocks_run_and_save(suite, tab, field, text, reason):
-    user, before = User(), suite.read_text()
+    user = User()
+    before = suite.read_text()
     for end in range(1, len(text) + 1):
         user.type(tab, field, text[:end])
     assert reason in user.tab(tab).fields[field].notice.widget.value
-    assert (user.press("Run"), user.press("Save")) == (False, False)
+    assert user.press("Run") is False
+    assert user.press("Save") is False
     for call in user.bench.save, user.bench.start:
         with pytest.raises(wb.InputError, match=reason):
             call()
-    assert (User().tab(tab).fields[field].control.value, suite.read_text()) == (text, before)
+    assert User().tab(tab).fields[field].control.value == text
+    assert suite.read_text() == before
 
 
 def test_everything_of_a_variant_is_edited_tried_and_saved(suite, service):
     wb.run(suite)
-    user, turns = User(), [["user", "Order #123 is late"], ["assistant", "Error: disk full"]]
+    user = User()
+    turns = [["user", "Order #123 is late"], ["assistant", "Error: disk full"]]
     model = service.model() | {"id": "openai:other"}
     for field, value in {
         "messages": turns,
@@ -209,16 +232,15 @@ def test_everything_of_a_variant_is_edited_tried_and_saved(suite, service):
     Path("prompts/v3.txt").write_text("stray")
     user.type("Prompts", "system", "Loud.")
     user.press(user.tab("Prompts").buttons["try"])
-    assert [(c.user, c.body["model"], c.body["seed"]) for c in service.calls[8:]] == [
-        ("d", "other", 7)
-    ]
+    [call] = service.calls[8:]
+    assert call.user == "d"
+    assert call.body["model"] == "other"
+    assert call.body["seed"] == 7
     assert user.save()
     saved = wb.load(".").variant("v3")
-    assert ([list(t) for t in saved.messages], saved.system, [*saved.handlers]) == (
-        turns,
-        "Loud.",
-        ["f"],
-    )
+    assert [[message.role, message.content] for message in saved.messages] == turns
+    assert saved.system == "Loud."
+    assert list(saved.handlers) == ["f"]
     assert Path("prompts/v3.txt").read_text() == "stray"
 
 
@@ -229,11 +251,9 @@ def test_an_apps_config_is_edited_and_checked(write_suite):
     assert "kk" in user.trouble
     user.type("Prompts", "config", "k: 1")
     user.press("Run")
-    assert (user.save(), user.bench.run.winner, wb.load(".").variant("v2").config) == (
-        True,
-        "v2",
-        {"k": 1},
-    )
+    assert user.save() is True
+    assert user.bench.run.winner == "v2"
+    assert wb.load(".").variant("v2").config == {"k": 1}
 
 
 def test_an_unticked_grader_is_saved_and_a_colleagues_work_is_merged(suite):
@@ -247,10 +267,8 @@ def test_an_unticked_grader_is_saved_and_a_colleagues_work_is_merged(suite):
     assert user.save()
     saved = wb.load(".")
     assert [grader.label for grader in saved.graders] == ["mine", "exact"]
-    assert (saved.variant(saved.baseline).system, saved.variant("v3").system) == (
-        "Loud.",
-        "Theirs.",
-    )
+    assert saved.variant(saved.baseline).system == "Loud."
+    assert saved.variant("v3").system == "Theirs."
     assert [grader.label for grader in user.bench.run.suite.graders] == ["exact"]
 
 
@@ -272,16 +290,15 @@ def test_a_correction_of_a_row_that_changed_is_a_conflict(suite, choice, expecte
 @pytest.mark.parametrize("kind", ["csv", "jsonl", "xlsx"])
 def test_cases_are_changed_in_any_file_or_refused_at_once(write_suite, kind):
     export_rows([{"Question": c, "Answer": c, "said": c} for c in "abc"], Path(f"t.{kind}"))
-    columns, variants = (
-        {"Question": "input", "Answer": "expected"},
-        {"old": {"recorded": "said"}, "v1": "Terse."},
-    )
+    columns = {"Question": "input", "Answer": "expected"}
+    variants = {"old": {"recorded": "said"}, "v1": "Terse."}
     user = User(write_suite(cases=f"t.{kind}", columns=columns, variants=variants))
     first, second, _ = (case.id for case in user.bench.suite.cases)
     refusals = user.act(do="expected", case=first, text="007"), user.act(do="remove", case=second)
     assert ["never rewritten" in text for text in refusals] == [kind == "xlsx"] * 2
     user.type("New case", "input", "new")
-    user.press((panel := user.tab("New case")).buttons[1])
+    panel = user.tab("New case")
+    user.press(panel.buttons[1])
     assert "Give its answer in said" in panel.problem.widget.value
     user.type("New case", "said", "x")
     user.press(panel.buttons[1])
@@ -293,12 +310,14 @@ def test_cases_are_changed_in_any_file_or_refused_at_once(write_suite, kind):
 def test_a_typed_input_is_tried_and_then_kept_for_free(suite, service):
     user = User()
     user.type("New case", "input", "q")
-    user.press((panel := user.tab("New case")).buttons[0])
+    panel = user.tab("New case")
+    user.press(panel.buttons[0])
     assert [answer["output"] for answer in json.loads(panel.card.data)["answers"]] == ["q", "So: q"]
     user.type("New case", "expected", "So")
     assert panel.card.data == "null"
     user.press(panel.buttons[1])
-    assert (list(user.bench.run.matrix.iloc[-1]), len(service.calls)) == (["fail", "pass"], 2)
+    assert list(user.bench.run.matrix.iloc[-1]) == ["fail", "pass"]
+    assert len(service.calls) == 2
 
 
 def test_notes_are_stored_counted_and_exported(suite):
@@ -322,11 +341,9 @@ def test_a_new_view_joins_the_run_under_way(suite, service):
     second = User()
     assert second.bar.buttons["Run"].disabled
     allowed.release(99)
-    assert (second.bench.wait().complete, second.press("Run"), len(service.calls)) == (
-        True,
-        True,
-        8,
-    )
+    assert second.bench.wait().complete is True
+    assert second.press("Run") is True
+    assert len(service.calls) == 8
 
 
 def test_a_verdict_shows_exactly_while_it_holds(suite):
@@ -346,7 +363,8 @@ def test_a_verdict_shows_exactly_while_it_holds(suite):
         (user.pickers.baseline, "v0"),
         (user.pickers.lines["graders"].children[1], True),
     ):
-        usual, control.value = control.value, other
+        usual = control.value
+        control.value = other
         assert "Gate:" not in user.verdict + user.bench.run._repr_html_()
         control.value = usual
         assert "Gate: pass" in user.verdict
@@ -358,13 +376,17 @@ def test_errors_and_classes_outlast_a_pick_and_a_failing_judge_says_so(suite, se
     def answer(call):
         if "Name the class" in call.system and works:
             return json.dumps({"reason": "", "class": "tone", "confidence": 1})
-        return failure(500, "melted") if call.user == "c" or "JSON" in call.system else styles(call)
+        if call.user == "c" or "JSON" in call.system:
+            return failure(500, "melted")
+        return styles(call)
 
-    service.answer, works = answer, False
+    service.answer = answer
+    works = False
     on_disk(lambda keys: keys.update(judge=keys["model"]))
     user = User()
     user.press("Run")
-    user.press((panel := user.tab("Judge"))._classify)
+    panel = user.tab("Judge")
+    user.press(panel._classify)
     assert "2 errors" in user.bar.status.widget.value
     assert "could not be classed" in user.bar.trouble.widget.value
     user.press(panel._compare)
