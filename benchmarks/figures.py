@@ -50,7 +50,7 @@ if __name__ == "__main__":
     took = {}
     for name, frame in FRAMES.items():
         run = replace(whole)  # with nothing worked out but the matrix, as a run is given
-        vars(run)["grid"] = whole.grid
+        vars(run)["_matrix"] = whole._matrix
         started = time.perf_counter()
         frame(run)
         took[name] = time.perf_counter() - started

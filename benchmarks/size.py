@@ -16,6 +16,7 @@ from benchmarks.timing import time_python
 from workbench.engine.settings import settings_in
 from workbench.engine.waiting import open_job
 from workbench.store import Replies
+from workbench.templating.prompts import request_for
 
 VARIANTS = 50
 
@@ -43,7 +44,7 @@ def fill(folder, cases):
                 }
                 text = "yes" if dice.random() < 0.7 else "no"
                 reply = wb.Reply(text, model="m", **usage)
-                replies.add(job.caller.slot(variant.request(case)), reply)
+                replies.add(job.caller.cache_key(request_for(variant, case)), reply)
 
 
 def measure(folder, cases):

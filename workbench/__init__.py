@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from workbench.core.reply import Reply
     from workbench.engine.estimate import Estimate
     from workbench.features.blame.blaming import blame
-    from workbench.features.blame.findings import Blame
+    from workbench.features.blame.result import Blame
     from workbench.features.costs.estimating import estimate, monthly_cost
     from workbench.features.gate.gating import accept_baseline, assert_gate, gate
     from workbench.features.gate.verdict import Gate
@@ -46,7 +46,7 @@ _HOMES = {
     "core.reply": ("Reply",),
     "engine.estimate": ("Estimate",),
     "features.blame.blaming": ("blame",),
-    "features.blame.findings": ("Blame",),
+    "features.blame.result": ("Blame",),
     "features.costs.estimating": ("estimate", "monthly_cost"),
     "features.gate.gating": ("accept_baseline", "assert_gate", "gate"),
     "features.gate.verdict": ("Gate",),

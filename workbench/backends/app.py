@@ -37,7 +37,7 @@ class AppBackend(Backend[AppRequest]):
     """Calls one app. Equal ones share their limits on rate and on calls at once."""
 
     kind: ClassVar[str]
-    bills_itself = True
+    reports_own_cost = True
 
     def __init__(self, app: App, place: Place) -> None:
         self.app = app
@@ -70,7 +70,7 @@ class AppBackend(Backend[AppRequest]):
             [*self.address, hashed_form(request.messages), sorted(request.inputs.items())]
         )
 
-    def shows_no_limit(self, request: AppRequest, reply: Reply) -> bool:
+    def may_exceed_most_cost(self, request: AppRequest, reply: Reply) -> bool:
         return reply.cost is not None
 
     def why_unlimited(self, request: AppRequest) -> str:

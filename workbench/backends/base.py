@@ -18,8 +18,10 @@ class Backend(ABC, Generic[RequestT]):
 
     reusable = True  # whether a later run may use a stored reply
     remote = False  # whether it is reached over a network, so that a timeout is retried
-    bills_itself = False  # whether only its replies say what it costs
-    times_itself = False  # whether it applies the time limit, where a call may wait in a queue
+    reports_own_cost = False  # whether only its replies say what it costs
+    applies_own_timeout = (
+        False  # whether it applies the time limit, where a call may wait in a queue
+    )
 
     # Calls at once, unless the user says: how many to start with, and how far that may grow.
     at_once = 8
@@ -66,7 +68,7 @@ class Backend(ABC, Generic[RequestT]):
         return 0.0
 
     @abstractmethod
-    def shows_no_limit(self, request: RequestT, reply: Reply) -> bool:
+    def may_exceed_most_cost(self, request: RequestT, reply: Reply) -> bool:
         """Whether a reply shows that its calls may cost more than `most_cost`."""
 
     @abstractmethod

@@ -44,7 +44,7 @@ def run(
     from workbench.results import evaluate
     from workbench.results.debug_log import check_log
     from workbench.results.run import warnings_of
-    from workbench.results.selecting import NothingFailed
+    from workbench.results.selection import NothingFailed
     from workbench.suite.graders import needed_judge
     from workbench.suite.own_files import check_outputs
     from workbench.suite.suite import load

@@ -99,7 +99,7 @@ def inputs_of(fields: Mapping[str, T], outputs: Collection[str] = ()) -> dict[st
     return {k: v for k, v in fields.items() if k not in DESCRIPTIVE and fold(k) not in outputs}
 
 
-def asking(case: Case, unread: Collection[str]) -> tuple[str, ...]:
+def normalised_inputs(case: Case, unread: Collection[str]) -> tuple[str, ...]:
     """Its inputs, with letter case and spacing evened out. Cases that share these are repeats."""
     inputs = sorted(inputs_of(case.fields, unread).items())
     return tuple(" ".join(as_text(value).casefold().split()) for _, value in inputs)

@@ -45,7 +45,7 @@ class CellCalls:
         self._series = series
         self.repeat = cell.repeat
         self._first = first
-        self.is_looking = job.caller.cache_only
+        self.is_read_only = job.caller.cache_only
         self.skipped_code = False  # of tools, whose stored results stood in
         self._tool_calls = 0
         self.samples: list[Sample] = []
@@ -84,7 +84,7 @@ class CellCalls:
             return await run()
         self._tool_calls += 1
         key = [self._target.variant.version, self._case.id, self.samples[-1].id, self._tool_calls]
-        if self.is_looking:
+        if self.is_read_only:
             self.skipped_code = True
             return ToolResults(self._job).recall(key, call)
         result = await run()

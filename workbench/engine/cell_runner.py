@@ -47,9 +47,9 @@ class CellRunner:
                 if cell.reply is None:
                     with answering:
                         cell = await self._answer(target, cell, calls)
-                elif needs_env and not calls.is_looking:
+                elif needs_env and not calls.is_read_only:
                     cell = await _with_environment(target, cell, calls)
-                if not (needs_env and calls.is_looking):
+                if not (needs_env and calls.is_read_only):
                     with grading:
                         cell = await self._grading.grade(cell, target.variant, calls.thread)
             finally:

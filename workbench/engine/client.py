@@ -117,7 +117,9 @@ class Client(Generic[RequestT]):
         """One try, under the time limit."""
         limit = self._settings.timeout
         try:
-            with self._cancellation.working(math.inf if self.backend.times_itself else limit):
+            with self._cancellation.working(
+                math.inf if self.backend.applies_own_timeout else limit
+            ):
                 return await work
         except TimeoutError:
             raise self.backend.timed_out(limit) from None

@@ -115,7 +115,7 @@ class Cluster:
 class OnCluster(Provider):
     """A provider whose calls the workers make, with the keys in their own environment."""
 
-    times_itself = True
+    applies_own_timeout = True
 
     def __init__(self, provider: Provider, cluster: Cluster, timeout: float) -> None:
         super().__init__(provider.model)
@@ -142,8 +142,8 @@ class OnCluster(Provider):
     def most_tokens(self, request: Request) -> tuple[float, float]:
         return self._provider.most_tokens(request)
 
-    def shows_no_limit(self, request: Request, reply: Reply) -> bool:
-        return self._provider.shows_no_limit(request, reply)
+    def may_exceed_most_cost(self, request: Request, reply: Reply) -> bool:
+        return self._provider.may_exceed_most_cost(request, reply)
 
     def quote(self, input_tokens: float, output_tokens: float, cached: float = 0) -> float | None:
         return self._provider.quote(input_tokens, output_tokens, cached)

@@ -11,7 +11,7 @@ from workbench.core.variant import Variant
 from workbench.engine.grader_calls import StoredCalls
 from workbench.engine.job import Job
 from workbench.engine.ratings import ratings_of
-from workbench.graders.marking import failed_outright, grade_cell, overruled
+from workbench.graders.cell_grading import fail_unfinished, grade_cell, overruled
 from workbench.suite.graders import all_graders, graders_for
 from workbench.suite.suite import Suite
 from workbench.usercode.calling import OwnThread
@@ -62,7 +62,7 @@ class Grading:
                 each for each in graders if each.grader.from_script in (None, variant.script)
             ]
         if cell.transcript and cell.transcript.failure:
-            return failed_outright(cell, graders, cell.transcript)
+            return fail_unfinished(cell, graders, cell.transcript)
         is_slow = cell.case.id in self._slow
         cancellation = self._job.cancellation
         if cancellation.by_user and (is_slow or self._longest > _QUICK):

@@ -12,7 +12,7 @@ from workbench.engine.cell_runner import redacted
 from workbench.engine.freshness import later_calls_of
 from workbench.engine.job import Job
 from workbench.store import CacheKey
-from workbench.suite.row_checks import RowNeeds, flaw, reading_of
+from workbench.suite.row_checks import RowNeeds, flaw, row_needs_of
 from workbench.suite.suite import Suite
 from workbench.targets.base import Target
 
@@ -71,7 +71,7 @@ class _Planner:
 
     def add_variant(self, name: str, target: Target, series: str) -> None:
         cases = self._suite.cases
-        needs = reading_of(target.variant)
+        needs = row_needs_of(target.variant)
         if needs not in self._row_problems:
             self._row_problems[needs] = [flaw(target.variant, case) for case in cases]
         for case, problem in zip(cases, self._row_problems[needs], strict=True):

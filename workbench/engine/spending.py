@@ -64,7 +64,7 @@ class Spending:
     ) -> float:
         """The most that one try can cost, by its request and by the replies so far."""
         most = backend.most_cost(request, batched) or 0
-        if backend.callee in self._unlimited and (most or backend.bills_itself):
+        if backend.callee in self._unlimited and (most or backend.reports_own_cost):
             return math.inf
         return most
 
@@ -72,7 +72,7 @@ class Spending:
     async def room_for(self, backend: Backend[RequestT], request: RequestT) -> AsyncIterator[None]:
         """Wait until one try of this request may start, or raise Cancelled."""
         most = 0 if self.cap is None else self.most_cost(backend, request)
-        if self.cap is None or not (most or backend.bills_itself):
+        if self.cap is None or not (most or backend.reports_own_cost):
             yield
             return
         callee = backend.callee
@@ -117,7 +117,7 @@ class Spending:
         self._progress.calls += 1
         self._progress.judge_calls += judging
         paid = None
-        may_be_billed = not backend.bills_itself
+        may_be_billed = not backend.reports_own_cost
         try:
             with self._progress.awaiting(backend.label):
                 answer = await attempt()
@@ -178,7 +178,7 @@ class Spending:
             return
         self._left -= cost
         self._dearest[callee] = max(self._dearest.get(callee, 0), cost)
-        if backend.shows_no_limit(request, paid):
+        if backend.may_exceed_most_cost(request, paid):
             self._unlimited.add(callee)
 
     def _count_lost_call(

@@ -205,7 +205,7 @@ class Grader(Options):
         """
         return None
 
-    def bind_among(self, case: Case, others: AllCases) -> Any:
+    def bind_in_suite(self, case: Case, others: AllCases) -> Any:
         """Do what `bind` does. A grader that must know the suite's other cases overrides this."""
         return self.bind(case)
 

@@ -136,7 +136,7 @@ class MultipleChoice(OfOptions):
             raise InputError(f"the list is empty. Give {self.value_hint}.")
         return [option.strip() for option in accepted(value)]
 
-    def bind_among(self, case: Case, others: AllCases) -> ChoiceQuestion:
+    def bind_in_suite(self, case: Case, others: AllCases) -> ChoiceQuestion:
         return self.question(case, others)
 
     def unanswered(self, value: ChoiceQuestion) -> Grade:

@@ -9,6 +9,7 @@ from workbench.core.grade import Grade
 from workbench.core.prices import total_cost
 from workbench.graders.answers import normal
 from workbench.graders.attempt import Attempt
+from workbench.graders.cell_grading import Bound, run_graders
 from workbench.graders.dates import compare_dates, is_date, is_only_a_date
 from workbench.graders.field_tree import (
     Expected,
@@ -21,7 +22,6 @@ from workbench.graders.field_tree import (
     surplus,
 )
 from workbench.graders.json_text import difference
-from workbench.graders.marking import Bound, run_graders
 from workbench.graders.numerals import is_same_number, numbers
 from workbench.graders.numeric import NumberEquals
 from workbench.util.values import as_text, fold, shorten, to_json

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
-from workbench.graders.marking import Bound
+from workbench.graders.cell_grading import Bound
 from workbench.util.values import Json
 
 

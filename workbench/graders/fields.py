@@ -11,6 +11,7 @@ from workbench.core.options import Fraction
 from workbench.core.prices import total_cost
 from workbench.graders.attempt import Attempt
 from workbench.graders.base import Context, Grader, Typed, ValueGrader, check_texts
+from workbench.graders.cell_grading import Bound
 from workbench.graders.dates import DateEquals
 from workbench.graders.field_check import FieldChecker
 from workbench.graders.field_tree import (
@@ -25,7 +26,6 @@ from workbench.graders.field_tree import (
 )
 from workbench.graders.group import Composite
 from workbench.graders.json_text import objects_in, parse_json
-from workbench.graders.marking import Bound
 from workbench.util.formatting import counted
 from workbench.util.lists import listed_values
 from workbench.util.values import NO, YES, Json, as_text, data_in, fold, is_blank, quote, to_json
@@ -85,7 +85,7 @@ class Fields(Composite, ValueGrader):
             )
         return data
 
-    def bind_among(self, case: Case, others: AllCases) -> Expected:
+    def bind_in_suite(self, case: Case, others: AllCases) -> Expected:
         value = self.bind(case)
         key = to_json(["fields", self.value, self._compared, self._unordered])
         peers = others.once(key, lambda: self._peers(others.cases or [case]))
@@ -124,7 +124,7 @@ class Fields(Composite, ValueGrader):
         index = self._member_index(field)
         if index is not None and not is_blank(value) and value != []:
             member = self._members[index]
-            member_value = member.bind_among(with_fields(case, expected=value), peers[index])
+            member_value = member.bind_in_suite(with_fields(case, expected=value), peers[index])
             return Expected(field, value, bound=Bound(member, member_value))
         if isinstance(value, dict) and value:
             keys = {

@@ -12,16 +12,16 @@ from workbench.core.options import Fraction
 from workbench.core.prices import total_cost
 from workbench.graders.attempt import Attempt
 from workbench.graders.base import Context, Grader
-from workbench.graders.judging import Judge
-from workbench.graders.marking import (
+from workbench.graders.cell_grading import (
     Bound,
-    bound_to,
+    bind_graders,
     combine,
     metric_names_of,
     run_graders,
     unanswered,
     unfinished,
 )
+from workbench.graders.judging import Judge
 from workbench.util.values import digest
 
 
@@ -104,8 +104,8 @@ class Group(Composite):
     def skips(self, case: Case) -> bool:
         return all(member.skips(case) for member in self._members if member.weight)
 
-    def bind_among(self, case: Case, others: AllCases) -> Sequence[Bound]:
-        return bound_to(case, self._members, others)
+    def bind_in_suite(self, case: Case, others: AllCases) -> Sequence[Bound]:
+        return bind_graders(case, self._members, others)
 
     async def grade(self, attempt: Attempt, value: Sequence[Bound]) -> Grade:
         results, _ = await run_graders(value, attempt, attempt.answer)

@@ -83,7 +83,7 @@ class LabelSet(OfLabels, OfOptions):
             return joined_letters(values[0]) or values
         return values
 
-    def bind_among(self, case: Case, others: AllCases) -> ChoiceQuestion | ExpectedLabels:
+    def bind_in_suite(self, case: Case, others: AllCases) -> ChoiceQuestion | ExpectedLabels:
         key = to_json(["set of options", self.value])
         if self.labels is None and others.once(key, lambda: self._are_options(others, case)):
             return self.question(case, others)

@@ -219,7 +219,7 @@ class Label(OfLabels):
             raise InputError(f"{quote(value)} is not a label. Give a word or a short phrase.")
         return [label.strip() for label in accepted(value)]
 
-    def bind_among(self, case: Case, others: AllCases) -> ExpectedLabels:
+    def bind_in_suite(self, case: Case, others: AllCases) -> ExpectedLabels:
         return self.wanted(case, others)
 
     def unanswered(self, value: ExpectedLabels) -> Grade:

@@ -1,6 +1,5 @@
 """Trying an input on every variant, before it is a case of the suite."""
 
-
 from workbench.core.case import AllCases
 from workbench.core.errors import InputError
 from workbench.engine.evaluator import Evaluator

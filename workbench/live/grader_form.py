@@ -9,7 +9,7 @@ from workbench.files.yaml_text import one_line
 from workbench.files.yaml_tree import parse_yaml
 from workbench.graders import GRADERS, build_grader
 from workbench.graders.base import Grader
-from workbench.graders.marking import IMPLIED, bound_to
+from workbench.graders.cell_grading import IMPLIED, bind_graders
 from workbench.suite.graders import context_of
 from workbench.suite.hashes import described
 from workbench.suite.suite import Suite
@@ -90,7 +90,7 @@ def grader_from(
         filled = {name: value for name, value in spec.items() if value != ""}
         grader = build_grader(filled, Place(), context_of(suite))
         for case in cases:
-            bound_to(case, [grader], suite._all_cases)
+            bind_graders(case, [grader], suite._all_cases)
         return grader
 
     try:

@@ -63,7 +63,8 @@ class Field:
     """A labelled control, which is marked while what it holds is not valid."""
 
     def __init__(self, name: str, label: str, control: w.Widget) -> None:
-        self.control, self.notice = control, Notice()
+        self.control = control
+        self.notice = Notice()
         if isinstance(control, w.Checkbox):
             self.widget = w.VBox([control, self.notice.widget])
             return
@@ -72,7 +73,8 @@ class Field:
         self.widget = styled(labelled(label, control, self.notice.widget), name, "field")
 
     def show(self, value: object, problem: str = "", *, locked: bool = False) -> None:
-        self.control.value, self.control.disabled = value, locked
+        self.control.value = value
+        self.control.disabled = locked
         self.mark(problem)
 
     def mark(self, problem: str) -> None:
@@ -100,7 +102,8 @@ class Panel(ABC):
 
     @contextmanager
     def quietly(self) -> Iterator[None]:
-        was, self._state.quiet = getattr(self._state, "quiet", False), True
+        was = getattr(self._state, "quiet", False)
+        self._state.quiet = True
         try:
             yield
         finally:

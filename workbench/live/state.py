@@ -6,7 +6,7 @@ from typing import Protocol
 
 from workbench.core.errors import InputError
 from workbench.graders.base import Grader
-from workbench.graders.marking import IMPLIED
+from workbench.graders.cell_grading import IMPLIED
 from workbench.live.draft import Draft
 from workbench.live.draft_validation import Problem, Resolved, resolve
 from workbench.suite.hashes import case_hashes, grader_workings, graders_hash

@@ -19,7 +19,7 @@ from workbench.suite.checks import check_fields
 from workbench.suite.edits import Copy
 from workbench.suite.models import build_model
 from workbench.suite.suite import Suite
-from workbench.suite.suite_edits import with_handler
+from workbench.suite.variant_edits import with_handler
 from workbench.suite.variants import read_params
 from workbench.usercode.loader import FunctionLoader
 from workbench.usercode.patterns import compile_pattern

@@ -138,7 +138,7 @@ class Provider(Backend[Request]):
                 return math.inf, most_written
         return _most_input(request), most_written
 
-    def shows_no_limit(self, request: Request, reply: Reply) -> bool:
+    def may_exceed_most_cost(self, request: Request, reply: Reply) -> bool:
         """Whether a reply shows that this model's calls may cost more than `most_cost`."""
         _, most_written = self.most_tokens(request)
         return (reply.output_tokens or 0) > most_written

@@ -92,7 +92,7 @@ class HttpProvider(Addressed):
     def sent_params(self, params: Mapping[str, Any]) -> Mapping[str, Any]:
         """The params with the keys of `extra_body` beside the others, as the SDKs send them."""
         if sdk_options := _SDK_OPTIONS.keys() & params.keys():
-            name = next(iter(sdk_options))
+            name = min(sdk_options)
             raise InputError(f"`{name}` is an option of the SDK, not a param. {_SDK_OPTIONS[name]}")
         if "extra_body" not in params:
             return params

@@ -81,12 +81,12 @@ class OpenAIChat(OpenAIProvider):
             return math.inf
         return super().most_output(params)
 
-    def shows_no_limit(self, request: Request, reply: Reply) -> bool:
+    def may_exceed_most_cost(self, request: Request, reply: Reply) -> bool:
         """Of a server that we do not know, we cannot tell whether the limit counts its thinking."""
         is_unknown_server = not (self.known_vendor or self.is_openai)
         if is_unknown_server and (reply.reasoning_tokens or reply.cost_is_billed):
             return True  # we cannot tell whether its limit counts its thinking
-        return super().shows_no_limit(request, reply)
+        return super().may_exceed_most_cost(request, reply)
 
     def sent_params(self, params: Mapping[str, Any]) -> Mapping[str, Any]:
         extra = params.get("extra_body")

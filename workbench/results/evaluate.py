@@ -13,7 +13,7 @@ from workbench.engine.settings import settings_in
 from workbench.engine.waiting import await_for, wait_for
 from workbench.results.past_runs import record
 from workbench.results.run import Run, for_report, run_of
-from workbench.results.selecting import part_of
+from workbench.results.selection import part_of
 from workbench.suite.suite import Names, Suite, SuiteLike, as_suite
 
 _ONLY_FAILED = "These are only the cases that had failed, so the figures are not the suite's."

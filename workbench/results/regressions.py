@@ -10,7 +10,7 @@ from workbench.results.matrix import Matrix
 Outcome = Literal["confirmed", "unstable", "unconfirmed"]
 
 
-class FlipCheck(NamedTuple):
+class ChangeCheck(NamedTuple):
     """What more samples showed of a changed case. It is unconfirmed if they were not all taken."""
 
     outcome: Outcome
@@ -21,7 +21,7 @@ class FlipCheck(NamedTuple):
 
 
 _MOST_SERIOUS_FIRST = ("regressed", "drifted", "unconfirmed", "unstable")
-_UNCHECKED = FlipCheck("unconfirmed", "A noisy model can flip by chance; the gate would check.")
+_UNCHECKED = ChangeCheck("unconfirmed", "A noisy model can flip by chance; the gate would check.")
 
 
 class Break(NamedTuple):
@@ -30,7 +30,7 @@ class Break(NamedTuple):
     cell: Cell
     before_name: str  # of what it is compared with
     before: str  # the output that passed
-    finding: FlipCheck
+    finding: ChangeCheck
     kind: Literal["regressed", "drifted"]
     earlier: Transcript | None = None  # of the output that passed
 
@@ -53,7 +53,7 @@ class GateNotes(NamedTuple):
     """What a gate adds to the views of its run. `baseline` and `candidate` are its worst pair."""
 
     baseline: str | None
-    flips: Mapping[tuple[str, str], FlipCheck]  # by variant and case
+    flips: Mapping[tuple[str, str], ChangeCheck]  # by variant and case
     drifts: Sequence[Break]  # the breaks since the accepted baseline
     accepted_rows: list[list[str]]  # for the table of totals
     verdict_html: Callable[[], str]
@@ -93,7 +93,7 @@ def breaks(matrix: Matrix, gate_notes: GateNotes | None) -> list[Break]:
     return sorted(items, key=rank)
 
 
-def _regressions(matrix: Matrix, checks: Mapping[tuple[str, str], FlipCheck]) -> list[Break]:
+def _regressions(matrix: Matrix, checks: Mapping[tuple[str, str], ChangeCheck]) -> list[Break]:
     regressions = []
     for variant, changes in matrix.against_baseline.items():
         baseline = matrix.baseline_of(variant)

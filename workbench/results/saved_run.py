@@ -22,7 +22,7 @@ from workbench.core.reply import Reply
 from workbench.core.variant import Swept, Variant
 from workbench.files.output import write_output
 from workbench.files.text import LARGEST_FILE, read_text
-from workbench.results.regressions import Break, FlipCheck, GateNotes
+from workbench.results.regressions import Break, ChangeCheck, GateNotes
 from workbench.results.usage import Usage
 from workbench.store.codecs import earlier
 from workbench.store.codecs.cells import decode_case, decode_cell, encode_case, encode_cell
@@ -86,7 +86,7 @@ class _SavedDrift(NamedTuple):
     case_id: str
     before_name: str
     before: str
-    finding: FlipCheck
+    finding: ChangeCheck
 
 
 class _Gate(BaseModel):
@@ -95,8 +95,8 @@ class _Gate(BaseModel):
     verdict: Literal["pass", "blocked", "inconclusive"]
     lines: list[str]
     accepted_rows: list[list[str]]
-    flips: list[tuple[str, str, FlipCheck]]  # a variant, a case and their check
-    drifts: list[tuple[str, str, str, str, FlipCheck]]  # each has the fields of _SavedDrift
+    flips: list[tuple[str, str, ChangeCheck]]  # a variant, a case and their check
+    drifts: list[tuple[str, str, str, str, ChangeCheck]]  # each has the fields of _SavedDrift
     verdicts: dict[str, Literal["pass", "blocked", "inconclusive"]] | None = None
     drift_kinds: list[Literal["regressed", "drifted"]] | None = None
 

@@ -173,7 +173,7 @@ def read_simulate(
     return SimulatedUser(model, keys.goal, keys.max_turns)
 
 
-def with_opener(variant: Variant, fields: set[str]) -> Variant:
+def with_conversation_start(variant: Variant, fields: set[str]) -> Variant:
     """Settle how a variant's conversations begin, given the folded names of the cases' fields.
 
     A simulated user speaks first if the case has no first turn, or its `input` is the goal.

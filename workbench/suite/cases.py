@@ -91,7 +91,7 @@ def folded_field_names(cases: Iterable[Case]) -> set[str]:
     return {fold(name) for name in names}
 
 
-def misfit_fields(rows: Iterable[Row]) -> list[str]:
+def misnamed_setting_columns(rows: Iterable[Row]) -> list[str]:
     """List the columns that are named like a case's setting, but mean something else.
 
     Such a column has a value that is neither one of the setting's choices nor a typo of one.

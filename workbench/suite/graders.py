@@ -6,8 +6,8 @@ from dataclasses import replace
 from workbench.core.case import Case
 from workbench.core.model import Model
 from workbench.graders.base import Context, Grader
+from workbench.graders.cell_grading import IMPLIED, Bound, bind_graders
 from workbench.graders.judging import Judge
-from workbench.graders.marking import IMPLIED, Bound, bound_to
 from workbench.suite.models import NO_JUDGE, grader_context, with_offers_of
 from workbench.suite.suite import Suite, altered
 from workbench.usercode.loader import FunctionLoader
@@ -40,7 +40,7 @@ def graders_for(case: Case, suite: Suite) -> Sequence[Bound]:
     suite_graders = suite.graders
     if suite_graders is None:
         suite_graders = _implied_graders(case)
-    return bound_to(case, (*suite_graders, *case.graders), suite._all_cases)
+    return bind_graders(case, (*suite_graders, *case.graders), suite._all_cases)
 
 
 def _implied_graders(case: Case) -> tuple[Grader, ...]:

@@ -19,7 +19,12 @@ from workbench.files.text import fingerprint, read_text
 from workbench.files.yaml_tree import parse_yaml
 from workbench.graders.base import Context, Grader
 from workbench.graders.judging import Judge
-from workbench.suite.app_config import names_in, script_fields, with_opener, with_turn_graders
+from workbench.suite.app_config import (
+    names_in,
+    script_fields,
+    with_conversation_start,
+    with_turn_graders,
+)
 from workbench.suite.cases import KNOWN_FIELDS, build_cases, folded_field_names
 from workbench.suite.checks import check_fields, check_graders
 from workbench.suite.feature_keys import AlertRules, GateRules, LintRules
@@ -36,7 +41,8 @@ from workbench.suite.review_rules import ReviewRules
 from workbench.suite.sources import case_rows, globs_in, without_last_answers
 from workbench.suite.spellings import read_graders
 from workbench.suite.sweep import Sweep
-from workbench.suite.variants import Shared, VariantDraft, draft_variants
+from workbench.suite.variant_builder import Shared
+from workbench.suite.variants import VariantDraft, draft_variants
 from workbench.usercode.loader import FunctionLoader
 from workbench.usercode.opened_files import FilesRead, listening
 from workbench.util.gc_pause import gc_paused
@@ -296,7 +302,10 @@ def _finished_variants(
 ) -> dict[str, Variant]:
     """Settle what depends on the cases' fields: a bare prompt's role, and who speaks first."""
     fields = folded_field_names(cases)
-    return {name: with_opener(draft.placed(fields), fields) for name, draft in drafts.items()}
+    return {
+        name: with_conversation_start(draft.placed(fields), fields)
+        for name, draft in drafts.items()
+    }
 
 
 def _check_fit(

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 
-from workbench.core.case import Case, asking
+from workbench.core.case import Case, normalised_inputs
 from workbench.core.errors import InputError
 from workbench.core.variant import Variant
 from workbench.templating.prompts import render_prompt
@@ -28,7 +28,7 @@ def own_examples(variant: Variant, cases: Iterable[Case], unread: Collection[str
 
 
 def _is_quoted(case: Case, prompt: str, unread: Collection[str]) -> bool:
-    inputs = asking(case, unread)
+    inputs = normalised_inputs(case, unread)
     size = len("".join(inputs).encode(errors="replace"))
     return size >= SHORTEST_LEAK and all(text in prompt for text in inputs)
 

@@ -22,7 +22,7 @@ class ReadBySuite(InputError):
     """An output was pointed at one of the suite's own files."""
 
 
-def accepted_file(suite: Suite) -> Path:
+def accepted_baseline_file(suite: Suite) -> Path:
     """Give the path at which the suite's accepted baseline is, or would be."""
     stem = suite.path.stem if suite.path else suite.name
     if stem == "suite":
@@ -54,7 +54,9 @@ def check_outputs(suite: Suite, paths: Iterable[Path | None]) -> None:
 
 def _would_be_read(suite: Suite, path: Path) -> bool:
     """Tell whether the next run would take a new file for its ratings, a prompt or more cases."""
-    if any(file and path == file.resolve() for file in (suite.ratings, accepted_file(suite))):
+    if any(
+        file and path == file.resolve() for file in (suite.ratings, accepted_baseline_file(suite))
+    ):
         return True
     if suite._is_sorted_by_name and path.suffix.lower() in PROMPT_SUFFIXES:
         files = (Path(variant.place.file) for variant in suite.variants.values())
@@ -72,7 +74,7 @@ def _matches(name: str, pattern: str) -> bool:
 
 
 def _files_of(suite: Suite) -> Iterator[Path]:
-    yield from filter(None, [suite.path, suite.ratings, accepted_file(suite)])
+    yield from filter(None, [suite.path, suite.ratings, accepted_baseline_file(suite)])
     yield from suite._sources
     yield from list(suite._files_read.paths)  # a copy, since a run may add to them
     yield from dotenv_files(suite.folder)

@@ -24,7 +24,7 @@ class RowNeeds(NamedTuple):
     is_recorded: bool
 
 
-def reading_of(variant: Variant) -> RowNeeds | None:
+def row_needs_of(variant: Variant) -> RowNeeds | None:
     """Say what a variant needs of a row. Give None for Nunjucks, where that cannot be told."""
     if variant.syntax == "nunjucks":
         return None
@@ -38,7 +38,7 @@ def reading_of(variant: Variant) -> RowNeeds | None:
 
 def flaw(variant: Variant, case: Case) -> str:
     """Say what is wrong with a row of a case file, with its place and the fix; or else nothing."""
-    needs = reading_of(variant)
+    needs = row_needs_of(variant)
     if needs is None or not case.from_table:
         return ""
     problem = _row_problem(needs, case)

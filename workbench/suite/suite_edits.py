@@ -27,7 +27,6 @@ from workbench.suite.edits import Edits
 from workbench.suite.sources import ADDED
 from workbench.suite.suite import Suite
 from workbench.suite.variant_edits import add_variant
-from workbench.suite.variant_edits import with_handler as with_handler
 from workbench.suite.variants import variant_entries
 from workbench.util.values import Json, as_data, fold, natural_order
 

@@ -1,7 +1,7 @@
 """The fields of a suite's cases that no variant sends, and so do not make two cases differ."""
 
 from workbench.core.variant import Variant
-from workbench.suite.row_checks import reading_of
+from workbench.suite.row_checks import row_needs_of
 from workbench.suite.suite import Suite, recorded_fields
 from workbench.util.choices import LETTERED, choice_fields
 from workbench.util.values import Json, fold, to_json
@@ -23,7 +23,7 @@ def unread_fields(suite: Suite) -> set[str]:
 
 def _fields_read_by(variant: Variant, fields: set[str]) -> set[str]:
     """Give the folded names that a variant reads, or all of `fields` where that cannot be told."""
-    needs = reading_of(variant)
+    needs = row_needs_of(variant)
     if needs is None or (needs.is_recorded and "input" not in fields):
         return fields
     named = {"input", *needs.names}

@@ -10,8 +10,7 @@ from workbench.core.variant import AppVariant, Swept, Variant, apps_of
 from workbench.suite.key_types import VariantListing, check_param_pairs
 from workbench.suite.models import build_model, params_as_data
 from workbench.suite.sweep import MOST_VARIANTS, Combination, Sweep, name_of, param_of
-from workbench.suite.variant_builder import Shared as Shared
-from workbench.suite.variant_builder import VariantBuilder
+from workbench.suite.variant_builder import Shared, VariantBuilder
 from workbench.suite.variant_keys import VariantKeys
 from workbench.templating.template import template
 from workbench.util.values import Json, as_text, fold, natural_order

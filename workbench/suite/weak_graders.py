@@ -9,7 +9,7 @@ from workbench.core.reply import Reply
 from workbench.graders.answers import accepted, bare, final_answer
 from workbench.graders.attempt import Attempt
 from workbench.graders.base import Grader
-from workbench.graders.marking import Bound
+from workbench.graders.cell_grading import Bound
 from workbench.graders.numerals import only_number
 from workbench.graders.similarity import Similarity
 from workbench.graders.text import Contains, Exact, Regex

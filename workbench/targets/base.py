@@ -22,7 +22,7 @@ class Calls(Protocol):
     """
 
     repeat: int
-    is_looking: bool  # only what is stored may be used, and none of the variant's code may run
+    is_read_only: bool  # only what is stored may be used, and none of the variant's code may run
 
     async def first_reply(self) -> Sample:
         """The reply to the target's `first_request`."""
@@ -34,7 +34,7 @@ class Calls(Protocol):
         """Call the user's code, under the time limit. One cell's code all runs on one thread."""
 
     async def tool_result(self, call: ToolCall, run: Callable[[], Awaitable[Message]]) -> Message:
-        """Run a tool call with `run`. While `is_looking`, give its stored result instead."""
+        """Run a tool call with `run`. While `is_read_only`, give its stored result instead."""
 
     async def enter(self, made: object) -> object:
         """Enter `made` and give its value, if it is a context manager. Otherwise give `made`.

@@ -109,7 +109,7 @@ async def _call_tool(tools: Tools, call: ToolCall, conversation: Conversation) -
     started = time.perf_counter()
     result = await tools.result_of(call)
     latency_ms = None  # where a stored result stands in
-    if not conversation.calls.is_looking:
+    if not conversation.calls.is_read_only:
         latency_ms = (time.perf_counter() - started) * 1000
     conversation.add(Span("tool", call.name, output=result, latency_ms=latency_ms))
 

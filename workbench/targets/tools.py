@@ -33,7 +33,7 @@ class Tools:
     async def set_up(self) -> None:
         """Make the environment, if the variant has one and its code may run."""
         factory = self._variant.environment
-        if not (factory and factory.function) or self._calls.is_looking:
+        if not (factory and factory.function) or self._calls.is_read_only:
             return
         arguments = deepcopy(factory.arguments(self._case, {}, inputs_of(self._case.fields)))
         try:

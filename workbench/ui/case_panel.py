@@ -16,6 +16,8 @@ from workbench.ui.drawn import CaseCard
 
 
 class CasePanel(Panel):
+    """Typing an input in: to try it on every variant, and to keep it as a case."""
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.fields: dict[str, Field] = {}
@@ -23,12 +25,15 @@ class CasePanel(Panel):
             self.button("Try on all variants", partial(try_typed_case, session)),
             self.button("Add case", self._submit),
         ]
-        self._form, self._done, self.card = styled(w.VBox(), "form"), Notice("status"), CaseCard()
+        self._form = styled(w.VBox(), "form")
+        self._done = Notice("status")
+        self.card = CaseCard()
         parts = [self._form, row(*self.buttons, self._done.widget), self.problem.widget, self.card]
         self.widget = styled(w.VBox(parts), "form")
 
     def draw(self) -> None:
-        session, typed = self.session, self.session.state.draft.new_case
+        session = self.session
+        typed = self.session.state.draft.new_case
         inputs, outputs = case_fields(session.state.saved)
         self._build([*inputs, "expected", *outputs])
         for name, field in self.fields.items():

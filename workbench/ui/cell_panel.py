@@ -15,7 +15,7 @@ from workbench.core.variant import Variant
 from workbench.live.parts import CellPart, Notice, Panel, styled
 from workbench.live.saving import set_expected
 from workbench.live.session import Session
-from workbench.results.figures.classes import CLASSIFYING
+from workbench.results.figures.classes import CLASSIFIER_TYPES
 from workbench.results.run import Run
 from workbench.results.views.case_view import case_view
 from workbench.results.views.conversation import thumbnail
@@ -32,7 +32,8 @@ _HINT = (
 
 def live_case_view(run: Run, case_id: str) -> Json:
     """With what only a kernel has room for: the prompts as sent, and files that were not."""
-    view, squares = case_view(run._matrix, case_id, LONGEST_TEXT), run._matrix.case_results
+    view = case_view(run._matrix, case_id, LONGEST_TEXT)
+    squares = run._matrix.case_results
     cells = [column[case_id].typical for column in squares.values()]
     for answer, cell in zip(view["answers"], cells, strict=True):
         with suppress(InputError):
@@ -51,10 +52,13 @@ def _prompt(cell: Cell, variant: Variant) -> Sequence[Message]:
 
 
 class CellPanel(Panel):
+    """The open case, with every variant's answer."""
+
     def __init__(self, session: Session, add_variant: Callable[[str, Variant], None]) -> None:
         super().__init__(session)
         self.variant = self.case_id = ""
-        self.card, self._hint = CaseCard(walks=True), Notice("status")
+        self.card = CaseCard(walks=True)
+        self._hint = Notice("status")
         self.card.on_msg(lambda _, action, __: self.attempt(lambda: self.act(action), self.problem))
         self._refusals = 0
         self._parts: list[CellPart] = [
@@ -69,12 +73,14 @@ class CellPanel(Panel):
         self.widget = styled(w.VBox(parts), "form")
 
     def open(self, variant: str, case_id: str) -> None:
-        self.variant, self.case_id = variant, case_id
+        self.variant = variant
+        self.case_id = case_id
         self.problem.show()
         self.refresh()
 
     def draw(self) -> None:
-        session, run = self.session, self.session.run
+        session = self.session
+        run = self.session.run
         for part in self._parts:
             part.cell = self.variant, self.case_id
             part.refresh()
@@ -98,7 +104,9 @@ class CellPanel(Panel):
 
     def act(self, action: Json) -> None:
         """Each action names its own case, which may no longer be the open one."""
-        session, kind, case_id = self.session, action["do"], action["case"]
+        session = self.session
+        kind = action["do"]
+        case_id = action["case"]
         self._refusals += 1
         if kind in ("expected", "remove"):
             set_expected(session, case_id, action.get("text"))
@@ -115,7 +123,9 @@ class CellPanel(Panel):
 def expected_from(cell: Cell) -> str:
     """What graders took for the answer: the label that it names, or what `extract` picked."""
     named = [
-        m.details["predicted"] for m in cell.grader_results if m.kind in CLASSIFYING and m.details
+        m.details["predicted"]
+        for m in cell.grader_results
+        if m.kind in CLASSIFIER_TYPES and m.details
     ]
     if cell.answer is None or None in named:
         raise InputError("the graders found no answer in it. Type the expected value instead.")

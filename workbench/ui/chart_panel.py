@@ -29,6 +29,8 @@ def show_figures(output: w.Output, figures: Iterable[Figure]) -> None:
 
 
 class ChartPanel(Panel):
+    """The charts beside the matrix."""
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.widget = w.Output()

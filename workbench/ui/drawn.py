@@ -52,7 +52,8 @@ class Grid(anywidget.AnyWidget):
     @gc_paused()
     def show(self, run: Run, running: bool) -> None:
         matrix = run._matrix
-        cases, case_ids = list(matrix.cases.values()), list(matrix.cases)
+        cases = list(matrix.cases.values())
+        case_ids = list(matrix.cases)
         columns = columns_view(matrix, case_ids, run._gate_notes, run.suite.variants)
         answers = [column["answers"] for column in columns]
         with self.hold_sync():
@@ -64,9 +65,12 @@ class Grid(anywidget.AnyWidget):
             else:
                 if cases != self._cases:
                     self.rows = json.dumps(rows_view(cases))
-                self.columns, self.news = json.dumps(columns), ""
+                self.columns = json.dumps(columns)
+                self.news = ""
                 self.thumbnails = json.dumps(thumbnails_view(matrix, case_ids))
-            self._matrix, self._cases, self._sent = matrix, cases, answers
+            self._matrix = matrix
+            self._cases = cases
+            self._sent = answers
             self._search()
 
     def _search(self) -> None:

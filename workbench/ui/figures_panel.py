@@ -8,6 +8,8 @@ from workbench.results.views.html import sheets_html
 
 
 class FiguresPanel(Panel):
+    """The figures beside the matrix."""
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.widget = w.HTML()

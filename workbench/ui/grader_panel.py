@@ -15,32 +15,39 @@ _NOT_OFFERED = ("unsupported", "promptfoo_python")
 
 
 class GraderPanel(Panel):
+    """Adding and editing graders. Each form is built from its grader's own options."""
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.key: str | None = None
         self.fields: dict[str, Field] = {}
-        self._kind, narrow = "", {"width": "auto"}
+        self._kind = ""
+        narrow = {"width": "auto"}
         self.picker = self.watch(named(w.Dropdown(layout=narrow), "Grader"), self._open)
         self.remove = self.button("Remove", self._drop)
         kinds = [kind for kind in GRADERS if kind not in _NOT_OFFERED]
         self.kinds = styled(named(w.Dropdown(options=kinds, layout=narrow), "Type"), "adder")
         self.adder = self.button("Add", self._add)
-        self._form, self._trouble = styled(w.VBox(), "form"), Notice()
+        self._form = styled(w.VBox(), "form")
+        self._trouble = Notice()
         bar = styled(row(row(self.picker, self.remove), row(self.kinds, self.adder)), "spread")
         self.widget = styled(
             w.VBox([bar, self.problem.widget, self._trouble.widget, self._form]), "form"
         )
 
     def draw(self) -> None:
-        busy, state = self.session.busy, self.session.state
-        forms, built = editing.grader_forms(state.draft, state.saved), state.resolved.graders
+        busy = self.session.busy
+        state = self.session.state
+        forms = editing.grader_forms(state.draft, state.saved)
+        built = state.resolved.graders
         self.key = key = self.key if self.key in forms else next(iter(forms), None)
         labels = [built[k].label if k in built else form.base["type"] for k, form in forms.items()]
         options = [
             (f"{i}. {label}", k) for i, (label, k) in enumerate(zip(labels, forms, strict=True), 1)
         ]
         set_options(self.picker, options, key)
-        self.adder.disabled, self.remove.disabled = busy, busy or key is None
+        self.adder.disabled = busy
+        self.remove.disabled = busy or key is None
         self._form.layout.display = "none" if key is None else None
         problems = self.problems_of("graders", key or "")
         self._trouble.show(problems.get("", ""))
@@ -65,7 +72,8 @@ class GraderPanel(Panel):
         self.session.edit(editing.without_grader(state.draft, state.saved, self.key or ""))
 
     def _set(self, name: str, text: str | bool) -> None:
-        state, key = self.session.state, self.key or ""
+        state = self.session.state
+        key = self.key or ""
         self.session.edit(
             editing.with_option(state.draft, state.saved, key, name, text), f"{key} {name}"
         )
@@ -73,7 +81,9 @@ class GraderPanel(Panel):
     def _build(self, kind: str) -> None:
         if kind == self._kind:
             return
-        self._kind, grader, about = kind, GRADERS[kind], Notice("status")
+        self._kind = kind
+        grader = GRADERS[kind]
+        about = Notice("status")
         about.show((grader.__doc__ or "").split("\n")[0].replace("`", ""))
         options = {name: field for name, field in grader.model_fields.items() if name != "type"}
         self.fields = {
@@ -83,7 +93,9 @@ class GraderPanel(Panel):
         for name, field in self.fields.items():
             self.watch(field.control, partial(self._set, name))
             is_wide = isinstance(field.control, w.Textarea) or name == "extract"
-            group = boxes if isinstance(field.control, w.Checkbox) else wide if is_wide else small
+            group = wide if is_wide else small
+            if isinstance(field.control, w.Checkbox):
+                group = boxes
             group.append(field.widget)
         self._form.children = [
             about.widget,

@@ -18,6 +18,8 @@ _MOST_TAG_BOXES = 8  # with more, only the picked ones have a box
 
 
 class Pickers(Panel):
+    """Picking the variants, graders, tags, baseline and repeats that are shown."""
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.lines = {"variants": row(), "graders": row(), "tags": row()}
@@ -51,22 +53,24 @@ class Pickers(Panel):
         self.widget = w.VBox([styled(groups, "pickers"), self.problem.widget])
 
     def draw(self) -> None:
-        busy, state, view = self.session.busy, self.session.state, self.session.state.view
-        names, graders, tags = (
-            short_names([*state.suite.variants]),
-            state.resolved.graders,
-            state.known_tags,
-        )
+        busy = self.session.busy
+        state = self.session.state
+        view = self.session.state.view
+        names = short_names([*state.suite.variants])
+        graders = state.resolved.graders
+        tags = state.known_tags
         self._fill("variants", names, state.shown.variants)
         self._fill(
             "graders", {key: g.label for key, g in graders.items()}, graders.keys() - view.off
         )
         many = len(tags) > _MOST_TAG_BOXES
         self._fill("tags", {tag: tag for tag in (state.tags if many else tags)}, state.tags)
-        self.finder.options, self.finder.layout.display = tags, None if many else "none"
+        self.finder.options = tags
+        self.finder.layout.display = None if many else "none"
         self._tag_group.layout.display = None if tags else "none"
         set_options(self.baseline, state.shown.variants, state.shown.baseline)
-        self.repeats.value, self.fresh.value = view.repeats, view.fresh_since is not None
+        self.repeats.value = view.repeats
+        self.fresh.value = view.fresh_since is not None
         self.repeats.disabled = self.fresh.disabled = self.finder.disabled = busy
         self.ref.disabled = busy
         if view.commit is not self._commit:  # or else what is being typed would go
@@ -93,11 +97,14 @@ class Pickers(Panel):
             if (line, key) not in self._boxes:
                 self._boxes[line, key] = self._box(label, partial(self._tick, line, key))
             box = self._boxes[line, key]
-            box.description, box.value, box.disabled = label, key in ticked, self.session.busy
+            box.description = label
+            box.value = key in ticked
+            box.disabled = self.session.busy
         self.lines[line].children = [self._boxes[line, key] for key in labels]
 
     def _tick(self, line: str, key: str, on: bool) -> None:
-        session, state = self.session, self.session.state
+        session = self.session
+        state = self.session.state
         if line == "tags":
             others = tuple(tag for tag in state.tags if tag != key)
             session.pick(tags=(*others, key) if on else others)
@@ -109,7 +116,8 @@ class Pickers(Panel):
 
     def _find_tag(self, text: str) -> None:
         """By its whole name, or by a start that only it has."""
-        tags, typed = self.session.state.known_tags, text.strip().casefold()
+        tags = self.session.state.known_tags
+        typed = text.strip().casefold()
         found = [t for t in tags if t.casefold() == typed] or [
             t for t in tags if t.casefold().startswith(typed)
         ]

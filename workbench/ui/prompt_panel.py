@@ -32,7 +32,8 @@ class PromptPanel(Panel):
 
     def __init__(self, session: Session, picked: Callable[[], Mapping[str, list[str]]]) -> None:
         super().__init__(session)
-        self._picked, narrow = picked, {"width": "auto"}
+        self._picked = picked
+        narrow = {"width": "auto"}
         self.name = next(reversed(self._names()))
         self.picker = self.watch(named(w.Dropdown(layout=narrow), "Variant"), self._open)
         self.scope = styled(named(w.Dropdown(options=_SCOPES, layout=narrow), "Cases"), "scope")
@@ -52,7 +53,8 @@ class PromptPanel(Panel):
         self.fields["messages"] = Field("messages", "Example turns", TurnRows(self.text))
         for key, field in self.fields.items():
             self.watch(field.control, partial(self._type, key))
-        self._diff, self._about = w.HTML(), Notice("status")
+        self._diff = w.HTML()
+        self._about = Notice("status")
         try_on, *others = self.buttons.values()
         bar = styled(row(self.picker, try_on, self.scope, *others), "sticky")
         groups = [self.fields[key].widget for key in _ORDER]
@@ -61,13 +63,13 @@ class PromptPanel(Panel):
         )
 
     def draw(self) -> None:
-        session, state, names = self.session, self.session.state, self._names()
+        session = self.session
+        state = self.session.state
+        names = self._names()
         self.name = name = self.name if self.name in names else names[-1]
         set_options(self.picker, names, name)
-        form, problems = (
-            editing.form_of(state.draft, state.saved, name),
-            self.problems_of("variants", name),
-        )
+        form = editing.form_of(state.draft, state.saved, name)
+        problems = self.problems_of("variants", name)
         for key, field in self.fields.items():
             field.widget.layout.display = None if key in form.fields else "none"
             if key in form.fields:
@@ -75,7 +77,8 @@ class PromptPanel(Panel):
         models = (variant.model for variant in state.suite.variants.values())
         known = dict.fromkeys(model_text(m) for m in models if m and not m.function)
         self.fields["model"].control.options = [*known]
-        is_draft, is_valid = name in state.draft.variants, name in state.suite.variants
+        is_draft = name in state.draft.variants
+        is_valid = name in state.suite.variants
         about = (
             f"Unsaved, made from {form.source}."
             if is_draft
@@ -113,7 +116,8 @@ class PromptPanel(Panel):
         self.session.edit(draft, f"{self.name} {key}")
 
     def _try(self) -> None:
-        session, scope = self.session, self.scope.value
+        session = self.session
+        scope = self.scope.value
         self._unhide()
         cases = self._failing() if scope == _SCOPES[0] else self._picked().get(scope, [])
         if not cases and scope != _SCOPES[-1]:
@@ -124,7 +128,8 @@ class PromptPanel(Panel):
 
     def _failing(self) -> list[str]:
         """The cases that it fails, or that the saved variant which it was made from does."""
-        state, squares = self.session.state, self.session.run._matrix.case_results
+        state = self.session.state
+        squares = self.session.run._matrix.case_results
         source = editing.form_of(state.draft, state.saved, self.name).source
         columns = [squares[name] for name in (self.name, source) if name in squares]
         return [c for c in columns[0] if any(own[c].status in ("fail", "error") for own in columns)]

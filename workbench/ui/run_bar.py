@@ -18,6 +18,8 @@ _MOST_PROBLEMS = 5
 
 
 class RunBar(Panel):
+    """The bar that runs and saves, with whatever stands in the way of those."""
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.buttons = {
@@ -33,14 +35,14 @@ class RunBar(Panel):
             "Discard all": self.button("Discard all", lambda: session.edit(Draft())),
         }
         self._bar = w.IntProgress(layout={"width": "130px"})
-        self.status, self.unsaved, self.trouble = (
-            Notice("status"),
-            Notice("status"),
-            Notice("warning"),
-        )
-        self.problems, self._listed = w.VBox(), list[Problem]()
+        self.status = Notice("status")
+        self.unsaved = Notice("status")
+        self.trouble = Notice("warning")
+        self.problems = w.VBox()
+        self._listed = list[Problem]()
         self._planned: tuple[Draft, dict[str, list[str]]] | None = None
-        self._written, self._changes = "", w.HTML()
+        self._written = ""
+        self._changes = w.HTML()
         run, stop, undo, save, reload, *choices = self.buttons.values()
         self._preview = styled(w.VBox([row(*choices), self._changes]), "preview")
         sides = (
@@ -51,13 +53,13 @@ class RunBar(Panel):
         self.widget = w.VBox([styled(row(*sides), "spread"), *notices, self._preview])
 
     def draw(self) -> None:
-        session, state, progress, run = (
-            self.session,
-            self.session.state,
-            self.session.progress,
-            self.session.run,
-        )
-        busy, unsaved, problems = session.busy, str(state.draft), state.resolved.problems
+        session = self.session
+        state = self.session.state
+        progress = self.session.progress
+        run = self.session.run
+        busy = session.busy
+        unsaved = str(state.draft)
+        problems = state.resolved.problems
         usable = {
             "Run": not (busy or problems),
             "Stop": busy,
@@ -69,10 +71,12 @@ class RunBar(Panel):
             button.disabled = not usable.get(name, not busy)
         self.buttons["Stop"].description = "Stop now" if busy and session.stops else "Stop"
         self._bar.layout.display = None if busy else "none"
-        self._bar.max, self._bar.value = max(progress.total, 1), progress.done
+        self._bar.max = max(progress.total, 1)
+        self._bar.value = progress.done
         last = f" · last run: {progress}" if progress.total else ""
         # A box up here for a field's problem would move that field while it is being typed in.
-        typed, problems = [p for p in problems if p.field], [p for p in problems if not p.field]
+        typed = [p for p in problems if p.field]
+        problems = [p for p in problems if not p.field]
         status = f"Run and Save wait. {typed[0]}" if typed else f"{session.needed}{last}"
         self.status.show(progress.line() if busy else status)
         (self.status.widget.add_class if typed else self.status.widget.remove_class)("wb-mend")
@@ -95,7 +99,8 @@ class RunBar(Panel):
         )
 
     def _line(self, problem: Problem) -> w.Widget:
-        session, notice = self.session, Notice("blocking")
+        session = self.session
+        notice = Notice("blocking")
         notice.say(f"{problem} Run and Save wait for this.")
         drop = self.button(
             "Discard this edit", lambda: session.edit(discarded(session.state.draft, *problem[:2]))

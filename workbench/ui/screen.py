@@ -34,14 +34,16 @@ _HIDE_DEAD_WIDGET = (
 
 
 class Screen:
+    """Lays the panels out, and keeps them showing the session."""
+
     def __init__(self, session: Session) -> None:
-        self._session, self.grid, self.headline = session, Grid(), w.HTML()
+        self._session = session
+        self.grid = Grid()
+        self.headline = w.HTML()
         prompts = PromptPanel(session, self._picked)
-        self._cell, self.run_bar, self.pickers = (
-            CellPanel(session, prompts.add),
-            RunBar(session),
-            Pickers(session),
-        )
+        self._cell = CellPanel(session, prompts.add)
+        self.run_bar = RunBar(session)
+        self.pickers = Pickers(session)
         panels = features.modules("panel")
         of_features = {name: tab for each in panels for name, tab in each.tabs(session).items()}
         self.tabs: dict[str, Panel] = {
@@ -96,7 +98,8 @@ class Screen:
                 self._drawn = session.run, session.busy
                 self.grid.show(session.run, session.busy)
                 self._schedule_snapshot()
-                run, scope = session.run, session.state.left_out
+                run = session.run
+                scope = session.state.left_out
                 texts = (
                     html.escape(encodable(str(text or "")))
                     for text in (headline_of(run), run.lead, scope)
@@ -114,7 +117,8 @@ class Screen:
                 panel.refresh()
 
     def _static(self) -> Json:
-        run, is_whole = self._session.run, self._session.loaded
+        run = self._session.run
+        is_whole = self._session.loaded
         page = (
             page_of(run, _SNAPSHOT_SQUARES, scripts=False) + _HIDE_DEAD_WIDGET if is_whole else ""
         )

@@ -18,7 +18,8 @@ class TurnRows(w.VBox):  # type: ignore[misc]
     disabled = Bool()
 
     def __init__(self, text_box: Callable[..., w.Text]) -> None:
-        self._text_box, self.rows = text_box, list[w.HBox]()
+        self._text_box = text_box
+        self.rows = list[w.HBox]()
         self._add = w.Button(description="Add an example", layout={"width": "auto"})
         self._add.on_click(lambda _: self._set([*self.value, ["user", ""], ["assistant", ""]]))
         self._foot = row(self._add)
@@ -32,7 +33,8 @@ class TurnRows(w.VBox):  # type: ignore[misc]
             line.children[0].value, line.children[1].value = turn
             for control in line.children:
                 control.disabled = self.disabled
-        self.children, self._add.disabled = [*self.rows, self._foot], self.disabled
+        self.children = [*self.rows, self._foot]
+        self._add.disabled = self.disabled
 
     def _row(self, index: int) -> w.HBox:
         role = named(

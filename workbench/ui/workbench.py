@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, Unpack
 
 from workbench.core.options import CallOptions
-from workbench.features.history.history import History
 from workbench.features.lint.linting import lint_to_show
-from workbench.features.report.contents import hand_over_news, run_for_report
+from workbench.features.report.contents import history_with_news, run_for_report
 from workbench.live.open_session import open_session
 from workbench.live.saving import save
 from workbench.results.run import Run
@@ -39,9 +38,11 @@ class Workbench:
     def __init__(self, suite: SuiteLike, **options: Unpack[CallOptions]) -> None:
         suite = as_suite(suite)
         self._session = session = open_session(suite, options)
-        self._headless, settings = headless(), session.asked
+        self._headless = headless()
+        settings = session.asked
         if self._headless:
-            session.run, session.loaded = run_for_report(suite, settings), True
+            session.run = run_for_report(suite, settings)
+            session.loaded = True
         elif len(suite.cases) * len(suite.variants) * settings.repeats <= _LOADED_AT_ONCE:
             self._locked(session.load)
 
@@ -96,13 +97,13 @@ class Workbench:
         from IPython.display import display
 
         if self._headless:
-            run, settings = self.run, self._session.settings
-            past = History(self.suite, settings, run)
+            run = self.run
+            settings = self._session.settings
+            past = history_with_news(run, self.suite, settings)
             is_swept = any(variant.swept for variant in self.suite.variants.values())
             charts = [run.chart("frontier")] if is_swept else []
             shown = run, *charts, past, lint_to_show(self.suite, settings.folder, run)
             display(*shown)  # type: ignore[no-untyped-call]
-            hand_over_news(past, self._session.settings)
         else:
             self._screen.display()
             self._locked(partial(self._session.load, wait=False))

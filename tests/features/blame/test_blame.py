@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from playwright.sync_api import expect
 
@@ -36,6 +36,7 @@ variants = st.builds(
 
 @settings(max_examples=400)
 @given(variants, variants)
+@example(PromptVariant("v", system="One.1. One."), PromptVariant("v", system=" One."))
 def test_no_edits_give_the_baseline_and_all_give_the_candidate(old, new):
     edits = PromptEdits(old, new)
     for applied, wanted in (((), old), (range(len(edits.edits)), new)):

@@ -323,3 +323,10 @@ def test_an_image_var_is_attached(imported, service):
     suite, _ = imported(prompts=[json.dumps([turn])], providers=[provider], tests=tests)
     assert wb.run(suite).complete
     assert files_in(service.calls[0]) == ([("image/png", picture())], "Is it red?")
+
+
+def test_vars_from_code_are_listed_as_lost(imported):
+    Path("gen.py").write_text("def make():\n    return {}\n")
+    tests = [{"vars": {"out": "a"}}, {"vars": ["file://gen.py", {"out": "b"}]}]
+    imported(tests=tests, prompts=["Say {{ out | default('') }}"])
+    assert "importing runs no code" in Path("new/UNSUPPORTED.txt").read_text()

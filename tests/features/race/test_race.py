@@ -120,3 +120,19 @@ def test_no_variant_wins_through_the_cases_that_it_fails_to_answer(rules):
     assert race.complete is False
     assert race.confidence is None
     assert "erring is out with errors" in repr(race)
+
+
+def test_a_race_to_a_floor_has_no_winner_if_the_last_one_is_out_for_errors():
+    calls = []
+
+    def reply(messages):
+        calls.append(messages)
+        if len(calls) > 60:
+            raise ValueError("the server is down")
+        return wb.Reply("yes" if int(messages[-1]["content"]) % 2 else "no", cost=1)
+
+    model = {"id": reply, "price": {"input": 1, "output": 1}}
+    suite = wb.Suite(cases=CASES, variants={"a": "A", "b": "B"}, model=model)
+    race = wb.race(suite, at_least=0.5)
+    assert race.winner is None
+    assert "most of its cells had errors" in repr(race)

@@ -13,7 +13,7 @@ from workbench.features.gate.first_round import FirstRound
 from workbench.features.gate.planned_comparison import PlannedComparison
 from workbench.results.matrix import Matrix
 from workbench.results.past_runs import past_prompt
-from workbench.results.regressions import FlipCheck
+from workbench.results.regressions import ChangeCheck
 from workbench.suite.case_names import mentions
 from workbench.suite.past_variants import past_variant
 from workbench.suite.suite import Suite, altered
@@ -95,7 +95,7 @@ def _app_has_changed(candidate: Variant, accepted_spec: Json) -> bool:
     return isinstance(candidate, AppVariant) and accepted_spec.get("app") != candidate.app.spec()
 
 
-def _confirmed_on_dev(result: ComparisonResult) -> dict[str, FlipCheck]:
+def _confirmed_on_dev(result: ComparisonResult) -> dict[str, ChangeCheck]:
     dev = {case.id for case in result.first_round.suite.cases if case.split == "dev"}
     return {
         case_id: check

@@ -12,7 +12,7 @@ from workbench.engine.settings import settings_in
 from workbench.engine.waiting import wait_for
 from workbench.features.blame.diagnose import diagnose, obstacle
 from workbench.features.blame.diagnosis import Diagnosis
-from workbench.features.blame.findings import Blame
+from workbench.features.blame.result import Blame
 from workbench.features.gate.plan import make_plan
 from workbench.features.gate.planned_comparison import PlannedComparison, is_graded
 from workbench.features.gate.reasons import worst_first

@@ -16,22 +16,27 @@ from workbench.live.session import Session
 
 
 class InCell(CellPart):
+    """Blame, on the regressed cell that is open."""
+
     def __init__(self, session: Session, add_variant: Callable[[str, Variant], None]) -> None:
         super().__init__(session, add_variant)
         self._why = self.button("Why?", self._start, button_style="primary")
         self._add = self.button("Add the prompt without it", partial(self._propose, add_variant))
-        self._cost, self._shown = Notice("status"), w.HTML()
+        self._cost = Notice("status")
+        self._shown = w.HTML()
         self.widget = w.VBox(
             [row(self._why, self._cost.widget), self._shown, row(self._add), self.problem.widget]
         )
 
     def draw(self) -> None:
-        run, (variant, case_id) = self.session.run, self.cell
+        run = self.session.run
+        (variant, case_id) = self.cell
         regressed = run._matrix.against_baseline.get(variant, {}).get(case_id) == "regressed"
         self.widget.layout.display = None if regressed else "none"
         if not regressed:
             return
-        found, pair = self._found(), self._pair()
+        found = self._found()
+        pair = self._pair()
         hindrance = obstacle(*pair)
         calls = 0 if hindrance else calls_to_search(len(PromptEdits(*pair).edits), steady=True)
         price = "" if found else f"About {calls} calls, once the flip is confirmed"
@@ -43,7 +48,8 @@ class InCell(CellPart):
         self._shown.value = found.html() if found else ""
 
     def _pair(self) -> tuple[Variant, Variant]:
-        run, name = self.session.run, self.cell[0]
+        run = self.session.run
+        name = self.cell[0]
         return run.suite.variants[run._matrix.baseline_of(name)], run.suite.variants[name]
 
     def _found(self) -> Diagnosis | None:
@@ -58,7 +64,8 @@ class InCell(CellPart):
             add_variant(self.cell[0], found.without_guilty(""))
 
     def _start(self) -> None:
-        run, (variant, case_id) = self.session.run, self.cell
+        run = self.session.run
+        (variant, case_id) = self.cell
         work = partial(blame_cell, run.suite, variant, run._matrix.cases[case_id])
         self.session.call(
             work,

@@ -367,5 +367,7 @@ def _text_under(parts: Sequence[PromptPart], applied: Collection[int]) -> str:
             text += piece.lead
         elif not is_first:
             text += usual_gap()
+        elif first_new and part.new is first_new:
+            text += first_new.lead
         text += piece.body
     return text

@@ -24,7 +24,7 @@ from workbench.features.gate.planned_comparison import PlannedComparison
 from workbench.features.gate.sequential import SHOWN, STREAK, pairs_to_confirm
 from workbench.providers import provider_for
 from workbench.results.run import Run
-from workbench.results.selecting import part_of
+from workbench.results.selection import part_of
 from workbench.suite.models import build_model
 from workbench.suite.suite import Names, Suite, SuiteLike, as_suite
 from workbench.usercode.loader import FunctionLoader

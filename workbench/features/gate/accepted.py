@@ -22,7 +22,7 @@ from workbench.files.text import read_text
 from workbench.results.matrix import CaseResult, Matrix
 from workbench.suite.case_names import mentions
 from workbench.suite.hashes import case_hashes, described, grader_workings, graders_hash
-from workbench.suite.own_files import accepted_file
+from workbench.suite.own_files import accepted_baseline_file
 from workbench.suite.suite import Suite, altered
 from workbench.usercode.opened_files import OpenedFiles
 from workbench.usercode.source import source_hash
@@ -135,7 +135,7 @@ class Accepted(Options):
             if not accepted_hashes.isdisjoint(_hashes_without(new_column, suite).values()):
                 return
         raise InputError(
-            f"the suite and {accepted_file(suite)} have no cases in common. "
+            f"the suite and {accepted_baseline_file(suite)} have no cases in common. "
             "Run `workbench baseline accept` again."
         )
 

@@ -17,7 +17,7 @@ from workbench.features.gate.pairing import most_alike, prompt_of, prompts_of
 from workbench.files.git import export_of
 from workbench.files.text import read_text
 from workbench.files.yaml_tree import parse_yaml
-from workbench.suite.app_config import with_opener
+from workbench.suite.app_config import with_conversation_start
 from workbench.suite.cases import KNOWN_FIELDS, build_cases
 from workbench.suite.checks import check_fields
 from workbench.suite.graders import context_of
@@ -26,7 +26,8 @@ from workbench.suite.models import build_model
 from workbench.suite.sources import case_rows
 from workbench.suite.suite import Suite, recorded_fields
 from workbench.suite.sweep import Sweep
-from workbench.suite.variants import Shared, drafts_of, read_params, variant_entries
+from workbench.suite.variant_builder import Shared
+from workbench.suite.variants import drafts_of, read_params, variant_entries
 from workbench.usercode.at_commit.export import Export
 from workbench.usercode.at_commit.process import OldFunction, OldLoader
 from workbench.usercode.opened_files import listening
@@ -242,7 +243,9 @@ class _OldSuite:
     def _build(self, prompt: str) -> list[Variant]:
         entry, place = self._entries[prompt]
         drafts = drafts_of(prompt, entry, place, shared=self._shared, sweep=self._sweep)
-        return [with_opener(draft.placed(self._fields), self._fields) for draft in drafts]
+        return [
+            with_conversation_start(draft.placed(self._fields), self._fields) for draft in drafts
+        ]
 
     def baseline(self) -> Variant:
         name = self._keys.baseline or next(iter(self._entries), "")

@@ -9,7 +9,7 @@ from workbench.features.gate.overall import ONLY_LOOK, SIDE_LOOK, Look, Overall,
 from workbench.features.gate.planned_comparison import PlannedComparison
 from workbench.results.judged import ScoreShift, score_shift
 from workbench.results.matrix import Matrix, changes_between
-from workbench.results.regressions import FlipCheck, Outcome
+from workbench.results.regressions import ChangeCheck, Outcome
 from workbench.util.values import Json
 
 
@@ -23,8 +23,8 @@ class ComparisonResult:
     """
 
     first_round: FirstRound
-    regression_checks: Mapping[str, FlipCheck] = field(default_factory=dict)
-    drift_checks: Mapping[str, FlipCheck] = field(default_factory=dict)
+    regression_checks: Mapping[str, ChangeCheck] = field(default_factory=dict)
+    drift_checks: Mapping[str, ChangeCheck] = field(default_factory=dict)
     noisy_variants: Sequence[str] = ()  # those that a later round would sample
     later_rounds: Sequence[Matrix] = ()
     stopped: str | None = None  # why it ended early
@@ -39,7 +39,7 @@ class ComparisonResult:
         return self.first_round.matrix
 
     @cached_property
-    def checks(self) -> list[tuple[str, FlipCheck]]:
+    def checks(self) -> list[tuple[str, ChangeCheck]]:
         """The checks of both kinds, each with its case id. A case may have one of each."""
         return [*self.regression_checks.items(), *self.drift_checks.items()]
 
@@ -173,5 +173,5 @@ class ComparisonResult:
         }
 
 
-def _confirmed(checks: Mapping[str, FlipCheck]) -> list[str]:
+def _confirmed(checks: Mapping[str, ChangeCheck]) -> list[str]:
     return [case_id for case_id, check in checks.items() if check.outcome == "confirmed"]

@@ -30,7 +30,7 @@ from workbench.results.matrix import Matrix
 from workbench.results.past_runs import record
 from workbench.results.run import Run, cut_short, run_of, warnings_of
 from workbench.suite.graders import judges_of, keeping_graders
-from workbench.suite.own_files import accepted_file
+from workbench.suite.own_files import accepted_baseline_file
 from workbench.suite.suite import Suite, SuiteLike, altered, as_suite
 from workbench.targets import target_for
 from workbench.usercode.opened_files import OpenedFiles
@@ -104,7 +104,7 @@ def accept(suite: SuiteLike, name: str | None, options: Mapping[str, object]) ->
     suite = as_suite(suite)
     variant = suite.variant(name or list(suite.variants)[-1])
     chosen = with_cache_bypassed(suite.select(variants=variant.name), [variant.name])
-    path = accepted_file(suite)
+    path = accepted_baseline_file(suite)
     check_graded(chosen)
     check_writable(path)
     if path in suite._sources:

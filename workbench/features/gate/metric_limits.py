@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from workbench.core.errors import suggest
 from workbench.results.figures.figures import Figures
-from workbench.results.figures.metrics import OF_USAGE, known_metrics
+from workbench.results.figures.metrics import USAGE_METRICS, known_metrics
 from workbench.suite.feature_keys import MetricLimit
 from workbench.suite.suite import Suite
 from workbench.util.formatting import counted, figure
@@ -53,7 +53,7 @@ def check_metrics(
 def _check_metric(figures: Figures, variant: str, name: str, *, limit: MetricLimit) -> LimitCheck:
     metrics = figures.metrics[variant]
     namesakes = [other for other in metrics if other.endswith(f".{name}")]
-    if name in OF_USAGE and namesakes:
+    if name in USAGE_METRICS and namesakes:
         why = f"A grader gives {name} too, as {namesakes[0]}. Rename one, to tell which is meant."
         return LimitCheck("unknown", why)
     metric = metrics.get(name)

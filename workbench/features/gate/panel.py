@@ -21,6 +21,8 @@ _HINT = (
 
 
 class GatePanel(Panel):
+    """The gate, on what the screen shows."""
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.candidate = named(w.Dropdown(layout={"width": "auto"}), "Candidate")
@@ -33,7 +35,9 @@ class GatePanel(Panel):
         self.widget = styled(w.VBox([bar, self.problem.widget, self._verdict]), "form")
 
     def draw(self) -> None:
-        session, state, gate_notes = self.session, self.session.state, self.session.run._gate_notes
+        session = self.session
+        state = self.session.state
+        gate_notes = self.session.run._gate_notes
         usual = "all that changed" if state.view.commit else "the latest"
         choices = [(usual, ""), *((name, name) for name in state.candidates)]
         set_options(self.candidate, choices, state.candidate or "")
@@ -48,7 +52,8 @@ class GatePanel(Panel):
     def _start(self) -> None:
         if picked := self.session.state.view.commit:
             pick_commit(self.session, picked.ref, PickedCommit.of)
-        state, commit = self.session.state, self.session.state.view.commit
+        state = self.session.state
+        commit = self.session.state.view.commit
         suite = altered(state.picked, cases=state.suite.cases).select(tags=state.tags)
         options = {
             "candidate": state.candidate,
@@ -63,7 +68,8 @@ class GatePanel(Panel):
         self.session.call(partial(check, plan), keep, fills=True)
 
     def _keep(self, state: State, scope: str, gate: Gate) -> None:
-        gate_notes, suite = gate.run._gate_notes, gate.run.suite
+        gate_notes = gate.run._gate_notes
+        suite = gate.run.suite
         assert gate_notes is not None
         verdict = gate_notes.verdict_html() + scope
         gated = Gated(

@@ -29,7 +29,7 @@ from workbench.features.gate.planned_comparison import (
     with_cache_bypassed,
 )
 from workbench.suite.graders import judges_of
-from workbench.suite.own_files import accepted_file
+from workbench.suite.own_files import accepted_baseline_file
 from workbench.suite.suite import Suite, altered
 from workbench.util.formatting import listed
 
@@ -193,13 +193,13 @@ def _needs_accepted(plan: Plan, suite: Suite, watch_drift: bool) -> bool:
         return True
     lacks_a_baseline = any(not planned.baseline for planned in plan.comparisons)
     stands_in = plan.options.against is not None and lacks_a_baseline
-    return (watch_drift or stands_in) and accepted_file(suite).exists()
+    return (watch_drift or stands_in) and accepted_baseline_file(suite).exists()
 
 
 def _with_accepted(plan: Plan, suite: Suite) -> Plan:
     """Add the comparisons with the accepted baseline. Each replaces one that has no baseline."""
     options = plan.options
-    accepted = read_accepted(accepted_file(suite))
+    accepted = read_accepted(accepted_baseline_file(suite))
     accepted.check_fits(suite)
     comparisons = list(plan.comparisons)
     with_baseline = {planned.candidate for planned in comparisons if planned.baseline}

@@ -8,7 +8,7 @@ from workbench.features.gate.comparison_result import ComparisonResult
 from workbench.features.gate.first_round import is_decided_by_people
 from workbench.features.gate.planned_comparison import PlannedComparison
 from workbench.results.matrix import Matrix
-from workbench.results.regressions import FlipCheck
+from workbench.results.regressions import ChangeCheck
 from workbench.util.formatting import counted, percent
 from workbench.util.stats import ALPHA
 from workbench.util.values import shorten
@@ -283,7 +283,7 @@ def _score_shift(result: ComparisonResult) -> str:
     return f"The mean judge score went from {shift.before:.2f} to {shift.after:.2f} in {name}"
 
 
-def _how_many(confirmed: list[str], checks: Iterable[FlipCheck]) -> str:
+def _how_many(confirmed: list[str], checks: Iterable[ChangeCheck]) -> str:
     cases = counted(len(confirmed), "case")
     if any(check.skipped for check in checks):
         return f"At least {cases}"

@@ -18,18 +18,18 @@ from workbench.features.gate.planned_comparison import PlannedComparison
 from workbench.features.gate.reasons import verdict_on, wants_round
 from workbench.features.gate.sequential import SHOWN, STREAK, failures_to_confirm, judge_flip
 from workbench.results.matrix import CaseResult, Matrix, changes_between
-from workbench.results.regressions import FlipCheck
+from workbench.results.regressions import ChangeCheck
 from workbench.targets.base import Target
 from workbench.util.values import digest
 
-_SKIPPED = FlipCheck(
+_SKIPPED = ChangeCheck(
     "unconfirmed", "Not sampled again: the verdict was already clear.", skipped=True
 )
-_DETERMINISTIC = FlipCheck(
+_DETERMINISTIC = ChangeCheck(
     "confirmed", "The answers are deterministic, so one sample decides.", steady=True
 )
 
-CaseCheck = Callable[[str], Awaitable[FlipCheck]]  # samples the case with this id again
+CaseCheck = Callable[[str], Awaitable[ChangeCheck]]  # samples the case with this id again
 
 
 async def decide(
@@ -137,7 +137,7 @@ class _Resampler:
         self,
         suspects: Sequence[str],
         check_case: CaseCheck,
-        result_with: Callable[[dict[str, FlipCheck]], ComparisonResult],
+        result_with: Callable[[dict[str, ChangeCheck]], ComparisonResult],
     ) -> ComparisonResult:
         """Check the suspects, the most urgent first, and stop once the gate clearly blocks.
 
@@ -173,15 +173,15 @@ class _Resampler:
             return queue[done:]
         return queue[done : max(2 * done, SHOWN)]
 
-    async def _check_one(self, check_case: CaseCheck, case_id: str) -> FlipCheck:
+    async def _check_one(self, check_case: CaseCheck, case_id: str) -> ChangeCheck:
         if self._planned.options.strict:
-            return FlipCheck("confirmed", "Strict: any flip counts.")
+            return ChangeCheck("confirmed", "Strict: any flip counts.")
         try:
             return await check_case(case_id)
         except NoResult as why:
-            return FlipCheck("unconfirmed", f"More samples could not be had: {why}")
+            return ChangeCheck("unconfirmed", f"More samples could not be had: {why}")
 
-    async def _check_drift(self, case_id: str) -> FlipCheck:
+    async def _check_drift(self, case_id: str) -> ChangeCheck:
         if self._candidate.deterministic:
             return _DETERMINISTIC
         since = self._first_round.since_accepted
@@ -195,7 +195,7 @@ class _Resampler:
         series = "confirm:" + _hash_of_answers([(self._candidate, after.cells)])
         return await self._check_streak(self._candidate, after, series, length=length)
 
-    async def _check_regression(self, case_id: str) -> FlipCheck:
+    async def _check_regression(self, case_id: str) -> ChangeCheck:
         baseline = self._baseline
         candidate = self._candidate
         assert baseline is not None
@@ -210,7 +210,9 @@ class _Resampler:
             return await self._check_streak(baseline, before, series, length=STREAK)
         return await self._check_in_pairs(baseline, after, series)
 
-    async def _check_in_pairs(self, baseline: Target, first: CaseResult, series: str) -> FlipCheck:
+    async def _check_in_pairs(
+        self, baseline: Target, first: CaseResult, series: str
+    ) -> ChangeCheck:
         """Sample both sides in turn, until the sequential test has an outcome."""
         candidate = self._candidate
         case = first.typical.case
@@ -230,11 +232,11 @@ class _Resampler:
             f"and {candidate.variant.name} {candidate_passes}."
         )
         steady = baseline_passes == pairs and candidate_passes == 0
-        return FlipCheck(outcome, evidence, steady=steady, passed=candidate_passes > 0)
+        return ChangeCheck(outcome, evidence, steady=steady, passed=candidate_passes > 0)
 
     async def _check_streak(
         self, target: Target, first: CaseResult, series: str, *, length: int
-    ) -> FlipCheck:
+    ) -> ChangeCheck:
         """Check whether a variant repeats its first result so many times in a row."""
         case = first.typical.case
         passed_first = first.status == "pass"
@@ -244,8 +246,10 @@ class _Resampler:
             passed = await self._evaluator.passes(target, case, series, sample=sample)
             if passed != passed_first:
                 evidence = f"{name} {verb} at first, but not on further sample {sample + 1}."
-                return FlipCheck("unstable", evidence, passed=passed)
-        return FlipCheck("confirmed", f"{name} {verb} {length} more samples in a row.", steady=True)
+                return ChangeCheck("unstable", evidence, passed=passed)
+        return ChangeCheck(
+            "confirmed", f"{name} {verb} {length} more samples in a row.", steady=True
+        )
 
     async def _with_another_round(self, result: ComparisonResult) -> ComparisonResult:
         """Sample the noisy variants once more on every case."""

@@ -11,7 +11,7 @@ from workbench.features.gate.reasons import Verdict, reasons_on, verdict_on, wor
 from workbench.features.gate.since_accepted import SinceAccepted
 from workbench.features.gate.warnings import warnings_on
 from workbench.results.matrix import Matrix
-from workbench.results.regressions import Break, FlipCheck, GateNotes, breaks
+from workbench.results.regressions import Break, ChangeCheck, GateNotes, breaks
 from workbench.results.run import Run, for_report, page_of, with_gate_notes
 from workbench.results.views.text import error_note
 from workbench.suite.warnings import suite_warnings
@@ -240,7 +240,7 @@ def _run_warnings(run: Run) -> list[str]:
 
 def _checks_between_variants(
     results: Sequence[ComparisonResult],
-) -> dict[tuple[str, str], FlipCheck]:
+) -> dict[tuple[str, str], ChangeCheck]:
     """Return the checks of regressions from a baseline variant, by candidate and case id."""
     checks = {}
     for result in results:

@@ -26,7 +26,7 @@ def grow(
 ) -> None:
     """Have a model draft new cases as a sheet to check, or add the confirmed ones to the suite."""
     from workbench.features.grow import growing
-    from workbench.features.production.mining import confirm_sheet
+    from workbench.features.production.mining import candidate_rows, confirm_sheet
     from workbench.files.export import check_export
 
     if confirm is not None:
@@ -41,7 +41,7 @@ def grow(
         raise InputError(f"{out} exists, and may have been filled in. Name a new file with --out.")
     with users_code():
         drafts = growing.grow(suite, count=count, about=about, writer=writer, **options)
-    rows = drafts.rows()
+    rows = candidate_rows(drafts)
     written = None
     if rows:
         drafts.export_sheet(out)

@@ -22,7 +22,7 @@ from workbench.features.production.mining import DRAFTED, Mined
 from workbench.graders import judging
 from workbench.graders.judging import Judge
 from workbench.graders.labels import Label
-from workbench.results.selecting import part_of
+from workbench.results.selection import part_of
 from workbench.suite.edits import Edits
 from workbench.suite.graders import graders_for
 from workbench.suite.suite import Suite, SuiteLike, altered, as_suite, recorded_fields

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from workbench.features.history.alerts import changed_by_ratings
 from workbench.results.matrix import changes_between
 from workbench.results.run import Run
-from workbench.results.views.words import word_diff
+from workbench.results.views.word_diff import word_diff
 from workbench.suite.case_names import mentions
 from workbench.util.formatting import counted
 from workbench.util.values import Json, as_text, shorten

@@ -137,13 +137,13 @@ def _pass_rate_text(row: "Json") -> str:
 
 
 def _versions_table(versions: "list[Json]") -> list[list[str]]:
-    from workbench.results.figures.metrics import OF_USAGE
+    from workbench.results.figures.metrics import USAGE_METRICS
     from workbench.util.formatting import decimal, figure, percent
 
     names: list[str] = []
     for version in versions:
         names.extend(version["metrics"])
-    metrics = [name for name in dict.fromkeys(names) if name not in OF_USAGE][:_MOST_METRICS]
+    metrics = [name for name in dict.fromkeys(names) if name not in USAGE_METRICS][:_MOST_METRICS]
     table = [["variant", "version", "pass rate", "score", "cases", "errors", "runs", *metrics]]
     for version in versions:
         line = [

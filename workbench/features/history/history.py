@@ -25,7 +25,7 @@ from workbench.features.history.comparable_runs import (
 from workbench.features.history.rollback import restore_prompt
 from workbench.features.history.tables import run_rows, version_rows
 from workbench.results.dataframes import cells as frames
-from workbench.results.figures.metrics import OF_USAGE
+from workbench.results.figures.metrics import USAGE_METRICS
 from workbench.results.identity import runs_of
 from workbench.results.past_runs import recall
 from workbench.results.run import Run
@@ -248,7 +248,9 @@ class History:
             if is_in_last_run or name in self._suite.variants:
                 lines[name] = rows
         alerts = [] if self._settings.report else self.alerts  # a report has them at its top
-        return render("features/history/trends.html", lines=lines, usage=OF_USAGE, alerts=alerts)
+        return render(
+            "features/history/trends.html", lines=lines, usage=USAGE_METRICS, alerts=alerts
+        )
 
     def _past_prompt(self, version: str) -> _PastPrompt:
         known = {}

@@ -10,7 +10,7 @@ from workbench.core.case import Case
 from workbench.core.cell import Cell, metrics_of
 from workbench.core.errors import InputError, suggest
 from workbench.results.figures.classes import Classes
-from workbench.results.figures.metrics import MACRO_F1, OF_USAGE, known_metrics
+from workbench.results.figures.metrics import MACRO_F1, USAGE_METRICS, known_metrics
 from workbench.results.matrix import Matrix
 from workbench.suite.suite import Suite
 from workbench.util.stats import mean, sign_test
@@ -68,12 +68,12 @@ class Objective:
 
     def __init__(self, suite: Suite, metric: str | None, cases: Sequence[Case]) -> None:
         self.name = metric or "pass_rate"
-        if self.name in OF_USAGE:
+        if self.name in USAGE_METRICS:
             raise InputError(
                 f"{metric} is better low. To find what is cheap, use `race --cheapest`."
             )
         known = ["pass_rate", "score"]
-        known += [name for name in known_metrics(suite) if name not in OF_USAGE]
+        known += [name for name in known_metrics(suite) if name not in USAGE_METRICS]
         if self.name not in known:
             fix = "It takes a `label` grader." if metric == MACRO_F1 else suggest(metric, known)
             raise InputError(f"there is no metric {metric!r} to raise. {fix}")

@@ -12,6 +12,8 @@ from workbench.suite.suite import altered
 
 
 class ImprovePanel(Panel):
+    """A search for a better prompt, whose proposal can become a new column."""
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.variant = self.watch(
@@ -20,7 +22,8 @@ class ImprovePanel(Panel):
         self.budget = named(
             w.BoundedIntText(2000, min=1, max=10**6, step=100, layout={"width": "90px"}), "Calls"
         )
-        self.start, self.result = self.button("Search", self._start), w.HTML()
+        self.start = self.button("Search", self._start)
+        self.result = w.HTML()
         self.add = self.button("Add it as a column", self._add, button_style="primary")
         bar = labelled(
             "Variant, and the most calls", row(self.variant, self.budget, self.start, self.add)
@@ -28,7 +31,8 @@ class ImprovePanel(Panel):
         self.widget = styled(w.VBox([bar, self.problem.widget, self.result]), "form")
 
     def draw(self) -> None:
-        session, state = self.session, self.session.state
+        session = self.session
+        state = self.session.state
         names = [
             name
             for name, variant in state.shown.variants.items()
@@ -38,10 +42,8 @@ class ImprovePanel(Panel):
         set_options(self.variant, names, picked if picked in names else next(reversed(names), None))
         self.start.disabled = session.busy or not names or bool(state.resolved.problems)
         found = self._found()
-        self.add.layout.display, self.add.disabled = (
-            None if found and found.improvement.proposal else "none",
-            session.busy,
-        )
+        self.add.layout.display = None if found and found.improvement.proposal else "none"
+        self.add.disabled = session.busy
         hint = (
             "The suite's judge rewrites the prompt, and cases are tried as example turns."
             if state.suite.judge
@@ -59,7 +61,9 @@ class ImprovePanel(Panel):
     def _start(self) -> None:
         from workbench.features.improve.improving import ImproveRules, search_for_better
 
-        session, state, name = self.session, self.session.state, self.variant.value
+        session = self.session
+        state = self.session.state
+        name = self.variant.value
         suite = altered(state.shown, cases=state.suite.cases).select(tags=state.tags)
         rules = ImproveRules(variant=name, max_calls=self.budget.value)
         work = partial(search_for_better, suite, rules, suite.judge)

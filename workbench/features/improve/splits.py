@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from workbench.core.case import Case, asking
+from workbench.core.case import Case, normalised_inputs
 from workbench.features.race.case_order import shuffled
 from workbench.util.values import as_text, digest
 
@@ -29,9 +29,13 @@ def split_cases(cases: Sequence[Case], unread: Collection[str] = ()) -> Splits:
     if set_aside:
         cases = list(_with_a_third_held_out(cases, unread))
     holdout = [case for case in cases if case.split == "holdout"]
-    holdout_inputs = [asking(case, unread) for case in holdout]
+    holdout_inputs = [normalised_inputs(case, unread) for case in holdout]
     hidden = {inputs for inputs in holdout_inputs if any(inputs)}
-    dev = [case for case in cases if case.split == "dev" and asking(case, unread) not in hidden]
+    dev = [
+        case
+        for case in cases
+        if case.split == "dev" and normalised_inputs(case, unread) not in hidden
+    ]
     twins = len(cases) - len(dev) - len(holdout)
     return Splits(dev=shuffled(dev), holdout=shuffled(holdout), set_aside=set_aside, twins=twins)
 
@@ -44,7 +48,7 @@ def _with_a_third_held_out(cases: Sequence[Case], unread: Collection[str]) -> It
     first_id_by_inputs: dict[tuple[str, ...], str] = {}
     for case in cases:
         deciding_id = as_text(case.get("id")) or case.id
-        inputs = asking(case, unread)
+        inputs = normalised_inputs(case, unread)
         if any(inputs):
             deciding_id = first_id_by_inputs.setdefault(inputs, deciding_id)
         if int(digest(["holdout", deciding_id]), 16) % 3 == 0:

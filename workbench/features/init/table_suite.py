@@ -17,7 +17,7 @@ from workbench.features.init.suite_files import suite_text, variant_keys, varian
 from workbench.files.encodings import noting_encodings
 from workbench.files.rows import Row
 from workbench.files.workbook import WORKBOOK_SUFFIXES
-from workbench.suite.cases import KNOWN_FIELDS, misfit_fields
+from workbench.suite.cases import KNOWN_FIELDS, misnamed_setting_columns
 from workbench.suite.examples import write_suite
 from workbench.suite.row_checks import flaw
 from workbench.suite.sources import case_rows
@@ -141,7 +141,11 @@ def _layout_of(table: Path, hints: Hints) -> _TableLayout:
         columns = _renames(replace(roles, expected=None), present) | by_turn
     else:
         columns = _renames(roles, present)
-    set_aside = {name: f"other_{fold(name)}" for name in misfit_fields(rows) if name not in columns}
+    set_aside = {
+        name: f"other_{fold(name)}"
+        for name in misnamed_setting_columns(rows)
+        if name not in columns
+    }
     return _TableLayout(
         path=table,
         source=source,

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from workbench.core.case import Case, asking
+from workbench.core.case import Case, normalised_inputs
 from workbench.results.run import Run
 from workbench.suite.hashes import case_hashes
 from workbench.suite.own_examples import SHORTEST_LEAK
@@ -40,7 +40,7 @@ def check_suite(suite: Suite, past: Iterable[Run]) -> list[Finding]:
     """Run every check on a suite and its `past` runs, and give what the suite does not ignore."""
     cases = [case for case in suite.cases if not case.retired]
     unread = unread_fields(suite)
-    inputs = {case.id: asking(case, unread) for case in cases}
+    inputs = {case.id: normalised_inputs(case, unread) for case in cases}
     findings = [
         *_ungraded_cases(suite, cases),
         *(Finding(*weakness) for weakness in weaknesses(suite)),

@@ -10,6 +10,8 @@ from workbench.suite.suite import altered
 
 
 class LintPanel(Panel):
+    """The suite's weaknesses."""
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.widget = w.HTML()

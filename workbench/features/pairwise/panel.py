@@ -12,6 +12,8 @@ from workbench.results.views.html import render
 
 
 class JudgePanel(CandidatePanel):
+    """What the suite's judge can add: a head-to-head comparison, and classes for the failures."""
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._criteria = w.Text(
@@ -40,7 +42,8 @@ class JudgePanel(CandidatePanel):
         )
 
     def _start(self) -> None:
-        session, criteria = self.session, self._criteria.value
+        session = self.session
+        criteria = self._criteria.value
         baseline, candidate = pair = session.state.pair
         rule = ShippingRule(criteria=criteria or None)
         work = partial(compare_pair, session.run.suite, (baseline, candidate), rule)

@@ -21,28 +21,28 @@ def mining_form(
     on_undo: Callable[[], str],
     summary: Callable[[], str],
 ) -> w.Widget:
-    head, inputs, problem = w.HTML(), w.VBox(), Notice()
+    head = w.HTML()
+    inputs = w.VBox()
+    problem = Notice()
     expected = w.Textarea(rows=2, layout={"width": "auto"})
     fields: dict[str, w.Textarea] = {}
-    confirm, skip = (
-        w.Button(description="Confirm", button_style="primary"),
-        w.Button(description="Skip"),
-    )
+    confirm = w.Button(description="Confirm", button_style="primary")
+    skip = w.Button(description="Skip")
     form = w.VBox(
         [inputs, styled(labelled("What was expected", expected), "expected"), row(confirm, skip)]
     )
 
-    undo, done, shown_at = w.Button(description="Undo"), Notice("status"), 0.0
+    undo = w.Button(description="Undo")
+    done = Notice("status")
+    shown_at = 0.0
 
     def show() -> None:
         first = upcoming()
         head.value = render(
             "features/production/candidate.html", candidate=first, summary=summary()
         )
-        form.layout.display, expected.value = (
-            None if first else "none",
-            first.expected if first else "",
-        )
+        form.layout.display = None if first else "none"
+        expected.value = first.expected if first else ""
         fields.clear()
         for name, value in first.fields.items() if first else ():
             fields[name] = w.Textarea(as_text(value), rows=2, layout={"width": "auto"})

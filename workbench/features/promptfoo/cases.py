@@ -182,13 +182,17 @@ def _merge(config: Config, stack: list[Layer]) -> _MergedTest:
                 test.losses.append(config.lose(key, place.at(keys, key), "it has no counterpart"))
         vars_place = place.at(keys, "vars")
         options_place = place.at(keys, "options")
-        for part, _ in placed_items(keys.get("vars"), vars_place):
-            test.vars.update(_read_mapping(config, part, vars_place))
-        test.options.update(_read_mapping(config, keys.get("options"), options_place))
-        test.metadata.update(
-            _read_mapping(config, keys.get("metadata"), place.at(keys, "metadata"))
-        )
-        for key in mapping(keys.get("options"), place).keys() - _OPTIONS:
+        try:
+            for part, _ in placed_items(keys.get("vars"), vars_place):
+                test.vars.update(_read_mapping(config, part, vars_place))
+            options = _read_mapping(config, keys.get("options"), options_place)
+            metadata = _read_mapping(config, keys.get("metadata"), place.at(keys, "metadata"))
+        except Lost as why:
+            test.losses.append(config.lose("a file of vars, options or metadata", place, why))
+            continue
+        test.options.update(options)
+        test.metadata.update(metadata)
+        for key in sorted(options.keys() - _OPTIONS):
             test.losses.append(config.lose(key, options_place, "it has no counterpart"))
     return test
 

@@ -11,6 +11,8 @@ from workbench.live.session import Session
 
 
 class RacePanel(Panel):
+    """A race between the variants that are shown. A dropped one's column stops filling."""
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.points = named(
@@ -21,14 +23,16 @@ class RacePanel(Panel):
         )
         for control in self.points, self.cheapest:
             self.watch(control, lambda _: self.refresh())
-        self.start, self.result = self.button("Start the race", self._start), w.HTML()
+        self.start = self.button("Start the race", self._start)
+        self.result = w.HTML()
         bar = labelled(
             "Within so many points of the best", row(self.points, self.cheapest, self.start)
         )
         self.widget = styled(w.VBox([bar, self.problem.widget, self.result]), "form")
 
     def draw(self) -> None:
-        session, state = self.session, self.session.state
+        session = self.session
+        state = self.session.state
         self.start.disabled = session.busy or not state.pair or bool(state.resolved.problems)
         found = session.found("race", [*state.shown.variants], self._rules().model_dump())
         hint = "It fills the matrix only as far as it takes to find the best of the variants shown."
@@ -40,7 +44,9 @@ class RacePanel(Panel):
         return RaceRules(within=self.points.value / 100, cheapest=self.cheapest.value)
 
     def _start(self) -> None:
-        session, shown, rules = self.session, self.session.state.shown, self._rules()
+        session = self.session
+        shown = self.session.state.shown
+        rules = self._rules()
         session.follow(
             partial(hold_race, shown, rules),
             partial(session.keep, "race", [*shown.variants], rules.model_dump()),

@@ -127,7 +127,8 @@ class _RaceRunner:
                     return
                 if not shortfall.negated().may_exceed(0):  # it cannot reach the floor
                     break
-            standings.drop([name])
+            if name in standings.running:
+                standings.drop([name])
 
     async def _advance(self, names: Sequence[str], seen: int) -> bool:
         """Run these variants until they have seen so many cases. Give False if that was stopped."""

@@ -10,17 +10,17 @@ from workbench.engine.waiting import wait_for
 from workbench.features.gate.gating import check
 from workbench.features.gate.plan import Plan, make_plan
 from workbench.features.gate.planned_comparison import is_graded
-from workbench.features.history.history import History
+from workbench.features.history.history import History, latest_id, run_records
 from workbench.results.evaluate import evaluate
 from workbench.results.run import Run
-from workbench.suite.own_files import accepted_file
+from workbench.suite.own_files import accepted_baseline_file
 from workbench.suite.suite import Suite
 
 
 def report_plan(suite: Suite, gate_options: Mapping[str, object], required: bool) -> Plan | None:
     """Return the gate's plan, or None if there is nothing to grade and no gate was asked for."""
     is_asked = bool(required or given(gate_options) or suite.gate.metrics)
-    if not (is_asked or accepted_file(suite).exists() or is_graded(suite.select())):
+    if not (is_asked or accepted_baseline_file(suite).exists() or is_graded(suite.select())):
         return None
     return make_plan(suite, gate_options, watch_drift=True, must_decide=required)
 
@@ -36,10 +36,13 @@ def run_for_report(suite: Suite, settings: Settings) -> Run:
     return wait_for(partial(check, plan), settings, run_scope).run
 
 
-def hand_over_news(past: History, settings: Settings) -> None:
-    """Give the report command the latest alerts and changes.
+def history_with_news(run: Run, suite: Suite, settings: Settings) -> History:
+    """Read the suite's history, and give the report command its latest alerts and changes.
 
     The kernel has the run in memory, where the command would have to read it from the store.
     """
+    records = run_records(suite, settings)
+    past = History(suite, settings, run, records=records)
     if settings.report:
-        settings.report.hand_over("news", {str(past.latest_id): [past.alerts, past.changes]})
+        settings.report.hand_over("news", {str(latest_id(records)): [past.alerts, past.changes]})
+    return past

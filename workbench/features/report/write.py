@@ -20,7 +20,7 @@ from workbench.engine.waiting import open_job, wait_for
 from workbench.features.gate.gating import check
 from workbench.features.gate.plan import Plan
 from workbench.features.gate.verdict import Gate, summaries_of
-from workbench.features.history.history import History
+from workbench.features.history.history import History, is_of_report, latest_id, run_records
 from workbench.features.report import kernel
 from workbench.features.report.archive import ArchiveEntry, archive, archive_folder, suite_of
 from workbench.features.report.contents import report_plan
@@ -123,7 +123,7 @@ def _write(request: ReportRequest, out: Path) -> Written:
     run = scope.shown.get("run", {}) or gate.get("run", {})
 
     stamp = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime())
-    news = _news(History(suite, settings), scope, run_scope)
+    news = _news(suite, settings, scope, run_scope.token)
     page = page_html(
         read_notebook(executed),
         notebook.parent,
@@ -224,12 +224,14 @@ def _run_gate(plan: Plan, settings: Settings, run_scope: RunScope) -> tuple[Json
     return summaries_of(gate), scope_after
 
 
-def _news(history: History, scope: ReportScope, run_scope: RunScope) -> News:
+def _news(suite: Suite, settings: Settings, scope: ReportScope, token: str) -> News:
     """Return the alerts and changes of this report's run. There are none if it was not kept."""
-    if not history.is_of_report(run_scope.token):
+    records = run_records(suite, settings)
+    if not is_of_report(records, token):
         return News([], [])
-    if handed_over := scope.shown.get("news", {}).get(str(history.latest_id)):
+    if handed_over := scope.shown.get("news", {}).get(str(latest_id(records))):
         return News(*handed_over)
+    history = History(suite, settings, records=records)
     return News(history.alerts, history.changes)
 
 

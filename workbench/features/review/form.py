@@ -60,7 +60,9 @@ class RatingForm(anywidget.AnyWidget):
             sheet={"items": items, "guide": guide, "rater": rater, "key": digest(rater)}
         )
         self._cells = {item.id: item.cell for item in queue}
-        self._rules, self._stored, self._save = rules, stored, save
+        self._rules = rules
+        self._stored = stored
+        self._save = save
         self.on_msg(lambda _, request, __: self.send(self.answer(request)))
 
     def answer(self, request: Json) -> Json:

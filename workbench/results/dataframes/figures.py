@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from workbench.core.cell import labels_of
 from workbench.core.errors import InputError, suggest
 from workbench.results.dataframes.cells import confusion_records
-from workbench.results.figures.classes import CLASSIFYING, Classes, ClassScore
+from workbench.results.figures.classes import CLASSIFIER_TYPES, Classes, ClassScore
 from workbench.results.figures.figures import Figures
 from workbench.results.figures.metrics import Metric
 from workbench.results.figures.slices import SliceScore, slices_by
@@ -112,7 +112,7 @@ def classes_of(figures: Figures, suite: Suite, grader: str | None) -> Classes:
     classes = figures.classes if grader is None else Classes(figures.matrix, grader)
     if classes:
         return classes
-    known = [other.label for other in all_graders(suite) if fold(other.type) in CLASSIFYING]
+    known = [other.label for other in all_graders(suite) if fold(other.type) in CLASSIFIER_TYPES]
     if not known:
         raise InputError(
             "there are no classes without a `label`, `choice` or `set` grader. Add {type: label} "

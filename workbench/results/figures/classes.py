@@ -9,7 +9,7 @@ from workbench.results.matrix import Matrix
 from workbench.util.stats import Estimated, share_interval
 from workbench.util.values import natural_order
 
-CLASSIFYING = ("label", "choice", "set")  # the types of grader
+CLASSIFIER_TYPES = ("label", "choice", "set")  # the types of grader
 MOST_IN_MATRIX = 12  # labels; a confusion matrix with more is too large to read
 
 # These two are made for every cell, so they are plain tuples.
@@ -139,7 +139,7 @@ class Classes:
                 continue
             for result in cell.grader_results:
                 details = result.details
-                if result.kind in CLASSIFYING and details and grader in (None, result.grader):
+                if result.kind in CLASSIFIER_TYPES and details and grader in (None, result.grader):
                     confusion = self.variants[cell.variant]
                     confusion.add(cell.case.id, details["expected"], details["predicted"])
                     grader = result.grader  # the later cells are read by the same one

@@ -6,8 +6,8 @@ from math import fsum
 from typing import NamedTuple
 
 from workbench.core.cell import Cell, labels_of
-from workbench.graders.marking import metric_names_of
-from workbench.results.figures.classes import CLASSIFYING, Classes
+from workbench.graders.cell_grading import metric_names_of
+from workbench.results.figures.classes import CLASSIFIER_TYPES, Classes
 from workbench.results.matrix import Matrix
 from workbench.suite.graders import all_graders
 from workbench.suite.suite import Suite
@@ -17,7 +17,7 @@ from workbench.util.values import fold
 MACRO_F1 = "macro_f1"
 _PERCENTILES = {"latency_p50": 0.5, "latency_p95": 0.95, "latency_p99": 0.99}
 _MEANS = ("latency_ms", "input_tokens", "output_tokens", "cost")
-OF_USAGE = (*_PERCENTILES, *_MEANS)
+USAGE_METRICS = (*_PERCENTILES, *_MEANS)
 
 Values = dict[str, list[float]]  # by case, with a value for each repeat
 _GraderMetric = tuple[str, str]  # a grader's label, and its name for a metric
@@ -35,7 +35,7 @@ class Metric(NamedTuple):
 
 def metrics_in(matrix: Matrix, classes: Classes) -> dict[str, dict[str, Metric]]:
     """Give the metrics by variant and name. A variant has only those that some cell of it gives."""
-    reserved = set(OF_USAGE)
+    reserved = set(USAGE_METRICS)
     if classes:
         reserved.add(MACRO_F1)
     grader_values = _grader_values(matrix, reserved)
@@ -58,7 +58,7 @@ def metrics_in(matrix: Matrix, classes: Classes) -> dict[str, dict[str, Metric]]
 def known_metrics(suite: Suite) -> list[str]:
     """Give the names of the metrics that a run of this suite may have, without any call."""
     names = []
-    if any(fold(grader.type) in CLASSIFYING for grader in all_graders(suite)):
+    if any(fold(grader.type) in CLASSIFIER_TYPES for grader in all_graders(suite)):
         names.append(MACRO_F1)
 
     # Many cases have the same graders, so each distinct set of them is asked once.
@@ -70,9 +70,9 @@ def known_metrics(suite: Suite) -> list[str]:
     distinct_graders = {id(grader): grader for grader in all_graders(suite)}
     for grader in distinct_graders.values():
         for name in grader.metric_names:
-            if name in OF_USAGE or name == MACRO_F1:
+            if name in USAGE_METRICS or name == MACRO_F1:
                 names.append(f"{grader.label}.{name}")
-    return list(dict.fromkeys([*names, *OF_USAGE]))
+    return list(dict.fromkeys([*names, *USAGE_METRICS]))
 
 
 def _grader_values(matrix: Matrix, reserved: set[str]) -> dict[str, dict[str, Values]]:

@@ -10,7 +10,7 @@ from workbench.core.cell import attachments_of
 from workbench.results.figures.figures import Figures
 from workbench.results.views.conversation import parting, thumbnail
 from workbench.results.views.sheets import sheets_of
-from workbench.results.views.words import word_diff
+from workbench.results.views.word_diff import word_diff
 from workbench.suite.case_names import title
 from workbench.util.formatting import ago, counted, decimal, dollars, figure, interval, percent
 from workbench.util.values import as_text, encodable, shorten

@@ -8,7 +8,7 @@ from workbench.results.figures.classes import MOST_IN_MATRIX, Classes, ClassScor
 from workbench.results.figures.fields import FieldScore
 from workbench.results.figures.figures import Figures
 from workbench.results.figures.graders import GraderScore
-from workbench.results.figures.metrics import OF_USAGE, Metric
+from workbench.results.figures.metrics import USAGE_METRICS, Metric
 from workbench.results.figures.slices import SliceScore
 from workbench.util.formatting import counted, dollars, figure, interval, percent
 
@@ -115,7 +115,7 @@ def metric_sheets(figures: Figures) -> Iterator[Sheet]:
             return shown._replace(aside=f"{shown.aside}, {counted(metric.cases, 'case')}")
         return shown
 
-    rows = [row for row in _rows(figures.metrics, entry) if row.name not in OF_USAGE]
+    rows = [row for row in _rows(figures.metrics, entry) if row.name not in USAGE_METRICS]
     if rows:
         yield _cut(Sheet("Metrics, with 95% intervals", _headings(figures), rows), "metrics")
 

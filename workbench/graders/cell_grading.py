@@ -34,10 +34,10 @@ class Bound(NamedTuple):
     value: Any
 
 
-def bound_to(case: Case, graders: Sequence[Grader], others: AllCases) -> Sequence[Bound]:
+def bind_graders(case: Case, graders: Sequence[Grader], others: AllCases) -> Sequence[Bound]:
     """Pair each grader that applies to the case with the value that it compares with."""
     return tuple(
-        Bound(grader, grader.bind_among(case, others))
+        Bound(grader, grader.bind_in_suite(case, others))
         for grader in graders
         if not grader.skips(case)
     )
@@ -150,7 +150,7 @@ def unfinished(bound: Bound, attempt: Attempt) -> GraderResult:
     return unanswered(bound)
 
 
-def failed_outright(cell: Cell, graders: Sequence[Bound], transcript: Transcript) -> Cell:
+def fail_unfinished(cell: Cell, graders: Sequence[Bound], transcript: Transcript) -> Cell:
     """Fail a cell that never came to an answer with every grader, so it counts in their figures."""
     reason = transcript.failure
     attempt = Attempt("", transcript.reply, cell.case, transcript=for_graders(transcript))
