@@ -12,6 +12,7 @@ import pytest
 
 import workbench as wb
 from tests.support.grading import grade
+from workbench.usercode.source import named_source_hash
 
 IMPORTS = {
     "at the top": "import rules\ndef ok(output):\n    return rules.OK",
@@ -217,3 +218,14 @@ def test_the_command_ends_though_a_grader_spins(write_suite):
     write_suite(cases=[{"said": "a"}], variants=variants, graders="checks.py:spins")
     arguments = [sys.executable, "-m", "workbench", "run", ".", "--timeout", "1"]
     assert subprocess.run(arguments, capture_output=True, timeout=120).returncode == 3
+
+
+def test_the_hash_of_modules_that_all_import_each_other_sees_an_edit(tmp_path):
+    names = [f"part{number}" for number in range(25)]
+    for index, name in enumerate(names):
+        later = names[index + 1 :]
+        imports = "".join(f"import {other}\n" for other in later)
+        (tmp_path / f"{name}.py").write_text(f"{imports}USED = [{', '.join(later)}]\n")
+    before = named_source_hash(tmp_path / "part0.py", "USED")
+    (tmp_path / "part24.py").write_text("USED = 1\n")
+    assert named_source_hash(tmp_path / "part0.py", "USED") != before

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from workbench.core.errors import InputError
 from workbench.util.project import project_of
-from workbench.util.secrets import KEYS_NAME, is_a_key
+from workbench.util.secrets import KEYS_NAME, note_key
 
 VARIABLE = re.compile(r"\$\{(\w+)\}")  # as in ${NAME}
 _ASSIGNED_NAME = re.compile(r"\b(\w+)\s*[=:]")  # as in NAME= or NAME:
@@ -32,7 +32,7 @@ def read_key(name: str, folder: Path | None) -> str:
     The value is empty if the variable is not set.
     """
     value = in_shell(name) or in_dotenv(name, folder)
-    is_a_key(value)
+    note_key(value)
     return value
 
 
@@ -109,7 +109,7 @@ def hide_dotenv_keys(folder: Path) -> None:
         with suppress(InputError):
             for name, value in _read_dotenv(file).values.items():
                 if value and KEYS_NAME.search(name):
-                    is_a_key(value.strip())
+                    note_key(value.strip())
 
 
 def variables_in(texts: Iterable[str]) -> tuple[str, ...]:

@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Context, Exit, Option, Typer
 
 from workbench.terminal.flags import EVALUATE, AsJson, Flags, SuitePath, call_flags, part_flags
-from workbench.terminal.output import INCONCLUSIVE, complain, say, say_json, say_table, users_code
+from workbench.terminal.output import (
+    INCONCLUSIVE,
+    complain,
+    say,
+    say_json,
+    say_table,
+    stdout_to_stderr,
+)
 
 if TYPE_CHECKING:
     from workbench.results.run import Run
@@ -52,7 +59,7 @@ def run(
     if out is not None:
         check_export(out)
     try:
-        with users_code():
+        with stdout_to_stderr():
             loaded = load(suite)
             check_outputs(loaded, [out])
             if log is not None:

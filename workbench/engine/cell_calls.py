@@ -16,7 +16,7 @@ from workbench.core.reply import Sample
 from workbench.engine.job import Job
 from workbench.engine.tool_results import ToolResults
 from workbench.targets.base import Target
-from workbench.usercode.calling import OwnThread, context_methods, function_name, located
+from workbench.usercode.calling import DedicatedThread, context_methods, function_name, located
 
 _TIDYING = 60.0  # seconds
 
@@ -49,7 +49,7 @@ class CellCalls:
         self.skipped_code = False  # of tools, whose stored results stood in
         self._tool_calls = 0
         self.samples: list[Sample] = []
-        self.thread: OwnThread | None = None
+        self.thread: DedicatedThread | None = None
         self._exits: list[Callable[[], object]] = []
 
     async def first_reply(self) -> Sample:
@@ -70,7 +70,7 @@ class CellCalls:
         return sample
 
     async def run(self, function: Callable[..., object], /, **arguments: object) -> object:
-        self.thread = self.thread or OwnThread()
+        self.thread = self.thread or DedicatedThread()
         limit = self._job.settings.timeout
         with self._job.cancellation.working(), anyio.move_on_after(limit):
             return await self.thread.call(function, **arguments)

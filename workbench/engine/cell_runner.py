@@ -113,7 +113,7 @@ def is_withheld(case: Case, job: Job) -> bool:
 def redacting(withheld: bool, job: Job) -> AbstractContextManager[None]:
     """A block in which, if its case is `withheld`, errors and printed text are too."""
     if withheld:
-        job.output_hooks.note_sealed_work()
+        job.output_hooks.note_holdout_work()
     return sealing(withheld)
 
 

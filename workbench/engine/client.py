@@ -35,11 +35,11 @@ from workbench.util.values import encodable
 
 T = TypeVar("T")
 
-FIRST_WAIT = 0.5  # seconds; it doubles with each retry
+FIRST_BACKOFF = 0.5  # seconds; it doubles with each retry
 LONGEST_BACKOFF = 60.0
 LONGEST_WAIT = 120.0  # that a service may ask for
 _STAGGER = 0.002  # seconds between the first calls
-_MOST_FREE = 12  # 429s of one request
+_MOST_UNCOUNTED_429S = 12  # 429s of one request
 _TROUBLES = (
     (Refused, "refused the key, or was not found"),
     (OutOfCredit, "has reached a billing limit"),
@@ -96,7 +96,7 @@ class Client(Generic[RequestT]):
     async def retrying(self, attempt: Callable[[], Awaitable[T]]) -> T:
         """The one retry loop. A few 429s use up no try while other calls get through."""
         failures = 0
-        free_left = _MOST_FREE
+        free_left = _MOST_UNCOUNTED_429S
         answers_before = self._answers
         while True:
             try:
@@ -218,7 +218,7 @@ class Client(Generic[RequestT]):
 
 def _backoff(failures: int) -> float:
     doublings = min(max(failures - 1, 0), 10)
-    return min(FIRST_WAIT * 2.0**doublings * random.uniform(0.5, 1), LONGEST_BACKOFF)
+    return min(FIRST_BACKOFF * 2.0**doublings * random.uniform(0.5, 1), LONGEST_BACKOFF)
 
 
 def usable(reply: Reply, max_tokens: int | None = None) -> Reply:

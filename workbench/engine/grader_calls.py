@@ -19,7 +19,7 @@ from workbench.engine import worker
 from workbench.engine.caller import JUDGE_SERIES
 from workbench.engine.job import Job
 from workbench.graders.judging import Inquiry, Judge, Ruling, Unusable, read_answer
-from workbench.usercode.calling import OwnThread, exit_as_error, finished
+from workbench.usercode.calling import DedicatedThread, exit_as_error, finished
 from workbench.usercode.opened_files import Listener, listening
 from workbench.util.values import quote
 
@@ -31,10 +31,10 @@ class StoredCalls:
         self._job = job
         self._one_at_a_time = anyio.Lock(fast_acquire=True)  # graders need not be thread-safe
         self._threads = anyio.CapacityLimiter(math.inf)
-        self._thread: OwnThread | None = None
+        self._thread: DedicatedThread | None = None
         self._case_id = ""
 
-    def for_cell(self, case_id: str, thread: OwnThread | None) -> "StoredCalls":
+    def for_cell(self, case_id: str, thread: DedicatedThread | None) -> "StoredCalls":
         """The same, with the user's code on the thread that has the cell's environment, if any."""
         other = copy.copy(self)
         vars(other).update(_thread=thread, _case_id=case_id)

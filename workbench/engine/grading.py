@@ -14,7 +14,7 @@ from workbench.engine.ratings import ratings_of
 from workbench.graders.cell_grading import fail_unfinished, grade_cell, overruled
 from workbench.suite.graders import all_graders, graders_for
 from workbench.suite.suite import Suite
-from workbench.usercode.calling import OwnThread
+from workbench.usercode.calling import DedicatedThread
 from workbench.util.secrets import Secrets
 
 _QUICK = 0.1  # seconds; after a stop, only grading that is quicker goes on
@@ -52,7 +52,9 @@ class Grading:
         """The model of each call that grading a cell takes."""
         return [model for bound in self._bound[cell.case.id] for model in bound.grader.models]
 
-    async def grade(self, cell: Cell, variant: Variant, thread: OwnThread | None = None) -> Cell:
+    async def grade(
+        self, cell: Cell, variant: Variant, thread: DedicatedThread | None = None
+    ) -> Cell:
         """The cell, graded. It stays pending if the run stops first."""
         if cell.reply is None:
             return cell

@@ -16,7 +16,7 @@ from workbench.engine.job import Job
 from workbench.engine.run_scope import RunScope
 from workbench.engine.settings import Settings
 from workbench.store import Database
-from workbench.usercode.calling import StayingLoop
+from workbench.usercode.calling import ExitProofLoop
 from workbench.util.interrupts import on_interrupt
 
 T = TypeVar("T")
@@ -74,7 +74,7 @@ def wait_for(
     with (
         open_job(settings, run_scope) as job,
         progress_display(job.progress, settings.progress) as refresh,
-        start_blocking_portal(backend_options={"loop_factory": StayingLoop}) as portal,
+        start_blocking_portal(backend_options={"loop_factory": ExitProofLoop}) as portal,
         on_interrupt(interrupted),
     ):
         future = portal.start_task_soon(job.drive, partial(work, job))

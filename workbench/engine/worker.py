@@ -18,7 +18,7 @@ from workbench.core.model import Request
 from workbench.core.reply import Reply
 from workbench.providers import provider_for
 from workbench.providers.base import Provider
-from workbench.usercode.calling import StayingLoop, exit_as_error, finished
+from workbench.usercode.calling import ExitProofLoop, exit_as_error, finished
 from workbench.usercode.output_hooks import captured
 from workbench.util.secrets import Secrets
 
@@ -102,6 +102,6 @@ def _wait(work: Coroutine[object, object, object]) -> Any:
 
 @cache
 def _loop() -> asyncio.AbstractEventLoop:
-    loop = StayingLoop()
+    loop = ExitProofLoop()
     threading.Thread(target=loop.run_forever, name="workbench", daemon=True).start()
     return loop

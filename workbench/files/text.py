@@ -19,7 +19,7 @@ _UNWRITTEN: ContextVar[Mapping[Path, bytes] | None] = ContextVar("unwritten", de
 
 
 @contextmanager
-def as_if_written(files: Mapping[Path, bytes]) -> Iterator[None]:
+def previewing_writes(files: Mapping[Path, bytes]) -> Iterator[None]:
     """Make these files read as this content inside the block, to try a change before saving it."""
     token = _UNWRITTEN.set({path.resolve(): content for path, content in files.items()})
     try:

@@ -92,7 +92,7 @@ def _orders_to_try(date: re.Match[str], day_first: bool | None) -> list[bool]:
 
 
 def is_date(value: object) -> bool:
-    """Tell whether a value is a date with its year in full, and could be no code or version."""
+    """Tell whether a value is a date with its year in full, which no id or version resembles."""
     if not isinstance(value, str) or not 8 <= len(value) <= 40 or value.isdecimal():
         return False
     text = _respelled(value).strip()

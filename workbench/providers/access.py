@@ -20,7 +20,7 @@ from workbench.backends.proxies import proxy_for
 from workbench.core.errors import InputError
 from workbench.core.model import Model
 from workbench.providers.base import Provider
-from workbench.util.secrets import HIDDEN, Secrets, is_a_key
+from workbench.util.secrets import HIDDEN, Secrets, note_key
 
 NO_KEY = "no-key"  # the SDKs refuse an empty key, and would replace None with the default one
 
@@ -54,7 +54,7 @@ class Addressed(Provider):
         self._header_variables = {name: read_key(name, model.folder) for name in model.secrets}
         self.model_headers = {name: self._with_variables(text) for name, text in model.headers}
         for key in keys_in(self.model_headers):
-            is_a_key(key)
+            note_key(key)
 
     def _with_variables(self, text: str) -> str:
         """A header's text, with the value of each `${NAME}` filled in."""

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from workbench.core.case import Case
 from workbench.core.errors import InputError, Place
 from workbench.files.output import check_writable, replacing
-from workbench.files.text import as_if_written, fingerprint, read_bytes, read_text
+from workbench.files.text import fingerprint, previewing_writes, read_bytes, read_text
 from workbench.files.yaml_edit import meaning
 from workbench.suite.edits import Edits
 from workbench.suite.suite import Suite, load
@@ -114,7 +114,7 @@ def _in_style_of(path: Path, text: str, encoding: str) -> bytes:
 def _check_reads_back(path: Path, files: Mapping[Path, bytes], meant: Suite) -> None:
     """Raise InputError unless the suite at `path`, with these files, would load as `meant`."""
     try:
-        with as_if_written(files):
+        with previewing_writes(files):
             read_back = load(path)
         differing = _first_difference(meant, read_back)
         if differing is None:

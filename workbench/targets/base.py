@@ -46,7 +46,7 @@ class Calls(Protocol):
 class Target(ABC):
     """A variant that can answer a case. Making one is cheap."""
 
-    samples: ClassVar[bool] = True  # whether asking again can give another answer
+    answers_vary: ClassVar[bool] = True  # whether asking again can give another answer
     hides_code: ClassVar[bool] = False  # whether code that we cannot edit shapes its answers
     multi_step: ClassVar[bool] = False  # whether more may follow its first request
     ages: ClassVar[bool] = False  # whether a stored answer may be out of date
@@ -57,7 +57,7 @@ class Target(ABC):
     @property
     def deterministic(self) -> bool:
         """Whether a case always gets the same answer."""
-        return not self.samples
+        return not self.answers_vary
 
     @property
     def callees(self) -> list[Callee]:

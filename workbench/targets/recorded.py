@@ -18,7 +18,7 @@ class RecordedTarget(Target):
     """Answers a case with what one of its fields holds."""
 
     variant: RecordedVariant
-    samples = False
+    answers_vary = False
 
     def repeats(self, asked: int) -> int:
         return len(self.variant.outputs)

@@ -55,7 +55,7 @@ def say_table(rows: Sequence[Sequence[str]], left: int = 1) -> None:
 
 
 @contextmanager
-def users_code() -> Iterator[None]:
+def stdout_to_stderr() -> Iterator[None]:
     """Send what is printed to standard error, while a suite's own functions may run."""
     with redirect_stdout(sys.stderr):
         yield

@@ -6,7 +6,8 @@ from typing import Any
 from workbench.core.reply import Reply
 from workbench.util.values import json_data
 
-# Where frameworks and SDKs keep the final answer. No user's own class has the sure names.
+# Where frameworks and SDKs keep the final answer. Only frameworks use the first names,
+# so those are always unwrapped.
 _SURE_ANSWERS = ("final_output", "output_text")
 _LIKELY_ANSWERS = ("output", "content")
 # What a record of a run or of a call has, and a typed answer has not.

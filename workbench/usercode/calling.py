@@ -170,7 +170,7 @@ else:
     _SystemLoop = asyncio.SelectorEventLoop
 
 
-class StayingLoop(_SystemLoop):
+class ExitProofLoop(_SystemLoop):
     """An event loop that keeps running after an `exit()` in a task.
 
     The usual loop stops. Here only the code that awaits that task gets the exception.
@@ -189,7 +189,7 @@ class _QueuedCall(NamedTuple):
     outcome: Future[object]
 
 
-class OwnThread:
+class DedicatedThread:
     """A thread that runs functions one after another.
 
     It is for state that only the thread that made it may use, such as a SQLite connection.

@@ -5,6 +5,7 @@ are made from them, so the order in which they are given must not change.
 """
 
 import ast
+from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -16,6 +17,9 @@ DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
 
 _ANY_NAME = "*"  # what `from module import *` is taken to bind
+
+# Among modules that import each other, the paths to a file grow exponentially with their number.
+_MOST_VISITS = 16
 
 
 class UsedStatement(NamedTuple):
@@ -38,12 +42,18 @@ class UsedImport(NamedTuple):
 Dependency = UsedStatement | UsedImport
 
 
+class _Walk(NamedTuple):
+    """How far a walk through imports has come."""
+
+    importers: frozenset[Path]  # the files whose imports have led here, which are not entered again
+    visits: Counter[tuple[Path, tuple[str, ...]]]  # of each file for some names, by any path
+
+
 def dependencies_of_names(
-    file: Path, names: Collection[str], importers: frozenset[Path] = frozenset()
+    file: Path, names: Collection[str], walk: _Walk | None = None
 ) -> Iterator[Dependency]:
     """What defines these names in a file or, given none, all its names.
 
-    `importers` are the files whose imports have led here. They are not entered again.
     A file that is missing or not valid has no dependencies.
     """
     with suppress(OSError, SyntaxError):
@@ -53,7 +63,7 @@ def dependencies_of_names(
             for statement in tree.body:
                 wanted |= names_set_by(statement)
         roots = [node for node in tree.body if names_set_by(node) & {*wanted, _ANY_NAME}]
-        yield from dependencies_of_nodes(roots, tree, file, names=wanted, importers=importers)
+        yield from dependencies_of_nodes(roots, tree, file, names=wanted, walk=walk)
 
 
 def dependencies_of_nodes(
@@ -62,9 +72,11 @@ def dependencies_of_nodes(
     file: Path,
     *,
     names: Collection[str] = (),
-    importers: frozenset[Path] = frozenset(),
+    walk: _Walk | None = None,
 ) -> Iterator[Dependency]:
     """Some nodes of a file's tree, and all that they use. `names` count as used too."""
+    walk = walk or _Walk(frozenset(), Counter())
+    walk = walk._replace(importers=walk.importers | {file})
     used_names = {*names, _ANY_NAME}
     reached = list(roots)
     unreached = {node: names_set_by(node) for node in tree.body if node not in roots}
@@ -78,7 +90,7 @@ def dependencies_of_nodes(
         yield UsedStatement(file, node)
         for imported in _imports_in(node, used_names):
             yield imported
-            yield from _follow_import(imported, file.parent, importers | {file})
+            yield from _follow_import(imported, file.parent, walk)
 
 
 def names_set_by(statement: ast.stmt) -> set[str]:
@@ -119,9 +131,7 @@ def _imports_in(node: ast.AST, used_names: set[str]) -> Iterator[UsedImport]:
                     yield UsedImport(module, names=[alias.name])
 
 
-def _follow_import(
-    imported: UsedImport, folder: Path, importers: frozenset[Path]
-) -> Iterator[Dependency]:
+def _follow_import(imported: UsedImport, folder: Path, walk: _Walk) -> Iterator[Dependency]:
     """The dependencies in each file under a folder that an import could mean."""
     path = folder.joinpath(*imported.module.split("."))
     candidates = [
@@ -131,8 +141,11 @@ def _follow_import(
     for name in imported.names:  # in `from package import name`, the name may be a module
         candidates.append((path / f"{name}.py", []))
     for file, names in candidates:
-        if file not in importers:
-            yield from dependencies_of_names(file, names, importers)
+        if file in walk.importers:
+            continue
+        walk.visits[file, tuple(names)] += 1
+        if walk.visits[file, tuple(names)] <= _MOST_VISITS:
+            yield from dependencies_of_names(file, names, walk)
 
 
 def _name_bound_by(alias: ast.alias) -> str:

@@ -43,7 +43,7 @@ class Hooks:
         self.has_holdout_work = False
         self.is_watched = not headless()  # else whatever is shown would be published
 
-    def note_sealed_work(self) -> None:
+    def note_holdout_work(self) -> None:
         """Note that a holdout case is being worked on.
 
         Hooks that outlast these, such as a whole command's, take note too.

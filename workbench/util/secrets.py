@@ -31,7 +31,7 @@ _NO_SECRET = re.compile(r".{0,7}|[A-Za-z]{0,19}|[\d.]*|[/~].*|.*\s.*", re.DOTALL
 _KEYS_READ: set[str] = set()
 
 
-def is_a_key(value: str) -> None:
+def note_key(value: str) -> None:
     """Note a value that a suite has read as a key."""
     _KEYS_READ.add(value)
 

@@ -54,6 +54,39 @@ def test_a_link_into_the_work_tree_leads_to_the_commits_file(gate_after_edit):
     assert gate_after_edit(stripping("Path('link.txt').read_text()")).regressed == ["c"]
 
 
+FINDER = """
+import importlib.util, sys
+
+class Finder:
+    def find_spec(self, name, path, target=None):
+        if name == "shop_rule":
+            return importlib.util.spec_from_file_location(name, {file!r})
+
+sys.meta_path.append(Finder())
+"""
+
+
+def test_a_package_that_only_an_editable_installs_finder_knows(
+    gate_after_edit, tmp_path_factory, monkeypatch
+):
+    package = Path("libs/python/shop_rule").absolute()
+    package.mkdir(parents=True)
+    (package / "__init__.py").write_text(
+        "from pathlib import Path\nRULE = Path(__file__).with_name('rule.txt').read_text()\n"
+    )
+    finder = FINDER.format(file=str(package / "__init__.py"))
+    site = tmp_path_factory.mktemp("environment")
+    (site / "sitecustomize.py").write_text(finder)
+    monkeypatch.setenv("PYTHONPATH", str(site))
+    monkeypatch.setattr(sys, "meta_path", [*sys.meta_path])
+    exec(finder, {})
+    try:
+        gate = gate_after_edit(stripping("__import__('shop_rule').RULE"), package / "rule.txt")
+    finally:
+        sys.modules.pop("shop_rule", None)
+    assert gate.regressed == ["c"]
+
+
 @pytest.mark.parametrize("how", ["imported", "as a program"])
 def test_a_package_that_was_installed_from_the_work_tree(
     gate_after_edit, tmp_path, tmp_path_factory, monkeypatch, how

@@ -61,7 +61,7 @@ def blame(
 
     async def work(job: Job) -> Blame:
         evaluator = Evaluator(dev, job)
-        ranked = worst_first(await decide(evaluator, plan.comparisons, thorough=True))
+        ranked = worst_first(await decide(evaluator, plan.comparisons, only_confirm_breaks=True))
         with_regressions = [result for result in ranked if result.regressed]
         worst = (with_regressions or ranked)[0]
         diagnosis = await diagnose(worst, evaluator, credit=credit, announce=announce)
@@ -82,7 +82,7 @@ async def blame_cell(suite: Suite, variant: str, case: Case, job: Job) -> Diagno
     """Find the edits that broke one cell, without trying the prompt that lacks them."""
     pair = pair_of(suite, None, variant)
     evaluator = Evaluator(altered(suite.select(variants=pair), cases=(case,)), job)
-    [result] = await decide(evaluator, [PlannedComparison(*pair)], thorough=True)
+    [result] = await decide(evaluator, [PlannedComparison(*pair)], only_confirm_breaks=True)
     for check in result.regression_checks.values():
         if check.outcome == "unstable":
             return Diagnosis(f"This case is unstable. {check.evidence}")

@@ -13,7 +13,7 @@ from workbench.terminal.flags import (
     SuitePath,
     call_flags,
 )
-from workbench.terminal.output import INCONCLUSIVE, complain, say_result, users_code
+from workbench.terminal.output import INCONCLUSIVE, complain, say_result, stdout_to_stderr
 from workbench.util.formatting import counted, dollars
 
 app = Typer()
@@ -37,7 +37,7 @@ def blame(
     """Name the edit that broke each case, and try the prompt without it."""
     from workbench.features.blame import blaming
 
-    with users_code():
+    with stdout_to_stderr():
         result = blaming.blame(
             suite, baseline=baseline, candidate=candidate, against=against, credit=credit, **options
         )

@@ -22,7 +22,7 @@ from workbench.targets import target_for
 def obstacle(baseline: Variant, candidate: Variant) -> str:
     """Say why two variants cannot be blamed edit by edit, or return an empty text if they can."""
     for variant in (baseline, candidate):
-        if not target_for(variant).samples:
+        if not target_for(variant).answers_vary:
             return f"{variant.name} is recorded, so it has no prompt whose edits could be tried."
     if isinstance(baseline, AppVariant) != isinstance(candidate, AppVariant):
         return "One variant is an app and the other a prompt, so they share nothing to edit."
@@ -84,7 +84,7 @@ async def diagnose(
 
     diagnosis = Diagnosis(
         prompt_edits=edits,
-        broken=await tracer.trace(regressed, to_pass=False),
+        broken=await tracer.trace(regressed, is_fix=False),
         cases=dev,
         credit=credit,
         estimated_calls=estimated_calls,
@@ -96,7 +96,7 @@ async def diagnose(
     fixes_to_trace = to_credit
     if repair and not credit:  # the fixes that the repair loses show which edits are trades
         fixes_to_trace = repair.lost
-    fixes = await tracer.trace(fixes_to_trace, to_pass=True)
+    fixes = await tracer.trace(fixes_to_trace, is_fix=True)
 
     was_interrupted = any(
         causes.interrupted for causes in (*diagnosis.broken.values(), *fixes.values())
@@ -139,15 +139,15 @@ class _CaseTracer:
         edits = len(self._edits.edits)
         return sum(calls_to_search(edits, case_id not in self._noisy) for case_id in case_ids)
 
-    async def trace(self, case_ids: list[str], *, to_pass: bool) -> dict[str, Causes]:
-        """Find the edits that make each case fail or, with `to_pass`, pass."""
+    async def trace(self, case_ids: list[str], *, is_fix: bool) -> dict[str, Causes]:
+        """Find the edits that make each case fail or, with `is_fix`, pass."""
 
         async def trace_one(case_id: str) -> Causes:
             case = self._cases[case_id]
-            search = CulpritSearch(self._evaluator, self._edits, case, to_pass=to_pass)
+            search = CulpritSearch(self._evaluator, self._edits, case, is_fix=is_fix)
             return await search.run(steady=case_id not in self._noisy)
 
-        step = "Tracing fixes" if to_pass else "Tracing breaks"
+        step = "Tracing fixes" if is_fix else "Tracing breaks"
         causes = await self._evaluator.job.for_each(case_ids, trace_one, step)
         return dict(zip(case_ids, causes, strict=True))
 

@@ -39,16 +39,16 @@ def calls_to_search(edits: int, steady: bool) -> int:
 class CulpritSearch:
     """The search for the edits that change one case's result.
 
-    `to_pass` is what the candidate does to the case: False for a regression, True for a fix.
+    `is_fix` is what the candidate does to the case: False for a regression, True for a fix.
     """
 
     def __init__(
-        self, evaluator: Evaluator, edits: PromptEdits, case: Case, *, to_pass: bool
+        self, evaluator: Evaluator, edits: PromptEdits, case: Case, *, is_fix: bool
     ) -> None:
         self._evaluator = evaluator
         self._edits = edits
         self._case = case
-        self._to_pass = to_pass
+        self._is_fix = is_fix
         self._samples: dict[Subset, list[bool]] = {}  # whether each had the candidate's result
         self._causes: list[tuple[int, ...]] = []
 
@@ -92,7 +92,7 @@ class CulpritSearch:
         if not await self._changes_result(needed, _VERIFYING_MARGIN):
             raise _TooNoisy
         # The gate has confirmed that the baseline passes a regressed case, but checks no fix.
-        if self._to_pass and await self._changes_result(frozenset(), _VERIFYING_MARGIN):
+        if self._is_fix and await self._changes_result(frozenset(), _VERIFYING_MARGIN):
             raise _TooNoisy
         return needed
 
@@ -118,7 +118,7 @@ class CulpritSearch:
             if len(samples) >= _MOST_SAMPLES:
                 raise _TooNoisy
             passed = await self._passes(target, len(samples))
-            samples.append(passed == self._to_pass)
+            samples.append(passed == self._is_fix)
         return _lead(samples) > 0
 
     async def _passes(self, target: Target, sample: int) -> bool:

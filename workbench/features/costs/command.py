@@ -3,7 +3,7 @@
 from typer import Typer
 
 from workbench.terminal.flags import EVALUATE, AsJson, Flags, SuitePath, call_flags, part_flags
-from workbench.terminal.output import say_result, users_code
+from workbench.terminal.output import say_result, stdout_to_stderr
 
 app = Typer()
 
@@ -16,6 +16,6 @@ def estimate(suite: SuitePath, options: Flags, part: Flags, json: AsJson = False
     from workbench.core.options import given
     from workbench.features.costs import estimating as costs
 
-    with users_code():
+    with stdout_to_stderr():
         result = costs.estimate(suite, **given(part), **options)
     say_result(result, json)

@@ -21,7 +21,7 @@ from workbench.engine.waiting import wait_for
 from workbench.features.gate.overall import looks_for
 from workbench.features.gate.plan import Plan, make_plan
 from workbench.features.gate.planned_comparison import PlannedComparison
-from workbench.features.gate.sequential import SHOWN, STREAK, pairs_to_confirm
+from workbench.features.gate.sequential import BREAKS_TO_CONFIRM, STREAK, pairs_to_confirm
 from workbench.providers import provider_for
 from workbench.results.run import Run
 from workbench.results.selection import part_of
@@ -142,7 +142,7 @@ def _variants_to_resample(planned: PlannedComparison, evaluator: Evaluator) -> l
 def _rounds_to_confirm(cases: int, noisy_sides: int, repeats: int) -> float:
     """Measure the samples that confirm as many breaks as a gate shows, in rounds on all cases."""
     samples_per_break = pairs_to_confirm(cases) if noisy_sides == 2 else STREAK
-    return min(SHOWN, cases) * samples_per_break / cases / repeats
+    return min(BREAKS_TO_CONFIRM, cases) * samples_per_break / cases / repeats
 
 
 @overload

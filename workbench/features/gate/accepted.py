@@ -53,7 +53,7 @@ class AcceptedCase(Options):
         return 2 * self.passed > self.samples
 
     @property
-    def mostly_passes(self) -> bool:
+    def passes_unreliably(self) -> bool:
         """Whether more than half of its samples passed, but not all."""
         return self.samples / 2 < self.passed < self.samples
 
@@ -169,7 +169,7 @@ class Accepted(Options):
         total = len(self.cases)
         if not self.passing:
             yield f"0 of {total:,} cases always pass, so this baseline guards no case."
-        if flaky := sum(case.mostly_passes for case in self.cases.values()):
+        if flaky := sum(case.passes_unreliably for case in self.cases.values()):
             yield (
                 f"{flaky:,} of {total:,} cases passed most samples but not all. It will "
                 "take more calls to tell a break in one of them from chance."

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, Self
 from workbench.core.errors import InputError
 from workbench.core.variant import Variant
 from workbench.features.gate.commit import Commit, LostFile
-from workbench.features.gate.pairing import like_baseline, other_prompts, sure_baseline
+from workbench.features.gate.pairing import matching_baseline, other_prompts, require_baseline
 from workbench.suite.suite import Suite, altered
 
 
@@ -78,7 +78,7 @@ def _change_of(variant: Variant, commit: Commit, suite: Suite) -> Change:
 
 def _change_of_new_variant(variant: Variant, commit: Commit, suite: Suite) -> Change:
     """Compare a new variant with today's baseline or, if it is that itself, with the commit's."""
-    before = like_baseline(suite, sure_baseline(suite), variant)
+    before = matching_baseline(suite, require_baseline(suite), variant)
     if before.name != variant.name:
         return Change("new", variant, before)
     try:
@@ -93,12 +93,12 @@ def _change_of_new_variant(variant: Variant, commit: Commit, suite: Suite) -> Ch
 
 def _changes_in_new_suite(suite: Suite, named: Sequence[Variant]) -> list[Change]:
     """Compare each variant with the baseline, and a lone one with nothing."""
-    baseline = sure_baseline(suite)
+    baseline = require_baseline(suite)
     others = other_prompts(suite, baseline)
     changes = []
     for variant in named or others or suite.variants.values():
         if variant in others:
-            changes.append(Change("new", variant, like_baseline(suite, baseline, variant)))
+            changes.append(Change("new", variant, matching_baseline(suite, baseline, variant)))
         else:
             changes.append(Change("new", variant))
     return changes

@@ -4,7 +4,7 @@ from typer import Exit, Typer
 
 from workbench.features.gate import flags
 from workbench.terminal.flags import DECIDE, AsJson, Candidate, Flags, SuitePath, call_flags
-from workbench.terminal.output import say, say_json, users_code
+from workbench.terminal.output import say, say_json, stdout_to_stderr
 
 app = Typer()
 baseline = Typer(help="Keep an accepted baseline for the gate.", no_args_is_help=True)
@@ -25,7 +25,7 @@ def gate(
     from workbench.suite.suite import load
 
     wanted = flags.wanted_summaries(summaries)
-    with users_code():
+    with stdout_to_stderr():
         loaded = load(suite)
         check_outputs(loaded, wanted.values())
         result = gating.gate(loaded, **gate_options, **options)
@@ -47,7 +47,7 @@ def accept(
     """Sample each case three times, and write the results beside the suite, for git."""
     from workbench.features.gate import gating
 
-    with users_code():
+    with stdout_to_stderr():
         path, accepted, warnings = gating.accept(suite, variant, options)
     cases = len(accepted.cases)
     passing = len(accepted.passing)

@@ -189,7 +189,7 @@ def _only_files_as_committed(export: Export) -> Iterator[None]:
     problems: list[str] = []
 
     def check(file: Path, _: object) -> None:
-        if problem := export.why_untrue(file):
+        if problem := export.why_not_as_committed(file):
             problems.append(problem)
 
     with listening(check):

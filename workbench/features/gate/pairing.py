@@ -1,4 +1,4 @@
-"""Which variant is compared with which, where nobody has said.
+"""Choosing baselines and candidates: by default, by the names given, and at a git commit.
 
 A sweep turns one prompt into several variants, which are that prompt's columns.
 """
@@ -38,7 +38,7 @@ def columns_named(suite: Suite, name: str) -> list[Variant]:
     raise suite._place.error(f"there is no variant {name!r}. {suggest(name, suite.variants)}")
 
 
-def out_of_order(suite: Suite) -> list[str]:
+def of_unknown_order(suite: Suite) -> list[str]:
     """Find the prompts in a folder whose names do not say when they came: `shorter` beside `v1`.
 
     The names that do are those of the longest numbered series.
@@ -56,11 +56,11 @@ def out_of_order(suite: Suite) -> list[str]:
     return [name for name in prompts if prefixes.get(name) != commonest]
 
 
-def sure_baseline(suite: Suite) -> Variant:
+def require_baseline(suite: Suite) -> Variant:
     """Return the suite's baseline. Raises InputError if only the alphabet made it that."""
     if suite._names_its_baseline:
         return suite.variants[suite.baseline]
-    if unordered := out_of_order(suite):
+    if unordered := of_unknown_order(suite):
         prompts = prompts_of(suite)
         likely = next((name for name in prompts if name not in unordered), prompts[0])
         raise suite._place.error(
@@ -79,13 +79,13 @@ def latest_columns(suite: Suite, baseline: Variant) -> list[Variant]:
     others = other_prompts(suite, baseline)
     if not others:
         return [variant for variant in suite.variants.values() if variant is not baseline][-1:]
-    unordered = out_of_order(suite)
+    unordered = of_unknown_order(suite)
     ordered = [prompt for prompt in map(prompt_of, others) if prompt not in unordered]
     latest = [*unordered, *ordered[-1:]]
     return [variant for variant in others if prompt_of(variant) in latest]
 
 
-def like_baseline(suite: Suite, baseline: Variant, candidate: Variant) -> Variant:
+def matching_baseline(suite: Suite, baseline: Variant, candidate: Variant) -> Variant:
     """Return the column of the baseline's prompt that is most like a candidate in a sweep."""
     if baseline.swept is None or prompt_of(candidate) == prompt_of(baseline):
         return baseline

@@ -17,9 +17,9 @@ from workbench.features.gate.options import GateOptions
 from workbench.features.gate.pairing import (
     columns_named,
     latest_columns,
-    like_baseline,
+    matching_baseline,
     prompt_of,
-    sure_baseline,
+    require_baseline,
 )
 from workbench.features.gate.planned_comparison import (
     PlannedComparison,
@@ -122,7 +122,7 @@ def _against_baseline(suite: Suite, options: GateOptions) -> Plan:
     if options.baseline:
         baseline = columns_named(suite, options.baseline)[0]
     else:
-        baseline = sure_baseline(suite)
+        baseline = require_baseline(suite)
     if options.candidate:
         named = columns_named(suite, options.candidate)
         candidates = [variant for variant in named if variant is not baseline]
@@ -137,7 +137,7 @@ def _against_baseline(suite: Suite, options: GateOptions) -> Plan:
         baseline_of = {candidates[0].name: baseline.name}
     else:
         baseline_of = {
-            variant.name: like_baseline(suite, baseline, variant).name for variant in candidates
+            variant.name: matching_baseline(suite, baseline, variant).name for variant in candidates
         }
     comparisons = tuple(
         PlannedComparison(before, name, options) for name, before in baseline_of.items()

@@ -1,5 +1,6 @@
-"""Samples again, to tell a real break from noise: first the changed cases, then if need be all.
+"""The main loop of the gate, which samples until each comparison has a verdict.
 
+To tell a real break from noise, it samples the changed cases again, and then if need be all.
 Each series of samples is named after the replies that it confirms. So asking again finds the same
 samples in the store, and repeats the verdict for free instead of rolling again.
 """
@@ -16,7 +17,12 @@ from workbench.features.gate.first_round import FirstRound
 from workbench.features.gate.first_samples import Sampled, first_samples
 from workbench.features.gate.planned_comparison import PlannedComparison
 from workbench.features.gate.reasons import verdict_on, wants_round
-from workbench.features.gate.sequential import SHOWN, STREAK, failures_to_confirm, judge_flip
+from workbench.features.gate.sequential import (
+    BREAKS_TO_CONFIRM,
+    STREAK,
+    failures_to_confirm,
+    judge_flip,
+)
 from workbench.results.matrix import CaseResult, Matrix, changes_between
 from workbench.results.regressions import ChangeCheck
 from workbench.targets.base import Target
@@ -33,12 +39,16 @@ CaseCheck = Callable[[str], Awaitable[ChangeCheck]]  # samples the case with thi
 
 
 async def decide(
-    evaluator: Evaluator, comparisons: Sequence[PlannedComparison], *, thorough: bool = False
+    evaluator: Evaluator,
+    comparisons: Sequence[PlannedComparison],
+    *,
+    only_confirm_breaks: bool = False,
 ) -> list[ComparisonResult]:
     """Fill the matrix, then sample on until each comparison has a verdict.
 
-    If `thorough`, it checks every case that went from pass to fail. Once the replies show that a
-    model has been replaced, it starts over without the earlier model's.
+    With `only_confirm_breaks`, as blame asks, it checks every case that went from pass to fail, and
+    takes no further round over all the cases. Once the replies show that a model has been replaced,
+    it starts over without the earlier model's.
     """
     served = evaluator.job.freshness.served
     served.is_watching = True
@@ -59,7 +69,12 @@ async def decide(
         suspects = sum(len(_suspected_regressions(sampled.first_round)) for sampled in all_sampled)
         results = []
         for sampled in all_sampled:
-            resampler = _Resampler(evaluator, sampled, suspects_in_plan=suspects, thorough=thorough)
+            resampler = _Resampler(
+                evaluator,
+                sampled,
+                suspects_in_plan=suspects,
+                only_confirm_breaks=only_confirm_breaks,
+            )
             results.append(await resampler.run())
         if not restart_if_model_was_replaced():
             return results
@@ -90,7 +105,12 @@ class _Resampler:
     """
 
     def __init__(
-        self, evaluator: Evaluator, sampled: Sampled, *, suspects_in_plan: int, thorough: bool
+        self,
+        evaluator: Evaluator,
+        sampled: Sampled,
+        *,
+        suspects_in_plan: int,
+        only_confirm_breaks: bool,
     ) -> None:
         self._evaluator = evaluator
         self._job = evaluator.job
@@ -99,7 +119,7 @@ class _Resampler:
         self._baseline = sampled.baseline
         self._candidate = evaluator.targets[self._planned.candidate]
         self._suspects_in_plan = suspects_in_plan
-        self._thorough = thorough
+        self._only_confirm_breaks = only_confirm_breaks
 
     async def run(self) -> ComparisonResult:
         """Check the suspected regressions, then the suspected drifts, and then the totals."""
@@ -120,7 +140,7 @@ class _Resampler:
             result_with=lambda checks: replace(with_regressions, drift_checks=checks),
         )
         result = replace(result, stopped=self._job.cancellation.reason)
-        while wants_round(result) and not self._thorough:
+        while wants_round(result) and not self._only_confirm_breaks:
             result = await self._with_another_round(result)
         return result
 
@@ -156,7 +176,8 @@ class _Resampler:
             done += len(wave)
             result = result_with(checks)
             confirmed = sum(check.outcome == "confirmed" for check in checks.values())
-            has_enough_to_show = confirmed >= SHOWN or done > SHOWN
+            # Past the first wave, the verdict is worth no more calls, however few were confirmed.
+            has_enough_to_show = confirmed >= BREAKS_TO_CONFIRM or done > BREAKS_TO_CONFIRM
             if verdict_on(result) == "blocked" and has_enough_to_show:
                 break
         return result
@@ -169,9 +190,9 @@ class _Resampler:
     def _next_wave(self, queue: list[str], done: int) -> list[str]:
         """Take all that is left, unless that costs calls. Then each wave doubles the total."""
         costs_calls = self._is_noisy(self._baseline) or self._is_noisy(self._candidate)
-        if self._thorough or not costs_calls:
+        if self._only_confirm_breaks or not costs_calls:
             return queue[done:]
-        return queue[done : max(2 * done, SHOWN)]
+        return queue[done : max(2 * done, BREAKS_TO_CONFIRM)]
 
     async def _check_one(self, check_case: CaseCheck, case_id: str) -> ChangeCheck:
         if self._planned.options.strict:
@@ -188,8 +209,8 @@ class _Resampler:
         assert since is not None
         accepted = since.counted[case_id]
         length = STREAK
-        if accepted.mostly_passes:
-            flaky = sum(case.mostly_passes for case in since.counted.values())
+        if accepted.passes_unreliably:
+            flaky = sum(case.passes_unreliably for case in since.counted.values())
             length = failures_to_confirm(accepted.passed, accepted.samples, flaky)
         after = self._first_round.after[case_id]
         series = "confirm:" + _hash_of_answers([(self._candidate, after.cells)])
@@ -285,7 +306,7 @@ def _hash_of_answers(columns: Iterable[tuple[Target, Iterable[Cell]]]) -> str:
 def _lasting_name(target: Target, cell: Cell) -> object:
     """Return what names a cell's answer in every run that asks for it.
 
-    Code that runs again each time gives a new reply each time. What its model told it is stored.
+    An app that runs again each time gets a new reply id, so its stored model replies are used.
     """
     if target.has_lasting_replies:
         return cell.reply_id

@@ -6,7 +6,7 @@ from workbench.results.regressions import Outcome
 
 FLIP_ALPHA = 0.01  # of the gate's 5%; the overall test has the rest
 FLAKY_ALPHA = 0.002  # for the cases that were flaky when they were accepted
-SHOWN = 10  # the breaks to confirm once the verdict is clear
+BREAKS_TO_CONFIRM = 10  # the breaks to confirm once the verdict is clear
 MOST_PAIRS = 40
 STREAK = 10  # equal results in a row, where only one side can be sampled again
 

@@ -7,7 +7,7 @@ from typer import Exit, Option, Typer
 
 from workbench.core.errors import InputError
 from workbench.terminal.flags import SET_UP, AsJson, Flags, SuitePath, call_flags
-from workbench.terminal.output import INCONCLUSIVE, say, say_json, users_code
+from workbench.terminal.output import INCONCLUSIVE, say, say_json, stdout_to_stderr
 
 app = Typer()
 
@@ -39,7 +39,7 @@ def grow(
     check_export(out)
     if out.exists():
         raise InputError(f"{out} exists, and may have been filled in. Name a new file with --out.")
-    with users_code():
+    with stdout_to_stderr():
         drafts = growing.grow(suite, count=count, about=about, writer=writer, **options)
     rows = candidate_rows(drafts)
     written = None

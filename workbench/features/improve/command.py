@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Exit, Option, Typer
 
 from workbench.terminal.flags import DECIDE, AsJson, Flags, SuitePath, call_flags
-from workbench.terminal.output import INCONCLUSIVE, say_result, users_code
+from workbench.terminal.output import INCONCLUSIVE, say_result, stdout_to_stderr
 
 app = Typer()
 
@@ -27,7 +27,7 @@ def improve(
     """Search for a better prompt on the dev cases, and test it on the holdout."""
     from workbench.features.improve import improving
 
-    with users_code():
+    with stdout_to_stderr():
         result = improving.improve(
             suite,
             variant=variant,

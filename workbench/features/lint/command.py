@@ -3,7 +3,7 @@
 from typer import Typer
 
 from workbench.terminal.flags import SET_UP, AsJson, Store, SuitePath
-from workbench.terminal.output import say, say_json, users_code
+from workbench.terminal.output import say, say_json, stdout_to_stderr
 
 app = Typer()
 
@@ -13,7 +13,7 @@ def lint(suite: SuitePath, store: Store = None, json: AsJson = False) -> None:
     """Point out what makes a suite a weak test. Findings are advice, so it exits 0."""
     from workbench.features.lint import linting
 
-    with users_code():
+    with stdout_to_stderr():
         findings = linting.lint(suite, store=store)
     if json:
         say_json({"findings": [finding._asdict() for finding in findings]})

@@ -14,7 +14,7 @@ from workbench.terminal.flags import (
     SuitePath,
     call_flags,
 )
-from workbench.terminal.output import INCONCLUSIVE, say_result, users_code
+from workbench.terminal.output import INCONCLUSIVE, say_result, stdout_to_stderr
 
 app = Typer()
 
@@ -37,7 +37,7 @@ def compare(
     """Have the judge pick between two variants on each case, in both orders."""
     from workbench.features.pairwise import comparing
 
-    with users_code():
+    with stdout_to_stderr():
         result = comparing.compare(
             suite,
             baseline=baseline,
@@ -64,7 +64,7 @@ def calibrate(
     """Test the judge on pairs whose better side is known."""
     from workbench.features.pairwise import comparing
 
-    with users_code():
+    with stdout_to_stderr():
         result = comparing.calibrate(suite, pairs, criteria=criteria, **options)
     say_result(result, json)
     if result.errors:

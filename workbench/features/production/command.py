@@ -7,7 +7,7 @@ from typer import Argument, Exit, Option, Typer
 
 from workbench.core.errors import InputError
 from workbench.terminal.flags import PRODUCTION, AsJson, Flags, SuitePath, call_flags, flag_group
-from workbench.terminal.output import INCONCLUSIVE, say, say_json, say_result, users_code
+from workbench.terminal.output import INCONCLUSIVE, say, say_json, say_result, stdout_to_stderr
 
 LogPath = Annotated[Path, Argument(metavar="LOG", help="A debug log.")]
 
@@ -29,7 +29,7 @@ def grade(
     """Grade a log's outputs with the suite's graders."""
     from workbench.features.production.grade_log import grade_log
 
-    with users_code():
+    with stdout_to_stderr():
         result = grade_log(suite, log, options, classify=archive is not None)
     files = result.archive_failures(archive) if archive else {}
     if json:

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Exit, Option, Typer
 
 from workbench.terminal.flags import DECIDE, AsJson, Flags, SuitePath, call_flags
-from workbench.terminal.output import BLOCKED, INCONCLUSIVE, say_result, users_code
+from workbench.terminal.output import BLOCKED, INCONCLUSIVE, say_result, stdout_to_stderr
 
 app = Typer()
 
@@ -25,7 +25,7 @@ def race(
     """Find the best of many variants, without running each on every case."""
     from workbench.features.race import racing
 
-    with users_code():
+    with stdout_to_stderr():
         result = racing.race(
             suite,
             within=within,

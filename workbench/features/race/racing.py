@@ -235,7 +235,9 @@ class _RaceRunner:
             target = whole.targets[cell.variant]
             calls_per_sample = 1 + len(target.further(cell.case))
             judge_calls = len(whole.grading.models(cell))
-            calls += target.samples * calls_per_sample + judge_calls
+            calls += judge_calls
+            if target.answers_vary:
+                calls += calls_per_sample
         return calls
 
     def _warnings(self, run: Run) -> list[str]:

@@ -7,7 +7,7 @@ from typer import Exit, Option, Typer
 
 from workbench.features.gate import flags
 from workbench.terminal.flags import DECIDE, AsJson, Flags, SuitePath, call_flags
-from workbench.terminal.output import BLOCKED, INCONCLUSIVE, say, say_json, users_code
+from workbench.terminal.output import BLOCKED, INCONCLUSIVE, say, say_json, stdout_to_stderr
 from workbench.util.formatting import counted, dollars
 from workbench.util.values import Json
 
@@ -45,7 +45,7 @@ def report(
         must_gate=gate or bool(wanted),
         summaries=wanted,
     )
-    with users_code():
+    with stdout_to_stderr():
         written = write_report(request, out)
     data = _as_json(written)
     if json:

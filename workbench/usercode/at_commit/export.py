@@ -13,7 +13,7 @@ class Export(NamedTuple):
     left_out: tuple[str, ...]  # what only the work tree has: ignored files, submodules
     untrue: dict[Path, str]  # files and folders that are not as the commit had them, with why
 
-    def why_untrue(self, file: Path) -> str:
+    def why_not_as_committed(self, file: Path) -> str:
         """Why reading this file does not give the commit's content. Empty if it does."""
         for path, reason in self.untrue.items():
             if file.is_relative_to(path):

@@ -110,7 +110,7 @@ class _CommitsModules:
             return spec
         file = Path(spec.origin)
         is_package = bool(spec.submodule_search_locations)
-        search_folder = file.parents[2] if is_package else file.parent
+        search_folder = file.parents[1] if is_package else file.parent
         if not _existing_copy(self._export, str(file)):
             return spec
         copy = self._export.copy_of(search_folder)
@@ -174,7 +174,7 @@ class Guard:
 
     def _problem_with_file(self, file: Path) -> str:
         """Why reading a file makes the code differ from the commit's, or an empty text."""
-        if reason := self._export.why_untrue(file):
+        if reason := self._export.why_not_as_committed(file):
             return reason
         if file.is_relative_to(self._export.top):
             return self._problem_in_export(file)

@@ -19,7 +19,7 @@ from workbench.usercode.at_commit.channel import Channel
 from workbench.usercode.at_commit.export import Export
 from workbench.usercode.at_commit.isolation import Guard, move_into
 from workbench.usercode.at_commit.values import Callback, Handle, as_result, is_plain
-from workbench.usercode.calling import StayingLoop, context_methods, finished, function_name
+from workbench.usercode.calling import ExitProofLoop, context_methods, finished, function_name
 from workbench.usercode.loader import FunctionLoader
 from workbench.usercode.output_hooks import Hooks
 
@@ -61,7 +61,7 @@ class _Server:
         self._functions: dict[str, Callable[..., object]] = {}
         self._environments: dict[int, _Environment] = {}
         self._numbers = count()
-        self._loop = StayingLoop()
+        self._loop = ExitProofLoop()
         threading.Thread(target=self._loop.run_forever, daemon=True).start()
 
     def set_up(
@@ -193,7 +193,7 @@ def serve() -> None:
     """Answer calls until today's process closes the channel, or ends."""
     server = _Server()
     hooks = Hooks()
-    hooks.note_sealed_work()  # this process cannot tell which cases are holdout cases
+    hooks.note_holdout_work()  # this process cannot tell which cases are holdout cases
     with hooks.installed():
         server.channel.listen()
         sys.stderr.flush()
