@@ -28,10 +28,29 @@ class CellRunner:
         self._grading = grading
         self._has_holdout = any(is_withheld(case, job) for case in suite.cases)
 
+    def only_grades(self, target: Target, first: Sample) -> bool:
+        """Whether a cell's first reply is its whole answer, and grading it runs no user's code."""
+        needs_more = first.app_details is not None or self._has_holdout
+        return not (needs_more or self._runs_users_code(target))
+
+    async def grade_first_reply(self, target: Target, cell: Cell, first: Sample) -> Cell:
+        """What `run` gives where it `only_grades`. This is most cells, and it needs no trace."""
+        answered = Cell(
+            cell.variant,
+            cell.case,
+            cell.repeat,
+            reply=first.reply,
+            reply_id=first.id,
+            cached=first.cached,
+        )
+        return await self._grading.grade(answered, target.variant)
+
+    def _runs_users_code(self, target: Target) -> bool:
+        return target.multi_step or target.hides_code or self._grading.waits
+
     async def run(self, target: Target, cell: Cell, calls: CellCalls) -> Cell:
         """The cell, answered and graded as far as it gets before the run stops."""
-        runs_users_code = target.multi_step or target.hides_code or self._grading.waits
-        run = self._run_users_code if runs_users_code else self._run_plain
+        run = self._run_users_code if self._runs_users_code(target) else self._run_plain
         if not self._has_holdout:
             return await run(target, cell, calls)
         with redacting(is_withheld(cell.case, self._job), self._job):

@@ -292,7 +292,11 @@ class Evaluator:
         cell = self._plan.cells[index]
         series = self._series.get(cell.variant, "")
         first = self._plan.ready.get(index)
-        cell = await self._run(self.targets[cell.variant], cell, series=series, first=first)
+        target = self.targets[cell.variant]
+        if first is not None and cell.reply is None and self._runner.only_grades(target, first):
+            cell = await self._runner.grade_first_reply(target, cell, first)
+        else:
+            cell = await self._run(target, cell, series=series, first=first)
         self._settle(index, cell)
 
     async def _run(self, target: Target, cell: Cell, *, series: str, first: Sample | None) -> Cell:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
+from functools import lru_cache
 from numbers import Real
 from typing import Any, Literal, NamedTuple
 
@@ -192,6 +193,10 @@ def _result_of_error(grader: Grader, error: Exception) -> GraderResult:
     return _result(grader, "error", score=None, reason=encodable(reason))
 
 
+# Most cells of a large run get the same few results, which need to exist only once.
+_shared_result = lru_cache(maxsize=256, typed=True)(GraderResult)
+
+
 def _result(
     grader: Grader,
     status: Status,
@@ -205,7 +210,9 @@ def _result(
     if grader.judge is not None:
         by = "judge"
         subject = grader.rating_subject
-    return GraderResult(
+    is_plain = details is None and metrics is None
+    build = _shared_result if is_plain else GraderResult
+    return build(
         grader.label,
         status,
         score,

@@ -4,7 +4,7 @@ import hashlib
 import json
 import time
 import zlib
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -24,6 +24,9 @@ from workbench.store.database import Database
 from workbench.store.replies import Replies
 from workbench.util.gc_pause import gc_paused
 from workbench.util.values import Json, as_text
+
+_CELLS_AT_ONCE = 1000  # that are held as JSON data, which takes more memory than the cells do
+_to_json = json.JSONEncoder(default=as_text, separators=(",", ":"), check_circular=False).encode
 
 
 class RunRecord(NamedTuple):
@@ -54,11 +57,19 @@ class Runs:
         other_replies: Set[int],
     ) -> None:
         """Keep a run. `other_replies` are those besides its cells', such as its judges'."""
-        case_rows = [encode_case(case) for case in cases]
-        cell_rows = [encode_cell(cell, by_id=True) for cell in cells]
-        used = sorted(other_replies | set(replies_of(cell_rows)))
+        used = set(other_replies)
+
+        def cell_rows() -> Iterator[list[Json]]:
+            for start in range(0, len(cells), _CELLS_AT_ONCE):
+                part = cells[start : start + _CELLS_AT_ONCE]
+                rows = [encode_cell(cell, by_id=True) for cell in part]
+                used.update(replies_of(rows))
+                yield rows
+
         with self._database.transaction():
-            blobs = self._put(case_rows), self._put(cell_rows), self._put(used)
+            cases_key = self._put([[encode_case(case) for case in cases]])
+            cells_key = self._put(cell_rows())
+            blobs = cases_key, cells_key, self._put([sorted(used)])
             self._database.write(
                 "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?)",
                 (run_id, suite, time.time(), json.dumps(about, default=as_text), *blobs),
@@ -69,7 +80,7 @@ class Runs:
         """Note later work on a run's cells, and the replies that it used."""
         with self._database.transaction():
             [(key,)] = self._database.read("SELECT replies FROM runs WHERE id = ?", (run_id,))
-            used = self._put(sorted(more_replies | set(self._get(key))))
+            used = self._put([sorted(more_replies | set(self._get(key)))])
             self._database.write(
                 "UPDATE runs SET about = ?, replies = ? WHERE id = ?",
                 (json.dumps(about, default=as_text), used, run_id),
@@ -106,10 +117,14 @@ class Runs:
         hashes = self._database.read("SELECT DISTINCT replies FROM runs")
         return {reply_id for (key,) in hashes for reply_id in self._get(key)}
 
-    def _put(self, value: object) -> str:
-        content = json.dumps(
-            value, default=as_text, separators=(",", ":"), check_circular=False
-        ).encode()
+    def _put(self, parts: Iterable[Sequence[object]]) -> str:
+        """Keep the items of all the parts as one JSON list, and give its hash."""
+        content = bytearray(b"[")
+        for index, part in enumerate(parts):
+            if index:
+                content += b","
+            content += _to_json(part)[1:-1].encode()
+        content += b"]"
         key = hashlib.sha256(content).hexdigest()
         if not self._database.read("SELECT 1 FROM blobs WHERE hash = ?", (key,)):
             self._database.write(

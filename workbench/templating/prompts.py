@@ -1,6 +1,6 @@
 """The messages that a variant sends for a case."""
 
-from functools import partial
+from functools import lru_cache, partial
 from itertools import dropwhile, takewhile
 
 from workbench.conversations.turns import turns_in
@@ -12,6 +12,9 @@ from workbench.core.model import Request
 from workbench.core.transcript import Transcript
 from workbench.core.variant import Variant
 from workbench.templating.template import template
+
+# A system prompt is mostly the same for every case, so its message is built once.
+_shared_message = lru_cache(maxsize=16)(Message)
 
 
 def render_prompt(variant: Variant, case: Case) -> tuple[Message, ...]:
@@ -26,7 +29,7 @@ def render_prompt(variant: Variant, case: Case) -> tuple[Message, ...]:
         templates = templates[:-1]
     try:
         rendered = [
-            Message(turn.role, template(turn.content, variant.syntax).render(case))
+            _shared_message(turn.role, template(turn.content, variant.syntax).render(case))
             for turn in templates
         ]
     except InputError as error:

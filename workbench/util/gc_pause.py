@@ -4,10 +4,12 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_RARELY = 100_000  # new objects between collections
+
 
 def collect_rarely() -> None:
     """Make collection rare, in a process of our own that is too short for it to pay."""
-    gc.set_threshold(100_000)
+    gc.set_threshold(_RARELY)
 
 
 @contextmanager
@@ -19,4 +21,6 @@ def gc_paused() -> Iterator[None]:
         yield
     finally:
         if was_on:
+            if gc.get_threshold()[0] == _RARELY < gc.get_count()[0]:
+                gc.freeze()  # or else our own process would look through them all at once
             gc.enable()
