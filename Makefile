@@ -1,9 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
+NPM := $(BIN)/python hatch_build.py
+FRONTEND := $(shell find frontend/src -type f) frontend/build.mjs
 
 .PHONY: install demo lab check quick test test-oldest bench
 
-install: .venv/installed
+install: workbench/static/workbench.js
 
 # A current pip installs in half the time of the one that comes with Python 3.11.
 .venv/installed: pyproject.toml
@@ -11,22 +13,32 @@ install: .venv/installed
 	$(BIN)/python -m pip install --quiet --editable ".[local,dask,bedrock,vertex,dev]"
 	touch $@
 
+frontend/node_modules/installed: frontend/package-lock.json | .venv/installed
+	$(NPM) ci --silent
+	touch $@
+
+workbench/static/workbench.js: .venv/installed frontend/node_modules/installed $(FRONTEND)
+	$(NPM) run --silent build
+
 demo: install
 	$(BIN)/workbench report suites/triage --blame --out reports/triage.html
 
 lab: install
-	$(BIN)/jupyter lab notebooks/workbench.ipynb
+	$(BIN)/workbench lab suites/triage
 
 check: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(NPM) run --silent check
 
 quick: check
+	$(NPM) test --silent
 	$(BIN)/pytest --numprocesses auto --dist loadgroup -m "not slow"
 
 test: check
+	$(NPM) test --silent
 	$(BIN)/pytest --numprocesses auto --dist loadgroup
 
 # The tests again, with each dependency at its lower bound.

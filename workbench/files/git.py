@@ -148,3 +148,11 @@ def _git(folder: Path, arguments: list[str], *, index: Path | None = None) -> st
     if result.returncode:
         raise InputError(shorten(os.fsdecode(result.stderr).strip(), 300))
     return os.fsdecode(result.stdout).strip()
+
+
+def branch_of(folder: Path) -> str:
+    """The branch that is checked out, or an empty text if there is none."""
+    try:
+        return _git(folder, ["branch", "--show-current"])
+    except InputError:
+        return ""

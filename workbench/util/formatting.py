@@ -107,3 +107,14 @@ def listed(names: Sequence[str], most: int = 5) -> str:
         names = [*names[:most], f"{len(names) - most:,} more"]
     all_but_last = ", ".join(names[:-1])
     return " and ".join(part for part in (all_but_last, *names[-1:]) if part)
+
+
+def duration(milliseconds: float) -> str:
+    """A short time, in the unit that suits it.
+
+    >>> duration(12.4), duration(2440)
+    ('12 ms', '2.4 s')
+    """
+    if milliseconds < 100:
+        return f"{milliseconds:.0f} ms"
+    return f"{milliseconds / 1000:,.1f} s"

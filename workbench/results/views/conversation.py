@@ -1,30 +1,31 @@
-"""What the views show of a transcript: thumbnails, and where two transcripts part."""
+"""Where two transcripts part."""
 
-import base64
-import io
-from contextlib import closing
-from functools import lru_cache
 from itertools import zip_longest
 from typing import NamedTuple
 
-from workbench.core.attachments import PDF, PDF_LOCK, Attachment
-from workbench.core.errors import StoreError
 from workbench.core.transcript import Transcript
-
-_THUMBNAIL = 160  # pixels
 
 
 def parting(first: Transcript | None, second: Transcript | None) -> tuple[int | None, int | None]:
     """Give the position of the first step that differs, in each of two transcripts.
 
-    A position is None where there is no such step. The first turn is not compared, since it is
-    the variant's own. An app's inner steps are compared only if both transcripts have some.
+    A differing tool call comes before any difference in wording. A position is None where there
+    is no such step. The first turn is not compared, since it is the variant's own. An app's inner
+    steps are compared only if both transcripts have some.
     """
     if not first or not second:
         return None, None
     with_inner = _has_inner_steps(first) and _has_inner_steps(second)
-    pairs = zip_longest(_comparable(first, with_inner), _comparable(second, with_inner))
-    for one, other in pairs:
+    positions = _first_difference(_tool_calls(first), _tool_calls(second))
+    if positions != (None, None):
+        return positions
+    return _first_difference(_comparable(first, with_inner), _comparable(second, with_inner))
+
+
+def _first_difference(
+    first: list["_Compared"], second: list["_Compared"]
+) -> tuple[int | None, int | None]:
+    for one, other in zip_longest(first, second):
         if one is None:
             return None, other.position
         if other is None:
@@ -45,6 +46,14 @@ class _Compared(NamedTuple):
     content: object
 
 
+def _tool_calls(transcript: Transcript) -> list[_Compared]:
+    return [
+        _Compared(position, (call.name, call.arguments))
+        for position, step in enumerate(transcript.steps)
+        for call in step.message.tool_calls
+    ]
+
+
 def _comparable(transcript: Transcript, with_inner: bool) -> list[_Compared]:
     compared = []
     for position, step in enumerate(transcript.steps):
@@ -53,34 +62,3 @@ def _comparable(transcript: Transcript, with_inner: bool) -> list[_Compared]:
             calls = [(call.name, call.arguments) for call in message.tool_calls]
             compared.append(_Compared(position, (message.role, message.content, calls)))
     return compared
-
-
-@lru_cache(maxsize=2048)
-def thumbnail(file: Attachment) -> str:
-    """Give a data URL of an image or a PDF's first page, or an empty text. Nothing is fetched."""
-    from PIL import Image, ImageOps
-    from pypdfium2 import PdfDocument, PdfiumError
-
-    if file.load is None or file.is_remote:
-        return ""
-    try:
-        if file.media_type == PDF:
-            with PDF_LOCK, closing(PdfDocument(file.load())) as document:
-                page = document[0]
-                scale = 2 * _THUMBNAIL / max(page.get_size())
-                image = page.render(scale=scale).to_pil().copy()
-        else:
-            image = Image.open(io.BytesIO(file.load()))
-        image.thumbnail((_THUMBNAIL, _THUMBNAIL))
-        small = io.BytesIO()
-        ImageOps.exif_transpose(image).convert("RGBA").save(small, "WEBP")
-    except (
-        OSError,
-        ValueError,
-        SyntaxError,
-        PdfiumError,
-        StoreError,
-        Image.DecompressionBombError,
-    ):
-        return ""
-    return f"data:image/webp;base64,{base64.b64encode(small.getvalue()).decode()}"

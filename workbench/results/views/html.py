@@ -7,8 +7,10 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from workbench.core.cell import attachments_of
+from workbench.core.errors import InputError
 from workbench.results.figures.figures import Figures
-from workbench.results.views.conversation import parting, thumbnail
+from workbench.results.views.conversation import parting
+from workbench.results.views.pictures import thumbnail
 from workbench.results.views.sheets import sheets_of
 from workbench.results.views.word_diff import word_diff
 from workbench.suite.case_names import title
@@ -16,7 +18,7 @@ from workbench.util.formatting import ago, counted, decimal, dollars, figure, in
 from workbench.util.values import as_text, encodable, shorten
 
 TEMPLATES = Path(__file__).with_name("templates")
-WEB = Path(__file__).with_name("web")
+STATIC = Path(__file__).parents[2] / "static"
 LONGEST_TEXT = 20_000  # characters shown of one text; `Run.cells` has it whole
 GLYPHS = {"pass": "✓", "fail": "✗", "error": "!", "ungraded": "–", "pending": "…"}
 CHANGE_GLYPHS = {"regressed": "▼", "fixed": "▲", "unstable": "≈"}
@@ -57,7 +59,9 @@ def sheets_html(figures: Figures, rows: Sequence[str]) -> str:
 
 
 @cache
-def renderer(entry: str) -> str:
-    """Give the JavaScript that draws a matrix, ending in the entry point `page` or `widget`."""
-    names = "dom", "table", "matrix", "diff", "case", entry
-    return "\n".join((WEB / f"{name}.js").read_text(encoding="utf-8") for name in names)
+def bundle(name: str) -> str:
+    """Give a file that the build has bundled from `frontend/`, such as `page.js`."""
+    try:
+        return (STATIC / name).read_text(encoding="utf-8")
+    except FileNotFoundError:
+        raise InputError("the front end is not built. In the checkout, run: make install") from None

@@ -1,21 +1,23 @@
-"""The matrix as plain data, which the one renderer draws in the workbench and in reports."""
+"""The matrix as plain data, for the workbench and for reports."""
 
+import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 
 from workbench.core.case import Case
 from workbench.core.cell import Cell, attachments_of
 from workbench.core.variant import Variant
 from workbench.results.matrix import CaseResult, Matrix
 from workbench.results.regressions import GateNotes, winners_standing
-from workbench.results.views.conversation import thumbnail
+from workbench.results.views.case_view import case_label
 from workbench.results.views.html import CHANGE_GLYPHS, GLYPHS
-from workbench.suite.case_names import title
-from workbench.util.formatting import counted, decimal, dollars, interval, percent
+from workbench.results.views.pictures import thumbnail
+from workbench.util.formatting import counted, dollars, interval, percent
 from workbench.util.gc_pause import gc_paused
 from workbench.util.values import Json, as_text, shorten
 
-_ANSWERS_UP_TO = 20_000  # case results; with more, an answer shows only in its opened case
+_LONGEST_PREVIEW = 80
 _MOST_WITH_THUMBNAILS = 500  # rows
 
 # A column's statuses and changes are sent as texts, with one character for each row.
@@ -23,24 +25,28 @@ _STATUS_CODES = {status: str(index) for index, status in enumerate(GLYPHS)}
 _CHANGE_CODES = {None: " "} | {change: str(index) for index, change in enumerate(CHANGE_GLYPHS)}
 
 
-def rows_view(cases: Sequence[Case]) -> Json:
+def rows_view(cases: Sequence[Case], outputs: Collection[str]) -> Json:
     """Describe the rows of the matrix, with the glyphs that the columns' codes stand for."""
     return {
         "ids": [case.id for case in cases],
-        "labels": [title(case)[:200] for case in cases],
+        "labels": [case_label(case, outputs)[:200] for case in cases],
         "tags": [case.tags for case in cases],
         "glyphs": [list(GLYPHS.items()), list(CHANGE_GLYPHS.items())],
     }
 
 
-def thumbnails_view(matrix: Matrix, case_ids: Sequence[str]) -> dict[int, list[Json]]:
-    """Give the thumbnails of the cases' attachments, by row."""
-    by_row = {}
-    for row, case_id in enumerate(case_ids[:_MOST_WITH_THUMBNAILS]):
-        cells = (column[case_id].typical for column in matrix.case_results.values())
-        if files := attachments_of(cells):
-            by_row[row] = [{"name": file.name, "source": thumbnail(file)} for file in files]
-    return by_row
+def previews_view(matrix: Matrix, case_ids: Iterable[str]) -> dict[str, Json]:
+    """Give the start of each answer to these cases, and a picture for the first that have one."""
+    previews = {}
+    for row, case_id in enumerate(case_ids):
+        if case_id not in matrix.cases:
+            continue
+        cells = {name: column[case_id].typical for name, column in matrix.case_results.items()}
+        preview: Json = {"answers": {name: start_of_answer(cell) for name, cell in cells.items()}}
+        if row < _MOST_WITH_THUMBNAILS and (files := attachments_of(cells.values())):
+            preview["picture"] = thumbnail(files[0])
+        previews[case_id] = preview
+    return previews
 
 
 @gc_paused()
@@ -58,6 +64,7 @@ def columns_view(
             **_column_totals(matrix, name),
             **_column_results(matrix, name, case_ids),
             "standing": standing,
+            "model": _model_of(variants[name]),
             **_heading(variants[name], short[name]),
         }
         for name in matrix.case_results
@@ -70,6 +77,17 @@ def _heading(variant: Variant, short: str) -> Json:
         return {"short": short, "bands": []}
     parts = [_axis_label(axis, value) for axis, value in variant.swept.axes.items()]
     return {"short": parts[-1], "bands": [variant.swept.prompt, *parts[:-1]]}
+
+
+def _model_of(variant: Variant) -> str:
+    """Say what answers for a variant, unless its column's title does."""
+    if variant.recorded is not None:
+        return "recorded"
+    if variant.model is None:
+        return "app"
+    if variant.swept and "model" in variant.swept.axes:
+        return ""
+    return _axis_label("model", variant.model)
 
 
 def _axis_label(axis: str, value: object) -> str:
@@ -105,28 +123,31 @@ def _common_start(texts: list[str]) -> str:
 
 def _column_totals(matrix: Matrix, name: str) -> Json:
     totals = matrix.totals[name]
-    gaps = counted(totals.errors, "error")
+    gaps = []
+    if totals.errors:
+        gaps.append(counted(totals.errors, "error"))
     if totals.pending:
-        gaps += f" · {totals.pending:,} to run"
-    score_and_cost = f"score {decimal(totals.mean_score)}"
-    if totals.cost is not None:
-        score_and_cost += f" · {dollars(totals.cost)}"
-    changes = ""
-    if matrix.is_compared(name):
-        counts = matrix.change_counts(name)
-        changes = f"▼{counts.regressed:,} ▲{counts.fixed:,}"
+        gaps.append(f"{totals.pending:,} to run")
+    price = ""
+    if totals.cost:
+        replies = sum(cell.reply is not None for cell in matrix.columns[name])
+        price = f"{dollars(1000 * totals.cost / replies)} per 1,000"
+    rates = None
+    if totals.pass_rate is not None:
+        rates = [totals.pass_rate_low, totals.pass_rate, totals.pass_rate_high]
+    is_compared = rates is not None and matrix.is_compared(name)
+    has_rivals = len(matrix.totals) > 1
     return {
         "name": name,
-        "winner": name == matrix.winner,
-        "baseline": matrix.is_baseline(name),
+        "winner": has_rivals and name == matrix.winner,
+        "baseline": has_rivals and matrix.is_baseline(name),
         "rate": percent(totals.pass_rate),
         "interval": interval(totals.pass_rate_low, totals.pass_rate_high),
-        "share": totals.pass_rate or 0,
-        "tally": f"{totals.passed:,} of {totals.passed + totals.failed:,}",
-        "gaps": gaps,
-        "has_gaps": bool(totals.unresolved),
-        "more": score_and_cost,
-        "flips": changes,
+        "range": rates,
+        "tally": f"{totals.passed:,} of {totals.passed + totals.failed:,} pass" if rates else "",
+        "gaps": " · ".join(gaps),
+        "price": price,
+        "changed": matrix.change_counts(name)._asdict() if is_compared else None,
     }
 
 
@@ -134,16 +155,11 @@ def _column_results(matrix: Matrix, name: str, case_ids: Sequence[str]) -> Json:
     changes = matrix.against_baseline[name]
     results = [matrix.case_results[name][case_id] for case_id in case_ids]
     figures = [_figure_of(result) for result in results]
-    if len(case_ids) * len(matrix.case_results) <= _ANSWERS_UP_TO:
-        answers = [_start_of_answer(result.typical) for result in results]
-    else:
-        answers = [""] * len(results)
     return {
         "statuses": "".join([_STATUS_CODES[result.status] for result in results]),
         "changes": "".join([_CHANGE_CODES[changes.get(case_id)] for case_id in case_ids]),
         "groups": _groups(matrix, results),
         "figures": {row: figure for row, figure in enumerate(figures) if figure},
-        "answers": answers,
     }
 
 
@@ -156,10 +172,16 @@ def _figure_of(result: CaseResult) -> str:
     return ""
 
 
-def _start_of_answer(cell: Cell) -> str:
+def start_of_answer(cell: Cell) -> str:
+    """Give what a cell's answer meant, in a few words: the label, and not the JSON around it."""
     if cell.reply is None:
-        return shorten(cell.reason, 60)
-    return shorten(cell.answer or cell.reply.shown, 60)
+        return shorten(cell.reason, _LONGEST_PREVIEW)
+    text = (cell.answer or cell.reply.shown).strip()
+    if text.startswith("{"):
+        with suppress(ValueError, RecursionError):
+            fields = json.loads(text, parse_float=str)
+            text = " · ".join(as_text(value) for value in fields.values())
+    return shorten(" ".join(text[: 4 * _LONGEST_PREVIEW].split()), _LONGEST_PREVIEW)
 
 
 def _groups(matrix: Matrix, results: Sequence[CaseResult]) -> dict[str, list[int]]:

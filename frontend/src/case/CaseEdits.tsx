@@ -1,0 +1,74 @@
+/** What only the live workbench does with the open case: notes, and corrections of the case. */
+
+import { useBackend } from "../kernel/backend";
+import { TextField } from "../kit/Field";
+import { MenuItem } from "../kit/Popover";
+import type { Answer, Case } from "./data";
+
+export function CaseActions({ data, shown }: { data: Case; shown: Answer[] }) {
+  const backend = useBackend();
+  const answered = shown.filter(({ unanswered }) => !unanswered);
+  return (
+    <>
+      {answered.map(({ variant }) => (
+        <MenuItem
+          key={variant}
+          onClick={() => backend.act("case.adopt", { case_id: data.id, variant })}
+        >
+          Use the answer of {variant} as expected
+        </MenuItem>
+      ))}
+      <MenuItem onClick={() => backend.act("case.remove", { key: data.editing?.key })}>
+        Remove this case
+      </MenuItem>
+    </>
+  );
+}
+
+export function Expected({ data }: { data: Case }) {
+  if (!data.editing) return null;
+  const { key, expected, problem } = data.editing;
+  return (
+    <div class="wb-expected">
+      <TextField
+        label="Expected"
+        multiline
+        placeholder="None"
+        value={expected}
+        problem={problem}
+        to={{ action: "case.expected", args: { key } }}
+      />
+    </div>
+  );
+}
+
+/** The one note box. It is about the answer whose cell is picked. */
+export function NoteBox({ data, answer }: { data: Case; answer: Answer }) {
+  if (answer.status === "pending") return null;
+  const args = { case_id: data.id, variant: answer.variant };
+  const isWrong = answer.status === "fail" || answer.status === "error";
+  return (
+    <div class="wb-note-box">
+      <TextField
+        label="Note"
+        bare
+        multiline
+        placeholder={
+          isWrong
+            ? `What did ${answer.variant} get wrong? Add a note…`
+            : `Add a note on ${answer.variant}…`
+        }
+        value={answer.note ?? ""}
+        to={{ action: "note.text", args }}
+      />
+      <TextField
+        label="Failure label"
+        bare
+        placeholder="Failure label"
+        suggestions={data.editing?.labels}
+        value={answer.label ?? ""}
+        to={{ action: "note.label", args }}
+      />
+    </div>
+  );
+}

@@ -1,0 +1,7 @@
+export function PairAction() {
+  return null;
+}
+
+export function PairResult() {
+  return null;
+}

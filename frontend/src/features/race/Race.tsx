@@ -1,0 +1,7 @@
+export function RaceAction() {
+  return null;
+}
+
+export function RaceResult() {
+  return null;
+}

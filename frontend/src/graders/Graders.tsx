@@ -1,0 +1,3 @@
+export function Graders() {
+  return null;
+}

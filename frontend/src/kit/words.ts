@@ -1,0 +1,4 @@
+/** A count with its noun, in the singular or the plural. */
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
