@@ -11,6 +11,7 @@ from workbench.core.errors import Place
 from workbench.core.messages import Message, with_calls
 from workbench.core.model import Model, Request
 from workbench.core.reply import Reply, Sample
+from workbench.core.trace import Span
 from workbench.util.values import digest
 
 Ask = Callable[[Request], Awaitable[Sample]]  # gets a model's reply, from the store or by a call
@@ -77,8 +78,8 @@ class AppBackend(Backend[AppRequest]):
         return "Only the app knows what a call costs."
 
     @abstractmethod
-    async def answer(self, request: AppRequest, ask: Ask) -> Sample:
-        """Make one attempt. Raises CallError if it fails."""
+    async def answer(self, request: AppRequest, ask: Ask, steps: list[Span]) -> Sample:
+        """Make one attempt, and add its `ask`'s work to `steps`. Raises CallError if it fails."""
 
     def _identity(self) -> tuple[object, ...]:
         return self.kind, self.label, self.app.code.function, self.reusable, self.variables

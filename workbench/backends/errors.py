@@ -2,6 +2,7 @@
 
 from workbench.core.failures import Failure
 from workbench.core.reply import Reply
+from workbench.core.transcript import Transcript
 
 
 class CallError(Exception):
@@ -11,6 +12,7 @@ class CallError(Exception):
     """
 
     failure: Failure | None = None  # the class of failure that it is known to be
+    transcript: Transcript | None = None  # of the steps that finished before it
 
     def __init__(
         self, message: str, paid: Reply | None = None, *, possibly_billed: bool = False

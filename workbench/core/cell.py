@@ -67,7 +67,10 @@ class Printed:
 
 @dataclass(frozen=True, slots=True)
 class Cell:
-    """One variant on one case, once. It has no reply while pending, or if the call failed."""
+    """One variant on one case, once. It has no reply while pending, or if a call failed.
+
+    After a failed call, its `transcript` has the steps that finished. Those are only for showing.
+    """
 
     variant: str
     case: Case
@@ -87,6 +90,17 @@ class Cell:
 
     def failed(self, reason: str, failure: Failure | None = None) -> Cell:
         return replace(self, status="error", reason=encodable(reason), failure=failure)
+
+    def after_steps(self, finished: Transcript | None) -> Cell:
+        """The cell with the steps that finished before its call failed, unless it has an answer."""
+        if self.reply or finished is None:
+            return self
+        return replace(self, transcript=finished)
+
+    @property
+    def answer_transcript(self) -> Transcript | None:
+        """Its transcript, if that ends in an answer."""
+        return self.transcript if self.reply else None
 
     def graded(
         self,
@@ -139,13 +153,13 @@ class Cell:
     @property
     def asked(self) -> str:
         """What the output answers: the conversation before it, or else the case's input."""
-        return lead_up(self.transcript) or self.case.input
+        return lead_up(self.answer_transcript) or self.case.input
 
     def row(self, classes: Collection[str] = CLASSES) -> Json:
         """The cell as a row of `Run.cells`."""
         reply = self.reply
         case = self.case
-        transcript = self.transcript
+        transcript = self.answer_transcript
         answer = transcript or reply
         calls = answer.tool_calls if answer else ()
         failure = failure_of(self, classes)

@@ -60,6 +60,13 @@ class Transcript:
         return spelled(self.messages)
 
 
+def unfinished(prompt: Sequence[Message], spans: Sequence[Span]) -> Transcript | None:
+    """A transcript of the steps that finished before a call failed, or None if there are none."""
+    if not spans:
+        return None
+    return Transcript(Reply(""), partial(tuple, prompt), tuple(spans))
+
+
 class _CallsUnknown(Transcript):
     """A transcript whose tool calls cannot be asked for."""
 

@@ -6,10 +6,14 @@ from functools import partial
 import anyio
 
 from workbench.backends.app import AppBackend, AppRequest, Ask
+from workbench.backends.errors import CallError
 from workbench.backends.scrubbing import keys_to_hide, scrubbed
 from workbench.core.model import Request
 from workbench.core.reply import Sample
+from workbench.core.trace import Span
+from workbench.core.transcript import Transcript, unfinished
 from workbench.engine.client import Client, JobControls
+from workbench.store.codecs.traces import Stored, decode_spans, encode_spans
 from workbench.util.secrets import without_keys
 
 
@@ -22,8 +26,13 @@ class AppClient(Client[AppRequest]):
 
     async def call(self, request: AppRequest, ask: Ask) -> Sample:
         """A usable answer. Raises CallError once the retries are spent, or Cancelled."""
-        async with self._under_way(request):
-            answer = await self.retrying(partial(self._try, request, ask, []))
+        steps: list[Span] = []
+        try:
+            async with self._under_way(request):
+                answer = await self.retrying(partial(self._try, request, ask, [], steps=steps))
+        except CallError as error:
+            error.transcript = self._unfinished_turn(request, steps)
+            raise
         if not self._secrets.keys:
             return answer
         keys = keys_to_hide(str(answer.app_details), request.texts, self._secrets)
@@ -32,8 +41,22 @@ class AppClient(Client[AppRequest]):
             app_details=without_keys(answer.app_details, keys) if keys else answer.app_details,
         )
 
-    async def _try(self, request: AppRequest, ask: Ask, refused_at: list[int]) -> Sample:
-        attempt = partial(self._timed, partial(self._answer, request, ask), refused_at, None)
+    def _unfinished_turn(self, request: AppRequest, steps: list[Span]) -> Transcript | None:
+        """The steps that an app took before it failed, without keys."""
+        if not steps:
+            return None
+        rows = encode_spans(steps, request.messages, by_id=False)
+        rows = without_keys(rows, keys_to_hide(str(rows), request.texts, self._secrets))
+        children = decode_spans(rows, request.messages, Stored())
+        *prompt, user_turn = request.messages
+        turn = Span("step", self._app.label, inputs=(user_turn,), children=children)
+        return unfinished(prompt, [turn])
+
+    async def _try(
+        self, request: AppRequest, ask: Ask, refused_at: list[int], *, steps: list[Span]
+    ) -> Sample:
+        steps.clear()
+        attempt = partial(self._timed, partial(self._answer, request, ask, steps), refused_at, None)
         if request.ask_defaults is not None:  # its model's calls count, and it does not
             await self._wait_for_rate(0)
             return await attempt()
@@ -41,12 +64,12 @@ class AppClient(Client[AppRequest]):
             await self._wait_for_rate(0)
             return await self._spending.pay_for(attempt, self._app, request, judging=False)
 
-    async def _answer(self, request: AppRequest, ask: Ask) -> Sample:
+    async def _answer(self, request: AppRequest, ask: Ask, steps: list[Span]) -> Sample:
         if request.ask_defaults is None:
-            return await self.in_time(self._app.answer(request, ask))
+            return await self.in_time(self._app.answer(request, ask, steps))
         clock = _AppClock(self._settings.timeout, ask)
         with self._cancellation.working(), clock.scope:
-            return await self._app.answer(request, clock.ask)
+            return await self._app.answer(request, clock.ask, steps)
         raise self._app.timed_out(self._settings.timeout)
 
 

@@ -56,7 +56,7 @@ class CellRunner:
                 with grading:
                     await calls.close()
         except CallError as error:
-            cell = cell.failed(str(error), error.failure)
+            cell = cell.failed(str(error), error.failure).after_steps(error.transcript)
         except Cancelled:
             pass
         if cell.transcript and cell.transcript.env is not None:
@@ -118,8 +118,10 @@ def redacting(withheld: bool, job: Job) -> AbstractContextManager[None]:
 
 
 def redacted(cell: Cell, job: Job) -> Cell:
-    """The cell, without the text of its error if that could quote a holdout case."""
+    """The cell, without an error's text or finished steps that could quote a holdout case."""
     if cell.status != "error":
         return cell
-    with sealing(is_withheld(cell.case, job)):
-        return replace(cell, reason=sealed(cell.reason))
+    if not is_withheld(cell.case, job):
+        return cell
+    with sealing(True):
+        return replace(cell, reason=sealed(cell.reason), transcript=cell.answer_transcript)

@@ -261,7 +261,8 @@ class Evaluator:
         """Pass the outcome of a first call on to the cells that wait for it."""
         if isinstance(outcome, CallError):
             for index in self._plan.missing[key]:
-                self._settle(index, self.cells[index].failed(str(outcome), outcome.failure))
+                cell = self.cells[index].failed(str(outcome), outcome.failure)
+                self._settle(index, cell.after_steps(outcome.transcript))
             return
         for index in self._plan.missing.pop(key):
             self._plan.ready[index] = outcome

@@ -73,8 +73,8 @@ def _entry(cell: Cell, suite: Suite, prompt_version: str) -> Json:
 
 
 def _prompt(cell: Cell, variant: Variant) -> Sequence[Message]:
-    if cell.transcript:
-        return cell.transcript.messages[:-1]
+    if cell.answer_transcript:
+        return cell.answer_transcript.messages[:-1]
     if variant.needs_input:
         return render_prompt(variant, cell.case)
     return ()

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from workbench.core.cell import Cell
 from workbench.core.transcript import Transcript
 from workbench.results.matrix import Matrix
+from workbench.util.formatting import listed
 
 Outcome = Literal["confirmed", "unstable", "unconfirmed"]
 
@@ -20,6 +21,7 @@ class ChangeCheck(NamedTuple):
     skipped: bool = False  # the verdict needed none, as opposed to errors or a stop
 
 
+_ANSWERS = {"pass": "Ship", "blocked": "Do not ship", "inconclusive": "Cannot tell whether to ship"}
 _MOST_SERIOUS_FIRST = ("regressed", "drifted", "unconfirmed", "unstable")
 _UNCHECKED = ChangeCheck("unconfirmed", "A noisy model can flip by chance; the gate would check.")
 
@@ -62,6 +64,18 @@ class GateNotes(NamedTuple):
     verdict: str
     verdicts: Mapping[str, str]  # of each candidate
     lines: Sequence[str] = ()  # its reasons and its blame, as plain text
+    answer: str = ""  # the verdict's title, such as "Do not ship v2"
+    summary: str = ""  # why, in a sentence with the pass rate; then the cause of any failed calls
+
+
+def answer_of(verdict: str, verdicts: Mapping[str, str]) -> str:
+    """Say what a gate's verdict means for the candidates that have it.
+
+    >>> answer_of("blocked", {"v2": "blocked", "v3": "pass"})
+    'Do not ship v2'
+    """
+    names = [name for name, own in verdicts.items() if own == verdict]
+    return f"{_ANSWERS[verdict]} {listed(names)}"
 
 
 def winners_standing(matrix: Matrix, gate_notes: GateNotes | None) -> str:

@@ -171,7 +171,7 @@ class Run:
     def by(self, column: str) -> DataFrame:
         """The pass rate for each value of a case field, or of `tags`.
 
-        `worse` marks a slice that got worse beyond chance while the total did not.
+        `worse` marks a slice that got worse while the total did not, or that carries a fall in it.
         """
         return figure_frames.by_column(self._figures, str(column))
 

@@ -65,8 +65,8 @@ def _on_served_models(evaluator: Evaluator) -> Iterator[str]:
 def _transcripts_by_variant(cells: Sequence[Cell]) -> dict[str, list[Transcript]]:
     transcripts: dict[str, list[Transcript]] = {}
     for cell in cells:
-        if cell.transcript:
-            transcripts.setdefault(cell.variant, []).append(cell.transcript)
+        if transcript := cell.answer_transcript:
+            transcripts.setdefault(cell.variant, []).append(transcript)
     return transcripts
 
 

@@ -22,8 +22,9 @@ from workbench.core.reply import Reply
 from workbench.core.variant import Swept, Variant
 from workbench.files.output import write_output
 from workbench.files.text import LARGEST_FILE, read_text
-from workbench.results.regressions import Break, ChangeCheck, GateNotes
+from workbench.results.regressions import Break, ChangeCheck, GateNotes, answer_of
 from workbench.results.usage import Usage
+from workbench.results.views.screen_words import for_screen
 from workbench.store.codecs import earlier
 from workbench.store.codecs.cells import decode_case, decode_cell, encode_case, encode_cell
 from workbench.store.codecs.traces import Stored
@@ -99,6 +100,7 @@ class _Gate(BaseModel):
     drifts: list[tuple[str, str, str, str, ChangeCheck]]  # each has the fields of _SavedDrift
     verdicts: dict[str, Literal["pass", "blocked", "inconclusive"]] | None = None
     drift_kinds: list[Literal["regressed", "drifted"]] | None = None
+    summary: str = ""
 
 
 class _File(BaseModel, defer_build=True):
@@ -212,6 +214,7 @@ def _gate_data(gate_notes: GateNotes) -> Json:
         "verdict": gate_notes.verdict,
         "verdicts": gate_notes.verdicts,
         "lines": gate_notes.lines,
+        "summary": gate_notes.summary,
         "accepted_rows": gate_notes.accepted_rows,
         "flips": [
             (variant, case_id, check) for (variant, case_id), check in gate_notes.flips.items()
@@ -268,10 +271,15 @@ def _attachment(files: dict[str, str], key: str) -> bytes:
 
 
 def _gate_notes(gate: _Gate, cells: list[Cell]) -> GateNotes:
+    verdicts = gate.verdicts or {gate.candidate: gate.verdict}
+    answer = answer_of(gate.verdict, verdicts)
+
     def verdict_html() -> str:
         from workbench.results.views.html import render
 
-        return render("saved_gate.html", gate=gate)
+        cases = {cell.case.id: cell.case for cell in cells}
+        lines = [for_screen(line, cases) for line in gate.lines]
+        return render("saved_gate.html", gate=gate, answer=answer, lines=lines)
 
     return GateNotes(
         baseline=gate.baseline,
@@ -282,8 +290,10 @@ def _gate_notes(gate: _Gate, cells: list[Cell]) -> GateNotes:
         blame_html=lambda: "",  # the blame is among the lines
         candidate=gate.candidate,
         verdict=gate.verdict,
-        verdicts=gate.verdicts or {gate.candidate: gate.verdict},
+        verdicts=verdicts,
         lines=gate.lines,
+        answer=answer,
+        summary=gate.summary,
     )
 
 

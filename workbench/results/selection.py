@@ -28,11 +28,11 @@ def part_of(
     """Give the suite with only the variants and cases that these arguments of `run` choose."""
     if failed:
         suite = suite.select(variants=variants, tags=tags, split=split, cases=cases)
-        return suite.select(cases=_failed_cases(suite, settings), limit=limit)
+        return suite.select(cases=failed_cases(suite, settings), limit=limit)
     return suite.select(variants=variants, tags=tags, split=split, limit=limit, cases=cases)
 
 
-def _failed_cases(suite: Suite, settings: Settings) -> list[str]:
+def failed_cases(suite: Suite, settings: Settings) -> list[str]:
     """Give the cases whose latest stored result is a failure or an error in any variant."""
     statuses = _latest_statuses(suite, settings)
     if not statuses:

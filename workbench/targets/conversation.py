@@ -50,8 +50,9 @@ class ConversationTarget(MultiTurnTarget):
         conversation = await self._begin(case, calls)
         tools = Tools(self.variant, case, calls)
         await tools.set_up()
-        await self._converse(conversation, partial(self._answer, tools))
-        return replace(conversation.transcript(), env=await tools.final_state())
+        with conversation.keeping_steps():
+            await self._converse(conversation, partial(self._answer, tools))
+            return replace(conversation.transcript(), env=await tools.final_state())
 
     async def restore(self, case: Case, transcript: Transcript, calls: Calls) -> Transcript:
         tools = Tools(self.variant, case, calls)

@@ -1,7 +1,8 @@
 """What conversations and apps share: a user who may say more than once, and the trace of it."""
 
 from abc import abstractmethod
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -14,7 +15,7 @@ from workbench.core.errors import InputError
 from workbench.core.messages import Message
 from workbench.core.reply import Reply, Sample, totalled
 from workbench.core.trace import Span, steps_of
-from workbench.core.transcript import Transcript
+from workbench.core.transcript import Transcript, unfinished
 from workbench.core.variant import MultiTurnVariant
 from workbench.targets.base import Calls, Target
 from workbench.targets.simulated_user import users_request, users_turn
@@ -61,6 +62,16 @@ class Conversation:
             return await self.calls.ask(request())
         self._has_begun = True
         return await self.calls.first_reply()
+
+    @contextmanager
+    def keeping_steps(self) -> Iterator[None]:
+        """Give a CallError the steps that finished, before any that it has from an app's turn."""
+        try:
+            yield
+        except CallError as error:
+            of_last_turn = error.transcript.spans if error.transcript else ()
+            error.transcript = unfinished(self.prompt, [*self.spans, *of_last_turn])
+            raise
 
     def transcript(self) -> Transcript:
         return Transcript(

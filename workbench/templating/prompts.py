@@ -72,7 +72,7 @@ def request_for(variant: Variant, case: Case) -> Request:
 def transcript_of(cell: Cell, variant: Variant) -> Transcript | None:
     """Give a cell's transcript. One of just a prompt and a reply is not kept, and is made here."""
     if cell.transcript or cell.reply is None:
-        return cell.transcript
+        return cell.answer_transcript
     prompt = partial(render_prompt, variant, cell.case)
     return Transcript(cell.reply, prompt, calls_known=variant.makes_calls)
 

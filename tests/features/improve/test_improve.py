@@ -307,3 +307,33 @@ def test_a_prompt_is_not_saved_for_the_cases_that_it_does_answer(
     assert result.improved is False
     assert result.complete is False
     assert [*wb.load(suite).variants] == ["v1"]
+
+
+@pytest.mark.parametrize("failing", ["writer", "model"])
+def test_a_failing_server_is_the_headline(suite, service, command, failing):
+    def reply(call):
+        if ("<prompt>" in call.user) == (failing == "writer"):
+            return failure(500, "out of memory")
+        return "soft"
+
+    service.answer = reply
+    result = command("improve", suite, "--retries", 0)
+    assert result.code == 3
+    assert re.match(
+        "(The writer failed|[0-9]+ answers ended in an error): .*out of memory", result.out
+    )
+    page = wb.improve(suite, retries=0)._repr_html_()
+    assert "out of memory" in page
+    assert "Nothing better" not in result.out + page
+
+
+def test_grow_goes_by_the_failures_that_a_search_stored(suite, service):
+    with pytest.raises(wb.InputError, match="Run them all first"):
+        wb.grow(suite)
+    wb.improve(suite)
+    calls = len(service.calls)
+    service.answer = lambda call: json.dumps({"input": "something new", "expected": "LOUD"})
+    wb.grow(suite, count=1)
+    [call] = service.calls[calls:]
+    examples = json.loads(call.user)["examples that the model gets wrong"]
+    assert {example["expected"] for example in examples} == {"LOUD"}

@@ -1,6 +1,7 @@
 """The report command, and its pages in a browser."""
 
 import itertools
+import os
 import re
 import signal
 import subprocess
@@ -14,13 +15,14 @@ from nbconvert import HTMLExporter
 from playwright.sync_api import expect
 
 import workbench as wb
+from tests.conftest import ROOT
 from tests.support.agents import picture
 from tests.support.docs import follow_recipe
 from tests.support.notebooks import write_notebook
 from tests.support.processes import started
 from tests.support.service import failure
 from workbench.features.report.contents import run_for_report
-from workbench.results.views.charts import GOLD
+from workbench.results.views.chart_style import GOLD
 
 
 def open_offline(page, file):
@@ -103,7 +105,7 @@ def test_a_blocked_report_offline_with_and_without_scripts(
     trouble = open_offline(page, "r.html")
     text = page.inner_text("body")
     order = [
-        text.index(words) for words in ("Gate: blocked", nasty, "Every case", "Cost", "Trends")
+        text.index(words) for words in ("Do not ship v2", nasty, "Every case", "COST", "TRENDS")
     ]
     assert order == sorted(order)
     page.get_by_label("Filter").select_option("Regressions")
@@ -197,10 +199,17 @@ def test_five_nights_show_the_one_that_changed_at_both_widths(write_suite, comma
         assert tell_of_it == only_the_third
         assert overflowing(page) == []
         page.locator("a").nth(2).click()
-        for first in ".answer", "[data-news] .note", "[data-guilty]":
+        for first in ".answer", "[data-alerts]", "[data-guilty]":
             expect(page.locator(first).first).to_be_in_viewport()
         expect(page.locator("[data-trend=v2]")).to_contain_text(
             re.compile("Latest 33.3%.*Before 100%", re.S)
+        )
+        links = page.locator("[data-alerts] a[data-open-case]")
+        assert [link.get_attribute("href") for link in links.all()] == [
+            f"#case={c}" for c in "cdef"
+        ]
+        expect(page.locator("[data-trend=v2] svg")).to_contain_text(
+            re.compile("50%.*Pass rate", re.S)
         )
         assert page.locator("[data-trend=v2] circle").count() == 3
         candidate = page.locator("[data-variant=v2]").first
@@ -279,3 +288,20 @@ def test_after_plain_papermill_nbconvert_has_the_charts(write_suite, page):
     Path("out.html").write_text(HTMLExporter().from_filename("out.ipynb")[0], encoding="utf-8")
     open_offline(page, "out.html")
     expect(page.locator(".js-plotly-plot .point")).to_have_count(1)
+
+
+def test_the_manuals_line_keeps_a_users_own_charts(page):
+    manual = (ROOT / "docs" / "reports.md").read_text(encoding="utf-8")
+    [renderer] = re.findall(r"^PLOTLY_RENDERER=(\S+) papermill", manual, re.M)
+    notebook = write_notebook(
+        "from plotly import graph_objects as go\ngo.Figure(go.Bar(y=[1, 2]))",
+        "go.Figure(go.Bar(y=[3])).show()",
+    )
+    subprocess.run(
+        [sys.executable, "-m", "papermill", notebook, "out.ipynb", "-k", "python3"],
+        check=True,
+        env=os.environ | {"PLOTLY_RENDERER": renderer},
+    )
+    Path("out.html").write_text(HTMLExporter().from_filename("out.ipynb")[0], encoding="utf-8")
+    open_offline(page, "out.html")
+    expect(page.locator(".js-plotly-plot .point")).to_have_count(3)

@@ -13,8 +13,9 @@ from workbench.features.blame.search import CulpritSearch, calls_to_search
 from workbench.features.gate.comparison_result import ComparisonResult
 from workbench.features.gate.options import GateOptions
 from workbench.features.gate.planned_comparison import PlannedComparison
-from workbench.features.gate.reasons import verdict_on
+from workbench.features.gate.reasons import cause_of_gaps, verdict_on
 from workbench.features.gate.resampling import decide
+from workbench.results.views.text import as_sentence
 from workbench.suite.suite import altered
 from workbench.targets import target_for
 
@@ -98,21 +99,25 @@ async def diagnose(
         fixes_to_trace = repair.lost
     fixes = await tracer.trace(fixes_to_trace, is_fix=True)
 
-    was_interrupted = any(
-        causes.interrupted for causes in (*diagnosis.broken.values(), *fixes.values())
-    )
+    searches = (*diagnosis.broken.values(), *fixes.values())
+    interruptions = [causes.doubt for causes in searches if causes.interrupted]
     repair_is_unsure = repair is not None and repair.verdict == "inconclusive"
-    complete = not (result.has_gaps or was_interrupted or repair_is_unsure)
-    return replace(diagnosis, repair=repair, fixed=fixes, complete=complete)
+    complete = not (result.has_gaps or interruptions or repair_is_unsure)
+    trouble = cause_of_gaps(result)
+    if interruptions and not trouble:
+        trouble = as_sentence(f"A trial of the edits had no result: {interruptions[0]}")
+    if repair and not trouble:
+        trouble = repair.trouble
+    if complete:
+        trouble = ""
+    return replace(diagnosis, repair=repair, fixed=fixes, complete=complete, trouble=trouble)
 
 
 def _nothing_to_trace(result: ComparisonResult) -> Diagnosis:
     if not result.has_gaps:
         return Diagnosis("No dev case regressed. There is nothing to blame.")
     note = "Errors or a stop left no regression to trace."
-    if result.stopped:
-        note = f"It ended early: {result.stopped}. {note}"
-    return Diagnosis(note, complete=False)
+    return Diagnosis(note, complete=False, trouble=cause_of_gaps(result))
 
 
 def _calls_per_sample(variant: Variant, case: Case) -> int:
@@ -170,4 +175,5 @@ async def _try_repair(
         regressed=result.regressed,
         fixed=result.fixed,
         lost=[case_id for case_id in fixed if column[case_id].status == "fail"],
+        trouble=cause_of_gaps(result),
     )

@@ -1,14 +1,17 @@
 """All that blame found out about one comparison. Users see it through a `Blame`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from workbench.core.case import Case
 from workbench.core.variant import Variant
 from workbench.features.blame.prompt_edits import Edit, PromptEdits
+from workbench.results.views.screen_words import by_inputs, for_screen
 from workbench.suite.case_names import mentions
 from workbench.util.formatting import counted
+
+Naming = Callable[..., str]  # from case ids, the cases and the most to name, to words
 
 
 class Causes(NamedTuple):
@@ -35,14 +38,15 @@ class Repair(NamedTuple):
     regressed: list[str]
     fixed: list[str]
     lost: list[str]  # fixed by the candidate, and not by this
+    trouble: str = ""  # what left samples of its gate without a result
 
-    def sentence(self, cases: Mapping[str, Case]) -> str:
+    def sentence(self, cases: Mapping[str, Case], named: Naming) -> str:
         text = (
             f"Without the guilty edits, the prompt fixes {counted(len(self.fixed), 'case')} and "
-            f"breaks {mentions(self.regressed, cases) or 'none'} (gate: {self.verdict})."
+            f"breaks {named(self.regressed, cases) or 'none'} (gate: {self.verdict})."
         )
         if self.lost:
-            text += f" It loses the fixes of {mentions(self.lost, cases, 2)}."
+            text += f" It loses the fixes of {named(self.lost, cases, 2)}."
         return text
 
 
@@ -67,6 +71,7 @@ class Diagnosis:
     credit: bool = False  # whether `fixed` was asked for, or only sought to find trades
     complete: bool = True
     estimated_calls: int = 0
+    trouble: str = ""  # a sentence on the errors or the stop that kept it from finishing
 
     @property
     def edits(self) -> list[Edit]:
@@ -97,31 +102,50 @@ class Diagnosis:
         return self.prompt_edits.apply(innocent, name)
 
     def lines(self) -> list[str]:
-        """Put the findings in plain words."""
-        names = _EditNames(self.edits)
-        lines = [self.note] if self.note else []
-        lines += self._lines_on("broken", self.broken, names)
-        if self.credit:
-            lines += self._lines_on("fixed", self.fixed, names)
-        for trade in self.trades:
-            breaks = mentions(trade.breaks, self.cases)
-            fixes = mentions(trade.fixes, self.cases, 2)
-            lines.append(f"A trade: {names.of(trade.edit)} breaks {breaks} and fixes {fixes}.")
-        if self.repair:
-            lines.append(self.repair.sentence(self.cases))
-        return lines
+        """Put the findings in plain words. What kept it from finishing comes first."""
+        findings = self._findings(mentions, _EditNames(self.edits))
+        if self.trouble:
+            return [self._headline(), *findings]
+        return findings
 
     def html(self, template: str = "blame.html") -> str:
         from workbench.results.views.html import render
 
-        return render(f"features/blame/{template}", diagnosis=self)
+        findings = self._findings(by_inputs, _EditNames(self.edits, in_view=self.guilty))
+        return render(
+            f"features/blame/{template}",
+            diagnosis=self,
+            headline=for_screen(self._headline(), self.cases),
+            lines=[for_screen(line, self.cases) for line in findings],
+        )
+
+    def _headline(self) -> str:
+        if self.trouble:
+            return f"Blame could not finish. {self.trouble}"
+        if not self.guilty:
+            return "No edit was found to blame"
+        explained = sum(bool(causes.sets) for causes in self.broken.values())
+        return f"{counted(len(self.guilty), 'edit')} broke {counted(explained, 'case')}"
+
+    def _findings(self, named: Naming, names: "_EditNames") -> list[str]:
+        lines = [self.note] if self.note else []
+        lines += self._lines_on("broken", self.broken, names, named=named)
+        if self.credit:
+            lines += self._lines_on("fixed", self.fixed, names, named=named)
+        for trade in self.trades:
+            breaks = named(trade.breaks, self.cases)
+            fixes = named(trade.fixes, self.cases, 2)
+            lines.append(f"A trade: {names.of(trade.edit)} breaks {breaks} and fixes {fixes}.")
+        if self.repair:
+            lines.append(self.repair.sentence(self.cases, named))
+        return lines
 
     def _lines_on(
-        self, verb: str, causes_by_case: Mapping[str, Causes], names: "_EditNames"
+        self, verb: str, causes_by_case: Mapping[str, Causes], names: "_EditNames", *, named: Naming
     ) -> list[str]:
         lines = []
         for case_id, causes in causes_by_case.items():
-            case = mentions([case_id], self.cases)
+            case = named([case_id], self.cases)
             ways = [names.of_set(edits) for edits in causes.sets]
             if ways:
                 lines.append(f"{case} is {verb} by {', and also by '.join(ways)}.")
@@ -134,9 +158,9 @@ class Diagnosis:
 class _EditNames:
     """Names edits in a text. Each is quoted the first time, and then goes by its number."""
 
-    def __init__(self, edits: list[Edit]) -> None:
+    def __init__(self, edits: list[Edit], in_view: Collection[int] = ()) -> None:
         self._edits = edits
-        self._quoted: set[int] = set()
+        self._quoted = set(in_view)
 
     def of(self, index: int) -> str:
         if index in self._quoted:

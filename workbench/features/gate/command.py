@@ -35,7 +35,7 @@ def gate(
     if json:
         say_json(result.to_dict())
     else:
-        say(repr(result.run), "", repr(result), str(result.run._usage))
+        say(repr(result), "", repr(result.run), str(result.run._usage))
     raise Exit(flags.EXIT_CODES[result.verdict])
 
 

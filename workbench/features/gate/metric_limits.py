@@ -16,6 +16,7 @@ class LimitCheck(NamedTuple):
 
     outcome: Literal["met", "crossed", "unknown"]
     sentence: str
+    objection: str = ""  # if it is crossed, a clause that says so with no statistics
 
 
 def check_metric_names(suite: Suite, limits: Mapping[str, MetricLimit]) -> None:
@@ -65,15 +66,18 @@ def _check_metric(figures: Figures, variant: str, name: str, *, limit: MetricLim
     basis = f"on {counted(metric.cases, 'case')}"
     if metric.low is not None:
         basis = f"{figure(metric.low)}–{figure(metric.high)}, {basis}"
-    clause = f"The {name} of {variant} is {_format_beside_limit(value, limit)} ({basis})"
+    shown = _format_beside_limit(value, limit)
+    clause = f"The {name} of {variant} is {shown} ({basis})"
     totals = figures.matrix.totals[variant]
     if totals.unresolved:
         left_out = counted(totals.unresolved, "cell")
         return LimitCheck("unknown", f"{clause}, with {left_out} left out.")
     if limit.min is not None and value < limit.min:
-        return LimitCheck("crossed", f"{clause}, under the minimum of {limit.min:g}.")
+        under = f"under the minimum of {limit.min:g}"
+        return LimitCheck("crossed", f"{clause}, {under}.", f"its {name} is {shown}, {under}")
     if limit.max is not None and value > limit.max:
-        return LimitCheck("crossed", f"{clause}, over the maximum of {limit.max:g}.")
+        over = f"over the maximum of {limit.max:g}"
+        return LimitCheck("crossed", f"{clause}, {over}.", f"its {name} is {shown}, {over}")
     if 2 * metric.cases < totals.cases:
         why = f"{clause}. That is too few of its {totals.cases:,} to hold a line on."
         return LimitCheck("unknown", why)

@@ -9,6 +9,7 @@ from workbench.features.gate.first_round import is_decided_by_people
 from workbench.features.gate.planned_comparison import PlannedComparison
 from workbench.results.matrix import Matrix
 from workbench.results.regressions import ChangeCheck
+from workbench.results.views.text import as_sentence, errors_in_words
 from workbench.util.formatting import counted, percent
 from workbench.util.stats import ALPHA
 from workbench.util.values import shorten
@@ -22,7 +23,7 @@ _WORST_FIRST = ("blocked", "inconclusive", "pass")
 def verdict_on(result: ComparisonResult) -> Verdict:
     if _reasons_to_block(result):
         return "blocked"
-    if _doubts(result):
+    if doubts_on(result):
         return "inconclusive"
     return "pass"
 
@@ -44,7 +45,7 @@ def reasons_on(ranked: Sequence[ComparisonResult]) -> list[str]:
     reasons = []
     for result in ranked:
         reasons += _reasons_to_block(result)
-        reasons += _doubts(result)
+        reasons += doubts_on(result)
     if not ranked[0].unjudged:
         for result in ranked:
             reasons += _observations(result)
@@ -57,6 +58,31 @@ def wants_round(result: ComparisonResult) -> bool:
     if result.overall_test is None or result.overall_test.conclusion != "suspicious":
         return False
     return not (_reasons_to_block(result) or result.has_gaps or result.stopped)
+
+
+def breaks_too_much(result: ComparisonResult) -> bool:
+    return any(_regressions(result))
+
+
+def gains_too_little(result: ComparisonResult) -> bool:
+    return any(_too_little_gain(result))
+
+
+def cause_of_gaps(result: ComparisonResult) -> str:
+    """Say in a sentence what left samples without a result, or give an empty text."""
+    if errors := [cell for cell in result.first_round.cells if cell.status == "error"]:
+        return errors_in_words(errors)
+    if result.stopped:
+        return f"It ended early: {result.stopped}."
+    cut_short = [
+        (case_id, check)
+        for case_id, check in result.checks
+        if check.outcome == "unconfirmed" and not check.skipped and case_id in result.interrupted
+    ]
+    if not cut_short:
+        return ""
+    _, check = min(cut_short, key=lambda item: item[0] in result.first_round.holdout)
+    return as_sentence(check.evidence)
 
 
 def fails_first_layer(planned: PlannedComparison, matrix: Matrix) -> bool:
@@ -156,7 +182,8 @@ def _drift(result: ComparisonResult) -> Iterator[str]:
 # What makes a verdict inconclusive
 
 
-def _doubts(result: ComparisonResult) -> list[str]:
+def doubts_on(result: ComparisonResult) -> list[str]:
+    """Say what keeps a comparison from passing, if no rule blocks it."""
     doubts = list(_unfinished_work(result))
     if result.unjudged:
         if not fails_first_layer(result.planned, result.matrix):
@@ -203,7 +230,7 @@ def _observations(result: ComparisonResult) -> Iterator[str]:
     candidate = planned.candidate
     first_round = result.first_round
     unconfirmed = result.unconfirmed
-    doubts = _doubts(result)
+    doubts = doubts_on(result)
     if planned.baseline and not (doubts or result.regressed or unconfirmed):
         yield f"No case regressed {_from_to(planned)}."
     elif result.regressed and not _reasons_to_block(result):

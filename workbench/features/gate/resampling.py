@@ -310,7 +310,7 @@ def _lasting_name(target: Target, cell: Cell) -> object:
     """
     if target.has_lasting_replies:
         return cell.reply_id
-    if not cell.transcript:
+    if not cell.answer_transcript:
         return []
-    inner = [step.message for step in cell.transcript.steps if step.is_inner]
+    inner = [step.message for step in cell.answer_transcript.steps if step.is_inner]
     return [message.content for message in inner if message.role == "assistant"]

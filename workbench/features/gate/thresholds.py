@@ -37,9 +37,11 @@ class Thresholds:
 
     @property
     def rate_clause(self) -> str:
-        """The start of a sentence on the pass rate, such as "v2 passes 75% (0 errors)"."""
+        """The start of a sentence on the pass rate, such as "v2 passes 75% (1 error)"."""
         totals = self.totals
-        asides = [counted(totals.errors, "error")]
+        asides = []
+        if totals.errors:
+            asides.append(counted(totals.errors, "error"))
         if totals.ungraded:
             asides.append(f"{totals.ungraded:,} ungraded")
         if self._examples:
@@ -47,7 +49,14 @@ class Thresholds:
         passes = "has no pass rate"
         if totals.pass_rate is not None:
             passes = f"passes {percent(totals.pass_rate)}"
-        return f"{self._planned.candidate} {passes} ({', '.join(asides)})"
+        if asides:
+            passes += f" ({', '.join(asides)})"
+        return f"{self._planned.candidate} {passes}"
+
+    @property
+    def first_crossed(self) -> str:
+        """A clause on the first threshold that is crossed. There must be one."""
+        return next(check.objection for check in self._checks if check.outcome == "crossed")
 
     def sentences(self, outcome: str) -> list[str]:
         """Return a sentence on each threshold with this outcome: met, crossed or unknown."""
@@ -79,5 +88,6 @@ class Thresholds:
         _, best_possible = self._matrix.totals[variant].rate_bounds
         rate = self.rate_clause
         if best_possible < minimum:
-            return LimitCheck("crossed", f"{rate}, under the minimum of {percent(minimum)}.")
+            under = f"under the minimum of {percent(minimum)}"
+            return LimitCheck("crossed", f"{rate}, {under}.", f"that is {under}")
         return LimitCheck("met", f"{rate}, and the minimum is {percent(minimum)}.")

@@ -9,17 +9,17 @@ from workbench.features.gate.comparison_result import ComparisonResult
 from workbench.features.gate.markdown import gate_markdown
 from workbench.features.gate.reasons import Verdict, reasons_on, verdict_on, worst_first
 from workbench.features.gate.since_accepted import SinceAccepted
+from workbench.features.gate.summary import summary_of
 from workbench.features.gate.warnings import warnings_on
 from workbench.results.matrix import Matrix
-from workbench.results.regressions import Break, ChangeCheck, GateNotes, breaks
+from workbench.results.regressions import Break, ChangeCheck, GateNotes, answer_of, breaks
 from workbench.results.run import Run, for_report, page_of, with_gate_notes
+from workbench.results.views.screen_words import for_screen
 from workbench.results.views.text import error_note
 from workbench.suite.warnings import suite_warnings
-from workbench.util.formatting import interval, listed, percent
+from workbench.util.formatting import interval, percent
 from workbench.util.stats import wilson
 from workbench.util.values import Json, printable
-
-_ANSWERS = {"pass": "Ship", "blocked": "Do not ship", "inconclusive": "Cannot tell whether to ship"}
 
 
 @dataclass(frozen=True)
@@ -72,6 +72,7 @@ class Gate:
         changes = since.changes if since else CaseChanges([], [], [])
         self._verdicts = _verdict_of_each_candidate(results, ranked)
         self._gate_warnings = _gate_warnings(ranked)
+        self._summary = for_screen(summary_of(ranked), run._matrix.cases, run.suite.folder)
 
         # `to_dict` gives the public attributes in the order in which they are set here.
         self.verdict = verdict_on(worst)
@@ -123,13 +124,14 @@ class Gate:
             verdict=self.verdict,
             verdicts=self._verdicts,
             lines=[*self.reasons, *self._gate_warnings, *self.blame],
+            answer=self.answer,
+            summary=self._summary,
         )
 
     @property
     def answer(self) -> str:
         """What the verdict means, for somebody who has to decide."""
-        names = [name for name, verdict in self._verdicts.items() if verdict == self.verdict]
-        return f"{_ANSWERS[self.verdict]} {listed(names)}"
+        return answer_of(self.verdict, self._verdicts)
 
     def to_dict(self) -> Json:
         """What `workbench gate --json` prints."""
@@ -154,11 +156,21 @@ class Gate:
     def _verdict_html(self) -> str:
         from workbench.results.views.html import render
 
-        return render("features/gate/verdict.html", gate=self, warnings=self._gate_warnings)
+        def plain(messages: Sequence[str]) -> list[str]:
+            cases = self.run._matrix.cases
+            return [for_screen(message, cases, self.run.suite.folder) for message in messages]
+
+        return render(
+            "features/gate/verdict.html",
+            gate=self,
+            summary=self._summary,
+            reasons=plain(self.reasons),
+            warnings=plain(self._gate_warnings),
+        )
 
     def __repr__(self) -> str:
         warnings = [f"Warning: {warning}" for warning in self.warnings]
-        lines = [f"Gate: {self.verdict}", *self.reasons, *warnings, *self.blame]
+        lines = [f"Gate: {self.verdict}. {self._summary}", *self.reasons, *warnings, *self.blame]
         return printable("\n- ".join(lines))
 
     def _repr_html_(self) -> str:
@@ -170,12 +182,14 @@ def summaries_of(gate: Gate) -> Json:
     from workbench.results.views.html import render
 
     gate_notes = gate.run._gate_notes
+    assert gate_notes is not None
     all_breaks = breaks(gate.run._matrix, gate_notes)
     return {
         "text": repr(gate),
         "junit": gate.to_junit(),
         "markdown": gate.to_markdown(),
         "answer": gate.answer,
+        "summary": gate_notes.summary,
         "html": render("features/gate/opening.html", gate_notes=gate_notes, breaks=all_breaks),
         "json": gate.to_dict(),
         "run": for_report(gate.run),

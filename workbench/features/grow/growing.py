@@ -13,6 +13,7 @@ from workbench.core.options import CallOptions, Options, given
 from workbench.engine.job import Job
 from workbench.engine.settings import Settings, settings_in
 from workbench.engine.waiting import wait_for
+from workbench.features.grow.failing import failing_cases
 from workbench.features.improve.improving import writer_for
 from workbench.features.improve.rewrite_checks import Discarded
 from workbench.features.improve.splits import split_cases
@@ -22,7 +23,6 @@ from workbench.features.production.mining import DRAFTED, Mined
 from workbench.graders import judging
 from workbench.graders.judging import Judge
 from workbench.graders.labels import Label
-from workbench.results.selection import part_of
 from workbench.suite.edits import Edits
 from workbench.suite.graders import graders_for
 from workbench.suite.suite import Suite, SuiteLike, altered, as_suite, recorded_fields
@@ -93,19 +93,12 @@ def grow(
 def _example_cases(suite: Suite, settings: Settings, only_failed: bool) -> list[Case]:
     """The dev cases that the writer is to go by, without any that `improve` would hold out."""
     try:
-        chosen = part_of(
-            suite,
-            settings,
-            variants=None,
-            tags=None,
-            split="dev",
-            limit=None,
-            cases=None,
-            failed=only_failed,
-        )
+        chosen = suite.select(split="dev")
+        chosen_ids = {case.id for case in chosen.cases}
+        if only_failed:
+            chosen_ids = failing_cases(chosen, settings)
     except InputError as error:
         raise InputError(f"{error} Or say what to draft, with `about`.") from None
-    chosen_ids = {case.id for case in chosen.cases}
     active = [case for case in suite.cases if not case.retired]
     dev = split_cases(active, unread_fields(suite)).dev
     examples = [case for case in dev if case.id in chosen_ids]

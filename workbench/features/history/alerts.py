@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
+from workbench.core.case import Case
 from workbench.core.cell import Cell, GraderResult
+from workbench.features.history.news import NewsItem
 from workbench.results.judged import dimension_means
-from workbench.results.matrix import CaseResult, Totals
+from workbench.results.matrix import CaseResult, Totals, changes_between
 from workbench.results.run import Run
 from workbench.suite.hashes import case_hashes
 from workbench.suite.suite import altered
@@ -18,7 +20,9 @@ COST_RISE = 0.3
 CACHE_HIT_DROP = 0.1
 
 
-def alerts_between(before: Run, after: Run, variant: str, *, shared: set[str]) -> Iterator[str]:
+def alerts_between(
+    before: Run, after: Run, variant: str, *, shared: set[str]
+) -> Iterator[NewsItem]:
     """Say what got worse on the `shared` cases, which both runs have unchanged.
 
     So new cases raise no alarm. Nor do new ratings: they are news of the raters, and not of the
@@ -32,31 +36,55 @@ def alerts_between(before: Run, after: Run, variant: str, *, shared: set[str]) -
     for name, score in dimension_means(new_cells).items():
         old_score = old_scores.get(name, score)
         if _fell(old_score, score, by_over=JUDGE_SCORE_DROP):
-            yield f"The judge's {name} score of {variant} fell from {old_score:.2f} to {score:.2f}."
+            fall = f"fell from {old_score:.2f} to {score:.2f}"
+            yield NewsItem(f"The judge's {name} score of {variant} {fall}.", "Judge's scores")
 
     old = Totals.of(old_cells)
     new = Totals.of(new_cells)
     if _fell(old.pass_rate, new.pass_rate, by_over=PASS_RATE_DROP):
-        yield (
+        fall = (
             f"The pass rate of {variant} fell from {percent(old.pass_rate)} to "
-            f"{percent(new.pass_rate)} on {counted(new.cases, 'case')}, since run {before.run_id}."
+            f"{percent(new.pass_rate)} on {counted(new.cases, 'case')}"
+        )
+        yield NewsItem(
+            f"{fall}, since run {before.run_id}.",
+            topic="Pass rate",
+            cases=_newly_failing(before, after, variant, among=case_ids),
+            on_page=f"{fall}.",
         )
 
     old_cost = _mean_cost(old_cells)
     cost = _mean_cost(new_cells)
     if old_cost and cost and round(cost / old_cost, 9) > 1 + COST_RISE:
-        yield f"The cost of a call of {variant} rose from {dollars(old_cost)} to {dollars(cost)}."
+        rise = f"rose from {dollars(old_cost)} to {dollars(cost)}"
+        yield NewsItem(f"The cost of a call of {variant} {rise}.", "Cost")
 
     old_hits = before._matrix.cache_hit_rate(variant)
     hits = after._matrix.cache_hit_rate(variant)
     if _fell(old_hits, hits, by_over=CACHE_HIT_DROP):
-        yield f"The cache hit rate of {variant} fell from {percent(old_hits)} to {percent(hits)}."
+        fall = f"fell from {percent(old_hits)} to {percent(hits)}"
+        yield NewsItem(f"The cache hit rate of {variant} {fall}.", "Cost")
 
     old_models = before._matrix.served(variant)
     models = after._matrix.served(variant)
     if old_models and models and old_models != models:
         change = f"from {', '.join(old_models)} to {', '.join(models)}"
-        yield f"The model served for {variant} changed {change}."
+        yield NewsItem(f"The model served for {variant} changed {change}.", "Served model")
+
+
+def _newly_failing(before: Run, after: Run, variant: str, *, among: set[str]) -> list[Case]:
+    matrix = after._matrix
+    changes = changes_between(before._matrix.case_results[variant], matrix.case_results[variant])
+    regressed = (case_id for case_id, change in changes.items() if change == "regressed")
+    return [matrix.cases[case_id] for case_id in regressed if case_id in among]
+
+
+def missing_results(run: Run, variant: str) -> NewsItem:
+    """The alert on a variant's cells that errors or a stop left without a result."""
+    cells = [cell for cell in run._matrix.columns[variant] if cell.status in ("error", "pending")]
+    cases = {cell.case.id: cell.case for cell in cells}
+    text = f"{variant} has no result on {counted(len(cells), 'cell')}."
+    return NewsItem(text, "No result", list(cases.values()))
 
 
 def _fell(old: float | None, new: float | None, *, by_over: float) -> bool:
@@ -99,13 +127,18 @@ def _graders_statuses(case_result: CaseResult) -> list[str]:
     return [result.status for result in _grader_results(case_result) if result.by != "person"]
 
 
-def cost_alerts(run: Run, limit: float) -> Iterator[str]:
+def cost_alerts(run: Run, limit: float) -> Iterator[NewsItem]:
     """Name each variant's most costly call, if that is over the limit."""
     for variant, cells in run._matrix.columns.items():
         cost, case_id = max((_cost(cell), cell.case.id) for cell in cells)
         if cost > limit:
             over = f"over the limit of {dollars(limit)}"
-            yield f"{variant} cost {dollars(cost)} on {case_id}, {over}."
+            yield NewsItem(
+                f"{variant} cost {dollars(cost)} on {case_id}, {over}.",
+                topic="Cost",
+                cases=[run._matrix.cases[case_id]],
+                on_page=f"{variant} cost {dollars(cost)} on one case, {over}.",
+            )
 
 
 def _cost(cell: Cell) -> float:
@@ -122,7 +155,7 @@ def shared_cases(before: Run, after: Run) -> set[str]:
     return {case_id for case_id, _ in old_hashes.items() & new_hashes.items()}
 
 
-def holdout_alerts(before: Json | None, after: Json | None, variant: str) -> Iterator[str]:
+def holdout_alerts(before: Json | None, after: Json | None, variant: str) -> Iterator[NewsItem]:
     """Compare two gates' totals on the holdout, if both are whole and are of the same cases."""
     if not before or not after or before["cases"] != after["cases"]:
         return
@@ -134,4 +167,4 @@ def holdout_alerts(before: Json | None, after: Json | None, variant: str) -> Ite
         return
     if _fell(old["pass_rate"] or 0, new["pass_rate"] or 0, by_over=PASS_RATE_DROP):
         fall = f"{percent(old['pass_rate'])} to {percent(new['pass_rate'])}"
-        yield f"On the holdout, the pass rate of {variant} fell from {fall}."
+        yield NewsItem(f"On the holdout, the pass rate of {variant} fell from {fall}.", "Pass rate")

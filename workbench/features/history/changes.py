@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from workbench.features.history.alerts import changed_by_ratings
+from workbench.features.history.news import NewsItem
 from workbench.results.matrix import changes_between
 from workbench.results.run import Run
 from workbench.results.views.word_diff import word_diff
@@ -15,17 +16,17 @@ _MOST_EDITS_QUOTED = 2  # of each text in a prompt
 
 def changes_since(
     before: Run, after: Run, shared: set[str], *, about_before: Json, about_after: Json
-) -> Iterator[str]:
+) -> Iterator[NewsItem]:
     """Say how the variants, cases, graders and results differ between two runs.
 
     `shared` has the cases that are the same in both, and the `about` of each is from its record.
     """
     old_variants = _suites_own_variants(about_before)
     new_variants = _suites_own_variants(about_after)
-    yield from _variant_changes(old_variants, new_variants)
-    yield from _case_changes(before, after, shared)
+    yield from map(NewsItem, _variant_changes(old_variants, new_variants))
+    yield from map(NewsItem, _case_changes(before, after, shared))
     if _graders_changed(about_before, about_after):
-        yield "The graders changed."
+        yield NewsItem("The graders changed.")
     for name in new_variants:
         if name in old_variants:
             yield from _result_changes(before, after, name, shared=shared)
@@ -80,11 +81,14 @@ def _graders_changed(about_before: Json, about_after: Json) -> bool:
     return False
 
 
-def _result_changes(before: Run, after: Run, variant: str, *, shared: set[str]) -> Iterator[str]:
+def _result_changes(
+    before: Run, after: Run, variant: str, *, shared: set[str]
+) -> Iterator[NewsItem]:
     """Say which shared cases regressed or were fixed. Only dev cases are named."""
     rated = changed_by_ratings(before, after, variant, shared=shared)
     if rated:
-        yield f"People's ratings changed the result of {variant} on {counted(len(rated), 'case')}."
+        how_many = counted(len(rated), "case")
+        yield NewsItem(f"People's ratings changed the result of {variant} on {how_many}.")
     comparable = shared - rated
     cases = after._matrix.cases
     changes = changes_between(
@@ -100,9 +104,9 @@ def _result_changes(before: Run, after: Run, variant: str, *, shared: set[str]) 
             continue
         sentence = f"{variant} {verb} {counted(len(changed_ids), 'case')}"
         dev_ids = [case_id for case_id in changed_ids if cases[case_id].split == "dev"]
-        if dev_ids:
-            sentence += f": {mentions(dev_ids, cases)}"
-        yield f"{sentence}."
+        names = f": {mentions(dev_ids, cases)}" if dev_ids else ""
+        dev_cases = [cases[case_id] for case_id in dev_ids]
+        yield NewsItem(f"{sentence}{names}.", cases=dev_cases, on_page=f"{sentence}.")
 
 
 def _prompt_edits(old: Json, new: Json) -> Iterator[str]:

@@ -13,6 +13,7 @@ from workbench.features.history.alerts import (
     alerts_between,
     cost_alerts,
     holdout_alerts,
+    missing_results,
     shared_cases,
 )
 from workbench.features.history.case_history import rows_of_case
@@ -22,6 +23,7 @@ from workbench.features.history.comparable_runs import (
     latest_record,
     records_for_trends,
 )
+from workbench.features.history.news import NewsItem, news_html
 from workbench.features.history.rollback import restore_prompt
 from workbench.features.history.tables import run_rows, version_rows
 from workbench.results.dataframes import cells as frames
@@ -31,7 +33,6 @@ from workbench.results.past_runs import recall
 from workbench.results.run import Run
 from workbench.store import Database, RunRecord
 from workbench.suite.suite import Suite, SuiteLike, as_suite
-from workbench.util.formatting import counted
 from workbench.util.values import Json
 
 if TYPE_CHECKING:
@@ -64,6 +65,12 @@ def is_of_report(records: Sequence[RunRecord], token: str) -> bool:
     """Whether the latest of these runs was made by the report that has this token."""
     latest = latest_record(records)
     return latest is not None and latest.about.get("report") == token
+
+
+def news_of(past: History) -> Json:
+    """The latest `alerts` and `changes` as lists of sentences, and both as `html`."""
+    html = news_html(past._alerts, past._changes)  # noqa: SLF001
+    return {"alerts": past.alerts, "changes": past.changes, "html": html}
 
 
 class _PastPrompt(NamedTuple):
@@ -105,13 +112,17 @@ class History:
         """A row for each prompt version, with its latest scores."""
         return frames.frame(version_rows(self._records))
 
-    @cached_property
+    @property
     def alerts(self) -> list[str]:
         """What got worse in the latest run. A report's is compared with earlier reports alone."""
+        return [alert.text for alert in self._alerts]
+
+    @cached_property
+    def _alerts(self) -> list[NewsItem]:
         latest = latest_record(self._records)
         if latest is None:
             return []
-        alerts: list[str] = []
+        alerts: list[NewsItem] = []
         cost_limit = self._suite.alerts.max_call_cost
         if cost_limit is not None:
             alerts += cost_alerts(self._recall(latest), cost_limit)
@@ -119,12 +130,10 @@ class History:
             alerts += self._alerts_of_variant(latest, variant)
         return alerts
 
-    def _alerts_of_variant(self, latest: RunRecord, variant: str) -> Iterator[str]:
+    def _alerts_of_variant(self, latest: RunRecord, variant: str) -> Iterator[NewsItem]:
         facts = latest.about["variants"][variant]
-        if latest.about.get("report"):
-            without_result = facts["errors"] + facts["pending"]
-            if without_result:
-                yield f"{variant} has no result on {counted(without_result, 'cell')}."
+        if latest.about.get("report") and facts["errors"] + facts["pending"]:
+            yield missing_results(self._recall(latest), variant)
         earlier = self._last_with_enough_results(latest, variant)
         if earlier is None:
             return
@@ -147,12 +156,16 @@ class History:
                 return earlier
         return None
 
-    @cached_property
+    @property
     def changes(self) -> list[str]:
         """How the latest run differs from the one that it is compared with.
 
         That covers its prompts, cases, graders and served models, and the results that changed.
         """
+        return [change.text for change in self._changes]
+
+    @cached_property
+    def _changes(self) -> list[NewsItem]:
         latest = latest_record(self._records)
         if latest is None:
             return []
@@ -247,9 +260,12 @@ class History:
             is_in_last_run = rows[-1]["run_id"] == records[-1].id
             if is_in_last_run or name in self._suite.variants:
                 lines[name] = rows
-        alerts = [] if self._settings.report else self.alerts  # a report has them at its top
+        alerts = [] if self._settings.report else self._alerts  # a report has them at its top
         return render(
-            "features/history/trends.html", lines=lines, usage=USAGE_METRICS, alerts=alerts
+            "features/history/trends.html",
+            lines=lines,
+            usage=USAGE_METRICS,
+            alerts=news_html(alerts, []),
         )
 
     def _past_prompt(self, version: str) -> _PastPrompt:

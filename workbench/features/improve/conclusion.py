@@ -8,6 +8,7 @@ from workbench.features.improve.improvement import Improvement
 from workbench.features.improve.objective_metric import Shift
 from workbench.features.improve.search import PromptSearch
 from workbench.features.improve.tunable_text import TunableText
+from workbench.results.views.text import as_sentence, errors_in_words
 from workbench.util.formatting import counted, figure, p_value
 from workbench.util.stats import ALPHA
 from workbench.util.values import Json
@@ -36,6 +37,10 @@ def conclude(
     if unanswered:
         message += f" It has no result on {counted(unanswered, 'high-priority holdout case')}."
     message += f" The search from {base.name} ended because {search.why_ended}."
+    if trouble := _trouble(tunable, search):
+        message = _with_trouble(
+            message, trouble, improved=improved, has_proposal=bool(search.steps)
+        )
 
     proposal = _prompt_keys(search.best) if search.steps else None
     dev_gain = dev.gain if dev.differences else None
@@ -90,7 +95,7 @@ def _holdout_totals(tunable: TunableText, holdout: HoldoutOutcome) -> Json:
 
 def _is_complete(tunable: TunableText, search: PromptSearch, holdout: HoldoutOutcome) -> bool:
     """Whether nothing went wrong, and the holdout has tested, or could have tested, a proposal."""
-    if tunable.job.cancellation.reason or tunable.job.errors or search.writer_failed:
+    if tunable.job.cancellation.reason or tunable.job.errors or search.writer_failure:
         return False
     if search.steps:
         return holdout.shift is not None
@@ -122,6 +127,27 @@ def _headline(
     return f"{verdict}: the {name} is {on_holdout} ({evidence}), and {on_dev}."
 
 
+def _trouble(tunable: TunableText, search: PromptSearch) -> str:
+    """Say which calls failed, and why, or give an empty text if none did."""
+    sentences = []
+    if search.writer_failure:
+        sentences.append(as_sentence(search.writer_failure.replace("the", "The", 1)))
+    if tunable.job.errors:
+        sentences.append(errors_in_words([cell for _, cell in tunable.job.errors]))
+    if sentences and not search.steps and tunable.job.cancellation.reason:
+        sentences.append(f"It ended early: {tunable.job.cancellation.reason}.")
+    return " ".join(sentences)
+
+
+def _with_trouble(message: str, trouble: str, *, improved: bool, has_proposal: bool) -> str:
+    """Failed calls come first, unless a gain was proven all the same."""
+    if improved:
+        return f"{message} {trouble}"
+    if has_proposal:
+        return f"{trouble} {message}"
+    return f"{trouble} So the search is incomplete, and has no proposal."
+
+
 def _gain_in_words(shift: Shift, metric: str) -> str:
     if metric in ("pass_rate", "agreement"):
         return f"{100 * shift.gain:+.1f} points"
@@ -144,6 +170,3 @@ def _warnings(tunable: TunableText, search: PromptSearch, holdout: HoldoutOutcom
         yield f"This holdout is worn: of {holdout.uses} proposals, one may pass by luck. Renew it."
     if not search.has_writer:
         yield "With no writer and no judge, only example turns were tried."
-    errors = [cell.reason for _, cell in tunable.job.errors]
-    if errors:
-        yield f"{counted(len(errors), 'cell')} had an error. The first: {errors[0]}"

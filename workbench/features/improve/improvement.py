@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from workbench.core.case import Case
 from workbench.core.errors import InputError
 from workbench.core.variant import Variant
+from workbench.features.blame.diagnosis import Naming
 from workbench.features.blame.prompt_edits import Edit, PromptEdits
+from workbench.results.views.screen_words import by_inputs, for_screen
 from workbench.suite.case_names import mentions
 from workbench.util.formatting import counted, dollars
 from workbench.util.values import Json, printable, shorten
@@ -73,7 +75,7 @@ class Improvement:
         lines += [f"  {shorten(edit, 400)}" for edit in diff[:_MOST_EDITS]]
         if len(diff) > _MOST_EDITS:
             lines.append(f"  and {len(diff) - _MOST_EDITS} more")
-        lines += self._account()
+        lines += self._account(mentions)
         lines += self.warnings
         return printable("\n".join(lines))
 
@@ -84,7 +86,8 @@ class Improvement:
             "features/improve/improvement.html",
             result=self,
             edits=self._edits(),
-            account=self._account(),
+            account=[for_screen(line, self._dev_cases) for line in self._account(by_inputs)],
+            message=for_screen(self.message, self._dev_cases),
         )
 
     def _edits(self) -> list[Edit]:
@@ -92,14 +95,14 @@ class Improvement:
             return []
         return list(PromptEdits(self._base, self._best).edits)
 
-    def _account(self) -> Iterator[str]:
+    def _account(self, named: Naming) -> Iterator[str]:
         """The lines that tell what the search did, and what it cost."""
         for number, step in enumerate(self.steps, 1):
             yield _step_in_words(number, step)
         if self.fixed:
-            yield f"Fixed: {mentions(self.fixed, self._dev_cases)}."
+            yield f"Fixed: {named(self.fixed, self._dev_cases)}."
         if self.regressed:
-            yield f"Broken: {mentions(self.regressed, self._dev_cases)}."
+            yield f"Broken: {named(self.regressed, self._dev_cases)}."
         if self.discarded:
             causes = ", ".join(f"{count} ({why})" for why, count in self.discarded.items())
             yield f"Discarded proposals: {causes}"

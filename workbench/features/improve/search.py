@@ -52,7 +52,7 @@ class PromptSearch:
         self.discarded: Counter[str] = Counter()  # by cause
         self.why_ended = ""
         self.has_writer = writer is not None
-        self.writer_failed = False
+        self.writer_failure = ""  # why its latest failed call failed
         self.is_untested = True  # until a round is over, or none is needed
         self._tunable = tunable
         self._objective = objective
@@ -149,7 +149,7 @@ class PromptSearch:
             except Discarded as why:
                 self.discarded[str(why)] += 1
                 if isinstance(why, WriterFailed):
-                    self.writer_failed = True
+                    self.writer_failure = str(why)
             else:
                 proposals.append(proposal)
         return proposals

@@ -41,7 +41,7 @@ def archive(out: Path, page: str, *, title: str, entry: ArchiveEntry, news: News
     copy = _free_name(folder, time.strftime("%Y-%m-%d-%H%M%S", now))
     write_output(copy, page)
     facts = {"file": copy.name, "time": time.strftime("%Y-%m-%d %H:%M UTC", now)}
-    write_output(copy.with_suffix(".json"), json.dumps(facts | entry._asdict() | news._asdict()))
+    write_output(copy.with_suffix(".json"), json.dumps(facts | entry._asdict() | news.to_dict()))
     return _write_index(folder, title)
 
 

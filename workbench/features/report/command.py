@@ -62,7 +62,7 @@ def _as_json(written: "Written") -> Json:
         data |= part
     data |= written.files
     data |= written.spent
-    data |= written.news._asdict()
+    data |= written.news.to_dict()
     data["complete"] = all(part["complete"] for part in parts)
     return data
 
@@ -70,7 +70,7 @@ def _as_json(written: "Written") -> Json:
 def _say_summary(written: "Written", calls: int) -> None:
     verdict_lines = []
     if written.gate:
-        verdict_lines = [f"{written.gate['answer']}.", written.gate["text"] + "\n"]
+        verdict_lines = [f"{written.gate['answer']}. {written.gate['text']}\n"]
     run_lines = []
     if written.run:
         run_lines = [written.run["text"] + "\n"]

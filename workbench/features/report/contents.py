@@ -10,7 +10,7 @@ from workbench.engine.waiting import wait_for
 from workbench.features.gate.gating import check
 from workbench.features.gate.plan import Plan, make_plan
 from workbench.features.gate.planned_comparison import is_graded
-from workbench.features.history.history import History, latest_id, run_records
+from workbench.features.history.history import History, latest_id, news_of, run_records
 from workbench.results.evaluate import evaluate
 from workbench.results.run import Run
 from workbench.suite.own_files import accepted_baseline_file
@@ -44,5 +44,5 @@ def history_with_news(run: Run, suite: Suite, settings: Settings) -> History:
     records = run_records(suite, settings)
     past = History(suite, settings, run, records=records)
     if settings.report:
-        settings.report.hand_over("news", {str(latest_id(records)): [past.alerts, past.changes]})
+        settings.report.hand_over("news", {str(latest_id(records)): news_of(past)})
     return past

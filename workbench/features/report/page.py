@@ -34,6 +34,10 @@ class News(NamedTuple):
 
     alerts: list[str]
     changes: list[str]
+    html: str = ""  # both, as the page shows them
+
+    def to_dict(self) -> Json:
+        return {"alerts": self.alerts, "changes": self.changes}
 
 
 def page_html(
@@ -43,8 +47,7 @@ def page_html(
     blocks = [block for cell in notebook.cells for block in _blocks(cell, folder)]
     if not _has_own_opening(blocks, needs_verdict=bool(verdict)):
         blocks.insert(0, Block("text/html", verdict or _NEWS))
-    news_html = render("features/report/news.html", news=news)
-    blocks[0] = Block("text/html", blocks[0].content.replace(_NEWS, news_html, 1))
+    blocks[0] = Block("text/html", blocks[0].content.replace(_NEWS, news.html, 1))
     plotly = ""
     if any(block.kind == PLOTLY for block in blocks):
         from plotly.offline import get_plotlyjs

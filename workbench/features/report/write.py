@@ -20,7 +20,13 @@ from workbench.engine.waiting import open_job, wait_for
 from workbench.features.gate.gating import check
 from workbench.features.gate.plan import Plan
 from workbench.features.gate.verdict import Gate, summaries_of
-from workbench.features.history.history import History, is_of_report, latest_id, run_records
+from workbench.features.history.history import (
+    History,
+    is_of_report,
+    latest_id,
+    news_of,
+    run_records,
+)
 from workbench.features.report import kernel
 from workbench.features.report.archive import ArchiveEntry, archive, archive_folder, suite_of
 from workbench.features.report.contents import report_plan
@@ -230,13 +236,11 @@ def _news(suite: Suite, settings: Settings, scope: ReportScope, token: str) -> N
     if not is_of_report(records, token):
         return News([], [])
     if handed_over := scope.shown.get("news", {}).get(str(latest_id(records))):
-        return News(*handed_over)
-    history = History(suite, settings, records=records)
-    return News(history.alerts, history.changes)
+        return News(**handed_over)
+    return News(**news_of(History(suite, settings, records=records)))
 
 
 def _archive_entry(suite_path: str, run: Json, gate: Json) -> ArchiveEntry:
     if not gate:
         return ArchiveEntry(suite_path, None, run.get("headline", ""))
-    facts = gate["json"]
-    return ArchiveEntry(suite_path, facts["verdict"], f"{gate['answer']}. {facts['reasons'][0]}")
+    return ArchiveEntry(suite_path, gate["json"]["verdict"], f"{gate['answer']}. {gate['summary']}")

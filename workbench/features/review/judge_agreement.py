@@ -95,7 +95,7 @@ class JudgeAgreement(Agreement):
         """A plotly figure of the judge's scores against people's."""
         from plotly import graph_objects as go
 
-        from workbench.results.views.charts import BLUE, INK, figure
+        from workbench.results.views.chart_style import BLUE, INK, figure
 
         counts = Counter((row["people"], row["judge"]) for row in self._worst_first)
         are_verdicts = bool(counts) and all(set(point) <= {0, 1} for point in counts)

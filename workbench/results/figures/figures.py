@@ -11,7 +11,7 @@ from workbench.results.figures.metrics import Metric, metrics_in
 from workbench.results.figures.slices import (
     Slices,
     WorseSlice,
-    suspect_variants,
+    may_have_worse_slices,
     usual_slices,
     worse_slices,
 )
@@ -52,6 +52,6 @@ class Figures:
 
     @cached_property
     def worse_slices(self) -> list[WorseSlice]:
-        if not suspect_variants(self.matrix):  # which saves slicing the cases
+        if not may_have_worse_slices(self.matrix):  # which saves slicing the cases
             return []
         return list(worse_slices(self.matrix, self.slices))

@@ -1,4 +1,4 @@
-"""Results on the cases that share a value, and the slices that a better total hides a loss in."""
+"""Results on the cases that share a value, and the slices in which a variant got worse."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -12,6 +12,9 @@ from workbench.util.stats import ALPHA, holm, sign_test, wilson
 from workbench.util.values import as_text, fold, is_blank, natural_order, shorten
 
 _FEWEST_TO_TELL = 5  # cases; fewer could all regress, and it might still be chance
+_FEWEST_LOST = 3  # cases, net, for one slice to be said to carry the loss
+_SHARE_OF_LOSS = 0.8  # that such a slice has at least
+_SHARE_OF_CASES = 0.6  # that it has at most
 _CASE_ATTRIBUTES = ("tags", "priority", "split")  # the columns that are not among a case's fields
 
 # A field is sliced without being asked for only within these limits.
@@ -20,6 +23,12 @@ _LONGEST_VALUE = 60
 _NO_SLICES = {"id", "name", "input", "split", "retired", "threshold", "tags", "priority"}
 
 Slices = dict[str | None, list[str]]  # the cases that have each value; None has those with none
+
+
+class _SliceKey(NamedTuple):
+    variant: str
+    column: str
+    value: str
 
 
 class SliceScore(NamedTuple):
@@ -51,7 +60,10 @@ class SliceScore(NamedTuple):
 
 
 class WorseSlice(NamedTuple):
-    """A slice on which a variant got worse beyond chance, while its total did not."""
+    """A slice on which a variant got worse.
+
+    Either its total did not fall, or this slice carries that fall.
+    """
 
     variant: str
     column: str
@@ -62,12 +74,18 @@ class WorseSlice(NamedTuple):
     fixed: int
     p_value: float  # Holm-adjusted
     looked_at: int  # the number of tests that it is adjusted for
+    total_fell: bool = False
 
     def __str__(self) -> str:
+        finding = (
+            f"where {self.column} is “{shorten(self.value, 60)}”: "
+            f"{percent(self.before)} to {percent(self.after)}, with "
+            f"{counted(self.regressed, 'case')} broken and {self.fixed:,} fixed"
+        )
+        if self.total_fell:
+            return f"The pass rate of {self.variant} fell, and the loss is {finding}."
         return (
-            f"{self.variant} is no worse overall, but worse where {self.column} is "
-            f"“{shorten(self.value, 60)}”: {percent(self.before)} to {percent(self.after)}, with "
-            f"{counted(self.regressed, 'case')} broken and {self.fixed:,} fixed "
+            f"{self.variant} is no worse overall, but worse {finding} "
             f"({p_value(self.p_value)}, corrected for {counted(self.looked_at, 'slice')})."
         )
 
@@ -126,17 +144,9 @@ def _is_category(cases: Collection[Case], name: str) -> bool:
     return True
 
 
-def suspect_variants(matrix: Matrix) -> list[str]:
-    """Give the variants whose total could hide a worse slice.
-
-    Those fix as many cases as they break, and break enough to tell from chance.
-    """
-    suspects = []
-    for name in matrix.case_results:
-        changes = matrix.change_counts(name)
-        if changes.fixed >= changes.regressed >= _FEWEST_TO_TELL:
-            suspects.append(name)
-    return suspects
+def may_have_worse_slices(matrix: Matrix) -> bool:
+    """Tell whether any variant breaks enough cases for `worse_slices` to find something."""
+    return any(matrix.change_counts(name).regressed >= _FEWEST_LOST for name in matrix.case_results)
 
 
 def worse_slices(matrix: Matrix, by_column: dict[str, Slices]) -> Iterator[WorseSlice]:
@@ -145,38 +155,69 @@ def worse_slices(matrix: Matrix, by_column: dict[str, Slices]) -> Iterator[Worse
     The p-values are corrected for every slice of every variant that has a baseline.
     """
     changes = _changes_by_slice(matrix, by_column)
-    p_values = holm({key: sign_test(*counts) for key, counts in changes.items()})
-    suspects = suspect_variants(matrix)
-    for key, p in p_values.items():
-        variant, column, value = key
-        if p >= ALPHA or variant not in suspects:
-            continue
-        case_ids = by_column[column][value]
-        baseline = matrix.baseline_of(variant)
-        yield WorseSlice(
-            variant=variant,
-            column=column,
-            value=value,
+    tested = {
+        key: sign_test(*counts)
+        for key, counts in changes.items()
+        if len(by_column[key.column][key.value]) >= _FEWEST_TO_TELL
+    }
+    p_values = holm(tested)
+
+    def described(key: _SliceKey, total_fell: bool) -> WorseSlice:
+        case_ids = by_column[key.column][key.value]
+        baseline = matrix.baseline_of(key.variant)
+        return WorseSlice(
+            variant=key.variant,
+            column=key.column,
+            value=key.value,
             before=SliceScore.of(matrix.case_results[baseline], case_ids).pass_rate,
-            after=SliceScore.of(matrix.case_results[variant], case_ids).pass_rate,
+            after=SliceScore.of(matrix.case_results[key.variant], case_ids).pass_rate,
             regressed=changes[key].regressed,
             fixed=changes[key].fixed,
-            p_value=p,
-            looked_at=len(changes),
+            p_value=p_values.get(key, 1),
+            looked_at=len(tested),
+            total_fell=total_fell,
         )
+
+    for variant in matrix.case_results:
+        total = matrix.change_counts(variant)
+        own = [key for key in changes if key.variant == variant]
+        beyond_chance = [key for key in own if p_values.get(key, 1) < ALPHA]
+        if _loss(total) <= 0:
+            yield from (described(key, total_fell=False) for key in beyond_chance)
+            continue
+        shares = {key: len(by_column[key.column][key.value]) / len(matrix.cases) for key in own}
+        carriers = [
+            key
+            for key in own
+            if _carries_loss(changes[key], total, share=shares[key], is_sure=key in beyond_chance)
+        ]
+        if carriers:
+            most_telling = max(carriers, key=lambda key: (_loss(changes[key]), -shares[key]))
+            yield described(most_telling, total_fell=True)
+
+
+def _loss(changes: ChangeCounts) -> int:
+    return changes.regressed - changes.fixed
+
+
+def _carries_loss(own: ChangeCounts, total: ChangeCounts, *, share: float, is_sure: bool) -> bool:
+    """Tell whether a slice with this `share` of the cases accounts for a fall in the total.
+
+    Unless its own fall `is_sure`, it must hold every broken case, which chance would seldom do.
+    """
+    if share > _SHARE_OF_CASES or _loss(own) < max(_FEWEST_LOST, _SHARE_OF_LOSS * _loss(total)):
+        return False
+    return is_sure or (own.regressed == total.regressed and share**own.regressed < ALPHA)
 
 
 def _changes_by_slice(
     matrix: Matrix, by_column: dict[str, Slices]
-) -> dict[tuple[str, str, str], ChangeCounts]:
-    """Count the changed cases, by variant, column and value.
-
-    Slices that are too small are left out, and so is one with the same cases as an earlier one.
-    """
+) -> dict[_SliceKey, ChangeCounts]:
+    """Count the changed cases. A slice with the same cases as an earlier one is left out."""
     distinct: dict[tuple[str, ...], tuple[str, str]] = {}
     for column, slices in by_column.items():
         for value, case_ids in slices.items():
-            if value is not None and len(case_ids) >= _FEWEST_TO_TELL:
+            if value is not None:
                 distinct.setdefault(tuple(case_ids), (column, value))
 
     by_slice = {}
@@ -184,5 +225,6 @@ def _changes_by_slice(
         changes = matrix.changes(matrix.baseline_of(variant), variant)
         for members, (column, value) in distinct.items():
             counts = Counter(map(changes.get, members))
-            by_slice[variant, column, value] = ChangeCounts(counts["regressed"], counts["fixed"])
+            key = _SliceKey(variant, column, value)
+            by_slice[key] = ChangeCounts(counts["regressed"], counts["fixed"])
     return by_slice

@@ -1,29 +1,34 @@
-"""Plotly charts, in colours that read on a light or a dark page."""
+"""A run's plotly charts."""
 
-import html
 import math
-import os
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from plotly import graph_objects as go
-from plotly.colors import qualitative
+from rich.cells import cell_len
 
 from workbench.results.figures.classes import MOST_IN_MATRIX, Classes
 from workbench.results.figures.frontier import frontier, trade_offs
 from workbench.results.matrix import Matrix
-from workbench.results.views.matrix_view import short_names
+from workbench.results.views.chart_style import (
+    BLUE,
+    CHARACTER_WIDTH,
+    COLOURS,
+    GOLD,
+    INK,
+    figure,
+    height_of,
+    labels,
+    with_legend,
+)
 from workbench.util.formatting import percent
-from workbench.util.notebook import headless
-from workbench.util.values import Json, shorten
+from workbench.util.values import Json
 
-INK = "#7f8596"
-LINE = "rgba(128,134,150,.22)"
-BLUE = "#4c8be8"
-GOLD = "#e3ae1c"
-_COLOURS = qualitative.Plotly
-_AXIS = {"gridcolor": LINE, "zeroline": False, "automargin": True}
-RATE_AXIS = {"tickformat": ".0%", "range": [0, 1.08]}
+_RATE_AXIS = {"title": {"text": "Pass rate"}, "tickformat": ".0%", "range": [0, 1.04]}
+_NAMES_ACROSS = {"type": "category", "showgrid": False, "dtick": 1}
+_NAMES_DOWN = _NAMES_ACROSS | {"autorange": "reversed"}
+_FRAME = 90  # pixels, for a title and a horizontal axis
+_UPRIGHT_WIDTH = 20  # characters in a line of a label that is turned upright
 
 
 class _UsageAxis(NamedTuple):
@@ -35,85 +40,65 @@ class _UsageAxis(NamedTuple):
     scale: int  # from the attribute to the unit
 
 
-_COST = _UsageAxis("cost", title="Cost", unit="dollars per 1,000 calls", scale=1000)
-_TIME = _UsageAxis("latency_ms", title="Time", unit="ms per call", scale=1)
+_COST = _UsageAxis("cost", title="Cost", unit="Cost, in dollars per 1,000 calls", scale=1000)
+_TIME = _UsageAxis("latency_ms", title="Time", unit="Time, in ms per call", scale=1)
 
 
-class Chart(go.Figure):  # type: ignore[misc]
-    """A plotly figure that also leaves HTML when plain papermill runs the notebook.
-
-    That is because nbconvert cannot draw plotly's own form.
-    """
-
-    def _ipython_display_(self) -> None:
-        is_converted = headless() and not os.environ.get("PLOTLY_RENDERER")
-        self.show(renderer="plotly_mimetype+notebook" if is_converted else None)
+def _height_of_rows(names: Sequence[str], padding: int = 14) -> int:
+    return len(names) * (height_of(names) + padding)
 
 
-def labels(texts: Iterable[str]) -> list[str]:
-    """Shorten and escape texts, so that plotly will not read them as markup or as a formula."""
-    return [html.escape(shorten(text, 60), quote=False).replace("$", "&#36;") for text in texts]
-
-
-def figure(title: str, traces: object, x: Json, y: Json, height: int = 250) -> go.Figure:
-    """Make a chart in the common style. `x` and `y` are the settings of its axes."""
-    layout = {
-        "template": "none",
-        "title": {"text": title, "x": 0.01, "font": {"size": 13}},
-        "height": height,
-        "margin": {"l": 10, "r": 15, "t": 36, "b": 10},
-        "font": {"color": INK, "size": 12},
-        "paper_bgcolor": "rgba(0,0,0,0)",
-        "plot_bgcolor": "rgba(0,0,0,0)",
-        "xaxis": _AXIS | x,
-        "yaxis": _AXIS | y,
-    }
-    return Chart(traces, layout)
+def _names_across(names: Sequence[str]) -> tuple[list[str], int, int]:
+    """Give the labels of columns, their angle and their height. Long ones are turned upright."""
+    longest = max(map(cell_len, names))
+    if longest * len(names) <= 36:
+        level = labels(names, width=36)
+        return level, 0, height_of(level)
+    return labels(names, _UPRIGHT_WIDTH), -90, CHARACTER_WIDTH * min(longest, _UPRIGHT_WIDTH)
 
 
 def pass_rates(matrix: Matrix) -> go.Figure:
     totals = matrix.totals.values()
     above = [(total.pass_rate_high or 0) - (total.pass_rate or 0) for total in totals]
     below = [(total.pass_rate or 0) - (total.pass_rate_low or 0) for total in totals]
+    names = labels(matrix.totals)
     bars = go.Bar(
-        x=labels(matrix.totals),
-        y=[total.pass_rate for total in totals],
+        x=[total.pass_rate for total in totals],
+        y=names,
+        orientation="h",
         marker_color=BLUE,
-        error_y={"array": above, "arrayminus": below, "color": INK},
+        error_x={"array": above, "arrayminus": below, "color": INK, "thickness": 1.5},
+        hovertemplate="%{y}: %{x:.1%}<extra></extra>",
     )
-    return figure("Pass rate, with 95% intervals", bars, x=_variant_axis(matrix), y=RATE_AXIS)
-
-
-def _variant_axis(matrix: Matrix) -> Json:
-    short = short_names([*matrix.totals])
-    return {"type": "category", "tickvals": labels(short), "ticktext": labels(short.values())}
+    height = _FRAME + _height_of_rows(names)
+    return figure("Pass rate, with 95% intervals", bars, x=_RATE_AXIS, y=_NAMES_DOWN, height=height)
 
 
 def by_tag(matrix: Matrix) -> go.Figure:
     tags = matrix.by_tag()
     rates = [[totals.pass_rate for totals in row.values()] for row in tags.values()]
+    columns, angle, heading = _names_across(list(matrix.totals))
+    rows = labels(tags)
     heatmap = go.Heatmap(
-        x=labels(matrix.totals),
-        y=labels(tags),
+        x=columns,
+        y=rows,
         z=rates,
         text=[list(map(percent, row)) for row in rates],
         texttemplate="%{text}",
         hovertemplate="%{x} on %{y}: %{text}<extra></extra>",
-        colorscale=[[0, "#f0948f"], [0.5, "#f3ead0"], [1, "#6cc79a"]],
+        colorscale=[[0, "#f3b1ad"], [0.5, "#fdf1cf"], [1, "#a9dfbf"]],
         zmin=0,
         zmax=1,
         xgap=2,
         ygap=2,
         showscale=False,
     )
-    axis = {"type": "category", "showgrid": False}
-    row_height = 30 if len(tags) < 20 else 18
     return figure(
         "Pass rate by tag",
         heatmap,
-        x=axis | _variant_axis(matrix),
-        y=axis | {"autorange": "reversed"},
-        height=80 + len(tags) * row_height,
+        x=_NAMES_ACROSS | {"title": {"text": "Variant"}, "tickangle": angle},
+        y=_NAMES_DOWN | {"title": {"text": "Tag"}},
+        height=_FRAME + heading + _height_of_rows(rows, padding=8),
     )
 
 
@@ -123,22 +108,22 @@ def cost_against_quality(matrix: Matrix) -> go.Figure:
     usage = _COST if has_cost else _TIME
     traces = _frontier_traces(matrix, usage)
     x_axis = {"title": {"text": usage.unit}, "rangemode": "tozero"}
-    chart = figure(f"{usage.title} against quality", traces, x=x_axis, y=RATE_AXIS, height=300)
-    return chart.update_layout(showlegend=True)
+    chart = figure(f"{usage.title} against quality", traces, x=x_axis, y=_RATE_AXIS, height=300)
+    return with_legend(chart)
 
 
 def frontiers(matrix: Matrix) -> go.Figure:
     """Plot pass rate against cost, and below that against time."""
-    title = "The frontier: no other variant is better on both counts"
+    title = "The frontier: unbeaten on both counts"
     chart = figure(title, [], x={}, y={}, height=540)
     chart.set_subplots(rows=2, cols=1, vertical_spacing=0.16)
     for row, usage in enumerate([_COST, _TIME], start=1):
         for trace in _frontier_traces(matrix, usage):
             is_new = all(other.name != trace.name for other in chart.data)
             chart.add_trace(trace.update(showlegend=is_new), row=row, col=1)
-        chart.update_xaxes(_AXIS, title_text=usage.unit, rangemode="tozero", row=row)
-        chart.update_yaxes(_AXIS | RATE_AXIS, row=row)
-    return chart.update_layout(showlegend=True)
+        chart.update_xaxes(title_text=usage.unit, rangemode="tozero", row=row)
+        chart.update_yaxes(_RATE_AXIS, row=row)
+    return with_legend(chart)
 
 
 def _frontier_traces(matrix: Matrix, usage: _UsageAxis) -> list[go.Scatter]:
@@ -154,14 +139,13 @@ def _frontier_traces(matrix: Matrix, usage: _UsageAxis) -> list[go.Scatter]:
         line={"color": GOLD, "dash": "dot", "shape": "hv"},
     )
     traces = [line]
-    short = short_names(list(matrix.totals))
     for index, name in enumerate(matrix.totals):
         if name not in points:
             continue
         dot = go.Scatter(
             x=[points[name].usage * usage.scale],
             y=[points[name].pass_rate],
-            name=labels([short[name]])[0],
+            name=labels([name], width=44)[0],
             legendgroup=str(index),
             mode="markers",
             cliponaxis=False,
@@ -173,8 +157,8 @@ def _frontier_traces(matrix: Matrix, usage: _UsageAxis) -> list[go.Scatter]:
 
 def _marker(index: int, is_on_frontier: bool) -> Json:
     """Style a variant's dot. Each time that the colours run out, the symbol changes."""
-    lap, colour = divmod(index, len(_COLOURS))
-    marker = {"symbol": lap % 12, "color": _COLOURS[colour]}
+    lap, colour = divmod(index, len(COLOURS))
+    marker = {"symbol": lap % 12, "color": COLOURS[colour]}
     if is_on_frontier:
         return marker | {"size": 12, "line": {"color": GOLD, "width": 2}}
     return marker | {"size": 8, "line": {"color": GOLD, "width": 0}}
@@ -182,13 +166,15 @@ def _marker(index: int, is_on_frontier: bool) -> Json:
 
 def failure_classes(matrix: Matrix) -> go.Figure:
     counts = matrix.failure_counts()
-    names = list(matrix.totals)
+    names = labels(matrix.totals)
     bars = [
-        go.Bar(name=label, x=labels(names), y=[count[name] for name in names])
-        for label, count in zip(labels(counts), counts.values(), strict=True)
+        go.Bar(name=label, y=names, x=[count[name] for name in matrix.totals], orientation="h")
+        for label, count in zip(labels(counts, width=44), counts.values(), strict=True)
     ]
-    chart = figure("Failures by class", bars, x=_variant_axis(matrix), y={})
-    return chart.update_layout(barmode="stack", showlegend=True)
+    height = _FRAME + _height_of_rows(names)
+    x_axis = {"title": {"text": "Failed answers"}}
+    chart = figure("Failures by class", bars, x=x_axis, y=_NAMES_DOWN, height=height)
+    return with_legend(chart.update_layout(barmode="stack", legend_traceorder="normal"))
 
 
 def confusion(classes: Classes) -> go.Figure:
@@ -197,15 +183,30 @@ def confusion(classes: Classes) -> go.Figure:
         return _confused_pairs(classes)
     expected = list(dict.fromkeys(label for label, _ in classes.pairs))
     predicted = [*classes.labels, None]
-    across = min(len(classes.variants), 3)
+    columns, angle, heading = _names_across([classes.named(label) for label in predicted])
+    rows = labels(expected)
+    across = min(len(classes.variants), 1 if len(predicted) > 6 else 2)
     down = math.ceil(len(classes.variants) / across)
-    height = down * (150 + 28 * len(expected))
-    chart = figure("Expected (down) against predicted", [], x={}, y={}, height=height)
-    chart.set_subplots(down, across, subplot_titles=labels(classes.variants), shared_yaxes=True)
+    titles = labels(classes.variants, width=44 // across)
+
+    # Plotly makes room only around the whole chart, so the gaps inside it are worked out here.
+    top = 40 + height_of(titles)
+    bottom = heading + 40
+    gap = bottom + height_of(titles) + 12
+    plots = down * _height_of_rows(rows, padding=10) + (down - 1) * gap
+    chart = figure("Confusion matrix, in cases", [], x={}, y={}, height=top + plots + bottom)
+    chart.set_subplots(
+        down,
+        across,
+        subplot_titles=titles,
+        shared_yaxes=True,
+        vertical_spacing=gap / plots,
+        horizontal_spacing=0.04,
+    )
     for index, counts in enumerate(classes.variants.values()):
         heatmap = go.Heatmap(
-            x=labels(map(classes.named, predicted)),
-            y=labels(expected),
+            x=columns,
+            y=rows,
             z=[[counts.count((label, answer)) for answer in predicted] for label in expected],
             texttemplate="%{z}",
             hovertemplate="%{y} taken for %{x}: %{z}<extra></extra>",
@@ -215,26 +216,30 @@ def confusion(classes: Classes) -> go.Figure:
         )
         row, column = divmod(index, across)
         chart.add_trace(heatmap, row=row + 1, col=column + 1)
-    axis = {"type": "category", "showgrid": False, "automargin": True}
-    chart.update_xaxes(axis)
-    chart.update_yaxes(axis, autorange="reversed")
+    chart.update_xaxes(_NAMES_ACROSS, tickangle=angle, title_text="Predicted")
+    chart.update_yaxes(_NAMES_DOWN)
+    chart.update_yaxes(title_text="Expected", col=1)
     chart.update_annotations(font_size=12)
-    scale = {"colorscale": [[0, "#eef2f9"], [1, "#2f6fd0"]], "showscale": False}
-    return chart.update_layout(coloraxis=scale, margin_t=60)
+    scale = {"colorscale": [[0, "#eef2f9"], [1, "#2456d6"]], "showscale": False}
+    return chart.update_layout(coloraxis=scale, margin={"t": top, "b": bottom})
 
 
 def _confused_pairs(classes: Classes) -> go.Figure:
     pairs = list(dict.fromkeys([*classes.most_confused(10), *classes.made_worse(5)]))
-    names = [
-        " → ".join(labels([expected, classes.named(predicted)])) for expected, predicted in pairs
-    ]
+    names = labels(f"{expected} → {classes.named(predicted)}" for expected, predicted in pairs)
+    variants = labels(classes.variants, width=44)
     bars = [
         go.Bar(name=label, y=names, x=[counts.count(pair) for pair in pairs], orientation="h")
-        for label, counts in zip(labels(classes.variants), classes.variants.values(), strict=True)
+        for label, counts in zip(variants, classes.variants.values(), strict=True)
     ]
-    title = "Most confused, and made worse: expected → predicted"
-    height = 90 + len(pairs) * (12 + 10 * len(bars))
-    return figure(title, bars, x={}, y={"type": "category", "autorange": "reversed"}, height=height)
+    chart = figure(
+        "Most confused, and made worse",
+        bars,
+        x={"title": {"text": "Cases"}},
+        y=_NAMES_DOWN | {"title": {"text": "Expected → predicted"}},
+        height=_FRAME + len(pairs) * (12 + max(height_of(names), 8 * len(bars))),
+    )
+    return with_legend(chart)
 
 
 CHARTS = {

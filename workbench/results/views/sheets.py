@@ -95,11 +95,11 @@ def _rows(
     return rows
 
 
-def _cut(sheet: Sheet, frame: str) -> Sheet:
-    """Cut a long sheet short, with a note that names the DataFrame that has all of it."""
+def _cut(sheet: Sheet) -> Sheet:
+    """Cut a long sheet short, with a note that says so."""
     if len(sheet.rows) <= _MOST_ROWS:
         return sheet
-    more = f"The first {_MOST_ROWS} of {len(sheet.rows):,}; run.{frame} has all."
+    more = f"These are the first {_MOST_ROWS} of {len(sheet.rows):,}."
     return sheet._replace(rows=sheet.rows[:_MOST_ROWS], note=f"{sheet.note} {more}".strip())
 
 
@@ -117,7 +117,7 @@ def metric_sheets(figures: Figures) -> Iterator[Sheet]:
 
     rows = [row for row in _rows(figures.metrics, entry) if row.name not in USAGE_METRICS]
     if rows:
-        yield _cut(Sheet("Metrics, with 95% intervals", _headings(figures), rows), "metrics")
+        yield _cut(Sheet("Metrics, with 95% intervals", _headings(figures), rows))
 
 
 def class_sheets(figures: Figures) -> Iterator[Sheet]:
@@ -155,7 +155,7 @@ def _f1_sheet(classes: Classes, headings: list[str]) -> Sheet:
     }
     rows = sorted(_rows(scores, entry), key=lowest_f1)
     kind = "folded" if classes.has_pairs else "sheet"
-    return _cut(Sheet("F1 by class, the worst first", headings, rows, kind=kind), "by_class()")
+    return _cut(Sheet("F1 by class, the worst first", headings, rows, kind=kind))
 
 
 def _pair_count(classes: Classes, variant: str, pair: Pair) -> SheetFigure:
@@ -220,7 +220,7 @@ def field_sheets(figures: Figures) -> Iterator[Sheet]:
         )
 
     if rows := _rows(figures.fields, entry):
-        yield _cut(Sheet("By field", _headings(figures), rows), "by_field()")
+        yield _cut(Sheet("By field", _headings(figures), rows))
 
 
 def _grader_sheets(figures: Figures) -> Iterator[Sheet]:
@@ -236,7 +236,7 @@ def _grader_sheets(figures: Figures) -> Iterator[Sheet]:
 
     rows = _rows(figures.graders, entry)
     if len(rows) > 1:
-        yield _cut(Sheet("By grader", list(figures.graders), rows), "by_grader()")
+        yield _cut(Sheet("By grader", list(figures.graders), rows))
 
 
 def _with_errors(text: str, errors: int) -> str:
@@ -254,7 +254,7 @@ def _slice_sheets(figures: Figures) -> Iterator[Sheet]:
         has_few_tags = column == "tags" and len(rows) <= _MOST_UNFOLDED_TAGS
         kind = "sheet" if has_worse or has_few_tags else "folded"
         title = "By tag" if column == "tags" else f"By {column}"
-        yield _cut(Sheet(title, variants, rows, kind=kind), "by()")
+        yield _cut(Sheet(title, variants, rows, kind=kind))
 
 
 def _slice_row(figures: Figures, column: str, value: str | None) -> SheetRow:
@@ -317,7 +317,7 @@ def _label_sheets(figures: Figures) -> Iterator[Sheet]:
         entries = [_case_count(variant, label, cases.get(variant, ())) for variant in variants]
         rows.append(SheetRow(label, entries))
     if rows:
-        yield _cut(Sheet("Your labels", variants, rows), "cells")
+        yield _cut(Sheet("Your labels", variants, rows))
 
 
 def _usage_sheet(figures: Figures) -> Sheet:

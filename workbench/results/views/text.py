@@ -1,6 +1,7 @@
 """A run in words and rows of text, for terminals, Markdown and pages."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from rich.cells import cell_len, set_cell_size
@@ -49,6 +50,9 @@ def headline(matrix: Matrix, gate_notes: GateNotes | None = None, *, dev_only: b
         return _ranking(matrix) + caveat
     where = " on the dev cases" if dev_only else ""
     best = f"{winner} has the highest pass rate{where}, {_rate_of(matrix, winner)}"
+    if tied := _tied_with(matrix, winner):
+        tie = f"{winner} ties with {listed(tied)} at {_rate_of(matrix, winner)}{where}"
+        best = f"{tie} and has the higher mean score"
     if gate_notes is None:
         return f"{best}. Only the gate can say whether to ship it."
     if standing == "blocked":
@@ -75,14 +79,33 @@ def _ranking(matrix: Matrix) -> str:
     rate = _rate_of(matrix, winner)
     if len(totals) == 1:
         return f"{winner} passes {rate}."
+    wins = f"wins with {rate}"
+    if tied := _tied_with(matrix, winner):
+        wins = f"ties with {listed(tied)} at {rate}, and wins on mean score"
+        wins += f", {_scores_apart(matrix, winner, tied)}"
     if not matrix.is_compared(winner):
         role = ", the baseline," if matrix.is_baseline(winner) else ""
-        return f"{winner}{role} wins with {rate}."
+        return f"{winner}{role} {wins}."
     baseline = matrix.baseline_of(winner)
     changes = matrix.change_counts(winner)
     fixed = counted(changes.fixed, "case")
     broken = f"{changes.regressed:,}" if changes.regressed else "none"
-    return f"{winner} wins with {rate}. Against {baseline} it fixes {fixed} and breaks {broken}."
+    return f"{winner} {wins}. Against {baseline} it fixes {fixed} and breaks {broken}."
+
+
+def _tied_with(matrix: Matrix, winner: str) -> list[str]:
+    """Give the other variants that have the winner's pass rate."""
+    rate = matrix.totals[winner].pass_rate
+    rivals = (name for name in matrix.totals if name != winner)
+    return [name for name in rivals if matrix.totals[name].pass_rate == rate]
+
+
+def _scores_apart(matrix: Matrix, winner: str, tied: list[str]) -> str:
+    """Give the best two mean scores, with as many decimals as tell them apart."""
+    best = matrix.totals[winner].mean_score or 0
+    second = max(matrix.totals[name].mean_score or 0 for name in tied)
+    places = next((n for n in range(2, 9) if round(best, n) != round(second, n)), 9)
+    return f"{best:.{places}f} to {second:.{places}f}"
 
 
 def stop_note(matrix: Matrix, stopped: str | None) -> str:
@@ -108,6 +131,21 @@ def error_note(matrix: Matrix, counted_as: str = "neither passed nor failed") ->
         f"{counted(errors, 'error')}, counted as {counted_as}. "
         f"The first, {first.variant}{where}: {first.reason}"
     )
+
+
+def errors_in_words(errors: Sequence[Cell]) -> str:
+    """Count these error cells in a sentence, with the commonest cause among the dev cases."""
+    on_dev = [cell for cell in errors if cell.case.split == "dev"]
+    causes = Counter(cell.reason for cell in on_dev or errors)
+    [(cause, _)] = causes.most_common(1)
+    example = ", such as" if len(causes) > 1 else ""
+    return as_sentence(f"{counted(len(errors), 'answer')} ended in an error{example}: {cause}")
+
+
+def as_sentence(text: str) -> str:
+    """Give a text on one line of limited length, with a full stop."""
+    line = shorten(" ".join(text.split()), 300)
+    return line if line.endswith((".", "…", "?", "!")) else f"{line}."
 
 
 def aligned(rows: list[list[str]]) -> list[str]:

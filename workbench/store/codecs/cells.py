@@ -48,8 +48,8 @@ def encode_cell(cell: Cell, by_id: bool) -> Json:
     }
     if cell.repeat:
         data["repeat"] = cell.repeat
-    if cell.transcript:  # which holds the reply
-        data["transcript"] = encode_transcript(cell.transcript, by_id)
+    if transcript := cell.answer_transcript:  # which holds the reply
+        data["transcript"] = encode_transcript(transcript, by_id)
         data["reply_id"] = cell.reply_id
     else:
         data |= reply_keys(cell.reply, cell.reply_id, by_id)

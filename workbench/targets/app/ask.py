@@ -28,8 +28,8 @@ class _Wait(NamedTuple):
 class AskFunction:
     """An app's `ask`, for one user turn. It gives an awaitable in async code, or else waits."""
 
-    def __init__(self, defaults: Request, ask: Ask) -> None:
-        self.spans: list[Span] = []
+    def __init__(self, defaults: Request, ask: Ask, spans: list[Span]) -> None:
+        self.spans = spans  # which it adds to
         self.replies: list[Reply] = []
         self.error: CallError | Cancelled | None = None  # from a model call, for the cell
         self.is_over = False

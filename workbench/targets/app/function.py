@@ -7,6 +7,7 @@ from workbench.backends.app import AppBackend, AppRequest, Ask
 from workbench.backends.errors import CallError
 from workbench.backends.function import FunctionCaller
 from workbench.core.reply import Sample, totalled
+from workbench.core.trace import Span
 from workbench.targets.app.answers import stored_answer
 from workbench.targets.app.ask import AskFunction
 
@@ -20,13 +21,13 @@ class FunctionApp(AppBackend):
         assert self.app.code.function is not None
         self._caller = FunctionCaller(self.app.code.function, self.label)
 
-    async def answer(self, request: AppRequest, ask: Ask) -> Sample:
+    async def answer(self, request: AppRequest, ask: Ask, steps: list[Span]) -> Sample:
         arguments = deepcopy(request.inputs["arguments"])
         if self.app.code.takes("messages"):
             arguments["messages"] = [turn.in_chat_form() for turn in request.messages]
         if request.ask_defaults is None:
             return stored_answer(await self._caller.call(**arguments), self.label, request)
-        ask_function = AskFunction(request.ask_defaults, ask)
+        ask_function = AskFunction(request.ask_defaults, ask, steps)
         arguments["ask"] = ask_function
         try:
             result = await self._caller.call(**arguments)

@@ -13,6 +13,7 @@ from workbench.backends.keys import check_variables, keys_in, read_key, variable
 from workbench.core.app import App
 from workbench.core.errors import InputError, Place
 from workbench.core.reply import Sample
+from workbench.core.trace import Span
 from workbench.targets.app.answers import stored_answer
 from workbench.targets.app.streams import check_whole, events_in
 from workbench.util.secrets import Secrets, without_keys
@@ -58,7 +59,7 @@ class HttpApp(AppBackend):
     async def close(self) -> None:
         await self._transport.close()
 
-    async def answer(self, request: AppRequest, ask: Ask) -> Sample:
+    async def answer(self, request: AppRequest, ask: Ask, steps: list[Span]) -> Sample:
         settings = request.inputs
         headers = {name: self._header_value(parts) for name, parts in settings["headers"].items()}
         secrets = self._secrets_in(headers)

@@ -46,7 +46,8 @@ class AppTarget(MultiTurnTarget):
 
     async def run(self, case: Case, calls: Calls) -> Transcript:
         conversation = await self._begin(case, calls)
-        await self._converse(conversation, self._answer)
+        with conversation.keeping_steps():
+            await self._converse(conversation, self._answer)
         return conversation.transcript()
 
     def _missing_input(self, case: Case) -> str:
