@@ -1,5 +1,7 @@
 """Charts with many long names, as a browser draws them."""
 
+from itertools import pairwise
+
 import pytest
 
 import workbench as wb
@@ -42,4 +44,6 @@ def test_labels_are_whole_and_in_the_templates_colour(page, kind, classes):
     texts.first.wait_for(state="attached")
     assert set(VARIANTS) <= set(texts.all_text_contents())
     assert plot.evaluate(CLIPPED) == []
+    boxes = [tick.bounding_box() for tick in plot.locator(".xtick text").all()]
+    assert all(left["x"] + left["width"] <= right["x"] for left, right in pairwise(boxes))
     assert set(texts.evaluate_all("all => all.map(text => text.style.fill)")) == {"rgb(1, 2, 3)"}

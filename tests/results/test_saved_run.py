@@ -58,7 +58,7 @@ def test_a_gates_run_keeps_its_verdict_as_text_and_the_holdout_hidden(write_suit
     service.answer = lambda call: "no" if call.system == "Two." else call.user
     loaded = handed_over(wb.gate(write_suite(cases=cases, variants=["One.", "Two."])).run)
     page = loaded._repr_html_()
-    assert "The gate on v2: blocked" in page
+    assert "Do not ship v2" in page
     assert "<i>a" not in page
     assert "sealed" not in Path("elsewhere/run.json").read_text()
 

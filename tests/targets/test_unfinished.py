@@ -46,7 +46,7 @@ def test_a_tool_loop_keeps_its_steps_and_they_are_no_answer(service):
 
 def test_a_conversation_keeps_its_earlier_turns(service):
     service.answer = failing_on("two")
-    run = run_of(service, {"script": "turns"}, {"turns": ["one", "two"]})
+    run = run_of(service, {"turns": "turns"}, {"turns": ["one", "two"]})
     assert said(run) == ["one", "re one"]
 
 
@@ -58,7 +58,7 @@ def asks_twice(input, ask):
 def test_an_app_keeps_its_calls_in_any_turn(service):
     service.answer = failing_on("two second")
     assert said(run_of(service, {"app": asks_twice}, "two")) == ["two", "two first", "re two first"]
-    run = run_of(service, {"app": asks_twice, "script": "turns"}, {"turns": ["one", "two"]})
+    run = run_of(service, {"app": asks_twice, "turns": "turns"}, {"turns": ["one", "two"]})
     assert said(run)[0] == "one"
     assert said(run)[-4:] == ["re one second", "two", "two first", "re two first"]
 
@@ -74,9 +74,10 @@ def test_an_app_that_times_out_keeps_its_calls_without_keys(service, monkeypatch
     assert said(run) == ["go", "use [key]", "fine"]
 
 
-def test_a_holdout_case_keeps_none(service):
+def test_a_holdout_case_shows_them_only_if_asked(service):
     service.answer = failing_on("second")
     cases = [{"input": "a", "expected": "x"}, {"input": "b", "expected": "x", "split": "holdout"}]
     suite = wb.Suite(cases=cases, variants={"v1": {"app": asks_twice}}, model=service.model())
-    assert all(cell.transcript for cell in wb.gate(suite, retries=0, show_holdout=True).run._cells)
-    assert "b first" not in wb.gate(suite, retries=0)._repr_html_()
+    options = {"retries": 0, "min_pass_rate": 0.5}
+    assert all(cell.transcript for cell in wb.gate(suite, show_holdout=True, **options).run._cells)
+    assert "b first" not in wb.gate(suite, **options)._repr_html_()

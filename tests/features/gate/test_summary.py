@@ -56,7 +56,8 @@ def text_of(page):
             "fppp",
             {"max_regression_rate": 0.5},
             "Ship v2",
-            "v2 passes 75%, up from 25%. It breaks 1 case that passes on v1, which is within the limit.",
+            "v2 passes 75%, up from 25%. It breaks 1 case that passes on v1, "
+            "which is within the limit.",
         ),
     ],
 )

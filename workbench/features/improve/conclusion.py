@@ -37,10 +37,11 @@ def conclude(
     if unanswered:
         message += f" It has no result on {counted(unanswered, 'high-priority holdout case')}."
     message += f" The search from {base.name} ended because {search.why_ended}."
-    if trouble := _trouble(tunable, search):
-        message = _with_trouble(
-            message, trouble, improved=improved, has_proposal=bool(search.steps)
-        )
+    trouble = _trouble(tunable, search)
+    if trouble and search.steps:
+        message += f" {trouble}"
+    elif trouble:
+        message = f"{trouble} So the search is incomplete, and has no proposal."
 
     proposal = _prompt_keys(search.best) if search.steps else None
     dev_gain = dev.gain if dev.differences else None
@@ -137,15 +138,6 @@ def _trouble(tunable: TunableText, search: PromptSearch) -> str:
     if sentences and not search.steps and tunable.job.cancellation.reason:
         sentences.append(f"It ended early: {tunable.job.cancellation.reason}.")
     return " ".join(sentences)
-
-
-def _with_trouble(message: str, trouble: str, *, improved: bool, has_proposal: bool) -> str:
-    """Failed calls come first, unless a gain was proven all the same."""
-    if improved:
-        return f"{message} {trouble}"
-    if has_proposal:
-        return f"{trouble} {message}"
-    return f"{trouble} So the search is incomplete, and has no proposal."
 
 
 def _gain_in_words(shift: Shift, metric: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
+from math import comb
 from typing import NamedTuple
 
 from workbench.core.case import Case
@@ -185,14 +186,20 @@ def worse_slices(matrix: Matrix, by_column: dict[str, Slices]) -> Iterator[Worse
         if _loss(total) <= 0:
             yield from (described(key, total_fell=False) for key in beyond_chance)
             continue
-        shares = {key: len(by_column[key.column][key.value]) / len(matrix.cases) for key in own}
+        sizes = {key: len(by_column[key.column][key.value]) for key in own}
         carriers = [
             key
             for key in own
-            if _carries_loss(changes[key], total, share=shares[key], is_sure=key in beyond_chance)
+            if _carries_loss(
+                changes[key],
+                total,
+                size=sizes[key],
+                cases=len(matrix.cases),
+                is_sure=key in beyond_chance,
+            )
         ]
         if carriers:
-            most_telling = max(carriers, key=lambda key: (_loss(changes[key]), -shares[key]))
+            most_telling = max(carriers, key=lambda key: (_loss(changes[key]), -sizes[key]))
             yield described(most_telling, total_fell=True)
 
 
@@ -200,14 +207,21 @@ def _loss(changes: ChangeCounts) -> int:
     return changes.regressed - changes.fixed
 
 
-def _carries_loss(own: ChangeCounts, total: ChangeCounts, *, share: float, is_sure: bool) -> bool:
-    """Tell whether a slice with this `share` of the cases accounts for a fall in the total.
+def _carries_loss(
+    own: ChangeCounts, total: ChangeCounts, *, size: int, cases: int, is_sure: bool
+) -> bool:
+    """Tell whether a slice with `size` of the `cases` accounts for a fall in the total.
 
     Unless its own fall `is_sure`, it must hold every broken case, which chance would seldom do.
     """
-    if share > _SHARE_OF_CASES or _loss(own) < max(_FEWEST_LOST, _SHARE_OF_LOSS * _loss(total)):
+    if size > _SHARE_OF_CASES * cases:
         return False
-    return is_sure or (own.regressed == total.regressed and share**own.regressed < ALPHA)
+    if _loss(own) < max(_FEWEST_LOST, _SHARE_OF_LOSS * _loss(total)):
+        return False
+    if is_sure:
+        return True
+    broken = total.regressed
+    return own.regressed == broken and comb(size, broken) / comb(cases, broken) < ALPHA
 
 
 def _changes_by_slice(

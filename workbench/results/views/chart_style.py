@@ -49,7 +49,6 @@ TEMPLATE = {
         "hoverlabel": {"namelength": -1},
         "legend": {
             "x": 0,
-            "xref": "container",
             "y": 0,
             "yref": "container",
             "yanchor": "bottom",

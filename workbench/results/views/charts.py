@@ -25,10 +25,10 @@ from workbench.util.formatting import percent
 from workbench.util.values import Json
 
 _RATE_AXIS = {"title": {"text": "Pass rate"}, "tickformat": ".0%", "range": [0, 1.04]}
-_NAMES_ACROSS = {"type": "category", "showgrid": False, "dtick": 1}
+_NAMES_ACROSS = {"type": "category", "showgrid": False, "dtick": 1, "ticks": ""}
 _NAMES_DOWN = _NAMES_ACROSS | {"autorange": "reversed"}
 _FRAME = 90  # pixels, for a title and a horizontal axis
-_UPRIGHT_WIDTH = 20  # characters in a line of a label that is turned upright
+_MOST_WRAPPED_COLUMNS = 9  # more have room for only one line of an upright label
 
 
 class _UsageAxis(NamedTuple):
@@ -54,7 +54,15 @@ def _names_across(names: Sequence[str]) -> tuple[list[str], int, int]:
     if longest * len(names) <= 36:
         level = labels(names, width=36)
         return level, 0, height_of(level)
-    return labels(names, _UPRIGHT_WIDTH), -90, CHARACTER_WIDTH * min(longest, _UPRIGHT_WIDTH)
+    width = longest
+    if len(names) <= _MOST_WRAPPED_COLUMNS:
+        width = min(longest, longest // 2 + 10)  # which makes two lines
+    return labels(names, width), -90, CHARACTER_WIDTH * width
+
+
+def _count_axis(title: str, most: int) -> Json:
+    """Give an axis that has no tick between two whole numbers."""
+    return {"title": {"text": title}, "dtick": 1 if most < 8 else None}
 
 
 def pass_rates(matrix: Matrix) -> go.Figure:
@@ -66,7 +74,7 @@ def pass_rates(matrix: Matrix) -> go.Figure:
         x=[total.pass_rate for total in totals],
         y=names,
         orientation="h",
-        marker_color=BLUE,
+        marker={"color": BLUE, "opacity": 0.55},
         error_x={"array": above, "arrayminus": below, "color": INK, "thickness": 1.5},
         hovertemplate="%{y}: %{x:.1%}<extra></extra>",
     )
@@ -172,7 +180,9 @@ def failure_classes(matrix: Matrix) -> go.Figure:
         for label, count in zip(labels(counts, width=44), counts.values(), strict=True)
     ]
     height = _FRAME + _height_of_rows(names)
-    x_axis = {"title": {"text": "Failed answers"}}
+    x_axis = _count_axis(
+        "Failed answers", most=max(total.failed for total in matrix.totals.values())
+    )
     chart = figure("Failures by class", bars, x=x_axis, y=_NAMES_DOWN, height=height)
     return with_legend(chart.update_layout(barmode="stack", legend_traceorder="normal"))
 
@@ -185,7 +195,7 @@ def confusion(classes: Classes) -> go.Figure:
     predicted = [*classes.labels, None]
     columns, angle, heading = _names_across([classes.named(label) for label in predicted])
     rows = labels(expected)
-    across = min(len(classes.variants), 1 if len(predicted) > 6 else 2)
+    across = min(len(classes.variants), 1 if angle else 2)
     down = math.ceil(len(classes.variants) / across)
     titles = labels(classes.variants, width=44 // across)
 
@@ -235,7 +245,7 @@ def _confused_pairs(classes: Classes) -> go.Figure:
     chart = figure(
         "Most confused, and made worse",
         bars,
-        x={"title": {"text": "Cases"}},
+        x=_count_axis("Cases", most=max((max(bar.x, default=0) for bar in bars), default=0)),
         y=_NAMES_DOWN | {"title": {"text": "Expected → predicted"}},
         height=_FRAME + len(pairs) * (12 + max(height_of(names), 8 * len(bars))),
     )
