@@ -3,8 +3,7 @@
 The product finds these modules in a folder by their names:
 
 - `command.py`, whose `app` has its commands;
-- `panel.py`, whose `tabs(session)` gives its tabs in the workbench;
-- `in_cell.py`, whose `InCell` is shown with the open cell;
+- `screen.py`, whose `VIEWS` and `ACTIONS` serve its part of the workbench's screen;
 - `after_gate.py`, whose `explain_gate` adds to a blocked verdict.
 """
 

@@ -98,9 +98,13 @@ class AppWidget(AnyWidget):
         """Put an error into the words that the screen shows."""
         return as_sentence(str(error) if isinstance(error, WorkbenchError) else describe(error))
 
+    def before_action(self) -> None:
+        """Bring the state up to date, if anything but an action can change it."""
+
     def _do(self, name: str, args: Mapping[str, Any]) -> Json:
         self._is_answering = True
         try:
+            self.before_action()
             return {"ok": True, "value": self._api.actions[name](self._state, **args)}
         except Exception as error:  # otherwise it would reach only JupyterLab's log
             return {"ok": False, "problem": self.explain(error)}

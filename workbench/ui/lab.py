@@ -10,6 +10,7 @@ from pathlib import Path
 from workbench.core.errors import InputError, suggest
 from workbench.files.output import write_text
 from workbench.package import bundled
+from workbench.results.views.html import STATIC
 from workbench.suite.suite import load
 
 
@@ -24,16 +25,26 @@ def notebook_for(path: Path, name: str = "workbench") -> Path:
     if not copy.exists():
         notebook = json.loads(bundled(f"notebooks/{name}.ipynb").read_bytes())
         for cell in notebook["cells"]:
-            if cell["source"][0].startswith("suite = None"):
-                cell["source"][0] = f"suite = {file.name!r}\n"
+            for number, line in enumerate(cell["source"]):
+                if line.startswith("suite = None"):
+                    cell["source"][number] = f"suite = {file.name!r}\n"
         write_text(copy, json.dumps(notebook, indent=1, ensure_ascii=False) + "\n")
     return copy
+
+
+def _page_config(notebook: Path) -> dict[str, object]:
+    return {"page_config_data": {"workbenchNotebook": notebook.name}}
 
 
 def open_lab(path: Path, name: str, flags: Sequence[str]) -> int:
     """Run JupyterLab until the user ends it, and return its exit code."""
     notebook = notebook_for(path, name)
     command = [sys.executable, "-m", "jupyterlab", str(notebook), *flags]
+    if name == "workbench":  # the extension in `frontend/src/entries/lab.ts` runs its cell
+        command += [
+            f"--LabApp.extra_labextensions_path={STATIC / 'labextensions'}",
+            f"--ServerApp.tornado_settings={_page_config(notebook)!r}",
+        ]
     with subprocess.Popen(command, cwd=notebook.parent) as server:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server gets it too, and asks first
         signal.signal(signal.SIGTERM, lambda *_: server.terminate())

@@ -60,7 +60,7 @@ class Workbench:
     @property
     def widget(self) -> Widget:
         """The ipywidget, to place in a layout of your own."""
-        widget = self._screen.widget
+        widget = self._screen
         self._locked(partial(self._session.load, wait=False))
         return widget
 

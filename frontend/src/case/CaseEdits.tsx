@@ -18,7 +18,7 @@ export function CaseActions({ data, shown }: { data: Case; shown: Answer[] }) {
           Use the answer of {variant} as expected
         </MenuItem>
       ))}
-      <MenuItem onClick={() => backend.act("case.remove", { key: data.editing?.key })}>
+      <MenuItem onClick={() => backend.act("case.remove", { case_id: data.id })}>
         Remove this case
       </MenuItem>
     </>
@@ -27,7 +27,7 @@ export function CaseActions({ data, shown }: { data: Case; shown: Answer[] }) {
 
 export function Expected({ data }: { data: Case }) {
   if (!data.editing) return null;
-  const { key, expected, problem } = data.editing;
+  const { expected, problem } = data.editing;
   return (
     <div class="wb-expected">
       <TextField
@@ -36,7 +36,7 @@ export function Expected({ data }: { data: Case }) {
         placeholder="None"
         value={expected}
         problem={problem}
-        to={{ action: "case.expected", args: { key } }}
+        to={{ action: "case.expected", args: { case_id: data.id } }}
       />
     </div>
   );

@@ -26,7 +26,6 @@ interface Picks {
   has_file: boolean;
   repeats: number;
   fresh: boolean;
-  blocked: string;
 }
 
 export function Pickers() {
@@ -35,12 +34,12 @@ export function Pickers() {
   return (
     <>
       <Popover label="Variants" value={howMany(picks.variants)}>
-        <Ticks choices={picks.variants} action="pick.variant" blocked={picks.blocked} />
+        <Ticks choices={picks.variants} action="pick.variant" />
         <hr />
         <Sampling picks={picks} />
       </Popover>
       <Popover label="Graders" value={howMany(picks.graders)}>
-        <Ticks choices={picks.graders} action="pick.grader" blocked={picks.blocked} />
+        <Ticks choices={picks.graders} action="pick.grader" />
       </Popover>
       <Popover label="Baseline" value={picks.ref || picks.baseline}>
         <Baseline picks={picks} />
@@ -48,7 +47,7 @@ export function Pickers() {
       {picks.tags.length > 0 && (
         <Popover label="Tags" value={tickedTags(picks.tags)}>
           <div class="wb-help">Run and compare only the cases with these tags.</div>
-          <Ticks choices={picks.tags} action="pick.tag" blocked={picks.blocked} />
+          <Ticks choices={picks.tags} action="pick.tag" />
         </Popover>
       )}
     </>
@@ -65,8 +64,8 @@ function tickedTags(tags: Choice[]): string {
   return ticked.join(", ") || "all";
 }
 
-function Ticks(props: { choices: Choice[]; action: string; blocked: string }) {
-  const { choices, action, blocked } = props;
+function Ticks(props: { choices: Choice[]; action: string }) {
+  const { choices, action } = props;
   const backend = useBackend();
   const [words, setWords] = useState("");
   const found = choices.filter(({ label }) => label.toLowerCase().includes(words.toLowerCase()));
@@ -79,14 +78,12 @@ function Ticks(props: { choices: Choice[]; action: string; blocked: string }) {
         <Checkbox
           key={key}
           checked={on}
-          blocked={blocked}
           onChange={(on) => backend.act(action, { key, on })}
         >
           {label}
         </Checkbox>
       ))}
       {!found.length && <div class="wb-help">There is none.</div>}
-      {blocked && <div class="wb-help">{blocked}</div>}
     </>
   );
 }
@@ -100,12 +97,10 @@ function Sampling({ picks }: { picks: Picks }) {
         label="Answers for each case"
         value={String(picks.repeats)}
         options={counts.map(String)}
-        blocked={picks.blocked}
         onChange={(count) => backend.act("pick.repeats", { count: Number(count) })}
       />
       <Checkbox
         checked={picks.fresh}
-        blocked={picks.blocked}
         onChange={(on) => backend.act("pick.fresh", { on })}
       >
         Ignore stored answers, and ask again
@@ -154,7 +149,7 @@ function Baseline({ picks }: { picks: Picks }) {
             onEnter={pickRef}
           />
           <div class="wb-row" style={{ marginTop: "8px" }}>
-            <Button blocked={picks.blocked} onClick={pickRef}>
+            <Button onClick={pickRef}>
               Compare
             </Button>
           </div>

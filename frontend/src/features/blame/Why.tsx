@@ -25,7 +25,7 @@ export function Why({ variant, caseId }: { variant: string; caseId: string }) {
   const kind = session.calls ? "plain" : "primary";
   const tryWithout = async () => {
     const outcome = await backend.act<string>("blame.without", args);
-    if (outcome.ok) navigation.editVariant(outcome.value);
+    if (outcome.ok) navigation.openCase(caseId, outcome.value);
   };
   return (
     <section class="wb-card wb-why" data-tone="wash" aria-label="Why it broke">

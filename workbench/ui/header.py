@@ -1,0 +1,146 @@
+"""The header's view and actions: what Run would take, the work under way, and Save."""
+
+import time
+from functools import lru_cache
+from pathlib import Path
+
+from workbench import features
+from workbench.core.errors import InputError
+from workbench.files.git import branch_of
+from workbench.live import saving
+from workbench.live.messages import on_screen
+from workbench.live.session import Session
+from workbench.live.widget import as_sentence
+from workbench.suite.saving import changes_in
+from workbench.util.formatting import counted, dollars, listed
+from workbench.util.values import Json
+
+_BRANCH_EVERY = 5  # seconds between questions to git
+_FEATURES = [module.__name__.split(".")[-2] for module in features.modules("screen")]
+
+
+def header(session: Session) -> Json:
+    state = session.editing
+    progress = session.progress
+    problems = [
+        {
+            "part": problem.part,
+            "key": problem.key,
+            "text": str(problem),
+            "has_field": bool(problem.field),
+            "is_conflict": problem.is_conflict,
+        }
+        for problem in state.resolved.problems
+    ]
+    return {
+        "name": state.saved.name,
+        "branch": branch(session),
+        "has_file": state.saved.path is not None,
+        "features": _FEATURES,
+        "activity": session.activity,
+        "progress": {
+            "done": progress.done,
+            "total": progress.total,
+            "text": progress.line() if session.busy else "",
+            "is_stopping": session.busy and session.stops > 0,
+        },
+        "blocked": why_blocked(session),
+        "calls": session.needed.calls,
+        "price": _price(session),
+        "estimate": str(session.needed),
+        "status": _status(session),
+        "unsaved": str(state.draft),
+        "cannot_save": _why_not_save(session),
+        "can_undo": session.can_undo,
+        "can_redo": session.can_redo,
+        "problems": problems,
+        "trouble": as_sentence(session.load_error or session.problem),
+        "is_replaced": session.replaced,
+    }
+
+
+def branch(session: Session) -> str:
+    saved = session.state.saved
+    if saved.path is None:
+        return ""
+    return _branch_at(saved.folder, int(time.monotonic() // _BRANCH_EVERY))
+
+
+@lru_cache(maxsize=8)
+def _branch_at(folder: Path, _moment: int) -> str:
+    return branch_of(folder)
+
+
+def why_blocked(session: Session) -> str:
+    """Say why no work can start, or give an empty text if it can."""
+    if session.activity == "load":
+        return "The stored answers are being graded."
+    if session.busy:
+        return "A run is under way. Wait for it, or stop it."
+    return session.load_error
+
+
+def _price(session: Session) -> str:
+    needed = session.needed
+    if not needed.calls:
+        return ""
+    calls = counted(needed.calls, "call")
+    if needed.rough:
+        calls = f"about {calls}"
+    if needed.cost is None:
+        return f"{calls} · cost unknown"
+    return f"{calls} · about {dollars(needed.cost)}" if needed.cost else calls
+
+
+def _status(session: Session) -> str:
+    parts = []
+    if session.saved_files and not str(session.editing.draft):
+        parts.append(f"Saved {listed([path.name for path in session.saved_files], most=3)}")
+    elif not (session.needed.calls or session.load_error):
+        parts.append("Up to date")
+    if session.spent:
+        parts.append(f"{dollars(session.spent)} spent")
+    return " · ".join(parts)
+
+
+def _why_not_save(session: Session) -> str:
+    state = session.editing
+    if state.saved.path is None:
+        return "This suite was made in Python, so it has no file."
+    if not str(state.draft):
+        return "There is nothing to save."
+    if state.resolved.problems:
+        return f"{state.resolved.problems[0]} Mend or discard that edit first."
+    return why_blocked(session)
+
+
+def changes(session: Session) -> Json:
+    """Give the lines that Save would change in each file, or why it cannot."""
+    state = session.editing
+    if state.resolved.problems:
+        return {"files": [], "problem": ""}
+    try:
+        files = changes_in(state.saved, state.resolved.edits)
+    except InputError as error:
+        return {"files": [], "problem": as_sentence(on_screen(error, state.saved))}
+    return {"files": list(files.items()), "problem": ""}
+
+
+def save(session: Session) -> None:
+    if str(session.editing.draft):
+        saving.save(session)
+
+
+VIEWS = {"header": header, "changes": changes}
+ACTIONS = {
+    "run": Session.start,
+    "stop": Session.stop,
+    "undo": Session.undo,
+    "redo": Session.redo,
+    "dismiss": Session.dismiss,
+    "save": save,
+    "reload": saving.reload,
+    "keep_mine": saving.keep_mine,
+    "discard": saving.discard,
+    "discard_all": saving.discard,
+}
