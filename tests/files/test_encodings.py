@@ -77,12 +77,12 @@ def test_a_mined_case_goes_beside_a_guessed_file(write_suite):
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8-sig", "utf-8"])
 def test_a_corrected_file_keeps_its_encoding(write_suite, encoding):
     write_cases("Café déjà vu", encoding)
-    save_edits(wb.load(write_suite(cases="cases.csv")), Edits(expected={"1": "né"}))
+    save_edits(wb.load(write_suite(cases="cases.csv")), Edits(corrected={"1": {"expected": "né"}}))
     written = Path("cases.csv").read_bytes()
     assert written == "id,input,expected\n1,Café déjà vu,né\n".encode(encoding)
     if encoding == "cp1252":
         with pytest.raises(wb.InputError, match="has no '是'"):
-            save_edits(wb.load("."), Edits(expected={"1": "是"}))
+            save_edits(wb.load("."), Edits(corrected={"1": {"expected": "是"}}))
         assert Path("cases.csv").read_bytes() == written
 
 

@@ -66,7 +66,7 @@ NEW = {"id": "n", "input": 'new, "quoted"\n東京', "expected": "007", "tags": [
 )
 def test_cases_go_back_into_their_own_file(name, text, kept):
     Path(name).write_bytes(text.encode())
-    check_saves(load(name), Edits(expected={"a": "null"}, cases=(NEW,)))
+    check_saves(load(name), Edits(corrected={"a": {"expected": "null"}}, cases=(NEW,)))
     assert kept.encode() in Path(name).read_bytes()
 
 
@@ -82,7 +82,7 @@ def test_any_text_survives_saving(text):
     text = text.replace("{", "(").replace("\ufeff", " ")
     turn = Message("assistant", text)
     variant = replace(suite.variant("v1"), name="v2", system=text, messages=(turn,))
-    check_saves(suite, Edits({"v2": Copy(variant, "v1")}, {"a": text}))
+    check_saves(suite, Edits({"v2": Copy(variant, "v1")}, {"a": {"expected": text}}))
 
 
 @pytest.mark.parametrize(
@@ -109,7 +109,7 @@ def test_a_case_file_that_changed_is_not_overwritten():
     suite = load("c.csv")
     Path("c.csv").write_text("id,input\na,2\n")
     with pytest.raises(wb.InputError, match="changed on disk"):
-        save_edits(suite, Edits(expected={"a": "x"}))
+        save_edits(suite, Edits(corrected={"a": {"expected": "x"}}))
     assert Path("c.csv").read_text() == "id,input\na,2\n"
 
 
@@ -137,7 +137,14 @@ def random_edits(suite, rng):
         changes["variants"] = {"v9": Copy(variant, "v1")}
         changes["baseline"] = rng.choice([None, "v9"])
     if rng.random() < 0.5:
-        changes["expected"] = {rng.choice(suite.cases).id: rng.choice(layouts.TEXTS)}
+        field = rng.choice(["expected", "input"])
+        changes["corrected"] = {rng.choice(suite.cases).id: {field: rng.choice(layouts.TEXTS)}}
+    if rng.random() < 0.5:
+        text = rng.choice([*layouts.TEXTS, "a\n\nb\n", "a\n\n", " a\nb", "a\n# b"])
+        variant = suite.variant("v1").edited(system=text, params={"max_tokens": rng.choice([5, 6])})
+        changes["changed"] = {"v1": Copy(variant, "v1")}
+    if rng.random() < 0.3:
+        changes["renamed"] = {"v1": rng.choice(["no", "007", "first one"])}
     if rng.random() < 0.4:
         changes["cases"] = ({"id": "new", "input": rng.choice(layouts.TEXTS), "expected": "no"},)
     edited_graders = list(suite.graders or ())
@@ -230,7 +237,7 @@ def test_text_that_would_not_read_back_is_never_written(monkeypatch, damage, rea
     monkeypatch.setattr(suite_edits, "rewritten", lambda *given: damage(rewritten(*given)))
     suite = wb.load(".")
     with pytest.raises(wb.InputError, match=f"nothing was saved.*{reason}.*edits are kept"):
-        save_edits(suite, Edits(second_version(suite), {"a": "x"}))
+        save_edits(suite, Edits(second_version(suite), {"a": {"expected": "x"}}))
     assert {path: path.read_bytes() for path in Path().rglob("*.*")} == before
 
 
@@ -268,5 +275,7 @@ def test_saving_keeps_a_functions_replies(write_suite):
 )
 def test_json_under_the_other_name_is_saved_in_its_own_form(name, text):
     Path(name).write_text(text)
-    check_saves(load(name), Edits(expected={"b": "z"}, cases=({"id": "c", "input": "w"},)))
+    check_saves(
+        load(name), Edits(corrected={"b": {"expected": "z"}}, cases=({"id": "c", "input": "w"},))
+    )
     assert Path(name).read_text()[0] == text[0]

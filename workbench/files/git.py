@@ -30,6 +30,16 @@ def commit_of(ref: str, folder: Path) -> str | None:
         return None
 
 
+def places_of_refs(folder: Path) -> list[Path]:
+    """The files and folders in which git keeps its refs. One of them changes when a ref moves."""
+    places = []
+    for name in _git(folder, ["rev-parse", "--git-dir", "--git-common-dir"]).splitlines():
+        top = folder / name
+        places += [top / file for file in ("HEAD", "FETCH_HEAD", "packed-refs", "reftable")]
+        places += [Path(inner) for inner, _, _ in os.walk(top / "refs")]
+    return places
+
+
 def export_of(ref: str, folder: Path) -> Export:
     """The files of a folder's repository at a ref, in a temporary folder."""
     try:

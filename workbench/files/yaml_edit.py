@@ -47,6 +47,23 @@ def rewritten(text: str, wanted: object) -> str:
     return editor.edited_text(old=parse_yaml(text, Place()), new=wanted)
 
 
+def with_keys_renamed(text: str, parent: str, names: Mapping[str, str]) -> str:
+    """The text with other names for some keys of the mapping under a top-level key.
+
+    >>> with_keys_renamed("a:\\n  b: 1  # why\\n  c: 2\\n", "a", {"b": "no"})
+    "a:\\n  'no': 1  # why\\n  c: 2\\n"
+    """
+    if not names:
+        return text
+    layout = Layout(text.removesuffix("\n") + "\n")
+    splicer = YamlSplicer(layout)
+    for top in layout.root.entries:
+        for entry in top.value.entries if top.key == parent else ():
+            if entry.key and entry.key in names:
+                splicer.replace_key(entry, names[entry.key])
+    return splicer.spliced_text()
+
+
 class _Editor:
     """Compares the old value with the new, and decides which parts of the text must change.
 

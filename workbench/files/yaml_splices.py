@@ -5,10 +5,13 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from workbench.files.yaml_blocks import block_of
 from workbench.files.yaml_spans import Layout, YamlEntry, YamlSpan
 from workbench.files.yaml_text import one_line, to_yaml
 
 _SPACE_BEFORE_ENTRY = re.compile(r" [^\s#]")
+_FIRST_INDENT = re.compile(r"(?:[ \t]*\n)*( *)")  # of the next line that is not blank
+_FOLDED = re.compile(r"(?:[&!]\S+\s+)*>")
 
 
 class _YamlSplice(NamedTuple):
@@ -38,10 +41,15 @@ class YamlSplicer:
         parts.append(self._text[copied_to:])
         return "".join(parts)
 
+    def replace_key(self, entry: YamlEntry, key: str) -> None:
+        self._splice(entry.start, entry.lead_end, f"{one_line(key)}:")
+
     def replace_value(self, entry: YamlEntry, parent: YamlSpan | None, value: object) -> None:
         """Give an entry another value. `parent` holds the entry, and is None for the root."""
         span = entry.value
         in_brackets = parent is not None and not parent.is_block
+        if parent and not in_brackets and self._replace_by_block(entry, value):
+            return
         start = span.start
         end = entry.end
         text = one_line(value)
@@ -63,6 +71,32 @@ class YamlSplicer:
             self._splice(start, end, self._comments(start, end) + lines)
         else:
             self._splice(start, end, text + self._comments(start, end))
+
+    def _replace_by_block(self, entry: YamlEntry, value: object) -> bool:
+        """Write a text as a block, if it was one or has several lines. Tell whether that worked."""
+        span = entry.value
+        if not isinstance(value, str) or span.kind is not str:
+            return False
+        if not (span.is_block or "\n" in value):
+            return False
+        start = entry.lead_end
+        end = self._layout.line_end(len(self._text[: entry.end].rstrip())) + 1
+        indent = " " * (self._layout.column(entry.start) + 2)
+        body = self._text[self._layout.line_end(span.start) + 1 : end] if span.is_block else ""
+        if body:
+            indent = _first_indent(body)
+        is_folded = _FOLDED.match(self._text, span.start)
+        block = block_of(value, indent=indent, folded_body=body if is_folded else "")
+        comments = self._comments(start, end - 1)
+        if block is None or "\n" in comments or self._text[start - 1] not in ":-":
+            return False
+        # The lines that follow must not be read as part of the block.
+        rest = self._text[end:]
+        keeps_blank_lines = block.header.endswith("+") and rest.lstrip(" ").startswith("\n")
+        if keeps_blank_lines or len(_first_indent(rest)) >= len(indent):
+            return False
+        self._splice(start, end, f" {block.header}{comments}\n{block.body}")
+        return True
 
     def rearrange(self, span: YamlSpan, kept: Sequence[bool], added: Mapping[int, object]) -> None:
         """Remove the entries of a list or mapping that are not `kept`, and insert new ones.
@@ -177,6 +211,11 @@ class YamlSplicer:
 
     def _splice(self, start: int, end: int, text: str) -> None:
         self._splices.append(_YamlSplice(start, end, text))
+
+
+def _first_indent(text: str) -> str:
+    match = _FIRST_INDENT.match(text)
+    return match[1] if match else ""
 
 
 def _without_brackets(entries: object) -> str:

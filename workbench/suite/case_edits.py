@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -30,9 +30,8 @@ _NUMBER_MARK = "\udc00"  # a lone surrogate, which valid text never holds
 class CaseFileEdits(NamedTuple):
     """The edits to the cases of one file."""
 
-    corrections: Mapping[Case, Any]  # each case's new expected value, or REMOVED
+    corrections: Mapping[Case, Any]  # each case's new values by the file's column, or REMOVED
     added: NewCases
-    expected_column: str  # the file's name for `expected`
 
 
 def is_text(path: Path) -> bool:
@@ -58,14 +57,14 @@ def _looks_like_formula(text: str) -> bool:
     return is_formula(text) and as_number(text) is None
 
 
-def edit_case_file(path: Path, text: str, edits: CaseFileEdits, *, sample: Case) -> str:
+def edit_case_file(path: Path, text: str, edits: CaseFileEdits, *, columns: Collection[str]) -> str:
     """Give a case file's text after the edits.
 
-    `sample` is any case from the file, by whose fields the header is found again.
+    `columns` names some of the file's columns, by which its header is found again.
     """
     suffix = path.suffix.lower()
     if suffix in _DELIMITED:
-        return _edit_delimited(text, edits, sample)
+        return _edit_delimited(text, edits, columns)
     if suffix in JSON_SUFFIXES and holds_json_lines(path.name, text):
         return _edit_json_lines(text, edits)
     if suffix in JSON_SUFFIXES:
@@ -79,13 +78,13 @@ def edit_case_file(path: Path, text: str, edits: CaseFileEdits, *, sample: Case)
 
 def edit_case_list(items: list[Any], edits: CaseFileEdits) -> None:
     """Make the edits in a list of cases from JSON or YAML."""
-    by_index = {_index_of(case): expected for case, expected in edits.corrections.items()}
+    by_index = {_index_of(case): changes for case, changes in edits.corrections.items()}
     for index in sorted(by_index, reverse=True):  # from the end, so that removing moves no other
-        expected = by_index[index]
-        if expected is REMOVED:
+        changes = by_index[index]
+        if changes is REMOVED:
             del items[index]
         else:
-            items[index] = _corrected(items[index], expected, edits.expected_column)
+            items[index] = _corrected(items[index], changes)
     items.extend(edits.added)
 
 
@@ -106,12 +105,16 @@ def _case_list(root: Any) -> list[Any]:
     return next(items for items in lists if isinstance(items[0], dict))
 
 
-def _corrected(item: Any, expected: Any, column: str) -> Any:
-    """Set an item's expected value, under the key as the item spells it."""
+def _corrected(item: Any, changes: Mapping[str, object]) -> Any:
+    """Set some of an item's values, each under the key as the item spells it."""
     if isinstance(item, str):
+        text = changes.get("input")
+        if len(changes) == 1 and text and isinstance(text, str):
+            return text
         item = {"input": item}
-    key = next((key for key in item if fold(key) == fold(column)), column)
-    item[key] = expected
+    for column, value in changes.items():
+        key = next((key for key in item if fold(key) == fold(column)), column)
+        item[key] = value
     return item
 
 
@@ -119,12 +122,12 @@ def _edit_json_lines(text: str, edits: CaseFileEdits) -> str:
     lines = text.rstrip("\n").split("\n")
     for case in sorted(edits.corrections, key=_line_of, reverse=True):
         index = _line_of(case) - 1
-        expected = edits.corrections[case]
+        changes = edits.corrections[case]
         item = parse_json(lines[index], case.place)
-        if expected is REMOVED:
+        if changes is REMOVED:
             del lines[index]
         else:
-            lines[index] = spelled_json(_corrected(item, expected, edits.expected_column))
+            lines[index] = spelled_json(_corrected(item, changes))
     lines.extend(spelled_json(fields) for fields in edits.added)
     return "\n".join(lines) + "\n"
 
@@ -146,14 +149,14 @@ def _with_decimals_marked(value: object) -> Any:
     return value
 
 
-def _edit_delimited(text: str, edits: CaseFileEdits, sample: Case) -> str:
-    column_names = {fold(name) for name in (*sample.fields, edits.expected_column)}
-    table = _DelimitedText(text, column_names)
-    for case, expected in edits.corrections.items():
-        if expected is REMOVED:
+def _edit_delimited(text: str, edits: CaseFileEdits, columns: Collection[str]) -> str:
+    table = _DelimitedText(text, {fold(name) for name in columns})
+    for case, changes in edits.corrections.items():
+        if changes is REMOVED:
             table.remove_row(_line_of(case))
-        else:
-            table.set_cell(_line_of(case), edits.expected_column, expected)
+            continue
+        for column, value in changes.items():
+            table.set_cell(_line_of(case), column, value)
     for fields in edits.added:
         table.add_row(fields)
     return table.edited_text()

@@ -1,6 +1,7 @@
 """A suite from its YAML file, or from the same keys given in Python."""
 
 import copy
+import time
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -140,9 +141,10 @@ def _default_name(file: Path | None) -> str:
 def suite_fields(raw: Mapping[str, object], file: Path | None = None) -> dict[str, object]:
     """Give the attributes of a Suite with these keys."""
     files_read = FilesRead()
+    now = time.time()
     with listening(files_read.note), noting_encodings() as decodings:
         attributes = _SuiteReader(raw, file).attributes()
-    return attributes | {"_files_read": files_read, "_decodings": decodings}
+    return attributes | {"_files_read": files_read, "_decodings": decodings, "_loaded_at": now}
 
 
 class _SuiteReader:

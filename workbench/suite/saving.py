@@ -1,6 +1,7 @@
 """Writes edits into a suite's files, once they are known to read back as they were meant."""
 
 import os
+import uuid
 from codecs import BOM_UTF8
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import ExitStack
@@ -11,49 +12,63 @@ from typing import NamedTuple
 
 from workbench.core.case import Case
 from workbench.core.errors import InputError, Place
+from workbench.files.encodings import decoded
 from workbench.files.output import check_writable, replacing
 from workbench.files.text import fingerprint, previewing_writes, read_bytes, read_text
 from workbench.files.yaml_edit import meaning
+from workbench.suite.case_files import encoding_in
 from workbench.suite.edits import Edits
 from workbench.suite.suite import Suite, load
-from workbench.suite.suite_edits import edited_files, encoding_in
+from workbench.suite.suite_edits import edited_files
 from workbench.util.values import as_text, encodable, fold, quote
 
 
-def save_edits(suite: Suite, edits: Edits, *, for_real: bool = True) -> list[Path]:
-    """Save the edits, and give the files written: all of them or, raising InputError, none.
-
-    Without `for_real`, this only checks that saving would work.
-    """
-    files = planned_files(suite, edits)
+def save_edits(suite: Suite, edits: Edits) -> list[Path]:
+    """Save the edits, and give the files changed: all of them or, raising InputError, none."""
+    planned = planned_files(suite, edits)
+    files = {path: content for path, content in planned.items() if content is not None}
     assert suite.path is not None
     meant = edits.applied_to(load(suite.path))
+    set_aside = []
     with ExitStack() as undo:
-        # A new file replaces nothing, and must be there for a folder or a glob to find it.
+        # A folder or a glob must find each new file, and no deleted one. Neither step loses any.
         new_paths = [path for path in files if not path.exists()]
         for path in new_paths:
             if not path.parent.exists():
                 undo.callback(path.parent.rmdir)
             undo.callback(path.unlink, missing_ok=True)
             _write({path: files[path]})
+        for path in planned.keys() - files.keys():
+            hidden = path.rename(path.with_name(f".{uuid.uuid4().hex}"))
+            undo.callback(hidden.rename, path)
+            set_aside.append(hidden)
         _check_reads_back(suite.path, files, meant)
-        if for_real:
-            _write(files)
-            undo.pop_all()
-    return list(files)
+        _write(files)
+        undo.pop_all()
+    for hidden in set_aside:
+        hidden.unlink()
+    return list(planned)
 
 
-def planned_files(suite: Suite, edits: Edits) -> dict[Path, bytes]:
-    """Give what each file that changes would hold."""
+def planned_files(suite: Suite, edits: Edits) -> dict[Path, bytes | None]:
+    """Give what each file that changes would hold, or None for one that would be deleted."""
     if suite.path is None:
         raise InputError(
             "this suite was made in Python, so it has no file. Its edits are in .suite."
         )
     _check_unchanged(suite, suite.path)
-    files = {
-        path: _in_style_of(path, text, encoding_in(suite, path))
-        for path, text in edited_files(suite, edits).items()
+    texts, moves = edited_files(suite, edits)
+    contents = {
+        path: _in_style_of(path, text, encoding_in(suite, path)) for path, text in texts.items()
     }
+    files: dict[Path, bytes | None] = {path: None for path in moves if path.exists()}
+    files |= {path: content for path, content in contents.items() if path not in moves}
+    for path, target in moves.items():
+        if target is None:
+            continue
+        if target.exists() and target not in moves:
+            raise InputError(f"{target} is in the way. Nothing was saved. Choose another name.")
+        files[target] = contents[path] if path in contents else read_bytes(path, Place())
     for path in files:
         _check_unchanged(suite, path)
         check_writable(path)
@@ -64,11 +79,12 @@ def changes_in(suite: Suite, edits: Edits) -> dict[str, list[str]]:
     """Give a unified diff of each file that saving would change, by its path from the suite."""
     changes = {}
     for path, content in planned_files(suite, edits).items():
-        encoding = encoding_in(suite, path)
         old = ""
+        encoding = None
         if path.exists():
+            encoding = encoding_in(suite, path)
             old = read_text(path, Place(), encoding)
-        new = content.decode(encoding).removeprefix("\ufeff").replace("\r\n", "\n")
+        new = decoded(content or b"", path, encoding).replace("\r\n", "\n")
         lines = unified_diff(old.splitlines(), new.splitlines(), n=1, lineterm="")
         changes[os.path.relpath(path, suite.folder)] = list(lines)[2:]  # without --- and +++
     return changes
@@ -82,14 +98,9 @@ def _write(files: Mapping[Path, bytes]) -> None:
 
 
 def _check_unchanged(suite: Suite, path: Path) -> None:
-    if path not in suite._sources and path.exists():
-        raise InputError(
-            f"{path} is in the way. Nothing was saved. Rename it or reload, then save."
-        )
     if path in suite._sources and fingerprint(path) != suite._sources[path]:
         raise InputError(
-            f"{path} has changed on disk since it was loaded. Nothing was saved. "
-            "Reload, which keeps your edits, then save."
+            f"{path} has changed on disk since it was loaded. Nothing was saved. Save again."
         )
 
 

@@ -60,6 +60,7 @@ class Suite:
     _place: Place
     folder: Path  # what the suite's paths are relative to
     _sources: Mapping[Path, str]  # its files' hashes, when loaded
+    _loaded_at: float  # when its files began to be read
     _files_read: FilesRead  # as it was loaded, and then by its runs
     _decodings: dict[Path, Decoding]  # how its text files were read
     _attach: Attach  # the fields that any variant attaches, which `select` leaves whole

@@ -135,7 +135,7 @@ def _settings(axis: str, values: object, place: Place) -> list[Setting]:
         raise place.error("this axis has no values. List some, or remove it.")
     settings: list[Setting] = []
     for value in values:
-        shown = _model_name(value) if axis == "model" else as_data(value)
+        shown = model_name(value) if axis == "model" else as_data(value)
         if any(as_data(earlier.typed) == as_data(value) for earlier in settings):
             raise place.error(f"{quote(shown)} is there twice. Keep one.")
         if any(earlier.shown == shown for earlier in settings):
@@ -144,7 +144,7 @@ def _settings(axis: str, values: object, place: Place) -> list[Setting]:
     return settings
 
 
-def _model_name(raw: object) -> str:
+def model_name(raw: object) -> str:
     model_id = raw.get("id") if isinstance(raw, Mapping) else raw
     if callable(model_id):
         return function_name(model_id)

@@ -144,7 +144,7 @@ def _draft(entry: VariantEntry, shared: Shared, combination: Combination) -> Var
     inline_prompt = None
     if callable(raw):
         raw = {"model": raw}
-    elif isinstance(raw, Path) or (isinstance(raw, str) and _is_file_name(raw)):
+    elif isinstance(raw, Path) or (isinstance(raw, str) and is_file_name(raw)):
         raw = {"file": raw}
     elif isinstance(raw, str):
         inline_prompt = str(raw)
@@ -157,7 +157,7 @@ def _draft(entry: VariantEntry, shared: Shared, combination: Combination) -> Var
     return VariantDraft(variant, inline_prompt)
 
 
-def _is_file_name(text: str) -> bool:
+def is_file_name(text: str) -> bool:
     return text.lower().endswith(PROMPT_SUFFIXES) and len(text.split()) == 1
 
 
@@ -199,7 +199,7 @@ def variant_entries(
         yield from _folder_entries(folder / listing, place)
     elif listing is not None:
         for index, raw in enumerate(listing):
-            yield _list_entry(raw, index, place.at(listing, index))
+            yield list_entry(raw, index, place.at(listing, index))
 
 
 def _folder_entries(folder: Path, place: Place) -> Iterator[VariantEntry]:
@@ -217,7 +217,7 @@ def _folder_entries(folder: Path, place: Place) -> Iterator[VariantEntry]:
         yield VariantEntry(file.stem, {"file": file.absolute()}, Place(str(file)))
 
 
-def _list_entry(raw: object, index: int, place: Place) -> VariantEntry:
+def list_entry(raw: object, index: int, place: Place) -> VariantEntry:
     """Name an item of a list by its `name` key, by its file, or else by its position."""
     if isinstance(raw, Mapping) and "name" in raw:
         other_keys = {key: value for key, value in raw.items() if key != "name"}
