@@ -4,7 +4,7 @@ from workbench.core.case import AllCases
 from workbench.core.errors import InputError
 from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
-from workbench.live.editing import typed_case
+from workbench.live.case_form import typed_case
 from workbench.live.session import Session
 from workbench.results.run import Run, run_of
 from workbench.suite.edits import Edits
@@ -16,8 +16,9 @@ _KIND = "trial"
 
 def try_typed_case(session: Session) -> None:
     """Run the case in the form. Its replies are stored, so adding it later costs nothing more."""
+    session.check_ready()
     state = session.state
-    fields = typed_case(state.draft, state.saved)
+    fields = typed_case(state.draft.new_case, state.saved)
     names = _answering_variants(session)
     if not names:
         raise InputError("every variant shown is recorded, so none can answer a new input.")
@@ -35,13 +36,13 @@ def try_typed_case(session: Session) -> None:
     def keep(run: Run) -> None:
         session.keep(_KIND, names, state.draft.new_case, finding=run)
 
-    session.call(work, then=keep)
+    session.call(work, then=keep, activity="try")
 
 
 def tried(session: Session) -> Run | None:
     """Give the answers to what the form holds now, if it has been tried."""
     names = _answering_variants(session)
-    run: Run | None = session.found(_KIND, names, session.state.draft.new_case)
+    run: Run | None = session.found(_KIND, names, session.editing.draft.new_case)
     return run
 
 

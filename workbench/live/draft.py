@@ -1,16 +1,12 @@
-"""Unsaved edits, exactly as they were typed, valid or not. They outlive the kernel."""
+"""Unsaved edits, exactly as they were typed, valid or not, and the steps that led to them."""
 
-from contextlib import suppress
-from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from workbench.core.errors import InputError
-from workbench.files.output import write_text
 from workbench.util.formatting import counted
-from workbench.util.secrets import Secrets
-from workbench.util.values import Json, to_json
+from workbench.util.values import Json
 
 _MOST_UNDOS = 50
 
@@ -21,12 +17,21 @@ class _Frozen(BaseModel, frozen=True):
         return self.model_copy(update=changes)
 
 
-class VariantForm(_Frozen, frozen=True):
-    """The form of a new variant. What no field holds comes from its `source`, a saved variant."""
+class Touched(_Frozen, frozen=True):
+    """A field that was typed in: the saved value that the typing started from, and the typed."""
 
+    was: Any
+    now: Any
+
+
+class VariantForm(_Frozen, frozen=True):
+    """An edit of a saved variant, its `source`, or a new variant that is made from that one."""
+
+    id: str  # under which its notes are kept until it is saved
     source: str
     version: str  # of the source, by which it is found if it gets another name
-    fields: Json
+    typed: dict[str, Touched] = {}
+    name: str = ""  # of a new variant; an edit has none
 
 
 class GraderForm(_Frozen, frozen=True):
@@ -41,20 +46,23 @@ class GraderForm(_Frozen, frozen=True):
 class CaseEdit(_Frozen, frozen=True):
     """An edit of a saved case, with how the case looked then, to notice changes on disk."""
 
-    expected: str | None  # None removes the case
-    was: str  # the expected value before the edit
     title: str
-    place: str
+    between: list[str]  # the ids of the cases before and after it, which mark its row
+    typed: dict[str, Touched] = {}
+    removed: bool = False
 
 
 class Draft(_Frozen, frozen=True):
-    """All of a user's unsaved edits to a suite."""
+    """All of a user's unsaved edits to a suite. A saved variant is known by its entry's name."""
 
-    variants: dict[str, VariantForm] = {}
+    variants: dict[str, VariantForm] = {}  # a new one is under "new ID"
+    renamed: dict[str, str] = {}
+    removed: dict[str, str] = {}  # each variant's version, to notice changes on disk
     graders: dict[str, GraderForm] = {}  # by key, which is a hash of a saved one's options
     cases: dict[str, CaseEdit] = {}
     added: dict[str, Json] = {}  # by id
-    baseline: str | None = None
+    baseline: str | None = None  # a saved column's name, or a new variant's key
+    judge: Touched | None = None
     new_case: dict[str, str] = {}  # the form of a case that is not added yet
 
     def put(self, part: str, key: str, value: object) -> Self:
@@ -68,51 +76,37 @@ class Draft(_Frozen, frozen=True):
 
     def __str__(self) -> str:
         """List what Save would write. The text is empty if that is nothing."""
-        parts = list(self.variants)
+        names = [form.name or self.renamed.get(key, key) for key, form in self.variants.items()]
+        parts = list(dict.fromkeys([*names, *self.renamed.values(), *self.removed]))
         if cases := len(self.cases) + len(self.added):
             parts.append(counted(cases, "case"))
-        if self.graders:
-            parts.append("graders")
-        if self.baseline:
-            parts.append("baseline")
+        parts += [part for part in ("graders", "judge", "baseline") if getattr(self, part)]
         return ", ".join(parts)
 
 
-class Drafts(BaseModel):
-    """The undo history: the draft and those before it, oldest first."""
+class Drafts(_Frozen, frozen=True):
+    """The undo history: the draft and those before it, oldest first, and those that were undone."""
 
     steps: list[Draft] = [Draft()]
+    undone_steps: list[Draft] = []  # the last was undone last
     last_field: str = ""  # typing on in one field is one step
-
-    @classmethod
-    def read(cls, file: Path) -> Self:
-        """Read the history, or start an empty one.
-
-        A file that cannot be read is set aside, so that the next edit does not overwrite it.
-        """
-        with suppress(FileNotFoundError, NotADirectoryError):
-            try:
-                return cls.model_validate_json(file.read_bytes())
-            except ValidationError:
-                file.replace(file.with_suffix(".unreadable"))
-        return cls()
-
-    def write(self, file: Path) -> None:
-        """Write the history, or delete the file if it is empty. Raises InputError if it cannot."""
-        if self.steps == [Draft()]:
-            with suppress(OSError):
-                file.unlink()
-        else:
-            write_text(file, Secrets().out_of(to_json(self.model_dump())))
 
     def with_step(self, draft: Draft, field: str, without_pause: bool) -> "Drafts":
         """Add a draft. It replaces the last if the user has typed on in one field without pause."""
         earlier = self.steps
         if without_pause and field and field == self.last_field:
             earlier = earlier[:-1]
+        if draft == earlier[-1]:  # it was typed back to how it began
+            return Drafts(steps=earlier)
         return Drafts(steps=[*earlier[-_MOST_UNDOS:], draft], last_field=field)
 
     def undone(self) -> "Drafts":
         if len(self.steps) == 1:
             raise InputError("there is nothing to undo.")
-        return Drafts(steps=self.steps[:-1])
+        return Drafts(steps=self.steps[:-1], undone_steps=[*self.undone_steps, self.steps[-1]])
+
+    def redone(self) -> "Drafts":
+        if not self.undone_steps:
+            raise InputError("there is nothing to redo.")
+        *others, last = self.undone_steps
+        return Drafts(steps=[*self.steps, last], undone_steps=others)

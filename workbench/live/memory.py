@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
+from workbench.core.case import inputs_of
 from workbench.core.cell import Cell
 from workbench.core.failures import Failure
 from workbench.core.variant import Variant
@@ -23,6 +24,7 @@ class Memory:
         self._classes: dict[tuple[str, str], Failure] = {}
         # By the variant's version, the hash of the grading, the case and the reply's id.
         self._grades: dict[tuple[str, str, str, int | None], Cell] = {}
+        self.spent: float | None = 0.0  # dollars, by the work that has ended
         self.findings: dict[str, dict[str, object]] = {}  # by kind, and by what each rests on
         self.gated_variants: dict[str, Sequence[str]] = {}  # by the question that a gate was put
 
@@ -97,6 +99,10 @@ class Memory:
         """Give a pending cell its last error, unless that came from graders that are gone."""
         error = self._errors.get((version, cell.case.id, cell.repeat))
         if error is None or error.reply_id != cell.reply_id:
+            return cell
+        if error.case is not cell.case and inputs_of(error.case.fields) != inputs_of(
+            cell.case.fields
+        ):
             return cell
         if error.grader_results:
             crashed = {result.grader for result in error.grader_results if result.status == "error"}

@@ -1,126 +1,124 @@
-"""Between a session and its suite's files: reloading, saving, and edits that no file could take."""
+"""Between a session and its suite's files: following them, saving, and settling conflicts."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 from workbench.core.errors import InputError
-from workbench.core.variant import AppVariant
-from workbench.files.text import fingerprint
 from workbench.live.draft import Draft
-from workbench.live.draft_validation import resolve
-from workbench.live.editing import with_expected, with_typed_case
 from workbench.live.grader_form import keyed
+from workbench.live.messages import on_screen, worded_for_screen
+from workbench.live.rebasing import discarded, insisted_on
 from workbench.live.session import Session
-from workbench.live.state import EarlierSuite
-from workbench.suite.edits import Edits
+from workbench.live.state import EarlierSuite, State, View
 from workbench.suite.saving import changes_in, save_edits
-from workbench.suite.suite import Suite, altered, load
+from workbench.suite.suite import Suite
+
+
+def follow_files(session: Session) -> bool:
+    """Read the suite again if its files or the picked ref have changed, and tell whether they had.
+
+    It is cheap enough to call every second. While work is under way it does nothing.
+    """
+    session.background.deliver()
+    state = session.state
+    if session.busy or state.saved.path is None:
+        return False
+    commit = state.view.commit
+    has_moved = commit is not None and not session.load_error and commit.has_moved()
+    if not (has_moved or session.files.have_changed(state.saved)):
+        return False
+    _read_again(session, keep_functions=True)
+    return True
 
 
 def reload(session: Session) -> None:
-    """Read the suite's files again, and keep the draft."""
-    session.reopen(_from_disk(session.state.saved))
+    """Read the suite's files again, and its functions too, whose replies are then not reused."""
+    session.check_idle()
+    if session.state.saved.path is None:
+        raise InputError("this suite was made in Python, so it has no file to reload.")
+    _read_again(session, keep_functions=False)
 
 
 def pick_commit(session: Session, ref: str, find: Callable[[str, Suite], EarlierSuite]) -> None:
-    """Compare what may have changed with a git ref. The files are read again, as git would."""
-    reload(session)
-    session.pick(commit=find(ref, session.state.saved))
+    """Compare what may have changed with a git ref or, if that is empty, with none."""
+    follow_files(session)
+    saved = session.editing.saved
+    with worded_for_screen(saved):
+        session.pick(commit=find(ref, saved) if ref else None)
 
 
 def planned_changes(session: Session) -> dict[str, list[str]] | None:
     """Say what Save would do to each file as it is now, or give None if the draft has problems."""
-    _catch_up(session)
-    if session.state.resolved.problems:
+    follow_files(session)
+    session.check_ready()
+    state = session.state
+    if state.resolved.problems:
         return None
-    return changes_in(session.state.saved, session.state.resolved.edits)
+    with worded_for_screen(state.saved):
+        return changes_in(state.saved, state.resolved.edits)
 
 
 def save(session: Session) -> list[Path]:
-    """Write the draft into the suite's files, and give those that were written."""
-    _catch_up(session)
+    """Write the draft into the suite's files, and give those that were changed."""
+    follow_files(session)
     session.check_ready()
     state = session.state
-    written = save_edits(state.saved, state.resolved.edits)
-    saved = _with_functions_of(state.suite, _from_disk(state.saved))
-    # Saving gives an edited grader another key, under which it has to stay switched off.
-    keys = zip(state.resolved.graders, keyed(saved), strict=True)
-    off = frozenset(new_key for old_key, new_key in keys if old_key in state.view.off)
-    session.reopen(saved, clean=True, off=off)
-    if state.draft.new_case:
-        session.edit(Draft(new_case=state.draft.new_case))
+    state.check_valid()
+    meant = state.resolved.edits.applied_to(state.saved)
+    session.files.note_functions(meant)
+    with worded_for_screen(state.saved):
+        written = save_edits(state.saved, state.resolved.edits)
+        saved = session.files.read_again(meant)
+    ids = {old.id: new.id for old, new in zip(meant.cases, saved.cases, strict=False)}
+    session.after_save(ids)
+    view = _with_commit_again(_view_after_save(state, saved), saved)
+    session.reopen(saved, view, draft=Draft(new_case=state.draft.new_case))
     return written
 
 
-def set_expected(session: Session, case_id: str, text: str | None) -> None:
-    """Set a case's expected value or, if the text is None, remove the case.
-
-    Raises InputError at once if the case's file could not take that.
-    """
-    _catch_up(session, only_if_changed=True)
-    state = session.state
-    if not any(case.id == case_id for case in state.suite.cases):
-        raise InputError("that case has changed on disk. Pick it again.")
-    _edit_if_savable(session, with_expected(state.draft, state.saved, case_id, text=text))
+def keep_mine(session: Session, part: str, key: str) -> None:
+    """Settle the conflict of a draft's entry, which a Problem names, in favour of the draft."""
+    state = session.editing
+    conflicts = [(each.part, each.key) for each in state.resolved.problems if each.is_conflict]
+    if (part, key) in conflicts:
+        session.edit(insisted_on(state.draft, state.saved, part, key=key))
 
 
-def add_case(session: Session) -> str:
-    """Add the case in the form, and give its id. Raises InputError at once if it does not fit."""
-    _catch_up(session, only_if_changed=True)
-    draft, case_id = with_typed_case(session.state.draft, session.state.saved)
-    for problem in resolve(draft, session.state.saved).problems:
-        if problem.part == "added" and problem.key == case_id:
-            raise InputError(problem.message)
-    _edit_if_savable(session, draft)
-    return case_id
+def discard(session: Session, part: str = "draft", key: str = "", field: str = "") -> None:
+    """Drop the entry or the field that a Problem names or, by default, every edit."""
+    session.edit(discarded(session.editing.draft, part, key, field=field))
 
 
-def _edit_if_savable(session: Session, draft: Draft) -> None:
-    """Make this the session's draft, unless a trial of saving its cases raises InputError."""
-    saved = session.state.saved
-    if saved.path is not None:
-        edits = resolve(draft, saved).edits
-        case_edits = Edits(expected=edits.expected, cases=edits.cases, removed=edits.removed)
-        save_edits(saved, case_edits, for_real=False)
-    session.edit(draft)
+def _read_again(session: Session, *, keep_functions: bool) -> None:
+    old = session.state.saved
+    view = session.state.view
+    try:
+        saved = session.files.read_again(old, keep_functions=keep_functions)
+        session.load_error = ""
+        session.reopen(saved, _with_commit_again(view, saved))
+    except InputError as error:
+        session.load_error = f"The suite no longer loads. {on_screen(error, old)}"
+        session.notify()
+    if view.commit and not session.state.view.commit:
+        session.problem = f"Git no longer has {view.commit.ref}, so nothing is compared with it."
+        session.notify()
 
 
-def _catch_up(session: Session, *, only_if_changed: bool = False) -> None:
-    """Read the suite's files again, if it has any, and keep the functions that are loaded."""
-    saved = session.state.saved
-    if saved.path is None:
-        return
-    if only_if_changed and not _files_have_changed(saved):
-        return
-    session.reopen(_with_functions_of(saved, _from_disk(saved)))
+def _with_commit_again(view: View, saved: Suite) -> View:
+    """Give the picks with the commit that their ref names now, or with none if it names none."""
+    if view.commit is None:
+        return view
+    try:
+        return replace(view, commit=view.commit.again(saved))
+    except InputError:
+        return replace(view, commit=None)
 
 
-def _files_have_changed(saved: Suite) -> bool:
-    return any(fingerprint(path) != known for path, known in saved._sources.items())
-
-
-def _from_disk(saved: Suite) -> Suite:
-    if saved.path is None:
-        raise InputError("this suite was made in Python, so it has no file to reload.")
-    return load(saved.path)
-
-
-def _with_functions_of(old: Suite, new: Suite) -> Suite:
-    """Give the new suite with the functions that the old has loaded, and so with their replies."""
-    models = {
-        str(variant.model): variant.model for variant in old.variants.values() if variant.model
-    }
-    variants = {}
-    for name, variant in new.variants.items():
-        if variant.model and variant.model.function:
-            variant = variant.edited(model=models.get(str(variant.model), variant.model))
-        before = old.variants.get(name)
-        if (
-            isinstance(variant, AppVariant)
-            and isinstance(before, AppVariant)
-            and before.app == variant.app
-        ):
-            variant = replace(variant, app=before.app)
-        variants[name] = variant
-    return altered(new, variants=variants)
+def _view_after_save(state: State, saved: Suite) -> View:
+    """Give the same picks. An edited grader has another key now, and an edit's column has gone."""
+    keys = zip(state.resolved.graders, keyed(saved), strict=False)
+    off = frozenset(new_key for old_key, new_key in keys if old_key in state.view.off)
+    edit_of = state.resolved.edit_of
+    hidden = state.view.hidden - {*edit_of, *edit_of.values()}
+    return replace(state.view, off=off, hidden=hidden).with_names(edit_of)

@@ -1,14 +1,19 @@
 """The one state of a workbench, from which all that is on screen is drawn."""
 
+import re
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Protocol
+from typing import Any, Protocol
 
+from workbench.core.case import inputs_of
 from workbench.core.errors import InputError
 from workbench.graders.base import Grader
 from workbench.graders.cell_grading import IMPLIED
 from workbench.live.draft import Draft
-from workbench.live.draft_validation import Problem, Resolved, resolve
+from workbench.live.draft_validation import Resolved, resolve
+from workbench.live.problems import Problem
+from workbench.suite.changed_variants import EDITED, entry_name
 from workbench.suite.hashes import case_hashes, grader_workings, graders_hash
 from workbench.suite.suite import Suite, altered, pair_of
 from workbench.util.formatting import listed
@@ -24,6 +29,12 @@ class EarlierSuite(Protocol):
     def beside(self, suite: Suite) -> Suite:
         """Give today's suite, with the earlier variants that it is to be compared with."""
 
+    def has_moved(self) -> bool:
+        """Tell, cheaply, whether the ref names another commit now."""
+
+    def again(self, suite: Suite) -> "EarlierSuite":
+        """Give what the ref names now, for a suite that was read again."""
+
 
 @dataclass(frozen=True)
 class View:
@@ -38,6 +49,15 @@ class View:
     strict: bool = False
     repeats: int = 1
     fresh_since: float | None = None
+
+    def with_names(self, names: Mapping[str, str]) -> "View":
+        """Give the same picks, where some columns have other names."""
+        return replace(
+            self,
+            hidden=frozenset(names.get(name, name) for name in self.hidden),
+            baseline=self.baseline and names.get(self.baseline, self.baseline),
+            candidate=self.candidate and names.get(self.candidate, self.candidate),
+        )
 
 
 @dataclass(frozen=True)
@@ -55,14 +75,33 @@ class State:
 
     def without_edits(self, why: str) -> "State":
         """Set aside a draft whose entries are each valid, but which cannot be used as a whole."""
-        unedited = resolve(Draft(), self.saved)
+        unedited = resolve(Draft(), self.saved)._replace(problems=self.resolved.problems)
+        return replace(self, resolved=unedited).blocked(why)
+
+    def blocked(self, why: str) -> "State":
+        """Give the state with a problem of the draft as a whole."""
         problem = Problem("draft", key="", about="Your edits", message=why)
         problems = [*self.resolved.problems, problem]
-        return replace(self, resolved=unedited._replace(problems=problems))
+        return replace(self, resolved=self.resolved._replace(problems=problems))
+
+    def with_picks(self, changes: Mapping[str, Any]) -> "State":
+        return replace(self, view=replace(self.view, **changes))
+
+    def with_picks_following(self, old: "State") -> "State":
+        """Keep each pick on its column, if that had another name in an earlier state."""
+        names = {key: name for name, key in self.resolved.keys.items()}
+        renamed = {name: names[key] for name, key in old.resolved.keys.items() if key in names}
+        return replace(self, view=self.view.with_names(renamed))
+
+    @property
+    def names_after_save(self) -> dict[str, str]:
+        """The name that each column has once it is saved, by its key."""
+        edit_of = self.resolved.edit_of
+        return {key: edit_of.get(name, name) for name, key in self.resolved.keys.items()}
 
     @property
     def suite(self) -> Suite:
-        """The whole suite, with the edits that are valid."""
+        """The whole suite, with the valid edits. An edited variant is there twice."""
         return self.resolved.suite
 
     @cached_property
@@ -80,7 +119,21 @@ class State:
             baseline=baseline,
             _names_its_baseline=suite._names_its_baseline or has_picked_baseline,
         )
-        return picked.select(variants=names, tags=self.tags, split="dev")
+        picked = picked.select(variants=names, tags=self.tags, split="dev")
+        return altered(picked, _baselines={**picked._baselines, **self._edits_of_baseline(picked)})
+
+    def _edits_of_baseline(self, picked: Suite) -> dict[str, str]:
+        """Pair each column of an edit of the baseline's prompt with its saved column.
+
+        Any other edit is compared with the baseline, as it will be once it is saved.
+        """
+        variants = picked.variants
+        prompt = entry_name(variants[picked.baseline])
+        return {
+            edit: saved
+            for edit, saved in self.resolved.edit_of.items()
+            if edit in variants and saved in variants and entry_name(variants[saved]) == prompt
+        }
 
     def _ticked_graders(self) -> tuple[Grader, ...] | None:
         """Give the graders that are on. None is a suite that names none, and has the implied."""
@@ -146,9 +199,26 @@ class State:
             parts.append(listed(hidden))
         if self.tags:
             parts.append(f"cases without the tag {' or '.join(self.tags)}")
-        if not parts:
-            return ""
-        return f"This leaves out {', and '.join(parts)}."
+        sentences = [f"This leaves out {', and '.join(parts)}."] if parts else []
+        unusable = [each.about for each in self.resolved.problems if not each.can_run]
+        if unusable:
+            names = listed([re.sub("^The ", "the ", about) for about in dict.fromkeys(unusable)])
+            sentences.append(f"Edits that are not valid are left out: {names}.")
+        return " ".join(sentences)
+
+    @cached_property
+    def cases_hash(self) -> str:
+        """A hash of what the suite's cases ask and expect."""
+        return digest(sorted(case_hashes(self.suite).values()))
+
+    @cached_property
+    def graders_hash(self) -> str:
+        """A hash of the graders that are on, and of the judge."""
+        suite = altered(self.shown, cases=self.suite.cases)
+        judge = None
+        if suite.judge:
+            judge = [suite.judge.model.spec(), suite.judge.params]
+        return digest([graders_hash(suite), grader_workings(suite), judge])
 
     @cached_property
     def grading(self) -> str:
@@ -156,11 +226,7 @@ class State:
         suite = altered(self.shown, cases=self.suite.cases)
         roles = [(case.id, case.priority, case.split, case.retired) for case in suite.cases]
         cases = [roles, case_hashes(suite)]
-        judge = None
-        if suite.judge:
-            judge = [suite.judge.model.spec(), suite.judge.params]
-        graders = [graders_hash(suite), grader_workings(suite), judge]
-        return digest([cases, graders, self.tags, suite.gate.model_dump()])
+        return digest([cases, self.graders_hash, self.tags, suite.gate.model_dump()])
 
     def asks_the_same(self, other: "State") -> bool:
         """Tell whether both states have the same cells, with the same replies."""
@@ -171,11 +237,30 @@ class State:
             and self.view.repeats == other.view.repeats
             and self.view.fresh_since == other.view.fresh_since
             and list(mine.variants.items()) == list(theirs.variants.items())
-            and self.draft.added == other.draft.added
+            and _prices(mine) == _prices(theirs)
+            and self.resolved.edits.cases == other.resolved.edits.cases
+            and self.edited_inputs == other.edited_inputs
             and [case.id for case in mine.cases] == [case.id for case in theirs.cases]
         )
+
+    @property
+    def edited_inputs(self) -> dict[str, object]:
+        corrected = self.resolved.edits.corrected
+        return {key: inputs for key, fields in corrected.items() if (inputs := inputs_of(fields))}
 
     def check_valid(self) -> None:
         """Raise InputError with the draft's first problem, if it has any."""
         if self.resolved.problems:
             raise InputError(f"{self.resolved.problems[0]} Mend or discard that edit first.")
+
+    def check_runnable(self, names: Collection[str]) -> None:
+        """Raise InputError with the problem of any of these columns that is left out for one."""
+        missing = {name.removesuffix(EDITED) for name in names if name not in self.suite.variants}
+        prompts = {name.partition("@")[0] for name in missing}
+        for problem in self.resolved.problems:
+            if problem.part == "variants" and problem.about in missing | prompts:
+                raise InputError(f"{problem} Mend or discard that edit first.")
+
+
+def _prices(suite: Suite) -> list[object]:
+    return [variant.model and variant.model.price for variant in suite.variants.values()]

@@ -1,9 +1,9 @@
 """A variant as the texts of a form, and back."""
 
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from workbench.core.errors import InputError, Place
 from workbench.core.messages import Message
@@ -12,21 +12,24 @@ from workbench.core.options import given
 from workbench.core.variant import AppVariant, Variant
 from workbench.files.yaml_text import one_line, to_yaml
 from workbench.files.yaml_tree import parse_yaml
+from workbench.graders.judging import Judge
+from workbench.live.form_checks import check_braces, check_params, check_reads_the_case
 from workbench.providers import provider_for
 from workbench.providers.tools import read_tools
 from workbench.suite.app_config import take_handlers
 from workbench.suite.checks import check_fields
-from workbench.suite.edits import Copy
-from workbench.suite.models import build_model
+from workbench.suite.edits import Copy, JudgeEdit
+from workbench.suite.models import build_judge, build_model
 from workbench.suite.suite import Suite
 from workbench.suite.variant_edits import with_handler
 from workbench.suite.variants import read_params
 from workbench.usercode.loader import FunctionLoader
 from workbench.usercode.patterns import compile_pattern
-from workbench.util.values import Json, as_data, quote
+from workbench.util.values import Json, as_data
 
-# A `{{` that no `}}` closes, with the name after it. A quote or a colon next would make it JSON.
-_LEFT_OPEN = re.compile(r"\{\{(?![^{}]*\}\})[ \w.]*\}?(?=[^\"':]|$)")
+_PROMPT_FIELDS = ("system", "messages", "user")
+# A function that is typed as a model is loaded once, so that its replies last while typing goes on.
+_LOADERS: WeakKeyDictionary[Suite, FunctionLoader] = WeakKeyDictionary()
 
 
 def fields_of(variant: Variant) -> Json:
@@ -49,14 +52,32 @@ def fields_of(variant: Variant) -> Json:
     return fields
 
 
-def model_text(model: Model) -> str:
+def model_text(model: Model, params: Mapping[str, object] | None = None) -> str:
     """Give a model as it would be typed: its id or, if it has other keys, one line of YAML."""
     keys: Json = {**model.as_typed(), **given(asdict(model.limits))}
     if model.price:
         keys["price"] = model.price.model_dump(exclude_unset=True)
+    if params:
+        keys["params"] = params
     if len(keys) > 1:
         return one_line(keys)
     return str(keys["id"])
+
+
+def judge_text(judge: Judge | None) -> str:
+    return model_text(judge.model, judge.params) if judge else ""
+
+
+def judge_from(text: str, suite: Suite) -> JudgeEdit:
+    """Read a typed judge. Raises InputError if it is none."""
+    if not text.strip():
+        return JudgeEdit(None, typed=None)
+    typed = _model_keys(text)
+    return JudgeEdit(build_judge(typed, Place(), _loader_for(suite)), typed)
+
+
+def _loader_for(suite: Suite) -> FunctionLoader:
+    return _LOADERS.setdefault(suite, FunctionLoader(suite.folder))
 
 
 def _yaml(value: object) -> str:
@@ -65,49 +86,40 @@ def _yaml(value: object) -> str:
     return to_yaml(value).rstrip("\n")
 
 
-def variant_from(fields: Json, source: Variant, name: str, suite: Suite) -> Copy | dict[str, str]:
-    """Build a copy of `source` with a form's fields, or give what is wrong with each bad field."""
-    variant = replace(source, name=name, place=Place())
-    before = fields_of(source)
-    changed = [key for key in _READERS if key in fields and fields[key] != before.get(key, "")]
-    functions = FunctionLoader(suite.folder)
+def variant_from(typed: Json, source: Variant, suite: Suite) -> Copy | dict[str, str]:
+    """Build a copy of `source` with the typed fields, or give what is wrong with each bad one."""
+    variant = replace(source, place=Place())
+    sample = next((case for case in suite.cases if not case.retired), suite.cases[0])
+    changed = [key for key in _READERS if key in typed]
     problems = {}
     for key in changed:
         try:
             read = _READERS[key]
-            edited = read(variant, fields[key], functions)
-            if key in ("system", "messages", "user", "config"):
-                _check_closed(edited, source)
+            edited = read(variant, typed[key], _loader_for(suite))
+            if key in (*_PROMPT_FIELDS, "config"):
+                check_braces(edited, source, sample)
                 check_fields(edited, suite.cases)
+            if key == "params":
+                check_params(edited, source)
             variant = edited
         except InputError as error:
             problems[key] = str(error)
     if problems:
         return problems
 
+    changes_to_prompt = [key for key in _PROMPT_FIELDS if key in changed]
+    try:
+        check_reads_the_case(variant, source, sample)
+    except InputError as error:
+        return {changes_to_prompt[-1]: str(error)}
     changes_to_call = [key for key in ("params", "tools", "model") if key in changed]
     if variant.model and changes_to_call:
         try:
             provider_for(variant.model).check_params(variant.params)
         except InputError as error:
             return {changes_to_call[0]: str(error)}
-    typed_model = _model_keys(fields["model"]) if "model" in changed else None
+    typed_model = _model_keys(typed["model"]) if "model" in changed else None
     return Copy(variant, source.name, typed_model or None)
-
-
-def _check_closed(variant: Variant, source: Variant) -> None:
-    """Raise InputError on a `{{` that is left open, unless the source has it too.
-
-    To a template, `{{ name }` is only text. In a form it is a field that is half typed.
-    """
-    intended = _left_open(source)
-    for text in _left_open(variant):
-        if text not in intended:
-            raise InputError(f"{quote(text)} is not closed. End it with }}}}.")
-
-
-def _left_open(variant: Variant) -> list[str]:
-    return [text for turn in variant.turns for text in _LEFT_OPEN.findall(turn.content)]
 
 
 def _read_messages(variant: Variant, turns: list[list[str]], functions: FunctionLoader) -> Variant:

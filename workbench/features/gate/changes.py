@@ -2,12 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, NamedTuple, Self
 
 from workbench.core.errors import InputError
 from workbench.core.variant import Variant
 from workbench.features.gate.commit import Commit, LostFile
 from workbench.features.gate.pairing import matching_baseline, other_prompts, require_baseline
+from workbench.files.git import commit_of, places_of_refs
+from workbench.files.stamps import Stamps, changed_since, stamps_of
+from workbench.suite.changed_variants import as_when_saved
 from workbench.suite.suite import Suite, altered
 
 
@@ -58,7 +62,8 @@ def with_changes(suite: Suite, changes: Sequence[Change]) -> Suite:
 
 def _change_of(variant: Variant, commit: Commit, suite: Suite) -> Change:
     try:
-        before = commit.earlier_form(variant, suite) or commit.predecessor(variant, suite)
+        before = commit.earlier_form(as_when_saved(variant), suite)
+        before = before or commit.predecessor(variant, suite)
     except InputError as error:
         lacks_a_file = isinstance(error, LostFile)
         return Change("incomparable", variant, why=str(error), lacks_a_file=lacks_a_file)
@@ -116,10 +121,31 @@ class PickedCommit:
 
     ref: str
     commit: Commit
+    _folder: Path
+    _hash: str | None
+    _stamps: Stamps  # of where git keeps its refs, when this one was last looked up
 
     @classmethod
     def of(cls, ref: str, suite: Suite) -> Self:
-        return cls(ref, Commit(ref, suite))
+        commit_hash = commit_of(ref, suite.folder)
+        return cls(ref, Commit(ref, suite), suite.folder, _hash=commit_hash, _stamps={})
+
+    def again(self, suite: Suite) -> Self:
+        """Return the commit that the ref names now, for a suite that was read again."""
+        return self.of(self.ref, suite)
+
+    def has_moved(self) -> bool:
+        """Tell whether the ref names another commit now. Git is asked only if any ref has moved."""
+        if self._stamps and not changed_since(self._stamps):
+            return False
+        try:
+            stamps = stamps_of(places_of_refs(self._folder))
+        except InputError:
+            return True
+        if commit_of(self.ref, self._folder) != self._hash:
+            return True
+        self._stamps.update(stamps)
+        return False
 
     def beside(self, suite: Suite) -> Suite:
         """Return the suite with the earlier form of each variant that may have changed since."""

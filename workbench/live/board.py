@@ -1,0 +1,245 @@
+"""The results that a state comes to, as the store has them and as work fills them in."""
+
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
+
+from workbench.core.cell import Cell, Note
+from workbench.core.errors import InputError, WorkbenchError, describe
+from workbench.core.prices import total_cost
+from workbench.engine.estimate import Estimate, estimate_of, with_judging_of
+from workbench.engine.evaluator import Evaluator
+from workbench.engine.job import Job
+from workbench.engine.progress import Progress
+from workbench.engine.run_scope import RunScope
+from workbench.engine.settings import Settings
+from workbench.engine.waiting import wait_for
+from workbench.live.background import Background
+from workbench.live.findings import with_verdict
+from workbench.live.memory import Memory
+from workbench.live.messages import on_screen
+from workbench.live.notes import with_notes, write_note
+from workbench.live.state import State, View
+from workbench.live.task import SessionTask, StoredResults, load_cells
+from workbench.results.run import Run, run_of
+
+T = TypeVar("T")
+_PAUSE = 0.25  # seconds between updates during a run, at least
+_FIRST_ROWS = 50  # that show, empty, until the store has been read
+
+
+class Board:
+    """A `state`, the `run` that it comes to, and the work under way on it. A Session is one.
+
+    Listeners hear of each change, on the kernel's thread.
+    """
+
+    def __init__(self, state: State, settings: Settings, memory: Memory) -> None:
+        self.asked = settings  # as the user gave them
+        self.settings = settings.model_copy(update={"progress": False})
+        self.memory = memory
+        self.state = state
+        self.background = Background()
+        self.progress = Progress()
+        self.needed = Estimate()  # what Run would take
+        self.problem = ""  # of the last work
+        self.busy = False
+        self.activity = ""  # a short name of the work under way
+        self.loaded = False
+        self.stops = 0  # how often Stop was pressed during this work
+        self.listeners: list[Callable[[], None]] = []
+        self._run_scope = RunScope.new()
+        self._has_new_notes = False  # which the cells of work under way may lack
+        shown = state.shown
+        cells = [Cell(name, case) for name in shown.variants for case in shown.cases[:_FIRST_ROWS]]
+        self._stored = Run(shown, cells, self.settings)  # `run`, without what the memory adds
+        self.run = self._stored
+
+    @property
+    def spent(self) -> float | None:
+        """The dollars spent here so far, or None if the cost of any reply is unknown."""
+        if self.busy:
+            return total_cost([self.memory.spent, self.progress.cost])
+        return self.memory.spent
+
+    def load(self, *, wait: bool = True) -> None:
+        """Fill the matrix from the store, unless that is done or under way."""
+        self.background.deliver()
+        if self.loaded:
+            return
+        if wait or str(self.state.draft):
+            self._show(self.state)
+        else:
+            self._work(partial(load_cells, self.state.shown), fills=False, activity="load")
+        self.loaded = True
+
+    def note(self, variant: str, case_id: str, note: Note) -> None:
+        """Store a note. A label that differs from a known one only in letter case is that one."""
+        matrix = self.run._matrix
+        result = matrix.case_results.get(variant, {}).get(case_id)
+        if result is None:
+            raise InputError("that answer is no longer shown. Pick it again.")
+        known = {label.casefold(): label for label in matrix.labelled}
+        note = replace(note, label=known.get(note.label.strip().casefold(), note.label))
+        write_note(self.settings.folder, self.state, result.typical, note=note)
+        self._has_new_notes = True
+        self._present(self._stored)
+
+    def take_classes(self, classed: Run) -> None:
+        """Show the failure classes that a judge has named, and any new warning of that work."""
+        self.memory.learn_classes(classed._cells)
+        new_notes = [note for note in classed._usage.notes if note not in self.run._usage.notes]
+        self.problem = " ".join(new_notes)
+        self._present(self._stored)
+
+    def stop(self) -> None:
+        self.stops += 1
+
+    def notify(self) -> None:
+        for listener in self.listeners:
+            listener()
+
+    def _show(self, state: State, problem: str = "") -> None:
+        """Go to a state. Raises InputError, and changes nothing, if the saved suite is unfit."""
+        try:
+            results = self._read_store(state)
+        except InputError as error:
+            if not str(state.draft):
+                raise
+            state = state.without_edits(on_screen(error, state.suite))
+            results = self._read_store(state)
+        self.state = state
+        self.needed = results.needed
+        self.problem = problem
+        self.loaded = True
+        self._has_new_notes = False
+        self._present(results.run)
+
+    def _read_store(self, state: State) -> StoredResults:
+        """Grade a state's stored replies. Those at hand are used, if the state has the same."""
+        cells = None
+        if self.loaded and state.asks_the_same(self.state):
+            cells = self._stored._cells
+
+        async def read(job: Job) -> StoredResults:
+            evaluator = Evaluator(state.shown, job, cells)
+            await evaluator.grade_stored()
+            needed = estimate_of(evaluator)
+            if cells:
+                needed = with_judging_of(needed, self.needed)
+            return StoredResults(run_of(evaluator), needed)
+
+        settings, run_scope = self._call_settings(state.view)
+        return wait_for(read, settings, run_scope)
+
+    def _present(self, stored: Run) -> None:
+        """Show these results, with what is remembered of them."""
+        state = self.state
+        self._stored = stored
+        cells = stored._cells
+        if self._has_new_notes or any(name != key for name, key in state.resolved.keys.items()):
+            cells = with_notes(self.settings.folder, state, cells)
+        cells = self.memory.onto(cells, state.shown, lambda: state.grading)
+        run = replace(stored, suite=state.shown, _cells=cells, _settings=self.settings)
+        self.run = with_verdict(self.memory, state, run)
+        self.notify()
+
+    def _work(
+        self,
+        work: Callable[[SessionTask, Job], Awaitable[T]],
+        then: Callable[[T], object] = lambda outcome: None,
+        *,
+        fills: bool,
+        activity: str,
+    ) -> None:
+        """Start work in the background. `then` gets its outcome, on the kernel's thread.
+
+        With `fills`, the work may have changed any cell, so the store is read again.
+        """
+        task = SessionTask()
+        shown = self.state.shown
+        settings, run_scope = self._call_settings(self.state.view)
+        post = self.background.post
+
+        async def work_and_keep_results(job: Job) -> T:
+            task.progress = job.progress
+            try:
+                return await work(task, job)
+            finally:
+                post(partial(self.memory.learn_errors, job.errors))
+                post(partial(self._learn_grades, job.graded_with_env))
+                if fills:
+                    evaluator = Evaluator(shown, Job(job.database, settings, run_scope))
+                    await evaluator.grade_stored()
+                    task.keep_results(evaluator, job)
+                elif task.evaluator is not None:
+                    task.keep_results(task.evaluator, job)
+
+        def in_thread() -> None:
+            watch = partial(self._watch, task)
+            try:
+                outcome = wait_for(work_and_keep_results, settings, run_scope, watch=watch)
+                post(partial(self._finish, task, then=partial(then, outcome), problem=""))
+            except Exception as error:
+                why = str(error) if isinstance(error, WorkbenchError) else describe(error)
+                post(partial(self._finish, task, then=lambda: None, problem=on_screen(why, shown)))
+
+        self.stops = 0
+        self.busy = True
+        self.activity = activity
+        self.problem = ""
+        self.progress = Progress()
+        self._present(self._stored)
+        self.background.start(in_thread)
+
+    def _learn_grades(self, cells: Sequence[Cell]) -> None:
+        if cells:
+            self.memory.learn_grades(cells, self.state.shown, self.state.grading)
+
+    def _watch(self, task: SessionTask, job: Job) -> int:
+        """Post an update if one is due, and give how often Stop was pressed."""
+        now = time.monotonic()
+        if now >= task.next_update and not self.background.is_behind:
+            run = task.run_so_far()
+            update_time = time.monotonic() - now + task.drawing_time
+            task.next_update = now + max(_PAUSE, 4 * update_time)  # so the work has most time
+            self.background.post(partial(self._advance, task, job.progress, run))
+        return self.stops
+
+    def _advance(self, task: SessionTask, progress: Progress, run: Run | None) -> None:
+        """Show an update. A run of only some cells goes on top of those that are shown."""
+        started = time.monotonic()
+        self.progress = progress
+        if run is None:
+            self.notify()
+        elif len(run._cells) >= len(self._stored._cells):
+            self._present(run)
+        else:
+            self._present(replace(self._stored, _cells=_updated(self._stored._cells, run._cells)))
+        task.drawing_time = time.monotonic() - started
+
+    def _finish(self, task: SessionTask, then: Callable[[], object], problem: str) -> None:
+        self.busy = False
+        self.activity = ""
+        self.problem = problem
+        self.progress = task.progress or self.progress
+        self.memory.spent = total_cost([self.memory.spent, self.progress.cost])
+        if task.results is not None:
+            self._stored = task.results.run
+            self.needed = task.results.needed
+        self._present(self._stored)
+        then()
+
+    def _call_settings(self, view: View) -> tuple[Settings, RunScope]:
+        """Give the settings and the run scope for the repeats and freshness that are picked."""
+        changes = {"repeats": view.repeats, "fresh": view.fresh_since is not None}
+        run_scope = self._run_scope._replace(began=view.fresh_since or 0, resumes=False)
+        return self.settings.model_copy(update=changes), run_scope
+
+
+def _updated(cells: Sequence[Cell], newer: Sequence[Cell]) -> list[Cell]:
+    """Replace each cell that has a newer one of the same variant, case and repeat."""
+    by_key = {(cell.variant, cell.case.id, cell.repeat): cell for cell in newer}
+    return [by_key.get((cell.variant, cell.case.id, cell.repeat), cell) for cell in cells]

@@ -1,0 +1,89 @@
+"""What a user can do to a session's graders and its judge."""
+
+from itertools import count
+
+from workbench.core.errors import InputError, suggest
+from workbench.graders import GRADERS
+from workbench.live.draft import GraderForm, Touched
+from workbench.live.grader_form import keyed, texts_of
+from workbench.live.session import Session
+from workbench.live.state import State
+from workbench.live.variant_form import judge_text
+from workbench.usercode.calling import function_name
+from workbench.util.values import Json, json_data
+
+
+def forms(state: State) -> dict[str, GraderForm]:
+    """Give the form of every grader that is not removed, valid or not, by key."""
+    saved = keyed(state.saved)
+    found = {key: GraderForm(base=_storable(grader.spec())) for key, grader in saved.items()}
+    found |= state.draft.graders
+    return {key: form for key, form in found.items() if not form.removed}
+
+
+def option_texts(state: State, key: str) -> dict[str, str | bool]:
+    """Give what a grader's form shows for each option."""
+    return _untouched_texts(state, key) | _form(state, key).typed
+
+
+def add(session: Session, kind: str) -> str:
+    """Add a new grader of this type, and give its key."""
+    if kind not in GRADERS:
+        raise InputError(f"there is no grader {kind!r}. {suggest(kind, GRADERS)}")
+    draft = session.editing.draft
+    key = next(f"new {n}" for n in count() if f"new {n}" not in draft.graders)
+    session.edit(draft.put("graders", key, GraderForm(base={"type": kind}, is_new=True)))
+    return key
+
+
+def set_option(session: Session, key: str, name: str, text: str | bool) -> None:
+    """Type in one option of a grader. Typing its saved value again takes the edit back."""
+    state = session.editing
+    form = _form(state, key)
+    typed = {other: value for other, value in form.typed.items() if other != name}
+    if text != _untouched_texts(state, key).get(name, ""):
+        typed[name] = text
+    edited = form.but(typed=typed) if typed or form.is_new else None
+    box = f"grader {key} {name}" if isinstance(text, str) else ""
+    session.edit(state.draft.put("graders", key, edited), box)
+
+
+def remove(session: Session, key: str) -> None:
+    state = session.editing
+    form = _form(state, key).but(removed=True)
+    session.edit(state.draft.put("graders", key, form if key in keyed(state.saved) else None))
+
+
+def typed_judge(state: State) -> str:
+    """Give what the judge's field shows. It is empty if the suite is to have no judge."""
+    if state.draft.judge:
+        return str(state.draft.judge.now)
+    return judge_text(state.saved.judge)
+
+
+def set_judge(session: Session, text: str) -> None:
+    """Type the suite's judge, as a variant's model is typed. An empty text removes it."""
+    state = session.editing
+    touched = state.draft.judge or Touched(was=judge_text(state.saved.judge), now="")
+    session.edit(state.draft.but(judge=touched.but(now=text)), "judge")
+
+
+def _form(state: State, key: str) -> GraderForm:
+    form = forms(state).get(key)
+    if form is None:
+        raise InputError("that grader has changed on disk. Pick it again.")
+    return form
+
+
+def _untouched_texts(state: State, key: str) -> dict[str, str | bool]:
+    saved_grader = keyed(state.saved).get(key)
+    return texts_of(saved_grader.spec() if saved_grader else _form(state, key).base)
+
+
+def _storable(spec: Json) -> Json:
+    """Give a grader's options as JSON data, with names in place of functions."""
+    options = dict(spec)
+    for name, value in spec.items():
+        if callable(value):
+            options[name] = function_name(value)
+    return dict(json_data(options))
