@@ -1,7 +1,6 @@
 """Random steps by a user and by a colleague, checked against fresh computations."""
 
 import json
-import os
 import random
 from contextlib import suppress
 from pathlib import Path
@@ -119,7 +118,7 @@ def check_saved(forms):
     assert (saved.baseline, judge_text(saved.judge)) == (forms["baseline"], forms["judge"])
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", 6))))
+@pytest.mark.parametrize("seed", range(6))
 def test_whatever_is_done_the_matrix_and_the_files_agree_with_the_forms(seed, suite, service):
     write(PROMPTS)
     on_disk(lambda keys: keys.update(variants=LAYOUTS[seed % len(LAYOUTS)]))
