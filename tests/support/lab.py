@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 import sys
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 from tests.support.llama import free_port, serving
 
+_AXE = Path(__file__).parents[2] / "frontend/node_modules/axe-core/axe.min.js"
 _SETTINGS = {"apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False}}
 
 
@@ -76,14 +78,56 @@ class Notebook:
         }"""
         return self.page.evaluate(script, expression)
 
+    @property
+    def app(self):
+        return self.page.get_by_role("region", name="Prompt Workbench")
+
+    @property
+    def verdict(self):
+        return self.app.get_by_role("region", name="Verdict")
+
+    @property
+    def open_case(self):
+        return self.app.get_by_role("region", name="The open case")
+
+    def answer(self, variant):
+        return self.app.get_by_role("region", name=f"Answer of {variant}", exact=True)
+
     def cell(self, variant, case):
         return self.page.locator(f'[data-variant="{variant}"][data-case="{case}"]')
 
     def button(self, name):
-        return self.page.locator(".wb-app").get_by_role("button", name=name, exact=True)
+        """The button whose name starts with these words."""
+        return self.app.get_by_role("button", name=re.compile(rf"^{re.escape(name)}(\s|$)"))
+
+    def box(self, name):
+        return self.app.get_by_role("textbox", name=name, exact=True)
 
     def tab(self, name):
-        self.page.locator(".wb-side .lm-TabBar-tab", has_text=name).click()
+        self.app.get_by_role("tab", name=name, exact=True).click()
+
+    def choose(self, menu, item):
+        """Open the menu or the picker whose name starts so, and choose one of its items."""
+        self.button(menu).click()
+        self.app.locator(":popover-open").get_by_text(item, exact=True).click()
+
+    def tick(self, picker, label, on=True):
+        self.button(picker).click()
+        self.app.get_by_role("checkbox", name=label, exact=True).set_checked(on)
+        self.page.keyboard.press("Escape")
+
+    def serious_violations(self):
+        """What axe finds wrong with the app's accessibility, if it is serious or worse."""
+        self.page.evaluate(_AXE.read_text(encoding="utf-8"))
+        violations = self.page.evaluate(
+            "axe.run('.wb:has(> section)').then((all) => all.violations)"
+        )
+        return [
+            (each["id"], node["html"][:200], node["failureSummary"])
+            for each in violations
+            for node in each["nodes"]
+            if each["impact"] in ("serious", "critical")
+        ]
 
     def close(self):
         self.command("kernelmenu:shutdown")

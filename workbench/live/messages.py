@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from workbench.core.errors import InputError
+from workbench.results.views.screen_words import for_screen
 from workbench.suite.case_names import title
 from workbench.suite.suite import Suite
 from workbench.util.values import quote
@@ -27,7 +28,8 @@ def on_screen(message: object, suite: Suite) -> str:
         if folder != folder.parent:
             text = text.replace(f"{folder}{os.sep}", "")
     text = _INDEXED_PLACE.sub("", text).removeprefix(": ").removeprefix("the new case: ")
-    return _DERIVED_ID.sub(case_named, text)
+    text = _DERIVED_ID.sub(case_named, text)
+    return for_screen(text, {case.id: case for case in suite.cases}) if text else ""
 
 
 @contextmanager

@@ -72,6 +72,7 @@ def save(session: Session) -> list[Path]:
         saved = session.files.read_again(meant)
     ids = {old.id: new.id for old, new in zip(meant.cases, saved.cases, strict=False)}
     session.after_save(ids)
+    session.saved_files = written
     view = _with_commit_again(_view_after_save(state, saved), saved)
     session.reopen(saved, view, draft=Draft(new_case=state.draft.new_case))
     return written

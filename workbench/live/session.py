@@ -4,6 +4,7 @@ import time
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 from workbench.core.errors import InputError, WorkbenchError
@@ -48,6 +49,7 @@ class Session(Board):
         self.load_error = ""  # why the suite's files no longer load
         self.replaced = False  # by a later session on the same suite
         self.results: dict[str, KeptResult] = {}  # the latest of each kind
+        self.saved_files: list[Path] = []  # by the last Save, until the next edit or run
         self._file = file
         self._typed_at = 0.0
         self._next: State | None = None  # what the matrix has yet to catch up with
@@ -87,6 +89,7 @@ class Session(Board):
         if draft == self.editing.draft:
             return
         check_holds_no_key(draft)
+        self.saved_files = []
         now = time.monotonic()
         without_pause = now - self._typed_at < _ONE_STEP
         self._typed_at = now
@@ -149,6 +152,7 @@ class Session(Board):
         self.state.check_runnable(variants)
         part = self.state.shown.select(variants=variants, cases=cases)
         self.loaded = True
+        self.saved_files = []
         self._typed_at = 0.0  # so that Undo can come back to what was run
         self.memory.forget_errors(part)
         work = partial(fill_cells, part, add_to_history=not cases)

@@ -20,7 +20,9 @@ class Notes:
     def write(self, cell: Cell, note: Note) -> None:
         """Keep a note on a cell's answer. An empty note removes the one that is there."""
         key = self._suite, cell.variant, cell.case.id, _answer_of(cell)
-        texts = [encodable(Secrets().out_of(text.strip())) for text in (note.text, note.label)]
+        texts = [
+            encodable(Secrets().out_of_output(text.strip())) for text in (note.text, note.label)
+        ]
         if any(texts):
             statement = "INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?, ?, ?, ?)"
             self._database.write(statement, (*key, time.time(), *texts))

@@ -1,10 +1,8 @@
 """The workbench's widget, which shows a session and follows its files."""
 
 import json
-import time
 import uuid
 from asyncio import TimerHandle
-from collections.abc import Mapping
 from typing import Any
 
 from IPython.display import DisplayHandle, display
@@ -32,7 +30,7 @@ _HIDE_DEAD_WIDGET = (
 
 
 class Screen(AppWidget):
-    """The live workbench in a notebook. After it comes a static copy, for when there is no kernel."""
+    """The live workbench. After it comes a static copy, for a notebook with no kernel."""
 
     snapshot = Unicode("{}").tag(sync=True)
     snapshot_class = Unicode().tag(sync=True)

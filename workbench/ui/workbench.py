@@ -11,7 +11,7 @@ from workbench.core.options import CallOptions
 from workbench.features.lint.linting import lint_to_show
 from workbench.features.report.contents import history_with_news, run_for_report
 from workbench.live.open_session import open_session
-from workbench.live.saving import save
+from workbench.live.saving import follow_files, save
 from workbench.results.run import Run
 from workbench.suite.suite import Suite, SuiteLike, as_suite
 from workbench.util.interrupts import on_interrupt
@@ -66,6 +66,7 @@ class Workbench:
 
     def start(self) -> None:
         """Press Run. It returns at once."""
+        self._locked(partial(follow_files, self._session))
         self._locked(self._session.start)
 
     def stop(self) -> None:

@@ -75,11 +75,7 @@ function Ticks(props: { choices: Choice[]; action: string }) {
         <Search label="Find" value={words} onInput={setWords} />
       )}
       {found.slice(0, 200).map(({ key, label, on }) => (
-        <Checkbox
-          key={key}
-          checked={on}
-          onChange={(on) => backend.act(action, { key, on })}
-        >
+        <Checkbox key={key} checked={on} onChange={(on) => backend.act(action, { key, on })}>
           {label}
         </Checkbox>
       ))}
@@ -99,10 +95,7 @@ function Sampling({ picks }: { picks: Picks }) {
         options={counts.map(String)}
         onChange={(count) => backend.act("pick.repeats", { count: Number(count) })}
       />
-      <Checkbox
-        checked={picks.fresh}
-        onChange={(on) => backend.act("pick.fresh", { on })}
-      >
+      <Checkbox checked={picks.fresh} onChange={(on) => backend.act("pick.fresh", { on })}>
         Ignore stored answers, and ask again
       </Checkbox>
     </>
@@ -149,9 +142,7 @@ function Baseline({ picks }: { picks: Picks }) {
             onEnter={pickRef}
           />
           <div class="wb-row" style={{ marginTop: "8px" }}>
-            <Button onClick={pickRef}>
-              Compare
-            </Button>
+            <Button onClick={pickRef}>Compare</Button>
           </div>
         </>
       )}

@@ -82,7 +82,7 @@ class _Rows:
     def _add_tool(self, span: Span, depth: int) -> None:
         result = span.output
         call = self._call_of(span)
-        row = self._tool_row(call, depth) | {"time": _time_of(span)}
+        row: Json = self._tool_row(call, depth) | {"time": _time_of(span)}
         if result is not None:
             row["failed"] = result.failed
             row["details"].append(self._detail("Result", result.content))
