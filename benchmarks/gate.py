@@ -93,8 +93,8 @@ def plan_trial(size, kind, seed, drift=False, noise=flaky_fifth, repeats=1, edit
     folder = _repository(size)
     with (
         tempfile.TemporaryDirectory() as store,
-        patch.dict(PROVIDERS._points, simulated=None),
-        patch.dict(PROVIDERS._known, simulated=Simulated),
+        patch.dict(PROVIDERS._entry_points, simulated=None),
+        patch.dict(PROVIDERS._loaded, simulated=Simulated),
     ):
         options = {"concurrency": 1, "progress": False, "store": store}
         if drift:

@@ -35,6 +35,7 @@ class CellRunner:
 
     async def grade_first_reply(self, target: Target, cell: Cell, first: Sample) -> Cell:
         """What `run` gives where it `only_grades`. This is most cells, and it needs no trace."""
+        first = self._job.caller.use(first, target.callees[0])
         answered = Cell(
             cell.variant,
             cell.case,
