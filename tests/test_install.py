@@ -48,9 +48,8 @@ def test_from_a_spreadsheet_to_a_report(scripts, service, page, tmp_path):
 
     with jupyterlab(tmp_path, tmp_path / "home", (workbench, "lab", ".")) as address_of:
         notebook = Notebook(page, address_of, file=Path("workbench.ipynb"))
-        notebook.command("notebook:run-all-cells")
         notebook.button("Run").click()
-        expect(page.locator('.wb-app [data-change="regressed"]')).to_have_count(1)
+        expect(page.locator('[role=grid] [data-change="regressed"]')).to_have_count(1)
         assert str(scripts.parent) in notebook.python("wb.__file__")
     assert "0 calls · 4 cached" in shell(workbench, "run", ".")
     assert "1 case regressed" in shell(workbench, "gate", ".", codes=(1,))

@@ -217,7 +217,7 @@ def test_the_chinese_example_in_the_terminal_and_the_report(command, service, pa
     service.answer = answer
     assert "missing '退款'" in command("run", ".").out
     page.set_content(wb.run(".")._repr_html_())
-    assert page.locator("[data-case=退款][data-change=regressed]").inner_text().endswith("不知道")
+    assert "不知道" in page.locator("[data-case=退款][data-change=regressed]").inner_text()
 
 
 @pytest.mark.parametrize("typed", ["1200", "1,200", "1\xa0200", "1.200E+03", "１２００", 1200.0])

@@ -14,7 +14,8 @@ import workbench as wb
 from tests.conftest import program
 from tests.support.git import git
 from tests.support.service import APIS, Raw, Service, completed, failure
-from tests.support.widget_user import User
+from tests.support.sessions import opened
+from workbench.live import saving, variants
 from workbench.providers import clouds, provider_for
 
 KEY = "dummy-key-1234567"
@@ -173,10 +174,11 @@ def test_headers(api, write_suite, service, monkeypatch, command):
 
 def test_a_version_made_in_the_workbench_keeps_its_headers(write_suite, service):
     write_suite(model=service.model(headers={"X-Team": "search"}))
-    user = User()
-    old_model = user.tab("Prompts").fields["model"].control.value
-    user.type("Prompts", "model", old_model.replace(":m", ":n"))
-    assert user.save()
+    session = opened()
+    name = variants.add_copy(session, "v1")
+    old_model = variants.page_of(session.editing, name).fields["model"]
+    variants.set_field(session, name, "model", old_model.replace(":m", ":n"))
+    saving.save(session)
     wb.run(".")
     sent = {(call.body["model"], call.headers["x-team"]) for call in service.calls}
     assert sent == {("m", "search"), ("n", "search")}

@@ -280,7 +280,7 @@ def test_a_figure_in_the_report_filters_the_matrix(page):
     page.get_by_title("v1: <b> → no answer").click()
     shown = page.locator("[data-case]:visible")
     assert shown.evaluate_all("cells => cells.map(cell => cell.dataset.case)") == ["0", "3", "6"]
-    page.locator(".chip").click()
+    page.get_by_title("Show every case again").click()
     assert shown.count() == 9
 
 

@@ -55,7 +55,7 @@ def test_every_prompt_meets_every_combination(swept, service):
 
 def test_the_matrix_groups_its_columns(swept, page):
     page.set_content(wb.run(swept)._repr_html_())
-    headings = page.locator(".band:not(.case)").all_inner_texts()
+    headings = page.locator(".wb-band").all_inner_texts()
     assert headings == ["v1", "v2", "small", "big", "small", "big"]
 
 

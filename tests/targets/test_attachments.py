@@ -141,8 +141,7 @@ def test_init_notices_a_column_of_paths(table, command, service):
 def test_the_page_shows_thumbnails(table, service, page):
     service.answer = lambda call: "seen"
     page.set_content(wb.run(table("a.png", "a, b.pdf", REMOTE))._repr_html_())
-    assert page.locator("[role=rowheader] img.thumb").evaluate_all(
-        "all => all.map(i => i.naturalWidth)"
-    ) == [40, 160]
+    widths = "all => all.map(image => image.naturalWidth)"
+    assert page.locator("[role=rowheader] img").evaluate_all(widths) == [40, 160]
     page.locator('[data-case="c1"]').click()
     assert page.locator("dialog img").count() == 1

@@ -250,9 +250,12 @@ def test_the_page_folds_tools_marks_the_parting_and_keeps_text_as_text(page):
     variants = {name: {"transcript": name} for name in ("old", "new")}
     page.set_content(wb.run(wb.Suite(cases=cases, variants=variants))._repr_html_())
     page.locator('[data-variant="new"]').click()
-    for place in (".card", "dialog"):
-        assert nasty in "".join(page.locator(f"{place} .parts + .step").all_inner_texts())
-        assert page.locator(f"{place} .step details:not([open])").count() == 4
+    assert nasty in "".join(page.locator(".parts + .step").all_inner_texts())
+    assert page.locator(".step details:not([open])").count() == 4
+    answer = page.get_by_role("region", name="Answer of new")
+    assert nasty in answer.inner_text()
+    steps = answer.get_by_role("list", name="Steps").get_by_role("listitem")
+    assert ["differs" in text for text in steps.all_inner_texts()] == [False, False, True]
     assert page.locator("img").count() == 0
 
 

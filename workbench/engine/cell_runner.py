@@ -35,7 +35,8 @@ class CellRunner:
 
     async def grade_first_reply(self, target: Target, cell: Cell, first: Sample) -> Cell:
         """What `run` gives where it `only_grades`. This is most cells, and it needs no trace."""
-        first = self._job.caller.use(first, target.callees[0])
+        assert target.variant.model is not None
+        first = self._job.caller.use(first, target.variant.model)
         answered = Cell(
             cell.variant,
             cell.case,

@@ -65,7 +65,7 @@ class AppWidget(AnyWidget):
         self._lock = lock
         self._revision = 0
         self._is_answering = False
-        self._drawn: dict[str, Json] = {}  # the views of this revision, by the browser's key
+        self._drawn: dict[str, Json] = {}  # the latest request's views, while nothing has changed
         self.on_msg(lambda _widget, request, _buffers: self.send(self.answer(request)))
 
     def changed(self) -> None:
@@ -81,16 +81,14 @@ class AppWidget(AnyWidget):
             reply: Json = {"id": request["id"]}
             if action := request["action"]:
                 reply["outcome"] = self._do(action["name"], action["args"])
-            drawn = {
-                key: self._drawn.get(key) or self._draw(view["name"], view["args"])
-                for key, view in request["views"].items()
-            }
+            reply["views"] = {}
+            drawn = {}
+            for key, view in request["views"].items():
+                call = json.dumps([view["name"], view["args"]])
+                drawn[call] = self._drawn.get(call) or self._draw(view["name"], view["args"])
+                if drawn[call]["digest"] != view["digest"]:
+                    reply["views"][key] = drawn[call]
             self._drawn = drawn
-            reply["views"] = {
-                key: view
-                for key, view in drawn.items()
-                if view["digest"] != request["views"][key]["digest"]
-            }
             reply["revision"] = self._revision
             return reply
 

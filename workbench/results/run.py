@@ -29,6 +29,7 @@ from workbench.results.matrix import Matrix
 from workbench.results.regressions import GateNotes
 from workbench.results.run_notes import notes_on
 from workbench.results.usage import Usage
+from workbench.results.views.screen_words import for_screen
 from workbench.results.views.text import (
     aligned,
     error_note,
@@ -387,7 +388,9 @@ def page_of(run: Run, most_results: int = _MOST_CASE_RESULTS, scripts: bool = Tr
         usage=run._usage,
         headline=headline_of(run),
         lead=run.lead,
-        warnings=warnings_of(run),
+        warnings=[
+            for_screen(text, run._matrix.cases, run.suite.folder) for text in warnings_of(run)
+        ],
     )
 
 

@@ -37,6 +37,7 @@ def open_case(session: Session, case_id: str) -> Json | None:
     with suppress(InputError):  # it has been removed while a run goes on
         view["editing"] = {
             "expected": cases.texts_of(state, case_id)["expected"],
+            "is_used": any(case.expected is not None for case in state.suite.cases[:100]),
             "problem": " ".join(problems),
             "labels": list(run._matrix.labelled),
         }

@@ -26,7 +26,7 @@ export function CaseActions({ data, shown }: { data: Case; shown: Answer[] }) {
 }
 
 export function Expected({ data }: { data: Case }) {
-  if (!data.editing) return null;
+  if (!data.editing?.is_used && !data.editing?.expected) return null;
   const { expected, problem } = data.editing;
   return (
     <div class="wb-expected">

@@ -5,7 +5,6 @@ import { Why } from "../features/blame/Why";
 import { useView } from "../kernel/backend";
 import { Button } from "../kit/Button";
 import { Scroll } from "../kit/Dialog";
-import { Formatted } from "../kit/Formatted";
 import { Menu, MenuItem } from "../kit/Popover";
 import { Badge, GLYPHS } from "../kit/status";
 import type { Lines } from "../results/lines";
@@ -83,13 +82,10 @@ export function CasePane({ lines, caseId, isLive }: CasePaneProps) {
       <Scroll key={data.id}>
         {isLive && broken && <Why variant={broken.variant} caseId={data.id} />}
         {data.has_files && <CaseFiles caseId={data.id} />}
-        {data.inputs && <Sections texts={data.inputs} raw={isRaw} />}
+        {data.inputs && <Inputs texts={data.inputs} isRaw={isRaw} />}
         {data.editing && <Expected data={data} />}
         {!data.editing && data.expected && (
-          <div>
-            <div class="wb-label">Expected</div>
-            <Formatted text={data.expected} />
-          </div>
+          <Inputs texts={[["Expected", data.expected]]} isRaw={isRaw} />
         )}
         <div class="wb-answers">
           {shown.map((answer, position) => (
@@ -114,6 +110,25 @@ export function CasePane({ lines, caseId, isLive }: CasePaneProps) {
       </Scroll>
       {isLive && <NoteBox data={data} answer={picked} />}
     </section>
+  );
+}
+
+/** The case's fields. Long ones are folded, so that the answers stay in view. */
+function Inputs({ texts, isRaw }: { texts: [string, string][]; isRaw: boolean }) {
+  const [isWhole, setWhole] = useState(false);
+  const joined = texts.map(([, text]) => text).join("\n");
+  const isLong = joined.length > 700 || joined.split("\n").length > 9;
+  return (
+    <div>
+      <div class="wb-inputs" data-short={isLong && !isWhole}>
+        <Sections texts={texts} raw={isRaw} />
+      </div>
+      {isLong && (
+        <Button kind="link" onClick={() => setWhole(!isWhole)}>
+          {isWhole ? "Show less" : "Show all"}
+        </Button>
+      )}
+    </div>
   );
 }
 

@@ -63,5 +63,5 @@ export interface Case {
   answers: Answer[];
   has_files?: boolean;
   /** What only the live workbench has. */
-  editing?: { expected: string; problem: string; labels: string[] };
+  editing?: { expected: string; is_used: boolean; problem: string; labels: string[] };
 }

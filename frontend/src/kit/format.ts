@@ -13,6 +13,7 @@ export class Numeral {
 
 export type Data = string | boolean | null | Numeral | Data[] | { [key: string]: Data };
 
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.e+-]*/gi;
 const FENCED = /^```(?:json)?\s*\n([\s\S]*)\n```$/i;
 
 /** The object or list that a text is, or undefined if it is neither. */
@@ -20,13 +21,19 @@ export function dataIn(text: string): Data | undefined {
   const trimmed = text.trim();
   const json = FENCED.exec(trimmed)?.[1] ?? trimmed;
   if (!/^\s*[[{]/.test(json)) return undefined;
-  const keepNumbers = (_key: string, value: unknown, context?: { source: string }) =>
-    typeof value === "number" ? new Numeral(context?.source ?? String(value)) : value;
   try {
-    return JSON.parse(json, keepNumbers);
+    JSON.parse(json);
   } catch {
     return undefined;
   }
+  // Each number is read as its position among the numbers, which leads back to its spelling.
+  const spellings: string[] = [];
+  const numbered = json.replace(STRING_OR_NUMBER, (token) =>
+    token.startsWith('"') ? token : String(spellings.push(token) - 1),
+  );
+  return JSON.parse(numbered, (_key, value) =>
+    typeof value === "number" ? new Numeral(spellings[value]) : value,
+  );
 }
 
 export function isScalar(data: Data): data is string | boolean | null | Numeral {

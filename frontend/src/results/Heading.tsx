@@ -1,5 +1,6 @@
 /** The top of the matrix: the bands of a sweep, and each variant's totals. */
 
+import { useView } from "../kernel/backend";
 import { Menu, MenuItem } from "../kit/Popover";
 import { Badge } from "../kit/status";
 import { useNavigation } from "../shell/navigation";
@@ -7,6 +8,7 @@ import { type Column, SORTS } from "./table";
 
 export function Heading({ columns }: { columns: Column[] }) {
   const { sort } = useNavigation();
+  const raced = useView<Record<string, string> | null>("raced");
   const levels = Math.max(...columns.map(({ bands }) => bands.length));
   const choose = (name: string) => {
     sort.value = name;
@@ -27,7 +29,7 @@ export function Heading({ columns }: { columns: Column[] }) {
           </Menu>
         </div>
         {columns.map((column) => (
-          <Totals key={column.name} column={column} />
+          <Totals key={column.name} column={column} raced={raced?.[column.name]} />
         ))}
       </div>
     </div>
@@ -54,7 +56,13 @@ function Bands({ columns, level }: { columns: Column[]; level: number }) {
   );
 }
 
-function Totals({ column }: { column: Column }) {
+interface TotalsProps {
+  column: Column;
+  /** What a race made of it. */
+  raced?: string;
+}
+
+function Totals({ column, raced }: TotalsProps) {
   const { name, short, model, rate, range, gaps, changed } = column;
   const interval = column.interval && `95% interval ${column.interval}`;
   const facts = [name, model, column.tally, interval, gaps, column.price];
@@ -64,7 +72,7 @@ function Totals({ column }: { column: Column }) {
       <div class="wb-soft wb-clip">{model}</div>
       <div class="wb-rate">
         <b>{rate}</b>
-        <Standing column={column} />
+        <Standing column={column} raced={raced} />
       </div>
       <div class="wb-range" aria-hidden="true">
         {range && <i style={{ left: percent(range[0]), right: percent(1 - range[2]) }} />}
@@ -78,8 +86,8 @@ function Totals({ column }: { column: Column }) {
   );
 }
 
-function Standing({ column }: { column: Column }) {
-  const { winner, standing, raced, baseline } = column;
+function Standing({ column, raced }: TotalsProps) {
+  const { winner, standing, baseline } = column;
   return (
     <>
       {raced && <Badge tone={raced === "dropped" ? undefined : "best"}>{raced}</Badge>}
@@ -99,7 +107,10 @@ function Changes({ fixed, regressed }: { fixed: number; regressed: number }) {
   return (
     <>
       {fixed > 0 && <span>{fixes}</span>}
-      <b data-tone="fail" class="wb-toned">{`▼ ${regressed.toLocaleString("en")} broken`}</b>
+      <b data-tone="fail" class="wb-toned">
+        ▼ {regressed.toLocaleString("en")}
+        <span class={fixed ? "wb-if-room" : undefined}> broken</span>
+      </b>
     </>
   );
 }

@@ -170,7 +170,9 @@ function Cell({ table, column, row, answer, showsAnswer, id }: CellProps) {
   const status = table.status(column, row);
   const change = table.change(column, row);
   const figure = column.figures[row];
-  const text = [figure, showsAnswer && answer].filter(Boolean).join(" · ");
+  const isScore = figure?.startsWith("score"); // which says less than the answer does
+  const parts = showsAnswer ? [!isScore && figure, answer] : [figure];
+  const text = parts.filter(Boolean).join(" · ");
   return (
     <div
       id={id}

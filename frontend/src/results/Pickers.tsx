@@ -98,6 +98,15 @@ function Sampling({ picks }: { picks: Picks }) {
       <Checkbox checked={picks.fresh} onChange={(on) => backend.act("pick.fresh", { on })}>
         Ignore stored answers, and ask again
       </Checkbox>
+      {picks.has_file && (
+        <Button
+          kind="link"
+          hint="Load the suite's Python again, and forget the replies of its functions"
+          onClick={() => backend.act("reload")}
+        >
+          Reload the suite
+        </Button>
+      )}
     </>
   );
 }

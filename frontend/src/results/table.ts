@@ -21,8 +21,6 @@ export interface Column {
   winner: boolean;
   /** Why the best is not the one to ship, if it is not. */
   standing: string;
-  /** What a race made of it. */
-  raced?: string;
   baseline: boolean;
   rate: string;
   interval: string;

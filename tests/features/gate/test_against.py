@@ -158,21 +158,15 @@ def test_what_cannot_be_compared_is_refused_with_the_fix(write_suite, service, c
 
 def test_the_workbenchs_baseline_can_be_a_commit(repo):
     user = User()
-    user.pickers.ref.value = "nowhere"
-    assert "no commit" in user.pickers.problem.widget.value
-    user.pickers.ref.value = "main"
-    user.press("Run")
+    assert "no commit" in user.act("pick.ref", ref="nowhere")
+    user.act("pick.ref", ref="main")
+    user.act("run")
     assert list(user.bench.run.diff().case_id) == ["b"]
-    for name in user.screen.tabs:
-        user.tab(name)
     assert "regressed" in user.gate()
-    user.type("Prompts", "system", "Repeat.")
-    assert user.save()
-    assert list(wb.load(".").variants) == ["live", "v2"]
-    assert wb.load(".").baseline == "live"
-    user.pickers.baseline.value = "live"
-    assert list(user.bench.run.summary.index) == ["live", "v2"]
-    assert user.pickers.ref.value == ""
+    assert user.view("picks")["ref"] == "main"
+    user.act("pick.baseline", name="live")
+    assert list(user.bench.run.summary.index) == ["live"]
+    assert user.view("picks")["ref"] == ""
 
 
 def test_each_edited_variant_meets_its_old_self_and_a_new_one_the_baseline(write_suite, repo):
@@ -277,9 +271,11 @@ def test_the_workbench_gates_an_edit_made_since_it_was_opened(write_suite, repo,
     write_suite(cases=CASES, variants={"v1": "A.", "v2": "B.", "v3": "C."})
     commit()
     user = User()
-    user.pickers.ref.value = "HEAD" if typed_first else ""
+    if typed_first:
+        user.act("pick.ref", ref="HEAD")
     write_suite(cases=CASES, variants={"v1": "Rude.", "v2": "B.", "v3": "C."})
-    user.pickers.ref.value = "HEAD"
+    if not typed_first:
+        user.act("pick.ref", ref="HEAD")
     assert "Do not ship v1" in user.gate()
     assert list(user.bench.run.summary.index) == ["v1@HEAD", "v1", "v2", "v3"]
     assert list(user.bench.run.diff().case_id) == ["b"]

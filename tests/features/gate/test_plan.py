@@ -192,7 +192,7 @@ class Repository:
 
 def in_the_workbench():
     user = User("evals")
-    user.pickers.ref.value = "HEAD"
+    user.act("pick.ref", ref="HEAD")
     return user.gate()
 
 

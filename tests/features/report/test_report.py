@@ -57,7 +57,7 @@ def test_the_demos_winner_breaks_a_case(command, page):
     assert page.locator("[data-guilty]").count() > 0
     text = page.inner_text("body")
     assert f"Do not ship {winner}" in text
-    assert "★ winner" not in text
+    assert "best, blocked" in text
     assert "import workbench" not in page.inner_text("body")
     assert trouble == []
 

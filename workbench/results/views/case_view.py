@@ -33,13 +33,15 @@ def case_view(matrix: Matrix, case_id: str, longest: int, outputs: Collection[st
     if case.priority != "medium":
         badges.append(f"{case.priority} priority")
     inputs = [[name, shorten(text, longest)] for name, text in _inputs(case, outputs)]
-    is_all_in_heading = len(inputs) == 1 and inputs[0][1].strip() == heading
+    has_turns = any(name == "assistant" for name, _ in inputs)
+    if not has_turns:
+        inputs = [[name, text] for name, text in inputs if text.strip() != heading]
     cells = [column[case_id].typical for column in matrix.case_results.values()]
     return _without_blanks(
         id=case_id,
         title=heading,
         badges=badges,
-        inputs=[] if is_all_in_heading else inputs,
+        inputs=inputs,
         expected=shorten(as_text(case.expected), longest),
         has_files=bool(attachments_of(cells)),
         answers=[_answer(matrix, name, case_id, longest=longest) for name in matrix.case_results],

@@ -18,6 +18,7 @@ from workbench.util.gc_pause import gc_paused
 from workbench.util.values import Json, as_text, shorten
 
 _LONGEST_PREVIEW = 80
+_BOLD = re.compile(r"(?<!\S)\*\*(\S.*?)\*\*")  # in Markdown
 _MOST_WITH_THUMBNAILS = 500  # rows
 
 # A column's statuses and changes are sent as texts, with one character for each row.
@@ -168,7 +169,7 @@ def _figure_of(result: CaseResult) -> str:
     if len(result.cells) > 1:
         return f"{result.passed} of {len(result.cells)}"
     if result.score not in (None, 0, 1):
-        return f"{result.score:.2f}"
+        return f"score {result.score:.2f}"
     return ""
 
 
@@ -181,7 +182,8 @@ def start_of_answer(cell: Cell) -> str:
         with suppress(ValueError, RecursionError):
             fields = json.loads(text, parse_float=str)
             text = " · ".join(as_text(value) for value in fields.values())
-    return shorten(" ".join(text[: 4 * _LONGEST_PREVIEW].split()), _LONGEST_PREVIEW)
+    start = _BOLD.sub(r"\1", text[: 4 * _LONGEST_PREVIEW])
+    return shorten(" ".join(start.split()), _LONGEST_PREVIEW)
 
 
 def _groups(matrix: Matrix, results: Sequence[CaseResult]) -> dict[str, list[int]]:
