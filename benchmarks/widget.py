@@ -41,12 +41,33 @@ SCROLL = """async (grid) => {
 # Clicks a case, and gives the seconds until its details show.
 OPEN = """async (id) => {
     const started = performance.now();
-    const cell = document.querySelector(`[data-case="${id}"]`);
-    cell.dispatchEvent(new Event("pointerdown", {bubbles: true}));
-    while (document.querySelector(".detail .headline")?.textContent !== id) {
+    document.querySelector(`[data-case="${id}"]`).click();
+    const heading = () => document.querySelector("[aria-label='The open case'] h2");
+    while (heading()?.textContent !== `Question ${id}`) {
         await new Promise(requestAnimationFrame);
     }
     return (performance.now() - started) / 1000;
+}"""
+# Clicks a box, and gives the seconds until the first cell is drawn with another status.
+SWITCH = """async (box) => {
+    const status = () => document.querySelector("[data-variant]").dataset.status;
+    const before = status();
+    const started = performance.now();
+    box.click();
+    while (status() === before) await new Promise(requestAnimationFrame);
+    return (performance.now() - started) / 1000;
+}"""
+# Notes the seconds from each key's press until its letter is in the page, ready for the next frame.
+WATCH_KEYS = """(editor) => {
+    window.keystrokes = [];
+    let pressed = 0;
+    editor.addEventListener("keydown", (event) => (pressed = event.timeStamp), true);
+    editor.addEventListener("input", () => {
+        const since = pressed;
+        const channel = new MessageChannel();
+        channel.port1.onmessage = () => keystrokes.push((performance.now() - since) / 1000);
+        channel.port2.postMessage(null);
+    });
 }"""
 
 
@@ -70,26 +91,28 @@ def measure(page, address_of):
 
     run_next()
     painted()
-    box = page.locator(".wb-graders").get_by_label("exact")
+    lab.button("Graders").click()
+    box = lab.app.get_by_role("checkbox", name="exact")
     first = "document.querySelector('[data-variant]').dataset.status"
-    switches = [
-        timed(page, lambda: box.dispatch_event("click"), f"{first} == '{status}'")
-        for status in ("pass", "fail") * 4
-    ]
-    report("grader switch on screen, 10,000 cells", median(switches), 0.5)
+    switches = []
+    for _ in range(8):
+        switches.append(box.evaluate(SWITCH))
+        page.wait_for_timeout(2000)
+    page.keyboard.press("Escape")
+    report("grader switch on screen, 10,000 cells", median(switches), 0.4)
 
     opening = [page.evaluate(OPEN, str(case)) for case in range(9)]
     report("opening a case, 10,000 cells", median(opening), 0.1)
 
     lab.command("notebook:clear-all-cell-outputs")
     report("first paint, 100,000 cells", painted(), 1)
-    idle = "!document.querySelector('.wb-start').disabled"
+    idle = "!document.querySelector('progress[aria-label=Progress]')"
     graded = timed(page, lambda: None, f"{first} == 'fail' && {idle}")
     print(f"every cell graded {graded:.1f} s later")
     page.wait_for_timeout(2000)
     report(
         "scrolling frame, 95th percentile, 100,000 cells",
-        page.locator(".grid").evaluate(SCROLL),
+        lab.app.get_by_role("grid").evaluate(SCROLL),
         1 / 30,
     )
 
@@ -99,7 +122,15 @@ def measure(page, address_of):
     page.wait_for_function(f"{first} == 'ungraded'")
     answers = [timed(page, lambda: lab.python("1"), "true") for _ in range(9)]
     report("kernel's answer during a run", median(answers), 0.5)
-    stop = page.locator(".wb-start + button")
+    lab.tab("Prompts")
+    editor = lab.box("System")
+    editor.click()
+    editor.evaluate(WATCH_KEYS)
+    page.keyboard.type("Answer in one word, and in the customer's language. " * 2, delay=120)
+    keystrokes = sorted(page.evaluate("keystrokes"))
+    slow = keystrokes[len(keystrokes) * 95 // 100]
+    report("a keystroke during a run, 95th percentile", slow, 1 / 60)
+    stop = lab.button("Stop")
 
     def stop_twice():
         stop.dispatch_event("click")

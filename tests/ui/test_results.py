@@ -120,10 +120,15 @@ def test_no_keystroke_is_lost_while_a_run_streams_in(notebook, page, service, wr
 
 
 def test_eight_variants_with_long_answers_on_a_small_screen(notebook, page, service, write_suite):
-    service.answer = lambda call: "x" if call.system == "0." else "A long answer. " * 60
+    service.answer = lambda call: "x" if call.system.endswith("0.") else "A long answer. " * 60
     cases = [{"id": i, "input": f"case {i}", "expected": "x", "tags": f"t{i}"} for i in range(200)]
     names = [f"{word}-support-prompt_with_examples" for word in "abcdefgh"]
-    wb.run(write_suite(cases=cases, variants={name: f"{i}." for i, name in enumerate(names)}))
+    wb.run(
+        write_suite(
+            cases=cases,
+            variants={name: f"Help. Be kind. Take {i}." for i, name in enumerate(names)},
+        )
+    )
     page.set_viewport_size({"width": 1280, "height": 720})
     lab = notebook(OPEN)
     lab.command("apputils:change-theme", theme="JupyterLab Dark")

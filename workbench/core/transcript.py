@@ -1,7 +1,7 @@
 """A transcript: what a variant did with a case, seen as a conversation."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 from workbench.core.errors import CannotGrade
@@ -82,8 +82,9 @@ def for_graders(transcript: Transcript) -> Transcript:
     """Where the tool calls are not known, asking for them is an error, and not an empty list."""
     if transcript.calls_known:
         return transcript
-    values = {each.name: getattr(transcript, each.name) for each in fields(transcript)}
-    return _CallsUnknown(**values)
+    unknown = object.__new__(_CallsUnknown)  # with the same fields, which need no check again
+    vars(unknown).update(vars(transcript))
+    return unknown
 
 
 def spelled(messages: Sequence[Message]) -> str:

@@ -28,24 +28,27 @@ class CellRunner:
         self._grading = grading
         self._has_holdout = any(is_withheld(case, job) for case in suite.cases)
 
-    def only_grades(self, target: Target, first: Sample) -> bool:
-        """Whether a cell's first reply is its whole answer, and grading it runs no user's code."""
-        needs_more = first.app_details is not None or self._has_holdout
-        return not (needs_more or self._runs_users_code(target))
+    def only_grades(self, target: Target, cell: Cell, first: Sample | None) -> bool:
+        """Whether a cell's whole answer is at hand, and grading it runs no user's code."""
+        if self._has_holdout or self._runs_users_code(target):
+            return False
+        return cell.reply is not None or (first is not None and first.app_details is None)
 
-    async def grade_first_reply(self, target: Target, cell: Cell, first: Sample) -> Cell:
+    async def grade(self, target: Target, cell: Cell, first: Sample | None) -> Cell:
         """What `run` gives where it `only_grades`. This is most cells, and it needs no trace."""
-        assert target.variant.model is not None
-        first = self._job.caller.use(first, target.variant.model)
-        answered = Cell(
-            cell.variant,
-            cell.case,
-            cell.repeat,
-            reply=first.reply,
-            reply_id=first.id,
-            cached=first.cached,
-        )
-        return await self._grading.grade(answered, target.variant)
+        if cell.reply is None:
+            assert first is not None
+            assert target.variant.model is not None
+            first = self._job.caller.use(first, target.variant.model)
+            cell = Cell(
+                cell.variant,
+                cell.case,
+                cell.repeat,
+                reply=first.reply,
+                reply_id=first.id,
+                cached=first.cached,
+            )
+        return await self._grading.grade(cell, target.variant)
 
     def _runs_users_code(self, target: Target) -> bool:
         return target.multi_step or target.hides_code or self._grading.waits

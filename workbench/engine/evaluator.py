@@ -48,7 +48,8 @@ class Evaluator:
 
     Making one calls nothing, and raises InputError for whatever would fail on every try. Given
     `cells`, it grades those again instead of looking for replies. `series` names, by variant,
-    further samples to take in place of the first ones.
+    further samples to take in place of the first ones. With `narrows`, the suite differs from that
+    of the cells only in having fewer graders, so their results are kept.
     """
 
     @gc_paused()
@@ -59,6 +60,7 @@ class Evaluator:
         cells: Iterable[Cell] | None = None,
         *,
         series: Mapping[str, str] | None = None,
+        narrows: bool = False,
     ) -> None:
         self.suite = suite
         self.job = job
@@ -72,7 +74,10 @@ class Evaluator:
             self._plan = plan_calls(suite, self.targets, job, series=self._series)
         else:
             cases = {case.id: case for case in suite.cases}
-            self._plan = CallPlan([cell.ungraded(cases[cell.case.id]) for cell in cells])
+            self._plan = CallPlan([])
+            for cell in cells:
+                kept = self.grading.narrowed(cell) if narrows else None
+                self._plan.cells.append(kept or cell.ungraded(cases[cell.case.id]))
 
     @property
     def cells(self) -> list[Cell]:
@@ -294,8 +299,8 @@ class Evaluator:
         series = self._series.get(cell.variant, "")
         first = self._plan.ready.get(index)
         target = self.targets[cell.variant]
-        if first is not None and cell.reply is None and self._runner.only_grades(target, first):
-            cell = await self._runner.grade_first_reply(target, cell, first)
+        if self._runner.only_grades(target, cell, first):
+            cell = await self._runner.grade(target, cell, first)
         else:
             cell = await self._run(target, cell, series=series, first=first)
         self._settle(index, cell)

@@ -11,7 +11,13 @@ from workbench.core.variant import Variant
 from workbench.engine.grader_calls import StoredCalls
 from workbench.engine.job import Job
 from workbench.engine.ratings import ratings_of
-from workbench.graders.cell_grading import fail_unfinished, grade_cell, overruled
+from workbench.graders.cell_grading import (
+    IMPLIED,
+    fail_unfinished,
+    grade_cell,
+    overruled,
+    with_results,
+)
 from workbench.suite.graders import all_graders, graders_for
 from workbench.suite.suite import Suite
 from workbench.usercode.calling import DedicatedThread
@@ -44,6 +50,25 @@ class Grading:
     def waits(self) -> bool:
         """Whether any grader runs the user's code or asks a model."""
         return bool(self._slow)
+
+    def narrowed(self, cell: Cell) -> Cell | None:
+        """A cell that more graders have graded, with only the results of this suite's.
+
+        It is None unless grading the cell again is sure to give the same.
+        """
+        case_id = cell.case.id
+        has_failed = cell.transcript is not None and bool(cell.transcript.failure)
+        if self._verdicts or has_failed or case_id in self._slow or cell.case.graders:
+            return None
+        by_label = {result.grader: result for result in cell.grader_results}
+        if cell.status not in ("pass", "fail") or len(by_label) < len(cell.grader_results):
+            return None
+        results = []
+        for grader, _ in self._bound[case_id]:
+            if grader is IMPLIED or grader.label not in by_label:
+                return None
+            results.append(by_label[grader.label])
+        return with_results(cell, results, cell.answer)
 
     def reads_env(self, cell: Cell) -> bool:
         return any(bound.grader.reads_env for bound in self._bound[cell.case.id])

@@ -62,11 +62,16 @@ async def grade_cell(
         transcript = for_graders(transcript)
     attempt = Attempt(answer or "", reply, cell.case, calls=calls, transcript=transcript)
     results, extracted = await run_graders(graders, attempt, answer)
-    status, score, reason = combine(results, cell.case.threshold)
-    if note := _FINISH_NOTES.get(reply.finish):
-        reason = f"{reason} ({note})" if reason else note
     if extracted and variant.extract is None:
         answer = extracted[0]
+    return with_results(cell, results, answer)
+
+
+def with_results(cell: Cell, results: Sequence[GraderResult], answer: str | None) -> Cell:
+    """Give the cell with the grade that these results add up to."""
+    status, score, reason = combine(results, cell.case.threshold)
+    if note := cell.reply and _FINISH_NOTES.get(cell.reply.finish):
+        reason = f"{reason} ({note})" if reason else note
     return cell.graded(
         status=status, score=score, reason=reason, answer=answer, grader_results=tuple(results)
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import deque
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal, localcontext
+from functools import lru_cache
 from typing import NamedTuple
 
 from workbench.graders.number_spellings import respelled
@@ -161,6 +162,7 @@ def last_number(text: str) -> Numeral | None:
         return _read(last[0])
 
 
+@lru_cache(maxsize=4096)
 def only_number(text: str) -> Numeral | None:
     """Give the number, if the text is one and nothing else. A code such as 007 is not."""
     figure = respelled(text).strip().removeprefix("+").strip("$€£¥₹ ")
@@ -173,8 +175,8 @@ def is_same_number(one: str, other: str) -> bool:
     """Tell whether two short texts are each one number and nothing else, and the same one."""
     if max(len(one), len(other)) >= 40:
         return False
-    first = only_number(one)
     second = only_number(other)
+    first = only_number(one) if second is not None else None
     if first is None or second is None:
         return False
     return first.percent == second.percent and first.within(second)

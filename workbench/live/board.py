@@ -4,7 +4,7 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from workbench.core.cell import Cell, Note
 from workbench.core.errors import InputError, WorkbenchError, describe
@@ -24,10 +24,18 @@ from workbench.live.notes import with_notes, write_note
 from workbench.live.state import State, View
 from workbench.live.task import SessionTask, StoredResults, load_cells
 from workbench.results.run import Run, run_of
+from workbench.util.gc_pause import gc_paused
 
 T = TypeVar("T")
 _PAUSE = 0.25  # seconds between updates during a run, at least
 _FIRST_ROWS = 50  # that show, empty, until the store has been read
+
+
+class _Graded(NamedTuple):
+    """A state in which every grader was on, and its cells."""
+
+    state: State
+    cells: Sequence[Cell]
 
 
 class Board:
@@ -51,6 +59,7 @@ class Board:
         self.stops = 0  # how often Stop was pressed during this work
         self.listeners: list[Callable[[], None]] = []
         self._run_scope = RunScope.new()
+        self._all_graded: _Graded | None = None  # so that switching a grader grades nothing again
         self._has_new_notes = False  # which the cells of work under way may lack
         shown = state.shown
         cells = [Cell(name, case) for name in shown.variants for case in shown.cases[:_FIRST_ROWS]]
@@ -117,14 +126,20 @@ class Board:
         self._has_new_notes = False
         self._present(results.run)
 
+    @gc_paused()
     def _read_store(self, state: State) -> StoredResults:
         """Grade a state's stored replies. Those at hand are used, if the state has the same."""
         cells = None
         if self.loaded and state.asks_the_same(self.state):
             cells = self._stored._cells
+        narrows = cells is not None and self._only_switches_graders(state)
+        if narrows and self._all_graded:
+            cells = [
+                replace(cell, note=None) if cell.note else cell for cell in self._all_graded.cells
+            ]
 
         async def read(job: Job) -> StoredResults:
-            evaluator = Evaluator(state.shown, job, cells)
+            evaluator = Evaluator(state.shown, job, cells, narrows=narrows)
             await evaluator.grade_stored()
             needed = estimate_of(evaluator)
             if cells:
@@ -134,10 +149,23 @@ class Board:
         settings, run_scope = self._call_settings(state.view)
         return wait_for(read, settings, run_scope)
 
+    def _only_switches_graders(self, state: State) -> bool:
+        """Tell whether a state's grades are among those that were given with every grader on."""
+        if self._all_graded is None:
+            return False
+        earlier = self._all_graded.state
+        picks_answer = any(grader.extract for grader in state.resolved.graders.values())
+        is_same = state.resolved is earlier.resolved and state.asks_the_same(earlier)
+        return is_same and not picks_answer
+
     def _present(self, stored: Run) -> None:
         """Show these results, with what is remembered of them."""
         state = self.state
         self._stored = stored
+        if self.busy:
+            self._all_graded = None
+        elif not state.view.off:
+            self._all_graded = _Graded(state, stored._cells)
         cells = stored._cells
         if self._has_new_notes or any(name != key for name, key in state.resolved.keys.items()):
             cells = with_notes(self.settings.folder, state, cells)
