@@ -5,6 +5,7 @@ import { useMemo } from "preact/hooks";
 import { wordDiff } from "../kit/diff";
 import { Formatted } from "../kit/Formatted";
 import { GLYPHS, StatusBadge } from "../kit/status";
+import { readable } from "../kit/words";
 import type { Answer, GraderResult } from "./data";
 import { Sections, Trace } from "./Trace";
 
@@ -27,7 +28,7 @@ export function AnswerCard({ answer, other, isRaw, heading }: AnswerCardProps) {
       data-broken={change === "regressed" || undefined}
     >
       <div class="wb-answer-head">
-        {heading ?? <b>{variant}</b>}
+        {heading ?? <b>{readable(variant)}</b>}
         <StatusBadge state={change ?? status} />
         <span class="wb-soft wb-took">{answer.took}</span>
       </div>

@@ -3,6 +3,7 @@
 import { useBackend } from "../kernel/backend";
 import { TextField } from "../kit/Field";
 import { MenuItem } from "../kit/Popover";
+import { readable } from "../kit/words";
 import type { Answer, Case } from "./data";
 
 export function CaseActions({ data, shown }: { data: Case; shown: Answer[] }) {
@@ -15,7 +16,7 @@ export function CaseActions({ data, shown }: { data: Case; shown: Answer[] }) {
           key={variant}
           onClick={() => backend.act("case.adopt", { case_id: data.id, variant })}
         >
-          Use the answer of {variant} as expected
+          Use the answer of {readable(variant)} as expected
         </MenuItem>
       ))}
       <MenuItem onClick={() => backend.act("case.remove", { case_id: data.id })}>
@@ -55,8 +56,8 @@ export function NoteBox({ data, answer }: { data: Case; answer: Answer }) {
         multiline
         placeholder={
           isWrong
-            ? `What did ${answer.variant} get wrong? Add a note…`
-            : `Add a note on ${answer.variant}…`
+            ? `What did ${readable(answer.variant)} get wrong? Add a note…`
+            : `Add a note on ${readable(answer.variant)}…`
         }
         value={answer.note ?? ""}
         to={{ action: "note.text", args }}

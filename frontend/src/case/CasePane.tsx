@@ -7,6 +7,7 @@ import { Button } from "../kit/Button";
 import { Scroll } from "../kit/Dialog";
 import { Menu, MenuItem } from "../kit/Popover";
 import { Badge, GLYPHS } from "../kit/status";
+import { readable } from "../kit/words";
 import type { Lines } from "../results/lines";
 import { useNavigation } from "../shell/navigation";
 import { AnswerCard } from "./AnswerCard";
@@ -81,30 +82,32 @@ export function CasePane({ lines, caseId, isLive }: CasePaneProps) {
       </div>
       <Scroll key={data.id}>
         {isLive && broken && <Why variant={broken.variant} caseId={data.id} />}
-        {data.has_files && <CaseFiles caseId={data.id} />}
         {data.inputs && <Inputs texts={data.inputs} isRaw={isRaw} />}
         {data.editing && <Expected data={data} />}
         {!data.editing && data.expected && (
           <Inputs texts={[["Expected", data.expected]]} isRaw={isRaw} />
         )}
-        <div class="wb-answers">
-          {shown.map((answer, position) => (
-            <AnswerCard
-              key={position}
-              answer={answer}
-              other={position ? shown[0] : shown[1]}
-              isRaw={isRaw}
-              heading={
-                <VariantMenu
-                  answer={answer}
-                  all={data.answers}
-                  onChoose={(name) =>
-                    choose(swapped(names, position, name), answer === picked ? name : undefined)
-                  }
-                />
-              }
-            />
-          ))}
+        <div class="wb-evidence">
+          <div class="wb-answers">
+            {shown.map((answer, position) => (
+              <AnswerCard
+                key={position}
+                answer={answer}
+                other={position ? shown[0] : shown[1]}
+                isRaw={isRaw}
+                heading={
+                  <VariantMenu
+                    answer={answer}
+                    all={data.answers}
+                    onChoose={(name) =>
+                      choose(swapped(names, position, name), answer === picked ? name : undefined)
+                    }
+                  />
+                }
+              />
+            ))}
+          </div>
+          {data.has_files && <CaseFiles caseId={data.id} />}
         </div>
         {!isLive && <Notes answers={shown} />}
       </Scroll>
@@ -186,16 +189,16 @@ interface VariantMenuProps {
 }
 
 function VariantMenu({ answer, all, onChoose }: VariantMenuProps) {
-  if (all.length < 3) return <b>{answer.variant}</b>;
+  if (all.length < 3) return <b>{readable(answer.variant)}</b>;
   return (
-    <Menu kind="link" label={answer.variant}>
+    <Menu kind="link" label={readable(answer.variant)}>
       {all.map(({ variant, status, change }) => (
         <MenuItem
           key={variant}
           checked={variant === answer.variant}
           onClick={() => onChoose(variant)}
         >
-          {`${GLYPHS[status]} ${variant} ${change ? GLYPHS[change] : ""}`}
+          {`${GLYPHS[status]} ${readable(variant)} ${change ? GLYPHS[change] : ""}`}
         </MenuItem>
       ))}
     </Menu>

@@ -3,6 +3,7 @@ import { test } from "node:test";
 import { wordDiff } from "./diff";
 import { dataIn, looksLikeMarkdown, markdown } from "./format";
 import { visible } from "./viewport";
+import { readable } from "./words";
 
 test("a diff marks the words that the other text lacks, and loses none", () => {
   assert.deepEqual(wordDiff("So then: a b", "a b"), [
@@ -47,4 +48,9 @@ test("every item in the viewport is drawn", () => {
     const drawn = visible(200, 30, offset, 700);
     assert.ok(drawn[0] * 30 <= offset && (drawn[drawn.length - 1] + 1) * 30 >= offset + 700);
   }
+});
+
+test("a sweep's columns are named in words", () => {
+  const sentence = "v1@model=openai:gpt-5,params.seed=7, the baseline, ties with v1@main.";
+  assert.equal(readable(sentence), "v1 · gpt-5 · seed 7, the baseline, ties with v1@main.");
 });

@@ -171,7 +171,7 @@ function Cell({ table, column, row, answer, showsAnswer, id }: CellProps) {
   const change = table.change(column, row);
   const figure = column.figures[row];
   const isScore = figure?.startsWith("score"); // which says less than the answer does
-  const parts = showsAnswer ? [!isScore && figure, answer] : [figure];
+  const parts = showsAnswer ? [!isScore && figure, answer] : [figure?.replace("score ", "")];
   const text = parts.filter(Boolean).join(" · ");
   return (
     <div

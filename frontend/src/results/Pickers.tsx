@@ -5,6 +5,7 @@ import { useBackend, useView } from "../kernel/backend";
 import { Button } from "../kit/Button";
 import { Checkbox, Input, Search, Select } from "../kit/Field";
 import { Popover, useClose } from "../kit/Popover";
+import { readable } from "../kit/words";
 
 const MOST_WITHOUT_SEARCH = 10;
 const REPEATS = [1, 2, 3, 5, 10, 20, 50, 100];
@@ -41,7 +42,7 @@ export function Pickers() {
       <Popover label="Graders" value={howMany(picks.graders)}>
         <Ticks choices={picks.graders} action="pick.grader" />
       </Popover>
-      <Popover label="Baseline" value={picks.ref || picks.baseline}>
+      <Popover label="Baseline" value={picks.ref || readable(picks.baseline)}>
         <Baseline picks={picks} />
       </Popover>
       {picks.tags.length > 0 && (
@@ -76,7 +77,7 @@ function Ticks(props: { choices: Choice[]; action: string }) {
       )}
       {found.slice(0, 200).map(({ key, label, on }) => (
         <Checkbox key={key} checked={on} onChange={(on) => backend.act(action, { key, on })}>
-          {label}
+          {readable(label)}
         </Checkbox>
       ))}
       {!found.length && <div class="wb-help">There is none.</div>}
@@ -135,7 +136,7 @@ function Baseline({ picks }: { picks: Picks }) {
           aria-current={!picks.ref && name === picks.baseline}
           onClick={() => pickVariant(name)}
         >
-          {name}
+          {readable(name)}
         </button>
       ))}
       {picks.has_file && (

@@ -26,14 +26,14 @@ def blame(session: Session, variant: str, case_id: str) -> Json | None:
     hindrance = obstacle(baseline, candidate)
     edits = 0 if hindrance else len(PromptEdits(baseline, candidate).edits)
     view = {
-        "title": "This case broke",
-        "lines": [] if hindrance else ["A search can name the edit that broke it."],
+        "title": "Which edit broke this case?" if edits else "This case broke",
+        "lines": [],
         "edits": [],
         "obstacle": hindrance,
-        "price": f"about {counted(calls_to_search(edits, steady=True), 'call')}",
+        "price": f"· about {counted(calls_to_search(edits, steady=True), 'call')}",
     }
     if session.activity == _KIND:
-        return view | {"title": "Looking for the edit that broke it", "lines": []}
+        return view | {"title": "Looking for the edit that broke it"}
     if found := _found(session, variant, case_id):
         view |= _findings(found, case_id)
         view["lines"] = [on_screen(line, session.run.suite) for line in view["lines"] if line]

@@ -70,9 +70,26 @@ def _before_the_gate(session: Session) -> tuple[str, str]:
     if pending and run.winner is None:
         return "No best variant yet", f"{counted(pending, 'cell')} still to run."
     title, _, sentence = headline_of(run).partition(". ")
+    if run.winner is None:
+        sentence = _without_a_winner(run)
     if run.lead and not run.lead.significant:
         sentence += f" Its lead over {run.lead.over} could be noise."
     return title.removesuffix("."), sentence.strip()
+
+
+def _without_a_winner(run: Run) -> str:
+    """Give the best pass rate, and what the first variant that has it and breaks a case breaks."""
+    matrix = run._matrix
+    rates = {name: each.pass_rate for name, each in matrix.totals.items()}
+    best = max((rate for rate in rates.values() if rate is not None), default=None)
+    if best is None:
+        return ""
+    sentence = f"The best pass rate is {percent(best)}."
+    for name in (name for name, rate in rates.items() if rate == best):
+        if broken := matrix.changed(name, "regressed"):
+            cases = counted(len(broken), "case")
+            return f"{sentence} Against {matrix.baseline_of(name)}, {name} breaks {cases}."
+    return sentence
 
 
 def _rates(run: Run) -> list[str]:

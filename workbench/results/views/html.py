@@ -11,6 +11,7 @@ from workbench.core.errors import InputError
 from workbench.results.figures.figures import Figures
 from workbench.results.views.conversation import parting
 from workbench.results.views.pictures import thumbnail
+from workbench.results.views.screen_words import as_meant
 from workbench.results.views.sheets import sheets_of
 from workbench.results.views.word_diff import word_diff
 from workbench.suite.case_names import title
@@ -33,7 +34,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    content_filters = (word_diff, as_text, shorten, parting, attachments_of, thumbnail)
+    content_filters = (word_diff, as_meant, as_text, shorten, parting, attachments_of, thumbnail)
     number_filters = (ago, counted, decimal, dollars, figure, interval, percent)
     for function in (*content_filters, *number_filters):
         jinja.filters[function.__name__] = function

@@ -1,9 +1,7 @@
 """The matrix as plain data, for the workbench and for reports."""
 
-import json
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from contextlib import suppress
 
 from workbench.core.case import Case
 from workbench.core.cell import Cell, attachments_of
@@ -13,6 +11,7 @@ from workbench.results.regressions import GateNotes, winners_standing
 from workbench.results.views.case_view import case_label
 from workbench.results.views.html import CHANGE_GLYPHS, GLYPHS
 from workbench.results.views.pictures import thumbnail
+from workbench.results.views.screen_words import as_meant
 from workbench.util.formatting import counted, dollars, interval, percent
 from workbench.util.gc_pause import gc_paused
 from workbench.util.values import Json, as_text, shorten
@@ -177,11 +176,10 @@ def start_of_answer(cell: Cell) -> str:
     """Give what a cell's answer meant, in a few words: the label, and not the JSON around it."""
     if cell.reply is None:
         return shorten(cell.reason, _LONGEST_PREVIEW)
-    text = (cell.answer or cell.reply.shown).strip()
-    if text.startswith("{"):
-        with suppress(ValueError, RecursionError):
-            fields = json.loads(text, parse_float=str)
-            text = " · ".join(as_text(value) for value in fields.values())
+    output = cell.answer or cell.reply.shown
+    text = as_meant(output)
+    if text != output:
+        text = text.replace("\n", " · ")
     start = _BOLD.sub(r"\1", text[: 4 * _LONGEST_PREVIEW])
     return shorten(" ".join(start.split()), _LONGEST_PREVIEW)
 

@@ -1,12 +1,13 @@
 """Messages as a page shows them: with no hash, absolute path or command-line flag."""
 
+import json
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from workbench.core.case import Case
 from workbench.suite.case_names import mention, title
-from workbench.util.values import shorten
+from workbench.util.values import as_text, shorten
 
 _HASHED_ID = re.compile(r"(?<![\w-])(?:[a-z]+-)?[0-9a-f]{10,12}(?:-\d+)?(?![\w-])")
 _WITHOUT_COMMANDS = {
@@ -58,3 +59,20 @@ def for_screen(message: str, cases: Mapping[str, Case], folder: Path | None = No
         return by_input(cases[match[0]]) if match[0] in cases else match[0]
 
     return _HASHED_ID.sub(named, message)
+
+
+def as_meant(output: str) -> str:
+    """Give an output that is a JSON object as a line for each field or, of one field, its value.
+
+    >>> as_meant('{"label": "spam"}'), as_meant('{"total": 1.10, "paid": true}')
+    ('spam', 'total: 1.10\\npaid: true')
+    """
+    if not output.lstrip().startswith("{"):
+        return output
+    try:
+        fields = json.loads(output, parse_float=str)
+    except (ValueError, RecursionError):
+        return output
+    if len(fields) == 1:
+        return as_text(*fields.values())
+    return "\n".join(f"{name}: {as_text(value)}" for name, value in fields.items()) or output

@@ -7,6 +7,7 @@ import { Dialog } from "../../kit/Dialog";
 import { Checkbox, Select } from "../../kit/Field";
 import { Html } from "../../kit/Html";
 import { GLYPHS } from "../../kit/status";
+import { readable } from "../../kit/words";
 import { useNavigation } from "../../shell/navigation";
 import { useSession } from "../../shell/session";
 
@@ -39,6 +40,7 @@ export function Verdict() {
   const [showsDetails, setShowsDetails] = useState(false);
   if (!data || !session) return null;
   const tone = data.verdict ? TONES[data.verdict] : undefined;
+  const title = readable(data.title);
   const check = () => {
     setShowsDetails(false);
     return backend.act("gate.check");
@@ -61,11 +63,11 @@ export function Verdict() {
       data-tone={tone ?? (data.has_errors ? "error" : undefined)}
     >
       <div class="wb-grow" aria-live={session.activity ? "off" : "polite"}>
-        <b class="wb-toned">{tone ? `${GLYPHS[tone]} ${data.title}` : data.title}</b>
-        {data.sentence}
+        <b class="wb-toned">{tone ? `${GLYPHS[tone]} ${title}` : title}</b>
+        {readable(data.sentence)}
         {data.caveats.map((text) => (
           <div key={text} class="wb-caveat" title={text}>
-            {text}
+            {readable(text)}
           </div>
         ))}
       </div>
@@ -79,7 +81,7 @@ export function Verdict() {
         >
           <Html html={data.details_html} />
           {data.details.map((text) => (
-            <div key={text}>{text}</div>
+            <div key={text}>{readable(text)}</div>
           ))}
           {data.can_compare && (
             <GateOptions data={data} blocked={session.activity && session.blocked} />
