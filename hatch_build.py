@@ -32,8 +32,11 @@ class BundleHook(BuildHookInterface):
 
 
 def bundle():
+    """Install the front end's packages if need be, and build it."""
     # A checkout that is worked on has the packages already, and its linters beside them.
-    if not (_FRONTEND / "node_modules").exists():
+    installed = _FRONTEND / "node_modules" / ".package-lock.json"
+    wanted = _FRONTEND / "package-lock.json"
+    if not installed.exists() or installed.stat().st_mtime < wanted.stat().st_mtime:
         npm("ci", "--omit=dev")
     npm("run", "build")
 

@@ -2,8 +2,11 @@
 
 import os
 import shlex
+import shutil
 import subprocess
 import sys
+import tarfile
+import zipfile
 from pathlib import Path
 
 import pandas as pd
@@ -34,6 +37,32 @@ def scripts(tmp_path_factory):
     shell(sys.executable, "-m", "venv", home / "venv")
     shell(*pip, "--python", home / "venv", "install", *home.glob("*.whl"))
     return home / "venv/bin"
+
+
+def test_a_clone_builds_where_there_is_no_node(tmp_path):
+    tracked = shell("git", "-C", ROOT, "ls-files").splitlines()
+    for name in tracked:
+        if not name.startswith(("tests/", "docs/")) and (ROOT / name).exists():
+            Path("clone", name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, Path("clone", name))
+    Path("bin").mkdir()
+    Path("bin/sh").symlink_to(shutil.which("sh"))
+    only_python = os.environ | {"PATH": str(tmp_path / "bin")}
+    pip = [sys.executable, "-m", "pip", "wheel", "--no-deps", "./clone"]
+    subprocess.run(pip, env=only_python, check=True)
+    [wheel] = Path().glob("*.whl")
+    assert "workbench/static/workbench.js" in zipfile.ZipFile(wheel).namelist()
+
+    shell(
+        sys.executable,
+        "-c",
+        "import os; os.chdir('clone'); import hatchling.build as b; b.build_sdist('..')",
+    )
+    [sdist] = Path().glob("*.tar.gz")
+    with tarfile.open(sdist) as archive:
+        names = [name.partition("/")[2] for name in archive.getnames()]
+    assert "workbench/static/workbench.js" in names
+    assert not any("node_modules" in name for name in names)
 
 
 def test_from_a_spreadsheet_to_a_report(scripts, service, page, tmp_path):

@@ -25,7 +25,7 @@ def blame(session: Session, variant: str, case_id: str) -> Json | None:
     baseline, candidate = _pair(session, variant)
     hindrance = obstacle(baseline, candidate)
     edits = 0 if hindrance else len(PromptEdits(baseline, candidate).edits)
-    view = {
+    view: Json = {
         "title": "Which edit broke this case?" if edits else "This case broke",
         "lines": [],
         "edits": [],
