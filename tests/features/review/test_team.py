@@ -172,47 +172,51 @@ def test_a_rating_belongs_to_the_item_and_the_person_on_screen(suite, notebook, 
 
     items = list(wb.Review(wb.run(suite())).queue.item)
     first = notebook('import workbench as wb\nwb.Review(".")')
-    form = page.locator(".wb-review")
+    form = page.get_by_role("region", name="Review", exact=True)
+    note = form.get_by_role("textbox", name="Note")
+    expect(form).to_contain_text("Enter your name to start.")
     form.get_by_label("Rater").fill("one")
     page.keyboard.press("Enter")
-    expect(form.get_by_label("Note")).to_be_enabled()
-    page.keyboard.type("212ftoo rude\n")
-    expect(form).to_contain_text("Item 2 of 6 · 1 rated")
-    form.get_by_text("✓ Pass").dblclick()
-    expect(form).to_contain_text("Item 3 of 6 · 2 rated")
+    expect(note).to_be_visible()
+    expect(form.locator("[aria-busy=true]")).to_have_count(0)
+    page.keyboard.type("212ftoo ")
+    expect(form.get_by_role("status")).to_have_text("Saved")
+    page.keyboard.type("rude\n")
+    expect(form).to_contain_text("Answer 2 of 6 · 1 rated")
+    form.get_by_role("button", name="✓ Pass").dblclick()
+    expect(form).to_contain_text("Answer 3 of 6 · 2 rated")
     assert stored() == [("one", 0, "fail", 2, "too rude"), ("one", 1, "pass", 0, "")]
-    assert sorted(wb.Review(".").ratings.criteria[0].items()) == [
-        ("kind", "pass"),
-        ("true", "fail"),
-    ]
-    assert "hidden" not in form.inner_html()
+    assert wb.Review(".").ratings.criteria[0] == {"kind": "pass", "true": "fail"}
+    assert "hidden" not in form.inner_text()
+    assert first.serious_violations() == []
 
-    page.keyboard.press("Control+s")
-    page.wait_for_function("!jupyterapp.shell.currentWidget.context.model.dirty")
+    first.command("docmanager:save")
     assert "widget-view" in json.dumps(json.loads(first.file.read_bytes()))
     with browser.new_context() as context:
         other = context.new_page()
         Notebook(other, lab)
         other.get_by_label("Rater").fill("two")
         other.keyboard.press("Enter")
-        expect(other.get_by_label("Note")).to_be_enabled()
+        expect(other.get_by_role("textbox", name="Note", exact=True)).to_be_visible()
+        expect(other.locator("[aria-busy=true]")).to_have_count(0)
         other.keyboard.type("p")
-        expect(other.locator(".wb-review")).to_contain_text("Item 2 of 6 · 1 rated")
+        expect(other.get_by_text("Answer 2 of 6 · 1 rated")).to_be_visible()
     page.reload()
-    expect(form).to_contain_text("Item 3 of 6 · 2 rated")
+    expect(form).to_contain_text("Answer 3 of 6 · 2 rated")
     expect(form.get_by_label("Rater")).to_have_value("one")
-    for _ in range(2):
-        form.get_by_text("← Previous").click()
-    form.get_by_text("✓ Pass").click()
-    expect(form.locator(".saved")).to_have_text("Saved")
+    for number in 2, 1:
+        form.get_by_role("button", name="Previous answer").click()
+        expect(form).to_contain_text(f"Answer {number} of 6")
+    expect(note).to_have_value("too rude")
+    form.get_by_role("button", name="✓ Pass").click()
+    expect(form).to_contain_text("Answer 2 of 6")
     kept = [("one", 0, "pass", 2, "too rude"), ("one", 1, "pass", 0, ""), ("two", 0, "pass", 0, "")]
     assert stored() == kept
 
     page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
-    form.get_by_text("Next →").click()
-    form.get_by_text("✓ Pass").click()
-    expect(form).to_contain_text("Not saved")
-    expect(form).to_contain_text("2 rated")
+    form.get_by_role("button", name="✗ Fail").click()
+    expect(form).to_contain_text("The kernel has stopped.")
+    expect(form.get_by_role("button", name="✗ Fail")).to_have_attribute("aria-pressed", "false")
     assert stored() == kept
 
 

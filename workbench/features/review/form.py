@@ -1,105 +1,175 @@
-"""The form in which people rate outputs. Each browser has its own rater and its own place."""
+"""The form in which people rate outputs. Each browser has its own rater and its own place.
 
-from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
+So every request names its rater, and every change names the item that was on screen.
+"""
 
-import anywidget
-from traitlets import Dict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from threading import RLock
 
-from workbench.core.errors import WorkbenchError
+from workbench.core.cell import Cell
+from workbench.core.errors import InputError
+from workbench.core.messages import Message
 from workbench.core.rating import Rating, rater_key
 from workbench.features.review.judges import judge_results
 from workbench.features.review.queue import Item
+from workbench.features.review.rater_view import rater_view
 from workbench.features.review.rating_checks import checked_rating
-from workbench.graders.base import Grader
-from workbench.results.views.html import LONGEST_TEXT, TEMPLATES, WEB
+from workbench.live.messages import worded_for_screen
+from workbench.live.widget import Api, AppWidget
+from workbench.results.views.html import LONGEST_TEXT
+from workbench.results.views.pictures import file_view
 from workbench.suite.review_rules import ReviewRules
+from workbench.suite.suite import Suite
 from workbench.util.values import Json, as_text, digest, shorten
 
-_HERE = Path(__file__).parent
+
+class _RatingWidget(AppWidget):
+    """The rating form's widget. A page keeps one style sheet for each class of widget."""
 
 
-def _joined(*files: Path) -> str:
-    return "".join(file.read_text(encoding="utf-8") for file in files)
-
-
-class RatingForm(anywidget.AnyWidget):
-    """A request names its rater and its item, and holds only what has changed."""
-
-    _esm = _joined(WEB / "dom.js", _HERE / "form.js") + "export default { render: renderRatings };"
-    _css = _joined(TEMPLATES / "theme.css", _HERE / "form.css")
-
-    # The browser gets only what a rater may see: no variant, no grade, and not why it was picked.
-    sheet = Dict().tag(sync=True)
+class RatingForm:
+    """The state of the rating form: a queue, and the way to its stored ratings."""
 
     def __init__(
         self,
+        suite: Suite,
         queue: Sequence[Item],
         rules: ReviewRules,
-        judges: Mapping[str, Grader],
+        *,
         rater: str,
         stored: Callable[[], list[Rating]],
         save: Callable[[list[Rating]], None],
     ) -> None:
-        items = []
-        for key, cell, _ in queue:
-            texts = cell.asked, as_text(cell.case.expected), cell.reply.shown if cell.reply else ""
-            marks = judge_results(cell)
-            criteria = [
-                [label, _question(judges.get(mark.subject))] for label, mark in marks.items()
-            ]
-            items.append(
-                {
-                    "id": key,
-                    "texts": [shorten(t, LONGEST_TEXT) for t in texts],
-                    "criteria": criteria * (len(marks) > 1),
-                }
-            )
-        guide = [[name, *about] for name, about in rules.guide().items()]
-        super().__init__(
-            sheet={"items": items, "guide": guide, "rater": rater, "key": digest(rater)}
-        )
+        self._suite = suite
         self._cells = {item.id: item.cell for item in queue}
+        self._ids = list(self._cells)
         self._rules = rules
+        self._rater = rater
         self._stored = stored
         self._save = save
-        self.on_msg(lambda _, request, __: self.send(self.answer(request)))
 
-    def answer(self, request: Json) -> Json:
-        """What the store has of that rater, once the request's change is made."""
-        reply = {"view": request["view"], "number": request["number"]}
-        try:
-            mine = self._of(request["rater"])
-            if (item := request.get("item")) is not None:
-                old = mine.get(item, {"verdict": None, "scores": {}, "note": "", "criteria": {}})
-                change = request["change"]
-                new = old | change | {k: old[k] | change.get(k, {}) for k in ("scores", "criteria")}
-                self._save(
-                    [checked_rating(self._rules, self._cells[item], request["rater"], **new)]
-                )
-                mine[item] = new
-        except WorkbenchError as error:
-            return reply | {"problem": str(error)}
-        return reply | {"ratings": mine}
+    def as_widget(self) -> AppWidget:
+        identity = f"review-{self._key}"
+        return _RatingWidget("review", self, API, identity=identity, lock=RLock())
 
-    def _of(self, rater: str) -> dict[str, Json]:
-        found = {}
-        for rating in self._stored():
-            if rater_key(rating.rater) == rater_key(rater) and rating.item in self._cells:
-                marks = judge_results(self._cells[rating.item]).items()
-                found[rating.item] = {
-                    "verdict": rating.verdict,
-                    "scores": {
-                        k: v for k, v in rating.scores.items() if k in self._rules.dimensions
-                    },
-                    "note": rating.note,
-                    "criteria": {
-                        label: v for label, mark in marks if (v := rating.verdict_on(mark))
-                    },
-                }
-        return found
+    @property
+    def _key(self) -> str:
+        return digest([str(self._suite.folder.resolve()), self._suite.name, self._rater])
+
+    def about(self) -> Json:
+        """What is the same for every item. Under `key`, a browser remembers its rater."""
+        dimensions = [
+            {"name": name, "question": question, "levels": levels}
+            for name, (question, levels) in self._rules.guide().items()
+        ]
+        return {
+            "key": self._key,
+            "rater": self._rater,
+            "total": len(self._ids),
+            "dimensions": dimensions,
+        }
+
+    def item(self, rater: str, index: int | None) -> Json | None:
+        """An item with this rater's rating of it. With no index, the first that has no verdict."""
+        if not self._ids:
+            return None
+        ratings = self._ratings_by(rater)
+        decided = {item for item, rating in ratings.items() if rating.verdict}
+        if index is None:
+            index = next((i for i, item in enumerate(self._ids) if item not in decided), 0)
+        item = self._ids[index]
+        return {
+            "id": item,
+            "index": index,
+            "rater": rater,
+            "rated": len(decided),
+            "rating": self._entered(ratings.get(item), self._cells[item]),
+            **self._texts(self._cells[item]),
+        }
+
+    def files(self, item: str) -> list[Json]:
+        return [file_view(file) for file in rater_view(self._cell(item), self._suite).files]
+
+    def rate(self, rater: str, item: str, change: Json) -> None:
+        """Store a change of a verdict, a note, or some scores or criteria. The rest stays."""
+        cell = self._cell(item)
+        old = self._entered(self._ratings_by(rater).get(item), cell)
+        new = old | change
+        for part in ("scores", "criteria"):
+            new[part] = old[part] | change.get(part, {})
+        with worded_for_screen(self._suite):
+            self._save([checked_rating(self._rules, cell, rater, **new)])
+
+    def type_note(self, rater: str, item: str, value: str) -> None:
+        self.rate(rater, item, {"note": value})
+
+    def _cell(self, item: str) -> Cell:
+        if item not in self._cells:
+            raise InputError("that answer is no longer in the queue.")
+        return self._cells[item]
+
+    def _ratings_by(self, rater: str) -> dict[str, Rating]:
+        with worded_for_screen(self._suite):
+            ratings = self._stored()
+        return {
+            rating.item: rating
+            for rating in ratings
+            if rater_key(rating.rater) == rater_key(rater) and rating.item in self._cells
+        }
+
+    def _entered(self, rating: Rating | None, cell: Cell) -> Json:
+        """Give a rating as it is entered, with its criteria under the judges' labels."""
+        if rating is None:
+            return {"verdict": None, "scores": {}, "note": "", "criteria": {}}
+        dimensions = self._rules.dimensions
+        verdicts = {label: rating.verdict_on(each) for label, each in judge_results(cell).items()}
+        return {
+            "verdict": rating.verdict,
+            "scores": {name: score for name, score in rating.scores.items() if name in dimensions},
+            "note": rating.note,
+            "criteria": {label: verdict for label, verdict in verdicts.items() if verdict},
+        }
+
+    def _texts(self, cell: Cell) -> Json:
+        view = rater_view(cell, self._suite)
+        criteria = [
+            {"label": label, "question": _cut(question), "texts": _all_cut(texts)}
+            for label, question, texts in view.criteria
+        ]
+        return {
+            "history": list(_turns(view.history)),
+            "inputs": _all_cut(view.inputs),
+            "turns": list(_turns(view.turns)),
+            "expected": _cut(view.expected),
+            "output": _cut(view.output),
+            "criteria": criteria,
+            "has_files": bool(view.files),
+        }
 
 
-def _question(judge: Grader | None) -> str:
-    spec = judge.spec() if judge else {}
-    return shorten(as_text(spec.get("criteria") or spec.get("value")), 400)
+def _turns(messages: Iterable[Message]) -> Iterator[Json]:
+    for message in messages:
+        calls = [
+            {
+                "kind": "tool",
+                "title": shorten(str(call), 200),
+                "details": [["Arguments", _cut(as_text(call.arguments))]],
+            }
+            for call in message.tool_calls
+        ]
+        speaker = f"Result of {message.answers.name}" if message.answers else message.role
+        yield {"speaker": speaker, "text": _cut(message.content), "calls": calls}
+
+
+def _cut(text: str) -> str:
+    return shorten(text, LONGEST_TEXT)
+
+
+def _all_cut(texts: Iterable[tuple[str, str]]) -> list[list[str]]:
+    return [[name, _cut(text)] for name, text in texts]
+
+
+API = Api(
+    views={"about": RatingForm.about, "item": RatingForm.item, "files": RatingForm.files},
+    actions={"rate": RatingForm.rate, "note": RatingForm.type_note},
+)

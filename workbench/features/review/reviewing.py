@@ -29,7 +29,6 @@ from workbench.results.identity import runs_of
 from workbench.results.past_runs import past_runs, recall
 from workbench.results.run import Run
 from workbench.store import Database, RunRecord
-from workbench.suite.graders import all_graders
 from workbench.suite.review_rules import ReviewRules
 from workbench.suite.suite import Suite, SuiteLike, as_suite
 from workbench.util.formatting import interval, percent
@@ -143,7 +142,7 @@ class Review:
 
     def export_sheet(self, path: str | Path) -> None:
         """Write the queue as CSV or XLSX, for a rater with no Jupyter."""
-        write_sheet(Path(path), self._queue, self._rules)
+        write_sheet(Path(path), self._queue, self._rules, suite=self._run.suite)
 
     def import_sheet(self, path: str | Path, rater: str | None = None) -> int:
         """Save all of a table's ratings or none, and return how many there were.
@@ -209,15 +208,15 @@ class Review:
         """The ipywidget."""
         from workbench.features.review.form import RatingForm
 
-        graders = all_graders(self._run.suite)
-        return RatingForm(
-            queue=self._queue,
-            rules=self._rules,
-            judges={grader.rating_subject: grader for grader in graders if grader.judge},
+        form = RatingForm(
+            self._run.suite,
+            self._queue,
+            self._rules,
             rater=self.rater or "",
             stored=self._stored,
             save=self._save,
         )
+        return form.as_widget()
 
     def _ipython_display_(self) -> None:
         from IPython.display import display

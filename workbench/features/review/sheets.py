@@ -6,44 +6,61 @@ from pathlib import Path
 from workbench.core.cell import Cell
 from workbench.core.errors import InputError, Place, suggest
 from workbench.core.rating import SCALE, Rating, rater_key
+from workbench.core.transcript import spelled
 from workbench.features.review.judges import judge_results
 from workbench.features.review.queue import Item
+from workbench.features.review.rater_view import Criterion, rater_view
 from workbench.features.review.rating_checks import VERDICT_WORDS, checked_rating
 from workbench.files.export import export_form
 from workbench.files.tables import read_rows
 from workbench.suite.review_rules import ReviewRules
+from workbench.suite.suite import Suite
 from workbench.util.values import Json, as_number, as_text, fold, is_blank, quote
 
 _VERDICT_COLUMNS = ("verdict", "label", "pass", "passed", "human", "rating", "correct", "pass/fail")
 _RATER_COLUMNS = ("rater", "annotator", "reviewer", "labeller", "labeler")
 _NOTE_COLUMNS = ("note", "notes", "comment", "comments")
 _OUTPUT_COLUMNS = ("item", "input", "output", "expected", "case", "case_id", "id", "variant")
-_KEY_COLUMNS = (*_OUTPUT_COLUMNS, *_RATER_COLUMNS)
+# These are for the rater to read, and a sheet has each only if some row needs it.
+_READING_COLUMNS = ("earlier_turns", "attachments", "criteria")
+_KEY_COLUMNS = (*_OUTPUT_COLUMNS, *_READING_COLUMNS, *_RATER_COLUMNS)
 # A table from `run --out` has these. They may look like verdicts, but are no rater's.
 _EXPORT_COLUMNS = ("status", "judge_status", "human_status", "cached", "answer")
 _FIRST_WORD_CODE = -1e9  # scores that are words get numbers from here down, far from real scores
 
 
-def write_sheet(path: Path, items: Sequence[Item], rules: ReviewRules) -> None:
+def write_sheet(path: Path, items: Sequence[Item], rules: ReviewRules, *, suite: Suite) -> None:
     """Write a sheet to fill in. Like the form, it shows no variant and no judge's score."""
     criteria = _criteria_columns(items)
     blanks = dict.fromkeys([*rules.dimensions, *criteria, "verdict", "note", "rater"])
     rows: list[Json] = []
     for item in items:
-        cell = item.cell
-        output = cell.reply.shown if cell.reply else None
+        view = rater_view(item.cell, suite)
         row = {
             "item": item.id,
-            "input": cell.asked,
-            "expected": as_text(cell.case.expected),
-            "output": output,
+            "earlier_turns": spelled(view.history),
+            "input": item.cell.asked,
+            "attachments": "\n".join(file.name for file in view.files),
+            "expected": view.expected,
+            "output": view.output,
+            "criteria": " | ".join(map(_spelled_criterion, view.criteria)),
             **blanks,
             "guide": None,
         }
         rows.append(row)
+    for column in _READING_COLUMNS:
+        if not any(row[column] for row in rows):
+            for row in rows:
+                del row[column]
     if rows:
         rows[0]["guide"] = _guide(rules, criteria)
     export_form(rows, path)
+
+
+def _spelled_criterion(criterion: Criterion) -> str:
+    """Put it on one line, so that the line that an error names is still the sheet's row."""
+    texts = [(criterion.label, criterion.question), *criterion.texts]
+    return " · ".join(f"{name}: {' '.join(text.split())}" for name, text in texts)
 
 
 def _criteria_columns(items: Sequence[Item]) -> list[str]:
