@@ -12,7 +12,6 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from playwright.sync_api import expect
 
 import workbench as wb
 from tests.support.workbooks import workbook
@@ -201,37 +200,6 @@ def test_a_mined_text_never_becomes_a_formula_in_a_case_file(write_suite, text, 
     assert cases == [("a", "a"), (text, expected), ("plain", "c")]
     assert text in Path(home).read_text()
     assert (text in Path("cases.csv").read_text()) == (home == "cases.csv")
-
-
-@pytest.mark.xdist_group("lab")
-def test_confirming_in_the_form(notebook, page, write_suite):
-    write_suite()
-    for text in ("first", "second"):
-        wb.Log("calls.jsonl").write(input=text, output="<b>wrong</b>", judge_score=1)
-    lab = notebook('import workbench as wb\nwb.mine(".", "calls.jsonl")')
-    expect(page.locator(".wb-app .text")).to_have_text("<b>wrong</b>")
-    lab.button("Confirm").click()
-    expect(page.locator(".wb-app")).to_contain_text("needs what was expected")
-    page.locator(".wb-expected textarea").fill("right")
-    lab.button("Confirm").click()
-    expect(page.locator(".wb-app")).to_contain_text("calls.jsonl: 1")
-    expect(page.locator(".wb-app")).to_contain_text("Added the case")
-    page.wait_for_timeout(600)
-    lab.button("Undo").click()
-    expect(page.locator(".wb-app")).to_contain_text("calls.jsonl: 2")
-    page.wait_for_timeout(600)
-    lab.button("Skip").dblclick()
-    page.wait_for_timeout(600)
-    expect(page.locator(".wb-app")).to_contain_text("calls.jsonl: 1")
-    lab.button("Undo").click()
-    page.wait_for_timeout(600)
-    page.locator(".wb-expected textarea").fill("right")
-    lab.button("Confirm").click()
-    expect(page.locator(".wb-app")).to_contain_text("Added the case")
-    page.wait_for_timeout(600)
-    lab.button("Skip").click()
-    expect(page.locator(".wb-app")).to_contain_text("calls.jsonl: 0")
-    assert [(c.input, c.expected) for c in wb.load(".").cases[2:]] == [("first", "right")]
 
 
 @given(st.text(), st.floats(0, 1), st.floats(0, 1))

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 from workbench.core.case import Case, inputs_of
 from workbench.core.errors import Place
+from workbench.features.production.logged_inputs import history_field, logged_inputs
 from workbench.features.production.masking import masked
 from workbench.suite.sources import case_rows
 from workbench.suite.suite import Suite, recorded_fields
-from workbench.util.values import Json, as_number, as_text, digest, fold, is_blank, quote
+from workbench.util.values import Json, as_number, as_text, data_in, digest, fold, is_blank, quote
 
 _COLUMNS = {"input", "output", "feedback", "judge_score", "score"}
 _NEGATIVE_FEEDBACK = {
@@ -55,22 +56,50 @@ def find_candidates(
     """Give each input that failed once, unless the suite has it already, masked or not."""
     output_fields = recorded_fields(suite)
     known_ids = {case.id for case in suite.cases}
-    for case in suite.cases:
-        known_ids.add(_candidate_id(masked(inputs_of(case.fields, output_fields))))
+    in_suite = _KnownInputs(suite)
     candidates = []
     for entry in entries:
         why = _sign_of_failure(entry, below)
         if why is None:
             continue
-        fields = masked(inputs_of(_logged_fields(entry), output_fields))
+        fields = masked(inputs_of(logged_inputs(entry, suite), output_fields))
         if all(map(is_blank, fields.values())):
             continue
         candidate_id = _candidate_id(fields)
-        if candidate_id not in known_ids:
+        if candidate_id not in known_ids and not in_suite.has(fields):
             known_ids.add(candidate_id)
             output = masked(as_text(entry.get("output")))
             candidates.append(Candidate(candidate_id, fields, output=output, why=why))
     return candidates
+
+
+class _KnownInputs:
+    """The inputs of a suite's cases. A case may have more fields than a log does."""
+
+    def __init__(self, suite: Suite) -> None:
+        self._cases = [Case(case.id, masked(inputs_of(case.fields))) for case in suite.cases]
+        self._history = history_field(suite)
+        self._by_names: dict[tuple[str, ...], set[tuple[str, ...]]] = {}
+
+    def has(self, fields: Json) -> bool:
+        """Whether some case has these values, and the same earlier turns or none."""
+        names = tuple(sorted({*fields, self._history}))
+        if names not in self._by_names:
+            self._by_names[names] = {_values(case, names) for case in self._cases}
+        return _values(Case("", fields), names) in self._by_names[names]
+
+
+def _values(case: Case, names: Iterable[str]) -> tuple[str, ...]:
+    """Give these fields' texts, with letter case and spacing evened out."""
+    values = [case.input if name == "input" else case.get(name) for name in names]
+    return tuple(map(_evened, values))
+
+
+def _evened(value: object) -> str:
+    data = data_in(value)
+    if data == []:
+        return ""
+    return " ".join(as_text(data if isinstance(data, list | dict) else value).casefold().split())
 
 
 def _sign_of_failure(entry: Mapping[str, Any], below: float) -> str | None:
@@ -83,16 +112,12 @@ def _sign_of_failure(entry: Mapping[str, Any], below: float) -> str | None:
     return None
 
 
-def _logged_fields(entry: Mapping[str, Any]) -> Json:
-    fields = entry.get("fields")
-    if isinstance(fields, dict):
-        return fields
-    return {"input": entry.get("input")}
-
-
 def _candidate_id(fields: Mapping[str, object]) -> str:
     """Give the same id to inputs that differ only in letter case and spacing."""
     words = Case("", fields).input.casefold().split()
+    if "input" in fields:  # or else those words are of every field already
+        others = {name: _evened(value) for name, value in fields.items() if name != "input"}
+        words += [f"{name}: {text}" for name, text in sorted(others.items()) if text]
     return "mined-" + digest(words)[:10]
 
 

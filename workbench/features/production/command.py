@@ -55,11 +55,12 @@ def mine(
     from workbench.features.production import mining
 
     if confirm is not None and log is None:
-        added = mining.confirm_sheet(suite, confirm)
+        warnings: list[str] = []
+        added = mining.confirm_sheet(suite, confirm, warnings.append)
         if json:
-            say_json({"added": added})
+            say_json({"added": added, "warnings": warnings})
         else:
-            say(f"Cases added: {len(added)}")
+            say(f"Cases added: {len(added)}", *warnings)
         return
     pairs = column or []
     if log is None or confirm is not None or not all("=" in pair for pair in pairs):
