@@ -344,3 +344,16 @@ def test_options_that_have_no_effect_are_pointed_out(command, write_suite):
     warnings = command("run", suite, "--batch").err
     assert all(part in warnings for part in ("`threshold` has no", "max_tokens", "no batch API"))
     assert [finding.rule for finding in wb.lint(suite)].count("unused-option") == 2
+
+
+def test_a_judge_sees_the_earlier_turns_that_the_model_saw(write_suite, service):
+    service.answer = lambda call: '{"reason": "ok", "verdict": "pass"}'
+    talk = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Cancel it?"}]
+    write_suite(
+        cases=[{"input": "yes please", "talk": talk}],
+        variants={"v1": {"system": "Help.", "history": "talk"}},
+        judge=service.model(),
+        graders=[{"type": "judge", "criteria": "It does what was asked."}],
+    )
+    wb.run(".")
+    assert "user: Hi\nassistant: Cancel it?\nuser: yes please" in service.calls[-1].user

@@ -143,7 +143,7 @@ def test_saved_runs_of_format_1():
     gated = wb.load_run("gate-run.json")
     agent = wb.load_run("agent-run.json")
     assert (list(gated.diff().case_id), gated.cells.human_status[2]) == (["a"], "fail")
-    assert "The gate on new: blocked" in gated._repr_html_()
+    assert "Do not ship new" in gated._repr_html_()
     assert agent.cells.data[0] == {"context": ["one", "two"]}
     assert agent.transcript("agent", "a").messages[0].attachments[0].load()[1:4] == b"PNG"
 

@@ -1,9 +1,10 @@
 """What a grader is given."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from workbench.core.case import Case
+from workbench.core.messages import Message
 from workbench.core.model import Model
 from workbench.core.reply import Reply
 from workbench.core.transcript import Transcript
@@ -31,3 +32,4 @@ class Attempt(NamedTuple):
     case: Case
     calls: GraderCalls | None = None
     transcript: Transcript | None = None
+    history: Sequence[Message] = ()  # the case's earlier turns, which were sent before its input

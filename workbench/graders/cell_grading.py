@@ -18,7 +18,7 @@ from workbench.core.variant import Variant
 from workbench.graders.attempt import Attempt, GraderCalls
 from workbench.graders.base import Grader
 from workbench.graders.text import Exact
-from workbench.templating.prompts import transcript_of
+from workbench.templating.prompts import earlier_turns, transcript_of
 from workbench.usercode.calling import located
 from workbench.usercode.patterns import extract
 from workbench.util.values import encodable, fold, shorten
@@ -61,6 +61,8 @@ async def grade_cell(
     if transcript:
         transcript = for_graders(transcript)
     attempt = Attempt(answer or "", reply, cell.case, calls=calls, transcript=transcript)
+    if variant.history:
+        attempt = attempt._replace(history=earlier_turns(variant, cell.case))
     results, extracted = await run_graders(graders, attempt, answer)
     if extracted and variant.extract is None:
         answer = extracted[0]

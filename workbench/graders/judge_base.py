@@ -9,8 +9,9 @@ from workbench.core.attach import Attach
 from workbench.core.attachments import Attachment
 from workbench.core.case import Case
 from workbench.core.errors import InputError, Place
+from workbench.core.messages import Message
 from workbench.core.trace import Step, spans_of
-from workbench.core.transcript import Transcript, lead_up
+from workbench.core.transcript import Transcript, lead_up, spelled
 from workbench.graders import judging
 from workbench.graders.attempt import Attempt
 from workbench.graders.base import Context, Grader, Typed, as_list, check_texts
@@ -173,7 +174,7 @@ class JudgeGrader(Grader):
         """Give what the judge sees as the input: the case's, or the conversation up to here."""
         transcript = attempt.transcript
         if transcript is None or not transcript.steps:
-            return attempt.case.input
+            return _after_history(attempt)
         if self.of == "transcript":
             return as_text(attempt.case.get("input"))
         first_text = transcript.steps[0].message.content
@@ -192,3 +193,14 @@ class JudgeGrader(Grader):
             raise InputError(f"example {number} has no `output`. Add it.")
         shown = {key: as_text(raw.get(key)) for key in ("input", "reference", "output")}
         return shown, {key: answer[key] for key in self.shape()["properties"]}
+
+
+def _after_history(attempt: Attempt) -> str:
+    """Give a case's input after its earlier turns, without which an answer cannot be judged."""
+    case = attempt.case
+    turns = [turn for turn in attempt.history if turn.role != "system"]
+    if not turns or "input" not in case.fields:  # with no such field, the input is all of them
+        return case.input
+    if turns[-1].role != "user":
+        turns.append(Message("user", case.input))
+    return spelled(turns)

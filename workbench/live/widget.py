@@ -43,6 +43,7 @@ class Api(NamedTuple):
 class AppWidget(AnyWidget):
     """One app in a notebook. `entry` names its file in `frontend/src/entries/widgets`.
 
+    anywidget keeps one style sheet for each class, so each app has a subclass of its own.
     `identity` is the same for any widget that may take over what was typed in this one.
     """
 

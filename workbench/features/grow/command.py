@@ -30,11 +30,12 @@ def grow(
     from workbench.files.export import check_export
 
     if confirm is not None:
-        added = confirm_sheet(suite, confirm)
+        warnings: list[str] = []
+        added = confirm_sheet(suite, confirm, warnings.append)
         if json:
-            say_json({"added": added})
+            say_json({"added": added, "warnings": warnings})
         else:
-            say(f"Cases added: {len(added)}")
+            say(f"Cases added: {len(added)}", *warnings)
         return
     check_export(out)
     if out.exists():

@@ -19,7 +19,8 @@ from workbench.features.improve.rewrite_checks import Discarded
 from workbench.features.improve.splits import split_cases
 from workbench.features.improve.writer import WriterFailed, ask_for_json
 from workbench.features.production.candidates import Candidate
-from workbench.features.production.mining import DRAFTED, Mined
+from workbench.features.production.confirming import DRAFTED
+from workbench.features.production.mining import Mined
 from workbench.graders import judging
 from workbench.graders.judging import Judge
 from workbench.graders.labels import Label

@@ -11,8 +11,13 @@ from typing import TYPE_CHECKING, Any
 from workbench.core.errors import InputError, Place
 from workbench.features.production.candidates import Candidate, find_candidates, table_entries
 from workbench.features.production.case_checks import check_case
-from workbench.features.production.confirming import DRAFTED as DRAFTED
-from workbench.features.production.confirming import Candidates, add_cases, as_recorded, new_case
+from workbench.features.production.confirming import (
+    DRAFTED,
+    Candidates,
+    add_cases,
+    as_recorded,
+    new_case,
+)
 from workbench.features.production.log import Log
 from workbench.files.encodings import doubts, noting_encodings
 from workbench.files.export import export_form, unguarded
