@@ -1,7 +1,7 @@
 """What the `judge` graders share: their options, and what they tell a judge about a case."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple
 
@@ -174,7 +174,7 @@ class JudgeGrader(Grader):
         """Give what the judge sees as the input: the case's, or the conversation up to here."""
         transcript = attempt.transcript
         if transcript is None or not transcript.steps:
-            return _after_history(attempt)
+            return input_after_history(attempt.case, attempt.history)
         if self.of == "transcript":
             return as_text(attempt.case.get("input"))
         first_text = transcript.steps[0].message.content
@@ -195,10 +195,9 @@ class JudgeGrader(Grader):
         return shown, {key: answer[key] for key in self.shape()["properties"]}
 
 
-def _after_history(attempt: Attempt) -> str:
+def input_after_history(case: Case, history: Sequence[Message]) -> str:
     """Give a case's input after its earlier turns, without which an answer cannot be judged."""
-    case = attempt.case
-    turns = [turn for turn in attempt.history if turn.role != "system"]
+    turns = [turn for turn in history if turn.role != "system"]
     if not turns or "input" not in case.fields:  # with no such field, the input is all of them
         return case.input
     if turns[-1].role != "user":

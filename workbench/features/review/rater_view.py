@@ -14,6 +14,7 @@ from workbench.core.errors import InputError
 from workbench.core.messages import Message
 from workbench.core.transcript import lead_up, spelled, visible
 from workbench.features.review.judge_view import judge_views
+from workbench.graders.judge_base import input_after_history
 from workbench.suite.suite import Suite, recorded_fields
 from workbench.templating.prompts import earlier_turns
 from workbench.util.values import as_text
@@ -45,13 +46,14 @@ def rater_view(cell: Cell, suite: Suite) -> RaterView:
     turns = _turns_before_output(cell)
     on_show = {cell.asked, expected, output, spelled([*turns, Message("assistant", output)])}
     on_show.update(turn.content for turn in turns)
+    history = _history(cell.case, suite)
+    on_show.add(input_after_history(cell.case, history))
     criteria = []
     files = _files_sent(cell, suite)
     for label, judge in judge_views(cell, suite).items():
         others = [(name, text) for name, text in judge.texts if text not in on_show]
         criteria.append(Criterion(label, judge.criteria, others))
         files += judge.files
-    history = _history(cell.case, suite)
     if spelled([turn for turn in history if turn.role != "system"]) in spelled(turns):
         history = []
     return RaterView(
