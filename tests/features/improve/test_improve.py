@@ -9,8 +9,12 @@ import pytest
 
 import workbench as wb
 from tests.support.service import failure
-from tests.support.widget_user import User
+from tests.support.sessions import finish, opened, run
+from workbench.core.cell import Note
+from workbench.features.improve import screen
 from workbench.features.improve.splits import split_cases
+from workbench.live import variants
+from workbench.live.open_session import open_session
 
 RULE = "Shout the odd ones."
 IDLE = "Be kind."
@@ -64,7 +68,7 @@ def suite(write_suite, service):
 
 def test_it_finds_the_rule_drops_the_rest_and_saves_a_new_variant(suite, service, command):
     wb.run(suite)
-    User().act(do="note", case="c1", variant="v1", part="text", value="odd is loud")
+    opened().note("v1", "c1", Note(text="odd is loud"))
     result = command("improve", suite, "--save", "--json").json
     assert result["improved"] is True
     assert result["proposal"]["system"] == f"Say soft or LOUD. {RULE}"
@@ -266,17 +270,40 @@ def test_a_judge_is_improved_against_held_out_ratings(write_suite):
 @pytest.mark.parametrize("has_judge", [True, False])
 def test_the_workbench_offers_a_rewrite_only_with_a_judge(write_suite, service, has_judge):
     write_suite(judge=service.model() if has_judge else None)
-    assert ("judge rewrites" in User().tab("Improve").result.value) == has_judge
+    plan = screen.plan(opened(), "v1", max_calls=100)
+    assert ("judge rewrites" in plan["about"]) == has_judge
+    assert plan["obstacle"].startswith("There are too few cases")
 
 
-def test_the_workbench_adds_the_proposal_as_a_column(suite):
-    user = User()
-    panel = user.tab("Improve")
-    user.press(panel.start)
-    assert "Improved" in panel.result.value
-    user.press(panel.add)
-    assert user.bench.run.winner == "v2"
-    assert user.session.needed.calls == 0
+def test_the_workbench_adds_the_proposal_as_a_variant_once(suite):
+    session = opened()
+    screen.start(session, "v1")
+    assert screen.improvement(session, "v1")["is_under_way"]
+    finish(session)
+    run(session)
+    found = screen.improvement(session, "v1")
+    assert found["headline"] == (
+        "A better prompt for v1: it fixes 10 and breaks 0 of 20 held-out cases."
+    )
+    assert [edit["new"].strip() for edit in found["edits"]] == [RULE]
+    assert [(step["fixed"], step["gain"]) for step in found["steps"]] == [(20, 50)]
+    assert [screen.add(session), screen.add(session)] == ["v2", "v2"]
+    assert list(session.run.suite.variants) == ["v1", "v2"]
+    assert session.run.winner == "v2"
+    assert session.needed.calls == 0
+    session.undo()
+    assert screen.improvement(session, "v1")["added_as"] == ""
+
+
+def test_the_workbench_improves_a_variant_as_it_is_typed_even_if_hidden(suite):
+    session = opened()
+    variants.set_field(session, "v1", "system", "Say it.")
+    session.pick(hidden=frozenset({variants.page_of(session.state, "v1").column}))
+    screen.start(session, "v1")
+    finish(session)
+    assert screen.improvement(session, "v1")["is_open"]
+    added = screen.add(session)
+    assert session.state.suite.variant(added).system == f"Say it. {RULE}"
 
 
 @pytest.mark.parametrize(
@@ -325,6 +352,11 @@ def test_a_failing_server_is_the_headline(suite, service, command, failing):
     page = wb.improve(suite, retries=0)._repr_html_()
     assert "out of memory" in page
     assert "Nothing better" not in result.out + page
+    session = open_session(wb.load(suite), {"retries": 0})
+    session.load()
+    screen.start(session, "v1")
+    finish(session)
+    assert "out of memory" in screen.improvement(session, "v1")["headline"]
 
 
 def test_grow_goes_by_the_failures_that_a_search_stored(suite, service):

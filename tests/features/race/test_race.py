@@ -6,7 +6,8 @@ import pytest
 
 import workbench as wb
 from tests.support.service import failure
-from tests.support.widget_user import User
+from tests.support.sessions import finish, opened
+from workbench.features.race import screen
 
 CASES = [{"id": i, "input": i, "expected": "yes"} for i in range(300)]
 
@@ -97,11 +98,10 @@ def test_errors_and_the_cap_are_no_clean_win(suite, service, command):
 
 
 def test_dropped_columns_stop_filling_in_the_workbench(suite):
-    user = User()
-    panel = user.tab("Race")
-    user.press(panel.start)
-    pending = user.bench.run.summary.pending
-    assert "v0.9 wins" in panel.result.value
+    session = opened()
+    screen.start(session)
+    pending = finish(session).summary.pending
+    assert screen.race(session)["headline"].startswith("v0.9 wins the race")
     assert pending["v0.2"] == 100
 
 

@@ -73,6 +73,11 @@ def news_of(past: History) -> Json:
     return {"alerts": past.alerts, "changes": past.changes, "html": html}
 
 
+def news_items(past: History) -> dict[str, list[NewsItem]]:
+    """The latest `alerts` and `changes`, each with its cases."""
+    return {"alerts": past._alerts, "changes": past._changes}  # noqa: SLF001
+
+
 class _PastPrompt(NamedTuple):
     variant: str  # the name that it last had
     keys: Json

@@ -37,7 +37,7 @@ def conclude(
     if unanswered:
         message += f" It has no result on {counted(unanswered, 'high-priority holdout case')}."
     message += f" The search from {base.name} ended because {search.why_ended}."
-    trouble = _trouble(tunable, search)
+    trouble = trouble_of(tunable, search)
     if trouble and search.steps:
         message += f" {trouble}"
     elif trouble:
@@ -128,7 +128,7 @@ def _headline(
     return f"{verdict}: the {name} is {on_holdout} ({evidence}), and {on_dev}."
 
 
-def _trouble(tunable: TunableText, search: PromptSearch) -> str:
+def trouble_of(tunable: TunableText, search: PromptSearch) -> str:
     """Say which calls failed, and why, or give an empty text if none did."""
     sentences = []
     if search.writer_failure:

@@ -1,6 +1,6 @@
 """Improving a prompt or a judge: a search on the dev cases, and then one look at the holdout."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple, Unpack
 
@@ -12,7 +12,8 @@ from workbench.core.variant import Variant
 from workbench.engine.job import Job
 from workbench.engine.settings import settings_in
 from workbench.engine.waiting import wait_for
-from workbench.features.improve.conclusion import conclude
+from workbench.features.blame.prompt_edits import Edit, PromptEdits
+from workbench.features.improve.conclusion import conclude, trouble_of
 from workbench.features.improve.holdout import HoldoutOutcome, affordable_holdout, shift_on_holdout
 from workbench.features.improve.improvement import Improvement
 from workbench.features.improve.objective_metric import Objective
@@ -26,7 +27,7 @@ from workbench.suite.models import build_judge
 from workbench.suite.suite import Suite, SuiteLike, as_suite
 from workbench.usercode.loader import FunctionLoader
 from workbench.util.lists import Names
-from workbench.util.values import digest
+from workbench.util.values import Json, digest
 
 _FEWEST_SCORED = 12  # dev cases that proposals are scored on
 _MOST_SCORED = 200
@@ -38,6 +39,12 @@ class ImproveOutcome(NamedTuple):
 
     improvement: Improvement
     best: Variant
+    base: Variant
+    trouble: str  # which calls failed, and why
+
+    @property
+    def edits(self) -> list[Edit]:
+        return list(PromptEdits(self.base, self.best).edits)
 
 
 class ImproveRules(Options):
@@ -99,15 +106,28 @@ def writer_for(suite: Suite, writer: object) -> Judge | None:
 
 
 async def search_for_better(
-    suite: Suite, rules: ImproveRules, model: Judge | None, job: Job
+    suite: Suite,
+    rules: ImproveRules,
+    model: Judge | None,
+    job: Job,
+    *,
+    watch: Callable[[list[Json]], None] = lambda steps: None,
 ) -> ImproveOutcome:
-    """Search with `model` as the writer, and test the best proposal on the holdout."""
-    attempt = partial(_search_and_test, suite, rules, model, job)
+    """Search with `model` as the writer, and test the best proposal on the holdout.
+
+    `watch` is given the list to which the search adds its steps.
+    """
+    attempt = partial(_search_and_test, suite, rules, model, job, watch=watch)
     return await job.freshness.served.on_current_models(attempt)
 
 
 async def _search_and_test(
-    suite: Suite, rules: ImproveRules, model: Judge | None, job: Job
+    suite: Suite,
+    rules: ImproveRules,
+    model: Judge | None,
+    job: Job,
+    *,
+    watch: Callable[[list[Json]], None],
 ) -> ImproveOutcome:
     tunable = _text_to_improve(suite, rules, job)
     writer = _checked_writer(model, tunable, rules)
@@ -125,6 +145,7 @@ async def _search_and_test(
         trials=trials,
         scored_count=_scored_count(tunable, trials),
     )
+    watch(search.steps)
     await search.run()
 
     trials.budget = rules.max_calls
@@ -138,7 +159,12 @@ async def _search_and_test(
 
     holdout = HoldoutOutcome(cases=len(held_out), shift=shift, uses=uses)
     metric = "agreement" if rules.grader else objective.name
-    return ImproveOutcome(conclude(tunable, search, holdout, metric=metric), search.best)
+    return ImproveOutcome(
+        conclude(tunable, search, holdout, metric=metric),
+        best=search.best,
+        base=tunable.base,
+        trouble=trouble_of(tunable, search),
+    )
 
 
 def _text_to_improve(suite: Suite, rules: ImproveRules, job: Job) -> TunableText:

@@ -32,6 +32,24 @@ FEWEST_HOLDOUT_CASES = 6
 _FEWEST_DEV_CASES = 3
 
 
+def check_enough_cases(splits: Splits) -> None:
+    if len(splits.holdout) < FEWEST_HOLDOUT_CASES or len(splits.dev) < _FEWEST_DEV_CASES:
+        raise InputError(
+            f"there are too few cases to tell a gain from chance: {len(splits.dev)} to work on, "
+            f"and {len(splits.holdout)} to hold out. It takes {FEWEST_HOLDOUT_CASES} held out, "
+            "and 50 show more. Add some."
+        )
+
+
+def check_has_prompt(variant: Variant) -> None:
+    if variant.recorded is not None:
+        raise InputError(f"{variant.name} is recorded, so it has no prompt to improve.")
+    if ignores_prompt(variant):
+        raise InputError(
+            f"the app of {variant.name} takes no `messages`, so a prompt cannot help it."
+        )
+
+
 class TunableText(ABC):
     """A text to improve, with the cases to test it on, and ways to run and to save a rewrite.
 
@@ -50,12 +68,7 @@ class TunableText(ABC):
         self.holdout = splits.holdout
         self.set_aside = splits.set_aside
         self.twins = splits.twins
-        if len(self.holdout) < FEWEST_HOLDOUT_CASES or len(self.dev) < _FEWEST_DEV_CASES:
-            raise InputError(
-                f"there are too few cases to tell a gain from chance: {len(self.dev)} to work on, "
-                f"and {len(self.holdout)} to hold out. It takes {FEWEST_HOLDOUT_CASES} held out, "
-                "and 50 show more. Add some."
-            )
+        check_enough_cases(splits)
 
     @abstractmethod
     def calls_for(self, case: Case) -> int:
@@ -82,12 +95,7 @@ class TunablePrompt(TunableText):
 
     def __init__(self, suite: Suite, name: str | None, job: Job) -> None:
         base = suite.variant(name or _default_variant(suite))
-        if base.recorded is not None:
-            raise InputError(f"{base.name} is recorded, so it has no prompt to improve.")
-        if ignores_prompt(base):
-            raise InputError(
-                f"the app of {base.name} takes no `messages`, so a prompt cannot help it."
-            )
+        check_has_prompt(base)
         splits = split_cases(graded_cases(suite), unread_fields(suite))
         super().__init__(suite, base, splits, job=job)
         self.takes_examples = base.needs_input and not (base.history or base.handlers)

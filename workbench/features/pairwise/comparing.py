@@ -118,13 +118,13 @@ def _pair_of_outputs(case: Case, first: Cell, second: Cell) -> Pair:
     return Pair(
         id=case.id,
         input=case.input,
-        first=_output(first),
-        second=_output(second),
+        first=output_of(first),
+        second=output_of(second),
         reference=as_text(case.expected),
     )
 
 
-def _output(cell: Cell) -> str:
+def output_of(cell: Cell) -> str:
     """What the judge is shown. Conversations may part long before they end, so they go whole."""
     if cell.transcript and lead_up(cell.transcript):
         return spelled(visible(cell.transcript))

@@ -40,7 +40,7 @@ class Race:
 
     def __repr__(self) -> str:
         rows = [f"  {name}: {state}" for name, state in _states(self).items()]
-        return printable("\n".join([self.message, *rows, _spending(self), *self.warnings]))
+        return printable("\n".join([self.message, *rows, spending(self), *self.warnings]))
 
     def _repr_html_(self) -> str:
         return race_html(self)
@@ -49,7 +49,7 @@ class Race:
 def race_html(race: Race) -> str:
     from workbench.results.views.html import render
 
-    return render("features/race/race.html", race=race, states=_states(race), spent=_spending(race))
+    return render("features/race/race.html", race=race, states=_states(race), spent=spending(race))
 
 
 def _states(race: Race) -> dict[str, str]:
@@ -77,7 +77,7 @@ def _state(race: Race, name: str) -> str:
     return state
 
 
-def _spending(race: Race) -> str:
+def spending(race: Race) -> str:
     text = f"{counted(race.calls, 'call')}, cost {dollars(race.cost)}."
     text += f" The whole matrix takes {race.full_calls:,}"
     if len(race.contenders) < 2:

@@ -13,7 +13,7 @@ from workbench.engine.settings import settings_in
 from workbench.engine.waiting import wait_for
 from workbench.features.race.case_order import graded_cases, shuffled
 from workbench.features.race.outcome import Race
-from workbench.features.race.standings import ReplyPrice, Standings, rounds
+from workbench.features.race.standings import Positions, ReplyPrice, Standings, rounds
 from workbench.providers import provider_for
 from workbench.results.matrix import CaseResult, Matrix
 from workbench.results.run import Run, run_of
@@ -57,12 +57,20 @@ def race(
 
 
 async def hold_race(
-    suite: Suite, rules: RaceRules, show: Callable[[Evaluator], None], job: Job
+    suite: Suite,
+    rules: RaceRules,
+    show: Callable[[Evaluator], None],
+    job: Job,
+    *,
+    watch: Callable[[Positions], None] = lambda positions: None,
 ) -> Race:
-    """Run a race within a job. `show` is told of each part of the matrix as it begins to fill."""
+    """Run a race within a job.
+
+    `show` is told of each part of the matrix as it begins to fill, and `watch` of the positions.
+    """
 
     async def attempt() -> Race:
-        runner = _RaceRunner(suite, rules, show=show, job=job)
+        runner = _RaceRunner(suite, rules, show=show, watch=watch, job=job)
         if rules.at_least is None:
             await runner.run_until_one_is_left()
         else:
@@ -76,10 +84,17 @@ class _RaceRunner:
     """One race under way: it fills parts of the matrix, and keeps the standings."""
 
     def __init__(
-        self, suite: Suite, rules: RaceRules, *, show: Callable[[Evaluator], None], job: Job
+        self,
+        suite: Suite,
+        rules: RaceRules,
+        *,
+        show: Callable[[Evaluator], None],
+        watch: Callable[[Positions], None],
+        job: Job,
     ) -> None:
         self._rules = rules
         self._show = show
+        self._watch = watch
         self._job = job
         if len(suite.variants) < 2:
             raise InputError("a race needs two variants or more. Add some, or a `sweep`.")
@@ -89,7 +104,7 @@ class _RaceRunner:
         self._whole_matrix = Evaluator(altered(suite, cases=tuple(cases)), job)
         self._whole_matrix.check_access()
         if rules.cheapest or rules.at_least is not None:
-            _check_prices_are_known(suite)
+            check_prices_are_known(suite)
         self._cases = shuffled(cases)
         self._standings = Standings(list(suite.variants), len(cases), rules.within)
         self._cells: dict[str, list[Cell]] = {name: [] for name in suite.variants}
@@ -140,6 +155,7 @@ class _RaceRunner:
         suite = self._whole_matrix.suite.select(variants=names)
         part = Evaluator(altered(suite, cases=tuple(cases)), self._job)
         self._show(part)
+        self._watch(standings.positions())
         step = f"{len(standings.running)} in the race, to case {seen:,} of {standings.cases:,}:"
         await part.fill(step=step)
 
@@ -268,13 +284,13 @@ class _RaceRunner:
             if self._out_for_errors or self._rules.at_least is None:
                 return "No variant is left in the race."
             return f"No variant reaches {percent(self._rules.at_least)}."
-        message = f"{winner} wins. On these cases it {_winners_claim(self._rules)}"
+        message = f"{winner} wins. On these cases it {winners_claim(self._rules)}"
         if confidence is not None:
             message += f", with about {min(round(100 * confidence), 99)}% confidence"
         return f"{message}."
 
 
-def _check_prices_are_known(suite: Suite) -> None:
+def check_prices_are_known(suite: Suite) -> None:
     for name, variant in suite.variants.items():
         if not variant.model:
             continue
@@ -298,7 +314,7 @@ def _share_passed(result: CaseResult) -> float | None:
     return result.passed / tries
 
 
-def _winners_claim(rules: RaceRules) -> str:
+def winners_claim(rules: RaceRules) -> str:
     if rules.at_least is not None:
         return f"is the cheapest to reach {percent(rules.at_least)}"
     unit = "point" if rules.within == 0.01 else "points"

@@ -64,6 +64,15 @@ class ReplyPrice(NamedTuple):
     latency_ms: float
 
 
+class Positions(NamedTuple):
+    """A race at one moment, by variant. It is a copy, so any thread may read it."""
+
+    cases: int  # in all
+    seen: Mapping[str, int]
+    rates: Mapping[str, float | None]
+    dropped: Mapping[str, int]
+
+
 def rounds(cases: int) -> Iterator[int]:
     """Give how many cases have been seen after each round."""
     seen = 0
@@ -101,6 +110,14 @@ class Standings:
 
     def rate(self, name: str) -> float | None:
         return mean(self.scores[name])
+
+    def positions(self) -> Positions:
+        return Positions(
+            self.cases,
+            seen={name: len(scores) for name, scores in self.scores.items()},
+            rates={name: self.rate(name) for name in self.scores},
+            dropped=dict(self.dropped),
+        )
 
     @property
     def leader(self) -> str:

@@ -18,6 +18,7 @@ GOLD = "#e3ae1c"
 COLOURS = (BLUE, "#e6807a", "#3fae7a", "#9674e8", "#e8963a", "#35aec2", "#d670b0", "#8a93a6")
 LINE_HEIGHT = 16  # pixels
 CHARACTER_WIDTH = 7
+LABEL_WIDTH = 28  # characters
 _CLEAR = "rgba(0,0,0,0)"
 _BREAK = "<br>"
 _WORD = re.compile(r"[^\s_/,=-]*[\s_/,=-]+|[^\s_/,=-]+")  # a line may end after any of those
@@ -90,7 +91,7 @@ def with_legend(chart: go.Figure) -> go.Figure:
     return chart.update_layout(showlegend=True, height=chart.layout.height + room)
 
 
-def labels(texts: Iterable[str], width: int = 28) -> list[str]:
+def labels(texts: Iterable[str], width: int = LABEL_WIDTH) -> list[str]:
     """Wrap and escape texts, so that plotly shows all of each, and not as markup or a formula.
 
     >>> labels(["card_not_working", "<b>$1"], width=10)

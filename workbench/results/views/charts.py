@@ -16,6 +16,7 @@ from workbench.results.views.chart_style import (
     COLOURS,
     GOLD,
     INK,
+    LABEL_WIDTH,
     figure,
     height_of,
     labels,
@@ -65,11 +66,11 @@ def _count_axis(title: str, most: int) -> Json:
     return {"title": {"text": title}, "dtick": 1 if most < 8 else None}
 
 
-def pass_rates(matrix: Matrix) -> go.Figure:
+def pass_rates(matrix: Matrix, label_width: int = LABEL_WIDTH) -> go.Figure:
     totals = matrix.totals.values()
     above = [(total.pass_rate_high or 0) - (total.pass_rate or 0) for total in totals]
     below = [(total.pass_rate or 0) - (total.pass_rate_low or 0) for total in totals]
-    names = labels(matrix.totals)
+    names = labels(matrix.totals, label_width)
     bars = go.Bar(
         x=[total.pass_rate for total in totals],
         y=names,
@@ -113,7 +114,14 @@ def by_tag(matrix: Matrix) -> go.Figure:
 def cost_against_quality(matrix: Matrix) -> go.Figure:
     """Plot pass rate against cost or, if no variant has one, as on the embedded model, time."""
     has_cost = any(totals.cost for totals in matrix.totals.values())
-    usage = _COST if has_cost else _TIME
+    return _against_quality(matrix, _COST if has_cost else _TIME)
+
+
+def time_against_quality(matrix: Matrix) -> go.Figure:
+    return _against_quality(matrix, _TIME)
+
+
+def _against_quality(matrix: Matrix, usage: _UsageAxis) -> go.Figure:
     traces = _frontier_traces(matrix, usage)
     x_axis = {"title": {"text": usage.unit}, "rangemode": "tozero"}
     chart = figure(f"{usage.title} against quality", traces, x=x_axis, y=_RATE_AXIS, height=300)
@@ -172,9 +180,9 @@ def _marker(index: int, is_on_frontier: bool) -> Json:
     return marker | {"size": 8, "line": {"color": GOLD, "width": 0}}
 
 
-def failure_classes(matrix: Matrix) -> go.Figure:
+def failure_classes(matrix: Matrix, label_width: int = LABEL_WIDTH) -> go.Figure:
     counts = matrix.failure_counts()
-    names = labels(matrix.totals)
+    names = labels(matrix.totals, label_width)
     bars = [
         go.Bar(name=label, y=names, x=[count[name] for name in matrix.totals], orientation="h")
         for label, count in zip(labels(counts, width=44), counts.values(), strict=True)

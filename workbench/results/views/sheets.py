@@ -34,6 +34,7 @@ class SheetFigure(NamedTuple):
     cases: Sequence[str] = ()
     about: str = ""
     strength: float = 1.0  # of the shade
+    flag: str = ""  # why it stands out
 
 
 class SheetRow(NamedTuple):
@@ -55,14 +56,16 @@ class Sheet(NamedTuple):
 
 def sheets_of(figures: Figures) -> Iterator[Sheet]:
     """Give every sheet that fits a run, in the order of the page."""
-    yield from _label_sheets(figures)
+    yield from label_sheets(figures)
     yield from metric_sheets(figures)
     yield from class_sheets(figures)
     yield from field_sheets(figures)
-    yield from _grader_sheets(figures)
-    yield from _slice_sheets(figures)
-    yield from _failure_sheets(figures)
-    yield _usage_sheet(figures)
+    yield from grader_sheets(figures)
+    yield from slice_sheets(figures)
+    failures = failure_sheet(figures)
+    if any(row.name != UNCLASSIFIED for row in failures.rows):
+        yield failures
+    yield usage_sheet(figures)
 
 
 def _headings(figures: Figures) -> list[str]:
@@ -223,7 +226,7 @@ def field_sheets(figures: Figures) -> Iterator[Sheet]:
         yield _cut(Sheet("By field", _headings(figures), rows))
 
 
-def _grader_sheets(figures: Figures) -> Iterator[Sheet]:
+def grader_sheets(figures: Figures) -> Iterator[Sheet]:
     def entry(variant: str, label: str, score: GraderScore) -> SheetFigure:
         passed = score.graded - len(score.failed)
         return SheetFigure(
@@ -245,7 +248,7 @@ def _with_errors(text: str, errors: int) -> str:
     return text
 
 
-def _slice_sheets(figures: Figures) -> Iterator[Sheet]:
+def slice_sheets(figures: Figures) -> Iterator[Sheet]:
     """Give a sheet for each column. It is folded, unless it has a worse slice or a few tags."""
     variants = list(figures.matrix.case_results)
     for column, slices in figures.slices.items():
@@ -261,8 +264,8 @@ def _slice_row(figures: Figures, column: str, value: str | None) -> SheetRow:
     case_ids = figures.slices[column][value]
     name_of_blank = "untagged" if column == "tags" else "(none)"
     name = value or name_of_blank
-    got_worse = {
-        worse.variant
+    flags = {
+        worse.variant: "carries the loss" if worse.total_fell else "got worse"
         for worse in figures.worse_slices
         if worse.column == column and worse.value == value
     }
@@ -270,7 +273,7 @@ def _slice_row(figures: Figures, column: str, value: str | None) -> SheetRow:
     for variant, results in figures.matrix.case_results.items():
         score = SliceScore.of(results, case_ids)
         text = percent(score.pass_rate)
-        if variant in got_worse:
+        if variant in flags:
             text = f"▼ {text}"
         aside = counted(score.cases, "case")
         if ends := interval(score.low, score.high):
@@ -281,16 +284,17 @@ def _slice_row(figures: Figures, column: str, value: str | None) -> SheetRow:
             shade=score.pass_rate,
             cases=case_ids,
             about=f"{column} is {name}",
+            flag=flags.get(variant, ""),
         )
         entries.append(entry)
     return SheetRow(name, entries)
 
 
-def _case_count(variant: str, name: str, cases: Sequence[str]) -> SheetFigure:
+def case_count(variant: str, name: str, cases: Sequence[str]) -> SheetFigure:
     return SheetFigure(f"{len(cases):,}", cases=cases, about=f"{variant}: {name}")
 
 
-def _failure_sheets(figures: Figures) -> Iterator[Sheet]:
+def failure_sheet(figures: Figures) -> Sheet:
     matrix = figures.matrix
     cases: dict[str, dict[str, list[str]]] = {name: {} for name in matrix.columns}
     for cell in matrix.cells:
@@ -298,12 +302,10 @@ def _failure_sheets(figures: Figures) -> Iterator[Sheet]:
             continue
         if kind := matrix.failure_class(cell):
             cases[cell.variant].setdefault(kind, []).append(cell.case.id)
-    rows = _rows(cases, _case_count)
-    if any(row.name != UNCLASSIFIED for row in rows):
-        yield Sheet("Failures by class", _headings(figures), rows)
+    return Sheet("Failures by class", _headings(figures), _rows(cases, case_count))
 
 
-def _label_sheets(figures: Figures) -> Iterator[Sheet]:
+def label_sheets(figures: Figures) -> Iterator[Sheet]:
     """Count the labels that people have put on cells, the commonest first."""
     labelled = figures.matrix.labelled
     variants = list(figures.matrix.columns)
@@ -314,13 +316,13 @@ def _label_sheets(figures: Figures) -> Iterator[Sheet]:
     rows = []
     for label in sorted(labelled, key=uses, reverse=True):
         cases = labelled[label]
-        entries = [_case_count(variant, label, cases.get(variant, ())) for variant in variants]
+        entries = [case_count(variant, label, cases.get(variant, ())) for variant in variants]
         rows.append(SheetRow(label, entries))
     if rows:
         yield _cut(Sheet("Your labels", variants, rows))
 
 
-def _usage_sheet(figures: Figures) -> Sheet:
+def usage_sheet(figures: Figures) -> Sheet:
     def entry(variant: str, name: str, metric: Metric) -> SheetFigure:
         unit = " ms" if "latency" in name else ""
         return _estimated(metric, unit)
