@@ -54,6 +54,9 @@ def test_only_the_sections_that_fit_are_offered_and_each_can_be_sent(suite):
     assert analysis(session, "Confusion")["answer"] == (
         "The commonest mistake: “a” is taken for “b”, in 3 answers."
     )
+    assert analysis(session, "Cost and speed")["answer"].startswith(
+        "The variants cost the same, $0.11 per 1,000 answers."
+    )
     overview = analysis(session, "Overview")
     assert "p = " not in overview["answer"] + "".join(overview["notes"])
     assert "p = " in overview["details"][0]

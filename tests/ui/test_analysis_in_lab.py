@@ -41,6 +41,11 @@ def test_charts_survive_and_lead_to_the_cases(notebook, page, write_suite, servi
     lab.command("apputils:change-theme", theme="JupyterLab Light")
     expect(label).to_have_css("fill", "rgb(0, 0, 0)")
 
+    page.set_viewport_size({"width": 900, "height": 700})
+    expect(chart.locator("svg").first).to_have_attribute(
+        "width", str(chart.evaluate("e => e.clientWidth"))
+    )
+
     lab.button("Slices").click()
     expect(lab.app).to_contain_text("new got worse, and the loss is on cases tagged “x”")
     assert lab.serious_violations() == []

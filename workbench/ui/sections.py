@@ -220,9 +220,12 @@ def _cost_and_speed(run: Run) -> Section:
     if has_cost:
         name = frontier(costs)[0]
         price = f"{dollars(1000 * costs[name].usage)} per 1,000 answers"
-        if len(costs) > 1:
-            price = f"the least, {price}"
-        sentences.append(f"{name} costs {price}.")
+        if len(costs) == 1:
+            sentences.append(f"{name} costs {price}.")
+        elif len({dollars(1000 * point.usage) for point in costs.values()}) == 1:
+            sentences.append(f"The variants cost the same, {price}.")
+        else:
+            sentences.append(f"{name} costs the least, {price}.")
         if beaten := [each for each in costs if each not in frontier(costs)]:
             notes.append(f"Beaten on cost and pass rate together: {listed(beaten)}.")
     if has_time:

@@ -39,7 +39,14 @@ export function Chart({ chart, onPick }: ChartProps) {
       const { data, layout } = JSON.parse(plotText) as ChartData["plot"];
       const { color, fontFamily } = getComputedStyle(element);
       Object.assign(layout.template.layout.font, { color, family: fontFamily });
-      const sized = { ...layout, width: element.clientWidth, dragmode: false };
+      for (const { error_x } of data) if (error_x) error_x.color = color;
+      const legend = { maxheight: 1 }; // the figure has made room for all of it
+      const sized = {
+        ...layout,
+        legend: { ...layout.legend, ...legend },
+        width: element.clientWidth,
+        dragmode: false,
+      };
       const plot = await plotly.react(element, data, sized, CONFIG);
       for (const [event, handler] of Object.entries(handlers)) {
         plot.removeAllListeners?.(event);
@@ -53,11 +60,12 @@ export function Chart({ chart, onPick }: ChartProps) {
     };
     const observer = new ResizeObserver(drawSoon);
     observer.observe(element);
-    element.addEventListener("transitionend", drawSoon); // of its colour, which the theme sets
+    const themeObserver = new MutationObserver(drawSoon);
+    themeObserver.observe(document.body, { attributeFilter: ["data-jp-theme-name"] });
     return () => {
       cancelAnimationFrame(frame);
       observer.disconnect();
-      element.removeEventListener("transitionend", drawSoon);
+      themeObserver.disconnect();
     };
   }, [plotly, plotText]);
   useEffect(() => {

@@ -81,7 +81,7 @@ function FigureCell({ figure, onPick }: { figure: Figure; onPick: SheetProps["on
   const { text, aside, shade, strength, flag, about, link } = figure;
   const content = (
     <>
-      <b>{text}</b> {flag && <Badge tone="regressed">{flag}</Badge>}{" "}
+      {text && <b>{text}</b>} {flag && <Badge tone="regressed">{flag}</Badge>}{" "}
       {aside && <span class="wb-hint">{aside}</span>}
     </>
   );

@@ -25,8 +25,12 @@ export interface ChartData {
   kind: "chart";
   title: string;
   plot: {
-    data: object[];
-    layout: { height: number; template: { layout: { font: { color: string; family: string } } } };
+    data: { error_x?: { color: string } }[];
+    layout: {
+      height: number;
+      legend?: object;
+      template: { layout: { font: { color: string; family: string } } };
+    };
   };
   /** The link of each point, by trace. */
   links: string[][];

@@ -86,7 +86,7 @@ def _runs_sheet(records: Sequence[RunRecord]) -> Sheet:
         variants = record.about["variants"]
         figures = [_result(variants.get(name), versions.get(name)) for name in names]
         versions |= {name: facts["version"] for name, facts in variants.items()}
-        parts = [f"{number}. {_time_of(record)}", _VERDICTS.get(record.about["verdict"])]
+        parts = [f"Run {number}", _time_of(record), _VERDICTS.get(record.about["verdict"])]
         rows.append(SheetRow(" · ".join(part for part in parts if part), figures))
     note = ""
     if len(rows) > _MOST_RUNS:
