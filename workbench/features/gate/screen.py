@@ -65,8 +65,10 @@ def _before_the_gate(session: Session) -> tuple[str, str]:
         return "Reading the stored answers", ""
     if pending == len(run._cells) and not session.busy:
         return "Nothing has run yet", "Run asks every variant on every case."
-    if pending and "race" in session.results and not session.changed_since("race"):
-        return session.results["race"].value.headline.removesuffix("."), ""
+    race = session.results.get("race")
+    is_undecided = pending or run.winner is None
+    if is_undecided and race and race.value.winner and not session.changed_since("race"):
+        return f"{race.value.winner} won the race", "The gate can say whether it is safe to ship."
     if pending and run.winner is None:
         return "No best variant yet", f"{counted(pending, 'cell')} still to run."
     title, _, sentence = headline_of(run).partition(". ")
