@@ -3,7 +3,8 @@
 import pytest
 
 import workbench as wb
-from tests.support.widget_user import User
+from tests.support.sessions import opened
+from workbench.live import saving, variants
 
 
 @pytest.fixture
@@ -94,9 +95,11 @@ def test_a_bad_sweep(write_suite, sweep, message):
 
 
 def test_a_version_made_from_one_combination_is_saved_as_only_that(swept):
-    user = User()
-    user.type("Prompts", "system", "Three.")
-    assert user.save()
+    session = opened()
+    last = list(session.state.suite.variants)[-1]
+    variants.set_field(session, last, "system", "Three.")
+    variants.keep_as_new(session, last, "v3")
+    saving.save(session)
     *others, new = wb.load(".").variants.values()
     assert len(others) == 6
     assert new.system == "Three."

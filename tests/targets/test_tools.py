@@ -11,9 +11,9 @@ import anyio
 import pytest
 
 import workbench as wb
+from tests.support import sessions
 from tests.support.agents import agent, picture
 from tests.support.service import APIS
-from tests.support.widget_user import User
 
 DOLLAR_A_CALL = {"input": 0, "output": 100_000}
 ADD = [("add", {"n": 2})]
@@ -230,15 +230,13 @@ def test_looking_runs_no_tool_and_no_environment(service, write_suite, command, 
     assert command("estimate", suite, "--json").json["calls"] == 0
     for arguments in (["lint"], ["history"], ["history", "--run", "-1"]):
         assert command(*arguments, suite).code == 0
-    user = User()
-    user.bench.wait()
+    session = sessions.opened()
     assert not Path("ledger").exists()
-    shown = set(user.bench.run.cells.status)
+    shown = set(session.run.cells.status)
     grader_needs_environment = isinstance(grader, str)
     if grader_needs_environment:
         assert shown == {"pending"}
-        assert user.press("Run")
-        assert set(user.bench.run.cells.status) == {"pass"}
+        assert set(sessions.run(session).cells.status) == {"pass"}
     else:
         assert shown == {"pass"}
     assert len(service.calls) == 4

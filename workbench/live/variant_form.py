@@ -40,15 +40,15 @@ def fields_of(variant: Variant) -> Json:
     tools = [with_handler(tool, variant) for tool in params.pop("tools", ())]
     fields: Json = {}
     if isinstance(variant, AppVariant):
-        fields["config"] = _yaml(variant.config)
+        fields["config"] = yaml_text(variant.config)
     fields["system"] = variant.system or ""
     fields["messages"] = [[message.role, message.content] for message in variant.messages]
     fields["user"] = variant.user or ""
     fields["extract"] = variant.extract or ""
     if variant.model:
         fields["model"] = model_text(variant.model)
-        fields["params"] = _yaml(params)
-        fields["tools"] = _yaml(tools)
+        fields["params"] = yaml_text(params)
+        fields["tools"] = yaml_text(tools)
     return fields
 
 
@@ -72,7 +72,7 @@ def judge_from(text: str, suite: Suite) -> JudgeEdit:
     """Read a typed judge. Raises InputError if it is none."""
     if not text.strip():
         return JudgeEdit(None, typed=None)
-    typed = _model_keys(text)
+    typed = model_keys(text)
     return JudgeEdit(build_judge(typed, Place(), _loader_for(suite)), typed)
 
 
@@ -80,7 +80,8 @@ def _loader_for(suite: Suite) -> FunctionLoader:
     return _LOADERS.setdefault(suite, FunctionLoader(suite.folder))
 
 
-def _yaml(value: object) -> str:
+def yaml_text(value: object) -> str:
+    """Give params, tools or a config as their field holds them."""
     if not value:
         return ""
     return to_yaml(value).rstrip("\n")
@@ -118,7 +119,7 @@ def variant_from(typed: Json, source: Variant, suite: Suite) -> Copy | dict[str,
             provider_for(variant.model).check_params(variant.params)
         except InputError as error:
             return {changes_to_call[0]: str(error)}
-    typed_model = _model_keys(typed["model"]) if "model" in changed else None
+    typed_model = model_keys(typed["model"]) if "model" in changed else None
     return Copy(variant, source.name, typed_model or None)
 
 
@@ -129,7 +130,7 @@ def _read_messages(variant: Variant, turns: list[list[str]], functions: Function
     return variant.edited(messages=tuple(Message(role, text) for role, text in turns))
 
 
-def _model_keys(text: str) -> object:
+def model_keys(text: str) -> object:
     """Read the model field, which holds an id or a YAML mapping."""
     if text.lstrip().startswith("{"):
         return parse_yaml(text, Place())
@@ -137,7 +138,7 @@ def _model_keys(text: str) -> object:
 
 
 def _read_model(variant: Variant, text: str, functions: FunctionLoader) -> Variant:
-    return variant.edited(model=build_model(_model_keys(text), Place(), functions))
+    return variant.edited(model=build_model(model_keys(text), Place(), functions))
 
 
 def _read_params(variant: Variant, text: str, functions: FunctionLoader) -> Variant:

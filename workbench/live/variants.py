@@ -117,12 +117,21 @@ def _new_id() -> str:
 
 
 def set_field(
-    session: Session, name: str, field: str, value: object, *, started_from: object = None
+    session: Session,
+    name: str,
+    field: str,
+    value: object,
+    *,
+    started_from: object = None,
+    box: str | None = None,
 ) -> None:
     """Type in one field of a variant. `messages` is a list of [role, text]; all others are text.
 
     A browser that holds on to a field gives `started_from`, as the page had it when the field was
     last filled from there. A change on disk since then is merged, and not typed over.
+
+    Where a form has several text boxes for one field, `box` names the one that was typed in. An
+    empty name makes the change a step of its own to undo.
     """
     state = session.editing
     page = page_of(state, name)
@@ -131,9 +140,10 @@ def set_field(
         raise InputError(f"{page.name} has no {field}.")
     was = page.started_from[field] if started_from is None else started_from
     form = form.but(typed=form.typed | {field: Touched(was=was, now=value)})
-    box = field
     if field == "messages":
         box = _turn_typed_in(page.fields[field], value)
+    elif box is None:
+        box = field
     session.edit(state.draft.put("variants", page.key, form), box and f"{page.key} {box}")
 
 
