@@ -56,7 +56,7 @@ def test_edit_try_save_and_git_shows_that_line(notebook, suite):
     lab = in_prompts(notebook(OPEN))
     results = lab.app.get_by_role("region", name="Results of the edit")
     lab.box("System").fill("Repeat.\nBe brief.\nMiss c")
-    expect(lab.app).to_contain_text("prompts/v1.txt· 1 unsaved line")
+    expect(lab.app).to_contain_text("prompts/v1.txt · 1 unsaved line")
     expect(lab.button("Try")).to_have_accessible_name("Try · 3 calls")
     lab.box("System").press("Control+Enter")
     expect(results).to_contain_text("Your edit fixes 2 of these 3.")

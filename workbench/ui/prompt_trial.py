@@ -100,9 +100,10 @@ def _with_status(column: Column, case_ids: Sequence[str], *statuses: str) -> lis
 
 def _share(count: int, total: int, of: int) -> str:
     """Say how many of the `total` cases with a result something holds for, `of` those shown."""
+    number = f"{count:,}" if count else "none"
     if total < of:
-        return f"{count or 'none'} of the {total:,} with a result"
-    return f"{count or 'none'} of these {total:,}"
+        return f"{number} of the {total:,} with a result"
+    return f"{number} of these {total:,}"
 
 
 def _standing(column: Column, case_ids: Sequence[str], subject: str = "The saved version") -> str:
@@ -134,14 +135,14 @@ def _comparison(subject: str, saved: Column, edit: Column, *, case_ids: Sequence
             return f"{subject} breaks this case."
         return f"{subject} {'fixes' if fixed else 'still fails'} this case."
     if fixed and broken:
-        return f"{subject} fixes {fixed} and breaks {_share(broken, len(both), len(case_ids))}."
+        return f"{subject} fixes {fixed:,} and breaks {_share(broken, len(both), len(case_ids))}."
     verb = "breaks" if broken else "fixes"
     return f"{subject} {verb} {_share(fixed + broken, len(both), len(case_ids))}."
 
 
 def _what_is_left(saved: Column, edit: Column, case_ids: Sequence[str]) -> str:
     """Say what is known, and not known, of the cases that are not among these."""
-    if len(_with_status(edit, case_ids, "pending")) == len(case_ids) or not edit:
+    if not _with_status(edit, case_ids, *_GRADED, "ungraded"):
         return ""
     tried = set(case_ids)
     others = [case_id for case_id in edit if case_id not in tried]

@@ -95,7 +95,7 @@ def prompt(session: Session, name: str) -> Json:
         **_title(state, page),
         "kind": page.kind,
         "is_app": isinstance(state.saved.variants.get(page.source), AppVariant),
-        "source": page.source,
+        "source": VariantTrial.on(state, page).saved or "",
         "file": "" if page.kind == "new" else prompt_changes.file_of(state.saved, page.key),
         "unsaved_lines": prompt_changes.unsaved_lines(page),
         "is_baseline": page.name == state.suite.baseline == state.picked.baseline,

@@ -23,7 +23,12 @@ export function VariantForm({ prompt }: { prompt: Prompt }) {
         {prompt.is_baseline && <Badge>baseline</Badge>}
         <span class="wb-soft wb-grow wb-variant-about" title={about}>
           <span class="wb-clip">{about}</span>
-          {kind === "edited" && <span>· {counted(prompt.unsaved_lines, "unsaved line")}</span>}
+          {kind === "edited" && (
+            <span>
+              {about && " · "}
+              {counted(prompt.unsaved_lines, "unsaved line")}
+            </span>
+          )}
         </span>
         {kind !== "recorded" && <ImproveAction variant={name} />}
         <VariantMenu prompt={prompt} />

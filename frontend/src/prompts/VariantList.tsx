@@ -1,6 +1,7 @@
 /** The variants, each with its pass rate as it is saved. */
 
-import { useState } from "preact/hooks";
+import { Fragment } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useView } from "../kernel/backend";
 import { Button } from "../kit/Button";
 import { useNavigation } from "../shell/navigation";
@@ -8,7 +9,6 @@ import type { Listing, Prompt } from "./data";
 import { NameDialog } from "./NameDialog";
 
 export function VariantList({ open }: { open: Prompt }) {
-  const navigation = useNavigation();
   const listing = useView<Listing>("prompt.list");
   const [isAdding, setAdding] = useState(false);
   const items = listing?.items ?? [];
@@ -16,23 +16,15 @@ export function VariantList({ open }: { open: Prompt }) {
   return (
     <nav class="wb-variants" aria-label="Variants">
       <div class="wb-label">Variants</div>
-      {items.map(({ name, title, axes, kind, has_problem, rate }) => (
-        <button
-          key={name}
-          type="button"
-          class="wb-item"
-          aria-current={name === open.name}
-          title={`${title} ${axes}`.trim()}
-          onClick={() => navigation.editVariant(name)}
-        >
-          <span class="wb-grow">
-            <Breakable text={title} />
-            {(kind === "edited" || kind === "new") && <Mark label="unsaved" glyph="•" />}
-            {has_problem && <Mark label="has a problem" glyph="✗" tone="fail" />}
-            {axes && <small>{axes}</small>}
-          </span>
-          <span class="wb-soft">{rate}</span>
-        </button>
+      {items.map((item, index) => (
+        <Fragment key={item.name}>
+          {item.axes && item.title !== items[index - 1]?.title && (
+            <div class="wb-swept">
+              <Title item={item} />
+            </div>
+          )}
+          <Item item={item} isOpen={item.name === open.name} />
+        </Fragment>
       ))}
       <Button
         kind="link"
@@ -55,9 +47,58 @@ export function VariantList({ open }: { open: Prompt }) {
   );
 }
 
-/** A name that wraps after an underscore, and not inside a word. */
-function Breakable({ text }: { text: string }) {
-  return <>{text.split(/(?<=_)/).map((part, index) => [index > 0 && <wbr key={index} />, part])}</>;
+type Listed = Listing["items"][number];
+
+/** A variant or, under the name of a swept prompt, one of its columns. */
+function Item({ item, isOpen }: { item: Listed; isOpen: boolean }) {
+  const navigation = useNavigation();
+  const button = useRef<HTMLButtonElement>(null);
+  useLayoutEffect(() => {
+    if (isOpen && button.current) scrollListTo(button.current);
+  }, [isOpen]);
+  const { name, title, axes, rate } = item;
+  return (
+    <button
+      ref={button}
+      type="button"
+      class="wb-item"
+      aria-current={isOpen}
+      title={`${title} ${axes}`.trim()}
+      onClick={() => navigation.editVariant(name)}
+    >
+      <span class="wb-grow">
+        {axes ? <span class="wb-unseen">{title}</span> : <Title item={item} />}
+        {axes
+          .split(" · ")
+          .filter(Boolean)
+          .map((axis, index) => (
+            <span key={index} class="wb-axis">
+              {axis}
+            </span>
+          ))}
+      </span>
+      <span class="wb-soft">{rate}</span>
+    </button>
+  );
+}
+
+/** Unlike `scrollIntoView`, this leaves the notebook where it is. */
+function scrollListTo(item: HTMLElement): void {
+  const list = item.parentElement;
+  if (!list) return;
+  const lowest = item.offsetTop + item.offsetHeight - list.clientHeight;
+  list.scrollTop = Math.min(Math.max(list.scrollTop, lowest), item.offsetTop);
+}
+
+/** A variant's name, which wraps after an underscore and not inside a word, and its marks. */
+function Title({ item: { title, kind, has_problem } }: { item: Listed }) {
+  return (
+    <>
+      {title.split(/(?<=_)/).map((part, index) => [index > 0 && <wbr key={index} />, part])}
+      {(kind === "edited" || kind === "new") && <Mark label="unsaved" glyph="•" />}
+      {has_problem && <Mark label="has a problem" glyph="✗" tone="fail" />}
+    </>
+  );
 }
 
 function Mark({ label, glyph, tone }: { label: string; glyph: string; tone?: string }) {
