@@ -48,6 +48,7 @@ export class Connection implements Backend {
   private readonly typed = new Map<string, Typed>();
   private requests = 0;
   private isStale = false;
+  private isTypedDue = false;
   private revision = 0;
   private typingTimer?: ReturnType<typeof setTimeout>;
   private silenceTimer?: ReturnType<typeof setTimeout>;
@@ -98,7 +99,7 @@ export class Connection implements Backend {
     this.typed.set(field, { action, waiting });
     this.unsent.keep(field, action);
     clearTimeout(this.typingTimer);
-    this.typingTimer = setTimeout(() => this.sendTyped(), TYPING_PAUSE);
+    this.typingTimer = setTimeout(() => this.sendTypedWhenFree(), TYPING_PAUSE);
     return new Promise((resolve) => waiting.push(resolve));
   }
 
@@ -123,6 +124,7 @@ export class Connection implements Backend {
       }
     });
     resolve(reply.outcome ?? { ok: true, value: null });
+    if (this.isTypedDue) this.sendTypedWhenFree();
     if (this.isStale) this.refreshSoon();
   }
 
@@ -130,6 +132,12 @@ export class Connection implements Backend {
   lose(): void {
     clearTimeout(this.silenceTimer);
     this.status.value = "gone";
+  }
+
+  /** On a large suite an edit takes the kernel a while, so no queue of them may build up. */
+  private sendTypedWhenFree(): void {
+    this.isTypedDue = this.awaited.size > 0;
+    if (!this.isTypedDue) this.sendTyped();
   }
 
   private sendTyped(): void {
