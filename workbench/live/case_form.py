@@ -35,6 +35,13 @@ def text_of(fields: Mapping[str, Any], name: str) -> str:
     return joined if listed_values(joined) == tags else as_text(tags)
 
 
+def typed_text(fields: Mapping[str, Any], edit: CaseEdit | None, name: str) -> str:
+    """Give a field's text as it was typed, valid or not, or else as the case has it."""
+    if edit and name in edit.typed:
+        return str(edit.typed[name].now)
+    return text_of(fields, name)
+
+
 def value_of(text: str, name: str, case: Case) -> object:
     """Read a typed field as the same kind of value as the case has. Raises InputError."""
     old = case.fields.get(name)

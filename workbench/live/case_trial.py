@@ -19,7 +19,7 @@ def try_typed_case(session: Session) -> None:
     session.check_ready()
     state = session.state
     fields = typed_case(state.draft.new_case, state.saved)
-    names = _answering_variants(session)
+    names = answering_variants(session)
     if not names:
         raise InputError("every variant shown is recorded, so none can answer a new input.")
     without_cases = altered(state.shown.select(variants=names), cases=())
@@ -41,11 +41,12 @@ def try_typed_case(session: Session) -> None:
 
 def tried(session: Session) -> Run | None:
     """Give the answers to what the form holds now, if it has been tried."""
-    names = _answering_variants(session)
+    names = answering_variants(session)
     run: Run | None = session.found(_KIND, names, session.editing.draft.new_case)
     return run
 
 
-def _answering_variants(session: Session) -> list[str]:
+def answering_variants(session: Session) -> list[str]:
+    """List the variants that are shown and can answer a new input."""
     variants = session.state.shown.variants
     return [name for name, variant in variants.items() if variant.recorded is None]

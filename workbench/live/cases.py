@@ -10,6 +10,7 @@ from workbench.live.case_form import (
     neighbours_by_id,
     text_of,
     typed_case,
+    typed_text,
     with_text,
 )
 from workbench.live.case_validation import LONGEST_TITLE, check_new_case
@@ -20,6 +21,7 @@ from workbench.live.session import Session
 from workbench.live.state import State
 from workbench.suite.case_files import check_rewritable
 from workbench.suite.case_names import title
+from workbench.util.lists import listed_values
 from workbench.util.values import Json
 
 _GONE = "that case has changed on disk. Pick it again."
@@ -30,10 +32,10 @@ def texts_of(state: State, case_id: str) -> dict[str, str]:
     fields = state.draft.added.get(case_id) or _saved_cases(state, [case_id])[0].fields
     inputs, outputs = case_fields(state.saved)
     names = dict.fromkeys([*inputs, *inputs_of(fields), *outputs, *ABOUT_A_CASE])
-    texts = {name: text_of(fields, name) for name in names}
-    if edit := state.draft.cases.get(case_id):
-        texts |= {name: touched.now for name, touched in edit.typed.items()}
-    return texts
+    edit = state.draft.cases.get(case_id)
+    return {
+        name: typed_text(fields, edit, name) for name in [*names, *(edit.typed if edit else ())]
+    }
 
 
 def set_field(session: Session, case_id: str, field: str, text: str) -> None:
@@ -45,6 +47,22 @@ def set_field(session: Session, case_id: str, field: str, text: str) -> None:
 def set_fields(session: Session, field: str, texts: Mapping[str, str]) -> None:
     """Set one field of several cases, such as their tags. `texts` goes by the cases' ids."""
     session.edit(_with_field(session.editing, field, texts))
+
+
+def set_tag(session: Session, case_ids: Collection[str], tag: str, *, on: bool) -> None:
+    """Put a tag on some cases, or take it off them."""
+    draft = session.editing.draft
+    tag = tag.strip()
+    if not tag:
+        raise InputError("the tag is empty. Type one first.")
+    fields = {case.id: case.fields for case in session.editing.saved.cases} | draft.added
+    texts = {}
+    for case_id in case_ids:
+        tags = listed_values(typed_text(fields[case_id], draft.cases.get(case_id), "tags"))
+        if on != (tag in tags):
+            changed = [*tags, tag] if on else [other for other in tags if other != tag]
+            texts[case_id] = text_of({"tags": changed}, "tags")
+    set_fields(session, "tags", texts)
 
 
 def remove(session: Session, case_ids: Collection[str]) -> None:
@@ -67,9 +85,11 @@ def add(session: Session, rows: Sequence[Mapping[str, str]]) -> list[str]:
     return case_ids
 
 
-def paste(session: Session, text: str, columns: Sequence[str] = ()) -> list[str]:
-    """Add the cases in a spreadsheet's rows. `columns` names their cells, if no header does."""
-    return add(session, pasted_rows(text, session.editing.saved, columns))
+def paste(
+    session: Session, text: str, columns: Sequence[str] = (), has_header: bool | None = None
+) -> list[str]:
+    """Add the cases in a spreadsheet's rows. `columns` has the field of each of its columns."""
+    return add(session, pasted_rows(text, session.editing.saved, columns, has_header=has_header))
 
 
 def type_new(session: Session, field: str, text: str) -> None:

@@ -1,7 +1,6 @@
 """A grader as the texts of a form, and back."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 
 from workbench.core.case import Case
 from workbench.core.errors import InputError, Place
@@ -10,8 +9,10 @@ from workbench.files.yaml_tree import parse_yaml
 from workbench.graders import GRADERS, build_grader
 from workbench.graders.base import Grader
 from workbench.graders.cell_grading import IMPLIED, bind_graders
+from workbench.graders.type_help import type_help
 from workbench.suite.graders import context_of
 from workbench.suite.hashes import described
+from workbench.suite.models import NO_JUDGE
 from workbench.suite.suite import Suite
 from workbench.usercode.calling import function_name
 from workbench.util.values import Json, as_text, digest
@@ -40,6 +41,7 @@ _DATA_OPTIONS = {
     "unordered",
     "labels",
     "attach",
+    "config",
 }
 
 Typed = Mapping[str, str | bool]  # what is in a form's controls, by option
@@ -67,8 +69,12 @@ def texts_of(spec: Json) -> dict[str, str | bool]:
             texts[name] = bool(value)
         elif isinstance(value, list) and _takes_data(spec["type"], name):
             texts[name] = one_line(value)  # in which 10.00 keeps its spelling
-        elif isinstance(value, tuple) and name != "scale":
+        elif isinstance(value, tuple) and name == "scale":
+            texts[name] = f"[{value[0]:g}, {value[1]:g}]"
+        elif isinstance(value, tuple):
             texts[name] = ", ".join(value)
+        elif isinstance(value, float):
+            texts[name] = as_text(value).removesuffix(".0")
         elif callable(value):
             texts[name] = function_name(value)
         else:
@@ -79,11 +85,7 @@ def texts_of(spec: Json) -> dict[str, str | bool]:
 def grader_from(
     base: Json, typed: Typed, suite: Suite, cases: Sequence[Case]
 ) -> Grader | dict[str, str]:
-    """Build a grader that fits these cases, or give what is wrong under the option at fault.
-
-    That is the last option without which the grader is valid, or else the last that was typed.
-    If none was typed, its name is empty.
-    """
+    """Build a grader that fits these cases, or give what is wrong under the option at fault."""
 
     def build(options: Typed) -> Grader:
         spec = base | {name: _value(base["type"], name, text) for name, text in options.items()}
@@ -93,16 +95,35 @@ def grader_from(
             bind_graders(case, [grader], suite._all_cases)
         return grader
 
+    def problem_without(name: str) -> str:
+        try:
+            build({other: text for other, text in typed.items() if other != name})
+        except InputError as error:
+            return str(error)
+        return ""
+
     try:
         return build(typed)
     except InputError as error:
-        names = list(typed)
-        for name in reversed(names):
-            with suppress(InputError):
-                build({other: text for other, text in typed.items() if other != name})
-                return {name: str(error)}
-        last_typed = names[-1] if names else ""
-        return {last_typed: str(error)}
+        problem = str(error)
+    without = {name: problem_without(name) for name in reversed(list(typed))}
+    return {_option_at_fault(base["type"], problem, without): problem}
+
+
+def _option_at_fault(kind: str, problem: str, without: Mapping[str, str]) -> str:
+    """Find the option to mark. `without` has the problem that is left without each typed option.
+
+    It is the first without which there is no problem, or else another problem. If nothing that
+    was typed matters, the grader's first option has yet to be filled in.
+    """
+    if NO_JUDGE in problem:
+        return "model"
+    mending = [name for name, left in without.items() if not left]
+    # These two change only what a message calls the grader.
+    changing = [
+        name for name, left in without.items() if left != problem and name not in ("name", "negate")
+    ]
+    return next(iter([*mending, *changing, *type_help(kind).main.split()]), "")
 
 
 def _takes_data(kind: str, name: str) -> bool:

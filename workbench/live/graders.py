@@ -4,7 +4,7 @@ from itertools import count
 
 from workbench.core.errors import InputError, suggest
 from workbench.graders import GRADERS
-from workbench.live.draft import GraderForm, Touched
+from workbench.live.draft import Draft, GraderForm, Touched
 from workbench.live.grader_form import keyed, texts_of
 from workbench.live.session import Session
 from workbench.live.state import State
@@ -30,7 +30,7 @@ def add(session: Session, kind: str) -> str:
     """Add a new grader of this type, and give its key."""
     if kind not in GRADERS:
         raise InputError(f"there is no grader {kind!r}. {suggest(kind, GRADERS)}")
-    draft = session.editing.draft
+    draft = _with_implied_stated(session.editing)
     key = next(f"new {n}" for n in count() if f"new {n}" not in draft.graders)
     session.edit(draft.put("graders", key, GraderForm(base={"type": kind}, is_new=True)))
     return key
@@ -66,6 +66,17 @@ def set_judge(session: Session, text: str) -> None:
     state = session.editing
     touched = state.draft.judge or Touched(was=judge_text(state.saved.judge), now="")
     session.edit(state.draft.but(judge=touched.but(now=text)), "judge")
+
+
+def _with_implied_stated(state: State) -> Draft:
+    """Keep the implied grader to the cases that expect something, once the suite names others."""
+    has_expected = {case.expected is not None for case in state.suite.cases}
+    if state.saved.graders is not None or state.draft.graders or False not in has_expected:
+        return state.draft
+    [(key, form)] = forms(state).items()
+    if True in has_expected:
+        return state.draft.put("graders", key, form.but(typed={"optional": True}))
+    return state.draft.put("graders", key, form.but(removed=True))
 
 
 def _form(state: State, key: str) -> GraderForm:
