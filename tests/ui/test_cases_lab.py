@@ -40,6 +40,7 @@ def test_edit_by_keyboard_paste_tag_and_remove(notebook, page, write_suite):
     Path("cases.csv").write_text("input,expected\nant,one\nbee,two\ncat,three\ndog,four\n")
     write_suite(cases="cases.csv")
     lab = notebook(OPEN)
+    lab.button("Expand").click()
     lab.tab("Cases")
 
     # No keystroke is lost over a pause, in the table or in the side pane.
@@ -96,6 +97,7 @@ def test_cases_are_tried_and_come_and_go_beside_a_workbook(notebook, page, write
     workbook("cases.xlsx", Sheet=[["input", "expected"], ["ant", "one"]])
     write_suite(cases="cases.xlsx")
     lab = notebook(OPEN)
+    lab.button("Expand").click()
     lab.tab("Cases")
     cell(lab, "one").dblclick()
     pane = lab.app.get_by_role("region", name="Edit the case")

@@ -4,7 +4,7 @@ import re
 
 from workbench.live.widget import as_sentence
 
-_PLACE = re.compile(r"^[^:]+, line \d+: ")
+_PLACE = re.compile(r"^(?:[^:]+, )?line \d+(?:, [\w.]+)?: ")
 _MISFIT = re.compile(r"^(?P<grader>.+?) on case (?P<case>'.*?'|\".*?\"|that is new)(?: \(.*?\))?: ")
 _MISSING_KEY = re.compile(r"the key '\w+' is missing\. Add it\.")
 
@@ -14,6 +14,8 @@ def in_field(message: str) -> str:
 
     >>> in_field("the key 'max' is missing. Add it.")
     'Fill this in.'
+    >>> in_field("line 1, base_url: this is not an address.")
+    'This is not an address.'
     """
     text = _MISFIT.sub(r"on the case \g<case>: ", _PLACE.sub("", message))
     return as_sentence(_MISSING_KEY.sub("fill this in.", text).replace("`", ""))

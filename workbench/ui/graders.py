@@ -1,6 +1,5 @@
 """The place Graders: the list, the types that can be added, and the open grader's form."""
 
-
 from workbench.core.errors import InputError
 from workbench.graders.cell_grading import IMPLIED
 from workbench.graders.type_help import GROUPS, PLUGINS, plugin_types, type_help
@@ -72,8 +71,9 @@ def open_grader(session: Session, key: str) -> Json | None:
         del problems["model"]
     options = options_of(kind, graders.option_texts(state, key))
     for option in options:
-        option["problem"] = in_field(problems.pop(option["name"], ""))
-        option["is_set"] = option["name"] in form.base or option["name"] in form.typed
+        name = option["name"]
+        option["problem"] = in_field(problems.pop(name, "").removeprefix(f"{name}: "))
+        option["is_set"] = name in form.base or name in form.typed
     grader = state.resolved.graders.get(key)
     return {
         "key": key,

@@ -11,7 +11,10 @@ export function columnWidths(columns: Table["columns"]): { template: string; lea
   const widths = columns.map(({ name, length }) => {
     if (name === "priority") return { least: 80, share: 0 };
     const wanted = Math.max(length, name.length, 10);
-    return { least: Math.min(24 + wanted * CHARACTER, 170), share: Math.min(wanted, 70) };
+    return {
+      least: Math.min(20 + wanted * CHARACTER, name === "input" ? 190 : 130),
+      share: Math.min(wanted, 70),
+    };
   });
   const tracks = widths.map(({ least, share }) => `minmax(${least}px, ${share}fr)`);
   return {
