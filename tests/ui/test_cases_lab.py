@@ -20,7 +20,7 @@ def cell(lab, text):
 
 def save(lab):
     lab.button("Save").click()
-    expect(lab.button("Unsaved edits")).to_be_hidden()
+    expect(lab.button("Unsaved")).to_be_hidden()
 
 
 def remove(lab, title):

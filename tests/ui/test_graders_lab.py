@@ -48,7 +48,7 @@ def test_a_grader_is_previewed_as_it_is_typed_and_a_judge_is_set(notebook, write
     expect(preview).to_contain_text("It passes 3 of 3 stored answers.")
     expect(lab.button("Save")).to_be_enabled()
     lab.button("Save").click()
-    expect(lab.button("Unsaved edits")).to_be_hidden()
+    expect(lab.button("Unsaved")).to_be_hidden()
     expect(lab.box("Criteria")).to_have_value("Is kind.")
     saved = yaml.safe_load(Path("suite.yaml").read_text())
     assert saved["judge"] == service.model(name="wise")

@@ -111,7 +111,7 @@ def test_no_keystroke_is_lost_while_a_run_streams_in(notebook, page, service, wr
     lab.button("Undo").click()
     expect(lab.box("Expected")).to_have_value("no thanks")
     lab.button("Redo").click()
-    lab.button("Unsaved edits").click()
+    lab.button("Unsaved").click()
     changes = lab.app.get_by_role("dialog", name="Unsaved: 1 case")
     expect(changes).to_contain_text("suite.yaml")
     changes.get_by_role("button", name="Save").click()

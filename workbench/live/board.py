@@ -146,7 +146,7 @@ class Board:
                 needed = with_judging_of(needed, self.needed)
             return StoredResults(run_of(evaluator), needed)
 
-        settings, run_scope = self._call_settings(state.view)
+        settings, run_scope = self.call_settings(state.view)
         return wait_for(read, settings, run_scope)
 
     def _only_switches_graders(self, state: State) -> bool:
@@ -188,7 +188,7 @@ class Board:
         """
         task = SessionTask()
         shown = self.state.shown
-        settings, run_scope = self._call_settings(self.state.view)
+        settings, run_scope = self.call_settings(self.state.view)
         post = self.background.post
 
         async def work_and_keep_results(job: Job) -> T:
@@ -260,7 +260,7 @@ class Board:
         self._present(self._stored)
         then()
 
-    def _call_settings(self, view: View) -> tuple[Settings, RunScope]:
+    def call_settings(self, view: View) -> tuple[Settings, RunScope]:
         """Give the settings and the run scope for the repeats and freshness that are picked."""
         changes = {"repeats": view.repeats, "fresh": view.fresh_since is not None}
         run_scope = self._run_scope._replace(began=view.fresh_since or 0, resumes=False)

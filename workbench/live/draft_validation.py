@@ -99,7 +99,7 @@ def _resolve_judge(draft: Draft, saved: Suite, problems: list[Problem]) -> Judge
     try:
         return judge_from(draft.judge.now, saved)
     except InputError as error:
-        problems.append(_judge_problem(str(error)))
+        problems.append(_judge_problem(str(error), field="model"))
         return None
 
 

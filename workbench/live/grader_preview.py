@@ -130,7 +130,7 @@ def _graded_alone(
         await evaluator.grade_stored()
         return evaluator.cells
 
-    settings, run_scope = session._call_settings(session.state.view)  # noqa: SLF001
+    settings, run_scope = session.call_settings(session.state.view)
     for cell, again in zip(new, wait_for(grade, settings, run_scope), strict=True):
         graded[_answer_key(cell)] = Graded(cell, next(iter(again.grader_results), None))
     return graded

@@ -137,7 +137,7 @@ def _estimate(session: Session, names: list[str], case_ids: Sequence[str]) -> Es
         await evaluator.grade_stored()
         return estimate_of(evaluator)
 
-    settings, run_scope = session._call_settings(session.state.view)  # noqa: SLF001
+    settings, run_scope = session.call_settings(session.state.view)
     needed = wait_for(read, settings, run_scope)
     scale = len(waiting) / len(sample)
     return replace(

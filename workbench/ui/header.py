@@ -86,7 +86,7 @@ def _price(session: Session) -> str:
         return ""
     calls = counted(needed.calls, "call")
     if needed.rough:
-        calls = f"about {calls}"
+        calls = f"~{calls}"
     if needed.cost is None:
         return f"{calls} · cost unknown"
     return f"{calls} · about {dollars(needed.cost)}" if needed.cost else calls

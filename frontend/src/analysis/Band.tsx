@@ -6,6 +6,7 @@ import { useState } from "preact/hooks";
 import { useBackend } from "../kernel/backend";
 import { Button } from "../kit/Button";
 import { Dialog } from "../kit/Dialog";
+import { readable } from "../kit/words";
 import { useSession } from "../shell/session";
 
 /** What the views of all three have in common. */
@@ -47,7 +48,7 @@ export function Band({ title, kind, data, details, action, children }: BandProps
             {tone && GLYPHS[tone]}
             {title}
           </b>
-          {data.headline} {outdated}
+          {readable(data.headline)} {outdated}
         </div>
         {data.is_under_way && (
           <progress aria-label="This step" value={progress?.done} max={progress?.total || 1} />
@@ -66,7 +67,7 @@ export function Band({ title, kind, data, details, action, children }: BandProps
       {showsDetails && (
         <Dialog title={title} onClose={close} actions={action || undefined}>
           <div>
-            <b>{data.headline}</b> {outdated}
+            <b>{readable(data.headline)}</b> {outdated}
           </div>
           {details(close)}
           <div class="wb-outcome-details">

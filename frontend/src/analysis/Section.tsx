@@ -2,6 +2,7 @@
 
 import type { ComponentChildren } from "preact";
 import { Scroll } from "../kit/Dialog";
+import { readable } from "../kit/words";
 import { Chart } from "./Chart";
 import type { SectionData } from "./data";
 import { Sheet } from "./Sheet";
@@ -21,8 +22,8 @@ export function Section({ section, onPick, action, children }: SectionProps) {
     <Scroll>
       <div class="wb-row">
         <div class="wb-grow">
-          <h2 class="wb-title">{answer}</h2>
-          {notes.length > 0 && <div class="wb-soft wb-text">{notes.join(" ")}</div>}
+          <h2 class="wb-title">{readable(answer)}</h2>
+          {notes.length > 0 && <div class="wb-soft wb-text">{readable(notes.join(" "))}</div>}
           {details.length > 0 && (
             <details class="wb-statistics">
               <summary>How sure is that?</summary>

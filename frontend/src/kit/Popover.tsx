@@ -38,7 +38,7 @@ export function Popover({ label, value, face, kind = "picker", isMenu, children 
     const anchor = button.current;
     const observer = new ResizeObserver(() => place(opened, anchor));
     observer.observe(opened);
-    const frame = requestAnimationFrame(() => controlsIn(opened)[0]?.focus());
+    const frame = requestAnimationFrame(() => (controlsIn(opened)[0] ?? opened).focus());
     return () => {
       observer.disconnect();
       cancelAnimationFrame(frame);
@@ -69,6 +69,7 @@ export function Popover({ label, value, face, kind = "picker", isMenu, children 
       <div
         ref={panel}
         popover="auto"
+        tabIndex={-1}
         class="wb-popover"
         role={isMenu ? "menu" : "dialog"}
         aria-label={label}

@@ -31,7 +31,7 @@ export function Header({ session, isExpanded, onExpand }: HeaderProps) {
       </span>
       {unsaved && (
         <Button kind="link" hint={`Unsaved: ${unsaved}`} onClick={() => setShowsChanges(true)}>
-          Unsaved edits
+          Unsaved
         </Button>
       )}
       <Button

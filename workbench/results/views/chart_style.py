@@ -97,12 +97,21 @@ def labels(texts: Iterable[str], width: int = LABEL_WIDTH) -> list[str]:
     >>> labels(["card_not_working", "<b>$1"], width=10)
     ['card_not_<br>working', '&lt;b&gt;&#36;1']
     """
-    return [_BREAK.join(map(_escaped, _lines(text, width))) for text in texts]
+    return [_BREAK.join(map(_escaped, _lines(_in_words(text), width))) for text in texts]
 
 
 def height_of(wrapped: Iterable[str]) -> int:
     """Give the height in pixels of the tallest of these labels."""
     return LINE_HEIGHT * max((label.count(_BREAK) + 1 for label in wrapped), default=1)
+
+
+def _in_words(name: str) -> str:
+    """Name a sweep's column as in "v1 · openai:gpt-5 · temperature 0". Other names stay."""
+    prompt, _, axes = name.partition("@")
+    if not re.match(r"[\w.]+=", axes):
+        return name
+    settings = [axis.removeprefix("model=").replace("=", " ", 1) for axis in axes.split(",")]
+    return " · ".join([prompt, *settings])
 
 
 def _lines(text: str, width: int) -> list[str]:

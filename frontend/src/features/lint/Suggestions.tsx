@@ -1,8 +1,6 @@
 /** The suite's weaknesses, one click away. */
 
 import "./lint.css";
-import type { ComponentChildren } from "preact";
-import { useEffect, useRef } from "preact/hooks";
 import { useView } from "../../kernel/backend";
 import { Button } from "../../kit/Button";
 import { Popover, useClose } from "../../kit/Popover";
@@ -26,21 +24,10 @@ export function Suggestions({ onShow }: SuggestionsProps) {
   if (!useSession()?.features.includes("lint")) return null;
   return (
     <Popover kind="link" label={findings ? counted(findings.length, "suggestion") : "Suggestions"}>
-      <Focused>
+      <div class="wb-suggestions">
         <Findings onShow={onShow} />
-      </Focused>
+      </div>
     </Popover>
-  );
-}
-
-/** Takes the focus, so that Escape closes a popover that has no control in it. */
-function Focused({ children }: { children: ComponentChildren }) {
-  const box = useRef<HTMLDivElement>(null);
-  useEffect(() => box.current?.focus(), []);
-  return (
-    <div ref={box} class="wb-suggestions" tabIndex={-1}>
-      {children}
-    </div>
   );
 }
 
