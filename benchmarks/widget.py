@@ -83,8 +83,11 @@ def measure(page, address_of):
     cells = "wb.Workbench(small)", "wb.Workbench(large)", "wb.Workbench(busy)"
     lab = Notebook(page, address_of, SETUP, *cells)
 
+    indexes = iter(range(4))
+
     def run_next():
-        lab.command("notebook:run-cell-and-select-next")
+        page.evaluate(f"jupyterapp.shell.currentWidget.content.activeCellIndex = {next(indexes)}")
+        lab.command("notebook:run-cell")
 
     def painted():
         return timed(page, run_next, "document.querySelector('[data-variant]')")
@@ -124,12 +127,15 @@ def measure(page, address_of):
     report("kernel's answer during a run", median(answers), 0.5)
     lab.tab("Prompts")
     editor = lab.box("System")
-    editor.click()
     editor.evaluate(WATCH_KEYS)
-    page.keyboard.type("Answer in one word, and in the customer's language. " * 2, delay=120)
-    keystrokes = sorted(page.evaluate("keystrokes"))
-    slow = keystrokes[len(keystrokes) * 95 // 100]
-    report("a keystroke during a run, 95th percentile", slow, 1 / 60)
+
+    def keystroke():
+        editor.click()
+        page.keyboard.type("Answer in one word, and in the customer's language. " * 2, delay=120)
+        seconds = sorted(page.evaluate("keystrokes.splice(0)"))
+        return seconds[len(seconds) * 95 // 100]
+
+    report("a keystroke during a run, 95th percentile", keystroke(), 1 / 60)
     stop = lab.button("Stop")
 
     def stop_twice():
@@ -137,6 +143,8 @@ def measure(page, address_of):
         stop.dispatch_event("click")
 
     report("Stop twice, with calls hanging", timed(page, stop_twice, idle), 1)
+    page.wait_for_timeout(3000)
+    report("a keystroke, 95th percentile, 10,000 cells", keystroke(), 1 / 60)
 
 
 if __name__ == "__main__":

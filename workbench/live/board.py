@@ -56,6 +56,7 @@ class Board:
         self.busy = False
         self.activity = ""  # a short name of the work under way
         self.loaded = False
+        self.drawing_time = 0.0  # seconds that a screen took to draw the last change
         self.stops = 0  # how often Stop was pressed during this work
         self.listeners: list[Callable[[], None]] = []
         self._run_scope = RunScope.new()
@@ -229,10 +230,11 @@ class Board:
     def _watch(self, task: SessionTask, job: Job) -> int:
         """Post an update if one is due, and give how often Stop was pressed."""
         now = time.monotonic()
-        if now >= task.next_update and not self.background.is_behind:
+        pause = max(_PAUSE, 4 * (task.update_time + self.drawing_time))  # so the work has most time
+        if now >= task.last_update + pause and not self.background.is_behind:
             run = task.run_so_far()
-            update_time = time.monotonic() - now + task.drawing_time
-            task.next_update = now + max(_PAUSE, 4 * update_time)  # so the work has most time
+            task.last_update = now
+            task.update_time = time.monotonic() - now
             self.background.post(partial(self._advance, task, job.progress, run))
         return self.stops
 
@@ -246,7 +248,7 @@ class Board:
             self._present(run)
         else:
             self._present(replace(self._stored, _cells=_updated(self._stored._cells, run._cells)))
-        task.drawing_time = time.monotonic() - started
+        task.update_time += time.monotonic() - started
 
     def _finish(self, task: SessionTask, then: Callable[[], object], problem: str) -> None:
         self.busy = False

@@ -28,8 +28,8 @@ class SessionTask:
     parts: list[Evaluator] = field(default_factory=list)  # not yet shown in full
     results: StoredResults | None = None  # once it has ended
     progress: Progress | None = None
-    next_update: float = 0.0  # on the monotonic clock
-    drawing_time: float = 0.0  # seconds that the last update took
+    last_update: float = 0.0  # on the monotonic clock
+    update_time: float = 0.0  # seconds that the last update took
 
     def run_so_far(self) -> Run | None:
         """Give the cells to show now. A finished part is given once, and then dropped."""

@@ -37,7 +37,7 @@ def header(session: Session) -> Json:
         "branch": branch(session),
         "has_file": state.saved.path is not None,
         "features": _FEATURES,
-        "activity": session.activity,
+        "activity": session.activity if session.loaded else "load",
         "progress": {
             "done": progress.done,
             "total": progress.total,
@@ -73,7 +73,7 @@ def _branch_at(folder: Path, _moment: int) -> str:
 
 def why_blocked(session: Session) -> str:
     """Say why no work can start, or give an empty text if it can."""
-    if session.activity == "load":
+    if session.activity == "load" or not session.loaded:
         return "The stored answers are being graded."
     if session.busy:
         return "A run is under way. Wait for it, or stop it."

@@ -1,6 +1,7 @@
 """The workbench's widget, which shows a session and follows its files."""
 
 import json
+import time
 import uuid
 from asyncio import TimerHandle
 from typing import Any
@@ -20,6 +21,7 @@ from workbench.util.values import Json, digest
 
 _PLACES = (header, picks, results, open_case, prompts, cases, graders, analysis)
 _WATCH_EVERY = 1.0  # seconds between looks at the suite's files
+_FIRST_PAINT = 0.05  # seconds for a reply to leave, before grading takes the processor
 _SNAPSHOT_CELLS = 1000
 _SNAPSHOT_DELAY = 1.0  # seconds of quiet before the static copy is drawn again
 # With no kernel, the widget's output is only an error message.
@@ -58,10 +60,27 @@ class Screen(AppWidget):
         self._copy = DisplayHandle()  # type: ignore[no-untyped-call]
         self._copy.display(self._static_copy(), raw=True)
 
+    def answer(self, request: Json) -> Json:
+        """Answer the browser. A large matrix is graded only once its first rows have been sent."""
+        session = self._session
+        with session.background.lock:
+            started = time.monotonic()
+            reply = super().answer(request)
+            if reply["views"] and not request["action"]:
+                session.drawing_time = max(time.monotonic() - started, session.drawing_time / 2)
+            if not session.loaded and (loop := running_loop()):
+                loop.call_later(_FIRST_PAINT, self._load)
+        return reply
+
+    def _load(self) -> None:
+        with self._session.background.lock:
+            self._session.load(wait=False)
+
     def explain(self, error: Exception) -> str:
         return as_sentence(on_screen(super().explain(error), self._session.state.suite))
 
     def before_action(self) -> None:
+        self._session.load()
         follow_files(self._session)
 
     def _on_change(self) -> None:

@@ -60,9 +60,7 @@ class Workbench:
     @property
     def widget(self) -> Widget:
         """The ipywidget, to place in a layout of your own."""
-        widget = self._screen
-        self._locked(partial(self._session.load, wait=False))
-        return widget
+        return self._screen
 
     def start(self) -> None:
         """Press Run. It returns at once."""
@@ -107,7 +105,6 @@ class Workbench:
             display(*shown)  # type: ignore[no-untyped-call]
         else:
             self._screen.display()
-            self._locked(partial(self._session.load, wait=False))
 
     def __repr__(self) -> str:
         return repr(self.run)

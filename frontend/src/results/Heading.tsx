@@ -79,7 +79,8 @@ function Totals({ column, raced }: TotalsProps) {
         {range && <b style={{ left: percent(range[1]) }} />}
       </div>
       <div class="wb-soft wb-facts">
-        {changed ? <Changes {...changed} /> : <span>{column.price || column.tally}</span>}
+        {changed && <Changes {...changed} />}
+        {!changed && column.tally && <span>{column.price || column.tally}</span>}
         {gaps && <span>{gaps}</span>}
       </div>
     </div>

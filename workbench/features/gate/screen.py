@@ -25,7 +25,8 @@ def verdict(session: Session) -> Json:
     state = session.state
     run = session.run
     notes = run._gate_notes
-    caveats = [] if session.busy else _caveats(session)
+    is_settled = session.loaded and not session.busy
+    caveats = _caveats(session) if is_settled else []
     usual = "All that changed" if state.view.commit else "The latest"
     view = {
         "caveats": caveats[:_MOST_CAVEATS],
@@ -44,7 +45,7 @@ def verdict(session: Session) -> Json:
             "details": [headline_of(run), *caveats],
         }
     title, sentence = _before_the_gate(session)
-    details = [] if session.busy else [headline_of(run), str(run.lead or ""), *_rates(run)]
+    details = [headline_of(run), str(run.lead or ""), *_rates(run)] if is_settled else []
     return view | {
         "verdict": None,
         "title": title,
@@ -61,7 +62,7 @@ def _before_the_gate(session: Session) -> tuple[str, str]:
     pending = sum(each.pending for each in totals)
     if session.activity == "gate":
         return "Checking the gate", "It asks again on each case that flipped."
-    if session.activity == "load":
+    if session.activity == "load" or not session.loaded:
         return "Reading the stored answers", ""
     if pending == len(run._cells) and not session.busy:
         return "Nothing has run yet", "Run asks every variant on every case."
