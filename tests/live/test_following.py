@@ -129,7 +129,7 @@ def test_the_judge_is_set_changed_and_removed(suite, service):
     graders.set_option(session, key, "criteria", "Is kind.")
     assert "no judge" in problems(session)[0]
     graders.set_judge(session, "opnai:m")
-    assert problems(session)[0].startswith("The judge: 'opnai:m' is not a model")
+    assert problems(session)[0].startswith("The judge, model: 'opnai:m' is not a model")
     for name in "first", "second":
         graders.set_judge(session, json.dumps(service.model(name=name)))
         assert session.state.shown.graders[1].judge.model.name == name
