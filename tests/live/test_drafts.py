@@ -76,7 +76,8 @@ def test_a_variant_that_changed_on_disk_is_not_removed_unasked(suite):
     session = opened()
     variants.remove(session, "v2")
     on_disk(lambda keys: keys["variants"].update(v2="Theirs."))
-    assert saving.planned_changes(session) is None
+    with pytest.raises(wb.InputError, match="on disk"):
+        saving.save(session)
     saving.keep_mine(session, "removed", "v2")
     saving.save(session)
     assert list(wb.load(".").variants) == ["v1"]

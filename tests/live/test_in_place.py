@@ -17,6 +17,7 @@ from tests.support.sessions import (
 )
 from workbench.core.cell import Note
 from workbench.live import saving, variants
+from workbench.ui import header
 
 HEAD = "model: openai:m  # ours\ncases: [q]\n"
 PROMPT = "One.\nTwo.\nThree.\n"
@@ -203,7 +204,7 @@ def test_variants_are_renamed_swapped_and_removed_and_the_baseline_follows(listi
     variants.rename(session, "v3", "v2")
     variants.set_field(session, "zed", "system", "Z.")
     variants.add_copy(session, "v2", "v1")
-    assert saving.planned_changes(session)
+    assert header.changes(session)["files"]
     saving.save(session)
     saved = wb.load(".")
     systems = {name: variant.system for name, variant in saved.variants.items()}

@@ -105,8 +105,10 @@ class App:
     http: Json | None = field(default=None, compare=False, repr=False)
     limits: Limits = field(default=Limits(), compare=False, repr=False)
     folder: Path = field(default=Path(), compare=False, repr=False)
-    owner: str = field(default="", compare=False)  # the variant, where only that names the function
+    # Its variant's name, which tells it apart where the function has no name of its own.
+    owner: str = field(default="", compare=False)
     bypass_cache: bool = field(default=False, compare=False)  # no answer of an earlier run will do
+    # Random for each load. An app with no version reuses its answers only under the same one.
     token: str = field(default_factory=lambda: uuid.uuid4().hex, compare=False, repr=False)
 
     @property

@@ -29,7 +29,7 @@ _INTERRUPTED = "it was interrupted"
 
 @contextmanager
 def open_job(settings: Settings, run_scope: RunScope | None = None) -> Iterator[Job]:
-    """A job on the store. Unless it has a scope of its own, it joins any report that it is in."""
+    """A job on the store. Inside `workbench report`, it shares that command's cost cap."""
     report = None
     if run_scope is None:
         report = settings.report
@@ -55,8 +55,8 @@ def wait_for(
 ) -> T:
     """Do the work on a loop of its own. A stop lets the calls under way finish; a second does not.
 
-    An interrupt is a stop. `watch` is called several times a second, and gives how many others
-    the user has asked for.
+    An interrupt is a stop. `watch` is called several times a second, and gives how often the user has
+    asked for a stop in another way.
     """
     news = SimpleQueue[object]()  # which, unlike an Event, a signal's handler may use
     interrupts = 0

@@ -11,7 +11,7 @@ from workbench.live.messages import on_screen, worded_for_screen
 from workbench.live.rebasing import discarded, insisted_on
 from workbench.live.session import Session
 from workbench.live.state import EarlierSuite, State, View
-from workbench.suite.saving import changes_in, save_edits
+from workbench.suite.saving import save_edits
 from workbench.suite.suite import Suite
 
 
@@ -46,17 +46,6 @@ def pick_commit(session: Session, ref: str, find: Callable[[str, Suite], Earlier
     saved = session.editing.saved
     with worded_for_screen(saved):
         session.pick(commit=find(ref, saved) if ref else None)
-
-
-def planned_changes(session: Session) -> dict[str, list[str]] | None:
-    """Say what Save would do to each file as it is now, or give None if the draft has problems."""
-    follow_files(session)
-    session.check_ready()
-    state = session.state
-    if state.resolved.problems:
-        return None
-    with worded_for_screen(state.saved):
-        return changes_in(state.saved, state.resolved.edits)
 
 
 def save(session: Session) -> list[Path]:

@@ -113,7 +113,7 @@ class AnthropicMessages(BatchProvider):
         return self.most_output(params) > self.streams_above or "schema" in params
 
     async def send(self, body: Json, headers: Mapping[str, str]) -> object:
-        headers = _version_headers([body])
+        headers = {**headers, **_version_headers([body])}
         if body["max_tokens"] <= self.streams_above:
             return await super().send(body, headers)
         return await self.streamed(body, headers)
@@ -156,7 +156,7 @@ class AnthropicMessages(BatchProvider):
             raw=blocks if calls or is_paused else None,
             reasoning=reasoning,
         )
-        if is_paused:
+        if is_paused:  # the client goes on with the turn, so only a batch shows this message
             raise Paused("the service paused the turn, and a batch cannot go on with it", reply)
         if stop is not None and stop not in _FINISHES:
             raise CallError(f"the reply is not complete: it stopped with {stop!r}", reply)
@@ -264,7 +264,7 @@ def generation_of(model: str) -> tuple[int, int] | None:
 
 
 def takes_sampling(model: str) -> bool:
-    """Whether a model accepts `temperature`, `top_p` and `top_k`, as none since Opus 4.7 does.
+    """Whether a model accepts `temperature`, `top_p` and `top_k`. From Opus 4.7 on, none does.
 
     >>> takes_sampling("claude-sonnet-4-20250514"), takes_sampling("claude-opus-4-7")
     (True, False)

@@ -20,7 +20,7 @@ def counts(database: Database) -> dict[str, int]:
 
 
 def prune(database: Database, before: float) -> None:
-    """Delete older runs but each suite's latest, then older replies that no run uses."""
+    """Delete older runs, except each suite's latest, and then whatever nothing refers to."""
     with database.transaction():
         database.write(
             "DELETE FROM runs WHERE created < ? "
@@ -36,7 +36,7 @@ def prune(database: Database, before: float) -> None:
             "DELETE FROM replies WHERE created < ? AND id NOT IN (SELECT value FROM json_each(?))",
             (before, json.dumps(list(Runs(database).replies_in_use()))),
         )
-        database.write(
+        database.write(  # a renewal makes earlier replies stale, and those have gone
             "DELETE FROM renewals WHERE NOT EXISTS (SELECT 1 FROM replies) "
             "OR since <= (SELECT min(created) FROM replies)"
         )

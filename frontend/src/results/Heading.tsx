@@ -4,13 +4,13 @@ import { useView } from "../kernel/backend";
 import { Menu, MenuItem } from "../kit/Popover";
 import { Badge } from "../kit/status";
 import { useNavigation } from "../shell/navigation";
-import { type Column, SORTS } from "./table";
+import { type Column, SORTS, type Sort } from "./table";
 
 export function Heading({ columns }: { columns: Column[] }) {
   const { sort } = useNavigation();
   const raced = useView<Record<string, string> | null>("raced");
   const levels = Math.max(...columns.map(({ bands }) => bands.length));
-  const choose = (name: string) => {
+  const choose = (name: Sort) => {
     sort.value = name;
   };
   return (

@@ -47,7 +47,8 @@ export interface Line {
 }
 
 export const FILTERS = ["All cases", "Failures", "Regressions", "Disagreements", "Errors"];
-export const SORTS = ["Suite order", "Regressions first", "Hardest first", "By name"];
+export const SORTS = ["Suite order", "Regressions first", "Hardest first", "By name"] as const;
+export type Sort = (typeof SORTS)[number];
 
 export class Table {
   constructor(
@@ -95,16 +96,23 @@ export class Table {
     return [...this.rows.ids.keys()].filter(tests[filter] ?? ((row) => group.has(row)));
   }
 
-  sorted(rows: number[], sort: string): number[] {
-    if (sort === "Suite order") return rows;
-    if (sort === "By name") {
-      const { compare } = new Intl.Collator(undefined, { numeric: true });
-      return rows.toSorted((a, b) => compare(this.rows.labels[a], this.rows.labels[b]));
+  sorted(rows: number[], sort: Sort): number[] {
+    const { compare } = new Intl.Collator(undefined, { numeric: true });
+    const { ids, labels } = this.rows;
+    const heaviestFirst = (weigh: (row: number) => number) => {
+      const weights = ids.map((_, row) => weigh(row));
+      return rows.toSorted((a, b) => weights[b] - weights[a]);
+    };
+    switch (sort) {
+      case "Suite order":
+        return rows;
+      case "Regressions first":
+        return heaviestFirst((row) => Number(this.isRegressed(row)));
+      case "Hardest first":
+        return heaviestFirst((row) => this.count(row, "fail"));
+      case "By name":
+        return rows.toSorted((a, b) => compare(labels[a], labels[b]));
     }
-    const weigh = (row: number) =>
-      sort === "Regressions first" ? Number(this.isRegressed(row)) : this.count(row, "fail");
-    const weights = this.rows.ids.map((_, row) => weigh(row));
-    return rows.toSorted((a, b) => weights[b] - weights[a]);
   }
 
   byTag(rows: number[]): Line[] {

@@ -3,6 +3,7 @@
 import { batch, signal } from "@preact/signals";
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
+import type { Sort } from "../results/table";
 
 export const PLACES = ["Results", "Prompts", "Cases", "Graders", "Analysis"] as const;
 export type Place = (typeof PLACES)[number];
@@ -23,7 +24,7 @@ export class Navigation {
   /** The variants whose answers the user has chosen to see, by their position in the open case. */
   readonly sideBySide = signal<string[]>([]);
   readonly filter = signal("All cases");
-  readonly sort = signal("Suite order");
+  readonly sort = signal<Sort>("Suite order");
   readonly search = signal("");
   readonly isGrouped = signal(false);
   readonly showsAnswers = signal(true);

@@ -71,3 +71,9 @@ def test_the_git_commit_is_kept(write_suite):
     wb.run(write_suite())
     commit = subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
     assert wb.history("suite.yaml").runs.commit[0] == commit
+
+
+def test_two_things_at_once_are_refused(write_suite, command):
+    result = command("history", write_suite(), "--prompt", "abc", "--rollback", "abc")
+    assert result.code == 2
+    assert "--prompt and --rollback" in result.err

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option, Typer
 
+from workbench.core.errors import InputError
 from workbench.terminal.flags import EVALUATE, AsJson, Store, SuitePath
 from workbench.terminal.output import say, say_json, say_table
 
@@ -37,6 +38,18 @@ def history(
     from workbench.features.history import history as api
     from workbench.files.yaml_text import to_yaml
 
+    asked = {
+        "--run": run,
+        "--diff": diff,
+        "--case": case,
+        "--prompt": prompt,
+        "--rollback": rollback,
+    }
+    given = [flag for flag, value in asked.items() if value is not None]
+    if len(given) > 1:
+        raise InputError(
+            f"{given[0]} and {given[1]} each do a thing of their own. Give one of them."
+        )
     past = api.history(suite, store=store)
     if run is not None:
         result = past.run(_run_name(run))

@@ -1,4 +1,4 @@
-"""Today's side of the old process: functions and environments that stand in for a commit's."""
+"""Proxies for users' code that runs in a subprocess, as it was at a git commit."""
 
 import copy
 import inspect
@@ -127,7 +127,7 @@ class OldFunction:
         return self._process.call(self._reference, self._is_app, args=args, kwargs=kwargs)
 
     def as_app(self) -> "OldFunction":
-        """The same function, for a result in which the answer has to be found."""
+        """The same function, marked as an app, so that the subprocess unwraps its answer."""
         app = copy.copy(self)
         vars(app).update(_is_app=True)
         return app
@@ -186,8 +186,9 @@ class OldObject:
     def _do(self, operation: str, /, *args: object, **kwargs: object) -> Any:
         """Have the old process apply an operation to the object that this stands for."""
         sent = list(map(_handle_of, args))
+        named = {name: _handle_of(value) for name, value in kwargs.items()}
         result = self._channel.call(
-            "operate", handle=self._handle, operation=operation, args=sent, kwargs=kwargs
+            "operate", handle=self._handle, operation=operation, args=sent, kwargs=named
         )
         return self._received(result)
 

@@ -134,7 +134,8 @@ class _Server:
             return Handle(handle.environment, len(environment.objects) - 1)
 
         operands = [self._resolved(value) for value in (handle, *args)]
-        work = partial(_OPERATIONS[operation], *operands, **kwargs)
+        named = {name: self._resolved(value) for name, value in kwargs.items()}
+        work = partial(_OPERATIONS[operation], *operands, **named)
         return self._run(work, environment, convert=copy_or_handle)
 
     def _environment_among(self, arguments: Iterable[object]) -> _Environment | None:
