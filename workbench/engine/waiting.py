@@ -55,8 +55,8 @@ def wait_for(
 ) -> T:
     """Do the work on a loop of its own. A stop lets the calls under way finish; a second does not.
 
-    An interrupt is a stop. `watch` is called several times a second, and gives how often the user has
-    asked for a stop in another way.
+    An interrupt is a stop. `watch` is called several times a second, and gives how often the
+    user has asked for a stop in another way.
     """
     news = SimpleQueue[object]()  # which, unlike an Event, a signal's handler may use
     interrupts = 0
