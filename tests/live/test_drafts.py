@@ -218,7 +218,7 @@ def test_edits_notes_and_picks_are_taken_while_a_run_streams_in(suite, service):
     assert list(result.matrix.loc["d"]) == ["pass", "pass", "pending"]
     assert (result.suite.baseline, session.activity, len(service.calls)) == ("v2", "", 8)
     assert list(result.cells.query("note == 'mine'").variant) == ["v1"]
-    assert session.spent == pytest.approx(8 * 110 / 10**6)
+    assert session.spent.answered == pytest.approx(8 * 110 / 10**6)
 
 
 def test_a_text_comes_back_as_typed_and_a_real_key_is_refused(suite, monkeypatch):

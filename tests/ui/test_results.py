@@ -46,6 +46,8 @@ def test_run_stop_resume_gate_regrade_and_filter(notebook, page, service, suite)
     lab.cell("v2", "a").click()
     expect(lab.cell("v2", "a")).to_have_attribute("data-change", "regressed")
     expect(lab.answer("v2")).to_contain_text("expected 'a', got 'So: a'")
+    page.keyboard.type("madd")  # each of which is a command of JupyterLab's
+    assert page.evaluate("jupyterapp.shell.currentWidget.model.cells.length") == 1
     page.keyboard.press("ArrowDown")
     page.keyboard.press("ArrowLeft")
     expect(lab.open_case.get_by_role("heading")).to_have_text("b")
@@ -170,7 +172,8 @@ def test_the_screen_follows_the_files_and_the_ref(notebook, page, service, write
     lab = notebook(OPEN)
     expect(lab.app).to_contain_text("branch: main")
     lab.button("Baseline").click()
-    lab.box("Git branch or commit").fill("nowhere")
+    expect(lab.box("Git branch or commit")).to_be_focused()
+    page.keyboard.type("nowhere")
     page.keyboard.press("Enter")
     expect(lab.app.get_by_role("alert")).to_contain_text("no commit")
     lab.box("Git branch or commit").fill("HEAD")

@@ -88,6 +88,16 @@ class Progress:
             return "Looking for stored replies"
         return f"{self.step} {self.done:,} of {self.total:,}{self._time_left()} · {self}"
 
+    def delay(self) -> str:
+        """Say what the work is held up by, or give an empty text if it is not."""
+        if (left := self.waiting_until - time.monotonic()) > 0:
+            return f"retrying in {left:.0f} s after {shorten(self.waiting_for, 60)}"
+        if self.behind_others and not self.under_way:
+            return "waiting for another run's calls"
+        if self.under_way and (quiet := time.monotonic() - self._quiet_since) > _LONG_WAIT:
+            return f"no answer for {quiet:.0f} s from {shorten(self.awaited, 80)}"
+        return ""
+
     def _time_left(self) -> str:
         since, before = self._first_reply or (0, self.done)
         if self.done - before < _FEWEST_TO_TIME:
@@ -114,10 +124,6 @@ class Progress:
             parts.append(
                 f"judging: {counted(self.judge_calls, 'call')}, {dollars(self.judge_cost)}"
             )
-        if (left := self.waiting_until - time.monotonic()) > 0:
-            parts.append(f"retrying in {left:.0f} s after {shorten(self.waiting_for, 60)}")
-        elif self.behind_others and not self.under_way:
-            parts.append("waiting for another run's calls")
-        elif self.under_way and (quiet := time.monotonic() - self._quiet_since) > _LONG_WAIT:
-            parts.append(f"no answer for {quiet:.0f} s from {shorten(self.awaited, 80)}")
+        if delay := self.delay():
+            parts.append(delay)
         return " ".join(printable(" · ".join(parts)).split())

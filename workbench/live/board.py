@@ -8,7 +8,6 @@ from typing import NamedTuple, TypeVar
 
 from workbench.core.cell import Cell, Note
 from workbench.core.errors import InputError, WorkbenchError, describe
-from workbench.core.prices import total_cost
 from workbench.engine.estimate import Estimate, estimate_of, with_judging_of
 from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
@@ -21,6 +20,7 @@ from workbench.live.findings import with_verdict
 from workbench.live.memory import Memory
 from workbench.live.messages import on_screen
 from workbench.live.notes import with_notes, write_note
+from workbench.live.spent import Spent
 from workbench.live.state import State, View
 from workbench.live.task import SessionTask, StoredResults, load_cells
 from workbench.results.run import Run, run_of
@@ -68,10 +68,10 @@ class Board:
         self.run = self._stored
 
     @property
-    def spent(self) -> float | None:
-        """The dollars spent here so far, or None if the cost of any reply is unknown."""
+    def spent(self) -> Spent:
+        """What has been spent here so far."""
         if self.busy:
-            return total_cost([self.memory.spent, self.progress.cost])
+            return self.memory.spent.plus(self.progress)
         return self.memory.spent
 
     def load(self, *, wait: bool = True) -> None:
@@ -255,7 +255,7 @@ class Board:
         self.activity = ""
         self.problem = problem
         self.progress = task.progress or self.progress
-        self.memory.spent = total_cost([self.memory.spent, self.progress.cost])
+        self.memory.spent = self.memory.spent.plus(self.progress)
         if task.results is not None:
             self._stored = task.results.run
             self.needed = task.results.needed

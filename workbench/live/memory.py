@@ -7,6 +7,7 @@ from workbench.core.case import inputs_of
 from workbench.core.cell import Cell
 from workbench.core.failures import Failure
 from workbench.core.variant import Variant
+from workbench.live.spent import Spent
 from workbench.suite.graders import all_graders
 from workbench.suite.suite import Suite
 
@@ -24,7 +25,7 @@ class Memory:
         self._classes: dict[tuple[str, str], Failure] = {}
         # By the variant's version, the hash of the grading, the case and the reply's id.
         self._grades: dict[tuple[str, str, str, int | None], Cell] = {}
-        self.spent: float | None = 0.0  # dollars, by the work that has ended
+        self.spent = Spent()  # by the work that has ended
         self.findings: dict[str, dict[str, object]] = {}  # by kind, and by what each rests on
         self.gated_variants: dict[str, Sequence[str]] = {}  # by the question that a gate was put
 

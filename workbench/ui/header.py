@@ -41,7 +41,7 @@ def header(session: Session) -> Json:
         "progress": {
             "done": progress.done,
             "total": progress.total,
-            "text": progress.line() if session.busy else "",
+            "text": _progress_text(session) if session.busy else "",
             "is_stopping": session.busy and session.stops > 0,
         },
         "blocked": why_blocked(session),
@@ -80,12 +80,25 @@ def why_blocked(session: Session) -> str:
     return session.load_error
 
 
+def _progress_text(session: Session) -> str:
+    """Say how far the work has come. Whatever holds it up goes early, since room is short."""
+    progress = session.progress
+    if progress.stopping and progress.under_way:
+        return f"Stopping: waiting for {counted(progress.under_way, 'call')} under way"
+    parts = [f"{progress.done:,} of {progress.total:,}" if progress.total else "Starting"]
+    parts.append(progress.delay())
+    if progress.errors:
+        parts.append(counted(progress.errors, "error"))
+    parts.append(str(session.spent))
+    return " · ".join(part for part in parts if part)
+
+
 def _price(session: Session) -> str:
     needed = session.needed
     if not needed.calls:
         return ""
     calls = counted(needed.calls, "call")
-    if needed.rough:
+    if needed.rough or needed.judge_calls:
         calls = f"~{calls}"
     if needed.cost is None:
         return f"{calls} · cost unknown"
@@ -98,8 +111,8 @@ def _status(session: Session) -> str:
         parts.append(f"Saved {listed([path.name for path in session.saved_files], most=3)}")
     elif not (session.needed.calls or session.load_error):
         parts.append("Up to date")
-    if session.spent:
-        parts.append(f"{dollars(session.spent)} spent")
+    if spent := str(session.spent):
+        parts.append(spent)
     return " · ".join(parts)
 
 

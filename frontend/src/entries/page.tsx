@@ -5,6 +5,7 @@ import "../page/page.css";
 import { render } from "preact";
 import { BackendContext } from "../kernel/backend";
 import { guardClicks } from "../kit/clicks";
+import { keepKeys } from "../kit/keys";
 import { PageBackend, type PageCases, type PageData } from "../page/backend";
 import { Page } from "../page/Page";
 import { followCaseLinks } from "../shell/links";
@@ -17,7 +18,7 @@ export function show(root: HTMLElement | null, data: PageData, readCases: () => 
   const navigation = new Navigation();
   place.replaceChildren();
   place.hidden = false;
-  place.dataset.lmSuppressShortcuts = "true";
+  keepKeys(place);
   guardClicks(place);
   render(
     <BackendContext.Provider value={new PageBackend(data, readCases)}>

@@ -94,6 +94,7 @@ export class Connection implements Backend {
   }
 
   type(field: string, name: string, args: Args): Promise<Outcome<unknown>> {
+    this.problem.value = ""; // which may be about the very text that is being mended
     const action = { name, args };
     const waiting = this.typed.get(field)?.waiting ?? [];
     this.typed.set(field, { action, waiting });

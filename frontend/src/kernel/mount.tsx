@@ -3,6 +3,7 @@
 import { type ComponentChildren, createContext, render } from "preact";
 import { useContext } from "preact/hooks";
 import { guardClicks } from "../kit/clicks";
+import { keepKeys } from "../kit/keys";
 import { Notice } from "../kit/Notice";
 import { BackendContext } from "./backend";
 import { Connection } from "./connection";
@@ -26,7 +27,7 @@ const ConnectionContext = createContext<Connection | null>(null);
 const KERNEL_NOTES = {
   ready: "",
   silent: "The kernel is not answering. It may be busy. What you type is kept until it does.",
-  gone: "The kernel has stopped. Run this cell again to go on. What you typed is kept.",
+  gone: "The kernel has stopped. Choose Run All Cells to go on. What you typed is kept.",
 };
 
 /** Says why the last action failed, and that the kernel is gone. Each app shows it once. */
@@ -57,7 +58,7 @@ export function mount({ model, el }: Widget, app: ComponentChildren): () => void
   model.on("comm_live_update", () => connection.lose());
   model.on("comm:close", () => connection.lose());
   el.classList.add("wb", "tex2jax_ignore", "mathjax_ignore");
-  el.dataset.lmSuppressShortcuts = "true"; // or else JupyterLab takes keys as its own commands
+  keepKeys(el);
   el.tabIndex = -1;
   guardClicks(el);
   render(

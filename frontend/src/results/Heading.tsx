@@ -71,7 +71,7 @@ function Totals({ column, raced }: TotalsProps) {
       <b class="wb-name">{breakable(short)}</b>
       <div class="wb-soft wb-clip">{model}</div>
       <div class="wb-rate">
-        <b>{rate}</b>
+        <b data-partial={column.is_partial}>{rate}</b>
         <Standing column={column} raced={raced} />
       </div>
       <div class="wb-range" aria-hidden="true">
@@ -80,7 +80,9 @@ function Totals({ column, raced }: TotalsProps) {
       </div>
       <div class="wb-soft wb-facts">
         {changed && <Changes {...changed} />}
-        {!changed && column.tally && <span>{column.price || column.tally}</span>}
+        {!changed && column.tally && !column.is_partial && (
+          <span>{column.price || column.tally}</span>
+        )}
         {gaps && <span>{gaps}</span>}
       </div>
     </div>

@@ -128,20 +128,8 @@ function Baseline({ picks }: { picks: Picks }) {
   };
   return (
     <>
-      {picks.baselines.map((name) => (
-        <button
-          key={name}
-          type="button"
-          class="wb-item"
-          aria-current={!picks.ref && name === picks.baseline}
-          onClick={() => pickVariant(name)}
-        >
-          {readable(name)}
-        </button>
-      ))}
       {picks.has_file && (
         <>
-          <hr />
           <Input
             label="Git branch or commit"
             placeholder="main"
@@ -154,8 +142,21 @@ function Baseline({ picks }: { picks: Picks }) {
           <div class="wb-row" style={{ marginTop: "8px" }}>
             <Button onClick={pickRef}>Compare</Button>
           </div>
+          <hr />
         </>
       )}
+      <div class="wb-label">Variant</div>
+      {picks.baselines.map((name) => (
+        <button
+          key={name}
+          type="button"
+          class="wb-item"
+          aria-current={!picks.ref && name === picks.baseline}
+          onClick={() => pickVariant(name)}
+        >
+          {readable(name)}
+        </button>
+      ))}
     </>
   );
 }

@@ -22,7 +22,9 @@ export interface Column {
   /** Why the best is not the one to ship, if it is not. */
   standing: string;
   baseline: boolean;
+  /** A percentage or, while many cells have no result, a count. */
   rate: string;
+  is_partial: boolean;
   interval: string;
   /** The low end, the pass rate and the high end, each from 0 to 1. */
   range: [number, number, number] | null;

@@ -9,10 +9,10 @@ from workbench.features.blame.diagnose import obstacle
 from workbench.features.blame.diagnosis import Diagnosis
 from workbench.features.blame.prompt_edits import PromptEdits
 from workbench.features.blame.search import calls_to_search
+from workbench.features.gate.screen_price import price_of, samples_to_confirm
 from workbench.live import variants
 from workbench.live.messages import on_screen
 from workbench.live.session import Session
-from workbench.util.formatting import counted
 from workbench.util.values import Json, shorten
 
 _KIND = "blame"
@@ -25,12 +25,14 @@ def blame(session: Session, variant: str, case_id: str) -> Json | None:
     baseline, candidate = _pair(session, variant)
     hindrance = obstacle(baseline, candidate)
     edits = 0 if hindrance else len(PromptEdits(baseline, candidate).edits)
+    calls = {each.name: samples_to_confirm(session, each.name, 1) for each in (baseline, candidate)}
+    calls[variant] += calls_to_search(edits, steady=True)
     view: Json = {
         "title": "Which edit broke this case?" if edits else "This case broke",
         "lines": [],
         "edits": [],
         "obstacle": hindrance,
-        "price": f"· about {counted(calls_to_search(edits, steady=True), 'call')}",
+        "price": price_of(session, calls),
     }
     if session.activity == _KIND:
         return view | {"title": "Looking for the edit that broke it"}

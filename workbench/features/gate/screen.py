@@ -5,6 +5,7 @@ from functools import partial
 from workbench.features.gate.changes import PickedCommit
 from workbench.features.gate.gating import check
 from workbench.features.gate.plan import make_plan
+from workbench.features.gate.screen_price import gate_price
 from workbench.features.gate.verdict import Gate
 from workbench.live.findings import GATE, Gated
 from workbench.live.messages import on_screen
@@ -32,6 +33,7 @@ def verdict(session: Session) -> Json:
         "caveats": caveats[:_MOST_CAVEATS],
         "has_errors": any(totals.errors for totals in run._matrix.totals.values()),
         "can_compare": bool(state.pair or state.view.commit),
+        "price": gate_price(session) if is_settled and not notes else "",
         "candidate": session.editing.candidate or "",
         "candidates": [["", usual], *([name, name] for name in state.candidates)],
         "strict": session.editing.view.strict,
@@ -64,6 +66,8 @@ def _before_the_gate(session: Session) -> tuple[str, str]:
         return "Checking the gate", "It asks again on each case that flipped."
     if session.activity == "load" or not session.loaded:
         return "Reading the stored answers", ""
+    if pending and session.needed.calls == session.needed.judge_calls > 0 and not session.busy:
+        return "The answers wait for the judge", "They are stored. Run asks only the judge."
     if pending == len(run._cells) and not session.busy:
         return "Nothing has run yet", "Run asks every variant on every case."
     race = session.results.get("race")
@@ -85,7 +89,7 @@ def _without_a_winner(run: Run) -> str:
     matrix = run._matrix
     rates = {name: each.pass_rate for name, each in matrix.totals.items()}
     best = max((rate for rate in rates.values() if rate is not None), default=None)
-    if best is None:
+    if best is None or not run.complete:
         return ""
     sentence = f"The best pass rate is {percent(best)}."
     for name in (name for name, rate in rates.items() if rate == best):
@@ -107,7 +111,8 @@ def _rates(run: Run) -> list[str]:
 def _caveats(session: Session) -> list[str]:
     """Say why cells have no result, what is left out, and what may mislead."""
     run = session.run
-    was_checked = GATE in session.memory.findings and run._gate_notes is None
+    has_new_calls = session.needed.calls > 0
+    was_checked = has_new_calls and GATE in session.memory.findings and run._gate_notes is None
     texts = [
         stop_note(run._matrix, run._usage.stopped),
         error_note(run._matrix),

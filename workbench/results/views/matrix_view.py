@@ -17,6 +17,7 @@ from workbench.util.gc_pause import gc_paused
 from workbench.util.values import Json, as_text, shorten
 
 _LONGEST_PREVIEW = 80
+_ENOUGH_FOR_A_RATE = 0.9  # the share of a column with a result; under it, the head gives counts
 _BOLD = re.compile(r"(?<!\S)\*\*(\S.*?)\*\*")  # in Markdown
 _MOST_WITH_THUMBNAILS = 500  # rows
 
@@ -135,19 +136,26 @@ def _column_totals(matrix: Matrix, name: str) -> Json:
     rates = None
     if totals.pass_rate is not None:
         rates = [totals.pass_rate_low, totals.pass_rate, totals.pass_rate_high]
-    is_compared = rates is not None and matrix.is_compared(name)
+    graded = totals.passed + totals.failed
+    is_partial = 0 < graded < _ENOUGH_FOR_A_RATE * (graded + totals.unresolved)
+    changed = None
+    if rates is not None and matrix.is_compared(name):
+        counts = matrix.change_counts(name)
+        if any(counts) or not totals.unresolved:  # or else it is too soon to say "no change"
+            changed = counts._asdict()
     has_rivals = len(matrix.totals) > 1
     return {
         "name": name,
         "winner": has_rivals and name == matrix.winner,
         "baseline": has_rivals and matrix.is_baseline(name),
-        "rate": percent(totals.pass_rate),
+        "rate": f"{totals.passed:,} of {graded:,}" if is_partial else percent(totals.pass_rate),
+        "is_partial": is_partial,
         "interval": interval(totals.pass_rate_low, totals.pass_rate_high),
         "range": rates,
-        "tally": f"{totals.passed:,} of {totals.passed + totals.failed:,} pass" if rates else "",
+        "tally": f"{totals.passed:,} of {graded:,} pass" if graded else "",
         "gaps": " · ".join(gaps),
         "price": price,
-        "changed": matrix.change_counts(name)._asdict() if is_compared else None,
+        "changed": changed,
     }
 
 

@@ -23,6 +23,7 @@ interface VerdictData {
   details: string[];
   details_html: string;
   can_compare: boolean;
+  price: string;
   candidate: string;
   candidates: [string, string][];
   strict: boolean;
@@ -30,7 +31,7 @@ interface VerdictData {
 
 const TONES = { pass: "pass", blocked: "fail", inconclusive: "error" } as const;
 const ABOUT_THE_GATE =
-  "The gate asks again on each case that flipped, to tell a real break from noise. It runs the holdout cases too, so it makes calls.";
+  "The gate asks again on each case that flipped, to tell a real break from noise. It runs the holdout cases too. If the totals are close, it takes more calls than its price says.";
 
 export function Verdict() {
   const backend = useBackend();
@@ -52,7 +53,7 @@ export function Verdict() {
       blocked={session.blocked}
       onClick={check}
     >
-      Check the gate
+      {`Check the gate ${data.price}`.trim()}
     </Button>
   );
   return (
