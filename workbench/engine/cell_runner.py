@@ -16,7 +16,7 @@ from workbench.engine.grading import Grading
 from workbench.engine.job import Job
 from workbench.suite.suite import Suite
 from workbench.targets.base import Target
-from workbench.usercode.capture import Capture
+from workbench.usercode.printed_output import Capture
 from workbench.util.holdout_redaction import sealed, sealing
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from workbench.engine.progress import Progress
 from workbench.engine.settings import Settings
-from workbench.usercode.capture import own_output
+from workbench.usercode.printed_output import own_output
 from workbench.util.notebook import headless, kernel
 from workbench.util.values import Json
 

@@ -15,7 +15,7 @@ from functools import wraps
 from types import MethodType
 from typing import Any
 
-from workbench.usercode.capture import (
+from workbench.usercode.printed_output import (
     Capture,
     current_capture,
     in_this_capture,

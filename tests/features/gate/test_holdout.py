@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.service import failure
 
-MARK = "zq7"
+MARK = "zq7held"  # long enough that a page's minified script does not hold it by chance
 CHECKS = """
 def raising(output, input):
     if input != "a":

@@ -108,10 +108,11 @@ def test_a_blocked_report_offline_with_and_without_scripts(
         text.index(words) for words in ("Do not ship v2", nasty, "Every case", "COST", "TRENDS")
     ]
     assert order == sorted(order)
-    page.get_by_label("Filter").select_option("Regressions")
-    assert page.locator("[data-case]:visible").count() == 2
+    page.get_by_role("button", name="Show").click()
+    page.get_by_role("button", name="Regressions", exact=True).click()
+    expect(page.locator("[data-case]:visible")).to_have_count(2)
     page.locator("[data-change=regressed]").click()
-    assert page.locator("dialog .text:visible").all_inner_texts() == ["b", "b", "b", nasty]
+    expect(page.get_by_role("region", name="The open case")).to_contain_text(nasty)
     assert trouble == []
     with browser.new_context(java_script_enabled=False) as context:
         plain = context.new_page()
@@ -145,7 +146,7 @@ def test_ten_thousand_long_answers_stay_under_15_mb():
     said = dict.fromkeys(names, "很长的<回答> " * 300)
     cases = [{"input": f"{i}" + "问题" * 200, "expected": "答案", **said} for i in range(2500)]
     page = wb.run(wb.Suite(cases=cases, variants={v: {"recorded": v} for v in names}))._repr_html_()
-    assert page.count("data-status=") == 10_000
+    assert page.count(' data-status="') == 10_000
     assert len(page.encode()) < 14_900_000
 
 

@@ -10,7 +10,12 @@ from workbench.results.matrix import Matrix
 from workbench.results.regressions import GateNotes, breaks
 from workbench.results.views.case_view import BRIEF, case_view
 from workbench.results.views.html import LONGEST_TEXT, bundle, render, sheets_html
-from workbench.results.views.matrix_view import columns_view, previews_view, rows_view
+from workbench.results.views.matrix_view import (
+    LONGEST_PREVIEW,
+    columns_view,
+    previews_view,
+    rows_view,
+)
 from workbench.results.views.pictures import file_view, small_file_view
 from workbench.suite.suite import Suite, recorded_fields
 from workbench.util.values import Json, to_json
@@ -19,6 +24,8 @@ _CASE_BYTES = 8_000_000  # for the views of all cases together
 _FILE_BYTES = 4_000_000  # for attachments at full size
 _MOST_WITH_FILES = 500  # rows
 _TEXT_LIMITS = (LONGEST_TEXT, 4000, 1500, 700, 300)  # characters; tried in turn, before BRIEF
+_MOST_WITH_LONG_PREVIEWS = 4000  # results
+_SHORT_PREVIEW = 36  # characters
 _FOR_BREAKS = 2  # times the usual number of rows, where that many have a regression
 
 
@@ -43,10 +50,12 @@ def heatmap_html(
     rows = broken_first[: max(len(shown_broken), usual_rows)]
 
     outputs = recorded_fields(suite)
+    is_large = len(rows) * len(matrix.case_results) > _MOST_WITH_LONG_PREVIEWS
+    longest_preview = _SHORT_PREVIEW if is_large else LONGEST_PREVIEW
     view = {
         "rows": rows_view([matrix.cases[case_id] for case_id in rows], outputs),
         "columns": columns_view(matrix, rows, gate_notes, variants=suite.variants),
-        "previews": previews_view(matrix, rows),
+        "previews": previews_view(matrix, rows, longest_preview),
     }
     script = ""
     clickable_rows = []

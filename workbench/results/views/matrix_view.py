@@ -16,7 +16,7 @@ from workbench.util.formatting import counted, dollars, interval, percent
 from workbench.util.gc_pause import gc_paused
 from workbench.util.values import Json, as_text, shorten
 
-_LONGEST_PREVIEW = 80
+LONGEST_PREVIEW = 80
 _ENOUGH_FOR_A_RATE = 0.9  # the share of a column with a result; under it, the head gives counts
 _BOLD = re.compile(r"(?<!\S)\*\*(\S.*?)\*\*")  # in Markdown
 _MOST_WITH_THUMBNAILS = 500  # rows
@@ -36,14 +36,17 @@ def rows_view(cases: Sequence[Case], outputs: Collection[str]) -> Json:
     }
 
 
-def previews_view(matrix: Matrix, case_ids: Iterable[str]) -> dict[str, Json]:
+def previews_view(
+    matrix: Matrix, case_ids: Iterable[str], longest: int = LONGEST_PREVIEW
+) -> dict[str, Json]:
     """Give the start of each answer to these cases, and a picture for the first that have one."""
     previews = {}
     for row, case_id in enumerate(case_ids):
         if case_id not in matrix.cases:
             continue
         cells = {name: column[case_id].typical for name, column in matrix.case_results.items()}
-        preview: Json = {"answers": {name: start_of_answer(cell) for name, cell in cells.items()}}
+        starts = {name: shorten(start_of_answer(cell), longest) for name, cell in cells.items()}
+        preview: Json = {"answers": starts}
         if row < _MOST_WITH_THUMBNAILS and (files := attachments_of(cells.values())):
             preview["picture"] = thumbnail(files[0])
         previews[case_id] = preview
@@ -183,13 +186,13 @@ def _figure_of(result: CaseResult) -> str:
 def start_of_answer(cell: Cell) -> str:
     """Give what a cell's answer meant, in a few words: the label, and not the JSON around it."""
     if cell.reply is None:
-        return shorten(cell.reason, _LONGEST_PREVIEW)
+        return shorten(cell.reason, LONGEST_PREVIEW)
     output = cell.answer or cell.reply.shown
     text = as_meant(output)
     if text != output:
         text = text.replace("\n", " · ")
-    start = _BOLD.sub(r"\1", text[: 4 * _LONGEST_PREVIEW])
-    return shorten(" ".join(start.split()), _LONGEST_PREVIEW)
+    start = _BOLD.sub(r"\1", text[: 4 * LONGEST_PREVIEW])
+    return shorten(" ".join(start.split()), LONGEST_PREVIEW)
 
 
 def _groups(matrix: Matrix, results: Sequence[CaseResult]) -> dict[str, list[int]]:

@@ -12,7 +12,7 @@ from typing import IO, Any, NamedTuple
 
 from workbench.core.errors import InputError, NotAsItWas
 from workbench.usercode.calling import exit_as_error, place_of
-from workbench.usercode.capture import Capture
+from workbench.usercode.printed_output import Capture
 
 _ENDED = "its process has ended"
 
