@@ -273,11 +273,7 @@ def test_data_that_is_null_or_always_empty_passes_no_check_in_silence():
     assert "`sources` is empty in every answer of v1" in repr(empty)
 
 
-def test_a_stream_is_an_error():
-    def streaming(input):
-        yield input
 
-    assert "it is a stream" in wb.run(app_suite(streaming)).cells.reason[0]
 
 
 def test_reused_answers_of_changed_code_are_pointed_out(rag_suite):

@@ -2,11 +2,12 @@
 
 from abc import abstractmethod
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from workbench.backends.base import Backend, hashed_form
 from workbench.core.app import App
+from workbench.core.captured import Override
 from workbench.core.errors import Place
 from workbench.core.messages import Message, with_calls
 from workbench.core.model import Model, Request
@@ -27,11 +28,16 @@ class AppRequest:
     code: str = ""  # a hash of the app's source, which is kept with its answer
     ask_defaults: Request | None = None  # the model and the params of its `ask`
     bypass_cache: bool = False  # only an answer that this job got will do
-    not_before: float = 0.0  # a reply to its `ask` from before this time is stale
+    not_before: float = 0.0  # a reply to its model calls from before this time is stale
+    override: Override = field(default_factory=Override)  # of the model calls that are captured
 
     def texts(self) -> list[str]:
         """The text of each message, with its tool calls."""
         return [with_calls(turn.content, turn.tool_calls) for turn in self.messages]
+
+
+class StartAgain(Exception):
+    """The app was stopped before it could answer, and is to be called again at once."""
 
 
 class AppBackend(Backend[AppRequest]):
@@ -79,10 +85,11 @@ class AppBackend(Backend[AppRequest]):
 
     @abstractmethod
     async def answer(self, request: AppRequest, ask: Ask, steps: list[Span]) -> Sample:
-        """Make one attempt, and add its `ask`'s work to `steps`. Raises CallError if it fails."""
+        """Make one attempt, and add its model calls to `steps`. Raises CallError if it fails."""
 
     def _identity(self) -> tuple[object, ...]:
-        return self.kind, self.label, self.app.code.function, self.reusable, self.variables
+        function = self.app.code.function
+        return self.kind, self.label, function, self.reusable, self.app.captures, self.variables
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, AppBackend) and self._identity() == other._identity()

@@ -12,8 +12,9 @@ from urllib.parse import urljoin, urlsplit
 
 from workbench.backends.errors import CallError, TransientError, Unreachable
 from workbench.core.errors import describe
+from workbench.usercode.model_calls import Route
 from workbench.util.gc_pause import gc_paused
-from workbench.util.values import as_text
+from workbench.util.values import Json, as_text
 
 if TYPE_CHECKING:
     from ssl import SSLContext
@@ -64,16 +65,25 @@ class HttpTransport:
     async def close(self) -> None:
         await self._session.close()
 
-    async def ask(self, method: str, url: str, body: object, headers: Mapping[str, str]) -> Answer:
-        """Send a request with `body` as JSON, and give the response.
+    async def ask(
+        self,
+        method: str,
+        url: str,
+        body: object,
+        headers: Mapping[str, str],
+        route: Route | None = None,
+    ) -> Answer:
+        """Send a request with `body` as JSON, unless it is bytes, and give the response.
 
         A redirect is followed only at the same address, since only that gets the headers.
         """
-        content = None if body is None else _AS_JSON(body).encode()
+        content = body if isinstance(body, bytes | None) else _AS_JSON(body).encode()
         if content and not any(name.lower() == "content-type" for name in headers):
             headers = {**headers, "Content-Type": "application/json"}
         for _ in range(_MOST_REDIRECTS):
-            answer = await self._send_once(method, url, content=content, headers=headers)
+            answer = await self._send_once(
+                method, url, content=content, headers=headers, route=route
+            )
             is_redirect = 300 <= answer.status < 400 and "location" in answer.headers
             if not is_redirect:
                 return answer
@@ -89,12 +99,18 @@ class HttpTransport:
         raise CallError(f"{self._address} redirects more than {_MOST_REDIRECTS} times")
 
     async def _send_once(
-        self, method: str, url: str, content: bytes | None, headers: Mapping[str, str]
+        self,
+        method: str,
+        url: str,
+        content: bytes | None,
+        headers: Mapping[str, str],
+        route: Route | None,
     ) -> Answer:
         aiohttp = self._aiohttp
+        options: Json = {"proxy": route.proxy, "ssl": route.tls or True} if route else {}
         try:
             async with self._session.request(
-                method, url, data=content, headers=headers, allow_redirects=False
+                method, url, data=content, headers=headers, allow_redirects=False, **options
             ) as response:
                 return Answer(response.status, response.headers, await _text_of(response))
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:

@@ -7,7 +7,8 @@ The private functions raise TypeError with a phrase, to which `recorded_turns` a
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -56,6 +57,15 @@ def recorded_turns(value: object) -> list[Message]:
         except TypeError as error:
             raise InputError(f"in turn {number}, {error}.") from None
     return messages
+
+
+def readable_turns(turns: Iterable[object], earlier_calls: Sequence[ToolCall]) -> list[Message]:
+    """Read the turns that can be read. A tool's result may answer one of the `earlier_calls`."""
+    messages = [Message("assistant", "", tool_calls=tuple(earlier_calls))]
+    for number, turn in enumerate(turns, 1):
+        with suppress(TypeError, InputError):
+            _add_turn(turn, number, messages)
+    return messages[1:]
 
 
 def _turns_of_request(request: Mapping[str, Any]) -> list[Any]:

@@ -11,6 +11,7 @@ from typing import Any
 from workbench.core.case import Case
 from workbench.core.errors import InputError, suggest
 from workbench.core.model import Limits, Model
+from workbench.core.prices import Price
 from workbench.util.values import Json
 
 
@@ -103,6 +104,8 @@ class App:
     watch: tuple[str, ...] = ()
     watched: str = ""  # a hash of those files, when the suite was loaded
     http: Json | None = field(default=None, compare=False, repr=False)
+    captures: bool = False  # whether the model calls that its code makes go through us
+    price: Price | None = field(default=None, compare=False)  # of those calls' models
     limits: Limits = field(default=Limits(), compare=False, repr=False)
     folder: Path = field(default=Path(), compare=False, repr=False)
     # Its variant's name, which tells it apart where the function has no name of its own.
@@ -117,7 +120,7 @@ class App:
 
     @property
     def asks(self) -> bool:
-        """Whether its model calls go through us."""
+        """Whether it takes `ask`, to call the variant's model."""
         return self.code.takes("ask")
 
     def is_same(self, other: "App | None") -> bool:

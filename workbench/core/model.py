@@ -36,6 +36,7 @@ class Model:
     headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)  # as they were typed
     folder: Path | None = field(default=None, compare=False, repr=False)  # to look for `.env` from
     only_named: bool = field(default=False, compare=False)  # by a past run, and so never called
+    is_captured: bool = False  # an app's own code calls it, with that code's key and headers
 
     def spec(self) -> Json:
         """Its keys for the store, which gets only a hash of its headers."""

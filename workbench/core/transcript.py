@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
+from workbench.core.captured import Traffic
 from workbench.core.errors import CannotGrade
 from workbench.core.messages import Message, ToolCall, with_calls
 from workbench.core.reply import Reply
@@ -26,6 +27,7 @@ class Transcript:
     env: object = None  # the tools' state, while the cell is being graded
     outdated: bool = False  # an app gave it before its source changed
     calls_known: bool = True  # false if tools may have been called that its spans do not show
+    traffic: Traffic = field(default_factory=Traffic)  # of a captured app; a saved run lacks it
 
     @cached_property
     def steps(self) -> tuple[Step, ...]:

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from workbench.core.app import App, SimulatedUser, ToolHandler, UserFunction
 from workbench.core.attach import Attach
+from workbench.core.captured import Override
 from workbench.core.errors import Place
 from workbench.core.messages import Message
 from workbench.core.model import Model
@@ -20,7 +21,7 @@ Syntax = Literal["plain", "jinja", "nunjucks"]
 _KEY_ORDER = (
     *("system", "messages", "user", "model", "params", "extract", "recorded", "transcript"),
     *("history", "template", "attach", "handlers", "environment", "max_steps", "turns"),
-    *("simulate", "app", "config"),
+    *("simulate", "app", "config", "override"),
 )
 
 
@@ -47,6 +48,7 @@ class _Unset:
     script: str | None = None
     handlers: Mapping[str, ToolHandler] = MappingProxyType({})
     config: Mapping[str, object] = MappingProxyType({})
+    override: Override = Override()
 
 
 @dataclass(frozen=True)
@@ -291,6 +293,7 @@ class AppVariant(MultiTurnVariant):
 
     app: App
     config: Mapping[str, object] = field(default_factory=dict)
+    override: Override = field(default_factory=Override)
 
     @property
     def functions(self) -> list[UserFunction]:
@@ -324,7 +327,11 @@ class AppVariant(MultiTurnVariant):
         return replace(self, app=replace(self.app, bypass_cache=True))
 
     def _keys(self) -> Json:
-        return super()._keys() | {"app": self.app.spec(), "config": dict(self.config) or None}
+        return super()._keys() | {
+            "app": self.app.spec(),
+            "config": dict(self.config) or None,
+            "override": self.override.spec() or None,
+        }
 
 
 def make_variant(name: str, **parts: Any) -> Variant:

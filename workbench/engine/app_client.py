@@ -1,20 +1,25 @@
 """Calls to one app, each under a time limit that leaves out our own queues."""
 
 import math
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 import anyio
 
-from workbench.backends.app import AppBackend, AppRequest, Ask
+from workbench.backends.app import AppBackend, AppRequest, Ask, StartAgain
 from workbench.backends.errors import CallError
 from workbench.backends.scrubbing import keys_to_hide, scrubbed
 from workbench.core.model import Request
 from workbench.core.reply import Sample
 from workbench.core.trace import Span
 from workbench.core.transcript import Transcript, unfinished
+from workbench.engine.app_bill import AppBill
 from workbench.engine.client import Client, JobControls
 from workbench.store.codecs.traces import Stored, decode_spans, encode_spans
-from workbench.util.secrets import without_keys
+from workbench.util.secrets import Secrets, without_keys
+
+NewAsk = Callable[[], Ask]  # gives an `ask` that has asked nothing yet
 
 
 class AppClient(Client[AppRequest]):
@@ -23,16 +28,22 @@ class AppClient(Client[AppRequest]):
     def __init__(self, backend: AppBackend, controls: JobControls) -> None:
         super().__init__(backend, controls)
         self._app = backend
+        self._bill = AppBill(backend, controls)
 
-    async def call(self, request: AppRequest, ask: Ask) -> Sample:
+    def warn_before_calls(self) -> None:
+        self._bill.warn_if_unseen()
+
+    async def call(self, request: AppRequest, new_ask: NewAsk) -> Sample:
         """A usable answer. Raises CallError once the retries are spent, or Cancelled."""
         steps: list[Span] = []
         try:
             async with self._under_way(request):
-                answer = await self.retrying(partial(self._try, request, ask, [], steps=steps))
+                answer = await self.retrying(partial(self._try, request, new_ask, [], steps=steps))
         except CallError as error:
             error.transcript = self._unfinished_turn(request, steps)
             raise
+        if steps:  # a captured call may have shown a key that was not known before
+            self._secrets = Secrets()
         if not self._secrets.keys:
             return answer
         keys = keys_to_hide(str(answer.app_details), request.texts, self._secrets)
@@ -46,31 +57,32 @@ class AppClient(Client[AppRequest]):
         if not steps:
             return None
         rows = encode_spans(steps, request.messages, by_id=False)
-        rows = without_keys(rows, keys_to_hide(str(rows), request.texts, self._secrets))
+        rows = without_keys(rows, keys_to_hide(str(rows), request.texts, Secrets()))
         children = decode_spans(rows, request.messages, Stored())
         *prompt, user_turn = request.messages
         turn = Span("step", self._app.label, inputs=(user_turn,), children=children)
         return unfinished(prompt, [turn])
 
     async def _try(
-        self, request: AppRequest, ask: Ask, refused_at: list[int], *, steps: list[Span]
+        self, request: AppRequest, new_ask: NewAsk, refused_at: list[int], *, steps: list[Span]
     ) -> Sample:
-        steps.clear()
-        attempt = partial(self._timed, partial(self._answer, request, ask, steps), refused_at, None)
-        if request.ask_defaults is not None:  # its model's calls count, and it does not
-            await self._wait_for_rate(0)
-            return await attempt()
-        async with self._spending.room_for(self._app, request):
-            await self._wait_for_rate(0)
-            return await self._spending.pay_for(attempt, self._app, request, judging=False)
+        attempt = partial(
+            self._timed, partial(self._answer, request, new_ask, steps), refused_at, None
+        )
+        return await self._bill.pay_for(attempt, request, partial(self._wait_for_rate, 0))
 
-    async def _answer(self, request: AppRequest, ask: Ask, steps: list[Span]) -> Sample:
-        if request.ask_defaults is None:
-            return await self.in_time(self._app.answer(request, ask, steps))
-        clock = _AppClock(self._settings.timeout, ask)
-        with self._cancellation.working(), clock.scope:
-            return await self._app.answer(request, clock.ask, steps)
-        raise self._app.timed_out(self._settings.timeout)
+    async def _answer(self, request: AppRequest, new_ask: NewAsk, steps: list[Span]) -> Sample:
+        while True:
+            steps.clear()
+            clock = _AppClock(self._settings.timeout, partial(self._ask_model, new_ask()))
+            with suppress(StartAgain):
+                with self._cancellation.working(), clock.scope:
+                    return await self._app.answer(request, clock.ask, steps)
+                raise self._app.timed_out(self._settings.timeout)
+
+    async def _ask_model(self, ask: Ask, request: Request) -> Sample:
+        await self._bill.see_model_call()
+        return await ask(request)
 
 
 class _AppClock:

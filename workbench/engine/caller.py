@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import anyio
 
@@ -12,6 +13,7 @@ from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.core.model import Model, Request
 from workbench.core.reply import Reply, Sample
 from workbench.engine.cancellation import Cancellation
+from workbench.engine.changing_prompts import ChangingPrompts
 from workbench.engine.clients import Clients
 from workbench.engine.freshness import Freshness
 from workbench.store import CacheKey, Database, Replies
@@ -39,6 +41,7 @@ class Caller:
         self.used: set[int] = set()  # the ids of the replies that it gave
         self._database = database
         self._replies = Replies(database)
+        self.changing_prompts = ChangingPrompts(self._replies)
         self._clients = clients
         self._freshness = freshness
         self._cancellation = cancellation
@@ -161,5 +164,7 @@ class Caller:
             is_judging = cache_key.series.endswith(JUDGE_SERIES)
             return Sample(await self._clients.of(request.model).call(request, is_judging))
         series = cache_key.series.removeprefix(self._token)
-        ask = self.follow_ups(series, cache_key.sample, request.not_before)
-        return await self._clients.of_app(request.app).call(request, ask)
+        new_ask = partial(self.follow_ups, series, cache_key.sample, request.not_before)
+        answer = await self._clients.of_app(request.app).call(request, new_ask)
+        self.changing_prompts.look_at(request, answer)
+        return answer

@@ -93,6 +93,9 @@ class Client(Generic[RequestT]):
             self._opened_at = None
             await self.backend.close()
 
+    def warn_before_calls(self) -> None:
+        """Say what the user should know before its first call."""
+
     async def retrying(self, attempt: Callable[[], Awaitable[T]]) -> T:
         """The one retry loop. A few 429s use up no try while other calls get through."""
         failures = 0

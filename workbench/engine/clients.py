@@ -89,9 +89,14 @@ class Clients:
     def _check_price(self, model: Model) -> None:
         provider = self.of(model).provider
         if not provider.states_cost and provider.quote(1, 1) is None:
+            example = "price: {input: 2.5, output: 15}"
+            if model.is_captured:
+                example = f"add `{example}` to the variant"
+            else:
+                example = f'{{id: "{model}", {example}}}'
             raise model.place.error(
                 f"a cost cap needs the price of {model}, which is not known. Give it in dollars "
-                f'per million tokens: {{id: "{model}", price: {{input: 2.5, output: 15}}}}.'
+                f"per million tokens: {example}."
             )
 
 

@@ -117,12 +117,15 @@ class Evaluator:
             await self._finish_all(self._ready_cells())
         finally:
             self.job.caller.cache_only = False
+        self._fail_flawed_variants()
 
     async def fill(self, only: Collection[str] = (), step: str = "Running") -> None:
         """Make the calls, or `only` some variants', and grade. A stop leaves cells pending."""
         self.check_access(only)
         self._reopen_cells_with_tools()
         queues = self._queues(only)
+        for callee in queues:
+            self.job.clients.of_callee(callee).warn_before_calls()
         called = {key for keys in queues.values() for key in keys}
         self.job.freshness.take_on(self._plan.keys_to_renew(called, only))
         progress = self.job.progress
@@ -133,6 +136,7 @@ class Evaluator:
             tasks.start_soon(self._finish_all, self._ready_cells())
             for callee, keys in queues.items():
                 tasks.start_soon(self._fill_from, callee, keys)
+        self._fail_flawed_variants()
 
     async def passes(self, target: Target, case: Case, series: str, sample: int) -> bool:
         """One more sample, of any target. Raises NoResult if it is neither a pass nor a fail."""
@@ -146,6 +150,21 @@ class Evaluator:
     def _cells_wait(self) -> bool:
         """Whether a cell may wait after its first reply: for more turns, or for a slow grader."""
         return self.grading.waits or any(target.multi_step for target in self.targets.values())
+
+    def _fail_flawed_variants(self) -> None:
+        """Make errors of a variant's answers, if together they show that none counts."""
+        for name, target in self.targets.items():
+            if not target.variant.override or self._series:
+                continue
+            own = {index: cell for index, cell in enumerate(self.cells) if cell.variant == name}
+            answers = [cell.answer_transcript for cell in own.values() if cell.answer_transcript]
+            if not answers or any(cell.status == "pending" for cell in own.values()):
+                continue
+            if flaw := target.flaw_in(answers):
+                for index, cell in own.items():
+                    if cell.answer_transcript:
+                        self._settle(index, Cell(name, cell.case, cell.repeat).failed(flaw))
+                        self.job.progress.done -= 1
 
     def _reopen_cells_with_tools(self) -> None:
         """A real run has the tools run, where a look at the store used their stored results."""
@@ -283,7 +302,7 @@ class Evaluator:
         cell = self.cells[self._plan.missing[key][0]]
         request = self.targets[cell.variant].first_request(cell.case)
         assert request is not None
-        if isinstance(request, Request) or request.ask_defaults is None:
+        if isinstance(request, Request):
             return request
         return replace(request, not_before=self._not_before(cell))
 

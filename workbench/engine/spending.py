@@ -52,7 +52,8 @@ class Spending:
         self._has_overdraft = False
         self._dearest: dict[Hashable, float] = {}  # of each model's or app's calls so far
         self._unlimited: set[Hashable] = set()  # whose replies have shown that no limit holds
-        self._notes: dict[Hashable, str] = {}  # on those whose calls went one at a time
+        self._notes: dict[Hashable, str] = {}  # on how the cap holds for each
+        self._exempt: set[Hashable] = set()
         self._changed = anyio.Event()
 
     @property
@@ -77,6 +78,9 @@ class Spending:
             return
         callee = backend.callee
         while True:
+            if callee in self._exempt:
+                yield
+                return
             # The first call goes alone, since only its reply shows how calls are billed.
             likely = self._dearest.get(callee, math.inf)
             worst = math.inf if callee in self._unlimited else max(most, likely)
@@ -111,13 +115,9 @@ class Spending:
         judging: bool,
     ) -> Sample:
         """Make one try, and count what it cost, or may have cost."""
-        if self._progress.calls >= self.most_calls:
-            self._cancellation.trigger(f"it reached the limit of {self.most_calls:,} calls")
-            raise Cancelled
-        self._progress.calls += 1
-        self._progress.judge_calls += judging
+        self.count_call(judging)
         paid = None
-        may_be_billed = not backend.reports_own_cost
+        may_be_billed = True
         try:
             with self._progress.awaiting(backend.label):
                 answer = await attempt()
@@ -125,14 +125,38 @@ class Spending:
             return answer
         except CallError as error:
             paid = error.paid
-            may_be_billed &= error.possibly_billed
+            may_be_billed = error.possibly_billed
             raise
         finally:
             if paid is not None:
-                self._progress.pay(backend.cost_of(paid), judging)
-                self._charge_to_cap(backend, request, paid)
+                self.pay(backend, request, paid, judging=judging)
             elif may_be_billed:
                 self._count_lost_call(backend, request, judging)
+
+    def count_call(self, judging: bool) -> None:
+        """Count a try that is about to start, or raise Cancelled if there have been enough."""
+        if self._progress.calls >= self.most_calls:
+            self._cancellation.trigger(f"it reached the limit of {self.most_calls:,} calls")
+            raise Cancelled
+        self._progress.calls += 1
+        self._progress.judge_calls += judging
+
+    def pay(
+        self, backend: Backend[RequestT], request: RequestT, paid: Reply, *, judging: bool
+    ) -> None:
+        """Count what a reply cost."""
+        self._progress.pay(backend.cost_of(paid), judging)
+        self._charge_to_cap(backend, request, paid)
+
+    def exempt(self, callee: Hashable) -> None:
+        """Let an app's calls start at once from now on, since its models' calls wait for room."""
+        self._exempt.add(callee)
+        self._notes.pop(callee, None)
+        self._tell_of_change()
+
+    def note(self, callee: Hashable, note: str) -> None:
+        """Keep a note on how the cap holds for a model or an app."""
+        self._notes[callee] = note
 
     def reserve(self, backend: Backend[RequestT], request: RequestT) -> Reserved | None:
         """Set aside the most that one request of a batch can cost, if that fits under the cap."""

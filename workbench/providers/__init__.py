@@ -25,4 +25,8 @@ PROVIDERS: Registry[Provider] = Registry(
 
 def provider_for(model: Model) -> Provider:
     """Make the provider that calls this model."""
+    if model.is_captured:
+        from workbench.providers.captured.provider import CAPTURED
+
+        return CAPTURED[model.provider](model)
     return PROVIDERS[model.provider](model)

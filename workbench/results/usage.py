@@ -29,6 +29,7 @@ class Usage(NamedTuple):
         """Add what a job has done so far. Any thread may ask."""
         progress = job.progress
         notes = [*self.notes, *job.freshness.notes, *job.spending.notes]
+        notes += job.caller.changing_prompts.notes
         return Usage(
             calls=self.calls + progress.calls,
             cached=self.cached + progress.cached,

@@ -6,6 +6,7 @@ from typing import Any
 
 from workbench.core.app import App, SimulatedUser, ToolHandler, UserFunction
 from workbench.core.attach import Attach
+from workbench.core.captured import Override
 from workbench.core.messages import Message
 from workbench.core.model import Model
 from workbench.core.variant import (
@@ -44,6 +45,7 @@ def past_variant(name: str, spec: Mapping[str, Any], today: Variant | None = Non
         parts["simulate"] = SimulatedUser(**user_keys)
     if "app" in spec:
         parts["app"] = _app(spec["app"])
+        parts["override"] = Override.from_spec(spec.get("override", {}))
     if today is not None:
         parts |= _code_from(today, parts)
     return make_variant(name, **parts)

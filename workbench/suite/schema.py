@@ -71,6 +71,7 @@ def _variant_schema() -> Schema:
         user=prompt,
         model=_MODEL,
         name=_TEXT,
+        price=_keys(Price),
         app=_either(_TEXT, _keys(HttpKeys)),
         simulate=_keys(SimulateKeys, model=_MODEL),
     )

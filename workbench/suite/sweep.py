@@ -92,7 +92,7 @@ class Sweep:
 
 
 def param_of(axis: str) -> str | None:
-    """Give the name of the param that an axis sets, or None if it sets the model or a config."""
+    """Give the name of the param that an axis sets, or None if it sets anything else."""
     if axis in WELL_KNOWN:
         return axis
     if axis.startswith("params."):
@@ -121,14 +121,16 @@ def _is_axis(axis: str) -> bool:
     if axis == "model" or axis in WELL_KNOWN:
         return True
     kind, _, name = axis.partition(".")
-    return kind in ("params", "config") and name != ""
+    return kind in ("params", "config", "override") and name != ""
 
 
 def _settings(axis: str, values: object, place: Place) -> list[Setting]:
     """Read the values of an axis. One that would look like an earlier one gets a number."""
     if not _is_axis(axis):
         hint = suggest(axis, ["model", *WELL_KNOWN, "exclude"])
-        raise place.error(f"this is no axis. {hint} Write any other as params.NAME or config.NAME.")
+        raise place.error(
+            f"this is no axis. {hint} Write any other as params.NAME, config.NAME or override.NAME."
+        )
     if not isinstance(values, list | tuple):
         values = [values]
     if not values:

@@ -14,6 +14,7 @@ from workbench.graders.base import Context
 from workbench.providers import provider_for
 from workbench.providers.tools import read_tools
 from workbench.suite.app_config import names_in, read_app, read_code, read_simulate, take_handlers
+from workbench.suite.capture_keys import read_override, with_capture
 from workbench.suite.models import build_model, params_as_data, params_not_taken
 from workbench.suite.variant_keys import VariantKeys, place_of_message
 from workbench.usercode.patterns import compile_pattern
@@ -178,14 +179,16 @@ class VariantBuilder:
                 keys.simulate, self._at("simulate"), model=variant.model, context=context
             )
         if keys.app is not None:
-            parts["app"] = read_app(
+            app = read_app(
                 keys,
                 variant_name=variant.name,
                 place_of=self._at,
                 folder=self._shared.folder,
                 functions=self._functions,
             )
-            if handlers and parts["app"].asks:
+            parts["app"] = with_capture(app, keys, self._at)
+            parts["override"] = read_override(keys.override, self._at("override"))
+            if handlers and app.asks:
                 raise self._at("tools").error(
                     "an app runs its own tools. Remove `run` and `returns`."
                 )
@@ -196,7 +199,8 @@ class VariantBuilder:
         if keys.app:
             self._forbid(["environment", "max_steps"], "with an `app`")
         else:
-            self._forbid(["config", "watch", "version"], "without an `app`")
+            app_keys = ["config", "watch", "version", "capture", "override", "price"]
+            self._forbid(app_keys, "without an `app`")
         if keys.turns and keys.simulate is not None:
             raise self._at("simulate").error(
                 "the user follows either `turns` or `simulate`. Remove one."
@@ -212,7 +216,8 @@ class VariantBuilder:
         unused = self._keys.model_fields_set & {"model", "params", "tools"}
         if unused and not variant.simulate:
             raise self._at(min(unused)).error(
-                "only an app with an `ask` parameter uses this. Remove it."
+                "only an app with an `ask` parameter uses this. To change the model calls that "
+                "its own code makes, write `override: {model: NAME}`."
             )
         return replace(variant, model=None, params={})
 

@@ -75,6 +75,9 @@ class VariantKeys(Options):
     config: dict[str, object] | None = None
     watch: NameList | None = None
     version: VersionText | None = None
+    capture: bool | None = None
+    override: dict[str, object] | None = None
+    price: object = None
     sweep: bool = True
 
     @classmethod

@@ -132,6 +132,8 @@ def _axis_applies(axis: str, entry: VariantEntry, variant: Variant) -> bool:
     """Tell whether the variant has what the axis sets: an app for a config, or else a model."""
     if axis.startswith("config."):
         return isinstance(variant, AppVariant)
+    if axis.startswith("override."):
+        return isinstance(variant, AppVariant) and variant.app.captures
     if axis == "model" and callable(entry.raw):  # the variant is nothing but its own model
         return False
     return variant.model is not None
@@ -162,7 +164,7 @@ def is_file_name(text: str) -> bool:
 
 
 def _with_combination(keys: VariantKeys, combination: Combination) -> VariantKeys:
-    """Give the keys with the model, params and config that a sweep's combination sets."""
+    """Give the keys with the model, params, config and override that a sweep's combination sets."""
     changes: Json = {}
     for axis, setting in combination.items():
         param = param_of(axis)
@@ -172,8 +174,8 @@ def _with_combination(keys: VariantKeys, combination: Combination) -> VariantKey
             params = changes.setdefault("params", params_as_data(keys.params))
             params[param] = setting.typed
         else:
-            config = changes.setdefault("config", dict(keys.config or {}))
-            config[axis.removeprefix("config.")] = setting.typed
+            key, _, name = axis.partition(".")  # the key is `config` or `override`
+            changes.setdefault(key, dict(getattr(keys, key) or {}))[name] = setting.typed
     return keys.model_copy(update=changes)
 
 

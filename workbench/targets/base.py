@@ -1,7 +1,7 @@
 """What the engine needs from a target, and what it gives one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from functools import cached_property
 from typing import ClassVar, Protocol
 
@@ -88,6 +88,10 @@ class Target(ABC):
     @abstractmethod
     async def run(self, case: Case, calls: Calls) -> Transcript:
         """Answer a case. Raises CallError if there is no answer, which makes the cell an error."""
+
+    def flaw_in(self, answers: Sequence[Transcript]) -> str:
+        """Why none of its answers counts, where only all of them together show it. Often empty."""
+        return ""
 
     async def restore(self, case: Case, transcript: Transcript, calls: Calls) -> Transcript:
         """The transcript with its `env` again, for grading it once more. No model is called."""

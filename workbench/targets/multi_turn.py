@@ -10,6 +10,7 @@ from workbench.backends.app import AnyRequest, Callee
 from workbench.backends.errors import CallError
 from workbench.conversations.script import script_in
 from workbench.core.app import SimulatedUser
+from workbench.core.captured import Traffic
 from workbench.core.case import Case, with_fields
 from workbench.core.errors import InputError
 from workbench.core.messages import Message
@@ -41,6 +42,7 @@ class Conversation:
     is_over: bool = False  # the simulated user has said its last
     outdated: bool = False
     calls_known: bool = True
+    traffic: Traffic = field(default_factory=Traffic)
     _unanswered: tuple[Message, ...] = ()  # the user's turn, until a span takes it as its input
     _has_begun: bool = False
 
@@ -82,6 +84,7 @@ class Conversation:
             failure=self.failure,
             outdated=self.outdated,
             calls_known=self.calls_known,
+            traffic=self.traffic,
         )
 
 

@@ -143,6 +143,16 @@ async def call_function(
     return result
 
 
+def on_a_loop_of_its_own(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A sync function that runs whatever is async in this one on a new event loop."""
+
+    def call(**arguments: object) -> Any:
+        result = function(**arguments)
+        return asyncio.run(finished(result)) if inspect.isawaitable(result) else result
+
+    return call
+
+
 async def finished(work: Awaitable[object]) -> Any:
     """Await the user's work, in which an `exit()` becomes an error."""
     with exit_as_error():

@@ -7,7 +7,6 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -15,6 +14,8 @@ from functools import wraps
 from types import MethodType
 from typing import Any
 
+from workbench.usercode.model_calls import handled_by, with_this_handler
+from workbench.usercode.patching import patched
 from workbench.usercode.printed_output import (
     Capture,
     current_capture,
@@ -26,9 +27,6 @@ from workbench.util.holdout_redaction import is_redacting
 from workbench.util.notebook import headless, ipython_shell
 from workbench.util.secrets import Secrets
 
-_LOCK = threading.Lock()
-_USES: Counter[tuple[int, str]] = Counter()  # of each hook, by its object and attribute
-_REPLACED: dict[tuple[int, str], Any] = {}  # what the object itself had there, if anything
 _RUNNING: set["Hooks"] = set()
 
 
@@ -61,14 +59,14 @@ class Hooks:
         with ExitStack() as hooks:
             for stream in _streams():
                 if type(stream).__module__.startswith("ipykernel"):
-                    hooks.enter_context(_hook(type(stream), "write", _NotebookWrite))
+                    hooks.enter_context(patched(type(stream), "write", _NotebookWrite))
                 else:
-                    hooks.enter_context(_hook(stream, "write", _wrap_write))
+                    hooks.enter_context(patched(stream, "write", _wrap_write))
             shell = ipython_shell()
             if shell is not None:
-                hooks.enter_context(_hook(shell.display_pub, "publish", _wrap_publish))
-            hooks.enter_context(_hook(subprocess.Popen, "__init__", _wrap_popen_init))
-            hooks.enter_context(_hook(ThreadPoolExecutor, "submit", _wrap_submit))
+                hooks.enter_context(patched(shell.display_pub, "publish", _wrap_publish))
+            hooks.enter_context(patched(subprocess.Popen, "__init__", _wrap_popen_init))
+            hooks.enter_context(patched(ThreadPoolExecutor, "submit", _wrap_submit))
             _RUNNING.add(self)
             hooks.callback(_RUNNING.discard, self)
             yield
@@ -89,29 +87,6 @@ def captured(*, shows: bool) -> Iterator[Capture]:
 def _streams() -> list[Any]:
     streams = sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__
     return [stream for stream in streams if hasattr(stream, "__dict__")]
-
-
-@contextmanager
-def _hook(owner: Any, name: str, wrap: Callable[[Any], Any]) -> Iterator[None]:
-    """Wrap an attribute, until the last of the blocks that need it has ended."""
-    key = (id(owner), name)
-    with _LOCK:
-        if not _USES[key]:
-            _REPLACED[key] = vars(owner).get(name)
-            setattr(owner, name, wrap(getattr(owner, name)))
-        _USES[key] += 1
-    try:
-        yield
-    finally:
-        with _LOCK:
-            _USES[key] -= 1
-            if not _USES[key]:
-                del _USES[key]
-                original = _REPLACED.pop(key)
-                if original is None:
-                    delattr(owner, name)
-                else:
-                    setattr(owner, name, original)
 
 
 def _may_be_holdout_output() -> bool:
@@ -204,12 +179,14 @@ def _wrap_popen_init(start: Callable[..., None]) -> Callable[..., None]:
 
 
 def _wrap_submit(submit: Callable[..., Any]) -> Callable[..., Any]:
-    """Wrap a thread pool's `submit`, so that what a cell's work prints there stays that cell's."""
+    """Wrap a thread pool's `submit`, so that output and model calls there keep their cell."""
 
     @wraps(submit)
     def hooked(pool: ThreadPoolExecutor, work: Any, /, *args: object, **kwargs: object) -> Any:
         if current_capture() is not None:
             work = in_this_capture(work)
-        return submit(pool, work, *args, **kwargs)
+        work = with_this_handler(work)
+        with handled_by(None):  # a thread that the pool starts now will serve other cells too
+            return submit(pool, work, *args, **kwargs)
 
     return hooked

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from workbench.core.app import App, SimulatedUser, ToolHandler, UserFunction
 from workbench.core.attach import Attach
+from workbench.core.captured import Override
 from workbench.core.errors import InputError
 from workbench.core.messages import Message
 from workbench.core.variant import DEFAULT_USER, AppVariant, Variant
@@ -29,6 +30,7 @@ _SETTINGS = (
     "max_steps",
     "script",
     "simulate",
+    "override",
 )
 
 
@@ -325,7 +327,7 @@ def _setting_text(name: str, value: object) -> str:
         return ""
     if isinstance(value, Attach):
         value = list(value.fields)
-    elif isinstance(value, UserFunction | ToolHandler | SimulatedUser):
+    elif isinstance(value, UserFunction | ToolHandler | SimulatedUser | Override):
         value = value.spec()
     return f"{name}: {as_text(value)}"
 

@@ -308,7 +308,8 @@ def _lasting_name(target: Target, cell: Cell) -> object:
 
     An app that runs again each time gets a new reply id, so its stored model replies are used.
     """
-    if target.has_lasting_replies:
+    is_captured = cell.answer_transcript and cell.answer_transcript.traffic.prompts
+    if target.has_lasting_replies and not is_captured:
         return cell.reply_id
     if not cell.answer_transcript:
         return []

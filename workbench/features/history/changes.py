@@ -118,7 +118,7 @@ def _prompt_edits(old: Json, new: Json) -> Iterator[str]:
         new_value = new.get(key, "")
         if isinstance(old_value, str) and isinstance(new_value, str):
             yield from _text_edits(old_value, new_value)
-        elif key in ("model", "params", "config"):  # these are short enough to show
+        elif key in ("model", "params", "config", "override"):  # these are short enough to show
             yield f"its {key}, to {shorten(as_text(new_value) or 'none')}"
         else:
             yield f"its {key}"

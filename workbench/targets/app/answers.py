@@ -7,6 +7,7 @@ from workbench.backends.app import AppRequest
 from workbench.backends.errors import CallError
 from workbench.backends.function import checked_reply
 from workbench.conversations.recorded_turns import recorded_turns
+from workbench.core.captured import Traffic
 from workbench.core.errors import InputError
 from workbench.core.messages import Message
 from workbench.core.reply import Reply, Sample
@@ -27,6 +28,7 @@ class AppTurn:
     data: Json
     code: str  # a hash of its source when it answered
     calls_known: bool  # whether the span shows every tool call that it made
+    traffic: Traffic
 
 
 def stored_answer(
@@ -34,11 +36,12 @@ def stored_answer(
     source: str,
     request: AppRequest,
     model_calls: Sequence[Span] = (),
-    offered_tools: bool = False,
+    shows_tool_calls: bool = False,
+    traffic: Traffic | None = None,
 ) -> Sample:
     """What an app returned, as a reply and the details that the store keeps beside it.
 
-    `model_calls` are those of its `ask`. If it `offered_tools` in them, they show its tool calls.
+    `model_calls` are those of its `ask`, and those that were captured.
     """
     output, data = _output_and_data(result, source)
     try:
@@ -56,7 +59,9 @@ def stored_answer(
         raise CallError(Secrets().out_of(f"in the `transcript` of {source}, {error}")) from None
     except ValueError as error:
         raise CallError(f"{source} gave data that cannot be stored: {error}") from None
-    details |= {"code": request.code, "reports_calls": transcript is not None or offered_tools}
+    details |= {"code": request.code, "reports_calls": transcript is not None or shows_tool_calls}
+    if traffic and traffic.prompts:
+        details["traffic"] = json_data(traffic.as_data())
     return Sample(checked_reply(reply, source), app_details=details)
 
 
@@ -85,6 +90,7 @@ def read_turn(sample: Sample, name: str, messages: Sequence[Message]) -> AppTurn
         data=details["data"],
         code=details.get("code", ""),
         calls_known=bool(details.get("reports_calls") or has_steps or reply.tool_calls),
+        traffic=Traffic.from_data(details.get("traffic")),
     )
 
 

@@ -21,7 +21,7 @@ from workbench.targets.base import Calls
 from workbench.targets.multi_turn import Conversation, MultiTurnTarget
 from workbench.templating.template import filled_in, template
 from workbench.usercode.watched_files import hash_of_files
-from workbench.util.values import Json, as_text, digest, fold
+from workbench.util.values import Json, as_text, digest, fold, quote
 
 _NEVER_GIVEN = {"expected", "expected_keywords", "expected_not"}
 
@@ -50,6 +50,24 @@ class AppTarget(MultiTurnTarget):
             await self._converse(conversation, self._answer)
         return conversation.transcript()
 
+    def flaw_in(self, answers: Sequence[Transcript]) -> str:
+        override = self.variant.override
+        if not override:
+            return ""
+        if not any(answer.traffic.prompts for answer in answers):
+            return "`override` changed nothing, since the app made no model call that we captured"
+        found = {old for answer in answers for old in answer.traffic.replaced}
+        for old in [*override.replace, *override.replace_in_user]:
+            if old not in found:
+                where = (
+                    "system prompt or tool description" if old in override.replace else "user turn"
+                )
+                return (
+                    f"`override` replaces {quote(old, 200)}, and no {where} that the app sent has "
+                    "that text. Copy it from an answer's steps"
+                )
+        return ""
+
     def _missing_input(self, case: Case) -> str:
         attached = [fold(name) for name in self.variant.attached_fields]
         return Case("", inputs_of(case.fields, attached)).input
@@ -76,7 +94,10 @@ class AppTarget(MultiTurnTarget):
             ask_settings = [variant.model.spec(), variant.params]
         # This is part of the request's hash, so a stored answer is used only while it is the same.
         fields = dict(sorted(inputs_of(case.fields).items()))
-        inputs["unchanged"] = digest([self._state, fields, dict(variant.config), ask_settings])
+        unchanged = [self._state, fields, dict(variant.config), ask_settings]
+        if variant.override:
+            unchanged.append(variant.override.spec())
+        inputs["unchanged"] = digest(unchanged)
         return AppRequest(
             app=self._backend,
             messages=tuple(messages),
@@ -84,6 +105,7 @@ class AppTarget(MultiTurnTarget):
             code=self._app.code.hash,
             ask_defaults=ask_defaults,
             bypass_cache=self._app.bypass_cache,
+            override=variant.override,
         )
 
     async def _answer(self, conversation: Conversation) -> None:
@@ -93,6 +115,7 @@ class AppTarget(MultiTurnTarget):
         conversation.add(turn.span)
         conversation.replies.append(sample.reply)
         conversation.data = turn.data
+        conversation.traffic = conversation.traffic.plus(turn.traffic)
         conversation.calls_known &= turn.calls_known
         conversation.outdated |= turn.code not in ("", self._app.code.hash)
 

@@ -18,6 +18,7 @@ from workbench.usercode.at_commit.channel import Channel
 from workbench.usercode.at_commit.export import Export
 from workbench.usercode.at_commit.values import Callback, Handle
 from workbench.usercode.loader import FunctionLoader
+from workbench.usercode.model_calls import current_handler
 
 # The old process imports this very package, even where the commit has another copy of it.
 _START = (
@@ -82,12 +83,15 @@ class _Process:
         self, reference: str, is_app: bool, args: Sequence[object], kwargs: Mapping[str, object]
     ) -> object:
         sent = {name: self._stand_in(value) for name, value in kwargs.items()}
+        callback = None
+        if handler := current_handler():
+            callback = self._stand_in(lambda call: handler(call).result())
         try:
             return self.channel.call(
-                "call", reference=reference, is_app=is_app, args=args, kwargs=sent
+                "call", reference=reference, is_app=is_app, args=args, kwargs=sent, handler=callback
             )
         finally:
-            for value in sent.values():
+            for value in (*sent.values(), callback):
                 if isinstance(value, Callback):
                     del self._callbacks[value.number]
 

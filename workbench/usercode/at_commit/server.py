@@ -8,6 +8,7 @@ import sys
 import threading
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -15,12 +16,15 @@ from typing import Any
 
 from workbench.core.errors import NotAsItWas
 from workbench.usercode.app_output import with_plain_output
+from workbench.usercode.app_streams import to_its_end
 from workbench.usercode.at_commit.channel import Channel
 from workbench.usercode.at_commit.export import Export
 from workbench.usercode.at_commit.isolation import Guard, move_into
 from workbench.usercode.at_commit.values import Callback, Handle, as_result, is_plain
 from workbench.usercode.calling import ExitProofLoop, context_methods, finished, function_name
+from workbench.usercode.http_hooks import http_hooks
 from workbench.usercode.loader import FunctionLoader
+from workbench.usercode.model_calls import ModelAnswer, ModelCall, handled_by
 from workbench.usercode.output_hooks import Hooks
 
 _OPERATIONS: dict[str, Callable[..., object]] = {
@@ -61,6 +65,8 @@ class _Server:
         self._functions: dict[str, Callable[..., object]] = {}
         self._environments: dict[int, _Environment] = {}
         self._numbers = count()
+        self._hooks: ExitStack | None = None
+        self._hooks_lock = threading.Lock()
         self._loop = ExitProofLoop()
         threading.Thread(target=self._loop.run_forever, daemon=True).start()
 
@@ -81,14 +87,28 @@ class _Server:
         return function_name(function), _plain_signature(function)
 
     def call(
-        self, reference: str, is_app: bool, args: Sequence[object], kwargs: Mapping[str, object]
+        self,
+        reference: str,
+        *,
+        is_app: bool,
+        args: Sequence[object],
+        kwargs: Mapping[str, object],
+        handler: Callback | None,
     ) -> object:
-        """Call a function that has been loaded, and give its result as data."""
+        """Call a function that has been loaded, and give its result as data.
+
+        `handler` takes the model calls that an app's code makes.
+        """
         self._guard.allow(kwargs.values())
         environment = self._environment_among(kwargs.values())
         resolved = {name: self._resolved(value) for name, value in kwargs.items()}
-        work = partial(self._functions[reference], *args, **resolved)
-        result = self._run(work, environment)
+        function = self._functions[reference]
+        if is_app:
+            function = to_its_end(function)
+        if handler is not None:
+            self._capture_from_now_on()
+        with handled_by(None if handler is None else partial(self._send_model_call, handler)):
+            result = self._run(partial(function, *args, **resolved), environment)
         try:
             if is_app:
                 result = with_plain_output(result)
@@ -137,6 +157,15 @@ class _Server:
         named = {name: self._resolved(value) for name, value in kwargs.items()}
         work = partial(_OPERATIONS[operation], *operands, **named)
         return self._run(work, environment, convert=copy_or_handle)
+
+    def _capture_from_now_on(self) -> None:
+        with self._hooks_lock:
+            if self._hooks is None:
+                self._hooks = ExitStack()
+                self._hooks.enter_context(http_hooks())
+
+    def _send_model_call(self, handler: Callback, call: ModelCall) -> Future[ModelAnswer]:
+        return self.channel.start("call_back", callback=handler, args=[call], kwargs={})
 
     def _environment_among(self, arguments: Iterable[object]) -> _Environment | None:
         for argument in arguments:

@@ -20,7 +20,7 @@ class Handle(NamedTuple):
 
 
 class Callback(NamedTuple):
-    """Stands for a function that stays in today's process: an app's `ask`."""
+    """Stands for a function that stays in today's process: an app's `ask`, or its handler."""
 
     number: int
 

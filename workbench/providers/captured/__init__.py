@@ -1,0 +1,1 @@
+"""Sends on the model calls that an app's own code makes, and reads their answers."""
