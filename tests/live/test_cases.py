@@ -122,7 +122,8 @@ def test_a_workbook_is_never_rewritten_and_cases_come_and_go_beside_it(write_sui
     [other] = cases.add(session, [{"input": "other", "said": "x"}])
     cases.set_field(session, other, "input", "another")
     saving.save(session)
-    cases.set_field(session, other, "input", "last")
+    assert session.row_key(ids(session)[-1]) == other
+    cases.set_field(session, ids(session)[-1], "input", "last")
     saving.save(session)
     assert [case.input for case in wb.load(".").cases] == ["a", "b", "last"]
 

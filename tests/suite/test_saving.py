@@ -57,8 +57,8 @@ NEW = {"id": "n", "input": 'new, "quoted"\n東京', "expected": "007", "tags": [
 @pytest.mark.parametrize(
     ("name", "text", "kept"),
     [
-        ("c.csv", 'Title\r\n\r\nID;Input;Expected\r\na;"1\r\n2";x\r\nb;"é";y', 'b;"é";y\r\n'),
-        ("c.csv", "id,input\na,1\n\nb,2\n", "\n\nb,2\n"),
+        ("c.csv", 'Title\r\n\r\nID;Input;Expected\r\na;"1\r\n2";x\r\nb;"é";y', 'b;"é";y;\r\n'),
+        ("c.csv", "id,input\na,1\n\nb,2\n", "\n\nb,2,,\n"),
         ("c.jsonl", '# note\n{"id": "a", "input": 1.50}\n{"id":"b","input":"2"}', '{"id":"b",'),
         ("c.json", '{"cases": [{"id": "a", "input": 1.50, "Expected": 1}]}', "1.50"),
         ("c.yaml", "# note\n- id: a\n  input: True # why\n- {id: b, input: 1_0}\n", "True # why"),

@@ -109,7 +109,7 @@ def test_pasted_columns_can_be_named_and_left_out(session):
     twice = new_cases.paste_preview(session, text, ["input", "input", ""], None)
     assert twice["problem"] == "Two columns are both input. Leave one out."
     [key] = new_cases.ACTIONS["cases.paste"](session, text, ["input", "expected", ""])
-    assert session.state.draft.added[key] == {"id": key, "input": "Pear", "expected": "fruit"}
+    assert session.state.draft.added[key] == {"input": "Pear", "expected": "fruit"}
 
 
 def test_a_tried_case_shows_answers_until_it_is_changed(session):

@@ -51,6 +51,38 @@ def _value_in_mapping(fields: Mapping[str, object], path: str) -> object:
     return ABSENT
 
 
+def leads_into(path: str, name: str) -> bool:
+    """Whether a dotted path starts at the field of this name, and goes on inside it."""
+    return fold(path).startswith(f"{fold(name)}.")
+
+
+def with_value_at(value: object, path: str, new: object) -> Any:
+    """A copy in which `value_at` finds `new`. What the path needs and does not find is added.
+
+    >>> with_value_at({"answers": [{"text": "a", "start": 3}]}, "answers.text", ["b", "c"])
+    {'answers': [{'text': 'b', 'start': 3}, {'text': 'c'}]}
+    """
+    if not path:
+        return new
+    value = data_in(value)
+    step, _, rest = path.partition(".")
+    if isinstance(value, Mapping):
+        for key, item in value.items():
+            if fold(key) == fold(path) or leads_into(path, key):
+                inside = ".".join(path.split(".")[key.count(".") + 1 :])
+                return {**value, key: with_value_at(item, inside, new)}
+        return {**value, step: with_value_at(None, rest, new)}
+    items = list(value) if isinstance(value, list) else []
+    if step.isdecimal():
+        items += [None] * (int(step) + 1 - len(items))
+        items[int(step)] = with_value_at(items[int(step)], rest, new)
+        return items
+    if items and isinstance(new, list):
+        items += [{}] * len(new)
+        return [with_value_at(item, path, part) for item, part in zip(items, new, strict=False)]
+    return {step: with_value_at(None, rest, new)}
+
+
 def lists_of_rows(fields: Mapping[str, object]) -> list[str]:
     """The names of the fields that hold a list of mappings."""
     return [

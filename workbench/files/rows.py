@@ -9,7 +9,7 @@ from workbench.util.values import Json, as_text, fold, is_blank, quote
 
 HEADER_WITHIN = 30  # rows that are not empty
 _TOTALS = ("total", "totals", "grand total", "合计", "总计")
-_CODE_FENCE = "```"
+CODE_FENCE = "```"
 
 
 class TableLine(NamedTuple):
@@ -67,7 +67,7 @@ def named_rows(lines: Iterable[TableLine], wanted: Collection[str], place: Place
     header = top[guess.position]
     columns = _HeaderColumns(header, place)
     for number, cells in chain(top[guess.position + 1 :], lines):
-        is_code_fence = len(cells) == 1 and cells[0] == _CODE_FENCE
+        is_code_fence = len(cells) == 1 and cells[0] == CODE_FENCE
         if cells == header.cells or is_code_fence:
             continue
         here = Place(place.file, number, place.path)

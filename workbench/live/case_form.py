@@ -7,9 +7,10 @@ from workbench.core.case import PRIORITIES, Case, inputs_of
 from workbench.core.errors import InputError, Place, suggest
 from workbench.files.tables import parse_json
 from workbench.live.draft import CaseEdit
+from workbench.suite.cases import hash_of_inputs
 from workbench.suite.suite import Suite, recorded_fields
 from workbench.util.lists import listed_values
-from workbench.util.values import Json, Plain, as_data, as_text, digest, fold, quote
+from workbench.util.values import Json, Plain, as_data, as_text, fold, quote
 
 ABOUT_A_CASE = ("expected", "tags", "priority", "name")  # what can be edited besides the inputs
 
@@ -67,7 +68,7 @@ def typed_case(typed: Mapping[str, str], saved: Suite) -> Json:
     inputs = {name: typed.get(name, "") for name in input_names}
     if not any(text.strip() for text in inputs.values()):
         raise InputError("the new case is empty. Give it an input.")
-    case_id = typed.get("id", "").strip() or digest(inputs)[:12]
+    case_id = typed.get("id", "").strip() or hash_of_inputs(Case("", inputs), outputs=())
     case: Json = {"id": case_id, **inputs}
     for name in (*output_names, *ABOUT_A_CASE, "split"):
         case = with_text(case, name, typed.get(name, ""))

@@ -35,7 +35,8 @@ def with_cases(edits: Edits, draft: Draft, saved: Suite, problems: list[Problem]
             corrected[case_id] = changes
 
     added = []
-    for case_id, fields in draft.added.items():
+    for case_id, typed in draft.added.items():
+        fields = {"id": case_id} | typed
         try:
             if case_id in by_id and case_id not in removed:
                 raise InputError("another case has this id.")
@@ -44,7 +45,13 @@ def with_cases(edits: Edits, draft: Draft, saved: Suite, problems: list[Problem]
         except InputError as error:
             name = f"The new case {quote(title(Case(case_id, fields)), 40)}"
             problems.append(Problem("added", case_id, name, message=str(error)))
-    return replace(edits, corrected=corrected, cases=tuple(added), removed=frozenset(removed))
+    return replace(
+        edits,
+        corrected=corrected,
+        cases=tuple(added),
+        removed=frozenset(removed),
+        made_up_ids=frozenset(key for key, typed in draft.added.items() if "id" not in typed),
+    )
 
 
 def check_new_case(fields: Json, suite: Suite) -> None:

@@ -155,8 +155,9 @@ def _with_added(state: State, rows: Sequence[Mapping[str, str]]) -> tuple[Draft,
         except InputError as error:
             where = f"row {number}: " if len(rows) > 1 else ""
             raise InputError(where + on_screen(error, state.saved)) from None
-        added[case["id"]] = case
-        taken.add(case["id"])
+        case_id = case["id"] if row.get("id", "").strip() else case.pop("id")
+        added[case_id] = case
+        taken.add(case_id)
     return state.draft.but(added=state.draft.added | added), list(added)
 
 

@@ -13,7 +13,7 @@ from workbench.core.case import Case
 from workbench.core.errors import Place
 from workbench.files.delimited import NO_SEPARATOR, find_dialect, records
 from workbench.files.export import is_formula
-from workbench.files.rows import HEADER_WITHIN, find_header
+from workbench.files.rows import CODE_FENCE, HEADER_WITHIN, all_blank, find_header
 from workbench.files.tables import JSON_SUFFIXES, holds_json_lines, parse_json
 from workbench.files.yaml_edit import editable, rewritten
 from workbench.files.yaml_tree import parse_yaml
@@ -175,6 +175,7 @@ class _DelimitedText:
         top = filled[:HEADER_WITHIN]
         _, header_position = find_header(top, column_names)
         self._header_line, self._header = top[header_position]
+        self._old_header = list(self._header)
         self._changed: set[int] = set()
         self._removed: set[int] = set()
         self._new_rows: list[list[str]] = []
@@ -193,9 +194,10 @@ class _DelimitedText:
         self._new_rows.append(cells)
 
     def edited_text(self) -> str:
-        """Write the changed rows anew, and copy the lines of all others."""
+        """Write the changed rows anew, and copy all others, with a cell for each new column."""
         dialect = self._dialect
         changed = self._changed
+        has_grown = self._header != self._old_header
         if dialect["delimiter"] == NO_SEPARATOR and len(self._header) > 1:
             # A lone column has gained others, so its commas now need quotes in every row.
             dialect = {"delimiter": ","}
@@ -206,12 +208,23 @@ class _DelimitedText:
         for start, next_start in pairwise([*self._rows, len(lines) + 1]):
             if start in self._removed:
                 continue
-            if start in changed:
-                writer.writerow(self._rows[start])
+            cells = self._rows[start]
+            gaps = self._gaps(cells) if start > self._header_line else []
+            if has_grown and cells == self._old_header:  # a repeat of the header must stay one
+                writer.writerow(self._header)
+            elif start in changed:
+                writer.writerow(cells + gaps)
             else:
-                output.write("\n".join(lines[start - 1 : next_start - 1]) + "\n")
-        writer.writerows(self._new_rows)
+                padding = dialect["delimiter"] * len(gaps) if has_grown else ""
+                output.write("\n".join(lines[start - 1 : next_start - 1]) + padding + "\n")
+        writer.writerows(cells + self._gaps(cells) for cells in self._new_rows)
         return output.getvalue()
+
+    def _gaps(self, cells: list[str]) -> list[str]:
+        """Give the empty cells that make a row as wide as the header, if it holds a case."""
+        if all_blank(cells) or cells == [CODE_FENCE]:
+            return []
+        return [""] * (len(self._header) - len(cells))
 
     def _put(self, cells: list[str], name: str, value: object) -> None:
         column = self._find_or_add_column(name)

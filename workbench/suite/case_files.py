@@ -10,7 +10,10 @@ from typing import Any
 from workbench.core.case import Case
 from workbench.core.errors import InputError, Place
 from workbench.files.encodings import encoding_of
+from workbench.files.nesting import leads_into
+from workbench.files.tables import read_rows
 from workbench.files.text import read_bytes, read_text
+from workbench.suite.case_columns import CaseColumns
 from workbench.suite.case_edits import (
     REMOVED,
     CaseFileEdits,
@@ -20,10 +23,10 @@ from workbench.suite.case_edits import (
     is_text,
     spelled_json,
 )
-from workbench.suite.cases import KNOWN_FIELDS
+from workbench.suite.cases import KNOWN_FIELDS, folded_field_names
 from workbench.suite.edits import Edits
 from workbench.suite.keys import read_keys
-from workbench.suite.sources import ADDED
+from workbench.suite.sources import ADDED, columns_for
 from workbench.suite.suite import Suite
 from workbench.util.values import Json, fold
 
@@ -46,35 +49,45 @@ def check_rewritable(suite: Suite, cases: Iterable[Case]) -> None:
 
 def edit_cases(suite: Suite, root: Any, edits: Edits) -> dict[Path, str]:
     """Edit each case where it came from. New cases go into the last file, if it can take them."""
-    added = [fields | edits.corrected.get(fields["id"], {}) for fields in edits.cases]
+    added = [fields | edits.corrected.get(fields.get("id", ""), {}) for fields in edits.cases]
     touched = [
         case for case in suite.cases if case.id in edits.removed or case.id in edits.corrected
     ]
     _check_rewritable(root, touched)
-    file_keys = _file_keys(root)
 
     files: dict[Path, str] = {}
-    if added and not _last_file_can_take(suite, added, has_file_keys=bool(file_keys)):
-        files[suite.folder / ADDED] = _file_of_added(suite, root, added)
-        added = []
+    new_rows = _rows_for_last_file(suite, root, added) if added else []
     last_file = suite.cases[-1].place.file
     sample_by_file = {case.place.file: case for case in suite.cases}
     for file, sample in sample_by_file.items():
+        own = [case for case in touched if case.place.file == file]
+        own_rows = new_rows if file == last_file else []
+        if not (own or own_rows):
+            continue
         path = _source_path(suite, file)
-        renames = [suite.columns, *(keys.get("columns") or {} for keys in file_keys)]
-        if path.name == ADDED:
-            renames = []
-        corrections = {
-            case: _correction(case, edits, renames) for case in touched if case.place.file == file
-        }
-        file_edits = CaseFileEdits(corrections, added if file == last_file else [])
+        columns = _columns_of(suite, root, sample)
+        corrections = {case: _correction(case, suite, edits, columns=columns) for case in own}
+        file_edits = CaseFileEdits(corrections, own_rows)
         if path == suite.path:
             edit_case_list(root["cases"], file_edits)
-        elif file_edits.corrections or file_edits.added:
+        else:
             text = read_text(path, Place(), encoding_in(suite, path))
-            columns = [_column_of(name, renames) for name in (*sample.fields, "expected")]
-            files[path] = edit_case_file(path, text, file_edits, columns=columns)
+            names = [columns.column_of(name) or name for name in (*sample.fields, "expected")]
+            files[path] = edit_case_file(path, text, file_edits, columns=names)
+    if added and not new_rows:
+        files[suite.folder / ADDED] = _file_of_added(suite, root, added, planned=files)
     return files
+
+
+def wrapping_fields(suite: Suite) -> set[str]:
+    """Give the folded names of the fields out of which `columns` takes another, by a path."""
+    assert suite.path is not None
+    root, _ = read_keys(suite.path)
+    columns = dict(suite.columns)
+    for keys in _file_keys(root):
+        columns |= keys.get("columns") or {}
+    names = folded_field_names(suite.cases) - set(map(fold, columns.values()))
+    return {name for name in names if any(leads_into(path, name) for path in columns)}
 
 
 def _sources(root: Any) -> list[Any]:
@@ -86,9 +99,13 @@ def _file_keys(root: Any) -> list[Any]:
     return [source for source in _sources(root) if isinstance(source, Mapping) and "file" in source]
 
 
+def _has_nested_rows(root: Any) -> bool:
+    return any("rows" in keys for keys in _file_keys(root))
+
+
 def _check_rewritable(root: Any, cases: Iterable[Case]) -> None:
     for file in {Path(case.place.file) for case in cases}:
-        if any("rows" in keys for keys in _file_keys(root)) and file.name != ADDED:
+        if _has_nested_rows(root) and file.name != ADDED:
             raise InputError(
                 "cases that are nested in their rows are never rewritten. Edit their file."
             )
@@ -99,10 +116,12 @@ def _check_rewritable(root: Any, cases: Iterable[Case]) -> None:
             )
 
 
-def _file_of_added(suite: Suite, root: Any, added: Sequence[Json]) -> str:
+def _file_of_added(
+    suite: Suite, root: Any, added: Sequence[Json], *, planned: Mapping[Path, str]
+) -> str:
     """Give the text of the file for new cases, which the suite may still list from earlier ones."""
     path = suite.folder / ADDED
-    old = read_text(path, Place()).strip() if path.exists() else ""
+    old = planned.get(path, read_text(path, Place()) if path.exists() else "").strip()
     if ADDED not in _sources(root):
         if old:
             raise InputError(f"{path} is in the way. Nothing was saved. Rename it, then save.")
@@ -112,44 +131,53 @@ def _file_of_added(suite: Suite, root: Any, added: Sequence[Json]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _correction(case: Case, edits: Edits, renames: Sequence[Mapping[str, str]]) -> object:
+def _columns_of(suite: Suite, root: Any, sample: Case) -> CaseColumns:
+    """Find how the file that holds a case is read. With no `columns`, it need not be opened."""
+    path = _source_path(suite, sample.place.file)
+    columns = {**suite.columns, **columns_for(path, root.get("cases"), suite.folder)}
+    if not columns:
+        return CaseColumns([], columns)
+    wanted = {*KNOWN_FIELDS, *map(fold, [*sample.fields, *columns, *columns.values()])}
+    if path == suite.path:
+        rows = read_rows(root["cases"], path.parent, wanted, place=Place(path="cases"))
+    else:
+        rows = read_rows(
+            path, path.parent, wanted, place=Place(), encoding=encoding_in(suite, path)
+        )
+    return CaseColumns(list(rows), columns)
+
+
+def _correction(case: Case, suite: Suite, edits: Edits, *, columns: CaseColumns) -> object:
     if case.id in edits.removed:
         return REMOVED
-    return {_column_of(name, renames): value for name, value in edits.corrected[case.id].items()}
+    changes = edits.corrected[case.id]
+    histories = {fold(variant.history) for variant in suite.variants.values() if variant.history}
+    if case.expected is not None and not histories.isdisjoint(map(fold, changes)):
+        changes = {
+            "expected": case.fields["expected"]
+        } | changes  # which may have been its last turn
+    return columns.corrections(case, changes)
 
 
-def _last_file_can_take(suite: Suite, added: Sequence[Json], *, has_file_keys: bool) -> bool:
-    """Tell whether new cases can join the last case, rather than go into a file of their own."""
-    assert suite.path is not None
-    last_file = Path(suite.cases[-1].place.file)
-    if last_file.name in (ADDED, suite.path.name):
-        return True
-    if suite.columns or has_file_keys:  # its rows are not read as they stand
-        return False
+def _rows_for_last_file(suite: Suite, root: Any, added: Sequence[Json]) -> list[Json]:
+    """Give new cases as rows of the last case's file, or none if they need a file of their own."""
+    last = suite.cases[-1]
+    path = _source_path(suite, last.place.file)
+    if not is_text(path) or (_has_nested_rows(root) and path.name != ADDED):
+        return []
+    columns = _columns_of(suite, root, last)
+    rows = [row for fields in added if (row := columns.new_row(fields))]
+    if len(rows) < len(added):
+        return []
+    if path == suite.path:
+        return rows
     encoding_is_guessed = any(
-        decoding.samples
-        for path, decoding in suite._decodings.items()
-        if path.name == last_file.name
+        decoding.samples for file, decoding in suite._decodings.items() if file.name == path.name
     )
-    return not encoding_is_guessed and can_take(last_file, added)
+    return rows if not encoding_is_guessed and can_take(path, rows) else []
 
 
 def _source_path(suite: Suite, file: str) -> Path:
     """Find the absolute path of the file that a case's place names."""
     parts = Path(file).parts
     return next(path for path in suite._sources if path.parts[-len(parts) :] == parts)
-
-
-def _column_of(field: str, renames: Sequence[Mapping[str, str]]) -> str:
-    """Find what the case files call a field. `columns` may be written either way round."""
-    pairs: list[tuple[str, str]] = []
-    for columns in renames:
-        pairs.extend((str(key), str(value)) for key, value in columns.items())
-    for key, value in pairs:
-        if fold(value) == fold(field):
-            return key
-    for key, value in pairs:
-        # `expected: other_expected` only moves a column out of the way.
-        if fold(key) == field and field in KNOWN_FIELDS and not value.startswith("other_"):
-            return value
-    return field

@@ -163,7 +163,7 @@ def _derive_ids(cases: list[Case], outputs: Collection[str], taken: set[str]) ->
     indexes_by_hash = defaultdict(list)
     for index, case in enumerate(cases):
         if not case.id:
-            indexes_by_hash[_hash_of_inputs(case, outputs)].append(index)
+            indexes_by_hash[hash_of_inputs(case, outputs)].append(index)
     for input_hash, indexes in indexes_by_hash.items():
         if len(indexes) > 1:
             indexes.sort(key=lambda index: _order_among_twins(cases[index]))
@@ -177,7 +177,7 @@ def _derive_ids(cases: list[Case], outputs: Collection[str], taken: set[str]) ->
             cases[index] = replace(cases[index], id=case_id)
 
 
-def _hash_of_inputs(case: Case, outputs: Collection[str]) -> str:
+def hash_of_inputs(case: Case, outputs: Collection[str]) -> str:
     inputs = []
     for name, value in inputs_of(case.fields, outputs).items():
         if text := as_text(value):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ from workbench.suite.cases import build_case, build_cases
 from workbench.suite.changed_variants import Copy, changed_like, entry_name, under_entry
 from workbench.suite.checks import check_fields
 from workbench.suite.graders import all_graders, context_of
-from workbench.suite.suite import Suite, altered
+from workbench.suite.suite import Suite, altered, recorded_fields
 from workbench.util.values import Json, Plain, as_typed
 
 __all__ = ["Copy", "Edits", "JudgeEdit", "corrected_case", "next_version", "with_judge"]
@@ -42,6 +42,7 @@ class Edits:
     graders: tuple[Grader, ...] | None = None
     baseline: str | None = None  # by the name that it has after these edits
     removed: frozenset[str] = frozenset()  # case ids
+    made_up_ids: frozenset[str] = frozenset()  # of the new cases that nobody gave an id
     judge: JudgeEdit | None = None
     # These three go by the name that an entry of `variants` is saved under.
     changed: Mapping[str, Copy] = field(default_factory=dict)
@@ -77,6 +78,23 @@ class Edits:
             return edited
         return with_judge(edited, self.judge.judge)
 
+    def without_needless_ids(self, suite: Suite) -> Edits:
+        """Leave out each made-up id, unless the last file has ids or a twin could lose its own."""
+        last_file = suite.cases[-1].place.file
+        neighbours = (case for case in suite.cases if case.place.file == last_file)
+        if not self.made_up_ids or any("id" in case.fields for case in neighbours):
+            return self
+        bare = [
+            {name: value for name, value in fields.items() if name != "id"}
+            if fields["id"] in self.made_up_ids
+            else fields
+            for fields in self.cases
+        ]
+        derived_ids = {case.id for case in _new_cases(bare, suite)}
+        if any(case.id in derived_ids for case in suite.cases):
+            return self
+        return replace(self, cases=tuple(bare))
+
     def kept_variants(self, suite: Suite) -> dict[str, Variant]:
         """Give what becomes of each saved variant that stays, by its saved name."""
         kept = {}
@@ -91,7 +109,7 @@ class Edits:
 
     def _edited_cases(self, suite: Suite) -> list[Case]:
         cases = []
-        for case in (*suite.cases, *self._new_cases(suite)):
+        for case in (*suite.cases, *_new_cases(self.cases, suite)):
             if case.id in self.removed:
                 continue
             if case.id in self.corrected:
@@ -102,12 +120,13 @@ class Edits:
             raise Place().error("another case has this id. Give the new one its own.")
         return cases
 
-    def _new_cases(self, suite: Suite) -> list[Case]:
-        rows = [Row(fields, Place(path="the new case")) for fields in self.cases]
-        context = context_of(suite)
-        scripts = script_fields(suite.variants.values())
-        cases = build_cases(rows, outputs=(), context=context)
-        return [with_turn_graders(case, scripts, context) for case in cases]
+
+def _new_cases(added: Sequence[Json], suite: Suite) -> list[Case]:
+    rows = [Row(fields, Place(path="the new case")) for fields in added]
+    context = context_of(suite)
+    scripts = script_fields(suite.variants.values())
+    cases = build_cases(rows, outputs=recorded_fields(suite), context=context)
+    return [with_turn_graders(case, scripts, context) for case in cases]
 
 
 def corrected_case(case: Case, changes: Json, suite: Suite) -> Case:

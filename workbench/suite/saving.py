@@ -3,7 +3,7 @@
 import os
 import uuid
 from codecs import BOM_UTF8
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterator, Mapping
 from contextlib import ExitStack
 from difflib import unified_diff
 from itertools import zip_longest
@@ -16,7 +16,8 @@ from workbench.files.encodings import decoded
 from workbench.files.output import check_writable, replacing
 from workbench.files.text import fingerprint, previewing_writes, read_bytes, read_text
 from workbench.files.yaml_edit import meaning
-from workbench.suite.case_files import encoding_in
+from workbench.suite.case_files import encoding_in, wrapping_fields
+from workbench.suite.case_names import title
 from workbench.suite.edits import Edits
 from workbench.suite.suite import Suite, load
 from workbench.suite.suite_edits import edited_files
@@ -28,7 +29,7 @@ def save_edits(suite: Suite, edits: Edits) -> list[Path]:
     planned = planned_files(suite, edits)
     files = {path: content for path, content in planned.items() if content is not None}
     assert suite.path is not None
-    meant = edits.applied_to(load(suite.path))
+    meant = edits.without_needless_ids(suite).applied_to(load(suite.path))
     set_aside = []
     with ExitStack() as undo:
         # A folder or a glob must find each new file, and no deleted one. Neither step loses any.
@@ -57,7 +58,7 @@ def planned_files(suite: Suite, edits: Edits) -> dict[Path, bytes | None]:
             "this suite was made in Python, so it has no file. Its edits are in .suite."
         )
     _check_unchanged(suite, suite.path)
-    texts, moves = edited_files(suite, edits)
+    texts, moves = edited_files(suite, edits.without_needless_ids(suite))
     contents = {
         path: _in_style_of(path, text, encoding_in(suite, path)) for path, text in texts.items()
     }
@@ -148,23 +149,23 @@ class _SuitePart(NamedTuple):
 
 def _first_difference(meant: Suite, read_back: Suite) -> str | None:
     """Name the first part in which two suites differ, if any."""
-    for meant_part, read_part in zip_longest(_parts(meant), _parts(read_back)):
-        if meant_part != read_part:
+    wrappers = wrapping_fields(meant)  # which change with the fields that are taken from them
+    for meant_part, read_part in zip_longest(_parts(meant, wrappers), _parts(read_back, wrappers)):
+        if not (meant_part and read_part) or meant_part.meaning != read_part.meaning:
             part: _SuitePart = meant_part or read_part
             return part.name
     return None
 
 
-def _parts(suite: Suite) -> Iterator[_SuitePart]:
+def _parts(suite: Suite, skipped_fields: Collection[str]) -> Iterator[_SuitePart]:
     """Yield all that a suite means, part by part."""
     for name, variant in sorted(suite.variants.items()):
-        yield _SuitePart(f"the variant {name}", meaning(variant.spec()))
+        yield _SuitePart(f"the variant {name}", meaning([name, variant.spec()]))
     yield _SuitePart("the baseline", suite.baseline)
     grader_specs = suite.graders and [grader.spec() for grader in suite.graders]
     yield _SuitePart("the graders", meaning(grader_specs))
     for case in suite.cases:
-        label = quote(case.get("id") or case.input, 40)
-        yield _SuitePart(f"the case {label}", _case_meaning(case))
+        yield _SuitePart(f"the case {quote(title(case), 40)}", _case_meaning(case, skipped_fields))
     judge = None
     if suite.judge:
         judge = [suite.judge.model.spec(), suite.judge.params]
@@ -173,11 +174,11 @@ def _parts(suite: Suite) -> Iterator[_SuitePart]:
     yield _SuitePart("the suite's other keys", meaning([judge, rules, texts]))
 
 
-def _case_meaning(case: Case) -> Hashable:
+def _case_meaning(case: Case, skipped_fields: Collection[str]) -> Hashable:
     """Give what a case means, with its fields as text and without the empty ones.
 
     A table holds only text, and gives every row each new column.
     """
     fields = {fold(name): as_text(value) for name, value in case.fields.items() if name != "tags"}
-    filled = {name: text for name, text in fields.items() if text}
+    filled = {name: text for name, text in fields.items() if text and name not in skipped_fields}
     return meaning([filled, case.tags, [grader.spec() for grader in case.graders]])

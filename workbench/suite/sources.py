@@ -1,7 +1,7 @@
 """Where a suite's cases come from, and what their columns are called there."""
 
 import glob
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -60,10 +60,21 @@ def case_rows(
         if nested_list:
             rows = list(rows_at(rows, nested_list))
         if columns and rows:
-            renames = _column_renames(rows, columns)
+            renames = column_renames(rows, columns)
             yield from (_renamed_row(row, renames) for row in rows)
         else:
             yield from rows
+
+
+def columns_for(file: Path, source: object, folder: Path) -> dict[str, str]:
+    """Give the `columns` that `cases` has for one of its files alone."""
+    for item in source if isinstance(source, list) else [source]:
+        if isinstance(item, Mapping) and _names_files(item):
+            keys = FileKeys.parse(item, Place())
+            names = _expand_glob(keys.file, folder, Place())
+            if file.resolve() in [(folder / Path(name).expanduser()).resolve() for name in names]:
+                return keys.columns or {}
+    return {}
 
 
 def globs_in(source: object) -> tuple[str, ...]:
@@ -111,14 +122,20 @@ class _ColumnRenames(NamedTuple):
     nested_paths: dict[str, str]  # a path such as `meta.answer`, by the field that gets its value
 
 
-def _column_renames(rows: list[Row], columns: Mapping[str, str]) -> _ColumnRenames:
+def column_renames(rows: Sequence[Row], columns: Mapping[str, str]) -> _ColumnRenames:
     """Match `columns`, which is pairs of `column: field` or the reverse, to the file's columns."""
+    renames = _ColumnRenames(new_names={}, nested_paths={})
+    if not rows:
+        return renames
     present = {}  # the file's columns, by their folded names
     for row in rows:
         for name in row.fields:
             present[fold(name)] = name
     file = rows[0].place.file
-    renames = _ColumnRenames(new_names={}, nested_paths={})
+    # Save writes that file with the names of fields. Someone may have filled it from the table.
+    table_names = set(map(fold, columns)) - KNOWN_FIELDS - set(map(fold, columns.values()))
+    if Path(file).name == ADDED and table_names.isdisjoint(present):
+        return renames
     for column, field in columns.items():
         has_column = fold(column) in present
         has_field = fold(field) in present
@@ -138,7 +155,7 @@ def _column_renames(rows: list[Row], columns: Mapping[str, str]) -> _ColumnRenam
     return renames
 
 
-def _any_row_has_path(rows: list[Row], path: str) -> bool:
+def _any_row_has_path(rows: Sequence[Row], path: str) -> bool:
     return any(value_at(row.fields, path) is not ABSENT for row in rows)
 
 
