@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from workbench.core.errors import InputError
 from workbench.graders.base import Grader
+from workbench.live.baseline import with_baseline_named
 from workbench.live.case_validation import with_cases
 from workbench.live.draft import Draft
 from workbench.live.grader_form import grader_from, keyed
@@ -46,6 +47,7 @@ def resolve(draft: Draft, saved: Suite) -> Resolved:
     for name, key in keys.items():
         if key == draft.baseline:
             edits = replace(edits, baseline=name)
+    edits = with_baseline_named(edits, saved)
     edits, grader_keys = _with_grading(edits, draft, saved, problems=problems)
     if draft.cases or draft.added:
         edits = with_cases(edits, draft, saved, problems=problems)
