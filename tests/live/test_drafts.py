@@ -16,6 +16,7 @@ from workbench.core.cell import Note
 from workbench.live import cases, graders, saving, variants
 from workbench.live.draft import Touched
 from workbench.live.merging import onto
+from workbench.ui import header
 from workbench.util.values import digest
 
 
@@ -70,6 +71,50 @@ def test_a_change_to_the_same_line_is_a_conflict(suite, settle, first):
     settle(session, problem.part, problem.key)
     saving.save(session)
     assert wb.load(".").variant("v1").system == f"{first}\n\nD"
+
+
+def test_a_conflict_shows_the_disk_and_keeps_an_earlier_merge(suite):
+    on_disk(lambda keys: keys["variants"].update(v1="A\nB\nC"))
+    session = opened()
+    variants.set_field(session, "v1", "system", "Mine\nB\nC")
+    for text in ("A\nMerged\nC", "Theirs\nMerged\nC"):
+        on_disk(lambda keys, text=text: keys["variants"].update(v1=text))
+        assert saving.follow_files(session)
+        assert field_of(session, "v1", "system") == "Mine\nMerged\nC"
+    session = opened()  # as after a restart
+    assert field_of(session, "v1", "system") == "Mine\nMerged\nC"
+    [problem] = header.header(session)["problems"]
+    assert problem["on_disk"] == ["-A", "+Theirs", " Merged"]
+    saving.keep_mine(session, "variants", "v1")
+    saving.save(session)
+    assert wb.load(".").variant("v1").system == "Mine\nMerged\nC"
+
+
+def test_a_conflict_in_a_case_keeps_an_earlier_merge(suite):
+    table = 'id,input,expected\na,a,"{}"\n'
+    Path("cases.csv").write_text(table.format("A\nB"))
+    session = opened()
+    cases.set_field(session, "a", "expected", "Mine\nB")
+    for text in ("A\nMerged", "Theirs\nMerged"):
+        Path("cases.csv").write_text(table.format(text))
+        assert saving.follow_files(session)
+        assert cases.texts_of(session.state, "a")["expected"] == "Mine\nMerged"
+    assert session.state.resolved.problems[0].on_disk == ("-A", "+Theirs", " Merged")
+
+
+def test_every_other_kind_of_conflict_shows_the_disk(suite):
+    session = opened()
+    [key] = graders.forms(session.state)
+    graders.set_option(session, key, "name", "Mine")
+    graders.set_judge(session, "openai:mine")
+    variants.remove(session, "v2")
+    theirs = {"graders": [{"type": "contains", "value": "x"}], "judge": "openai:theirs"}
+    on_disk(lambda keys: keys.update(theirs, variants={"v1": "Terse.", "v2": "Theirs."}))
+    saving.follow_files(session)
+    lines = {problem.part: problem.on_disk for problem in session.state.resolved.problems}
+    assert "+value: x" in lines["graders"]
+    assert lines["judge"] == ("+openai:theirs",)
+    assert "+system: Theirs." in lines["removed"]
 
 
 def test_a_variant_that_changed_on_disk_is_not_removed_unasked(suite):

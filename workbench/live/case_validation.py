@@ -6,6 +6,7 @@ from dataclasses import replace
 from workbench.core.case import Case
 from workbench.core.errors import InputError
 from workbench.live.case_form import in_its_row, text_of, value_of
+from workbench.live.disk_changes import disk_lines
 from workbench.live.draft import CaseEdit, Draft
 from workbench.live.problems import Problem
 from workbench.suite.case_names import title
@@ -68,14 +69,17 @@ def _conflict(edit: CaseEdit, case: Case | None, saved: Suite, *, about: Problem
         if other is None:
             return about._replace(message="it is gone from the suite.")
         row = quote(title(other), 40)
-        return conflict._replace(message=f"it has changed on disk, and its row now has {row}.")
+        message = f"it has changed on disk, and its row now has {row}."
+        return conflict._replace(message=message, on_disk=disk_lines(edit.title, title(other)))
     if title(case)[:LONGEST_TITLE] != edit.title:
-        return conflict._replace(message=f"it has changed on disk, to {quote(title(case), 40)}.")
+        message = f"it has changed on disk, to {quote(title(case), 40)}."
+        return conflict._replace(message=message, on_disk=disk_lines(edit.title, title(case)))
     for name, touched in edit.typed.items():
         on_disk = text_of(case.fields, name)
         if on_disk != touched.was:
             message = f"this has become {quote(on_disk, 40)} on disk."
-            return conflict._replace(message=message, field=name)
+            lines = disk_lines(touched.was, on_disk)
+            return conflict._replace(message=message, field=name, on_disk=lines)
     return None
 
 

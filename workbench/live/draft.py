@@ -100,6 +100,10 @@ class Drafts(_Frozen, frozen=True):
             return Drafts(steps=earlier)
         return Drafts(steps=[*earlier[-_MOST_UNDOS:], draft], last_field=field)
 
+    def with_last(self, draft: Draft) -> "Drafts":
+        """Put a draft in place of the last, with no step to undo."""
+        return self if draft == self.steps[-1] else self.but(steps=[*self.steps[:-1], draft])
+
     def undone(self) -> "Drafts":
         if len(self.steps) == 1:
             raise InputError("there is nothing to undo.")

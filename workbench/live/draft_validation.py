@@ -8,8 +8,9 @@ from workbench.core.errors import InputError
 from workbench.graders.base import Grader
 from workbench.live.baseline import with_baseline_named
 from workbench.live.case_validation import with_cases
+from workbench.live.disk_changes import disk_lines
 from workbench.live.draft import Draft
-from workbench.live.grader_form import grader_from, keyed
+from workbench.live.grader_form import alike_graders, grader_from, keyed, storable
 from workbench.live.messages import on_screen
 from workbench.live.problems import Problem
 from workbench.live.variant_form import judge_from, judge_text
@@ -96,7 +97,8 @@ def _resolve_judge(draft: Draft, saved: Suite, problems: list[Problem]) -> Judge
     on_disk = judge_text(saved.judge)
     if draft.judge.was != on_disk:
         changed = f"it has become {quote(on_disk or 'none', 60)} on disk."
-        problems.append(_judge_problem(changed, is_conflict=True))
+        lines = disk_lines(draft.judge.was, on_disk)
+        problems.append(_judge_problem(changed, is_conflict=True, on_disk=lines))
         return None
     try:
         return judge_from(draft.judge.now, saved)
@@ -117,7 +119,11 @@ def _resolve_graders(draft: Draft, saved: Suite, problems: list[Problem]) -> dic
         problem = partial(Problem, "graders", key, about)
         if not form.is_new and key not in graders:
             gone = "it has been changed or removed on disk since you edited it."
-            problems.append(problem(gone, is_conflict=True))
+            alike = [
+                storable(keyed(saved)[each].spec()) for each in alike_graders(form, draft, saved)
+            ]
+            lines = disk_lines(form.base, alike[0]) if len(alike) == 1 else ()
+            problems.append(problem(gone, is_conflict=True, on_disk=lines))
         elif form.removed:
             del graders[key]
         else:

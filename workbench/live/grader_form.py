@@ -10,12 +10,13 @@ from workbench.graders import GRADERS, build_grader
 from workbench.graders.base import Grader
 from workbench.graders.cell_grading import IMPLIED, bind_graders
 from workbench.graders.type_help import type_help
+from workbench.live.draft import Draft, GraderForm
 from workbench.suite.graders import context_of
 from workbench.suite.hashes import described
 from workbench.suite.models import NO_JUDGE
 from workbench.suite.suite import Suite
 from workbench.usercode.calling import function_name
-from workbench.util.values import Json, as_text, digest
+from workbench.util.values import Json, as_text, digest, json_data
 
 # The types of grader whose `value` may be a list, and those whose `value` may be any JSON.
 _LIST_GRADERS = {
@@ -57,6 +58,25 @@ def keyed(suite: Suite) -> dict[str, Grader]:
             key += "+"
         by_key[key] = grader
     return by_key
+
+
+def alike_graders(form: GraderForm, draft: Draft, saved: Suite) -> list[str]:
+    """List the keys of the saved graders that a form's own may have become."""
+    alike = []
+    for key, grader in keyed(saved).items():
+        is_alike = grader.type == form.base["type"] and grader.name == form.base.get("name")
+        if is_alike and key not in draft.graders:
+            alike.append(key)
+    return alike
+
+
+def storable(spec: Json) -> Json:
+    """Give a grader's options as JSON data, with names in place of functions."""
+    options = dict(spec)
+    for name, value in spec.items():
+        if callable(value):
+            options[name] = function_name(value)
+    return dict(json_data(options))
 
 
 def texts_of(spec: Json) -> dict[str, str | bool]:

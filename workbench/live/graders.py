@@ -5,18 +5,16 @@ from itertools import count
 from workbench.core.errors import InputError, suggest
 from workbench.graders import GRADERS
 from workbench.live.draft import Draft, GraderForm, Touched
-from workbench.live.grader_form import keyed, texts_of
+from workbench.live.grader_form import keyed, storable, texts_of
 from workbench.live.session import Session
 from workbench.live.state import State
 from workbench.live.variant_form import judge_text
-from workbench.usercode.calling import function_name
-from workbench.util.values import Json, json_data
 
 
 def forms(state: State) -> dict[str, GraderForm]:
     """Give the form of every grader that is not removed, valid or not, by key."""
     saved = keyed(state.saved)
-    found = {key: GraderForm(base=_storable(grader.spec())) for key, grader in saved.items()}
+    found = {key: GraderForm(base=storable(grader.spec())) for key, grader in saved.items()}
     found |= state.draft.graders
     return {key: form for key, form in found.items() if not form.removed}
 
@@ -89,12 +87,3 @@ def _form(state: State, key: str) -> GraderForm:
 def _untouched_texts(state: State, key: str) -> dict[str, str | bool]:
     saved_grader = keyed(state.saved).get(key)
     return texts_of(saved_grader.spec() if saved_grader else _form(state, key).base)
-
-
-def _storable(spec: Json) -> Json:
-    """Give a grader's options as JSON data, with names in place of functions."""
-    options = dict(spec)
-    for name, value in spec.items():
-        if callable(value):
-            options[name] = function_name(value)
-    return dict(json_data(options))

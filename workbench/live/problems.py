@@ -14,6 +14,7 @@ class Problem(NamedTuple):
     message: str
     field: str = ""  # of the entry's form, if one is at fault
     is_conflict: bool = False  # with a change on disk, which the entry could overrule
+    on_disk: tuple[str, ...] = ()  # that change, as the lines of a diff
     can_run: bool = False  # it is not left out, and only Save is blocked
 
     def __str__(self) -> str:

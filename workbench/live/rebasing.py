@@ -4,8 +4,8 @@ from workbench.core.case import Case
 from workbench.core.errors import InputError
 from workbench.live.case_form import in_its_row, text_of
 from workbench.live.case_validation import LONGEST_TITLE
-from workbench.live.draft import CaseEdit, Draft, GraderForm, Touched, VariantForm
-from workbench.live.grader_form import keyed
+from workbench.live.draft import CaseEdit, Draft, Touched, VariantForm
+from workbench.live.grader_form import alike_graders, keyed
 from workbench.live.merging import onto
 from workbench.live.variant_form import fields_of, judge_text
 from workbench.live.variant_validation import entry_versions, fallback_source, source_of
@@ -13,6 +13,7 @@ from workbench.suite.case_names import title
 from workbench.suite.changed_variants import entry_name
 from workbench.suite.edits import next_version
 from workbench.suite.suite import Suite
+from workbench.util.values import Json
 
 
 def rebased(draft: Draft, saved: Suite) -> Draft:
@@ -32,9 +33,37 @@ def rebased(draft: Draft, saved: Suite) -> Draft:
     if draft.judge and draft.judge.now == judge_text(saved.judge):
         draft = draft.but(judge=None)
     for key, form in draft.graders.items():
-        if form.removed and key not in keyed(saved) and not _alike_graders(form, draft, saved):
+        if form.removed and key not in keyed(saved) and not alike_graders(form, draft, saved):
             draft = draft.put("graders", key, None)
     return draft.but(cases=_rebased_cases(draft, saved))
+
+
+def with_merges_kept(draft: Draft, shown: Draft, saved: Suite) -> Draft:
+    """Where a draft's text does not merge with the saved one, go on from the text that is `shown`.
+
+    That has the earlier changes on disk in it, which the draft as it was typed has not.
+    """
+    for key, form in draft.variants.items():
+        source = source_of(form, saved)
+        if source and key in shown.variants:
+            typed = _kept_merges(form.typed, shown.variants[key].typed, fields_of(source))
+            draft = draft.put("variants", key, form.but(typed=typed))
+    edited = draft.cases.keys() & shown.cases.keys()
+    for case in saved.cases if edited else ():
+        if case.id in edited:
+            edit = draft.cases[case.id]
+            texts = {name: text_of(case.fields, name) for name in edit.typed}
+            typed = _kept_merges(edit.typed, shown.cases[case.id].typed, texts)
+            draft = draft.put("cases", case.id, edit.but(typed=typed))
+    return draft
+
+
+def _kept_merges(
+    typed: dict[str, Touched], shown: dict[str, Touched], saved: Json
+) -> dict[str, Touched]:
+    merged = onto(typed, saved)
+    conflicts = [field for field, each in merged.items() if each.was != saved.get(field, "")]
+    return typed | {field: shown[field] for field in conflicts if field in shown}
 
 
 def taken_names(draft: Draft, saved: Suite) -> list[str]:
@@ -147,20 +176,10 @@ def _insist_on_variant(draft: Draft, saved: Suite, key: str) -> Draft:
     return draft.put("variants", key, None).put("variants", f"new {form.id}", form)
 
 
-def _alike_graders(form: GraderForm, draft: Draft, saved: Suite) -> list[str]:
-    """List the keys of the saved graders that a form's own may have become."""
-    alike = []
-    for key, grader in keyed(saved).items():
-        is_alike = grader.type == form.base["type"] and grader.name == form.base.get("name")
-        if is_alike and key not in draft.graders:
-            alike.append(key)
-    return alike
-
-
 def _insist_on_grader(draft: Draft, saved: Suite, key: str) -> Draft:
     """Put the typed options onto the same grader as it is now, or else make it a new one."""
     form = draft.graders[key]
-    alike = _alike_graders(form, draft, saved)
+    alike = alike_graders(form, draft, saved)
     if len(alike) == 1:
         return draft.put("graders", key, None).put("graders", alike[0], form)
     if form.removed:

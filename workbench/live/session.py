@@ -19,7 +19,7 @@ from workbench.live.findings import GATE, Gated, KeptResult, basis, finding
 from workbench.live.memory import Memory
 from workbench.live.messages import on_screen
 from workbench.live.notes import move_notes
-from workbench.live.rebasing import rebased
+from workbench.live.rebasing import rebased, with_merges_kept
 from workbench.live.state import State, View
 from workbench.live.suite_files import SuiteFiles
 from workbench.live.task import SessionTask, fill_cells
@@ -104,6 +104,8 @@ class Session(Board):
     def reopen(self, saved: Suite, view: View, *, draft: Draft | None = None) -> None:
         """Go on with the suite as it has been read again. A `draft` starts the history anew."""
         drafts = self.drafts if draft is None else Drafts(steps=[draft])
+        if draft is None:
+            drafts = drafts.with_last(with_merges_kept(drafts.steps[-1], self.editing.draft, saved))
         state = State.of(saved, rebased(drafts.steps[-1], saved), view)
         if draft is None:
             state = state.with_picks_following(self.editing)

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 from workbench.core.errors import InputError
 from workbench.core.variant import Swept, Variant
+from workbench.live.disk_changes import disk_lines
 from workbench.live.draft import Draft, VariantForm
 from workbench.live.problems import Problem
 from workbench.live.variant_form import fields_of, variant_from
@@ -86,8 +86,15 @@ def _removed(draft: Draft, saved: Suite, problems: list[Problem]) -> set[str]:
             removed.add(name)
         else:
             changed = "it has changed on disk since you removed it."
-            problems.append(Problem("removed", name, name, message=changed, is_conflict=True))
+            problem = Problem("removed", name, name, message=changed, is_conflict=True)
+            problems.append(problem._replace(on_disk=_whole_entry(name, saved)))
     return removed
+
+
+def _whole_entry(name: str, saved: Suite) -> tuple[str, ...]:
+    """Give all of a saved variant as lines from disk, where nobody knows what it was before."""
+    variant = next(each for each in saved.variants.values() if entry_name(each) == name)
+    return disk_lines(None, {field: text for field, text in fields_of(variant).items() if text})
 
 
 def _renamed(draft: Draft, entries: Collection[str], problems: list[Problem]) -> dict[str, str]:
@@ -112,9 +119,11 @@ def _copy(
     fields = fields_of(source)
     conflicts = [field for field, typed in form.typed.items() if typed.was != fields.get(field, "")]
     if conflicts:
-        conflict = partial(about._replace, is_conflict=True)
         changed = "the lines that you edited have also changed on disk."
-        problems += [conflict(message=changed, field=field) for field in conflicts]
+        for field in conflicts:
+            lines = disk_lines(form.typed[field].was, fields.get(field))
+            conflict = about._replace(message=changed, field=field, is_conflict=True)
+            problems.append(conflict._replace(on_disk=lines))
         return None
     typed = {field: touched.now for field, touched in form.typed.items()}
     copy = variant_from(typed, source, saved)

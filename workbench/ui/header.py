@@ -29,6 +29,7 @@ def header(session: Session) -> Json:
             "text": str(problem),
             "has_field": bool(problem.field),
             "is_conflict": problem.is_conflict,
+            "on_disk": list(problem.on_disk),
         }
         for problem in state.resolved.problems
     ]

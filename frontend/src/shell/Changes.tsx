@@ -36,16 +36,22 @@ export function Changes({ session, onClose }: { session: Session; onClose: () =>
       {planned?.files.map(([name, lines]) => (
         <div key={name}>
           <b>{name}</b>
-          <div class="wb-diff wb-code wb-text">
-            {lines.map((line, index) => (
-              <div key={index} data-tone={TONES[line[0]]}>
-                {line.startsWith("@@") ? "⋯" : line}
-              </div>
-            ))}
-          </div>
+          <Diff lines={lines} />
         </div>
       ))}
     </Dialog>
+  );
+}
+
+function Diff({ lines }: { lines: string[] }) {
+  return (
+    <div class="wb-diff wb-code wb-text">
+      {lines.map((line, index) => (
+        <div key={index} data-tone={TONES[line[0]]}>
+          {line.startsWith("@@") ? "⋯" : line}
+        </div>
+      ))}
+    </div>
   );
 }
 
@@ -53,7 +59,7 @@ export function Problems({ problems }: { problems: Problem[] }) {
   const backend = useBackend();
   return (
     <>
-      {problems.slice(0, MOST_PROBLEMS).map(({ part, key, text, is_conflict }) => (
+      {problems.slice(0, MOST_PROBLEMS).map(({ part, key, text, is_conflict, on_disk }) => (
         <Notice
           key={`${part} ${key} ${text}`}
           tone="warning"
@@ -71,6 +77,12 @@ export function Problems({ problems }: { problems: Problem[] }) {
           }
         >
           {text}
+          {on_disk.length > 0 && (
+            <details class="wb-on-disk" open>
+              <summary>What is on disk now</summary>
+              <Diff lines={on_disk} />
+            </details>
+          )}
         </Notice>
       ))}
     </>

@@ -11,6 +11,8 @@ export interface Problem {
   has_field: boolean;
   /** Whether it comes from a change on disk, which the edit could overrule. */
   is_conflict: boolean;
+  /** That change, as the lines of a diff. */
+  on_disk: string[];
 }
 
 export interface Session {
