@@ -17,7 +17,7 @@ from tests.support.sessions import (
 )
 from workbench.core.cell import Note
 from workbench.live import saving, variants
-from workbench.ui import header
+from workbench.ui import header, prompt_models
 
 HEAD = "model: openai:m  # ours\ncases: [q]\n"
 PROMPT = "One.\nTwo.\nThree.\n"
@@ -306,3 +306,39 @@ def test_an_apps_config_is_checked_and_its_answers_outlast_save(write_suite):
     assert run(session).winner == "v1 (edited)"
     saving.save(session)
     assert list(session.run.matrix.v1) == ["pass", "pass"]
+
+
+SHARED = """model: {id: 'openai-chat:small', base_url: 'http://127.0.0.1:9/v1'}
+cases: [{input: q, expected: card_arrival}]
+variants: prompts
+graders:
+  - type: label
+    labels: &labels [card_arrival, change_pin]
+params:
+  max_tokens: 9
+  schema: {type: object, properties: {label: {type: string, enum: *labels}}, required: [label]}
+"""
+
+
+@pytest.mark.parametrize("is_new", [True, False])
+def test_a_variant_states_only_what_differs_from_the_suite(is_new):
+    write({"suite.yaml": SHARED, "prompts/v1.txt": PROMPT})
+    if not is_new:
+        write({"prompts/v2.txt": PROMPT})
+    session = opened()
+    if is_new:
+        variants.add_copy(session, "v1")
+    params = variants.page_of(session.state, "v2").fields["params"]
+    variants.set_field(session, "v2", "params", params.replace("max_tokens: 9", "temperature: 0.3"))
+    prompt_models.choose_id(session, "v2", "openai-chat:big")
+    saving.save(session)
+    lines = Path("suite.yaml").read_text().splitlines()
+    assert [line for line in SHARED.splitlines() if line not in lines] == ["variants: prompts"]
+    assert set(lines) - set(SHARED.splitlines()) == {
+        "variants:",
+        "  v1: {file: prompts/v1.txt}",
+        "  v2:",
+        "    system: {file: prompts/v2.txt}" if is_new else "    file: prompts/v2.txt",
+        "    model: {id: 'openai-chat:big', base_url: 'http://127.0.0.1:9/v1'}",
+        "    params: {max_tokens: null, temperature: 0.3}",
+    }

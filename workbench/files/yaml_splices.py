@@ -11,6 +11,7 @@ from workbench.files.yaml_text import one_line, to_yaml
 
 _SPACE_BEFORE_ENTRY = re.compile(r" [^\s#]")
 _FIRST_INDENT = re.compile(r"(?:[ \t]*\n)*( *)")  # of the next line that is not blank
+_LONGEST_LINE = 100
 _FOLDED = re.compile(r"(?:[&!]\S+\s+)*>")
 
 
@@ -229,6 +230,11 @@ def _needs_several_lines(mapping: Mapping[str, object]) -> bool:
 
 
 def _pair_on_each_line(mapping: Mapping[str, object], column: int) -> str:
-    indent = " " * column
-    pairs = [_without_brackets({key: value}) for key, value in mapping.items()]
-    return "".join(f"\n{indent}{pair}" for pair in pairs)
+    """The pairs of a mapping. One that is too long for a line has its own pairs under it."""
+    text = ""
+    for key, value in mapping.items():
+        pair = _without_brackets({key: value})
+        if column + len(pair) > _LONGEST_LINE and isinstance(value, Mapping) and value:
+            pair = f"{one_line(key)}:{_pair_on_each_line(value, column + 2)}"
+        text += f"\n{' ' * column}{pair}"
+    return text

@@ -20,8 +20,8 @@ from workbench.suite.app_config import take_handlers
 from workbench.suite.checks import check_fields
 from workbench.suite.edits import Copy, JudgeEdit
 from workbench.suite.models import build_judge, build_model
+from workbench.suite.param_edits import with_handler
 from workbench.suite.suite import Suite
-from workbench.suite.variant_edits import with_handler
 from workbench.suite.variants import read_params
 from workbench.usercode.loader import FunctionLoader
 from workbench.usercode.patterns import compile_pattern

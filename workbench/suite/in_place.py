@@ -1,15 +1,14 @@
 """Writes a change to a saved variant over the file or the value that holds it."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from workbench.core.errors import InputError
 from workbench.core.messages import Message
 from workbench.core.variant import Variant
-from workbench.files.yaml_edit import meaning
 from workbench.suite.changed_variants import Copy, changed_axes, changed_keys
 from workbench.suite.listing import Listing, fits_a_file
-from workbench.suite.variant_edits import with_handler
+from workbench.suite.param_edits import change_params, put_key
 from workbench.util.values import Json, as_data
 
 
@@ -31,21 +30,17 @@ def change_variant(listing: Listing, name: str, copy: Copy, *, is_alone: bool) -
     _change_prompt(listing, name, old=old, new=new)
     _change_messages(listing, name, old=old.messages, new=new.messages)
     if old.extract != new.extract:
-        _put(keys, "extract", new.extract)
+        put_key(keys, "extract", new.extract)
     if copy.model:
         _change_model(keys, listing.root, copy.model, is_alone=is_alone)
-    old_params = _typed_params(old)
-    new_params = _typed_params(new)
-    for param in changed_keys(old_params, new_params):
-        value = new_params.get(param)
-        _change_param(keys, listing.root, param, value=value, is_alone=is_alone)
+    change_params(keys, listing.root, old=old, new=new, is_alone=is_alone)
     for key in changed_keys(old.config, new.config):
         config = dict(keys.get("config") or {})
         if key in new.config:
             config[key] = new.config[key]
         else:
             del config[key]
-        _put(keys, "config", config or None)
+        put_key(keys, "config", config or None)
 
 
 def with_spelling_of(typed: object, value: object) -> object:
@@ -54,13 +49,6 @@ def with_spelling_of(typed: object, value: object) -> object:
         return value
     same = {key for key in typed if key in value and as_data(typed[key]) == as_data(value[key])}
     return {key: typed[key] if key in same else item for key, item in value.items()}
-
-
-def _put(keys: Json, key: str, value: object) -> None:
-    if value is None:
-        keys.pop(key, None)
-    else:
-        keys[key] = value
 
 
 def _change_prompt(listing: Listing, name: str, *, old: Variant, new: Variant) -> None:
@@ -76,7 +64,7 @@ def _change_prompt(listing: Listing, name: str, *, old: Variant, new: Variant) -
         text = getattr(new, role)
         if text is not None:
             text = _written(listing, keys.get(role), old=getattr(old, role), new=text, stem=name)
-        _put(keys, role, text)
+        put_key(keys, role, text)
     is_lone_file = file_role and isinstance(keys.get(file_role), Mapping)
     is_lone_file = is_lone_file and not ("system" in keys and "user" in keys)
     if file_role and is_lone_file and listing.role_of(getattr(new, file_role)) == file_role:
@@ -115,7 +103,7 @@ def _change_messages(
     keys = listing.entries[name]
     typed = _typed_turns(keys.get("messages") or (), old)
     if [turn.role for turn in old] != [turn.role for turn in new]:
-        _put(keys, "messages", _items_for(new, typed) or None)
+        put_key(keys, "messages", _items_for(new, typed) or None)
         return
     texts = (turn.content for turn in new)
     for item, text_keys, turns in typed:
@@ -141,29 +129,3 @@ def _change_model(keys: Json, root: Json, model: object, *, is_alone: bool) -> N
         keys["simulate"]["model"] = old  # which went on playing the user while the edit was tried
     holder = root if is_alone and "model" not in keys else keys
     holder["model"] = with_spelling_of(old, model)
-
-
-def _typed_params(variant: Variant) -> Json:
-    params = dict(variant.params)
-    if variant.handlers:
-        params["tools"] = [with_handler(tool, variant) for tool in params["tools"]]
-    return params
-
-
-def _change_param(keys: Json, root: Json, param: str, *, value: Any, is_alone: bool) -> None:
-    """Set a param or, if the value is None, take it away."""
-    own = dict(keys.get("params") or {})
-    shared = dict(root.get("params") or {})
-    if param == "tools" and ("tools" in keys or "tools" not in own | shared):
-        _put(keys, "tools", value)
-        if value is not None:
-            return
-    if is_alone and param not in own and (param in shared or not own):
-        _put(shared, param, value)
-        _put(root, "params", shared or None)
-        return
-    if meaning(value) == meaning(shared.get(param)):
-        own.pop(param, None)
-    else:
-        own[param] = value  # a null takes away one of the suite's params
-    _put(keys, "params", own or None)

@@ -1,13 +1,11 @@
 """Adds a new variant to a suite's keys."""
 
-from typing import Any
-
 from workbench.core.errors import Place
 from workbench.core.variant import Variant
-from workbench.providers.tools import read_tools
 from workbench.suite.changed_variants import Copy, entry_name
 from workbench.suite.listing import Listing, fits_a_file
-from workbench.suite.sweep import Sweep, param_of
+from workbench.suite.param_edits import change_params, state_swept_params
+from workbench.suite.sweep import Sweep
 from workbench.util.values import Json, as_data
 
 # A new entry has these keys as they were typed in its source's entry.
@@ -31,7 +29,7 @@ def add_variant(listing: Listing, name: str, new: Copy) -> None:
     if root.get("sweep"):
         entry["sweep"] = False
     entry |= _prompt_keys(listing, name, new, source_keys=source_keys)
-    entry |= _other_keys(new, source, source_keys, suite_params=root.get("params"))
+    entry |= _other_keys(new, source, source_keys, root=root)
     listing.entries[name] = entry
 
 
@@ -76,37 +74,14 @@ def _prompt_keys(listing: Listing, name: str, new: Copy, *, source_keys: Json) -
     return keys
 
 
-def _other_keys(new: Copy, source: Variant, source_keys: Json, *, suite_params: Any) -> Json:
+def _other_keys(new: Copy, source: Variant, source_keys: Json, *, root: Json) -> Json:
     """Give the new entry's keys besides its prompt, in the order in which they are written."""
     variant = new.variant
     keys = {key: source_keys[key] for key in _CALL_KEYS if key in source_keys}
-    if _needs_params_spelled_out(variant, source):
-        keys.pop("tools", None)
-        params = dict.fromkeys(suite_params or ())  # a null takes away one of the suite's params
-        params.update(variant.params)
-        if variant.handlers:
-            params["tools"] = [with_handler(tool, variant) for tool in variant.params["tools"]]
-        keys["params"] = params
+    state_swept_params(keys, root, source)
+    change_params(keys, root, old=source, new=variant, is_alone=False)
     keys |= {key: source_keys[key] for key in _CODE_KEYS if key in source_keys}
     if variant.model is not None and (new.model or variant.model != source.model):
         keys["model"] = new.model or variant.model.as_typed()
     keys |= {key: value for key, value in variant.spec().items() if key in _SPEC_KEYS}
     return keys
-
-
-def _needs_params_spelled_out(variant: Variant, source: Variant) -> bool:
-    """Tell whether the source's typed params and tools would not give the variant's."""
-    if variant.params != source.params or variant.handlers != source.handlers:
-        return True
-    return source.swept is not None and any(param_of(axis) for axis in source.swept.axes)
-
-
-def with_handler(tool: Json, variant: Variant) -> Json:
-    """Give a tool as it is typed in a suite, with the `run` or `returns` of its handler."""
-    [declared] = read_tools([tool])
-    handler = variant.handlers.get(declared.get("name", ""))
-    if handler is None:
-        return tool
-    if handler.run:
-        return tool | {"run": handler.run.name}
-    return tool | {"returns": handler.returns}
