@@ -130,3 +130,15 @@ def test_suggestions_follow_the_edits_and_name_no_holdout_case(session):
     assert ids_by_rule()["holdout-leak"] == ["c"]
     assert "Hidden" not in str(lint(session, is_open=True))
     assert str(Path.cwd()) not in str(lint(session, is_open=True))
+
+
+def test_the_table_says_why_a_case_is_not_valid_wherever_the_cursor_is(write_suite):
+    listed = [{"id": "a", "input": "Apple", "expected": "fruit"}]
+    grader = {"type": "label", "labels": ["fruit", "drink"]}
+    session = opened(write_suite(cases=listed, graders=[grader]))
+    cases.type_field(session, "a", "expected", "friut")
+    reason = rows(session)["a"]["problems"]["expected"]
+    assert "'friut'" in reason
+    assert cases.table(session)["problem"] == f"'Apple': {reason}"
+    cases.type_field(session, "a", "expected", "drink")
+    assert cases.table(session)["problem"] == ""

@@ -12,7 +12,7 @@ from workbench.suite.case_names import title
 from workbench.ui import new_cases
 from workbench.ui.field_problems import in_case_field
 from workbench.util.lists import listed_values
-from workbench.util.values import Json, shorten
+from workbench.util.values import Json, quote, shorten
 
 _LONGEST_CELL = 200  # characters. A longer text is edited in the side pane.
 _SAMPLE = 50  # rows, whose texts decide how wide the columns are
@@ -28,7 +28,17 @@ def table(session: Session) -> Json:
         "retired": rows.retired,
         "tags": session.editing.known_tags,
         "locks": [as_sentence(lock) for lock in rows.locks],
+        "problem": _first_problem(session, rows),
     }
+
+
+def _first_problem(session: Session, rows: CaseRows) -> str:
+    """Say what is wrong with a case, for when the cursor is not on its row."""
+    for key, row in rows.by_key.items() if rows.problems else ():
+        if row.id in rows.problems:
+            about = _about(session, rows, key)
+            return f"{quote(about['title'], 40)}: {next(iter(about['problems'].values()))}"
+    return ""
 
 
 def _usual_length(sample: Sequence[Case], name: str) -> int:

@@ -177,7 +177,8 @@ function Footer({ table, count, row, name = "", keysId }: FooterProps) {
   const parts = [count === table.total ? all : `${count.toLocaleString("en")} of ${all}`];
   if (table.holdout) parts.push(`${counted(table.holdout, "holdout case")}, not shown`);
   if (table.retired) parts.push(`${table.retired.toLocaleString("en")} retired`);
-  const problem = row && (row.problems[name] ?? Object.values(row.problems)[0]);
+  const own = row && (row.problems[name] ?? Object.values(row.problems)[0]);
+  const problem = own || table.problem;
   return (
     <div class="wb-sheet-foot">
       <span>{parts.join(" · ")}</span>

@@ -9,6 +9,8 @@ export interface Table {
   tags: string[];
   /** Why some cases cannot be edited. */
   locks: string[];
+  /** What is wrong with the first case that is not valid. */
+  problem: string;
 }
 
 export interface Row {
