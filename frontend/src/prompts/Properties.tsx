@@ -33,7 +33,6 @@ export function Properties({ name, tool, noun, rows }: PropertiesProps) {
               <th>Name</th>
               <th>Type</th>
               <th>Required</th>
-              <th>Choices</th>
               <th>Description</th>
               <td />
             </tr>
@@ -71,52 +70,57 @@ function Property({ place, title, row }: PropertyProps) {
   const type = row.type ?? "";
   const types = Object.entries({ ...TYPES, [type]: TYPES[type] ?? (type || "other") });
   return (
-    <tr>
-      <td>
-        <TextField bare code label={`Name of ${title}`} value={row.name} to={to("name")} />
-      </td>
-      <td>
-        <Select
-          bare
-          label={`Type of ${title}`}
-          value={type}
-          options={types}
-          blocked={row.type === null && "It has several types. Edit it as text."}
-          onChange={(value) => set("type", value)}
-        />
-      </td>
-      <td>
-        <Checkbox checked={row.required} onChange={(value) => set("required", value)}>
-          <span class="wb-unseen">Require {title}</span>
-        </Checkbox>
-      </td>
-      <td>
-        {row.choices !== null && (
+    <>
+      <tr>
+        <td>
+          <TextField bare code label={`Name of ${title}`} value={row.name} to={to("name")} />
+        </td>
+        <td>
+          <Select
+            bare
+            label={`Type of ${title}`}
+            value={type}
+            options={types}
+            blocked={row.type === null && "It has several types. Edit it as text."}
+            onChange={(value) => set("type", value)}
+          />
+        </td>
+        <td>
+          <Checkbox checked={row.required} onChange={(value) => set("required", value)}>
+            <span class="wb-unseen">Require {title}</span>
+          </Checkbox>
+        </td>
+        <td>
           <TextField
             bare
             multiline
-            label={`Choices of ${title}`}
-            placeholder="a, b, c"
-            value={row.choices}
-            to={to("choices")}
+            label={`Description of ${title}`}
+            help={row.others.length ? `Its text also has ${row.others.join(", ")}.` : ""}
+            value={row.description}
+            to={to("description")}
           />
-        )}
-      </td>
-      <td>
-        <TextField
-          bare
-          multiline
-          label={`Description of ${title}`}
-          help={row.others.length ? `Its text also has ${row.others.join(", ")}.` : ""}
-          value={row.description}
-          to={to("description")}
-        />
-      </td>
-      <td>
-        <Menu label={`Actions on ${title}`}>
-          <MenuItem onClick={() => backend.act("prompt.remove_row", place)}>Remove</MenuItem>
-        </Menu>
-      </td>
-    </tr>
+        </td>
+        <td>
+          <Menu label={`Actions on ${title}`}>
+            <MenuItem onClick={() => backend.act("prompt.remove_row", place)}>Remove</MenuItem>
+          </Menu>
+        </td>
+      </tr>
+      {row.choices !== null && (
+        <tr class="wb-property-choices">
+          <th scope="row">Choices</th>
+          <td colSpan={3}>
+            <TextField
+              bare
+              multiline
+              label={`Choices of ${title}`}
+              placeholder="Any, or such as a, b, c"
+              value={row.choices}
+              to={to("choices")}
+            />
+          </td>
+        </tr>
+      )}
+    </>
   );
 }
