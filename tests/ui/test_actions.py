@@ -54,7 +54,9 @@ def test_a_race_stays_after_run_and_says_what_has_changed_since(suite):
     run(session)
     result = session.results["race"].value
     assert result.winner == "good"
-    assert result.headline == "good wins the race: on these cases it is within 1 point of the best."
+    claim = "these cases it is the best, or at most 1 point behind"
+    assert result.headline == f"good wins the race: on {claim}."
+    assert claim in result.details[0]
     assert race.raced(session) == {"good": "race winner", "fair": "dropped", "bad": "dropped"}
     assert race.race(session)["lanes"][-1]["seen"] == 20
 
