@@ -111,6 +111,22 @@ def test_a_judge_s_preview_makes_no_call_and_hides_no_other_rate(write_suite, se
     assert rates(session) == ["33.3%", "100%"]
 
 
+def test_a_grader_that_is_not_valid_yet_counts_as_asking_the_judge(write_suite):
+    session = opened(write_suite())
+    add(session, "similarity")
+    add(session, "latency")
+    assert judge.judge(session)["asking"] == []
+    key = add(session, "judge")
+    assert judge.judge(session)["asking"] == ["judge"]
+    judge.choose(session, 0)
+    graders.type_option(session, key, "name", "Kind")
+    assert judge.judge(session)["asking"] == ["Kind"]
+    graders.type_option(session, key, "criteria", "Is kind.")
+    assert judge.judge(session)["asking"] == ["Kind"]
+    graders.type_option(session, key, "model", "openai:own")
+    assert judge.judge(session)["asking"] == []
+
+
 def test_a_mistake_is_marked_in_its_own_field_whatever_was_typed_last(write_suite):
     session = opened(write_suite())
     key = add(session, "latency")

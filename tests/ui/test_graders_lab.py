@@ -32,8 +32,10 @@ def test_a_grader_is_previewed_as_it_is_typed_and_a_judge_is_set(notebook, write
 
     lab.button("+ Add a grader").click()
     lab.button("Judge: pass or fail").click()
+    expect(lab.box("Criteria")).to_be_focused()
     lab.box("Criteria").fill("Is kind.")
     lab.button("Set the judge").click()
+    expect(lab.app).to_contain_text("It is needed by the grader judge.")
     lab.choose("Use one of the suite's models", "openai-chat:m")
     expect(lab.box("Server address")).to_have_value(f"{service.url}/v1")
     lab.box("Model").fill("openai-chat:wise")

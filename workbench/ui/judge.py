@@ -6,12 +6,15 @@ from contextlib import suppress
 from workbench.core.errors import InputError, Place
 from workbench.files.yaml_text import one_line
 from workbench.files.yaml_tree import parse_yaml
+from workbench.graders import GRADERS
+from workbench.graders.base import Grader
 from workbench.live import graders
 from workbench.live.session import Session
 from workbench.live.state import State
 from workbench.live.variant_form import judge_from, judge_text, model_text
+from workbench.suite.graders import distinct_graders
 from workbench.ui.field_problems import in_field
-from workbench.util.values import Json, as_text
+from workbench.util.values import Json, as_text, fold
 
 _FIELDS = ("id", "base_url", "api_key_env")
 
@@ -21,11 +24,6 @@ def judge(session: Session) -> Json:
     keys = _keys(graders.typed_judge(state))
     messages = [each.message for each in state.resolved.problems if each.part == "judge"]
     suite = state.suite
-    asking = [
-        grader.label
-        for grader in state.resolved.graders.values()
-        if suite.judge and any(part.judge is suite.judge for part in grader.parts)
-    ]
     return {
         "name": suite.judge.model.name if suite.judge else "",
         "texts": {name: as_text(keys.get(name)) for name in _FIELDS},
@@ -37,9 +35,26 @@ def judge(session: Session) -> Json:
             {"id": as_text(each["id"]), "server": as_text(each.get("base_url"))}
             for each in _suites_models(state)
         ],
-        "asking": asking,
+        "asking": _asking(state),
         "is_edited": state.draft.judge is not None,
     }
+
+
+def _asking(state: State) -> list[str]:
+    """Name the graders that ask the suite's judge, or will once they are valid and it is set."""
+    suite = state.suite
+    labels = [
+        grader.label
+        for grader in distinct_graders(suite)
+        if suite.judge and any(part.judge is suite.judge for part in grader.parts)
+    ]
+    for key, form in graders.forms(state).items():
+        options = form.base | form.typed
+        kind = GRADERS[fold(form.base["type"])]
+        asks_a_judge = kind.judge is not Grader.judge and "model" in kind.model_fields
+        if key not in state.resolved.graders and asks_a_judge and not options.get("model"):
+            labels.append(str(options.get("name") or form.base["type"]))
+    return list(dict.fromkeys(labels))
 
 
 def type_field(session: Session, field: str, value: str) -> None:

@@ -1,6 +1,6 @@
 /** The open grader: its few main options, and the rest behind "More options". */
 
-import { useLayoutEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useBackend, useView } from "../kernel/backend";
 import { Button } from "../kit/Button";
 import { Scroll } from "../kit/Dialog";
@@ -14,10 +14,12 @@ interface GraderFormProps {
   graderKey: string;
   /** The name of the suite's judge. */
   judge: string;
+  /** The key of a grader that was just added, whose first field gets the focus. */
+  added: string;
   onOpenJudge: () => void;
 }
 
-export function GraderForm({ graderKey, judge, onOpenJudge }: GraderFormProps) {
+export function GraderForm({ graderKey, judge, added, onOpenJudge }: GraderFormProps) {
   const backend = useBackend();
   const grader = useView<Grader | null>("graders.one", { key: graderKey });
   const [showsMore, setShowsMore] = useState(false);
@@ -26,6 +28,12 @@ export function GraderForm({ graderKey, judge, onOpenJudge }: GraderFormProps) {
   useLayoutEffect(() => {
     if (hidesProblem) setShowsMore(true);
   }, [hidesProblem, grader?.key]);
+  const form = useRef<HTMLElement>(null);
+  useLayoutEffect(() => {
+    if (grader?.key !== added) return;
+    const first = ".wb-options :is(input, textarea, select), summary";
+    form.current?.querySelector<HTMLElement>(first)?.focus();
+  }, [added, grader?.key]);
   if (!grader) return null;
 
   const { key } = grader;
@@ -38,7 +46,7 @@ export function GraderForm({ graderKey, judge, onOpenJudge }: GraderFormProps) {
   );
   const set = more.filter(({ is_set }) => is_set).length;
   return (
-    <section class="wb-grader" aria-label="The open grader">
+    <section ref={form} class="wb-grader" aria-label="The open grader">
       <div class="wb-grader-head">
         <h2 class="wb-title wb-clip">{grader.label}</h2>
         {grader.is_new && <Badge tone="pass">+ new</Badge>}

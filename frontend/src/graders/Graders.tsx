@@ -20,6 +20,7 @@ export function Graders() {
   const judge = useView<Judge>("judge");
   const [chosen, setChosen] = useState(lastOpened.get(navigation) ?? "");
   const [isPicking, setPicking] = useState(false);
+  const [added, setAdded] = useState("");
   const position = useRef(0);
   if (!list || !judge) return null;
 
@@ -30,6 +31,11 @@ export function Graders() {
   const open = (next: string) => {
     lastOpened.set(navigation, next);
     setChosen(next);
+    setAdded("");
+  };
+  const openAdded = (next: string) => {
+    open(next);
+    setAdded(next);
   };
   let main = (
     <div class="wb-empty">
@@ -42,7 +48,14 @@ export function Graders() {
       <Split
         label="Resize the grader"
         initial={48}
-        left={<GraderForm graderKey={key} judge={judge.name} onOpenJudge={() => open(JUDGE)} />}
+        left={
+          <GraderForm
+            graderKey={key}
+            judge={judge.name}
+            added={added}
+            onOpenJudge={() => open(JUDGE)}
+          />
+        }
         right={<Preview graderKey={key} />}
       />
     );
@@ -63,7 +76,7 @@ export function Graders() {
         }
         right={main}
       />
-      {isPicking && <TypePicker onAdded={open} onClose={() => setPicking(false)} />}
+      {isPicking && <TypePicker onAdded={openAdded} onClose={() => setPicking(false)} />}
     </>
   );
 }

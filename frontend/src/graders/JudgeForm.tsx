@@ -14,8 +14,10 @@ export function JudgeForm({ judge }: { judge: Judge }) {
     problem: judge.problems[name],
     to: { action: "judge.type", args: { field: name } },
   });
-  const asking = judge.asking.join(", ");
+  const noun = judge.asking.length > 1 ? "graders" : "grader";
+  const asking = judge.asking.length > 0 && `the ${noun} ${judge.asking.join(", ")}`;
   const isSet = Object.values(judge.texts).some(Boolean);
+  const verb = judge.name ? "asked" : "needed";
   const cannotRemove = isSet ? asking && `It is asked by ${asking}.` : "There is none.";
   return (
     <section class="wb-grader wb-judge" aria-label="The judge">
@@ -66,7 +68,7 @@ export function JudgeForm({ judge }: { judge: Judge }) {
         />
         {judge.others.length > 0 && <About help={`Also set: ${judge.others.join("; ")}`} />}
         <div class="wb-soft">
-          {asking ? `It is asked by ${asking}.` : "No grader of the suite asks it."}
+          {asking ? `It is ${verb} by ${asking}.` : "No grader of the suite asks it."}
         </div>
       </Scroll>
     </section>
