@@ -60,7 +60,7 @@ class Draft(_Frozen, frozen=True):
     removed: dict[str, str] = {}  # each variant's version, to notice changes on disk
     graders: dict[str, GraderForm] = {}  # by key, which is a hash of a saved one's options
     cases: dict[str, CaseEdit] = {}
-    added: dict[str, Json] = {}  # by id
+    added: dict[str, Json] = {}  # by id, which is among the fields only if it was typed
     baseline: str | None = None  # a saved column's name, or a new variant's key
     judge: Touched | None = None
     new_case: dict[str, str] = {}  # the form of a case that is not added yet
@@ -99,6 +99,10 @@ class Drafts(_Frozen, frozen=True):
         if draft == earlier[-1]:  # it was typed back to how it began
             return Drafts(steps=earlier)
         return Drafts(steps=[*earlier[-_MOST_UNDOS:], draft], last_field=field)
+
+    def with_last(self, draft: Draft) -> "Drafts":
+        """Put a draft in place of the last, with no step to undo."""
+        return self if draft == self.steps[-1] else self.but(steps=[*self.steps[:-1], draft])
 
     def undone(self) -> "Drafts":
         if len(self.steps) == 1:
