@@ -273,9 +273,6 @@ def test_data_that_is_null_or_always_empty_passes_no_check_in_silence():
     assert "`sources` is empty in every answer of v1" in repr(empty)
 
 
-
-
-
 def test_reused_answers_of_changed_code_are_pointed_out(rag_suite):
     suite = rag_suite(watch=["rag.py"])
     assert "has changed" not in repr(wb.run(suite))

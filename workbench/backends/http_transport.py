@@ -51,11 +51,16 @@ class HttpTransport:
         with gc_paused():
             import aiohttp
 
+            from workbench.backends.resolver import Resolver
+
         self._address = address
         self._aiohttp = aiohttp
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(
-                limit=0, ssl=_ssl_context(address), socket_factory=_keep_alive_socket
+                limit=0,
+                resolver=Resolver(),
+                ssl=_ssl_context(address),
+                socket_factory=_keep_alive_socket,
             ),
             cookie_jar=aiohttp.DummyCookieJar(),  # so that no case sees another's
             timeout=aiohttp.ClientTimeout(sock_connect=CONNECTING),

@@ -8,7 +8,7 @@ import sysconfig
 import threading
 import traceback
 from collections.abc import Awaitable, Callable, Iterator, Mapping
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import (
     AbstractAsyncContextManager,
     AbstractContextManager,
@@ -30,6 +30,7 @@ from workbench.util.values import Json
 _OUR_FOLDER = f"{Path(__file__).parents[1]}{os.sep}"
 # How the name of a file starts that is not the user's.
 _NOT_THE_USERS = (_OUR_FOLDER, sysconfig.get_path("stdlib"), "<frozen")
+_MOST_THREADS = 256
 _PASSED_BY_NAME = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 
 
@@ -185,6 +186,11 @@ class ExitProofLoop(_SystemLoop):
 
     The usual loop stops. Here only the code that awaits that task gets the exception.
     """
+
+    def __init__(self) -> None:
+        super().__init__()
+        # Async apps run their sync parts there. The usual few threads would hold up their cells.
+        self.set_default_executor(ThreadPoolExecutor(_MOST_THREADS))
 
     def run_forever(self) -> None:
         while True:

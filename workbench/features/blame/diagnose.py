@@ -7,7 +7,9 @@ from workbench.core.case import Case
 from workbench.core.variant import AppVariant, Variant
 from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
+from workbench.features.blame.app_edits import edits_between
 from workbench.features.blame.diagnosis import Causes, Diagnosis, Repair
+from workbench.features.blame.edits import Edits
 from workbench.features.blame.prompt_edits import APP_CHANGED, PromptEdits
 from workbench.features.blame.search import CulpritSearch, calls_to_search
 from workbench.features.gate.comparison_result import ComparisonResult
@@ -74,7 +76,8 @@ async def diagnose(
     if not regressed and not to_credit:
         return _nothing_to_trace(result)
 
-    edits = PromptEdits(baseline, candidate)
+    job = evaluator.job
+    edits, note = await edits_between(baseline, candidate, result, [*regressed, *fixed], job)
     noisy = {case_id for case_id in regressed if not result.regression_checks[case_id].steady}
     tracer = _CaseTracer(evaluator, edits, dev, noisy=noisy)
     samples = tracer.samples_to_trace([*regressed, *to_credit])
@@ -84,6 +87,7 @@ async def diagnose(
     announce(estimated_calls)
 
     diagnosis = Diagnosis(
+        note,
         prompt_edits=edits,
         broken=await tracer.trace(regressed, is_fix=False),
         cases=dev,
@@ -93,7 +97,7 @@ async def diagnose(
     repair = None
     if propose and diagnosis.guilty:
         variant = diagnosis.without_guilty(f"{result.planned.candidate} without the guilty edits")
-        repair = await _try_repair(variant, result, fixed=fixed, job=evaluator.job)
+        repair = await _try_repair(variant, result, fixed=fixed, job=job)
     fixes_to_trace = to_credit
     if repair and not credit:  # the fixes that the repair loses show which edits are trades
         fixes_to_trace = repair.lost
@@ -130,7 +134,7 @@ class _CaseTracer:
     def __init__(
         self,
         evaluator: Evaluator,
-        edits: PromptEdits,
+        edits: Edits,
         cases: Mapping[str, Case],
         *,
         noisy: set[str],

@@ -1,10 +1,11 @@
 """The difference between two variants, as edits of which any subset can be applied."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 from workbench.core.app import App, SimulatedUser, ToolHandler, UserFunction
 from workbench.core.attach import Attach
@@ -13,7 +14,8 @@ from workbench.core.errors import InputError
 from workbench.core.messages import Message
 from workbench.core.variant import DEFAULT_USER, AppVariant, Variant
 from workbench.features.blame.alignment import align, are_alike
-from workbench.features.blame.pieces import Piece, pieces, repeated_labels
+from workbench.features.blame.edits import Edit, PromptPart, diff_text, text_under
+from workbench.features.blame.pieces import Piece
 from workbench.providers.tools import read_tools
 from workbench.util.values import Json, as_text
 
@@ -32,42 +34,6 @@ _SETTINGS = (
     "simulate",
     "override",
 )
-
-
-class Edit(NamedTuple):
-    """One difference between two variants, in words that a person can read."""
-
-    part: str  # system, example, user, or a setting's name
-    old: str
-    new: str
-
-    @property
-    def text(self) -> str:
-        """What it puts in, or else what it takes out."""
-        return self.new or self.old
-
-    def __str__(self) -> str:
-        if self.part == "code":
-            return self.new
-        old = " / ".join(self.old.splitlines())
-        new = " / ".join(self.new.splitlines())
-        if old and new:
-            return f"{self.part} changed from “{old}” to “{new}”"
-        if new:
-            return f"{self.part} added: “{new}”"
-        return f"{self.part} removed: “{old}”"
-
-
-class PromptPart(NamedTuple):
-    """A place in a prompt, what each side has there, and the edit that decides between them."""
-
-    old: Any
-    new: Any
-    edit: int | None  # its index, or None if the sides agree
-
-    def under(self, applied: Collection[int]) -> Any:
-        """Return what stands here once these edits are applied."""
-        return self.new if self.edit in applied else self.old
 
 
 class _ToolParts(NamedTuple):
@@ -146,13 +112,13 @@ class PromptEdits:
         messages: list[Message] = []
         for part in self._examples:
             messages += part.under(applied) or ()
-        user: str | None = _text_under(self._user, applied)
+        user: str | None = text_under(self._user, applied)
         ends_with_user = bool(messages) and messages[-1].role == "user"
         if self._baseline.user is None and user == DEFAULT_USER and not ends_with_user:
             user = None  # it is implied, as in the baseline
         return self._baseline.edited(
             name=name,
-            system=_text_under(self._system, applied) or None,
+            system=text_under(self._system, applied) or None,
             messages=tuple(messages),
             user=user,
             params=params,
@@ -188,28 +154,7 @@ class PromptEdits:
         return len(self.edits) - 1
 
     def _diff_text(self, section: str, old_text: str, new_text: str) -> list[PromptPart]:
-        labels = repeated_labels(old_text, new_text)
-        old_pieces = pieces(old_text, labels)
-        new_pieces = pieces(new_text, labels)
-        parts = []
-        latest_edit = None
-        follows_new_words = False
-        for old, new in align(old_pieces, new_pieces, lambda piece: piece.key):
-            if old == new:
-                parts.append(PromptPart(old, new, None))
-                follows_new_words = False
-                continue
-            if old and new and old.key == new.key:
-                # Spacing beside an edit, and renumbering after one, are part of that edit.
-                is_side_effect = follows_new_words or old.lead == new.lead
-                if latest_edit is None or not is_side_effect:
-                    latest_edit = self._add_edit(section, _with_spacing(old), _with_spacing(new))
-                follows_new_words = False
-            else:
-                latest_edit = self._add_edit(section, _piece_text(old), _piece_text(new))
-                follows_new_words = True
-            parts.append(PromptPart(old, new, latest_edit))
-        return parts
+        return diff_text(old_text, new_text, partial(self._add_edit, section))
 
     def _diff_examples(
         self, old_examples: list[Example], new_examples: list[Example]
@@ -302,16 +247,6 @@ def _body_of(piece: Piece | None) -> str:
     return piece.body if piece else ""
 
 
-def _piece_text(piece: Piece | None) -> str:
-    if piece is None:
-        return ""
-    return piece.body or _with_spacing(piece)
-
-
-def _with_spacing(piece: Piece) -> str:
-    return repr(piece.lead + piece.body)
-
-
 def _example_text(example: Example | None) -> str:
     return "\n".join(f"{turn.role}: {turn.content}" for turn in example or ())
 
@@ -342,34 +277,3 @@ def _own_words(text: str) -> str:
 def _values_under(parts: Mapping[str, PromptPart], applied: Collection[int]) -> Json:
     values = {key: part.under(applied) for key, part in parts.items()}
     return {key: value for key, value in values.items() if value is not _ABSENT}
-
-
-def _text_under(parts: Sequence[PromptPart], applied: Collection[int]) -> str:
-    """Join the chosen pieces. One that has become the first, or no longer is, is spaced anew."""
-    first_old = next((part.old for part in parts if part.old), None)
-    first_new = next((part.new for part in parts if part.new), None)
-
-    def was_first(piece: Piece) -> bool:
-        return piece is first_old or piece is first_new
-
-    def usual_gap() -> str:
-        for part in parts:
-            for piece in (part.old, part.new):
-                if piece and piece.body and not was_first(piece):
-                    return str(piece.lead)
-        return " "
-
-    text = ""
-    for part in parts:
-        piece = part.under(applied)
-        if piece is None:
-            continue
-        is_first = not text
-        if was_first(piece) == is_first or not piece.body:
-            text += piece.lead
-        elif not is_first:
-            text += usual_gap()
-        elif first_new and part.new is first_new:
-            text += first_new.lead
-        text += piece.body
-    return text

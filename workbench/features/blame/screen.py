@@ -54,6 +54,7 @@ def _findings(found: Diagnosis, case_id: str) -> Json:
     edits = [
         {
             "part": found.edits[index].part,
+            "place": found.edits[index].place,
             "old": shorten(found.edits[index].old, _LONGEST_EDIT),
             "new": shorten(found.edits[index].new, _LONGEST_EDIT),
         }

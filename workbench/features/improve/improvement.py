@@ -7,7 +7,8 @@ from workbench.core.case import Case
 from workbench.core.errors import InputError
 from workbench.core.variant import Variant
 from workbench.features.blame.diagnosis import Naming
-from workbench.features.blame.prompt_edits import Edit, PromptEdits
+from workbench.features.blame.edits import Edit
+from workbench.features.blame.prompt_edits import PromptEdits
 from workbench.results.views.screen_words import by_inputs, for_screen
 from workbench.suite.case_names import mentions
 from workbench.util.formatting import counted, dollars

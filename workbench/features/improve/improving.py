@@ -12,7 +12,8 @@ from workbench.core.variant import Variant
 from workbench.engine.job import Job
 from workbench.engine.settings import settings_in
 from workbench.engine.waiting import wait_for
-from workbench.features.blame.prompt_edits import Edit, PromptEdits
+from workbench.features.blame.edits import Edit
+from workbench.features.blame.prompt_edits import PromptEdits
 from workbench.features.improve.conclusion import conclude, trouble_of
 from workbench.features.improve.holdout import HoldoutOutcome, affordable_holdout, shift_on_holdout
 from workbench.features.improve.improvement import Improvement

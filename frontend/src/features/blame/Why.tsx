@@ -9,7 +9,7 @@ import { useSession } from "../../shell/session";
 interface Blame {
   title: string;
   lines: string[];
-  edits: { part: string; old: string; new: string }[];
+  edits: { part: string; old: string; new: string; place: string }[];
   /** Why no search can be made. */
   obstacle: string;
   price: string;
@@ -49,6 +49,7 @@ export function Why({ variant, caseId }: { variant: string; caseId: string }) {
       {blame.edits.map((edit, index) => (
         <div key={index} class="wb-edit wb-code wb-text" data-tone="fail" title={edit.part}>
           {[edit.old && `− ${edit.old}`, edit.new && `+ ${edit.new}`].filter(Boolean).join("\n")}
+          {edit.place && <div class="wb-soft">{edit.place}</div>}
         </div>
       ))}
       {[blame.obstacle, ...blame.lines].filter(Boolean).map((line) => (
