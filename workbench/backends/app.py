@@ -28,10 +28,15 @@ class AppRequest:
     ask_defaults: Request | None = None  # the model and the params of its `ask`
     bypass_cache: bool = False  # only an answer that this job got will do
     not_before: float = 0.0  # a reply to its `ask` from before this time is stale
+    only_stored: bool = False  # it must not be sent; asking for it may raise NotStored
 
     def texts(self) -> list[str]:
         """The text of each message, with its tool calls."""
         return [with_calls(turn.content, turn.tool_calls) for turn in self.messages]
+
+
+class NotStored(Exception):
+    """The store has no answer to a request that must not be sent."""
 
 
 class AppBackend(Backend[AppRequest]):

@@ -4,7 +4,7 @@ import json
 import math
 import socket
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import TYPE_CHECKING, NamedTuple
@@ -35,12 +35,20 @@ _MOST_REDIRECTS = 5
 _AS_JSON = json.JSONEncoder(separators=(",", ":"), default=as_text).encode
 
 
+class Arrival(NamedTuple):
+    """How much of a response's body had come by some moment."""
+
+    size: int  # in bytes
+    time: float  # by `time.perf_counter`
+
+
 class Answer(NamedTuple):
     """An HTTP response that has been read to its end."""
 
     status: int
     headers: Mapping[str, str]
     text: str
+    arrivals: Sequence[Arrival] = ()
 
 
 class HttpTransport:
@@ -96,7 +104,7 @@ class HttpTransport:
             async with self._session.request(
                 method, url, data=content, headers=headers, allow_redirects=False
             ) as response:
-                return Answer(response.status, response.headers, await _text_of(response))
+                return await _read(response)
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
             raise Unreachable(f"no answer from {self._address}: {describe(error)}") from None
         except aiohttp.ClientHttpProxyError as error:  # whose text has the proxy's password
@@ -115,17 +123,20 @@ def same_origin(url: str, other_url: str) -> bool:
     return first.scheme == second.scheme and first.netloc == second.netloc
 
 
-async def _text_of(response: "ClientResponse") -> str:
+async def _read(response: "ClientResponse") -> Answer:
     content = bytearray()
+    arrivals = []
     async for chunk in response.content.iter_any():
         content += chunk
+        arrivals.append(Arrival(len(content), time.perf_counter()))
         if len(content) > LARGEST_ANSWER:
             raise CallError(TOO_LARGE)
     try:
-        return content.decode(response.charset or "utf-8-sig", errors="replace")
+        text = content.decode(response.charset or "utf-8-sig", errors="replace")
     except LookupError:
         message = f"the answer is in an unknown charset, {response.charset!r}"
         raise CallError(message, possibly_billed=response.status == 200) from None
+    return Answer(response.status, response.headers, text, arrivals=arrivals)
 
 
 def _ssl_context(address: str) -> "SSLContext | bool":

@@ -179,6 +179,7 @@ class Cell:
             "expected": None if case.expected is None else as_text(case.expected),
             "tags": list(case.tags),
             "latency_ms": reply and reply.latency_ms,
+            "first_token_ms": transcript and transcript.first_token_ms,
             "input_tokens": reply and reply.input_tokens,
             "cached_tokens": reply and reply.cached_tokens,
             "output_tokens": reply and reply.output_tokens,

@@ -26,6 +26,7 @@ class Transcript:
     env: object = None  # the tools' state, while the cell is being graded
     outdated: bool = False  # an app gave it before its source changed
     calls_known: bool = True  # false if tools may have been called that its spans do not show
+    first_token_ms: float | None = None  # in its last turn, if an HTTP app streamed that
 
     @cached_property
     def steps(self) -> tuple[Step, ...]:

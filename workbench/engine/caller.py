@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import anyio
 
-from workbench.backends.app import AnyRequest, AppRequest, Callee, callee_of
+from workbench.backends.app import AnyRequest, AppRequest, Callee, NotStored, callee_of
 from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.core.model import Model, Request
 from workbench.core.reply import Reply, Sample
@@ -76,7 +76,7 @@ class Caller:
         times: Counter[str] = Counter()
 
         async def ask(request: AnyRequest) -> Sample:
-            request = replace(request, not_before=not_before)
+            request = replace(request, not_before=max(not_before, request.not_before))
             if self._is_deterministic(request):
                 return await self.ask(request, 0, "+1")
             request_hash = self.cache_key(request).request_hash
@@ -127,6 +127,8 @@ class Caller:
         """Raise Cancelled if the call is not to be made. Bad input stops the whole run."""
         if self.cache_only:
             raise Cancelled
+        if isinstance(request, AppRequest) and request.only_stored:
+            raise NotStored
         try:
             self.check_access(callee_of(request))
             self._clients.check_files(request)

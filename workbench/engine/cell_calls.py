@@ -1,12 +1,14 @@
 """What a target gets from the engine for one cell: replies, and a place to run the user's code."""
 
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 
 import anyio
 
-from workbench.backends.app import AnyRequest
+from workbench.backends.app import AnyRequest, AppRequest
 from workbench.backends.errors import CallError
 from workbench.core.cell import Cell
 from workbench.core.errors import StoreError
@@ -51,13 +53,16 @@ class CellCalls:
         self.samples: list[Sample] = []
         self.thread: DedicatedThread | None = None
         self._exits: list[Callable[[], object]] = []
+        self._started_over_at = 0.0
 
     async def first_reply(self) -> Sample:
         sample = self._first
         if sample is None:
             request = self._target.first_request(self._case)
             assert request is not None
-            sample = await self._job.caller.ask(request, self.repeat, self._series)
+            sample = await self._job.caller.ask(
+                self._since_start(request), self.repeat, self._series
+            )
         self.samples.append(sample)
         model = self._target.variant.model
         if model and sample.app_details and sample.cached:  # and so are the calls that it made
@@ -65,9 +70,15 @@ class CellCalls:
         return self._job.caller.use(sample, self._target.callees[0])
 
     async def ask(self, request: AnyRequest) -> Sample:
-        sample = await self._follow_up(request)
+        sample = await self._follow_up(self._since_start(request))
         self.samples.append(sample)
         return sample
+
+    def start_over(self) -> None:
+        self._started_over_at = time.time()
+        self._first = None
+        self.samples.clear()
+        vars(self).pop("_follow_up", None)  # which counts the requests that it has seen
 
     async def run(self, function: Callable[..., object], /, **arguments: object) -> object:
         self.thread = self.thread or DedicatedThread()
@@ -113,6 +124,11 @@ class CellCalls:
             raise CallError(f"closing the environment raised {located(error)}") from error
         finally:
             self.thread.end()
+
+    def _since_start(self, request: AnyRequest) -> AnyRequest:
+        if self._started_over_at and isinstance(request, AppRequest):
+            return replace(request, not_before=self._started_over_at)
+        return request
 
     @cached_property
     def _follow_up(self) -> Callable[[AnyRequest], Awaitable[Sample]]:

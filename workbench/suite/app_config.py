@@ -70,7 +70,9 @@ def read_app(
     )
     place = place_of("app")
     if isinstance(keys.app, Mapping):
-        return _with_http(app, keys.app, place)
+        app = _with_http(app, keys.app, place)
+        _check_carried_names(app, keys.config or {}, place.at(keys.app, "carry"))
+        return app
     code = read_code(keys.app, place, functions)
     if callable(keys.app):  # two closures or lambdas may share a name, and must not share answers
         app = replace(app, owner=variant_name)
@@ -99,6 +101,8 @@ def _with_http(app: App, raw: Mapping[str, object], place: Place) -> App:
         "output": keys.output,
         "data": keys.data,
     }
+    if keys.carry:
+        http["carry"] = keys.carry
     header_names = list(keys.headers)
     code = UserFunction(f"{url.scheme}://{url.netloc}{url.path}", digest([http, header_names])[:12])
     limits = Limits(keys.requests_per_minute)
@@ -116,18 +120,26 @@ def _split_app_url(url: str, place: Place) -> SplitResult:
 
 
 def _check_response_paths(keys: HttpKeys, raw: Mapping[str, object], place: Place) -> None:
-    """Raise InputError unless `output` and the values of `data` are JMESPath expressions."""
+    """Raise InputError unless `output`, `data` and `carry` hold JMESPath expressions."""
     import jmespath
 
-    paths = {"output": keys.output or "@", **keys.data}
-    for name, path in paths.items():
+    paths = [("output", keys.output or "@")]
+    paths += [("data", path) for path in keys.data.values()]
+    paths += [("carry", path) for path in keys.carry.values()]
+    for key, path in paths:
         try:
             jmespath.compile(path)
         except ValueError:
-            key = "data" if name in keys.data else name
             raise place.at(raw, key).error(
                 f"{quote(path)} is not a JMESPath expression. Write it like choices[0].text."
             ) from None
+
+
+def _check_carried_names(app: App, config: Iterable[str], place: Place) -> None:
+    taken = {"input", "prompt", "messages", "expected", *map(fold, config)}
+    for name in (app.http or {}).get("carry", ()):
+        if fold(name) in taken:
+            raise place.error(f"{name!r} means something else in a template. Choose another name.")
 
 
 def take_handlers(params: Json, place: Place, functions: FunctionLoader) -> dict[str, ToolHandler]:

@@ -29,7 +29,7 @@ def _read_limit(metric: str, keys: object) -> MetricLimit:
         limit = MetricLimit.parse(keys, Place(path=str(metric)))
     except InputError as error:
         message = str(error)
-        if "latency" in metric:
+        if "latency" in metric or "first_token" in metric:
             message += " It is in milliseconds."
         raise ValueError(message) from None
     if limit.min is None and limit.max is None:

@@ -34,6 +34,7 @@ class HttpKeys(Options):
     headers: dict[str, str] = Field(default_factory=dict)
     output: str | None = None
     data: dict[str, str] = Field(default_factory=dict)
+    carry: dict[str, str] = Field(default_factory=dict)
     requests_per_minute: PositiveFloat | None = None
 
 

@@ -1,6 +1,7 @@
 """Targets. Each kind of variant has one, and nothing else knows how that kind answers a case."""
 
 from workbench.core.variant import AppVariant, RecordedVariant, Variant
+from workbench.targets.app.http_target import HttpAppTarget
 from workbench.targets.app.target import AppTarget
 from workbench.targets.base import Target
 from workbench.targets.conversation import ConversationTarget
@@ -13,7 +14,7 @@ def target_for(variant: Variant) -> Target:
     if isinstance(variant, RecordedVariant):
         return RecordedTarget(variant)
     if isinstance(variant, AppVariant):
-        return AppTarget(variant)
+        return HttpAppTarget(variant) if variant.app.http else AppTarget(variant)
     if not variant.is_single_call:
         return ConversationTarget(variant)
     if variant.model and variant.model.function:

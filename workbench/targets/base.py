@@ -30,6 +30,9 @@ class Calls(Protocol):
     async def ask(self, request: AnyRequest) -> Sample:
         """The reply to a later request."""
 
+    def start_over(self) -> None:
+        """Begin the cell again. No answer that an app has given so far will be used."""
+
     async def run(self, function: Callable[..., object], /, **arguments: object) -> object:
         """Call the user's code, under the time limit. One cell's code all runs on one thread."""
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _RATES = {"score", "mean_score", "pass_rate", "pass_rate_low", "pass_rate_high", "macro_f1"}
 _USAGE = {"input_tokens", "cached_tokens", "output_tokens", "latency_ms", "cost", "judge_cost"}
-_NUMBERS = _RATES | _USAGE | {"failure_confidence", "age_seconds"}
+_NUMBERS = _RATES | _USAGE | {"failure_confidence", "age_seconds", "first_token_ms"}
 _COMPARED = ("status", "output", "reason")  # the columns that a diff has for both of its sides
 
 

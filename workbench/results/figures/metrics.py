@@ -15,9 +15,12 @@ from workbench.util.stats import Estimated, mean_of, percentile
 from workbench.util.values import fold
 
 MACRO_F1 = "macro_f1"
-_PERCENTILES = {"latency_p50": 0.5, "latency_p95": 0.95, "latency_p99": 0.99}
-_MEANS = ("latency_ms", "input_tokens", "output_tokens", "cost")
-USAGE_METRICS = (*_PERCENTILES, *_MEANS)
+_PERCENTILES = {
+    "latency_ms": {"latency_p50": 0.5, "latency_p95": 0.95, "latency_p99": 0.99},
+    "first_token_ms": {"first_token_p50": 0.5, "first_token_p95": 0.95, "first_token_p99": 0.99},
+}
+_MEANS = ("latency_ms", "first_token_ms", "input_tokens", "output_tokens", "cost")
+USAGE_METRICS = (*_PERCENTILES["latency_ms"], *_PERCENTILES["first_token_ms"], *_MEANS)
 
 Values = dict[str, list[float]]  # by case, with a value for each repeat
 _GraderMetric = tuple[str, str]  # a grader's label, and its name for a metric
@@ -121,19 +124,20 @@ def _names_outside_0_to_1(by_variant: dict[str, dict[str, Values]]) -> set[str]:
 
 def _usage_metrics(cells: Sequence[Cell], errors: int) -> dict[str, Metric]:
     """Give the time, tokens and cost of one variant's replies."""
-    replies = [(cell.case.id, cell.reply) for cell in cells if cell.reply]
+    answered = [cell for cell in cells if cell.reply]
     metrics = {}
     for name in _MEANS:
         values: Values = {}
-        for case_id, reply in replies:
-            value = getattr(reply, name)
+        for cell in answered:
+            holder = cell.transcript if name == "first_token_ms" else cell.reply
+            value = getattr(holder, name, None)
             if value is not None:
-                values.setdefault(case_id, []).append(value)
+                values.setdefault(cell.case.id, []).append(value)
         if not values:
             continue
-        if name == "latency_ms":
+        if name in _PERCENTILES:
             ordered = sorted(_every_value(values))
-            for percentile_name, share in _PERCENTILES.items():
+            for percentile_name, share in _PERCENTILES[name].items():
                 estimate = percentile(ordered, share)
                 metrics[percentile_name] = Metric(*estimate, cases=len(values), errors=errors)
         metrics[name] = Metric(*_mean(values, is_share=False), cases=len(values), errors=errors)

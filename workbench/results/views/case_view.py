@@ -104,7 +104,7 @@ def _answer(matrix: Matrix, name: str, case_id: str, longest: int) -> Json:
     answer |= _without_blanks(
         thinking=shorten(reply.thinking, longest),
         printed=printed,
-        facts=_facts(reply),
+        facts=_facts(reply, cell.transcript.first_token_ms if cell.transcript else None),
         took=_time_and_cost(reply),
         meant=shorten(cell.answer or "", 200) if _was_extracted(cell) else "",
         graders=[_grader_result(graded, min(longest, 2000)) for graded in cell.grader_results],
@@ -159,9 +159,11 @@ def _repeats(result: CaseResult, longest: int) -> list[list[str]]:
     return repeats
 
 
-def _facts(reply: Reply) -> str:
-    """Say in one line how a reply ended, its tokens, and which model gave it."""
+def _facts(reply: Reply, first_token_ms: float | None) -> str:
+    """Say in one line how a reply began and ended, its tokens, and which model gave it."""
     parts: list[str | None] = []
+    if first_token_ms is not None:
+        parts.append(f"first token after {duration(first_token_ms)}")
     if reply.finish != "complete":
         parts.append(reply.finish)
     if reply.input_tokens is not None:

@@ -20,6 +20,7 @@ _MOST_UNFOLDED_TAGS = 15
 _USAGE_TITLES = {
     "latency_p50": "Median time for a reply",
     "latency_p95": "95th percentile of that time",
+    "first_token_p50": "Median time to the first token",
     "input_tokens": "Tokens in, for a reply",
     "output_tokens": "Tokens out, for a reply",
 }
@@ -324,7 +325,7 @@ def label_sheets(figures: Figures) -> Iterator[Sheet]:
 
 def usage_sheet(figures: Figures) -> Sheet:
     def entry(variant: str, name: str, metric: Metric) -> SheetFigure:
-        unit = " ms" if "latency" in name else ""
+        unit = " ms" if name.startswith(("latency", "first_token")) else ""
         return _estimated(metric, unit)
 
     costs = [SheetFigure(dollars(totals.cost)) for totals in figures.matrix.totals.values()]

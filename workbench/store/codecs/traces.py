@@ -170,7 +170,7 @@ def _with_ranges(messages: Sequence[Message], history: _History) -> list[Json]:
 
 def encode_transcript(transcript: Transcript, by_id: bool) -> Json:
     prompt = transcript.prompt()
-    return {
+    data = {
         "reply": encode_reply(transcript.reply),
         "prompt": [encode_message(message) for message in prompt],
         "spans": encode_spans(transcript.spans, prompt, by_id),
@@ -179,6 +179,9 @@ def encode_transcript(transcript: Transcript, by_id: bool) -> Json:
         "age": transcript.age,
         "calls_known": transcript.calls_known,
     }
+    if transcript.first_token_ms is not None:
+        data["first_token_ms"] = transcript.first_token_ms
+    return data
 
 
 def decode_transcript(data: Json, stored: Stored) -> Transcript:
@@ -191,6 +194,7 @@ def decode_transcript(data: Json, stored: Stored) -> Transcript:
         failure=data["failure"],
         age=data["age"],
         calls_known=data["calls_known"],
+        first_token_ms=data.get("first_token_ms"),
     )
 
 

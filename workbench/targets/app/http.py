@@ -1,8 +1,10 @@
 """The user's own HTTP service as an app."""
 
 import json
+import time
 from collections.abc import Mapping
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from itertools import chain
 from typing import Any
 
@@ -15,10 +17,12 @@ from workbench.core.errors import InputError, Place
 from workbench.core.reply import Sample
 from workbench.core.trace import Span
 from workbench.targets.app.answers import stored_answer
-from workbench.targets.app.streams import check_whole, events_in
+from workbench.targets.app.sessions import SESSION, AppSession, SessionRequest
+from workbench.targets.app.streams import check_whole, events_in, first_arrival
 from workbench.util.secrets import Secrets, without_keys
 from workbench.util.values import Json, quote, shorten
 
+FIRST_TOKEN = "first_token_ms"  # its name in an answer's details
 _SHORTEST_SECRET = 4  # characters
 
 
@@ -60,17 +64,30 @@ class HttpApp(AppBackend):
         await self._transport.close()
 
     async def answer(self, request: AppRequest, ask: Ask, steps: list[Span]) -> Sample:
-        settings = request.inputs
+        if not isinstance(request, SessionRequest):
+            sample, _ = await self._send(request, request.inputs)
+            return sample
+        session = request.session or AppSession.new()
+        sample, carried = await self._send(request, request.inputs_in(session))
+        request.sessions.keep(session.after(carried))
+        return _with_detail(sample, SESSION, session.id)
+
+    async def _send(self, request: AppRequest, settings: Mapping[str, Any]) -> tuple[Sample, Json]:
+        """The app's answer, and the values in it that `carry` picks."""
         headers = {name: self._header_value(parts) for name, parts in settings["headers"].items()}
         secrets = self._secrets_in(headers)
+        started = time.perf_counter()
         try:
-            answer = await self._transport.ask(
+            whole = await self._transport.ask(
                 settings["method"], settings["url"], body=settings["json"], headers=headers
             )
-            answer = answer._replace(text=without_keys(answer.text, secrets))
+            answer = whole._replace(text=without_keys(whole.text, secrets))
             _check_status(answer)
             result = _read_result(answer, settings)
-            return stored_answer(without_keys(result, secrets), "the app", request)
+            sample = stored_answer(without_keys(result, secrets), "the app", request)
+            if arrived := first_arrival(whole, partial(_has_piece, settings["output"])):
+                sample = _with_detail(sample, FIRST_TOKEN, (arrived - started) * 1000)
+            return sample, _carried(whole, settings.get("carry", {}))
         except CallError as error:
             error.args = (Secrets().out_of(without_keys(str(error), secrets)),)
             raise error from None
@@ -86,6 +103,34 @@ class HttpApp(AppBackend):
         candidates = {*self.values.values(), *keys_in(headers)}
         secrets = [text for text in candidates if len(text) >= _SHORTEST_SECRET]
         return sorted(secrets, key=len, reverse=True)
+
+
+def _with_detail(sample: Sample, name: str, value: object) -> Sample:
+    return replace(sample, app_details={**(sample.app_details or {}), name: value})
+
+
+def _has_piece(output_path: str, event: object) -> bool:
+    """Whether an event holds some of the output. A stream often opens with an empty text."""
+    try:
+        return _search(output_path, event) not in (None, "", [])
+    except ValueError:  # of an event that has come only in part
+        return False
+
+
+def _carried(answer: Answer, paths: Mapping[str, str]) -> Json:
+    """The value at each path. Of a stream it is the last, since each event may repeat an id."""
+    if not paths:
+        return {}
+    events = events_in(answer.text, answer.headers.get("content-type", ""))
+    values = {}
+    try:
+        for event in [json.loads(answer.text)] if events is None else events:
+            for name, path in paths.items():
+                if (value := _search(path, event)) is not None:
+                    values[name] = value
+    except (ValueError, RecursionError):
+        raise CallError("the app's answer is not JSON that fits `carry`") from None
+    return values
 
 
 def _read_result(answer: Answer, settings: Mapping[str, Any]) -> Json:

@@ -11,6 +11,7 @@ from workbench.core.case import Case, inputs_of, with_fields
 from workbench.core.errors import InputError, suggest
 from workbench.core.messages import Message
 from workbench.core.model import Request
+from workbench.core.reply import Sample
 from workbench.core.transcript import Transcript
 from workbench.core.variant import AppVariant
 from workbench.providers import provider_for
@@ -89,6 +90,11 @@ class AppTarget(MultiTurnTarget):
     async def _answer(self, conversation: Conversation) -> None:
         given = tuple(conversation.messages)
         sample = await conversation.ask(lambda: self._request(conversation.case, given))
+        self._add_turn(conversation, sample, given)
+
+    def _add_turn(
+        self, conversation: Conversation, sample: Sample, given: Sequence[Message]
+    ) -> None:
         turn = read_turn(sample, self._app.code.name, given)
         conversation.add(turn.span)
         conversation.replies.append(sample.reply)
