@@ -59,3 +59,7 @@ class NotFound(Refused):
 
 class OutOfCredit(CallError):
     """The account has reached a billing limit or is on hold, so no other call can work."""
+
+
+class ToolError(Exception):
+    """A tool call failed. Its message goes to the model, as the call's result."""

@@ -10,6 +10,7 @@ from typing import Any
 
 from workbench.core.case import Case
 from workbench.core.errors import InputError, suggest
+from workbench.core.mcp import McpTool
 from workbench.core.model import Limits, Model
 from workbench.util.values import Json
 
@@ -67,12 +68,15 @@ class UserFunction:
 
 @dataclass(frozen=True)
 class ToolHandler:
-    """What answers a tool's calls: a function, or else the template `returns`."""
+    """What answers a tool's calls: a function, an MCP server, or else the template `returns`."""
 
     run: UserFunction | None = None
     returns: object = None
+    mcp: McpTool | None = None
 
     def spec(self) -> Json:
+        if self.mcp:
+            return {"mcp": self.mcp.server.spec()}
         return {"run": self.run.spec()} if self.run else {"returns": self.returns}
 
 

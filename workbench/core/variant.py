@@ -9,6 +9,7 @@ from typing import Any, Literal
 from workbench.core.app import App, SimulatedUser, ToolHandler, UserFunction
 from workbench.core.attach import Attach
 from workbench.core.errors import Place
+from workbench.core.mcp import McpTool
 from workbench.core.messages import Message
 from workbench.core.model import Model
 from workbench.util.values import Json, digest
@@ -20,7 +21,7 @@ Syntax = Literal["plain", "jinja", "nunjucks"]
 _KEY_ORDER = (
     *("system", "messages", "user", "model", "params", "extract", "recorded", "transcript"),
     *("history", "template", "attach", "handlers", "environment", "max_steps", "turns"),
-    *("simulate", "app", "config"),
+    *("simulate", "app", "config", "tools_field"),
 )
 
 
@@ -42,6 +43,7 @@ class _Unset:
     params: Mapping[str, Any] = MappingProxyType({})
     syntax: Syntax = "plain"
     history: str | None = None
+    tools_field: str | None = None
     recorded: str | tuple[str, ...] | None = None
     attach: Attach | None = None
     script: str | None = None
@@ -99,6 +101,11 @@ class Variant(_Unset):
         return []
 
     @property
+    def mcp_tools(self) -> list[McpTool]:
+        """Its tools that an MCP server answers."""
+        return [handler.mcp for handler in self.handlers.values() if handler.mcp]
+
+    @property
     def makes_calls(self) -> bool:
         """Whether it can answer a new case, or the same one again."""
         return True
@@ -119,12 +126,14 @@ class Variant(_Unset):
 
     @property
     def declares_its_tools(self) -> bool:
-        """Whether `params` lists every tool that it may call."""
+        """Whether `params` and its `tools_field` list every tool that it may call."""
         return False
 
     @property
     def runs_code(self) -> bool:
         """Whether it may have changed, and yet have the same `version`."""
+        if any(tool.server.command for tool in self.mcp_tools):
+            return True
         return bool(self.functions) or any(model.function for model in self.models)
 
     @property
@@ -187,6 +196,7 @@ class PromptVariant(Variant):
     params: Mapping[str, Any] = field(default_factory=dict)
     syntax: Syntax = "plain"
     history: str | None = None  # the case field that holds earlier turns
+    tools_field: str | None = None  # the case field that holds further tools
 
     @cached_property
     def turns(self) -> tuple[Message, ...]:
@@ -214,6 +224,7 @@ class PromptVariant(Variant):
             "model": self.model and self.model.spec(),
             "params": dict(sorted(self.params.items())) or None,
             "history": self.history,
+            "tools_field": self.tools_field,
             "template": None if self.syntax == "plain" else self.syntax,
         }
 

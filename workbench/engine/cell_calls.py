@@ -13,12 +13,15 @@ from workbench.backends.errors import CallError
 from workbench.core.cell import Cell
 from workbench.core.errors import StoreError
 from workbench.core.failures import TIMED_OUT
+from workbench.core.mcp import McpServer, McpTool
 from workbench.core.messages import Message, ToolCall
 from workbench.core.reply import Sample
 from workbench.engine.job import Job
 from workbench.engine.tool_results import ToolResults
 from workbench.targets.base import Target
+from workbench.targets.mcp.connection import McpConnection
 from workbench.usercode.calling import DedicatedThread, context_methods, function_name, located
+from workbench.util.values import Json
 
 _TIDYING = 60.0  # seconds
 
@@ -54,6 +57,7 @@ class CellCalls:
         self.thread: DedicatedThread | None = None
         self._exits: list[Callable[[], object]] = []
         self._started_over_at = 0.0
+        self._connections: dict[McpServer, McpConnection] = {}
 
     async def first_reply(self) -> Sample:
         sample = self._first
@@ -103,6 +107,16 @@ class CellCalls:
             ToolResults(self._job).keep(key, result)
         return result
 
+    async def call_server(self, tool: McpTool, arguments: Json) -> str:
+        if tool.server not in self._connections:
+            self._connections[tool.server] = self._job.tool_servers.borrow(tool.server)
+        connection = self._connections[tool.server]
+        with self._job.cancellation.waiting():
+            await connection.ready()
+        connection.check(tool)
+        with self._job.cancellation.working():
+            return await connection.call(tool.listed["name"], arguments, self._job.settings.timeout)
+
     async def enter(self, made: object) -> object:
         if (methods := context_methods(made)) is None:
             return made
@@ -111,7 +125,9 @@ class CellCalls:
         return made if given is None else given
 
     async def close(self) -> None:
-        """Leave the environment. Raises CallError if the user's code fails in doing so."""
+        """Give back its servers, and leave the environment. Raises CallError if leaving fails."""
+        for connection in self._connections.values():
+            await self._job.tool_servers.give_back(connection)
         if self.thread is None:
             return
         if self.thread.is_stuck:

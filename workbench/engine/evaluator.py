@@ -122,6 +122,7 @@ class Evaluator:
         """Make the calls, or `only` some variants', and grade. A stop leaves cells pending."""
         self.check_access(only)
         self._reopen_cells_with_tools()
+        await self._start_tool_servers(only)
         queues = self._queues(only)
         called = {key for keys in queues.values() for key in keys}
         self.job.freshness.take_on(self._plan.keys_to_renew(called, only))
@@ -155,6 +156,13 @@ class Evaluator:
             if _id_of(cell) in self._tools_not_run:
                 self.cells[index] = Cell(cell.variant, cell.case, cell.repeat)
         self._tools_not_run.clear()
+
+    async def _start_tool_servers(self, only: Collection[str]) -> None:
+        """Start the MCP servers that pending cells may need, so that none fails after a call."""
+        names = {cell.variant for cell in self.cells if cell.status == "pending"}
+        for name in sorted(names.intersection(only or names)):
+            with suppress(Cancelled), self.job.cancellation.waiting():
+                await self.job.tool_servers.start(self.suite.variants[name].mcp_tools)
 
     def _queues(self, only: Collection[str]) -> dict[Callee, list[CacheKey]]:
         """The first calls that are missing, by the model or the app that takes them."""

@@ -18,6 +18,7 @@ from workbench.engine.progress import Progress
 from workbench.engine.run_scope import RunScope
 from workbench.engine.settings import Settings
 from workbench.engine.spending import Cap, Spending
+from workbench.engine.tool_servers import ToolServers
 from workbench.store import Database
 from workbench.usercode.opened_files import FilesRead, OpenedFiles, listening
 from workbench.usercode.output_hooks import Hooks
@@ -66,6 +67,7 @@ class Job:
             cancellation=self.cancellation,
             token=run_scope.token,
         )
+        self.tool_servers = ToolServers()
         usual_width = MOST_TASKS if self.clients.cluster else _USUAL_WIDTH
         self.width = settings.concurrency or usual_width
 
@@ -79,6 +81,7 @@ class Job:
         finally:
             self.freshness.end(finished)
             with anyio.CancelScope(shield=True):
+                await self.tool_servers.close()
                 await self.clients.close()
         if self.cancellation.error is not None:
             raise self.cancellation.error

@@ -17,6 +17,7 @@ from workbench.providers.tools import read_tools
 from workbench.suite.key_types import check_names
 from workbench.suite.models import build_judge, check_headers, split_http_url
 from workbench.suite.spellings import read_graders
+from workbench.suite.tool_handlers import take_mcp_tools
 from workbench.suite.variant_keys import HttpKeys, SimulateKeys, VariantKeys
 from workbench.templating.template import template
 from workbench.usercode.calling import function_name
@@ -143,14 +144,14 @@ def _check_carried_names(app: App, config: Iterable[str], place: Place) -> None:
 
 
 def take_handlers(params: Json, place: Place, functions: FunctionLoader) -> dict[str, ToolHandler]:
-    """Take `run` and `returns` out of the tools in `params`, since no model is sent those.
+    """Take `run`, `returns` and `mcp` out of the tools in `params`: no model is sent those.
 
     This changes `params`, and gives the handlers by the names of their tools.
     """
+    handlers = take_mcp_tools(params, place, functions)
     tools = params.get("tools")
     if not isinstance(tools, list):
         return {}
-    handlers = {}
     params["tools"] = []
     for tool in tools:
         if not (isinstance(tool, dict) and ("run" in tool or "returns" in tool)):

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 
 from workbench.conversations.script import script_in
 from workbench.core.case import Case
-from workbench.core.errors import suggest
+from workbench.core.errors import InputError, suggest
 from workbench.core.variant import AppVariant, MultiTurnVariant, RecordedVariant, Variant, apps_of
 from workbench.graders.base import Grader
 from workbench.graders.trajectory import Trajectory
+from workbench.providers import provider_for
 from workbench.providers.tools import read_tools
 from workbench.suite.row_checks import flaw
 from workbench.targets import target_for
+from workbench.targets.case_tools import params_for
 from workbench.templating.prompts import history_ends_with_user
 from workbench.templating.template import Template, template
 
@@ -24,6 +27,8 @@ def check_fields(variant: Variant, cases: Sequence[Case]) -> None:
     # Most cases have the same fields, so the first with each set of fields stands for the rest.
     samples = list({tuple(case.fields): case for case in reversed(active)}.values())
     _check_named_columns(variant, samples)
+    if variant.tools_field:
+        _check_case_tools(variant, active)
     turns = variant.turns
     if variant.history is not None:
         _check_history_field(variant, variant.history, samples)
@@ -48,14 +53,25 @@ def _suggest_field(name: str, samples: Sequence[Case]) -> str:
 
 
 def _check_named_columns(variant: Variant, samples: Sequence[Case]) -> None:
-    """Check that some case has each column of recorded outputs, attachments or a script."""
+    """Check that some case has each column of recorded outputs, attachments, turns or tools."""
     names = [*variant.outputs, *variant.attached_fields]
-    if variant.script:
-        names.append(variant.script)
+    names += filter(None, [variant.script, variant.tools_field])
     for name in names:
         if not any(name in case for case in samples):
             hint = _suggest_field(name, samples)
             raise variant.place.error(f"no case has the column {name!r}. {hint}")
+
+
+def _check_case_tools(variant: Variant, cases: Sequence[Case]) -> None:
+    """Check that each case's tools can be read, and that the model takes them."""
+    assert variant.model is not None
+    provider = provider_for(variant.model)
+    for case in cases:
+        params = params_for(variant, case)
+        try:
+            provider.check_params(params)
+        except InputError as error:
+            raise case.place.error(f"in {variant.tools_field}, {error}") from None
 
 
 def _check_history_field(variant: Variant, history: str, samples: Sequence[Case]) -> None:
@@ -107,7 +123,7 @@ def check_graders(
             if data_keys is not None:
                 _check_data_key(part, data_keys)
             _check_turn(part, variants, cases)
-            _check_tools(part, variants)
+            _check_tools(part, variants, cases)
 
 
 def _data_keys(variants: Collection[Variant]) -> list[str] | None:
@@ -134,22 +150,26 @@ def _check_turn(grader: Grader, variants: Collection[Variant], cases: Sequence[C
         raise grader.error(f"`turn` is {grader.turn}, and no case has more than {most:g}.")
 
 
-def _check_tools(grader: Grader, variants: Collection[Variant]) -> None:
+def _check_tools(grader: Grader, variants: Collection[Variant], cases: Sequence[Case]) -> None:
     if not (isinstance(grader, Trajectory) and grader.only):
         return
-    tools = tools_of(variants)
+    tools = tools_of(variants, cases)
     if tools and tools.isdisjoint(grader.only):
         name = grader.only[0]
         raise grader.error(f"no variant has the tool {name!r}. {suggest(name, tools)}")
 
 
-def tools_of(variants: Iterable[Variant]) -> set[str]:
+def tools_of(variants: Iterable[Variant], cases: Sequence[Case]) -> set[str]:
     """Give the names of the variants' tools, or none if an app or a recording may have others."""
     names: set[str] = set()
     for variant in variants:
         if not variant.declares_its_tools:
             return set()
         tools = read_tools(variant.params.get("tools", []))
+        if variant.tools_field:
+            for case in cases:
+                with suppress(InputError):  # which `check_fields` reports, unless it is retired
+                    tools += read_tools(params_for(variant, case).get("tools", []))
         names |= {str(tool.get("name", tool.get("type"))) for tool in tools}
     return names
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from workbench.core.app import App, SimulatedUser, ToolHandler, UserFunction
 from workbench.core.attach import Attach
+from workbench.core.mcp import McpServer, McpTool
 from workbench.core.messages import Message
 from workbench.core.model import Model
 from workbench.core.variant import (
@@ -17,7 +18,16 @@ from workbench.core.variant import (
 )
 from workbench.util.values import Json
 
-_PLAIN_KEYS = ("system", "user", "params", "extract", "history", "max_steps", "config")
+_PLAIN_KEYS = (
+    "system",
+    "user",
+    "params",
+    "extract",
+    "history",
+    "max_steps",
+    "config",
+    "tools_field",
+)
 
 
 def past_variant(name: str, spec: Mapping[str, Any], today: Variant | None = None) -> Variant:
@@ -53,7 +63,7 @@ def _code_from(today: Variant, past: Json) -> Json:
     """Give today's functions and folders, for the parts that the past variant had."""
     parts: Json = {"handlers": {}, "environment": None, "app": None}
     for tool, handler in past["handlers"].items():
-        if handler.run is None:
+        if handler.run is None and handler.mcp is None:
             parts["handlers"][tool] = handler
         elif tool in today.handlers:
             parts["handlers"][tool] = today.handlers[tool]
@@ -71,6 +81,8 @@ def _code_from(today: Variant, past: Json) -> Json:
 def _handler(keys: Json) -> ToolHandler:
     if "run" in keys:
         return ToolHandler(run=UserFunction(**keys["run"]))
+    if "mcp" in keys:
+        return ToolHandler(mcp=McpTool(McpServer(**keys["mcp"])))
     return ToolHandler(**keys)
 
 

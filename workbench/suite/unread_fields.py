@@ -26,7 +26,7 @@ def _fields_read_by(variant: Variant, fields: set[str]) -> set[str]:
     needs = row_needs_of(variant)
     if needs is None or (needs.is_recorded and "input" not in fields):
         return fields
-    named = {"input", *needs.names}
+    named = {"input", variant.tools_field or "", *needs.names}
     for function in variant.functions:
         if function.takes_any or function.takes("case"):
             return fields

@@ -15,6 +15,7 @@ from workbench.providers import provider_for
 from workbench.providers.tools import read_tools
 from workbench.suite.app_config import names_in, read_app, read_code, read_simulate, take_handlers
 from workbench.suite.models import build_model, params_as_data, params_not_taken
+from workbench.suite.tool_handlers import take_tools_field
 from workbench.suite.variant_keys import VariantKeys, place_of_message
 from workbench.usercode.patterns import compile_pattern
 from workbench.util.values import Json, as_data
@@ -157,10 +158,12 @@ class VariantBuilder:
         context = self._shared.context
         self._check_keys_go_together()
         params = dict(variant.params)
+        tools_field = take_tools_field(params, self._at("tools"))
         handlers = take_handlers(params, self._at("tools"), self._functions)
         parts: Json = {
             "params": params,
             "handlers": handlers,
+            "tools_field": tools_field,
             "attach": None,
             "max_steps": keys.max_steps,
             "script": keys.turns,
@@ -185,9 +188,9 @@ class VariantBuilder:
                 folder=self._shared.folder,
                 functions=self._functions,
             )
-            if handlers and parts["app"].asks:
+            if (handlers or tools_field) and parts["app"].asks:
                 raise self._at("tools").error(
-                    "an app runs its own tools. Remove `run` and `returns`."
+                    "an app runs its own tools. Remove `run`, `returns`, `mcp` and `field`."
                 )
         return variant.edited(**parts)
 
@@ -214,7 +217,7 @@ class VariantBuilder:
             raise self._at(min(unused)).error(
                 "only an app with an `ask` parameter uses this. Remove it."
             )
-        return replace(variant, model=None, params={})
+        return replace(variant, model=None, params={}, tools_field=None)
 
     def _check_model_calls(self, variant: Variant) -> None:
         """Raise InputError unless it has a model that takes its params, and its tools can run."""

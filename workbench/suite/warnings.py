@@ -69,7 +69,7 @@ def unused_options(suite: Suite) -> Iterator[str]:
 
 
 def _unknown_tools(suite: Suite) -> Iterator[str]:
-    tools = tools_of(suite.variants.values())
+    tools = tools_of(suite.variants.values(), suite._all_cases.cases)
     if not tools:
         return
     for grader in every_part(suite):

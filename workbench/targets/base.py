@@ -7,12 +7,14 @@ from typing import ClassVar, Protocol
 
 from workbench.backends.app import AnyRequest, Callee
 from workbench.core.case import Case
+from workbench.core.mcp import McpTool
 from workbench.core.messages import Message, ToolCall
 from workbench.core.model import Model
 from workbench.core.reply import Sample
 from workbench.core.transcript import Transcript
 from workbench.core.variant import Variant
 from workbench.providers import provider_for
+from workbench.util.values import Json
 
 
 class Calls(Protocol):
@@ -38,6 +40,9 @@ class Calls(Protocol):
 
     async def tool_result(self, call: ToolCall, run: Callable[[], Awaitable[Message]]) -> Message:
         """Run a tool call with `run`. While `is_read_only`, give its stored result instead."""
+
+    async def call_server(self, tool: McpTool, arguments: Json) -> str:
+        """Call a tool of an MCP server, under the time limit. Raises ToolError if it fails."""
 
     async def enter(self, made: object) -> object:
         """Enter `made` and give its value, if it is a context manager. Otherwise give `made`.

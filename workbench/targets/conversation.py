@@ -16,6 +16,7 @@ from workbench.core.transcript import Transcript
 from workbench.core.variant import ConversationVariant
 from workbench.providers import provider_for
 from workbench.targets.base import Calls
+from workbench.targets.case_tools import params_for
 from workbench.targets.multi_turn import Conversation, MultiTurnTarget
 from workbench.targets.tools import Tools
 from workbench.util.formatting import counted
@@ -30,7 +31,7 @@ class ConversationTarget(MultiTurnTarget):
 
     @cached_property
     def deterministic(self) -> bool:
-        if self.variant.functions:
+        if self.variant.functions or self.variant.mcp_tools:
             return False
         user = self.variant.simulate
         if user and not provider_for(user.model).deterministic(user.params):
@@ -72,7 +73,7 @@ class ConversationTarget(MultiTurnTarget):
 
     def _request(self, case: Case, messages: Sequence[Message]) -> Request:
         shared = shared_start(messages[:-1], self.variant.turns[:-1])
-        return Request(self._model, tuple(messages), self.variant.params, shared=shared)
+        return Request(self._model, tuple(messages), params_for(self.variant, case), shared=shared)
 
     async def _answer(self, tools: Tools, conversation: Conversation) -> None:
         """Take one turn as the assistant: call the model, and answer its tool calls, until done."""

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from copy import deepcopy
 from functools import partial
 
-from workbench.backends.errors import CallError
+from workbench.backends.errors import CallError, ToolError
 from workbench.core.case import Case, inputs_of, with_fields
 from workbench.core.errors import Cancelled, InputError, NotAsItWas, describe
 from workbench.core.messages import Message, ToolCall
 from workbench.core.variant import ConversationVariant
 from workbench.providers.tools import read_tools
 from workbench.targets.base import Calls
+from workbench.targets.case_tools import params_for
 from workbench.templating.template import filled_in
 from workbench.usercode.at_commit.process import OldObject, for_graders
 from workbench.usercode.calling import located
@@ -60,7 +61,7 @@ class Tools:
         model made up does not: it gets an error as its result.
         """
         handlers = self._variant.handlers
-        tools = read_tools(self._variant.params.get("tools", []))
+        tools = read_tools(params_for(self._variant, self._case).get("tools", []))
         offered = {tool.get("name", tool.get("type")) for tool in tools}
         if not (calls and handlers):
             return False
@@ -70,7 +71,7 @@ class Tools:
     async def result_of(self, call: ToolCall) -> Message:
         """Answer a call, with the message that goes back to the model."""
         handler = self._variant.handlers.get(call.name)
-        if handler and handler.run:
+        if handler and (handler.run or handler.mcp):
             return await self._calls.tool_result(call, partial(self._result, call))
         return await self._result(call)
 
@@ -81,7 +82,7 @@ class Tools:
             raise
         except NotAsItWas as error:
             raise CallError(f"the tool {call.name} did not run as it was: {error}") from None
-        except _InvalidCall as error:
+        except ToolError as error:
             return _tool_message(f"Error: {error}", call, failed=True)
         except Exception as error:
             return _tool_message(f"Error: {describe(error)}", call, failed=True)
@@ -91,17 +92,19 @@ class Tools:
         handlers = self._variant.handlers
         handler = handlers.get(call.name)
         if handler is None:
-            raise _InvalidCall(
+            raise ToolError(
                 f"there is no tool {call.name!r}. The tools are: {', '.join(handlers)}."
             )
         if not isinstance(call.arguments, dict):
-            raise _InvalidCall("the arguments are not a JSON object.")
+            raise ToolError("the arguments are not a JSON object.")
+        if handler.mcp:
+            return await self._calls.call_server(handler.mcp, call.arguments)
         if handler.run is None or handler.run.function is None:
             try:
                 case = with_fields(self._case, **call.arguments)
                 return filled_in(handler.returns, case, self._variant.syntax)
             except InputError:
-                raise _InvalidCall("an argument is missing.") from None
+                raise ToolError("an argument is missing.") from None
         arguments = deepcopy(call.arguments)
         if handler.run.takes("env") and self._variant.environment:
             arguments["env"] = self.env
@@ -123,7 +126,3 @@ def _as_result(value: object, call: ToolCall) -> str:
     except ValueError as error:
         raise CallError(f"the tool {call.name} gave what a model cannot read: {error}") from None
     return data if isinstance(data, str) else to_json(data)
-
-
-class _InvalidCall(Exception):
-    """The model's call cannot be made as it is."""

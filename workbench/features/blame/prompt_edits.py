@@ -24,6 +24,7 @@ _SETTINGS = (
     "model",
     "extract",
     "history",
+    "tools_field",
     "attach",
     "environment",
     "max_steps",
@@ -223,6 +224,11 @@ class PromptEdits:
     def _diff_setting(self, name: str, old: object, new: object) -> PromptPart:
         if old == new:
             return PromptPart(old, new, None)
+        if isinstance(old, ToolHandler) and isinstance(new, ToolHandler) and old.mcp and new.mcp:
+            # One edit for all of a server's tools, which may share its state.
+            change = Edit("code", "", f"{new.mcp.server} changed")
+            edit = self.edits.index(change) if change in self.edits else self._add_edit(*change)
+            return PromptPart(old, new, edit)
         edit = self._add_edit("setting", _setting_text(name, old), _setting_text(name, new))
         return PromptPart(old, new, edit)
 

@@ -9,6 +9,19 @@ from workbench.util.formatting import percent
 def warnings_on(first_round: FirstRound) -> Iterator[str]:
     yield from _gain_missing_on_holdout(first_round)
     yield from _changes_since_accepted(first_round)
+    yield from _servers_not_at_commit(first_round)
+
+
+def _servers_not_at_commit(first_round: FirstRound) -> Iterator[str]:
+    planned = first_round.planned
+    if not (planned.options.against and planned.baseline):
+        return
+    tools = first_round.suite.variants[planned.baseline].mcp_tools
+    for url in dict.fromkeys(tool.server.name for tool in tools if tool.server.url):
+        yield (
+            f"The MCP server at {url} is today's on both sides, so no change in it is seen. "
+            "To catch one, gate with --accepted."
+        )
 
 
 def _gain_missing_on_holdout(first_round: FirstRound) -> Iterator[str]:

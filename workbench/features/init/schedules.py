@@ -7,6 +7,7 @@ from pathlib import Path
 from string import Template
 
 from workbench.backends.app import AppBackend
+from workbench.backends.keys import variables_in
 from workbench.core.errors import InputError
 from workbench.files.output import write_text
 from workbench.package import source
@@ -51,6 +52,8 @@ def key_variables(suite: Suite) -> list[str]:
         for callee in target_for(variant).callees:
             if isinstance(callee, AppBackend):
                 names += callee.variables
+        for tool in variant.mcp_tools:
+            names += variables_in([*tool.server.env.values(), *tool.server.headers.values()])
     for model in all_models(suite):
         provider = provider_for(model)
         names += [provider.key_variable, *model.secrets]
@@ -108,6 +111,8 @@ def _repository_of(path: Path) -> Path:
 def _blanks(suite: Suite, suite_path: str) -> dict[str, str]:
     """Give the text for each blank in the workflow's template."""
     extras = sorted({provider_for(model).extra for model in all_models(suite)} - {""})
+    if any(variant.mcp_tools for variant in suite.variants.values()):
+        extras.append("mcp")
     secrets = workflow_secrets(suite)
     variables = [name for name in secrets if name != _GOOGLE_SECRET]
     blanks = {

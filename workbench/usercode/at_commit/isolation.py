@@ -42,6 +42,23 @@ def move_into(export: Export, working_folder: Path, module_path: Sequence[str]) 
     os.chdir(folder)
 
 
+def program_at_commit(
+    export: Export, command: Sequence[str], env: dict[str, str], folder: Path
+) -> tuple[list[str], dict[str, str]]:
+    """The command and the variables for a program that today's process starts in the export.
+
+    It imports the commit's copy of a package that was installed from the work tree. A program that
+    git does not keep, such as a venv's Python, is today's.
+    """
+    program, *arguments = command
+    path = Path(os.path.normpath(folder / program))
+    if Path(program).name != program and path.is_relative_to(export.top) and not path.exists():
+        program = str(export.in_work_tree(path))
+    if folders := [*filter(None, [env.get("PYTHONPATH")]), *_installed_from(export)]:
+        env = env | {"PYTHONPATH": os.pathsep.join(folders)}
+    return [program, *arguments], env
+
+
 def _move_environment_paths(export: Export) -> None:
     """Point the absolute paths in environment variables, such as PATH, at the export."""
     for name, value in os.environ.items():

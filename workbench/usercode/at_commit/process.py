@@ -33,12 +33,12 @@ class OldLoader(FunctionLoader):
     def __init__(self, folder: Path, export: Export) -> None:
         super().__init__(folder)
         self.home = export.in_work_tree(folder)
-        self._export = export
+        self.export = export
         self._loaded: dict[str, OldFunction] = {}
 
     @cached_property
     def _process(self) -> "_Process":
-        return _Process(self._export, self._folder)
+        return _Process(self.export, self._folder)
 
     def load(self, reference: str) -> Callable[..., object]:
         if reference not in self._loaded:
