@@ -146,6 +146,20 @@ def test_a_call_that_goes_wrong_costs_only_its_cell(service, how, reason):
     assert run.cells.output[1] == "done"
 
 
+def test_a_shared_servers_output_does_not_give_a_holdout_case_away(service):
+    service.answer = lambda call: agent([("misbehave", {"how": call.messages[0]["content"]})])(call)
+    cases = [{"input": "a secret", "split": "holdout"}, {"input": "crash"}]
+    suite = wb.Suite(
+        cases=cases,
+        variants={"v1": {"tools": [{"mcp": write_server()}]}},
+        model=service.model(),
+        graders=[{"type": "contains", "value": "done"}],
+    )
+    reasons = " ".join(wb.gate(suite, min_pass_rate=1, concurrency=1).run.cells.reason)
+    assert "only --show-holdout shows its output" in reasons
+    assert "a secret" not in reasons
+
+
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 @pytest.mark.parametrize("moment", ["start", "call"])
 def test_no_process_outlives_a_run_that_is_stopped(write_suite, service, moment, stop):

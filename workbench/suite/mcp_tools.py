@@ -22,7 +22,6 @@ from workbench.core.options import Options
 from workbench.suite.key_types import NameList
 from workbench.suite.models import check_headers, split_http_url
 from workbench.targets.mcp.connection import list_tools
-from workbench.usercode.at_commit.isolation import program_at_commit
 from workbench.usercode.at_commit.process import OldLoader
 from workbench.usercode.loader import FunctionLoader
 from workbench.util.secrets import Secrets
@@ -141,6 +140,8 @@ def _with_command(server: McpServer, words: list[str], functions: FunctionLoader
     shown = shlex.join(words)
     typed = to_json([words, env, server.fresh])
     if isinstance(functions, OldLoader):
+        from workbench.usercode.at_commit.isolation import program_at_commit  # slow to import
+
         export = functions.export
         folder = export.copy_of(folder) or folder
         command, env = program_at_commit(export, command, env=env, folder=folder)

@@ -19,6 +19,7 @@ from workbench.package import missing_extra
 from workbench.targets.mcp.server_keys import ServerKeys
 from workbench.usercode.calling import ExitProofLoop
 from workbench.util.gc_pause import gc_paused
+from workbench.util.holdout_redaction import is_redacting
 from workbench.util.secrets import Secrets
 from workbench.util.values import Json
 
@@ -39,6 +40,7 @@ class McpConnection:
         self.is_broken = False  # it started, and then hung in a call or went away
         self._keys = ServerKeys(server)
         self._client: Any = None
+        self._has_served_holdout = False  # so its output may quote such a case
         self._problem = f"{server} was closed before it had started"
         self._settled = anyio.Event()
         self._scope = anyio.CancelScope()
@@ -65,6 +67,7 @@ class McpConnection:
         """A tool's result. Raises ToolError if the tool fails, and CallError if the server does."""
         from workbench.targets.mcp.client import call_tool
 
+        self._has_served_holdout |= is_redacting()
         try:
             with anyio.move_on_after(limit):
                 return self._keys.out_of(await call_tool(self._client, name, arguments))
@@ -123,6 +126,8 @@ class McpConnection:
     def _report(self, trouble: str) -> str:
         """Name the server, what went wrong, and the last that it printed."""
         message = self._scrubbed(f"{self.server} {trouble}.")
+        if self._has_served_holdout:
+            return f"{message} It served a holdout case, so only --show-holdout shows its output."
         self._output.seek(max(self._output.seek(0, os.SEEK_END) - _BYTES_READ, 0))
         output = self._scrubbed(self._output.read())
         lines = [line.rstrip() for line in output.splitlines() if line.strip()]
