@@ -30,6 +30,7 @@ class AppRequest:
     bypass_cache: bool = False  # only an answer that this job got will do
     not_before: float = 0.0  # a reply to its model calls from before this time is stale
     override: Override = field(default_factory=Override)  # of the model calls that are captured
+    only_stored: bool = False  # it must not be sent; asking for it may raise NotStored
 
     def texts(self) -> list[str]:
         """The text of each message, with its tool calls."""
@@ -38,6 +39,10 @@ class AppRequest:
 
 class StartAgain(Exception):
     """The app was stopped before it could answer, and is to be called again at once."""
+
+
+class NotStored(Exception):
+    """The store has no answer to a request that must not be sent."""
 
 
 class AppBackend(Backend[AppRequest]):

@@ -28,6 +28,7 @@ class Transcript:
     outdated: bool = False  # an app gave it before its source changed
     calls_known: bool = True  # false if tools may have been called that its spans do not show
     traffic: Traffic = field(default_factory=Traffic)  # of a captured app; a saved run lacks it
+    first_token_ms: float | None = None  # in its last turn, if an HTTP app streamed that
 
     @cached_property
     def steps(self) -> tuple[Step, ...]:

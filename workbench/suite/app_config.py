@@ -17,6 +17,7 @@ from workbench.providers.tools import read_tools
 from workbench.suite.key_types import check_names
 from workbench.suite.models import build_judge, check_headers, split_http_url
 from workbench.suite.spellings import read_graders
+from workbench.suite.tool_handlers import take_mcp_tools
 from workbench.suite.variant_keys import HttpKeys, SimulateKeys, VariantKeys
 from workbench.templating.template import template
 from workbench.usercode.calling import function_name
@@ -70,7 +71,9 @@ def read_app(
     )
     place = place_of("app")
     if isinstance(keys.app, Mapping):
-        return _with_http(app, keys.app, place)
+        app = _with_http(app, keys.app, place)
+        _check_carried_names(app, keys.config or {}, place.at(keys.app, "carry"))
+        return app
     code = read_code(keys.app, place, functions)
     if callable(keys.app):  # two closures or lambdas may share a name, and must not share answers
         app = replace(app, owner=variant_name)
@@ -99,6 +102,8 @@ def _with_http(app: App, raw: Mapping[str, object], place: Place) -> App:
         "output": keys.output,
         "data": keys.data,
     }
+    if keys.carry:
+        http["carry"] = keys.carry
     header_names = list(keys.headers)
     code = UserFunction(f"{url.scheme}://{url.netloc}{url.path}", digest([http, header_names])[:12])
     limits = Limits(keys.requests_per_minute)
@@ -116,29 +121,37 @@ def _split_app_url(url: str, place: Place) -> SplitResult:
 
 
 def _check_response_paths(keys: HttpKeys, raw: Mapping[str, object], place: Place) -> None:
-    """Raise InputError unless `output` and the values of `data` are JMESPath expressions."""
+    """Raise InputError unless `output`, `data` and `carry` hold JMESPath expressions."""
     import jmespath
 
-    paths = {"output": keys.output or "@", **keys.data}
-    for name, path in paths.items():
+    paths = [("output", keys.output or "@")]
+    paths += [("data", path) for path in keys.data.values()]
+    paths += [("carry", path) for path in keys.carry.values()]
+    for key, path in paths:
         try:
             jmespath.compile(path)
         except ValueError:
-            key = "data" if name in keys.data else name
             raise place.at(raw, key).error(
                 f"{quote(path)} is not a JMESPath expression. Write it like choices[0].text."
             ) from None
 
 
+def _check_carried_names(app: App, config: Iterable[str], place: Place) -> None:
+    taken = {"input", "prompt", "messages", "expected", *map(fold, config)}
+    for name in (app.http or {}).get("carry", ()):
+        if fold(name) in taken:
+            raise place.error(f"{name!r} means something else in a template. Choose another name.")
+
+
 def take_handlers(params: Json, place: Place, functions: FunctionLoader) -> dict[str, ToolHandler]:
-    """Take `run` and `returns` out of the tools in `params`, since no model is sent those.
+    """Take `run`, `returns` and `mcp` out of the tools in `params`: no model is sent those.
 
     This changes `params`, and gives the handlers by the names of their tools.
     """
+    handlers = take_mcp_tools(params, place, functions)
     tools = params.get("tools")
     if not isinstance(tools, list):
         return {}
-    handlers = {}
     params["tools"] = []
     for tool in tools:
         if not (isinstance(tool, dict) and ("run" in tool or "returns" in tool)):

@@ -7,12 +7,14 @@ from typing import ClassVar, Protocol
 
 from workbench.backends.app import AnyRequest, Callee
 from workbench.core.case import Case
+from workbench.core.mcp import McpTool
 from workbench.core.messages import Message, ToolCall
 from workbench.core.model import Model
 from workbench.core.reply import Sample
 from workbench.core.transcript import Transcript
 from workbench.core.variant import Variant
 from workbench.providers import provider_for
+from workbench.util.values import Json
 
 
 class Calls(Protocol):
@@ -30,11 +32,17 @@ class Calls(Protocol):
     async def ask(self, request: AnyRequest) -> Sample:
         """The reply to a later request."""
 
+    def start_over(self) -> None:
+        """Begin the cell again. No answer that an app has given so far will be used."""
+
     async def run(self, function: Callable[..., object], /, **arguments: object) -> object:
         """Call the user's code, under the time limit. One cell's code all runs on one thread."""
 
     async def tool_result(self, call: ToolCall, run: Callable[[], Awaitable[Message]]) -> Message:
         """Run a tool call with `run`. While `is_read_only`, give its stored result instead."""
+
+    async def call_server(self, tool: McpTool, arguments: Json) -> str:
+        """Call a tool of an MCP server, under the time limit. Raises ToolError if it fails."""
 
     async def enter(self, made: object) -> object:
         """Enter `made` and give its value, if it is a context manager. Otherwise give `made`.
