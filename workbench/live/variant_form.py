@@ -20,8 +20,8 @@ from workbench.suite.app_config import take_handlers
 from workbench.suite.checks import check_fields
 from workbench.suite.edits import Copy, JudgeEdit
 from workbench.suite.models import build_judge, build_model
-from workbench.suite.param_edits import with_handler
 from workbench.suite.suite import Suite
+from workbench.suite.tool_handlers import take_tools_field, typed_tools
 from workbench.suite.variants import read_params
 from workbench.usercode.loader import FunctionLoader
 from workbench.usercode.patterns import compile_pattern
@@ -37,7 +37,7 @@ def fields_of(variant: Variant) -> Json:
     if variant.recorded is not None:
         return {}
     params = dict(variant.params)
-    tools = [with_handler(tool, variant) for tool in params.pop("tools", ())]
+    params.pop("tools", None)
     fields: Json = {}
     if isinstance(variant, AppVariant):
         fields["config"] = yaml_text(variant.config)
@@ -48,7 +48,7 @@ def fields_of(variant: Variant) -> Json:
     if variant.model:
         fields["model"] = model_text(variant.model)
         fields["params"] = yaml_text(params)
-        fields["tools"] = yaml_text(tools)
+        fields["tools"] = yaml_text(typed_tools(variant))
     return fields
 
 
@@ -99,6 +99,8 @@ def variant_from(typed: Json, source: Variant, suite: Suite) -> Copy | dict[str,
             edited = read(variant, typed[key], _loader_for(suite))
             if key in (*_PROMPT_FIELDS, "config"):
                 check_braces(edited, source, sample)
+                check_fields(edited, suite.cases)
+            if key == "tools" and edited.tools_field:
                 check_fields(edited, suite.cases)
             if key == "params":
                 check_params(edited, source)
@@ -169,10 +171,11 @@ def _read_tools(variant: Variant, text: str, functions: FunctionLoader) -> Varia
     params = {key: value for key, value in variant.params.items() if key != "tools"}
     if tools:
         params["tools"] = tools
+    tools_field = take_tools_field(params, Place())
     handlers = kept | take_handlers(params, Place(), functions)
-    if handlers and isinstance(variant, AppVariant):
-        raise InputError("an app runs its own tools. Remove `run` and `returns`.")
-    return variant.edited(params=params, handlers=handlers)
+    if (handlers or tools_field) and isinstance(variant, AppVariant):
+        raise InputError("an app runs its own tools. Remove `run`, `returns`, `mcp` and `field`.")
+    return variant.edited(params=params, handlers=handlers, tools_field=tools_field)
 
 
 def _read_config(variant: Variant, text: str, functions: FunctionLoader) -> Variant:

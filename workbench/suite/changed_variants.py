@@ -69,7 +69,7 @@ def changed_like(column: Variant, source: Variant, copy: Copy) -> Variant:
         "params": _with_changes(column.params, source.params, after.params),
         "config": _with_changes(column.config, source.config, after.config),
     }
-    for part in ("system", "messages", "user", "extract", "handlers"):
+    for part in ("system", "messages", "user", "extract", "handlers", "tools_field"):
         changes[part] = getattr(after, part)
     if copy.model:
         changes["model"] = after.model

@@ -4,9 +4,9 @@ from typing import Any
 
 from workbench.core.variant import Variant
 from workbench.files.yaml_edit import meaning
-from workbench.providers.tools import read_tools
 from workbench.suite.changed_variants import changed_keys
 from workbench.suite.sweep import param_of
+from workbench.suite.tool_handlers import typed_tools
 from workbench.util.values import Json
 
 
@@ -33,21 +33,10 @@ def put_key(keys: Json, key: str, value: object) -> None:
         keys[key] = value
 
 
-def with_handler(tool: Json, variant: Variant) -> Json:
-    """Give a tool as it is typed in a suite, with the `run` or `returns` of its handler."""
-    [declared] = read_tools([tool])
-    handler = variant.handlers.get(declared.get("name", ""))
-    if handler is None:
-        return tool
-    if handler.run:
-        return tool | {"run": handler.run.name}
-    return tool | {"returns": handler.returns}
-
-
 def _typed_params(variant: Variant) -> Json:
     params = dict(variant.params)
-    if variant.handlers:
-        params["tools"] = [with_handler(tool, variant) for tool in params["tools"]]
+    if variant.handlers or variant.tools_field:
+        params["tools"] = typed_tools(variant)
     return params
 
 

@@ -19,7 +19,7 @@ from workbench.suite.suite import Suite
 from workbench.util.values import Json, as_text, shorten
 
 _FILES: WeakKeyDictionary[Suite, dict[str, str]] = WeakKeyDictionary()  # by the entry's name
-_OTHER_KEYS = ("attach", "max_steps", "turns", "simulate", "config", "extract")
+_OTHER_KEYS = ("attach", "max_steps", "turns", "simulate", "config", "extract", "tools_field")
 
 
 def file_of(saved: Suite, entry: str) -> str:
@@ -100,6 +100,7 @@ def _as_one_text(variant: Variant) -> str:
     }
     for tool, handler in variant.handlers.items():
         keys[f"{tool} runs"] = handler.run and handler.run.name
+        keys[f"{tool} is on"] = handler.mcp and handler.mcp.server.name
         keys[f"{tool} returns"] = handler.returns
     keys |= {key: spec.get(key) for key in _OTHER_KEYS}
     settings = [f"{key}: {as_text(value)}" for key, value in keys.items() if value is not None]

@@ -21,6 +21,8 @@ def tools_form(text: str) -> list[Json] | None:
     tools = data_in("tools", text)
     if tools is None or not all(isinstance(_definition(tool), dict) for tool in tools):
         return None
+    if any(tool.keys() & {"mcp", "field"} for tool in tools):  # which are edited as text
+        return None
     return [_tool_form(tool) for tool in tools]
 
 

@@ -174,8 +174,9 @@ class PromptEdits:
         if isinstance(old, ToolHandler) and isinstance(new, ToolHandler) and old.mcp and new.mcp:
             # One edit for all of a server's tools, which may share its state.
             change = Edit("code", "", f"{new.mcp.server} changed")
-            edit = self.edits.index(change) if change in self.edits else self._add_edit(*change)
-            return PromptPart(old, new, edit)
+            if change not in self.edits:
+                self.edits.append(change)
+            return PromptPart(old, new, self.edits.index(change))
         edit = self._add_edit("setting", _setting_text(name, old), _setting_text(name, new))
         return PromptPart(old, new, edit)
 
