@@ -25,6 +25,7 @@ def readers_folder(service):
         "promptfooconfig.yaml": json.dumps(promptfoo),
         "cases.csv": "input,expected,last_answer,language\na,a,a,English\n",
         "prompts/v2.txt": "Classify it.",
+        "agent.py": "def answer(input):\n    return input\n",
     }
     for name, text in files.items():
         Path(name).parent.mkdir(exist_ok=True)

@@ -33,7 +33,7 @@ def test_tools_from_elsewhere_run_and_are_saved_as_they_were_typed(write_suite, 
     saving.save(session)
     saved = yaml.safe_load(Path("suite.yaml").read_text())["variants"]
     assert saved["v1"]["tools"] == fewer
-    assert saved["v2"]["params"]["tools"] == tools
+    assert saved["v2"]["tools"] == tools
     assert wb.load(".").variant("v1").params["tools"][0]["description"] == "New."
     assert still_running() == []
 

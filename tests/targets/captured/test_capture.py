@@ -463,3 +463,33 @@ def test_a_graphs_state_is_graded_only_if_it_ends_with_an_answer():
     cells = wb.run(suite_of(app, CASES[:2])).cells
     assert list(cells.status) == ["pass", "error"]
     assert cells.data[0] == {"steps": 2}
+
+
+def test_a_conversation_is_captured_turn_by_turn(service):
+    service.answer = speaking(lambda call: call.body["messages"][-1]["content"])
+    client = OpenAI(base_url=f"{service.url}/v1", api_key=KEY)
+
+    def app(messages):
+        return client.chat.completions.create(model="m", messages=messages)
+
+    cases = [{"id": "a", "script": ["one", "two", "three"], "expected": "three"}]
+    suite = suite_of(app, cases, turns="script")
+    run = wb.run(suite)
+    assert (run.cells.status[0], run.calls) == ("pass", 3)
+    assert run.cells.cost[0] == pytest.approx(3 * CALL_COST)
+    assert wb.run(suite).calls == 0
+
+
+def test_repeats_and_fresh_runs_get_new_samples(service, chat):
+    suite = suite_of(lambda input: chat(input) and chat(input), CASES[:1])
+    assert wb.run(suite, repeats=3).calls == 6
+    assert wb.run(suite, repeats=3).calls == 0
+    assert wb.run(suite, fresh=True).calls == 2
+
+
+def test_an_app_may_use_ask_beside_its_own_client(service, chat):
+    def app(input, ask):
+        return chat(ask(input).text)
+
+    run = wb.run(suite_of(app, model=service.model(price=PRICE)))
+    assert (run.calls, run.cost) == (8, pytest.approx(8 * CALL_COST))

@@ -8,7 +8,7 @@ from workbench.core.variant import AppVariant, Variant
 from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
 from workbench.features.blame.captured_edits import CapturedEdits, Prompts
-from workbench.features.blame.edits import Edits
+from workbench.features.blame.edits import EditSet
 from workbench.features.blame.prompt_edits import PromptEdits
 from workbench.features.gate.comparison_result import ComparisonResult
 from workbench.suite.suite import Suite, altered
@@ -23,7 +23,7 @@ _SAME_PROMPTS = "Both sides sent the same prompts, tool descriptions and paramet
 class FoundEdits(NamedTuple):
     """The edits to search, with a sentence on what else is known of the change."""
 
-    edits: Edits
+    edits: EditSet
     note: str = ""
 
 

@@ -9,7 +9,7 @@ from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
 from workbench.features.blame.app_edits import edits_between
 from workbench.features.blame.diagnosis import Causes, Diagnosis, Repair
-from workbench.features.blame.edits import Edits
+from workbench.features.blame.edits import EditSet
 from workbench.features.blame.prompt_edits import APP_CHANGED, PromptEdits
 from workbench.features.blame.search import CulpritSearch, calls_to_search
 from workbench.features.gate.comparison_result import ComparisonResult
@@ -134,7 +134,7 @@ class _CaseTracer:
     def __init__(
         self,
         evaluator: Evaluator,
-        edits: Edits,
+        edits: EditSet,
         cases: Mapping[str, Case],
         *,
         noisy: set[str],

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from workbench.core.case import Case
 from workbench.core.variant import Variant
-from workbench.features.blame.edits import Edit, Edits
+from workbench.features.blame.edits import Edit, EditSet
 from workbench.results.views.screen_words import by_inputs, for_screen
 from workbench.suite.case_names import mentions
 from workbench.util.formatting import counted
@@ -63,7 +63,7 @@ class Diagnosis:
     """The edits that broke or fixed each case, and how the prompt does without the guilty ones."""
 
     note: str = ""  # why there was nothing to search, or what else is known of the change
-    prompt_edits: Edits | None = None
+    prompt_edits: EditSet | None = None
     broken: Mapping[str, Causes] = field(default_factory=dict)  # by case id
     fixed: Mapping[str, Causes] = field(default_factory=dict)
     repair: Repair | None = None

@@ -36,7 +36,7 @@ class Edit(NamedTuple):
         return f"{self.part} removed: “{old}”{place}"
 
 
-class Edits(Protocol):
+class EditSet(Protocol):
     """The edits that turn a baseline into a candidate. An edit goes by its index in the list."""
 
     edits: list[Edit]

@@ -9,7 +9,7 @@ from workbench.core.case import Case
 from workbench.core.errors import InputError
 from workbench.engine.evaluator import Evaluator, NoResult
 from workbench.features.blame.diagnosis import Causes
-from workbench.features.blame.edits import Edits
+from workbench.features.blame.edits import EditSet
 from workbench.targets import target_for
 from workbench.targets.base import Target
 
@@ -42,7 +42,7 @@ class CulpritSearch:
     `is_fix` is what the candidate does to the case: False for a regression, True for a fix.
     """
 
-    def __init__(self, evaluator: Evaluator, edits: Edits, case: Case, *, is_fix: bool) -> None:
+    def __init__(self, evaluator: Evaluator, edits: EditSet, case: Case, *, is_fix: bool) -> None:
         self._evaluator = evaluator
         self._edits = edits
         self._case = case

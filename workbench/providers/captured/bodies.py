@@ -14,8 +14,8 @@ from workbench.usercode.model_calls import ModelCall
 from workbench.util.values import Json
 
 # Keys that only label a call, and that frameworks fill with a new value on each run.
-LABELS = ("metadata", "prompt_cache_key", "safety_identifier", "user")
-_CONVERSATION = ("messages", "input", "system", "instructions")
+LABELS = ("metadata", "prompt_cache_key", "safety_identifier")
+_CONVERSATION = ("messages", "input", "system", "instructions", "user")
 _NOT_PARAMS = (*_CONVERSATION, *LABELS, "tools", "stream", "stream_options", "previous_response_id")
 _TOKEN_LIMITS = ("max_output_tokens", "max_completion_tokens", "max_tokens")
 _SYSTEM_ROLES = ("system", "developer")

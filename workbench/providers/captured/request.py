@@ -17,9 +17,10 @@ from workbench.util.secrets import note_key
 from workbench.util.values import Json
 
 # Headers that tell of the client or of this one request, and have no bearing on the reply.
+# A session's id is not among them, since a service may keep a conversation under it.
 _INCIDENTAL = re.compile(
     r"x-stainless-.*|user-agent|host|connection|accept-encoding|content-length|baggage|date"
-    r"|.*(trace|span|idempotency|correlation|session|timestamp|-date|(request|run|call)-?id).*"
+    r"|.*(trace|span|idempotency|correlation|timestamp|-date|(request|run|call)-?id).*"
 )
 
 

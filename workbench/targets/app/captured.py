@@ -3,6 +3,7 @@
 import threading
 import time
 from concurrent.futures import Future
+from dataclasses import replace
 
 from workbench.backends.app import AppRequest
 from workbench.backends.errors import CallError
@@ -38,9 +39,9 @@ class CapturedCalls:
             raise _WouldBlockTheLoop
         try:
             self._calls.check_open()
-        except (CallError, Cancelled) as error:
+        except (CallError, Cancelled):
             refused = Future[ModelAnswer]()
-            refused.set_result(_refusal_for(error))
+            refused.set_result(self._refusal())
             return refused
         return self._calls.start(self._answer(call, time.perf_counter()))
 
@@ -53,25 +54,28 @@ class CapturedCalls:
         turns = readable_turns(turns_in(call.body), self._calls.open_tool_calls)
         try:
             return answer_in(await self._calls.reply_to(request, turns, since))
-        except (CallError, Cancelled) as error:
-            return _refusal_for(error)
+        except (CallError, Cancelled):
+            return self._refusal()
+
+    def _refusal(self) -> ModelAnswer:
+        """What the app's SDK is told. The cell's own error has the details."""
+        if isinstance(self._calls.error, CallError):
+            return refusal("Prompt Workbench has given up on a model call in this case.")
+        if self._calls.error:
+            return refusal("Prompt Workbench has stopped the run.")
+        return refusal(
+            "The case that this call belongs to is over. If one thread makes the calls of many "
+            "cases, give the variant `capture: false`."
+        )
 
     def _note(self, prompt: CapturedPrompt) -> None:
         override = self._request.override
         found = {old for old in override.replace if _is_in(old, prompt.instructions)}
         found |= {old for old in override.replace_in_user if _is_in(old, list(prompt.user))}
+        earlier_turns = {turn.content for turn in self._request.messages[:-1]}  # stored already
+        prompt = replace(prompt, user=tuple(t for t in prompt.user if t not in earlier_turns))
         self.traffic = self.traffic.plus(Traffic((prompt,), frozenset(found)))
 
 
 def _is_in(part: str, texts: list[str]) -> bool:
     return any(part in text for text in texts)
-
-
-def _refusal_for(error: Exception) -> ModelAnswer:
-    """What the app's SDK is told. The cell's own error says why, with nothing of a holdout case."""
-    if isinstance(error, CallError):
-        return refusal("Prompt Workbench has given up on a model call in this case.")
-    return refusal(
-        "The case that this call belongs to is over. If one thread makes the calls of many cases, "
-        "give the variant `capture: false`."
-    )
