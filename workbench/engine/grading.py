@@ -3,10 +3,10 @@
 import time
 from dataclasses import replace
 
+from workbench.core.annotation import item_id, verdicts_by_item
 from workbench.core.cell import Cell
 from workbench.core.errors import Cancelled
 from workbench.core.model import Model
-from workbench.core.rating import item_id, verdicts_by_item
 from workbench.core.variant import Variant
 from workbench.engine.grader_calls import StoredCalls
 from workbench.engine.job import Job

@@ -2,20 +2,20 @@
 
 from collections.abc import Sequence
 
-from workbench.core.rating import Rating, rater_key
+from workbench.core.annotation import Annotation, rater_key
 from workbench.files.rating_file import add_ratings, read_ratings
 from workbench.store import Database, Ratings
 from workbench.suite.suite import Suite
 from workbench.util.secrets import Secrets
 
 
-def ratings_of(suite: Suite, database: Database) -> list[Rating]:
+def ratings_of(suite: Suite, database: Database) -> list[Annotation]:
     if suite.ratings:
         return read_ratings(suite.ratings)
     return Ratings(database).of_suite(suite.name)
 
 
-def keep_ratings(suite: Suite, database: Database, ratings: Sequence[Rating]) -> None:
+def keep_ratings(suite: Suite, database: Database, ratings: Sequence[Annotation]) -> None:
     ratings = [rating._replace(note=Secrets().out_of(rating.note)) for rating in ratings]
     if suite.ratings is None:
         Ratings(database).add(suite.name, ratings)
@@ -24,7 +24,7 @@ def keep_ratings(suite: Suite, database: Database, ratings: Sequence[Rating]) ->
         add_ratings(suite.ratings, ratings)
 
 
-def left_in_store(suite: Suite, database: Database) -> list[Rating]:
+def left_in_store(suite: Suite, database: Database) -> list[Annotation]:
     """The stored ratings that the suite's file lacks, and that therefore do not count."""
     if suite.ratings is None:
         return []

@@ -8,9 +8,9 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
+from workbench.core.annotation import Annotation, newest, rater_key
 from workbench.core.errors import Place
 from workbench.core.options import Options
-from workbench.core.rating import Rating, newest, rater_key
 from workbench.files.export import export_rows, unguarded
 from workbench.files.output import write_text
 from workbench.files.tables import parse_json, read_rows
@@ -33,15 +33,16 @@ class _Line(Options):
     note: str = ""
     picked: Annotated[tuple[str, ...], _Data] = ()
     judges: Annotated[tuple[str, ...] | None, _Data] = None
+    mode: str = ""
 
 
-def read_ratings(path: Path) -> list[Rating]:
+def read_ratings(path: Path) -> list[Annotation]:
     """The ratings in a file. If a merge has left two of one rater on one item, the later counts."""
     lines = sorted(_read_lines(path), key=lambda line: (line.time, repr(line)))
-    return newest(Rating(**line.model_dump(exclude={"time"})) for line in lines)
+    return newest(Annotation(**line.model_dump(exclude={"time"})) for line in lines)
 
 
-def add_ratings(path: Path, ratings: Iterable[Rating]) -> None:
+def add_ratings(path: Path, ratings: Iterable[Annotation]) -> None:
     """Add ratings to a file. Each replaces any earlier one by its rater on its item."""
     now = datetime.now(UTC).isoformat(timespec="microseconds")
     earlier = sorted(_read_lines(path), key=lambda line: line.time)

@@ -8,11 +8,11 @@ from functools import lru_cache
 from numbers import Real
 from typing import Any, Literal, NamedTuple
 
+from workbench.core.annotation import Annotation, majority
 from workbench.core.case import AllCases, Case
 from workbench.core.cell import Cell, GraderResult, Status, metrics_of
 from workbench.core.errors import Cancelled, CannotGrade, Place, suggest
 from workbench.core.grade import NO_ANSWER, Grade, is_unanswered
-from workbench.core.rating import Rating, majority
 from workbench.core.transcript import Transcript, for_graders, spelled, turn_of, visible
 from workbench.core.variant import Variant
 from workbench.graders.attempt import Attempt, GraderCalls
@@ -248,7 +248,7 @@ def _finite(metrics: object) -> dict[str, float]:
     return checked
 
 
-def overruled(cell: Cell, ratings: list[Rating]) -> Cell:
+def overruled(cell: Cell, ratings: list[Annotation]) -> Cell:
     """Give the cell with people's verdicts in place of those of the judges that they rated.
 
     The judges' results stay on show, at weight 0. A tie among the people replaces nothing.
@@ -275,7 +275,7 @@ def overruled(cell: Cell, ratings: list[Rating]) -> Cell:
     return replace(cell, status=status, score=score, reason=reason, grader_results=tuple(results))
 
 
-def _review_of_result(result: GraderResult, ratings: list[Rating]) -> GraderResult | None:
+def _review_of_result(result: GraderResult, ratings: list[Annotation]) -> GraderResult | None:
     """Give people's verdict on what one grader judged, or None if nobody gave one."""
     verdicts = {}
     for rating in ratings:
@@ -289,7 +289,7 @@ def _review_of_result(result: GraderResult, ratings: list[Rating]) -> GraderResu
 
 
 def _review_of_cell(
-    results: list[GraderResult], ratings: list[Rating]
+    results: list[GraderResult], ratings: list[Annotation]
 ) -> tuple[GraderResult, list[GraderResult]]:
     """Give people's verdict on the whole cell, and the results that it replaces."""
     passed = majority(rating.verdict for rating in ratings)
@@ -302,7 +302,7 @@ def _review_of_cell(
     return _review("review", passed, reason, weight=weight), replaced
 
 
-def _verdict_and_note(rating: Rating) -> str:
+def _verdict_and_note(rating: Annotation) -> str:
     text = f"{rating.rater} says {rating.verdict}"
     if rating.note:
         text += f" ({rating.note})"

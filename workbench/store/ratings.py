@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from workbench.core.rating import Rating, item_id, judges_on, newest
+from workbench.core.annotation import Annotation, item_id, judges_on, newest
 from workbench.store.database import Database
 from workbench.store.runs import Runs
 
@@ -18,7 +18,7 @@ class Ratings:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, suite: str, ratings: Iterable[Rating]) -> None:
+    def add(self, suite: str, ratings: Iterable[Annotation]) -> None:
         """Commit all of the ratings, or none."""
         with self._database.transaction():
             for rating in ratings:
@@ -28,7 +28,7 @@ class Ratings:
                     (suite, time.time(), *_encode(rating)),
                 )
 
-    def of_suite(self, suite: str) -> list[Rating]:
+    def of_suite(self, suite: str) -> list[Annotation]:
         """Each rater's newest rating of each item."""
         self._fill_in_judges(suite)
         query = f"SELECT {_COLUMNS} FROM ratings WHERE suite = ? ORDER BY id"
@@ -59,7 +59,7 @@ class Ratings:
                 self._database.write("UPDATE ratings SET judges = ? WHERE id = ?", values)
 
 
-def _encode(rating: Rating) -> tuple[object, ...]:
+def _encode(rating: Annotation) -> tuple[object, ...]:
     return (
         rating.item,
         rating.rater,
@@ -72,9 +72,9 @@ def _encode(rating: Rating) -> tuple[object, ...]:
     )
 
 
-def _decode(row: Sequence[Any]) -> Rating:
+def _decode(row: Sequence[Any]) -> Annotation:
     item, rater, verdict, scores, note, picked, judges, criteria = row
-    return Rating(
+    return Annotation(
         item=item,
         rater=rater,
         verdict=verdict,

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from workbench.core.annotation import SCALE
 from workbench.core.options import Fraction, Options
-from workbench.core.rating import SCALE
 
 _OVERALL: dict[str, str | dict[int, str]] = {"overall": "How well does it answer the input?"}
 _LEVELS = {1: "unusable", 2: "major faults", 3: "acceptable", 4: "good", 5: "could not be better"}

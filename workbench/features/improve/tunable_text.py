@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import ClassVar, NamedTuple
 
+from workbench.core.annotation import Annotation, item_id, peoples_verdict, verdicts_by_item
 from workbench.core.case import Case
 from workbench.core.cell import Cell, GraderResult
 from workbench.core.errors import InputError, Place, suggest
-from workbench.core.rating import Rating, item_id, peoples_verdict, verdicts_by_item
 from workbench.core.variant import PromptVariant, Variant
 from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
@@ -178,7 +178,9 @@ class TunableCriteria(TunableText):
         for item in self._rated:
             self.notes[item] = [rating.note for rating in ratings[item] if rating.note]
 
-    def _find_rated_outputs(self, suite: Suite, job: Job, ratings: dict[str, list[Rating]]) -> None:
+    def _find_rated_outputs(
+        self, suite: Suite, job: Job, ratings: dict[str, list[Annotation]]
+    ) -> None:
         """Read past runs, newest first, until every rated output has been found."""
         for run in past_runs(suite, job.settings):
             self._variants = run.suite.variants | self._variants
@@ -188,7 +190,7 @@ class TunableCriteria(TunableText):
             if len(self._rated) == len(ratings):
                 break
 
-    def _add_if_rated(self, cell: Cell, ratings: list[Rating]) -> None:
+    def _add_if_rated(self, cell: Cell, ratings: list[Annotation]) -> None:
         result = self._judges_result(cell)
         if result is None:
             return

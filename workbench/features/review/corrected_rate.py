@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from workbench.core.rating import Rating, item_id, majority, verdicts_by_item
+from workbench.core.annotation import Annotation, item_id, majority, verdicts_by_item
 from workbench.features.review.judges import CombinedJudge
 from workbench.features.review.queue import FAILURE, random_sample
 from workbench.results.run import Run
@@ -25,7 +25,7 @@ class Corrected(NamedTuple):
 
 
 def corrected_rate(
-    run: Run, variant: str, ratings: Sequence[Rating], *, rules: ReviewRules
+    run: Run, variant: str, ratings: Sequence[Annotation], *, rules: ReviewRules
 ) -> Corrected:
     """Correct one variant's pass rate.
 

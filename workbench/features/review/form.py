@@ -6,10 +6,10 @@ So every request names its rater, and every change names the item that was on sc
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from threading import RLock
 
+from workbench.core.annotation import Annotation, rater_key
 from workbench.core.cell import Cell
 from workbench.core.errors import InputError
 from workbench.core.messages import Message
-from workbench.core.rating import Rating, rater_key
 from workbench.features.review.judges import judge_results
 from workbench.features.review.queue import Item
 from workbench.features.review.rater_view import rater_view
@@ -37,8 +37,8 @@ class RatingForm:
         rules: ReviewRules,
         *,
         rater: str,
-        stored: Callable[[], list[Rating]],
-        save: Callable[[list[Rating]], None],
+        stored: Callable[[], list[Annotation]],
+        save: Callable[[list[Annotation]], None],
     ) -> None:
         self._suite = suite
         self._cells = {item.id: item.cell for item in queue}
@@ -108,7 +108,7 @@ class RatingForm:
             raise InputError("that answer is no longer in the queue.")
         return self._cells[item]
 
-    def _ratings_by(self, rater: str) -> dict[str, Rating]:
+    def _ratings_by(self, rater: str) -> dict[str, Annotation]:
         with worded_for_screen(self._suite):
             ratings = self._stored()
         return {
@@ -117,7 +117,7 @@ class RatingForm:
             if rater_key(rating.rater) == rater_key(rater) and rating.item in self._cells
         }
 
-    def _entered(self, rating: Rating | None, cell: Cell) -> Json:
+    def _entered(self, rating: Annotation | None, cell: Cell) -> Json:
         """Give a rating as it is entered, with its criteria under the judges' labels."""
         if rating is None:
             return {"verdict": None, "scores": {}, "note": "", "criteria": {}}

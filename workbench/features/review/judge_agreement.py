@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
+from workbench.core.annotation import Annotation, majority, peoples_verdict
 from workbench.core.cell import Cell
 from workbench.core.errors import InputError, suggest
-from workbench.core.rating import Rating, majority, peoples_verdict
 from workbench.features.review.agreement import Agreement
 from workbench.features.review.judges import CombinedJudge, judge_results
 from workbench.results.dataframes import cells as frames
@@ -134,7 +134,7 @@ def _true_negative_rate(pairs: Sequence[VerdictPair]) -> float | None:
 def judge_against_people(
     judges: CombinedJudge,
     cells: Mapping[str, Cell],
-    ratings: Sequence[Rating],
+    ratings: Sequence[Annotation],
     *,
     grader: str | None,
 ) -> JudgeEvidence:
@@ -146,7 +146,7 @@ def judge_against_people(
     if grader is not None and grader not in labels:
         raise InputError(f"there is no judge {grader!r}. {suggest(grader, labels)}")
     chosen = grader or _ALL_JUDGES
-    by_item: dict[str, list[Rating]] = {}
+    by_item: dict[str, list[Annotation]] = {}
     for rating in ratings:
         if rating.item in cells:
             by_item.setdefault(rating.item, []).append(rating)
@@ -183,7 +183,7 @@ def _judge_labels(cells: Mapping[str, Cell]) -> list[str]:
 
 
 def _verdict_pairs(
-    judges: CombinedJudge, cell: Cell, ratings: list[Rating]
+    judges: CombinedJudge, cell: Cell, ratings: list[Annotation]
 ) -> dict[str, VerdictPair]:
     """The verdicts on one output by the judge's label, wherever both sides gave one."""
     pairs = {}

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from workbench.core.annotation import item_id
 from workbench.core.cell import Cell
 from workbench.core.errors import InputError
-from workbench.core.rating import item_id
 from workbench.files.export import unguarded
 from workbench.results.run import Run
 from workbench.util.values import Json, as_text, is_blank, quote

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from workbench.core.annotation import Annotation, item_id
 from workbench.core.cell import Cell
-from workbench.core.rating import Rating, item_id
 from workbench.features.review.judges import CombinedJudge
 from workbench.results.judged import score_shift
 from workbench.results.run import Run
@@ -28,7 +28,7 @@ class Item(NamedTuple):
     picked: tuple[str, ...]  # the reasons why it is there
 
 
-def review_queue(run: Run, rules: ReviewRules, rated: Sequence[Rating] = ()) -> list[Item]:
+def review_queue(run: Run, rules: ReviewRules, rated: Sequence[Annotation] = ()) -> list[Item]:
     """The outputs to rate, in a seeded order that says nothing of their variants or reasons.
 
     What has been `rated` stays, even where that rating has taken away the reason for it.

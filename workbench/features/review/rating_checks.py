@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
+from workbench.core.annotation import SCALE, Annotation, item_id, judges_on
 from workbench.core.cell import Cell
 from workbench.core.errors import InputError, suggest
-from workbench.core.rating import SCALE, Rating, item_id, judges_on
 from workbench.features.review.judges import judge_results
 from workbench.suite.review_rules import ReviewRules
 from workbench.util.values import as_number, as_text, fold, is_blank, quote
@@ -23,13 +23,13 @@ def checked_rating(
     scores: Mapping[str, object],
     note: object,
     criteria: Mapping[str, object],
-) -> Rating:
+) -> Annotation:
     """Make a rating of a cell's output, or raise InputError. Blank values are left out."""
     if not (rater and rater.strip()):
         raise InputError("the rating has no rater. Give a name.")
     checked_scores = _checked_scores(scores, rules)
     checked_criteria = _checked_criteria(criteria, cell)
-    return Rating(
+    return Annotation(
         item=item_id(cell),
         rater=rater.strip(),
         verdict=_checked_verdict(verdict),

@@ -7,9 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
+from workbench.core.annotation import Annotation, item_id, rater_key
 from workbench.core.errors import InputError, Place, suggest
 from workbench.core.options import given
-from workbench.core.rating import Rating, item_id, rater_key
 from workbench.engine.ratings import keep_ratings, left_in_store, move_to_file, ratings_of
 from workbench.engine.settings import Settings, settings_in
 from workbench.features.review.agreement import NOT_ENOUGH, Agreement, Level
@@ -254,11 +254,11 @@ class Review:
             for variant in self._run.suite.variants
         }
 
-    def _stored(self) -> list[Rating]:
+    def _stored(self) -> list[Annotation]:
         with Database(self._folder) as database:
             return ratings_of(self._run.suite, database)
 
-    def _merged_with_stored(self, ratings: list[Rating]) -> list[Rating]:
+    def _merged_with_stored(self, ratings: list[Annotation]) -> list[Annotation]:
         """Fill what each rating leaves open from its rater's stored rating of that item."""
         stored = {(rating.item, rater_key(rating.rater)): rating for rating in self._stored()}
         merged = []
@@ -267,13 +267,13 @@ class Review:
             merged.append(rating.over(earlier))
         return merged
 
-    def _save(self, ratings: list[Rating]) -> None:
+    def _save(self, ratings: list[Annotation]) -> None:
         ratings = [rating._replace(picked=self._picked.get(rating.item, ())) for rating in ratings]
         with Database(self._folder) as database:
             keep_ratings(self._run.suite, database, ratings)
 
 
-def _scores_by_unit(ratings: list[Rating]) -> _ScoresByUnit:
+def _scores_by_unit(ratings: list[Annotation]) -> _ScoresByUnit:
     units: _ScoresByUnit = {}
     for rating in ratings:
         for dimension, score in rating.scores.items():
@@ -281,7 +281,7 @@ def _scores_by_unit(ratings: list[Rating]) -> _ScoresByUnit:
     return units
 
 
-def _verdicts_by_unit(ratings: list[Rating]) -> _ScoresByUnit:
+def _verdicts_by_unit(ratings: list[Annotation]) -> _ScoresByUnit:
     """Take verdicts as scores. Each criterion is a dimension, and so is the whole, named ""."""
     units: _ScoresByUnit = {}
     for rating in ratings:

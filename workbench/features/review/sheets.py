@@ -3,9 +3,9 @@
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from pathlib import Path
 
+from workbench.core.annotation import SCALE, Annotation, rater_key
 from workbench.core.cell import Cell
 from workbench.core.errors import InputError, Place, suggest
-from workbench.core.rating import SCALE, Rating, rater_key
 from workbench.core.transcript import spelled
 from workbench.features.review.judges import judge_results
 from workbench.features.review.queue import Item
@@ -86,12 +86,12 @@ def _guide(rules: ReviewRules, criteria: list[str]) -> str:
 
 def read_sheet(
     path: Path, rules: ReviewRules, *, find: Callable[[Json], list[Cell]], rater: str | None
-) -> list[Rating]:
+) -> list[Annotation]:
     """Read the ratings in every row that was filled in. One bad row fails the whole sheet.
 
     `find` gives the outputs that a row is about, and `rater` is for rows that name none.
     """
-    ratings: dict[tuple[str, str], Rating] = {}
+    ratings: dict[tuple[str, str], Annotation] = {}
     known_columns = [*rules.dimensions, *_KEY_COLUMNS, *_VERDICT_COLUMNS]
     for fields, place in _rows(path, optional=known_columns):
         row = _SheetRow(fields, rules)
@@ -132,7 +132,7 @@ class _SheetRow:
         verdicts = [self._others.get(name) for name in _VERDICT_COLUMNS]
         return not all(map(is_blank, [*self._scores.values(), self._note, *verdicts]))
 
-    def rating_of(self, cell: Cell, default_rater: str | None) -> Rating:
+    def rating_of(self, cell: Cell, default_rater: str | None) -> Annotation:
         """Read the row as a rating of this cell's output."""
         judges = {fold(label): label for label in judge_results(cell)}  # by column
         judges.pop("verdict", None)
@@ -181,7 +181,7 @@ def _is_verdict_word(value: object) -> bool:
     return fold(text) in VERDICT_WORDS and not text.isdecimal()
 
 
-def _add_rating(ratings: dict[tuple[str, str], Rating], rating: Rating) -> None:
+def _add_rating(ratings: dict[tuple[str, str], Annotation], rating: Annotation) -> None:
     """Add a rating, unless it is empty, to those that are kept by item and rater."""
     if not (rating.verdict or rating.scores or rating.note or rating.criteria):
         return
@@ -191,7 +191,7 @@ def _add_rating(ratings: dict[tuple[str, str], Rating], rating: Rating) -> None:
     ratings[key] = rating
 
 
-def _joined(first: Rating, second: Rating) -> Rating:
+def _joined(first: Annotation, second: Annotation) -> Annotation:
     """Join two rows about one output, such as two variants' same answer, if they agree."""
     second_answers = _answers_in(second)
     for question, answer in _answers_in(first).items():
@@ -203,7 +203,7 @@ def _joined(first: Rating, second: Rating) -> Rating:
     return second.over(first)._replace(note=" ".join(distinct_notes))
 
 
-def _answers_in(rating: Rating) -> dict[str, object]:
+def _answers_in(rating: Annotation) -> dict[str, object]:
     """A rating's criteria and scores by their names, and its verdict under ""."""
     return {"": rating.verdict, **rating.criteria, **rating.scores}
 

@@ -1,4 +1,4 @@
-"""People's ratings of outputs."""
+"""What people say of outputs: a verdict, scores, a note and a failure mode."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,7 +11,7 @@ from workbench.util.values import as_text, digest
 SCALE = (1, 2, 3, 4, 5)
 
 
-class Rating(NamedTuple):
+class Annotation(NamedTuple):
     """What one person said of one output."""
 
     item: str  # the `item_id` of that output
@@ -22,6 +22,7 @@ class Rating(NamedTuple):
     picked: tuple[str, ...] = ()  # why it was in the queue
     judges: tuple[str, ...] | None = None  # those that had graded the output; None if unknown
     criteria: Mapping[str, str] = {}  # a verdict on what one judge checks, by that judge
+    mode: str = ""  # the name of its failure mode
 
     @property
     def overall(self) -> str | None:
@@ -33,13 +34,14 @@ class Rating(NamedTuple):
             return "fail"
         return "pass" if is_whole else None
 
-    def over(self, earlier: "Rating") -> "Rating":
+    def over(self, earlier: "Annotation") -> "Annotation":
         """The rating, with what an earlier one says wherever this says nothing."""
         return self._replace(
             verdict=self.verdict or earlier.verdict,
             scores={**earlier.scores, **self.scores},
             criteria={**earlier.criteria, **self.criteria},
             note=self.note or earlier.note,
+            mode=self.mode or earlier.mode,
         )
 
     def verdict_on(self, result: GraderResult) -> str | None:
@@ -67,8 +69,8 @@ def item_id(cell: Cell) -> str:
     return "i" + digest([case.id, cell.asked, as_text(case.expected), output])[:15]
 
 
-def verdicts_by_item(ratings: Iterable[Rating]) -> dict[str, list[Rating]]:
-    verdicts: dict[str, list[Rating]] = {}
+def verdicts_by_item(ratings: Iterable[Annotation]) -> dict[str, list[Annotation]]:
+    verdicts: dict[str, list[Annotation]] = {}
     for rating in ratings:
         if rating.verdict is not None or rating.criteria:
             verdicts.setdefault(rating.item, []).append(rating)
@@ -81,7 +83,7 @@ def majority(verdicts: Iterable[str | None]) -> bool | None:
     return None if counts["pass"] == counts["fail"] else counts["pass"] > counts["fail"]
 
 
-def peoples_verdict(ratings: Sequence[Rating], result: GraderResult) -> bool | None:
+def peoples_verdict(ratings: Sequence[Annotation], result: GraderResult) -> bool | None:
     """The majority on one judge's criterion if that was rated, and else on the whole output."""
     own = [rating.verdict_on(result) for rating in ratings]
     if any(own):
@@ -89,7 +91,7 @@ def peoples_verdict(ratings: Sequence[Rating], result: GraderResult) -> bool | N
     return majority(rating.verdict for rating in ratings if rating.is_about(result))
 
 
-def newest(ratings: Iterable[Rating]) -> list[Rating]:
+def newest(ratings: Iterable[Annotation]) -> list[Annotation]:
     """Each rater's last of each item. Names that differ in letter case or spacing are one rater."""
     names: dict[str, str] = {}
     found = {}
