@@ -8,6 +8,7 @@ from typing import NamedTuple
 from workbench.core.cell import Cell
 from workbench.core.model import Request
 from workbench.core.variant import Variant
+from workbench.engine.app_usage import AppUsage, usage_in
 from workbench.engine.evaluator import Evaluator
 from workbench.providers.base import choices_asked, token_limit
 from workbench.store import RunRecord, Runs
@@ -25,12 +26,26 @@ class InputSize(NamedTuple):
     cached_share: float = 0.0
 
 
+class _PastColumn(NamedTuple):
+    """A variant of a past run, and how like today's it is."""
+
+    run_id: str
+    name: str
+    has_its_model: bool
+    has_its_name: bool
+
+    @property
+    def likeness(self) -> tuple[bool, bool]:
+        return self.has_its_model, self.has_its_name
+
+
 class CallSizes:
     """Goes by the replies that an evaluator holds, and by its suite's past runs."""
 
     def __init__(self, evaluator: Evaluator) -> None:
         self._evaluator = evaluator
         self._cells: dict[str, list[Cell]] = {}
+        self._past_cells: dict[str, list[Cell]] = {}  # by run
         for cell in evaluator.cells:
             if cell.reply and cell.reply.output_tokens is not None:
                 self._cells.setdefault(cell.variant, []).append(cell)
@@ -57,6 +72,36 @@ class CallSizes:
                 counted += cell.reply.input_tokens
                 cached += cell.reply.cached_tokens or 0
         return InputSize(counted / guessed, cached / counted) if counted else InputSize()
+
+    def app_usage(self, variant: Variant) -> AppUsage | None:
+        """What a captured app's answer takes: by its answers so far, or else by its latest run."""
+        own = [cell for cell in self._evaluator.cells if cell.variant == variant.name]
+        if usage := usage_in(own):
+            return usage
+        alike = list(self._past_columns(variant))
+        if not alike:
+            return None
+        column = max(alike, key=lambda column: column.likeness)
+        if column.run_id not in self._past_cells:
+            runs = Runs(self._evaluator.job.database)
+            self._past_cells[column.run_id] = runs.contents(column.run_id)[1]
+        cells = self._past_cells[column.run_id]
+        usage = usage_in(cell for cell in cells if cell.variant == column.name)
+        if usage and not column.has_its_model:
+            return usage._replace(cost=None)
+        return usage
+
+    def _past_columns(self, variant: Variant) -> Iterator[_PastColumn]:
+        """The columns of past runs in which the variant's app answered, the newest first."""
+        app = variant.spec()["app"]["name"]
+        model = variant.override.params.get("model")
+        for run in reversed(self._past_runs):
+            for name, facts in run.about["variants"].items():
+                prompt = facts["prompt"]
+                has_answers = facts["passed"] or facts["failed"] or facts.get("ungraded")
+                if has_answers and prompt.get("app", {}).get("name") == app:
+                    has_its_model = prompt.get("override", {}).get("model") == model
+                    yield _PastColumn(run.id, name, has_its_model, name == variant.name)
 
     def _outputs(self, variant: Variant) -> Iterator[float]:
         """The mean size of one answer, from each source in turn, the most alike first."""

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import asdict, dataclass
-from math import inf
+from math import ceil, inf
 from typing import NamedTuple
 
 from workbench.backends.app import AnyRequest, AppBackend, AppRequest
@@ -10,6 +10,7 @@ from workbench.core.case import Case
 from workbench.core.cell import Cell
 from workbench.core.model import Model, Request
 from workbench.core.prices import tokens_in, total_cost
+from workbench.engine.app_usage import AppUsage, is_captured
 from workbench.engine.call_sizes import USUAL_OUTPUT, CallSizes, InputSize
 from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
@@ -45,6 +46,7 @@ class Estimate:
     gate_most_cost: float | None = 0.0
     rough: bool = False
     _assumes_size: bool = False  # of replies, since none has been seen
+    _goes_by_answers: bool = False  # that a captured app gave earlier
 
     def to_dict(self) -> Json:
         """What its command prints with `--json`."""
@@ -55,7 +57,9 @@ class Estimate:
         if self.calls:
             judging = f" (up to {self.judge_calls:,} for judging)" if self.judge_calls else ""
             text = f"{counted(self.calls, 'call')} needed{judging}{_price(self.cost)}"
-        if self.rough:
+        if self._goes_by_answers:
+            text += " (a rough guess from an app's earlier answers; unchanged calls replay free)"
+        elif self.rough:
             text += " (a rough guess: conversations and apps choose how many they make)"
         if self._assumes_size and self.cost:
             text += f", if a reply takes {USUAL_OUTPUT} tokens. With thinking it can take far more"
@@ -102,11 +106,16 @@ def estimate_of(evaluator: Evaluator, like: Evaluator | None = None) -> Estimate
     sizes = CallSizes(like or evaluator)
     outputs: dict[str, float] = {}
     parts: list[_Calls] = []
+    goes_by_answers = False
     for name, variant in evaluator.suite.variants.items():
         limit = (token_limit(variant.params) or inf) * choices_asked(variant.params)
         outputs[name] = min(sizes.output(variant), limit)
         cases = [cell.case for cell in missing if cell.variant == name]
-        parts += _calls_of(evaluator, name, cases, seen=sizes.input(variant), output=outputs[name])
+        usage = sizes.app_usage(variant) if cases and is_captured(variant) else None
+        goes_by_answers |= usage is not None
+        parts += _calls_of(
+            evaluator, name, cases, seen=sizes.input(variant), output=outputs[name], usage=usage
+        )
     judging = []
     if evaluator.grading.waits:
         judging = _judging(evaluator, outputs, _judge_cost_seen(like or evaluator))
@@ -117,6 +126,7 @@ def estimate_of(evaluator: Evaluator, like: Evaluator | None = None) -> Estimate
         judge_cost=total_cost(part.cost for part in judging),
         rough=any(part.is_rough for part in parts),
         _assumes_size=any(map(sizes.is_assumed, evaluator.suite.variants.values())),
+        _goes_by_answers=goes_by_answers,
     )
 
 
@@ -133,9 +143,18 @@ class _Calls(NamedTuple):
 
 
 def _calls_of(
-    evaluator: Evaluator, name: str, cases: list[Case], seen: InputSize, output: float
+    evaluator: Evaluator,
+    name: str,
+    cases: list[Case],
+    *,
+    seen: InputSize,
+    output: float,
+    usage: AppUsage | None,
 ) -> list[_Calls]:
-    """One variant's calls: the first for each of `cases`, and any that follow those."""
+    """One variant's calls: the first for each of `cases`, and any that follow those.
+
+    `usage` is that of a captured app's whole answer, with all its turns.
+    """
     target = evaluator.targets[name]
     sample = [target.first_request(case) for case in cases[:: len(cases) // 200 + 1]]
     requests = [request for request in sample if request is not None]
@@ -146,6 +165,9 @@ def _calls_of(
             evaluator.job, requests[0], size, output=output, cached_share=seen.cached_share
         )
         parts.append(_Calls(len(cases), each))
+    elif usage:
+        calls = ceil(round(usage.calls * len(cases), 6))
+        parts.append(_Calls(calls, usage.cost and usage.cost * len(cases) / calls, is_rough=True))
     elif requests and isinstance(requests[0], AppRequest):
         parts.append(_app_calls(requests[0].app, len(cases)))
     if not target.multi_step:
@@ -155,10 +177,12 @@ def _calls_of(
     for (step, callee), count in further.items():
         if isinstance(callee, Model):
             provider = evaluator.job.clients.of(callee).provider
-            calls = _Calls(count, provider.quote(size + step * (output + _USUAL_TURN), output))
+            more = _Calls(count, provider.quote(size + step * (output + _USUAL_TURN), output))
+        elif usage:
+            continue
         else:
-            calls = _app_calls(callee, count)
-        parts.append(calls._replace(is_rough=True))
+            more = _app_calls(callee, count)
+        parts.append(more._replace(is_rough=True))
     return parts
 
 
@@ -180,7 +204,9 @@ def _first_call_cost(
 
 def _app_calls(backend: AppBackend, number: int) -> _Calls:
     """An app that takes `ask` does not count, since its model's calls do."""
-    return _Calls(0, 0) if backend.app.asks else _Calls(number, None)
+    if backend.app.asks:
+        return _Calls(0, 0)
+    return _Calls(number, None, is_rough=backend.app.captures and number > 0)
 
 
 def _judging(evaluator: Evaluator, outputs: dict[str, float], seen: float | None) -> list[_Calls]:

@@ -34,7 +34,7 @@ from workbench.util.values import Json
 _TOKEN_COUNTS = ("input_tokens", "output_tokens")
 
 
-class Traffic(Options):
+class MonthlyTraffic(Options):
     """A month's calls, and the tokens of an average one."""
 
     calls: NonNegativeFloat
@@ -176,14 +176,14 @@ def monthly_cost(
         "output_tokens": output_tokens,
         "cache_hit_rate": cache_hit_rate,
     }
-    stated = given(arguments) | unknown  # Traffic refuses an unknown name, with a suggestion
+    stated = given(arguments) | unknown  # parsing refuses an unknown name, with a suggestion
     stated_model = None
     if model is not None:
         stated_model = build_model(model, Place(), FunctionLoader(Path()))
     if price is not None:
         stated_model = Model("python", price=Price.parse(price, Place(path="price")))
     if run is None:
-        cost = _cost_of(Traffic.parse(stated, Place()), stated_model)
+        cost = _cost_of(MonthlyTraffic.parse(stated, Place()), stated_model)
         if cost is None:
             raise InputError("no price is known. Give price={'input': ..., 'output': ...}.")
         return cost
@@ -192,14 +192,14 @@ def monthly_cost(
         traffic = _measured_traffic(run, name) | stated
         if all(key in traffic for key in _TOKEN_COUNTS):
             priced_model = stated_model or run.suite.variants[name].model
-            costs[name] = _cost_of(Traffic.parse(traffic, Place()), priced_model)
+            costs[name] = _cost_of(MonthlyTraffic.parse(traffic, Place()), priced_model)
         else:
             costs[name] = None
     return costs
 
 
 def _measured_traffic(run: Run, variant: str) -> Json:
-    """Return the fields of Traffic that a variant's replies show."""
+    """Return the fields of MonthlyTraffic that a variant's replies show."""
     replies = [cell.reply for cell in run._matrix.columns[variant] if cell.reply]
     measured = {
         "input_tokens": mean(reply.input_tokens for reply in replies),
@@ -209,7 +209,7 @@ def _measured_traffic(run: Run, variant: str) -> Json:
     return given(measured)
 
 
-def _cost_of(traffic: Traffic, model: Model | None) -> float | None:
+def _cost_of(traffic: MonthlyTraffic, model: Model | None) -> float | None:
     if model is None:
         return None
     cached_tokens = traffic.input_tokens * traffic.cache_hit_rate

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from workbench.engine.app_usage import usage_in
 from workbench.results.run import Run
 from workbench.util.formatting import counted, dollars, percent
 from workbench.util.stats import mean
@@ -69,7 +70,9 @@ def _state(race: Race, name: str) -> str:
     state = f"{percent(race.rates[name])} of {counted(race.seen[name], 'case')}"
     if errors := matrix.totals[name].errors:
         state += f" ({counted(errors, 'error')})"
-    cost = mean(cell.reply.cost for cell in matrix.columns[name] if cell.reply)
+    cells = matrix.columns[name]
+    usage = usage_in(cells)
+    cost = usage.cost if usage else mean(cell.reply.cost for cell in cells if cell.reply)
     if cost:
         state += f", at {dollars(1000 * cost)} for 1,000"
     if name in race.dropped:

@@ -7,11 +7,13 @@ from typing import Unpack
 from workbench.core.cell import Cell
 from workbench.core.errors import InputError, Place
 from workbench.core.options import CallOptions, Fraction, Options, given
+from workbench.engine.app_usage import usage_in
 from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
 from workbench.engine.settings import settings_in
 from workbench.engine.waiting import wait_for
 from workbench.features.race.case_order import graded_cases, shuffled
+from workbench.features.race.further_cases import FurtherCases
 from workbench.features.race.outcome import Race
 from workbench.features.race.standings import Positions, ReplyPrice, Standings, rounds
 from workbench.providers import provider_for
@@ -153,7 +155,8 @@ class _RaceRunner:
         if not cases:
             return True
         suite = self._whole_matrix.suite.select(variants=names)
-        part = Evaluator(altered(suite, cases=tuple(cases)), self._job)
+        evaluator = FurtherCases if seen_before else Evaluator
+        part = evaluator(altered(suite, cases=tuple(cases)), self._job)
         self._show(part)
         self._watch(standings.positions())
         step = f"{len(standings.running)} in the race, to case {seen:,} of {standings.cases:,}:"
@@ -179,11 +182,7 @@ class _RaceRunner:
         prices = {}
         for name in self._standings.running:
             replies = [cell.reply for cell in self._cells[name] if cell.reply]
-            if any(reply.cost is None for reply in replies):
-                raise InputError(
-                    f"the cost of {name} is unknown. Have it return a wb.Reply with one."
-                )
-            cost = mean(reply.cost for reply in replies) or 0
+            cost = _cost_of_a_reply(name, self._cells[name])
             latency_ms = mean(reply.latency_ms for reply in replies) or 0
             prices[name] = ReplyPrice(round(cost, 12), latency_ms)
         return prices
@@ -246,15 +245,18 @@ class _RaceRunner:
     def _full_calls(self) -> int:
         """How many calls the whole matrix takes with an empty store."""
         whole = self._whole_matrix
-        calls = 0
+        usages = {name: usage_in(cells) for name, cells in self._cells.items()}
+        calls = 0.0
         for cell in whole.cells:
             target = whole.targets[cell.variant]
             calls_per_sample = 1 + len(target.further(cell.case))
             judge_calls = len(whole.grading.models(cell))
             calls += judge_calls
-            if target.answers_vary:
+            if usage := usages[cell.variant]:
+                calls += usage.calls
+            elif target.answers_vary:
                 calls += calls_per_sample
-        return calls
+        return round(calls)
 
     def _warnings(self, run: Run) -> list[str]:
         warnings = []
@@ -299,6 +301,17 @@ def check_prices_are_known(suite: Suite) -> None:
             raise InputError(f"the cost of {name} is unknown. Give its model a `price`.")
 
 
+def _cost_of_a_reply(name: str, cells: Sequence[Cell]) -> float:
+    if usage := usage_in(cells):
+        if usage.cost is None:
+            raise InputError(f"the cost of {name} is unknown. Give its app's model a `price`.")
+        return usage.cost
+    costs = [cell.reply.cost for cell in cells if cell.reply]
+    if None in costs:
+        raise InputError(f"the cost of {name} is unknown. Have it return a wb.Reply with one.")
+    return mean(costs) or 0
+
+
 def _position(cell: Cell) -> _CellPosition:
     return cell.variant, cell.case.id, cell.repeat
 
@@ -315,10 +328,11 @@ def _share_passed(result: CaseResult) -> float | None:
 
 
 def winners_claim(rules: RaceRules) -> str:
+    """Word what a race shows of its winner, which as a rule is itself the best."""
     if rules.at_least is not None:
         return f"is the cheapest to reach {percent(rules.at_least)}"
     unit = "point" if rules.within == 0.01 else "points"
-    margin = f"within {100 * rules.within:g} {unit} of the best"
+    margin = f"{100 * rules.within:g} {unit}"
     if rules.cheapest:
-        return f"is the cheapest {margin}"
-    return f"is {margin}"
+        return f"is the cheapest within {margin} of the best"
+    return f"is the best, or at most {margin} behind"

@@ -152,8 +152,7 @@ def start(session: Session, **options: object) -> None:
 
 def _keep(session: Session, rules: RaceRules, found: Race) -> None:
     suite = session.state.shown
-    message = found.message.replace(winners_claim(rules), _claim(rules))
-    details = [message, spending(found), session.state.left_out, *found.warnings]
+    details = [found.message, spending(found), session.state.left_out, *found.warnings]
     result = RaceResult(
         found.winner,
         headline=on_screen(_headline(found, rules), suite),
@@ -165,14 +164,6 @@ def _keep(session: Session, rules: RaceRules, found: Race) -> None:
     session.keep_result(_KIND, list(suite.variants), result)
 
 
-def _claim(rules: RaceRules) -> str:
-    """Word what a race shows of its winner, which as a rule is itself the best."""
-    if rules.cheapest or rules.at_least is not None:
-        return winners_claim(rules)
-    unit = "point" if rules.within == 0.01 else "points"
-    return f"is the best, or at most {100 * rules.within:g} {unit} behind"
-
-
 def _headline(found: Race, rules: RaceRules) -> str:
     errors = [cell for cell in found.run._cells if cell.status == "error"]
     if errors and found.winner:
@@ -180,7 +171,7 @@ def _headline(found: Race, rules: RaceRules) -> str:
     if errors:
         return f"The race has no winner, and {errors_in_words(errors)}"
     if found.winner:
-        return f"{found.winner} wins the race: on these cases it {_claim(rules)}."
+        return f"{found.winner} wins the race: on these cases it {winners_claim(rules)}."
     return found.message
 
 
