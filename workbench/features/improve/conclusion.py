@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from workbench.core.variant import Variant
+from workbench.features.blame.edits import Edit
 from workbench.features.improve.holdout import HoldoutOutcome
 from workbench.features.improve.improvement import Improvement
 from workbench.features.improve.objective_metric import Shift
@@ -15,7 +15,12 @@ from workbench.util.values import Json
 
 
 def conclude(
-    tunable: TunableText, search: PromptSearch, holdout: HoldoutOutcome, *, metric: str
+    tunable: TunableText,
+    search: PromptSearch,
+    holdout: HoldoutOutcome,
+    *,
+    metric: str,
+    edits: list[Edit],
 ) -> Improvement:
     """Sum up a search that has ended."""
     base = tunable.base
@@ -43,7 +48,9 @@ def conclude(
     elif trouble:
         message = f"{trouble} So the search is incomplete, and has no proposal."
 
-    proposal = _prompt_keys(search.best) if search.steps else None
+    proposal = tunable.keys_of(search.best) if search.steps else None
+    if proposal and "override" in proposal:
+        message += " The app's code is unchanged: the edits are yours to make."
     dev_gain = dev.gain if dev.differences else None
     return Improvement(
         variant=base.name,
@@ -63,21 +70,11 @@ def conclude(
         cost=tunable.job.progress.cost,
         complete=_is_complete(tunable, search, holdout),
         warnings=list(_warnings(tunable, search, holdout)),
-        _base=base,
-        _best=search.best,
+        _edits=edits,
+        _best=tunable.as_variant(search.best),
         _dev_cases={case.id: case for case in tunable.dev},
         _save_variant=tunable.save,
     )
-
-
-def _prompt_keys(variant: Variant) -> Json:
-    spec = variant.spec()
-    return {
-        "system": spec.get("system"),
-        "messages": spec.get("messages", []),
-        "user": spec.get("user"),
-        "params": spec.get("params", {}),
-    }
 
 
 def _holdout_totals(tunable: TunableText, holdout: HoldoutOutcome) -> Json:
@@ -160,5 +157,6 @@ def _warnings(tunable: TunableText, search: PromptSearch, holdout: HoldoutOutcom
         yield f"The budget has room for {holdout.cases:,} of the {all_held:,} holdout cases."
     if holdout.is_worn:
         yield f"This holdout is worn: of {holdout.uses} proposals, one may pass by luck. Renew it."
+    yield from tunable.warnings()
     if not search.has_writer:
         yield "With no writer and no judge, only example turns were tried."

@@ -7,8 +7,8 @@ from workbench.core.case import Case
 from workbench.core.errors import Cancelled
 from workbench.core.variant import Variant
 from workbench.features.improve.objective_metric import Objective, Shift, has_error, largest_loss
+from workbench.features.improve.requirements import FEWEST_HOLDOUT_CASES
 from workbench.features.improve.trials import OutOfBudget, Trials
-from workbench.features.improve.tunable_text import FEWEST_HOLDOUT_CASES
 
 _HOLDOUT_SHARE = 0.4  # of the budget, at most
 _WORN_AFTER = 5  # proposals

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from textwrap import indent
 
 from workbench.core.case import Case
 from workbench.core.errors import InputError
 from workbench.core.variant import Variant
 from workbench.features.blame.diagnosis import Naming
 from workbench.features.blame.edits import Edit
-from workbench.features.blame.prompt_edits import PromptEdits
+from workbench.files.yaml_text import to_yaml
 from workbench.results.views.screen_words import by_inputs, for_screen
 from workbench.suite.case_names import mentions
 from workbench.util.formatting import counted, dollars
@@ -24,8 +25,9 @@ class Improvement:
     `improved` is true only if the gain on the holdout is beyond chance.
 
     `proposal` is the best that the dev cases gave, proven or not: its `system`, `messages`, `user`
-    and `params`. `fixed` and `regressed` name dev cases, and `holdout` has only totals. Each of the
-    `steps` has its `kind`, `reason`, `gain`, the cases `fixed` and `broken`, and the edits that
+    and `params` or, for a captured app, the keys of a variant with an `override`.
+    `fixed` and `regressed` name dev cases, and `holdout` has only totals. Each of the `steps`
+    has its `kind`, `reason`, `gain`, the cases `fixed` and `broken`, and the edits that
     were `removed` for earning nothing. `discarded` counts unusable proposals, by cause.
     """
 
@@ -46,7 +48,7 @@ class Improvement:
     cost: float | None
     complete: bool
     warnings: list[str]
-    _base: Variant
+    _edits: list[Edit]
     _best: Variant
     _dev_cases: Mapping[str, Case]  # by id
     _save_variant: Callable[[Variant], str]
@@ -63,7 +65,7 @@ class Improvement:
     @property
     def diff(self) -> list[str]:
         """Each edit that the proposal makes, in words."""
-        return [str(edit) for edit in self._edits()]
+        return [str(edit) for edit in self._edits]
 
     def to_dict(self) -> Json:
         """What `workbench improve --json` prints."""
@@ -76,6 +78,11 @@ class Improvement:
         lines += [f"  {shorten(edit, 400)}" for edit in diff[:_MOST_EDITS]]
         if len(diff) > _MOST_EDITS:
             lines.append(f"  and {len(diff) - _MOST_EDITS} more")
+        if entry := self._entry():
+            lines += [
+                "To try them with no change of code, add this to `variants`:",
+                indent(entry, "  "),
+            ]
         lines += self._account(mentions)
         lines += self.warnings
         return printable("\n".join(lines))
@@ -86,15 +93,17 @@ class Improvement:
         return render(
             "features/improve/improvement.html",
             result=self,
-            edits=self._edits(),
+            edits=self._edits,
+            entry=self._entry(),
             account=[for_screen(line, self._dev_cases) for line in self._account(by_inputs)],
             message=for_screen(self.message, self._dev_cases),
         )
 
-    def _edits(self) -> list[Edit]:
-        if not self.proposal:
-            return []
-        return list(PromptEdits(self._base, self._best).edits)
+    def _entry(self) -> str:
+        """A proposal for an app's own prompts, as the YAML of an entry of `variants`."""
+        if "override" not in (self.proposal or ()):
+            return ""
+        return to_yaml({self.saved or "improved": self.proposal}).rstrip("\n")
 
     def _account(self, named: Naming) -> Iterator[str]:
         """The lines that tell what the search did, and what it cost."""

@@ -8,19 +8,25 @@ from pydantic import PositiveInt
 
 from workbench.core.errors import InputError, Place, suggest
 from workbench.core.options import CallOptions, Options, given
-from workbench.core.variant import Variant
+from workbench.core.variant import AppVariant, Variant
 from workbench.engine.job import Job
 from workbench.engine.settings import settings_in
 from workbench.engine.waiting import wait_for
 from workbench.features.blame.edits import Edit
-from workbench.features.blame.prompt_edits import PromptEdits
 from workbench.features.improve.conclusion import conclude, trouble_of
 from workbench.features.improve.holdout import HoldoutOutcome, affordable_holdout, shift_on_holdout
 from workbench.features.improve.improvement import Improvement
 from workbench.features.improve.objective_metric import Objective
+from workbench.features.improve.requirements import has_prompt_in_code
 from workbench.features.improve.search import PromptSearch
 from workbench.features.improve.trials import Trials
-from workbench.features.improve.tunable_text import TunableCriteria, TunablePrompt, TunableText
+from workbench.features.improve.tunable_app import TunableApp
+from workbench.features.improve.tunable_criteria import TunableCriteria
+from workbench.features.improve.tunable_text import (
+    TunablePrompt,
+    TunableText,
+    default_variant,
+)
 from workbench.features.improve.writer import EDITABLE, Writer
 from workbench.graders.judging import Judge
 from workbench.store import note_holdout_use
@@ -42,10 +48,7 @@ class ImproveOutcome(NamedTuple):
     best: Variant
     base: Variant
     trouble: str  # which calls failed, and why
-
-    @property
-    def edits(self) -> list[Edit]:
-        return list(PromptEdits(self.base, self.best).edits)
+    edits: list[Edit]
 
 
 class ImproveRules(Options):
@@ -75,7 +78,8 @@ def improve(
     `writer` is a model or a function, by default the suite's judge. `edit` opens `user` and `tools`
     to it too, and `metric` is raised in place of the pass rate. With `grader`, that judge's
     criteria are improved against people's ratings instead. `save` adds a proposal that the holdout
-    has confirmed to the suite's files. It takes the options of `run`.
+    has confirmed to the suite's files. A captured app's own prompts are tried with `override`, and
+    its code is never changed. It takes the options of `run`.
     """
     keys = {
         "variant": variant,
@@ -135,16 +139,21 @@ async def _search_and_test(
     objective = Objective(suite, rules.metric, tunable.dev + tunable.holdout)
     trials = Trials(tunable)
     job.spending.most_calls = rules.max_calls
+    await tunable.learn_from(
+        tunable.dev[:_FEWEST_SCORED]
+    )  # which shows the calls that a case takes
 
     # The search leaves enough of the budget to run both the base and a proposal on the holdout.
     held_out = affordable_holdout(tunable.holdout, trials, rules.max_calls)
     trials.budget = rules.max_calls - 2 * trials.calls_for(held_out)
+    scored_count = _scored_count(tunable, trials)
+    await tunable.learn_from(tunable.dev[:scored_count])
     search = PromptSearch(
         tunable,
         objective,
         writer=writer,
         trials=trials,
-        scored_count=_scored_count(tunable, trials),
+        scored_count=scored_count,
     )
     watch(search.steps)
     await search.run()
@@ -155,15 +164,17 @@ async def _search_and_test(
         shift = await shift_on_holdout(
             tunable.base, search.best, held_out, trials=trials, objective=objective
         )
-    tested_version = search.best.version if shift else None
+    tested_version = tunable.as_variant(search.best).version if shift else None
     uses = _count_holdout_use(tunable, rules, tested_version)
 
     holdout = HoldoutOutcome(cases=len(held_out), shift=shift, uses=uses)
     metric = "agreement" if rules.grader else objective.name
+    edits = tunable.edits_to(search.best) if search.steps else []
     return ImproveOutcome(
-        conclude(tunable, search, holdout, metric=metric),
-        best=search.best,
-        base=tunable.base,
+        conclude(tunable, search, holdout, metric=metric, edits=edits),
+        edits=edits,
+        best=tunable.as_variant(search.best),
+        base=tunable.as_variant(tunable.base),
         trouble=trouble_of(tunable, search),
     )
 
@@ -178,7 +189,10 @@ def _text_to_improve(suite: Suite, rules: ImproveRules, job: Job) -> TunableText
                 "a judge is improved by itself. Leave out `variant`, `edit` and `metric`."
             )
         return TunableCriteria(suite, rules.grader, job)
-    prompt = TunablePrompt(suite, rules.variant, job)
+    base = suite.variant(rules.variant or default_variant(suite))
+    if isinstance(base, AppVariant) and has_prompt_in_code(base):
+        return TunableApp(suite, base, job, edit=rules.edit)
+    prompt = TunablePrompt(suite, base, job)
     if "tools" in rules.edit and not prompt.base.params.get("tools"):
         raise InputError(f"{prompt.base.name} has no tools to edit. Leave `tools` out of `edit`.")
     return prompt

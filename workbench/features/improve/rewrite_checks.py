@@ -23,16 +23,20 @@ def check_rewrite(
     new: Variant, old: Variant, *, dev: Sequence[Case], shown: Iterable[Case]
 ) -> None:
     """Raise Discarded if a rewrite is unfit. `shown` are the dev cases that the writer has seen."""
-    new_text = _editable_text(new)
-    old_text = _editable_text(old)
-    if new_text.split() == old_text.split():
+    if _editable_text(new).split() == _editable_text(old).split():
         raise Discarded("changes nothing")
     try:
         _check_variables(new, old, dev[0])
         render_prompt(new, dev[0])
     except InputError:
         raise Discarded("is no valid template") from None
-    if _pastes_a_case(new_text, old_text, dev=dev, shown=shown):
+    check_pastes_no_case(new, old, dev=dev, shown=shown)
+
+
+def check_pastes_no_case(
+    new: Variant, old: Variant, *, dev: Sequence[Case], shown: Iterable[Case]
+) -> None:
+    if _pastes_a_case(_editable_text(new), _editable_text(old), dev=dev, shown=shown):
         raise Discarded("pastes in a case")
 
 

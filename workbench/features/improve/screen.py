@@ -7,11 +7,16 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakKeyDictionary
 
+from workbench.core.captured import Override
 from workbench.core.errors import InputError, Place
 from workbench.core.prices import tokens_in, total_cost
 from workbench.core.variant import Variant
+from workbench.features.improve.requirements import (
+    check_enough_cases,
+    check_has_prompt,
+    has_prompt_in_code,
+)
 from workbench.features.improve.splits import split_cases
-from workbench.features.improve.tunable_text import check_enough_cases, check_has_prompt
 from workbench.features.race.case_order import graded_cases
 from workbench.live import variants
 from workbench.live.kept import outdated_note
@@ -83,6 +88,10 @@ def plan(session: Session, variant: str, max_calls: int) -> Json:
         suite = _searched_suite(state)
         splits = split_cases(graded_cases(suite), unread_fields(suite))
         check_enough_cases(splits)
+        if has_prompt_in_code(base):
+            about = "The suite's judge rewrites the system prompt that the app's code sends."
+            if judge is None:
+                raise InputError("it takes a judge to rewrite an app's prompt. Set one in Graders.")
         if judge is None and not any(case.expected for case in splits.dev):
             raise InputError(
                 "no case expects an answer, so this needs a judge. Set one in Graders."
@@ -121,7 +130,7 @@ def improvement(session: Session, variant: str) -> Json | None:
     suite = session.state.suite
     edits = [
         {
-            "part": edit.part,
+            "part": f"{edit.part}, in {edit.place}" if edit.place else edit.part,
             "old": shorten(edit.old, _LONGEST_EDIT),
             "new": shorten(edit.new, _LONGEST_EDIT),
         }
@@ -189,7 +198,8 @@ def _added_as(state: State, proposal: Variant) -> str:
     for name, page in variants.pages(state).items():
         column = state.suite.variants.get(page.column or "")
         has_version = column is not None and column.version == proposal.version
-        if has_version or page.fields == page.fields | fields:
+        has_override = (column.override if column else Override()) == proposal.override
+        if has_version or (has_override and page.fields == page.fields | fields):
             return name
     return ""
 

@@ -52,6 +52,7 @@ class Trials:
             cells = await self._tunable.evaluate(named_as_base, missing, step)
             if any(cell.status == "pending" for cell in cells):
                 raise Cancelled
+            self._spent += self._tunable.unforeseen_calls(cells)
             for cell in cells:
                 known.setdefault(cell.case.id, []).append(cell)
         return {case.id: known[case.id] for case in cases}

@@ -1,53 +1,29 @@
-"""The texts that a search can rewrite: a variant's prompt, or a judge's criteria."""
+"""What a search needs of the text that it rewrites, and a variant's prompt as such a text."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 from workbench.core.case import Case
-from workbench.core.cell import Cell, GraderResult
-from workbench.core.errors import InputError, Place, suggest
-from workbench.core.rating import Rating, item_id, peoples_verdict, verdicts_by_item
-from workbench.core.variant import PromptVariant, Variant
+from workbench.core.cell import Cell
+from workbench.core.variant import Variant
 from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
-from workbench.engine.ratings import ratings_of
+from workbench.features.blame.edits import Edit
+from workbench.features.blame.prompt_edits import PromptEdits
+from workbench.features.improve.requirements import check_enough_cases, check_has_prompt
+from workbench.features.improve.rewrite_checks import check_rewrite
 from workbench.features.improve.splits import Splits, split_cases
 from workbench.features.race.case_order import graded_cases
-from workbench.graders import build_grader
-from workbench.graders.base import Grader
-from workbench.results.past_runs import past_runs
 from workbench.store import Notes
 from workbench.suite.edits import Copy, Edits, next_version
-from workbench.suite.graders import context_of, graders_for
+from workbench.suite.graders import graders_for
 from workbench.suite.saving import save_edits
 from workbench.suite.suite import Suite, altered, load
 from workbench.suite.unread_fields import unread_fields
-from workbench.suite.warnings import ignores_prompt
 from workbench.targets import target_for
-from workbench.util.values import as_text
-
-FEWEST_HOLDOUT_CASES = 6
-_FEWEST_DEV_CASES = 3
-
-
-def check_enough_cases(splits: Splits) -> None:
-    if len(splits.holdout) < FEWEST_HOLDOUT_CASES or len(splits.dev) < _FEWEST_DEV_CASES:
-        raise InputError(
-            f"there are too few cases to tell a gain from chance: {len(splits.dev)} to work on, "
-            f"and {len(splits.holdout)} to hold out. It takes {FEWEST_HOLDOUT_CASES} held out, "
-            "and 50 show more. Add some."
-        )
-
-
-def check_has_prompt(variant: Variant) -> None:
-    if variant.recorded is not None:
-        raise InputError(f"{variant.name} is recorded, so it has no prompt to improve.")
-    if ignores_prompt(variant):
-        raise InputError(
-            f"the app of {variant.name} takes no `messages`, so a prompt cannot help it."
-        )
+from workbench.util.values import Json
 
 
 class TunableText(ABC):
@@ -82,6 +58,37 @@ class TunableText(ABC):
     def save(self, proposal: Variant) -> str:
         """Add a proposal to the suite's files, unless it is there already, and give its name."""
 
+    async def learn_from(self, cases: Sequence[Case]) -> None:  # noqa: B027
+        """Find the text, where only the answers to some dev cases show it."""
+
+    def unforeseen_calls(self, cells: Sequence[Cell]) -> int:
+        """How many more calls these cells took than `calls_for` said."""
+        return 0
+
+    def check_rewrite(self, new: Variant, old: Variant, shown: Iterable[Case]) -> None:
+        """Raise Discarded if a rewrite is unfit. `shown` are the cases that the writer has seen."""
+        check_rewrite(new, old, dev=self.dev, shown=shown)
+
+    def as_variant(self, text: Variant) -> Variant:
+        """The base or a rewrite of it, as the variant that runs."""
+        return text
+
+    def edits_to(self, proposal: Variant) -> list[Edit]:
+        return list(PromptEdits(self.base, proposal).edits)
+
+    def keys_of(self, proposal: Variant) -> Json:
+        """A proposal as the keys of a variant."""
+        spec = proposal.spec()
+        return {
+            "system": spec.get("system"),
+            "messages": spec.get("messages", []),
+            "user": spec.get("user"),
+            "params": spec.get("params", {}),
+        }
+
+    def warnings(self) -> Iterator[str]:
+        return iter(())
+
     def _suite_on_disk(self) -> Suite:
         if self.suite.path:
             return load(self.suite.path)
@@ -89,13 +96,13 @@ class TunableText(ABC):
 
 
 class TunablePrompt(TunableText):
-    """The prompt of a variant: the one named, or else the last that is not recorded."""
+    """The prompt of a variant."""
 
     description = "the system prompt of a language model"
 
-    def __init__(self, suite: Suite, name: str | None, job: Job) -> None:
-        base = suite.variant(name or _default_variant(suite))
+    def __init__(self, suite: Suite, base: Variant, job: Job) -> None:
         check_has_prompt(base)
+        self._variant = base
         splits = split_cases(graded_cases(suite), unread_fields(suite))
         super().__init__(suite, base, splits, job=job)
         self.takes_examples = base.needs_input and not (base.history or base.handlers)
@@ -107,7 +114,7 @@ class TunablePrompt(TunableText):
 
     def calls_for(self, case: Case) -> int:
         judge_calls = sum(len(bound.grader.models) for bound in graders_for(case, self.suite))
-        return 1 + len(target_for(self.base).further(case)) + judge_calls
+        return 1 + len(target_for(self._variant).further(case)) + judge_calls
 
     async def evaluate(self, variant: Variant, cases: Sequence[Case], step: str) -> list[Cell]:
         evaluator = Evaluator(self._suite_of(variant, cases), self.job)
@@ -119,6 +126,8 @@ class TunablePrompt(TunableText):
         source = suite.variant(self.base.name)
         prompt = {key: getattr(proposal, key) for key in ("system", "messages", "user", "params")}
         new = replace(source, name=next_version(_prompt_names(suite)), swept=None, **prompt)
+        if proposal.override:
+            new = new.edited(override=proposal.override)
         for name, variant in suite.variants.items():
             if variant.version == new.version:
                 return name
@@ -130,7 +139,8 @@ class TunablePrompt(TunableText):
         return altered(self.suite, variants=variants, cases=tuple(cases), baseline=variant.name)
 
 
-def _default_variant(suite: Suite) -> str:
+def default_variant(suite: Suite) -> str:
+    """The last variant that is not recorded."""
     not_recorded = [name for name, variant in suite.variants.items() if variant.recorded is None]
     names = not_recorded or list(suite.variants)
     return names[-1]
@@ -145,132 +155,3 @@ def _prompt_names(suite: Suite) -> set[str]:
         else:
             names.add(name)
     return names
-
-
-class _RatedOutput(NamedTuple):
-    cell: Cell
-    people_passed: bool
-
-
-class TunableCriteria(TunableText):
-    """The criteria of a judge.
-
-    Its cases are rated outputs, and one passes if the judge agrees with people.
-    """
-
-    description = (
-        "the criteria by which a model judges outputs, so that its verdicts agree with people's"
-    )
-
-    def __init__(self, suite: Suite, label: str, job: Job) -> None:
-        self._grader = _judge_with_criteria(suite, label)
-        self._rated: dict[str, _RatedOutput] = {}  # by item
-        self._variants: dict[str, Variant] = {}  # those that gave the rated outputs
-        ratings = verdicts_by_item(ratings_of(suite, job.database))
-        if ratings:
-            self._find_rated_outputs(suite, job, ratings)
-        if not self._rated:
-            raise InputError(f"nobody has rated an output under {label}. Review some first.")
-        criteria = _criteria_text(self._grader)
-        base = PromptVariant(label, system=criteria, user="", syntax=suite.template)
-        splits = split_cases([output.cell.case for output in self._rated.values()])
-        super().__init__(suite, base, splits, job=job)
-        for item in self._rated:
-            self.notes[item] = [rating.note for rating in ratings[item] if rating.note]
-
-    def _find_rated_outputs(self, suite: Suite, job: Job, ratings: dict[str, list[Rating]]) -> None:
-        """Read past runs, newest first, until every rated output has been found."""
-        for run in past_runs(suite, job.settings):
-            self._variants = run.suite.variants | self._variants
-            for cell in run._cells:
-                if cell.reply:
-                    self._add_if_rated(cell, ratings.get(item_id(cell), []))
-            if len(self._rated) == len(ratings):
-                break
-
-    def _add_if_rated(self, cell: Cell, ratings: list[Rating]) -> None:
-        result = self._judges_result(cell)
-        if result is None:
-            return
-        people_passed = peoples_verdict(ratings, result)
-        if people_passed is None:
-            return
-        item = item_id(cell)
-        # The field `id` decides the split, so all the outputs of one case stay together.
-        fields = {**cell.case.fields, "id": cell.case.id}
-        case = replace(cell.case, id=item, fields=fields, graders=(), threshold=None)
-        self._rated.setdefault(item, _RatedOutput(replace(cell, case=case), people_passed))
-
-    def _judges_result(self, cell: Cell) -> GraderResult | None:
-        for result in cell.grader_results:
-            if result.by == "judge" and result.grader == self._grader.label:
-                return result
-        return None
-
-    def calls_for(self, case: Case) -> int:
-        return len(self._grader.models)
-
-    async def evaluate(self, variant: Variant, cases: Sequence[Case], step: str) -> list[Cell]:
-        outputs = [self._rated[case.id] for case in cases]
-        judge = self._with_criteria(variant.system or "")
-        suite = altered(self.suite, variants=self._variants, cases=tuple(cases), graders=(judge,))
-        evaluator = Evaluator(suite, self.job, [output.cell for output in outputs])
-        await evaluator.fill(step=step)
-        cells = []
-        for judged, output in zip(evaluator.cells, outputs, strict=True):
-            cell = _graded_by_agreement(judged, output.people_passed)
-            cells.append(replace(cell, variant=variant.name, repeat=0))
-        return cells
-
-    def save(self, proposal: Variant) -> str:
-        """Add a judge with the new criteria beside the old one, at weight 0."""
-        suite = self._suite_on_disk()
-        graders = suite.graders or ()
-        for grader in graders:
-            if grader.spec().get("criteria") == proposal.system:
-                return grader.label
-        taken = {grader.label for grader in graders}
-        number = 2
-        while f"{self._grader.label} v{number}" in taken:
-            number += 1
-        name = f"{self._grader.label} v{number}"
-        new = self._with_criteria(proposal.system or "", name=name, weight=0)
-        save_edits(suite, Edits(graders=(*graders, new)))
-        return name
-
-    def _with_criteria(self, text: str, **other_keys: object) -> Grader:
-        spec = dict(self._grader.spec())
-        spec.pop("value", None)
-        spec.pop("weight", None)
-        return build_grader(spec | {"criteria": text} | other_keys, Place(), context_of(self.suite))
-
-
-def _judge_with_criteria(suite: Suite, label: str) -> Grader:
-    judges = {}
-    for grader in suite.graders or ():
-        if grader.judge and "criteria" in type(grader).model_fields:
-            judges[grader.label] = grader
-    if label not in judges:
-        raise InputError(
-            f"the suite has no judge {label!r} with criteria. {suggest(label, judges)}"
-        )
-    return judges[label]
-
-
-def _criteria_text(judge: Grader) -> str:
-    spec = judge.spec()
-    criteria = spec.get("criteria", spec.get("value"))
-    if isinstance(criteria, list):
-        return "\n".join(map(as_text, criteria))
-    return as_text(criteria)
-
-
-def _graded_by_agreement(cell: Cell, people_passed: bool) -> Cell:
-    """Turn a judged cell into one that passes if the judge agrees with people."""
-    if cell.status not in ("pass", "fail"):
-        return cell
-    verdict = "pass" if people_passed else "fail"
-    reason = f"people said {verdict}, and the judge {cell.status}: {cell.reason}"
-    if cell.status == verdict:
-        return replace(cell, status="pass", reason=reason)
-    return replace(cell, status="fail", reason=reason)

@@ -12,7 +12,7 @@ from workbench.core.messages import Message
 from workbench.core.model import Request
 from workbench.core.variant import DEFAULT_USER, Variant
 from workbench.engine.job import Job
-from workbench.features.improve.rewrite_checks import Discarded, check_rewrite
+from workbench.features.improve.rewrite_checks import Discarded
 from workbench.features.improve.tunable_text import TunableText
 from workbench.graders import judging
 from workbench.graders.json_text import objects_in
@@ -96,7 +96,7 @@ class Writer:
             sample=sample,
         )
         variant = _rewritten(current, parts, answer)
-        check_rewrite(variant, current, dev=self._tunable.dev, shown=self._shown.values())
+        self._tunable.check_rewrite(variant, current, self._shown.values())
         return Proposal(variant, "rewrite", shorten(as_text(answer.get("reason")), 500))
 
     def _other_editable_parts(self, variant: Variant) -> Json:
