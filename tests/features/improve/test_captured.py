@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 import yaml
+from hypothesis import assume, given, reject
+from hypothesis import strategies as st
 
 import workbench as wb
 from tests.features.improve.test_improve import IDLE, RULE, adding, answer, cases
@@ -208,13 +210,13 @@ def test_an_app_whose_calls_fail_gives_an_incomplete_result(app_suite, service):
     assert "model call failed" in result.message
 
 
-def prompts_of(texts_for, **fields):
+def prompts_of(texts_for, override=None, **fields):
     traffic = []
     for number in range(12):
         own = {name: value(number) for name, value in fields.items()}
         prompts = [CapturedPrompt(system=(text,)) for text in texts_for(number)]
         traffic.append(CaseTraffic(Case(str(number), {"input": f"q{number}"} | own), prompts))
-    return AppPrompts(traffic, Override())
+    return AppPrompts(traffic, override or Override())
 
 
 def test_text_that_only_some_cases_share_is_not_tuned():
@@ -258,3 +260,35 @@ def test_the_screen_shows_the_place_and_adds_the_proposal(app_suite, write_suite
     name = screen.add(session)
     assert RULE in str(session.editing.suite.variant(name).override.replace)
     assert screen.improvement(session, "v1")["added_as"] == name
+
+
+def test_a_prompt_that_differs_at_each_step_is_one_prompt():
+    prompts = prompts_of(lambda n: [f"Work it out. Step {step} of {n}." for step in (1, 2)])
+    draft = prompts.draft("v1")
+    assert draft.system == "Work it out.\n{{ varying_text_1 }}"
+    rewritten = draft.edited(system=draft.system.replace("Work", "Think"))
+    assert prompts.override_for(rewritten).replace == {"Work it out.": "Think it out."}
+
+
+SENTENCES = ["Be brief.", "Be kind to them.", "Use the tools.", "Case {} is here.", "好。"]
+TEMPLATES = st.lists(st.sampled_from(SENTENCES), min_size=1, max_size=5).map(" ".join)
+OWN_PAIRS = st.dictionaries(st.sampled_from(["Be", "brief. Be", "is here. Use"]), st.just("X"))
+
+
+@given(st.lists(TEMPLATES, min_size=1, max_size=3), OWN_PAIRS)
+def test_an_override_changes_only_what_was_rewritten_in_a_new_case(templates, pairs):
+    own = Override(replace=pairs)
+    prompts = prompts_of(lambda n: [text.replace("{}", str(n)) for text in templates], own)
+    draft = prompts.draft("v1")
+    assume(prompts.prompts)
+    assert prompts.override_for(draft) == own
+    rewritten = draft.edited(system=draft.system.replace("kind", "NEW"))
+    try:
+        override = prompts.override_for(rewritten)
+    except InputError:
+        reject()
+    assert "Case" not in str(override.replace)
+    sent = [override.instruction(text.replace("{}", "99")) for text in templates]
+    before = [own.instruction(text.replace("{}", "99")) for text in templates]
+    assert [text.replace("NEW", "kind") for text in sent] == before
+    assert ("NEW" in str(sent)) == ("NEW" in rewritten.system)

@@ -88,8 +88,12 @@ class AppPrompts:
         changes = list(self._changes(draft))
         wanted = {change.written: change.wanted for change in changes}
         expected = {}
+        tuned = {text for prompt in self.prompts for text in prompt.texts}
+        tuned.update(self.descriptions.values())
         for text in self._all_texts:
             its = {change.written: change.wanted for change in changes if text in change.texts}
+            if text not in tuned:  # it may be a further form of a prompt, as at a later step
+                its = wanted
             expected[text] = replaced(text, {**own, **its})
         short = replacements_for(wanted)
         # A short pair may also match another prompt, which then needs a pair of its own.
