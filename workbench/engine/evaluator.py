@@ -67,6 +67,8 @@ class Evaluator:
         self.targets = _targets_of(suite)
         self.grading = Grading(suite, job)
         self._series = series or {}
+        # Whether a text that `override` never finds is an error. A few cases may not reach it.
+        self.checks_overrides = not series
         self._runner = CellRunner(suite, job, self.grading)
         self._tools_not_run: set[CellId] = set()  # cells answered with their tools' stored results
         self._printed: dict[int, str] = {}  # during each cell's first call
@@ -155,7 +157,7 @@ class Evaluator:
     def _fail_flawed_variants(self) -> None:
         """Make errors of a variant's answers, if together they show that none counts."""
         for name, target in self.targets.items():
-            if not target.variant.override or self._series:
+            if not target.variant.override or not self.checks_overrides:
                 continue
             own = {index: cell for index, cell in enumerate(self.cells) if cell.variant == name}
             answers = [cell.answer_transcript for cell in own.values() if cell.answer_transcript]
