@@ -9,6 +9,8 @@ import pytest
 from playwright.sync_api import expect
 
 import workbench as wb
+from tests.conftest import ROOT
+from tests.support.agent_service import speaking, weather_model
 from tests.support.git import commit, git
 from tests.support.lab import Notebook
 from tests.support.sessions import on_disk, replace_in, write
@@ -212,3 +214,30 @@ def test_a_swept_variant_takes_another_model_and_a_tool(notebook, page, service,
     assert lab.python("bench.run.summary.model.iloc[-1]") == "'openai-chat:huge'"
     lab.tab("Results")
     expect(lab.app.get_by_role("columnheader").filter(has_text="huge")).to_be_visible()
+
+
+def test_edit_try_and_save_the_prompt_in_an_agents_code(notebook, write_suite, service):
+    service.answer = speaking(weather_model)
+    code = (ROOT / "tests/fixtures/agents/with_openai.py").read_text()
+    code = code.replace("{os.environ['MODEL_URL']}", service.url).replace("Be brief.", "Rhyme.")
+    write({"agent.py": code})
+    cases = [{"input": "Oslo", "expected": "sunny in Oslo"}]
+    suite = write_suite(model=None, cases=cases, variants={"agent": {"app": "agent.py:plain"}})
+    lab = notebook(OPEN)
+    lab.tab("Prompts")
+    expect(lab.app).to_contain_text("A run will show them here")
+    lab.button("Try").click()
+    box = lab.box("System prompt")
+    box.press("Control+End")
+    for _ in "Rhyme.":
+        box.press("Backspace")
+    box.press_sequentially("Be exact.")
+    box.press("Control+Enter")
+    expect(lab.app).to_contain_text("Your edit fixes this case.")
+    expect(lab.app.get_by_role("region", name="Override")).to_contain_text("agent.py, line 6")
+    assert lab.serious_violations() == []
+    lab.button("Save").click()
+    expect(lab.app).to_contain_text("Saved suite.yaml")
+    expect_lines(box, "You report the weather. Look the city up first. Be exact.")
+    assert wb.load(suite).variant("agent").override.replace == {"Rhyme.": "Be exact."}
+    assert Path("agent.py").read_text() == code

@@ -55,14 +55,18 @@ _KNOWN_PARAMS = (
 def check_params(variant: Variant, source: Variant) -> None:
     """Raise InputError for a mistyped name or number, among the params that were changed."""
     for name in changed_keys(source.params, variant.params):
-        if name not in variant.params:
-            continue
-        if name in _RANGES:
-            _check_number(name, variant.params[name], _range_of(name, variant))
-        elif name not in _KNOWN_PARAMS and not _is_its_functions_own(name, variant):
-            spelled = "temperature" if name == "temp" else name.lower()
-            for meant in get_close_matches(spelled, _KNOWN_PARAMS, n=1, cutoff=0.82):
-                raise InputError(f"there is no parameter {name!r}. Did you mean {meant!r}?")
+        if name in variant.params:
+            check_param(name, variant.params[name], variant)
+
+
+def check_param(name: str, value: object, variant: Variant) -> None:
+    """Raise InputError if a param's name or number is mistyped."""
+    if name in _RANGES:
+        _check_number(name, value, _range_of(name, variant))
+    elif name not in _KNOWN_PARAMS and not _is_its_functions_own(name, variant):
+        spelled = "temperature" if name == "temp" else name.lower()
+        for meant in get_close_matches(spelled, _KNOWN_PARAMS, n=1, cutoff=0.82):
+            raise InputError(f"there is no parameter {name!r}. Did you mean {meant!r}?")
 
 
 def _is_its_functions_own(name: str, variant: Variant) -> bool:

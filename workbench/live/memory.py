@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
+from workbench.core.captured import CapturedPrompt
 from workbench.core.case import inputs_of
 from workbench.core.cell import Cell
 from workbench.core.failures import Failure
@@ -25,6 +26,8 @@ class Memory:
         self._classes: dict[tuple[str, str], Failure] = {}
         # By the variant's version, the hash of the grading, the case and the reply's id.
         self._grades: dict[tuple[str, str, str, int | None], Cell] = {}
+        # What apps' code wrote, by a variant's version without its override, and by the case.
+        self.prompts: dict[str, dict[str, Sequence[CapturedPrompt]]] = {}
         self.spent = Spent()  # by the work that has ended
         self.findings: dict[str, dict[str, object]] = {}  # by kind, and by what each rests on
         self.gated_variants: dict[str, Sequence[str]] = {}  # by the question that a gate was put

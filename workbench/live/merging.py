@@ -5,8 +5,9 @@ from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 from workbench.live.draft import Touched
+from workbench.live.override_form import REPLACING
 
-_PAIRS = ("params", "config")  # fields with a key on each line, in no order
+_PAIRS = ("params", "config", "override")  # fields with a key on each line, in no order
 
 
 class _Hunk(NamedTuple):
@@ -41,6 +42,8 @@ def _merged(field: str, touched: Touched, theirs: Any, *, insist: bool) -> Any:
         return touched.now
     if touched.was is None:  # nobody knows what it started from
         return touched.now if insist else None
+    if field in REPLACING:
+        return _merged_replacements(touched, dict(theirs), insist=insist)
     base = _lines(touched.was)
     mine = _hunks(base, _lines(touched.now))
     hunks = list(mine)
@@ -57,6 +60,27 @@ def _merged(field: str, touched: Touched, theirs: Any, *, insist: bool) -> Any:
     if isinstance(touched.now, str):
         return "\n".join(lines)
     return [list(turn) for turn in lines]
+
+
+def _merged_replacements(
+    touched: Touched, theirs: dict[str, str], *, insist: bool
+) -> list[list[str]] | None:
+    """Merge pair by pair. Two changes clash if the text that one replaces holds the other's."""
+    base = dict(touched.was)
+    mine = dict(touched.now)
+    my_changes = [old for old in base | mine if base.get(old) != mine.get(old)]
+    merged = dict(mine)
+    for old in base | theirs:
+        if theirs.get(old) in (base.get(old), mine.get(old)):
+            continue
+        if any(old in own or own in old for own in my_changes):
+            if not insist:
+                return None
+        elif old in theirs:
+            merged[old] = theirs[old]
+        else:
+            del merged[old]
+    return [list(pair) for pair in merged.items()]
 
 
 def _lines(value: Any) -> list[Any]:

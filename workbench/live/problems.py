@@ -16,6 +16,7 @@ class Problem(NamedTuple):
     is_conflict: bool = False  # with a change on disk, which the entry could overrule
     on_disk: tuple[str, ...] = ()  # that change, as the lines of a diff
     can_run: bool = False  # it is not left out, and only Save is blocked
+    needs_connect: bool = False  # it names an MCP server that the user has yet to ask for
 
     def __str__(self) -> str:
         if self.field:

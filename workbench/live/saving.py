@@ -52,6 +52,7 @@ def save(session: Session) -> list[Path]:
     """Write the draft into the suite's files, and give those that were changed."""
     follow_files(session)
     session.check_ready()
+    session.connect()
     state = session.state
     state.check_valid()
     meant = state.resolved.edits.applied_to(state.saved)

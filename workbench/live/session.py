@@ -16,6 +16,7 @@ from workbench.live.board import Board
 from workbench.live.draft import Draft, Drafts
 from workbench.live.draft_file import DraftFile, check_holds_no_key
 from workbench.live.findings import GATE, Gated, KeptResult, basis, finding
+from workbench.live.mcp_consent import allow
 from workbench.live.memory import Memory
 from workbench.live.messages import on_screen
 from workbench.live.notes import move_notes
@@ -101,6 +102,16 @@ class Session(Board):
     def redo(self) -> None:
         self._take_drafts(self.drafts.redone())
 
+    def connect(self, key: str | None = None) -> None:
+        """Ask the MCP servers that are typed in a variant's form, or in any, for their tools."""
+        old = self.editing
+        keys = [each.key for each in old.resolved.problems if each.needs_connect]
+        keys = [each for each in keys if key in (None, each)]
+        for each in keys:
+            allow(old.draft.variants[each].typed["tools"].now, old.saved)
+        if keys:
+            self._go_to(State.of(old.saved, old.draft, old.view).with_picks_following(old))
+
     def reopen(self, saved: Suite, view: View, *, draft: Draft | None = None) -> None:
         """Go on with the suite as it has been read again. A `draft` starts the history anew."""
         drafts = self.drafts if draft is None else Drafts(steps=[draft])
@@ -151,6 +162,8 @@ class Session(Board):
     ) -> None:
         """Make the missing calls in the background: all that are shown, or some."""
         self.check_ready()
+        if not variants:
+            self.connect()
         self.state.check_runnable(variants)
         part = self.state.shown.select(variants=variants, cases=cases)
         self.loaded = True

@@ -168,7 +168,7 @@ class SuiteFiles:
 
 def _kept_app(old: App, new: App) -> App:
     if old == new and old.http == new.http:
-        return replace(old, limits=new.limits)
+        return replace(old, limits=new.limits, price=new.price)
     return new
 
 

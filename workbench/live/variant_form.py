@@ -14,6 +14,8 @@ from workbench.files.yaml_text import one_line, to_yaml
 from workbench.files.yaml_tree import parse_yaml
 from workbench.graders.judging import Judge
 from workbench.live.form_checks import check_braces, check_params, check_reads_the_case
+from workbench.live.mcp_consent import check_connected
+from workbench.live.override_form import REPLACING, is_captured, with_params, with_replacements
 from workbench.providers import provider_for
 from workbench.providers.tools import read_tools
 from workbench.suite.app_config import take_handlers
@@ -41,6 +43,10 @@ def fields_of(variant: Variant) -> Json:
     fields: Json = {}
     if isinstance(variant, AppVariant):
         fields["config"] = yaml_text(variant.config)
+    if is_captured(variant):
+        fields["override"] = yaml_text(variant.override.params)
+        for field in REPLACING:
+            fields[field] = [list(pair) for pair in getattr(variant.override, field).items()]
     fields["system"] = variant.system or ""
     fields["messages"] = [[message.role, message.content] for message in variant.messages]
     fields["user"] = variant.user or ""
@@ -95,6 +101,8 @@ def variant_from(typed: Json, source: Variant, suite: Suite) -> Copy | dict[str,
     problems = {}
     for key in changed:
         try:
+            if key == "tools":
+                check_connected(typed[key], suite, _loader_for(suite))
             read = _READERS[key]
             edited = read(variant, typed[key], _loader_for(suite))
             if key in (*_PROMPT_FIELDS, "config"):
@@ -193,6 +201,11 @@ def _read_extract(variant: Variant, text: str, functions: FunctionLoader) -> Var
 # Each puts the text of one field into a variant, or raises InputError. They run in this order.
 _READERS: Mapping[str, Callable[[Variant, Any, FunctionLoader], Variant]] = {
     "config": _read_config,
+    "override": lambda variant, text, _: with_params(variant, text),
+    "replace": lambda variant, pairs, _: with_replacements(variant, "replace", pairs),
+    "replace_in_user": lambda variant, pairs, _: with_replacements(
+        variant, "replace_in_user", pairs
+    ),
     "system": lambda variant, text, _: variant.edited(system=text or None),
     "messages": _read_messages,
     "user": lambda variant, text, _: variant.edited(user=text or None),

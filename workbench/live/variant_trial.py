@@ -48,6 +48,12 @@ class VariantTrial(NamedTuple):
     def columns(self) -> list[str]:
         return [name for name in (self.saved, self.edit) if name]
 
+    @property
+    def needs_only_connect(self) -> bool:
+        """Whether all that the edit lacks is the tools of a server, which Try would ask for."""
+        problems = self.page.problems
+        return bool(problems) and all(problem.needs_connect for problem in problems)
+
     def hidden(self, state: State) -> list[str]:
         return [name for name in self.columns if name not in state.picked.variants]
 
@@ -55,7 +61,7 @@ class VariantTrial(NamedTuple):
         """Say why it cannot be tried, or give an empty text if it can."""
         if self.page.kind == "recorded":
             return "A recorded variant makes no calls."
-        if self.page.column is None:
+        if self.page.column is None and not self.needs_only_connect:
             return "Mend what is marked, and then try it."
         if self.hidden(state):
             return f"{self.hidden(state)[0]} is hidden in Results."
@@ -105,9 +111,12 @@ def cases_to_try(session: Session, trial: VariantTrial, cases: Sequence[str] | s
 def start(session: Session, name: str, cases: Sequence[str] | str) -> None:
     """Run the edit on these cases, and the saved variant on those that it has not answered."""
     session.check_ready()
+    session.connect(page_of(session.state, name).key)
     trial = VariantTrial.of(session.state, name)
     if obstacle := trial.obstacle(session.state):
         raise InputError(obstacle)
+    if trial.needs_only_connect:  # and that has just failed
+        raise InputError(trial.page.problems[0].message)
     case_ids = cases_to_try(session, trial, cases)
     if not case_ids:
         raise InputError("there is no such case. Choose other cases to try it on.")

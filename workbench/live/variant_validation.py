@@ -8,6 +8,8 @@ from workbench.core.errors import InputError
 from workbench.core.variant import Swept, Variant
 from workbench.live.disk_changes import disk_lines
 from workbench.live.draft import Draft, VariantForm
+from workbench.live.mcp_consent import unconnected
+from workbench.live.override_form import REPLACING
 from workbench.live.problems import Problem
 from workbench.live.variant_form import fields_of, variant_from
 from workbench.providers import provider_for
@@ -128,7 +130,9 @@ def _copy(
     typed = {field: touched.now for field, touched in form.typed.items()}
     copy = variant_from(typed, source, saved)
     if not isinstance(copy, Copy):
-        problems += [about._replace(message=text, field=field) for field, text in copy.items()]
+        for field, text in copy.items():
+            waits = field == "tools" and bool(unconnected(typed[field], saved))
+            problems.append(about._replace(message=text, field=field, needs_connect=waits))
         return None
     if form.name:
         return _as_new(copy, source, form.name)
@@ -142,10 +146,17 @@ def _copy(
     try:
         check_keeps_axes(source, copy)
     except InputError as error:
-        field = next(iter(changed_axes(source, copy))).partition(".")[0]
-        field = field if field in ("model", "config") else "params"
+        field = _field_of(next(iter(changed_axes(source, copy))))
         problems.append(about._replace(message=str(error), field=field, can_run=True))
     return copy
+
+
+def _field_of(axis: str) -> str:
+    """Name the field of a form that holds what a sweep's axis sets."""
+    kind, _, key = axis.partition(".")
+    if kind == "override" and key in REPLACING:
+        return key
+    return kind if kind in ("model", "config", "override") else "params"
 
 
 def _as_new(copy: Copy, source: Variant, name: str) -> Copy:

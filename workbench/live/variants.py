@@ -125,7 +125,7 @@ def set_field(
     started_from: object = None,
     box: str | None = None,
 ) -> None:
-    """Type in one field of a variant. `messages` is a list of [role, text]; all others are text.
+    """Type in one field of a variant. `messages` and replacements are lists of pairs.
 
     A browser that holds on to a field gives `started_from`, as the page had it when the field was
     last filled from there. A change on disk since then is merged, and not typed over.
@@ -213,6 +213,11 @@ def discard_edit(session: Session, name: str) -> None:
     """Drop what was typed in a saved variant, or drop a new one."""
     state = session.editing
     session.edit(state.draft.put("variants", page_of(state, name).key, None))
+
+
+def connect(session: Session, name: str) -> None:
+    """Start or contact the MCP servers that are typed in a variant's tools."""
+    session.connect(page_of(session.editing, name).key)
 
 
 def make_baseline(session: Session, name: str) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
+from workbench.core.captured import Override
 from workbench.core.variant import Swept, Variant
 from workbench.files.yaml_edit import meaning
 from workbench.suite.sweep import Setting, model_name, name_of, param_of
@@ -65,9 +66,11 @@ def changed_keys(before: Mapping[str, object], after: Mapping[str, object]) -> l
 def changed_like(column: Variant, source: Variant, copy: Copy) -> Variant:
     """Make the same change to another column of the source's entry."""
     after = copy.variant
+    override = with_changes(column.override.spec(), source.override.spec(), after.override.spec())
     changes: Json = {
-        "params": _with_changes(column.params, source.params, after.params),
-        "config": _with_changes(column.config, source.config, after.config),
+        "override": Override.from_spec(override),
+        "params": with_changes(column.params, source.params, after.params),
+        "config": with_changes(column.config, source.config, after.config),
     }
     for part in ("system", "messages", "user", "extract", "handlers", "tools_field"):
         changes[part] = getattr(after, part)
@@ -76,9 +79,10 @@ def changed_like(column: Variant, source: Variant, copy: Copy) -> Variant:
     return column.edited(**changes)
 
 
-def _with_changes(
+def with_changes(
     pairs: Mapping[str, object], before: Mapping[str, object], after: Mapping[str, object]
 ) -> Json:
+    """Give the pairs with the changes that lead from `before` to `after`."""
     changed = dict(pairs)
     for key in changed_keys(before, after):
         if key in after:
@@ -93,17 +97,19 @@ def changed_axes(source: Variant, copy: Copy) -> Json:
     after = copy.variant
     axes: Json = {}
     for axis in source.swept.axes if source.swept else ():
-        param = param_of(axis)
-        config_key = axis.removeprefix("config.")
+        key = param_of(axis) or axis.partition(".")[2]
         if axis == "model":
             if copy.model:
                 axes[axis] = model_name(copy.model)
-        elif param:
-            if param in changed_keys(source.params, after.params):
-                axes[axis] = after.params.get(param)
-        elif config_key in changed_keys(source.config, after.config):
-            axes[axis] = after.config.get(config_key)
+        elif key in changed_keys(_pairs_set_by(axis, source), _pairs_set_by(axis, after)):
+            axes[axis] = _pairs_set_by(axis, after).get(key)
     return axes
+
+
+def _pairs_set_by(axis: str, variant: Variant) -> Mapping[str, object]:
+    if param_of(axis):
+        return variant.params
+    return variant.config if axis.startswith("config.") else variant.override.spec()
 
 
 def with_own_axes(source: Variant, copy: Copy, entry: str) -> Variant:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from workbench.core.errors import InputError
 from workbench.core.messages import Message
 from workbench.core.variant import Variant
-from workbench.suite.changed_variants import Copy, changed_axes, changed_keys
+from workbench.suite.changed_variants import Copy, changed_axes, changed_keys, with_changes
 from workbench.suite.listing import Listing, fits_a_file
 from workbench.suite.param_edits import change_params, put_key
 from workbench.util.values import Json, as_data
@@ -34,13 +34,16 @@ def change_variant(listing: Listing, name: str, copy: Copy, *, is_alone: bool) -
     if copy.model:
         _change_model(keys, listing.root, copy.model, is_alone=is_alone)
     change_params(keys, listing.root, old=old, new=new, is_alone=is_alone)
-    for key in changed_keys(old.config, new.config):
-        config = dict(keys.get("config") or {})
-        if key in new.config:
-            config[key] = new.config[key]
-        else:
-            del config[key]
-        put_key(keys, "config", config or None)
+    _change_pairs(keys, "config", old=old.config, new=new.config)
+    _change_pairs(keys, "override", old=old.override.spec(), new=new.override.spec())
+
+
+def _change_pairs(
+    keys: Json, key: str, *, old: Mapping[str, object], new: Mapping[str, object]
+) -> None:
+    """Write the pairs that have changed, and so none that a sweep sets."""
+    if changed_keys(old, new):
+        put_key(keys, key, with_changes(keys.get(key) or {}, old, new) or None)
 
 
 def with_spelling_of(typed: object, value: object) -> object:

@@ -10,9 +10,9 @@ from workbench.util.values import Json, as_data
 
 # A new entry has these keys as they were typed in its source's entry.
 _CALL_KEYS = ("model", "params", "tools")
-_CODE_KEYS = ("environment", "simulate", "app", "watch", "version")
+_CODE_KEYS = ("environment", "simulate", "app", "watch", "version", "capture", "price")
 # It has these as they are in the new variant's `spec`.
-_SPEC_KEYS = ("extract", "history", "attach", "max_steps", "turns", "config")
+_SPEC_KEYS = ("extract", "history", "attach", "max_steps", "turns", "config", "override")
 
 
 def add_variant(listing: Listing, name: str, new: Copy) -> None:

@@ -123,8 +123,9 @@ def _why_not_save(session: Session) -> str:
         return "This suite was made in Python, so it has no file."
     if not str(state.draft):
         return "There is nothing to save."
-    if state.resolved.problems:
-        return f"{state.resolved.problems[0]} Mend or discard that edit first."
+    for problem in state.resolved.problems:
+        if not problem.needs_connect:
+            return f"{problem} Mend or discard that edit first."
     return why_blocked(session)
 
 

@@ -103,6 +103,12 @@ def _as_one_text(variant: Variant) -> str:
         keys[f"{tool} is on"] = handler.mcp and handler.mcp.server.name
         keys[f"{tool} returns"] = handler.returns
     keys |= {key: spec.get(key) for key in _OTHER_KEYS}
+    keys |= {
+        f"override {key}": as_text(value) or "not sent"
+        for key, value in variant.override.params.items()
+    }
+    for old, new in [*variant.override.replace.items(), *variant.override.replace_in_user.items()]:
+        turns.append(f"in place of: {old}\nit sends: {new}")
     settings = [f"{key}: {as_text(value)}" for key, value in keys.items() if value is not None]
     return "\n".join([*turns, "", *settings])
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict, deque
 from functools import partial
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from workbench.core.errors import InputError
@@ -11,24 +12,43 @@ from workbench.live.variants import page_of, set_field
 
 _RECENT = 20  # texts that are remembered of each field
 # What was lately typed in each session, by variant and field.
-_TYPED: WeakKeyDictionary[Session, dict[tuple[str, str], deque[str]]] = WeakKeyDictionary()
+_TYPED: WeakKeyDictionary[Session, dict[tuple[str, str], deque[object]]] = WeakKeyDictionary()
 
 
 def type_text(session: Session, name: str, field: str, value: dict[str, str]) -> None:
-    """Take an editor's `text`, with the saved text that it `started_from`.
+    """Take an editor's `text`, with the saved text that it `started_from`."""
+    started_from = start_of_typing(session, name, field, named=value["started_from"])
+    type_in(session, name, field, value=value["text"], started_from=started_from)
+
+
+def start_of_typing(session: Session, name: str, field: str, *, named: Any) -> Any:
+    """Give the saved value that some typing rests on. A browser has `named` the one it knows.
 
     Someone who types on through a Save still names the older text. What Save wrote is their own
     typing then, and no change on disk that has to be merged.
     """
     state = session.editing
     page = page_of(state, name)
-    recent = _TYPED.setdefault(session, defaultdict(partial(deque, maxlen=_RECENT)))[name, field]
-    started_from = value["started_from"]
     saved = fields_of(state.saved.variant(page.source)).get(field) if page.source else None
-    if saved in recent:
-        started_from = str(saved)
-    set_field(session, name, field, value["text"], started_from=started_from)
-    recent.append(value["text"])
+    return saved if saved in _recent(session, name, field) else named
+
+
+def type_in(
+    session: Session,
+    name: str,
+    field: str,
+    *,
+    value: object,
+    started_from: object,
+    box: str | None = None,
+) -> None:
+    """Set a field, and remember the value as the user's own typing."""
+    set_field(session, name, field, value, started_from=started_from, box=box)
+    _recent(session, name, field).append(value)
+
+
+def _recent(session: Session, name: str, field: str) -> deque[object]:
+    return _TYPED.setdefault(session, defaultdict(partial(deque, maxlen=_RECENT)))[name, field]
 
 
 def _turns(session: Session, name: str) -> list[list[str]]:

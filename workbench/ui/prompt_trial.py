@@ -81,7 +81,7 @@ def _result(result: CaseResult | None) -> Json:
 
 def _price(session: Session, trial: VariantTrial, case_ids: Sequence[str]) -> Json:
     """Give the calls that Try would make, and their `price` in as few words as fit a button."""
-    if why_blocked(session) or trial.obstacle(session.editing):
+    if why_blocked(session) or trial.obstacle(session.editing) or trial.needs_only_connect:
         return {"calls": "", "price": ""}
     needed = variant_trial.estimate(session, trial, case_ids)
     if not needed.calls:

@@ -3,6 +3,7 @@
 from workbench.core.case import inputs_of
 from workbench.core.variant import AppVariant
 from workbench.live import variants
+from workbench.live.mcp_consent import NOT_CONNECTED, names_of_unconnected
 from workbench.live.messages import on_screen
 from workbench.live.rebasing import free_name
 from workbench.live.session import Session
@@ -13,6 +14,7 @@ from workbench.live.widget import as_sentence
 from workbench.suite.changed_variants import EDITED
 from workbench.suite.suite import recorded_fields
 from workbench.ui import (
+    prompt_captured,
     prompt_changes,
     prompt_models,
     prompt_params,
@@ -95,6 +97,7 @@ def prompt(session: Session, name: str) -> Json:
         **_title(state, page),
         "kind": page.kind,
         "is_app": isinstance(state.saved.variants.get(page.source), AppVariant),
+        "takes_prompt": _takes_prompt(state, page),
         "source": VariantTrial.on(state, page).saved or "",
         "file": "" if page.kind == "new" else prompt_changes.file_of(state.saved, page.key),
         "unsaved_lines": prompt_changes.unsaved_lines(page),
@@ -116,8 +119,21 @@ def prompt(session: Session, name: str) -> Json:
             fields["params"], provider, problems.get("params", "")
         )
         view["tools"] = prompt_tools.tools_form(fields["tools"])
+        if any(problem.needs_connect for problem in page.problems):
+            view["unconnected"] = names_of_unconnected(fields["tools"], state.saved)
+            if problems["tools"] == as_sentence(NOT_CONNECTED):  # which is no mistake
+                del problems["tools"]
         view["schema"] = prompt_tools.schema_form_of(fields["params"])
     return view
+
+
+def _takes_prompt(state: State, page: VariantPage) -> bool:
+    """Tell whether the variant's own prompt matters, as it seldom does for a captured app."""
+    source = state.saved.variants.get(page.source)
+    if not (isinstance(source, AppVariant) and source.app.captures):
+        return True
+    has_text = any(page.fields[field] for field in ("system", "messages", "user"))
+    return has_text or source.app.asks or source.app.code.takes("messages")
 
 
 def _variables(state: State) -> list[list[str]]:
@@ -143,6 +159,7 @@ def rename(session: Session, name: str, new_name: str) -> str:
 VIEWS = {
     "prompt.list": variant_list,
     "prompt": prompt,
+    **prompt_captured.VIEWS,
     **prompt_changes.VIEWS,
     **prompt_models.VIEWS,
     **prompt_trial.VIEWS,
@@ -154,6 +171,8 @@ ACTIONS = {
     "prompt.remove": variants.remove,
     "prompt.discard": variants.discard_edit,
     "prompt.baseline": variants.make_baseline,
+    "prompt.connect": variants.connect,
+    **prompt_captured.ACTIONS,
     **prompt_models.ACTIONS,
     **prompt_params.ACTIONS,
     **prompt_texts.ACTIONS,

@@ -7,7 +7,7 @@ import type { Pair } from "./data";
 
 interface PairsProps {
   name: string;
-  field: "params" | "config";
+  field: "params" | "config" | "override";
   /** What one pair is called. */
   noun: string;
   pairs: Pair[];
@@ -43,7 +43,7 @@ export function Pairs({ name, field, noun, pairs, problemOf }: PairsProps) {
   );
 }
 
-function NewPair({ name, field, noun }: Pick<PairsProps, "name" | "field" | "noun">) {
+export function NewPair({ name, field, noun }: Pick<PairsProps, "name" | "field" | "noun">) {
   const backend = useBackend();
   const [key, setKey] = useState("");
   const [value, setValue] = useState("");

@@ -39,7 +39,7 @@ function Panes({ prompt }: { prompt: Prompt }) {
     <Split
       label="Resize the prompt"
       initial={56}
-      left={<VariantForm key={prompt.name} prompt={prompt} />}
+      left={<VariantForm key={prompt.name} prompt={prompt} cases={trying.cases} />}
       right={!isRecorded && <TrialPane trying={trying} isTyping={isTyping} />}
     />
   );

@@ -71,12 +71,16 @@ interface InlineProps {
   /** The end of its slider, if it has one. */
   highest?: number;
   problem?: string;
+  action?: string;
+  /** What an empty one stands for. */
+  hint?: string;
 }
 
-/** A number in the row of settings. Its problem takes a line of its own, under the row. */
-function Inline({ name, label, pair, highest, problem }: InlineProps) {
+/** A value in the row of settings. Its problem takes a line of its own, under the row. */
+export function Inline(props: InlineProps) {
+  const { name, label, pair, highest, problem, action = "prompt.param", hint = "default" } = props;
   const id = useUniqueId();
-  const typed = useTyped(pair.text, { action: "prompt.param", args: { name, key: pair.key } });
+  const typed = useTyped(pair.text, { action, args: { name, key: pair.key } });
   const wrong = typed.refusal || problem;
   const events = {
     onInput: (event: Event) => typed.onInput((event.target as HTMLInputElement).value),
@@ -100,10 +104,10 @@ function Inline({ name, label, pair, highest, problem }: InlineProps) {
         )}
         <input
           id={id}
-          inputMode="decimal"
-          placeholder="default"
+          inputMode={pair.key === "model" ? "text" : "decimal"}
+          placeholder={hint}
           value={typed.value}
-          style={{ width: `${Math.max((typed.value || "default").length, 3) + 0.2}ch` }}
+          style={{ width: `${Math.max((typed.value || hint).length, 3) + 0.2}ch` }}
           aria-invalid={Boolean(wrong)}
           aria-describedby={wrong ? `${id}-about` : undefined}
           {...events}

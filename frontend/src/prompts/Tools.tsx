@@ -31,26 +31,51 @@ export function Tools({ prompt }: { prompt: Prompt }) {
     backend.act("prompt.remove_tool", { name, tool: open });
   };
   return (
-    <Section title="Tools" prompt={prompt} field="tools" hasForm={Boolean(prompt.tools)}>
-      <div class="wb-row wb-tool-names">
-        {tools.map((tool, index) => (
-          <Button
-            key={index}
-            pressed={index === open}
-            onClick={() => setOpen(index === open ? -1 : index)}
-          >
-            {tool.name}
+    <div>
+      <Section title="Tools" prompt={prompt} field="tools" hasForm={Boolean(prompt.tools)}>
+        <div class="wb-row wb-tool-names">
+          {tools.map((tool, index) => (
+            <Button
+              key={index}
+              pressed={index === open}
+              onClick={() => setOpen(index === open ? -1 : index)}
+            >
+              {tool.name}
+            </Button>
+          ))}
+          <Button kind="link" onClick={add}>
+            + Add a tool
           </Button>
-        ))}
-        <Button kind="link" onClick={add}>
-          + Add a tool
-        </Button>
-      </div>
-      {tools[open] && (
-        <ToolForm key={open} prompt={prompt} index={open} tool={tools[open]} onRemove={remove} />
-      )}
-      <About problem={prompt.problems.tools} />
-    </Section>
+        </div>
+        {tools[open] && (
+          <ToolForm key={open} prompt={prompt} index={open} tool={tools[open]} onRemove={remove} />
+        )}
+        <About problem={prompt.problems.tools} />
+      </Section>
+      {prompt.unconnected && <Connect name={name} servers={prompt.unconnected} />}
+    </div>
+  );
+}
+
+/** A typed MCP server is not started or contacted until the user asks. */
+function Connect({ name, servers }: { name: string; servers: string[] }) {
+  const backend = useBackend();
+  const [isConnecting, setConnecting] = useState(false);
+  const connect = async () => {
+    setConnecting(true);
+    await backend.act("prompt.connect", { name });
+    setConnecting(false);
+  };
+  return (
+    <div class="wb-card wb-row wb-connect" data-tone="wash">
+      <span class="wb-grow wb-text">
+        Not connected: <span class="wb-code">{servers.join(", ")}</span>. Try, Run and Save also
+        connect.
+      </span>
+      <Button blocked={isConnecting && "It is connecting."} onClick={connect}>
+        {isConnecting ? "Connecting…" : "Connect"}
+      </Button>
+    </div>
   );
 }
 

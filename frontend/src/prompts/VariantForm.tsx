@@ -1,9 +1,12 @@
 /** The middle pane: all that can be edited of the open variant. */
 
+import { useLayoutEffect, useState } from "preact/hooks";
 import { ImproveAction, ImproveResult } from "../features/improve/Improve";
+import { Button } from "../kit/Button";
 import { About, Input } from "../kit/Field";
 import { Badge } from "../kit/status";
 import { counted } from "../kit/words";
+import { Captured } from "./Captured";
 import type { Prompt } from "./data";
 import { Examples } from "./Examples";
 import { FieldEditor, useText } from "./FieldEditor";
@@ -11,9 +14,16 @@ import { Pairs } from "./Pairs";
 import { Section } from "./Section";
 import { Settings } from "./Settings";
 import { OutputSchema, Tools } from "./Tools";
+import type { Trying } from "./trial";
 import { VariantMenu } from "./VariantMenu";
 
-export function VariantForm({ prompt }: { prompt: Prompt }) {
+interface FormProps {
+  prompt: Prompt;
+  /** Those that Try takes. */
+  cases: Trying["cases"];
+}
+
+export function VariantForm({ prompt, cases }: FormProps) {
   const { name, title, kind } = prompt;
   const about = whereSaved(prompt);
   return (
@@ -36,7 +46,7 @@ export function VariantForm({ prompt }: { prompt: Prompt }) {
       {kind === "recorded" ? (
         <div class="wb-empty">{title} is recorded, so it has nothing to edit.</div>
       ) : (
-        <Fields prompt={prompt} />
+        <Fields prompt={prompt} cases={cases} />
       )}
     </section>
   );
@@ -47,8 +57,13 @@ function whereSaved({ kind, file, source }: Prompt): string {
   return source ? `unsaved, made from ${source}` : "unsaved";
 }
 
-function Fields({ prompt }: { prompt: Prompt }) {
+function Fields({ prompt, cases }: FormProps) {
   const { name, fields, problems } = prompt;
+  const [wantsOwn, setWantsOwn] = useState(false);
+  // They must not go away while their last character is deleted.
+  useLayoutEffect(() => {
+    if (prompt.takes_prompt) setWantsOwn(true);
+  }, [prompt.takes_prompt]);
   return (
     <div class="wb-variant-fields">
       <About problem={problems.name} />
@@ -60,12 +75,32 @@ function Fields({ prompt }: { prompt: Prompt }) {
       )}
       <ImproveResult variant={name} />
       {"model" in fields && <Settings prompt={prompt} />}
+      {"override" in fields && <Captured prompt={prompt} cases={cases} />}
       {"config" in fields && (
         <Section title="Config" prompt={prompt} field="config" hasForm={Boolean(prompt.config)}>
           <Pairs name={name} field="config" noun="setting" pairs={prompt.config ?? []} />
           <About problem={problems.config} />
         </Section>
       )}
+      {prompt.takes_prompt || wantsOwn ? (
+        <OwnPrompt prompt={prompt} />
+      ) : (
+        <div>
+          <Button kind="link" onClick={() => setWantsOwn(true)}>
+            + Change what the app is given
+          </Button>
+        </div>
+      )}
+      {"tools" in fields && <Tools prompt={prompt} />}
+      {prompt.params && <OutputSchema prompt={prompt} />}
+      <Extract prompt={prompt} />
+    </div>
+  );
+}
+
+function OwnPrompt({ prompt }: { prompt: Prompt }) {
+  return (
+    <>
       <div data-tall={!prompt.is_app || undefined}>
         <div class="wb-label">System</div>
         <FieldEditor prompt={prompt} field="system" label="System" isTemplate />
@@ -75,10 +110,7 @@ function Fields({ prompt }: { prompt: Prompt }) {
         <FieldEditor prompt={prompt} field="user" label="User" isTemplate hint="{{ input }}" />
       </div>
       <Examples prompt={prompt} />
-      {"tools" in fields && <Tools prompt={prompt} />}
-      {prompt.params && <OutputSchema prompt={prompt} />}
-      <Extract prompt={prompt} />
-    </div>
+    </>
   );
 }
 

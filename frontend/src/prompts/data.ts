@@ -3,8 +3,12 @@
 import type { Change, Status } from "../kit/status";
 
 export type Kind = "saved" | "edited" | "new" | "recorded";
-export type TextKey = "system" | "user" | "extract" | "model" | "params" | "tools" | "config";
-type Fields = Partial<Record<TextKey, string>> & { messages?: [role: string, text: string][] };
+export type TextKey =
+  "system" | "user" | "extract" | "model" | "params" | "tools" | "config" | "override";
+export type Replacing = "replace" | "replace_in_user";
+type Fields = Partial<Record<TextKey, string>> & {
+  messages?: [role: string, text: string][];
+} & Partial<Record<Replacing, [old: string, next: string][]>>;
 
 interface Named {
   name: string;
@@ -61,6 +65,8 @@ export interface Prompt extends Named {
   /** The name that the view was asked for, which may be no variant's. */
   asked: string;
   is_app: boolean;
+  /** Whether its own System and User matter, as they seldom do for a captured app. */
+  takes_prompt: boolean;
   source: string;
   file: string;
   unsaved_lines: number;
@@ -69,13 +75,50 @@ export interface Prompt extends Named {
   is_valid: boolean;
   fields: Fields;
   started_from: Fields;
-  problems: Partial<Record<TextKey | "messages" | "name", string>>;
+  problems: Partial<Record<TextKey | Replacing | "messages" | "name", string>>;
   variables: Variable[];
   config?: Pair[] | null;
   model?: { id: string; base_url: string; api_key_env: string } | null;
   params?: Params | null;
   tools?: Tool[] | null;
+  /** The commands and addresses of the MCP servers that wait for Connect. */
+  unconnected?: string[];
   schema?: { rows: Row[] | null; text: string } | null;
+}
+
+/** A text of an app: as its code wrote it, as the saved override sends it, and as it is edited. */
+export interface CapturedText {
+  label: string;
+  field: Replacing;
+  written: string;
+  saved: string;
+  text: string;
+  place: string;
+}
+
+/** One pair of an override. Its old text is `found` in some of the cases that were `seen`. */
+export interface Replacement {
+  field: Replacing;
+  old: string;
+  new: string;
+  place: string;
+  found: number;
+  seen: number;
+}
+
+export type SentParam = Pair & { hint: string };
+
+/** The view of `workbench/ui/prompt_captured.py`. */
+export interface Sent {
+  name: string;
+  is_seen: boolean;
+  has_run: boolean;
+  case_id: string;
+  /** The cases to choose from, if the texts differ between them. */
+  cases: [id: string, label: string][];
+  texts: CapturedText[];
+  params: { usual: SentParam[]; further: SentParam[]; overridden: Pair[] } | null;
+  changes: Replacement[];
 }
 
 export interface Result {

@@ -3,7 +3,7 @@
 from functools import partial
 
 from workbench.core.errors import InputError
-from workbench.core.variant import Variant
+from workbench.core.variant import AppVariant, Variant
 from workbench.features.blame.blaming import blame_cell
 from workbench.features.blame.diagnose import obstacle
 from workbench.features.blame.diagnosis import Diagnosis
@@ -101,9 +101,23 @@ def try_without(session: Session, variant: str, case_id: str) -> str:
     mended = found.without_guilty("")
     shown = session.state.shown.variants
     name = next((name for name, each in shown.items() if each.version == mended.version), "")
-    name = name or variants.add_copy(session, variant, like=mended)
+    if not name:
+        name = variants.add_copy(session, _with_code_of(session, mended, variant), like=mended)
+        variants.connect(session, name)
     session.start([name], [case_id], activity="try")
     return name
+
+
+def _with_code_of(session: Session, mended: Variant, variant: str) -> str:
+    """Name the variant to copy. A form holds no code, so an app's must come with that one."""
+    if not isinstance(mended, AppVariant):
+        return variant
+    known = session.state.suite.variants
+    for name in (variant, *known):
+        each = known.get(name)
+        if isinstance(each, AppVariant) and each.app.is_same(mended.app):
+            return name
+    raise InputError("no variant can undo a change to the app's logic. Undo it in the code.")
 
 
 VIEWS = {"blame": blame}
