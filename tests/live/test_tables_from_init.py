@@ -202,3 +202,10 @@ def test_a_refusal_names_the_case_by_its_text(monkeypatch):
     monkeypatch.setattr(case_files, "edit_case_file", damaged)
     with pytest.raises(wb.InputError, match=r"the case 'Where is it\?' would not read back"):
         saving.save(session)
+
+
+def test_a_file_of_added_cases_is_read_through_pairs_in_reverse_too():
+    suite = SUITE.replace("{text: input, category: expected}", "{input: text, expected: category}")
+    write({"suite.yaml": suite.replace("t.csv", "[added.jsonl]")})
+    write({"added.jsonl": '{"text": "a", "category": "x"}\n'})
+    assert [(case.input, case.expected) for case in wb.load(".").cases] == [("a", "x")]

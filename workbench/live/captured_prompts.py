@@ -1,13 +1,12 @@
 """The prompts that an app's code wrote for the dev cases, and where their texts stand."""
 
-import inspect
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import islice
-from pathlib import Path
 from weakref import WeakKeyDictionary
 
+from workbench.core.app import App
 from workbench.core.captured import CapturedPrompt, Override
-from workbench.core.variant import Variant
+from workbench.core.variant import Variant, apps_of
 from workbench.live.session import Session
 from workbench.results.matrix import CaseResult
 from workbench.suite.suite import Suite
@@ -16,7 +15,7 @@ from workbench.usercode.text_places import TextFinder
 Prompts = Sequence[CapturedPrompt]  # those of one answer, before any override
 
 _CASES_READ = 50  # to learn which text is the same in every case
-_FINDERS: WeakKeyDictionary[Suite, dict[Path | None, "CodeFinder"]] = WeakKeyDictionary()
+_FINDERS: WeakKeyDictionary[Suite, dict[App, TextFinder]] = WeakKeyDictionary()
 
 
 def prompts_by_case(session: Session, variant: Variant, also: Sequence[str]) -> dict[str, Prompts]:
@@ -47,44 +46,11 @@ def _prompts_of(result: CaseResult) -> Prompts:
     return transcript.traffic.prompts if transcript else ()
 
 
-def finder_for(saved: Suite, variant: Variant) -> "CodeFinder":
+def finder_for(saved: Suite, variant: Variant) -> TextFinder:
     """Give a finder of an app's texts. It is kept until the suite's code reads another file."""
+    [app] = apps_of([variant])
     read = saved._files_read.paths.copy()
-    own_file = _file_of(variant)
     finders = _FINDERS.setdefault(saved, {})
-    if own_file not in finders or finders[own_file].read != read:
-        finders[own_file] = CodeFinder(saved, read, own_file)
-    return finders[own_file]
-
-
-def _file_of(variant: Variant) -> Path | None:
-    function = variant.functions[0].function
-    code = function and getattr(inspect.unwrap(function), "__code__", None)
-    return Path(code.co_filename).resolve() if code else None
-
-
-class CodeFinder(TextFinder):
-    """A finder of one app's texts.
-
-    It starts with the app's own file, since another variant's may have the same text. It skips the
-    suite's file, where an override repeats the code's texts.
-    """
-
-    def __init__(self, saved: Suite, read: set[Path], own_file: Path | None) -> None:
-        super().__init__(saved.folder, read)
-        self.read = read
-        self._own_file = own_file
-        self._suite_file = saved.path and saved.path.resolve()
-        self._names: dict[str, str] = {}  # of the places that were looked for, by their text
-
-    def where(self, text: str) -> str:
-        """Say where a text stands, as in `agent.py, line 12`, or give an empty text."""
-        if text not in self._names:
-            place = self.place_of(text)
-            self._names[text] = self.name_of(place) if place else ""
-        return self._names[text]
-
-    def _likeliest_first(self) -> Iterator[Path]:
-        if self._own_file:
-            yield self._own_file
-        yield from (file for file in super()._likeliest_first() if file != self._suite_file)
+    if app not in finders or finders[app].files_read != read:
+        finders[app] = TextFinder(app, read, saved.path)
+    return finders[app]

@@ -14,7 +14,7 @@ from workbench.util.values import Json
 REPLACING = ("replace", "replace_in_user")
 
 
-def is_captured(variant: Variant) -> bool:
+def captures_calls(variant: Variant) -> bool:
     return isinstance(variant, AppVariant) and variant.app.captures
 
 
@@ -42,5 +42,5 @@ def with_replacements(variant: Variant, field: str, pairs: Sequence[Sequence[str
 
 
 def _check_is_captured(variant: Variant) -> None:
-    if not is_captured(variant):
+    if not captures_calls(variant):
         raise InputError("its model calls are not captured, so none can be changed. Discard this.")

@@ -15,7 +15,7 @@ from workbench.files.yaml_tree import parse_yaml
 from workbench.graders.judging import Judge
 from workbench.live.form_checks import check_braces, check_params, check_reads_the_case
 from workbench.live.mcp_consent import check_connected
-from workbench.live.override_form import REPLACING, is_captured, with_params, with_replacements
+from workbench.live.override_form import REPLACING, captures_calls, with_params, with_replacements
 from workbench.providers import provider_for
 from workbench.providers.tools import read_tools
 from workbench.suite.app_config import take_handlers
@@ -43,7 +43,7 @@ def fields_of(variant: Variant) -> Json:
     fields: Json = {}
     if isinstance(variant, AppVariant):
         fields["config"] = yaml_text(variant.config)
-    if is_captured(variant):
+    if captures_calls(variant):
         fields["override"] = yaml_text(variant.override.params)
         for field in REPLACING:
             fields[field] = [list(pair) for pair in getattr(variant.override, field).items()]

@@ -134,9 +134,8 @@ def column_renames(rows: Sequence[Row], columns: Mapping[str, str]) -> _ColumnRe
     file = rows[0].place.file
     # Save writes that file with the names of fields. Someone may have filled it from the table.
     table_names = set(map(fold, columns)) - KNOWN_FIELDS - set(map(fold, columns.values()))
-    table_names |= {
-        fold(columns[key]) for key in columns if fold(key) in KNOWN_FIELDS
-    } - KNOWN_FIELDS
+    lacking = [key for key in columns if fold(key) in KNOWN_FIELDS and fold(key) not in present]
+    table_names |= {fold(columns[key]) for key in lacking} - KNOWN_FIELDS  # pairs in reverse
     if Path(file).name == ADDED and table_names.isdisjoint(present):
         return renames
     for column, field in columns.items():

@@ -6,9 +6,9 @@ from workbench.core.captured import replaced
 from workbench.core.case import Case
 from workbench.core.variant import Variant
 from workbench.files.yaml_edit import meaning
-from workbench.live.captured_prompts import CodeFinder, Prompts, finder_for, prompts_by_case
+from workbench.live.captured_prompts import Prompts, finder_for, prompts_by_case
 from workbench.live.field_data import changing, data_in, value_from, value_text
-from workbench.live.override_form import REPLACING, is_captured
+from workbench.live.override_form import REPLACING, captures_calls
 from workbench.live.rewording import Rewording
 from workbench.live.session import Session
 from workbench.live.variant_trial import VariantTrial, cases_to_try, results_of
@@ -17,6 +17,7 @@ from workbench.results.matrix import CaseResult
 from workbench.results.views.case_view import case_label
 from workbench.suite.suite import recorded_fields
 from workbench.ui.prompt_texts import start_of_typing, type_in
+from workbench.usercode.text_places import TextFinder
 from workbench.util.values import Json, as_text
 
 _USUAL = ("model", "temperature", "max_tokens")
@@ -27,7 +28,7 @@ def captured(session: Session, name: str, cases: list[str] | str, case_id: str) 
     """Describe what an app sends for a case: this one, or else the first that Try would take."""
     state = session.editing
     page = pages(state).get(name)
-    if not (page and page.source and is_captured(state.saved.variant(page.source))):
+    if not (page and page.source and captures_calls(state.saved.variant(page.source))):
         return None
     trial = VariantTrial.on(state, page)
     tried = cases_to_try(session, trial, cases)[:_CASES_OFFERED]
@@ -146,7 +147,7 @@ def _params(page: VariantPage, by_case: Mapping[str, Prompts]) -> Json | None:
     }
 
 
-def _changes(page: VariantPage, by_case: Mapping[str, Prompts], finder: CodeFinder) -> list[Json]:
+def _changes(page: VariantPage, by_case: Mapping[str, Prompts], finder: TextFinder) -> list[Json]:
     """Give each replacement, where its old text stands, and the cases whose prompts lack that."""
     changes = []
     for field in REPLACING:

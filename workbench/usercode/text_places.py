@@ -1,5 +1,6 @@
 """Finds the file and the line where a prompt's text stands, among the user's own files."""
 
+import inspect
 import re
 import sys
 from collections.abc import Iterable, Iterator
@@ -9,6 +10,7 @@ from os.path import relpath
 from pathlib import Path
 from typing import NamedTuple
 
+from workbench.core.app import App
 from workbench.usercode.imports import file_of_module, is_library
 from workbench.util.project import project_of
 
@@ -33,13 +35,28 @@ class TextPlace(NamedTuple):
 
 
 class TextFinder:
-    """Searches the user's loaded modules, the files that their code has read, and their folders."""
+    """Searches an app's own file, the user's other modules, and the files that those may read.
 
-    def __init__(self, folder: Path, files_read: Iterable[Path] = ()) -> None:
-        self._folder = folder.resolve()
-        self._files_read = set(files_read)
+    It skips the suite's file, where an override repeats the code's texts.
+    """
 
-    def place_of(self, text: str) -> TextPlace | None:
+    def __init__(
+        self, app: App, files_read: Iterable[Path] = (), suite_file: Path | None = None
+    ) -> None:
+        self.files_read = set(files_read)
+        self._folder = app.folder.resolve()
+        self._own_file = _file_of(app)
+        self._suite_file = suite_file and suite_file.resolve()
+        self._names: dict[str, str] = {}  # of the places that were looked for, by their text
+
+    def where(self, text: str) -> str:
+        """Say where a text stands, as in `agent.py, line 12`, or give an empty text."""
+        if text not in self._names:
+            place = self._place_of(text)
+            self._names[text] = self._name_of(place) if place else ""
+        return self._names[text]
+
+    def _place_of(self, text: str) -> TextPlace | None:
         """Where the text stands or, if a template fills in some of it, where most of it does."""
         words = _WORD.findall(text)[:_MOST_WORDS]
         shortest = min(len(words), max(_FEWEST_WORDS, len(words) // 2))
@@ -49,8 +66,7 @@ class TextFinder:
                     return place
         return None
 
-    def name_of(self, place: TextPlace) -> str:
-        """A place as a message gives it, such as `agent.py, line 12`."""
+    def _name_of(self, place: TextPlace) -> str:
         return f"{Path(relpath(place.file, self._folder)).as_posix()}, line {place.line}"
 
     def _first_with(self, words: tuple[str, ...], whole: str) -> TextPlace | None:
@@ -76,16 +92,19 @@ class TextFinder:
             if len(contents) == _MOST_FILES:
                 break
             with suppress(OSError, UnicodeError):
-                if file not in contents and file.stat().st_size <= _LARGEST_FILE:
+                is_new = file not in contents and file != self._suite_file
+                if is_new and file.stat().st_size <= _LARGEST_FILE:
                     contents[file] = file.read_text(encoding="utf-8")
         return contents
 
     def _likeliest_first(self) -> Iterator[Path]:
         """Loaded modules, then files read while running, then those in the modules' folders."""
+        if self._own_file:
+            yield self._own_file
         project = project_of(self._folder)
         modules = sorted(_users_modules())
         yield from modules
-        read = [file for file in sorted(self._files_read) if file.is_relative_to(project)]
+        read = [file for file in sorted(self.files_read) if file.is_relative_to(project)]
         yield from (file for file in read if file.suffix in _SUFFIXES)
         folders = [file.parent for file in modules if file.is_relative_to(project)]
         for folder in dict.fromkeys([self._folder, *folders]):
@@ -99,6 +118,12 @@ class TextFinder:
         """How many folders above the suite's one has to go, to come down to a file."""
         folders = (self._folder, *self._folder.parents)
         return sum(not file.is_relative_to(folder) for folder in folders)
+
+
+def _file_of(app: App) -> Path | None:
+    function = app.code.function
+    code = function and getattr(inspect.unwrap(function), "__code__", None)
+    return Path(code.co_filename).resolve() if code else None
 
 
 def _users_modules() -> set[Path]:

@@ -43,12 +43,14 @@ async def edits_between(
     if not any(old and new for old, new in answers):
         return by_keys
 
-    finder = TextFinder(candidate.app.folder, job.files_read.paths)
+    suite = result.first_round.suite
+    suite_file = None if candidate.override else suite.path  # an override's text stands there
+    finder = TextFinder(candidate.app, job.files_read.paths, suite_file)
     edits = CapturedEdits(baseline, candidate, answers, finder)
     if not edits.edits:
         edits.include_the_rest()
         return FoundEdits(edits, _SAME_PROMPTS)
-    if await _acts_as_before(edits.apply(()), old_cells, result.first_round.suite, job):
+    if await _acts_as_before(edits.apply(()), old_cells, suite, job):
         return FoundEdits(edits)
     edits.include_the_rest()
     differs_only_in_code = baseline.config == candidate.config and baseline.turns == candidate.turns

@@ -153,8 +153,7 @@ class CapturedEdits:
         if not parts[position].new:
             nearest_first = [*reversed(parts[:position]), *parts[position + 1 :]]
         text = next((part.new.body for part in nearest_first if part.new), "")
-        place = self._finder.place_of(text)
-        return self._finder.name_of(place) if place else ""
+        return self._finder.where(text)
 
     def _compare_params(self) -> None:
         """An override sets a param in every request, so it must be the same in all of a side's."""

@@ -199,5 +199,4 @@ def _place_of(edit: int, parts: Sequence[PromptPart], finder: TextFinder) -> str
     """Where an edit's old text stands or, if it only adds text, its neighbour."""
     position = next(at for at, part in enumerate(parts) if part.edit == edit)
     nearest_first = [*reversed(parts[: position + 1]), *parts[position + 1 :]]
-    place = finder.place_of(next((part.old.body for part in nearest_first if part.old), ""))
-    return finder.name_of(place) if place else ""
+    return finder.where(next((part.old.body for part in nearest_first if part.old), ""))

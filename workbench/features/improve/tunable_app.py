@@ -104,7 +104,7 @@ class TunableApp(TunablePrompt):
         return self._app.edited(override=self._prompts.override_for(text))
 
     def edits_to(self, proposal: Variant) -> list[Edit]:
-        finder = TextFinder(self.suite.folder, self.job.files_read.paths)
+        finder = TextFinder(self._app.app, self.job.files_read.paths, self.suite.path)
         return self._prompts.edits_in(proposal, finder)
 
     def keys_of(self, proposal: Variant) -> Json:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from workbench.core.messages import Message, ToolCall
 from workbench.core.trace import Span
 from workbench.core.transcript import Transcript
-from workbench.util.formatting import counted, duration
+from workbench.util.formatting import counted, dollars, duration
 from workbench.util.values import Json, as_text, digest, shorten, to_json
 
 _LONGEST_TITLE = 160
@@ -60,6 +60,8 @@ class _Rows:
         if output is None and not details:
             return
         row: Json = {"kind": span.kind, "title": span.name, "depth": depth, "time": _time_of(span)}
+        if span.kind == "model" and span.reply and span.reply.cost:
+            row["time"] = " · ".join(filter(None, [row["time"], dollars(span.reply.cost)]))
         if output is not None:
             row["kind"] = "model" if span.kind == "model" else "app"
             row["title"] = _title(output.content) or _without_words(output)
