@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from workbench.core.grade import Grade
     from workbench.core.reply import Reply
     from workbench.engine.estimate import Estimate
+    from workbench.features.analyze.analysis import Analysis
+    from workbench.features.analyze.analyzing import analyze
     from workbench.features.blame.blaming import blame
     from workbench.features.blame.result import Blame
     from workbench.features.costs.estimating import estimate, monthly_cost
@@ -45,6 +47,8 @@ _HOMES = {
     "core.grade": ("Grade",),
     "core.reply": ("Reply",),
     "engine.estimate": ("Estimate",),
+    "features.analyze.analysis": ("Analysis",),
+    "features.analyze.analyzing": ("analyze",),
     "features.blame.blaming": ("blame",),
     "features.blame.result": ("Blame",),
     "features.costs.estimating": ("estimate", "monthly_cost"),
@@ -76,6 +80,7 @@ _HOMES = {
 __all__ = [
     "Advice",
     "Agreement",
+    "Analysis",
     "Blame",
     "Calibration",
     "Case",
@@ -101,6 +106,7 @@ __all__ = [
     "WorkbenchError",
     "accept_baseline",
     "agreement",
+    "analyze",
     "arun",
     "assert_gate",
     "assign",
