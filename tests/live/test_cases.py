@@ -6,9 +6,9 @@ import pytest
 
 import workbench as wb
 from tests.support.sessions import finish, opened, problems, replace_in, run, write
-from workbench.core.cell import Note
 from workbench.files.export import export_rows
 from workbench.live import cases, saving
+from workbench.live.annotating import annotate
 from workbench.live.case_trial import tried, try_typed_case
 
 
@@ -30,7 +30,7 @@ def test_any_field_is_edited_in_its_file_and_its_row_can_be_followed(write_suite
     assert list(session.run.matrix.v1) == ["pending", "pass", "pass"]
     cases.set_fields(session, "tags", {second: "z", third: "z"})
     run(session)
-    session.note("v1", first, Note("mine"))
+    annotate(session, "v1", first, note="mine")
     saving.save(session)
     case, *others = wb.load(".").cases
     assert (case.input, case.expected, case.tags, case.priority) == (

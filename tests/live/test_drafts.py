@@ -12,8 +12,8 @@ import pytest
 import workbench as wb
 from tests.live.conftest import styles
 from tests.support.sessions import finish, gate, on_disk, opened, problems, run, suite_files
-from workbench.core.cell import Note
 from workbench.live import cases, graders, saving, variants
+from workbench.live.annotating import annotate
 from workbench.live.draft import Touched
 from workbench.live.merging import onto
 from workbench.ui import header
@@ -135,7 +135,7 @@ def test_a_colleagues_work_is_merged_and_notes_follow_a_draft_whose_name_is_take
     variants.set_field(session, "v3", "system", "Tried.")
     variants.make_baseline(session, "v3")
     run(session)
-    session.note("v3", "a", Note("mine"))
+    annotate(session, "v3", "a", note="mine")
     variants.set_field(session, "v3", "system", "Tried. More.")
     session.undo()
     graders.set_option(session, key, "name", "mine")
@@ -250,7 +250,7 @@ def test_edits_notes_and_picks_are_taken_while_a_run_streams_in(suite, service):
         session.undo()
         cases.set_field(session, "d", "expected", "d")
         session.pick(baseline="v2")
-        session.note("v1", "a", Note("mine"))
+        annotate(session, "v1", "a", note="mine")
         assert opened() is session
         assert (session.activity, saving.follow_files(session)) == ("run", False)
         assert list(session.run.matrix) == ["v1", "v2"]

@@ -19,9 +19,9 @@ from tests.support.sessions import (
     run,
     write,
 )
-from workbench.core.cell import Note
 from workbench.features.gate.changes import PickedCommit
 from workbench.live import cases, graders, saving, variants
+from workbench.live.annotating import annotate
 from workbench.live.open_session import open_session
 from workbench.results.run import classified
 from workbench.usercode.opened_files import listening
@@ -221,8 +221,8 @@ def test_errors_and_classes_outlast_a_pick_and_a_failing_judge_says_so(suite, se
 def test_notes_are_stored_counted_and_exported(suite):
     wb.run(suite)
     session = opened()
-    session.note("v1", "d", Note(label="Wrong key"))
-    session.note("v2", "d", Note("=look", label="wrong KEY"))
+    annotate(session, "v1", "d", mode="Wrong key")
+    annotate(session, "v2", "d", note="=look", mode="wrong KEY")
     for each in session.run, wb.run(suite), wb.history(suite).run(0):
         assert each.cells[["note", "failure_label"]].iloc[-1].tolist() == ["=look", "Wrong key"]
         assert each.to_dict()["failure_labels"] == {"Wrong key": {"v1": 1, "v2": 1}}

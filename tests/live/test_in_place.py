@@ -15,8 +15,8 @@ from tests.support.sessions import (
     suite_files,
     write,
 )
-from workbench.core.cell import Note
 from workbench.live import saving, variants
+from workbench.live.annotating import annotate
 from workbench.ui import header, prompt_models
 
 HEAD = "model: openai:m  # ours\ncases: [q]\n"
@@ -139,7 +139,7 @@ def test_an_edit_is_a_column_whose_replies_and_notes_outlast_save(suite, service
     assert list(run(session).matrix) == ["v1", "v2", "v1 (edited)"]
     assert session.state.pair == ("v1", "v1 (edited)")
     assert "v1 (edited)" in str(gate(session))
-    session.note("v1 (edited)", "a", Note("mine"))
+    annotate(session, "v1 (edited)", "a", note="mine")
     session.pick(candidate="v1 (edited)")
     calls = len(service.calls)
     saving.save(session)
@@ -167,7 +167,7 @@ def test_an_edit_is_kept_as_a_new_variant_with_its_notes(suite):
     session = opened()
     variants.set_field(session, "v1", "system", "Loud.")
     run(session)
-    session.note("v1 (edited)", "a", Note("mine"))
+    annotate(session, "v1 (edited)", "a", note="mine")
     for name in "V2", "../x", "a@b", "", "v1 (edited)":
         with pytest.raises(wb.InputError, match="name"):
             variants.keep_as_new(session, "v1", name)
@@ -219,7 +219,7 @@ def test_a_renamed_key_stays_in_its_place_with_its_notes_and_picks(suite):
     before = suite.read_text()
     session = opened()
     run(session)
-    session.note("v1", "a", Note("mine"))
+    annotate(session, "v1", "a", note="mine")
     session.pick(baseline="v1")
     variants.rename(session, "v1", "terse")
     assert session.state.view.baseline == "terse"

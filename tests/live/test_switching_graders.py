@@ -6,7 +6,7 @@ import pytest
 
 import workbench as wb
 from tests.support.sessions import opened, run
-from workbench.core.cell import Note
+from workbench.live.annotating import annotate
 
 GRADERS = [
     {"type": "exact", "ignore_case": True},
@@ -32,7 +32,7 @@ def test_any_switches_give_the_cells_of_a_fresh_run(write_suite, service, seed):
     run(session)
     keys = list(session.state.resolved.graders)
     for _ in range(6):
-        session.note("v1", "2", Note(dice.choice(["", "odd"])))
+        annotate(session, "v1", "2", note=dice.choice(["", "odd"]))
         session.pick(off=frozenset(key for key in keys if dice.random() < 0.4))
         fresh = wb.run(session.state.shown)
         assert session.run.cells[COLUMNS].equals(fresh.cells[COLUMNS])

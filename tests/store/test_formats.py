@@ -9,6 +9,10 @@ from pathlib import Path
 import pytest
 
 import workbench as wb
+from tests.support.sessions import on_disk, opened
+from workbench.features.review.reviewing import move_ratings
+from workbench.files.rating_file import add_ratings
+from workbench.live.annotating import annotate
 from workbench.store import Database, Runs
 
 FREE = {"max_cost": 0}  # so that a reply which is not found is not asked for
@@ -180,3 +184,66 @@ def test_every_kind_of_variant_opens_whole_and_keeps_its_hashes():
         assert {variant: outline(run, variant) for variant in expected} == expected
     gate = wb.gate(".", accepted=True, candidate="openai", **FREE)
     assert (gate.verdict, gate.changed, gate.calls) == ("pass", [], 0)
+
+
+def notes_in(run):
+    noted = run.cells.dropna(subset="note")
+    return {(row.variant, row.case_id): (row.note, row.failure_label) for row in noted.itertuples()}
+
+
+@pytest.mark.parametrize("stored", ["5-notes"], indirect=True)
+@pytest.mark.parametrize("file", [None, "ratings.jsonl"])
+def test_every_note_of_format_5_becomes_an_annotation(file):
+    saved = notes_in(wb.load_run("run.json"))
+    assert saved["new", "same"] == ("Still wrong.", "misread")
+    if file:
+        on_disk(lambda keys: keys.update(ratings=file))
+    both = ("It is a charge.\nmisread: Still wrong.", "wrong team")
+    for run in wb.history(".").run(), wb.run("."):
+        notes = notes_in(run)
+        assert notes["old", "same"] == notes["new", "same"] == both
+        assert "It is a parcel." in notes["old", "rated"][0]
+    assert not Path("ratings.jsonl").exists()
+
+    on_disk(lambda keys: keys["variants"].update(later={"recorded": "other"}))
+    on_disk(lambda keys: keys["cases"][1].update(expected="parcels"))
+    assert notes_in(wb.run("."))["later", "rated"] == ("In no run.", "pushy")
+    annotate(opened(), "new", "same", note="")
+    assert ("old", "same") not in notes_in(wb.run("."))
+    if file:
+        assert move_ratings(".", None) == 3
+        assert notes_in(wb.run(".", store="fresh"))["later", "rated"] == ("In no run.", "pushy")
+    notes = {"", "In no run.", "It is a parcel.", "Not about money."}
+    assert sorted(wb.Review(".").ratings.note) == sorted(notes)
+
+
+@pytest.mark.parametrize(
+    ("stored", "note", "mode"),
+    [(1, "Too curt.", None), (4, "It is a parcel.", "wrong team"), (6, "Too curt.", "rude")],
+    indirect=["stored"],
+)
+def test_stored_notes_show_in_cells_and_among_the_ratings(note, mode):
+    assert note in list(wb.Review(".").ratings.note)
+    for run in wb.history(".").run(), wb.run(".", **FREE):
+        noted = run.cells[run.cells.note == note]
+        assert set(noted.failure_label.fillna("")) == {mode or ""}
+
+
+@pytest.mark.parametrize("stored", ["files-1"], indirect=True)
+@pytest.mark.parametrize("kind", ["jsonl", "csv"])
+def test_a_ratings_file_shows_its_notes_and_is_written_as_it_was(kind):
+    Path("suite.yaml").write_text(Path("suite.yaml").read_text().replace("jsonl", kind))
+    assert list(wb.run(".").cells.note.dropna()) == ["Model-labelled: too curt."]
+    file = Path(f"ratings.{kind}")
+    before = file.read_bytes()
+    add_ratings(file, [])
+    assert file.read_bytes() == before
+
+
+@pytest.mark.parametrize("stored", [6], indirect=True)
+def test_format_6_keeps_a_note_whose_case_was_edited_and_an_earlier_one_in_no_run():
+    on_disk(lambda keys: keys["variants"].update(later={"recorded": "other"}))
+    on_disk(lambda keys: keys["cases"][1].update(expected="parcels"))
+    notes = notes_in(wb.run("."))
+    assert notes["new", "rated"] == ("Too curt.", "rude")
+    assert notes["later", "rated"] == ("In no run.", "pushy")

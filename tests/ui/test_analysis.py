@@ -7,8 +7,8 @@ import pytest
 
 import workbench as wb
 from tests.support.sessions import finish, on_disk, opened, run
-from workbench.core.cell import Note
 from workbench.features.history.screen import history
+from workbench.live.annotating import annotate
 from workbench.ui.analysis import analysis, cases_behind, classify, classifying, section_names
 
 CASES = [
@@ -91,17 +91,19 @@ def test_failures_are_counted_by_label_and_classified_by_a_judge(suite, service)
     on_disk(lambda keys: keys.update(judge=service.model(name="judge"), graders="exact"))
     session = opened()
     run(session)
-    session.note("new", "c6", Note(label="Too eager"))
-    assert classifying(session)["price"].startswith("up to 6 calls")
+    annotate(session, "new", "c6", mode="Too eager")
+    assert classifying(session)["price"].startswith("up to 5 calls")
     classify(session)
     classify(session)
     finish(session)
     failures = analysis(session, "Failures")
-    assert failures["answer"] == "6 answers failed. The commonest class is “other”, with 6."
+    assert failures["answer"] == "6 answers failed. The commonest class is “other”, with 5."
     assert [row["name"] for row in block(failures, "Your labels")["rows"]] == ["Too eager"]
-    [[of_old, of_new]] = block(failures, "Failures by class", "chart")["links"]
+    [[of_old, of_new], [_, labelled]] = block(failures, "Failures by class", "chart")["links"]
     assert of_old == ""
-    assert cases_behind(session, "Failures", of_new)["ids"] == TAGGED_X
+    classed = [cases_behind(session, "Failures", link)["ids"] for link in (of_new, labelled)]
+    assert ["c6"] in classed
+    assert sorted(classed[0] + classed[1]) == sorted(TAGGED_X)
     assert classifying(session)["obstacle"] == "No failure is without a class."
 
 
@@ -115,7 +117,7 @@ def test_figures_are_not_drawn_again_on_each_update_of_a_run(suite, service, mon
     session.pick(strict=True)
     during = []
     session.listeners.append(lambda: session.busy and during.append(analysis(session, "Overview")))
-    session.note("old", "c0", Note(text="This makes another Run."))
+    annotate(session, "old", "c0", note="This makes another Run.")
     allowed.set()
     finish(session)
     assert during

@@ -9,6 +9,7 @@ from workbench.core.messages import with_calls
 from workbench.util.values import as_text, digest
 
 SCALE = (1, 2, 3, 4, 5)
+_PARTS = ("verdict", "scores", "criteria", "note", "mode", "picked")
 
 
 class Annotation(NamedTuple):
@@ -34,15 +35,33 @@ class Annotation(NamedTuple):
             return "fail"
         return "pass" if is_whole else None
 
+    @property
+    def is_rating(self) -> bool:
+        """Whether it holds more than a note and a mode."""
+        return bool(self.verdict or self.scores or self.criteria)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.is_rating or self.note or self.mode)
+
+    def amended(self, newer: "Annotation", parts: Iterable[str]) -> "Annotation":
+        """The annotation with these fields of a newer one.
+
+        A verdict that stays keeps its judges, so that adding a note overrides no later judge.
+        """
+        changes = {part: getattr(newer, part) for part in parts}
+        deciding_part = "verdict" if self.verdict else "criteria"
+        if "verdict" in changes or deciding_part in changes or not (self.verdict or self.criteria):
+            changes["judges"] = newer.judges
+        return self._replace(**changes)
+
     def over(self, earlier: "Annotation") -> "Annotation":
-        """The rating, with what an earlier one says wherever this says nothing."""
-        return self._replace(
-            verdict=self.verdict or earlier.verdict,
-            scores={**earlier.scores, **self.scores},
-            criteria={**earlier.criteria, **self.criteria},
-            note=self.note or earlier.note,
-            mode=self.mode or earlier.mode,
+        """The annotation, with what an earlier one says wherever this says nothing."""
+        parts = [part for part in _PARTS if getattr(self, part)]
+        merged = self._replace(
+            scores={**earlier.scores, **self.scores}, criteria={**earlier.criteria, **self.criteria}
         )
+        return earlier.amended(merged, parts)
 
     def verdict_on(self, result: GraderResult) -> str | None:
         """Its verdict on the criterion of the judge that gave this result."""
@@ -84,11 +103,14 @@ def majority(verdicts: Iterable[str | None]) -> bool | None:
 
 
 def peoples_verdict(ratings: Sequence[Annotation], result: GraderResult) -> bool | None:
-    """The majority on one judge's criterion if that was rated, and else on the whole output."""
+    """The majority on one judge's criterion if that was rated, and else on the whole output.
+
+    This is for measuring a judge, so a verdict counts even if it is older than that judge.
+    """
     own = [rating.verdict_on(result) for rating in ratings]
     if any(own):
         return majority(own)
-    return majority(rating.verdict for rating in ratings if rating.is_about(result))
+    return majority(rating.verdict for rating in ratings)
 
 
 def newest(ratings: Iterable[Annotation]) -> list[Annotation]:
@@ -99,6 +121,11 @@ def newest(ratings: Iterable[Annotation]) -> list[Annotation]:
         name = names.setdefault(rater_key(rating.rater), rating.rater)
         found[rating.item, name] = rating._replace(rater=name)
     return list(found.values())
+
+
+def joined_notes(notes: Iterable[str]) -> str:
+    """Several notes as one, each once and on a line of its own."""
+    return "\n".join(dict.fromkeys(note for note in notes if note))
 
 
 def rater_key(name: str) -> str:

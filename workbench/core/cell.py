@@ -12,7 +12,7 @@ from workbench.core.failures import CLASSES, NOT_RETRIEVED, NOT_USED, UNCLASSIFI
 from workbench.core.prices import total_cost
 from workbench.core.reply import Reply
 from workbench.core.transcript import Transcript, lead_up
-from workbench.util.values import Json, as_text, encodable
+from workbench.util.values import Json, as_text, encodable, fold
 
 Status = Literal["pass", "fail", "error", "ungraded", "pending"]
 _OF_RETRIEVAL = ("retrieval", "context_recall")
@@ -47,7 +47,7 @@ class GraderResult:
 
 @dataclass(frozen=True, slots=True)
 class Note:
-    """What a person wrote on a cell. Neither part changes its status."""
+    """The notes and the failure mode of a cell's annotations. Neither changes its status."""
 
     text: str = ""
     label: str = ""
@@ -205,7 +205,13 @@ class Cell:
 
 
 def failure_of(cell: Cell, classes: Collection[str]) -> Failure | None:
-    """The class of a failed cell, or of a call that timed out. Other cells have none."""
+    """The class of a failed cell, or of a call that timed out. Other cells have none.
+
+    The failure mode that a person gave comes before the class of a rule or a judge.
+    """
+    if cell.note and cell.note.label and cell.status in ("fail", "error"):
+        mode = cell.note.label
+        return Failure(next((name for name in classes if fold(name) == fold(mode)), mode), 1)
     if cell.status == "error" and cell.failure and cell.failure.name in classes:
         return cell.failure
     if cell.status != "fail":

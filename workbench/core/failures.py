@@ -22,7 +22,7 @@ class Failure:
     """The class that a failed cell falls into."""
 
     name: str
-    confidence: float | None  # 1 where a rule decided
+    confidence: float | None  # 1 where a rule or a person decided
 
 
 TIMED_OUT = Failure("timeout", 1)

@@ -1,17 +1,19 @@
 """Reads a git repository, and changes nothing in it."""
 
 import atexit
+import getpass
 import os
 import re
 import shutil
 import subprocess
 import tempfile
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from workbench.core.errors import InputError, suggest
 from workbench.usercode.at_commit.export import Export
-from workbench.util.values import shorten
+from workbench.util.values import encodable, shorten
 
 _SET_BY_HOOKS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 _WITH_EVERY_FILE = ["-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false"]
@@ -158,6 +160,16 @@ def _git(folder: Path, arguments: list[str], *, index: Path | None = None) -> st
     if result.returncode:
         raise InputError(shorten(os.fsdecode(result.stderr).strip(), 300))
     return os.fsdecode(result.stdout).strip()
+
+
+def user_name(folder: Path) -> str:
+    """The name of the person at this machine: git's `user.name`, or else their login."""
+    with suppress(InputError):
+        if name := _git(folder, ["config", "user.name"]):
+            return encodable(name)
+    with suppress(KeyError, OSError, ImportError):  # a container's user may have no name
+        return getpass.getuser()
+    return "me"
 
 
 def branch_of(folder: Path) -> str:

@@ -1,5 +1,6 @@
 """Ratings in a file that a team commits: a line each, in an order that spreads new ones out."""
 
+import csv
 import json
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -53,7 +54,8 @@ def add_ratings(path: Path, ratings: Iterable[Annotation]) -> None:
         _set_union_merge(path)
     lines = [latest[key] for key in sorted(latest)]
     if _is_table(path):
-        export_rows([_table_row(line) for line in lines], path)
+        has_modes = any(line.mode for line in lines)
+        export_rows([_table_row(line, has_modes) for line in lines], path)
     else:
         rows = [line.model_dump(mode="json", exclude_defaults=True) for line in lines]
         write_text(path, "".join(to_json(row) + "\n" for row in rows))
@@ -63,8 +65,8 @@ def _is_table(path: Path) -> bool:
     return path.suffix.lower() == ".csv"
 
 
-def _table_row(line: _Line) -> dict[str, str]:
-    row = line.model_dump(mode="json")
+def _table_row(line: _Line, has_modes: bool) -> dict[str, str]:
+    row = line.model_dump(mode="json", exclude=None if has_modes else {"mode"})
     if row["note"]:  # as JSON, since a rating must stay on one line for git to merge it
         row["note"] = to_json(row["note"])
     return {name: as_text(value) for name, value in row.items()}
@@ -81,20 +83,36 @@ def _read_lines(path: Path) -> list[_Line]:
         if text.strip():
             texts[place] = text
     if texts and _is_table(path):
-        return _read_table(path)
+        return _read_table(_table_rows(path, texts))
     return [_Line.parse(parse_json(text, place), place) for place, text in texts.items()]
 
 
-def _read_table(path: Path) -> list[_Line]:
+def _table_rows(path: Path, texts: dict[Place, str]) -> Iterable[tuple[Json, Place]]:
+    """A table's rows. After a merge, only one branch's may have the last column, `mode`."""
+    rows = {place: text.strip("\ufeff\r") for place, text in texts.items()}
+    columns = list(_Line.model_fields)
+    header = ",".join(columns)
+    is_one_row_a_line = all(text.count('"') % 2 == 0 for text in rows.values())
+    if header not in rows.values() or not is_one_row_a_line:
+        return read_rows(path, Path(), wanted=columns, place=Place())
+    table = []
+    for place, cells in zip(rows, csv.reader(rows.values()), strict=True):
+        if any(cells[len(columns) :]):
+            raise place.error("this row has more cells than columns. Quote a text with a comma.")
+        table.append((dict(zip(columns, cells, strict=False)), place))
+    return table
+
+
+def _read_table(rows: Iterable[tuple[Json, Place]]) -> list[_Line]:
     lines = []
-    for fields, place in read_rows(path, Path(), wanted=_Line.model_fields, place=Place()):
+    for fields, place in rows:
         row = _filled_cells(fields)
         if "verdict" in row:
             row["verdict"] = fold(row["verdict"])
         if row.get("note", "").startswith('"'):
             row["note"] = parse_json(row["note"], place)
         is_repeated_header = row.get("item") == "item"
-        if not is_repeated_header:
+        if row and not is_repeated_header:
             lines.append(_Line.parse(row, place))
     return lines
 

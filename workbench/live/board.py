@@ -2,15 +2,17 @@
 
 import time
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, TypeVar
 
-from workbench.core.cell import Cell, Note
+from workbench.core.cell import Cell
 from workbench.core.errors import InputError, WorkbenchError, describe
 from workbench.engine.estimate import Estimate, estimate_of, with_judging_of
 from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
+from workbench.engine.notes import with_notes
 from workbench.engine.progress import Progress
 from workbench.engine.run_scope import RunScope
 from workbench.engine.settings import Settings
@@ -19,11 +21,11 @@ from workbench.live.background import Background
 from workbench.live.findings import with_verdict
 from workbench.live.memory import Memory
 from workbench.live.messages import on_screen
-from workbench.live.notes import with_notes, write_note
 from workbench.live.spent import Spent
 from workbench.live.state import State, View
 from workbench.live.task import SessionTask, StoredResults, load_cells
 from workbench.results.run import Run, run_of
+from workbench.store import Database
 from workbench.util.gc_pause import gc_paused
 
 T = TypeVar("T")
@@ -85,18 +87,6 @@ class Board:
             self._work(partial(load_cells, self.state.shown), fills=False, activity="load")
         self.loaded = True
 
-    def note(self, variant: str, case_id: str, note: Note) -> None:
-        """Store a note. A label that differs from a known one only in letter case is that one."""
-        matrix = self.run._matrix
-        result = matrix.case_results.get(variant, {}).get(case_id)
-        if result is None:
-            raise InputError("that answer is no longer shown. Pick it again.")
-        known = {label.casefold(): label for label in matrix.labelled}
-        note = replace(note, label=known.get(note.label.strip().casefold(), note.label))
-        write_note(self.settings.folder, self.state, result.typical, note=note)
-        self._has_new_notes = True
-        self._present(self._stored)
-
     def take_classes(self, classed: Run) -> None:
         """Show the failure classes that a judge has named, and any new warning of that work."""
         self.memory.learn_classes(classed._cells)
@@ -135,9 +125,7 @@ class Board:
             cells = self._stored._cells
         narrows = cells is not None and self._only_switches_graders(state)
         if narrows and self._all_graded:
-            cells = [
-                replace(cell, note=None) if cell.note else cell for cell in self._all_graded.cells
-            ]
+            cells = self._all_graded.cells
 
         async def read(job: Job) -> StoredResults:
             evaluator = Evaluator(state.shown, job, cells, narrows=narrows)
@@ -167,10 +155,11 @@ class Board:
             self._all_graded = None
         elif not state.view.off:
             self._all_graded = _Graded(state, stored._cells)
-        cells = stored._cells
-        if self._has_new_notes or any(name != key for name, key in state.resolved.keys.items()):
-            cells = with_notes(self.settings.folder, state, cells)
-        cells = self.memory.onto(cells, state.shown, lambda: state.grading)
+        cells = self.memory.onto(stored._cells, state.shown, lambda: state.grading)
+        if self._has_new_notes or cells is not stored._cells:  # a remembered error may have a note
+            # A ratings file that does not read is reported by the next run, edit or note.
+            with suppress(InputError), Database(self.settings.folder) as database:
+                cells = with_notes(state.saved, database, cells)
         run = replace(stored, suite=state.shown, _cells=cells, _settings=self.settings)
         self.run = with_verdict(self.memory, state, run)
         self.notify()

@@ -3,26 +3,28 @@
 import time
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from workbench.core.errors import InputError, WorkbenchError
 from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
+from workbench.engine.notes import SuiteAnnotations
 from workbench.engine.settings import Settings
 from workbench.engine.waiting import Work
+from workbench.files.git import user_name
 from workbench.live.board import Board
 from workbench.live.draft import Draft, Drafts
 from workbench.live.draft_file import DraftFile, check_holds_no_key
 from workbench.live.findings import GATE, Gated, KeptResult, basis, finding
 from workbench.live.memory import Memory
 from workbench.live.messages import on_screen
-from workbench.live.notes import move_notes
 from workbench.live.rebasing import rebased, with_merges_kept
 from workbench.live.state import State, View
 from workbench.live.suite_files import SuiteFiles
 from workbench.live.task import SessionTask, fill_cells
+from workbench.store import Database
 from workbench.suite.suite import Suite
 
 T = TypeVar("T")
@@ -59,6 +61,11 @@ class Session(Board):
     def editing(self) -> State:
         """The state with the latest edits and picks. It is `state`, unless work is under way."""
         return self._next or self.state
+
+    @cached_property
+    def rater(self) -> str:
+        """The name under which this workbench's annotations are kept."""
+        return user_name(self.state.saved.folder)
 
     @property
     def can_undo(self) -> bool:
@@ -111,9 +118,20 @@ class Session(Board):
             state = state.with_picks_following(self.editing)
         self._go_to(state, drafts)
 
+    def show_annotations(self, *, regrade: bool) -> None:
+        """Show annotations that have just been kept. Grades wait for work under way to end."""
+        self._has_new_notes = True
+        if regrade:
+            self._all_graded = None
+            self._go_to(self.editing)
+        if self.busy or not regrade:
+            self._present(self._stored)
+
     def after_save(self, case_ids: Mapping[str, str]) -> None:
-        """Make notes, results and rows follow the names and ids that saving has given."""
-        move_notes(self.settings.folder, self.state, self.run._cells, case_ids=case_ids)
+        """Make annotations, results and rows follow the names and ids that saving has given."""
+        cells = self.run._cells
+        with Database(self.settings.folder) as database:
+            SuiteAnnotations(self.state.saved, database, cells).follow_save(cells, case_ids)
         self.results = {kind: kept.after_save(self.state) for kind, kept in self.results.items()}
         keys = {new: self.row_key(old) for old, new in case_ids.items()}
         self._row_keys = {case_id: key for case_id, key in keys.items() if key != case_id}

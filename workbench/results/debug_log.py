@@ -101,7 +101,7 @@ def archive_failures(suite: Suite, matrix: Matrix, folder: Path) -> dict[str, Pa
     for cell in matrix.cells:
         if name := matrix.failure_class(cell):
             by_class.setdefault(name, []).append(cell)
-    files = {name: folder / (re.sub(r"\W+", "-", name) + ".jsonl") for name in by_class}
+    files = {name: folder / (re.sub(r"\W+", "-", name)[:60] + ".jsonl") for name in by_class}
     for file in files.values():  # all are checked before any is written
         check_log(suite, file)
     for name, cells in by_class.items():

@@ -7,13 +7,14 @@ from workbench.core.errors import StoreError
 from workbench.core.failures import Failure
 from workbench.core.variant import Swept, Variant
 from workbench.engine.job import Job
+from workbench.engine.notes import with_notes
 from workbench.engine.settings import Settings
 from workbench.files.git import commit_of
 from workbench.results.identity import identity_of, runs_of
 from workbench.results.judged import dimension_means
 from workbench.results.run import Run, cut_short
 from workbench.results.usage import Usage
-from workbench.store import Database, Notes, RunRecord, Runs
+from workbench.store import Database, RunRecord, Runs
 from workbench.store.codecs import earlier
 from workbench.suite.hashes import case_hashes, grader_workings, graders_hash
 from workbench.suite.past_variants import past_variant
@@ -87,7 +88,7 @@ def recall(database: Database, run: RunRecord, suite: Suite, settings: Settings)
     for position, failure in run.about.get("classes", {}).items():
         index = int(position)
         cells[index] = replace(cells[index], failure=_read_failure(failure))
-    noted_cells = Notes(database, suite.name).onto(cells)
+    noted_cells = with_notes(suite, database, cells)
     usage = Usage(**run.about["spending"])
     return Run(past_suite, noted_cells, settings, _usage=usage, run_id=run.id)
 

@@ -15,6 +15,7 @@ from workbench.core.errors import InputError, Place, suggest
 from workbench.core.transcript import Transcript
 from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
+from workbench.engine.notes import with_notes
 from workbench.engine.settings import Settings
 from workbench.engine.waiting import wait_for
 from workbench.files.export import export_rows
@@ -38,7 +39,6 @@ from workbench.results.views.text import (
     stop_note,
     totals_rows,
 )
-from workbench.store import Notes
 from workbench.suite.graders import context_of, needed_judge
 from workbench.suite.own_files import check_output
 from workbench.suite.spellings import read_graders
@@ -334,7 +334,7 @@ def run_of(evaluator: Evaluator) -> Run:
     job = evaluator.job
     suite._files_read.paths |= job.files_read.paths.copy()
     notes = list(notes_on(evaluator))
-    cells = Notes(job.database, suite.name).onto(evaluator.cells)
+    cells = with_notes(suite, job.database, evaluator.cells)
     usage = Usage(notes=notes).plus(job)
     return Run(suite, cells, job.settings, _usage=usage, _in_report=job.report is not None)
 

@@ -1,22 +1,23 @@
-"""The store: one SQLite file that keeps replies, runs, ratings, notes and open batches."""
+"""The store: one SQLite file that keeps replies, runs, annotations and open batches."""
 
+from workbench.store.annotated_outputs import AnnotatedOutputs, Output
 from workbench.store.batches import Batches, OpenBatch
 from workbench.store.claims import Claim
 from workbench.store.database import Database
 from workbench.store.holdout_uses import note_holdout_use
-from workbench.store.notes import Notes
 from workbench.store.ratings import Ratings
 from workbench.store.renewals import Renewals
 from workbench.store.replies import CacheKey, Replies
 from workbench.store.runs import RunRecord, Runs
 
 __all__ = [
+    "AnnotatedOutputs",
     "Batches",
     "CacheKey",
     "Claim",
     "Database",
-    "Notes",
     "OpenBatch",
+    "Output",
     "Ratings",
     "Renewals",
     "Replies",

@@ -91,4 +91,17 @@ STEPS: tuple[tuple[str, ...], ...] = (
         """UPDATE replies SET app_details = raw, raw = NULL
             WHERE raw LIKE '{"data": %'""",
     ),
+    (
+        "ALTER TABLE ratings ADD COLUMN mode TEXT NOT NULL DEFAULT ''",
+        """CREATE TABLE annotated_outputs (
+            suite TEXT NOT NULL,
+            item TEXT NOT NULL,
+            case_id TEXT NOT NULL,
+            answer TEXT NOT NULL,     -- a hash of the output, and of any conversation before it
+            PRIMARY KEY (suite, item)
+        ) WITHOUT ROWID""",
+        # A note's item takes its whole answer, which may be in no run. It is set once that is seen.
+        "ALTER TABLE notes RENAME TO earlier_notes",
+        "ALTER TABLE earlier_notes ADD COLUMN item TEXT",
+    ),
 )

@@ -1,4 +1,4 @@
-"""People's ratings. A changed rating is a new row, and each rater's newest counts."""
+"""People's annotations. A changed one is a new row, and each rater's newest counts."""
 
 import json
 import time
@@ -9,7 +9,7 @@ from workbench.core.annotation import Annotation, item_id, judges_on, newest
 from workbench.store.database import Database
 from workbench.store.runs import Runs
 
-_COLUMNS = "item, rater, verdict, scores, note, picked, judges, criteria"
+_COLUMNS = "item, rater, verdict, scores, note, picked, judges, criteria, mode"
 
 
 class Ratings:
@@ -24,7 +24,7 @@ class Ratings:
             for rating in ratings:
                 self._database.write(
                     f"INSERT INTO ratings (suite, created, {_COLUMNS}) "
-                    "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                    "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                     (suite, time.time(), *_encode(rating)),
                 )
 
@@ -69,11 +69,12 @@ def _encode(rating: Annotation) -> tuple[object, ...]:
         json.dumps(rating.picked),
         json.dumps(rating.judges),
         json.dumps(rating.criteria),
+        rating.mode,
     )
 
 
 def _decode(row: Sequence[Any]) -> Annotation:
-    item, rater, verdict, scores, note, picked, judges, criteria = row
+    item, rater, verdict, scores, note, picked, judges, criteria, mode = row
     return Annotation(
         item=item,
         rater=rater,
@@ -83,6 +84,7 @@ def _decode(row: Sequence[Any]) -> Annotation:
         picked=_as_tuple(picked) or (),
         judges=_as_tuple(judges),
         criteria=json.loads(criteria or "{}"),
+        mode=mode,
     )
 
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 from workbench.core.attachments import Attachment
-from workbench.core.cell import Cell, Note, attachments_of
+from workbench.core.cell import Cell, attachments_of
 from workbench.core.errors import InputError
 from workbench.core.messages import Message
 from workbench.core.variant import Variant
 from workbench.live import cases
+from workbench.live.annotating import annotate, annotation_on, shown_cell
 from workbench.live.messages import on_screen
 from workbench.live.session import Session
 from workbench.live.widget import as_sentence
@@ -28,6 +28,8 @@ def open_case(session: Session, case_id: str) -> Json | None:
     if case_id not in run._matrix.cases:
         return None
     view = live_case_view(run, case_id)
+    with suppress(InputError):  # the ratings file does not read, which the screen says elsewhere
+        _show_own_notes(session, case_id, view["answers"])
     state = session.editing
     problems = [
         as_sentence(problem.message)
@@ -81,21 +83,20 @@ def _prompt(cell: Cell, variant: Variant) -> Sequence[Message]:
     return render_prompt(variant, cell.case) if variant.needs_input else ()
 
 
-def _cell(session: Session, variant: str, case_id: str) -> Cell:
-    result = session.run._matrix.case_results.get(variant, {}).get(case_id)
-    if result is None:
-        raise InputError("that answer is no longer shown. Pick it again.")
-    return result.typical
+def _show_own_notes(session: Session, case_id: str, answers: list[Json]) -> None:
+    """Put only this rater's note and mode in the boxes, so that typing there copies nobody's."""
+    for answer in answers:
+        if answer.keys() & {"note", "label"}:
+            own, others = annotation_on(session, answer["variant"], case_id)
+            answer.update(note=own.note, label=own.mode, others_notes=others)
 
 
 def type_note(session: Session, variant: str, case_id: str, value: str) -> None:
-    note = _cell(session, variant, case_id).note or Note()
-    session.note(variant, case_id, replace(note, text=value))
+    annotate(session, variant, case_id, note=value)
 
 
 def type_label(session: Session, variant: str, case_id: str, value: str) -> None:
-    note = _cell(session, variant, case_id).note or Note()
-    session.note(variant, case_id, replace(note, label=value))
+    annotate(session, variant, case_id, mode=value)
 
 
 def type_expected(session: Session, case_id: str, value: str) -> None:
@@ -104,7 +105,7 @@ def type_expected(session: Session, case_id: str, value: str) -> None:
 
 def adopt_answer(session: Session, variant: str, case_id: str) -> None:
     """Expect what graders took for this answer: the label that it names, or what was extracted."""
-    cell = _cell(session, variant, case_id)
+    cell = shown_cell(session, variant, case_id)
     named = [
         result.details["predicted"]
         for result in cell.grader_results

@@ -10,10 +10,10 @@ import pytest
 import workbench as wb
 from tests.support.service import failure
 from tests.support.sessions import finish, opened, run
-from workbench.core.cell import Note
 from workbench.features.improve import screen
 from workbench.features.improve.splits import split_cases
 from workbench.live import variants
+from workbench.live.annotating import annotate
 from workbench.live.open_session import open_session
 
 RULE = "Shout the odd ones."
@@ -68,7 +68,7 @@ def suite(write_suite, service):
 
 def test_it_finds_the_rule_drops_the_rest_and_saves_a_new_variant(suite, service, command):
     wb.run(suite)
-    opened().note("v1", "c1", Note(text="odd is loud"))
+    annotate(opened(), "v1", "c1", note="odd is loud")
     result = command("improve", suite, "--save", "--json").json
     assert result["improved"] is True
     assert result["proposal"]["system"] == f"Say soft or LOUD. {RULE}"

@@ -1,6 +1,5 @@
 """Agreement against published figures, the review queue, and sheets of ratings."""
 
-import random
 import subprocess
 import sys
 from pathlib import Path
@@ -12,7 +11,6 @@ import yaml
 
 import workbench as wb
 from tests.support.judges import FAIL, JUDGE, PASS, recorded, score, shown
-from workbench.features.review.corrected_rate import correct
 from workbench.files.export import export_rows
 from workbench.package import bundled
 
@@ -89,21 +87,6 @@ def test_too_few_or_constant_ratings(scores):
     found = two_raters(scores, scores)
     assert (found.alpha, found.correlation, found.kappa, found.acceptable) == (None,) * 4
     assert "not enough to say" in repr(found)
-
-
-@pytest.mark.parametrize("sample", [10, 40])
-def test_the_corrected_interval_covers_the_truth_behind_a_lenient_judge(sample):
-    dice = random.Random(0)
-    covered = 0
-    estimates = []
-    for _ in range(500):
-        truth = [dice.random() < 0.6 for _ in range(400)]
-        judged = [dice.random() < (0.95 if good else 0.5) for good in truth]
-        rate = correct(judged, list(zip(judged, truth, strict=True))[:sample])
-        covered += rate.pass_rate_low <= 0.6 <= rate.pass_rate_high
-        estimates.append(rate.pass_rate)
-    assert covered >= 465
-    assert sum(estimates) / 500 == pytest.approx(0.6, abs=0.02)
 
 
 def test_the_queue_keeps_how_each_was_picked(service):

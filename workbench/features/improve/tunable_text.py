@@ -12,13 +12,13 @@ from workbench.core.errors import InputError, Place, suggest
 from workbench.core.variant import PromptVariant, Variant
 from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
+from workbench.engine.notes import SuiteAnnotations
 from workbench.engine.ratings import ratings_of
 from workbench.features.improve.splits import Splits, split_cases
 from workbench.features.race.case_order import graded_cases
 from workbench.graders import build_grader
 from workbench.graders.base import Grader
 from workbench.results.past_runs import past_runs
-from workbench.store import Notes
 from workbench.suite.edits import Copy, Edits, next_version
 from workbench.suite.graders import context_of, graders_for
 from workbench.suite.saving import save_edits
@@ -100,10 +100,6 @@ class TunablePrompt(TunableText):
         super().__init__(suite, base, splits, job=job)
         self.takes_examples = base.needs_input and not (base.history or base.handlers)
         Evaluator(self._suite_of(base, self.dev + self.holdout), job).check_access()
-        for (_, case_id), notes in Notes(job.database, suite.name).of_suite().items():
-            for note in notes.values():
-                text = ": ".join(part for part in (note.label, note.text) if part)
-                self.notes.setdefault(case_id, []).append(text)
 
     def calls_for(self, case: Case) -> int:
         judge_calls = sum(len(bound.grader.models) for bound in graders_for(case, self.suite))
@@ -112,6 +108,8 @@ class TunablePrompt(TunableText):
     async def evaluate(self, variant: Variant, cases: Sequence[Case], step: str) -> list[Cell]:
         evaluator = Evaluator(self._suite_of(variant, cases), self.job)
         await evaluator.fill(step=step)
+        annotations = SuiteAnnotations(self.suite, self.job.database, evaluator.cells)
+        self.notes = annotations.notes_by_case()
         return evaluator.cells
 
     def save(self, proposal: Variant) -> str:
@@ -170,7 +168,7 @@ class TunableCriteria(TunableText):
         if ratings:
             self._find_rated_outputs(suite, job, ratings)
         if not self._rated:
-            raise InputError(f"nobody has rated an output under {label}. Review some first.")
+            raise InputError(f"nobody has rated an output that {label} grades. Review some first.")
         criteria = _criteria_text(self._grader)
         base = PromptVariant(label, system=criteria, user="", syntax=suite.template)
         splits = split_cases([output.cell.case for output in self._rated.values()])
@@ -205,9 +203,12 @@ class TunableCriteria(TunableText):
 
     def _judges_result(self, cell: Cell) -> GraderResult | None:
         for result in cell.grader_results:
-            if result.by == "judge" and result.grader == self._grader.label:
-                return result
-        return None
+            if result.grader == self._grader.label:
+                return result if result.by == "judge" else None
+        if self._grader.skips(cell.case) or (cell.transcript and cell.transcript.failure):
+            return None
+        subject = self._grader.rating_subject  # the output is older than the judge
+        return GraderResult(self._grader.label, "pending", None, "", by="judge", subject=subject)
 
     def calls_for(self, case: Case) -> int:
         return len(self._grader.models)

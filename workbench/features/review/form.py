@@ -13,7 +13,7 @@ from workbench.core.messages import Message
 from workbench.features.review.judges import judge_results
 from workbench.features.review.queue import Item
 from workbench.features.review.rater_view import rater_view
-from workbench.features.review.rating_checks import checked_rating
+from workbench.features.review.rating_checks import changed_rating
 from workbench.live.messages import worded_for_screen
 from workbench.live.widget import Api, AppWidget
 from workbench.results.views.html import LONGEST_TEXT
@@ -91,14 +91,11 @@ class RatingForm:
         return [file_view(file) for file in rater_view(self._cell(item), self._suite).files]
 
     def rate(self, rater: str, item: str, change: Json) -> None:
-        """Store a change of a verdict, a note, or some scores or criteria. The rest stays."""
+        """Store a change of a verdict, note or mode, or some scores or criteria. The rest stays."""
         cell = self._cell(item)
-        old = self._entered(self._ratings_by(rater).get(item), cell)
-        new = old | change
-        for part in ("scores", "criteria"):
-            new[part] = old[part] | change.get(part, {})
         with worded_for_screen(self._suite):
-            self._save([checked_rating(self._rules, cell, rater, **new)])
+            stored = self._stored()
+            self._save([changed_rating(self._rules, cell, rater, stored=stored, change=change)])
 
     def type_note(self, rater: str, item: str, value: str) -> None:
         self.rate(rater, item, {"note": value})

@@ -50,7 +50,12 @@ def review_queue(run: Run, rules: ReviewRules, rated: Sequence[Annotation] = ())
         item = items.get(key, Item(key, cell, ()))
         if reason not in item.picked:
             items[key] = item._replace(picked=(*item.picked, reason))
-    return sorted(items.values(), key=lambda item: digest([rules.seed, item.id]))
+    return sorted(items.values(), key=lambda item: queue_position(item.id, rules))
+
+
+def queue_position(item: str, rules: ReviewRules) -> str:
+    """A key that sorts items into the queue's random order."""
+    return digest([rules.seed, item])
 
 
 def _failures(run: Run, earlier_reasons: dict[str, tuple[str, ...]]) -> _Picks:
@@ -71,10 +76,11 @@ def _sample(run: Run, rules: ReviewRules, earlier_reasons: dict[str, tuple[str, 
     for variant in run._matrix.case_results:
         for cell in random_sample(run, variant, rules):
             yield cell, RANDOM
-        yield from _doubtful(run, variant)
+        yield from doubtful(run, variant)
 
 
-def _doubtful(run: Run, variant: str) -> _Picks:
+def doubtful(run: Run, variant: str) -> _Picks:
+    """Pick a variant's outputs that are worth rating for a cause."""
     matrix = run._matrix
     column = matrix.case_results[variant]
     for case_id in matrix.changed(variant, "regressed"):

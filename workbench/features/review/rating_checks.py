@@ -1,13 +1,13 @@
 """Checking what a rater has entered, in the form, in a sheet or in Python."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
-from workbench.core.annotation import SCALE, Annotation, item_id, judges_on
+from workbench.core.annotation import SCALE, Annotation, item_id, judges_on, rater_key
 from workbench.core.cell import Cell
 from workbench.core.errors import InputError, suggest
 from workbench.features.review.judges import judge_results
 from workbench.suite.review_rules import ReviewRules
-from workbench.util.values import as_number, as_text, fold, is_blank, quote
+from workbench.util.values import Json, as_number, as_text, fold, is_blank, quote
 
 _PASS_WORDS = ("pass", "p", "passed", "yes", "y", "true", "1", "good", "correct")
 _FAIL_WORDS = ("fail", "f", "failed", "no", "n", "false", "0", "bad", "wrong", "incorrect")
@@ -23,6 +23,7 @@ def checked_rating(
     scores: Mapping[str, object],
     note: object,
     criteria: Mapping[str, object],
+    mode: object,
 ) -> Annotation:
     """Make a rating of a cell's output, or raise InputError. Blank values are left out."""
     if not (rater and rater.strip()):
@@ -37,7 +38,27 @@ def checked_rating(
         note=as_text(note),
         judges=judges_on(cell),
         criteria=checked_criteria,
+        mode=as_text(mode).strip(),
     )
+
+
+def changed_rating(
+    rules: ReviewRules, cell: Cell, rater: str | None, *, stored: Iterable[Annotation], change: Json
+) -> Annotation:
+    """Change some parts of a rater's annotation of a cell. The rest stays, and a blank clears.
+
+    Scores and criteria change one by one, under their names.
+    """
+    blank: Json = {"verdict": None, "scores": {}, "note": "", "criteria": {}, "mode": ""}
+    entered = blank | change
+    new = checked_rating(rules, cell, rater, **entered)
+    own = (each for each in stored if rater_key(each.rater) == rater_key(new.rater))
+    old = next((each for each in own if each.item == new.item), new)
+    named = _checked_criteria(dict.fromkeys(entered["criteria"], "pass"), cell)
+    scores = {name: score for name, score in old.scores.items() if name not in entered["scores"]}
+    criteria = {name: verdict for name, verdict in old.criteria.items() if name not in named}
+    new = new._replace(scores={**scores, **new.scores}, criteria={**criteria, **new.criteria})
+    return old.amended(new, change)
 
 
 def _checked_scores(scores: Mapping[str, object], rules: ReviewRules) -> dict[str, int]:

@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, get_args
 from workbench.core.annotation import Annotation, item_id, rater_key
 from workbench.core.errors import InputError, Place, suggest
 from workbench.core.options import given
+from workbench.engine.notes import with_notes
 from workbench.engine.ratings import keep_ratings, left_in_store, move_to_file, ratings_of
 from workbench.engine.settings import Settings, settings_in
 from workbench.features.review.agreement import NOT_ENOUGH, Agreement, Level
-from workbench.features.review.corrected_rate import corrected_rate
+from workbench.features.review.corrected_rate import SMALLEST_SAMPLE, corrected_rate
 from workbench.features.review.judge_agreement import (
     JudgeAgreement,
     JudgeEvidence,
@@ -21,8 +22,8 @@ from workbench.features.review.judge_agreement import (
 )
 from workbench.features.review.judges import CombinedJudge
 from workbench.features.review.output_lookup import OutputLookup
-from workbench.features.review.queue import review_queue
-from workbench.features.review.rating_checks import checked_rating
+from workbench.features.review.queue import random_sample, review_queue
+from workbench.features.review.rating_checks import changed_rating
 from workbench.features.review.sheets import read_scores, read_sheet, write_sheet
 from workbench.results.dataframes import cells as frames
 from workbench.results.identity import runs_of
@@ -31,7 +32,7 @@ from workbench.results.run import Run
 from workbench.store import Database, RunRecord
 from workbench.suite.review_rules import ReviewRules
 from workbench.suite.suite import Suite, SuiteLike, as_suite
-from workbench.util.formatting import interval, percent
+from workbench.util.formatting import counted, interval, percent
 from workbench.util.notebook import headless
 from workbench.util.values import Json
 
@@ -106,39 +107,37 @@ class Review:
                 rows.append(fields | {"dimension": dimension, "score": score})
             if not rating.scores:
                 rows.append(fields | {"dimension": None, "score": None})
-        return frames.frame(
-            rows, ["item", "rater", "dimension", "score", "verdict", "note", "picked", "criteria"]
-        )
+        columns = ["item", "rater", "dimension", "score", "verdict", "note", "picked", "criteria"]
+        return frames.frame(rows, [*columns, "mode"])
 
     def rate(
         self,
         item: str,
         verdict: str | None = None,
-        scores: Mapping[str, int] | None = None,
-        note: str = "",
+        scores: Mapping[str, int | None] | None = None,
+        note: str | None = None,
         *,
-        criteria: Mapping[str, str] | None = None,
+        criteria: Mapping[str, str | None] | None = None,
+        mode: str | None = None,
     ) -> None:
-        """Save a rating under `rater`, in place of their earlier one.
+        """Save what `rater` says of an output. What is left out stays, and "" clears it.
 
-        `criteria` has verdicts on what single judges check, by those judges' labels. Those add to
-        the earlier rating.
+        `criteria` has verdicts on what single judges check, by those judges' labels. `mode` is the
+        name of its failure mode.
         """
         if item not in self._cells:
             raise InputError(f"there is no item {item!r} in this run. See .queue.")
-        rating = checked_rating(
-            self._rules,
-            self._cells[item],
-            self.rater,
-            verdict=verdict,
-            scores=scores or {},
-            note=note,
-            criteria=criteria or {},
-        )
-        if criteria:
-            self._save(self._merged_with_stored([rating]))
-        else:
-            self._save([rating])
+        parts = {
+            "verdict": verdict,
+            "scores": scores,
+            "note": note,
+            "criteria": criteria,
+            "mode": mode,
+        }
+        change = {name: value for name, value in parts.items() if value is not None}
+        cell = self._cells[item]
+        rating = changed_rating(self._rules, cell, self.rater, stored=self._stored(), change=change)
+        self._save([rating])
 
     def export_sheet(self, path: str | Path) -> None:
         """Write the queue as CSV or XLSX, for a rater with no Jupyter."""
@@ -182,13 +181,13 @@ class Review:
         return JudgeAgreement(self._judge_evidence(grader))
 
     def corrected(self) -> DataFrame:
-        """Each variant's judged pass rate, corrected by the ratings of the random sample."""
+        """Each variant's judged pass rate, corrected by people's verdicts."""
         rows = ({"variant": name, **rate} for name, rate in self._corrected().items())
         return frames.frame(rows).set_index("variant")
 
     def to_dict(self) -> Json:
         """What `workbench review status --json` prints."""
-        rated = {rating.item for rating in self._stored()}
+        rated = {rating.item for rating in self._stored() if rating.is_rating}
         evidence = self._judge_evidence(grader=None)
         judge = JudgeAgreement(evidence)
         with Database(self._folder) as database:
@@ -240,8 +239,23 @@ class Review:
         if facts["unmoved"]:
             lines.append(f"The store has {facts['unmoved']} more. Run `workbench review move`.")
         for name, rate in facts["corrected"].items():
-            lines.append(f"Corrected pass rate of {name}: {_corrected_in_words(rate)}")
+            lines.append(f"Corrected pass rate of {name}: {self._corrected_in_words(name, rate)}")
         return "\n".join(lines)
+
+    def _corrected_in_words(self, variant: str, rate: Json) -> str:
+        ends = interval(rate["pass_rate_low"], rate["pass_rate_high"])
+        if not rate["needed"]:
+            if not ends:
+                return NOT_ENOUGH
+            if rate["pass_rate_low"] == rate["pass_rate_high"]:
+                return f"{percent(rate['pass_rate'])} (every output has a label)"
+            return f"{percent(rate['pass_rate'])} ({ends})"
+        queue = "sample"
+        if len(random_sample(self._run, variant, self._rules)) < SMALLEST_SAMPLE:
+            queue = "all"
+        known = f"{ends} by its {rate['rated']:,} labels alone" if ends else NOT_ENOUGH
+        more = counted(rate["needed"], "more label")
+        return f"{known}. An estimate needs {more}, from the start of the queue `{queue}`."
 
     def _judge_evidence(self, grader: str | None) -> JudgeEvidence:
         judges = CombinedJudge(self._run.suite)
@@ -268,9 +282,15 @@ class Review:
         return merged
 
     def _save(self, ratings: list[Annotation]) -> None:
-        ratings = [rating._replace(picked=self._picked.get(rating.item, ())) for rating in ratings]
+        kept = []
+        for rating in ratings:
+            reasons = dict.fromkeys([*rating.picked, *self._picked.get(rating.item, ())])
+            kept.append(rating._replace(picked=tuple(reasons)))
+        cells = [self._cells[rating.item] for rating in kept if rating.item in self._cells]
         with Database(self._folder) as database:
-            keep_ratings(self._run.suite, database, ratings)
+            keep_ratings(self._run.suite, database, kept)
+            # Matching them now lets the notes outlast an edit of their cases.
+            with_notes(self._run.suite, database, cells)
 
 
 def _scores_by_unit(ratings: list[Annotation]) -> _ScoresByUnit:
@@ -295,13 +315,6 @@ def _verdicts_by_unit(ratings: list[Annotation]) -> _ScoresByUnit:
 def _count_shared_items(units: _ScoresByUnit) -> int:
     """Count the items that two raters or more have scored on the same dimension."""
     return len({item for (item, _), by_rater in units.items() if len(by_rater) > 1})
-
-
-def _corrected_in_words(rate: Json) -> str:
-    ends = interval(rate["pass_rate_low"], rate["pass_rate_high"])
-    if not ends:
-        return NOT_ENOUGH
-    return f"{percent(rate['pass_rate'])} ({ends})"
 
 
 def _latest_run(suite: Suite, settings: Settings) -> Run:

@@ -1,17 +1,19 @@
 """Ratings in spreadsheets: a sheet for raters to fill in, and tables of scores."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from workbench.core.annotation import SCALE, Annotation, rater_key
-from workbench.core.cell import Cell
+from workbench.core.cell import Cell, failure_of
 from workbench.core.errors import InputError, Place, suggest
+from workbench.core.failures import UNCLASSIFIED
 from workbench.core.transcript import spelled
 from workbench.features.review.judges import judge_results
 from workbench.features.review.queue import Item
 from workbench.features.review.rater_view import Criterion, rater_view
 from workbench.features.review.rating_checks import VERDICT_WORDS, checked_rating
-from workbench.files.export import export_form
+from workbench.files.export import export_form, unguarded
 from workbench.files.tables import read_rows
 from workbench.suite.review_rules import ReviewRules
 from workbench.suite.suite import Suite
@@ -20,6 +22,7 @@ from workbench.util.values import Json, as_number, as_text, fold, is_blank, quot
 _VERDICT_COLUMNS = ("verdict", "label", "pass", "passed", "human", "rating", "correct", "pass/fail")
 _RATER_COLUMNS = ("rater", "annotator", "reviewer", "labeller", "labeler")
 _NOTE_COLUMNS = ("note", "notes", "comment", "comments")
+_MODE_COLUMNS = ("failure_label", "failure_mode", "failure_class")
 _OUTPUT_COLUMNS = ("item", "input", "output", "expected", "case", "case_id", "id", "variant")
 # These are for the rater to read, and a sheet has each only if some row needs it.
 _READING_COLUMNS = ("earlier_turns", "attachments", "criteria")
@@ -32,7 +35,9 @@ _FIRST_WORD_CODE = -1e9  # scores that are words get numbers from here down, far
 def write_sheet(path: Path, items: Sequence[Item], rules: ReviewRules, *, suite: Suite) -> None:
     """Write a sheet to fill in. Like the form, it shows no variant and no judge's score."""
     criteria = _criteria_columns(items)
-    blanks = dict.fromkeys([*rules.dimensions, *criteria, "verdict", "note", "rater"])
+    blanks = dict.fromkeys(
+        [*rules.dimensions, *criteria, "verdict", "note", "failure_label", "rater"]
+    )
     rows: list[Json] = []
     for item in items:
         view = rater_view(item.cell, suite)
@@ -117,7 +122,7 @@ class _SheetRow:
         self._rules = rules
         self._scores = {name: fields.get(fold(name)) for name in rules.dimensions}
         self._note = next((fields[name] for name in _NOTE_COLUMNS if name in fields), None)
-        taken = {*_KEY_COLUMNS, *_NOTE_COLUMNS, *map(fold, rules.dimensions)}
+        taken = {*_KEY_COLUMNS, *_NOTE_COLUMNS, *_MODE_COLUMNS, *map(fold, rules.dimensions)}
         # Any of the other columns may hold a verdict: on the whole output, or for one judge.
         self._others = {name: value for name, value in fields.items() if name not in taken}
         self._with_verdict_words = {
@@ -130,7 +135,8 @@ class _SheetRow:
         if any(as_text(value) in ("0", "1") for value in self._others.values()):
             return True
         verdicts = [self._others.get(name) for name in _VERDICT_COLUMNS]
-        return not all(map(is_blank, [*self._scores.values(), self._note, *verdicts]))
+        modes = [self._fields.get(name) for name in _MODE_COLUMNS]
+        return not all(map(is_blank, [*self._scores.values(), self._note, *verdicts, *modes]))
 
     def rating_of(self, cell: Cell, default_rater: str | None) -> Annotation:
         """Read the row as a rating of this cell's output."""
@@ -154,9 +160,29 @@ class _SheetRow:
             self._named_rater() or default_rater,
             verdict=verdict,
             scores=self._scores,
-            note=self._note,
+            note=self._written_note(cell),
             criteria=criteria,
+            mode=self._written_mode(cell),
         )
+
+    @property
+    def _is_export(self) -> bool:
+        """Whether it is from `run --out`, which fills in notes and classes that are not new."""
+        return "failure_confidence" in self._fields
+
+    def _written_note(self, cell: Cell) -> str:
+        note = unguarded(as_text(self._note))
+        if self._is_export and cell.note and note.split() == cell.note.text.split():
+            return ""
+        return note
+
+    def _written_mode(self, cell: Cell) -> str:
+        for column in _MODE_COLUMNS:
+            mode = unguarded(as_text(self._fields.get(column))).strip()
+            is_ours = self._is_export and column != "failure_mode" and _is_shown_on(cell, mode)
+            if mode and not is_ours:
+                return mode
+        return ""
 
     def _verdict_column(self, judges: dict[str, str]) -> str:
         """The column with the verdict on the whole output, or "" if there is none."""
@@ -175,6 +201,14 @@ class _SheetRow:
         return ""
 
 
+def _is_shown_on(cell: Cell, mode: str) -> bool:
+    """Whether a cell has this mode already, or has it as its class from a rule or a judge."""
+    names = [UNCLASSIFIED, cell.note.label if cell.note else ""]
+    if failure := failure_of(replace(cell, note=None), [mode]):
+        names.append(failure.name)
+    return fold(mode) in map(fold, names)
+
+
 def _is_verdict_word(value: object) -> bool:
     """Whether a value is a word such as "yes". A 0 or a 1 is none, as it may be any number."""
     text = as_text(value)
@@ -183,7 +217,7 @@ def _is_verdict_word(value: object) -> bool:
 
 def _add_rating(ratings: dict[tuple[str, str], Annotation], rating: Annotation) -> None:
     """Add a rating, unless it is empty, to those that are kept by item and rater."""
-    if not (rating.verdict or rating.scores or rating.note or rating.criteria):
+    if rating.is_empty:
         return
     key = (rating.item, rater_key(rating.rater))
     if key in ratings:
@@ -204,8 +238,9 @@ def _joined(first: Annotation, second: Annotation) -> Annotation:
 
 
 def _answers_in(rating: Annotation) -> dict[str, object]:
-    """A rating's criteria and scores by their names, and its verdict under ""."""
-    return {"": rating.verdict, **rating.criteria, **rating.scores}
+    """A rating's criteria and scores by their names, and its verdict under "", and its mode."""
+    mode = fold(rating.mode) or None
+    return {"": rating.verdict, " mode": mode, **rating.criteria, **rating.scores}
 
 
 def read_scores(
