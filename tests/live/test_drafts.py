@@ -251,6 +251,7 @@ def test_edits_notes_and_picks_are_taken_while_a_run_streams_in(suite, service):
         cases.set_field(session, "d", "expected", "d")
         session.pick(baseline="v2")
         annotate(session, "v1", "a", note="mine")
+        annotate(session, "v1", "b", verdict="fail")
         assert opened() is session
         assert (session.activity, saving.follow_files(session)) == ("run", False)
         assert list(session.run.matrix) == ["v1", "v2"]
@@ -260,6 +261,7 @@ def test_edits_notes_and_picks_are_taken_while_a_run_streams_in(suite, service):
         allowed.release(99)
     result = finish(session)
     assert session.editing is session.state
+    assert result.cells.human_status[1] == "fail"
     assert list(result.matrix.loc["d"]) == ["pass", "pass", "pending"]
     assert (result.suite.baseline, session.activity, len(service.calls)) == ("v2", "", 8)
     assert list(result.cells.query("note == 'mine'").variant) == ["v1"]

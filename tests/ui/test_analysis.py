@@ -117,7 +117,7 @@ def test_figures_are_not_drawn_again_on_each_update_of_a_run(suite, service, mon
     session.pick(strict=True)
     during = []
     session.listeners.append(lambda: session.busy and during.append(analysis(session, "Overview")))
-    annotate(session, "old", "c0", note="This makes another Run.")
+    session.show_annotations(regrade=False)  # which makes another Run
     allowed.set()
     finish(session)
     assert during

@@ -103,6 +103,8 @@ class SuiteFiles:
         read.update(path for path in known if path.suffix == ".py")  # which Python may have kept
         modules = {Path(str(file_of_module(module))) for module in suite_modules()}
         self._harmless = own | (read & modules)
+        if suite.ratings:  # which each note changes
+            self._harmless.add(suite.ratings.resolve())
         self._stamps = stamps_of(own | read)
         for path, stamp in self._stamps.items():
             if path in known:

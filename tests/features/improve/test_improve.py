@@ -66,6 +66,14 @@ def suite(write_suite, service):
     return write_suite(cases=cases(), variants={"v1": "Say soft or LOUD."}, judge=service.model())
 
 
+def test_the_writer_reads_review_notes_and_modes(suite, service):
+    review = wb.Review(wb.run(suite), "model", queue="all")
+    for item in review.queue.item:
+        review.rate(item, note="odd is loud", mode="too quiet")
+    wb.improve(suite)
+    assert any("too quiet: odd is loud" in call.user for call in service.calls)
+
+
 def test_it_finds_the_rule_drops_the_rest_and_saves_a_new_variant(suite, service, command):
     wb.run(suite)
     annotate(opened(), "v1", "c1", note="odd is loud")
