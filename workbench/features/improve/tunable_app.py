@@ -89,6 +89,7 @@ class TunableApp(TunablePrompt):
         evaluator = Evaluator(self._suite_of(self.as_variant(variant), cases), self.job)
         evaluator.checks_overrides = False
         await evaluator.fill(step=step)
+        self._read_notes_on(evaluator.cells)
         return evaluator.cells
 
     def check_rewrite(self, new: Variant, old: Variant, shown: Iterable[Case]) -> None:

@@ -47,7 +47,7 @@ class TunableCriteria(TunableText):
         if ratings:
             self._find_rated_outputs(suite, job, ratings)
         if not self._rated:
-            raise InputError(f"nobody has rated an output under {label}. Review some first.")
+            raise InputError(f"nobody has rated an output that {label} grades. Review some first.")
         criteria = _criteria_text(self._grader)
         base = PromptVariant(label, system=criteria, user="", syntax=suite.template)
         splits = split_cases([output.cell.case for output in self._rated.values()])
@@ -82,9 +82,12 @@ class TunableCriteria(TunableText):
 
     def _judges_result(self, cell: Cell) -> GraderResult | None:
         for result in cell.grader_results:
-            if result.by == "judge" and result.grader == self._grader.label:
-                return result
-        return None
+            if result.grader == self._grader.label:
+                return result if result.by == "judge" else None
+        if self._grader.skips(cell.case) or (cell.transcript and cell.transcript.failure):
+            return None
+        subject = self._grader.rating_subject  # the output is older than the judge
+        return GraderResult(self._grader.label, "pending", None, "", by="judge", subject=subject)
 
     def calls_for(self, case: Case) -> int:
         return len(self._grader.models)

@@ -10,13 +10,13 @@ from workbench.core.cell import Cell
 from workbench.core.variant import Variant
 from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
+from workbench.engine.notes import SuiteAnnotations
 from workbench.features.blame.edits import Edit
 from workbench.features.blame.prompt_edits import PromptEdits
 from workbench.features.improve.requirements import check_enough_cases, check_has_prompt
 from workbench.features.improve.rewrite_checks import check_rewrite
 from workbench.features.improve.splits import Splits, split_cases
 from workbench.features.race.case_order import graded_cases
-from workbench.store import Notes
 from workbench.suite.edits import Copy, Edits, next_version
 from workbench.suite.graders import graders_for
 from workbench.suite.saving import save_edits
@@ -107,10 +107,6 @@ class TunablePrompt(TunableText):
         super().__init__(suite, base, splits, job=job)
         self.takes_examples = base.needs_input and not (base.history or base.handlers)
         Evaluator(self._suite_of(base, self.dev + self.holdout), job).check_access()
-        for (_, case_id), notes in Notes(job.database, suite.name).of_suite().items():
-            for note in notes.values():
-                text = ": ".join(part for part in (note.label, note.text) if part)
-                self.notes.setdefault(case_id, []).append(text)
 
     def calls_for(self, case: Case) -> int:
         judge_calls = sum(len(bound.grader.models) for bound in graders_for(case, self.suite))
@@ -119,7 +115,11 @@ class TunablePrompt(TunableText):
     async def evaluate(self, variant: Variant, cases: Sequence[Case], step: str) -> list[Cell]:
         evaluator = Evaluator(self._suite_of(variant, cases), self.job)
         await evaluator.fill(step=step)
+        self._read_notes_on(evaluator.cells)
         return evaluator.cells
+
+    def _read_notes_on(self, cells: Sequence[Cell]) -> None:
+        self.notes = SuiteAnnotations(self.suite, self.job.database, cells).notes_by_case()
 
     def save(self, proposal: Variant) -> str:
         suite = self._suite_on_disk()
