@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from workbench.results.run import Run
     from workbench.suite.examples import example
     from workbench.suite.suite import Suite, load
+    from workbench.traces.table import read_traces
     from workbench.ui.workbench import Workbench
 
 _HOMES = {
@@ -70,6 +71,7 @@ _HOMES = {
     "results.evaluate": ("arun", "load_run", "run"),
     "suite.examples": ("example",),
     "suite.suite": ("Suite", "load"),
+    "traces.table": ("read_traces",),
     "ui.workbench": ("Workbench",),
 }
 
@@ -119,6 +121,7 @@ __all__ = [
     "mine",
     "monthly_cost",
     "race",
+    "read_traces",
     "rollout",
     "run",
 ]

@@ -1,71 +1,192 @@
 """Reads a conversation that took place elsewhere, with its tool calls and their results.
 
-It knows the forms of Chat Completions, Responses, Anthropic, Bedrock Converse, Gemini and the
-Vercel SDK. Whatever else could be a tool call is an error, since a grader must not miss one.
+It knows the forms of Chat Completions, Responses, Anthropic, Bedrock Converse, Gemini, LangChain,
+OpenTelemetry and the Vercel SDK. Whatever else could be a tool call is an error, since a grader
+must not miss one.
 
-The private functions raise TypeError with a phrase, to which `recorded_turns` adds the turn.
+The private functions raise TypeError with a phrase, to which `TurnReader.read` adds the turn.
 """
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
-from workbench.conversations.turns import ROLES, TEXT_KEYS, first_of, plain_turn, role_of
-from workbench.core.attachments import Attachment, from_url
-from workbench.core.errors import InputError
+from workbench.conversations.parts import (
+    BUILT_IN_CALL,
+    CALL,
+    CALL_ID_KEYS,
+    NOT_SAID,
+    RESULT,
+    Contents,
+    as_data,
+    body_of,
+    kind_of,
+    read_call,
+    read_part,
+    result_text,
+)
+from workbench.conversations.roles import (
+    ROLE_KEYS,
+    ROLES,
+    TEXT_KEYS,
+    TOOL_ROLES,
+    first_of,
+    role_of,
+    unwrapped,
+)
+from workbench.core.errors import InputError, suggest
 from workbench.core.messages import Message, ToolCall
 from workbench.core.tool_calls import as_tool_call
 from workbench.util.values import as_text, data_in, fold, quote
 
-# Kinds of part, in lower case and without their dashes and underscores.
-_CALL = re.compile(r"(server|mcp|custom)?tool(use|call)|functioncall|mcpcall")
-_RESULT = re.compile(r".*toolresult|functionresponse|(function|customtool)calloutput")
-_FILE = re.compile(r"(input)?(image|imageurl|file|document|audio|video)|(inline|file)data")
-_NOT_SAID = re.compile(
-    r"(redacted)?(thinking|reasoning)(content)?|thoughtsignature|stepstart|cachepoint|guardcontent"
-    r"|source(url|document)?|searchresult|toolapproval(request|response)"
-)
 # A key that speaks of tools, functions or arguments, except `tool_choice`.
 _MAY_HOLD_CALLS = re.compile(r"(?!tool_?choice).*(tool|function).*|arguments")
 _CONTENT_KEYS = (*TEXT_KEYS, "parts")
-_CALL_ID_KEYS = ("tool_call_id", "toolcallid", "tool_use_id", "tooluseid", "call_id", "id")
-
-
-@dataclass
-class _Contents:
-    """What the parts of one turn hold."""
-
-    texts: list[str] = field(default_factory=list)
-    files: list[Attachment] = field(default_factory=list)
-    calls: list[ToolCall] = field(default_factory=list)
-    results: list[Mapping[str, Any]] = field(default_factory=list)
 
 
 def recorded_turns(value: object) -> list[Message]:
     """Read a list of turns, or its JSON. Raises InputError for what it cannot read."""
-    turns = data_in(value)
-    if isinstance(turns, Mapping) and isinstance(turns.get("messages"), list):
-        turns = _turns_of_request(turns)
-    if not isinstance(turns, list | tuple):
-        raise InputError(f"{quote(value)} is not a list of turns. Write [{{role, content}}, ...].")
-    messages: list[Message] = []
-    for number, turn in enumerate(turns, 1):
-        try:
-            _add_turn(_as_data(turn), number, messages)
-        except TypeError as error:
-            raise InputError(f"in turn {number}, {error}.") from None
-    return messages
+    return TurnReader().read(value)
 
 
 def readable_turns(turns: Iterable[object], earlier_calls: Sequence[ToolCall]) -> list[Message]:
     """Read the turns that can be read. A tool's result may answer one of the `earlier_calls`."""
-    messages = [Message("assistant", "", tool_calls=tuple(earlier_calls))]
+    reader = TurnReader(earlier_calls)
     for number, turn in enumerate(turns, 1):
         with suppress(TypeError, InputError):
-            _add_turn(turn, number, messages)
-    return messages[1:]
+            reader.add(turn, number)
+    return reader.messages
+
+
+class TurnReader:
+    """Reads the turns of one conversation. A tool's result may answer one of `earlier_calls`.
+
+    Turns that are `to_send` to a model must each have content, and no files.
+    """
+
+    def __init__(self, earlier_calls: Sequence[ToolCall] = (), *, to_send: bool = False) -> None:
+        self.messages: list[Message] = []
+        self.has_files = False
+        self._earlier_calls = earlier_calls
+        self._to_send = to_send
+
+    def read(self, value: object) -> list[Message]:
+        """Read a list of turns, or its JSON. Raises InputError for what it cannot read."""
+        turns = data_in(value)
+        if isinstance(turns, Mapping) and isinstance(turns.get("messages"), list):
+            turns = _turns_of_request(turns)
+        if not isinstance(turns, list | tuple):
+            raise InputError(
+                f"{quote(value)} is not a list of turns. Write [{{role, content}}, ...]."
+            )
+        for number, turn in enumerate(turns, 1):
+            try:
+                self.add(as_data(turn), number)
+            except TypeError as error:
+                raise InputError(f"in turn {number}, {error}.") from None
+        return self.messages
+
+    def add(self, turn: Any, number: int) -> None:
+        if isinstance(turn, Message):
+            self.messages.append(turn)
+            return
+        if isinstance(turn, list | tuple) and len(turn) == 2 and fold(as_text(turn[0])) in ROLES:
+            turn = {"role": turn[0], "content": turn[1]}
+        if not isinstance(turn, Mapping) or not turn:
+            raise InputError(f"turn {number} is {quote(turn)}. Write it as {{role, content}}.")
+        turn = unwrapped(turn)
+        role = role_of(turn)
+        content = first_of(turn, _CONTENT_KEYS)
+        if role in ROLES and len(turn) == 2 and isinstance(content, str):
+            self.messages.append(Message(ROLES[role], content))
+        elif role in TOOL_ROLES and "function" not in turn:
+            for result in _results_in(content) or [turn]:
+                self._add_result(body_of(result))
+        elif role in ROLES:
+            self._add_spoken(turn, ROLES[role], number)
+        elif is_lone_part(turn):
+            self._add_contents("assistant", _contents_of({}, [turn]), may_be_empty=False)
+        elif "name" in turn or "function" in turn:  # an app may list just its calls
+            self.messages.append(Message("assistant", "", tool_calls=(as_tool_call(turn),)))
+        elif not role and "parts" in turn:  # Gemini's default role
+            self._add_spoken(turn, "user", number)
+        else:
+            self._add_by_role(turn, number)
+
+    def _add_by_role(self, turn: Mapping[str, Any], number: int) -> None:
+        """Add `{user: ..., assistant: ...}`, whose keys are its roles."""
+        names = [first_of(turn, ROLE_KEYS)] if role_of(turn) else list(turn)
+        for name in names:
+            if fold(as_text(name)) not in ROLES:
+                hint = suggest(name, dict.fromkeys(ROLES.values()))
+                raise InputError(f"turn {number} has the unknown role {quote(name)}. {hint}")
+        for name, content in turn.items():
+            self.add({"role": name, "content": content}, number)
+
+    def _add_spoken(self, turn: Mapping[str, Any], role: str, number: int) -> None:
+        content = first_of(turn, _CONTENT_KEYS)
+        if content is None:
+            content = turn.get("refusal")
+        contents = _contents_of(turn, content)
+        may_be_null = "content" in turn and not self._to_send
+        if content is None and not (contents.calls or may_be_null):
+            raise InputError(f"turn {number} has no `content`. Add it.")
+        if contents.has_files and self._to_send:
+            raise InputError(f"turn {number} holds an image or a file, which cannot be sent.")
+        if role == "assistant" and not contents.calls:
+            _check_no_call_is_missed(turn)
+        self.has_files = self.has_files or contents.has_files
+        self._add_contents(role, contents, may_be_empty=True)
+
+    def _add_contents(self, role: str, contents: Contents, *, may_be_empty: bool) -> None:
+        """Add a turn. One that has calls and results becomes those, and then its text."""
+        calls = tuple(contents.calls)
+        if calls and contents.results:
+            self.messages.append(Message(role, "", tool_calls=calls))
+            calls = ()
+        for result in contents.results:
+            self._add_result(result)
+        text = "".join(contents.texts)
+        if text or calls or contents.files or (may_be_empty and not contents.results):
+            files = tuple(contents.files)
+            self.messages.append(Message(role, text, tool_calls=calls, attachments=files))
+
+    def _add_result(self, result: Mapping[str, Any]) -> None:
+        call = self._find_or_add_call(result)
+        output = first_of(result, ("content", "output", "result", "response"))
+        is_error = first_of(result, ("is_error", "iserror")) is True
+        failed = is_error or result.get("status") in ("failed", "error")
+        self.messages.append(Message("tool", result_text(output), answers=call, failed=failed))
+
+    def _find_or_add_call(self, result: Mapping[str, Any]) -> ToolCall:
+        """Give the call that a result answers.
+
+        A result of a tool that no listed call names shows that it was called, so that is added.
+        """
+        call_id = first_of(result, CALL_ID_KEYS)
+        name = as_text(first_of(result, ("name", "toolname")))
+        earlier_calls: list[ToolCall] = []
+        for message in reversed(self.messages):
+            earlier_calls.extend(message.tool_calls)
+        earlier_calls.extend(self._earlier_calls)
+        for call in earlier_calls:
+            if call_id and call.id == call_id:
+                return call
+        if not name and not earlier_calls:
+            raise TypeError("a tool's result follows no call. List the call too, or name the tool")
+        if not name or any(call.name == name for call in earlier_calls):
+            return ToolCall(name, {}, as_text(call_id))
+        unlisted_call = read_call({**result, "name": name})
+        self.messages.append(Message("assistant", "", tool_calls=(unlisted_call,)))
+        return unlisted_call
+
+
+def is_lone_part(turn: Mapping[str, Any]) -> bool:
+    """Tell whether it is a call, a result or reasoning, which Responses lists among the turns."""
+    kind = kind_of(turn)
+    return any(pattern.fullmatch(kind) for pattern in (CALL, BUILT_IN_CALL, RESULT, NOT_SAID))
 
 
 def _turns_of_request(request: Mapping[str, Any]) -> list[Any]:
@@ -76,57 +197,24 @@ def _turns_of_request(request: Mapping[str, Any]) -> list[Any]:
     return turns
 
 
-def _add_turn(turn: Any, number: int, messages: list[Message]) -> None:
-    if isinstance(turn, Message):
-        messages.append(turn)
-        return
-    if isinstance(turn, tuple):
-        turn = list(turn)
-    if not isinstance(turn, Mapping):
-        messages.extend(plain_turn(turn, number))
-        return
-    role = role_of(turn)
-    content = first_of(turn, _CONTENT_KEYS)
-    if role in ("tool", "function") and "function" not in turn:
-        for result in _results_in(content) or [turn]:
-            _add_result(_body(result), messages)
-    elif role in ROLES:
-        contents = _contents_of(turn, content)
-        if content is None and not (contents.calls or "content" in turn):
-            raise InputError(f"turn {number} has no `content`. Add it.")
-        if ROLES[role] == "assistant" and not contents.calls:
-            _check_no_call_is_missed(turn)
-        _add_contents(ROLES[role], contents, messages, may_be_empty=True)
-    elif _is_lone_part(turn):
-        _add_contents("assistant", _contents_of({}, [turn]), messages, may_be_empty=False)
-    elif "name" in turn or "function" in turn:  # an app may list just its calls
-        messages.append(Message("assistant", "", tool_calls=(as_tool_call(turn),)))
-    else:
-        messages.extend(plain_turn(turn, number))
-
-
-def _is_lone_part(turn: Mapping[str, Any]) -> bool:
-    """Tell whether it is a call, a result or reasoning, which Responses lists among the turns."""
-    kind = _kind(turn)
-    return any(pattern.fullmatch(kind) for pattern in (_CALL, _RESULT, _NOT_SAID))
-
-
 def _results_in(content: object) -> list[Mapping[str, Any]]:
     """List the parts of a tool's turn that are results."""
     if not isinstance(content, list):
         return []
-    parts = map(_as_data, content)
-    return [part for part in parts if isinstance(part, Mapping) and _RESULT.fullmatch(_kind(part))]
+    parts = map(as_data, content)
+    return [part for part in parts if isinstance(part, Mapping) and RESULT.fullmatch(kind_of(part))]
 
 
-def _contents_of(turn: Mapping[str, Any], content: object) -> _Contents:
+def _contents_of(turn: Mapping[str, Any], content: object) -> Contents:
     listed_calls = _calls_beside_content(turn)
-    contents = _Contents()
+    contents = Contents()
     if isinstance(content, list):
-        for part in map(_as_data, content):
-            _read_part(part, contents)
-    elif isinstance(content, Mapping) and _CALL.fullmatch(_kind(content)):
-        _read_part(content, contents)
+        for part in map(as_data, content):
+            read_part(part, contents)
+    elif isinstance(content, Mapping) and (
+        CALL.fullmatch(kind_of(content)) or content.get("type") == "text"
+    ):
+        read_part(content, contents)
     else:
         contents.texts.append(as_text(content))
     if content is not turn.get("parts") and isinstance(turn.get("parts"), list):
@@ -146,44 +234,10 @@ def _calls_beside_content(turn: Mapping[str, Any]) -> list[ToolCall]:
         raise TypeError("`tool_calls` is not a list")
     if not calls and turn.get("function_call"):
         calls = [turn["function_call"]]
-    return [_call(_as_data(call)) for call in calls]
-
-
-def _read_part(part: object, contents: _Contents) -> None:
-    """Add one part of a turn to `contents`."""
-    if not isinstance(part, Mapping):
-        contents.texts.append(as_text(part))
-        return
-    kind = _kind(part)
-    part_type = as_text(part.get("type"))
-    if _CALL.fullmatch(kind):
-        contents.calls.append(_call(_body(part)))
-    elif _RESULT.fullmatch(kind):
-        contents.results.append(_body(part))
-    elif _NOT_SAID.fullmatch(kind) or part.get("thought") is True:
-        return
-    elif part_type.startswith("tool-") or kind == "dynamictool":
-        # In Vercel's UI, one part holds a call and its result.
-        keys = {"toolName": part_type.removeprefix("tool-"), **part.get("toolInvocation", part)}
-        contents.calls.append(_call(keys))
-        if "output" in keys or "result" in keys:
-            contents.results.append(keys)
-    elif _FILE.fullmatch(kind):
-        if attachment := _attachment(part):
-            contents.files.append(attachment)
-    else:
-        contents.texts.append(_text_of_part(part))
-
-
-def _text_of_part(part: Mapping[str, Any]) -> str:
-    text = first_of(part, ("text", "refusal"))
-    if isinstance(text, str):
-        return text
-    label = as_text(part.get("type")) or next(iter(part), "")
-    raise TypeError(
-        f"a part of the kind {quote(label)} cannot be read, and may be a "
-        "tool call. Leave it out, or write a call as {name, arguments}"
-    )
+    langchain_extras = turn.get("additional_kwargs")
+    if not calls and isinstance(langchain_extras, Mapping):
+        return _calls_beside_content(langchain_extras)
+    return [read_call(as_data(call)) for call in calls]
 
 
 def _check_no_call_is_missed(turn: Mapping[str, Any]) -> None:
@@ -197,123 +251,3 @@ def _check_no_call_is_missed(turn: Mapping[str, Any]) -> None:
                 f"{quote(key)} cannot be read, and may hold a tool call. Leave it out, or list the "
                 "calls under `tool_calls`, as {name, arguments}"
             )
-
-
-def _add_contents(
-    role: str, contents: _Contents, messages: list[Message], *, may_be_empty: bool
-) -> None:
-    """Add a turn. One with calls and their results becomes the calls, the results, and its text."""
-    calls = tuple(contents.calls)
-    if calls and contents.results:
-        messages.append(Message(role, "", tool_calls=calls))
-        calls = ()
-    for result in contents.results:
-        _add_result(result, messages)
-    text = "".join(contents.texts)
-    if text or calls or contents.files or (may_be_empty and not contents.results):
-        messages.append(Message(role, text, tool_calls=calls, attachments=tuple(contents.files)))
-
-
-def _add_result(result: Mapping[str, Any], messages: list[Message]) -> None:
-    call = _find_or_add_call(result, messages)
-    output = first_of(result, ("content", "output", "result", "response"))
-    is_error = first_of(result, ("is_error", "iserror")) is True
-    failed = is_error or result.get("status") in ("failed", "error")
-    messages.append(Message("tool", _result_text(output), answers=call, failed=failed))
-
-
-def _find_or_add_call(result: Mapping[str, Any], messages: list[Message]) -> ToolCall:
-    """Give the call that a result answers.
-
-    A result of a tool that no listed call names shows that it was called, so that call is added.
-    """
-    call_id = first_of(result, _CALL_ID_KEYS)
-    name = as_text(first_of(result, ("name", "toolname")))
-    earlier_calls: list[ToolCall] = []
-    for message in reversed(messages):
-        earlier_calls.extend(message.tool_calls)
-    for call in earlier_calls:
-        if call_id and call.id == call_id:
-            return call
-    if not name and not earlier_calls:
-        raise TypeError("a tool's result follows no call. List the call too, or name the tool")
-    if not name or any(call.name == name for call in earlier_calls):
-        return ToolCall(name, {}, as_text(call_id))
-    unlisted_call = _call({**result, "name": name})
-    messages.append(Message("assistant", "", tool_calls=(unlisted_call,)))
-    return unlisted_call
-
-
-def _result_text(output: object) -> str:
-    if isinstance(output, list):
-        return "".join(map(_result_text, output))
-    if not isinstance(output, Mapping):
-        return as_text(output)
-    if _FILE.fullmatch(_kind(output)):
-        return ""
-    may_be_wrapper = len(output) == 1 or "type" in output
-    if may_be_wrapper:
-        inner = first_of(output, ("text", "json", "value"))
-        if inner is not None:
-            return as_text(inner)
-    return as_text(output)
-
-
-def _call(keys: Any) -> ToolCall:
-    if not isinstance(keys, Mapping):
-        return as_tool_call(keys)
-    if "toolName" in keys:
-        keys = {"name": keys["toolName"], **keys}
-    call = as_tool_call(keys)
-    if call.id:
-        return call
-    return replace(call, id=as_text(first_of(keys, _CALL_ID_KEYS)))
-
-
-def _kind(part: Mapping[str, Any]) -> str:
-    """Give a part's `type`, in lower case and with no separators.
-
-    Bedrock and Gemini have no `type`, and put a part under a key that names its kind.
-    """
-    if part.get("type"):
-        names = [part["type"]]
-    else:
-        names = [key for key, value in part.items() if value is not None]
-    if not names:
-        return ""
-    kinds = [re.sub(r"[\s_-]", "", as_text(name).lower()) for name in names]
-    for kind in kinds:
-        if _CALL.fullmatch(kind) or kind == "text":
-            return kind
-    return kinds[0]
-
-
-def _body(part: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Give the keys of a call or a result, which a part with no `type` holds one level down."""
-    if "type" in part or "role" in part:
-        return part
-    for value in part.values():
-        if isinstance(value, Mapping):
-            return value
-    return part
-
-
-def _as_data(value: Any) -> Any:
-    """Turn an SDK's pydantic object into plain data."""
-    if hasattr(value, "model_dump"):
-        return value.model_dump()
-    return value
-
-
-def _attachment(part: Mapping[str, Any]) -> Attachment | None:
-    """Read a file from a URL or its bytes. A conversation never names a file on this machine."""
-    source = part.get("image_url") or part.get("file") or part.get("source") or {}
-    if not isinstance(source, Mapping):
-        source = {"url": source}
-    url = source.get("url") or source.get("file_data") or f"data:;base64,{source.get('data', '')}"
-    if not as_text(url).startswith(("data:", "http://", "https://")):
-        return None
-    try:
-        return from_url(url)
-    except InputError:
-        return None

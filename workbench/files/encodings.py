@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import islice
@@ -31,6 +31,7 @@ class Decoding(NamedTuple):
 
     encoding: str
     samples: tuple[str, ...] = ()
+    omissions: tuple[str, ...] = ()  # a warning for each kind of item that had to be left out
 
     def warning(self, path: Path, may_show: Callable[[str], bool] = bool) -> str:
         """Say that the encoding is a guess, and quote up to two samples that `may_show` allows."""
@@ -61,10 +62,21 @@ def noting_encodings() -> Iterator[dict[Path, Decoding]]:
 
 
 def doubts(decodings: dict[Path, Decoding], may_show: Callable[[str], bool] = bool) -> list[str]:
-    """A warning for each file whose encoding was guessed."""
-    return [
-        decoding.warning(path, may_show) for path, decoding in decodings.items() if decoding.samples
-    ]
+    """A warning for each file whose encoding was guessed, or that was not read in full."""
+    warnings = []
+    for path, decoding in decodings.items():
+        if decoding.samples:
+            warnings.append(decoding.warning(path, may_show))
+        warnings += decoding.omissions
+    return warnings
+
+
+def note_omissions(path: Path, warnings: Sequence[str]) -> None:
+    """Record what was left out of a file, for `doubts` to report."""
+    decodings = _DECODINGS.get()
+    if decodings is not None:
+        known = decodings.get(path.absolute(), Decoding("utf-8"))
+        decodings[path.absolute()] = known._replace(omissions=tuple(warnings))
 
 
 def codec_of(name: str) -> str:

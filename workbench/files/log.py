@@ -14,7 +14,7 @@ from pydantic_core import from_json
 
 from workbench.core.errors import InputError
 from workbench.util.secrets import Secrets
-from workbench.util.values import Json, as_text, digest, to_json
+from workbench.util.values import Json, as_text, digest, quote, to_json
 
 Entry = Json
 
@@ -144,6 +144,21 @@ class LogReader:
             raise InputError(
                 f"{self.path} cannot be read: {error.strerror}. Check the path."
             ) from None
+
+
+def known_entries(entries: Iterable[Entry], path: Path) -> Iterator[Entry]:
+    """Pass entries on. If none turns out to be of a call, raise InputError with what they hold."""
+    first = None
+    has_calls = False
+    for entry in entries:
+        first = first or entry
+        has_calls = has_calls or not entry.keys().isdisjoint(("input", "output", "fields"))
+        yield entry
+    if first and not has_calls:
+        raise InputError(
+            f"{path} is neither a log nor traces in a known form. Its first entry has the keys "
+            f"{quote(', '.join(first), 200)}. A log's lines have `input` and `output`."
+        )
 
 
 def _array_as_lines(content: bytes) -> list[bytes]:

@@ -61,8 +61,8 @@ async def grade_cell(
     if transcript:
         transcript = for_graders(transcript)
     attempt = Attempt(answer or "", reply, cell.case, calls=calls, transcript=transcript)
-    if variant.history:
-        attempt = attempt._replace(history=earlier_turns(variant, cell.case))
+    if history := earlier_turns(variant, cell.case):
+        attempt = attempt._replace(history=history)
     results, extracted = await run_graders(graders, attempt, answer)
     if extracted and variant.extract is None:
         answer = extracted[0]

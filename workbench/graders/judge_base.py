@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple
 
+from workbench.conversations.turns import user_has_said
 from workbench.core.attach import Attach
 from workbench.core.attachments import Attachment
 from workbench.core.case import Case
@@ -200,6 +201,7 @@ def input_after_history(case: Case, history: Sequence[Message]) -> str:
     turns = [turn for turn in history if turn.role != "system"]
     if not turns or "input" not in case.fields:  # with no such field, the input is all of them
         return case.input
-    if turns[-1].role != "user":
+    is_amid_tools = turns[-1].role == "tool" and user_has_said(case.input, turns)
+    if turns[-1].role != "user" and not is_amid_tools:
         turns.append(Message("user", case.input))
     return spelled(turns)

@@ -28,6 +28,7 @@ from workbench.suite.edits import Edits
 from workbench.suite.keys import read_keys
 from workbench.suite.sources import ADDED, columns_for
 from workbench.suite.suite import Suite
+from workbench.traces.formats import is_trace_file
 from workbench.util.values import Json, fold
 
 
@@ -109,6 +110,11 @@ def _check_rewritable(root: Any, cases: Iterable[Case]) -> None:
             raise InputError(
                 "cases that are nested in their rows are never rewritten. Edit their file."
             )
+        if is_trace_file(file):
+            raise InputError(
+                f"{file.name} holds traces, so it is never rewritten. "
+                "Add the case as you want it as a new one."
+            )
         if not is_text(file):
             raise InputError(
                 f"{file.name} is not a text file, so it is never rewritten. "
@@ -163,7 +169,7 @@ def _rows_for_last_file(suite: Suite, root: Any, added: Sequence[Json]) -> list[
     """Give new cases as rows of the last case's file, or none if they need a file of their own."""
     last = suite.cases[-1]
     path = _source_path(suite, last.place.file)
-    if not is_text(path) or (_has_nested_rows(root) and path.name != ADDED):
+    if not is_text(path) or is_trace_file(path) or (_has_nested_rows(root) and path.name != ADDED):
         return []
     columns = _columns_of(suite, root, last)
     rows = [row for fields in added if (row := columns.new_row(fields))]

@@ -17,7 +17,7 @@ from workbench.providers.tools import read_tools
 from workbench.suite.row_checks import flaw
 from workbench.targets import target_for
 from workbench.targets.case_tools import params_for
-from workbench.templating.prompts import history_ends_with_user
+from workbench.templating.prompts import history_awaits_answer
 from workbench.templating.template import Template, template
 
 
@@ -82,7 +82,7 @@ def _check_history_field(variant: Variant, history: str, samples: Sequence[Case]
 
 def _check_user_speaks_last(variant: Variant, cases: Sequence[Case]) -> None:
     """Check that each history can be read, and ends with a user turn or is followed by one."""
-    unfinished = [case for case in cases if not history_ends_with_user(variant, case)]
+    unfinished = [case for case in cases if not history_awaits_answer(variant, case)]
     if variant.user is not None or not variant.needs_input:
         return
     for case in unfinished:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import AfterValidator
 
-from workbench.conversations.turns import turns_in
+from workbench.conversations.turns import as_written, turns_in
 from workbench.core.errors import InputError, Place, suggest
 from workbench.core.options import Options
 from workbench.core.variant import Variant
@@ -16,6 +16,8 @@ from workbench.files.nesting import ABSENT, rows_at, value_at
 from workbench.files.rows import Row
 from workbench.files.tables import TABLE_SUFFIXES, read_rows
 from workbench.suite.cases import KNOWN_FIELDS
+from workbench.traces.cases import TRACE_FIELDS, trace_rows
+from workbench.traces.formats import trace_files
 from workbench.util.values import Json, fold, is_blank
 
 ADDED = "added.jsonl"  # for new cases, where the suite's own file cannot take them
@@ -55,8 +57,15 @@ def case_rows(
         nested_list = keys.rows
         encoding = keys.encoding
     wanted = {*wanted, *map(fold, columns), *map(fold, columns.values())}
-    for part in _expand_glob(source, folder, place):
-        rows = list(read_rows(part, folder, wanted, place=place, sheet=sheet, encoding=encoding))
+    parts = _expand_glob(source, folder, place)
+    traces = [] if nested_list else _trace_files(parts, folder, columns)
+    for part in parts[:1] if traces else parts:
+        if traces:  # a session may be spread over the files
+            rows = trace_rows(traces, wanted)
+        else:
+            rows = list(
+                read_rows(part, folder, wanted, place=place, sheet=sheet, encoding=encoding)
+            )
         if nested_list:
             rows = list(rows_at(rows, nested_list))
         if columns and rows:
@@ -64,6 +73,21 @@ def case_rows(
             yield from (_renamed_row(row, renames) for row in rows)
         else:
             yield from rows
+
+
+def _trace_files(parts: Sequence[object], folder: Path, columns: Mapping[str, str]) -> list[Path]:
+    """List the files if all hold traces. `columns` that name a file's own keys make it a table."""
+    if not TRACE_FIELDS.issuperset(map(fold, columns)):
+        return []
+    files = []
+    for part in parts:
+        if not isinstance(part, str | Path):
+            return []
+        found = trace_files(folder / Path(part).expanduser())
+        if not found:
+            return []
+        files += found
+    return files
 
 
 def columns_for(file: Path, source: object, folder: Path) -> dict[str, str]:
@@ -211,10 +235,10 @@ def _without_last_answer(row: Row, history_field: str, expected_field: str) -> R
         turns = turns_in(row.fields[history_field])
     except InputError:  # it is reported when the variant is checked
         return row
-    if [turn.role for turn in turns[-2:]] != ["user", "assistant"]:
+    if [turn.role for turn in turns[-2:]] not in (["user", "assistant"], ["tool", "assistant"]):
         return row
     expected = row.fields.get(expected_field)
     if is_blank(expected):
         expected = turns[-1].content
-    history = [turn.role_and_content() for turn in turns[:-1]]
+    history = [as_written(turn) for turn in turns[:-1]]
     return Row(row.fields | {history_field: history, expected_field: expected}, row.place)

@@ -93,10 +93,10 @@ class Suite:
         keys = {key: value for key, value in locals().items() if key != "self"}
         vars(self).update(suite_fields(keys))
 
-    def render(self, variant: str, /, **fields: object) -> list[dict[str, str]]:
+    def render(self, variant: str, /, **fields: object) -> list[Json]:
         """Give the `{role, content}` messages that a variant sends for fields such as `input`."""
         turns = render_prompt(self.variant(variant), Case("", fields))
-        return [turn.role_and_content() for turn in turns]
+        return [turn.in_chat_form() for turn in turns]
 
     def __repr__(self) -> str:
         cases = counted(len(self.cases), "case")

@@ -15,7 +15,7 @@ from workbench.suite.graders import distinct_graders, every_part, judges_of
 from workbench.suite.models import params_not_taken
 from workbench.suite.row_checks import flaw
 from workbench.suite.suite import Suite
-from workbench.templating.prompts import history_ends_with_user, request_for
+from workbench.templating.prompts import history_awaits_answer, request_for
 from workbench.templating.template import template
 from workbench.util.values import to_json
 
@@ -99,7 +99,7 @@ def _caches_nothing(variant: Variant, suite: Suite) -> bool:
 def _never_sends_user_turn(variant: Variant, suite: Suite) -> bool:
     if not (variant.history and variant.user):
         return False
-    return all(history_ends_with_user(variant, case) for case in suite.cases)
+    return all(history_awaits_answer(variant, case) for case in suite.cases)
 
 
 def ignores_prompt(variant: Variant) -> bool:

@@ -1,9 +1,11 @@
 """The messages that a variant sends for a case."""
 
+from collections.abc import Sequence
 from functools import lru_cache, partial
 from itertools import dropwhile, takewhile
 
-from workbench.conversations.turns import turns_in
+from workbench.conversations.logged_replies import logged_facts
+from workbench.conversations.turns import turns_in, user_has_said
 from workbench.core.case import Case
 from workbench.core.cell import Cell
 from workbench.core.errors import InputError
@@ -12,6 +14,7 @@ from workbench.core.model import Request
 from workbench.core.transcript import Transcript
 from workbench.core.variant import Variant
 from workbench.templating.template import template
+from workbench.util.values import as_text, fold
 
 # A system prompt is mostly the same for every case, so its message is built once.
 _shared_message = lru_cache(maxsize=16)(Message)
@@ -25,7 +28,7 @@ def render_prompt(variant: Variant, case: Case) -> tuple[Message, ...]:
     """
     history = earlier_turns(variant, case)
     templates = variant.turns
-    if history and history[-1].role == "user":  # which takes the place of the variant's own
+    if _awaits_answer(history, variant, case):  # so it has the user turn already
         templates = templates[:-1]
     try:
         rendered = [
@@ -49,17 +52,34 @@ def render_prompt(variant: Variant, case: Case) -> tuple[Message, ...]:
 
 def earlier_turns(variant: Variant, case: Case) -> list[Message]:
     """Give the case's own conversation, which is sent as it is and never read as a template."""
-    if not variant.history:
+    if variant.history:
+        turns = case.get(variant.history)
+    elif not variant.makes_calls:  # an output from a trace followed that trace's turns
+        turns = logged_facts(case).get("history")
+    else:
         return []
     try:
-        return turns_in(case.get(variant.history))
+        return turns_in(turns)
     except InputError as error:
-        raise case.place.error(f"in {variant.history}, {error}") from None
+        raise case.place.error(f"in {variant.history or 'metadata'}, {error}") from None
 
 
-def history_ends_with_user(variant: Variant, case: Case) -> bool:
-    history = earlier_turns(variant, case)
-    return bool(history) and history[-1].role == "user"
+def history_awaits_answer(variant: Variant, case: Case) -> bool:
+    """Tell whether the model speaks right after the case's history, with no user turn between."""
+    return _awaits_answer(earlier_turns(variant, case), variant, case)
+
+
+def _awaits_answer(history: Sequence[Message], variant: Variant, case: Case) -> bool:
+    if not history:
+        return False
+    if history[-1].role != "tool":
+        return history[-1].role == "user"
+    if fold(variant.history or "") == "input":
+        return True
+    asked = as_text(case.get("input")).strip()
+    if not asked:
+        return variant.user is None
+    return user_has_said(asked, history)
 
 
 def request_for(variant: Variant, case: Case) -> Request:

@@ -32,7 +32,7 @@ app = Typer()
 def init(
     hints: dict[str, str | None],
     path: Annotated[
-        Path, Argument(help="A folder for the new suite, or your table of cases.")
+        Path, Argument(help="A folder for the new suite, or your table of cases or traces.")
     ] = Path(),
     out: Annotated[Path | None, Option(help="The folder; by default, the table's.")] = None,
     example: Annotated[
@@ -48,14 +48,20 @@ def init(
     """Write a suite that needs no key. With --github or --cron, a suite there is kept."""
     from workbench.features.init import schedules
     from workbench.features.init.table_suite import Hints, NewSuite, suite_around
+    from workbench.features.init.trace_suite import suite_of_traces
     from workbench.files.tables import TABLE_SUFFIXES
     from workbench.suite.examples import copy_example
     from workbench.suite.suite import load
+    from workbench.traces.formats import is_trace_file
 
     if (github or cron) and _is_suite(path):
         suite_path = path
         new = NewSuite.of_files([])
         ignored_flags = hints | {"example": example, "out": str(out or "")}
+    elif is_trace_file(path):
+        suite_path = out or path.parent
+        new = suite_of_traces(path, suite_path)
+        ignored_flags = hints | {"example": example}
     elif path.is_file() or path.name.lower().endswith(TABLE_SUFFIXES):
         suite_path = out or path.parent
         new = suite_around(path, suite_path, Hints(**hints))

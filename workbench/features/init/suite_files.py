@@ -10,7 +10,7 @@ from workbench.files.yaml_text import one_line, to_yaml
 from workbench.util.choices import LETTERED
 from workbench.util.values import Json
 
-_PROMPT_FILE = "prompts/v1.txt"
+PROMPT_FILE = "prompts/v1.txt"
 
 
 def variant_keys(roles: Roles, columns: dict[str, str]) -> Json:
@@ -59,8 +59,8 @@ def variants_and_files(
     files = {}
     cases_have_the_prompt = _all_have_system_turn(cases, variant.get("history")) and not roles.input
     if not cases_have_the_prompt:
-        variant["file"] = _PROMPT_FILE
-        files[_PROMPT_FILE] = prompt + "\n"
+        variant["file"] = PROMPT_FILE
+        files[PROMPT_FILE] = prompt + "\n"
     if roles.recorded:
         return {"recorded": {"recorded": roles.recorded}, "v1": variant}, files
     if roles.history or roles.turns or roles.attach:

@@ -59,7 +59,7 @@ def find_candidates(
     in_suite = _KnownInputs(suite)
     candidates = []
     for entry in entries:
-        why = _sign_of_failure(entry, below)
+        why = sign_of_failure(entry, below)
         if why is None:
             continue
         fields = masked(inputs_of(logged_inputs(entry, suite), output_fields))
@@ -102,10 +102,10 @@ def _evened(value: object) -> str:
     return " ".join(as_text(data if isinstance(data, list | dict) else value).casefold().split())
 
 
-def _sign_of_failure(entry: Mapping[str, Any], below: float) -> str | None:
+def sign_of_failure(entry: Mapping[str, Any], below: float) -> str | None:
     feedback = entry.get("feedback")
-    if _is_negative(feedback):
-        return f"feedback {as_text(feedback)}"
+    if is_negative(feedback):
+        return f"{entry.get('feedback_name', 'feedback')} {as_text(feedback)}"
     score = entry.get("judge_score")
     if score is not None and score < below:
         return f"score {score:g}"
@@ -121,7 +121,7 @@ def _candidate_id(fields: Mapping[str, object]) -> str:
     return "mined-" + digest(words)[:10]
 
 
-def _is_negative(feedback: object) -> bool:
+def is_negative(feedback: object) -> bool:
     if feedback is None:
         return False
     number = as_number(feedback)

@@ -19,7 +19,7 @@ app = Typer()
 @call_flags
 def grade(
     suite: SuitePath,
-    log: LogPath,
+    log: Annotated[Path, Argument(metavar="LOG", help="A debug log, or a file of traces.")],
     options: Flags,
     archive: Annotated[
         Path | None, Option(metavar="DIR", help="Keep failures here, by class.")
@@ -43,7 +43,7 @@ def grade(
 def mine(
     suite: SuitePath,
     log: Annotated[
-        Path | None, Argument(metavar="[LOG]", help="A debug log, or any table.")
+        Path | None, Argument(metavar="[LOG]", help="A debug log, traces, or any table.")
     ] = None,
     column: Annotated[list[str] | None, Option(metavar="THEIRS=OURS", help="Repeatable.")] = None,
     below: Annotated[float, Option(help="A lower judge score is a failure.")] = 7,

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from threading import RLock
 
-from workbench.conversations.turns import is_conversation, turns_in
+from workbench.conversations.turns import as_written, is_conversation, turns_in
 from workbench.core.case import Case
 from workbench.core.errors import InputError
 from workbench.core.messages import Message
@@ -66,7 +66,7 @@ class MiningForm:
         if turn is not None:
             turns = _turns_of(old)
             turns[turn] = replace(turns[turn], content=value)
-            new = [each.role_and_content() for each in turns]
+            new = [as_written(each) for each in turns]
         elif isinstance(old, list | dict):
             new = data_in(value)
         self._typed.setdefault(candidate, {})[name] = new

@@ -10,8 +10,9 @@ from typing import Any
 
 from workbench.core.case import Case
 from workbench.core.errors import InputError, describe
-from workbench.files.log import LogReader, append, new_entry
+from workbench.files.log import LogReader, append, known_entries, new_entry
 from workbench.suite.suite import Suite
+from workbench.traces.formats import trace_files
 from workbench.util.values import Json, as_text
 
 _LOGGER = logging.getLogger("workbench")
@@ -21,7 +22,7 @@ _REPLY_FACTS = ("model", "input_tokens", "cached_tokens", "output_tokens", "late
 class Call:
     """A call under way. Send `messages` to your model, then `record` what it said."""
 
-    def __init__(self, messages: list[dict[str, str]], facts: Json) -> None:
+    def __init__(self, messages: list[Json], facts: Json) -> None:
         self.id = uuid.uuid4().hex
         self.messages = messages
         self._facts = facts  # shared with the log, which writes them when the call ends
@@ -90,13 +91,18 @@ class Log:
         return self._reader.bad_lines
 
     def to_suite(self, **keys: Any) -> Suite:
-        """Make a suite of the log, with the outputs as the recorded variant `logged`.
+        """Make a suite of the log or of traces, with the outputs as the recorded variant `logged`.
 
         `keys` are more of the Suite's keys, such as `graders`.
         """
-        cases = [_as_case(entry, number) for number, entry in enumerate(self, 1)]
+        cases: object = self.path
+        if not trace_files(self.path):
+            entries = known_entries(self, self.path)
+            cases = [_as_case(entry, number) for number, entry in enumerate(entries, 1)]
         if not cases:
-            raise InputError(f"{self.path} holds no calls that can be read.")
+            raise InputError(
+                " ".join([f"{self.path} holds no calls that can be read.", *self._reader.warnings])
+            )
         keys = {"name": self.path.stem} | keys
         return Suite(cases=cases, variants={"logged": {"recorded": "output"}}, **keys)
 

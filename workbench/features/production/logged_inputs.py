@@ -1,11 +1,11 @@
 """The inputs of a logged call, with the turns that came before its last one."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 
-from workbench.conversations.turns import is_conversation, plain_turn
-from workbench.core.errors import InputError
+from workbench.conversations.recorded_turns import readable_turns
+from workbench.conversations.tool_rounds import paired
+from workbench.conversations.turns import as_written, is_conversation
 from workbench.core.messages import Message
 from workbench.suite.suite import Suite
 from workbench.util.values import Json, as_text, data_in, fold, is_blank
@@ -28,7 +28,7 @@ def logged_inputs(entry: Mapping[str, Any], suite: Suite) -> Json:
     if is_conversation(column):
         return {name: data_in(column), **fields}
     if earlier := _earlier_turns(entry, suite):
-        return {name: [turn.role_and_content() for turn in earlier], **fields}
+        return {name: [as_written(turn) for turn in earlier], **fields}
     return fields
 
 
@@ -50,10 +50,9 @@ def _earlier_turns(entry: Mapping[str, Any], suite: Suite) -> list[Message]:
 
 
 def _spoken(value: object) -> list[Message]:
-    """Give the user's and the assistant's texts. A case cannot hold tool calls."""
+    """Give the turns that a case can hold: texts, and the tool calls that have results."""
     turns = data_in(value)
-    messages = []
-    for number, turn in enumerate(turns if isinstance(turns, list) else (), 1):
-        with suppress(InputError):
-            messages += plain_turn(turn, number)
+    if not isinstance(turns, list):
+        return []
+    messages = paired(readable_turns(turns, earlier_calls=()), drop_unpaired=True)
     return [message for message in messages if message.role != "system"]

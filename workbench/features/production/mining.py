@@ -19,12 +19,14 @@ from workbench.features.production.confirming import (
     new_case,
 )
 from workbench.features.production.log import Log
+from workbench.features.production.trace_failures import candidates_in_traces
 from workbench.files.encodings import doubts, noting_encodings
 from workbench.files.export import export_form, unguarded
-from workbench.files.log import LogReader
+from workbench.files.log import LogReader, known_entries
 from workbench.files.tables import read_rows
 from workbench.results.dataframes import cells as frames
 from workbench.suite.suite import Suite, SuiteLike, as_suite
+from workbench.traces.formats import trace_files
 from workbench.util.notebook import headless
 from workbench.util.values import NO, YES, Json, as_text, fold, quote
 
@@ -42,6 +44,8 @@ def mine(
 ) -> Mined:
     """Find the entries with negative feedback, or a judge score under `below`, in a log or table.
 
+    The log may be a file of traces, whose scores `columns` can name.
+
     `columns` maps a table's names to `input`, `output`, `feedback` and `score`. In JupyterLab the
     result shows as a form. Nothing joins the suite until it is confirmed.
     """
@@ -51,10 +55,16 @@ def mine(
     reader = None
     if isinstance(source, str | Path):
         source_name = Path(source).name
+        if files := trace_files(Path(source)):
+            found, warnings = candidates_in_traces(files, suite, columns=columns or {}, below=below)
+            return Mined(suite, found, source=source_name, warnings=warnings)
         if not columns:
             reader = _log_reader(Path(source))
     with noting_encodings() as decodings:
-        entries = reader or table_entries(source, columns or {})
+        if reader:
+            entries = known_entries(reader, reader.path)
+        else:
+            entries = table_entries(source, columns or {})
         candidates = find_candidates(entries, suite, below)
     warnings = reader.warnings if reader else doubts(decodings)
     return Mined(suite, candidates, source=source_name, warnings=warnings)

@@ -15,6 +15,7 @@ from workbench.features.production.differences import Difference, compare_cohort
 from workbench.features.production.log import Log
 from workbench.features.production.stages import Cohort, latest_stage
 from workbench.files.log import LogReader
+from workbench.traces.formats import is_trace_file
 from workbench.util.formatting import counted, percent
 from workbench.util.gc_pause import gc_paused
 from workbench.util.values import Json, natural_order
@@ -262,6 +263,10 @@ def rollout(
     }
     given = {name: value for name, value in arguments.items() if value is not None}
     path = log.path if isinstance(log, Log) else Path(log)
+    if is_trace_file(path):
+        raise InputError(
+            f"{path} holds traces, which do not say which variant each user got. Use a debug log."
+        )
     reader = LogReader(path)
     with gc_paused():
         advice = advise(reader, RolloutRules.parse(given, Place()))

@@ -7,6 +7,7 @@ from workbench.conversations.turns import is_conversation, turns_in
 from workbench.core.case import Case, inputs_of
 from workbench.core.cell import Cell, GraderResult, attachments_of
 from workbench.core.errors import InputError
+from workbench.core.messages import with_calls
 from workbench.core.reply import Reply
 from workbench.core.transcript import Transcript
 from workbench.results.matrix import CaseResult, Matrix
@@ -63,7 +64,10 @@ def _inputs(case: Case, outputs: Collection[str]) -> list[tuple[str, str]]:
         turns = []
         if is_conversation(value):
             with suppress(InputError):
-                turns = [(turn.role, turn.content) for turn in turns_in(value)]
+                turns = [
+                    (turn.role, with_calls(turn.content, turn.tool_calls))
+                    for turn in turns_in(value)
+                ]
         texts += turns or [(name, as_text(value))]
     return [(name, text) for name, text in texts if text]
 

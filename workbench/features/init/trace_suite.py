@@ -1,0 +1,94 @@
+"""A first suite around a file of traces: what production said, and a prompt to compare with it."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from workbench.core.errors import InputError
+from workbench.features.init.answers import AnswerForm
+from workbench.features.init.suite_files import PROMPT_FILE, suite_text
+from workbench.features.init.table_suite import NewSuite
+from workbench.suite.cases import KNOWN_FIELDS
+from workbench.suite.examples import write_suite
+from workbench.templating.template import template
+from workbench.traces.cases import HISTORY, LEAD_UP, TRACE_FIELDS, joined, lead_up
+from workbench.traces.reading import read_trace_files
+from workbench.traces.records import ImportedTrace
+from workbench.util.formatting import counted
+from workbench.util.secrets import Secrets
+from workbench.util.values import Json, fold
+
+_UNGRADED = AnswerForm({}, "traces hold no right answers", "Answer briefly.")
+
+
+def suite_of_traces(path: Path, folder: Path) -> NewSuite:
+    """Write a suite for traces into `folder`. A fault raises InputError, and leaves no files."""
+    traces, warnings = read_trace_files([path])
+    traces = list(joined(traces))
+    notes = [
+        f"Each trace is a case ({len(traces):,}). The variant `production` is what was answered.",
+        f"There are no graders, because {_UNGRADED.why}. Read the outputs first.",
+    ]
+    prompt = _first_prompt(traces, notes, warnings)
+    variant: Json = {"file": PROMPT_FILE}
+    if not _is_literal(prompt):
+        variant["template"] = "jinja"
+        prompt = "{% raw %}" + prompt + "{% endraw %}"
+    if any(lead_up(trace) not in ([], trace.history) for trace in traces):
+        variant["history"] = LEAD_UP
+        notes.append(
+            "v1 gets what production's model had when it answered, tool results included. "
+            f"To start from the user's message, set `history: {HISTORY}` and give it `tools`."
+        )
+    elif any(trace.history for trace in traces):
+        variant["history"] = HISTORY
+    if unanswered := [trace.id for trace in traces if trace.output is None]:
+        warnings.append(
+            f"Production gave no answer in {counted(len(unanswered), 'trace')}, so its cell "
+            f"there is an error. The first is {unanswered[0]}."
+        )
+    keys = {
+        "model": "local",
+        "cases": Path(os.path.relpath(path, folder)).as_posix(),
+        "variants": {"production": {"recorded": "output"}, "v1": variant},
+    }
+    files = {"suite.yaml": suite_text(keys, [], _UNGRADED), PROMPT_FILE: prompt + "\n"}
+    columns = {"input": "input", "output": "recorded"}
+    if "history" in variant:
+        columns[variant["history"]] = "history"
+    return NewSuite(
+        files=write_suite(folder, files),
+        columns=columns,
+        grader=None,
+        why=_UNGRADED.why,
+        notes=notes,
+        warnings=warnings,
+    )
+
+
+def _first_prompt(traces: Sequence[ImportedTrace], notes: list[str], warnings: list[str]) -> str:
+    """Give the system prompt that production used most, and say where it is from."""
+    counts = Counter(trace.system for trace in reversed(traces) if trace.system)
+    if not counts:
+        notes.append(f"The traces show no system prompt. Write production's in {PROMPT_FILE}.")
+        return _UNGRADED.prompt
+    prompt, count = counts.most_common(1)[0]
+    notes.append(f"{PROMPT_FILE} is production's system prompt.")
+    if len(counts) > 1:
+        warnings.append(
+            f"Production used {len(counts):,} system prompts, and v1 has the most common "
+            f"({counted(count, 'trace')}). To send each trace's own, write {{{{ system }}}} there."
+        )
+    return str(Secrets().out_of(prompt))
+
+
+def _is_literal(prompt: str) -> bool:
+    """Tell whether a text is sent as it is, with nothing in it taken for a case's field."""
+    try:
+        parsed = template(prompt, "plain")
+    except InputError:
+        return False
+    return not parsed.required and TRACE_FIELDS.union(KNOWN_FIELDS).isdisjoint(
+        map(fold, parsed.optional)
+    )

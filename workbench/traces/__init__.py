@@ -1,0 +1,1 @@
+"""Reads the traces that observability tools export, as conversations."""
