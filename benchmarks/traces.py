@@ -1,4 +1,4 @@
-"""Times `read_traces` on 100,000 spans and on a million. Run it as `python -m benchmarks.traces`."""
+"""Times `read_traces` on 100,000 spans and a million. Run it as `python -m benchmarks.traces`."""
 
 import json
 import tempfile

@@ -30,7 +30,7 @@ SENT = {
         },
         *({"role": "tool", "content": text, "tool_call_id": id} for id, _, text in ROUND),
     ],
-    "openai-responses": [
+    "openai": [
         *({"type": "function_call", "call_id": id, **call} for id, call, _ in ROUND),
         *({"type": "function_call_output", "call_id": id, "output": text} for id, _, text in ROUND),
     ],
@@ -69,14 +69,14 @@ def test_a_history_with_tool_calls_is_sent_as_each_api_takes_it(api, more, servi
 
 
 def test_a_new_input_follows_a_tools_result_and_an_old_one_is_not_repeated():
-    suite = wb.Suite(model="echo", cases=[{"talk": ITEMS}], variants={"v1": {"history": "talk"}})
+    suite = wb.Suite(model="local", cases=[{"talk": ITEMS}], variants={"v1": {"history": "talk"}})
     assert suite.render("v1", talk=ITEMS, input="And Rome?")[-1]["content"] == "And Rome?"
     assert suite.render("v1", talk=ITEMS, input=ASKED["content"])[-1]["content"] == "fog"
 
 
 def test_a_call_with_no_result_is_refused_before_any_call():
     with pytest.raises(wb.InputError, match="in talk, the call of 'weather' has no result"):
-        wb.Suite(model="echo", cases=[{"talk": ITEMS[:4]}], variants={"v1": {"history": "talk"}})
+        wb.Suite(model="local", cases=[{"talk": ITEMS[:4]}], variants={"v1": {"history": "talk"}})
 
 
 def test_a_transcript_takes_the_items_of_responses():
@@ -140,7 +140,7 @@ def test_grade_sees_each_traces_own_calls_and_a_judge_sees_the_session(
         return len(transcript.tool_calls) == 2
 
     run = wb.run(wb.Log(session()).to_suite(graders=[called_twice]))
-    assert list(run.cells.passed) == [True, False]
+    assert list(run.cells.status) == ["pass", "fail"]
 
     service.answer = lambda call: '{"reason": "fine", "score": 9}'
     suite = write_suite(judge=service.model(), graders=[{"type": "judge", "criteria": "Kind?"}])

@@ -44,6 +44,7 @@ from workbench.util.values import as_text, data_in, fold, quote
 # A key that speaks of tools, functions or arguments, except `tool_choice`.
 _MAY_HOLD_CALLS = re.compile(r"(?!tool_?choice).*(tool|function).*|arguments")
 _CONTENT_KEYS = (*TEXT_KEYS, "parts")
+_USUAL_KEYS = frozenset((*ROLE_KEYS, *_CONTENT_KEYS, "finish_reason"))
 
 
 def recorded_turns(value: object) -> list[Message]:
@@ -221,6 +222,8 @@ def _contents_of(turn: Mapping[str, Any], content: object) -> Contents:
         # Vercel's UI has a turn's text as `content`, and all of the turn as `parts`.
         whole = _contents_of({}, turn["parts"])
         contents = replace(whole, texts=whole.texts or contents.texts)
+    if not listed_calls:
+        return contents
     # LangChain lists a call both beside the content and in it.
     listed_ids = {call.id for call in listed_calls if call.id}
     other_calls = [call for call in contents.calls if call.id not in listed_ids]
@@ -234,8 +237,7 @@ def _calls_beside_content(turn: Mapping[str, Any]) -> list[ToolCall]:
         raise TypeError("`tool_calls` is not a list")
     if not calls and turn.get("function_call"):
         calls = [turn["function_call"]]
-    langchain_extras = turn.get("additional_kwargs")
-    if not calls and isinstance(langchain_extras, Mapping):
+    if not calls and isinstance(langchain_extras := turn.get("additional_kwargs"), dict):
         return _calls_beside_content(langchain_extras)
     return [read_call(as_data(call)) for call in calls]
 
@@ -246,7 +248,7 @@ def _check_no_call_is_missed(turn: Mapping[str, Any]) -> None:
     if isinstance(langchain_extras, Mapping):
         keys.update(langchain_extras)
     for key, value in keys.items():
-        if value and _MAY_HOLD_CALLS.fullmatch(fold(str(key))):
+        if value and key not in _USUAL_KEYS and _MAY_HOLD_CALLS.fullmatch(fold(str(key))):
             raise TypeError(
                 f"{quote(key)} cannot be read, and may hold a tool call. Leave it out, or list the "
                 "calls under `tool_calls`, as {name, arguments}"

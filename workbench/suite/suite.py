@@ -21,7 +21,7 @@ from workbench.templating.prompts import render_prompt
 from workbench.usercode.opened_files import FilesRead
 from workbench.util.formatting import counted
 from workbench.util.gc_pause import gc_paused
-from workbench.util.values import digest, fold
+from workbench.util.values import Json, digest, fold
 
 Names = str | Iterable[str] | None
 

@@ -76,6 +76,7 @@ _ROLE_BY_EVENT = {
 }
 
 
+@lru_cache(maxsize=256)
 def kind_named(name: str) -> SpanKind:
     """Give the kind of span that an exporter calls so."""
     return _KINDS.get(name.rpartition(".")[2].lower(), "step")
@@ -98,7 +99,7 @@ def read_attributes(span: ExportedSpan, attributes: Json) -> Iterator[Record]:
         span.outputs = facts.get("result", span.outputs)
     else:
         span.call_id = as_text(facts.get("response_id"))
-    events = decoded(facts.get("events"))
+    events = "events" in facts and decoded(facts["events"])
     for event in events if isinstance(events, list) else ():
         if isinstance(event, dict):
             yield SpanEvent(span.trace_id, span.id, as_text(event.get("event.name")), event)

@@ -191,8 +191,11 @@ def _steps(
 ) -> list[Message]:
     """Give the turns from the user's on. The last request has them, unless it lacks a tool call."""
     last = calls[-1] if calls else None
+    shown_calls = [call for turn in shown for call in turn.tool_calls]
+    if last is not None and [use.call for use in uses] == shown_calls and not last.tool_calls:
+        return [*shown, *last.response]
     own = [use for use in uses if not _is_in_history(use, last, shown)]
-    in_request = Counter(call.name for turn in shown for call in turn.tool_calls)
+    in_request = Counter(call.name for call in shown_calls)
     if (
         Counter(use.call.name for use in own if use.asked_by is not last or last is None)
         <= in_request

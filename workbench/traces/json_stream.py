@@ -46,6 +46,7 @@ class JsonStream:
         self._position = 0
         self._lines_before = 0
         self._has_all = False
+        self._open_objects: list[Json] = []  # what has been read of each
 
     def __iter__(self) -> Iterator[JsonItem | TornText]:
         while self._next_character():
@@ -90,7 +91,8 @@ class JsonStream:
 
     def _items_of_object(self) -> Iterator[JsonItem]:
         self._take("{")
-        keys = {}
+        keys: Json = {}
+        self._open_objects.append(keys)
         is_container = False
         while True:
             key = str(self._value())
@@ -102,7 +104,7 @@ class JsonStream:
                 keys[key] = self._value()
             if self._take(",}") == "}":
                 break
-        yield JsonItem(keys, is_container)
+        yield JsonItem(self._open_objects.pop(), is_container)
 
     def _value(self) -> Any:
         """Read one whole value, however long."""
@@ -127,6 +129,9 @@ class JsonStream:
 
     def _next_character(self) -> str:
         """Move to the next character that is no space, and give it. At the end it is empty."""
+        character = self._text[self._position : self._position + 1]
+        if character.strip() and len(self._text) - self._position >= _WINDOW:
+            return character
         while True:
             space = _SPACE.match(self._text, self._position)
             assert space is not None
@@ -152,9 +157,10 @@ class JsonStream:
             self._read(max(len(self._text), _WINDOW))
         if end < 0:
             end = len(self._text)
-        torn = TornText(line, self._text[self._position : end], is_in_document)
+        text = json.dumps(self._open_objects) + self._text[self._position : end]
+        self._open_objects = []
         self._position = end
-        return torn
+        return TornText(line, text, is_in_document)
 
 
 def _items_in(value: object) -> Iterator[JsonItem]:

@@ -6,6 +6,8 @@ It goes by their shapes alone. `conversations.recorded_turns` then reads the tur
 import json
 from typing import Any
 
+from pydantic_core import from_json
+
 from workbench.conversations.parts import is_part, result_text
 from workbench.conversations.recorded_turns import is_lone_part
 from workbench.conversations.roles import ROLES, TOOL_ROLES, role_of, unwrapped
@@ -39,10 +41,17 @@ def decoded(value: Any) -> Any:
     """Parse JSON that was kept as text, perhaps twice over. Any other value stays as it is."""
     while isinstance(value, str) and value.startswith(("{", "[", '"')):
         try:
-            value = json.loads(value)
+            value = _parsed(value)
         except ValueError:
             break
     return value
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return from_json(text, cache_strings="keys")
+    except ValueError:
+        return json.loads(text)  # which is slower, and takes half of a surrogate pair
 
 
 def mapping_in(value: object) -> Json:
@@ -104,10 +113,10 @@ def response_turns(value: object) -> list[Any]:
     if isinstance(data, str):
         _check_is_whole(data)
     if isinstance(data, list) and data:
-        if _has_turns(data):
-            return _cleaned(data)
         if all(map(is_part, data)):
             return [{"role": "assistant", "content": data}]
+        if _has_turns(data):
+            return _cleaned(data)
         if isinstance(data[0], list | dict):  # the first of several choices
             return _choice_turns(data[0])
     if not isinstance(data, dict):
@@ -202,6 +211,8 @@ def _is_turn(value: object) -> bool:
         return len(value) == 2 and isinstance(value[0], str) and value[0] in ROLES
     if not isinstance(value, dict):
         return False
+    if "role" in value and not _SAYS_SOMETHING.isdisjoint(value):
+        return True
     turn = unwrapped(value)
     if _SAYS_SOMETHING.isdisjoint(turn):
         return "type" in turn and is_lone_part(turn)

@@ -14,6 +14,7 @@ class SpanTree:
         self.summary = self._by_id.pop(SUMMARY, None)
         self.spans = sorted(self._by_id.values(), key=lambda span: (span.start or 0, span.end or 0))
         self._ancestors: dict[str, list[ExportedSpan]] = {}
+        self._wrapper_ids: dict[str, list[str]] = {}
         self._repeats = self._repeated_calls()
 
     def ancestors(self, span: ExportedSpan) -> list[ExportedSpan]:
@@ -36,11 +37,12 @@ class SpanTree:
         """Give one span for each model call: the innermost that has its output, if any has."""
         models = [span for span in self.spans if span.kind == "model"]
         answered = self._innermost([span for span in models if span.outputs is not None])
+        if len(answered) == len(models):
+            return answered
         answered_ids = {span.id for span in answered}
         calls = []
         for span in self._innermost(models):
-            same_call = [span, *self._wrappers(span)]
-            if answered_ids.isdisjoint(each.id for each in same_call):
+            if answered_ids.isdisjoint([span.id, *self._wrappers(span)]):
                 calls.append(span)
         return sorted(answered + calls, key=lambda span: span.start or 0)
 
@@ -78,20 +80,22 @@ class SpanTree:
         ids = {span.id for span in spans}
         repeats = {repeat for repeat, first in self._repeats.items() if first in ids}
         for span in spans:
-            repeats.update(wrapper.id for wrapper in self._wrappers(span))
+            repeats.update(self._wrappers(span))
         return [span for span in spans if span.id not in repeats]
 
-    def _wrappers(self, span: ExportedSpan) -> list[ExportedSpan]:
-        """List the ancestors whose figures include a span's.
+    def _wrappers(self, span: ExportedSpan) -> list[str]:
+        """List the ids of the ancestors whose figures include a span's.
 
         A model's span may stay open while a tool or another agent runs. Their calls are not its.
         """
-        wrappers = []
+        if span.id in self._wrapper_ids:
+            return self._wrapper_ids[span.id]
+        wrappers = self._wrapper_ids[span.id] = []
         is_beyond_call = False
         for ancestor in self.ancestors(span):
             is_beyond_call = is_beyond_call or ancestor.kind in ("tool", "agent")
             if not (is_beyond_call and ancestor.kind == "model"):
-                wrappers.append(ancestor)
+                wrappers.append(ancestor.id)
         return wrappers
 
     def _repeated_calls(self) -> dict[str, str]:

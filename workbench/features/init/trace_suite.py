@@ -32,8 +32,9 @@ def suite_of_traces(path: Path, folder: Path) -> NewSuite:
     ]
     prompt = _first_prompt(traces, notes, warnings)
     variant: Json = {"file": PROMPT_FILE}
+    syntax = None
     if not _is_literal(prompt):
-        variant["template"] = "jinja"
+        syntax = "jinja"
         prompt = "{% raw %}" + prompt + "{% endraw %}"
     if any(lead_up(trace) not in ([], trace.history) for trace in traces):
         variant["history"] = LEAD_UP
@@ -51,6 +52,7 @@ def suite_of_traces(path: Path, folder: Path) -> NewSuite:
     keys = {
         "model": "local",
         "cases": Path(os.path.relpath(path, folder)).as_posix(),
+        "template": syntax,
         "variants": {"production": {"recorded": "output"}, "v1": variant},
     }
     files = {"suite.yaml": suite_text(keys, [], _UNGRADED), PROMPT_FILE: prompt + "\n"}
