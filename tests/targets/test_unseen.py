@@ -136,7 +136,7 @@ def test_each_form_of_tool_call_is_read(form, source):
         (assistant({"type": "action", "action": "refund"}), "action"),
         (assistant({"invoke": {"name": "refund"}}), "invoke"),
         (assistant("Done.", toolInvocations=[{"toolName": "refund"}]), "toolInvocations"),
-        (assistant("Done.", additional_kwargs={"function_call": {"name": "x"}}), "function_call"),
+        (assistant("Done.", additional_kwargs={"tool_outputs": [{"name": "x"}]}), "tool_outputs"),
         ({"role": "tool", "content": "paid"}, "follows no call"),
     ],
 )

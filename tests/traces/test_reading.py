@@ -344,6 +344,17 @@ def test_broken_traces_are_named_and_the_rest_is_read(caplog):
         wb.read_traces(written(lines[0]))
 
 
+@pytest.mark.parametrize("count", ["1,200", "1.200"])
+def test_a_count_that_a_spreadsheet_respelled_is_not_misread(count):
+    with pytest.raises(wb.InputError, match=r"not a (whole )?number"):
+        wb.read_traces(written([generation("t", "Q", "A", inputUsage=count)]))
+
+
+def test_text_around_a_document_is_passed_over():
+    text = json.dumps([generation("t", "Q", "A")], indent=1)
+    assert only_row(f"Exporting...\n{text}\nDone.").output == "A"
+
+
 def test_a_download_that_broke_off_keeps_its_whole_traces():
     table = wb.read_traces(written(otlp(*numbered(3))[:-60]))
     assert list(table.trace_id) == ["t0", "t1"]

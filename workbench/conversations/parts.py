@@ -38,7 +38,7 @@ _NOT_ARGUMENTS = ("type", "id", "call_id", "status", "result", "results", "outpu
 
 
 @dataclass(slots=True)
-class Contents:
+class TurnContents:
     """What the parts of one turn hold."""
 
     texts: list[str] = field(default_factory=list)
@@ -48,7 +48,7 @@ class Contents:
     has_files: bool = False  # even if none could be read
 
 
-def read_part(part: object, contents: Contents) -> None:
+def read_part(part: object, contents: TurnContents) -> None:
     """Add one part of a turn to `contents`."""
     if not isinstance(part, Mapping):
         contents.texts.append(as_text(part))

@@ -19,7 +19,7 @@ from workbench.conversations.parts import (
     CALL_ID_KEYS,
     NOT_SAID,
     RESULT,
-    Contents,
+    TurnContents,
     as_data,
     body_of,
     kind_of,
@@ -141,7 +141,7 @@ class TurnReader:
         self.has_files = self.has_files or contents.has_files
         self._add_contents(role, contents, may_be_empty=True)
 
-    def _add_contents(self, role: str, contents: Contents, *, may_be_empty: bool) -> None:
+    def _add_contents(self, role: str, contents: TurnContents, *, may_be_empty: bool) -> None:
         """Add a turn. One that has calls and results becomes those, and then its text."""
         calls = tuple(contents.calls)
         if calls and contents.results:
@@ -206,9 +206,9 @@ def _results_in(content: object) -> list[Mapping[str, Any]]:
     return [part for part in parts if isinstance(part, Mapping) and RESULT.fullmatch(kind_of(part))]
 
 
-def _contents_of(turn: Mapping[str, Any], content: object) -> Contents:
+def _contents_of(turn: Mapping[str, Any], content: object) -> TurnContents:
     listed_calls = _calls_beside_content(turn)
-    contents = Contents()
+    contents = TurnContents()
     if isinstance(content, list):
         for part in map(as_data, content):
             read_part(part, contents)

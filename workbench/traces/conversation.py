@@ -85,7 +85,11 @@ def _encodable(turns: list[Message]) -> list[Message]:
 
 
 def _whole(count: float | None) -> int | None:
-    return None if count is None else round(count)
+    if count is None:
+        return None
+    if count != round(count):
+        raise ValueError(f"{count:g} is not a whole number of tokens. Write it as in 1200")
+    return round(count)
 
 
 def _outer_spans(tree: SpanTree, calls: Sequence[TracedCall]) -> list[ExportedSpan]:

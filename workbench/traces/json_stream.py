@@ -18,6 +18,7 @@ _CONTAINERS = frozenset(
 )
 _WINDOW = 2**20  # characters; a longer value is read piece by piece
 _LONGEST_TOKEN = 16  # such as a number or an escape, which the window's end may cut
+_NEXT_VALUE = re.compile(r"\n[{\[]")
 _SPACE = re.compile(r"\s*")
 _decode = json.JSONDecoder(parse_constant=lambda _: None).raw_decode
 
@@ -148,15 +149,14 @@ class JsonStream:
         self._position = 0
 
     def _skip_to_next_object(self, *, is_in_document: bool) -> TornText:
-        """Move on to the next line that starts an object."""
+        """Move on to the next line that starts an object or a list."""
         line = self._lines_before + self._text.count("\n", 0, self._position) + 1
         if is_in_document and self._text.startswith("\n{", self._position - 1):
             self._position -= 1  # the tear was only found at the start of the next object
             line -= 1
-        while (end := self._text.find("\n{", self._position)) < 0 and not self._has_all:
+        while not (found := _NEXT_VALUE.search(self._text, self._position)) and not self._has_all:
             self._read(max(len(self._text), _WINDOW))
-        if end < 0:
-            end = len(self._text)
+        end = found.start() if found else len(self._text)
         text = json.dumps(self._open_objects) + self._text[self._position : end]
         self._open_objects = []
         self._position = end

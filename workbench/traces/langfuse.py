@@ -127,7 +127,8 @@ def _scores(item: Json, trace_id: str) -> Iterator[TraceScore]:
 def _tokens(fields: Json, side: str, *, older_name: str) -> float | None:
     """Count the input or the output. Langfuse lists cached and reasoning tokens apart."""
     details = mapping_in(fields.get("usagedetails"))
-    if total := sum(amount(count) or 0 for name, count in details.items() if side in name):
+    counts = [count for name, count in details.items() if side in name]
+    if total := sum(amount(count) or 0 for count in counts if not isinstance(count, dict)):
         return total
     usage = mapping_in(fields.get("usage"))
     for keys in (fields, _fields(usage), _fields(details)):

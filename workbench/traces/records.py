@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 
 from workbench.core.messages import Message
-from workbench.util.values import Json, as_text, is_blank
+from workbench.util.values import Json, as_text, is_blank, quote
 
 SpanKind = Literal["model", "tool", "agent", "embedding", "step"]
 
@@ -79,13 +79,13 @@ class ImportedTrace:
 
 
 def amount(value: Any) -> float | None:
-    """Read a count or a cost, which some exporters write as text. Give None for anything else."""
-    if value is None:
+    """Read a count or a cost, which some exporters write as text. Raises ValueError."""
+    if value in (None, "", "None", "null"):
         return None
     try:
         number = float(value)
-    except (TypeError, ValueError, OverflowError):
-        return None
+    except (TypeError, ValueError):
+        raise ValueError(f"{quote(value, 40)} is not a number. Write it as in 1200.5") from None
     return number if 0 <= number < math.inf else None
 
 
@@ -102,5 +102,5 @@ def microseconds(value: Any) -> int | None:
     try:
         time = datetime.fromisoformat(as_text(value).strip('" '))
     except ValueError:
-        raise ValueError(f"{as_text(value)[:40]!r} is not a time in ISO 8601") from None
+        raise ValueError(f"{quote(value, 40)} is not a time in ISO 8601") from None
     return round(time.replace(tzinfo=time.tzinfo or UTC).timestamp() * 1_000_000)
