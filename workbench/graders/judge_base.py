@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple
 
+from workbench.conversations.logged_replies import logged_facts
+from workbench.conversations.turns import user_has_said
 from workbench.core.attach import Attach
 from workbench.core.attachments import Attachment
 from workbench.core.case import Case
@@ -175,6 +177,10 @@ class JudgeGrader(Grader):
         transcript = attempt.transcript
         if transcript is None or not transcript.steps:
             return input_after_history(attempt.case, attempt.history)
+        if attempt.history and "history" in logged_facts(attempt.case):  # the case is a trace
+            if self.of == "transcript":
+                return input_after_history(attempt.case, attempt.history)
+            return _lead_up_after(attempt.history, transcript)
         if self.of == "transcript":
             return as_text(attempt.case.get("input"))
         first_text = transcript.steps[0].message.content
@@ -195,11 +201,21 @@ class JudgeGrader(Grader):
         return shown, {key: answer[key] for key in self.shape()["properties"]}
 
 
+def _lead_up_after(history: Sequence[Message], transcript: Transcript) -> str:
+    """Give earlier turns, and then the transcript's own up to its answer."""
+    if history[-1].says_the_same(transcript.steps[0].message):
+        history = history[:-1]
+    steps = [*map(Step, history), *transcript.steps]
+    text = lead_up(Transcript(transcript.reply, spans=spans_of(steps)))
+    return text or transcript.steps[0].message.content
+
+
 def input_after_history(case: Case, history: Sequence[Message]) -> str:
     """Give a case's input after its earlier turns, without which an answer cannot be judged."""
     turns = [turn for turn in history if turn.role != "system"]
     if not turns or "input" not in case.fields:  # with no such field, the input is all of them
         return case.input
-    if turns[-1].role != "user":
+    is_amid_tools = turns[-1].role == "tool" and user_has_said(case.input, turns)
+    if turns[-1].role != "user" and not is_amid_tools:
         turns.append(Message("user", case.input))
     return spelled(turns)
