@@ -1,5 +1,7 @@
 """Markers in all that the user's code can say, searched for in all that the product writes."""
 
+import base64
+import re
 import sqlite3
 import subprocess
 import sys
@@ -18,6 +20,7 @@ from tests.support.service import Raw, completed
 
 KEY = "k3y-0f-the-t3st"
 UNKNOWN_KEY = "sk-live-" + "9fA" * 6
+APPS_KEY = "0nly-in-the-c0de-0f-the-app"  # in no variable, and with no vendor's prefix
 HELD = "H0LD0UT"
 CASES = [
     *({"id": f"dev{i}", "input": f"open {i}", "expected": "a"} for i in range(2)),
@@ -29,6 +32,8 @@ CASES = [
 OWN_CODE = """
 import logging, os, subprocess, sys, threading, warnings
 from concurrent.futures import ThreadPoolExecutor
+
+import httpx2
 
 KEYS = os.environ["GATEWAY_KEY"] + " " + "sk-live-" + "9fA" * 6
 logging.basicConfig(stream=sys.stdout, level=logging.WARNING)
@@ -55,6 +60,18 @@ def app(input):
     blurt("app", input)
     return "a"
 
+def captured(input):
+    headers = {"authorization": "Bearer APPS_KEY"}
+    messages = [{"role": "system", "content": "Look."}, {"role": "user", "content": input}]
+    body = {"model": "m", "messages": messages}
+    for _ in range(2):
+        response = httpx2.post("URL/chat/completions?api-key=APPS_KEY", json=body, headers=headers)
+        print("sent", response.request.url, headers, "got", response.text)
+        messages.append(response.json()["choices"][0]["message"])
+        messages.append({"role": "tool", "tool_call_id": "c", "content": f"found {input}"})
+    blurt("captured", input)
+    return {"output": "a", "headers": headers}
+
 async def model(messages):
     blurt("model", messages[-1]["content"])
     return "a"
@@ -70,6 +87,7 @@ def grader(output, input):
 LOOK = {"name": "look", "parameters": {"type": "object"}, "run": "own.py:tool"}
 VARIANTS = {
     "app": {"app": "own.py:app"},
+    "captured": {"app": "own.py:captured"},
     "model": {"model": "own.py:model"},
     "tool": {"system": "Look.", "tools": [LOOK]},
 }
@@ -78,16 +96,17 @@ VARIANTS = {
 @pytest.fixture
 def suite(write_suite, service, monkeypatch):
     def answer(call):
+        path, _, query = call.path.partition("?")
         if call.messages[-1]["role"] == "tool":
-            return "a"
-        body = completed(call.path, None)
+            return Raw(completed(path, f"a {query}".strip()))  # which echoes the app's key
+        body = completed(path, None)
         function = {"name": "look", "arguments": f'{{"text": "{call.user}"}}'}
         body["choices"][0]["message"]["tool_calls"] = [{"id": "c", "function": function}]
         return Raw(body)
 
     service.answer = answer
     monkeypatch.setenv("GATEWAY_KEY", KEY)
-    Path("own.py").write_text(OWN_CODE)
+    Path("own.py").write_text(OWN_CODE.replace("URL", service.url).replace("APPS_KEY", APPS_KEY))
     grader = {"type": "python", "function": "own.py:grader"}
     return write_suite(cases=CASES, variants=VARIANTS, graders=[grader], baseline="app")
 
@@ -107,17 +126,24 @@ def all_that_was_written():
     found = {str(file): file.read_bytes().decode(errors="replace") for file in files}
     with closing(sqlite3.connect(".workbench/store.sqlite")) as store:
         blobs = store.execute("SELECT content FROM blobs").fetchall()
-    return found | {"runs": "".join(zlib.decompress(blob).decode() for (blob,) in blobs)}
+        rows = "".join(store.iterdump())
+    packed = map(base64.b64decode, re.findall(r'"body": ?"([^"]+)"', rows))
+    return found | {
+        "runs": "".join(zlib.decompress(blob).decode() for (blob,) in blobs),
+        ".workbench/store, unpacked": "".join(zlib.decompress(body).decode() for body in packed),
+    }
 
 
 @pytest.fixture
 def flags(request, suite):
     if request.param == "against":
         commit()
-        Path("own.py").write_text(OWN_CODE.replace('return "ok"', 'return "fine"'))
+        code = Path("own.py").read_text()
+        Path("own.py").write_text(code.replace('"ok"', '"fine"').replace("Look.", "Look again."))
     if request.param != "dask":
         yield {
             "gate": ["gate"],
+            "captured": ["gate", "--candidate", "captured"],
             "against": ["gate", "--against", "HEAD"],
             "report": ["report", "--gate"],
             "notebook": ["report", "--gate", "--notebook", "mine.ipynb"],
@@ -129,13 +155,24 @@ def flags(request, suite):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("flags", ["gate", "against", "report", "notebook", "dask"], indirect=True)
-def test_no_key_and_no_holdout_text_gets_out(flags, suite):
-    write_notebook("import workbench as wb", "gate = wb.gate(suite); gate", "gate.run.cells")
+@pytest.mark.parametrize(
+    ("flags", "runs_captured"),
+    [(name, False) for name in ("gate", "dask")]
+    + [(name, True) for name in ("captured", "against", "report", "notebook")],
+    indirect=["flags"],
+)
+def test_no_key_and_no_holdout_text_gets_out(flags, runs_captured, suite):
+    cells = ["gate = wb.gate(suite); gate", "gate.run.cells"]
+    write_notebook("import workbench as wb", *cells, "wb.gate(suite, candidate='captured')")
     screen = workbench(*flags, suite, "--junit", "j.xml", "--markdown", "s.md")
     written = all_that_was_written() | {"screen": screen}
     assert "printed app open 0 [key] [key]" in written["runs"]
+    if runs_captured:
+        assert "'Bearer [key]'} got" in written["runs"]
+        assert "a api-key=[key]" in written[".workbench/store, unpacked"]
+        assert HELD in written[".workbench/store, unpacked"]
     for name, text in written.items():
+        assert APPS_KEY not in text, name
         assert KEY not in text, name
         assert UNKNOWN_KEY not in text, name
         # The store keeps the holdout's replies, and a tool call among them quotes its case.
@@ -155,7 +192,9 @@ def test_each_cell_keeps_what_its_own_code_said(suite):
             assert f"warned {cell.variant} {cell.input}" in cell.printed
             assert cell.printed.count("printed ") == 2
             assert cell.details["grader"] == {"seen": ["[key] [key]"]}
-    assert KEY not in str(all_that_was_written())
+    written = str(all_that_was_written())
+    assert KEY not in written
+    assert APPS_KEY not in written
 
 
 def test_output_still_shows_as_it_comes_and_the_hooks_go(write_suite, capsys):

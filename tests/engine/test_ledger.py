@@ -55,11 +55,39 @@ WAYS = {
     "batch": ["run", "--batch"],
     "dask": ["run", "--dask"],
 }
-ASKING = """
+APPS = """
+import httpx2
+
 def app(input, ask, system):
     return ask([{"role": "system", "content": system}, {"role": "user", "content": input}]).output
+
+def body(input, system):
+    messages = [{"role": "system", "content": system}, {"role": "user", "content": input}]
+    return {"model": "m", "max_tokens": 10, "messages": messages}
+
+client = httpx2.Client(base_url="URL/v1")
+async_client = httpx2.AsyncClient(base_url="URL/v1")
+
+def captured(input, system):
+    for _ in range(3):  # as an SDK tries again
+        response = client.post("chat/completions", json=body(input, system))
+        if response.is_success:
+            return response.json()["choices"][0]["message"]["content"]
+    return "It failed."
+
+async def in_two_calls(input, system):
+    await async_client.post("messages", json=body(f"Plan {input}", system))
+    response = await async_client.post("messages", json=body(input, system))
+    return response.json()["content"][0]["text"]
 """
 PROMPTS = {"v1": "Repeat it.", "v2": "Repeat it. Be terse. Thanks."}
+
+
+def captured_variants(function):
+    app = {"app": f"own.py:{function}", "price": PRICE}
+    return {name: app | {"config": {"system": prompt}} for name, prompt in PROMPTS.items()}
+
+
 # What else is paid for, each with its way, its API and the suite's keys.
 KINDS = {
     "an app that asks": (
@@ -81,6 +109,12 @@ KINDS = {
     ),
     "replies far above the guess": ("run", "openai-chat", {"params": None}),
     "hidden thinking": ("run", "gemini", {}),
+    "a captured app": ("blame", "openai-chat", {"variants": captured_variants("captured")}),
+    "a captured app that calls twice": (
+        "run",
+        "anthropic",
+        {"variants": captured_variants("in_two_calls")},
+    ),
 }
 LONG_PRICE = {"input": 0, "output": 25}  # $1 for 40,000 tokens
 LONG_USAGE = {
@@ -192,7 +226,7 @@ def test_nothing_is_paid_twice_and_the_cap_and_the_cost_hold(write_suite, servic
     model = service.model(api, price=LONG_PRICE if long_usage else PRICE)
     cases = [{"input": str(i), "expected": f"^{i}"} for i in range(5 if seed in (1, 2, 3) else 16)]
     usual = {"params": {"max_tokens": 10}, "cases": cases, "variants": PROMPTS}
-    Path("own.py").write_text(ASKING)
+    Path("own.py").write_text(APPS.replace("URL", service.url))
     write_suite(
         model=model, judge=model | {"params": {"max_tokens": 10}}, graders="regex", **usual | keys
     )

@@ -105,6 +105,8 @@ CODE = """
 import importlib.resources, os, subprocess
 from pathlib import Path
 
+import httpx2
+
 def text():
     return READ
 
@@ -113,6 +115,11 @@ def app(input):
 
 def asking(input, ask):
     return ask([{"role": "system", "content": text()}, {"role": "user", "content": input}]).text
+
+def captured(input):
+    messages = [{"role": "system", "content": text()}, {"role": "user", "content": input}]
+    response = httpx2.post("URL/v1/chat/completions", json={"model": "m", "messages": messages})
+    return response.json()["choices"][0]["message"]["content"]
 
 def model(messages):
     return app(messages[-1]["content"])
@@ -124,6 +131,7 @@ class Repository:
 
     def __init__(self, dice, service):
         self.dice = dice
+        self.url = service.url
         self.variants = {}
         self.cases = [case | {"comment": ""} for case in echo_cases(6)]
         if dice.random() < 0.5:
@@ -140,7 +148,7 @@ class Repository:
         Path(".gitignore").write_text("__pycache__\nreports\n")
         self.add_variant("prompt")
         for _ in range(dice.randrange(3)):
-            self.add_variant(dice.choice(["prompt", "app", "asking", "model", "tool"]))
+            self.add_variant(dice.choice(["prompt", "app", "asking", "captured", "model", "tool"]))
 
     def answer(self, call):
         [asked] = (turn["content"] for turn in call.messages if turn["role"] == "user")
@@ -159,11 +167,12 @@ class Repository:
             "    return pathlib.Path(__file__).with_suffix('.txt').read_text()\n"
         )
         code = CODE.replace("READ", read).replace("FIRST", str(self.first_broken))
-        Path(f"evals/{name}_code.py").write_text(code)
+        Path(f"evals/{name}_code.py").write_text(code.replace("URL", self.url))
         self.variants[name] = {
             "prompt": {"system": {"file": f"../texts/{name}.txt"}},
             "app": {"app": f"{name}_code.py:app", "version": 1},
             "asking": {"app": f"{name}_code.py:asking"},
+            "captured": {"app": f"{name}_code.py:captured"},
             "model": {"model": f"{name}_code.py:model", "sweep": False},
             "tool": {"tools": [{"name": "look_up", "run": f"{name}_code.py:text"}]},
         }[kind]
@@ -177,7 +186,7 @@ class Repository:
 
     def edit(self, text):
         if self.dice.random() < 0.25:
-            self.add_variant(self.dice.choice(["prompt", "app"]), text)
+            self.add_variant(self.dice.choice(["prompt", "app", "captured"]), text)
         else:
             name = self.dice.choice(list(self.variants))
             Path(f"texts/{name}.txt").write_text(f"{name} {text}")
