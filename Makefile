@@ -50,3 +50,4 @@ test-oldest:
 
 bench: install
 	$(BIN)/python -m benchmarks.engine
+	$(BIN)/python -m benchmarks.capture

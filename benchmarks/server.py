@@ -11,14 +11,27 @@ import time
 
 
 def response(status, body, headers=""):
-    payload = json.dumps(body).encode()
-    head = f"HTTP/1.1 {status}\r\ncontent-type: application/json\r\n{headers}"
+    return http_response(status, "application/json", json.dumps(body), headers)
+
+
+def http_response(status, content_type, text, headers=""):
+    payload = text.encode()
+    head = f"HTTP/1.1 {status}\r\ncontent-type: {content_type}\r\n{headers}"
     return f"{head}content-length: {len(payload)}\r\n\r\n".encode() + payload
+
+
+def stream(pieces):
+    choices = [{"index": 0, "delta": {"content": piece}} for piece in pieces]
+    choices.append({"index": 0, "delta": {}, "finish_reason": "stop"})
+    chunks = [{"choices": [choice]} for choice in choices] + [{"choices": [], "usage": USAGE}]
+    events = [json.dumps({"id": "1", "model": "m"} | chunk) for chunk in chunks] + ["[DONE]"]
+    return http_response("200 OK", "text/event-stream", "".join(f"data: {e}\n\n" for e in events))
 
 
 CHOICE = {"index": 0, "message": {"role": "assistant", "content": "yes"}, "finish_reason": "stop"}
 USAGE = {"prompt_tokens": 20, "completion_tokens": 1, "total_tokens": 21}
 ANSWER = response("200 OK", {"id": "1", "model": "m", "choices": [CHOICE], "usage": USAGE})
+STREAM = stream(["yes", *[" and yes"] * 19])
 REFUSAL = response(
     "429 Too Many Requests", {"error": {"message": "slow down"}}, "retry-after: 1\r\n"
 )
@@ -53,12 +66,12 @@ async def serve(latency, rate):
             while True:
                 head = await reader.readuntil(b"\r\n\r\n")
                 length = re.search(rb"(?i)content-length: (\d+)", head)[1]
-                await reader.readexactly(int(length))
+                body = await reader.readexactly(int(length))
                 if rate and not bucket.take():
                     writer.write(REFUSAL)
                     continue
                 await asyncio.sleep(latency)
-                writer.write(ANSWER)
+                writer.write(STREAM if re.search(rb'"stream": ?true', body) else ANSWER)
         except (asyncio.IncompleteReadError, ConnectionError):
             writer.close()
 
