@@ -1,6 +1,9 @@
 """The example suites, and copies of them to start from."""
 
 import json
+import shlex
+import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 from workbench.core.errors import InputError, suggest
@@ -17,6 +20,9 @@ def example_folder(name: str) -> Path:
     names = sorted(file.parent.name for file in bundled("suites").glob("*/suite.yaml"))
     if name not in names:
         raise InputError(f"there is no example {name!r}. {suggest(name, names)}")
+    if name == "framework" and not all(map(find_spec, ("pydantic_ai", "openai"))):
+        command = shlex.join([sys.executable, "-m", "pip", "install", "pydantic-ai-slim[openai]"])
+        raise InputError(f"the example `framework` needs pydantic-ai. Run: {command}")
     return bundled("suites") / name
 
 
@@ -39,7 +45,9 @@ def write_suite(folder: Path, files: dict[str, str]) -> list[Path]:
 
 
 def example(name: str = "triage") -> Path:
-    """Give an example's folder: triage, replies, chinese, extraction, retrieval, agent or starter.
+    """Give an example's folder.
+
+    The examples are triage, replies, chinese, extraction, retrieval, agent, framework and starter.
 
     Outside a clone, it is copied to `workbench-examples` in the working folder on first use, so
     that its store and your edits have a home.

@@ -37,7 +37,10 @@ def init(
     out: Annotated[Path | None, Option(help="The folder; by default, the table's.")] = None,
     example: Annotated[
         str | None,
-        Option(help="With no table: starter, triage, replies, chinese, retrieval or agent."),
+        Option(
+            help="With no table: starter, triage, replies, chinese, extraction, retrieval, agent "
+            "or framework."
+        ),
     ] = None,
     github: Annotated[bool, Option("--github", help="Write a GitHub Actions workflow.")] = False,
     cron: Annotated[
@@ -72,7 +75,10 @@ def init(
     warnings += [f"--{flag} has no effect here." for flag, value in ignored_flags.items() if value]
     notes = [*new.notes, *(f"Warning: {warning}" for warning in warnings)]
     files = list(new.files)
-    if files:
+    if (server := suite_path / "serve.py") in files:
+        notes.append(f"Next, to serve its model: python {shlex.quote(str(server))} &")
+        notes.append(f"Then: workbench blame {quoted_path}")
+    elif files:
         notes += _first_steps(suite, quoted_path)
     if github:
         workflow = schedules.write_workflow(suite)
