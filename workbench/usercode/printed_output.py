@@ -51,6 +51,8 @@ class Capture:
             show, line = self._unfinished.popitem()
             if line:
                 self._keep(line + "\n", show)
+        if self.text:  # a captured call may have shown a key that was printed before it
+            self.text = Secrets().out_of(self.text)
 
     def write(self, text: str, show: Show | None = None) -> None:
         """Take some printed text. `show` writes to the stream that it was meant for."""

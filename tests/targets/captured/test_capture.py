@@ -493,3 +493,14 @@ def test_an_app_may_use_ask_beside_its_own_client(service, chat):
 
     run = wb.run(suite_of(app, model=service.model(price=PRICE)))
     assert (run.calls, run.cost) == (8, pytest.approx(8 * CALL_COST))
+
+
+def test_a_password_that_is_printed_before_its_first_use_is_not_kept(service):
+    password = f"password-{uuid.uuid4().hex}"
+    body = {"model": "m", "messages": [{"role": "user", "content": "a"}]}
+
+    def app():
+        print(password)
+        return httpx2.post(f"{service.url}/chat/completions", json=body, auth=("me", password)).text
+
+    assert wb.run(suite_of(app, CASES[:1])).cells.printed[0] == "[key]\n"

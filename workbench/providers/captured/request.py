@@ -3,6 +3,7 @@
 import base64
 import re
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import parse_qsl, urlsplit
 
@@ -64,11 +65,15 @@ def _credentials(call: ModelCall) -> list[str]:
     pairs = dict(parse_qsl(urlsplit(call.url).query)) | dict(call.headers)
     if is_signed(call):
         del pairs["authorization"]
-    return [
-        value.split()[-1]
-        for name, value in pairs.items()
-        if value.strip() and names_a_credential(name) and "idempotency" not in name
-    ]
+    credentials = []
+    for name, value in pairs.items():
+        if value.strip() and names_a_credential(name) and "idempotency" not in name:
+            credentials.append(value.split()[-1])
+        if value.startswith("Basic "):
+            with suppress(ValueError):
+                user, _, password = base64.b64decode(value.split()[-1]).decode().partition(":")
+                credentials.append(password or user)
+    return credentials
 
 
 def packed(content_type: str, text: str) -> Json:
