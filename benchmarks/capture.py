@@ -17,7 +17,9 @@ from benchmarks.timing import time_python
 CELLS = 2000
 TARGET = 1.2
 APPS = {"sync": "plain", "async": "awaited", "stream of 20 pieces": "streamed"}
+APPS["pydantic-ai, async"] = "in_a_framework"
 CODE = """
+from functools import cache
 from openai import AsyncOpenAI, OpenAI
 
 chat = OpenAI(api_key="none", base_url="URL").chat.completions
@@ -32,6 +34,18 @@ def plain(input):
 
 async def awaited(input):
     return (await async_chat.create(**request(input))).choices[0].message.content
+
+@cache
+def agent():
+    from pydantic_ai import Agent
+    from pydantic_ai.models.openai import OpenAIChatModel
+    from pydantic_ai.providers.openai import OpenAIProvider
+
+    provider = OpenAIProvider(api_key="none", base_url="URL")
+    return Agent(OpenAIChatModel("m", provider=provider), instructions="Say yes.")
+
+async def in_a_framework(input):
+    return await agent().run(input)
 
 def streamed(input):
     chunks = chat.create(**request(input), stream=True)

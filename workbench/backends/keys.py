@@ -157,6 +157,7 @@ def routing_values(headers: Mapping[str, str], values: Mapping[str, str]) -> dic
     return routing
 
 
+@lru_cache(maxsize=1024)
 def names_a_credential(name: str) -> bool:
     """Whether the name of a header or a variable says that it holds a credential."""
     words = re.findall("[a-z]+", name.lower())

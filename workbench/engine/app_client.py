@@ -42,8 +42,7 @@ class AppClient(Client[AppRequest]):
         except CallError as error:
             error.transcript = self._unfinished_turn(request, steps)
             raise
-        if steps:  # a captured call may have shown a key that was not known before
-            self._secrets = Secrets()
+        self._secrets = self._secrets.with_new_keys()  # which a captured call may have shown
         if not self._secrets.keys:
             return answer
         keys = keys_to_hide(str(answer.app_details), request.texts, self._secrets)

@@ -13,7 +13,7 @@ from workbench.util.holdout_redaction import is_redacting
 from workbench.util.values import digest, quote
 
 _SERIES = "first prompt"
-_CASES_KEPT = 2  # of each app, for the next run to compare with
+_CASES_KEPT = 16  # of each app: enough that two runs share some, in whatever order they end
 # A long word with a digit in it, as a time, an id or a random number is.
 _VOLATILE = re.compile(r"(?<![\w:.+-])(?=[\w:.+-]*\d)[\w:.+-]{6,}", re.ASCII)
 _CLOCK = re.compile(r"\d\d:(?P<minute>\d\d):(?P<second>\d\d)[\d.]*|(?P<epoch>\d{10})[\d.]*")

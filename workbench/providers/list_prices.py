@@ -1,6 +1,7 @@
 """The vendors' published prices, from the genai-prices package."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
 
 from workbench.core.prices import BATCH_SHARE
@@ -21,6 +22,8 @@ def list_price(
     """
     from genai_prices import Usage, calc_price
 
+    if not _is_listed(vendor, model):
+        return None
     counts = Usage(**{name: count for name, count in usage.items() if count})
 
     def price(**context: str) -> float:
@@ -38,6 +41,19 @@ def list_price(
     if batch_price < usual_price:
         return batch_price
     return usual_price * BATCH_SHARE  # the model has no listed batch price
+
+
+@cache
+def _is_listed(vendor: str, model: str) -> bool:
+    """Whether the list has a model. A search that finds nothing takes long, so it is made once."""
+    from genai_prices import Usage, calc_price
+
+    try:
+        with suppress(ValueError):
+            calc_price(Usage(), model, provider_id=vendor)
+    except LookupError:
+        return False
+    return True
 
 
 @cache

@@ -105,10 +105,11 @@ def _model_call(api: str, request: Any, transport: Any, *, blocks: bool) -> Mode
     route = _route_of(transport, request.url.scheme)
     if route is None or not (isinstance(body, dict) and _fits(api, body)):
         return None
+    url = request.url
     return ModelCall(
         api=api,
-        url=str(request.url.copy_with(username=None, password=None)),
-        headers=dict(request.headers),
+        url=str(url.copy_with(username=None, password=None) if url.userinfo else url),
+        headers=dict(request.headers.items()),
         body=body,
         content=request.content,
         route=route,

@@ -43,11 +43,16 @@ class Secrets:
     """
 
     def __init__(self) -> None:
+        self._keys_noted = len(_KEYS_READ)
         names = [name for name in list(os.environ) if KEYS_NAME.search(name)]
         values = {os.environ.get(name, "").strip() for name in names} | _KEYS_READ
         self.keys = [value for value in values if not _NO_SECRET.fullmatch(value)]
         self.keys.sort(key=len)
         self.keys.reverse()  # the longest first, since one key may hold another
+
+    def with_new_keys(self) -> "Secrets":
+        """These secrets or, if a key has been noted since they were gathered, those of now."""
+        return self if self._keys_noted == len(_KEYS_READ) else Secrets()
 
     def out_of(self, value: T) -> T:
         """Hide the known keys, and whatever looks like a key, in text or data.

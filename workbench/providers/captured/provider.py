@@ -58,6 +58,7 @@ class Captured(HttpProvider):
     async def open(self) -> None:
         self._transport = HttpTransport(self.url)
         self._takes_stream_options = True
+        self._secrets = Secrets()
 
     async def complete(self, request: Request) -> Reply:
         call = _call_of(request)
@@ -69,7 +70,8 @@ class Captured(HttpProvider):
             answer = await self._post(call)
         if answer.status >= 300:
             raise self.error_for(answer.status, data_or_text(answer.text), answer.headers)
-        text = without_keys(answer.text, keys_to_hide(answer.text, request.texts, Secrets()))
+        self._secrets = self._secrets.with_new_keys()
+        text = without_keys(answer.text, keys_to_hide(answer.text, request.texts, self._secrets))
         reply = self._read_text(call, text)
         if sent is not call:  # the app did not ask for that event, and may trip over it
             text = streams.without_usage_event(text)

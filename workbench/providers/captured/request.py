@@ -5,6 +5,7 @@ import re
 import zlib
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from urllib.parse import parse_qsl, urlsplit
 
 from workbench.backends.keys import names_a_credential
@@ -38,13 +39,14 @@ class CapturedRequest(Request):
         """All that decides the reply. No credential is part of it."""
         url = urlsplit(self.call.url)
         query = [pair for pair in parse_qsl(url.query) if not names_a_credential(pair[0])]
-        headers = [
-            (name, value)
-            for name, value in sorted(self.call.headers.items())
-            if not (names_a_credential(name) or _INCIDENTAL.fullmatch(name))
-        ]
+        headers = [pair for pair in sorted(self.call.headers.items()) if _may_decide_reply(pair[0])]
         body = [(key, self.call.body[key]) for key in sorted(self.call.body) if key not in LABELS]
         return ["captured", url.scheme, url.netloc, url.path, query, headers, body]
+
+
+@lru_cache(maxsize=1024)
+def _may_decide_reply(header: str) -> bool:
+    return not (names_a_credential(header) or _INCIDENTAL.fullmatch(header))
 
 
 def request_for(call: ModelCall, price: Price | None, place: Place) -> CapturedRequest:
