@@ -3,7 +3,9 @@
 import base64
 import re
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from urllib.parse import parse_qsl, urlsplit
 
 from workbench.backends.keys import names_a_credential
@@ -37,13 +39,14 @@ class CapturedRequest(Request):
         """All that decides the reply. No credential is part of it."""
         url = urlsplit(self.call.url)
         query = [pair for pair in parse_qsl(url.query) if not names_a_credential(pair[0])]
-        headers = [
-            (name, value)
-            for name, value in sorted(self.call.headers.items())
-            if not (names_a_credential(name) or _INCIDENTAL.fullmatch(name))
-        ]
+        headers = [pair for pair in sorted(self.call.headers.items()) if _may_decide_reply(pair[0])]
         body = [(key, self.call.body[key]) for key in sorted(self.call.body) if key not in LABELS]
         return ["captured", url.scheme, url.netloc, url.path, query, headers, body]
+
+
+@lru_cache(maxsize=1024)
+def _may_decide_reply(header: str) -> bool:
+    return not (names_a_credential(header) or _INCIDENTAL.fullmatch(header))
 
 
 def request_for(call: ModelCall, price: Price | None, place: Place) -> CapturedRequest:
@@ -64,11 +67,15 @@ def _credentials(call: ModelCall) -> list[str]:
     pairs = dict(parse_qsl(urlsplit(call.url).query)) | dict(call.headers)
     if is_signed(call):
         del pairs["authorization"]
-    return [
-        value.split()[-1]
-        for name, value in pairs.items()
-        if value.strip() and names_a_credential(name) and "idempotency" not in name
-    ]
+    credentials = []
+    for name, value in pairs.items():
+        if value.strip() and names_a_credential(name) and "idempotency" not in name:
+            credentials.append(value.split()[-1])
+        if value.startswith("Basic "):
+            with suppress(ValueError):
+                user, _, password = base64.b64decode(value.split()[-1]).decode().partition(":")
+                credentials.append(password or user)
+    return credentials
 
 
 def packed(content_type: str, text: str) -> Json:
