@@ -225,6 +225,19 @@ def test_indexed_messages_are_in_the_order_of_their_numbers():
     assert (row.input, row.output) == ("turn 10", '{"a":1}')
 
 
+@pytest.mark.parametrize("answer", ['[{"text": "a"}]', '[{"type": "file"}]', '{"message": "a"}'])
+def test_an_answer_in_json_is_not_taken_for_messages(answer):
+    response = {"role": "assistant", "content": answer}
+    assert only_row([generation("t", "Q", response)]).output == answer
+
+
+def test_calls_that_each_send_only_what_is_new_make_one_conversation():
+    call = {"type": "function_call", "call_id": "c", **FUNCTION}
+    result = {"type": "function_call_output", "call_id": "c", "output": "sun"}
+    first = generation("t", {"instructions": "Be brief.", "input": "Oslo?"}, {"output": [call]})
+    assert_is_the_weather_talk(only_row([first, generation("t", [result], "Sunny.", second=2)]))
+
+
 def test_tokens_are_counted_once_however_spans_nest():
     tool = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": "ask_expert"}
     row = only_row(

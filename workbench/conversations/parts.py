@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeGuard
 
 from workbench.conversations.roles import first_of
 from workbench.core.attachments import Attachment, from_url
@@ -89,6 +89,14 @@ def is_part(value: object) -> bool:
         return False
     patterns = (_TEXT, CALL, BUILT_IN_CALL, RESULT, _FILE, NOT_SAID)
     return any(pattern.fullmatch(kind_of(value)) for pattern in patterns)
+
+
+def are_parts(value: object) -> TypeGuard[list[Any]]:
+    """Tell whether a value is the parts of a turn that says something, or calls a tool."""
+    if not isinstance(value, list) or not all(map(is_part, value)):
+        return False
+    patterns = (_TEXT, CALL, BUILT_IN_CALL, RESULT)
+    return any(pattern.fullmatch(kind_of(part)) for part in value for pattern in patterns)
 
 
 def _text_of_part(part: Mapping[str, Any]) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
+from workbench.conversations.parts import are_parts
 from workbench.traces.payloads import decoded
 from workbench.traces.records import ExportedSpan, Record, SpanEvent, SpanKind, TraceScore, amount
 from workbench.util.values import Json, as_text
@@ -245,6 +246,8 @@ def add_events(span: ExportedSpan, events: Iterable[SpanEvent]) -> None:
 
 def _event_message(data: Json, role: str) -> Json:
     message = {"role": role, "content": data.get("content", "")}
+    if are_parts(parts := decoded(message["content"])):
+        message["content"] = parts
     if calls := decoded(data.get("tool_calls")):
         message["tool_calls"] = calls
     if role == "tool":

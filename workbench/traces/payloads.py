@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from workbench.conversations.parts import is_part, result_text
+from workbench.conversations.parts import are_parts, is_part, result_text
 from workbench.conversations.recorded_turns import is_lone_part
 from workbench.conversations.roles import ROLES, TOOL_ROLES, role_of, unwrapped
 from workbench.util.values import Json, as_text
@@ -113,7 +113,7 @@ def response_turns(value: object) -> list[Any]:
     if isinstance(data, str):
         _check_is_whole(data)
     if isinstance(data, list) and data:
-        if all(map(is_part, data)):
+        if are_parts(data):
             return [{"role": "assistant", "content": data}]
         if _has_turns(data):
             return _cleaned(data)
@@ -240,6 +240,6 @@ def _with_parts_decoded(turn: Any) -> Any:
     content = turn.get("content") if isinstance(turn, dict) else None
     if isinstance(content, str) and content.startswith("[{"):
         parts = decoded(content)
-        if isinstance(parts, list) and all(map(is_part, parts)):
+        if are_parts(parts) and all("type" in part for part in parts):  # or it may be an answer
             return turn | {"content": parts}
     return turn
