@@ -169,7 +169,7 @@ def test_mine_masks_a_failure_with_its_session_and_leaves_the_traces_alone(write
 def test_mine_says_why_it_found_nothing(write_suite):
     suite = write_suite()
     path = session(score="style")
-    assert "--column style=score" in repr(wb.mine(suite, path))
+    assert "not used: style, toxicity" in repr(wb.mine(suite, path))
     assert len(list(wb.mine(suite, path, columns={"style": "score"}, below=0.5))) == 1
     assert "no scores or feedback" in repr(wb.mine(suite, written([generation("t", "Hi", "Yo")])))
 

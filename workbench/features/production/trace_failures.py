@@ -55,7 +55,7 @@ def candidates_in_traces(
     if unused and not columns:
         warnings.append(
             f"Scores that were not used: {', '.join(unused)}. If a low value of one is a failure, "
-            f"name it, as in `--column {unused[0]}=score --below 0.5`."
+            "name it, as in `--column NAME=score --below 0.5`."
         )
     return candidates, warnings
 
