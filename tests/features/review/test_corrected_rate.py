@@ -114,6 +114,7 @@ def test_labels_on_some_outputs_bound_the_rate_until_the_sample_is_rated(labelle
     labelled(range(120))
     rate = corrected()
     assert (rate.rated, rate.pass_rate_low, rate.pass_rate_high) == (120, 0.375, 0.775)
+    assert pd.isna(rate.pass_rate)
     review = wb.Review(".", "model")
     assert f"needs {rate.needed:.0f} more label" in repr(review)
     for row in review.queue[:10].itertuples():

@@ -95,11 +95,7 @@ def correct(outputs: Sequence[Verdicts], sample: Sequence[Verdicts]) -> Correcte
     too_few = Corrected(judge_rate, len(labels), needed=needed)
     if len(labels) < SMALLEST_SAMPLE:
         return too_few
-    bounded = too_few._replace(pass_rate_low=lowest, pass_rate_high=highest)
-    if len(labels) < len(unlabelled) or judge_rate is None:
-        return bounded
-    judged = sum(output.guess for output in unlabelled)
-    return bounded._replace(pass_rate=lowest + judged / len(outputs))
+    return too_few._replace(pass_rate_low=lowest, pass_rate_high=highest)
 
 
 def _worked_through(queue: Sequence[Verdicts]) -> Sequence[Verdicts]:
