@@ -81,7 +81,9 @@ class AppClient(Client[AppRequest]):
 
     async def _ask_model(self, ask: Ask, request: Request) -> Sample:
         await self._bill.see_model_call()
-        return await ask(request)
+        sample = await ask(request)
+        self._progress.cached += sample.cached and request.model.is_captured
+        return sample
 
 
 class _AppClock:

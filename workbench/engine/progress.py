@@ -23,7 +23,7 @@ class Progress:
     calls: int = 0  # every try counts
     under_way: int = 0
     behind_others: int = 0  # calls that another run is making
-    cached: int = 0  # cells of the first matrix planned whose reply was in the store
+    cached: int = 0  # cells of the first matrix whose reply was stored, and replayed calls
     planned: bool = False
     errors: int = 0
     spent: float = 0.0

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from workbench.core.cell import Cell
+from workbench.core.errors import suggest
 from workbench.core.model import Model
 from workbench.core.transcript import Transcript
 from workbench.engine.evaluator import Evaluator
@@ -29,6 +30,7 @@ def notes_on(evaluator: Evaluator) -> Iterator[str]:
             yield from _on_reuse(name, transcripts)
             yield from _on_empty_data(name, transcripts, graded_keys)
             yield from _on_tool_errors(name, transcripts)
+        yield from _on_tools_never_offered(evaluator)
 
 
 def _on_batches(evaluator: Evaluator) -> Iterator[str]:
@@ -90,6 +92,26 @@ def _on_empty_data(
     for key in sorted(graded_keys):
         if all(transcript.data.get(key) in ([], {}, "") for transcript in transcripts):
             yield f"`{key}` is empty in every answer of {name}, so its graders have nothing to see."
+
+
+def _on_tools_never_offered(evaluator: Evaluator) -> Iterator[str]:
+    """Name the tools that a grader looks for, and that no captured call has offered its model."""
+    offered = set()
+    for cell in evaluator.cells:
+        if transcript := cell.answer_transcript:
+            prompts = transcript.traffic.prompts
+            offered |= {str(tool.get("name")) for prompt in prompts for tool in prompt.tools}
+            offered |= {call.name for call in transcript.tool_calls} if prompts else set()
+    if not offered:
+        return
+    graders = every_part(evaluator.suite)
+    names = dict.fromkeys(name for grader in graders for name in grader.tools_named)
+    for name in names:
+        if name not in offered:
+            yield (
+                f"A grader names the tool {name!r}, which no app offered its model "
+                f"in this run. {suggest(name, offered)}"
+            )
 
 
 def _on_tool_errors(name: str, transcripts: list[Transcript]) -> Iterator[str]:

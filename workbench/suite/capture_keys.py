@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from difflib import get_close_matches
 
 from workbench.core.app import App
 from workbench.core.captured import Override
@@ -13,6 +14,11 @@ from workbench.util.values import as_data, as_text, quote
 PlaceOf = Callable[[str], Place]  # gives the place of one of the variant's keys
 
 _REPLACING = ("replace", "replace_in_user")
+_WELL_KNOWN = (
+    *(*_REPLACING, "model", "models", "temperature", "top_p", "top_k", "top_a", "seed", "stop"),
+    *("max_tokens", "min_tokens", "max_new_tokens", "max_output_tokens", "max_completion_tokens"),
+    *("reasoning", "reasoning_effort", "reasoning_format", "tools", "tool_choice"),
+)
 _PROMPT_KEYS = ("messages", "input", "system", "instructions", "user")
 _OUR_PREFIXES = ("openai", "openai-chat", "anthropic")
 
@@ -54,8 +60,9 @@ def _check_param(key: str, place: Place) -> None:
         raise place.error("`stream` decides how the app reads its answer. Remove it.")
     if key == "params":
         raise place.error("write each param directly under `override`, as in {temperature: 0}.")
-    if key.startswith("repl"):
-        raise place.error(f"unknown key {key!r}. {suggest(key, _REPLACING)}")
+    # Services have keys of their own, so only a near miss of a well-known one is refused.
+    if key not in _WELL_KNOWN and get_close_matches(key, _WELL_KNOWN, cutoff=0.8):
+        raise place.error(f"unknown key {key!r}. {suggest(key, _WELL_KNOWN)}")
 
 
 def _model_name(raw: object, place: Place) -> str:

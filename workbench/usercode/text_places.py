@@ -67,7 +67,9 @@ class TextFinder:
         return None
 
     def _name_of(self, place: TextPlace) -> str:
-        return f"{Path(relpath(place.file, self._folder)).as_posix()}, line {place.line}"
+        return (
+            f"{Path(relpath(place.file, project_of(self._folder))).as_posix()}, line {place.line}"
+        )
 
     def _first_with(self, words: tuple[str, ...], whole: str) -> TextPlace | None:
         """The likeliest place with these words: no comment, near the suite, and the very text."""

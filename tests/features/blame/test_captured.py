@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -137,3 +138,40 @@ def test_replacements_give_each_text_as_it_is_wanted(wanted):
     pairs = replacements_for(wanted)
     assert {text: replaced(text, pairs) for text in wanted} == wanted
     assert "" not in pairs
+
+
+def test_code_that_cuts_the_input_is_one_edit_and_no_case_enters_the_proposal(suite):
+    edit("app.py", "comes. {input}", "comes. {input[:-1]}")
+    cases = [{"id": c, "input": f"Order {c}{c}{c.upper()}", "expected": c.upper()} for c in "ab"]
+    keys = yaml.safe_load(suite.read_text()) | {"cases": cases}
+    suite.write_text(yaml.safe_dump(keys))
+    blame = wb.blame(suite, against="HEAD")
+    assert blame.culprits == {key: ["the app's code changed in its logic"] for key in "ab"}
+    assert "Order" not in str(blame.proposal)
+
+
+ROUTER = """\
+import httpx2
+
+def ask(system, input):
+    messages = [{"role": "system", "content": system}, {"role": "user", "content": input}]
+    reply = httpx2.post("URL/chat/completions", json={"model": "m", "messages": messages}).json()
+    return reply["choices"][0]["message"]["content"]
+
+def answer(input):
+    if ask("You route questions. Hand them on.", input) != input:
+        return "I cannot help."
+    return ask("You answer questions about bills. Be exact.", input)
+"""
+
+
+def test_an_edit_is_found_in_a_prompt_that_another_edit_keeps_from_being_sent(write_suite, service):
+    service.answer = speaking(lambda call: "?" if "Never" in system_of(call) else question_of(call))
+    Path("app.py").write_text(ROUTER.replace("URL", service.url))
+    suite = write_suite(model=None, variants={"app": {"app": "app.py:answer"}})
+    commit()
+    edit("app.py", "Hand them on.", "Hand them on. Never transfer.")
+    edit("app.py", "Be exact.", "Be exact. Never refund.")
+    blame = wb.blame(suite, against="HEAD")
+    assert blame.culprits["a"] == ["Never transfer.", "Never refund."]
+    assert "logic" not in blame.message

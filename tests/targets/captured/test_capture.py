@@ -387,6 +387,7 @@ def test_a_sweep_overrides_the_model(service, chat):
         ({"override": {"replace": {"": "Hi."}}}, "is empty"),
         ({"override": {"replaces": {}}}, "Did you mean 'replace'"),
         ({"override": {"model": {"id": "m"}}}, "the name that the service knows"),
+        ({"override": {"modle": "m"}}, "Did you mean 'model'"),
         ({"price": {"input": 1}}, "'output' is missing"),
         ({"model": "local"}, "override: {model: NAME}"),
     ],
@@ -483,7 +484,8 @@ def test_a_conversation_is_captured_turn_by_turn(service):
 def test_repeats_and_fresh_runs_get_new_samples(service, chat):
     suite = suite_of(lambda input: chat(input) and chat(input), CASES[:1])
     assert wb.run(suite, repeats=3).calls == 6
-    assert wb.run(suite, repeats=3).calls == 0
+    again = wb.run(suite, repeats=3)
+    assert (again.calls, again.cached) == (0, 6)
     assert wb.run(suite, fresh=True).calls == 2
 
 
@@ -503,4 +505,14 @@ def test_a_password_that_is_printed_before_its_first_use_is_not_kept(service):
         print(password)
         return httpx2.post(f"{service.url}/chat/completions", json=body, auth=("me", password)).text
 
-    assert wb.run(suite_of(app, CASES[:1])).cells.printed[0] == "[key]\n"
+    assert wb.run(suite_of(app, CASES[:1])).cells.printed[0] == "[key]"
+
+
+def test_a_misspelt_forbidden_tool_is_pointed_out(chat):
+    tools = [{"type": "function", "function": {"name": "refund"}}]
+    variants = {"app": {"app": lambda input: chat(input, tools=tools)}}
+    for name, is_named in (("refnd", True), ("refund", False)):
+        graders = [{"type": "trajectory", "forbid": [name]}]
+        cases = [{"input": "a"}]
+        run = wb.run(wb.Suite(cases=cases, variants=variants, graders=graders))
+        assert ("Did you mean 'refund'?" in repr(run)) == is_named

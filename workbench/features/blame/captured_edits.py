@@ -3,12 +3,11 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import zip_longest
 from typing import NamedTuple
 
 from workbench.core.captured import CapturedPrompt, Override, with_descriptions_changed
 from workbench.core.variant import AppVariant, Variant
-from workbench.features.blame.alignment import align
+from workbench.features.blame.alignment import align, are_alike
 from workbench.features.blame.edits import Edit, PromptPart, diff_text, text_under
 from workbench.features.blame.prompt_edits import APP_CHANGED, PromptEdits
 from workbench.suite.overriding import replacements_for
@@ -17,6 +16,14 @@ from workbench.util.formatting import listed
 from workbench.util.values import as_text
 
 Prompts = Sequence[CapturedPrompt]  # those of one answer, as the app's code wrote them
+
+
+class Answers(NamedTuple):
+    """The prompts of each side's answer to one case."""
+
+    case_input: str
+    old: Prompts
+    new: Prompts
 
 
 class _Text(NamedTuple):
@@ -39,7 +46,7 @@ class CapturedEdits:
         self,
         baseline: AppVariant,
         candidate: AppVariant,
-        answers: Iterable[tuple[Prompts, Prompts]],
+        answers: Iterable[Answers],
         finder: TextFinder,
     ) -> None:
         self.edits: list[Edit] = []
@@ -50,9 +57,11 @@ class CapturedEdits:
         self._texts: dict[tuple[bool, str, str], _Text] = {}
         self._rest: PromptEdits | None = None
         self._rest_starts_at = 0
-        pairs = [pair for old, new in answers for pair in _paired(old, new)]
-        for old, new in pairs:
-            self._compare_texts(old, new)
+        pairs = []
+        for each in answers:
+            for old, new in _paired(each.old, each.new):
+                self._compare_texts(old, new, each.case_input)
+                pairs.append((old, new))
         self._as_written = pairs
         self._sent = [
             (baseline.override.applied_to(old), candidate.override.applied_to(new))
@@ -122,14 +131,30 @@ class CapturedEdits:
             self.edits.append(Edit(part, old, new))
         return self._indexes[part, old, new]
 
-    def _compare_texts(self, old: CapturedPrompt, new: CapturedPrompt) -> None:
+    def _compare_texts(self, old: CapturedPrompt, new: CapturedPrompt, case_input: str) -> None:
         for old_text, new_text in align(old.system, new.system, str):
             self._compare("system", old_text, new_text)
         for old_text, new_text in align(old.user, new.user, str):
-            self._compare("user", old_text, new_text)
+            if old_text and new_text:
+                self._compare_user_turns(old_text, new_text, case_input)
         old_descriptions = old.descriptions
         for name, new_text in new.descriptions.items():
             self._compare(f"tool {name}", old_descriptions.get(name), new_text)
+
+    def _compare_user_turns(self, old: str, new: str, case_input: str) -> None:
+        """Compare the words that the code puts around a case. What it does to the case is logic."""
+        if not case_input or (case_input not in old and case_input not in new):
+            if old == new or self._finder.where(new):
+                self._compare("user", old, new)
+        elif case_input in old and case_input in new:
+            old_parts = old.split(case_input)
+            new_parts = new.split(case_input)
+            is_wrapped_alike = list(map(bool, old_parts)) == list(map(bool, new_parts))
+            if len(old_parts) == 2 and is_wrapped_alike:
+                for old_part, new_part in zip(old_parts, new_parts, strict=True):
+                    self._compare("user", old_part, new_part)
+            else:
+                self._compare("user", old, new)
 
     def _compare(self, part: str, old: str | None, new: str | None) -> None:
         """Compare two texts. One that a side lacks is beyond an override, which only replaces."""
@@ -186,8 +211,11 @@ class CapturedEdits:
 
 def _paired(old: Prompts, new: Prompts) -> list[tuple[CapturedPrompt, CapturedPrompt]]:
     """Pair two answers' prompts. One that only a side sent has nothing to be compared with."""
-    pairs = zip_longest(old, new) if len(old) == len(new) else align(old, new, _text_of)
-    return [(one, other) for one, other in pairs if one and other]
+    pairs = list(zip(old[:1], new[:1], strict=False))
+    for one, other in align(old[1:], new[1:], _text_of):
+        if one and other and are_alike(_text_of(one), _text_of(other)):  # and not two agents'
+            pairs.append((one, other))
+    return pairs
 
 
 def _text_of(prompt: CapturedPrompt) -> str:

@@ -6,12 +6,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from workbench.backends.errors import CallError, TransientError
+from workbench.backends.errors import CallError, NotFound, TransientError
 from workbench.backends.http_transport import Answer, HttpTransport
 from workbench.backends.scrubbing import keys_to_hide
 from workbench.core.model import Request
 from workbench.core.reply import Reply
 from workbench.providers.anthropic import AnthropicMessages
+from workbench.providers.base import token_limit
 from workbench.providers.captured import streams
 from workbench.providers.captured.bodies import with_body
 from workbench.providers.captured.request import CapturedRequest, is_signed, packed
@@ -49,6 +50,11 @@ class Captured(HttpProvider):
             most_read = math.inf
         return most_read, most_written
 
+    def why_unlimited(self, request: Request) -> str:
+        if token_limit(request.params) is None:
+            return "Set `max_tokens` in the app or under `override`, to limit what a call can cost."
+        return super().why_unlimited(request)
+
     def needs_sdk(self, request: Request) -> bool:
         return False
 
@@ -69,7 +75,10 @@ class Captured(HttpProvider):
             sent = call
             answer = await self._post(call)
         if answer.status >= 300:
-            raise self.error_for(answer.status, data_or_text(answer.text), answer.headers)
+            error = self.error_for(answer.status, data_or_text(answer.text), answer.headers)
+            if isinstance(error, NotFound):
+                error.args = (f"{error} The app's client has the address {self.url}.",)
+            raise error
         self._secrets = self._secrets.with_new_keys()
         text = without_keys(answer.text, keys_to_hide(answer.text, request.texts, self._secrets))
         reply = self._read_text(call, text)

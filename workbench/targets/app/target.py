@@ -65,7 +65,7 @@ class AppTarget(MultiTurnTarget):
                 )
                 return (
                     f"`override` replaces {quote(old, 200)}, and no {where} that the app sent has "
-                    "that text. Copy it from an answer's steps"
+                    "that text. Copy it from the app's code, letter for letter"
                 )
         return ""
 
