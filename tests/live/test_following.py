@@ -10,7 +10,6 @@ from tests.live.conftest import styles
 from tests.support.git import commit
 from tests.support.service import failure
 from tests.support.sessions import (
-    finish,
     gate,
     on_disk,
     opened,
@@ -23,7 +22,6 @@ from workbench.features.gate.changes import PickedCommit
 from workbench.live import cases, graders, saving, variants
 from workbench.live.annotating import annotate
 from workbench.live.open_session import open_session
-from workbench.results.run import classified
 from workbench.usercode.opened_files import listening
 
 
@@ -188,31 +186,13 @@ def test_a_verdict_shows_exactly_while_it_holds(suite):
     assert not session.run._gate_notes
 
 
-def test_errors_and_classes_outlast_a_pick_and_a_failing_judge_says_so(suite, service):
-    def answer(call):
-        if "Name the class" in call.system and works:
-            return json.dumps({"reason": "", "class": "tone", "confidence": 1})
-        if call.user == "c" or "JSON" in call.system:
-            return failure(500, "melted")
-        return styles(call)
-
-    def classify():
-        shown = session.run
-        session.call(lambda job: classified(shown, job), session.take_classes)
-        finish(session)
-
-    service.answer = answer
-    works = False
-    on_disk(lambda keys: keys.update(judge=keys["model"]))
+def test_errors_outlast_a_pick(suite, service):
+    service.answer = lambda call: failure(500, "melted") if call.user == "c" else styles(call)
     session = opened()
     run(session)
-    classify()
-    assert "could not be classed" in session.problem
-    works = True
-    classify()
     session.pick(tags=("y",))
     cells = session.run.cells
-    assert list(cells.failure_class.fillna(cells.status)) == ["error", "tone"] * 2
+    assert list(cells.status) == ["error", "fail"] * 2
     assert "melted" in cells.reason[0]
     cases.set_field(session, "c", "input", "mended")
     assert session.run.matrix.v1["c"] == "pending"

@@ -8,8 +8,7 @@ import pytest
 import workbench as wb
 from tests.support.sessions import finish, on_disk, opened, run
 from workbench.features.history.screen import history
-from workbench.live.annotating import annotate
-from workbench.ui.analysis import analysis, cases_behind, classify, classifying, section_names
+from workbench.ui.analysis import analysis, cases_behind, section_names
 
 CASES = [
     {"id": f"c{n}", "input": f"text {n}", "expected": "ab"[n % 2], "tags": "wxyz"[n // 6]}
@@ -20,8 +19,6 @@ TAGGED_X = [f"c{n}" for n in range(6, 12)]
 
 def classifier(call):
     """The new prompt says `a` to every case that is tagged x, or `b` if that is wrong."""
-    if call.body["model"] == "judge":
-        return json.dumps({"reason": "So.", "class": "other", "confidence": 1})
     number = int(call.user.split()[1])
     is_wrong = call.system == "New." and number // 6 == 1
     return "ab"[(number + is_wrong) % 2]
@@ -48,7 +45,7 @@ def test_only_the_sections_that_fit_are_offered_and_each_can_be_sent(suite):
     assert analysis(session, "Slices")["answer"] == "Nothing has run yet."
     run(session)
     names = section_names(session)
-    assert names == ["Overview", "Confusion", "Slices", "Failures", "Cost and speed"]
+    assert names == ["Overview", "Confusion", "Slices", "Cost and speed"]
     sent = [json.dumps(analysis(session, name), allow_nan=False) for name in names]
     assert [json.loads(text)["name"] for text in sent] == names
     assert analysis(session, "Confusion")["answer"] == (
@@ -84,27 +81,6 @@ def test_the_slice_that_carries_the_loss_is_marked_and_gives_its_cases(suite):
     [flagged] = [figure for figure in figures if figure["flag"]]
     assert flagged["flag"] == "carries the loss"
     assert cases_behind(session, "Slices", flagged["link"])["ids"] == TAGGED_X
-
-
-def test_failures_are_counted_by_label_and_classified_by_a_judge(suite, service):
-    assert classifying(opened()) is None
-    on_disk(lambda keys: keys.update(judge=service.model(name="judge"), graders="exact"))
-    session = opened()
-    run(session)
-    annotate(session, "new", "c6", mode="Too eager")
-    assert classifying(session)["price"].startswith("up to 5 calls")
-    classify(session)
-    classify(session)
-    finish(session)
-    failures = analysis(session, "Failures")
-    assert failures["answer"] == "6 answers failed. The commonest class is “other”, with 5."
-    assert [row["name"] for row in block(failures, "Your labels")["rows"]] == ["Too eager"]
-    [[of_old, of_new], [_, labelled]] = block(failures, "Failures by class", "chart")["links"]
-    assert of_old == ""
-    classed = [cases_behind(session, "Failures", link)["ids"] for link in (of_new, labelled)]
-    assert ["c6"] in classed
-    assert sorted(classed[0] + classed[1]) == sorted(TAGGED_X)
-    assert classifying(session)["obstacle"] == "No failure is without a class."
 
 
 def test_figures_are_not_drawn_again_on_each_update_of_a_run(suite, service, monkeypatch):

@@ -22,6 +22,7 @@ def test_charts_survive_and_lead_to_the_cases(notebook, page, write_suite, servi
     chart = lab.app.get_by_role("img", name="Pass rate, with 95% intervals")
     label = chart.get_by_text("new", exact=True)
     lab.tab("Analysis")
+    lab.button("Overview").click()
     expect(label).to_be_visible()
     lab.button("Expand").click()
     expect(chart.locator("svg").first).to_have_attribute(

@@ -92,7 +92,7 @@ def test_no_keystroke_is_lost_while_a_run_streams_in(notebook, page, service, wr
     lab.button("Run").click()
     expect(lab.cell("v1", "0")).to_have_attribute("data-status", "fail")
     lab.cell("v1", "0").click()
-    typed = {"Note": "The model ignores it", "Failure label": "too curt", "Expected": "no thanks"}
+    typed = {"Note": "The model ignores it", "Failure mode": "too curt", "Expected": "no thanks"}
     for name, text in typed.items():
         box = lab.open_case.get_by_label(name, exact=True)
         box.fill("")

@@ -1,9 +1,12 @@
 """What the person at the workbench says of the answers on screen."""
 
+from collections.abc import Mapping
+
 from workbench.core.annotation import Annotation
 from workbench.core.cell import Cell
 from workbench.core.errors import InputError
 from workbench.engine.notes import SuiteAnnotations
+from workbench.engine.ratings import keep_ratings, ratings_of
 from workbench.live.messages import worded_for_screen
 from workbench.live.session import Session
 from workbench.store import Database
@@ -20,17 +23,33 @@ def annotate(
 ) -> None:
     """Annotate a cell as `session.rater`. A part that is None stays, and "" clears it."""
     cell = shown_cell(session, variant, case_id)
+    parts = {"verdict": verdict, "note": note, "mode": mode}
+    annotate_cell(session, cell, {name: text for name, text in parts.items() if text is not None})
+
+
+def annotate_cell(
+    session: Session, cell: Cell, changes: Mapping[str, str], *, picked: tuple[str, ...] = ()
+) -> None:
+    """Change those parts of the rater's annotation. `picked` says why a queue offered the cell."""
+    verdict = changes.get("verdict")
     if verdict not in (None, "", "pass", "fail"):
         raise InputError(f"the verdict {verdict!r} is neither pass nor fail.")
     if cell.reply is None and (verdict or cell.status == "pending"):
         raise InputError("there is no answer here yet. Run it first.")
-    parts = {"verdict": verdict, "note": note, "mode": mode}
-    changes = {name: value for name, value in parts.items() if value is not None}
     suite = session.state.saved
     with worded_for_screen(suite), Database(session.settings.folder) as database:
         annotation = SuiteAnnotations(suite, database, [cell]).write(cell, session.rater, changes)
+        if picked and not annotation.picked:
+            keep_ratings(suite, database, [annotation._replace(picked=picked)])
     # A cell's reason quotes the note that goes with a verdict.
     session.show_annotations(regrade=verdict is not None or bool(annotation.verdict))
+
+
+def all_annotations(session: Session) -> list[Annotation]:
+    """Give every rater's annotations of the suite."""
+    suite = session.state.saved
+    with worded_for_screen(suite), Database(session.settings.folder) as database:
+        return ratings_of(suite, database)
 
 
 def annotation_on(session: Session, variant: str, case_id: str) -> tuple[Annotation, str]:

@@ -87,13 +87,6 @@ class Board:
             self._work(partial(load_cells, self.state.shown), fills=False, activity="load")
         self.loaded = True
 
-    def take_classes(self, classed: Run) -> None:
-        """Show the failure classes that a judge has named, and any new warning of that work."""
-        self.memory.learn_classes(classed._cells)
-        new_notes = [note for note in classed._usage.notes if note not in self.run._usage.notes]
-        self.problem = " ".join(new_notes)
-        self._present(self._stored)
-
     def stop(self) -> None:
         self.stops += 1
 

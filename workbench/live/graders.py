@@ -9,6 +9,7 @@ from workbench.live.grader_form import keyed, storable, texts_of
 from workbench.live.session import Session
 from workbench.live.state import State
 from workbench.live.variant_form import judge_text
+from workbench.util.values import Json
 
 
 def forms(state: State) -> dict[str, GraderForm]:
@@ -24,13 +25,16 @@ def option_texts(state: State, key: str) -> dict[str, str | bool]:
     return _untouched_texts(state, key) | _form(state, key).typed
 
 
-def add(session: Session, kind: str) -> str:
-    """Add a new grader of this type, and give its key."""
+def add(session: Session, kind: str, *, options: Json | None = None, judge: str = "") -> str:
+    """Add a new grader of this type, and give its key. The same step may type the suite's judge."""
     if kind not in GRADERS:
         raise InputError(f"there is no grader {kind!r}. {suggest(kind, GRADERS)}")
     draft = _with_implied_stated(session.editing)
     key = next(f"new {n}" for n in count() if f"new {n}" not in draft.graders)
-    session.edit(draft.put("graders", key, GraderForm(base={"type": kind}, is_new=True)))
+    if judge:
+        draft = draft.but(judge=_judge_typed_as(session.editing, judge))
+    form = GraderForm(base={"type": kind, **(options or {})}, is_new=True)
+    session.edit(draft.put("graders", key, form))
     return key
 
 
@@ -62,8 +66,12 @@ def typed_judge(state: State) -> str:
 def set_judge(session: Session, text: str) -> None:
     """Type the suite's judge, as a variant's model is typed. An empty text removes it."""
     state = session.editing
+    session.edit(state.draft.but(judge=_judge_typed_as(state, text)), "judge")
+
+
+def _judge_typed_as(state: State, text: str) -> Touched:
     touched = state.draft.judge or Touched(was=judge_text(state.saved.judge), now="")
-    session.edit(state.draft.but(judge=touched.but(now=text)), "judge")
+    return touched.but(now=text)
 
 
 def _with_implied_stated(state: State) -> Draft:

@@ -1,4 +1,4 @@
-"""What the workbench has learned that no store keeps: errors, failure classes and verdicts."""
+"""What the workbench has learned that no store keeps: errors, some grades and verdicts."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -6,7 +6,6 @@ from dataclasses import replace
 from workbench.core.captured import CapturedPrompt
 from workbench.core.case import inputs_of
 from workbench.core.cell import Cell
-from workbench.core.failures import Failure
 from workbench.core.variant import Variant
 from workbench.live.spent import Spent
 from workbench.suite.graders import all_graders
@@ -22,8 +21,6 @@ class Memory:
     def __init__(self) -> None:
         # By the variant's version, the case and the repeat.
         self._errors: dict[tuple[str, str, int], Cell] = {}
-        # By the case and the output.
-        self._classes: dict[tuple[str, str], Failure] = {}
         # By the variant's version, the hash of the grading, the case and the reply's id.
         self._grades: dict[tuple[str, str, str, int | None], Cell] = {}
         # What apps' code wrote, by a variant's version without its override, and by the case.
@@ -63,19 +60,14 @@ class Memory:
             if cell.variant in versions and cell.status in ("pass", "fail"):
                 self._grades[versions[cell.variant], grading, cell.case.id, cell.reply_id] = cell
 
-    def learn_classes(self, cells: Iterable[Cell]) -> None:
-        for cell in cells:
-            if cell.status == "fail" and cell.reply and cell.failure:
-                self._classes[cell.case.id, cell.reply.shown] = cell.failure
-
     def onto(
         self, cells: Sequence[Cell], suite: Suite, grading: Callable[[], str]
     ) -> Sequence[Cell]:
-        """Give the cells with the grades, failure classes and errors that are known of them.
+        """Give the cells with the grades and errors that are known of them.
 
         `grading` gives a hash of the cases and the graders.
         """
-        if not (self._errors or self._classes or self._grades):
+        if not (self._errors or self._grades):
             return cells
         versions = {name: variant.version for name, variant in suite.variants.items()}
         grader_labels = {grader.label for grader in all_graders(suite)}
@@ -83,8 +75,6 @@ class Memory:
         def recalled(cell: Cell) -> Cell:
             if cell.status == "pending" and self._grades:
                 cell = self._with_grade(cell, versions[cell.variant], grading())
-            if cell.status == "fail" and cell.reply:
-                return replace(cell, failure=self._classes.get((cell.case.id, cell.reply.shown)))
             if cell.status == "pending":
                 return self._with_error(cell, versions[cell.variant], grader_labels)
             return cell

@@ -2,16 +2,11 @@
 
 import time
 from dataclasses import dataclass, field
-from functools import partial
 from weakref import WeakKeyDictionary
 
-from workbench.core.cell import Cell
 from workbench.core.errors import InputError
-from workbench.core.failures import UNCLASSIFIED
-from workbench.core.prices import tokens_in
-from workbench.live.quotes import judging_cost, price_text
 from workbench.live.session import Session
-from workbench.results.run import Run, classified
+from workbench.results.run import Run
 from workbench.results.views.section import Section
 from workbench.util.values import Json
 
@@ -71,38 +66,11 @@ def cases_behind(session: Session, section: str, link: str) -> Json:
     return {"label": figure.about, "ids": list(dict.fromkeys(figure.cases))}
 
 
-def _unclassified(run: Run) -> list[Cell]:
-    failed = (cell for cell in run._cells if cell.status == "fail" and cell.reply)
-    return [cell for cell in failed if run._matrix.failure_class(cell) == UNCLASSIFIED]
-
-
-def classifying(session: Session) -> Json | None:
-    """Give the price of classifying the failures, or None if the suite has no judge."""
-    judge = session.editing.suite.judge
-    if judge is None:
-        return None
-    if session.busy:
-        return {"price": "", "obstacle": ""}
-    cells = _unclassified(session.run)
-    if not cells:
-        return {"price": "", "obstacle": "No failure is without a class."}
-    tokens = sum(tokens_in([cell.asked, cell.reply.shown]) for cell in cells if cell.reply)
-    cost = judging_cost(judge, calls=len(cells), tokens=tokens)
-    return {"price": price_text(len(cells), cost), "obstacle": ""}
-
-
-def classify(session: Session) -> None:
-    if session.activity == "classify":
-        return
-    session.check_ready()
-    session.call(partial(classified, session.run), session.take_classes, activity="classify")
-
-
 def plotly_script(_session: Session) -> str:
     from plotly.offline import get_plotlyjs
 
     return str(get_plotlyjs())
 
 
-VIEWS = {"analysis": analysis, "analysis.sections": section_names, "classifying": classifying}
-ACTIONS = {"analysis.cases": cases_behind, "classify": classify, "plotly": plotly_script}
+VIEWS = {"analysis": analysis, "analysis.sections": section_names}
+ACTIONS = {"analysis.cases": cases_behind, "plotly": plotly_script}

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from workbench.core.failures import UNCLASSIFIED
 from workbench.live.messages import on_screen
 from workbench.results.figures.frontier import frontier, trade_offs
 from workbench.results.figures.slices import SliceScore, WorseSlice
@@ -32,8 +31,6 @@ def sections_of(run: Run) -> dict[str, Callable[[Run], Section]]:
         sections["Fields"] = _fields
     if is_graded and figures.slices:
         sections["Slices"] = _slices
-    if is_graded or run._matrix.labelled:
-        sections["Failures"] = _failures
     if is_graded or any(each.ungraded for each in totals):
         sections["Cost and speed"] = _cost_and_speed
     return sections
@@ -178,35 +175,6 @@ def _weakest_slice(run: Run) -> str:
         return "No slice has a failure."
     _, sentence = min(found)
     return sentence
-
-
-def _failures(run: Run) -> Section:
-    matrix = run._matrix
-    counts = {name: each.total() for name, each in matrix.failure_counts().items()}
-    classed = {name: count for name, count in counts.items() if name != UNCLASSIFIED}
-    answer = f"{counted(sum(counts.values()), 'answer')} failed."
-    notes = []
-    if not counts:
-        answer = "No answer failed."
-    elif classed:
-        commonest = max(classed, key=lambda name: classed[name])
-        answer += f" The commonest class is “{commonest}”, with {classed[commonest]:,}."
-    if UNCLASSIFIED in counts:
-        notes.append(f"Without a class so far: {counts[UNCLASSIFIED]:,}.")
-        if run.suite.judge is None:
-            notes.append("Set a judge in Graders to classify them.")
-    if counts and not matrix.labelled:
-        notes.append("Labels that you give in an open case are counted here too.")
-    section = Section(answer, notes=notes)
-    section.add_sheets(sheets.label_sheets(run._figures))
-    if counts:
-        sheet = sheets.failure_sheet(run._figures)
-        rows = dict(sheet.rows)
-        section.add_chart(
-            charts.failure_classes(matrix, _LABEL_WIDTH), [rows[name] for name in counts]
-        )
-        section.add_sheets([sheet._replace(title="Failed answers")])
-    return section
 
 
 def _cost_and_speed(run: Run) -> Section:

@@ -63,9 +63,9 @@ export function NoteBox({ data, answer }: { data: Case; answer: Answer }) {
         to={{ action: "note.text", args }}
       />
       <TextField
-        label="Failure label"
+        label="Failure mode"
         bare
-        placeholder="Failure label"
+        placeholder="Failure mode"
         suggestions={data.editing?.labels}
         value={answer.label ?? ""}
         to={{ action: "note.label", args }}

@@ -34,10 +34,37 @@ export class Navigation {
   readonly filteredIds = signal<string[] | null>(null);
   /** The variant that is open in Prompts. */
   readonly variant = signal("");
+  /** Whether Results shows one output at a time. It is null until the kernel has said. */
+  readonly isReading = signal<boolean | null>(null);
+  /** The section that is open in Analysis. With none, it is the first. */
+  readonly section = signal("");
+  /** The failure mode that is open there. */
+  readonly mode = signal("");
+
+  read(): void {
+    batch(() => {
+      this.place.value = "Results";
+      this.isReading.value = true;
+    });
+  }
+
+  showMatrix(): void {
+    batch(() => {
+      this.place.value = "Results";
+      this.isReading.value = false;
+    });
+  }
+
+  showModes(): void {
+    batch(() => {
+      this.place.value = "Analysis";
+      this.section.value = "";
+    });
+  }
 
   openCase(caseId: string, variant?: string): void {
     batch(() => {
-      this.place.value = "Results";
+      this.showMatrix();
       this.cursor.value = { caseId, variant };
       this.isCaseOpen.value = true;
     });
@@ -45,7 +72,7 @@ export class Navigation {
 
   showCases(label: string, ids: string[]): void {
     batch(() => {
-      this.place.value = "Results";
+      this.showMatrix();
       this.filter.value = "All cases";
       this.search.value = "";
       this.only.value = { label, ids: new Set(ids) };

@@ -14,7 +14,7 @@ from workbench.graders import judging
 from workbench.graders.judging import Judge
 from workbench.util.values import Json, digest, fold, shorten
 
-_BATCH = 100  # distinct texts in one call
+BATCH = 100  # distinct texts in one call
 _MOST_KNOWN = 60  # modes that the writer is told of
 _TASK = (
     "You sort the failures of a language model into failure modes. Each failure has an id, and a "
@@ -58,7 +58,7 @@ class WriterGrouping:
         for failure in failures:
             by_text.setdefault(failure.text, []).append(failure)
         alike = [by_text[text] for text in sorted(by_text, key=digest)]
-        batches = [alike[start : start + _BATCH] for start in range(0, len(alike), _BATCH)]
+        batches = [alike[start : start + BATCH] for start in range(0, len(alike), BATCH)]
         width = 1
         while batches:
             now = batches[:width]

@@ -23,6 +23,11 @@ class Saturation(NamedTuple):
     read: int
     outputs: int
 
+    @property
+    def advice(self) -> str:
+        """The message without its first sentence, which says how much has been read."""
+        return self.message.partition(". ")[2]
+
 
 def saturation_of(
     outputs: Sequence[AnnotatedOutput], modes: Sequence[FailureMode], *, is_rough: bool = False
