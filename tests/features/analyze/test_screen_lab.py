@@ -34,8 +34,17 @@ def test_from_traces_to_a_gated_suite(notebook, page, service, command, monkeypa
     reading = lab.app.get_by_role("region", name="Reading")
     expect(reading).to_contain_text("You have read 0 of 24 answers")
     lab.button("Expand").click()
-    #SHOT reading
     assert lab.serious_violations() == []
+
+    page.keyboard.type("ppfhasty\npnslip\n")  # with no wait for the kernel
+    expect(reading).to_contain_text("You have read 5 of 24 answers")
+    for note in "slip", "", "hasty", "", "":
+        expect(lab.box("Note")).to_have_value(note)
+        page.keyboard.press("n")
+        page.keyboard.press("ControlOrMeta+a")
+        page.keyboard.press("Delete")
+        page.keyboard.press("Shift+Tab")
+        page.keyboard.press("ArrowLeft")
 
     title = ""
     for _ in range(24):
@@ -49,19 +58,18 @@ def test_from_traces_to_a_gated_suite(notebook, page, service, command, monkeypa
     assert lab.python("bench.run.cells.note.value_counts().to_dict()") == repr({NOTE: 12})
 
     lab.button("Failure modes").click()
-    #SHOT ungrouped
     lab.button("Group · up to 1 call").click()
     expect(lab.button(DATE)).to_contain_text("12")
     lab.button("Draft a judge · up to 25 calls").click()
     judge = lab.app.get_by_role("region", name="Judge", exact=True)
     expect(judge).to_contain_text("8 of 8 failures caught")
     expect(judge).to_contain_text("0 of 8 good answers flagged")
-    #SHOT judge
     assert lab.serious_violations() == []
     lab.button("Rename").click()
     page.keyboard.type("Invents a date\n")
     expect(lab.button("Invents a date")).to_contain_text("Draft judge · catches 8 of 8")
     lab.button("Add to the graders").click()
+    expect(judge).to_contain_text("It is among the graders. Save writes it.")
     lab.button("Save").click()
     expect(lab.app).to_contain_text("Saved suite.yaml")
     lab.button("Show in the matrix").click()
