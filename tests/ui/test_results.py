@@ -222,6 +222,7 @@ def test_a_receipt_is_readable_and_the_differing_tool_call_is_marked(
     }
     write_suite(cases=[{"id": "a", "input": "Paid?", "file": "receipt.pdf"}], variants=variants)
     lab = notebook(OPEN)
+    lab.button("Show the matrix").click()
     lab.button("Run").click()
     expect(lab.cell("refund", "a")).to_have_attribute("data-status", "error")
     lab.cell("refund", "a").click()

@@ -115,7 +115,10 @@ def test_a_judge_is_drafted_edited_and_added_in_a_step_that_undo_takes_back(grou
     judges.type_criteria(grouped, DATE, "It does not say Monday.")
     assert mode(grouped)["judge"]["rates"] is None
     done(judges.draft_or_try, grouped, DATE)
-    assert (mode(grouped)["answers"][0]["person"], mode(grouped)["answers"][0]["judge"]) == ("fail", "pass")
+    assert (mode(grouped)["answers"][0]["person"], mode(grouped)["answers"][0]["judge"]) == (
+        "fail",
+        "pass",
+    )
     done(judges.refine, grouped, DATE)
     judges.add(grouped, DATE)
     judges.add(grouped, DATE)

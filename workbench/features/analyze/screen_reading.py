@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -138,7 +139,13 @@ def _case(run: Run, cell: Cell) -> Json | None:
         return None
     suite = altered(run.suite, variants={cell.variant: variant}, baseline=cell.variant)
     alone = replace(run, suite=suite, _cells=[cell])
-    view = case_view(alone._matrix, cell.case.id, LONGEST_TEXT, outputs=recorded_fields(run.suite))
+    describe = partial(case_view, alone._matrix, cell.case.id, LONGEST_TEXT)
+    recorded = recorded_fields(run.suite)
+    view = describe(outputs=[*recorded, "lead_up"])
+    if "lead_up" in cell.case.fields and not view["answers"][0].get("steps"):
+        view = describe(outputs=[*recorded, "history"])  # of a trace, whose lead-up has it all
+    else:  # the answer is to the input, so any earlier turns go before that
+        view["inputs"] = sorted(view.get("inputs", []), key=lambda field: field[0] == "input")
     [answer] = view["answers"]
     view["answers"] = [{key: answer[key] for key in answer if key not in _OF_GRADERS}]
     return view
