@@ -217,7 +217,7 @@ def test_rules_class_what_they_can_and_a_judge_does_the_rest(service):
         0.6,
     ]
     assert classed.judge_calls == 1
-    assert "Class: off topic" in classed._repr_html_()
+    assert "Mode: off topic" in classed._repr_html_()
 
 
 @pytest.fixture

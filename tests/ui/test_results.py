@@ -105,7 +105,7 @@ def test_no_keystroke_is_lost_while_a_run_streams_in(notebook, page, service, wr
     expect(lab.button("Run")).to_be_visible()
     row = "bench.run.cells.loc[0, ['note', 'failure_label', 'expected']].tolist()"
     assert lab.python(row) == repr(list(typed.values()))
-    lab.choose("Show", "Label: too curt")
+    lab.choose("Show", "Mode: too curt")
     expect(lab.app.locator("[data-variant]")).to_have_count(1)
 
     lab.choose("More for this case", "Use the answer of v1 as expected")

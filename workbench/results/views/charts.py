@@ -191,7 +191,7 @@ def failure_classes(matrix: Matrix, label_width: int = LABEL_WIDTH) -> go.Figure
     x_axis = _count_axis(
         "Failed answers", most=max(total.failed for total in matrix.totals.values())
     )
-    chart = figure("Failures by class", bars, x=x_axis, y=_NAMES_DOWN, height=height)
+    chart = figure("Failures by mode", bars, x=x_axis, y=_NAMES_DOWN, height=height)
     return with_legend(chart.update_layout(barmode="stack", legend_traceorder="normal"))
 
 

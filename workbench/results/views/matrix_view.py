@@ -196,18 +196,17 @@ def start_of_answer(cell: Cell) -> str:
 
 
 def _groups(matrix: Matrix, results: Sequence[CaseResult]) -> dict[str, list[int]]:
-    """Give the rows that each filter by note, label or failure class keeps."""
+    """Give the rows that each filter by note or failure mode keeps."""
     rows: dict[str, list[int]] = {}
     for row, result in enumerate(results):
         cell = result.typical
         if cell.note:
             rows.setdefault("With notes", []).append(row)
-        if cell.note and cell.note.label:
-            rows.setdefault(f"Label: {cell.note.label}", []).append(row)
-        if result.status == "pass":
-            continue
-        if kind := matrix.failure_class(cell):
-            rows.setdefault(f"Class: {kind}", []).append(row)
+        mode = cell.note and cell.note.label
+        if not mode and result.status != "pass":
+            mode = matrix.failure_class(cell)
+        if mode:
+            rows.setdefault(f"Mode: {mode}", []).append(row)
     return rows
 
 

@@ -303,7 +303,7 @@ def failure_sheet(figures: Figures) -> Sheet:
             continue
         if kind := matrix.failure_class(cell):
             cases[cell.variant].setdefault(kind, []).append(cell.case.id)
-    return Sheet("Failures by class", _headings(figures), _rows(cases, case_count))
+    return Sheet("Failures by mode", _headings(figures), _rows(cases, case_count))
 
 
 def label_sheets(figures: Figures) -> Iterator[Sheet]:
@@ -320,7 +320,7 @@ def label_sheets(figures: Figures) -> Iterator[Sheet]:
         entries = [case_count(variant, label, cases.get(variant, ())) for variant in variants]
         rows.append(SheetRow(label, entries))
     if rows:
-        yield _cut(Sheet("Your labels", variants, rows))
+        yield _cut(Sheet("Modes that people named", variants, rows))
 
 
 def usage_sheet(figures: Figures) -> Sheet:
