@@ -299,6 +299,11 @@ def _review_of_cell(
     replaced = [result for result in results if any(rating.is_about(result) for rating in deciding)]
     reason = "; ".join(map(_verdict_and_note, ratings))
     weight = sum(result.weight for result in replaced) or 1
+    has_judges = any(result.by == "judge" for result in results)
+    if has_judges and all(rating.judges == () for rating in ratings):
+        # These labels came before any judge. If they counted on top of the judges, outputs that
+        # nobody has read would meet a lower bar, and a mere rewording would look like a gain.
+        weight = 0
     return _review("review", passed, reason, weight=weight), replaced
 
 

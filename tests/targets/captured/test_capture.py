@@ -87,7 +87,8 @@ WAYS_TO_CALL = {
 def test_a_thread_that_the_app_starts_keeps_its_cell(chat, way):
     run = wb.run(suite_of(lambda input: WAYS_TO_CALL[way](chat, input)))
     assert questions_by_cell(run) == [["a"], ["b"], ["c"], ["d"]]
-    assert WAYS_TO_CALL[way](chat, "later") == "later"
+    with ThreadPoolExecutor(1) as elsewhere:  # a browser test may have left a loop running here
+        assert elsewhere.submit(WAYS_TO_CALL[way], chat, "later").result() == "later"
 
 
 def test_an_async_app_may_call_a_sync_client(chat, service):
