@@ -156,3 +156,24 @@ def test_the_command(shop, command):
     assert (result.code, first["name"], set(first["cases"])) == (0, DATE, set(ids("d", 12)))
     assert first["judge"]["true_positive_rate"] == first["judge"]["true_negative_rate"] == 1
     assert "Judge: It does not say Friday." in command("analyze", ".", "--judges").out
+
+
+@pytest.mark.parametrize(
+    ("task", "reply"),
+    [
+        ("You write", "{}"),
+        ("You sort", "{}"),
+        ("You sort", '{"A": [99]}'),
+        ("You sort", '{"A": [0, 1]}'),
+    ],
+)
+def test_an_unusable_reply_is_asked_for_again_and_a_usable_one_is_free(shop, task, reply):
+    shop.write()
+    shop.service.answer = lambda call: reply if call.system.startswith(task) else shop.answer(call)
+    failed = shop.analyze(judges=task == "You write")
+    assert "the writer" in repr(failed)
+    assert failed.calls == len(shop.service.calls)
+    assert failed.cost > 0
+    shop.service.answer = shop.answer
+    assert shop.analyze(judges=True).mode(DATE).judge.criteria == shop.criteria[DATE]
+    assert shop.analyze(judges=True).calls == 0

@@ -87,9 +87,10 @@ class WriterGrouping:
     async def _ask(self, known: list[Json], batch: _Batch) -> list[WrittenGroup]:
         failures = [{"id": number, **_described(alike[0])} for number, alike in enumerate(batch, 1)]
         facts = {"known modes": known, "failures": failures}
+        read = partial(_usable_groups, size=len(batch))
         try:
-            reply = await ask_writer(
-                self._job, self._writer, task=_TASK, facts=facts, schema=_SCHEMA
+            return await ask_writer(
+                self._job, self._writer, task=_TASK, facts=facts, schema=_SCHEMA, read=read
             )
         except NoUsableReply as error:
             self.problems[str(error)] = None
@@ -97,20 +98,12 @@ class WriterGrouping:
         except Cancelled:
             self.problems["the writer's calls were stopped"] = None
             return []
-        groups = read_groups(reply)
-        if not groups:
-            self.problems["the writer's reply has no groups"] = None
-        return groups
 
     def _take(self, batch: _Batch, groups: Sequence[WrittenGroup]) -> None:
         """Accept each item that exists, and that the writer put into exactly one mode."""
         groups = [group for group in groups if fold(group.name) != fold(NOT_GROUPED)]
-        claims = {(item, fold(group.name)) for group in groups for item in group.items}
-        modes_of = Counter(item for item, _ in claims)
+        modes_of = _modes_of_items(groups)
         asked = range(1, len(batch) + 1)
-        if 0 in modes_of and len(batch) not in modes_of:
-            self.problems["the writer gave positions in place of ids"] = None
-            return
         if any(item not in asked for item in modes_of):
             self.problems["the writer named failures that do not exist"] = None
         if any(modes_of[item] > 1 for item in asked):
@@ -126,6 +119,24 @@ class WriterGrouping:
                 self._found.add(
                     group.name, failures, description=group.description, named_by="writer"
                 )
+
+
+def _usable_groups(reply: str, *, size: int) -> list[WrittenGroup]:
+    """Read the groups of a batch of this size. Raises NoUsableReply if they place no failure."""
+    groups = read_groups(reply)
+    if not groups:
+        raise NoUsableReply("the writer's reply has no groups")
+    modes_of = _modes_of_items(groups)
+    if 0 in modes_of and size not in modes_of:
+        raise NoUsableReply("the writer gave positions in place of ids")
+    if not any(modes_of[item] == 1 for item in range(1, size + 1)):
+        raise NoUsableReply("the writer put no failure into exactly one mode")
+    return groups
+
+
+def _modes_of_items(groups: Sequence[WrittenGroup]) -> Counter[int | None]:
+    claims = {(item, fold(group.name)) for group in groups for item in group.items}
+    return Counter(item for item, _ in claims)
 
 
 def _described(failure: AnnotatedOutput) -> Json:

@@ -102,12 +102,16 @@ class JudgeDrafter:
         if self._writer is None:
             raise InputError(NO_WRITER)
         try:
-            reply = await ask_writer(
-                self._job, self._writer, task=task + _RULES, facts=facts, schema=_SCHEMA
+            return await ask_writer(
+                self._job,
+                self._writer,
+                task=task + _RULES,
+                facts=facts,
+                schema=_SCHEMA,
+                read=read_criteria,
             )
         except Cancelled:
             raise NoUsableReply("the writer's calls were stopped") from None
-        return read_criteria(reply)
 
     async def _try(self, mode: FailureMode, judge: ModeJudge) -> ModeJudge:
         """Grade with the very grader that saving adds, so that a later run finds these calls."""

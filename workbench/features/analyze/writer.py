@@ -1,13 +1,14 @@
 """Asking the writer, and reading its replies in the shapes that models give them."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from workbench.backends.errors import CallError
 from workbench.core.messages import Message
 from workbench.core.model import Request
+from workbench.core.reply import Reply
 from workbench.engine.job import Job
 from workbench.features.analyze.modes import one_line
 from workbench.graders.json_text import objects_in, parse_json
@@ -21,9 +22,15 @@ _ITEM_KEYS = ("items", "ids", "item_ids", "failures", "members", "notes", "cases
 _CRITERIA_KEYS = ("criteria", "criterion", "rubric", "prompt")
 _LONGEST_NAME = 80
 
+T = TypeVar("T")
+
 
 class NoUsableReply(Exception):
     """The writer's call failed, or its reply cannot be used. The message says which."""
+
+
+class _Rejected(CallError):
+    """The call worked, and its reply is not to be stored."""
 
 
 class WrittenGroup(NamedTuple):
@@ -34,16 +41,35 @@ class WrittenGroup(NamedTuple):
     items: list[int | None]  # None for one that is no number
 
 
-async def ask_writer(job: Job, writer: Judge, *, task: str, facts: Json, schema: Json) -> str:
-    """Give the writer's reply, which is stored. Raises NoUsableReply, or Cancelled."""
+async def ask_writer(
+    job: Job, writer: Judge, *, task: str, facts: Json, schema: Json, read: Callable[[str], T]
+) -> T:
+    """Give what `read` makes of the writer's reply. Raises NoUsableReply, or Cancelled.
+
+    A reply for which `read` raises NoUsableReply is not stored, so the next try asks again.
+    """
+
+    def vet(reply: Reply) -> None:
+        try:
+            read(_whole_output(reply))
+        except NoUsableReply as error:
+            raise _Rejected(str(error), reply) from None
+
     takes_schema = writer.model.provider not in ("python", "local")  # the latter fills no lists
     params = {"schema": schema if takes_schema else None, **writer.params}
     params = {name: value for name, value in params.items() if value is not None}
     messages = (Message("system", task), Message("user", to_json(facts)))
+    request = Request(writer.model, messages, params)
     try:
-        reply = (await job.caller.ask(Request(writer.model, messages, params), 0, "writer")).reply
+        reply = (await job.caller.ask(request, 0, "writer", vet=vet)).reply
+    except _Rejected as error:
+        raise NoUsableReply(str(error)) from None
     except CallError as error:
         raise NoUsableReply(f"the writer failed: {shorten(str(error), 200)}") from None
+    return read(_whole_output(reply))
+
+
+def _whole_output(reply: Reply) -> str:
     if reply.finish == "truncated":
         raise NoUsableReply("the writer's reply is cut off; raise its `max_tokens`")
     if reply.finish == "refusal":
