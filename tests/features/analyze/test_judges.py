@@ -177,3 +177,15 @@ def test_an_unusable_reply_is_asked_for_again_and_a_usable_one_is_free(shop, tas
     shop.service.answer = shop.answer
     assert shop.analyze(judges=True).mode(DATE).judge.criteria == shop.criteria[DATE]
     assert shop.analyze(judges=True).calls == 0
+
+
+def test_saving_says_which_graders_it_did_not_write(shop):
+    grader = {"type": "judge", "name": "Dates", "criteria": shop.criteria[DATE]}
+    shop.write(keys=f"judge: {json.dumps(shop.model)}\ngraders:\n  - {json.dumps(grader)}\n")
+    analysis = shop.analyze(judges=True, save=True)
+    assert [grader.name for grader in wb.load(".").graders] == ["Dates", FRENCH]
+    assert f"No grader was written for {DATE!r}, since the grader 'Dates'" in repr(analysis)
+    assert f"Graders written: {FRENCH!r}." in repr(analysis)
+    judge = analysis.mode(DATE).judge
+    assert (judge.name, judge.is_saved) == ("Dates", True)
+    assert "Saved" not in repr(shop.analyze(judges=True, save=True))

@@ -11,9 +11,14 @@ from workbench.engine.settings import Settings
 from workbench.engine.waiting import wait_for
 from workbench.features.analyze.decisions import merge_modes, move_outputs, rename_mode
 from workbench.features.analyze.judge_drafts import JudgeDrafter
-from workbench.features.analyze.judge_graders import check_can_save, judge_named, save_judges
+from workbench.features.analyze.judge_graders import (
+    check_can_save,
+    judge_named,
+    judge_with_criteria,
+    save_judges,
+)
 from workbench.features.analyze.mode_judge import ModeJudge
-from workbench.features.analyze.modes import NOT_GROUPED, FailureMode, mode_named
+from workbench.features.analyze.modes import NOT_GROUPED, FailureMode, find_mode, mode_named
 from workbench.features.analyze.outputs import AnnotatedOutput
 from workbench.features.analyze.saturation import Saturation, saturation_of
 from workbench.graders.judging import Judge
@@ -38,6 +43,7 @@ class Analysis:
     _is_rough: bool
     _writer: Judge | None
     _typed_writer: object = None
+    _written: list[str] = field(default_factory=list)  # the names of graders
 
     @property
     def failures(self) -> int:
@@ -133,17 +139,37 @@ class Analysis:
         judges = [mode.judge for mode in modes if mode.judge and mode.judge.criteria]
         if not judges or len(judges) < len(names):
             raise InputError("there is no judge to save. Draft one, with `judges` or `refine`.")
+        before = check_can_save(self._suite, self._typed_writer)
         changed = save_judges(self._suite, judges, writer=self._typed_writer)
         current = check_can_save(self._suite, self._typed_writer)
         self._suite = altered(self._suite, graders=current.graders, judge=current.judge)
         self.saved = list(dict.fromkeys([*self.saved, *changed]))
         self.modes = [
-            replace(mode, judge=replace(mode.judge, is_saved=True))
+            replace(mode, judge=self._note_saved(mode.judge, before))
             if mode.judge and mode.judge in judges
             else mode
             for mode in self.modes
         ]
         return changed
+
+    def _note_saved(self, judge: ModeJudge, before: Suite) -> ModeJudge:
+        """Note whether saving wrote a judge's grader, and give the judge as the suite has it."""
+        if grader := judge_named(self._suite, judge.name):
+            earlier = judge_named(before, judge.name)
+            is_new = earlier is None or earlier.criteria != grader.criteria
+            if is_new and grader.label not in self._written:
+                self._written.append(grader.label)
+        elif same := judge_with_criteria(self._suite, judge.criteria or ""):
+            warning = (
+                f"No grader was written for {judge.name!r}, since the grader {same.label!r} has "
+                "the same criteria."
+            )
+            if find_mode(self.modes, same.label) is None:
+                warning += " That is this mode's judge: give the two one name to keep it so."
+                judge = replace(judge, name=same.label)
+            if warning not in self.warnings:
+                self.warnings.append(warning)
+        return replace(judge, is_saved=True)
 
     def to_dict(self) -> Json:
         """What `workbench analyze --json` prints."""
@@ -171,6 +197,9 @@ class Analysis:
             lines += [f"{mode.count:>5}  {mode.name}", *(f"       {each}" for each in details), ""]
         if self.ungrouped:
             lines.append(f"{NOT_GROUPED}: {listed(self.ungrouped)}")
-        lines += [self.message, *self.warnings, *(f"Saved to {path}." for path in self.saved)]
+        lines += [self.message, *self.warnings]
+        if self.saved:
+            graders = ", ".join(map(repr, self._written)) or "none"
+            lines.append(f"Saved to {', '.join(map(str, self.saved))}. Graders written: {graders}.")
         lines.append(f"{counted(self.calls, 'call')}, cost {dollars(self.cost)}.")
         return "\n".join(lines)

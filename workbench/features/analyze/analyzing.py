@@ -152,8 +152,9 @@ def _save(analysis: Analysis) -> None:
         analysis.warnings.append("Nothing was saved, since no judge was drafted.")
     else:
         analysis.save()
-        for judge in judges:
-            if judge.true_positive_rate is None or judge.true_negative_rate is None:
+        for judge in filter(None, (mode.judge for mode in analysis.modes)):
+            is_untested = judge.true_positive_rate is None or judge.true_negative_rate is None
+            if is_untested and judge.is_saved:
                 analysis.warnings.append(
                     f"The judge {judge.name!r} now grades the suite, and too few annotations have "
                     "tested it."

@@ -32,6 +32,12 @@ def judge_named(suite: Suite, name: str) -> JudgeVerdict | None:
     return next((each for each in named_judges(suite) if fold(each.label) == fold(name)), None)
 
 
+def judge_with_criteria(suite: Suite, criteria: str) -> JudgeVerdict | None:
+    """Find the suite's judge that has these very criteria, whatever its name."""
+    texts = (criteria, as_literal(criteria, suite.template))
+    return next((each for each in named_judges(suite) if each.criteria in texts), None)
+
+
 def as_literal(text: str, syntax: Syntax) -> str:
     """Give a template that fills nothing into this text.
 
@@ -71,7 +77,7 @@ def judge_edits(suite: Suite, judges: Sequence[ModeJudge], *, writer: object = N
             graders = [grader if each is saved else each for each in graders]
         elif any(fold(each.label) == fold(judge.name) for each in graders):
             raise InputError(f"another grader is called {judge.name!r}. Rename the failure mode.")
-        elif not any(each.criteria == grader.spec()["criteria"] for each in named_judges(suite)):
+        elif not judge_with_criteria(suite, judge.criteria or ""):
             graders.append(grader)
     return replace(edits, graders=tuple(graders))
 

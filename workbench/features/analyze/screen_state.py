@@ -7,7 +7,7 @@ from workbench.core.errors import InputError
 from workbench.core.failures import UNCLASSIFIED
 from workbench.features.analyze.grouping import Grouping
 from workbench.features.analyze.groups import OpenModes
-from workbench.features.analyze.judge_graders import as_literal, judge_named
+from workbench.features.analyze.judge_graders import as_literal, judge_named, judge_with_criteria
 from workbench.features.analyze.judge_shares import labelled_for
 from workbench.features.analyze.mode_judge import ModeJudge, TriedOutput
 from workbench.features.analyze.modes import NOT_GROUPED, FailureMode, NamedBy, most_frequent_first
@@ -93,7 +93,7 @@ def _with_judge(shown: ShownModes, suite: Suite, mode: FailureMode) -> FailureMo
     if any(labels.get(each.output.item) != each.person_passed for each in judge.tried):
         judge = judge.untried("the answers that it was tried on have changed since")
     criteria = judge.criteria or ""
-    saved = judge_named(suite, mode.name)
+    saved = judge_named(suite, mode.name) or judge_with_criteria(suite, criteria)
     is_saved = bool(saved and saved.criteria in (criteria, as_literal(criteria, suite.template)))
     return replace(mode, judge=replace(judge, name=mode.name, is_saved=is_saved))
 
