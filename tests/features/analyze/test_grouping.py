@@ -151,7 +151,7 @@ def test_what_a_writer_gets_wrong_is_grouped_by_similarity(shop, reply, problem)
     cases = [case for mode in analysis.modes for case in mode.cases]
     assert sorted(cases) == sorted(DATES | FRENCHES)
     assert problem in analysis.warnings[0]
-    assert "similarity has grouped" in analysis.warnings[0]
+    assert "grouped by similar wording instead. Check" in analysis.warnings[0]
 
 
 def test_a_writer_takes_thousands_of_failures_in_batches(shop):

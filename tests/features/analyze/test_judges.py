@@ -189,3 +189,10 @@ def test_saving_says_which_graders_it_did_not_write(shop):
     judge = analysis.mode(DATE).judge
     assert (judge.name, judge.is_saved) == ("Dates", True)
     assert "Saved" not in repr(shop.analyze(judges=True, save=True))
+
+
+def test_a_mode_that_only_graders_found_says_what_to_do(shop):
+    shop.write(d=0, f=0, changes={"p0": {"expected": "Something else."}})
+    Path("ratings.jsonl").write_text("")
+    [mode] = shop.analyze(judges=True).modes
+    assert "as a failure yet. Read its outputs in `workbench lab`" in mode.judge.message

@@ -56,7 +56,10 @@ async def group_failures(
     if by_writer and by_writer.problems:
         warning = f"In grouping, {'; '.join(by_writer.problems)}."
         if by_similarity:
-            warning += f" So similarity has grouped {counted(by_similarity, 'failure')}."
+            warning += (
+                f" That left {counted(by_similarity, 'failure')} to be grouped by similar wording"
+                " instead. Check those groups, or try another writer."
+            )
         warnings.append(warning)
     if no_sentence_model:
         warnings.append(

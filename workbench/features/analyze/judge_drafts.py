@@ -149,10 +149,15 @@ def _with_criteria(judge: ModeJudge, criteria: str) -> ModeJudge:
 
 
 def _too_few(labelled: Sequence[TriedOutput]) -> str:
-    failures = counted(sum(not each.person_passed for each in labelled), "failure")
+    failures = sum(not each.person_passed for each in labelled)
+    if not failures:
+        return (
+            "nobody has marked an output of this mode as a failure yet. Read its outputs in "
+            "`workbench lab`, and fail about 7 that have this fault"
+        )
     return (
-        f"people have annotated {failures} of this mode, and none that the writer may see. "
-        "It takes about 7 to draft a judge and try it"
+        f"the {counted(failures, 'failure')} that people marked in this mode must be kept for "
+        "testing the judge. Mark more in `workbench lab`: it usually takes about 7"
     )
 
 

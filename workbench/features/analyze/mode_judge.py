@@ -122,7 +122,7 @@ class ModeJudge:
         for rate, kind in ((self.caught, "failures of this mode"), (self.false_alarms, "passes")):
             if rate.needed:
                 text += (
-                    f" A rate needs {FEWEST_CASES} {kind} in cases that the writer never saw:"
+                    f" There are too few {kind} to give a percentage:"
                     f" annotate at least {rate.needed} more."
                 )
         return text

@@ -70,7 +70,7 @@ def judge_view(suite: Suite, shown: ShownModes, mode: FailureMode) -> Json:
 
 
 def _rate(rate: FlagRate) -> Json:
-    about = f"A rate needs {counted(rate.needed, 'more case')}"
+    about = f"Annotate at least {counted(rate.needed, 'more case')} to see a percentage"
     if rate.rate is not None:
         about = f"{percent(rate.rate)} · 95% interval {interval(rate.low, rate.high)}"
     return {"count": f"{rate.flagged:,} of {rate.total:,}", "about": about}
