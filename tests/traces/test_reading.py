@@ -347,9 +347,9 @@ def test_broken_traces_are_named_and_the_rest_is_read(caplog):
     ]
     table = wb.read_traces(written("\n".join(lines)))
     assert list(table.trace_id) == ["t0", "t1"]
-    broken, torn, hidden, ping = table.attrs["warnings"]
+    broken, hidden, ping = table.attrs["warnings"]
     assert "5 (torn, late, odd, cut, circle)" in broken
-    assert "1 (line 3)" in torn
+    assert "In torn, the JSON on line 3 is not valid" in broken
     assert "1 (hidden). To record it, set OTEL_INSTRUMENTATION_GENAI_CAPTURE" in hidden
     assert "no model call, left out: 1 (ping)" in ping
     assert broken in caplog.text
@@ -371,7 +371,17 @@ def test_text_around_a_document_is_passed_over():
 def test_a_download_that_broke_off_keeps_its_whole_traces():
     table = wb.read_traces(written(otlp(*numbered(3))[:-60]))
     assert list(table.trace_id) == ["t0", "t1"]
-    assert "Broken traces, left out: 1 (t2)" in table.attrs["warnings"][0]
+    [warning] = table.attrs["warnings"]
+    assert "Broken traces, left out: 1 (t2)" in warning
+
+
+def test_each_torn_line_is_reported_once():
+    torn = [otlp(span("a", chat("Q", "A"), trace=name))[:150] for name in ("one", "two")]
+    table = wb.read_traces(written("\n".join([*torn, '{"resourceSp', otlp(*numbered(2))])))
+    broken, stray = table.attrs["warnings"]
+    assert "2 (one, two)" in broken
+    assert "2 (line 1, line 2)" in broken
+    assert "1 (line 3)" in stray
 
 
 def test_a_file_in_no_known_form_is_refused_with_what_it_holds(command, write_suite):

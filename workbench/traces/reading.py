@@ -75,7 +75,8 @@ class _Collector:
         self._scores: dict[str, list[TraceScore]] = defaultdict(list)
         self._files: dict[str, str] = {}
         self._broken: dict[str, str] = {}  # the cause, by the trace's id
-        self._torn_lines: list[str] = []
+        self._torn_lines: list[str] = []  # that are of no known trace
+        self._lines_of_broken: list[str] = []  # the other torn lines
         self._unknown: list[str] = []  # the keys of each item that is no span
         self._without_content: list[str] = []
         self._without_calls: list[str] = []
@@ -119,9 +120,13 @@ class _Collector:
         problems = []
         if self._broken:
             first, cause = next(iter(self._broken.items()))
-            problems.append(
+            problem = (
                 f"Broken traces, left out: {_listed(list(self._broken))}. In {first}, {cause}."
             )
+            lines = self._lines_of_broken
+            if any(f"{line} " not in cause for line in lines):
+                problem += f" Lines of these traces that are not valid JSON: {_listed(lines)}."
+            problems.append(problem)
         if self._torn_lines:
             problems.append(f"Text that is not valid JSON, left out: {_listed(self._torn_lines)}.")
         if self._without_content:
@@ -175,10 +180,11 @@ class _Collector:
 
     def _note_tear(self, torn: TornText, latest_id: str | None) -> None:
         """A trace that has lost a span would give wrong figures, so it counts as broken."""
-        self._torn_lines.append(f"line {torn.line}")
         ids = [hex_id(each) for each in _TRACE_ID.findall(torn.text)]
         if torn.is_in_document and latest_id and not ids:
             ids.append(latest_id)
+        lines = self._lines_of_broken if ids else self._torn_lines
+        lines.append(f"line {torn.line}")
         for trace_id in ids:
             self._broken.setdefault(trace_id, f"the JSON on line {torn.line} is not valid")
 
