@@ -179,3 +179,12 @@ def test_a_run_warns_of_broken_traces(command, write_suite):
     suite = write_suite(cases=path.name, variants={"old": {"recorded": "output"}})
     for result in (command("run", suite), command("grade", suite, path)):
         assert "Broken traces, left out: 1 (bad)" in result.out + result.err
+
+
+def test_mine_sends_a_suite_of_unscored_traces_to_the_lab(command, write_suite):
+    path = written([generation("t", "Hi", "Yo")])
+    assert command("init", path, "--out", "new").code == 0
+    [warning] = wb.mine("new", path).warnings
+    assert "`workbench lab`" in warning
+    assert "init" not in warning
+    assert "`workbench init`" in repr(wb.mine(write_suite(), path))

@@ -46,7 +46,7 @@ def candidates_in_traces(
     if not names:
         warnings.append(
             "These traces have no scores or feedback, so none is known to have failed. "
-            "To read them yourself, make a suite of them with `workbench init`."
+            + _how_to_read(traces, suite)
         )
     elif failures and not candidates:
         warnings.append(f"The suite has the input of each failure already ({len(failures):,}).")
@@ -58,6 +58,13 @@ def candidates_in_traces(
             "name it, as in `--column NAME=score --below 0.5`."
         )
     return candidates, warnings
+
+
+def _how_to_read(traces: Sequence[ImportedTrace], suite: Suite) -> str:
+    case_ids = {case.id for case in suite.cases}
+    if all(trace.id in case_ids for trace in joined(traces)):
+        return "They are this suite's cases: read them in `workbench lab`, and mark the failures."
+    return "Make a suite of them with `workbench init`, and read them in `workbench lab`."
 
 
 def _named_roles(columns: Mapping[str, str], names: Sequence[str]) -> dict[str, str]:
