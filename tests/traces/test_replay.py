@@ -188,3 +188,8 @@ def test_mine_sends_a_suite_of_unscored_traces_to_the_lab(command, write_suite):
     assert "`workbench lab`" in warning
     assert "init" not in warning
     assert "`workbench init`" in repr(wb.mine(write_suite(), path))
+
+
+def test_init_names_the_lab_before_a_run(command):
+    out = command("init", written([generation("t", "Hi", "Yo")]), "--out", "new").out
+    assert out.index("Next: workbench lab new") < out.index("workbench run new")

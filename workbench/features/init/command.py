@@ -57,11 +57,13 @@ def init(
     from workbench.suite.suite import load
     from workbench.traces.formats import is_trace_file
 
+    reads_first = False
     if (github or cron) and _is_suite(path):
         suite_path = path
         new = NewSuite.of_files([])
         ignored_flags = hints | {"example": example, "out": str(out or "")}
     elif is_trace_file(path):
+        reads_first = True
         suite_path = out or path.parent
         new = suite_of_traces(path, suite_path)
         ignored_flags = hints | {"example": example}
@@ -85,7 +87,7 @@ def init(
         notes.append(f"Next, to serve its model: python {shlex.quote(str(server))} &")
         notes.append(f"Then: workbench blame {quoted_path}")
     elif files:
-        notes += _first_steps(suite, quoted_path)
+        notes += _first_steps(suite, quoted_path, reads_first=reads_first)
     if github:
         workflow = schedules.write_workflow(suite)
         files.append(workflow)
@@ -108,9 +110,12 @@ def _is_suite(path: Path) -> bool:
     return any(path.glob("suite.y*ml")) or path.suffix in (".yaml", ".yml")
 
 
-def _first_steps(suite: "Suite", quoted_path: str) -> list[str]:
+def _first_steps(suite: "Suite", quoted_path: str, *, reads_first: bool) -> list[str]:
     limit = " --limit 50" if len(suite.cases) > 100 else ""
-    steps = [f"Next: workbench run {quoted_path}{limit}"]
+    run = f"workbench run {quoted_path}{limit}"
+    steps = [f"Next: {run}"]
+    if reads_first:
+        steps = [f"Next: workbench lab {quoted_path}", f"Once it has a grader: {run}"]
     prompts = [variant for variant in suite.variants.values() if variant.model]
     if len(prompts) == 1:
         if prompts[0].place.file.endswith(".txt"):
