@@ -156,3 +156,43 @@ def test_the_command(shop, command):
     assert (result.code, first["name"], set(first["cases"])) == (0, DATE, set(ids("d", 12)))
     assert first["judge"]["true_positive_rate"] == first["judge"]["true_negative_rate"] == 1
     assert "Judge: It does not say Friday." in command("analyze", ".", "--judges").out
+
+
+@pytest.mark.parametrize(
+    ("task", "reply"),
+    [
+        ("You write", "{}"),
+        ("You sort", "{}"),
+        ("You sort", '{"A": [99]}'),
+        ("You sort", '{"A": [0, 1]}'),
+    ],
+)
+def test_an_unusable_reply_is_asked_for_again_and_a_usable_one_is_free(shop, task, reply):
+    shop.write()
+    shop.service.answer = lambda call: reply if call.system.startswith(task) else shop.answer(call)
+    failed = shop.analyze(judges=task == "You write")
+    assert "the writer" in repr(failed)
+    assert failed.calls == len(shop.service.calls)
+    assert failed.cost > 0
+    shop.service.answer = shop.answer
+    assert shop.analyze(judges=True).mode(DATE).judge.criteria == shop.criteria[DATE]
+    assert shop.analyze(judges=True).calls == 0
+
+
+def test_saving_says_which_graders_it_did_not_write(shop):
+    grader = {"type": "judge", "name": "Dates", "criteria": shop.criteria[DATE]}
+    shop.write(keys=f"judge: {json.dumps(shop.model)}\ngraders:\n  - {json.dumps(grader)}\n")
+    analysis = shop.analyze(judges=True, save=True)
+    assert [grader.name for grader in wb.load(".").graders] == ["Dates", FRENCH]
+    assert f"No grader was written for {DATE!r}, since the grader 'Dates'" in repr(analysis)
+    assert f"Graders written: {FRENCH!r}." in repr(analysis)
+    judge = analysis.mode(DATE).judge
+    assert (judge.name, judge.is_saved) == ("Dates", True)
+    assert "Saved" not in repr(shop.analyze(judges=True, save=True))
+
+
+def test_a_mode_that_only_graders_found_says_what_to_do(shop):
+    shop.write(d=0, f=0, changes={"p0": {"expected": "Something else."}})
+    Path("ratings.jsonl").write_text("")
+    [mode] = shop.analyze(judges=True).modes
+    assert "as a failure yet. Read its outputs in `workbench lab`" in mode.judge.message

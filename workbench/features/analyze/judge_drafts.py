@@ -102,12 +102,16 @@ class JudgeDrafter:
         if self._writer is None:
             raise InputError(NO_WRITER)
         try:
-            reply = await ask_writer(
-                self._job, self._writer, task=task + _RULES, facts=facts, schema=_SCHEMA
+            return await ask_writer(
+                self._job,
+                self._writer,
+                task=task + _RULES,
+                facts=facts,
+                schema=_SCHEMA,
+                read=read_criteria,
             )
         except Cancelled:
             raise NoUsableReply("the writer's calls were stopped") from None
-        return read_criteria(reply)
 
     async def _try(self, mode: FailureMode, judge: ModeJudge) -> ModeJudge:
         """Grade with the very grader that saving adds, so that a later run finds these calls."""
@@ -145,10 +149,15 @@ def _with_criteria(judge: ModeJudge, criteria: str) -> ModeJudge:
 
 
 def _too_few(labelled: Sequence[TriedOutput]) -> str:
-    failures = counted(sum(not each.person_passed for each in labelled), "failure")
+    failures = sum(not each.person_passed for each in labelled)
+    if not failures:
+        return (
+            "nobody has marked an output of this mode as a failure yet. Read its outputs in "
+            "`workbench lab`, and fail about 7 that have this fault"
+        )
     return (
-        f"people have annotated {failures} of this mode, and none that the writer may see. "
-        "It takes about 7 to draft a judge and try it"
+        f"the {counted(failures, 'failure')} that people marked in this mode must be kept for "
+        "testing the judge. Mark more in `workbench lab`: it usually takes about 7"
     )
 
 
