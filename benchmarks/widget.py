@@ -25,7 +25,8 @@ async def slow(messages):
     await asyncio.sleep(30 if messages[-1]["content"] > "8" else 0.01)
     return "a"
 small, large = recorded(10_000), recorded(100_000)
-busy = wb.Suite(cases=[str(i) for i in range(10_000)], variants={"v1": slow})
+cases = [{"input": str(i), "expected": "a"} for i in range(10_000)]
+busy = wb.Suite(cases=cases, variants={"v1": slow})
 """
 # Scrolls for 120 frames, and gives the seconds of the frame at the 95th percentile.
 SCROLL = """async (grid) => {
@@ -122,7 +123,7 @@ def measure(page, address_of):
     lab.command("notebook:clear-all-cell-outputs")
     painted()
     lab.button("Run").click()
-    page.wait_for_function(f"{first} == 'ungraded'")
+    page.wait_for_function(f"{first} == 'pass'")
     answers = [timed(page, lambda: lab.python("1"), "true") for _ in range(9)]
     report("kernel's answer during a run", median(answers), 0.5)
     lab.tab("Prompts")
