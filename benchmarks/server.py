@@ -30,7 +30,8 @@ def stream(pieces):
 
 CHOICE = {"index": 0, "message": {"role": "assistant", "content": "yes"}, "finish_reason": "stop"}
 USAGE = {"prompt_tokens": 20, "completion_tokens": 1, "total_tokens": 21}
-ANSWER = response("200 OK", {"id": "1", "model": "m", "choices": [CHOICE], "usage": USAGE})
+HEAD = {"id": "1", "object": "chat.completion", "created": 1, "model": "m"}
+ANSWER = response("200 OK", HEAD | {"choices": [CHOICE], "usage": USAGE})
 STREAM = stream(["yes", *[" and yes"] * 19])
 REFUSAL = response(
     "429 Too Many Requests", {"error": {"message": "slow down"}}, "retry-after: 1\r\n"
