@@ -346,14 +346,24 @@ def test_options_that_have_no_effect_are_pointed_out(command, write_suite):
     assert [finding.rule for finding in wb.lint(suite)].count("unused-option") == 2
 
 
-def test_a_judge_sees_the_earlier_turns_that_the_model_saw(write_suite, service):
+@pytest.mark.parametrize("of", [{}, {"turn": 1}, {"of": "transcript"}])
+@pytest.mark.parametrize(
+    "more",
+    [
+        {"system": "Help."},
+        {"tools": [{"name": "cancel", "returns": "done"}]},
+        {"app": "shop.py:answer"},
+    ],
+)
+def test_a_judge_sees_the_earlier_turns_that_the_model_saw(write_suite, service, more, of):
+    Path("shop.py").write_text("def answer(messages):\n    return 'Done.'\n")
     service.answer = lambda call: '{"reason": "ok", "verdict": "pass"}'
     talk = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Cancel it?"}]
     write_suite(
         cases=[{"input": "yes please", "talk": talk}],
-        variants={"v1": {"system": "Help.", "history": "talk"}},
+        variants={"v1": {"history": "talk", **more}},
         judge=service.model(),
-        graders=[{"type": "judge", "criteria": "It does what was asked."}],
+        graders=[{"type": "judge", "criteria": "It does what was asked.", **of}],
     )
     wb.run(".")
     assert "user: Hi\nassistant: Cancel it?\nuser: yes please" in service.calls[-1].user

@@ -193,3 +193,21 @@ def test_mine_sends_a_suite_of_unscored_traces_to_the_lab(command, write_suite):
 def test_init_names_the_lab_before_a_run(command):
     out = command("init", written([generation("t", "Hi", "Yo")]), "--out", "new").out
     assert out.index("Next: workbench lab new") < out.index("workbench run new")
+
+
+def test_a_trace_with_an_image_is_graded_as_recorded_and_never_replayed_without_it(service):
+    image = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
+    shown = {"role": "user", "content": [{"type": "text", "text": "What is this?"}, image]}
+    answer = {"role": "assistant", "content": "A cat."}
+    traces = [generation("t1", [shown], answer), generation("t2", [ASKED], answer, second=5)]
+    suite = wb.Suite(
+        model=service.model(),
+        cases=written(traces),
+        variants={"logged": {"recorded": "output"}, "v2": {"system": "Help."}},
+        graders=[{"type": "contains", "value": "cat"}],
+    )
+    service.answer = lambda call: "A cat."
+    cells = wb.run(suite).cells
+    assert list(cells.status) == ["pass", "pass", "error", "pass"]
+    assert "had an image or a file" in cells.reason[2]
+    assert len(service.calls) == 1

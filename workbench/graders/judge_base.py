@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple
 
-from workbench.conversations.logged_replies import logged_facts
 from workbench.conversations.turns import user_has_said
 from workbench.core.attach import Attach
 from workbench.core.attachments import Attachment
@@ -177,10 +176,11 @@ class JudgeGrader(Grader):
         transcript = attempt.transcript
         if transcript is None or not transcript.steps:
             return input_after_history(attempt.case, attempt.history)
-        if attempt.history and "history" in logged_facts(attempt.case):  # the case is a trace
+        if any(turn.role != "system" for turn in attempt.history):
             if self.of == "transcript":
                 return input_after_history(attempt.case, attempt.history)
-            return _lead_up_after(attempt.history, transcript)
+            earlier_steps = transcript.prompt() if self.turn else ()
+            return _lead_up_after(attempt.history, earlier_steps, transcript)
         if self.of == "transcript":
             return as_text(attempt.case.get("input"))
         first_text = transcript.steps[0].message.content
@@ -201,11 +201,14 @@ class JudgeGrader(Grader):
         return shown, {key: answer[key] for key in self.shape()["properties"]}
 
 
-def _lead_up_after(history: Sequence[Message], transcript: Transcript) -> str:
-    """Give earlier turns, and then the transcript's own up to its answer."""
-    if history[-1].says_the_same(transcript.steps[0].message):
+def _lead_up_after(
+    history: Sequence[Message], earlier_steps: Sequence[Message], transcript: Transcript
+) -> str:
+    """Give the case's earlier turns, and then the transcript's own up to its answer."""
+    steps = [*map(Step, earlier_steps), *transcript.steps]
+    if history[-1].says_the_same(steps[0].message):
         history = history[:-1]
-    steps = [*map(Step, history), *transcript.steps]
+    steps = [*map(Step, history), *steps]
     text = lead_up(Transcript(transcript.reply, spans=spans_of(steps)))
     return text or transcript.steps[0].message.content
 

@@ -3,6 +3,7 @@
 from itertools import combinations
 from typing import NamedTuple
 
+from workbench.core.cell import Cell, Status
 from workbench.results.matrix import ChangeCounts, Matrix
 from workbench.util.formatting import p_value
 from workbench.util.stats import ALPHA, cases_to_settle, holm, mcnemar
@@ -48,20 +49,50 @@ def winners_lead(matrix: Matrix) -> Lead | None:
 def _changes_in_every_pair(
     matrix: Matrix, variants: list[str]
 ) -> dict[tuple[str, str], ChangeCounts]:
-    """Count the cases that change from each variant to each later one."""
-    passes = {name: _bits(matrix, name, "pass") for name in variants}
-    fails = {name: _bits(matrix, name, "fail") for name in variants}
+    """Count the cases that change from each variant to each later one.
+
+    A case is left out if a person overruled the graders on one side, and nobody rated the other.
+    The two answers met different bars, so a mere rewording would look like a gain.
+    """
+    outcomes = {name: _outcomes_of(matrix, name) for name in variants}
     changes = {}
     for earlier, later in combinations(variants, 2):
+        old = outcomes[earlier]
+        new = outcomes[later]
+        uneven = (old.overruled & ~new.rated) | (new.overruled & ~old.rated)
         changes[earlier, later] = ChangeCounts(
-            regressed=(passes[earlier] & fails[later]).bit_count(),
-            fixed=(fails[earlier] & passes[later]).bit_count(),
+            regressed=(old.passes & new.fails & ~uneven).bit_count(),
+            fixed=(old.fails & new.passes & ~uneven).bit_count(),
         )
     return changes
 
 
-def _bits(matrix: Matrix, variant: str, status: str) -> int:
-    """Give a bit mask with a bit for each case, which is set where the case has this status."""
+class _Outcomes(NamedTuple):
+    """One variant's results, as bit masks with a bit for each case."""
+
+    passes: int
+    fails: int
+    rated: int
+    overruled: int
+
+
+def _outcomes_of(matrix: Matrix, variant: str) -> _Outcomes:
     column = matrix.case_results[variant]
-    flags = [case_id in column and column[case_id].status == status for case_id in matrix.cases]
-    return int.from_bytes(bytes(flags))
+    size = len(matrix.cases)
+    passes, fails, rated, overruled = (bytearray(size) for _ in _Outcomes._fields)
+    for index, case_id in enumerate(matrix.cases):
+        result = column.get(case_id)
+        if result is None:
+            continue
+        passes[index] = result.status == "pass"
+        fails[index] = result.status == "fail"
+        cell = result.typical
+        if cell.grader_results and cell.grader_results[-1].by == "person":  # whose verdict is last
+            rated[index] = True
+            overruled[index] = cell.status != _graders_verdict(cell)
+    return _Outcomes(*map(int.from_bytes, (passes, fails, rated, overruled)))
+
+
+def _graders_verdict(cell: Cell) -> Status:
+    statuses = [result.status for result in cell.grader_results if result.by != "person"]
+    return "fail" if "fail" in statuses else "pass"

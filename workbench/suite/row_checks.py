@@ -3,6 +3,7 @@
 from functools import lru_cache
 from typing import NamedTuple
 
+from workbench.conversations.logged_replies import logged_facts
 from workbench.core.case import Case, inputs_of
 from workbench.core.messages import Message
 from workbench.core.variant import Variant
@@ -41,6 +42,11 @@ def flaw(variant: Variant, case: Case) -> str:
     needs = row_needs_of(variant)
     if needs is None or not case.from_table:
         return ""
+    if not needs.is_recorded and logged_facts(case).get("has_files"):
+        return (
+            f"{case.place}: this trace had an image or a file, which cannot be sent again. "
+            "Export the traces without it, and add it as a case of its own, with `attach`."
+        )
     problem = _row_problem(needs, case)
     if not problem or any(fold(tag) in _ON_PURPOSE for tag in case.tags):
         return ""

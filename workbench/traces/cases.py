@@ -49,7 +49,7 @@ def case_fields(trace: ImportedTrace, wanted: Collection[str] = ()) -> Json:
     if earlier and earlier[-1].role != "assistant":  # which would be answered in place of the input
         earlier = [*earlier, Message("user", trace.input)]
     history = [as_written(turn) for turn in earlier] or None
-    logged = {
+    logged: Json = {
         "model": trace.model,
         "input_tokens": trace.input_tokens,
         "output_tokens": trace.output_tokens,
@@ -58,6 +58,8 @@ def case_fields(trace: ImportedTrace, wanted: Collection[str] = ()) -> Json:
         "history": history,
         "transcript": [_with_tool_name(turn) for turn in trace.steps],
     }
+    if trace.has_files:
+        logged["has_files"] = True
     fields = {
         "id": trace.id,
         "input": trace.input,

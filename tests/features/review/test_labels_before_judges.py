@@ -18,3 +18,21 @@ def test_a_rewording_is_no_gain_over_outputs_that_people_failed(write_suite, ser
     cells = wb.run(suite).cells
     assert list(cells.status) == ["pass"] * 6
     assert list(cells.human_status[:3]) == ["fail"] * 3
+
+
+def test_a_lead_does_not_rest_on_answers_that_were_read_on_one_side_only(write_suite):
+    texts = {"old": "It leaks.", "new": "It leaks. Thanks!"}
+    cases = [{"id": c, "input": c, **texts} for c in "abcdefgh"]
+    variants = {"v1": {"recorded": "old"}, "v2": {"recorded": "new"}}
+    suite = write_suite(cases=cases, variants=variants, graders=[{"type": "regex", "value": "It"}])
+
+    def rate_all(variant, verdict):
+        review = wb.Review(wb.run(suite, variants=[variant]), "a reader", queue="all")
+        for item in review.queue["item"]:
+            review.rate(item, verdict=verdict)
+
+    rate_all("v1", "fail")
+    run = wb.run(suite)
+    assert (run.winner, run.lead.significant, run.lead.p_value) == ("v2", False, 1)
+    rate_all("v2", "pass")
+    assert wb.run(suite).lead.significant
