@@ -11,6 +11,7 @@ import workbench as wb
 from tests.support.suites import recorded_suite
 from workbench.core.cell import Cell
 from workbench.results.matrix import Matrix
+from workbench.results.views.text import headline
 
 
 def test_summary_matrix_and_diff():
@@ -95,3 +96,9 @@ def test_exports_keep_formulas_as_text():
     assert [json.loads(line)["output"] for line in lines] == outputs
     header, *rows = CalamineWorkbook.from_path("c.xlsx").get_sheet_by_index(0).to_python()
     assert [row[header.index("output")] for row in rows] == outputs
+
+
+def test_the_headline_of_a_stopped_run_counts_the_cells_that_did_not_run():
+    first, *others = wb.run(recorded_suite(v1="pppp"))._matrix.cells
+    stopped = [first, *(Cell("v1", cell.case) for cell in others)]
+    assert headline(Matrix(stopped)) == "v1 passes 100% (3 not run)."

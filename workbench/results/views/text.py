@@ -66,8 +66,13 @@ def headline(matrix: Matrix, gate_notes: GateNotes | None = None, *, dev_only: b
 def _rate_of(matrix: Matrix, name: str) -> str:
     totals = matrix.totals[name]
     rate = percent(totals.pass_rate)
+    gaps = []
     if totals.errors:
-        return f"{rate} ({counted(totals.errors, 'error')})"
+        gaps.append(counted(totals.errors, "error"))
+    if totals.pending:
+        gaps.append(f"{totals.pending:,} not run")
+    if gaps:
+        return f"{rate} ({', '.join(gaps)})"
     return rate
 
 
