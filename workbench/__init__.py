@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from workbench.features.blame.blaming import blame
     from workbench.features.blame.result import Blame
     from workbench.features.costs.estimating import estimate, monthly_cost
+    from workbench.features.export.exporting import export
+    from workbench.features.export.result import Exported
     from workbench.features.gate.gating import accept_baseline, assert_gate, gate
     from workbench.features.gate.verdict import Gate
     from workbench.features.grow.growing import grow
@@ -26,7 +28,6 @@ if TYPE_CHECKING:
     from workbench.features.lint.linting import Findings, lint
     from workbench.features.pairwise.comparing import calibrate, compare
     from workbench.features.pairwise.tallies import Calibration, Comparison
-    from workbench.features.production.assign import assign
     from workbench.features.production.log import Log
     from workbench.features.production.mining import Mined, mine
     from workbench.features.production.rollout import Advice, rollout
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
     from workbench.features.upkeep.storage import Store
     from workbench.results.evaluate import arun, load_run, run
     from workbench.results.run import Run
+    from workbench.runtime import assign
     from workbench.suite.examples import example
     from workbench.suite.suite import Suite, load
     from workbench.traces.table import read_traces
@@ -53,6 +55,8 @@ _HOMES = {
     "features.blame.blaming": ("blame",),
     "features.blame.result": ("Blame",),
     "features.costs.estimating": ("estimate", "monthly_cost"),
+    "features.export.exporting": ("export",),
+    "features.export.result": ("Exported",),
     "features.gate.gating": ("accept_baseline", "assert_gate", "gate"),
     "features.gate.verdict": ("Gate",),
     "features.grow.growing": ("grow",),
@@ -62,7 +66,6 @@ _HOMES = {
     "features.lint.linting": ("Findings", "lint"),
     "features.pairwise.comparing": ("calibrate", "compare"),
     "features.pairwise.tallies": ("Calibration", "Comparison"),
-    "features.production.assign": ("assign",),
     "features.production.log": ("Log",),
     "features.production.mining": ("Mined", "mine"),
     "features.production.rollout": ("Advice", "rollout"),
@@ -73,6 +76,7 @@ _HOMES = {
     "features.upkeep.storage": ("Store",),
     "results.run": ("Run",),
     "results.evaluate": ("arun", "load_run", "run"),
+    "runtime": ("assign",),
     "suite.examples": ("example",),
     "suite.suite": ("Suite", "load"),
     "traces.table": ("read_traces",),
@@ -88,6 +92,7 @@ __all__ = [
     "Case",
     "Comparison",
     "Estimate",
+    "Exported",
     "Findings",
     "Gate",
     "Grade",
@@ -117,6 +122,7 @@ __all__ = [
     "compare",
     "estimate",
     "example",
+    "export",
     "gate",
     "grow",
     "history",

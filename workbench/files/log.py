@@ -1,20 +1,16 @@
-"""The debug log: one JSON object a line, for evaluation and production alike."""
+"""Reads the debug log: one JSON object a line, for evaluation and production alike."""
 
 import codecs
-import math
-import os
-import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 from pydantic_core import from_json
 
 from workbench.core.errors import InputError
-from workbench.util.secrets import Secrets
-from workbench.util.values import Json, as_text, digest, quote, to_json
+from workbench.runtime.log_lines import append as append
+from workbench.runtime.log_lines import new_entry as new_entry
+from workbench.util.values import Json, quote, to_json
 
 Entry = Json
 
@@ -29,46 +25,6 @@ _NUMBERS = (
 )
 _MOST_NAMED = 20  # unreadable lines whose numbers are kept
 _LONGEST_LINE = 2**20  # bytes that are read to tell what a file is
-
-
-def new_entry(fields: Mapping[str, object]) -> Entry:
-    """An entry with the fields that are not None, and with an id and a time if they have none."""
-    time = fields.get("time") or datetime.now(UTC)
-    if isinstance(time, datetime):
-        time = time.isoformat(timespec="milliseconds")
-    entry: Entry = {
-        "format": 1,
-        "id": uuid.uuid4().hex,
-        "input_hash": digest(as_text(fields.get("input")))[:16],
-    }
-    entry |= {name: value for name, value in fields.items() if value is not None}
-    entry["time"] = time
-    return entry
-
-
-def append(path: Path, entry: Mapping[str, object]) -> None:
-    """Add a line in one write, so that several processes can share a log. Raises OSError."""
-    text = Secrets().out_of_output(to_json(_plain(entry)))
-    line = f"{text}\n".encode(errors="replace")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("a+b", buffering=0) as file:
-        size = file.seek(0, os.SEEK_END)
-        if size:
-            file.seek(-1, os.SEEK_END)
-            if file.read(1) != b"\n":  # the last line is torn, and must not spoil this one
-                line = b"\n" + line
-        file.write(line)
-
-
-def _plain(value: object) -> Any:
-    """The value with NumPy's types as Python's, and with None for NaN and infinity."""
-    if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if isinstance(value, float) and not math.isfinite(value):
-        return None
-    return value
 
 
 class LogReader:

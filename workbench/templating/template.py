@@ -5,11 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from workbench.core.case import Case
 from workbench.core.errors import InputError, describe, suggest
-from workbench.core.variant import Syntax
 from workbench.util.values import Json, Plain, as_data, as_text, fold
+
+if TYPE_CHECKING:  # `workbench.runtime` imports this module, and has no package but ours
+    from workbench.core.variant import Syntax
 
 _FIELD = re.compile(
     r"""
@@ -59,13 +62,15 @@ class Template:
             if name and name in case:
                 return show(case[name])
             if _is_required(match):
-                raise InputError(
-                    f"the template uses {name!r}, which case {case.id!r} does not have. "
-                    + suggest(name, case.fields)
-                )
+                raise _missing_field(name, case)
             return match[0]
 
         return _FIELD.sub(fill, self.text)
+
+
+def _missing_field(name: object, case: Case) -> InputError:
+    problem = f"case {case.id!r} does not have" if case.id else "was not given"
+    return InputError(f"the template uses {name!r}, which {problem}. {suggest(name, case.fields)}")
 
 
 def _name(match: re.Match[str]) -> str | None:

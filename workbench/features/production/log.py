@@ -1,16 +1,16 @@
-"""What an application calls to log its model's answers. It loads neither pandas nor Jupyter."""
+"""A debug log that can be read as well as written. It loads neither pandas nor Jupyter."""
 
 import logging
-import time
-import uuid
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, overload
 
-from workbench.core.case import Case
-from workbench.core.errors import InputError, describe
-from workbench.files.log import LogReader, append, known_entries, new_entry
+from workbench.core.errors import InputError
+from workbench.files.log import LogReader, known_entries
+from workbench.runtime.log import Call, Inputs, LogWriter
+from workbench.runtime.prompt import Prompt
 from workbench.suite.suite import Suite
 from workbench.traces.formats import trace_files
 from workbench.util.values import Json, as_text
@@ -19,66 +19,41 @@ _LOGGER = logging.getLogger("workbench")
 _REPLY_FACTS = ("model", "input_tokens", "cached_tokens", "output_tokens", "latency_ms", "cost")
 
 
-class Call:
-    """A call under way. Send `messages` to your model, then `record` what it said."""
-
-    def __init__(self, messages: list[Json], facts: Json) -> None:
-        self.id = uuid.uuid4().hex
-        self.messages = messages
-        self._facts = facts  # shared with the log, which writes them when the call ends
-
-    def record(self, output: str | None, **facts: object) -> None:
-        """Record the output, and more of the log's keys, such as `model` and `cost`."""
-        self._facts |= {"output": output, **facts}
-
-
-class Log:
+class Log(LogWriter):
     """A debug log, which several processes may write at once.
 
+    It adds reading, and calls of a suite's variants, to `workbench.runtime.Log`.
     Writing never raises: a failure goes to the `workbench` logger, and the entry is lost.
     """
 
     def __init__(self, path: str | Path) -> None:
-        self.path = Path(path)
+        super().__init__(path)
         self._reader = LogReader(self.path)
 
-    @contextmanager
+    @overload
     def call(
-        self, suite: Suite, variant: str, inputs: str | Mapping[str, object], **facts: object
-    ) -> Iterator[Call]:
-        """Render a variant, time the block, and log it. An exception in the block is logged too."""
-        fields = {"input": inputs} if isinstance(inputs, str) else dict(inputs)
-        call = Call(suite.render(variant, **fields), facts)
-        started = time.perf_counter()
-        entry: Json = {
-            "id": call.id,
-            "input": Case("", fields).input,
-            "prompt": call.messages,
-            "variant": variant,
-            "prompt_version": suite.variant(variant).version,
-        }
-        if set(fields) != {"input"}:
-            entry["fields"] = fields
-        try:
-            yield call
-        except Exception as error:
-            entry["error"] = type(error).__name__  # its message could hold a key
-            raise
-        finally:
-            entry["latency_ms"] = round((time.perf_counter() - started) * 1000, 1)
-            self.write(**(entry | facts))
+        self, prompt: Prompt, /, inputs: Inputs, **facts: object
+    ) -> AbstractContextManager[Call]: ...
 
-    def write(self, **keys: object) -> str:
-        """Log one call by the log's keys, and return its id."""
-        keys.setdefault("id", uuid.uuid4().hex)
-        with self._never_raising():
-            append(self.path, new_entry(keys))
-        return str(keys["id"])
+    @overload
+    def call(
+        self, /, suite: Suite, variant: str, inputs: Inputs, **facts: object
+    ) -> AbstractContextManager[Call]: ...
 
-    def update(self, call_id: str, **keys: object) -> None:
-        """Add what was learned later about a call: `feedback`, `judge_score` or `metrics`."""
-        with self._never_raising():
-            append(self.path, {"about": call_id, **keys})
+    def call(self, /, *arguments: Any, **keywords: Any) -> AbstractContextManager[Call]:
+        """Render a suite's variant or an exported prompt, time the block, and log it.
+
+        An exception in the block is logged too.
+        """
+        if arguments and isinstance(arguments[0], Prompt):
+            return super().call(*arguments, **keywords)
+        return self._call_variant(*arguments, **keywords)
+
+    def _call_variant(
+        self, /, suite: Suite, variant: str, inputs: Inputs, **facts: object
+    ) -> AbstractContextManager[Call]:
+        names = {"variant": variant, "prompt_version": suite.variant(variant).version}
+        return self._logged_call(partial(suite.render, variant), inputs, names | facts)
 
     def __iter__(self) -> Iterator[Json]:
         yield from self._reader
@@ -105,13 +80,6 @@ class Log:
             )
         keys = {"name": self.path.stem} | keys
         return Suite(cases=cases, variants={"logged": {"recorded": "output"}}, **keys)
-
-    @contextmanager
-    def _never_raising(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            _LOGGER.warning("could not write to %s: %s", self.path, describe(error))
 
 
 def _as_case(entry: Json, number: int) -> Json:

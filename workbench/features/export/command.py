@@ -1,0 +1,37 @@
+"""The `export` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option, Typer
+
+from workbench.terminal.flags import PRODUCTION, AsJson, SuitePath
+from workbench.terminal.output import BLOCKED, say_json, say_result, stdout_to_stderr
+
+app = Typer()
+
+
+@app.command(rich_help_panel=PRODUCTION)
+def export(
+    suite: SuitePath,
+    variant: Annotated[str | None, Option(help="By default, the gate's candidate.")] = None,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="The JSON file. Without it, the JSON is printed.")
+    ] = None,
+    check: Annotated[
+        bool, Option("--check", help="Write nothing, and exit 1 if the file differs.")
+    ] = False,
+    json: AsJson = False,
+) -> None:
+    """Write a variant as JSON, for your application to load."""
+    from json import loads
+
+    from workbench.features.export import exporting
+
+    with stdout_to_stderr():
+        result = exporting.export(suite, variant, out, check=check)
+    if out is None:
+        say_json(loads(result.text))
+    else:
+        say_result(result, json)
+    raise Exit(BLOCKED if result.differences else 0)
