@@ -9,7 +9,7 @@ import tempfile
 import time
 
 from benchmarks.timing import report
-from workbench.files.log import new_entry
+from workbench.runtime.log_lines import new_entry
 
 if __name__ == "__main__":
     dice = random.Random(0)

@@ -8,8 +8,6 @@ from pathlib import Path
 from pydantic_core import from_json
 
 from workbench.core.errors import InputError
-from workbench.runtime.log_lines import append as append
-from workbench.runtime.log_lines import new_entry as new_entry
 from workbench.util.values import Json, quote, to_json
 
 Entry = Json

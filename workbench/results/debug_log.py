@@ -11,9 +11,10 @@ from workbench.core.errors import InputError
 from workbench.core.messages import Message
 from workbench.core.trace import Step
 from workbench.core.variant import Variant
-from workbench.files.log import append, first_entry, new_entry
+from workbench.files.log import first_entry
 from workbench.results.judged import points
 from workbench.results.matrix import Matrix
+from workbench.runtime.log_lines import append, new_entry
 from workbench.suite.own_files import check_output
 from workbench.suite.suite import Suite
 from workbench.templating.prompts import render_prompt, transcript_of

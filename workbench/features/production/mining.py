@@ -18,13 +18,13 @@ from workbench.features.production.confirming import (
     as_recorded,
     new_case,
 )
-from workbench.features.production.log import Log
 from workbench.features.production.trace_failures import candidates_in_traces
 from workbench.files.encodings import doubts, noting_encodings
 from workbench.files.export import export_form, unguarded
 from workbench.files.log import LogReader, known_entries
 from workbench.files.tables import read_rows
 from workbench.results.dataframes import cells as frames
+from workbench.runtime.log import LogWriter
 from workbench.suite.suite import Suite, SuiteLike, as_suite
 from workbench.traces.formats import trace_files
 from workbench.util.notebook import headless
@@ -50,7 +50,7 @@ def mine(
     result shows as a form. Nothing joins the suite until it is confirmed.
     """
     suite = as_suite(suite)
-    source: Any = log.path if isinstance(log, Log) else log
+    source: Any = log.path if isinstance(log, LogWriter) else log
     source_name = "table"
     reader = None
     if isinstance(source, str | Path):

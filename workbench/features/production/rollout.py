@@ -12,9 +12,9 @@ from pydantic import NonNegativeFloat, NonNegativeInt
 from workbench.core.errors import InputError, Place, suggest
 from workbench.core.options import Fraction, Options
 from workbench.features.production.differences import Difference, compare_cohorts
-from workbench.features.production.log import Log
 from workbench.features.production.stages import Cohort, latest_stage
 from workbench.files.log import LogReader
+from workbench.runtime.log import LogWriter
 from workbench.traces.formats import is_trace_file
 from workbench.util.formatting import counted, percent
 from workbench.util.gc_pause import gc_paused
@@ -233,7 +233,7 @@ def _check_no_worse(subject: str, figure: Difference, lower_is_better: bool) -> 
 
 
 def rollout(
-    log: Log | str | Path,
+    log: LogWriter | str | Path,
     *,
     baseline: str | None = None,
     candidate: str | None = None,
@@ -262,7 +262,7 @@ def rollout(
         "lower_is_better": lower_is_better,
     }
     given = {name: value for name, value in arguments.items() if value is not None}
-    path = log.path if isinstance(log, Log) else Path(log)
+    path = log.path if isinstance(log, LogWriter) else Path(log)
     if is_trace_file(path):
         raise InputError(
             f"{path} holds traces, which do not say which variant each user got. Use a debug log."
