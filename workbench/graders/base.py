@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Awaitable, Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
@@ -189,6 +189,10 @@ class Grader(Options):
             if model.function:
                 state += f" {source_hash(model.function)}"
             yield f"the model of {self.label}", state
+
+    def case_workings(self, cases: Sequence[Case]) -> Iterator[tuple[str, str]]:
+        """Do what `workings` does, for the things that depend on the suite's cases."""
+        return iter(())
 
     def files_read(self) -> set[Path]:
         """Give the files that its code read as it was loaded."""

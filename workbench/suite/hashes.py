@@ -49,7 +49,10 @@ def grader_workings(suite: Suite) -> dict[str, str]:
     """
     states_by_part: dict[str, set[str]] = {}
     for grader in distinct_graders(suite):
-        for part, state in grader.workings():
+        workings = list(grader.workings())
+        for member in grader.parts:
+            workings += member.case_workings(suite._all_cases.cases)
+        for part, state in workings:
             states_by_part.setdefault(part, set()).add(state)
     return {part: " ".join(sorted(states)) for part, states in sorted(states_by_part.items())}
 
