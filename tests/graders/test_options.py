@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import workbench as wb
+from tests.graders.test_sql import make_shop
 from tests.support.grading import cells
 from workbench.graders import GRADERS
 
@@ -19,6 +20,7 @@ SOUND = {
     **{kind: {"value": lambda output, *_: True} for kind in ("python", "promptfoo_python")},
     "judge_rubric": {"dimensions": ["tone"]},
     "group": {"graders": ["exact"]},
+    "sql": {"database": "shop.db", "value": "SELECT 1"},
 }
 MAPPING = {"colour": "red"}
 NESTED = [{"colour": "red"}]
@@ -62,6 +64,8 @@ def wrong_shapes(kind, option):
 
 @pytest.mark.parametrize("kind", GRADERS)
 def test_every_option_of_the_wrong_shape_is_refused(kind):
+    if kind == "sql":
+        make_shop()
     sound = {"type": kind} | SOUND.get(kind, {})
     assert not is_refused(sound)
     accepted = []

@@ -27,6 +27,7 @@ _BUILT_IN = {
     "json_schema": "structured.JsonSchema",
     "json_equals": "structured.JsonEquals",
     "fields": "fields.Fields",
+    "sql": "sql.SameRows",
     "retrieval": "retrieval.Retrieval",
     "tool_call": "structured.ToolCalled",
     "trajectory": "trajectory.Trajectory",

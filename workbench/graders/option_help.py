@@ -64,10 +64,20 @@ _OPTIONS = {
     "min": OptionHelp("At least", "The shortest answer that passes.", "No limit"),
     "max": OptionHelp("At most", "The longest answer that passes.", "No limit"),
     "unit": OptionHelp("Counted in", "Tokens are the provider's count, without reasoning."),
-    "method": OptionHelp("Measured by", "Embeddings compare the meaning, and need a model."),
+    "method": OptionHelp(
+        "Measured by",
+        "BLEU and chrF suit translations, and ROUGE-L summaries. Embeddings compare the meaning.",
+    ),
     "max_distance": OptionHelp(
         "Most edits", "How many characters may differ, in place of the pass mark."
     ),
+    "database": OptionHelp(
+        "Database",
+        f"A SQLite file, relative to the suite. It is only read. {_FROM_A_CASE}",
+        "shop.db",
+    ),
+    "timeout": OptionHelp("Most seconds", "A query that runs longer fails."),
+    "max_rows": OptionHelp("Most rows", "A query that gives more fails."),
     "tolerance": OptionHelp("Tolerance", "How far off the number may be."),
     "day_first": OptionHelp("03/04 is in", "Unless you say, a date that could be either fails."),
     "strict": OptionHelp("Refuse a code fence", "The answer must be bare JSON."),
@@ -137,6 +147,7 @@ _OPTIONS = {
     "similarity.model": OptionHelp(
         "Embedding model", "Such as openai:NAME.", "A small one on this machine"
     ),
+    "sql.value": OptionHelp("Right query", _FROM_A_CASE, _EXPECTED),
     "latency.max": OptionHelp("Most milliseconds", "A stored answer keeps the time that it took."),
     "cost.max": OptionHelp("Most dollars", "For one answer."),
     "json_schema.value": OptionHelp("Schema", "A JSON Schema, or {file: schema.json}.", _EXPECTED),
@@ -168,6 +179,9 @@ _OF_EVERY_GRADER = ("name", "extract", "of", "turn", "negate", "binary", "weight
 _CHOICES = {
     "method.edit": "Characters to change",
     "method.overlap": "Words in common",
+    "method.bleu": "BLEU",
+    "method.chrf": "chrF",
+    "method.rouge_l": "ROUGE-L",
     "method.embedding": "Embeddings",
     "mode.exact": "These, in order, and no others",
     "mode.in_order": "These in order, with any between",

@@ -41,6 +41,11 @@ GROUPS = {
         "similarity": TypeHelp(
             "Similar text", "The answer is close to the expected text.", "value method threshold"
         ),
+        "sql": TypeHelp(
+            "SQL query",
+            "The answer's query gives the same rows as the expected one.",
+            "database value",
+        ),
     },
     "Wording": {
         "contains": TypeHelp(
