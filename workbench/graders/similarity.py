@@ -10,12 +10,13 @@ import regex
 from pydantic import NonNegativeFloat
 
 from workbench.core.errors import InputError, Place
-from workbench.core.grade import Grade
+from workbench.core.grade import Grade, no_answer
 from workbench.core.model import Model
 from workbench.core.options import Fraction
 from workbench.graders.answers import UNSPACED, accepted, normal
 from workbench.graders.attempt import Attempt
 from workbench.graders.base import Context, ValueGrader
+from workbench.graders.text_metrics import COUNTS, TEXT_METRICS, text_score
 from workbench.util.values import as_text, is_blank, quote
 
 _EMBEDDERS = {
@@ -23,6 +24,7 @@ _EMBEDDERS = {
     "openai": "openai-embeddings",
     "openai-chat": "openai-embeddings",
 }
+_LONG_TEXT = 1000  # characters
 _WORD = rf"[\w--[{UNSPACED}]]+"
 # A token is a word, an ending such as n't or 's, or any other character with its accents.
 _TOKEN = regex.compile(
@@ -33,7 +35,7 @@ _TOKEN = regex.compile(
 class Similarity(ValueGrader):
     """The similarity to the value, or to the closest of several, reaches `threshold`."""
 
-    method: Literal["edit", "overlap", "embedding"] = "edit"
+    method: Literal["edit", "overlap", "embedding", "bleu", "chrf", "rouge_l"] = "edit"
     threshold: Fraction = 0.8
     max_distance: NonNegativeFloat | None = None  # in edits, in place of `threshold`
     ignore_case: bool = False
@@ -51,6 +53,18 @@ class Similarity(ValueGrader):
     @property
     def waits(self) -> bool:
         return self._embedder is not None
+
+    @property
+    def metric_names(self) -> tuple[str, ...]:
+        if self.method in TEXT_METRICS and self.model is None and self.max_distance is None:
+            return (self.method,)
+        return ()
+
+    def unanswered(self, value: list[str]) -> Grade:
+        if not self.metric_names:
+            return no_answer()
+        empty = self._by_text_metric("", value)  # whose references still count in the corpus
+        return no_answer(metrics=empty.metrics, **(empty.details or {}))
 
     def unused(self) -> Iterator[str]:
         if self._embedder is not None:
@@ -83,18 +97,18 @@ class Similarity(ValueGrader):
         return [as_text(item) for item in values]
 
     def grade(self, attempt: Attempt, value: list[str]) -> Grade | Awaitable[Grade]:
-        from rapidfuzz.distance import Levenshtein
-
         if self.model is not None or self.method == "embedding":
             return self._by_meaning(attempt, value)
         answer = self._normalised(attempt.answer)
+        if self.metric_names:
+            return self._by_text_metric(answer, value)
         texts = [self._normalised(text) for text in value]
         if self.max_distance is not None:
-            edits = min(Levenshtein.distance(answer, text) for text in texts)
+            edits = min(_edits(answer, text) for text in texts)
             reason = f"{edits} edits, limit {self.max_distance:g}"
             return Grade(edits <= self.max_distance, reason=reason)
         if self.method == "edit":
-            scores = [Levenshtein.normalized_similarity(answer, text) for text in texts]
+            scores = [1 - _edits(answer, text) / max(len(answer), len(text), 1) for text in texts]
         else:
             answer_tokens = _token_counts(answer)
             scores = [_overlap(answer_tokens, _token_counts(text)) for text in texts]
@@ -104,6 +118,19 @@ class Similarity(ValueGrader):
         if self.trim:
             text = text.strip()
         return normal(text, self.ignore_case)
+
+    def _by_text_metric(self, answer: str, value: list[str]) -> Grade:
+        exact, counts = text_score(self.method, answer, [self._normalised(text) for text in value])
+        score = round(exact, 9)
+        against = quote(value[0]) if len(value) == 1 else f"{len(value)} references"
+        name = TEXT_METRICS[self.method]
+        return Grade(
+            score >= self.threshold,
+            score,
+            reason=f"{name} {score:.2f} against {against}, needs {self.threshold:g}",
+            details={COUNTS: {self.method: counts}} if counts else None,
+            metrics={self.method: exact},
+        )
 
     async def _by_meaning(self, attempt: Attempt, value: list[str]) -> Grade:
         assert attempt.calls is not None
@@ -122,6 +149,18 @@ class Similarity(ValueGrader):
         score = min(max(round(best, 9), 0.0), 1.0)
         reason = f"similarity {score:.2f} to {quote(value)}, needs {self.threshold:g}"
         return Grade(score >= self.threshold, score, reason)
+
+
+def _edits(one: str, other: str) -> int:
+    """Give the Levenshtein distance.
+
+    The whole table takes time by the product of the lengths. With a hint, rapidfuzz fills only a
+    band, which it widens until the distance is exact. That pays for long texts that are alike.
+    """
+    from rapidfuzz.distance import Levenshtein
+
+    is_long = min(len(one), len(other)) > _LONG_TEXT
+    return Levenshtein.distance(one, other, score_hint=32 if is_long else None)
 
 
 def _token_counts(text: str) -> Counter[str]:

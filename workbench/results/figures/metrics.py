@@ -8,6 +8,7 @@ from typing import NamedTuple
 from workbench.core.cell import Cell, labels_of
 from workbench.graders.cell_grading import metric_names_of
 from workbench.results.figures.classes import CLASSIFIER_TYPES, Classes
+from workbench.results.figures.corpus import SentenceScore, corpus_estimate, with_counts
 from workbench.results.matrix import Matrix
 from workbench.suite.graders import all_graders
 from workbench.suite.suite import Suite
@@ -52,8 +53,8 @@ def metrics_in(matrix: Matrix, classes: Classes) -> dict[str, dict[str, Metric]]
         if confusion.macro_f1:
             metrics[MACRO_F1] = Metric(*confusion.macro_f1, cases=confusion.size, errors=errors)
         for name, values in grader_values[variant].items():
-            estimate = _graders_mean(values, is_share=name not in not_shares)
-            metrics[name] = Metric(*estimate, cases=len(values), errors=errors)
+            if estimate := _graders_figure(values, is_share=name not in not_shares):
+                metrics[name] = Metric(*estimate, cases=len(values), errors=errors)
         by_variant[variant] = metrics | _usage_metrics(cells, errors)
     return by_variant
 
@@ -98,7 +99,8 @@ def _grader_values(matrix: Matrix, reserved: set[str]) -> dict[str, dict[str, Va
                 if name in taken:
                     clashing.add((label, name))
                 taken.add(name)
-                by_metric.setdefault((label, name), {}).setdefault(cell.case.id, []).append(value)
+                repeats = by_metric.setdefault((label, name), {}).setdefault(cell.case.id, [])
+                repeats.append(with_counts(result, name, value))
     return {variant: _by_shown_name(collected[variant], clashing) for variant in collected}
 
 
@@ -142,6 +144,13 @@ def _usage_metrics(cells: Sequence[Cell], errors: int) -> dict[str, Metric]:
                 metrics[percentile_name] = Metric(*estimate, cases=len(values), errors=errors)
         metrics[name] = Metric(*_mean(values, is_share=False), cases=len(values), errors=errors)
     return metrics
+
+
+def _graders_figure(values: Values, is_share: bool) -> Estimated | None:
+    """Estimate a grader's metric: over the corpus if it has counts, and otherwise as a mean."""
+    if SentenceScore in map(type, _every_value(values)):
+        return corpus_estimate(values.values())
+    return _graders_mean(values, is_share)
 
 
 def _graders_mean(values: Values, is_share: bool) -> Estimated:
