@@ -10,6 +10,9 @@ import workbench as wb
 from tests.support import sessions
 from tests.support.git import commit
 from tests.support.grading import cells
+from workbench.live import saving
+from workbench.live.graders import add
+from workbench.ui.graders import type_option
 
 SQL = {"type": "sql", "database": "shop.db"}
 NAMES = "SELECT name FROM items"
@@ -57,6 +60,7 @@ def test_the_query_is_found_in_any_wrapping():
         f"Select the names like this:\n\n{NAMES};",
         f"The query is\n\n{NAMES}\n\nThis lists the names.",
         "SELECT `name`\n\nFROM items WHERE name != ';'",
+        "Select name\n\nFrom items -- all of them.",
         f"WITH a(n) AS ({NAMES}) SELECT n FROM a",
     ]
     pairs = [(NAMES, answer) for answer in answers]
@@ -218,3 +222,17 @@ def test_it_works_at_a_commit_and_in_a_session(write_suite, command, service):
     assert list(sessions.run(sessions.opened(suite)).cells.status) == ["pass"]
     write_suite(cases=cases, variants={"v": "{{ input }} LIMIT 1"}, graders=[SQL])
     assert command("gate", suite, "--against", "HEAD").code == 1
+
+
+def test_its_form_marks_a_missing_database_and_saves_a_sound_one(write_suite):
+    suite = write_suite(cases=[{"expected": NAMES, "said": NAMES}], variants=RECORDED, graders=[])
+    session = sessions.opened(suite)
+    key = add(session, "sql")
+    type_option(session, key, "database", "none.db")
+    [problem] = session.state.resolved.problems
+    assert problem.field == "database"
+    assert "none.db does not exist" in str(problem)
+    type_option(session, key, "database", "shop.db")
+    assert list(sessions.run(session).cells.status) == ["pass"]
+    saving.save(session)
+    assert [grader.spec() for grader in wb.load(suite).graders] == [SQL]

@@ -20,8 +20,8 @@ _FENCED = re.compile(rf"(?:```|~~~)[ \t]*(?:(?!select){_LANGUAGE})?(.*?)(?:```|~
 _MARKED = re.compile(rf"`({_FIRST_WORDS}[^`]*)`|<(?:sql|query|answer)>(.*?)</", _FLAGS)
 _LEAD_IN = re.compile(r"\A\s*Select [^\n'\"]*:[ \r]*\n")  # a sentence that starts as a query does
 _AFTER_PROSE = re.compile(rf"(?:^|:)[ \t]*(?={_FIRST_WORDS})", _FLAGS | re.MULTILINE)
-# After an empty line, a line that starts with a capital and ends as a sentence does.
-_PROSE_AFTER = re.compile(r"\n[ \t\r]*\n[*#]*[A-Z][a-z][^\n]*[.:!][* \r]*$", re.MULTILINE)
+# After an empty line, a line that starts with a capital and ends as a sentence, not in a comment.
+_PROSE_AFTER = re.compile(r"\n[ \t\r]*\n(?!.*--)[*#]*[A-Z][a-z].*[.:!][* \r]*$", re.MULTILINE)
 
 
 def query_in(text: str) -> str:
