@@ -66,7 +66,9 @@ def test_several_references_empty_answers_and_saved_runs():
 
 def test_no_answer_counts_as_an_empty_one():
     graders = [grader | {"extract": "(?s).+"} for grader in GRADERS]
-    assert figures(run_of(CASES, graders)) == pytest.approx(by_the_libraries(SAID, EXPECTED))
+    want = pytest.approx(by_the_libraries(SAID, EXPECTED))
+    assert figures(run_of(CASES, graders)) == want
+    assert figures(run_of(CASES, [{"type": "group", "graders": graders}])) == want
 
 
 def test_repeats_are_pooled():

@@ -1,10 +1,11 @@
 """Graders that are made of other graders, and the one that stands in for a missing check."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from workbench.core.case import AllCases, Case
-from workbench.core.cell import details_of, metrics_of
+from workbench.core.cell import GraderResult, details_of, metrics_of
 from workbench.core.errors import CannotGrade, InputError, Place
 from workbench.core.grade import Grade, no_answer
 from workbench.core.model import Model
@@ -88,12 +89,10 @@ class Group(Composite):
         return tuple(metric_names_of(self._members))
 
     def unanswered(self, value: Sequence[Bound]) -> Grade:
-        results = [unanswered(bound) for bound in value]
-        return no_answer(metrics=metrics_of(results) or None)
+        return _no_answer_to([unanswered(bound) for bound in value])
 
     def unfinished(self, attempt: Attempt, value: Sequence[Bound]) -> Grade:
-        results = [unfinished(bound, attempt) for bound in value]
-        return no_answer(metrics=metrics_of(results) or None)
+        return _no_answer_to([unfinished(bound, attempt) for bound in value])
 
     def prepare(self, place: Place, context: Context) -> None:
         super().prepare(place, context)
@@ -118,6 +117,12 @@ class Group(Composite):
             details["cost"] = total_cost(costs)
         metrics = metrics_of(results) or None
         return Grade(status == "pass", score, f"({reason})", details=details, metrics=metrics)
+
+
+def _no_answer_to(results: Sequence[GraderResult]) -> Grade:
+    """The grade of a missing answer, with the metrics and details that the members gave it."""
+    grade = no_answer(metrics=metrics_of(results) or None)
+    return replace(grade, details={**details_of(results), **(grade.details or {})})
 
 
 class Unsupported(Grader):

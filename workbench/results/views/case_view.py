@@ -20,7 +20,7 @@ BRIEF = 100  # characters of a text; at this, all but the answers and their reas
 _LONGEST_TITLE = 110
 _MOST_REPEATS = 50
 _MOST_FIELDS = 200
-_DETAILS_SHOWN_ELSEWHERE = ("fields", "label", "choice", "set")  # the types of grader
+_DETAILS_SHOWN_ELSEWHERE = ("fields", "label", "choice", "set", "similarity")  # the types of grader
 
 
 def case_view(matrix: Matrix, case_id: str, longest: int, outputs: Collection[str]) -> Json:
