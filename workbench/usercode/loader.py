@@ -1,12 +1,15 @@
-"""Finds users' Python functions by `file.py:function`."""
+"""Finds users' Python functions by `file.py:function`, and classes by `file.py:Class`."""
 
 import re
 from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 
+from pydantic import BaseModel
+
 from workbench.core.errors import InputError, suggest
 from workbench.usercode.calling import exit_as_error, located
+from workbench.usercode.classes import is_model_class, json_schema_of
 from workbench.usercode.edited_modules import forget_edited_modules
 from workbench.usercode.imports import FolderPackage, SourceLine, is_library, line_being_imported
 from workbench.usercode.opened_files import listening
@@ -15,6 +18,7 @@ from workbench.usercode.source import lines_used, named_source_hash
 from workbench.util.project import project_of
 
 REFERENCE = re.compile(r"(.+\.py):(\w+)")
+_SCHEMA_OF = "the schema of "  # before `file.py:Class`, it names a function that gives that schema
 
 
 class FunctionLoader:
@@ -29,6 +33,9 @@ class FunctionLoader:
 
     def load(self, reference: str) -> Callable[..., object]:
         """The function that `file.py:function` names. Raises InputError if there is none."""
+        if reference.startswith(_SCHEMA_OF):
+            schema = json_schema_of(self.load_class(reference.removeprefix(_SCHEMA_OF)))
+            return lambda: schema
         match = REFERENCE.fullmatch(reference)
         if not match:
             raise InputError(f"{reference!r} names no function. Write it as file.py:function.")
@@ -39,6 +46,27 @@ class FunctionLoader:
         if name not in functions:
             raise InputError(f"{path} has no function {name!r}. {suggest(name, functions)}")
         return functions[name]  # type: ignore[no-any-return]
+
+    def load_class(self, reference: str) -> type[BaseModel]:
+        """The Pydantic class that `file.py:Class` names. Raises InputError if there is none."""
+        file_name, _, name = reference.rpartition(":")
+        path = self._folder / file_name
+        names = vars(self._import(path))
+        classes = {key: value for key, value in names.items() if is_model_class(value)}
+        if name in classes:
+            return classes[name]
+        if name in names:
+            raise InputError(
+                f"{reference} is no Pydantic class. Derive it from pydantic.BaseModel."
+            )
+        raise InputError(f"{path} has no Pydantic class {name!r}. {suggest(name, classes)}")
+
+    def load_schema(self, reference: str) -> object:
+        """The JSON Schema of `file.py:Class`.
+
+        It comes from a function, since only functions can be loaded as they were at a commit.
+        """
+        return self.load(_SCHEMA_OF + reference)()
 
     def hash(self, reference: str) -> str:
         """A hash of the source of a function that has been loaded."""

@@ -39,11 +39,16 @@ def source_hash(function: Callable[..., object]) -> str:
     function = inspect.unwrap(function)
     if not inspect.isroutine(function):
         function = type(function)
+    return definition_hash(function)
+
+
+def definition_hash(definition: Callable[..., object]) -> str:
+    """A hash of the source of this very function or class, or an empty text as above."""
     with suppress(OSError, TypeError, SyntaxError):
-        file = Path(inspect.getfile(function))
+        file = Path(inspect.getfile(definition))
         if is_library(str(file)):
             return ""
-        lines, first_index = inspect.findsource(function)
+        lines, first_index = inspect.findsource(definition)
         tree = ast.parse("".join(lines))
         roots = [node for node in ast.walk(tree) if _is_defined_at(node, line=first_index + 1)]
         return _hash_of(dependencies_of_nodes(roots, tree, file))
