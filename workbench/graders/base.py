@@ -23,10 +23,11 @@ from workbench.usercode.loader import FunctionLoader
 from workbench.usercode.patterns import compile_pattern
 from workbench.usercode.source import source_hash
 from workbench.util.holdout_redaction import without_quotes
-from workbench.util.values import Json, as_text, as_typed, data_in, fold, is_blank, quote
+from workbench.util.instances import InstanceData, as_typed_data
+from workbench.util.values import Json, as_text, data_in, fold, is_blank, quote
 
 # An option that takes any value: a text stays as it was typed, and a list or a mapping is data.
-Typed = Annotated[Any, BeforeValidator(as_typed)]
+Typed = Annotated[Any, BeforeValidator(as_typed_data)]
 
 
 class Context(NamedTuple):
@@ -306,6 +307,8 @@ class ValueGrader(Grader):
 
     def fill(self, value: object, case: Case) -> Any:
         """Put the case's fields into the value. A template that is one field keeps its type."""
+        if isinstance(value, InstanceData):  # whose texts are no templates
+            return value
         if isinstance(value, list):
             return [self.fill(item, case) for item in value]
         if isinstance(value, dict):
@@ -343,7 +346,9 @@ def check_texts(value: object, what: str) -> None:
 
 
 def _strings(value: object) -> Iterator[str]:
-    """Yield every string in some data, at any depth, except for keys."""
+    """Yield every string in some data, at any depth, except for keys and in an instance."""
+    if isinstance(value, InstanceData):
+        return
     if isinstance(value, str):
         yield value
     elif isinstance(value, list):

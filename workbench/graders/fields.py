@@ -25,6 +25,7 @@ from workbench.graders.field_tree import (
     path_to,
 )
 from workbench.graders.group import Composite
+from workbench.graders.instance_spellings import spelled_like
 from workbench.graders.json_text import objects_in, parse_json
 from workbench.util.formatting import counted
 from workbench.util.lists import listed_values
@@ -159,7 +160,7 @@ class Fields(Composite, ValueGrader):
             type_name = "list" if value.keys is None else "object"
             return self.unanswered(value, f"it is not a JSON {type_name}")
         checker = FieldChecker(attempt, self._unordered, self.day_first)
-        return self._graded(await checker.check(value, data, ""))
+        return self._graded(await checker.check(value, spelled_like(value.value, data), ""))
 
     def _graded(self, results: list[FieldResult]) -> Grade:
         wrong = [result for result in results if result.status != "right"]

@@ -16,11 +16,13 @@ from workbench.core.options import Fraction
 from workbench.graders.answers import accepted, bare, final_answer, indentation, normal, plain
 from workbench.graders.attempt import Attempt
 from workbench.graders.base import Grader, ValueGrader, as_list, check_texts
+from workbench.graders.instance_spellings import spelled_like
 from workbench.graders.json_text import difference, parse_json, unescaped
 from workbench.graders.numerals import is_same_number
 from workbench.graders.phrase_search import stands_in
 from workbench.templating.template import template
 from workbench.usercode.patterns import compile_pattern, matches
+from workbench.util.instances import InstanceData
 from workbench.util.values import as_text, data_in, quote
 
 # Chinese and Japanese are written without spaces, so each of their characters counts as a word.
@@ -47,7 +49,8 @@ class Exact(ValueGrader):
         value_text = as_text(value)
         # A table's cell can only spell a list or a mapping, while a `value` can be one.
         is_data = self.value is None or not isinstance(value, str)
-        options = accepted(value) if is_data else [value_text]
+        has_options = is_data and not isinstance(value, InstanceData)
+        options = accepted(value) if has_options else [value_text]
         normalised_answer = self._normalised(answer)
         for option in (*options, value_text):
             if normalised_answer == self._normalised(option):
@@ -75,7 +78,8 @@ class Exact(ValueGrader):
         data = data_in(value)
         if isinstance(data, list | dict):
             with suppress(ValueError):
-                return difference(data, parse_json(answer, strict=not self.loose)) is None
+                given = parse_json(answer, strict=not self.loose)
+                return difference(data, spelled_like(data, given)) is None
         return False
 
     def _quoted(self, option: str) -> str:

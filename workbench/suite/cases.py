@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import lru_cache, partial
+from typing import Any
 
 from workbench.core.case import DESCRIPTIVE, PRIORITIES, SPLITS, Case, inputs_of
 from workbench.core.errors import Place, suggest
@@ -13,6 +14,7 @@ from workbench.files.rows import Row
 from workbench.graders.base import Context
 from workbench.suite.option_files import read_option_of_case
 from workbench.suite.spellings import GRADER_FIELDS, take_case_graders
+from workbench.util.instances import as_typed_data
 from workbench.util.lists import listed_values
 from workbench.util.values import (
     NO,
@@ -20,7 +22,6 @@ from workbench.util.values import (
     Json,
     Plain,
     as_text,
-    as_typed,
     digest,
     fold,
     is_blank,
@@ -68,9 +69,10 @@ def build_case(row: Row, context: Context, from_table: bool) -> Case:
     if from_table and not raw.keys().isdisjoint(GRADER_FIELDS):
         context = context._replace(read_file=partial(read_option_of_case, context.functions.home))
     graders = take_case_graders(raw, place, context)
+    fields = {name: field_data(value, name, place) for name, value in raw.items()}
     return Case(
-        id=as_text(raw.get("id")).strip(),
-        fields={name: as_typed(value) for name, value in raw.items()},
+        id=as_text(fields.get("id")).strip(),
+        fields=fields,
         graders=graders,
         tags=_tags(raw),
         priority=_setting(raw, "priority", place, default="medium"),
@@ -81,6 +83,14 @@ def build_case(row: Row, context: Context, from_table: bool) -> Case:
         from_table=from_table,
         unquoted=tuple(name for name, value in raw.items() if isinstance(value, Plain)),
     )
+
+
+def field_data(value: object, name: str, place: Place) -> Any:
+    """Give a field's value as a case holds it. A Pydantic instance becomes its JSON data."""
+    try:
+        return as_typed_data(value)
+    except ValueError as error:
+        raise place.error(f"{name} cannot be written as JSON: {error}. Give plain data.") from None
 
 
 def folded_field_names(cases: Iterable[Case]) -> set[str]:
