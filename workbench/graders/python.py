@@ -10,16 +10,18 @@ from typing import Any, NamedTuple
 
 from workbench.core.case import Case
 from workbench.core.errors import CannotGrade, InputError, Place, suggest
-from workbench.core.grade import Grade
+from workbench.core.grade import Grade, no_answer
 from workbench.core.options import Fraction
 from workbench.core.transcript import Transcript
+from workbench.graders.annotations import ParameterClasses
 from workbench.graders.attempt import Attempt
 from workbench.graders.base import Context, Grader
 from workbench.graders.python_results import failed_assertion, grade_from_result
-from workbench.usercode.calling import function_name
+from workbench.usercode.calling import function_name, located
+from workbench.usercode.classes import Misfit, is_model_class
 from workbench.usercode.source import only_asserts, source_hash, texts_in
 from workbench.util.lists import Names
-from workbench.util.values import fold
+from workbench.util.values import fold, quote
 
 # The parameter names that any function may use, and what each one gets.
 _PROVIDED: dict[str, Callable[[Attempt], Any]] = {
@@ -30,6 +32,7 @@ _PROVIDED: dict[str, Callable[[Attempt], Any]] = {
     "case": lambda attempt: attempt.case,
     "reply": lambda attempt: attempt.reply,
 }
+_ANSWER = ("output", "answer")
 _USUAL_FOR_EXPECTED = ("target", "reference", "gold", "label", "truth", "correct", "want", "exp")
 _METRIC_NAME = re.compile(r"\w[\w@./%-]{0,40}( [\w@./%-]{1,20}){0,2}")  # up to three words
 _GRADE_WORDS = ("passed", "pass", "score", "reason", "details", "metrics", "Grade")
@@ -48,7 +51,7 @@ class PythonGrader(Grader):
 
     Its parameters are filled by name: `output`, `expected`, `input`, `case`, `reply`, `transcript`,
     `env`, an app's data key, or a field of the case. Under other names, the first gets the output
-    and the second the expected value.
+    and the second the expected value. One that is annotated with a Pydantic class gets an instance.
     """
 
     value: Any
@@ -60,6 +63,7 @@ class PythonGrader(Grader):
     _files: set[Path]
     _offers: frozenset[str]
     _parameters: list[inspect.Parameter]
+    _classes: ParameterClasses
 
     @property
     def label(self) -> str:
@@ -119,13 +123,19 @@ class PythonGrader(Grader):
             self._function = context.functions.load(reference)
             self._code_hash = context.functions.hash(reference)
             self._files = context.functions.files_read(reference)
+        if is_model_class(self._function):
+            name = function_name(self.value) if callable(self.value) else self.value
+            raise InputError(f"a class is no grader. Write {{type: json_schema, value: {name}}}.")
         self._parameters = _parameters_to_fill(self._function)
+        self._classes = ParameterClasses(self._function, self._parameters)
 
     def workings(self) -> Iterator[tuple[str, str]]:
         if callable(self.value):
             yield f"the code of {self.label}", source_hash(self.value)
         else:
             yield f"the code of {self.value}", self._code_hash
+        for reader in self._classes.readers.values():
+            yield f"the class {reader.name}", reader.hash
 
     def files_read(self) -> set[Path]:
         return self._files
@@ -135,7 +145,24 @@ class PythonGrader(Grader):
         for parameter in self._parameters:
             source = self._source_of(parameter, case, earlier=arguments)
             arguments.append(Argument(parameter, source))
+            self._check_class(parameter.name, source, case)
         return arguments
+
+    def _check_class(self, name: str, source: str | None, case: Case) -> None:
+        """Raise InputError if a parameter's class is unknown, or a case's field does not fit it."""
+        try:
+            if source in _ANSWER:
+                self._classes.check_readable(name)
+            elif source == "input" and name in self._classes.readers:
+                self._classes.parsed_field(name, case.get(source, case.input))
+            elif source and name in self._classes.readers:
+                self._classes.parsed_field(name, case.get(source))
+        except InputError as error:
+            raise self.error(f"{self.label}: {error}") from None
+        except Misfit as misfit:
+            raise self.misfit(case, f"its {source} is wrong: {quote(misfit, 400)}.") from None
+        except Exception as error:  # from a validator
+            raise self.misfit(case, f"its {source} raised {quote(located(error), 400)}.") from error
 
     def _source_of(
         self, parameter: inspect.Parameter, case: Case, earlier: list[Argument]
@@ -181,7 +208,10 @@ class PythonGrader(Grader):
         kwargs = {}
         for argument in value:
             parameter = argument.parameter
-            given = _value_of(argument, attempt, cell_values)
+            try:
+                given = self._parsed(argument, attempt, cell_values)
+            except Misfit as misfit:
+                return no_answer(f"{parameter.name} {misfit}")
             if parameter.kind is parameter.POSITIONAL_ONLY:
                 args.append(given)
             else:
@@ -193,6 +223,16 @@ class PythonGrader(Grader):
         if result is None and only_asserts(self._function):
             return Grade(True, 1.0, "its assertions hold")
         return grade_from_result(result, self.threshold)
+
+    def _parsed(self, argument: Argument, attempt: Attempt, cell_values: dict[str, object]) -> Any:
+        """Give what to pass for a parameter, as an instance if it has a class. Raises Misfit."""
+        parameter, source = argument
+        given = _value_of(argument, attempt, cell_values)
+        if source in _ANSWER:
+            return self._classes.parsed(parameter.name, given)
+        if given is parameter.default:
+            return given
+        return self._classes.parsed_field(parameter.name, given)
 
     async def call(self, attempt: Attempt, /, *args: object, **kwargs: object) -> Any:
         assert attempt.calls is not None

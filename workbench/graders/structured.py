@@ -7,16 +7,21 @@ from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from functools import lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from workbench.core.case import Case
-from workbench.core.errors import CannotGrade, InputError, suggest
+from workbench.core.errors import CannotGrade, InputError, Place, suggest
 from workbench.core.grade import Grade
 from workbench.core.messages import ToolCall
 from workbench.graders.attempt import Attempt
-from workbench.graders.base import Grader, Typed, ValueGrader
+from workbench.graders.base import Context, Grader, Typed, ValueGrader
+from workbench.graders.instance_spellings import spelled_like
 from workbench.graders.json_text import cut_to, difference, loose_objects_in, objects_in, parse_json
-from workbench.util.values import Json, as_text, is_blank, quote, shorten, to_json
+from workbench.usercode.classes import ClassReader, Misfit, is_model_class, reader_of
+from workbench.usercode.loader import REFERENCE
+from workbench.util.instances import InstanceData
+from workbench.util.values import Json, as_text, is_blank, quote, shorten
 
 if TYPE_CHECKING:
     from jsonschema.protocols import Validator
@@ -86,12 +91,12 @@ class JsonEquals(_ReadsJson, ValueGrader):
         return _json_value(value)
 
     def grade_data(self, data: object, value: object) -> Grade:
-        differs = difference(value, data)
+        differs = difference(value, spelled_like(value, data))
         return Grade(differs is None, reason=differs or "equal JSON")
 
 
 class JsonSchema(_ReadsJson, ValueGrader):
-    """The answer is JSON that fits the schema. A reference to another document is not fetched."""
+    """The answer is JSON that fits the schema or Pydantic class. No `$ref` is fetched."""
 
     check_formats: bool = False
 
@@ -99,14 +104,53 @@ class JsonSchema(_ReadsJson, ValueGrader):
     from_files: ClassVar[Mapping[str, bool]] = {"value": True}
     takes_data: ClassVar[bool] = True
 
+    _reader: ClassReader | None = None  # if the value is a class
+    _files: frozenset[Path] = frozenset()
+
     @property
     def failure_class(self) -> str:
         return "format"
 
-    def convert(self, value: object) -> Validator:
-        return _validator(to_json(_json_value(value)), self.check_formats)
+    def prepare(self, place: Place, context: Context) -> None:
+        if is_model_class(self.value):
+            self._reader = reader_of(self.value)
+        elif isinstance(self.value, str) and REFERENCE.fullmatch(self.value):
+            self._reader = reader_of(context.functions.load_class(self.value))
+            self._files = frozenset(context.functions.files_read(self.value))
+        super().prepare(place, context)
 
-    def grade_data(self, data: Any, value: Validator) -> Grade:
+    def workings(self) -> Iterator[tuple[str, str]]:
+        if self._reader:
+            yield f"the class {self._reader.name}", self._reader.hash
+
+    def files_read(self) -> set[Path]:
+        return set(self._files)
+
+    def convert(self, value: object) -> Validator | ClassReader:
+        if self._reader:
+            return self._reader
+        if isinstance(value, InstanceData):
+            raise InputError(
+                f"this is an instance. Give its class, {type(value.instance).__name__}."
+            )
+        try:
+            text = json.dumps(_json_value(value), ensure_ascii=False)
+        except TypeError as error:
+            raise InputError(
+                f"this is no schema ({error}). Give a JSON Schema, or one Pydantic class."
+            ) from None
+        return _validator(text, self.check_formats)
+
+    def grade_data(self, data: Any, value: Validator | ClassReader) -> Grade:
+        if not isinstance(value, ClassReader):
+            return self._grade_by_schema(data, value)
+        try:
+            value.read(data)
+        except Misfit as misfit:
+            return Grade(False, 0.0, str(misfit))
+        return Grade(True, 1.0, f"fits {value.name}")
+
+    def _grade_by_schema(self, data: Any, value: Validator) -> Grade:
         from jsonschema.exceptions import best_match
         from referencing.exceptions import Unresolvable
 
