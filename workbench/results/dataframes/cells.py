@@ -7,6 +7,7 @@ from math import comb
 from typing import TYPE_CHECKING
 
 from workbench.core.variant import Swept, Variant
+from workbench.results.dataframes.case_index import with_case_index
 from workbench.results.figures.classes import Classes
 from workbench.results.figures.fields import FieldScore
 from workbench.results.figures.figures import Figures
@@ -33,7 +34,8 @@ def frame(rows: Iterable[Mapping[str, object]], columns: list[str] | None = None
 
 
 def cells(matrix: Matrix) -> DataFrame:
-    return frame(cell.row(matrix.classes) for cell in matrix.cells)
+    table = frame(cell.row(matrix.classes) for cell in matrix.cells)
+    return with_case_index(table, matrix.cases)
 
 
 def variant_records(figures: Figures, variants: Mapping[str, Variant]) -> dict[str, Json]:
@@ -140,7 +142,7 @@ def diff(matrix: Matrix, baseline: str, candidate: str) -> DataFrame:
     """Give a row for each case that changed between two variants of one run."""
     sides = ("baseline", "candidate")
     rows = _changes(matrix.case_results[baseline], matrix.case_results[candidate], sides)
-    return frame(rows, _diff_columns(sides))
+    return with_case_index(frame(rows, _diff_columns(sides)), matrix.cases)
 
 
 def run_diff(before: Matrix, after: Matrix, variants: list[str], cases: set[str]) -> DataFrame:

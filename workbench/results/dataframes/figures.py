@@ -1,4 +1,4 @@
-"""The figures as DataFrames, with plain columns and no index."""
+"""The figures as DataFrames, with plain columns. Only those with rows of cases have an index."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from workbench.core.cell import labels_of
 from workbench.core.errors import InputError, suggest
+from workbench.results.dataframes.case_index import with_case_index
 from workbench.results.dataframes.cells import confusion_records
 from workbench.results.figures.classes import CLASSIFIER_TYPES, Classes, ClassScore
 from workbench.results.figures.figures import Figures
@@ -47,7 +48,7 @@ def _frame(rows: Iterable[Sequence[object]], columns: list[str]) -> DataFrame:
 
 def grades(matrix: Matrix) -> DataFrame:
     """Give a row for each cell and grader. A failed call is an error with each of its graders."""
-    return _frame(_grade_rows(matrix), _GRADE_COLUMNS)
+    return with_case_index(_frame(_grade_rows(matrix), _GRADE_COLUMNS), matrix.cases)
 
 
 def _grade_rows(matrix: Matrix) -> Iterable[Sequence[object]]:
@@ -94,7 +95,7 @@ def cases(matrix: Matrix) -> DataFrame:
         }
         # The attributes are the first columns, and win over a field of the same name.
         rows.append({**attributes, **case.fields, **attributes})
-    return DataFrame(rows)
+    return with_case_index(DataFrame(rows), matrix.cases)
 
 
 def metrics(figures: Figures) -> DataFrame:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from workbench.core.cell import Cell
 from workbench.core.trace import Span, SpanKind
+from workbench.results.dataframes.case_index import with_case_index
 from workbench.results.dataframes.cells import frame
 from workbench.suite.suite import Suite
 from workbench.util.values import Json
@@ -34,11 +35,13 @@ def spans(cells: Iterable[Cell], suite: Suite) -> DataFrame:
     """Give a row for each span, with an id that is unique in the run. No answer gives no rows."""
     ids = map(str, count(1))
     rows = []
+    cases = {}
     for cell in cells:
+        cases[cell.case.id] = cell.case
         if root := root_span(cell, suite.variants[cell.variant].makes_calls):
             where = {"variant": cell.variant, "case_id": cell.case.id, "repeat": cell.repeat}
             rows += [where | row for row in _rows(root, None, ids)]
-    return frame(rows, _COLUMNS)
+    return with_case_index(frame(rows, _COLUMNS), cases)
 
 
 def root_span(cell: Cell, made_calls: bool) -> Span | None:
