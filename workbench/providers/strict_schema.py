@@ -32,7 +32,10 @@ class _NotStrict(Exception):
 def openai_format(schema: Json) -> Json:
     """The `{name, schema, strict}` of a request. What strict mode cannot express goes as it is."""
     try:
-        if schema.get("type") != "object":
+        top = schema
+        if "$ref" in schema:  # as Pydantic writes a class that holds itself
+            top = _referred(schema["$ref"], schema)
+        if top.get("type") != "object":
             raise _NotStrict
         return {"name": "answer", "schema": _strict(schema, schema), "strict": True}
     except _NotStrict:
