@@ -38,6 +38,7 @@ from workbench.suite.models import (
     params_as_data,
     with_offers_of,
 )
+from workbench.suite.python_cases import with_index_labels, with_objects_as_rows
 from workbench.suite.review_rules import ReviewRules
 from workbench.suite.sources import case_rows, globs_in, without_last_answers
 from workbench.suite.spellings import read_graders
@@ -229,7 +230,7 @@ class _SuiteReader:
         return baseline
 
     def _cases(self, drafts: Collection[VariantDraft], context: Context) -> list[Case]:
-        source = self._keys.cases
+        source = with_objects_as_rows(self._keys.cases, self._at("cases"))
         outputs: set[str] = set()
         read_fields: set[str] = set()
         for draft in drafts:
@@ -251,7 +252,7 @@ class _SuiteReader:
         if not cases:
             where = f" in {source}" if isinstance(source, str | Path) else ""
             raise self._at("cases").error(f"there are no cases{where}. Add one with an `input`.")
-        return cases
+        return with_index_labels(cases, source, self._at("cases"))
 
     def _settings(self) -> dict[str, object]:
         """Give the attributes that follow from the keys alone."""

@@ -20,6 +20,7 @@ from workbench.graders.base import Context
 from workbench.graders.judging import Judge
 from workbench.providers import PROVIDERS, provider_for
 from workbench.suite.option_files import read_option
+from workbench.suite.schema_classes import with_json_schemas
 from workbench.usercode.calling import function_name, params_taken
 from workbench.usercode.loader import REFERENCE, FunctionLoader
 from workbench.util.values import Json, Plain, as_data, quote
@@ -190,6 +191,7 @@ def build_judge(raw: object, place: Place, functions: FunctionLoader) -> Judge:
     model = build_model(raw, place, functions)
     if not isinstance(params, dict):
         raise place.error("`params` takes pairs, such as {max_tokens: 500}.")
+    params = with_json_schemas(params, model, place=place, functions=functions)
     set_params = {name: value for name, value in params.items() if value is not None}
     try:
         provider_for(model).check_params(set_params)

@@ -21,6 +21,7 @@ from workbench.templating.prompts import render_prompt
 from workbench.usercode.opened_files import FilesRead
 from workbench.util.formatting import counted
 from workbench.util.gc_pause import gc_paused
+from workbench.util.instances import as_typed_data
 from workbench.util.values import Json, digest, fold
 
 Names = str | Iterable[str] | None
@@ -95,7 +96,7 @@ class Suite:
 
     def render(self, variant: str, /, **fields: object) -> list[Json]:
         """Give the `{role, content}` messages that a variant sends for fields such as `input`."""
-        turns = render_prompt(self.variant(variant), Case("", fields))
+        turns = render_prompt(self.variant(variant), Case("", as_typed_data(fields)))
         return [turn.in_chat_form() for turn in turns]
 
     def __repr__(self) -> str:

@@ -6,6 +6,7 @@ from math import prod
 from typing import NamedTuple
 
 from workbench.core.errors import Place, suggest
+from workbench.suite.schema_classes import shown_value
 from workbench.usercode.calling import function_name
 from workbench.util.values import Json, as_data, as_text, quote
 
@@ -137,7 +138,7 @@ def _settings(axis: str, values: object, place: Place) -> list[Setting]:
         raise place.error("this axis has no values. List some, or remove it.")
     settings: list[Setting] = []
     for value in values:
-        shown = model_name(value) if axis == "model" else as_data(value)
+        shown = model_name(value) if axis == "model" else shown_value(value)
         if any(as_data(earlier.typed) == as_data(value) for earlier in settings):
             raise place.error(f"{quote(shown)} is there twice. Keep one.")
         if any(earlier.shown == shown for earlier in settings):

@@ -16,6 +16,7 @@ from workbench.providers.tools import read_tools
 from workbench.suite.app_config import names_in, read_app, read_code, read_simulate, take_handlers
 from workbench.suite.capture_keys import read_override, with_capture
 from workbench.suite.models import build_model, params_as_data, params_not_taken
+from workbench.suite.schema_classes import with_json_schemas
 from workbench.suite.tool_handlers import take_tools_field
 from workbench.suite.variant_keys import VariantKeys, place_of_message
 from workbench.usercode.patterns import compile_pattern
@@ -126,6 +127,7 @@ class VariantBuilder:
         params = self._shared.params | variant_params
         if self._keys.tools is not None:
             params["tools"] = self._keys.tools
+        params = with_json_schemas(params, model, place=self._place, functions=self._functions)
         return {name: value for name, value in params.items() if value is not None}
 
     def _check_params_are_taken(self, model: Model, params: Json) -> None:
