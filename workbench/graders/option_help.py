@@ -150,7 +150,9 @@ _OPTIONS = {
     "sql.value": OptionHelp("Right query", _FROM_A_CASE, _EXPECTED),
     "latency.max": OptionHelp("Most milliseconds", "A stored answer keeps the time that it took."),
     "cost.max": OptionHelp("Most dollars", "For one answer."),
-    "json_schema.value": OptionHelp("Schema", "A JSON Schema, or {file: schema.json}.", _EXPECTED),
+    "json_schema.value": OptionHelp(
+        "Schema", "A JSON Schema, {file: schema.json}, or file.py:Class.", _EXPECTED
+    ),
     "json_equals.value": _JSON,
     "fields.value": _JSON,
     "fields.threshold": OptionHelp(

@@ -17,7 +17,7 @@ from workbench.core.reply import Reply
 from workbench.package import missing_extra
 from workbench.providers.base import Provider
 from workbench.providers.local.params import DecodingParams
-from workbench.providers.local.structured_output import check_shape
+from workbench.providers.local.structured_output import check_shape, written_out
 from workbench.providers.local.tool_use import check_tools, reply_with_tools
 from workbench.util.values import Json
 
@@ -52,9 +52,10 @@ class EmbeddedModel(Provider):
         return not DecodingParams.model_validate(params).temperature
 
     def check_params(self, params: Mapping[str, object]) -> None:
-        DecodingParams.parse(params, Place(path="in the `params` of the embedded model"))
+        place = Place(path="in the `params` of the embedded model")
+        decoding = DecodingParams.parse(params, place)
         if "schema" in params:
-            check_shape(params["schema"])
+            check_shape(written_out(decoding.shape or {}))
         check_tools(params.get("tools", []))
 
     def check_access(self) -> None:

@@ -23,7 +23,7 @@ from workbench.core.messages import Message
 from workbench.core.reply import Finish, Reply
 from workbench.providers.local.params import DecodingParams
 from workbench.providers.local.session import open_session
-from workbench.providers.local.structured_output import write_shaped
+from workbench.providers.local.structured_output import write_shaped, written_out
 from workbench.providers.local.token_writer import TokenWriter
 from workbench.providers.local.weights import model_folder
 from workbench.util.values import to_json
@@ -92,7 +92,7 @@ class Generator:
             if decoding.shape is None:
                 text = writer.write_text(stops, decoding.max_tokens)
             else:
-                text = to_json(write_shaped(decoding.shape, writer))
+                text = to_json(write_shaped(written_out(decoding.shape), writer))
         finish: Finish = "complete"
         if writer.cut_off and decoding.shape is None:
             finish = "truncated"

@@ -19,6 +19,28 @@ class ValueWriter(Protocol):
     def write_text(self, stops: list[str], limit: int) -> str: ...
 
 
+def written_out(schema: Json) -> Json:
+    """The schema with each `$ref` replaced by its entry in `$defs`, where Pydantic puts a class."""
+    whole: Json = _without_references(schema, schema.get("$defs", {}))
+    return whole
+
+
+def _without_references(part: Any, definitions: Json) -> Any:
+    """A reference that is unknown, or is inside what it names, stays. `check_shape` refuses it."""
+    if not isinstance(part, dict):
+        return part
+    name = str(part.get("$ref", "")).removeprefix("#/$defs/")
+    if name in definitions:
+        others = {key: value for key, value in definitions.items() if key != name}
+        return _without_references(definitions[name], others)
+    if "properties" not in part:
+        return part
+    properties = part["properties"].items()
+    return part | {
+        "properties": {key: _without_references(value, definitions) for key, value in properties}
+    }
+
+
 def check_shape(schema: object) -> None:
     """Raise InputError unless `write_shaped` can fill this schema."""
     if isinstance(schema, dict) and "properties" in schema:

@@ -8,7 +8,7 @@ from workbench.core.errors import InputError
 from workbench.core.messages import Message, ToolCall
 from workbench.core.reply import Reply, totalled
 from workbench.providers.local.params import DecodingParams
-from workbench.providers.local.structured_output import check_shape
+from workbench.providers.local.structured_output import check_shape, written_out
 from workbench.providers.tools import read_tools
 from workbench.util.values import Json
 
@@ -58,7 +58,7 @@ def _call_tool(generate: Generate, tool: Json, messages: Sequence[Message], choi
 
 
 def _arguments_schema(tool: Json) -> Json:
-    return {"properties": tool["parameters"].get("properties", {})}
+    return {"properties": written_out(tool["parameters"]).get("properties", {})}
 
 
 def _arguments_prompt(schema: Json, messages: Sequence[Message]) -> list[Message]:
