@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from workbench.core.app import App, SimulatedUser, ToolHandler, UserFunction
 from workbench.core.attach import Attach
@@ -34,6 +34,14 @@ class Swept:
     axes: Mapping[str, object]  # each axis's value; a model's is its name
 
 
+class Origin(NamedTuple):
+    """Where the stretch of a text from `start` on is written. No `file` means in the suite."""
+
+    start: int
+    file: str  # from the top of the repository
+    line: int
+
+
 class _Unset:
     """What a variant answers when asked for a part that its kind does not have."""
 
@@ -61,6 +69,10 @@ class Variant(_Unset):
     extract: str | None = None
     place: Place = field(default=Place(), compare=False, repr=False)
     swept: Swept | None = field(default=None, compare=False)
+    # By the whole text, so that they say nothing of a text that has been edited since.
+    origins: Mapping[str, tuple[Origin, ...]] = field(
+        default_factory=dict, compare=False, repr=False
+    )
 
     @property
     def version(self) -> str:
@@ -71,6 +83,15 @@ class Variant(_Unset):
         """The keys that are set, as JSON data."""
         keys = self._keys()
         return {key: keys[key] for key in _KEY_ORDER if keys.get(key) is not None}
+
+    def place_of(self, text: str, position: int) -> str:
+        """Where a character of one of its texts is written, as in `tone.md, line 3`, if known."""
+        before = [origin for origin in self.origins.get(text, ()) if origin.start <= position]
+        if not before or not before[-1].file:
+            return ""
+        origin = before[-1]
+        line = origin.line + text.count("\n", origin.start, position)
+        return f"{origin.file}, line {line}"
 
     def edited(self, **changes: Any) -> "Variant":
         """A copy with these changes. It may be of another kind, as a prompt that gains tools is."""

@@ -14,10 +14,10 @@ from workbench.core.variant import AppVariant, apps_of
 from workbench.files.stamps import Stamps, changed_since, stamps_of
 from workbench.suite.edits import with_judge
 from workbench.suite.graders import all_models
+from workbench.suite.key_types import PROMPT_SUFFIXES
 from workbench.suite.keys import read_keys
 from workbench.suite.listing import Listing
 from workbench.suite.suite import Suite, altered, load
-from workbench.suite.variants import PROMPT_SUFFIXES
 from workbench.usercode.imports import file_of_module, suite_modules
 from workbench.usercode.opened_files import FilesRead, listening
 from workbench.usercode.source import named_source_hash

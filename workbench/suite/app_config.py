@@ -14,6 +14,7 @@ from workbench.core.model import Limits, Model
 from workbench.core.variant import AppVariant, MultiTurnVariant, Variant
 from workbench.graders.base import Context
 from workbench.providers.tools import read_tools
+from workbench.suite.includes import TemplateReader
 from workbench.suite.key_types import check_names
 from workbench.suite.models import build_judge, check_headers, split_http_url
 from workbench.suite.spellings import read_graders
@@ -174,16 +175,22 @@ def take_handlers(params: Json, place: Place, functions: FunctionLoader) -> dict
 
 
 def read_simulate(
-    raw: Mapping[str, object], place: Place, *, model: Model | None, context: Context
+    raw: Mapping[str, object],
+    place: Place,
+    *,
+    model: Model | None,
+    context: Context,
+    templates: TemplateReader,
 ) -> SimulatedUser:
     """Build a simulated user. It is played by the variant's `model` unless it names another."""
     keys = SimulateKeys.parse(raw, place)
+    goal = templates.read(keys.goal, place.at(raw, "goal")).text
     if keys.model is not None:
         player = build_judge(keys.model, place.at(raw, "model"), context.functions)
-        return SimulatedUser(player.model, keys.goal, keys.max_turns, params=player.params)
+        return SimulatedUser(player.model, goal, keys.max_turns, params=player.params)
     if model is None:
         raise place.error("no model is there to play the user. Give it a `model`.")
-    return SimulatedUser(model, keys.goal, keys.max_turns)
+    return SimulatedUser(model, goal, keys.max_turns)
 
 
 def with_conversation_start(variant: Variant, fields: set[str]) -> Variant:

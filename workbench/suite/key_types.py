@@ -15,6 +15,7 @@ from workbench.core.model import Model
 from workbench.suite.models import split_model_id
 from workbench.util.values import as_data, as_text, fold, is_blank, quote
 
+PROMPT_SUFFIXES = (".txt", ".md", ".j2", ".jinja", ".prompt")
 _ROLES = ("system", "user", "assistant")
 
 Function = Callable[..., Any]
@@ -37,6 +38,11 @@ class BadMessageEntry(Exception):
     def __init__(self, position: int, problem: str) -> None:
         super().__init__(problem)
         self.position = position
+
+
+def is_file_name(text: str) -> bool:
+    """Tell whether a variant that is just a text names a prompt file."""
+    return text.lower().endswith(PROMPT_SUFFIXES) and len(text.split()) == 1
 
 
 def check_names(raw: object) -> tuple[str, ...]:

@@ -28,8 +28,10 @@ from workbench.suite.app_config import (
 )
 from workbench.suite.cases import KNOWN_FIELDS, build_cases, folded_field_names
 from workbench.suite.checks import check_fields, check_graders
+from workbench.suite.extending import bases_in, layers_of, merged_keys
 from workbench.suite.feature_keys import AlertRules, GateRules, LintRules
-from workbench.suite.key_types import ModelSource, ParamPairs, SweepAxes, VariantSource
+from workbench.suite.includes import TemplateReader
+from workbench.suite.key_types import ModelSource, ParamPairs, PromptText, SweepAxes, VariantSource
 from workbench.suite.models import (
     NO_JUDGE,
     build_judge,
@@ -38,6 +40,7 @@ from workbench.suite.models import (
     params_as_data,
     with_offers_of,
 )
+from workbench.suite.named_files import graders_with_includes, params_with_files
 from workbench.suite.review_rules import ReviewRules
 from workbench.suite.sources import case_rows, globs_in, without_last_answers
 from workbench.suite.spellings import read_graders
@@ -59,8 +62,9 @@ class SuiteKeys(Options):
     # A key of the type `object` or `Any` is checked only where it is used. The gate reads an old
     # commit's variants through this class, and the rest of that commit's suite need not be right.
     version: int = FORMAT
+    extends: object = None
     name: str | None = None
-    description: str | None = None
+    description: PromptText | None = None
     model: ModelSource | None = None
     params: ParamPairs | None = None
     judge: object = None
@@ -102,10 +106,17 @@ def read_keys(path: str | Path) -> tuple[Any, Path]:
     return raw, file
 
 
+def read_merged_keys(path: str | Path) -> Any:
+    """Give a suite's keys with those that it inherits, unchecked."""
+    return merged_keys(layers_of(*read_keys(path)))
+
+
 def read_judge(path: str | Path) -> Judge:
     """Build a suite's judge alone. The suite's variants need not be right."""
-    raw, file = read_keys(path)
-    place = Place(str(file))
+    own, file = read_keys(path)
+    layers = layers_of(own, file)
+    raw = merged_keys(layers)
+    place = layers[-1].place
     if isinstance(raw, dict):
         raw = copy.copy(raw)  # which keeps the lines
         for key in ("model", "params", "variants", "sweep"):
@@ -151,12 +162,15 @@ class _SuiteReader:
     """Builds the parts of a suite from its keys. `file` is None for a suite made in Python."""
 
     def __init__(self, raw: Mapping[str, object], file: Path | None) -> None:
-        self._raw = raw
+        layers = layers_of(raw, file)
+        self._raw = merged_keys(layers)
+        self._bases = bases_in(layers)
         self._file = file
         self._folder = file.parent if file else Path()
-        self._top = Place(str(file or ""))
+        self._top = layers[-1].place
         self._check_format_version()
-        self._keys = SuiteKeys.parse(raw, self._top)
+        self._keys = SuiteKeys.parse(self._raw, self._top)
+        self._templates = TemplateReader(self._folder, self._keys.template, self._bases)
 
     def attributes(self) -> dict[str, object]:
         keys = self._keys
@@ -170,13 +184,18 @@ class _SuiteReader:
             judge = build_judge(keys.judge, self._at("judge"), functions)
         context = grader_context(functions, keys.template, judge)._replace(attach=self._attach())
 
-        shared = Shared(self._folder, model, params=params_as_data(keys.params), context=context)
+        params = params_as_data(keys.params)
+        params = params_with_files(params, self._folder, self._at("params"), keys.params)
+        shared = Shared(
+            self._folder, model, params=params, context=context, templates=self._templates
+        )
         sweep = Sweep(keys.sweep, self._at("sweep"))
         drafts = draft_variants(keys.variants, self._at("variants"), shared=shared, sweep=sweep)
         context = with_offers_of([draft.variant for draft in drafts.values()], context)
         graders = None
         if keys.graders is not None:
-            graders = read_graders(keys.graders, self._at("graders"), context)
+            typed = graders_with_includes(keys.graders, self._at("graders"), self._templates)
+            graders = read_graders(typed, self._at("graders"), context)
         baseline = self._baseline(drafts)
 
         cases = self._cases(drafts.values(), context)
@@ -246,7 +265,7 @@ class _SuiteReader:
             )
         rows = without_last_answers(rows, [draft.placed({"input"}) for draft in drafts])
         is_data_frame = hasattr(source, "iloc")
-        typed_in = None if is_data_frame else self._top.file
+        typed_in = None if is_data_frame else self._at("cases").file
         cases = build_cases(rows, outputs, context, typed_in=typed_in)
         if not cases:
             where = f" in {source}" if isinstance(source, str | Path) else ""
@@ -258,7 +277,7 @@ class _SuiteReader:
         keys = self._keys
         return {
             "name": keys.name or _default_name(self._file),
-            "description": keys.description or "",
+            "description": self._description(),
             "columns": keys.columns or {},
             "template": keys.template,
             "failure_classes": self._failure_classes(),
@@ -271,6 +290,12 @@ class _SuiteReader:
             "_case_globs": globs_in(keys.cases),
             "_names_its_baseline": keys.baseline is not None,
         }
+
+    def _description(self) -> str:
+        description = self._keys.description or ""
+        if isinstance(description, Path):
+            return read_text(self._folder / description, self._at("description")).strip()
+        return description
 
     def _failure_classes(self) -> dict[str, str]:
         """Give each class with its description. A listed name keeps any built-in description."""
@@ -287,6 +312,7 @@ class _SuiteReader:
         if self._file is not None:
             path = self._file.absolute()
             sources.insert(0, self._file)
+        sources += [*self._bases, *self._templates.fragments]
         ratings = None
         if self._keys.ratings is not None:
             ratings = (self._folder / self._keys.ratings.expanduser()).absolute()
@@ -294,6 +320,8 @@ class _SuiteReader:
             "path": path,
             "folder": self._folder.absolute(),
             "ratings": ratings,
+            "_bases": self._bases,
+            "_fragments": frozenset(self._templates.fragments),
             "_place": Place(str(path or "")),
             "_sources": {source.absolute(): fingerprint(source) for source in sources},
         }

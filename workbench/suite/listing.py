@@ -10,14 +10,9 @@ from workbench.core.variant import PromptVariant
 from workbench.files.text import read_text
 from workbench.files.yaml_edit import editable, meaning
 from workbench.suite.cases import folded_field_names
+from workbench.suite.key_types import PROMPT_SUFFIXES, is_file_name
 from workbench.suite.suite import Suite
-from workbench.suite.variants import (
-    PROMPT_SUFFIXES,
-    VariantDraft,
-    is_file_name,
-    list_entry,
-    variant_entries,
-)
+from workbench.suite.variants import VariantDraft, list_entry, variant_entries
 from workbench.util.values import Json, natural_order
 
 

@@ -11,8 +11,8 @@ from workbench.core.errors import InputError
 from workbench.core.variant import apps_of
 from workbench.files.output import check_writable
 from workbench.store.database import FILE_NAME
+from workbench.suite.key_types import PROMPT_SUFFIXES
 from workbench.suite.suite import Suite
-from workbench.suite.variants import PROMPT_SUFFIXES
 from workbench.usercode.watched_files import watched_files
 
 _NEVER_RESULTS = (".yaml", ".yml", ".py")

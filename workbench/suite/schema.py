@@ -18,6 +18,7 @@ Schema = Json
 _ANYTHING = True  # the schema that every value fits
 _TEXT = {"type": "string"}
 _MAPPING = {"type": "object"}
+_PROMPT = {"anyOf": [_TEXT, {**_MAPPING, "properties": {"file": _TEXT}, "required": ["file"]}]}
 _MODEL = {"$ref": "#/definitions/model"}
 _GRADER = {"$ref": "#/definitions/grader"}
 _GRADERS = {"$ref": "#/definitions/graders"}
@@ -38,6 +39,8 @@ def suite_schema() -> Schema:
     variant = _variant_schema()
     suite = _keys(
         SuiteKeys,
+        extends=_TEXT,
+        description=_PROMPT,
         model=_MODEL,
         judge=_MODEL,
         params=_MAPPING,
@@ -64,16 +67,15 @@ def suite_schema() -> Schema:
 
 
 def _variant_schema() -> Schema:
-    prompt = _either(_TEXT, {**_MAPPING, "properties": {"file": _TEXT}, "required": ["file"]})
     keys = _keys(
         VariantKeys,
-        system=prompt,
-        user=prompt,
+        system=_PROMPT,
+        user=_PROMPT,
         model=_MODEL,
         name=_TEXT,
         price=_keys(Price),
         app=_either(_TEXT, _keys(HttpKeys)),
-        simulate=_keys(SimulateKeys, model=_MODEL),
+        simulate=_keys(SimulateKeys, model=_MODEL, goal=_PROMPT),
     )
     return _either(_TEXT, keys)
 

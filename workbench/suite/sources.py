@@ -40,7 +40,7 @@ def case_rows(
 
     `columns` renames columns. `wanted` holds the folded names by which a header is recognised.
     """
-    if isinstance(source, list) and source and all(map(_names_files, source)):
+    if isinstance(source, list) and source and all(map(names_files, source)):
         for index, item in enumerate(source):
             yield from case_rows(
                 item, columns, folder, wanted=wanted, place=place.at(source, index)
@@ -93,7 +93,7 @@ def _trace_files(parts: Sequence[object], folder: Path, columns: Mapping[str, st
 def columns_for(file: Path, source: object, folder: Path) -> dict[str, str]:
     """Give the `columns` that `cases` has for one of its files alone."""
     for item in source if isinstance(source, list) else [source]:
-        if isinstance(item, Mapping) and _names_files(item):
+        if isinstance(item, Mapping) and names_files(item):
             keys = FileKeys.parse(item, Place())
             names = _expand_glob(keys.file, folder, Place())
             if file.resolve() in [(folder / Path(name).expanduser()).resolve() for name in names]:
@@ -105,18 +105,18 @@ def globs_in(source: object) -> tuple[str, ...]:
     """Give the patterns, such as `cases/*.csv`, by which a suite finds its case files."""
     items = source if isinstance(source, list) else [source]
     patterns = []
-    for item in filter(_names_files, items):
+    for item in filter(names_files, items):
         name = item["file"] if isinstance(item, Mapping) else item
         if glob.has_magic(str(name)):
             patterns.append(str(name))
     return tuple(patterns)
 
 
-def _names_files(item: object) -> bool:
+def names_files(item: object) -> bool:
     """Tell whether an item of `cases` names case files, rather than being a case."""
     if isinstance(item, Mapping):
         has_only_file_keys = set(item) <= set(FileKeys.model_fields)
-        return "file" in item and has_only_file_keys and _names_files(item["file"])
+        return "file" in item and has_only_file_keys and names_files(item["file"])
     if isinstance(item, str):
         return item.lower().endswith(TABLE_SUFFIXES)
     return isinstance(item, Path)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Mapping
+from copy import copy
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from workbench.graders.base import Context, Grader
 from workbench.suite.models import grader_context
 from workbench.usercode.loader import FunctionLoader
 from workbench.util.lists import listed_values
-from workbench.util.values import Json, LocatedDict, LocatedList, as_text, fold, is_blank, quote
+from workbench.util.values import Json, LocatedDict, as_text, fold, is_blank, quote
 
 GRADER_TYPES = {
     "exact_match": "exact",
@@ -90,10 +91,8 @@ def _shorthand(**keys: str) -> tuple[Grader, ...]:
 def _respelled(raw: object, place: Place) -> Any:
     """Give graders' keys with the standard names of types and options, and with their lines."""
     if isinstance(raw, list | tuple):
-        items = LocatedList(
-            _respelled(item, place.at(raw, index)) for index, item in enumerate(raw)
-        )
-        items.lines = getattr(raw, "lines", {})
+        items = copy(raw) if isinstance(raw, list) else list(raw)  # a copy keeps the places
+        items[:] = [_respelled(item, place.at(raw, index)) for index, item in enumerate(raw)]
         return items
     if isinstance(raw, str) and ":" not in raw:
         raw = {"type": raw}

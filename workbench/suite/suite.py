@@ -60,6 +60,8 @@ class Suite:
     _place: Place
     folder: Path  # what the suite's paths are relative to
     _sources: Mapping[Path, str]  # its files' hashes, when loaded
+    _bases: tuple[Path, ...]  # the files that it extends
+    _fragments: frozenset[Path]  # the files that its templates include
     _loaded_at: float  # when its files began to be read
     _files_read: FilesRead  # as it was loaded, and then by its runs
     _decodings: dict[Path, Decoding]  # how its text files were read
@@ -69,8 +71,9 @@ class Suite:
     def __init__(
         self,
         *,
-        cases: object,
-        variants: object,
+        cases: object = None,
+        variants: object = None,
+        extends: str | Path | None = None,
         graders: object = None,
         model: object = None,
         params: Mapping[str, object] | None = None,
@@ -84,13 +87,14 @@ class Suite:
         review: Mapping[str, object] | None = None,
         ratings: str | Path | None = None,
         failure_classes: object = None,
-        template: Syntax = "plain",
+        template: Syntax | None = None,
         attach_from: object = None,
         name: str | None = None,
         description: str | None = None,
         version: int = 1,
     ) -> None:
-        keys = {key: value for key, value in locals().items() if key != "self"}
+        keys = {key: value for key, value in locals().items() if value is not None}
+        del keys["self"]
         vars(self).update(suite_fields(keys))
 
     def render(self, variant: str, /, **fields: object) -> list[Json]:

@@ -8,14 +8,15 @@ from typing import NamedTuple
 from workbench.core.errors import InputError, Place
 from workbench.core.messages import Message
 from workbench.core.model import Model
-from workbench.core.variant import AppVariant, PromptVariant, RecordedVariant, Variant
-from workbench.files.text import read_text
+from workbench.core.variant import AppVariant, Origin, PromptVariant, RecordedVariant, Variant
 from workbench.graders.base import Context
 from workbench.providers import provider_for
 from workbench.providers.tools import read_tools
 from workbench.suite.app_config import names_in, read_app, read_code, read_simulate, take_handlers
 from workbench.suite.capture_keys import read_override, with_capture
+from workbench.suite.includes import TemplateReader
 from workbench.suite.models import build_model, params_as_data, params_not_taken
+from workbench.suite.named_files import params_with_files, tools_with_files
 from workbench.suite.tool_handlers import take_tools_field
 from workbench.suite.variant_keys import VariantKeys, place_of_message
 from workbench.usercode.patterns import compile_pattern
@@ -32,6 +33,7 @@ class Shared(NamedTuple):
     model: Model | None
     params: Json
     context: Context
+    templates: TemplateReader
 
 
 class VariantBuilder:
@@ -45,14 +47,17 @@ class VariantBuilder:
         self._place = place
         self._shared = shared
         self._functions = shared.context.functions
+        self._origins: dict[str, tuple[Origin, ...]] = {}
 
-    def build(self, name: str) -> tuple[Variant, str | None]:
-        """Give the variant, and the text of its `file`, which has no role yet."""
+    def build(self, name: str, bare_prompt: str | None) -> tuple[Variant, str | None]:
+        """Give the variant, and the text of its `file` or `bare_prompt`, which has no role yet."""
         keys = self._keys
         self._check_extract()
         if keys.recorded is not None or keys.transcript is not None:
             return self._recorded_variant(name), None
         prompt = self._prompt_file()
+        if bare_prompt is not None:
+            prompt = self._text(bare_prompt, self._place)
         variant = self._with_behaviour(self._prompt_variant(name))
         if isinstance(variant, AppVariant) and not variant.app.asks:
             return self._without_model(variant), prompt
@@ -116,16 +121,19 @@ class VariantBuilder:
             syntax=self._shared.context.syntax,
             place=self._place,
             history=keys.history,
+            origins=self._origins,
         )
 
     def _params(self, model: Model | None) -> Json:
         """Give the suite's params, overridden by the variant's. A null removes a param."""
-        variant_params = params_as_data(self._keys.params)
+        folder = self._shared.folder
+        typed = self._keys.params
+        variant_params = params_with_files(params_as_data(typed), folder, self._at("params"), typed)
         if model is not None:
             self._check_params_are_taken(model, variant_params)
         params = self._shared.params | variant_params
         if self._keys.tools is not None:
-            params["tools"] = self._keys.tools
+            params["tools"] = tools_with_files(self._keys.tools, folder, self._at("tools"))
         return {name: value for name, value in params.items() if value is not None}
 
     def _check_params_are_taken(self, model: Model, params: Json) -> None:
@@ -149,9 +157,11 @@ class VariantBuilder:
         return self._text(source, self._at(key))
 
     def _text(self, source: str | Path, place: Place) -> str:
-        if isinstance(source, Path):
-            return read_text(self._shared.folder / source, place).removesuffix("\n")
-        return source
+        templates = self._shared.templates
+        expansion = templates.read(source, place)
+        if expansion.includes or templates.is_outside_suite(expansion.file):
+            self._origins[expansion.text] = tuple(expansion.origins(templates.top))
+        return expansion.text
 
     def _with_behaviour(self, variant: Variant) -> Variant:
         """Add what goes beyond one call: tools that run, files, further turns, or an app."""
@@ -179,7 +189,11 @@ class VariantBuilder:
             )
         if keys.simulate is not None:
             parts["simulate"] = read_simulate(
-                keys.simulate, self._at("simulate"), model=variant.model, context=context
+                keys.simulate,
+                self._at("simulate"),
+                model=variant.model,
+                context=context,
+                templates=self._shared.templates,
             )
         if keys.app is not None:
             app = read_app(

@@ -41,7 +41,7 @@ class HttpKeys(Options):
 class SimulateKeys(Options):
     """The keys of a simulated user."""
 
-    goal: str
+    goal: PromptText
     model: object = None
     max_turns: Annotated[int, Field(ge=1, le=_MOST_TURNS)] = _USUAL_TURNS
 

@@ -7,15 +7,18 @@ from typing import Any, NamedTuple
 
 from workbench.core.errors import InputError, Place
 from workbench.core.variant import AppVariant, Swept, Variant, apps_of
-from workbench.suite.key_types import VariantListing, check_param_pairs
+from workbench.suite.key_types import (
+    PROMPT_SUFFIXES,
+    VariantListing,
+    check_param_pairs,
+    is_file_name,
+)
 from workbench.suite.models import build_model, params_as_data
 from workbench.suite.sweep import MOST_VARIANTS, Combination, Sweep, name_of, param_of
 from workbench.suite.variant_builder import Shared, VariantBuilder
 from workbench.suite.variant_keys import VariantKeys
 from workbench.templating.template import template
 from workbench.util.values import Json, as_text, fold, natural_order
-
-PROMPT_SUFFIXES = (".txt", ".md", ".j2", ".jinja", ".prompt")
 
 
 class VariantEntry(NamedTuple):
@@ -153,14 +156,7 @@ def _draft(entry: VariantEntry, shared: Shared, combination: Combination) -> Var
         raw = {}
     keys = _with_combination(VariantKeys.parse(raw or {}, entry.place), combination)
     builder = VariantBuilder(keys, raw=raw, place=entry.place, shared=shared)
-    variant, file_prompt = builder.build(entry.name)
-    if file_prompt is not None:
-        return VariantDraft(variant, file_prompt)
-    return VariantDraft(variant, inline_prompt)
-
-
-def is_file_name(text: str) -> bool:
-    return text.lower().endswith(PROMPT_SUFFIXES) and len(text.split()) == 1
+    return VariantDraft(*builder.build(entry.name, inline_prompt))
 
 
 def _with_combination(keys: VariantKeys, combination: Combination) -> VariantKeys:

@@ -16,7 +16,7 @@ class Edit(NamedTuple):
     part: str  # system, example, user, or a setting's name
     old: str
     new: str
-    place: str = ""  # of an app's prompt, such as "agent.py, line 12"
+    place: str = ""  # of an app's prompt or a shared text, such as "agent.py, line 12"
 
     @property
     def text(self) -> str:

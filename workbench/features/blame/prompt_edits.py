@@ -16,6 +16,7 @@ from workbench.core.variant import DEFAULT_USER, AppVariant, Variant
 from workbench.features.blame.alignment import align, are_alike
 from workbench.features.blame.edits import Edit, PromptPart, diff_text, text_under
 from workbench.features.blame.pieces import Piece
+from workbench.features.blame.places import Spot, place_of_turns, places_of_edits
 from workbench.providers.tools import read_tools
 from workbench.util.values import Json, as_text
 
@@ -56,6 +57,7 @@ class PromptEdits:
     def __init__(self, baseline: Variant, candidate: Variant) -> None:
         self.edits: list[Edit] = []
         self._baseline = baseline
+        self._candidate = candidate
         old = _sections_of(baseline)
         new = _sections_of(candidate)
         self._system = self._diff_text("system", old.system, new.system)
@@ -155,7 +157,12 @@ class PromptEdits:
         return len(self.edits) - 1
 
     def _diff_text(self, section: str, old_text: str, new_text: str) -> list[PromptPart]:
-        return diff_text(old_text, new_text, partial(self._add_edit, section))
+        parts = diff_text(old_text, new_text, partial(self._add_edit, section))
+        old = Spot(self._baseline, old_text)
+        new = Spot(self._candidate, new_text)
+        for index, place in places_of_edits(parts, old, new).items():
+            self.edits[index] = self.edits[index]._replace(place=place)
+        return parts
 
     def _diff_examples(
         self, old_examples: list[Example], new_examples: list[Example]
@@ -165,6 +172,10 @@ class PromptEdits:
             edit = None
             if old != new:
                 edit = self._add_edit("example", _example_text(old), _example_text(new))
+                place = place_of_turns(
+                    self._baseline, self._candidate, old=old or (), new=new or ()
+                )
+                self.edits[edit] = self.edits[edit]._replace(place=place)
             parts.append(PromptPart(old, new, edit))
         return parts
 

@@ -44,6 +44,16 @@ class Blame:
         return self._edit_texts(self._diagnosis.fixed)
 
     @property
+    def places(self) -> dict[str, list[str]]:
+        """The file and line of each of the `culprits`, or an empty text where they are unknown."""
+        edits = self._diagnosis.edits
+        return {
+            case_id: [edits[index].place for index in causes.edits]
+            for case_id, causes in self._diagnosis.broken.items()
+            if causes.sets
+        }
+
+    @property
     def undecided(self) -> dict[str, str]:
         """The reason why no edit was found, by case."""
         return {
@@ -89,6 +99,7 @@ class Blame:
             "message": self.message,
             "complete": self.complete,
             "culprits": self.culprits,
+            "places": self.places,
             "credits": self.credits,
             "undecided": self.undecided,
             "probes": self.probes,

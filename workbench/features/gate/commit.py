@@ -20,9 +20,12 @@ from workbench.files.yaml_tree import parse_yaml
 from workbench.suite.app_config import with_conversation_start
 from workbench.suite.cases import KNOWN_FIELDS, build_cases
 from workbench.suite.checks import check_fields
+from workbench.suite.extending import layers_of, merged_keys
 from workbench.suite.graders import context_of
+from workbench.suite.includes import TemplateReader
 from workbench.suite.keys import SuiteKeys
 from workbench.suite.models import build_model
+from workbench.suite.named_files import params_with_files
 from workbench.suite.sources import case_rows
 from workbench.suite.suite import Suite, recorded_fields
 from workbench.suite.sweep import Sweep
@@ -202,10 +205,13 @@ class _OldSuite:
     """The suite's file in an export of a commit. Its variants and cases are built on demand."""
 
     def __init__(self, today: Suite, file: Path, export: Export) -> None:
-        top = Place(str(file))
-        text = read_text(file, Place())
-        text = text.replace(f"{export.work_tree}/", f"{export.top}/")  # for absolute paths
-        raw = parse_yaml(text, top)
+        def read(path: Path, named_at: Place) -> str:
+            text = read_text(path, named_at)
+            return text.replace(f"{export.work_tree}/", f"{export.top}/")  # for absolute paths
+
+        layers = layers_of(parse_yaml(read(file, Place()), Place(str(file))), file, read)
+        top = layers[-1].place
+        raw = merged_keys(layers)
         keys = SuiteKeys.parse(raw, top)
         functions = OldLoader(file.parent, export)
         model = None
@@ -213,12 +219,17 @@ class _OldSuite:
             model = build_model(keys.model, top.at(raw, "model"), functions)
         context = context_of(today)._replace(functions=functions, syntax=keys.template)
         params = read_params(keys.params, top.at(raw, "params"))
+        params = params_with_files(params, file.parent, top.at(raw, "params"), keys.params)
+        templates = TemplateReader(file.parent, keys.template)
 
         self._today = today
         self._export = export
         self._top = top
+        self._cases_place = top.at(raw, "cases")
         self._keys = keys
-        self._shared = Shared(folder=file.parent, model=model, params=params, context=context)
+        self._shared = Shared(
+            folder=file.parent, model=model, params=params, context=context, templates=templates
+        )
         self._sweep = Sweep(keys.sweep, top.at(raw, "sweep"))
         field_names = {name for case in today.cases for name in case.fields}
         self._fields = {fold(name) for name in field_names}
@@ -266,7 +277,7 @@ class _OldSuite:
             self._keys.columns or {},
             self._shared.folder,
             wanted=KNOWN_FIELDS | outputs,
-            place=self._top,
+            place=self._cases_place,
         )
         bare_rows = (row._replace(fields=_without_graders(row.fields)) for row in rows)
         return {case.id: case for case in build_cases(bare_rows, outputs, self._shared.context)}
