@@ -15,7 +15,7 @@ from workbench.files.stamps import Stamps, changed_since, stamps_of
 from workbench.suite.edits import with_judge
 from workbench.suite.graders import all_models
 from workbench.suite.key_types import PROMPT_SUFFIXES
-from workbench.suite.keys import read_keys
+from workbench.suite.keys import read_merged_keys
 from workbench.suite.listing import Listing
 from workbench.suite.suite import Suite, altered, load
 from workbench.usercode.imports import file_of_module, suite_modules
@@ -91,7 +91,7 @@ class SuiteFiles:
         with suppress(
             InputError, LookupError, TypeError, ValueError, AttributeError
         ):  # just broken
-            listing = Listing(suite, read_keys(suite.path)[0])
+            listing = Listing(suite, read_merged_keys(suite.path))
             own.update(listing.prompt_files())
             self._versions_folder = None
             if listing.versions_folder:

@@ -1,6 +1,6 @@
 """Takes each edit of a case to the file that holds the case.
 
-`root` is an editable copy of what the suite's file holds, and is changed in place.
+`root` is an editable copy of the suite's keys, inherited ones too. It is changed in place.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -25,7 +25,7 @@ from workbench.suite.case_edits import (
 )
 from workbench.suite.cases import KNOWN_FIELDS, folded_field_names
 from workbench.suite.edits import Edits
-from workbench.suite.keys import read_keys
+from workbench.suite.keys import read_merged_keys
 from workbench.suite.sources import ADDED, columns_for
 from workbench.suite.suite import Suite
 from workbench.traces.formats import is_trace_file
@@ -44,7 +44,7 @@ def encoding_in(suite: Suite, path: Path) -> str:
 def check_rewritable(suite: Suite, cases: Iterable[Case]) -> None:
     """Raise InputError if a change to one of these cases could not be saved."""
     if suite.path is not None:
-        root, _ = read_keys(suite.path)
+        root = read_merged_keys(suite.path)
         _check_rewritable(root, cases)
 
 
@@ -69,7 +69,7 @@ def edit_cases(suite: Suite, root: Any, edits: Edits) -> dict[Path, str]:
         columns = _columns_of(suite, root, sample)
         corrections = {case: _correction(case, suite, edits, columns=columns) for case in own}
         file_edits = CaseFileEdits(corrections, own_rows)
-        if path == suite.path:
+        if _holds_keys(suite, path):
             edit_case_list(root["cases"], file_edits)
         else:
             text = read_text(path, Place(), encoding_in(suite, path))
@@ -83,7 +83,7 @@ def edit_cases(suite: Suite, root: Any, edits: Edits) -> dict[Path, str]:
 def wrapping_fields(suite: Suite) -> set[str]:
     """Give the folded names of the fields out of which `columns` takes another, by a path."""
     assert suite.path is not None
-    root, _ = read_keys(suite.path)
+    root = read_merged_keys(suite.path)
     columns = dict(suite.columns)
     for keys in _file_keys(root):
         columns |= keys.get("columns") or {}
@@ -144,7 +144,7 @@ def _columns_of(suite: Suite, root: Any, sample: Case) -> CaseColumns:
     if not columns:
         return CaseColumns([], columns)
     wanted = {*KNOWN_FIELDS, *map(fold, [*sample.fields, *columns, *columns.values()])}
-    if path == suite.path:
+    if _holds_keys(suite, path):
         rows = read_rows(root["cases"], path.parent, wanted, place=Place(path="cases"))
     else:
         rows = read_rows(
@@ -175,12 +175,17 @@ def _rows_for_last_file(suite: Suite, root: Any, added: Sequence[Json]) -> list[
     rows = [row for fields in added if (row := columns.new_row(fields))]
     if len(rows) < len(added):
         return []
-    if path == suite.path:
+    if _holds_keys(suite, path):
         return rows
     encoding_is_guessed = any(
         decoding.samples for file, decoding in suite._decodings.items() if file.name == path.name
     )
     return rows if not encoding_is_guessed and can_take(path, rows) else []
+
+
+def _holds_keys(suite: Suite, path: Path) -> bool:
+    """Tell whether a file is the suite's or a base, whose cases are those in `root`."""
+    return path == suite.path or path in suite._bases
 
 
 def _source_path(suite: Suite, file: str) -> Path:

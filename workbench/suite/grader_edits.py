@@ -3,8 +3,12 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from workbench.core.errors import InputError
 from workbench.files.yaml_edit import meaning
 from workbench.graders.base import Grader
+from workbench.suite.extending import Layer
+from workbench.suite.named_files import JUDGE_TEXTS
+from workbench.suite.template_edits import TemplateWriter
 from workbench.util.values import Json
 
 
@@ -15,7 +19,9 @@ class _SavedGrader(NamedTuple):
     entry: Any  # as it was typed
 
 
-def grader_entries(typed: object, saved: Sequence[Grader], wanted: Sequence[Grader]) -> list[Any]:
+def grader_entries(
+    typed: object, saved: Sequence[Grader], wanted: Sequence[Grader], templates: TemplateWriter
+) -> list[Any]:
     """Give the wanted graders' entries, in which whatever was not edited stays as it was typed."""
     typed_entries = typed if isinstance(typed, list) else [typed]
     unused = [
@@ -23,6 +29,7 @@ def grader_entries(typed: object, saved: Sequence[Grader], wanted: Sequence[Grad
         for grader, entry in zip(saved, typed_entries, strict=False)
     ]
     entries = []
+    wanted_specs = {meaning(grader.spec()) for grader in wanted}
     for grader in wanted:
         spec = grader.spec()
         nearest = _nearest(spec, unused)
@@ -32,8 +39,45 @@ def grader_entries(typed: object, saved: Sequence[Grader], wanted: Sequence[Grad
             entries.append(nearest.entry)
             unused = [other for other in unused if other is not nearest]
         else:
-            entries.append(spec | _unchanged_options(nearest, spec))
+            is_copy = meaning(nearest.spec) in wanted_specs
+            texts = _texts_with_includes(nearest, spec, templates, is_copy=is_copy)
+            entries.append(spec | texts | _unchanged_options(nearest, spec))
     return entries
+
+
+def check_keeps_inherited(
+    layers: Sequence[Layer], saved: Sequence[Grader], wanted: Sequence[Grader]
+) -> None:
+    """Raise InputError unless each base's graders keep their places, edited or not."""
+    files = [base.file for base in layers[:-1] for _ in base.graders]
+    candidates = [_SavedGrader(grader.spec(), None) for grader in saved]
+    for index, file in enumerate(files):
+        if index < len(wanted):
+            own_first = [candidates[index], *candidates]
+            if _nearest(wanted[index].spec(), own_first) is candidates[index]:
+                continue
+        raise InputError(
+            f"the grader {saved[index].label} comes from {file}, which other suites may share. "
+            "Nothing was saved. Remove, move or replace it in that file."
+        )
+
+
+def _texts_with_includes(
+    saved: _SavedGrader, spec: Json, templates: TemplateWriter, *, is_copy: bool
+) -> Json:
+    """Give a judge's edited texts with their includes. A copy changes no fragment."""
+    if not (isinstance(saved.entry, dict) and spec["type"].startswith("judge")):
+        return {}
+    texts = {}
+    for key in saved.entry.keys() & JUDGE_TEXTS:
+        new = spec.get(key)
+        if isinstance(new, str) and new != saved.spec.get(key):
+            old = templates.read(saved.entry[key])
+            if is_copy:
+                texts[key] = templates.copied([old], new, templates.folder)
+            else:
+                texts[key] = templates.edited(old, new, templates.folder)
+    return texts
 
 
 def _nearest(spec: Json, candidates: Sequence[_SavedGrader]) -> _SavedGrader | None:

@@ -7,8 +7,9 @@ from workbench.core.errors import InputError
 from workbench.core.messages import Message
 from workbench.core.variant import Variant
 from workbench.suite.changed_variants import Copy, changed_axes, changed_keys, with_changes
-from workbench.suite.listing import Listing, fits_a_file
+from workbench.suite.listing import Listing
 from workbench.suite.param_edits import change_params, put_key
+from workbench.suite.template_edits import fits_a_file
 from workbench.util.values import Json, as_data
 
 
@@ -78,6 +79,8 @@ def _written(listing: Listing, typed: object, *, old: str, new: str, stem: str) 
     """Put a text where the old one is, and give the value that then stands for it."""
     if isinstance(typed, Mapping) and fits_a_file(new):
         return {"file": listing.overwrite(typed["file"], old=old, new=new, stem=stem)}
+    if isinstance(typed, str):
+        return listing.templates.edited(listing.templates.read(typed), new)
     return new
 
 
@@ -106,7 +109,7 @@ def _change_messages(
     keys = listing.entries[name]
     typed = _typed_turns(keys.get("messages") or (), old)
     if [turn.role for turn in old] != [turn.role for turn in new]:
-        put_key(keys, "messages", _items_for(new, typed) or None)
+        put_key(keys, "messages", _items_for(listing, new, typed) or None)
         return
     texts = (turn.content for turn in new)
     for item, text_keys, turns in typed:
@@ -116,12 +119,15 @@ def _change_messages(
                 item[key] = _written(listing, item[key], old=turn.content, new=text, stem=name)
 
 
-def _items_for(turns: Sequence[Message], typed: Sequence[_TypedTurns]) -> list[Json]:
+def _items_for(
+    listing: Listing, turns: Sequence[Message], typed: Sequence[_TypedTurns]
+) -> list[Json]:
     """Give the items for some turns. Those that the suite has already stay as they were typed."""
+    sources = [listing.templates.read(each.item[key]) for each in typed for key in each.text_keys]
     items: list[Json] = []
     while turns:
         same = next((each for each in typed if each.turns == turns[: len(each.turns)]), None)
-        items.append(same.item if same else turns[0].role_and_content())
+        items.append(same.item if same else listing.new_message(turns[0], sources))
         turns = turns[len(same.turns) if same else 1 :]
     return items
 

@@ -1,19 +1,24 @@
 """A suite's `variants` while it is edited, whether it is a mapping, a list or a folder."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from workbench.core.errors import InputError, Place
+from workbench.core.errors import Place
+from workbench.core.messages import Message
 from workbench.core.variant import PromptVariant
-from workbench.files.text import read_text
 from workbench.files.yaml_edit import editable, meaning
 from workbench.suite.cases import folded_field_names
+from workbench.suite.includes import Expansion
 from workbench.suite.key_types import PROMPT_SUFFIXES, is_file_name
+from workbench.suite.relocation import Relocation
 from workbench.suite.suite import Suite
+from workbench.suite.template_edits import TemplateWriter, as_content, changed_on_disk
 from workbench.suite.variants import VariantDraft, list_entry, variant_entries
 from workbench.util.values import Json, natural_order
+
+_PROMPTS = "prompts"  # the folder for new files, unless the variants are a folder
 
 
 class _SavedEntry(NamedTuple):
@@ -29,9 +34,10 @@ class Listing:
     `write_back` puts them into `root`, the suite's keys, in the form in which they were typed.
     """
 
-    def __init__(self, suite: Suite, root: Any) -> None:
+    def __init__(self, suite: Suite, root: Any, templates: TemplateWriter | None = None) -> None:
         self.suite = suite
         self.root = root
+        self.templates = templates or TemplateWriter(suite)
         self.files: dict[Path, str] = {}  # the new text of prompt files
         self.moves: dict[Path, Path | None] = {}  # where files go after that; None deletes one
         self._fields = folded_field_names(suite.cases)
@@ -51,6 +57,10 @@ class Listing:
             return min(self.entries, key=natural_order)
         return next(iter(self.entries))
 
+    @property
+    def new_files_folder(self) -> Path:
+        return self.suite.folder / (self.versions_folder or _PROMPTS)
+
     def role_of(self, prompt: str) -> str:
         """Give the role in which a prompt that is written without one is sent."""
         bare = PromptVariant("", syntax=self.suite.template)
@@ -68,7 +78,7 @@ class Listing:
 
     def new_file(self, stem: str, text: str) -> str:
         """Plan a prompt file under a name that is free, and give its path from the suite."""
-        folder = self.versions_folder or "prompts"
+        folder = self.versions_folder or _PROMPTS
         name = Path(folder, f"{stem}.txt")
         number = 1
         while self.suite.folder / name in self.files or (self.suite.folder / name).exists():
@@ -77,18 +87,28 @@ class Listing:
         self.files[self.suite.folder / name] = text + "\n"
         return name.as_posix()
 
+    def new_message(self, turn: Message, sources: Sequence[Expansion]) -> Json:
+        """Give a turn as an item of `messages`, with the includes of a source that still fit."""
+        content = self.templates.copied(sources, turn.content, self.suite.folder)
+        return turn.role_and_content() | {"content": content}
+
+    def templates_of(self, name: str) -> list[Expansion]:
+        """Expand each template of a saved entry."""
+        return [self.templates.read(typed) for typed in _templates_in(self.saved[name].keys)]
+
     def overwrite(self, name: str, *, old: str, new: str, stem: str) -> str:
         """Plan a file's new text, and give its path. One that others read too stays as it is."""
         path = self.suite.folder / name
+        on_disk = self.templates.read({"file": name})
+        if on_disk.text != old:
+            raise changed_on_disk(path)
+        typed = self.templates.edited(on_disk, new)
+        if typed == on_disk.typed:  # only its fragments change
+            return name
         if self.prompt_files().count(path.resolve()) > 1:
-            return self.new_file(stem, new)
-        on_disk = read_text(path, Place())
-        if on_disk.removesuffix("\n") != old:
-            raise InputError(
-                f"{path} has changed on disk since it was loaded. Nothing was saved. Save again."
-            )
-        ends_its_last_line = on_disk.endswith("\n") or new.endswith("\n")
-        self.files[path] = new + "\n" if ends_its_last_line else new
+            move = Relocation(path.resolve().parent, self.new_files_folder, self.suite.template)
+            return self.new_file(stem, move.template(typed))
+        self.files[path] = as_content(path, typed)
         return name
 
     def write_back(self) -> None:
@@ -107,7 +127,7 @@ class Listing:
             return dict(raw or {})
         if is_file_name(raw):
             return {"file": raw}
-        return {self.role_of(raw): raw}
+        return {self.role_of(self.templates.read(raw).text): raw}
 
     def _as_typed(self, name: str) -> Any:
         """Give an entry in the short form that it had, if that still says the same."""
@@ -121,7 +141,7 @@ class Listing:
             return keys
         [(key, text)] = keys.items()
         is_prompt = isinstance(text, str) and not text.lower().endswith(PROMPT_SUFFIXES)
-        if is_prompt and key == self.role_of(text):
+        if is_prompt and key == self.role_of(self.templates.read(text).text):
             return text
         return keys
 
@@ -146,18 +166,17 @@ class Listing:
                 self.moves[path] = path.with_name(name + path.suffix)
 
 
-def _files_named(keys: Json) -> Iterator[str]:
-    texts = [keys, keys.get("system"), keys.get("user")]
+def _templates_in(keys: Json) -> list[object]:
+    """List an entry's texts, each as it was typed or as `{file: PATH}`."""
+    texts = [keys.get("system"), keys.get("user")]
+    if keys.get("file"):
+        texts.append({"file": keys["file"]})
     for item in keys.get("messages") or ():
-        texts.extend(item.values())
-    for text in texts:
+        texts.extend(text for key, text in item.items() if key != "role")
+    return [text for text in texts if text]
+
+
+def _files_named(keys: Json) -> Iterator[str]:
+    for text in _templates_in(keys):
         if isinstance(text, Mapping) and text.get("file"):
             yield text["file"]
-
-
-def fits_a_file(text: str) -> bool:
-    """Tell whether a text would read back from a file.
-
-    Reading a file evens out its line ends, and drops a byte-order mark.
-    """
-    return "\r" not in text and not text.startswith("\ufeff")

@@ -5,6 +5,7 @@ import uuid
 from codecs import BOM_UTF8
 from collections.abc import Collection, Hashable, Iterator, Mapping
 from contextlib import ExitStack
+from dataclasses import replace
 from difflib import unified_diff
 from itertools import zip_longest
 from pathlib import Path
@@ -21,6 +22,7 @@ from workbench.suite.case_names import title
 from workbench.suite.edits import Edits
 from workbench.suite.suite import Suite, load
 from workbench.suite.suite_edits import edited_files
+from workbench.suite.template_edits import changed_on_disk
 from workbench.util.values import as_text, encodable, fold, quote
 
 
@@ -29,7 +31,8 @@ def save_edits(suite: Suite, edits: Edits) -> list[Path]:
     planned = planned_files(suite, edits)
     files = {path: content for path, content in planned.items() if content is not None}
     assert suite.path is not None
-    meant = edits.without_needless_ids(suite).applied_to(load(suite.path))
+    fragments = {path: files[path] for path in files if path.resolve() in suite._fragments}
+    meant = _meant_suite(suite, edits.without_needless_ids(suite), fragments)
     set_aside = []
     with ExitStack() as undo:
         # A folder or a glob must find each new file, and no deleted one. Neither step loses any.
@@ -51,13 +54,39 @@ def save_edits(suite: Suite, edits: Edits) -> list[Path]:
     return list(planned)
 
 
+def _meant_suite(suite: Suite, edits: Edits, fragments: Mapping[Path, bytes]) -> Suite:
+    """Give the edited suite. A text that was not edited follows the fragments that it includes."""
+    assert suite.path is not None
+    with previewing_writes(fragments):
+        followed = load(suite.path)
+    if not fragments:
+        return edits.applied_to(followed)
+    changed = {}
+    for name, copy in edits.changed.items():
+        untouched = {
+            part: getattr(followed.variant(copy.source), part)
+            for part in ("system", "messages", "user")
+            if getattr(copy.variant, part) == getattr(suite.variant(copy.source), part)
+        }
+        changed[name] = copy._replace(variant=copy.variant.edited(**untouched))
+    return replace(edits, changed=changed).applied_to(followed)
+
+
+def is_shared(suite: Suite, path: Path) -> bool:
+    """Tell whether other suites may read a file: a base, a fragment, or one outside its folder."""
+    path = path.resolve()
+    is_outside = not path.is_relative_to(suite.folder.resolve())
+    return is_outside or path in suite._fragments or path in suite._bases
+
+
 def planned_files(suite: Suite, edits: Edits) -> dict[Path, bytes | None]:
     """Give what each file that changes would hold, or None for one that would be deleted."""
     if suite.path is None:
         raise InputError(
             "this suite was made in Python, so it has no file. Its edits are in .suite."
         )
-    _check_unchanged(suite, suite.path)
+    for path in (suite.path, *suite._bases, *suite._fragments):
+        _check_unchanged(suite, path)
     texts, moves = edited_files(suite, edits.without_needless_ids(suite))
     contents = {
         path: _in_style_of(path, text, encoding_in(suite, path)) for path, text in texts.items()
@@ -100,9 +129,7 @@ def _write(files: Mapping[Path, bytes]) -> None:
 
 def _check_unchanged(suite: Suite, path: Path) -> None:
     if path in suite._sources and fingerprint(path) != suite._sources[path]:
-        raise InputError(
-            f"{path} has changed on disk since it was loaded. Nothing was saved. Save again."
-        )
+        raise changed_on_disk(path)
 
 
 def _in_style_of(path: Path, text: str, encoding: str) -> bytes:

@@ -1,6 +1,6 @@
 """The new text of each file that edits touch.
 
-`root` is always an editable copy of what the suite's file holds, and is changed in place.
+`root` is an editable copy of the suite's keys, inherited ones too. It is changed in place.
 """
 
 from collections.abc import Mapping
@@ -10,17 +10,20 @@ from typing import Any, NamedTuple
 from workbench.core.errors import Place
 from workbench.files.text import read_text
 from workbench.files.yaml_edit import editable, meaning, rewritten, with_keys_renamed
-from workbench.files.yaml_tree import parse_yaml
+from workbench.suite.base_edits import keys_by_file
 from workbench.suite.case_edits import spelled_json
 from workbench.suite.case_files import edit_cases
 from workbench.suite.changed_variants import entry_name
 from workbench.suite.edits import Edits
-from workbench.suite.grader_edits import grader_entries
+from workbench.suite.extending import holder_of, layers_of, merged_keys
+from workbench.suite.grader_edits import check_keeps_inherited, grader_entries
 from workbench.suite.in_place import change_variant, with_spelling_of
+from workbench.suite.keys import read_keys
 from workbench.suite.listing import Listing
 from workbench.suite.suite import Suite
+from workbench.suite.template_edits import TemplateWriter
 from workbench.suite.variant_edits import add_variant
-from workbench.util.values import as_data
+from workbench.util.values import Json, as_data
 
 
 class EditedFiles(NamedTuple):
@@ -32,34 +35,53 @@ class EditedFiles(NamedTuple):
 
 def edited_files(suite: Suite, edits: Edits) -> EditedFiles:
     """Give what the edits do to the suite's files."""
+    templates = TemplateWriter(suite)
+    files = _edited_files(suite, edits, templates)
+    if templates.fragments:  # a text that was written before one changed may have included it
+        files = _edited_files(suite, edits, templates)
+    files.texts.update(templates.fragment_files())
+    return files
+
+
+def _edited_files(suite: Suite, edits: Edits, templates: TemplateWriter) -> EditedFiles:
     assert suite.path is not None
-    text = read_text(suite.path, Place())
-    before = parse_yaml(text, Place(str(suite.path)))
-    root = editable(before)
-    listing = _edit_variants(suite, root, edits)
+    layers = layers_of(*read_keys(suite.path))
+    root = editable(merged_keys(layers))
+    listing = _edit_variants(Listing(suite, root, templates), edits)
     files = EditedFiles(listing.files, listing.moves)
     if edits.corrected or edits.cases or edits.removed:
         files.texts.update(edit_cases(suite, root, edits))
     if edits.graders is not None:
-        root["graders"] = grader_entries(root.get("graders"), suite.graders or (), edits.graders)
+        saved = suite.graders or ()
+        check_keeps_inherited(layers, saved, edits.graders)
+        root["graders"] = grader_entries(root.get("graders"), saved, edits.graders, templates)
     if edits.judge and edits.judge.typed:
         root["judge"] = with_spelling_of(root.get("judge"), edits.judge.typed)
     elif edits.judge:
         root.pop("judge", None)
-    if meaning(root) == meaning(before):
-        return files
-    if suite.path.suffix.lower() == ".json":
-        files.texts[suite.path] = spelled_json(as_data(root), indent=2)
-        return files
-    # A removed entry makes way, since another may take its name.
-    names = {name: f"{name} (removed)" for name in edits.removed_variants}
-    text = with_keys_renamed(text, "variants", names | dict(edits.renamed))
-    files.texts[suite.path] = rewritten(text, root)
+    wanted = keys_by_file(layers, root)
+    for layer in layers:
+        if layer.file and meaning(wanted[layer.file]) != meaning(layer.keys):
+            has_variants = layer is holder_of("variants", layers)
+            names = _new_names(edits) if has_variants else {}
+            files.texts[layer.file] = _text_with(layer.file, wanted[layer.file], names)
     return files
 
 
-def _edit_variants(suite: Suite, root: Any, edits: Edits) -> Listing:
-    listing = Listing(suite, root)
+def _new_names(edits: Edits) -> dict[str, str]:
+    """Give the entries' new names. A removed one makes way, since another may take its name."""
+    return {name: f"{name} (removed)" for name in edits.removed_variants} | dict(edits.renamed)
+
+
+def _text_with(file: Path, keys: Json, variant_names: Mapping[str, str]) -> str:
+    if file.suffix.lower() == ".json":
+        return spelled_json(as_data(keys), indent=2)
+    text = with_keys_renamed(read_text(file, Place()), "variants", variant_names)
+    return rewritten(text, keys)
+
+
+def _edit_variants(listing: Listing, edits: Edits) -> Listing:
+    root = listing.root
     for name in edits.removed_variants:
         del listing.entries[name]
     listing.rename(edits.renamed)

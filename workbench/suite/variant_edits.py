@@ -3,9 +3,11 @@
 from workbench.core.errors import Place
 from workbench.core.variant import Variant
 from workbench.suite.changed_variants import Copy, entry_name
-from workbench.suite.listing import Listing, fits_a_file
+from workbench.suite.includes import Expansion
+from workbench.suite.listing import Listing
 from workbench.suite.param_edits import change_params, state_swept_params
 from workbench.suite.sweep import Sweep
+from workbench.suite.template_edits import fits_a_file
 from workbench.util.values import Json, as_data
 
 # A new entry has these keys as they were typed in its source's entry.
@@ -19,16 +21,18 @@ def add_variant(listing: Listing, name: str, new: Copy) -> None:
     """Add an entry. Its prompt gets files of its own, so that editing it changes no other."""
     source = listing.suite.variant(new.source)
     root = listing.root
+    sources = listing.templates_of(entry_name(source))
     if listing.versions_folder and not root.get("sweep"):
         prompt = _lone_prompt(listing, source, new)
         if prompt is not None:
-            listing.entries[name] = {"file": listing.new_file(name, prompt)}
+            typed = listing.templates.copied(sources, prompt, listing.new_files_folder)
+            listing.entries[name] = {"file": listing.new_file(name, typed)}
             return
     source_keys = _typed_keys(listing, source)
     entry: Json = {}
     if root.get("sweep"):
         entry["sweep"] = False
-    entry |= _prompt_keys(listing, name, new, source_keys=source_keys)
+    entry |= _prompt_keys(listing, name, new, source_keys=source_keys, sources=sources)
     entry |= _other_keys(new, source, source_keys, root=root)
     listing.entries[name] = entry
 
@@ -56,7 +60,9 @@ def _typed_keys(listing: Listing, source: Variant) -> Json:
     return keys
 
 
-def _prompt_keys(listing: Listing, name: str, new: Copy, *, source_keys: Json) -> Json:
+def _prompt_keys(
+    listing: Listing, name: str, new: Copy, *, source_keys: Json, sources: list[Expansion]
+) -> Json:
     """Give the new entry's `system`, `user` and `messages`."""
     keys: Json = {}
     stem = name
@@ -64,13 +70,15 @@ def _prompt_keys(listing: Listing, name: str, new: Copy, *, source_keys: Json) -
         text = getattr(new.variant, role)
         if text is None:
             continue
-        if text == source_keys.get(role) or not fits_a_file(text):
-            keys[role] = text
+        inline = listing.templates.copied(sources, text, listing.suite.folder)
+        if inline == source_keys.get(role) or not fits_a_file(text):
+            keys[role] = inline
         else:
-            keys[role] = {"file": listing.new_file(stem, text)}
+            typed = listing.templates.copied(sources, text, listing.new_files_folder)
+            keys[role] = {"file": listing.new_file(stem, typed)}
             stem = f"{name}.user"
     if new.variant.messages:
-        keys["messages"] = [turn.role_and_content() for turn in new.variant.messages]
+        keys["messages"] = [listing.new_message(turn, sources) for turn in new.variant.messages]
     return keys
 
 

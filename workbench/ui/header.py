@@ -11,7 +11,7 @@ from workbench.live import saving
 from workbench.live.messages import on_screen
 from workbench.live.session import Session
 from workbench.live.widget import as_sentence
-from workbench.suite.saving import changes_in
+from workbench.suite.saving import changes_in, is_shared
 from workbench.util.formatting import counted, dollars, listed
 from workbench.util.values import Json
 
@@ -110,6 +110,9 @@ def _status(session: Session) -> str:
     parts = []
     if session.saved_files and not str(session.editing.draft):
         parts.append(f"Saved {listed([path.name for path in session.saved_files], most=3)}")
+        saved = session.state.saved
+        if shared := [path.name for path in session.saved_files if is_shared(saved, path)]:
+            parts.append(f"Other suites may share {listed(shared, most=3)}")
     elif not (session.needed.calls or session.load_error):
         parts.append("Up to date")
     if spent := str(session.spent):
@@ -130,7 +133,7 @@ def _why_not_save(session: Session) -> str:
 
 
 def changes(session: Session) -> Json:
-    """Give the lines that Save would change in each file, or why it cannot."""
+    """Give the lines that Save would change in each file, and any obstacle or warning."""
     state = session.editing
     if state.resolved.problems:
         return {"files": [], "problem": ""}
@@ -138,7 +141,11 @@ def changes(session: Session) -> Json:
         files = changes_in(state.saved, state.resolved.edits)
     except InputError as error:
         return {"files": [], "problem": as_sentence(on_screen(error, state.saved))}
-    return {"files": list(files.items()), "problem": ""}
+    shared = [name for name in files if is_shared(state.saved, state.saved.folder / name)]
+    warning = ""
+    if shared:
+        warning = f"Other prompts and suites may share {listed(shared)}. They will change too."
+    return {"files": list(files.items()), "problem": warning}
 
 
 def save(session: Session) -> None:

@@ -7,13 +7,12 @@ from difflib import SequenceMatcher
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-from workbench.core.errors import InputError, Place
+from workbench.core.errors import InputError
 from workbench.core.variant import Variant
-from workbench.files.text import read_text
-from workbench.files.yaml_tree import parse_yaml
 from workbench.live.session import Session
 from workbench.live.variants import VariantPage, pages
 from workbench.results.views.html import LONGEST_TEXT
+from workbench.suite.keys import read_merged_keys
 from workbench.suite.listing import Listing
 from workbench.suite.suite import Suite
 from workbench.util.values import Json, as_text, shorten
@@ -29,7 +28,7 @@ def file_of(saved: Suite, entry: str) -> str:
     if saved not in _FILES:
         _FILES[saved] = {}
         with suppress(InputError):
-            root = parse_yaml(read_text(saved.path, Place()), Place())
+            root = read_merged_keys(saved.path)
             if isinstance(root, dict) and root.get("variants"):
                 entries = Listing(saved, root).entries
                 _FILES[saved] = {name: _prompt_file(keys) for name, keys in entries.items()}

@@ -9,7 +9,7 @@ import type { Problem, Session } from "./session";
 const MOST_PROBLEMS = 3;
 const TONES: Record<string, string> = { "+": "pass", "-": "fail" };
 
-/** The view `changes`: the lines of a unified diff for each file, or why there are none. */
+/** The view `changes`: the lines of a unified diff for each file, and any obstacle or warning. */
 interface Planned {
   files: [string, string[]][];
   problem: string;

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import zip_longest
-from os.path import commonprefix
 from typing import NamedTuple
 
 from workbench.core.messages import Message
@@ -60,7 +59,8 @@ def _place_of_change(old: Spot, new: Spot, *, old_body: str, new_body: str) -> s
 
     A sentence may begin in one file and go on in another.
     """
-    same_start = len(commonprefix([old_body, new_body]))
+    pairs = enumerate(zip_longest(old_body, new_body))
+    same_start = next((index for index, (one, other) in pairs if one != other), 0)
     only_removes = len(new_body) < len(old_body) and old_body.endswith(new_body[same_start:])
     if only_removes:
         return old.after(same_start).place
