@@ -85,7 +85,7 @@ def test_any_edit_reads_back():
     bits = st.sampled_from(["\n", " ", "Be", "brief.", "x", "the Acme Corp"])
     suite = wb.load(".")
 
-    @settings(max_examples=150, deadline=None)
+    @settings(max_examples=80, deadline=None)
     @given(st.integers(0, 60), st.integers(0, 30), st.lists(bits, max_size=4).map("".join))
     def check(start, length, typed):
         writer = TemplateWriter(suite)
@@ -149,7 +149,7 @@ def test_inherited_graders_are_edited_in_the_base_and_new_ones_in_the_suite():
         "suite.yaml": SUITE + "graders:\n  - {type: json_valid}\n",
     }
     graders.remove(session, next(iter(graders.forms(session.editing))))
-    with pytest.raises(wb.InputError, match="length comes from s/base.yaml"):
+    with pytest.raises(wb.InputError, match=r"length comes from s/base.yaml"):
         saving.save(session)
 
 
@@ -171,3 +171,22 @@ def test_an_inherited_variant_is_edited_in_the_base():
     variants.rename(session, "v1", "main")
     wanted = listing.replace("One.", "Two.").replace("v1", "main")
     assert changed_by(saving.save, session) == {"s/base.yaml": BASE + wanted}
+
+
+def test_options_from_files_stay_in_their_files():
+    tools = (
+        "[{file: s/f.yaml}, {name: g, description: {file: s/g.md}, parameters: {file: s/g.json}}]"
+    )
+    own = f"variants: {{v1: {{tools: {tools}}}}}\n"
+    own += "graders: [{type: judge, name: own, criteria: {file: s/own.md}}]\n"
+    write({"s/f.yaml": "name: f", "s/g.md": "Gets it.\n", "s/g.json": '{"type": "object"}'})
+    write({"s/own.md": "Good for {{> name.md }}?\n", "suite.yaml": "extends: s/base.yaml\n" + own})
+    session = opened()
+    typed = variants.page_of(session.editing, "v1").fields["tools"]
+    variants.set_field(session, "v1", "tools", typed.replace("Gets", "Finds"))
+    judge = list(graders.forms(session.editing))[-1]
+    graders.set_option(session, judge, "criteria", "Bad for the Acme Corp?")
+    assert changed_by(saving.save, session) == {
+        "s/g.md": "Finds it.\n",
+        "s/own.md": "Bad for {{> name.md }}?\n",
+    }

@@ -68,7 +68,9 @@ graders:
 variants:
   file: t.md
   config: "Bare. {{> t.md }}"
-  turns: {messages: [{user: {file: t.md}, assistant: "{{> t.md }}"}], simulate: {goal: {file: t.md}}}
+  turns:
+    messages: [{user: {file: t.md}, assistant: "{{> t.md }}"}]
+    simulate: {goal: {file: t.md}}
   tools: {tools: [{file: tools/all.yaml}]}
   app: {app: code.py:app, watch: [t.md], config: {file: t.md}}
 """
@@ -135,7 +137,7 @@ def test_jinja_includes():
     hidden = "{# {% include 'no' %} #}{% raw %}{% include 'no' %}{% endraw %}"
     suite = suite_with("A\n{%- include 'f.j2' -%}\n B" + hidden, "template: jinja\n")
     assert suite.render("p", input="x")[0]["content"] == "A<x>B{% include 'no' %}"
-    with pytest.raises(wb.InputError, match="p.txt, line 2: an include takes one fixed path"):
+    with pytest.raises(wb.InputError, match=r"p.txt, line 2: an include takes one fixed path"):
         suite_with("\n{% include input %}", "template: jinja\n")
 
 

@@ -8,7 +8,7 @@ from workbench.files.yaml_edit import meaning
 from workbench.graders.base import Grader
 from workbench.suite.extending import Layer
 from workbench.suite.named_files import JUDGE_TEXTS
-from workbench.suite.template_edits import TemplateWriter
+from workbench.suite.template_edits import TemplateWriter, changed_on_disk
 from workbench.util.values import Json
 
 
@@ -40,7 +40,8 @@ def grader_entries(
             unused = [other for other in unused if other is not nearest]
         else:
             is_copy = meaning(nearest.spec) in wanted_specs
-            texts = _texts_with_includes(nearest, spec, templates, is_copy=is_copy)
+            owner = None if is_copy else typed
+            texts = _texts_with_includes(nearest, spec, templates, owner=owner)
             entries.append(spec | texts | _unchanged_options(nearest, spec))
     return entries
 
@@ -63,20 +64,29 @@ def check_keeps_inherited(
 
 
 def _texts_with_includes(
-    saved: _SavedGrader, spec: Json, templates: TemplateWriter, *, is_copy: bool
+    saved: _SavedGrader, spec: Json, templates: TemplateWriter, *, owner: object
 ) -> Json:
-    """Give a judge's edited texts with their includes. A copy changes no fragment."""
+    """Give a judge's edited texts with their files and includes.
+
+    `owner` has all the graders as they were typed. It is None for a copy, which changes no file.
+    """
     if not (isinstance(saved.entry, dict) and spec["type"].startswith("judge")):
         return {}
     texts = {}
     for key in saved.entry.keys() & JUDGE_TEXTS:
         new = spec.get(key)
-        if isinstance(new, str) and new != saved.spec.get(key):
-            old = templates.read(saved.entry[key])
-            if is_copy:
-                texts[key] = templates.copied([old], new, templates.folder)
-            else:
-                texts[key] = templates.edited(old, new, templates.folder)
+        if not isinstance(new, str) or new == saved.spec.get(key):
+            continue
+        typed = saved.entry[key]
+        old = templates.read(typed)
+        if old.file and key in saved.spec and old.text.strip() != saved.spec[key]:
+            raise changed_on_disk(old.file)
+        if owner is None:
+            texts[key] = templates.copied([old], new, templates.folder)
+        elif templates.overwrite_option(typed, templates.edited(old, new), owner=owner):
+            texts[key] = typed
+        else:
+            texts[key] = templates.edited(old, new, templates.folder)
     return texts
 
 

@@ -1,6 +1,7 @@
 """Writes a change to a saved variant over the file or the value that holds it."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from workbench.core.errors import InputError
@@ -8,8 +9,9 @@ from workbench.core.messages import Message
 from workbench.core.variant import Variant
 from workbench.suite.changed_variants import Copy, changed_axes, changed_keys, with_changes
 from workbench.suite.listing import Listing
-from workbench.suite.param_edits import change_params, put_key
+from workbench.suite.param_edits import change_params, has_own_tools, put_key
 from workbench.suite.template_edits import fits_a_file
+from workbench.suite.tool_file_edits import tools_keeping_files
 from workbench.util.values import Json, as_data
 
 
@@ -34,7 +36,11 @@ def change_variant(listing: Listing, name: str, copy: Copy, *, is_alone: bool) -
         put_key(keys, "extract", new.extract)
     if copy.model:
         _change_model(keys, listing.root, copy.model, is_alone=is_alone)
-    change_params(keys, listing.root, old=old, new=new, is_alone=is_alone)
+    owner = None
+    if is_alone or has_own_tools(keys):
+        owner = [listing.root.get("params"), listing.entries]
+    spell_tools = partial(tools_keeping_files, templates=listing.templates, owner=owner)
+    change_params(keys, listing.root, old=old, new=new, is_alone=is_alone, spell_tools=spell_tools)
     _change_pairs(keys, "config", old=old.config, new=new.config)
     _change_pairs(keys, "override", old=old.override.spec(), new=new.override.spec())
 

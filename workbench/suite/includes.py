@@ -90,7 +90,7 @@ class TemplateReader:
         self._include_count = 0
         self._included_size = 0
         if isinstance(source, Path):
-            return self._read_file(self.folder / source, place, chain=())
+            return self._read_file(self.folder / source.expanduser(), place, chain=())
         return self._expand(source, place, chain=())
 
     def is_outside_suite(self, file: Path | None) -> bool:

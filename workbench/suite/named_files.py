@@ -14,7 +14,7 @@ from workbench.util.values import Json, fold
 
 JUDGE_TEXTS = ("criteria", "prompt", "value", *VALUE_NAMES)
 # The keys of a tool that `{file: PATH}` can stand for, and whether that file holds data.
-_TOOL_PARTS = {"description": False, "parameters": True, "input_schema": True}
+TOOL_PARTS = {"description": False, "parameters": True, "input_schema": True}
 
 
 def file_named(value: object) -> Path | None:
@@ -76,7 +76,7 @@ def _tool_with_files(tool: Any, folder: Path, place: Place) -> Any:
     if not isinstance(tool, dict):
         return tool
     tool = dict(tool)
-    for key, is_data in _TOOL_PARTS.items():
+    for key, is_data in TOOL_PARTS.items():
         if key in tool:
             tool[key] = file_or_value(tool[key], folder, place, is_data=is_data)
     if "function" in tool:  # as Chat Completions writes a tool
@@ -100,8 +100,6 @@ def graders_with_includes(raw: Any, place: Place, templates: TemplateReader) -> 
         if key in GRADER_FIELDS:
             keys[key] = graders_with_includes(value, place.at(raw, key), templates)
         elif is_judge and key in JUDGE_TEXTS and source:
-            if isinstance(source, Path):
-                source = source.expanduser()
             expansion = templates.read(source, place.at(raw, key))
             if expansion.includes:
                 keys[key] = expansion.text.strip() if expansion.file else expansion.text

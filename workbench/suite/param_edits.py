@@ -1,5 +1,6 @@
 """Writes a variant's params and tools into its entry, without repeating the suite's own."""
 
+from collections.abc import Callable
 from typing import Any
 
 from workbench.core.variant import Variant
@@ -10,11 +11,34 @@ from workbench.suite.tool_handlers import typed_tools
 from workbench.util.values import Json
 
 
-def change_params(keys: Json, root: Json, *, old: Variant, new: Variant, is_alone: bool) -> None:
-    """Make the entry of `old` give the params of `new`. The suite's change if it `is_alone`."""
+def change_params(
+    keys: Json,
+    root: Json,
+    *,
+    old: Variant,
+    new: Variant,
+    is_alone: bool,
+    spell_tools: Callable[[Any, list[Any]], list[Any]],
+) -> None:
+    """Make the entry of `old` give the params of `new`. The suite's change if it `is_alone`.
+
+    `spell_tools` gives what to write, from the tools as they were typed and the new ones.
+    """
     new_params = _typed_params(new)
     for param in changed_keys(_typed_params(old), new_params):
-        _change_param(keys, root, param, value=new_params.get(param), is_alone=is_alone)
+        value = new_params.get(param)
+        if param == "tools" and isinstance(value, list):
+            typed = _own_tools(keys) or (root.get("params") or {}).get("tools")
+            value = spell_tools(typed, value)
+        _change_param(keys, root, param, value=value, is_alone=is_alone)
+
+
+def has_own_tools(keys: Json) -> bool:
+    return bool(_own_tools(keys))
+
+
+def _own_tools(keys: Json) -> Any:
+    return keys.get("tools") or (keys.get("params") or {}).get("tools")
 
 
 def state_swept_params(keys: Json, root: Json, variant: Variant) -> None:

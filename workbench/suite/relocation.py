@@ -25,7 +25,7 @@ _TEMPLATE_KEYS = ("system", "user", "assistant", "content", "goal", "criteria", 
 # These hold the user's own data, in which a key named `file` means nothing to us.
 _DATA_KEYS = (
     *("config", "json", "data", "carry", "returns", "headers", "env", "replace"),
-    *("replace_in_user", "columns", "failure_classes", "gate"),
+    *("replace_in_user", "columns", "failure_classes", "gate", "override"),
 )
 _FILE_OR_DATA_KEYS = ("schema", "parameters", "input_schema", "dimensions")
 _GRADERS_OF_CODE = ("python", "promptfoo_python", "json_schema")
@@ -48,6 +48,8 @@ class Relocation:
             return self._cases(value)
         if key == "variants":
             return self._variants(value)
+        if key == "params":
+            return _each(value, self._param)
         if key in GRADER_FIELDS:
             return self._graders(value)
         if isinstance(value, list):
@@ -98,6 +100,9 @@ class Relocation:
             if looks_like_a_path and os.path.lexists(self._source / word):
                 words[index] = self.path(word)
         return " ".join(words)
+
+    def _param(self, name: str, value: Any) -> Any:
+        return self.value(name, value) if name in ("schema", "tools") else value
 
     def _cases(self, cases: Any) -> Any:
         return self.path(cases) if isinstance(cases, str) else self._case(cases)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from workbench.core.errors import InputError, Place
 from workbench.files.text import read_text
 from workbench.suite.includes import Expansion, Include, TemplateReader
-from workbench.suite.named_files import text_source
+from workbench.suite.named_files import file_named, text_source
 from workbench.suite.relocation import Relocation
 from workbench.suite.suite import Suite
 from workbench.suite.text_ranges import Range, TextChange
@@ -50,6 +50,22 @@ class TemplateWriter:
             if source.includes
         ]
         return next((version for version in versions if version != new), new)
+
+    def overwrite_option(self, typed: object, text: object, *, owner: object) -> bool:
+        """Plan a new text for the file that an option names, and tell whether it can hold it.
+
+        The keys in `owner` must name the file only once, or other options would change too.
+        """
+        name = file_named(typed)
+        if name is None or not isinstance(text, str):
+            return False
+        path = self._resolved(name)
+        is_named_once = [self._resolved(other) for other in _files_in(owner)].count(path) == 1
+        reads_back = bool(text) and text == text.strip() and fits_a_file(text)
+        return is_named_once and reads_back and self.fragments.setdefault(path, text) == text
+
+    def _resolved(self, name: Path) -> Path:
+        return (self.folder / name.expanduser()).resolve()
 
     def fragment_files(self) -> dict[Path, str]:
         return {path: as_content(path, text) for path, text in self.fragments.items()}
@@ -104,6 +120,14 @@ class TemplateWriter:
             name = os.path.relpath(followed.include.fragment.file, folder.resolve())
             return f'{{% include "{Path(name).as_posix()}" %}}'
         return Relocation(followed.folder, folder, self._reader.syntax).template(tag)
+
+
+def _files_in(keys: object) -> Iterator[Path]:
+    if path := file_named(keys):
+        yield path
+    elif isinstance(keys, dict | list):
+        for value in keys.values() if isinstance(keys, dict) else keys:
+            yield from _files_in(value)
 
 
 def as_content(path: Path, text: str) -> str:

@@ -76,6 +76,9 @@ class TextChange:
                 found.append(new.start)
             if not is_same and position == old.end:
                 found.append(new.end)
+            ends_deleted_lines = position == old.end - 1 and self._old[position:][:1] in ("", "\n")
+            if new.start == new.end > 0 and ends_deleted_lines and self._old[old.start - 1] == "\n":
+                found.append(new.start - 1)
         return [min(position, len(self._new)) for position in found]
 
     def _is_still_itself(self, old: Range, new: Range) -> bool:

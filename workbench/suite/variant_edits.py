@@ -1,5 +1,7 @@
 """Adds a new variant to a suite's keys."""
 
+from functools import partial
+
 from workbench.core.errors import Place
 from workbench.core.variant import Variant
 from workbench.suite.changed_variants import Copy, entry_name
@@ -8,6 +10,7 @@ from workbench.suite.listing import Listing
 from workbench.suite.param_edits import change_params, state_swept_params
 from workbench.suite.sweep import Sweep
 from workbench.suite.template_edits import fits_a_file
+from workbench.suite.tool_file_edits import tools_keeping_files
 from workbench.util.values import Json, as_data
 
 # A new entry has these keys as they were typed in its source's entry.
@@ -33,7 +36,7 @@ def add_variant(listing: Listing, name: str, new: Copy) -> None:
     if root.get("sweep"):
         entry["sweep"] = False
     entry |= _prompt_keys(listing, name, new, source_keys=source_keys, sources=sources)
-    entry |= _other_keys(new, source, source_keys, root=root)
+    entry |= _other_keys(new, source, source_keys, listing=listing)
     listing.entries[name] = entry
 
 
@@ -82,12 +85,14 @@ def _prompt_keys(
     return keys
 
 
-def _other_keys(new: Copy, source: Variant, source_keys: Json, *, root: Json) -> Json:
+def _other_keys(new: Copy, source: Variant, source_keys: Json, *, listing: Listing) -> Json:
     """Give the new entry's keys besides its prompt, in the order in which they are written."""
     variant = new.variant
+    root = listing.root
+    spell_tools = partial(tools_keeping_files, templates=listing.templates)
     keys = {key: source_keys[key] for key in _CALL_KEYS if key in source_keys}
     state_swept_params(keys, root, source)
-    change_params(keys, root, old=source, new=variant, is_alone=False)
+    change_params(keys, root, old=source, new=variant, is_alone=False, spell_tools=spell_tools)
     keys |= {key: source_keys[key] for key in _CODE_KEYS if key in source_keys}
     if variant.model is not None and (new.model or variant.model != source.model):
         keys["model"] = new.model or variant.model.as_typed()
