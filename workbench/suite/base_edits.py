@@ -6,14 +6,14 @@ from typing import Any
 
 from workbench.files.yaml_edit import editable, meaning
 from workbench.suite.changed_variants import changed_keys
-from workbench.suite.extending import MERGED_KEYS, Layer, holder_of, merged_keys, syntax_of
+from workbench.suite.extending import MERGED_KEYS, SuiteLayer, holder_of, merged_keys, syntax_of
 from workbench.suite.param_edits import put_key
 from workbench.suite.relocation import Relocation
 from workbench.suite.sources import names_files
 from workbench.util.values import Json
 
 
-def keys_by_file(layers: Sequence[Layer], root: Json) -> dict[Path | None, Json]:
+def keys_by_file(layers: Sequence[SuiteLayer], root: Json) -> dict[Path | None, Json]:
     """Give the keys that each file must have for all of them to make `root`.
 
     A grader, a variant or a case is changed where it is written. Any other key is overridden in
@@ -43,7 +43,7 @@ def keys_by_file(layers: Sequence[Layer], root: Json) -> dict[Path | None, Json]
 
 
 def _stays_with_its_holder(
-    key: str, value: object, changed: Sequence[str], *, layers: Sequence[Layer]
+    key: str, value: object, changed: Sequence[str], *, layers: Sequence[SuiteLayer]
 ) -> bool:
     if key == "cases":
         return isinstance(value, list) and not any(map(names_files, value))
@@ -52,7 +52,7 @@ def _stays_with_its_holder(
     return key == "variants"
 
 
-def _moved_to(layer: Layer, key: str, value: object, *, layers: Sequence[Layer]) -> Any:
+def _moved_to(layer: SuiteLayer, key: str, value: object, *, layers: Sequence[SuiteLayer]) -> Any:
     return Relocation(layers[-1].folder, layer.folder, syntax_of(layers)).value(key, value)
 
 
@@ -63,7 +63,7 @@ def _differences(inherited: Mapping[str, object] | None, wanted: Json | None) ->
 
 
 def _share_graders(
-    layers: Sequence[Layer], wanted: dict[Path | None, Json], *, old: list[Any], new: list[Any]
+    layers: Sequence[SuiteLayer], wanted: dict[Path | None, Json], *, old: list[Any], new: list[Any]
 ) -> None:
     """Give each base as many graders as it had, and the suite the rest."""
     start = 0

@@ -17,7 +17,7 @@ _NOT_INHERITED = ("name", "extends")
 ReadFile = Callable[[Path, Place], str]
 
 
-class Layer(NamedTuple):
+class SuiteLayer(NamedTuple):
     """The keys of a suite or of one of its bases, as they were typed."""
 
     file: Path | None  # None for a suite made in Python
@@ -54,9 +54,9 @@ class _MergedList(LocatedList):
     places: dict[int, Place]
 
 
-def layers_of(keys: Any, file: Path | None, read: ReadFile = read_text) -> list[Layer]:
+def layers_of(keys: Any, file: Path | None, read: ReadFile = read_text) -> list[SuiteLayer]:
     """List a suite's bases, the furthest first, and then the suite itself."""
-    layers = [Layer(file, keys)]
+    layers = [SuiteLayer(file, keys)]
     while isinstance(layers[0].keys, Mapping) and layers[0].keys.get("extends") is not None:
         place = layers[0].place.at(layers[0].keys, "extends")
         base = _base_file(layers[0], place)
@@ -67,11 +67,11 @@ def layers_of(keys: Any, file: Path | None, read: ReadFile = read_text) -> list[
         base_keys = parse_yaml(read(base, place), Place(str(base)))
         if not isinstance(base_keys, Mapping):
             raise place.error(f"{base} holds no `key: value` pairs. Write a suite's keys in it.")
-        layers.insert(0, Layer(base, base_keys))
+        layers.insert(0, SuiteLayer(base, base_keys))
     return layers
 
 
-def _base_file(layer: Layer, place: Place) -> Path:
+def _base_file(layer: SuiteLayer, place: Place) -> Path:
     name = layer.keys["extends"]
     if not isinstance(name, str | Path) or not str(name).strip() or "\0" in str(name):
         raise place.error(
@@ -86,21 +86,21 @@ def _base_file(layer: Layer, place: Place) -> Path:
     return path.resolve()
 
 
-def bases_in(layers: Sequence[Layer]) -> tuple[Path, ...]:
+def bases_in(layers: Sequence[SuiteLayer]) -> tuple[Path, ...]:
     return tuple(layer.file for layer in layers[:-1] if layer.file)
 
 
-def holder_of(key: str, layers: Sequence[Layer]) -> Layer:
+def holder_of(key: str, layers: Sequence[SuiteLayer]) -> SuiteLayer:
     """Give the nearest layer that sets a key or, if none does, the suite's own."""
     return next((layer for layer in reversed(layers) if key in layer.keys), layers[-1])
 
 
-def syntax_of(layers: Sequence[Layer]) -> Syntax:
+def syntax_of(layers: Sequence[SuiteLayer]) -> Syntax:
     syntax: Syntax = holder_of("template", layers).keys.get("template") or "plain"
     return syntax
 
 
-def merged_keys(layers: Sequence[Layer]) -> Any:
+def merged_keys(layers: Sequence[SuiteLayer]) -> Any:
     """Give the keys that the layers make together, with paths from the suite's folder.
 
     A `PlaceInLayers` finds the file and the line of each.

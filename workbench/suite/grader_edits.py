@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from workbench.core.errors import InputError
 from workbench.files.yaml_edit import meaning
 from workbench.graders.base import Grader
-from workbench.suite.extending import Layer
+from workbench.suite.extending import SuiteLayer
 from workbench.suite.named_files import JUDGE_TEXTS
 from workbench.suite.template_edits import TemplateWriter, changed_on_disk
 from workbench.util.values import Json
@@ -47,7 +47,7 @@ def grader_entries(
 
 
 def check_keeps_inherited(
-    layers: Sequence[Layer], saved: Sequence[Grader], wanted: Sequence[Grader]
+    layers: Sequence[SuiteLayer], saved: Sequence[Grader], wanted: Sequence[Grader]
 ) -> None:
     """Raise InputError unless each base's graders keep their places, edited or not."""
     files = [base.file for base in layers[:-1] for _ in base.graders]
