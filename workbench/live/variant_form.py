@@ -22,6 +22,7 @@ from workbench.suite.app_config import take_handlers
 from workbench.suite.checks import check_fields
 from workbench.suite.edits import Copy, JudgeEdit
 from workbench.suite.models import build_judge, build_model
+from workbench.suite.schema_classes import with_json_schemas
 from workbench.suite.suite import Suite
 from workbench.suite.tool_handlers import take_tools_field, typed_tools
 from workbench.suite.variants import read_params
@@ -157,6 +158,8 @@ def _read_params(variant: Variant, text: str, functions: FunctionLoader) -> Vari
         raise InputError(f"{empty[0]} has no value. Give it one, or remove it.")
     if "tools" in params:
         raise InputError("tools have a field of their own. Move them there.")
+    if variant.model is not None:
+        params = with_json_schemas(params, variant.model, place=Place(), functions=functions)
     if "tools" in variant.params:
         params = params | {"tools": variant.params["tools"]}
     return variant.edited(params=params)
