@@ -2,6 +2,8 @@
 
 import json
 import pickle
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -208,3 +210,31 @@ def test_a_commit_has_its_own_base(command):
     commit()
     replace_in("base.yaml", "Agree.", "Refuse.")
     assert command("gate", "a", "--against", "HEAD").code == 1
+
+
+def test_a_bases_classes_and_database_stay_relative_to_it(tmp_path, service):
+    (tmp_path / "shared").mkdir()
+    (tmp_path / "queries").mkdir()
+    with closing(sqlite3.connect("shared/shop.db")) as shop:
+        shop.executescript("CREATE TABLE items(price); INSERT INTO items VALUES (1), (2)")
+    Path("shared/models.py").write_text(
+        "import pydantic\n\nclass Query(pydantic.BaseModel):\n    sql: str\n"
+    )
+    base = {
+        "model": service.model(),
+        "params": {"schema": "models.py:Query"},
+        "graders": [
+            {"type": "json_schema", "value": "models.py:Query"},
+            {"type": "sql", "database": "shop.db", "extract": 'SELECT[^"]*'},
+        ],
+    }
+    Path("shared/base.yaml").write_text(json.dumps(base))
+    suite = {
+        "extends": "../shared/base.yaml",
+        "variants": {"v1": {"system": "Write SQL."}},
+        "cases": [{"input": "The dearest?", "expected": "SELECT max(price) FROM items"}],
+    }
+    Path("queries/suite.yaml").write_text(json.dumps(suite))
+    service.answer = lambda call: '{"sql": "SELECT price FROM items WHERE price > 1"}'
+    assert list(wb.run("queries").grades.status) == ["pass", "pass"]
+    assert wb.load("queries").variant("v1").params["schema"]["required"] == ["sql"]
