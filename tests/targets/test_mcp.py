@@ -260,7 +260,7 @@ def test_a_workflow_installs_the_extra_and_asks_for_the_servers_keys(write_suite
     monkeypatch.setenv("FOR_THE_SHOP", TOKEN)
     keys = write_server() | {"env": {"SHOP_TOKEN": "${FOR_THE_SHOP}"}}
     write_suite(variants={"v1": {"tools": [{"mcp": keys}]}})
-    workflow = write_workflow(wb.load(".")).read_text()
+    workflow = write_workflow(Path()).file.read_text()
     assert "[mcp]" in workflow
     assert "secrets.FOR_THE_SHOP" in workflow
 

@@ -5,7 +5,16 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Exit, Option, Typer
 
-from workbench.terminal.flags import EVALUATE, AsJson, Flags, SuitePath, call_flags, part_flags
+from workbench.core.errors import InputError
+from workbench.terminal.flags import (
+    EVALUATE,
+    AsJson,
+    Flags,
+    Recursive,
+    SuitePaths,
+    call_flags,
+    part_flags,
+)
 from workbench.terminal.output import (
     INCONCLUSIVE,
     complain,
@@ -14,21 +23,11 @@ from workbench.terminal.output import (
     say_table,
     stdout_to_stderr,
 )
+from workbench.terminal.several import are_several, say_outcomes, spent, worst_exit_code
 
 if TYPE_CHECKING:
     from workbench.results.run import Run
     from workbench.suite.suite import Suite
-
-# What `--failed --json` prints when there is no case to run again.
-_NOTHING_RAN: dict[str, object] = {
-    "run_id": None,
-    "winner": None,
-    "lead": None,
-    "calls": 0,
-    "cost": 0,
-    "complete": True,
-    "variants": {},
-}
 
 app = Typer()
 
@@ -37,12 +36,13 @@ app = Typer()
 @call_flags
 @part_flags
 def run(
-    suite: SuitePath,
+    suites: SuitePaths,
     options: Flags,
     part: Flags,
     log: Annotated[Path | None, Option(help="Append the cells to this debug log.")] = None,
     out: Annotated[Path | None, Option(help="Write the cells as .csv, .jsonl or .xlsx.")] = None,
     classify: Annotated[bool, Option("--classify", help="Have the judge class failures.")] = False,
+    recursive: Recursive = False,
     json: AsJson = False,
 ) -> None:
     """Run every variant on every case, and show the winner and the regressions."""
@@ -50,17 +50,21 @@ def run(
     from workbench.files.export import check_export
     from workbench.results import evaluate
     from workbench.results.debug_log import check_log
+    from workbench.results.projects.running import NOTHING_RAN
     from workbench.results.run import warnings_of
     from workbench.results.selection import NothingFailed
     from workbench.suite.graders import needed_judge
     from workbench.suite.own_files import check_outputs
     from workbench.suite.suite import load
 
+    if are_several(suites, recursive):
+        _refuse_for_several({"--out": out, "--log": log, "--classify": classify})
+        raise Exit(_run_several(suites, recursive, part=part, options=options, as_json=json))
     if out is not None:
         check_export(out)
     try:
         with stdout_to_stderr():
-            loaded = load(suite)
+            loaded = load(suites[0])
             check_outputs(loaded, [out])
             if log is not None:
                 check_log(loaded, log)
@@ -71,7 +75,7 @@ def run(
                 result = result.classify()
     except NothingFailed:
         if json:
-            say_json(_NOTHING_RAN)
+            say_json(NOTHING_RAN)
         else:
             _say_nothing_failed(loaded, split=part["split"])
         return
@@ -86,6 +90,29 @@ def run(
     complain(*warnings_of(result))
     exit_code = 0 if result.complete else INCONCLUSIVE
     raise Exit(exit_code)
+
+
+def _refuse_for_several(flags: dict[str, object]) -> None:
+    for flag, value in flags.items():
+        if value:
+            raise InputError(f"{flag} is for one suite. Name just one, or leave the flag out.")
+
+
+def _run_several(
+    paths: list[Path], recursive: bool, *, part: Flags, options: Flags, as_json: bool
+) -> int:
+    from workbench.results.projects.bill import Bill
+    from workbench.results.projects.project import Project
+    from workbench.results.projects.running import run_all
+
+    bill = Bill(options["max_cost"])
+    with stdout_to_stderr():
+        outcomes = run_all(Project(paths, recursive=recursive), bill, part=part, options=options)
+    say_outcomes(outcomes, overall=bill.total.totals(), closing=[spent(bill)], as_json=as_json)
+    if as_json:  # the text has the warnings in it
+        for name, outcome in outcomes.items():
+            complain(*(f"{name}: {warning}" for warning in outcome.warnings))
+    return worst_exit_code(outcomes)
 
 
 def _say_nothing_failed(suite: "Suite", split: str | None) -> None:

@@ -60,6 +60,11 @@ class Spending:
     def notes(self) -> list[str]:
         return list(self._notes.values())
 
+    @property
+    def charged(self) -> float:
+        """What this work has used of the cap, with its guesses at costs that nobody reported."""
+        return self.cap.left - self._left if self.cap else 0.0
+
     def most_cost(
         self, backend: Backend[RequestT], request: RequestT, batched: bool = False
     ) -> float:

@@ -13,6 +13,13 @@ from workbench.util.values import Json
 SuitePath = Annotated[
     Path, Argument(metavar="SUITE", help="A suite's YAML file, or a folder that holds suite.yaml.")
 ]
+SuitePaths = Annotated[
+    list[Path],
+    Argument(metavar="SUITE...", help="Suites' YAML files or folders, or a folder above suites."),
+]
+Recursive = Annotated[
+    bool, Option("--recursive", help="Also take the suites below a folder that is a suite.")
+]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object instead of text.")]
 Store = Annotated[
     Path | None,

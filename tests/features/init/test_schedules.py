@@ -16,7 +16,6 @@ def test_the_workflow_passes_actionlint(write_suite, command):
     subprocess.run([program("actionlint"), file], check=True)
     variables = yaml.safe_load(file.read_text())["env"]
     assert "secrets.ANTHROPIC_API_KEY" in variables["ANTHROPIC_API_KEY"]
-    assert command("init", "--github").code == 2
 
 
 def test_a_gateways_key_goes_to_ci_with_its_address(write_suite, service, command, monkeypatch):

@@ -17,12 +17,12 @@ from workbench.engine.estimate import Estimate, estimate_of
 from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
 from workbench.engine.settings import Settings, settings_in
-from workbench.engine.waiting import wait_for
 from workbench.features.gate.overall import looks_for
 from workbench.features.gate.plan import Plan, make_plan
 from workbench.features.gate.planned_comparison import PlannedComparison
 from workbench.features.gate.sequential import BREAKS_TO_CONFIRM, STREAK, pairs_to_confirm
 from workbench.providers import provider_for
+from workbench.results.projects.bill import Bill
 from workbench.results.run import Run
 from workbench.results.selection import part_of
 from workbench.suite.models import build_model
@@ -70,19 +70,24 @@ def estimate(
 
     For a whole suite that can be gated, it gives the same for `gate`.
     """
-    suite = as_suite(suite)
+    part = {
+        "variants": variants,
+        "tags": tags,
+        "split": split,
+        "limit": limit,
+        "cases": cases,
+        "failed": failed,
+    }
+    return estimate_under(Bill(), as_suite(suite), part=part, options=options)
+
+
+def estimate_under(
+    bill: Bill, suite: Suite, *, part: Json, options: Mapping[str, object]
+) -> Estimate:
+    """Estimate the `part` of a suite that the arguments of `estimate` choose."""
     settings = settings_in(suite.folder, {**options, "progress": False})
-    chosen = part_of(
-        suite,
-        settings,
-        variants=variants,
-        tags=tags,
-        split=split,
-        limit=limit,
-        cases=cases,
-        failed=failed,
-    )
-    is_whole_suite = not (variants or tags or limit or cases or failed)
+    chosen = part_of(suite, settings, **part)
+    is_whole_suite = not any(value for name, value in part.items() if name != "split")
     plan = _gate_plan(suite, settings) if is_whole_suite else None
 
     async def work(job: Job) -> Estimate:
@@ -94,7 +99,7 @@ def estimate(
                 return await _with_gate(of_run, plan, job)
         return of_run
 
-    return wait_for(work, settings)
+    return bill.wait_for(work, settings)
 
 
 def _gate_plan(suite: Suite, settings: Settings) -> Plan | None:

@@ -1,10 +1,22 @@
 """The `gate` and `baseline` commands."""
 
+from pathlib import Path
+
 from typer import Exit, Typer
 
 from workbench.features.gate import flags
-from workbench.terminal.flags import DECIDE, AsJson, Candidate, Flags, SuitePath, call_flags
+from workbench.terminal.flags import (
+    DECIDE,
+    AsJson,
+    Candidate,
+    Flags,
+    Recursive,
+    SuitePath,
+    SuitePaths,
+    call_flags,
+)
 from workbench.terminal.output import say, say_json, stdout_to_stderr
+from workbench.terminal.several import are_several, say_outcomes, spent, worst_exit_code
 
 app = Typer()
 baseline = Typer(help="Keep an accepted baseline for the gate.", no_args_is_help=True)
@@ -16,7 +28,12 @@ app.add_typer(baseline, name="baseline", rich_help_panel=DECIDE)
 @flags.summary_flags
 @flags.gate_flags
 def gate(
-    suite: SuitePath, options: Flags, gate_options: Flags, summaries: Flags, json: AsJson = False
+    suites: SuitePaths,
+    options: Flags,
+    gate_options: Flags,
+    summaries: Flags,
+    recursive: Recursive = False,
+    json: AsJson = False,
 ) -> None:
     """Block if a change broke a case. Each flip is confirmed by sampling it again."""
     from workbench.features.gate import gating
@@ -25,8 +42,19 @@ def gate(
     from workbench.suite.suite import load
 
     wanted = flags.wanted_summaries(summaries)
+    if are_several(suites, recursive):
+        raise Exit(
+            _gate_several(
+                suites,
+                recursive,
+                gate_options=gate_options,
+                options=options,
+                wanted=wanted,
+                as_json=json,
+            )
+        )
     with stdout_to_stderr():
-        loaded = load(suite)
+        loaded = load(suites[0])
         check_outputs(loaded, wanted.values())
         result = gating.gate(loaded, **gate_options, **options)
     check_outputs(loaded, wanted.values())  # again, since the run may have read more files
@@ -37,6 +65,33 @@ def gate(
     else:
         say(repr(result), "", repr(result.run), str(result.run._usage))
     raise Exit(flags.EXIT_CODES[result.verdict])
+
+
+def _gate_several(
+    paths: list[Path],
+    recursive: bool,
+    *,
+    gate_options: Flags,
+    options: Flags,
+    wanted: dict[str, Path],
+    as_json: bool,
+) -> int:
+    from workbench.features.gate.several import gate_all
+    from workbench.features.gate.several_summaries import summaries_of_all
+    from workbench.results.projects.bill import Bill
+    from workbench.results.projects.project import Project
+
+    bill = Bill(options["max_cost"])
+    with stdout_to_stderr():
+        project = Project(paths, recursive=recursive)
+        verdicts = gate_all(
+            project, bill, gate_options=gate_options, options=options, outputs=list(wanted.values())
+        )
+    flags.write_summaries(wanted, summaries_of_all(verdicts, spent(bill)))
+    overall = {"verdict": verdicts.verdict, "notes": verdicts.notes, **bill.total.totals()}
+    closing = [*verdicts.notes, f"Gate: {verdicts.verdict}. {verdicts.tally}.", spent(bill)]
+    say_outcomes(verdicts.outcomes, overall=overall, closing=closing, as_json=as_json)
+    return worst_exit_code(verdicts.outcomes)
 
 
 @baseline.command()

@@ -33,6 +33,10 @@ def junit_xml(
     suite.set("tests", str(len(suite)))
     for total, tag in _TOTALS.items():
         suite.set(total, str(len(suite.findall(f"testcase/{tag}"))))
+    return as_xml_text(root)
+
+
+def as_xml_text(root: Element) -> str:
     indent(root)
     return _NOT_XML.sub("\ufffd", tostring(root, "unicode")) + "\n"
 

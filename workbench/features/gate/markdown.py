@@ -9,13 +9,13 @@ from workbench.results.views.text import totals_rows
 from workbench.util.values import printable, shorten
 
 _MOST_LISTED = 20
-_SIGNS = {"pass": "✅", "blocked": "⛔", "inconclusive": "⚠️"}
+SIGNS = {"pass": "✅", "blocked": "⛔", "inconclusive": "⚠️"}
 _MARKUP_CHARACTER = re.compile(r"[\\`*_\[\]<>|&~$#!]")
 _WORD_JOINER = "\u2060"  # which is invisible, and keeps GitHub from seeing a mention or a link
 
 
 def gate_markdown(run: Run, verdict: str, *, reasons: Sequence[str], blame: Sequence[str]) -> str:
-    lines = [f"## {_SIGNS[verdict]} {prose(run.suite.name)}: {verdict}", ""]
+    lines = [f"## {SIGNS[verdict]} {prose(run.suite.name)}: {verdict}", ""]
     lines += [f"- {prose(reason)}" for reason in reasons]
     lines += ["", *_table_of_totals(run)]
     if blame:

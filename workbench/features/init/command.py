@@ -1,5 +1,6 @@
 """The `init` and `schema` commands."""
 
+import os
 import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,6 +11,7 @@ from workbench.terminal.flags import SET_UP, AsJson, flag_group
 from workbench.terminal.output import say, say_json
 
 if TYPE_CHECKING:
+    from workbench.features.init.schedules import Workflow
     from workbench.suite.suite import Suite
 
 
@@ -57,6 +59,9 @@ def init(
     from workbench.suite.suite import load
     from workbench.traces.formats import is_trace_file
 
+    if github and not (cron or example or out) and _is_above_suites(path):
+        _say_workflow_alone(path, as_json=json)
+        return
     reads_first = False
     if (github or cron) and _is_suite(path):
         suite_path = path
@@ -89,9 +94,11 @@ def init(
     elif files:
         notes += _first_steps(suite, quoted_path, reads_first=reads_first)
     if github:
-        workflow = schedules.write_workflow(suite)
-        files.append(workflow)
-        notes += _workflow_steps(suite, quoted_path, workflow)
+        workflow = schedules.write_workflow(suite_path)
+        if workflow.is_new:
+            files.append(workflow.file)
+        warnings += workflow.warnings
+        notes += _workflow_steps(workflow)
     crontab = None
     if cron:
         crontab = schedules.crontab_line(suite)
@@ -108,6 +115,27 @@ def init(
 def _is_suite(path: Path) -> bool:
     """Tell whether a path names a YAML file, or a folder that holds a suite."""
     return any(path.glob("suite.y*ml")) or path.suffix in (".yaml", ".yml")
+
+
+def _is_above_suites(path: Path) -> bool:
+    from workbench.results.projects.finding import suites_below
+
+    return path.is_dir() and not _is_suite(path) and bool(suites_below(path))
+
+
+def _say_workflow_alone(path: Path, *, as_json: bool) -> None:
+    """Write the workflow for suites that are there already, and no new suite."""
+    from workbench.features.init.schedules import write_workflow
+    from workbench.features.init.table_suite import NewSuite
+
+    workflow = write_workflow(path)
+    files = [workflow.file] if workflow.is_new else []
+    if as_json:
+        say_json(
+            NewSuite.of_files(files)._asdict() | {"warnings": workflow.warnings, "crontab": None}
+        )
+    else:
+        say(*(f"Wrote {file}" for file in files), *_workflow_steps(workflow))
 
 
 def _first_steps(suite: "Suite", quoted_path: str, *, reads_first: bool) -> list[str]:
@@ -127,14 +155,22 @@ def _first_steps(suite: "Suite", quoted_path: str, *, reads_first: bool) -> list
     return steps
 
 
-def _workflow_steps(suite: "Suite", quoted_path: str, workflow: Path) -> list[str]:
+def _workflow_steps(workflow: "Workflow") -> list[str]:
     """Say what the user must do before the workflow can run."""
-    from workbench.features.init.schedules import SOURCE_VARIABLE, workflow_secrets
+    from workbench.features.init.schedules import SOURCE_VARIABLE, secrets_of_all
+    from workbench.suite.own_files import accepted_baseline_file
 
-    steps = [f"Run `workbench baseline accept {quoted_path}`, and commit its file."]
-    if f"vars.{SOURCE_VARIABLE}" in workflow.read_text(encoding="utf-8"):
+    steps = [f"Warning: {warning}" for warning in workflow.warnings]
+    if not workflow.is_new:
+        steps.append(f"Kept {workflow.file}, which finds new suites by itself.")
+    elif f"vars.{SOURCE_VARIABLE}" in workflow.file.read_text(encoding="utf-8"):
         steps.append(f"Set the repository variable {SOURCE_VARIABLE} to this tool's git+ URL.")
-    if secrets := workflow_secrets(suite):
+    for suite in workflow.suites:
+        if suite.path and not accepted_baseline_file(suite).exists():
+            path = suite.folder if suite.path.stem == "suite" else suite.path
+            quoted_path = shlex.quote(os.path.relpath(path))
+            steps.append(f"Run `workbench baseline accept {quoted_path}`, and commit its file.")
+    if secrets := secrets_of_all(workflow.suites):
         steps.append(f"Add {' and '.join(secrets)} to the repository's secrets.")
     return steps
 

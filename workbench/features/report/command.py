@@ -1,18 +1,27 @@
 """The `report` command."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Exit, Option, Typer
 
+from workbench.core.errors import WorkbenchError
 from workbench.features.gate import flags
-from workbench.terminal.flags import DECIDE, AsJson, Flags, SuitePath, call_flags
-from workbench.terminal.output import BLOCKED, INCONCLUSIVE, say, say_json, stdout_to_stderr
+from workbench.terminal.flags import DECIDE, AsJson, Flags, Recursive, SuitePaths, call_flags
+from workbench.terminal.output import (
+    BAD_INPUT,
+    BLOCKED,
+    INCONCLUSIVE,
+    say,
+    say_json,
+    stdout_to_stderr,
+)
+from workbench.terminal.several import are_several, say_outcomes, spent, worst_exit_code
 from workbench.util.formatting import counted, dollars
 from workbench.util.values import Json
 
 if TYPE_CHECKING:
-    from workbench.features.report.write import Written
+    from workbench.features.report.write import ReportRequest, Written
 
 app = Typer()
 
@@ -22,63 +31,82 @@ app = Typer()
 @flags.summary_flags
 @flags.gate_flags
 def report(
-    suite: SuitePath,
+    suites: SuitePaths,
     options: Flags,
     gate_options: Flags,
     summaries: Flags,
-    out: Annotated[Path | None, Option(help="The page. By default, reports/NAME.html.")] = None,
+    out: Annotated[
+        Path | None, Option(help="The page. By default, reports/NAME.html or index.html.")
+    ] = None,
     notebook: Annotated[Path | None, Option(help="Your own notebook, to run instead.")] = None,
     cached: Annotated[bool, Option("--cached", help="Reuse stored replies.")] = False,
     gate: Annotated[bool, Option("--gate", help="Exit as the gate does.")] = False,
+    recursive: Recursive = False,
     json: AsJson = False,
 ) -> None:
     """Run the notebook through papermill on fresh samples, and write one HTML page."""
     from workbench.features.report.write import ReportRequest, write_report
+    from workbench.results.projects.bill import Bill
 
     wanted = flags.wanted_summaries(summaries)
     options["fresh"] = options["fresh"] or not cached
     request = ReportRequest(
-        suite=suite,
+        suite=suites[0],
         notebook=notebook,
         options=options,
         gate_options=gate_options,
         must_gate=gate or bool(wanted),
         summaries=wanted,
     )
+    if are_several(suites, recursive):
+        raise Exit(
+            _report_several(suites, recursive, request=request, out=out, as_gate=gate, as_json=json)
+        )
     with stdout_to_stderr():
-        written = write_report(request, out)
-    data = _as_json(written)
+        written = write_report(request, out, Bill(options["max_cost"]))
+    data = written.to_dict()
     if json:
         say_json(data)
     else:
-        _say_summary(written, data["calls"])
+        say(*written.lines(), f"{counted(data['calls'], 'call')} · cost {_cost_text(written)}")
+        say(f"Wrote {written.files['report']}")
     raise Exit(_exit_code(data, as_gate=gate, is_unanswerable=written.is_unanswerable))
 
 
-def _as_json(written: "Written") -> Json:
-    parts = [part["json"] for part in (written.run, written.gate) if part]
-    data: Json = {}
-    for part in parts:
-        data |= part
-    data |= written.files
-    data |= written.spent
-    data |= written.news.to_dict()
-    data["complete"] = all(part["complete"] for part in parts)
-    return data
+def _report_several(
+    paths: list[Path],
+    recursive: bool,
+    *,
+    request: "ReportRequest",
+    out: Path | None,
+    as_gate: bool,
+    as_json: bool,
+) -> int:
+    from workbench.features.gate.several_summaries import summaries_of_all
+    from workbench.features.report.failure import summarise_failure
+    from workbench.features.report.several import index_page, report_all, write_index
+    from workbench.results.projects.bill import Bill
+    from workbench.results.projects.project import Project
 
-
-def _say_summary(written: "Written", calls: int) -> None:
-    verdict_lines = []
-    if written.gate:
-        verdict_lines = [f"{written.gate['answer']}. {written.gate['text']}\n"]
-    run_lines = []
-    if written.run:
-        run_lines = [written.run["text"] + "\n"]
-    say(*verdict_lines)
-    say(*(f"Alert: {alert}" for alert in written.news.alerts), *written.news.changes)
-    say(*run_lines)
-    say(f"{counted(calls, 'call')} · cost {_cost_text(written)}")
-    say(f"Wrote {written.files['report']}")
+    index = index_page(out)
+    bill = Bill(cast(float | None, request.options["max_cost"]))
+    try:
+        with stdout_to_stderr():
+            verdicts = report_all(Project(paths, recursive=recursive), bill, request, index)
+    except WorkbenchError as error:
+        summarise_failure({**request.summaries, "index": index}, error)
+        raise
+    write_index(index, verdicts, spent(bill))
+    flags.write_summaries(dict(request.summaries), summaries_of_all(verdicts, spent(bill)))
+    overall = {"verdict": verdicts.verdict, "notes": verdicts.notes, "index": index}
+    closing = [*verdicts.notes, f"{verdicts.tally}.", spent(bill), f"Wrote {index}"]
+    outcomes = verdicts.outcomes
+    say_outcomes(outcomes, overall=overall | bill.total.totals(), closing=closing, as_json=as_json)
+    if as_gate:
+        return worst_exit_code(outcomes)
+    if any(outcome.status == "error" for outcome in outcomes.values()):
+        return BAD_INPUT
+    return 0 if all(outcome.is_complete for outcome in outcomes.values()) else INCONCLUSIVE
 
 
 def _cost_text(written: "Written") -> str:

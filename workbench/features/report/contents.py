@@ -1,9 +1,9 @@
 """What a report holds: every variant's results, and the gate's verdict where there can be one."""
 
 from collections.abc import Mapping
-from functools import partial
 
 from workbench.core.options import given
+from workbench.engine.job import Job
 from workbench.engine.run_scope import RunScope
 from workbench.engine.settings import Settings
 from workbench.engine.waiting import wait_for
@@ -31,9 +31,17 @@ def run_for_report(suite: Suite, settings: Settings) -> Run:
     run_scope = None  # in the kernel of `workbench report`, that command has made one
     if not settings.report:
         run_scope = RunScope.new()._replace(is_report=True)
-    if plan is None:
-        return wait_for(partial(evaluate, suite.select(split="dev")), settings, run_scope)
-    return wait_for(partial(check, plan), settings, run_scope).run
+
+    async def work(job: Job) -> Run:
+        try:
+            if plan is None:
+                return await evaluate(suite.select(split="dev"), job)
+            return (await check(plan, job)).run
+        finally:
+            if settings.report:  # whose later suites get what is left of the cap
+                settings.report.hand_over("cap", {"charged": job.spending.charged})
+
+    return wait_for(work, settings, run_scope)
 
 
 def history_with_news(run: Run, suite: Suite, settings: Settings) -> History:

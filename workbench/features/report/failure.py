@@ -33,14 +33,7 @@ def record_failure(out: Path, suite_file: Path, error: WorkbenchError, *, replac
     """
     if not archive_folder(out).is_dir():
         return
-    notice = render("features/report/failure.html", answer=_ANSWER, cause=_cause(error))
-    page = render(
-        "features/report/page.html",
-        title=suite_name(suite_file),
-        subtitle=time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime()),
-        blocks=[Block("text/html", notice)],
-        plotly="",
-    )
+    page = _failure_page(suite_name(suite_file), error)
     suite = path_from(archive_folder(out), suite_file)
     entry = ArchiveEntry(suite, "inconclusive", f"{_ANSWER}. {_cause(error)}")
     with suppress(WorkbenchError, OSError):  # the first error is the one to tell
@@ -49,8 +42,19 @@ def record_failure(out: Path, suite_file: Path, error: WorkbenchError, *, replac
             write_output(out, page)
 
 
+def _failure_page(title: str, error: WorkbenchError) -> str:
+    notice = render("features/report/failure.html", answer=_ANSWER, cause=_cause(error))
+    return render(
+        "features/report/page.html",
+        title=title,
+        subtitle=time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime()),
+        blocks=[Block("text/html", notice)],
+        plotly="",
+    )
+
+
 def summarise_failure(summaries: Mapping[str, Path], error: WorkbenchError) -> None:
-    """Write the cause to the files of `--markdown` and `--junit`."""
+    """Write the cause to the files of `--markdown` and `--junit`, and to an index of suites."""
     if isinstance(error, ReadBySuite):  # one of those files may be an input of the suite
         return
     root = Element("testsuites")
@@ -59,6 +63,7 @@ def summarise_failure(summaries: Mapping[str, Path], error: WorkbenchError) -> N
     SubElement(case, "error", message=f"{_ANSWER}. {_cause(error)}")
     markdown = f"## ⚠️ {_ANSWER}\n\n{prose(_cause(error))}\n"
     texts = {"markdown": markdown, "junit": tostring(root, "unicode") + "\n"}
+    texts["index"] = _failure_page("Reports", error)
     for kind, file in summaries.items():
         with suppress(WorkbenchError, OSError):
             if _is_ours(file):

@@ -11,12 +11,10 @@ from typing import NamedTuple
 from workbench.core.errors import IncompleteError, InputError, StoreError, WorkbenchError
 from workbench.core.options import given
 from workbench.engine.display import attended
-from workbench.engine.evaluator import Evaluator
 from workbench.engine.job import Job
 from workbench.engine.report_scope import ReportScope
 from workbench.engine.run_scope import RunScope
 from workbench.engine.settings import Settings, settings_in
-from workbench.engine.waiting import open_job, wait_for
 from workbench.features.gate.gating import check
 from workbench.features.gate.plan import Plan
 from workbench.features.gate.verdict import Gate, summaries_of
@@ -36,6 +34,8 @@ from workbench.features.report.page import News, page_html
 from workbench.files.output import write_output
 from workbench.package import bundled
 from workbench.results.identity import path_from
+from workbench.results.projects.bill import Bill
+from workbench.results.projects.project import check_access
 from workbench.store import Database, Renewals
 from workbench.suite.keys import suite_file, suite_name
 from workbench.suite.own_files import check_outputs
@@ -69,8 +69,36 @@ class Written(NamedTuple):
     is_unanswerable: bool  # its lone variant has nothing to be held against
     is_cost_a_guess: bool
 
+    @property
+    def lacks_an_answer(self) -> bool:
+        """Whether the verdict is inconclusive, although there could have been one."""
+        return self.to_dict().get("verdict") == "inconclusive" and not self.is_unanswerable
 
-def write_report(request: ReportRequest, out: Path | None) -> Written:
+    def to_dict(self) -> Json:
+        """What `workbench report --json` prints."""
+        parts = [part["json"] for part in (self.run, self.gate) if part]
+        data: Json = {}
+        for part in parts:
+            data |= part
+        data |= self.files
+        data |= self.spent
+        data |= self.news.to_dict()
+        data["complete"] = all(part["complete"] for part in parts)
+        return data
+
+    def lines(self) -> list[str]:
+        """What the command prints of the verdict, the alerts and the run."""
+        lines = []
+        if self.gate:
+            lines.append(f"{self.gate['answer']}. {self.gate['text']}\n")
+        lines += [f"Alert: {alert}" for alert in self.news.alerts]
+        lines += self.news.changes
+        if self.run:
+            lines.append(self.run["text"] + "\n")
+        return lines
+
+
+def write_report(request: ReportRequest, out: Path | None, bill: Bill) -> Written:
     """Run the notebook on a suite, and write its page to `out`, and the summaries.
 
     If that fails, the page says so. Only an interrupt, or a fault in the user's own notebook,
@@ -79,9 +107,9 @@ def write_report(request: ReportRequest, out: Path | None) -> Written:
     if out is not None and out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--out {out} must end in .html.")
     file = suite_file(request.suite)
-    out = out or _default_page(file)
+    out = out or default_page(file, Path("reports"))
     try:
-        return _write(request, out)
+        return _write(request, out, bill)
     except WorkbenchError as error:
         summarise_failure(request.summaries, error)
         if isinstance(error, IncompleteError):
@@ -94,10 +122,10 @@ def write_report(request: ReportRequest, out: Path | None) -> Written:
         raise
 
 
-def _default_page(file: Path) -> Path:
+def default_page(file: Path, folder: Path) -> Path:
     """Name the page after the suite and, if another suite's page has that name, after its path."""
     name = Path(suite_name(file)).name
-    page = Path("reports", f"{name}.html")
+    page = folder / f"{name}.html"
     other = suite_of(page)
     if other is None or other == file.resolve() or not other.exists():
         return page
@@ -106,7 +134,7 @@ def _default_page(file: Path) -> Path:
     return page.with_stem("-".join([name, *telling_parts]))
 
 
-def _write(request: ReportRequest, out: Path) -> Written:
+def _write(request: ReportRequest, out: Path, bill: Bill) -> Written:
     suite = load(request.suite)
     settings = settings_in(suite.folder, request.options)
     run_scope = _new_run_scope(settings, out, request.notebook)
@@ -118,12 +146,13 @@ def _write(request: ReportRequest, out: Path) -> Written:
     _check_early(suite, settings, plan)
 
     scope = _run_notebook(
-        notebook, executed, request=request, settings=settings, run_scope=run_scope
+        notebook, executed, request=request, settings=settings, run_scope=run_scope, bill=bill
     )
     run_scope = scope.run_scope
     gate = scope.shown.get("gate", {})
     if not gate and plan and (request.must_gate or plan.uses_accepted):
-        gate, run_scope = _run_gate(plan, settings, run_scope)  # the notebook left it to us
+        # The notebook left it to us.
+        gate, run_scope = _run_gate(plan, settings, run_scope=run_scope, bill=bill)
     with suppress(StoreError), Database(settings.folder) as database:
         Renewals(database, run_scope.token, run_scope.began).finish()
     run = scope.shown.get("run", {}) or gate.get("run", {})
@@ -165,7 +194,6 @@ def _new_run_scope(settings: Settings, out: Path, users_notebook: Path | None) -
         is_report=True,
         page=path_from(settings.folder, out),
         notebook=notebook,
-        cap=settings.max_cost,
     )
 
 
@@ -187,8 +215,7 @@ def _check_early(suite: Suite, settings: Settings, plan: Plan | None) -> None:
     if len(suite.cases) * len(suite.variants) > _MOST_CELLS_TO_CHECK_EARLY:
         return
     split = "all" if plan else "dev"
-    with open_job(settings) as job:
-        Evaluator(suite.select(split=split), job).check_access()
+    check_access(suite.select(split=split), settings)
 
 
 def _run_notebook(
@@ -198,6 +225,7 @@ def _run_notebook(
     request: ReportRequest,
     settings: Settings,
     run_scope: RunScope,
+    bill: Bill,
 ) -> ReportScope:
     """Run the notebook in a kernel, and return what that handed over through a temporary file."""
     folder = Path.cwd()
@@ -208,17 +236,24 @@ def _run_notebook(
             file=Path(scratch, "outcome.json"),
             options=given(request.options) | {"store": settings.store},
             gate_options=given(request.gate_options),
-            run_scope=run_scope,
+            run_scope=bill.limiting(run_scope),
             attended=attended(settings),
         )
         scope.save()
         set_up = f"import {kernel.__name__} as _kernel; _kernel.set_up({str(scope.file)!r})"
         parameters = {"suite": str(request.suite.absolute())}
-        execute(notebook, executed, parameters=parameters, set_up=set_up, folder=folder)
-        return ReportScope.read(scope.file)
+        try:
+            execute(notebook, executed, parameters=parameters, set_up=set_up, folder=folder)
+        finally:  # what a failed notebook has spent counts too
+            after = ReportScope.read(scope.file)
+            charged = after.shown.get("cap", {}).get("charged", 0.0)
+            after.run_scope = bill.add(scope.run_scope, after.run_scope, charged=charged)
+        return after
 
 
-def _run_gate(plan: Plan, settings: Settings, run_scope: RunScope) -> tuple[Json, RunScope]:
+def _run_gate(
+    plan: Plan, settings: Settings, *, run_scope: RunScope, bill: Bill
+) -> tuple[Json, RunScope]:
     """Run the gate here. Returns its summaries, and the run scope with what it spent."""
     chosen = plan.only_its_variants()
 
@@ -226,7 +261,7 @@ def _run_gate(plan: Plan, settings: Settings, run_scope: RunScope) -> tuple[Json
         gate = await check(chosen, job)
         return gate, run_scope.after(job.progress)
 
-    gate, scope_after = wait_for(work, settings, run_scope)
+    gate, scope_after = bill.wait_for(work, settings, run_scope)
     return summaries_of(gate), scope_after
 
 

@@ -1,0 +1,115 @@
+"""Which of a repository's suites a change gates, and the workflow that does so."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support.git import commit, run_the_workflows_gate
+
+
+@pytest.fixture
+def touched(command):
+    def names():
+        suites = command("gate", ".", "--against", "HEAD", "--json").json["suites"]
+        assert [data["error"] for data in suites.values() if "error" in data] == []
+        return "".join(name for name, data in suites.items() if not data.get("unchanged"))
+
+    return names
+
+
+def test_a_suite_that_nothing_touched_costs_nothing(repository, command, service, touched):
+    Path("README.md").write_text("Hello.")
+    result = command("gate", "evals", "--against", "main")
+    assert (result.code, service.calls) == (0, [])
+    assert "3 suites: 3 unchanged" in result.out
+    Path("evals/shared/tone.txt").write_text("Break.")
+    assert touched() == "ab"
+    assert not any("evals/c" in call.user for call in service.calls)
+
+
+def test_new_and_deleted_suites(repository, add_suite, command, touched):
+    add_suite("evals/d")
+    shutil.rmtree("evals/c")
+    assert touched() == "d"
+    result = command("gate", "evals", "--against", "main", "--markdown", "summary.md")
+    for text in (result.out, Path("summary.md").read_text()):
+        assert "c (evals/c/suite.yaml) was a suite at main, and is gone" in text
+
+
+def test_case_files_and_folders_of_prompts(add_suite, touched):
+    add_suite("a", cases="cases/*.csv", variants="prompts")
+    add_suite("a/b.yaml")
+    for folder in ("a/cases", "a/prompts"):
+        Path(folder).mkdir()
+    for n in "123":
+        Path(f"a/cases/{n}.csv").write_text(f"input,expected\n{n},{n}\n")
+        Path(f"a/prompts/v{n}.txt").write_text(f"Repeat {n}.")
+    commit()
+    for change in (
+        lambda: Path("a/cases/1.csv").write_text("input,expected\n0,0\n"),
+        Path("a/cases/2.csv").unlink,
+        Path("a/prompts/v3.txt").unlink,
+    ):
+        change()
+        assert touched() == "a"
+        commit()
+    assert touched() == ""
+    Path(".gitignore").write_text("4.csv\n")
+    commit()
+    Path("a/cases/4.csv").write_text("input,expected\n4,4\n")
+    assert touched() == "a"
+
+
+def test_code_may_read_files_that_no_suite_names(repository, add_suite, touched):
+    add_suite("evals/d", graders=[{"type": "python", "function": "rules.py:check"}])
+    Path("evals/d/rules.py").write_text("def check(output):\n    return True\n")
+    add_suite("evals/e", variants={"v1": {"app": "own.py:answer"}})
+    Path("evals/e/own.py").write_text("def answer(input):\n    return input\n")
+    commit()
+    assert touched() == ""
+    Path("evals/shared/tone.txt").write_text("Repeat.")
+    assert touched() == "abe"
+    commit()
+    Path("words.txt").write_text("which a grader may open")
+    assert touched() == "de"
+
+
+def test_a_link_that_leads_elsewhere_now(repository, touched):
+    shutil.copytree("evals/shared", "evals/old")
+    Path("evals/shared").rename("evals/new")
+    Path("evals/new/tone.txt").write_text("Repeat.")
+    Path("evals/shared").symlink_to("old")
+    commit()
+    assert touched() == ""
+    Path("evals/shared").unlink()
+    Path("evals/shared").symlink_to("new")
+    assert touched() == "ab"
+
+
+@pytest.mark.slow
+def test_one_workflow_gates_the_repository(repository, add_suite, command, service):
+    add_suite(".", name="<top>")
+    assert command("init", "evals", "--github").code == 0
+    commit()
+    Path("evals/shared/tone.txt").write_text("Repeat it.\nBreak it.\n")
+    assert run_the_workflows_gate() == 1
+    summary = Path("reports/summary.md").read_text()
+    assert summary.startswith("## ⛔ 4 suites: 2 blocked, 2 unchanged")
+    assert "Break it." in summary
+    assert {call.user[:7] for call in service.calls} == {"evals/a", "evals/b"}
+    index = Path("reports/index.html").read_text()
+    assert '<a href="./a.html">' in index
+    assert "&lt;top&gt;" in index
+    assert 'data-verdict="blocked"' in Path("reports/b.html").read_text()
+
+
+def test_a_second_init_keeps_the_workflow_and_says_what_it_lacks(repository, add_suite, command):
+    command("init", "evals/a", "--github")
+    [file] = Path(".github/workflows").iterdir()
+    file.write_text(edited := file.read_text() + "# mine\n")
+    add_suite("evals/d", model="anthropic:m")
+    result = command("init", "evals/d", "--github")
+    assert result.code == 0
+    assert "lacks the secret ANTHROPIC_API_KEY" in result.out
+    assert [each.read_text() for each in file.parent.iterdir()] == [edited]

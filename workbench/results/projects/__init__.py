@@ -1,0 +1,1 @@
+"""Several suites at once: finding them, loading them apart, and working under one cap."""
