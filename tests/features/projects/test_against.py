@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.git import commit, run_the_workflows_gate
+from tests.support.service import Raw
 
 
 @pytest.fixture
@@ -62,17 +63,33 @@ def test_case_files_and_folders_of_prompts(add_suite, touched):
 
 
 def test_code_may_read_files_that_no_suite_names(repository, add_suite, touched):
-    add_suite("evals/d", graders=[{"type": "python", "function": "rules.py:check"}])
-    Path("evals/d/rules.py").write_text("def check(output):\n    return True\n")
+    graders = [{"type": "python", "function": "../rules.py:check"}]
+    Path("evals/rules.py").write_text("def check(output):\n    return True\n")
+    Path("evals/own.txt").write_text("Repeat.")
+    add_suite("evals/d", graders=graders)
+    add_suite("evals/f", graders=graders, variants={"v1": {"system": {"file": "../own.txt"}}})
     add_suite("evals/e", variants={"v1": {"app": "own.py:answer"}})
     Path("evals/e/own.py").write_text("def answer(input):\n    return input\n")
     commit()
     assert touched() == ""
-    Path("evals/shared/tone.txt").write_text("Repeat.")
-    assert touched() == "abe"
+    Path("evals/own.txt").write_text("Repeat it.")
+    assert touched() == "ef"
     commit()
     Path("words.txt").write_text("which a grader may open")
-    assert touched() == "de"
+    assert touched() == "def"
+
+
+def test_http_apps_always_meet_their_accepted_baseline(add_suite, command, service):
+    def app(path):
+        return {"app": {"url": service.url + path, "json": {"q": "{{ input }}"}, "output": "a"}}
+
+    add_suite("a", model=None, params=None, variants={"v1": app("/1"), "v2": app("/2")})
+    service.answer = lambda call: Raw({"a": call.body["q"]})
+    assert command("baseline", "accept", "a").code == 0
+    commit()
+    assert command("gate", ".", "--against", "main", "--blame").code == 0
+    service.answer = lambda call: Raw({"a": "no"})
+    assert command("gate", ".", "--against", "main", "--blame").code == 1
 
 
 def test_a_link_that_leads_elsewhere_now(repository, touched):

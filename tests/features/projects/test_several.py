@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.git import git
 from tests.support.service import Raw, completed
-from workbench.features.gate.several import Verdicts
+from workbench.features.gate.several import SuiteVerdicts
 from workbench.features.gate.several_summaries import summaries_of_all
 from workbench.results.projects.outcome import SuiteOutcome
 
@@ -119,6 +119,13 @@ def test_no_summary_replaces_a_file_of_any_suite(repository, command):
     assert Path("evals/shared/tone.txt").read_text() == "Repeat it.\nBe kind.\n"
 
 
+def test_the_index_replaces_no_page_of_the_users(add_suite, command):
+    add_suite("a")
+    Path("index.html").write_text("Mine.")
+    assert command("report", ".", "--out", ".").code == 2
+    assert Path("index.html").read_text() == "Mine."
+
+
 def test_suites_do_not_share_modules_or_variables(add_suite, command):
     for name in "ab":
         cases = [{"input": "who", "expected": name * 2}]
@@ -142,6 +149,6 @@ def test_the_summary_fits_in_a_comment():
         f"suite-{n}": SuiteOutcome("blocked", "It breaks. " * 50, {}, markdown=details)
         for n in range(400)
     }
-    summary = summaries_of_all(Verdicts(outcomes, []), "0 calls")["markdown"]
+    summary = summaries_of_all(SuiteVerdicts(outcomes, []), "0 calls")["markdown"]
     assert 50_000 < len(summary.encode()) < 65_536
     assert "400 blocked" in summary

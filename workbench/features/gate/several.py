@@ -16,6 +16,7 @@ from workbench.features.gate.verdict import summaries_of
 from workbench.results.projects.bill import Bill
 from workbench.results.projects.outcome import SuiteOutcome
 from workbench.results.projects.project import Outcomes, Project, Task, check_access
+from workbench.suite.own_files import accepted_baseline_file
 from workbench.suite.suite import Suite
 from workbench.util.formatting import counted
 from workbench.util.values import Json
@@ -24,7 +25,7 @@ _WORST_FIRST = ("blocked", "error", "inconclusive", "pass", "done", "unchanged")
 _WORDS = {"error": "broken", "pass": "passed", "done": "not gated"}
 
 
-class Verdicts(NamedTuple):
+class SuiteVerdicts(NamedTuple):
     """Each suite's outcome, and `notes` on the suites that have gone."""
 
     outcomes: Outcomes
@@ -57,12 +58,12 @@ class Verdicts(NamedTuple):
 
 def gate_all(
     project: Project, bill: Bill, *, gate_options: Json, options: Json, outputs: Sequence[Path]
-) -> Verdicts:
+) -> SuiteVerdicts:
     """Gate each suite as it would be gated alone, unless nothing has touched it."""
 
-    def prepare(suite: Suite) -> Task:
+    def prepare(suite: Suite, own_options: Json) -> Task:
         settings = settings_in(suite.folder, options)
-        plan = make_plan(suite, gate_options).only_its_variants()
+        plan = make_plan(suite, own_options).only_its_variants()
         check_access(plan.suite, settings)
         return partial(gate_one, plan, settings)
 
@@ -84,12 +85,12 @@ def gate_all(
 
 def each_touched(
     project: Project,
-    prepare: Callable[[Suite], Task],
+    prepare: Callable[[Suite, Json], Task],
     bill: Bill,
     *,
     gate_options: Json,
     outputs: Sequence[Path],
-) -> Verdicts:
+) -> SuiteVerdicts:
     """Work on every suite or, against a commit, on those that the change may have touched."""
     parsed = GateOptions.parse(given(gate_options), Place())
     ref = parsed.against
@@ -101,7 +102,7 @@ def each_touched(
 
     def prepare_if_touched(suite: Suite) -> Task | SuiteOutcome:
         if change is None or parsed.accepted or change.touches(suite):
-            return prepare(suite)
+            return prepare(suite, _options_for(suite, gate_options))
         return _unchanged(f"Unchanged since {ref}, so it was not run.")
 
     outcomes = project.each(prepare_if_touched, bill)
@@ -109,7 +110,15 @@ def each_touched(
     for name, outcome in outcomes.items():
         if "error" in outcome.data:
             outcomes[name] = outcome._replace(data={"verdict": "inconclusive"} | outcome.data)
-    return Verdicts(outcomes, notes)
+    return SuiteVerdicts(outcomes, notes)
+
+
+def _options_for(suite: Suite, gate_options: Json) -> Json:
+    """Put the accepted baseline in the commit's place, if no commit can run any variant."""
+    is_in_git = any(variant.is_in_git for variant in suite.variants.values())
+    if gate_options["against"] is None or is_in_git or not accepted_baseline_file(suite).exists():
+        return gate_options
+    return gate_options | {"against": None, "accepted": True}
 
 
 def _unchanged(reason: str) -> SuiteOutcome:

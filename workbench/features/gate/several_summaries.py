@@ -4,7 +4,7 @@ from xml.etree.ElementTree import Element, SubElement, fromstring
 
 from workbench.features.gate.junit import as_xml_text
 from workbench.features.gate.markdown import SIGNS, prose
-from workbench.features.gate.several import Verdicts
+from workbench.features.gate.several import SuiteVerdicts
 from workbench.results.projects.outcome import SuiteOutcome
 from workbench.util.values import shorten
 
@@ -16,12 +16,12 @@ _LEAST_DETAILS = 1000  # bytes that are worth showing of a suite
 _SIGNS = SIGNS | {"error": "❌", "unchanged": "⏭️", "done": "⚠️"}
 
 
-def summaries_of_all(verdicts: Verdicts, spent: str) -> dict[str, str]:
+def summaries_of_all(verdicts: SuiteVerdicts, spent: str) -> dict[str, str]:
     """Give the text of each kind of summary. `spent` tells the calls and the cost."""
     return {"markdown": _markdown(verdicts, spent), "junit": _junit(verdicts)}
 
 
-def _markdown(verdicts: Verdicts, spent: str) -> str:
+def _markdown(verdicts: SuiteVerdicts, spent: str) -> str:
     ranked = verdicts.worst_first()
     lines = [f"## {SIGNS[verdicts.verdict]} {verdicts.tally}", ""]
     lines += ["| suite | verdict | result |", "| --- | --- | --- |"]
@@ -76,7 +76,7 @@ def _size(lines: list[str]) -> int:
     return sum(len(line.encode(errors="replace")) + 1 for line in lines)
 
 
-def _junit(verdicts: Verdicts) -> str:
+def _junit(verdicts: SuiteVerdicts) -> str:
     root = Element("testsuites")
     for name, outcome in verdicts.outcomes.items():
         if outcome.junit:

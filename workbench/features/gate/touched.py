@@ -119,7 +119,13 @@ def _texts_of(suite: Suite) -> set[Path]:
     if not _has_code(suite, files):
         return files
     prompts = (Path(variant.place.file) for variant in suite.variants.values())
-    return {file.resolve() for file in (*suite._sources, *prompts)}
+    texts = {file.resolve() for file in (*suite._sources, *prompts)}
+    code = {file for file in files if file.suffix == ".py"}
+    others = (files & suite._files_read.paths) - code
+    keys_and_prompts = _text_of(others | texts)
+    sources = _text_of(code)
+    named = {file for file in others if file.name in keys_and_prompts}
+    return texts | {file for file in named if file.name not in sources}
 
 
 def _is_unknown_to_git(file: Path, export: Export) -> bool:

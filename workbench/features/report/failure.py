@@ -38,7 +38,7 @@ def record_failure(out: Path, suite_file: Path, error: WorkbenchError, *, replac
     entry = ArchiveEntry(suite, "inconclusive", f"{_ANSWER}. {_cause(error)}")
     with suppress(WorkbenchError, OSError):  # the first error is the one to tell
         archive(out, page, title=suite_name(suite_file), entry=entry, news=News([], []))
-        if replace and _is_ours(out):
+        if replace and is_ours(out):
             write_output(out, page)
 
 
@@ -66,11 +66,11 @@ def summarise_failure(summaries: Mapping[str, Path], error: WorkbenchError) -> N
     texts["index"] = _failure_page("Reports", error)
     for kind, file in summaries.items():
         with suppress(WorkbenchError, OSError):
-            if _is_ours(file):
+            if is_ours(file):
                 write_output(file, texts[kind])
 
 
-def _is_ours(file: Path) -> bool:
+def is_ours(file: Path) -> bool:
     """Tell whether a path is free, or has what a report wrote.
 
     It goes by the content, since the suite, which knows its own files, may not have loaded.

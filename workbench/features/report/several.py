@@ -7,9 +7,9 @@ from pathlib import Path
 
 from workbench.core.errors import IncompleteError, InputError, WorkbenchError
 from workbench.engine.settings import settings_in
-from workbench.features.gate.several import Verdicts, each_touched
+from workbench.features.gate.several import SuiteVerdicts, each_touched
 from workbench.features.report.contents import report_plan
-from workbench.features.report.failure import record_failure
+from workbench.features.report.failure import is_ours, record_failure
 from workbench.features.report.write import ReportRequest, default_page, write_report
 from workbench.files.output import write_output
 from workbench.results.identity import path_from
@@ -18,6 +18,7 @@ from workbench.results.projects.outcome import Status, SuiteOutcome
 from workbench.results.projects.project import Project, Task, check_access
 from workbench.results.views.html import render
 from workbench.suite.suite import Suite
+from workbench.util.values import Json
 
 
 def index_page(out: Path | None) -> Path:
@@ -27,25 +28,30 @@ def index_page(out: Path | None) -> Path:
         return out
     if out.suffix and not out.is_dir():
         raise InputError(f"--out {out} must end in .html, or be a folder.")
-    return out / "index.html"
+    index = out / "index.html"
+    if index.is_file() and not is_ours(index):
+        raise InputError(f"{index} exists, and is no report. Name another page with --out.")
+    return index
 
 
-def report_all(project: Project, bill: Bill, request: ReportRequest, index: Path) -> Verdicts:
+def report_all(project: Project, bill: Bill, request: ReportRequest, index: Path) -> SuiteVerdicts:
     """Write each suite's report beside the index, as the request asks but for its summaries."""
     pages = _pages(project, index)
     outputs = [index, *request.summaries.values()]
     project.check_outputs(list(pages.values()))
     started = set()
 
-    def prepare(suite: Suite) -> Task:
-        plan = report_plan(suite, request.gate_options, request.must_gate)
+    def prepare(suite: Suite, gate_options: Json) -> Task:
+        plan = report_plan(suite, gate_options, request.must_gate)
         settings = settings_in(suite.folder, request.options)
         check_access(suite.select(split="all" if plan else "dev"), settings)
-        return partial(report_one, suite)
+        return partial(report_one, suite, gate_options)
 
-    def report_one(suite: Suite) -> SuiteOutcome:
+    def report_one(suite: Suite, gate_options: Json) -> SuiteOutcome:
         started.add(suite.name)
-        own = request._replace(suite=project.files[suite.name], summaries={})
+        own = request._replace(
+            suite=project.files[suite.name], gate_options=gate_options, summaries={}
+        )
         try:
             written = write_report(own, pages[suite.name], bill)
         except IncompleteError:
@@ -92,7 +98,7 @@ def _free_page(page: Path, taken: Sequence[Path]) -> Path:
     return free
 
 
-def write_index(index: Path, verdicts: Verdicts, spent: str) -> None:
+def write_index(index: Path, verdicts: SuiteVerdicts, spent: str) -> None:
     """Write the page that gives every suite's verdict, with a link to its report."""
     rows = []
     for name, outcome in verdicts.worst_first():
