@@ -10,8 +10,10 @@ import pytest
 
 from tests.support.git import git
 from tests.support.service import Raw, completed
+from workbench.engine.run_scope import RunScope
 from workbench.features.gate.several import SuiteVerdicts
 from workbench.features.gate.several_summaries import summaries_of_all
+from workbench.results.projects.bill import Bill
 from workbench.results.projects.outcome import SuiteOutcome
 
 BREAKS = {"v1": "Repeat.", "v2": "Break."}
@@ -79,13 +81,23 @@ def test_one_cap_covers_all_suites(name, add_suite, command, service):
     assert [suite["calls"] for suite in result.json["suites"].values()] == [4, 2, 0]
 
 
-@pytest.mark.parametrize("name", ["run", pytest.param("report", marks=pytest.mark.slow)])
-def test_the_cap_counts_calls_whose_cost_is_not_reported(name, add_suite, command, service):
+def test_the_cap_counts_calls_whose_cost_is_not_reported(add_suite, command, service):
     for path in "ab":
         add_suite(path)
     service.answer = lambda call: Raw(completed(call.path, call.user) | {"usage": None})
-    assert command(name, ".", "--max-cost", "0.06").code == 3
+    assert command("run", ".", "--max-cost", "0.06").code == 3
     assert len(service.calls) == 6
+
+
+def test_a_reports_kernel_gets_what_is_left_of_the_cap():
+    bill = Bill(cap=10)
+    for charged in (0, 3):
+        before = bill.limiting(RunScope.new())
+        after = before._replace(calls=1, spent=before.spent + 2)
+        assert bill.add(before, after, charged=charged).spent == 2
+    assert (bill.total.calls, bill.total.spent) == (2, 4)
+    left = bill.limiting(RunScope.new())
+    assert (left.cap, left.spent) == (10, 5)
 
 
 def test_an_interrupt_stops_every_suite(add_suite, command, service):
