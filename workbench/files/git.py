@@ -27,7 +27,7 @@ _SUBMODULE_MODE = "160000"
 def commit_of(ref: str, folder: Path) -> str | None:
     """The hash of the commit that a ref names, or None if git does not know it."""
     try:
-        return _git(folder, ["rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}"])
+        return run_git(folder, ["rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}"])
     except InputError:
         return None
 
@@ -35,7 +35,7 @@ def commit_of(ref: str, folder: Path) -> str | None:
 def places_of_refs(folder: Path) -> list[Path]:
     """The files and folders in which git keeps its refs. One of them changes when a ref moves."""
     places = []
-    for name in _git(folder, ["rev-parse", "--git-dir", "--git-common-dir"]).splitlines():
+    for name in run_git(folder, ["rev-parse", "--git-dir", "--git-common-dir"]).splitlines():
         top = folder / name
         places += [top / file for file in ("HEAD", "FETCH_HEAD", "packed-refs", "reftable")]
         places += [Path(inner) for inner, _, _ in os.walk(top / "refs")]
@@ -45,7 +45,7 @@ def places_of_refs(folder: Path) -> list[Path]:
 def export_of(ref: str, folder: Path) -> Export:
     """The files of a folder's repository at a ref, in a temporary folder."""
     try:
-        work_tree = Path(_git(folder, ["rev-parse", "--show-toplevel"])).resolve()
+        work_tree = Path(run_git(folder, ["rev-parse", "--show-toplevel"])).resolve()
     except InputError as error:
         raise InputError(
             f"{folder} is in no git repository that can be read ({error}). Commit the suite to "
@@ -65,7 +65,7 @@ def export_of(ref: str, folder: Path) -> Export:
 
 
 def _ignored_paths(work_tree: Path) -> list[str]:
-    listing = _git(
+    listing = run_git(
         work_tree, ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]
     )
     return [path for path in listing.split("\0") if path]
@@ -73,21 +73,21 @@ def _ignored_paths(work_tree: Path) -> list[str]:
 
 def _submodules(work_tree: Path) -> list[str]:
     # Each entry is "MODE HASH STAGE", a tab, and the path.
-    entries = _git(work_tree, ["ls-files", "-z", "--stage"]).split("\0")
+    entries = run_git(work_tree, ["ls-files", "-z", "--stage"]).split("\0")
     return [entry.partition("\t")[2] for entry in entries if entry.startswith(_SUBMODULE_MODE)]
 
 
 def _hint_for_missing(ref: str, folder: Path) -> str:
     if commit_of(f"origin/{ref}", folder):
         return f"Did you mean origin/{ref}?"
-    if _git(folder, ["rev-parse", "--is-shallow-repository"]) == "true":
+    if run_git(folder, ["rev-parse", "--is-shallow-repository"]) == "true":
         return (
             "This clone is shallow. Run `git fetch --unshallow origin "
             "'+refs/heads/*:refs/remotes/origin/*'`, or give actions/checkout `fetch-depth: 0`."
         )
     if commit_of("HEAD", folder) is None:
         return "Nothing is committed yet. Commit the suite first."
-    branches = _git(folder, ["for-each-ref", "--format=%(refname:short)"]).split()
+    branches = run_git(folder, ["for-each-ref", "--format=%(refname:short)"]).split()
     return f"{suggest(ref, ['HEAD', *branches])} If it is somebody else's, run `git fetch`."
 
 
@@ -103,9 +103,11 @@ def _check_out(work_tree: Path, commit: str) -> Path:
     index = scratch / ".index"
     settings = _WITH_EVERY_FILE + _SKIP_MISSING_LFS
     try:
-        _git(work_tree, [*settings, "read-tree", commit], index=index)
-        _git(work_tree, [*settings, "checkout-index", "-a", f"--prefix={top}/"], index=index)
-        _git(scratch, ["init", "--quiet", str(top)])  # for code that looks for its repository's top
+        run_git(work_tree, [*settings, "read-tree", commit], index=index)
+        run_git(work_tree, [*settings, "checkout-index", "-a", f"--prefix={top}/"], index=index)
+        run_git(
+            scratch, ["init", "--quiet", str(top)]
+        )  # for code that looks for its repository's top
     except InputError as error:
         raise InputError(f"the files of {commit[:10]} cannot be read: {error}") from None
     _redirect_links(top, work_tree)
@@ -146,7 +148,7 @@ def _is_lfs_pointer(path: Path) -> bool:
     return is_small and bool(_LFS_POINTER.match(path.read_bytes()))
 
 
-def _git(folder: Path, arguments: list[str], *, index: Path | None = None) -> str:
+def run_git(folder: Path, arguments: list[str], *, index: Path | None = None) -> str:
     """Run git in a folder, and give what it prints. Raises InputError if it fails."""
     environment = {name: value for name, value in os.environ.items() if name not in _SET_BY_HOOKS}
     if index is not None:
@@ -165,7 +167,7 @@ def _git(folder: Path, arguments: list[str], *, index: Path | None = None) -> st
 def user_name(folder: Path) -> str:
     """The name of the person at this machine: git's `user.name`, or else their login."""
     with suppress(InputError):
-        if name := _git(folder, ["config", "user.name"]):
+        if name := run_git(folder, ["config", "user.name"]):
             return encodable(name)
     with suppress(KeyError, OSError, ImportError):  # a container's user may have no name
         return getpass.getuser()
@@ -175,6 +177,6 @@ def user_name(folder: Path) -> str:
 def branch_of(folder: Path) -> str:
     """The branch that is checked out, or an empty text if there is none."""
     try:
-        return _git(folder, ["branch", "--show-current"])
+        return run_git(folder, ["branch", "--show-current"])
     except InputError:
         return ""

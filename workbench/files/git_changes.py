@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from workbench.core.errors import InputError
-from workbench.files.git import _git
+from workbench.files.git import run_git
 from workbench.usercode.at_commit.export import Export
 
 
@@ -44,4 +44,4 @@ def _is_same(old: Path, new: Path) -> bool:
 
 
 def _listing(folder: Path, command: str, *arguments: str) -> list[str]:
-    return [name for name in _git(folder, [command, "-z", *arguments]).split("\0") if name]
+    return [name for name in run_git(folder, [command, "-z", *arguments]).split("\0") if name]

@@ -195,6 +195,10 @@ class Grader(Options):
         """Do what `workings` does, for the things that depend on the suite's cases."""
         return iter(())
 
+    def case_files(self, cases: Sequence[Case]) -> set[Path]:
+        """Give the files that it grades these cases by, such as their databases."""
+        return set()
+
     def files_read(self) -> set[Path]:
         """Give the files that its code read as it was loaded."""
         return set()

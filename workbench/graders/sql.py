@@ -77,13 +77,19 @@ class SameRows(ValueGrader):
             copy_of(self._path(self.render(self.database, Case("", {}))))
 
     def case_workings(self, cases: Sequence[Case]) -> Iterator[tuple[str, str]]:
+        for name in self._database_names(cases):
+            with suppress(InputError):  # which `bind` reports
+                yield f"the database {name}", copy_of(self._path(name)).content_hash
+
+    def case_files(self, cases: Sequence[Case]) -> set[Path]:
+        return set(map(self._path, self._database_names(cases)))
+
+    def _database_names(self, cases: Sequence[Case]) -> set[str]:
         names = set()
         for case in cases if self._is_per_case else [Case("", {})]:
             with suppress(InputError):
                 names.add(self._database_name(case))
-        for name in names:
-            with suppress(InputError):  # which `bind` reports
-                yield f"the database {name}", copy_of(self._path(name)).content_hash
+        return names
 
     def _path(self, name: str) -> Path:
         return self._folder / Path(name).expanduser()

@@ -16,7 +16,7 @@ from workbench.results.run import Run, for_report, run_of
 from workbench.results.selection import part_of
 from workbench.suite.suite import Names, Suite, SuiteLike, as_suite
 
-_ONLY_FAILED = "These are only the cases that had failed, so the figures are not the suite's."
+ONLY_FAILED = "These are only the cases that had failed, so the figures are not the suite's."
 
 
 def run(
@@ -51,7 +51,7 @@ def run(
         cases=cases,
         failed=failed,
     )
-    notes = [_ONLY_FAILED] if failed else []
+    notes = [ONLY_FAILED] if failed else []
     return wait_for(partial(evaluate, chosen, notes=notes), settings)
 
 
@@ -79,7 +79,7 @@ async def arun(
         cases=cases,
         failed=failed,
     )
-    notes = [_ONLY_FAILED] if failed else []
+    notes = [ONLY_FAILED] if failed else []
     return await await_for(partial(evaluate, chosen, notes=notes), settings)
 
 

@@ -11,6 +11,7 @@ from workbench.core.errors import InputError
 from workbench.core.variant import apps_of
 from workbench.files.output import check_writable
 from workbench.store.database import FILE_NAME
+from workbench.suite.graders import every_part
 from workbench.suite.key_types import PROMPT_SUFFIXES
 from workbench.suite.suite import Suite
 from workbench.usercode.watched_files import watched_files
@@ -37,7 +38,7 @@ def check_output(suite: Suite, path: Path) -> None:
     """
     check_writable(path)
     if path.exists():
-        is_read = path.name == FILE_NAME or any(_is_same(path, file) for file in _files_of(suite))
+        is_read = path.name == FILE_NAME or any(_is_same(path, file) for file in files_of(suite))
     else:
         is_read = _would_be_read(suite, path.resolve())
     if is_read:
@@ -73,7 +74,8 @@ def _matches(name: str, pattern: str) -> bool:
     return fnmatch(name, pattern) and name.count("/") == pattern.count("/")
 
 
-def _files_of(suite: Suite) -> Iterator[Path]:
+def files_of(suite: Suite) -> Iterator[Path]:
+    """Yield each file that the suite reads, or would read if it were there."""
     yield from filter(None, [suite.path, suite.ratings, accepted_baseline_file(suite)])
     yield from suite._sources
     yield from list(suite._files_read.paths)  # a copy, since a run may add to them
@@ -81,6 +83,8 @@ def _files_of(suite: Suite) -> Iterator[Path]:
     for app in apps_of(suite.variants.values()):
         with suppress(InputError):
             yield from watched_files(app.folder, app.watch)
+    for grader in every_part(suite):
+        yield from grader.case_files(suite._all_cases.cases)
     for name in suite._attach.fields:
         for case in suite._all_cases.cases:
             with suppress(InputError):

@@ -1,6 +1,8 @@
 """Which of a repository's suites a change gates, and the workflow that does so."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -27,6 +29,24 @@ def test_a_suite_that_nothing_touched_costs_nothing(repository, command, service
     Path("evals/shared/tone.txt").write_text("Break.")
     assert touched() == "ab"
     assert not any("evals/c" in call.user for call in service.calls)
+
+
+def test_a_base_and_a_cases_database_touch_the_suites_that_use_them(repository, add_suite, touched):
+    def execute(statement):
+        with closing(sqlite3.connect("evals/shop.db", isolation_level=None)) as shop:
+            shop.execute(statement)
+
+    execute("CREATE TABLE items(price)")
+    Path("evals/base.yaml").write_text("graders: [{type: sql, database: '{{ db }}.db'}]")
+    cases = [{"input": "SELECT 1", "expected": "SELECT 1", "db": "shop"}]
+    add_suite("evals/d", extends="../base.yaml", cases=cases)
+    commit()
+    assert touched() == ""
+    execute("INSERT INTO items VALUES (1)")
+    assert touched() == "d"
+    commit()
+    Path("evals/base.yaml").write_text("graders: [exact]")
+    assert touched() == "d"
 
 
 def test_new_and_deleted_suites(repository, add_suite, command, touched):
@@ -107,6 +127,7 @@ def test_a_link_that_leads_elsewhere_now(repository, touched):
 @pytest.mark.slow
 def test_one_workflow_gates_the_repository(repository, add_suite, command, service):
     add_suite(".", name="<top>")
+    add_suite("evals/b", variants={"v1": {"system": "Hello.\n{{> ../shared/tone.txt }}"}})
     assert command("init", "evals", "--github").code == 0
     commit()
     Path("evals/shared/tone.txt").write_text("Repeat it.\nBreak it.\n")
@@ -114,6 +135,7 @@ def test_one_workflow_gates_the_repository(repository, add_suite, command, servi
     summary = Path("reports/summary.md").read_text()
     assert summary.startswith("## ⛔ 4 suites: 2 blocked, 2 unchanged")
     assert "Break it." in summary
+    assert summary.count("in evals/shared/tone.txt, line 2") == 2
     assert {call.user[:7] for call in service.calls} == {"evals/a", "evals/b"}
     index = Path("reports/index.html").read_text()
     assert '<a href="./a.html">' in index

@@ -22,7 +22,7 @@ from workbench.results.projects.isolation import is_users_file
 from workbench.results.projects.project import Project
 from workbench.suite.graders import all_models, every_part
 from workbench.suite.keys import suite_name
-from workbench.suite.own_files import _files_of
+from workbench.suite.own_files import files_of
 from workbench.suite.suite import Suite
 from workbench.usercode.at_commit.export import Export
 
@@ -106,7 +106,7 @@ def _old_suites(folder: Path, export: Export, changed: Iterable[Path]) -> list[P
 
 def _files_read(suite: Suite) -> set[Path]:
     """The user's files that a suite reads, or would read if they were there."""
-    files = set(_files_of(suite))
+    files = set(files_of(suite))
     for grader in every_part(suite):
         files |= grader.files_read()
     resolved = (Path(realpath(file)) for file in files)

@@ -3,7 +3,7 @@
 from functools import partial
 
 from workbench.engine.settings import Settings, settings_in
-from workbench.results.evaluate import _ONLY_FAILED, evaluate
+from workbench.results.evaluate import ONLY_FAILED, evaluate
 from workbench.results.projects.bill import Bill
 from workbench.results.projects.outcome import Status, SuiteOutcome
 from workbench.results.projects.parts import check_part, part_for
@@ -42,7 +42,7 @@ def run_all(project: Project, bill: Bill, *, part: Json, options: Json) -> Outco
         return partial(run_one, chosen, settings)
 
     def run_one(suite: Suite, settings: Settings) -> SuiteOutcome:
-        notes = [_ONLY_FAILED] if part["failed"] else []
+        notes = [ONLY_FAILED] if part["failed"] else []
         return _outcome_of(bill.wait_for(partial(evaluate, suite, notes=notes), settings))
 
     return project.each(prepare, bill)
