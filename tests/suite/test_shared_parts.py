@@ -12,6 +12,7 @@ import workbench as wb
 from tests.support.git import commit, git
 from tests.support.sessions import replace_in, write
 from workbench.suite.own_files import ReadBySuite, check_output
+from workbench.suite.warnings import suite_warnings
 
 HEAD = "model: openai:m\ncases: [q]\n"
 CODE = """
@@ -238,3 +239,10 @@ def test_a_bases_classes_and_database_stay_relative_to_it(tmp_path, service):
     service.answer = lambda call: '{"sql": "SELECT price FROM items WHERE price > 1"}'
     assert list(wb.run("queries").grades.status) == ["pass", "pass"]
     assert wb.load("queries").variant("v1").params["schema"]["required"] == ["sql"]
+
+
+def test_an_include_in_the_wrong_form_is_pointed_out():
+    with pytest.raises(wb.InputError, match=r"write \{\{> \.\./tone\.md \}\}"):
+        suite_with("{{ ../tone.md }}")
+    [warning] = suite_warnings(suite_with('{% include "tone.md" %}'))
+    assert "as text" in warning

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from workbench.core.errors import InputError
+from workbench.usercode.opened_files import not_listening
 
 Row = tuple[object, ...]
 
@@ -98,7 +99,8 @@ class DatabaseCopy:
 
     def _connect(self) -> sqlite3.Connection:
         address = f"{self._file.as_uri()}?mode=ro&immutable=1"
-        connection = sqlite3.connect(address, uri=True, isolation_level=None)
+        with not_listening():
+            connection = sqlite3.connect(address, uri=True, isolation_level=None)
         connection.text_factory = lambda text: text.decode(errors="surrogateescape")
         connection.execute("PRAGMA query_only = ON")
         connection.execute("PRAGMA temp_store = FILE")  # so that a large sort fills no memory
@@ -144,7 +146,8 @@ def copy_of(path: Path) -> DatabaseCopy:
             stamp = _stamp_of(original)
             if original in _copies and _copies[original][0] == stamp:
                 return _copies[original][1]
-            copy = DatabaseCopy(original)
+            with not_listening():
+                copy = DatabaseCopy(original)
             if _stamp_of(original) == stamp:
                 _copies[original] = (stamp, copy)
                 return copy

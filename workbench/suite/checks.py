@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from workbench.conversations.script import script_in
 from workbench.core.case import Case
@@ -14,6 +15,7 @@ from workbench.graders.base import Grader
 from workbench.graders.trajectory import Trajectory
 from workbench.providers import provider_for
 from workbench.providers.tools import read_tools
+from workbench.suite.key_types import PROMPT_SUFFIXES
 from workbench.suite.row_checks import flaw
 from workbench.targets import target_for
 from workbench.targets.case_tools import params_for
@@ -110,6 +112,8 @@ def _check_template(variant: Variant, parsed: Template, samples: Sequence[Case])
             hint = _suggest_field(name, samples)
             if name == "input" and variant.user is None:
                 hint += " Or say which column is the input, as in `columns: {text: input}`."
+            if Path(name).suffix.lower() in PROMPT_SUFFIXES:
+                hint += f" To include that file, write {{{{> {name} }}}}."
             raise variant.place.error(f"the template uses {name!r}, which no case has. {hint}")
 
 

@@ -62,6 +62,8 @@ def unused_options(suite: Suite) -> Iterator[str]:
             yield f"The app of {name} does not take `messages`, so its prompt has no effect."
         for field in _paths_as_text(variant, suite):
             yield f"{name} sends the name in {field!r}, and not the file. Add `attach: [{field}]`."
+        if variant.syntax == "plain" and any("{% include" in t.content for t in variant.turns):
+            yield f"{name} sends `{{% include %}}` as text. For a file, write {{{{> PATH }}}}."
         if _caches_nothing(variant, suite):
             yield f"`cache_control` has no effect in {name}, which starts with a case's own text."
         if _never_sends_user_turn(variant, suite):

@@ -98,7 +98,22 @@ class FunctionLoader:
             with captured(shows=True), exit_as_error(), listening(self._note_opened):
                 return self._packages[file.parent].run(file)
         except Exception as error:
-            raise InputError(f"{path} cannot be imported: {located(error)}") from error
+            problem = f"{path} cannot be imported: {located(error)}"
+            raise InputError(problem + self._hint_for(error)) from error
+
+    def _hint_for(self, error: Exception) -> str:
+        """Say how to reach a missing module, if it is in the user's own repository."""
+        if not isinstance(error, ModuleNotFoundError) or not error.name:
+            return ""
+        project = project_of(self._folder)
+        top = error.name.partition(".")[0]
+        for folder in (project, project / "src"):
+            if (folder / top).is_dir() or (folder / f"{top}.py").is_file():
+                return (
+                    f". To import {top} from your repository, install that with "
+                    f"`pip install -e .`, or add {folder} to PYTHONPATH."
+                )
+        return ""
 
     def _note_opened(self, file: Path, for_writing: bool) -> None:
         if for_writing or file.suffix in (".py", ".pyc") or is_library(str(file)):

@@ -28,6 +28,16 @@ def listening(listener: Listener) -> Iterator[None]:
         _LISTENERS.reset(token)
 
 
+@contextmanager
+def not_listening() -> Iterator[None]:
+    """Tell no listener of the files that this block opens, since they are not the user's."""
+    token = _LISTENERS.set(())
+    try:
+        yield
+    finally:
+        _LISTENERS.reset(token)
+
+
 @cache
 def _add_hook() -> None:
     """Add the audit hook. This is done only once, since Python cannot remove it again."""

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import workbench as wb
 from tests.support.git import commit, run_the_workflows_gate
 from tests.support.service import Raw
 
@@ -31,13 +32,14 @@ def test_a_suite_that_nothing_touched_costs_nothing(repository, command, service
     assert not any("evals/c" in call.user for call in service.calls)
 
 
-def test_a_base_and_a_cases_database_touch_the_suites_that_use_them(repository, add_suite, touched):
+@pytest.mark.parametrize("database", ["shop.db", "{{ db }}.db"])
+def test_a_base_and_a_database_touch_their_suites(repository, add_suite, touched, database):
     def execute(statement):
         with closing(sqlite3.connect("evals/shop.db", isolation_level=None)) as shop:
             shop.execute(statement)
 
     execute("CREATE TABLE items(price)")
-    Path("evals/base.yaml").write_text("graders: [{type: sql, database: '{{ db }}.db'}]")
+    Path("evals/base.yaml").write_text(f"graders: [{{type: sql, database: '{database}'}}]")
     cases = [{"input": "SELECT 1", "expected": "SELECT 1", "db": "shop"}]
     add_suite("evals/d", extends="../base.yaml", cases=cases)
     commit()
@@ -47,6 +49,36 @@ def test_a_base_and_a_cases_database_touch_the_suites_that_use_them(repository, 
     commit()
     Path("evals/base.yaml").write_text("graders: [exact]")
     assert touched() == "d"
+
+
+@pytest.mark.parametrize("keeps", ["its cases", "its name"])
+def test_a_moved_suite_is_compared_with_its_old_self(repository, add_suite, command, keeps):
+    if keeps == "its cases":
+        file = Path("evals/c").rename("evals/d") / "suite.yaml"
+        file.write_text(file.read_text().replace("Repeat", "Break"))
+    else:
+        shutil.rmtree("evals/c")
+        file = add_suite("more/c", variants={"v1": "Break.", "v2": "Break it."})
+    result = command("gate", ".", "--against", "main")
+    assert result.code == 1
+    assert "is gone" not in result.out
+    assert command("gate", file, "--against", "main").code == 1
+
+
+def test_a_suite_with_misspelt_keys_is_found(repository, command):
+    Path("evals/base.yaml").write_text("model: local")
+    Path("evals/typo.yaml").write_text("extends: base.yaml\ncase: [a]\nvariant: {v1: Hi}")
+    result = command("lint", "evals")
+    assert result.code == 2
+    assert "Did you mean 'cases'" in result.out + result.err
+
+
+def test_a_module_of_the_repository_that_is_not_installed(repository, add_suite):
+    Path("our_rules.py").write_text("")
+    add_suite("evals/d", graders=["checks.py:check"])
+    Path("evals/d/checks.py").write_text("import our_rules")
+    with pytest.raises(wb.InputError, match="To import our_rules from your repository, install"):
+        wb.load("evals/d")
 
 
 def test_new_and_deleted_suites(repository, add_suite, command, touched):

@@ -17,13 +17,14 @@ from workbench.features.gate.pairing import most_alike, prompt_of, prompts_of
 from workbench.files.git import export_of
 from workbench.files.text import read_text
 from workbench.files.yaml_tree import parse_yaml
+from workbench.results.projects.finding import suites_below
 from workbench.suite.app_config import with_conversation_start
 from workbench.suite.cases import KNOWN_FIELDS, build_cases
 from workbench.suite.checks import check_fields
 from workbench.suite.extending import layers_of, merged_keys
 from workbench.suite.graders import context_of
 from workbench.suite.includes import TemplateReader
-from workbench.suite.keys import SuiteKeys
+from workbench.suite.keys import SuiteKeys, suite_name
 from workbench.suite.models import build_model
 from workbench.suite.named_files import params_with_files
 from workbench.suite.sources import case_rows
@@ -56,12 +57,14 @@ class Commit:
         self._export = export_of(ref, suite.folder)
         folder = self._export.copy_of(suite.folder)
         assert folder is not None
-        self._file = folder / suite.path.name
         _link_dotenv_files(self._export, suite.folder)
+        self.file = folder / suite.path.name  # the commit's copy
+        if not self.file.is_file():
+            self.file = self._file_before_moving() or self.file
 
     @property
     def has_suite(self) -> bool:
-        return self._file.is_file()
+        return self.file.is_file()
 
     def earlier_form(self, variant: Variant, today: Suite) -> Variant | None:
         """Return the commit's variant of this name or, if it was only renamed, of this content.
@@ -118,7 +121,28 @@ class Commit:
     @cached_property
     def _old_suite(self) -> "_OldSuite":
         with _only_files_as_committed(self._export):
-            return _OldSuite(self._suite, self._file, self._export)
+            return _OldSuite(self._suite, self.file, self._export)
+
+    def _file_before_moving(self) -> Path | None:
+        """Find the suite among those that have gone since, by its name or by most of its cases."""
+        gone = [
+            file
+            for file in suites_below(self._export.top)
+            if not self._export.in_work_tree(file).is_file()
+        ]
+        shares = {file: self._share_of_cases_kept(file) for file in gone}
+        named_alike = [file for file in gone if suite_name(file) == self._suite.name]
+        likely = named_alike or [file for file in gone if shares[file] > 0.5]
+        return max(likely, key=lambda file: shares[file], default=None)
+
+    def _share_of_cases_kept(self, file: Path) -> float:
+        """Give the share of an old suite's inputs that today's suite has."""
+        try:
+            old_cases = _OldSuite(self._suite, file, self._export).cases
+        except InputError:
+            return 0
+        old = {case.input for case in old_cases.values()}
+        return len(old & {case.input for case in self._suite._all_cases.cases}) / max(len(old), 1)
 
     def _before_renaming(self, variant: Variant, today: Suite) -> Variant | None:
         """Find a variant of the commit with the same content, whose name has gone since."""

@@ -73,12 +73,19 @@ class RepositoryChange:
                 continue
             export = export_of(self._ref, folder)
             for old in _old_suites(folder, export, self._changed_in(export) - present):
+                if self._has_moved(old, export):
+                    continue
                 path = old.relative_to(export.top).as_posix()
                 notes.append(
                     f"{suite_name(old)} ({path}) was a suite at {self._ref}, and is gone. "
                     "Nothing gates it now."
                 )
         return list(dict.fromkeys(notes))
+
+    def _has_moved(self, old_file: Path, export: Export) -> bool:
+        suites = self._project.suites.values()
+        in_repository = (suite for suite in suites if export.copy_of(suite.folder))
+        return any(Commit(self._ref, suite).file == old_file for suite in in_repository)
 
     def _changed_in(self, export: Export) -> set[Path]:
         if export.work_tree not in self._changed:

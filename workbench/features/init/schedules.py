@@ -180,7 +180,10 @@ def _missing_from(workflow: str, suites: Sequence[Suite], root: Path) -> list[st
     extras = set(re.findall(r"[\w-]+", " ".join(installed)))
     missing = [f"the secret {name}" for name in secrets_of_all(suites) if name not in words]
     missing += [f"the extra `{name}`" for name in _extras(suites) if name not in extras]
-    missing += [f"`{line}`" for line in _install_lines(suites, root) if line not in workflow]
+    lines = [line for line in _install_lines(suites, root) if line not in workflow]
+    if lines and "install_for()" not in workflow:
+        return [*missing, "a step that installs what the suites' own code needs"]
+    missing += [f"`{line}`" for line in lines]
     return missing
 
 

@@ -14,6 +14,7 @@ from workbench.files.yaml_tree import parse_yaml
 YAML_SUFFIXES = (".yaml", ".yml")
 _USUAL_NAMES = ("suite.yaml", "suite.yml")
 _NEEDED_KEYS = {"cases", "variants"}
+_MISSPELT_KEYS = {"case", "variant", "Cases", "Variants"}  # which loading will point out
 _TELLING_KEYS = {*_NEEDED_KEYS, "extends", "model", "graders", "judge", "baseline", "gate"}
 _TOP_LEVEL_KEY = re.compile(r"""^["']?(\w+)["']?[ \t]*:""", re.MULTILINE)
 _INSTALLED = ("node_modules", "site-packages", "__pycache__")
@@ -77,7 +78,8 @@ def looks_like_suite(file: Path) -> bool:
     keys = _keys_with_inherited(file)
     if file.stem == "base":
         return keys >= _NEEDED_KEYS
-    return bool(keys & _NEEDED_KEYS) and len(keys & _TELLING_KEYS) > 1
+    has_suites_keys = len(keys & _TELLING_KEYS) > 1
+    return has_suites_keys and bool(keys & {*_NEEDED_KEYS, *_MISSPELT_KEYS})
 
 
 def without_bases(files: Sequence[Path]) -> list[Path]:
