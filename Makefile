@@ -10,7 +10,7 @@ install: workbench/static/workbench.js
 # A current pip installs in half the time of the one that comes with Python 3.11.
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv --upgrade-deps .venv
-	$(BIN)/python -m pip install --quiet --editable ".[local,dask,bedrock,vertex,mcp,dev]"
+	$(BIN)/python -m pip install --quiet --editable ".[local,dask,bedrock,vertex,mcp,dev,frameworks]"
 	touch $@
 
 frontend/node_modules/installed: frontend/package-lock.json | .venv/installed
@@ -41,10 +41,10 @@ test: check
 	$(NPM) test --silent
 	$(BIN)/pytest --numprocesses auto --dist loadgroup
 
-# The tests again, with each dependency at its lower bound.
-test-oldest:
+# The tests again, with each dependency at its lower bound. The tests of frameworks skip.
+test-oldest: install
 	$(PYTHON) -m venv --clear .venv-oldest
-	sed -nE 's/.*"([a-z0-9.-]+)(\[.*\])?>=([0-9.]+)".*/\1==\3/p' pyproject.toml > .venv-oldest/pins.txt
+	grep -oE '"[a-z0-9-]+(\[.*\])?>=[0-9.]+"' pyproject.toml | sed -E 's/"|\[.*\]//g; s/>=/==/' > .venv-oldest/pins.txt
 	.venv-oldest/bin/pip install --quiet --constraint .venv-oldest/pins.txt --editable ".[local,dask,bedrock,vertex,mcp,dev]"
 	.venv-oldest/bin/pytest --numprocesses auto --dist loadgroup
 

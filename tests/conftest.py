@@ -3,6 +3,7 @@ import json
 import os
 import shutil
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -110,6 +111,12 @@ def program(name):
         pytest.skip(f"{name} is not on PATH")
     assert found, f"{name} is not on PATH"
     return found
+
+
+def needs_framework(module):
+    """Skip a test without this module of the extra `frameworks`, unless CI runs it."""
+    if not find_spec(module) and not os.environ.get("CI"):
+        pytest.skip(f"{module} is not installed; it is in the extra `frameworks`")
 
 
 @pytest.fixture(scope="session")

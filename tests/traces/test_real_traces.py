@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import workbench as wb
-from tests.conftest import ROOT
+from tests.conftest import ROOT, needs_framework
 from tests.support.agent_service import speaking, weather_model
 
 PUBLIC = {
@@ -72,6 +72,7 @@ def test_a_public_trace_gives_its_right_values(name, data, command, service):
 
 
 def record(way, service, folder):
+    needs_framework("openinference")
     service.answer = speaking(weather_model)
     script = ROOT / "tests/fixtures/agents/record_traces.py"
     exporting = ("OTEL_", "LANGSMITH_", "LANGCHAIN_", "LOGFIRE_")

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import workbench as wb
+from tests.conftest import needs_framework
 
 GUILTY = "Always start by thanking the customer."
 
@@ -21,6 +22,7 @@ def move_to_a_free_port(folder):
 
 @pytest.mark.xdist_group("models")
 def test_blame_names_the_sentence_with_its_file_and_line(command):
+    needs_framework("pydantic_ai")
     said = command("init", "shop", "--example", "framework").out
     assert said.endswith("python shop/serve.py &\nThen: workbench blame shop\n")
     move_to_a_free_port(Path("shop"))

@@ -6,13 +6,18 @@ from pathlib import Path
 import pytest
 
 import workbench as wb
-from tests.conftest import ROOT
+from tests.conftest import ROOT, needs_framework
 from tests.support.agent_service import CALL_COST, PRICE, speaking, weather_model
 from tests.support.git import commit
 
 pytestmark = pytest.mark.slow
 
 AGENTS = ROOT / "tests" / "fixtures" / "agents"
+FRAMEWORKS = {
+    "with_agents_sdk": "agents",
+    "with_langgraph": "langgraph",
+    "with_pydantic_ai": "pydantic_ai",
+}
 CITIES = ["Oslo", "Lima", "Pune", "Kyiv", "Baku", "Apia", "Doha", "Bern"]
 TELEMETRY_OFF = {
     "OPENAI_AGENTS_DISABLE_TRACING": "1",
@@ -24,6 +29,8 @@ TELEMETRY_OFF = {
 
 @pytest.fixture(params=sorted(file.stem for file in AGENTS.glob("with_*.py")))
 def agent_file(request, service, monkeypatch):
+    if request.param in FRAMEWORKS:
+        needs_framework(FRAMEWORKS[request.param])
     for name, value in (TELEMETRY_OFF | {"MODEL_URL": service.url}).items():
         monkeypatch.setenv(name, value)
     file = Path("agent.py")
