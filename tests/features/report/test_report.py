@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from importlib.metadata import version
 from pathlib import Path
 
 import nbformat
@@ -280,6 +281,13 @@ def test_a_users_notebook_has_its_files_images_formulas_and_charts(write_suite, 
     assert page.locator("math msup").count() == 1
 
 
+needs_plotly_6 = pytest.mark.skipif(
+    version("plotly").startswith("5."),
+    reason="in nbconvert's page, plotly 5 needs require.js, which comes from the network",
+)
+
+
+@needs_plotly_6
 def test_after_plain_papermill_nbconvert_has_the_charts(write_suite, page):
     write_suite()
     notebook = write_notebook("import workbench as wb\nwb.run('.').chart()")
@@ -291,6 +299,7 @@ def test_after_plain_papermill_nbconvert_has_the_charts(write_suite, page):
     expect(page.locator(".js-plotly-plot .point")).to_have_count(1)
 
 
+@needs_plotly_6
 def test_the_manuals_line_keeps_a_users_own_charts(page):
     manual = (ROOT / "docs" / "reports.md").read_text(encoding="utf-8")
     [renderer] = re.findall(r"^PLOTLY_RENDERER=(\S+) papermill", manual, re.M)
