@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from workbench.features.blame.blaming import blame
     from workbench.features.blame.result import Blame
     from workbench.features.costs.estimating import estimate, monthly_cost
+    from workbench.features.coverage.covering import coverage
+    from workbench.features.coverage.result import Coverage
     from workbench.features.export.exporting import export
     from workbench.features.export.result import Exported
     from workbench.features.gate.gating import accept_baseline, assert_gate, gate
@@ -55,6 +57,8 @@ _HOMES = {
     "features.blame.blaming": ("blame",),
     "features.blame.result": ("Blame",),
     "features.costs.estimating": ("estimate", "monthly_cost"),
+    "features.coverage.covering": ("coverage",),
+    "features.coverage.result": ("Coverage",),
     "features.export.exporting": ("export",),
     "features.export.result": ("Exported",),
     "features.gate.gating": ("accept_baseline", "assert_gate", "gate"),
@@ -91,6 +95,7 @@ __all__ = [
     "Calibration",
     "Case",
     "Comparison",
+    "Coverage",
     "Estimate",
     "Exported",
     "Findings",
@@ -120,6 +125,7 @@ __all__ = [
     "blame",
     "calibrate",
     "compare",
+    "coverage",
     "estimate",
     "example",
     "export",

@@ -3,6 +3,7 @@
 from workbench.store.annotated_outputs import AnnotatedOutputs, Output
 from workbench.store.batches import Batches, OpenBatch
 from workbench.store.claims import Claim
+from workbench.store.coverages import Coverages
 from workbench.store.database import Database
 from workbench.store.holdout_uses import note_holdout_use
 from workbench.store.ratings import Ratings
@@ -15,6 +16,7 @@ __all__ = [
     "Batches",
     "CacheKey",
     "Claim",
+    "Coverages",
     "Database",
     "OpenBatch",
     "Output",

@@ -1,5 +1,14 @@
 """The store's format. Version N is the first N steps, so a released step never changes."""
 
+COVERAGES_TABLE = """CREATE TABLE IF NOT EXISTS coverages (
+    suite TEXT NOT NULL,
+    version TEXT NOT NULL,    -- the prompt's
+    basis TEXT NOT NULL,      -- a hash of the cases, the graders and the code that it rests on
+    created REAL NOT NULL,
+    content TEXT NOT NULL,
+    PRIMARY KEY (suite, version, basis)
+)"""
+
 STEPS: tuple[tuple[str, ...], ...] = (
     (
         """CREATE TABLE replies (
@@ -103,5 +112,6 @@ STEPS: tuple[tuple[str, ...], ...] = (
         # A note's item takes its whole answer, which may be in no run. It is set once that is seen.
         "ALTER TABLE notes RENAME TO earlier_notes",
         "ALTER TABLE earlier_notes ADD COLUMN item TEXT",
+        COVERAGES_TABLE,
     ),
 )

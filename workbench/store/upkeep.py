@@ -2,6 +2,7 @@
 
 import json
 
+from workbench.store.coverages import Coverages
 from workbench.store.database import Database
 from workbench.store.runs import Runs
 
@@ -43,5 +44,6 @@ def prune(database: Database, before: float) -> None:
         database.write("DELETE FROM run_files WHERE run NOT IN (SELECT id FROM runs)")
         database.write("DELETE FROM files WHERE hash NOT IN (SELECT hash FROM run_files)")
         database.write("DELETE FROM batches WHERE created < ? AND items IS NULL", (before,))
+        Coverages(database).prune(before)
     database.write("VACUUM")
     database.read("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -1,6 +1,6 @@
 """Explains a gate's regressions, and tries the candidate without the edits that caused them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from workbench.core.case import Case
@@ -18,7 +18,7 @@ from workbench.features.gate.planned_comparison import PlannedComparison
 from workbench.features.gate.reasons import cause_of_gaps, verdict_on
 from workbench.features.gate.resampling import decide
 from workbench.results.views.text import as_sentence
-from workbench.suite.suite import altered
+from workbench.suite.suite import Suite, altered
 from workbench.targets import target_for
 
 
@@ -97,7 +97,9 @@ async def diagnose(
     repair = None
     if propose and diagnosis.guilty:
         variant = diagnosis.without_guilty(f"{result.planned.candidate} without the guilty edits")
-        repair = await _try_repair(variant, result, fixed=fixed, job=job)
+        repair = await try_repair(
+            variant, baseline, suite, job=job, options=result.planned.options, fixed=fixed
+        )
     fixes_to_trace = to_credit
     if repair and not credit:  # the fixes that the repair loses show which edits are trades
         fixes_to_trace = repair.lost
@@ -161,15 +163,19 @@ class _CaseTracer:
         return dict(zip(case_ids, causes, strict=True))
 
 
-async def _try_repair(
-    variant: Variant, original: ComparisonResult, *, fixed: list[str], job: Job
+async def try_repair(
+    variant: Variant,
+    baseline: Variant,
+    suite: Suite,
+    *,
+    job: Job,
+    options: GateOptions | None = None,
+    fixed: Sequence[str] = (),
 ) -> Repair:
-    """Gate a variant in the original candidate's place. `fixed` are the cases that one fixed."""
-    suite = original.first_round.suite
-    baseline = suite.variants[original.planned.baseline or ""]
+    """Gate a variant on the dev cases. `fixed` are those that the one that it replaces fixed."""
     pair = {baseline.name: baseline, variant.name: variant}
     dev_suite = altered(suite, variants=pair, baseline=baseline.name).select(split="dev")
-    limits = original.planned.options.model_dump(include={"min_pass_rate", "max_regression_rate"})
+    limits = (options or suite.gate).model_dump(include={"min_pass_rate", "max_regression_rate"})
     planned = PlannedComparison(baseline.name, variant.name, options=GateOptions(**limits))
     [result] = await decide(Evaluator(dev_suite, job), [planned])
     column = result.matrix.case_results[variant.name]

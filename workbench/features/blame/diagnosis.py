@@ -10,6 +10,7 @@ from workbench.features.blame.edits import Edit, EditSet
 from workbench.results.views.screen_words import by_inputs, for_screen
 from workbench.suite.case_names import mentions
 from workbench.util.formatting import counted
+from workbench.util.values import Json
 
 Naming = Callable[..., str]  # from case ids, the cases and the most to name, to words
 
@@ -39,6 +40,17 @@ class Repair(NamedTuple):
     fixed: list[str]
     lost: list[str]  # fixed by the candidate, and not by this
     trouble: str = ""  # what left samples of its gate without a result
+
+    def as_proposal(self) -> Json:
+        """The variant's keys, with its gate's verdict and the cases that changed."""
+        return {
+            "system": None,
+            "user": None,
+            **self.variant.spec(),
+            "verdict": self.verdict,
+            "regressed": self.regressed,
+            "fixed": self.fixed,
+        }
 
     def sentence(self, cases: Mapping[str, Case], named: Naming) -> str:
         text = (

@@ -83,15 +83,7 @@ class Blame:
         repair = self._diagnosis.repair
         if repair is None:
             return None
-        return {
-            "system": None,
-            "user": None,
-            **repair.variant.spec(),
-            "verdict": repair.verdict,
-            "regressed": repair.regressed,
-            "fixed": repair.fixed,
-            "lost": repair.lost,
-        }
+        return repair.as_proposal() | {"lost": repair.lost}
 
     def to_dict(self) -> Json:
         """What `workbench blame --json` prints."""

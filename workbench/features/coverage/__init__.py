@@ -1,0 +1,1 @@
+"""Prompt coverage: which lines of a prompt guard which cases."""
