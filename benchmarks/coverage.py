@@ -38,6 +38,7 @@ def own(cases, lines, *also):
 SHAPES = {
     "each case needs its own line": own(CASES, LINES),
     "a format rule, and their own": own(CASES, 19, 19),
+    "every case needs every line": [Rule(needs=tuple(range(LINES)))] * CASES,
     "half of the lines idle": own(CASES, 10),
     "most lines idle": own(30, 3) + [Rule()] * 70,
     "lines that guard a single case": own(90, 6) + own(16, 16)[6:],

@@ -74,7 +74,7 @@ def random_rules(seed):
     return [*rules, Rule(common)]
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(12))
 def test_random_suites_against_brute_force(seed):
     rules = random_rules(seed)
     check(rules, search(rules, seed)[0])

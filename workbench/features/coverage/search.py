@@ -28,6 +28,7 @@ class _Stage:
     step: Callable[[CaseSearch], Awaitable[None]]
     is_needed: bool = False  # whatever the budget
     steps: Counter[str] = field(default_factory=Counter)  # by case
+    finds: int = 0
 
 
 class LineSearch:
@@ -79,31 +80,40 @@ class LineSearch:
             _Stage(failing, self._groups_if_unexplained, self._separate_all),
             _Stage(passing, self._known_until_found, self._find_known),
             _Stage(passing, self._known, self._find_known),
-            _Stage(cases, self._masked, self._try_masked),
-            _Stage(cases, self._idle_groups, self._separate_idle),
+            _Stage(failing, self._masked, self._try_masked),
+            _Stage(passing, self._masked, self._try_masked),
+            _Stage(passing, self._idle_groups, self._separate_idle),
+            _Stage(failing, self._idle_groups, self._separate_idle),
         ]
 
     async def _next_wave(self, stages: list[_Stage]) -> bool:
+        """Take one wave of the first stage that has steps left, and budget for them."""
         for stage in stages:
-            waiting = [
-                case for case in stage.cases if self._waves.is_steady(case) and stage.suspects(case)
-            ]
-            if not waiting:
-                continue
-            size = len(waiting)
-            if not self._waves.tries_each_line:
-                size = 2 + stage.steps.total() // 2
-            if not stage.is_needed:
-                has_proposal = bool(self.harmful - self.guards)
-                longest_step = ceil(log2(len(self._lines))) + 2
-                size = min(size, self._waves.steps_left(longest_step, has_proposal=has_proposal))
+            size = self._wave_size(stage)
             if size < 1:
-                return False
-            waiting.sort(key=lambda case: stage.steps[case.id])
-            stage.steps.update(case.id for case in waiting[:size])
-            await self._waves.run(waiting[:size], stage.step)
+                continue
+            steady = filter(self._waves.is_steady, stage.cases)
+            waiting = [case for case in steady if stage.suspects(case)]
+            wave = sorted(waiting, key=lambda case: stage.steps[case.id])[:size]
+            if not wave:
+                continue
+            found_before = sum(len(case.found) for case in wave)
+            await self._waves.run(wave, stage.step)
+            stage.steps.update(case.id for case in wave)
+            stage.finds += sum(len(case.found) for case in wave) - found_before
             return True
         return False
+
+    def _wave_size(self, stage: _Stage) -> int:
+        if self._waves.tries_each_line:
+            return len(stage.cases)
+        if stage.is_needed:  # while lines still turn up, a large wave would find each many times
+            return 2 + (stage.steps.total() - stage.finds) // 2
+        may_find_harm = any(not case.passes for case in stage.cases[:1])
+        has_proposal = may_find_harm or bool(self.harmful - self.guards)
+        longest_step = ceil(log2(len(self._lines))) + 2
+        affordable = self._waves.steps_left(longest_step, has_proposal=has_proposal)
+        return min(2 + stage.steps.total() // 2, affordable)
 
     async def _confirm(self) -> None:
         """Repeat the first finding of each line. If that does not hold, try its next one."""
