@@ -21,6 +21,8 @@ def improve(
     edit: Annotated[list[str] | None, Option(help="Also `user` or `tools`; repeatable.")] = None,
     metric: Annotated[str | None, Option(help="Raise this in place of the pass rate.")] = None,
     grader: Annotated[str | None, Option(help="Improve this judge, against ratings.")] = None,
+    no_examples: Annotated[bool, Option("--no-examples", help="Change only instructions.")] = False,
+    model: Annotated[str | None, Option(help="Move to this model, and match the old one.")] = None,
     save: Annotated[bool, Option("--save", help="Add it, if the holdout confirms it.")] = False,
     json: AsJson = False,
 ) -> None:
@@ -36,6 +38,8 @@ def improve(
             edit=edit,
             metric=metric,
             grader=grader,
+            examples=not no_examples,
+            model=model,
             save=save,
             **options,
         )

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from workbench.features.blame.edits import Edit
 from workbench.features.improve.holdout import HoldoutOutcome
 from workbench.features.improve.improvement import Improvement
+from workbench.features.improve.migration import migration_in_words
 from workbench.features.improve.objective_metric import Shift
 from workbench.features.improve.search import PromptSearch
 from workbench.features.improve.tunable_text import TunableText
+from workbench.graders.text_metrics import CORPUS_METRICS, TEXT_METRICS
 from workbench.results.views.text import as_sentence, errors_in_words
 from workbench.util.formatting import counted, figure, p_value
 from workbench.util.stats import ALPHA
@@ -21,10 +23,11 @@ def conclude(
     *,
     metric: str,
     edits: list[Edit],
+    migrates: bool,
 ) -> Improvement:
     """Sum up a search that has ended."""
     base = tunable.base
-    dev = search.shift(base, search.best)
+    dev = search.shift_from(base)
     proof = holdout.shift
 
     improved = False
@@ -42,13 +45,19 @@ def conclude(
     if unanswered:
         message += f" It has no result on {counted(unanswered, 'high-priority holdout case')}."
     message += f" The search from {base.name} ended because {search.why_ended}."
+    migration = holdout.migration
+    if migration:
+        message = f"{migration_in_words(migration, metric=metric, cases=holdout.cases)} {message}"
+    elif migrates:
+        message = f"The two models were not compared on the holdout. {message}"
+    has_proposal = bool(search.steps or migration)
     trouble = trouble_of(tunable, search)
-    if trouble and search.steps:
+    if trouble and has_proposal:
         message += f" {trouble}"
     elif trouble:
         message = f"{trouble} So the search is incomplete, and has no proposal."
 
-    proposal = tunable.keys_of(search.best) if search.steps else None
+    proposal = tunable.keys_of(search.best) if has_proposal else None
     if proposal and "override" in proposal:
         message += " The app's code is unchanged: the edits are yours to make."
     dev_gain = dev.gain if dev.differences else None
@@ -64,12 +73,13 @@ def conclude(
         fixed=dev.better,
         regressed=dev.broken,
         holdout=_holdout_totals(tunable, holdout),
+        migration=migration._asdict() if migration else None,
         steps=search.steps,
         discarded=dict(search.discarded),
         calls=tunable.job.progress.calls,
         cost=tunable.job.progress.cost,
-        complete=_is_complete(tunable, search, holdout),
-        warnings=list(_warnings(tunable, search, holdout)),
+        complete=_is_complete(tunable, search, holdout) and migrates == bool(migration),
+        warnings=[*_warnings(tunable, search, holdout), *_metric_warnings(metric)],
         _edits=edits,
         _best=tunable.as_variant(search.best),
         _dev_cases={case.id: case for case in tunable.dev},
@@ -107,8 +117,10 @@ def _headline(
         if search.is_untested:
             return "No proposal was tested in full."
         return "Nothing better was found."
-    name = metric.replace("pass_rate", "pass rate")
-    on_dev = f"{_gain_in_words(dev, metric)} on {len(dev.differences):,} dev cases"
+    name = _metric_in_words(metric)
+    on_dev = f"{_gain_in_words(dev, metric)} on {counted(len(dev.differences), 'dev case')}"
+    if not dev.differences:
+        on_dev = "not measured on a fair sample of the dev cases"
     if proof is None:
         return f"Unproven: the {name} is {on_dev}, with no test on the holdout."
     if improved:
@@ -137,12 +149,26 @@ def trouble_of(tunable: TunableText, search: PromptSearch) -> str:
     return " ".join(sentences)
 
 
+def _metric_in_words(metric: str) -> str:
+    if metric in CORPUS_METRICS:
+        return f"mean sentence {TEXT_METRICS[metric]}"
+    return metric.replace("pass_rate", "pass rate")
+
+
 def _gain_in_words(shift: Shift, metric: str) -> str:
     if metric in ("pass_rate", "agreement"):
         return f"{100 * shift.gain:+.1f} points"
     if shift.gain >= 0:
         return f"+{figure(shift.gain)}"
     return figure(shift.gain)
+
+
+def _metric_warnings(metric: str) -> Iterator[str]:
+    if metric in CORPUS_METRICS:
+        yield (
+            f"These gains are in the {_metric_in_words(metric)}. A run reports "
+            f"{TEXT_METRICS[metric]} over the corpus, which is another figure."
+        )
 
 
 def _warnings(tunable: TunableText, search: PromptSearch, holdout: HoldoutOutcome) -> Iterator[str]:
@@ -158,5 +184,7 @@ def _warnings(tunable: TunableText, search: PromptSearch, holdout: HoldoutOutcom
     if holdout.is_worn:
         yield f"This holdout is worn: of {holdout.uses} proposals, one may pass by luck. Renew it."
     yield from tunable.warnings()
-    if not search.has_writer:
+    if search.writer:
+        yield from search.writer.files.warnings()
+    else:
         yield "With no writer and no judge, only example turns were tried."

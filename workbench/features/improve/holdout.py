@@ -6,6 +6,7 @@ from typing import NamedTuple
 from workbench.core.case import Case
 from workbench.core.errors import Cancelled
 from workbench.core.variant import Variant
+from workbench.features.improve.migration import Migration, compare_models
 from workbench.features.improve.objective_metric import Objective, Shift, has_error, largest_loss
 from workbench.features.improve.requirements import FEWEST_HOLDOUT_CASES
 from workbench.features.improve.trials import OutOfBudget, Trials
@@ -20,6 +21,7 @@ class HoldoutOutcome(NamedTuple):
     cases: int  # how many of its cases the budget had room for
     shift: Shift | None  # from the base to the proposal; None if nothing was tested
     uses: int  # how many proposals have been tested on this holdout, in all searches
+    migration: Migration | None  # the comparison with the old model, if one was finished
 
     @property
     def is_worn(self) -> bool:
@@ -27,9 +29,11 @@ class HoldoutOutcome(NamedTuple):
         return self.uses > _WORN_AFTER
 
 
-def affordable_holdout(holdout: Sequence[Case], trials: Trials, budget: int) -> Sequence[Case]:
+def affordable_holdout(
+    holdout: Sequence[Case], trials: Trials, budget: int, *, variants: int
+) -> Sequence[Case]:
     """As much of the holdout as a share of the budget allows, or none if that is too little."""
-    calls_per_case = 2 * trials.calls_for(holdout[:1])  # for the base and for the proposal
+    calls_per_case = variants * trials.calls_for(holdout[:1])
     cases = holdout[: int(_HOLDOUT_SHARE * budget / calls_per_case)]
     if len(cases) < FEWEST_HOLDOUT_CASES:
         return ()
@@ -55,3 +59,14 @@ async def shift_on_holdout(
         if has_error(cells):
             losses[case_id] = loss
     return shift._replace(differences=shift.differences | losses, errors=tuple(losses))
+
+
+async def migration_on_holdout(
+    variants: Sequence[Variant], cases: Sequence[Case], *, trials: Trials, objective: Objective
+) -> Migration | None:
+    """Compare the old variant with the base and the best, or give None if that was cut short."""
+    try:
+        results = [await trials.run(variant, cases, "On the holdout:") for variant in variants]
+    except (Cancelled, OutOfBudget):
+        return None
+    return compare_models(variants, results, cases, objective=objective)

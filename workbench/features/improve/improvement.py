@@ -29,6 +29,7 @@ class Improvement:
     `fixed` and `regressed` name dev cases, and `holdout` has only totals. Each of the `steps`
     has its `kind`, `reason`, `gain`, the cases `fixed` and `broken`, and the edits that
     were `removed` for earning nothing. `discarded` counts unusable proposals, by cause.
+    `migration` compares the new `model`, if one was named, with the old one on the holdout.
     """
 
     variant: str
@@ -42,6 +43,7 @@ class Improvement:
     fixed: list[str]
     regressed: list[str]
     holdout: Json
+    migration: Json | None
     steps: list[Json]
     discarded: dict[str, int]
     calls: int

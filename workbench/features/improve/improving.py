@@ -14,10 +14,16 @@ from workbench.engine.settings import settings_in
 from workbench.engine.waiting import wait_for
 from workbench.features.blame.edits import Edit
 from workbench.features.improve.conclusion import conclude, trouble_of
-from workbench.features.improve.holdout import HoldoutOutcome, affordable_holdout, shift_on_holdout
+from workbench.features.improve.holdout import (
+    HoldoutOutcome,
+    affordable_holdout,
+    migration_on_holdout,
+    shift_on_holdout,
+)
 from workbench.features.improve.improvement import Improvement
+from workbench.features.improve.migration import on_model
 from workbench.features.improve.objective_metric import Objective
-from workbench.features.improve.requirements import has_prompt_in_code
+from workbench.features.improve.requirements import check_model_can_be_saved, has_prompt_in_code
 from workbench.features.improve.search import PromptSearch
 from workbench.features.improve.trials import Trials
 from workbench.features.improve.tunable_app import TunableApp
@@ -59,6 +65,8 @@ class ImproveRules(Options):
     max_calls: PositiveInt = 2000
     edit: Names = ()
     metric: str | None = None
+    examples: bool = True
+    model: object = None
 
 
 def improve(
@@ -70,6 +78,8 @@ def improve(
     edit: str | Sequence[str] | None = None,
     metric: str | None = None,
     grader: str | None = None,
+    examples: bool = True,
+    model: object = None,
     save: bool = False,
     **options: Unpack[CallOptions],
 ) -> Improvement:
@@ -79,7 +89,10 @@ def improve(
     to it too, and `metric` is raised in place of the pass rate. With `grader`, that judge's
     criteria are improved against people's ratings instead. `save` adds a proposal that the holdout
     has confirmed to the suite's files. A captured app's own prompts are tried with `override`, and
-    its code is never changed. It takes the options of `run`.
+    its code is never changed.
+
+    `examples=False` changes only instructions, and adds no example turns. With `model`, the prompt
+    is tuned for that model, and compared with the variant on its own. It takes `run`'s options.
     """
     keys = {
         "variant": variant,
@@ -87,16 +100,21 @@ def improve(
         "max_calls": max_calls,
         "edit": edit,
         "metric": metric,
+        "examples": examples,
+        "model": model,
     }
     rules = ImproveRules.parse(given(keys), Place())
     suite = as_suite(suite).select()
     if save and suite.path is None:
         raise InputError("this suite was made in Python, so it has no file to save to.")
+    if save and model is not None:
+        check_model_can_be_saved(model)
     if options.get("batch"):
         raise InputError("a search waits for each result before its next call. Leave out `batch`.")
     work = partial(search_for_better, suite, rules, writer_for(suite, writer))
     result = wait_for(work, settings_in(suite.folder, options)).improvement
-    if save and result.improved:
+    is_as_good = result.migration is not None and result.migration["as_good"]
+    if save and (result.improved or is_as_good):
         result.save()
     elif save and result.proposal:
         result.warnings.append("Nothing was saved, since the holdout has not confirmed it.")
@@ -135,17 +153,19 @@ async def _search_and_test(
     watch: Callable[[list[Json]], None],
 ) -> ImproveOutcome:
     tunable = _text_to_improve(suite, rules, job)
-    writer = _checked_writer(model, tunable, rules)
-    objective = Objective(suite, rules.metric, tunable.dev + tunable.holdout)
+    old = _variant_to_match(tunable, rules)
+    tunable.takes_examples &= rules.examples
     trials = Trials(tunable)
+    writer = _checked_writer(model, tunable, rules, trials=trials)
+    objective = Objective(suite, rules.metric, tunable.dev + tunable.holdout)
     job.spending.most_calls = rules.max_calls
-    await tunable.learn_from(
-        tunable.dev[:_FEWEST_SCORED]
-    )  # which shows the calls that a case takes
+    # This shows the calls that a case takes.
+    await tunable.learn_from(tunable.dev[:_FEWEST_SCORED])
 
-    # The search leaves enough of the budget to run both the base and a proposal on the holdout.
-    held_out = affordable_holdout(tunable.holdout, trials, rules.max_calls)
-    trials.budget = rules.max_calls - 2 * trials.calls_for(held_out)
+    # The search leaves enough of the budget to run the base, a proposal and any old model.
+    tested = 3 if old else 2
+    held_out = affordable_holdout(tunable.holdout, trials, rules.max_calls, variants=tested)
+    trials.budget = rules.max_calls - tested * trials.calls_for(held_out)
     scored_count = _scored_count(tunable, trials)
     await tunable.learn_from(tunable.dev[:scored_count])
     search = PromptSearch(
@@ -154,6 +174,7 @@ async def _search_and_test(
         writer=writer,
         trials=trials,
         scored_count=scored_count,
+        goal=old,
     )
     watch(search.steps)
     await search.run()
@@ -164,14 +185,19 @@ async def _search_and_test(
         shift = await shift_on_holdout(
             tunable.base, search.best, held_out, trials=trials, objective=objective
         )
-    tested_version = tunable.as_variant(search.best).version if shift else None
+    migration = None
+    if old and held_out and job.cancellation.reason is None:
+        migration = await migration_on_holdout(
+            [old, tunable.base, search.best], held_out, trials=trials, objective=objective
+        )
+    tested_version = tunable.as_variant(search.best).version if shift or migration else None
     uses = _count_holdout_use(tunable, rules, tested_version)
 
-    holdout = HoldoutOutcome(cases=len(held_out), shift=shift, uses=uses)
+    holdout = HoldoutOutcome(cases=len(held_out), shift=shift, uses=uses, migration=migration)
     metric = "agreement" if rules.grader else objective.name
     edits = tunable.edits_to(search.best) if search.steps else []
     return ImproveOutcome(
-        conclude(tunable, search, holdout, metric=metric, edits=edits),
+        conclude(tunable, search, holdout, metric=metric, edits=edits, migrates=old is not None),
         edits=edits,
         best=tunable.as_variant(search.best),
         base=tunable.as_variant(tunable.base),
@@ -184,27 +210,41 @@ def _text_to_improve(suite: Suite, rules: ImproveRules, job: Job) -> TunableText
         if part not in EDITABLE:
             raise InputError(f"{part!r} cannot be edited. {suggest(part, EDITABLE)}")
     if rules.grader:
-        if rules.variant or rules.edit or rules.metric:
+        if rules.variant or rules.edit or rules.metric or rules.model is not None:
             raise InputError(
-                "a judge is improved by itself. Leave out `variant`, `edit` and `metric`."
+                "a judge is improved by itself. Leave out `variant`, `edit`, `metric` and `model`."
             )
         return TunableCriteria(suite, rules.grader, job)
     base = suite.variant(rules.variant or default_variant(suite))
+    if rules.model is not None:
+        if rules.metric not in (None, "pass_rate", "score"):
+            raise InputError("models are compared by pass rate or `score`. Leave out `metric`.")
+        base = on_model(base, rules.model, suite)
     if isinstance(base, AppVariant) and has_prompt_in_code(base):
         return TunableApp(suite, base, job, edit=rules.edit)
-    prompt = TunablePrompt(suite, base, job)
+    prompt = TunablePrompt(suite, base, job, typed_model=rules.model)
     if "tools" in rules.edit and not prompt.base.params.get("tools"):
         raise InputError(f"{prompt.base.name} has no tools to edit. Leave `tools` out of `edit`.")
     return prompt
 
 
+def _variant_to_match(tunable: TunableText, rules: ImproveRules) -> Variant | None:
+    """In a migration, the variant on its own model."""
+    if rules.model is None:
+        return None
+    old = tunable.suite.variant(tunable.base.name)
+    for model in old.models:
+        tunable.job.caller.check_access(model)
+    return old
+
+
 def _checked_writer(
-    model: Judge | None, tunable: TunableText, rules: ImproveRules
+    model: Judge | None, tunable: TunableText, rules: ImproveRules, *, trials: Trials
 ) -> Writer | None:
     """The writer, or None if there is no model and the search can make do with examples."""
     if model is not None:
         tunable.job.caller.check_access(model.model)
-        return Writer(model, tunable, rules.edit)
+        return Writer(model, tunable, rules.edit, trials=trials)
     if tunable.takes_examples and any(case.expected for case in tunable.dev):
         return None
     raise InputError("there is no writer. Name a model as `writer`, or give the suite a `judge`.")

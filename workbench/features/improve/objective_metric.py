@@ -30,6 +30,10 @@ class Shift(NamedTuple):
     errors: tuple[str, ...] = ()  # the cases that count as worse for an error
 
     @property
+    def total(self) -> float:
+        return round(fsum(self.differences.values()), 12)
+
+    @property
     def better(self) -> list[str]:
         return [case_id for case_id, difference in self.differences.items() if difference > 0]
 

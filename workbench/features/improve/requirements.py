@@ -1,5 +1,7 @@
 """What a suite and a variant must have, for a search to start."""
 
+from collections.abc import Mapping
+
 from workbench.core.errors import InputError
 from workbench.core.variant import Variant
 from workbench.engine.app_usage import is_captured
@@ -32,3 +34,9 @@ def check_has_prompt(variant: Variant) -> None:
             f"the app of {variant.name} takes no `messages`, so a prompt cannot help it. The "
             "prompt in its own code can be improved only if its model calls are captured."
         )
+
+
+def check_model_can_be_saved(typed: object) -> None:
+    model_id = typed.get("id") if isinstance(typed, Mapping) else typed
+    if not isinstance(model_id, str):
+        raise InputError("a suite's file cannot hold this `model`. Name it as file.py:function.")

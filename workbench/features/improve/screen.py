@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
+from math import ceil
 from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -37,7 +38,7 @@ if TYPE_CHECKING:
 
 _KIND = "improve"
 _LONGEST_EDIT = 3000
-_MOST_REWRITES = 24  # calls to the writer in a search
+_CALLS_PER_REWRITE = 20  # a search makes about so many for each that it makes to the writer
 _SHOWN_TO_WRITER = 2000  # tokens, besides the prompt
 
 
@@ -100,7 +101,7 @@ def plan(session: Session, variant: str, max_calls: int) -> Json:
         return {"about": about, "obstacle": as_sentence(str(error)), "price": ""}
     costs = [answering_cost(session, base.name, max_calls)]
     if judge:
-        rewrites = min(_MOST_REWRITES, max_calls)
+        rewrites = ceil(max_calls / _CALLS_PER_REWRITE)
         tokens = rewrites * (tokens_in([as_text(base.spec())]) + _SHOWN_TO_WRITER)
         costs.append(judging_cost(judge, calls=rewrites, tokens=tokens))
     held_out = counted(len(splits.holdout), "held-out case")

@@ -1,4 +1,4 @@
-"""The search on the dev cases: propose, race, keep what gains, and take out what earns nothing."""
+"""The search on the dev cases: propose for one mode of failure, screen, trim, race and keep."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,36 +6,35 @@ from contextlib import suppress
 
 from workbench.core.case import Case
 from workbench.core.cell import Cell
-from workbench.core.errors import Cancelled, InputError
+from workbench.core.errors import Cancelled
 from workbench.core.variant import Variant
-from workbench.features.blame.prompt_edits import PromptEdits
+from workbench.features.improve.challenge import Referee, Target
 from workbench.features.improve.examples import example_proposals
-from workbench.features.improve.objective_metric import CellsByCase, Objective, Shift, has_error
+from workbench.features.improve.failure_groups import FailureGroups
+from workbench.features.improve.incumbent import Incumbent, failing_or_first
+from workbench.features.improve.objective_metric import Objective, Shift
 from workbench.features.improve.rewrite_checks import Discarded
 from workbench.features.improve.trials import OutOfBudget, Trials
+from workbench.features.improve.trimming import Trimmer
 from workbench.features.improve.tunable_text import TunableText
 from workbench.features.improve.writer import Proposal, Writer, WriterFailed
-from workbench.features.race.standings import Standings, rounds
 from workbench.util.formatting import counted
-from workbench.util.values import Json
 
-_MOST_ROUNDS = 12
-_PATIENCE = 3  # rounds in a row with no gain
-_REWRITES_PER_ROUND = 2
+_PATIENCE = 10  # rounds in a row with no gain. Each gain so far allows one more.
+_MOST_UNUSABLE = 6  # answers of a writer that has not given one that can be used
+_EXAMPLE_PATIENCE = 3  # rounds of examples in a row with no gain
+_EXAMPLES_AFTER = 2  # rounds of rewrites, so that a rule gets the first chance
+_MOST_GROUPED = 1000  # dev cases
 _FAILURES_SHOWN = 8
 _PASSES_SHOWN = 2
-_MOST_EDITS_TO_PRUNE = 12
-_MOST_WITNESSES = 16  # fixed cases on which the prompt is tried without an edit
-_RACE_Z = 1.5  # less than a race's own, since another round may find what this one drops
-_LEAST_Z = 1.0  # of a step's gain. The holdout, not this, is what guards against chance.
-_INCUMBENT = "best so far"  # its name in the race of a round
+_CLOSING_SHARE = 0.05  # of the budget, kept to measure the best prompt on the scored cases
 
 
 class PromptSearch:
     """A search for a better text, in rounds, on the dev cases.
 
-    Proposals are scored on the first `scored_count` dev cases, and the rest are spare.
-    `best` is always a proposal that has gained, or else the base.
+    Each proposal starts from the best so far, so edits that win on different cases add up.
+    Gains are measured on the first `scored_count` dev cases, and the rest are spare.
     """
 
     def __init__(
@@ -46,26 +45,36 @@ class PromptSearch:
         writer: Writer | None,
         trials: Trials,
         scored_count: int,
+        goal: Variant | None,
     ) -> None:
-        self.best = tunable.base
-        self.steps: list[Json] = []  # one for each proposal that was accepted
+        self._scored = tunable.dev[:scored_count]
+        self._spare = tunable.dev[scored_count:]
+        self._incumbent = Incumbent(tunable.base, self._scored, trials=trials, objective=objective)
+        self.steps = self._incumbent.steps
         self.discarded: Counter[str] = Counter()  # by cause
         self.why_ended = ""
-        self.has_writer = writer is not None
+        self.writer = writer
         self.writer_failure = ""  # why its latest failed call failed
         self.is_untested = True  # until a round is over, or none is needed
         self._tunable = tunable
         self._objective = objective
-        self._writer = writer
         self._trials = trials
-        self._scored = tunable.dev[:scored_count]
-        self._spare = tunable.dev[scored_count:]
-        self._example_ids: set[str] = set()  # cases that are in the prompt, and so prove nothing
+        self._goal = goal  # a variant whose score is enough
+        self._referee = Referee(self._incumbent)
+        self._groups = FailureGroups(tunable.dev[:_MOST_GROUPED])
         self._tried: list[str] = []  # the reasons of rewrites that earned nothing
-        self._seen_versions = {tunable.base.version}
-        self._progress_label = ""
+        self._writer_calls = 0
+        self._has_usable_rewrite = False
+        self._example_rounds = 0
+
+    @property
+    def best(self) -> Variant:
+        return self._incumbent.variant
 
     async def run(self) -> None:
+        trials = self._trials
+        reserve = min(trials.calls_for(self._scored), int(_CLOSING_SHARE * trials.budget))
+        trials.budget -= reserve
         try:
             self.why_ended = await self._run_rounds()
             self.is_untested = False
@@ -73,229 +82,176 @@ class PromptSearch:
             self.why_ended = "its budget was used up"
         except Cancelled:
             self.why_ended = self._tunable.job.cancellation.reason or "it was stopped"
+            return
+        trials.budget += reserve
+        if self.steps:
+            with suppress(OutOfBudget, Cancelled):
+                await self._incumbent.run(trials.affordable(self.best, self._incumbent.scored()))
 
-    def shift(self, before: Variant, after: Variant, without: Sequence[str] = ()) -> Shift:
-        """Compare two variants on the scored cases, as far as they have run. It calls nothing."""
-        known = self._trials.known(before)
-        old = {case.id: known[case.id] for case in self._cases(without) if case.id in known}
-        return self._objective.shift(old, self._trials.known(after))
+    def shift_from(self, before: Variant) -> Shift:
+        """Compare the best with another variant. It calls nothing.
 
-    def _cases(self, without: Sequence[str] = ()) -> list[Case]:
-        """The scored cases that are neither examples in the prompt, nor named in `without`."""
-        left_out = self._example_ids.union(without)
-        return [case for case in self._scored if case.id not in left_out]
-
-    async def _evaluate(self, variant: Variant, cases: Sequence[Case]) -> CellsByCase:
-        return await self._trials.run(variant, cases, self._progress_label)
+        It stops at the first scored case that either has not run, since later ones were picked.
+        """
+        old = self._trials.known(before)
+        new = self._trials.known(self.best)
+        compared = {}
+        for case in self._incumbent.scored():
+            if case.id not in old or case.id not in new:
+                break
+            compared[case.id] = old[case.id]
+        return self._objective.shift(compared, new)
 
     async def _run_rounds(self) -> str:
         """Run rounds until there is a reason to end, and give that reason."""
+        await self._incumbent.run(self._scored)
+        rounds = 0
         idle_rounds = 0
-        for round_index in range(_MOST_ROUNDS):
-            gains = counted(len(self.steps), "gain")
-            self._progress_label = f"Round {round_index + 1}, with {gains} so far:"
-            cells = self._worst_first(await self._evaluate(self.best, self._cases()))
-            if not cells:
-                return "no dev case had a result"
-            if self._objective.counts_passes and all(cell.status == "pass" for cell in cells):
-                return "no dev case that it tried fails"
-            proposals = await self._new_proposals(cells, round_index)
-            winner = await self._race(proposals)
-            if winner is not None and await self._accept_if_it_gains(winner):
+        while not (why := await self._why_done()):
+            rounds += 1
+            if await self._round(rounds, idle_rounds):
                 idle_rounds = 0
             else:
                 idle_rounds += 1
             self.is_untested = False
-            if idle_rounds == _PATIENCE:
-                return f"{_PATIENCE} rounds in a row gained nothing"
-        return f"it has had {_MOST_ROUNDS} rounds"
+            if idle_rounds >= self._patience():
+                return f"{counted(idle_rounds, 'round')} in a row gained nothing"
+        return why
 
-    def _worst_first(self, results: CellsByCase) -> list[Cell]:
-        """One cell of each case that has a result, with the lowest values first."""
-        values = {}
-        for case_id, cells in results.items():
-            value = self._objective.value(cells)
-            if value is not None:
-                values[case_id] = value
-        ranked = sorted(values, key=lambda case_id: values[case_id])
-        return [_failing_or_first(results[case_id]) for case_id in ranked]
+    def _patience(self) -> int:
+        if self.writer is None:
+            return _EXAMPLE_PATIENCE
+        if not self._has_usable_rewrite:
+            return _MOST_UNUSABLE
+        return _PATIENCE + len(self.steps)
 
-    async def _new_proposals(self, cells: list[Cell], round_index: int) -> list[Proposal]:
-        """This round's rewrites and sets of examples, without those that have been seen before."""
-        proposals: list[Proposal] = []
-        if self._writer:
-            proposals += await self._rewrites(self._writer, cells, round_index)
-        if self._tunable.takes_examples:
-            proposals += example_proposals(
-                self.best, cells, spare=self._spare, used=self._example_ids, round_index=round_index
-            )
-        new = {}
-        for proposal in proposals:
-            if proposal.variant.version not in self._seen_versions:
-                new[proposal.variant.version] = proposal
-        self._seen_versions.update(new)
-        return list(new.values())
+    async def _why_done(self) -> str:
+        """Say why there is nothing left to look for, or give an empty text."""
+        incumbent = self._incumbent
+        if not incumbent.failures():
+            await incumbent.run(incumbent.scored())
+        if not incumbent.values():
+            return "no dev case had a result"
+        if not incumbent.failures():
+            return "no dev case that it tried fails"
+        if self._goal and await incumbent.matches(self._goal):
+            return f"it does as well as {self._goal.model} on the dev cases"
+        return ""
 
-    async def _rewrites(
-        self, writer: Writer, cells: list[Cell], round_index: int
-    ) -> list[Proposal]:
-        proposals = []
-        for index in range(_REWRITES_PER_ROUND):
-            sample = round_index * _REWRITES_PER_ROUND + index
-            shown = _cells_to_show(cells, sample)
-            self._trials.spend(1)
-            try:
-                proposal = await writer.propose(self.best, shown, tried=self._tried, sample=sample)
-            except Discarded as why:
-                self.discarded[str(why)] += 1
-                if isinstance(why, WriterFailed):
-                    self.writer_failure = str(why)
-            else:
-                proposals.append(proposal)
-        return proposals
+    async def _round(self, number: int, idle_rounds: int) -> bool:
+        """Try a rewrite and, now and then, examples. Say whether anything gained."""
+        if self.writer is None:
+            return await self._try_examples()
+        has_gained = await self._try_rewrite(self.writer)
+        if number == _EXAMPLES_AFTER or idle_rounds + 1 == _MOST_UNUSABLE:
+            while await self._try_examples():
+                has_gained = True
+        return has_gained
 
-    async def _race(self, proposals: list[Proposal]) -> Proposal | None:
-        """Race the proposals against the best so far. Give the winner, or None if that holds."""
-        if not proposals:
-            return None
-        example_ids: list[str] = []
-        for proposal in proposals:
-            example_ids += proposal.example_ids
-        cases = self._cases(without=example_ids)
-        if not cases:  # the examples would use up every case
-            proposals = [proposal for proposal in proposals if not proposal.example_ids]
-            cases = self._cases()
-        by_name = {str(index): proposal for index, proposal in enumerate(proposals)}
-        entrants = {_INCUMBENT: self.best}
-        for name, proposal in by_name.items():
-            entrants[name] = proposal.variant
-        leader = await self._leader(entrants, cases)
-        for name, proposal in by_name.items():
-            if name != leader:
-                self._note_as_tried(proposal)
-        return by_name.get(leader)
-
-    async def _leader(self, entrants: dict[str, Variant], cases: list[Case]) -> str:
-        standings = Standings(list(entrants), len(cases), within=0.01)
-        for seen in rounds(len(cases)):
-            for name in standings.running:
-                results = await self._evaluate(entrants[name], cases[:seen])
-                standings.scores[name] = [self._race_score(cells) for cells in results.values()]
-            standings.cut_for_best(_RACE_Z)
-            if len(standings.running) == 1:
-                break
-        return standings.leader
-
-    def _race_score(self, cells: Sequence[Cell]) -> float | None:
-        if has_error(cells):
-            return 0.0
-        return self._objective.value(cells)
-
-    def _note_as_tried(self, proposal: Proposal) -> None:
-        if proposal.kind == "rewrite":
-            self._tried.append(proposal.reason)
-
-    async def _accept_if_it_gains(self, proposal: Proposal) -> bool:
-        """Test a proposal on all the scored cases, and say whether it became the best."""
-        before = self.best
-        await self._evaluate(proposal.variant, self._cases(without=proposal.example_ids))
-        shift = self.shift(before, proposal.variant, without=proposal.example_ids)
-        gains = shift.gain > 0 and shift.z >= _LEAST_Z
-        if gains:
-            await self._evaluate_on_high_priority(before)
-            await self._evaluate_on_high_priority(proposal.variant)
-        broken = self._high_priority_broken(before, proposal.variant)
-        if broken:
-            self.discarded[f"breaks the high-priority case {broken[0]}"] += 1
-        if broken or not gains:
-            self._note_as_tried(proposal)
+    async def _try_examples(self) -> bool:
+        incumbent = self._incumbent
+        if not self._tunable.takes_examples:
             return False
-        await self._accept(proposal, shift)
+        proposals = example_proposals(
+            self.best,
+            list(incumbent.cells().values()),
+            spare=self._spare,
+            used=incumbent.example_ids,
+            round_index=self._example_rounds,
+        )
+        self._example_rounds += 1
+        for proposal in sorted(proposals, key=lambda each: -len(each.example_ids)):
+            if await self._accept_if_it_gains(proposal, Target()):
+                return True
+        return False
+
+    async def _try_rewrite(self, writer: Writer) -> bool:
+        """Have the writer mend one group of failures. Say whether that gained."""
+        target = await self._next_target()
+        failures = self._incumbent.failures()
+        shown = [case for case in target.cases if case.id in failures][:_FAILURES_SHOWN]
+        if not shown:
+            return False
+        self._groups.note_shown(shown)
+        cells = self._incumbent.cells()
+        passing = [cells[case.id] for case in target.cases if case.id in cells.keys() - failures]
+        proposal = await self._screened_rewrite(writer, shown, passing[:_PASSES_SHOWN])
+        if proposal is None:
+            return False
+        trimmer = Trimmer(proposal, self._incumbent, self._tunable)
+        await trimmer.trim(target.cases)
+        trimmed = trimmer.proposal
+        if trimmed is not proposal:
+            trimmed = trimmed._replace(removed=proposal.removed + trimmed.removed)
+        if await self._accept_if_it_gains(trimmed, target):
+            return True
+        self._tried.append(proposal.reason)
+        return False
+
+    async def _next_target(self) -> Target:
+        """Pick a group, and another if it turns out that earlier steps have fixed most of it."""
+        incumbent = self._incumbent
+        while failures := incumbent.failures():
+            group = self._groups.pick(failures, self._tunable.modes, without=incumbent.example_ids)
+            known = [case.id for case in group.cases + group.further if incumbent.has_run(case)]
+            await incumbent.run(group.cases)
+            expected = {case.id for case in group.cases} & failures.keys()
+            if 2 * len(expected & incumbent.failures().keys()) >= len(expected):
+                return Target(group.cases, group.further, picked_on_result=known)
+        return Target()
+
+    async def _screened_rewrite(
+        self, writer: Writer, failures: list[Case], passing: list[Cell]
+    ) -> Proposal | None:
+        """Get a rewrite that gains on the failures.
+
+        One that does not is given back to the writer once, since it may be half of what they need.
+        """
+        current = self.best
+        for is_first in (True, False):
+            results = self._trials.known(current)
+            cells = [failing_or_first(results[case.id]) for case in failures]
+            proposal = await self._ask(writer, current, cells + (passing if is_first else []))
+            if proposal is None:
+                return None
+            if (await self._incumbent.compare(proposal.variant, failures)).total > 0:
+                return proposal
+            trimmer = Trimmer(proposal, self._incumbent, self._tunable)
+            if await trimmer.rescue(failures):
+                return trimmer.proposal
+            self._tried.append(proposal.reason)
+            current = proposal.variant
+        return None
+
+    async def _ask(
+        self, writer: Writer, current: Variant, cells: Sequence[Cell]
+    ) -> Proposal | None:
+        sample = self._writer_calls
+        self._writer_calls += 1
+        try:
+            proposal = await writer.propose(current, cells, tried=self._tried, sample=sample)
+        except Discarded as why:
+            self.discarded[str(why)] += 1
+            if isinstance(why, WriterFailed):
+                self.writer_failure = str(why)
+            return None
+        self._has_usable_rewrite = True
+        return proposal
+
+    async def _accept_if_it_gains(self, proposal: Proposal, target: Target) -> bool:
+        if not await self._referee.gains(proposal, target):
+            return False
+        if broken := await self._high_priority_broken(proposal.variant):
+            self.discarded[f"breaks the high-priority case {broken[0]}"] += 1
+            return False
+        self._incumbent.accept(proposal, written_for=target.cases)
         return True
 
-    async def _accept(self, proposal: Proposal, shift: Shift) -> None:
-        before = self.best
-        self.best = proposal.variant
-        self._example_ids.update(proposal.example_ids)
-        removed: list[str] = []
-        try:
-            if proposal.kind == "rewrite":
-                self.best, removed = await self._pruned(before, proposal.variant, shift)
-        finally:  # the step stands, even if the budget runs out while it is being pruned
-            final = self.shift(before, self.best)
-            step = {
-                "kind": proposal.kind,
-                "reason": proposal.reason,
-                "gain": final.gain,
-                "fixed": final.better,
-                "broken": final.broken,
-                "removed": removed,
-            }
-            self.steps.append(step)
-
-    async def _evaluate_on_high_priority(self, variant: Variant) -> None:
+    async def _high_priority_broken(self, variant: Variant) -> list[str]:
         """Run the scored high-priority cases, and spare ones up to half of all that are scored."""
         scored = [case for case in self._scored if case.priority == "high"]
         spare = [case for case in self._spare if case.priority == "high"]
-        await self._evaluate(variant, scored + spare[: len(self._scored) // 2])
-
-    def _high_priority_broken(self, before: Variant, after: Variant) -> list[str]:
-        shift = self._objective.shift(self._trials.known(before), self._trials.known(after))
-        high_priority = {case.id for case in self._tunable.dev if case.priority == "high"}
+        await self._incumbent.compare(variant, scored + spare[: len(self._scored) // 2])
+        shift = self._objective.shift(self._trials.known(self.best), self._trials.known(variant))
+        high_priority = {case.id for case in scored + spare}
         return sorted(high_priority.intersection(shift.worse))
-
-    async def _pruned(
-        self, before: Variant, after: Variant, shift: Shift
-    ) -> tuple[Variant, list[str]]:
-        """Take out each edit that none of the fixed cases needs, unless that then does worse.
-
-        Gives the variant that is left, and the edits that were taken out, in words.
-        """
-        edits = PromptEdits(before, after)
-        kept = await self._needed_edits(edits, after, shift)
-        if len(kept) == len(edits.edits):
-            return after, []
-        lean = edits.apply(kept, after.name)
-        await self._evaluate(lean, self._cases())
-        is_as_good = self.shift(after, lean).z > -_LEAST_Z and self.shift(before, lean).gain > 0
-        if not is_as_good:
-            return after, []
-        await self._evaluate_on_high_priority(lean)
-        if self._high_priority_broken(before, lean):
-            return after, []
-        removed = [str(edit) for index, edit in enumerate(edits.edits) if index not in kept]
-        return lean, removed
-
-    async def _needed_edits(self, edits: PromptEdits, after: Variant, shift: Shift) -> set[int]:
-        """Try some fixed cases without each edit in turn. Give the indexes of the edits to keep."""
-        kept = set(range(len(edits.edits)))
-        witnesses = [case for case in self._cases() if case.id in shift.better][:_MOST_WITNESSES]
-        longest_first = sorted(kept, key=lambda index: -len(edits.edits[index].new))
-        for index in longest_first[:_MOST_EDITS_TO_PRUNE]:
-            if len(kept) == 1:
-                break
-            with suppress(InputError):  # the edit is half of a Jinja block, say
-                without_it = await self._evaluate(edits.apply(kept - {index}), witnesses)
-                loss = self._objective.shift(self._trials.known(after), without_it)
-                if loss.differences and loss.z > -_LEAST_Z:
-                    kept.remove(index)
-        return kept
-
-
-def _failing_or_first(cells: Sequence[Cell]) -> Cell:
-    for cell in cells:
-        if cell.status == "fail":
-            return cell
-    return cells[0]
-
-
-def _cells_to_show(worst_first: list[Cell], sample: int) -> list[Cell]:
-    """Pick bad cells and a few good ones for the writer. Each sample gets the next bad ones."""
-    bad = [cell for cell in worst_first if cell.status == "fail"]
-    if not bad:
-        bad = worst_first[: len(worst_first) // 2 + 1]
-    best_first = worst_first[::-1]
-    good = [cell for cell in best_first[:_PASSES_SHOWN] if cell not in bad]
-    start = sample * _FAILURES_SHOWN % len(bad)
-    rotated = bad[start:] + bad[:start]
-    return rotated[:_FAILURES_SHOWN] + good

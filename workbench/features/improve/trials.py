@@ -28,6 +28,10 @@ class Trials:
         self._tunable = tunable
         self._cells: dict[str, dict[str, list[Cell]]] = {}  # by prompt version, and then by case
 
+    @property
+    def calls_left(self) -> float:
+        return self.budget - self._spent
+
     def spend(self, calls: int) -> None:
         if self._spent + calls > self.budget:
             raise OutOfBudget
@@ -37,6 +41,17 @@ class Trials:
         """About how many calls one variant takes on these cases."""
         repeats = self._tunable.job.settings.repeats
         return repeats * sum(self._tunable.calls_for(case) for case in cases)
+
+    def affordable(self, variant: Variant, cases: Sequence[Case]) -> Sequence[Case]:
+        """The first of these cases, as far as the budget pays for those that the variant lacks."""
+        known = self.known(variant)
+        calls = 0
+        for position, case in enumerate(cases):
+            if case.id not in known:
+                calls += self.calls_for([case])
+            if calls > self.calls_left:
+                return cases[:position]
+        return cases
 
     def known(self, variant: Variant) -> CellsByCase:
         """The variant's cells on all the cases that it has run on so far."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from workbench.core.annotation import Annotation, item_id, peoples_verdict, verdicts_by_item
+from workbench.core.attachments import Attachment
 from workbench.core.case import Case
 from workbench.core.cell import Cell, GraderResult
 from workbench.core.errors import InputError, Place, suggest
@@ -54,6 +55,8 @@ class TunableCriteria(TunableText):
         super().__init__(suite, base, splits, job=job)
         for item in self._rated:
             self.notes[item] = [rating.note for rating in ratings[item] if rating.note]
+            if modes := [rating.mode for rating in ratings[item] if rating.mode]:
+                self.modes[item] = modes[-1]
 
     def _find_rated_outputs(
         self, suite: Suite, job: Job, ratings: dict[str, list[Annotation]]
@@ -91,6 +94,12 @@ class TunableCriteria(TunableText):
 
     def calls_for(self, case: Case) -> int:
         return len(self._grader.models)
+
+    def attachments_of(self, case: Case) -> tuple[Attachment, ...]:
+        """The writer sees the files that the judge sees."""
+        if not self._grader.sends_files:
+            return ()
+        return context_of(self.suite).attach.of(case)
 
     async def evaluate(self, variant: Variant, cases: Sequence[Case], step: str) -> list[Cell]:
         outputs = [self._rated[case.id] for case in cases]

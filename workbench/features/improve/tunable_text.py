@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import ClassVar
 
+from workbench.core.attachments import Attachment
 from workbench.core.case import Case
 from workbench.core.cell import Cell
 from workbench.core.variant import Variant
@@ -13,7 +14,11 @@ from workbench.engine.job import Job
 from workbench.engine.notes import SuiteAnnotations
 from workbench.features.blame.edits import Edit
 from workbench.features.blame.prompt_edits import PromptEdits
-from workbench.features.improve.requirements import check_enough_cases, check_has_prompt
+from workbench.features.improve.requirements import (
+    check_enough_cases,
+    check_has_prompt,
+    check_model_can_be_saved,
+)
 from workbench.features.improve.rewrite_checks import check_rewrite
 from workbench.features.improve.splits import Splits, split_cases
 from workbench.features.race.case_order import graded_cases
@@ -40,6 +45,7 @@ class TunableText(ABC):
         self.base = base
         self.job = job
         self.notes: dict[str, list[str]] = {}  # what people wrote, by case
+        self.modes: dict[str, str] = {}  # the failure modes that people gave, by case
         self.dev = splits.dev
         self.holdout = splits.holdout
         self.set_aside = splits.set_aside
@@ -60,6 +66,10 @@ class TunableText(ABC):
 
     async def learn_from(self, cases: Sequence[Case]) -> None:  # noqa: B027
         """Find the text, where only the answers to some dev cases show it."""
+
+    def attachments_of(self, case: Case) -> tuple[Attachment, ...]:
+        """The images and PDFs that go with a case."""
+        return ()
 
     def unforeseen_calls(self, cells: Sequence[Cell]) -> int:
         """How many more calls these cells took than `calls_for` said."""
@@ -96,12 +106,15 @@ class TunableText(ABC):
 
 
 class TunablePrompt(TunableText):
-    """The prompt of a variant."""
+    """The prompt of a variant. `typed_model` is its model as typed, if the suite has another."""
 
     description = "the system prompt of a language model"
 
-    def __init__(self, suite: Suite, base: Variant, job: Job) -> None:
+    def __init__(
+        self, suite: Suite, base: Variant, job: Job, *, typed_model: object = None
+    ) -> None:
         check_has_prompt(base)
+        self._typed_model = typed_model
         self._variant = base
         splits = split_cases(graded_cases(suite), unread_fields(suite))
         super().__init__(suite, base, splits, job=job)
@@ -119,7 +132,21 @@ class TunablePrompt(TunableText):
         return evaluator.cells
 
     def _read_notes_on(self, cells: Sequence[Cell]) -> None:
-        self.notes = SuiteAnnotations(self.suite, self.job.database, cells).notes_by_case()
+        annotations = SuiteAnnotations(self.suite, self.job.database, cells)
+        self.notes = annotations.notes_by_case()
+        for cell in annotations.onto(cells):
+            if cell.note and cell.note.label:
+                self.modes[cell.case.id] = cell.note.label
+
+    def attachments_of(self, case: Case) -> tuple[Attachment, ...]:
+        attach = self._variant.attach
+        return attach.of(case) if attach else ()
+
+    def keys_of(self, proposal: Variant) -> Json:
+        keys = super().keys_of(proposal)
+        if self._typed_model and proposal.model:
+            keys["model"] = proposal.model.spec()
+        return keys
 
     def save(self, proposal: Variant) -> str:
         suite = self._suite_on_disk()
@@ -128,10 +155,13 @@ class TunablePrompt(TunableText):
         new = replace(source, name=next_version(_prompt_names(suite)), swept=None, **prompt)
         if proposal.override:
             new = new.edited(override=proposal.override)
+        if self._typed_model:
+            check_model_can_be_saved(self._typed_model)
+            new = new.edited(model=proposal.model)
         for name, variant in suite.variants.items():
             if variant.version == new.version:
                 return name
-        save_edits(suite, Edits({new.name: Copy(new, source.name)}))
+        save_edits(suite, Edits({new.name: Copy(new, source.name, self._typed_model)}))
         return new.name
 
     def _suite_of(self, variant: Variant, cases: Sequence[Case]) -> Suite:
