@@ -45,6 +45,7 @@ TASKS = {
     "30 rules, noisy, harm in place of a rule": Task(30, noisy=True, harm_replaces_rule=True),
     "30 rules, skewed": Task(30, skewed=True),
     "30 rules, topics hidden": Task(30, opaque=True),
+    "6 rules, topics hidden, noisy": Task(6, opaque=True, noisy=True),
     "30 rules, topics hidden, noisy": Task(30, opaque=True, noisy=True),
     "10 pairs of rules": Task(10, parts=2),
     "12 rules, some in conflict": Task(12, conflicts=True),

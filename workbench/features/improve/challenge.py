@@ -1,6 +1,7 @@
 """The race of one proposal against the best so far, which ends as soon as the outcome is clear."""
 
 from collections.abc import Iterator, Sequence
+from math import sqrt
 from typing import NamedTuple
 
 from workbench.core.case import Case
@@ -11,25 +12,32 @@ from workbench.features.improve.objective_metric import Shift
 from workbench.features.improve.writer import Proposal
 
 # These are in standard deviations of luck. The holdout, not they, guards the claim of a gain.
-_GAINS_ON_TARGET = 1.5
 _CLEAR = 2.0
-_SUSPECT = -1.0
-_PROMISING = 0.5
-_GAINS_ON_ALL = 1.0
+_GAINS = 1.7
+_PROMISING = 0.5  # after _USUAL_SAMPLE cases. It grows with the sample, as a true gain would.
 
-_FEWEST_CHECKED = 8  # other cases
-_FIRST_CHECKED = 24  # until the noise is known
-_CHECKED_WITHOUT_TARGET = 40
-_CHECK_SHARE = 0.15  # of the calls that are left for each step to come
+_LOSS_WEIGHT = 2  # of cases that surely break, since they may block later gains there
+_SMALLEST_SAMPLE = 8  # of the other cases
+_FIRST_SAMPLE = 24  # until the noise is known
+_USUAL_SAMPLE = 40  # for a proposal that has no cases of its own
+_SAMPLE_SHARE = 0.15  # of the calls that are left for each step to come
+_FEWEST_FIXED = 4  # that a step to come is expected to fix
 _MOST_WITNESSES = 4  # of an earlier step
 
 
-class Target(NamedTuple):
+class TargetCases(NamedTuple):
     """The cases that a proposal was written for."""
 
     cases: Sequence[Case] = ()
     further: Sequence[Case] = ()  # others like them, for when those leave doubt
     picked_on_result: Sequence[str] = ()  # those whose result had a part in their being picked
+
+
+class _OwnResult(NamedTuple):
+    """How a proposal does on its own cases."""
+
+    shift: Shift
+    luck: float  # what any change would gain there, since they were picked for failing
 
 
 class Referee:
@@ -39,61 +47,57 @@ class Referee:
         self._incumbent = incumbent
         self._start = 0  # of the sample, among the scored cases
 
-    async def gains(self, proposal: Proposal, target: Target) -> bool:
+    async def is_in_doubt(self, proposal: Proposal, target: TargetCases) -> bool:
+        """Whether it wins on its own cases, but by no more than luck might."""
+        own = await self._on_target(proposal.variant, target)
+        noise = self._incumbent.noise.estimate(own.shift.differences.values())
+        return not noise.is_low and own.shift.total > 0 and noise.z([own.shift], own.luck) < _GAINS
+
+    async def gains(self, proposal: Proposal, target: TargetCases) -> bool:
         incumbent = self._incumbent
         variant = proposal.variant
-        if await self._undoes_a_step(variant):
+        if proposal.kind == "rewrite" and await self._undoes_a_step(variant):
             return False
-        own_cases = list(target.cases)
-        own = await incumbent.compare(variant, own_cases)
-        if self._z_on_target(own, target, incumbent.noise.estimate(())) < _CLEAR:
-            own_cases += target.further
-            own = await incumbent.compare(variant, own_cases)
-        if own_cases and own.total <= 0:
+        own = await self._on_target(variant, target)
+        if target.cases and own.shift.total <= 0:
             return False
 
-        others = self._others([*proposal.example_ids, *(case.id for case in own_cases)])
-        first_size = self._first_size(own)
+        others = self._others([*proposal.example_ids, *own.shift.differences])
+        first_size = min(self._first_size(own.shift), len(others))
         for size in _doubling(first_size, len(others)):
-            check = await incumbent.compare(variant, others[:size])
-            verdict = self._verdict(own, check, target=target, others=len(others))
+            sample = await incumbent.compare(variant, others[:size])
+            noise = incumbent.noise.estimate(sample.differences.values())
+            verdict = _verdict(own, sample, noise, sampled=size / max(len(others), 1))
             if verdict is not None:
                 break
-        else:
-            whole = await incumbent.compare(variant, own_cases + others)
-            verdict = whole.gain > 0 and whole.z >= _GAINS_ON_ALL
-        if verdict and others:
-            incumbent.noise.add(check.differences.values())
-            self._start += min(first_size, len(others)) // 2
-        return verdict
+        if verdict:
+            incumbent.noise.add(sample.differences.values())
+        if verdict or not noise.is_low:  # the incumbent may have been lucky on this sample
+            self._start += first_size // 2
+        return bool(verdict)
 
-    def _verdict(self, own: Shift, check: Shift, *, target: Target, others: int) -> bool | None:
-        """Whether it gains, by its own cases and a sample of the others. None if that is open."""
-        checked = len(check.differences)
-        noise = self._incumbent.noise.estimate(check.differences.values())
-        on_others = noise.z(check.total, checked)
-        projected = own.total + check.total * others / max(checked, 1)
-        if on_others <= -_CLEAR and projected <= 0:
-            return False
-        if self._z_on_target(own, target, noise) >= _GAINS_ON_TARGET:
-            if on_others > _SUSPECT and own.total + check.total > 0:
-                return True
-            return None
-        if check.z >= _CLEAR:
-            return True
-        if on_others < _PROMISING and checked < others:
-            return False
-        return None
+    async def _on_target(self, variant: Variant, target: TargetCases) -> _OwnResult:
+        own = await self._on_own_cases(variant, target.cases, target)
+        noise = self._incumbent.noise.estimate(own.shift.differences.values())
+        if 0 < noise.z([own.shift], own.luck) < _CLEAR:
+            return await self._on_own_cases(variant, [*target.cases, *target.further], target)
+        return own
 
-    def _z_on_target(self, own: Shift, target: Target, noise: Noise) -> float:
-        values = self._incumbent.values()
+    async def _on_own_cases(
+        self, variant: Variant, cases: Sequence[Case], target: TargetCases
+    ) -> _OwnResult:
+        """Luck is estimated from the noise, and measured with the best before the last step."""
+        incumbent = self._incumbent
+        shift = await incumbent.compare(variant, cases)
+        values = incumbent.values()
         picked = [
-            values[case_id]
-            for case_id in own.differences
-            if case_id in target.picked_on_result and case_id in values
+            case for case in cases if case.id in target.picked_on_result and case.id in values
         ]
-        luck = noise.lucky_gain(picked, list(values.values()))
-        return noise.z(own.total - luck, len(own.differences))
+        noise = incumbent.noise.estimate(shift.differences.values())
+        luck = noise.lucky_gain([values[case.id] for case in picked], list(values.values()))
+        if incumbent.earlier and not noise.is_low:
+            luck = max(luck, (await incumbent.compare(incumbent.earlier[-1], picked)).total)
+        return _OwnResult(shift, luck)
 
     async def _undoes_a_step(self, variant: Variant) -> bool:
         """Whether it drops or changes the text of an earlier step, and loses most of its cases."""
@@ -108,22 +112,42 @@ class Referee:
     def _others(self, own_ids: Sequence[str]) -> list[Case]:
         """The other scored cases. Half of the first few were in the last sample, so cost less."""
         scored = self._incumbent.scored()
-        start = self._start % len(scored)
+        start = self._start % max(len(scored), 1)
         return [case for case in scored[start:] + scored[:start] if case.id not in own_ids]
 
     def _first_size(self, own: Shift) -> int:
-        """How many other cases to check: more where the budget is large for what is left to fix."""
+        """How many other cases to try: more where the budget is large for what is left to fix."""
         incumbent = self._incumbent
+        trials = incumbent.trials
         if not own.differences:
-            return _CHECKED_WITHOUT_TARGET
-        steps_to_come = max(len(incumbent.failures()) / max(len(own.better), 4), 1)
-        cases_left = incumbent.trials.calls_left / incumbent.trials.calls_for(
-            incumbent.scored()[:1]
-        )
-        fewest = _FEWEST_CHECKED
-        if len(incumbent.noise) < _FIRST_CHECKED:
-            fewest = _FIRST_CHECKED
-        return max(int(_CHECK_SHARE * cases_left / steps_to_come), fewest)
+            return _USUAL_SAMPLE
+        steps_to_come = max(len(incumbent.failures()) / max(len(own.better), _FEWEST_FIXED), 1)
+        cases_left = trials.calls_left / max(trials.calls_for(incumbent.scored()[:1]), 1)
+        size = int(_SAMPLE_SHARE * cases_left / steps_to_come)
+        if len(incumbent.noise) < _FIRST_SAMPLE:
+            return max(size, _FIRST_SAMPLE)
+        return max(size, _SMALLEST_SAMPLE)
+
+
+def _verdict(own: _OwnResult, sample: Shift, noise: Noise, *, sampled: float) -> bool | None:
+    """Whether a proposal gains, or None if that is open. `sampled` is the share of other cases."""
+    on_own = noise.z([own.shift], own.luck)
+    on_others = noise.z([sample])
+    on_both = noise.z([own.shift, sample], own.luck)
+    only_loses = bool(sample.worse) and not sample.better
+    does_harm = min(on_others, sample.z) <= -_GAINS
+    if does_harm and own.shift.total + _LOSS_WEIGHT * sample.total / sampled <= 0:
+        return False
+    if on_own >= _GAINS and on_both > 0 and not (does_harm or only_loses):
+        return True
+    if sampled in (0, 1):
+        return on_both >= _GAINS or (noise.is_low and on_both > 0) or sample.z >= _GAINS
+    if sample.z >= _CLEAR:
+        return True
+    promising = min(_PROMISING * sqrt(len(sample.differences) / _USUAL_SAMPLE), _GAINS)
+    if on_own < _GAINS and max(on_both, on_others) < promising:
+        return False
+    return None
 
 
 def _doubling(first: int, last: int) -> Iterator[int]:
@@ -131,5 +155,4 @@ def _doubling(first: int, last: int) -> Iterator[int]:
     while size < last:
         yield size
         size *= 2
-    if last:
-        yield last
+    yield last

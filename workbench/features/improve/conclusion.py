@@ -184,7 +184,7 @@ def _warnings(tunable: TunableText, search: PromptSearch, holdout: HoldoutOutcom
     if holdout.is_worn:
         yield f"This holdout is worn: of {holdout.uses} proposals, one may pass by luck. Renew it."
     yield from tunable.warnings()
-    if search.writer:
-        yield from search.writer.files.warnings()
+    if search.rewriter:
+        yield from search.rewriter.writer.files.warnings()
     else:
         yield "With no writer and no judge, only example turns were tried."

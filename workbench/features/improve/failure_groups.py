@@ -11,14 +11,15 @@ from workbench.core.case import Case
 from workbench.core.cell import Cell
 from workbench.util.values import as_text
 
-_WORD = re.compile(r"[\u3040-\u9fff]|\w+")  # a Chinese or Japanese character is a word of its own
+# A Chinese or Japanese character is a word of its own, and a name such as `sku12_red` is two.
+_WORD = re.compile(r"[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]+\d*|\d+")
 _MOST_WORDS = 150  # of a text
 _WEIGHTS = {"mode": 1000, "tag": 3, "expected": 3, "reason": 1, "input": 1}
-_MOST_FAILURES = 8
+MOST_FAILURES = 8
 _GROUP_SIZE = 12
 _MOST_FURTHER = 12
 _SEEDS_COMPARED = 12
-_LEAST_LIKENESS = 0.5  # as a share of that of the second nearest case
+_LEAST_LIKENESS = 0.5  # as a share of that of the nearest cases
 
 _Feature = tuple[str, str]  # a key of _WEIGHTS, and a text
 
@@ -43,9 +44,19 @@ class FailureGroups:
         self._times_picked: Counter[str] = Counter()
 
     def pick(
-        self, failing: Mapping[str, Cell], modes: Mapping[str, str], *, without: Collection[str]
+        self,
+        failing: Mapping[str, Cell],
+        modes: Mapping[str, str],
+        *,
+        noted: Collection[str],
+        without: Collection[str],
+        wide: bool,
     ) -> FailureGroup:
-        """The group with the most failures, around a case that has been picked the least."""
+        """The group with the most failures, around a case that has been picked the least.
+
+        Cases that people have `noted` something on come first. A `wide` group has at least a
+        dozen cases, even if few are much alike.
+        """
         of_failures = {
             case_id: _features_of_failure(cell, modes.get(case_id, ""))
             for case_id, cell in failing.items()
@@ -53,7 +64,7 @@ class FailureGroups:
         failures_having = _by_feature(of_failures)
         fewest = min(self._times_picked[case_id] for case_id in failing)
         seeds = [case_id for case_id in failing if self._times_picked[case_id] == fewest]
-        seeds.sort(key=lambda case_id: case_id not in modes)
+        seeds.sort(key=lambda case_id: case_id not in noted)
         choices = []
         for seed in seeds[:_SEEDS_COMPARED]:
             likeness = _likeness(self._features[seed], self._having, len(self._cases))
@@ -64,22 +75,24 @@ class FailureGroups:
             others = [
                 case_id for case_id in self._cases if case_id != seed and case_id not in without
             ]
-            choices.append([seed, *_nearest(others, likeness)])
+            choices.append([seed, *_nearest(others, likeness, _GROUP_SIZE if wide else 2)])
 
         def promise(case_ids: list[str]) -> tuple[bool, float]:
             failures = sum(case_id in failing for case_id in case_ids)
-            return case_ids[0] in modes, min(failures, _MOST_FAILURES) * failures / len(case_ids)
+            return case_ids[0] in noted, min(failures, MOST_FAILURES) * failures / len(case_ids)
 
-        return self._group(max(choices, key=promise), failing)
+        return self._group(max(choices, key=promise), failing, noted)
 
     def note_shown(self, cases: Sequence[Case]) -> None:
         self._times_picked.update(case.id for case in cases)
 
-    def _group(self, alike: list[str], failing: Collection[str]) -> FailureGroup:
+    def _group(
+        self, alike: list[str], failing: Collection[str], noted: Collection[str]
+    ) -> FailureGroup:
         failures = [case_id for case_id in alike if case_id in failing]
-        failures.sort(key=lambda case_id: self._times_picked[case_id])
+        failures.sort(key=lambda case_id: (self._times_picked[case_id], case_id not in noted))
         others = [case_id for case_id in alike if case_id not in failing]
-        chosen = (failures[:_MOST_FAILURES] + others)[:_GROUP_SIZE]
+        chosen = (failures[:MOST_FAILURES] + others)[:_GROUP_SIZE]
         further = [case_id for case_id in alike if case_id not in chosen][:_MOST_FURTHER]
         return FailureGroup(
             cases=[self._cases[case_id] for case_id in chosen],
@@ -87,12 +100,12 @@ class FailureGroups:
         )
 
 
-def _nearest(case_ids: list[str], likeness: Mapping[str, float]) -> list[str]:
-    """The cases that are about as like the seed as its nearest ones are, with those first."""
+def _nearest(case_ids: list[str], likeness: Mapping[str, float], fewest: int) -> list[str]:
+    """The cases that are about as like the seed as its `fewest` nearest are, with those first."""
     ranked = sorted(case_ids, key=lambda case_id: -likeness[case_id])
-    if len(ranked) < 2:
+    if len(ranked) < fewest:
         return ranked
-    least = _LEAST_LIKENESS * likeness[ranked[1]]
+    least = _LEAST_LIKENESS * likeness[ranked[fewest - 1]]
     if likeness[ranked[0]] >= _WEIGHTS["mode"]:
         least = _WEIGHTS["mode"]
     return [case_id for case_id in ranked if likeness[case_id] >= least]

@@ -7,7 +7,7 @@ from workbench.core.cell import Cell
 from workbench.core.variant import Variant
 from workbench.features.blame.prompt_edits import PromptEdits
 from workbench.features.improve.noise import NoiseRecord
-from workbench.features.improve.objective_metric import Objective, Shift
+from workbench.features.improve.objective_metric import CellsByCase, Objective, Shift
 from workbench.features.improve.trials import Trials
 from workbench.features.improve.writer import Proposal
 from workbench.util.formatting import counted
@@ -26,6 +26,7 @@ class Incumbent:
         self, base: Variant, scored: Sequence[Case], *, trials: Trials, objective: Objective
     ) -> None:
         self.variant = base
+        self.earlier: list[Variant] = []  # the best before each step
         self.steps: list[Json] = []  # one for each proposal that was accepted
         self.example_ids: set[str] = set()  # cases that are in the prompt, and so prove nothing
         self.witnesses: dict[str, list[Case]] = {}  # by an added text, the cases that it fixed
@@ -34,6 +35,7 @@ class Incumbent:
         self.objective = objective
         self._scored = scored
         self._latest: dict[str, Sequence[Cell]] = {}
+        self._values: dict[str, float | None] = {}  # of those
 
     def scored(self, without: Collection[str] = ()) -> list[Case]:
         """The scored cases that are neither examples in the prompt, nor named in `without`."""
@@ -44,7 +46,7 @@ class Incumbent:
         return case.id in self.trials.known(self.variant)
 
     async def run(self, cases: Sequence[Case]) -> None:
-        self._latest |= await self.trials.run(self.variant, cases, self._progress_label)
+        self._note(await self.trials.run(self.variant, cases, self._progress_label))
 
     async def compare(self, other: Variant, cases: Sequence[Case]) -> Shift:
         """Run both on these cases, and give the change from the incumbent to the other."""
@@ -54,12 +56,11 @@ class Incumbent:
 
     def values(self) -> dict[str, float]:
         """The latest value of each case that has one."""
-        values = {}
-        for case_id, cells in self._latest.items():
-            value = self.objective.value(cells)
-            if value is not None and case_id not in self.example_ids:
-                values[case_id] = value
-        return values
+        return {
+            case_id: value
+            for case_id, value in self._values.items()
+            if value is not None and case_id not in self.example_ids
+        }
 
     def cells(self) -> dict[str, Cell]:
         """The latest cell of each case that has a value, with the lowest values first."""
@@ -109,9 +110,15 @@ class Incumbent:
         for edit in PromptEdits(self.variant, proposal.variant).edits:
             if edit.part == "system" and edit.new and fixed:
                 self.witnesses[edit.new] = fixed
-        self._latest |= after
+        self._note(after)
+        self.earlier.append(self.variant)
         self.variant = proposal.variant
         self.steps.append(step)
+
+    def _note(self, results: CellsByCase) -> None:
+        for case_id, cells in results.items():
+            self._latest[case_id] = cells
+            self._values[case_id] = self.objective.value(cells)
 
     @property
     def _progress_label(self) -> str:

@@ -1,32 +1,29 @@
 """The search on the dev cases: propose for one mode of failure, screen, trim, race and keep."""
 
 from collections import Counter
-from collections.abc import Sequence
 from contextlib import suppress
 
-from workbench.core.case import Case
-from workbench.core.cell import Cell
 from workbench.core.errors import Cancelled
 from workbench.core.variant import Variant
-from workbench.features.improve.challenge import Referee, Target
+from workbench.features.improve.challenge import Referee, TargetCases
 from workbench.features.improve.examples import example_proposals
-from workbench.features.improve.failure_groups import FailureGroups
-from workbench.features.improve.incumbent import Incumbent, failing_or_first
+from workbench.features.improve.incumbent import Incumbent
 from workbench.features.improve.objective_metric import Objective, Shift
 from workbench.features.improve.rewrite_checks import Discarded
+from workbench.features.improve.rewriter import Rewriter
+from workbench.features.improve.shelf import Shelf
 from workbench.features.improve.trials import OutOfBudget, Trials
 from workbench.features.improve.trimming import Trimmer
 from workbench.features.improve.tunable_text import TunableText
-from workbench.features.improve.writer import Proposal, Writer, WriterFailed
+from workbench.features.improve.undoing import undoing_proposal
+from workbench.features.improve.writer import Proposal, Writer
 from workbench.util.formatting import counted
 
 _PATIENCE = 10  # rounds in a row with no gain. Each gain so far allows one more.
 _MOST_UNUSABLE = 6  # answers of a writer that has not given one that can be used
 _EXAMPLE_PATIENCE = 3  # rounds of examples in a row with no gain
 _EXAMPLES_AFTER = 2  # rounds of rewrites, so that a rule gets the first chance
-_MOST_GROUPED = 1000  # dev cases
-_FAILURES_SHOWN = 8
-_PASSES_SHOWN = 2
+_SHELF_SIZE = 6  # rewrites, which are then merged
 _CLOSING_SHARE = 0.05  # of the budget, kept to measure the best prompt on the scored cases
 
 
@@ -53,23 +50,26 @@ class PromptSearch:
         self.steps = self._incumbent.steps
         self.discarded: Counter[str] = Counter()  # by cause
         self.why_ended = ""
-        self.writer = writer
-        self.writer_failure = ""  # why its latest failed call failed
+        self.rewriter = None
+        if writer:
+            self.rewriter = Rewriter(writer, self._incumbent, tunable, discarded=self.discarded)
         self.is_untested = True  # until a round is over, or none is needed
         self._tunable = tunable
         self._objective = objective
         self._trials = trials
         self._goal = goal  # a variant whose score is enough
         self._referee = Referee(self._incumbent)
-        self._groups = FailureGroups(tunable.dev[:_MOST_GROUPED])
-        self._tried: list[str] = []  # the reasons of rewrites that earned nothing
-        self._writer_calls = 0
-        self._has_usable_rewrite = False
+        self._shelf = Shelf()
         self._example_rounds = 0
 
     @property
     def best(self) -> Variant:
         return self._incumbent.variant
+
+    @property
+    def writer_failure(self) -> str:
+        """Why the writer's latest failed call failed, or an empty text."""
+        return self.rewriter.failure if self.rewriter else ""
 
     async def run(self) -> None:
         trials = self._trials
@@ -119,9 +119,9 @@ class PromptSearch:
         return why
 
     def _patience(self) -> int:
-        if self.writer is None:
+        if self.rewriter is None:
             return _EXAMPLE_PATIENCE
-        if not self._has_usable_rewrite:
+        if not self.rewriter.has_usable_rewrite:
             return _MOST_UNUSABLE
         return _PATIENCE + len(self.steps)
 
@@ -140,13 +140,24 @@ class PromptSearch:
 
     async def _round(self, number: int, idle_rounds: int) -> bool:
         """Try a rewrite and, now and then, examples. Say whether anything gained."""
-        if self.writer is None:
+        if self.rewriter is None:
             return await self._try_examples()
-        has_gained = await self._try_rewrite(self.writer)
-        if number == _EXAMPLES_AFTER or idle_rounds + 1 == _MOST_UNUSABLE:
+        has_gained = await self._try_rewrite(self.rewriter, wide=idle_rounds % 2 == 1)
+        is_last = not has_gained and idle_rounds + 1 >= self._patience()
+        if is_last or len(self._shelf) == _SHELF_SIZE:
+            has_gained |= await self._try_change(*self._shelf.merged(self.best))
+        if number == _EXAMPLES_AFTER or (is_last and not self.steps):
             while await self._try_examples():
                 has_gained = True
         return has_gained
+
+    async def _try_change(self, proposal: Proposal, target: TargetCases) -> bool:
+        """Try a proposal that the search itself has put together."""
+        try:
+            self._tunable.check_rewrite(proposal.variant, self.best, ())
+        except Discarded:
+            return False
+        return await self._accept_if_it_gains(proposal, target)
 
     async def _try_examples(self) -> bool:
         incumbent = self._incumbent
@@ -161,84 +172,36 @@ class PromptSearch:
         )
         self._example_rounds += 1
         for proposal in sorted(proposals, key=lambda each: -len(each.example_ids)):
-            if await self._accept_if_it_gains(proposal, Target()):
+            if await self._accept_if_it_gains(proposal, TargetCases()):
                 return True
         return False
 
-    async def _try_rewrite(self, writer: Writer) -> bool:
-        """Have the writer mend one group of failures. Say whether that gained."""
-        target = await self._next_target()
-        failures = self._incumbent.failures()
-        shown = [case for case in target.cases if case.id in failures][:_FAILURES_SHOWN]
-        if not shown:
-            return False
-        self._groups.note_shown(shown)
-        cells = self._incumbent.cells()
-        passing = [cells[case.id] for case in target.cases if case.id in cells.keys() - failures]
-        proposal = await self._screened_rewrite(writer, shown, passing[:_PASSES_SHOWN])
+    async def _try_rewrite(self, rewriter: Rewriter, *, wide: bool) -> bool:
+        """Have one group of failures mended. Say whether that gained."""
+        incumbent = self._incumbent
+        target = await rewriter.next_target(wide=wide)
+        undoing = await undoing_proposal(incumbent, target)
+        if undoing and await self._try_change(*undoing):
+            return True
+        # A step that broke these cases may also stand in the way of a rule for them.
+        start = undoing[0].variant if undoing else self.best
+        proposal = await rewriter.screened_rewrite(start, target)
         if proposal is None:
             return False
-        trimmer = Trimmer(proposal, self._incumbent, self._tunable)
+        if undoing:
+            proposal = proposal._replace(kind="undo")
+            target = undoing[1]
+        is_in_doubt = await self._referee.is_in_doubt(proposal, target)
+        if is_in_doubt and self._shelf.add(proposal, self.best, target):
+            return False
+        trimmer = Trimmer(proposal, incumbent, self._tunable)
         await trimmer.trim(target.cases)
-        trimmed = trimmer.proposal
-        if trimmed is not proposal:
-            trimmed = trimmed._replace(removed=proposal.removed + trimmed.removed)
-        if await self._accept_if_it_gains(trimmed, target):
+        if await self._accept_if_it_gains(trimmer.proposal, target):
             return True
-        self._tried.append(proposal.reason)
+        rewriter.note_no_gain(proposal)
         return False
 
-    async def _next_target(self) -> Target:
-        """Pick a group, and another if it turns out that earlier steps have fixed most of it."""
-        incumbent = self._incumbent
-        while failures := incumbent.failures():
-            group = self._groups.pick(failures, self._tunable.modes, without=incumbent.example_ids)
-            known = [case.id for case in group.cases + group.further if incumbent.has_run(case)]
-            await incumbent.run(group.cases)
-            expected = {case.id for case in group.cases} & failures.keys()
-            if 2 * len(expected & incumbent.failures().keys()) >= len(expected):
-                return Target(group.cases, group.further, picked_on_result=known)
-        return Target()
-
-    async def _screened_rewrite(
-        self, writer: Writer, failures: list[Case], passing: list[Cell]
-    ) -> Proposal | None:
-        """Get a rewrite that gains on the failures.
-
-        One that does not is given back to the writer once, since it may be half of what they need.
-        """
-        current = self.best
-        for is_first in (True, False):
-            results = self._trials.known(current)
-            cells = [failing_or_first(results[case.id]) for case in failures]
-            proposal = await self._ask(writer, current, cells + (passing if is_first else []))
-            if proposal is None:
-                return None
-            if (await self._incumbent.compare(proposal.variant, failures)).total > 0:
-                return proposal
-            trimmer = Trimmer(proposal, self._incumbent, self._tunable)
-            if await trimmer.rescue(failures):
-                return trimmer.proposal
-            self._tried.append(proposal.reason)
-            current = proposal.variant
-        return None
-
-    async def _ask(
-        self, writer: Writer, current: Variant, cells: Sequence[Cell]
-    ) -> Proposal | None:
-        sample = self._writer_calls
-        self._writer_calls += 1
-        try:
-            proposal = await writer.propose(current, cells, tried=self._tried, sample=sample)
-        except Discarded as why:
-            self.discarded[str(why)] += 1
-            if isinstance(why, WriterFailed):
-                self.writer_failure = str(why)
-            return None
-        self._has_usable_rewrite = True
-        return proposal
-
-    async def _accept_if_it_gains(self, proposal: Proposal, target: Target) -> bool:
+    async def _accept_if_it_gains(self, proposal: Proposal, target: TargetCases) -> bool:
         if not await self._referee.gains(proposal, target):
             return False
         if broken := await self._high_priority_broken(proposal.variant):

@@ -15,7 +15,7 @@ from workbench.features.improve.writer import Proposal
 _MOST_PARTS = 8  # further edits are left out together with their neighbours
 _MOST_PARTS_TO_RESCUE = 4
 _RESCUE_CASES = 3
-_TOLERANCE = 1.5  # standard deviations of luck, by which leaving a part out may seem to lose
+_TOLERANCE = 2.5  # standard deviations of luck, by which leaving a part out may seem to lose
 
 
 class Trimmer:
@@ -39,7 +39,7 @@ class Trimmer:
         if not removed:
             return self._proposal
         variant = self._edits.apply(self._kept, self._proposal.variant.name)
-        return self._proposal._replace(variant=variant, removed=removed)
+        return self._proposal._replace(variant=variant, removed=self._proposal.removed + removed)
 
     async def rescue(self, failures: Sequence[Case]) -> bool:
         """Take out a part that keeps the others from fixing failures. Say whether there was one."""
@@ -56,9 +56,9 @@ class Trimmer:
         """Take out each part without which the cases do about as well, the least useful first."""
         whole = await self._incumbent.compare(self.proposal.variant, cases)
         noise = self._incumbent.noise.estimate(whole.differences.values())
-        if not whole.worse and noise.spread(len(cases)) < max(whole.differences.values()):
-            cases = [case for case in cases if case.id in whole.better]
         least = whole.total - _TOLERANCE * noise.spread(len(cases))
+        if noise.is_low:
+            cases = [case for case in cases if whole.differences.get(case.id)]
 
         promising = []
         for part in self._parts:

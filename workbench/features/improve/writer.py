@@ -41,7 +41,7 @@ class Proposal(NamedTuple):
     """A changed variant that may do better, and the reason for the change."""
 
     variant: Variant
-    kind: Literal["rewrite", "examples"]
+    kind: Literal["rewrite", "examples", "undo"]
     reason: str
     example_ids: tuple[str, ...] = ()  # the cases that it adds as example turns
     removed: tuple[str, ...] = ()  # the writer's edits that were taken out of it, in words
