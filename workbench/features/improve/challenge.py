@@ -22,7 +22,6 @@ _FIRST_SAMPLE = 24  # until the noise is known
 _USUAL_SAMPLE = 40  # for a proposal that has no cases of its own
 _SAMPLE_SHARE = 0.15  # of the calls that are left for each step to come
 _FEWEST_FIXED = 4  # that a step to come is expected to fix
-_MOST_WITNESSES = 4  # of an earlier step
 
 
 class TargetCases(NamedTuple):
@@ -56,7 +55,7 @@ class Referee:
     async def gains(self, proposal: Proposal, target: TargetCases) -> bool:
         incumbent = self._incumbent
         variant = proposal.variant
-        if proposal.kind == "rewrite" and await self._undoes_a_step(variant):
+        if await self._repeats_a_mistake(variant, target):
             return False
         own = await self._on_target(variant, target)
         if target.cases and own.shift.total <= 0:
@@ -70,7 +69,10 @@ class Referee:
             verdict = _verdict(own, sample, noise, sampled=size / max(len(others), 1))
             if verdict is not None:
                 break
-        if verdict:
+        if sample.z <= -_GAINS:
+            broken = [case for case in others if case.id in sample.worse]
+            incumbent.witnesses.note(variant, incumbent.variant, broken)
+        elif verdict and proposal.kind != "undo":
             incumbent.noise.add(sample.differences.values())
         if verdict or not noise.is_low:  # the incumbent may have been lucky on this sample
             self._start += first_size // 2
@@ -99,14 +101,14 @@ class Referee:
             luck = max(luck, (await incumbent.compare(incumbent.earlier[-1], picked)).total)
         return _OwnResult(shift, luck)
 
-    async def _undoes_a_step(self, variant: Variant) -> bool:
-        """Whether it drops or changes the text of an earlier step, and loses most of its cases."""
+    async def _repeats_a_mistake(self, variant: Variant, target: TargetCases) -> bool:
+        """Whether it loses most witnesses of a sentence, unless its target weighs those already."""
         incumbent = self._incumbent
-        for text, cases in incumbent.witnesses.items():
-            if text in (incumbent.variant.system or "") and text not in (variant.system or ""):
-                shift = await incumbent.compare(variant, cases[:_MOST_WITNESSES])
-                if 2 * len(shift.worse) > len(shift.differences):
-                    return True
+        weighed = {case.id for case in target.cases}
+        for cases in incumbent.witnesses.against(incumbent.variant, variant):
+            shift = await incumbent.compare(variant, cases)
+            if 2 * len(set(shift.worse) - weighed) > len(cases):
+                return True
         return False
 
     def _others(self, own_ids: Sequence[str]) -> list[Case]:

@@ -9,6 +9,7 @@ from workbench.features.blame.prompt_edits import PromptEdits
 from workbench.features.improve.noise import NoiseRecord
 from workbench.features.improve.objective_metric import CellsByCase, Objective, Shift
 from workbench.features.improve.trials import Trials
+from workbench.features.improve.witnesses import Witnesses
 from workbench.features.improve.writer import Proposal
 from workbench.util.formatting import counted
 from workbench.util.values import Json
@@ -29,7 +30,7 @@ class Incumbent:
         self.earlier: list[Variant] = []  # the best before each step
         self.steps: list[Json] = []  # one for each proposal that was accepted
         self.example_ids: set[str] = set()  # cases that are in the prompt, and so prove nothing
-        self.witnesses: dict[str, list[Case]] = {}  # by an added text, the cases that it fixed
+        self.witnesses = Witnesses()
         self.noise = NoiseRecord()
         self.trials = trials
         self.objective = objective
@@ -107,9 +108,7 @@ class Incumbent:
             "removed": list(proposal.removed),
         }
         fixed = [case for case in written_for if case.id in shift.better]
-        for edit in PromptEdits(self.variant, proposal.variant).edits:
-            if edit.part == "system" and edit.new and fixed:
-                self.witnesses[edit.new] = fixed
+        self.witnesses.note(self.variant, proposal.variant, fixed)
         self._note(after)
         self.earlier.append(self.variant)
         self.variant = proposal.variant

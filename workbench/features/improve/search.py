@@ -189,7 +189,8 @@ class PromptSearch:
         if proposal is None:
             return False
         if undoing:
-            proposal = proposal._replace(kind="undo")
+            reason = f"{undoing[0].reason} {proposal.reason}"
+            proposal = proposal._replace(kind="undo", reason=reason)
             target = undoing[1]
         is_in_doubt = await self._referee.is_in_doubt(proposal, target)
         if is_in_doubt and self._shelf.add(proposal, self.best, target):

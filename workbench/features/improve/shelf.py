@@ -75,8 +75,7 @@ def with_edits(text: str, *, before: str, after: str) -> str:
             text = text.replace(old if new else part.old.lead + old, new)
         elif new and not old and new not in text:
             text = _inserted(text, new, gap=part.new.lead or "\n", anchor=anchor)
-        if new in text:
-            anchor = new or anchor
+        anchor = new or anchor
     return text.strip()
 
 

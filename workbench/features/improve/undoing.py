@@ -31,16 +31,14 @@ async def undoing_proposal(
             good = middle
         else:
             bad = middle
-    with_step = versions[bad].system or ""
     system = with_edits(
-        incumbent.variant.system or "", before=with_step, after=versions[good].system or ""
+        incumbent.variant.system or "", before=versions[bad].system or "", after=versions[good].system or ""
     )
     variant = incumbent.variant.edited(system=system or None)
-    reason = f"Undo step {bad}, which broke more than it fixed."
+    reason = f"Undo step {bad}, which broke other cases."
     at_stake = {case.id: case for case in [*target.cases, *target.further]}
-    for text, witnesses in incumbent.witnesses.items():
-        if text in with_step and text not in system:
-            at_stake |= {case.id: case for case in witnesses}
+    for witnesses in incumbent.witnesses.against(incumbent.variant, variant):
+        at_stake |= {case.id: case for case in witnesses}
     return Proposal(variant, "undo", reason), TargetCases(list(at_stake.values()))
 
 
