@@ -55,7 +55,7 @@ class Referee:
     async def gains(self, proposal: Proposal, target: TargetCases) -> bool:
         incumbent = self._incumbent
         variant = proposal.variant
-        if await self._repeats_a_mistake(variant, target):
+        if await self._repeats_a_mistake(proposal):
             return False
         own = await self._on_target(variant, target)
         if target.cases and own.shift.total <= 0:
@@ -72,7 +72,7 @@ class Referee:
         if sample.z <= -_GAINS:
             broken = [case for case in others if case.id in sample.worse]
             incumbent.witnesses.note(variant, incumbent.variant, broken)
-        elif verdict and proposal.kind != "undo":
+        elif verdict and proposal.kind != "undo" and not _only_loses(sample):
             incumbent.noise.add(sample.differences.values())
         if verdict or not noise.is_low:  # the incumbent may have been lucky on this sample
             self._start += first_size // 2
@@ -101,13 +101,15 @@ class Referee:
             luck = max(luck, (await incumbent.compare(incumbent.earlier[-1], picked)).total)
         return _OwnResult(shift, luck)
 
-    async def _repeats_a_mistake(self, variant: Variant, target: TargetCases) -> bool:
-        """Whether it loses most witnesses of a sentence, unless its target weighs those already."""
+    async def _repeats_a_mistake(self, proposal: Proposal) -> bool:
+        """Whether it loses most of the witnesses of a sentence that it drops or adds."""
         incumbent = self._incumbent
-        weighed = {case.id for case in target.cases}
-        for cases in incumbent.witnesses.against(incumbent.variant, variant):
-            shift = await incumbent.compare(variant, cases)
-            if 2 * len(set(shift.worse) - weighed) > len(cases):
+        at_risk = incumbent.witnesses.of_added(incumbent.variant, proposal.variant)
+        if proposal.kind != "undo":  # which weighs these among its own cases
+            at_risk += incumbent.witnesses.of_dropped(incumbent.variant, proposal.variant)
+        for cases in at_risk:
+            shift = await incumbent.compare(proposal.variant, cases)
+            if 2 * len(shift.worse) > len(cases):
                 return True
         return False
 
@@ -136,11 +138,10 @@ def _verdict(own: _OwnResult, sample: Shift, noise: Noise, *, sampled: float) ->
     on_own = noise.z([own.shift], own.luck)
     on_others = noise.z([sample])
     on_both = noise.z([own.shift, sample], own.luck)
-    only_loses = bool(sample.worse) and not sample.better
     does_harm = min(on_others, sample.z) <= -_GAINS
     if does_harm and own.shift.total + _LOSS_WEIGHT * sample.total / sampled <= 0:
         return False
-    if on_own >= _GAINS and on_both > 0 and not (does_harm or only_loses):
+    if on_own >= _GAINS and on_both > 0 and not (does_harm or _only_loses(sample)):
         return True
     if sampled in (0, 1):
         return on_both >= _GAINS or (noise.is_low and on_both > 0) or sample.z >= _GAINS
@@ -150,6 +151,11 @@ def _verdict(own: _OwnResult, sample: Shift, noise: Noise, *, sampled: float) ->
     if on_own < _GAINS and max(on_both, on_others) < promising:
         return False
     return None
+
+
+def _only_loses(sample: Shift) -> bool:
+    """Luck goes both ways, so these losses may well be real."""
+    return bool(sample.worse) and not sample.better
 
 
 def _doubling(first: int, last: int) -> Iterator[int]:

@@ -31,13 +31,17 @@ async def undoing_proposal(
             good = middle
         else:
             bad = middle
+    if incumbent.steps[good]["kind"] != "rewrite":  # or two steps might undo each other for ever
+        return None
     system = with_edits(
         incumbent.variant.system or "", before=versions[bad].system or "", after=versions[good].system or ""
     )
+    if system == incumbent.variant.system:
+        return None
     variant = incumbent.variant.edited(system=system or None)
     reason = f"Undo step {bad}, which broke other cases."
     at_stake = {case.id: case for case in [*target.cases, *target.further]}
-    for witnesses in incumbent.witnesses.against(incumbent.variant, variant):
+    for witnesses in incumbent.witnesses.of_dropped(incumbent.variant, variant):
         at_stake |= {case.id: case for case in witnesses}
     return Proposal(variant, "undo", reason), TargetCases(list(at_stake.values()))
 

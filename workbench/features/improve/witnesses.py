@@ -25,14 +25,13 @@ class Witnesses:
         for sentence in _only_in(worse, better):
             self._broken[sentence] = cases[:_MOST_KEPT]
 
-    def against(self, before: Variant, after: Variant) -> Iterator[Sequence[Case]]:
-        """The cases of each helpful sentence that a change drops, and each harmful one it adds."""
-        for sentence in _only_in(before, after):
-            if sentence in self._fixed:
-                yield self._fixed[sentence]
-        for sentence in _only_in(after, before):
-            if sentence in self._broken:
-                yield self._broken[sentence]
+    def of_dropped(self, before: Variant, after: Variant) -> list[Sequence[Case]]:
+        """The cases of each helpful sentence that a change drops."""
+        return [self._fixed[text] for text in _only_in(before, after) if text in self._fixed]
+
+    def of_added(self, before: Variant, after: Variant) -> list[Sequence[Case]]:
+        """The cases of each harmful sentence that a change adds."""
+        return [self._broken[text] for text in _only_in(after, before) if text in self._broken]
 
 
 def _only_in(variant: Variant, other: Variant) -> list[str]:
