@@ -14,6 +14,7 @@ from workbench.features.improve.writer import Proposal
 # These are in standard deviations of luck. The holdout, not they, guards the claim of a gain.
 _CLEAR = 2.0
 _GAINS = 1.7
+_WORTH_MORE = 0.8  # of its own cases
 _PROMISING = 0.5  # after _USUAL_SAMPLE cases. It grows with the sample, as a true gain would.
 
 _LOSS_WEIGHT = 2  # of cases that surely break, since they may block later gains there
@@ -81,7 +82,7 @@ class Referee:
     async def _on_target(self, variant: Variant, target: TargetCases) -> _OwnResult:
         own = await self._on_own_cases(variant, target.cases, target)
         noise = self._incumbent.noise.estimate(own.shift.differences.values())
-        if 0 < noise.z([own.shift], own.luck) < _CLEAR:
+        if _WORTH_MORE < noise.z([own.shift], own.luck) < _CLEAR:
             return await self._on_own_cases(variant, [*target.cases, *target.further], target)
         return own
 
