@@ -8,43 +8,18 @@ cases too. Its column is the best of a grid of sizes, picked afterwards on the s
 """
 
 import argparse
-import json
 import re
-import tempfile
 from itertools import product
 from statistics import fmean, stdev
 from types import SimpleNamespace
 
 import gepa
 
-import workbench as wb
-from benchmarks.simulated_tasks import NOTHING_HELPS, START, TASKS, World
+from benchmarks.simulated_tasks import NOTHING_HELPS, START, TASKS, World, search_in
 
 BUDGET = 2000
 MINIBATCH_SIZES = (3, 6, 12, 24)
 VALIDATION_SIZES = (15, 30, 60, 120)
-
-
-def run_ours(world):
-    def model(messages):
-        return "right" if world.passes(messages[0]["content"], messages[-1]["content"]) else "wrong"
-
-    def writer(messages):
-        prompt, facts = re.match(
-            "<prompt>(.*)</prompt>(.*)", messages[-1]["content"], re.S
-        ).groups()
-        failing = [case["input"] for case in json.loads(facts)["cases"] if case["result"] == "fail"]
-        return json.dumps(
-            {"reason": "A rule is missing.", "system": world.rewrite(prompt, failing)}
-        )
-
-    cases = [{"input": text, "expected": "right"} for text in world.dev]
-    cases += [{"input": text, "expected": "right", "split": "holdout"} for text in world.holdout]
-    suite = wb.Suite(cases=cases, variants={"v1": {"system": START}}, model=model)
-    with tempfile.TemporaryDirectory() as store:
-        result = wb.improve(suite, writer=writer, max_calls=BUDGET, store=store, progress=False)
-    assert result.calls <= BUDGET
-    return result
 
 
 class Adapter:
@@ -97,7 +72,7 @@ def our_column(task, seeds):
     calls = []
     for seed in seeds:
         world = World(task, seed)
-        result = run_ours(world)
+        result = search_in(world, BUDGET)
         rates.append(world.true_rate(result.proposal["system"] if result.proposal else START))
         calls.append(result.calls)
     return f"{with_error(rates)} in {fmean(calls):,.0f} calls"
@@ -113,7 +88,7 @@ def gepas_column(task, seeds):
 
 
 def false_claims(trials):
-    results = [run_ours(World(NOTHING_HELPS, seed)) for seed in range(trials)]
+    results = [search_in(World(NOTHING_HELPS, seed), BUDGET) for seed in range(trials)]
     claims = sum(result.improved for result in results)
     calls = fmean(result.calls for result in results)
     return f"Where nothing helps: {claims} claims in {trials} searches, of {calls:,.0f} calls each"

@@ -4,12 +4,16 @@ Each case has a topic, and each topic has a hidden rule that helps its cases. Th
 the prompt and the inputs of the failing cases that it is shown.
 """
 
+import json
 import random
 import re
+import tempfile
 import zlib
 from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
+
+import workbench as wb
 
 START = "Answer the question."
 DEV_CASES = 300
@@ -144,3 +148,27 @@ class World:
             inputs.append(f"{split}{number} {' '.join(words)}")
             self._topics[inputs[-1]] = topic
         return inputs
+
+
+def search_in(world, budget):
+    """Run `wb.improve` with the world's model and writer."""
+
+    def model(messages):
+        return "right" if world.passes(messages[0]["content"], messages[-1]["content"]) else "wrong"
+
+    def writer(messages):
+        prompt, facts = re.match(
+            "<prompt>(.*)</prompt>(.*)", messages[-1]["content"], re.S
+        ).groups()
+        failing = [case["input"] for case in json.loads(facts)["cases"] if case["result"] == "fail"]
+        return json.dumps(
+            {"reason": "A rule is missing.", "system": world.rewrite(prompt, failing)}
+        )
+
+    cases = [{"input": text, "expected": "right"} for text in world.dev]
+    cases += [{"input": text, "expected": "right", "split": "holdout"} for text in world.holdout]
+    suite = wb.Suite(cases=cases, variants={"v1": {"system": START}}, model=model)
+    with tempfile.TemporaryDirectory() as store:
+        result = wb.improve(suite, writer=writer, max_calls=budget, store=store, progress=False)
+    assert result.calls <= budget
+    return result

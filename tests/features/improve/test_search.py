@@ -11,6 +11,7 @@ from PIL import Image
 from scipy.stats import multinomial
 
 import workbench as wb
+from benchmarks.simulated_tasks import Task, World, search_in
 from tests.features.improve.test_improve import RULE, adding, answer, cases, model
 from tests.support.service import failure
 from workbench.features.improve.migration import MARGIN, largest_shortfall
@@ -41,7 +42,9 @@ def topic_writer(rewrite, shown=None):
     """A writer that goes by the topic of the first failure."""
 
     def writer(messages):
-        prompt, facts = re.match("<prompt>(.*)</prompt>(.*)", messages[-1]["content"], re.S).groups()
+        prompt, facts = re.match(
+            "<prompt>(.*)</prompt>(.*)", messages[-1]["content"], re.S
+        ).groups()
         failing = [case["input"] for case in json.loads(facts)["cases"] if case["result"] == "fail"]
         if shown is not None:
             shown.append(failing)
@@ -287,3 +290,23 @@ def test_a_gain_in_chrf_is_called_a_mean_over_sentences():
     result = wb.improve(suite, writer=adding(RULE), metric="chrf")
     assert "the mean sentence chrF is +" in result.message
     assert "chrF over the corpus, which is another figure" in repr(result)
+
+
+def test_two_models_of_one_name_are_told_apart_and_a_high_priority_loss_rules_one_out():
+    def model_failing(text):
+        return lambda messages: "no" if messages[-1]["content"] == text else "ok"
+
+    rows = [{"input": f"d{n}", "expected": "ok"} for n in range(5)]
+    rows[0]["priority"] = "high"
+    rows += [{"input": f"h{n}", "expected": "ok", "split": "holdout"} for n in range(80)]
+    suite = wb.Suite(cases=rows, variants=["Say."], model=model_failing("h1"))
+    result = wb.improve(suite, model=model_failing("d0"), writer=lambda messages: "{}")
+    assert (result.migration["old_score"], result.migration["score_after"]) == (79 / 80, 1)
+    assert result.migration["as_good"] is False
+    assert "it loses 1 high-priority case" in result.message
+
+
+def test_rewrites_that_each_win_too_little_to_tell_are_merged():
+    result = search_in(World(Task(6, opaque=True, noisy=True, harm_rate=0), seed=0), 1500)
+    assert result.proposal["system"].count("Use method") > len(result.steps)
+    assert result.improved

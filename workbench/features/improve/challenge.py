@@ -67,13 +67,15 @@ class Referee:
         for size in _doubling(first_size, len(others)):
             sample = await incumbent.compare(variant, others[:size])
             noise = incumbent.noise.estimate(sample.differences.values())
-            verdict = _verdict(own, sample, noise, sampled=size / max(len(others), 1))
+            is_suspect = self._is_suspect(sample)
+            sampled = size / max(len(others), 1)
+            verdict = _verdict(own, sample, noise, sampled=sampled, is_suspect=is_suspect)
             if verdict is not None:
                 break
         if sample.z <= -_GAINS:
             broken = [case for case in others if case.id in sample.worse]
             incumbent.witnesses.note(variant, incumbent.variant, broken)
-        elif verdict and proposal.kind != "undo" and not _only_loses(sample):
+        elif verdict and proposal.kind != "undo" and not is_suspect:
             incumbent.noise.add(sample.differences.values())
         if verdict or not noise.is_low:  # the incumbent may have been lucky on this sample
             self._start += first_size // 2
@@ -114,6 +116,12 @@ class Referee:
                 return True
         return False
 
+    def _is_suspect(self, sample: Shift) -> bool:
+        """Whether it only loses cases, and results are not known to change by luck."""
+        record = self._incumbent.noise
+        is_noisy = len(record) >= _FIRST_SAMPLE and not record.estimate(()).is_low
+        return bool(sample.worse) and not sample.better and not is_noisy
+
     def _others(self, own_ids: Sequence[str]) -> list[Case]:
         """The other scored cases. Half of the first few were in the last sample, so cost less."""
         scored = self._incumbent.scored()
@@ -134,7 +142,9 @@ class Referee:
         return max(size, _SMALLEST_SAMPLE)
 
 
-def _verdict(own: _OwnResult, sample: Shift, noise: Noise, *, sampled: float) -> bool | None:
+def _verdict(
+    own: _OwnResult, sample: Shift, noise: Noise, *, sampled: float, is_suspect: bool
+) -> bool | None:
     """Whether a proposal gains, or None if that is open. `sampled` is the share of other cases."""
     on_own = noise.z([own.shift], own.luck)
     on_others = noise.z([sample])
@@ -142,7 +152,7 @@ def _verdict(own: _OwnResult, sample: Shift, noise: Noise, *, sampled: float) ->
     does_harm = min(on_others, sample.z) <= -_GAINS
     if does_harm and own.shift.total + _LOSS_WEIGHT * sample.total / sampled <= 0:
         return False
-    if on_own >= _GAINS and on_both > 0 and not (does_harm or _only_loses(sample)):
+    if on_own >= _GAINS and on_both > 0 and not (does_harm or is_suspect):
         return True
     if sampled in (0, 1):
         return on_both >= _GAINS or (noise.is_low and on_both > 0) or sample.z >= _GAINS
@@ -152,11 +162,6 @@ def _verdict(own: _OwnResult, sample: Shift, noise: Noise, *, sampled: float) ->
     if on_own < _GAINS and max(on_both, on_others) < promising:
         return False
     return None
-
-
-def _only_loses(sample: Shift) -> bool:
-    """Luck goes both ways, so these losses may well be real."""
-    return bool(sample.worse) and not sample.better
 
 
 def _doubling(first: int, last: int) -> Iterator[int]:

@@ -62,11 +62,21 @@ async def shift_on_holdout(
 
 
 async def migration_on_holdout(
-    variants: Sequence[Variant], cases: Sequence[Case], *, trials: Trials, objective: Objective
+    variants: Sequence[Variant],
+    cases: Sequence[Case],
+    *,
+    dev: Sequence[Case],
+    trials: Trials,
+    objective: Objective,
 ) -> Migration | None:
     """Compare the old variant with the base and the best, or give None if that was cut short."""
     try:
-        results = [await trials.run(variant, cases, "On the holdout:") for variant in variants]
+        for variant in variants:
+            await trials.run(variant, cases, "On the holdout:")
     except (Cancelled, OutOfBudget):
         return None
-    return compare_models(variants, results, cases, objective=objective)
+    results = [trials.known(variant) for variant in variants]
+    high_priority = [case.id for case in (*dev, *cases) if case.priority == "high"]
+    return compare_models(
+        variants, results, cases, objective=objective, high_priority=high_priority
+    )

@@ -188,7 +188,11 @@ async def _search_and_test(
     migration = None
     if old and held_out and job.cancellation.reason is None:
         migration = await migration_on_holdout(
-            [old, tunable.base, search.best], held_out, trials=trials, objective=objective
+            [old, tunable.base, search.best],
+            held_out,
+            dev=tunable.dev,
+            trials=trials,
+            objective=objective,
         )
     tested_version = tunable.as_variant(search.best).version if shift or migration else None
     uses = _count_holdout_use(tunable, rules, tested_version)

@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 from workbench.core.case import Case
 from workbench.core.cell import Cell
 from workbench.core.variant import Variant
-from workbench.features.blame.prompt_edits import PromptEdits
 from workbench.features.improve.noise import NoiseRecord
 from workbench.features.improve.objective_metric import CellsByCase, Objective, Shift
 from workbench.features.improve.trials import Trials

@@ -1,6 +1,6 @@
 """Moving a prompt to another model: how that model compares with the old one on the holdout."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from math import sqrt
 from typing import NamedTuple
 
@@ -47,7 +47,8 @@ def on_model(old: Variant, model: object, suite: Suite) -> Variant:
         )
     place = Place(path="model")
     new = build_model(model, place, FunctionLoader(suite.folder))
-    if new.spec() == old.model.spec():
+    is_named_alike = isinstance(model, str) and new.spec() == old.model.spec()
+    if new == old.model or is_named_alike:
         raise place.error(f"{old.name} is on {new} already. Name another, or leave it out.")
     try:
         provider_for(new).check_params(old.params)
@@ -64,9 +65,11 @@ def compare_models(
     cases: Sequence[Case],
     *,
     objective: Objective,
+    high_priority: Collection[str],
 ) -> Migration:
     """Compare the old variant, the new one before the search, and the new one after it.
 
+    The figures are of `cases`, but a `high_priority` case counts wherever both have a result.
     A case on which the first or the last has an error counts as wholly lost.
     """
     old, before, after = results
@@ -74,8 +77,10 @@ def compare_models(
     for case in cases:
         if has_error(old[case.id]) or has_error(after[case.id]):
             differences[case.id] = -1
-    worse_by_at_most = largest_shortfall(list(differences.values()))
-    lost = sum(case.priority == "high" and differences.get(case.id, 0) < 0 for case in cases)
+    worse_by_at_most = largest_shortfall(
+        [differences[case.id] for case in cases if case.id in differences]
+    )
+    lost = sum(differences.get(case_id, 0) < 0 for case_id in high_priority)
 
     def score(cells: CellsByCase) -> float | None:
         return mean(objective.value(cells[case.id]) for case in cases)
@@ -146,4 +151,4 @@ def _verdict(found: Migration) -> str:
     verdict = f"Not shown to be as good as {found.old_model}, {margin}:"
     if found.worse_by_at_most > found.margin:
         return f"{verdict} it may be up to {100 * found.worse_by_at_most:.1f} points worse."
-    return f"{verdict} it loses {counted(found.high_priority_lost, 'high-priority holdout case')}."
+    return f"{verdict} it loses {counted(found.high_priority_lost, 'high-priority case')}."

@@ -30,7 +30,8 @@ class Rewriter:
         self._incumbent = incumbent
         self._tunable = tunable
         self._discarded = discarded
-        self._groups = FailureGroups(tunable.dev[:_MOST_GROUPED])
+        high_priority = [case for case in tunable.dev[_MOST_GROUPED:] if case.priority == "high"]
+        self._groups = FailureGroups(tunable.dev[:_MOST_GROUPED] + high_priority)
         self._tried: list[str] = []  # the reasons of rewrites that earned nothing
         self._calls = 0
 

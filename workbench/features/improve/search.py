@@ -60,6 +60,7 @@ class PromptSearch:
         self._goal = goal  # a variant whose score is enough
         self._referee = Referee(self._incumbent)
         self._shelf = Shelf()
+        self._merge_at = _SHELF_SIZE
         self._example_rounds = 0
 
     @property
@@ -144,11 +145,19 @@ class PromptSearch:
             return await self._try_examples()
         has_gained = await self._try_rewrite(self.rewriter, wide=idle_rounds % 2 == 1)
         is_last = not has_gained and idle_rounds + 1 >= self._patience()
-        if is_last or len(self._shelf) == _SHELF_SIZE:
-            has_gained |= await self._try_change(*self._shelf.merged(self.best))
+        if is_last or len(self._shelf) >= self._merge_at:
+            has_gained |= await self._try_merger()
         if number == _EXAMPLES_AFTER or (is_last and not self.steps):
             while await self._try_examples():
                 has_gained = True
+        return has_gained
+
+    async def _try_merger(self) -> bool:
+        """Merge what is shelved. If that does not gain, it gets one more try, with more."""
+        has_gained = await self._try_change(*self._shelf.merged(self.best))
+        if has_gained or self._merge_at > _SHELF_SIZE:
+            self._shelf.clear()
+        self._merge_at = len(self._shelf) + _SHELF_SIZE
         return has_gained
 
     async def _try_change(self, proposal: Proposal, target: TargetCases) -> bool:

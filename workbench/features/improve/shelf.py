@@ -38,8 +38,11 @@ class Shelf:
         self._shelved.append(_Shelved(before.system or "", proposal, target, edits))
         return True
 
+    def clear(self) -> None:
+        self._shelved.clear()
+
     def merged(self, best: Variant) -> tuple[Proposal, TargetCases]:
-        """Empty the shelf. Give the best with their edits, and some cases of each rewrite.
+        """Give the best with their edits, and some cases of each rewrite.
 
         Those with more edits than most are left out, since an extra edit is more often harmful.
         """
@@ -55,7 +58,6 @@ class Shelf:
             reasons.append(proposal.reason)
             removed += proposal.removed
             cases |= {case.id: case for case in target.cases[:_CASES_OF_EACH]}
-        self._shelved = []
         reason = shorten(" ".join(dict.fromkeys(reasons)), 1000)
         proposal = Proposal(best.edited(system=system), "rewrite", reason, removed=tuple(removed))
         return proposal, TargetCases(list(cases.values()), picked_on_result=list(cases))

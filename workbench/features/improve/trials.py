@@ -7,6 +7,7 @@ from math import inf
 from workbench.core.case import Case
 from workbench.core.cell import Cell
 from workbench.core.errors import Cancelled
+from workbench.core.model import Model
 from workbench.core.variant import Variant
 from workbench.features.improve.objective_metric import CellsByCase
 from workbench.features.improve.tunable_text import TunableText
@@ -26,7 +27,7 @@ class Trials:
         self.budget = inf
         self._spent = 0
         self._tunable = tunable
-        self._cells: dict[str, dict[str, list[Cell]]] = {}  # by prompt version, and then by case
+        self._cells: dict[tuple[str, Model | None], dict[str, list[Cell]]] = {}
 
     @property
     def calls_left(self) -> float:
@@ -55,11 +56,11 @@ class Trials:
 
     def known(self, variant: Variant) -> CellsByCase:
         """The variant's cells on all the cases that it has run on so far."""
-        return self._cells.setdefault(variant.version, {})
+        return self._cells_of(variant)
 
     async def run(self, variant: Variant, cases: Sequence[Case], step: str) -> CellsByCase:
         """Give the variant's cells, running the cases it lacks. Raises OutOfBudget or Cancelled."""
-        known = self._cells.setdefault(variant.version, {})
+        known = self._cells_of(variant)
         missing = [case for case in cases if case.id not in known]
         if missing:
             self.spend(self.calls_for(missing))
@@ -71,3 +72,7 @@ class Trials:
             for cell in cells:
                 known.setdefault(cell.case.id, []).append(cell)
         return {case.id: known[case.id] for case in cases}
+
+    def _cells_of(self, variant: Variant) -> dict[str, list[Cell]]:
+        """Its cells by case. Two functions of one name are two models, with the same version."""
+        return self._cells.setdefault((variant.version, variant.model), {})

@@ -34,7 +34,9 @@ async def undoing_proposal(
     if incumbent.steps[good]["kind"] != "rewrite":  # or two steps might undo each other for ever
         return None
     system = with_edits(
-        incumbent.variant.system or "", before=versions[bad].system or "", after=versions[good].system or ""
+        incumbent.variant.system or "",
+        before=versions[bad].system or "",
+        after=versions[good].system or "",
     )
     if system == incumbent.variant.system:
         return None

@@ -1,6 +1,6 @@
 """The cases that have shown a sentence to help or to harm, on which a rewrite is tried first."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from workbench.core.case import Case
 from workbench.core.variant import Variant

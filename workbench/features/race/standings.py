@@ -43,9 +43,9 @@ class Gap(NamedTuple):
     def negated(self) -> "Gap":
         return Gap(-self.size, self.error)
 
-    def may_exceed(self, margin: float, z: float = _Z) -> bool:
-        """Whether its upper bound, at `z` standard errors, is above the margin."""
-        return round(self.size + z * self.error - margin, 12) > 0
+    def may_exceed(self, margin: float) -> bool:
+        """Whether its upper bound is above the margin."""
+        return round(self.size + _Z * self.error - margin, 12) > 0
 
     def is_under(self, margin: float) -> bool:
         """Whether even its upper bound is below the margin."""
@@ -138,12 +138,12 @@ class Standings:
             self.dropped[name] = len(self.scores[name])
         self.running = [name for name in self.running if name not in names]
 
-    def cut_for_best(self, z: float = _Z) -> None:
+    def cut_for_best(self) -> None:
         """Drop those that are unlikely to end more than `within` ahead of the leader."""
         leader = self.leader
         beaten = []
         for name in self.running:
-            if name != leader and not self.gap(name, leader).may_exceed(self.within, z):
+            if name != leader and not self.gap(name, leader).may_exceed(self.within):
                 beaten.append(name)
         self.drop(beaten)
 
