@@ -96,11 +96,11 @@ def false_claims(trials):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--seeds", type=int, default=8)
     parser.add_argument("--first-seed", type=int, default=100)
     parser.add_argument("--tasks", default="", help="a pattern for their names")
     parser.add_argument("--only", choices=["ours", "gepa"])
-    parser.add_argument("--null-trials", type=int, default=40)
+    parser.add_argument("--null-trials", type=int, default=60)
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.seeds)
     for name, task in TASKS.items():

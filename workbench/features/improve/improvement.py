@@ -28,7 +28,8 @@ class Improvement:
     and `params` or, for a captured app, the keys of a variant with an `override`.
     `fixed` and `regressed` name dev cases, and `holdout` has only totals. Each of the `steps`
     has its `kind`, `reason`, `gain`, the cases `fixed` and `broken`, and the edits that
-    were `removed` for earning nothing. `discarded` counts unusable proposals, by cause.
+    were `removed` for earning nothing. A step counts only the cases that it was tried on.
+    `discarded` counts unusable proposals, by cause.
     `migration` compares the new `model`, if one was named, with the old one on the holdout.
     """
 
