@@ -7,6 +7,7 @@ from math import inf
 from workbench.core.case import Case
 from workbench.core.cell import Cell
 from workbench.core.errors import Cancelled
+from workbench.core.model import Model
 from workbench.core.variant import Variant
 from workbench.features.improve.objective_metric import CellsByCase
 from workbench.features.improve.tunable_text import TunableText
@@ -26,7 +27,11 @@ class Trials:
         self.budget = inf
         self._spent = 0
         self._tunable = tunable
-        self._cells: dict[str, dict[str, list[Cell]]] = {}  # by prompt version, and then by case
+        self._cells: dict[tuple[str, Model | None], dict[str, list[Cell]]] = {}
+
+    @property
+    def calls_left(self) -> float:
+        return self.budget - self._spent
 
     def spend(self, calls: int) -> None:
         if self._spent + calls > self.budget:
@@ -38,13 +43,24 @@ class Trials:
         repeats = self._tunable.job.settings.repeats
         return repeats * sum(self._tunable.calls_for(case) for case in cases)
 
+    def affordable(self, variant: Variant, cases: Sequence[Case]) -> Sequence[Case]:
+        """The first of these cases, as far as the budget pays for those that the variant lacks."""
+        known = self.known(variant)
+        calls = 0
+        for position, case in enumerate(cases):
+            if case.id not in known:
+                calls += self.calls_for([case])
+            if calls > self.calls_left:
+                return cases[:position]
+        return cases
+
     def known(self, variant: Variant) -> CellsByCase:
         """The variant's cells on all the cases that it has run on so far."""
-        return self._cells.setdefault(variant.version, {})
+        return self._cells_of(variant)
 
     async def run(self, variant: Variant, cases: Sequence[Case], step: str) -> CellsByCase:
         """Give the variant's cells, running the cases it lacks. Raises OutOfBudget or Cancelled."""
-        known = self._cells.setdefault(variant.version, {})
+        known = self._cells_of(variant)
         missing = [case for case in cases if case.id not in known]
         if missing:
             self.spend(self.calls_for(missing))
@@ -56,3 +72,7 @@ class Trials:
             for cell in cells:
                 known.setdefault(cell.case.id, []).append(cell)
         return {case.id: known[case.id] for case in cases}
+
+    def _cells_of(self, variant: Variant) -> dict[str, list[Cell]]:
+        """Its cells by case. Two functions of one name are two models, with the same version."""
+        return self._cells.setdefault((variant.version, variant.model), {})
