@@ -1,6 +1,7 @@
 /** What only the live workbench does with the open case: notes, and corrections of the case. */
 
 import { useBackend } from "../kernel/backend";
+import { Scroll } from "../kit/Dialog";
 import { TextField } from "../kit/Field";
 import { MenuItem } from "../kit/Popover";
 import { readable } from "../kit/words";
@@ -50,6 +51,14 @@ export function NoteBox({ data, answer }: { data: Case; answer: Answer }) {
   const isWrong = answer.status === "fail" || answer.status === "error";
   return (
     <div class="wb-note-box">
+      {answer.others_notes && (
+        <Scroll>
+          <div class="wb-text">
+            <span class="wb-soft">Others noted: </span>
+            {answer.others_notes}
+          </div>
+        </Scroll>
+      )}
       <TextField
         label="Note"
         bare

@@ -51,6 +51,8 @@ export interface Answer {
   prompt?: [string, string][];
   note?: string;
   label?: string;
+  /** What other people have noted on it. Only the live workbench has this. */
+  others_notes?: string;
 }
 
 export interface Case {

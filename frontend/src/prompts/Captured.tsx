@@ -1,12 +1,13 @@
 /** What an app's own code sends to its model. An edit of it becomes the variant's `override`. */
 
 import { useState } from "preact/hooks";
+import { HarmfulLines } from "../features/coverage/Coverage";
+import { CoveredEditor } from "../features/coverage/CoveredEditor";
 import { useView } from "../kernel/backend";
 import { useTyped } from "../kernel/typed";
 import { Menu, MenuItem } from "../kit/Popover";
 import { CapturedSettings } from "./CapturedSettings";
 import type { CapturedText, Prompt, Sent } from "./data";
-import { Editor } from "./Editor";
 import { Replacements } from "./Replacements";
 import type { Trying } from "./trial";
 
@@ -31,6 +32,7 @@ export function Captured({ prompt, cases }: { prompt: Prompt; cases: Trying["cas
       {sent.texts.map((text) => (
         <Text key={text.label} prompt={prompt} caseId={sent.case_id} captured={text} />
       ))}
+      <HarmfulLines variant={name} isCaptured />
       {sent.is_seen && !sent.has_run && (
         <div class="wb-soft">
           These texts are from an earlier run. The next shows any change to the code.
@@ -76,7 +78,9 @@ function Text({ prompt, caseId, captured }: TextProps) {
         <div class="wb-label wb-grow wb-clip">{label}</div>
         <span class="wb-soft wb-place-in-code">{captured.place}</span>
       </div>
-      <Editor
+      <CoveredEditor
+        variant={prompt.name}
+        part={captured}
         label={label}
         value={shown.text}
         saved={captured.saved}

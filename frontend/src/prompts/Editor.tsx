@@ -1,7 +1,13 @@
 /** A CodeMirror editor whose text its parent holds. */
 
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
-import { Annotation, Compartment, EditorState, Transaction } from "@codemirror/state";
+import {
+  Annotation,
+  Compartment,
+  EditorState,
+  type Extension,
+  Transaction,
+} from "@codemirror/state";
 import { EditorView, keymap, lineNumbers, placeholder } from "@codemirror/view";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { About, useUniqueId } from "../kit/Field";
@@ -11,7 +17,7 @@ import { changeBetween } from "./text";
 
 const fromParent = Annotation.define<true>();
 
-interface EditorProps {
+export interface EditorProps {
   label: string;
   value: string;
   onInput: (text: string) => void;
@@ -20,12 +26,14 @@ interface EditorProps {
   saved?: string;
   /** The fields that it completes, if it is a template. */
   variables?: Variable[];
+  /** What a feature draws beside its lines. */
+  marks?: Extension;
   hint?: string;
   problem?: string;
 }
 
 export function Editor(props: EditorProps) {
-  const { label, value, saved, hint, problem } = props;
+  const { label, value, saved, hint, problem, marks } = props;
   const id = useUniqueId();
   const parent = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView | null>(null);
@@ -67,9 +75,10 @@ export function Editor(props: EditorProps) {
       EditorView.contentAttributes.of(attributes),
       saved === undefined ? [] : [lineNumbers(), editedLines(saved)],
       hint ? placeholder(hint) : [],
+      marks ?? [],
     ]);
     view.current?.dispatch({ effects });
-  }, [settings, id, label, problem, saved, hint]);
+  }, [settings, id, label, problem, saved, hint, marks]);
 
   useLayoutEffect(() => {
     const shown = view.current?.state.doc.toString() ?? value;

@@ -1,12 +1,12 @@
 /** The example turns, which are sent between the system prompt and the user's turn. */
 
+import { CoveredEditor } from "../features/coverage/CoveredEditor";
 import { useBackend } from "../kernel/backend";
 import { useTyped } from "../kernel/typed";
 import { Button } from "../kit/Button";
 import { About, Select } from "../kit/Field";
 import { Menu, MenuItem } from "../kit/Popover";
 import type { Prompt } from "./data";
-import { Editor } from "./Editor";
 
 const ROLES = ["user", "assistant", "system"];
 
@@ -50,7 +50,9 @@ function Turn({ prompt, turn, problem }: { prompt: Prompt; turn: number; problem
         onChange={(value) => backend.act("prompt.turn", { ...args, part: "role", value })}
       />
       <div class="wb-grow">
-        <Editor
+        <CoveredEditor
+          variant={name}
+          part={`turn ${turn}`}
           label={`Turn ${turn + 1}`}
           variables={prompt.variables}
           problem={refusal || problem}

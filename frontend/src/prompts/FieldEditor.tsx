@@ -1,8 +1,8 @@
 /** A whole text field of a variant. */
 
+import { CoveredEditor } from "../features/coverage/CoveredEditor";
 import { useTyped } from "../kernel/typed";
 import type { Prompt, TextKey } from "./data";
-import { Editor } from "./Editor";
 
 /** A field's text. Each keystroke names the saved text behind it, so a change on disk is merged. */
 export function useText(prompt: Prompt, field: TextKey) {
@@ -27,7 +27,9 @@ interface FieldEditorProps {
 
 export function FieldEditor({ prompt, field, label, isTemplate, hint }: FieldEditorProps) {
   return (
-    <Editor
+    <CoveredEditor
+      variant={prompt.name}
+      part={field}
       label={label}
       hint={hint}
       saved={prompt.started_from[field]}

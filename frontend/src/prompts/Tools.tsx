@@ -1,6 +1,7 @@
 /** The forms of the tools and of the output schema. */
 
 import { useState } from "preact/hooks";
+import { ToolBadge, UntestedTools } from "../features/coverage/CoveredEditor";
 import { useBackend } from "../kernel/backend";
 import { useTyped } from "../kernel/typed";
 import { Button } from "../kit/Button";
@@ -35,13 +36,12 @@ export function Tools({ prompt }: { prompt: Prompt }) {
       <Section title="Tools" prompt={prompt} field="tools" hasForm={Boolean(prompt.tools)}>
         <div class="wb-row wb-tool-names">
           {tools.map((tool, index) => (
-            <Button
-              key={index}
-              pressed={index === open}
-              onClick={() => setOpen(index === open ? -1 : index)}
-            >
-              {tool.name}
-            </Button>
+            <span key={index} class="wb-row wb-tool-name">
+              <Button pressed={index === open} onClick={() => setOpen(index === open ? -1 : index)}>
+                {tool.name}
+              </Button>
+              <ToolBadge variant={name} tool={tool} />
+            </span>
           ))}
           <Button kind="link" onClick={add}>
             + Add a tool
@@ -52,6 +52,7 @@ export function Tools({ prompt }: { prompt: Prompt }) {
         )}
         <About problem={prompt.problems.tools} />
       </Section>
+      <UntestedTools variant={name} tools={tools} />
       {prompt.unconnected && <Connect name={name} servers={prompt.unconnected} />}
     </div>
   );

@@ -1,6 +1,7 @@
 /** The middle pane: all that can be edited of the open variant. */
 
 import { useLayoutEffect, useState } from "preact/hooks";
+import { CheckCoverage, CoverageStatus, HarmfulLines } from "../features/coverage/Coverage";
 import { ImproveAction, ImproveResult } from "../features/improve/Improve";
 import { Button } from "../kit/Button";
 import { About, Input } from "../kit/Field";
@@ -40,11 +41,15 @@ export function VariantForm({ prompt, cases }: FormProps) {
             </span>
           )}
         </span>
+        <CheckCoverage variant={name} />
         {kind !== "recorded" && <ImproveAction variant={name} />}
         <VariantMenu prompt={prompt} />
       </div>
       {kind === "recorded" ? (
-        <div class="wb-empty">{title} is recorded, so it has nothing to edit.</div>
+        <div class="wb-variant-fields">
+          <CoverageStatus variant={name} />
+          <div class="wb-empty">{title} is recorded, so it has nothing to edit.</div>
+        </div>
       ) : (
         <Fields prompt={prompt} cases={cases} />
       )}
@@ -74,6 +79,7 @@ function Fields({ prompt, cases }: FormProps) {
         </div>
       )}
       <ImproveResult variant={name} />
+      <CoverageStatus variant={name} />
       {"model" in fields && <Settings prompt={prompt} />}
       {"override" in fields && <Captured prompt={prompt} cases={cases} />}
       {"config" in fields && (
@@ -104,6 +110,7 @@ function OwnPrompt({ prompt }: { prompt: Prompt }) {
       <div data-tall={!prompt.is_app || undefined}>
         <div class="wb-label">System</div>
         <FieldEditor prompt={prompt} field="system" label="System" isTemplate />
+        <HarmfulLines variant={prompt.name} />
       </div>
       <div>
         <div class="wb-label">User</div>

@@ -3,7 +3,7 @@
 import sys
 from collections import defaultdict
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Unpack
 
 from workbench.core.cell import Cell
@@ -48,33 +48,38 @@ def coverage(
     suite = as_suite(suite)
     chosen = suite.variant(variant or list(suite.variants)[-1])
     settings = settings_in(suite.folder, options)
-    dev = suite.select(variants=chosen.name, split="dev")
-    if message := _obstacle(chosen, dev):
+    if message := obstacle(chosen, suite.select(variants=chosen.name, split="dev")):
         return Coverage(chosen.name, _note=message)
-
-    async def work(job: Job) -> Coverage:
-        first_run = Evaluator(dev, job)
-        result = await _Measurement(first_run, chosen).run()
-        if result.complete and result.lines:
-            record = CoverageRecord(result.lines, result.has_every_case)
-            keep_coverage(job.database, suite, chosen.name, record=record, cells=first_run.cells)
-        return replace(result, calls=job.progress.calls, cost=job.progress.cost)
-
-    return wait_for(work, settings)
+    return wait_for(partial(measure_coverage, suite, chosen), settings)
 
 
-def _has_own_prompt(variant: Variant) -> bool:
+async def measure_coverage(suite: Suite, variant: Variant, job: Job) -> Coverage:
+    """Measure a variant that has no `obstacle`, and store the result if it finishes."""
+    first_run = Evaluator(suite.select(variants=variant.name, split="dev"), job)
+    result = await _Measurement(first_run, variant).run()
+    if result.complete and result.lines:
+        record = CoverageRecord(result.lines, result.has_every_case)
+        keep_coverage(job.database, suite, variant.name, record=record, cells=first_run.cells)
+    return replace(result, calls=job.progress.calls, cost=job.progress.cost)
+
+
+def has_own_prompt(variant: Variant) -> bool:
     return not isinstance(variant, AppVariant) or bool(PromptLines(variant).lines)
 
 
-def _obstacle(variant: Variant, suite: Suite) -> str:
+def obstacle(variant: Variant, suite: Suite) -> str:
+    """Say why there is nothing to measure on these dev cases, if that is known with no calls."""
     if not variant.makes_calls:
         return f"{variant.name} is recorded, so it has no prompt whose lines could be left out."
-    if _has_own_prompt(variant) and len(lines := PromptLines(variant).lines) < 2:
+    if has_own_prompt(variant) and len(lines := PromptLines(variant).lines) < 2:
         return _too_short(variant, len(lines))
     if not is_graded(suite):
         return "No case is graded, so none can pass. Add a grader, or give the cases `expected`."
     return ""
+
+
+def nothing_passes(variant: str) -> str:
+    return f"{variant} passes no dev case, so no line can guard one."
 
 
 def _too_short(variant: Variant, lines: int) -> str:
@@ -103,7 +108,7 @@ class _Measurement:
         if not any(any(samples) for samples in first.values()):
             if trouble := self._trouble():
                 return Coverage(name, lines, _trouble=trouble)
-            return Coverage(name, _note=f"{name} passes no dev case, so no line can guard one.")
+            return Coverage(name, _note=nothing_passes(name))
         if len(lines) < 2:
             return Coverage(name, _note=self._why_no_lines(), _trouble=self._trouble())
         findings = await self._search(first)
@@ -120,10 +125,10 @@ class _Measurement:
 
     async def _first_run(self) -> None:
         variant = self._variant
-        if _has_own_prompt(variant):
+        if has_own_prompt(variant):
             self._say_cost()
         await self._evaluator.fill()
-        if isinstance(variant, AppVariant) and not _has_own_prompt(variant):
+        if isinstance(variant, AppVariant) and not has_own_prompt(variant):
             suite_file = None if variant.override else self._suite.path
             finder = TextFinder(variant.app, self._job.files_read.paths, suite_file)
             self._prompt = CapturedLines(variant, self._evaluator.cells, finder)
