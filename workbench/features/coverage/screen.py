@@ -1,29 +1,26 @@
-"""Coverage in the editor's gutter: checking it, and what can be done about its lines."""
+"""Coverage in the editor's gutter: checking it, and what can be done about its lines.
+
+Measuring is imported where it is used, since it needs blame, and the screen opens without that.
+"""
+
+from __future__ import annotations
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 from workbench.core.coverage import CoverageRecord, CoveredLine
 from workbench.core.errors import InputError
 from workbench.core.variant import Variant
-from workbench.features.blame.diagnosis import Repair
 from workbench.features.coverage import screen_drafts
-from workbench.features.coverage.covering import (
-    has_own_prompt,
-    measure_coverage,
-    nothing_passes,
-    obstacle,
-)
-from workbench.features.coverage.result import Coverage
 from workbench.features.coverage.screen_findings import (
     KIND,
     Check,
-    Findings,
+    FormCoverage,
     check_of,
     findings_for,
     had_findings,
     whole_grading,
 )
-from workbench.features.coverage.screen_price import priced_check
 from workbench.features.coverage.screen_texts import measured_texts
 from workbench.live import variants
 from workbench.live.messages import on_screen
@@ -31,6 +28,10 @@ from workbench.live.session import Session
 from workbench.live.variant_trial import results_of
 from workbench.util.formatting import counted
 from workbench.util.values import Json
+
+if TYPE_CHECKING:
+    from workbench.features.blame.diagnosis import Repair
+    from workbench.features.coverage.result import Coverage
 
 _OUTDATED = "The prompt, the cases or the graders have changed. Check coverage again."
 
@@ -56,6 +57,8 @@ def coverage(session: Session, variant: str) -> Json | None:
         "marks": None,
     }
     if found:
+        from workbench.features.coverage.covering import has_own_prompt
+
         repair = _repair(session, found)
         is_captured = not has_own_prompt(found.variant)
         lines = found.record.lines
@@ -88,7 +91,7 @@ def _line(line: CoveredLine, record: CoverageRecord) -> Json:
     return {"text": line.text, "role": line.role, "status": line.status, "badge": badge}
 
 
-def _repair(session: Session, found: Findings) -> Repair | None:
+def _repair(session: Session, found: FormCoverage) -> Repair | None:
     """Give the gated prompt without its harmful lines. The store does not keep that."""
     result = check_of(session, found.variant) if found.is_current else None
     if result is None or result.lines != found.record.lines:
@@ -107,23 +110,27 @@ def _variant(session: Session, name: str) -> Variant:
     return session.editing.suite.variant(column)
 
 
-def _findings(session: Session, name: str) -> Findings:
+def _findings(session: Session, name: str) -> FormCoverage:
     found = findings_for(session, variants.page_of(session.editing, name))
     if found is None:
         raise InputError(_OUTDATED)
     return found
 
 
-def _plain_message(session: Session, variant: Variant) -> str:
+def _plain_result(session: Session, variant: Variant) -> Coverage | None:
+    """Give a result that is only a message, if there is nothing to measure."""
+    from workbench.features.coverage.covering import nothing_passes, obstacle
+    from workbench.features.coverage.result import Coverage
+
     state = session.editing
     dev = state.suite.select(variants=variant.name, split="dev")
     if message := obstacle(variant, dev):
-        return message
+        return Coverage(variant.name, _note=message)
     column = results_of(session, variant.name).values()
     is_whole = len(column) == len(dev.cases) and not state.view.off
     if is_whole and all(cell.status == "fail" for each in column for cell in each.cells):
-        return nothing_passes(variant.name)
-    return ""
+        return Coverage(variant.name, _note=nothing_passes(variant.name))
+    return None
 
 
 def _keep(session: Session, variant: Variant, result: Coverage) -> None:
@@ -132,21 +139,25 @@ def _keep(session: Session, variant: Variant, result: Coverage) -> None:
 
 def plan(session: Session, variant: str) -> Json | None:
     """Say what a check would do and cost. With nothing to measure, leave a message in its place."""
+    from workbench.features.coverage.screen_price import priced_check
+
     session.check_ready()
     variants.connect(session, variant)
     chosen = _variant(session, variant)
-    if message := _plain_message(session, chosen):
-        _keep(session, chosen, Coverage(chosen.name, _note=message))
+    if plain := _plain_result(session, chosen):
+        _keep(session, chosen, plain)
         return None
     return priced_check(session, chosen)
 
 
 def start(session: Session, variant: str) -> None:
+    from workbench.features.coverage.covering import measure_coverage
+
     session.check_ready()
     chosen = _variant(session, variant)
     keep = partial(_keep, session, chosen)
-    if message := _plain_message(session, chosen):
-        keep(Coverage(chosen.name, _note=message))
+    if plain := _plain_result(session, chosen):
+        keep(plain)
         return
     work = partial(measure_coverage, session.state.suite, chosen)
     session.call(work, keep, fills=True, activity=KIND)

@@ -1,14 +1,14 @@
 """Cases that a model drafts for untested lines. Each waits for a person to confirm it."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
 from functools import partial
+from typing import TYPE_CHECKING
 
 from workbench.core.errors import InputError
 from workbench.core.prices import tokens_in
 from workbench.engine.job import Job
-from workbench.features.production.candidates import Candidate
-from workbench.features.production.case_checks import check_case
-from workbench.features.production.confirming import DRAFTED, new_case
 from workbench.live import cases
 from workbench.live.messages import on_screen
 from workbench.live.quotes import judging_cost, price_text
@@ -16,6 +16,9 @@ from workbench.live.session import Session
 from workbench.live.widget import as_sentence
 from workbench.suite.suite import Suite, recorded_fields
 from workbench.util.values import Json, as_text
+
+if TYPE_CHECKING:
+    from workbench.features.production.candidates import Candidate
 
 KIND = "drafts"
 _PER_LINE = 3
@@ -110,6 +113,9 @@ def drafts(session: Session) -> Json | None:
 
 def confirm(session: Session, draft: str, fields: dict[str, str], *, seen: list[str]) -> list[str]:
     """Add a draft as an unsaved case. If it has warnings that were not `seen`, give them."""
+    from workbench.features.production.case_checks import check_case
+    from workbench.features.production.confirming import DRAFTED, new_case
+
     inputs = {name: text for name, text in fields.items() if name != "expected"}
     row = new_case(draft, inputs, expected=fields["expected"], source=DRAFTED)
     warnings = check_case(row, session.editing.suite)

@@ -1,12 +1,13 @@
 """The coverage that holds for a variant's form, from the store or from the session's last check."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakKeyDictionary
 
 from workbench.core.coverage import CoverageRecord
 from workbench.core.variant import Variant
-from workbench.features.coverage.result import Coverage
 from workbench.live.session import Session
 from workbench.live.state import State, View
 from workbench.live.variant_form import fields_of
@@ -15,6 +16,9 @@ from workbench.live.variants import VariantPage
 from workbench.results.stored_coverage import stored_coverage
 from workbench.store import Database
 from workbench.suite.suite import altered
+
+if TYPE_CHECKING:
+    from workbench.features.coverage.result import Coverage
 
 KIND = "coverage"
 _WORDING = ("system", "messages", "user", "tools", "replace", "replace_in_user")
@@ -28,7 +32,7 @@ class Check(NamedTuple):
     result: Coverage
 
 
-class Findings(NamedTuple):
+class FormCoverage(NamedTuple):
     """A coverage of the form's `variant`, as that is now or as it was before an edit of words."""
 
     variant: Variant
@@ -41,7 +45,7 @@ class _Seen:
     """What a session has lately found for one form."""
 
     asked: tuple[object, ...] = ()
-    findings: Findings | None = None
+    findings: FormCoverage | None = None
     measured: list[Variant] = field(default_factory=list)  # the last that had coverage, if any
 
 
@@ -63,7 +67,7 @@ def check_of(session: Session, variant: Variant) -> Coverage | None:
     return check.result if is_same and check.grading == whole_grading(session.editing) else None
 
 
-def findings_for(session: Session, page: VariantPage) -> Findings | None:
+def findings_for(session: Session, page: VariantPage) -> FormCoverage | None:
     """Give the coverage to draw on a form. It makes no calls."""
     seen = _seen(session, page)
     asked = (session.editing, session.busy or session.run, session.results.get(KIND))
@@ -83,12 +87,12 @@ def _seen(session: Session, page: VariantPage) -> _Seen:
     return _SEEN.setdefault(session, {}).setdefault(page.name, _Seen())
 
 
-def _look_up(session: Session, page: VariantPage, measured: list[Variant]) -> Findings | None:
+def _look_up(session: Session, page: VariantPage, measured: list[Variant]) -> FormCoverage | None:
     state = session.editing
     known = state.suite.variants
     current = known.get(page.column or "")
     if current and (record := _record_of(session, current)):
-        return Findings(current, record, is_current=True)
+        return FormCoverage(current, record, is_current=True)
     if page.kind == "saved":
         return None
     saved = known.get(VariantTrial.on(state, page).saved or "")
@@ -98,7 +102,7 @@ def _look_up(session: Session, page: VariantPage, measured: list[Variant]) -> Fi
         if variant is None or not _differs_only_in_words(variant, page):
             continue
         if record := _record_of(session, variant):
-            return Findings(variant, record, is_current=False)
+            return FormCoverage(variant, record, is_current=False)
     return None
 
 
