@@ -213,6 +213,7 @@ def test_a_variant_that_was_only_renamed_is_not_new(write_suite, repo):
 )
 def test_a_new_suite_is_held_to_its_thresholds(write_suite, repo, command, variants, rules, code):
     write_suite(cases=CASES, variants=variants, gate=rules).rename("new.yaml")
+    git("checkout", "suite.yaml")  # or the new suite would be this one, moved
     assert command("gate", "new.yaml", "--against", "main").code == code
 
 
