@@ -52,7 +52,7 @@ def measure(folder, cases):
     report = "report", "--cached", "--out", folder / "report.html"
     seconds = []
     for name, *flags in (("run",), ("lint",), report, report):  # the second has a past to compare
-        took, peak, _ = time_python("-m", "workbench", name, folder, *flags)
+        took, peak, *_ = time_python("-m", "workbench", name, folder, *flags)
         seconds.append(took)
         print(f"{name:<8}{took:7.1f} s{peak:7.0f} MB{took / seconds[0]:6.2f} of run", flush=True)
 

@@ -13,10 +13,11 @@ class Timing(NamedTuple):
     seconds: float
     peak_megabytes: float
     output: bytes
+    cpu_seconds: float
 
 
-def time_python(*arguments):
-    """Run Python with these arguments, and time the whole process."""
+def time_python(*arguments, folder=None):
+    """Run Python with these arguments, in `folder` if one is given, and time the whole process."""
     started = time.perf_counter()
     clean = {name: value for name, value in os.environ.items() if not name.startswith("OPENAI_")}
     with subprocess.Popen(
@@ -24,11 +25,17 @@ def time_python(*arguments):
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         env=clean,
+        cwd=folder,
     ) as process:
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, arguments
-    return Timing(time.perf_counter() - started, usage.ru_maxrss / 1024, output)
+    return Timing(
+        seconds=time.perf_counter() - started,
+        peak_megabytes=usage.ru_maxrss / 1024,
+        output=output,
+        cpu_seconds=usage.ru_utime + usage.ru_stime,
+    )
 
 
 def report(name, seconds, target):

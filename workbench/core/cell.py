@@ -12,15 +12,17 @@ from workbench.core.failures import CLASSES, NOT_RETRIEVED, NOT_USED, UNCLASSIFI
 from workbench.core.prices import total_cost
 from workbench.core.reply import Reply
 from workbench.core.transcript import Transcript, lead_up
+from workbench.util.records import record
 from workbench.util.values import Json, as_text, encodable, fold
 
 Status = Literal["pass", "fail", "error", "ungraded", "pending"]
 _OF_RETRIEVAL = ("retrieval", "context_recall")
 _NOT_OF_CONTENT = ("cost", "latency", "length", "tool_call", "trajectory")
+_NO_CLASS = Failure(UNCLASSIFIED, None)
 _WORST_FIRST = ("error", "fail", "pass", "ungraded", "pending")
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class GraderResult:
     """What one grader made of one cell."""
 
@@ -65,7 +67,7 @@ class Printed:
         return (self.answering + self.grading).rstrip()
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Cell:
     """One variant on one case, once. It has no reply while pending, or if a call failed.
 
@@ -111,23 +113,23 @@ class Cell:
         answer: str | None,
         grader_results: tuple[GraderResult, ...],
     ) -> Cell:
-        """The cell with its grade. Every cell passes here, and `replace` takes twice as long."""
+        """The cell with its grade. Every cell passes here, and `replace` or names take longer."""
         return Cell(
-            variant=self.variant,
-            case=self.case,
-            repeat=self.repeat,
-            status=status,
-            reply=self.reply,
-            reply_id=self.reply_id,
-            cached=self.cached,
-            score=score,
-            reason=reason,
-            answer=answer,
-            grader_results=grader_results,
-            failure=self.failure,
-            transcript=self.transcript,
-            note=self.note,
-            printed=self.printed,
+            self.variant,
+            self.case,
+            self.repeat,
+            status,
+            self.reply,
+            self.reply_id,
+            self.cached,
+            score,
+            reason,
+            answer,
+            grader_results,
+            self.failure,
+            self.transcript,
+            self.note,
+            self.printed,
         )
 
     def ungraded(self, case: Case) -> Cell:
@@ -218,24 +220,28 @@ def failure_of(cell: Cell, classes: Collection[str]) -> Failure | None:
         return None
     by_rule = _class_by_rule(cell, classes)
     known = _retrieval_failure(cell, by_rule) or by_rule or cell.failure
-    return known or Failure(UNCLASSIFIED, None)
+    return known or _NO_CLASS
 
 
 def _class_by_rule(cell: Cell, classes: Collection[str]) -> Failure | None:
     """The class that follows from a reply that was cut off, or from a grader that it failed."""
-    names = []
-    if cell.reply and cell.reply.finish == "truncated":
-        names.append("too long")
-    names += [result.failure_class or "" for result in _counted_failures(cell)]
-    return next((Failure(name, 1) for name in names if name in classes), None)
+    if cell.reply and cell.reply.finish == "truncated" and "too long" in classes:
+        return Failure("too long", 1)
+    for result in _counted_failures(cell):
+        name = result.failure_class or ""
+        if name in classes:
+            return Failure(name, 1)
+    return None
 
 
 def _retrieval_failure(cell: Cell, by_rule: Failure | None) -> Failure | None:
     """Whether the search failed, or what came after it, where a grader looks at the search."""
     of_search = [result for result in cell.grader_results if result.kind in _OF_RETRIEVAL]
+    if not of_search:
+        return None
     counted = [result for result in of_search if result.weight]
     statuses = [result.status for result in counted or of_search]
-    if not statuses or "error" in statuses:
+    if "error" in statuses:
         return None
     if "fail" in statuses:
         return Failure(NOT_RETRIEVED, 1)

@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 from workbench.core.messages import Message, ToolCall, with_calls
 from workbench.core.tool_calls import as_tool_call
-from workbench.util.thinking import split_thinking
+from workbench.util.records import record
+from workbench.util.thinking import split_thinking, without_thinking
 from workbench.util.values import Json
 
 Finish = Literal["complete", "tool_call", "truncated", "refusal"]
@@ -47,7 +48,7 @@ class Reply:
     @property
     def output(self) -> str:
         """The text without its thinking, which is what graders see."""
-        return split_thinking(self.text)[1]
+        return without_thinking(self.text)
 
     def as_message(self) -> Message:
         """The reply as the assistant's turn in a conversation."""
@@ -68,7 +69,7 @@ def totalled(last: Reply, replies: Sequence[Reply]) -> Reply:
     return replace(last, **sums, raw=None)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Sample:
     """A reply with its row in the store. `cached` is false if this run paid for it."""
 

@@ -34,21 +34,16 @@ class CellRunner:
             return False
         return cell.reply is not None or (first is not None and first.app_details is None)
 
-    async def grade(self, target: Target, cell: Cell, first: Sample | None) -> Cell:
-        """What `run` gives where it `only_grades`. This is most cells, and it needs no trace."""
-        if cell.reply is None:
-            assert first is not None
-            assert target.variant.model is not None
-            first = self._job.caller.use(first, target.variant.model)
-            cell = Cell(
-                cell.variant,
-                cell.case,
-                cell.repeat,
-                reply=first.reply,
-                reply_id=first.id,
-                cached=first.cached,
-            )
-        return await self._grading.grade(cell, target.variant)
+    def answered(self, target: Target, cell: Cell, first: Sample | None) -> Cell:
+        """A cell with its reply, where it `only_grades`. This is most cells, and needs no trace."""
+        if cell.reply is not None:
+            return cell
+        assert first is not None
+        assert target.variant.model is not None
+        first = self._job.caller.use(first, target.variant.model)
+        return Cell(
+            cell.variant, cell.case, cell.repeat, "pending", first.reply, first.id, first.cached
+        )
 
     def _runs_users_code(self, target: Target) -> bool:
         return target.multi_step or target.hides_code or self._grading.waits

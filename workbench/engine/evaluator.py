@@ -325,12 +325,14 @@ class Evaluator:
 
     async def _finish(self, index: int) -> None:
         cell = self._plan.cells[index]
-        series = self._series.get(cell.variant, "")
         first = self._plan.ready.get(index)
         target = self.targets[cell.variant]
         if self._runner.only_grades(target, cell, first):
-            cell = await self._runner.grade(target, cell, first)
+            cell = self._runner.answered(target, cell, first)
+            cell = await self.grading.grade(cell, target.variant)
+            self._plan.ready.pop(index, None)  # the cell has its reply now
         else:
+            series = self._series.get(cell.variant, "")
             cell = await self._run(target, cell, series=series, first=first)
         self._settle(index, cell)
 

@@ -49,14 +49,12 @@ class Freshness:
         not_before: float = 0.0,
     ) -> dict[CacheKey, Sample]:
         """The usable replies under these keys. For those in `bypass_cache`, only this job's."""
-        groups: dict[float, list[CacheKey]] = defaultdict(list)
-        for cache_key in cache_keys:
-            since = self.started if cache_key in bypass_cache else self._since(cache_key)
-            groups[since].append(cache_key)
         found: dict[CacheKey, Sample] = {}
-        for since, group in groups.items():
+        for since, group in self._by_oldest_time(cache_keys, bypass_cache).items():
             newest = self._replies.newest(group, max(since, not_before))
-            found |= {cache_key: newest[cache_key] for cache_key in group if cache_key in newest}
+            for cache_key in group:
+                if sample := newest.get(cache_key):
+                    found[cache_key] = sample
             self._began = min(self._began, since)
         if self.served.notes:
             return {
@@ -72,9 +70,14 @@ class Freshness:
         self._began = min(self._began, since)
         return since
 
+    @property
+    def may_renew(self) -> bool:
+        """Whether the run is fresh, or an earlier fresh run has left samples to renew."""
+        return self._fresh or bool(self._known)
+
     def take_on(self, cache_keys: Collection[CacheKey]) -> None:
         """Note, before any call, the first samples that this work is to renew."""
-        if not (self._fresh or self._known):
+        if not self.may_renew:
             return
         to_renew = {
             cache_key: self._since(cache_key)
@@ -106,6 +109,16 @@ class Freshness:
             f"An unfinished run resumes for {HOURS} hours.",
             *self.served.notes,
         ]
+
+    def _by_oldest_time(
+        self, cache_keys: Collection[CacheKey], bypass_cache: Collection[CacheKey]
+    ) -> dict[float, list[CacheKey]]:
+        """Group keys by the time before which their replies are stale."""
+        groups: dict[float, list[CacheKey]] = defaultdict(list)
+        for cache_key in cache_keys:
+            since = self.started if cache_key in bypass_cache else self._since(cache_key)
+            groups[since].append(cache_key)
+        return groups
 
     def _since(self, cache_key: CacheKey) -> float:
         """The time before which a reply under this key is stale."""

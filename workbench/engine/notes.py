@@ -50,7 +50,7 @@ class SuiteAnnotations:
                 note = self._shown(self._notes_on(cell))
             return cell if note == cell.note else replace(cell, note=note)
 
-        return tuple(map(noted, cells))
+        return tuple([noted(cell) if case_ids or cell.note else cell for cell in cells])
 
     def notes_by_case(self) -> dict[str, list[str]]:
         """What was noted on any answer to each case, each note after its mode."""

@@ -8,6 +8,7 @@ from workbench.core.case import Case
 from workbench.core.cell import Cell
 from workbench.core.errors import InputError
 from workbench.core.reply import Sample
+from workbench.core.variant import AppVariant
 from workbench.engine.cell_runner import redacted
 from workbench.engine.freshness import later_calls_of
 from workbench.engine.job import Job
@@ -26,7 +27,7 @@ class CallPlan:
     """A run's cells, and the first request of each. A cell is named by its index in `cells`."""
 
     cells: list[Cell] = field(default_factory=list)
-    first_keys: list[CacheKey] = field(default_factory=list)  # of all, stored or not
+    first_keys: list[CacheKey] = field(default_factory=list)  # stored or not, if any may be renewed
     # The cells that wait for each reply. Those with identical requests share one call.
     missing: dict[CacheKey, list[int]] = field(default_factory=dict)
     # The cells that can be answered now, each with its first reply if it makes a request.
@@ -54,9 +55,15 @@ def plan_calls(
             "Choose fewer variants, tags or repeats."
         )
     planner = _Planner(suite, job)
+    # An app that bypasses the store does so for an earlier variant with the same request too.
+    may_bypass = any(isinstance(target.variant, AppVariant) for target in targets.values())
     for name, target in targets.items():
         planner.add_variant(name, target, series.get(name, ""))
-    return planner.with_stored_replies()
+        if not may_bypass:  # so that only one variant's keys and rows are in memory at a time
+            planner.look_in_store()
+    planner.look_in_store()
+    job.progress.planned = True
+    return planner.plan
 
 
 class _Planner:
@@ -65,7 +72,8 @@ class _Planner:
     def __init__(self, suite: Suite, job: Job) -> None:
         self._suite = suite
         self._job = job
-        self._plan = CallPlan()
+        self.plan = CallPlan()
+        self._unknown: dict[CacheKey, list[int]] = {}  # as `missing`, but not looked up yet
         self._bypassed: set[CacheKey] = set()  # for which no earlier run's reply will do
         self._row_problems: dict[RowNeeds | None, list[str]] = {}  # most variants share theirs
 
@@ -74,28 +82,35 @@ class _Planner:
         needs = row_needs_of(target.variant)
         if needs not in self._row_problems:
             self._row_problems[needs] = [flaw(target.variant, case) for case in cases]
+        repeats = range(target.repeats(self._job.settings.repeats))
         for case, problem in zip(cases, self._row_problems[needs], strict=True):
             if problem:
-                self._plan.cells.append(redacted(Cell(name, case).failed(problem), self._job))
+                self.plan.cells.append(redacted(Cell(name, case).failed(problem), self._job))
             else:
-                self._add_case(name, target, case, series=series)
+                self._add_case(name, target, case, series=series, repeats=repeats)
 
-    def with_stored_replies(self) -> CallPlan:
-        plan = self._plan
-        progress = self._job.progress
-        plan.first_keys = list(plan.missing)
-        for key, sample in self._job.freshness.stored(plan.missing, self._bypassed).items():
-            indexes = plan.missing.pop(key)
-            for index in indexes:
-                plan.ready[index] = sample
-            if not progress.planned:
-                progress.cached += len(indexes)
-        progress.planned = True
-        return plan
+    def look_in_store(self) -> None:
+        """Sort the cells that were added since the last look into the ready and the waiting."""
+        plan = self.plan
+        freshness = self._job.freshness
+        if freshness.may_renew:
+            plan.first_keys += self._unknown
+        ready_before = len(plan.ready)
+        stored = freshness.stored(self._unknown, self._bypassed)
+        for key, indexes in self._unknown.items():
+            if sample := stored.get(key):
+                for index in indexes:
+                    plan.ready[index] = sample
+            else:
+                plan.missing.setdefault(key, []).extend(indexes)
+        if not self._job.progress.planned:
+            self._job.progress.cached += len(plan.ready) - ready_before
+        self._unknown = {}
 
-    def _add_case(self, name: str, target: Target, case: Case, *, series: str) -> None:
-        plan = self._plan
-        repeats = range(target.repeats(self._job.settings.repeats))
+    def _add_case(
+        self, name: str, target: Target, case: Case, *, series: str, repeats: range
+    ) -> None:
+        plan = self.plan
         request = target.first_request(case)
         if request is None:
             for repeat in repeats:
@@ -107,8 +122,8 @@ class _Planner:
             self._job.clients.check_files(request)
         for repeat in repeats:
             if repeat:
-                key = key._replace(sample=repeat)
-            plan.missing.setdefault(key, []).append(len(plan.cells))
+                key = CacheKey(key.request_hash, key.series, repeat)
+            self._unknown.setdefault(key, []).append(len(plan.cells))
             plan.cells.append(Cell(name, case, repeat))
             if isinstance(request, AppRequest) and request.bypass_cache:
                 self._bypassed.add(key)

@@ -7,7 +7,7 @@ from workbench.core.case import Case
 from workbench.core.messages import Message
 from workbench.core.model import Model
 from workbench.core.reply import Reply
-from workbench.core.transcript import Transcript
+from workbench.core.transcript import Transcript, for_graders
 from workbench.graders.judging import Inquiry, Judge, Ruling
 
 
@@ -31,5 +31,11 @@ class Attempt(NamedTuple):
     reply: Reply
     case: Case
     calls: GraderCalls | None = None
-    transcript: Transcript | None = None
+    make_transcript: Callable[[], Transcript | None] | None = None
     history: Sequence[Message] = ()  # the case's earlier turns, which were sent before its input
+
+    @property
+    def transcript(self) -> Transcript | None:
+        """The whole conversation. It is made on demand, since few graders read it."""
+        transcript = self.make_transcript and self.make_transcript()
+        return for_graders(transcript) if transcript else None

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
-from functools import lru_cache
+from functools import lru_cache, partial
 from numbers import Real
 from typing import Any, Literal, NamedTuple
 
@@ -13,7 +13,7 @@ from workbench.core.case import AllCases, Case
 from workbench.core.cell import Cell, GraderResult, Status, metrics_of
 from workbench.core.errors import Cancelled, CannotGrade, Place, suggest
 from workbench.core.grade import NO_ANSWER, Grade, is_unanswered
-from workbench.core.transcript import Transcript, for_graders, spelled, turn_of, visible
+from workbench.core.transcript import Transcript, spelled, turn_of, visible
 from workbench.core.variant import Variant
 from workbench.graders.attempt import Attempt, GraderCalls
 from workbench.graders.base import Grader
@@ -57,12 +57,9 @@ async def grade_cell(
             answer = extract(variant.extract, reply.output)
         except TimeoutError as error:
             return cell.failed(str(error))
-    transcript = transcript_of(cell, variant)
-    if transcript:
-        transcript = for_graders(transcript)
-    attempt = Attempt(answer or "", reply, cell.case, calls=calls, transcript=transcript)
-    if history := earlier_turns(variant, cell.case):
-        attempt = attempt._replace(history=history)
+    transcript = partial(transcript_of, cell, variant)
+    history = earlier_turns(variant, cell.case)
+    attempt = Attempt(answer or "", reply, cell.case, calls, transcript, history)
     results, extracted = await run_graders(graders, attempt, answer)
     if extracted and variant.extract is None:
         answer = extracted[0]
@@ -129,7 +126,7 @@ def _part_for(grader: Grader, attempt: Attempt, answer: str | None) -> tuple[str
             return None, attempt
         transcript = turn
         answer = turn.output
-        attempt = attempt._replace(answer=answer, reply=turn.reply, transcript=turn)
+        attempt = attempt._replace(answer=answer, reply=turn.reply, make_transcript=lambda: turn)
     if grader.of and grader.of in transcript.data:
         if transcript.data[grader.of] is None:
             raise CannotGrade(f"the app gave nothing at {grader.of!r}")
@@ -161,7 +158,7 @@ def unfinished(bound: Bound, attempt: Attempt) -> GraderResult:
 def fail_unfinished(cell: Cell, graders: Sequence[Bound], transcript: Transcript) -> Cell:
     """Fail a cell that never came to an answer with every grader, so it counts in their figures."""
     reason = transcript.failure
-    attempt = Attempt("", transcript.reply, cell.case, transcript=for_graders(transcript))
+    attempt = Attempt("", transcript.reply, cell.case, make_transcript=lambda: transcript)
     results = []
     for bound in graders:
         result = unfinished(bound, attempt)
@@ -219,17 +216,10 @@ def _result(
         subject = grader.rating_subject
     is_plain = details is None and metrics is None
     build = _shared_result if is_plain else GraderResult
+    kind = fold(grader.type)
+    # By position, since names make the key of a shared result twice as long.
     return build(
-        grader.label,
-        status,
-        score,
-        reason=reason,
-        weight=grader.weight,
-        by=by,
-        details=details,
-        subject=subject,
-        metrics=metrics,
-        kind=fold(grader.type),
+        grader.label, status, score, reason, grader.weight, by, details, subject, metrics, kind
     )
 
 
@@ -337,13 +327,19 @@ def combine(
     counted = [result for result in results if result.weight]
     if not counted:
         return "ungraded", None, ""
-    if errors := [result for result in counted if result.status == "error"]:
-        return "error", None, _reasons(errors)
-    if all(result.reason == NO_ANSWER for result in counted):
+    failed = []
+    points = []
+    weights = []
+    for result in counted:
+        if result.status == "error":
+            return "error", None, _reasons([each for each in counted if each.status == "error"])
+        if result.status == "fail":
+            failed.append(result)
+        points.append((result.score or 0) * result.weight)
+        weights.append(result.weight)
+    if {result.reason for result in counted} == {NO_ANSWER}:
         return "fail", 0.0, NO_ANSWER
-    total = sum((result.score or 0) * result.weight for result in counted)
-    score = round(total / sum(result.weight for result in counted), 12)
-    failed = [result for result in counted if result.status == "fail"]
+    score = round(sum(points) / sum(weights), 12)
     reason = _reasons(failed or counted)
     passed = not failed
     if threshold is not None:
@@ -354,7 +350,7 @@ def combine(
 
 
 def _reasons(results: Sequence[GraderResult]) -> str:
-    return "; ".join(f"{result.grader}: {result.reason}" for result in results)
+    return "; ".join([f"{result.grader}: {result.reason}" for result in results])
 
 
 def metric_names_of(graders: Iterable[Grader]) -> list[str]:

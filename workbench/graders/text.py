@@ -155,12 +155,12 @@ class _Search(_InText):
         A phrase is found in any typography, and a lone sign such as ’ only as typed.
         """
         plain_answer = plain(answer, self.ignore_case)
-        typed_answer = normal(answer, self.ignore_case)
         present = []
         for value in values:
             if any(map(str.isalnum, value)):
                 is_present = self.is_in(plain(value, self.ignore_case), plain_answer)
             else:
+                typed_answer = normal(answer, self.ignore_case)
                 is_present = self.is_in(normal(value, self.ignore_case), typed_answer)
             if is_present:
                 present.append(value)

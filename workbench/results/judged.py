@@ -28,6 +28,8 @@ def dimension_means(cells: Iterable[Cell]) -> dict[str, float]:
     scores: dict[str, list[float]] = {}
     for cell in cells:
         for result in cell.grader_results:
+            if result.by != "judge":
+                continue
             for name, score in (result.detail("dimensions") or {}).items():
                 scores.setdefault(name, []).append(score)
     return {name: sum(values) / len(values) for name, values in scores.items()}

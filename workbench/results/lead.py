@@ -77,20 +77,34 @@ class _Outcomes(NamedTuple):
 
 
 def _outcomes_of(matrix: Matrix, variant: str) -> _Outcomes:
-    column = matrix.case_results[variant]
-    size = len(matrix.cases)
-    passes, fails, rated, overruled = (bytearray(size) for _ in _Outcomes._fields)
-    for index, case_id in enumerate(matrix.cases):
-        result = column.get(case_id)
-        if result is None:
-            continue
-        passes[index] = result.status == "pass"
-        fails[index] = result.status == "fail"
-        cell = result.typical
-        if cell.grader_results and cell.grader_results[-1].by == "person":  # whose verdict is last
-            rated[index] = True
-            overruled[index] = cell.status != _graders_verdict(cell)
-    return _Outcomes(*map(int.from_bytes, (passes, fails, rated, overruled)))
+    statuses = list(map(matrix.statuses[variant].get, matrix.cases))
+    rated = _rated_cells(matrix, variant)
+    overruled = {
+        case_id for case_id, cell in rated.items() if cell.status != _graders_verdict(cell)
+    }
+    return _Outcomes(
+        passes=_mask([status == "pass" for status in statuses]),
+        fails=_mask([status == "fail" for status in statuses]),
+        rated=_mask([case_id in rated for case_id in matrix.cases]),
+        overruled=_mask([case_id in overruled for case_id in matrix.cases]),
+    )
+
+
+def _mask(flags: list[bool]) -> int:
+    return int.from_bytes(bytes(flags))
+
+
+def _rated_cells(matrix: Matrix, variant: str) -> dict[str, Cell]:
+    """Give each case's typical cell, where a person has rated that."""
+    case_ids = [cell.case.id for cell in matrix.columns[variant] if _is_rated(cell)]
+    results = matrix.results_on(variant, case_ids)
+    typical = (result.typical for result in results.values())
+    return {cell.case.id: cell for cell in typical if _is_rated(cell)}
+
+
+def _is_rated(cell: Cell) -> bool:
+    results = cell.grader_results
+    return bool(results) and results[-1].by == "person"  # whose verdict comes last
 
 
 def _graders_verdict(cell: Cell) -> Status:

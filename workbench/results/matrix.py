@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import groupby
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from workbench.core.case import Case
@@ -49,11 +51,11 @@ class CaseResult(NamedTuple):
             failed = int(status == "fail")
             score = cells[0].score
         else:
-            counts = Counter(cell.status for cell in cells)
-            status = _majority_status(counts, repeats=len(cells))
-            passed = counts["pass"]
-            failed = counts["fail"]
-            score = mean(cell.score for cell in cells)
+            statuses = [cell.status for cell in cells]
+            status = _majority_status(statuses)
+            passed = statuses.count("pass")
+            failed = statuses.count("fail")
+            score = mean([cell.score for cell in cells])
         return cls(status, score, passed, failed, cells)  # by position, which is faster
 
     @property
@@ -64,19 +66,37 @@ class CaseResult(NamedTuple):
         return next(cell for cell in self.cells if cell.status == self.status)
 
 
-def _majority_status(counts: Counter[Status], repeats: int) -> Status:
-    if 2 * counts["pass"] > repeats:
+def _majority_status(statuses: list[Status]) -> Status:
+    if 2 * statuses.count("pass") > len(statuses):
         return "pass"
-    if 2 * counts["fail"] >= repeats:
+    if 2 * statuses.count("fail") >= len(statuses):
         return "fail"
-    if counts["pending"]:
+    if "pending" in statuses:
         return "pending"
-    if counts["error"]:
+    if "error" in statuses:
         return "error"
     return "ungraded"
 
 
 Column = dict[str, CaseResult]  # one variant's results, by case id
+Statuses = dict[str, Status]  # by case id
+
+
+def _column_of(cells: Iterable[Cell]) -> Column:
+    by_case: dict[str, list[Cell]] = {}
+    for cell in cells:
+        by_case.setdefault(cell.case.id, []).append(cell)
+    return {case_id: CaseResult.of(repeats) for case_id, repeats in by_case.items()}
+
+
+def _statuses_of(cells: Sequence[Cell]) -> Statuses:
+    statuses = {cell.case.id: cell.status for cell in cells}
+    has_repeats = len(statuses) < len(cells)
+    return _statuses_in(_column_of(cells)) if has_repeats else statuses
+
+
+def _statuses_in(column: Column) -> Statuses:
+    return {case_id: result.status for case_id, result in column.items()}
 
 
 class Totals(NamedTuple):
@@ -140,7 +160,6 @@ class Matrix:
     has the changes, by variant and case, that more samples showed to be chance.
     """
 
-    @gc_paused()
     def __init__(
         self,
         cells: Iterable[Cell],
@@ -156,20 +175,26 @@ class Matrix:
         self.baseline = baseline
         self.classes = classes  # of failures
         self._unstable = unstable
-        self.cases: dict[str, Case] = {}
+        self.cases: dict[str, Case] = {cell.case.id: cell.case for cell in self.cells}
         self.columns: dict[str, list[Cell]] = {}
-        grouped: dict[str, dict[str, list[Cell]]] = {}
-        for cell in self.cells:
-            if cell.variant not in grouped:
-                grouped[cell.variant] = {}
-                self.columns[cell.variant] = []
-            self.columns[cell.variant].append(cell)
-            self.cases[cell.case.id] = cell.case
-            grouped[cell.variant].setdefault(cell.case.id, []).append(cell)
-        self.case_results = {
-            variant: {case_id: CaseResult.of(repeats) for case_id, repeats in column.items()}
-            for variant, column in grouped.items()
-        }
+        for variant, cells_in_a_row in groupby(self.cells, attrgetter("variant")):
+            self.columns.setdefault(variant, []).extend(cells_in_a_row)
+
+    @cached_property
+    @gc_paused()
+    def case_results(self) -> dict[str, Column]:
+        """Every result, by variant and case. `statuses` and `results_on` take far less memory."""
+        return {variant: _column_of(cells) for variant, cells in self.columns.items()}
+
+    def results_on(self, variant: str, case_ids: Iterable[str]) -> Column:
+        """Give one variant's results on some cases, in the matrix's order."""
+        wanted = set(case_ids)
+        return _column_of([cell for cell in self.columns[variant] if cell.case.id in wanted])
+
+    @cached_property
+    def statuses(self) -> dict[str, Statuses]:
+        """The status of each case over all its repeats, by variant."""
+        return {variant: _statuses_of(cells) for variant, cells in self.columns.items()}
 
     @cached_property
     def totals(self) -> dict[str, Totals]:
@@ -211,7 +236,7 @@ class Matrix:
     def baseline_of(self, variant: str) -> str:
         """Give what a variant is compared with. That is itself, if it is compared with nothing."""
         baseline = self._baselines.get(variant, self.baseline)
-        if baseline in self.case_results:
+        if baseline in self.columns:
             return baseline
         return self.baseline
 
@@ -225,12 +250,12 @@ class Matrix:
         return self.baseline_of(variant) != variant
 
     def changes(self, baseline: str, candidate: str) -> dict[str, Change]:
-        return changes_between(self.case_results[baseline], self.case_results[candidate])
+        return _changes(self.statuses[baseline], self.statuses[candidate])
 
     @cached_property
     def against_baseline(self) -> dict[str, dict[str, Change]]:
         """The cases that changed from each variant's baseline, by variant and case."""
-        changes = {name: self.changes(self.baseline_of(name), name) for name in self.case_results}
+        changes = {name: self.changes(self.baseline_of(name), name) for name in self.columns}
         for variant, case_id in self._unstable:
             if case_id in changes.get(variant, ()):
                 changes[variant][case_id] = "unstable"
@@ -243,20 +268,18 @@ class Matrix:
 
     def change_counts(self, variant: str) -> ChangeCounts:
         """Count the cases that a variant breaks and fixes, against its baseline."""
-        return ChangeCounts(
-            regressed=len(self.changed(variant, "regressed")),
-            fixed=len(self.changed(variant, "fixed")),
-        )
+        changes = list(self.against_baseline[variant].values())
+        return ChangeCounts(regressed=changes.count("regressed"), fixed=changes.count("fixed"))
 
     def failure_counts(self) -> dict[str, Counter[str]]:
         """Count the failures, by class and variant."""
-        counts: dict[str, Counter[str]] = {}
+        counts: dict[str, Counter[str]] = defaultdict(Counter)
         for cell in self.cells:
             if cell.status == "pass":
                 continue
             if name := self.failure_class(cell):
-                counts.setdefault(name, Counter())[cell.variant] += 1
-        return counts
+                counts[name][cell.variant] += 1
+        return dict(counts)
 
     @cached_property
     def labelled(self) -> dict[str, dict[str, list[str]]]:
@@ -279,11 +302,14 @@ class Matrix:
 
 def changes_between(old: Column, new: Column) -> dict[str, Change]:
     """Give the cases that went from pass to fail, or from fail to pass. An error is neither."""
+    return _changes(_statuses_in(old), _statuses_in(new))
+
+
+def _changes(old: Statuses, new: Statuses) -> dict[str, Change]:
     changes = {}
     for case_id, before in old.items():
-        if case_id not in new:
-            continue
-        if change := _CHANGES.get((before.status, new[case_id].status)):
+        after = new.get(case_id, before)
+        if after != before and (change := _CHANGES.get((before, after))):
             changes[case_id] = change
     return changes
 

@@ -3,7 +3,8 @@
 import json
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from workbench.core.messages import ToolCall
@@ -50,6 +51,14 @@ _INSERT = (
     f"INSERT INTO replies (key, series, sample, created, app_details, {_NAMES}) "
     f"VALUES (?, ?, ?, ?, ?{', ?' * len(_Columns._fields)})"
 )
+# With no time to compare, the index alone gives the ids. The table is then read in its own order.
+_NEWEST = f"""
+    SELECT key, sample, id, created, app_details, {_NAMES} FROM replies WHERE id IN (
+        SELECT max(id) FROM replies
+        WHERE key IN (SELECT value FROM json_each(?1)) AND series = ?2 AND (?3 = 0 OR created >= ?3)
+        GROUP BY key, sample
+    )
+"""
 
 
 class Replies:
@@ -65,31 +74,27 @@ class Replies:
 
     def newest(self, cache_keys: Collection[CacheKey], since: float = 0) -> dict[CacheKey, Sample]:
         """The newest reply under each of the keys that has one from this time or later."""
-        hashes_by_series: dict[str, set[str]] = defaultdict(set)
+        hashes_by_series: dict[str, list[str]] = defaultdict(list)
         for cache_key in cache_keys:
-            hashes_by_series[cache_key.series].add(cache_key.request_hash)
+            hashes_by_series[cache_key.series].append(cache_key.request_hash)
         found = {}
         for series, hashes in hashes_by_series.items():
-            rows = self._database.read(
-                f"SELECT key, sample, max(id), created, app_details, {_NAMES} FROM replies "
-                "WHERE key IN (SELECT value FROM json_each(?)) AND series = ? AND created >= ? "
-                "GROUP BY key, sample",
-                (json.dumps(sorted(hashes)), series, since),  # in the index's order, for speed
-            )
-            for request_hash, sample, row_id, created, app_details, *columns in rows:
+            hashes.sort()  # into the index's order, for speed
+            for row in self._database.read(_NEWEST, (json.dumps(hashes), series, since)):
+                request_hash, sample, row_id, created, app_details = row[:5]
                 found[CacheKey(request_hash, series, sample)] = Sample(
-                    reply=_decode(_Columns._make(columns)),
-                    id=row_id,
-                    cached=True,
-                    created=created,
-                    app_details=app_details and json.loads(app_details),
+                    _decode(row[5:]),
+                    row_id,
+                    True,
+                    created,
+                    app_details and json.loads(app_details),
                 )
         return found
 
     def with_ids(self, ids: Iterable[int]) -> dict[int, Reply]:
         query = f"SELECT id, {_NAMES} FROM replies WHERE id IN (SELECT value FROM json_each(?))"
         rows = self._database.read(query, (json.dumps(list(ids)),))
-        return {row_id: _decode(_Columns._make(columns)) for row_id, *columns in rows}
+        return {row_id: _decode(columns) for row_id, *columns in rows}
 
 
 def _encode(reply: Reply) -> _Columns:
@@ -111,23 +116,24 @@ def _encode(reply: Reply) -> _Columns:
     )
 
 
-def _decode(row: _Columns) -> Reply:
+def _decode(columns: Sequence[Any]) -> Reply:
+    """Make a reply from `_Columns`. They go by position, since names would double the time."""
+    (
+        text, finish, tool_calls, model, input_tokens, cached_tokens, output_tokens,
+        reasoning_tokens, latency_ms, cost, batched, raw, reasoning, cost_is_billed,
+    ) = columns  # fmt: skip
+    calls = tuple(map(_tool_call, json.loads(tool_calls))) if tool_calls else ()
     return Reply(
-        text=row.text,
-        finish=row.finish,
-        tool_calls=tuple(map(_tool_call, json.loads(row.tool_calls))) if row.tool_calls else (),
-        model=row.model,
-        input_tokens=row.input_tokens,
-        cached_tokens=row.cached_tokens,
-        output_tokens=row.output_tokens,
-        reasoning_tokens=row.reasoning_tokens,
-        latency_ms=row.latency_ms,
-        cost=row.cost,
-        batched=bool(row.batched),
-        raw=row.raw and json.loads(row.raw),
-        reasoning=row.reasoning,
-        cost_is_billed=bool(row.cost_is_billed),
-    )
+        text, _shared(finish), calls, _shared(model), input_tokens, cached_tokens, output_tokens,
+        reasoning_tokens, latency_ms, cost, bool(batched), raw and json.loads(raw), reasoning,
+        bool(cost_is_billed),
+    )  # fmt: skip
+
+
+@lru_cache(maxsize=64)
+def _shared(name: Any) -> Any:
+    """Give one copy of a name that most replies have, to save memory."""
+    return name
 
 
 def _tool_call(data: Any) -> ToolCall:

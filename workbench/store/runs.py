@@ -6,7 +6,8 @@ import time
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from functools import partial
-from typing import Any, NamedTuple
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any, NamedTuple
 
 from workbench.core.case import Case
 from workbench.core.cell import Cell
@@ -26,6 +27,7 @@ from workbench.util.gc_pause import gc_paused
 from workbench.util.values import Json, as_text
 
 _CELLS_AT_ONCE = 1000  # that are held as JSON data, which takes more memory than the cells do
+_MOST_IN_MEMORY = 2**24  # bytes of JSON; more waits in a file until its hash is known
 _to_json = json.JSONEncoder(default=as_text, separators=(",", ":"), check_circular=False).encode
 
 
@@ -119,19 +121,29 @@ class Runs:
 
     def _put(self, parts: Iterable[Sequence[object]]) -> str:
         """Keep the items of all the parts as one JSON list, and give its hash."""
-        content = bytearray(b"[")
-        for index, part in enumerate(parts):
-            if index:
-                content += b","
-            content += _to_json(part)[1:-1].encode()
-        content += b"]"
-        key = hashlib.sha256(content).hexdigest()
-        if not self._database.read("SELECT 1 FROM blobs WHERE hash = ?", (key,)):
-            self._database.write(
-                "INSERT INTO blobs VALUES (?, ?)", (key, zlib.compress(content, 1))
-            )
+        folder = self._database.path.parent
+        with SpooledTemporaryFile(_MOST_IN_MEMORY, dir=str(folder)) as content:
+            content.write(b"[")
+            for index, part in enumerate(parts):
+                if index:
+                    content.write(b",")
+                content.write(_to_json(part)[1:-1].encode())
+            content.write(b"]")
+            content.seek(0)
+            key = hashlib.file_digest(content, "sha256").hexdigest()
+            if not self._database.read("SELECT 1 FROM blobs WHERE hash = ?", (key,)):
+                self._database.write("INSERT INTO blobs VALUES (?, ?)", (key, _compressed(content)))
         return key
 
     def _get(self, key: str) -> Any:
         [(content,)] = self._database.read("SELECT content FROM blobs WHERE hash = ?", (key,))
         return json.loads(zlib.decompress(content))
+
+
+def _compressed(file: IO[bytes]) -> bytes:
+    file.seek(0)
+    compressor = zlib.compressobj(level=1)
+    pieces = []
+    while piece := file.read(2**20):
+        pieces.append(compressor.compress(piece))
+    return b"".join([*pieces, compressor.flush()])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from workbench.core.case import Case
 from workbench.core.errors import InputError, describe, suggest
@@ -25,6 +25,15 @@ _FIELD = re.compile(
 # a colon, has a quote or a bracket after one, or has no letter or digit.
 _CODE = re.compile(r"""^["'#/]|["']\s*:|:\s*["'\[]|^\W*$""")
 _CODE_PUNCTUATION = re.compile(r"[:=,\\]")
+_ABSENT = object()
+
+
+class _Gap(NamedTuple):
+    """Braces that may name a field, with the literal text before them."""
+
+    before: str
+    name: str
+    match: re.Match[str]
 
 
 class Template:
@@ -41,6 +50,13 @@ class Template:
         # A case must have a required field. An optional one that it lacks stays as it was typed.
         self.required = frozenset(match["double"] for match in matches if _is_required(match))
         self.optional = names - self.required
+        self._gaps: list[_Gap] = []
+        end = 0
+        for match in matches:
+            if name := _name(match):
+                self._gaps.append(_Gap(text[end : match.start()], name, match))
+                end = match.end()
+        self._ending = text[end:]
 
     def only_field(self, case: Case) -> str | None:
         """Give the field's name, if the template is one field of the case and nothing else."""
@@ -54,18 +70,16 @@ class Template:
 
     def render(self, case: Case, show: Callable[[object], str] = as_text) -> str:
         """Fill in the case's fields. `show` turns a field's value into text."""
-        if not self.required and not self.optional:
-            return self.text
-
-        def fill(match: re.Match[str]) -> str:
-            name = _name(match)
-            if name and name in case:
-                return show(case[name])
-            if _is_required(match):
+        text = ""
+        for before, name, match in self._gaps:
+            value = case.get(name, _ABSENT)
+            if value is not _ABSENT:
+                text += before + show(value)
+            elif _is_required(match):
                 raise _missing_field(name, case)
-            return match[0]
-
-        return _FIELD.sub(fill, self.text)
+            else:
+                text += before + match[0]
+        return text + self._ending
 
 
 def _missing_field(name: object, case: Case) -> InputError:

@@ -25,6 +25,13 @@ def split_thinking(text: str) -> tuple[str, str]:
     return "\n\n".join(filter(None, thoughts)), text
 
 
+def without_thinking(text: str) -> str:
+    """The rest that `split_thinking` gives. Most replies have no tag, and are not searched."""
+    if "<" in text or "[" in text:
+        return split_thinking(text)[1]
+    return text
+
+
 def _lone_end_tag(text: str) -> re.Match[str] | None:
     """Find a `</think>` that has no start tag, unless the reply is JSON or code."""
     if "</think>" not in text or "<think>" in text:

@@ -183,12 +183,17 @@ def too_deep(value: object) -> bool:
     return True
 
 
-_json_to_hash = json.JSONEncoder(default=as_text).encode
+json_to_hash = json.JSONEncoder(default=as_text).encode
 
 
 def digest(value: object) -> str:
     """A stable hash of JSON data. The order of keys counts."""
-    return hashlib.sha256(_json_to_hash(value).encode()).hexdigest()[:32]
+    return digest_of_json(json_to_hash(value))
+
+
+def digest_of_json(text: str) -> str:
+    """The `digest` of data that `json_to_hash` has written already."""
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
 @lru_cache(maxsize=4096)

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from math import fsum
-from typing import NamedTuple
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 from workbench.core.cell import Cell, labels_of
 from workbench.graders.cell_grading import metric_names_of
@@ -22,6 +23,7 @@ _PERCENTILES = {
 }
 _MEANS = ("latency_ms", "first_token_ms", "input_tokens", "output_tokens", "cost")
 USAGE_METRICS = (*_PERCENTILES["latency_ms"], *_PERCENTILES["first_token_ms"], *_MEANS)
+_METRICS = attrgetter("metrics")
 
 Values = dict[str, list[float]]  # by case, with a value for each repeat
 _GraderMetric = tuple[str, str]  # a grader's label, and its name for a metric
@@ -90,7 +92,7 @@ def _grader_values(matrix: Matrix, reserved: set[str]) -> dict[str, dict[str, Va
     clashing: set[_GraderMetric] = set()
     for cell in matrix.cells:
         results = cell.grader_results
-        if cell.status == "error" or not any(result.metrics for result in results):
+        if cell.status == "error" or not any(map(_METRICS, results)):
             continue
         by_metric = collected[cell.variant]
         taken = set(reserved)
@@ -127,23 +129,35 @@ def _names_outside_0_to_1(by_variant: dict[str, dict[str, Values]]) -> set[str]:
 def _usage_metrics(cells: Sequence[Cell], errors: int) -> dict[str, Metric]:
     """Give the time, tokens and cost of one variant's replies."""
     answered = [cell for cell in cells if cell.reply]
+    case_ids = [cell.case.id for cell in answered]
+    has_repeats = len(set(case_ids)) < len(case_ids)
+    replies = [cell.reply for cell in answered]
+    transcripts = [cell.transcript for cell in answered]
     metrics = {}
     for name in _MEANS:
-        values: Values = {}
-        for cell in answered:
-            holder = cell.transcript if name == "first_token_ms" else cell.reply
-            value = getattr(holder, name, None)
-            if value is not None:
-                values.setdefault(cell.case.id, []).append(value)
-        if not values:
+        holders = transcripts if name == "first_token_ms" else replies
+        values: list[Any] = [holder and getattr(holder, name) for holder in holders]
+        known = [value for value in values if value is not None]
+        if not known:
             continue
+        by_case = _case_means(_by_case(case_ids, values)) if has_repeats else known
+        estimates = {}
         if name in _PERCENTILES:
-            ordered = sorted(_every_value(values))
+            ordered = sorted(known)
             for percentile_name, share in _PERCENTILES[name].items():
-                estimate = percentile(ordered, share)
-                metrics[percentile_name] = Metric(*estimate, cases=len(values), errors=errors)
-        metrics[name] = Metric(*_mean(values, is_share=False), cases=len(values), errors=errors)
+                estimates[percentile_name] = percentile(ordered, share)
+        estimates[name] = mean_of(by_case, is_share=False)
+        for shown_name, estimate in estimates.items():
+            metrics[shown_name] = Metric(*estimate, cases=len(by_case), errors=errors)
     return metrics
+
+
+def _by_case(case_ids: Sequence[str], values: Sequence[float | None]) -> Values:
+    by_case: Values = {}
+    for case_id, value in zip(case_ids, values, strict=True):
+        if value is not None:
+            by_case.setdefault(case_id, []).append(value)
+    return by_case
 
 
 def _graders_figure(values: Values, is_share: bool) -> Estimated | None:
@@ -158,16 +172,16 @@ def _graders_mean(values: Values, is_share: bool) -> Estimated:
 
     Nothing tells how high or low such a metric can go, so the values seen limit its interval.
     """
-    mean, low, high = _mean(values, is_share)
+    mean, low, high = mean_of(_case_means(values), is_share)
     if is_share or low is None or high is None:
         return Estimated(mean, low, high)
     seen = [mean, *_every_value(values)]
     return Estimated(mean, max(low, min(seen)), min(high, max(seen)))
 
 
-def _mean(values: Values, is_share: bool) -> Estimated:
-    """Estimate a mean. Repeats are averaged first, so that each case counts once."""
-    return mean_of([fsum(repeats) / len(repeats) for repeats in values.values()], is_share)
+def _case_means(values: Values) -> list[float]:
+    """Average the repeats of each case, so that it counts once."""
+    return [fsum(repeats) / len(repeats) for repeats in values.values()]
 
 
 def _every_value(values: Values) -> Iterator[float]:

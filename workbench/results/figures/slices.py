@@ -147,7 +147,7 @@ def _is_category(cases: Collection[Case], name: str) -> bool:
 
 def may_have_worse_slices(matrix: Matrix) -> bool:
     """Tell whether any variant breaks enough cases for `worse_slices` to find something."""
-    return any(matrix.change_counts(name).regressed >= _FEWEST_LOST for name in matrix.case_results)
+    return any(matrix.change_counts(name).regressed >= _FEWEST_LOST for name in matrix.columns)
 
 
 def worse_slices(matrix: Matrix, by_column: dict[str, Slices]) -> Iterator[WorseSlice]:
@@ -170,8 +170,8 @@ def worse_slices(matrix: Matrix, by_column: dict[str, Slices]) -> Iterator[Worse
             variant=key.variant,
             column=key.column,
             value=key.value,
-            before=SliceScore.of(matrix.case_results[baseline], case_ids).pass_rate,
-            after=SliceScore.of(matrix.case_results[key.variant], case_ids).pass_rate,
+            before=SliceScore.of(matrix.results_on(baseline, case_ids), case_ids).pass_rate,
+            after=SliceScore.of(matrix.results_on(key.variant, case_ids), case_ids).pass_rate,
             regressed=changes[key].regressed,
             fixed=changes[key].fixed,
             p_value=p_values.get(key, 1),
@@ -179,7 +179,7 @@ def worse_slices(matrix: Matrix, by_column: dict[str, Slices]) -> Iterator[Worse
             total_fell=total_fell,
         )
 
-    for variant in matrix.case_results:
+    for variant in matrix.columns:
         total = matrix.change_counts(variant)
         own = [key for key in changes if key.variant == variant]
         beyond_chance = [key for key in own if p_values.get(key, 1) < ALPHA]
@@ -235,7 +235,7 @@ def _changes_by_slice(
                 distinct.setdefault(tuple(case_ids), (column, value))
 
     by_slice = {}
-    for variant in filter(matrix.is_compared, matrix.case_results):
+    for variant in filter(matrix.is_compared, matrix.columns):
         changes = matrix.changes(matrix.baseline_of(variant), variant)
         for members, (column, value) in distinct.items():
             counts = Counter(map(changes.get, members))

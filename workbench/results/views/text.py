@@ -198,11 +198,11 @@ def _totals_texts(matrix: Matrix, name: str) -> list[str]:
 
 def samples(matrix: Matrix) -> Iterator[str]:
     """List the regressions or, where there are none, some failures of the last variant."""
-    regressing = [name for name in matrix.case_results if matrix.changed(name, "regressed")]
+    regressing = [name for name in matrix.columns if matrix.changed(name, "regressed")]
     if regressing:
         yield from _regression_lines(matrix, regressing)
     else:
-        yield from _failure_lines(matrix, variant=list(matrix.case_results)[-1])
+        yield from _failure_lines(matrix, variant=list(matrix.columns)[-1])
     classes = matrix.failure_counts()
     if any(name != UNCLASSIFIED for name in classes):
         yield "Failures: " + ", ".join(f"{name} {count.total()}" for name, count in classes.items())
@@ -214,32 +214,34 @@ def _regression_lines(matrix: Matrix, variants: list[str]) -> Iterator[str]:
     best = ranked[:_MOST_VARIANTS]
     for name in variants:
         if name in best:
-            column = matrix.case_results[name]
-            cells = [column[case_id].typical for case_id in matrix.changed(name, "regressed")]
             yield f"Regressed in {name} (unconfirmed):"
-            yield from _cell_lines("▼", cells, most=10)
+            regressed = matrix.changed(name, "regressed")
+            yield from _case_lines(matrix, name, regressed, glyph="▼", most=10)
     if others := len(variants) - len(best):
         yield f"Regressions of {counted(others, 'weaker variant')} are left out; --out has them."
 
 
 def _failure_lines(matrix: Matrix, variant: str) -> Iterator[str]:
-    results = matrix.case_results[variant].values()
-    failed = [result.typical for result in results if result.status == "fail"]
+    failed = [case_id for case_id, status in matrix.statuses[variant].items() if status == "fail"]
     if failed:
         yield f"Failed in {variant}:"
-        yield from _cell_lines("✗", failed, most=3)
+        yield from _case_lines(matrix, variant, failed, glyph="✗", most=3)
 
 
-def _cell_lines(glyph: str, cells: list[Cell], most: int) -> Iterator[str]:
+def _case_lines(
+    matrix: Matrix, variant: str, case_ids: list[str], *, glyph: str, most: int
+) -> Iterator[str]:
     def brief(text: str, limit: int) -> str:
         return shorten(" ".join(text.split()), limit)
 
-    for cell in cells[:most]:
+    results = matrix.results_on(variant, case_ids[:most])
+    for case_id in case_ids[:most]:
+        cell = results[case_id].typical
         output = brief(cell.reply.shown if cell.reply else "", 50)
         yield f"  {glyph} {cell.case.id}  {brief(title(cell.case), 70)}"
         yield f"      said “{output}”: {brief(cell.reason, 100)}"
-    if len(cells) > most:
-        yield f"  and {len(cells) - most:,} more; --out lists every cell"
+    if len(case_ids) > most:
+        yield f"  and {len(case_ids) - most:,} more; --out lists every cell"
 
 
 def figure_lines(figures: Figures) -> Iterator[str]:
