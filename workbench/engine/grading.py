@@ -10,6 +10,7 @@ from workbench.core.model import Model
 from workbench.core.variant import Variant
 from workbench.engine.grader_calls import StoredCalls
 from workbench.engine.job import Job
+from workbench.engine.known_grades import KnownGrades
 from workbench.engine.ratings import ratings_of
 from workbench.graders.cell_grading import (
     IMPLIED,
@@ -44,12 +45,9 @@ class Grading:
             for case_id, graders in self._bound.items()
             if any(bound.grader.waits for bound in graders)
         }
+        self.waits = bool(self._slow)  # whether any grader runs the user's code or asks a model
+        self._known = KnownGrades(self._bound)
         _check_judges_take_files(suite, job)
-
-    @property
-    def waits(self) -> bool:
-        """Whether any grader runs the user's code or asks a model."""
-        return bool(self._slow)
 
     def narrowed(self, cell: Cell) -> Cell | None:
         """A cell that more graders have graded, with only the results of this suite's.
@@ -94,9 +92,12 @@ class Grading:
         cancellation = self._job.cancellation
         if cancellation.by_user and (is_slow or self._longest > _QUICK):
             return cell
-        if not is_slow:
+        if known := self._known.graded(cell, variant):
+            cell = known
+        elif not is_slow:
             started = time.perf_counter()
             cell = await grade_cell(cell, graders, variant)
+            self._known.add(cell, variant)
             self._longest = max(self._longest, time.perf_counter() - started)
         else:
             try:

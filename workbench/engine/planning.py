@@ -13,7 +13,7 @@ from workbench.engine.cell_runner import redacted
 from workbench.engine.freshness import later_calls_of
 from workbench.engine.job import Job
 from workbench.store import CacheKey
-from workbench.suite.row_checks import RowNeeds, flaw, row_needs_of
+from workbench.suite.row_checks import RowNeeds, flaw_for, row_needs_of
 from workbench.suite.suite import Suite
 from workbench.targets.base import Target
 
@@ -81,7 +81,7 @@ class _Planner:
         cases = self._suite.cases
         needs = row_needs_of(target.variant)
         if needs not in self._row_problems:
-            self._row_problems[needs] = [flaw(target.variant, case) for case in cases]
+            self._row_problems[needs] = [flaw_for(needs, case) for case in cases]
         repeats = range(target.repeats(self._job.settings.repeats))
         for case, problem in zip(cases, self._row_problems[needs], strict=True):
             if problem:

@@ -109,6 +109,11 @@ class Grader(Options):
         """Whether it needs an answer in order to grade."""
         return True
 
+    @property
+    def reads_only_answer(self) -> bool:
+        """Whether one answer to one case always gets the same grade, whatever else a cell has."""
+        return False
+
     def unanswered(self, value: Any) -> Grade:
         """Give the grade of a reply that has no answer to grade."""
         return no_answer()

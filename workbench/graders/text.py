@@ -41,6 +41,10 @@ class Exact(ValueGrader):
 
     takes_data: ClassVar[bool] = True
 
+    @property
+    def reads_only_answer(self) -> bool:
+        return True
+
     def convert(self, value: object) -> Any:
         return value
 
@@ -126,6 +130,10 @@ def _what_differs(answer: str, close: str) -> str:
 class _InText(ValueGrader):
     """A grader that searches text, and so reads an app's data without JSON's escapes."""
 
+    @property
+    def reads_only_answer(self) -> bool:
+        return True
+
     def spelled(self, data: object) -> str:
         if isinstance(data, str):
             return data
@@ -176,9 +184,11 @@ class Contains(_Search):
 
     def is_in(self, phrase: str, text: str) -> bool:
         # A forbidden phrase counts wherever it stands, and so does any in promptfoo's suites.
-        if self.substring or self.negate or self._syntax == "nunjucks":
-            return phrase in text
-        return stands_in(phrase, text)
+        if phrase not in text:
+            return False
+        if self.substring or self.negate:
+            return True
+        return stands_in(phrase, text) or self._syntax == "nunjucks"
 
     def unused(self) -> Iterator[str]:
         if self.any and self.threshold is not None:
@@ -192,9 +202,10 @@ class Contains(_Search):
         threshold = 1 if self.threshold is None else self.threshold
         missing = [item for item in value if item not in found]
         reason = f"missing {_listed(missing)}" if missing else f"found {_listed(found)}"
-        inside_words = [item for item in missing if plain(item) in plain(attempt.answer)]
-        if inside_words and self.ignore_case:
-            reason += _INSIDE_HINT.format(_listed(inside_words[:1]))
+        if missing and self.ignore_case:
+            plain_answer = plain(attempt.answer)
+            if inside_words := [item for item in missing if plain(item) in plain_answer]:
+                reason += _INSIDE_HINT.format(_listed(inside_words[:1]))
         return Grade(share >= threshold, share, reason)
 
 
@@ -244,6 +255,10 @@ class Length(Grader):
         if self.min is not None and self.max is not None and self.min > self.max:
             raise ValueError(f"`min` ({self.min}) is above `max` ({self.max}). Swap them.")
         return self
+
+    @property
+    def reads_only_answer(self) -> bool:
+        return self.unit != "tokens"
 
     def grade(self, attempt: Attempt, value: None) -> Grade:
         size = self._measure(attempt)

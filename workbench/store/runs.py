@@ -9,6 +9,8 @@ from functools import partial
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, NamedTuple
 
+from pydantic_core import PydanticSerializationError, to_json
+
 from workbench.core.case import Case
 from workbench.core.cell import Cell
 from workbench.store.attachments import keep_files, read_file
@@ -28,7 +30,6 @@ from workbench.util.values import Json, as_text
 
 _CELLS_AT_ONCE = 1000  # that are held as JSON data, which takes more memory than the cells do
 _MOST_IN_MEMORY = 2**24  # bytes of JSON; more waits in a file until its hash is known
-_to_json = json.JSONEncoder(default=as_text, separators=(",", ":"), check_circular=False).encode
 
 
 class RunRecord(NamedTuple):
@@ -61,17 +62,17 @@ class Runs:
         """Keep a run. `other_replies` are those besides its cells', such as its judges'."""
         used = set(other_replies)
 
-        def cell_rows() -> Iterator[list[Json]]:
+        def cell_rows() -> Iterator[bytes]:
             for start in range(0, len(cells), _CELLS_AT_ONCE):
                 part = cells[start : start + _CELLS_AT_ONCE]
                 rows = [encode_cell(cell, by_id=True) for cell in part]
                 used.update(replies_of(rows))
-                yield rows
+                yield _quick_json(rows)
 
         with self._database.transaction():
-            cases_key = self._put([[encode_case(case) for case in cases]])
+            cases_key = self._put([_as_json([encode_case(case) for case in cases])])
             cells_key = self._put(cell_rows())
-            blobs = cases_key, cells_key, self._put([sorted(used)])
+            blobs = cases_key, cells_key, self._put([_as_json(sorted(used))])
             self._database.write(
                 "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?)",
                 (run_id, suite, time.time(), json.dumps(about, default=as_text), *blobs),
@@ -82,7 +83,7 @@ class Runs:
         """Note later work on a run's cells, and the replies that it used."""
         with self._database.transaction():
             [(key,)] = self._database.read("SELECT replies FROM runs WHERE id = ?", (run_id,))
-            used = self._put([sorted(more_replies | set(self._get(key)))])
+            used = self._put([_as_json(sorted(more_replies | set(self._get(key))))])
             self._database.write(
                 "UPDATE runs SET about = ?, replies = ? WHERE id = ?",
                 (json.dumps(about, default=as_text), used, run_id),
@@ -119,15 +120,15 @@ class Runs:
         hashes = self._database.read("SELECT DISTINCT replies FROM runs")
         return {reply_id for (key,) in hashes for reply_id in self._get(key)}
 
-    def _put(self, parts: Iterable[Sequence[object]]) -> str:
-        """Keep the items of all the parts as one JSON list, and give its hash."""
+    def _put(self, parts: Iterable[bytes]) -> str:
+        """Keep the items of several JSON lists as one, and give its hash."""
         folder = self._database.path.parent
         with SpooledTemporaryFile(_MOST_IN_MEMORY, dir=str(folder)) as content:
             content.write(b"[")
             for index, part in enumerate(parts):
                 if index:
                     content.write(b",")
-                content.write(_to_json(part)[1:-1].encode())
+                content.write(part[1:-1])
             content.write(b"]")
             content.seek(0)
             key = hashlib.file_digest(content, "sha256").hexdigest()
@@ -138,6 +139,18 @@ class Runs:
     def _get(self, key: str) -> Any:
         [(content,)] = self._database.read("SELECT content FROM blobs WHERE hash = ?", (key,))
         return json.loads(zlib.decompress(content))
+
+
+def _as_json(data: object) -> bytes:
+    return json.dumps(data, default=as_text, separators=(",", ":"), check_circular=False).encode()
+
+
+def _quick_json(rows: list[Json]) -> bytes:
+    """Write cells as JSON, in a quarter of the `json` module's time."""
+    try:
+        return to_json(rows, fallback=as_text)
+    except PydanticSerializationError:  # such as for half a surrogate pair
+        return _as_json(rows)
 
 
 def _compressed(file: IO[bytes]) -> bytes:

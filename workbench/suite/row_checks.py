@@ -14,6 +14,7 @@ from workbench.util.values import Json, fold, is_blank
 _SHEET_ERRORS = frozenset(
     ("#N/A", "#REF!", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!")
 )
+_ABSENT = object()
 _ON_PURPOSE = {"edge_case", "boundary"}  # the folded tags of rows that are meant to be odd
 
 
@@ -39,7 +40,11 @@ def row_needs_of(variant: Variant) -> RowNeeds | None:
 
 def flaw(variant: Variant, case: Case) -> str:
     """Say what is wrong with a row of a case file, with its place and the fix; or else nothing."""
-    needs = row_needs_of(variant)
+    return flaw_for(row_needs_of(variant), case)
+
+
+def flaw_for(needs: RowNeeds | None, case: Case) -> str:
+    """Do what `flaw` does, for every variant with these needs."""
     if needs is None or not case.from_table:
         return ""
     if not needs.is_recorded and logged_facts(case).get("has_files"):
@@ -69,7 +74,11 @@ def _needed_values(needs: RowNeeds, case: Case) -> Json:
     names = needs.names
     if needs.every_input:
         names = names.union(inputs_of(case.fields))
-    values = {name: case[name] for name in sorted(names) if name in case}
+    values = {}
+    for name in sorted(names):
+        value = case.get(name, _ABSENT)
+        if value is not _ABSENT:
+            values[name] = value
     if LETTERED in values and "input" in values and is_blank(values["input"]):
         del values[LETTERED]  # options with no question
     return values

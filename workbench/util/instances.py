@@ -30,13 +30,15 @@ def as_typed_data(value: object) -> Any:
 
     Raises ValueError if an instance has no JSON form.
     """
+    if type(value) is str:  # as most are
+        return value
     if _holds_instance(value):
         return _with_instances_dumped(value)
     return as_typed(value)
 
 
 def _holds_instance(value: object) -> bool:
-    if type(value) is str:  # as most are
+    if type(value) is str:
         return False
     if isinstance(value, Mapping):
         return any(map(_holds_instance, value.values()))
