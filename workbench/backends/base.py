@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
-from functools import lru_cache
 from typing import Generic, TypeVar
 
 from workbench.backends.errors import CallError, TransientError
@@ -102,29 +101,15 @@ def hashed_form(messages: Sequence[Message]) -> list[list[object]]:
     rows = []
     for message in messages:
         row: list[object] = [message.role, message.content]
-        if _has_other_parts(message):
+        if message.attachments or message.tool_calls or message.answers or message.raw:
             row.append(_other_parts(message))
         rows.append(row)
     return rows
 
 
-def hashed_json(messages: Sequence[Message]) -> str:
-    """The JSON text of `hashed_form`."""
-    rows = []
-    for message in messages:
-        if _has_other_parts(message):
-            return json_to_hash(hashed_form(messages))
-        rows.append(_text_row(message.role, message.content))
-    return f"[{', '.join(rows)}]"
-
-
-@lru_cache(maxsize=64)  # a system prompt and its examples are the same in most requests
-def _text_row(role: str, content: str) -> str:
-    return f"[{json_to_hash(role)}, {json_to_hash(content)}]"
-
-
-def _has_other_parts(message: Message) -> bool:
-    return bool(message.attachments or message.tool_calls or message.answers or message.raw)
+def hashed_row(role: str, text: str) -> str:
+    """The JSON of one row of `hashed_form`, for a message that is only text."""
+    return f"[{json_to_hash(role)}, {json_to_hash(text)}]"
 
 
 def _other_parts(message: Message) -> dict[str, object]:

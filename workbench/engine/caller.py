@@ -5,10 +5,12 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import anyio
 
 from workbench.backends.app import AnyRequest, AppRequest, Callee, NotStored, callee_of
+from workbench.backends.base import Backend
 from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.core.model import Model, Request
 from workbench.core.reply import Reply, Sample
@@ -51,9 +53,11 @@ class Caller:
 
     def cache_key(self, request: AnyRequest, sample: int = 0, series: str = "") -> CacheKey:
         backend = self._clients.of_callee(callee_of(request)).backend
-        if not backend.reusable:
-            series = self._token + series
-        return CacheKey(backend.request_hash(request), series, sample)
+        return CacheKey(backend.request_hash(request), self.series_for(backend, series), sample)
+
+    def series_for(self, backend: Backend[Any], series: str) -> str:
+        """The series in which a backend's replies are stored, where this one is asked for."""
+        return series if backend.reusable else self._token + series
 
     async def ask(
         self, request: AnyRequest, sample: int = 0, series: str = "", vet: Vetting | None = None

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 
 from workbench.core.errors import StoreError
@@ -112,8 +112,10 @@ class Freshness:
 
     def _by_oldest_time(
         self, cache_keys: Collection[CacheKey], bypass_cache: Collection[CacheKey]
-    ) -> dict[float, list[CacheKey]]:
+    ) -> Mapping[float, Collection[CacheKey]]:
         """Group keys by the time before which their replies are stale."""
+        if not (self.may_renew or bypass_cache):
+            return {0.0: cache_keys}
         groups: dict[float, list[CacheKey]] = defaultdict(list)
         for cache_key in cache_keys:
             since = self.started if cache_key in bypass_cache else self._since(cache_key)

@@ -1,7 +1,8 @@
 """Lists a run's cells, and finds out which of them still need their first call."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from workbench.backends.app import AppRequest
 from workbench.core.case import Case
@@ -12,6 +13,7 @@ from workbench.core.variant import AppVariant
 from workbench.engine.cell_runner import redacted
 from workbench.engine.freshness import later_calls_of
 from workbench.engine.job import Job
+from workbench.engine.prompt_hashes import PromptHashes, is_plain_prompt
 from workbench.store import CacheKey
 from workbench.suite.row_checks import RowNeeds, flaw_for, row_needs_of
 from workbench.suite.suite import Suite
@@ -66,6 +68,14 @@ def plan_calls(
     return planner.plan
 
 
+class _Rows(NamedTuple):
+    """The cases, as the variants with the same needs of a row see them."""
+
+    problems: list[str]  # one for each case, and mostly empty
+    sound: list[Case]  # those without a problem
+    hashes: PromptHashes  # of those
+
+
 class _Planner:
     """Builds a plan, a variant at a time."""
 
@@ -75,19 +85,29 @@ class _Planner:
         self.plan = CallPlan()
         self._unknown: dict[CacheKey, list[int]] = {}  # as `missing`, but not looked up yet
         self._bypassed: set[CacheKey] = set()  # for which no earlier run's reply will do
-        self._row_problems: dict[RowNeeds | None, list[str]] = {}  # most variants share theirs
+        self._rows: dict[RowNeeds | None, _Rows] = {}  # most variants share theirs
 
     def add_variant(self, name: str, target: Target, series: str) -> None:
-        cases = self._suite.cases
-        needs = row_needs_of(target.variant)
-        if needs not in self._row_problems:
-            self._row_problems[needs] = [flaw_for(needs, case) for case in cases]
+        cells = self.plan.cells
+        rows = self._rows_for(row_needs_of(target.variant))
         repeats = range(target.repeats(self._job.settings.repeats))
-        for case, problem in zip(cases, self._row_problems[needs], strict=True):
+        keys = self._first_keys(target, rows, series)
+        has_later_calls = target.multi_step and not series
+        for case, problem in zip(self._suite.cases, rows.problems, strict=True):
             if problem:
-                self.plan.cells.append(redacted(Cell(name, case).failed(problem), self._job))
-            else:
-                self._add_case(name, target, case, series=series, repeats=repeats)
+                cells.append(redacted(Cell(name, case).failed(problem), self._job))
+                continue
+            key = next(keys)
+            for repeat in repeats:
+                if key is None:
+                    self.plan.ready[len(cells)] = None
+                else:
+                    if repeat:
+                        key = CacheKey(key.request_hash, key.series, repeat)
+                    self._unknown.setdefault(key, []).append(len(cells))
+                    if has_later_calls:
+                        self._add_later_calls(name, case, key)
+                cells.append(Cell(name, case, repeat))
 
     def look_in_store(self) -> None:
         """Sort the cells that were added since the last look into the ready and the waiting."""
@@ -107,28 +127,37 @@ class _Planner:
             self._job.progress.cached += len(plan.ready) - ready_before
         self._unknown = {}
 
-    def _add_case(
-        self, name: str, target: Target, case: Case, *, series: str, repeats: range
-    ) -> None:
-        plan = self.plan
+    def _rows_for(self, needs: RowNeeds | None) -> _Rows:
+        if needs not in self._rows:
+            cases = self._suite.cases
+            problems = [flaw_for(needs, case) for case in cases]
+            sound = [case for case, problem in zip(cases, problems, strict=True) if not problem]
+            self._rows[needs] = _Rows(problems, sound, PromptHashes(sound))
+        return self._rows[needs]
+
+    def _first_keys(self, target: Target, rows: _Rows, series: str) -> Iterator[CacheKey | None]:
+        """The key of each sound case's first request, or None where it makes no request."""
+        variant = target.variant
+        if not (variant.model and is_plain_prompt(variant) and rows.sound):
+            return (self._first_key(target, case, series) for case in rows.sound)
+        provider = self._job.clients.of(variant.model).provider
+        series = self._job.caller.series_for(provider, series)
+        return (CacheKey(each, series) for each in rows.hashes.of(variant, provider))
+
+    def _first_key(self, target: Target, case: Case, series: str) -> CacheKey | None:
         request = target.first_request(case)
         if request is None:
-            for repeat in repeats:
-                plan.ready[len(plan.cells)] = None
-                plan.cells.append(Cell(name, case, repeat))
-            return
+            return None
         key = self._job.caller.cache_key(request, 0, series)
         if target.multi_step:
             self._job.clients.check_files(request)
-        for repeat in repeats:
-            if repeat:
-                key = CacheKey(key.request_hash, key.series, repeat)
-            self._unknown.setdefault(key, []).append(len(plan.cells))
-            plan.cells.append(Cell(name, case, repeat))
-            if isinstance(request, AppRequest) and request.bypass_cache:
-                self._bypassed.add(key)
-            if target.multi_step and not series:
-                owner: object = key.request_hash
-                if key.series:  # no later run reuses this request, so its hash may not last
-                    owner = [self._suite.name, name, case.id]
-                plan.later_calls[name, case.id, repeat] = later_calls_of(owner, repeat)
+        if isinstance(request, AppRequest) and request.bypass_cache:
+            for repeat in range(target.repeats(self._job.settings.repeats)):
+                self._bypassed.add(CacheKey(key.request_hash, key.series, repeat))
+        return key
+
+    def _add_later_calls(self, name: str, case: Case, first: CacheKey) -> None:
+        owner: object = first.request_hash
+        if first.series:  # no later run reuses this request, so its hash may not last
+            owner = [self._suite.name, name, case.id]
+        self.plan.later_calls[name, case.id, first.sample] = later_calls_of(owner, first.sample)

@@ -2,18 +2,18 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
-from workbench.backends.base import Backend, hashed_json
+from workbench.backends.base import Backend, hashed_form
 from workbench.core.attachments import Attachment
 from workbench.core.errors import InputError, Place
 from workbench.core.model import Model, Request
 from workbench.core.prices import BATCH_SHARE, tokens_in
 from workbench.core.reply import Reply
-from workbench.util.values import as_number, digest_of_json, json_to_hash
+from workbench.util.values import as_number, digest, digest_of_json, json_to_hash
 
 ASSUMED_LIMIT = 4096  # output tokens, where a request sets no limit
 _ENDLESS = 10**12  # tokens, to ask a price list about a call that nothing limits
@@ -44,14 +44,6 @@ def _as_count(value: object) -> int:
     return max(int(as_number(value) or 0), 0)
 
 
-class _HashFrame(NamedTuple):
-    """The JSON around a request's messages. A variant's requests share it, so it is kept."""
-
-    params: Mapping[str, Any]
-    before: str
-    after: str
-
-
 class Provider(Backend[Request]):
     """Calls one model. Making one is cheap: SDKs and weights load in `open`.
 
@@ -65,8 +57,6 @@ class Provider(Backend[Request]):
 
     needs: tuple[str, ...] = ()  # the variables that say where it is, unless it has a `base_url`
     extra: ClassVar[str] = ""  # of this package, with what it may have to import
-
-    _last_frame: _HashFrame | None = None
 
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -90,21 +80,22 @@ class Provider(Backend[Request]):
         return [self.model.provider, self.model.name, self.endpoint]
 
     def request_hash(self, request: Request) -> str:
-        """The `digest` of one list: the address, the messages, the params, headers and routing."""
-        frame = self._last_frame
-        if frame is None or frame.params is not request.params:
-            frame = self._last_frame = self._frame_for(request.params)
-        return digest_of_json(f"{frame.before}, {hashed_json(request.messages)}, {frame.after}")
+        messages = hashed_form(request.messages)
+        return digest([*self.address, messages, *self._hashed_settings(request.params)])
 
-    def _frame_for(self, params: Mapping[str, Any]) -> _HashFrame:
-        after: list[object] = [sorted(self.sent_params(params).items()), *self.model.headers]
+    def hashes_of_rows(
+        self, requests: Iterable[Iterable[str]], params: Mapping[str, Any]
+    ) -> list[str]:
+        """The `request_hash` of many requests with the same params, from their `hashed_row`s."""
+        before = json_to_hash(self.address).removesuffix("]")
+        after = json_to_hash(self._hashed_settings(params)).removeprefix("[")
+        return [digest_of_json(f"{before}, [{', '.join(rows)}], {after}") for rows in requests]
+
+    def _hashed_settings(self, params: Mapping[str, Any]) -> list[object]:
+        parts: list[object] = [sorted(self.sent_params(params).items()), *self.model.headers]
         if self.routing:
-            after.append(self.routing)
-        return _HashFrame(
-            params,
-            before=json_to_hash(self.address).removesuffix("]"),
-            after=json_to_hash(after).removeprefix("["),
-        )
+            parts.append(self.routing)
+        return parts
 
     @property
     def endpoint(self) -> str:

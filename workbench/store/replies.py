@@ -72,7 +72,9 @@ class Replies:
         values = (*cache_key, time.time(), _as_json(app_details), *_encode(reply))
         return self._database.write(_INSERT, values)
 
-    def newest(self, cache_keys: Collection[CacheKey], since: float = 0) -> dict[CacheKey, Sample]:
+    def newest(
+        self, cache_keys: Collection[CacheKey], since: float = 0
+    ) -> dict[tuple[str, str, int], Sample]:
         """The newest reply under each of the keys that has one from this time or later."""
         hashes_by_series: dict[str, list[str]] = defaultdict(list)
         for cache_key in cache_keys:
@@ -82,7 +84,7 @@ class Replies:
             hashes.sort()  # into the index's order, for speed
             for row in self._database.read(_NEWEST, (json.dumps(hashes), series, since)):
                 request_hash, sample, row_id, created, app_details = row[:5]
-                found[CacheKey(request_hash, series, sample)] = Sample(
+                found[request_hash, series, sample] = Sample(
                     _decode(row[5:]),
                     row_id,
                     True,

@@ -31,7 +31,7 @@ def row_needs_of(variant: Variant) -> RowNeeds | None:
     if variant.syntax == "nunjucks":
         return None
     names = _template_fields(variant.turns, variant.syntax).union(
-        (variant.history or "", variant.script or ""), variant.outputs, variant.attached_fields
+        filter(None, (variant.history, variant.script)), variant.outputs, variant.attached_fields
     )
     return RowNeeds(
         names, every_input=variant.reads_every_input, is_recorded=not variant.makes_calls

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from workbench.core.variant import Syntax
 
 # A system prompt is mostly the same for every case, so its message is built once.
-_shared_message = lru_cache(maxsize=64)(Message)
+_shared_message = lru_cache(maxsize=16)(Message)
 
 
 class MessageTemplates(NamedTuple):
@@ -36,7 +36,7 @@ class MessageTemplates(NamedTuple):
         case's, and last the prompt's user turn.
         """
         templates = self.turns
-        if history and self.awaits_answer(case, history):  # so it has the user turn already
+        if self.awaits_answer(case, history):  # so it has the user turn already
             templates = templates[:-1]
         rendered = [
             _shared_message(turn.role, template(turn.content, self.syntax).render(case))

@@ -14,8 +14,12 @@ from workbench.templating.messages import MessageTemplates, read_history
 
 
 def templates_of(variant: Variant) -> MessageTemplates:
-    has_own_user_turn = variant.user is not None
-    return MessageTemplates(variant.turns, variant.syntax, variant.history, has_own_user_turn)
+    return MessageTemplates(
+        turns=variant.turns,
+        syntax=variant.syntax,
+        history_field=variant.history,
+        has_own_user_turn=variant.user is not None,
+    )
 
 
 def render_prompt(variant: Variant, case: Case) -> tuple[Message, ...]:

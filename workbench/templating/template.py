@@ -43,6 +43,8 @@ class Template:
     'Sort {{ jar }} as {"bin": {id}}'
     """
 
+    is_literal = False  # whether it surely gives its own text for every case
+
     def __init__(self, text: str) -> None:
         self.text = text
         matches = list(_FIELD.finditer(text))
@@ -57,6 +59,7 @@ class Template:
                 self._gaps.append(_Gap(text[end : match.start()], name, match))
                 end = match.end()
         self._ending = text[end:]
+        self.is_literal = not self._gaps
 
     def only_field(self, case: Case) -> str | None:
         """Give the field's name, if the template is one field of the case and nothing else."""

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
+from functools import cache
 from math import comb
 from typing import NamedTuple
 
@@ -106,11 +107,17 @@ def slices_by(cases: Collection[Case], column: str) -> Slices:
     slices: Slices = {}
     first_spellings: dict[str, str] = {}
     without_value = []
-    for case in cases:
-        value = getattr(case, attribute) if is_attribute else case.get(column)
+
+    def names_in(value: object) -> set[str]:
         items = value if isinstance(value, list | tuple) else [value]
         texts = [as_text(item).strip() for item in items if not is_blank(item)]
-        names = {first_spellings.setdefault(text.casefold(), text) for text in texts}
+        return {first_spellings.setdefault(text.casefold(), text) for text in texts}
+
+    names_in_repeated = cache(names_in)  # for texts and tags, of which there are few
+    for case in cases:
+        value = getattr(case, attribute) if is_attribute else case.get(column)
+        is_hashable = is_attribute or isinstance(value, str)
+        names = names_in_repeated(value) if is_hashable else names_in(value)
         for name in names:
             slices.setdefault(name, []).append(case.id)
         if not names:
