@@ -66,7 +66,7 @@ class Model:
         cost = self.price.cost(reply.input_tokens, reply.cached_tokens or 0, reply.output_tokens)
         if reply.batched:
             cost *= BATCH_SHARE
-        return replace(reply, cost=cost)
+        return reply if cost == reply.cost else replace(reply, cost=cost)
 
     def __str__(self) -> str:
         return f"{self.provider}:{self.name}" if self.name else self.provider

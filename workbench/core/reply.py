@@ -62,6 +62,8 @@ class Reply:
 
 def totalled(last: Reply, replies: Sequence[Reply]) -> Reply:
     """A reply with the tokens, time and cost of all of these. What one lacks stays unknown."""
+    if len(replies) == 1 and replies[0] is last and last.raw is None:  # as for most cells
+        return last
     sums: Json = {}
     for name in USAGE:
         values = [getattr(reply, name) for reply in replies]

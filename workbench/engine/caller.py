@@ -100,7 +100,8 @@ class Caller:
         self._freshness.served.note(callee, sample)
         if callee.price is None:
             return sample
-        return replace(sample, reply=callee.priced(sample.reply))
+        reply = callee.priced(sample.reply)
+        return Sample(reply, sample.id, sample.cached, sample.created, sample.app_details)
 
     def check_access(self, callee: Callee) -> None:
         """Raise if the model or app cannot be called, or its reply could not be stored."""

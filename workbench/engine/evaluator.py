@@ -3,7 +3,7 @@
 import math
 import time
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from functools import partial
@@ -17,6 +17,7 @@ from workbench.backends.errors import CallError
 from workbench.core.case import Case
 from workbench.core.cell import Cell, Printed
 from workbench.core.errors import Cancelled
+from workbench.core.messages import Message
 from workbench.core.model import Model, Request
 from workbench.core.reply import Sample
 from workbench.engine.batching import Batching
@@ -263,7 +264,7 @@ class Evaluator:
             if isinstance(callee, Model):
                 keys = await self._fill_from_batches(callee, keys, finish)
             width = self.job.clients.of_callee(callee).width
-            await CallQueue(keys, self._first_request).work_through(call, width)
+            await CallQueue(keys, self._first_messages).work_through(call, width)
 
     async def _fill_from_batches(
         self, model: Model, keys: list[CacheKey], finish: Finish
@@ -308,13 +309,18 @@ class Evaluator:
         withheld = any(is_withheld(self.cells[index].case, self.job) for index in indexes)
         return redacting(withheld, self.job)
 
+    def _first_messages(self, key: CacheKey) -> Sequence[Message]:
+        cell = self.cells[self._plan.missing[key][0]]
+        return self.targets[cell.variant].first_messages(cell.case)
+
     def _first_request(self, key: CacheKey) -> AnyRequest:
         cell = self.cells[self._plan.missing[key][0]]
         request = self.targets[cell.variant].first_request(cell.case)
         assert request is not None
         if isinstance(request, Request):
             return request
-        return replace(request, not_before=self._not_before(cell))
+        not_before = self._not_before(cell)
+        return replace(request, not_before=not_before) if not_before else request
 
     def _not_before(self, cell: Cell) -> float:
         """The time before which the stored replies to a cell's later calls are stale."""

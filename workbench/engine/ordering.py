@@ -1,11 +1,11 @@
 """Orders calls so that a service's prompt cache, or the embedded model's, gets hits."""
 
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from typing import Generic, TypeVar
 
 import anyio
 
-from workbench.backends.app import AnyRequest
+from workbench.core.messages import Message
 
 T = TypeVar("T")
 
@@ -22,11 +22,11 @@ class CallQueue(Generic[T]):
     first goes ahead, and the others wait for it.
     """
 
-    def __init__(self, items: Iterable[T], request_of: Callable[[T], AnyRequest]) -> None:
-        self._request_of = request_of
+    def __init__(self, items: Iterable[T], messages_of: Callable[[T], Sequence[Message]]) -> None:
+        self._messages_of = messages_of
         groups: dict[int, list[T]] = {}
         for item in items:
-            *earlier, last = [message.content for message in request_of(item).messages]
+            *earlier, last = [message.content for message in messages_of(item)]
             head = last[:_HEAD] if len(last) > _HEAD else ""
             groups.setdefault(hash((*earlier, head)), []).append(item)
         self._groups = list(groups.values())
@@ -61,6 +61,6 @@ class CallQueue(Generic[T]):
     def _worth_warming(self, group: list[T]) -> bool:
         if len(group) < _WORTH_WARMING:
             return False
-        first, last = (self._request_of(item) for item in (group[0], group[-1]))
-        texts = ["".join(turn.content for turn in request.messages) for request in (first, last)]
+        first, last = (self._messages_of(item) for item in (group[0], group[-1]))
+        texts = ["".join(turn.content for turn in messages) for messages in (first, last)]
         return texts[0][:_CACHED_FROM] == texts[1][:_CACHED_FROM] and len(texts[0]) >= _CACHED_FROM

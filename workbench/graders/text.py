@@ -18,7 +18,6 @@ from workbench.graders.attempt import Attempt
 from workbench.graders.base import Grader, ValueGrader, as_list, check_texts
 from workbench.graders.instance_spellings import spelled_like
 from workbench.graders.json_text import difference, parse_json, unescaped
-from workbench.graders.numerals import is_same_number
 from workbench.graders.phrase_search import stands_in
 from workbench.templating.template import template
 from workbench.usercode.patterns import compile_pattern, matches
@@ -27,8 +26,9 @@ from workbench.util.values import as_text, data_in, quote
 
 # Chinese and Japanese are written without spaces, so each of their characters counts as a word.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
-_WORD = regex.compile(rf"[{_UNSPACED}]|[\p{{L}}\p{{N}}][^\s{_UNSPACED}]*")
+_WORD = rf"[{_UNSPACED}]|[\p{{L}}\p{{N}}][^\s{_UNSPACED}]*"
 _INSIDE_HINT = "; {} is only a part of another word or number, which `substring: true` allows"
+_plain = lru_cache(maxsize=64)(plain)  # one answer and its phrases are searched several times
 
 
 class Exact(ValueGrader):
@@ -105,6 +105,8 @@ def _loosely_equal(answer: str, value: str) -> bool:
     value_readings = _readings(value)
     if not answer_readings.isdisjoint(value_readings):
         return True
+    from workbench.graders.numerals import is_same_number  # which takes long to import
+
     pairs = product(answer_readings, value_readings)
     return any(is_same_number(one.text, other.text) for one, other in pairs)
 
@@ -162,11 +164,11 @@ class _Search(_InText):
 
         A phrase is found in any typography, and a lone sign such as ’ only as typed.
         """
-        plain_answer = plain(answer, self.ignore_case)
+        plain_answer = _plain(answer, self.ignore_case)
         present = []
         for value in values:
             if any(map(str.isalnum, value)):
-                is_present = self.is_in(plain(value, self.ignore_case), plain_answer)
+                is_present = self.is_in(_plain(value, self.ignore_case), plain_answer)
             else:
                 typed_answer = normal(answer, self.ignore_case)
                 is_present = self.is_in(normal(value, self.ignore_case), typed_answer)
@@ -203,7 +205,7 @@ class Contains(_Search):
         missing = [item for item in value if item not in found]
         reason = f"missing {_listed(missing)}" if missing else f"found {_listed(found)}"
         if missing and self.ignore_case:
-            plain_answer = plain(attempt.answer)
+            plain_answer = _plain(attempt.answer, self.ignore_case)
             if inside_words := [item for item in missing if plain(item) in plain_answer]:
                 reason += _INSIDE_HINT.format(_listed(inside_words[:1]))
         return Grade(share >= threshold, share, reason)
@@ -271,7 +273,7 @@ class Length(Grader):
 
     def _measure(self, attempt: Attempt) -> int:
         if self.unit == "words":
-            return len(_WORD.findall(attempt.answer))
+            return len(compile_pattern(_WORD).findall(attempt.answer))
         if self.unit != "tokens":
             return len(attempt.answer.strip())
         if attempt.reply.output_tokens is None:
@@ -280,4 +282,4 @@ class Length(Grader):
 
 
 def _listed(values: list[str]) -> str:
-    return ", ".join(quote(value, 40) for value in values)
+    return ", ".join([quote(value, 40) for value in values])

@@ -5,6 +5,7 @@ import json
 import time
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from contextlib import suppress
 from functools import partial
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, NamedTuple
@@ -20,6 +21,7 @@ from workbench.store.codecs.cells import (
     decode_cell,
     encode_case,
     encode_cell,
+    has_only_plain_values,
     replies_of,
 )
 from workbench.store.codecs.traces import Stored
@@ -67,7 +69,7 @@ class Runs:
                 part = cells[start : start + _CELLS_AT_ONCE]
                 rows = [encode_cell(cell, by_id=True) for cell in part]
                 used.update(replies_of(rows))
-                yield _quick_json(rows)
+                yield _cells_as_json(rows)
 
         with self._database.transaction():
             cases_key = self._put([_as_json([encode_case(case) for case in cases])])
@@ -145,12 +147,12 @@ def _as_json(data: object) -> bytes:
     return json.dumps(data, default=as_text, separators=(",", ":"), check_circular=False).encode()
 
 
-def _quick_json(rows: list[Json]) -> bytes:
-    """Write cells as JSON, in a quarter of the `json` module's time."""
-    try:
-        return to_json(rows, fallback=as_text)
-    except PydanticSerializationError:  # such as for half a surrogate pair
-        return _as_json(rows)
+def _cells_as_json(rows: list[Json]) -> bytes:
+    """Write cells as JSON. Pydantic takes a quarter of the time, but spells odd values its way."""
+    if all(map(has_only_plain_values, rows)):
+        with suppress(PydanticSerializationError):  # for half a surrogate pair
+            return to_json(rows, fallback=as_text)
+    return _as_json(rows)
 
 
 def _compressed(file: IO[bytes]) -> bytes:

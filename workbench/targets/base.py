@@ -85,6 +85,11 @@ class Target(ABC):
         """The first request that `run` makes, so that it can be priced, ordered and batched."""
         return None
 
+    def first_messages(self, case: Case) -> Sequence[Message]:
+        """The messages of `first_request`, which may be quicker to make than all of it."""
+        request = self.first_request(case)
+        return request.messages if request else ()
+
     def check(self, case: Case) -> None:
         """Raise InputError for what would fail on every try."""
         self.first_request(case)

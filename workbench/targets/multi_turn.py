@@ -54,7 +54,9 @@ class Conversation:
     def add(self, span: Span) -> None:
         """Add what the assistant did next."""
         self.messages += [step.message for step in steps_of([span]) if not step.is_inner]
-        output = span.output and replace(span.output, raw=None)
+        output = span.output
+        if output and output.raw is not None:
+            output = replace(output, raw=None)
         self.spans.append(replace(span, inputs=self._unanswered, output=output))
         self._unanswered = ()
 
@@ -108,6 +110,12 @@ class MultiTurnTarget(Target):
         if user and user.opens:
             return users_request(user, self._goal(user, case), ())
         return self._request(case, self._start(case, self._scripted(case, 0)))
+
+    def first_messages(self, case: Case) -> Sequence[Message]:
+        user = self.variant.simulate
+        if user and user.opens:
+            return super().first_messages(case)
+        return self._start(case, self._scripted(case, 0))
 
     def check(self, case: Case) -> None:
         user = self.variant.simulate

@@ -16,6 +16,8 @@ from workbench.store.codecs.traces import (
 )
 from workbench.util.values import Json
 
+_PLAIN = {str, int, float, bool, type(None)}
+
 
 def encode_case(case: Case) -> Json:
     return {
@@ -90,6 +92,16 @@ def replies_of(cells: Iterable[Json]) -> Iterator[int]:
             yield cell["reply_id"]
         if "transcript" in cell:
             yield from reply_ids_in(cell["transcript"]["spans"])
+
+
+def has_only_plain_values(cell: Json) -> bool:
+    """Whether an encoded cell surely holds no value that JSON lacks, such as a date or a set."""
+    if "transcript" in cell or "reply" in cell:
+        return False
+    for result in cell["grader_results"]:
+        if "details" in result and not _PLAIN.issuperset(map(type, result["details"].values())):
+            return False
+    return True
 
 
 def _encode_result(result: GraderResult) -> Json:

@@ -159,7 +159,7 @@ def _final_message(reply: Reply, children: Sequence[Span]) -> Message | None:
     for step in steps:
         listed_ids.update(call.id for call in step.message.tool_calls)
     new_calls = [call for call in reply.tool_calls if not call.id or call.id not in listed_ids]
-    return replace(message, tool_calls=tuple(new_calls))
+    return Message(message.role, message.content, tool_calls=tuple(new_calls))
 
 
 def _earlier_spans(rows: list[earlier.Row], given: Sequence[Message]) -> tuple[Span, ...]:
