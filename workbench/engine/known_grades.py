@@ -25,7 +25,7 @@ class KnownGrades:
         """The cell with the grade that its answer got before, or None if that is new."""
         known = self._by_case.get(cell.case.id)
         earlier = known.get(_answer_of(cell, variant)) if known else None
-        if earlier is None:
+        if earlier is None or earlier.case is not cell.case:
             return None
         return cell.graded(
             status=earlier.status,
