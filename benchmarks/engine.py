@@ -96,7 +96,7 @@ def compare(rounds):
     for name, against, target in (
         ("workbench", "pydantic-evals", 1),
         ("workbench", "bare loop", 0.6),
-        ("workbench, 200 ms", "ideal", 1.15),
+        ("workbench, 200 ms", "ideal", 1.12),
         ("regrade", "bare loop", 0.3),
         ("instant async app", "workbench", 1),
         ("ten times the cells", "workbench", 11),

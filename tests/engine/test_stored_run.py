@@ -1,7 +1,9 @@
 """What a run saves itself when its replies are stored changes none of its results."""
 
 import datetime
+import gc
 import json
+import weakref
 from pathlib import Path
 
 import pytest
@@ -12,6 +14,7 @@ from workbench.engine.prompt_hashes import PromptHashes, is_plain_prompt
 from workbench.providers import provider_for
 from workbench.store import Database, Runs, runs
 from workbench.targets import target_for
+from workbench.util.gc_pause import gc_paused
 
 CASES = [
     {"id": "a", "input": 'é "quoted" \\ 😀\n{{ city }}', "city": "Köln", "expected": "yes"},
@@ -21,17 +24,18 @@ EXAMPLES = [{"role": "user", "content": "In {city}?"}, {"role": "assistant", "co
 
 
 @pytest.mark.parametrize("provider", ["openai-chat", "openai", "anthropic"])
-def test_a_plain_prompts_hashes_are_those_of_its_requests(write_suite, service, provider):
+@pytest.mark.parametrize("syntax", ["plain", "jinja"])
+def test_a_plain_prompts_hashes_are_those_of_its_requests(write_suite, service, provider, syntax):
     variants = {
         "bare": {"user": "{{ input }}"},
         "shares its user turn": {"system": 'Say {"a": 1} in {{ city }}.'},
         "examples": {"system": "Hi.", "messages": EXAMPLES, "user": "{{ input }}"},
-        "jinja": {"user": "{{ input }}", "system": "{# none #}Hi.", "template": "jinja"},
-        "literal": {"user": "The same for all."},
+        "literal": {"user": "The same {# for #} all."},
         "params": {"system": "Hi.", "params": {"top_p": 0.5, "extra_body": {"z": ["é"]}}},
         "headers": {"system": "Hi.", "model": service.model(provider, headers={"x-a": "b"})},
     }
-    suite = wb.load(write_suite(model=service.model(provider), cases=CASES, variants=variants))
+    model = service.model(provider)
+    suite = wb.load(write_suite(model=model, cases=CASES, variants=variants, template=syntax))
     hashes = PromptHashes(suite.cases)
     for variant in suite.variants.values():
         assert is_plain_prompt(variant)
@@ -46,7 +50,7 @@ def test_a_cases_history_and_tools_count_in_its_request(write_suite):
         {"id": "a", "input": "q", "past": [], "more": []},
         {"id": "b", "input": "q", "past": turns, "more": [{"name": "search"}]},
     ]
-    for option in ({"history": "past"}, {"tools_field": "more"}):
+    for option in ({"history": "past"}, {"tools": {"field": "more"}}):
         variants = {"v": {"system": str(list(option))} | option}
         assert wb.run(write_suite(cases=cases, variants=variants)).calls == 2
 
@@ -108,6 +112,19 @@ def test_a_run_that_is_larger_than_its_buffer_keeps_any_value(monkeypatch, given
         Runs(database).add("id", "suite", {}, [case], cells, set())
         _, read = Runs(database).contents("id")
     assert [cell.grader_results[0].details for cell in read] == [{"value": kept}] * 5
+
+
+def test_a_cycle_from_a_pause_of_the_collector_is_still_collected():
+    class Node:
+        def __init__(self):
+            self.itself = self
+
+    with gc_paused():
+        nodes = [Node() for _ in range(30_000)]
+    first = weakref.ref(nodes[0])
+    del nodes
+    gc.collect()
+    assert first() is None
 
 
 def test_the_command_makes_no_result_for_each_case(write_suite, service, command, monkeypatch):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _RARELY = 100_000  # new objects between collections
+_MANY = 20_000  # new objects
 
 
 def collect_rarely() -> None:
@@ -21,6 +22,16 @@ def gc_paused() -> Iterator[None]:
         yield
     finally:
         if was_on:
-            if gc.get_threshold()[0] == _RARELY < gc.get_count()[0]:
-                gc.freeze()  # or else our own process would look through them all at once
+            _skip_young_collections()
             gc.enable()
+
+
+def _skip_young_collections() -> None:
+    """Keep the collector from looking through many new records as soon as it is back on."""
+    new_objects = gc.get_count()[0]
+    if gc.get_threshold()[0] == _RARELY:  # our own process
+        if new_objects > _RARELY:
+            gc.freeze()
+    elif new_objects > _MANY and not gc.get_freeze_count():
+        gc.freeze()
+        gc.unfreeze()  # into the oldest generation, where a full collection still finds them
