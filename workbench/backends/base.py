@@ -9,6 +9,7 @@ from workbench.core.errors import Place
 from workbench.core.failures import TIMED_OUT
 from workbench.core.messages import Message, ToolCall
 from workbench.core.reply import Reply
+from workbench.util.values import json_to_hash
 
 RequestT = TypeVar("RequestT")
 
@@ -104,6 +105,11 @@ def hashed_form(messages: Sequence[Message]) -> list[list[object]]:
             row.append(_other_parts(message))
         rows.append(row)
     return rows
+
+
+def hashed_row(role: str, text: str) -> str:
+    """The JSON of one row of `hashed_form`, for a message that is only text."""
+    return f"[{json_to_hash(role)}, {json_to_hash(text)}]"
 
 
 def _other_parts(message: Message) -> dict[str, object]:

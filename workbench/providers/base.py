@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any, ClassVar
 from urllib.parse import urlsplit
@@ -13,7 +13,7 @@ from workbench.core.errors import InputError, Place
 from workbench.core.model import Model, Request
 from workbench.core.prices import BATCH_SHARE, tokens_in
 from workbench.core.reply import Reply
-from workbench.util.values import as_number, digest
+from workbench.util.values import as_number, digest, digest_of_json, json_to_hash
 
 ASSUMED_LIMIT = 4096  # output tokens, where a request sets no limit
 _ENDLESS = 10**12  # tokens, to ask a price list about a call that nothing limits
@@ -80,12 +80,22 @@ class Provider(Backend[Request]):
         return [self.model.provider, self.model.name, self.endpoint]
 
     def request_hash(self, request: Request) -> str:
-        params = sorted(self.sent_params(request.params).items())
-        parts: list[object] = [*self.address, hashed_form(request.messages), params]
-        parts += self.model.headers
+        messages = hashed_form(request.messages)
+        return digest([*self.address, messages, *self._hashed_settings(request.params)])
+
+    def hashes_of_rows(
+        self, requests: Iterable[Iterable[str]], params: Mapping[str, Any]
+    ) -> list[str]:
+        """The `request_hash` of many requests with the same params, from their `hashed_row`s."""
+        before = json_to_hash(self.address).removesuffix("]")
+        after = json_to_hash(self._hashed_settings(params)).removeprefix("[")
+        return [digest_of_json(f"{before}, [{', '.join(rows)}], {after}") for rows in requests]
+
+    def _hashed_settings(self, params: Mapping[str, Any]) -> list[object]:
+        parts: list[object] = [sorted(self.sent_params(params).items()), *self.model.headers]
         if self.routing:
             parts.append(self.routing)
-        return digest(parts)
+        return parts
 
     @property
     def endpoint(self) -> str:

@@ -5,8 +5,12 @@ import json
 import time
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from contextlib import suppress
 from functools import partial
-from typing import Any, NamedTuple
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any, NamedTuple
+
+from pydantic_core import PydanticSerializationError, to_json
 
 from workbench.core.case import Case
 from workbench.core.cell import Cell
@@ -17,6 +21,7 @@ from workbench.store.codecs.cells import (
     decode_cell,
     encode_case,
     encode_cell,
+    has_only_plain_values,
     replies_of,
 )
 from workbench.store.codecs.traces import Stored
@@ -26,7 +31,7 @@ from workbench.util.gc_pause import gc_paused
 from workbench.util.values import Json, as_text
 
 _CELLS_AT_ONCE = 1000  # that are held as JSON data, which takes more memory than the cells do
-_to_json = json.JSONEncoder(default=as_text, separators=(",", ":"), check_circular=False).encode
+_MOST_IN_MEMORY = 2**24  # bytes of JSON; more waits in a file until its hash is known
 
 
 class RunRecord(NamedTuple):
@@ -59,17 +64,17 @@ class Runs:
         """Keep a run. `other_replies` are those besides its cells', such as its judges'."""
         used = set(other_replies)
 
-        def cell_rows() -> Iterator[list[Json]]:
+        def cell_rows() -> Iterator[bytes]:
             for start in range(0, len(cells), _CELLS_AT_ONCE):
                 part = cells[start : start + _CELLS_AT_ONCE]
                 rows = [encode_cell(cell, by_id=True) for cell in part]
                 used.update(replies_of(rows))
-                yield rows
+                yield _cells_as_json(rows)
 
         with self._database.transaction():
-            cases_key = self._put([[encode_case(case) for case in cases]])
+            cases_key = self._put([_as_json([encode_case(case) for case in cases])])
             cells_key = self._put(cell_rows())
-            blobs = cases_key, cells_key, self._put([sorted(used)])
+            blobs = cases_key, cells_key, self._put([_as_json(sorted(used))])
             self._database.write(
                 "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?)",
                 (run_id, suite, time.time(), json.dumps(about, default=as_text), *blobs),
@@ -80,7 +85,7 @@ class Runs:
         """Note later work on a run's cells, and the replies that it used."""
         with self._database.transaction():
             [(key,)] = self._database.read("SELECT replies FROM runs WHERE id = ?", (run_id,))
-            used = self._put([sorted(more_replies | set(self._get(key)))])
+            used = self._put([_as_json(sorted(more_replies | set(self._get(key))))])
             self._database.write(
                 "UPDATE runs SET about = ?, replies = ? WHERE id = ?",
                 (json.dumps(about, default=as_text), used, run_id),
@@ -117,21 +122,43 @@ class Runs:
         hashes = self._database.read("SELECT DISTINCT replies FROM runs")
         return {reply_id for (key,) in hashes for reply_id in self._get(key)}
 
-    def _put(self, parts: Iterable[Sequence[object]]) -> str:
-        """Keep the items of all the parts as one JSON list, and give its hash."""
-        content = bytearray(b"[")
-        for index, part in enumerate(parts):
-            if index:
-                content += b","
-            content += _to_json(part)[1:-1].encode()
-        content += b"]"
-        key = hashlib.sha256(content).hexdigest()
-        if not self._database.read("SELECT 1 FROM blobs WHERE hash = ?", (key,)):
-            self._database.write(
-                "INSERT INTO blobs VALUES (?, ?)", (key, zlib.compress(content, 1))
-            )
+    def _put(self, parts: Iterable[bytes]) -> str:
+        """Keep the items of several JSON lists as one, and give its hash."""
+        folder = self._database.path.parent
+        with SpooledTemporaryFile(_MOST_IN_MEMORY, dir=str(folder)) as content:
+            content.write(b"[")
+            for index, part in enumerate(parts):
+                if index:
+                    content.write(b",")
+                content.write(part[1:-1])
+            content.write(b"]")
+            content.seek(0)
+            key = hashlib.file_digest(content, "sha256").hexdigest()
+            if not self._database.read("SELECT 1 FROM blobs WHERE hash = ?", (key,)):
+                self._database.write("INSERT INTO blobs VALUES (?, ?)", (key, _compressed(content)))
         return key
 
     def _get(self, key: str) -> Any:
         [(content,)] = self._database.read("SELECT content FROM blobs WHERE hash = ?", (key,))
         return json.loads(zlib.decompress(content))
+
+
+def _as_json(data: object) -> bytes:
+    return json.dumps(data, default=as_text, separators=(",", ":"), check_circular=False).encode()
+
+
+def _cells_as_json(rows: list[Json]) -> bytes:
+    """Write cells as JSON. Pydantic takes a quarter of the time, but spells odd values its way."""
+    if all(map(has_only_plain_values, rows)):
+        with suppress(PydanticSerializationError):  # for half a surrogate pair
+            return to_json(rows, fallback=as_text)
+    return _as_json(rows)
+
+
+def _compressed(file: IO[bytes]) -> bytes:
+    file.seek(0)
+    compressor = zlib.compressobj(level=1)
+    pieces = []
+    while piece := file.read(2**20):
+        pieces.append(compressor.compress(piece))
+    return b"".join([*pieces, compressor.flush()])
