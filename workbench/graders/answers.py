@@ -16,6 +16,8 @@ _PLAIN_SIGNS = str.maketrans(
     | dict.fromkeys("‐‑‒–−", "-")
     | dict.fromkeys("\u00ad\u200b\u200c\u200d\u2060\ufeff")  # invisible signs are removed
 )
+# Searching for them takes a tenth of the time that translating a whole text does.
+_FANCY_SIGN = re.compile(f"[{''.join(map(chr, _PLAIN_SIGNS))}]")
 _FOLDABLE = regex.compile(r"\P{No}+")  # ² and ½ are not the digits that they would fold into
 # Markdown's emphasis or inline code. Group 2 is the text inside.
 _MARKUP = re.compile(r"(?<!\w)(\*{1,3}|_{1,3}|`+)(?=[^\s`])(.{1,500}?)(?<=\S)\1(?!\w)")
@@ -50,8 +52,9 @@ def plain(text: str, ignore_case: bool = True) -> str:
     "can't fix 2"
     """
     if not text.isascii():
-        text = text.translate(_PLAIN_SIGNS)
-        text = _FOLDABLE.sub(lambda part: unicodedata.normalize("NFKC", part[0]), text)
+        text = _FANCY_SIGN.sub(lambda sign: sign[0].translate(_PLAIN_SIGNS), text)
+        if not unicodedata.is_normalized("NFKC", text):
+            text = _FOLDABLE.sub(lambda part: unicodedata.normalize("NFKC", part[0]), text)
     return normal(text, ignore_case)
 
 

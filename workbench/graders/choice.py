@@ -93,6 +93,10 @@ class OfOptions(ValueGrader):
 
     numbered_from: Annotated[int, Field(ge=0, le=1)] | None = None  # where a number is expected
 
+    @property
+    def reads_only_answer(self) -> bool:
+        return True
+
     def question(self, case: Case, others: AllCases) -> ChoiceQuestion:
         """Give the case's options, and the letters of the right ones."""
         key = to_json([type(self).__name__, "options", self.value])

@@ -140,6 +140,10 @@ class DateEquals(ValueGrader):
 
     value_hint: ClassVar[str] = "a date"
 
+    @property
+    def reads_only_answer(self) -> bool:
+        return True
+
     def convert(self, value: object) -> str:
         text = as_text(value)
         if not readings(text, self.day_first):

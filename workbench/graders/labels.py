@@ -178,6 +178,10 @@ class OfLabels(ValueGrader):
 
     labels: Typed = None  # by default, what the cases of the whole suite expect
 
+    @property
+    def reads_only_answer(self) -> bool:
+        return True
+
     def prepare(self, place: Place, context: Context) -> None:
         super().prepare(place, context)
         is_filled_list = isinstance(self.labels, list) and self.labels

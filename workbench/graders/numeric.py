@@ -26,6 +26,10 @@ class NumberEquals(ValueGrader):
 
     value_hint: ClassVar[str] = "a number"
 
+    @property
+    def reads_only_answer(self) -> bool:
+        return True
+
     def convert(self, value: object) -> list[Numeral]:
         return [_expected_number(text) for text in accepted(value)]
 

@@ -56,6 +56,8 @@ def _has_whole_numbers(before: str, phrase: str, after: str) -> bool:
         return False
     starts_with_digit = phrase[0].isdecimal()
     ends_with_digit = phrase[-1].isdecimal()
+    if not (starts_with_digit or ends_with_digit):
+        return True
     if ends_with_digit and _SCALE.match(after) and not _is_metres(before + phrase, after):
         return False
     text = before + phrase + after

@@ -46,6 +46,10 @@ class _ReadsJson(Grader):
     anywhere: bool = False
     lenient: bool = False
 
+    @property
+    def reads_only_answer(self) -> bool:
+        return True
+
     def unused(self) -> Iterator[str]:
         if self.anywhere and self.strict:
             yield "`strict` has no effect beside `anywhere`"

@@ -20,7 +20,7 @@ from workbench.graders.instance_spellings import spelled_like
 from workbench.graders.json_text import difference, parse_json, unescaped
 from workbench.graders.phrase_search import stands_in
 from workbench.templating.template import template
-from workbench.usercode.patterns import compile_pattern, matches
+from workbench.usercode.patterns import compile_pattern, first_match
 from workbench.util.instances import InstanceData
 from workbench.util.values import as_text, data_in, quote
 
@@ -238,8 +238,8 @@ class Regex(_InText):
         return compile_pattern(as_text(value), self.ignore_case)
 
     def grade(self, attempt: Attempt, value: regex.Pattern[str]) -> Grade:
-        if hits := matches(value, attempt.answer):
-            return Grade(True, 1.0, f"matched {quote(hits[0][0])}")
+        if hit := first_match(value, attempt.answer):
+            return Grade(True, 1.0, f"matched {quote(hit[0])}")
         return Grade(False, 0.0, f"no match for {quote(value.pattern)}")
 
 

@@ -28,10 +28,22 @@ def matches(pattern: regex.Pattern[str], text: str) -> list[regex.Match[str]]:
     try:
         return list(pattern.finditer(text, timeout=TIME_LIMIT))
     except TimeoutError:
-        raise TimeoutError(
-            f"the regex {quote(pattern.pattern)} ran for over {TIME_LIMIT:g} s; "
-            "look for nested repeats such as (a+)+"
-        ) from None
+        raise _too_slow(pattern) from None
+
+
+def first_match(pattern: regex.Pattern[str], text: str) -> regex.Match[str] | None:
+    """The first match in a text, if any. Raises TimeoutError if the search takes too long."""
+    try:
+        return pattern.search(text, timeout=TIME_LIMIT)
+    except TimeoutError:
+        raise _too_slow(pattern) from None
+
+
+def _too_slow(pattern: regex.Pattern[str]) -> TimeoutError:
+    return TimeoutError(
+        f"the regex {quote(pattern.pattern)} ran for over {TIME_LIMIT:g} s; "
+        "look for nested repeats such as (a+)+"
+    )
 
 
 def extract(pattern: str, text: str) -> str | None:
