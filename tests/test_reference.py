@@ -66,6 +66,6 @@ def test_the_reference_has_every_name_and_flag(results):
     reference = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
     words = set(re.findall(r"-*\w[\w-]*", reference.lower()))
     names = [*wb.__all__, *plugin.__all__, *CallOptions.__annotations__]
-    names += commands_and_flags(typer.main.get_command(cli.app))
+    names += commands_and_flags(typer.main.get_command(cli.build_app()))
     names += [f"{type(it).__name__}.{name}" for it in results for name in public_names(it)]
     assert [name for name in names if name.rpartition(".")[2].lower() not in words] == []

@@ -5,9 +5,11 @@ import io
 import signal
 import sys
 import traceback
+from itertools import chain
 from typing import Annotated
 
 import typer
+from typer.models import CommandInfo
 
 from workbench import features, package
 from workbench.cli import commands
@@ -18,20 +20,34 @@ from workbench.terminal.output import BAD_INPUT, INCONCLUSIVE, complain, say
 from workbench.usercode.output_hooks import Hooks
 from workbench.util.gc_pause import collect_rarely
 
-app = typer.Typer(
-    help="Run every prompt variant on every case, grade each cell, and see what broke.",
-    epilog="Exit codes: 0 done, 1 gate blocked, 2 bad input, 3 cells left without a result.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,  # they would print local variables, and so keys
-)
-for module in (commands, *features.modules("command")):
-    app.registered_commands += module.app.registered_commands
-    app.registered_groups += module.app.registered_groups
-app.registered_commands.sort(key=lambda command: SECTIONS.index(command.rich_help_panel))
+
+def build_app(first_word: str = "") -> typer.Typer:
+    """Make the command. If `first_word` names a subcommand it has only that, to start sooner."""
+    app = typer.Typer(
+        help="Run every prompt variant on every case, grade each cell, and see what broke.",
+        epilog="Exit codes: 0 done, 1 gate blocked, 2 bad input, 3 cells left without a result.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,  # they would print local variables, and so keys
+    )
+    app.callback(invoke_without_command=True)(_before)
+    for module in chain([commands], features.modules("command")):
+        own = module.app.registered_commands
+        if named := [command for command in own if _name_of(command) == first_word]:
+            app.registered_commands = named
+            app.registered_groups = []
+            break
+        app.registered_commands += own
+        app.registered_groups += module.app.registered_groups
+    app.registered_commands.sort(key=lambda command: SECTIONS.index(command.rich_help_panel))
+    return app
 
 
-@app.callback(invoke_without_command=True)
+def _name_of(command: CommandInfo) -> str:
+    assert command.callback is not None
+    return command.name or command.callback.__name__
+
+
 def _before(
     version: Annotated[bool, typer.Option("--version", help="The release.")] = False,
 ) -> None:
@@ -47,7 +63,7 @@ def _run_command() -> None:
     """
     with noting_encodings() as decodings:
         try:
-            app(prog_name="workbench")
+            build_app(*sys.argv[1:2])(prog_name="workbench")
         finally:
             for doubt in doubts(decodings):
                 complain(f"Warning: {doubt}")
@@ -80,5 +96,9 @@ def start() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it stops as on Ctrl-C
     try:
         main()
+    except SystemExit as ending:
+        # Its traceback holds the results. In a cycle they are left to the system, which is quicker.
+        vars(ending)["itself"] = ending
+        raise
     finally:
         gc.freeze()  # or the interpreter's exit would search every module once more
