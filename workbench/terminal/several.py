@@ -54,6 +54,8 @@ def say_outcomes(
     outcomes: Mapping[str, "SuiteOutcome"], *, overall: Json, closing: Sequence[str], as_json: bool
 ) -> None:
     """Print each suite's result, and then a table of them all. JSON begins with `overall`."""
+    from workbench.results.projects.outcome import names_by_error
+
     if as_json:
         complete = all(outcome.is_complete for outcome in outcomes.values())
         suites = {name: outcome.data for name, outcome in outcomes.items()}
@@ -61,11 +63,11 @@ def say_outcomes(
     else:
         rows = [["suite", "result", ""]]
         for name, outcome in outcomes.items():
-            rows.append([name, outcome.status, shorten(outcome.summary, 140)])
+            summary = "See the error below." if outcome.status == "error" else outcome.summary
+            rows.append([name, outcome.status, shorten(summary, 140)])
             if outcome.text:
                 say(f"== {name} ==", outcome.text, "")
         say_table(rows, left=3)
         say(*closing)
-    for name, outcome in outcomes.items():
-        if "error" in outcome.data:
-            complain(f"Error in {name}: {outcome.summary}")
+    for error, names in names_by_error(outcomes).items():
+        complain(f"Error in {', '.join(names)}: {error}")

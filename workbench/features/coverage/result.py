@@ -1,5 +1,6 @@
 """The result of `coverage`, as users hold it."""
 
+import shlex
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, asdict, dataclass, field
@@ -119,7 +120,11 @@ class Coverage:
     def _notes(self) -> list[str]:
         notes = []
         if any(line.status == "untested" for line in self.lines):
-            notes.append("An untested line may still matter. Add a case that needs it.")
+            which = "--untested" if self.complete else "--line TEXT"  # only a finished one is kept
+            notes.append(
+                "An untested line may still matter. To draft cases that need it, run "
+                f"`workbench grow SUITE {which} --variant {shlex.quote(self.variant)}`."
+            )
         if self.lines and self.complete and not self.has_every_case:
             notes.append(
                 "To save calls, some lines were not tried on every case, and may have more."

@@ -23,6 +23,7 @@ from workbench.features.gate.plan import Plan, make_plan
 from workbench.features.gate.planned_comparison import check_graded, with_cache_bypassed
 from workbench.features.gate.reasons import fails_first_layer, verdict_on, worst_first
 from workbench.features.gate.resampling import decide
+from workbench.features.gate.untested_edits import untested_edits
 from workbench.features.gate.verdict import Explanation, Gate, summaries_of
 from workbench.files.output import check_writable
 from workbench.results.evaluate import evaluate
@@ -153,7 +154,8 @@ async def check(plan: Plan, job: Job) -> Gate:
         shown_run = cut_short(whole_run, stopped)
 
     results = [_stopped_by(stopped, result) for result in results]
-    outcome = Gate(results, shown_run, notes=plan.notes, explanation=explanation)
+    untested = untested_edits(results, plan.whole_suite or plan.suite, job.database)
+    outcome = Gate(results, shown_run, notes=plan.notes, untested=untested, explanation=explanation)
     if job.settings.report:
         job.settings.report.hand_over("gate", summaries_of(outcome))
     return outcome

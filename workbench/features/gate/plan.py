@@ -39,13 +39,14 @@ class Plan:
     """The comparisons that a gate will make, and the suite to make them on.
 
     `suite` has every variant, and also the earlier ones that serve as baselines. `notes` say what
-    the comparisons leave out.
+    the comparisons leave out. `whole_suite` is the suite as it was given, with nothing cut.
     """
 
     suite: Suite
     comparisons: tuple[PlannedComparison, ...]
     options: GateOptions
     notes: tuple[str, ...] = ()
+    whole_suite: Suite | None = None
 
     @property
     def variants(self) -> list[str]:
@@ -83,6 +84,7 @@ def make_plan(
     no thresholds has a plan too. `commit` is that of `against`, where it is at hand.
     """
     parsed = GateOptions.parse(dict(suite.gate) | given(options), Place())
+    whole_suite = suite
     suite = suite.select()
     check_graded(suite)
     check_metric_names(suite, parsed.metrics)
@@ -104,6 +106,7 @@ def make_plan(
         plan,
         suite=with_cache_bypassed(plan.suite, to_call_again),
         comparisons=_share_false_alarms(plan.comparisons),
+        whole_suite=whole_suite,
     )
 
 

@@ -199,8 +199,10 @@ def _unfinished_work(result: ComparisonResult) -> Iterator[str]:
     first_round = result.first_round
     if errors := [cell for cell in first_round.cells if cell.status == "error"]:
         yield _about_errors(errors, result)
-    if pending := sum(cell.status == "pending" for cell in first_round.cells):
-        yield f"The run is incomplete, with {counted(pending, 'cell')} still to run."
+    # The run counts its cells. A count for one comparison would seem to contradict that.
+    if waiting_variants := [cell.variant for cell in first_round.cells if cell.status == "pending"]:
+        names = " and ".join(dict.fromkeys(waiting_variants))
+        yield f"The run is incomplete: some cells of {names} have not run."
     if result.interrupted:
         yield f"Some flips could not be confirmed: {first_round.named(result.interrupted)}."
     if waiting := result.awaiting_review:

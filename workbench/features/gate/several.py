@@ -78,6 +78,7 @@ def gate_all(
             is_complete=gate.complete,
             markdown=summaries["markdown"],
             junit=summaries["junit"],
+            warnings=summaries["untested"],
         )
 
     return each_touched(project, prepare, bill, gate_options=gate_options, outputs=outputs)

@@ -23,10 +23,20 @@ def summary_of(ranked: Sequence[ComparisonResult]) -> str:
     if verdict == "pass":
         return f"{_pass_rate(worst)}{_tolerated(worst)}."
     if not cause:
-        return f"{_pass_rate(worst)}. {doubts_on(worst)[0]}"
+        return _with_first_doubt(worst)
     if not worst.first_round.compared:
         return cause
     return f"{cause} So far, {_pass_rate(worst)}."
+
+
+def _with_first_doubt(result: ComparisonResult) -> str:
+    """Give the pass rate and the first doubt, which may itself begin with that rate."""
+    doubt = doubts_on(result)[0]
+    name = result.planned.candidate
+    for opening in (result.first_round.thresholds.rate_clause, f"{name} passes no case"):
+        if doubt.startswith(opening):
+            return _pass_rate(result) + doubt.removeprefix(opening)
+    return f"{_pass_rate(result)}. {doubt}"
 
 
 def _pass_rate(result: ComparisonResult) -> str:

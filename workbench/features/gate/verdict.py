@@ -62,6 +62,7 @@ class Gate:
         run: Run,
         *,
         notes: Sequence[str],
+        untested: Sequence[str] = (),
         explanation: Explanation | None = None,
     ) -> None:
         ranked = worst_first(results)
@@ -71,7 +72,8 @@ class Gate:
         since = _since_accepted(results)
         changes = since.changes if since else CaseChanges([], [], [])
         self._verdicts = _verdict_of_each_candidate(results, ranked)
-        self._gate_warnings = _gate_warnings(ranked)
+        self._untested = list(untested)
+        self._gate_warnings = [*_gate_warnings(ranked), *untested]
         self._summary = for_screen(summary_of(ranked), run._matrix.cases, run.suite.folder)
 
         # `to_dict` gives the public attributes in the order in which they are set here.
@@ -133,6 +135,11 @@ class Gate:
         """What the verdict means, for somebody who has to decide."""
         return answer_of(self.verdict, self._verdicts)
 
+    @property
+    def untested_edits(self) -> list[str]:
+        """Those of the `warnings` that are about edits of untested lines."""
+        return self._untested
+
     def to_dict(self) -> Json:
         """What `workbench gate --json` prints."""
         data = {name: value for name, value in vars(self).items() if not name.startswith("_")}
@@ -190,6 +197,7 @@ def summaries_of(gate: Gate) -> Json:
         "markdown": gate.to_markdown(),
         "answer": gate.answer,
         "summary": gate_notes.summary,
+        "untested": gate.untested_edits,
         "html": render("features/gate/opening.html", gate_notes=gate_notes, breaks=all_breaks),
         "json": gate.to_dict(),
         "run": for_report(gate.run),

@@ -17,8 +17,15 @@ app = Typer()
 def grow(
     suite: SuitePath,
     options: Flags,
-    count: Annotated[int, Option(help="How many to draft.")] = 10,
+    count: Annotated[int | None, Option(help="How many to draft; 10 by default.")] = None,
     about: Annotated[str | None, Option(help="By default, they are like failing cases.")] = None,
+    line: Annotated[
+        str | None, Option(metavar="TEXT", help="Test this line of the prompt; a part will do.")
+    ] = None,
+    untested: Annotated[
+        bool, Option("--untested", help="Test each line that coverage calls untested.")
+    ] = False,
+    variant: Annotated[str | None, Option(help="Whose lines; by default, the last one's.")] = None,
     writer: Annotated[str | None, Option(help="A model; by default, the suite's judge.")] = None,
     out: Annotated[Path, Option(help="The sheet of drafts to write.")] = Path("drafted.csv"),
     confirm: Annotated[Path | None, Option(metavar="SHEET", help="Add its confirmed rows.")] = None,
@@ -41,7 +48,16 @@ def grow(
     if out.exists():
         raise InputError(f"{out} exists, and may have been filled in. Name a new file with --out.")
     with stdout_to_stderr():
-        drafts = growing.grow(suite, count=count, about=about, writer=writer, **options)
+        drafts = growing.grow(
+            suite,
+            count=count,
+            about=about,
+            line=line,
+            untested=untested,
+            variant=variant,
+            writer=writer,
+            **options,
+        )
     rows = candidate_rows(drafts)
     written = None
     if rows:

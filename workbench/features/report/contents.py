@@ -11,6 +11,7 @@ from workbench.features.gate.gating import check
 from workbench.features.gate.plan import Plan, make_plan
 from workbench.features.gate.planned_comparison import is_graded
 from workbench.features.history.history import History, latest_id, news_of, run_records
+from workbench.features.report.coverage_section import coverage_section
 from workbench.results.evaluate import evaluate
 from workbench.results.run import Run
 from workbench.suite.own_files import accepted_baseline_file
@@ -35,8 +36,13 @@ def run_for_report(suite: Suite, settings: Settings) -> Run:
     async def work(job: Job) -> Run:
         try:
             if plan is None:
-                return await evaluate(suite.select(split="dev"), job)
-            return (await check(plan, job)).run
+                run = await evaluate(suite.select(split="dev"), job)
+            else:
+                run = (await check(plan, job)).run
+            if settings.report:
+                section = coverage_section(run, suite, job.database)
+                settings.report.hand_over("coverage", {"html": section})
+            return run
         finally:
             if settings.report:  # whose later suites get what is left of the cap
                 settings.report.hand_over("cap", {"charged": job.spending.charged})

@@ -68,6 +68,14 @@ def execute(
             await super().start_kernel(**options)
             kernel_processes.append(getattr(self.provisioner, "process"))  # noqa: B009
 
+        async def shutdown_kernel(self, now: bool = False, restart: bool = False) -> None:  # type: ignore[override]
+            if now:
+                await super().shutdown_kernel(now, restart)
+                return
+            # The usual way interrupts the kernel first, which logs an error if it is not yet idle.
+            await self.request_shutdown(restart)
+            await self.finish_shutdown(restart=restart)
+
     def stop_if_interrupted(**_: object) -> None:
         if interrupts:
             raise IncompleteError

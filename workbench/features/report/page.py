@@ -41,13 +41,22 @@ class News(NamedTuple):
 
 
 def page_html(
-    notebook: NotebookNode, folder: Path, *, title: str, subtitle: str, verdict: str, news: News
+    notebook: NotebookNode,
+    folder: Path,
+    *,
+    title: str,
+    subtitle: str,
+    verdict: str,
+    news: News,
+    coverage: str = "",
 ) -> str:
     """Make the page. It opens with the `verdict`'s HTML, unless the notebook does that itself."""
     blocks = [block for cell in notebook.cells for block in _blocks(cell, folder)]
     if not _has_own_opening(blocks, needs_verdict=bool(verdict)):
         blocks.insert(0, Block("text/html", verdict or _NEWS))
     blocks[0] = Block("text/html", blocks[0].content.replace(_NEWS, news.html, 1))
+    if coverage:
+        blocks.append(Block("text/html", coverage))
     plotly = ""
     if any(block.kind == PLOTLY for block in blocks):
         from plotly.offline import get_plotlyjs

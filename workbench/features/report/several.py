@@ -67,6 +67,7 @@ def report_all(project: Project, bill: Bill, request: ReportRequest, index: Path
             is_complete=data["complete"] and not written.lacks_an_answer,
             markdown=written.gate.get("markdown", ""),
             junit=written.gate.get("junit", ""),
+            warnings=written.gate.get("untested", ()),
             page=pages[suite.name],
         )
 

@@ -166,6 +166,7 @@ def _write(request: ReportRequest, out: Path, bill: Bill) -> Written:
         subtitle=stamp,
         verdict=gate.get("html", ""),
         news=news,
+        coverage=scope.shown.get("coverage", {}).get("html", ""),
     )
     suite._files_read.paths |= set(map(Path, scope.files_read))
     check_outputs(suite, [out, *request.summaries.values()])

@@ -1,6 +1,6 @@
 """What a command found for one of several suites."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -24,6 +24,15 @@ class SuiteOutcome(NamedTuple):
     junit: str = ""
     warnings: Sequence[str] = ()
     page: Path | None = None
+
+
+def names_by_error(outcomes: Mapping[str, SuiteOutcome]) -> dict[str, list[str]]:
+    """Group the suites that have no result by the cause. Those with one broken base share it."""
+    names: dict[str, list[str]] = {}
+    for name, outcome in outcomes.items():
+        if "error" in outcome.data:
+            names.setdefault(outcome.summary, []).append(name)
+    return names
 
 
 def without_result(status: Status, why: str) -> SuiteOutcome:

@@ -1,5 +1,7 @@
 """Loads several suites, checks them all, and then works on one at a time."""
 
+import os
+import re
 import sys
 import traceback
 from collections.abc import Callable, Sequence
@@ -68,9 +70,14 @@ class Project:
             for name, suite in self.suites.items()
         }
         steps = prepared | self.broken
-        for name, step in steps.items():
-            if isinstance(step, SuiteOutcome) and step.status == "error":
-                print(f"{name} is left out, for an error that follows below.", file=sys.stderr)
+        left_out = [
+            name
+            for name, step in steps.items()
+            if isinstance(step, SuiteOutcome) and step.status == "error"
+        ]
+        if left_out:
+            names = ", ".join(left_out)
+            print(f"Left out, for an error that follows below: {names}.", file=sys.stderr)
         return {name: self._finish(name, steps[name], bill) for name in self.files}
 
     def _finish(self, name: str, step: Task | SuiteOutcome, bill: Bill) -> SuiteOutcome:
@@ -91,12 +98,21 @@ def _attempt(step: Callable[[], T], isolation: Isolation) -> T | SuiteOutcome:
         with isolation.entered():
             return step()
     except IncompleteError as error:
-        return without_result("inconclusive", Secrets().out_of(str(error)))
+        return without_result("inconclusive", _message(error))
     except WorkbenchError as error:
-        return without_result("error", Secrets().out_of(str(error)))
+        return without_result("error", _message(error))
     except Exception as error:
         traceback.print_exc()
         return without_result("inconclusive", describe(error))
+
+
+def _message(error: WorkbenchError) -> str:
+    """Give an error's text with no key, and with its paths from the working folder."""
+    message = Secrets().out_of(str(error))
+    folder = Path.cwd()
+    if not folder.name:
+        return message
+    return re.sub(r"(?<![\w./\\])" + re.escape(f"{folder}{os.sep}"), "", message)
 
 
 def check_access(suite: Suite, settings: Settings) -> None:
