@@ -32,7 +32,7 @@ def write(write_suite, service):
         variants |= {f"v{n}": {"system": text} for n, text in enumerate(systems, 1)}
         held = {"id": "h", "input": "held", "expected": "?", "split": "holdout"}
         cases = [{**case, "old": "x"} for case in (*CASES, held)]
-        return write_suite(cases=cases, variants=variants)
+        return write_suite(cases=cases, variants=variants, judge=service.model())
 
     return with_systems
 
@@ -182,7 +182,5 @@ def test_the_reports_section_and_a_quiet_end_of_its_kernel(write, command, page)
     expect(section.locator(".static-title")).to_have_text("Cases cover 2 of 5 lines (40%) of v1")
     expect(section.locator("[data-line-status=untested]").first).to_contain_text(KIND)
     expect(section.locator("[data-line-status=hurts]")).to_contain_text("✗ hurts")
-    page.screenshot(path="/tmp/uses_a.png", full_page=True)  # SHOT
     section.locator("[data-line-status=hurts] a").click()
-    page.screenshot(path="/tmp/uses_b.png")  # SHOT
-    expect(page.locator("[data-case=c][aria-selected=true]").first).to_be_in_viewport(timeout=3000)
+    expect(page.get_by_role("dialog")).to_contain_text("expected 'c', got '?'")

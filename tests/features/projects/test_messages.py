@@ -49,9 +49,7 @@ def test_refused_suites_print_what_one_bad_suite_does(add_suite, command):
 
 def test_a_log_without_expected_values(add_suite, command):
     add_suite("a", graders=["label"])
-    log = wb.Log("calls.jsonl")
-    with log.call(wb.load("a"), "v1", {"input": "Hello"}) as call:
-        call.output = "Hi"
+    Path("calls.jsonl").write_text('{"id": "1", "input": "Hello", "output": "Hi"}\n')
     result = command("grade", "a", "calls.jsonl")
     assert result.code == 2
     assert "calls.jsonl has no `expected` for 1 of 1, starting with call 1" in result.err

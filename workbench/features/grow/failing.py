@@ -19,7 +19,7 @@ def failing_cases(suite: Suite, settings: Settings) -> set[str]:
     try:
         return set(failed_cases(suite, settings))
     except InputError:
-        cells = stored_cells(suite, settings)
+        cells = _stored_cells(suite, settings)
         if failing := {cell.case.id for cell in cells if cell.status == "fail"}:
             return failing
         if any(cell.status == "pass" for cell in cells):
@@ -27,9 +27,7 @@ def failing_cases(suite: Suite, settings: Settings) -> set[str]:
         raise
 
 
-def stored_cells(suite: Suite, settings: Settings) -> list[Cell]:
-    """Grade the stored replies, with no call."""
-
+def _stored_cells(suite: Suite, settings: Settings) -> list[Cell]:
     async def grade(job: Job) -> list[Cell]:
         evaluator = Evaluator(suite, job)
         await evaluator.grade_stored()

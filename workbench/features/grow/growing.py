@@ -48,19 +48,20 @@ def grow(
             "a model cannot draft the recorded outputs or files that these cases have."
         )
     settings = settings_in(suite.folder, options)
-    target = None
-    if rules.is_for_lines:
-        target = target_lines(suite, settings, variant=rules.variant, line=rules.line)
-        if not target.lines:
-            return Mined(suite, [], DRAFTED, warnings=[f"No line of {target.variant} is untested."])
     model = writer_for(suite, writer)
     if model is None:
         raise InputError(
             "there is no writer. Name a model as `writer`, or give the suite a `judge`."
         )
-    examples = _example_cases(suite, settings, only_failed=not (about or target))
+    examples = _example_cases(suite, settings, only_failed=not (about or rules.is_for_lines))
 
     async def work(job: Job) -> Mined:
+        target = None
+        if rules.is_for_lines:
+            target = await target_lines(suite, job, variant=rules.variant, line=rules.line)
+            if not target.lines:
+                none = f"No line of {target.variant} is untested."
+                return Mined(suite, [], DRAFTED, warnings=[none])
         drafter = Drafter(suite, rules, examples=examples, target=target, model=model, job=job)
         return await drafter.run()
 

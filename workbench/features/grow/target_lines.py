@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from workbench.core.cell import Cell
-from workbench.core.errors import InputError
+from workbench.core.errors import IncompleteError, InputError
 from workbench.core.variant import AppVariant, Variant
-from workbench.engine.settings import Settings
+from workbench.engine.evaluator import Evaluator
+from workbench.engine.job import Job
 from workbench.features.coverage.lines import PromptLines
-from workbench.features.grow.failing import stored_cells
 from workbench.features.improve.app_prompts import AppPrompts, CaseTraffic
 from workbench.results.stored_coverage import stored_coverage
-from workbench.store import Database
 from workbench.suite.suite import Suite
 from workbench.util.formatting import listed
 from workbench.util.values import Json, quote
@@ -26,25 +25,36 @@ class TargetLines(NamedTuple):
     lines: list[str]
 
 
-def target_lines(
-    suite: Suite, settings: Settings, *, variant: str | None, line: str | None
+async def target_lines(
+    suite: Suite, job: Job, *, variant: str | None, line: str | None
 ) -> TargetLines:
     """Find the line that has this text or, with none, all that stored coverage calls untested."""
     chosen = suite.variant(variant or list(suite.variants)[-1])
     prompt = chosen
     cells: list[Cell] = []
-    if chosen.runs_code:
-        cells = stored_cells(suite.select(variants=chosen.name, split="dev"), settings)
-    if isinstance(chosen, AppVariant) and not PromptLines(chosen).lines:
-        prompt = _captured_prompt(chosen, cells)
+    if isinstance(chosen, AppVariant) and not chosen.app.http:
+        has_own_prompt = bool(PromptLines(chosen).lines)
+        if line is None or not has_own_prompt:
+            cells = await _answers_of(chosen, suite, job)
+        if not has_own_prompt:
+            prompt = _captured_prompt(chosen, cells)
     if line is None:
-        lines = _untested(suite, chosen.name, settings, cells=cells)
+        lines = _untested(suite, chosen.name, job, cells=cells)
     else:
         lines = [_line_with(line, prompt)]
     shown: Json = {"messages": [turn.role_and_content() for turn in prompt.turns if turn.content]}
     if tools := prompt.params.get("tools"):
         shown["tools"] = tools
     return TargetLines(chosen.name, shown, lines)
+
+
+async def _answers_of(app: AppVariant, suite: Suite, job: Job) -> list[Cell]:
+    """Run an app on the dev cases, to see its prompts. The calls that are stored cost nothing."""
+    evaluator = Evaluator(suite.select(variants=app.name, split="dev"), job)
+    await evaluator.fill()
+    if reason := job.cancellation.reason:
+        raise IncompleteError(f"the prompts of {app.name} could not be captured: {reason}.")
+    return evaluator.cells
 
 
 def _captured_prompt(app: AppVariant, cells: Sequence[Cell]) -> Variant:
@@ -56,11 +66,8 @@ def _captured_prompt(app: AppVariant, cells: Sequence[Cell]) -> Variant:
     return AppPrompts(traffic, app.override).draft(app.name)
 
 
-def _untested(suite: Suite, name: str, settings: Settings, *, cells: Sequence[Cell]) -> list[str]:
-    record = None
-    if settings.folder.is_dir():
-        with Database(settings.folder) as database:
-            record = stored_coverage(database, suite, name, cells=cells)
+def _untested(suite: Suite, name: str, job: Job, *, cells: Sequence[Cell]) -> list[str]:
+    record = stored_coverage(job.database, suite, name, cells=cells)
     if record is None:
         raise InputError(
             f"no coverage is stored for {name} with today's prompt, cases and graders. Run "
@@ -73,9 +80,7 @@ def _line_with(text: str, prompt: Variant) -> str:
     """Give the line that is this text, or else the only one that holds it."""
     lines = list(dict.fromkeys(line.text for line in PromptLines(prompt).lines))
     if not lines:
-        raise InputError(
-            f"{prompt.name} has no lines. If it is an app, run it first, to capture its prompts."
-        )
+        raise InputError(f"{prompt.name} has no lines to test. Say what to draft, with `about`.")
     if text in lines:
         return text
     wanted = _plain(text)
