@@ -64,6 +64,14 @@ def page_of(state: State, name: str) -> VariantPage:
     return page
 
 
+def in_form(session: Session, name: str) -> Variant:
+    """Give the variant that a form shows, with its unsaved edits."""
+    column = page_of(session.editing, name).column
+    if column is None:
+        raise InputError("this variant has an edit that is not valid. Mend or discard it first.")
+    return session.editing.suite.variant(column)
+
+
 def _page(state: State, key: str, source: Variant | None, *, name: str) -> VariantPage:
     form = state.draft.variants.get(key)
     saved = fields_of(source) if source else {}

@@ -25,7 +25,10 @@ def stored_coverage(
     A captured app's prompt can change while its version does not. So its coverage is found only
     with `cells`, in which it answered the dev cases with the same prompts as it did then.
     """
-    return Coverages(database).find(**_key(suite, variant, cells))
+    coverages = Coverages(database)
+    if not coverages.has_any(suite=suite.name, version=suite.variant(variant).version):
+        return None  # without hashing every case
+    return coverages.find(**_key(suite, variant, cells))
 
 
 def _key(suite: Suite, variant: str, cells: Iterable[Cell]) -> dict[str, str]:

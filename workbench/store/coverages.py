@@ -25,6 +25,10 @@ class Coverages:
             (suite, version, basis, time.time(), json.dumps(asdict(record))),
         )
 
+    def has_any(self, *, suite: str, version: str) -> bool:
+        query = "SELECT 1 FROM coverages WHERE suite = ? AND version = ?"
+        return self._has_table() and bool(self._database.read(query, (suite, version)))
+
     def find(self, *, suite: str, version: str, basis: str) -> CoverageRecord | None:
         if not self._has_table():
             return None

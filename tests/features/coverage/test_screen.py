@@ -14,7 +14,8 @@ from tests.support.agent_service import question_of, speaking, system_of
 from tests.support.sessions import finish, opened, run
 from workbench.core.coverage import CoverageRecord, CoveredLine
 from workbench.core.errors import InputError
-from workbench.features.coverage import screen, screen_drafts
+from workbench.features.coverage import screen
+from workbench.features.grow import screen as screen_drafts
 from workbench.live import cases, saving, variants
 from workbench.live.open_session import open_session
 
@@ -152,7 +153,7 @@ def test_a_captured_prompt(write_suite, service):
 
 def test_drafts_wait_to_be_confirmed(suite, service):
     session = opened()
-    screen_drafts.start(session, ["Be <b>kind</b>."])
+    screen_drafts.start(session, "v1", ["Be <b>kind</b>."])
     finish(session)
     assert "Be <b>kind</b>." in service.calls[0].user
     assert len(session.state.suite.cases) == 3

@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -43,7 +44,9 @@ def search(rules, seed=0, noise=0.0, timing=0):
     samples = [CaseSamples(each, probe, [passes(each, WHOLE_PROMPT, 0)]) for each in ids]
     waves = Waves(Shuffler(timing), samples, lines=LINES, is_deterministic=False)
     lines = [CoveredLine("", "system", 0, 0, 0)] * LINES
-    findings = asyncio.run(find_statuses(lines, waves, {}, has_gaps=False))
+    with ThreadPoolExecutor(1) as thread:  # a browser test leaves a loop running on this one
+        work = find_statuses(lines, waves, {}, has_gaps=False)
+        findings = thread.submit(asyncio.run, work).result()
     return dict(zip(order, findings.lines, strict=True)), asked
 
 

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 from workbench.core.coverage import CoverageRecord, CoveredLine
 from workbench.core.errors import InputError
 from workbench.core.variant import Variant
-from workbench.features.coverage import screen_drafts
 from workbench.features.coverage.screen_findings import (
     KIND,
     Check,
@@ -34,6 +33,7 @@ if TYPE_CHECKING:
     from workbench.features.coverage.result import Coverage
 
 _OUTDATED = "The prompt, the cases or the graders have changed. Check coverage again."
+_DRAFTING = "drafts"  # the activity of `grow`, whose progress shows in the same place
 
 
 def coverage(session: Session, variant: str) -> Json | None:
@@ -53,7 +53,7 @@ def coverage(session: Session, variant: str) -> Json | None:
         "message": on_screen(message, state.suite),
         "is_trouble": bool(result and not result.complete),
         "can_dismiss": bool(result),
-        "calls": session.progress.calls if session.activity in (KIND, screen_drafts.KIND) else 0,
+        "calls": session.progress.calls if session.activity in (KIND, _DRAFTING) else 0,
         "marks": None,
     }
     if found:
@@ -103,13 +103,6 @@ def _gate(repair: Repair) -> Json:
     return {"verdict": repair.verdict, "fixed": len(repair.fixed), "broken": len(repair.regressed)}
 
 
-def _variant(session: Session, name: str) -> Variant:
-    column = variants.page_of(session.editing, name).column
-    if column is None:
-        raise InputError("this variant has an edit that is not valid. Mend or discard it first.")
-    return session.editing.suite.variant(column)
-
-
 def _findings(session: Session, name: str) -> FormCoverage:
     found = findings_for(session, variants.page_of(session.editing, name))
     if found is None:
@@ -143,7 +136,7 @@ def plan(session: Session, variant: str) -> Json | None:
 
     session.check_ready()
     variants.connect(session, variant)
-    chosen = _variant(session, variant)
+    chosen = variants.in_form(session, variant)
     if plain := _plain_result(session, chosen):
         _keep(session, chosen, plain)
         return None
@@ -154,7 +147,7 @@ def start(session: Session, variant: str) -> None:
     from workbench.features.coverage.covering import measure_coverage
 
     session.check_ready()
-    chosen = _variant(session, variant)
+    chosen = variants.in_form(session, variant)
     keep = partial(_keep, session, chosen)
     if plain := _plain_result(session, chosen):
         keep(plain)
@@ -180,11 +173,10 @@ def add_without(session: Session, variant: str) -> str:
     return variants.add_copy(session, variant, like=repair.variant)
 
 
-VIEWS = {"coverage": coverage, **screen_drafts.VIEWS}
+VIEWS = {"coverage": coverage}
 ACTIONS = {
     "coverage.plan": plan,
     "coverage.start": start,
     "coverage.cases": cases_of,
     "coverage.without": add_without,
-    **screen_drafts.ACTIONS,
 }

@@ -53,7 +53,7 @@ def grow(
         raise InputError(
             "there is no writer. Name a model as `writer`, or give the suite a `judge`."
         )
-    examples = _example_cases(suite, settings, only_failed=not (about or rules.is_for_lines))
+    examples = example_cases(suite, settings, only_failed=not (about or rules.is_for_lines))
 
     async def work(job: Job) -> Mined:
         target = None
@@ -68,7 +68,7 @@ def grow(
     return wait_for(work, settings)
 
 
-def _example_cases(suite: Suite, settings: Settings, only_failed: bool) -> list[Case]:
+def example_cases(suite: Suite, settings: Settings, only_failed: bool) -> list[Case]:
     """The dev cases that the writer is to go by, without any that `improve` would hold out."""
     try:
         chosen = suite.select(split="dev")

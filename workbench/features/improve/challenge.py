@@ -7,7 +7,7 @@ from typing import NamedTuple
 from workbench.core.case import Case
 from workbench.core.variant import Variant
 from workbench.features.improve.incumbent import Incumbent
-from workbench.features.improve.noise import Noise
+from workbench.features.improve.noise import NoiseLevel
 from workbench.features.improve.objective_metric import Shift
 from workbench.features.improve.writer import Proposal
 
@@ -143,7 +143,7 @@ class Referee:
 
 
 def _verdict(
-    own: _OwnResult, sample: Shift, noise: Noise, *, sampled: float, is_suspect: bool
+    own: _OwnResult, sample: Shift, noise: NoiseLevel, *, sampled: float, is_suspect: bool
 ) -> bool | None:
     """Whether a proposal gains, or None if that is open. `sampled` is the share of other cases."""
     on_own = noise.z([own.shift], own.luck)

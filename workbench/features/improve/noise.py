@@ -13,7 +13,7 @@ _LOW = 0.05  # the share of the cases that change
 _REMEMBERED = 120  # differences. Luck plays less of a part as the prompt gets better.
 
 
-class Noise(NamedTuple):
+class NoiseLevel(NamedTuple):
     """The variance of a case's difference between two prompts that are equally good."""
 
     variance: float
@@ -52,7 +52,7 @@ class NoiseRecord:
     def add(self, differences: Iterable[float]) -> None:
         self._differences.extend(differences)
 
-    def estimate(self, more: Iterable[float]) -> Noise:
+    def estimate(self, more: Iterable[float]) -> NoiseLevel:
         """Estimate it from the losses alone, since a gain may be real, and luck goes both ways.
 
         A quarter of one more loss is assumed, so that a few equal results prove little.
@@ -61,4 +61,4 @@ class NoiseRecord:
         losses = fsum(difference**2 for difference in differences if difference < 0)
         widest = max(map(abs, differences), default=0) or 1
         variance = 2 * (losses + widest**2 / 4) / (len(differences) + 1)
-        return Noise(variance, is_low=variance < _LOW * widest**2)
+        return NoiseLevel(variance, is_low=variance < _LOW * widest**2)

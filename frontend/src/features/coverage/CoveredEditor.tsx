@@ -41,7 +41,7 @@ export function CoveredEditor({ variant, part, ...editor }: CoveredEditorProps) 
   return (
     <>
       <Editor {...editor} marks={drawn?.gutter} />
-      <Untested lines={untested} isCurrent={isCurrent} />
+      <Untested variant={variant} lines={untested} isCurrent={isCurrent} />
     </>
   );
 }
@@ -111,5 +111,5 @@ export function UntestedTools({ variant, tools }: { variant: string; tools: Tool
       name: () => `the description of ${name}`,
       text: description,
     }));
-  return <Untested lines={lines} isCurrent={marks.is_current} />;
+  return <Untested variant={variant} lines={lines} isCurrent={marks.is_current} />;
 }

@@ -14,7 +14,12 @@ interface Named {
 
 const MOST_NAMED = 4;
 
-export function Untested({ lines, isCurrent }: { lines: Named[]; isCurrent: boolean }) {
+interface Lines {
+  variant: string;
+  lines: Named[];
+}
+
+export function Untested({ variant, lines, isCurrent }: Lines & { isCurrent: boolean }) {
   const [isOpen, setOpen] = useState(false);
   if (!lines.length) return null;
   const named = lines.length > MOST_NAMED + 1 ? MOST_NAMED : lines.length;
@@ -32,15 +37,15 @@ export function Untested({ lines, isCurrent }: { lines: Named[]; isCurrent: bool
       <Button kind="link" onClick={() => setOpen(true)}>
         Draft cases for {lines.length > 1 ? "them" : "it"}
       </Button>
-      {isOpen && <DraftDialog lines={lines} onClose={() => setOpen(false)} />}
+      {isOpen && <DraftDialog variant={variant} lines={lines} onClose={() => setOpen(false)} />}
     </div>
   );
 }
 
-function DraftDialog({ lines, onClose }: { lines: Named[]; onClose: () => void }) {
+function DraftDialog({ variant, lines, onClose }: Lines & { onClose: () => void }) {
   const [leftOut, setLeftOut] = useState<string[]>([]);
   const texts = [...new Set(lines.map(({ text }) => text))];
-  const args = { lines: texts.filter((text) => !leftOut.includes(text)) };
+  const args = { variant, lines: texts.filter((text) => !leftOut.includes(text)) };
   const plan = useView<{ about: string; obstacle: string; price: string }>("drafts.plan", args);
   const tick = (text: string, isOn: boolean) =>
     setLeftOut(isOn ? leftOut.filter((each) => each !== text) : [...leftOut, text]);

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING
 
 from workbench.core.errors import InputError
 from workbench.core.prices import tokens_in
-from workbench.engine.job import Job
-from workbench.live import cases
+from workbench.live import cases, variants
 from workbench.live.messages import on_screen
 from workbench.live.quotes import judging_cost, price_text
 from workbench.live.session import Session
@@ -18,19 +16,11 @@ from workbench.suite.suite import Suite, recorded_fields
 from workbench.util.values import Json, as_text
 
 if TYPE_CHECKING:
-    from workbench.features.production.candidates import Candidate
+    from workbench.features.grow.line_drafts import LineDrafts
 
 KIND = "drafts"
 _PER_LINE = 3
 _EXAMPLES_SHOWN = 5  # to the writer, in each call
-
-
-@dataclass
-class _Drafts:
-    """The drafts that have not been skipped, by id, each after the line that it is for."""
-
-    waiting: dict[str, tuple[str, Candidate]] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
 
 
 def _obstacle(suite: Suite) -> str:
@@ -41,60 +31,39 @@ def _obstacle(suite: Suite) -> str:
     return ""
 
 
-def plan(session: Session, lines: list[str]) -> Json:
+def plan(session: Session, variant: str, lines: list[str]) -> Json:
     suite = session.editing.suite
     about = f"The suite's judge drafts {_PER_LINE} cases for each line. You confirm each case."
     if (obstacle := _obstacle(suite)) or suite.judge is None:
         return {"about": about, "obstacle": obstacle, "price": ""}
     attempts = 2 * _PER_LINE  # since a draft may be discarded
     examples = [as_text(case.fields) for case in suite.cases[:_EXAMPLES_SHOWN]]
-    tokens = attempts * sum(tokens_in([line, *examples]) for line in lines)
+    prompt = [turn.content for turn in variants.in_form(session, variant).turns]
+    tokens = attempts * sum(tokens_in([line, *prompt, *examples]) for line in lines)
     calls = attempts * len(lines)
     cost = judging_cost(suite.judge, calls=calls, tokens=tokens)
     return {"about": about, "obstacle": "", "price": price_text(calls, cost)}
 
 
-def start(session: Session, lines: list[str]) -> None:
+def start(session: Session, variant: str, lines: list[str]) -> None:
+    # It is imported here since it needs improve, and the screen opens without that.
+    from workbench.features.grow.line_drafts import draft_for_lines
+
     session.check_ready()
     suite = session.state.suite
     if obstacle := _obstacle(suite):
         raise InputError(obstacle)
+    name = variants.in_form(session, variant).name
     keep = partial(session.keep_result, KIND, [])
-    session.call(partial(_draft, suite, lines), keep, activity=KIND)
-
-
-async def _draft(suite: Suite, lines: list[str], job: Job) -> _Drafts:
-    found = _Drafts()
-    for line in dict.fromkeys(lines):
-        if job.cancellation.reason:
-            break
-        candidates, warnings = await _grow(suite, line, job)
-        for each in candidates:
-            found.waiting.setdefault(each.id, (line, each))
-        found.notes += [each for each in warnings if each.startswith("Left out")]
-    if job.cancellation.reason:
-        found.notes.append(f"It ended early: {job.cancellation.reason}.")
-    return found
-
-
-async def _grow(suite: Suite, line: str, job: Job) -> tuple[list[Candidate], list[str]]:
-    """Do what `grow` does for one line, in the session's job, so that Stop and the cap hold."""
-    # It is imported here since it needs improve, and the screen opens without that.
-    from workbench.features.grow.growing import GrowRules, _Drafter, _example_cases
-
-    assert suite.judge is not None
-    about = f"an input whose right answer depends on this line of the prompt: “{line}”"
-    rules = GrowRules(count=_PER_LINE, about=about)
-    examples = _example_cases(suite, job.settings, only_failed=False)
-    mined = await _Drafter(suite, rules, examples=examples, model=suite.judge, job=job).run()
-    return list(mined), mined.warnings
+    work = partial(draft_for_lines, suite, variant=name, lines=lines, per_line=_PER_LINE)
+    session.call(work, keep, activity=KIND)
 
 
 def drafts(session: Session) -> Json | None:
     """Give the next draft. One whose case is taken back by Undo waits again."""
     if KIND not in session.results:
         return None
-    found: _Drafts = session.results[KIND].value
+    found: LineDrafts = session.results[KIND].value
     suite = session.editing.suite
     added = {case.id for case in suite.cases} & found.waiting.keys()
     waiting = [each for case_id, each in found.waiting.items() if case_id not in added]
