@@ -178,3 +178,18 @@ def test_a_captured_prompt(write_suite, service):
     assert stored(file, cells=wait_for(answers, settings_in(Path(), {}))).lines == result.lines
     Path("rules.txt").write_text("Know a.")
     assert stored(file, cells=wait_for(answers, settings_in(Path(), {}))) is None
+
+
+def test_a_case_that_failed_by_chance_is_no_fix_of_the_proposal(suite, write_suite, service):
+    asked = []
+
+    def fails_once(call):
+        asked.append(call.user)
+        if call.user == "d":
+            return "?" if asked.count("d") == 1 else "d"
+        return answer(call.system or "", call.user)
+
+    service.answer = fails_once
+    cases = [*CASES, {"id": "d", "input": "d", "expected": "d"}]
+    result = wb.coverage(write_suite(cases=cases, variants={"v1": {"system": SYSTEM}}))
+    assert result.proposal["fixed"] == ["c"]

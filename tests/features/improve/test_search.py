@@ -310,3 +310,16 @@ def test_rewrites_that_each_win_too_little_to_tell_are_merged():
     result = search_in(World(Task(6, opaque=True, noisy=True, harm_rate=0), seed=0), 1500)
     assert result.proposal["system"].count("Use method") > len(result.steps)
     assert result.improved
+
+
+def test_a_cheaper_model_of_the_same_provider_stays_on_the_suites_server(write_suite, service):
+    service.answer = lambda call: "ok"
+    rows = [{"input": f"d{n}", "expected": "ok"} for n in range(4)]
+    rows += [{"input": f"h{n}", "expected": "ok", "split": "holdout"} for n in range(80)]
+    dear = service.model("openai-chat", name="dear", price={"input": 9, "output": 9})
+    suite = write_suite(model=dear, cases=rows, variants={"v1": "Say it."})
+    result = wb.improve(suite, model="openai-chat:cheap", writer=adding(RULE), save=True)
+    assert {call.body["model"] for call in service.calls} == {"dear", "cheap"}
+    assert result.migration["cost_after"] is None
+    saved = wb.load(suite).variant("v2").model
+    assert (saved.name, saved.base_url) == ("cheap", dear["base_url"])

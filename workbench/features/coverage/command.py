@@ -8,7 +8,7 @@ from workbench.core.coverage import share_of
 from workbench.core.errors import InputError
 from workbench.terminal.flags import EVALUATE, AsJson, Flags, SuitePath, call_flags
 from workbench.terminal.output import BLOCKED, INCONCLUSIVE, complain, say_result, stdout_to_stderr
-from workbench.util.formatting import counted, dollars
+from workbench.util.formatting import counted, dollars, percent
 
 if TYPE_CHECKING:
     from workbench.features.coverage.result import Coverage
@@ -50,7 +50,7 @@ def _check_minimum(result: "Coverage", minimum: float) -> None:
     if result.covered >= minimum:
         return
     if (share_of(result.lines, "guards", "could not tell") or 0) >= minimum:
-        complain(f"The undecided lines could bring the coverage up to {minimum:g}.")
+        complain(f"The undecided lines could bring the coverage up to {percent(minimum)}.")
         raise Exit(INCONCLUSIVE)
-    complain(f"The coverage, {result.covered:.3g}, is below {minimum:g}.")
+    complain(f"The coverage, {percent(result.covered)}, is below {percent(minimum)}.")
     raise Exit(BLOCKED)

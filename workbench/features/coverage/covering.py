@@ -79,7 +79,7 @@ def obstacle(variant: Variant, suite: Suite) -> str:
 
 
 def nothing_passes(variant: str) -> str:
-    return f"{variant} passes no dev case, so no line can guard one."
+    return f"{variant} passes no dev case, so no line can guard one. No line was tried for harm."
 
 
 def _too_short(variant: Variant, lines: int) -> str:
@@ -121,11 +121,12 @@ class _Measurement:
             _cases=self._cases,
             _trouble=trouble,
         )
-        return await self._with_proposal(result, trouble)
+        return await self._with_proposal(result, trouble, saw_noise=findings.saw_noise)
 
     async def _first_run(self) -> None:
         variant = self._variant
         if has_own_prompt(variant):
+            await self._evaluator.grade_stored()  # whose replies show what a call costs
             self._say_cost()
         await self._evaluator.fill()
         if isinstance(variant, AppVariant) and not has_own_prompt(variant):
@@ -186,7 +187,7 @@ class _Measurement:
     def _trouble(self, findings: LineFindings | None = None) -> str:
         """What kept it from finishing. Errors that left no line undecided do not count."""
         if reason := self._job.cancellation.reason:
-            return as_sentence(f"The calls stopped: {reason}")
+            return as_sentence(f"The calls stopped: {reason}") + " Check again to go on from there."
         if findings and all(line.status != "could not tell" for line in findings.lines):
             return ""
         for case_id in self._cases:
@@ -199,7 +200,7 @@ class _Measurement:
             return "The answers are too noisy to show that a line is untested."
         return ""
 
-    async def _with_proposal(self, result: Coverage, trouble: str) -> Coverage:
+    async def _with_proposal(self, result: Coverage, trouble: str, *, saw_noise: bool) -> Coverage:
         harmful = [index for index, line in enumerate(result.lines) if line.status == "hurts"]
         if not harmful:
             return result
@@ -208,4 +209,7 @@ class _Measurement:
         except InputError:  # no override leaves out just these
             return result
         repair = await try_repair(variant, self._variant, self._suite, job=self._job)
+        if saw_noise:  # the gate confirms what breaks, but not what is fixed
+            confirmed = {case_id for index in harmful for case_id in result.lines[index].hurts}
+            repair = repair._replace(fixed=[each for each in repair.fixed if each in confirmed])
         return replace(result, _repair=repair, _trouble=trouble or repair.trouble)

@@ -20,6 +20,7 @@ class LineFindings(NamedTuple):
     unstable: list[str]
     is_stopped: bool
     is_too_noisy: bool
+    saw_noise: bool
 
 
 async def find_statuses(
@@ -53,6 +54,7 @@ async def find_statuses(
         unstable=[case.case_id for case in unstable],
         is_stopped=is_stopped,
         is_too_noisy=is_too_noisy,
+        saw_noise=Noise(waves.samples).is_seen,
     )
 
 

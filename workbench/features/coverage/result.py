@@ -9,7 +9,7 @@ from workbench.core.case import Case
 from workbench.core.coverage import CoveredLine, share_of
 from workbench.features.blame.diagnosis import Repair
 from workbench.suite.case_names import mentions
-from workbench.util.formatting import counted
+from workbench.util.formatting import counted, percent
 from workbench.util.values import Json
 
 _LONGEST_TEXT = 100  # characters of a line, in the terminal
@@ -104,7 +104,7 @@ class Coverage:
             for status in ("hurts", "untested", "could not tell")
             if counts[status]
         ]
-        share = f"{counts['guards']} of {len(self.lines)} lines ({self.covered:.0%})"
+        share = f"{counts['guards']} of {len(self.lines)} lines ({percent(self.covered)})"
         return " · ".join([f"Cases cover {share} of {self.variant}", *others])
 
     def _detail(self, line: CoveredLine) -> str:

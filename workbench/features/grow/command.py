@@ -42,7 +42,7 @@ def grow(
         if json:
             say_json({"added": added, "warnings": warnings})
         else:
-            say(f"Cases added: {len(added)}", *warnings)
+            say(f"Cases added: {len(added)}", *(f"Added, with a doubt: {w}" for w in warnings))
         return
     check_export(out)
     if out.exists():

@@ -71,7 +71,8 @@ def _untested(suite: Suite, name: str, job: Job, *, cells: Sequence[Cell]) -> li
     if record is None:
         raise InputError(
             f"no coverage is stored for {name} with today's prompt, cases and graders. Run "
-            f"`workbench coverage --variant {shlex.quote(name)}` on the suite, or name a `line`."
+            f"`workbench coverage --variant {shlex.quote(name)}` on the suite. If that has nothing "
+            "to measure, name a line with --line."
         )
     return list(dict.fromkeys(line.text for line in record.lines if line.status == "untested"))
 

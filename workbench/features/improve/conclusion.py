@@ -119,6 +119,8 @@ def _headline(
         return "Nothing better was found."
     name = _metric_in_words(metric)
     on_dev = f"{_gain_in_words(dev, metric)} on {counted(len(dev.differences), 'dev case')}"
+    if not dev.differences and proof is None:
+        return "Unproven: the search ended before its proposal could be measured."
     if not dev.differences:
         on_dev = "not measured on a fair sample of the dev cases"
     if proof is None:

@@ -21,7 +21,7 @@ from workbench.features.improve.holdout import (
     shift_on_holdout,
 )
 from workbench.features.improve.improvement import Improvement
-from workbench.features.improve.migration import on_model
+from workbench.features.improve.migration import on_model, on_same_server
 from workbench.features.improve.objective_metric import Objective
 from workbench.features.improve.requirements import check_model_can_be_saved, has_prompt_in_code
 from workbench.features.improve.search import PromptSearch
@@ -220,13 +220,14 @@ def _text_to_improve(suite: Suite, rules: ImproveRules, job: Job) -> TunableText
             )
         return TunableCriteria(suite, rules.grader, job)
     base = suite.variant(rules.variant or default_variant(suite))
-    if rules.model is not None:
+    model = on_same_server(rules.model, base)
+    if model is not None:
         if rules.metric not in (None, "pass_rate", "score"):
             raise InputError("models are compared by pass rate or `score`. Leave out `metric`.")
-        base = on_model(base, rules.model, suite)
+        base = on_model(base, model, suite)
     if isinstance(base, AppVariant) and has_prompt_in_code(base):
         return TunableApp(suite, base, job, edit=rules.edit)
-    prompt = TunablePrompt(suite, base, job, typed_model=rules.model)
+    prompt = TunablePrompt(suite, base, job, typed_model=model)
     if "tools" in rules.edit and not prompt.base.params.get("tools"):
         raise InputError(f"{prompt.base.name} has no tools to edit. Leave `tools` out of `edit`.")
     return prompt

@@ -11,9 +11,9 @@ from workbench.core.variant import Variant
 from workbench.features.improve.objective_metric import CellsByCase, Objective, has_error
 from workbench.features.improve.requirements import check_has_prompt
 from workbench.providers import provider_for
-from workbench.suite.models import build_model, params_not_taken
+from workbench.suite.models import build_model, params_not_taken, split_model_id
 from workbench.suite.suite import Suite
-from workbench.usercode.loader import FunctionLoader
+from workbench.usercode.loader import REFERENCE, FunctionLoader
 from workbench.util.formatting import counted, dollars, figure, listed, percent
 from workbench.util.stats import mean, wilson
 
@@ -35,6 +35,18 @@ class Migration(NamedTuple):
     worse_by_at_most: float  # with 97.5% confidence
     high_priority_lost: int  # cases on which the new model does worse than the old
     as_good: bool
+
+
+def on_same_server(model: object, old: Variant) -> object:
+    """A model that is only named keeps the old one's address and key, if its provider is the same.
+
+    Otherwise the cases of a suite on a private server would go to the vendor.
+    """
+    if old.model is None or not isinstance(model, str) or REFERENCE.fullmatch(model):
+        return model
+    provider, _ = split_model_id(model, Place(path="model"))
+    keys = old.model.as_typed() | {"id": model}
+    return keys if provider == old.model.provider and len(keys) > 1 else model
 
 
 def on_model(old: Variant, model: object, suite: Suite) -> Variant:

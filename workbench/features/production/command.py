@@ -60,7 +60,7 @@ def mine(
         if json:
             say_json({"added": added, "warnings": warnings})
         else:
-            say(f"Cases added: {len(added)}", *warnings)
+            say(f"Cases added: {len(added)}", *(f"Added, with a doubt: {w}" for w in warnings))
         return
     pairs = column or []
     if log is None or confirm is not None or not all("=" in pair for pair in pairs):
