@@ -18,7 +18,7 @@ _SETTINGS = {"apputils-extension/notification": {"fetchNews": "false", "checkFor
 
 
 @contextmanager
-def jupyterlab(root, home, program=(sys.executable, "-m", "jupyterlab")):
+def jupyterlab(root, home, program=(sys.executable, "-m", "jupyterlab"), variables=None):
     """Serve the folder `root`, with settings in `home`. It gives a function from file to URL."""
     for name, values in _SETTINGS.items():
         file = home / "settings" / "@jupyterlab" / f"{name}.jupyterlab-settings"
@@ -32,6 +32,7 @@ def jupyterlab(root, home, program=(sys.executable, "-m", "jupyterlab")):
         for name, value in os.environ.items()
         if not name.startswith(("OPENAI_", "ANTHROPIC_"))
     }
+    environment |= variables or {}
     environment |= {name: str(home / name) for name in folders}
     environment |= {"JUPYTERLAB_SETTINGS_DIR": str(home / "settings"), "JUPYTER_TOKEN": token}
     flags = "--no-browser", "--allow-root", "--expose-app-in-browser", "--ip=127.0.0.1"

@@ -1,0 +1,1 @@
+"""Scripted answers for the guides that need a hosted model."""
