@@ -3,7 +3,7 @@ BIN := .venv/bin
 NPM := $(BIN)/python hatch_build.py
 FRONTEND := $(shell find frontend/src -type f) frontend/build.mjs
 
-.PHONY: install demo lab check quick test test-oldest bench
+.PHONY: install demo lab docs pictures check quick test test-oldest bench
 
 install: workbench/static/workbench.js
 
@@ -25,6 +25,12 @@ demo: install
 
 lab: install
 	$(BIN)/workbench lab suites/triage
+
+docs: install
+	$(BIN)/python -m scripts.reference
+
+pictures: install
+	$(BIN)/python -m scripts.pictures
 
 check: install
 	$(BIN)/ruff check .

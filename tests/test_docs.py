@@ -8,11 +8,16 @@ import pytest
 import yaml
 
 import workbench as wb
-from tests.support.docs import PAGES, commands, examples
+from tests.support.docs import PAGES, ROOT, commands, examples
+from tests.support.guides import GUIDES, Reader, lines_not_in
 
-# These need a package to be installed, or the embedded model, so other tests run them.
-RUN_ELSEWHERE = ("README.md", "tutorial.md", "extending.md", "recipes.md")
-OWN_PAGES = [page for page in PAGES if examples(page) and page.name not in RUN_ELSEWHERE]
+# These need an installed package or the embedded model, or are generated. Other tests run them.
+RUN_ELSEWHERE = [
+    *GUIDES,
+    *(ROOT / name for name in ("README.md", "docs/extending.md", "docs/recipes.md")),
+    *(ROOT / f"docs/reference/{name}.md" for name in ("commands", "python", "suite", "graders")),
+]
+OWN_PAGES = [page for page in PAGES if examples(page) and page not in RUN_ELSEWHERE]
 
 
 @pytest.fixture
@@ -33,7 +38,7 @@ def readers_folder(service):
     wb.accept_baseline("my-suite")
 
 
-@pytest.mark.parametrize("page", OWN_PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", OWN_PAGES, ids=lambda page: f"{page.parent.name}/{page.name}")
 def test_examples(page, readers_folder, command):
     names = {}
     for language, text in examples(page):
@@ -49,6 +54,28 @@ def test_examples(page, readers_folder, command):
     for name, test in names.items():
         if name.startswith("test_"):
             test()
+
+
+@pytest.mark.parametrize(
+    "blocks",
+    [
+        "```sh\nfalse\ntrue\n```",
+        "```sh\ntrue  # exits 1\n```",
+        "```sh\n(exit 2)  # exits 1\n```",
+        "```python\n1 / 0\n```",
+        "```sh\necho passed\n```\n\n```text\nblocked\n```",
+    ],
+)
+def test_a_reader_notices_a_guide_that_is_wrong(blocks, tmp_path):
+    Path("guide.md").write_text(blocks)
+    with pytest.raises(AssertionError):
+        Reader(tmp_path).follow(Path("guide.md"))
+
+
+def test_shown_output_may_differ_only_in_digits_and_spacing():
+    printed = "v1   83.3%  (10 of 12)\nTwo cases broke: a, b."
+    assert lines_not_in(printed, "v1 75% (9 of 12)\n\nTwo cases broke: ….") == []
+    assert lines_not_in(printed, "v1 75% (9 of 12)\nOne case broke") == ["One case broke"]
 
 
 def anchors(page):
@@ -67,10 +94,11 @@ def test_links():
     linked = set()
     for page in PAGES:
         for file, anchor in links(page):
-            target = page.parent / file if file else page
+            target = (page.parent / file).resolve() if file else page
             linked.add(target)
             if not target.exists() or (anchor and anchor not in anchors(target)):
-                broken.append(f"{page.name}: {file}#{anchor}")
+                broken.append(f"{page.relative_to(ROOT)}: {file}#{anchor}")
     assert broken == []
     readme = PAGES[0]
-    assert set(PAGES) - linked == {readme}
+    assert set(PAGES) - linked - {readme} == set()
+    assert set((ROOT / "docs/images").iterdir()) - linked == set()

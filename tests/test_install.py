@@ -14,6 +14,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.docs import ROOT, commands, examples
+from tests.support.guides import GUIDES, Reader
 from tests.support.lab import Notebook, jupyterlab
 
 pytestmark = [
@@ -105,19 +106,9 @@ def test_the_readme_after_following_the_advice_on_a_missing_extra(scripts):
     assert 'data-status="pass"' in Path("reports/my-suite.html").read_text(encoding="utf-8")
 
 
-def test_the_tutorial_as_it_is_written(scripts):
-    """It follows the test that installs the extra `local`. JupyterLab has a test of its own."""
-    text = "".join(code for _, code in examples(ROOT / "docs/tutorial.md"))
-    text = text.replace("workbench lab .\n", "").replace("# exits 1", "&& exit 9 || test $? = 1 #")
-    identity = {
-        "GIT_AUTHOR_NAME": "test",
-        "GIT_AUTHOR_EMAIL": "test",
-        "GIT_COMMITTER_NAME": "test",
-        "GIT_COMMITTER_EMAIL": "test",
-    }
-    environment = os.environ | identity | {"PATH": f"{scripts}{os.pathsep}{os.environ['PATH']}"}
-    done = subprocess.run(["bash", "-ec", text], env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert "added: “When in doubt, choose negative.”" in done.stdout
-    assert "Do not ship v1" in Path("reviews/reports/reviews.html").read_text(encoding="utf-8")
-    assert "--against" in next(Path("reviews/.github/workflows").iterdir()).read_text()
+@pytest.mark.parametrize("guide", GUIDES, ids=lambda guide: guide.stem)
+def test_a_guide_as_it_is_written(guide, scripts, page, tmp_path):
+    """These follow the test that installs the extra `local`."""
+    pictures = []
+    Reader(tmp_path, scripts, page).follow(guide, at_picture=pictures.append)
+    assert pictures != []
