@@ -13,9 +13,22 @@ from workbench.core.trace import Span, Step, spans_of, steps_of
 
 @dataclass(frozen=True, repr=False)
 class Transcript:
-    """A cell's whole conversation, as a view of its trace.
+    """Everything that a variant said and did for one case: its turns, tool calls and answer.
 
-    Its `reply` is the last one, with the tokens, time and cost of all.
+    Get one from `run.transcript(variant, case_id)`. A Python grader gets one through a parameter
+    named `transcript`.
+
+    Attributes:
+        reply: The final reply, with the tokens, time and cost of all the calls added up.
+        data: The other values that an app returned beside its answer, by name.
+        first_token_ms: The milliseconds until the first text arrived in the last turn. It is None
+            unless an HTTP app streamed its answer.
+
+    Example:
+        run = wb.run("my-suite")
+        transcript = run.transcript("v1", run.cells.case_id[0])
+        for message in transcript.messages:
+            print(message.role, message.content)
     """
 
     reply: Reply
@@ -42,21 +55,25 @@ class Transcript:
 
     @property
     def messages(self) -> tuple[Message, ...]:
-        """Every turn and tool result, in order."""
+        """Every turn and tool result, in order.
+
+        Each has a `role`, a text `content`, `tool_calls` and `attachments`. A tool's result also
+        has `answers`, which is the call that it belongs to, and `failed`.
+        """
         if not self.spans:
             return (*self.prompt(), self.reply.as_message())
         return (*self.prompt(), *(step.message for step in self.steps))
 
     @property
     def tool_calls(self) -> tuple[ToolCall, ...]:
-        """Every call that was asked for, in order."""
+        """Every tool call, in order. Each has a `name`, `arguments` and an `id`."""
         if not self.spans:
             return self.reply.tool_calls
         return tuple(call for step in self.steps for call in step.message.tool_calls)
 
     @property
     def output(self) -> str:
-        """What graders see."""
+        """The final answer, as text."""
         return self.reply.output
 
     def __repr__(self) -> str:
@@ -76,8 +93,8 @@ class _CallsUnknown(Transcript):
     @property
     def tool_calls(self) -> tuple[ToolCall, ...]:
         raise CannotGrade(
-            "this answer does not say which tools were called. An app or a log gives its steps "
-            "under `transcript`, as an empty list if there were none"
+            "this answer does not say which tools were called. Have your app or log list them "
+            "under `transcript`. Give an empty list if no tool was called"
         )
 
 

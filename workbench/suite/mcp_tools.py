@@ -34,23 +34,77 @@ _LISTED: WeakKeyDictionary[FunctionLoader, dict[McpServer, dict[str, Json]]] = W
 
 
 class McpKeys(Options):
-    """The keys of an MCP server."""
+    """A Model Context Protocol (MCP) server whose tools the variant's model may call.
 
-    command: list[object] | str | None = None
-    env: dict[str, object] = Field(default_factory=dict)
-    url: str | None = None
-    headers: dict[str, object] = Field(default_factory=dict)
-    only: NameList | None = None
-    descriptions: dict[str, str] = Field(default_factory=dict)
-    fresh: bool = False
-    start_timeout: PositiveFloat = 20
+    These keys go under `mcp`, in an entry of a variant's `tools`. Give either `command` or `url`.
+    You need the extra `mcp`.
+    """
+
+    command: list[object] | str | None = Field(
+        default=None,
+        description=(
+            "The program that serves MCP on stdio, with its arguments. It runs in the suite's "
+            "folder. `python` and `python3` mean the Python that runs the workbench."
+        ),
+        examples=[["python", "server.py"]],
+    )
+    env: dict[str, object] = Field(
+        default_factory=dict,
+        description=(
+            "Environment variables for the `command`, which inherits only a few of yours, such as "
+            "`PATH` and `HOME`. `${NAME}` is read from your environment or a `.env` file."
+        ),
+        examples=[{"SHOP_TOKEN": "${SHOP_TOKEN}"}],
+    )
+    url: str | None = Field(
+        default=None,
+        description=(
+            "The address of a running server that speaks Streamable HTTP. Proxy settings are not "
+            "used."
+        ),
+        examples=["http://127.0.0.1:8000/mcp"],
+    )
+    headers: dict[str, object] = Field(
+        default_factory=dict,
+        description=(
+            "Headers to send to the `url`. `${NAME}` is read from your environment or a `.env` "
+            "file."
+        ),
+        examples=[{"Authorization": "Bearer ${DOCS_TOKEN}"}],
+    )
+    only: NameList | None = Field(
+        default=None,
+        description=(
+            "The names of the tools to offer the model. Without this key, it gets all of the "
+            "server's tools."
+        ),
+        examples=[["lookup_order", "refund_order"]],
+    )
+    descriptions: dict[str, str] = Field(
+        default_factory=dict,
+        description="Descriptions to send to the model instead of the server's own, by tool name.",
+        examples=[{"lookup_order": "Find an order by its number."}],
+    )
+    fresh: bool = Field(
+        default=False,
+        description=(
+            "Set it to `true` to start a new server process for each case and repeat, so that no "
+            "case sees another's changes. With a `url`, each gets a new connection."
+        ),
+        examples=[True],
+    )
+    start_timeout: PositiveFloat = Field(
+        default=20,
+        description="How many seconds the server may take to start and list its tools.",
+        examples=[60],
+    )
 
 
 def read_mcp(entry: Json, place: Place, functions: FunctionLoader) -> list[tuple[Json, McpTool]]:
     """Give each tool that an entry brings: its declaration, and what answers it."""
     for key in entry:
         if key != "mcp":
-            raise place.error(f"{key!r} cannot stand beside `mcp`. A server's keys go under it.")
+            raise place.error(f"{key!r} is at the same level as `mcp`. Move it under `mcp`.")
     place = place.at(entry, "mcp")
     keys = McpKeys.parse(entry["mcp"], place)
     server = _server(keys, place, functions)
@@ -63,7 +117,7 @@ def read_mcp(entry: Json, place: Place, functions: FunctionLoader) -> list[tuple
             raise place.error(f"{server} has no tool {name!r}. It has: {', '.join(listed)}.")
     picked = tuple(name for name in listed if keys.only is None or name in keys.only)
     if not picked:
-        raise place.error(f"this takes no tool from {server}. It has: {', '.join(listed)}.")
+        raise place.error(f"no tool of {server} is selected. It has: {', '.join(listed)}.")
     tools = []
     for name in picked:
         declaration = dict(listed[name])
