@@ -1,6 +1,18 @@
-"""Prompt Workbench: run every prompt variant on every case, grade each cell, see what broke.
+"""Prompt Workbench: run every prompt variant on every case, grade each answer, see what broke.
 
-The names in `__all__` are the public API. Each is imported on first use.
+A suite holds your cases, the variants to test and the graders. `workbench init my-suite` in a
+terminal writes a small suite to start from. Then:
+
+    import workbench as wb
+
+    run = wb.run("my-suite")   # in a notebook, `run` shows as a heatmap
+    run.summary                # a DataFrame with each variant's pass rate
+    wb.gate("my-suite")        # may the last variant ship?
+    wb.blame("my-suite")       # which edit broke a case?
+    wb.Workbench("my-suite")   # the live screen, in JupyterLab
+
+`wb.Suite(...)` builds a suite in Python. Each name has its own help, such as `help(wb.run)`.
+The names in `__all__` are the public API.
 """
 
 from importlib import import_module

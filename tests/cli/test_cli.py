@@ -1,12 +1,16 @@
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 from types import SimpleNamespace
+from typing import Annotated
 
 import pytest
+import typer
 
 import workbench as wb
+from workbench.cli.help import SECTIONS, CommandWithExamples
 from workbench.engine import progress
 
 HEAVY = {"openai", "anthropic", "pandas", "plotly", "numpy"}
@@ -145,3 +149,37 @@ def test_progress_says_how_long_is_left(monkeypatch):
     work.done = 600
     clock.monotonic = lambda: 160
     assert work.line().startswith("Running 600 of 1,000, about 4 min left ·")
+
+
+def test_help_starts_with_the_everyday_commands_and_explains_exit_codes(command):
+    shown = command("--help").out
+    listed = re.findall(r"^│ ([a-z]+) ", shown, re.M)
+    assert listed[:5] == ["init", "run", "lab", "gate", "report"]
+    assert listed == [name for names in SECTIONS.values() for name in names]
+    assert re.findall(r"^╭─ (.*?) ─", shown, re.M) == ["Options", *SECTIONS]
+    assert "workbench init my-suite" in shown
+    assert re.findall(r"^ +(\d)  \w", shown, re.M) == ["0", "1", "2", "3"]
+
+
+@pytest.mark.parametrize("words", [["run"], ["baseline", "accept"]])
+def test_a_commands_help_ends_in_its_examples(command, words):
+    shown = command(*words, "--help").out
+    examples = shown.split("Examples:\n")[1].strip().splitlines()
+    assert {line.split()[1] for line in examples} == {words[0]}
+    assert "<bool>" not in shown
+
+
+def test_help_keeps_brackets_and_long_examples_and_fills_paragraphs(capsys):
+    app = typer.Typer(rich_markup_mode="rich")
+    example = f"workbench demo '[red]' --{'long' * 30}"
+
+    def demo(extra: Annotated[str, typer.Option(help="Such as [dask].")] = ""): ...
+
+    demo.__doc__ = f"Do it.\n\nInstall\nit[local].\n\nExamples:\n    {example}\n    workbench demo"
+    app.command(cls=CommandWithExamples)(demo)
+    with pytest.raises(SystemExit):
+        app(["--help"])
+    shown = capsys.readouterr().out
+    assert "Install it[local]." in shown
+    assert "Such as [dask]." in shown
+    assert f"{example}\n     workbench demo\n" in shown

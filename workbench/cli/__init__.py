@@ -13,9 +13,9 @@ from typer.models import CommandInfo
 
 from workbench import features, package
 from workbench.cli import commands
+from workbench.cli.help import INTRODUCTION, CommandWithExamples, SectionedGroup
 from workbench.core.errors import IncompleteError, WorkbenchError
 from workbench.files.encodings import doubts, noting_encodings
-from workbench.terminal.flags import SECTIONS
 from workbench.terminal.output import BAD_INPUT, INCONCLUSIVE, complain, say
 from workbench.usercode.output_hooks import Hooks
 from workbench.util.gc_pause import collect_rarely
@@ -24,9 +24,10 @@ from workbench.util.gc_pause import collect_rarely
 def build_app(first_word: str = "") -> typer.Typer:
     """Make the command. If `first_word` names a subcommand it has only that, to start sooner."""
     app = typer.Typer(
-        help="Run every prompt variant on every case, grade each cell, and see what broke.",
-        epilog="Exit codes: 0 done, 1 gate blocked, 2 bad input, 3 cells left without a result.",
+        cls=SectionedGroup,
+        help=INTRODUCTION,
         no_args_is_help=True,
+        rich_markup_mode="rich",
         add_completion=False,
         pretty_exceptions_enable=False,  # they would print local variables, and so keys
     )
@@ -39,8 +40,16 @@ def build_app(first_word: str = "") -> typer.Typer:
             break
         app.registered_commands += own
         app.registered_groups += module.app.registered_groups
-    app.registered_commands.sort(key=lambda command: SECTIONS.index(command.rich_help_panel))
+    _show_examples(app)
     return app
+
+
+def _show_examples(app: typer.Typer) -> None:
+    for command in app.registered_commands:
+        command.cls = CommandWithExamples
+    for group in app.registered_groups:
+        assert group.typer_instance is not None
+        _show_examples(group.typer_instance)
 
 
 def _name_of(command: CommandInfo) -> str:
@@ -49,7 +58,7 @@ def _name_of(command: CommandInfo) -> str:
 
 
 def _before(
-    version: Annotated[bool, typer.Option("--version", help="The release.")] = False,
+    version: Annotated[bool, typer.Option("--version", help="Show the release and exit.")] = False,
 ) -> None:
     if version:
         say(f"Prompt Workbench {package.version()}")

@@ -7,7 +7,6 @@ from typer import Argument, Context, Exit, Option, Typer
 
 from workbench.core.errors import InputError
 from workbench.terminal.flags import (
-    EVALUATE,
     AsJson,
     Flags,
     Recursive,
@@ -32,20 +31,40 @@ if TYPE_CHECKING:
 app = Typer()
 
 
-@app.command(rich_help_panel=EVALUATE)
+@app.command()
 @call_flags
 @part_flags
 def run(
     suites: SuitePaths,
     options: Flags,
     part: Flags,
-    log: Annotated[Path | None, Option(help="Append the cells to this debug log.")] = None,
-    out: Annotated[Path | None, Option(help="Write the cells as .csv, .jsonl or .xlsx.")] = None,
-    classify: Annotated[bool, Option("--classify", help="Have the judge class failures.")] = False,
+    out: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Write each answer and its grade to a .csv, .jsonl or .xlsx."),
+    ] = None,
+    log: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Append each answer to this debug log, a JSON Lines file."),
+    ] = None,
+    classify: Annotated[
+        bool,
+        Option("--classify", help="Ask the suite's judge which kind of failure each failure is."),
+    ] = False,
     recursive: Recursive = False,
     json: AsJson = False,
 ) -> None:
-    """Run every variant on every case, and show the winner and the regressions."""
+    """Run a suite, and show which variant wins and what broke.
+
+    Every variant answers every case, and the graders check each answer. Replies are stored, so a
+    second run pays only for what changed. Failing cases do not change the exit code. To fail a CI
+    job on them, use `workbench gate`.
+
+    Examples:
+        workbench run my-suite
+        workbench run my-suite --variant v2 --limit 20 --max-cost 1
+        workbench run my-suite --out results.xlsx --log calls.jsonl
+        workbench run my-suite --classify
+    """
     from workbench.core.options import given
     from workbench.files.export import check_export
     from workbench.results import evaluate
@@ -95,7 +114,9 @@ def run(
 def _refuse_for_several(flags: dict[str, object]) -> None:
     for flag, value in flags.items():
         if value:
-            raise InputError(f"{flag} is for one suite. Name just one, or leave the flag out.")
+            raise InputError(
+                f"{flag} works with only one suite. Name just one, or leave the flag out."
+            )
 
 
 def _run_several(
@@ -118,7 +139,7 @@ def _run_several(
 def _say_nothing_failed(suite: "Suite", split: str | None) -> None:
     text = "No case failed when it last ran."
     if not split and any(case.split == "holdout" for case in suite.cases):
-        text += " That leaves out the holdout, which --split all takes in."
+        text += " Holdout cases were not checked. Add --split all to include them."
     say(text)
 
 
@@ -138,17 +159,38 @@ def _show(run: "Run") -> None:
 _PASSING_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
 
 
-@app.command(context_settings=_PASSING_ON, rich_help_panel=EVALUATE)
+@app.command(context_settings=_PASSING_ON)
 def lab(
     context: Context,
     suite: Annotated[
-        Path, Argument(metavar="SUITE", help="By default, the current folder's.")
+        Path,
+        Argument(
+            metavar="SUITE",
+            show_default=False,
+            help="The suite to open. The default is the one in this folder.",
+        ),
     ] = Path(),
     notebook: Annotated[
-        str, Option("--open", metavar="NAME", help="workbench, review or production.")
+        str,
+        Option(
+            "--open",
+            metavar="NAME",
+            show_default=False,
+            help="The notebook to open: workbench, review (to rate answers) or production (to "
+            "study a log). The default is workbench.",
+        ),
     ] = "workbench",
 ) -> None:
-    """Open the live workbench on a suite. Further flags go to JupyterLab."""
+    """Edit prompts and read answers on a live screen.
+
+    This starts JupyterLab with the workbench open on your suite. Nothing is spent until you press
+    a button. Any flag that is not listed here is passed on to JupyterLab.
+
+    Examples:
+        workbench lab my-suite
+        workbench lab my-suite --open review
+        workbench lab my-suite --port 8890 --no-browser
+    """
     from workbench.ui.lab import open_lab
 
     flags = context.args

@@ -11,32 +11,51 @@ from typer import Argument, Option
 from workbench.util.values import Json
 
 SuitePath = Annotated[
-    Path, Argument(metavar="SUITE", help="A suite's YAML file, or a folder that holds suite.yaml.")
+    Path,
+    Argument(metavar="SUITE", help="The suite's YAML file, or the folder with its suite.yaml."),
 ]
 SuitePaths = Annotated[
     list[Path],
-    Argument(metavar="SUITE...", help="Suites' YAML files or folders, or a folder above suites."),
+    Argument(
+        metavar="SUITE",
+        help="One or more suites, each a YAML file or a folder with a suite.yaml. "
+        "Any other folder stands for all the suites below it.",
+    ),
 ]
 Recursive = Annotated[
-    bool, Option("--recursive", help="Also take the suites below a folder that is a suite.")
+    bool,
+    Option("--recursive", help="Also include suites that lie inside another suite's folder."),
 ]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object instead of text.")]
 Store = Annotated[
     Path | None,
-    Option(metavar="DIR", help="The store's folder. By default, .workbench beside the suite."),
+    Option(
+        metavar="DIR",
+        help="The folder that keeps replies and past runs. The default is .workbench beside the "
+        "suite.",
+    ),
 ]
 
-Baseline = Annotated[str | None, Option(help="By default, the suite's baseline.")]
-Candidate = Annotated[str | None, Option(help="By default, the last variant.")]
+Baseline = Annotated[
+    str | None,
+    Option(
+        metavar="NAME", help="The variant to compare with. The default is the suite's baseline."
+    ),
+]
+Candidate = Annotated[
+    str | None,
+    Option(
+        metavar="NAME", help="The variant that you want to ship. The default is the last variant."
+    ),
+]
 Flags = Json  # typer has checked each against its annotation
 
-# The sections of `--help`, in order.
+# These have no effect: the sections of `--help` are in `workbench/cli/help.py`.
 SET_UP = "Set up"
 EVALUATE = "Evaluate"
 DECIDE = "Decide"
 JUDGES = "Judges and review"
 PRODUCTION = "Production"
-SECTIONS = (SET_UP, EVALUATE, DECIDE, JUDGES, PRODUCTION)
 
 Command = Callable[..., None]
 
@@ -65,40 +84,88 @@ def flag_group(parameter: str, **flags: object) -> Callable[[Command], Command]:
     return add
 
 
-def _call_option(*names: str, **settings: Any) -> Any:
-    """Make an option that `--help` lists under Calls."""
-    return Option(*names, rich_help_panel="Calls", **settings)
+def _call_flag(kind: Any, *names: str, **settings: Any) -> object:
+    """Make the annotation of a flag that `--help` lists under "Calling models"."""
+    return Annotated[kind | None, Option(*names, rich_help_panel="Calling models", **settings)]
+
+
+def _part_flag(kind: Any, *names: str, **settings: Any) -> object:
+    """Make the annotation of a flag that selects some of a suite's variants or cases."""
+    option = Option(*names, rich_help_panel="Selecting part of a suite", **settings)
+    return Annotated[kind | None, option]
 
 
 call_flags = flag_group(
     "options",
+    max_cost=_call_flag(
+        float,
+        min=0,
+        metavar="DOLLARS",
+        help="Spend at most this much. By default there is no cost cap.",
+    ),
+    repeats=_call_flag(
+        int, min=1, metavar="N", help="Try each variant this often on each case. The default is 1."
+    ),
+    fresh=_call_flag(
+        bool, "--fresh", help="Call the models again instead of using stored replies."
+    ),
+    concurrency=_call_flag(
+        int,
+        min=1,
+        metavar="N",
+        help="Send each model at most this many calls at once. By default the number adapts to "
+        "the model's rate limits.",
+    ),
+    retries=_call_flag(
+        int, min=0, metavar="N", help="Retry a failed call up to this many times. The default is 4."
+    ),
+    timeout=_call_flag(
+        float,
+        metavar="SECONDS",
+        help="Wait at most this long for one try of a model, app, tool or Python grader. "
+        "The default is 600.",
+    ),
+    batch=_call_flag(
+        bool,
+        "--batch",
+        help="Use the vendor's batch API. It costs half as much, and can take up to a day.",
+    ),
+    dask=_call_flag(str, metavar="ADDRESS", help="Run on the Dask cluster at this address."),
     store=Store,
-    concurrency=Annotated[
-        int | None, _call_option(min=1, help="Most calls at once, for each model.")
-    ],
-    repeats=Annotated[int | None, _call_option(min=1, help="Samples of each cell.")],
-    fresh=Annotated[bool | None, _call_option("--fresh", help="Ask for new samples.")],
-    max_cost=Annotated[float | None, _call_option(min=0, help="Stop at this many dollars.")],
-    retries=Annotated[
-        int | None, _call_option(min=0, help="Further tries of a call; 4 by default.")
-    ],
-    timeout=Annotated[float | None, _call_option(help="Seconds for one try; 600 by default.")],
-    batch=Annotated[
-        bool | None, _call_option("--batch", help="Use batch APIs: half price, up to a day.")
-    ],
-    dask=Annotated[str | None, _call_option(metavar="ADDRESS", help="Work on this Dask cluster.")],
 )
 
 part_flags = flag_group(
     "part",
-    variants=Annotated[list[str] | None, Option("--variant", help="Only this one; repeatable.")],
-    tags=Annotated[list[str] | None, Option("--tag", help="Only cases with this; repeatable.")],
-    split=Annotated[str | None, Option(help="dev (the default), holdout or all.")],
-    limit=Annotated[int | None, Option(min=1, help="Only so many cases, the same each time.")],
-    cases=Annotated[
-        list[str] | None, Option("--case", metavar="ID", help="Only this one; repeatable.")
-    ],
-    failed=Annotated[
-        bool | None, Option("--failed", help="Only cases that failed when they last ran.")
-    ],
+    variants=_part_flag(
+        list[str],
+        "--variant",
+        metavar="NAME",
+        help="Use only this variant. Repeat the flag to name several.",
+    ),
+    tags=_part_flag(
+        list[str],
+        "--tag",
+        metavar="TAG",
+        help="Use only the cases with this tag. Repeat the flag to add the cases of another tag.",
+    ),
+    cases=_part_flag(
+        list[str],
+        "--case",
+        metavar="ID",
+        help="Use only the case with this id. Repeat the flag to name several.",
+    ),
+    failed=_part_flag(bool, "--failed", help="Use only the cases that failed when they last ran."),
+    split=_part_flag(
+        str,
+        metavar="SPLIT",
+        help="Use the dev cases, the holdout cases, or both: write dev, holdout or all. "
+        "The default is dev.",
+    ),
+    limit=_part_flag(
+        int,
+        min=1,
+        metavar="N",
+        help="Use only this many cases. You get the same cases each time, and a higher limit only "
+        "adds to them.",
+    ),
 )

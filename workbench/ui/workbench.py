@@ -27,12 +27,23 @@ _LOADED_AT_ONCE = 20_000  # cells; a larger matrix shows first, and is graded wh
 
 
 class Workbench:
-    """The live matrix and its controls, for JupyterLab. It takes the options of `run`.
+    """The live screen on which you edit prompts, run them and read the answers, in JupyterLab.
 
-    Opening it shows what is stored, and calls nothing until Run is pressed. Where nobody can press
-    Run, as under papermill, it runs and gates the suite at once, and shows as a static report.
+    Make it the last line of a notebook cell to show it. It opens with the stored results, and calls
+    no model until you press a button. If you open the same suite again, you get back your unsaved
+    edits, and any run that is still going.
 
-    Opening a suite again brings back its unsaved edits, and joins any run that is under way.
+    Under papermill nobody can press Run. There it runs and gates the suite at once, and shows a
+    static report.
+
+    Args:
+        suite: A `Suite`, or the path of a suite's file or folder.
+        **options: How to call models: `store`, `max_cost` and the other call options.
+
+    Example:
+        screen = wb.Workbench("my-suite")
+        screen.start()
+        print(screen.wait().summary)
     """
 
     def __init__(self, suite: SuiteLike, **options: Unpack[CallOptions]) -> None:
@@ -48,38 +59,38 @@ class Workbench:
 
     @property
     def run(self) -> Run:
-        """What the screen shows, with the variants, graders, tags and baseline picked there."""
+        """The `Run` on the screen, with the variants, graders, tags and baseline picked there."""
         self._locked(self._session.load)
         return self._session.run
 
     @property
     def suite(self) -> Suite:
-        """The whole suite, with the edits made here."""
+        """The suite with your valid edits. An unsaved edit of `v1` is the variant `v1 (edited)`."""
         return self._session.state.suite
 
     @property
     def widget(self) -> Widget:
-        """The ipywidget, to place in a layout of your own."""
+        """The screen as an ipywidget, which you can place in your own layout."""
         return self._screen
 
     def start(self) -> None:
-        """Press Run. It returns at once."""
+        """Start a run in the background, as the Run button does, and return at once."""
         self._locked(partial(follow_files, self._session))
         self._locked(self._session.start)
 
     def stop(self) -> None:
-        """Press Stop. Calls under way finish and are stored, unless it is pressed again."""
+        """Start no more calls. Calls in progress finish and are stored, unless you stop again."""
         self._session.stop()
 
     def wait(self) -> Run:
-        """Wait until the run ends, and return it. An interrupt stops it."""
+        """Wait until the run ends, and return the `Run`. Interrupting the wait stops the run."""
         with on_interrupt(self._session.stop):
             while self._session.busy:
                 self._session.background.wait()
         return self.run
 
     def save(self) -> list[Path]:
-        """Save the edits, and return the files written."""
+        """Write your edits to the suite's files, and return the paths of those files."""
         return self._locked(partial(save, self._session))
 
     def _locked(self, action: Callable[[], T]) -> T:
