@@ -1,0 +1,5 @@
+from scripts.reference import FOLDER, PAGES
+
+for name, page in PAGES.items():
+    (FOLDER / name).write_text(page(), encoding="utf-8", newline="\n")
+    print(f"Wrote docs/reference/{name}")
