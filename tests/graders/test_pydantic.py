@@ -152,7 +152,7 @@ def test_a_class_checks_with_its_validators():
     [
         (Age, "type: json_schema, value: Age"),
         ({"type": "json_schema", "value": Age(years=1)}, "Give its class, Age"),
-        ({"type": "json_schema", "value": {"items": Age}}, "this is no schema"),
+        ({"type": "json_schema", "value": {"items": Age}}, "the value is not a schema"),
     ],
 )
 def test_a_class_in_the_wrong_place_is_refused(grader, message):

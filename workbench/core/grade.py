@@ -9,13 +9,28 @@ NO_ANSWER = "no answer"
 
 @dataclass(frozen=True, slots=True)
 class Grade:
-    """A grader's verdict. The score runs from 0 to 1; left out, it is 1 for a pass and else 0."""
+    """What a grader says of one answer. Return it from a Python grader.
+
+    Attributes:
+        passed: Whether the answer passes.
+        score: A score from 0 to 1. If you leave it out, it is 1 for a pass and 0 for a fail.
+        reason: Why the answer passed or failed. The results show it beside the answer.
+        details: Any JSON data to keep with the cell. It appears in the `details` column.
+        metrics: Named numbers, such as a word count. `run.metrics` gives the mean of each.
+
+    Example:
+        def is_short(output):
+            words = len(output.split())
+            return wb.Grade(words <= 50, reason=f"{words} words", metrics={"words": words})
+
+        wb.run("my-suite").regrade([is_short]).metrics
+    """
 
     passed: bool
     score: float | None = None
     reason: str = ""
-    details: Mapping[str, Any] | None = None  # JSON data that is kept with the cell
-    metrics: Mapping[str, float] | None = None  # named numbers, which `Run.metrics` averages
+    details: Mapping[str, Any] | None = None
+    metrics: Mapping[str, float] | None = None
 
     def __post_init__(self) -> None:
         if self.score is None:

@@ -68,7 +68,8 @@ def build_grader(raw: object, place: Place, context: Context) -> Grader:
         raise place.at(raw, "type").error(f"unknown grader {kind!r}. {suggest(kind, GRADERS)}")
     if "value" in raw and kind == "json_valid":
         raise place.at(raw, "value").error(
-            "json_valid compares with nothing. Use json_schema or json_equals, or remove `value`."
+            "json_valid takes no `value`. Remove it, or use json_schema or json_equals to compare "
+            "the answer with it."
         )
     grader = GRADERS[kind].parse(raw, place)
     try:

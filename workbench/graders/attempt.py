@@ -25,17 +25,33 @@ class GraderCalls(Protocol):
 
 
 class Attempt(NamedTuple):
-    """One reply to one case. `answer` is the part of the reply that `extract` picked."""
+    """What a grader's `grade` method is given: one answer to one case.
+
+    Attributes:
+        answer: The text to grade, after `extract`, `of` and `turn` have picked a part.
+        reply: The whole `Reply`, with its tool calls, tokens, time and cost.
+        case: The `Case` that was answered.
+        calls: How the built-in graders reach a judge. A plugin does not need it.
+        make_transcript: What builds `transcript`. Read that property instead.
+        history: The case's earlier turns, which were sent before its input.
+
+    Example:
+        from workbench.plugin import Grader
+
+        class NoEcho(Grader):
+            def grade(self, attempt, value):
+                return wb.Grade(attempt.answer != attempt.case.input)
+    """
 
     answer: str
     reply: Reply
     case: Case
     calls: GraderCalls | None = None
     make_transcript: Callable[[], Transcript | None] | None = None
-    history: Sequence[Message] = ()  # the case's earlier turns, which were sent before its input
+    history: Sequence[Message] = ()
 
     @property
     def transcript(self) -> Transcript | None:
-        """The whole conversation. It is made on demand, since few graders read it."""
+        """The whole conversation that led to the answer, or None if there is none."""
         transcript = self.make_transcript and self.make_transcript()
         return for_graders(transcript) if transcript else None

@@ -43,16 +43,77 @@ class Context(NamedTuple):
 
 
 class Grader(Options):
-    """A check of one answer. Its fields are the options that a suite may set."""
+    """The base class of every grader. Subclass it to add a type of grader from your own package.
 
-    type: str
-    name: str | None = None
-    extract: Annotated[str, Field(min_length=1)] | None = None
-    of: str | None = None  # a key of an app's data, or `transcript`
-    turn: PositiveInt | None = None
-    negate: bool = False
-    binary: bool = False
-    weight: NonNegativeFloat = 1.0
+    Each annotated field of your class becomes an option that a suite can set. Define `grade`, and
+    register the class under the entry point group `workbench.graders`. To compare the answer with
+    an expected value, subclass `ValueGrader` instead.
+
+    Example:
+        from workbench.plugin import Grader
+
+        class FewLines(Grader):
+            most: int = 3
+
+            def grade(self, attempt, value):
+                lines = len(attempt.answer.splitlines())
+                return wb.Grade(lines <= self.most, reason=f"{lines} lines")
+    """
+
+    type: str = Field(
+        description=(
+            "Which grader this is. A grader with no other options can be written as its type alone."
+        ),
+        examples=["exact"],
+    )
+    name: str | None = Field(
+        default=None,
+        description="What the results call this grader. By default they use its type.",
+        examples=["right city"],
+    )
+    extract: Annotated[str, Field(min_length=1)] | None = Field(
+        default=None,
+        description=(
+            "A regex that picks the part of the answer to grade. The grader gets the first group "
+            "of the last match, or the whole match if there is no group. If nothing matches, the "
+            'grader fails with "no answer".'
+        ),
+        examples=[r"Category: (\w+)"],
+    )
+    of: str | None = Field(
+        default=None,
+        description=(
+            "What to grade instead of the answer. Name a key of the data that your app returns, "
+            "or write `transcript` for the whole conversation."
+        ),
+        examples=["transcript"],
+    )
+    turn: PositiveInt | None = Field(
+        default=None,
+        description=(
+            "Which turn of a conversation to grade, counted from 1. By default the last answer is "
+            "graded."
+        ),
+        examples=[2],
+    )
+    negate: bool = Field(
+        default=False,
+        description='Swap pass and fail. An error stays an error, and "no answer" still fails.',
+        examples=[True],
+    )
+    binary: bool = Field(
+        default=False,
+        description="Give no partial credit: the score is 1 for a pass and 0 for a fail.",
+        examples=[True],
+    )
+    weight: NonNegativeFloat = Field(
+        default=1.0,
+        description=(
+            "How much this grader counts in the cell's mean score. With 0, its result is shown "
+            "but cannot fail the cell."
+        ),
+        examples=[2],
+    )
 
     # The options that `{file: PATH}` can stand for, and whether that file holds data.
     from_files: ClassVar[Mapping[str, bool]] = {}
@@ -180,8 +241,8 @@ class Grader(Options):
             compile_pattern(self.extract)
         if self.of not in (None, "output", "transcript") and "data" not in context.offers:
             raise InputError(
-                f"`of: {self.of}` names a key of an app's data, and no variant is an app. "
-                "Without one, `of` can be `transcript`."
+                f"`of: {self.of}` names a key of an app's data, but no variant is an app. "
+                "Remove `of`, or write `of: transcript` to grade the whole conversation."
             )
 
     def unused(self) -> Iterator[str]:
@@ -239,7 +300,18 @@ class Grader(Options):
 
     @abstractmethod
     def grade(self, attempt: Attempt, value: Any) -> Grade | Awaitable[Grade]:
-        """Grade one answer. Raise CannotGrade if there is no verdict: the cell is then an error."""
+        """Grade one answer. It runs on the event loop, so it should be quick.
+
+        Args:
+            attempt: The answer, with its reply and its case.
+            value: What to compare with, for a `ValueGrader`. For any other grader it is None.
+
+        Returns:
+            A `Grade`.
+
+        Raises:
+            CannotGrade: The answer can be neither passed nor failed. The cell becomes an error.
+        """
 
     def spec(self) -> Json:
         """Give the options that are set, as a suite would state them."""
@@ -248,10 +320,35 @@ class Grader(Options):
 
 
 class ValueGrader(Grader):
-    """A grader that compares with `value`: a template, by default the case's `expected`."""
+    """The base class of a grader that compares the answer with a value.
 
-    value: Typed = None
-    optional: bool = False  # a case with no value to compare with is left to other graders
+    It adds the options `value` and `optional`. Your `grade` gets the value as text, with the case's
+    fields filled in. If the suite gives no `value`, it gets the case's `expected`.
+
+    Example:
+        from workbench.plugin import ValueGrader
+
+        class EndsWith(ValueGrader):
+            def grade(self, attempt, value):
+                return wb.Grade(attempt.answer.endswith(value))
+    """
+
+    value: Typed = Field(
+        default=None,
+        description=(
+            "What to compare the answer with. Write `{{ name }}` to use a field of the case. By "
+            "default it is the case's `expected`."
+        ),
+        examples=["{{ city }}"],
+    )
+    optional: bool = Field(
+        default=False,
+        description=(
+            "Skip a case that has no value to compare with, or only an empty list that this "
+            "grader cannot use. Otherwise such a case is an error before any call."
+        ),
+        examples=[True],
+    )
 
     # What `value` is, for messages and forms.
     value_hint: ClassVar[str] = "the text to compare with"

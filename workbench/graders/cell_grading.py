@@ -129,13 +129,14 @@ def _part_for(grader: Grader, attempt: Attempt, answer: str | None) -> tuple[str
         attempt = attempt._replace(answer=answer, reply=turn.reply, make_transcript=lambda: turn)
     if grader.of and grader.of in transcript.data:
         if transcript.data[grader.of] is None:
-            raise CannotGrade(f"the app gave nothing at {grader.of!r}")
+            raise CannotGrade(f"the app returned None for {grader.of!r}, the key that `of` names")
         return grader.spelled(transcript.data[grader.of]), attempt
     if grader.of == "transcript":
         return spelled(visible(transcript)), attempt
     if grader.of not in (None, "output"):
         raise CannotGrade(
-            f"there is no data key {grader.of!r}. {suggest(grader.of, transcript.data)}"
+            f"`of` names the key {grader.of!r}, which the variant did not return. "
+            + suggest(grader.of, transcript.data)
         )
     return answer, attempt
 

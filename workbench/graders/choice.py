@@ -91,7 +91,14 @@ def _is_option_number(value: str) -> bool:
 class OfOptions(ValueGrader):
     """A grader that looks for a question's options in the answer."""
 
-    numbered_from: Annotated[int, Field(ge=0, le=1)] | None = None  # where a number is expected
+    numbered_from: Annotated[int, Field(ge=0, le=1)] | None = Field(
+        default=None,
+        description=(
+            "The number of the first option, 0 or 1, for cases that give the right option as a "
+            "number. By default it is worked out from the suite's cases, where they show it."
+        ),
+        examples=[1],
+    )
 
     @property
     def reads_only_answer(self) -> bool:
@@ -131,7 +138,15 @@ class OfOptions(ValueGrader):
 
 
 class MultipleChoice(OfOptions):
-    """The one option that the answer names, by its letter or its text, is the expected one."""
+    """Passes when the answer picks the right option of a multiple-choice question.
+
+    The answer may give the option's letter or its text. The value is the right option's letter,
+    text or number. The options come from the case's `choices` or `options` field, from columns such
+    as A, B and C, or from the lettered lines of its input.
+
+    Example:
+        {type: choice, value: "{{ answer_key }}"}
+    """
 
     value_hint: ClassVar[str] = "the right option's letter, number or text"
 
@@ -168,7 +183,8 @@ def _letter_of(value: str, choices: list[Choice], style: int | str | None) -> st
     if _is_option_number(value):
         if not isinstance(style, int):
             raise InputError(
-                f"{value} may count the options from 0 or from 1. Say which, with `numbered_from`."
+                f"the expected option is {value}, but the first option could be 0 or 1. "
+                "Set `numbered_from` to 0 or 1 on the grader."
             )
         index = int(value) - style
         if 0 <= index < len(letters):
@@ -178,7 +194,8 @@ def _letter_of(value: str, choices: list[Choice], style: int | str | None) -> st
         if len(named) == 1:
             return named[0]
     raise InputError(
-        f"{quote(value)} is none of its options, {letters[0]} to {letters[-1]}. Give its letter."
+        f"{quote(value)} is not one of the case's options, {letters[0]} to {letters[-1]}. "
+        "Give the letter of the right option."
     )
 
 

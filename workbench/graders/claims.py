@@ -4,6 +4,8 @@ import re
 from abc import abstractmethod
 from typing import Any, ClassVar
 
+from pydantic import Field
+
 from workbench.core.case import Case
 from workbench.core.errors import CannotGrade, InputError, Place, suggest
 from workbench.core.grade import Grade
@@ -11,7 +13,7 @@ from workbench.core.options import Fraction
 from workbench.core.prices import total_cost
 from workbench.graders import judging
 from workbench.graders.attempt import Attempt
-from workbench.graders.base import Context, Grader, ValueGrader, as_list
+from workbench.graders.base import Context, Grader, Typed, ValueGrader, as_list
 from workbench.graders.judging import Inquiry, Judge
 from workbench.util.formatting import counted
 from workbench.util.values import as_text, data_in, quote
@@ -54,9 +56,24 @@ def sentences(text: str) -> list[str]:
 class _ClaimGrader(Grader):
     """A grader that takes each sentence of a text as a claim, and has a judge check it."""
 
-    context: str = "context"  # a key of an app's data, or a field of the case
-    threshold: Fraction = 1
-    model: Any = None
+    context: str = Field(
+        default="context",
+        description=(
+            "Where the retrieved text is: a key of the data that your app returns, or else a "
+            "field of the case."
+        ),
+        examples=["passages"],
+    )
+    threshold: Fraction = Field(
+        default=1,
+        description="The share of the claims that the context must support, from 0 to 1.",
+        examples=[0.8],
+    )
+    model: Any = Field(
+        default=None,
+        description="The judge for this grader alone. By default it is the suite's `judge`.",
+        examples=["openai:gpt-5.6-sol"],
+    )
 
     metric: ClassVar[str]
     verdicts: ClassVar[tuple[str, ...]]
@@ -90,7 +107,9 @@ class _ClaimGrader(Grader):
         key = self._context_key
         if not self._has_app and key not in case:
             hint = suggest(key, case.fields)
-            raise self.misfit(case, f"there is no field {key!r} for its `context`. {hint}")
+            raise self.misfit(
+                case, f"the case has no field {key!r} to use as the `context`. {hint}"
+            )
         return super().bind(case)
 
     @abstractmethod
@@ -112,7 +131,10 @@ class _ClaimGrader(Grader):
                 metrics={self.metric: 0},
             )
         if len(claims) > _MOST_CLAIMS:
-            raise CannotGrade(f"it has {len(claims):,} sentences, and the limit is {_MOST_CLAIMS}")
+            raise CannotGrade(
+                f"the text has {len(claims):,} sentences, and this grader checks at most "
+                f"{_MOST_CLAIMS}"
+            )
         verdicts = []
         costs = []
         for start in range(0, len(claims), _CLAIMS_PER_CALL):
@@ -138,7 +160,10 @@ class _ClaimGrader(Grader):
         data = attempt.transcript.data if attempt.transcript else {}
         context = data.get(key, attempt.case.get(key))
         if context is None:
-            raise CannotGrade(f"there is nothing at {key!r}. {suggest(key, data)}")
+            raise CannotGrade(
+                f"there is no context, because neither the app's data nor the case has {key!r}. "
+                + suggest(key, data)
+            )
         passages = data_in(context)
         if passages == {}:
             return ""
@@ -162,7 +187,15 @@ class _ClaimGrader(Grader):
 
 
 class Faithful(_ClaimGrader):
-    """A judge finds each claim of the answer supported by `context`."""
+    """Passes when a judge finds that the retrieved context supports every claim in the answer.
+
+    Use it to catch a retrieval app that makes things up. Each sentence counts as one claim. The
+    share that is supported is the score, and the metric `faithfulness`. An answer that makes no
+    claim, such as a refusal, passes, so grade its correctness too.
+
+    Example:
+        {type: faithful, threshold: 0.8}
+    """
 
     metric: ClassVar[str] = "faithfulness"
     verdicts: ClassVar[tuple[str, ...]] = _SUPPORTED, _UNSUPPORTED, _NO_CLAIM
@@ -173,7 +206,24 @@ class Faithful(_ClaimGrader):
 
 
 class ContextRecall(_ClaimGrader, ValueGrader):
-    """A judge finds each claim of the expected answer in `context`."""
+    """Passes when a judge finds every claim of the expected answer in the retrieved context.
+
+    Use it to grade a search when you know the right answer but not the ids of the right documents.
+    It does not read the variant's answer. Each sentence counts as one claim. The share that is
+    found is the score, and the metric `context_recall`.
+
+    Example:
+        {type: context_recall, threshold: 0.8}
+    """
+
+    value: Typed = Field(
+        default=None,
+        description=(
+            "The right answer, whose claims the judge looks for. By default it is the case's "
+            "`expected`."
+        ),
+        examples=["Returns are free for 30 days."],
+    )
 
     metric: ClassVar[str] = "context_recall"
     verdicts: ClassVar[tuple[str, ...]] = _SUPPORTED, _UNSUPPORTED
@@ -186,7 +236,7 @@ class ContextRecall(_ClaimGrader, ValueGrader):
     def convert(self, value: object) -> str:
         text = "\n".join(map(as_text, as_list(value)))
         if not sentences(text):
-            raise InputError(f"{quote(value)} makes no claim. Give {self.value_hint}.")
+            raise InputError(f"{quote(value)} has no sentence to look for. Give {self.value_hint}.")
         return text
 
     def text(self, attempt: Attempt, value: str) -> str:

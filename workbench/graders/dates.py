@@ -7,6 +7,8 @@ from functools import lru_cache
 from itertools import product
 from typing import ClassVar, NamedTuple
 
+from pydantic import Field
+
 from workbench.core.errors import InputError
 from workbench.core.grade import Grade
 from workbench.graders.answers import plain
@@ -134,9 +136,24 @@ def compare_dates(wanted: str, got: str, day_first: bool | None) -> Grade:
 
 
 class DateEquals(ValueGrader):
-    """The last date in the answer is the value's, however each is spelled."""
+    """Passes when the last date in the answer is the expected date.
 
-    day_first: bool | None = None
+    The two may be written differently, as in `2026-03-04` and `4 March 2026`. The names of months
+    must be English. If the value has a time of day, the answer must have that time too.
+
+    Example:
+        {type: date, day_first: true}
+    """
+
+    day_first: bool | None = Field(
+        default=None,
+        description=(
+            "How to read a date such as 03/04/2026: `true` for 3 April, `false` for 4 March. By "
+            "default such a date fails as ambiguous, unless the answer and the value both write "
+            "it that way."
+        ),
+        examples=[True],
+    )
 
     value_hint: ClassVar[str] = "a date"
 

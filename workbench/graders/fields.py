@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, ClassVar
 
+from pydantic import Field
+
 from workbench.core.case import AllCases, Case, with_fields
 from workbench.core.errors import InputError, Place, suggest
 from workbench.core.grade import Grade, no_answer
@@ -35,13 +37,64 @@ _MOST_REASONS = 3  # wrong fields that a reason names
 
 
 class Fields(Composite, ValueGrader):
-    """Every field of the expected JSON matches. The score is the share that do."""
+    """Passes when every field of the expected JSON is right in the answer.
 
-    compare: Any = None  # a grader by field
-    unordered: Typed = None  # true, or the lists whose order does not count
-    day_first: bool | None = None
-    threshold: Fraction = 1
-    anywhere: bool = False
+    Use it for extraction. The score is the share of the fields that are right. Extra keys in the
+    answer are ignored. A field must equal its expected value, except that dates are compared as
+    dates.
+
+    Example:
+        type: fields
+        value: {total: 12.5, city: Oslo}
+        compare: {total: number}
+    """
+
+    value: Typed = Field(
+        default=None,
+        description=(
+            "The expected JSON. A text in it may use the case's fields, as in `{{ city }}`. By "
+            "default it is the case's `expected`."
+        ),
+        examples=[{"total": 12.5, "city": "Oslo"}],
+    )
+    compare: Any = Field(
+        default=None,
+        description=(
+            "A grader for each field that need not be exactly equal. Name the field by its path, "
+            "such as `items.name`, or by the end of the path. The grader gets the field's "
+            "expected value."
+        ),
+        examples=[{"total": "number"}],
+    )
+    unordered: Typed = Field(
+        default=None,
+        description=(
+            "The lists whose order does not matter, or `true` for every list. Their items are "
+            "paired so that the most fields match."
+        ),
+        examples=[["items"]],
+    )
+    day_first: bool | None = Field(
+        default=None,
+        description=(
+            "How to read a date such as 03/04/2026: `true` for 3 April, `false` for 4 March. By "
+            "default such a date fails as ambiguous, unless the answer and the value both write "
+            "it that way."
+        ),
+        examples=[True],
+    )
+    threshold: Fraction = Field(
+        default=1,
+        description="The share of the fields that must be right, from 0 to 1.",
+        examples=[0.8],
+    )
+    anywhere: bool = Field(
+        default=False,
+        description=(
+            "Allow other text around the JSON. The last complete object in the answer is graded."
+        ),
+        examples=[True],
+    )
 
     value_hint: ClassVar[str] = "the JSON to compare with"
     takes_data: ClassVar[bool] = True
@@ -53,7 +106,7 @@ class Fields(Composite, ValueGrader):
         super().prepare(place, context)
         compare = self.compare or {}
         if not isinstance(compare, dict):
-            raise InputError("`compare` gives a grader by field, as in {total: number}.")
+            raise InputError("`compare` must map fields to graders, as in {total: number}.")
         self._compared = [str(name) for name in compare]
         self._members = tuple(self._member(name, spec, context) for name, spec in compare.items())
         self._unordered = _unordered_lists(self.unordered)

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from pydantic import Field
+
 from workbench.core.case import AllCases, Case
 from workbench.core.cell import GraderResult, details_of, metrics_of
 from workbench.core.errors import CannotGrade, InputError, Place
@@ -75,10 +77,29 @@ class Composite(Grader):
 
 
 class Group(Composite):
-    """All of its graders pass, or their weighted mean score reaches `threshold`."""
+    """Passes when all of the graders in it pass.
 
-    graders: Any
-    threshold: Fraction | None = None
+    Use it to make several graders count as one. Its score is the weighted mean of their scores.
+    With a `threshold`, that mean decides instead.
+
+    Example:
+        type: group
+        graders: [json_valid, {type: length, max: 200}]
+        threshold: 0.5
+    """
+
+    graders: Any = Field(
+        description="The graders in the group, written like the suite's `graders`.",
+        examples=[["json_valid", {"type": "length", "max": 200}]],
+    )
+    threshold: Fraction | None = Field(
+        default=None,
+        description=(
+            "The lowest weighted mean score that passes, from 0 to 1. By default every grader "
+            "must pass."
+        ),
+        examples=[0.5],
+    )
 
     @property
     def reads_expected(self) -> bool:
@@ -126,9 +147,21 @@ def _no_answer_to(results: Sequence[GraderResult]) -> Grade:
 
 
 class Unsupported(Grader):
-    """Always an error. It stands for a missing check, so that no case passes without that."""
+    """Never passes: it makes every cell an error.
 
-    value: str = "a check is missing"
+    Importing a promptfoo suite puts this grader in place of a check that cannot be imported, so
+    that no case passes without the check. Replace it with a grader that does the same job, or
+    remove it.
+
+    Example:
+        {type: unsupported, value: the JavaScript check was not imported}
+    """
+
+    value: str = Field(
+        default="a check is missing",
+        description="What is missing. Each cell's error shows this text.",
+        examples=["the JavaScript check was not imported"],
+    )
 
     def grade(self, attempt: Attempt, value: None) -> Grade:
         raise CannotGrade(f"{self.value}. Replace this grader, or remove it.")

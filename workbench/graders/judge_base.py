@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple
 
+from pydantic import Field
+
 from workbench.conversations.turns import user_has_said
 from workbench.core.attach import Attach
 from workbench.core.attachments import Attachment
@@ -44,13 +46,57 @@ class Brief(NamedTuple):
 class JudgeGrader(Grader):
     """A grader that briefs a judge about a case, and shows it the output."""
 
-    criteria: Typed = None
-    value: Typed = None  # another name for `criteria`
-    reference: Typed = None
-    prompt: Typed = None
-    examples: Typed = None
-    model: Any = None
-    attach: Typed = None  # true, or the fields whose files the judge is to see
+    criteria: Typed = Field(
+        default=None,
+        description=(
+            "What a good answer does: a text, a list of texts, or `{file: PATH}`. Write `{{ name "
+            "}}` to use a field of the case."
+        ),
+        examples=["It is polite, and promises no date."],
+    )
+    value: Typed = Field(
+        default=None,
+        description="Another name for `criteria`.",
+        examples=["It is polite, and promises no date."],
+    )
+    reference: Typed = Field(
+        default=None,
+        description=(
+            "A good answer, or a description of one, which the judge sees beside the answer. By "
+            "default it is the case's `expected`, unless `of` or `turn` picks something else to "
+            "grade."
+        ),
+        examples=["{{ ideal_reply }}"],
+    )
+    prompt: Typed = Field(
+        default=None,
+        description=(
+            "Your own instructions for the judge, instead of the built-in ones. The criteria, the "
+            "input and the answer are still sent after them."
+        ),
+        examples=["You review replies from a bank's support team. Be strict."],
+    )
+    examples: Typed = Field(
+        default=None,
+        description=(
+            "Graded answers that show the judge how to decide. Each has an `output`, a `reason` "
+            "and a `verdict` of `pass` or `fail`. It may also have an `input` and a `reference`."
+        ),
+        examples=[[{"output": "Not my problem.", "reason": "It is rude.", "verdict": "fail"}]],
+    )
+    model: Any = Field(
+        default=None,
+        description="The judge for this grader alone. By default it is the suite's `judge`.",
+        examples=["openai:gpt-5.6-sol"],
+    )
+    attach: Typed = Field(
+        default=None,
+        description=(
+            "Send the case's files to the judge too. Write `true` for the files that the variants "
+            "attach, or list the fields that name the files."
+        ),
+        examples=[["image"]],
+    )
 
     task: ClassVar[str]
     from_files: ClassVar[Mapping[str, bool]] = {
@@ -86,7 +132,7 @@ class JudgeGrader(Grader):
 
     def unused(self) -> Iterator[str]:
         if self.criteria is not None and self.value is not None:
-            yield "`value` has no effect beside `criteria`"
+            yield "`value` has no effect when `criteria` is set"
 
     @abstractmethod
     def shape(self) -> Schema:
@@ -100,10 +146,14 @@ class JudgeGrader(Grader):
         self._attach = self._files_to_attach(context.attach)
         if self._attach and not self._attach.fields:
             raise InputError(
-                "no variant attaches a file. Name the fields, as in `attach: [image]`."
+                "`attach: true` sends the judge the variants' files, but no variant attaches a "
+                "file. Name the fields that hold the files, as in `attach: [image]`."
             )
         if not isinstance(self.examples or [], list):
-            raise InputError("`examples` is a list, each with an `output` and the judge's answer.")
+            raise InputError(
+                "`examples` must be a list. Give each item an `output`, and the verdict or score "
+                "that the judge should give it."
+            )
         examples = enumerate(self.examples or (), 1)
         self._examples = [self._example(number, raw) for number, raw in examples]
 
@@ -122,7 +172,7 @@ class JudgeGrader(Grader):
             criteria = self._render(criteria_template, case)
             reference = self._reference(case)
             if self._attach and not any(name in case for name in self._attach.fields):
-                raise InputError(f"the case has no {self._attach.fields[0]!r} to attach.")
+                raise InputError(f"the case has no field {self._attach.fields[0]!r} to attach.")
             if not (criteria or reference or self.prompt or self.self_contained):
                 raise InputError("there is nothing to judge by. Give the grader `criteria`.")
             # The judged text only ever comes fenced, so a prompt's {{ output }} points to it.

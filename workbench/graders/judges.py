@@ -14,7 +14,7 @@ from workbench.core.options import Fraction, Options
 from workbench.core.prices import total_cost
 from workbench.graders import judging
 from workbench.graders.attempt import Attempt
-from workbench.graders.base import Context, as_list
+from workbench.graders.base import Context, Typed, as_list
 from workbench.graders.judge_base import Brief, JudgeGrader
 from workbench.graders.judging import Ruling, Schema
 from workbench.util.values import Json, as_data, fold
@@ -34,10 +34,31 @@ class Points(NamedTuple):
 
 
 class JudgeVerdict(JudgeGrader):
-    """A model says whether the answer meets the criteria. With `votes`, the majority decides."""
+    """Passes when a judge says that the answer meets your criteria.
 
-    votes: Annotated[int, Field(ge=1, le=99)] = 1
-    threshold: Fraction | None = None
+    The judge needs something to go by: `criteria`, a `prompt`, a `reference` or the case's
+    `expected`.
+
+    Example:
+        {type: judge, criteria: "It is polite, and promises no date.", votes: 3}
+    """
+
+    votes: Annotated[int, Field(ge=1, le=99)] = Field(
+        default=1,
+        description=(
+            "How many times to ask the judge. The majority decides, so the number must be odd. "
+            "Each vote is one call."
+        ),
+        examples=[3],
+    )
+    threshold: Fraction | None = Field(
+        default=None,
+        description=(
+            "Also ask the judge for a score from 0 to 1, and pass when the score is at least "
+            "this. By default the judge's verdict decides."
+        ),
+        examples=[0.7],
+    )
 
     task: ClassVar[str] = "You check a model's output. It passes only if it meets the criteria."
 
@@ -101,18 +122,50 @@ def _scale(value: object) -> Any:
 
 
 class JudgeScore(JudgeGrader):
-    """A model scores the answer. It passes at `threshold`: by default 7 of 10, or 4 of 5."""
+    """Passes when a judge's score for the answer reaches `threshold`.
 
-    scale: Annotated[tuple[float, float], BeforeValidator(_scale)] = (0, 10)
-    threshold: float | None = None
+    The grader's score is the judge's score, converted to the range from 0 to 1.
+
+    Example:
+        {type: judge_score, criteria: "Is it helpful?", scale: [1, 5], threshold: 4}
+    """
+
+    scale: Annotated[tuple[float, float], BeforeValidator(_scale)] = Field(
+        default=(0, 10),
+        description="The lowest and the highest score that the judge may give.",
+        examples=[[1, 5]],
+    )
+    threshold: float | None = Field(
+        default=None,
+        description=(
+            "The lowest score that passes, on the `scale`. By default it is about 70% of the way "
+            "up: 7 on a scale of 0 to 10, and 4 on a scale of 1 to 5."
+        ),
+        examples=[8],
+    )
+    examples: Typed = Field(
+        default=None,
+        description=(
+            "Graded answers that show the judge how to decide. Each has an `output`, a `reason` "
+            "and a `score`. It may also have an `input` and a `reference`."
+        ),
+        examples=[[{"output": "Not my problem.", "reason": "It is rude.", "score": 1}]],
+    )
 
     task: ClassVar[str] = "You score a model's output for how well it answers the input."
 
     @model_validator(mode="after")
     def _on_the_scale(self) -> Self:
         low, high = self.scale
-        if not (low < high and low <= self.needed <= high):
-            raise ValueError(f"`threshold` must be on a rising `scale`, here {low:g} to {high:g}.")
+        if low >= high:
+            raise ValueError(
+                f"`scale` runs from {low:g} to {high:g}. Put the lowest score first, as in [1, 5]."
+            )
+        if not low <= self.needed <= high:
+            raise ValueError(
+                f"the `threshold` of {self.needed:g} is outside the `scale`, which runs from "
+                f"{low:g} to {high:g}. Give a score on that scale."
+            )
         return self
 
     @property
@@ -151,15 +204,51 @@ class JudgeScore(JudgeGrader):
 class Dimension(Options):
     """One aspect of an answer that a rubric scores."""
 
-    name: str
-    description: str = ""
-    weight: NonNegativeFloat = 1
+    name: str = Field(
+        description="What the quality is called.",
+        examples=["facts"],
+    )
+    description: str = Field(
+        default="",
+        description="What the judge should look for.",
+        examples=["Nothing in it is false."],
+    )
+    weight: NonNegativeFloat = Field(
+        default=1,
+        description="How much this quality counts in the mean score.",
+        examples=[3],
+    )
 
 
 class JudgeRubric(JudgeScore):
-    """A model scores each of the `dimensions`. Their weighted mean must reach `threshold`."""
+    """Passes when a judge's scores for several qualities reach `threshold` on average.
 
-    dimensions: Any
+    The judge scores each of the `dimensions` in one call. The grader then computes their weighted
+    mean.
+
+    Example:
+        type: judge_rubric
+        dimensions:
+          facts: {weight: 3, description: Nothing in it is false.}
+          tone: It is warm.
+    """
+
+    dimensions: Any = Field(
+        description=(
+            "The qualities to score. Map each name to its description, or to `{description, "
+            "weight}`. A plain list of names works too."
+        ),
+        examples=[{"facts": "Nothing in it is false.", "tone": "It is warm."}],
+    )
+    examples: Typed = Field(
+        default=None,
+        description=(
+            "Graded answers that show the judge how to decide. Each has an `output`, and a "
+            "`{reason, score}` under the name of every dimension. It may also have an `input` and "
+            "a `reference`."
+        ),
+        examples=[[{"output": "Not my problem.", "facts": {"score": 9}, "tone": {"score": 1}}]],
+    )
 
     task: ClassVar[str] = "You score a model's output on each dimension, apart from the others."
     from_files: ClassVar[Mapping[str, bool]] = {**JudgeScore.from_files, "dimensions": True}
@@ -169,9 +258,10 @@ class JudgeRubric(JudgeScore):
     def prepare(self, place: Place, context: Context) -> None:
         self._dimensions = _parse_dimensions(self.dimensions)
         names = {fold(dimension.name) for dimension in self._dimensions}
-        has_weight = any(dimension.weight for dimension in self._dimensions)
-        if len(names) < len(self._dimensions) or not has_weight:
-            raise InputError("`dimensions` needs different names, and a weight above 0.")
+        if len(names) < len(self._dimensions):
+            raise InputError("two of the `dimensions` have the same name. Rename one.")
+        if not any(dimension.weight for dimension in self._dimensions):
+            raise InputError("`dimensions` needs at least one dimension with a weight above 0.")
         super().prepare(place, context)
 
     def guidance(self) -> str:

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import ClassVar
 
+from pydantic import Field
+
 from workbench.core.case import AllCases, Case
 from workbench.core.errors import InputError
 from workbench.core.grade import Grade, no_answer
 from workbench.graders.answers import bare, plain
 from workbench.graders.attempt import Attempt
-from workbench.graders.base import check_texts
+from workbench.graders.base import Typed, check_texts
 from workbench.graders.choice import (
     ChoiceQuestion,
     OfOptions,
@@ -65,7 +67,22 @@ def joined_letters(text: str) -> list[str] | None:
 
 
 class LabelSet(OfLabels, OfOptions):
-    """The answer names exactly the expected labels or options. The score is their F1."""
+    """Passes when the answer names all of the expected labels or options, and no others.
+
+    The score is the answer's F1. The grader also reports the metrics `precision` and `recall`.
+
+    Example:
+        {type: set, labels: [card, lost, fee]}
+    """
+
+    value: Typed = Field(
+        default=None,
+        description=(
+            "The labels or options that the answer must name, or `[]` for none. By default it is "
+            "the case's `expected`."
+        ),
+        examples=[["card", "lost"]],
+    )
 
     value_hint: ClassVar[str] = "a list of the right labels or options, or [] for none"
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import ClassVar, NamedTuple
 
 import regex
+from pydantic import Field
 
 from workbench.core.case import AllCases, Case
 from workbench.core.errors import InputError, Place, suggest
@@ -176,7 +177,14 @@ class ExpectedLabels(NamedTuple):
 class OfLabels(ValueGrader):
     """A grader that looks for the suite's labels in the answer."""
 
-    labels: Typed = None  # by default, what the cases of the whole suite expect
+    labels: Typed = Field(
+        default=None,
+        description=(
+            "All the labels that an answer could name. By default they are the labels that the "
+            "suite's cases expect, even if a run uses only some of the cases."
+        ),
+        examples=[["billing", "shipping", "other"]],
+    )
 
     @property
     def reads_only_answer(self) -> bool:
@@ -186,7 +194,7 @@ class OfLabels(ValueGrader):
         super().prepare(place, context)
         is_filled_list = isinstance(self.labels, list) and self.labels
         if self.labels is not None and not is_filled_list:
-            raise InputError("`labels` is a list, such as [spam, ham].")
+            raise InputError("`labels` must be a list, such as [spam, ham].")
         check_texts(self.labels, "`labels`")
 
     def wanted(self, case: Case, others: AllCases) -> ExpectedLabels:
@@ -198,7 +206,9 @@ class OfLabels(ValueGrader):
         if new:
             if self.labels is not None:
                 hint = suggest(new[0], labels.known.values())
-                raise self.misfit(case, f"{quote(new[0])} is not among its `labels`. {hint}")
+                raise self.misfit(
+                    case, f"{quote(new[0])} is not among the grader's `labels`. {hint}"
+                )
             labels = Phrases([*labels.known.values(), *new])
         expected = [labels.known[words(label)] for label in case_labels]
         return ExpectedLabels(labels, expected, new)
@@ -214,7 +224,15 @@ class OfLabels(ValueGrader):
 
 
 class Label(OfLabels):
-    """The one label that the answer names is the expected one."""
+    """Passes when the answer names the expected label, and no other.
+
+    Use it for a classifier. The label may stand in a sentence, in any letter case. An answer that
+    names no label, or two, fails with "no answer". If the value is a list, any one of its labels
+    passes. The run reports `macro_f1` and which labels were confused.
+
+    Example:
+        {type: label, labels: [billing, shipping, other]}
+    """
 
     value_hint: ClassVar[str] = "the right label"
 

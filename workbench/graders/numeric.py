@@ -3,7 +3,7 @@
 from decimal import Decimal
 from typing import ClassVar
 
-from pydantic import NonNegativeFloat
+from pydantic import Field, NonNegativeFloat
 
 from workbench.core.errors import CannotGrade, InputError
 from workbench.core.grade import Grade
@@ -17,12 +17,21 @@ _ONLY_A_PART = "is only a part of a formula, a range or a time"
 
 
 class NumberEquals(ValueGrader):
-    """The boxed number, or else the last one, equals the value, within `tolerance`.
+    r"""Passes when the last number in the answer equals the value.
 
-    Where both have a unit, it counts.
+    A number that is marked as the result, as in `#### 18` or `\boxed{18}`, is used instead of the
+    last one. If both numbers have a unit, the units are converted, so `5000 mg` equals `5 g`. If
+    the value is a list, any one of its numbers passes.
+
+    Example:
+        {type: number, tolerance: 0.01}
     """
 
-    tolerance: NonNegativeFloat = 0
+    tolerance: NonNegativeFloat = Field(
+        default=0,
+        description="The largest difference that still passes, in the unit of the expected number.",
+        examples=[0.01],
+    )
 
     value_hint: ClassVar[str] = "a number"
 
@@ -61,9 +70,21 @@ def _expected_number(text: str) -> Numeral:
 
 
 class Latency(Grader):
-    """The call took at most `max` milliseconds. A stored reply keeps the time that it took."""
+    """Passes when the reply took at most `max` milliseconds.
 
-    max: NonNegativeFloat
+    A stored reply keeps the time that it first took. A recorded answer or a reply from a batch API
+    has no time, so its cell is an error.
+
+    Example:
+        {type: latency, max: 2000}
+    """
+
+    max: NonNegativeFloat = Field(
+        description=(
+            "The longest time that passes, in milliseconds. `value` is another name for it."
+        ),
+        examples=[2000],
+    )
 
     @property
     def failure_class(self) -> str:
@@ -72,17 +93,30 @@ class Latency(Grader):
     def grade(self, attempt: Attempt, value: None) -> Grade:
         took = attempt.reply.latency_ms
         if took is None:
-            raise CannotGrade("a recorded or batched output has no latency")
+            raise CannotGrade(
+                "this answer has no latency, because it was recorded or came from a batch API"
+            )
         return Grade(took <= self.max, reason=f"{took:.0f} ms, limit {self.max:g} ms")
 
 
 class Cost(Grader):
-    """The call cost at most `max` dollars."""
+    """Passes when the reply cost at most `max` dollars.
 
-    max: NonNegativeFloat
+    If the reply's cost is not known, the cell is an error.
+
+    Example:
+        {type: cost, max: 0.002}
+    """
+
+    max: NonNegativeFloat = Field(
+        description="The highest cost that passes, in dollars. `value` is another name for it.",
+        examples=[0.002],
+    )
 
     def grade(self, attempt: Attempt, value: None) -> Grade:
         cost = attempt.reply.cost
         if cost is None:
-            raise CannotGrade("the cost is unknown; it needs token counts and a model's `price`")
+            raise CannotGrade(
+                "the cost is unknown; the reply needs token counts, and its model needs a `price`"
+            )
         return Grade(cost <= self.max, reason=f"${cost:.6f}, limit ${self.max:g}")

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from workbench.graders import GRADERS
+from workbench.graders.base import ValueGrader
 
 
 class OptionHelp(NamedTuple):
@@ -41,19 +42,26 @@ _OPTIONS = {
     "turn": OptionHelp("Turn", "The turn of a conversation to grade, counted from 1.", "The last"),
     "negate": OptionHelp("Swap pass and fail", "An error or a missing answer still never passes."),
     "binary": OptionHelp("No partial credit", "The score is 1 or 0."),
-    "weight": OptionHelp("Weight", "Its share of a case's score. With 0 it only reports."),
-    "optional": OptionHelp("Skip cases with nothing to compare", "Other graders decide those."),
+    "weight": OptionHelp(
+        "Weight", "How much it counts in the score. With 0, it cannot fail a case."
+    ),
+    "optional": OptionHelp(
+        "Skip cases with nothing to compare", "The other graders decide those cases."
+    ),
     "value": OptionHelp(
         "Compare with", f"{_FROM_A_CASE} Write [a, b] to accept either.", _EXPECTED
     ),
     "ignore_case": OptionHelp("Ignore letter case", "Refund and refund are the same."),
     "collapse_space": OptionHelp("Ignore spacing", "Several spaces or line breaks count as one."),
-    "trim": OptionHelp("Ignore outer spaces", "Those at the start and the end do not count."),
+    "trim": OptionHelp("Ignore outer spaces", "Spaces at the start and the end do not count."),
     "loose": OptionHelp(
-        "Overlook formatting", "Also case, quotes, a last full stop and “the answer is”."
+        "Overlook formatting",
+        "Letter case, quotes, a final full stop and “the answer is” do not count.",
     ),
     "labels": OptionHelp(
-        "Labels", "All that an answer could name, one to a line.", "Those that the cases expect"
+        "Labels",
+        "Every label that an answer could name, one to a line.",
+        "Those that the cases expect",
     ),
     "numbered_from": OptionHelp(
         "First option's number", "0 or 1, where the expected value is a number."
@@ -79,7 +87,9 @@ _OPTIONS = {
     "timeout": OptionHelp("Most seconds", "A query that runs longer fails."),
     "max_rows": OptionHelp("Most rows", "A query that gives more fails."),
     "tolerance": OptionHelp("Tolerance", "How far off the number may be."),
-    "day_first": OptionHelp("03/04 is in", "Unless you say, a date that could be either fails."),
+    "day_first": OptionHelp(
+        "03/04 is in", "If you do not choose, a date that could be either fails."
+    ),
     "strict": OptionHelp("Refuse a code fence", "The answer must be bare JSON."),
     "anywhere": OptionHelp("Allow other text", "The JSON may have words before and after it."),
     "lenient": OptionHelp(
@@ -94,9 +104,9 @@ _OPTIONS = {
     "unordered": OptionHelp(
         "Lists in any order", "Name them, as in [items], or write true for all."
     ),
-    "k": OptionHelp("Documents to look at", "Only so many of the first count.", "All"),
+    "k": OptionHelp("Documents to look at", "How many results count, from the top.", "All"),
     "arguments": OptionHelp(
-        "Arguments", "Those that the call must have, such as {order: 5512}.", "Any"
+        "Arguments", "The arguments that the call must have, such as {order: 5512}.", "Any"
     ),
     "mode": OptionHelp("The calls must be", "How closely they follow the list."),
     "only": OptionHelp("Look only at", "Names of tools, with commas between them.", "Every tool"),
@@ -104,7 +114,7 @@ _OPTIONS = {
         "Forbidden tools", "Calling one fails the case. Put commas between them.", "None"
     ),
     "metrics": OptionHelp(
-        "Metrics", "The names of those that it returns, with commas between them."
+        "Metrics", "The names of the metrics that the function returns, with commas between them."
     ),
     "config": OptionHelp("Settings", "What the function finds as config in its context."),
     "criteria": OptionHelp(
@@ -114,7 +124,7 @@ _OPTIONS = {
     ),
     "reference": OptionHelp("A good answer", "The judge sees it beside the answer.", _EXPECTED),
     "prompt": OptionHelp(
-        "Your own instructions", "They replace ours. The answer still follows them."
+        "Your own instructions", "They replace the built-in ones. The judge still gets the answer."
     ),
     "examples": OptionHelp(
         "Judged examples", "A list of {input, output, reason, verdict}, or with a score."
@@ -161,17 +171,25 @@ _OPTIONS = {
     "retrieval.value": OptionHelp(
         "Relevant documents", f"A list of their ids. {_FROM_A_CASE}", _EXPECTED
     ),
-    "retrieval.threshold": OptionHelp("Pass mark", f"The share of them to be found. {_SHARE}"),
+    "retrieval.threshold": OptionHelp(
+        "Pass mark", f"The share of the relevant documents that must be found. {_SHARE}"
+    ),
     "tool_call.value": OptionHelp("Tool", f"Its name. {_FROM_A_CASE}", _EXPECTED),
-    "tool_call.strict": OptionHelp("Allow no other arguments", "At any depth."),
+    "tool_call.strict": OptionHelp(
+        "Allow no other arguments", "This also applies inside nested arguments."
+    ),
     "trajectory.value": OptionHelp(
         "Tools", "A list, such as [lookup_order, refund_order].", _EXPECTED
     ),
-    "trajectory.arguments": OptionHelp("Arguments must be", "Where the list gives any."),
+    "trajectory.arguments": OptionHelp(
+        "Arguments must be", "This applies to the calls that list arguments."
+    ),
     "python.value": _FUNCTION,
     "promptfoo_python.value": _FUNCTION,
     "unsupported.value": OptionHelp("What is missing", "Each answer's error says this."),
-    "judge.threshold": OptionHelp("Pass mark", f"With one, the judge's score decides. {_SHARE}"),
+    "judge.threshold": OptionHelp(
+        "Pass mark", f"If you set it, the judge gives a score, which must reach it. {_SHARE}"
+    ),
     "judge_score.threshold": _JUDGE_MARK,
     "judge_rubric.threshold": _JUDGE_MARK,
     "context_recall.value": OptionHelp("Right answer", _FROM_A_CASE, _EXPECTED),
@@ -203,7 +221,10 @@ def option_help(kind: str, name: str) -> OptionHelp:
         return _OPTIONS.get(f"{kind}.{name}") or _OPTIONS[name]
     label = field.title or name.replace("_", " ").capitalize()
     if name == "value" and (hint := getattr(grader, "value_hint", "")):
-        return OptionHelp(label, field.description or f"Give {hint}.", _EXPECTED)
+        is_inherited = field.description == ValueGrader.model_fields["value"].description
+        if is_inherited or not field.description:
+            return OptionHelp(label, f"Give {hint}.", _EXPECTED)
+        return OptionHelp(label, field.description, _EXPECTED)
     return OptionHelp(label, field.description or "")
 
 

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from pydantic import Field
+
 from workbench.core.case import Case
 from workbench.core.errors import Cancelled
 from workbench.core.grade import Grade
@@ -16,10 +18,29 @@ from workbench.util.values import shorten
 
 
 class PromptfooPython(PythonGrader):
-    """A function of `(output, context)`. An exception, or a result in no known form, fails."""
+    """Passes when a Python assertion that was written for promptfoo passes.
 
-    threshold: float | None = None
-    config: Typed = None
+    Importing a promptfoo suite creates this grader. The function takes `(output, context)`. As in
+    promptfoo, an exception or a result in an unknown form fails the answer. For a new check, use
+    `python`.
+
+    Example:
+        {type: promptfoo_python, value: checks.py:get_assert}
+    """
+
+    threshold: float | None = Field(
+        default=None,
+        description=(
+            "The lowest score that passes. By default a score without a verdict passes if it is "
+            "above 0."
+        ),
+        examples=[0.5],
+    )
+    config: Typed = Field(
+        default=None,
+        description='Settings for the function, which reads them as `context["config"]`.',
+        examples=[{"max_words": 50}],
+    )
 
     def bind(self, case: Case) -> Any:
         from workbench.templating.nunjucks import variables

@@ -8,6 +8,8 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pydantic import Field
+
 from workbench.core.case import Case
 from workbench.core.errors import CannotGrade, InputError, Place, suggest
 from workbench.core.grade import Grade, no_answer
@@ -47,16 +49,43 @@ class Argument(NamedTuple):
 
 
 class PythonGrader(Grader):
-    """A function, or `file.py:function`, that returns a bool, a score from 0 to 1, or a grade.
+    """Passes when your own Python function says so.
+
+    The function returns a bool, a score from 0 to 1, either of those with a reason, or a
+    `wb.Grade`. A failed `assert` fails the answer. Any other exception makes the cell an error.
 
     Its parameters are filled by name: `output`, `expected`, `input`, `case`, `reply`, `transcript`,
-    `env`, an app's data key, or a field of the case. Under other names, the first gets the output
-    and the second the expected value. One that is annotated with a Pydantic class gets an instance.
+    `env`, a key of an app's data, or a field of the case. A parameter that is annotated with a
+    Pydantic class gets an instance of that class. With no other options, you can write
+    `checks.py:is_polite` as the whole grader.
+
+    Example:
+        {type: python, value: checks.py:is_polite, threshold: 0.8}
     """
 
-    value: Any
-    threshold: Fraction | None = None
-    metrics: Names = ()  # those that it gives, where its code does not spell them out
+    value: Any = Field(
+        description=(
+            "The function, as `file.py:function`. The path is relative to the suite. In Python "
+            "you can pass the function itself."
+        ),
+        examples=["checks.py:is_polite"],
+    )
+    threshold: Fraction | None = Field(
+        default=None,
+        description=(
+            "The lowest score that passes, from 0 to 1. By default the function's own verdict "
+            "counts, and a score without a verdict passes at 0.5."
+        ),
+        examples=[0.8],
+    )
+    metrics: Names = Field(
+        default=(),
+        description=(
+            "The names of metrics that the function returns, so that the gate can set limits on "
+            "them. You need this only for names that are not written out in the function's code."
+        ),
+        examples=[["words"]],
+    )
 
     _function: Callable[..., Any]
     _code_hash: str
@@ -125,7 +154,10 @@ class PythonGrader(Grader):
             self._files = context.functions.files_read(reference)
         if is_model_class(self._function):
             name = function_name(self.value) if callable(self.value) else self.value
-            raise InputError(f"a class is no grader. Write {{type: json_schema, value: {name}}}.")
+            raise InputError(
+                "a Pydantic class cannot be a grader by itself. To check answers against it, "
+                f"write {{type: json_schema, value: {name}}}."
+            )
         self._parameters = _parameters_to_fill(self._function)
         self._classes = ParameterClasses(self._function, self._parameters)
 
@@ -160,9 +192,11 @@ class PythonGrader(Grader):
         except InputError as error:
             raise self.error(f"{self.label}: {error}") from None
         except Misfit as misfit:
-            raise self.misfit(case, f"its {source} is wrong: {quote(misfit, 400)}.") from None
+            problem = f"the case's {source} does not fit its class: {quote(misfit, 400)}."
+            raise self.misfit(case, problem) from None
         except Exception as error:  # from a validator
-            raise self.misfit(case, f"its {source} raised {quote(located(error), 400)}.") from error
+            problem = f"validating the case's {source} raised {quote(located(error), 400)}."
+            raise self.misfit(case, problem) from error
 
     def _source_of(
         self, parameter: inspect.Parameter, case: Case, earlier: list[Argument]
@@ -244,7 +278,9 @@ def _parameters_to_fill(function: Callable[..., Any]) -> list[inspect.Parameter]
     try:
         signature = inspect.signature(function)
     except ValueError:
-        raise InputError("Python cannot see this function's parameters. Wrap it.") from None
+        raise InputError(
+            "Python cannot see this function's parameters. Call it from a function of your own."
+        ) from None
     parameters = []
     for position, parameter in enumerate(signature.parameters.values()):
         if parameter.kind is parameter.VAR_POSITIONAL:
@@ -294,4 +330,7 @@ def _value_of(argument: Argument, attempt: Attempt, cell_values: dict[str, objec
         return attempt.transcript
     if parameter.default is not parameter.empty:
         return parameter.default
-    raise CannotGrade(f"it takes {name!r}, which this cell lacks. {suggest(name, cell_values)}")
+    raise CannotGrade(
+        f"the function takes {name!r}, which neither the case nor the variant gave. "
+        + suggest(name, cell_values)
+    )

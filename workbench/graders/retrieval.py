@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from math import log2
 from typing import ClassVar
 
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 
 from workbench.core.errors import CannotGrade, InputError
 from workbench.core.grade import Grade, no_answer
 from workbench.core.options import Fraction
 from workbench.graders.attempt import Attempt
-from workbench.graders.base import ValueGrader
+from workbench.graders.base import Typed, ValueGrader
 from workbench.util.values import as_number, as_text, data_in, fold, quote, shorten
 
 _ID_KEYS = ("id", "doc_id", "document_id", "source")
@@ -19,10 +19,34 @@ _BETWEEN_IDS = re.compile(r"[;|\n；]")
 
 
 class Retrieval(ValueGrader):
-    """The first `k` of the ranked ids hold the relevant ones, or `threshold` of them."""
+    """Passes when a search's ranked results include the relevant documents.
 
-    k: PositiveInt | None = None
-    threshold: Fraction = 1
+    It grades a list of ids, or of records that have an `id`. Use `of` to name the key under which
+    your app returns that list. The score is the recall. The grader reports the metrics `recall`,
+    `precision`, `mrr` and `ndcg`.
+
+    Example:
+        {type: retrieval, value: [doc-1, doc-7], k: 5}
+    """
+
+    value: Typed = Field(
+        default=None,
+        description=(
+            "The ids of the relevant documents, or a mapping from each id to its relevance. By "
+            "default it is the case's `expected`."
+        ),
+        examples=[["doc-1", "doc-7"]],
+    )
+    k: PositiveInt | None = Field(
+        default=None,
+        description="How many results to look at, from the top. By default all of them count.",
+        examples=[5],
+    )
+    threshold: Fraction = Field(
+        default=1,
+        description="The share of the relevant documents that must be found, from 0 to 1.",
+        examples=[0.5],
+    )
 
     value_hint: ClassVar[str] = "the relevant ids, or a mapping of each to its relevance"
     takes_data: ClassVar[bool] = True

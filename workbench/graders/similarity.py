@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, Literal
 
 import regex
-from pydantic import NonNegativeFloat
+from pydantic import Field, NonNegativeFloat
 
 from workbench.core.errors import InputError, Place
 from workbench.core.grade import Grade, no_answer
@@ -33,14 +33,58 @@ _TOKEN = regex.compile(
 
 
 class Similarity(ValueGrader):
-    """The similarity to the value, or to the closest of several, reaches `threshold`."""
+    """Passes when the answer is similar enough to the value.
 
-    method: Literal["edit", "overlap", "embedding", "bleu", "chrf", "rouge_l"] = "edit"
-    threshold: Fraction = 0.8
-    max_distance: NonNegativeFloat | None = None  # in edits, in place of `threshold`
-    ignore_case: bool = False
-    trim: bool = True
-    model: Any = None
+    The score is the similarity, from 0 to 1. If the value is a list, the closest item counts. BLEU
+    uses all of the items together, as its references.
+
+    Example:
+        {type: similarity, method: overlap, threshold: 0.7}
+    """
+
+    method: Literal["edit", "overlap", "embedding", "bleu", "chrf", "rouge_l"] = Field(
+        default="edit",
+        description=(
+            "How to measure similarity. `edit` counts the characters that must change. `overlap` "
+            "is the share of the value's words that the answer has. `embedding` compares meaning. "
+            "`bleu` and `chrf` suit translations, and `rouge_l` suits summaries."
+        ),
+        examples=["overlap"],
+    )
+    threshold: Fraction = Field(
+        default=0.8,
+        description="The lowest similarity that passes, from 0 to 1.",
+        examples=[0.6],
+    )
+    max_distance: NonNegativeFloat | None = Field(
+        default=None,
+        description=(
+            "Pass when at most this many characters must be inserted, deleted or replaced. It is "
+            "used instead of `method` and `threshold`."
+        ),
+        examples=[2],
+    )
+    ignore_case: bool = Field(
+        default=False,
+        description="Treat upper and lower case as the same. It has no effect with embeddings.",
+        examples=[True],
+    )
+    trim: bool = Field(
+        default=True,
+        description=(
+            "Ignore spaces and line breaks at the start and the end. It has no effect with "
+            "embeddings."
+        ),
+        examples=[False],
+    )
+    model: Any = Field(
+        default=None,
+        description=(
+            "The embedding model: `local`, or `openai:NAME`. Setting it selects the method "
+            "`embedding`. By default that method uses `local`, a small English model on your CPU."
+        ),
+        examples=["openai:text-embedding-3-small"],
+    )
 
     _embedder: Model | None = None
 

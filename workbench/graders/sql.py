@@ -16,7 +16,7 @@ from workbench.core.errors import CannotGrade, InputError, Place
 from workbench.core.grade import Grade, no_answer
 from workbench.graders.answers import accepted
 from workbench.graders.attempt import Attempt
-from workbench.graders.base import Context, ValueGrader, check_texts
+from workbench.graders.base import Context, Typed, ValueGrader, check_texts
 from workbench.graders.sql_database import (
     DatabaseCopy,
     QueryFailed,
@@ -47,11 +47,40 @@ class ExpectedQueries(NamedTuple):
 
 
 class SameRows(ValueGrader):
-    """The answer's query gives the same rows as the expected one, on a SQLite file."""
+    """Passes when the answer's SQL query returns the same rows as the expected query.
 
-    database: Annotated[str, Field(min_length=1)]  # a template
-    timeout: PositiveFloat = 5  # seconds, for one query
-    max_rows: PositiveInt = 100_000
+    Both queries run on a read-only copy of a SQLite file. The order of the rows matters only if the
+    expected query has an `ORDER BY`. The names of the columns do not matter.
+
+    Example:
+        {type: sql, database: shop.db}
+    """
+
+    value: Typed = Field(
+        default=None,
+        description=(
+            "A query that returns the right rows, or a list of such queries. By default it is the "
+            "case's `expected`."
+        ),
+        examples=["SELECT max(price) FROM items"],
+    )
+    database: Annotated[str, Field(min_length=1)] = Field(
+        description=(
+            "The path of the SQLite file, relative to the suite. To give each case its own file, "
+            "use a field, as in `dbs/{{ db_id }}.sqlite`."
+        ),
+        examples=["shop.db"],
+    )
+    timeout: PositiveFloat = Field(
+        default=5,
+        description="How many seconds of processor time a query may take. A slower answer fails.",
+        examples=[30],
+    )
+    max_rows: PositiveInt = Field(
+        default=100_000,
+        description="How many rows a query may return. An answer that returns more fails.",
+        examples=[1000],
+    )
 
     value_hint: ClassVar[str] = "a query that gives the right rows"
 

@@ -10,6 +10,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from pydantic import Field
+
 from workbench.core.case import Case
 from workbench.core.errors import CannotGrade, InputError, Place, suggest
 from workbench.core.grade import Grade
@@ -42,9 +44,27 @@ def _json_value(value: object) -> Any:
 class _ReadsJson(Grader):
     """A grader that parses the answer as JSON, or with `anywhere` looks for JSON within it."""
 
-    strict: bool = False
-    anywhere: bool = False
-    lenient: bool = False
+    strict: bool = Field(
+        default=False,
+        description="Fail an answer whose JSON is inside a Markdown code fence.",
+        examples=[True],
+    )
+    anywhere: bool = Field(
+        default=False,
+        description=(
+            "Allow other text around the JSON. The grader passes if any complete JSON object in "
+            "the answer passes."
+        ),
+        examples=[True],
+    )
+    lenient: bool = Field(
+        default=False,
+        description=(
+            "With `anywhere`, also read broken objects, such as one with unquoted keys or no "
+            "closing brace."
+        ),
+        examples=[True],
+    )
 
     @property
     def reads_only_answer(self) -> bool:
@@ -52,7 +72,7 @@ class _ReadsJson(Grader):
 
     def unused(self) -> Iterator[str]:
         if self.anywhere and self.strict:
-            yield "`strict` has no effect beside `anywhere`"
+            yield "`strict` has no effect when `anywhere` is set"
         if self.lenient and not self.anywhere:
             yield "`lenient` has no effect without `anywhere`"
 
@@ -79,14 +99,33 @@ class _ReadsJson(Grader):
 
 
 class JsonValid(_ReadsJson):
-    """The answer parses as JSON."""
+    """Passes when the answer is valid JSON.
+
+    The JSON may be inside a Markdown code fence. This grader takes no `value`.
+
+    Example:
+        {type: json_valid, strict: true}
+    """
 
     def grade_data(self, data: object, value: None) -> Grade:
         return Grade(True, 1.0, "valid JSON")
 
 
 class JsonEquals(_ReadsJson, ValueGrader):
-    """The answer is JSON that is deeply equal to the value."""
+    """Passes when the answer is JSON that equals the value.
+
+    Spacing and the order of keys do not matter. The order of a list does, and so does an extra key.
+    For partial credit, use `fields`.
+
+    Example:
+        {type: json_equals, value: {city: Oslo, days: 3}}
+    """
+
+    value: Typed = Field(
+        default=None,
+        description="The JSON that the answer must equal. By default it is the case's `expected`.",
+        examples=[{"city": "Oslo", "days": 3}],
+    )
 
     value_hint: ClassVar[str] = "the JSON to compare with"
     takes_data: ClassVar[bool] = True
@@ -100,9 +139,28 @@ class JsonEquals(_ReadsJson, ValueGrader):
 
 
 class JsonSchema(_ReadsJson, ValueGrader):
-    """The answer is JSON that fits the schema or Pydantic class. No `$ref` is fetched."""
+    """Passes when the answer is JSON that fits a JSON Schema or a Pydantic class.
 
-    check_formats: bool = False
+    A `$ref` must point inside the schema, because nothing is downloaded. A schema that checks
+    nothing, or has a misspelt keyword, is an error before any call.
+
+    Example:
+        {type: json_schema, value: {type: object, required: [city]}}
+    """
+
+    value: Typed = Field(
+        default=None,
+        description=(
+            "The schema itself, `{file: PATH}` to read it from a file, or `file.py:Class` for a "
+            "Pydantic class. By default it is the case's `expected`."
+        ),
+        examples=[{"type": "object", "required": ["city"]}],
+    )
+    check_formats: bool = Field(
+        default=False,
+        description="Also check the schema's `format` keywords, such as `date` and `email`.",
+        examples=[True],
+    )
 
     value_hint: ClassVar[str] = "a JSON Schema"
     from_files: ClassVar[Mapping[str, bool]] = {"value": True}
@@ -135,13 +193,14 @@ class JsonSchema(_ReadsJson, ValueGrader):
             return self._reader
         if isinstance(value, InstanceData):
             raise InputError(
-                f"this is an instance. Give its class, {type(value.instance).__name__}."
+                "the value is an instance, but a schema must be a class. "
+                f"Give its class, {type(value.instance).__name__}."
             )
         try:
             text = json.dumps(_json_value(value), ensure_ascii=False)
         except TypeError as error:
             raise InputError(
-                f"this is no schema ({error}). Give a JSON Schema, or one Pydantic class."
+                f"the value is not a schema ({error}). Give a JSON Schema, or one Pydantic class."
             ) from None
         return _validator(text, self.check_formats)
 
@@ -209,7 +268,7 @@ def _check_spelling(schema: object, keywords: set[str]) -> None:
         return
     for name in schema.keys() - keywords:
         if nearest := get_close_matches(name, keywords, n=1, cutoff=0.85):
-            raise InputError(f"{name!r} is no keyword of JSON Schema. Did you mean {nearest[0]!r}?")
+            raise InputError(f"{name!r} is not a JSON Schema keyword. Did you mean {nearest[0]!r}?")
     for part in (schema.get("items"), *schema.get("properties", {}).values()):
         _check_spelling(part, keywords)
 
@@ -225,10 +284,36 @@ def _formats(schema: Any) -> Iterator[str]:
 
 
 class ToolCalled(ValueGrader):
-    """The named tool was called with these arguments, and with no others if `strict`."""
+    """Passes when the model calls a given tool, with the given arguments.
 
-    arguments: Typed = None
-    strict: bool = False
+    One matching call is enough, and other calls are ignored. To check all of the calls, use
+    `trajectory`.
+
+    Example:
+        {type: tool_call, value: track_order, arguments: {order: "4417"}}
+    """
+
+    value: Typed = Field(
+        default=None,
+        description=(
+            "The tool's name, or a mapping with its `name` and `arguments`. By default it is the "
+            "case's `expected`."
+        ),
+        examples=["track_order"],
+    )
+    arguments: Typed = Field(
+        default=None,
+        description=(
+            "The arguments that the call must have. It may have others too, unless you set "
+            "`strict`."
+        ),
+        examples=[{"order": "4417"}],
+    )
+    strict: bool = Field(
+        default=False,
+        description="Fail a call that has any argument besides the listed ones, at any depth.",
+        examples=[True],
+    )
 
     value_hint: ClassVar[str] = "a tool's name, or {name: ..., arguments: {...}}"
     takes_data: ClassVar[bool] = True

@@ -7,7 +7,7 @@ from itertools import product
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import regex
-from pydantic import NonNegativeInt, model_validator
+from pydantic import Field, NonNegativeInt, model_validator
 
 from workbench.core.case import Case
 from workbench.core.errors import CannotGrade, InputError
@@ -15,7 +15,7 @@ from workbench.core.grade import Grade
 from workbench.core.options import Fraction
 from workbench.graders.answers import accepted, bare, final_answer, indentation, normal, plain
 from workbench.graders.attempt import Attempt
-from workbench.graders.base import Grader, ValueGrader, as_list, check_texts
+from workbench.graders.base import Grader, Typed, ValueGrader, as_list, check_texts
 from workbench.graders.instance_spellings import spelled_like
 from workbench.graders.json_text import difference, parse_json, unescaped
 from workbench.graders.phrase_search import stands_in
@@ -32,12 +32,39 @@ _plain = lru_cache(maxsize=64)(plain)  # one answer and its phrases are searched
 
 
 class Exact(ValueGrader):
-    """Equal after trimming, to the value or to one of a list. JSON may differ in its layout."""
+    """Passes when the answer equals the value.
 
-    ignore_case: bool = False
-    collapse_space: bool = False
-    trim: bool = True
-    loose: bool = False  # letter case, markup and a lead such as "The answer is" do not count
+    If the value is a list, any one of its items passes. If the value is a mapping, the answer is
+    compared with it as JSON.
+
+    Example:
+        {type: exact, ignore_case: true}
+    """
+
+    ignore_case: bool = Field(
+        default=False,
+        description="Treat upper and lower case as the same.",
+        examples=[True],
+    )
+    collapse_space: bool = Field(
+        default=False,
+        description="Treat any run of spaces and line breaks as one space.",
+        examples=[True],
+    )
+    trim: bool = Field(
+        default=True,
+        description="Ignore spaces and line breaks at the start and the end.",
+        examples=[False],
+    )
+    loose: bool = Field(
+        default=False,
+        description=(
+            "Ignore letter case, spacing, Markdown, outer quotes and a final full stop. If the "
+            'answer marks its result, as with "the answer is", that result alone may match. '
+            "Indentation still counts."
+        ),
+        examples=[True],
+    )
 
     takes_data: ClassVar[bool] = True
 
@@ -145,14 +172,27 @@ class _InText(ValueGrader):
 class _Search(_InText):
     """A grader that looks for phrases in the answer."""
 
-    ignore_case: bool = True
+    value: Typed = Field(
+        default=None,
+        description=(
+            "The phrase to look for, or a list of phrases. By default it is the case's `expected`."
+        ),
+        examples=[["refund", "{{ order }}"]],
+    )
+    ignore_case: bool = Field(
+        default=True,
+        description="Treat upper and lower case as the same.",
+        examples=[False],
+    )
 
     value_hint: ClassVar[str] = "a phrase, or a list of them"
 
     def convert(self, value: object) -> list[str]:
         values = as_list(value)
         if not values or any(item is None or item == "" for item in values):
-            raise InputError("an empty value is found in every answer. Give the text to look for.")
+            raise InputError(
+                "the value is empty, so every answer would contain it. Give the text to look for."
+            )
         check_texts(values, "the value")
         return [as_text(item) for item in values]
 
@@ -178,11 +218,32 @@ class _Search(_InText):
 
 
 class Contains(_Search):
-    """Every value is present, from the start of a word. The score is the share found."""
+    """Passes when the answer contains every one of the phrases.
 
-    threshold: Fraction | None = None
-    any: bool = False
-    substring: bool = False  # a value may also start inside a word or a number
+    A phrase must begin at the start of a word, and a number must match whole. So `refund` is found
+    in "refunded", but not in "nonrefundable". The score is the share of the phrases found.
+
+    Example:
+        {type: contains, value: [refund, 30 days]}
+    """
+
+    threshold: Fraction | None = Field(
+        default=None,
+        description=(
+            "The share of the phrases that must be found, from 0 to 1. By default all must be."
+        ),
+        examples=[0.5],
+    )
+    any: bool = Field(
+        default=False,
+        description="Pass when at least one of the phrases is found.",
+        examples=[True],
+    )
+    substring: bool = Field(
+        default=False,
+        description="Also find a phrase inside a longer word or number.",
+        examples=[True],
+    )
 
     def is_in(self, phrase: str, text: str) -> bool:
         # A forbidden phrase counts wherever it stands, and so does any in promptfoo's suites.
@@ -194,7 +255,7 @@ class Contains(_Search):
 
     def unused(self) -> Iterator[str]:
         if self.any and self.threshold is not None:
-            yield "`threshold` has no effect beside `any`"
+            yield "`threshold` has no effect when `any` is set"
 
     def grade(self, attempt: Attempt, value: list[str]) -> Grade:
         found = self.found(attempt.answer, value)
@@ -212,7 +273,14 @@ class Contains(_Search):
 
 
 class NotContains(_Search):
-    """None of the values is present. The score is the share absent."""
+    """Passes when the answer contains none of the phrases.
+
+    A phrase counts anywhere, even inside a longer word. The score is the share of the phrases that
+    are absent.
+
+    Example:
+        {type: not_contains, value: [as an AI, I cannot]}
+    """
 
     def grade(self, attempt: Attempt, value: list[str]) -> Grade:
         found = self.found(attempt.answer, value)
@@ -221,9 +289,28 @@ class NotContains(_Search):
 
 
 class Regex(_InText):
-    """The pattern is found anywhere. A field inside a longer pattern is matched literally."""
+    r"""Passes when a regular expression matches anywhere in the answer.
 
-    ignore_case: bool = False
+    A case's field inside a longer pattern is matched as plain text, so you need not escape it. A
+    pattern that runs for over one second on an answer makes the cell an error.
+
+    Example:
+        {type: regex, value: 'order \d+'}
+    """
+
+    value: Typed = Field(
+        default=None,
+        description=(
+            "The regular expression. In YAML, put it in single quotes. By default it is the "
+            "case's `expected`."
+        ),
+        examples=[r"order \d+"],
+    )
+    ignore_case: bool = Field(
+        default=False,
+        description="Treat upper and lower case as the same.",
+        examples=[True],
+    )
 
     value_hint: ClassVar[str] = "a regular expression"
 
@@ -244,11 +331,32 @@ class Regex(_InText):
 
 
 class Length(Grader):
-    """Within `min` and `max`. Tokens are the provider's count for the reply, less reasoning."""
+    """Passes when the answer is no shorter than `min` and no longer than `max`.
 
-    min: NonNegativeInt | None = None
-    max: NonNegativeInt | None = None
-    unit: Literal["characters", "chars", "words", "tokens"] = "characters"
+    Give at least one of the two. `value` is another name for `max`.
+
+    Example:
+        {type: length, max: 50, unit: words}
+    """
+
+    min: NonNegativeInt | None = Field(
+        default=None,
+        description="The shortest length that passes.",
+        examples=[10],
+    )
+    max: NonNegativeInt | None = Field(
+        default=None,
+        description="The longest length that passes.",
+        examples=[200],
+    )
+    unit: Literal["characters", "chars", "words", "tokens"] = Field(
+        default="characters",
+        description=(
+            "What to count. `chars` is short for `characters`. `tokens` uses the provider's count "
+            "for the whole reply, without its reasoning tokens."
+        ),
+        examples=["words"],
+    )
 
     @model_validator(mode="after")
     def _has_bounds(self) -> Self:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import ClassVar, Literal, NamedTuple
 
-from pydantic import field_validator
+from pydantic import Field, field_validator
 
 from workbench.core.case import Case
 from workbench.core.errors import InputError
@@ -13,7 +13,7 @@ from workbench.core.grade import Grade, no_answer
 from workbench.core.messages import ToolCall
 from workbench.core.tool_calls import as_tool_call
 from workbench.graders.attempt import Attempt
-from workbench.graders.base import ValueGrader, as_list
+from workbench.graders.base import Typed, ValueGrader, as_list
 from workbench.graders.json_text import cut_to, difference
 from workbench.util.lists import Names, split_names
 from workbench.util.values import Json, data_in, quote, shorten
@@ -31,12 +31,56 @@ class ExpectedCall(NamedTuple):
 
 
 class Trajectory(ValueGrader):
-    """The tool calls fit the value: a list of names, or of {name, arguments}."""
+    """Passes when the model makes the expected tool calls.
 
-    mode: Literal["exact", "in_order", "any_order"] = "exact"
-    only: Names | None = None
-    forbid: Names = ()
-    arguments: Literal["exact", "subset"] = "exact"
+    It looks at the calls of the whole conversation. It reports the metrics `tool_recall` and
+    `tool_precision`.
+
+    Example:
+        {type: trajectory, value: [find_order, refund_order], mode: in_order}
+    """
+
+    value: Typed = Field(
+        default=None,
+        description=(
+            "The expected calls. Each is a tool's name, or a mapping with its `name` and "
+            "`arguments`. By default it is the case's `expected`."
+        ),
+        examples=[["find_order", "refund_order"]],
+    )
+    mode: Literal["exact", "in_order", "any_order"] = Field(
+        default="exact",
+        description=(
+            "How closely the calls must follow the list. `exact` needs these calls, in this "
+            "order, and no others. `in_order` allows other calls too. `any_order` allows other "
+            "calls and any order."
+        ),
+        examples=["in_order"],
+    )
+    only: Names | None = Field(
+        default=None,
+        description=(
+            "Look only at calls of these tools, both in the list and in the conversation. By "
+            "default every tool counts."
+        ),
+        examples=[["refund_order"]],
+    )
+    forbid: Names = Field(
+        default=(),
+        description=(
+            "Tools that must not be called. If you set this, a case need not list any expected "
+            "calls."
+        ),
+        examples=[["delete_account"]],
+    )
+    arguments: Literal["exact", "subset"] = Field(
+        default="exact",
+        description=(
+            "How to compare arguments, where an expected call lists them. `exact` allows no "
+            "others. `subset` allows more, at any depth."
+        ),
+        examples=["subset"],
+    )
 
     value_hint: ClassVar[str] = "a list of tools' names, or of {name, arguments}"
     takes_data: ClassVar[bool] = True
@@ -46,7 +90,7 @@ class Trajectory(ValueGrader):
     def _names_a_tool(cls, only: tuple[str, ...] | None) -> tuple[str, ...] | None:
         if only == ():
             raise ValueError(
-                "`only` names no tool, so every call would fit. Name one, or remove it."
+                "`only` names no tool, so nothing would be checked. Name a tool, or remove `only`."
             )
         return only
 

@@ -85,7 +85,7 @@ class WorseSlice(NamedTuple):
             f"{counted(self.regressed, 'case')} broken and {self.fixed:,} fixed"
         )
         if self.total_fell:
-            return f"The pass rate of {self.variant} fell, and the loss is {finding}."
+            return f"The pass rate of {self.variant} fell, mostly {finding}."
         return (
             f"{self.variant} is no worse overall, but worse {finding} "
             f"({p_value(self.p_value)}, corrected for {counted(self.looked_at, 'slice')})."
