@@ -19,7 +19,12 @@ _LOGGER = logging.getLogger("workbench")
 
 
 class Call:
-    """A call under way. Send `messages` to your model, then `record` what it said."""
+    """A call that is being logged. Send `messages` to your model, and then `record` its reply.
+
+    Attributes:
+        id: The call's id in the log. Pass it to `update` to add feedback later.
+        messages: The rendered messages, as dicts of `role` and `content`.
+    """
 
     def __init__(self, messages: list[Json], facts: Json) -> None:
         self.id = uuid.uuid4().hex
@@ -27,14 +32,35 @@ class Call:
         self._facts = facts  # shared with the log, which writes them when the call ends
 
     def record(self, output: str | None, **facts: object) -> None:
-        """Record the output, and more of the log's keys, such as `model` and `cost`."""
+        """Record what the model answered.
+
+        Args:
+            output: The model's answer.
+            **facts: More keys of the log's entry, such as `model` and `cost`.
+        """
         self._facts |= {"output": output, **facts}
 
 
 class LogWriter:
-    """A debug log, which several processes may write at once.
+    """Writes your application's calls to a debug log. To read the log, use `workbench.Log`.
 
-    Writing never raises: a failure goes to the `workbench` logger, and the entry is lost.
+    Several processes may write to one log at once. Writing never raises an exception. If an entry
+    cannot be written, it is lost, and the `workbench` logger gets a warning.
+
+    Args:
+        path: The log's file, in JSON Lines. It is made if it does not exist.
+
+    Attributes:
+        path: The log's file.
+
+    Example:
+        from workbench import runtime
+
+        wb.export("my-suite", "v2", "prompt.json")
+        log = runtime.Log("calls.jsonl")
+        with log.call(runtime.load("prompt.json"), "Where is my parcel?") as call:
+            call.record("shipping")  # your model's answer to call.messages
+        log.update(call.id, feedback=1)
     """
 
     def __init__(self, path: str | Path) -> None:
@@ -43,19 +69,44 @@ class LogWriter:
     def call(
         self, prompt: Prompt, /, inputs: Inputs, **facts: object
     ) -> AbstractContextManager[Call]:
-        """Render a prompt, time the block, and log it. An exception in the block is logged too."""
+        """Render a prompt for a `with` block, and log the call when the block ends.
+
+        The entry has the time that the block took. If the block raises an exception, the entry has
+        the exception's type.
+
+        Args:
+            prompt: An exported prompt.
+            inputs: The field `input` as a text, or all the fields as a mapping.
+            **facts: More keys of the log's entry, such as `user`.
+
+        Returns:
+            A context manager. Its value has the `messages` to send, the call's `id`, and a method
+            `record(output, **facts)` for the model's answer.
+        """
         names = {"variant": prompt.variant, "prompt_version": prompt.version}
         return self._logged_call(prompt.render, inputs, names | facts)
 
     def write(self, **keys: object) -> str:
-        """Log one call by the log's keys, and return its id."""
+        """Log a call that you have already made.
+
+        Args:
+            **keys: The keys of the log's entry, such as `input`, `output` and `variant`.
+
+        Returns:
+            The call's id.
+        """
         keys.setdefault("id", uuid.uuid4().hex)
         with self._never_raising():
             append(self.path, new_entry(keys))
         return str(keys["id"])
 
     def update(self, call_id: str, **keys: object) -> None:
-        """Add what was learned later about a call: `feedback`, `judge_score` or `metrics`."""
+        """Add something that you learned about a call later, such as the user's feedback.
+
+        Args:
+            call_id: The id of the call.
+            **keys: What to add: `feedback`, `judge_score` or `metrics`.
+        """
         with self._never_raising():
             append(self.path, {"about": call_id, **keys})
 

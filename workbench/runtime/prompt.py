@@ -11,7 +11,32 @@ from workbench.util.values import Json
 
 
 class Prompt:
-    """A variant as it was exported: its templates, and the rest of its request."""
+    """An exported prompt. It renders the same messages that the suite sent.
+
+    Get one from `load`.
+
+    Args:
+        data: The contents of an exported file, as a dict.
+
+    Attributes:
+        variant: The name of the variant that was exported.
+        version: The variant's version, as reports and logs show it.
+        model: The model, as `provider:name`.
+        provider: The first part of `model`.
+        model_name: The second part of `model`.
+        params: The params of the request, such as `temperature` and any `schema`.
+        tools: The definitions of the tools.
+        tools_field: The field that gave each case more tools, or None.
+        extract: The regex that picks the answer out of a reply, or None.
+        max_steps: The most steps that one turn may take, or None.
+
+    Example:
+        from workbench import runtime
+
+        wb.export("my-suite", "v2", "prompt.json")
+        prompt = runtime.load("prompt.json")
+        print(prompt.model_name, prompt.render(input="Where is my parcel?"))
+    """
 
     def __init__(self, data: Json) -> None:
         self.variant: str = data["variant"]
@@ -32,11 +57,21 @@ class Prompt:
 
     @property
     def messages(self) -> list[dict[str, str]]:
-        """The messages as templates."""
+        """The messages before any field is filled in, as dicts of `role` and `content`."""
         return [turn.role_and_content() for turn in self._templates.turns]
 
     def render(self, /, **fields: object) -> list[Json]:
-        """Give the `{role, content}` messages for fields such as `input`, as the suite does."""
+        """Fill in the templates, and return the messages to send to your model.
+
+        Args:
+            **fields: The values that the templates use, such as `input`.
+
+        Returns:
+            The messages, as dicts of `role` and `content`.
+
+        Raises:
+            InputError: If a template needs a field that you did not give.
+        """
         case = Case("", fields)
         try:
             turns = self._templates.render(case, self._history(case))
@@ -60,5 +95,21 @@ class Prompt:
 
 
 def load(path: str | Path) -> Prompt:
-    """Read a file that `workbench export` wrote. Raises InputError for any other."""
+    """Load a prompt that `workbench export` wrote.
+
+    Args:
+        path: The exported JSON file.
+
+    Returns:
+        A `Prompt`.
+
+    Raises:
+        InputError: If the file is missing, is not an exported prompt, or has a newer format.
+
+    Example:
+        from workbench import runtime
+
+        wb.export("my-suite", "v2", "prompt.json")
+        messages = runtime.load("prompt.json").render(input="Where is my parcel?")
+    """
     return Prompt(read_prompt_file(Path(path)))

@@ -141,11 +141,11 @@ def test_other_files_are_not_overwritten(write_suite, name):
 @pytest.mark.parametrize(
     ("syntax", "variant", "reason"),
     [
-        ("plain", {"recorded": "expected"}, "recorded outputs"),
+        ("plain", {"recorded": "expected"}, "recorded answers"),
         ("plain", {"app": "app.py:answer"}, "it is an app"),
         ("plain", {"attach": "photo"}, "it has `attach`"),
-        ("plain", {"system": "Use abc123-def456."}, "`messages` holds a key"),
-        ("plain", {"params": {"user": "sk-" + "a1" * 20}}, "`params` holds a key"),
+        ("plain", {"system": "Use abc123-def456."}, "`messages` holds an API key"),
+        ("plain", {"params": {"user": "sk-" + "a1" * 20}}, "`params` holds an API key"),
         ("plain", {"tools": [{"type": "mcp", "headers": {"X": "y"}}]}, "has `headers`"),
         ("jinja", {"system": "A\n{% if input %}B{% endif %}"}, "line 2 .* more than print"),
         ("jinja", {"system": "{{ input | upper }}"}, "more than print"),

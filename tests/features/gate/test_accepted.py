@@ -92,7 +92,7 @@ def test_new_failures_are_no_pass_where_the_accepted_variant_cannot_be_run(
     assert wb.gate(write_suite(cases=echo_cases(9), **keys), accepted=True).verdict == "pass"
     gate = wb.gate(write_suite(cases=echo_cases(10), **keys), accepted=True)
     assert gate.verdict == "inconclusive"
-    assert "whether that is a break: c9" in gate.reasons[0]
+    assert "whether that is a regression: c9" in gate.reasons[0]
 
 
 @pytest.mark.parametrize("strict", [False, True])

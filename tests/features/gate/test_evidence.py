@@ -83,7 +83,7 @@ def test_too_few_accepted_cases_are_left_to_compare(write_suite, service, comman
     result = command("gate", suite, "--accepted", "--junit", "j.xml", "--markdown", "s.md")
     assert result.code == 3
     for text in (result.out, Path("j.xml").read_text(), Path("s.md").read_text()):
-        assert "Only 4 of the 10 cases that passed when accepted" in text
+        assert "Only 4 of the 10 cases that passed when the baseline was accepted" in text
         assert "No case drifted" not in text
 
 
@@ -94,7 +94,7 @@ def test_ungraded_cases_are_counted(write_suite, graded, verdict):
     assert gate.verdict == verdict
     assert gate.compared == graded
     assert gate.ungraded == 100 - graded
-    assert f"rests on {graded} of 100 cases ({100 - graded} ungraded)" in gate._repr_html_()
+    assert f"based on {graded} of 100 cases ({100 - graded} ungraded)" in gate._repr_html_()
 
 
 def test_one_accepted_case_that_lost_its_grader_is_enough(write_suite):
@@ -102,7 +102,7 @@ def test_one_accepted_case_that_lost_its_grader_is_enough(write_suite):
     wb.accept_baseline(write_suite(cases=cases))
     gate = wb.gate(write_suite(cases=[cases[0] | {"expected": ""}, *cases[1:]]), accepted=True)
     assert gate.verdict == "inconclusive"
-    assert "now went ungraded: c0" in gate.reasons[0]
+    assert "no grader applies now: c0" in gate.reasons[0]
 
 
 CHECKS = """import rules
@@ -237,7 +237,7 @@ def test_a_rating_overrides_only_the_judges_that_it_was_about(named, format_1):
     gate = wb.gate(suite("helpful"), min_pass_rate=1)
     assert gate.verdict == "pass"
     assert gate.decided_by_people == 1
-    assert "People decided 1 cell." in repr(gate)
+    assert "People's ratings decided 1 cell." in repr(gate)
 
 
 @pytest.mark.slow
@@ -296,7 +296,8 @@ def test_accepting_says_what_is_given_up(write_suite, service, command):
         wb.accept_baseline(write_suite(cases=cases))
     service.answer = lambda call: "x" if call.user < "q3" else call.user
     said = command("baseline", "accept", "suite.yaml", "--fresh").out
-    assert "10 of 10 always passed, with 7 of 10. It gives up 3 cases, among them c1, c2:" in said
+    assert "10 of 10 cases always passed. In this one, 7 of 10 do." in said
+    assert "a failure in 3 cases, among them c1, c2." in said
     service.answer = lambda call: "x"
     with pytest.warns(UserWarning, match="7 cases|guards no case") as caught:
         wb.accept_baseline("suite.yaml", fresh=True)
@@ -387,7 +388,7 @@ def test_a_pass_says_what_it_could_have_missed():
     # With no failure in n cases, the exact one-sided 95% bound is 1 - 0.05 ** (1 / n).
     assert few.could_have_missed == pytest.approx(0.259, rel=0.1)
     assert many.could_have_missed == pytest.approx(0.00994, rel=0.1)
-    assert "could have missed an overall drop of up to 27.1 points" in few.reasons[-1]
+    assert "cannot rule out a drop of up to 27.1 points" in few.reasons[-1]
 
 
 def test_blame_against_the_accepted_prompt_traces_just_the_drifted(write_suite, service):

@@ -88,7 +88,7 @@ def test_big_bench_hard(data):
     fallacies = wb.gate(bbh_suite(data, "formal_fallacies"), max_regression_rate=1)
     assert fallacies.verdict == "pass"
     assert fallacies.p_value == pytest.approx(0.70688, abs=1e-5)
-    assert "could be noise: 59 went from pass to fail and 54 from fail" in str(fallacies.reasons)
+    assert "could be noise: 59 cases went from pass to fail and 54 from" in str(fallacies.reasons)
     assert "could be noise (p = 0.71). About 8,900 cases" in repr(fallacies.run)
     words = wb.gate(bbh_suite(data, "word_sorting"), max_regression_rate=1)
     assert words.verdict == "blocked"

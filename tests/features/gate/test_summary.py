@@ -136,3 +136,22 @@ def test_pages_name_a_case_by_its_input_and_show_no_flag(write_suite, service):
         assert not re.search(f"{case_id}|--show", text_of(page))
     assert "HTTP 500" in notes.summary
     assert f'<a href="#case={case_id}" data-open-case="{case_id}"' in gate._repr_html_()
+
+
+def test_the_markdown_opens_with_the_sentence():
+    lines = wb.gate(recorded_suite(v1="ppff", v2="pppf")).to_markdown().splitlines()
+    assert lines[:3] == ["## ✅ suite: pass", "", "v2 passes 75%, up from 50%."]
+
+
+def test_a_reason_in_the_opening_sentence_is_not_repeated():
+    cases = [{"input": "a", "expected": "a"}, {"input": "b"}, {"input": "c"}]
+    gate = wb.gate(wb.Suite(cases=cases, variants=["One.", "Two."], model=lambda messages: "a"))
+    assert "2 of 3 cases are ungraded" in gate.reasons[0]
+    assert repr(gate).count("2 of 3 cases are ungraded") == 1
+    assert gate.to_markdown().count("2 of 3 cases are ungraded") == 1
+
+
+def test_a_clear_gain_has_no_caveat():
+    gate = wb.gate(recorded_suite(v1="ppppffffff", v2="pppppppppp"))
+    assert gate.could_have_missed == 0
+    assert gate.reasons[-1] == "The verdict is based on 10 of 10 cases."

@@ -13,7 +13,7 @@ def test_a_lone_variants_pass_rate_is_said_once(add_suite):
     file.rename("kept")
     commit()
     Path("kept").rename(file)
-    opening = "Gate: inconclusive. v1 passes 50%, and there is nothing to hold that against."
+    opening = "Gate: inconclusive. v1 passes 50%, but there is no baseline or threshold to compare"
     assert repr(wb.gate(file, against="main")).startswith(opening)
 
 

@@ -64,7 +64,7 @@ def test_a_broken_suite_hides_no_verdict(add_suite, command):
     add_suite("c", variants=BREAKS, name="c|<b>")
     assert command("gate", ".", "--markdown", "s.md", "--junit", "j.xml").code == 1
     summary = Path("s.md").read_text()
-    assert summary.startswith("## ⛔ 3 suites: 1 blocked, 1 broken, 1 passed\n\n| suite |")
+    assert summary.startswith("## ⛔ 3 suites: 1 blocked, 1 with an error, 1 passed\n\n| suite |")
     assert "### ⛔ c\\|\\<b\\>: blocked" in summary
     counts = [(s.get("name"), s.get("failures"), s.get("errors")) for s in parse("j.xml").getroot()]
     assert counts == [("a", "0", "1"), ("b", "0", "0"), ("c|<b>", "3", "0")]

@@ -34,8 +34,8 @@ async def _explain_drift(result: ComparisonResult, job: Job) -> Diagnosis:
     spec = accepted.spec or past_prompt(job.database, suite, accepted.prompt)
     if spec is None:
         return Diagnosis(
-            "This baseline does not hold its prompt, so there is none to blame against. "
-            "The next `workbench baseline accept` will keep it."
+            "The accepted baseline does not hold its prompt, so blame cannot list the edits. "
+            "The next `workbench baseline accept` will keep the prompt."
         )
     candidate = suite.variants[result.planned.candidate]
     baseline = past_variant(f"{accepted.variant} as accepted", spec, candidate)
@@ -48,7 +48,7 @@ async def _explain_drift(result: ComparisonResult, job: Job) -> Diagnosis:
     if not confirmed:
         edits = "; ".join(map(str, PromptEdits(baseline, candidate).edits))
         return Diagnosis(
-            f"No single dev case drifted, so none can be traced. The edits are: {edits}."
+            f"No single dev case drifted, so blame has no case to search. The edits are: {edits}."
         )
 
     variants = {baseline.name: baseline, candidate.name: candidate}
@@ -67,7 +67,7 @@ async def _explain_drift(result: ComparisonResult, job: Job) -> Diagnosis:
     if not failing_on_both:
         return diagnosis
     cases = mentions(failing_on_both, matrix.cases)
-    note = f"The accepted prompt now fails too, so no edit is to blame, on {cases}."
+    note = f"The accepted prompt now fails {cases} too, so no edit is to blame for that."
     if _app_has_changed(candidate, spec):
         note += f" Since then, {APP_CHANGED}."
     return replace(diagnosis, note=f"{note} {diagnosis.note}".strip())
@@ -77,9 +77,9 @@ def _note_on_unedited(candidate: Variant, accepted_spec: Json) -> str:
     """Say what else may have changed, where the candidate is as it was accepted."""
     name = candidate.name
     if isinstance(candidate, AppVariant):
-        note = f"{name} has the accepted config, so all that is known is that {APP_CHANGED}"
+        note = f"{name} has the accepted config, so the likely cause is that {APP_CHANGED}"
         if not _app_has_changed(candidate, accepted_spec):
-            note += ", in a file that `watch` does not cover, or else what it depends on did"
+            note += " in a file that `watch` does not cover, or that a dependency changed"
         return f"{note}."
     note = (
         f"{name} has the accepted prompt, so no edit is to blame. The model has changed, "

@@ -15,7 +15,7 @@ from workbench.suite.suite import Suite, altered
 from workbench.usercode.text_places import TextFinder
 
 _LOGIC_CHANGED = (
-    "The app's logic changed too: given the old prompts, it still does not act as it did."
+    "The app's logic changed too: even with the old prompts, it does not act as it did."
 )
 _MOST_ROUNDS = 5  # of undoing edits, each of which may reach one more agent
 

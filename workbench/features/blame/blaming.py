@@ -29,11 +29,25 @@ def blame(
     credit: bool = False,
     **options: Unpack[CallOptions],
 ) -> Blame:
-    """Find the edits that broke each confirmed regression, and try the candidate without them.
+    """Find the edits of a prompt that broke each case, and try the prompt without them.
 
-    With `credit`, also find the edits that fixed cases. With `against`, the baseline is the
-    candidate as it was at that git ref. Where the gate makes several comparisons, this explains
-    the worst. It takes the options of `run`.
+    Blame explains only the regressions that the gate confirms. If the gate makes several
+    comparisons, blame explains the worst.
+
+    Args:
+        suite: A `Suite`, or the path of a suite's file or folder.
+        baseline: The variant to compare with. By default, the suite's baseline.
+        candidate: The variant whose edits are searched. By default, the last one.
+        against: A git branch, tag or commit. The baseline is then the candidate as it was there.
+        credit: Also find the edits that fixed cases.
+        **options: How to call models: `store`, `max_cost` and the other call options.
+
+    Returns:
+        A `Blame`. Print it to read the findings.
+
+    Example:
+        found = wb.blame("my-suite", baseline="v1", candidate="v2")
+        print(found)
     """
     suite = as_suite(suite)
     if against is None and (len(suite.variants) == 1 or not is_graded(suite)):
@@ -57,7 +71,8 @@ def blame(
 
     def announce(calls: int) -> None:
         if settings.progress:
-            print(f"Blame needs about {calls:,} calls more, less any stored.", file=sys.stderr)
+            note = f"Blame needs about {calls:,} more calls. Stored replies are free."
+            print(note, file=sys.stderr)
 
     async def work(job: Job) -> Blame:
         evaluator = Evaluator(dev, job)
@@ -85,5 +100,5 @@ async def blame_cell(suite: Suite, variant: str, case: Case, job: Job) -> Diagno
     [result] = await decide(evaluator, [PlannedComparison(*pair)], only_confirm_breaks=True)
     for check in result.regression_checks.values():
         if check.outcome == "unstable":
-            return Diagnosis(f"This case is unstable. {check.evidence}")
+            return Diagnosis(f"This case is unstable, so no edit is to blame. {check.evidence}")
     return await diagnose(result, evaluator, propose=False)

@@ -27,14 +27,26 @@ def blame(
     baseline: Baseline = None,
     candidate: Candidate = None,
     against: Annotated[
-        str | None, Option(help="The candidate at this git ref is the baseline.")
+        str | None,
+        Option(
+            metavar="REF", help="Compare with the variant as it was at this git branch or commit."
+        ),
     ] = None,
     credit: Annotated[
-        bool, Option("--credit", help="Name the edits that fixed cases too.")
+        bool, Option("--credit", help="Also find the edits that fixed cases.")
     ] = False,
     json: AsJson = False,
 ) -> None:
-    """Name the edit that broke each case, and try the prompt without it."""
+    """Find the edit of a prompt that broke each case.
+
+    Blame splits the difference between two variants into edits, and tries subsets of them on each
+    case that regressed. Then it gates the candidate with the breaking edits undone.
+
+    Examples:
+        workbench blame my-suite
+        workbench blame my-suite --baseline v1 --candidate v2 --credit
+        workbench blame my-suite --against main
+    """
     from workbench.features.blame import blaming
 
     with stdout_to_stderr():

@@ -26,9 +26,9 @@ def obstacle(baseline: Variant, candidate: Variant) -> str:
     """Say why two variants cannot be blamed edit by edit, or return an empty text if they can."""
     for variant in (baseline, candidate):
         if not target_for(variant).answers_vary:
-            return f"{variant.name} is recorded, so it has no prompt whose edits could be tried."
+            return f"{variant.name} is recorded, so it has no prompt for blame to search."
     if isinstance(baseline, AppVariant) != isinstance(candidate, AppVariant):
-        return "One variant is an app and the other a prompt, so they share nothing to edit."
+        return "One variant is an app and the other is a prompt, so blame cannot compare them."
     edits = PromptEdits(baseline, candidate)
     if not edits.edits and isinstance(baseline, AppVariant):
         return f"The variants have the same config and prompt. If they differ, {APP_CHANGED}."
@@ -44,7 +44,8 @@ def obstacle(baseline: Variant, candidate: Variant) -> str:
         )
     if edits.is_rewrite:
         return (
-            f"{candidate.name} is a total rewrite: it has nothing in common with {baseline.name}."
+            f"{candidate.name} is a total rewrite of {baseline.name}, so there are no separate "
+            "edits to try."
         )
     return ""
 
@@ -96,7 +97,7 @@ async def diagnose(
     )
     repair = None
     if propose and diagnosis.guilty:
-        variant = diagnosis.without_guilty(f"{result.planned.candidate} without the guilty edits")
+        variant = diagnosis.without_guilty(f"{result.planned.candidate} without the breaking edits")
         repair = await try_repair(
             variant, baseline, suite, job=job, options=result.planned.options, fixed=fixed
         )
@@ -111,7 +112,9 @@ async def diagnose(
     complete = not (result.has_gaps or interruptions or repair_is_unsure)
     trouble = cause_of_gaps(result)
     if interruptions and not trouble:
-        trouble = as_sentence(f"A trial of the edits had no result: {interruptions[0]}")
+        trouble = as_sentence(
+            f"A call that tried some of the edits had no result: {interruptions[0]}"
+        )
     if repair and not trouble:
         trouble = repair.trouble
     if complete:
@@ -122,7 +125,7 @@ async def diagnose(
 def _nothing_to_trace(result: ComparisonResult) -> Diagnosis:
     if not result.has_gaps:
         return Diagnosis("No dev case regressed. There is nothing to blame.")
-    note = "Errors or a stop left no regression to trace."
+    note = "Some cells have no result, and no other case regressed."
     return Diagnosis(note, complete=False, trouble=cause_of_gaps(result))
 
 

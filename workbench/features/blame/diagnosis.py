@@ -14,6 +14,12 @@ from workbench.util.values import Json
 
 Naming = Callable[..., str]  # from case ids, the cases and the most to name, to words
 
+_GATE_WOULD = {
+    "pass": "It passes the gate.",
+    "blocked": "The gate still blocks it.",
+    "inconclusive": "The gate is inconclusive on it.",
+}
+
 
 class Causes(NamedTuple):
     """The sets of edits that each change one case's result on their own.
@@ -54,11 +60,11 @@ class Repair(NamedTuple):
 
     def sentence(self, cases: Mapping[str, Case], named: Naming) -> str:
         text = (
-            f"Without the guilty edits, the prompt fixes {counted(len(self.fixed), 'case')} and "
-            f"breaks {named(self.regressed, cases) or 'none'} (gate: {self.verdict})."
+            f"With the breaking edits undone, the prompt fixes {counted(len(self.fixed), 'case')} "
+            f"and breaks {named(self.regressed, cases) or 'none'}. {_GATE_WOULD[self.verdict]}"
         )
         if self.lost:
-            text += f" It loses the fixes of {named(self.lost, cases, 2)}."
+            text += f" It no longer fixes {named(self.lost, cases, 2)}."
         return text
 
 
@@ -147,7 +153,7 @@ class Diagnosis:
         for trade in self.trades:
             breaks = named(trade.breaks, self.cases)
             fixes = named(trade.fixes, self.cases, 2)
-            lines.append(f"A trade: {names.of(trade.edit)} breaks {breaks} and fixes {fixes}.")
+            lines.append(f"A trade-off: {names.of(trade.edit)} breaks {breaks} but fixes {fixes}.")
         if self.repair:
             lines.append(self.repair.sentence(self.cases, named))
         return lines
@@ -162,8 +168,8 @@ class Diagnosis:
             if ways:
                 lines.append(f"{case} is {verb} by {', and also by '.join(ways)}.")
             if causes.doubt:
-                more = " more" if ways else ""
-                lines.append(f"{case}: could not tell{more}: {causes.doubt}.")
+                question = "whether other edits change" if ways else "which edit changed"
+                lines.append(f"Blame could not tell {question} {case}: {causes.doubt}.")
         return lines
 
 

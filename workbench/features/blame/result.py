@@ -9,9 +9,16 @@ from workbench.util.values import Json
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Blame:
-    """The edits that broke each case, and how the prompt does without them.
+    """The result of `blame`: the edits that broke each case, and how the prompt does without them.
 
-    `calls` and `cost` are what it took to find out.
+    Attributes:
+        calls: The number of new calls that blame made.
+        cost: What those calls cost, in dollars. It is None if a price is unknown.
+
+    Example:
+        found = wb.blame("my-suite")
+        for case_id, edits in found.culprits.items():
+            print(case_id, "is broken by", edits)
     """
 
     _diagnosis: Diagnosis
@@ -25,7 +32,7 @@ class Blame:
 
     @property
     def complete(self) -> bool:
-        """Whether it finished, with nothing left open by errors or a stop."""
+        """False if errors or an early stop kept blame from finishing."""
         return self._diagnosis.complete
 
     @property
@@ -35,17 +42,17 @@ class Blame:
 
     @property
     def culprits(self) -> dict[str, list[str]]:
-        """The text of each guilty edit, by regressed case."""
+        """The text of the edits that broke each case, by case id."""
         return self._edit_texts(self._diagnosis.broken)
 
     @property
     def credits(self) -> dict[str, list[str]]:
-        """The text of each edit that fixed a case, by that case."""
+        """The text of the edits that fixed each case, by case id. Pass `credit` to get them all."""
         return self._edit_texts(self._diagnosis.fixed)
 
     @property
     def places(self) -> dict[str, list[str]]:
-        """The file and line of each of the `culprits`, or an empty text where they are unknown."""
+        """The file and line of each edit in `culprits`, by case id. An unknown place is empty."""
         edits = self._diagnosis.edits
         return {
             case_id: [edits[index].place for index in causes.edits]
@@ -55,7 +62,7 @@ class Blame:
 
     @property
     def undecided(self) -> dict[str, str]:
-        """The reason why no edit was found, by case."""
+        """Why blame could not tell which edit changed a case, by case id."""
         return {
             case_id: f"could not tell: {causes.doubt}"
             for case_id, causes in self._diagnosis.searched.items()
@@ -64,12 +71,12 @@ class Blame:
 
     @property
     def probes(self) -> dict[str, int]:
-        """How many subsets of the edits were tried on each case."""
+        """How many subsets of the edits were tried on each case, by case id."""
         return {case_id: causes.probes for case_id, causes in self._diagnosis.searched.items()}
 
     @property
     def trades(self) -> list[Json]:
-        """The edits that both break and fix."""
+        """The edits that break some cases and fix others, as dicts of `edit`, `breaks`, `fixes`."""
         edits = self._diagnosis.edits
         return [
             {"edit": edits[trade.edit].text, "breaks": trade.breaks, "fixes": trade.fixes}
@@ -78,15 +85,19 @@ class Blame:
 
     @property
     def proposal(self) -> Json | None:
-        """The candidate without the guilty edits: its `system`, `messages`, `user` and `params`,
-        its gate's `verdict`, and the cases that it `regressed`, `fixed` and `lost`."""
+        """The candidate with the breaking edits undone, or None if blame found no such edit.
+
+        The dict has the prompt's `system`, `messages`, `user` and `params`, and the gate's
+        `verdict` on it. `regressed` and `fixed` list the cases that it breaks and fixes. `lost`
+        lists the cases that the candidate fixed and this prompt does not.
+        """
         repair = self._diagnosis.repair
         if repair is None:
             return None
         return repair.as_proposal() | {"lost": repair.lost}
 
     def to_dict(self) -> Json:
-        """What `workbench blame --json` prints."""
+        """Return the result as the dict that `workbench blame --json` prints."""
         return {
             "message": self.message,
             "complete": self.complete,

@@ -48,9 +48,9 @@ def _findings(found: Diagnosis, case_id: str) -> Json:
     if causes and causes.doubt and not found.trouble:
         lines.append(f"The search could not finish: {causes.doubt}.")
     if causes and len(causes.sets) > 1:
-        lines.append("There is more than one cause, and each breaks it alone.")
+        lines.append("There is more than one cause. Each one alone breaks the case.")
     elif len(found.guilty) > 1:
-        lines.append("They break it only together.")
+        lines.append("These edits break the case only together.")
     edits = [
         {
             "part": found.edits[index].part,
@@ -97,7 +97,7 @@ def try_without(session: Session, variant: str, case_id: str) -> str:
     session.check_ready()
     found = _found(session, variant, case_id)
     if found is None or not found.guilty:
-        raise InputError("the prompt has changed since the search. Ask why again.")
+        raise InputError("the prompt has changed since the search. Click Why? again.")
     mended = found.without_guilty("")
     shown = session.state.shown.variants
     name = next((name for name, each in shown.items() if each.version == mended.version), "")
@@ -117,7 +117,7 @@ def _with_code_of(session: Session, mended: Variant, variant: str) -> str:
         each = known.get(name)
         if isinstance(each, AppVariant) and each.app.is_same(mended.app):
             return name
-    raise InputError("no variant can undo a change to the app's logic. Undo it in the code.")
+    raise InputError("the cause is a change to the app's logic. Undo it in the code.")
 
 
 VIEWS = {"blame": blame}

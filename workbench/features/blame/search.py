@@ -123,7 +123,7 @@ class CulpritSearch:
         try:
             return await self._evaluator.passes(target, self._case, _SERIES, sample=sample)
         except InputError as error:  # half of a Jinja block, say
-            raise NoResult(f"some of the edits cannot be applied apart ({error})") from None
+            raise NoResult(f"some of the edits cannot be applied separately ({error})") from None
 
 
 def _lead(samples: list[bool]) -> int:

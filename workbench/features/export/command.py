@@ -14,16 +14,31 @@ app = Typer()
 @app.command(rich_help_panel=PRODUCTION)
 def export(
     suite: SuitePath,
-    variant: Annotated[str | None, Option(help="By default, the gate's candidate.")] = None,
+    variant: Annotated[
+        str | None,
+        Option(metavar="NAME", help="The variant to export. By default, the gate's candidate."),
+    ] = None,
     out: Annotated[
-        Path | None, Option(metavar="FILE", help="The JSON file. Without it, the JSON is printed.")
+        Path | None,
+        Option(metavar="FILE", help="Write to this file. By default, the JSON is printed."),
     ] = None,
     check: Annotated[
-        bool, Option("--check", help="Write nothing, and exit 1 if the file differs.")
+        bool,
+        Option(
+            "--check", help="Write nothing. Exit 1 if the file in --out differs from the variant."
+        ),
     ] = False,
     json: AsJson = False,
 ) -> None:
-    """Write a variant as JSON, for your application to load."""
+    """Write a prompt to a JSON file for your application.
+
+    Your application loads the file with `workbench.runtime`. An export makes no call, and does not
+    run the gate.
+
+    Examples:
+        workbench export my-suite --variant v2 --out prompt.json
+        workbench export my-suite --variant v2 --out prompt.json --check
+    """
     from json import loads
 
     from workbench.features.export import exporting

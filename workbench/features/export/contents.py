@@ -30,7 +30,7 @@ def exported_text(variant: Variant) -> str:
 def _check_kind(variant: Variant) -> None:
     if not variant.makes_calls:
         raise InputError(
-            "it holds recorded outputs, and no prompt. Name a variant that has a prompt."
+            "it holds recorded answers, and no prompt. Name a variant that has a prompt."
         )
     if isinstance(variant, AppVariant):
         raise InputError(
@@ -90,14 +90,14 @@ def _check_no_key(contents: Json) -> None:
     for name, value in contents.items():
         if secrets.out_of(value) != value:
             raise InputError(
-                f"`{name}` holds a key, or what looks like one. Take it out of the suite. "
-                "A prompt can get such a text as a field."
+                f"`{name}` holds an API key, or what looks like one. Take it out of the suite. "
+                "If the prompt needs that text, pass it in as a field."
             )
     for name in _setting_names([contents["params"], contents["tools"]]):
         if fold(name) in _CREDENTIALS:
             raise InputError(
-                f"a param or a tool has `{name}`, which may hold a key. Export a copy without "
-                "it, and add it in your application."
+                f"a param or a tool has `{name}`, which may hold an API key. Export a copy "
+                "without it, and add it in your application."
             )
 
 

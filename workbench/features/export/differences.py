@@ -45,7 +45,7 @@ def _differences(found: Any, wanted: Any, place: str) -> Iterator[str]:
 def _described(found: object, wanted: object, place: str) -> str:
     if isinstance(found, str) and isinstance(wanted, str) and place.endswith(".content"):
         return "\n".join(
-            [f"{place}: - in the file, + in the suite", *_changed_lines(found, wanted)]
+            [f"{place} differs (- is the file, + is the suite):", *_changed_lines(found, wanted)]
         )
     return f"{place}: the file has {_shown(found)}, and the suite has {_shown(wanted)}."
 

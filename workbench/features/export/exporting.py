@@ -22,12 +22,26 @@ def export(
     *,
     check: bool = False,
 ) -> Exported:
-    """Write a variant to `out` as JSON, for `workbench.runtime`. By default, the gate's candidate.
+    """Write a variant to a JSON file, which your application loads with `workbench.runtime`.
 
-    With `check`, write nothing, and give the `differences` of that file from the variant.
+    Args:
+        suite: A `Suite`, or the path of a suite's file or folder.
+        variant: The variant to export. By default, the gate's candidate.
+        out: The file to write. Without it, the JSON is only returned.
+        check: Write nothing, and compare the file `out` with the variant.
+
+    Returns:
+        An `Exported`. After a check, it is false if the file differs.
+
+    Raises:
+        InputError: If the variant is not a prompt that the runtime can render, or holds an API key.
+
+    Example:
+        wb.export("my-suite", "v2", "prompt.json")
+        assert wb.export("my-suite", "v2", "prompt.json", check=True)
     """
     if check and out is None:
-        raise InputError("a check needs the exported file. Name it with --out.")
+        raise InputError("--check needs the exported file. Name it with --out.")
     suite = as_suite(suite)
     text = exported_text(_chosen_variant(suite, variant))
     if out is None:
@@ -54,7 +68,9 @@ def _chosen_variant(suite: Suite, name: str | None) -> Variant:
         candidates = latest_columns(suite, require_baseline(suite))
     if len(candidates) > 1:
         names = listed([repr(candidate.name) for candidate in candidates], most=20)
-        raise suite._place.error(f"a file holds one variant. Name one of {names} with --variant.")
+        raise suite._place.error(
+            f"you can export only one variant at a time. Name one of {names} with --variant."
+        )
     return candidates[0]
 
 

@@ -10,9 +10,16 @@ from workbench.util.values import Json
 
 @dataclass(frozen=True, repr=False)
 class Exported:
-    """A variant as JSON `text`, and the file that was written or checked.
+    """The result of `export`. After a check, it is false if the file differs from the variant.
 
-    After a check, `differences` says how the file differs, and the result is false if it does.
+    Attributes:
+        text: The variant as JSON.
+        path: The file that was written or checked, or None if you named no file.
+        differences: After a check, one text for each way in which the file differs.
+
+    Example:
+        exported = wb.export("my-suite", "v2")
+        print(exported.prompt.render(input="Where is my parcel?"))
     """
 
     text: str
@@ -29,7 +36,7 @@ class Exported:
         return not self.differences
 
     def to_dict(self) -> Json:
-        """What `--json` prints."""
+        """Return the result as the dict that `workbench export --json` prints."""
         prompt = self.prompt
         return {
             "variant": prompt.variant,
@@ -42,10 +49,10 @@ class Exported:
         prompt = self.prompt
         name = f"{prompt.variant} (version {prompt.version})"
         if self.differences:
-            advice = "Make any change in the suite, gate it, and export it again."
-            return "\n".join([f"{self.path} is not {name}.", *self.differences, advice])
+            advice = "To update the file, edit the suite, run the gate, and export again."
+            return "\n".join([f"{self.path} does not match {name}.", *self.differences, advice])
         if self.path is None:
             return self.text.rstrip()
         if self._is_check:
-            return f"{self.path} is {name}."
+            return f"{self.path} matches {name}."
         return f"Wrote {name} to {self.path}."

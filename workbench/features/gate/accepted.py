@@ -171,11 +171,11 @@ class Accepted(Options):
             yield f"0 of {total:,} cases always pass, so this baseline guards no case."
         if flaky := sum(case.passes_unreliably for case in self.cases.values()):
             yield (
-                f"{flaky:,} of {total:,} cases passed most samples but not all. It will "
-                "take more calls to tell a break in one of them from chance."
+                f"{flaky:,} of {total:,} cases passed most samples but not all. If one of them "
+                "fails later, the gate will need more calls to confirm it."
             )
         if ungraded := sum(not case.samples for case in self.cases.values()):
-            yield f"{ungraded:,} of {total:,} cases are ungraded, and so not guarded."
+            yield f"{ungraded:,} of {total:,} cases are ungraded, so the gate cannot check them."
 
     def _warn_of_lost_cases(self, earlier: Accepted, suite: Suite) -> Iterator[str]:
         passing = set(self.passing)
@@ -190,10 +190,10 @@ class Accepted(Options):
         cases = {case.id: case for case in suite.cases}
         among = f", among them {mentions(shown, cases)}" if shown else ""
         yield (
-            f"This replaces the baseline of {earlier.date}, in which {len(earlier.passing):,} "
-            f"of {len(earlier.cases):,} always passed, with {len(passing):,} of "
-            f"{len(self.cases):,}. It gives up {counted(len(lost), 'case')}{among}: the gate "
-            "will no longer catch a break there."
+            f"In the baseline of {earlier.date}, {len(earlier.passing):,} of "
+            f"{len(earlier.cases):,} cases always passed. In this one, {len(passing):,} of "
+            f"{len(self.cases):,} do. The gate may no longer catch a failure in "
+            f"{counted(len(lost), 'case')}{among}."
         )
 
     def _with_hashes(self, hashes: Mapping[str, str]) -> dict[str, AcceptedCase]:

@@ -112,7 +112,7 @@ def _changes_in_new_suite(suite: Suite, named: Sequence[Variant]) -> list[Change
 def _why_not_in_git(name: str, before: Variant) -> str:
     if before.makes_calls:
         return f"{name} is an HTTP app, whose code cannot be run as it was at a commit."
-    return f"{name} is recorded, and what made its outputs cannot be run as it was at a commit."
+    return f"{name} is a column of recorded answers, so it cannot be run as it was at a commit."
 
 
 @dataclass(frozen=True)

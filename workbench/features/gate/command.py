@@ -1,14 +1,14 @@
 """The `gate` and `baseline` commands."""
 
 from pathlib import Path
+from typing import Annotated
 
-from typer import Exit, Typer
+from typer import Exit, Option, Typer
 
 from workbench.features.gate import flags
 from workbench.terminal.flags import (
     DECIDE,
     AsJson,
-    Candidate,
     Flags,
     Recursive,
     SuitePath,
@@ -19,7 +19,7 @@ from workbench.terminal.output import say, say_json, stdout_to_stderr
 from workbench.terminal.several import are_several, say_outcomes, spent, worst_exit_code
 
 app = Typer()
-baseline = Typer(help="Keep an accepted baseline for the gate.", no_args_is_help=True)
+baseline = Typer(help="Save results for later gates to compare with.", no_args_is_help=True)
 app.add_typer(baseline, name="baseline", rich_help_panel=DECIDE)
 
 
@@ -35,7 +35,21 @@ def gate(
     recursive: Recursive = False,
     json: AsJson = False,
 ) -> None:
-    """Block if a change broke a case. Each flip is confirmed by sampling it again."""
+    """Decide whether a change may ship.
+
+    The gate compares a candidate with a baseline, case by case. On a noisy model, a case that goes
+    from pass to fail is sampled again before it counts. The command exits 0 for a pass, 1 if the
+    change is blocked, and 3 if the verdict is inconclusive.
+
+    Examples:
+        workbench gate my-suite
+        workbench gate my-suite --baseline v1 --candidate v2 --blame
+        workbench gate . --recursive --against main --markdown summary.md --junit junit.xml
+        workbench gate my-suite --accepted --reuse --show-holdout
+        workbench gate my-suite --min-pass-rate 0.9 --max-regression-rate 0.02
+        workbench gate my-suite --layers --min-gain 0.1
+        workbench gate my-suite --strict
+    """
     from workbench.features.gate import gating
     from workbench.features.gate.verdict import summaries_of
     from workbench.suite.own_files import check_outputs
@@ -97,9 +111,23 @@ def _gate_several(
 @baseline.command()
 @call_flags
 def accept(
-    suite: SuitePath, options: Flags, variant: Candidate = None, json: AsJson = False
+    suite: SuitePath,
+    options: Flags,
+    variant: Annotated[
+        str | None, Option(metavar="NAME", help="The variant to accept. By default, the last one.")
+    ] = None,
+    json: AsJson = False,
 ) -> None:
-    """Sample each case three times, and write the results beside the suite, for git."""
+    """Save today's results for later gates to compare with.
+
+    The command samples each case three times, or once if the model is deterministic. It writes the
+    results to baseline.json beside the suite. Commit that file, and use it with
+    `workbench gate --accepted`.
+
+    Examples:
+        workbench baseline accept my-suite
+        workbench baseline accept my-suite --variant v1
+    """
     from workbench.features.gate import gating
 
     with stdout_to_stderr():
@@ -110,5 +138,5 @@ def accept(
         facts = {"variant": accepted.variant, "cases": cases, "passing": passing}
         say_json({"file": path, **facts, "warnings": warnings})
     else:
-        say(f"Accepted {accepted.variant}: {passing:,} of {cases:,} always pass.")
+        say(f"Accepted {accepted.variant}: {passing:,} of {cases:,} cases pass every time.")
         say(*(f"Warning: {warning}" for warning in warnings), f"Wrote {path}. Commit it.")

@@ -51,7 +51,10 @@ class Commit:
 
     def __init__(self, ref: str, suite: Suite) -> None:
         if suite.path is None:
-            raise InputError("this suite was made in Python, so git has no earlier form of it.")
+            raise InputError(
+                "this suite was made in Python, so git has no earlier version of it. Use a suite "
+                "file, or compare two variants with `baseline`."
+            )
         self.ref = ref
         self._suite = suite
         self._export = export_of(ref, suite.folder)
@@ -188,7 +191,7 @@ class Commit:
     def _cannot_run(self, name: str, error: InputError) -> InputError:
         cause = str(error).replace(f"{self._export.top}/", "")
         if "FileNotFoundError" in cause:
-            cause += " A commit has no files that git ignores."
+            cause += " If git ignores that file, the commit does not have it."
         message = f"{name} cannot be run as it was at {self.ref}: {cause}"
         if isinstance(error, LostFile):
             return LostFile(message)

@@ -146,7 +146,7 @@ class FirstRound:
         if 2 * len(self.ungraded) > cases:
             yield (
                 f"{len(self.ungraded):,} of {cases:,} cases are ungraded, which leaves too few to "
-                f"decide on: {self.named(self.ungraded)}. Give them a grader or an expected value."
+                f"decide on: {self.named(self.ungraded)}. Give them a grader or an expected answer."
             )
         yield from self._doubts_about_failures(passed_later)
         if self.since_accepted:
@@ -164,16 +164,20 @@ class FirstRound:
         if not candidate_may_pass:
             may_be_untouched = planned.thresholds == "if the baseline meets them"
             if baseline_may_pass or not may_be_untouched:
-                yield f"{planned.candidate} passes no case, so nothing shows that it works."
+                yield (
+                    f"{planned.candidate} passes no case, so the gate cannot tell whether it "
+                    "works. Check its answers and the graders."
+                )
         elif planned.is_against_old_code and totals.failed and not baseline_may_pass:
             yield (
-                f"{planned.baseline} passes no case, so nothing shows that it ran as it did at "
-                f"that commit. {advice_to_accept(planned.candidate)}"
+                f"{planned.baseline} passes no case, so the old code may not have run as it did "
+                f"at that commit. {advice_to_accept(planned.candidate)}"
             )
         elif totals.failed and self._has_nothing_to_meet:
             yield (
-                f"{self.thresholds.rate_clause}, and there is nothing to hold that against. Set "
-                "`min_pass_rate` under the suite's `gate` key, or run `workbench baseline accept`."
+                f"{self.thresholds.rate_clause}, but there is no baseline or threshold to compare "
+                "that with. Set `min_pass_rate` under the suite's `gate` key, or run "
+                "`workbench baseline accept`."
             )
 
     @property
@@ -189,14 +193,14 @@ class FirstRound:
         left_out = {
             "ungraded": len(self.ungraded),
             "without a result": len(self.unresolved),
-            "new or changed since acceptance": new_or_changed,
+            "new or changed since the baseline was accepted": new_or_changed,
         }
         asides = [f"{count:,} {why}" for why, count in left_out.items() if count]
-        text = f"The verdict rests on {self.compared:,} of {counted(cases, 'case')}"
+        text = f"The verdict is based on {self.compared:,} of {counted(cases, 'case')}"
         if asides:
             text += f" ({', '.join(asides)})"
         if self.decided_by_people:
-            return f"{text}. People decided {counted(self.decided_by_people, 'cell')}."
+            return f"{text}. People's ratings decided {counted(self.decided_by_people, 'cell')}."
         return f"{text}."
 
     def totals_on(self, variant: str, *, holdout: bool) -> Totals:

@@ -4,10 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
-from pydantic.fields import FieldInfo
 from typer import Option
 
-from workbench.features.gate.options import GateOptions
 from workbench.files.output import write_output
 from workbench.terminal.flags import flag_group
 from workbench.terminal.output import BLOCKED, INCONCLUSIVE
@@ -15,31 +13,53 @@ from workbench.terminal.output import BLOCKED, INCONCLUSIVE
 EXIT_CODES = {"pass": 0, "blocked": BLOCKED, "inconclusive": INCONCLUSIVE}
 
 
-def _flag(name: str, field: FieldInfo) -> object:
-    """Make the annotation that turns a field of GateOptions into a flag."""
-    names = []
-    kind: type = float
-    if field.annotation is bool:
-        kind = bool
-        names.append(f"--{name.replace('_', '-')}")  # so that typer adds no --no- form
-    elif field.annotation == str | None:
-        kind = str
-    option = Option(*names, help=field.description, rich_help_panel="Gate")
-    return Annotated[kind | None, option]
+def _value(kind: type, metavar: str, help: str) -> object:
+    """Make the annotation of a flag that takes a value."""
+    return Annotated[kind | None, Option(metavar=metavar, help=help, rich_help_panel="Gate")]
 
 
-def _flags_of_described_options() -> dict[str, object]:
-    fields = GateOptions.model_fields
-    return {name: _flag(name, field) for name, field in fields.items() if field.description}
+def _switch(name: str, help: str) -> object:
+    """Make the annotation of an on-off flag. With its name given, typer adds no --no- form."""
+    return Annotated[bool | None, Option(name, help=help, rich_help_panel="Gate")]
 
 
-gate_flags = flag_group("gate_options", **_flags_of_described_options())
+gate_flags = flag_group(
+    "gate_options",
+    baseline=_value(str, "NAME", "Compare with this variant. By default, the suite's baseline."),
+    candidate=_value(str, "NAME", "Check only this variant. By default, the last one."),
+    against=_value(
+        str, "REF", "Compare each changed variant with its version at this git branch or commit."
+    ),
+    accepted=_switch(
+        "--accepted", "Compare with the results that `workbench baseline accept` saved."
+    ),
+    blame=_switch("--blame", "Also find the edits that broke each case."),
+    min_pass_rate=_value(
+        float, "RATE", "Block if the candidate's pass rate is under this, from 0 to 1."
+    ),
+    max_regression_rate=_value(
+        float, "RATE", "Allow this share of the cases to regress, from 0 to 1. By default, none."
+    ),
+    strict=_switch(
+        "--strict", "Block on any case that goes from pass to fail, without sampling it again."
+    ),
+    layers=_switch(
+        "--layers",
+        "Ask judges only if the candidate passes 80% on the other graders. "
+        "If the judges' scores then drop, wait for a person's ratings.",
+    ),
+    min_gain=_value(float, "SCORE", "Block unless the mean judge score rises by this much."),
+    reuse=_switch(
+        "--reuse", "Use a candidate app's stored answers. By default, the app is called again."
+    ),
+    show_holdout=_switch(
+        "--show-holdout", "Name holdout cases. By default, only their totals are shown."
+    ),
+)
 summary_flags = flag_group(
     "summaries",
-    junit=Annotated[Path | None, Option(rich_help_panel="Gate", help="Write JUnit XML here.")],
-    markdown=Annotated[
-        Path | None, Option(rich_help_panel="Gate", help="Write a summary for a pull request here.")
-    ],
+    junit=_value(Path, "FILE", "Write the verdict and each case's result here, as JUnit XML."),
+    markdown=_value(Path, "FILE", "Write a Markdown summary for a pull request here."),
 )
 
 

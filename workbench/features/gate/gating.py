@@ -63,11 +63,40 @@ def gate(
     metrics: Mapping[str, Mapping[str, float]] | None = None,
     **options: Unpack[CallOptions],
 ) -> Gate:
-    """Decide whether what changed may ship, confirming each flip first.
+    """Decide whether a change may ship, by comparing it with a baseline case by case.
 
-    By default it holds the last variant against the suite's baseline, under its `gate` key. With
-    `against`, it holds each variant that may have changed against itself as it was at that git
-    ref. With `accepted`, it uses the accepted baseline. It takes the options of `run`.
+    By default the gate compares the last variant with the suite's baseline. On a noisy model, a
+    case that goes from pass to fail is sampled again before it counts. An argument that you leave
+    out takes its value from the suite's `gate` key, if that sets it.
+
+    Args:
+        suite: A `Suite`, or the path of a suite's file or folder.
+        baseline: The variant to compare with. By default, the suite's baseline.
+        candidate: The only variant to check. By default, the last one.
+        against: A git branch, tag or commit. Each variant that may have changed since then is
+            compared with its old version. You cannot give `baseline` as well.
+        accepted: Compare with the results that `accept_baseline` saved.
+        strict: Block on any case that goes from pass to fail, without sampling it again.
+        min_pass_rate: Block if the candidate's pass rate is under this, from 0 to 1.
+        max_regression_rate: The share of cases that may regress, from 0 to 1. By default, none.
+        show_holdout: Name holdout cases and show their answers. By default, only their totals show.
+        layers: Ask judges only if the candidate passes 80% on the other graders. If the judges'
+            scores then drop, wait for a person's ratings.
+        min_gain: Block unless the mean judge score rises by at least this much.
+        blame: Also find the edits that broke each case.
+        reuse: Use a candidate app's stored answers. By default, the app is called again.
+        metrics: Thresholds on the candidate's metrics, such as `{"macro_f1": {"min": 0.8}}`.
+        **options: How to call models: `store`, `max_cost` and the other call options.
+
+    Returns:
+        A `Gate`, whose `verdict` is "pass", "blocked" or "inconclusive".
+
+    Raises:
+        InputError: If the suite has no grader, or there is nothing to compare the candidate with.
+
+    Example:
+        result = wb.gate("my-suite", baseline="v1", candidate="v2", min_pass_rate=0.8)
+        print(result.verdict)
     """
     arguments = dict(locals())
     asked = {name: value for name, value in arguments.items() if name in GateOptions.model_fields}
@@ -78,7 +107,22 @@ def gate(
 
 
 def assert_gate(suite: SuiteLike, **options: Any) -> Gate:
-    """Run `gate` in a pytest test, which fails with the reasons unless the verdict is a pass."""
+    """Run the gate in a test, and fail the test unless the verdict is a pass.
+
+    Args:
+        suite: A `Suite`, or the path of a suite's file or folder.
+        **options: Any argument of `gate`.
+
+    Returns:
+        The `Gate`, if it passed.
+
+    Raises:
+        AssertionError: If the verdict is blocked or inconclusive. The message gives the reasons.
+
+    Example:
+        def test_prompts():
+            wb.assert_gate("my-suite")
+    """
     __tracebackhide__ = True
     result = gate(suite, **options)
     if result.verdict != "pass":
@@ -89,10 +133,26 @@ def assert_gate(suite: SuiteLike, **options: Any) -> Gate:
 def accept_baseline(
     suite: SuiteLike, variant: str | None = None, **options: Unpack[CallOptions]
 ) -> Path:
-    """Sample a variant, by default the last, on every case, and write the results beside the suite.
+    """Save a variant's results as the accepted baseline, for later gates to compare with.
 
-    If errors leave a case without a result, nothing is written. It warns of the cases that the
-    gate will not guard, such as those that passed in the baseline which this replaces.
+    Each case is sampled three times, or once if the model is deterministic. The results go into
+    `baseline.json` beside the suite. Commit that file. You get a warning about any case that
+    passed in the previous baseline and does not pass now.
+
+    Args:
+        suite: A `Suite`, or the path of a suite's file or folder.
+        variant: The variant to accept. By default, the last one.
+        **options: How to call models: `store`, `max_cost` and the other call options.
+
+    Returns:
+        The path of the file.
+
+    Raises:
+        IncompleteError: If errors left a case without a result. Nothing is written then.
+
+    Example:
+        wb.accept_baseline("my-suite", "v1")
+        print(wb.gate("my-suite", accepted=True).verdict)
     """
     acceptance = accept(suite, variant, options)
     for warning in acceptance.warnings:
@@ -109,7 +169,9 @@ def accept(suite: SuiteLike, name: str | None, options: Mapping[str, object]) ->
     check_graded(chosen)
     check_writable(path)
     if path in suite._sources:
-        raise InputError(f"{path} holds the suite's cases. Rename it, to make room for a baseline.")
+        raise InputError(
+            f"{path} holds the suite's cases, but the baseline needs that name. Rename the file."
+        )
     is_deterministic = variant.recorded is None and target_for(variant).deterministic
     repeats = 1 if is_deterministic else SAMPLES
     settings = settings_in(suite.folder, {"repeats": repeats} | given(options))

@@ -14,13 +14,16 @@ _MARKUP_CHARACTER = re.compile(r"[\\`*_\[\]<>|&~$#!]")
 _WORD_JOINER = "\u2060"  # which is invisible, and keeps GitHub from seeing a mention or a link
 
 
-def gate_markdown(run: Run, verdict: str, *, reasons: Sequence[str], blame: Sequence[str]) -> str:
+def gate_markdown(
+    run: Run, verdict: str, *, summary: str, reasons: Sequence[str], blame: Sequence[str]
+) -> str:
     lines = [f"## {SIGNS[verdict]} {prose(run.suite.name)}: {verdict}", ""]
+    lines += [prose(summary), ""]
     lines += [f"- {prose(reason)}" for reason in reasons]
-    lines += ["", *_table_of_totals(run)]
     if blame:
         lines += ["", "**Why**"]
         lines += [f"- {prose(shorten(line, 1000))}" for line in blame[:_MOST_LISTED]]
+    lines += ["", *_table_of_totals(run)]
     gated = [item for item in breaks(run._matrix, run._gate_notes) if item.gated]
     for item in gated[:_MOST_LISTED]:
         lines += ["", *_describe_break(item)]

@@ -27,7 +27,7 @@ def check_metric_names(suite: Suite, limits: Mapping[str, MetricLimit]) -> None:
     for name in limits:
         if name not in known:
             raise suite._place.error(
-                f"`gate` names the metric {name!r}, which nothing here gives. "
+                f"`gate` names the metric {name!r}, which no grader of this suite gives. "
                 f"{_did_you_mean(name, known)}"
                 f"The metrics are: {', '.join(known)}. "
                 "A Python grader can list more under `metrics`."
@@ -55,11 +55,14 @@ def _check_metric(figures: Figures, variant: str, name: str, *, limit: MetricLim
     metrics = figures.metrics[variant]
     namesakes = [other for other in metrics if other.endswith(f".{name}")]
     if name in USAGE_METRICS and namesakes:
-        why = f"A grader gives {name} too, as {namesakes[0]}. Rename one, to tell which is meant."
+        why = (
+            f"{name} is a built-in metric, but a grader gives {namesakes[0]} too. "
+            "Rename the grader's metric, so that the threshold means only one of them."
+        )
         return LimitCheck("unknown", why)
     metric = metrics.get(name)
     if metric is None:
-        why = f"No cell of {variant} gives {name}, so its line is unchecked."
+        why = f"No cell of {variant} gives {name}, so its threshold could not be checked."
         return LimitCheck("unknown", why)
 
     value = round(metric.mean, 12)
@@ -71,7 +74,7 @@ def _check_metric(figures: Figures, variant: str, name: str, *, limit: MetricLim
     totals = figures.matrix.totals[variant]
     if totals.unresolved:
         left_out = counted(totals.unresolved, "cell")
-        return LimitCheck("unknown", f"{clause}, with {left_out} left out.")
+        return LimitCheck("unknown", f"{clause}, with {left_out} left out for lack of a result.")
     if limit.min is not None and value < limit.min:
         under = f"under the minimum of {limit.min:g}"
         return LimitCheck("crossed", f"{clause}, {under}.", f"its {name} is {shown}, {under}")
@@ -79,7 +82,7 @@ def _check_metric(figures: Figures, variant: str, name: str, *, limit: MetricLim
         over = f"over the maximum of {limit.max:g}"
         return LimitCheck("crossed", f"{clause}, {over}.", f"its {name} is {shown}, {over}")
     if 2 * metric.cases < totals.cases:
-        why = f"{clause}. That is too few of its {totals.cases:,} to hold a line on."
+        why = f"{clause}. A threshold needs at least half of the {totals.cases:,} cases."
         return LimitCheck("unknown", why)
     return LimitCheck("met", f"{clause}, and {_describe(limit)}.")
 

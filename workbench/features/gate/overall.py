@@ -89,7 +89,8 @@ class Overall:
         if all(case.samples_before == case.samples_after == 1 for case in self.cases):
             lost = sum(case.drop == 1 for case in self.cases)
             gained = sum(case.drop == -1 for case in self.cases)
-            changes = f"{lost:,} went from pass to fail and {gained:,} from fail to pass"
+            changes = f"{counted(lost, 'case')} went from pass to fail"
+            changes += f" and {gained:,} from fail to pass"
             return f"{changes} ({p_value(self.p_value)})"
         samples = sum(case.samples_before + case.samples_after for case in self.cases)
         chance = p_value(self.p_value)

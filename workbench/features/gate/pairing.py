@@ -64,8 +64,8 @@ def require_baseline(suite: Suite) -> Variant:
         prompts = prompts_of(suite)
         likely = next((name for name in prompts if name not in unordered), prompts[0])
         raise suite._place.error(
-            f"the names {', '.join(prompts[:8])} do not say which prompt came first. Name the one "
-            f"to compare the others with, as in `baseline: {likely}`."
+            f"the names {', '.join(prompts[:8])} do not say which prompt came first. Name the "
+            f"baseline in the suite's file, as in `baseline: {likely}`."
         )
     return suite.variants[suite.baseline]
 

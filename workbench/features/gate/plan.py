@@ -33,6 +33,8 @@ from workbench.suite.own_files import accepted_baseline_file
 from workbench.suite.suite import Suite, altered
 from workbench.util.formatting import listed
 
+BOTH_BASELINES = "`against` and `baseline` both say what to compare with. Give only one of them."
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -151,7 +153,7 @@ def _against_baseline(suite: Suite, options: GateOptions) -> Plan:
 
 def _against_commit(suite: Suite, options: GateOptions, commit: Commit) -> Plan:
     if options.baseline:
-        raise InputError("`against` and `baseline` each name a baseline. Leave one out.")
+        raise InputError(BOTH_BASELINES)
     named = columns_named(suite, options.candidate) if options.candidate else ()
     changes = changes_since(commit, suite, named)
     comparisons = tuple(_comparison_for(change, suite, options) for change in changes)
@@ -172,7 +174,7 @@ def _comparison_for(change: Change, suite: Suite, options: GateOptions) -> Plann
     why_incomparable = change.why
     if before is None and change.kind == "none":
         why_incomparable = (
-            f"{name} is recorded, and what made its outputs cannot be run at a commit."
+            f"{name} is a column of recorded answers, so it cannot be run as it was at a commit."
         )
     last_prompt = prompt_of(suite.variant(_last_variant(suite)))
     is_the_candidate = options.candidate or prompt_of(change.variant) == last_prompt
@@ -269,9 +271,9 @@ def _check_answerable(plan: Plan, must_decide: bool) -> None:
         raise InputError(f"{first.why_incomparable} {advice_to_accept(first.candidate)}")
     if must_decide and plan.is_unanswerable and options.against is None:
         raise InputError(
-            f"{first.candidate} is the only variant, so there is nothing to hold it against. "
-            "Name a git commit with --against, add a variant, set a minimum pass rate, or accept "
-            "a baseline and use --accepted."
+            f"{first.candidate} is the only variant, so there is nothing to compare it with. "
+            "Name a git commit with --against, add a variant, set --min-pass-rate, or run "
+            "`workbench baseline accept` and then use --accepted."
         )
     has_baseline = options.against or any(planned.baseline for planned in plan.comparisons)
     if options.min_gain is not None and not (has_baseline and judges_of(plan.suite)):

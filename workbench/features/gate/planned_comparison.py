@@ -71,6 +71,6 @@ def check_graded(suite: Suite) -> None:
 def advice_to_accept(name: str) -> str:
     """Say what to do about a variant that cannot be compared with a commit."""
     return (
-        f"Run `workbench baseline accept --variant {name}` before a change, so that the gate can "
-        "hold it against that."
+        f"Run `workbench baseline accept --variant {name}` before you change it. The gate then "
+        "compares it with those results."
     )

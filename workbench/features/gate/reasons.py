@@ -6,6 +6,7 @@ from typing import Literal
 from workbench.core.cell import Cell
 from workbench.features.gate.comparison_result import ComparisonResult
 from workbench.features.gate.first_round import is_decided_by_people
+from workbench.features.gate.options import GateOptions
 from workbench.features.gate.planned_comparison import PlannedComparison
 from workbench.results.matrix import Matrix
 from workbench.results.regressions import ChangeCheck
@@ -118,7 +119,10 @@ def _failed_first_layer(result: ComparisonResult) -> Iterator[str]:
     if fails_first_layer(result.planned, result.matrix):
         rate = result.first_round.thresholds.rate_clause
         floor = percent(FIRST_LAYER)
-        yield f"On the deterministic graders {rate}, under {floor}, so no judge was asked."
+        yield (
+            f"{rate} on the graders that need no judge. `layers` requires {floor} there, "
+            "so no judge was asked."
+        )
 
 
 def _too_little_gain(result: ComparisonResult) -> Iterator[str]:
@@ -127,7 +131,7 @@ def _too_little_gain(result: ComparisonResult) -> Iterator[str]:
     if min_gain is None or shift is None or result.planned.thresholds != "apply":
         return
     if not result.first_round.unresolved and round(shift.after - shift.before, 9) < min_gain:
-        yield f"{_score_shift(result)}, and must rise by {min_gain:g}."
+        yield f"{_score_shift(result)}, but must rise by at least {min_gain:g}."
 
 
 def _regressions(result: ComparisonResult) -> Iterator[str]:
@@ -140,16 +144,21 @@ def _regressions(result: ComparisonResult) -> Iterator[str]:
     graded = len(cases) - len(first_round.ungraded)
     share = len(regressed) / (graded or 1)
     if options.strict or share > options.max_regression_rate:
-        rule = f"the limit is {percent(options.max_regression_rate)}"
-        if options.strict:
-            rule = "strict allows none"
         how_many = _how_many(regressed, result.regression_checks.values())
         yield (
             f"{how_many} regressed {_from_to(result.planned)}: {first_round.named(regressed)}. "
-            f"That is {percent(share)} of those compared, and {rule}."
+            f"That is {percent(share)} of the graded cases, and {_regressions_allowed(options)}."
         )
     if vital := [case_id for case_id in regressed if cases[case_id].priority == "high"]:
         yield f"A high-priority regression always blocks: {first_round.named(vital)}."
+
+
+def _regressions_allowed(options: GateOptions) -> str:
+    if options.strict:
+        return "a strict gate allows none"
+    if not options.max_regression_rate:
+        return "the gate allows none"
+    return f"the gate allows at most {percent(options.max_regression_rate)}"
 
 
 def _worse_overall(result: ComparisonResult) -> Iterator[str]:
@@ -165,18 +174,18 @@ def _drift(result: ComparisonResult) -> Iterator[str]:
     if not drifted or since is None:
         return
     always_passed = all(since.counted[case_id].always_passes for case_id in drifted)
-    how_often = "every time" if always_passed else "most times"
+    how_often = "every time" if always_passed else "most of the time"
     yield (
         f"{_how_many(drifted, result.drift_checks.values())} drifted in "
-        f"{result.planned.candidate}, passing {how_often} when the baseline was accepted and "
-        f"failing every time now: {first_round.named(drifted)}."
+        f"{result.planned.candidate}: {first_round.named(drifted)}. Each passed {how_often} when "
+        "the baseline was accepted, and fails every time now."
     )
     rated = [
         case_id for case_id in drifted if is_decided_by_people(first_round.after[case_id].typical)
     ]
     if rated:
         names = first_round.named(rated)
-        yield f"People's ratings fail {names}, whose answers may be as they were."
+        yield f"It is a person's rating that fails {names}. The answers may not have changed."
 
 
 # What makes a verdict inconclusive
@@ -187,7 +196,7 @@ def doubts_on(result: ComparisonResult) -> list[str]:
     doubts = list(_unfinished_work(result))
     if result.unjudged:
         if not fails_first_layer(result.planned, result.matrix):
-            doubts.append(f"So {result.planned.candidate} was not judged either.")
+            doubts.append(f"No judge was asked about {result.planned.candidate} either.")
         return doubts
     passed_later = any(check.passed for _, check in result.checks)
     doubts += result.first_round.thresholds.sentences("unknown")
@@ -204,9 +213,15 @@ def _unfinished_work(result: ComparisonResult) -> Iterator[str]:
         names = " and ".join(dict.fromkeys(waiting_variants))
         yield f"The run is incomplete: some cells of {names} have not run."
     if result.interrupted:
-        yield f"Some flips could not be confirmed: {first_round.named(result.interrupted)}."
+        yield (
+            "Some cases went from pass to fail, and the samples that would confirm it could not "
+            f"be taken: {first_round.named(result.interrupted)}. Run the gate again."
+        )
     if waiting := result.awaiting_review:
-        yield f"{_score_shift(result)}, so people must rate {first_round.named(waiting)}."
+        yield (
+            f"{_score_shift(result)}, so a person must rate the answers that scored lower: "
+            f"{first_round.named(waiting)}."
+        )
     if result.stopped:
         yield f"It ended early: {result.stopped}."
 
@@ -219,8 +234,8 @@ def _about_errors(errors: Sequence[Cell], result: ComparisonResult) -> str:
         where = f", in {first.variant}"
     rate = result.first_round.thresholds.rate_clause
     return (
-        f"{counted(len(errors), 'error')} left cells without a result. {rate}. "
-        f"The first{where}: {shorten(first.reason, 200)}"
+        f"The gate needs a result for every cell, but got {counted(len(errors), 'error')}. "
+        f"{rate}. The first error{where}: {shorten(first.reason, 200)}"
     )
 
 
@@ -238,20 +253,25 @@ def _observations(result: ComparisonResult) -> Iterator[str]:
     elif result.regressed and not _reasons_to_block(result):
         limit = percent(planned.options.max_regression_rate)
         regressed = first_round.named(result.regressed)
-        yield f"Regressed in {candidate}, within the limit of {limit}: {regressed}."
+        cases = counted(len(result.regressed), "case")
+        yield f"{cases} regressed in {candidate}, within the limit of {limit}: {regressed}."
     if planned.accepted and not (doubts or result.drifted or unconfirmed):
         date = planned.accepted.date
         yield f"No case drifted in {candidate} from the baseline accepted on {date}."
     if first_round.since_accepted and first_round.before:
-        cases = counted(len(first_round.before), "case")
-        yield f"The accepted prompt was the baseline for {cases}: new, changed or flaky ones."
+        cases = counted(len(first_round.before), "new, changed or flaky case")
+        yield f"The candidate was compared with the accepted prompt itself on {cases}."
     if skipped := len(unconfirmed) - len(result.interrupted):
         yield (
-            f"Another {counted(skipped, 'case')} went from pass to fail in {candidate}, "
-            "and stayed unconfirmed because the verdict was already clear."
+            f"Another {counted(skipped, 'case')} went from pass to fail in {candidate}. "
+            "The gate did not confirm that, because the verdict was already clear."
         )
     if unstable := result.unstable:
-        yield f"Unstable in {candidate}, and so not blocking: {first_round.named(unstable)}."
+        yield (
+            f"{counted(len(unstable), 'case')} went from pass to fail in {candidate}, but not "
+            f"consistently when sampled again: {first_round.named(unstable)}. "
+            "Such unstable cases do not block."
+        )
     yield from _overall_difference(result)
     if not doubts:
         yield from first_round.thresholds.sentences("met")
@@ -265,9 +285,9 @@ def _overall_difference(result: ComparisonResult) -> Iterator[str]:
     if not any(case.drop for case in overall.cases):
         return
     candidate = result.planned.candidate
-    since = "" if result.planned.baseline else " since acceptance"
+    since = "" if result.planned.baseline else " since the baseline was accepted"
     if overall.p_value >= ALPHA:
-        yield f"The overall difference of {candidate}{since} could be noise: {overall}."
+        yield f"The change in {candidate}'s overall pass rate{since} could be noise: {overall}."
     elif overall.drop > 0:
         yield f"{candidate} looks worse overall{since}: {overall}."
     else:
@@ -282,7 +302,7 @@ def _what_it_rests_on(ranked: Sequence[ComparisonResult]) -> str:
         return summary
     main = [result for result in ranked if result.planned.is_main]
     weakest = max(main or ranked, key=_most_missed)
-    return f"{summary} {_what_it_could_have_missed(weakest)}"
+    return f"{summary} {_what_it_could_have_missed(weakest)}".strip()
 
 
 def _most_missed(result: ComparisonResult) -> float:
@@ -292,10 +312,10 @@ def _most_missed(result: ComparisonResult) -> float:
 def _what_it_could_have_missed(result: ComparisonResult) -> str:
     if result.overall is None:
         low = result.first_round.thresholds.totals.pass_rate_low
-        return f"It could have missed a true pass rate as low as {percent(low)}."
+        return f"The true pass rate could be as low as {percent(low)}."
     if points := round(100 * result.overall.most_missed, 1):
-        return f"It could have missed an overall drop of up to {points:g} points."
-    return "An overall drop could not have been missed: the gain is too clear."
+        return f"That cannot rule out a drop of up to {points:g} points in the true pass rate."
+    return ""
 
 
 # Parts of sentences

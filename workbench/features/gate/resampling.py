@@ -32,7 +32,7 @@ _SKIPPED = ChangeCheck(
     "unconfirmed", "Not sampled again: the verdict was already clear.", skipped=True
 )
 _DETERMINISTIC = ChangeCheck(
-    "confirmed", "The answers are deterministic, so one sample decides.", steady=True
+    "confirmed", "The answers do not vary, so one sample is enough.", steady=True
 )
 
 CaseCheck = Callable[[str], Awaitable[ChangeCheck]]  # samples the case with this id again
@@ -196,11 +196,11 @@ class _Resampler:
 
     async def _check_one(self, check_case: CaseCheck, case_id: str) -> ChangeCheck:
         if self._planned.options.strict:
-            return ChangeCheck("confirmed", "Strict: any flip counts.")
+            return ChangeCheck("confirmed", "The gate is strict, so one failure counts.")
         try:
             return await check_case(case_id)
         except NoResult as why:
-            return ChangeCheck("unconfirmed", f"More samples could not be had: {why}")
+            return ChangeCheck("unconfirmed", f"The case could not be sampled again: {why}")
 
     async def _check_drift(self, case_id: str) -> ChangeCheck:
         if self._candidate.deterministic:
@@ -249,8 +249,8 @@ class _Resampler:
                 baseline_passes, candidate_passes, pairs, flips=self._suspects_in_plan
             )
         evidence = (
-            f"Of {pairs} more samples each, {baseline.variant.name} passed {baseline_passes} "
-            f"and {candidate.variant.name} {candidate_passes}."
+            f"In {pairs} more samples of each, {baseline.variant.name} passed {baseline_passes} "
+            f"and {candidate.variant.name} passed {candidate_passes}."
         )
         steady = baseline_passes == pairs and candidate_passes == 0
         return ChangeCheck(outcome, evidence, steady=steady, passed=candidate_passes > 0)
@@ -266,7 +266,7 @@ class _Resampler:
         for sample in range(length):
             passed = await self._evaluator.passes(target, case, series, sample=sample)
             if passed != passed_first:
-                evidence = f"{name} {verb} at first, but not on further sample {sample + 1}."
+                evidence = f"{name} {verb} at first, but not on extra sample {sample + 1}."
                 return ChangeCheck("unstable", evidence, passed=passed)
         return ChangeCheck(
             "confirmed", f"{name} {verb} {length} more samples in a row.", steady=True
@@ -285,7 +285,7 @@ class _Resampler:
         unresolved = [cell for cell in evaluator.cells if cell.status in ("error", "pending")]
         if unresolved:
             why = self._job.cancellation.reason or _reason_to_show(unresolved[0])
-            stopped = f"the totals look worse, and another round could not be finished ({why})"
+            stopped = f"the pass rate looks lower, and another round could not be finished ({why})"
             return replace(result, stopped=stopped)
         return replace(result, later_rounds=[*result.later_rounds, Matrix(evaluator.cells)])
 

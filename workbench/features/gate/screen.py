@@ -63,7 +63,7 @@ def _before_the_gate(session: Session) -> tuple[str, str]:
     totals = run._matrix.totals.values()
     pending = sum(each.pending for each in totals)
     if session.activity == "gate":
-        return "Checking the gate", "It asks again on each case that flipped."
+        return "Checking the gate", "It samples again each case that went from pass to fail."
     if session.activity == "load" or not session.loaded:
         return "Reading the stored answers", ""
     if pending and session.needed.calls == session.needed.judge_calls > 0 and not session.busy:

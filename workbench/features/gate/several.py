@@ -10,7 +10,7 @@ from workbench.core.options import given
 from workbench.engine.settings import Settings, settings_in
 from workbench.features.gate.gating import check
 from workbench.features.gate.options import GateOptions
-from workbench.features.gate.plan import Plan, make_plan
+from workbench.features.gate.plan import BOTH_BASELINES, Plan, make_plan
 from workbench.features.gate.touched import RepositoryChange
 from workbench.features.gate.verdict import summaries_of
 from workbench.results.projects.bill import Bill
@@ -22,7 +22,7 @@ from workbench.util.formatting import counted
 from workbench.util.values import Json
 
 _WORST_FIRST = ("blocked", "error", "inconclusive", "pass", "done", "unchanged")
-_WORDS = {"error": "broken", "pass": "passed", "done": "not gated"}
+_WORDS = {"error": "with an error", "pass": "passed", "done": "not gated"}
 
 
 class SuiteVerdicts(NamedTuple):
@@ -96,7 +96,7 @@ def each_touched(
     parsed = GateOptions.parse(given(gate_options), Place())
     ref = parsed.against
     if ref is not None and parsed.baseline:
-        raise InputError("`against` and `baseline` each name a baseline. Leave one out.")
+        raise InputError(BOTH_BASELINES)
     project.check_outputs(outputs)
     change = None if ref is None else RepositoryChange(ref, project, outputs)
     notes = change.deleted_suites() if change else []

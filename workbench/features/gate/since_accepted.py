@@ -65,23 +65,27 @@ class SinceAccepted:
         remaining = [case_id for case_id in passing if case_id in after]
         if ungraded := [case_id for case_id in remaining if after[case_id].status == "ungraded"]:
             yield (
-                f"{counted(len(ungraded), 'case')} passed when accepted, and now went ungraded: "
-                f"{named(ungraded)}. Restore the graders, or accept again."
+                f"{counted(len(ungraded), 'case')} passed when the baseline was accepted, but no "
+                f"grader applies now: {named(ungraded)}. Restore the graders, or run "
+                "`workbench baseline accept` again."
             )
         added = sum(after[case_id].status != "ungraded" for case_id in self.changes.added)
         if 2 * (len(remaining) + added) < len(passing):
             yield (
                 f"Only {len(remaining):,} of the {counted(len(passing), 'case')} that passed when "
-                f"accepted could be compared: the rest were removed. {_ADVICE}"
+                f"the baseline was accepted could be compared. The rest were removed. {_ADVICE}"
             )
         if not passing and not any(case.passed for case in self.counted.values()):
-            yield f"None of the cases passed when accepted, so none can get worse. {_ADVICE}"
+            yield f"No case passed when the baseline was accepted, so none can get worse. {_ADVICE}"
         if self.grader_changes:
-            yield f"The new graders may cause or hide a change from the accepted grades. {_ADVICE}"
+            yield (
+                "The graders have changed since the baseline was accepted, so its results cannot "
+                f"be compared with today's. {_ADVICE}"
+            )
         if failing := self._unexplained_failures(after, before, is_covered):
             yield (
-                f"Of the cases that are new or changed since acceptance, {len(failing):,} failed, "
-                f"and nothing shows whether that is a break: {named(failing)}. {_ADVICE}"
+                f"{counted(len(failing), 'new or changed case')} failed, and the accepted baseline "
+                f"cannot show whether that is a regression: {named(failing)}. {_ADVICE}"
             )
 
     def _unexplained_failures(self, after: Column, before: Column, is_covered: bool) -> list[str]:
@@ -114,6 +118,6 @@ class SinceAccepted:
 
     def warnings(self, named: Naming) -> Iterator[str]:
         if self.changes.removed:
-            yield f"Cases removed since acceptance: {named(self.changes.removed)}."
+            yield f"Cases removed since the baseline was accepted: {named(self.changes.removed)}."
         if self.grader_changes:
-            yield f"The suite's graders have changed since acceptance: {self.grader_changes}."
+            yield f"This has changed in the graders: {self.grader_changes}."

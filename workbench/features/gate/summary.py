@@ -64,16 +64,16 @@ def _basis(result: ComparisonResult, cases: int) -> str:
     if cases < len(result.matrix.cases):
         return f" of the {counted(cases, 'case')} compared"
     if result.later_rounds:
-        return f" over {len(result.later_rounds) + 1} rounds"
+        return f" over {len(result.later_rounds) + 1} rounds of samples"
     if result.first_round.holdout and not result.planned.options.show_holdout:
-        return " with the holdout"
+        return " (holdout included)"
     return ""
 
 
 def _objection(result: ComparisonResult) -> str:
     """Give the end of the sentence: the first rule that blocks."""
     if result.unjudged:
-        return " on the deterministic graders, too few for a judge to be asked"
+        return " on the graders that need no judge, which is too low to go on to the judges"
     has_fallen = result.overall is not None and result.overall.drop > 0
     link = ", and" if has_fallen else ", but"
     if breaks_too_much(result):

@@ -45,7 +45,8 @@ class Thresholds:
         if totals.ungraded:
             asides.append(f"{totals.ungraded:,} ungraded")
         if self._examples:
-            asides.append(f"without {counted(len(self._examples), 'case')} that its prompt holds")
+            examples = counted(len(self._examples), "case")
+            asides.append(f"not counting {examples} that its prompt uses as an example")
         passes = "has no pass rate"
         if totals.pass_rate is not None:
             passes = f"passes {percent(totals.pass_rate)}"
@@ -68,7 +69,10 @@ class Thresholds:
         if planned.thresholds == "skip" or not planned.options.has_thresholds:
             return []
         if not self.totals.cases:
-            why = f"Every case is an example in the prompt of {planned.candidate}. Add others."
+            why = (
+                f"Every case is an example in the prompt of {planned.candidate}, so no case is "
+                "left to check the thresholds on. Add other cases."
+            )
             return [LimitCheck("unknown", why)]
         checks = self._checks_of(planned.candidate)
         if planned.thresholds == "apply" or planned.baseline is None:

@@ -24,9 +24,20 @@ from workbench.util.values import Json, printable
 
 @dataclass(frozen=True)
 class GateComparison:
-    """One comparison of a gate's plan. Its lists are of case ids.
+    """One comparison that a gate made: a candidate, and what it was compared with.
 
-    It has no `baseline` if it is with the `accepted` one, or with thresholds alone.
+    Attributes:
+        baseline: The name of the baseline variant. It is None if the candidate was compared with
+            the accepted baseline, or only with thresholds.
+        candidate: The name of the candidate variant.
+        verdict: "pass", "blocked" or "inconclusive", for this comparison alone.
+        regressed: The ids of the cases that pass on the baseline and fail on the candidate.
+        drifted: The ids of the cases that passed when the baseline was accepted, and fail now.
+        accepted: Whether the candidate was compared with the accepted baseline.
+
+    Example:
+        for comparison in wb.gate("my-suite").comparisons:
+            print(comparison.baseline, comparison.candidate, comparison.verdict)
     """
 
     baseline: str | None
@@ -45,15 +56,54 @@ class Explanation(Protocol):
 
 
 class Gate:
-    """A gate's result: `verdict` is pass, blocked or inconclusive, and `reasons` says why.
+    """The result of `gate`: whether the candidate may ship, and why.
 
-    It passes only if each of its `comparisons` does. `baseline`, `candidate` and the lists
-    `regressed`, `fixed`, `unstable` and `unconfirmed` are those of the worst one. `drifted`,
-    `added`, `changed` and `removed` are against an accepted baseline. The lists hold case ids, and
-    leave out holdout cases unless asked; `holdout` has those totals. `run` is the Run behind it.
+    A gate can make several comparisons, and passes only if each of them does. An attribute that
+    describes one comparison, such as `baseline` or `regressed`, describes the worst. The lists of
+    case ids leave out holdout cases, unless you pass `show_holdout`.
 
-    The verdict rests on `compared` of the `cases`, and on so many `rounds` of samples.
-    `could_have_missed` is the largest overall drop, from 0 to 1, that those leave plausible.
+    Attributes:
+        verdict: "pass", "blocked" or "inconclusive".
+        reasons: Sentences that explain the verdict. Anything that prevents a pass comes first.
+        warnings: Sentences on things that you should know, but that do not change the verdict.
+        comparisons: One object for each comparison, with its `baseline`, `candidate`, `verdict`,
+            `regressed`, `drifted` and `accepted`.
+        baseline: The name of the baseline variant, or None if there was none.
+        candidate: The name of the candidate variant.
+        regressed: The ids of the cases that the candidate is confirmed to break.
+        fixed: The ids of the cases that fail on the baseline and pass on the candidate.
+        unstable: The ids of the cases that went from pass to fail, but not consistently when
+            sampled again. They do not block.
+        unconfirmed: The ids of the cases that went from pass to fail, and were not checked to the
+            end. Either the verdict was already clear, or calls failed.
+        drifted: The ids of the cases that passed when the baseline was accepted, and fail now.
+        awaiting_review: The ids of the cases that a person must rate before the gate can pass.
+        added: The ids of the cases that were added since the baseline was accepted.
+        changed: The ids of the cases that were edited since the baseline was accepted.
+        removed: The ids of the cases that were removed since the baseline was accepted.
+        p_value: The two-sided p-value of the difference between the two pass rates. It is None
+            without a baseline variant.
+        could_have_missed: The largest drop in the true pass rate that the samples cannot rule
+            out, from 0 to 1. It is None if there was nothing to compare with.
+        holdout: The totals on the holdout cases, as a dict. It is None without a holdout.
+        cases: The number of cases, holdout included.
+        compared: The number of cases that have a grade for both the baseline and the candidate.
+        ungraded: The number of cases that no grader applied to.
+        decided_by_people: The number of cells whose result came from a person's rating.
+        rounds: How many times the gate sampled all the cases.
+        complete: False if errors or an early stop left cells without a result.
+        blame: Sentences that name the edits which broke cases, if you passed `blame`.
+        run: The `Run` that has the answers and the grades.
+        run_id: The id of that run in the store.
+        calls: The number of new calls that the gate made.
+        cost: What those calls cost, in dollars. It is None if a price is unknown.
+        possibly_billed: The part of `cost` that is for calls with no reply, which may be billed.
+
+    Example:
+        result = wb.gate("my-suite")
+        print(result.verdict, result.regressed)
+        for reason in result.reasons:
+            print(reason)
     """
 
     def __init__(
@@ -132,23 +182,23 @@ class Gate:
 
     @property
     def answer(self) -> str:
-        """What the verdict means, for somebody who has to decide."""
+        """The verdict as advice, such as "Ship v2" or "Do not ship v2"."""
         return answer_of(self.verdict, self._verdicts)
 
     @property
     def untested_edits(self) -> list[str]:
-        """Those of the `warnings` that are about edits of untested lines."""
+        """The `warnings` about edited lines of the prompt that no case tests."""
         return self._untested
 
     def to_dict(self) -> Json:
-        """What `workbench gate --json` prints."""
+        """Return the result as the dict that `workbench gate --json` prints."""
         data = {name: value for name, value in vars(self).items() if not name.startswith("_")}
         del data["run"]
         data["comparisons"] = [asdict(comparison) for comparison in self.comparisons]
         return data
 
     def to_junit(self) -> str:
-        """JUnit XML, with a test for the verdict and one for each candidate and case."""
+        """Return JUnit XML, with one test for the verdict and one for each candidate's case."""
         from workbench.features.gate.junit import junit_xml
 
         return junit_xml(
@@ -156,9 +206,16 @@ class Gate:
         )
 
     def to_markdown(self) -> str:
-        """A summary for a pull request."""
-        reasons = [*self.reasons, *self._gate_warnings, *map(str, self.run._figures.worse_slices)]
-        return gate_markdown(self.run, self.verdict, reasons=reasons, blame=self.blame)
+        """Return a Markdown summary that fits in a comment on a pull request."""
+        worse_slices = map(str, self.run._figures.worse_slices)
+        reasons = [*self._reasons_beyond_summary(), *self._gate_warnings, *worse_slices]
+        return gate_markdown(
+            self.run, self.verdict, summary=self._summary, reasons=reasons, blame=self.blame
+        )
+
+    def _reasons_beyond_summary(self) -> list[str]:
+        """Leave out a reason that the opening sentence gives word for word."""
+        return [reason for reason in self.reasons if reason not in self._summary]
 
     def _verdict_html(self) -> str:
         from workbench.results.views.html import render
@@ -177,7 +234,8 @@ class Gate:
 
     def __repr__(self) -> str:
         warnings = [f"Warning: {warning}" for warning in self.warnings]
-        lines = [f"Gate: {self.verdict}. {self._summary}", *self.reasons, *warnings, *self.blame]
+        reasons = self._reasons_beyond_summary()
+        lines = [f"Gate: {self.verdict}. {self._summary}", *reasons, *warnings, *self.blame]
         return printable("\n- ".join(lines))
 
     def _repr_html_(self) -> str:

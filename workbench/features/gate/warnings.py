@@ -19,8 +19,8 @@ def _servers_not_at_commit(first_round: FirstRound) -> Iterator[str]:
     tools = first_round.suite.variants[planned.baseline].mcp_tools
     for url in dict.fromkeys(tool.server.name for tool in tools if tool.server.url):
         yield (
-            f"The MCP server at {url} is today's on both sides, so no change in it is seen. "
-            "To catch one, gate with --accepted."
+            f"The MCP server at {url} answers both the old and the new variant, so the gate "
+            "cannot see a change in that server. To catch one, gate with --accepted."
         )
 
 
@@ -39,7 +39,7 @@ def _gain_missing_on_holdout(first_round: FirstRound) -> Iterator[str]:
         yield (
             f"{candidate} gains on dev ({percent(dev_before)} to {percent(dev_after)}) but "
             f"not on the holdout ({percent(holdout_before)} to {percent(holdout_after)}). "
-            "It may be fitted to the dev cases."
+            "It may be overfitted to the dev cases."
         )
 
 
@@ -55,4 +55,7 @@ def _changes_since_accepted(first_round: FirstRound) -> Iterator[str]:
         yield f"{accepted.variant} has been edited since it was accepted."
     served = first_round.matrix.served(accepted.variant)
     if served and served != accepted.models:
-        yield f"The served model was {', '.join(accepted.models)}, and is {', '.join(served)}."
+        yield (
+            f"The replies came from {', '.join(accepted.models)} when the baseline was accepted, "
+            f"and come from {', '.join(served)} now."
+        )

@@ -27,7 +27,9 @@ def check_part(project: Project, part: Json) -> None:
                 hint = suggest(name, sorted(known))
                 raise InputError(f"no suite has the {kind[:-1]} {name!r}. {hint}")
     if all(isinstance(part_for(suite, part), SuiteOutcome) for suite in project.suites.values()):
-        raise InputError("no suite has all that the flags ask for. Leave one out.")
+        raise InputError(
+            "no suite matches all of --variant, --tag, --case and --split together. Leave one out."
+        )
 
 
 def part_for(suite: Suite, part: Json) -> Json | SuiteOutcome:

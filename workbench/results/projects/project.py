@@ -77,7 +77,7 @@ class Project:
         ]
         if left_out:
             names = ", ".join(left_out)
-            print(f"Left out, for an error that follows below: {names}.", file=sys.stderr)
+            print(f"Skipping {names} because of an error, shown below.", file=sys.stderr)
         return {name: self._finish(name, steps[name], bill) for name in self.files}
 
     def _finish(self, name: str, step: Task | SuiteOutcome, bill: Bill) -> SuiteOutcome:
