@@ -27,7 +27,30 @@ DESCRIPTIVE = frozenset(
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Case:
-    """One row of the matrix. `case["city"]` and `case.get("city")` read any of its fields."""
+    """One test case of a suite: its inputs and, usually, the expected answer.
+
+    You get cases from `suite.cases`, and your Python graders can take one as `case`. Read any
+    column of your table with `case["city"]` or `case.get("city")`.
+
+    Attributes:
+        id: The case's id, which is unique in its suite.
+        fields: Every field of the case, by name.
+        graders: The graders that only this case has.
+        tags: Its tags.
+        priority: `high`, `medium` or `low`.
+        split: `dev` for an everyday case, or `holdout`.
+        retired: Whether the case is left out of every run.
+        threshold: The weighted mean score at which the case passes. If it is None, every grader
+            must pass.
+        place: The file and the line that the case came from, as error messages show them.
+        from_table: Whether it came from a table, rather than from the suite's own file.
+        unquoted: The fields that were written in YAML without quotes. It is for internal use.
+
+    Example:
+        case = wb.load("my-suite").cases[0]
+        print(case.id, case.input, case.expected)
+        print(case.get("language", "English"))
+    """
 
     id: str
     fields: Mapping[str, Any]
@@ -43,19 +66,19 @@ class Case:
 
     @property
     def name(self) -> str:
-        """What is shown in place of the input, or an empty text."""
+        """The case's `name` field, which is shown in place of its input. It may be empty."""
         return as_text(self.fields.get("name"))
 
     @property
     def input(self) -> str:
-        """The `input` field as text or, where there is none, every input field."""
+        """The `input` field as text. Without that field, a `name: value` line for each input."""
         if "input" in self.fields:
             return as_text(self.fields["input"])
         return "\n".join(f"{k}: {as_text(value)}" for k, value in inputs_of(self.fields).items())
 
     @property
     def expected(self) -> Any:
-        """The expected value: text, a list or a mapping. None if it is missing or empty."""
+        """The expected answer: text, a list or a mapping. It is None if the case has none."""
         value = self.fields.get("expected")
         if is_blank(value):
             return None
@@ -70,7 +93,12 @@ class Case:
         return self.get(name, _ABSENT) is not _ABSENT
 
     def get(self, name: str, default: object = None) -> Any:
-        """A field, whatever its name's letter case, or else the default."""
+        """Give the value of one field.
+
+        Args:
+            name: The field's name, in any letter case.
+            default: What to give if the case has no such field.
+        """
         if name in self.fields:
             return self.fields[name]
         wanted = _evened(name)

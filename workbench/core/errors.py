@@ -11,23 +11,69 @@ from workbench.util.secrets import Secrets
 
 
 class WorkbenchError(Exception):
-    """A problem whose message is written for the user."""
+    """The base class of the errors that Prompt Workbench raises for you to read.
+
+    Example:
+        try:
+            wb.run("no-such-suite")
+        except wb.WorkbenchError as error:
+            print(error)
+    """
 
 
 class InputError(WorkbenchError, ValueError):
-    """Bad input: the message names the file, the place and the fix."""
+    """Something that you gave cannot be used, such as a suite, an option or an API key.
+
+    The message says where the problem is and how to fix it. It is also a `ValueError`. A command
+    exits with code 2 for it.
+
+    Example:
+        try:
+            wb.run("my-suite", variants="v9")
+        except wb.InputError as error:
+            print(error)
+    """
 
 
 class IncompleteError(WorkbenchError):
-    """Errors or a stop left the work without a result."""
+    """Errors, an interrupt or the cost cap left the work without a result.
+
+    `wb.run` does not raise it, and gives a run whose `complete` is False. Work that needs a whole
+    result, such as `wb.accept_baseline`, raises it.
+
+    Example:
+        try:
+            wb.accept_baseline("my-suite", max_cost=5)
+        except wb.IncompleteError as error:
+            print("No baseline was written:", error)
+    """
 
 
 class StoreError(WorkbenchError):
-    """The store cannot be read or written."""
+    """The store cannot be read or written, as when it is damaged or its folder is read-only.
+
+    Example:
+        try:
+            wb.run("my-suite")
+        except wb.StoreError:
+            wb.run("my-suite", store="another-store")
+    """
 
 
 class CannotGrade(Exception):
-    """A grader has no verdict on this reply. The cell is an error, not a failure."""
+    """Raise this in a grader that can neither pass nor fail an answer.
+
+    The cell becomes an error, with your message as its reason. It is not counted as a fail.
+
+    Example:
+        from workbench.plugin import CannotGrade, Grader
+
+        class SameLength(Grader):
+            def grade(self, attempt, value):
+                if attempt.case.expected is None:
+                    raise CannotGrade("the case has no expected answer")
+                return wb.Grade(len(attempt.answer) == len(attempt.case.expected))
+    """
 
 
 class NotAsItWas(Exception):

@@ -74,7 +74,23 @@ class Model:
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    """A call of a model: everything that decides its reply."""
+    """One call of a model, as a provider's `complete` method gets it.
+
+    Attributes:
+        model: The model to call. It has a `name`, a `base_url` and an `api_key_env`.
+        messages: The conversation so far. Each message has a `role` and a `content`, which is text.
+        params: The variant's params, such as `max_tokens`.
+        shared: How many of the first messages are the same for every case. None means all but the
+            last.
+        not_before: A Unix time. The store reuses no reply from before it. Providers can ignore it.
+
+    Example:
+        from workbench.plugin import Provider
+
+        class Echo(Provider):
+            async def complete(self, request):
+                return wb.Reply(request.messages[-1].content)
+    """
 
     model: Model
     messages: tuple[Message, ...]
@@ -83,15 +99,15 @@ class Request:
     not_before: float = 0.0  # a stored reply from before this time is stale
 
     def texts(self) -> list[str]:
-        """The text in it that is billed as input."""
+        """Give the texts that are billed as input: the messages, the tools and the schema."""
         extras = [as_text(self.params[name]) for name in ("tools", "schema") if name in self.params]
         return [with_calls(turn.content, turn.tool_calls) for turn in self.messages] + extras
 
     def tokens(self) -> float:
-        """A guess at its input tokens."""
+        """Estimate the number of input tokens, at about four bytes to a token."""
         files = sum(file.tokens for turn in self.messages for file in turn.attachments)
         return tokens_in(self.texts()) + files
 
     def message_dicts(self) -> list[Json]:
-        """The messages in the form of Chat Completions."""
+        """Give the messages in the format of Chat Completions, with tool calls and results."""
         return [turn.in_chat_form() for turn in self.messages]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from math import fsum
 
-from pydantic import NonNegativeFloat
+from pydantic import Field, NonNegativeFloat
 
 from workbench.core.options import Options
 
@@ -11,11 +11,24 @@ BATCH_SHARE = 0.5  # of the usual price, at both vendors
 
 
 class Price(Options):
-    """Dollars per million tokens. Cached input costs the same as other input unless stated."""
+    """What a model costs, in dollars per million tokens."""
 
-    input: NonNegativeFloat
-    output: NonNegativeFloat
-    cached_input: NonNegativeFloat | None = None
+    input: NonNegativeFloat = Field(
+        description="Dollars per million input tokens.",
+        examples=[2.5],
+    )
+    output: NonNegativeFloat = Field(
+        description="Dollars per million output tokens, which include the model's thinking.",
+        examples=[15],
+    )
+    cached_input: NonNegativeFloat | None = Field(
+        default=None,
+        description=(
+            "Dollars per million input tokens that the provider reads from its prompt cache. By "
+            "default, they cost the same as `input`."
+        ),
+        examples=[0.625],
+    )
 
     def cost(self, input_tokens: float, cached_tokens: float, output_tokens: float) -> float:
         """The cost of a call, where `input_tokens` includes the cached ones.

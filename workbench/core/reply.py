@@ -16,9 +16,35 @@ USAGE = ("input_tokens", "cached_tokens", "output_tokens", "reasoning_tokens", "
 
 @dataclass(frozen=True, slots=True)
 class Reply:
-    """A model's answer. What is not known is None, never zero.
+    """What a model sent back for one call.
 
-    `input_tokens` includes cached tokens, and `output_tokens` includes reasoning.
+    A Python function that you use as a model may return one in place of plain text, to report
+    tokens, cost or tool calls. A number that is not known is None, never zero.
+
+    Attributes:
+        text: The reply's text, with any `<think>` tags.
+        finish: Why the reply ended: `complete`, `tool_call`, `truncated` or `refusal`.
+        tool_calls: The tools that the model asks to call. You may give each as a mapping with a
+            `name` and `arguments`.
+        model: The model that answered, as the service named it.
+        input_tokens: The tokens that the model read, including the cached ones.
+        cached_tokens: The input tokens that came from the provider's prompt cache.
+        output_tokens: The tokens that the model wrote, including its reasoning.
+        reasoning_tokens: The output tokens that were spent on reasoning.
+        latency_ms: How long the call took, in milliseconds.
+        cost: What the call cost, in dollars.
+        batched: Whether the reply came through a batch API.
+        raw: JSON data that the provider needs to continue the conversation.
+        reasoning: Thinking that the service sent separately from the text.
+        cost_is_billed: Whether the service itself stated the cost. A `price` in the suite then does
+            not replace it.
+
+    Example:
+        def model(messages):
+            return wb.Reply("billing", input_tokens=12, output_tokens=1, cost=0.0001)
+
+        suite = wb.Suite(cases=["I was charged twice."], variants=["Name the team."], model=model)
+        print(wb.run(suite).cost)
     """
 
     text: str
@@ -42,21 +68,21 @@ class Reply:
 
     @property
     def thinking(self) -> str:
-        """Its reasoning, and what the text holds between `<think>` tags before the output."""
+        """All of the model's thinking: `reasoning`, and any text between `<think>` tags."""
         return "\n\n".join(filter(None, [self.reasoning, split_thinking(self.text)[0]]))
 
     @property
     def output(self) -> str:
-        """The text without its thinking, which is what graders see."""
+        """The text without the thinking. This is what graders see."""
         return without_thinking(self.text)
 
     def as_message(self) -> Message:
-        """The reply as the assistant's turn in a conversation."""
+        """Give the reply as the assistant's turn in a conversation."""
         return Message("assistant", self.output, tool_calls=self.tool_calls)
 
     @property
     def shown(self) -> str:
-        """The output, then each tool call on a line of its own."""
+        """The `output`, followed by each tool call on a line of its own."""
         return with_calls(self.output, self.tool_calls)
 
 

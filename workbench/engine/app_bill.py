@@ -42,6 +42,7 @@ class AppBill:
             await wait_for_rate()
             if not self._sees_models:
                 self._spending.count_call(judging=False)
+                self._controls.progress.app_calls += 1
                 self._counted += 1
                 room.enter_context(self._controls.progress.awaiting(self._app.label))
             try:
@@ -61,6 +62,7 @@ class AppBill:
             return
         self._sees_models = True
         self._controls.progress.calls -= self._counted
+        self._controls.progress.app_calls -= self._counted
         self._controls.progress.unpriced -= self._unpriced
         self._spending.exempt(self._app)
         for room in list(self._rooms):

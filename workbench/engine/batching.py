@@ -115,7 +115,7 @@ class Batching:
 
     def _waiting_for(self, under_way: list[OpenBatch]) -> str:
         if any(reserved.is_overdraft for reserved in self._reserved.values()):
-            return "Waiting for a batch of one, as the cap needs without `max_tokens`:"
+            return "Waiting for a batch of one call (set `max_tokens` to fit more under the cap):"
         return f"Waiting for {counted(len(under_way), 'batch job')}:"
 
     def _others(self) -> list[OpenBatch]:
@@ -197,7 +197,7 @@ class Batching:
             await self._lookup.tidy(self._api.uploaded(batch.mark))
             if isinstance(error, NotFound):
                 raise Refused(
-                    f"{self._model} has no batch API there. Run without --batch."
+                    f"{self._model} has no batch API at this address. Run without --batch."
                 ) from None
             if isinstance(error, Refused | OutOfCredit):
                 raise

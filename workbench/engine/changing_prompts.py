@@ -45,7 +45,7 @@ class ChangingPrompts:
         earlier_hash = self._seen.setdefault((key, request.app.app.token), digest(text))
         example = _time_of_day_in(text, request, answer.reply) or self._new_since(name, key, text)
         if example or earlier_hash != digest(text):
-            holds = f" It holds {quote(example)}." if example else ""
+            holds = f" For example, it contains {quote(example)}." if example else ""
             self._notes[name] = (
                 f"The prompt that {name} sends differs on every run, so its model calls cannot be "
                 f"replayed, and each run pays for them again.{holds} Pass a timestamp or a random "

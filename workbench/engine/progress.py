@@ -21,6 +21,7 @@ class Progress:
     done: int = 0
     total: int = 0
     calls: int = 0  # every try counts
+    app_calls: int = 0  # the part of `calls` that went to apps whose model calls are not seen
     under_way: int = 0
     behind_others: int = 0  # calls that another run is making
     cached: int = 0  # cells of the first matrix whose reply was stored, and replayed calls
@@ -83,7 +84,7 @@ class Progress:
     def line(self) -> str:
         if self.stopping and self.under_way:
             waiting = f"Stopping: waiting for {counted(self.under_way, 'call')} under way"
-            return f"{waiting}, which a second stop abandons · {self}"
+            return f"{waiting}. Stop again to quit now · {self}"
         if self.step == "Running" and not (self.total or self.planned):
             return "Looking for stored replies"
         return f"{self.step} {self.done:,} of {self.total:,}{self._time_left()} · {self}"
@@ -115,7 +116,7 @@ class Progress:
     def __str__(self) -> str:
         parts = [
             counted(self.calls, "call"),
-            f"{self.cached:,} cached",
+            f"{self.cached:,} reused",
             counted(self.errors, "error"),
         ]
         if self.spent:

@@ -75,7 +75,7 @@ def left_in_store(suite: Suite, database: Database) -> list[Annotation]:
 def move_to_file(suite: Suite, database: Database) -> int:
     """Add the stored ratings that the suite's file lacks, and return how many they were."""
     if suite.ratings is None:
-        raise suite._place.error("it names no file for them. Add `ratings: ratings.jsonl`.")
+        raise suite._place.error("the suite names no ratings file. Add `ratings: ratings.jsonl`.")
     filed = read_ratings(suite.ratings)
     everything = _with_earlier_notes([*filed, *left_in_store(suite, database)], suite, database)
     as_filed = {(rating.item, rating.rater): rating for rating in filed}

@@ -49,7 +49,7 @@ class ServedModels:
             if earlier := _replaced(names):
                 self._replaced |= dict.fromkeys(earlier, max(by_id))
                 self.notes.append(
-                    f"{model} has moved on from {listed(earlier)}, so the older replies were "
+                    f"{model} is no longer served by {listed(earlier)}, so the older replies were "
                     "sampled again."
                 )
                 found = True

@@ -232,7 +232,7 @@ class Spending:
     def _note_one_at_a_time(self, backend: Backend[RequestT], request: RequestT) -> None:
         if backend.callee not in self._notes:
             self._notes[backend.callee] = (
-                f"Calls to {backend.label} went one at a time, since a single one could pass the "
+                f"Calls to {backend.label} went one at a time, since a single one could exceed the "
                 f"cost cap. {backend.why_unlimited(request)}"
             )
 

@@ -154,7 +154,7 @@ class Addressed(Provider):
             )
         if not (self.key.isascii() and self.key.isprintable()):
             raise InputError(
-                f"{self._key_env} holds a character that no key has. Copy the key again."
+                f"{self._key_env} holds a character that no API key has. Copy the key again."
             )
 
     @property

@@ -45,9 +45,36 @@ def _as_count(value: object) -> int:
 
 
 class Provider(Backend[Request]):
-    """Calls one model. Making one is cheap: SDKs and weights load in `open`.
+    """The base class of a provider, which calls the models of one service.
 
-    A `remote` one takes `base_url`, `api_key_env` and `headers`.
+    Subclass it and write `complete`. Prompt Workbench does the storing, the retries and the rate
+    limits. Keep the constructor cheap, and load SDKs or weights in `open`.
+
+    Args:
+        model: The model that the suite names.
+
+    Attributes:
+        model: The model to call. It has a `name`, a `base_url` and an `api_key_env`.
+        remote: Set it to True for a service on the network. The model then takes `base_url`,
+            `api_key_env` and `headers`, and a timeout is retried.
+        takes_files: Set it to True if you send each message's `attachments`.
+        reusable: Set it to False if a later run must not reuse stored replies.
+        chats: Whether a suite may name it as a model. It is False for embeddings.
+        supports_dask: Whether a Dask worker can make its calls.
+        states_cost: Whether each reply states its cost, so that a cost cap needs no `price`.
+        reports_own_cost: Whether only its replies can say what it costs, as for an app.
+        applies_own_timeout: Whether it enforces the time limit itself.
+        at_once: How many calls it starts with at once.
+        most_at_once: How far that number may rise.
+        needs: The environment variables that it needs when the model has no `base_url`.
+        extra: The extra of Prompt Workbench that has the packages that it imports.
+
+    Example:
+        from workbench.plugin import Provider
+
+        class Shout(Provider):
+            async def complete(self, request):
+                return wb.Reply(request.messages[-1].content.upper())
     """
 
     chats = True  # whether a suite may name it as a model
@@ -116,7 +143,11 @@ class Provider(Backend[Request]):
         return None
 
     def deterministic(self, params: Mapping[str, object]) -> bool:
-        """Whether a request always gets the same answer. On a hosted model it never does."""
+        """Tell whether a request always gets the same reply, so the gate need not sample again.
+
+        Args:
+            params: A variant's params.
+        """
         return False
 
     def quote(self, input_tokens: float, output_tokens: float, cached: float = 0) -> float | None:
@@ -159,7 +190,7 @@ class Provider(Backend[Request]):
             return "The service reads a file or a tool's results, whose size is not known."
         if token_limit(self.sent_params(request.params)) is None:
             return "Set `max_tokens` to limit what a call can cost."
-        return "Its thinking or its replies may run past `max_tokens`."
+        return "This model may bill more output than `max_tokens`, as for its thinking."
 
     def cost_of(self, reply: Reply) -> float | None:
         return self.model.priced(reply).cost
@@ -194,7 +225,11 @@ class Provider(Backend[Request]):
         return cost
 
     def check_params(self, params: Mapping[str, object]) -> None:
-        """Raise InputError if the params cannot be sent."""
+        """Check the params before any call, and raise `wb.InputError` if they cannot be sent.
+
+        Args:
+            params: A variant's params.
+        """
 
     def check_file(self, file: Attachment) -> None:
         """Raise InputError if the file cannot be sent."""
@@ -203,4 +238,11 @@ class Provider(Backend[Request]):
 
     @abstractmethod
     async def complete(self, request: Request) -> Reply:
-        """Make one attempt. Raises CallError if it fails."""
+        """Make one try of a call, and give the reply.
+
+        Args:
+            request: The messages and the params to send.
+
+        Raises:
+            CallError: The call failed. Raise a `TransientError` to have it tried again.
+        """

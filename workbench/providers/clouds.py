@@ -176,7 +176,7 @@ class _Claude(_Cloud, AnthropicMessages):
         super().check_params(params)
         if not re.search("claude|^arn:", self.model.name):
             raise InputError(
-                f"{self.model.provider}: takes Anthropic's models. For another, write "
+                f"`{self.model.provider}:` takes only Anthropic's models. For another, write "
                 "openai-chat:NAME, with the cloud's OpenAI-compatible address as `base_url`."
             )
 

@@ -219,7 +219,8 @@ class HttpProvider(Addressed):
         try:
             return self._read_and_price(data, schema, batched)
         except (LookupError, TypeError, AttributeError):
-            message = f"the server's answer is not this API's: {quote(self.scrub(str(data)), 200)}."
+            shown = quote(self.scrub(str(data)), 200)
+            message = f"the server's answer is not in this API's format: {shown}."
             if isinstance(data, dict) and data.get("usage"):  # so another try would be billed too
                 raise CallError(message, possibly_billed=True) from None
             raise TransientError(f"{message} Check `base_url`.") from None

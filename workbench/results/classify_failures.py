@@ -57,7 +57,7 @@ async def classify(
     if not judge_errors:
         return classed, []
     failures = counted(len(judge_errors), "failure")
-    return classed, [f"{failures} could not be classed: {judge_errors[0]}"]
+    return classed, [f"{failures} could not be classified: {judge_errors[0]}"]
 
 
 def _task_text(classes: Mapping[str, str]) -> str:

@@ -16,7 +16,7 @@ from workbench.results.run import Run, for_report, run_of
 from workbench.results.selection import part_of
 from workbench.suite.suite import Names, Suite, SuiteLike, as_suite
 
-ONLY_FAILED = "These are only the cases that had failed, so the figures are not the suite's."
+ONLY_FAILED = "Only the cases that had failed were run, so these are not the suite's pass rates."
 
 
 def run(
@@ -30,14 +30,33 @@ def run(
     failed: bool = False,
     **options: Unpack[CallOptions],
 ) -> Run:
-    """Run every variant on every case, calling models only for replies that are not stored.
+    """Run every variant on every case, and grade the answers.
 
-    `variants`, `tags`, `split` (dev, holdout or all), `limit`, `cases` (ids) and `failed` (those
-    that failed or had an error when they last ran) choose a part of the suite.
+    A reply that is in the store is reused, so you pay only for new calls. It also works inside
+    Jupyter.
 
-    The options are `store`, `concurrency`, `repeats`, `fresh`, `max_cost`, `retries`, `timeout`,
-    `batch`, `dask` and `progress`. Bad input raises InputError before any call. An interrupt, or
-    the cap, gives an incomplete Run.
+    Args:
+        suite: A `Suite`, or the path of a suite's folder or YAML file.
+        variants: Run only this variant, or these variants.
+        tags: Run only the cases that have this tag, or any of these tags.
+        split: Which cases to run: `dev` (all but the holdout), `holdout` or `all`.
+        limit: Run at most this many cases. You get the same ones each time, and a higher limit only
+            adds more.
+        cases: Run only the cases with these ids.
+        failed: Run only the cases that failed or had an error when they last ran.
+        **options: How to call models: `store`, `max_cost` and the other call options.
+
+    Returns:
+        A `Run`. After an interrupt, or at the cost cap, its `complete` is False.
+
+    Raises:
+        InputError: The suite or an option cannot be used, a key is missing or refused, or `failed`
+            finds no case to run.
+
+    Example:
+        run = wb.run("my-suite", max_cost=1)
+        print(run.winner)
+        print(run.summary[["pass_rate", "regressed", "fixed"]])
     """
     suite = as_suite(suite)
     settings = settings_in(suite.folder, options)
@@ -66,7 +85,34 @@ async def arun(
     failed: bool = False,
     **options: Unpack[CallOptions],
 ) -> Run:
-    """`run` on the caller's event loop. If it is cancelled, the replies that arrived are stored."""
+    """Do what `run` does, on your own event loop.
+
+    If you cancel it, the replies that have arrived stay in the store.
+
+    Args:
+        suite: A `Suite`, or the path of a suite's folder or YAML file.
+        variants: Run only this variant, or these variants.
+        tags: Run only the cases that have this tag, or any of these tags.
+        split: Which cases to run: `dev` (all but the holdout), `holdout` or `all`.
+        limit: Run at most this many cases. You get the same ones each time, and a higher limit only
+            adds more.
+        cases: Run only the cases with these ids.
+        failed: Run only the cases that failed or had an error when they last ran.
+        **options: How to call models: `store`, `max_cost` and the other call options.
+
+    Returns:
+        A `Run`. At the cost cap, its `complete` is False.
+
+    Raises:
+        InputError: The suite or an option cannot be used, a key is missing or refused, or `failed`
+            finds no case to run.
+
+    Example:
+        import asyncio
+
+        run = asyncio.run(wb.arun("my-suite"))
+        print(run.winner)
+    """
     suite = as_suite(suite)
     settings = settings_in(suite.folder, options)
     chosen = part_of(
@@ -84,7 +130,23 @@ async def arun(
 
 
 def load_run(path: str | Path) -> Run:
-    """A Run from a file that `run.save` wrote. That is data: none of it is run as code."""
+    """Open a run that `run.save` wrote.
+
+    You need no suite, store or key. Loading runs no code from the file.
+
+    Args:
+        path: The JSON file.
+
+    Returns:
+        The `Run`. Its variants cannot be called again.
+
+    Raises:
+        InputError: The file is not a saved run, is damaged, or is from a later release.
+
+    Example:
+        wb.run("my-suite").save("run.json")
+        print(wb.load_run("run.json").summary)
+    """
     from workbench.results.saved_run import read_run
 
     saved = read_run(Path(path).expanduser())

@@ -10,7 +10,21 @@ from workbench.util.stats import ALPHA, cases_to_settle, holm, mcnemar
 
 
 class Lead(NamedTuple):
-    """The winner against the rival that it is least sure to beat."""
+    """Whether the winner's lead could be chance. You get one from `run.lead`.
+
+    Attributes:
+        over: The variant that the winner is least sure to beat.
+        p_value: The p-value of the lead over that variant, by McNemar's test. It is adjusted for
+            comparing every pair of variants, by Holm's method.
+        significant: Whether the winner is ahead with a p-value under 0.05.
+        cases_needed: About how many cases in all would make a lead like this significant. It is
+            None if the lead is significant already, or if there is no estimate.
+
+    Example:
+        lead = wb.run("my-suite").lead
+        if lead and not lead.significant:
+            print(f"The lead over {lead.over} could be chance.")
+    """
 
     over: str
     p_value: float  # Holm-adjusted over every pair of variants, since the winner was not preset

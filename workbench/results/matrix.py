@@ -326,7 +326,9 @@ def pick_winner(totals: dict[str, Totals]) -> tuple[str | None, str]:
     leader = max(ranks, key=lambda name: ranks[name])
     for name, rival in totals.items():
         if name != leader and _could_catch_up(rival, totals[leader]):
-            cause = "pending cells" if totals[leader].pending or rival.pending else "errors"
+            cause = (
+                "cells that have not run" if totals[leader].pending or rival.pending else "errors"
+            )
             return None, f"{cause} could change the order"
     tied = [name for name in ranks if name != leader and ranks[name] == ranks[leader]]
     if tied:

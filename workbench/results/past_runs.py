@@ -25,7 +25,7 @@ from workbench.util.values import Json, digest
 def record(job: Job, run: Run, verdict: str | None = None, holdout: Json | None = None) -> Run:
     """Keep a run. If the store cannot take it, the Run says so and is otherwise whole."""
     suite = run.suite
-    spending = run._usage._asdict()
+    spending = run._usage.to_stored()
     del spending["notes"]
     about = {
         "commit": commit_of("HEAD", suite.folder),

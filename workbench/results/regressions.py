@@ -23,7 +23,7 @@ class ChangeCheck(NamedTuple):
 
 _ANSWERS = {"pass": "Ship", "blocked": "Do not ship", "inconclusive": "Cannot tell whether to ship"}
 _MOST_SERIOUS_FIRST = ("regressed", "drifted", "unconfirmed", "unstable")
-_UNCHECKED = ChangeCheck("unconfirmed", "A noisy model can flip by chance; the gate would check.")
+_UNCHECKED = ChangeCheck("unconfirmed", "This could be chance. The gate samples it again to check.")
 
 
 class Break(NamedTuple):

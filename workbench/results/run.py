@@ -61,7 +61,20 @@ def _new_id() -> str:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Run:
-    """The graded cells of one run. In a notebook it shows as a heatmap."""
+    """The results of one run: every variant's answer to every case, with its grade.
+
+    You get one from `wb.run`. In a notebook it shows as a heatmap.
+
+    Attributes:
+        suite: The suite, with only the variants and cases that ran.
+        run_id: The id under which `wb.history` lists this run.
+
+    Example:
+        run = wb.run("my-suite")
+        failures = run.cells[run.cells.status == "fail"]
+        print(failures[["variant", "case_id", "output", "reason"]])
+        print(run.diff("v1", "v2"))
+    """
 
     suite: Suite
     _cells: Sequence[Cell]
@@ -88,118 +101,258 @@ class Run:
 
     @property
     def calls(self) -> int:
-        """The requests made."""
+        """How many calls this run made, including judges' calls and retries.
+
+        A reply that is reused from the store is not a call. For an app, the calls that it makes to
+        models are counted, if it takes `ask` or its calls are captured. For any other app, such as
+        an HTTP service, each call to the app counts as one.
+        """
         return self._usage.calls
 
     @property
     def cached(self) -> int:
-        """The cells that came from the store."""
+        """How many samples reused a reply from the store, and so needed no call for it.
+
+        Each model call of a captured app that was answered from the store also counts as one.
+        """
         return self._usage.cached
 
     @property
     def cost(self) -> float | None:
-        """The dollars that this run spent, or None if that is unknown."""
+        """The dollars that this run spent, including on judges. Reused replies cost nothing.
+
+        It is None if the price of any call is unknown.
+        """
         return self._usage.cost
 
     @property
     def judge_calls(self) -> int:
-        """The judges' part of `calls`."""
+        """How many of `calls` went to judges."""
         return self._usage.judge_calls
 
     @property
     def judge_cost(self) -> float | None:
-        """The judges' part of `cost`."""
+        """How much of `cost` went to judges. It is None if a judge's price is unknown."""
         return self._usage.judge_cost
 
     @property
     def possibly_billed(self) -> float:
-        """The part of `cost` for calls that got no answer, each at the most that it could cost."""
+        """How much of `cost` is for calls that got no reply, but that may have been billed.
+
+        A call that timed out is one example. Each is counted as if its reply reached the token
+        limit.
+        """
         return self._usage.possibly_billed
 
     @cached_property
     def cells(self) -> DataFrame:
-        """A row for each variant, case and repeat."""
+        """A DataFrame with a row for each sample: one variant, on one case, in one repeat.
+
+        A value that is unknown or does not apply is missing. The columns are:
+
+        - `variant`, `case_id`, `repeat`: which sample this is. Repeats count from 0.
+        - `status`: `pass`, `fail`, `error`, `ungraded` (no grader gave a verdict) or `pending` (the
+          run stopped first).
+        - `score`: the weighted mean of the graders' scores, from 0 to 1.
+        - `reason`: why the sample has that status.
+        - `output`: the variant's answer, without its thinking.
+        - `answer`: the part of `output` that the graders read, after `extract`.
+        - `input`, `expected`, `tags`: from the case.
+        - `latency_ms`: how long the answer took, in milliseconds.
+        - `first_token_ms`: how long an app that streams took to start its answer.
+        - `input_tokens`, `output_tokens`: the tokens that the model read and wrote.
+        - `cached_tokens`: the input tokens that came from the provider's prompt cache.
+        - `cost`: what the answer cost in dollars, even if an earlier run paid for it.
+        - `model`: the model that answered, as the service named it.
+        - `cached`: whether the answer was reused from the store.
+        - `finish`: why the reply ended: `complete`, `tool_call`, `truncated` or `refusal`.
+        - `tool_calls`: the tools that were called, each with its `name` and `arguments`.
+        - `judge_status`, `judge_cost`: the worst status that a judge gave, and the judges' cost.
+        - `human_status`: the status that people's ratings gave.
+        - `failure_class`: the kind of failure, such as `format`. A failure mode that a person gave
+          comes first.
+        - `failure_confidence`: how sure that class is, from 0 to 1. It is 1 if a rule or a person
+          decided.
+        - `thinking`: the model's reasoning.
+        - `details`: the extra data that each grader returned, by grader.
+        - `metrics`: the numbers that the graders measured, by name.
+        - `data`: what an app returned besides its answer.
+        - `age_seconds`: how old an app's answer is, if it was reused.
+        - `note`, `failure_label`: the notes and the failure mode that people gave this answer.
+        - `printed`: what your code printed while it answered and graded.
+        """
         return cell_frames.cells(self._matrix)
 
     @cached_property
     def summary(self) -> DataFrame:
-        """A row for each variant, indexed by its name."""
+        """A DataFrame with a row for each variant, indexed by the variant's name.
+
+        The columns are:
+
+        - `cases`: how many cases the variant has in this run.
+        - `passed`, `failed`, `errors`, `ungraded`, `pending`: how many samples have each status.
+        - `pass_rate`: `passed / (passed + failed)`. Errors are left out.
+        - `pass_rate_low`, `pass_rate_high`: the ends of the pass rate's 95% interval.
+        - `mean_score`: the mean of the samples' scores.
+        - `cost`: what all of its answers cost in dollars, even if an earlier run paid for them.
+        - `latency_ms`: the mean time for an answer, in milliseconds.
+        - `regressed`: how many cases pass on the baseline and fail on this variant.
+        - `fixed`: how many cases fail on the baseline and pass on this variant.
+        - `macro_f1`: the mean F1 of the labels. It is there only if a grader classifies.
+
+        A sweep adds the column `prompt`, and a column for each setting that it varies.
+        """
         return cell_frames.summary(self._figures, self.suite.variants)
 
     @cached_property
     def matrix(self) -> DataFrame:
-        """The statuses, with cases down and variants across. Of repeats, the majority decides."""
+        """A DataFrame of statuses, with a row for each `case_id` and a column for each variant.
+
+        With repeats, a cell passes when more than half of its samples pass.
+        """
         return cell_frames.statuses(self._matrix)
 
     @cached_property
     def grades(self) -> DataFrame:
-        """A row for each cell and grader."""
+        """A DataFrame with a row for each grader's result on each sample.
+
+        A call that failed is an error for each of its graders. The columns are:
+
+        - `variant`, `case_id`, `repeat`: which sample was graded.
+        - `grader`: the grader's name.
+        - `status`, `score`, `reason`: this grader's verdict, its score from 0 to 1, and why.
+        - `details`, `metrics`: the extra data and the numbers that the grader returned.
+        - `weight`: how much the grader counts in the sample's score.
+        """
         return figure_frames.grades(self._matrix)
 
     @cached_property
     def spans(self) -> DataFrame:
-        """A row for each model call, tool call and step, with its parent, time, tokens and cost."""
+        """A DataFrame with a row for each model call, tool call and step behind the answers.
+
+        The columns are:
+
+        - `variant`, `case_id`, `repeat`: which sample the span belongs to.
+        - `span_id`, `parent_id`: the span's id, and the id of the span that contains it.
+        - `kind`: `model`, `tool` or `step`.
+        - `name`: the name of the model, the tool or the step.
+        - `latency_ms`: how long the span took, in milliseconds.
+        - `input_tokens`, `output_tokens`, `cost`: what the span itself used, without the spans
+          inside it.
+        """
         return spans(self._cells, self.suite)
 
     @cached_property
     def cases(self) -> DataFrame:
-        """A row for each case with all of its fields, to join on `case_id`."""
+        """A DataFrame with a row for each case, which you can join to the others on `case_id`.
+
+        Its columns are `case_id`, `split`, `priority` and `tags`, and then every field of your
+        cases.
+        """
         return figure_frames.cases(self._matrix)
 
     @cached_property
     def metrics(self) -> DataFrame:
-        """Each variant's metrics, with 95% intervals: its graders', latency, tokens and cost."""
+        """A DataFrame with a row for each metric of each variant.
+
+        The metrics are those that the graders measure, and latency, tokens and cost. The columns
+        are:
+
+        - `variant`, `metric`: whose metric this is, and its name.
+        - `mean`: its value. For a percentile such as `latency_p95`, this is the percentile.
+        - `low`, `high`: the ends of its 95% interval.
+        - `cases`: how many cases gave a value.
+        - `errors`: how many of the variant's samples ended in an error.
+        """
         return figure_frames.metrics(self._figures)
 
     def by_class(self, grader: str | None = None) -> DataFrame:
-        """Precision, recall and F1 of each expected label, by a `label` or `choice` grader."""
+        """Give a DataFrame of how well each variant recognises each label.
+
+        The columns are `variant`, `label`, `precision`, `recall` and `f1`. `support` counts the
+        samples that expect the label, and `errors` the variant's samples that ended in an error.
+
+        Args:
+            grader: The name of a `label`, `choice` or `set` grader. By default, the first one.
+        """
         classes = figure_frames.classes_of(self._figures, self.suite, grader)
         return figure_frames.by_class(self._matrix, classes)
 
     def confusion(self, grader: str | None = None) -> DataFrame:
-        """How often each expected label got each answer, or "no answer"."""
+        """Give a DataFrame of how often each expected label got each predicted label.
+
+        The columns are `variant`, `expected`, `predicted` and `count`. `predicted` is "no answer"
+        where no label could be read. `errors` counts the variant's samples that ended in an error.
+
+        Args:
+            grader: The name of a `label` or `choice` grader. By default, the first one.
+        """
         classes = figure_frames.single_label_classes(self._figures, self.suite, grader)
         return figure_frames.confusion(self._matrix, classes)
 
     def by_field(self) -> DataFrame:
-        """How often each field of a `fields` grader is right, and how often it is missing."""
+        """Give a DataFrame of how each variant does on each field of a `fields` grader.
+
+        Besides `variant` and `field`, the columns are:
+
+        - `accuracy`: the share of the field's values that are right.
+        - `missing`: how many of its values the answers left out.
+        - `cases`: how many cases were graded on the field.
+        - `errors`: how many of the variant's samples ended in an error.
+        """
         return figure_frames.by_field(self._figures, self.suite)
 
     def by_grader(self) -> DataFrame:
-        """Each variant's pass rate and mean score with each grader."""
+        """Give a DataFrame of how each variant does with each grader.
+
+        The columns are `variant`, `grader`, `pass_rate` and `mean_score`. `cases` counts the cases
+        that the grader passed or failed, and `errors` the samples that it could not grade.
+        """
         return figure_frames.by_grader(self._figures)
 
     def by(self, column: str) -> DataFrame:
-        """The pass rate for each value of a case field, or of `tags`.
+        """Give a DataFrame of each variant's pass rate on each slice of the cases.
 
-        `worse` marks a slice that got worse while the total did not, or that carries a fall in it.
+        A slice is the cases that share one value of a field. Besides `variant` and that field, the
+        columns are:
+
+        - `pass_rate`, `low`, `high`: the pass rate on the slice, and the ends of its 95% interval.
+        - `cases`, `errors`: how many of its cases were graded, and how many errors it had.
+        - `worse`: True if the slice is worse than on the baseline while the total is not. It is
+          also True if the total fell and this slice accounts for most of the drop.
+
+        Args:
+            column: The field to slice by, such as `language` or `tags`.
         """
         return figure_frames.by_column(self._figures, str(column))
 
     @property
     def winner(self) -> str | None:
-        """The variant with the highest pass rate, then the highest mean score.
+        """The name of the variant with the highest pass rate. The mean score breaks a tie.
 
-        There is none on a tie, or while errors could change it.
+        It is None if variants tie on both, or if cells without a result could change the order.
         """
         return self._matrix.winner
 
     @cached_property
     def lead(self) -> Lead | None:
-        """Whether the winner's lead is more than noise: `over`, `p_value`, `significant`, and the
-        `cases_needed` to settle it."""
+        """Whether the winner's lead could be chance. None without a winner and a second variant."""
         return winners_lead(self._matrix)
 
     @property
     def complete(self) -> bool:
-        """False if an error, an interrupt or a limit left cells without a result."""
+        """False if an error, an interrupt or a limit left any cell without a result."""
         unresolved = any(totals.unresolved for totals in self._matrix.totals.values())
         return self._usage.stopped is None and not unresolved
 
     def regrade(self, graders: object) -> Run:
-        """A new Run of the same replies, with these graders in place of the suite's.
+        """Grade the same answers with other graders, and give a new `Run`.
 
-        A case's by_name graders still apply. The model under test is not called.
+        The variants are not called again, but a judge among the graders is. A case's own graders
+        still apply.
+
+        Args:
+            graders: The graders to use in place of the suite's, written as in a suite.
         """
         context = context_of(self.suite)
         suite = altered(self.suite, graders=read_graders(graders, Place(path="graders"), context))
@@ -212,7 +365,11 @@ class Run:
         return wait_for(grade, self._settings.model_copy(update={"fresh": False}))
 
     def classify(self) -> Run:
-        """A new Run in which the suite's judge has classed the failures that no rule decides."""
+        """Have the suite's judge sort failures into classes, and give a new `Run`.
+
+        The judge sees only the failures that no rule has classified. The result is in the
+        `failure_class` column of `cells`.
+        """
         needed_judge(self.suite)
 
         async def work(job: Job) -> Run:
@@ -224,14 +381,26 @@ class Run:
         return wait_for(work, self._settings.model_copy(update={"max_cost": budget}))
 
     def diff(self, baseline: str | None = None, candidate: str | None = None) -> DataFrame:
-        """A row for each case that regressed or was fixed, with both outputs.
+        """Give a DataFrame of the cases that regressed or were fixed, regressions first.
 
-        The defaults are the suite's baseline and the last other variant.
+        `change` is `regressed` or `fixed`, and `case_id`, `input` and `expected` describe the case.
+        `baseline_status`, `baseline_output` and `baseline_reason` give the baseline's result. Three
+        `candidate_` columns give the candidate's.
+
+        Args:
+            baseline: The variant to compare with. By default, the suite's baseline.
+            candidate: The variant to check. By default, the last one that is not the baseline.
         """
         return cell_frames.diff(self._matrix, *pair_of(self.suite, baseline, candidate))
 
     def transcript(self, variant: str, case_id: str, repeat: int = 0) -> Transcript:
-        """A cell's whole conversation: its `messages`, `tool_calls`, `output` and `data`."""
+        """Give the whole conversation behind one answer, with its tool calls.
+
+        Args:
+            variant: The variant's name.
+            case_id: The case's id.
+            repeat: Which sample to give, counting from 0.
+        """
         column = self._matrix.case_results[self.suite.variant(variant).name]
         case_id = str(case_id)
         if case_id not in column:
@@ -245,17 +414,33 @@ class Run:
         return transcript
 
     def reliability(self) -> DataFrame:
-        """The chance that k tries of a case all pass, and that any does, by variant and `k`."""
+        """Give a DataFrame of how reliably each variant passes. Run with `repeats` first.
+
+        Besides `variant`, the columns are:
+
+        - `k`: a number of tries, from 1 up to the repeats.
+        - `pass_all`: the chance that all of k tries of a case pass (pass^k).
+        - `pass_any`: the chance that at least one of k tries passes (pass@k).
+        - `cases`: how many cases have at least k graded samples.
+        """
         return cell_frames.reliability(self._matrix)
 
     def export(self, path: str | Path) -> None:
-        """Write `cells` as CSV, JSONL or XLSX, by the path's ending."""
+        """Write the rows of `cells` to a file, as `workbench run --out` does.
+
+        Args:
+            path: The file to write. Its name must end in `.csv`, `.jsonl` or `.xlsx`.
+        """
         check_output(self.suite, Path(path))
         rows = [cell.row(self.suite.failure_classes) for cell in self._cells]
         export_rows(rows, Path(path))
 
     def save(self, path: str | Path) -> None:
-        """Write the whole run as one JSON file, which `wb.load_run` opens anywhere."""
+        """Write the whole run to one JSON file, which `wb.load_run` opens on any machine.
+
+        Args:
+            path: The file to write.
+        """
         from workbench.results.saved_run import Contents, write_run
 
         file = Path(path).expanduser()
@@ -270,16 +455,33 @@ class Run:
         write_run(file, contents)
 
     def export_log(self, path: str | Path) -> None:
-        """Append the cells to a debug log."""
+        """Append a line for each finished sample to a debug log, in the format of `wb.Log`.
+
+        Args:
+            path: The log's JSONL file.
+        """
         finished = (cell for cell in self._cells if cell.status != "pending")
         append_cells(self.suite, finished, Path(path))
 
     def archive_failures(self, folder: str | Path) -> dict[str, Path]:
-        """Append the failures to a debug log for each class, and return those files."""
+        """Append the failures to debug logs, with one file for each class of failure.
+
+        Args:
+            folder: The folder for the logs.
+
+        Returns:
+            Each class's file, by the name of the class.
+        """
         return archive_failures(self.suite, self._matrix, Path(folder))
 
     def chart(self, kind: str = "pass_rate") -> Figure:
-        """A plotly figure: `pass_rate`, `tags`, `cost`, `frontier`, `failures` or `confusion`."""
+        """Draw the results as a plotly figure.
+
+        Args:
+            kind: What to draw: `pass_rate`, `tags` (the pass rate by tag), `cost` (the pass rate by
+                cost), `frontier` (by cost and by time), `failures` (by failure mode) or
+                `confusion`.
+        """
         from workbench.results.views.charts import CHARTS, confusion
 
         if kind == "confusion":
@@ -289,7 +491,7 @@ class Run:
         return CHARTS[kind](self._matrix)
 
     def to_dict(self) -> Json:
-        """What `workbench run --json` prints."""
+        """Give the totals and metrics as plain data, as `workbench run --json` prints them."""
         return {
             "run_id": self.run_id,
             "calls": self.calls,

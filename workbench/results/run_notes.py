@@ -22,7 +22,10 @@ def notes_on(evaluator: Evaluator) -> Iterator[str]:
         yield from _on_batches(evaluator)
     if unmoved := left_in_store(suite, evaluator.job.database):
         ratings = counted(len(unmoved), "rating")
-        yield f"The store has {ratings} that the suite's file lacks. Run `workbench review move`."
+        yield (
+            f"The store has {ratings} that the suite's ratings file lacks. "
+            "Run `workbench review move`."
+        )
     yield from _on_served_models(evaluator)
     if any(target.multi_step for target in evaluator.targets.values()):
         graded_keys = {grader.of for grader in every_part(suite) if grader.of}
@@ -40,7 +43,7 @@ def _on_batches(evaluator: Evaluator) -> Iterator[str]:
         if model and not batch_api(provider_for(model)):
             yield f"{model} has no batch API, so it is called directly."
         if target.further(evaluator.suite.cases[0]):
-            yield f"In {name}, the calls after a case's first are made directly."
+            yield f"In {name}, only the first call of each case is batched."
 
 
 def _on_served_models(evaluator: Evaluator) -> Iterator[str]:

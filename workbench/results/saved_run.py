@@ -135,7 +135,7 @@ def write_run(path: Path, run: Contents) -> None:
         "failure_classes": dict(suite.failure_classes),
         "has_holdout": any(case.split == "holdout" and not case.retired for case in all_cases),
         "variants": {name: _variant_data(variant) for name, variant in suite.variants.items()},
-        "usage": run.usage._asdict(),
+        "usage": run.usage.to_stored(),
         "gate": run.gate_notes and _gate_data(run.gate_notes),
         "cases": [encode_case(case) for case in suite.cases],
         "cells": [encode_cell(cell, by_id=False) for cell in run.cells],
@@ -143,7 +143,10 @@ def write_run(path: Path, run: Contents) -> None:
     }
     text = json.dumps(data, default=as_text, separators=(",", ":"))
     if len(text) > LARGEST_FILE:
-        raise InputError(f"this run takes over {LARGEST_FILE // 2**20} MB. Save a part of it.")
+        raise InputError(
+            f"this run takes over {LARGEST_FILE // 2**20} MB, which is the limit of a saved run. "
+            "Run fewer variants or cases, and save that."
+        )
     write_output(path, text)
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from workbench.core.prices import total_cost
 from workbench.engine.job import Job
 from workbench.util.formatting import counted, dollars
+from workbench.util.values import Json
 
 
 class Usage(NamedTuple):
@@ -24,6 +25,7 @@ class Usage(NamedTuple):
     notes: Sequence[str] = ()  # on how it was made
     known_cost: float = 0.0  # of the calls whose price is known
     is_guess: bool = False  # an unanswered call had no token limit, and may have cost more
+    app_calls: int | None = None  # the apps' part of `calls`; a stored run does not keep it
 
     def plus(self, job: Job) -> Usage:
         """Add what a job has done so far. Any thread may ask."""
@@ -42,14 +44,39 @@ class Usage(NamedTuple):
             notes=list(dict.fromkeys(notes)),
             known_cost=round(self.known_cost + progress.spent, 10),
             is_guess=self.is_guess or progress.is_guess,
+            app_calls=self._app_calls_plus(progress.app_calls),
         )
 
+    def to_stored(self) -> Json:
+        """Give the fields that a stored or saved run keeps."""
+        fields = self._asdict()
+        del fields["app_calls"]
+        return fields
+
+    def _app_calls_plus(self, more: int) -> int | None:
+        if self.app_calls is not None:
+            return self.app_calls + more
+        return None if self.calls else more
+
     def __str__(self) -> str:
-        text = f"{counted(self.calls, 'call')} · {self.cached:,} cached · cost {self._cost_text()}"
+        reused = f"{self.cached:,} reused from the store"
+        text = f"{self._calls_text()} · {reused} · cost {self._cost_text()}"
         if self.judge_calls:
             calls = counted(self.judge_calls, "call")
             text += f" · of which judging: {calls}, cost {dollars(self.judge_cost)}"
         return text
+
+    def _calls_text(self) -> str:
+        """Count the calls, and say whether they went to models or to apps."""
+        calls = counted(self.calls, "call")
+        if not self.calls or self.app_calls is None:
+            return calls
+        if not self.app_calls:
+            return f"{calls} to models"
+        to_apps = "to apps (not counting any that the apps make)"
+        if self.app_calls == self.calls:
+            return f"{calls} {to_apps}"
+        return f"{calls}: {self.calls - self.app_calls:,} to models, {self.app_calls:,} {to_apps}"
 
     def _cost_text(self) -> str:
         if self.cost is None and self.known_cost:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 from urllib.parse import SplitResult, urlsplit
 
-from pydantic import PositiveFloat
+from pydantic import Field, PositiveFloat
 
 from workbench.backends.keys import variables_in
 from workbench.core.errors import InputError, Place, suggest
@@ -44,15 +44,63 @@ _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)  # a "token" of HTTP
 
 
 class ModelKeys(Options):
-    """The keys of a model that is written as a mapping."""
+    """A model with its address, key, price or rate limits.
 
-    id: Any
-    base_url: str | None = None
-    api_key_env: str | None = None
-    headers: dict[str, str] | None = None
-    price: object = None
-    requests_per_minute: PositiveFloat | None = None
-    tokens_per_minute: PositiveFloat | None = None
+    Wherever a suite names a model, you can write these keys in place of the plain name.
+    """
+
+    id: Any = Field(
+        description=(
+            "Which model to call: `provider:NAME`, `local` for the embedded model, or "
+            "`file.py:function` for your own Python function."
+        ),
+        examples=["openai-chat:my-model"],
+    )
+    base_url: str | None = Field(
+        default=None,
+        description=(
+            "The address of the server, if it is not the provider's own. An OpenAI-compatible "
+            "address usually ends in `/v1`, and an Anthropic one does not."
+        ),
+        examples=["http://127.0.0.1:8080/v1"],
+    )
+    api_key_env: str | None = Field(
+        default=None,
+        description=(
+            "The name of the environment variable that holds the API key. Without it, the "
+            "provider's own service gets the usual key, and any other `base_url` gets none."
+        ),
+        examples=["MY_KEY"],
+    )
+    headers: dict[str, str] | None = Field(
+        default=None,
+        description=(
+            "HTTP headers to send with each call. `${NAME}` in a value is read from the shell or "
+            "from a `.env` file."
+        ),
+        examples=[{"X-Team": "search", "X-Gateway-Key": "${GATEWAY_KEY}"}],
+    )
+    price: object = Field(
+        default=None,
+        description=(
+            "What the model costs, in dollars per million tokens. By default, the vendor's list "
+            "price is used if it is known."
+        ),
+        examples=[{"input": 2.5, "cached_input": 0.625, "output": 15}],
+    )
+    requests_per_minute: PositiveFloat | None = Field(
+        default=None,
+        description="Your rate limit in requests. Calls are spaced out to stay under it.",
+        examples=[500],
+    )
+    tokens_per_minute: PositiveFloat | None = Field(
+        default=None,
+        description=(
+            "Your rate limit in tokens, counting both input and output. Calls are spaced out to "
+            "stay under it."
+        ),
+        examples=[200000],
+    )
 
 
 def build_model(raw: object, place: Place, functions: FunctionLoader) -> Model:

@@ -243,7 +243,7 @@ def test_a_dev_winner_is_not_taken_for_the_one_to_ship(
     assert text.index(answer) < text.index(f"highest pass rate on the dev cases, 100%, {standing}")
     assert "★" not in text + repr(run)
     assert GOLD not in run.chart().to_json()
-    assert "That is on the dev cases alone" in repr(wb.run(suite))
+    assert "The holdout cases were left out" in repr(wb.run(suite))
 
 
 def test_an_outage_is_no_yesterdays_figure(write_suite, service):

@@ -57,7 +57,7 @@ def alerts_between(
     cost = _mean_cost(new_cells)
     if old_cost and cost and round(cost / old_cost, 9) > 1 + COST_RISE:
         rise = f"rose from {dollars(old_cost)} to {dollars(cost)}"
-        yield NewsItem(f"The cost of a call of {variant} {rise}.", "Cost")
+        yield NewsItem(f"The cost per call of {variant} {rise}.", "Cost")
 
     old_hits = before._matrix.cache_hit_rate(variant)
     hits = after._matrix.cache_hit_rate(variant)

@@ -69,14 +69,14 @@ def story_of(rows: Sequence[Mapping[Any, Any]]) -> Iterator[str]:
 
 def _story_of_variant(name: str, graded: Sequence[Mapping[Any, Any]]) -> str:
     if not graded:
-        return f"{name} has no result on it."
+        return f"{name} has no result on this case."
     verb = "passed" if graded[-1]["status"] == "pass" else "failed"
     changes = [row for row in graded if row["change"]]
     if not changes:
-        return f"{name} has {verb} it in every run."
+        return f"{name} has {verb} this case in every run."
     last = changes[-1]
     edited = f"the {last['edited']}" if last["edited"] else "no prompt, case or grader"
     return (
-        f"{name} has {verb} it since run {last['run_id']}, under version {last['version']}. "
+        f"{name} has {verb} this case since run {last['run_id']}, under version {last['version']}. "
         f"Just before that, {edited} had changed."
     )

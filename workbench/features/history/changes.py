@@ -46,7 +46,7 @@ def _suites_own_variants(about: Json) -> Json:
 def _variant_changes(old_variants: Json, new_variants: Json) -> Iterator[str]:
     for name in old_variants:
         if name not in new_variants:
-            yield f"The variant {name} is gone."
+            yield f"The variant {name} was removed."
     for name, new in new_variants.items():
         if name not in old_variants:
             yield f"The variant {name} is new."

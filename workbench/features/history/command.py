@@ -22,19 +22,40 @@ app = Typer()
 @app.command(rich_help_panel=EVALUATE)
 def history(
     suite: SuitePath,
-    run: Annotated[str | None, Option(metavar="ID", help="Show one run; -1 is the latest.")] = None,
+    run: Annotated[
+        str | None,
+        Option(metavar="ID", help="Show one run, by its id or position. -1 is the latest."),
+    ] = None,
     diff: Annotated[
-        tuple[str, str] | None, Option(metavar="ID ID", help="Compare two runs.")
+        tuple[str, str] | None,
+        Option(metavar="ID ID", help="List the cells that changed between two runs."),
     ] = None,
-    prompt: Annotated[str | None, Option(metavar="VERSION", help="Show a past prompt.")] = None,
+    prompt: Annotated[
+        str | None, Option(metavar="VERSION", help="Print the prompt that had this version.")
+    ] = None,
     rollback: Annotated[
-        str | None, Option(metavar="VERSION", help="Add a past prompt as the newest variant.")
+        str | None,
+        Option(metavar="VERSION", help="Add this past prompt to the suite as a new variant."),
     ] = None,
-    case: Annotated[str | None, Option(metavar="ID", help="Show one case in every run.")] = None,
+    case: Annotated[
+        str | None, Option(metavar="ID", help="Show this case's result in every run.")
+    ] = None,
     store: Store = None,
     json: AsJson = False,
 ) -> None:
-    """Show past runs and each prompt version's scores, or bring an earlier prompt back."""
+    """Show past runs, or bring an earlier prompt back.
+
+    With no flag, it lists the latest runs, each prompt version's scores, and what got worse in the
+    latest run. It makes no calls.
+
+    Examples:
+        workbench history my-suite
+        workbench history my-suite --run -1
+        workbench history my-suite --diff -2 -1
+        workbench history my-suite --case sarcasm
+        workbench history my-suite --prompt 3f9a1c07
+        workbench history my-suite --rollback 3f9a1c07
+    """
     from workbench.features.history import history as api
     from workbench.files.yaml_text import to_yaml
 
@@ -47,9 +68,7 @@ def history(
     }
     given = [flag for flag, value in asked.items() if value is not None]
     if len(given) > 1:
-        raise InputError(
-            f"{given[0]} and {given[1]} each do a thing of their own. Give one of them."
-        )
+        raise InputError(f"{given[0]} and {given[1]} cannot be used together. Give one of them.")
     past = api.history(suite, store=store)
     if run is not None:
         result = past.run(_run_name(run))
@@ -145,7 +164,7 @@ def _pass_rate_text(row: "Json") -> str:
     if row["errors"]:
         text += f" ({row['errors']} errors)"
     if row["partial"]:
-        text += f" of {row['cases']:,} chosen"
+        text += f" of {row['cases']:,} chosen cases"
     return text
 
 

@@ -42,7 +42,19 @@ _MOST_RUNS_IN_TRENDS = 30
 
 
 def history(suite: SuiteLike, *, store: str | Path | None = None) -> History:
-    """Every run of the suite that its store holds."""
+    """Read a suite's past runs from its store. This makes no calls.
+
+    Args:
+        suite: A `Suite`, or the path of a suite's folder or YAML file.
+        store: The store's folder. By default, `.workbench` beside the suite.
+
+    Returns:
+        A `History`.
+
+    Example:
+        wb.run("my-suite")
+        print(wb.history("my-suite").runs[["run_id", "variant", "pass_rate"]])
+    """
     suite = as_suite(suite)
     return History(suite, settings_in(suite.folder, {"store": store}))
 
@@ -86,8 +98,17 @@ class _PastPrompt(NamedTuple):
 class History:
     """A suite's past runs and prompt versions.
 
-    A run is named by its id, or by its position: -1 is the latest. A prompt version is named by
-    its hash, which covers its text, model and params.
+    You get one from `wb.history`. In a notebook it shows the alerts and a chart of the pass rates.
+
+    You name a run by its id, or by its position: -1 is the latest. You name a prompt version by its
+    hash, which changes whenever the variant's text, model or params change.
+
+    Example:
+        wb.run("my-suite")
+        wb.run("my-suite", fresh=True)
+        past = wb.history("my-suite")
+        print(past.alerts)
+        print(past.diff(-2, -1))
     """
 
     def __init__(
@@ -109,17 +130,39 @@ class History:
 
     @property
     def runs(self) -> DataFrame:
-        """A row for each variant in each run, oldest first."""
+        """A DataFrame with a row for each variant in each run, oldest first.
+
+        It has the counts, rates, cost and latency of `Run.summary`, and these columns:
+
+        - `run_id`, `time`: the run's id, and when it was stored (UTC).
+        - `variant`, `version`: the variant's name, and its prompt version in that run.
+        - `judge_scores`: the mean score on each dimension that a judge rated.
+        - `model`: the models that answered, as the service named them.
+        - `verdict`: the gate's verdict, if the gate made the run.
+        - `cases_hash`: a hash that is the same for runs of the same cases.
+        - `commit`: the git commit that was checked out.
+        - `partial`: whether the run left out any of the everyday cases.
+        - `report`: whether a report made the run.
+        - `metrics`: the variant's metrics by name. Each also has a column of its own.
+        """
         return frames.frame(run_rows(self._records))
 
     @property
     def versions(self) -> DataFrame:
-        """A row for each prompt version, with its latest scores."""
+        """A DataFrame with a row for each prompt version of each variant.
+
+        `first_run` is when the version first ran, and `runs` counts its runs. The other columns are
+        as in `History.runs`. They come from the version's latest graded run, and a run of all the
+        cases comes before a partial one.
+        """
         return frames.frame(version_rows(self._records))
 
     @property
     def alerts(self) -> list[str]:
-        """What got worse in the latest run. A report's is compared with earlier reports alone."""
+        """A sentence for each thing that got worse in the latest run, such as a pass rate.
+
+        If a report made that run, it is compared only with earlier reports.
+        """
         return [alert.text for alert in self._alerts]
 
     @cached_property
@@ -163,9 +206,10 @@ class History:
 
     @property
     def changes(self) -> list[str]:
-        """How the latest run differs from the one that it is compared with.
+        """A sentence for each way in which the latest run differs from the run before.
 
-        That covers its prompts, cases, graders and served models, and the results that changed.
+        That covers the prompts, the cases, the graders, the models that answered and the results.
+        If a report made the latest run, it is compared only with earlier reports.
         """
         return [change.text for change in self._changes]
 
@@ -193,11 +237,23 @@ class History:
         return None
 
     def run(self, run: str | int = -1) -> Run:
-        """A past run, with the replies and grades that it had."""
+        """Give a past `Run`, with the answers and grades that it had.
+
+        Args:
+            run: The run's id or position.
+        """
         return self._recall(self._record(run))
 
     def diff(self, before: str | int = -2, after: str | int = -1) -> DataFrame:
-        """A row for each cell that regressed or was fixed between two runs."""
+        """Give a DataFrame of the cells that regressed or were fixed between two runs.
+
+        It has `variant` and the columns of `Run.diff`, with `before_` and `after_` in place of
+        `baseline_` and `candidate_`. A case that was edited between the runs is left out.
+
+        Args:
+            before: The id or position of the earlier run.
+            after: The id or position of the later run.
+        """
         old = self.run(before)
         new = self.run(after)
         names = [name for name in new.suite.variants if name in old.suite.variants]
@@ -209,10 +265,17 @@ class History:
         return frames.run_diff(old._matrix, new._matrix, variants=names, cases=shared)
 
     def case(self, case_id: str) -> DataFrame:
-        """One case in every run that has it, oldest first, with a row for each variant.
+        """Give a DataFrame of one case's results, with a row for each variant in each run.
 
-        `change` is `regressed` or `fixed` where its status turned since that variant's last one,
-        and `edited` says which of the prompt, the case and the graders had changed by then.
+        The oldest run comes first. `run_id`, `time`, `variant`, `version` and `commit` are as in
+        `History.runs`. `status`, `score`, `output` and `reason` are as in `Run.cells`. Two columns
+        compare the row with the variant's previous pass or fail:
+
+        - `change`: `regressed`, `fixed` or empty.
+        - `edited`: what was edited in between, out of `prompt`, `app`, `case` and `graders`.
+
+        Args:
+            case_id: The case's id.
         """
         return frames.frame(self._case_rows(str(case_id)))
 
@@ -233,16 +296,24 @@ class History:
                 yield record, recall(database, record, self._suite, self._settings)
 
     def prompt(self, version: str) -> Json:
-        """A past version, as the keys of a variant."""
+        """Give a past prompt, as a mapping of a variant's keys.
+
+        Args:
+            version: The prompt version, as `versions` lists it.
+        """
         return dict(self._past_prompt(version).keys)
 
     def rollback(self, version: str) -> str:
-        """Add a past version to the suite's files as its newest variant, and return its name."""
+        """Add a past prompt to the suite's files as a new variant, and give that variant's name.
+
+        Args:
+            version: The prompt version, as `versions` lists it.
+        """
         past = self._past_prompt(version)
         return restore_prompt(self._suite, past.variant, past.keys)
 
     def to_dict(self) -> Json:
-        """What `workbench history --json` prints."""
+        """Give the history as plain data, as `workbench history --json` prints it."""
         return {
             "runs": list(run_rows(self._records)),
             "versions": version_rows(self._records),

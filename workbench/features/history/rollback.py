@@ -14,14 +14,17 @@ def restore_prompt(suite: Suite, old_name: str, prompt: Json) -> str:
     name = next_version(suite.variants)
     variant = past_variant(name, prompt)
     if variant.recorded is not None:
-        raise InputError(f"{old_name} is recorded, so it has no prompt to bring back.")
+        raise InputError(
+            f"{old_name} is a column of recorded answers, so it has no prompt to bring back."
+        )
     if variant.is_single_call:
         copy = _copy_with_past_model(suite, variant, prompt)
     else:
         # The store keeps no code, so that comes from the variant as it is today.
         if old_name not in suite.variants:
             raise InputError(
-                f"{old_name} is gone from the suite, with its code. Add it back first."
+                f"{old_name} is gone from the suite, and the store keeps no code. "
+                "Add it back first."
             )
         today = suite.variants[old_name]
         copy = Copy(past_variant(name, prompt, today).edited(model=today.model), old_name)

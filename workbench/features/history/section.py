@@ -15,7 +15,7 @@ from workbench.util.values import Json
 
 _MOST_RUNS = 30
 _MOST_VARIANTS = 12
-_VERDICTS = {"pass": "gate passed", "blocked": "gate blocked", "inconclusive": "gate unsure"}
+_VERDICTS = {"pass": "gate passed", "blocked": "gate blocked", "inconclusive": "gate inconclusive"}
 
 
 def history_section(records: Sequence[RunRecord], alerts: int) -> Section:

@@ -36,15 +36,37 @@ def report(
     gate_options: Flags,
     summaries: Flags,
     out: Annotated[
-        Path | None, Option(help="The page. By default, reports/NAME.html or index.html.")
+        Path | None,
+        Option(
+            help="Write the page to this file. By default it is reports/NAME.html, "
+            "or reports/index.html for several suites."
+        ),
     ] = None,
-    notebook: Annotated[Path | None, Option(help="Your own notebook, to run instead.")] = None,
-    cached: Annotated[bool, Option("--cached", help="Reuse stored replies.")] = False,
-    gate: Annotated[bool, Option("--gate", help="Exit as the gate does.")] = False,
+    notebook: Annotated[
+        Path | None,
+        Option(help="Make the page from your own notebook, in place of the built-in one."),
+    ] = None,
+    cached: Annotated[
+        bool, Option("--cached", help="Reuse stored replies. By default, every call is made again.")
+    ] = False,
+    gate: Annotated[
+        bool,
+        Option("--gate", help="Exit with code 1 if the gate blocks. By default, that exits 0."),
+    ] = False,
     recursive: Recursive = False,
     json: AsJson = False,
 ) -> None:
-    """Run the notebook through papermill on fresh samples, and write one HTML page."""
+    """Write the results and the gate's verdict as an HTML page.
+
+    A report calls the models again, so that it notices a model that has changed. It also says what
+    got worse since the last report.
+
+    Examples:
+        workbench report my-suite
+        workbench report my-suite --cached --out reports/trial.html
+        workbench report my-suite --gate --accepted
+        workbench report my-suite --notebook nightly.ipynb
+    """
     from workbench.features.report.write import ReportRequest, write_report
     from workbench.results.projects.bill import Bill
 

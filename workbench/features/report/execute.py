@@ -98,8 +98,8 @@ def execute(
         )
     if interrupts:
         raise IncompleteError(
-            "the report was interrupted, and the last one is unchanged. What arrived is kept, and "
-            "the next run makes only the missing calls."
+            "the report was interrupted, and the last one is unchanged. The replies so far are "
+            "stored, and the next run makes only the missing calls."
         )
     work.result()
 

@@ -30,7 +30,7 @@ def index_page(out: Path | None) -> Path:
         raise InputError(f"--out {out} must end in .html, or be a folder.")
     index = out / "index.html"
     if index.is_file() and not is_ours(index):
-        raise InputError(f"{index} exists, and is no report. Name another page with --out.")
+        raise InputError(f"{index} exists, and is not a report. Name another page with --out.")
     return index
 
 

@@ -15,12 +15,21 @@ def store(
     suite: SuitePath,
     prune: Annotated[
         float | None,
-        Option(metavar="DAYS", help="Delete older runs, and older replies that no run uses."),
+        Option(
+            metavar="DAYS",
+            help="Delete the runs older than this, and the old replies that no remaining run uses. "
+            "Ratings and each suite's latest run always stay.",
+        ),
     ] = None,
     store: Store = None,
     json: AsJson = False,
 ) -> None:
-    """Show the store's size, or prune it. Ratings and each suite's latest run always stay."""
+    """Show the size of the store, or delete old runs from it.
+
+    Examples:
+        workbench store my-suite
+        workbench store my-suite --prune 30
+    """
     from workbench.features.upkeep import storage
 
     suites_store = storage.Store(suite, store=store)

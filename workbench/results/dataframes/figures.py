@@ -131,8 +131,8 @@ def single_label_classes(figures: Figures, suite: Suite, grader: str | None) -> 
     classes = classes_of(figures, suite, grader)
     if classes and not classes.has_pairs:
         raise InputError(
-            "an answer to a `set` has several labels, so none is confused with one other. "
-            "See run.by_class() for the figures of each label."
+            "a confusion matrix needs one label in each answer, and a `set` grader reads several. "
+            "Use run.by_class() for the precision and recall of each label."
         )
     return classes
 

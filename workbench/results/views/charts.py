@@ -130,7 +130,7 @@ def _against_quality(matrix: Matrix, usage: _UsageAxis) -> go.Figure:
 
 def frontiers(matrix: Matrix) -> go.Figure:
     """Plot pass rate against cost, and below that against time."""
-    title = "The frontier: unbeaten on both counts"
+    title = "The frontier: variants that no other beats on both axes"
     chart = figure(title, [], x={}, y={}, height=540)
     chart.set_subplots(rows=2, cols=1, vertical_spacing=0.16)
     for row, usage in enumerate([_COST, _TIME], start=1):

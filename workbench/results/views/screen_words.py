@@ -18,8 +18,8 @@ _WITHOUT_COMMANDS = {
     r" Run `workbench review move`\.": "",
     r"Pass --batch to wait": "Run in batches to wait",
     r"Run without --batch": "Run without batches",
-    r"Use --fresh, or the gate": "Sample afresh, or check the gate",
-    r", or (?:use )?--fresh\b": ", or sample afresh",
+    r"Use --fresh, or the gate": "Take fresh samples, or check the gate",
+    r", or (?:use )?--fresh\b": ", or take fresh samples",
 }
 
 

@@ -19,10 +19,10 @@ _MOST_MATRICES = 8
 _MOST_UNFOLDED_TAGS = 15
 _USAGE_TITLES = {
     "latency_p50": "Median time for a reply",
-    "latency_p95": "95th percentile of that time",
+    "latency_p95": "Time for a reply, 95th percentile",
     "first_token_p50": "Median time to the first token",
-    "input_tokens": "Tokens in, for a reply",
-    "output_tokens": "Tokens out, for a reply",
+    "input_tokens": "Input tokens per reply",
+    "output_tokens": "Output tokens per reply",
 }
 
 
@@ -147,7 +147,7 @@ def _f1_sheet(classes: Classes, headings: list[str]) -> Sheet:
             aside=f"precision {score.precision:.2f}, {recall}",
             shade=score.f1,
             cases=classes.variants[variant].wrong_on(label),
-            about=f"{variant} errs on {label}",
+            about=f"{variant} gets {label} wrong",
         )
 
     def lowest_f1(row: SheetRow) -> float:
@@ -266,7 +266,7 @@ def _slice_row(figures: Figures, column: str, value: str | None) -> SheetRow:
     name_of_blank = "untagged" if column == "tags" else "(none)"
     name = value or name_of_blank
     flags = {
-        worse.variant: "carries the loss" if worse.total_fell else "got worse"
+        worse.variant: "most of the drop" if worse.total_fell else "got worse"
         for worse in figures.worse_slices
         if worse.column == column and worse.value == value
     }
@@ -320,7 +320,7 @@ def label_sheets(figures: Figures) -> Iterator[Sheet]:
         entries = [case_count(variant, label, cases.get(variant, ())) for variant in variants]
         rows.append(SheetRow(label, entries))
     if rows:
-        yield _cut(Sheet("Modes that people named", variants, rows))
+        yield _cut(Sheet("Failure modes that people named", variants, rows))
 
 
 def usage_sheet(figures: Figures) -> Sheet:

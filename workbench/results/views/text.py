@@ -46,7 +46,7 @@ def headline(matrix: Matrix, gate_notes: GateNotes | None = None, *, dev_only: b
         return _ranking(matrix)
     standing = winners_standing(matrix, gate_notes)
     if not standing:
-        caveat = " That is on the dev cases alone." if dev_only else ""
+        caveat = " The holdout cases were left out." if dev_only else ""
         return _ranking(matrix) + caveat
     where = " on the dev cases" if dev_only else ""
     best = f"{winner} has the highest pass rate{where}, {_rate_of(matrix, winner)}"
@@ -60,7 +60,7 @@ def headline(matrix: Matrix, gate_notes: GateNotes | None = None, *, dev_only: b
     if standing == "unproven":
         return f"{best}, but the gate cannot tell whether it is safe."
     gated = listed(list(gate_notes.verdicts))
-    return f"{best}, but was not gated: the verdict is about {gated} alone."
+    return f"{best}, but was not gated: the gate checked only {gated}."
 
 
 def _rate_of(matrix: Matrix, name: str) -> str:
@@ -121,7 +121,7 @@ def stop_note(matrix: Matrix, stopped: str | None) -> str:
     left = f", with {counted(pending, 'cell')} still to run" if pending else ""
     return (
         f"Incomplete{left}: {stopped}. "
-        "What arrived is kept, and the next run makes only the missing calls."
+        "The replies so far are stored, and the next run makes only the missing calls."
     )
 
 
@@ -214,7 +214,7 @@ def _regression_lines(matrix: Matrix, variants: list[str]) -> Iterator[str]:
     best = ranked[:_MOST_VARIANTS]
     for name in variants:
         if name in best:
-            yield f"Regressed in {name} (unconfirmed):"
+            yield f"Regressed in {name} (`workbench gate` checks whether that is chance):"
             regressed = matrix.changed(name, "regressed")
             yield from _case_lines(matrix, name, regressed, glyph="▼", most=10)
     if others := len(variants) - len(best):
@@ -266,7 +266,7 @@ def _short_sheets(figures: Figures) -> Iterator[Sheet]:
         yield from islice(pair_sheets(figures, most=3), 1)
     for sheet in field_sheets(figures):
         worst = sorted(sheet.rows, key=_lowest_accuracy)[:_MOST_ROWS]
-        yield sheet._replace(title="Least right fields", rows=worst)
+        yield sheet._replace(title="Fields most often wrong", rows=worst)
 
 
 def _figure_text(figure: SheetFigure) -> str:
