@@ -139,7 +139,7 @@ def test_whatever_is_done_the_matrix_and_the_files_agree_with_the_forms(seed, su
             continue
         if problems(session):
             files = suite_files()
-            with pytest.raises(wb.InputError, match="Mend or discard"):
+            with pytest.raises(wb.InputError, match="Fix or discard"):
                 saving.save(session)
             assert suite_files() == files
             saving.discard(session)

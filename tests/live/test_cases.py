@@ -86,7 +86,10 @@ def test_an_edit_of_a_case_that_is_gone_never_lands_on_the_next(write_suite):
     replace_in("c.csv", "b,b\n", "")
     saving.follow_files(session)
     [problem] = session.state.resolved.problems
-    assert (problem.message, problem.is_conflict) == ("it is gone from the suite.", False)
+    assert (problem.message, problem.is_conflict) == (
+        "it was removed from its file after you edited it.",
+        False,
+    )
 
 
 @pytest.mark.parametrize(
@@ -113,7 +116,7 @@ def test_a_workbook_is_never_rewritten_and_cases_come_and_go_beside_it(write_sui
         cases.set_field(session, ids(session)[0], "expected", "007")
     with pytest.raises(wb.InputError, match="never rewritten"):
         cases.remove(session, ids(session)[:1])
-    with pytest.raises(wb.InputError, match="Give its answer in said"):
+    with pytest.raises(wb.InputError, match="Type its answer into said"):
         cases.add(session, [{"input": "new"}])
     added = cases.add(session, [{"input": "new", "said": "x"}])
     saving.save(session)

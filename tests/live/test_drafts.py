@@ -180,7 +180,7 @@ def test_a_bad_value_is_marked_and_blocks_only_its_own_variant_and_save(suite, f
     assert problem.field == field
     assert reason in problem.message
     for action in saving.save, lambda session: run(session, "v1 (edited)"):
-        with pytest.raises(wb.InputError, match="Mend or discard"):
+        with pytest.raises(wb.InputError, match="Fix or discard"):
             action(session)
     assert list(run(session).matrix) == ["v1", "v2"]
     assert gate(session).verdict == "pass"

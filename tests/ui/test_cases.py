@@ -107,7 +107,7 @@ def test_pasted_columns_can_be_named_and_left_out(session):
     guessed = new_cases.paste_preview(session, text, [], None)
     assert (guessed["columns"], guessed["count"]) == (["input", "", ""], 1)
     twice = new_cases.paste_preview(session, text, ["input", "input", ""], None)
-    assert twice["problem"] == "Two columns are both input. Leave one out."
+    assert twice["problem"] == "Two columns would both be read as input. Leave one out."
     [key] = new_cases.ACTIONS["cases.paste"](session, text, ["input", "expected", ""])
     assert session.state.draft.added[key] == {"input": "Pear", "expected": "fruit"}
 

@@ -131,7 +131,7 @@ def test_an_error_is_no_failure_and_shows_its_cause(session, service):
 
 def test_a_hidden_or_invalid_edit_is_not_tried(session):
     type_in(session, "{inptu}", "user")
-    with pytest.raises(InputError, match="Mend what is marked"):
+    with pytest.raises(InputError, match="Fix the marked fields"):
         act(session, "try", cases="all")
     type_in(session, "Say {{ input }}", "user")
     session.pick(hidden=frozenset({"v1"}))

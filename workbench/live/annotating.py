@@ -35,7 +35,7 @@ def annotate_cell(
     if verdict not in (None, "", "pass", "fail"):
         raise InputError(f"the verdict {verdict!r} is neither pass nor fail.")
     if cell.reply is None and (verdict or cell.status == "pending"):
-        raise InputError("there is no answer here yet. Run it first.")
+        raise InputError("there is no answer here yet. Press Run first.")
     suite = session.state.saved
     with worded_for_screen(suite), Database(session.settings.folder) as database:
         annotation = SuiteAnnotations(suite, database, [cell]).write(cell, session.rater, changes)

@@ -21,7 +21,9 @@ def try_typed_case(session: Session) -> None:
     fields = typed_case(state.draft.new_case, state.saved)
     names = answering_variants(session)
     if not names:
-        raise InputError("every variant shown is recorded, so none can answer a new input.")
+        raise InputError(
+            "the variants shown only hold recorded answers, so none can answer a new input."
+        )
     without_cases = altered(state.shown.select(variants=names), cases=())
     suite = Edits(cases=(fields,)).applied_to(without_cases)
     suite = altered(suite, _all_cases=AllCases([*state.suite.cases, *suite.cases]))

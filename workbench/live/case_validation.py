@@ -67,9 +67,9 @@ def _conflict(edit: CaseEdit, case: Case | None, saved: Suite, *, about: Problem
     if case is None:
         other = in_its_row(edit, saved)
         if other is None:
-            return about._replace(message="it is gone from the suite.")
+            return about._replace(message="it was removed from its file after you edited it.")
         row = quote(title(other), 40)
-        message = f"it has changed on disk, and its row now has {row}."
+        message = f"it has changed on disk. Its row now holds the case {row}."
         return conflict._replace(message=message, on_disk=disk_lines(edit.title, title(other)))
     if title(case)[:LONGEST_TITLE] != edit.title:
         message = f"it has changed on disk, to {quote(title(case), 40)}."
@@ -77,7 +77,7 @@ def _conflict(edit: CaseEdit, case: Case | None, saved: Suite, *, about: Problem
     for name, touched in edit.typed.items():
         on_disk = text_of(case.fields, name)
         if on_disk != touched.was:
-            message = f"this has become {quote(on_disk, 40)} on disk."
+            message = f"it was changed on disk to {quote(on_disk, 40)}."
             lines = disk_lines(touched.was, on_disk)
             return conflict._replace(message=message, field=name, on_disk=lines)
     return None

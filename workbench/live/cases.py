@@ -167,10 +167,10 @@ def _new_case(row: Mapping[str, str], state: State, taken: Collection[str]) -> J
     for name in outputs:
         if name not in case:
             raise InputError(
-                f"a recorded variant cannot answer a new case. Give its answer in {name}."
+                f"a recorded variant cannot answer a new case. Type its answer into {name}."
             )
     if case["id"] in taken and row.get("id", "").strip():
-        raise InputError("another case has this id. Give the new one its own.")
+        raise InputError("another case has this id. Give the new case a different id.")
     first_id = case["id"]
     number = 1
     while case["id"] in taken:

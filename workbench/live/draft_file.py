@@ -81,8 +81,8 @@ def check_holds_no_key(draft: Draft) -> None:
     models += [(form.base.get("model"), form.typed.get("model")) for form in draft.graders.values()]
     if secrets.out_of_output(text) != text or secrets.out_of(str(models)) != str(models):
         raise InputError(
-            "this text holds a key, which is never stored, so the edit was not taken. Take the key "
-            "out. A model gets its key from a variable, which `api_key_env` names."
+            "this text holds a key, so the edit was refused. API keys are never stored. Put the "
+            "key in an environment variable, and give that variable's name as `api_key_env`."
         )
 
 

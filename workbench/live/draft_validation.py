@@ -96,7 +96,7 @@ def _resolve_judge(draft: Draft, saved: Suite, problems: list[Problem]) -> Judge
         return None
     on_disk = judge_text(saved.judge)
     if draft.judge.was != on_disk:
-        changed = f"it has become {quote(on_disk or 'none', 60)} on disk."
+        changed = f"it was changed on disk to {quote(on_disk or 'none', 60)}."
         lines = disk_lines(draft.judge.was, on_disk)
         problems.append(_judge_problem(changed, is_conflict=True, on_disk=lines))
         return None

@@ -23,7 +23,7 @@ def with_params(variant: Variant, text: str) -> Variant:
     _check_is_captured(variant)
     typed = parse_yaml(text, Place()) or {}
     if not isinstance(typed, dict):
-        raise InputError("an override is pairs, such as `temperature: 0`.")
+        raise InputError("write the override as `key: value` pairs, such as `temperature: 0`.")
     if typed.keys() & REPLACING:
         raise InputError("to replace a text, edit it in its own box.")
     if "model" in typed and not typed["model"]:
@@ -43,4 +43,6 @@ def with_replacements(variant: Variant, field: str, pairs: Sequence[Sequence[str
 
 def _check_is_captured(variant: Variant) -> None:
     if not captures_calls(variant):
-        raise InputError("its model calls are not captured, so none can be changed. Discard this.")
+        raise InputError(
+            "this app's model calls are not captured, so you cannot change them. Discard this edit."
+        )

@@ -56,13 +56,13 @@ def pasted_rows(
     """
     table = pasted_table(text, suite, has_header)
     if not table.rows:
-        raise InputError("that is only a header. Copy the rows under it too.")
+        raise InputError("you pasted only a header. Copy the rows under it too.")
     if not columns:
         _check_columns_are_known(table, suite)
         columns = table.columns
     for name in filter(None, columns):
         if columns.count(name) > 1:
-            raise InputError(f"two columns are both {name}. Leave one out.")
+            raise InputError(f"two columns would both be read as {name}. Leave one out.")
     return [
         {name: cell for name, cell in zip(columns, row, strict=False) if name} for row in table.rows
     ]

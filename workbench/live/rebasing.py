@@ -184,7 +184,7 @@ def _insist_on_grader(draft: Draft, saved: Suite, key: str) -> Draft:
         return draft.put("graders", key, None).put("graders", alike[0], form)
     if form.removed:
         raise InputError(
-            "several graders are like that one now. Discard this, and remove it again."
+            "several graders on disk now match this one. Discard this edit, and remove it again."
         )
     return draft.put("graders", key, form.but(is_new=True))
 

@@ -126,7 +126,7 @@ def _set_choices(schema: Json, name: str, text: str) -> None:
     choices = _choices_from(text, keys["type"])
     for choice in choices:
         if keys["type"] not in ("string", "integer", "number"):
-            raise InputError("only a text or a number has choices. Clear them first.")
+            raise InputError("only a text or a number can have choices. Clear the choices first.")
         if keys["type"] != "string" and not _is_number(choice, keys["type"]):
             raise InputError(f"the choice {choice} is not of this type. Change or clear it.")
     put(keys, "enum", choices)

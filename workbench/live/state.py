@@ -251,7 +251,7 @@ class State:
     def check_valid(self) -> None:
         """Raise InputError with the draft's first problem, if it has any."""
         if self.resolved.problems:
-            raise InputError(f"{self.resolved.problems[0]} Mend or discard that edit first.")
+            raise InputError(f"{self.resolved.problems[0]} Fix or discard that edit first.")
 
     def check_runnable(self, names: Collection[str]) -> None:
         """Raise InputError with the problem of any of these columns that is left out for one."""
@@ -259,7 +259,7 @@ class State:
         prompts = {name.partition("@")[0] for name in missing}
         for problem in self.resolved.problems:
             if problem.part == "variants" and problem.about in missing | prompts:
-                raise InputError(f"{problem} Mend or discard that edit first.")
+                raise InputError(f"{problem} Fix or discard that edit first.")
 
 
 def _prices(suite: Suite) -> list[object]:

@@ -157,7 +157,7 @@ def _read_params(variant: Variant, text: str, functions: FunctionLoader) -> Vari
     if empty := [name for name, value in params.items() if value is None]:
         raise InputError(f"{empty[0]} has no value. Give it one, or remove it.")
     if "tools" in params:
-        raise InputError("tools have a field of their own. Move them there.")
+        raise InputError("tools do not belong among the parameters. Move them to Tools.")
     if variant.model is not None:
         params = with_json_schemas(params, variant.model, place=Place(), functions=functions)
     if "tools" in variant.params:
@@ -168,7 +168,7 @@ def _read_params(variant: Variant, text: str, functions: FunctionLoader) -> Vari
 def _read_tools(variant: Variant, text: str, functions: FunctionLoader) -> Variant:
     tools = as_data(parse_yaml(text, Place())) or []
     if not isinstance(tools, list):
-        raise InputError("tools are a list. Start each with `- name:`.")
+        raise InputError("write the tools as a list. Start each with `- name:`.")
 
     # A function that is loaded already is kept, since it may have no file to load it from.
     loaded = {handler.run.name: handler for handler in variant.handlers.values() if handler.run}
@@ -192,7 +192,7 @@ def _read_tools(variant: Variant, text: str, functions: FunctionLoader) -> Varia
 def _read_config(variant: Variant, text: str, functions: FunctionLoader) -> Variant:
     config = as_data(parse_yaml(text, Place())) or {}
     if not isinstance(config, dict):
-        raise InputError("a config is pairs, such as `k: 3`.")
+        raise InputError("write the config as `key: value` pairs, such as `k: 3`.")
     return variant.edited(config=config)
 
 

@@ -62,7 +62,7 @@ class VariantTrial(NamedTuple):
         if self.page.kind == "recorded":
             return "A recorded variant makes no calls."
         if self.page.column is None and not self.needs_only_connect:
-            return "Mend what is marked, and then try it."
+            return "Fix the marked fields, and then press Try."
         if self.hidden(state):
             return f"{self.hidden(state)[0]} is hidden in Results."
         return ""

@@ -68,7 +68,7 @@ def in_form(session: Session, name: str) -> Variant:
     """Give the variant that a form shows, with its unsaved edits."""
     column = page_of(session.editing, name).column
     if column is None:
-        raise InputError("this variant has an edit that is not valid. Mend or discard it first.")
+        raise InputError("this variant has an edit that is not valid. Fix or discard it first.")
     return session.editing.suite.variant(column)
 
 
@@ -106,7 +106,7 @@ def _on_other_column(form: VariantForm, fields: Json, state: State) -> dict[str,
 def _form(state: State, page: VariantPage) -> VariantForm:
     """Give the draft's form for a page, or an empty one."""
     if page.kind == "recorded":
-        raise InputError(f"{page.name} is recorded, so it has nothing to edit.")
+        raise InputError(f"{page.name} holds recorded answers, so it has no prompt to edit.")
     form = state.draft.variants.get(page.key)
     if form and not page.source:
         return form

@@ -62,7 +62,7 @@ def cases_behind(session: Session, section: str, link: str) -> Json:
     shown = _drawn[session].sections.get(section)
     figure = shown and shown.links.get(link)
     if not figure:
-        raise InputError("that figure has just changed. Click it again.")
+        raise InputError("that number has just changed. Click it again.")
     return {"label": figure.about, "ids": list(dict.fromkeys(figure.cases))}
 
 

@@ -43,7 +43,7 @@ def preview(session: Session, key: str) -> Json:
     grader = state.resolved.graders.get(key)
     is_invalid = any((each.part, each.key) == ("graders", key) for each in state.resolved.problems)
     if grader is None or is_invalid:
-        return {"note": "The preview shows once what is marked has been mended."}
+        return {"note": "Fix the marked fields to see the preview."}
     if session.activity == "load":
         return {"note": "The stored answers are being graded."}
     try:
@@ -53,9 +53,7 @@ def preview(session: Session, key: str) -> Json:
     if not graded:
         if any(cell.reply for cell in session.run._cells):
             return {"note": "It skips every case that has a stored answer."}
-        return {
-            "note": "No answer is stored yet. After a run, what you type is tried on them here."
-        }
+        return {"note": "No answer is stored yet. Press Run to preview this grader on the answers."}
     changes = _changes(session, key, graded)
     return {
         "variants": _variants(session, graded, changes or {}),
@@ -129,7 +127,7 @@ def _waiting(session: Session, key: str, graded: Sequence[Graded]) -> str:
     if needed.judge_cost is not None:
         price = f"about {dollars(needed.judge_cost)}" if needed.judge_cost else "at no cost"
     calls = counted(needed.judge_calls, "call")
-    return f"{text} Run would make up to {calls} for judging, {price}. Typing makes none."
+    return f"{text} Run would make up to {calls} for judging, {price}. Typing makes no calls."
 
 
 def _chosen(graded: Sequence[Graded], changes: _Changes) -> list[Graded]:

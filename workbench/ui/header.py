@@ -128,7 +128,7 @@ def _why_not_save(session: Session) -> str:
         return "There is nothing to save."
     for problem in state.resolved.problems:
         if not problem.needs_connect:
-            return f"{problem} Mend or discard that edit first."
+            return f"{problem} Fix or discard that edit first."
     return why_blocked(session)
 
 
@@ -144,7 +144,7 @@ def changes(session: Session) -> Json:
     shared = [name for name in files if is_shared(state.saved, state.saved.folder / name)]
     warning = ""
     if shared:
-        warning = f"Other prompts and suites may share {listed(shared)}. They will change too."
+        warning = f"Other prompts and suites may use {listed(shared)}. If so, they change too."
     return {"files": list(files.items()), "problem": warning}
 
 

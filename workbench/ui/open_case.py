@@ -112,7 +112,9 @@ def adopt_answer(session: Session, variant: str, case_id: str) -> None:
         if result.kind in CLASSIFIER_TYPES and result.details
     ]
     if cell.answer is None or None in named:
-        raise InputError("the graders found no answer in it. Type the expected value instead.")
+        raise InputError(
+            "the graders found no answer in this reply. Type the expected value instead."
+        )
     expected = as_text(named[0] if named else cell.answer.strip())
     cases.set_fields(session, "expected", {case_id: expected})
 

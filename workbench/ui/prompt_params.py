@@ -105,7 +105,7 @@ def add_pair(session: Session, name: str, field: str, *, key: str, value: str) -
         if not key:
             raise InputError("give it a name.")
         if key in pairs:
-            raise InputError(f"there is a {key} already. Change it in its own field.")
+            raise InputError(f"{key} is already set. Change it in its own field.")
         pairs[key] = value_from(value)
 
 

@@ -117,7 +117,7 @@ def add_schema(session: Session, name: str) -> None:
 def type_schema(session: Session, name: str, value: str) -> None:
     schema = parse_yaml(value, Place())
     if not isinstance(schema, dict):
-        raise InputError("a schema is pairs, such as `type: object`.")
+        raise InputError("write the schema as `key: value` pairs, such as `type: object`.")
     with changing(session, name, "params", box="schema") as params:
         params["schema"] = schema
 

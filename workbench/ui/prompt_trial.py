@@ -112,7 +112,7 @@ def _standing(column: Column, case_ids: Sequence[str], subject: str = "The saved
     passed = len(_with_status(column, case_ids, "pass"))
     if not graded:
         answered = _with_status(column, case_ids, "ungraded")
-        return f"{subject} has answered, and nothing grades it." if answered else ""
+        return f"{subject} has answered, but no grader checks the answer." if answered else ""
     if len(case_ids) == 1:
         return f"{subject} {'passes' if passed else 'fails'} this case."
     if not passed and graded == len(case_ids):

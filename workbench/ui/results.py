@@ -44,7 +44,7 @@ def export(session: Session, suffix: str) -> Json:
             run.export(file)
             content = file.read_bytes()
     else:
-        raise InputError(f"there is no export to {suffix}.")
+        raise InputError(f"results cannot be exported as {suffix}.")
     return {"name": f"{name}.{suffix}", "base64": base64.b64encode(content).decode()}
 
 

@@ -40,7 +40,7 @@ def _overview(run: Run) -> Section:
     matrix = run._matrix
     pending = sum(totals.pending for totals in matrix.totals.values())
     if pending == len(matrix.cells):
-        return Section("Nothing has run yet.", notes=["The figures show here after Run."])
+        return Section("Nothing has run yet.", notes=["Press Run to see the analysis here."])
     notes = [on_screen(error_note(matrix), run.suite)]
     if pending:
         notes.append(f"{counted(pending, 'cell')} still to run.")
@@ -195,7 +195,9 @@ def _cost_and_speed(run: Run) -> Section:
         else:
             sentences.append(f"{name} costs the least, {price}.")
         if beaten := [each for each in costs if each not in frontier(costs)]:
-            notes.append(f"Beaten on cost and pass rate together: {listed(beaten)}.")
+            notes.append(
+                f"Another variant beats these on both cost and pass rate: {listed(beaten)}."
+            )
     if has_time:
         name = frontier(times)[0]
         pace = "is the fastest, at" if len(times) > 1 else "takes"

@@ -36,8 +36,8 @@ export function Analysis() {
         ))}
         <span class="wb-grow wb-clip wb-soft">
           {session.activity
-            ? "Work is under way, so these figures may still change"
-            : !WITHOUT_LINKS.includes(shown) && "Click an underlined figure to see its cases"}
+            ? "Work is under way, so these numbers may still change"
+            : !WITHOUT_LINKS.includes(shown) && "Click an underlined number to see its cases"}
         </span>
         {shown === MODES && <ReadCount />}
         {canRead && <Button onClick={() => navigation.read()}>Read the next</Button>}

@@ -59,7 +59,7 @@ export function CasePane({ lines, caseId, isLive }: CasePaneProps) {
         <Walk lines={lines} />
         <Button
           pressed={isRaw}
-          hint="The texts as they came, with the words that differ"
+          hint="Show the texts unformatted, and mark the words that differ"
           onClick={() => setRaw(!isRaw)}
         >
           Raw

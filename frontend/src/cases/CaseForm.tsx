@@ -39,7 +39,7 @@ export function CaseForm({ rowKey }: { rowKey: string }) {
   };
   const remove = async () => {
     if (!(await backend.act("cases.remove", { rows: [row.key] })).ok) return;
-    state.news.value = "Removed 1 case. Undo takes that back.";
+    state.news.value = "Removed 1 case. You can undo that.";
   };
   return (
     <section ref={pane} class="wb-case-form" aria-label="Edit the case" onKeyDown={closeOnEscape}>

@@ -28,7 +28,7 @@ function useAddRows(): (args: Args) => Promise<string> {
   return async (args) => {
     const outcome = await backend.attempt<string[]>("cases.paste", args);
     if (!outcome.ok) return outcome.problem;
-    state.showAdded(`Added ${counted(outcome.value.length, "case")}. Undo takes that back.`);
+    state.showAdded(`Added ${counted(outcome.value.length, "case")}. You can undo that.`);
     return "";
   };
 }

@@ -61,7 +61,7 @@ function Selection({ tags }: { tags: string[] }) {
   const remove = async () => {
     if (!(await backend.act("cases.remove", { rows })).ok) return;
     clear();
-    state.news.value = `Removed ${cases}. Undo takes that back.`;
+    state.news.value = `Removed ${cases}. You can undo that.`;
   };
   return (
     <>

@@ -39,7 +39,7 @@ export function JudgeForm({ judge }: { judge: Judge }) {
         <TextField
           label="Model"
           placeholder="provider:model"
-          help="Its provider and its name. A model tends to favour its own answers, so prefer another."
+          help="Write provider:name. A model tends to favour its own answers, so choose one that you are not testing."
           {...field("id")}
         />
         {judge.models.length > 0 && (
@@ -63,7 +63,7 @@ export function JudgeForm({ judge }: { judge: Judge }) {
         <TextField
           label="Key's variable"
           placeholder="Optional"
-          help="The name of the environment variable that holds the key, and never the key."
+          help="The name of the environment variable that holds the API key. Do not type the key itself."
           {...field("api_key_env")}
         />
         {judge.others.length > 0 && <About help={`Also set: ${judge.others.join("; ")}`} />}

@@ -79,7 +79,7 @@ function Entry({ name, about, rate, isEdited, hasProblem, isCurrent, onClick }: 
           ✗
         </span>
       ) : (
-        <span class="wb-soft" title="Of the stored answers pass it">
+        <span class="wb-soft" title="The share of the stored answers that pass this grader">
           {rate}
         </span>
       )}

@@ -35,7 +35,7 @@ export function Captured({ prompt, cases }: { prompt: Prompt; cases: Trying["cas
       <HarmfulLines variant={name} isCaptured />
       {sent.is_seen && !sent.has_run && (
         <div class="wb-soft">
-          These texts are from an earlier run. The next shows any change to the code.
+          These texts are from an earlier run. Run again to see any change to the code.
         </div>
       )}
       {isOverridden && <Replacements prompt={prompt} sent={sent} />}
@@ -54,7 +54,9 @@ function CasePicker({ sent, onChoose }: { sent: Sent; onChoose: (id: string) => 
           </MenuItem>
         ))}
       </Menu>
-      <span class="wb-soft">Some text differs by case. An edit of the rest goes to all.</span>
+      <span class="wb-soft">
+        Some text differs by case. An edit to the shared text applies to every case.
+      </span>
     </div>
   );
 }

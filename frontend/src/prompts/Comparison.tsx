@@ -13,7 +13,9 @@ export function Comparison({ name, onClose }: { name: string; onClose: () => voi
   const sides = useView<{ old: Side; new: Side } | null>("prompt.comparison", { name });
   return (
     <Dialog title="Compared with the baseline" size="large" onClose={onClose}>
-      {sides && sides.old.text === sides.new.text && <div>Both send the same.</div>}
+      {sides && sides.old.text === sides.new.text && (
+        <div>Both variants send the same request.</div>
+      )}
       {sides && (
         <div class="wb-comparison">
           <Text side={sides.old} other={sides.new} Mark="del" />

@@ -31,7 +31,7 @@ export function ModelPicker({ prompt }: { prompt: Prompt }) {
             <TextField
               label="Key variable"
               placeholder="The provider's own"
-              help="The name of an environment variable, and never the key itself."
+              help="The name of the environment variable that holds the API key. Do not type the key itself."
               value={model?.api_key_env ?? ""}
               problem={isAbout(/environment variable/)}
               to={server("api_key_env")}
@@ -88,7 +88,7 @@ function Choices({ prompt }: { prompt: Prompt }) {
           </button>
         ))}
         {choices.length > MOST_SHOWN && <div class="wb-help">Search to find the others.</div>}
-        {!choices.length && <div class="wb-help">No model has these words.</div>}
+        {!choices.length && <div class="wb-help">No model matches.</div>}
       </div>
     </>
   );

@@ -114,7 +114,7 @@ function Property({ place, title, row }: PropertyProps) {
               bare
               multiline
               label={`Choices of ${title}`}
-              placeholder="Any, or such as a, b, c"
+              placeholder="Any value, or a list such as a, b, c"
               value={row.choices}
               to={to("choices")}
             />

@@ -15,7 +15,7 @@ export function Replacements({ prompt, sent }: { prompt: Prompt; sent: Sent }) {
       <div>
         <b>Override</b>{" "}
         <span class="wb-soft">
-          Save writes this into the suite, never into your code. To make a change for good, make it
+          Save writes this into the suite, never into your code. To make a change permanent, make it
           in the code and remove it here.
         </span>
       </div>

@@ -74,8 +74,8 @@ function Fields({ prompt, cases }: FormProps) {
       <About problem={problems.name} />
       {prompt.axes && (
         <div class="wb-soft">
-          This is the column for <b>{prompt.axes}</b>. An edit goes to each column of {prompt.title}
-          .
+          This is the column for <b>{prompt.axes}</b>. An edit applies to each column of{" "}
+          {prompt.title}.
         </div>
       )}
       <ImproveResult variant={name} />

@@ -22,7 +22,7 @@ export function VariantMenu({ prompt }: { prompt: Prompt }) {
     if (outcome.ok) navigation.editVariant(outcome.value);
   };
   const noEdit = kind !== "edited" && (kind === "new" ? "It is new already." : "It has no edit.");
-  const invalid = !prompt.is_valid && "Mend what is marked first.";
+  const invalid = !prompt.is_valid && "Fix the marked fields first.";
   const isBaseline = "It is the baseline.";
   const others = session?.unsaved === title ? "" : " Your other unsaved edits are saved too.";
   return (

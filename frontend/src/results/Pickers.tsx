@@ -133,7 +133,7 @@ function Baseline({ picks }: { picks: Picks }) {
           <Input
             label="Git branch or commit"
             placeholder="main"
-            help="Each variant that has changed is compared with itself as it was there."
+            help="Each variant that has changed is compared with its version at that commit."
             value={ref}
             problem={problem}
             onInput={setRef}

@@ -85,7 +85,7 @@ function RunOrStop({ session }: { session: Session }) {
         key="stop"
         repeats
         hint={
-          is_stopping ? "Give up the calls under way" : "Finish the calls under way, and keep them"
+          is_stopping ? "Abandon the calls under way" : "Finish the calls under way, and keep them"
         }
         onClick={() => backend.act("stop")}
       >

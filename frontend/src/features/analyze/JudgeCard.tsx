@@ -17,7 +17,9 @@ export function JudgeCard({ name, judge }: { name: string; judge: Judge }) {
   const priced = (verb: string, price: string) => (price ? `${verb} · ${price}` : verb);
   const notes = [obstacle, ...judge.notes];
   if (!exists && !obstacle) {
-    notes.push(`${judge.model} writes criteria from some of your notes, and is tried on the rest.`);
+    notes.push(
+      `${judge.model} writes criteria from some of your notes. The judge is then tested on the rest.`,
+    );
   }
   if (is_added) {
     notes.push(
@@ -49,7 +51,7 @@ export function JudgeCard({ name, judge }: { name: string; judge: Judge }) {
             {rates ? (
               <Button
                 blocked={blocked}
-                hint="The writer mends the criteria from the disagreements that it may see"
+                hint="Have the model rewrite the criteria, using some of the answers that the judge got wrong"
                 onClick={() => backend.act("modes.refine", { name })}
               >
                 {priced("Refine", judge.refining_price)}

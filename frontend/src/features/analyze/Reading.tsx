@@ -62,7 +62,7 @@ export function Reading() {
       <div class="wb-bar">
         <ReadCount hasBar />
         <span class="wb-grow wb-soft">{reader.isSaving && "Saving…"}</span>
-        <Button pressed={isRaw} hint="The texts as they came" onClick={() => setRaw(!isRaw)}>
+        <Button pressed={isRaw} hint="Show the texts unformatted" onClick={() => setRaw(!isRaw)}>
           Raw
         </Button>
         <Button onClick={() => navigation.showModes()}>Failure modes</Button>
@@ -94,7 +94,9 @@ export function Reading() {
             bare
             label="Note"
             placeholder={
-              output.verdict === "fail" ? "What is wrong? Enter goes on." : "Add a note…"
+              output.verdict === "fail"
+                ? "What is wrong? Press Enter for the next answer."
+                : "Add a note…"
             }
             value={output.note}
             onInput={reader.note}
@@ -160,7 +162,7 @@ function End({ reader }: { reader: Reader }) {
     return (
       <div class="wb-empty">
         {session?.activity
-          ? "The answers show here when the work under way has ended."
+          ? "The answers show here when the current work has finished."
           : "There are no answers to read yet. Press Run."}
       </div>
     );

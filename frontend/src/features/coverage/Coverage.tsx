@@ -41,7 +41,7 @@ export function CheckCoverage({ variant, link }: CheckProps) {
       <Button
         kind={link ? "link" : "plain"}
         blocked={session.blocked}
-        hint="Find which lines the cases depend on. It says the cost first."
+        hint="Find which lines the cases depend on. You see the cost before it starts."
         onClick={open}
       >
         {link ?? "Check coverage"}

@@ -32,7 +32,8 @@ export function Untested({ variant, lines, isCurrent }: Lines & { isCurrent: boo
     <div class="wb-coverage-note">
       <span class="wb-soft">
         {lead} if {any} were deleted.{" "}
-        {lines.length > 1 && "That holds for each alone, since one may stand in for another. "}
+        {lines.length > 1 &&
+          "Each was left out on its own, so removing several could still break a case. "}
       </span>
       <Button kind="link" onClick={() => setOpen(true)}>
         Draft cases for {lines.length > 1 ? "them" : "it"}
@@ -58,7 +59,9 @@ function DraftDialog({ variant, lines, onClose }: Lines & { onClose: () => void 
       action="drafts.start"
       args={args}
       blocked={
-        plan ? plan.obstacle || (!args.lines.length && "Tick a line.") : "It is being priced."
+        plan
+          ? plan.obstacle || (!args.lines.length && "Tick a line.")
+          : "The cost is being estimated."
       }
       onClose={onClose}
     >

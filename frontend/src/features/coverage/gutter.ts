@@ -15,11 +15,11 @@ import { type Piece, spansIn, standsAlone } from "./spans";
 type Status = Line["status"] | "edited";
 
 export const HINTS: Record<Status, string> = {
-  guards: "These cases fail without it. Click to see them.",
-  hurts: "These cases pass without it. Click to see them.",
-  untested: "No case changes when it alone is left out. It may still matter.",
-  "could not tell": "Errors, noise or a stop left it open.",
-  edited: "It has changed since coverage was checked.",
+  guards: "These cases fail without this line. Click to see them.",
+  hurts: "These cases pass only without this line. Click to see them.",
+  untested: "No case changes when only this line is left out. The line may still matter.",
+  "could not tell": "There is no result for this line, because of errors, noise or an early stop.",
+  edited: "This line has changed since coverage was checked.",
 };
 
 export function hasCases(status: Status): boolean {

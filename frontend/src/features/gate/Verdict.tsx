@@ -31,7 +31,7 @@ interface VerdictData {
 
 const TONES = { pass: "pass", blocked: "fail", inconclusive: "error" } as const;
 const ABOUT_THE_GATE =
-  "The gate asks again on each case that flipped, to tell a real break from noise. It runs the holdout cases too. If the totals are close, it takes more calls than its price says.";
+  "If a case went from pass to fail, the gate samples it again, to tell a real regression from noise. It also runs the holdout cases. If the pass rates are close, it can cost more than the price shown.";
 
 export function Verdict() {
   const backend = useBackend();

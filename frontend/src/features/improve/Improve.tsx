@@ -71,7 +71,7 @@ function ImproveDialog({ variant, onClose }: { variant: string; onClose: () => v
         value={budget}
         onInput={setBudget}
         problem={problem}
-        help="It ends sooner once it stops gaining. Stored answers cost nothing."
+        help="The search ends early if it stops finding improvements. Stored answers cost nothing."
       />
       <About problem={plan?.obstacle} />
     </StartDialog>

@@ -33,7 +33,7 @@ export function Proposal({ edits }: { edits: Edit[] }) {
 
 /** A table of the steps. Each one's bar starts where the one before it ended. */
 export function Steps({ steps }: { steps: Step[] }) {
-  if (!steps.length) return <div class="wb-soft">No step has gained.</div>;
+  if (!steps.length) return <div class="wb-soft">No edit improved the prompt.</div>;
   const gainOf = (count: number) => steps.slice(0, count).reduce((sum, { gain }) => sum + gain, 0);
   const total = gainOf(steps.length) || 1;
   return (

@@ -60,7 +60,7 @@ function PairDialog({ plan, criteria, onCriteria, onClose }: PairDialogProps) {
   return (
     <StartDialog
       title={TITLE}
-      about="On each case the judge picks the better of two answers. It sees them in both orders, and a pick that follows the order is a tie."
+      about="On each case the judge picks the better of two answers. It sees them in both orders. If its pick changes with the order, the case is a tie."
       verb="Compare"
       price={price}
       action="pair.start"

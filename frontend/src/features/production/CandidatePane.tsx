@@ -49,7 +49,7 @@ export function CandidatePane({ form, candidate, isRaw }: CandidatePaneProps) {
         <div class="wb-help">
           {form.is_drafted
             ? `A model wrote this case and its expected value, ${candidate.why}. Check both.`
-            : "Check it for names, addresses and other personal details. It is stored as you leave it."}
+            : "Check it for names, addresses and other personal details. It is saved exactly as it stands here."}
         </div>
         {boxes.map((box, index) => (
           <TextField

@@ -35,7 +35,7 @@ export function Mining() {
           Undo
         </Button>
         {candidate?.output && (
-          <Button pressed={isRaw} hint="The answer as it came" onClick={() => setRaw(!isRaw)}>
+          <Button pressed={isRaw} hint="Show the answer unformatted" onClick={() => setRaw(!isRaw)}>
             Raw
           </Button>
         )}
@@ -55,7 +55,7 @@ export function Mining() {
         <div class="wb-empty">
           {total
             ? `That was the last one. You added ${counted(added, "case")} and skipped ${skipped}.`
-            : "There is nothing to confirm that the suite does not have already."}
+            : "There are no new cases to confirm."}
         </div>
       )}
     </Frame>

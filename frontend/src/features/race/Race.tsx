@@ -48,7 +48,7 @@ export function RaceAction() {
     <>
       <Button
         blocked={plan.obstacle || session.blocked}
-        hint="Find the best variant without filling the whole matrix"
+        hint="Find the best variant with fewer calls than a full run"
         onClick={() => setOpen(true)}
       >
         Race
@@ -70,7 +70,7 @@ function RaceDialog({ plan, onClose }: { plan: Plan; onClose: () => void }) {
   return (
     <StartDialog
       title={`Race ${plan.variants} variants`}
-      about="They answer more and more cases, and those that fall behind drop out. That usually takes far fewer calls than the whole matrix."
+      about="The variants answer the cases in rounds, and those that fall behind drop out. This usually takes far fewer calls than a full run."
       verb="Start the race"
       price={plan.price}
       action="race.start"
@@ -90,7 +90,7 @@ function RaceDialog({ plan, onClose }: { plan: Plan; onClose: () => void }) {
           value={points}
           onInput={setPoints}
           problem={problem}
-          help="Pass rates this close count as equal. More points end the race sooner."
+          help="Pass rates this close count as equal. A larger number ends the race sooner."
         />
       )}
     </StartDialog>

@@ -53,7 +53,7 @@ export function Head({ item, total, place, isRaw, onRaw, onNamed }: HeadProps) {
         >
           →
         </Button>
-        <Button pressed={isRaw} hint="The texts as they came" onClick={onRaw}>
+        <Button pressed={isRaw} hint="Show the texts unformatted" onClick={onRaw}>
           Raw
         </Button>
       </div>

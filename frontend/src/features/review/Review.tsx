@@ -143,7 +143,9 @@ function Form({ about, place, item }: { about: About; place: Place; item: Item }
                 {...note}
                 bare
                 label="Note"
-                placeholder={isFailing ? "Why does it fail? Enter goes on." : "Add a note…"}
+                placeholder={
+                  isFailing ? "Why does it fail? Press Enter for the next answer." : "Add a note…"
+                }
                 problem={note.refusal}
                 onEnter={endNote}
               />
