@@ -2,8 +2,9 @@ version: 1
 name: replies
 description: Support replies, graded by a judge. The messages and the judge's examples are model-written and model-labelled.
 
-# The embedded model judges itself here so that the example needs no key. It is a poor judge, which
-# the review notebook lets you see. For real work, name a stronger model than the one under test.
+# The embedded model judges its own answers here, so that the example needs no key. It is a poor
+# judge: rate its answers with `workbench lab . --open review` to see how often you disagree.
+# For real work, choose a judge that is stronger than the model that you test.
 model: local
 judge: local
 params: {max_tokens: 30}
@@ -31,7 +32,7 @@ graders:
       - {input: "Nobody called back.", output: "We apologize for the wait.", reason: "It apologizes.", verdict: pass}
 
 review:
-  share: 0.5   # the usual 10% would be one case
+  share: 0.5   # rate half of the answers, since the default of 10% would be one case
   dimensions:
     empathy: {1: dismissive, 2: cold, 3: neutral, 4: apologises, 5: apologises and reassures}
     help: Does it give the customer a next step?

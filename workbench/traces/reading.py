@@ -138,11 +138,11 @@ class _Collector:
             problems.append(f"Traces with no model call, left out: {_listed(self._without_calls)}.")
         if self._unknown:
             problems.append(
-                f"Items that are no spans: {len(self._unknown):,}. "
+                f"Items that are not spans, left out: {len(self._unknown):,}. "
                 f"The first has the keys {self._unknown[0]}."
             )
         if not self._files:
-            problems.append(f"The known forms are {_FORMS}.")
+            problems.append(f"The formats that can be read are {_FORMS}.")
         return list(map(printable, problems))
 
     def _add(self, record: Record, file: str) -> None:

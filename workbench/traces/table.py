@@ -22,17 +22,35 @@ _NUMBERS = ("input_tokens", "output_tokens", "cost", "latency_ms")
 
 
 def read_traces(path: str | Path) -> DataFrame:
-    """Read a file of traces, or a folder of them, with a row for each trace, oldest first.
+    """Read an export of traces from OpenTelemetry, Langfuse or LangSmith.
 
-    What had to be left out goes to the `workbench` logger, and is listed in `attrs["warnings"]`.
-    Raises InputError if no trace can be read.
+    A trace that cannot be read is left out. The `workbench` logger then gets a warning, which is
+    also kept in the result's `attrs["warnings"]`.
+
+    Args:
+        path: A file of traces, or a folder of such files.
+
+    Returns:
+        A DataFrame with a row for each trace, oldest first. Its columns are `trace_id`,
+        `session_id`, `input`, `output`, `tools`, `transcript`, `model`, `input_tokens`,
+        `output_tokens`, `cost`, `latency_ms` and `scores`.
+
+    Raises:
+        InputError: No trace can be read.
+
+    Example:
+        traces = wb.read_traces(wb.example("traces") / "traces.jsonl")
+        print(traces[["input", "output"]])
     """
     from pandas import DataFrame
 
     path = Path(path).expanduser()
     files = trace_files(path) if path.is_dir() else [path]
     if not files:
-        raise InputError(f"{path} has no file of traces in it. Name a file, to learn why not.")
+        raise InputError(
+            f"the folder {path} has no file of traces in it. "
+            "Pass one of its files to see why that file cannot be read."
+        )
     traces, warnings = read_trace_files(files)
     for warning in warnings:
         _LOGGER.warning(warning)

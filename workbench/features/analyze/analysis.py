@@ -29,7 +29,23 @@ from workbench.util.values import Json, fold
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Analysis:
-    """A suite's failure modes, most frequent first. Renames, merges and moves are kept at once."""
+    """The result of `analyze`: a suite's failure modes, with methods to tidy them and add judges.
+
+    `rename`, `merge` and `move` are saved at once, with the suite's ratings.
+
+    Attributes:
+        modes: The failure modes, most frequent first.
+        warnings: Anything that makes the groups or the judges less reliable.
+        complete: False if an error or the cost cap left work undone.
+        calls: How many calls were made.
+        cost: What those calls cost, in dollars. None if a price is unknown.
+        saved: The files that `save` has changed.
+
+    Example:
+        analysis = wb.analyze("my-suite")
+        print(analysis.failures, [mode.name for mode in analysis.modes])
+        print(analysis.message)
+    """
 
     modes: list[FailureMode]
     warnings: list[str]
@@ -47,24 +63,24 @@ class Analysis:
 
     @property
     def failures(self) -> int:
-        """How many distinct outputs failed."""
+        """How many different answers failed."""
         return len(self._failures)
 
     @property
     def ungrouped(self) -> list[str]:
-        """The ids of the cases with a failure that was moved out of every mode."""
+        """The ids of the cases whose failure you moved out of every mode."""
         grouped = {output.item for mode in self.modes for output in mode.outputs}
         left = [each.cell.case.id for each in self._failures if each.item not in grouped]
         return list(dict.fromkeys(left))
 
     @property
     def saturated(self) -> bool:
-        """Whether further reading has stopped turning up new modes."""
+        """Whether you can stop reading, because new failure modes have stopped turning up."""
         return self._saturation.saturated
 
     @property
     def message(self) -> str:
-        """How much has been read, and whether to read on."""
+        """A text that says how many answers have been read, and whether to read more."""
         return self._saturation.message
 
     @property
@@ -76,11 +92,20 @@ class Analysis:
         return [output for output in self._outputs if output.is_failure]
 
     def mode(self, name: str) -> FailureMode:
-        """Give the mode of this name."""
+        """Give one failure mode.
+
+        Args:
+            name: The mode's name, in any letter case.
+        """
         return mode_named(self.modes, name)
 
     def rename(self, name: str, to: str) -> None:
-        """Give a mode another name."""
+        """Give a mode another name.
+
+        Args:
+            name: The mode's present name.
+            to: Its new name.
+        """
         self.modes = rename_mode(self._suite, self._settings.folder, self.modes, name=name, to=to)
         if (grader := judge_named(self._suite, name)) and fold(name) != fold(to):
             self.warnings.append(
@@ -88,7 +113,12 @@ class Analysis:
             )
 
     def merge(self, *names: str, into: str | None = None) -> None:
-        """Make one mode of several, which by default has the name of the first."""
+        """Join several modes into one.
+
+        Args:
+            *names: The modes to join.
+            into: The name of the result. By default, the first of `names`.
+        """
         if not names:
             raise InputError("it takes two failure modes to merge. Name them.")
         self.modes = merge_modes(
@@ -96,7 +126,13 @@ class Analysis:
         )
 
     def move(self, cases: str | Sequence[str], to: str | None) -> None:
-        """Move the failures of these cases or items to a mode, or with None out of every mode."""
+        """Move failures to another mode.
+
+        Args:
+            cases: A case id, or a list of them. To move only one of a case's answers, give that
+                answer's item id.
+            to: The mode's name, which may be new. None keeps the failures out of every mode.
+        """
         ids = [str(cases)] if isinstance(cases, str | int) else list(map(str, cases))
         by_id: dict[str, list[AnnotatedOutput]] = {}
         for failure in self._failures:
@@ -110,11 +146,22 @@ class Analysis:
         )
 
     def refine(self, name: str) -> ModeJudge:
-        """Have the writer mend a mode's judge, or draft one if it has none."""
+        """Have the writer improve a mode's judge from its mistakes, and test the result.
+
+        If the mode has no judge yet, the writer drafts one.
+
+        Args:
+            name: The mode's name.
+        """
         return self._change_judge(name, JudgeDrafter.refine)
 
     def try_criteria(self, name: str, criteria: str) -> ModeJudge:
-        """Give a mode's judge these criteria, and try it."""
+        """Give a mode's judge your own criteria, and test it on people's ratings.
+
+        Args:
+            name: The mode's name.
+            criteria: What an answer must do to pass.
+        """
         return self._change_judge(name, lambda drafter, mode: drafter.try_criteria(mode, criteria))
 
     def _change_judge(
@@ -134,7 +181,14 @@ class Analysis:
         return judge
 
     def save(self, *names: str) -> list[Path]:
-        """Add the judges of these modes, or of all, to the suite's file. Give the files changed."""
+        """Add modes' judges to the suite's file, as graders.
+
+        Args:
+            *names: The modes whose judges to add. By default, every mode that has one.
+
+        Returns:
+            The files that changed.
+        """
         modes = list(map(self.mode, names)) or self.modes
         judges = [mode.judge for mode in modes if mode.judge and mode.judge.criteria]
         if not judges or len(judges) < len(names):
@@ -165,14 +219,14 @@ class Analysis:
                 "the same criteria."
             )
             if find_mode(self.modes, same.label) is None:
-                warning += " That is this mode's judge: give the two one name to keep it so."
+                warning += " Give that grader and this mode the same name, to link them."
                 judge = replace(judge, name=same.label)
             if warning not in self.warnings:
                 self.warnings.append(warning)
         return replace(judge, is_saved=True)
 
     def to_dict(self) -> Json:
-        """What `workbench analyze --json` prints."""
+        """Give what `workbench analyze --json` prints."""
         return {
             "failures": self.failures,
             "modes": [mode.to_dict() for mode in self.modes],

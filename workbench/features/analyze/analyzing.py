@@ -35,11 +35,22 @@ def analyze(
     save: bool = False,
     **options: Unpack[CallOptions],
 ) -> Analysis:
-    """Group the failures of a suite's dev cases, or of a Run, into named modes.
+    """Group a suite's failed answers into named failure modes. Holdout cases are left out.
 
-    `writer` is a model or a function, by default the suite's judge. With none, the embedded
-    sentence model groups them. `judges` drafts a judge for each mode and tries it on people's
-    annotations, and `save` adds those to the suite's file. It takes the options of `run`.
+    Args:
+        suite: A `Suite` or its path, which is run first. Or a `Run`.
+        writer: The model or function that groups the failures and drafts judges. By default, the
+            suite's judge. With neither, the embedded sentence model groups them.
+        judges: Whether to draft a judge for each mode, and test it on people's ratings.
+        save: Whether to add those judges to the suite's file. It needs `judges`.
+        **options: How to call models: `store`, `max_cost` and the other call options.
+
+    Returns:
+        An `Analysis`.
+
+    Example:
+        for mode in wb.analyze("my-suite").modes:
+            print(mode.name, mode.cases)
     """
     run = None
     if isinstance(suite, Run):
@@ -52,7 +63,7 @@ def analyze(
     if judges and model is None:
         raise InputError(NO_WRITER)
     if save and not judges:
-        raise InputError("`save` adds the modes' judges to the suite. Ask for `judges` too.")
+        raise InputError("there are no judges to save. Use `judges` together with `save`.")
     if save:
         check_can_save(dev, writer)
 
@@ -65,7 +76,7 @@ def analyze(
         analysis = await analyze_cells(job, dev, [*cells, *earlier], writer=usable, judges=judges)
         if earlier:
             warnings.append(
-                f"It includes {counted(len(earlier), 'annotated output')} of earlier runs."
+                f"The analysis includes {counted(len(earlier), 'rated answer')} from earlier runs."
             )
         return replace(analysis, warnings=warnings + analysis.warnings, _typed_writer=writer)
 
@@ -96,7 +107,7 @@ async def analyze_cells(
         why = next((f" ({cell.reason})" for cell in lacking if cell.reason), "")
         warnings.append(f"There is no result for {counted(len(lacking), 'cell')}{why}.")
     if job.cancellation.reason:
-        warnings.append(f"It ended early: {job.cancellation.reason}.")
+        warnings.append(f"The analysis ended early: {job.cancellation.reason}.")
     has_lost_calls = any(mode.judge.has_lost_calls for mode in modes if mode.judge)
     return Analysis(
         modes=modes,
@@ -156,6 +167,6 @@ def _save(analysis: Analysis) -> None:
             is_untested = judge.true_positive_rate is None or judge.true_negative_rate is None
             if is_untested and judge.is_saved:
                 analysis.warnings.append(
-                    f"The judge {judge.name!r} now grades the suite, and too few annotations have "
-                    "tested it."
+                    f"The judge {judge.name!r} now grades the suite, but too few ratings have "
+                    "tested it. Rate more answers before you rely on it."
                 )

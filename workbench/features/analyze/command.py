@@ -15,12 +15,31 @@ app = Typer()
 def analyze(
     suite: SuitePath,
     options: Flags,
-    writer: Annotated[str | None, Option(help="A model; by default, the suite's judge.")] = None,
-    judges: Annotated[bool, Option("--judges", help="Draft and try a judge for each.")] = False,
-    save: Annotated[bool, Option("--save", help="Add those judges to the suite.")] = False,
+    writer: Annotated[
+        str | None,
+        Option(
+            metavar="MODEL",
+            help="The model that groups failures and drafts judges. By default, the suite's judge.",
+        ),
+    ] = None,
+    judges: Annotated[
+        bool, Option("--judges", help="Draft a judge for each mode, and test it on ratings.")
+    ] = False,
+    save: Annotated[
+        bool, Option("--save", help="Add the judges from --judges to the suite's graders.")
+    ] = False,
     json: AsJson = False,
 ) -> None:
-    """Group the failures into named modes, and draft a judge for each."""
+    """Group failed answers into named failure modes.
+
+    It runs the dev cases, and groups the failures by people's notes or else by the graders'
+    reasons. With no writer, an embedded model groups them at no cost. The exit code is 3 if an
+    error or the cost cap left the analysis incomplete.
+
+    Examples:
+        workbench analyze my-suite
+        workbench analyze my-suite --writer openai:gpt-5.6-sol --judges --save
+    """
     from workbench.features.analyze import analyzing
 
     with stdout_to_stderr():

@@ -95,7 +95,7 @@ def _checked_name(name: str) -> str:
     if not isinstance(name, str) or not one_line(name):
         raise InputError("a failure mode needs a name. Give a few words.")
     if fold(name) == fold(NOT_GROUPED):
-        raise InputError(f"{NOT_GROUPED!r} stands for no mode. Choose another name.")
+        raise InputError(f"the name {NOT_GROUPED!r} is reserved. Choose another name.")
     return one_line(name)
 
 
@@ -109,7 +109,7 @@ def _without(outputs: Sequence[AnnotatedOutput], items: Collection[str]) -> list
 
 def _with_outputs(mode: FailureMode, outputs: Sequence[AnnotatedOutput]) -> FailureMode:
     """Give a mode with other failures, of which its judge's figures say nothing."""
-    judge = mode.judge and mode.judge.untried("its mode has changed since")
+    judge = mode.judge and mode.judge.untried("the mode has changed since the judge was tested")
     description = mode.description or description_from(outputs)
     return replace(mode, description=description, outputs=tuple(outputs), judge=judge)
 

@@ -18,7 +18,10 @@ from workbench.suite.suite import Suite, altered
 from workbench.util.formatting import counted
 from workbench.util.values import Json, as_text, shorten
 
-NO_WRITER = "there is no writer. Name a model as `writer`, or give the suite a `judge`."
+NO_WRITER = (
+    "there is no writer, which is the model that drafts judges. "
+    "Name a model as `writer`, or give the suite a `judge`."
+)
 _LONGEST_TEXT = 1500
 _RULES = (
     " The judge sees an input and an output, and no note. Say in a few sentences what a passing "
@@ -68,7 +71,7 @@ class JudgeDrafter:
     async def try_criteria(self, mode: FailureMode, criteria: str) -> ModeJudge:
         """Try criteria that a person wrote or edited."""
         if not isinstance(criteria, str) or not criteria.strip():
-            raise InputError("the criteria are empty. Say what a passing output does.")
+            raise InputError("the criteria are empty. Say what a passing answer does.")
         judge = mode.judge or self._first_judge(mode)
         return await self._try(mode, _with_criteria(judge, criteria.strip()))
 
@@ -79,13 +82,13 @@ class JudgeDrafter:
         judge = await self._try(mode, mode.judge)
         wrong = [each for each in judge.tried if each.seen and each.disagrees]
         if not wrong:
-            unchanged = "it is unchanged, since it gets nothing wrong that the writer may see"
+            unchanged = "the judge is unchanged, since it is right on all of the writer's examples"
             return replace(judge, trouble=judge.trouble or unchanged)
         examples = [_described(each) | _verdicts(each) for each in wrong]
         try:
             criteria = await self._ask(_REFINE, {"criteria": judge.criteria, "examples": examples})
         except NoUsableReply as error:
-            return replace(judge, trouble=f"it is unchanged, since {error}")
+            return replace(judge, trouble=f"the judge is unchanged, since {error}")
         return await self._try(mode, _with_criteria(judge, criteria))
 
     def _first_judge(self, mode: FailureMode) -> ModeJudge:
@@ -140,7 +143,7 @@ class JudgeDrafter:
         trouble = ""
         if lost := [each for each in tried if each.judge_passed is None]:
             why = shorten(lost[0].reason, 200)
-            trouble = f"it gave no verdict on {counted(len(lost), 'output')} ({why})"
+            trouble = f"the judge gave no verdict on {counted(len(lost), 'answer')} ({why})"
         return replace(judge, tried=tuple(tried), trouble=trouble, has_lost_calls=bool(lost))
 
 
@@ -152,7 +155,7 @@ def _too_few(labelled: Sequence[TriedOutput]) -> str:
     failures = sum(not each.person_passed for each in labelled)
     if not failures:
         return (
-            "nobody has marked an output of this mode as a failure yet. Read its outputs in "
+            "nobody has marked an answer of this mode as a failure yet. Read its answers in "
             "`workbench lab`, and fail about 7 that have this fault"
         )
     return (

@@ -85,7 +85,7 @@ def judge_edits(suite: Suite, judges: Sequence[ModeJudge], *, writer: object = N
 def _judge_edit(suite: Suite, writer: object) -> JudgeEdit:
     model_id = writer.get("id") if isinstance(writer, Mapping) else writer
     if not isinstance(model_id, str):
-        raise suite._place.error(f"{NO_JUDGE} A function is saved by its name: file.py:function.")
+        raise suite._place.error(f"{NO_JUDGE} To save a function, name it as file.py:function.")
     judge = build_judge(writer, Place(path="writer"), FunctionLoader(suite.folder))
     return JudgeEdit(judge, writer)
 
@@ -102,8 +102,8 @@ def _stated_graders(suite: Suite) -> list[Grader]:
         return []
     if not all(implied):
         raise suite._place.error(
-            "only some cases have `exact` implied, which a first grader would end. "
-            "Give those cases `graders: [exact]`, and save again."
+            "some cases are graded by `exact` only because the suite lists no graders. "
+            "Adding a judge would stop that. Give those cases `graders: [exact]`, and save again."
         )
     spec: Json = {"type": "exact"}
     if len(expecting) < len(suite.cases):

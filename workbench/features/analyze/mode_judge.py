@@ -75,47 +75,64 @@ def _flag_rate(tried: Sequence[TriedOutput]) -> FlagRate:
 
 @dataclass(frozen=True, repr=False)
 class ModeJudge:
-    """A judge for one failure mode. `criteria` is None if none could be drafted.
+    """A judge for one failure mode, with the results of testing it on people's ratings.
 
-    `tried` has each output that it was tried on, with the disagreements first.
+    Attributes:
+        name: The name that its grader has in the suite.
+        criteria: What it judges by. None if there were too few ratings to draft from.
+        tried: The answers that it was tested on, with the disagreements first. Each has
+            `person_passed`, `judge_passed`, `reason`, and `seen` if the writer was shown it.
+        seen: Hashes of the cases that the writer may be shown. No rate counts those cases.
+        is_saved: Whether the suite has this judge, with these criteria.
+        trouble: What went wrong in drafting or testing it, or "".
+        has_lost_calls: Whether a call to the writer or the judge gave nothing usable.
+
+    Example:
+        for mode in wb.analyze("my-suite").modes:  # pass judges=True to draft judges
+            if mode.judge:
+                print(mode.judge.criteria, mode.judge.caught)
     """
 
-    name: str  # of its grader
+    name: str
     criteria: str | None
     tried: tuple[TriedOutput, ...] = ()
-    seen: frozenset[str] = frozenset()  # the keys of the cases in the writer's share
-    is_saved: bool = False  # whether the suite has it with these criteria
+    seen: frozenset[str] = frozenset()
+    is_saved: bool = False
     trouble: str = ""
-    has_lost_calls: bool = False  # a call to the writer or the judge gave nothing usable
+    has_lost_calls: bool = False
 
     @property
     def caught(self) -> FlagRate:
-        """The mode's failures that it failed, of those that the writer never saw."""
+        """How many of the mode's failures the judge failed too.
+
+        It has the counts `flagged` and `total`, and a `rate` with a 95% interval from `low` to
+        `high`. With fewer than five cases the rate is None, and `needed` says how many are lacking.
+        """
         return _flag_rate([each for each in self.tried if not each.person_passed])
 
     @property
     def false_alarms(self) -> FlagRate:
-        """The outputs that people passed and it failed, of those that the writer never saw."""
+        """How many of people's passes the judge failed. It has the same fields as `caught`."""
         return _flag_rate([each for each in self.tried if each.person_passed])
 
     @property
     def true_positive_rate(self) -> float | None:
-        """The share of people's passes that it passes, or None if they are too few."""
+        """The share of people's passes that the judge passed. None if there are too few."""
         alarms = self.false_alarms
         return None if alarms.rate is None else (alarms.total - alarms.flagged) / alarms.total
 
     @property
     def true_negative_rate(self) -> float | None:
-        """The share of the mode's failures that it fails, or None if they are too few."""
+        """The share of the mode's failures that the judge failed. None if there are too few."""
         return self.caught.rate
 
     @property
     def message(self) -> str:
-        """Its figures in words, and what they lack."""
+        """A text that gives the test's results, and says if they need more ratings."""
         if self.criteria is None:
             return f"No judge was drafted: {self.trouble}."
         if self.trouble and not self.tried:
-            return f"It has no figures: {self.trouble}."
+            return f"The judge has no test results: {self.trouble}."
         text = f"Failures caught: {self.caught}. False alarms: {self.false_alarms}."
         if self.trouble:
             return f"{text} But {self.trouble}."
@@ -123,18 +140,22 @@ class ModeJudge:
             if rate.needed:
                 text += (
                     f" There are too few {kind} to give a percentage:"
-                    f" annotate at least {rate.needed} more."
+                    f" rate at least {rate.needed} more."
                 )
         return text
 
     def untried(self, why: str) -> ModeJudge:
-        """The same judge with no figures."""
+        """Give a copy of the judge without its test results.
+
+        Args:
+            why: Why the results no longer hold.
+        """
         if self.criteria is None:
             return self
         return replace(self, tried=(), trouble=why)
 
     def to_dict(self) -> Json:
-        """The judge as JSON data."""
+        """Give the judge as JSON data."""
         return {
             "name": self.name,
             "criteria": self.criteria,

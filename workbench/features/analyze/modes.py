@@ -17,7 +17,20 @@ NamedBy = Literal["person", "writer", "text"]
 
 @dataclass(frozen=True, repr=False)
 class FailureMode:
-    """A named group of failures. `named_by` is `person`, `writer` or `text`."""
+    """A named group of answers that fail in the same way.
+
+    Attributes:
+        name: The mode's name.
+        description: A sentence about the mode, or a few of its notes.
+        named_by: Where the name came from: a "person", the "writer" model, or the "text" of the
+            most typical failure.
+        outputs: The failed answers. Their form is private, so use `cases` and `count`.
+        judge: The mode's judge, or None if you asked for none.
+
+    Example:
+        for mode in wb.analyze("my-suite").modes:
+            print(mode.count, mode.name, mode.description)
+    """
 
     name: str
     description: str
@@ -27,16 +40,16 @@ class FailureMode:
 
     @property
     def cases(self) -> list[str]:
-        """The ids of the cases that have such a failure."""
+        """The ids of the cases that have an answer in this mode."""
         return list(dict.fromkeys(output.cell.case.id for output in self.outputs))
 
     @property
     def count(self) -> int:
-        """How many distinct outputs it has."""
+        """How many different answers are in this mode."""
         return len(self.outputs)
 
     def to_dict(self) -> Json:
-        """The mode as JSON data."""
+        """Give the mode as JSON data."""
         return {
             "name": self.name,
             "description": self.description,

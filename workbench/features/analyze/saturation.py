@@ -43,8 +43,8 @@ def saturation_of(
     saturated = False
     if len(kinds) < _FEWEST_FAILURES:
         advice = (
-            f"It takes {_FEWEST_FAILURES} annotated failures to tell whether new modes still turn "
-            f"up, and you have {len(kinds)}."
+            f"Keep reading: it takes {_FEWEST_FAILURES} rated failures to tell whether you have "
+            f"found the common modes, and you have {len(kinds)}."
         )
     elif is_rough:
         advice = "These groups are too rough to tell whether new modes still turn up."
@@ -55,5 +55,5 @@ def saturation_of(
     else:
         saturated = True
         advice = f"Reading has stopped turning up new modes: the last {lull} failures brought none."
-    message = f"You have read {read:,} of {counted(len(outputs), 'output')}. {advice}"
+    message = f"You have read {read:,} of {counted(len(outputs), 'answer')}. {advice}"
     return Saturation(saturated, message, read=read, outputs=len(outputs))

@@ -63,14 +63,17 @@ def judge_view(suite: Suite, shown: ShownModes, mode: FailureMode) -> Json:
     notes = [as_sentence(on_screen(f"{mode.judge.trouble}.", suite))] if mode.judge.trouble else []
     if mode.judge.tried:
         view["rates"] = [_rate(mode.judge.caught), _rate(mode.judge.false_alarms)]
-        notes.append("The figures leave out the answers that the writer was shown.")
+        notes.append("These numbers leave out the answers that the writer was shown.")
         if mode.judge.criteria in shown.tuned:
-            notes.append("You worded it with these answers in view, so they may flatter it.")
+            notes.append(
+                "You edited the criteria after seeing these answers, "
+                "so the judge may do worse on new ones."
+            )
     return view | {"notes": notes}
 
 
 def _rate(rate: FlagRate) -> Json:
-    about = f"Annotate at least {counted(rate.needed, 'more case')} to see a percentage"
+    about = f"Rate at least {counted(rate.needed, 'more case')} to see a percentage"
     if rate.rate is not None:
         about = f"{percent(rate.rate)} · 95% interval {interval(rate.low, rate.high)}"
     return {"count": f"{rate.flagged:,} of {rate.total:,}", "about": about}
@@ -105,8 +108,8 @@ def _check_enough(chosen: Sequence[TriedOutput], *, has_judge: bool) -> None:
     failures = [each for each in chosen if not each.person_passed]
     if not any(has_judge or each.seen for each in failures):
         raise InputError(
-            f"people have failed {counted(len(failures), 'answer')} of this mode, which leaves "
-            "none to draft from or try on. It takes about 7: read more."
+            f"people have failed {counted(len(failures), 'answer')} of this mode. That is too few "
+            "to draft and test a judge, which takes about 7. Read more answers."
         )
 
 

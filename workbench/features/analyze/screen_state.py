@@ -91,7 +91,7 @@ def _with_judge(shown: ShownModes, suite: Suite, mode: FailureMode) -> FailureMo
         return replace(mode, judge=judge)
     labels = {each.output.item: each.person_passed for each in shown.labelled(suite, mode)}
     if any(labels.get(each.output.item) != each.person_passed for each in judge.tried):
-        judge = judge.untried("the answers that it was tried on have changed since")
+        judge = judge.untried("ratings have changed since the judge was tested")
     criteria = judge.criteria or ""
     saved = judge_named(suite, mode.name) or judge_with_criteria(suite, criteria)
     is_saved = bool(saved and saved.criteria in (criteria, as_literal(criteria, suite.template)))
@@ -110,6 +110,6 @@ def writer_of(suite: Suite) -> Judge:
     """Give the model that writes and judges. Raises InputError if none can be called."""
     writer = suite.judge or judge_from(stand_in_judge(suite), suite).judge
     if writer is None:
-        raise InputError("it takes a model to write and apply a judge. Set one in Graders.")
+        raise InputError("drafting a judge needs a model. Set the suite's judge in Graders.")
     provider_for(writer.model).check_access()
     return writer

@@ -19,7 +19,9 @@ from workbench.terminal.output import INCONCLUSIVE, say_result, stdout_to_stderr
 app = Typer()
 
 
-Criteria = Annotated[str | None, Option(help="What makes one output better.")]
+Criteria = Annotated[
+    str | None, Option(help="Tell the judge what makes one answer better than another.")
+]
 
 
 @app.command(rich_help_panel=JUDGES)
@@ -30,11 +32,25 @@ def compare(
     baseline: Baseline = None,
     candidate: Candidate = None,
     criteria: Criteria = None,
-    min_win_rate: Annotated[float | None, Option(help="To ship; 0.6 by default.")] = None,
-    min_cases: Annotated[int | None, Option(help="To ship; 50 by default.")] = None,
+    min_win_rate: Annotated[
+        float | None,
+        Option(help="The share of cases that the candidate must win. By default, 0.6."),
+    ] = None,
+    min_cases: Annotated[
+        int | None, Option(help="The fewest judged cases that are enough to ship. By default, 50.")
+    ] = None,
     json: AsJson = False,
 ) -> None:
-    """Have the judge pick between two variants on each case, in both orders."""
+    """Have the judge pick the better of two variants.
+
+    The suite's judge sees both answers to each case, once in each order. The result gives the
+    candidate's win rate, and says whether to ship it. The exit code is 3 if a case could not be
+    judged, and otherwise 0, whichever variant wins.
+
+    Examples:
+        workbench compare my-suite --criteria "The answer gives a next step."
+        workbench compare my-suite --baseline v1 --candidate v2 --min-win-rate 0.7 --min-cases 30
+    """
     from workbench.features.pairwise import comparing
 
     with stdout_to_stderr():
@@ -57,11 +73,20 @@ def compare(
 def calibrate(
     suite: SuitePath,
     options: Flags,
-    pairs: Annotated[Path, Option(help="A table with the columns input, better and worse.")],
+    pairs: Annotated[
+        Path, Option(help="The table of known pairs, with the columns input, better and worse.")
+    ],
     criteria: Criteria = None,
     json: AsJson = False,
 ) -> None:
-    """Test the judge on pairs whose better side is known."""
+    """Test the judge on pairs where you know the better answer.
+
+    It shows how often the judge is right, and whether it favours the first or the longer answer.
+
+    Examples:
+        workbench calibrate my-suite --pairs pairs.csv
+        workbench calibrate my-suite --pairs pairs.csv --criteria "The answer is correct."
+    """
     from workbench.features.pairwise import comparing
 
     with stdout_to_stderr():

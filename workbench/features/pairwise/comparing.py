@@ -63,9 +63,30 @@ def compare(
     min_cases: int | None = None,
     **options: Unpack[CallOptions],
 ) -> Comparison:
-    """Have the suite's judge pick between two variants' outputs on each dev case, in both orders.
+    """Have the suite's judge pick the better of two variants' answers to each dev case.
 
-    By default the candidate should ship at 60% wins over at least 50 cases.
+    The judge sees each pair twice, once in each order. A pick that changes with the order is a tie.
+
+    Args:
+        suite: A `Suite` or its path. It needs a `judge`.
+        baseline: The variant to compare with. By default, the suite's baseline.
+        candidate: The variant that you would like to ship. By default, the last variant.
+        criteria: What makes one answer better than another.
+        min_win_rate: The share of cases that the candidate must win to ship. By default, 0.6.
+        min_cases: The fewest judged cases that are enough to ship. By default, 50.
+        **options: How to call models: `store`, `max_cost` and the other call options.
+
+    Returns:
+        A `Comparison`.
+
+    Example:
+        def judge(messages):  # stands in for a model, such as "openai:gpt-5.6-sol"
+            return '{"reason": "Both are fine.", "winner": "tie"}'
+
+        cases = [{"input": "Is it late?", "old": "Yes.", "new": "Yes, sorry."}]
+        variants = {"v1": {"recorded": "old"}, "v2": {"recorded": "new"}}
+        suite = wb.Suite(cases=cases, variants=variants, judge=judge)
+        print(wb.compare(suite, criteria="The answer is polite."))
     """
     keys = {"criteria": criteria, "min_win_rate": min_win_rate, "min_cases": min_cases}
     rule = ShippingRule.parse(given(keys), Place())
@@ -136,9 +157,27 @@ def output_of(cell: Cell) -> str:
 def calibrate(
     suite: SuiteLike, pairs: object, *, criteria: str | None = None, **options: Unpack[CallOptions]
 ) -> Calibration:
-    """Test the suite's judge on a table with the columns `input`, `better` and `worse`.
+    """Test the suite's judge on pairs of answers where you know which is better.
 
-    Of a suite file, only the `judge` key is needed.
+    Args:
+        suite: A `Suite` or its path. A suite's file needs only the key `judge`.
+        pairs: A file, a DataFrame or a list of dicts, with the columns `input`, `better` and
+            `worse`.
+        criteria: What makes one answer better than another.
+        **options: How to call models: `store`, `max_cost` and the other call options.
+
+    Returns:
+        A `Calibration`.
+
+    Example:
+        def judge(messages):  # stands in for a model, such as "openai:gpt-5.6-sol"
+            return '{"reason": "Both are fine.", "winner": "tie"}'
+
+        cases = [{"input": "Is it late?", "old": "Yes.", "new": "Yes, sorry."}]
+        variants = {"v1": {"recorded": "old"}, "v2": {"recorded": "new"}}
+        suite = wb.Suite(cases=cases, variants=variants, judge=judge)
+        pairs = [{"input": "What is 2 + 2?", "better": "4", "worse": "5"}]
+        print(wb.calibrate(suite, pairs))
     """
     if isinstance(suite, Suite):
         judge = needed_judge(suite)
@@ -211,7 +250,7 @@ async def judge_pairs(
     async def ask_in_both_orders(pair: Pair) -> JudgedPair:
         if pair.first == pair.second:
             return JudgedPair(
-                pair, in_order="tie", swapped="tie", reason="The outputs are the same."
+                pair, in_order="tie", swapped="tie", reason="The answers are the same."
             )
         in_order = await ask(pair, as_a="first", as_b="second")
         swapped = await ask(pair, as_a="second", as_b="first")
@@ -228,5 +267,5 @@ def _reason_for_both(in_order: _PickAndReason, swapped: _PickAndReason) -> str:
     if swapped.pick is None:
         return swapped.reason
     if in_order.pick is not None and in_order.pick != swapped.pick:
-        return "The pick changed with the order."
+        return "The judge's pick changed when the answers were swapped."
     return in_order.reason

@@ -143,7 +143,7 @@ def _statistics(found: Comparison) -> list[str]:
     chance = p_value(mcnemar(found.losses, found.wins))
     return [
         f"The win rate of {found.candidate} is {percent(found.win_rate)}, and its 95% interval "
-        f"is {ends}. For its wins against its losses, {chance}.",
+        f"is {ends}. A sign test of its wins against its losses gives {chance}.",
         found.reason,
     ]
 

@@ -46,9 +46,34 @@ class JudgedPair(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Comparison:
-    """The candidate against the baseline. `win_rate` is wins ÷ judged cases, ties included.
+    """The result of `compare`: how often the judge preferred the candidate to the baseline.
 
-    `ship` applies the shipping rule, with errors counted as losses. `cases` has each verdict.
+    Attributes:
+        baseline: The name of the variant that was compared with.
+        candidate: The name of the variant that you would like to ship.
+        wins: How many cases the candidate won, in both orders.
+        losses: How many cases the baseline won, in both orders.
+        ties: How many cases were tied. That includes picks that changed with the order.
+        errors: How many cases could not be judged.
+        win_rate: Wins divided by judged cases, ties included. None if no case was judged.
+        win_rate_low: The lower end of the win rate's 95% interval.
+        win_rate_high: The upper end of that interval.
+        ship: Whether the candidate reaches `min_win_rate` and `min_cases`. Errors count as losses.
+        reason: A sentence that explains `ship`.
+        calls: How many calls were made.
+        cost: What those calls cost, in dollars. None if a price is unknown.
+        warnings: Anything that makes the result less reliable.
+        cases: A dict for each case, with its `case_id`, its `outcome` and the judge's `reason`.
+
+    Example:
+        def judge(messages):  # stands in for a model, such as "openai:gpt-5.6-sol"
+            return '{"reason": "Both are fine.", "winner": "tie"}'
+
+        cases = [{"input": "Is it late?", "old": "Yes.", "new": "Yes, sorry."}]
+        variants = {"v1": {"recorded": "old"}, "v2": {"recorded": "new"}}
+        suite = wb.Suite(cases=cases, variants=variants, judge=judge)
+        comparison = wb.compare(suite)
+        print(comparison.win_rate, comparison.ship)
     """
 
     baseline: str
@@ -68,7 +93,7 @@ class Comparison:
     cases: list[dict[str, str]] = field(default_factory=list)
 
     def to_dict(self) -> Json:
-        """What its command prints with `--json`."""
+        """Give what `workbench compare --json` prints."""
         return asdict(self)
 
     def __repr__(self) -> str:
@@ -76,7 +101,7 @@ class Comparison:
         tally = f"{self.wins} won, {self.losses} lost, {self.ties} tied, {errors}"
         rate = percent(self.win_rate)
         if self.win_rate is not None:
-            rate += f" ({interval(self.win_rate_low, self.win_rate_high)})"
+            rate += f" (95% interval {interval(self.win_rate_low, self.win_rate_high)})"
         head = f"{self.candidate} against {self.baseline}: {tally}. Win rate {rate}."
         return "\n".join([head, self.reason, *self.warnings])
 
@@ -106,11 +131,12 @@ def tally_comparison(picks: Sequence[JudgedPair], min_win_rate: float, min_cases
     ship = decided >= min_cases and wins / len(picks) >= min_win_rate
     rule = f"{percent(min_win_rate)} wins over at least {counted(min_cases, 'case')}"
     if ship:
-        reason = f"Ship: it has {rule}."
+        reason = f"Ship: the candidate meets the rule of {rule}."
     elif errors and (wins + errors) / len(picks) >= min_win_rate:  # the errors might all be wins
-        reason = f"Cannot tell: {counted(errors, 'case')} could not be judged, and it needs {rule}."
+        unjudged = counted(errors, "case")
+        reason = f"Cannot tell: {unjudged} could not be judged. The candidate needs {rule}."
     else:
-        reason = f"Do not ship: it needs {rule}."
+        reason = f"Do not ship: the candidate needs {rule}."
     return {
         "wins": wins,
         "losses": counts["loss"],
@@ -130,10 +156,35 @@ def tally_comparison(picks: Sequence[JudgedPair], min_win_rate: float, min_cases
 
 @dataclass(frozen=True, repr=False)
 class Calibration:
-    """A judge on pairs whose better side is known. Pairs with an error count in no rate.
+    """The result of `calibrate`: how well the judge picks the better of two answers.
 
-    `position_bias` is the gap between the two accuracies. `length_bias` is how much more often the
-    judge picks the longer output than the longer output is the better one.
+    Pairs with an error count in no rate. A rate is None if no pair is left.
+
+    Attributes:
+        pairs: How many pairs the table has.
+        errors: How many pairs could not be judged.
+        accuracy_better_first: How often the judge is right when the better answer comes first.
+        accuracy_better_second: How often it is right when the better answer comes second.
+        accuracy: The mean of those two rates.
+        consistency: How often the judge makes the same pick in both orders.
+        position_bias: The gap between the two accuracies.
+        biased: Whether `position_bias` is above 0.1.
+        length_bias: How often the judge picks the longer answer, minus how often the longer answer
+            is the better one. Above 0, the judge favours long answers.
+        calls: How many calls were made.
+        cost: What those calls cost, in dollars. None if a price is unknown.
+        warnings: The first error, if there was one.
+
+    Example:
+        def judge(messages):  # stands in for a model, such as "openai:gpt-5.6-sol"
+            return '{"reason": "Both are fine.", "winner": "tie"}'
+
+        cases = [{"input": "Is it late?", "old": "Yes.", "new": "Yes, sorry."}]
+        variants = {"v1": {"recorded": "old"}, "v2": {"recorded": "new"}}
+        suite = wb.Suite(cases=cases, variants=variants, judge=judge)
+        pairs = [{"input": "What is 2 + 2?", "better": "4", "worse": "5"}]
+        calibration = wb.calibrate(suite, pairs)
+        print(calibration.accuracy, calibration.biased)
     """
 
     pairs: int
@@ -150,23 +201,23 @@ class Calibration:
     warnings: list[str]
 
     def to_dict(self) -> Json:
-        """What its command prints with `--json`."""
+        """Give what `workbench calibrate --json` prints."""
         return asdict(self)
 
     def __repr__(self) -> str:
         flag = ""
         if self.biased:
-            flag = ", above the limit: this judge is biased"
+            flag = f", above the limit of {percent(BIAS_LIMIT)}: this judge is biased"
         lean = "–"
         if self.length_bias is not None:
             lean = f"{100 * self.length_bias:+.0f} points"
         lines = [
             f"{counted(self.pairs, 'pair')}, {counted(self.errors, 'error')}",
             f"Accuracy: {percent(self.accuracy)} ({percent(self.accuracy_better_first)} with the "
-            f"better output first, {percent(self.accuracy_better_second)} with it second)",
+            f"better answer first, {percent(self.accuracy_better_second)} with it second)",
             f"The same pick in both orders: {percent(self.consistency)}",
             f"Position bias: {percent(self.position_bias)}{flag}",
-            f"Lean toward the longer output: {lean}",
+            f"Bias toward the longer answer: {lean}",
         ]
         return "\n".join([*lines, *self.warnings])
 

@@ -42,7 +42,10 @@ def table_entries(source: object, columns: Mapping[str, str]) -> Iterator[Json]:
     for fields, place in case_rows(source, columns, Path(), wanted=_COLUMNS, place=Place()):
         entry = {fold(name): value for name, value in fields.items()}
         if "input" not in entry:
-            raise place.error("there is no column `input`. Say which one it is with `columns`.")
+            raise place.error(
+                "there is no column `input`. Say which one it is, with `--column NAME=input` "
+                "or, in Python, with `columns`."
+            )
         score = entry.get("judge_score", entry.get("score"))
         entry["judge_score"] = as_number(score)
         if entry["judge_score"] is None and not is_blank(score):

@@ -29,7 +29,7 @@ def check_case(row: Json, suite: Suite) -> list[str]:
     if name := _emptied_field(inputs_of(row, recorded_fields(suite)), suite):
         raise FieldError(name, f"the {name} is empty. Write what was asked, or skip this one.")
     if case.expected is None:
-        raise FieldError("expected", "a confirmed case needs what was expected. Write that first.")
+        raise FieldError("expected", "a case needs an expected answer. Write one, then confirm.")
     warnings = []
     for label in _new_labels(case, suite):
         hint = suggest(label, known_labels(suite) or _near_answers(label, suite))

@@ -36,7 +36,7 @@ class Candidates:
     def row(self, candidate: str, expected: str | None, fields: Mapping[str, object]) -> Json:
         """Give the case that a candidate would become. `fields` replace its inputs."""
         if candidate not in self.waiting:
-            raise InputError(f"there is no candidate {candidate!r}. See .candidates.")
+            raise InputError(f"there is no candidate {candidate!r}. Take an id from `.candidates`.")
         waiting = self.waiting[candidate]
         inputs = {**waiting.fields, **fields, **as_recorded(self.suite, waiting.output)}
         if expected is None:

@@ -18,7 +18,7 @@ class Difference(NamedTuple):
     high: float
 
     def __str__(self) -> str:
-        change = f"{self.difference:+.3g}, between {self.low:+.3g} and {self.high:+.3g}"
+        change = f"{self.difference:+.3g}, likely between {self.low:+.3g} and {self.high:+.3g}"
         return f"{self.baseline:.3g} to {self.candidate:.3g} ({change})"
 
 
@@ -45,12 +45,12 @@ def compare_cohorts(
     if "cost" in figures:
         figures.pop("tokens", None)
     elif "tokens" in figures:
-        warnings.append("The log has no costs, so tokens stand in.")
+        warnings.append("The log has no costs, so token counts are compared instead.")
     else:
         warnings.append("The log has no costs, so cost is not checked.")
     for name in metrics:
         if name not in figures:
-            warnings.append(f"Too few users have {name} to compare it.")
+            warnings.append(f"{name} is not compared, since too few users have a value for it.")
     return figures, warnings
 
 

@@ -91,7 +91,7 @@ class MiningForm:
 
     def _waiting(self, candidate: str) -> Candidate:
         if candidate not in self._candidates.waiting:
-            raise InputError("that one has already been confirmed or skipped.")
+            raise InputError("that case has already been confirmed or skipped.")
         return self._candidates.waiting[candidate]
 
     def _inputs(self, candidate: Candidate) -> Json:

@@ -20,10 +20,26 @@ _REPLY_FACTS = ("model", "input_tokens", "cached_tokens", "output_tokens", "late
 
 
 class Log(LogWriter):
-    """A debug log, which several processes may write at once.
+    """A log of your application's model calls, as a file of JSON lines.
 
-    It adds reading, and calls of a suite's variants, to `workbench.runtime.Log`.
-    Writing never raises: a failure goes to the `workbench` logger, and the entry is lost.
+    `grade`, `mine` and `rollout` read this log. You can also iterate over it, to get each call as
+    a dict. Several processes may write to one log at once.
+
+    Writing never raises. If the file cannot be written, the entry is lost and the `workbench`
+    logger gets a warning.
+
+    Args:
+        path: The log's file. The first write creates it.
+
+    Attributes:
+        path: The log's file.
+
+    Example:
+        log = wb.Log("calls.jsonl")
+        with log.call(wb.load("my-suite"), "v1", "Where is my parcel?") as call:
+            call.record("It is on its way.")  # what your model said to call.messages
+        log.update(call.id, feedback=-1)
+        print([entry["output"] for entry in log])
     """
 
     def __init__(self, path: str | Path) -> None:
@@ -41,9 +57,16 @@ class Log(LogWriter):
     ) -> AbstractContextManager[Call]: ...
 
     def call(self, /, *arguments: Any, **keywords: Any) -> AbstractContextManager[Call]:
-        """Render a suite's variant or an exported prompt, time the block, and log it.
+        """Log one call to your model. Use it in a `with` block.
 
-        An exception in the block is logged too.
+        Write `log.call(suite, variant, inputs)`, or `log.call(prompt, inputs)` for an exported
+        prompt. `inputs` is the user's text, or a dict of the template's fields. In the block, send
+        `call.messages` to your model, and pass its answer to `call.record()`. The log also gets the
+        time that the block took, and the type of any exception.
+
+        Args:
+            *arguments: A `Suite`, a variant's name and the inputs. Or a `Prompt` and the inputs.
+            **keywords: More keys to log, such as `user` and `share`.
         """
         if arguments and isinstance(arguments[0], Prompt):
             return super().call(*arguments, **keywords)
@@ -62,13 +85,16 @@ class Log(LogWriter):
 
     @property
     def bad_lines(self) -> list[int]:
-        """The first lines that could not be read, when the log was last read."""
+        """The numbers of the first few lines that could not be read, in the last reading."""
         return self._reader.bad_lines
 
     def to_suite(self, **keys: Any) -> Suite:
-        """Make a suite of the log or of traces, with the outputs as the recorded variant `logged`.
+        """Make a suite of the log or of a file of traces, so that you can grade its answers.
 
-        `keys` are more of the Suite's keys, such as `graders`.
+        Each call becomes a case. The logged answers become a recorded variant named `logged`.
+
+        Args:
+            **keys: More of the suite's keys, such as `graders`.
         """
         cases: object = self.path
         if not trace_files(self.path):

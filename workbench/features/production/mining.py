@@ -42,12 +42,25 @@ _FIELD_PREFIX = "case."  # before the name of a case's field that is also one of
 def mine(
     suite: SuiteLike, log: object, *, columns: Mapping[str, str] | None = None, below: float = 7
 ) -> Mined:
-    """Find the entries with negative feedback, or a judge score under `below`, in a log or table.
+    """Find the answers that failed in production, as candidates for new cases.
 
-    The log may be a file of traces, whose scores `columns` can name.
+    An answer failed if it has negative feedback or a low judge score. Inputs that the suite already
+    has are left out. Nothing is added to the suite until you confirm it.
 
-    `columns` maps a table's names to `input`, `output`, `feedback` and `score`. In JupyterLab the
-    result shows as a form. Nothing joins the suite until it is confirmed.
+    Args:
+        suite: The `Suite` that will get the cases, or its path.
+        log: A `Log` or its path, a file of traces, or any table.
+        columns: Maps your table's column names to `input`, `output`, `feedback` and `score`. For
+            traces, it maps the name of a score to `feedback` or `score`.
+        below: A judge score below this is a failure.
+
+    Returns:
+        A `Mined`. In JupyterLab it shows as a form.
+
+    Example:
+        wb.Log("calls.jsonl").write(input="Where is my parcel?", output="No idea.", feedback=-1)
+        mined = wb.mine("my-suite", "calls.jsonl")
+        print(mined.candidates)
     """
     suite = as_suite(suite)
     source: Any = log.path if isinstance(log, LogWriter) else log
@@ -78,10 +91,19 @@ def _log_reader(path: Path) -> LogReader | None:
 
 
 class Mined:
-    """Cases from a log or a model, waiting to be confirmed. In JupyterLab it shows as a form.
+    """Possible new cases, which wait for you to confirm them. `mine` and `grow` return it.
 
-    `warnings` names unreadable lines and new labels. It is not `complete` if errors or a stop
-    left it short.
+    In JupyterLab it shows as a form.
+
+    Attributes:
+        warnings: What to check, such as lines that could not be read and labels that are new.
+        complete: False if an error or a stop ended the search early.
+
+    Example:
+        wb.Log("calls.jsonl").write(input="Where is my parcel?", output="No idea.", feedback=-1)
+        mined = wb.mine("my-suite", "calls.jsonl")
+        mined.confirm(mined.candidates["id"][0], expected="It is on its way.")
+        mined.undo()
     """
 
     def __init__(
@@ -107,20 +129,30 @@ class Mined:
 
     @property
     def candidates(self) -> DataFrame:
-        """What has been neither confirmed nor skipped, with personal details masked."""
+        """A DataFrame of the candidates that still wait, with personal details masked."""
         if not self._candidates.waiting:
             return frames.frame([], ["id", "why", "input", "output"])
         return frames.frame(candidate_rows(self), None)
 
     def confirm(self, candidate: str, expected: str | None = None, **fields: str) -> None:
-        """Add a candidate to the suite's files. `fields` replace its inputs."""
+        """Add a candidate to the suite's files, as a new case.
+
+        Args:
+            candidate: The candidate's `id`, from `candidates`.
+            expected: The right answer. You may leave it out only if `grow` drafted one.
+            **fields: New values for the case's inputs, such as `input="Where is it?"`.
+        """
         row = self._candidates.row(candidate, expected, fields)
         for warning in self._candidates.confirm(row):
             self.warnings.append(warning)
             _LOGGER.warning("%s It was added, and .undo() takes it back.", warning)
 
     def skip(self, candidate: str) -> None:
-        """Set a candidate aside. Mining the log again brings it back."""
+        """Set a candidate aside. It comes back if you mine the log again.
+
+        Args:
+            candidate: The candidate's `id`, from `candidates`.
+        """
         self._candidates.skip(candidate)
 
     def undo(self) -> str:
@@ -128,7 +160,11 @@ class Mined:
         return self._candidates.undo()
 
     def export_sheet(self, path: str | Path) -> None:
-        """Write the candidates as CSV or XLSX, with `expected` and `confirm` to fill in."""
+        """Write the candidates as a spreadsheet, with `expected` and `confirm` to fill in.
+
+        Args:
+            path: The file to write. It ends in .csv or .xlsx.
+        """
         rows = candidate_rows(self)
         for row in rows:
             row.setdefault("expected", None)
@@ -151,7 +187,7 @@ class Mined:
 
     def __repr__(self) -> str:
         source = self._candidates.source
-        title = "Drafted cases" if source == DRAFTED else f"Candidates from {source}"
+        title = "Drafted cases" if source == DRAFTED else f"Possible new cases from {source}"
         return "\n".join([f"{title}: {len(self._candidates.waiting):,}", *self.warnings])
 
 

@@ -47,9 +47,26 @@ class _RuleResult(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Advice:
-    """What to do with a staged rollout, and why.
+    """The result of `rollout`: what to do next with a staged rollout, and why.
 
-    `advice` is advance, hold or roll back. `figures` has each difference with its interval.
+    Attributes:
+        advice: "advance" (give the candidate more users), "hold" (wait) or "roll back".
+        reasons: A sentence for each rule, with the broken rules first.
+        warnings: What was left out, or could not be compared.
+        baseline: The name of the variant that is in production.
+        candidate: The name of the variant that you are rolling out.
+        users: How many users each variant has in this stage.
+        days: How many days both variants have run together.
+        figures: A dict for each metric. It has the means `baseline` and `candidate`, their
+            `difference`, and that difference's interval from `low` to `high`.
+
+    Example:
+        log = wb.Log("rollout.jsonl")
+        for user in range(20):
+            variant = "v2" if wb.assign(user, experiment="v2", share=0.5) else "v1"
+            log.write(user=user, variant=variant, share=0.5, judge_score=8)
+        advice = wb.rollout(log)
+        print(advice.advice, advice.reasons)
     """
 
     advice: Literal["advance", "hold", "roll back"]
@@ -81,7 +98,7 @@ def advise(entries: Iterable[Mapping[str, object]], rules: RolloutRules) -> Advi
     if baseline not in stage.cohorts or candidate not in stage.cohorts:
         return Advice(
             advice="hold",
-            reasons=["This stage has no calls from both variants, so there is nothing to compare."],
+            reasons=["This stage needs calls from both variants before they can be compared."],
             warnings=warnings,
             baseline=baseline,
             candidate=candidate,
@@ -101,13 +118,13 @@ def advise(entries: Iterable[Mapping[str, object]], rules: RolloutRules) -> Advi
     results = [_check_users(scored_users, rules), _check_days(days, rules)]
     results += [_check_figure(name, figure, rules) for name, figure in figures.items()]
     if mismatch := _sample_ratio_mismatch(users, candidate, stage.share):
-        reason = "The groups may differ in more than their variant: see the warning."
+        reason = "Users may not have been split at random: see the warning."
         results.append(_RuleResult(None, reason))
         warnings.append(mismatch)
     if in_both:
         warnings.append(
             f"{counted(len(in_both), 'user')} got both variants, and are left out. "
-            "Set `since` to this stage's start."
+            "Set `since` to the day on which this stage began."
         )
     results.sort(key=lambda result: _WORST_FIRST.index(result.is_met))
     return Advice(
@@ -207,20 +224,22 @@ def _check_figure(name: str, figure: Difference, rules: RolloutRules) -> _RuleRe
     if name in ("cost", "tokens"):
         return _check_cost(name, figure, rules.max_cost_increase)
     if name == "errors":
-        return _check_no_worse("The share of calls that raised", figure, lower_is_better=True)
+        return _check_no_worse("The share of calls with an error", figure, lower_is_better=True)
     metric = name.removeprefix("metrics.")
     return _check_no_worse(metric, figure, lower_is_better=metric in rules.lower_is_better)
 
 
 def _check_judge_score(figure: Difference, min_gain: float) -> _RuleResult:
-    reason = f"The judge score went from {figure}, and needs a clear gain of {min_gain:g}."
+    reason = (
+        f"The judge score went from {figure}. It must rise by {min_gain:g}, and by more than noise."
+    )
     is_large_enough = round(figure.difference, 9) >= min_gain
     is_clear = figure.low > min(min_gain, 0)
     return _result(reason, met=is_large_enough and is_clear, broken=figure.high < 0)
 
 
 def _check_cost(name: str, figure: Difference, max_increase: float) -> _RuleResult:
-    reason = f"The {name} of a call went from {figure}, and may rise {percent(max_increase)}."
+    reason = f"The {name} of a call went from {figure}. It may rise by {percent(max_increase)}."
     allowed = max_increase * figure.baseline * (1 + 1e-9)  # with room for rounding
     return _result(reason, met=figure.difference <= allowed, broken=figure.low > allowed)
 
@@ -245,10 +264,30 @@ def rollout(
     min_users: int | None = None,
     lower_is_better: Sequence[str] | None = None,
 ) -> Advice:
-    """Advance, hold or roll back, from a log whose calls have a `user` and a `variant`.
+    """Advise whether to give a candidate more users, to wait, or to roll it back.
 
-    By default, advancing takes a judge score up by 0.5, a cost up by at most half, no business
-    metric worse, 7 days, and 100 users a side.
+    Args:
+        log: A `Log` or its path. Each call needs a `user` and a `variant`.
+        baseline: The variant that is in production. If the log has two versions such as v1 and v3,
+            it is the lower by default.
+        candidate: The variant that you are rolling out. By default, the higher version.
+        share: The candidate's share of users. By default, the latest `share` in the log.
+        since: Use only the calls from this day on.
+        min_gain: How far the mean judge score must rise. By default, 0.5.
+        max_cost_increase: How far the cost of a call may rise. By default, 0.5, which is 50%.
+        min_days: How many days the stage must have run. By default, 7.
+        min_users: How many users with a judge score each variant needs. By default, 100.
+        lower_is_better: The names of the metrics for which a lower value is better.
+
+    Returns:
+        An `Advice`.
+
+    Example:
+        log = wb.Log("rollout.jsonl")
+        for user in range(20):
+            variant = "v2" if wb.assign(user, experiment="v2", share=0.5) else "v1"
+            log.write(user=user, variant=variant, share=0.5, judge_score=8)
+        print(wb.rollout(log, min_days=3))
     """
     arguments = {
         "baseline": baseline,

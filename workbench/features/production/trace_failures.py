@@ -49,13 +49,15 @@ def candidates_in_traces(
             + _how_to_read(traces, suite)
         )
     elif failures and not candidates:
-        warnings.append(f"The suite has the input of each failure already ({len(failures):,}).")
+        failed = counted(len(failures), "trace")
+        warnings.append(f"{failed} failed, but the suite already has a case for each input.")
     elif roles and not failures:
-        warnings.append(f"None of {counted(len(traces), 'trace')} failed by {', '.join(roles)}.")
+        checked = counted(len(traces), "trace")
+        warnings.append(f"None of {checked} has a bad value for {', '.join(roles)}.")
     if unused and not columns:
         warnings.append(
-            f"Scores that were not used: {', '.join(unused)}. If a low value of one is a failure, "
-            "name it, as in `--column NAME=score --below 0.5`."
+            f"Scores that were not used: {', '.join(unused)}. To count a low value as a failure, "
+            "name the score, as in `--column NAME=score --below 0.5`."
         )
     return candidates, warnings
 

@@ -25,10 +25,19 @@ class _PairedScores(NamedTuple):
 
 
 class Agreement:
-    """Agreement on the items that at least two raters scored.
+    """How well raters agree, on the items that at least two of them rated.
 
-    A figure is None where there are too few ratings, or they never vary. With more than two raters,
-    the correlations, `mae`, `exact` and Cohen's `kappa` are means over each pair of them.
+    A statistic is None if there are too few ratings, or if the ratings never vary. With more than
+    two raters, the correlations, `mae`, `exact` and `kappa` are means over each pair of raters.
+
+    Attributes:
+        items: How many items at least two raters rated.
+        level: The kind of scale that `alpha` assumes: nominal, ordinal, interval or ratio.
+
+    Example:
+        rows = [{"item": i, "rater": name, "score": i} for i in range(5) for name in "ab"]
+        agreement = wb.agreement(rows)
+        print(agreement.correlation, agreement.acceptable)
     """
 
     def __init__(
@@ -49,7 +58,7 @@ class Agreement:
 
     @cached_property
     def alpha(self) -> float | None:
-        """Krippendorff's alpha, at this `level` of measurement."""
+        """Krippendorff's alpha. It is 1 for full agreement, and 0 for agreement by chance."""
         import krippendorff
         import numpy as np
 
@@ -72,37 +81,37 @@ class Agreement:
 
     @property
     def correlation(self) -> float | None:
-        """Pearson's r."""
+        """Pearson's correlation between two raters' scores, from -1 to 1."""
         return self._correlate("pearsonr")
 
     @property
     def spearman(self) -> float | None:
-        """Spearman's rank correlation."""
+        """Spearman's rank correlation between two raters' scores, from -1 to 1."""
         return self._correlate("spearmanr")
 
     @property
     def kendall(self) -> float | None:
-        """Kendall's tau."""
+        """Kendall's rank correlation (tau) between two raters' scores, from -1 to 1."""
         return self._correlate("kendalltau")
 
     @property
     def mae(self) -> float | None:
-        """The mean absolute error."""
+        """The mean absolute error: how far apart two raters' scores are, on average."""
         return self._mean_over_pairs(_mean_absolute_error)
 
     @property
     def exact(self) -> float | None:
-        """The share of scores that are equal."""
+        """The share of items to which two raters gave the same score."""
         return self._mean_over_pairs(_share_equal)
 
     @property
     def kappa(self) -> float | None:
-        """Cohen's kappa."""
+        """Cohen's kappa: how often two raters give the same score, corrected for chance."""
         return self._mean_over_pairs(_cohens_kappa)
 
     @property
     def fleiss_kappa(self) -> float | None:
-        """Fleiss' kappa, over all raters at once."""
+        """Fleiss' kappa: agreement corrected for chance, over all raters at once."""
         return self._pooled_coefficient(_fleiss_chance)
 
     @property
@@ -112,7 +121,10 @@ class Agreement:
 
     @property
     def acceptable(self) -> bool | None:
-        """Whether r is above 0.7 and the mean absolute error is under 0.8."""
+        """Whether the raters agree well enough. It is None with fewer than five items.
+
+        It is true if `correlation` is above 0.7 and `mae` is below 0.8.
+        """
         r = self.correlation
         mae = self.mae
         if r is None or mae is None or self.items < _FEWEST_FOR_A_VERDICT:
@@ -121,7 +133,11 @@ class Agreement:
 
     @property
     def trust(self) -> str:
-        """Where one rater is a judge: "trusted" above r = 0.8, "rewrite the judge" below 0.7."""
+        """Whether to rely on a judge, if one of the raters is a judge.
+
+        It is "trusted" if `correlation` is above 0.8, "rewrite the judge" below 0.7, and
+        "borderline" in between. With fewer than five items it is "not enough to say".
+        """
         r = self.correlation
         if r is None or self.items < _FEWEST_FOR_A_VERDICT:
             return NOT_ENOUGH
@@ -132,13 +148,14 @@ class Agreement:
         return "borderline"
 
     def to_dict(self) -> Json:
-        """The main figures."""
+        """Give the main statistics as JSON data."""
         names = ("items", "correlation", "mae", "exact", "kappa", "alpha", "acceptable")
         return {name: getattr(self, name) for name in names}
 
     def __repr__(self) -> str:
         verdict = {None: NOT_ENOUGH, True: "acceptable", False: "too low"}[self.acceptable]
-        return f"Agreement on {counted(self.items, 'item')}: {verdict}{self._figures_in_words()}"
+        items = counted(self.items, "item")
+        return f"Agreement between raters, on {items}: {verdict}{self._figures_in_words()}"
 
     def _figures_in_words(self) -> str:
         figures = self.to_dict().items()

@@ -11,10 +11,10 @@ from workbench.terminal.output import say, say_json, say_result
 app = Typer()
 
 
-Sheet = Annotated[Path, Argument(help="A .csv or .xlsx file.")]
+Sheet = Annotated[Path, Argument(help="The spreadsheet: a .csv or .xlsx file.")]
 
 
-review = Typer(help="Have people rate the latest run's outputs.", no_args_is_help=True)
+review = Typer(help="Have people rate the answers of the latest run.", no_args_is_help=True)
 
 app.add_typer(review, name="review", rich_help_panel=JUDGES)
 
@@ -23,11 +23,25 @@ app.add_typer(review, name="review", rich_help_panel=JUDGES)
 def export_sheet(
     suite: SuitePath,
     sheet: Sheet,
-    queue: Annotated[str | None, Option(help="sample, failures or all.")] = None,
+    queue: Annotated[
+        str | None,
+        Option(
+            help="Which answers to write: sample, failures or all. "
+            "By default, the suite's `review.queue`, or else sample."
+        ),
+    ] = None,
     store: Store = None,
     json: AsJson = False,
 ) -> None:
-    """Write the review queue as a spreadsheet to fill in."""
+    """Write a spreadsheet of answers for people to rate.
+
+    The sheet shows no variant and no grade. Raters fill in `verdict` with pass or fail, and may
+    add scores and a note. Read the sheet back with `workbench review import`.
+
+    Examples:
+        workbench review export my-suite sheet.xlsx
+        workbench review export my-suite sheet.csv --queue all
+    """
     from workbench.features.review.reviewing import Review
 
     Review(suite, store=store, queue=queue).export_sheet(sheet)
@@ -41,11 +55,20 @@ def export_sheet(
 def import_sheet(
     suite: SuitePath,
     sheet: Sheet,
-    rater: Annotated[str | None, Option(help="For rows that name no rater.")] = None,
+    rater: Annotated[
+        str | None, Option(help="The name to save ratings under, for rows that name no rater.")
+    ] = None,
     store: Store = None,
     json: AsJson = False,
 ) -> None:
-    """Save the ratings in a filled spreadsheet: all of them, or none."""
+    """Save the ratings from a spreadsheet.
+
+    It reads a sheet from `workbench review export`, or your own table of ratings. If any row has
+    an error, nothing is saved.
+
+    Examples:
+        workbench review import my-suite sheet.xlsx --rater me
+    """
     from workbench.features.review.reviewing import Review
 
     count = Review(suite, rater, store=store).import_sheet(sheet)
@@ -57,7 +80,14 @@ def import_sheet(
 
 @review.command()
 def status(suite: SuitePath, store: Store = None, json: AsJson = False) -> None:
-    """Show how far raters agree, with each other and with the judge."""
+    """Show how well raters and the judge agree.
+
+    It also shows how many answers are rated, and each variant's pass rate after correcting the
+    judge's mistakes.
+
+    Examples:
+        workbench review status my-suite
+    """
     from workbench.features.review.reviewing import Review
 
     say_result(Review(suite, store=store), json)
@@ -65,7 +95,13 @@ def status(suite: SuitePath, store: Store = None, json: AsJson = False) -> None:
 
 @review.command()
 def move(suite: SuitePath, store: Store = None, json: AsJson = False) -> None:
-    """Copy the ratings in the store into the file that the suite names under `ratings`."""
+    """Copy ratings from the store to the suite's ratings file.
+
+    Run it once after you add the key `ratings` to a suite that already has ratings.
+
+    Examples:
+        workbench review move my-suite
+    """
     from workbench.features.review.reviewing import move_ratings
 
     count = move_ratings(suite, store)

@@ -57,10 +57,17 @@ class JudgeEvidence(NamedTuple):
 
 
 class JudgeAgreement(Agreement):
-    """The judge against people. `worst` lists their disagreements, and `plot()` draws them all.
+    """How well a judge agrees with people. It also has every statistic of `Agreement`.
 
-    `true_positive_rate` is the share of what people passed that the judge passed too, and
-    `true_negative_rate` the share of what they failed that it failed.
+    Attributes:
+        true_positive_rate: Of the answers that people passed, the share that the judge passed.
+        true_negative_rate: Of the answers that people failed, the share that the judge failed.
+        items: How many answers both the judge and a person rated.
+        level: The kind of scale that `alpha` assumes. It is always "interval".
+
+    Example:
+        agreement = wb.Review(wb.run("my-suite")).judge_agreement()
+        print(agreement.trust, agreement.true_negative_rate)
     """
 
     def __init__(self, evidence: JudgeEvidence) -> None:
@@ -75,11 +82,15 @@ class JudgeAgreement(Agreement):
 
     @property
     def by_grader(self) -> DataFrame:
-        """Each judge's two rates, and how many outputs people passed and failed under it."""
+        """A DataFrame with a row for each judge.
+
+        It has that judge's `true_positive_rate` and `true_negative_rate`. The columns `passed` and
+        `failed` count the answers that people passed and failed.
+        """
         return frames.frame(self._evidence.rows_by_grader(), _BY_GRADER)
 
     def to_dict(self) -> Json:
-        """The main figures."""
+        """Give the main statistics as JSON data."""
         return super().to_dict() | {
             "true_positive_rate": self.true_positive_rate,
             "true_negative_rate": self.true_negative_rate,
@@ -87,12 +98,12 @@ class JudgeAgreement(Agreement):
 
     @property
     def worst(self) -> DataFrame:
-        """The ten outputs on which the judge is furthest from people."""
+        """A DataFrame of the ten answers on which the judge and people disagree most."""
         differing = [row for row in self._worst_first if row["judge"] != row["people"]]
         return frames.frame(differing[:10], ["case_id", "judge", "people", "output", "reason"])
 
     def plot(self) -> Figure:
-        """A plotly figure of the judge's scores against people's."""
+        """Draw the judge's scores against people's scores, as a Plotly figure."""
         from plotly import graph_objects as go
 
         from workbench.results.views.chart_style import BLUE, INK, figure
@@ -110,7 +121,7 @@ class JudgeAgreement(Agreement):
         )
         diagonal = go.Scatter(x=ends, y=ends, mode="lines", line={"color": INK, "dash": "dot"})
         chart = figure(
-            "The judge against people, with counts",
+            "Number of answers, by the judge's and people's scores",
             [diagonal, points],
             x={"title": {"text": "people"}, "dtick": 1},
             y={"title": {"text": "the judge"}, "dtick": 1},
@@ -119,8 +130,8 @@ class JudgeAgreement(Agreement):
         return chart.update_layout(showlegend=False, width=480)
 
     def __repr__(self) -> str:
-        items = counted(self.items, "item")
-        return f"The judge against people, on {items}: {self.trust}{self._figures_in_words()}"
+        subject = f"Agreement between the judge and people, on {counted(self.items, 'answer')}"
+        return f"{subject}: {self.trust}{self._figures_in_words()}"
 
 
 def _true_positive_rate(pairs: Sequence[VerdictPair]) -> float | None:

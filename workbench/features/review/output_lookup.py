@@ -38,7 +38,10 @@ class OutputLookup:
             self._index = _index_of(run) | self._index
         cells = list(self._index[key].values())
         if key[0] == "cell" and len(cells) > 1:
-            raise InputError("its repeats have different outputs. Say which, in a column `output`.")
+            raise InputError(
+                "this case has several different answers from that variant. "
+                "Put the answer that you rated in a column `output`."
+            )
         return cells
 
 
@@ -61,24 +64,29 @@ def _query_of(row: Json) -> _OutputQuery:
     if item:
         return _OutputQuery(
             key=("item", item),
-            if_missing=f"no output of this suite is the item {item!r}. Restore that cell.",
+            if_missing=f"no answer in this suite has the id {item!r}. "
+            "Restore the column `item` to what the export wrote.",
         )
     if "output" in row and not is_blank(row.get("input")):
         return _OutputQuery(
             key=("text", _normalised(row["input"]), _normalised(row["output"])),
-            if_missing=f"no stored run has the output {quote(row['output'], 40)} for this input.",
+            if_missing=f"no stored run has the answer {quote(row['output'], 40)} for this input.",
         )
     if case_id and "output" in row:
         return _OutputQuery(
             key=("output", case_id, _normalised(row["output"])),
-            if_missing=f"no stored run has this output for {case_id!r}.",
+            if_missing=f"no stored run has this answer for the case {case_id!r}.",
         )
     if case_id and variant:
         return _OutputQuery(
             key=("cell", case_id, variant),
-            if_missing=f"no stored run has an answer of {variant!r} to {case_id!r}.",
+            if_missing=f"no stored run has an answer from the variant {variant!r} "
+            f"for the case {case_id!r}.",
         )
-    raise InputError("it names no output. Give `input` and `output`, or `case_id` and `variant`.")
+    raise InputError(
+        "this row does not say which answer it rates. "
+        "Give it the columns `input` and `output`, or `case_id` and `variant`."
+    )
 
 
 def _index_of(run: Run) -> dict[_Key, dict[str, Cell]]:

@@ -27,7 +27,7 @@ def checked_rating(
 ) -> Annotation:
     """Make a rating of a cell's output, or raise InputError. Blank values are left out."""
     if not (rater and rater.strip()):
-        raise InputError("the rating has no rater. Give a name.")
+        raise InputError("the rating has no rater. Give the name of the person who rated it.")
     checked_scores = _checked_scores(scores, rules)
     checked_criteria = _checked_criteria(criteria, cell)
     return Annotation(
@@ -82,7 +82,7 @@ def _checked_criteria(criteria: Mapping[str, object], cell: Cell) -> dict[str, s
     verdicts = {}
     for label, value in criteria.items():
         if fold(label) not in by_folded_label:
-            raise InputError(f"no judge {label!r} graded it. {suggest(label, results)}")
+            raise InputError(f"no judge {label!r} graded this answer. {suggest(label, results)}")
         result = by_folded_label[fold(label)]
         if verdict := _checked_verdict(value):
             verdicts[result.subject or result.grader] = verdict

@@ -46,14 +46,22 @@ _ScoresByUnit = dict[tuple[str, str], dict[str, float]]  # by item and dimension
 def agreement(
     ratings: object, level: Level = "interval", *, dimension: str | None = None
 ) -> Agreement:
-    """Agreement in a DataFrame or file with the columns `item`, `rater` and `score`.
+    """Measure how well raters agree, from a table of their scores.
 
-    `level` is nominal, ordinal, interval or ratio. If there is a `dimension` column, name one of
-    its values, or else each counts as an item of its own.
+    Args:
+        ratings: A DataFrame, a list of dicts or a file, with the columns `item`, `rater` and
+            `score`. It may also have a column `dimension`.
+        level: The kind of scale: nominal, ordinal, interval or ratio. Use nominal if the scores
+            are words.
+        dimension: Use only the rows with this `dimension`. By default, each dimension of an item
+            counts as an item of its own.
 
-    >>> rows = [{"item": i, "rater": r, "score": i} for i in range(5) for r in "ab"]
-    >>> agreement(rows).alpha
-    1.0
+    Returns:
+        An `Agreement`.
+
+    Example:
+        rows = [{"item": i, "rater": name, "score": i} for i in range(5) for name in "ab"]
+        assert wb.agreement(rows).alpha == 1
     """
     if level not in get_args(Level):
         raise InputError(f"there is no level {level!r}. {suggest(level, get_args(Level))}")
@@ -62,10 +70,29 @@ def agreement(
 
 
 class Review:
-    """Human review of a Run, or of a suite's latest run. In JupyterLab it shows as a rating form.
+    """A review in which people rate a run's answers. In JupyterLab it shows as a rating form.
 
-    Each rating is saved at once under `rater`. From then on, a person's verdict on an output
-    overrides the judge's in every run that has that output.
+    Each rating is saved at once. A person's verdict then replaces the judge's, in every run that
+    has the same answer for that case.
+
+    Args:
+        source: A `Run`, or a suite or its path. A suite stands for its latest run.
+        rater: The name to save ratings under. If you give none, the form asks for it.
+        store: The store's folder. By default it is the run's store.
+        queue: Which answers to offer: "sample", "failures" or "all". By default, the suite's
+            `review.queue`.
+
+    Attributes:
+        rater: The name that ratings are saved under.
+
+    Raises:
+        InputError: The suite has not been run yet.
+
+    Example:
+        review = wb.Review(wb.run("my-suite"), "me", queue="all")
+        first = review.queue["item"][0]
+        review.rate(first, "pass", note="It is short and right.")
+        print(review.ratings)
     """
 
     def __init__(
@@ -90,7 +117,10 @@ class Review:
 
     @property
     def queue(self) -> DataFrame:
-        """The outputs to rate, and how each was picked."""
+        """A DataFrame of the answers to rate.
+
+        `item` is the answer's id, `case_id` is its case, and `picked` says why it is in the queue.
+        """
         rows = (
             {"item": item.id, "case_id": item.cell.case.id, "picked": list(item.picked)}
             for item in self._queue
@@ -99,7 +129,7 @@ class Review:
 
     @property
     def ratings(self) -> DataFrame:
-        """Every rating of this suite, with a row for each item, rater and dimension."""
+        """A DataFrame of the suite's ratings, with a row for each item, rater and dimension."""
         rows = []
         for rating in self._stored():
             fields = rating._asdict()
@@ -120,13 +150,21 @@ class Review:
         criteria: Mapping[str, str | None] | None = None,
         mode: str | None = None,
     ) -> None:
-        """Save what `rater` says of an output. What is left out stays, and "" clears it.
+        """Save a rating of one answer, under the name `rater`.
 
-        `criteria` has verdicts on what single judges check, by those judges' labels. `mode` is the
-        name of its failure mode.
+        A part that you leave out keeps its value. Pass "" to clear a part.
+
+        Args:
+            item: The answer's id, from the column `item` of `queue`.
+            verdict: "pass" or "fail".
+            scores: A score from 1 to 5 for each dimension, such as `{"overall": 4}`.
+            note: What you noticed, in your own words.
+            criteria: Verdicts on single judges' criteria, by the judge's name, such as
+                `{"polite": "pass"}`.
+            mode: The name of the answer's failure mode.
         """
         if item not in self._cells:
-            raise InputError(f"there is no item {item!r} in this run. See .queue.")
+            raise InputError(f"there is no item {item!r} in this run. Take one from `.queue`.")
         parts = {
             "verdict": verdict,
             "scores": scores,
@@ -140,13 +178,23 @@ class Review:
         self._save([rating])
 
     def export_sheet(self, path: str | Path) -> None:
-        """Write the queue as CSV or XLSX, for a rater with no Jupyter."""
+        """Write the queue as a spreadsheet, for a rater who has no Jupyter.
+
+        Args:
+            path: The file to write. It ends in .csv or .xlsx.
+        """
         write_sheet(Path(path), self._queue, self._rules, suite=self._run.suite)
 
     def import_sheet(self, path: str | Path, rater: str | None = None) -> int:
-        """Save all of a table's ratings or none, and return how many there were.
+        """Save the ratings in a table. If any row has an error, nothing is saved.
 
-        A row names its output by `item`, by `input` and `output`, or by `case_id` and `variant`.
+        Args:
+            path: A sheet from `export_sheet`, or your own table. Each row names its answer by
+                `item`, by `input` and `output`, or by `case_id` and `variant`.
+            rater: The name for rows that name no rater. By default, this review's `rater`.
+
+        Returns:
+            How many ratings were saved.
         """
         settings = settings_in(Path(), {"store": self._folder})
         outputs = OutputLookup(self._runs_newest_first(settings))
@@ -166,7 +214,13 @@ class Review:
             yield run
 
     def agreement(self, level: Level = "interval") -> Agreement:
-        """How far the raters agree: in their scores or, where most gave none, their verdicts."""
+        """Measure how well the raters agree with each other.
+
+        It compares their scores. If most answers have no scores, it compares their verdicts.
+
+        Args:
+            level: The kind of scale: nominal, ordinal, interval or ratio.
+        """
         ratings = self._stored()
         scores = _scores_by_unit(ratings)
         verdicts = _verdicts_by_unit(ratings)
@@ -177,16 +231,27 @@ class Review:
         return Agreement(verdicts, level, items_with_verdicts)
 
     def judge_agreement(self, grader: str | None = None) -> JudgeAgreement:
-        """The judges, or the one with this label, against people."""
+        """Measure how well the judge agrees with people.
+
+        Args:
+            grader: The name of one judge. By default, all the suite's judges count as one.
+        """
         return JudgeAgreement(self._judge_evidence(grader))
 
     def corrected(self) -> DataFrame:
-        """Each variant's judged pass rate, corrected by people's verdicts."""
+        """Estimate the share of each variant's answers that people would pass.
+
+        Returns:
+            A DataFrame with a row for each variant. `pass_rate` is the estimate, with a 95%
+            interval from `pass_rate_low` to `pass_rate_high`. `judge_pass_rate` is the rate before
+            the correction. `rated` counts the answers with a person's verdict, and `needed` says
+            how many more an estimate takes.
+        """
         rows = ({"variant": name, **rate} for name, rate in self._corrected().items())
         return frames.frame(rows).set_index("variant")
 
     def to_dict(self) -> Json:
-        """What `workbench review status --json` prints."""
+        """Give what `workbench review status --json` prints."""
         rated = {rating.item for rating in self._stored() if rating.is_rating}
         evidence = self._judge_evidence(grader=None)
         judge = JudgeAgreement(evidence)
@@ -204,7 +269,7 @@ class Review:
 
     @cached_property
     def widget(self) -> Widget:
-        """The ipywidget."""
+        """The rating form, as an ipywidget."""
         from workbench.features.review.form import RatingForm
 
         form = RatingForm(
@@ -228,16 +293,19 @@ class Review:
     def __repr__(self) -> str:
         facts = self.to_dict()
         lines = [
-            f"{facts['rated']} of {facts['queue']} rated",
+            f"Answers in the review queue: {facts['rated']} of {facts['queue']} rated",
             repr(self.agreement()),
             repr(self.judge_agreement()),
         ]
         for row in facts["by_grader"]:
             passes = f"{percent(row['true_positive_rate'])} of {row['passed']} passes"
             fails = f"{percent(row['true_negative_rate'])} of {row['failed']} fails"
-            lines.append(f"{row['grader']} agrees on {passes} and {fails}")
+            lines.append(f"The judge {row['grader']} agrees with people on {passes} and {fails}")
         if facts["unmoved"]:
-            lines.append(f"The store has {facts['unmoved']} more. Run `workbench review move`.")
+            unmoved = counted(facts["unmoved"], "rating")
+            lines.append(
+                f"The store has {unmoved} that the ratings file lacks. Run `workbench review move`."
+            )
         for name, rate in facts["corrected"].items():
             lines.append(f"Corrected pass rate of {name}: {self._corrected_in_words(name, rate)}")
         return "\n".join(lines)
@@ -248,14 +316,14 @@ class Review:
             if not ends:
                 return NOT_ENOUGH
             if rate["pass_rate_low"] == rate["pass_rate_high"]:
-                return f"{percent(rate['pass_rate'])} (every output has a label)"
+                return f"{percent(rate['pass_rate'])} (every answer is rated)"
             return f"{percent(rate['pass_rate'])} ({ends})"
         queue = "sample"
         if len(random_sample(self._run, variant, self._rules)) < SMALLEST_SAMPLE:
             queue = "all"
-        known = f"{ends} by its {rate['rated']:,} labels alone" if ends else NOT_ENOUGH
-        more = counted(rate["needed"], "more label")
-        return f"{known}. An estimate needs {more}, from the start of the queue `{queue}`."
+        known = f"{ends}, from its {rate['rated']:,} ratings alone" if ends else NOT_ENOUGH
+        more = counted(rate["needed"], "more answer")
+        return f"{known}. For an estimate, rate {more} from the top of the queue `{queue}`."
 
     def _judge_evidence(self, grader: str | None) -> JudgeEvidence:
         judges = CombinedJudge(self._run.suite)

@@ -109,7 +109,8 @@ def read_sheet(
             raise place.error(f"{error} Nothing was imported.") from None
     if not ratings:
         raise InputError(
-            f"{path} has no ratings under {', '.join(rules.dimensions)}, verdict or a judge."
+            f"{path} has no ratings. Write pass or fail in the column `verdict`, "
+            f"or a score from 1 to 5 under {', '.join(rules.dimensions)}."
         )
     return list(ratings.values())
 
@@ -147,7 +148,9 @@ class _SheetRow:
         if stray:
             column = min(stray)
             hint = suggest(column, [*judges.values(), "verdict"])
-            raise InputError(f"the column {column!r} holds verdicts, and is no judge's. {hint}")
+            raise InputError(
+                f"the column {column!r} holds verdicts, but no judge has that name. {hint}"
+            )
 
         verdict = self._others.get(verdict_column)
         criteria = {label: self._others.get(column) for column, label in judges.items()}
@@ -231,7 +234,8 @@ def _joined(first: Annotation, second: Annotation) -> Annotation:
     for question, answer in _answers_in(first).items():
         if answer and second_answers.get(question) not in (None, answer):
             raise InputError(
-                f"{first.rater} has rated this output otherwise in an earlier row. Keep one."
+                f"{first.rater} rated the same answer differently in an earlier row. "
+                "Remove one of the two rows."
             )
     distinct_notes = dict.fromkeys(note for note in (first.note, second.note) if note)
     return second.over(first)._replace(note=" ".join(distinct_notes))
