@@ -1,6 +1,12 @@
 """What lint finds in a suite."""
 
+import re
+
+import pytest
+
 import workbench as wb
+from tests.support.docs import ROOT
+from workbench.features.lint.checks import RULES
 
 
 def cases_by_rule(findings):
@@ -27,10 +33,49 @@ def test_a_healthy_suite_and_a_weak_one(write_suite, command, service):
     result = command("lint", write_suite(), "--json")
     found = [finding["rule"] for finding in result.json["findings"]]
     assert result.code == 0
-    assert found == ["few-cases", "missing-tags", "few-high-priority", "mix"]
+    assert found == ["few-cases"]
     lenient = {"min_cases": 2, "tags": [], "min_high_priority": 0, "mix": {}}
     assert wb.lint(write_suite(lint=lenient)) == []
     assert service.calls == []
+
+
+@pytest.mark.parametrize(
+    ("fields", "quotas", "found"),
+    [
+        ({}, {}, []),
+        ({"tags": "", "priority": ""}, {}, []),
+        ({"category": "billing"}, {}, []),
+        ({}, {"min_cases": 1}, []),
+        ({"tags": "billing"}, {}, ["missing-tags", "mix"]),
+        ({"category": "safety"}, {}, ["missing-tags", "mix"]),
+        ({"priority": "low"}, {}, ["few-high-priority"]),
+        ({}, {"tags": ["safety"]}, ["missing-tags"]),
+        ({}, {"mix": {"safety": 0.5}}, ["mix"]),
+        ({}, {"mix_tolerance": 0.1}, ["mix"]),
+        ({}, {"min_high_priority": 0.3}, ["few-high-priority"]),
+    ],
+)
+def test_a_quota_applies_only_where_it_is_used_or_set(write_suite, fields, quotas, found):
+    cases = [{"input": f"Message {i}", "expected": "a", **fields} for i in range(20)]
+    assert list(cases_by_rule(wb.lint(write_suite(cases=cases, lint=quotas)))) == found
+
+
+def test_wrong_results_come_before_weak_graders_and_advice(write_suite):
+    cases = [
+        {"input": "No answer is expected.", "tags": "billing"},
+        {"input": "Is it valid?", "expected": "valid"},
+        {"input": "Is it valid?", "expected": "invalid"},
+    ]
+    suite = write_suite(
+        cases=cases, graders=[{"type": "contains", "substring": True, "optional": True}]
+    )
+    found = [finding.rule for finding in wb.lint(suite)]
+    assert found == ["conflict", "no-grader", "lax-grader", "few-cases", "missing-tags", "mix"]
+
+
+def test_the_manual_lists_every_rule_in_order():
+    section = (ROOT / "docs/suites.md").read_text(encoding="utf-8").partition("## Lint")[2]
+    assert tuple(re.findall(r"^\| `([a-z-]+)` \|", section, re.M)) == RULES
 
 
 def test_duplicates_conflicts_ungraded_cases_and_leaks(write_suite):

@@ -12,10 +12,32 @@ from workbench.suite.suite import Suite
 from workbench.suite.unread_fields import unread_fields
 from workbench.suite.warnings import guessed_encodings, unused_options
 from workbench.suite.weak_graders import weaknesses
-from workbench.util.formatting import percent
-from workbench.util.values import as_text, fold
+from workbench.util.formatting import counted, percent
+from workbench.util.values import as_text, fold, is_blank
 
 _MOST_CASES_NAMED = 5
+# Every rule, in the order in which its findings are shown.
+RULES = (
+    # These make results wrong.
+    "broken-row",
+    "conflict",
+    "encoding",
+    "unused-option",
+    "holdout-leak",
+    "leak",
+    "duplicate",
+    # These find weak graders.
+    "no-grader",
+    "lax-grader",
+    "strict-grader",
+    # These give advice on the set of cases.
+    "always-fails",
+    "few-cases",
+    "always-passes",
+    "missing-tags",
+    "few-high-priority",
+    "mix",
+)
 
 _InputsById = Mapping[str, tuple[str, ...]]  # each case's inputs, with even spacing and letter case
 
@@ -37,7 +59,7 @@ class Finding(NamedTuple):
 
 
 def check_suite(suite: Suite, past: Iterable[Run]) -> list[Finding]:
-    """Run every check on a suite and its `past` runs, and give what the suite does not ignore."""
+    """Run every check on a suite and its `past` runs. The most serious findings come first."""
     cases = [case for case in suite.cases if not case.retired]
     unread = unread_fields(suite)
     inputs = {case.id: normalised_inputs(case, unread) for case in cases}
@@ -49,16 +71,23 @@ def check_suite(suite: Suite, past: Iterable[Run]) -> list[Finding]:
         *(Finding("encoding", note) for note in guessed_encodings(suite)),
         *_leaks_into_prompts(suite, cases, inputs),
         *_repeated_inputs(cases, inputs),
-        *_gaps_in_coverage(suite, cases),
+        *_too_few_cases(suite, cases),
+        *_unmet_tag_quotas(suite, cases),
+        *_unmet_priority_quota(suite, cases),
         *_constant_results(suite, past),
     ]
+    findings.sort(key=lambda finding: RULES.index(finding.rule))
     return [finding for finding in findings if finding.rule not in suite.lint.ignore]
 
 
 def _ungraded_cases(suite: Suite, cases: list[Case]) -> Iterator[Finding]:
     ungraded = [case.id for case in cases if not _has_grader(case, suite)]
     if ungraded:
-        yield Finding("no-grader", "Some cases have no grader, so they test nothing.", ungraded)
+        message = (
+            "Some cases have no grader, so they test nothing. "
+            "Give them an expected answer or a grader."
+        )
+        yield Finding("no-grader", message, ungraded)
 
 
 def _has_grader(case: Case, suite: Suite) -> bool:
@@ -91,10 +120,16 @@ def _leaks_into_prompts(suite: Suite, cases: list[Case], inputs: _InputsById) ->
         prompt = " ".join(written.casefold().split())
         leaked = [case for case, text in telling if text in prompt]
         if holdout_ids := _ids_in_split(leaked, "holdout"):
-            message = f"The prompt of {name} holds a holdout case, which is no longer unseen."
+            message = (
+                f"The prompt of {name} contains a holdout case, so that case is no longer a fair "
+                "test. Use another example in the prompt."
+            )
             yield Finding("holdout-leak", message, holdout_ids)
         if dev_ids := _ids_in_split(leaked, "dev"):
-            message = f"The prompt of {name} holds a case's text, which flatters its score."
+            message = (
+                f"The prompt of {name} contains a case's input, so its pass rate may be too high. "
+                "Use another example in the prompt."
+            )
             yield Finding("leak", message, dev_ids)
 
 
@@ -121,50 +156,79 @@ def _repeated_inputs(cases: list[Case], inputs: _InputsById) -> Iterator[Finding
         if len({case.split for case in group}) > 1:
             repeating_holdout += _ids_in_split(group, "dev")
     if conflicts:
-        message = "Some cases have the same input and expect different answers."
+        message = "Some cases have the same input and expect different answers. Correct one."
         yield Finding("conflict", message, conflicts)
     if duplicates:
-        message = "Some cases have the same input, and so count twice."
+        message = "Some cases have the same input, and so count twice. Keep one of each."
         yield Finding("duplicate", message, duplicates)
     if repeating_holdout:
-        message = "Some dev cases repeat a holdout case, which is no longer unseen."
+        message = (
+            "Some dev cases have the same input as a holdout case, so that holdout case is no "
+            "longer a fair test. Remove the dev cases."
+        )
         yield Finding("holdout-leak", message, repeating_holdout)
 
 
-def _gaps_in_coverage(suite: Suite, cases: list[Case]) -> Iterator[Finding]:
-    rules = suite.lint
-    size = len(cases) or 1
-    tag_sets = [set(map(fold, case.tags)) for case in cases]
-
-    def share_tagged(tag: str) -> float:
-        folded = fold(tag)
-        return sum(folded in tags for tags in tag_sets) / size
-
-    if len(cases) < rules.min_cases:
+def _too_few_cases(suite: Suite, cases: list[Case]) -> Iterator[Finding]:
+    if len(cases) < suite.lint.min_cases:
         yield Finding(
             "few-cases",
-            f"There are only {len(cases)} of the {rules.min_cases} cases that a suite should have.",
+            f"The suite has only {counted(len(cases), 'case')}, so its pass rates are uncertain. "
+            f"Aim for at least {suite.lint.min_cases}.",
         )
 
-    missing = [tag for tag in rules.tags if share_tagged(tag) == 0]
-    if missing:
-        yield Finding("missing-tags", f"No case is tagged {', '.join(missing)}.")
 
-    high_share = sum(case.priority == "high" for case in cases) / size
+def _unmet_tag_quotas(suite: Suite, cases: list[Case]) -> Iterator[Finding]:
+    """Check the quotas that the suite sets, and the default ones only if its cases use tags."""
+    rules = suite.lint
+    tag_sets = [set(map(fold, case.tags)) for case in cases]
+    shares = {}
+    for tag in (*rules.tags, *rules.mix):
+        folded = fold(tag)
+        shares[tag] = sum(folded in tags for tags in tag_sets) / (len(cases) or 1)
+    # A `category` is a tag too, but having such a column is no sign that anyone chose to use tags.
+    uses_tags = any(shares.values()) or any(map(_has_own_tags, cases))
+
+    missing = [tag for tag in rules.tags if shares[tag] == 0]
+    if missing and (uses_tags or "tags" in rules.model_fields_set):
+        yield Finding(
+            "missing-tags",
+            f"No case is tagged {', '.join(missing)}. Add such cases, or list the tags that you "
+            "need under `lint: {tags: [...]}`.",
+        )
+
+    sets_mix = not rules.model_fields_set.isdisjoint({"mix", "mix_tolerance"})
+    gaps = [round(abs(shares[tag] - target), 9) for tag, target in rules.mix.items()]
+    if (uses_tags or sets_mix) and max(gaps, default=0) > rules.mix_tolerance:
+        parts = [
+            f"{tag} {percent(shares[tag])} (target {percent(target)})"
+            for tag, target in rules.mix.items()
+        ]
+        yield Finding(
+            "mix",
+            f"The shares of tagged cases are far from their targets: {', '.join(parts)}. "
+            "Add cases, or set your own targets under `lint: {mix: {...}}`.",
+        )
+
+
+def _has_own_tags(case: Case) -> bool:
+    return bool(case.tags) and not is_blank(case.fields.get("tags"))
+
+
+def _unmet_priority_quota(suite: Suite, cases: list[Case]) -> Iterator[Finding]:
+    """Check the quota if the suite sets it, or if its cases use priorities."""
+    rules = suite.lint
+    uses_priorities = any(case.priority != "medium" for case in cases)
+    if not uses_priorities and "min_high_priority" not in rules.model_fields_set:
+        return
+    high_share = sum(case.priority == "high" for case in cases) / (len(cases) or 1)
     if high_share < rules.min_high_priority:
-        least = percent(rules.min_high_priority)
-        message = f"{percent(high_share)} of the cases have high priority. Aim for {least}."
-        yield Finding("few-high-priority", message)
-
-    is_uneven = False
-    parts = []
-    for tag, aim in rules.mix.items():
-        share = share_tagged(tag)
-        parts.append(f"{tag} {percent(share)} (aim {percent(aim)})")
-        if round(abs(share - aim), 9) > rules.mix_tolerance:
-            is_uneven = True
-    if is_uneven:
-        yield Finding("mix", f"The mix of cases is uneven: {', '.join(parts)}.")
+        yield Finding(
+            "few-high-priority",
+            f"{percent(high_share)} of the cases have high priority, and the target is "
+            f"{percent(rules.min_high_priority)}. Give `priority: high` to the cases that must "
+            "never break.",
+        )
 
 
 class _PastResult(NamedTuple):
@@ -184,10 +248,13 @@ def _constant_results(suite: Suite, past: Iterable[Run]) -> Iterator[Finding]:
         if all(result.status == "fail" for result in results):
             always_fail.append(case_id)
     if always_pass:
-        message = "Every prompt version passes these cases. Retire those that guard nothing."
+        message = (
+            "Every prompt version so far passes these cases. "
+            "Set `retired: true` on any that you no longer need."
+        )
         yield Finding("always-passes", message, always_pass)
     if always_fail:
-        message = "Every prompt version fails these cases. Check what they expect."
+        message = "Every prompt version so far fails these cases. Check their expected answers."
         yield Finding("always-fails", message, always_fail)
 
 

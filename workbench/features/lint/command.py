@@ -22,7 +22,15 @@ app = Typer()
 def lint(
     suites: SuitePaths, store: Store = None, recursive: Recursive = False, json: AsJson = False
 ) -> None:
-    """Point out what makes a suite a weak test. Findings are advice, so it exits 0."""
+    """Find problems that make a suite a weak test.
+
+    It lists the most serious problems first, and calls no model. Findings are advice, so they do
+    not make the command fail.
+
+    Examples:
+        workbench lint my-suite
+        workbench lint my-suite --json
+    """
     from workbench.features.lint import linting
 
     if are_several(suites, recursive):

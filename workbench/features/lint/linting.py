@@ -13,7 +13,15 @@ _PAST_VERSIONS = 20  # prompt versions whose runs are read
 
 
 class Findings(list[Finding]):
-    """A list of a suite's weaknesses. Each has a `rule`, a `message` and the ids of its `cases`."""
+    """The list of problems that `wb.lint` found in a suite, the most serious first.
+
+    Each finding has three attributes. `rule` is the name of the check, such as `duplicate`.
+    `message` says what is wrong and what to do. `cases` has the ids of the cases concerned.
+
+    Example:
+        for finding in wb.lint("my-suite"):
+            print(finding.rule, finding.message, finding.cases)
+    """
 
     def __repr__(self) -> str:
         if not self:
@@ -27,7 +35,22 @@ class Findings(list[Finding]):
 
 
 def lint(suite: SuiteLike, *, store: str | Path | None = None) -> Findings:
-    """What makes the suite a weak test, by its cases, prompts and history. It calls nothing."""
+    """Find the problems that make a suite a weak or misleading test.
+
+    It reads the cases, the prompts, the graders and the stored runs. It calls no model.
+
+    Args:
+        suite: A `Suite`, or the path of its file or folder.
+        store: The folder of the store. By default it is `.workbench` beside the suite.
+
+    Returns:
+        The `Findings`. Problems that make results wrong come first, then weak graders, and then
+        advice on the set of cases. The list is empty if nothing was found.
+
+    Example:
+        findings = wb.lint("my-suite")
+        assert "conflict" not in [finding.rule for finding in findings]
+    """
     return _findings(as_suite(suite), store, at_hand=None)
 
 
