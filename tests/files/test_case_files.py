@@ -152,7 +152,7 @@ def test_an_error_in_a_group_is_an_error():
 def test_init_around_a_workbook(command):
     rows = [["Question", "Answer", "Response"], ["2+2?", 4, "It is 4"], ["3+3?", 6, "7"]]
     file = workbook("my cases.xlsx", S=rows)
-    assert "'Question' is taken as `input`" in command("init", file).out
+    assert "'Question' is read as the input" in command("init", file).out
     assert list(wb.run(".", variants="recorded").cells.status) == ["pass", "fail"]
     assert command("init", "my cases.xlsx").code == 2
     assert command("init", "gone.csv", "--out", "x").code == 2

@@ -356,3 +356,33 @@ def test_lists_of_labels_as_numpy_and_postgres_write_them(spelling, start, servi
     ]
     assert start(write("t.csv", "\n".join(["text,labels", *rows])))["grader"] == "set"
     assert statuses(service, "billing, bug") == "pff"
+
+
+def test_several_recorded_columns_are_compared_with_no_model(command):
+    table = write("t.csv", "text,label,Old bot,new\na,yes,yes,no\nb,no,yes,no\n")
+    started = command("init", table, "--recorded", "old_bot", "--recorded", "new", "--json").json
+    assert started["files"] == ["suite.yaml", "suite.schema.json"]
+    assert started["columns"]["Old bot"] == started["columns"]["new"] == "recorded"
+    written = Path("suite.yaml").read_text("utf-8")
+    assert "model" not in written
+    assert "params" not in written
+    run = wb.run(".")
+    assert run.calls == 0
+    assert run.suite.baseline == "Old bot"
+    assert run.matrix.to_dict("list") == {"Old bot": ["pass", "fail"], "new": ["fail", "pass"]}
+
+
+@pytest.mark.parametrize("paths", [["a.text"], ["a.text", "b.text"]])
+def test_recorded_answers_may_be_inside_a_column(command, paths):
+    row = {"question": "q", "answer": "4", "a": {"text": "4"}, "b": {"text": "5"}}
+    flags = [f"--recorded={path}" for path in paths]
+    assert command("init", write("t.jsonl", [row]), *flags).code == 0
+    suite = wb.load(".")
+    recorded = [name for name in suite.variants if name != "v1"]
+    assert list(wb.run(suite.select(variants=recorded)).cells.output) == ["4", "5"][: len(paths)]
+
+
+def test_a_column_that_is_named_twice_is_one_variant(command):
+    table = write("t.csv", "question,answer,said\nq,4,4\n")
+    assert command("init", table, "--recorded", "said", "--recorded", "Said").code == 0
+    assert list(wb.load(".").variants) == ["recorded", "v1"]

@@ -58,7 +58,7 @@ def form_of(cases: Sequence[Case], column: str, grader: str | None) -> AnswerFor
     """
     if grader is not None:
         if grader not in _FORMS:
-            raise InputError(f"init cannot set up {grader!r}. {suggest(grader, _FORMS)}")
+            raise InputError(f"init cannot set up the grader {grader!r}. {suggest(grader, _FORMS)}")
         return _FORMS[grader](cases)._replace(why="you asked for it")
     form = _likeliest_form(cases, column)
     takes_any_one = form.grader["type"] in ("label", "choice", "number", "exact")
@@ -262,7 +262,7 @@ def _doubt_about_numbers(texts: Sequence[str]) -> str:
         return (
             f"Some numbers have a decimal comma, so {_examples(unclear)} is unclear. A comma "
             "before three digits is read as thousands, and a point as decimals. "
-            "Respell any that is not."
+            "Rewrite any number that means something else."
         )
     unrounded = [text for text in texts if re.search(r"\.\d{9}", text)]
     if unrounded:
@@ -316,11 +316,13 @@ def _exact_form(cases: Sequence[Case]) -> AnswerForm:
             "The expected values are sentences, and no rule can tell whether other words mean the "
             f"same, so right answers will fail too. Choose a grader: {_OTHER_GRADERS}."
         )
-        return form._replace(why="it passes no wrong answer", prompt="Answer briefly.", doubt=doubt)
+        return form._replace(
+            why=("it never passes a wrong answer"), prompt="Answer briefly.", doubt=doubt
+        )
     if odd := _odd_one_out(cases):
         doubt = (
             f"Most expected values are numbers, JSON or options, but {quote(odd.expected, 30)} at "
-            f"{odd.place} is not. Mend it, or pick a --grader: {', '.join(_FORMS)}."
+            f"{odd.place} is not. Fix it, or pick a --grader: {', '.join(_FORMS)}."
         )
         return form._replace(why="the expected values are of mixed kinds", doubt=doubt)
     return form

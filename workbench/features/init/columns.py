@@ -36,13 +36,18 @@ class Roles:
     history: str | None = None
     turns: str | None = None
     expected: str | None = None
-    recorded: str | None = None
+    recorded: list[str] = field(default_factory=list)
     attach: list[str] = field(default_factory=list)
     not_found: list[str] = field(default_factory=list)  # columns that name files that are not there
     choices: list[str] = field(default_factory=list)
     context: list[str] = field(default_factory=list)
     unused: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)  # each names two readings, and a flag
+
+    @property
+    def compares_recorded(self) -> bool:
+        """Whether the table has several systems' answers, so that the suite needs no prompt."""
+        return len(self.recorded) > 1
 
 
 def level_of_cases(fields: Fields) -> str | None:
@@ -92,18 +97,20 @@ def roles_in(
     *,
     input: str | None,
     expected: str | None,
-    recorded: str | None,
+    recorded: Sequence[str],
 ) -> Roles:
     """Work out what each column is for.
 
     `folder` is the table's. `input`, `expected` and `recorded` are the columns that the user named.
     """
     sample = _sample_row(rows)
-    named = Roles(
-        input=_column_named(input, rows, sample),
-        expected=_column_named(expected, rows, sample),
-        recorded=_column_named(recorded, rows, sample),
-    )
+    named = Roles()
+    if input:
+        named.input = _column_named(input, rows, sample)
+    if expected:
+        named.expected = _column_named(expected, rows, sample)
+    recorded_columns = [_column_named(name, rows, sample) for name in recorded if name]
+    named.recorded = list(dict.fromkeys(recorded_columns))
     return _RoleFinder(rows, sample, named).find(folder)
 
 
@@ -114,7 +121,7 @@ class _RoleFinder:
         self._rows = rows
         self._sample = sample
         self._roles = named
-        taken = (named.input, named.expected, named.recorded)
+        taken = (named.input, named.expected, *named.recorded)
         self._free = {name: value for name, value in _opened(sample).items() if name not in taken}
 
     def find(self, folder: Path) -> Roles:
@@ -215,11 +222,14 @@ class _RoleFinder:
         roles = self._roles
         if roles.recorded:
             return
-        roles.recorded = self._take(column_names.RECORDED)
-        if roles.recorded and not roles.expected:
+        column = self._take(column_names.RECORDED)
+        if not column:
+            return
+        roles.recorded = [column]
+        if not roles.expected:
             roles.doubts.append(
-                f"The column {roles.recorded!r} is taken as what a model said. If it holds the "
-                f"right answers, use --expected {shlex.quote(roles.recorded)}."
+                f"The column {column!r} is taken as what a model said. If it holds the "
+                f"right answers, use --expected {shlex.quote(column)}."
             )
 
     def _guess_input(self) -> None:
@@ -314,10 +324,8 @@ def _is_there(file: str, folder: Path) -> bool:
         return False
 
 
-def _column_named(name: str | None, rows: Sequence[Fields], sample: Fields) -> str | None:
+def _column_named(name: str, rows: Sequence[Fields], sample: Fields) -> str:
     """Give the table's own spelling of a column that the user named."""
-    if not name:
-        return name
     if all(value_at(row, name) is ABSENT for row in rows):
         raise InputError(f"there is no column {name!r}. {suggest(name, _opened(sample))}")
     return next((known for known in _opened(sample) if fold(known) == fold(name)), name)

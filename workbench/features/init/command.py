@@ -3,7 +3,7 @@
 import os
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
 
@@ -21,36 +21,101 @@ app = Typer()
 @app.command(rich_help_panel=SET_UP)
 @flag_group(
     "hints",
-    sheet=Annotated[str | None, Option(help="The workbook's sheet.")],
-    rows=Annotated[str | None, Option(metavar="PATH", help="The nested list that has the cases.")],
-    input=Annotated[str | None, Option(metavar="COLUMN", help="The column to send.")],
-    expected=Annotated[str | None, Option(metavar="COLUMN", help="The right answers.")],
-    recorded=Annotated[str | None, Option(metavar="COLUMN", help="What a model has answered.")],
-    encoding=Annotated[str | None, Option(metavar="NAME", help="If the table is not in UTF-8.")],
+    input=Annotated[
+        str | None,
+        Option(
+            metavar="COLUMN",
+            help="The column to send to the model. By default it is chosen by its name.",
+        ),
+    ],
+    expected=Annotated[
+        str | None,
+        Option(
+            metavar="COLUMN",
+            help="The column of right answers. By default it is chosen by its name.",
+        ),
+    ],
+    recorded=Annotated[
+        list[str] | None,
+        Option(
+            metavar="COLUMN",
+            help="A column of answers that a system already gave. Repeat the flag to compare "
+            "several such columns, with no prompt and no model.",
+        ),
+    ],
     grader=Annotated[
-        str | None, Option(metavar="TYPE", help="By default, as the answers suggest.")
+        str | None,
+        Option(
+            metavar="TYPE",
+            help="The grader to use: label, choice, set, number, json_equals, fields, exact, "
+            "contains, similarity or judge. By default it is chosen to fit the expected answers.",
+        ),
+    ],
+    sheet=Annotated[
+        str | None, Option(metavar="NAME", help="The sheet to read, if a workbook has several.")
+    ],
+    rows=Annotated[
+        str | None,
+        Option(
+            metavar="PATH",
+            help="In nested JSON, the dotted path of the list whose items are the cases. "
+            "By default it is the list that has questions.",
+        ),
+    ],
+    encoding=Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="The table's text encoding, such as gb18030. By default it is detected.",
+        ),
     ],
 )
 def init(
-    hints: dict[str, str | None],
+    hints: dict[str, Any],
     path: Annotated[
-        Path, Argument(help="A folder for the new suite, or your table of cases or traces.")
+        Path,
+        Argument(
+            help="Your table of cases, your file of traces, or a folder for an example suite."
+        ),
     ] = Path(),
-    out: Annotated[Path | None, Option(help="The folder; by default, the table's.")] = None,
+    out: Annotated[
+        Path | None,
+        Option(
+            metavar="DIR",
+            help="The folder to write the suite in. By default it is the table's folder.",
+        ),
+    ] = None,
     example: Annotated[
         str | None,
         Option(
-            help="With no table: starter, triage, replies, chinese, extraction, retrieval, agent "
-            "or framework."
+            metavar="NAME",
+            help="The example to copy when you give no table: starter, triage, replies, chinese, "
+            "extraction, retrieval, agent or framework. By default it is starter.",
         ),
     ] = None,
-    github: Annotated[bool, Option("--github", help="Write a GitHub Actions workflow.")] = False,
+    github: Annotated[
+        bool,
+        Option("--github", help="Write a GitHub Actions workflow that gates pull requests."),
+    ] = False,
     cron: Annotated[
-        bool, Option("--cron", help="Print a crontab line for a nightly report.")
+        bool, Option("--cron", help="Print a crontab line that writes a report every night.")
     ] = False,
     json: AsJson = False,
 ) -> None:
-    """Write a suite that needs no key. With --github or --cron, a suite there is kept."""
+    """Write a first suite, from your table or an example.
+
+    Give it a table or a file of traces, and it picks the columns and a grader. Give it a folder,
+    and it copies an example there. The new suite needs no API key. If the folder already has a
+    suite, --github and --cron use that suite.
+
+    Examples:
+        workbench init my-suite
+        workbench init demo --example triage
+        workbench init cases.xlsx --sheet Tests --input question --expected answer --out evals
+        workbench init answers.csv --recorded old_bot --recorded new_bot --grader contains
+        workbench init squad.json --rows paragraphs.qas --encoding utf-8
+        workbench init my-suite --github --cron
+    """
     from workbench.features.init import schedules
     from workbench.features.init.table_suite import Hints, NewSuite, suite_around
     from workbench.features.init.trace_suite import suite_of_traces
@@ -89,7 +154,7 @@ def init(
     notes = [*new.notes, *(f"Warning: {warning}" for warning in warnings)]
     files = list(new.files)
     if (server := suite_path / "serve.py") in files:
-        notes.append(f"Next, to serve its model: python {shlex.quote(str(server))} &")
+        notes.append(f"Next, start the example's model server: python {shlex.quote(str(server))} &")
         notes.append(f"Then: workbench blame {quoted_path}")
     elif files:
         notes += _first_steps(suite, quoted_path, reads_first=reads_first)
@@ -151,7 +216,7 @@ def _first_steps(suite: "Suite", quoted_path: str, *, reads_first: bool) -> list
         else:
             add_a_second = "add v2 under `variants` in suite.yaml"
         steps.append(f"Then {add_a_second}, and run again to compare the two.")
-        steps.append("The model is `local`, which is weak: name your own in suite.yaml.")
+        steps.append("The suite uses `local`, a small, weak model. Name your own in suite.yaml.")
     return steps
 
 
@@ -164,7 +229,10 @@ def _workflow_steps(workflow: "Workflow") -> list[str]:
     if not workflow.is_new:
         steps.append(f"Kept {workflow.file}, which finds new suites by itself.")
     elif f"vars.{SOURCE_VARIABLE}" in workflow.file.read_text(encoding="utf-8"):
-        steps.append(f"Set the repository variable {SOURCE_VARIABLE} to this tool's git+ URL.")
+        steps.append(
+            f"Set the repository variable {SOURCE_VARIABLE} to the git+ URL from which pip "
+            "installs Prompt Workbench."
+        )
     for suite in workflow.suites:
         if suite.path and not accepted_baseline_file(suite).exists():
             path = suite.folder if suite.path.stem == "suite" else suite.path
@@ -177,7 +245,14 @@ def _workflow_steps(workflow: "Workflow") -> list[str]:
 
 @app.command(rich_help_panel=SET_UP)
 def schema() -> None:
-    """Print the JSON Schema of suite files, for editors."""
+    """Print the JSON Schema of suite files.
+
+    With this schema, an editor can complete and check the keys of suite.yaml. `workbench init`
+    already writes it beside each new suite, as suite.schema.json.
+
+    Examples:
+        workbench schema
+    """
     from workbench.suite.schema import suite_schema
 
     say_json(suite_schema())

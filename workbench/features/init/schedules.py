@@ -137,8 +137,8 @@ def _suites_in(root: Path, named: Path) -> tuple[list[Suite], list[str]]:
     for file in find_suites([named]):
         if file.resolve() not in found:
             raise InputError(
-                f"a workflow would not find {file}. It finds YAML files, outside hidden folders "
-                "and those that git ignores. Move it."
+                f"the workflow would not find {file}. It skips hidden folders, folders that git "
+                "ignores, and files that are not YAML. Move or rename the suite."
             )
     project = Project([root], recursive=True)
     warnings = [

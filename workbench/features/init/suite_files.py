@@ -52,6 +52,9 @@ def variants_and_files(
     roles: Roles, columns: dict[str, str], *, instruction: str, cases: Sequence[Case]
 ) -> tuple[Json | str, dict[str, str]]:
     """Give the suite's `variants` and its prompt file. A folder of prompts serves if it can."""
+    recorded = [columns.get(column, column) for column in roles.recorded]
+    if roles.compares_recorded:
+        return {field: {"recorded": field} for field in recorded}, {}
     variant = variant_keys(roles, columns)
     prompt = instruction
     if "user" in variant:
@@ -61,8 +64,8 @@ def variants_and_files(
     if not cases_have_the_prompt:
         variant["file"] = PROMPT_FILE
         files[PROMPT_FILE] = prompt + "\n"
-    if roles.recorded:
-        return {"recorded": {"recorded": roles.recorded}, "v1": variant}, files
+    if recorded:
+        return {"recorded": {"recorded": recorded[0]}, "v1": variant}, files
     if roles.history or roles.turns or roles.attach:
         return {"v1": variant}, files
     return "prompts", files

@@ -30,6 +30,16 @@ from workbench.util.project import project_of
 from workbench.util.values import Json, fold, is_blank
 
 _UNGRADED = AnswerForm({}, "no column is known to hold the right answers", "Answer briefly.")
+_ROLE_NAMES = {
+    "input": "the input",
+    "history": "the earlier turns of a conversation",
+    "turns": "the user's messages in a conversation",
+    "expected": "the expected answer",
+    "recorded": "answers that a system already gave",
+    "attach": "images or PDFs to attach",
+    "choices": "options of a multiple-choice question",
+    "context": "context to send with the input",
+}
 
 
 class Hints(NamedTuple):
@@ -39,7 +49,7 @@ class Hints(NamedTuple):
     rows: str | None = None
     input: str | None = None
     expected: str | None = None
-    recorded: str | None = None
+    recorded: Sequence[str] | None = None
     grader: str | None = None
     encoding: str | None = None
 
@@ -79,6 +89,8 @@ def suite_around(table: Path, folder: Path, hints: Hints) -> NewSuite:
     _refuse_row_problems(ungraded)
 
     form, graders = _form_and_graders(ungraded.cases, layout, hints.grader)
+    if roles.compares_recorded:
+        form = form._replace(params={})  # no model is called
     grading: Json = {}
     if hints.grader == "judge":
         grading["judge"] = "local"
@@ -90,7 +102,7 @@ def suite_around(table: Path, folder: Path, hints: Hints) -> NewSuite:
         roles, layout.columns, instruction=form.prompt, cases=ungraded.cases
     )
     keys = {
-        "model": "local",
+        "model": None if roles.compares_recorded else "local",
         "cases": _source_seen_from(folder, layout),
         "columns": layout.columns,
         "judge": grading.get("judge"),
@@ -128,7 +140,7 @@ def _layout_of(table: Path, hints: Hints) -> _TableLayout:
             table.parent,
             input=hints.input,
             expected=hints.expected,
-            recorded=hints.recorded,
+            recorded=hints.recorded or (),
         )
     except InputError as error:
         if str(table) in str(error):
@@ -157,7 +169,8 @@ def _layout_of(table: Path, hints: Hints) -> _TableLayout:
 
 
 def _read_rows(source: Json, hints: Hints) -> list[Row]:
-    named = {fold(name) for name in (hints.input, hints.expected, hints.recorded) if name}
+    named_columns = [hints.input, hints.expected, *(hints.recorded or ())]
+    named = {fold(name) for name in named_columns if name}
     header_names = KNOWN_FIELDS | LIKELY_NAMES | named
     with noting_encodings():  # the suite reports a guess
         rows = list(case_rows(source, {}, Path(), wanted=header_names, place=Place()))
@@ -183,6 +196,7 @@ def _renames(roles: Roles, present: set[str]) -> dict[str, str]:
     """
     renames = {name: name.rpartition(".")[2] for name in roles.context if name not in present}
     renames |= {name: "file" for name in roles.attach if fold(name) == "input"}
+    renames |= {name: name.replace(".", "_") for name in roles.recorded if name not in present}
     if roles.turns and roles.turns not in present:
         renames[roles.turns] = "turns"
     if roles.history and roles.history not in present:
@@ -252,9 +266,10 @@ def _source_seen_from(folder: Path, layout: _TableLayout) -> Json | str:
 
 def _role_by_column(roles: Roles) -> dict[str, str]:
     by_column = {}
-    for role in ("input", "history", "turns", "expected", "recorded"):
+    for role in ("input", "history", "turns", "expected"):
         if column := getattr(roles, role):
             by_column[column] = role
+    by_column |= dict.fromkeys(roles.recorded, "recorded")
     by_column |= dict.fromkeys(roles.attach, "attach")
     by_column |= dict.fromkeys(roles.choices, "choices")
     by_column |= dict.fromkeys(roles.context, "context")
@@ -267,10 +282,12 @@ def _notes(layout: _TableLayout, form: AnswerForm, case_count: int) -> list[str]
     if level := layout.source.get("rows"):
         notes.append(f"The rows are nested: each item under {level} is a case ({case_count:,}).")
     for name, role in _role_by_column(roles).items():
-        notes.append(f"The column {name!r} is taken as `{role}`.")
+        notes.append(f"The column {name!r} is read as {_ROLE_NAMES[role]}.")
     if roles.history and not roles.expected and form.grader:
         notes.append("The last assistant turn of each row is `expected`, and is not sent.")
-    if roles.unused:
+    if roles.compares_recorded:
+        notes.append("Each column of answers is a variant. The first is the baseline.")
+    elif roles.unused:
         notes.append(f"Not sent to the model: {', '.join(roles.unused)}.")
         notes.append(f"To send one, name it in the prompt, as {{{{ {roles.unused[0]} }}}}.")
     if form.grader:
@@ -284,7 +301,7 @@ def _warnings(suite: Suite, layout: _TableLayout, form: AnswerForm, sheet: str |
     warnings = [*guessed_encodings(suite), *roles.doubts, *_ungraded_warnings(suite.cases, layout)]
     for name in roles.not_found:
         warnings.append(
-            f"The column {name!r} names images or PDFs that are not there, so none is attached."
+            f"The column {name!r} names images or PDFs that were not found, so none is attached."
         )
     if form.doubt:
         warnings.append(form.doubt)
@@ -296,12 +313,12 @@ def _warnings(suite: Suite, layout: _TableLayout, form: AnswerForm, sheet: str |
         warnings += grader_weaknesses
     for name, new_name in layout.set_aside.items():
         warnings.append(
-            f"The column {name!r} has other values than a case's `{fold(name)}` takes, so it is "
-            f"kept as {new_name} and has no effect."
+            f"The column {name!r} has values that a case's `{fold(name)}` cannot have. It is "
+            f"kept as {new_name}, which has no effect on a run."
         )
     if sheet and not _is_workbook(layout.path):
-        warnings.append(f"--sheet has no effect on {layout.path.name}, which is no workbook.")
-    if roles.attach:
+        warnings.append(f"--sheet has no effect on {layout.path.name}, which is not a workbook.")
+    if roles.attach and not roles.compares_recorded:
         warnings.append(
             "The model `local` reads only text: name another in suite.yaml before you run."
         )
@@ -324,7 +341,7 @@ def _ungraded_warnings(cases: Sequence[Case], layout: _TableLayout) -> list[str]
         return [warning]
     if blank:
         return [
-            f"Nothing is expected of {counted(len(blank), 'case')}, left ungraded. "
+            f"{counted(len(blank), 'case')} will be ungraded: the expected answer is empty. "
             f"The first is at {blank[0].place}."
         ]
     return []

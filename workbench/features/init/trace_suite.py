@@ -27,8 +27,11 @@ def suite_of_traces(path: Path, folder: Path) -> NewSuite:
     traces, warnings = read_trace_files([path])
     traces = list(joined(traces))
     notes = [
-        f"Each trace is a case ({len(traces):,}). The variant `production` is what was answered.",
-        f"There are no graders, because {_UNGRADED.why}. Read the outputs first.",
+        (
+            f"Each trace is a case ({len(traces):,} in all). "
+            "The variant `production` has the answers that production gave."
+        ),
+        f"There are no graders, because {_UNGRADED.why}. Read the answers first.",
     ]
     prompt = _first_prompt(traces, notes, warnings)
     variant: Json = {"file": PROMPT_FILE}
@@ -39,8 +42,8 @@ def suite_of_traces(path: Path, folder: Path) -> NewSuite:
     if any(lead_up(trace) not in ([], trace.history) for trace in traces):
         variant["history"] = LEAD_UP
         notes.append(
-            "v1 gets what production's model had when it answered, tool results included. "
-            f"To start from the user's message, set `history: {HISTORY}` and give it `tools`."
+            "v1 is sent the same turns that production's model had, including tool results. "
+            f"To start from the user's message, set `history: {HISTORY}` and give v1 `tools`."
         )
     elif any(trace.history for trace in traces):
         variant["history"] = HISTORY
@@ -80,7 +83,8 @@ def _first_prompt(traces: Sequence[ImportedTrace], notes: list[str], warnings: l
     if len(counts) > 1:
         warnings.append(
             f"Production used {len(counts):,} system prompts, and v1 has the most common "
-            f"({counted(count, 'trace')}). To send each trace's own, write {{{{ system }}}} there."
+            f"({counted(count, 'trace')}). To send each trace's own system prompt, "
+            f"write {{{{ system }}}} in {PROMPT_FILE}."
         )
     return str(Secrets().out_of(prompt))
 
