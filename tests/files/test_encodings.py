@@ -54,7 +54,7 @@ def test_a_stated_encoding_counts_and_is_checked(write_suite, command):
     with pytest.raises(wb.InputError, match=r"cases.csv, line 3: the byte 0x92 is not utf-8"):
         wb.load(write_suite(cases={"file": "cases.csv", "encoding": "utf8"}))
     for unknown in ("klingon", "base64"):
-        with pytest.raises(wb.InputError, match="no known encoding"):
+        with pytest.raises(wb.InputError, match="not a known encoding"):
             wb.load(write_suite(cases={"file": "cases.csv", "encoding": unknown}))
 
 

@@ -151,7 +151,7 @@ def test_jinja_includes():
         ("loop.md", "loop.md, line 1: .*circle: a/p.txt → a/loop.md → a/p.txt"),
         ("../../out.md", "p.txt, line 2: .*outside the repository"),
         ("out-link.md", "outside the repository"),
-        ("/out.md", "cannot leave the repository"),
+        ("/out.md", "cannot use the absolute path /out.md"),
         ("../.env", "is hidden"),
         ("env-link.md", "is hidden"),
         ("../.git/config", "is hidden"),

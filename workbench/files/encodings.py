@@ -40,7 +40,7 @@ class Decoding(NamedTuple):
         message = f"{path.name} is not in Unicode, so its encoding is a guess: {name}."
         if shown := list(islice(filter(may_show, self.samples), 2)):
             quoted = " and ".join(map(repr, shown))
-            message += f" Read so, it has {quoted}."
+            message += f" In that encoding, it contains {quoted}."
         return (
             f"{message} If that is garbled, save it as UTF-8, or give its encoding where the suite "
             f"names its cases, as in {{file: {path.name}, encoding: {name.lower()}}}."
@@ -85,7 +85,7 @@ def codec_of(name: str) -> str:
         b"a".decode(name, errors="ignore")
     except LookupError:
         known = ", ".join(["utf-8", *map(str.lower, _LEGACY.values())])
-        raise ValueError(f"{name!r} is no known encoding. Give one such as {known}.") from None
+        raise ValueError(f"{name!r} is not a known encoding. Give one such as {known}.") from None
     return codecs.lookup(name).name
 
 

@@ -20,7 +20,9 @@ _MOST_XLSX_ROWS = 1_048_575
 def check_export(path: Path) -> None:
     """Raise InputError if rows could not be written there."""
     if path.suffix.lower() not in _WRITERS:
-        raise InputError(f"{path} cannot be written. End its name with {', '.join(_WRITERS)}.")
+        raise InputError(
+            f"{path} cannot be written. End its name with one of {', '.join(_WRITERS)}."
+        )
     check_writable(path)
     if "input_hash" in (first_entry(path) or {}):
         raise InputError(f"{path} is a log of calls, which this would replace. Name another file.")
@@ -96,7 +98,9 @@ def _write_xlsx(rows: Rows, path: Path) -> None:
     from xlsxwriter import Workbook
 
     if len(rows) > _MOST_XLSX_ROWS:
-        raise InputError(f"a sheet holds {_MOST_XLSX_ROWS:,} rows. Write CSV or JSONL instead.")
+        raise InputError(
+            f"a sheet holds at most {_MOST_XLSX_ROWS:,} rows. Write CSV or JSONL instead."
+        )
     with Workbook(path, {"constant_memory": True}) as book:
         sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)

@@ -48,8 +48,8 @@ def export_of(ref: str, folder: Path) -> Export:
         work_tree = Path(run_git(folder, ["rev-parse", "--show-toplevel"])).resolve()
     except InputError as error:
         raise InputError(
-            f"{folder} is in no git repository that can be read ({error}). Commit the suite to "
-            "one, or compare two variants with `baseline`."
+            f"{folder} is not in a git repository that can be read ({error}). "
+            "Commit the suite to one, or compare two variants with `baseline`."
         ) from None
     commit = commit_of(ref, folder)
     if commit is None:
@@ -88,7 +88,7 @@ def _hint_for_missing(ref: str, folder: Path) -> str:
     if commit_of("HEAD", folder) is None:
         return "Nothing is committed yet. Commit the suite first."
     branches = run_git(folder, ["for-each-ref", "--format=%(refname:short)"]).split()
-    return f"{suggest(ref, ['HEAD', *branches])} If it is somebody else's, run `git fetch`."
+    return f"{suggest(ref, ['HEAD', *branches])} If it is on a remote, run `git fetch` first."
 
 
 @cache

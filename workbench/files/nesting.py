@@ -100,7 +100,7 @@ def rows_at(rows: Iterable[Row], path: str) -> Iterator[Row]:
         items = fields.get(key)
         if not isinstance(items, list) or not all(isinstance(item, Mapping) for item in items):
             hint = suggest(step, lists_of_rows(fields))
-            raise place.error(f"`rows` names {step!r}, which is no list of rows here. {hint}")
+            raise place.error(f"`rows` names {step!r}, which is not a list of rows here. {hint}")
         inherited = {
             name: value for name, value in fields.items() if name != key and fold(name) != "id"
         }

@@ -98,7 +98,9 @@ def _table_rows(path: Path, texts: dict[Place, str]) -> Iterable[tuple[Json, Pla
     table = []
     for place, cells in zip(rows, csv.reader(rows.values()), strict=True):
         if any(cells[len(columns) :]):
-            raise place.error("this row has more cells than columns. Quote a text with a comma.")
+            raise place.error(
+                "this row has more cells than columns. Put quotes around text that has a comma."
+            )
         table.append((dict(zip(columns, cells, strict=False)), place))
     return table
 

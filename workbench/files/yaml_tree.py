@@ -108,7 +108,11 @@ class _Reader:
 
     def _alias(self, event: Any, depth: int) -> Any:
         if event.anchor not in self._anchors:
-            raise self._error(event, f"no anchor &{event.anchor} ends before this. {_QUOTE_HINT}")
+            raise self._error(
+                event,
+                f"the alias *{event.anchor} needs a complete anchor &{event.anchor} above it. "
+                f"{_QUOTE_HINT}",
+            )
         anchored = self._anchors[event.anchor]
         self._deepest = max(self._deepest, depth + anchored.height)
         if self._deepest > DEEPEST:
@@ -155,7 +159,10 @@ class _Reader:
         mappings = merged if isinstance(merged, list) else [merged]
         for mapping in mappings:
             if not isinstance(mapping, dict):
-                raise self._error(event, "`<<` merges only mappings.")
+                raise self._error(
+                    event,
+                    "`<<` merges only mappings. Give it `key: value` pairs, or an alias of some.",
+                )
             for key, value in mapping.items():
                 pairs.setdefault(key, value)
 

@@ -108,17 +108,18 @@ def _check_rewritable(root: Any, cases: Iterable[Case]) -> None:
     for file in {Path(case.place.file) for case in cases}:
         if _has_nested_rows(root) and file.name != ADDED:
             raise InputError(
-                "cases that are nested in their rows are never rewritten. Edit their file."
+                "these cases come from a nested list (`rows`), which Save cannot rewrite. "
+                "Edit their file by hand."
             )
         if is_trace_file(file):
             raise InputError(
-                f"{file.name} holds traces, so it is never rewritten. "
-                "Add the case as you want it as a new one."
+                f"{file.name} holds traces, which Save never rewrites. "
+                "Add a new case with your changes instead."
             )
         if not is_text(file):
             raise InputError(
-                f"{file.name} is not a text file, so it is never rewritten. "
-                "Make the change there, or save it as CSV."
+                f"{file.name} is not a text file, so Save cannot rewrite it. "
+                "Make the change in that file, or convert the file to CSV."
             )
 
 
@@ -130,7 +131,10 @@ def _file_of_added(
     old = planned.get(path, read_text(path, Place()) if path.exists() else "").strip()
     if ADDED not in _sources(root):
         if old:
-            raise InputError(f"{path} is in the way. Nothing was saved. Rename it, then save.")
+            raise InputError(
+                f"new cases go into {path}, but another file already has that name. "
+                "Nothing was saved. Rename that file, and save again."
+            )
         root["cases"] = [*_sources(root), ADDED]
     lines = [old] if old else []
     lines += [spelled_json(fields) for fields in added]

@@ -151,7 +151,10 @@ def _check_turn(grader: Grader, variants: Collection[Variant], cases: Sequence[C
         return
     most = max(_most_turns(variant, cases) for variant in variants)
     if grader.turn > most:
-        raise grader.error(f"`turn` is {grader.turn}, and no case has more than {most:g}.")
+        raise grader.error(
+            f"`turn` is {grader.turn}, but the longest conversation ends at turn {most:g}. "
+            "Choose an earlier turn."
+        )
 
 
 def _check_tools(grader: Grader, variants: Collection[Variant], cases: Sequence[Case]) -> None:

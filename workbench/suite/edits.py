@@ -159,7 +159,9 @@ def with_judge(suite: Suite, judge: Judge | None) -> Suite:
         return judged
     if judge is None:
         label = next(iter(asking.values())).label
-        raise InputError(f"the grader {label} needs a judge. Remove that grader first.")
+        raise InputError(
+            f"the grader {label} needs a judge. Keep the judge, or remove that grader first."
+        )
     context = context_of(judged)
     rebuilt = {
         key: build_grader(grader.spec(), Place(), context)

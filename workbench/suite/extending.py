@@ -76,7 +76,7 @@ def _base_file(layer: SuiteLayer, place: Place) -> Path:
     if not isinstance(name, str | Path) or not str(name).strip() or "\0" in str(name):
         raise place.error(
             f"expected one file, such as ../base.yaml, not {quote(name)}. "
-            "A base may extend another."
+            "To use several bases, make one extend another."
         )
     path = layer.folder / Path(name).expanduser()
     if path.is_dir():

@@ -146,19 +146,25 @@ class TemplateReader:
         """Find an included file. Its text is sent to a model, so it must not be a private one."""
         if Path(name).is_absolute() or "\0" in name:
             raise place.error(
-                f"an include cannot leave the repository, so it cannot name {name}. "
+                f"an include cannot use the absolute path {name}. "
                 "Give a path relative to this file."
             )
         path = Path(os.path.realpath(folder / name))
         if not any(path.is_relative_to(root) for root in self._roots):
-            fix = "Move the file into it."
+            fix = "Move the file into the repository."
             if not self._is_in_repository:
-                fix = "The suite is in none: run `git init` in a folder that holds both."
-            raise place.error(f"{name} is outside the repository, which no include leaves. {fix}")
+                fix = (
+                    "This suite has no repository yet. "
+                    "Run `git init` in a folder that holds both the suite and that file."
+                )
+            raise place.error(f"{name} is outside the repository, so it cannot be included. {fix}")
         for spelling in (folder / name, path):
             parts = Path(os.path.relpath(spelling, self.folder.resolve())).parts
             if any(part.startswith(".") and part != ".." for part in parts):
-                raise place.error(f"{name} is hidden, so it cannot be included. Move the text.")
+                raise place.error(
+                    f"{name} is hidden, so it cannot be included. "
+                    "Move the text to a path in which no name starts with a dot."
+                )
         if path.exists() and not path.is_file():
             raise place.error(f"{name} is not a file. Name the file to include.")
         return path

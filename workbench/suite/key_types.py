@@ -140,7 +140,9 @@ def _check_version(raw: object) -> str:
 
 def _check_sweep(raw: object) -> Mapping[str, object]:
     if not isinstance(raw, Mapping):
-        raise ValueError("a sweep is lists by axis, such as {temperature: [0, 0.7]}.")
+        raise ValueError(
+            "give each setting a list of values to try, as in {temperature: [0, 0.7]}."
+        )
     return raw
 
 

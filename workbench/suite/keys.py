@@ -7,6 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from pydantic import Field
+
 from workbench.backends.keys import hide_dotenv_keys
 from workbench.core.attach import Attach
 from workbench.core.case import AllCases, Case
@@ -58,31 +60,175 @@ FORMAT = 1
 
 
 class SuiteKeys(Options):
-    """The keys at the top of a suite."""
+    """A suite is one evaluation: its cases, its variants and its graders.
+
+    Write these keys at the top of `suite.yaml`, or pass them to `wb.Suite`. Only `cases` and
+    `variants` are required. Paths are relative to the suite's file.
+    """
 
     # A key of the type `object` or `Any` is checked only where it is used. The gate reads an old
     # commit's variants through this class, and the rest of that commit's suite need not be right.
-    version: int = FORMAT
-    extends: object = None
-    name: str | None = None
-    description: PromptText | None = None
-    model: ModelSource | None = None
-    params: ParamPairs | None = None
-    judge: object = None
-    cases: Any = None
-    variants: VariantSource | None = None
-    sweep: SweepAxes | None = None
-    baseline: str | None = None
-    graders: object = None
-    gate: object = None
-    columns: dict[str, str] | None = None
-    alerts: object = None
-    lint: object = None
-    review: object = None
-    ratings: Path | None = None
-    failure_classes: list[str] | dict[str, str] | None = None
-    template: Syntax = "plain"
-    attach_from: object = None
+    version: int = Field(
+        default=FORMAT,
+        description="The version of the suite file format. This release reads version 1.",
+        examples=[1],
+    )
+    extends: object = Field(
+        default=None,
+        description=(
+            "The path of another YAML file, called the base. The suite inherits every key of the "
+            "base except `name`, and can override them."
+        ),
+        examples=["../base.yaml"],
+    )
+    name: str | None = Field(
+        default=None,
+        description=(
+            "The suite's name in reports. Without this key, a file called `suite.yaml` takes its "
+            "folder's name, and any other file takes its own name."
+        ),
+        examples=["triage"],
+    )
+    description: PromptText | None = Field(
+        default=None,
+        description=(
+            "A few words about the suite, which reports show. Give the text, or `{file: PATH}`."
+        ),
+        examples=["Routes support messages to a team."],
+    )
+    model: ModelSource | None = Field(
+        default=None,
+        description=(
+            "The model that each variant calls, unless the variant names its own. Give an id such "
+            "as `local`, or a mapping of model keys."
+        ),
+        examples=["anthropic:claude-sonnet-4-6"],
+    )
+    params: ParamPairs | None = Field(
+        default=None,
+        description=(
+            "Settings to send to the model with every variant, such as `temperature`. A variant's "
+            "own `params` override them."
+        ),
+        examples=[{"temperature": 0, "max_tokens": 200}],
+    )
+    judge: object = Field(
+        default=None,
+        description=(
+            "The model that grades answers for the `judge` grader and other graders that need a "
+            "model. Write it as you write `model`."
+        ),
+        examples=["openai:gpt-5-mini"],
+    )
+    cases: Any = Field(
+        default=None,
+        description=(
+            "The cases to test. Give a file's path, a glob, a mapping of case file keys, or a "
+            "list of those. You can also list the cases themselves or, in Python, give a "
+            "DataFrame."
+        ),
+        examples=["cases.csv"],
+    )
+    variants: VariantSource | None = Field(
+        default=None,
+        description=(
+            "The prompts, apps or recorded answers to test. Give a mapping from each name to its "
+            "variant, a list of prompts or prompt files, or a folder of prompt files."
+        ),
+        examples=[{"v1": {"system": "Classify the message."}, "v2": {"file": "prompts/v2.txt"}}],
+    )
+    sweep: SweepAxes | None = Field(
+        default=None,
+        description=(
+            "Lists of models, params or app settings to try. Each variant is run with every "
+            "combination of the values, except the combinations that you list under `exclude`."
+        ),
+        examples=[{"temperature": [0, 0.7]}],
+    )
+    baseline: str | None = Field(
+        default=None,
+        description=(
+            "The name of the variant that the others are compared with. Without this key, the "
+            "first variant is the baseline."
+        ),
+        examples=["v1"],
+    )
+    graders: object = Field(
+        default=None,
+        description=(
+            "The graders that check every case. A case can add graders of its own. If neither has "
+            "any, the answer must equal the case's `expected`."
+        ),
+        examples=[[{"type": "exact", "ignore_case": True}]],
+    )
+    gate: object = Field(
+        default=None,
+        description=(
+            "The rules by which `workbench gate` blocks a candidate. Without this key, one "
+            "confirmed regression blocks it."
+        ),
+        examples=[{"min_pass_rate": 0.9}],
+    )
+    columns: dict[str, str] | None = Field(
+        default=None,
+        description=(
+            "Renames your table's columns to case fields, as `your column: field`. A dotted path "
+            "reads inside a column: `answers.text` is a key, and `answers.0` is the first item of "
+            "a list."
+        ),
+        examples=[{"text": "input", "category": "expected"}],
+    )
+    alerts: object = Field(
+        default=None,
+        description="Limits that make `workbench history` and reports show an alert.",
+        examples=[{"max_call_cost": 0.05}],
+    )
+    lint: object = Field(
+        default=None,
+        description=(
+            "What `workbench lint` expects of the cases, and which of its rules to turn off."
+        ),
+        examples=[{"min_cases": 50}],
+    )
+    review: object = Field(
+        default=None,
+        description="Which answers people are asked to rate, and what they score.",
+        examples=[{"share": 0.2}],
+    )
+    ratings: Path | None = Field(
+        default=None,
+        description=(
+            "A file in which to keep people's ratings, so that you can commit them with the "
+            "suite. Without this key, ratings are kept in the store."
+        ),
+        examples=["ratings.jsonl"],
+    )
+    failure_classes: list[str] | dict[str, str] | None = Field(
+        default=None,
+        description=(
+            "The classes into which `workbench run --classify` sorts failed answers. Give a list "
+            "of names, or a mapping from each name to its description. Without this key, the "
+            "classes are hallucination, off topic, format, too long, tone and timeout."
+        ),
+        examples=[{"wrong team": "It names a team that cannot help."}],
+    )
+    template: Syntax = Field(
+        default="plain",
+        description=(
+            "The template language of the suite's prompts. `plain` only fills in fields, `jinja` "
+            "adds loops and conditions, and `nunjucks` is for suites imported from promptfoo."
+        ),
+        examples=["jinja"],
+    )
+    attach_from: object = Field(
+        default=None,
+        description=(
+            "More folders from which cases may attach images and PDFs. Without this key, the "
+            "files must be in the suite's git repository or, if it has none, in the suite's "
+            "folder."
+        ),
+        examples=[["../scans"]],
+    )
 
 
 def suite_file(path: str | Path) -> Path:
@@ -227,7 +373,8 @@ class _SuiteReader:
         version = self._raw.get("version", FORMAT)
         if str(version) not in (f"{FORMAT}", f"{FORMAT}.0"):
             raise self._at("version").error(
-                f"this release reads version {FORMAT}, not {version}. Correct it, or upgrade."
+                f"this release reads version {FORMAT}, not {version}. "
+                "Correct `version`, or upgrade Prompt Workbench."
             )
 
     def _attach(self) -> Attach:

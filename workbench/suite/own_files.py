@@ -44,7 +44,10 @@ def check_output(suite: Suite, path: Path) -> None:
     if is_read:
         raise ReadBySuite(f"{path} is a file that the suite reads. Name another file.")
     if path.exists() and path.suffix.lower() in _NEVER_RESULTS:
-        raise ReadBySuite(f"{path} exists, and holds no results. Name another file.")
+        raise ReadBySuite(
+            f"{path} exists, and is not a file of results, so it is not replaced. "
+            "Name another file."
+        )
 
 
 def check_outputs(suite: Suite, paths: Iterable[Path | None]) -> None:

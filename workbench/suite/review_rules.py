@@ -12,12 +12,43 @@ _LEVELS = {1: "unusable", 2: "major faults", 3: "acceptable", 4: "good", 5: "cou
 
 
 class ReviewRules(Options):
-    """A suite's `review` key. A dimension is described by a text, or by one for each score."""
+    """Which answers people rate, and what they score. These keys go under the suite's `review`."""
 
-    dimensions: Annotated[dict[str, str | dict[int, str]], Field(min_length=1)] = _OVERALL
-    share: Fraction = 0.1
-    seed: int = 0
-    queue: Literal["sample", "failures", "all"] = "sample"
+    dimensions: Annotated[dict[str, str | dict[int, str]], Field(min_length=1)] = Field(
+        default=_OVERALL,
+        description=(
+            "The qualities that raters score from 1 to 5. Give each one a name, and either a "
+            "question or a mapping that says what each score means."
+        ),
+        examples=[
+            {"help": "Does it give a next step?", "empathy": {1: "dismissive", 5: "reassuring"}}
+        ],
+    )
+    share: Fraction = Field(
+        default=0.1,
+        description=(
+            "The share of each variant's cases that is drawn at random for people to rate, from 0 "
+            "to 1."
+        ),
+        examples=[0.2],
+    )
+    seed: int = Field(
+        default=0,
+        description=(
+            "The seed for the random sample and for the order of the queue. Change it to draw "
+            "other answers."
+        ),
+        examples=[7],
+    )
+    queue: Literal["sample", "failures", "all"] = Field(
+        default="sample",
+        description=(
+            "Which answers to rate. `sample` is the random sample, plus regressions, answers on "
+            "which judges disagree, cases tagged `safety` and cases whose judge score fell. "
+            "`failures` is the failed answers, and `all` is every answer."
+        ),
+        examples=["failures"],
+    )
 
     def guide(self) -> dict[str, tuple[str, list[str]]]:
         """Give each dimension's question, and what each of its scores means."""

@@ -55,7 +55,7 @@ def flaw_for(needs: RowNeeds | None, case: Case) -> str:
     problem = _row_problem(needs, case)
     if not problem or any(fold(tag) in _ON_PURPOSE for tag in case.tags):
         return ""
-    return f"{case.place}: {problem}. Mend or remove the row or, if it is meant, tag it edge-case."
+    return f"{case.place}: {problem}. Fix or remove the row. To test it as it is, tag it edge-case."
 
 
 def _row_problem(needs: RowNeeds, case: Case) -> str:

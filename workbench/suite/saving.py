@@ -83,7 +83,8 @@ def planned_files(suite: Suite, edits: Edits) -> dict[Path, bytes | None]:
     """Give what each file that changes would hold, or None for one that would be deleted."""
     if suite.path is None:
         raise InputError(
-            "this suite was made in Python, so it has no file. Its edits are in .suite."
+            "this suite was made in Python, so it has no file to save to. "
+            "The edited suite is in the workbench's `suite` attribute."
         )
     for path in (suite.path, *suite._bases, *suite._fragments):
         _check_unchanged(suite, path)
@@ -97,7 +98,7 @@ def planned_files(suite: Suite, edits: Edits) -> dict[Path, bytes | None]:
         if target is None:
             continue
         if target.exists() and target not in moves:
-            raise InputError(f"{target} is in the way. Nothing was saved. Choose another name.")
+            raise InputError(f"{target} already exists. Nothing was saved. Choose another name.")
         files[target] = contents[path] if path in contents else read_bytes(path, Place())
     for path in files:
         _check_unchanged(suite, path)
@@ -145,8 +146,8 @@ def _in_style_of(path: Path, text: str, encoding: str) -> bytes:
         return text.encode(codec)
     except UnicodeEncodeError as error:
         raise InputError(
-            f"{path} is in {encoding}, which has no {text[error.start]!r}. Nothing was saved. "
-            "Save the file as UTF-8 and reload, which keeps your edits."
+            f"{path} is encoded in {encoding}, which has no {text[error.start]!r}. "
+            "Nothing was saved. Convert the file to UTF-8 and reload. Your edits are kept."
         ) from None
 
 
@@ -158,7 +159,7 @@ def _check_reads_back(path: Path, files: Mapping[Path, bytes], meant: Suite) -> 
         differing = _first_difference(meant, read_back)
         if differing is None:
             return
-        trouble = f"{differing} would not read back as it was meant"
+        trouble = f"{differing} would not read back the same from the saved file"
     except InputError as error:
         trouble = f"the suite would not load ({error})"
     raise InputError(

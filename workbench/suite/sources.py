@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 
 from workbench.conversations.turns import as_written, turns_in
 from workbench.core.errors import InputError, Place, suggest
@@ -24,13 +24,44 @@ ADDED = "added.jsonl"  # for new cases, where the suite's own file cannot take t
 
 
 class FileKeys(Options):
-    """The keys of a case file that is written as a mapping."""
+    """A case file with options for reading it. Write these keys under the suite's `cases`."""
 
-    file: Path
-    sheet: str | None = None
-    columns: dict[str, str] | None = None
-    rows: str | None = None  # the path of a nested list, whose items are the cases
-    encoding: Annotated[str, AfterValidator(codec_of)] | None = None
+    file: Path = Field(
+        description="The path of the case file, or a glob that matches several files.",
+        examples=["cases.csv"],
+    )
+    sheet: str | None = Field(
+        default=None,
+        description=(
+            "The name of the sheet to read from a workbook. You need it when several sheets could "
+            "hold the cases."
+        ),
+        examples=["Tests"],
+    )
+    columns: dict[str, str] | None = Field(
+        default=None,
+        description=(
+            "Renames the columns of this file only, as `your column: field`. These pairs are "
+            "added to the suite's `columns`."
+        ),
+        examples=[{"question": "input"}],
+    )
+    rows: str | None = Field(
+        default=None,
+        description=(
+            "The dotted path of a list inside each row, for nested data. Each item of that list "
+            "becomes a case. It also gets the fields of the levels above it, except their `id`."
+        ),
+        examples=["paragraphs.qas"],
+    )
+    encoding: Annotated[str, AfterValidator(codec_of)] | None = Field(
+        default=None,
+        description=(
+            "The file's text encoding, by any name that Python knows. Without this key, UTF-8 and "
+            "UTF-16 are recognised, and any other encoding is guessed with a warning."
+        ),
+        examples=["gb18030"],
+    )
 
 
 def case_rows(
@@ -196,7 +227,8 @@ def _renamed_row(row: Row, renames: _ColumnRenames) -> Row:
         elif not is_blank(value):
             if not is_blank(fields[clash]):
                 raise row.place.error(
-                    f"with `columns`, two columns are {name!r}. Rename the other one too."
+                    f"after `columns` is applied, two columns are named {name!r}. "
+                    "Rename the other one under `columns` too."
                 )
             fields[clash or name] = value
     for name, path in renames.nested_paths.items():

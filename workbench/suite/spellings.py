@@ -105,7 +105,7 @@ def _respelled(raw: object, place: Place) -> Any:
         name = _option_name(key, grader_type)
         if name in keys:
             raise place.at(raw, key).error(
-                f"{key!r} gives {name!r} a second time. Keep one of them."
+                f"{key!r} sets {name!r} a second time, under another name. Keep one of them."
             )
         if name == "graders":
             keys[name] = _respelled(value, place)

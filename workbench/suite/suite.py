@@ -29,13 +29,65 @@ Names = str | Iterable[str] | None
 
 @dataclass(frozen=True, eq=False, repr=False, init=False)
 class Suite:
-    """Cases × variants, with graders. The arguments are the keys of a suite file.
+    """One evaluation: its cases, its variants and its graders.
 
-    `cases` may also be a DataFrame, and a model, a variant or a grader may be a function.
-    Paths are relative to the working folder. Bad input raises InputError here, before any call.
+    The arguments are the keys of a suite file, and paths are relative to the working folder.
+    To read a suite from a file, use `wb.load`. Making a suite calls no model.
 
-    >>> Suite(cases=[{"input": "hi", "said": "HI"}], variants={"live": {"recorded": "said"}})
-    <Suite 'suite': 1 case × live>
+    Args:
+        cases: A list of cases, a DataFrame, or the path of a case file.
+        variants: The things to test, by name. Each is a prompt, a mapping of variant keys, or a
+            function. A list of prompts or a folder of prompt files works too.
+        extends: The path of a YAML file whose keys the suite inherits.
+        graders: The graders that check every case. Each is a type's name, a mapping or a function.
+        model: The model that variants call, unless they name their own. It may be a function.
+        params: Settings to send to the model, such as `temperature`.
+        sweep: Lists of models, params or app settings. Each variant runs with every combination.
+        baseline: The name of the variant to compare the others with. By default it is the first.
+        judge: The model that grades answers, for graders that need one.
+        gate: The rules by which the gate blocks a candidate, such as `min_pass_rate`.
+        alerts: Limits that raise an alert in the history and in reports.
+        columns: Renames your table's columns to case fields, as in `{"text": "input"}`.
+        lint: What `wb.lint` expects of the cases, and which of its rules to turn off.
+        review: Which answers people are asked to rate, and what they score.
+        ratings: A file in which to keep people's ratings, instead of the store.
+        failure_classes: The classes into which `run.classify()` sorts failed answers.
+        template: The template language of the prompts: `plain` (the default), `jinja` or
+            `nunjucks`.
+        attach_from: More folders from which cases may attach images and PDFs.
+        name: The suite's name in reports.
+        description: A few words about the suite, which reports show.
+        version: The version of the suite format, which is 1.
+
+    Raises:
+        InputError: A key is wrong, or a variant uses a field that a case lacks.
+
+    Attributes:
+        name: The suite's name.
+        description: Its description, or an empty string.
+        cases: Each `Case`, in order. Holdout and retired cases are included.
+        variants: A dict from each variant's name to the variant.
+        baseline: The name of the variant that the others are compared with.
+        graders: The graders that check every case, or None if the suite names none.
+        judge: The suite's judge, or None.
+        template: The template language of the prompts.
+        columns: The column renames, as you gave them.
+        failure_classes: A mapping from each failure class to its description.
+        gate: The `gate` keys, as attributes with their defaults filled in.
+        review: The `review` keys, as attributes with their defaults filled in.
+        ratings: The path of the ratings file, or None if ratings are kept in the store.
+        lint: The `lint` keys, as attributes with their defaults filled in.
+        alerts: The `alerts` keys, as attributes with their defaults filled in.
+        path: The suite's file, or None if the suite was made in Python.
+        folder: The folder that the suite's paths are relative to.
+
+    Example:
+        suite = wb.Suite(
+            cases=[{"input": "2 + 2", "expected": "4", "old": "5", "new": "4"}],
+            variants={"old": {"recorded": "old"}, "new": {"recorded": "new"}},
+            graders=["number"],
+        )
+        print(wb.run(suite).summary)
     """
 
     name: str
@@ -99,7 +151,15 @@ class Suite:
         vars(self).update(suite_fields(keys))
 
     def render(self, variant: str, /, **fields: object) -> list[Json]:
-        """Give the `{role, content}` messages that a variant sends for fields such as `input`."""
+        """Give the messages that a variant would send for one case, without calling a model.
+
+        Args:
+            variant: The variant's name.
+            **fields: The case's fields, such as `input="Where is my order?"`.
+
+        Returns:
+            A list of `{"role": ..., "content": ...}` dicts.
+        """
         turns = render_prompt(self.variant(variant), Case("", as_typed_data(fields)))
         return [turn.in_chat_form() for turn in turns]
 
@@ -108,7 +168,18 @@ class Suite:
         return f"<Suite {self.name!r}: {cases} × {', '.join(self.variants)}>"
 
     def variant(self, name: str) -> Variant:
-        """Give the variant of this name."""
+        """Give one of the suite's variants.
+
+        Args:
+            name: The variant's name.
+
+        Returns:
+            The variant. You can read its `name`, `system`, `messages`, `history`, `user`, `model`,
+            `params`, `extract`, `recorded`, `config` and `version`.
+
+        Raises:
+            InputError: The suite has no variant with this name.
+        """
         if name not in self.variants:
             raise self._place.error(f"there is no variant {name!r}. {suggest(name, self.variants)}")
         return self.variants[name]
@@ -122,11 +193,21 @@ class Suite:
         limit: int | None = None,
         cases: Names = None,
     ) -> Suite:
-        """Cut the suite down to some variants, and to cases with any of the tags in one split.
+        """Give a copy of the suite with only some of its variants and cases.
 
-        Retired cases are left out. If the baseline is too, the first variant kept takes its place.
-        `limit` keeps so many cases, drawn by their ids, so that raising it only adds cases.
-        `cases` keeps those with these ids.
+        Retired cases are always left out. If you leave out the baseline, the first variant that
+        you keep becomes the baseline.
+
+        Args:
+            variants: The names of the variants to keep. By default all are kept.
+            tags: Keep only the cases that have at least one of these tags.
+            split: Keep the `dev` cases, the `holdout` cases, or `all`.
+            limit: Keep at most this many cases. The same ones are picked each time, and a higher
+                limit only adds cases.
+            cases: Keep only the cases with these ids.
+
+        Raises:
+            InputError: A name, tag or id is unknown, or no case is left.
         """
         if split not in (*SPLITS, "all"):
             raise InputError(f"there is no split {split!r}. {suggest(split, (*SPLITS, 'all'))}")
@@ -166,15 +247,15 @@ class Suite:
         case = {case.id: case for case in self.cases}.get(case_id)
         if case is None:
             if "," in case_id:
-                hint = "Give each id by itself."
+                hint = "Give the ids one at a time, not as a list with commas."
             else:
                 hint = suggest(case_id, [other.id for other in selected])
             return f"there is no case {case_id!r}. {hint}"
         if case.retired:
-            return f"the case {case_id!r} is retired."
+            return f"the case {case_id!r} is retired. To run it, remove its `retired` field."
         if any(other.split == case.split for other in selected):
-            return f"the case {case_id!r} lacks the tag. Leave that out."
-        return f"the case {case_id!r} is a {case.split} case. Choose the split `all`."
+            return f"the case {case_id!r} lacks the tag that you selected. Select it without a tag."
+        return f"the case {case_id!r} is a {case.split} case. Choose the split `all` to run it."
 
     def _tagged(self, tags: Names) -> Iterable[Case]:
         """Give the cases with any of these tags, or all if no tag is named."""
@@ -198,7 +279,21 @@ SuiteLike = Suite | str | Path
 
 
 def load(path: str | Path) -> Suite:
-    """Read a suite from a YAML file, or from a folder that holds `suite.yaml`."""
+    """Read a suite from its file, and check it. No model is called.
+
+    Args:
+        path: The suite's YAML file, or a folder that holds `suite.yaml`.
+
+    Returns:
+        The `Suite`, with its cases and prompt files already read.
+
+    Raises:
+        InputError: The suite has a mistake. The message gives the file, the line and the fix.
+
+    Example:
+        suite = wb.load("my-suite")
+        print(len(suite.cases), list(suite.variants))
+    """
     with gc_paused():
         keys, file = read_keys(path)
         return build_suite(keys, file)

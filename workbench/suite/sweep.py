@@ -56,23 +56,27 @@ class Sweep:
             name = exclusion.get("prompt")
             if name is not None and name not in names:
                 raise self.place.error(
-                    f"`exclude` names no variant {name!r}. {suggest(name, names)}"
+                    f"`exclude` names the prompt {name!r}, but there is no such variant. "
+                    f"{suggest(name, names)}"
                 )
 
     def _check_axes(self) -> None:
         things_set = {param_of(axis) or axis for axis in self.axes}
         if len(things_set) < len(self.axes):
-            raise self.place.error("two axes set the same param. Keep one of them.")
+            raise self.place.error("two keys of the sweep set the same param. Keep one of them.")
         size = prod(len(settings) for settings in self.axes.values())
         if size > MOST_VARIANTS:
             raise self.place.error(
-                f"this makes {size:,} combinations, and the limit is {MOST_VARIANTS:,}."
+                f"this makes {size:,} combinations, and the limit is {MOST_VARIANTS:,}. "
+                "List fewer values."
             )
 
     def _exclusion(self, raw: object, place: Place) -> Json:
         """Read an item of `exclude`: a Setting for each of its axes, and a name under `prompt`."""
         if not (isinstance(raw, Mapping) and raw):
-            raise place.error("list combinations, such as [{model: local, temperature: 0}].")
+            raise place.error(
+                "list the combinations to leave out, as in [{model: local, temperature: 0}]."
+            )
         exclusion: Json = {}
         for axis, value in raw.items():
             if axis == "prompt":
@@ -83,13 +87,15 @@ class Sweep:
 
     def _find_setting(self, axis: str, value: object, place: Place) -> Setting:
         if axis not in self.axes:
-            raise place.error(f"{axis!r} is not an axis. {suggest(axis, [*self.axes, 'prompt'])}")
+            raise place.error(
+                f"the sweep does not vary {axis!r}. {suggest(axis, [*self.axes, 'prompt'])}"
+            )
         wanted = as_data(value)
         for setting in self.axes[axis]:
             if wanted in (as_data(setting.typed), setting.shown):
                 return setting
         hint = suggest(as_text(value), [as_text(setting.shown) for setting in self.axes[axis]])
-        raise place.error(f"{axis} is never {quote(value)} here. {hint}")
+        raise place.error(f"the sweep's values for {axis} do not include {quote(value)}. {hint}")
 
 
 def param_of(axis: str) -> str | None:
@@ -130,12 +136,13 @@ def _settings(axis: str, values: object, place: Place) -> list[Setting]:
     if not _is_axis(axis):
         hint = suggest(axis, ["model", *WELL_KNOWN, "exclude"])
         raise place.error(
-            f"this is no axis. {hint} Write any other as params.NAME, config.NAME or override.NAME."
+            f"a sweep does not know the setting {axis!r}. {hint} "
+            "Write any other setting as params.NAME, config.NAME or override.NAME."
         )
     if not isinstance(values, list | tuple):
         values = [values]
     if not values:
-        raise place.error("this axis has no values. List some, or remove it.")
+        raise place.error("this list has no values. Add some, or remove the key.")
     settings: list[Setting] = []
     for value in values:
         shown = model_name(value) if axis == "model" else shown_value(value)

@@ -81,7 +81,9 @@ class VariantBuilder:
         key = "transcript" if keys.recorded is None else "recorded"
         needless = keys.model_fields_set - {key, "extract", "sweep"}
         if needless:
-            raise self._at(min(needless)).error("a recorded variant makes no calls. Remove this.")
+            raise self._at(min(needless)).error(
+                "a recorded variant makes no calls, so this key has no effect. Remove it."
+            )
         fields = names_in(getattr(keys, key), self._at(key))
         if not fields:
             raise self._at(key).error("this list is empty. Name a field.")
@@ -100,7 +102,8 @@ class VariantBuilder:
             return None
         if keys.system is not None or keys.user is not None:
             raise self._place.error(
-                "`file` is the whole prompt. Write system: {file: ...} instead."
+                "`file` is the whole prompt, so it cannot go with `system` or `user`. "
+                "To read one of those from a file, write system: {file: ...}."
             )
         return self._text(keys.file, self._at("file"))
 
@@ -222,7 +225,7 @@ class VariantBuilder:
             self._forbid(app_keys, "without an `app`")
         if keys.turns and keys.simulate is not None:
             raise self._at("simulate").error(
-                "the user follows either `turns` or `simulate`. Remove one."
+                "a variant can have either `turns` or `simulate`, not both. Remove one."
             )
 
     def _forbid(self, needless_keys: list[str], situation: str) -> None:
@@ -250,7 +253,8 @@ class VariantBuilder:
         for tool_name in variant.handlers:
             if _needs_environment(variant, tool_name) and not variant.has_environment:
                 raise self._at("tools").error(
-                    f"{tool_name} takes `env`. Give the variant an `environment`."
+                    f"the tool {tool_name} takes `env`, but the variant has no `environment`. "
+                    "Add one."
                 )
         try:
             provider_for(variant.model).check_params(variant.params)

@@ -78,13 +78,15 @@ def draft_variants(
     for entry in variant_entries(listing, place, shared.folder):
         if entry.name in entry_names or not entry.name.strip():
             raise entry.place.error(
-                f"the name {entry.name!r} is empty or taken. Give each variant its own."
+                f"the name {entry.name!r} is empty or taken. Give each variant a different name."
             )
         entry_names.add(entry.name)
         for draft in drafts_of(entry.name, entry.raw, entry.place, shared=shared, sweep=sweep):
             drafts[draft.variant.name] = draft
         if sweep.axes and len(drafts) > MOST_VARIANTS:
-            raise sweep.place.error(f"this makes over {MOST_VARIANTS:,} variants. Sweep less.")
+            raise sweep.place.error(
+                f"this makes over {MOST_VARIANTS:,} variants. List fewer values in the sweep."
+            )
     sweep.check_prompts(entry_names)
     if not drafts:
         raise place.error('there are no variants. Add one, such as v1: {system: "Answer briefly."}')

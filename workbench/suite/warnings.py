@@ -44,7 +44,10 @@ def self_judging(suite: Suite, judges: Iterable[Judge] | None = None) -> list[st
         if variant.model
     }
     return [
-        f"{judge.model} judges its own outputs, and models tend to favour those."
+        (
+            f"{judge.model} judges its own answers. Models tend to favour their own, "
+            "so use another model as the judge."
+        )
         for judge in judges
         if (judge.model.name, judge.model.function) in answering_models
     ]
@@ -65,7 +68,10 @@ def unused_options(suite: Suite) -> Iterator[str]:
         if variant.syntax == "plain" and any("{% include" in t.content for t in variant.turns):
             yield f"{name} sends `{{% include %}}` as text. For a file, write {{{{> PATH }}}}."
         if _caches_nothing(variant, suite):
-            yield f"`cache_control` has no effect in {name}, which starts with a case's own text."
+            yield (
+                f"`cache_control` has no effect in {name}, because its prompt starts with text "
+                "that differs for each case. Put the shared text first."
+            )
         if _never_sends_user_turn(variant, suite):
             yield f"The `user` of {name} is not sent, since each history ends with a user turn."
 

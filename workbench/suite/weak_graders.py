@@ -93,8 +93,8 @@ def _too_lax(label: str, groups: _ByExpected) -> Iterator[Weakness]:
     expected, answer = next(iter(wrongly_passed.items()))
     yield Weakness(
         "lax-grader",
-        f"{label} cannot tell the answers apart: where {quote(expected, 40)} is expected, it "
-        f"passes {quote(answer, 60)}. Use `label`, `choice`, `number` or `exact`.",
+        f"The grader {label} cannot tell the answers apart: where {quote(expected, 40)} is "
+        f"expected, it passes {quote(answer, 60)}. Use `label`, `choice`, `number` or `exact`.",
         case_ids,
     )
 
@@ -136,15 +136,15 @@ def _too_strict(label: str, groups: _ByExpected) -> Iterator[Weakness]:
         better = "`number`" if only_number(results[0]) else "`exact` with `loose: true`"
         yield Weakness(
             "strict-grader",
-            f"{label} wants a whole worked solution word for word, so the right answer "
+            f"The grader {label} wants a whole worked solution word for word, so the right answer "
             f"{quote(results[0], 40)} fails. Use {better}, which compares the results.",
             solution_ids,
         )
     if prose_ids:
         yield Weakness(
             "strict-grader",
-            f"{label} wants whole sentences word for word, so a right answer in other words "
-            "fails. Use `judge` or `similarity`.",
+            f"The grader {label} wants whole sentences word for word, so a right answer in other "
+            "words fails. Use `judge` or `similarity`.",
             prose_ids,
         )
 

@@ -254,7 +254,7 @@ def _text_in(content: bytes | bytearray) -> str:
         text = content.decode().replace("\r", "")
         if not _CONTROL.search(text):
             return text
-    raise ValueError("it holds bytes that are no text. Give a description, or a path")
+    raise ValueError("it holds bytes that are not text. Give a description, or a path")
 
 
 def _unknown_object(value: Any) -> object:

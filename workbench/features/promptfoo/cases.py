@@ -108,7 +108,7 @@ def _scenario_layers(config: Config, scenario: Layer, key: str) -> list[Layer]:
 def _read_layers(config: Config, raw: object, place: Place, *, depth: int = 0) -> Iterator[Layer]:
     """Yield the tests that are written here, and those in the files that are named here."""
     if depth > 10:
-        raise place.error("these files name each other in a circle. Break it.")
+        raise place.error("these files name each other in a circle. Remove one of the references.")
     for entry, entry_place in placed_items(raw, place):
         if not isinstance(entry, dict):
             reference = str(entry)

@@ -13,11 +13,18 @@ app = Typer()
 
 @app.command("import", rich_help_panel=SET_UP)
 def import_config(
-    config: Annotated[Path, Argument(help="A promptfooconfig.yaml.")],
-    out: Annotated[Path, Option(metavar="DIR", help="A folder for the suite.")],
+    config: Annotated[Path, Argument(help="Your promptfooconfig.yaml, or its folder.")],
+    out: Annotated[Path, Option(metavar="DIR", help="The folder to write the new suite in.")],
     json: AsJson = False,
 ) -> None:
-    """Turn a promptfoo config into a suite, and list what cannot be carried over."""
+    """Turn a promptfoo config into a suite.
+
+    It runs none of your code and calls no model. It lists each part of the config that it could
+    not import, on screen and in UNSUPPORTED.txt.
+
+    Examples:
+        workbench import promptfooconfig.yaml --out imported
+    """
     from workbench.features.promptfoo.importer import import_promptfoo
 
     imported = import_promptfoo(config, out)

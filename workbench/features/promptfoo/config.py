@@ -43,7 +43,9 @@ class Config:
         if file.is_dir():
             file = file / "promptfooconfig.yaml"
         if file.suffix.lower() not in DATA_SUFFIXES:
-            raise InputError(f"{file} is not YAML or JSON, and importing runs no code.")
+            raise InputError(
+                f"{file} is not YAML or JSON, and importing runs no code. Convert it to YAML."
+            )
         self.out = out
         self.folder = file.parent
         self.place = Place(str(file))

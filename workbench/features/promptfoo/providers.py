@@ -173,7 +173,9 @@ def _model(provider_id: str, options: Json, *, place: Place, config: Config) -> 
     url = options.pop("apiBaseUrl", url)
     key_variable = options.pop("apiKeyEnvar", key_variable)
     if url and not key_variable and vendor != "ollama":
-        config.warn(provider_id, place, "its address gets no key unless you add api_key_env")
+        config.warn(
+            provider_id, place, "no API key is sent to its address unless you add `api_key_env`"
+        )
 
     model_id = f"{_api_of(vendor, mode)}:{name}"
     model = {"id": model_id, "base_url": url, "api_key_env": key_variable}
