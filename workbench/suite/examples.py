@@ -12,7 +12,8 @@ from workbench.package import IS_CHECKOUT, bundled
 from workbench.suite.schema import suite_schema
 
 _SCHEMA_FILE = "suite.schema.json"
-_COPIED_FILES = ("*.csv", "*.py", "prompts/**/v*.txt", "docs/*.md")  # besides suite.yaml
+# Besides suite.yaml:
+_COPIED_FILES = ("*.csv", "traces.jsonl", "*.py", "prompts/**/v*.txt", "docs/*.md")
 
 
 def example_folder(name: str) -> Path:
@@ -45,12 +46,21 @@ def write_suite(folder: Path, files: dict[str, str]) -> list[Path]:
 
 
 def example(name: str = "triage") -> Path:
-    """Give an example's folder.
+    """Give the folder of an example suite that comes with the package.
 
-    The examples are triage, replies, chinese, extraction, retrieval, agent, framework and starter.
+    The first call copies the example to `workbench-examples` in the working folder, so that you can
+    edit it and keep its store. In a clone of the project, you get the clone's own folder instead.
 
-    Outside a clone, it is copied to `workbench-examples` in the working folder on first use, so
-    that its store and your edits have a home.
+    Args:
+        name: One of starter, triage, replies, chinese, extraction, retrieval, agent, framework and
+            traces.
+
+    Returns:
+        The folder's path, which you can pass wherever a suite is needed.
+
+    Example:
+        suite = wb.load(wb.example("triage"))
+        print(len(suite.cases), list(suite.variants))
     """
     original = example_folder(name)
     if IS_CHECKOUT:
