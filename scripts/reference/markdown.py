@@ -53,7 +53,7 @@ def _escaped(found: str) -> str:
 
 
 def one_line(text: str) -> str:
-    return " ".join(line.strip() for line in text.splitlines())
+    return " ".join(line.strip() for line in text.splitlines() if line.strip())
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

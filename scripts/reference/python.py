@@ -51,9 +51,8 @@ def page() -> str:
 
 
 def parameters_of(function: Any) -> list[inspect.Parameter]:
-    """Give the parameters that a user may pass. `**unknown` only serves to explain a typo."""
     parameters = inspect.signature(function).parameters.values()
-    return [each for each in parameters if each.name not in ("self", "unknown")]
+    return [each for each in parameters if each.name != "self"]
 
 
 def _link(entry: Entry) -> str:
@@ -97,6 +96,8 @@ def _signature(name: str, function: Any) -> str:
 def _arguments(entry: Entry) -> str:
     if entry.thing is Suite:
         return "Each argument is [a key of a suite file](suite.md#suite)."
+    if not entry.is_called:
+        return ""
     return _argument_table(entry.doc)
 
 
@@ -129,7 +130,8 @@ def _with_link(text: str, entry: Entry) -> str:
 
 def _attribute_rows(entry: Entry) -> Iterator[list[str]]:
     for name, text in entry.doc.attributes.items():
-        yield [code(name), text]
+        if entry.is_public(name):
+            yield [code(name), text]
     for name, member in entry.members.items():
         if is_property(member) and name not in entry.doc.attributes:
             doc = doc_of(member)

@@ -24,17 +24,18 @@ _CONSTRUCTED = {
     *("runtime.Log", "TransientError", "Throttled"),
 }
 
-# These classes also have members for the package's own use, with no underscore. Users may rely on
-# those named here, and on those under `Attributes:` in the docstring.
+# These classes also have members for the package's own use, with no underscore. The page shows
+# only the members named here, since it promises that all it shows will keep working.
 PARTLY_PUBLIC = {
-    "Attempt": "answer reply case transcript",
+    "Attempt": "answer reply case history transcript",
+    "CallError": "",
     "Case": "id name input expected tags priority split retired threshold fields get",
     "Grader": "grade",
     "Provider": "complete open close check_access check_params deterministic "
     "model routing remote takes_files reusable",
     "Reply": "text output reasoning thinking finish tool_calls shown model input_tokens "
     "cached_tokens output_tokens reasoning_tokens latency_ms cost batched raw",
-    "Request": "messages params message_dicts",
+    "Request": "model messages params message_dicts",
     "Transcript": "messages tool_calls output data reply first_token_ms",
     "ValueGrader": "",
     "Variant": "name system messages history user model params extract recorded config version",
@@ -103,7 +104,7 @@ def _top(names: str) -> list[Entry]:
 
 
 def _given(*classes: type) -> list[Entry]:
-    """Make the entries of classes that users are given, and cannot import."""
+    """Make the entries of classes that users get from a function, and that `wb` does not name."""
     return [Entry(each.__name__, each) for each in classes]
 
 
@@ -145,7 +146,7 @@ SECTIONS = {
         *_top("read_traces mine Mined assign rollout Advice"),
     ],
     "Errors": _top("WorkbenchError InputError StoreError IncompleteError"),
-    "workbench.runtime": _of_runtime("load Prompt Log"),
+    "workbench.runtime": [*_of_runtime("load"), *_given(runtime.Prompt), *_of_runtime("Log")],
     "workbench.plugin": _of_plugin(
         "Grader ValueGrader Attempt CannotGrade "
         "Provider Request CallError TransientError Throttled Refused"

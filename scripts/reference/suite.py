@@ -27,7 +27,7 @@ class KeyGroup(NamedTuple):
 
     title: str
     options: type[Options]
-    place: str  # where in the file they go
+    place: str  # where in the file they go, for a class whose docstring does not say
 
 
 GROUPS = [
@@ -60,10 +60,11 @@ def page() -> str:
 
 def _section(group: KeyGroup) -> str:
     doc = doc_of(group.options)
+    says_where = "these keys" in doc.text.lower()
     return markdown.blocks(
         f"## {group.title}",
         markdown.prose(doc.text),
-        f"Write these keys {group.place}.",
+        "" if says_where else f"Write these keys {group.place}.",
         markdown.code_block("yaml", doc.example),
         key_table(keys_of(group.options)),
     )

@@ -113,8 +113,8 @@ call_flags = flag_group(
         int,
         min=1,
         metavar="N",
-        help="Send each model at most this many calls at once. By default the number adapts to "
-        "the model's rate limits.",
+        help="Send each model or app at most this many calls at once. By default, a hosted model "
+        "starts at 16 and rises to 64.",
     ),
     retries=_call_flag(
         int, min=0, metavar="N", help="Retry a failed call up to this many times. The default is 4."
