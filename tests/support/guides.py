@@ -17,11 +17,12 @@ If `tests/guides/NAME.py` exists, its function `answer` stands in for OpenAI's m
 import os
 import re
 import shlex
+import signal
 import string
 import subprocess
 import sys
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 
@@ -53,6 +54,7 @@ class Reader:
         self.printed = ""
         self.transcript = ""
         self._lab = ExitStack()
+        self._at_end = ExitStack()
         self._variables = _GIT_IDENTITY | {
             "PATH": f"{self.scripts}{os.pathsep}{os.environ['PATH']}",
             "COLUMNS": "100",
@@ -60,7 +62,7 @@ class Reader:
 
     def follow(self, guide, at_picture=lambda file: None):
         """Do all that the guide says. `at_picture` is called where it shows a picture."""
-        with Service() as service, self._lab:
+        with Service() as service, self._at_end, self._lab:
             self._stand_in_for_openai(guide, service)
             for step in _STEP.finditer(guide.read_text(encoding="utf-8")):
                 if step["picture"]:
@@ -87,7 +89,9 @@ class Reader:
         elif language == "python":
             self._run(self.scripts / "python", "-c", code)
         elif code.startswith("workbench lab"):
-            self._open_lab(shlex.split(code, comments=True)[2:])
+            if self.page:
+                arguments = shlex.split(code, comments=True)[2:]
+                self.notebook = self._lab.enter_context(self.lab(*arguments))
         else:
             assert language == "sh", f"A reader would not know what to do with:\n{code}"
             self.shell(code)
@@ -104,7 +108,7 @@ class Reader:
             for name, value in os.environ.items()
             if not name.startswith(("OPENAI_", "ANTHROPIC_"))
         }
-        done = subprocess.run(
+        process = subprocess.Popen(
             command,
             cwd=self.folder,
             env=inherited | self._variables,
@@ -112,24 +116,35 @@ class Reader:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             encoding="utf-8",
+            process_group=0,
         )
-        assert done.returncode == 0, f"{command[-1]}\n\n{done.stdout}"
-        self.printed = done.stdout
-        self.transcript += done.stdout
+        self._at_end.callback(_end_what_is_left, process.pid)
+        self.printed, _ = process.communicate()
+        self.transcript += self.printed
+        assert process.returncode == 0, f"{command[-1]}\n\n{self.printed}"
 
-    def _open_lab(self, arguments):
-        if self.page is None:
-            return
-        suite, *flags = arguments
+    @contextmanager
+    def lab(self, suite, *flags):
+        """Run `workbench lab`, and give its notebook, open in the browser."""
         suite = (self.folder / suite).resolve()
         name = flags[flags.index("--open") + 1] if "--open" in flags else "workbench"
-        home = Path(self._lab.enter_context(tempfile.TemporaryDirectory()))
         program = self.scripts / "workbench", "lab", suite, *flags
-        address_of = self._lab.enter_context(jupyterlab(suite, home, program, self._variables))
-        self.notebook = Notebook(self.page, address_of, file=suite / f"{name}.ipynb")
-        if name != "workbench":
-            self.notebook.command("notebook:run-all-cells")
-        self.page.locator(".wb").first.wait_for()
+        with (
+            tempfile.TemporaryDirectory() as home,
+            jupyterlab(suite, Path(home), program, self._variables) as address_of,
+        ):
+            notebook = Notebook(self.page, address_of, file=suite / f"{name}.ipynb")
+            if name != "workbench":
+                notebook.command("notebook:run-all-cells")
+            self.page.locator(".wb").first.wait_for()
+            yield notebook
+            self.page.goto("about:blank")
+
+
+def _end_what_is_left(process_group):
+    """End a server that a block started in the background."""
+    with suppress(ProcessLookupError):
+        os.killpg(process_group, signal.SIGTERM)
 
 
 def lines_not_in(printed, shown):
