@@ -4,11 +4,13 @@ import json
 from pathlib import Path
 
 import pytest
+from pydantic import Field
 
 import workbench as wb
 from tests.graders.test_sql import make_shop
 from tests.support.grading import cells
-from workbench.graders import GRADERS
+from workbench.graders import GRADERS, option_help
+from workbench.plugin import ValueGrader
 
 # What each grader needs, for a suite that is sound without the option under test.
 SOUND = {
@@ -150,3 +152,29 @@ def test_an_option_that_would_check_nothing_names_its_fix(grader, advice, write_
     with pytest.raises(wb.InputError) as refusal:
         wb.run(write_suite(graders=[grader], judge=service.model()))
     assert advice in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("options", "problem"),
+    [
+        ({"type": "judge_score", "scale": [5, 1]}, "Put the lowest score first"),
+        ({"type": "judge_score", "scale": [1, 5], "threshold": 7}, "of 7 is outside the `scale`"),
+        ({"type": "judge_rubric", "dimensions": ["tone", "Tone"]}, "have the same name"),
+        ({"type": "judge_rubric", "dimensions": {"tone": {"weight": 0}}}, "a weight above 0"),
+    ],
+)
+def test_a_judges_wrong_scale_or_rubric_names_the_one_problem(options, problem):
+    with pytest.raises(wb.InputError, match=problem):
+        wb.Suite(cases=["a"], variants={"v": str}, judge=str, graders=[options])
+
+
+def test_a_plugins_value_is_described_by_its_own_words(monkeypatch):
+    class Hinted(ValueGrader):
+        value_hint = "the last word"
+
+    class Described(ValueGrader):
+        value: str = Field(description="The first word.")
+
+    monkeypatch.setattr(option_help, "GRADERS", {"hinted": Hinted, "described": Described})
+    assert option_help.option_help("hinted", "value").help == "Give the last word."
+    assert option_help.option_help("described", "value").help == "The first word."
