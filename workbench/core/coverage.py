@@ -9,23 +9,32 @@ LineStatus = Literal["guards", "hurts", "untested", "could not tell"]
 
 @dataclass(frozen=True)
 class CoveredLine:
-    """A sentence, a list item, an example or a tool's description, with its status.
+    """One line of a prompt, with its coverage status.
 
-    `start` and `end` are its span in its turn's template, or in the description. An example has
-    the span of its first turn. A captured line has its span in the first text that was sent.
+    A line is a sentence, a list item, an example or a tool's description.
+
+    Attributes:
+        text: The line itself.
+        role: Where it stands: "system", "user", "example" or "tool NAME".
+        turn: The index of its turn in the prompt. It is None for a tool or a captured app.
+        start: Where it starts in its turn's template, or in the tool's description. An example has
+            the span of its first turn. A captured line has its span in the first text sent.
+        end: Where it ends, in the same text.
+        place: Its file and line, such as "tone.md, line 3". It is empty if that is unknown.
+        status: "guards", "hurts", "untested" or "could not tell".
+        cases: The ids of the cases that give it that status.
+        hurts: The ids of the cases that pass without it, whatever its status.
     """
 
     text: str
-    role: str  # system, user, example, or `tool NAME`
-    turn: int | None  # an index of the variant's `turns`; None for a tool or a captured line
+    role: str
+    turn: int | None
     start: int
     end: int
-    place: str = ""  # such as "tone.md, line 3", if known
+    place: str = ""
     status: LineStatus = "could not tell"
-    cases: list[str] = field(default_factory=list)  # the ids of those that give it its status
-    hurts: list[str] = field(
-        default_factory=list
-    )  # those that pass without it, whatever its status
+    cases: list[str] = field(default_factory=list)
+    hurts: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -27,13 +27,27 @@ _JUDGE_OUTPUT = 80
 
 @dataclass(frozen=True, repr=False)
 class Estimate:
-    """The calls that a run still needs, and their likely cost.
+    """The result of `estimate`: the calls that a run still needs, and their likely cost.
 
-    `calls` and `cost` include the judges' part. A cost is None if a model has no known price.
+    Costs are in dollars. A cost is None if a model has no known price.
 
-    `gate_calls` is about what the gate takes, with its holdout cases and ten breaks to confirm.
-    `gate_most_calls` adds every further round that close totals can take.
-    It is `rough` where a model or an app decides how many calls a case takes.
+    Attributes:
+        calls: How many calls the run needs, judges included.
+        cost: The likely cost of those calls.
+        judge_calls: How many of those calls go to judges, at most.
+        judge_cost: The likely cost of the judges' calls.
+        gate_calls: About how many calls the gate needs. That includes the holdout cases, and the
+            repeats that would confirm ten regressions.
+        gate_cost: The likely cost of `gate_calls`.
+        gate_most_calls: How many calls the gate needs if the pass rates are so close that it
+            runs all its extra rounds.
+        gate_most_cost: The likely cost of `gate_most_calls`.
+        rough: Whether the numbers are only a guess, because a model or an app decides how many
+            calls a case takes.
+
+    Example:
+        needed = wb.estimate("my-suite")
+        print(needed.calls, needed.gate_calls)
     """
 
     calls: int = 0
@@ -49,7 +63,7 @@ class Estimate:
     _goes_by_answers: bool = False  # that a captured app gave earlier
 
     def to_dict(self) -> Json:
-        """What its command prints with `--json`."""
+        """Return the data that `workbench estimate --json` prints."""
         return {name: value for name, value in asdict(self).items() if not name.startswith("_")}
 
     def __repr__(self) -> str:
@@ -58,18 +72,17 @@ class Estimate:
             judging = f" (up to {self.judge_calls:,} for judging)" if self.judge_calls else ""
             text = f"{counted(self.calls, 'call')} needed{judging}{_price(self.cost)}"
         if self._goes_by_answers:
-            text += " (a rough guess from an app's earlier answers; unchanged calls replay free)"
+            text += " (a rough guess from the app's earlier answers; stored calls cost nothing)"
         elif self.rough:
-            text += " (a rough guess: conversations and apps choose how many they make)"
+            text += " (a rough guess, since the calls of a conversation or an app vary)"
         if self._assumes_size and self.cost:
-            text += f", if a reply takes {USUAL_OUTPUT} tokens. With thinking it can take far more"
+            text += f", if a reply takes {USUAL_OUTPUT} tokens (thinking can take far more)"
         if self.gate_calls:
-            text += f"\nThe gate: about {counted(self.gate_calls, 'call')}"
-            text += f" if cases break{_price(self.gate_cost)}"
+            calls = counted(self.gate_calls, "call")
+            text += f"\nIf some cases break, the gate needs about {calls}{_price(self.gate_cost)}."
         if self.gate_most_calls > self.gate_calls:
-            text += (
-                f"; {self.gate_most_calls:,} if the totals are close{_price(self.gate_most_cost)}"
-            )
+            most = f"{self.gate_most_calls:,}{_price(self.gate_most_cost)}"
+            text += f" If the pass rates are close, it needs up to {most}."
         return text
 
 

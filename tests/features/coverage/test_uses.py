@@ -142,11 +142,11 @@ def test_drafts_for_a_line(write, command, service):
     assert asked[0]["line to test"] == "Be brief."
     assert "held" not in str(asked)
     for flags, problem in [
-        (["--line", "Know"], "2 lines of v2 hold 'Know'"),
-        (["--line", "brief"], "no line of v2 holds 'brief'"),
+        (["--line", "Know"], "2 lines of v2 contain 'Know'"),
+        (["--line", "brief"], "no line of v2 contains 'brief'"),
         (["--line", " "], "`line` is empty"),
         (["--line", "a", "--untested"], "Leave one out"),
-        (["--variant", "v1"], "Add `line` or `untested`"),
+        (["--variant", "v1"], "works only with `line` or `untested`"),
         (["--untested"], "no coverage is stored for v2"),
     ]:
         result = command("grow", suite, *flags)

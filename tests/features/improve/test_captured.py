@@ -99,7 +99,7 @@ def test_the_edit_has_its_place_and_the_proposal_can_be_pasted(app_suite, write_
     assert asked[0].startswith(f"<prompt>{shared}</prompt>")
     assert "!" not in "".join(asked)
     assert result.calls == len(service.calls) + len(asked)
-    assert "yours to make" in result._repr_html_()
+    assert "make them in the app" in result._repr_html_()
 
     entry = re.search(r"to `variants`:\n((?:  .*\n)+)", repr(result))[1]
     pasted = write_suite(model=None, cases=cases(), variants=yaml.safe_load(entry))

@@ -125,7 +125,7 @@ def test_no_writer_sees_a_held_case_or_its_twin(write_suite, service, suite, dec
     assert len(held) >= 20
     assert len(set(seen)) > 10
     assert held & set(seen) == set()
-    assert ("Left out for repeating a holdout case" in repr(result)) == declared
+    assert ("with the same input as a holdout case" in repr(result)) == declared
     assert ("holdout-leak" in {finding.rule for finding in wb.lint(".")}) == declared
 
 
@@ -193,7 +193,7 @@ def test_examples_need_no_writer_and_come_in_the_form_that_passes():
     assert result.improved is True
     assert result.steps[0]["kind"] == "examples"
     assert result.holdout["set_aside"] is True
-    assert "set aside by id" in repr(result)
+    assert "cases were set aside as one" in repr(result)
 
 
 def test_too_few_cases_are_refused_before_spending(write_suite, service):
@@ -291,7 +291,7 @@ def test_the_workbench_adds_the_proposal_as_a_variant_once(suite):
     run(session)
     found = screen.improvement(session, "v1")
     assert found["headline"] == (
-        "A better prompt for v1: it fixes 10 and breaks 0 of 20 held-out cases."
+        "A better prompt for v1: it fixes 10 and breaks 0 of 20 holdout cases."
     )
     assert [edit["new"].strip() for edit in found["edits"]] == [RULE]
     assert [(step["fixed"], step["gain"]) for step in found["steps"]] == [(20, 50)]

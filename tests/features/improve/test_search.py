@@ -241,8 +241,10 @@ def test_a_cheaper_model_is_as_good_only_if_the_holdout_can_show_it(dear_suite, 
     assert (found["old_score"], found["score_before"], found["score_after"]) == (1, 0.5, 1)
     assert (found["old_cost"], found["cost_after"]) == pytest.approx((0.01, 0.001))
     assert found["as_good"] is as_good
-    assert result.message.startswith("As good as" if as_good else "Not shown to be as good as")
-    assert "to within 5 points" in result.message
+    verdict = "is as good as" if as_good else "is not shown to be as good as"
+    assert result.message.startswith(f"python:cheap {verdict} python:dear")
+    assert ("at most 5 points worse" if as_good else "the limit is 5 points") in result.message
+    assert "new model, old prompt: 50%, at $1.00 per 1,000 answers" in result.message
     old, new = wb.load(suite).variants.values()
     assert (old.model.function.__name__, new.model.function.__name__) == ("dear", "cheap")
     assert new.system == f"Say it. {RULE}"
@@ -288,8 +290,8 @@ def test_a_gain_in_chrf_is_called_a_mean_over_sentences():
     graders = [{"type": "similarity", "method": "chrf"}]
     suite = wb.Suite(cases=cases(30), variants=["Say."], model=model, graders=graders)
     result = wb.improve(suite, writer=adding(RULE), metric="chrf")
-    assert "the mean sentence chrF is +" in result.message
-    assert "chrF over the corpus, which is another figure" in repr(result)
+    assert "the mean sentence chrF changed by +" in result.message
+    assert "chrF over the corpus, which is a different number" in repr(result)
 
 
 def test_two_models_of_one_name_are_told_apart_and_a_high_priority_loss_rules_one_out():

@@ -87,13 +87,13 @@ def test_errors_and_the_cap_are_no_clean_win(suite, service, command):
     service.answer = lambda call: failure(400) if call.system == "0.9" else usual(call)
     result = command("race", suite)
     assert result.code == 3
-    assert "v0.9 is out because most of its cells had errors" in result.out
+    assert "v0.9 dropped out because most of its cells had errors" in result.out
     race = wb.race(priced(a=(0.5, 1), b=(0.51, 1)), max_cost=50)
     assert race.winner is None
     assert race.complete is False
     assert race.contenders == ["a", "b"]
     assert race.saved == 0
-    assert "not needed" not in repr(race)
+    assert "skipped" not in repr(race)
     assert "$1,000" in repr(race)
 
 
@@ -119,7 +119,7 @@ def test_no_variant_wins_through_the_cases_that_it_fails_to_answer(rules):
     assert race.winner == "sound"
     assert race.complete is False
     assert race.confidence is None
-    assert "erring is out with errors" in repr(race)
+    assert "erring dropped out with errors" in repr(race)
 
 
 def test_a_race_to_a_floor_has_no_winner_if_the_last_one_is_out_for_errors():

@@ -29,7 +29,15 @@ def estimate(
     recursive: Recursive = False,
     json: AsJson = False,
 ) -> None:
-    """Show the calls that a run would make, and their likely cost."""
+    """Show how many calls a run needs, and their likely cost.
+
+    It calls no model. Replies that are already stored are not counted.
+
+    Examples:
+        workbench estimate my-suite
+        workbench estimate my-suite --variant v2 --repeats 3
+        workbench estimate evals --recursive
+    """
     from workbench.core.options import given
     from workbench.features.costs import estimating as costs
 

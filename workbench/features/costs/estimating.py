@@ -66,9 +66,27 @@ def estimate(
     failed: bool = False,
     **options: Unpack[CallOptions],
 ) -> Estimate:
-    """The calls that `run` would make, and their likely cost. It makes none.
+    """Count the calls that `run` would make, and estimate their cost. It calls no model.
 
-    For a whole suite that can be gated, it gives the same for `gate`.
+    Replies that are already stored are not counted. If you select no part of the suite, and the
+    suite can be gated, the result also has an estimate for `gate`.
+
+    Args:
+        suite: A suite, or the path of its file or folder.
+        variants: Count only the variants with these names.
+        tags: Count only the cases with these tags.
+        split: Which cases to count: "dev", "holdout" or "all".
+        limit: Count only this many cases. They are the same cases each time.
+        cases: Count only the cases with these ids.
+        failed: Whether to count only the cases that failed when they last ran.
+        **options: How to call models: `store`, `max_cost` and the other call options.
+
+    Returns:
+        The number of calls, and their likely cost.
+
+    Example:
+        needed = wb.estimate("my-suite", repeats=3)
+        print(needed.calls, needed.cost)
     """
     part = {
         "variants": variants,
@@ -165,15 +183,31 @@ def monthly_cost(
     model: Any = None,
     **unknown: Any,
 ) -> Any:
-    """Dollars for so many `calls` a month, at a `price` per million tokens or a `model`'s own.
+    """Work out what a month of production traffic would cost, in dollars.
 
-    `cache_hit_rate` is the share of input tokens that are cached. Given a run, it returns a figure
-    for each variant (None if unknown), and takes what you leave out from its replies.
+    Give either a run, or the size of a call together with a `price` or a `model`.
 
-    >>> price = {"input": 2.5, "cached_input": 0.625, "output": 15}
-    >>> size = {"input_tokens": 800, "output_tokens": 200}
-    >>> monthly_cost(calls=100_000, **size, cache_hit_rate=0.4, price=price)
-    440.0
+    Args:
+        run: A run. Its replies and its models supply any value that you leave out.
+        calls: The number of calls in a month.
+        input_tokens: The input tokens of an average call.
+        output_tokens: The output tokens of an average call.
+        cache_hit_rate: The share of the input tokens that the provider has cached.
+        price: Dollars per million tokens, under `input`, `output` and optionally `cached_input`.
+        model: A model whose price to use, if you give no `price`.
+        **unknown: Any other keyword is an error, with a hint at the name that you meant.
+
+    Returns:
+        The cost. With a run, a dict of each variant's cost, which is None where it is unknown.
+
+    Raises:
+        InputError: You gave no run, and the price or the size of a call is missing.
+
+    Example:
+        price = {"input": 2.5, "cached_input": 0.625, "output": 15}
+        size = {"input_tokens": 800, "output_tokens": 200}
+        cost = wb.monthly_cost(calls=100_000, **size, cache_hit_rate=0.4, price=price)
+        assert cost == 440
     """
     arguments = {
         "calls": calls,

@@ -21,13 +21,24 @@ app = Typer()
 def coverage(
     suite: SuitePath,
     options: Flags,
-    variant: Annotated[str | None, Option(help="By default, the last variant.")] = None,
+    variant: Annotated[
+        str | None, Option(help="Check this variant's prompt. By default, the last variant.")
+    ] = None,
     min_coverage: Annotated[
-        float | None, Option(help="Exit 1 if a smaller share of the lines guards a case.")
+        float | None,
+        Option(help="Exit 1 if less than this share of the lines guards a case, such as 0.8."),
     ] = None,
     json: AsJson = False,
 ) -> None:
-    """Find which lines of a prompt guard cases, which hurt, and which are untested."""
+    """Find the lines of a prompt that no case tests.
+
+    It leaves lines out of the prompt, and sees which dev cases change. A line guards a case that
+    fails without it, and hurts a case that passes without it.
+
+    Examples:
+        workbench coverage my-suite
+        workbench coverage my-suite --variant v2 --min-coverage 0.8
+    """
     from workbench.features.coverage import covering
 
     if min_coverage is not None and not 0 <= min_coverage <= 1:
@@ -50,7 +61,10 @@ def _check_minimum(result: "Coverage", minimum: float) -> None:
     if result.covered >= minimum:
         return
     if (share_of(result.lines, "guards", "could not tell") or 0) >= minimum:
-        complain(f"The undecided lines could bring the coverage up to {percent(minimum)}.")
+        complain(
+            f"The coverage is below {percent(minimum)} so far, "
+            "but the lines marked `could not tell` may make up the gap."
+        )
         raise Exit(INCONCLUSIVE)
     complain(f"The coverage, {percent(result.covered)}, is below {percent(minimum)}.")
     raise Exit(BLOCKED)

@@ -21,6 +21,6 @@ def cost_sentence(first_run: Evaluator, lines: int) -> str:
         price = f", about {dollars(estimate.cost * runs)}"
     return (
         f"Coverage of {lines} lines on {counted(len(suite.cases), 'case')} needs up to about "
-        f"{ceil(estimate.calls * runs):,} calls{price}, less any stored. "
-        "A noisy model takes two or three times that."
+        f"{ceil(estimate.calls * runs):,} calls{price}. Stored replies cost nothing. "
+        "A model whose answers vary needs two or three times as many."
     )

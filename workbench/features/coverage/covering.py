@@ -41,9 +41,21 @@ _SERIES = "probe"  # blame's too, so that each finds the other's
 def coverage(
     suite: SuiteLike, *, variant: str | None = None, **options: Unpack[CallOptions]
 ) -> Coverage:
-    """Find which lines of a prompt guard cases, which hurt, and which no case notices.
+    """Find the lines of a prompt that cases depend on, and the lines that no case tests.
 
-    `variant` is by default the last one. It takes the options of `run`.
+    It leaves lines out of the prompt, and sees which dev cases change.
+
+    Args:
+        suite: A suite, or the path of its file or folder.
+        variant: The variant whose prompt to check. By default, the last one.
+        **options: How to call models: `store`, `max_cost` and the other call options.
+
+    Returns:
+        Each line of the prompt, with its status and its cases.
+
+    Example:
+        result = wb.coverage("my-suite", variant="v2")
+        print(result.message)
     """
     suite = as_suite(suite)
     chosen = suite.variant(variant or list(suite.variants)[-1])
@@ -79,7 +91,7 @@ def obstacle(variant: Variant, suite: Suite) -> str:
 
 
 def nothing_passes(variant: str) -> str:
-    return f"{variant} passes no dev case, so no line can guard one. No line was tried for harm."
+    return f"{variant} passes no dev case, so coverage was not measured. Make a case pass first."
 
 
 def _too_short(variant: Variant, lines: int) -> str:

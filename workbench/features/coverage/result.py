@@ -17,10 +17,24 @@ _LONGEST_TEXT = 100  # characters of a line, in the terminal
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Coverage:
-    """Each line of a variant's prompt, with the cases that depend on it.
+    """The result of `coverage`: each line of a prompt, with the cases that depend on it.
 
-    `calls` and `cost` are what it took to find out. `unstable` cases played no part. Unless it
-    `has_every_case`, a line may have more `cases` than it lists.
+    Attributes:
+        variant: The name of the variant that was checked.
+        lines: The prompt's lines. Each has its `text` and its `status`: "guards", "hurts",
+            "untested" or "could not tell". Its `cases` are the ids behind that status. Its `hurts`
+            are the cases that pass without it, which a line that guards can have too. Its `role`,
+            `turn`, `start` and `end` locate it in the prompt, and `place` in your files.
+        has_every_case: Whether each line's `cases` is a full list. It is false if the search
+            ended first.
+        unstable: The ids of the cases that were ignored, because they both pass and fail with
+            the whole prompt.
+        calls: How many calls were made.
+        cost: Their cost in dollars, or None if a price is unknown.
+
+    Example:
+        result = wb.coverage("my-suite")
+        print([line.text for line in result.lines if line.status == "untested"])
     """
 
     variant: str
@@ -37,18 +51,21 @@ class Coverage:
 
     @property
     def covered(self) -> float | None:
-        """The share of the lines that guard a case, or None if there was nothing to search."""
+        """The share of the lines that guard a case, or None if there was nothing to measure."""
         return share_of(self.lines, "guards")
 
     @property
     def complete(self) -> bool:
-        """Whether it finished, with nothing left open by errors, a stop or too much noise."""
+        """Whether the check finished. Errors, a stop or too much noise make this false."""
         return not self._trouble
 
     @property
     def proposal(self) -> Json | None:
-        """The prompt without its harmful lines: its `system`, `messages`, `user` and `params`, or
-        an app's `override`, its gate's `verdict`, and the cases that it `regressed` and `fixed`."""
+        """The prompt without its harmful lines, or None if no line hurts.
+
+        It has the keys `system`, `messages`, `user` and `params`, or an app's `override`. It also
+        has the gate's `verdict` on that prompt, and the cases that it `regressed` and `fixed`.
+        """
         return self._repair.as_proposal() if self._repair else None
 
     @property
@@ -65,7 +82,7 @@ class Coverage:
         return "\n".join([self._headline(), *rows, *self._notes()])
 
     def to_dict(self) -> Json:
-        """What `workbench coverage --json` prints."""
+        """Return the data that `workbench coverage --json` prints."""
         return {
             "variant": self.variant,
             "message": self.message,
@@ -127,10 +144,14 @@ class Coverage:
             )
         if self.lines and self.complete and not self.has_every_case:
             notes.append(
-                "To save calls, some lines were not tried on every case, and may have more."
+                "To save calls, some lines were not tried on every case. "
+                "They may guard or hurt more cases than are listed."
             )
         if self.unstable:
-            notes.append(f"Left out as unstable: {mentions(self.unstable, self._cases)}.")
+            cases = mentions(self.unstable, self._cases)
+            notes.append(
+                f"Ignored, because they both pass and fail with the whole prompt: {cases}."
+            )
         if repair := self._repair:
             breaks = mentions(repair.regressed, self._cases) or "none"
             notes.append(

@@ -40,7 +40,7 @@ def priced_check(session: Session, variant: Variant) -> Json:
             "about": (
                 f"It leaves out the prompt's {counted(lines, 'line')}, and sees which of "
                 f"{counted(len(dev.cases), 'dev case')} change. Stored answers cost nothing. "
-                "A noisy model takes two or three times the calls."
+                "A model whose answers vary needs two or three times the calls."
             ),
             "price": price_text(
                 ceil(estimate.calls * runs), estimate.cost and estimate.cost * runs

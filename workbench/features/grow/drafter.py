@@ -68,11 +68,11 @@ class GrowRules(Options):
     def check(self) -> None:
         """Raise InputError for options that do not go together."""
         if self.line is not None and self.untested:
-            raise InputError("`line` and `untested` each choose lines. Leave one out.")
+            raise InputError("`line` and `untested` cannot be used together. Leave one out.")
         if self.line is not None and is_blank(self.line):
             raise InputError("`line` is empty. Give a line of the prompt, or a part of one.")
         if self.variant and not self.is_for_lines:
-            raise InputError("`variant` says whose lines to test. Add `line` or `untested`.")
+            raise InputError("`variant` works only with `line` or `untested`. Add one of them.")
 
 
 class Drafter:
@@ -205,7 +205,7 @@ class Drafter:
         if missed := [quote(line) for line in self._lines if not self._drafted_for[line]]:
             warnings.append(f"No draft for {counted(len(missed), 'line')}: {listed(missed)}.")
         if len(self._drafts) < self._wanted and not self._writer_failed:
-            warnings.append("Drafts are stored, so use `fresh` for other ones.")
+            warnings.append("The same request gives the same drafts. Use `fresh` to get new ones.")
         if job.cancellation.reason:
             warnings.append(f"It ended early: {job.cancellation.reason}.")
         warnings.append(

@@ -30,14 +30,34 @@ def grow(
     writer: object = None,
     **options: Unpack[CallOptions],
 ) -> Mined:
-    """Have a model draft cases like those that last failed, or else those that `about` describes.
+    """Have a model draft new cases for you to check.
 
-    With `line`, they test that line of `variant`, which is by default the last one. With
-    `untested`, they test each line that stored coverage calls so. `count` is by default 10, or one
-    for each line if that is more.
+    By default, the drafts are like the dev cases that last failed. A draft joins the suite only
+    when you confirm it.
 
-    `writer` is by default the suite's judge. In JupyterLab the result shows as a form. Nothing
-    joins the suite until it is confirmed. It takes the options of `run`.
+    Args:
+        suite: A suite, or the path of its file or folder.
+        count: How many cases to draft, up to 200. By default 10, or one for each line to test if
+            that is more.
+        about: A subject for the drafts, in your own words.
+        line: A line of the prompt, or a part of one. The drafts then test that line.
+        untested: Whether to draft cases for each line that `coverage` found untested.
+        variant: The variant whose lines to test. By default, the last one.
+        writer: The model or function that writes the drafts. By default, the suite's judge.
+        **options: How to call models: `store`, `max_cost` and the other call options.
+
+    Returns:
+        The drafts. In JupyterLab they show as a form, where you confirm or skip each one.
+
+    Raises:
+        InputError: There is no writer, or nothing says what to draft.
+
+    Example:
+        def writer(messages):
+            return '{"input": "Can I get a refund in euros?", "expected": "billing"}'
+
+        drafts = wb.grow("my-suite", about="refunds", count=1, writer=writer)
+        drafts.export_sheet("drafted.csv")
     """
     asked = {"count": count, "about": about, "line": line, "untested": untested, "variant": variant}
     rules = GrowRules.parse(given(asked), Place())
@@ -45,13 +65,14 @@ def grow(
     suite = as_suite(suite)
     if recorded_fields(suite) or suite._attach.fields:
         raise InputError(
-            "a model cannot draft the recorded outputs or files that these cases have."
+            "these cases have recorded answers or attached files, which a model cannot draft."
         )
     settings = settings_in(suite.folder, options)
     model = writer_for(suite, writer)
     if model is None:
         raise InputError(
-            "there is no writer. Name a model as `writer`, or give the suite a `judge`."
+            "there is no writer to draft cases. "
+            "Name a model as `writer`, or give the suite a `judge`."
         )
     examples = example_cases(suite, settings, only_failed=not (about or rules.is_for_lines))
 
@@ -82,6 +103,7 @@ def example_cases(suite: Suite, settings: Settings, only_failed: bool) -> list[C
     examples = [case for case in dev if case.id in chosen_ids]
     if not examples:
         raise InputError(
-            "the only cases to go by are held out from writers. Say what to draft, with `about`."
+            "the cases to imitate are all held out, so the writer may not see them. "
+            "Say what to draft, with `about`."
         )
     return examples

@@ -25,9 +25,9 @@ _EXAMPLES_SHOWN = 5  # to the writer, in each call
 
 def _obstacle(suite: Suite) -> str:
     if suite.judge is None:
-        return "It takes a judge to draft cases. Set one in Graders."
+        return "Drafting cases needs a judge. Set one in Graders."
     if recorded_fields(suite) or suite._attach.fields:
-        return "A model cannot draft the recorded outputs or files that these cases have."
+        return "These cases have recorded answers or attached files, which a model cannot draft."
     return ""
 
 

@@ -70,9 +70,9 @@ def _untested(suite: Suite, name: str, job: Job, *, cells: Sequence[Cell]) -> li
     record = stored_coverage(job.database, suite, name, cells=cells)
     if record is None:
         raise InputError(
-            f"no coverage is stored for {name} with today's prompt, cases and graders. Run "
-            f"`workbench coverage --variant {shlex.quote(name)}` on the suite. If that has nothing "
-            "to measure, name a line with --line."
+            f"no coverage is stored for {name} with its current prompt, cases and graders. Run "
+            f"`workbench coverage --variant {shlex.quote(name)}` on the suite first, or name a "
+            "line with --line."
         )
     return list(dict.fromkeys(line.text for line in record.lines if line.status == "untested"))
 
@@ -89,12 +89,12 @@ def _line_with(text: str, prompt: Variant) -> str:
     matches = matches or [line for line in lines if wanted in _plain(line)]
     if not matches:
         raise InputError(
-            f"no line of {prompt.name} holds {quote(text)}. Give one line or a part of it, "
+            f"no line of {prompt.name} contains {quote(text)}. Give one line or a part of it, "
             f"from {_quoted(lines)}."
         )
     if len(matches) > 1:
         raise InputError(
-            f"{len(matches):,} lines of {prompt.name} hold {quote(text)}: {_quoted(matches)}. "
+            f"{len(matches):,} lines of {prompt.name} contain {quote(text)}: {_quoted(matches)}. "
             "Give more of the one that you mean."
         )
     return matches[0]

@@ -43,11 +43,13 @@ def conclude(
 
     message = _headline(search, metric, dev=dev, proof=proof, improved=improved)
     if unanswered:
-        message += f" It has no result on {counted(unanswered, 'high-priority holdout case')}."
+        cases = counted(unanswered, "high-priority holdout case")
+        message += f" It cannot count as improved, because {cases} had an error."
     message += f" The search from {base.name} ended because {search.why_ended}."
     migration = holdout.migration
     if migration:
-        message = f"{migration_in_words(migration, metric=metric, cases=holdout.cases)} {message}"
+        comparison = migration_in_words(migration, metric=metric, cases=holdout.cases)
+        message = f"{comparison}\n{message}"
     elif migrates:
         message = f"The two models were not compared on the holdout. {message}"
     has_proposal = bool(search.steps or migration)
@@ -59,7 +61,7 @@ def conclude(
 
     proposal = tunable.keys_of(search.best) if has_proposal else None
     if proposal and "override" in proposal:
-        message += " The app's code is unchanged: the edits are yours to make."
+        message += " Your code is unchanged. To keep these edits, make them in the app."
     dev_gain = dev.gain if dev.differences else None
     return Improvement(
         variant=base.name,
@@ -118,13 +120,15 @@ def _headline(
             return "No proposal was tested in full."
         return "Nothing better was found."
     name = _metric_in_words(metric)
-    on_dev = f"{_gain_in_words(dev, metric)} on {counted(len(dev.differences), 'dev case')}"
+    on_dev = (
+        f"changed by {_gain_in_words(dev, metric)} on {counted(len(dev.differences), 'dev case')}"
+    )
     if not dev.differences and proof is None:
         return "Unproven: the search ended before its proposal could be measured."
     if not dev.differences:
-        on_dev = "not measured on a fair sample of the dev cases"
+        on_dev = "was not measured on a fair sample of the dev cases"
     if proof is None:
-        return f"Unproven: the {name} is {on_dev}, with no test on the holdout."
+        return f"Unproven: the {name} {on_dev}, but it was not tested on the holdout."
     if improved:
         verdict = "Improved"
     elif proof.errors:
@@ -136,7 +140,7 @@ def _headline(
     if proof.errors:
         changed += f", with {len(proof.errors)} more counted as worse for having errors"
     evidence = f"{changed}, one-sided {p_value(proof.p_value)}"
-    return f"{verdict}: the {name} is {on_holdout} ({evidence}), and {on_dev}."
+    return f"{verdict}: the {name} changed by {on_holdout} ({evidence}). It {on_dev}."
 
 
 def trouble_of(tunable: TunableText, search: PromptSearch) -> str:
@@ -169,24 +173,34 @@ def _metric_warnings(metric: str) -> Iterator[str]:
     if metric in CORPUS_METRICS:
         yield (
             f"These gains are in the {_metric_in_words(metric)}. A run reports "
-            f"{TEXT_METRICS[metric]} over the corpus, which is another figure."
+            f"{TEXT_METRICS[metric]} over the corpus, which is a different number."
         )
 
 
 def _warnings(tunable: TunableText, search: PromptSearch, holdout: HoldoutOutcome) -> Iterator[str]:
     all_held = len(tunable.holdout)
     if tunable.set_aside:
-        yield f"There is no holdout, so {all_held:,} cases were set aside by id."
+        yield f"The suite has no holdout, so {all_held:,} of its cases were set aside as one."
     if tunable.twins:
-        yield f"Left out for repeating a holdout case: {counted(tunable.twins, 'dev case')}."
+        twins = counted(tunable.twins, "dev case")
+        yield f"The search ignored {twins} with the same input as a holdout case."
     if tunable.job.cancellation.reason:
-        yield "What arrived is kept, so the same search goes on from there."
+        yield "The replies so far are stored. Run the same search again to go on from there."
     if holdout.cases < all_held:
-        yield f"The budget has room for {holdout.cases:,} of the {all_held:,} holdout cases."
+        yield (
+            f"The budget has room for {holdout.cases:,} of the {all_held:,} holdout cases. "
+            "Allow more calls to use them all."
+        )
     if holdout.is_worn:
-        yield f"This holdout is worn: of {holdout.uses} proposals, one may pass by luck. Renew it."
+        yield (
+            f"This holdout has now tested {holdout.uses} proposals, so one of them may pass by "
+            "luck. Replace its cases with new ones."
+        )
     yield from tunable.warnings()
     if search.rewriter:
         yield from search.rewriter.writer.files.warnings()
     else:
-        yield "With no writer and no judge, only example turns were tried."
+        yield (
+            "The search had no writer, so only example turns were tried. "
+            "To have the instructions rewritten too, give the suite a judge."
+        )

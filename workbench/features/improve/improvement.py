@@ -20,17 +20,44 @@ _MOST_EDITS = 12  # that are spelled out as text
 
 @dataclass(eq=False, repr=False)
 class Improvement:
-    """The result of a search for a better prompt.
+    """The result of `improve`: the best prompt that it found, and the evidence for it.
 
-    `improved` is true only if the gain on the holdout is beyond chance.
+    Attributes:
+        variant: The name of the variant that the search started from.
+        metric: The metric that the search tried to raise.
+        improved: Whether the gain on the holdout is too large to be chance.
+        message: The verdict, in plain words.
+        proposal: The best prompt on the dev cases, whether or not the holdout confirmed it. It has
+            the keys `system`, `messages`, `user` and `params`. For a captured app, it has the keys
+            of a variant with an `override`. It is None if nothing was found.
+        dev_gain: The change in the metric on the dev cases, or None if it was not measured.
+        holdout_gain: The change in the metric on the holdout, or None if it was not measured.
+        p_value: The one-sided p-value of the gain on the holdout.
+        fixed: The ids of the dev cases that got better.
+        regressed: The ids of the dev cases that got worse.
+        holdout: Totals for the holdout. `cases` counts the cases tested, and `fixed`, `regressed`
+            and `errors` count their results. `set_aside` is true if the suite had no holdout of
+            its own. `uses` counts the proposals tested on it, and `worn` is true after five.
+        migration: If you named a new `model`, its comparison with the old model on the holdout.
+            `as_good` is the verdict. `old_score`, `score_before` and `score_after` are the scores,
+            and `old_cost`, `cost_before` and `cost_after` the dollars for one answer.
+        steps: The changes that the search kept. Each has its `kind`, `reason` and `gain`, the
+            cases `fixed` and `broken`, and the edits that were `removed` because they did not
+            help. A step counts only the cases that it was tried on.
+        discarded: How many proposals were unusable, by cause.
+        calls: How many calls were made.
+        cost: Their cost in dollars, or None if a price is unknown.
+        complete: Whether the search and its test finished with no error or stop.
+        warnings: What limits the result, in plain words.
+        saved: The name under which the proposal was saved, or None.
 
-    `proposal` is the best that the dev cases gave, proven or not: its `system`, `messages`, `user`
-    and `params` or, for a captured app, the keys of a variant with an `override`.
-    `fixed` and `regressed` name dev cases, and `holdout` has only totals. Each of the `steps`
-    has its `kind`, `reason`, `gain`, the cases `fixed` and `broken`, and the edits that
-    were `removed` for earning nothing. A step counts only the cases that it was tried on.
-    `discarded` counts unusable proposals, by cause.
-    `migration` compares the new `model`, if one was named, with the old one on the holdout.
+    Example:
+        def model(messages):
+            return "yes" if len(messages) > 2 else "no"  # It needs an example turn.
+
+        cases = [{"input": f"Is {n} a number?", "expected": "yes"} for n in range(60)]
+        result = wb.improve(wb.Suite(model=model, variants=["Answer."], cases=cases))
+        print(result.holdout_gain, result.proposal)
     """
 
     variant: str
@@ -58,7 +85,11 @@ class Improvement:
     saved: str | None = None
 
     def save(self) -> str:
-        """Add the proposal to the suite's files under a new name, proven or not, and give that."""
+        """Add the proposal to the suite's files, even if the holdout has not confirmed it.
+
+        Returns:
+            The name of the new variant, or of the new judge.
+        """
         if self.proposal is None:
             raise InputError("there is no proposal to save.")
         if not self.saved:
@@ -71,7 +102,7 @@ class Improvement:
         return [str(edit) for edit in self._edits]
 
     def to_dict(self) -> Json:
-        """What `workbench improve --json` prints."""
+        """Return the data that `workbench improve --json` prints."""
         public = {name: value for name, value in vars(self).items() if not name.startswith("_")}
         return public | {"diff": self.diff}
 
@@ -83,7 +114,7 @@ class Improvement:
             lines.append(f"  and {len(diff) - _MOST_EDITS} more")
         if entry := self._entry():
             lines += [
-                "To try them with no change of code, add this to `variants`:",
+                "To try these edits without changing your code, add this to `variants`:",
                 indent(entry, "  "),
             ]
         lines += self._account(mentions)
@@ -113,9 +144,9 @@ class Improvement:
         for number, step in enumerate(self.steps, 1):
             yield _step_in_words(number, step)
         if self.fixed:
-            yield f"Fixed: {named(self.fixed, self._dev_cases)}."
+            yield f"Dev cases fixed: {named(self.fixed, self._dev_cases)}."
         if self.regressed:
-            yield f"Broken: {named(self.regressed, self._dev_cases)}."
+            yield f"Dev cases broken: {named(self.regressed, self._dev_cases)}."
         if self.discarded:
             causes = ", ".join(f"{count} ({why})" for why, count in self.discarded.items())
             yield f"Discarded proposals: {causes}"
@@ -125,7 +156,8 @@ class Improvement:
 
 
 def _step_in_words(number: int, step: Json) -> str:
-    effect = f"fixes {counted(len(step['fixed']), 'dev case')} and breaks {len(step['broken'])}"
+    fixed = len(step["fixed"])
+    effect = f"fixed {fixed} and broke {len(step['broken'])} of the cases that it was tried on"
     if step["removed"]:
-        effect += f", without {counted(len(step['removed']), 'edit')} that earned nothing"
+        effect += f", after dropping {counted(len(step['removed']), 'edit')} that did not help"
     return f"Step {number} {effect}: {step['reason']}"

@@ -83,16 +83,44 @@ def improve(
     save: bool = False,
     **options: Unpack[CallOptions],
 ) -> Improvement:
-    """Search for a better system prompt for a variant, by default the last, in at most `max_calls`.
+    """Search for a better prompt on the dev cases, and test it on the holdout.
 
-    `writer` is a model or a function, by default the suite's judge. `edit` opens `user` and `tools`
-    to it too, and `metric` is raised in place of the pass rate. With `grader`, that judge's
-    criteria are improved against people's ratings instead. `save` adds a proposal that the holdout
-    has confirmed to the suite's files. A captured app's own prompts are tried with `override`, and
-    its code is never changed.
+    The suite needs at least 6 holdout cases. If it has none, and has 15 cases or more, about a
+    third are set aside. An app's prompts are tried with `override`, and its code is never changed.
 
-    `examples=False` changes only instructions, and adds no example turns. With `model`, the prompt
-    is tuned for that model, and compared with the variant on its own. It takes `run`'s options.
+    Args:
+        suite: A suite, or the path of its file or folder.
+        variant: The variant to start from. By default, the last one that is not recorded.
+        writer: The model or function that writes new prompts. By default, the suite's judge. With
+            neither, the search only tries dev cases as example turns.
+        max_calls: The most calls to use, stored ones included. By default, 2,000.
+        edit: What the writer may change besides the system prompt: "user" for the user template,
+            "tools" for the tools' descriptions, or a list of both.
+        metric: The metric to raise, such as "score" or "macro_f1". By default, the pass rate.
+        grader: The name of a judge. Its criteria are improved instead of a prompt, so that it
+            agrees with people's ratings.
+        examples: Whether the search may add dev cases to the prompt as example turns.
+        model: Another model to adapt the prompt to. It is compared with the variant's own model.
+        save: Whether to add the proposal to the suite's files, if the holdout confirms it.
+        **options: How to call models: `store`, `max_cost` and the other call options.
+
+    Returns:
+        The best prompt that was found, and whether the holdout confirms its gain.
+
+    Raises:
+        InputError: The suite has too few cases, or the variant has no prompt to improve.
+
+    Example:
+        def model(messages):
+            return "yes" if "Say yes." in messages[0]["content"] else "no"
+
+        def writer(messages):
+            return '{"reason": "It says no.", "system": "Answer. Say yes."}'
+
+        cases = [{"input": f"Is {n} a number?", "expected": "yes"} for n in range(60)]
+        suite = wb.Suite(model=model, variants=["Answer."], cases=cases)
+        result = wb.improve(suite, writer=writer)
+        print(result.improved, result.diff)
     """
     keys = {
         "variant": variant,
@@ -110,14 +138,17 @@ def improve(
     if save and model is not None:
         check_model_can_be_saved(model)
     if options.get("batch"):
-        raise InputError("a search waits for each result before its next call. Leave out `batch`.")
+        raise InputError(
+            "`improve` cannot use batches, since each call depends on earlier results. "
+            "Leave out `batch`."
+        )
     work = partial(search_for_better, suite, rules, writer_for(suite, writer))
     result = wait_for(work, settings_in(suite.folder, options)).improvement
     is_as_good = result.migration is not None and result.migration["as_good"]
     if save and (result.improved or is_as_good):
         result.save()
     elif save and result.proposal:
-        result.warnings.append("Nothing was saved, since the holdout has not confirmed it.")
+        result.warnings.append("Nothing was saved, since the holdout did not confirm the proposal.")
     return result
 
 
@@ -216,7 +247,8 @@ def _text_to_improve(suite: Suite, rules: ImproveRules, job: Job) -> TunableText
     if rules.grader:
         if rules.variant or rules.edit or rules.metric or rules.model is not None:
             raise InputError(
-                "a judge is improved by itself. Leave out `variant`, `edit`, `metric` and `model`."
+                "with `grader`, only that judge's criteria are improved. "
+                "Leave out `variant`, `edit`, `metric` and `model`."
             )
         return TunableCriteria(suite, rules.grader, job)
     base = suite.variant(rules.variant or default_variant(suite))
@@ -252,7 +284,10 @@ def _checked_writer(
         return Writer(model, tunable, rules.edit, trials=trials)
     if tunable.takes_examples and any(case.expected for case in tunable.dev):
         return None
-    raise InputError("there is no writer. Name a model as `writer`, or give the suite a `judge`.")
+    raise InputError(
+        "there is no writer to propose new text. "
+        "Name a model as `writer`, or give the suite a `judge`."
+    )
 
 
 def _scored_count(tunable: TunableText, trials: Trials) -> int:

@@ -144,23 +144,31 @@ def _cost_of_an_answer(results: CellsByCase, cases: Sequence[Case]) -> float | N
 
 def migration_in_words(found: Migration, *, metric: str, cases: int) -> str:
     show = percent if metric == "pass_rate" else figure
-    scores = (
-        f"On {counted(cases, 'holdout case')}, {found.old_model} scores {show(found.old_score)}, "
-        f"and {found.new_model} {show(found.score_before)} before the search and "
-        f"{show(found.score_after)} after it."
-    )
-    costs = (
-        f"The cost of an answer is {dollars(found.old_cost)} on the old model, and on the new one "
-        f"{dollars(found.cost_before)} before and {dollars(found.cost_after)} after."
-    )
-    return f"{_verdict(found)} {scores} {costs}"
+    lines = [
+        _verdict(found),
+        f"On {counted(cases, 'holdout case')}:",
+        f"  old model: {show(found.old_score)}{_at_cost(found.old_cost)}",
+        f"  new model, old prompt: {show(found.score_before)}{_at_cost(found.cost_before)}",
+        f"  new model, new prompt: {show(found.score_after)}{_at_cost(found.cost_after)}",
+    ]
+    return "\n".join(lines)
+
+
+def _at_cost(cost: float | None) -> str:
+    if cost is None:
+        return ", cost unknown"
+    return f", at {dollars(1000 * cost)} per 1,000 answers"
 
 
 def _verdict(found: Migration) -> str:
-    margin = f"to within {100 * found.margin:g} points"
+    margin = f"{100 * found.margin:g} points"
     if found.as_good:
-        return f"As good as {found.old_model}, {margin}, with 97.5% confidence."
-    verdict = f"Not shown to be as good as {found.old_model}, {margin}:"
+        return (
+            f"{found.new_model} is as good as {found.old_model}: "
+            f"with 97.5% confidence, it is at most {margin} worse."
+        )
+    verdict = f"{found.new_model} is not shown to be as good as {found.old_model}:"
     if found.worse_by_at_most > found.margin:
-        return f"{verdict} it may be up to {100 * found.worse_by_at_most:.1f} points worse."
+        shortfall = f"{100 * found.worse_by_at_most:.1f} points"
+        return f"{verdict} it may be up to {shortfall} worse, and the limit is {margin}."
     return f"{verdict} it loses {counted(found.high_priority_lost, 'high-priority case')}."

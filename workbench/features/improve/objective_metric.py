@@ -74,12 +74,13 @@ class Objective:
         self.name = metric or "pass_rate"
         if self.name in USAGE_METRICS:
             raise InputError(
-                f"{metric} is better low. To find what is cheap, use `race --cheapest`."
+                f"`improve` raises a metric, but a lower {metric} is better. "
+                "To find a cheap variant, use `race --cheapest`."
             )
         known = ["pass_rate", "score"]
         known += [name for name in known_metrics(suite) if name not in USAGE_METRICS]
         if self.name not in known:
-            fix = "It takes a `label` grader." if metric == MACRO_F1 else suggest(metric, known)
+            fix = "It needs a `label` grader." if metric == MACRO_F1 else suggest(metric, known)
             raise InputError(f"there is no metric {metric!r} to raise. {fix}")
         self._class_sizes = Counter(as_text(case.expected) for case in cases)
 

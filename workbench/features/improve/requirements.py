@@ -15,9 +15,10 @@ _FEWEST_DEV_CASES = 3
 def check_enough_cases(splits: Splits) -> None:
     if len(splits.holdout) < FEWEST_HOLDOUT_CASES or len(splits.dev) < _FEWEST_DEV_CASES:
         raise InputError(
-            f"there are too few cases to tell a gain from chance: {len(splits.dev)} to work on, "
-            f"and {len(splits.holdout)} to hold out. It takes {FEWEST_HOLDOUT_CASES} held out, "
-            "and 50 show more. Add some."
+            f"there are too few cases to tell a gain from chance: {len(splits.dev)} dev and "
+            f"{len(splits.holdout)} holdout. The search needs at least {_FEWEST_DEV_CASES} dev and "
+            f"{FEWEST_HOLDOUT_CASES} holdout cases, and works better with 50 or more of each. "
+            "Add cases."
         )
 
 

@@ -57,7 +57,7 @@ def _base(state: State, variant: str) -> Variant:
     """Give a variant with any edit of it. Raises InputError if it cannot be improved."""
     column = variants.page_of(state, variant).column
     if column is None:
-        raise InputError("this variant has an edit that is not valid. Mend or discard it first.")
+        raise InputError("this variant has an edit that is not valid. Fix or discard it first.")
     base = state.suite.variant(column)
     check_has_prompt(base)
     return base
@@ -83,7 +83,7 @@ def plan(session: Session, variant: str, max_calls: int) -> Json:
     judge = state.suite.judge
     about = "The suite's judge rewrites the prompt, and cases are tried as example turns."
     if judge is None:
-        about = "Cases are tried as example turns. Set a judge in Graders to have rewrites too."
+        about = "Cases are tried as example turns. To try rewrites too, set a judge in Graders."
     try:
         base = _base(state, variant)
         suite = _searched_suite(state)
@@ -92,7 +92,7 @@ def plan(session: Session, variant: str, max_calls: int) -> Json:
         if has_prompt_in_code(base):
             about = "The suite's judge rewrites the system prompt that the app's code sends."
             if judge is None:
-                raise InputError("it takes a judge to rewrite an app's prompt. Set one in Graders.")
+                raise InputError("rewriting an app's prompt needs a judge. Set one in Graders.")
         if judge is None and not any(case.expected for case in splits.dev):
             raise InputError(
                 "no case expects an answer, so this needs a judge. Set one in Graders."
@@ -104,7 +104,7 @@ def plan(session: Session, variant: str, max_calls: int) -> Json:
         rewrites = ceil(max_calls / _CALLS_PER_REWRITE)
         tokens = rewrites * (tokens_in([as_text(base.spec())]) + _SHOWN_TO_WRITER)
         costs.append(judging_cost(judge, calls=rewrites, tokens=tokens))
-    held_out = counted(len(splits.holdout), "held-out case")
+    held_out = counted(len(splits.holdout), "holdout case")
     return {
         "about": f"{about} The best proposal is then tested on {held_out}. Nothing is saved.",
         "obstacle": "",
@@ -162,9 +162,9 @@ def _headline(found: Improvement, trouble: str) -> str:
         return found.message
     proposal = f"A proposal for {found.variant}"
     if found.holdout_gain is None:
-        finding = f"{proposal}, which has not been tested on held-out cases."
+        finding = f"{proposal}, which has not been tested on holdout cases."
     else:
-        held_out = counted(found.holdout["cases"], "held-out case")
+        held_out = counted(found.holdout["cases"], "holdout case")
         effect = f"it fixes {found.holdout['fixed']:,} and breaks {found.holdout['regressed']:,}"
         if found.improved:
             finding = f"A better prompt for {found.variant}: {effect} of {held_out}."

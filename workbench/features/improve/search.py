@@ -186,7 +186,7 @@ class PromptSearch:
         return False
 
     async def _try_rewrite(self, rewriter: Rewriter, *, wide: bool) -> bool:
-        """Have one group of failures mended. Say whether that gained."""
+        """Have one group of failures fixed. Say whether that gained."""
         incumbent = self._incumbent
         target = await rewriter.next_target(wide=wide)
         undoing = await undoing_proposal(incumbent, target)

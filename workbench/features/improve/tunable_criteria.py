@@ -48,7 +48,10 @@ class TunableCriteria(TunableText):
         if ratings:
             self._find_rated_outputs(suite, job, ratings)
         if not self._rated:
-            raise InputError(f"nobody has rated an output that {label} grades. Review some first.")
+            raise InputError(
+                f"nobody has rated an answer that {label} grades. "
+                "Rate some first, with `workbench review export`."
+            )
         criteria = _criteria_text(self._grader)
         base = PromptVariant(label, system=criteria, user="", syntax=suite.template)
         splits = split_cases([output.cell.case for output in self._rated.values()])

@@ -63,7 +63,7 @@ class WriterFiles:
             yield f"The files of {cases} were too many or too large to show to the writer."
         if self._twins:
             cases = counted(len(self._twins), "dev case")
-            yield f"The writer did not get the files of {cases}: a holdout case has the same."
+            yield f"The writer did not get the files of {cases}: a holdout case has the same files."
 
     def _are_taken(self, files: Sequence[Attachment]) -> bool:
         provider = self._tunable.job.clients.of(self._model, here=True).provider

@@ -11,13 +11,28 @@ from workbench.util.values import Json, printable
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Race:
-    """The result of a race between variants.
+    """The result of `race`: the winner, and how far each variant got.
 
-    `contenders` are those still in at the end, and `dropped` has the cases that each other saw.
-    `rates` are the shares that passed of the cases seen, errors included, so they differ in how
-    sure they are. `confidence` is roughly the chance that the winner is what was asked for.
-    `full_calls` is what the whole matrix takes with an empty store, and `saved` the share of its
-    cells that were never needed.
+    Attributes:
+        winner: The name of the winner. It is None if the race was stopped, or no variant is left.
+        contenders: The names of the variants that were still in the race at the end.
+        dropped: For each variant that dropped out, how many cases it had run on.
+        rates: Each variant's pass rate on the cases that it ran on. An error counts as not passed.
+        seen: How many cases each variant ran on. A rate from fewer cases is less certain.
+        confidence: Roughly, the chance that a run of all the cases would confirm the winner. It is
+            None if there is no winner, or if errors may have put another variant out.
+        calls: How many calls were made.
+        full_calls: How many calls a full run would make, with an empty store.
+        saved: The share of the cells that the race did not need.
+        cost: The cost of the calls in dollars, or None if a price is unknown.
+        complete: Whether the race finished with no error or stop.
+        message: The result, in plain words.
+        warnings: What limits the result, in plain words.
+        run: A `Run` with the cells that the race filled.
+
+    Example:
+        result = wb.race("my-suite")
+        print(result.rates, result.saved)
     """
 
     winner: str | None
@@ -36,7 +51,7 @@ class Race:
     run: Run = field(repr=False)
 
     def to_dict(self) -> Json:
-        """What `workbench race --json` prints."""
+        """Return the data that `workbench race --json` prints."""
         return {name: value for name, value in vars(self).items() if name != "run"}
 
     def __repr__(self) -> str:
@@ -65,7 +80,7 @@ def _states(race: Race) -> dict[str, str]:
 
 def _state(race: Race, name: str) -> str:
     if not race.seen[name]:
-        return "no whole round yet"
+        return "stopped before its first round ended"
     matrix = race.run._matrix
     state = f"{percent(race.rates[name])} of {counted(race.seen[name], 'case')}"
     if errors := matrix.totals[name].errors:
@@ -74,7 +89,7 @@ def _state(race: Race, name: str) -> str:
     usage = usage_in(cells)
     cost = usage.cost if usage else mean(cell.reply.cost for cell in cells if cell.reply)
     if cost:
-        state += f", at {dollars(1000 * cost)} for 1,000"
+        state += f", at {dollars(1000 * cost)} per 1,000 answers"
     if name in race.dropped:
         state += ", then dropped"
     return state
@@ -82,7 +97,7 @@ def _state(race: Race, name: str) -> str:
 
 def spending(race: Race) -> str:
     text = f"{counted(race.calls, 'call')}, cost {dollars(race.cost)}."
-    text += f" The whole matrix takes {race.full_calls:,}"
+    text += f" A full run takes {counted(race.full_calls, 'call')}"
     if len(race.contenders) < 2:
-        text += f", and {percent(race.saved)} of it was not needed"
+        text += f", and the race skipped {percent(race.saved)} of it"
     return f"{text}."

@@ -45,10 +45,29 @@ def race(
     tags: Names = None,
     **options: Unpack[CallOptions],
 ) -> Race:
-    """Find the best variant on the dev cases. One that is unlikely to lead by `within` drops out.
+    """Find the best variant on the dev cases, without running every variant on every case.
 
-    With `cheapest`, find the cheapest that is within that of the best. With `at_least`, find the
-    cheapest whose pass rate reaches that. It takes the options of `run`.
+    All variants start on the same cases. A variant drops out once it is unlikely to win.
+
+    Args:
+        suite: A suite, or the path of its file or folder.
+        within: The largest gap in pass rate that counts as a tie. 0.01 is one point.
+        cheapest: Whether to find the cheapest variant that ties with the best.
+        at_least: A pass rate. The race then finds the cheapest variant that reaches it.
+        variants: The names of the variants to race. By default, all of them.
+        tags: Use only the cases with these tags.
+        **options: How to call models: `store`, `max_cost` and the other call options.
+
+    Returns:
+        The winner, and how far each variant got.
+
+    Raises:
+        InputError: There are fewer than two variants, no case is graded, or a price is needed
+            and unknown.
+
+    Example:
+        result = wb.race("my-suite", within=0.03)
+        print(result.winner)
     """
     keys = {"within": within, "cheapest": cheapest, "at_least": at_least}
     rules = RaceRules.parse(given(keys), Place())
@@ -273,7 +292,7 @@ class _RaceRunner:
                 why = "because most of its cells had errors"
             else:
                 why = "with errors that counted against it"
-            warnings.append(f"{name} is out {why}, and may be better.")
+            warnings.append(f"{name} dropped out {why}. Without them it might have won.")
         return warnings
 
     def _message(self, winner: str | None, confidence: float | None) -> str:
@@ -307,7 +326,7 @@ def _cost_of_a_reply(name: str, cells: Sequence[Cell]) -> float:
         return usage.cost
     costs = [cell.reply.cost for cell in cells if cell.reply]
     if None in costs:
-        raise InputError(f"the cost of {name} is unknown. Have it return a wb.Reply with one.")
+        raise InputError(f"the cost of {name} is unknown. Have it return a wb.Reply with a `cost`.")
     return mean(costs) or 0
 
 
