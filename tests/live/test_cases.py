@@ -101,7 +101,7 @@ def test_a_correction_of_a_row_that_changed_is_a_conflict(suite, settle, expecte
     case_id = ids(session)[1]
     cases.set_field(session, case_id, "expected", "mine")
     replace_in("cases.csv", "d,z", "dd,z")
-    with pytest.raises(wb.InputError, match="its row now has 'dd'"):
+    with pytest.raises(wb.InputError, match="Its row now holds the case 'dd'"):
         saving.save(session)
     settle(session, "cases", case_id)
     saving.save(session)

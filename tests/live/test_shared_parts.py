@@ -76,7 +76,7 @@ def test_an_edit_goes_to_the_file_that_holds_the_text(old, new, file, text):
     session = opened()
     edit(session, "v1", old, new)
     is_shared = file.startswith("s/")
-    assert ("may share" in header.changes(session)["problem"]) == is_shared
+    assert ("may use" in header.changes(session)["problem"]) == is_shared
     assert changed_by(saving.save, session) == {file: text}
     assert ("Other suites may share" in str(header.header(session))) == is_shared
 
