@@ -237,7 +237,7 @@ def test_the_gate_holds_lines_on_metrics(lines, verdict, reason):
     [
         ({"macro_fl": {"min": 1}}, "The metrics are: macro_f1, latency_p50"),
         ({"cost": 3}, "min, max"),
-        ({"cost": {}}, "no line"),
+        ({"cost": {}}, "has no limit"),
     ],
 )
 def test_a_bad_line_is_refused_before_any_call(write_suite, command, service, call, lines, message):

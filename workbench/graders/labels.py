@@ -206,9 +206,7 @@ class OfLabels(ValueGrader):
         if new:
             if self.labels is not None:
                 hint = suggest(new[0], labels.known.values())
-                raise self.misfit(
-                    case, f"{quote(new[0])} is not among the grader's `labels`. {hint}"
-                )
+                raise self.misfit(case, f"{quote(new[0])} is not among its `labels`. {hint}")
             labels = Phrases([*labels.known.values(), *new])
         expected = [labels.known[words(label)] for label in case_labels]
         return ExpectedLabels(labels, expected, new)
