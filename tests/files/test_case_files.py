@@ -67,7 +67,7 @@ def test_columns():
         assert (case.input, case.expected, case.tags) == ("hi, there", "greeting", ())
     with pytest.raises(wb.InputError, match="Did you mean 'Customer Text'"):
         inputs_and_expected("c.csv", columns={"custmer text": "input", "category": "expected"})
-    with pytest.raises(wb.InputError, match="two columns are 'input'"):
+    with pytest.raises(wb.InputError, match="two columns are named 'input'"):
         inputs_and_expected([{"q": "a", "input": "b"}], columns={"q": "input"})
 
 

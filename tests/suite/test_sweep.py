@@ -85,7 +85,7 @@ def test_an_axis_applies_where_it_can():
         ({"seed": []}, "no values"),
         ({"seed": [1, 1]}, "twice"),
         ({"config.k": [1]}, "would change no variant"),
-        ({"seed": [1], "exclude": [{"seed": 2}]}, "never '2'"),
+        ({"seed": [1], "exclude": [{"seed": 2}]}, "do not include '2'"),
         ({"seed": list(range(40)), "top_k": list(range(40))}, "the limit is 1,000"),
     ],
 )

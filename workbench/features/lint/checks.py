@@ -43,7 +43,18 @@ _InputsById = Mapping[str, tuple[str, ...]]  # each case's inputs, with even spa
 
 
 class Finding(NamedTuple):
-    """One weakness of a suite, with the ids of the cases that have it."""
+    """One problem that `wb.lint` found in a suite.
+
+    Attributes:
+        rule: The name of the check that found it, such as `duplicate`.
+        message: What is wrong, and what to do about it.
+        cases: The ids of the cases that have the problem. It is empty if the problem is with the
+            suite as a whole.
+
+    Example:
+        for finding in wb.lint("my-suite"):
+            print(finding.rule, finding.message, finding.cases)
+    """
 
     rule: str
     message: str

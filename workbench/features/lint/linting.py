@@ -15,12 +15,11 @@ _PAST_VERSIONS = 20  # prompt versions whose runs are read
 class Findings(list[Finding]):
     """The list of problems that `wb.lint` found in a suite, the most serious first.
 
-    Each finding has three attributes. `rule` is the name of the check, such as `duplicate`.
-    `message` says what is wrong and what to do. `cases` has the ids of the cases concerned.
+    Each item is a `Finding`. Printing the list shows one finding on each line.
 
     Example:
-        for finding in wb.lint("my-suite"):
-            print(finding.rule, finding.message, finding.cases)
+        findings = wb.lint("my-suite")
+        print(findings)
     """
 
     def __repr__(self) -> str:
