@@ -40,5 +40,5 @@ variants:
       - *hours
 
 graders:
-  - {type: trajectory}             # the calls are the case's `expected`
-  - shop.py:only_the_right_order   # which looks at the shop afterwards
+  - {type: trajectory}             # the tool calls must be those in the case's `expected`
+  - shop.py:only_the_right_order   # checks the shop's orders after the conversation

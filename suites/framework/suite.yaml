@@ -1,8 +1,8 @@
-# An agent in pydantic-ai, as it is written. v2 has two edits, and one of them breaks it.
-# In this folder:
+# Tests a pydantic-ai agent without changing its code. v2 has two edits, and one breaks some cases.
+# To find out which, run this in the suite's folder:
 #
 #   pip install 'pydantic-ai-slim[openai]'
-#   python serve.py &    # the embedded model, at http://127.0.0.1:8642/v1
+#   python serve.py &    # serves the embedded model at http://127.0.0.1:8642/v1
 #   workbench blame .    # names the sentence, with its file and line
 #   kill $!
 #
@@ -17,5 +17,5 @@ variants:
   v2: {app: agent_v2.py:answer}
 
 graders:
-  - {type: trajectory, value: [track_order]}   # the tool calls are read from the agent's traffic
-  - {type: contains}                           # the answer names the case's `expected` day
+  - {type: trajectory, value: [track_order]}   # the agent must call this tool, once
+  - {type: contains}                           # the answer must name the case's `expected` day

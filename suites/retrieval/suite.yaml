@@ -1,7 +1,7 @@
 version: 1
 description: A retrieval app over a shoe shop's help pages. Is one document as good as three?
 
-model: local   # which the app calls through `ask`
+model: local   # the app calls this model through its parameter `ask`
 params: {max_tokens: 40}
 cases: cases.csv
 

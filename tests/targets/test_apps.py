@@ -190,8 +190,8 @@ async def hang():
     ("app", "message"),
     [
         (lambda: 1 / 0, "ZeroDivisionError"),
-        (lambda: None, "nothing at `output`"),
-        (lambda: {"answer": "x"}, "nothing at `output`. It has the keys answer."),
+        (lambda: None, "returned no answer"),
+        (lambda: {"answer": "x"}, "key `output`. Its dict has the keys answer."),
         (lambda: {"output": "x", "transcript": [{"role": "pilot"}]}, "unknown role 'pilot'"),
         (hang, "timed out"),
     ],
@@ -207,9 +207,12 @@ def test_a_failure_is_an_error_and_is_not_stored(app, message):
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ({"app": "a.py:needs"}, "takes 'tenant', which nothing supplies for case 'a'"),
-        ({"app": "a.py:cheats"}, "An app never gets that"),
-        ({"app": "a.py:fine", "config": {"kk": 1}}, "no parameter 'kk' .* Did you mean 'k'"),
+        ({"app": "a.py:needs"}, "takes 'tenant', but case 'a' has no field"),
+        ({"app": "a.py:cheats"}, "an app never gets the expected answer"),
+        (
+            {"app": "a.py:fine", "config": {"kk": 1}},
+            "no parameter for the `config` key 'kk'. Did you mean 'k'",
+        ),
         ({"app": "a.py:fine", "watch": "gone"}, "gone, which does not exist"),
         ({"app": "a.py:fine", "params": {"temperature": 1}}, "only an app with an `ask`"),
         ({"app": {"url": "localhost/ask"}}, "write the address like"),

@@ -82,12 +82,12 @@ def test_an_image_alone_is_a_case_and_a_judge_can_see_it(service):
     ("file", "message"),
     [
         ("gone.png", "gone.png does not exist"),
-        ("cases.csv", "is no PNG, JPEG, GIF, WebP or PDF"),
+        ("cases.csv", "is not a PNG, JPEG, GIF, WebP or PDF"),
         ("big.png", "the limit is"),
         ("data:image/png;base64,A", "not valid base64"),
-        ("../../private.png", "leads out of the project"),
-        ("link.png", "leads out of the project"),
-        ("file:///etc/passwd", "leads out of the project"),
+        ("../../private.png", "is outside the project"),
+        ("link.png", "is outside the project"),
+        ("file:///etc/passwd", "is outside the project"),
     ],
 )
 def test_a_bad_file_is_named_with_its_case(table, command, service, monkeypatch, file, message):

@@ -76,7 +76,7 @@ def test_a_call_of_a_cases_tool_ends_a_loop_of_the_variants_own(service):
         ([7], "is not a tool"),
         ([PLAIN, PLAIN], "two tools are named 'f'"),
         ([NAMED | {"parameters": {"n": {"type": "int"}}}], "not a JSON Schema"),
-        ([NAMED | {"run": "tools.py:f"}], "only a variant's own"),
+        ([NAMED | {"run": "tools.py:f"}], "a case's tools cannot have"),
     ],
 )
 def test_a_bad_tool_is_located_before_any_call(write_suite, tools, message):

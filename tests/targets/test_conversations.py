@@ -112,7 +112,7 @@ def test_a_judge_sees_the_conversation():
     [
         ("transcript", "hello", "not a list of turns"),
         ("transcript", [{"role": "pilot", "content": "x"}], "unknown role"),
-        ("transcript", [{"role": "user", "content": "x"}], "no turn is the assistant's"),
+        ("transcript", [{"role": "user", "content": "x"}], "there is no assistant turn"),
         ("transcript", [{"role": "assistant", "tool_calls": [{"id": 1}]}], "in turn 1"),
         ("turns", [{"usr": "x"}], "turn 1 is"),
         ("turns", '["Hi", ', "not a list of turns"),

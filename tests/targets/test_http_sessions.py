@@ -127,14 +127,15 @@ def test_carry_reads_a_stream_keeps_its_type_and_is_never_stored(service):
 def test_a_carried_value_that_never_comes_is_an_error(service):
     chat = Chat(service, "carry")
     chat.app["carry"] = {"thread": "idd"}
-    assert "nothing at `carry` (thread: idd)" in wb.run(chat.suite("ab")).cells.reason[0]
+    reason = wb.run(chat.suite("ab")).cells.reason[0]
+    assert "needs 'thread' from `carry`, but no response had a value at idd" in reason
     chat.app["carry"] = {"thread": "idd || ''"}
     assert wb.run(chat.suite("ab")).cells.output[0] == "b"
 
 
 @pytest.mark.parametrize(
     ("carry", "message"),
-    [({"t": "a..b"}, "app.carry: .* not a JMESPath"), ({"input": "id"}, "means something else")],
+    [({"t": "a..b"}, "app.carry: .* not a JMESPath"), ({"input": "id"}, "already use the name")],
 )
 def test_a_bad_carry_is_located(service, carry, message):
     with pytest.raises(wb.InputError, match=message):

@@ -130,7 +130,7 @@ def test_a_server_that_does_not_start_is_named_with_its_last_output(
     [
         ("hang", "took over 2 s in misbehave. Its last output:\nabout to hang [key]"),
         ("crash", "about to crash [key]\n(exit code 3)"),
-        ("draw", "gave what a model cannot read"),
+        ("draw", "only text can go to the model"),
     ],
 )
 def test_a_call_that_goes_wrong_costs_only_its_cell(service, how, reason):

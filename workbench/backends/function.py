@@ -27,7 +27,9 @@ class FunctionCaller:
         try:
             return await call_function(self._function, self._threads, *args, **kwargs)
         except NotAsItWas as error:
-            raise CallError(f"{self._name} did not run as it was: {error}") from error
+            raise CallError(
+                f"{self._name} cannot be run as it was at the commit: {error}"
+            ) from error
         except Exception as error:
             raise CallError(f"{self._name} raised {located(error)}") from error
 

@@ -104,7 +104,8 @@ class HttpTransport:
             if not same_origin(url, self._address):
                 raise CallError(
                     f"{self._address} redirects to another address, at {urlsplit(url).hostname}. "
-                    "That is not followed, since only its own gets its headers. Name the final one."
+                    "The redirect was not followed, to keep your headers private. "
+                    "Use the final address instead."
                 )
             if answer.status == 303:  # See Other
                 method = "GET"

@@ -125,7 +125,7 @@ def check_variables(values: Mapping[str, str]) -> None:
     for name, value in values.items():
         if not value or not value.isprintable():
             raise InputError(
-                f"its headers use ${{{name}}}, which is not set to one line of text. "
+                f"its headers use ${{{name}}}, which is unset or is not one line of text. "
                 f"Run `export {name}=...`, or put it in a .env file beside the suite."
             )
 

@@ -59,7 +59,7 @@ def _paired_round(
             results.append(replace(result, answers=calls[-1]))
         elif not drop_unpaired:
             raise InputError(
-                f"the call of {call.name!r} has no result, so no model would take it. "
+                f"the call of {call.name!r} has no result, and a model's API requires one. "
                 "Add a turn {role: tool, content} after it, or leave the call out."
             )
     if waiting and not drop_unpaired:

@@ -29,7 +29,10 @@ class UserFunction:
         try:
             return inspect.signature(self.function).parameters if self.function else {}
         except ValueError:
-            raise InputError(f"Python cannot see the parameters of {self.name}. Wrap it.") from None
+            raise InputError(
+                f"Python cannot see the parameters of {self.name}. "
+                "Call it from a function of your own, and use that instead."
+            ) from None
 
     @cached_property
     def takes_any(self) -> bool:
@@ -54,14 +57,19 @@ class UserFunction:
             elif name in case:
                 found[name] = case[name]
             elif parameter.default is parameter.empty:
-                hint = suggest(name, [*case.fields, *given])
-                if name == "expected":
-                    hint = "An app never gets that."
-                raise InputError(
-                    f"{self.name} takes {name!r}, which nothing supplies for case {case.id!r}. "
-                    f"{hint}"
-                )
+                raise self._missing_argument(name, case, given)
         return found
+
+    def _missing_argument(self, name: str, case: Case, given: Mapping[str, object]) -> InputError:
+        if name == "expected":
+            return InputError(
+                f"{self.name} takes 'expected', but an app never gets the expected answer. "
+                "Remove that parameter."
+            )
+        return InputError(
+            f"{self.name} takes {name!r}, but case {case.id!r} has no field of that name. "
+            f"{suggest(name, [*case.fields, *given])}"
+        )
 
     def spec(self) -> dict[str, str]:
         return {"name": self.name, "hash": self.hash}

@@ -41,8 +41,8 @@ class Attach:
             path = (home / text.removeprefix("file://").replace("\\", "/")).resolve()
             if not (is_made_in_python or any(map(path.is_relative_to, self.folders))):
                 raise InputError(
-                    f"{quote(text)} leads out of the project, and a table must not be able to "
-                    "upload private files. If it is meant, list its folder under `attach_from`."
+                    f"{quote(text)} is outside the project, so it could be a private file. "
+                    "To send it anyway, list its folder under `attach_from`."
                 )
             yield path
 

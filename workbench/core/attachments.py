@@ -104,7 +104,9 @@ def _unchanged(path: Path, key: str) -> bytes:
 def _check_size(name: str, size: int) -> None:
     if size > LARGEST_ATTACHMENT:
         limit = LARGEST_ATTACHMENT // 2**20
-        raise InputError(f"{name} has {size / 2**20:,.1f} MB, and the limit is {limit}. Shrink it.")
+        raise InputError(
+            f"{name} is {size / 2**20:,.1f} MB, and the limit is {limit} MB. Shrink it."
+        )
 
 
 def _examined(name: str, content: bytes) -> Attachment:
@@ -114,7 +116,9 @@ def _examined(name: str, content: bytes) -> Attachment:
         return Attachment(name, PDF, key, tokens=_PAGE_TOKENS * _pages(content), size=len(content))
     kind = next((kind for kind, start in _IMAGES.items() if re.match(start, content, re.S)), None)
     if kind is None:
-        raise InputError(f"{name} is no PNG, JPEG, GIF, WebP or PDF. Convert it to one of those.")
+        raise InputError(
+            f"{name} is not a PNG, JPEG, GIF, WebP or PDF. Convert it to one of those."
+        )
     return Attachment(name, f"image/{kind}", key, tokens=_image_tokens(content), size=len(content))
 
 

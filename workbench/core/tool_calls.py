@@ -35,6 +35,6 @@ def as_tool_call(call: object) -> ToolCall:
         call_id = keys.get("call_id") or keys.get("id")
         keys = keys.get("function") or keys.get("custom") or keys
     if not (isinstance(keys, Mapping) and isinstance(keys.get("name"), str)):
-        raise TypeError(f"`tool_calls` is a list of {{name, arguments}}, and holds {quote(call)}")
+        raise TypeError(f"each item of `tool_calls` must be {{name, arguments}}, not {quote(call)}")
     arguments: Any = next((keys[key] for key in _ARGUMENT_KEYS if key in keys), {})
     return ToolCall(keys["name"], read_arguments(arguments), as_text(call_id))

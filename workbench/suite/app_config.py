@@ -141,7 +141,7 @@ def _check_carried_names(app: App, config: Iterable[str], place: Place) -> None:
     taken = {"input", "prompt", "messages", "expected", *map(fold, config)}
     for name in (app.http or {}).get("carry", ()):
         if fold(name) in taken:
-            raise place.error(f"{name!r} means something else in a template. Choose another name.")
+            raise place.error(f"templates already use the name {name!r}. Choose another name.")
 
 
 def take_handlers(params: Json, place: Place, functions: FunctionLoader) -> dict[str, ToolHandler]:
@@ -163,9 +163,15 @@ def take_handlers(params: Json, place: Place, functions: FunctionLoader) -> dict
             [declared] = read_tools([declaration])
         except InputError as error:
             raise place.error(str(error)) from None
-        is_built_in = "type" in declared
-        if is_built_in or ("run" in tool and "returns" in tool):
-            raise place.error("give a function tool either `run` or `returns`.")
+        if "type" in declared:
+            raise place.error(
+                "only a function tool can have `run` or `returns`, and this tool has the type "
+                f"{quote(declared['type'])}. Remove that key."
+            )
+        if "run" in tool and "returns" in tool:
+            raise place.error(
+                f"the tool {declared['name']} has both `run` and `returns`. Remove one."
+            )
         code = None
         if "run" in tool:
             code = read_code(tool["run"], place, functions)
@@ -189,7 +195,7 @@ def read_simulate(
         player = build_judge(keys.model, place.at(raw, "model"), context.functions)
         return SimulatedUser(player.model, goal, keys.max_turns, params=player.params)
     if model is None:
-        raise place.error("no model is there to play the user. Give it a `model`.")
+        raise place.error("the simulated user has no model. Add `model` under `simulate`.")
     return SimulatedUser(model, goal, keys.max_turns)
 
 

@@ -32,7 +32,7 @@ def with_capture(app: App, keys: VariantKeys, place_of: PlaceOf) -> App:
     if given and not captures:
         app_kind = "an HTTP app" if app.http else "an app with `capture: false`"
         raise place_of(given[0]).error(
-            f"we do not see the model calls of {app_kind}, so this has no effect. Remove it."
+            f"the model calls of {app_kind} are not captured, so this has no effect. Remove it."
         )
     price = None if keys.price is None else Price.parse(keys.price, place_of("price"))
     return replace(app, captures=captures, price=price)
@@ -54,10 +54,13 @@ def read_override(raw: Mapping[str, object] | None, place: Place) -> Override:
 def _check_param(key: str, place: Place) -> None:
     if key in _PROMPT_KEYS:
         raise place.error(
-            f"`{key}` is the app's own. To change its text, write replace: {{OLD: NEW}}."
+            f"`override` cannot set `{key}`, which your app's code writes. "
+            "To change some of its text, write replace: {OLD: NEW}."
         )
     if key == "stream":
-        raise place.error("`stream` decides how the app reads its answer. Remove it.")
+        raise place.error(
+            "`override` cannot set `stream`, since your app's code depends on it. Remove it."
+        )
     if key == "params":
         raise place.error("write each param directly under `override`, as in {temperature: 0}.")
     # Services have keys of their own, so only a near miss of a well-known one is refused.
@@ -68,9 +71,7 @@ def _check_param(key: str, place: Place) -> None:
 def _model_name(raw: object, place: Place) -> str:
     """Read a model's name. The request keeps its API, so a provider's prefix says nothing."""
     if not (isinstance(raw, str) and raw.strip()):
-        raise place.error(
-            f"`model` is the name that the service knows, such as gpt-5-mini, not {quote(raw)}."
-        )
+        raise place.error(f"`model` must be a model's name, such as gpt-5-mini, not {quote(raw)}.")
     prefix, _, name = raw.partition(":")
     return name if name and prefix in _OUR_PREFIXES else str(raw)
 

@@ -75,9 +75,12 @@ def _with_parameters(tool: object) -> object:
 def _checked_function(tool: Json) -> Json:
     name = tool["name"]
     if not isinstance(name, str):
-        raise InputError(f"a tool's name is text, and not {quote(name)}.")
+        raise InputError(f"a tool's name must be text, not {quote(name)}.")
     if "run" in tool or "returns" in tool:
-        raise InputError(f"{name} has `run` or `returns`, which only a variant's own tools can.")
+        raise InputError(
+            f"{name} has `run` or `returns`, which a case's tools cannot have. "
+            "Remove that key, or move the tool to the variant."
+        )
     schema = _as_json_schema(tool["parameters"] or {"properties": {}})
     if isinstance(schema, dict) and "properties" in schema:
         schema = {"type": "object"} | schema

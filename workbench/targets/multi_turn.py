@@ -152,7 +152,7 @@ class MultiTurnTarget(Target):
         conversation = Conversation(case, calls)
         text = await self._next_text(conversation)
         if text is None and self.variant.simulate and self.variant.simulate.opens:
-            raise CallError("the simulated user ended the talk before it began")
+            raise CallError("the simulated user stopped before its first message. Check its `goal`")
         *conversation.prompt, first = self._start(case, text)
         conversation.messages += conversation.prompt
         conversation.hear(first)
@@ -177,7 +177,8 @@ class MultiTurnTarget(Target):
         text = self._scripted(conversation.case, conversation.user_turns)
         if text is not None and conversation.is_stuck:
             conversation.failure = (
-                "it stopped at a tool call that nothing answers, with turns still to go"
+                "the conversation ended early, because the model called a tool "
+                "that has neither `run` nor `returns`"
             )
             return None
         return text

@@ -34,7 +34,7 @@ class RecordedTarget(Target):
         name = self.variant.outputs[calls.repeat]
         value = case.get(name)
         if value is None or (self.variant.holds_conversations and is_blank(value)):
-            raise CallError(f"nothing is recorded in {name!r}")
+            raise CallError(f"this case has no recorded answer in the field {name!r}")
         if not self.variant.holds_conversations:
             reply = recorded_reply(case, as_text(value))
             return Transcript(reply, spans=reported_spans(_logged_steps(case, reply)))
@@ -63,7 +63,7 @@ def _recorded_steps(case: Case, name: str) -> tuple[Message, ...]:
     try:
         steps = tuple(recorded_turns(case[name]))
         if not any(step.role == "assistant" for step in steps):
-            raise InputError("no turn is the assistant's, so there is nothing to grade.")
+            raise InputError("there is no assistant turn, so there is nothing to grade.")
     except InputError as error:
         raise case.place.error(f"in {name} of case {case.id!r}, {error}") from None
     return steps

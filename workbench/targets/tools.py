@@ -52,7 +52,9 @@ class Tools:
         try:
             return await self._calls.run(for_graders, environment=self.env)
         except NotAsItWas as error:
-            raise CallError(f"the environment did not run as it was: {error}") from None
+            raise CallError(
+                f"the environment cannot be run as it was at the commit: {error}"
+            ) from None
 
     def can_answer(self, calls: Sequence[ToolCall]) -> bool:
         """Whether the model's turn goes on after these calls.
@@ -81,7 +83,9 @@ class Tools:
         except (CallError, Cancelled):
             raise
         except NotAsItWas as error:
-            raise CallError(f"the tool {call.name} did not run as it was: {error}") from None
+            raise CallError(
+                f"the tool {call.name} cannot be run as it was at the commit: {error}"
+            ) from None
         except ToolError as error:
             return _tool_message(f"Error: {error}", call, failed=True)
         except Exception as error:
@@ -119,10 +123,12 @@ def _tool_message(text: str, call: ToolCall, failed: bool) -> Message:
 def _as_result(value: object, call: ToolCall) -> str:
     """What a tool returned, as text for the model.
 
-    A value that has no such text is for the tool's author to mend, and not for the model to see.
+    A value that has no such text is for the tool's author to fix, and not for the model to see.
     """
     try:
         data = json_data(value)
     except ValueError as error:
-        raise CallError(f"the tool {call.name} gave what a model cannot read: {error}") from None
+        raise CallError(
+            f"the tool {call.name} returned a value that cannot be sent to the model: {error}"
+        ) from None
     return data if isinstance(data, str) else to_json(data)

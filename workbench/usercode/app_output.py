@@ -97,7 +97,7 @@ def _answer_in(output: object) -> object:
         if answer is not None:
             return _answer_in(answer)
     raise ValueError(
-        f"a {type(output).__name__} is a record of a whole run. Return its final answer alone"
+        f"no final answer was found in the {type(output).__name__}. Return the answer itself"
     )
 
 

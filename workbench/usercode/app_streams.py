@@ -53,7 +53,7 @@ def _joined(pieces: list[object]) -> str:
     for piece in pieces:
         if not isinstance(piece, str | None):
             raise TypeError(
-                f"its stream gave {quote(type(piece).__name__)}, and not text. "
+                f"it yielded {quote(type(piece).__name__)} instead of text. "
                 "Yield the text of each piece"
             )
     return "".join(piece for piece in pieces if isinstance(piece, str))

@@ -57,7 +57,7 @@ class FunctionLoader:
             return classes[name]
         if name in names:
             raise InputError(
-                f"{reference} is no Pydantic class. Derive it from pydantic.BaseModel."
+                f"{reference} is not a Pydantic class. Derive it from pydantic.BaseModel."
             )
         raise InputError(f"{path} has no Pydantic class {name!r}. {suggest(name, classes)}")
 

@@ -382,12 +382,12 @@ def test_a_sweep_overrides_the_model(service, chat):
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ({"capture": False}, "price: we do not see the model calls"),
+        ({"capture": False}, "price: the model calls of .* are not captured"),
         ({"override": {"system": "Hi."}}, "write replace"),
         ({"override": {"replace": "Hi."}}, "write pairs"),
         ({"override": {"replace": {"": "Hi."}}}, "is empty"),
         ({"override": {"replaces": {}}}, "Did you mean 'replace'"),
-        ({"override": {"model": {"id": "m"}}}, "the name that the service knows"),
+        ({"override": {"model": {"id": "m"}}}, "must be a model's name"),
         ({"override": {"modle": "m"}}, "Did you mean 'model'"),
         ({"price": {"input": 1}}, "'output' is missing"),
         ({"model": "local"}, "override: {model: NAME}"),
@@ -454,7 +454,7 @@ def test_a_stream_of_anything_but_text_is_an_error():
 
     for app in (pieces, async_pieces, lambda input: {"output": pieces(input)}):
         assert list(wb.run(suite_of(app)).cells.status) == ["pass"] * 4
-    assert "and not text" in wb.run(suite_of(lambda: iter([{"a": 1}]))).cells.reason[0]
+    assert "instead of text" in wb.run(suite_of(lambda: iter([{"a": 1}]))).cells.reason[0]
 
 
 def test_a_graphs_state_is_graded_only_if_it_ends_with_an_answer():

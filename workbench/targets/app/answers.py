@@ -98,15 +98,15 @@ def _output_and_data(result: object, source: str) -> tuple[object, Json]:
     try:
         data = with_plain_output(result)
     except ValueError as error:
-        raise CallError(f"{source} gave an output that cannot be graded: {error}.") from None
+        raise CallError(f"{source} returned something that cannot be graded: {error}.") from None
     output = data.pop("output")
     if output is None:
-        message = f"{source} gave nothing at `output`."
+        message = f"{source} returned no answer. Return a text, or a dict with the key `output`."
         if data:
-            message += shorten(f" It has the keys {', '.join(map(str, data))}.", 200)
+            message += shorten(f" Its dict has the keys {', '.join(map(str, data))}.", 200)
         raise CallError(Secrets().out_of(message))
     if isinstance(output, str) and is_event_stream(output):
-        raise CallError(f"{source} gave a stream's raw events. Return the text that they make up.")
+        raise CallError(f"{source} returned a stream's raw events. Return only their text.")
     return output, data
 
 

@@ -129,7 +129,9 @@ def _carried(answer: Answer, paths: Mapping[str, str]) -> Json:
                 if (value := _search(path, event)) is not None:
                     values[name] = value
     except (ValueError, RecursionError):
-        raise CallError("the app's answer is not JSON that fits `carry`") from None
+        raise CallError(
+            "`carry` cannot be read from the app's response. Check that the response is JSON"
+        ) from None
     return values
 
 
@@ -154,11 +156,20 @@ def _read_result(answer: Answer, settings: Mapping[str, Any]) -> Json:
     except json.JSONDecodeError:
         raise CallError(f"the app's answer is not JSON: {quote(text, 200)}") from None
     except (ValueError, RecursionError):
-        raise CallError(f"the app's answer does not fit: {quote(text, 200)}") from None
+        raise CallError(
+            "`output` or `data` cannot be read from the app's response. "
+            f"Check their paths against it: {quote(text, 200)}"
+        ) from None
     result.setdefault("output", text or None)
     if result["output"] is None:
-        raise CallError(f"the app gave nothing at `output` ({output_path}): {quote(text, 200)}")
+        raise CallError(_no_output(output_path, text))
     return result
+
+
+def _no_output(output_path: str | None, text: str) -> str:
+    if not output_path:
+        return "the app's response is empty"
+    return f"the app's response has nothing at `output` ({output_path}): {quote(text, 200)}"
 
 
 def _pick_values(paths: Mapping[str, str], text: str, events: list[object] | None) -> Json:

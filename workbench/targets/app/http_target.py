@@ -44,7 +44,10 @@ class HttpAppTarget(AppTarget):
         try:
             return await self._hold_conversation(case, calls)
         except NotStored:
-            raise CallError("another run is holding this same conversation with the app") from None
+            raise CallError(
+                "another run is having this same conversation with the app. "
+                "Run again when it has finished"
+            ) from None
 
     async def _hold_conversation(self, case: Case, calls: Calls) -> Transcript:
         """Raises NotStored if it began with a stored turn, and the store lacks a later one."""

@@ -74,8 +74,8 @@ def check_carried(session: AppSession | None, settings: Json) -> None:
     for name, path in settings.get("carry", {}).items():
         if name not in session.carried:
             raise CallError(
-                f"the app gave nothing at `carry` ({name}: {path}) for the next turn. "
-                f"If it may leave that out, write {path} || ''"
+                f"the next turn needs {name!r} from `carry`, but no response had a value at "
+                f"{path}. If the value is optional, write {path} || ''"
             )
 
 

@@ -56,7 +56,7 @@ class AppTarget(MultiTurnTarget):
         if not override:
             return ""
         if not any(answer.traffic.prompts for answer in answers):
-            return "`override` changed nothing, since the app made no model call that we captured"
+            return "`override` changed nothing, since no model call of the app was captured"
         found = {old for answer in answers for old in answer.traffic.replaced}
         for old in [*override.replace, *override.replace_in_user]:
             if old not in found:
@@ -64,8 +64,8 @@ class AppTarget(MultiTurnTarget):
                     "system prompt or tool description" if old in override.replace else "user turn"
                 )
                 return (
-                    f"`override` replaces {quote(old, 200)}, and no {where} that the app sent has "
-                    "that text. Copy it from the app's code, letter for letter"
+                    f"`override` replaces {quote(old, 200)}, but no {where} that the app sent has "
+                    "that text. Copy the text exactly from the app's code"
                 )
         return ""
 
@@ -190,7 +190,7 @@ class AppTarget(MultiTurnTarget):
             if not (code.takes(name) or code.takes_any or code.takes("config")):
                 hint = suggest(name, code.parameters)
                 raise InputError(
-                    f"{code.name} has no parameter {name!r} for that `config` key. {hint}"
+                    f"{code.name} has no parameter for the `config` key {name!r}. {hint}"
                 )
 
     def _http_inputs(self, case: Case, messages: Sequence[Message]) -> Json:

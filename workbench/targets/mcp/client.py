@@ -127,5 +127,5 @@ def _text_of(block: types.ContentBlock, tool_name: str) -> str:
     if isinstance(resource, types.TextResourceContents):
         return resource.text
     raise CallError(
-        f"the tool {tool_name} gave what a model cannot read: content of the type {block.type}"
+        f"the tool {tool_name} returned {block.type} content, and only text can go to the model"
     )

@@ -19,7 +19,7 @@ class ServerKeys:
         for name, value in variables.items():
             if not value or (server.url and not value.isprintable()):
                 raise server.place.error(
-                    f"{server} uses ${{{name}}}, which is not set to one line of text. "
+                    f"{server} uses ${{{name}}}, which is unset or is not one line of text. "
                     f"Run `export {name}=...`, or put it in a .env file beside the suite."
                 )
         self.values = {

@@ -211,7 +211,9 @@ class Guard:
         copy = self._copy_to_use(file)
         if copy and copy.is_file() and not filecmp.cmp(file, copy, shallow=False):
             name = file.relative_to(self._export.work_tree)
-            return f"it reads today's {name}, by a path outside the commit's files"
+            return (
+                f"it reads today's {name} instead of the commit's. Build that path from `__file__`"
+            )
         return ""
 
     def _problem_with_program(self, command: Sequence[object]) -> str:
