@@ -60,6 +60,7 @@ class _OneLineDumper(yaml.SafeDumper):
     """Writes a text that has line breaks in double quotes, where they are escaped."""
 
     def choose_scalar_style(self) -> Any:
+        assert isinstance(self.event, yaml.ScalarEvent)
         if self.analyze_scalar(self.event.value).multiline:
             return '"'
         return super().choose_scalar_style()

@@ -76,7 +76,7 @@ class Entry:
         """Its public methods and properties, but for those shown with a base class."""
         if not self.is_class:
             return {}
-        found = {}
+        found: dict[str, Any] = {}
         for owner in self.own_classes():
             for name, member in vars(owner).items():
                 if self.is_public(name) and (is_property(member) or inspect.isroutine(member)):
