@@ -13,6 +13,11 @@ def test_a_tie_says_that_the_mean_score_decided():
     assert "k5 ties with k3 at 50%, and wins on mean score, 0.552 to 0.550." in repr(run)
 
 
+def test_a_lone_variant_is_not_called_the_best():
+    gate = wb.gate(recorded_suite(v1="pf"), min_pass_rate=0.9)
+    assert "v1 passes 50%, but the gate blocks it." in repr(gate.run)
+
+
 @pytest.mark.parametrize(
     ("v2", "marked"),
     [

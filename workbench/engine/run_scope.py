@@ -27,6 +27,7 @@ class RunScope(NamedTuple):
     possibly_billed: float = 0.0
     unpriced: int = 0
     is_guess: bool = False  # an unanswered call had no token limit
+    app_calls: int = 0  # the apps' part of `calls`
 
     @classmethod
     def new(cls) -> Self:
@@ -34,7 +35,7 @@ class RunScope(NamedTuple):
 
     def after(self, work: Progress) -> Self:
         """The scope, with one more job's spending added."""
-        sums = ("calls", "spent", "possibly_billed", "unpriced")
+        sums = ("calls", "app_calls", "spent", "possibly_billed", "unpriced")
         totals = {name: getattr(self, name) + getattr(work, name) for name in sums}
         return self._replace(**totals, is_guess=self.is_guess or work.is_guess)
 

@@ -54,7 +54,7 @@ def run(
             finds no case to run.
 
     Example:
-        run = wb.run("my-suite", max_cost=1)
+        run = wb.run("my-suite", limit=20)
         print(run.winner)
         print(run.summary[["pass_rate", "regressed", "fixed"]])
     """

@@ -60,23 +60,12 @@ class Usage(NamedTuple):
 
     def __str__(self) -> str:
         reused = f"{self.cached:,} reused from the store"
-        text = f"{self._calls_text()} · {reused} · cost {self._cost_text()}"
+        made = calls_in_words(self.calls, self.app_calls)
+        text = f"{made} · {reused} · cost {self._cost_text()}"
         if self.judge_calls:
             calls = counted(self.judge_calls, "call")
             text += f" · of which judging: {calls}, cost {dollars(self.judge_cost)}"
         return text
-
-    def _calls_text(self) -> str:
-        """Count the calls, and say whether they went to models or to apps."""
-        calls = counted(self.calls, "call")
-        if not self.calls or self.app_calls is None:
-            return calls
-        if not self.app_calls:
-            return f"{calls} to models"
-        to_apps = "to apps (not counting any that the apps make)"
-        if self.app_calls == self.calls:
-            return f"{calls} {to_apps}"
-        return f"{calls}: {self.calls - self.app_calls:,} to models, {self.app_calls:,} {to_apps}"
 
     def _cost_text(self) -> str:
         if self.cost is None and self.known_cost:
@@ -87,3 +76,16 @@ class Usage(NamedTuple):
             billed = f"{dollars(self.possibly_billed)} possibly billed for {calls}"
             return f"{qualifier} {dollars(self.cost)}, with {billed}"
         return dollars(self.cost)
+
+
+def calls_in_words(calls: int, app_calls: int | None) -> str:
+    """Count the calls, and say whether they went to models or to apps, if that is known."""
+    total = counted(calls, "call")
+    if not calls or app_calls is None:
+        return total
+    if not app_calls:
+        return f"{total} to models"
+    to_apps = "to apps (not counting any that the apps make)"
+    if app_calls == calls:
+        return f"{total} {to_apps}"
+    return f"{total}: {calls - app_calls:,} to models, {app_calls:,} {to_apps}"

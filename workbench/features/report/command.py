@@ -17,7 +17,7 @@ from workbench.terminal.output import (
     stdout_to_stderr,
 )
 from workbench.terminal.several import are_several, say_outcomes, spent, worst_exit_code
-from workbench.util.formatting import counted, dollars
+from workbench.util.formatting import dollars
 from workbench.util.values import Json
 
 if TYPE_CHECKING:
@@ -69,6 +69,7 @@ def report(
     """
     from workbench.features.report.write import ReportRequest, write_report
     from workbench.results.projects.bill import Bill
+    from workbench.results.usage import calls_in_words
 
     wanted = flags.wanted_summaries(summaries)
     options["fresh"] = options["fresh"] or not cached
@@ -90,7 +91,8 @@ def report(
     if json:
         say_json(data)
     else:
-        say(*written.lines(), f"{counted(data['calls'], 'call')} · cost {_cost_text(written)}")
+        calls = calls_in_words(data["calls"], written.app_calls)
+        say(*written.lines(), f"{calls} · cost {_cost_text(written)}")
         say(f"Wrote {written.files['report']}")
     raise Exit(_exit_code(data, as_gate=gate, is_unanswerable=written.is_unanswerable))
 

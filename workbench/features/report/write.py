@@ -65,6 +65,7 @@ class Written(NamedTuple):
     gate: Json
     files: dict[str, Path]
     spent: dict[str, float | None]  # by all of its work together
+    app_calls: int  # the apps' part of those calls
     news: News
     is_unanswerable: bool  # its lone variant has nothing to be held against
     is_cost_a_guess: bool
@@ -180,6 +181,7 @@ def _write(request: ReportRequest, out: Path, bill: Bill) -> Written:
         gate=gate,
         files={"report": out, "notebook": executed, "index": index},
         spent=run_scope.totals(),
+        app_calls=run_scope.app_calls,
         news=news,
         is_unanswerable=bool(plan and plan.is_unanswerable),
         is_cost_a_guess=run_scope.is_guess,

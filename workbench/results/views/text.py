@@ -50,6 +50,8 @@ def headline(matrix: Matrix, gate_notes: GateNotes | None = None, *, dev_only: b
         return _ranking(matrix) + caveat
     where = " on the dev cases" if dev_only else ""
     best = f"{winner} has the highest pass rate{where}, {_rate_of(matrix, winner)}"
+    if len(matrix.totals) == 1:
+        best = f"{winner} passes {_rate_of(matrix, winner)}{where}"
     if tied := _tied_with(matrix, winner):
         tie = f"{winner} ties with {listed(tied)} at {_rate_of(matrix, winner)}{where}"
         best = f"{tie} and has the higher mean score"
