@@ -241,12 +241,26 @@ def test_annotated_outputs_of_earlier_runs_count(shop):
     cases.write_text(cases.read_text().replace("Friday", "time"))
     analysis = shop.analyze()
     assert groups(analysis)[DATE] == DATES
-    assert analysis.warnings == ["It includes 12 annotated outputs of earlier runs."]
+    assert analysis.warnings == ["The analysis includes 12 rated answers from earlier runs."]
+
+
+def test_only_the_named_variants_are_run_and_analyzed(write_suite, service, command):
+    cases = [{"id": "a", "input": "Late?", "expected": "yes", "said": "yes"}]
+    suite = write_suite(cases=cases, variants={"live": {"recorded": "said"}, "new": "Answer."})
+    found = command("analyze", suite, "--variant", "live", "--json").json
+    assert (found["failures"], found["outputs"], len(service.calls)) == (0, 1, 0)
+
+    run = wb.run(suite)
+    review = wb.Review(run, "model", queue="failures")
+    review.rate(review.queue["item"][0], "fail", mode="Echoes")
+    for source in (suite, run):
+        assert wb.analyze(source, variants="live").failures == 0
+        assert groups(wb.analyze(source, variants="new")) == {"Echoes": {"a"}}
 
 
 def test_when_reading_has_stopped_turning_up_modes(shop):
     shop.write(d=29, f=0, p=100)
-    assert "It takes 30 annotated failures" in shop.analyze().message
+    assert "it takes 30 rated failures" in shop.analyze().message
     assert not shop.analyze().saturated
     annotate({"p0": ("fail", "a date")})
     assert shop.analyze().saturated

@@ -62,7 +62,7 @@ def test_too_few_annotations_give_no_rate(shop):
     judge = shop.analyze(judges=True).mode(DATE).judge
     assert (judge.true_positive_rate, judge.true_negative_rate) == (None, None)
     assert (judge.caught.needed, judge.false_alarms.needed) == (1, 5)
-    assert "annotate at least 1 more" in judge.message
+    assert "rate at least 1 more" in judge.message
 
 
 def test_refining_shows_the_writer_only_its_own_share(shop):
@@ -89,7 +89,7 @@ def test_a_judges_errors_are_no_verdicts_and_nothing_is_saved(shop):
     analysis = shop.analyze(judges=True, save=True)
     judge = analysis.mode(DATE).judge
     assert (judge.true_negative_rate, analysis.complete, analysis.saved) == (None, False, [])
-    assert "no verdict on 12 outputs" in judge.message
+    assert "no verdict on 12 answers" in judge.message
 
 
 def test_saving_adds_each_judge_once_and_the_run_is_graded_by_them(shop):
@@ -195,4 +195,4 @@ def test_a_mode_that_only_graders_found_says_what_to_do(shop):
     shop.write(d=0, f=0, changes={"p0": {"expected": "Something else."}})
     Path("ratings.jsonl").write_text("")
     [mode] = shop.analyze(judges=True).modes
-    assert "as a failure yet. Read its outputs in `workbench lab`" in mode.judge.message
+    assert "as a failure yet. Read its answers in `workbench lab`" in mode.judge.message

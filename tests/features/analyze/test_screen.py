@@ -95,7 +95,7 @@ def test_a_graded_suite_is_read_after_its_run_and_without_its_grades(write_suite
 
 def test_decisions_show_at_once_and_outlast_the_session(grouped):
     assert counts(grouped) == {DATE: 12, FRENCH: 9}
-    assert modes.modes(grouped)["advice"].startswith("It takes 30 annotated failures")
+    assert modes.modes(grouped)["advice"].startswith("Keep reading: it takes 30 rated failures")
     assert set(modes.cases_of(grouped, FRENCH)) == set(ids("f", 9))
     modes.rename(grouped, FRENCH, "French")
     modes.move(grouped, mode(grouped)["answers"][0]["item"], "Odd")
@@ -149,7 +149,7 @@ def test_drafting_says_why_it_cannot_start_or_has_failed(shop):
     session = opened()
     done(modes.group, session)
     name = next(iter(counts(session)))
-    assert "Set one in Graders" in mode(session, name)["judge"]["obstacle"]
+    assert "Set the suite's judge in Graders" in mode(session, name)["judge"]["obstacle"]
     with pytest.raises(InputError, match="no judge to add"):
         judges.add(session, name)
     on_disk(lambda keys: keys.update(judge=shop.model))
@@ -165,7 +165,7 @@ def test_a_mode_that_only_graders_found_has_too_few_annotations(write_suite, ser
     session = opened()
     run(session)
     modes.move(session, mode(session, "Not grouped")["answers"][0]["item"], "Echo")
-    assert "It takes about 7" in mode(session, "Echo")["judge"]["obstacle"]
+    assert "which takes about 7" in mode(session, "Echo")["judge"]["obstacle"]
 
 
 def test_a_suite_with_no_judge_gets_its_first_model_as_one(shop):

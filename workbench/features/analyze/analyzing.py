@@ -23,13 +23,14 @@ from workbench.results.evaluate import evaluate
 from workbench.results.identity import runs_of
 from workbench.results.past_runs import recall
 from workbench.results.run import Run
-from workbench.suite.suite import Suite, SuiteLike, as_suite
+from workbench.suite.suite import Names, Suite, SuiteLike, as_suite
 from workbench.util.formatting import counted
 
 
 def analyze(
     suite: Run | SuiteLike,
     *,
+    variants: Names = None,
     writer: object = None,
     judges: bool = False,
     save: bool = False,
@@ -39,6 +40,7 @@ def analyze(
 
     Args:
         suite: A `Suite` or its path, which is run first. Or a `Run`.
+        variants: Run and analyze only the variants with these names. By default, all of them.
         writer: The model or function that groups the failures and drafts judges. By default, the
             suite's judge. With neither, the embedded sentence model groups them.
         judges: Whether to draft a judge for each mode, and test it on people's ratings.
@@ -57,7 +59,7 @@ def analyze(
         run = suite
         suite = run.suite
         options["store"] = options.get("store") or run._settings.folder
-    dev = as_suite(suite).select(split="dev")
+    dev = as_suite(suite).select(variants=variants, split="dev")
     settings = settings_in(dev.folder, options)
     model = writer_for(dev, writer)
     if judges and model is None:
@@ -73,6 +75,9 @@ def analyze(
             job.caller.check_access(dev.judge.model)
         cells = (run or await evaluate(dev, job, keep=False))._cells
         earlier = _annotated_earlier(job, dev, cells) if run is None else []
+        if variants:
+            cells = [cell for cell in cells if cell.variant in dev.variants]
+            earlier = [cell for cell in earlier if cell.variant in dev.variants]
         analysis = await analyze_cells(job, dev, [*cells, *earlier], writer=usable, judges=judges)
         if earlier:
             warnings.append(

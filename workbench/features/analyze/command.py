@@ -15,6 +15,14 @@ app = Typer()
 def analyze(
     suite: SuitePath,
     options: Flags,
+    variants: Annotated[
+        list[str] | None,
+        Option(
+            "--variant",
+            metavar="NAME",
+            help="Run and analyze only this variant. Repeat the flag for several.",
+        ),
+    ] = None,
     writer: Annotated[
         str | None,
         Option(
@@ -38,12 +46,15 @@ def analyze(
 
     Examples:
         workbench analyze my-suite
+        workbench analyze my-suite --variant v1
         workbench analyze my-suite --writer openai:gpt-5.6-sol --judges --save
     """
     from workbench.features.analyze import analyzing
 
     with stdout_to_stderr():
-        analysis = analyzing.analyze(suite, writer=writer, judges=judges, save=save, **options)
+        analysis = analyzing.analyze(
+            suite, variants=variants, writer=writer, judges=judges, save=save, **options
+        )
     say_result(analysis, json)
     if not analysis.complete:
         raise Exit(INCONCLUSIVE)
