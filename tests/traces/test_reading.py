@@ -386,7 +386,9 @@ def test_each_torn_line_is_reported_once():
 
 def test_a_file_in_no_known_form_is_refused_with_what_it_holds(command, write_suite):
     path = written({"events": [1], "vendor": "x"}, "other.jsonl")
-    with pytest.raises(wb.InputError, match=r"other\.jsonl.*keys events, vendor\. The known forms"):
+    with pytest.raises(
+        wb.InputError, match=r"other\.jsonl.*keys events, vendor\. The formats that"
+    ):
         wb.read_traces(path)
     for name in ("grade", "mine"):
         result = command(name, write_suite(), path)

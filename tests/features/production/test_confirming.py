@@ -104,7 +104,7 @@ def test_confirming_in_the_form(notebook, page, write_suite):
     expect(form).to_contain_text("1 of 2 from calls.jsonl")
     expect(form).to_contain_text("<b>wrong</b>")
     confirm.click()
-    expect(form).to_contain_text("needs what was expected")
+    expect(form).to_contain_text("needs an expected answer")
     form.get_by_label("Input").fill("")
     expect(form).to_contain_text("The input is empty.")
     expect(confirm).to_be_disabled()

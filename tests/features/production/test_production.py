@@ -247,8 +247,11 @@ def test_simulated_rollouts():
             advise(traffic(seed, gain), RolloutRules()).advice == "advance" for seed in range(100)
         )
 
-    assert advanced(0) <= 5
-    assert advanced(1) >= 90
+    with_no_gain = advanced(0)
+    with_a_gain = advanced(1)
+    print(f"advanced, of 100: {with_no_gain} with no gain, and {with_a_gain} with a gain of 1")
+    assert with_no_gain <= 5
+    assert with_a_gain >= 90
 
 
 @pytest.mark.parametrize(
@@ -346,7 +349,7 @@ def test_a_rollout_never_advances_past_errors_or_a_lopsided_split():
     ]
     advice = advise([*traffic(), *raised[::2]], RolloutRules())
     assert advice.advice == "roll back"
-    assert "calls that raised" in advice.reasons[0]
+    assert "calls with an error" in advice.reasons[0]
 
 
 @pytest.mark.parametrize("by_sheet", [False, True])

@@ -49,6 +49,7 @@ def coverage(trials):
 def test_the_interval_covers_the_truth_however_other_labels_were_picked(picking, sample, rate):
     dice = random.Random(0)
     trials = [simulated(dice, picking, sample=sample, rate=rate) for _ in range(400)]
+    print(f"the interval covers the truth in {coverage(trials):.1%} of trials")
     assert coverage(trials) >= 0.93
     bias = sum(found.pass_rate - truth for truth, found in trials) / len(trials)
     assert abs(bias) < (0.07 if sample == 10 else 0.035)
@@ -107,7 +108,7 @@ def corrected():
 def test_labels_on_every_output_are_a_census(labelled):
     labelled(range(200))
     assert corrected().tolist() == [0.875, 200, 0.625, 0.625, 0.625, 0]
-    assert "(every output has a label)" in repr(wb.Review("."))
+    assert "(every answer is rated)" in repr(wb.Review("."))
 
 
 def test_labels_on_some_outputs_bound_the_rate_until_the_sample_is_rated(labelled):
@@ -116,7 +117,7 @@ def test_labels_on_some_outputs_bound_the_rate_until_the_sample_is_rated(labelle
     assert (rate.rated, rate.pass_rate_low, rate.pass_rate_high) == (120, 0.375, 0.775)
     assert pd.isna(rate.pass_rate)
     review = wb.Review(".", "model")
-    assert f"needs {rate.needed:.0f} more label" in repr(review)
+    assert f"rate {rate.needed:.0f} more answer" in repr(review)
     for row in review.queue[:10].itertuples():
         review.rate(row.item, OUTPUTS[int(row.case_id[1:])] == "fine")
     after = corrected()
@@ -129,7 +130,7 @@ def test_too_few_labels_say_how_many_are_needed(labelled):
     rate = corrected()
     assert pd.isna(rate[["pass_rate", "pass_rate_low"]]).all()
     assert rate.needed == 10
-    assert "not enough to say. An estimate needs 10 more labels" in repr(wb.Review("."))
+    assert "not enough to say. For an estimate, rate 10 more answers" in repr(wb.Review("."))
 
 
 def test_older_labels_measure_a_judge_and_do_not_override_it(labelled):

@@ -234,4 +234,4 @@ def test_imports_add_up_and_no_column_of_verdicts_is_lost(suite, command):
     assert rating.criteria == {"kind": "pass", "correct": "fail"}
     assert rating.note == "made up"
     assert review.judge_agreement().items == 1
-    assert "correct agrees on" in repr(review)
+    assert "The judge correct agrees with people on" in repr(review)
