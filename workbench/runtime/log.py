@@ -24,6 +24,11 @@ class Call:
     Attributes:
         id: The call's id in the log. Pass it to `update` to add feedback later.
         messages: The rendered messages, as dicts of `role` and `content`.
+
+    Example:
+        prompt = wb.export("my-suite", "v2").prompt
+        with wb.Log("calls.jsonl").call(prompt, "Where is my parcel?") as call:
+            call.record("shipping")  # your model's answer to call.messages
     """
 
     def __init__(self, messages: list[Json], facts: Json) -> None:

@@ -175,7 +175,7 @@ def test_probes_are_stored_and_the_cap_holds(suite, command):
     assert capped.code == 3
     assert capped.json["culprits"] == {}
     assert capped.json["calls"] == 17
-    assert "needs about 11 calls" in capped.err
+    assert "needs about 11 more calls" in capped.err
     assert "could not tell" in capped.json["undecided"]["b"]
     assert command("blame", suite, "--json").json["culprits"] == {"b": [RULES[4]]}
     assert wb.blame(suite).calls == 0

@@ -89,7 +89,7 @@ def test_layout_is_no_difference(exported, command, encoding):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("Be kind.", "Be kind. ", '  - "Be kind. \\n"\n  + "Be kind.\\n"\nMake'),
+        ("Be kind.", "Be kind. ", '  - "Be kind. \\n"\n  + "Be kind.\\n"\nTo update'),
         ('"seed": 1', '"seed": 2', "params.seed: the file has 2, and the suite has 1."),
         ('"seed": 1', '"seed": true', "params.seed: the file has true"),
         ('"seed": 1', '"seed": 1, "n": 2', "params.n: the file has 2, and the suite has none."),

@@ -217,7 +217,8 @@ def test_drift_from_the_committed_file_alone(write_suite, service, command):
     assert gate.code == 1
     assert lists == [["a"], ["e"], ["c"], ["d"], []]
     assert gate.json["calls"] == 14
-    assert "was served-1, and is served-2" in str(gate.json["warnings"])
+    models = "from served-1 when the baseline was accepted, and come from served-2 now"
+    assert models in str(gate.json["warnings"])
 
 
 def test_an_accepted_variant_edited_in_place_is_caught(write_suite, service):

@@ -124,7 +124,8 @@ class Gate:
         self._verdicts = _verdict_of_each_candidate(results, ranked)
         self._untested = list(untested)
         self._gate_warnings = [*_gate_warnings(ranked), *untested]
-        self._summary = for_screen(summary_of(ranked), run._matrix.cases, run.suite.folder)
+        self._summary = summary_of(ranked)
+        self._screen_summary = for_screen(self._summary, run._matrix.cases, run.suite.folder)
 
         # `to_dict` gives the public attributes in the order in which they are set here.
         self.verdict = verdict_on(worst)
@@ -177,7 +178,7 @@ class Gate:
             verdicts=self._verdicts,
             lines=[*self.reasons, *self._gate_warnings, *self.blame],
             answer=self.answer,
-            summary=self._summary,
+            summary=self._screen_summary,
         )
 
     @property
@@ -227,7 +228,7 @@ class Gate:
         return render(
             "features/gate/verdict.html",
             gate=self,
-            summary=self._summary,
+            summary=self._screen_summary,
             reasons=plain(self.reasons),
             warnings=plain(self._gate_warnings),
         )
