@@ -60,6 +60,13 @@ def winners_lead(matrix: Matrix) -> Lead | None:
     return Lead(rival, p, significant=False, cases_needed=needed)
 
 
+def unread_fixes(matrix: Matrix, baseline: str, variant: str) -> int:
+    """Count the fixed cases that only a person had failed, and whose new answer nobody has read."""
+    old = _outcomes_of(matrix, baseline)
+    new = _outcomes_of(matrix, variant)
+    return (old.fails & old.overruled & new.passes & ~new.rated).bit_count()
+
+
 def _changes_in_every_pair(
     matrix: Matrix, variants: list[str]
 ) -> dict[tuple[str, str], ChangeCounts]:

@@ -34,5 +34,8 @@ def test_a_lead_does_not_rest_on_answers_that_were_read_on_one_side_only(write_s
     rate_all("v1", "fail")
     run = wb.run(suite)
     assert (run.winner, run.lead.significant, run.lead.p_value) == ("v2", False, 1)
+    assert "8 of the fixes may not be real" in repr(run)
     rate_all("v2", "pass")
-    assert wb.run(suite).lead.significant
+    run = wb.run(suite)
+    assert run.lead.significant
+    assert "may not be real" not in repr(run)

@@ -9,6 +9,7 @@ from rich.cells import cell_len, set_cell_size
 from workbench.core.cell import Cell
 from workbench.core.failures import UNCLASSIFIED
 from workbench.results.figures.figures import Figures
+from workbench.results.lead import unread_fixes
 from workbench.results.matrix import Matrix, pick_winner
 from workbench.results.regressions import GateNotes, winners_standing
 from workbench.results.views.sheets import (
@@ -97,7 +98,13 @@ def _ranking(matrix: Matrix) -> str:
     changes = matrix.change_counts(winner)
     fixed = counted(changes.fixed, "case")
     broken = f"{changes.regressed:,}" if changes.regressed else "none"
-    return f"{winner} {wins}. Against {baseline} it fixes {fixed} and breaks {broken}."
+    text = f"{winner} {wins}. Against {baseline} it fixes {fixed} and breaks {broken}."
+    if unread := unread_fixes(matrix, baseline, winner):
+        text += (
+            f" {unread:,} of the fixes may not be real: only a person failed the old answer, "
+            "and nobody has read the new one."
+        )
+    return text
 
 
 def _tied_with(matrix: Matrix, winner: str) -> list[str]:
