@@ -269,6 +269,7 @@ def test_simulated_rollouts():
         ({"cost": 1.6}, {}, "roll back"),
         ({"solved": 0.5}, {}, "roll back"),
         ({"solved": 0.5}, {"lower_is_better": ["solved"]}, "advance"),
+        ({}, {"lower_is_better": ["sloved"]}, "hold"),
     ],
 )
 def test_advice(facts, rules, advice):

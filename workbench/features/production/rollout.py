@@ -117,6 +117,7 @@ def advise(entries: Iterable[Mapping[str, object]], rules: RolloutRules) -> Advi
 
     results = [_check_users(scored_users, rules), _check_days(days, rules)]
     results += [_check_figure(name, figure, rules) for name, figure in figures.items()]
+    results += _check_metric_names(old, new, rules)
     if mismatch := _sample_ratio_mismatch(users, candidate, stage.share):
         reason = "Users may not have been split at random: see the warning."
         results.append(_RuleResult(None, reason))
@@ -216,6 +217,21 @@ def _check_users(scored_users: int, rules: RolloutRules) -> _RuleResult:
 def _check_days(days: int, rules: RolloutRules) -> _RuleResult:
     reason = f"The stage has run for {counted(days, 'day')}, and needs {rules.min_days}."
     return _result(reason, met=days >= rules.min_days)
+
+
+def _check_metric_names(old: Cohort, new: Cohort, rules: RolloutRules) -> list[_RuleResult]:
+    """Hold if `lower_is_better` names no metric. The one that was meant would count backwards."""
+    logged = sorted(
+        name.removeprefix("metrics.") for name in {*old.sums, *new.sums} if "metrics." in name
+    )
+    results = []
+    for name in rules.lower_is_better:
+        if name not in logged and name not in ("cost", "tokens", "errors"):
+            reason = f"`lower_is_better` names {name!r}, but no call in this stage has that metric."
+            if logged:
+                reason += f" {suggest(name, logged)}"
+            results.append(_RuleResult(None, reason))
+    return results
 
 
 def _check_figure(name: str, figure: Difference, rules: RolloutRules) -> _RuleResult:
