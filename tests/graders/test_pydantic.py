@@ -90,6 +90,18 @@ def suite_of(cases, graders=None):
     return wb.Suite(cases=cases, variants={"v": lambda messages: "{}"}, graders=graders)
 
 
+def test_an_app_may_return_an_instance_of_a_class_that_is_not_built_yet():
+    """The SDKs make their responses so, and pydantic 2.12 could not write one as JSON."""
+
+    class Late(BaseModel, defer_build=True):
+        city: str
+
+    variants = {"app": {"app": lambda input: [Late.model_construct(city=input)]}}
+    run = wb.run(wb.Suite(cases=[{"input": "Oslo"}], variants=variants, graders=["json_valid"]))
+    assert list(run.cells.status) == ["pass"]
+    assert "Oslo" in run.cells.output[0]
+
+
 def test_an_instance_is_its_json_data_however_the_case_is_given():
     class Example(BaseModel):
         input: str

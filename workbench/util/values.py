@@ -238,6 +238,7 @@ def json_data(value: object) -> Any:
 
 def _json_form(value: Any) -> object:
     """Convert a value that the `json` module cannot write into one that it can."""
+    from pydantic import BaseModel
     from pydantic_core import to_jsonable_python
 
     if isinstance(value, Mapping):
@@ -246,6 +247,8 @@ def _json_form(value: Any) -> object:
         return sorted(value, key=as_text)
     if isinstance(value, bytes | bytearray):
         return _text_in(value)
+    if isinstance(value, BaseModel):  # `model_dump` also builds a class that defers its build
+        return value.model_dump(mode="json", by_alias=False, fallback=_unknown_object)
     return to_jsonable_python(value, by_alias=False, fallback=_unknown_object)
 
 
