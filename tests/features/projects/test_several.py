@@ -122,7 +122,7 @@ def test_a_flag_chooses_among_the_suites_that_have_its_name(add_suite, command):
     assert (result.code, result.json["calls"]) == (0, 2)
     assert result.json["suites"]["b"]["skipped"] == "It lacks the variant v2."
     assert "no suite has the variant 'v3'" in command("run", ".", "--variant", "v3").err
-    assert "--out is for one suite" in command("run", ".", "--out", "cells.csv").err
+    assert "only one suite" in command("run", ".", "--out", "cells.csv").err
     assert command("gate", ".", "--candidate", "v2").code == 2
 
 
