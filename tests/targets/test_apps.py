@@ -156,7 +156,8 @@ def test_ask_is_stored_capped_and_shown(service, is_async):
     assert len(service.calls) == 6
     assert run.cost == 3
     assert run.cells.cost.tolist() == [2, 2, 2]
-    assert wb.run(suite).calls == 0
+    again = wb.run(suite)
+    assert (again.calls, again.cached) == (0, 6)
     steps = run.transcript("v1", suite.cases[0].id).steps
     inner = [(step.message.role, step.message.content) for step in steps if step.is_inner]
     assert inner == [("user", "a"), ("assistant", "a"), ("assistant", "a")]
@@ -311,7 +312,11 @@ def test_an_apps_latency_counts_its_models_own_time(together, least):
             "exact",
             r"braces: \$\{TOKEN\}",
         ),
-        ({"turns": "script"}, {"type": "contains", "turn": 3}, "no case has more than 2"),
+        (
+            {"turns": "script"},
+            {"type": "contains", "turn": 3},
+            "the longest conversation ends at turn 2",
+        ),
         (
             {"tools": [{"name": "refund"}]},
             {"type": "trajectory", "only": "refnd"},

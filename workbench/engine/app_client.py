@@ -82,7 +82,7 @@ class AppClient(Client[AppRequest]):
     async def _ask_model(self, ask: Ask, request: Request) -> Sample:
         await self._bill.see_model_call()
         sample = await ask(request)
-        self._progress.cached += sample.cached and request.model.is_captured
+        self._progress.cached += sample.cached
         return sample
 
 

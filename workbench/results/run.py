@@ -113,7 +113,7 @@ class Run:
     def cached(self) -> int:
         """How many samples reused a reply from the store, and so needed no call for it.
 
-        Each model call of a captured app that was answered from the store also counts as one.
+        When an app runs, each of its model calls that the store answers counts as one.
         """
         return self._usage.cached
 
