@@ -81,7 +81,7 @@ def test_from_a_spreadsheet_to_a_report(scripts, service, page, tmp_path):
         notebook.button("Run").click()
         expect(page.locator('[role=grid] [data-change="regressed"]')).to_have_count(1)
         assert str(scripts.parent) in notebook.python("wb.__file__")
-    assert "0 calls · 4 cached" in shell(workbench, "run", ".")
+    assert "0 calls · 4 reused from the store" in shell(workbench, "run", ".")
     assert "1 case regressed" in shell(workbench, "gate", ".", codes=(1,))
     assert "added: “Be strict.”" in shell(workbench, "blame", ".")
     shell(workbench, "report", ".", "--out", "report.html")

@@ -73,6 +73,7 @@ def _entry(entry: Entry) -> str:
         _arguments(entry),
         _outcome(doc, entry.thing),
         markdown.table(["attribute", "meaning"], list(_attribute_rows(entry))),
+        *_long_properties(entry),
         *_methods(entry),
     )
 
@@ -135,7 +136,23 @@ def _attribute_rows(entry: Entry) -> Iterator[list[str]]:
     for name, member in entry.members.items():
         if is_property(member) and name not in entry.doc.attributes:
             doc = doc_of(member)
-            yield [code(name), f"{doc.text} {doc.returns}".strip()]
+            if _has_list(doc):
+                heading = f"{entry.name}.{name}"
+                summary = doc.text.partition("\n\n")[0]
+                yield [link(code(name), heading), summary]
+            else:
+                yield [code(name), f"{doc.text} {doc.returns}".strip()]
+
+
+def _has_list(doc: Doc) -> bool:
+    """Whether it has a list, such as a DataFrame's columns, which a table's cell cannot show."""
+    return "\n- " in doc.text
+
+
+def _long_properties(entry: Entry) -> Iterator[str]:
+    for name, member in entry.members.items():
+        if is_property(member) and _has_list(doc_of(member)):
+            yield markdown.blocks(f"#### {entry.name}.{name}", prose(doc_of(member).text))
 
 
 def _methods(entry: Entry) -> Iterator[str]:

@@ -44,7 +44,7 @@ def test_run_prints_a_table_and_exits_0_on_failing_cases(write_suite, command, s
     result = command("run", write_suite(variants={"v1": "One.", "[red]v2": "Two."}))
     assert result.code == 0
     assert "v1, the baseline, wins with 100%" in result.out
-    assert "Regressed in [red]v2 (unconfirmed)" in result.out
+    assert "Regressed in [red]v2 (`workbench gate` checks" in result.out
     assert "\x1b" not in result.out
 
 
@@ -131,7 +131,7 @@ def test_a_case_with_no_id_of_its_own_is_named_by_its_text(write_suite, service,
     assert all("“Is it late?”" in command(name, suite).out for name in ("gate", "blame"))
 
 
-@pytest.mark.parametrize("name", ["starter", "triage", "replies", "chinese"])
+@pytest.mark.parametrize("name", ["starter", "triage", "replies", "chinese", "traces"])
 def test_init_copies_a_whole_example(command, name):
     assert command("init", "copy", "--example", name).code == 0
     copy = wb.load("copy")

@@ -192,7 +192,7 @@ def test_the_schema_takes_the_examples_and_catches_typos(command):
     schema = json.loads(command("schema").out)
     valid = jsonschema.Draft7Validator(schema).is_valid
     suites = [yaml.safe_load(file.read_bytes()) for file in bundled("suites").glob("*/suite.yaml")]
-    assert [valid(suite) for suite in suites] == [True] * 8
+    assert [valid(suite) for suite in suites] == [True] * 9
     typos = (
         {"gradres": []},
         {"graders": [{"type": "exakt"}]},

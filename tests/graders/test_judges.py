@@ -132,7 +132,7 @@ def test_a_model_that_judges_itself_gets_a_warning_and_the_widget_spends_nothing
     wb.run(write_suite())
     suite = write_suite(judge=service.model(), graders=[JUDGE])
     assert (set(wb.Workbench(suite).run.cells.status), len(service.calls)) == ({"pending"}, 2)
-    assert "judges its own outputs" in repr(wb.run(suite))
+    assert "judges its own answers" in repr(wb.run(suite))
 
 
 def test_compare_judges_both_orders(service):

@@ -114,7 +114,7 @@ def test_a_workbook_is_never_rewritten_and_cases_come_and_go_beside_it(write_sui
     session = opened(write_suite(cases="t.xlsx", columns={"Question": "input"}, variants=variants))
     with pytest.raises(wb.InputError, match=r"^t\.xlsx is not a text file"):
         cases.set_field(session, ids(session)[0], "expected", "007")
-    with pytest.raises(wb.InputError, match="never rewritten"):
+    with pytest.raises(wb.InputError, match="Save cannot rewrite it"):
         cases.remove(session, ids(session)[:1])
     with pytest.raises(wb.InputError, match="Type its answer into said"):
         cases.add(session, [{"input": "new"}])

@@ -293,7 +293,7 @@ def test_the_extraction_example_shows_its_fields(command):
 
 
 @pytest.mark.parametrize(
-    ("name", "reason"), [("rare", "too few of its 4"), ("cost", "gives cost too")]
+    ("name", "reason"), [("rare", "half of the 4 cases"), ("cost", "cost is a built-in metric")]
 )
 def test_a_line_is_not_met_on_few_cases_or_by_another_number(name, reason):
     def grader(input):

@@ -32,6 +32,6 @@ def test_the_slice_that_carries_a_loss_is_marked_and_named(v2, marked):
     topics = {number: {"topic": "abc"[number // 6]} for number in range(18)}
     run = wb.run(recorded_suite(topics, v1="p" * 18, v2=v2.replace(" ", "")))
     assert list(run.by("topic").query("worse").topic) == marked
-    named = [topic for topic in "abc" if f"the loss is where topic is “{topic}”" in repr(run)]
+    named = [topic for topic in "abc" if f"fell, mostly where topic is “{topic}”" in repr(run)]
     assert named == marked
     assert run._repr_html_().count("<b>▼ ") == len(marked)

@@ -48,7 +48,7 @@ def test_the_gate_finds_the_samples_that_confirmed_its_verdict():
 def test_the_accepted_baseline_still_fits_the_suite():
     gate = wb.gate(".", accepted=True, candidate="v1", strict=True, **FREE)
     assert (gate.added, gate.changed, gate.removed, gate.warnings[1:]) == ([], [], [], [])
-    assert "judges its own outputs" in gate.warnings[0]
+    assert "judges its own answers" in gate.warnings[0]
     assert gate.drifted == ["late"]  # by the stored rating
 
 

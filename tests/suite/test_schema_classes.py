@@ -80,7 +80,7 @@ def test_classes_in_a_sweep_and_in_a_tool(service):
         ({"tools": [{"name": "f", "parameters": Town}]}, r"tools\[0\].parameters"),
         ({"stop": {"a"}}, "`stop` is of the type set"),
         ({"schema": "m.py:Answr"}, "Did you mean 'Answer'"),
-        ({"schema": "m.py:Colour"}, "is no Pydantic class"),
+        ({"schema": "m.py:Colour"}, "is not a Pydantic class"),
     ],
 )
 def test_no_repr_is_sent(service, params, message):

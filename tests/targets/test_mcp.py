@@ -253,7 +253,9 @@ def test_the_gate_warns_that_a_url_has_no_earlier_form(write_suite, service):
     with served() as url:
         write_suite(variants={"v1": {"system": "One.", "tools": [{"mcp": {"url": url}}]}})
         commit()
-        assert f"{url} is today's on both sides" in " ".join(wb.gate(".", against="HEAD").warnings)
+        assert f"{url} answers both the old and the new" in " ".join(
+            wb.gate(".", against="HEAD").warnings
+        )
 
 
 def test_a_workflow_installs_the_extra_and_asks_for_the_servers_keys(write_suite, monkeypatch):

@@ -176,7 +176,7 @@ def test_a_function_as_the_model_gets_the_loop_in_chat_form():
         ({"tools": [tool("add", run="gone.py:add")]}, "gone.py does not exist"),
         ({"tools": [tool("add", run="t.py:add", returns=1)]}, "add has both `run` and `returns`"),
         ({"tools": [{"type": "web_search", "returns": 1}]}, "has the type 'web_search'"),
-        ({"tools": [tool("add", run="t.py:add")]}, "Give the variant an `environment`"),
+        ({"tools": [tool("add", run="t.py:add")]}, "the variant has no `environment`"),
         ({"environment": "t.py:make"}, "takes 'tenant', but case 'a' has no field"),
         ({"config": {"k": 1}}, "no effect without an `app`"),
     ],

@@ -79,7 +79,7 @@ def test_the_slice_that_carries_the_loss_is_marked_and_gives_its_cases(suite):
     )
     figures = [figure for row in block(slices, "By tag")["rows"] for figure in row["figures"]]
     [flagged] = [figure for figure in figures if figure["flag"]]
-    assert flagged["flag"] == "carries the loss"
+    assert flagged["flag"] == "most of the drop"
     assert cases_behind(session, "Slices", flagged["link"])["ids"] == TAGGED_X
 
 

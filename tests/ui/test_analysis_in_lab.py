@@ -50,7 +50,7 @@ def test_charts_survive_and_lead_to_the_cases(notebook, page, write_suite, servi
     lab.button("Slices").click()
     expect(lab.app).to_contain_text("new got worse, and the loss is on cases tagged “x”")
     assert lab.serious_violations() == []
-    lab.app.get_by_role("button", name="carries the loss").press("Enter")
+    lab.app.get_by_role("button", name="most of the drop").press("Enter")
     expect(lab.app).to_contain_text("tags is x")
     expect(lab.app.locator('[data-variant="new"][data-case]')).to_have_count(6)
 

@@ -6,9 +6,18 @@ from workbench.core.transcript import Transcript
 
 
 class CallError(Exception):
-    """This call failed. `paid` is what the service sent, and billed, all the same.
+    """Raise this in a provider when one call fails. The cell becomes an error, with no retry.
 
-    It is `possibly_billed` if the service may have done the work, and its answer was lost.
+    Attributes:
+        paid: The reply that the service sent and billed, although the call failed.
+        possibly_billed: Whether the service may have done the work, and its reply was lost.
+
+    Example:
+        from workbench.plugin import CallError
+
+        def check(response):
+            if response.status_code == 413:
+                raise CallError("the request is too large")
     """
 
     failure: Failure | None = None  # the class of failure that it is known to be
@@ -23,7 +32,20 @@ class CallError(Exception):
 
 
 class TransientError(CallError):
-    """The call may work if tried again. `wait` is the pause that the service asked for."""
+    """Raise this in a provider when a call fails but may work next time. The call is retried.
+
+    Args:
+        message: What went wrong.
+        wait: The seconds that the service asked you to wait, if it said.
+        possibly_billed: Whether the service may have done the work, and its reply was lost.
+
+    Example:
+        from workbench.plugin import TransientError
+
+        def check(response):
+            if response.status_code >= 500:
+                raise TransientError("the server is not available", wait=2)
+    """
 
     def __init__(
         self, message: str, wait: float | None = None, *, possibly_billed: bool = False
@@ -33,7 +55,20 @@ class TransientError(CallError):
 
 
 class Throttled(TransientError):
-    """The service asks for fewer calls."""
+    """Raise this in a provider at a rate limit. The call is retried, and the run slows down.
+
+    Args:
+        message: What went wrong.
+        wait: The seconds that the service asked you to wait, if it said.
+        possibly_billed: Whether the service may have done the work, and its reply was lost.
+
+    Example:
+        from workbench.plugin import Throttled
+
+        def check(response):
+            if response.status_code == 429:
+                raise Throttled("too many requests", wait=10)
+    """
 
 
 class Unreachable(TransientError):
@@ -50,7 +85,17 @@ class Paused(CallError):
 
 
 class Refused(CallError):
-    """The service refuses the key or does not know the model, so no other call can work."""
+    """Raise this in a provider when no call can work, as with a wrong API key or model name.
+
+    The run ends with an `InputError`.
+
+    Example:
+        from workbench.plugin import Refused
+
+        def check(response):
+            if response.status_code == 401:
+                raise Refused("the API key is not valid")
+    """
 
 
 class NotFound(Refused):

@@ -63,7 +63,27 @@ class _Unset:
 
 @dataclass(frozen=True)
 class Variant(_Unset):
-    """One column of the matrix: a prompt, a conversation, an app, or recorded outputs."""
+    """One thing to test: a prompt with its model, an app, or recorded answers.
+
+    Get one from `suite.variant(name)`. An attribute that does not apply to this kind of variant is
+    None or empty.
+
+    Attributes:
+        name: The variant's name in the suite.
+        system: The template of the system prompt.
+        messages: The fixed turns that follow the system prompt. Each has a `role` and a `content`.
+        history: The case field that holds the earlier turns of a conversation.
+        user: The template of the user's message.
+        model: The model that it calls, which has a `provider` and a `name`.
+        params: The params that it sends to the model, including those from the suite.
+        extract: The regex that picks the answer out of a reply.
+        recorded: The case field, or the fields, that hold its recorded answers.
+        config: The settings that it passes to an app.
+
+    Example:
+        variant = wb.load("my-suite").variant("v2")
+        print(variant.system, variant.version)
+    """
 
     name: str
     extract: str | None = None
@@ -76,7 +96,7 @@ class Variant(_Unset):
 
     @property
     def version(self) -> str:
-        """A hash of everything but the name."""
+        """A short hash of its keys. Editing the variant changes it, and renaming it does not."""
         return digest(self.spec())[:8]
 
     def spec(self) -> Json:

@@ -95,7 +95,7 @@ class Retrieval(ValueGrader):
             reason += f"; missed {shorten(', '.join(missed), 200)}"
         has_app_data = attempt.transcript and attempt.transcript.data
         if has_app_data and not ranks and not self.of:
-            reason += "; it read the output, and `of` names a key of the app's data"
+            reason += "; it searched the answer, so set `of` to the key of the app's sources"
         passed = round(recall, 12) >= self.threshold
         return Grade(passed, recall, reason, metrics=metrics)
 

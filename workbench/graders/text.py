@@ -152,7 +152,7 @@ def _what_differs(answer: str, close: str) -> str:
     if answer.strip().lower() == close.strip().lower():
         return "letter case"
     if bare(answer) != bare(close):
-        return "how the result is put"
+        return "the wording around the result"
     return "markup, punctuation or letter case"
 
 

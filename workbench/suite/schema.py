@@ -111,7 +111,12 @@ def _grader_schema() -> Schema:
 def _keys(options: type[Options], **properties: object) -> Schema:
     """Give the schema of a class of options, with these properties added or replaced."""
     schema = options.model_json_schema()
-    return schema | {"properties": schema["properties"] | properties}
+    merged = schema["properties"] | properties
+    for name, replacement in properties.items():
+        if description := schema["properties"].get(name, {}).get("description"):
+            rules = replacement if isinstance(replacement, dict) else {}
+            merged[name] = rules | {"description": description}
+    return schema | {"properties": merged}
 
 
 def _either(*schemas: Schema) -> Schema:

@@ -50,13 +50,6 @@ Candidate = Annotated[
 ]
 Flags = Json  # typer has checked each against its annotation
 
-# These have no effect: the sections of `--help` are in `workbench/cli/help.py`.
-SET_UP = "Set up"
-EVALUATE = "Evaluate"
-DECIDE = "Decide"
-JUDGES = "Judges and review"
-PRODUCTION = "Production"
-
 Command = Callable[..., None]
 
 

@@ -195,9 +195,7 @@ def _cost_and_speed(run: Run) -> Section:
         else:
             sentences.append(f"{name} costs the least, {price}.")
         if beaten := [each for each in costs if each not in frontier(costs)]:
-            notes.append(
-                f"Another variant beats these on both cost and pass rate: {listed(beaten)}."
-            )
+            notes.append(f"Another variant gives better value than {listed(beaten)}.")
     if has_time:
         name = frontier(times)[0]
         pace = "is the fastest, at" if len(times) > 1 else "takes"

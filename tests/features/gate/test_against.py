@@ -134,7 +134,7 @@ def test_what_cannot_be_compared_is_refused_with_the_fix(write_suite, service, c
         return result.err
 
     write_suite()
-    assert "no git repository" in refusal()
+    assert "not in a git repository" in refusal()
     git("init", "-b", "main")
     assert "Nothing is committed" in refusal()
     commit()

@@ -153,7 +153,7 @@ def test_once_an_alias_has_moved_the_older_side_is_sampled_again(
     assert gate.verdict == "blocked"
     assert len(gate.regressed) == 6
     assert set(gate.run.cells.model) == {"m-2026"}
-    assert "has moved on from m-2025" in repr(gate)
+    assert "is no longer served by m-2025" in repr(gate)
     assert wb.gate(suite, reuse=True).calls == 0
 
 

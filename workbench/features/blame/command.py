@@ -5,7 +5,6 @@ from typing import Annotated
 from typer import Exit, Option, Typer
 
 from workbench.terminal.flags import (
-    DECIDE,
     AsJson,
     Baseline,
     Candidate,
@@ -19,7 +18,7 @@ from workbench.util.formatting import counted, dollars
 app = Typer()
 
 
-@app.command(rich_help_panel=DECIDE)
+@app.command()
 @call_flags
 def blame(
     suite: SuitePath,

@@ -5,7 +5,6 @@ from pathlib import Path
 from typer import Exit, Typer
 
 from workbench.terminal.flags import (
-    EVALUATE,
     AsJson,
     Flags,
     Recursive,
@@ -19,7 +18,7 @@ from workbench.terminal.several import are_several, say_outcomes, worst_exit_cod
 app = Typer()
 
 
-@app.command(rich_help_panel=EVALUATE)
+@app.command()
 @call_flags
 @part_flags
 def estimate(

@@ -6,7 +6,7 @@ from typer import Exit, Option, Typer
 
 from workbench.core.coverage import share_of
 from workbench.core.errors import InputError
-from workbench.terminal.flags import EVALUATE, AsJson, Flags, SuitePath, call_flags
+from workbench.terminal.flags import AsJson, Flags, SuitePath, call_flags
 from workbench.terminal.output import BLOCKED, INCONCLUSIVE, complain, say_result, stdout_to_stderr
 from workbench.util.formatting import counted, dollars, percent
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 app = Typer()
 
 
-@app.command(rich_help_panel=EVALUATE)
+@app.command()
 @call_flags
 def coverage(
     suite: SuitePath,

@@ -5,13 +5,13 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from workbench.terminal.flags import PRODUCTION, AsJson, SuitePath
+from workbench.terminal.flags import AsJson, SuitePath
 from workbench.terminal.output import BLOCKED, say_json, say_result, stdout_to_stderr
 
 app = Typer()
 
 
-@app.command(rich_help_panel=PRODUCTION)
+@app.command()
 def export(
     suite: SuitePath,
     variant: Annotated[

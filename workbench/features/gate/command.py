@@ -7,7 +7,6 @@ from typer import Exit, Option, Typer
 
 from workbench.features.gate import flags
 from workbench.terminal.flags import (
-    DECIDE,
     AsJson,
     Flags,
     Recursive,
@@ -20,10 +19,10 @@ from workbench.terminal.several import are_several, say_outcomes, spent, worst_e
 
 app = Typer()
 baseline = Typer(help="Save results for later gates to compare with.", no_args_is_help=True)
-app.add_typer(baseline, name="baseline", rich_help_panel=DECIDE)
+app.add_typer(baseline, name="baseline")
 
 
-@app.command(rich_help_panel=DECIDE)
+@app.command()
 @call_flags
 @flags.summary_flags
 @flags.gate_flags

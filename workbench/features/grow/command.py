@@ -6,13 +6,13 @@ from typing import Annotated
 from typer import Exit, Option, Typer
 
 from workbench.core.errors import InputError
-from workbench.terminal.flags import SET_UP, AsJson, Flags, SuitePath, call_flags
+from workbench.terminal.flags import AsJson, Flags, SuitePath, call_flags
 from workbench.terminal.output import INCONCLUSIVE, say, say_json, stdout_to_stderr
 
 app = Typer()
 
 
-@app.command(rich_help_panel=SET_UP)
+@app.command()
 @call_flags
 def grow(
     suite: SuitePath,

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option, Typer
 
 from workbench.core.errors import InputError
-from workbench.terminal.flags import EVALUATE, AsJson, Store, SuitePath
+from workbench.terminal.flags import AsJson, Store, SuitePath
 from workbench.terminal.output import say, say_json, say_table
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ _MOST_METRICS = 6
 app = Typer()
 
 
-@app.command(rich_help_panel=EVALUATE)
+@app.command()
 def history(
     suite: SuitePath,
     run: Annotated[

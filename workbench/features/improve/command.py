@@ -4,13 +4,13 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from workbench.terminal.flags import DECIDE, AsJson, Flags, SuitePath, call_flags
+from workbench.terminal.flags import AsJson, Flags, SuitePath, call_flags
 from workbench.terminal.output import INCONCLUSIVE, say_result, stdout_to_stderr
 
 app = Typer()
 
 
-@app.command(rich_help_panel=DECIDE)
+@app.command()
 @call_flags
 def improve(
     suite: SuitePath,

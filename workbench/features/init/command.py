@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from workbench.terminal.flags import SET_UP, AsJson, flag_group
+from workbench.terminal.flags import AsJson, flag_group
 from workbench.terminal.output import say, say_json
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 app = Typer()
 
 
-@app.command(rich_help_panel=SET_UP)
+@app.command()
 @flag_group(
     "hints",
     input=Annotated[
@@ -90,7 +90,7 @@ def init(
         Option(
             metavar="NAME",
             help="The example to copy when you give no table: starter, triage, replies, chinese, "
-            "extraction, retrieval, agent or framework. By default it is starter.",
+            "extraction, retrieval, agent, framework or traces. By default it is starter.",
         ),
     ] = None,
     github: Annotated[
@@ -127,7 +127,7 @@ def init(
     if github and not (cron or example or out) and _is_above_suites(path):
         _say_workflow_alone(path, as_json=json)
         return
-    reads_first = False
+    reads_first = example == "traces"
     if (github or cron) and _is_suite(path):
         suite_path = path
         new = NewSuite.of_files([])
@@ -243,7 +243,7 @@ def _workflow_steps(workflow: "Workflow") -> list[str]:
     return steps
 
 
-@app.command(rich_help_panel=SET_UP)
+@app.command()
 def schema() -> None:
     """Print the JSON Schema of suite files.
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from typer import Exit, Typer
 
-from workbench.terminal.flags import SET_UP, AsJson, Recursive, Store, SuitePaths
+from workbench.terminal.flags import AsJson, Recursive, Store, SuitePaths
 from workbench.terminal.output import say, say_json, stdout_to_stderr
 from workbench.terminal.several import are_several, say_outcomes, worst_exit_code
 from workbench.util.formatting import counted
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 app = Typer()
 
 
-@app.command(rich_help_panel=SET_UP)
+@app.command()
 def lint(
     suites: SuitePaths, store: Store = None, recursive: Recursive = False, json: AsJson = False
 ) -> None:

@@ -6,7 +6,6 @@ from typing import Annotated
 from typer import Exit, Option, Typer
 
 from workbench.terminal.flags import (
-    JUDGES,
     AsJson,
     Baseline,
     Candidate,
@@ -24,7 +23,7 @@ Criteria = Annotated[
 ]
 
 
-@app.command(rich_help_panel=JUDGES)
+@app.command()
 @call_flags
 def compare(
     suite: SuitePath,
@@ -68,7 +67,7 @@ def compare(
         raise Exit(INCONCLUSIVE)
 
 
-@app.command(rich_help_panel=JUDGES)
+@app.command()
 @call_flags
 def calibrate(
     suite: SuitePath,

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 from workbench.core.errors import InputError
-from workbench.terminal.flags import PRODUCTION, AsJson, Flags, SuitePath, call_flags, flag_group
+from workbench.terminal.flags import AsJson, Flags, SuitePath, call_flags, flag_group
 from workbench.terminal.output import INCONCLUSIVE, say, say_json, say_result, stdout_to_stderr
 
 LogPath = Annotated[
@@ -18,7 +18,7 @@ LogPath = Annotated[
 app = Typer()
 
 
-@app.command(rich_help_panel=PRODUCTION)
+@app.command()
 @call_flags
 def grade(
     suite: SuitePath,
@@ -53,7 +53,7 @@ def grade(
     raise Exit(0 if result.complete else INCONCLUSIVE)
 
 
-@app.command(rich_help_panel=PRODUCTION)
+@app.command()
 def mine(
     suite: SuitePath,
     log: Annotated[
@@ -123,7 +123,7 @@ def mine(
         )
 
 
-@app.command(rich_help_panel=PRODUCTION)
+@app.command()
 @flag_group(
     "rules",
     baseline=Annotated[

@@ -5,13 +5,13 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from workbench.terminal.flags import SET_UP, AsJson
+from workbench.terminal.flags import AsJson
 from workbench.terminal.output import say, say_json
 
 app = Typer()
 
 
-@app.command("import", rich_help_panel=SET_UP)
+@app.command("import")
 def import_config(
     config: Annotated[Path, Argument(help="Your promptfooconfig.yaml, or its folder.")],
     out: Annotated[Path, Option(metavar="DIR", help="The folder to write the new suite in.")],

@@ -7,7 +7,7 @@ from typer import Exit, Option, Typer
 
 from workbench.core.errors import WorkbenchError
 from workbench.features.gate import flags
-from workbench.terminal.flags import DECIDE, AsJson, Flags, Recursive, SuitePaths, call_flags
+from workbench.terminal.flags import AsJson, Flags, Recursive, SuitePaths, call_flags
 from workbench.terminal.output import (
     BAD_INPUT,
     BLOCKED,
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 app = Typer()
 
 
-@app.command(rich_help_panel=DECIDE)
+@app.command()
 @call_flags
 @flags.summary_flags
 @flags.gate_flags

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from workbench.terminal.flags import JUDGES, AsJson, Store, SuitePath
+from workbench.terminal.flags import AsJson, Store, SuitePath
 from workbench.terminal.output import say, say_json, say_result
 
 app = Typer()
@@ -16,7 +16,7 @@ Sheet = Annotated[Path, Argument(help="The spreadsheet: a .csv or .xlsx file.")]
 
 review = Typer(help="Have people rate the answers of the latest run.", no_args_is_help=True)
 
-app.add_typer(review, name="review", rich_help_panel=JUDGES)
+app.add_typer(review, name="review")
 
 
 @review.command("export")

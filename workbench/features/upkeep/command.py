@@ -4,13 +4,13 @@ from typing import Annotated
 
 from typer import Option, Typer
 
-from workbench.terminal.flags import EVALUATE, AsJson, Store, SuitePath
+from workbench.terminal.flags import AsJson, Store, SuitePath
 from workbench.terminal.output import complain, say_result
 
 app = Typer()
 
 
-@app.command(rich_help_panel=EVALUATE)
+@app.command()
 def store(
     suite: SuitePath,
     prune: Annotated[
