@@ -105,3 +105,30 @@ def test_a_version_made_from_one_combination_is_saved_as_only_that(swept):
     assert new.system == "Three."
     assert new.model.name == "big"
     assert new.params == {"seed": 1, "temperature": 0.7}
+
+
+def test_the_name_of_the_suites_model_keeps_its_server_and_price(write_suite, service):
+    own = service.model(name="big", price={"input": 9, "output": 9})
+    suite = write_suite(model=own, sweep={"model": [own["id"], service.model(name="small")]})
+    run = wb.run(suite)
+    assert {call.body["model"] for call in service.calls} == {"big", "small"}
+    assert run.summary.cost.iloc[0] > 0
+
+    session = opened()
+    first = next(iter(session.state.suite.variants))
+    variants.set_field(session, first, "system", "Two.")
+    variants.keep_as_new(session, first, "v2")
+    saving.save(session)
+    assert wb.load(suite).variant("v2").model.base_url == own["base_url"]
+
+
+def test_a_name_that_could_mean_either_server_is_refused(write_suite, service):
+    with pytest.raises(wb.InputError, match=r"sweep.*unclear which server has openai-chat:small"):
+        wb.load(write_suite(sweep={"model": ["openai-chat:m", "openai-chat:small"]}))
+
+    for keys in (
+        {"sweep": {"model": [{"id": "openai-chat:small"}]}},
+        {"sweep": {"model": [service.model(), "openai-chat:small"]}, "model": None},
+    ):
+        *_, last = wb.load(write_suite(**keys)).variants.values()
+        assert (last.model.name, last.model.base_url) == ("small", None)

@@ -6,6 +6,7 @@ from math import prod
 from typing import NamedTuple
 
 from workbench.core.errors import Place, suggest
+from workbench.core.model import Model
 from workbench.suite.schema_classes import shown_value
 from workbench.usercode.calling import function_name
 from workbench.util.values import Json, as_data, as_text, quote
@@ -49,6 +50,25 @@ class Sweep:
             if not any(_matches(exclusion, combination, prompt) for exclusion in self._exclusions):
                 combinations.append(combination)
         return combinations
+
+    def model_beside(self, own: Model, setting: Setting) -> Setting:
+        """Read a model of the sweep for a variant that has its `own` model.
+
+        The name of that model means that model, with its address and price. Another name could
+        mean the same server or the vendor's, and a wrong guess would send cases to the wrong one.
+        """
+        name = setting.typed
+        if not isinstance(name, str):
+            return setting
+        if name == str(own):
+            return setting._replace(typed=own)
+        if own.base_url and name.startswith(f"{own.provider}:"):
+            raise self.place.error(
+                f"it is unclear which server has {name}, since {own} has its own `base_url`. "
+                f"For that server, write {{id: {name}, base_url: ...}}, with any `api_key_env`. "
+                f"For the vendor's server, write {{id: {name}}}."
+            )
+        return setting
 
     def check_prompts(self, names: Collection[str]) -> None:
         """Raise InputError if `exclude` names a prompt that is none of these."""

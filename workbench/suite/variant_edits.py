@@ -8,7 +8,7 @@ from workbench.suite.changed_variants import Copy, entry_name
 from workbench.suite.includes import Expansion
 from workbench.suite.listing import Listing
 from workbench.suite.param_edits import change_params, state_swept_params
-from workbench.suite.sweep import Sweep
+from workbench.suite.sweep import Sweep, model_name
 from workbench.suite.template_edits import fits_a_file
 from workbench.suite.tool_file_edits import tools_keeping_files
 from workbench.util.values import Json, as_data
@@ -59,7 +59,10 @@ def _typed_keys(listing: Listing, source: Variant) -> Json:
     if source.swept and "model" in source.swept.axes:
         shown = source.swept.axes["model"]
         models = Sweep(listing.root["sweep"], Place()).axes["model"]
-        keys["model"] = next(as_data(model.typed) for model in models if model.shown == shown)
+        typed = next(as_data(model.typed) for model in models if model.shown == shown)
+        own = keys.get("model") or listing.root.get("model")
+        names_own_model = isinstance(typed, str) and typed == model_name(own)
+        keys["model"] = as_data(own) if names_own_model else typed
     return keys
 
 

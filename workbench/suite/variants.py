@@ -111,16 +111,20 @@ def drafts_of(
     entry = VariantEntry(name, raw, place)
     if not sweep.axes:
         return [_draft(entry, shared, {})]
+    stand_in = None
     if shared.model is None and "model" in sweep.axes:
         first_model = sweep.axes["model"][0].typed
-        model = build_model(first_model, sweep.place, shared.context.functions)
-        shared = shared._replace(model=model)
+        stand_in = build_model(first_model, sweep.place, shared.context.functions)
+        shared = shared._replace(model=stand_in)
     unswept = _draft(entry, shared, {}).variant
+    own_model = None if unswept.model is stand_in else unswept.model
     axes = []
     if _takes_part_in_sweep(entry):
         axes = [axis for axis in sweep.axes if _axis_applies(axis, entry, unswept)]
     drafts = []
     for combination in sweep.combinations(axes, name):
+        if own_model and "model" in combination:
+            combination["model"] = sweep.model_beside(own_model, combination["model"])
         draft = _draft(entry._replace(name=name_of(name, combination)), shared, combination)
         swept = Swept(name, {axis: setting.shown for axis, setting in combination.items()})
         drafts.append(VariantDraft(replace(draft.variant, swept=swept), draft.prompt))
