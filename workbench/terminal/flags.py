@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from workbench.util.values import Json
+from workbench.util.values import Json, as_data
 
 SuitePath = Annotated[
     Path,
@@ -51,6 +51,16 @@ Candidate = Annotated[
 Flags = Json  # typer has checked each against its annotation
 
 Command = Callable[..., None]
+
+
+def model_in(text: str | None) -> object:
+    """Read the model that a flag gives: a name, or keys such as `{id: NAME, price: ...}`."""
+    if text is None or not text.lstrip().startswith("{"):
+        return text
+    from workbench.core.errors import Place
+    from workbench.files.yaml_tree import parse_yaml
+
+    return as_data(parse_yaml(text, Place(path="model")))
 
 
 def flag_group(parameter: str, **flags: object) -> Callable[[Command], Command]:

@@ -325,3 +325,17 @@ def test_a_cheaper_model_of_the_same_provider_stays_on_the_suites_server(write_s
     assert result.migration["cost_after"] is None
     saved = wb.load(suite).variant("v2").model
     assert (saved.name, saved.base_url) == ("cheap", dear["base_url"])
+
+
+def test_a_migration_on_a_private_server_needs_only_flags(write_suite, service, command):
+    service.answer = lambda call: '{"system": "Say ok."}' if "<prompt>" in call.user else "ok"
+    rows = [{"input": f"d{n}", "expected": "ok"} for n in range(4)]
+    rows += [{"input": f"h{n}", "expected": "ok", "split": "holdout"} for n in range(80)]
+    large = service.model(name="large", price={"input": 9, "output": 9})
+    small = service.model(name="small", price={"input": 1, "output": 1})
+    suite = write_suite(model=large, cases=rows, variants={"v1": "Say it."})
+    flags = "--model", json.dumps(small), "--writer", large["id"], "--max-cost", 5, "--save"
+    result = command("improve", suite, *flags, "--json")
+    assert result.code == 0, result.err
+    assert result.json["migration"]["cost_after"] < result.json["migration"]["old_cost"]
+    assert wb.load(suite).variant("v2").model.price.input == 1

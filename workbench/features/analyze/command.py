@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from workbench.terminal.flags import AsJson, Flags, SuitePath, call_flags
+from workbench.terminal.flags import AsJson, Flags, SuitePath, call_flags, model_in
 from workbench.terminal.output import INCONCLUSIVE, say_result, stdout_to_stderr
 
 app = Typer()
@@ -53,7 +53,7 @@ def analyze(
 
     with stdout_to_stderr():
         analysis = analyzing.analyze(
-            suite, variants=variants, writer=writer, judges=judges, save=save, **options
+            suite, variants=variants, writer=model_in(writer), judges=judges, save=save, **options
         )
     say_result(analysis, json)
     if not analysis.complete:

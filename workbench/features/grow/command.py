@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Exit, Option, Typer
 
 from workbench.core.errors import InputError
-from workbench.terminal.flags import AsJson, Flags, SuitePath, call_flags
+from workbench.terminal.flags import AsJson, Flags, SuitePath, call_flags, model_in
 from workbench.terminal.output import INCONCLUSIVE, say, say_json, stdout_to_stderr
 
 app = Typer()
@@ -91,7 +91,7 @@ def grow(
             line=line,
             untested=untested,
             variant=variant,
-            writer=writer,
+            writer=model_in(writer),
             **options,
         )
     rows = candidate_rows(drafts)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from workbench.terminal.flags import AsJson, Flags, SuitePath, call_flags
+from workbench.terminal.flags import AsJson, Flags, SuitePath, call_flags, model_in
 from workbench.terminal.output import INCONCLUSIVE, say_result, stdout_to_stderr
 
 app = Typer()
@@ -52,7 +52,10 @@ def improve(
     ] = False,
     model: Annotated[
         str | None,
-        Option(help="Adapt the prompt to this model, and compare it with the variant's own model."),
+        Option(
+            help="Adapt the prompt to this model, and compare it with the variant's own model. "
+            "To give it a price or an address, write its keys in braces, as in a suite."
+        ),
     ] = None,
     save: Annotated[
         bool, Option("--save", help="Add the proposal to the suite, if the holdout confirms it.")
@@ -76,13 +79,13 @@ def improve(
         result = improving.improve(
             suite,
             variant=variant,
-            writer=writer,
+            writer=model_in(writer),
             max_calls=max_calls,
             edit=edit,
             metric=metric,
             grader=grader,
             examples=not no_examples,
-            model=model,
+            model=model_in(model),
             save=save,
             **options,
         )

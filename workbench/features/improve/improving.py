@@ -153,9 +153,17 @@ def improve(
 
 
 def writer_for(suite: Suite, writer: object) -> Judge | None:
-    """The model that `writer` names, or else the suite's judge."""
+    """The model that `writer` names, or else the suite's judge.
+
+    The name of a model that the suite has means that model, with its address, key and price.
+    """
     if writer is None:
         return suite.judge
+    if suite.judge and writer == str(suite.judge.model):
+        writer = suite.judge.model
+    for variant in suite.variants.values():
+        if variant.model and writer == str(variant.model):
+            writer = variant.model
     return build_judge(writer, Place(path="writer"), FunctionLoader(suite.folder))
 
 
