@@ -190,6 +190,20 @@ def test_mine_sends_a_suite_of_unscored_traces_to_the_lab(command, write_suite):
     assert "`workbench init`" in repr(wb.mine(write_suite(), path))
 
 
+@pytest.mark.parametrize(
+    "words",
+    [("export",), ("export", "--out", "new"), ("export/*.json",), ("export", "--out", "export")],
+)
+def test_init_takes_a_folder_or_a_glob_of_traces(words, command):
+    Path("export").mkdir()
+    Path("export/README.md").write_text("Exported on Monday.")
+    for name in "ab":
+        written([generation(name, f"Hi {name}", "Yo")], f"export/{name}.json")
+    assert command("init", *words).code == 0
+    [file] = Path().rglob("suite.yaml")
+    assert list(wb.run(file, variants=["production"]).cells.output) == ["Yo", "Yo"]
+
+
 def test_init_names_the_lab_before_a_run(command):
     out = command("init", written([generation("t", "Hi", "Yo")]), "--out", "new").out
     assert out.index("Next: workbench lab new") < out.index("workbench run new")

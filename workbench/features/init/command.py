@@ -75,7 +75,8 @@ def init(
     path: Annotated[
         Path,
         Argument(
-            help="Your table of cases, your file of traces, or a folder for an example suite."
+            help="Your table of cases, your file or folder of traces, or a new folder for an "
+            "example suite."
         ),
     ] = Path(),
     out: Annotated[
@@ -104,9 +105,9 @@ def init(
 ) -> None:
     """Write a first suite, from your table or an example.
 
-    Give it a table or a file of traces, and it picks the columns and a grader. Give it a folder,
-    and it copies an example there. The new suite needs no API key. If the folder already has a
-    suite, --github and --cron use that suite.
+    Give it a table or exported traces, and it picks the columns and a grader. Give it any other
+    folder, and it copies an example there. The new suite needs no API key. If the folder already
+    has a suite, --github and --cron use that suite.
 
     Examples:
         workbench init my-suite
@@ -118,11 +119,10 @@ def init(
     """
     from workbench.features.init import schedules
     from workbench.features.init.table_suite import Hints, NewSuite, suite_around
-    from workbench.features.init.trace_suite import suite_of_traces
+    from workbench.features.init.trace_suite import suite_of_traces, traces_at
     from workbench.files.tables import TABLE_SUFFIXES
     from workbench.suite.examples import copy_example
     from workbench.suite.suite import load
-    from workbench.traces.formats import is_trace_file
 
     if github and not (cron or example or out) and _is_above_suites(path):
         _say_workflow_alone(path, as_json=json)
@@ -132,7 +132,7 @@ def init(
         suite_path = path
         new = NewSuite.of_files([])
         ignored_flags = hints | {"example": example, "out": str(out or "")}
-    elif is_trace_file(path):
+    elif not (example and path.is_dir()) and traces_at(path):
         reads_first = True
         suite_path = out or path.parent
         new = suite_of_traces(path, suite_path)

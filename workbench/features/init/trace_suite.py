@@ -1,5 +1,6 @@
-"""A first suite around a file of traces: what production said, and a prompt to compare with it."""
+"""A first suite around exported traces: what production said, and a prompt to compare with it."""
 
+import glob
 import os
 from collections import Counter
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from workbench.suite.cases import KNOWN_FIELDS
 from workbench.suite.examples import write_suite
 from workbench.templating.template import template
 from workbench.traces.cases import HISTORY, LEAD_UP, TRACE_FIELDS, joined, lead_up
+from workbench.traces.formats import is_trace_file, trace_files
 from workbench.traces.reading import read_trace_files
 from workbench.traces.records import ImportedTrace
 from workbench.util.formatting import counted
@@ -22,9 +24,23 @@ from workbench.util.values import Json, fold
 _UNGRADED = AnswerForm({}, "traces hold no right answers", "Answer briefly.")
 
 
+def traces_at(path: Path) -> list[Path]:
+    """List the trace files that a path names: one file, a glob's matches, or a folder's files."""
+    if not path.is_dir():
+        matches = [path] if path.exists() else sorted(map(Path, glob.glob(str(path))))  # noqa: PTH207
+        return matches if all(map(is_trace_file, matches)) else []
+    return [file for file in sorted(path.glob("[!.]*")) if is_trace_file(file)]
+
+
 def suite_of_traces(path: Path, folder: Path) -> NewSuite:
     """Write a suite for traces into `folder`. A fault raises InputError, and leaves no files."""
-    traces, warnings = read_trace_files([path])
+    if path.is_dir() and not folder.resolve().is_relative_to(path.resolve()):
+        sources = [path]
+        files_to_read = trace_files(path)
+    else:  # each file is named, or the suite's own files would be taken for traces
+        sources = files_to_read = traces_at(path)
+    cases = [Path(os.path.relpath(source, folder)).as_posix() for source in sources]
+    traces, warnings = read_trace_files(files_to_read)
     traces = list(joined(traces))
     notes = [
         (
@@ -54,7 +70,7 @@ def suite_of_traces(path: Path, folder: Path) -> NewSuite:
         )
     keys = {
         "model": "local",
-        "cases": Path(os.path.relpath(path, folder)).as_posix(),
+        "cases": cases[0] if len(cases) == 1 else cases,
         "template": syntax,
         "variants": {"production": {"recorded": "output"}, "v1": variant},
     }
