@@ -45,6 +45,20 @@ def test_versions_diff_and_alerts(two_runs, command):
     assert command("history", "suite.yaml", "--run", "nope").code == 2
 
 
+def test_a_history_as_data_is_what_the_command_prints(two_runs, command):
+    assert wb.history(".").to_dict() == command("history", ".", "--json").json
+
+
+def test_a_change_that_no_edit_explains_is_said_to_be_one(write_suite, service):
+    suite = write_suite()
+    wb.run(suite)
+    service.answer = lambda call: "no"
+    wb.run(suite, fresh=True)
+    assert "No prompt, case or grader was edited" in wb.history(suite).changes[-1]
+    wb.run(write_suite(variants={"v1": "Other."}))
+    assert "was edited" not in str(wb.history(suite).changes)
+
+
 def test_new_hard_cases_raise_no_alert():
     wb.run(recorded_suite(v1="pp"))
     suite = recorded_suite(v1="ppf")

@@ -12,6 +12,9 @@ from workbench.util.formatting import counted
 from workbench.util.values import Json, as_text, shorten
 
 _MOST_EDITS_QUOTED = 2  # of each text in a prompt
+_NOTHING_WAS_EDITED = (
+    "No prompt, case or grader was edited. So a model or an app has changed, or its answers vary."
+)
 
 
 def changes_since(
@@ -23,13 +26,17 @@ def changes_since(
     """
     old_variants = _suites_own_variants(about_before)
     new_variants = _suites_own_variants(about_after)
-    yield from map(NewsItem, _variant_changes(old_variants, new_variants))
-    yield from map(NewsItem, _case_changes(before, after, shared))
+    edits = [*_variant_changes(old_variants, new_variants), *_case_changes(before, after, shared)]
     if _graders_changed(about_before, about_after):
-        yield NewsItem("The graders changed.")
+        edits.append("The graders changed.")
+    results: list[NewsItem] = []
     for name in new_variants:
         if name in old_variants:
-            yield from _result_changes(before, after, name, shared=shared)
+            results += _result_changes(before, after, name, shared=shared)
+    yield from map(NewsItem, edits)
+    yield from results
+    if not edits and any(item.cases for item in results):
+        yield NewsItem(_NOTHING_WAS_EDITED)
 
 
 def _suites_own_variants(about: Json) -> Json:

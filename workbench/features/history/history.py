@@ -315,8 +315,10 @@ class History:
     def to_dict(self) -> Json:
         """Give the history as plain data, as `workbench history --json` prints it."""
         return {
-            "runs": list(run_rows(self._records)),
-            "versions": version_rows(self._records),
+            "runs": [row | {"time": str(row["time"])} for row in run_rows(self._records)],
+            "versions": [
+                row | {"first_run": str(row["first_run"])} for row in version_rows(self._records)
+            ],
             "alerts": self.alerts,
             "changes": self.changes,
         }
