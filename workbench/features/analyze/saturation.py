@@ -41,17 +41,18 @@ def saturation_of(
     lull = len(kinds) - 1 - max(map(kinds.index, counts), default=0)
     alone = sum(count == 1 for count in counts.values())
     saturated = False
+    go_on = "Keep reading" if read < len(outputs) else "Add more cases to read"
     if len(kinds) < _FEWEST_FAILURES:
         advice = (
-            f"Keep reading: it takes {_FEWEST_FAILURES} rated failures to tell whether you have "
+            f"{go_on}: it takes {_FEWEST_FAILURES} rated failures to tell whether you have "
             f"found the common modes, and you have {len(kinds)}."
         )
     elif is_rough:
         advice = "These groups are too rough to tell whether new modes still turn up."
     elif lull < _SHORTEST_LULL:
-        advice = f"Keep reading: a new mode turned up in the last {counted(lull + 1, 'failure')}."
+        advice = f"{go_on}: a new mode turned up in the last {counted(lull + 1, 'failure')}."
     elif alone > _MOST_ALONE * len(kinds):
-        advice = f"Keep reading: {alone} failures are like no other, so more modes are likely."
+        advice = f"{go_on}: {alone} failures are like no other, so more modes are likely."
     else:
         saturated = True
         advice = f"Reading has stopped turning up new modes: the last {lull} failures brought none."

@@ -71,7 +71,10 @@ def blame(
 
     def announce(calls: int) -> None:
         if settings.progress:
-            note = f"Blame needs about {calls:,} more calls. Stored replies are free."
+            note = (
+                f"Blame needs about {calls:,} more calls, and more if a case has several causes "
+                "or the model's answers vary. Stored replies are free."
+            )
             print(note, file=sys.stderr)
 
     async def work(job: Job) -> Blame:

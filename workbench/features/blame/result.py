@@ -37,7 +37,10 @@ class Blame:
 
     @property
     def estimated_calls(self) -> int:
-        """About how many calls the search was expected to take, if none were stored."""
+        """The calls that blame expected to make after it had found the regressions.
+
+        It assumes one cause for each case, and no stored replies.
+        """
         return self._diagnosis.estimated_calls
 
     @property

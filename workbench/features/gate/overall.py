@@ -92,13 +92,15 @@ class Overall:
             changes = f"{counted(lost, 'case')} went from pass to fail"
             changes += f" and {gained:,} from fail to pass"
             return f"{changes} ({p_value(self.p_value)})"
-        samples = sum(case.samples_before + case.samples_after for case in self.cases)
+        before = sum(case.samples_before for case in self.cases)
+        after = sum(case.samples_after for case in self.cases)
         chance = p_value(self.p_value)
         if self.drop > 0:
             chance = f"one-sided {p_value(self.p_value / 2)}"
         return (
             f"the pass rate went from {percent(self.rate_before)} to {percent(self.rate_after)}, "
-            f"over {samples:,} samples of {counted(len(self.cases), 'case')} ({chance})"
+            f"on {counted(len(self.cases), 'case')}, with {before:,} samples before and "
+            f"{after:,} after ({chance})"
         )
 
     @property

@@ -27,7 +27,10 @@ def checked_rating(
 ) -> Annotation:
     """Make a rating of a cell's output, or raise InputError. Blank values are left out."""
     if not (rater and rater.strip()):
-        raise InputError("the rating has no rater. Give the name of the person who rated it.")
+        raise InputError(
+            "the rating has no rater. Give the name of the person who rated it. "
+            "For a sheet, use `--rater NAME`, or fill in the column `rater`."
+        )
     checked_scores = _checked_scores(scores, rules)
     checked_criteria = _checked_criteria(criteria, cell)
     return Annotation(

@@ -57,7 +57,7 @@ def headline(matrix: Matrix, gate_notes: GateNotes | None = None, *, dev_only: b
         tie = f"{winner} ties with {listed(tied)} at {_rate_of(matrix, winner)}{where}"
         best = f"{tie} and has the higher mean score"
     if gate_notes is None:
-        return f"{best}. Only the gate can say whether to ship it."
+        return f"{best}. For whether to ship it, go by the gate's verdict."
     if standing == "blocked":
         return f"{best}, but the gate blocks it."
     if standing == "unproven":
@@ -102,7 +102,7 @@ def _ranking(matrix: Matrix) -> str:
     if unread := unread_fixes(matrix, baseline, winner):
         text += (
             f" {unread:,} of the fixes may not be real: only a person failed the old answer, "
-            "and nobody has read the new one."
+            "and nobody has read the new one. The test for noise leaves them out."
         )
     return text
 
@@ -214,7 +214,8 @@ def samples(matrix: Matrix) -> Iterator[str]:
         yield from _failure_lines(matrix, variant=list(matrix.columns)[-1])
     classes = matrix.failure_counts()
     if any(name != UNCLASSIFIED for name in classes):
-        yield "Failures: " + ", ".join(f"{name} {count.total()}" for name, count in classes.items())
+        counts = ", ".join(f"{name} {count.total()}" for name, count in classes.items())
+        yield f"Failures by mode, over all variants: {counts}"
 
 
 def _regression_lines(matrix: Matrix, variants: list[str]) -> Iterator[str]:
