@@ -76,7 +76,10 @@ class Estimate:
         elif self.rough:
             text += " (a rough guess, since the calls of a conversation or an app vary)"
         if self._assumes_size and self.cost:
-            text += f", if a reply takes {USUAL_OUTPUT} tokens (thinking can take far more)"
+            text += (
+                f", if a reply takes {USUAL_OUTPUT} tokens, or `max_tokens` if that is less "
+                "(thinking can take far more)"
+            )
         if self.gate_calls:
             calls = counted(self.gate_calls, "call")
             text += f"\nIf some cases break, the gate needs about {calls}{_price(self.gate_cost)}."

@@ -23,6 +23,7 @@ def improve(
         Option(
             metavar="MODEL",
             help="Have this model, or file.py:function, write the new prompts. "
+            "To give it a price or an address, write its keys in braces, as in a suite. "
             "By default, the suite's judge.",
         ),
     ] = None,

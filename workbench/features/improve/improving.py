@@ -148,7 +148,7 @@ def improve(
     if save and (result.improved or is_as_good):
         result.save()
     elif save and result.proposal:
-        result.warnings.append("Nothing was saved, since the holdout did not confirm the proposal.")
+        result.warnings.append("Nothing was saved, since no gain was confirmed on the holdout.")
     return result
 
 

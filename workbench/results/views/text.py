@@ -215,7 +215,7 @@ def samples(matrix: Matrix) -> Iterator[str]:
     classes = matrix.failure_counts()
     if any(name != UNCLASSIFIED for name in classes):
         counts = ", ".join(f"{name} {count.total()}" for name, count in classes.items())
-        yield f"Failures by mode, over all variants: {counts}"
+        yield f"Kinds of failure, over all variants: {counts}"
 
 
 def _regression_lines(matrix: Matrix, variants: list[str]) -> Iterator[str]:
