@@ -5,6 +5,7 @@ import asyncio
 import inspect
 import re
 import shlex
+from concurrent.futures import ThreadPoolExecutor
 from itertools import takewhile
 
 import pytest
@@ -305,7 +306,8 @@ def test_the_python_example_runs(example):
     code = compile(example, "<example>", "exec", flags=ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
     names = {"wb": wb, "__name__": "example"}
     if coroutine := eval(code, names):
-        asyncio.run(coroutine)
+        with ThreadPoolExecutor() as threads:  # a browser's test may have a loop on this thread
+            threads.submit(asyncio.run, coroutine).result()
     for name, test in names.items():
         if name.startswith("test_"):
             test()

@@ -221,7 +221,7 @@ def test_where_no_prompt_helps_it_seldom_claims_a_gain():
     results = [trial(seed) for seed in range(60)]
     assert sum(result.proposal is not None for result in results) > 20
     assert sum(result.improved for result in results) <= 3
-    assert "holdout is worn" in repr(results[-1])
+    assert "This holdout has now tested" in repr(results[-1])
 
 
 def test_the_user_template_tools_and_a_metric_can_be_opened():
