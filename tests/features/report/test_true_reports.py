@@ -132,3 +132,12 @@ def test_new_ratings_are_no_fall_of_the_model(write_suite):
     past = wb.history(suite)
     assert past.alerts == []
     assert past.changes == ["People's ratings changed the result of v1 on 2 cases."]
+
+
+def test_a_pass_beside_another_variants_regression(write_suite, command):
+    cases = [{"input": "q", "expected": "yes", "v1": "yes", "v2": "no", "v3": "yes"}]
+    variants = {name: {"recorded": name} for name in ("v1", "v2", "v3")}
+    suite = write_suite(cases=cases, variants=variants)
+    result = command("report", suite, "--gate", "--out", "report.html")
+    assert result.code == 0, result.err
+    assert "regressions are in other variants than v3" in Path("report.html").read_text("utf-8")
