@@ -95,7 +95,8 @@ def test_a_graded_suite_is_read_after_its_run_and_without_its_grades(write_suite
 
 def test_decisions_show_at_once_and_outlast_the_session(grouped):
     assert counts(grouped) == {DATE: 12, FRENCH: 9}
-    assert modes.modes(grouped)["advice"].startswith("Keep reading: it takes 30 rated failures")
+    advice = modes.modes(grouped)["advice"]
+    assert advice.startswith("Add more cases to read: it takes 30 rated failures")
     assert set(modes.cases_of(grouped, FRENCH)) == set(ids("f", 9))
     modes.rename(grouped, FRENCH, "French")
     modes.move(grouped, mode(grouped)["answers"][0]["item"], "Odd")
