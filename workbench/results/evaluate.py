@@ -108,9 +108,7 @@ async def arun(
             finds no case to run.
 
     Example:
-        import asyncio
-
-        run = asyncio.run(wb.arun("my-suite"))
+        run = await wb.arun("my-suite")  # in a notebook, or in an async function
         print(run.winner)
     """
     suite = as_suite(suite)

@@ -87,7 +87,7 @@ class WorseSlice(NamedTuple):
         if self.total_fell:
             return f"The pass rate of {self.variant} fell, mostly {finding}."
         return (
-            f"{self.variant} did not get worse overall, but it did {finding} "
+            f"{self.variant} did not get worse overall, but it got worse {finding} "
             f"({p_value(self.p_value)}, corrected for {counted(self.looked_at, 'slice')})."
         )
 
