@@ -37,7 +37,8 @@ def suite_of_traces(path: Path, folder: Path) -> NewSuite:
     if path.is_dir() and not folder.resolve().is_relative_to(path.resolve()):
         sources = [path]
         files_to_read = trace_files(path)
-    else:  # each file is named, or the suite's own files would be taken for traces
+    else:
+        # The suite may be written beside the traces. List them, so its own files are not read.
         sources = files_to_read = traces_at(path)
     cases = [Path(os.path.relpath(source, folder)).as_posix() for source in sources]
     traces, warnings = read_trace_files(files_to_read)

@@ -220,7 +220,10 @@ def _check_days(days: int, rules: RolloutRules) -> _RuleResult:
 
 
 def _check_metric_names(old: Cohort, new: Cohort, rules: RolloutRules) -> list[_RuleResult]:
-    """Hold if `lower_is_better` names no metric. The one that was meant would count backwards."""
+    """Check that each name in `lower_is_better` is a metric in the log.
+
+    After a misspelling, a rise in the real metric would count as a gain. So the rollout holds.
+    """
     logged = sorted(
         name.removeprefix("metrics.") for name in {*old.sums, *new.sums} if "metrics." in name
     )
